@@ -1,0 +1,111 @@
+//! The one browser that a process shares: started on first use, and replaced when it dies.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
+use chromiumoxide::cdp::browser_protocol::target::SetAutoAttachParams;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use tokio::sync::Mutex;
+
+use super::BrowserError;
+use super::connection::{Connection, Session};
+use super::process::Process;
+use super::transport::Transport;
+use crate::diagnostic::Diagnostic;
+
+const START: Duration = Duration::from_secs(30);
+const PING: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// A program, or the `ws://` address of a remote browser. By default `PATH` is searched.
+    pub program: Option<String>,
+    pub headed: bool,
+    pub ca_file: Option<PathBuf>,
+    /// Variables that the browser does not inherit.
+    pub secret_names: Vec<String>,
+}
+
+pub struct Browser {
+    pub session: Session,
+    pub product: String,
+    pub user_agent: String,
+    /// A remote browser has none.
+    pub process: Option<Process>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    product: String,
+    user_agent: String,
+}
+
+impl Browser {
+    async fn start(settings: &Settings) -> Result<Self, Diagnostic> {
+        let unreachable = |why: String| Diagnostic::new(format!("the remote browser cannot be used: {why}")).help("check its address, and that it is running");
+        let (process, transport) = match &settings.program {
+            Some(address) if address.starts_with("ws://") || address.starts_with("wss://") => {
+                let connected = tokio::time::timeout(START, Transport::over_websocket(address)).await;
+                (None, connected.map_err(|late| unreachable(late.to_string()))?.map_err(|error| unreachable(error.to_string()))?)
+            }
+            _ => Process::start(settings).map(|(process, transport)| (Some(process), transport))?,
+        };
+        let session = Connection::open(transport);
+        session.post(&SetAutoAttachParams { flatten: Some(true), ..SetAutoAttachParams::new(true, true) });
+        match session.call(&GetVersionParams::default(), START).await {
+            Ok(Version { product, user_agent }) => Ok(Self { session, product, user_agent, process }),
+            Err(error) => Err(process.map_or_else(|| unreachable(error.to_string()), |process| process.obituary())),
+        }
+    }
+
+    pub async fn answers(&self) -> bool {
+        self.session.call::<IgnoredAny>(&GetVersionParams::default(), PING).await.is_ok()
+    }
+}
+
+#[derive(Default)]
+pub struct Browsers {
+    current: Mutex<Option<(Settings, Arc<Browser>)>>,
+}
+
+impl Browsers {
+    pub(super) async fn get(&self, settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
+        let mut current = self.current.lock().await;
+        if let Some((_, browser)) = current.as_ref().filter(|(started_with, _)| started_with == settings)
+            && browser.answers().await
+        {
+            return Ok(Arc::clone(browser));
+        }
+        retire(current.take()).await;
+        let browser = Arc::new(Browser::start(settings).await.map_err(BrowserError::Start)?);
+        *current = Some((settings.clone(), Arc::clone(&browser)));
+        Ok(browser)
+    }
+
+    /// Starts the browser if need be, and says which it is.
+    pub async fn describe(&self, settings: &Settings) -> Result<String, BrowserError> {
+        let browser = self.get(settings).await?;
+        let place = browser.process.as_ref().map_or("remote".into(), |process| process.program.display().to_string());
+        Ok(format!("{} ({place})", browser.product))
+    }
+
+    pub fn is_in_use(&self) -> bool {
+        self.current.try_lock().map_or(true, |current| current.as_ref().is_some_and(|(_, browser)| Arc::strong_count(browser) > 1))
+    }
+
+    /// The next use starts another.
+    pub async fn close(&self) {
+        retire(self.current.lock().await.take()).await;
+    }
+}
+
+/// A browser that a run still holds ends when that run lets go.
+async fn retire(browser: Option<(Settings, Arc<Browser>)>) {
+    if let Some(process) = browser.and_then(|(_, browser)| Arc::into_inner(browser)?.process) {
+        process.end().await;
+    }
+}

@@ -1,0 +1,103 @@
+// The page as a whole: its text, its changes, and what evidence and triage need to know of it.
+
+let changedSinceLook = false;
+let lastChange = performance.now();
+let onChange = () => {};
+
+new MutationObserver(() => {
+  [changedSinceLook, lastChange] = [true, performance.now()];
+  onChange();
+}).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+
+/** Resolves when the page is worth another look. Styles and shadow roots change unseen, hence the limit. @param {number} limit */
+function changed(limit) {
+  return new Promise((resolve) => {
+    onChange = () => resolve(null);
+    setTimeout(onChange, changedSinceLook ? 0 : limit);
+  });
+}
+
+const quietFor = () => Math.round(performance.now() - lastChange);
+
+/** Lets the page run what an action has queued, such as a form's submission. */
+const nextTask = () => new Promise((resolve) => setTimeout(resolve));
+
+const frameIds = () => descendants(document).filter((each) => isFrame(each) && isVisible(each)).map(idOf);
+
+/** @param {string[]} texts */
+function shows(texts) {
+  changedSinceLook = false;
+  const root = document.documentElement;
+  const shown = root ? [textOf(root), ...fieldValues(root)].map(comparable) : [];
+  return texts.map((text) => shown.some((each) => each.includes(comparable(text))));
+}
+
+function landmark() {
+  const heading = mainHeading(document);
+  return { url: location.href, title: shortened(fold(document.title), 200), heading: heading ? shortened(textOf(heading), 200) : "" };
+}
+
+const CHALLENGES = `iframe:is([src*=captcha i], [title*=captcha i], [src*="challenges.cloudflare.com"], [src*=arkoselabs]):not([src*="size=invisible"]),
+  [class*=captcha i]:not(.grecaptcha-badge, .grecaptcha-badge *, body, html), [id*=captcha i], .cf-turnstile, #challenge-form`;
+
+function facts() {
+  const visible = descendants(document).filter(isVisible);
+  const text = document.documentElement ? textOf(document.documentElement) : "";
+  const passwords = visible.filter((each) => each.matches("input[type=password]"));
+  return {
+    title: shortened(fold(document.title), 200),
+    text: shortened(text, 3000),
+    hasChallengeWidget: visible.some((each) => each.matches(CHALLENGES)),
+    controls: visible.filter((each) => each.matches(CONTROLS) && !closest(each, CHALLENGES)).map(brief).slice(0, 200),
+    // Two password fields, or a new one, set a password and do not ask for it.
+    asksForPassword: passwords.length === 1 && !passwords[0].matches("[autocomplete=new-password]"),
+    alerts: visible.filter((each) => each.matches("[role=alert], [aria-live=assertive]")).map((each) => shortened(textOf(each), 200)).filter(Boolean),
+  };
+}
+
+/** An indented line for each visible control, heading and piece of text. */
+function outline() {
+  /** @type {string[]} */
+  const lines = [];
+  /** @param {Element} element @param {string} indent */
+  const visit = (element, indent) => {
+    if (lines.length > 3000 || element.matches("head, script, style")) return;
+    const role = isVisible(element) ? roleOf(element) : "none";
+    const isLeaf = role !== "none" && (element.matches(`${CONTROLS}, ${HEADINGS}, img, svg`) || (hasOwnText(element) && !element.querySelector(CONTROLS)));
+    const isGroup = !["generic", "none", "rowgroup", "paragraph", "document"].includes(role);
+    const name = shortened(isLeaf ? nameOf(element) || textOf(element) : (labelTexts(element)[0] ?? ""), 200);
+    const states = ["disabled", "checked", "required"].filter((state) => element.matches(`:${state}, [aria-${state}=true]`));
+    if (isLeaf || isGroup) lines.push([`${indent}- ${isGroup ? role : "text"}`, ...(name ? [JSON.stringify(name)] : []), ...states].join(" "));
+    for (const child of isLeaf ? [] : drawnChildren(element)) {
+      const inner = isGroup ? `${indent}  ` : indent;
+      if (child instanceof Element) visit(child, inner);
+      else if (role !== "none" && wordsOf(child)) lines.push(`${inner}- text ${JSON.stringify(shortened(wordsOf(child), 200))}`);
+    }
+  };
+  if (document.documentElement) visit(document.documentElement, "");
+  return lines.join("\n");
+}
+
+/** Fields that were given a secret, which may be a one-time code that nothing else knows. @type {WeakSet<Element>} */
+const givenSecrets = new WeakSet();
+/** @type {Animation[]} */
+let masks = [];
+
+/** Everything legible, for the caller to look for secrets in. The secrets themselves never come here. */
+function legible() {
+  const elements = descendants(document).filter((each) => (hasOwnText(each) || isField(each)) && isVisible(each));
+  return elements.map((each) => [idOf(each), isField(each) ? valueOf(each) : textOf(each)]);
+}
+
+/** Blacks out elements until the next call. An animation does it without changing the page. @param {number[] | null} elementIds */
+function mask(elementIds) {
+  for (const each of masks) each.cancel();
+  const hidden = elementIds ? descendants(document).filter((each) => givenSecrets.has(each) || elementIds.includes(ids.get(each) ?? -1)) : [];
+  masks = hidden.map((each) => each.animate({ backgroundColor: "#000", filter: "brightness(0)" }, { fill: "forwards" }));
+}
+
+/** @param {{ name: string, value: string }[]} items Stored first. */
+function localItems(items) {
+  for (const { name, value } of items) localStorage.setItem(name, value);
+  return Array.from({ length: localStorage.length }, (_, at) => localStorage.key(at) ?? "").map((name) => ({ name, value: localStorage.getItem(name) }));
+}

@@ -1,0 +1,82 @@
+//! The workspace as a git checkout, through the system's own git and so with its credentials.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::process::Command;
+
+const DEADLINE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Update {
+    /// The skills are in no repository, or their branch follows none.
+    NotFollowing,
+    Current,
+    FastForwarded,
+    LeftAlone(String),
+}
+
+/// Brings in merged repairs. It never touches a checkout that has changes or commits of its own.
+pub async fn fast_forward(root: &Path) -> Update {
+    let is_tracked = git(root, &["ls-files", "skills"]).await.is_ok_and(|files| !files.is_empty());
+    if !is_tracked || git(root, &["rev-parse", "@{upstream}"]).await.is_err() {
+        return Update::NotFollowing;
+    }
+    let update = async {
+        git(root, &["fetch", "--quiet", "--no-auto-maintenance"]).await?;
+        if git(root, &["rev-list", "--count", "HEAD..@{upstream}"]).await? == "0" {
+            return Ok(Update::Current);
+        }
+        if !git(root, &["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"]).await?.is_empty() {
+            return Err("it has uncommitted changes".to_owned());
+        }
+        git(root, &["merge", "--quiet", "--ff-only", "@{upstream}"]).await.map(|_| Update::FastForwarded)
+    };
+    update.await.unwrap_or_else(Update::LeftAlone)
+}
+
+/// The workspace's path in its repository: empty, or with a final slash.
+pub async fn folder_in_repository(root: &Path) -> String {
+    git(root, &["rev-parse", "--show-prefix"]).await.unwrap_or_default()
+}
+
+async fn git(root: &Path, words: &[&str]) -> Result<String, String> {
+    let mut command = Command::new("git");
+    command.args(words).current_dir(root).env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null()).kill_on_drop(true);
+    let output = tokio::time::timeout(DEADLINE, command.output()).await.map_err(|_| format!("git {} took too long", words[0]))?;
+    let output = output.map_err(|error| format!("git cannot be run: {error}"))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr).lines().last().unwrap_or_default().to_owned()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn commit(root: &Path, text: &str) {
+        std::fs::write(root.join("skills"), text).unwrap();
+        git(root, &["add", "."]).await.unwrap();
+        git(root, &["-c", "user.name=A", "-c", "user.email=a@shop.test", "commit", "-m", text]).await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn only_a_clean_checkout_that_is_behind_moves() {
+        let folder = tempfile::tempdir().unwrap();
+        let (origin, clone) = (folder.path().join("origin"), folder.path().join("clone"));
+        git(folder.path(), &["init", "origin"]).await.unwrap();
+        commit(&origin, "one").await;
+        assert_eq!(fast_forward(&origin).await, Update::NotFollowing);
+        git(folder.path(), &["clone", "origin", "clone"]).await.unwrap();
+        assert_eq!(fast_forward(&clone).await, Update::Current);
+        commit(&origin, "two").await;
+        assert_eq!(fast_forward(&clone).await, Update::FastForwarded);
+
+        commit(&origin, "three").await;
+        std::fs::write(clone.join("skills"), "mine").unwrap();
+        assert!(matches!(fast_forward(&clone).await, Update::LeftAlone(_)), "a dirty checkout moved");
+        commit(&clone, "mine").await;
+        assert!(matches!(fast_forward(&clone).await, Update::LeftAlone(_)), "a diverged checkout moved");
+        assert_eq!(std::fs::read_to_string(clone.join("skills")).unwrap(), "mine");
+    }
+}

@@ -1,0 +1,50 @@
+//! `check`
+
+use std::path::PathBuf;
+
+use futures::{StreamExt, stream};
+
+use super::context::{BrowserFlags, Context, Exit};
+use super::terminal::{self, FAINT, Line};
+use super::{junit, present};
+use crate::outcome::{Verdict, exit_code};
+use crate::pipeline::Occasion;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  skillkeeper check\n  skillkeeper check shop/find-price --headed\n  skillkeeper check 'shop/*' --junit report.xml")]
+pub struct Args {
+    /// Ids, folders or globs; by default every skill but the drafts
+    #[arg(value_name = "SKILL")]
+    skills: Vec<String>,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    #[command(flatten)]
+    browser: BrowserFlags,
+}
+
+pub async fn run(context: &Context, args: Args) -> Exit {
+    let pipeline = context.pipeline(args.browser).await?;
+    let ids = pipeline.workspace.select(&args.skills)?;
+    let spinner = terminal::spinner();
+    let mut checks = stream::iter(&ids).map(|id| pipeline.check(id, Occasion::Asked)).buffer_unordered(pipeline.workspace.settings.concurrency());
+    let mut done = Vec::new();
+    spinner.set_message(format!("0 of {} checked", ids.len()));
+    while let Some(checked) = checks.next().await {
+        let checked = checked?;
+        spinner.suspend(|| present::check(&checked, context.json));
+        done.push(checked);
+        spinner.set_message(format!("{} of {} checked", done.len(), ids.len()));
+    }
+    spinner.finish_and_clear();
+    if done.len() > 1 && !context.json {
+        let counts = [Verdict::Pass, Verdict::Flaky, Verdict::Fail, Verdict::Error]
+            .map(|verdict| (done.iter().filter(|checked| checked.run.verdict == verdict).count(), verdict.name()));
+        let counts: Vec<String> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, name)| format!("{count} {name}")).collect();
+        Line::new(FAINT, format_args!("{} skills: {}", done.len(), counts.join(", "))).aside();
+    }
+    if let Some(path) = &args.junit {
+        junit::write(path, &done)?;
+    }
+    Ok(exit_code(done.iter().filter_map(|checked| checked.run.cause)))
+}

@@ -1,0 +1,86 @@
+//! What every command starts from.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::OnceCell;
+
+use crate::browser::Browsers;
+use crate::demo::Shop;
+use crate::diagnostic::Diagnostic;
+use crate::pipeline::{Error, Pipeline};
+use crate::store::{StateDir, Store};
+use crate::template::Expr;
+use crate::workspace::{DEMO_SITE_VARIABLE, Workspace};
+
+/// A command's exit code.
+pub type Exit = Result<u8, Error>;
+
+pub struct Context {
+    pub root: PathBuf,
+    pub json: bool,
+    pub browsers: Arc<Browsers>,
+    shop: OnceCell<Shop>,
+}
+
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct BrowserFlags {
+    /// Show the browser's window
+    #[arg(long)]
+    headed: bool,
+    /// Keep a frame after every step, in the run's evidence
+    #[arg(long)]
+    debug: bool,
+}
+
+impl Context {
+    pub fn new(root: PathBuf, json: bool) -> Self {
+        Self { root, json, browsers: Arc::default(), shop: OnceCell::new() }
+    }
+
+    pub fn state(&self) -> Result<StateDir, Diagnostic> {
+        let missing = || Diagnostic::new(format!("{} is not a workspace", self.root.display())).help("name one with -C, or make one with `skillkeeper init`");
+        let state = StateDir::of(&self.root);
+        (state.path().is_dir() || self.root.join("skills").is_dir()).then_some(state).ok_or_else(missing)
+    }
+
+    pub async fn shop(&self) -> Result<&Shop, Diagnostic> {
+        self.shop.get_or_try_init(Shop::open).await.map_err(|error| Diagnostic::new(format!("cannot open the demo shop: {error}")))
+    }
+
+    /// The example skills run on the bundled shop, which opens if one of them is here.
+    pub async fn workspace(&self) -> Result<Workspace, Diagnostic> {
+        let mut workspace = Workspace::load(&self.root)?;
+        let sites = workspace.skills.values().flatten().filter_map(|skill| skill.contract().site.as_ref());
+        if sites.flat_map(|site| site.values()).any(|expr| *expr == Expr::Env(DEMO_SITE_VARIABLE.into())) {
+            workspace.suggest(DEMO_SITE_VARIABLE, &self.shop().await?.url);
+        }
+        Ok(workspace)
+    }
+
+    pub async fn pipeline(&self, flags: BrowserFlags) -> Result<Pipeline, Diagnostic> {
+        self.pipeline_over(self.workspace().await?, flags)
+    }
+
+    pub fn pipeline_over(&self, workspace: Workspace, flags: BrowserFlags) -> Result<Pipeline, Diagnostic> {
+        if workspace.skills.is_empty() {
+            return Err(workspace.nothing_to_run());
+        }
+        let mut rig = workspace.rig(Arc::clone(&self.browsers))?;
+        (rig.browser.headed, rig.debug) = (flags.headed, flags.debug);
+        Ok(Pipeline { store: Store::open(&workspace.state), workspace: Arc::new(workspace), rig })
+    }
+}
+
+/// Listens from the moment that it is called, not from when it is first awaited.
+pub fn stop_requested() -> impl Future<Output = ()> {
+    let signals = [SignalKind::terminate(), SignalKind::interrupt()].map(|kind| signal(kind).expect("signals can be caught"));
+    async move {
+        let [mut terminate, mut interrupt] = signals;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! `demo`
+
+use std::net::SocketAddr;
+
+use super::context::{BrowserFlags, Context, Exit, stop_requested};
+use super::terminal::{self, FAINT, Line, PLAIN, STRONG, say};
+use super::{present, serve};
+use crate::demo::{Scene, tour};
+use crate::diagnostic::Diagnostic;
+use crate::outcome::exit_code;
+use crate::pipeline::Pipeline;
+use crate::store::Lender;
+use crate::workspace::{DEMO_SITE_VARIABLE, Workspace, write_demo};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Exit when the story is over; otherwise the daemon and the shop stay up
+    #[arg(long)]
+    pub once: bool,
+    /// Where the daemon then serves /metrics [default: 127.0.0.1:7420]
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "once")]
+    listen: Option<SocketAddr>,
+    #[command(flatten)]
+    browser: BrowserFlags,
+}
+
+pub async fn run(context: &Context, args: Args) -> Exit {
+    let failed = |error| Diagnostic::new(format!("cannot make the demo's workspace: {error}"));
+    let folder = tempfile::Builder::new().prefix("skillkeeper-demo-").tempdir().map_err(failed)?;
+    write_demo(folder.path()).map_err(failed)?;
+    let (shop, mut workspace) = (context.shop().await?, Workspace::load(folder.path())?);
+    workspace.suggest(DEMO_SITE_VARIABLE, &shop.url);
+    let lender = Lender::start(&workspace.state)?;
+    let pipeline = Pipeline { store: lender.store.clone(), ..context.pipeline_over(workspace, args.browser)? };
+
+    let show = |scene: Scene| if context.json { print_json(scene) } else { print(scene) };
+    let pipeline = tokio::select! {
+        toured = tour(&pipeline, shop, &show) => match toured? {
+            Ok(pipeline) => pipeline,
+            Err(checked) => return Ok(exit_code(checked.run.cause)),
+        },
+        () = stop_requested() => return Ok(0),
+    };
+    if args.once {
+        Line::new(STRONG, "\nNext: ").then(PLAIN, "run `skillkeeper init` in a new folder, and point its example at your own site.").aside();
+        return Ok(0);
+    }
+    let path = folder.path().display();
+    Line::new(PLAIN, format_args!("\nThe shop stays open at {}, and the daemon runs until Ctrl-C. Try:\n  skillkeeper -C {path} history", shop.url)).aside();
+    serve::until_stopped(pipeline, args.listen, stop_requested()).await
+}
+
+fn print(scene: Scene) {
+    match scene {
+        Scene::Heading(text) => Line::new(STRONG, format_args!("\n{text}\n")).print(),
+        Scene::Check(checked) => present::check(checked, false),
+        Scene::Repair(repair) => present::repair(repair),
+        Scene::Remark(text) => say(text),
+        Scene::Letter(letter) => {
+            let text = format!("Subject: {}\n\n{}", letter.subject, letter.text);
+            text.lines().for_each(|line| Line::new(FAINT, "│ ").then(PLAIN, line).print());
+        }
+    }
+}
+
+fn print_json(scene: Scene) {
+    if let Scene::Check(checked) = scene {
+        terminal::json(&checked.run);
+    }
+}

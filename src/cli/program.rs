@@ -1,0 +1,121 @@
+//! The arguments, and the way from them to a command and its exit code.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use super::context::{Context, Exit, stop_requested};
+use super::{check, demo, doctor, heal, history, init, log, login, resume, run, schedule, schema, serve, sessions, show, status, terminal, validate};
+use crate::diagnostic::Diagnostic;
+use crate::outcome::Cause;
+use crate::pipeline::Error;
+use crate::secret::scrub;
+use crate::store::StoreError;
+
+/// What a shell reports for a program that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+/// Runs browser automations on a schedule, and repairs them when the site changes.
+#[derive(Parser)]
+#[command(name = "skillkeeper", version, after_help = include_str!("examples.txt"), max_term_width = 110)]
+struct Program {
+    /// The workspace
+    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".")]
+    root: PathBuf,
+    /// Print results as JSON, one object a line
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the whole loop on a bundled shop
+    Demo(demo::Args),
+    /// Make a workspace, with an example that runs
+    Init,
+    /// Check the workspace's files, without running anything
+    Validate,
+    /// Check the browser, the store, GitHub and mail
+    Doctor,
+    /// Run skills now and record the runs; send and repair nothing
+    Check(check::Args),
+    /// Do a skill's job once for a caller, and print one line of JSON
+    Run(run::Args),
+    /// Check a skill, repair it, prove the repair and print the diff
+    Heal(heal::Args),
+    /// Run skills on schedule, repair them, propose the repairs and tell people
+    Serve(serve::Args),
+    /// Show how each skill stands
+    Status,
+    /// List the latest checks, newest first
+    History(history::Args),
+    /// Show one run with its evidence
+    Show(show::Args),
+    /// List the coming slots
+    Schedule(schedule::Args),
+    /// Let the daemon try credentials that a site refused
+    Resume(resume::Args),
+    /// Open a window to sign in, and save the session
+    Login(login::Args),
+    /// List, import, export and delete saved sessions
+    Sessions(sessions::Args),
+    /// Print the JSON Schema of a kind of file, for an editor
+    Schema(schema::Args),
+}
+
+/// Runs the `skillkeeper` program with this process's arguments.
+pub fn main() -> ExitCode {
+    let Program { root, json, command } = Program::parse();
+    log::start(matches!(command, Command::Serve(_)));
+    let context = Context::new(root, json || matches!(command, Command::Run(_)));
+    let runtime = tokio::runtime::Runtime::new().expect("the system can start threads");
+    let exit = runtime.block_on(async {
+        // A daemon drains when it is asked to stop. Everything else stops at once.
+        let drains = matches!(&command, Command::Serve(args) if !args.once) || matches!(&command, Command::Demo(args) if !args.once);
+        let exit = tokio::select! {
+            exit = dispatch(&context, command) => exit,
+            () = stop_requested(), if !drains => Ok(INTERRUPTED),
+        };
+        context.browsers.close().await;
+        exit
+    });
+    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+    exit.unwrap_or_else(|error| report(&context, error)).into()
+}
+
+async fn dispatch(context: &Context, command: Command) -> Exit {
+    match command {
+        Command::Demo(args) => demo::run(context, args).await,
+        Command::Init => init::run(context),
+        Command::Validate => validate::run(context).await,
+        Command::Doctor => doctor::run(context).await,
+        Command::Check(args) => check::run(context, args).await,
+        Command::Run(args) => run::run(context, args).await,
+        Command::Heal(args) => heal::run(context, args).await,
+        Command::Serve(args) => serve::run(context, args).await,
+        Command::Status => status::run(context).await,
+        Command::History(args) => history::run(context, args).await,
+        Command::Show(args) => show::run(context, args).await,
+        Command::Schedule(args) => schedule::run(context, args).await,
+        Command::Resume(args) => resume::run(context, args).await,
+        Command::Login(args) => login::run(context, args).await,
+        Command::Sessions(args) => sessions::run(context, args),
+        Command::Schema(args) => schema::run(&args),
+    }
+}
+
+fn report(context: &Context, error: Error) -> u8 {
+    let (cause, diagnostic) = match error {
+        Error::Config(diagnostic) => (Cause::Config, diagnostic),
+        Error::Store(error @ (StoreError::Busy | StoreError::DaemonRunning)) => (Cause::Busy, Diagnostic::new(error.to_string())),
+        Error::Store(error) => (Cause::Browser, Diagnostic::new(error.to_string()).help("check the permissions and free space of .skillkeeper")),
+    };
+    terminal::complain(&diagnostic, "error");
+    if context.json {
+        terminal::json(&serde_json::json!({"verdict": cause.verdict(), "cause": cause, "message": scrub(diagnostic.to_string())}));
+    }
+    cause.exit_code()
+}

@@ -1,0 +1,62 @@
+//! `sessions`
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::context::{Context, Exit};
+use super::terminal::{self, Line, PLAIN, local_time};
+use crate::diagnostic::Diagnostic;
+use crate::runner::Sessions;
+use crate::store::write_private;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the saved sessions (the default)
+    List,
+    /// Save a Playwright storage state as a session
+    Import { name: String, file: PathBuf },
+    /// Write a session as a Playwright storage state, to FILE or to standard output
+    Export { name: String, file: Option<PathBuf> },
+    /// Forget a session
+    Delete { name: String },
+}
+
+pub fn run(context: &Context, args: Args) -> Exit {
+    let state = context.state()?;
+    let sessions = Sessions::of(&state);
+    let failed = |file: &PathBuf, error| Diagnostic::new(format!("cannot use {}: {error}", file.display()));
+    match args.action.unwrap_or(Action::List) {
+        Action::List => list(&sessions, context.json)?,
+        Action::Import { name, file } => {
+            let text = std::fs::read_to_string(&file).map_err(|error| failed(&file, error))?;
+            sessions.save(&name, &Sessions::parse(&text, &file.to_string_lossy())?)?;
+        }
+        Action::Export { name, file } => {
+            let unknown = || Diagnostic::new(format!("there is no session `{name}`")).help("`skillkeeper sessions` lists them");
+            let state = sessions.load(&name)?.ok_or_else(unknown)?;
+            match file {
+                Some(file) => write_private(&file, json!(state).to_string().as_bytes()).map_err(|error| failed(&file, error))?,
+                None => terminal::json(&state),
+            }
+        }
+        Action::Delete { name } => sessions.delete(&name)?,
+    }
+    Ok(0)
+}
+
+fn list(sessions: &Sessions, json: bool) -> Result<(), Diagnostic> {
+    let all = sessions.list()?;
+    match () {
+        () if json => all.iter().for_each(|(name, saved)| terminal::json(&json!({"session": name, "saved_at": saved}))),
+        () if all.is_empty() => Line::new(PLAIN, "No sessions. `skillkeeper login NAME` saves one.").aside(),
+        () => terminal::table(["SESSION", "SAVED"], all.into_iter().map(|(name, saved)| [(PLAIN, name), (PLAIN, local_time(saved))]).collect()),
+    }
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! `show`
+
+use serde::Serialize;
+
+use super::context::{Context, Exit};
+use super::present::{style_of, text_of, took};
+use super::terminal::{self, FAINT, Line, PLAIN, STRONG, local_time, say};
+use crate::diagnostic::{Diagnostic, one_line};
+use crate::outcome::{Run, Trace, TracedStep};
+use crate::pipeline::{Checked, find_run};
+use crate::store::Store;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run's id, as `history` lists it
+    run: String,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    run: &'a Run,
+    steps: &'a [TracedStep],
+    page: Option<&'a str>,
+    console_errors: &'a [String],
+    failed_requests: &'a [String],
+    files: &'a [String],
+}
+
+pub async fn run(context: &Context, args: Args) -> Exit {
+    let unknown = || Diagnostic::new(format!("there is no run `{}`", args.run)).help("`skillkeeper history` lists the runs");
+    let Checked { run, trace } = find_run(&Store::open(&context.state()?), &args.run).await?.ok_or_else(unknown)?;
+    let Trace { report, steps, page, console_errors, failed_requests, files, .. } = &*trace;
+    if context.json {
+        terminal::json(&Answer { run: &run, steps, page: page.as_deref(), console_errors, failed_requests, files });
+        return Ok(0);
+    }
+    let case = run.case.filter(|&case| case > 0).map(|case| format!(", in case {case}")).unwrap_or_default();
+    let line = Line::new(STRONG, &run.skill).then(style_of(run.verdict), format_args!(" {}", run.verdict.name()));
+    line.then(FAINT, format_args!(" on {}, in {}{case}", local_time(run.started_at), took(run.duration_ms))).print();
+    match report {
+        Some(report) => Line::report(report, run.verdict.name()).print(),
+        None => run.message.iter().for_each(say),
+    }
+    let step = |step: &TracedStep| {
+        let remark = step.remark.as_ref().map(|remark| format!("  ({remark})")).unwrap_or_default();
+        format!("{:>2}  {:>6}  {}{remark}", step.number, took(step.duration_ms), one_line(&step.text))
+    };
+    let folder = run.evidence.as_ref().map_or("", |evidence| &evidence.path);
+    section("Steps", steps.iter().map(step));
+    section("Last page", page.iter().cloned());
+    section("Outputs", run.outputs.iter().map(|(name, value)| format!("{name} = {}", text_of(value))));
+    section("Console errors", console_errors.iter().map(|line| one_line(line)));
+    section("Failed requests", failed_requests.iter().cloned());
+    section("Files", files.iter().map(|name| format!("{folder}/{name}")));
+    Ok(0)
+}
+
+fn section(heading: &str, lines: impl Iterator<Item = String>) {
+    for (at, line) in lines.enumerate() {
+        if at == 0 {
+            Line::new(STRONG, format_args!("\n{heading}")).print();
+        }
+        Line::new(PLAIN, format_args!("  {line}")).print();
+    }
+}

@@ -1,0 +1,110 @@
+//! Instants, lengths of time as people write them, and the machine's time zone.
+
+use std::borrow::Cow;
+use std::time::Duration;
+use std::{env, fmt};
+
+use chrono::{DateTime, SubsecRound, Utc};
+use chrono_tz::Tz;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+pub type Time = DateTime<Utc>;
+
+const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
+
+pub fn now() -> Time {
+    Utc::now().trunc_subsecs(3)
+}
+
+pub fn local_zone() -> Tz {
+    let named = |name: String| name.trim_start_matches(':').parse().ok();
+    let system = || iana_time_zone::get_timezone().ok().and_then(named);
+    env::var("TZ").ok().and_then(named).or_else(system).unwrap_or(Tz::UTC)
+}
+
+pub fn millis(duration: Duration) -> u64 {
+    u64::try_from(duration.as_millis()).unwrap_or(u64::MAX)
+}
+
+/// A length of time such as `500ms`, `10s` or `1h 30m`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Period(pub Duration);
+
+impl Period {
+    pub const fn seconds(seconds: u64) -> Self {
+        Self(Duration::from_secs(seconds))
+    }
+}
+
+impl std::str::FromStr for Period {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match humantime::parse_duration(text.trim()) {
+            Ok(duration) if duration <= LONGEST => Ok(Self(duration)),
+            Ok(_) => Err(format!("`{text}` is longer than the limit of a year")),
+            Err(_) => Err(format!("`{text}` is not a length of time: give a unit, as in 500ms, 10s or 2m")),
+        }
+    }
+}
+
+impl TryFrom<String> for Period {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Period {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        humantime::format_duration(self.0).fmt(f)
+    }
+}
+
+impl JsonSchema for Period {
+    fn schema_name() -> Cow<'static, str> {
+        "Period".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "examples": ["500ms", "10s", "2m", "3h"]})
+    }
+}
+
+/// A measured time, to the precision that a person cares about.
+pub fn brief(duration: Duration) -> String {
+    match millis(duration) {
+        ms @ ..1000 => format!("{ms}ms"),
+        ms @ ..60_000 => format!("{}s", (ms / 100) as f64 / 10.0),
+        ms @ ..3_600_000 => Period::seconds(ms / 1000).to_string(),
+        ms => Period::seconds(ms / 60_000 * 60).to_string(),
+    }
+}
+
+/// A zone from the time zone database, such as `America/New_York`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct Zone(pub Tz);
+
+impl TryFrom<String> for Zone {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let mut zones = chrono_tz::TZ_VARIANTS.into_iter();
+        let known = zones.clone().find(|zone| zone.name().eq_ignore_ascii_case(&name));
+        known.map(Self).ok_or_else(|| {
+            let first = zones.next().unwrap_or(Tz::UTC);
+            let nearest = zones.min_by_key(|zone| strsim::levenshtein(zone.name(), &name));
+            format!("`{name}` is not a time zone: did you mean `{}`?", nearest.unwrap_or(first))
+        })
+    }
+}
+
+/// The wait after this many failed tries: from 10 seconds, doubling up to an hour.
+pub fn back_off(tries: u32) -> Duration {
+    Duration::from_secs(5 << tries.min(10)).min(Duration::from_hours(1))
+}

@@ -1,0 +1,7 @@
+//! The whole loop on a bundled shop, through the same pipeline as `serve`.
+
+mod shop;
+mod tour;
+
+pub use shop::Shop;
+pub use tour::{Scene, tour};

@@ -1,0 +1,11 @@
+//! Messages that point at the user's own line, and the reading of files that makes that possible.
+
+mod report;
+mod source;
+mod text;
+pub mod yaml;
+
+pub use report::Diagnostic;
+pub use source::{Place, Source};
+pub use text::{nearest, one_line, printable, quoted, word_list};
+pub use yaml::{Located, Scalar};

@@ -1,0 +1,197 @@
+//! The time from a confirmed failure to the next pass.
+
+use std::time::Duration;
+
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Time;
+use crate::outcome::{Cause, Healed, Proposal, Repair, Run, Verdict};
+use crate::secret::Scrubbed;
+use crate::store::Record;
+
+/// A failure that looks the same may hide a further change, so its repair is looked at again after this long.
+const REPAIR_AGAIN: TimeDelta = TimeDelta::hours(20);
+
+/// Kept under the id of its first run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Incident {
+    pub opened_at: Time,
+    pub closed_at: Option<Time>,
+    /// The latest failure, or the latest error while there has been no failure.
+    pub run: Run,
+    pub signature: String,
+    /// A skill that this one `needs`, and that is down too.
+    pub explained_by: Option<String>,
+    pub tried: Option<Tried>,
+    /// The skill under whose name a proposal may be open.
+    pub offered_for: Option<String>,
+    pub offer: Option<Offer>,
+    pub told: Option<Told>,
+}
+
+impl Record for Incident {
+    const KIND: &'static str = "incident";
+}
+
+/// One that owes nothing more.
+#[derive(Serialize, Deserialize)]
+pub struct PastIncident(pub Incident);
+
+impl Record for PastIncident {
+    const KIND: &'static str = "past-incident";
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tried {
+    pub signature: String,
+    pub at: Time,
+    pub result: Healed,
+}
+
+/// What became of proposing the current repair, or of withdrawing it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Offer {
+    Open(Proposal),
+    /// For a reason that trying again would not change.
+    Declined(Scrubbed),
+    Failed { error: Scrubbed, tries: u32, retry_at: Time, not_before: Option<Time> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Told {
+    /// The `Message-ID` of the first message.
+    pub thread: String,
+    pub at: Time,
+    pub verdict: Verdict,
+    pub repair: Option<String>,
+    pub recovery: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    Repair,
+    Propose,
+    Withdraw,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum News {
+    Failure,
+    Repair,
+    Reminder,
+    Recovery,
+}
+
+impl Incident {
+    /// The open incident after a run, given the one before it. A pass closes it.
+    pub fn after(open: Option<Self>, run: &Run, signature: &str) -> Option<Self> {
+        let (run, signature) = (run.clone(), signature.to_owned());
+        match open {
+            Some(open) if run.verdict.passed() => Some(Self { closed_at: Some(run.started_at), offer: open.offer.filter(Offer::is_open), ..open }),
+            _ if run.verdict.passed() || run.cause == Some(Cause::Busy) => open,
+            // Our own trouble says nothing new of a site that is known to be broken.
+            Some(open) if run.verdict == Verdict::Error && open.run.verdict == Verdict::Fail => Some(open),
+            Some(open) => Some(Self { run, signature, explained_by: None, ..open }),
+            None => Some(Self {
+                opened_at: run.started_at,
+                closed_at: None,
+                run,
+                signature,
+                explained_by: None,
+                tried: None,
+                offered_for: None,
+                offer: None,
+                told: None,
+            }),
+        }
+    }
+
+    pub fn repair(&self) -> Option<&Repair> {
+        self.tried.as_ref()?.result.repair()
+    }
+
+    pub fn proposal(&self) -> Option<&Proposal> {
+        match &self.offer {
+            Some(Offer::Open(proposal)) => Some(proposal),
+            _ => None,
+        }
+    }
+
+    /// With `eager`, our own back-off is not waited out. A server's `Retry-After` always is.
+    pub fn next_work(&self, now: Time, eager: bool) -> Option<Work> {
+        let may_call = match &self.offer {
+            Some(Offer::Failed { retry_at, not_before, .. }) => (eager || *retry_at <= now) && not_before.is_none_or(|time| time <= now),
+            _ => true,
+        };
+        if self.closed_at.is_some() {
+            return (self.offered_for.is_some() && may_call).then_some(Work::Withdraw);
+        }
+        let is_repairable = self.run.cause.is_some_and(Cause::is_repairable) && self.explained_by.is_none();
+        let is_untried = self.tried.as_ref().is_none_or(|tried| tried.signature != self.signature || self.run.started_at - tried.at > REPAIR_AGAIN);
+        let is_unoffered = self.repair().is_some() && matches!(self.offer, None | Some(Offer::Failed { .. }));
+        if is_repairable && is_untried { Some(Work::Repair) } else { (is_unoffered && may_call).then_some(Work::Propose) }
+    }
+
+    pub fn record_repair(&mut self, signature: &str, result: Healed, now: Time) {
+        if let Some(repair) = result.repair() {
+            if self.repair().map(Repair::digest) != Some(repair.digest()) {
+                self.offer = None;
+            }
+            self.offered_for = Some(repair.skill.clone());
+        }
+        self.tried = Some(Tried { signature: signature.to_owned(), at: now, result });
+    }
+
+    /// What its owner has not heard yet, and since when it has been news.
+    pub fn next_news(&self, now: Time, remind_every: Duration) -> Option<(News, Time)> {
+        match (&self.told, self.closed_at) {
+            (Some(told), Some(closed_at)) => (!told.recovery).then_some((News::Recovery, closed_at)),
+            // It was over before anyone heard of it.
+            (None, Some(_)) => None,
+            _ if self.explained_by.is_some() => None,
+            (None, None) => Some((News::Failure, self.opened_at + Duration::from_millis(self.run.duration_ms))),
+            (Some(told), None) if told.verdict != self.run.verdict => Some((News::Failure, told.at)),
+            (Some(told), None) if self.repair_news().is_some_and(|news| Some(news) != told.repair) => Some((News::Repair, told.at)),
+            (Some(told), None) => Some((News::Reminder, told.at + remind_every)).filter(|(_, due)| *due <= now && self.run.started_at > told.at),
+        }
+    }
+
+    pub fn record_told(&mut self, message_id: &str, now: Time) {
+        let earlier = self.told.take();
+        self.told = Some(Told {
+            repair: self.repair_news().or_else(|| earlier.as_ref()?.repair.clone()),
+            thread: earlier.map_or_else(|| message_id.to_owned(), |told| told.thread),
+            at: now,
+            verdict: self.run.verdict,
+            recovery: self.closed_at.is_some(),
+        });
+    }
+
+    /// Differs whenever there is something new to say of the repair.
+    fn repair_news(&self) -> Option<String> {
+        let digest = self.repair()?.digest();
+        Some(match self.offer.as_ref()? {
+            Offer::Open(proposal) => format!("{digest} {}", proposal.location),
+            Offer::Declined(_) | Offer::Failed { .. } => digest,
+        })
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.closed_at.is_some() && self.offered_for.is_none() && self.told.as_ref().is_none_or(|told| told.recovery)
+    }
+}
+
+impl Offer {
+    /// A call that failed, after whatever came of the one before.
+    pub fn failed(earlier: Option<&Self>, error: Scrubbed, not_before: Option<Time>, now: Time) -> Self {
+        let tries = if let Some(Self::Failed { tries, .. }) = earlier { tries + 1 } else { 1 };
+        Self::Failed { error, tries, retry_at: now + crate::clock::back_off(tries), not_before }
+    }
+
+    fn is_open(&self) -> bool {
+        matches!(self, Self::Open(_))
+    }
+}

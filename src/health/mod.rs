@@ -1,0 +1,14 @@
+//! The state of each skill, and what is owed when it fails. Every decision here is a pure function of records and the time.
+//!
+//! Nothing is queued. An [`Incident`] says what is true and what has been done, and names its own next action.
+
+mod hold;
+mod incident;
+mod standing;
+
+pub use hold::Hold;
+pub use incident::{Incident, News, Offer, PastIncident, Work};
+pub use standing::{Health, State};
+
+#[cfg(test)]
+mod tests;

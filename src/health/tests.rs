@@ -1,0 +1,149 @@
+//! Timelines, in hours.
+
+use std::time::Duration;
+
+use super::*;
+use crate::clock::Time;
+use crate::diagnostic::Source;
+use crate::outcome::{Cause, Change, Healed, Proposal, ProposalKind, Repair, Run, Verdict};
+use crate::schedules::{Schedule, Timetable};
+use crate::secret::{Scrubbed, scrub};
+
+const DAY: Duration = Duration::from_hours(24);
+
+fn at(hour: u64) -> Time {
+    Time::UNIX_EPOCH + Duration::from_hours(hour)
+}
+
+fn run(hour: u64, cause: Option<Cause>) -> Run {
+    Run { verdict: cause.map_or(Verdict::Pass, Cause::verdict), cause, ..Run::blank("shop", at(hour)) }
+}
+
+fn open(cause: Cause) -> Incident {
+    Incident::after(None, &run(0, Some(cause)), "page").unwrap()
+}
+
+fn then(incident: Incident, hour: u64, cause: Option<Cause>, signature: &str) -> Incident {
+    Incident::after(Some(incident), &run(hour, cause), signature).unwrap()
+}
+
+fn repaired(text: &str) -> Healed {
+    let changes = vec![Change { path: "route.yaml".into(), before: "old\n".into(), after: text.into() }];
+    Healed::Repaired(Box::new(Repair { skill: "shop".into(), changes, steps: Scrubbed::default(), proof: Scrubbed::default() }))
+}
+
+fn offer(incident: &mut Incident) {
+    incident.offer = Some(Offer::Open(Proposal { kind: ProposalKind::Patch, location: "a.patch".into() }));
+}
+
+/// Tells whatever is due, and says what that was.
+fn tell(incident: &mut Incident, hour: u64) -> Option<News> {
+    let (news, _) = incident.next_news(at(hour), DAY)?;
+    incident.record_told(&format!("id-{hour}"), at(hour));
+    Some(news)
+}
+
+#[test]
+fn a_drift_is_told_repaired_proposed_and_cleared_once_each_in_one_thread() {
+    let mut incident = open(Cause::Drift);
+    assert_eq!((tell(&mut incident, 0), incident.next_work(at(0), false)), (Some(News::Failure), Some(Work::Repair)));
+    incident.record_repair("page", repaired("new\n"), at(0));
+    assert_eq!((tell(&mut incident, 0), incident.next_work(at(0), false)), (None, Some(Work::Propose)));
+    offer(&mut incident);
+    assert_eq!(tell(&mut incident, 1), Some(News::Repair));
+
+    let mut incident = then(incident, 2, Some(Cause::Drift), "page");
+    assert_eq!((tell(&mut incident, 2), incident.next_work(at(2), false)), (None, None));
+
+    let mut incident = then(incident, 3, None, "");
+    assert_eq!((tell(&mut incident, 3), incident.next_work(at(3), false)), (Some(News::Recovery), Some(Work::Withdraw)));
+    assert_eq!((tell(&mut incident, 99), incident.is_over()), (None, false));
+    incident.offered_for = None;
+    assert!(incident.is_over() && incident.told.unwrap().thread == "id-0");
+}
+
+#[test]
+fn a_further_change_is_repaired_again_and_only_another_diff_is_proposed_again() {
+    let mut incident = open(Cause::Drift);
+    incident.record_repair("page", repaired("new\n"), at(0));
+    offer(&mut incident);
+    let mut incident = then(incident, 1, Some(Cause::Drift), "another page");
+    assert_eq!(incident.next_work(at(1), false), Some(Work::Repair));
+    incident.record_repair("another page", repaired("new\n"), at(1));
+    assert_eq!(incident.next_work(at(1), false), None);
+
+    let mut incident = then(incident, 25, Some(Cause::Drift), "another page");
+    assert_eq!(incident.next_work(at(25), false), Some(Work::Repair));
+    incident.record_repair("another page", repaired("newer\n"), at(25));
+    assert_eq!(incident.next_work(at(25), false), Some(Work::Propose));
+}
+
+#[test]
+fn outages_and_refusals_are_never_repaired() {
+    for cause in [Cause::SiteDown, Cause::Blocked, Cause::Login, Cause::Browser] {
+        assert_eq!(open(cause).next_work(at(0), true), None);
+    }
+}
+
+#[test]
+fn a_failure_that_ends_before_it_is_told_is_never_told() {
+    let mut incident = then(open(Cause::SiteDown), 1, None, "");
+    assert_eq!((tell(&mut incident, 1), incident.is_over()), (None, true));
+}
+
+#[test]
+fn a_reminder_needs_both_its_time_and_a_newer_failure() {
+    let mut incident = open(Cause::SiteDown);
+    tell(&mut incident, 0);
+    assert_eq!(tell(&mut incident, 30), None);
+    let mut incident = then(incident, 12, Some(Cause::SiteDown), "page");
+    assert_eq!([23, 24, 25].map(|hour| tell(&mut incident, hour)), [None, Some(News::Reminder), None]);
+}
+
+#[test]
+fn a_failure_after_our_own_error_is_news_and_the_reverse_is_not() {
+    let mut incident = open(Cause::Browser);
+    tell(&mut incident, 0);
+    let mut incident = then(incident, 1, Some(Cause::Drift), "page");
+    assert_eq!(tell(&mut incident, 1), Some(News::Failure));
+    assert_eq!(tell(&mut then(incident, 2, Some(Cause::Browser), ""), 2), None);
+}
+
+#[test]
+fn eagerness_skips_our_back_off_and_never_the_servers() {
+    let mut incident = open(Cause::Drift);
+    incident.record_repair("page", repaired("new\n"), at(0));
+    incident.offer = Some(Offer::failed(None, scrub("502"), None, at(0)));
+    assert_eq!([false, true].map(|eager| incident.next_work(at(0), eager)), [None, Some(Work::Propose)]);
+    incident.offer = Some(Offer::failed(None, scrub("429"), Some(at(2)), at(0)));
+    assert_eq!([1, 2].map(|hour| incident.next_work(at(hour), true)), [None, Some(Work::Propose)]);
+}
+
+#[test]
+fn errors_leave_a_skill_as_it_was_until_it_goes_stale() {
+    let schedules = [Schedule::parse(&Source::new("s.yaml", "every: 10h")).unwrap()];
+    let (timetable, mut health) = (Timetable::of(&schedules, "shop", &[]), Health::default());
+    assert_eq!(health.state(&timetable, at(50)), (State::New, None));
+    for (hour, cause) in [(1, None), (2, None), (10, Some(Cause::Offline))] {
+        health.observe(&run(hour, cause));
+    }
+    assert_eq!(health.state(&timetable, at(19)), (State::Up, Some(at(1))));
+    assert_eq!(health.state(&timetable, at(21)), (State::Stale, Some(at(20))));
+}
+
+#[test]
+fn nothing_is_tried_early_after_a_commit_a_block_or_a_refusal() {
+    let schedules = [Schedule::parse(&Source::new("s.yaml", "every: 10h")).unwrap()];
+    let timetable = Timetable::of(&schedules, "shop", &[]);
+    for (cause, committed, early) in [(Cause::Drift, false, true), (Cause::Drift, true, false), (Cause::Blocked, false, false), (Cause::Login, false, false)] {
+        let mut health = Health { served: Some(at(0)), requested: Some(at(1)), ..Health::default() };
+        health.observe(&Run { committed, ..run(0, Some(cause)) });
+        assert_eq!([2, 10].map(|hour| health.is_due(&timetable, None, false, at(hour))), [early, true], "{cause:?}");
+    }
+}
+
+#[test]
+fn a_hold_ends_with_a_new_secret_or_after_a_day() {
+    let hold = Hold { stamp: "a".into(), since: at(0) };
+    assert_eq!([("a", 23), ("b", 1), ("a", 24)].map(|(stamp, hour)| hold.applies(stamp, at(hour))), [true, false, false]);
+}

@@ -1,0 +1,28 @@
+//! skillkeeper runs browser automations on a schedule, and repairs them when the site changes.
+//!
+//! The product is the `skillkeeper` program, and [`main`] is the library's whole public interface.
+//! `docs/architecture.md` has a map of the modules.
+
+mod alerts;
+mod browser;
+mod checkout;
+mod cli;
+mod clock;
+mod daemon;
+mod demo;
+mod diagnostic;
+mod healing;
+mod health;
+mod outcome;
+mod pipeline;
+mod proposals;
+mod runner;
+mod schedules;
+mod secret;
+mod skills;
+mod store;
+mod template;
+mod web;
+mod workspace;
+
+pub use cli::main;

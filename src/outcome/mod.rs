@@ -1,0 +1,11 @@
+//! What runs and repairs come to. These are the shapes that are stored and printed as JSON.
+
+mod change;
+mod repair;
+mod run;
+mod verdict;
+
+pub use change::Change;
+pub use repair::{Healed, Healing, Proof, Proposal, ProposalKind, Reading, Repair, StepChange};
+pub use run::{Evidence, Outputs, Run, Trace, TracedStep, Warning, new_run_id, random_id};
+pub use verdict::{Cause, Verdict, exit_code};

@@ -1,0 +1,105 @@
+//! Runs a skill, as a check or as a caller's job.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::{Error, Pipeline};
+use crate::clock::{self, Time};
+use crate::diagnostic::Diagnostic;
+use crate::health::Health;
+use crate::outcome::{Cause, Run, Trace, Verdict};
+use crate::runner::{self, Baseline, Finished, Order, Purpose};
+use crate::secret::{Scrubbed, scrub};
+use crate::store::{Batch, Lender};
+
+#[derive(Clone, Copy)]
+pub enum Occasion {
+    Asked,
+    /// It serves every slot up to now.
+    Slot { confirm_after: Duration },
+}
+
+pub struct Checked {
+    pub run: Run,
+    pub trace: Scrubbed<Trace>,
+}
+
+impl Pipeline {
+    /// Runs a skill and records the run. A skill that does not load gives a run too, with the cause `config`.
+    pub async fn check(&self, id: &str, occasion: Occasion) -> Result<Checked, Error> {
+        let (served, confirm_after) = match occasion {
+            Occasion::Asked => (None, Duration::ZERO),
+            Occasion::Slot { confirm_after } => (Some(clock::now()), confirm_after),
+        };
+        let finished = match &self.workspace.skills[id] {
+            Err(error) => unloadable(id, error),
+            Ok(skill) => {
+                if skill.check_commits() {
+                    self.record_intent(id, served).await?;
+                }
+                let baseline = self.store.value::<Baseline>(id).await?;
+                let finished = runner::run(&self.rig, skill, Order { purpose: Purpose::Check, baseline: baseline.as_ref(), confirm_after }).await;
+                self.update_holds(skill, &finished.run).await?;
+                finished
+            }
+        };
+        self.record(&finished, served).await?;
+        count(&finished.run);
+        Ok(Checked { run: finished.run, trace: finished.trace })
+    }
+
+    /// Does the job once. It changes no state: a failure is kept for `show`, and asks a running daemon for a check.
+    pub async fn job(&self, id: &str, inputs: IndexMap<String, String>, commit: bool) -> Result<Checked, Error> {
+        let Finished { run, trace, .. } = match &self.workspace.skills[id] {
+            Err(error) => unloadable(id, error),
+            Ok(skill) => {
+                let baseline = if skill.needs_browser() { self.store.value::<Baseline>(id).await? } else { None };
+                let order = Order { purpose: Purpose::Job { inputs, commit }, baseline: baseline.as_ref(), confirm_after: Duration::ZERO };
+                runner::run(&self.rig, skill, order).await
+            }
+        };
+        let checked = Checked { run, trace };
+        // The job may have been done, so its caller must get the result whatever happens here.
+        if checked.run.verdict == Verdict::Fail
+            && let Err(error) = self.pass_on(&checked).await
+        {
+            tracing::warn!("the failure was not recorded: {error}");
+        }
+        Ok(checked)
+    }
+
+    async fn pass_on(&self, Checked { run, trace }: &Checked) -> Result<(), Error> {
+        let mut batch = Batch::default();
+        super::record::keep(&mut batch, run, trace);
+        self.store.commit(batch).await?;
+        if Lender::is_running(&self.workspace.state) && !run.committed && !matches!(run.cause, Some(Cause::Blocked | Cause::Login)) {
+            let ask = |health: Option<Health>| Some(Health { requested: Some(clock::now()), ..health.unwrap_or_default() });
+            self.store.update(&run.skill, ask).await?;
+        }
+        Ok(())
+    }
+
+    /// Spends the slot before the run, so that a crash after an irreversible step cannot lead to a second one.
+    async fn record_intent(&self, id: &str, served: Option<Time>) -> Result<(), Error> {
+        let spend = |health: Option<Health>| {
+            let health = health.unwrap_or_default();
+            Some(Health { served: served.or(health.served).or(Some(clock::now())), requested: None, ..health })
+        };
+        Ok(self.store.update(id, spend).await?)
+    }
+}
+
+fn unloadable(id: &str, error: &Diagnostic) -> Finished {
+    let run = Run { verdict: Verdict::Error, cause: Some(Cause::Config), message: Some(scrub(error.to_string())), ..Run::blank(id, clock::now()) };
+    Finished { run, trace: Scrubbed::new(&Trace { report: Some(error.clone()), ..Trace::default() }), baseline: None }
+}
+
+fn count(run: &Run) {
+    let (skill, cause) = (run.skill.clone(), run.cause.map_or("", Cause::name));
+    metrics::counter!("skillkeeper_runs_total", "skill" => skill.clone(), "verdict" => run.verdict.name(), "cause" => cause).increment(1);
+    metrics::histogram!("skillkeeper_run_duration_seconds", "skill" => skill.clone()).record(Duration::from_millis(run.duration_ms));
+    if run.verdict != Verdict::Error {
+        metrics::gauge!("skillkeeper_skill_up", "skill" => skill).set(u8::from(run.verdict.passed()));
+    }
+}

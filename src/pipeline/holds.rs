@@ -1,0 +1,46 @@
+//! Keeps the daemon from trying refused credentials again, in any skill that shares them.
+
+use super::Pipeline;
+use crate::clock;
+use crate::health::Hold;
+use crate::outcome::{Cause, Run};
+use crate::runner::Site;
+use crate::skills::Skill;
+use crate::store::{Batch, StoreError};
+
+impl Pipeline {
+    /// The key of each hold that would apply to a skill, with the stamp of that secret as it is now.
+    fn credentials(&self, skill: &Skill) -> Vec<(String, String)> {
+        let scope = skill.scope(&self.rig.vault, &skill.contract().every_case()[0]);
+        let site = scope.and_then(|scope| Site::of(skill, &scope)).ok();
+        let host = site.as_ref().and_then(Site::base).and_then(|base| base.host_str()).unwrap_or_default();
+        let stamped = |name: &str| Some((format!("{host} {name}"), self.rig.vault.secret(name).ok()?.stamp()));
+        skill.secrets().filter_map(|(_, name)| stamped(name)).collect()
+    }
+
+    pub(super) async fn update_holds(&self, skill: &Skill, run: &Run) -> Result<(), StoreError> {
+        if run.cause == Some(Cause::Login) {
+            let mut batch = Batch::default();
+            self.credentials(skill).into_iter().for_each(|(key, stamp)| batch.put(&key, &Hold { stamp, since: run.started_at }));
+            self.store.commit(batch).await?;
+        } else if run.verdict.passed() && self.is_held(skill).await? {
+            self.release(skill).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn is_held(&self, skill: &Skill) -> Result<bool, StoreError> {
+        for (key, stamp) in self.credentials(skill) {
+            if self.store.value::<Hold>(&key).await?.is_some_and(|hold| hold.applies(&stamp, clock::now())) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub async fn release(&self, skill: &Skill) -> Result<(), StoreError> {
+        let mut batch = Batch::default();
+        self.credentials(skill).iter().for_each(|(key, _)| batch.delete::<Hold>(key));
+        self.store.commit(batch).await
+    }
+}

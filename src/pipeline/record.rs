@@ -1,0 +1,129 @@
+//! Runs in the store. A run, its change of health and its incident are one commit.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Checked, Pipeline};
+use crate::clock::Time;
+use crate::health::{Health, Incident};
+use crate::outcome::{Run, Trace};
+use crate::runner::Finished;
+use crate::secret::Scrubbed;
+use crate::store::{Batch, Order, Record, Store, StoreError, Stored};
+
+#[derive(Serialize, Deserialize)]
+struct KeptRun {
+    run: Run,
+    trace: Scrubbed<Trace>,
+}
+
+impl Record for KeptRun {
+    const KIND: &'static str = "run";
+}
+
+/// A check, listed once under its skill and once under no skill, so that either history is one short scan.
+#[derive(Serialize, Deserialize)]
+struct Listed(Run);
+
+impl Record for Listed {
+    const KIND: &'static str = "history";
+}
+
+/// No id can hold a NUL, so no skill's list is a prefix of another's.
+fn list_of(skill: Option<&str>) -> String {
+    format!("{}\0", skill.unwrap_or_default())
+}
+
+/// The latest checks, newest first.
+pub async fn history(store: &Store, skill: Option<&str>, limit: usize) -> Result<Vec<Run>, StoreError> {
+    Ok(store.scan::<Listed>(&list_of(skill), Order::Descending, limit).await?.into_iter().map(|listed| listed.value.0).collect())
+}
+
+pub async fn find_run(store: &Store, id: &str) -> Result<Option<Checked>, StoreError> {
+    Ok(store.value(id).await?.map(|KeptRun { run, trace }| Checked { run, trace }))
+}
+
+pub(super) fn keep(batch: &mut Batch, run: &Run, trace: &Scrubbed<Trace>) {
+    batch.put(&run.run, &KeptRun { run: run.clone(), trace: trace.clone() });
+}
+
+impl Pipeline {
+    pub(super) async fn record(&self, finished: &Finished, served: Option<Time>) -> Result<(), StoreError> {
+        loop {
+            match self.store.commit(self.changes(finished, served).await?).await {
+                Err(StoreError::Conflict(_)) => {}
+                done => return done,
+            }
+        }
+    }
+
+    async fn changes(&self, Finished { run, trace, baseline }: &Finished, served: Option<Time>) -> Result<Batch, StoreError> {
+        let mut batch = Batch::default();
+        keep(&mut batch, run, trace);
+        for skill in [None, Some(run.skill.as_str())] {
+            batch.put(&(list_of(skill) + &run.run), &Listed(run.clone()));
+        }
+        let mut health = self.store.get_or_default::<Health>(&run.skill).await?;
+        health.value.served = health.value.served.max(served);
+        // A slow run that ends after a newer one has nothing to add.
+        if health.value.last_run.as_ref().is_none_or(|last| last.at <= run.started_at) {
+            baseline.iter().for_each(|baseline| batch.put(&run.skill, baseline));
+            health.value.observe(run);
+            // A draft is nobody's to be told about.
+            if !self.workspace.skills[&run.skill].as_ref().is_ok_and(|skill| skill.is_draft()) {
+                health.value.incident = self.follow_incident(&mut batch, health.value.incident.as_deref(), run, &trace.signature).await?;
+            }
+        }
+        batch.replace(&health);
+        Ok(batch)
+    }
+
+    /// Gives the id of the incident that is open after the run.
+    async fn follow_incident(&self, batch: &mut Batch, open: Option<&str>, run: &Run, signature: &str) -> Result<Option<String>, StoreError> {
+        let id = open.unwrap_or(&run.run).to_owned();
+        let stored = self.store.get::<Incident>(&id).await?;
+        let revision = stored.as_ref().map_or(0, |stored| stored.revision);
+        let Some(value) = Incident::after(stored.map(|stored| stored.value), run, signature) else { return Ok(None) };
+        let incident = Stored { id, revision, value };
+        batch.replace(&incident);
+        Ok(incident.value.closed_at.is_none().then_some(incident.id))
+    }
+
+    /// The open incident of a skill.
+    pub async fn incident_of(&self, skill: &str) -> Result<Option<Stored<Incident>>, StoreError> {
+        match self.store.value::<Health>(skill).await?.and_then(|health| health.incident) {
+            Some(id) => self.store.get(&id).await,
+            None => Ok(None),
+        }
+    }
+
+    pub(super) async fn amend(&self, id: &str, change: impl Fn(&mut Incident)) -> Result<(), StoreError> {
+        let amended = |incident: Option<Incident>| {
+            let mut incident = incident?;
+            change(&mut incident);
+            Some(incident)
+        };
+        self.store.update(id, amended).await
+    }
+
+    /// The incidents that still owe something, each knowing whether a skill that it `needs` explains it.
+    pub(super) async fn incidents(&self) -> Result<Vec<Stored<Incident>>, StoreError> {
+        let mut incidents = self.store.all::<Incident>().await?;
+        incidents.retain(|incident| incident.value.closed_at.is_some() || self.workspace.skills.contains_key(&incident.value.run.skill));
+        for at in 0..incidents.len() {
+            let Incident { run, explained_by: None, closed_at: None, told: None, .. } = &incidents[at].value else { continue };
+            let needs = self.workspace.skills[&run.skill].as_ref().map(|skill| skill.contract().needs.clone()).unwrap_or_default();
+            let explains = |other: &&Incident| {
+                let is_down = other.closed_at.is_none() && other.run.verdict == crate::outcome::Verdict::Fail;
+                // Two skills that need each other must not silence each other.
+                let root = other.explained_by.as_ref().unwrap_or(&other.run.skill);
+                is_down && *root != run.skill && needs.iter().any(|need| **need == other.run.skill)
+            };
+            let cause = incidents.iter().map(|other| &other.value).find(explains);
+            if let Some(root) = cause.map(|other| other.explained_by.clone().unwrap_or_else(|| other.run.skill.clone())) {
+                self.amend(&incidents[at].id, |incident| incident.explained_by = Some(root.clone())).await?;
+                incidents[at].value.explained_by = Some(root);
+            }
+        }
+        Ok(incidents)
+    }
+}

@@ -1,0 +1,37 @@
+//! `github:` in `healing/policy.yaml`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::diagnostic::Located;
+use crate::template::Template;
+
+/// Where pull requests go. Without this, a proposal is a patch in `.skillkeeper/proposals/`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GitHubSettings {
+    /// As `owner/name`.
+    pub repo: Located<Template>,
+    /// For GitHub Enterprise. By default `https://api.github.com`.
+    pub api_url: Option<Located<Template>>,
+    /// Needs to write contents and pull requests.
+    pub token: Located<Template>,
+    /// By default the repository's default branch.
+    pub base: Option<String>,
+    /// Comes before the skill's id in a branch's name. By default `skillkeeper/`.
+    pub branch_prefix: Option<String>,
+    #[serde(default)]
+    pub reviewers: Vec<String>,
+    #[serde(default)]
+    pub labels: Vec<String>,
+    #[serde(default)]
+    pub draft: bool,
+}
+
+impl GitHubSettings {
+    pub fn branch(&self, skill: &str) -> String {
+        let prefix = self.branch_prefix.as_deref().unwrap_or("skillkeeper/");
+        let allowed = |c: char| if c.is_ascii_alphanumeric() || "/_-".contains(c) { c.to_string() } else { format!("-{:x}-", u32::from(c)) };
+        format!("{prefix}{}", skill.chars().map(allowed).collect::<String>())
+    }
+}

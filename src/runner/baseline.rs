@@ -1,0 +1,71 @@
+//! What the last passing run saw. Triage compares against it, and a repair searches from it.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::browser::{Company, Element, Landmark};
+use crate::clock::Time;
+use crate::secret::{Plain, Scrubbed};
+use crate::store::Record;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Baseline {
+    /// Of the files that ran.
+    pub hash: String,
+    pub at: Time,
+    pub cases: Scrubbed<Vec<Walk>>,
+}
+
+impl Record for Baseline {
+    const KIND: &'static str = "baseline";
+}
+
+/// One case's way through the site.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Walk {
+    pub inputs: IndexMap<String, String>,
+    pub run_id: String,
+    /// One for each step that was reached.
+    pub steps: Vec<Sighting>,
+    /// Endpoints that failed or never answered, in a run that passed all the same.
+    pub background: Vec<String>,
+    /// Endpoints that were written to before any irreversible step.
+    pub writes: Vec<String>,
+}
+
+impl Plain for Walk {}
+
+/// What one step found, and what followed. Addresses on the site are paths.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sighting {
+    /// As written, to find it again in a route that has been edited since.
+    pub step: String,
+    /// Where the step began.
+    pub page: String,
+    pub element: Option<Element>,
+    pub company: Company,
+    /// What a `read` gave.
+    pub value: Option<Value>,
+    /// What a `request` was answered with.
+    pub reply: Option<Value>,
+    /// Endpoints of the pages and calls on the site that the step caused.
+    pub requests: Vec<String>,
+    /// The page after it, for a step that can lead somewhere.
+    pub after: Option<Landmark>,
+    /// Of the new page or the reply, if it brought one.
+    pub status: Option<u16>,
+    pub duration_ms: u64,
+    pub skipped: bool,
+    /// The number of the action that it was, in the browser's traffic.
+    #[serde(skip)]
+    pub action: Option<usize>,
+}
+
+impl Sighting {
+    pub fn writes(&self) -> impl Iterator<Item = &String> {
+        self.requests.iter().filter(|endpoint| !endpoint.starts_with("GET "))
+    }
+}

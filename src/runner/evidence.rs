@@ -1,0 +1,93 @@
+//! The files that a run leaves in its evidence folder.
+
+use std::fs;
+use std::time::Duration;
+
+use super::failure::INQUEST;
+use super::{Execution, Fault};
+use crate::outcome::Trace;
+use crate::secret::{scrub, scrub_also};
+use crate::skills::{FileKind, Planned};
+use crate::store::file_name;
+use crate::template::Template;
+
+const MOST_LINES: usize = 30;
+const LONGEST_LINE: usize = 2000;
+/// A shorter cookie is a setting, and hiding it would hide ordinary words.
+const SHORTEST_CREDENTIAL: usize = 12;
+
+impl Execution<'_> {
+    /// The caller has scrubbed or masked the content. It gives the file's path.
+    fn keep_file(&mut self, name: &str, content: &[u8]) -> Result<String, Fault> {
+        let name = file_name(&scrub(name));
+        let Some((folder, prefix)) = &self.keep else { return Ok(name) };
+        self.rig.state.folder("evidence")?;
+        fs::create_dir_all(folder)?;
+        let name = format!("{prefix}{name}");
+        fs::write(folder.join(&name), content)?;
+        let path = folder.join(&name).to_string_lossy().into_owned();
+        self.files.push(name);
+        Ok(path)
+    }
+
+    pub(super) async fn capture(&mut self, kind: FileKind, name: &Template, output: Option<&str>) -> Result<(), Fault> {
+        let page = self.page_is_usable()?;
+        let (ending, content) = match kind {
+            FileKind::Screenshot => (".png", page.screenshot(&[]).await?),
+            FileKind::Pdf => (".pdf", page.pdf().await?),
+        };
+        let path = self.keep_file(&format!("{}{ending}", self.scope.text(name)?.trim_end_matches(ending)), &content)?;
+        output.map_or(Ok(()), |output| self.give(output, path.into()))
+    }
+
+    pub(super) async fn receive_download(&mut self, output: Option<&str>, timeout: Duration) -> Result<(), Fault> {
+        let (name, content) = self.need_page()?.download(timeout).await?.map_err(|why| Fault::Ineffective(why.into()))?;
+        let content = String::from_utf8(content).map_or_else(|binary| binary.into_bytes(), |text| scrub(text).into_inner().into_bytes());
+        let path = self.keep_file(&name, &content)?;
+        output.map_or(Ok(()), |output| self.give(output, path.into()))
+    }
+
+    pub(super) async fn keep_frame(&mut self, planned: &Planned) {
+        let Some(page) = self.page().filter(|_| self.keep.is_some()) else { return };
+        if let Ok(picture) = page.screenshot(&[]).await {
+            let _ = self.keep_file(&format!("frame-{:03}-{}.png", self.traced.len(), planned.step.action.verb()), &picture);
+        }
+    }
+
+    /// Keeps a picture and a snapshot of the page. It gives the run's cookies, to be hidden in whatever else is kept.
+    pub(super) async fn keep_failure(&mut self, fault: &Fault) -> Vec<String> {
+        let cookies = match self.page() {
+            Some(page) => page.cookies().await.unwrap_or_default(),
+            None => self.http.cookies.clone(),
+        };
+        let cookies: Vec<String> = cookies.into_iter().map(|cookie| cookie.value).filter(|value| value.len() >= SHORTEST_CREDENTIAL).collect();
+        if let Some(page) = self.page().filter(|_| self.page_answers(fault)) {
+            page.set_deadline(INQUEST);
+            let (picture, outline) = (page.screenshot(&cookies).await, page.outline().await);
+            let outline = outline.map(|text| scrub_also(&text, &cookies).into_inner().into_bytes());
+            for (name, content) in [("failure.png", picture), ("page.txt", outline)] {
+                if let Err(error) = content.map_err(Fault::from).and_then(|content| self.keep_file(name, &content)) {
+                    tracing::warn!("{name} was not kept: {error}");
+                }
+            }
+        }
+        cookies
+    }
+
+    pub(super) fn trace(&self) -> Trace {
+        let notices = self.page().map(|page| page.notices()).unwrap_or_default();
+        let latest = |lines: Vec<String>| {
+            let cut = |line: &String| scrub(line).chars().take(LONGEST_LINE).collect();
+            lines[lines.len().saturating_sub(MOST_LINES)..].iter().map(cut).collect()
+        };
+        let mut errors = [notices.console_errors, notices.exceptions].concat();
+        errors.sort_by_key(|(action, _)| *action);
+        Trace {
+            steps: self.traced.clone(),
+            page: self.url().map(String::from),
+            console_errors: latest(errors.into_iter().map(|(_, text)| text).collect()),
+            failed_requests: latest(self.exchanges(|exchange| exchange.went_wrong()).iter().map(super::triage::account).collect()),
+            ..Trace::default()
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! One case of a route, taken step by step in a fresh context.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+use url::Url;
+
+use super::http::Http;
+use super::query::query;
+use super::sign_in::SignIn;
+use super::{Fault, Rig, Sessions, Sighting, Site, Walk, totp};
+use crate::browser::{Context, Element, Exchange, Gate, Handle, Kind, Options, StorageState};
+use crate::clock;
+use crate::diagnostic::Diagnostic;
+use crate::outcome::{TracedStep, random_id};
+use crate::secret::Vault;
+use crate::skills::{Case, Planned, Skill, Step, Target};
+use crate::template::{Expr, Scope};
+
+/// A call may outlast its step by this much before the page counts as hung.
+const CALL_GRACE: Duration = Duration::from_secs(3);
+
+/// Sees a step and its element just before the step is taken. It may refuse, or set a gate on the requests that follow.
+pub type Supervisor<'a> = dyn Fn(&Step, Option<&Element>) -> Result<Option<Gate>, String> + Sync + 'a;
+
+#[derive(Clone, Copy, Default)]
+pub struct Manner<'a> {
+    /// Take irreversible steps, and do not stop before them.
+    pub commit: bool,
+    /// Give up after this long on a page that has nothing more to load, and not at the step's time-out.
+    pub patience: Option<Duration>,
+    pub supervisor: Option<&'a Supervisor<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Taken {
+    Done,
+    Skipped,
+    /// It is irreversible and was found ready. The route stops here.
+    Previewed,
+}
+
+pub struct Execution<'a> {
+    pub(super) rig: &'a Rig,
+    pub(super) skill: &'a Skill,
+    pub site: Site,
+    pub scope: Scope,
+    /// A route of requests alone has none.
+    pub(super) context: Option<Context>,
+    pub(super) http: Http,
+    pub(super) session: StorageState,
+    pub(super) sign_in: SignIn,
+    /// Endpoints that never answer even when all is well.
+    pub(super) background: Vec<String>,
+    pub(super) sightings: Vec<Sighting>,
+    pub(super) traced: Vec<TracedStep>,
+    /// The reads since the last action. They are taken again while an expectation is awaited.
+    pub(super) last_reads: Vec<(usize, Planned)>,
+    /// Optional steps that found nothing on this page, in case what they clear comes late.
+    pub(super) passed_over: Vec<Planned>,
+    pub(super) actions: usize,
+    /// The number of the first irreversible action that was sent.
+    pub(super) committed: Option<usize>,
+    /// Where files go, and what their names start with. A trial keeps none.
+    pub(super) keep: Option<(PathBuf, String)>,
+    pub(super) files: Vec<String>,
+    to_skip: usize,
+}
+
+impl Skill {
+    /// The values of a case, with a new `run.id`.
+    pub fn scope(&self, vault: &Arc<Vault>, case: &Case) -> Result<Scope, Diagnostic> {
+        for (files, name) in self.secrets() {
+            vault.secret(name).map_err(|error| match &files.contract_source {
+                Some(source) => Diagnostic::from(error).at(&source.at(&name.span), ""),
+                None => error.into(),
+            })?;
+        }
+        let zone = self.contract().timezone.map_or_else(clock::local_zone, |zone| zone.0);
+        let mut scope = Scope::new(Arc::clone(vault), clock::now().with_timezone(&zone).date_naive(), random_id(8));
+        for (name, value) in &case.inputs {
+            let text = scope.text(value).map_err(|error| self.in_contract(&value.span, error))?;
+            scope.inputs.insert(name.clone(), text);
+        }
+        Ok(scope)
+    }
+}
+
+impl<'a> Execution<'a> {
+    /// With `gated`, a supervisor may set gates.
+    pub async fn start(rig: &'a Rig, skill: &'a Skill, case: &Case, baseline: Option<&Walk>, gated: bool) -> Result<Self, Fault> {
+        let (contract, scope) = (skill.contract(), skill.scope(&rig.vault, case)?);
+        let site = Site::of(skill, &scope)?;
+        let session = contract.session.as_ref().map(|name| Sessions::of(&rig.state).load(name)).transpose()?.flatten().unwrap_or_default();
+        let http = Http::new(rig, skill, &scope, session.cookies.clone())?;
+        let mut context = None;
+        if skill.needs_browser() {
+            let own = site.clone();
+            let options = Options {
+                viewport: Some((contract.viewport.0, contract.viewport.1)),
+                locale: contract.locale.clone(),
+                timezone: contract.timezone.map(|zone| zone.0.to_string()),
+                proxy: http.proxy.clone(),
+                headers: http.headers.clone(),
+                is_own: Some(Arc::new(move |url| own.allows(url))),
+                gated,
+            };
+            let opened = Context::open(&rig.browsers, &rig.browser, options).await.map_err(Fault::Browser)?;
+            if contract.session.is_some() {
+                opened.restore(&session).await.map_err(Fault::Browser)?;
+            }
+            context = Some(opened);
+        }
+        Ok(Self {
+            rig,
+            skill,
+            site,
+            scope,
+            context,
+            http,
+            session,
+            sign_in: SignIn::default(),
+            background: baseline.map(|walk| walk.background.clone()).unwrap_or_default(),
+            sightings: Vec::new(),
+            traced: Vec::new(),
+            last_reads: Vec::new(),
+            passed_over: Vec::new(),
+            actions: 0,
+            committed: None,
+            keep: None,
+            files: Vec::new(),
+            to_skip: 0,
+        })
+    }
+
+    /// A step that fails leaves no sighting, so another can be taken in its place.
+    pub async fn take(&mut self, planned: &Planned, manner: Manner<'_>) -> Result<Taken, Fault> {
+        self.scope.bindings.clone_from(&planned.bindings);
+        self.allow_calls(self.timeout_of(&planned.step));
+        let started = Instant::now();
+        let mut sighting = Sighting { step: planned.step.describe(), page: self.here(), ..Sighting::default() };
+        self.traced.push(TracedStep { number: planned.number, text: planned.step.to_string(), duration_ms: 0, remark: Some("failed".into()) });
+        let taken = match self.to_skip {
+            0 => self.perform(planned, manner, &mut sighting).await,
+            _ => Ok(Taken::Skipped),
+        };
+        sighting.duration_ms = clock::millis(started.elapsed());
+        if let Some(traced) = self.traced.last_mut() {
+            traced.duration_ms = sighting.duration_ms;
+            traced.remark = match taken {
+                Ok(Taken::Done) => None,
+                Ok(Taken::Skipped) => Some("skipped".into()),
+                Ok(Taken::Previewed) => Some("ready, and not taken".into()),
+                Err(_) => traced.remark.take(),
+            };
+        }
+        let taken = taken?;
+        sighting.skipped = taken == Taken::Skipped;
+        self.to_skip = if self.to_skip == 0 && sighting.skipped { planned.leads } else { self.to_skip.saturating_sub(1) };
+        self.sightings.push(sighting);
+        if self.rig.debug {
+            self.keep_frame(planned).await;
+        }
+        Ok(taken)
+    }
+
+    /// Draws any one-time code that the step needs. That may mean waiting for the next.
+    pub(super) async fn draw_codes(&mut self, step: &Step) -> Result<(), Fault> {
+        for template in step.action.templates() {
+            for expr in template.values() {
+                if let Expr::Totp(name) = expr {
+                    let code = totp::fresh_code(&self.rig.state, name, &self.rig.vault.secret(name).map_err(Diagnostic::from)?).await?;
+                    self.scope.codes.insert(name.clone(), code);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn page(&self) -> Option<&Context> {
+        self.context.as_ref()
+    }
+
+    pub(super) fn need_page(&self) -> Result<&Context, Fault> {
+        let error = || Diagnostic::new("a route of requests alone has no page to look at").help("expect its outputs, or add an `open` step");
+        self.page().ok_or_else(|| Fault::Config(error()))
+    }
+
+    /// What a target matches now.
+    pub async fn find(&self, target: &Target) -> Result<Vec<Handle>, Fault> {
+        Ok(self.need_page()?.find(&query(target, &self.scope)?).await?)
+    }
+
+    /// The current page, as a path if it is on the site.
+    pub fn here(&self) -> String {
+        self.url().map(|url| self.site.local(&url)).unwrap_or_default()
+    }
+
+    pub(super) fn url(&self) -> Option<Url> {
+        self.page().and_then(Context::url).filter(|url| url.as_str() != "about:blank").or_else(|| Some(self.http.exchanges.last()?.url.clone()))
+    }
+
+    /// The reply to the latest `request` step, even one that failed.
+    pub fn last_reply(&self) -> Option<&serde_json::Value> {
+        self.http.last_reply.as_ref()
+    }
+
+    pub(super) fn timeout_of(&self, step: &Step) -> Duration {
+        step.timeout.unwrap_or(self.skill.contract().step_timeout()).0
+    }
+
+    pub(super) fn allow_calls(&self, timeout: Duration) {
+        self.page().into_iter().for_each(|page| page.set_deadline(timeout + CALL_GRACE));
+    }
+
+    /// The browser's requests, then those of `request` steps.
+    pub(super) fn exchanges(&self, wanted: impl Fn(&Exchange) -> bool) -> Vec<Exchange> {
+        let pick = |all: &[Exchange]| all.iter().filter(|exchange| wanted(exchange)).cloned().collect::<Vec<_>>();
+        [self.page().map(|page| page.traffic(pick)).unwrap_or_default(), pick(&self.http.exchanges)].concat()
+    }
+
+    pub(super) fn endpoint(&self, exchange: &Exchange) -> String {
+        self.site.endpoint(&exchange.method, &exchange.url)
+    }
+
+    /// All that has been seen so far.
+    pub fn walk(&self) -> Walk {
+        let all = self.exchanges(|exchange| exchange.kind != Kind::Other);
+        let endpoints = |wanted: &dyn Fn(&Exchange) -> bool| {
+            let endpoints = all.iter().filter(|exchange| wanted(exchange)).map(|exchange| self.endpoint(exchange));
+            endpoints.collect::<indexmap::IndexSet<_>>().into_iter().take(200).collect()
+        };
+        let is_call = |exchange: &Exchange| matches!(exchange.kind, Kind::Document | Kind::Fetch) && self.site.owns(&exchange.url);
+        let completed = |sighting: &Sighting| Sighting {
+            requests: endpoints(&|exchange| Some(exchange.action) == sighting.action && exchange.caused && is_call(exchange)),
+            ..sighting.clone()
+        };
+        Walk {
+            inputs: self.scope.inputs.clone(),
+            run_id: self.scope.run_id.clone(),
+            steps: self.sightings.iter().map(completed).collect(),
+            background: endpoints(&|exchange| !exchange.is_page && (exchange.went_wrong() || exchange.lingered())),
+            writes: endpoints(&|exchange| exchange.is_write() && self.committed.is_none_or(|action| exchange.action < action)),
+        }
+    }
+
+    /// Takes the cleanup steps, and keeps the session of a run that passed. It says what went wrong, if anything did.
+    pub async fn finish(&mut self, clean_up: bool, commit: bool, passed: bool) -> Option<String> {
+        self.page().into_iter().for_each(|page| page.set_gate(None));
+        self.to_skip = 0;
+        let mut trouble = None;
+        for planned in self.skill.cleanup.iter().filter(|_| clean_up) {
+            match self.take(planned, Manner { commit, ..Manner::default() }).await {
+                Ok(Taken::Previewed) => break,
+                Ok(_) => {}
+                Err(fault) => {
+                    trouble = Some(format!("cleanup step {} ({}): {fault}", planned.number, planned.step));
+                    break;
+                }
+            }
+        }
+        if passed && let Err(fault) = self.save_session().await {
+            trouble = Some(format!("the session was not saved: {fault}"));
+        }
+        trouble
+    }
+
+    async fn save_session(&self) -> Result<(), Fault> {
+        let Some(name) = &self.skill.contract().session else { return Ok(()) };
+        let state = match self.page() {
+            Some(page) => page.storage_state(&self.session).await?,
+            None => StorageState { cookies: self.http.cookies.clone(), ..self.session.clone() },
+        };
+        Ok(Sessions::of(&self.rig.state).save(name, &state)?)
+    }
+}

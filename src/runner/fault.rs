@@ -1,0 +1,96 @@
+//! Why a step or a contract did not go through. Triage turns this into a cause.
+
+use std::ops::Range;
+
+use crate::browser::{BrowserError, Unready};
+use crate::diagnostic::Diagnostic;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("{}", .0.title)]
+    Config(Diagnostic),
+    #[error("{0}")]
+    Browser(BrowserError),
+    #[error("another job that writes to the site held it past the deadline")]
+    Busy,
+    #[error("the page stopped answering")]
+    Hung,
+    #[error("the run did not end within its `timeout`")]
+    Overran,
+    #[error("the page did not load")]
+    Loading,
+    /// The page, or the reply to a request, is an error. The traffic says which.
+    #[error("the site answered with an error")]
+    BadReply,
+    #[error("not found")]
+    Missing,
+    #[error("matches {count} elements")]
+    Ambiguous { count: usize, first: Vec<String> },
+    #[error("{0}")]
+    Unready(Unready),
+    #[error("still there")]
+    StillThere,
+    /// The element or the reply is there, and what it holds does not fit.
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("{0} is not one of the skill's hosts")]
+    Astray(String),
+    /// The step was taken, and did not do what it is for.
+    #[error("{0}")]
+    Ineffective(String),
+    /// A repair's guard did not let the step be taken.
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{message}")]
+    Unmet { message: String, span: Range<usize> },
+}
+
+impl Fault {
+    /// Whether waiting could mend it. Nothing has been sent to the page when one of these arises.
+    pub fn may_pass(&self) -> bool {
+        matches!(
+            self,
+            Self::Browser(BrowserError::Stale)
+                | Self::Loading
+                | Self::Missing
+                | Self::Ambiguous { .. }
+                | Self::Unready(_)
+                | Self::StillThere
+                | Self::Unreadable(_)
+                | Self::Astray(_)
+                | Self::Unmet { .. }
+        )
+    }
+
+    pub fn is_ours(&self) -> bool {
+        matches!(self, Self::Config(_) | Self::Busy) || matches!(self, Self::Browser(error) if !matches!(error, BrowserError::Stale))
+    }
+}
+
+impl From<BrowserError> for Fault {
+    fn from(error: BrowserError) -> Self {
+        match error {
+            BrowserError::TimedOut => Self::Hung,
+            BrowserError::Refused(why) => Self::Config(Diagnostic::new(why)),
+            other => Self::Browser(other),
+        }
+    }
+}
+
+impl From<Unready> for Fault {
+    fn from(unready: Unready) -> Self {
+        Self::Unready(unready)
+    }
+}
+
+impl From<Diagnostic> for Fault {
+    fn from(error: Diagnostic) -> Self {
+        Self::Config(error)
+    }
+}
+
+impl From<std::io::Error> for Fault {
+    fn from(error: std::io::Error) -> Self {
+        Self::Config(Diagnostic::new(format!("cannot write to the state folder: {error}")).help("check its permissions and free space"))
+    }
+}

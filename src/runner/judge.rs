@@ -1,0 +1,110 @@
+//! Judges a contract against the final page and the outputs.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::perform::Doing;
+use super::settle::Vigil;
+use super::{Execution, Fault, Manner, outputs, triage};
+use crate::diagnostic::{Diagnostic, Located, quoted};
+use crate::skills::{Action, Case, Expectation};
+use crate::template::{Template, escape};
+
+impl Execution<'_> {
+    /// Expectations are awaited. What must be absent is looked for last, once the page has settled.
+    pub async fn judge(&mut self, case: &Case, patience: Option<Duration>) -> Result<(), Fault> {
+        let timeout = self.skill.contract().step_timeout().0;
+        self.allow_calls(timeout);
+        let has_absences = case.expect.iter().any(|expectation| matches!(**expectation, Expectation::Absent(_)));
+        let (mut vigil, mut settled) = (Vigil::new(timeout, patience), !has_absences);
+        loop {
+            match self.holds(case, settled).await {
+                Ok(()) if settled => return Ok(()),
+                Ok(()) => {
+                    self.settle(0, timeout.saturating_sub(vigil.elapsed())).await;
+                    settled = true;
+                }
+                Err(fault) => {
+                    vigil.endure(self, fault).await?;
+                    self.read_again(timeout).await;
+                }
+            }
+        }
+    }
+
+    async fn holds(&mut self, case: &Case, with_absences: bool) -> Result<(), Fault> {
+        self.scope.bindings = None;
+        if self.page().is_some() {
+            self.page_is_usable()?;
+        }
+        let mut texts: Vec<(&Located<Expectation>, String, bool)> = Vec::new();
+        for expectation in &case.expect {
+            let text = |template: &Template| self.scope.text(template).map_err(|error| self.skill.in_contract(&expectation.span, error));
+            match &expectation.value {
+                Expectation::See(wanted) => texts.push((expectation, text(wanted)?, true)),
+                Expectation::Absent(unwanted) if with_absences => texts.push((expectation, text(unwanted)?, false)),
+                Expectation::Url(wanted) if !self.url_contains(wanted)? => {
+                    let message = format!("the address {} should contain {}", quoted(&self.here()), quoted(&text(wanted)?));
+                    return Err(Fault::Unmet { message, span: expectation.span.clone() });
+                }
+                _ => {}
+            }
+        }
+        let shown = self.shows(&texts.iter().map(|(_, text, _)| text.as_str()).collect::<Vec<_>>()).await?;
+        for ((expectation, text, wanted), shown) in texts.iter().zip(shown) {
+            if shown != *wanted || text.trim().is_empty() {
+                let message = format!("{} {} on {}", quoted(text), if *wanted { "is not shown" } else { "is shown" }, self.here());
+                return Err(Fault::Unmet { message, span: expectation.span.clone() });
+            }
+        }
+        // A bot wall has none of the unwanted words either, so a contract with nothing to see could pass on one.
+        if let Some(page) = self.page().filter(|_| self.scope.outputs.is_empty() && texts.iter().all(|(_, _, wanted)| !wanted))
+            && triage::is_challenge(&page.facts().await?, None)
+        {
+            return Err(Fault::BadReply);
+        }
+        outputs::judge(self.skill.contract(), case, &self.scope)
+    }
+
+    /// With no page, the last reply stands in for one.
+    async fn shows(&self, texts: &[&str]) -> Result<Vec<bool>, Fault> {
+        let fold = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        match (self.page(), self.last_reply()) {
+            _ if texts.is_empty() => Ok(Vec::new()),
+            (None, Some(reply)) => {
+                let body = fold(&reply.as_str().map_or_else(|| reply.to_string(), String::from));
+                Ok(texts.iter().map(|text| body.contains(&fold(text))).collect())
+            }
+            _ => Ok(self.need_page()?.shows(texts).await?),
+        }
+    }
+
+    /// People write an address both as it is sent and as it reads.
+    fn url_contains(&self, wanted: &Template) -> Result<bool, Diagnostic> {
+        let url = self.url().map(String::from).unwrap_or_default();
+        let decoded = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let (plain, escaped) = (self.scope.text(wanted)?, self.scope.render(wanted, escape::url)?);
+        Ok(url.contains(&escaped) || [url.clone(), decoded(&url), decoded(&url.replace('+', " "))].iter().any(|url| url.contains(&plain)))
+    }
+
+    /// A value that is still on its way to the page gets the same time as text does.
+    async fn read_again(&mut self, timeout: Duration) {
+        for (at, planned) in self.last_reads.clone() {
+            let (Action::Read(read), mut sighting) = (&planned.step.action, self.sightings[at].clone()) else { continue };
+            self.scope.bindings.clone_from(&planned.bindings);
+            let mut doing = Doing { step: &planned.step, manner: Manner::default(), sighting: &mut sighting, timeout };
+            if self.read(read, &mut doing).await.is_ok() {
+                self.sightings[at] = sighting;
+            }
+        }
+    }
+
+    pub(super) fn give(&mut self, output: &str, value: Value) -> Result<(), Fault> {
+        if value.to_string().len() > outputs::LARGEST_OUTPUT {
+            return Err(Diagnostic::new(format!("the output `{output}` is past the limit of 1 MiB")).help("read less, or use `download`").into());
+        }
+        self.scope.outputs.insert(output.to_owned(), value);
+        Ok(())
+    }
+}

@@ -1,0 +1,35 @@
+//! Runs a skill and says what happened: its route or command, its contract, the cause of a failure, the evidence.
+//!
+//! An [`Execution`] takes steps in one fresh context. [`run`] drives one for each case, and confirms a failure.
+
+mod actions;
+mod attempt;
+mod baseline;
+mod command;
+mod evidence;
+mod execution;
+mod failure;
+mod fault;
+mod http;
+mod jar;
+mod judge;
+mod outputs;
+mod perform;
+mod query;
+mod rig;
+mod run;
+mod sessions;
+mod settle;
+mod sign_in;
+mod site;
+mod totp;
+mod triage;
+
+pub use baseline::{Baseline, Sighting, Walk};
+pub use execution::{Execution, Manner, Supervisor, Taken};
+pub use fault::Fault;
+pub use http::parse_proxy;
+pub use rig::Rig;
+pub use run::{Finished, Order, Purpose, run};
+pub use sessions::Sessions;
+pub use site::Site;

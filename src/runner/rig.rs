@@ -1,0 +1,53 @@
+//! What every run in a workspace shares.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+use super::{Fault, Site};
+use crate::browser::{self, Browsers};
+use crate::secret::Vault;
+use crate::store::{FileLock, StateDir};
+
+const PROBE: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct Rig {
+    pub browsers: Arc<Browsers>,
+    pub browser: browser::Settings,
+    pub vault: Arc<Vault>,
+    pub state: StateDir,
+    pub proxy: Option<Url>,
+    /// A URL that answers whenever our own network works.
+    pub canary: Option<Url>,
+    /// Keep a frame after every step.
+    pub debug: bool,
+}
+
+impl Rig {
+    /// One job at a time writes to a site.
+    pub async fn lock(&self, site: &Site, patience: Duration) -> Result<FileLock, Fault> {
+        let path = self.state.lock(&format!("site-{}", site.authority()))?;
+        FileLock::take(&path, patience).await?.ok_or(Fault::Busy)
+    }
+
+    pub fn evidence_folder(&self, run: &str) -> PathBuf {
+        self.state.path().join("evidence").join(run)
+    }
+
+    /// Says what is wrong with our own network, if anything is.
+    pub(super) async fn network_trouble(&self, proxy: Option<&Url>) -> Option<String> {
+        if let Some(proxy) = proxy {
+            let address = format!("{}:{}", proxy.host_str()?, proxy.port_or_known_default().unwrap_or(1080));
+            if !matches!(tokio::time::timeout(PROBE, tokio::net::TcpStream::connect(&address)).await, Ok(Ok(_))) {
+                return Some(format!("the proxy at {address} does not answer"));
+            }
+        }
+        let canary = self.canary.as_ref()?;
+        let reply = super::http::client(self, proxy).ok()?.get(canary.clone()).timeout(PROBE).send().await;
+        let works = reply.is_ok_and(|reply| !reply.status().is_server_error());
+        (!works).then(|| format!("the canary {canary} failed too"))
+    }
+}

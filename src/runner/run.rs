@@ -1,0 +1,194 @@
+//! A whole run: each case in order, with a failure confirmed by a second attempt.
+
+use std::time::Duration;
+
+use chrono::TimeDelta;
+use indexmap::IndexMap;
+use sha2::{Digest, Sha256};
+use tokio::time::Instant;
+
+use super::attempt::{Attempt, Terms, attempt};
+use super::failure::Failure;
+use super::{Baseline, Fault, Rig, Site};
+use crate::clock::{self, Time, brief};
+use crate::diagnostic::{Diagnostic, Located};
+use crate::outcome::{Cause, Evidence, Run, Trace, Verdict, Warning, new_run_id};
+use crate::secret::{Scrubbed, scrub_also};
+use crate::skills::{Action, Case, Irreversible, Mode, Skill};
+use crate::store::FileLock;
+use crate::template::Template;
+
+const CERTIFICATE_NOTICE: TimeDelta = TimeDelta::days(14);
+
+pub struct Order<'a> {
+    pub purpose: Purpose,
+    pub baseline: Option<&'a Baseline>,
+    /// The wait before the second attempt, which lets a short deploy end.
+    pub confirm_after: Duration,
+}
+
+pub enum Purpose {
+    Check,
+    /// Once, for a caller.
+    Job { inputs: IndexMap<String, String>, commit: bool },
+}
+
+pub struct Finished {
+    pub run: Run,
+    pub trace: Scrubbed<Trace>,
+    /// From a check that passed.
+    pub baseline: Option<Baseline>,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// The last attempt at each case that was reached.
+    attempts: Vec<Attempt>,
+    /// A failure that the second attempt did not confirm.
+    unconfirmed: Option<(usize, Attempt)>,
+    committed: bool,
+    slowest: Duration,
+}
+
+impl Skill {
+    /// Whether a check of it may send something that cannot be taken back.
+    pub fn check_commits(&self) -> bool {
+        self.contract().irreversible == Irreversible::Allow && self.can_commit()
+    }
+
+    fn can_commit(&self) -> bool {
+        self.mode() == Mode::Command || self.steps.iter().any(|planned| planned.step.irreversible)
+    }
+}
+
+pub async fn run(rig: &Rig, skill: &Skill, order: Order<'_>) -> Finished {
+    let (started_at, started) = (clock::now(), Instant::now());
+    let id = new_run_id(started_at);
+    let mut progress = Progress::default();
+    if let Err(fault) = go_through(rig, skill, &order, &id, &mut progress).await {
+        progress.attempts.push(Failure::plain(skill, &fault).into());
+    }
+    let mut finished = conclude(skill, progress, id, started_at, started.elapsed());
+    if !finished.trace.files.is_empty() {
+        let path = rig.evidence_folder(&finished.run.run).to_string_lossy().into_owned();
+        finished.run.evidence = Some(Evidence { path, url: None });
+    }
+    finished.baseline.take_if(|_| !matches!(order.purpose, Purpose::Check));
+    finished
+}
+
+async fn go_through(rig: &Rig, skill: &Skill, order: &Order<'_>, id: &str, progress: &mut Progress) -> Result<(), Fault> {
+    let (cases, commit) = match &order.purpose {
+        Purpose::Check => (skill.contract().checked_cases(), skill.check_commits()),
+        Purpose::Job { inputs, commit } => (vec![job(skill, inputs)?], *commit),
+    };
+    let _lock = lock_if_writing(rig, skill, &cases[0], commit).await?;
+    for (number, case) in cases.iter().enumerate() {
+        for is_second in [false, true] {
+            let prefix = [(number > 0, format!("case-{number}-")), (is_second, "again-".into())];
+            let terms = Terms {
+                case,
+                baseline: order.baseline.and_then(|baseline| baseline.cases.get(number)),
+                commit,
+                clean_up: matches!(order.purpose, Purpose::Check),
+                run: id,
+                file_prefix: prefix.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect(),
+            };
+            let started = Instant::now();
+            let attempt = attempt(rig, skill, terms).await;
+            progress.committed |= attempt.committed;
+            let cause = attempt.failure.as_ref().map(|failure| failure.cause);
+            if cause.is_none() || is_second || progress.committed || matches!(cause, Some(Cause::Config | Cause::Busy | Cause::Login)) {
+                progress.slowest = progress.slowest.max(started.elapsed());
+                progress.attempts.push(attempt);
+                if cause.is_some() {
+                    return Ok(());
+                }
+                break;
+            }
+            progress.unconfirmed = Some((number, attempt));
+            tokio::time::sleep(order.confirm_after).await;
+        }
+    }
+    Ok(())
+}
+
+/// The contract's own case, with a caller's inputs taken as they are.
+fn job(skill: &Skill, inputs: &IndexMap<String, String>) -> Result<Case, Diagnostic> {
+    let mut case = skill.contract().every_case().swap_remove(0);
+    for (name, value) in inputs {
+        if !case.inputs.contains_key(name) && skill.files.contract_source.is_some() {
+            let error = Diagnostic::new(format!("{} has no input `{name}`", skill.id()));
+            return Err(error.suggest(name, case.inputs.keys().map(String::as_str)));
+        }
+        case.inputs.insert(name.clone(), Located { value: Template::literal(value), span: 0..0 });
+    }
+    Ok(case)
+}
+
+async fn lock_if_writing(rig: &Rig, skill: &Skill, case: &Case, commit: bool) -> Result<Option<FileLock>, Fault> {
+    let sends = |action: &Action| matches!(action, Action::Request(request) if !matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS"));
+    let writes = skill.steps.iter().any(|planned| sends(&planned.step.action) && !planned.step.irreversible);
+    if !(writes || commit && skill.can_commit()) {
+        return Ok(None);
+    }
+    rig.lock(&Site::of(skill, &skill.scope(&rig.vault, case)?)?, skill.contract().timeout().0).await.map(Some)
+}
+
+fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, duration: Duration) -> Finished {
+    let Progress { attempts, unconfirmed, committed, slowest } = progress;
+    let failed = attempts.iter().enumerate().find(|(_, attempt)| attempt.failure.is_some());
+    let flaked = unconfirmed.as_ref().map(|(case, attempt)| (*case, attempt));
+    let (case, shown) = failed.or(flaked).unwrap_or((0, &attempts[0]));
+    let failure = shown.failure.clone().map(|failure| if failed.is_some() { failure.advise(skill) } else { failure });
+    let confirmed = failure.as_ref().filter(|_| failed.is_some());
+    let warnings = warnings(skill, &attempts, confirmed.is_none().then_some(slowest), started_at);
+    let told = failure.iter().map(|failure| failure.message.as_str()).chain(warnings.iter().map(|(_, text)| text.as_str()));
+    let message = Some(told.collect::<Vec<_>>().join("; ")).filter(|message| !message.is_empty());
+    let all = attempts.iter().chain(flaked.map(|(_, attempt)| attempt));
+    let trace = Trace {
+        report: failure.as_ref().map(|failure| failure.report.clone()),
+        files: all.flat_map(|attempt| attempt.trace.files.clone()).collect(),
+        signature: confirmed.map(|failure| signature(skill, case, failure)).unwrap_or_default(),
+        ..shown.trace.clone()
+    };
+    let run = Run {
+        skill: skill.id().to_owned(),
+        run: id,
+        verdict: confirmed.map_or(if failure.is_some() { Verdict::Flaky } else { Verdict::Pass }, |failure| failure.cause.verdict()),
+        cause: confirmed.map(|failure| failure.cause),
+        step: failure.as_ref().and_then(|failure| failure.step),
+        case: failure.as_ref().map(|_| case),
+        message: message.map(|message| scrub_also(&message, &shown.hidden)),
+        outputs: Scrubbed::without(&attempts[0].outputs, &shown.hidden),
+        committed,
+        warnings: warnings.iter().map(|(warning, _)| *warning).collect(),
+        started_at,
+        duration_ms: clock::millis(duration),
+        evidence: None,
+        hash: Some(skill.hash.clone()),
+    };
+    let walks = || Scrubbed::new(&attempts.iter().map(|attempt| attempt.walk.clone()).collect());
+    let baseline = confirmed.is_none().then(|| Baseline { hash: skill.hash.clone(), at: started_at, cases: walks() });
+    Finished { run, trace: Scrubbed::without(&trace, &shown.hidden), baseline }
+}
+
+/// `passed_in` is the time of the slowest case, if the run passed.
+fn warnings(skill: &Skill, attempts: &[Attempt], passed_in: Option<Duration>, now: Time) -> Vec<(Warning, String)> {
+    let slow = passed_in.zip(skill.contract().slow_after).filter(|(took, limit)| *took > limit.0);
+    let expiry = attempts.iter().filter_map(|attempt| attempt.certificate_expires).min();
+    let expiry = expiry.filter(|expiry| passed_in.is_some() && *expiry - now <= CERTIFICATE_NOTICE);
+    let warnings = [
+        slow.map(|(took, limit)| (Warning::Slow, format!("slow: it took {}, and `slow_after` is {limit}", brief(took)))),
+        expiry.map(|expiry| (Warning::Certificate, format!("the site's certificate expires on {}", expiry.date_naive()))),
+        attempts.iter().find_map(|attempt| attempt.cleanup_trouble.clone()).map(|trouble| (Warning::Cleanup, trouble)),
+    ];
+    warnings.into_iter().flatten().collect()
+}
+
+/// Digits are left out, as counts and dates change while a page stays the same.
+fn signature(skill: &Skill, case: usize, failure: &Failure) -> String {
+    let controls = crate::secret::scrub(failure.controls.join("\n")).replace(|c: char| c.is_numeric(), "");
+    let facts = format!("{} {case} {:?} {:?} {controls}", skill.hash, failure.cause, failure.step);
+    hex::encode(&Sha256::digest(facts)[..8])
+}

@@ -1,0 +1,75 @@
+//! One-time codes. Each is used once, across processes, and never when it is about to lapse.
+
+use std::time::Duration;
+
+use totp_rs::{Algorithm, Builder, Totp};
+use url::Url;
+
+use super::Fault;
+use crate::clock;
+use crate::diagnostic::Diagnostic;
+use crate::secret::Secret;
+use crate::store::{FileLock, StateDir};
+
+/// A code must last until the site has it.
+const MARGIN_SECONDS: u64 = 4;
+
+pub async fn fresh_code(state: &StateDir, name: &str, seed: &Secret) -> Result<String, Fault> {
+    let totp = generator(seed.expose()).ok_or_else(|| {
+        Diagnostic::new(format!("the secret {name} is not a TOTP key")).help("give the base32 key, or the otpauth:// address of the QR code")
+    })?;
+    let record = state.lock(&format!("totp-{}", seed.stamp()))?;
+    let lock = FileLock::take(&record, Duration::from_secs(10)).await?.ok_or(Fault::Busy)?;
+    let now = clock::now().timestamp().unsigned_abs();
+    let at = usable_from(now, totp.step(), std::fs::read_to_string(&record)?.parse().ok());
+    std::fs::write(&record, at.to_string())?;
+    drop(lock);
+    tokio::time::sleep(Duration::from_secs(at - now)).await;
+    Ok(totp.generate(at).to_string())
+}
+
+/// The first second at which there is a code that is unspent and will last.
+fn usable_from(now: u64, period: u64, spent_at: Option<u64>) -> u64 {
+    let next = |time: u64| (time / period + 1) * period;
+    let lasting = if next(now) - now <= MARGIN_SECONDS.min(period / 2) { next(now) } else { now };
+    // A record from far ahead means that the clock was set back.
+    spent_at.filter(|&spent| spent < now + 10 * period).map_or(lasting, |spent| lasting.max(next(spent)))
+}
+
+fn generator(seed: &str) -> Option<Totp> {
+    let address = Url::parse(seed).ok();
+    let setting = |name: &str| address.iter().flat_map(Url::query_pairs).find(|(key, _)| key == name).map(|(_, value)| value.into_owned());
+    let key = setting("secret").unwrap_or_else(|| seed.to_owned()).replace([' ', '-', '='], "").to_uppercase();
+    let algorithm = match setting("algorithm").unwrap_or_default().to_uppercase().as_str() {
+        "SHA256" => Algorithm::SHA256,
+        "SHA512" => Algorithm::SHA512,
+        _ => Algorithm::SHA1,
+    };
+    let builder = Builder::new()
+        .with_secret(totp_rs::Secret::try_from_base32(key).ok()?)
+        .with_algorithm(algorithm)
+        .with_digits(setting("digits").map_or(Some(6), |digits| digits.parse().ok().filter(|digits| (6..=8).contains(digits)))?)
+        .with_step_duration(setting("period").map_or(Some(30), |period| period.parse().ok().filter(|&period| period > 0))?);
+    // Many sites issue 80-bit keys, which the standard frowns on.
+    Some(builder.build_noncompliant())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spent_or_lapsing_code_is_waited_out() {
+        for (now, spent_at, wanted) in [(65, None, 65), (87, None, 90), (65, Some(61), 90), (65, Some(59), 65), (65, Some(90), 120)] {
+            assert_eq!(usable_from(now, 30, spent_at), wanted);
+        }
+    }
+
+    #[test]
+    fn keys_give_the_codes_of_rfc_6238() {
+        let key = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ";
+        let code = |seed: &str| generator(seed).unwrap().generate(59).to_string();
+        assert_eq!(code("gezd gnbv gy3t qojq gezd gnbv gy3t qojq"), "287082");
+        assert_eq!(code(&format!("otpauth://totp/a?secret={key}&digits=8")), "94287082");
+    }
+}

@@ -1,0 +1,28 @@
+//! Skills as their files say them: the contract, the route, and the snapshot that joins the two.
+
+mod contract;
+mod expectation;
+mod files;
+mod keys;
+mod lint;
+mod names;
+mod pattern;
+mod plan;
+mod route;
+mod skill;
+mod splice;
+mod step;
+mod step_file;
+pub mod target;
+
+pub use contract::{Case, Contract, Irreversible, Mode, Viewport, is_session_name};
+pub use expectation::{Expectation, OutputRule};
+pub use files::Files;
+pub use keys::Chord;
+pub use pattern::Pattern;
+pub use plan::Planned;
+pub use route::Route;
+pub use skill::{Shelf, Skill};
+pub use splice::Respliced;
+pub use step::{Action, Direction, FileKind, Gesture, Read, Request, Step};
+pub use target::Target;

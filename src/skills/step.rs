@@ -1,0 +1,255 @@
+//! One step of a route.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::{Chord, Pattern, Target};
+use crate::clock::Period;
+use crate::template::Template;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub action: Action,
+    pub optional: bool,
+    pub timeout: Option<Period>,
+    pub irreversible: bool,
+    pub accept_dialog: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Open(Template),
+    Go(Direction),
+    Point(Gesture, Target),
+    Fill(Target, Template),
+    Type(Template),
+    Press(Chord),
+    Select(Target, Template),
+    Upload(Target, Template),
+    Drag(Target, Target),
+    Scroll(Target),
+    Wait { target: Target, gone: bool },
+    Read(Read),
+    Request(Request),
+    Eval { source: String, output: Option<String> },
+    Download { target: Target, output: Option<String> },
+    Capture { kind: FileKind, name: Template, output: Option<String> },
+    Use { skill: String, inputs: IndexMap<String, Template> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gesture {
+    Click,
+    DoubleClick,
+    Hover,
+    Check,
+    Uncheck,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    Back,
+    Forward,
+    Reload,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    Screenshot,
+    Pdf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Read {
+    pub target: Target,
+    pub output: String,
+    pub attribute: Option<String>,
+    pub pattern: Option<Pattern>,
+    pub all: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    pub url: Template,
+    pub method: String,
+    pub headers: IndexMap<String, Template>,
+    /// Text, or data to send as JSON. Its strings are templates.
+    pub body: Option<Value>,
+    /// Outputs, and the JSON pointer of each.
+    pub read: IndexMap<String, Template>,
+}
+
+impl From<Action> for Step {
+    fn from(action: Action) -> Self {
+        Self { action, optional: false, timeout: None, irreversible: false, accept_dialog: false }
+    }
+}
+
+impl Step {
+    /// The same step, with its marks, doing something else.
+    pub fn doing(&self, action: Action) -> Self {
+        Self { action, ..self.clone() }
+    }
+
+    pub fn aimed_at(&self, target: Target) -> Self {
+        let mut step = self.clone();
+        if let Some(old) = step.action.target_mut() {
+            *old = target;
+        }
+        step
+    }
+
+    /// Its keys and values as a file has them, the verb first. Maps that no repair edits are left out.
+    pub fn keys(&self) -> Vec<(&'static str, String)> {
+        let flag = |on: bool, value: &str| on.then(|| value.to_owned());
+        let own = match &self.action {
+            Action::Fill(_, with) | Action::Select(_, with) | Action::Upload(_, with) => vec![("with", Some(with.to_string()))],
+            Action::Drag(_, to) => vec![("to", Some(to.to_string()))],
+            Action::Wait { gone, .. } => vec![("until", flag(*gone, "gone"))],
+            Action::Read(read) => vec![
+                ("attribute", read.attribute.clone()),
+                ("pattern", read.pattern.as_ref().map(Pattern::to_string)),
+                ("all", flag(read.all, "true")),
+                ("as", Some(read.output.clone())),
+            ],
+            Action::Eval { output, .. } | Action::Download { output, .. } | Action::Capture { output, .. } => {
+                vec![("as", output.clone())]
+            }
+            _ => Vec::new(),
+        };
+        let marks = [
+            ("dialog", flag(self.accept_dialog, "accept")),
+            ("optional", flag(self.optional, "true")),
+            ("timeout", self.timeout.map(|timeout| timeout.to_string())),
+            ("irreversible", flag(self.irreversible, "true")),
+        ];
+        let rest = own.into_iter().chain(marks).filter_map(|(key, value)| Some((key, value?)));
+        std::iter::once((self.action.verb(), self.action.argument())).chain(rest).collect()
+    }
+
+    /// All of it on one line.
+    pub fn describe(&self) -> String {
+        let mut pairs: Vec<String> = self.keys().iter().map(|(key, value)| format!("{key}: {value}")).collect();
+        if let Action::Request(request) = &self.action {
+            pairs.extend(request.read.iter().map(|(name, pointer)| format!("{name}: {pointer}")));
+        }
+        pairs.join(", ")
+    }
+}
+
+impl Action {
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Open(_) => "open",
+            Self::Go(_) => "go",
+            Self::Point(Gesture::Click, _) => "click",
+            Self::Point(Gesture::DoubleClick, _) => "double_click",
+            Self::Point(Gesture::Hover, _) => "hover",
+            Self::Point(Gesture::Check, _) => "check",
+            Self::Point(Gesture::Uncheck, _) => "uncheck",
+            Self::Fill(..) => "fill",
+            Self::Type(_) => "type",
+            Self::Press(_) => "press",
+            Self::Select(..) => "select",
+            Self::Upload(..) => "upload",
+            Self::Drag(..) => "drag",
+            Self::Scroll(_) => "scroll",
+            Self::Wait { .. } => "wait",
+            Self::Read(_) => "read",
+            Self::Request(_) => "request",
+            Self::Eval { .. } => "eval",
+            Self::Download { .. } => "download",
+            Self::Capture { kind: FileKind::Screenshot, .. } => "screenshot",
+            Self::Capture { kind: FileKind::Pdf, .. } => "pdf",
+            Self::Use { .. } => "use",
+        }
+    }
+
+    fn argument(&self) -> String {
+        match self {
+            Self::Open(text) | Self::Type(text) | Self::Capture { name: text, .. } => text.to_string(),
+            Self::Go(direction) => format!("{direction:?}").to_lowercase(),
+            Self::Press(chord) => chord.to_string(),
+            Self::Request(request) => request.url.to_string(),
+            Self::Eval { source: text, .. } | Self::Use { skill: text, .. } => text.clone(),
+            _ => self.target().map(Target::to_string).unwrap_or_default(),
+        }
+    }
+
+    pub fn target(&self) -> Option<&Target> {
+        match self {
+            Self::Point(_, target) | Self::Scroll(target) | Self::Read(Read { target, .. }) => Some(target),
+            Self::Fill(target, _) | Self::Select(target, _) | Self::Upload(target, _) | Self::Drag(target, _) => Some(target),
+            Self::Wait { target, .. } | Self::Download { target, .. } => Some(target),
+            _ => None,
+        }
+    }
+
+    fn target_mut(&mut self) -> Option<&mut Target> {
+        match self {
+            Self::Point(_, target) | Self::Scroll(target) | Self::Read(Read { target, .. }) => Some(target),
+            Self::Fill(target, _) | Self::Select(target, _) | Self::Upload(target, _) | Self::Drag(target, _) => Some(target),
+            Self::Wait { target, .. } | Self::Download { target, .. } => Some(target),
+            _ => None,
+        }
+    }
+
+    /// What it types, chooses or uploads.
+    pub fn value(&self) -> Option<&Template> {
+        match self {
+            Self::Fill(_, value) | Self::Select(_, value) | Self::Upload(_, value) | Self::Type(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Whether it does something to the site, and does not only look at it.
+    pub fn acts(&self) -> bool {
+        !matches!(self, Self::Wait { .. } | Self::Read(_) | Self::Capture { .. } | Self::Use { .. })
+    }
+
+    pub fn templates(&self) -> Vec<Template> {
+        let mut templates: Vec<Template> = self.target().into_iter().flat_map(Target::templates).cloned().collect();
+        templates.extend(self.value().cloned());
+        match self {
+            Self::Open(text) | Self::Capture { name: text, .. } => templates.push(text.clone()),
+            Self::Drag(_, to) => templates.extend(to.templates().cloned()),
+            Self::Read(read) => templates.extend(read.pattern.iter().map(|pattern| pattern.0.clone())),
+            Self::Use { inputs, .. } => templates.extend(inputs.values().cloned()),
+            Self::Request(request) => {
+                templates.extend([&request.url].into_iter().chain(request.headers.values()).chain(request.read.values()).cloned());
+                templates.extend(request.body.iter().flat_map(strings_in).filter_map(|text| text.parse().ok()));
+            }
+            _ => {}
+        }
+        templates
+    }
+
+    pub fn outputs(&self) -> Vec<&str> {
+        match self {
+            Self::Read(read) => vec![&read.output],
+            Self::Request(request) => request.read.keys().map(String::as_str).collect(),
+            Self::Eval { output, .. } | Self::Download { output, .. } | Self::Capture { output, .. } => {
+                output.as_deref().into_iter().collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+pub(super) fn strings_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.action.verb(), self.action.argument())
+    }
+}

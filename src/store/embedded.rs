@@ -1,0 +1,72 @@
+//! The store on sled. One thread owns it, so checking revisions and writing need no transaction.
+
+use std::time::Duration;
+
+use sled::IVec;
+
+use super::protocol::{Entry, Operation, Order, Reply, StoreError, Write};
+use super::{FileLock, StateDir};
+
+const CACHE_BYTES: u64 = 4 << 20;
+const REOPENINGS: usize = 200;
+
+pub struct Embedded {
+    db: sled::Db,
+    _lock: FileLock,
+}
+
+impl Embedded {
+    /// Gives nothing while another process holds the store.
+    pub fn try_open(state: &StateDir) -> Result<Option<Self>, StoreError> {
+        let Some(lock) = FileLock::try_take(&state.lock("store")?)? else { return Ok(None) };
+        let config = sled::Config::new().path(state.folder("store")?).cache_capacity(CACHE_BYTES).flush_every_ms(None);
+        // sled's own lock outlives its last handle for a moment, while its threads finish.
+        for _ in 0..REOPENINGS {
+            match config.open() {
+                Err(sled::Error::Io(error)) if error.kind() == std::io::ErrorKind::Other => {
+                    std::thread::sleep(Duration::from_millis(10));
+                }
+                other => return Ok(Some(Self { db: other?, _lock: lock })),
+            }
+        }
+        Ok(Some(Self { db: config.open()?, _lock: lock }))
+    }
+
+    pub fn apply(&self, operation: &Operation) -> Reply {
+        match operation {
+            Operation::Get(key) => self.db.get(key)?.map(|value| entry(key.as_bytes(), &value)).into_iter().collect(),
+            Operation::Scan { prefix, order, limit } => {
+                let read = |pair: sled::Result<(IVec, IVec)>| pair.map(|(key, value)| entry(&key, &value))?;
+                match order {
+                    Order::Ascending => self.db.scan_prefix(prefix).take(*limit).map(read).collect(),
+                    Order::Descending => self.db.scan_prefix(prefix).rev().take(*limit).map(read).collect(),
+                }
+            }
+            Operation::Commit(writes) => self.commit(writes).map(|()| Vec::new()),
+        }
+    }
+
+    fn commit(&self, writes: &[Write]) -> Result<(), StoreError> {
+        let mut batch = sled::Batch::default();
+        for Write { key, expect, json } in writes {
+            let stored = self.db.get(key)?.map(|value| entry(key.as_bytes(), &value)).transpose()?;
+            let revision = stored.map_or(0, |entry| entry.revision);
+            if expect.is_some_and(|expected| expected != revision) {
+                return Err(StoreError::Conflict(key.clone()));
+            }
+            match json {
+                Some(json) => batch.insert(key.as_str(), [&(revision + 1).to_be_bytes(), json.as_bytes()].concat()),
+                None => batch.remove(key.as_str()),
+            }
+        }
+        self.db.apply_batch(batch)?;
+        self.db.flush()?;
+        Ok(())
+    }
+}
+
+fn entry(key: &[u8], value: &[u8]) -> Result<Entry, StoreError> {
+    let key = String::from_utf8_lossy(key).into_owned();
+    let (revision, json) = value.split_first_chunk().ok_or_else(|| StoreError::failed(format!("{key} is cut short")))?;
+    Ok(Entry { key, revision: u64::from_be_bytes(*revision), json: String::from_utf8_lossy(json).into_owned() })
+}

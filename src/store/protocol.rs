@@ -1,0 +1,78 @@
+//! What a backend is asked, and what it answers.
+
+use serde::{Deserialize, Serialize};
+
+#[async_trait::async_trait]
+pub trait Backend: Send + Sync {
+    /// A read answers with what it found. A commit answers with nothing, once it is on disk.
+    async fn call(&self, operation: Operation) -> Reply;
+}
+
+pub type Reply = Result<Vec<Entry>, StoreError>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Operation {
+    Get(String),
+    Scan { prefix: String, order: Order, limit: usize },
+    Commit(Vec<Write>),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Order {
+    Ascending,
+    Descending,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub key: String,
+    pub revision: u64,
+    pub json: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Write {
+    pub key: String,
+    /// The revision that the key must have, where 0 means absent.
+    pub expect: Option<u64>,
+    /// With none, the key is deleted.
+    pub json: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error, Serialize, Deserialize)]
+pub enum StoreError {
+    #[error("the record {0} was changed by another job")]
+    Conflict(String),
+    #[error("another process has held the store for too long")]
+    Busy,
+    #[error("a daemon is already running on this workspace")]
+    DaemonRunning,
+    #[error("the record {0} was written by a newer skillkeeper: upgrade this one")]
+    Newer(String),
+    #[error("the store cannot be used: {0}")]
+    Failed(String),
+}
+
+impl StoreError {
+    pub(super) fn failed(error: impl ToString) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<std::io::Error> for StoreError {
+    fn from(error: std::io::Error) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<sled::Error> for StoreError {
+    fn from(error: sled::Error) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<serde_json::Error> for StoreError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::failed(error)
+    }
+}

@@ -1,0 +1,124 @@
+//! Typed, versioned records above a backend.
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::StateDir;
+use super::keeper::Keeper;
+use super::protocol::{Backend, Entry, Operation, Order, StoreError, Write};
+
+/// Something that is kept. Text from outside goes into a record only as `Scrubbed`.
+pub trait Record: Serialize + DeserializeOwned {
+    /// The first part of its keys.
+    const KIND: &'static str;
+    /// Stored with each record. Raising it needs a migration from every earlier one.
+    const VERSION: u32 = 1;
+}
+
+#[derive(Debug)]
+pub struct Stored<R> {
+    pub id: String,
+    /// 0 for a record that does not exist yet.
+    pub revision: u64,
+    pub value: R,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    version: u32,
+    data: T,
+}
+
+#[derive(Clone)]
+pub struct Store(Arc<dyn Backend>);
+
+impl Store {
+    pub(super) fn new(backend: Arc<dyn Backend>) -> Self {
+        Self(backend)
+    }
+
+    /// Touches nothing until it is first used.
+    pub fn open(state: &StateDir) -> Self {
+        Self::new(Arc::new(Keeper::on_demand(state.clone())))
+    }
+
+    pub async fn get<R: Record>(&self, id: &str) -> Result<Option<Stored<R>>, StoreError> {
+        self.0.call(Operation::Get(key::<R>(id))).await?.pop().map(decode).transpose()
+    }
+
+    pub async fn value<R: Record>(&self, id: &str) -> Result<Option<R>, StoreError> {
+        Ok(self.get(id).await?.map(|stored| stored.value))
+    }
+
+    pub async fn get_or_default<R: Record + Default>(&self, id: &str) -> Result<Stored<R>, StoreError> {
+        let absent = || Stored { id: id.to_owned(), revision: 0, value: R::default() };
+        Ok(self.get(id).await?.unwrap_or_else(absent))
+    }
+
+    pub async fn scan<R: Record>(&self, prefix: &str, order: Order, limit: usize) -> Result<Vec<Stored<R>>, StoreError> {
+        let scan = Operation::Scan { prefix: key::<R>(prefix), order, limit };
+        self.0.call(scan).await?.into_iter().map(decode).collect()
+    }
+
+    pub async fn all<R: Record>(&self) -> Result<Vec<Stored<R>>, StoreError> {
+        self.scan("", Order::Ascending, usize::MAX).await
+    }
+
+    /// Writes all of the batch or none of it, and returns once it is on disk.
+    pub async fn commit(&self, batch: Batch) -> Result<(), StoreError> {
+        if batch.0.is_empty() { Ok(()) } else { self.0.call(Operation::Commit(batch.0)).await.map(drop) }
+    }
+
+    /// Changes one record, starting again if another job gets there first. `None` is no record.
+    pub async fn update<R: Record>(&self, id: &str, change: impl Fn(Option<R>) -> Option<R>) -> Result<(), StoreError> {
+        loop {
+            let stored = self.get::<R>(id).await?;
+            let revision = stored.as_ref().map_or(0, |stored| stored.revision);
+            let mut batch = Batch::default();
+            batch.write(id, Some(revision), change(stored.map(|stored| stored.value)).as_ref());
+            match self.commit(batch).await {
+                Err(StoreError::Conflict(_)) => {}
+                done => return done,
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Batch(Vec<Write>);
+
+impl Batch {
+    /// Writes a record whatever was there.
+    pub fn put<R: Record>(&mut self, id: &str, record: &R) {
+        self.write(id, None, Some(record));
+    }
+
+    /// Writes back a record, provided that nobody has changed it since it was read.
+    pub fn replace<R: Record>(&mut self, stored: &Stored<R>) {
+        self.write(&stored.id, Some(stored.revision), Some(&stored.value));
+    }
+
+    pub fn delete<R: Record>(&mut self, id: &str) {
+        self.write::<R>(id, None, None);
+    }
+
+    fn write<R: Record>(&mut self, id: &str, expect: Option<u64>, record: Option<&R>) {
+        let encode = |data| serde_json::to_string(&Envelope { version: R::VERSION, data }).expect("a record is JSON");
+        self.0.push(Write { key: key::<R>(id), expect, json: record.map(encode) });
+    }
+}
+
+fn key<R: Record>(id: &str) -> String {
+    format!("{}/{id}", R::KIND)
+}
+
+fn decode<R: Record>(entry: Entry) -> Result<Stored<R>, StoreError> {
+    let envelope: Envelope<&serde_json::value::RawValue> = serde_json::from_str(&entry.json)?;
+    if envelope.version > R::VERSION {
+        return Err(StoreError::Newer(entry.key));
+    }
+    let value = serde_json::from_str(envelope.data.get())?;
+    Ok(Stored { id: entry.key[R::KIND.len() + 1..].to_owned(), revision: entry.revision, value })
+}

@@ -1,0 +1,95 @@
+//! The daemon's store, lent to commands over a Unix socket as lines of JSON.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt};
+use tokio::net::UnixListener;
+use tokio::task::JoinSet;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::keeper::Keeper;
+use super::protocol::{Backend, Operation, Reply, StoreError};
+use super::{FileLock, StateDir, Store};
+
+const NAME: &str = "daemon.sock";
+/// The kernel's limit is 104 or 108 bytes.
+const LONGEST_PATH: usize = 100;
+const DEADLINE: Duration = Duration::from_secs(30);
+
+/// Makes this process the workspace's one daemon, for as long as it is kept.
+pub struct Lender {
+    pub store: Store,
+    _server: AbortOnDropHandle<()>,
+    _lock: FileLock,
+}
+
+impl Lender {
+    pub fn start(state: &StateDir) -> Result<Self, StoreError> {
+        let lock = FileLock::try_take(&state.lock("daemon")?)?.ok_or(StoreError::DaemonRunning)?;
+        let keeper: Arc<dyn Backend> = Arc::new(Keeper::holding(state)?);
+        let listener = with_address(state, |address| {
+            let _ = fs::remove_file(address);
+            UnixListener::bind(address)
+        })?;
+        let server = tokio::spawn(accept(listener, Arc::clone(&keeper)));
+        Ok(Self { store: Store::new(keeper), _server: AbortOnDropHandle::new(server), _lock: lock })
+    }
+
+    pub fn is_running(state: &StateDir) -> bool {
+        Borrowed::connect(state).is_ok()
+    }
+}
+
+async fn accept(listener: UnixListener, backend: Arc<dyn Backend>) {
+    let mut clients = JoinSet::new();
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => drop(clients.spawn(answer(stream, Arc::clone(&backend)))),
+            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        }
+        while clients.try_join_next().is_some() {}
+    }
+}
+
+async fn answer(mut stream: tokio::net::UnixStream, backend: Arc<dyn Backend>) -> io::Result<()> {
+    let (reader, mut writer) = stream.split();
+    let mut lines = tokio::io::BufReader::new(reader).lines();
+    while let Some(line) = lines.next_line().await? {
+        let reply = backend.call(serde_json::from_str(&line)?).await;
+        writer.write_all((serde_json::to_string(&reply)? + "\n").as_bytes()).await?;
+    }
+    Ok(())
+}
+
+pub struct Borrowed(BufReader<UnixStream>);
+
+impl Borrowed {
+    pub fn connect(state: &StateDir) -> io::Result<Self> {
+        let stream = with_address(state, |address| UnixStream::connect(address))?;
+        stream.set_read_timeout(Some(DEADLINE))?;
+        Ok(Self(BufReader::new(stream)))
+    }
+
+    pub fn call(&mut self, operation: &Operation) -> io::Result<Reply> {
+        self.0.get_mut().write_all((serde_json::to_string(operation)? + "\n").as_bytes())?;
+        let mut line = String::new();
+        self.0.read_line(&mut line)?;
+        Ok(serde_json::from_str(&line)?)
+    }
+}
+
+/// A workspace may lie too deep for a socket's address. Then its open folder gives a short one.
+fn with_address<T>(state: &StateDir, work: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    let address = state.path().join(NAME);
+    if address.as_os_str().len() <= LONGEST_PATH {
+        return work(&address);
+    }
+    let folder = File::open(state.path())?;
+    work(Path::new(&format!("/proc/self/fd/{}/{NAME}", folder.as_raw_fd())))
+}

@@ -1,0 +1,49 @@
+//! `.skillkeeper/`, which its owner alone can read and which git ignores.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug)]
+pub struct StateDir(PathBuf);
+
+impl StateDir {
+    pub fn of(workspace: &Path) -> Self {
+        Self(workspace.join(".skillkeeper"))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// A folder inside it. Both are made on first use.
+    pub fn folder(&self, name: &str) -> io::Result<PathBuf> {
+        let (folder, ignore) = (self.0.join(name), self.0.join(".gitignore"));
+        let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", folder.display()));
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(named)?;
+        if !ignore.exists() {
+            fs::write(ignore, "*\n").map_err(named)?;
+        }
+        Ok(folder)
+    }
+
+    pub fn lock(&self, name: &str) -> io::Result<PathBuf> {
+        Ok(self.folder("locks")?.join(file_name(name)))
+    }
+}
+
+/// Text from outside as one harmless name in a folder.
+pub fn file_name(text: &str) -> String {
+    let safe = |c: char| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' };
+    let name: String = text.trim_start_matches('.').chars().map(safe).collect();
+    if name.is_empty() { "file".into() } else { name[..name.floor_char_boundary(150)].to_owned() }
+}
+
+/// Replaces a file whole or not at all, readable by its owner alone.
+pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(content)?;
+    file.persist(path)?;
+    Ok(())
+}

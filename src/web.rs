@@ -1,0 +1,52 @@
+//! What the daemon serves: `/metrics` and `/healthz`.
+
+use std::io;
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::routing::get;
+use metrics::{Unit, describe_counter, describe_gauge, describe_histogram};
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+const BUCKETS: [f64; 10] = [0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0];
+const UPKEEP: Duration = Duration::from_secs(5);
+/// The dispatcher wakes every second, so this much silence means that it is stuck.
+const STUCK: Duration = Duration::from_secs(60);
+
+/// Starts counting. Until this is called, metrics go nowhere.
+pub fn start_metrics() -> io::Result<PrometheusHandle> {
+    let handle = PrometheusBuilder::new().set_buckets(&BUCKETS).and_then(PrometheusBuilder::install_recorder).map_err(io::Error::other)?;
+    describe_counter!("skillkeeper_runs_total", "Checks, by skill, verdict and cause.");
+    describe_histogram!("skillkeeper_run_duration_seconds", Unit::Seconds, "How long checks take.");
+    describe_gauge!("skillkeeper_skill_up", "Whether the skill's last pass or fail was a pass.");
+    describe_counter!("skillkeeper_repairs_total", "Repairs that were looked for, by skill and result.");
+    describe_counter!("skillkeeper_mail_total", "Attempts to send a message, by outcome.");
+    metrics::counter!("skillkeeper_mail_total", "outcome" => "sent").absolute(0);
+    Ok(handle)
+}
+
+/// `pulse` is when the dispatcher last woke.
+pub async fn serve(listener: TcpListener, metrics: PrometheusHandle, pulse: watch::Receiver<Instant>) -> io::Result<()> {
+    let rendered = metrics.clone();
+    let health = async move || match pulse.borrow().elapsed() < STUCK {
+        true => (StatusCode::OK, "ok\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "the dispatcher is stuck\n"),
+    };
+    let routes = Router::new()
+        .route("/metrics", get(async move || ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], rendered.render())))
+        .route("/healthz", get(health));
+    let upkeep = async {
+        loop {
+            tokio::time::sleep(UPKEEP).await;
+            metrics.run_upkeep();
+        }
+    };
+    tokio::select! {
+        served = axum::serve(listener, routes) => served,
+        never = upkeep => never,
+    }
+}

@@ -1,0 +1,205 @@
+//! Reads a workspace from disk, and again when its files change.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use url::Url;
+use walkdir::{DirEntry, WalkDir};
+
+use super::{Policy, Settings};
+use crate::alerts::{Channels, Writer};
+use crate::browser::{self, Browsers};
+use crate::diagnostic::{Diagnostic, Located, Source, yaml};
+use crate::runner::{Rig, parse_proxy};
+use crate::schedules::{Schedule, Timetable};
+use crate::secret::Vault;
+use crate::skills::{Files, Shelf, Skill};
+use crate::store::StateDir;
+use crate::template::{Scope, Template, escape};
+
+pub type Loaded<T> = Result<T, Diagnostic>;
+
+const WATCHED: [&str; 7] = ["skills", "schedules", "healing", "alerts", "skillkeeper.yaml", "skillkeeper.yml", ".env"];
+
+/// Settings, and the file that they came from if there is one.
+#[derive(Clone, Debug, Default)]
+pub struct Filed<T> {
+    value: T,
+    source: Option<Arc<Source>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub root: PathBuf,
+    pub state: StateDir,
+    pub vault: Arc<Vault>,
+    pub settings: Filed<Settings>,
+    pub policy: Loaded<Filed<Policy>>,
+    pub channels: Loaded<Filed<Channels>>,
+    pub writer: Loaded<Writer>,
+    pub schedules: Loaded<Vec<Schedule>>,
+    pub skills: BTreeMap<String, Loaded<Arc<Skill>>>,
+    /// Variables that we gave a value to, which a reload keeps.
+    suggested: Vec<(String, String)>,
+}
+
+impl Workspace {
+    pub fn load(root: &Path) -> Loaded<Self> {
+        let root = root.canonicalize().map_err(|error| Diagnostic::new(format!("cannot open {}: {error}", root.display())))?;
+        let settings: Filed<Settings> = Filed::read(&root, "skillkeeper")?;
+        let policy: Loaded<Filed<Policy>> = Filed::read(&root, "healing/policy");
+        let channels: Loaded<Filed<Channels>> = Filed::read(&root, "alerts/channels");
+        let shelf = shelf(&root);
+
+        let mut vault = Vault::open(&root)?;
+        let templates = settings.templates().chain(policy.iter().flat_map(|policy| policy.templates()));
+        let templates = templates.chain(channels.iter().flat_map(|channels| channels.templates()));
+        vault.reserve(templates.flat_map(|template| template.secrets()).map(String::from));
+        vault.reserve(shelf.values().flatten().flat_map(|files| &files.contract.secrets).map(|name| name.value.clone()));
+
+        let link = |files: &Loaded<Arc<Files>>| Skill::link(files.as_ref().map_err(Clone::clone)?, &shelf).map(Arc::new);
+        Ok(Self {
+            state: StateDir::of(&root),
+            vault: Arc::new(vault),
+            writer: Writer::load(&root),
+            schedules: schedules(&root),
+            skills: shelf.iter().map(|(id, files)| (id.clone(), link(files))).collect(),
+            suggested: Vec::new(),
+            root,
+            settings,
+            policy,
+            channels,
+        })
+    }
+
+    /// The files as they are now, with the last good version of any that is broken. It also gives what is broken.
+    pub fn reloaded(&self) -> (Self, Vec<Diagnostic>) {
+        let mut new = match Self::load(&self.root) {
+            Ok(new) => new,
+            Err(error) => return (self.clone(), vec![error]),
+        };
+        self.suggested.iter().for_each(|(name, value)| new.suggest(name, value));
+        let mut broken = Vec::new();
+        keep_good(&mut new.policy, Some(&self.policy), &mut broken);
+        keep_good(&mut new.channels, Some(&self.channels), &mut broken);
+        keep_good(&mut new.writer, Some(&self.writer), &mut broken);
+        keep_good(&mut new.schedules, Some(&self.schedules), &mut broken);
+        for (id, skill) in &mut new.skills {
+            keep_good(skill, self.skills.get(id), &mut broken);
+        }
+        (new, broken)
+    }
+
+    /// Changes whenever one of its files does.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for entry in WATCHED.iter().flat_map(|name| walk(&self.root.join(name))) {
+            (entry.path(), entry.metadata().ok().map(|file| (file.len(), file.modified().ok()))).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    pub fn suggest(&mut self, name: &str, value: &str) {
+        Arc::make_mut(&mut self.vault).suggest(name, value);
+        self.suggested.push((name.to_owned(), value.to_owned()));
+    }
+
+    pub fn scope(&self) -> Scope {
+        Scope::of_settings(Arc::clone(&self.vault))
+    }
+
+    /// A draft has no slots. A skill that does not load keeps its own, so that its owner hears of it.
+    pub fn timetable(&self, id: &str) -> Timetable<'_> {
+        let skill = self.skills.get(id).and_then(|skill| skill.as_ref().ok());
+        let schedules = self.schedules.as_deref().ok().filter(|_| skill.is_none_or(|skill| !skill.is_draft()));
+        Timetable::of(schedules.unwrap_or_default(), id, skill.map_or(&[], |skill| &skill.contract().tags))
+    }
+
+    pub fn rig(&self, browsers: Arc<Browsers>) -> Loaded<Rig> {
+        let (settings, scope) = (&self.settings, self.scope());
+        let program = match std::env::var("SKILLKEEPER_BROWSER").ok().filter(|program| !program.is_empty()) {
+            Some(program) => Some(program),
+            None => settings.resolve(&settings.browser, |browser| scope.render(browser, escape::url))?,
+        };
+        let ca_file = settings.resolve(&settings.ca_file, |file| {
+            let missing = || Diagnostic::new("there is no such file").help("give the path of a PEM file, from the workspace's root");
+            Some(self.root.join(file)).filter(|path| path.is_file()).ok_or_else(missing)
+        })?;
+        let canary = settings.resolve(&settings.canary, |canary: &Template| {
+            Url::parse(&scope.text(canary)?).map_err(|_| Diagnostic::new("this is not a URL").help("write https://…"))
+        })?;
+        Ok(Rig {
+            browsers,
+            browser: browser::Settings { program, headed: false, ca_file, secret_names: self.vault.secret_names().map(String::from).collect() },
+            vault: Arc::clone(&self.vault),
+            state: self.state.clone(),
+            proxy: settings.resolve(&settings.proxy, |proxy| parse_proxy(proxy, &scope))?,
+            canary,
+            debug: false,
+        })
+    }
+}
+
+impl<T: DeserializeOwned + Default> Filed<T> {
+    fn read(root: &Path, stem: &str) -> Loaded<Self> {
+        let source = Source::read_yaml(root, stem)?;
+        Ok(Self { value: source.as_ref().map(yaml::parse).transpose()?.unwrap_or_default(), source })
+    }
+
+    /// Works out one setting, and points any error at its line.
+    pub(super) fn resolve<'a, S: 'a, V>(&self, setting: impl Into<Option<&'a Located<S>>>, work: impl Fn(&S) -> Loaded<V>) -> Loaded<Option<V>> {
+        let located = |setting: &Located<S>| {
+            work(setting).map_err(|error| self.source.iter().fold(error, |error, source| error.or_at(&source.at(&setting.span))))
+        };
+        setting.into().map(located).transpose()
+    }
+}
+
+impl<T> Deref for Filed<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+fn keep_good<T: Clone>(new: &mut Loaded<T>, old: Option<&Loaded<T>>, broken: &mut Vec<Diagnostic>) {
+    if let Err(error) = new {
+        broken.push(error.clone());
+        if let Some(Ok(good)) = old {
+            *new = Ok(good.clone());
+        }
+    }
+}
+
+fn walk(top: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    let is_ours = |entry: &DirEntry| entry.depth() == 0 || entry.file_name().to_str().is_some_and(|name| !name.starts_with('.') && name != "node_modules");
+    WalkDir::new(top).follow_links(true).max_depth(16).sort_by_file_name().into_iter().filter_entry(is_ours).flatten()
+}
+
+fn shelf(root: &Path) -> Shelf {
+    let (top, mut shelf) = (root.join("skills"), Shelf::new());
+    for folder in walk(&top).skip(1).filter(|entry| entry.file_type().is_dir()) {
+        let has = |names: &[&str]| names.iter().any(|name| folder.path().join(name).is_file());
+        let Some(id) = folder.path().strip_prefix(&top).ok().and_then(Path::to_str).filter(|_| has(&Files::MARKERS)) else { continue };
+        let files = match id.match_indices('/').map(|(at, _)| &id[..at]).find(|outer| shelf.contains_key(*outer)) {
+            None => Files::read(root, id).map(Arc::new),
+            Some(outer) => Err(Diagnostic::new(format!("skills/{id} lies inside the skill {outer}")).help("move it beside that skill")),
+        };
+        shelf.insert(id.to_owned(), files);
+    }
+    shelf
+}
+
+fn schedules(root: &Path) -> Loaded<Vec<Schedule>> {
+    let mut schedules = Vec::new();
+    for entry in walk(&root.join("schedules")).filter(|entry| entry.path().extension().is_some_and(|end| end == "yaml" || end == "yml")) {
+        let path = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy();
+        schedules.extend(Source::read(root, &path)?.as_ref().map(Schedule::parse).transpose()?);
+    }
+    Ok(if schedules.is_empty() { vec![Schedule::built_in()] } else { schedules })
+}

@@ -1,0 +1,13 @@
+//! A workspace's files, loaded into each module's own settings.
+//!
+//! A mistake in one file is kept beside the rest, so it stops only what needs that file.
+
+mod load;
+mod problems;
+mod select;
+mod settings;
+mod starter;
+
+pub use load::Workspace;
+pub use settings::{Policy, Settings, json_schemas};
+pub use starter::{DEMO_SITE_VARIABLE, write_demo, write_starter};
