@@ -26,3 +26,10 @@ mod web;
 mod workspace;
 
 pub use cli::main;
+
+/// For this repository's own examples. It may change in any release.
+#[doc(hidden)]
+pub mod unstable {
+    pub use crate::browser::Element;
+    pub use crate::healing::ranker;
+}

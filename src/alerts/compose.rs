@@ -15,7 +15,7 @@ use crate::secret::{Scrubbed, scrub};
 use crate::template::documents;
 
 /// Each name, and what is built in. A file of that name in `alerts/templates/` overrides it.
-pub const TEMPLATES: [(&str, &str); 3] = [
+const TEMPLATES: [(&str, &str); 3] = [
     ("subject.txt", include_str!("../../alerts/templates/subject.txt")),
     ("body.txt", include_str!("../../alerts/templates/body.txt")),
     ("body.html", include_str!("../../alerts/templates/body.html")),

@@ -6,6 +6,6 @@ mod mail;
 mod outbox;
 
 pub use channels::Channels;
-pub use compose::{Letter, Story, TEMPLATES, Writer};
+pub use compose::{Letter, Story, Writer};
 pub use mail::Mailer;
 pub use outbox::{Waiting, deliver};

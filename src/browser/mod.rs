@@ -27,8 +27,10 @@ mod traffic;
 mod transport;
 mod world;
 
-pub use context::{Context, Notices, Options};
-pub use element::{Company, Control, Element, Facts, Form, Landmark, Level, Surveyed};
+pub use context::{Context, Options};
+#[cfg(test)]
+pub use element::Form;
+pub use element::{Company, Element, Facts, Landmark, Level, Surveyed};
 pub use error::{BrowserError, Ready, Unready};
 pub use fields::FieldKind;
 pub use find::{Filter, QueryPart, Words};

@@ -1,7 +1,24 @@
+//! Mends a route that no longer fits its site, with no model, and proves the result.
+//!
+//! `search` finds a [`draft::Draft`] that passes, and `proof` decides whether it may be offered. Both
+//! run trials through the `lab`, under the `guard`. Nothing here writes a file, least of all a contract.
+
 mod budget;
+mod draft;
+mod guard;
+mod guide;
+mod lab;
+mod meaning;
+mod memory;
+mod naming;
+mod proof;
+pub mod ranker;
+mod reading;
+mod repair;
+mod rewrite;
+mod search;
+mod text;
+mod trial;
+
 pub use budget::Budget;
-use crate::{runner::{Baseline, Rig}, skills::Skill, outcome::*};
-#[derive(Clone, Copy)]
-pub struct Patient<'a> { pub skill: &'a Skill, pub baseline: Option<&'a Baseline> }
-pub struct Job<'a> { pub rig: &'a Rig, pub patient: Patient<'a>, pub others: Vec<Patient<'a>>, pub failure: &'a Run, pub known: Vec<Repair>, pub budget: &'a Budget, pub progress: &'a (dyn Fn(&str) + Sync) }
-pub async fn repair(_: Job<'_>) -> Healing { Healing { result: Healed::Healthy, trials: 0 } }
+pub use repair::{Job, Patient, repair};

@@ -4,7 +4,7 @@ use super::{Checked, Error, Pipeline};
 use crate::clock;
 use crate::healing::{self, Job, Patient};
 use crate::health::{Incident, Work};
-use crate::outcome::{Healed, Healing, Run};
+use crate::outcome::{Healed, Healing, Repair, Run};
 use crate::runner::Baseline;
 use crate::secret::scrub;
 use crate::skills::{Mode, Skill};
@@ -34,13 +34,11 @@ impl Pipeline {
             baselines.push((skill, self.store.value::<Baseline>(skill.id()).await?));
         }
         let mut patients = baselines.iter().map(|(skill, baseline)| Patient { skill, baseline: baseline.as_ref() });
-        let incidents = self.store.all::<Incident>().await?;
         let job = Job {
             rig: &self.rig,
             patient: patients.next().expect("the skill itself"),
             others: patients.collect(),
             failure: run,
-            known: incidents.iter().filter_map(|incident| incident.value.repair().cloned()).collect(),
             budget: &self.workspace.policy.as_ref()?.budget,
             progress,
         };
@@ -54,7 +52,13 @@ impl Pipeline {
         let incidents = self.incidents().await?;
         let Some(incident) = incidents.iter().find(|incident| incident.value.next_work(clock::now(), false) == Some(Work::Repair)) else { return Ok(false) };
         let Incident { run, signature, .. } = &incident.value;
-        let healing = self.heal(run, &|line| tracing::debug!("{}: {line}", run.skill)).await?;
+        // A break in a shared route is repaired once. That repair was proven for this skill too.
+        let covers = |repair: &&Repair| repair.proof.also_proven.contains(&run.skill) && repair.changes.iter().all(|change| change.fits(&self.workspace.root));
+        let open = incidents.iter().filter(|other| other.value.closed_at.is_none() && other.value.tried.as_ref().is_some_and(|tried| incident.value.tried.as_ref().is_none_or(|own| own.at < tried.at)));
+        let healing = match open.filter_map(|other| other.value.repair()).find(covers) {
+            Some(shared) => Healing { result: Healed::Repaired(Box::new(shared.clone())), trials: 0 },
+            None => self.heal(run, &|line| tracing::debug!("{}: {line}", run.skill)).await?,
+        };
         tracing::info!("{}: {}{}", run.skill, healing.result.name().replace('_', " "), healing.result.reason().map(|why| format!(": {why}")).unwrap_or_default());
         self.amend(&incident.id, |incident| incident.record_repair(signature, healing.result.clone(), clock::now())).await?;
         Ok(true)

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::browser::{Company, Element, Landmark};
 use crate::clock::Time;
+use crate::outcome::Outputs;
 use crate::secret::{Plain, Scrubbed};
 use crate::store::Record;
 
@@ -27,6 +28,7 @@ impl Record for Baseline {
 pub struct Walk {
     pub inputs: IndexMap<String, String>,
     pub run_id: String,
+    pub outputs: Outputs,
     /// One for each step that was reached.
     pub steps: Vec<Sighting>,
     /// Endpoints that failed or never answered, in a run that passed all the same.

@@ -166,6 +166,12 @@ impl<'a> Execution<'a> {
         Ok(taken)
     }
 
+    /// Forgets the last step, which only looked at the page.
+    pub fn take_back(&mut self) {
+        self.sightings.pop();
+        self.last_reads.retain(|(at, _)| *at < self.sightings.len());
+    }
+
     /// Draws any one-time code that the step needs. That may mean waiting for the next.
     pub(super) async fn draw_codes(&mut self, step: &Step) -> Result<(), Fault> {
         for template in step.action.templates() {
@@ -240,6 +246,7 @@ impl<'a> Execution<'a> {
         Walk {
             inputs: self.scope.inputs.clone(),
             run_id: self.scope.run_id.clone(),
+            outputs: self.scope.outputs.clone(),
             steps: self.sightings.iter().map(completed).collect(),
             background: endpoints(&|exchange| !exchange.is_page && (exchange.went_wrong() || exchange.lingered())),
             writes: endpoints(&|exchange| exchange.is_write() && self.committed.is_none_or(|action| exchange.action < action)),

@@ -26,7 +26,7 @@ mod totp;
 mod triage;
 
 pub use baseline::{Baseline, Sighting, Walk};
-pub use execution::{Execution, Manner, Supervisor, Taken};
+pub use execution::{Execution, Manner, Taken};
 pub use fault::Fault;
 pub use http::parse_proxy;
 pub use rig::Rig;

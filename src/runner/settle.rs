@@ -38,7 +38,11 @@ impl Vigil {
         let Some(page) = execution.page().filter(|_| fault.may_pass()) else { return Err(fault) };
         let is_stale = matches!(fault, Fault::Browser(BrowserError::Stale));
         let fault = if is_stale { self.last.take().unwrap_or(Fault::Missing) } else { fault };
-        let out_of_patience = self.patience.is_some_and(|patience| self.elapsed() > patience && !is_stale && execution.is_settled());
+        let out_of_patience = match self.patience.filter(|patience| self.elapsed() > *patience && !is_stale && execution.is_settled()) {
+            // A page that is still drawing itself gets longer, and one that never rests not for ever.
+            Some(patience) => self.elapsed() > 4 * patience || page.quiet_for().await.is_ok_and(|quiet| quiet > patience / 2),
+            None => false,
+        };
         if self.elapsed() > self.timeout || out_of_patience {
             return Err(fault);
         }

@@ -15,7 +15,7 @@ mod step;
 mod step_file;
 pub mod target;
 
-pub use contract::{Case, Contract, Irreversible, Mode, Viewport, is_session_name};
+pub use contract::{Case, Contract, Irreversible, Mode, is_session_name};
 pub use expectation::{Expectation, OutputRule};
 pub use files::Files;
 pub use keys::Chord;

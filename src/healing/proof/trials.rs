@@ -1,0 +1,107 @@
+//! The trials of the proof.
+
+use serde_json::Value;
+
+use super::rules;
+use crate::healing::draft::{Draft, Link};
+use crate::healing::lab::{Declined, Lab};
+use crate::healing::rewrite::{Rewrite, read_back};
+use crate::healing::trial::{Ending, Pace};
+use crate::healing::{Job, Patient};
+use crate::outcome::{Outputs, Proof, Reading};
+use crate::skills::{Action, Expectation};
+
+const ROUNDS: usize = 3;
+
+pub async fn prove<'a>(lab: &Lab<'a>, job: &Job<'a>, rewrites: &[Rewrite]) -> Result<Proof, Declined> {
+    let (patient, skill) = (job.patient, job.patient.skill);
+    let (links, old) = (read_back(skill, rewrites)?, Draft::default().links(skill));
+    rules::check(skill, &links, rewrites)?;
+    contract_can_fail(lab, patient, if links.len() > 1 { &links } else { &old }).await?;
+
+    let mut proof = Proof { cases: skill.contract().every_case().len(), ..Proof::default() };
+    for round in 1..=ROUNDS {
+        (lab.progress)(&format!("proving: round {round} of {ROUNDS}"));
+        for case in 0..proof.cases {
+            let outputs = passes(lab, patient, case, &links, Pace::Preview).await?;
+            proof.passed += 1;
+            if case == 0 {
+                proof.readings = readings(patient, &outputs);
+            }
+        }
+        match lab.run(patient, job.failure.case.unwrap_or(0), &old, Pace::AsWritten).await? {
+            Ending::Passed(_) => return Err(Declined("the old route passed again during the proof, so the site has recovered".into())),
+            Ending::Stuck { .. } => proof.old_failures += 1,
+            Ending::Rejected(why) => return Err(Declined(format!("the old route could not be tried again: {why}"))),
+        }
+    }
+    for other in job.others.iter().filter(|other| rewrites.iter().any(|it| it.owner.id == other.skill.id() || other.skill.used.contains_key(&it.owner.id))) {
+        prove_for(lab, *other, rewrites, &mut proof).await?;
+    }
+    if let Some(last) = links.iter().find(|link| link.step().irreversible) {
+        let step = format!("`{}` is irreversible", last.step());
+        proof.caveats.push(if skill.check_commits() {
+            (lab.progress)("proving: one last trial takes the irreversible step");
+            passes(lab, patient, 0, &links, Pace::Commit).await?;
+            proof.passed += 1;
+            format!("{step}. One last trial took it, as the contract allows; the others stopped before it.")
+        } else {
+            format!("{step}, so the trials found it ready and stopped there. What it does was not proven.")
+        });
+    }
+    if patient.baseline.is_none() {
+        proof.caveats.push("There was no baseline, so the repair rests on the route's own words, and values could not be compared.".into());
+    }
+    Ok(proof)
+}
+
+async fn passes<'a>(lab: &Lab<'a>, patient: Patient<'a>, case: usize, links: &[Link], pace: Pace) -> Result<Outputs, Declined> {
+    match lab.run(patient, case, links, pace).await? {
+        Ending::Passed(outputs) => Ok(outputs),
+        Ending::Stuck { message: why, .. } | Ending::Rejected(why) => {
+            let changed: Vec<String> = links.iter().filter(|link| link.changed).map(|link| format!("`{}`", link.step())).collect();
+            let sent = if pace == Pace::Commit { ", in the trial that was to take the irreversible step" } else { "" };
+            Err(Declined(format!("a route with {} failed its proof, in case {case} of {}{sent}: {why}", changed.join(", "), patient.skill.id())))
+        }
+    }
+}
+
+/// A contract that holds before anything has been done would hold for any route.
+async fn contract_can_fail<'a>(lab: &Lab<'a>, patient: Patient<'a>, links: &[Link]) -> Result<(), Declined> {
+    let contract = patient.skill.contract();
+    let Some(first) = links.first().filter(|first| matches!(first.step().action, Action::Open(_)) && !first.step().irreversible) else { return Ok(()) };
+    if contract.expect.iter().any(|expectation| matches!(**expectation, Expectation::Output(..))) {
+        return Ok(());
+    }
+    for case in 0..contract.every_case().len() {
+        if !matches!(lab.run(patient, case, std::slice::from_ref(first), Pace::Probe).await?, Ending::Passed(_)) {
+            return Ok(());
+        }
+    }
+    Err(Declined("the contract already holds on the route's first page, so it is too weak to prove a repair: have it expect something that only the finished job shows".into()))
+}
+
+/// Another user of a changed route must pass, or at least get further than it does today, up to a break of its own.
+async fn prove_for<'a>(lab: &Lab<'a>, other: Patient<'a>, rewrites: &[Rewrite], proof: &mut Proof) -> Result<(), Declined> {
+    let (id, links) = (other.skill.id(), read_back(other.skill, rewrites)?);
+    (lab.progress)(&format!("proving: {id} uses the changed route"));
+    if let Ending::Stuck { at, message, .. } = lab.run(other, 0, &links, Pace::Preview).await?
+        && let Ending::Stuck { at: today, .. } = lab.run(other, 0, &Draft::default().links(other.skill), Pace::AsWritten).await?
+        && links.get(at).is_some_and(|link| link.origin > Some(today) && rewrites.iter().all(|it| it.owner.id != link.planned.owner.id))
+    {
+        proof.caveats.push(format!("{id} gets through the changed route too, and then fails in its own: {message}"));
+        return Ok(());
+    }
+    for case in (0..ROUNDS).flat_map(|_| 0..other.skill.contract().every_case().len()) {
+        passes(lab, other, case, &links, Pace::Preview).await?;
+    }
+    proof.also_proven.push(id.to_owned());
+    Ok(())
+}
+
+fn readings(patient: Patient, outputs: &Outputs) -> Vec<Reading> {
+    let text = |value: &Value| crate::diagnostic::quoted(&value.as_str().map_or_else(|| value.to_string(), String::from)).trim_matches('"').to_owned();
+    let before = patient.baseline.and_then(|baseline| baseline.cases.first());
+    let reading = |(name, value): (&String, &Value)| Reading { output: name.clone(), before: before.and_then(|walk| walk.outputs.get(name)).map(text), after: text(value) };
+    outputs.iter().map(reading).collect()
+}

@@ -1,0 +1,145 @@
+//! The search itself, and the cutting down of what it finds.
+
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+
+use super::edits::EDITS;
+use super::scene::Scene;
+use crate::healing::Patient;
+use crate::healing::draft::{Draft, Link, same_steps};
+use crate::healing::lab::{Declined, Lab};
+use crate::healing::trial::{Ending, Pace, Trial};
+
+const MOST_CANDIDATES: usize = 60;
+/// Edits in a row that get no further, such as a menu inside a menu.
+const LONGEST_STALL: usize = 3;
+/// What getting one step further is worth, against the cost of edits.
+const WORTH_OF_A_STEP: f64 = 0.6;
+const MOST_REASONS: usize = 4;
+
+#[derive(Default)]
+struct Node {
+    draft: Draft,
+    /// How many old steps its parent got past, over all cases.
+    progress: usize,
+    stall: usize,
+}
+
+/// The furthest that any candidate got, and what was ruled out there.
+#[derive(Default)]
+struct Account {
+    progress: usize,
+    mended: Vec<String>,
+    stuck: String,
+    ruled_out: IndexSet<String>,
+}
+
+pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, Declined> {
+    let (mut frontier, mut seen, mut account) = (vec![Node::default()], HashSet::new(), Account::default());
+    let mut live: Option<Trial> = None;
+    let mut tried = 0;
+    let found = loop {
+        let worth = |node: &Node| node.draft.cost() - WORTH_OF_A_STEP * node.progress as f64;
+        let best = frontier.iter().enumerate().min_by(|(_, a), (_, b)| worth(a).total_cmp(&worth(b))).map(|(at, _)| at);
+        let Some(node) = best.filter(|_| tried < MOST_CANDIDATES).map(|at| frontier.remove(at)) else { break Err(account.explain(patient, tried)) };
+        let links = node.draft.links(patient.skill);
+        if !seen.insert(links.iter().map(|link| link.step().describe()).collect::<Vec<_>>()) {
+            continue;
+        }
+        tried += 1;
+        (lab.progress)(&node.draft.0.last().map_or("searching: following the old route".into(), |last| format!("trying: {}", last.why)));
+        let (at, hitch, message, trial) = match (probe(lab, patient, &links, &mut live).await, &mut live) {
+            (Ok(Ending::Stuck { at, hitch, message }), Some(trial)) => (at, hitch, message, trial),
+            (Ok(Ending::Rejected(why)), _) => {
+                account.ruled_out.insert(why);
+                continue;
+            }
+            (Err(declined), _) => break Err(declined),
+            _ if node.draft.0.is_empty() => break Err(Declined("the old route passes again, so the site has recovered".into())),
+            _ => break Ok(node.draft),
+        };
+        tracing::debug!("stuck: {message}");
+        let progress = trial.number * patient.skill.steps.len() + links[..at].iter().filter(|link| link.origin.is_some()).count();
+        let stall = if progress > node.progress { 0 } else { node.stall + usize::from(tried > 1) };
+        if progress > account.progress || tried == 1 {
+            let mended = node.draft.0.iter().map(|amendment| amendment.why.clone()).collect();
+            account = Account { progress, mended, stuck: message, ruled_out: IndexSet::new() };
+        }
+        if stall < LONGEST_STALL {
+            let scene = Scene::look(trial, &links, at, hitch, stall).await;
+            for amendment in scene.suggestions(&EDITS).await {
+                tracing::debug!("suggested at {:.1}: {}", amendment.cost, amendment.why);
+                frontier.push(Node { draft: node.draft.with(amendment), progress, stall });
+            }
+            account.ruled_out.extend(scene.into_notes().into_iter().filter(|_| progress == account.progress));
+        }
+    };
+    if let Some(trial) = live {
+        trial.finish(false).await;
+    }
+    found
+}
+
+/// Runs each case in turn, carrying on in the live trial where it can. The trial that stuck is left in `live`.
+async fn probe<'a>(lab: &Lab<'a>, patient: Patient<'a>, links: &[Link], live: &mut Option<Trial<'a>>) -> Result<Ending, Declined> {
+    let resumed = live.as_ref().filter(|trial| trial.can_carry_on(links)).map(|trial| trial.number);
+    // The proof alone runs the holdouts.
+    let others = (0..patient.skill.contract().checked_cases().len()).filter(|case| Some(*case) != resumed);
+    let mut ending = Ending::Rejected(String::new());
+    for case in resumed.into_iter().chain(others) {
+        let mut trial = match live.take() {
+            Some(trial) if Some(case) == resumed => trial,
+            earlier => {
+                if let Some(trial) = earlier {
+                    trial.finish(matches!(ending, Ending::Passed(_))).await;
+                }
+                lab.start(patient, case).await?
+            }
+        };
+        let followed = trial.follow(links, Pace::Probe).await;
+        *live = Some(trial);
+        ending = followed?;
+        if !matches!(ending, Ending::Passed(_)) {
+            break;
+        }
+    }
+    Ok(ending)
+}
+
+/// Takes back each amendment that the route passes without.
+pub async fn cut_down<'a>(lab: &Lab<'a>, patient: Patient<'a>, mut draft: Draft) -> Result<Draft, Declined> {
+    // The last amendment is needed: the search has just seen the route fail without it.
+    for at in (0..draft.0.len().saturating_sub(1)).rev() {
+        let (shorter, mut live) = (draft.without(at), None);
+        let links = shorter.links(patient.skill);
+        if same_steps(&links, &draft.links(patient.skill)) {
+            continue;
+        }
+        (lab.progress)(&format!("checking that it is needed: {}", draft.0[at].why));
+        let ending = probe(lab, patient, &links, &mut live).await;
+        if let Some(trial) = live {
+            trial.finish(false).await;
+        }
+        if matches!(ending?, Ending::Passed(_)) {
+            draft = shorter;
+        }
+    }
+    Ok(draft)
+}
+
+impl Account {
+    fn explain(&self, patient: Patient, tried: usize) -> Declined {
+        let sentence = |text: &String| format!("{}.", text.trim_end_matches('.'));
+        let mut parts = vec![match tried - 1 {
+            0 => "No safe change was found.".to_owned(),
+            1 => "It tried 1 change, which did not pass.".to_owned(),
+            count => format!("It tried {count} changes, and none passed."),
+        }];
+        parts.extend((!self.mended.is_empty()).then(|| format!("It could mend this much: {}", self.mended.join(" "))));
+        parts.extend((!self.stuck.is_empty()).then(|| sentence(&format!("It stops at: {}", self.stuck))));
+        parts.extend(self.ruled_out.iter().take(MOST_REASONS).map(sentence));
+        parts.extend(patient.baseline.is_none().then(|| "With no baseline, only the route's own words could be followed.".to_owned()));
+        Declined(parts.join(" "))
+    }
+}

@@ -1,0 +1,199 @@
+//! One case of a candidate, taken under the guard and compared with the baseline as it goes.
+
+use std::time::Duration;
+
+use super::Patient;
+use super::draft::{Link, same_steps};
+use super::guard::{Charge, Guard};
+use super::lab::Declined;
+use super::memory::Memory;
+use super::reading::{Before, compare_fields};
+use super::text::{path_of, same};
+use crate::browser::Element;
+use crate::outcome::{Cause, Outputs};
+use crate::runner::{Execution, Fault, Manner, Rig, Sighting, Taken};
+use crate::skills::{Action, Case, Irreversible, Step};
+use crate::store::FileLock;
+
+const LEAST_PATIENCE: Duration = Duration::from_millis(400);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    /// Gives up early on a quiet page, and stops before an irreversible step.
+    Probe,
+    /// With the skill's own time-outs, and stops before an irreversible step.
+    Preview,
+    /// As a check would, and holds the route to nothing but its contract.
+    AsWritten,
+    Commit,
+}
+
+pub enum Ending {
+    Passed(Outputs),
+    /// At a link, or at the contract if `at` is past the last. A further edit may help.
+    Stuck { at: usize, hitch: Hitch, message: String },
+    /// A rule stopped it, or the site failed, so nothing can be built on it.
+    Rejected(String),
+}
+
+pub enum Hitch {
+    Fault(Fault),
+    /// A read gave a value, but of another thing than before.
+    OtherThing,
+}
+
+pub struct Trial<'a> {
+    pub patient: Patient<'a>,
+    pub number: usize,
+    pub execution: Execution<'a>,
+    pub memory: Memory,
+    case: Case,
+    guard: Guard,
+    taken: Vec<Link>,
+    /// It has left the route, so it cannot be carried on.
+    pub is_spent: bool,
+    _lock: FileLock,
+}
+
+impl<'a> Trial<'a> {
+    pub async fn start(rig: &'a Rig, patient: Patient<'a>, number: usize) -> Result<Self, Fault> {
+        let Patient { skill, baseline } = patient;
+        let case = skill.contract().every_case().swap_remove(number);
+        let walk = baseline.and_then(|baseline| baseline.cases.get(number).or(baseline.cases.first()));
+        let execution = Execution::start(rig, skill, &case, walk, true).await?;
+        let lock = rig.lock(&execution.site, skill.contract().timeout().0).await?;
+        let memory = Memory::of(skill, baseline, number, &execution.scope);
+        let guard = Guard::new(execution.site.clone(), memory.writes.clone());
+        Ok(Self { patient, number, execution, memory, case, guard, taken: Vec::new(), is_spent: false, _lock: lock })
+    }
+
+    /// Whether `links` begin with what has been done, so that no replay is needed.
+    pub fn can_carry_on(&self, links: &[Link]) -> bool {
+        !self.is_spent && links.get(..self.taken.len()).is_some_and(|start| same_steps(start, &self.taken))
+    }
+
+    /// An error ends the whole repair: a refused sign-in, a bot wall, or trouble of our own.
+    pub async fn follow(&mut self, links: &[Link], pace: Pace) -> Result<Ending, Declined> {
+        let contract = self.patient.skill.contract();
+        let mut previewed = false;
+        while let Some(link) = links.get(self.taken.len()).filter(|_| !previewed) {
+            let taken = self.take(link, pace).await;
+            if let Some(endpoint) = self.guard.stopped() {
+                return Ok(self.rejected(link, &format!("it would send {endpoint}, which the last passing run did not")));
+            }
+            match taken {
+                Err(fault) => return self.stuck(fault, Some(link), self.taken.len()).await,
+                Ok(taken) => previewed = taken == Taken::Previewed,
+            }
+            let seen = self.execution.walk().steps.pop().unwrap_or_default();
+            if pace != Pace::AsWritten && !seen.skipped {
+                if let Err(why) = self.reads_the_same(link, &seen) {
+                    self.execution.take_back();
+                    let message = format!("step {} ({}) would read another thing: {why}", link.planned.number, link.step());
+                    return Ok(Ending::Stuck { at: self.taken.len(), hitch: Hitch::OtherThing, message });
+                } else if link.is_guess && !self.does_the_same(link, &seen) {
+                    return Ok(self.rejected(link, "it does not do what the old step did"));
+                }
+            }
+            self.taken.push(link.clone());
+        }
+        self.is_spent = previewed;
+        // An `allow` contract is about what comes after the irreversible step.
+        let judged = if previewed && contract.irreversible == Irreversible::Allow { Ok(()) } else { self.judge(pace).await };
+        match (judged, self.guard.stopped()) {
+            (_, Some(endpoint)) => Ok(Ending::Rejected(format!("it would send {endpoint}, which the last passing run did not"))),
+            (Ok(()), None) => Ok(Ending::Passed(self.execution.scope.outputs.clone())),
+            (Err(fault), None) => self.stuck(fault, None, links.len()).await,
+        }
+    }
+
+    pub async fn judge(&mut self, pace: Pace) -> Result<(), Fault> {
+        let patience = self.patience(None, pace).map(|patience| 2 * patience);
+        self.execution.judge(&self.case, patience).await
+    }
+
+    pub async fn finish(mut self, passed: bool) {
+        self.execution.finish(true, false, passed).await;
+    }
+
+    pub fn charge(&self, link: &Link) -> Charge<'_> {
+        Charge { old_step: link.serves.map(|origin| &self.patient.skill.steps[origin].step), old: self.memory.of_step(link.serves), changed: link.changed }
+    }
+
+    pub fn before<'b>(&'b self, sighting: &'b Sighting) -> Before<'b> {
+        Before { sighting, is_exact: self.memory.is_exact, inputs: &self.execution.scope.inputs }
+    }
+
+    pub async fn take(&mut self, link: &Link, pace: Pace) -> Result<Taken, Fault> {
+        self.execution.scope.bindings.clone_from(&link.planned.bindings);
+        let types_secret = link.step().action.value().is_some_and(|value| self.execution.scope.holds_secret(value));
+        let patience = self.patience(Some(link), pace);
+        let skill = self.patient.skill;
+        let charge = Charge { old_step: link.serves.map(|origin| &skill.steps[origin].step), old: self.memory.of_step(link.serves), changed: link.changed };
+        let guard = &self.guard;
+        let supervisor = |step: &Step, element: Option<&Element>| {
+            // A skipped optional step may be taken late, in the midst of another.
+            let charge = if step == link.step() { charge } else { Charge { old_step: None, old: None, changed: true } };
+            guard.permit(step, element, charge, types_secret && step == link.step()).map(Some)
+        };
+        self.execution.take(&link.planned, Manner { commit: pace == Pace::Commit, patience, supervisor: Some(&supervisor) }).await
+    }
+
+    /// A few times what the step took before, and more on a site whose skill allows for slowness.
+    fn patience(&self, link: Option<&Link>, pace: Pace) -> Option<Duration> {
+        let took = link.and_then(|link| self.memory.of_step(link.origin)).filter(|old| !old.had_effect()).map_or(0, |old| old.duration_ms);
+        let least = LEAST_PATIENCE.max(self.patient.skill.contract().step_timeout().0 / 8);
+        (pace == Pace::Probe).then(|| least + 2 * Duration::from_millis(took))
+    }
+
+    async fn stuck(&mut self, fault: Fault, link: Option<&Link>, at: usize) -> Result<Ending, Declined> {
+        if let (Fault::Forbidden(why), Some(link)) = (&fault, link) {
+            return Ok(self.rejected(link, why));
+        }
+        let failure = self.execution.diagnose(&fault, link.map(|link| &link.planned)).await;
+        self.is_spent |= !fault.may_pass();
+        match failure.cause {
+            Cause::Drift | Cause::WrongResult => Ok(Ending::Stuck { at, hitch: Hitch::Fault(fault), message: failure.message }),
+            Cause::SiteDown => Ok(Ending::Rejected(format!("the site failed during a trial: {}", failure.message))),
+            cause => Err(Declined(format!("it stopped, because {} during a trial: {}", cause.headline(), failure.message))),
+        }
+    }
+
+    fn rejected(&mut self, link: &Link, why: &str) -> Ending {
+        self.is_spent = true;
+        Ending::Rejected(format!("`{}` was ruled out: {why}", link.step()))
+    }
+
+    fn reads_the_same(&self, link: &Link, seen: &Sighting) -> Result<(), String> {
+        let (scope, old) = (&self.execution.scope, self.memory.of_step(link.origin));
+        match (&link.step().action, link.origin.map(|origin| &self.patient.skill.steps[origin].step.action)) {
+            (Action::Read(_), _) => match (old, &seen.element, &seen.value) {
+                // A holdout has no values to compare, so the other cases decide.
+                (Some(old), Some(element), Some(value)) if self.memory.is_exact || self.number == 0 => self.before(old).compare(element, value).map(drop),
+                _ => Ok(()),
+            },
+            (Action::Request(new), Some(Action::Request(was))) => new.read.iter().filter(|(name, pointer)| was.read[*name] != **pointer).try_for_each(|(name, pointer)| {
+                let text = |pointer| scope.render(pointer, crate::template::escape::json_pointer).unwrap_or_default();
+                compare_fields(old.and_then(|old| old.reply.as_ref()), self.memory.is_exact, &text(&was.read[name]), &text(pointer), &scope.outputs[name]).map(drop)
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// By its writes, by where it leads, or for a step that did neither by doing neither.
+    fn does_the_same(&self, link: &Link, seen: &Sighting) -> bool {
+        let Some(old) = self.memory.of_step(link.serves).filter(|_| self.memory.is_exact || self.number == 0) else { return true };
+        let outline = |address: &str| path_of(address).replace(|c: char| c.is_ascii_digit(), "");
+        let same_write = old.writes().any(|was| seen.writes().any(|is| outline(was) == outline(is)));
+        let same_place = old.after.as_ref().zip(seen.after.as_ref()).is_some_and(|(was, is)| {
+            let same_query = was.url.contains('?') == is.url.contains('?') || path_of(&was.url) != path_of(&old.page);
+            let moved = is.url != seen.page || !seen.requests.is_empty();
+            moved && ((outline(&was.url) == outline(&is.url) && same_query) || (same(&was.heading, &is.heading) && !was.heading.is_empty() && path_of(&is.url) != path_of(&seen.page)))
+        });
+        match () {
+            () if old.writes().next().is_some() => same_write,
+            () if old.had_effect() => same_place && seen.status.is_none_or(|status| status < 400),
+            () => seen.status.is_none(),
+        }
+    }
+}
