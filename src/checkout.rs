@@ -28,7 +28,10 @@ pub async fn fast_forward(root: &Path) -> Update {
         if git(root, &["rev-list", "--count", "HEAD..@{upstream}"]).await? == "0" {
             return Ok(Update::Current);
         }
-        if !git(root, &["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"]).await?.is_empty() {
+        if !git(root, &["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"])
+            .await?
+            .is_empty()
+        {
             return Err("it has uncommitted changes".to_owned());
         }
         git(root, &["merge", "--quiet", "--ff-only", "@{upstream}"]).await.map(|_| Update::FastForwarded)
@@ -43,11 +46,22 @@ pub async fn folder_in_repository(root: &Path) -> String {
 
 async fn git(root: &Path, words: &[&str]) -> Result<String, String> {
     let mut command = Command::new("git");
-    command.args(words).current_dir(root).env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null()).kill_on_drop(true);
-    let output = tokio::time::timeout(DEADLINE, command.output()).await.map_err(|_| format!("git {} took too long", words[0]))?;
+    command
+        .args(words)
+        .current_dir(root)
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .stdin(Stdio::null())
+        .kill_on_drop(true);
+    let output = tokio::time::timeout(DEADLINE, command.output())
+        .await
+        .map_err(|_| format!("git {} took too long", words[0]))?;
     let output = output.map_err(|error| format!("git cannot be run: {error}"))?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr).lines().last().unwrap_or_default().to_owned()) }
+    if output.status.success() {
+        Ok(text(&output.stdout))
+    } else {
+        Err(text(&output.stderr).lines().last().unwrap_or_default().to_owned())
+    }
 }
 
 #[cfg(test)]
@@ -57,7 +71,9 @@ mod tests {
     async fn commit(root: &Path, text: &str) {
         std::fs::write(root.join("skills"), text).unwrap();
         git(root, &["add", "."]).await.unwrap();
-        git(root, &["-c", "user.name=A", "-c", "user.email=a@shop.test", "commit", "-m", text]).await.unwrap();
+        git(root, &["-c", "user.name=A", "-c", "user.email=a@shop.test", "commit", "-m", text])
+            .await
+            .unwrap();
     }
 
     #[tokio::test]

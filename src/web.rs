@@ -19,7 +19,10 @@ const STUCK: Duration = Duration::from_secs(60);
 
 /// Starts counting. Until this is called, metrics go nowhere.
 pub fn start_metrics() -> io::Result<PrometheusHandle> {
-    let handle = PrometheusBuilder::new().set_buckets(&BUCKETS).and_then(PrometheusBuilder::install_recorder).map_err(io::Error::other)?;
+    let handle = PrometheusBuilder::new()
+        .set_buckets(&BUCKETS)
+        .and_then(PrometheusBuilder::install_recorder)
+        .map_err(io::Error::other)?;
     describe_counter!("skillkeeper_runs_total", "Checks, by skill, verdict and cause.");
     describe_histogram!("skillkeeper_run_duration_seconds", Unit::Seconds, "How long checks take.");
     describe_gauge!("skillkeeper_skill_up", "Whether the skill's last pass or fail was a pass.");
@@ -30,14 +33,21 @@ pub fn start_metrics() -> io::Result<PrometheusHandle> {
 }
 
 /// `pulse` is when the dispatcher last woke.
-pub async fn serve(listener: TcpListener, metrics: PrometheusHandle, pulse: watch::Receiver<Instant>) -> io::Result<()> {
+pub async fn serve(
+    listener: TcpListener,
+    metrics: PrometheusHandle,
+    pulse: watch::Receiver<Instant>,
+) -> io::Result<()> {
     let rendered = metrics.clone();
     let health = async move || match pulse.borrow().elapsed() < STUCK {
         true => (StatusCode::OK, "ok\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "the dispatcher is stuck\n"),
     };
     let routes = Router::new()
-        .route("/metrics", get(async move || ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], rendered.render())))
+        .route(
+            "/metrics",
+            get(async move || ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], rendered.render())),
+        )
         .route("/healthz", get(health));
     let upkeep = async {
         loop {

@@ -15,11 +15,14 @@ use crate::Record;
 const ROUNDS: usize = 600;
 const STEP: f64 = 0.08;
 /// Keeps any one likeness from deciding alone.
-const SHRINK: f64 = 0.0006;
+const SHRINK: f64 = 0.0005;
 /// Candidates that are alike in few ways teach nothing, and are most of a page.
-const RIVALS: usize = 120;
-/// These only set the bar, so they may be negative. No real likeness may count against a candidate.
+const RIVALS: usize = 80;
+/// These only set the bar, so they may be negative, as may a difference. No likeness may count against a candidate.
 const OFFSETS: [&str; 3] = ["candidate", "had words", "had link"];
+
+/// Few elements in the data have these, and in applications they are the best evidence that there is.
+const FLOORS: [(&str, f64); 3] = [("same id", 3.0), ("same field name", 4.0), ("shared classes", 0.5)];
 
 #[derive(Deserialize)]
 struct Site {
@@ -50,19 +53,28 @@ struct Lesson {
 
 pub fn run() -> Result<(), Box<dyn Error>> {
     let sites: Vec<Site> = serde_json::from_str(&read_to_string(stdin())?)?;
-    let lessons: Vec<Lesson> = sites.iter().enumerate().flat_map(|(at, site)| site.cases.iter().map(move |case| lesson(at, site, case))).collect();
+    let lessons: Vec<Lesson> = sites
+        .iter()
+        .enumerate()
+        .flat_map(|(at, site)| site.cases.iter().map(move |case| lesson(at, site, case)))
+        .collect();
     let mut tally = [0; 4];
     for held_out in 0..sites.len() {
         let weights = fit(lessons.iter().filter(|lesson| lesson.site != held_out).collect());
         for lesson in lessons.iter().filter(|lesson| lesson.site == held_out) {
-            let ((right, sure), (_, sure_when_gone)) = (answer(lesson, &weights, false), answer(lesson, &weights, true));
+            let ((right, sure), (_, sure_when_gone)) =
+                (answer(lesson, &weights, false), answer(lesson, &weights, true));
             let marks = [right, sure && right, sure && !right, sure_when_gone];
             tally.iter_mut().zip(marks).for_each(|(count, mark)| *count += usize::from(mark));
         }
     }
     let [first, right, wrong, gone] = tally;
-    eprintln!("each site held out: first {first}, sure_right {right}, sure_wrong {wrong}, sure_when_gone {gone}, of {}", lessons.len());
-    let is_seen = |at: usize| lessons.iter().flat_map(|lesson| &lesson.rows).any(|row| row.likenesses[at] != 0.0);
+    eprintln!(
+        "each site held out: first {first}, sure_right {right}, sure_wrong {wrong}, sure_when_gone {gone}, of {}",
+        lessons.len()
+    );
+    let is_seen =
+        |at: usize| lessons.iter().flat_map(|lesson| &lesson.rows).any(|row| row.likenesses[at] != 0.0);
     for (at, weight) in fit(lessons.iter().collect()).into_iter().enumerate().filter(|(at, _)| is_seen(*at)) {
         println!("{}: {weight:.2}", LIKENESSES[at]);
     }
@@ -87,7 +99,8 @@ fn lesson(site: usize, page: &Site, case: &Case) -> Lesson {
 /// Whether the best candidate is right, and whether the ranker is sure of it.
 fn answer(lesson: &Lesson, weights: &Weights, gone: bool) -> (bool, bool) {
     let rows: Vec<&Row> = lesson.rows.iter().filter(|row| !(gone && row.is_kin)).collect();
-    let (elements, scores): (Vec<_>, Vec<_>) = rows.iter().map(|row| (&row.element, ranker::score(weights, &row.likenesses))).unzip();
+    let (elements, scores): (Vec<_>, Vec<_>) =
+        rows.iter().map(|row| (&row.element, ranker::score(weights, &row.likenesses))).unzip();
     let best = ranker::order(&elements, &scores)[0];
     (rows[best.index].is_right, best.is_sure())
 }
@@ -99,19 +112,26 @@ fn fit(lessons: Vec<&Lesson>) -> Weights {
         let mut slope = [0.0; LIKENESSES.len()];
         for lesson in &lessons {
             let rows = lesson.rows.iter().enumerate().filter(|(at, row)| *at < RIVALS || row.is_right);
-            let odds: Vec<(&Row, f64)> = rows.map(|(_, row)| (row, ranker::score(&weights, &row.likenesses).exp())).collect();
-            let sum = |counts: fn(&Row) -> bool| odds.iter().filter(|(row, _)| counts(row)).map(|(_, odds)| odds).sum::<f64>();
-            let (all, right, others) = (1.0 + sum(|_| true), sum(|row| row.is_right), 1.0 + sum(|row| !row.is_kin));
+            let odds: Vec<(&Row, f64)> =
+                rows.map(|(_, row)| (row, ranker::score(&weights, &row.likenesses).exp())).collect();
+            let sum = |counts: fn(&Row) -> bool| {
+                odds.iter().filter(|(row, _)| counts(row)).map(|(_, odds)| odds).sum::<f64>()
+            };
+            let (all, right, others) =
+                (1.0 + sum(|_| true), sum(|row| row.is_right), 1.0 + sum(|row| !row.is_kin));
             for (row, odds) in odds.iter().filter(|_| right > 0.0) {
-                let pull = odds / all - if row.is_right { odds / right } else { 0.0 } + if row.is_kin { 0.0 } else { odds / others };
+                let pull = odds / all - if row.is_right { odds / right } else { 0.0 }
+                    + if row.is_kin { 0.0 } else { odds / others };
                 slope.iter_mut().zip(row.likenesses).for_each(|(slope, likeness)| *slope += pull * likeness);
             }
         }
         for (at, name) in LIKENESSES.iter().enumerate() {
             let is_offset = OFFSETS.contains(name);
+            let floor = FLOORS.iter().find(|(floored, _)| floored == name).map_or(0.0, |(_, floor)| *floor);
             let slope = slope[at] / lessons.len() as f64 + if is_offset { 0.0 } else { SHRINK * weights[at] };
             (mean[at], spread[at]) = (0.9 * mean[at] + 0.1 * slope, 0.99 * spread[at] + 0.01 * slope * slope);
-            weights[at] = (weights[at] - STEP * mean[at] / (spread[at].sqrt() + 1e-9)).max(if is_offset { f64::MIN } else { 0.0 });
+            weights[at] = (weights[at] - STEP * mean[at] / (spread[at].sqrt() + 1e-9))
+                .max(if is_offset || name.starts_with("other") { f64::MIN } else { floor });
         }
     }
     weights

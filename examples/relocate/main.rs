@@ -47,7 +47,8 @@ struct Query {
 impl From<&Record> for Element {
     fn from(record: &Record) -> Self {
         let tag = record.tag.to_lowercase();
-        let attributes = [("id", &record.id), ("name", &record.name), ("href", &record.href), ("alt", &record.alt)];
+        let attributes =
+            [("id", &record.id), ("name", &record.name), ("href", &record.href), ("alt", &record.alt)];
         let attributes = attributes.into_iter().filter(|(_, value)| !value.is_empty());
         Self {
             role: if record.is_button { "button".into() } else { tag.clone() },
@@ -73,10 +74,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         let site: Site = serde_json::from_str(&line?)?;
         let all: Vec<Element> = site.candidates.iter().map(Element::from).collect();
         for Query { target, without } in &site.queries {
-            let (indexes, present): (Vec<usize>, Vec<&Element>) = all.iter().enumerate().filter(|(at, _)| !without.contains(at)).unzip();
+            let (indexes, present): (Vec<usize>, Vec<&Element>) =
+                all.iter().enumerate().filter(|(at, _)| !without.contains(at)).unzip();
             let ranked = ranker::rank(&target.into(), &present, |_| false);
             let order: Vec<usize> = ranked.iter().map(|ranked| indexes[ranked.index]).collect();
-            println!("{}", serde_json::json!({"ranked": order, "sure": ranked.first().is_some_and(|best| best.is_sure())}));
+            println!(
+                "{}",
+                serde_json::json!({"ranked": order, "sure": ranked.first().is_some_and(|best| best.is_sure())})
+            );
         }
     }
     Ok(())

@@ -38,6 +38,8 @@ pub struct Email {
 
 impl Channels {
     pub fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
-        self.email.iter().flat_map(|email| [&email.smtp, &email.from].into_iter().chain(&email.to).chain(&email.user).chain(&email.password))
+        self.email.iter().flat_map(|email| {
+            [&email.smtp, &email.from].into_iter().chain(&email.to).chain(&email.user).chain(&email.password)
+        })
     }
 }

@@ -74,7 +74,8 @@ impl Writer {
         let mut templates = documents();
         for (name, built_in) in TEMPLATES {
             let path = format!("alerts/templates/{name}");
-            let text = Source::read(root, &path)?.map_or(built_in.to_owned(), |own| own.text[own.body_start()..].to_owned());
+            let text = Source::read(root, &path)?
+                .map_or(built_in.to_owned(), |own| own.text[own.body_start()..].to_owned());
             templates.add_template_owned(path, text).map_err(mistake)?;
         }
         Ok(Self(Arc::new(templates)))
@@ -84,21 +85,30 @@ impl Writer {
     pub fn write(&self, stories: &[Story], now: Time) -> Letter {
         self.try_write(stories, now).unwrap_or_else(|error| {
             tracing::error!("{error}");
-            let built_in = Self::load(Path::new("/dev/null")).and_then(|writer| writer.try_write(stories, now));
+            let built_in =
+                Self::load(Path::new("/dev/null")).and_then(|writer| writer.try_write(stories, now));
             built_in.expect("the built-in templates render")
         })
     }
 
     fn try_write(&self, stories: &[Story], now: Time) -> Result<Letter, Diagnostic> {
         let shown = stories.iter().filter(|story| matches!(story.news, News::Failure | News::Reminder));
-        let pictures: Vec<_> = shown.filter_map(|story| Some((story.run.run.clone(), story.screenshot.clone()?))).take(MOST_PICTURES).collect();
+        let pictures: Vec<_> = shown
+            .filter_map(|story| Some((story.run.run.clone(), story.screenshot.clone()?)))
+            .take(MOST_PICTURES)
+            .collect();
         let pictured: Vec<&String> = pictures.iter().map(|(id, _)| id).collect();
-        let values = context!(stories => Value::from(Serde(stories)), pictured => Value::from(Serde(pictured)));
+        let values =
+            context!(stories => Value::from(Serde(stories)), pictured => Value::from(Serde(pictured)));
         let render = |name: &str| {
             let template = self.0.get_template(&format!("alerts/templates/{name}"));
-            template.and_then(|template| template.render(values.clone())).map(|text| printable(&text)).map_err(mistake)
+            template
+                .and_then(|template| template.render(values.clone()))
+                .map(|text| printable(&text))
+                .map_err(mistake)
         };
-        let replies_to: indexmap::IndexSet<String> = stories.iter().filter_map(|story| story.thread.clone()).collect();
+        let replies_to: indexmap::IndexSet<String> =
+            stories.iter().filter_map(|story| story.thread.clone()).collect();
         Ok(Letter {
             id: new_run_id(now),
             date: now,
@@ -134,8 +144,11 @@ impl Story {
 
 fn mistake(error: minijinja::Error) -> Diagnostic {
     let place = format!("{}:{}", error.name().unwrap_or_default(), error.line().unwrap_or(1));
-    Diagnostic::new(format!("{place}: {}", error.detail().map_or_else(|| error.kind().to_string(), String::from)))
-        .help("mend the template, or delete it to use the built-in one")
+    Diagnostic::new(format!(
+        "{place}: {}",
+        error.detail().map_or_else(|| error.kind().to_string(), String::from)
+    ))
+    .help("mend the template, or delete it to use the built-in one")
 }
 
 #[cfg(test)]
@@ -146,7 +159,13 @@ mod tests {
     use crate::outcome::{Cause, Change, Proof, ProposalKind, StepChange};
 
     fn story(news: News, skill: &str, cause: Cause) -> Story {
-        let run = Run { run: "r1".into(), verdict: cause.verdict(), cause: Some(cause), message: Some(scrub("<b>gone</b>")), ..Run::blank(skill, Time::UNIX_EPOCH) };
+        let run = Run {
+            run: "r1".into(),
+            verdict: cause.verdict(),
+            cause: Some(cause),
+            message: Some(scrub("<b>gone</b>")),
+            ..Run::blank(skill, Time::UNIX_EPOCH)
+        };
         let story = Story::new(news, run, Time::UNIX_EPOCH, Time::UNIX_EPOCH + Duration::from_mins(90));
         Story { goal: "Find a price".into(), since: "Thu 1 Jan, 09:00 UTC".into(), ..story }
     }
@@ -162,12 +181,26 @@ mod tests {
 
     #[test]
     fn a_failure_with_its_repair() {
-        let change = Change { path: "route.yaml".into(), before: "- click: link \"Go\"\n".into(), after: "- click: link \"<i>\"\n".into() };
-        let steps = Scrubbed::new(&vec![StepChange { before: None, after: None, why: "It is now link \"<i>\".".into() }]);
+        let change = Change {
+            path: "route.yaml".into(),
+            before: "- click: link \"Go\"\n".into(),
+            after: "- click: link \"<i>\"\n".into(),
+        };
+        let steps = Scrubbed::new(&vec![StepChange {
+            before: None,
+            after: None,
+            why: "It is now link \"<i>\".".into(),
+        }]);
         let proof = Scrubbed::new(&Proof { passed: 3, cases: 1, old_failures: 3, ..Proof::default() });
         let repair = Repair { skill: "shop/price".into(), changes: vec![change], steps, proof };
-        let proposal = Some(Proposal { kind: ProposalKind::PullRequest, location: "https://github.test/pull/7".into() });
-        let stories = [Story { diff: Some(repair.diff()), repair: Some(repair), proposal, ..story(News::Failure, "shop/price", Cause::Drift) }];
+        let proposal =
+            Some(Proposal { kind: ProposalKind::PullRequest, location: "https://github.test/pull/7".into() });
+        let stories = [Story {
+            diff: Some(repair.diff()),
+            repair: Some(repair),
+            proposal,
+            ..story(News::Failure, "shop/price", Cause::Drift)
+        }];
         insta::assert_snapshot!(shown(&stories));
         let html = write(&stories).html;
         assert!(html.contains("&lt;i&gt;") && !html.contains("<i>") && !html.contains("<b>gone"), "{html}");
@@ -175,8 +208,14 @@ mod tests {
 
     #[test]
     fn several_failures_together() {
-        let declined = Story { obstacle: Some(scrub("the price is gone")), ..story(News::Reminder, "b", Cause::WrongResult) };
-        insta::assert_snapshot!(shown(&[Story { dependents: vec!["c".into()], ..story(News::Failure, "a", Cause::SiteDown) }, declined]));
+        let declined = Story {
+            obstacle: Some(scrub("the price is gone")),
+            ..story(News::Reminder, "b", Cause::WrongResult)
+        };
+        insta::assert_snapshot!(shown(&[
+            Story { dependents: vec!["c".into()], ..story(News::Failure, "a", Cause::SiteDown) },
+            declined
+        ]));
     }
 
     #[test]
@@ -189,7 +228,9 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         std::fs::create_dir_all(root.path().join("alerts/templates")).unwrap();
         std::fs::write(root.path().join("alerts/templates/subject.txt"), "{{ no.such.thing }}").unwrap();
-        let letter = Writer::load(root.path()).unwrap().write(&[story(News::Failure, "a", Cause::Drift)], Time::UNIX_EPOCH);
+        let letter = Writer::load(root.path())
+            .unwrap()
+            .write(&[story(News::Failure, "a", Cause::Drift)], Time::UNIX_EPOCH);
         assert_eq!(*letter.subject, "Down: a (the site changed)");
     }
 }

@@ -39,7 +39,12 @@ pub async fn deliver(store: &Store, mailer: &Mailer, eager: bool) -> Result<Vec<
             let tries = refused.as_ref().map_or(1, |refused| refused.tries + 1);
             *refused = outcome.err().map(|refusal| {
                 tracing::error!("\"{}\" was not sent: {refusal}", letter.subject);
-                Refused { error: scrub(&refusal.message), is_permanent: refusal.is_permanent, tries, retry_at: clock::now() + clock::back_off(tries) }
+                Refused {
+                    error: scrub(&refusal.message),
+                    is_permanent: refusal.is_permanent,
+                    tries,
+                    retry_at: clock::now() + clock::back_off(tries),
+                }
             });
             let mut batch = Batch::default();
             if refused.is_none() {

@@ -59,7 +59,11 @@ impl Context {
 
     pub(super) fn receive_downloads(&self) {
         let folder = self.download_folder();
-        let behavior = if folder.is_some() { SetDownloadBehaviorBehavior::AllowAndName } else { SetDownloadBehaviorBehavior::Deny };
+        let behavior = if folder.is_some() {
+            SetDownloadBehaviorBehavior::AllowAndName
+        } else {
+            SetDownloadBehaviorBehavior::Deny
+        };
         self.0.browser.session.post(&SetDownloadBehaviorParams {
             behavior,
             browser_context_id: Some(self.0.id.clone().into()),
@@ -71,12 +75,19 @@ impl Context {
     /// Forgets earlier downloads, so that [`Self::download`] gives the next.
     pub fn expect_download(&self) -> Result<(), BrowserError> {
         self.0.state().downloads.clear();
-        self.download_folder().map(drop).ok_or_else(|| BrowserError::Refused("a remote browser keeps its downloads".into()))
+        self.download_folder()
+            .map(drop)
+            .ok_or_else(|| BrowserError::Refused("a remote browser keeps its downloads".into()))
     }
 
     /// The file's name and content, or why there is none.
-    pub async fn download(&self, patience: Duration) -> Result<Result<(String, Vec<u8>), &'static str>, BrowserError> {
-        let ended = self.until(patience, |state| state.downloads.first().filter(|it| it.completed.is_some()).cloned()).await;
+    pub async fn download(
+        &self,
+        patience: Duration,
+    ) -> Result<Result<(String, Vec<u8>), &'static str>, BrowserError> {
+        let ended = self
+            .until(patience, |state| state.downloads.first().filter(|it| it.completed.is_some()).cloned())
+            .await;
         Ok(match (ended, self.download_folder()) {
             (Ok(Download { id, name, completed: Some(true) }), Some(folder)) => {
                 let content = tokio::fs::read(folder.join(&id)).await;
@@ -84,7 +95,9 @@ impl Context {
                 Ok((name, content.map_err(|error| BrowserError::unexpected("a download", error))?))
             }
             (Ok(_), _) => Err("the download broke off, or is past the limit of 100 MiB"),
-            (Err(BrowserError::TimedOut), _) if self.0.state().downloads.is_empty() => Err("no download began"),
+            (Err(BrowserError::TimedOut), _) if self.0.state().downloads.is_empty() => {
+                Err("no download began")
+            }
             (Err(BrowserError::TimedOut), _) => Err("the download did not end"),
             (Err(error), _) => return Err(error),
         })

@@ -102,11 +102,20 @@ impl Connection {
     fn receive(self: &Arc<Self>, message: &[u8]) {
         let message = mend_surrogates(message);
         let Ok(envelope) = serde_json::from_slice::<Envelope>(&message) else { return };
-        tracing::trace!(id = envelope.id, refusal = envelope.error.as_ref().map(|refusal| &refusal.message), "< {}", envelope.method.unwrap_or_default());
+        tracing::trace!(
+            id = envelope.id,
+            refusal = envelope.error.as_ref().map(|refusal| &refusal.message),
+            "< {}",
+            envelope.method.unwrap_or_default()
+        );
         if let Some(waiting) = envelope.id.and_then(|id| self.shared().waiting.remove(&id)) {
             let empty = || RawValue::NULL.to_owned();
-            let _ = waiting.answer.send(envelope.error.map_or_else(|| Ok(envelope.result.unwrap_or_else(empty)), Err));
-        } else if let Some(event) = envelope.method.zip(envelope.params).and_then(|(method, params)| Event::decode(method, params)) {
+            let _ = waiting
+                .answer
+                .send(envelope.error.map_or_else(|| Ok(envelope.result.unwrap_or_else(empty)), Err));
+        } else if let Some(event) =
+            envelope.method.zip(envelope.params).and_then(|(method, params)| Event::decode(method, params))
+        {
             self.announce(envelope.session_id, &event);
         }
     }
@@ -129,8 +138,11 @@ impl Connection {
 
     /// Chromium never answers the calls of a session that has gone.
     fn abandon(&self, session: Option<&str>) {
-        for (_, waiting) in self.shared().waiting.extract_if(|_, waiting| waiting.session.as_deref() == session) {
-            let _ = waiting.answer.send(Err(Refusal { code: -32001, message: "the session has gone".into() }));
+        for (_, waiting) in
+            self.shared().waiting.extract_if(|_, waiting| waiting.session.as_deref() == session)
+        {
+            let _ =
+                waiting.answer.send(Err(Refusal { code: -32001, message: "the session has gone".into() }));
         }
     }
 }
@@ -156,15 +168,23 @@ impl Session {
     }
 
     /// The answer is decoded as the caller's type, so fields that Chromium adds or drops elsewhere do no harm.
-    pub async fn call<T: DeserializeOwned>(&self, command: &impl Command, deadline: Duration) -> Result<T, BrowserError> {
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        command: &impl Command,
+        deadline: Duration,
+    ) -> Result<T, BrowserError> {
         let (answer, answered) = oneshot::channel();
         let id = self.send(command, Some(Waiting { session: self.id.clone(), answer }));
         let reply = tokio::time::timeout(deadline, answered).await;
         self.connection.shared().waiting.remove(&id);
         let method = command.identifier();
         match reply.map_err(|_| BrowserError::TimedOut)?.map_err(|_| BrowserError::Ended)? {
-            Ok(json) => serde_json::from_str(json.get()).map_err(|error| BrowserError::unexpected(&method, error)),
-            Err(Refusal { code, message }) => Err(BrowserError::Protocol { method: method.into_owned(), code, message }),
+            Ok(json) => {
+                serde_json::from_str(json.get()).map_err(|error| BrowserError::unexpected(&method, error))
+            }
+            Err(Refusal { code, message }) => {
+                Err(BrowserError::Protocol { method: method.into_owned(), code, message })
+            }
         }
     }
 
@@ -176,7 +196,10 @@ impl Session {
         if !shared.ended {
             shared.waiting.extend(waiting.map(|waiting| (id, waiting)));
             let call = Call { id, method: &params.identifier(), params, session_id: self.id.as_deref() };
-            let _ = self.connection.outgoing.unbounded_send(serde_json::to_string(&call).expect("a command is JSON"));
+            let _ = self
+                .connection
+                .outgoing
+                .unbounded_send(serde_json::to_string(&call).expect("a command is JSON"));
         }
         id
     }

@@ -6,8 +6,13 @@ use std::time::Duration;
 
 use chromiumoxide::Command;
 use chromiumoxide::cdp::browser_protocol::input::DragData;
-use chromiumoxide::cdp::browser_protocol::page::{GetFrameTreeParams, GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams};
-use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams};
+use chromiumoxide::cdp::browser_protocol::page::{
+    GetFrameTreeParams, GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams,
+    ReloadParams,
+};
+use chromiumoxide::cdp::browser_protocol::target::{
+    CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams,
+};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::json;
@@ -46,7 +51,9 @@ pub struct Options {
 
 impl Options {
     pub(super) fn intercepts(&self) -> bool {
-        self.gated || !self.headers.is_empty() || self.proxy.as_ref().is_some_and(|proxy| !proxy.username().is_empty())
+        self.gated
+            || !self.headers.is_empty()
+            || self.proxy.as_ref().is_some_and(|proxy| !proxy.username().is_empty())
     }
 }
 
@@ -95,7 +102,11 @@ impl Inner {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub async fn ask<T: DeserializeOwned>(&self, session: &Session, command: &impl Command) -> Result<T, BrowserError> {
+    pub async fn ask<T: DeserializeOwned>(
+        &self,
+        session: &Session,
+        command: &impl Command,
+    ) -> Result<T, BrowserError> {
         let deadline = self.state().deadline;
         session.call(command, deadline).await
     }
@@ -120,7 +131,11 @@ impl Inner {
 }
 
 impl Context {
-    pub async fn open(browsers: &Browsers, settings: &Settings, options: Options) -> Result<Self, BrowserError> {
+    pub async fn open(
+        browsers: &Browsers,
+        settings: &Settings,
+        options: Options,
+    ) -> Result<Self, BrowserError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Created {
@@ -129,12 +144,21 @@ impl Context {
         let browser = browsers.get(settings).await?;
         let create = CreateBrowserContextParams {
             dispose_on_detach: Some(true),
-            proxy_server: options.proxy.as_ref().map(|proxy| format!("{}://{}", proxy.scheme(), &proxy[url::Position::BeforeHost..url::Position::AfterPort])),
+            proxy_server: options.proxy.as_ref().map(|proxy| {
+                format!(
+                    "{}://{}",
+                    proxy.scheme(),
+                    &proxy[url::Position::BeforeHost..url::Position::AfterPort]
+                )
+            }),
             proxy_bypass_list: options.proxy.as_ref().map(|_| "<-loopback>".into()),
             ..Default::default()
         };
         let Created { browser_context_id: id } = browser.session.call(&create, SETUP).await?;
-        let tab = CreateTargetParams { browser_context_id: Some(id.clone().into()), ..CreateTargetParams::new("about:blank") };
+        let tab = CreateTargetParams {
+            browser_context_id: Some(id.clone().into()),
+            ..CreateTargetParams::new("about:blank")
+        };
         let state = Mutex::new(State { deadline: SETUP, ..State::default() });
         let context = Self(Arc::new(Inner { browser, id, options, changed: Notify::new(), state }));
         let session = &context.0.browser.session;
@@ -220,7 +244,10 @@ impl Context {
 
     /// Fails if the browser or the page's process has died.
     pub fn check_alive(&self) -> Result<(), BrowserError> {
-        self.0.tab().map(drop).or_else(|error| if matches!(error, BrowserError::Stale) { Ok(()) } else { Err(error) })
+        self.0
+            .tab()
+            .map(drop)
+            .or_else(|error| if matches!(error, BrowserError::Stale) { Ok(()) } else { Err(error) })
     }
 
     /// Tells a hung page from a hung browser.
@@ -248,7 +275,11 @@ impl Context {
         let _ = tokio::join!(timeout(LONGEST_PAUSE, either), sleep(SHORTEST_PAUSE));
     }
 
-    pub(super) async fn until<T>(&self, limit: Duration, holds: impl Fn(&mut State) -> Option<T>) -> Result<T, BrowserError> {
+    pub(super) async fn until<T>(
+        &self,
+        limit: Duration,
+        holds: impl Fn(&mut State) -> Option<T>,
+    ) -> Result<T, BrowserError> {
         let deadline = Instant::now() + limit;
         loop {
             self.check_alive()?;

@@ -53,7 +53,11 @@ impl Element {
     /// Such as `button "Sign in"`.
     pub fn brief(&self) -> String {
         let kind = if self.role == "generic" { format!("<{}>", self.tag) } else { self.role.clone() };
-        if self.words().is_empty() { kind } else { format!("{kind} {}", crate::diagnostic::quoted(self.words())) }
+        if self.words().is_empty() {
+            kind
+        } else {
+            format!("{kind} {}", crate::diagnostic::quoted(self.words()))
+        }
     }
 }
 

@@ -22,7 +22,8 @@ impl Context {
     pub async fn evaluate(&self, source: &str, inputs: Value) -> Result<Result<Value, String>, BrowserError> {
         let (session, _) = self.0.tab()?;
         let compiles = async |script: &str| {
-            let compiled: Compiled = self.0.ask(&session, &CompileScriptParams::new(script, "", false)).await?;
+            let compiled: Compiled =
+                self.0.ask(&session, &CompileScriptParams::new(script, "", false)).await?;
             Ok::<_, BrowserError>(compiled.exception_details.is_none())
         };
         let expression = format!("(async (inputs) => ({}\n))", source.trim().trim_end_matches(';'));
@@ -34,7 +35,8 @@ impl Context {
             }
             () => format!("(async (inputs) => {{{source}\n}})"),
         };
-        let defined: Evaluated = self.0.ask(&session, &EvaluateParams::new(function)).await.map_err(BrowserError::or_stale)?;
+        let defined: Evaluated =
+            self.0.ask(&session, &EvaluateParams::new(function)).await.map_err(BrowserError::or_stale)?;
         if let Some(exception) = defined.exception_details {
             return Err(BrowserError::Refused(exception.message()));
         }
@@ -48,7 +50,9 @@ impl Context {
         };
         Ok(match self.0.ask::<Evaluated>(&session, &call).await {
             Ok(Evaluated { exception_details: Some(thrown), .. }) => Err(Exception::message(&thrown)),
-            Ok(Evaluated { result, .. }) => Ok(result.value.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()),
+            Ok(Evaluated { result, .. }) => {
+                Ok(result.value.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default())
+            }
             // The script navigated away, or gave something that is not data. It has run, so it is not run again.
             Err(BrowserError::Protocol { .. }) => Ok(Value::Null),
             Err(error) => return Err(error),

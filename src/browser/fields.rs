@@ -50,7 +50,10 @@ impl Handle {
 
     pub async fn set_file(&self, path: &Path) -> Result<(), BrowserError> {
         let (inner, world) = (&self.frame.inner, &self.frame.world);
-        let set = SetFileInputFilesParams { object_id: Some(world.object(inner, self.id).await?.into()), ..set_files(path) };
+        let set = SetFileInputFilesParams {
+            object_id: Some(world.object(inner, self.id).await?.into()),
+            ..set_files(path)
+        };
         inner.ask::<IgnoredAny>(&world.session, &set).await.map(drop).map_err(BrowserError::or_stale)
     }
 
@@ -94,7 +97,8 @@ impl Context {
 
     pub async fn choose_file(&self, path: &Path, patience: Duration) -> Result<(), BrowserError> {
         let (session, node) = self.until(patience, |state| state.chooser.take()).await?;
-        let set = SetFileInputFilesParams { backend_node_id: Some(BackendNodeId::new(node)), ..set_files(path) };
+        let set =
+            SetFileInputFilesParams { backend_node_id: Some(BackendNodeId::new(node)), ..set_files(path) };
         self.0.ask::<IgnoredAny>(&session, &set).await.map(drop)
     }
 }

@@ -106,10 +106,20 @@ impl Context {
 
 /// Last first, so that popping them keeps the order of the page.
 async fn owners_in(frame: &Frame) -> Result<Vec<Handle>, BrowserError> {
-    Ok(frame.call::<Vec<u32>>("frameIds", json!([])).await?.into_iter().rev().map(|id| frame.handle(id)).collect())
+    Ok(frame
+        .call::<Vec<u32>>("frameIds", json!([]))
+        .await?
+        .into_iter()
+        .rev()
+        .map(|id| frame.handle(id))
+        .collect())
 }
 
-fn search(frame: Frame, part: &QueryPart, scopes: Option<Vec<u32>>) -> BoxFuture<'_, Result<Vec<Handle>, BrowserError>> {
+fn search(
+    frame: Frame,
+    part: &QueryPart,
+    scopes: Option<Vec<u32>>,
+) -> BoxFuture<'_, Result<Vec<Handle>, BrowserError>> {
     async move {
         let found = match frame.call("find", json!([part, scopes])).await? {
             Answer::Found(found) => found,
@@ -119,7 +129,9 @@ fn search(frame: Frame, part: &QueryPart, scopes: Option<Vec<u32>>) -> BoxFuture
         for Found { id, is_frame } in found {
             let handle = frame.handle(id);
             match is_frame {
-                true => matches.extend(unless_unsettled(async { search(handle.content().await?, part, None).await }).await?),
+                true => matches.extend(
+                    unless_unsettled(async { search(handle.content().await?, part, None).await }).await?,
+                ),
                 false => matches.push(handle),
             }
         }
@@ -128,7 +140,9 @@ fn search(frame: Frame, part: &QueryPart, scopes: Option<Vec<u32>>) -> BoxFuture
     .boxed()
 }
 
-async fn unless_unsettled<T: Default>(work: impl Future<Output = Result<T, BrowserError>>) -> Result<T, BrowserError> {
+async fn unless_unsettled<T: Default>(
+    work: impl Future<Output = Result<T, BrowserError>>,
+) -> Result<T, BrowserError> {
     match tokio::time::timeout(FRAME_PATIENCE, work).await {
         Err(_) | Ok(Err(BrowserError::Stale)) => Ok(T::default()),
         Ok(other) => other,

@@ -54,7 +54,11 @@ impl Handle {
         self.frame.call(name, json!([self.id])).await
     }
 
-    pub(super) async fn call_with<T: DeserializeOwned>(&self, name: &str, argument: Value) -> Result<T, BrowserError> {
+    pub(super) async fn call_with<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        argument: Value,
+    ) -> Result<T, BrowserError> {
         self.frame.call(name, json!([self.id, argument])).await
     }
 
@@ -71,10 +75,15 @@ impl Handle {
         }
         let Frame { inner, world, .. } = &self.frame;
         let describe = DescribeNodeParams::builder().object_id(world.object(inner, self.id).await?).build();
-        let Described { node } = inner.ask(&world.session, &describe).await.map_err(BrowserError::or_stale)?;
+        let Described { node } =
+            inner.ask(&world.session, &describe).await.map_err(BrowserError::or_stale)?;
         let id = node.frame_id.ok_or(BrowserError::Stale)?;
         let session = inner.state().remote_frames.get(&id).unwrap_or(&world.session).clone();
-        Ok(Frame { inner: Arc::clone(inner), world: inner.world(session, id).await?, owner: Some(Arc::new(self.clone())) })
+        Ok(Frame {
+            inner: Arc::clone(inner),
+            world: inner.world(session, id).await?,
+            owner: Some(Arc::new(self.clone())),
+        })
     }
 
     pub async fn describe(&self) -> Result<Element, BrowserError> {
@@ -105,7 +114,10 @@ impl Handle {
     }
 
     /// The text, value or `attribute` of each.
-    pub async fn read(handles: &[Self], attribute: Option<&str>) -> Result<Vec<Option<String>>, BrowserError> {
+    pub async fn read(
+        handles: &[Self],
+        attribute: Option<&str>,
+    ) -> Result<Vec<Option<String>>, BrowserError> {
         let mut values = Vec::new();
         for group in handles.chunk_by(|a, b| a.frame.is(&b.frame)) {
             let ids: Vec<u32> = group.iter().map(|handle| handle.id).collect();

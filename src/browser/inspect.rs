@@ -40,7 +40,10 @@ impl Context {
         let mut parts = Vec::new();
         for frame in self.frames().await? {
             let Landmark { url, title, .. } = frame.call("landmark", json!([])).await?;
-            parts.push(format!("url: {url}\ntitle: {title}\n{}\n", frame.call::<String>("outline", json!([])).await?));
+            parts.push(format!(
+                "url: {url}\ntitle: {title}\n{}\n",
+                frame.call::<String>("outline", json!([])).await?
+            ));
         }
         Ok(parts.join("\n"))
     }
@@ -71,10 +74,12 @@ impl Context {
         let mut surveyed = Vec::new();
         for frame in self.frames().await? {
             let items: Vec<Item> = frame.call("survey", json!([hints])).await?;
-            surveyed.extend(items.into_iter().map(|Item { id, element, opener, opens, in_layer, refuses_form, disabled }| {
-                let (handle, opener) = (frame.handle(id), opener.map(|id| frame.handle(id)));
-                Surveyed { handle, element, opener, opens, in_layer, refuses_form, disabled }
-            }));
+            surveyed.extend(items.into_iter().map(
+                |Item { id, element, opener, opens, in_layer, refuses_form, disabled }| {
+                    let (handle, opener) = (frame.handle(id), opener.map(|id| frame.handle(id)));
+                    Surveyed { handle, element, opener, opens, in_layer, refuses_form, disabled }
+                },
+            ));
         }
         Ok(surveyed)
     }

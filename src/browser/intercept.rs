@@ -35,7 +35,8 @@ impl Inner {
         let (id, request) = (paused.request_id.clone(), &paused.request);
         if state.blank {
             let html = vec![HeaderEntry::new("Content-Type", "text/html")];
-            let page = FulfillRequestParams::builder().request_id(id).response_code(200).response_headers(html);
+            let page =
+                FulfillRequestParams::builder().request_id(id).response_code(200).response_headers(html);
             return page.body(String::from("PHA+")).build().iter().for_each(|page| session.post(page));
         }
         let Ok(url) = Url::parse(&request.url) else { return session.post(&ContinueRequestParams::new(id)) };
@@ -45,7 +46,8 @@ impl Inner {
             method: &request.method,
             url: &url,
             kind: paused.resource_type,
-            is_page: paused.resource_type == Kind::Document && state.tabs.open.iter().any(|tab| Some(&tab.id) == paused.frame_id.as_ref()),
+            is_page: paused.resource_type == Kind::Document
+                && state.tabs.open.iter().any(|tab| Some(&tab.id) == paused.frame_id.as_ref()),
             from: tab.map_or("", |tab| &tab.url),
             after_navigation: document.is_some_and(|document| document.action == state.traffic.action),
         };
@@ -53,10 +55,16 @@ impl Inner {
             return session.post(&FailRequestParams::new(id, ErrorReason::Aborted));
         }
         let extra = &self.options.headers;
-        let headers = (!extra.is_empty() && self.options.is_own.as_ref().is_some_and(|is_own| is_own(&url))).then(|| {
-            let kept = request.headers.iter().filter(|(name, _)| !extra.iter().any(|(ours, _)| ours.eq_ignore_ascii_case(name)));
-            kept.chain(extra.iter().map(|(name, value)| (name, value))).map(|(name, value)| HeaderEntry::new(name, value)).collect()
-        });
+        let headers = (!extra.is_empty() && self.options.is_own.as_ref().is_some_and(|is_own| is_own(&url)))
+            .then(|| {
+                let kept = request
+                    .headers
+                    .iter()
+                    .filter(|(name, _)| !extra.iter().any(|(ours, _)| ours.eq_ignore_ascii_case(name)));
+                kept.chain(extra.iter().map(|(name, value)| (name, value)))
+                    .map(|(name, value)| HeaderEntry::new(name, value))
+                    .collect()
+            });
         session.post(&ContinueRequestParams { headers, ..ContinueRequestParams::new(id) });
     }
 
@@ -65,11 +73,13 @@ impl Inner {
         let is_proxy = required.auth_challenge.source.as_deref() == Some("Proxy");
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let response = match &self.options.proxy {
-            Some(proxy) if is_proxy && state.authenticated.insert(required.request_id.clone()) => AuthChallengeResponse {
-                response: AuthChallengeResponseResponse::ProvideCredentials,
-                username: Some(decoded(proxy.username())),
-                password: proxy.password().map(decoded),
-            },
+            Some(proxy) if is_proxy && state.authenticated.insert(required.request_id.clone()) => {
+                AuthChallengeResponse {
+                    response: AuthChallengeResponseResponse::ProvideCredentials,
+                    username: Some(decoded(proxy.username())),
+                    password: proxy.password().map(decoded),
+                }
+            }
             _ => AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth),
         };
         session.post(&ContinueWithAuthParams::new(required.request_id.clone(), response));

@@ -1,6 +1,8 @@
 //! Real key input, to whatever has focus.
 
-use chromiumoxide::cdp::browser_protocol::input::{DispatchKeyEventParams, DispatchKeyEventType, InsertTextParams};
+use chromiumoxide::cdp::browser_protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType, InsertTextParams,
+};
 use chromiumoxide::keys::USKEYBOARD_LAYOUT;
 
 use super::{BrowserError, Context};
@@ -48,8 +50,12 @@ fn key_event(key: &str, held: i64, down: bool) -> DispatchKeyEventParams {
     let is_letter = key.chars().count() == 1;
     let key = if is_letter && held == SHIFT { key.to_uppercase() } else { key.to_owned() };
     let on_keypad = |code: &str| code.starts_with("Numpad");
-    let definition = USKEYBOARD_LAYOUT.iter().filter(|known| known.key == key).min_by_key(|known| on_keypad(known.code));
-    let text = definition.and_then(|known| known.text).or(is_letter.then_some(&key)).filter(|_| down && held & !SHIFT == 0);
+    let definition =
+        USKEYBOARD_LAYOUT.iter().filter(|known| known.key == key).min_by_key(|known| on_keypad(known.code));
+    let text = definition
+        .and_then(|known| known.text)
+        .or(is_letter.then_some(&key))
+        .filter(|_| down && held & !SHIFT == 0);
     let kind = match (down, text) {
         (false, _) => DispatchKeyEventType::KeyUp,
         (true, None) => DispatchKeyEventType::RawKeyDown,

@@ -18,7 +18,9 @@ impl Listener for Inner {
         let heard = match (event, session.and_then(|id| state.sessions.get(id)).cloned()) {
             (Event::Attached(attached), parent) => self.adopt(&mut state, attached, parent.is_some()),
             (Event::Detached(detached), _) => state.forget(&detached.session_id),
-            (Event::DownloadBegan(_) | Event::DownloadProgress(_), _) => self.follow_download(&mut state, event),
+            (Event::DownloadBegan(_) | Event::DownloadProgress(_), _) => {
+                self.follow_download(&mut state, event)
+            }
             (_, Some(session)) => {
                 self.apply(&mut state, &session, event);
                 true
@@ -35,13 +37,19 @@ impl Listener for Inner {
 impl Inner {
     fn apply(&self, state: &mut State, session: &Session, event: &Event) {
         match event {
-            Event::NavigationRequested(request) if request.disposition != "download" => state.tabs.promised = Some(Instant::now()),
+            Event::NavigationRequested(request) if request.disposition != "download" => {
+                state.tabs.promised = Some(Instant::now())
+            }
             Event::WindowOpening => state.tabs.promised = Some(Instant::now()),
             Event::Navigated(navigated) => state.navigated(&navigated.frame),
             Event::Stopped(stopped) => state.stopped(&stopped.frame_id),
             Event::MovedWithin(moved) => {
                 state.tabs.promised = None;
-                state.tabs.of_frame(&moved.frame_id).into_iter().for_each(|tab| tab.url.clone_from(&moved.url));
+                state
+                    .tabs
+                    .of_frame(&moved.frame_id)
+                    .into_iter()
+                    .for_each(|tab| tab.url.clone_from(&moved.url));
             }
             Event::Parsed | Event::Loaded | Event::Crashed => match (state.tabs.of_session(session), event) {
                 (Some(tab), Event::Parsed) => tab.progress = Loading::Parsed(Instant::now()),
@@ -56,7 +64,10 @@ impl Inner {
                 let words: Vec<String> = console.args.iter().map(|value| value.text()).collect();
                 note(&mut state.notices.console_errors, (state.traffic.action, words.join(" ")));
             }
-            Event::Thrown(thrown) => note(&mut state.notices.exceptions, (state.traffic.action, thrown.exception_details.message())),
+            Event::Thrown(thrown) => note(
+                &mut state.notices.exceptions,
+                (state.traffic.action, thrown.exception_details.message()),
+            ),
             Event::Sent(sent) if !state.blank => state.sent(sent),
             Event::Answered(answered) => state.traffic.answered(&answered.request_id, &answered.response),
             Event::Received(progress) => drop(state.traffic.heard(&progress.request_id)),
@@ -99,7 +110,8 @@ impl Inner {
         let options = &self.options;
         session.post(&page::EnableParams::default());
         session.post(&runtime::EnableParams::default());
-        let keep_no_bodies = network::EnableParams::builder().max_total_buffer_size(0).max_resource_buffer_size(0);
+        let keep_no_bodies =
+            network::EnableParams::builder().max_total_buffer_size(0).max_resource_buffer_size(0);
         session.post(&keep_no_bodies.build());
         if options.intercepts() {
             session.post(&fetch::EnableParams { patterns: None, handle_auth_requests: Some(true) });
@@ -107,13 +119,19 @@ impl Inner {
         }
         if let Some(locale) = &options.locale {
             let agent = emulation::SetUserAgentOverrideParams::new(&self.browser.user_agent);
-            session.post(&emulation::SetUserAgentOverrideParams { accept_language: Some(locale.clone()), ..agent });
+            session.post(&emulation::SetUserAgentOverrideParams {
+                accept_language: Some(locale.clone()),
+                ..agent
+            });
             session.post(&emulation::SetLocaleOverrideParams { locale: Some(locale.clone()) });
         }
         if let Some(zone) = &options.timezone {
             session.post(&emulation::SetTimezoneOverrideParams::new(zone));
         }
-        session.post(&target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) });
+        session.post(&target::SetAutoAttachParams {
+            flatten: Some(true),
+            ..target::SetAutoAttachParams::new(true, true)
+        });
         session.post(&runtime::RunIfWaitingForDebuggerParams::default());
     }
 
@@ -121,15 +139,26 @@ impl Inner {
         match event {
             Event::DownloadBegan(began) if state.frames.contains(&began.frame_id) => {
                 state.tabs.promised = None;
-                state.downloads.push(Download { id: began.guid.clone(), name: began.suggested_filename.clone(), completed: None });
+                state.downloads.push(Download {
+                    id: began.guid.clone(),
+                    name: began.suggested_filename.clone(),
+                    completed: None,
+                });
                 true
             }
             Event::DownloadProgress(progress) => {
-                let Some(download) = state.downloads.iter_mut().find(|download| download.id == progress.guid) else { return false };
-                download.completed = (progress.state != "inProgress").then_some(progress.state == "completed");
+                let Some(download) = state.downloads.iter_mut().find(|download| download.id == progress.guid)
+                else {
+                    return false;
+                };
+                download.completed =
+                    (progress.state != "inProgress").then_some(progress.state == "completed");
                 if progress.received_bytes > LARGEST_DOWNLOAD as f64 {
                     let context = Some(self.id.clone().into());
-                    self.browser.session.post(&browser::CancelDownloadParams { guid: download.id.clone(), browser_context_id: context });
+                    self.browser.session.post(&browser::CancelDownloadParams {
+                        guid: download.id.clone(),
+                        browser_context_id: context,
+                    });
                 }
                 true
             }
@@ -152,7 +181,8 @@ impl State {
         let tab = sent.frame_id.as_ref().filter(|_| is_document).and_then(|frame| self.tabs.of_frame(frame));
         self.traffic.sent(sent, tab.is_some());
         if let Some(tab) = tab {
-            tab.next_document = self.traffic.position(&sent.request_id).map(|at| (sent.request_id.clone(), at));
+            tab.next_document =
+                self.traffic.position(&sent.request_id).map(|at| (sent.request_id.clone(), at));
         }
         if is_document {
             self.tabs.promised = None;
@@ -180,7 +210,10 @@ impl State {
     fn stopped(&mut self, frame: &str) {
         let Some(tab) = self.tabs.of_frame(frame) else { return };
         let exchanges = &self.traffic.exchanges;
-        if let Some((id, at)) = tab.next_document.take_if(|(_, at)| exchanges[*at].status.is_some() || exchanges[*at].failure.is_some()) {
+        if let Some((id, at)) = tab
+            .next_document
+            .take_if(|(_, at)| exchanges[*at].status.is_some() || exchanges[*at].failure.is_some())
+        {
             (tab.url, tab.document) = (exchanges[at].url.to_string(), Some(at));
             self.traffic.end(&id);
             self.worlds.remove(frame);
@@ -192,7 +225,8 @@ impl State {
 
     fn answer(&mut self, session: &Session, dialog: &Dialog) {
         let accept = self.accept_dialogs;
-        session.post(&page::HandleJavaScriptDialogParams { accept, prompt_text: dialog.default_prompt.clone() });
+        session
+            .post(&page::HandleJavaScriptDialogParams { accept, prompt_text: dialog.default_prompt.clone() });
         if !accept && dialog.r#type != "alert" {
             self.tabs.promised = None;
             note(&mut self.notices.dismissed, (self.traffic.action, dialog.message.clone()));

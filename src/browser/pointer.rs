@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams, DispatchMouseEventType, MouseButton,
-    SetInterceptDragsParams,
+    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams, DispatchMouseEventType,
+    MouseButton, SetInterceptDragsParams,
 };
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -66,7 +66,8 @@ impl Context {
             self.mouse(DispatchMouseEventType::MousePressed, point, true, count).await?;
             self.mouse(DispatchMouseEventType::MouseReleased, point, false, count).await?;
         }
-        let leaving = self.until(Duration::from_hours(1), |state| (state.tabs.loading() == Loading::Leaving).then_some(()));
+        let leaving = self
+            .until(Duration::from_hours(1), |state| (state.tabs.loading() == Loading::Leaving).then_some(()));
         tokio::select! {
             landed = handle.call::<bool>("pressLanded") => match landed {
                 Ok(false) => Ok(Err(Unready::Moving)),
@@ -78,11 +79,17 @@ impl Context {
     }
 
     /// Serves both pages that follow the mouse themselves and pages that use the browser's drag and drop.
-    pub async fn drag(&self, source: &Handle, from: Point, destination: &Handle) -> Result<Ready, BrowserError> {
+    pub async fn drag(
+        &self,
+        source: &Handle,
+        from: Point,
+        destination: &Handle,
+    ) -> Result<Ready, BrowserError> {
         self.0.state().dragged = None;
         self.0.tell(&SetInterceptDragsParams::new(true)).await?;
         self.mouse(DispatchMouseEventType::MousePressed, from, true, 1).await?;
-        self.mouse(DispatchMouseEventType::MouseMoved, Point { x: from.x + 6.0, y: from.y + 6.0 }, true, 0).await?;
+        self.mouse(DispatchMouseEventType::MouseMoved, Point { x: from.x + 6.0, y: from.y + 6.0 }, true, 0)
+            .await?;
         let aimed = destination.aim(false).await?;
         let to = *aimed.as_ref().unwrap_or(&from);
         for step in 1..=DRAG_STEPS {
@@ -91,7 +98,11 @@ impl Context {
             self.mouse(DispatchMouseEventType::MouseMoved, point, true, 0).await?;
         }
         if let Ok(data) = self.until(DRAG_START, |state| state.dragged.take()).await {
-            for kind in [DispatchDragEventType::DragEnter, DispatchDragEventType::DragOver, DispatchDragEventType::Drop] {
+            for kind in [
+                DispatchDragEventType::DragEnter,
+                DispatchDragEventType::DragOver,
+                DispatchDragEventType::Drop,
+            ] {
                 self.0.tell(&DispatchDragEventParams::new(kind, to.x, to.y, data.clone())).await?;
             }
         }
@@ -101,7 +112,13 @@ impl Context {
         Ok(aimed.map(drop))
     }
 
-    async fn mouse(&self, kind: DispatchMouseEventType, Point { x, y }: Point, held: bool, count: i64) -> Result<(), BrowserError> {
+    async fn mouse(
+        &self,
+        kind: DispatchMouseEventType,
+        Point { x, y }: Point,
+        held: bool,
+        count: i64,
+    ) -> Result<(), BrowserError> {
         let event = DispatchMouseEventParams {
             button: Some(if held || count > 0 { MouseButton::Left } else { MouseButton::None }),
             buttons: Some(held.into()),

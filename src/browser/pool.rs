@@ -46,11 +46,19 @@ struct Version {
 
 impl Browser {
     async fn start(settings: &Settings) -> Result<Self, Diagnostic> {
-        let unreachable = |why: String| Diagnostic::new(format!("the remote browser cannot be used: {why}")).help("check its address, and that it is running");
+        let unreachable = |why: String| {
+            Diagnostic::new(format!("the remote browser cannot be used: {why}"))
+                .help("check its address, and that it is running")
+        };
         let (process, transport) = match &settings.program {
             Some(address) if address.starts_with("ws://") || address.starts_with("wss://") => {
                 let connected = tokio::time::timeout(START, Transport::over_websocket(address)).await;
-                (None, connected.map_err(|late| unreachable(late.to_string()))?.map_err(|error| unreachable(error.to_string()))?)
+                (
+                    None,
+                    connected
+                        .map_err(|late| unreachable(late.to_string()))?
+                        .map_err(|error| unreachable(error.to_string()))?,
+                )
             }
             _ => Process::start(settings).map(|(process, transport)| (Some(process), transport))?,
         };
@@ -58,7 +66,9 @@ impl Browser {
         session.post(&SetAutoAttachParams { flatten: Some(true), ..SetAutoAttachParams::new(true, true) });
         match session.call(&GetVersionParams::default(), START).await {
             Ok(Version { product, user_agent }) => Ok(Self { session, product, user_agent, process }),
-            Err(error) => Err(process.map_or_else(|| unreachable(error.to_string()), |process| process.obituary())),
+            Err(error) => {
+                Err(process.map_or_else(|| unreachable(error.to_string()), |process| process.obituary()))
+            }
         }
     }
 
@@ -89,12 +99,15 @@ impl Browsers {
     /// Starts the browser if need be, and says which it is.
     pub async fn describe(&self, settings: &Settings) -> Result<String, BrowserError> {
         let browser = self.get(settings).await?;
-        let place = browser.process.as_ref().map_or("remote".into(), |process| process.program.display().to_string());
+        let place =
+            browser.process.as_ref().map_or("remote".into(), |process| process.program.display().to_string());
         Ok(format!("{} ({place})", browser.product))
     }
 
     pub fn is_in_use(&self) -> bool {
-        self.current.try_lock().map_or(true, |current| current.as_ref().is_some_and(|(_, browser)| Arc::strong_count(browser) > 1))
+        self.current.try_lock().map_or(true, |current| {
+            current.as_ref().is_some_and(|(_, browser)| Arc::strong_count(browser) > 1)
+        })
     }
 
     /// The next use starts another.

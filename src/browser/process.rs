@@ -21,7 +21,8 @@ use crate::diagnostic::{Diagnostic, one_line};
 
 const FLAGS: &str = include_str!("flags.txt");
 const LOG: &str = "browser.log";
-const REMEDY: &str = "install Chromium (apt-get install chromium-headless-shell), or name one in SKILLKEEPER_BROWSER";
+const REMEDY: &str =
+    "install Chromium (apt-get install chromium-headless-shell), or name one in SKILLKEEPER_BROWSER";
 
 pub struct Process {
     child: Child,
@@ -33,7 +34,9 @@ pub struct Process {
 impl Process {
     pub fn start(settings: &Settings) -> Result<(Self, Transport), Diagnostic> {
         let program = find(settings)?;
-        let failed = |error: io::Error| Diagnostic::new(format!("cannot start {}: {error}", program.display())).help(REMEDY);
+        let failed = |error: io::Error| {
+            Diagnostic::new(format!("cannot start {}: {error}", program.display())).help(REMEDY)
+        };
         let profile = Profile::create().map_err(failed)?;
         let mut command = Command::new(&program);
         command.args(FLAGS.lines().filter(|line| line.starts_with("--")));
@@ -66,7 +69,10 @@ impl Process {
     /// For a browser that never answered.
     pub fn obituary(&self) -> Diagnostic {
         let log = fs::read_to_string(self.profile.path().join(LOG)).unwrap_or_default();
-        let said = log.lines().find(|line| line.contains("FATAL")).or(log.lines().rfind(|line| !line.trim().is_empty()));
+        let said = log
+            .lines()
+            .find(|line| line.contains("FATAL"))
+            .or(log.lines().rfind(|line| !line.trim().is_empty()));
         let error = Diagnostic::new(format!("{} did not start as a browser", self.program.display()));
         said.into_iter().fold(error, |error, line| error.note("it said", one_line(line))).help(REMEDY)
     }
@@ -95,11 +101,14 @@ impl Drop for Process {
 
 fn find(settings: &Settings) -> Result<PathBuf, Diagnostic> {
     if let Some(program) = &settings.program {
-        return which::which(program).map_err(|_| Diagnostic::new(format!("there is no browser at {program}")).help(REMEDY));
+        return which::which(program)
+            .map_err(|_| Diagnostic::new(format!("there is no browser at {program}")).help(REMEDY));
     }
-    let shells = ["chromium-headless-shell", "chrome-headless-shell"].into_iter().filter(|_| !settings.headed);
+    let shells =
+        ["chromium-headless-shell", "chrome-headless-shell"].into_iter().filter(|_| !settings.headed);
     let shell = shells.into_iter().find_map(|name| which::which(name).ok());
-    let remedy = if settings.headed { "a window needs the full browser: apt-get install chromium" } else { REMEDY };
+    let remedy =
+        if settings.headed { "a window needs the full browser: apt-get install chromium" } else { REMEDY };
     let full = || detection::default_executable(DetectionOptions::default()).ok();
     shell.or_else(full).ok_or_else(|| Diagnostic::new("no browser was found").help(remedy))
 }

@@ -46,7 +46,9 @@ impl Profile {
 
     /// Chromium on Linux trusts what is in the NSS database of its home folder, which this folder then serves as.
     pub fn trust(&self, ca_file: &Path) -> Result<(), Diagnostic> {
-        let failed = |error: &dyn std::fmt::Display| Diagnostic::new(format!("cannot trust {}: {error}", ca_file.display()));
+        let failed = |error: &dyn std::fmt::Display| {
+            Diagnostic::new(format!("cannot trust {}: {error}", ca_file.display()))
+        };
         let database: PathBuf = self.path().join(".pki/nssdb");
         let certutil = |words: &[&str]| {
             let mut command = Command::new("certutil");
@@ -54,7 +56,10 @@ impl Profile {
             match command.output() {
                 Ok(output) if output.status.success() => Ok(()),
                 Ok(output) => Err(failed(&String::from_utf8_lossy(&output.stderr).trim())),
-                Err(error) => Err(failed(&format!("certutil: {error}")).help("install it: apt-get install libnss3-tools")),
+                Err(error) => {
+                    Err(failed(&format!("certutil: {error}"))
+                        .help("install it: apt-get install libnss3-tools"))
+                }
             }
         };
         let pem = fs::read(ca_file).map_err(|error| failed(&error))?;

@@ -71,7 +71,10 @@ impl Context {
             same_site: cookie.same_site.parse().ok().filter(|_| cookie.secure || cookie.same_site != "None"),
             ..CookieParam::new(&cookie.name, &cookie.value)
         };
-        let set = SetCookiesParams { cookies: cookies.iter().map(param).collect(), browser_context_id: Some(self.0.id.clone().into()) };
+        let set = SetCookiesParams {
+            cookies: cookies.iter().map(param).collect(),
+            browser_context_id: Some(self.0.id.clone().into()),
+        };
         self.0.ask::<IgnoredAny>(&self.0.browser.session, &set).await.map(drop)
     }
 
@@ -82,13 +85,17 @@ impl Context {
 
     /// The state of every origin that was visited or is in `earlier`. The tab leaves its page.
     pub async fn storage_state(&self, earlier: &StorageState) -> Result<StorageState, BrowserError> {
-        let mut origins: BTreeSet<String> = earlier.origins.iter().map(|origin| origin.origin.clone()).collect();
+        let mut origins: BTreeSet<String> =
+            earlier.origins.iter().map(|origin| origin.origin.clone()).collect();
         self.traffic(|all| {
-            let pages = all.iter().filter(|exchange| exchange.is_page && exchange.kind == Kind::Document && exchange.status.is_some());
+            let pages = all.iter().filter(|exchange| {
+                exchange.is_page && exchange.kind == Kind::Document && exchange.status.is_some()
+            });
             origins.extend(pages.map(|page| page.url.origin().ascii_serialization()));
         });
         let cookies = self.cookies().await?;
-        let origins = origins.into_iter().map(|origin| Origin { origin, local_storage: Vec::new() }).collect();
+        let origins =
+            origins.into_iter().map(|origin| Origin { origin, local_storage: Vec::new() }).collect();
         Ok(StorageState { cookies, origins: self.visit_blank(origins).await? })
     }
 
@@ -116,7 +123,10 @@ impl Context {
             self.0.state().accept_dialogs = true;
             self.0.state().tabs.open.last_mut().into_iter().for_each(|tab| tab.progress = Loading::Leaving);
             self.0.tell(&page::NavigateParams::new(address)).await?;
-            self.until(PATIENCE, |state| state.tabs.open.last().filter(|tab| tab.progress == Loading::Done).map(drop)).await
+            self.until(PATIENCE, |state| {
+                state.tabs.open.last().filter(|tab| tab.progress == Loading::Done).map(drop)
+            })
+            .await
         };
         self.0.state().blank = true;
         for Origin { origin, local_storage } in &mut origins {

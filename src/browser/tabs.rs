@@ -45,7 +45,15 @@ impl Tabs {
             self.promised = Some(Instant::now());
         }
         let (id, url) = (id.to_owned(), url.to_owned());
-        self.open.push(Tab { session, id, url, crashed: false, document: None, next_document: None, progress: Loading::Done });
+        self.open.push(Tab {
+            session,
+            id,
+            url,
+            crashed: false,
+            document: None,
+            next_document: None,
+            progress: Loading::Done,
+        });
     }
 
     pub fn of_frame(&mut self, frame: &str) -> Option<&mut Tab> {

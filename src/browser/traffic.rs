@@ -94,7 +94,8 @@ impl Exchange {
 
     pub fn answer<'a>(&mut self, status: u16, mut header_names: impl Iterator<Item = &'a str>) {
         self.status = Some(status);
-        self.is_challenge = header_names.any(|name| CHALLENGE_HEADERS.iter().any(|known| name.eq_ignore_ascii_case(known)));
+        self.is_challenge =
+            header_names.any(|name| CHALLENGE_HEADERS.iter().any(|known| name.eq_ignore_ascii_case(known)));
         self.last_heard = Instant::now();
     }
 }
@@ -121,15 +122,20 @@ impl Traffic {
             self.answered(&sent.request_id, response);
             self.end(&sent.request_id).map(|exchange| exchange.caused)
         });
-        let Some(url) = Url::parse(&sent.request.url).ok().filter(|url| url.scheme().starts_with("http")) else { return };
+        let Some(url) = Url::parse(&sent.request.url).ok().filter(|url| url.scheme().starts_with("http"))
+        else {
+            return;
+        };
         // A worker's script has no loader, and its end is told to the worker alone.
         if sent.loader_id.is_empty() || (self.exchanges.len() >= MOST_KEPT && !is_page) {
             return;
         }
         let chained = self.chain_ended.is_some_and(|ended| ended.elapsed() < CHAIN);
         let caused = redirected.unwrap_or(self.acting || chained || is_page);
-        let exchange = Exchange::new(&sent.request.method, url, sent.r#type.unwrap_or(Kind::Other), self.action);
-        let open = Open { at: self.exchanges.len(), frame: sent.frame_id.clone(), loader: sent.loader_id.clone() };
+        let exchange =
+            Exchange::new(&sent.request.method, url, sent.r#type.unwrap_or(Kind::Other), self.action);
+        let open =
+            Open { at: self.exchanges.len(), frame: sent.frame_id.clone(), loader: sent.loader_id.clone() };
         self.open.insert(sent.request_id.clone(), open);
         self.exchanges.push(Exchange { is_page, caused, ..exchange });
     }
@@ -138,7 +144,8 @@ impl Traffic {
         if let Some(exchange) = self.heard(id) {
             exchange.answer(response.status, response.headers.keys().map(String::as_str));
             let certificate = response.security_details.as_ref();
-            exchange.certificate_expires = certificate.and_then(|it| DateTime::from_timestamp(it.valid_to as i64, 0));
+            exchange.certificate_expires =
+                certificate.and_then(|it| DateTime::from_timestamp(it.valid_to as i64, 0));
         }
     }
 

@@ -37,8 +37,13 @@ impl Transport {
         let (writer, reader) = StreamExt::split(socket);
         let messages = reader.scan((), |(), message| future::ready(message.ok()));
         Ok(Self {
-            outgoing: Box::pin(writer.sink_map_err(io::Error::other).with(|text| future::ok(Message::text(text)))),
-            incoming: messages.filter(|message| future::ready(message.is_text())).map(|text| text.into_data().into()).boxed(),
+            outgoing: Box::pin(
+                writer.sink_map_err(io::Error::other).with(|text| future::ok(Message::text(text))),
+            ),
+            incoming: messages
+                .filter(|message| future::ready(message.is_text()))
+                .map(|text| text.into_data().into())
+                .boxed(),
         })
     }
 }

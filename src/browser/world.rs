@@ -20,11 +20,14 @@ use super::events::{Exception, RemoteObject};
 use crate::outcome::random_id;
 
 /// Each uses only those before it while it loads.
-const SCRIPTS: [&str; 10] = ["tree", "text", "roles", "find", "act", "fields", "describe", "survey", "page", "entry"];
+const SCRIPTS: [&str; 10] =
+    ["tree", "text", "roles", "find", "act", "fields", "describe", "survey", "page", "entry"];
 
 static INSTALLER: LazyLock<String> = LazyLock::new(|| {
     static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/browser/scripts");
-    let source = |name| FOLDER.get_file(format!("{name}.js")).and_then(|file| file.contents_utf8()).expect("a bundled script");
+    let source = |name| {
+        FOLDER.get_file(format!("{name}.js")).and_then(|file| file.contents_utf8()).expect("a bundled script")
+    };
     format!("(entry) => {{\n{}\nreturn install(entry);\n}}", SCRIPTS.map(source).join("\n"))
 });
 
@@ -61,7 +64,8 @@ impl Inner {
         if let Some(world) = self.state().worlds.get(&frame).filter(|world| world.session.id == session.id) {
             return Ok(Arc::clone(world));
         }
-        let world = Arc::new(World::install(self, session, frame.clone()).await.map_err(BrowserError::or_stale)?);
+        let world =
+            Arc::new(World::install(self, session, frame.clone()).await.map_err(BrowserError::or_stale)?);
         self.state().worlds.insert(frame, Arc::clone(&world));
         Ok(world)
     }
@@ -74,7 +78,10 @@ impl World {
         struct Created {
             execution_context_id: i64,
         }
-        let create = CreateIsolatedWorldParams { world_name: Some("skillkeeper".into()), ..CreateIsolatedWorldParams::new(frame.clone()) };
+        let create = CreateIsolatedWorldParams {
+            world_name: Some("skillkeeper".into()),
+            ..CreateIsolatedWorldParams::new(frame.clone())
+        };
         let Created { execution_context_id: context } = inner.ask(&session, &create).await?;
         // Asking for the root keeps the accessibility tree alive. Otherwise it is built anew for every role that is read.
         session.post(&accessibility::EnableParams::default());
@@ -86,23 +93,40 @@ impl World {
     }
 
     /// Calls a function of `scripts/entry.js` with a JSON list of arguments.
-    pub async fn call<T: DeserializeOwned>(&self, inner: &Inner, name: &str, arguments: Value) -> Result<T, BrowserError> {
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        inner: &Inner,
+        name: &str,
+        arguments: Value,
+    ) -> Result<T, BrowserError> {
         if !self.knows_roles && matches!(name, "find" | "survey" | "ariaOption" | "outline" | "facts") {
             self.teach_roles(inner).await.map_err(BrowserError::or_stale)?;
         }
         let arguments = arguments.as_array().into_iter().flatten().cloned().map(value);
         let json = self.enter(inner, name, arguments, true).await?.value;
-        serde_json::from_str(json.as_deref().unwrap_or(RawValue::NULL).get()).map_err(|error| BrowserError::unexpected(name, error))
+        serde_json::from_str(json.as_deref().unwrap_or(RawValue::NULL).get())
+            .map_err(|error| BrowserError::unexpected(name, error))
     }
 
     /// The protocol's own reference to an element.
     pub async fn object(&self, inner: &Inner, id: u32) -> Result<String, BrowserError> {
-        self.enter(inner, "elementOf", [value(json!(id))].into_iter(), false).await?.object_id.ok_or(BrowserError::Stale)
+        self.enter(inner, "elementOf", [value(json!(id))].into_iter(), false)
+            .await?
+            .object_id
+            .ok_or(BrowserError::Stale)
     }
 
-    async fn enter(&self, inner: &Inner, name: &str, arguments: impl Iterator<Item = CallArgument>, by_value: bool) -> Result<Returned, BrowserError> {
+    async fn enter(
+        &self,
+        inner: &Inner,
+        name: &str,
+        arguments: impl Iterator<Item = CallArgument>,
+        by_value: bool,
+    ) -> Result<Returned, BrowserError> {
         let arguments = [value(json!(name))].into_iter().chain(arguments).collect();
-        let returned = self.run(inner, &format!("(...values) => sk_{}(...values)", self.entry), arguments, by_value).await;
+        let returned = self
+            .run(inner, &format!("(...values) => sk_{}(...values)", self.entry), arguments, by_value)
+            .await;
         if matches!(returned, Err(BrowserError::Stale)) {
             // It may be the document that has gone, and not only an element.
             inner.state().worlds.retain(|_, world| world.entry != self.entry);
@@ -110,7 +134,13 @@ impl World {
         returned
     }
 
-    async fn run(&self, inner: &Inner, function: &str, arguments: Vec<CallArgument>, by_value: bool) -> Result<Returned, BrowserError> {
+    async fn run(
+        &self,
+        inner: &Inner,
+        function: &str,
+        arguments: Vec<CallArgument>,
+        by_value: bool,
+    ) -> Result<Returned, BrowserError> {
         let call = CallFunctionOnParams {
             arguments: Some(arguments),
             execution_context_id: Some(ExecutionContextId::new(self.context)),
@@ -121,7 +151,9 @@ impl World {
         let evaluated: Evaluated = inner.ask(&self.session, &call).await.map_err(BrowserError::or_stale)?;
         match evaluated.exception_details {
             None => Ok(evaluated.result),
-            Some(Exception { exception: Some(RemoteObject { class_name: Some(class), .. }), .. }) if class == "ReferenceError" => {
+            Some(Exception { exception: Some(RemoteObject { class_name: Some(class), .. }), .. })
+                if class == "ReferenceError" =>
+            {
                 Err(BrowserError::Stale)
             }
             Some(exception) => Err(BrowserError::unexpected("a page script", exception.message())),
@@ -152,15 +184,25 @@ impl World {
         }
         let whole = GetFullAxTreeParams { depth: None, frame_id: Some(self.frame.clone().into()) };
         let Tree { nodes } = inner.ask(&self.session, &whole).await?;
-        let text = |property: Option<Property>| property.and_then(|property| property.value).unwrap_or_default();
-        let described = nodes.into_iter().filter(|node| !node.ignored).filter_map(|node| Some((node.node?, text(node.role), text(node.name))));
-        let resolving = described.filter(|(_, role, _)| role != "StaticText").map(|(node, role, name)| async move {
-            let resolve = ResolveNodeParams::builder().backend_node_id(BackendNodeId::new(node)).execution_context_id(ExecutionContextId::new(self.context));
-            let Resolved { object } = inner.ask(&self.session, &resolve.build()).await.ok()?;
-            // Chromium's own roles start with a capital.
-            let role = if role.starts_with(char::is_uppercase) { String::new() } else { role };
-            Some(((role, name), CallArgument { object_id: Some(object.object_id?.into()), ..Default::default() }))
-        });
+        let text =
+            |property: Option<Property>| property.and_then(|property| property.value).unwrap_or_default();
+        let described = nodes
+            .into_iter()
+            .filter(|node| !node.ignored)
+            .filter_map(|node| Some((node.node?, text(node.role), text(node.name))));
+        let resolving =
+            described.filter(|(_, role, _)| role != "StaticText").map(|(node, role, name)| async move {
+                let resolve = ResolveNodeParams::builder()
+                    .backend_node_id(BackendNodeId::new(node))
+                    .execution_context_id(ExecutionContextId::new(self.context));
+                let Resolved { object } = inner.ask(&self.session, &resolve.build()).await.ok()?;
+                // Chromium's own roles start with a capital.
+                let role = if role.starts_with(char::is_uppercase) { String::new() } else { role };
+                Some((
+                    (role, name),
+                    CallArgument { object_id: Some(object.object_id?.into()), ..Default::default() },
+                ))
+            });
         let (lessons, nodes): (Vec<_>, Vec<_>) = join_all(resolving).await.into_iter().flatten().unzip();
         self.enter(inner, "teach", [value(json!(lessons))].into_iter().chain(nodes), true).await.map(drop)
     }

@@ -11,7 +11,9 @@ use crate::outcome::{Verdict, exit_code};
 use crate::pipeline::Occasion;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillkeeper check\n  skillkeeper check shop/find-price --headed\n  skillkeeper check 'shop/*' --junit report.xml")]
+#[command(
+    after_help = "Examples:\n  skillkeeper check\n  skillkeeper check shop/find-price --headed\n  skillkeeper check 'shop/*' --junit report.xml"
+)]
 pub struct Args {
     /// Ids, folders or globs; by default every skill but the drafts
     #[arg(value_name = "SKILL")]
@@ -27,7 +29,9 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let pipeline = context.pipeline(args.browser).await?;
     let ids = pipeline.workspace.select(&args.skills)?;
     let spinner = terminal::spinner();
-    let mut checks = stream::iter(&ids).map(|id| pipeline.check(id, Occasion::Asked)).buffer_unordered(pipeline.workspace.settings.concurrency());
+    let mut checks = stream::iter(&ids)
+        .map(|id| pipeline.check(id, Occasion::Asked))
+        .buffer_unordered(pipeline.workspace.settings.concurrency());
     let mut done = Vec::new();
     spinner.set_message(format!("0 of {} checked", ids.len()));
     while let Some(checked) = checks.next().await {
@@ -38,9 +42,14 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     }
     spinner.finish_and_clear();
     if done.len() > 1 && !context.json {
-        let counts = [Verdict::Pass, Verdict::Flaky, Verdict::Fail, Verdict::Error]
-            .map(|verdict| (done.iter().filter(|checked| checked.run.verdict == verdict).count(), verdict.name()));
-        let counts: Vec<String> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, name)| format!("{count} {name}")).collect();
+        let counts = [Verdict::Pass, Verdict::Flaky, Verdict::Fail, Verdict::Error].map(|verdict| {
+            (done.iter().filter(|checked| checked.run.verdict == verdict).count(), verdict.name())
+        });
+        let counts: Vec<String> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, name)| format!("{count} {name}"))
+            .collect();
         Line::new(FAINT, format_args!("{} skills: {}", done.len(), counts.join(", "))).aside();
     }
     if let Some(path) = &args.junit {

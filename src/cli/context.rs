@@ -40,13 +40,19 @@ impl Context {
     }
 
     pub fn state(&self) -> Result<StateDir, Diagnostic> {
-        let missing = || Diagnostic::new(format!("{} is not a workspace", self.root.display())).help("name one with -C, or make one with `skillkeeper init`");
+        let missing = || {
+            Diagnostic::new(format!("{} is not a workspace", self.root.display()))
+                .help("name one with -C, or make one with `skillkeeper init`")
+        };
         let state = StateDir::of(&self.root);
         (state.path().is_dir() || self.root.join("skills").is_dir()).then_some(state).ok_or_else(missing)
     }
 
     pub async fn shop(&self) -> Result<&Shop, Diagnostic> {
-        self.shop.get_or_try_init(Shop::open).await.map_err(|error| Diagnostic::new(format!("cannot open the demo shop: {error}")))
+        self.shop
+            .get_or_try_init(Shop::open)
+            .await
+            .map_err(|error| Diagnostic::new(format!("cannot open the demo shop: {error}")))
     }
 
     /// The example skills run on the bundled shop, which opens if one of them is here.
@@ -75,7 +81,8 @@ impl Context {
 
 /// Listens from the moment that it is called, not from when it is first awaited.
 pub fn stop_requested() -> impl Future<Output = ()> {
-    let signals = [SignalKind::terminate(), SignalKind::interrupt()].map(|kind| signal(kind).expect("signals can be caught"));
+    let signals = [SignalKind::terminate(), SignalKind::interrupt()]
+        .map(|kind| signal(kind).expect("signals can be caught"));
     async move {
         let [mut terminate, mut interrupt] = signals;
         tokio::select! {

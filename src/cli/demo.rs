@@ -31,7 +31,8 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let (shop, mut workspace) = (context.shop().await?, Workspace::load(folder.path())?);
     workspace.suggest(DEMO_SITE_VARIABLE, &shop.url);
     let lender = Lender::start(&workspace.state)?;
-    let pipeline = Pipeline { store: lender.store.clone(), ..context.pipeline_over(workspace, args.browser)? };
+    let pipeline =
+        Pipeline { store: lender.store.clone(), ..context.pipeline_over(workspace, args.browser)? };
 
     let show = |scene: Scene| if context.json { print_json(scene) } else { print(scene) };
     let pipeline = tokio::select! {
@@ -42,7 +43,9 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         () = stop_requested() => return Ok(0),
     };
     if args.once {
-        Line::new(STRONG, "\nNext: ").then(PLAIN, "run `skillkeeper init` in a new folder, and point its example at your own site.").aside();
+        Line::new(STRONG, "\nNext: ")
+            .then(PLAIN, "run `skillkeeper init` in a new folder, and point its example at your own site.")
+            .aside();
         return Ok(0);
     }
     let path = folder.path().display();

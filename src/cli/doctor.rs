@@ -16,10 +16,15 @@ pub async fn run(context: &Context) -> Exit {
     let workspace = context.workspace().await?;
     let rig = workspace.rig(context.browsers.clone())?;
     let browser = rig.browsers.describe(&rig.browser).await.map_err(|error| error.to_string());
-    let mut findings = vec![("browser", Cause::Browser, browser), ("files", Cause::Config, files(&workspace))];
+    let mut findings =
+        vec![("browser", Cause::Browser, browser), ("files", Cause::Config, files(&workspace))];
     if let Ok(pipeline) = context.pipeline_over(workspace, BrowserFlags::default()) {
         let (store, proposals, mail) = tokio::join!(store(&pipeline), proposals(&pipeline), mail(&pipeline));
-        findings.extend([("store", Cause::Browser, store), ("proposals", Cause::Config, proposals), ("mail", Cause::Config, mail)]);
+        findings.extend([
+            ("store", Cause::Browser, store),
+            ("proposals", Cause::Config, proposals),
+            ("mail", Cause::Config, mail),
+        ]);
     }
     for (part, _, finding) in &findings {
         let (Ok(detail) | Err(detail)) = finding;
@@ -44,7 +49,11 @@ fn files(workspace: &Workspace) -> Finding {
 
 async fn store(pipeline: &Pipeline) -> Finding {
     pipeline.unsent().await.map_err(|error| error.to_string())?;
-    let daemon = if Lender::is_running(&pipeline.workspace.state) { "a daemon is running" } else { "no daemon is running" };
+    let daemon = if Lender::is_running(&pipeline.workspace.state) {
+        "a daemon is running"
+    } else {
+        "no daemon is running"
+    };
     Ok(format!("{}; {daemon}", pipeline.workspace.state.path().display()))
 }
 
@@ -53,7 +62,12 @@ async fn proposals(pipeline: &Pipeline) -> Finding {
 }
 
 async fn mail(pipeline: &Pipeline) -> Finding {
-    let way = pipeline.mailer().map_err(|error| error.to_string())?.examine().await.map_err(|refusal| refusal.message)?;
+    let way = pipeline
+        .mailer()
+        .map_err(|error| error.to_string())?
+        .examine()
+        .await
+        .map_err(|refusal| refusal.message)?;
     let unsent = pipeline.unsent().await.unwrap_or_default();
     match unsent.iter().find_map(|waiting| waiting.refused.as_ref()) {
         Some(refused) => Err(format!("{} messages are waiting; {}", unsent.len(), refused.error)),

@@ -14,7 +14,9 @@ use crate::pipeline::{Occasion, Pipeline};
 use crate::secret::{Scrubbed, scrub};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillkeeper heal shop/find-price\n  skillkeeper heal shop/find-price --apply\n  skillkeeper heal shop/find-price --propose")]
+#[command(
+    after_help = "Examples:\n  skillkeeper heal shop/find-price\n  skillkeeper heal shop/find-price --apply\n  skillkeeper heal shop/find-price --propose"
+)]
 pub struct Args {
     skill: String,
     /// Write the repair to the skill's files
@@ -55,7 +57,9 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let checked = pipeline.check(skill, Occasion::Asked).await?;
     let report = checked.trace.report.clone().filter(|_| checked.run.cause.is_some());
     if let Some(mut report) = report {
-        report.notes.retain(|(heading, _)| heading != "next" || !checked.run.cause.is_some_and(Cause::is_repairable));
+        report
+            .notes
+            .retain(|(heading, _)| heading != "next" || !checked.run.cause.is_some_and(Cause::is_repairable));
         spinner.suspend(|| terminal::complain(&report, checked.run.verdict.name()));
     }
     let progress = |line: &str| match spinner.is_hidden() {
@@ -88,28 +92,43 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         proposal,
         proof: repair.map(|repair| &repair.proof),
     };
-    if context.json { terminal::json(&answer) } else { show(&answer, &healing.result, args.apply) }
+    if context.json {
+        terminal::json(&answer)
+    } else {
+        show(&answer, &healing.result, args.apply)
+    }
     Ok(if repair.is_some() { 0 } else { exit_code(checked.run.cause) })
 }
 
 fn apply(pipeline: &Pipeline, repair: &Repair) -> Result<(), Diagnostic> {
     let root = &pipeline.workspace.root;
     if let Some(change) = repair.changes.iter().find(|change| !change.fits(root)) {
-        return Err(Diagnostic::new(format!("{} was edited during the repair, so nothing was written", change.path)).help("run heal again"));
+        return Err(Diagnostic::new(format!(
+            "{} was edited during the repair, so nothing was written",
+            change.path
+        ))
+        .help("run heal again"));
     }
-    repair.changes.iter().try_for_each(|change| change.write(root).map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", change.path))))
+    repair.changes.iter().try_for_each(|change| {
+        change.write(root).map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", change.path)))
+    })
 }
 
 fn show(answer: &Answer, result: &Healed, applied: bool) {
     let style = if result.reason().is_some() { BAD } else { GOOD };
-    let heading = Line::new(style.bold(), answer.result.replace('_', " ")).then(PLAIN, format_args!(": {}", answer.skill));
+    let heading = Line::new(style.bold(), answer.result.replace('_', " "))
+        .then(PLAIN, format_args!(": {}", answer.skill));
     heading.then(FAINT, format_args!(" in {}", present::took(answer.duration_ms))).print();
-    let Some(repair) = result.repair() else { return answer.reason.iter().for_each(|reason| say(format_args!("  {reason}"))) };
+    let Some(repair) = result.repair() else {
+        return answer.reason.iter().for_each(|reason| say(format_args!("  {reason}")));
+    };
     present::repair(repair);
     match (answer.proposal, answer.reason) {
         (Some(proposal), _) => say(format_args!("\nproposed: {}", proposal.location)),
         (None, Some(why)) => say(format_args!("\nnot proposed: {why}")),
-        (None, None) if !applied => say("\nNothing was written. Add --apply to write it, or --propose to offer it for review."),
+        (None, None) if !applied => {
+            say("\nNothing was written. Add --apply to write it, or --propose to offer it for review.")
+        }
         (None, None) => {}
     }
     repair.changes.iter().filter(|_| applied).for_each(|change| say(format_args!("wrote {}", change.path)));

@@ -24,13 +24,24 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         runs = history(&store, Some(context.workspace().await?.id(word)?), args.count).await?;
     }
     let row = |run: &Run| {
-        let (verdict, time) = ((style_of(run.verdict), run.verdict.name().to_owned()), local_time(run.started_at));
-        [(FAINT, run.run.clone()), (PLAIN, time), (PLAIN, run.skill.clone()), verdict, (PLAIN, took(run.duration_ms)), (PLAIN, gist(run))]
+        let (verdict, time) =
+            ((style_of(run.verdict), run.verdict.name().to_owned()), local_time(run.started_at));
+        [
+            (FAINT, run.run.clone()),
+            (PLAIN, time),
+            (PLAIN, run.skill.clone()),
+            verdict,
+            (PLAIN, took(run.duration_ms)),
+            (PLAIN, gist(run)),
+        ]
     };
     match () {
         () if context.json => runs.iter().for_each(terminal::json),
         () if runs.is_empty() => Line::new(PLAIN, "No runs yet. `skillkeeper check` makes one.").aside(),
-        () => terminal::table(["RUN", "STARTED", "SKILL", "VERDICT", "TOOK", ""], runs.iter().map(row).collect()),
+        () => terminal::table(
+            ["RUN", "STARTED", "SKILL", "VERDICT", "TOOK", ""],
+            runs.iter().map(row).collect(),
+        ),
     }
     Ok(0)
 }

@@ -6,7 +6,8 @@ use crate::diagnostic::Diagnostic;
 use crate::workspace::write_starter;
 
 pub fn run(context: &Context) -> Exit {
-    let written = write_starter(&context.root).map_err(|error| Diagnostic::new(format!("cannot write to {}: {error}", context.root.display())))?;
+    let written = write_starter(&context.root)
+        .map_err(|error| Diagnostic::new(format!("cannot write to {}: {error}", context.root.display())))?;
     if context.json {
         terminal::json(&serde_json::json!({"written": written}));
         return Ok(0);

@@ -13,7 +13,8 @@ pub fn write(path: &Path, checks: &[Checked]) -> Result<(), Diagnostic> {
     let (mut report, mut suite) = (Report::new("skillkeeper"), TestSuite::new("skills"));
     suite.add_test_cases(checks.iter().map(case));
     report.add_test_suite(suite);
-    let failed = |error: &dyn std::fmt::Display| Diagnostic::new(format!("cannot write {}: {error}", path.display()));
+    let failed =
+        |error: &dyn std::fmt::Display| Diagnostic::new(format!("cannot write {}: {error}", path.display()));
     std::fs::create_dir_all(path.parent().unwrap_or(path)).map_err(|error| failed(&error))?;
     std::fs::write(path, report.to_string().map_err(|error| failed(&error))?).map_err(|error| failed(&error))
 }
@@ -26,13 +27,18 @@ fn case(Checked { run, trace }: &Checked) -> TestCase {
         Verdict::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     if let Some((cause, report)) = run.cause.zip(trace.report.as_ref()) {
-        status.set_type(cause.name()).set_message(message).set_description(report.render(run.verdict.name(), false));
+        status
+            .set_type(cause.name())
+            .set_message(message)
+            .set_description(report.render(run.verdict.name(), false));
     } else if run.verdict == Verdict::Flaky {
         let mut first = TestRerun::new(NonSuccessKind::Failure);
         first.set_message(message);
         status.add_rerun(first);
     }
     let mut case = TestCase::new(run.skill.as_str(), status);
-    case.set_classname("skills").set_timestamp(run.started_at).set_time(Duration::from_millis(run.duration_ms));
+    case.set_classname("skills")
+        .set_timestamp(run.started_at)
+        .set_time(Duration::from_millis(run.duration_ms));
     case
 }

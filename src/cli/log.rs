@@ -22,7 +22,13 @@ impl Write for Scrubbing {
 }
 
 pub fn start(verbose: bool) {
-    let level = std::env::var("SKILLKEEPER_LOG").unwrap_or_else(|_| if verbose { "info" } else { "warn" }.into());
+    let level =
+        std::env::var("SKILLKEEPER_LOG").unwrap_or_else(|_| if verbose { "info" } else { "warn" }.into());
     let filter = EnvFilter::new(format!("skillkeeper={level}"));
-    let _ = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_ansi(false).with_writer(|| Scrubbing).try_init();
+    let _ = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_target(false)
+        .with_ansi(false)
+        .with_writer(|| Scrubbing)
+        .try_init();
 }

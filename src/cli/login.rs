@@ -23,7 +23,10 @@ pub struct Args {
 
 pub async fn run(context: &Context, Args { session, site }: Args) -> Exit {
     let workspace = context.workspace().await?;
-    let unknown = || Diagnostic::new(format!("no skill uses the session `{session}`")).help("say where to sign in with --site URL");
+    let unknown = || {
+        Diagnostic::new(format!("no skill uses the session `{session}`"))
+            .help("say where to sign in with --site URL")
+    };
     let site = site.or_else(|| site_of(&workspace, &session)).ok_or_else(unknown)?;
     Line::new(PLAIN, "Sign in in the window. Then press Enter here, or close the window.").aside();
     let entered = async {
@@ -45,6 +48,10 @@ pub async fn run(context: &Context, Args { session, site }: Args) -> Exit {
 }
 
 fn site_of(workspace: &Workspace, session: &str) -> Option<Url> {
-    let mut users = workspace.skills.values().flatten().filter(|skill| skill.contract().session.as_ref().is_some_and(|name| **name == session));
+    let mut users = workspace
+        .skills
+        .values()
+        .flatten()
+        .filter(|skill| skill.contract().session.as_ref().is_some_and(|name| **name == session));
     users.find_map(|skill| Site::of(skill, &workspace.scope()).ok()?.base().cloned())
 }

@@ -30,10 +30,13 @@ pub fn text_of(value: &serde_json::Value) -> String {
 
 /// The outputs of a pass, or the cause of a failure, on one line.
 pub fn gist(run: &Run) -> String {
-    let outputs: Vec<String> = run.outputs.iter().map(|(name, value)| format!("{name} = {}", text_of(value))).collect();
+    let outputs: Vec<String> =
+        run.outputs.iter().map(|(name, value)| format!("{name} = {}", text_of(value))).collect();
     let outputs = outputs.join(", ");
     match (run.cause, outputs.char_indices().nth(LONGEST_OUTPUTS)) {
-        (Some(cause), _) => cause.headline().to_owned() + &run.step.map(|step| format!(" (step {step})")).unwrap_or_default(),
+        (Some(cause), _) => {
+            cause.headline().to_owned() + &run.step.map(|step| format!(" (step {step})")).unwrap_or_default()
+        }
         (None, Some((end, _))) => format!("{}…", &outputs[..end]),
         (None, None) => outputs,
     }
@@ -43,7 +46,10 @@ pub fn gist(run: &Run) -> String {
 pub fn check(Checked { run, trace }: &Checked, json: bool) {
     let report = trace.report.as_ref().filter(|_| !run.verdict.passed()).map(|report| {
         let evidence = run.evidence.as_ref().map(|_| format!("skillkeeper show {}", run.run));
-        Line::report(&evidence.into_iter().fold(report.clone(), |report, command| report.note("evidence", command)), run.verdict.name())
+        Line::report(
+            &evidence.into_iter().fold(report.clone(), |report, command| report.note("evidence", command)),
+            run.verdict.name(),
+        )
     });
     match report {
         _ if json => {
@@ -52,9 +58,14 @@ pub fn check(Checked { run, trace }: &Checked, json: bool) {
         }
         Some(report) => report.print(),
         None => {
-            let line = Line::new(style_of(run.verdict).bold(), run.verdict.name()).then(PLAIN, format_args!(": {}", run.skill));
-            line.then(FAINT, format_args!(" in {}", took(run.duration_ms))).then(PLAIN, format!("  {}", gist(run)).trim_end()).print();
-            run.message.iter().for_each(|message| Line::new(WARY, format_args!("  {}", one_line(message))).print());
+            let line = Line::new(style_of(run.verdict).bold(), run.verdict.name())
+                .then(PLAIN, format_args!(": {}", run.skill));
+            line.then(FAINT, format_args!(" in {}", took(run.duration_ms)))
+                .then(PLAIN, format!("  {}", gist(run)).trim_end())
+                .print();
+            run.message
+                .iter()
+                .for_each(|message| Line::new(WARY, format_args!("  {}", one_line(message))).print());
         }
     }
 }
@@ -72,12 +83,19 @@ pub fn repair(repair: &Repair) {
     }
     let proof = &repair.proof;
     let cases = if proof.cases == 1 { "1 case".into() } else { format!("{} cases", proof.cases) };
-    say(format_args!("\nproof: the new route passed {0} of {0} trials over {cases}, each in a fresh context", proof.passed));
+    say(format_args!(
+        "\nproof: the new route passed {0} of {0} trials over {cases}, each in a fresh context",
+        proof.passed
+    ));
     say(format_args!("       the old route failed {0} of {0}, between and after those", proof.old_failures));
     for reading in &proof.readings {
-        let before = reading.before.as_ref().map(|before| format!("{before} before, and ")).unwrap_or_default();
+        let before =
+            reading.before.as_ref().map(|before| format!("{before} before, and ")).unwrap_or_default();
         say(format_args!("       {} read {before}{} now", reading.output, reading.after));
     }
-    proof.also_proven.iter().for_each(|skill| say(format_args!("       {skill} uses this route, and passed with it too")));
+    proof
+        .also_proven
+        .iter()
+        .for_each(|skill| say(format_args!("       {skill} uses this route, and passed with it too")));
     proof.caveats.iter().for_each(|caveat| Line::new(WARY, " note: ").then(PLAIN, caveat).print());
 }

@@ -6,7 +6,10 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use super::context::{Context, Exit, stop_requested};
-use super::{check, demo, doctor, heal, history, init, log, login, resume, run, schedule, schema, serve, sessions, show, status, terminal, validate};
+use super::{
+    check, demo, doctor, heal, history, init, log, login, resume, run, schedule, schema, serve, sessions,
+    show, status, terminal, validate,
+};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
 use crate::pipeline::Error;
@@ -74,7 +77,8 @@ pub fn main() -> ExitCode {
     let runtime = tokio::runtime::Runtime::new().expect("the system can start threads");
     let exit = runtime.block_on(async {
         // A daemon drains when it is asked to stop. Everything else stops at once.
-        let drains = matches!(&command, Command::Serve(args) if !args.once) || matches!(&command, Command::Demo(args) if !args.once);
+        let drains = matches!(&command, Command::Serve(args) if !args.once)
+            || matches!(&command, Command::Demo(args) if !args.once);
         let exit = tokio::select! {
             exit = dispatch(&context, command) => exit,
             () = stop_requested(), if !drains => Ok(INTERRUPTED),
@@ -110,12 +114,19 @@ async fn dispatch(context: &Context, command: Command) -> Exit {
 fn report(context: &Context, error: Error) -> u8 {
     let (cause, diagnostic) = match error {
         Error::Config(diagnostic) => (Cause::Config, diagnostic),
-        Error::Store(error @ (StoreError::Busy | StoreError::DaemonRunning)) => (Cause::Busy, Diagnostic::new(error.to_string())),
-        Error::Store(error) => (Cause::Browser, Diagnostic::new(error.to_string()).help("check the permissions and free space of .skillkeeper")),
+        Error::Store(error @ (StoreError::Busy | StoreError::DaemonRunning)) => {
+            (Cause::Busy, Diagnostic::new(error.to_string()))
+        }
+        Error::Store(error) => (
+            Cause::Browser,
+            Diagnostic::new(error.to_string()).help("check the permissions and free space of .skillkeeper"),
+        ),
     };
     terminal::complain(&diagnostic, "error");
     if context.json {
-        terminal::json(&serde_json::json!({"verdict": cause.verdict(), "cause": cause, "message": scrub(diagnostic.to_string())}));
+        terminal::json(
+            &serde_json::json!({"verdict": cause.verdict(), "cause": cause, "message": scrub(diagnostic.to_string())}),
+        );
     }
     cause.exit_code()
 }

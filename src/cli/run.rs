@@ -12,7 +12,9 @@ use crate::runner::Site;
 use crate::secret::Scrubbed;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillkeeper run shop/find-price --input product=Kettle\n  skillkeeper run shop/order -i sku=k7 --commit")]
+#[command(
+    after_help = "Examples:\n  skillkeeper run shop/find-price --input product=Kettle\n  skillkeeper run shop/order -i sku=k7 --commit"
+)]
 pub struct Args {
     skill: String,
     /// Replaces one of the contract's inputs
@@ -41,14 +43,23 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let inputs: IndexMap<String, String> = args.inputs.into_iter().collect();
     let checked = pipeline.job(pipeline.workspace.id(&args.skill)?, inputs.clone(), args.commit).await?;
     let Checked { run, trace } = &checked;
-    trace.report.iter().filter(|_| run.cause.is_some()).for_each(|report| terminal::complain(report, run.verdict.name()));
+    trace
+        .report
+        .iter()
+        .filter(|_| run.cause.is_some())
+        .for_each(|report| terminal::complain(report, run.verdict.name()));
     terminal::json(&Answer { run, fallback: fallback(&pipeline, &checked, inputs) });
     Ok(exit_code(run.cause))
 }
 
 /// What a caller needs in order to finish the job another way.
-fn fallback(pipeline: &Pipeline, Checked { run, trace }: &Checked, given: IndexMap<String, String>) -> Option<Scrubbed<Value>> {
-    let skill = pipeline.workspace.skills[&run.skill].as_ref().ok().filter(|_| run.cause == Some(Cause::Drift))?;
+fn fallback(
+    pipeline: &Pipeline,
+    Checked { run, trace }: &Checked,
+    given: IndexMap<String, String>,
+) -> Option<Scrubbed<Value>> {
+    let skill =
+        pipeline.workspace.skills[&run.skill].as_ref().ok().filter(|_| run.cause == Some(Cause::Drift))?;
     let mut scope = skill.scope(&pipeline.rig.vault, &skill.contract().every_case()[0]).ok()?;
     scope.inputs.extend(given);
     Some(Scrubbed::new(&json!({

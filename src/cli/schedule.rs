@@ -32,7 +32,10 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let heading = format!("AT ({})", clock::local_zone());
     match context.json {
         true => slots.iter().for_each(|(at, skill)| terminal::json(&json!({"skill": skill, "at": at}))),
-        false => terminal::table([&heading, "SKILL"], slots.into_iter().map(|(at, id)| [(PLAIN, local_time(at)), (PLAIN, id.clone())]).collect()),
+        false => terminal::table(
+            [&heading, "SKILL"],
+            slots.into_iter().map(|(at, id)| [(PLAIN, local_time(at)), (PLAIN, id.clone())]).collect(),
+        ),
     }
     Ok(0)
 }

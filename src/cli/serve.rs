@@ -15,7 +15,9 @@ use crate::store::Lender;
 const USUAL_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7420);
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillkeeper serve\n  skillkeeper serve --once          from cron or CI\n  skillkeeper serve --once --all")]
+#[command(
+    after_help = "Examples:\n  skillkeeper serve\n  skillkeeper serve --once          from cron or CI\n  skillkeeper serve --once --all"
+)]
 pub struct Args {
     /// Handle what is due, through to proposals and alerts, and exit
     #[arg(long)]
@@ -45,16 +47,30 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let round = daemon::once(&pipeline, args.all).await?;
     round.checks.iter().filter(|_| context.json).for_each(|checked| terminal::json(&checked.run));
     for why in &round.undelivered {
-        terminal::complain(&Diagnostic::new(why.to_string()).help("it is kept, and the next round tries again"), "error");
+        terminal::complain(
+            &Diagnostic::new(why.to_string()).help("it is kept, and the next round tries again"),
+            "error",
+        );
     }
     Ok(if round.undelivered.is_empty() { 0 } else { Cause::Offline.exit_code() })
 }
 
-pub async fn until_stopped(pipeline: Pipeline, listen: Option<SocketAddr>, stop: impl Future<Output = ()>) -> Exit {
+pub async fn until_stopped(
+    pipeline: Pipeline,
+    listen: Option<SocketAddr>,
+    stop: impl Future<Output = ()>,
+) -> Exit {
     let address = listen.or(pipeline.workspace.settings.server.listen).unwrap_or(USUAL_ADDRESS);
-    let failed = |error| Diagnostic::new(format!("cannot serve on {address}: {error}")).help("choose another address with --listen");
+    let failed = |error| {
+        Diagnostic::new(format!("cannot serve on {address}: {error}"))
+            .help("choose another address with --listen")
+    };
     let listener = TcpListener::bind(address).await.map_err(failed)?;
-    tracing::info!("keeping {} skills; metrics at http://{}/metrics", pipeline.workspace.skills.len(), listener.local_addr().map_err(failed)?);
+    tracing::info!(
+        "keeping {} skills; metrics at http://{}/metrics",
+        pipeline.workspace.skills.len(),
+        listener.local_addr().map_err(failed)?
+    );
     daemon::serve(pipeline, listener, stop).await.map_err(failed)?;
     Ok(0)
 }

@@ -39,10 +39,14 @@ pub fn run(context: &Context, args: Args) -> Exit {
             sessions.save(&name, &Sessions::parse(&text, &file.to_string_lossy())?)?;
         }
         Action::Export { name, file } => {
-            let unknown = || Diagnostic::new(format!("there is no session `{name}`")).help("`skillkeeper sessions` lists them");
+            let unknown = || {
+                Diagnostic::new(format!("there is no session `{name}`"))
+                    .help("`skillkeeper sessions` lists them")
+            };
             let state = sessions.load(&name)?.ok_or_else(unknown)?;
             match file {
-                Some(file) => write_private(&file, json!(state).to_string().as_bytes()).map_err(|error| failed(&file, error))?,
+                Some(file) => write_private(&file, json!(state).to_string().as_bytes())
+                    .map_err(|error| failed(&file, error))?,
                 None => terminal::json(&state),
             }
         }
@@ -54,9 +58,14 @@ pub fn run(context: &Context, args: Args) -> Exit {
 fn list(sessions: &Sessions, json: bool) -> Result<(), Diagnostic> {
     let all = sessions.list()?;
     match () {
-        () if json => all.iter().for_each(|(name, saved)| terminal::json(&json!({"session": name, "saved_at": saved}))),
+        () if json => {
+            all.iter().for_each(|(name, saved)| terminal::json(&json!({"session": name, "saved_at": saved})))
+        }
         () if all.is_empty() => Line::new(PLAIN, "No sessions. `skillkeeper login NAME` saves one.").aside(),
-        () => terminal::table(["SESSION", "SAVED"], all.into_iter().map(|(name, saved)| [(PLAIN, name), (PLAIN, local_time(saved))]).collect()),
+        () => terminal::table(
+            ["SESSION", "SAVED"],
+            all.into_iter().map(|(name, saved)| [(PLAIN, name), (PLAIN, local_time(saved))]).collect(),
+        ),
     }
     Ok(())
 }

@@ -28,16 +28,29 @@ struct Answer<'a> {
 }
 
 pub async fn run(context: &Context, args: Args) -> Exit {
-    let unknown = || Diagnostic::new(format!("there is no run `{}`", args.run)).help("`skillkeeper history` lists the runs");
-    let Checked { run, trace } = find_run(&Store::open(&context.state()?), &args.run).await?.ok_or_else(unknown)?;
+    let unknown = || {
+        Diagnostic::new(format!("there is no run `{}`", args.run))
+            .help("`skillkeeper history` lists the runs")
+    };
+    let Checked { run, trace } =
+        find_run(&Store::open(&context.state()?), &args.run).await?.ok_or_else(unknown)?;
     let Trace { report, steps, page, console_errors, failed_requests, files, .. } = &*trace;
     if context.json {
-        terminal::json(&Answer { run: &run, steps, page: page.as_deref(), console_errors, failed_requests, files });
+        terminal::json(&Answer {
+            run: &run,
+            steps,
+            page: page.as_deref(),
+            console_errors,
+            failed_requests,
+            files,
+        });
         return Ok(0);
     }
     let case = run.case.filter(|&case| case > 0).map(|case| format!(", in case {case}")).unwrap_or_default();
-    let line = Line::new(STRONG, &run.skill).then(style_of(run.verdict), format_args!(" {}", run.verdict.name()));
-    line.then(FAINT, format_args!(" on {}, in {}{case}", local_time(run.started_at), took(run.duration_ms))).print();
+    let line =
+        Line::new(STRONG, &run.skill).then(style_of(run.verdict), format_args!(" {}", run.verdict.name()));
+    line.then(FAINT, format_args!(" on {}, in {}{case}", local_time(run.started_at), took(run.duration_ms)))
+        .print();
     match report {
         Some(report) => Line::report(report, run.verdict.name()).print(),
         None => run.message.iter().for_each(say),

@@ -12,7 +12,11 @@ pub async fn run(context: &Context) -> Exit {
     let now = clock::now();
     let all = pipeline.status(now).await?;
     if let Some(refused) = pipeline.unsent().await?.into_iter().find_map(|waiting| waiting.refused) {
-        terminal::complain(&Diagnostic::new(format!("mail is waiting to be sent: {}", refused.error)).help("run `skillkeeper doctor`"), "warning");
+        terminal::complain(
+            &Diagnostic::new(format!("mail is waiting to be sent: {}", refused.error))
+                .help("run `skillkeeper doctor`"),
+            "warning",
+        );
     }
     if context.json {
         all.iter().for_each(terminal::json);
@@ -26,7 +30,11 @@ pub async fn run(context: &Context) -> Exit {
             State::New | State::Draft => FAINT,
         };
         let held = status.held.then_some("on hold until its secret changes, or `skillkeeper resume`");
-        let notes = [status.cause.map(|cause| cause.headline()), held, status.proposal.as_ref().map(|proposal| proposal.location.as_str())];
+        let notes = [
+            status.cause.map(|cause| cause.headline()),
+            held,
+            status.proposal.as_ref().map(|proposal| proposal.location.as_str()),
+        ];
         [
             (PLAIN, status.skill.clone()),
             (style, format!("{:?}", status.state).to_lowercase()),

@@ -60,7 +60,8 @@ pub fn json(value: &impl Serialize) {
 }
 
 pub fn table<const N: usize>(headings: [&str; N], rows: Vec<[(Style, String); N]>) {
-    let rows: Vec<_> = [headings.map(|heading| (FAINT, heading.to_owned()))].into_iter().chain(rows).collect();
+    let rows: Vec<_> =
+        [headings.map(|heading| (FAINT, heading.to_owned()))].into_iter().chain(rows).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].1.chars().count()).max().unwrap_or(0) + 2;
     let widths: Vec<usize> = (0..N).map(width).collect();
     for row in &rows {
@@ -74,12 +75,15 @@ pub fn table<const N: usize>(headings: [&str; N], rows: Vec<[(Style, String); N]
 }
 
 pub fn local_time(time: impl Into<Option<Time>>) -> String {
-    time.into().map_or("-".into(), |time| time.with_timezone(&clock::local_zone()).format("%a %Y-%m-%d %H:%M:%S").to_string())
+    time.into().map_or("-".into(), |time| {
+        time.with_timezone(&clock::local_zone()).format("%a %Y-%m-%d %H:%M:%S").to_string()
+    })
 }
 
 /// It draws only on a terminal.
 pub fn spinner() -> ProgressBar {
-    let bar = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {wide_msg}").expect("a fixed template"));
+    let bar = ProgressBar::new_spinner()
+        .with_style(ProgressStyle::with_template("{spinner} {wide_msg}").expect("a fixed template"));
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
     }

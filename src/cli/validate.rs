@@ -20,11 +20,17 @@ pub async fn run(context: &Context) -> Exit {
             terminal::json(&json!({"level": level, "message": scrub(diagnostic.to_string())}));
         }
     }
-    let (skills, errors, warnings) = (workspace.skills.len(), problems.errors.len(), problems.warnings.len() + problems.unset.len());
+    let (skills, errors, warnings) =
+        (workspace.skills.len(), problems.errors.len(), problems.warnings.len() + problems.unset.len());
     let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     match context.json {
         true => terminal::json(&json!({"skills": skills, "errors": errors, "warnings": warnings})),
-        false => say(format_args!("{}: {}, {}", count(skills, "skill"), count(errors, "error"), count(warnings, "warning"))),
+        false => say(format_args!(
+            "{}: {}, {}",
+            count(skills, "skill"),
+            count(errors, "error"),
+            count(warnings, "warning")
+        )),
     }
     Ok(if errors == 0 { 0 } else { Cause::Config.exit_code() })
 }

@@ -35,13 +35,23 @@ struct Dispatcher {
     last_busy: Instant,
 }
 
-pub async fn serve(pipeline: Pipeline, listener: TcpListener, stop: impl Future<Output = ()>) -> io::Result<()> {
+pub async fn serve(
+    pipeline: Pipeline,
+    listener: TcpListener,
+    stop: impl Future<Output = ()>,
+) -> io::Result<()> {
     let (pulse, pulses) = watch::channel(Instant::now());
     let web = web::serve(listener, web::start_metrics()?, pulses);
     let (tick, mut clock) = start_clock().await.map_err(io::Error::other)?;
     let (pipeline, current) = watch::channel(pipeline);
-    let mut dispatcher =
-        Dispatcher { pipeline, files: 0, runs: JoinSet::new(), running: HashMap::new(), resting: HashMap::new(), last_busy: Instant::now() };
+    let mut dispatcher = Dispatcher {
+        pipeline,
+        files: 0,
+        runs: JoinSet::new(),
+        running: HashMap::new(),
+        resting: HashMap::new(),
+        last_busy: Instant::now(),
+    };
     let dispatch = async {
         loop {
             dispatcher.dispatch().await;
@@ -75,11 +85,21 @@ impl Dispatcher {
         let pipeline = self.pipeline.borrow().clone();
         let settings = &pipeline.workspace.settings;
         self.resting.retain(|_, until| *until > Instant::now());
-        let due = pipeline.due(clock::now()).await.inspect_err(|error| tracing::error!("{error}")).unwrap_or_default();
+        let due = pipeline
+            .due(clock::now())
+            .await
+            .inspect_err(|error| tracing::error!("{error}"))
+            .unwrap_or_default();
         for id in due {
-            if self.runs.len() < settings.concurrency() && !self.resting.contains_key(&id) && !self.running.values().any(|running| *running == id) {
-                let (pipeline, skill, confirm_after) = (pipeline.clone(), id.clone(), settings.confirm_after().0);
-                let task = self.runs.spawn(async move { Ok(serve_slot(&pipeline, &skill, confirm_after).await?.is_some()) });
+            if self.runs.len() < settings.concurrency()
+                && !self.resting.contains_key(&id)
+                && !self.running.values().any(|running| *running == id)
+            {
+                let (pipeline, skill, confirm_after) =
+                    (pipeline.clone(), id.clone(), settings.confirm_after().0);
+                let task = self
+                    .runs
+                    .spawn(async move { Ok(serve_slot(&pipeline, &skill, confirm_after).await?.is_some()) });
                 self.running.insert(task.id(), id);
             }
         }

@@ -13,7 +13,11 @@ use crate::checkout::{self, Update};
 use crate::pipeline::{Checked, Error, Occasion, Pipeline};
 
 /// Serves a skill's slot, unless its credentials are on hold.
-async fn serve_slot(pipeline: &Pipeline, id: &str, confirm_after: Duration) -> Result<Option<Checked>, Error> {
+async fn serve_slot(
+    pipeline: &Pipeline,
+    id: &str,
+    confirm_after: Duration,
+) -> Result<Option<Checked>, Error> {
     if let Ok(skill) = &pipeline.workspace.skills[id]
         && pipeline.is_held(skill).await?
     {
@@ -29,7 +33,9 @@ async fn update_checkout(pipeline: &Pipeline, before: Option<&Update>) -> Update
     let update = checkout::fast_forward(&pipeline.workspace.root).await;
     match &update {
         Update::FastForwarded => tracing::info!("fast-forwarded the checkout"),
-        Update::LeftAlone(why) if before != Some(&update) => tracing::warn!("the checkout was not fast-forwarded: {why}"),
+        Update::LeftAlone(why) if before != Some(&update) => {
+            tracing::warn!("the checkout was not fast-forwarded: {why}")
+        }
         _ => {}
     }
     update

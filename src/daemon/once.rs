@@ -31,13 +31,16 @@ pub async fn once(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
     };
     let ids = if all { pipeline.workspace.select(&[])? } else { pipeline.due(clock::now()).await? };
     let slots = stream::iter(&ids).map(|id| serve_slot(pipeline, id, Duration::ZERO));
-    let checks: Vec<_> = slots.buffer_unordered(pipeline.workspace.settings.concurrency()).try_collect().await?;
+    let checks: Vec<_> =
+        slots.buffer_unordered(pipeline.workspace.settings.concurrency()).try_collect().await?;
     while pipeline.repair_next().await? {}
 
     let mut owed = pipeline.propose_all(true).await?;
     for _ in 1..PROPOSAL_TRIES {
         let waits = owed.iter().map(|offer| match offer {
-            Offer::Failed { not_before: Some(time), .. } => (*time - clock::now()).to_std().unwrap_or_default(),
+            Offer::Failed { not_before: Some(time), .. } => {
+                (*time - clock::now()).to_std().unwrap_or_default()
+            }
             _ => Duration::ZERO,
         });
         let Some(wait) = waits.max().filter(|wait| *wait <= LONGEST_WAIT) else { break };
@@ -46,7 +49,13 @@ pub async fn once(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
     }
 
     let letters = pipeline.tell(true).await?;
-    let unproposed = owed.into_iter().filter_map(|offer| if let Offer::Failed { error, .. } = offer { Some(error) } else { None });
+    let unproposed = owed
+        .into_iter()
+        .filter_map(|offer| if let Offer::Failed { error, .. } = offer { Some(error) } else { None });
     let unsent = pipeline.unsent().await?.into_iter().filter_map(|waiting| Some(waiting.refused?.error));
-    Ok(Round { checks: checks.into_iter().flatten().collect(), letters, undelivered: unproposed.chain(unsent).collect() })
+    Ok(Round {
+        checks: checks.into_iter().flatten().collect(),
+        letters,
+        undelivered: unproposed.chain(unsent).collect(),
+    })
 }

@@ -50,7 +50,8 @@ struct Asked {
 
 impl Shop {
     pub async fn open() -> io::Result<Self> {
-        let (listener, redesigned) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Arc::<AtomicBool>::default());
+        let (listener, redesigned) =
+            (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Arc::<AtomicBool>::default());
         let routes = Router::new()
             .route("/", get(list))
             .route("/search", get(list))
@@ -59,7 +60,11 @@ impl Shop {
             .route("/api/stock/{name}", get(stock))
             .with_state(Arc::clone(&redesigned));
         let url = format!("http://{}", listener.local_addr()?);
-        Ok(Self { url, redesigned, _server: AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, routes).into_future())) })
+        Ok(Self {
+            url,
+            redesigned,
+            _server: AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, routes).into_future())),
+        })
     }
 
     /// Renames the search button, swaps the price with the shipping cost, and takes their classes away.
@@ -69,7 +74,8 @@ impl Shop {
 }
 
 async fn list(state: Redesigned, Query(Asked { q, .. }): Query<Asked>) -> Page {
-    let found: Vec<_> = PRODUCTS.iter().filter(|product| product.name.to_lowercase().contains(&q.to_lowercase())).collect();
+    let found: Vec<_> =
+        PRODUCTS.iter().filter(|product| product.name.to_lowercase().contains(&q.to_lowercase())).collect();
     render(state, json!({"page": "list", "query": q, "products": found}))
 }
 

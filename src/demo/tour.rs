@@ -16,7 +16,11 @@ pub enum Scene<'a> {
 }
 
 /// It gives the pipeline over the repaired files, or the check that went against the story.
-pub async fn tour(pipeline: &Pipeline, shop: &Shop, show: &dyn Fn(Scene)) -> Result<Result<Pipeline, Checked>, Error> {
+pub async fn tour(
+    pipeline: &Pipeline,
+    shop: &Shop,
+    show: &dyn Fn(Scene),
+) -> Result<Result<Pipeline, Checked>, Error> {
     let show_checks = |round: &mut Round| {
         round.checks.sort_by(|a, b| a.run.skill.cmp(&b.run.skill));
         round.checks.iter().for_each(|checked| show(Scene::Check(checked)));
@@ -30,14 +34,19 @@ pub async fn tour(pipeline: &Pipeline, shop: &Shop, show: &dyn Fn(Scene)) -> Res
         return Ok(Err(checked));
     }
 
-    show(Scene::Heading("2. The shop is redesigned: a button is renamed, and the price moves and loses its class"));
+    show(Scene::Heading(
+        "2. The shop is redesigned: a button is renamed, and the price moves and loses its class",
+    ));
     shop.redesign();
     let mut broken = once(pipeline, true).await?;
     show_checks(&mut broken);
     let letters = std::mem::take(&mut broken.letters);
     let failed = failure(broken).ok_or_else(|| Diagnostic::new("the redesign broke no skill"))?;
-    let incident = pipeline.incident_of(&failed.run.skill).await?.filter(|_| failed.run.verdict == Verdict::Fail);
-    let Some(repair) = incident.as_ref().and_then(|incident| incident.value.repair()) else { return Ok(Err(failed)) };
+    let incident =
+        pipeline.incident_of(&failed.run.skill).await?.filter(|_| failed.run.verdict == Verdict::Fail);
+    let Some(repair) = incident.as_ref().and_then(|incident| incident.value.repair()) else {
+        return Ok(Err(failed));
+    };
 
     show(Scene::Heading("3. A repair is found without a model, and proven"));
     show(Scene::Repair(repair));
@@ -46,7 +55,9 @@ pub async fn tour(pipeline: &Pipeline, shop: &Shop, show: &dyn Fn(Scene)) -> Res
 
     show(Scene::Heading("5. The owner merges the repair"));
     for change in &repair.changes {
-        change.write(&pipeline.workspace.root).map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", change.path)))?;
+        change
+            .write(&pipeline.workspace.root)
+            .map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", change.path)))?;
         show(Scene::Remark(&format!("applied to {}", change.path)));
     }
 

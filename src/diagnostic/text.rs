@@ -32,5 +32,8 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 /// The lines under `[name]` in one of our word lists, without comments.
 pub fn word_list(file: &'static str, name: &str) -> impl Iterator<Item = &'static str> + use<> {
     let section = file.split_once(&format!("\n[{name}]\n")).map_or("", |(_, rest)| rest);
-    section.lines().take_while(|line| !line.starts_with('[')).filter(|line| !line.is_empty() && !line.starts_with('#'))
+    section
+        .lines()
+        .take_while(|line| !line.starts_with('['))
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
 }

@@ -51,18 +51,23 @@ fn explain(source: &Arc<Source>, error: &Error) -> Diagnostic {
             Diagnostic::new(format!("unknown key `{field}`")).suggest(field, expected.iter().copied())
         }
         Error::SerdeUnknownVariant { variant, expected, .. } => {
-            Diagnostic::new(format!("`{variant}` is not allowed here")).suggest(variant, expected.iter().copied())
+            Diagnostic::new(format!("`{variant}` is not allowed here"))
+                .suggest(variant, expected.iter().copied())
         }
         Error::SerdeMissingField { field, .. } => {
             Diagnostic::new(format!("the key `{field}` is missing")).help(format!("add `{field}:` here"))
         }
-        Error::InvalidBooleanStrict { .. } => Diagnostic::new("this is not a switch").help("write true or false"),
+        Error::InvalidBooleanStrict { .. } => {
+            Diagnostic::new("this is not a switch").help("write true or false")
+        }
         Error::Budget { .. }
         | Error::AliasReplayLimitExceeded { .. }
         | Error::AliasExpansionLimitExceeded { .. }
-        | Error::AliasReplayStackDepthExceeded { .. } => Diagnostic::new("the file is past a limit").help(format!(
-            "keep within {DEEPEST} levels of nesting, {MOST_ALIASES} aliases and {MOST_NODES} values"
-        )),
+        | Error::AliasReplayStackDepthExceeded { .. } => {
+            Diagnostic::new("the file is past a limit").help(format!(
+                "keep within {DEEPEST} levels of nesting, {MOST_ALIASES} aliases and {MOST_NODES} values"
+            ))
+        }
         Error::Message { msg, .. } => Diagnostic::new(msg),
         other => {
             let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, other);

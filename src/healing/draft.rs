@@ -7,9 +7,16 @@ use crate::skills::{Planned, Skill, Step};
 pub enum Change {
     Replace(usize, Step),
     /// Before an old step, or with none at the end. It may finish what the old step `serves` did alone.
-    Insert { before: Option<usize>, step: Step, serves: Option<usize> },
+    Insert {
+        before: Option<usize>,
+        step: Step,
+        serves: Option<usize>,
+    },
     Drop(usize),
-    Move { step: usize, before: usize },
+    Move {
+        step: usize,
+        before: usize,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +75,13 @@ impl Draft {
     }
 
     pub fn links(&self, skill: &Skill) -> Vec<Link> {
-        let old = |(at, planned): (usize, &Planned)| Link { planned: planned.clone(), origin: Some(at), serves: Some(at), changed: false, is_guess: false };
+        let old = |(at, planned): (usize, &Planned)| Link {
+            planned: planned.clone(),
+            origin: Some(at),
+            serves: Some(at),
+            changed: false,
+            is_guess: false,
+        };
         let mut links: Vec<Link> = skill.steps.iter().enumerate().map(old).collect();
         for amendment in &self.0 {
             for change in &amendment.changes {

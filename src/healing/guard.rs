@@ -42,7 +42,13 @@ impl Guard {
     }
 
     /// Refuses the step, or gives the gate for what follows it.
-    pub fn permit(&self, step: &Step, element: Option<&Element>, charge: Charge, types_secret: bool) -> Result<Gate, String> {
+    pub fn permit(
+        &self,
+        step: &Step,
+        element: Option<&Element>,
+        charge: Charge,
+        types_secret: bool,
+    ) -> Result<Gate, String> {
         element.map_or(Ok(()), |element| may_touch(step, element, charge, types_secret))?;
         let is_trusted = step.irreversible || kept_its_name(step, element, charge);
         let is_arrival = matches!(step.action, Action::Open(_) | Action::Go(_));
@@ -61,7 +67,11 @@ impl Guard {
             let allowed = match is_write {
                 true => record.known.iter().any(|known| is_same_endpoint(known, &endpoint, request.from)),
                 false if request.is_page && !guard.site.allows(request.url) => false,
-                false => !is_call || visited.contains(&endpoint) || dangers_at(&request.url[url::Position::BeforePath..]).is_subset(&meant),
+                false => {
+                    !is_call
+                        || visited.contains(&endpoint)
+                        || dangers_at(&request.url[url::Position::BeforePath..]).is_subset(&meant)
+                }
             };
             if !allowed && counts(request, &guard.site) && !is_own_doing {
                 record.stopped.push(endpoint);
@@ -81,18 +91,31 @@ fn is_same_endpoint(known: &str, endpoint: &str, page: &str) -> bool {
     let is_id = |segment: &str| segment.contains(|c: char| c.is_ascii_digit());
     let of_this_page = |segment: &str| page.split(['/', '?', '=', '&', '#']).any(|own| own == segment);
     known.split('/').count() == endpoint.split('/').count()
-        && known.split('/').zip(endpoint.split('/')).all(|(was, is)| was == is || (is_id(was) && is_id(is) && of_this_page(is)))
+        && known
+            .split('/')
+            .zip(endpoint.split('/'))
+            .all(|(was, is)| was == is || (is_id(was) && is_id(is) && of_this_page(is)))
 }
 
 impl Charge<'_> {
     /// The dangers that the old step had, and that its replacement may therefore have.
     pub fn meant(&self) -> Dangers {
-        let mut meant: Dangers = self.old.and_then(|old| old.element.as_ref()).map(dangers_of).unwrap_or_default();
+        let mut meant: Dangers =
+            self.old.and_then(|old| old.element.as_ref()).map(dangers_of).unwrap_or_default();
         meant.extend(self.old.iter().flat_map(|old| &old.requests).flat_map(|endpoint| dangers_at(endpoint)));
         if let Some(step) = self.old_step {
-            meant.extend(dangers_in(&step.action.target().map_or_else(|| step.to_string(), |target| target.last().to_string())));
+            meant.extend(dangers_in(
+                &step.action.target().map_or_else(|| step.to_string(), |target| target.last().to_string()),
+            ));
             meant.extend(name_in(step).iter().flat_map(|name| dangers_in(name)));
-            meant.extend(["pay", "send"].into_iter().filter(|_| step.irreversible && meant.iter().all(|danger| matches!(*danger, "pay" | "send"))).collect::<Vec<_>>());
+            meant.extend(
+                ["pay", "send"]
+                    .into_iter()
+                    .filter(|_| {
+                        step.irreversible && meant.iter().all(|danger| matches!(*danger, "pay" | "send"))
+                    })
+                    .collect::<Vec<_>>(),
+            );
         }
         meant
     }
@@ -101,18 +124,26 @@ impl Charge<'_> {
 /// Whether a step may be taken on an element at all.
 pub fn may_touch(step: &Step, element: &Element, charge: Charge, types_secret: bool) -> Result<(), String> {
     let old = charge.old.and_then(|old| old.element.as_ref());
-    if types_secret && !old.map_or(!charge.changed || element.attribute("type") == "password", |old| is_same_field(old, element)) {
+    if types_secret
+        && !old.map_or(!charge.changed || element.attribute("type") == "password", |old| {
+            is_same_field(old, element)
+        })
+    {
         return Err(format!("{} is not the field that had the secret", element.brief()));
     }
     let presses = match &step.action {
         Action::Point(gesture, _) => *gesture != Gesture::Hover,
         action => matches!(action, Action::Press(_) | Action::Download { .. } | Action::Drag(..)),
     };
-    let is_same_link = old.is_some_and(|old| path_of(old.attribute("href")).len() > 1 && old.attribute("href") == element.attribute("href"));
+    let is_same_link = old.is_some_and(|old| {
+        path_of(old.attribute("href")).len() > 1 && old.attribute("href") == element.attribute("href")
+    });
     // With no baseline, all that is known of a step is that its author wrote it.
     let is_as_written = !charge.changed && old.is_none();
     match dangers_of(element).difference(&charge.meant()).next() {
-        Some(danger) if presses && !is_same_link && !is_as_written => Err(format!("{} means \"{danger}\", which the old step did not", element.brief())),
+        Some(danger) if presses && !is_same_link && !is_as_written => {
+            Err(format!("{} means \"{danger}\", which the old step did not", element.brief()))
+        }
         _ => Ok(()),
     }
 }
@@ -121,8 +152,17 @@ fn is_same_field(old: &Element, new: &Element) -> bool {
     let agree = |name: &str| !old.attribute(name).is_empty() && old.attribute(name) == new.attribute(name);
     let is_masked = |field: &Element| field.attribute("type") == "password";
     let actions = old.form.as_ref().zip(new.form.as_ref()).map(|(old, new)| old.action == new.action);
-    let signs = [agree("name"), agree("id"), agree("autocomplete"), same(&old.name, &new.name), actions == Some(true), is_masked(old)];
-    (is_masked(new) || !is_masked(old)) && (signs.into_iter().filter(|&sign| sign).count() >= 2 || (actions.is_none() && same(&old.name, &new.name)))
+    let signs = [
+        agree("name"),
+        agree("id"),
+        agree("autocomplete"),
+        same(&old.name, &new.name),
+        actions == Some(true),
+        is_masked(old),
+    ];
+    (is_masked(new) || !is_masked(old))
+        && (signs.into_iter().filter(|&sign| sign).count() >= 2
+            || (actions.is_none() && same(&old.name, &new.name)))
 }
 
 /// Whether the step does what it did, as far as a visitor could tell.
@@ -130,14 +170,28 @@ fn kept_its_name(step: &Step, element: Option<&Element>, charge: Charge) -> bool
     let old = charge.old.and_then(|old| old.element.as_ref());
     match (element, old) {
         (Some(new), Some(old)) if old.words().is_empty() => !charge.changed && new.words().is_empty(),
-        (Some(new), Some(old)) => same(old.words(), new.words()) && charge.old_step.is_some_and(|old| old.action.value().is_some() == step.action.value().is_some()),
-        (Some(new), None) if charge.changed => charge.old_step.and_then(name_in).is_some_and(|name| same(&name, new.words())),
+        (Some(new), Some(old)) => {
+            same(old.words(), new.words())
+                && charge
+                    .old_step
+                    .is_some_and(|old| old.action.value().is_some() == step.action.value().is_some())
+        }
+        (Some(new), None) if charge.changed => {
+            charge.old_step.and_then(name_in).is_some_and(|name| same(&name, new.words()))
+        }
         _ => !charge.changed,
     }
 }
 
 fn name_in(step: &Step) -> Option<String> {
-    match step.action.target().map(|target| target.last()).filter(|part| !part.is_selector())?.name.as_ref()? {
+    match step
+        .action
+        .target()
+        .map(|target| target.last())
+        .filter(|part| !part.is_selector())?
+        .name
+        .as_ref()?
+    {
         Words::Whole(name) => Some(name.to_string()),
         Words::Pattern { .. } => None,
     }
@@ -159,11 +213,29 @@ mod tests {
 
     /// Whether the request goes, and whether it counts against the action, after a press on `name` in place of "Save".
     fn ruling(name: &str, method: &str, url: &str, kind: Kind) -> (bool, bool) {
-        let (step, old) = (click(), Sighting { element: Some(button("Save", "/notes/7")), ..Sighting::default() });
+        let (step, old) =
+            (click(), Sighting { element: Some(button("Save", "/notes/7")), ..Sighting::default() });
         let guard = Guard::new(Site::new("http://shop.test".parse().ok(), &[]), vec!["POST /notes/7".into()]);
-        let gate = guard.permit(&step, Some(&button(name, "")), Charge { old_step: Some(&step), old: Some(&old), changed: true }, false).unwrap();
+        let gate = guard
+            .permit(
+                &step,
+                Some(&button(name, "")),
+                Charge { old_step: Some(&step), old: Some(&old), changed: true },
+                false,
+            )
+            .unwrap();
         let (url, is_page) = (url.parse().unwrap(), kind == Kind::Document);
-        (gate(&Outgoing { method, url: &url, kind, is_page, from: "http://shop.test/notes/8", after_navigation: false }), guard.stopped().is_some())
+        (
+            gate(&Outgoing {
+                method,
+                url: &url,
+                kind,
+                is_page,
+                from: "http://shop.test/notes/8",
+                after_navigation: false,
+            }),
+            guard.stopped().is_some(),
+        )
     }
 
     #[test]
@@ -188,7 +260,8 @@ mod tests {
         let step = click();
         let may = |old: Element, new: Element| {
             let old = Sighting { element: Some(old), ..Sighting::default() };
-            may_touch(&step, &new, Charge { old_step: Some(&step), old: Some(&old), changed: true }, false).is_ok()
+            may_touch(&step, &new, Charge { old_step: Some(&step), old: Some(&old), changed: true }, false)
+                .is_ok()
         };
         assert!(!may(button("Save", "/a"), button("Pay now", "/a")));
         assert!(!may(button("Save", "/a"), button("Save", "/a/delete")));

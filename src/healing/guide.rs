@@ -12,14 +12,23 @@ pub fn in_step(owner: &Files, skill: &Skill, links: &[Link]) -> Option<Change> {
     let guide = owner.guide.as_ref()?;
     let own = links.iter().filter(|link| link.changed && link.planned.owner.id == owner.id);
     let renamed = own.filter_map(|link| name_in(&skill.steps[link.origin?].step).zip(name_in(link.step())));
-    let still_used = |name: &str| links.iter().any(|link| !link.changed && name_in(link.step()).as_deref() == Some(name));
-    let pairs: Vec<(String, String)> = renamed.filter(|(old, new)| !still_used(old) && !new.contains(['"', '\'', '`', '<', '[', '*', '\\'])).collect();
-    let marked = MARKS.iter().flat_map(|(open, close)| pairs.iter().map(move |(old, new)| (format!("{open}{old}{close}"), format!("{open}{new}{close}"))));
+    let still_used =
+        |name: &str| links.iter().any(|link| !link.changed && name_in(link.step()).as_deref() == Some(name));
+    let pairs: Vec<(String, String)> = renamed
+        .filter(|(old, new)| !still_used(old) && !new.contains(['"', '\'', '`', '<', '[', '*', '\\']))
+        .collect();
+    let marked = MARKS.iter().flat_map(|(open, close)| {
+        pairs.iter().map(move |(old, new)| (format!("{open}{old}{close}"), format!("{open}{new}{close}")))
+    });
     let marked: Vec<(String, String)> = marked.collect();
 
     // The front matter is YAML, which a new name could break. One pass lets two names trade places.
     let text = &guide.text;
-    let body = text.trim_start_matches('\u{feff}').strip_prefix("---").and_then(|rest| rest.split_once("\n---")).map_or(text.as_str(), |(_, body)| body);
+    let body = text
+        .trim_start_matches('\u{feff}')
+        .strip_prefix("---")
+        .and_then(|rest| rest.split_once("\n---"))
+        .map_or(text.as_str(), |(_, body)| body);
     let (mut after, mut rest) = (text[..text.len() - body.len()].to_owned(), body);
     while let Some(letter) = rest.chars().next() {
         let found = marked.iter().find(|(old, _)| rest.starts_with(old));
@@ -33,7 +42,9 @@ pub fn in_step(owner: &Files, skill: &Skill, links: &[Link]) -> Option<Change> {
 fn name_in(step: &Step) -> Option<String> {
     let template = match (&step.action, step.action.target().map(|target| target.last())) {
         (Action::Open(address), _) => address,
-        (_, Some(part)) if !part.is_selector() => part.name.as_ref().filter(|name| matches!(name, Words::Whole(_)))?.template(),
+        (_, Some(part)) if !part.is_selector() => {
+            part.name.as_ref().filter(|name| matches!(name, Words::Whole(_)))?.template()
+        }
         _ => return None,
     };
     template.is_literal().then(|| template.outline(""))

@@ -58,7 +58,13 @@ impl<'a> Lab<'a> {
     }
 
     /// One whole trial in a fresh context.
-    pub async fn run(&self, patient: Patient<'a>, case: usize, links: &[Link], pace: Pace) -> Result<Ending, Declined> {
+    pub async fn run(
+        &self,
+        patient: Patient<'a>,
+        case: usize,
+        links: &[Link],
+        pace: Pace,
+    ) -> Result<Ending, Declined> {
         let mut trial = self.start(patient, case).await?;
         let ending = trial.follow(links, pace).await;
         trial.finish(matches!(ending, Ok(Ending::Passed(_)))).await;

@@ -37,10 +37,24 @@ pub fn dangers_at(address: &str) -> Dangers {
 pub fn dangers_of(element: &Element) -> Dangers {
     let markup = format!("{} {}", element.attribute("id"), element.classes.join(" "));
     let says_little = words(element.words()).is_empty();
-    let texts = [element.name.as_str(), if element.is_control { &element.text } else { "" }, element.attribute("title"), if says_little { &markup } else { "" }];
-    let form = element.form.as_ref().filter(|_| element.submits || element.editable).map(|form| form.action.as_str());
+    let texts = [
+        element.name.as_str(),
+        if element.is_control { &element.text } else { "" },
+        element.attribute("title"),
+        if says_little { &markup } else { "" },
+    ];
+    let form = element
+        .form
+        .as_ref()
+        .filter(|_| element.submits || element.editable)
+        .map(|form| form.action.as_str());
     let addresses = form.into_iter().chain([element.attribute("href")]);
-    texts.into_iter().filter(|_| !element.editable).flat_map(dangers_in).chain(addresses.flat_map(dangers_at)).collect()
+    texts
+        .into_iter()
+        .filter(|_| !element.editable)
+        .flat_map(dangers_in)
+        .chain(addresses.flat_map(dangers_at))
+        .collect()
 }
 
 #[cfg(test)]

@@ -24,10 +24,15 @@ pub struct Memory {
 impl Memory {
     /// A case that the baseline lacks, such as a holdout, borrows the first.
     pub fn of(skill: &Skill, baseline: Option<&Baseline>, case: usize, scope: &Scope) -> Self {
-        let Some(cases) = baseline.map(|baseline| &*baseline.cases).filter(|cases| !cases.is_empty()) else { return Self::default() };
+        let Some(cases) = baseline.map(|baseline| &*baseline.cases).filter(|cases| !cases.is_empty()) else {
+            return Self::default();
+        };
         let walk = cases.get(case).unwrap_or(&cases[0]);
         let renamed = |old: &String| old.replace(&walk.run_id, &scope.run_id);
-        let is_exact = walk.inputs.iter().all(|(name, old)| scope.inputs.get(name).is_some_and(|new| *scrub(new) == renamed(old)));
+        let is_exact = walk
+            .inputs
+            .iter()
+            .all(|(name, old)| scope.inputs.get(name).is_some_and(|new| *scrub(new) == renamed(old)));
         let walk = as_of_today(walk, scope, is_exact);
 
         let mut rest = walk.steps.as_slice();
@@ -54,8 +59,17 @@ impl Memory {
 impl Sighting {
     /// Whether a control stood beside this step's element, and so is not what that element became.
     pub fn had_beside(&self, element: &Element) -> bool {
-        let is_twin = self.element.as_ref().is_some_and(|own| own.role == element.role && same(own.words(), element.words()));
-        !is_twin && !element.name.is_empty() && self.company.controls.iter().any(|other| other.role == element.role && same(&other.name, &element.name))
+        let is_twin = self
+            .element
+            .as_ref()
+            .is_some_and(|own| own.role == element.role && same(own.words(), element.words()));
+        !is_twin
+            && !element.name.is_empty()
+            && self
+                .company
+                .controls
+                .iter()
+                .any(|other| other.role == element.role && same(&other.name, &element.name))
     }
 
     /// Whether the step loaded something or led somewhere.
@@ -68,7 +82,8 @@ impl Sighting {
 fn as_of_today(walk: &Walk, scope: &Scope, is_exact: bool) -> Walk {
     let mut swaps: IndexMap<&str, &str> = IndexMap::new();
     for (name, old) in walk.inputs.iter().filter(|(_, old)| !is_exact && old.len() > 2) {
-        swaps.extend(scope.inputs.get(name).filter(|new| *new != old).map(|new| (old.as_str(), new.as_str())));
+        swaps
+            .extend(scope.inputs.get(name).filter(|new| *new != old).map(|new| (old.as_str(), new.as_str())));
     }
     swaps.insert(&walk.run_id, &scope.run_id);
     let mut tree = serde_json::to_value(walk).unwrap_or_default();
@@ -84,7 +99,9 @@ fn swap(tree: &mut Value, swaps: &IndexMap<&str, &str>) {
             }
         }
         Value::Array(items) => items.iter_mut().for_each(|item| swap(item, swaps)),
-        Value::Object(fields) => fields.iter_mut().filter(|(key, _)| *key != "step").for_each(|(_, field)| swap(field, swaps)),
+        Value::Object(fields) => {
+            fields.iter_mut().filter(|(key, _)| *key != "step").for_each(|(_, field)| swap(field, swaps))
+        }
         _ => {}
     }
 }

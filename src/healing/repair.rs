@@ -31,7 +31,10 @@ pub async fn repair(job: Job<'_>) -> Healing {
     let result = match tokio::time::timeout(time.0, search_and_prove(&lab, &job)).await {
         Ok(Ok(repair)) => Healed::Repaired(Box::new(repair)),
         Ok(Err(Declined(reason))) => Healed::NotRepaired(scrub(reason)),
-        Err(_) => Healed::NotRepaired(scrub(format!("it used up the {time} that `budget` allows, in {} trials", lab.trials()))),
+        Err(_) => Healed::NotRepaired(scrub(format!(
+            "it used up the {time} that `budget` allows, in {} trials",
+            lab.trials()
+        ))),
     };
     Healing { result, trials: lab.trials() }
 }
@@ -61,7 +64,8 @@ fn account(skill: &Skill, draft: &Draft) -> Vec<StepChange> {
             Change::Move { .. } => (None, None),
         });
         let (before, after): (Vec<_>, Vec<_>) = sides.unzip();
-        let [before, after] = [before, after].map(|steps| joined(steps.into_iter().flatten().map(|step| step.describe()).collect()));
+        let [before, after] = [before, after]
+            .map(|steps| joined(steps.into_iter().flatten().map(|step| step.describe()).collect()));
         StepChange { before, after, why: amendment.why.clone() }
     });
     told.collect()

@@ -15,7 +15,9 @@ pub fn words(text: &str) -> Vec<String> {
 
 /// The same but for letter case, spacing and punctuation.
 pub fn same(a: &str, b: &str) -> bool {
-    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let letters = |text: &str| {
+        text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>()
+    };
     a == b || (letters(a) == letters(b) && !letters(a).is_empty())
 }
 
@@ -32,7 +34,9 @@ pub fn shared<T: Ord>(a: impl IntoIterator<Item = T>, b: impl IntoIterator<Item 
 /// Where `value` stands in `text` as whole words, in any letter case.
 pub fn find_whole(text: &str, value: &str) -> Option<Range<usize>> {
     let (value, length) = (value.trim().to_lowercase(), value.trim().len());
-    let is_edge = |beside: Option<char>, own: Option<char>| !(beside.is_some_and(char::is_alphanumeric) && own.is_some_and(char::is_alphanumeric));
+    let is_edge = |beside: Option<char>, own: Option<char>| {
+        !(beside.is_some_and(char::is_alphanumeric) && own.is_some_and(char::is_alphanumeric))
+    };
     text.char_indices().map(|(at, _)| at..at + length).filter(|_| length > 0).find(|span| {
         text.get(span.clone()).is_some_and(|found| found.to_lowercase() == value)
             && is_edge(text[..span.start].chars().last(), value.chars().next())

@@ -31,7 +31,11 @@ pub enum Pace {
 pub enum Ending {
     Passed(Outputs),
     /// At a link, or at the contract if `at` is past the last. A further edit may help.
-    Stuck { at: usize, hitch: Hitch, message: String },
+    Stuck {
+        at: usize,
+        hitch: Hitch,
+        message: String,
+    },
     /// A rule stopped it, or the site failed, so nothing can be built on it.
     Rejected(String),
 }
@@ -64,7 +68,17 @@ impl<'a> Trial<'a> {
         let lock = rig.lock(&execution.site, skill.contract().timeout().0).await?;
         let memory = Memory::of(skill, baseline, number, &execution.scope);
         let guard = Guard::new(execution.site.clone(), memory.writes.clone());
-        Ok(Self { patient, number, execution, memory, case, guard, taken: Vec::new(), is_spent: false, _lock: lock })
+        Ok(Self {
+            patient,
+            number,
+            execution,
+            memory,
+            case,
+            guard,
+            taken: Vec::new(),
+            is_spent: false,
+            _lock: lock,
+        })
     }
 
     /// Whether `links` begin with what has been done, so that no replay is needed.
@@ -79,7 +93,10 @@ impl<'a> Trial<'a> {
         while let Some(link) = links.get(self.taken.len()).filter(|_| !previewed) {
             let taken = self.take(link, pace).await;
             if let Some(endpoint) = self.guard.stopped() {
-                return Ok(self.rejected(link, &format!("it would send {endpoint}, which the last passing run did not")));
+                return Ok(self.rejected(
+                    link,
+                    &format!("it would send {endpoint}, which the last passing run did not"),
+                ));
             }
             match taken {
                 Err(fault) => return self.stuck(fault, Some(link), self.taken.len()).await,
@@ -89,7 +106,11 @@ impl<'a> Trial<'a> {
             if pace != Pace::AsWritten && !seen.skipped {
                 if let Err(why) = self.reads_the_same(link, &seen) {
                     self.execution.take_back();
-                    let message = format!("step {} ({}) would read another thing: {why}", link.planned.number, link.step());
+                    let message = format!(
+                        "step {} ({}) would read another thing: {why}",
+                        link.planned.number,
+                        link.step()
+                    );
                     return Ok(Ending::Stuck { at: self.taken.len(), hitch: Hitch::OtherThing, message });
                 } else if link.is_guess && !self.does_the_same(link, &seen) {
                     return Ok(self.rejected(link, "it does not do what the old step did"));
@@ -99,9 +120,15 @@ impl<'a> Trial<'a> {
         }
         self.is_spent = previewed;
         // An `allow` contract is about what comes after the irreversible step.
-        let judged = if previewed && contract.irreversible == Irreversible::Allow { Ok(()) } else { self.judge(pace).await };
+        let judged = if previewed && contract.irreversible == Irreversible::Allow {
+            Ok(())
+        } else {
+            self.judge(pace).await
+        };
         match (judged, self.guard.stopped()) {
-            (_, Some(endpoint)) => Ok(Ending::Rejected(format!("it would send {endpoint}, which the last passing run did not"))),
+            (_, Some(endpoint)) => {
+                Ok(Ending::Rejected(format!("it would send {endpoint}, which the last passing run did not")))
+            }
             (Ok(()), None) => Ok(Ending::Passed(self.execution.scope.outputs.clone())),
             (Err(fault), None) => self.stuck(fault, None, links.len()).await,
         }
@@ -117,7 +144,11 @@ impl<'a> Trial<'a> {
     }
 
     pub fn charge(&self, link: &Link) -> Charge<'_> {
-        Charge { old_step: link.serves.map(|origin| &self.patient.skill.steps[origin].step), old: self.memory.of_step(link.serves), changed: link.changed }
+        Charge {
+            old_step: link.serves.map(|origin| &self.patient.skill.steps[origin].step),
+            old: self.memory.of_step(link.serves),
+            changed: link.changed,
+        }
     }
 
     pub fn before<'b>(&'b self, sighting: &'b Sighting) -> Before<'b> {
@@ -126,22 +157,39 @@ impl<'a> Trial<'a> {
 
     pub async fn take(&mut self, link: &Link, pace: Pace) -> Result<Taken, Fault> {
         self.execution.scope.bindings.clone_from(&link.planned.bindings);
-        let types_secret = link.step().action.value().is_some_and(|value| self.execution.scope.holds_secret(value));
+        let types_secret =
+            link.step().action.value().is_some_and(|value| self.execution.scope.holds_secret(value));
         let patience = self.patience(Some(link), pace);
         let skill = self.patient.skill;
-        let charge = Charge { old_step: link.serves.map(|origin| &skill.steps[origin].step), old: self.memory.of_step(link.serves), changed: link.changed };
+        let charge = Charge {
+            old_step: link.serves.map(|origin| &skill.steps[origin].step),
+            old: self.memory.of_step(link.serves),
+            changed: link.changed,
+        };
         let guard = &self.guard;
         let supervisor = |step: &Step, element: Option<&Element>| {
             // A skipped optional step may be taken late, in the midst of another.
-            let charge = if step == link.step() { charge } else { Charge { old_step: None, old: None, changed: true } };
+            let charge = if step == link.step() {
+                charge
+            } else {
+                Charge { old_step: None, old: None, changed: true }
+            };
             guard.permit(step, element, charge, types_secret && step == link.step()).map(Some)
         };
-        self.execution.take(&link.planned, Manner { commit: pace == Pace::Commit, patience, supervisor: Some(&supervisor) }).await
+        self.execution
+            .take(
+                &link.planned,
+                Manner { commit: pace == Pace::Commit, patience, supervisor: Some(&supervisor) },
+            )
+            .await
     }
 
     /// A few times what the step took before, and more on a site whose skill allows for slowness.
     fn patience(&self, link: Option<&Link>, pace: Pace) -> Option<Duration> {
-        let took = link.and_then(|link| self.memory.of_step(link.origin)).filter(|old| !old.had_effect()).map_or(0, |old| old.duration_ms);
+        let took = link
+            .and_then(|link| self.memory.of_step(link.origin))
+            .filter(|old| !old.had_effect())
+            .map_or(0, |old| old.duration_ms);
         let least = LEAST_PATIENCE.max(self.patient.skill.contract().step_timeout().0 / 8);
         (pace == Pace::Probe).then(|| least + 2 * Duration::from_millis(took))
     }
@@ -153,9 +201,17 @@ impl<'a> Trial<'a> {
         let failure = self.execution.diagnose(&fault, link.map(|link| &link.planned)).await;
         self.is_spent |= !fault.may_pass();
         match failure.cause {
-            Cause::Drift | Cause::WrongResult => Ok(Ending::Stuck { at, hitch: Hitch::Fault(fault), message: failure.message }),
-            Cause::SiteDown => Ok(Ending::Rejected(format!("the site failed during a trial: {}", failure.message))),
-            cause => Err(Declined(format!("it stopped, because {} during a trial: {}", cause.headline(), failure.message))),
+            Cause::Drift | Cause::WrongResult => {
+                Ok(Ending::Stuck { at, hitch: Hitch::Fault(fault), message: failure.message })
+            }
+            Cause::SiteDown => {
+                Ok(Ending::Rejected(format!("the site failed during a trial: {}", failure.message)))
+            }
+            cause => Err(Declined(format!(
+                "it stopped, because {} during a trial: {}",
+                cause.headline(),
+                failure.message
+            ))),
         }
     }
 
@@ -169,26 +225,49 @@ impl<'a> Trial<'a> {
         match (&link.step().action, link.origin.map(|origin| &self.patient.skill.steps[origin].step.action)) {
             (Action::Read(_), _) => match (old, &seen.element, &seen.value) {
                 // A holdout has no values to compare, so the other cases decide.
-                (Some(old), Some(element), Some(value)) if self.memory.is_exact || self.number == 0 => self.before(old).compare(element, value).map(drop),
+                (Some(old), Some(element), Some(value)) if self.memory.is_exact || self.number == 0 => {
+                    self.before(old).compare(element, value).map(drop)
+                }
                 _ => Ok(()),
             },
-            (Action::Request(new), Some(Action::Request(was))) => new.read.iter().filter(|(name, pointer)| was.read[*name] != **pointer).try_for_each(|(name, pointer)| {
-                let text = |pointer| scope.render(pointer, crate::template::escape::json_pointer).unwrap_or_default();
-                compare_fields(old.and_then(|old| old.reply.as_ref()), self.memory.is_exact, &text(&was.read[name]), &text(pointer), &scope.outputs[name]).map(drop)
-            }),
+            (Action::Request(new), Some(Action::Request(was))) => {
+                new.read.iter().filter(|(name, pointer)| was.read[*name] != **pointer).try_for_each(
+                    |(name, pointer)| {
+                        let text = |pointer| {
+                            scope.render(pointer, crate::template::escape::json_pointer).unwrap_or_default()
+                        };
+                        compare_fields(
+                            old.and_then(|old| old.reply.as_ref()),
+                            self.memory.is_exact,
+                            &text(&was.read[name]),
+                            &text(pointer),
+                            &scope.outputs[name],
+                        )
+                        .map(drop)
+                    },
+                )
+            }
             _ => Ok(()),
         }
     }
 
     /// By its writes, by where it leads, or for a step that did neither by doing neither.
     fn does_the_same(&self, link: &Link, seen: &Sighting) -> bool {
-        let Some(old) = self.memory.of_step(link.serves).filter(|_| self.memory.is_exact || self.number == 0) else { return true };
+        let Some(old) = self.memory.of_step(link.serves).filter(|_| self.memory.is_exact || self.number == 0)
+        else {
+            return true;
+        };
         let outline = |address: &str| path_of(address).replace(|c: char| c.is_ascii_digit(), "");
         let same_write = old.writes().any(|was| seen.writes().any(|is| outline(was) == outline(is)));
         let same_place = old.after.as_ref().zip(seen.after.as_ref()).is_some_and(|(was, is)| {
-            let same_query = was.url.contains('?') == is.url.contains('?') || path_of(&was.url) != path_of(&old.page);
+            let same_query =
+                was.url.contains('?') == is.url.contains('?') || path_of(&was.url) != path_of(&old.page);
             let moved = is.url != seen.page || !seen.requests.is_empty();
-            moved && ((outline(&was.url) == outline(&is.url) && same_query) || (same(&was.heading, &is.heading) && !was.heading.is_empty() && path_of(&is.url) != path_of(&seen.page)))
+            moved
+                && ((outline(&was.url) == outline(&is.url) && same_query)
+                    || (same(&was.heading, &is.heading)
+                        && !was.heading.is_empty()
+                        && path_of(&is.url) != path_of(&seen.page)))
         });
         match () {
             () if old.writes().next().is_some() => same_write,

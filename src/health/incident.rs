@@ -56,7 +56,12 @@ pub enum Offer {
     Open(Proposal),
     /// For a reason that trying again would not change.
     Declined(Scrubbed),
-    Failed { error: Scrubbed, tries: u32, retry_at: Time, not_before: Option<Time> },
+    Failed {
+        error: Scrubbed,
+        tries: u32,
+        retry_at: Time,
+        not_before: Option<Time>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,7 +95,11 @@ impl Incident {
     pub fn after(open: Option<Self>, run: &Run, signature: &str) -> Option<Self> {
         let (run, signature) = (run.clone(), signature.to_owned());
         match open {
-            Some(open) if run.verdict.passed() => Some(Self { closed_at: Some(run.started_at), offer: open.offer.filter(Offer::is_open), ..open }),
+            Some(open) if run.verdict.passed() => Some(Self {
+                closed_at: Some(run.started_at),
+                offer: open.offer.filter(Offer::is_open),
+                ..open
+            }),
             _ if run.verdict.passed() || run.cause == Some(Cause::Busy) => open,
             // Our own trouble says nothing new of a site that is known to be broken.
             Some(open) if run.verdict == Verdict::Error && open.run.verdict == Verdict::Fail => Some(open),
@@ -123,16 +132,24 @@ impl Incident {
     /// With `eager`, our own back-off is not waited out. A server's `Retry-After` always is.
     pub fn next_work(&self, now: Time, eager: bool) -> Option<Work> {
         let may_call = match &self.offer {
-            Some(Offer::Failed { retry_at, not_before, .. }) => (eager || *retry_at <= now) && not_before.is_none_or(|time| time <= now),
+            Some(Offer::Failed { retry_at, not_before, .. }) => {
+                (eager || *retry_at <= now) && not_before.is_none_or(|time| time <= now)
+            }
             _ => true,
         };
         if self.closed_at.is_some() {
             return (self.offered_for.is_some() && may_call).then_some(Work::Withdraw);
         }
         let is_repairable = self.run.cause.is_some_and(Cause::is_repairable) && self.explained_by.is_none();
-        let is_untried = self.tried.as_ref().is_none_or(|tried| tried.signature != self.signature || self.run.started_at - tried.at > REPAIR_AGAIN);
+        let is_untried = self.tried.as_ref().is_none_or(|tried| {
+            tried.signature != self.signature || self.run.started_at - tried.at > REPAIR_AGAIN
+        });
         let is_unoffered = self.repair().is_some() && matches!(self.offer, None | Some(Offer::Failed { .. }));
-        if is_repairable && is_untried { Some(Work::Repair) } else { (is_unoffered && may_call).then_some(Work::Propose) }
+        if is_repairable && is_untried {
+            Some(Work::Repair)
+        } else {
+            (is_unoffered && may_call).then_some(Work::Propose)
+        }
     }
 
     pub fn record_repair(&mut self, signature: &str, result: Healed, now: Time) {
@@ -152,10 +169,15 @@ impl Incident {
             // It was over before anyone heard of it.
             (None, Some(_)) => None,
             _ if self.explained_by.is_some() => None,
-            (None, None) => Some((News::Failure, self.opened_at + Duration::from_millis(self.run.duration_ms))),
+            (None, None) => {
+                Some((News::Failure, self.opened_at + Duration::from_millis(self.run.duration_ms)))
+            }
             (Some(told), None) if told.verdict != self.run.verdict => Some((News::Failure, told.at)),
-            (Some(told), None) if self.repair_news().is_some_and(|news| Some(news) != told.repair) => Some((News::Repair, told.at)),
-            (Some(told), None) => Some((News::Reminder, told.at + remind_every)).filter(|(_, due)| *due <= now && self.run.started_at > told.at),
+            (Some(told), None) if self.repair_news().is_some_and(|news| Some(news) != told.repair) => {
+                Some((News::Repair, told.at))
+            }
+            (Some(told), None) => Some((News::Reminder, told.at + remind_every))
+                .filter(|(_, due)| *due <= now && self.run.started_at > told.at),
         }
     }
 
@@ -180,7 +202,9 @@ impl Incident {
     }
 
     pub fn is_over(&self) -> bool {
-        self.closed_at.is_some() && self.offered_for.is_none() && self.told.as_ref().is_none_or(|told| told.recovery)
+        self.closed_at.is_some()
+            && self.offered_for.is_none()
+            && self.told.as_ref().is_none_or(|told| told.recovery)
     }
 }
 

@@ -62,13 +62,20 @@ impl Health {
         }
         self.first_run_at.get_or_insert(at);
         self.requested.take_if(|requested| *requested <= at);
-        self.last_run = Some(LastRun { id: run.run.clone(), at, cause: run.cause, hash: run.hash.clone(), committed: run.committed });
+        self.last_run = Some(LastRun {
+            id: run.run.clone(),
+            at,
+            cause: run.cause,
+            hash: run.hash.clone(),
+            committed: run.committed,
+        });
     }
 
     /// The state, and since when.
     pub fn state(&self, timetable: &Timetable, now: Time) -> (State, Option<Time>) {
         let last_news = self.known.map(|known| known.at).or(self.first_run_at);
-        let stale_since = last_news.and_then(|at| timetable.slots_after(at).nth(1)).filter(|slot| *slot < now);
+        let stale_since =
+            last_news.and_then(|at| timetable.slots_after(at).nth(1)).filter(|slot| *slot < now);
         match (stale_since, self.known) {
             (Some(since), _) => (State::Stale, Some(since)),
             (None, Some(Known { up, since, .. })) => (if up { State::Up } else { State::Down }, Some(since)),
@@ -79,8 +86,11 @@ impl Health {
     /// Between slots, a skill is checked when a caller saw it fail, and when it is down and its files have changed.
     pub fn is_due(&self, timetable: &Timetable, hash: Option<&str>, commits: bool, now: Time) -> bool {
         let last = self.last_run.as_ref();
-        let may_retry = last.is_none_or(|last| !last.committed && !matches!(last.cause, Some(Cause::Blocked | Cause::Login)));
-        let edited = !commits && self.incident.is_some() && last.is_some_and(|last| last.hash.as_deref() != hash);
-        timetable.next_run(self.served, now).is_some_and(|next| next <= now) || (may_retry && (edited || self.requested.is_some()))
+        let may_retry = last
+            .is_none_or(|last| !last.committed && !matches!(last.cause, Some(Cause::Blocked | Cause::Login)));
+        let edited =
+            !commits && self.incident.is_some() && last.is_some_and(|last| last.hash.as_deref() != hash);
+        timetable.next_run(self.served, now).is_some_and(|next| next <= now)
+            || (may_retry && (edited || self.requested.is_some()))
     }
 }

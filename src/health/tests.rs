@@ -29,7 +29,12 @@ fn then(incident: Incident, hour: u64, cause: Option<Cause>, signature: &str) ->
 
 fn repaired(text: &str) -> Healed {
     let changes = vec![Change { path: "route.yaml".into(), before: "old\n".into(), after: text.into() }];
-    Healed::Repaired(Box::new(Repair { skill: "shop".into(), changes, steps: Scrubbed::default(), proof: Scrubbed::default() }))
+    Healed::Repaired(Box::new(Repair {
+        skill: "shop".into(),
+        changes,
+        steps: Scrubbed::default(),
+        proof: Scrubbed::default(),
+    }))
 }
 
 fn offer(incident: &mut Incident) {
@@ -46,7 +51,10 @@ fn tell(incident: &mut Incident, hour: u64) -> Option<News> {
 #[test]
 fn a_drift_is_told_repaired_proposed_and_cleared_once_each_in_one_thread() {
     let mut incident = open(Cause::Drift);
-    assert_eq!((tell(&mut incident, 0), incident.next_work(at(0), false)), (Some(News::Failure), Some(Work::Repair)));
+    assert_eq!(
+        (tell(&mut incident, 0), incident.next_work(at(0), false)),
+        (Some(News::Failure), Some(Work::Repair))
+    );
     incident.record_repair("page", repaired("new\n"), at(0));
     assert_eq!((tell(&mut incident, 0), incident.next_work(at(0), false)), (None, Some(Work::Propose)));
     offer(&mut incident);
@@ -56,7 +64,10 @@ fn a_drift_is_told_repaired_proposed_and_cleared_once_each_in_one_thread() {
     assert_eq!((tell(&mut incident, 2), incident.next_work(at(2), false)), (None, None));
 
     let mut incident = then(incident, 3, None, "");
-    assert_eq!((tell(&mut incident, 3), incident.next_work(at(3), false)), (Some(News::Recovery), Some(Work::Withdraw)));
+    assert_eq!(
+        (tell(&mut incident, 3), incident.next_work(at(3), false)),
+        (Some(News::Recovery), Some(Work::Withdraw))
+    );
     assert_eq!((tell(&mut incident, 99), incident.is_over()), (None, false));
     incident.offered_for = None;
     assert!(incident.is_over() && incident.told.unwrap().thread == "id-0");
@@ -135,15 +146,27 @@ fn errors_leave_a_skill_as_it_was_until_it_goes_stale() {
 fn nothing_is_tried_early_after_a_commit_a_block_or_a_refusal() {
     let schedules = [Schedule::parse(&Source::new("s.yaml", "every: 10h")).unwrap()];
     let timetable = Timetable::of(&schedules, "shop", &[]);
-    for (cause, committed, early) in [(Cause::Drift, false, true), (Cause::Drift, true, false), (Cause::Blocked, false, false), (Cause::Login, false, false)] {
+    for (cause, committed, early) in [
+        (Cause::Drift, false, true),
+        (Cause::Drift, true, false),
+        (Cause::Blocked, false, false),
+        (Cause::Login, false, false),
+    ] {
         let mut health = Health { served: Some(at(0)), requested: Some(at(1)), ..Health::default() };
         health.observe(&Run { committed, ..run(0, Some(cause)) });
-        assert_eq!([2, 10].map(|hour| health.is_due(&timetable, None, false, at(hour))), [early, true], "{cause:?}");
+        assert_eq!(
+            [2, 10].map(|hour| health.is_due(&timetable, None, false, at(hour))),
+            [early, true],
+            "{cause:?}"
+        );
     }
 }
 
 #[test]
 fn a_hold_ends_with_a_new_secret_or_after_a_day() {
     let hold = Hold { stamp: "a".into(), since: at(0) };
-    assert_eq!([("a", 23), ("b", 1), ("a", 24)].map(|(stamp, hour)| hold.applies(stamp, at(hour))), [true, false, false]);
+    assert_eq!(
+        [("a", 23), ("b", 1), ("a", 24)].map(|(stamp, hour)| hold.applies(stamp, at(hour))),
+        [true, false, false]
+    );
 }

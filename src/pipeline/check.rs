@@ -17,7 +17,9 @@ use crate::store::{Batch, Lender};
 pub enum Occasion {
     Asked,
     /// It serves every slot up to now.
-    Slot { confirm_after: Duration },
+    Slot {
+        confirm_after: Duration,
+    },
 }
 
 pub struct Checked {
@@ -39,7 +41,12 @@ impl Pipeline {
                     self.record_intent(id, served).await?;
                 }
                 let baseline = self.store.value::<Baseline>(id).await?;
-                let finished = runner::run(&self.rig, skill, Order { purpose: Purpose::Check, baseline: baseline.as_ref(), confirm_after }).await;
+                let finished = runner::run(
+                    &self.rig,
+                    skill,
+                    Order { purpose: Purpose::Check, baseline: baseline.as_ref(), confirm_after },
+                )
+                .await;
                 self.update_holds(skill, &finished.run).await?;
                 finished
             }
@@ -50,12 +57,22 @@ impl Pipeline {
     }
 
     /// Does the job once. It changes no state: a failure is kept for `show`, and asks a running daemon for a check.
-    pub async fn job(&self, id: &str, inputs: IndexMap<String, String>, commit: bool) -> Result<Checked, Error> {
+    pub async fn job(
+        &self,
+        id: &str,
+        inputs: IndexMap<String, String>,
+        commit: bool,
+    ) -> Result<Checked, Error> {
         let Finished { run, trace, .. } = match &self.workspace.skills[id] {
             Err(error) => unloadable(id, error),
             Ok(skill) => {
-                let baseline = if skill.needs_browser() { self.store.value::<Baseline>(id).await? } else { None };
-                let order = Order { purpose: Purpose::Job { inputs, commit }, baseline: baseline.as_ref(), confirm_after: Duration::ZERO };
+                let baseline =
+                    if skill.needs_browser() { self.store.value::<Baseline>(id).await? } else { None };
+                let order = Order {
+                    purpose: Purpose::Job { inputs, commit },
+                    baseline: baseline.as_ref(),
+                    confirm_after: Duration::ZERO,
+                };
                 runner::run(&self.rig, skill, order).await
             }
         };
@@ -73,8 +90,13 @@ impl Pipeline {
         let mut batch = Batch::default();
         super::record::keep(&mut batch, run, trace);
         self.store.commit(batch).await?;
-        if Lender::is_running(&self.workspace.state) && !run.committed && !matches!(run.cause, Some(Cause::Blocked | Cause::Login)) {
-            let ask = |health: Option<Health>| Some(Health { requested: Some(clock::now()), ..health.unwrap_or_default() });
+        if Lender::is_running(&self.workspace.state)
+            && !run.committed
+            && !matches!(run.cause, Some(Cause::Blocked | Cause::Login))
+        {
+            let ask = |health: Option<Health>| {
+                Some(Health { requested: Some(clock::now()), ..health.unwrap_or_default() })
+            };
             self.store.update(&run.skill, ask).await?;
         }
         Ok(())
@@ -84,21 +106,35 @@ impl Pipeline {
     async fn record_intent(&self, id: &str, served: Option<Time>) -> Result<(), Error> {
         let spend = |health: Option<Health>| {
             let health = health.unwrap_or_default();
-            Some(Health { served: served.or(health.served).or(Some(clock::now())), requested: None, ..health })
+            Some(Health {
+                served: served.or(health.served).or(Some(clock::now())),
+                requested: None,
+                ..health
+            })
         };
         Ok(self.store.update(id, spend).await?)
     }
 }
 
 fn unloadable(id: &str, error: &Diagnostic) -> Finished {
-    let run = Run { verdict: Verdict::Error, cause: Some(Cause::Config), message: Some(scrub(error.to_string())), ..Run::blank(id, clock::now()) };
-    Finished { run, trace: Scrubbed::new(&Trace { report: Some(error.clone()), ..Trace::default() }), baseline: None }
+    let run = Run {
+        verdict: Verdict::Error,
+        cause: Some(Cause::Config),
+        message: Some(scrub(error.to_string())),
+        ..Run::blank(id, clock::now())
+    };
+    Finished {
+        run,
+        trace: Scrubbed::new(&Trace { report: Some(error.clone()), ..Trace::default() }),
+        baseline: None,
+    }
 }
 
 fn count(run: &Run) {
     let (skill, cause) = (run.skill.clone(), run.cause.map_or("", Cause::name));
     metrics::counter!("skillkeeper_runs_total", "skill" => skill.clone(), "verdict" => run.verdict.name(), "cause" => cause).increment(1);
-    metrics::histogram!("skillkeeper_run_duration_seconds", "skill" => skill.clone()).record(Duration::from_millis(run.duration_ms));
+    metrics::histogram!("skillkeeper_run_duration_seconds", "skill" => skill.clone())
+        .record(Duration::from_millis(run.duration_ms));
     if run.verdict != Verdict::Error {
         metrics::gauge!("skillkeeper_skill_up", "skill" => skill).set(u8::from(run.verdict.passed()));
     }

@@ -14,14 +14,17 @@ impl Pipeline {
         let scope = skill.scope(&self.rig.vault, &skill.contract().every_case()[0]);
         let site = scope.and_then(|scope| Site::of(skill, &scope)).ok();
         let host = site.as_ref().and_then(Site::base).and_then(|base| base.host_str()).unwrap_or_default();
-        let stamped = |name: &str| Some((format!("{host} {name}"), self.rig.vault.secret(name).ok()?.stamp()));
+        let stamped =
+            |name: &str| Some((format!("{host} {name}"), self.rig.vault.secret(name).ok()?.stamp()));
         skill.secrets().filter_map(|(_, name)| stamped(name)).collect()
     }
 
     pub(super) async fn update_holds(&self, skill: &Skill, run: &Run) -> Result<(), StoreError> {
         if run.cause == Some(Cause::Login) {
             let mut batch = Batch::default();
-            self.credentials(skill).into_iter().for_each(|(key, stamp)| batch.put(&key, &Hold { stamp, since: run.started_at }));
+            self.credentials(skill)
+                .into_iter()
+                .for_each(|(key, stamp)| batch.put(&key, &Hold { stamp, since: run.started_at }));
             self.store.commit(batch).await?;
         } else if run.verdict.passed() && self.is_held(skill).await? {
             self.release(skill).await?;

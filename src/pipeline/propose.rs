@@ -15,7 +15,12 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 impl Pipeline {
     pub fn desk(&self) -> Result<Desk<'_>, Error> {
         let workspace = &self.workspace;
-        Ok(Desk { root: &workspace.root, state: &workspace.state, github: workspace.policy.as_ref()?.github.as_ref(), scope: workspace.scope() })
+        Ok(Desk {
+            root: &workspace.root,
+            state: &workspace.state,
+            github: workspace.policy.as_ref()?.github.as_ref(),
+            scope: workspace.scope(),
+        })
     }
 
     /// With `eager`, what failed earlier is tried again whatever its back-off. It gives what is still owed.
@@ -24,14 +29,25 @@ impl Pipeline {
         for stored in &incidents {
             let (id, incident) = (&stored.id, &stored.value);
             match (incident.next_work(clock::now(), eager), incident.repair(), &incident.offered_for) {
-                (Some(Work::Propose), Some(repair), _) => drop(self.offer(Some(id), repair, &incident.run).await?),
+                (Some(Work::Propose), Some(repair), _) => {
+                    drop(self.offer(Some(id), repair, &incident.run).await?)
+                }
                 (Some(Work::Withdraw), _, Some(skill)) => {
-                    let is_still_wanted = incidents.iter().any(|other| other.value.closed_at.is_none() && other.value.offered_for.as_ref() == Some(skill));
+                    let is_still_wanted = incidents.iter().any(|other| {
+                        other.value.closed_at.is_none() && other.value.offered_for.as_ref() == Some(skill)
+                    });
                     let _lock = self.lock_proposals().await?;
                     let withdrawn = if is_still_wanted { Ok(()) } else { self.desk()?.withdraw(skill).await };
                     let note = |incident: &mut Incident| match &withdrawn {
                         Ok(()) => (incident.offered_for, incident.offer) = (None, None),
-                        Err(trouble) => incident.offer = Some(Offer::failed(incident.offer.as_ref(), scrub(&trouble.message), trouble.not_before, clock::now())),
+                        Err(trouble) => {
+                            incident.offer = Some(Offer::failed(
+                                incident.offer.as_ref(),
+                                scrub(&trouble.message),
+                                trouble.not_before,
+                                clock::now(),
+                            ))
+                        }
                     };
                     self.amend(id, note).await?;
                 }
@@ -58,7 +74,9 @@ impl Pipeline {
         };
         match offer(None) {
             Offer::Open(proposal) => tracing::info!("{}: proposed {}", repair.skill, proposal.location),
-            Offer::Declined(why) | Offer::Failed { error: why, .. } => tracing::warn!("{}: not proposed: {why}", repair.skill),
+            Offer::Declined(why) | Offer::Failed { error: why, .. } => {
+                tracing::warn!("{}: not proposed: {why}", repair.skill)
+            }
         }
         if let Some(id) = incident {
             // Another repair may have taken this one's place meanwhile.

@@ -35,7 +35,12 @@ fn list_of(skill: Option<&str>) -> String {
 
 /// The latest checks, newest first.
 pub async fn history(store: &Store, skill: Option<&str>, limit: usize) -> Result<Vec<Run>, StoreError> {
-    Ok(store.scan::<Listed>(&list_of(skill), Order::Descending, limit).await?.into_iter().map(|listed| listed.value.0).collect())
+    Ok(store
+        .scan::<Listed>(&list_of(skill), Order::Descending, limit)
+        .await?
+        .into_iter()
+        .map(|listed| listed.value.0)
+        .collect())
 }
 
 pub async fn find_run(store: &Store, id: &str) -> Result<Option<Checked>, StoreError> {
@@ -56,7 +61,11 @@ impl Pipeline {
         }
     }
 
-    async fn changes(&self, Finished { run, trace, baseline }: &Finished, served: Option<Time>) -> Result<Batch, StoreError> {
+    async fn changes(
+        &self,
+        Finished { run, trace, baseline }: &Finished,
+        served: Option<Time>,
+    ) -> Result<Batch, StoreError> {
         let mut batch = Batch::default();
         keep(&mut batch, run, trace);
         for skill in [None, Some(run.skill.as_str())] {
@@ -70,7 +79,9 @@ impl Pipeline {
             health.value.observe(run);
             // A draft is nobody's to be told about.
             if !self.workspace.skills[&run.skill].as_ref().is_ok_and(|skill| skill.is_draft()) {
-                health.value.incident = self.follow_incident(&mut batch, health.value.incident.as_deref(), run, &trace.signature).await?;
+                health.value.incident = self
+                    .follow_incident(&mut batch, health.value.incident.as_deref(), run, &trace.signature)
+                    .await?;
             }
         }
         batch.replace(&health);
@@ -78,11 +89,19 @@ impl Pipeline {
     }
 
     /// Gives the id of the incident that is open after the run.
-    async fn follow_incident(&self, batch: &mut Batch, open: Option<&str>, run: &Run, signature: &str) -> Result<Option<String>, StoreError> {
+    async fn follow_incident(
+        &self,
+        batch: &mut Batch,
+        open: Option<&str>,
+        run: &Run,
+        signature: &str,
+    ) -> Result<Option<String>, StoreError> {
         let id = open.unwrap_or(&run.run).to_owned();
         let stored = self.store.get::<Incident>(&id).await?;
         let revision = stored.as_ref().map_or(0, |stored| stored.revision);
-        let Some(value) = Incident::after(stored.map(|stored| stored.value), run, signature) else { return Ok(None) };
+        let Some(value) = Incident::after(stored.map(|stored| stored.value), run, signature) else {
+            return Ok(None);
+        };
         let incident = Stored { id, revision, value };
         batch.replace(&incident);
         Ok(incident.value.closed_at.is_none().then_some(incident.id))
@@ -108,10 +127,19 @@ impl Pipeline {
     /// The incidents that still owe something, each knowing whether a skill that it `needs` explains it.
     pub(super) async fn incidents(&self) -> Result<Vec<Stored<Incident>>, StoreError> {
         let mut incidents = self.store.all::<Incident>().await?;
-        incidents.retain(|incident| incident.value.closed_at.is_some() || self.workspace.skills.contains_key(&incident.value.run.skill));
+        incidents.retain(|incident| {
+            incident.value.closed_at.is_some()
+                || self.workspace.skills.contains_key(&incident.value.run.skill)
+        });
         for at in 0..incidents.len() {
-            let Incident { run, explained_by: None, closed_at: None, told: None, .. } = &incidents[at].value else { continue };
-            let needs = self.workspace.skills[&run.skill].as_ref().map(|skill| skill.contract().needs.clone()).unwrap_or_default();
+            let Incident { run, explained_by: None, closed_at: None, told: None, .. } = &incidents[at].value
+            else {
+                continue;
+            };
+            let needs = self.workspace.skills[&run.skill]
+                .as_ref()
+                .map(|skill| skill.contract().needs.clone())
+                .unwrap_or_default();
             let explains = |other: &&Incident| {
                 let is_down = other.closed_at.is_none() && other.run.verdict == crate::outcome::Verdict::Fail;
                 // Two skills that need each other must not silence each other.
@@ -119,7 +147,9 @@ impl Pipeline {
                 is_down && *root != run.skill && needs.iter().any(|need| **need == other.run.skill)
             };
             let cause = incidents.iter().map(|other| &other.value).find(explains);
-            if let Some(root) = cause.map(|other| other.explained_by.clone().unwrap_or_else(|| other.run.skill.clone())) {
+            if let Some(root) =
+                cause.map(|other| other.explained_by.clone().unwrap_or_else(|| other.run.skill.clone()))
+            {
                 self.amend(&incidents[at].id, |incident| incident.explained_by = Some(root.clone())).await?;
                 incidents[at].value.explained_by = Some(root);
             }

@@ -30,8 +30,13 @@ impl Pipeline {
         let (mut healths, incidents) = (self.by_id::<Health>().await?, self.by_id::<Incident>().await?);
         let mut all = Vec::new();
         for (id, skill) in &self.workspace.skills {
-            let (health, timetable, skill) = (healths.remove(id).unwrap_or_default(), self.workspace.timetable(id), skill.as_ref().ok());
-            let (state, since) = if skill.is_some_and(|skill| skill.is_draft()) { (State::Draft, None) } else { health.state(&timetable, now) };
+            let (health, timetable, skill) =
+                (healths.remove(id).unwrap_or_default(), self.workspace.timetable(id), skill.as_ref().ok());
+            let (state, since) = if skill.is_some_and(|skill| skill.is_draft()) {
+                (State::Draft, None)
+            } else {
+                health.state(&timetable, now)
+            };
             all.push(Status {
                 skill: id.clone(),
                 state,
@@ -56,8 +61,11 @@ impl Pipeline {
         let mut due = Vec::new();
         for (id, skill) in &self.workspace.skills {
             let (health, skill) = (healths.remove(id).unwrap_or_default(), skill.as_ref().ok());
-            let (hash, commits) = (skill.map(|skill| skill.hash.as_str()), skill.is_some_and(|skill| skill.check_commits()));
-            if !skill.is_some_and(|skill| skill.is_draft()) && health.is_due(&self.workspace.timetable(id), hash, commits, now) {
+            let (hash, commits) =
+                (skill.map(|skill| skill.hash.as_str()), skill.is_some_and(|skill| skill.check_commits()));
+            if !skill.is_some_and(|skill| skill.is_draft())
+                && health.is_due(&self.workspace.timetable(id), hash, commits, now)
+            {
                 due.push((health.served, id.clone()));
             }
         }

@@ -35,13 +35,16 @@ impl Pipeline {
     async fn write_letters(&self, eager: bool) -> Result<(), Error> {
         let (channels, now) = (self.workspace.channels.as_ref()?, clock::now());
         let mut incidents = self.incidents().await?;
-        let news: Vec<_> = incidents.iter().map(|incident| incident.value.next_news(now, channels.remind_every.0)).collect();
+        let news: Vec<_> =
+            incidents.iter().map(|incident| incident.value.next_news(now, channels.remind_every.0)).collect();
         let is_ripe = news.iter().flatten().any(|(_, since)| eager || *since + channels.group_wait.0 <= now);
         let (mut batch, mut date) = (Batch::default(), now);
         // All-clears go first: one may end an earlier failure of a skill that has failed again.
         for recoveries in [true, false].into_iter().filter(|_| is_ripe) {
-            let in_this_letter = news.iter().enumerate().filter_map(|(at, news)| Some((at, news.as_ref()?.0)));
-            let chosen: Vec<_> = in_this_letter.filter(|(_, news)| (*news == News::Recovery) == recoveries).collect();
+            let in_this_letter =
+                news.iter().enumerate().filter_map(|(at, news)| Some((at, news.as_ref()?.0)));
+            let chosen: Vec<_> =
+                in_this_letter.filter(|(_, news)| (*news == News::Recovery) == recoveries).collect();
             if chosen.is_empty() {
                 continue;
             }
@@ -65,15 +68,30 @@ impl Pipeline {
         Ok(self.store.commit(batch).await?)
     }
 
-    async fn story(&self, incident: &Incident, news: News, all: &[Stored<Incident>], now: Time) -> Result<Story, StoreError> {
+    async fn story(
+        &self,
+        incident: &Incident,
+        news: News,
+        all: &[Stored<Incident>],
+        now: Time,
+    ) -> Result<Story, StoreError> {
         let run = &incident.run;
         let skill = self.workspace.skills.get(&run.skill).and_then(|skill| skill.as_ref().ok());
-        let trace = find_run(&self.store, &run.run).await?.map(|checked| checked.trace.into_inner()).unwrap_or_default();
+        let trace = find_run(&self.store, &run.run)
+            .await?
+            .map(|checked| checked.trace.into_inner())
+            .unwrap_or_default();
         let mut report = trace.report;
         // The message says what to do in its own words, and knows more by now.
-        report.iter_mut().filter(|_| incident.tried.is_some()).for_each(|report| report.notes.retain(|(heading, _)| heading != "next"));
+        report
+            .iter_mut()
+            .filter(|_| incident.tried.is_some())
+            .for_each(|report| report.notes.retain(|(heading, _)| heading != "next"));
         let picture = trace.files.iter().find(|name| name.ends_with("failure.png"));
-        let dependents = all.iter().map(|other| &other.value).filter(|other| other.explained_by.as_ref() == Some(&run.skill));
+        let dependents = all
+            .iter()
+            .map(|other| &other.value)
+            .filter(|other| other.explained_by.as_ref() == Some(&run.skill));
         Ok(Story {
             goal: skill.map(|skill| skill.contract().goal.clone()).unwrap_or_default(),
             report: report.map(|report| report.render(run.verdict.name(), false)),
@@ -82,10 +100,22 @@ impl Pipeline {
             diff: incident.repair().map(|repair| repair.diff()),
             proposal: incident.proposal().cloned(),
             obstacle: match &incident.offer {
-                Some(Offer::Declined(why) | Offer::Failed { error: why, .. }) if incident.repair().is_some() => Some(why.clone()),
-                _ => incident.tried.as_ref().filter(|tried| tried.signature == incident.signature).and_then(|tried| tried.result.reason().cloned()),
+                Some(Offer::Declined(why) | Offer::Failed { error: why, .. })
+                    if incident.repair().is_some() =>
+                {
+                    Some(why.clone())
+                }
+                _ => incident
+                    .tried
+                    .as_ref()
+                    .filter(|tried| tried.signature == incident.signature)
+                    .and_then(|tried| tried.result.reason().cloned()),
             },
-            screenshot: run.evidence.as_ref().zip(picture).map(|(evidence, name)| Path::new(&evidence.path).join(name)),
+            screenshot: run
+                .evidence
+                .as_ref()
+                .zip(picture)
+                .map(|(evidence, name)| Path::new(&evidence.path).join(name)),
             thread: incident.told.as_ref().map(|told| told.thread.clone()),
             ..Story::new(news, run.clone(), incident.opened_at, incident.closed_at.unwrap_or(now))
         })

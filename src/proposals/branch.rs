@@ -39,12 +39,19 @@ struct Message {
 impl Branch<'_> {
     pub async fn tip(&self, branch: &str) -> Result<Option<String>, Trouble> {
         let Client { api, owner, name, .. } = self.client;
-        let found = self.client.look_up(api.git(owner, name).get_ref(&Reference::Branch(branch.to_owned()))).await?;
-        Ok(found.and_then(|found| if let Object::Commit { sha, .. } = found.object { Some(sha) } else { None }))
+        let found =
+            self.client.look_up(api.git(owner, name).get_ref(&Reference::Branch(branch.to_owned()))).await?;
+        Ok(found
+            .and_then(|found| if let Object::Commit { sha, .. } = found.object { Some(sha) } else { None }))
     }
 
     /// Whether each file at `commit` has the text that `wanted` gives for it.
-    pub async fn has(&self, commit: &str, repair: &Repair, wanted: fn(&Change) -> &String) -> Result<bool, Trouble> {
+    pub async fn has(
+        &self,
+        commit: &str,
+        repair: &Repair,
+        wanted: fn(&Change) -> &String,
+    ) -> Result<bool, Trouble> {
         for change in &repair.changes {
             if self.text(commit, change).await?.as_ref() != Some(wanted(change)) {
                 return Ok(false);
@@ -57,16 +64,28 @@ impl Branch<'_> {
         let Client { api, owner, name, .. } = self.client;
         let path = format!("{}{}", self.folder, change.path);
         let path: Vec<String> = path.split('/').map(|part| crate::template::escape::form("", part)).collect();
-        let found = self.client.look_up(api.repos(owner, name).get_content().path(path.join("/")).r#ref(commit).send()).await?;
+        let found = self
+            .client
+            .look_up(api.repos(owner, name).get_content().path(path.join("/")).r#ref(commit).send())
+            .await?;
         Ok(found.and_then(|found| found.items.first()?.decoded_content()))
     }
 
     /// `merged` are the heads of this branch's merged pull requests. It gives a reason if it must leave the branch alone.
-    pub async fn carry(&self, base: &str, repair: &Repair, merged: &[&str]) -> Result<Result<(), String>, Trouble> {
+    pub async fn carry(
+        &self,
+        base: &str,
+        repair: &Repair,
+        merged: &[&str],
+    ) -> Result<Result<(), String>, Trouble> {
         let Client { api, owner, name, .. } = self.client;
         let Some(tip) = self.tip(&self.name).await? else {
             let commit = self.commit(base, repair).await?;
-            return self.client.write(api.git(owner, name).create_ref(&Reference::Branch(self.name.clone()), commit)).await.map(|_| Ok(()));
+            return self
+                .client
+                .write(api.git(owner, name).create_ref(&Reference::Branch(self.name.clone()), commit))
+                .await
+                .map(|_| Ok(()));
         };
         let is_spent = merged.contains(&tip.as_str());
         if !is_spent && self.has(&tip, repair, |change| &change.after).await? {
@@ -80,21 +99,37 @@ impl Branch<'_> {
             let ours = commits.iter().rfind(is_ours).map_or(base, |listed| &listed.sha);
             for change in &repair.changes {
                 if self.text(&tip, change).await? != self.text(ours, change).await? {
-                    return Ok(Err(format!("someone has edited {} on the branch {}", change.path, self.name)));
+                    return Ok(Err(format!(
+                        "someone has edited {} on the branch {}",
+                        change.path, self.name
+                    )));
                 }
             }
         }
         let commit = self.commit(if replaceable { base } else { &tip }, repair).await?;
         let git = api.git(owner, name);
-        self.client.write(git.update_ref(&Reference::Branch(self.name.clone()), commit).force(replaceable).send()).await.map(|_| Ok(()))
+        self.client
+            .write(git.update_ref(&Reference::Branch(self.name.clone()), commit).force(replaceable).send())
+            .await
+            .map(|_| Ok(()))
     }
 
     async fn commit(&self, parent: &str, repair: &Repair) -> Result<String, Trouble> {
         let git = self.client.api.git(&self.client.owner, &self.client.name);
         let base_tree = self.client.read(git.get_commit(parent)).await?.tree.sha;
-        let entry = |change: &Change| CreateTreeEntry::new(format!("{}{}", self.folder, change.path), "100644", "blob").with_content(&change.after);
-        let tree = self.client.write(git.create_tree(repair.changes.iter().map(entry).collect()).base_tree(base_tree).send()).await?;
+        let entry = |change: &Change| {
+            CreateTreeEntry::new(format!("{}{}", self.folder, change.path), "100644", "blob")
+                .with_content(&change.after)
+        };
+        let tree = self
+            .client
+            .write(git.create_tree(repair.changes.iter().map(entry).collect()).base_tree(base_tree).send())
+            .await?;
         let message = format!("{}\n\n{TRAILER}", super::description::title(repair));
-        Ok(self.client.write(git.create_commit(message, tree.sha).parents(vec![parent.to_owned()]).send()).await?.sha)
+        Ok(self
+            .client
+            .write(git.create_commit(message, tree.sha).parents(vec![parent.to_owned()]).send())
+            .await?
+            .sha)
     }
 }

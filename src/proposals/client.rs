@@ -33,24 +33,45 @@ pub struct Client<'a> {
 impl<'a> Client<'a> {
     pub fn new(settings: &'a GitHubSettings, scope: &Scope) -> Result<Self, Diagnostic> {
         let repo = scope.text(&settings.repo)?;
-        let malformed = || Diagnostic::new(format!("`{repo}` is not a repository")).help("write `repo: owner/name` in healing/policy.yaml");
-        let (owner, name) = repo.split_once('/').filter(|(_, name)| !name.contains('/')).ok_or_else(malformed)?;
+        let malformed = || {
+            Diagnostic::new(format!("`{repo}` is not a repository"))
+                .help("write `repo: owner/name` in healing/policy.yaml")
+        };
+        let (owner, name) =
+            repo.split_once('/').filter(|(_, name)| !name.contains('/')).ok_or_else(malformed)?;
         let token = Secret::new(scope.text(&settings.token)?.trim());
         if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Diagnostic::new("the GitHub token holds spaces or other stray characters").help("copy it again"));
+            return Err(Diagnostic::new("the GitHub token holds spaces or other stray characters")
+                .help("copy it again"));
         }
-        let url = settings.api_url.as_ref().map_or(Ok("https://api.github.com".into()), |url| scope.text(url))?;
-        let api = Octocrab::builder().personal_token(token.expose()).base_uri(url.as_str()).and_then(|builder| builder.build());
-        let api = api.map_err(|error| Diagnostic::new(format!("cannot use {url}: {}", explain(&error).message)))?;
-        Ok(Self { api, settings, owner: owner.to_owned(), name: name.to_owned(), next_write: Instant::now().into() })
+        let url =
+            settings.api_url.as_ref().map_or(Ok("https://api.github.com".into()), |url| scope.text(url))?;
+        let api = Octocrab::builder()
+            .personal_token(token.expose())
+            .base_uri(url.as_str())
+            .and_then(|builder| builder.build());
+        let api =
+            api.map_err(|error| Diagnostic::new(format!("cannot use {url}: {}", explain(&error).message)))?;
+        Ok(Self {
+            api,
+            settings,
+            owner: owner.to_owned(),
+            name: name.to_owned(),
+            next_write: Instant::now().into(),
+        })
     }
 
     pub async fn read<T>(&self, call: impl Future<Output = octocrab::Result<T>>) -> Result<T, Trouble> {
         let quiet = || QUIET_UNTIL.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(until) = quiet().filter(|until| *until > clock::now()) {
-            return Err(Trouble { message: "GitHub has asked us to wait".into(), status: None, not_before: Some(until) });
+            return Err(Trouble {
+                message: "GitHub has asked us to wait".into(),
+                status: None,
+                not_before: Some(until),
+            });
         }
-        let answer = timeout(DEADLINE, call).await.map_err(|_| Diagnostic::new("GitHub did not answer in time"))?;
+        let answer =
+            timeout(DEADLINE, call).await.map_err(|_| Diagnostic::new("GitHub did not answer in time"))?;
         answer.map_err(|error| explain(&error)).inspect_err(|trouble| *quiet() = trouble.not_before)
     }
 
@@ -63,7 +84,10 @@ impl<'a> Client<'a> {
     }
 
     /// For what may not exist.
-    pub async fn look_up<T>(&self, call: impl Future<Output = octocrab::Result<T>>) -> Result<Option<T>, Trouble> {
+    pub async fn look_up<T>(
+        &self,
+        call: impl Future<Output = octocrab::Result<T>>,
+    ) -> Result<Option<T>, Trouble> {
         match self.read(call).await {
             Err(trouble) if trouble.status == Some(404) => Ok(None),
             other => other.map(Some),
@@ -72,7 +96,8 @@ impl<'a> Client<'a> {
 
     pub async fn repository(&self) -> Result<Repository, Trouble> {
         let found = self.look_up(self.api.repos(&self.owner, &self.name).get()).await?;
-        let hidden = || Diagnostic::new(format!("GitHub shows this token no repository {}/{}", self.owner, self.name));
+        let hidden =
+            || Diagnostic::new(format!("GitHub shows this token no repository {}/{}", self.owner, self.name));
         found.ok_or_else(|| hidden().help("check `repo`, and that the token has access to it").into())
     }
 }
@@ -81,7 +106,11 @@ fn explain(error: &octocrab::Error) -> Trouble {
     let octocrab::Error::GitHub { source, .. } = error else {
         let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-        return Diagnostic::new(format!("the call to GitHub failed: {}", cause.lines().next().unwrap_or_default())).into();
+        return Diagnostic::new(format!(
+            "the call to GitHub failed: {}",
+            cause.lines().next().unwrap_or_default()
+        ))
+        .into();
     };
     let status = source.status_code.as_u16();
     let details = source.errors.iter().flatten().filter_map(|detail| detail.get("message")?.as_str());
@@ -92,13 +121,22 @@ fn explain(error: &octocrab::Error) -> Trouble {
         403 if not_before.is_none() => "; the token must be able to write contents and pull requests",
         _ => "",
     };
-    Trouble { message: format!("GitHub answered {status}, {message}{remedy}"), status: Some(status), not_before }
+    Trouble {
+        message: format!("GitHub answered {status}, {message}{remedy}"),
+        status: Some(status),
+        not_before,
+    }
 }
 
 fn limited_until(error: &GitHubError) -> Option<Time> {
     let number = |name: &str| error.headers.as_ref()?.get(name)?.to_str().ok()?.parse::<u32>().ok();
     let after = |wait: Duration| clock::now() + wait + Duration::from_millis(100);
     None.or_else(|| number("retry-after").map(|seconds| after(Duration::from_secs(seconds.into()))))
-        .or_else(|| DateTime::from_timestamp(number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?.into(), 0))
+        .or_else(|| {
+            DateTime::from_timestamp(
+                number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?.into(),
+                0,
+            )
+        })
         .or_else(|| (error.status_code == 429).then(|| after(UNSTATED_LIMIT)))
 }

@@ -27,7 +27,8 @@ pub fn body(repair: &Repair, run: &Run) -> Scrubbed {
     templates.add_filter("code", code);
     templates.add_filter("prose", prose);
     let values = context!(repair => Value::from(Serde(repair)), run => Value::from(Serde(run)));
-    let text = templates.render_str(include_str!("description.md"), values).expect("the built-in template renders");
+    let text =
+        templates.render_str(include_str!("description.md"), values).expect("the built-in template renders");
     let lines = text.split_inclusive('\n').scan(0, |length, line| {
         *length += line.len();
         (*length <= LONGEST_BODY).then_some(line)
@@ -41,7 +42,8 @@ pub fn withdrawn(body: &str) -> String {
 
 fn code(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 || text.is_empty() { " " } else { "" });
+    let (fence, gap) =
+        ("`".repeat(longest_run + 1), if longest_run > 0 || text.is_empty() { " " } else { "" });
     format!("{fence}{gap}{}{gap}{fence}", one_line(text))
 }
 
@@ -71,9 +73,22 @@ mod tests {
         };
         let reading = Reading { output: "price".into(), before: Some("$1".into()), after: "$2".into() };
         let caveats = vec!["Step 9 is irreversible, and was not taken.".into()];
-        let proof = Proof { passed: 6, cases: 2, old_failures: 3, readings: vec![reading], also_proven: vec!["shop/cart".into()], caveats };
-        let repair = Repair { skill: "shop/price".into(), changes: Vec::new(), steps: Scrubbed::new(&vec![step]), proof: Scrubbed::new(&proof) };
-        let run = Run { message: Some(scrub("step 2: not found")), ..Run::blank("shop/price", Time::UNIX_EPOCH) };
+        let proof = Proof {
+            passed: 6,
+            cases: 2,
+            old_failures: 3,
+            readings: vec![reading],
+            also_proven: vec!["shop/cart".into()],
+            caveats,
+        };
+        let repair = Repair {
+            skill: "shop/price".into(),
+            changes: Vec::new(),
+            steps: Scrubbed::new(&vec![step]),
+            proof: Scrubbed::new(&proof),
+        };
+        let run =
+            Run { message: Some(scrub("step 2: not found")), ..Run::blank("shop/price", Time::UNIX_EPOCH) };
         insta::assert_snapshot!(body(&repair, &run));
     }
 }

@@ -43,7 +43,10 @@ impl Desk<'_> {
         let Some(settings) = self.github else {
             let path = self.patch_path(&repair.skill)?;
             fs::write(&path, repair.patch())?;
-            return Ok(Offered::Open(Proposal { kind: ProposalKind::Patch, location: path.to_string_lossy().into_owned() }));
+            return Ok(Offered::Open(Proposal {
+                kind: ProposalKind::Patch,
+                location: path.to_string_lossy().into_owned(),
+            }));
         };
         let folder = checkout::folder_in_repository(self.root).await;
         pull_request::propose(&Client::new(settings, &self.scope)?, &folder, repair, run).await
@@ -62,11 +65,15 @@ impl Desk<'_> {
 
     /// Says where proposals would go, having checked that they could.
     pub async fn examine(&self) -> Result<String, Trouble> {
-        let Some(settings) = self.github else { return Ok("patches in .skillkeeper/proposals (GitHub is not set up)".into()) };
+        let Some(settings) = self.github else {
+            return Ok("patches in .skillkeeper/proposals (GitHub is not set up)".into());
+        };
         let client = Client::new(settings, &self.scope)?;
         let repository = client.repository().await?;
         if repository.permissions.is_some_and(|permissions| !permissions.push) {
-            return Err(Diagnostic::new("the token cannot push").help("let it write contents and pull requests").into());
+            return Err(Diagnostic::new("the token cannot push")
+                .help("let it write contents and pull requests")
+                .into());
         }
         Ok(format!("pull requests on {}/{}", client.owner, client.name))
     }

@@ -10,35 +10,51 @@ use super::{Offered, Trouble, description};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Proposal, ProposalKind, Repair, Run};
 
-pub async fn propose(client: &Client<'_>, folder: &str, repair: &Repair, run: &Run) -> Result<Offered, Trouble> {
+pub async fn propose(
+    client: &Client<'_>,
+    folder: &str,
+    repair: &Repair,
+    run: &Run,
+) -> Result<Offered, Trouble> {
     let default_branch = client.repository().await?.default_branch;
     let base_name = client.settings.base.clone().or(default_branch).unwrap_or_default();
     let branch = Branch { client, name: client.settings.branch(&repair.skill), folder };
-    let no_base = || Diagnostic::new(format!("the repository has no branch {base_name}")).help("check `base` in healing/policy.yaml");
+    let no_base = || {
+        Diagnostic::new(format!("the repository has no branch {base_name}"))
+            .help("check `base` in healing/policy.yaml")
+    };
     let base = branch.tip(&base_name).await?.ok_or_else(no_base)?;
     if !branch.has(&base, repair, |change| &change.before).await? {
-        let error = Diagnostic::new(format!("the skill's files on {base_name} are not the ones that were repaired"));
+        let error =
+            Diagnostic::new(format!("the skill's files on {base_name} are not the ones that were repaired"));
         return Err(error.help("push or pull, so that this checkout and that branch agree").into());
     }
 
     let earlier = of_branch(client, &branch.name).await?;
     let says = |pull: &PullRequest, mark: &str| pull.body.as_deref().is_some_and(|body| body.contains(mark));
     let mark = description::mark(repair);
-    let turned_down = |pull: &&PullRequest| !is_open(pull) && pull.merged_at.is_none() && !says(pull, description::WITHDRAWN) && says(pull, &mark);
+    let turned_down = |pull: &&PullRequest| {
+        !is_open(pull) && pull.merged_at.is_none() && !says(pull, description::WITHDRAWN) && says(pull, &mark)
+    };
     if let Some(pull) = earlier.iter().find(turned_down) {
         return Ok(Offered::Declined(format!("a person closed {}, which had the same change", link(pull))));
     }
-    let merged: Vec<&str> = earlier.iter().filter(|pull| pull.merged_at.is_some()).map(|pull| pull.head.sha.as_str()).collect();
+    let merged: Vec<&str> =
+        earlier.iter().filter(|pull| pull.merged_at.is_some()).map(|pull| pull.head.sha.as_str()).collect();
     if let Err(why) = branch.carry(&base, repair, &merged).await? {
         return Ok(Offered::Declined(why));
     }
 
-    let (pulls, body) = (client.api.pulls(&client.owner, &client.name), description::body(repair, run).into_inner());
+    let (pulls, body) =
+        (client.api.pulls(&client.owner, &client.name), description::body(repair, run).into_inner());
     let pull = match earlier.into_iter().find(is_open) {
         Some(open) if says(&open, &mark) || !says(&open, description::MARK) => open,
         Some(open) => client.write(pulls.update(open.number).body(body).send()).await?,
         None => {
-            let create = pulls.create(description::title(repair), &branch.name, base_name).body(body).draft(client.settings.draft);
+            let create = pulls
+                .create(description::title(repair), &branch.name, base_name)
+                .body(body)
+                .draft(client.settings.draft);
             let pull = client.write(create.send()).await?;
             if let Err(trouble) = decorate(client, pull.number).await {
                 tracing::warn!("{} has no labels or reviewers: {trouble}", link(&pull));
@@ -54,7 +70,15 @@ pub async fn withdraw(client: &Client<'_>, skill: &str) -> Result<(), Trouble> {
     let pulls = client.api.pulls(&client.owner, &client.name);
     for pull in of_branch(client, &client.settings.branch(skill)).await?.into_iter().filter(is_open) {
         if let Some(body) = pull.body.filter(|body| body.contains(description::MARK)) {
-            client.write(pulls.update(pull.number).body(description::withdrawn(&body)).state(pulls::State::Closed).send()).await?;
+            client
+                .write(
+                    pulls
+                        .update(pull.number)
+                        .body(description::withdrawn(&body))
+                        .state(pulls::State::Closed)
+                        .send(),
+                )
+                .await?;
         }
     }
     Ok(())
@@ -66,7 +90,10 @@ async fn decorate(client: &Client<'_>, number: u64) -> Result<(), Trouble> {
         client.write(api.issues(owner, name).add_labels(number, &settings.labels)).await?;
     }
     if !settings.reviewers.is_empty() {
-        let (route, body) = (format!("/repos/{owner}/{name}/pulls/{number}/requested_reviewers"), serde_json::json!({"reviewers": settings.reviewers}));
+        let (route, body) = (
+            format!("/repos/{owner}/{name}/pulls/{number}/requested_reviewers"),
+            serde_json::json!({"reviewers": settings.reviewers}),
+        );
         client.write(api.post::<_, serde_json::Value>(route, Some(&body))).await?;
     }
     Ok(())
@@ -76,7 +103,9 @@ async fn of_branch(client: &Client<'_>, branch: &str) -> Result<Vec<PullRequest>
     // The filter wants the owner as GitHub spells it.
     let owner = client.repository().await?.owner.map_or_else(|| client.owner.clone(), |owner| owner.login);
     let pulls = client.api.pulls(&client.owner, &client.name);
-    let first = client.read(pulls.list().state(params::State::All).head(format!("{owner}:{branch}")).per_page(100).send()).await?;
+    let first = client
+        .read(pulls.list().state(params::State::All).head(format!("{owner}:{branch}")).per_page(100).send())
+        .await?;
     let mut all = client.read(client.api.all_pages(first)).await?;
     all.retain(|pull| pull.head.ref_field == branch);
     Ok(all)

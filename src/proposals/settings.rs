@@ -31,7 +31,13 @@ pub struct GitHubSettings {
 impl GitHubSettings {
     pub fn branch(&self, skill: &str) -> String {
         let prefix = self.branch_prefix.as_deref().unwrap_or("skillkeeper/");
-        let allowed = |c: char| if c.is_ascii_alphanumeric() || "/_-".contains(c) { c.to_string() } else { format!("-{:x}-", u32::from(c)) };
+        let allowed = |c: char| {
+            if c.is_ascii_alphanumeric() || "/_-".contains(c) {
+                c.to_string()
+            } else {
+                format!("-{:x}-", u32::from(c))
+            }
+        };
         format!("{prefix}{}", skill.chars().map(allowed).collect::<String>())
     }
 }

@@ -23,7 +23,8 @@ impl Execution<'_> {
             Action::Press(chord) => page.press(&chord.0).await?,
             Action::Eval { source, output } => {
                 let value = page.evaluate(source, json!(self.scope.named_values())).await?;
-                let value = value.map_err(|thrown| Fault::Ineffective(format!("threw {}", quoted(&thrown))))?;
+                let value =
+                    value.map_err(|thrown| Fault::Ineffective(format!("threw {}", quoted(&thrown))))?;
                 if let Some(name) = output {
                     self.give(name, value)?;
                 }
@@ -33,7 +34,11 @@ impl Execution<'_> {
         Ok(())
     }
 
-    pub(super) async fn act_on_element(&mut self, planned: &Planned, doing: &mut Doing<'_, '_>) -> Result<Taken, Fault> {
+    pub(super) async fn act_on_element(
+        &mut self,
+        planned: &Planned,
+        doing: &mut Doing<'_, '_>,
+    ) -> Result<Taken, Fault> {
         let action = &doing.step.action;
         let Some(target) = action.target() else { return Ok(Taken::Done) };
         let value = action.value().map(|value| self.scope.text(value)).transpose()?.unwrap_or_default();
@@ -53,13 +58,20 @@ impl Execution<'_> {
                 }
             }
             Action::Point(gesture, _) => {
-                self.click(&self.locate(target).await?, if *gesture == Gesture::DoubleClick { 2 } else { 1 }, doing).await?;
+                self.click(
+                    &self.locate(target).await?,
+                    if *gesture == Gesture::DoubleClick { 2 } else { 1 },
+                    doing,
+                )
+                .await?;
             }
             Action::Download { .. } => {
                 self.need_page()?.expect_download()?;
                 self.click(&self.locate(target).await?, 1, doing).await?;
             }
-            Action::Fill(..) | Action::Select(..) => self.enter(&self.locate(target).await?, &value, doing).await?,
+            Action::Fill(..) | Action::Select(..) => {
+                self.enter(&self.locate(target).await?, &value, doing).await?
+            }
             Action::Upload(..) => self.upload(target, &planned.owner.own_file(&value)?, doing).await?,
             Action::Drag(_, to) => {
                 let (source, destination) = (self.locate(target).await?, self.locate(to).await?);
@@ -103,7 +115,13 @@ impl Execution<'_> {
     }
 
     /// An ARIA combobox shows its options once it is opened, and may list only those that fit what is typed.
-    async fn open_listbox(&mut self, field: &Handle, editable: bool, value: &str, doing: &mut Doing<'_, '_>) -> Result<(), Fault> {
+    async fn open_listbox(
+        &mut self,
+        field: &Handle,
+        editable: bool,
+        value: &str,
+        doing: &mut Doing<'_, '_>,
+    ) -> Result<(), Fault> {
         self.look_at(field, doing).await?;
         let is_list = doing.sighting.element.as_ref().is_some_and(|element| element.role == "listbox");
         if !is_list && field.aria_option(value).await?.is_err() {
@@ -120,14 +138,23 @@ impl Execution<'_> {
             };
             match chosen.await {
                 Ok(()) => break,
-                Err(Fault::Unready(Unready::NoOption { .. })) if !typed => typed = page.fill(field, FieldKind::Text, value).await?.is_ok(),
-                Err(fault) => vigil.endure(self, fault).await.map_err(|fault| Fault::Ineffective(fault.to_string()))?,
+                Err(Fault::Unready(Unready::NoOption { .. })) if !typed => {
+                    typed = page.fill(field, FieldKind::Text, value).await?.is_ok()
+                }
+                Err(fault) => {
+                    vigil.endure(self, fault).await.map_err(|fault| Fault::Ineffective(fault.to_string()))?
+                }
             }
         }
         Ok(())
     }
 
-    async fn upload(&mut self, target: &Target, file: &std::path::Path, doing: &mut Doing<'_, '_>) -> Result<(), Fault> {
+    async fn upload(
+        &mut self,
+        target: &Target,
+        file: &std::path::Path,
+        doing: &mut Doing<'_, '_>,
+    ) -> Result<(), Fault> {
         let mut query = query(target, &self.scope)?;
         query.iter_mut().for_each(|part| part.hidden_file_inputs = true);
         let handle = only(self.page_is_usable()?.find(&query).await?).await?;
@@ -138,10 +165,12 @@ impl Execution<'_> {
                 handle.expect_file_dialog();
                 self.click(&handle, 1, doing).await?;
                 if doing.outcome() == Taken::Done {
-                    self.need_page()?.choose_file(file, doing.timeout).await.map_err(|error| match error {
-                        BrowserError::TimedOut => Fault::Ineffective("opened no file dialog".into()),
-                        other => other.into(),
-                    })?;
+                    self.need_page()?.choose_file(file, doing.timeout).await.map_err(
+                        |error| match error {
+                            BrowserError::TimedOut => Fault::Ineffective("opened no file dialog".into()),
+                            other => other.into(),
+                        },
+                    )?;
                 }
             }
         }
@@ -152,17 +181,32 @@ impl Execution<'_> {
         self.page_is_usable()?;
         let found = self.find(&read.target).await?;
         let handles = if read.all && !found.is_empty() { found } else { vec![only(found).await?] };
-        let texts: Vec<String> = Handle::read(&handles, read.attribute.as_deref()).await?.into_iter().flatten().collect();
+        let texts: Vec<String> =
+            Handle::read(&handles, read.attribute.as_deref()).await?.into_iter().flatten().collect();
         let mut values = Vec::new();
         for text in &texts {
-            values.extend(read.pattern.as_ref().map_or(Ok(Some(text.clone())), |pattern| pattern.extract(&self.scope, text))?);
+            values.extend(
+                read.pattern
+                    .as_ref()
+                    .map_or(Ok(Some(text.clone())), |pattern| pattern.extract(&self.scope, text))?,
+            );
         }
         self.look_at(&handles[0], doing).await?;
         let value = match (values.first(), texts.first(), &read.pattern) {
             (Some(_), ..) if read.all => Value::from(values),
             (Some(value), ..) => Value::from(value.as_str()),
-            (None, Some(text), Some(pattern)) => return Err(Fault::Unreadable(format!("says {}, which does not match /{pattern}/", quoted(text)))),
-            (None, ..) => return Err(Fault::Unreadable(format!("has no attribute `{}`", read.attribute.as_deref().unwrap_or_default()))),
+            (None, Some(text), Some(pattern)) => {
+                return Err(Fault::Unreadable(format!(
+                    "says {}, which does not match /{pattern}/",
+                    quoted(text)
+                )));
+            }
+            (None, ..) => {
+                return Err(Fault::Unreadable(format!(
+                    "has no attribute `{}`",
+                    read.attribute.as_deref().unwrap_or_default()
+                )));
+            }
         };
         doing.sighting.value = Some(value.clone());
         self.give(&read.output, value)

@@ -41,7 +41,9 @@ pub async fn attempt(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Attempt {
     let attempted = match skill.mode() {
         Mode::Route => follow_route(rig, skill, terms).await,
         Mode::Command => command::attempt(rig, skill, terms.case, terms.commit).await,
-        Mode::Agent => Err(Diagnostic::new(format!("{} has no route or command", skill.id())).help("write its route.yaml").into()),
+        Mode::Agent => Err(Diagnostic::new(format!("{} has no route or command", skill.id()))
+            .help("write its route.yaml")
+            .into()),
     };
     attempted.unwrap_or_else(|fault| Failure::plain(skill, &fault).into())
 }
@@ -50,9 +52,11 @@ async fn follow_route(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Result<Atte
     let mut execution = Execution::start(rig, skill, terms.case, terms.baseline, false).await?;
     execution.keep = Some((rig.evidence_folder(terms.run), terms.file_prefix.clone()));
     let mut current = None;
-    let ended = tokio::time::timeout(skill.contract().timeout().0, drive(&mut execution, &terms, &mut current)).await;
+    let ended =
+        tokio::time::timeout(skill.contract().timeout().0, drive(&mut execution, &terms, &mut current)).await;
 
-    let mut attempt = Attempt { walk: execution.walk(), outputs: execution.scope.outputs.clone(), ..Attempt::default() };
+    let mut attempt =
+        Attempt { walk: execution.walk(), outputs: execution.scope.outputs.clone(), ..Attempt::default() };
     if let Err(fault) = ended.unwrap_or(Err(Fault::Overran)) {
         attempt.failure = Some(execution.diagnose(&fault, current).await);
         attempt.hidden = execution.keep_failure(&fault).await;
@@ -67,14 +71,20 @@ async fn follow_route(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Result<Atte
 }
 
 /// A `preview` contract is judged before the first irreversible step, and an `allow` contract after the last step.
-async fn drive<'a>(execution: &mut Execution<'a>, terms: &Terms<'_>, current: &mut Option<&'a Planned>) -> Result<(), Fault> {
+async fn drive<'a>(
+    execution: &mut Execution<'a>,
+    terms: &Terms<'_>,
+    current: &mut Option<&'a Planned>,
+) -> Result<(), Fault> {
     let skill = execution.skill;
     let mut previews = skill.contract().irreversible == Irreversible::Preview;
     let mut judged = false;
     let mut steps = skill.steps.iter().peekable();
     while let Some(&planned) = steps.peek() {
         *current = Some(planned);
-        if execution.take(planned, Manner { commit: terms.commit && !previews, ..Manner::default() }).await? != Taken::Previewed {
+        if execution.take(planned, Manner { commit: terms.commit && !previews, ..Manner::default() }).await?
+            != Taken::Previewed
+        {
             steps.next();
             continue;
         }

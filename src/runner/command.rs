@@ -33,18 +33,30 @@ pub async fn attempt(rig: &Rig, skill: &Skill, case: &Case, commit: bool) -> Res
     let ended = tokio::time::timeout(skill.contract().timeout().0, child.wait()).await;
     drop(group);
     // A process that left the group may still hold the pipes.
-    let streams = tokio::time::timeout(Duration::from_secs(2), futures::future::try_join(stdout, stderr)).await;
+    let streams =
+        tokio::time::timeout(Duration::from_secs(2), futures::future::try_join(stdout, stderr)).await;
     let (stdout, stderr) = streams.ok().and_then(Result::ok).unwrap_or_default();
 
-    scope.outputs = stdout.lines().rev().find_map(|line| serde_json::from_str::<Outputs>(line).ok()).unwrap_or_default();
+    scope.outputs =
+        stdout.lines().rev().find_map(|line| serde_json::from_str::<Outputs>(line).ok()).unwrap_or_default();
     let stderr = scrub(stderr);
     let said: Vec<String> = stderr.lines().filter(|line| !line.trim().is_empty()).map(String::from).collect();
     let last_words = said.last().map(|line| format!(": {}", quoted(line))).unwrap_or_default();
     let failure = match ended {
-        Err(_) => Some(Failure::told(skill, Cause::SiteDown, format!("the command did not end within {}", skill.contract().timeout()))),
+        Err(_) => Some(Failure::told(
+            skill,
+            Cause::SiteDown,
+            format!("the command did not end within {}", skill.contract().timeout()),
+        )),
         Ok(status) => match status? {
-            status if status.success() => outputs::judge(skill.contract(), case, &scope).err().map(|fault| Failure::plain(skill, &fault)),
-            status => Some(Failure::told(skill, cause_of(status.code()), format!("the command ended with {status}{last_words}"))),
+            status if status.success() => outputs::judge(skill.contract(), case, &scope)
+                .err()
+                .map(|fault| Failure::plain(skill, &fault)),
+            status => Some(Failure::told(
+                skill,
+                cause_of(status.code()),
+                format!("the command ended with {status}{last_words}"),
+            )),
         },
     };
     let mut attempt = Attempt { failure, outputs: scope.outputs, committed: commit, ..Attempt::default() };
@@ -54,19 +66,33 @@ pub async fn attempt(rig: &Rig, skill: &Skill, case: &Case, commit: bool) -> Res
 
 fn prepare(rig: &Rig, skill: &Skill, scope: &Scope, commit: bool) -> Result<Command, Diagnostic> {
     let (words, folder) = (&skill.contract().command, &skill.files.folder);
-    let mut command = Command::new(if words[0].contains('/') { folder.join(&words[0]) } else { words[0].clone().into() });
-    command.args(&words[1..]).current_dir(folder).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut command =
+        Command::new(if words[0].contains('/') { folder.join(&words[0]) } else { words[0].clone().into() });
+    command
+        .args(&words[1..])
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let is_inherited = |name: &str| {
-        let fits = |known: &str| known.strip_suffix('*').map_or(name == known, |start| name.starts_with(start));
+        let fits =
+            |known: &str| known.strip_suffix('*').map_or(name == known, |start| name.starts_with(start));
         INHERITED.split_whitespace().any(fits) && rig.vault.secret_names().all(|secret| secret != name)
     };
-    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited))).envs(&scope.inputs);
+    command
+        .env_clear()
+        .envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited)))
+        .envs(&scope.inputs);
     for (_, name) in skill.secrets() {
         command.env(name.as_str(), rig.vault.secret(name)?.expose());
     }
     command.env("SKILLKEEPER_INPUTS", serde_json::json!(scope.inputs).to_string());
-    command.env("SKILLKEEPER_RUN_ID", &scope.run_id).env("SKILLKEEPER_COMMIT", if commit { "1" } else { "0" });
-    command.envs(Site::of(skill, scope)?.base().map(|site| ("SKILLKEEPER_SITE", site.as_str().trim_end_matches('/'))));
+    command
+        .env("SKILLKEEPER_RUN_ID", &scope.run_id)
+        .env("SKILLKEEPER_COMMIT", if commit { "1" } else { "0" });
+    command.envs(
+        Site::of(skill, scope)?.base().map(|site| ("SKILLKEEPER_SITE", site.as_str().trim_end_matches('/'))),
+    );
     Ok(command)
 }
 
@@ -106,7 +132,8 @@ impl Group {
         let mut watch = Command::new("/bin/sh");
         watch.args(["-c", "read -r _; kill -s KILL 0"]).env_clear().process_group(0);
         let leader = watch.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        let id = leader.id().and_then(|id| Pid::from_raw(id.cast_signed())).ok_or(std::io::ErrorKind::NotFound)?;
+        let id =
+            leader.id().and_then(|id| Pid::from_raw(id.cast_signed())).ok_or(std::io::ErrorKind::NotFound)?;
         Ok(Self { id, _leader: leader })
     }
 }

@@ -30,19 +30,31 @@ impl Execution<'_> {
         Ok(path)
     }
 
-    pub(super) async fn capture(&mut self, kind: FileKind, name: &Template, output: Option<&str>) -> Result<(), Fault> {
+    pub(super) async fn capture(
+        &mut self,
+        kind: FileKind,
+        name: &Template,
+        output: Option<&str>,
+    ) -> Result<(), Fault> {
         let page = self.page_is_usable()?;
         let (ending, content) = match kind {
             FileKind::Screenshot => (".png", page.screenshot(&[]).await?),
             FileKind::Pdf => (".pdf", page.pdf().await?),
         };
-        let path = self.keep_file(&format!("{}{ending}", self.scope.text(name)?.trim_end_matches(ending)), &content)?;
+        let path = self
+            .keep_file(&format!("{}{ending}", self.scope.text(name)?.trim_end_matches(ending)), &content)?;
         output.map_or(Ok(()), |output| self.give(output, path.into()))
     }
 
-    pub(super) async fn receive_download(&mut self, output: Option<&str>, timeout: Duration) -> Result<(), Fault> {
-        let (name, content) = self.need_page()?.download(timeout).await?.map_err(|why| Fault::Ineffective(why.into()))?;
-        let content = String::from_utf8(content).map_or_else(|binary| binary.into_bytes(), |text| scrub(text).into_inner().into_bytes());
+    pub(super) async fn receive_download(
+        &mut self,
+        output: Option<&str>,
+        timeout: Duration,
+    ) -> Result<(), Fault> {
+        let (name, content) =
+            self.need_page()?.download(timeout).await?.map_err(|why| Fault::Ineffective(why.into()))?;
+        let content = String::from_utf8(content)
+            .map_or_else(|binary| binary.into_bytes(), |text| scrub(text).into_inner().into_bytes());
         let path = self.keep_file(&name, &content)?;
         output.map_or(Ok(()), |output| self.give(output, path.into()))
     }
@@ -50,7 +62,10 @@ impl Execution<'_> {
     pub(super) async fn keep_frame(&mut self, planned: &Planned) {
         let Some(page) = self.page().filter(|_| self.keep.is_some()) else { return };
         if let Ok(picture) = page.screenshot(&[]).await {
-            let _ = self.keep_file(&format!("frame-{:03}-{}.png", self.traced.len(), planned.step.action.verb()), &picture);
+            let _ = self.keep_file(
+                &format!("frame-{:03}-{}.png", self.traced.len(), planned.step.action.verb()),
+                &picture,
+            );
         }
     }
 
@@ -60,13 +75,19 @@ impl Execution<'_> {
             Some(page) => page.cookies().await.unwrap_or_default(),
             None => self.http.cookies.clone(),
         };
-        let cookies: Vec<String> = cookies.into_iter().map(|cookie| cookie.value).filter(|value| value.len() >= SHORTEST_CREDENTIAL).collect();
+        let cookies: Vec<String> = cookies
+            .into_iter()
+            .map(|cookie| cookie.value)
+            .filter(|value| value.len() >= SHORTEST_CREDENTIAL)
+            .collect();
         if let Some(page) = self.page().filter(|_| self.page_answers(fault)) {
             page.set_deadline(INQUEST);
             let (picture, outline) = (page.screenshot(&cookies).await, page.outline().await);
             let outline = outline.map(|text| scrub_also(&text, &cookies).into_inner().into_bytes());
             for (name, content) in [("failure.png", picture), ("page.txt", outline)] {
-                if let Err(error) = content.map_err(Fault::from).and_then(|content| self.keep_file(name, &content)) {
+                if let Err(error) =
+                    content.map_err(Fault::from).and_then(|content| self.keep_file(name, &content))
+                {
                     tracing::warn!("{name} was not kept: {error}");
                 }
             }
@@ -86,7 +107,9 @@ impl Execution<'_> {
             steps: self.traced.clone(),
             page: self.url().map(String::from),
             console_errors: latest(errors.into_iter().map(|(_, text)| text).collect()),
-            failed_requests: latest(self.exchanges(|exchange| exchange.went_wrong()).iter().map(super::triage::account).collect()),
+            failed_requests: latest(
+                self.exchanges(|exchange| exchange.went_wrong()).iter().map(super::triage::account).collect(),
+            ),
             ..Trace::default()
         }
     }

@@ -79,7 +79,8 @@ impl Skill {
             })?;
         }
         let zone = self.contract().timezone.map_or_else(clock::local_zone, |zone| zone.0);
-        let mut scope = Scope::new(Arc::clone(vault), clock::now().with_timezone(&zone).date_naive(), random_id(8));
+        let mut scope =
+            Scope::new(Arc::clone(vault), clock::now().with_timezone(&zone).date_naive(), random_id(8));
         for (name, value) in &case.inputs {
             let text = scope.text(value).map_err(|error| self.in_contract(&value.span, error))?;
             scope.inputs.insert(name.clone(), text);
@@ -90,10 +91,22 @@ impl Skill {
 
 impl<'a> Execution<'a> {
     /// With `gated`, a supervisor may set gates.
-    pub async fn start(rig: &'a Rig, skill: &'a Skill, case: &Case, baseline: Option<&Walk>, gated: bool) -> Result<Self, Fault> {
+    pub async fn start(
+        rig: &'a Rig,
+        skill: &'a Skill,
+        case: &Case,
+        baseline: Option<&Walk>,
+        gated: bool,
+    ) -> Result<Self, Fault> {
         let (contract, scope) = (skill.contract(), skill.scope(&rig.vault, case)?);
         let site = Site::of(skill, &scope)?;
-        let session = contract.session.as_ref().map(|name| Sessions::of(&rig.state).load(name)).transpose()?.flatten().unwrap_or_default();
+        let session = contract
+            .session
+            .as_ref()
+            .map(|name| Sessions::of(&rig.state).load(name))
+            .transpose()?
+            .flatten()
+            .unwrap_or_default();
         let http = Http::new(rig, skill, &scope, session.cookies.clone())?;
         let mut context = None;
         if skill.needs_browser() {
@@ -140,8 +153,14 @@ impl<'a> Execution<'a> {
         self.scope.bindings.clone_from(&planned.bindings);
         self.allow_calls(self.timeout_of(&planned.step));
         let started = Instant::now();
-        let mut sighting = Sighting { step: planned.step.describe(), page: self.here(), ..Sighting::default() };
-        self.traced.push(TracedStep { number: planned.number, text: planned.step.to_string(), duration_ms: 0, remark: Some("failed".into()) });
+        let mut sighting =
+            Sighting { step: planned.step.describe(), page: self.here(), ..Sighting::default() };
+        self.traced.push(TracedStep {
+            number: planned.number,
+            text: planned.step.to_string(),
+            duration_ms: 0,
+            remark: Some("failed".into()),
+        });
         let taken = match self.to_skip {
             0 => self.perform(planned, manner, &mut sighting).await,
             _ => Ok(Taken::Skipped),
@@ -158,7 +177,11 @@ impl<'a> Execution<'a> {
         }
         let taken = taken?;
         sighting.skipped = taken == Taken::Skipped;
-        self.to_skip = if self.to_skip == 0 && sighting.skipped { planned.leads } else { self.to_skip.saturating_sub(1) };
+        self.to_skip = if self.to_skip == 0 && sighting.skipped {
+            planned.leads
+        } else {
+            self.to_skip.saturating_sub(1)
+        };
         self.sightings.push(sighting);
         if self.rig.debug {
             self.keep_frame(planned).await;
@@ -177,7 +200,12 @@ impl<'a> Execution<'a> {
         for template in step.action.templates() {
             for expr in template.values() {
                 if let Expr::Totp(name) = expr {
-                    let code = totp::fresh_code(&self.rig.state, name, &self.rig.vault.secret(name).map_err(Diagnostic::from)?).await?;
+                    let code = totp::fresh_code(
+                        &self.rig.state,
+                        name,
+                        &self.rig.vault.secret(name).map_err(Diagnostic::from)?,
+                    )
+                    .await?;
                     self.scope.codes.insert(name.clone(), code);
                 }
             }
@@ -190,7 +218,10 @@ impl<'a> Execution<'a> {
     }
 
     pub(super) fn need_page(&self) -> Result<&Context, Fault> {
-        let error = || Diagnostic::new("a route of requests alone has no page to look at").help("expect its outputs, or add an `open` step");
+        let error = || {
+            Diagnostic::new("a route of requests alone has no page to look at")
+                .help("expect its outputs, or add an `open` step")
+        };
         self.page().ok_or_else(|| Fault::Config(error()))
     }
 
@@ -205,7 +236,10 @@ impl<'a> Execution<'a> {
     }
 
     pub(super) fn url(&self) -> Option<Url> {
-        self.page().and_then(Context::url).filter(|url| url.as_str() != "about:blank").or_else(|| Some(self.http.exchanges.last()?.url.clone()))
+        self.page()
+            .and_then(Context::url)
+            .filter(|url| url.as_str() != "about:blank")
+            .or_else(|| Some(self.http.exchanges.last()?.url.clone()))
     }
 
     /// The reply to the latest `request` step, even one that failed.
@@ -223,7 +257,8 @@ impl<'a> Execution<'a> {
 
     /// The browser's requests, then those of `request` steps.
     pub(super) fn exchanges(&self, wanted: impl Fn(&Exchange) -> bool) -> Vec<Exchange> {
-        let pick = |all: &[Exchange]| all.iter().filter(|exchange| wanted(exchange)).cloned().collect::<Vec<_>>();
+        let pick =
+            |all: &[Exchange]| all.iter().filter(|exchange| wanted(exchange)).cloned().collect::<Vec<_>>();
         [self.page().map(|page| page.traffic(pick)).unwrap_or_default(), pick(&self.http.exchanges)].concat()
     }
 
@@ -235,12 +270,17 @@ impl<'a> Execution<'a> {
     pub fn walk(&self) -> Walk {
         let all = self.exchanges(|exchange| exchange.kind != Kind::Other);
         let endpoints = |wanted: &dyn Fn(&Exchange) -> bool| {
-            let endpoints = all.iter().filter(|exchange| wanted(exchange)).map(|exchange| self.endpoint(exchange));
+            let endpoints =
+                all.iter().filter(|exchange| wanted(exchange)).map(|exchange| self.endpoint(exchange));
             endpoints.collect::<indexmap::IndexSet<_>>().into_iter().take(200).collect()
         };
-        let is_call = |exchange: &Exchange| matches!(exchange.kind, Kind::Document | Kind::Fetch) && self.site.owns(&exchange.url);
+        let is_call = |exchange: &Exchange| {
+            matches!(exchange.kind, Kind::Document | Kind::Fetch) && self.site.owns(&exchange.url)
+        };
         let completed = |sighting: &Sighting| Sighting {
-            requests: endpoints(&|exchange| Some(exchange.action) == sighting.action && exchange.caused && is_call(exchange)),
+            requests: endpoints(&|exchange| {
+                Some(exchange.action) == sighting.action && exchange.caused && is_call(exchange)
+            }),
             ..sighting.clone()
         };
         Walk {
@@ -248,8 +288,12 @@ impl<'a> Execution<'a> {
             run_id: self.scope.run_id.clone(),
             outputs: self.scope.outputs.clone(),
             steps: self.sightings.iter().map(completed).collect(),
-            background: endpoints(&|exchange| !exchange.is_page && (exchange.went_wrong() || exchange.lingered())),
-            writes: endpoints(&|exchange| exchange.is_write() && self.committed.is_none_or(|action| exchange.action < action)),
+            background: endpoints(&|exchange| {
+                !exchange.is_page && (exchange.went_wrong() || exchange.lingered())
+            }),
+            writes: endpoints(&|exchange| {
+                exchange.is_write() && self.committed.is_none_or(|action| exchange.action < action)
+            }),
         }
     }
 

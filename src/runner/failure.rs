@@ -32,7 +32,8 @@ impl Failure {
     }
 
     pub fn told(skill: &Skill, cause: Cause, message: String) -> Self {
-        let report = Diagnostic::new(format!("{}: {}", skill.id(), cause.headline())).note("because", &message);
+        let report =
+            Diagnostic::new(format!("{}: {}", skill.id(), cause.headline())).note("because", &message);
         Self { cause, step: None, message, report, controls: Vec::new() }
     }
 
@@ -41,14 +42,26 @@ impl Failure {
         let step = planned.map(|planned| planned.number);
         if let Fault::Config(error) | Fault::Browser(BrowserError::Start(error)) = fault {
             let error = planned.map_or_else(|| error.clone(), |planned| error.clone().or_at(&planned.place));
-            return Self { cause: *cause, step, message: error.to_string(), report: error, controls: Vec::new() };
+            return Self {
+                cause: *cause,
+                step,
+                message: error.to_string(),
+                report: error,
+                controls: Vec::new(),
+            };
         }
-        let label = because.as_deref().filter(|_| matches!(fault, Fault::BadReply | Fault::Loading)).unwrap_or(label);
+        let label =
+            because.as_deref().filter(|_| matches!(fault, Fault::BadReply | Fault::Loading)).unwrap_or(label);
         let because = because.as_deref().filter(|because| *because != label);
         let report = Diagnostic::new(format!("{}: {}", skill.id(), cause.headline()));
         let (mut report, what) = match (fault, planned, &skill.files.contract_source) {
-            (Fault::Unmet { span, .. }, _, Some(source)) => (report.at(&source.at(span), label), label.to_owned()),
-            (_, Some(planned), _) => (report.at(&planned.place, label), format!("step {} ({}): {label}", planned.number, planned.step)),
+            (Fault::Unmet { span, .. }, _, Some(source)) => {
+                (report.at(&source.at(span), label), label.to_owned())
+            }
+            (_, Some(planned), _) => (
+                report.at(&planned.place, label),
+                format!("step {} ({}): {label}", planned.number, planned.step),
+            ),
             _ => (report.note("because", label), label.to_owned()),
         };
         report.notes.extend(because.map(|because| ("because".into(), because.into())));
@@ -64,8 +77,12 @@ impl Failure {
     pub fn advise(mut self, skill: &Skill) -> Self {
         let (id, contract) = (skill.id(), skill.contract());
         let next = match (self.cause, &contract.session) {
-            (Cause::Drift | Cause::WrongResult, _) if contract.may_heal() && !skill.steps.is_empty() => format!("skillkeeper heal {id}"),
-            (Cause::Blocked, _) => "have the site let these checks through, by their address or by `headers`".into(),
+            (Cause::Drift | Cause::WrongResult, _) if contract.may_heal() && !skill.steps.is_empty() => {
+                format!("skillkeeper heal {id}")
+            }
+            (Cause::Blocked, _) => {
+                "have the site let these checks through, by their address or by `headers`".into()
+            }
             (Cause::Login, Some(session)) => format!("skillkeeper login {}", session.value),
             (Cause::Login, None) => format!("check the account and its secret, then: skillkeeper check {id}"),
             (Cause::Browser | Cause::Offline, _) => "skillkeeper doctor".into(),
@@ -81,11 +98,17 @@ impl Execution<'_> {
     pub async fn diagnose(&self, fault: &Fault, planned: Option<&Planned>) -> Failure {
         let evidence = self.evidence(fault, planned).await;
         let finding = triage(fault, &evidence);
-        let waited = brief(planned.map_or(self.skill.contract().step_timeout().0, |planned| self.timeout_of(&planned.step)));
-        let status = evidence.page.as_ref().and_then(|page| page.status).filter(|status| (400..500).contains(status));
-        let place = format!("{}{}", self.here(), status.map(|status| format!(" ({status})")).unwrap_or_default());
+        let waited = brief(
+            planned.map_or(self.skill.contract().step_timeout().0, |planned| self.timeout_of(&planned.step)),
+        );
+        let status =
+            evidence.page.as_ref().and_then(|page| page.status).filter(|status| (400..500).contains(status));
+        let place =
+            format!("{}{}", self.here(), status.map(|status| format!(" ({status})")).unwrap_or_default());
         let label = match fault {
-            Fault::Missing | Fault::Unready(_) | Fault::StillThere => format!("{fault} after {waited} on {place}"),
+            Fault::Missing | Fault::Unready(_) | Fault::StillThere => {
+                format!("{fault} after {waited} on {place}")
+            }
             Fault::Ambiguous { .. } | Fault::Hung => format!("{fault} on {place}"),
             _ => fault.to_string(),
         };
@@ -96,7 +119,10 @@ impl Execution<'_> {
                 let closest = planned.and_then(|planned| self.closest(planned, &failure.controls));
                 failure.report.notes.extend(closest.map(|closest| ("closest".into(), closest)));
             }
-            (Fault::Astray(host), _) => failure.report = failure.report.help(format!("if you trust it, add `hosts: [{host}]` to check.yaml")),
+            (Fault::Astray(host), _) => {
+                failure.report =
+                    failure.report.help(format!("if you trust it, add `hosts: [{host}]` to check.yaml"))
+            }
             _ => {}
         }
         failure
@@ -106,12 +132,17 @@ impl Execution<'_> {
         if fault.is_ours() {
             return Evidence::default();
         }
-        let is_request = planned.is_some_and(|planned| matches!(planned.step.action, Action::Request(_))) || self.page().is_none();
+        let is_request = planned.is_some_and(|planned| matches!(planned.step.action, Action::Request(_)))
+            || self.page().is_none();
         let latest = self.exchanges(|exchange| exchange.is_page && exchange.action == self.actions).pop();
         let page = latest.or_else(|| self.page()?.document());
         let recent = self.exchanges(|exchange| {
-            let matters = !exchange.is_page && matches!(exchange.kind, Kind::Fetch | Kind::Script | Kind::Document);
-            matters && exchange.action == self.actions && self.site.owns(&exchange.url) && !self.background.contains(&self.endpoint(exchange))
+            let matters =
+                !exchange.is_page && matches!(exchange.kind, Kind::Fetch | Kind::Script | Kind::Document);
+            matters
+                && exchange.action == self.actions
+                && self.site.owns(&exchange.url)
+                && !self.background.contains(&self.endpoint(exchange))
         });
         let mut evidence = Evidence { page, recent, ..Evidence::default() };
         match self.page().filter(|_| !is_request) {
@@ -120,7 +151,12 @@ impl Execution<'_> {
                 evidence.facts = page.facts().await.ok();
             }
             Some(_) => {}
-            None => evidence.facts = self.last_reply().and_then(|reply| reply.as_str()).map(|text| Facts { text: text.into(), ..Facts::default() }),
+            None => {
+                evidence.facts = self
+                    .last_reply()
+                    .and_then(|reply| reply.as_str())
+                    .map(|text| Facts { text: text.into(), ..Facts::default() })
+            }
         }
         if let Some(page) = self.page().filter(|_| evidence.facts.is_none()) {
             evidence.browser_is_dead = !page.browser_answers().await;
@@ -139,17 +175,26 @@ impl Execution<'_> {
     }
 
     fn credentials(&self, facts: Option<&Facts>, request: Option<&Planned>) -> Credentials {
-        let has_secret = |planned: &Planned| planned.step.action.templates().iter().any(|template| self.scope.holds_secret(template));
+        let has_secret = |planned: &Planned| {
+            planned.step.action.templates().iter().any(|template| self.scope.holds_secret(template))
+        };
         let contract = self.skill.contract();
         let in_headers = contract.headers.values().any(|value| self.scope.holds_secret(value));
         match &self.sign_in.sent {
-            _ if request.is_some_and(|request| has_secret(request) || in_headers) => Credentials::JustSent { form_remains: false },
+            _ if request.is_some_and(|request| has_secret(request) || in_headers) => {
+                Credentials::JustSent { form_remains: false }
+            }
             Some(sent) if sent.refused => Credentials::Refused,
             Some(sent) if sent.action == self.actions => {
-                let asks_again = facts.is_some_and(|facts| facts.asks_for_password) && self.is_on_one_of(&sent.paths);
-                Credentials::JustSent { form_remains: sent.is_password && sent.reached_the_site && asks_again }
+                let asks_again =
+                    facts.is_some_and(|facts| facts.asks_for_password) && self.is_on_one_of(&sent.paths);
+                Credentials::JustSent {
+                    form_remains: sent.is_password && sent.reached_the_site && asks_again,
+                }
             }
-            None if contract.session.is_some() && !self.skill.steps.iter().any(has_secret) => Credentials::Session,
+            None if contract.session.is_some() && !self.skill.steps.iter().any(has_secret) => {
+                Credentials::Session
+            }
             _ => Credentials::None,
         }
     }
@@ -157,12 +202,19 @@ impl Execution<'_> {
     /// A hint for a person, by words alone. A repair weighs far more.
     fn closest(&self, planned: &Planned, controls: &[String]) -> Option<String> {
         let part = planned.step.action.target()?.last();
-        let Some(Words::Whole(name)) = part.name.as_ref().filter(|_| !part.is_selector()) else { return None };
+        let Some(Words::Whole(name)) = part.name.as_ref().filter(|_| !part.is_selector()) else {
+            return None;
+        };
         let name = self.scope.text(name).ok()?.to_lowercase();
         let likeness = |control: &String| {
             let (role, words) = control.split_once(' ').unwrap_or((control, ""));
-            strsim::sorensen_dice(&name, &words.trim_matches('"').to_lowercase()) + if role == part.kind { 0.3 } else { 0.0 }
+            strsim::sorensen_dice(&name, &words.trim_matches('"').to_lowercase())
+                + if role == part.kind { 0.3 } else { 0.0 }
         };
-        controls.iter().filter(|control| likeness(control) >= 0.3).max_by(|a, b| likeness(a).total_cmp(&likeness(b))).cloned()
+        controls
+            .iter()
+            .filter(|control| likeness(control) >= 0.3)
+            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+            .cloned()
     }
 }

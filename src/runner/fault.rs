@@ -63,7 +63,8 @@ impl Fault {
     }
 
     pub fn is_ours(&self) -> bool {
-        matches!(self, Self::Config(_) | Self::Busy) || matches!(self, Self::Browser(error) if !matches!(error, BrowserError::Stale))
+        matches!(self, Self::Config(_) | Self::Busy)
+            || matches!(self, Self::Browser(error) if !matches!(error, BrowserError::Stale))
     }
 }
 
@@ -91,6 +92,9 @@ impl From<Diagnostic> for Fault {
 
 impl From<std::io::Error> for Fault {
     fn from(error: std::io::Error) -> Self {
-        Self::Config(Diagnostic::new(format!("cannot write to the state folder: {error}")).help("check its permissions and free space"))
+        Self::Config(
+            Diagnostic::new(format!("cannot write to the state folder: {error}"))
+                .help("check its permissions and free space"),
+        )
     }
 }

@@ -43,20 +43,27 @@ struct Message {
 impl Http {
     pub fn new(rig: &Rig, skill: &Skill, scope: &Scope, cookies: Vec<Cookie>) -> Result<Self, Diagnostic> {
         let contract = skill.contract();
-        let proxy = contract.proxy.as_ref().map(|proxy| parse_proxy(proxy, scope).map_err(|error| skill.in_contract(&proxy.span, error)));
+        let proxy = contract
+            .proxy
+            .as_ref()
+            .map(|proxy| parse_proxy(proxy, scope).map_err(|error| skill.in_contract(&proxy.span, error)));
         let headers = contract.headers.iter().map(|(name, value)| {
             let text = scope.text(value).and_then(|text| header_pair(name, &text).map(|_| text));
             Ok((name.clone(), text.map_err(|error| skill.in_contract(&value.span, error))?))
         });
-        let (proxy, headers) = (proxy.transpose()?.or_else(|| rig.proxy.clone()), headers.collect::<Result<_, Diagnostic>>()?);
+        let (proxy, headers) =
+            (proxy.transpose()?.or_else(|| rig.proxy.clone()), headers.collect::<Result<_, Diagnostic>>()?);
         Ok(Self { proxy, headers, cookies, exchanges: Vec::new(), gate: None, last_reply: None })
     }
 }
 
 pub fn parse_proxy(template: &Template, scope: &Scope) -> Result<Url, Diagnostic> {
     let url = Url::parse(&scope.render(template, escape::url)?).ok().filter(|url| url.has_host());
-    let url = url.ok_or_else(|| Diagnostic::new("this is not a proxy's address").help("write http://user:password@host:port"))?;
-    url.password().map(|password| Secret::new(percent_encoding::percent_decode_str(password).decode_utf8_lossy()));
+    let url = url.ok_or_else(|| {
+        Diagnostic::new("this is not a proxy's address").help("write http://user:password@host:port")
+    })?;
+    url.password()
+        .map(|password| Secret::new(percent_encoding::percent_decode_str(password).decode_utf8_lossy()));
     Ok(url)
 }
 
@@ -71,7 +78,11 @@ pub fn client(rig: &Rig, proxy: Option<&Url>) -> Result<Client, Diagnostic> {
     let build = || -> Result<Client, Box<dyn std::error::Error>> {
         let agent = concat!("skillkeeper/", env!("CARGO_PKG_VERSION"));
         // A kept connection would hide a server that accepts no new ones.
-        let mut builder = Client::builder().redirect(redirect::Policy::none()).tls_info(true).user_agent(agent).pool_max_idle_per_host(0);
+        let mut builder = Client::builder()
+            .redirect(redirect::Policy::none())
+            .tls_info(true)
+            .user_agent(agent)
+            .pool_max_idle_per_host(0);
         if let Some(proxy) = proxy {
             builder = builder.proxy(Proxy::all(proxy.clone())?);
         }
@@ -80,12 +91,18 @@ pub fn client(rig: &Rig, proxy: Option<&Url>) -> Result<Client, Diagnostic> {
         }
         Ok(builder.build()?)
     };
-    let client = build().map_err(|error| Diagnostic::new(format!("cannot set up HTTP: {error}")).help("check `proxy` and `ca_file`"))?;
+    let client = build().map_err(|error| {
+        Diagnostic::new(format!("cannot set up HTTP: {error}")).help("check `proxy` and `ca_file`")
+    })?;
     Ok(last.insert((key, client)).1.clone())
 }
 
 impl Execution<'_> {
-    pub(super) async fn request(&mut self, request: &Request, doing: &mut Doing<'_, '_>) -> Result<Taken, Fault> {
+    pub(super) async fn request(
+        &mut self,
+        request: &Request,
+        doing: &mut Doing<'_, '_>,
+    ) -> Result<Taken, Fault> {
         let message = self.compose(request)?;
         if !self.begin(doing, None).await? {
             return Ok(Taken::Previewed);
@@ -97,9 +114,11 @@ impl Execution<'_> {
         self.http.last_reply = None;
         let sent = tokio::time::timeout(doing.timeout, self.send(message)).await;
         let (status, body) = sent.map_err(|_| Fault::Loading)??;
-        let reply = serde_json::from_str(body.trim_start_matches('\u{feff}')).unwrap_or_else(|_| Value::from(body.as_str()));
+        let reply = serde_json::from_str(body.trim_start_matches('\u{feff}'))
+            .unwrap_or_else(|_| Value::from(body.as_str()));
         doing.sighting.status = Some(status);
-        doing.sighting.reply = (body.len() <= LARGEST_KEPT_REPLY && !reply.is_string()).then(|| without_credentials(&reply));
+        doing.sighting.reply =
+            (body.len() <= LARGEST_KEPT_REPLY && !reply.is_string()).then(|| without_credentials(&reply));
         let reply = self.http.last_reply.insert(reply).clone();
         if status >= 400 {
             return Err(Fault::BadReply);
@@ -120,7 +139,8 @@ impl Execution<'_> {
         for (name, value) in &request.headers {
             headers.extend([header_pair(name, &self.scope.text(value)?)?]);
         }
-        let declared = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).map(String::from);
+        let declared =
+            headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).map(String::from);
         let (kind, body) = match &request.body {
             None => (None, None),
             Some(Value::String(text)) => {
@@ -134,7 +154,9 @@ impl Execution<'_> {
                 };
                 (Some(kind), Some(self.scope.render(&template, escape)?))
             }
-            Some(data) => (declared.or(Some("application/json".into())), Some(self.fill_in(data)?.to_string())),
+            Some(data) => {
+                (declared.or(Some("application/json".into())), Some(self.fill_in(data)?.to_string()))
+            }
         };
         headers.extend(kind.map(|kind| header_pair("content-type", &kind)).transpose()?);
         let url = self.site.resolve(&self.scope.render(&request.url, escape::url)?)?;
@@ -158,7 +180,10 @@ impl Execution<'_> {
         for _ in 0..MOST_REDIRECTS {
             let response = self.hop(&message).await?;
             let status = response.status().as_u16();
-            let location = response.headers().get(header::LOCATION).and_then(|to| message.url.join(to.to_str().ok()?).ok());
+            let location = response
+                .headers()
+                .get(header::LOCATION)
+                .and_then(|to| message.url.join(to.to_str().ok()?).ok());
             let Some(next) = location.filter(|_| response.status().is_redirection()) else {
                 return Ok((status, self.body_of(response).await?));
             };
@@ -178,9 +203,19 @@ impl Execution<'_> {
         if !self.site.allows(url) {
             return Err(Fault::Astray(url.host_str().unwrap_or_default().to_owned()));
         }
-        let outgoing = Outgoing { method: method.as_str(), url, kind: Kind::Fetch, is_page: false, from: "", after_navigation: false };
+        let outgoing = Outgoing {
+            method: method.as_str(),
+            url,
+            kind: Kind::Fetch,
+            is_page: false,
+            from: "",
+            after_navigation: false,
+        };
         if self.http.gate.as_ref().is_some_and(|gate| !gate(&outgoing)) {
-            return Err(Fault::Forbidden(format!("it would send {}", self.site.endpoint(method.as_str(), url))));
+            return Err(Fault::Forbidden(format!(
+                "it would send {}",
+                self.site.endpoint(method.as_str(), url)
+            )));
         }
         let mut all = HeaderMap::new();
         let cookies = jar::header(&self.http.cookies, url).map(|cookies| ("cookie".to_owned(), cookies));
@@ -188,18 +223,27 @@ impl Execution<'_> {
             all.extend([header_pair(name, value)?]);
         }
         all.extend(headers.clone());
-        let mut request = client(self.rig, self.http.proxy.as_ref())?.request(method.clone(), url.clone()).headers(all);
+        let mut request =
+            client(self.rig, self.http.proxy.as_ref())?.request(method.clone(), url.clone()).headers(all);
         if let Some(body) = body {
             request = request.body(body.clone());
         }
-        self.http.exchanges.push(Exchange { is_page: true, ..Exchange::new(method.as_str(), url.clone(), Kind::Fetch, self.actions) });
+        self.http.exchanges.push(Exchange {
+            is_page: true,
+            ..Exchange::new(method.as_str(), url.clone(), Kind::Fetch, self.actions)
+        });
         let response = request.send().await.map_err(|error| self.broke_off(root_cause(&error)))?;
         self.latest().answer(response.status().as_u16(), response.headers().keys().map(HeaderName::as_str));
         self.latest().certificate_expires = response.extensions().get::<TlsInfo>().and_then(|tls| {
             let (_, certificate) = x509_parser::parse_x509_certificate(tls.peer_certificate()?).ok()?;
             DateTime::from_timestamp(certificate.validity().not_after.timestamp(), 0)
         });
-        let set: Vec<Cookie> = response.headers().get_all(header::SET_COOKIE).iter().filter_map(|line| jar::parse(line.to_str().ok()?, url)).collect();
+        let set: Vec<Cookie> = response
+            .headers()
+            .get_all(header::SET_COOKIE)
+            .iter()
+            .filter_map(|line| jar::parse(line.to_str().ok()?, url))
+            .collect();
         if let Some(page) = self.page().filter(|_| !set.is_empty()) {
             page.set_cookies(&set).await?;
         }
@@ -212,7 +256,9 @@ impl Execution<'_> {
         while let Some(chunk) = response.chunk().await.map_err(|error| self.broke_off(root_cause(&error)))? {
             body.extend(chunk);
             if body.len() > LARGEST_REPLY {
-                return Err(Diagnostic::new("the reply is past the limit of 16 MiB").help("ask for less, or use `download`").into());
+                return Err(Diagnostic::new("the reply is past the limit of 16 MiB")
+                    .help("ask for less, or use `download`")
+                    .into());
             }
         }
         self.latest().ended = true;
@@ -232,7 +278,10 @@ impl Execution<'_> {
 
 fn header_pair(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Diagnostic> {
     let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-    pair.ok_or_else(|| Diagnostic::new(format!("the header `{name}` cannot be sent")).help("a name has no spaces, and a value no line breaks"))
+    pair.ok_or_else(|| {
+        Diagnostic::new(format!("the header `{name}` cannot be sent"))
+            .help("a name has no spaces, and a value no line breaks")
+    })
 }
 
 /// For a body with no `Content-Type`.
@@ -248,11 +297,21 @@ fn kind_of_text(text: &str) -> &'static str {
 
 /// A reply may hand out a token that nobody declared, and that has no place in a baseline.
 fn without_credentials(reply: &Value) -> Value {
-    let is_credential = |key: &str| ["token", "secret", "password", "session", "apikey"].iter().any(|word| key.to_lowercase().replace('_', "").contains(word));
+    let is_credential = |key: &str| {
+        ["token", "secret", "password", "session", "apikey"]
+            .iter()
+            .any(|word| key.to_lowercase().replace('_', "").contains(word))
+    };
     match reply {
         Value::Array(items) => items.iter().map(without_credentials).collect(),
         Value::Object(fields) => {
-            let field = |key: &String, value: &Value| if value.is_string() && is_credential(key) { Value::from("[secret]") } else { without_credentials(value) };
+            let field = |key: &String, value: &Value| {
+                if value.is_string() && is_credential(key) {
+                    Value::from("[secret]")
+                } else {
+                    without_credentials(value)
+                }
+            };
             fields.iter().map(|(key, value)| (key.clone(), field(key, value))).collect()
         }
         other => other.clone(),

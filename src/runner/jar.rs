@@ -11,7 +11,8 @@ pub fn header(cookies: &[Cookie], url: &Url) -> Option<String> {
     let now = clock::now().timestamp() as f64;
     let mut store = CookieStore::default();
     for cookie in cookies.iter().filter(|cookie| cookie.expires < 0.0 || cookie.expires > now) {
-        let mut raw = RawCookie::build((&cookie.name, &cookie.value)).path(&cookie.path).secure(cookie.secure).build();
+        let mut raw =
+            RawCookie::build((&cookie.name, &cookie.value)).path(&cookie.path).secure(cookie.secure).build();
         if cookie.domain.starts_with('.') {
             raw.set_domain(&cookie.domain);
         }
@@ -19,13 +20,16 @@ pub fn header(cookies: &[Cookie], url: &Url) -> Option<String> {
             let _ = store.insert_raw(&raw, &origin);
         }
     }
-    let pairs: Vec<String> = store.get_request_values(url).map(|(name, value)| format!("{name}={value}")).collect();
+    let pairs: Vec<String> =
+        store.get_request_values(url).map(|(name, value)| format!("{name}={value}")).collect();
     (!pairs.is_empty()).then(|| pairs.join("; "))
 }
 
 /// The cookie that a `Set-Cookie` header sets. One that it deletes comes with a time in the past.
 pub fn parse(header: &str, url: &Url) -> Option<Cookie> {
-    let cookie = cookie_store::Cookie::parse(header.to_owned(), url).ok().filter(|cookie| cookie.domain.matches(url))?;
+    let cookie = cookie_store::Cookie::parse(header.to_owned(), url)
+        .ok()
+        .filter(|cookie| cookie.domain.matches(url))?;
     Some(Cookie {
         name: cookie.name().to_owned(),
         value: cookie.value().to_owned(),
@@ -57,7 +61,8 @@ mod tests {
     fn cookies_go_only_where_they_belong_and_can_be_deleted() {
         let url = |text: &str| Url::parse(text).unwrap();
         let mut cookies = Vec::new();
-        for line in ["a=1", "b=2; Domain=shop.test; Path=/", "c=3; Domain=other.test", "d=4", "d=; Max-Age=0"] {
+        for line in ["a=1", "b=2; Domain=shop.test; Path=/", "c=3; Domain=other.test", "d=4", "d=; Max-Age=0"]
+        {
             parse(line, &url("http://shop.test/")).into_iter().for_each(|cookie| store(&mut cookies, cookie));
         }
         assert_eq!(header(&cookies, &url("http://api.shop.test/")).as_deref(), Some("b=2"));

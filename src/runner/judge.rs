@@ -16,7 +16,8 @@ impl Execution<'_> {
     pub async fn judge(&mut self, case: &Case, patience: Option<Duration>) -> Result<(), Fault> {
         let timeout = self.skill.contract().step_timeout().0;
         self.allow_calls(timeout);
-        let has_absences = case.expect.iter().any(|expectation| matches!(**expectation, Expectation::Absent(_)));
+        let has_absences =
+            case.expect.iter().any(|expectation| matches!(**expectation, Expectation::Absent(_)));
         let (mut vigil, mut settled) = (Vigil::new(timeout, patience), !has_absences);
         loop {
             match self.holds(case, settled).await {
@@ -40,12 +41,20 @@ impl Execution<'_> {
         }
         let mut texts: Vec<(&Located<Expectation>, String, bool)> = Vec::new();
         for expectation in &case.expect {
-            let text = |template: &Template| self.scope.text(template).map_err(|error| self.skill.in_contract(&expectation.span, error));
+            let text = |template: &Template| {
+                self.scope.text(template).map_err(|error| self.skill.in_contract(&expectation.span, error))
+            };
             match &expectation.value {
                 Expectation::See(wanted) => texts.push((expectation, text(wanted)?, true)),
-                Expectation::Absent(unwanted) if with_absences => texts.push((expectation, text(unwanted)?, false)),
+                Expectation::Absent(unwanted) if with_absences => {
+                    texts.push((expectation, text(unwanted)?, false))
+                }
                 Expectation::Url(wanted) if !self.url_contains(wanted)? => {
-                    let message = format!("the address {} should contain {}", quoted(&self.here()), quoted(&text(wanted)?));
+                    let message = format!(
+                        "the address {} should contain {}",
+                        quoted(&self.here()),
+                        quoted(&text(wanted)?)
+                    );
                     return Err(Fault::Unmet { message, span: expectation.span.clone() });
                 }
                 _ => {}
@@ -54,12 +63,19 @@ impl Execution<'_> {
         let shown = self.shows(&texts.iter().map(|(_, text, _)| text.as_str()).collect::<Vec<_>>()).await?;
         for ((expectation, text, wanted), shown) in texts.iter().zip(shown) {
             if shown != *wanted || text.trim().is_empty() {
-                let message = format!("{} {} on {}", quoted(text), if *wanted { "is not shown" } else { "is shown" }, self.here());
+                let message = format!(
+                    "{} {} on {}",
+                    quoted(text),
+                    if *wanted { "is not shown" } else { "is shown" },
+                    self.here()
+                );
                 return Err(Fault::Unmet { message, span: expectation.span.clone() });
             }
         }
         // A bot wall has none of the unwanted words either, so a contract with nothing to see could pass on one.
-        if let Some(page) = self.page().filter(|_| self.scope.outputs.is_empty() && texts.iter().all(|(_, _, wanted)| !wanted))
+        if let Some(page) = self
+            .page()
+            .filter(|_| self.scope.outputs.is_empty() && texts.iter().all(|(_, _, wanted)| !wanted))
             && triage::is_challenge(&page.facts().await?, None)
         {
             return Err(Fault::BadReply);
@@ -83,17 +99,25 @@ impl Execution<'_> {
     /// People write an address both as it is sent and as it reads.
     fn url_contains(&self, wanted: &Template) -> Result<bool, Diagnostic> {
         let url = self.url().map(String::from).unwrap_or_default();
-        let decoded = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let decoded =
+            |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
         let (plain, escaped) = (self.scope.text(wanted)?, self.scope.render(wanted, escape::url)?);
-        Ok(url.contains(&escaped) || [url.clone(), decoded(&url), decoded(&url.replace('+', " "))].iter().any(|url| url.contains(&plain)))
+        Ok(url.contains(&escaped)
+            || [url.clone(), decoded(&url), decoded(&url.replace('+', " "))]
+                .iter()
+                .any(|url| url.contains(&plain)))
     }
 
     /// A value that is still on its way to the page gets the same time as text does.
     async fn read_again(&mut self, timeout: Duration) {
         for (at, planned) in self.last_reads.clone() {
-            let (Action::Read(read), mut sighting) = (&planned.step.action, self.sightings[at].clone()) else { continue };
+            let (Action::Read(read), mut sighting) = (&planned.step.action, self.sightings[at].clone())
+            else {
+                continue;
+            };
             self.scope.bindings.clone_from(&planned.bindings);
-            let mut doing = Doing { step: &planned.step, manner: Manner::default(), sighting: &mut sighting, timeout };
+            let mut doing =
+                Doing { step: &planned.step, manner: Manner::default(), sighting: &mut sighting, timeout };
             if self.read(read, &mut doing).await.is_ok() {
                 self.sightings[at] = sighting;
             }
@@ -102,7 +126,9 @@ impl Execution<'_> {
 
     pub(super) fn give(&mut self, output: &str, value: Value) -> Result<(), Fault> {
         if value.to_string().len() > outputs::LARGEST_OUTPUT {
-            return Err(Diagnostic::new(format!("the output `{output}` is past the limit of 1 MiB")).help("read less, or use `download`").into());
+            return Err(Diagnostic::new(format!("the output `{output}` is past the limit of 1 MiB"))
+                .help("read less, or use `download`")
+                .into());
         }
         self.scope.outputs.insert(output.to_owned(), value);
         Ok(())

@@ -29,16 +29,25 @@ pub fn judge(contract: &Contract, case: &Case, scope: &Scope) -> Result<(), Faul
         }
     }
     for pattern in &contract.forbid {
-        for (name, text) in scope.outputs.iter().flat_map(|(name, value)| texts(value).into_iter().map(move |text| (name, text))) {
+        for (name, text) in scope
+            .outputs
+            .iter()
+            .flat_map(|(name, value)| texts(value).into_iter().map(move |text| (name, text)))
+        {
             if pattern.extract(scope, &text)?.is_some() {
-                let message = format!("`{name}` is {}, which matches the forbidden /{}/", quoted(&text), pattern.value);
+                let message =
+                    format!("`{name}` is {}, which matches the forbidden /{}/", quoted(&text), pattern.value);
                 return Err(Fault::Unmet { message, span: pattern.span.clone() });
             }
         }
     }
     let Some(schema) = &contract.schema else { return Ok(()) };
     jsonschema::validate(schema, &Value::Object(scope.outputs.clone())).map_err(|error| Fault::Unmet {
-        message: format!("the outputs do not fit the schema at `{}`: {}", error.instance_path(), quoted(&error.to_string())),
+        message: format!(
+            "the outputs do not fit the schema at `{}`: {}",
+            error.instance_path(),
+            quoted(&error.to_string())
+        ),
         span: schema.span.clone(),
     })
 }
@@ -47,18 +56,28 @@ pub fn judge(contract: &Contract, case: &Case, scope: &Scope) -> Result<(), Faul
 fn broken(rule: &OutputRule, value: &Value, scope: &Scope) -> Result<Option<String>, Diagnostic> {
     let (wanted, items) = (scope.text(rule.template())?, texts(value));
     let each = |holds: &dyn Fn(&str) -> bool| !items.is_empty() && items.iter().all(|item| holds(item));
-    let bound = || number_in(&wanted).ok_or_else(|| Diagnostic::new(format!("{} is not a number", quoted(&wanted))));
+    let bound =
+        || number_in(&wanted).ok_or_else(|| Diagnostic::new(format!("{} is not a number", quoted(&wanted))));
     let (holds, should) = match rule {
-        OutputRule::Equals(_) => (each(&|item| item == wanted) && items.len() == 1, format!("be {}", quoted(&wanted))),
-        OutputRule::Contains(_) if value.is_array() => (items.contains(&wanted), format!("have the member {}", quoted(&wanted))),
-        OutputRule::Contains(_) => (items.iter().any(|item| item.contains(&wanted)), format!("contain {}", quoted(&wanted))),
+        OutputRule::Equals(_) => {
+            (each(&|item| item == wanted) && items.len() == 1, format!("be {}", quoted(&wanted)))
+        }
+        OutputRule::Contains(_) if value.is_array() => {
+            (items.contains(&wanted), format!("have the member {}", quoted(&wanted)))
+        }
+        OutputRule::Contains(_) => {
+            (items.iter().any(|item| item.contains(&wanted)), format!("contain {}", quoted(&wanted)))
+        }
         OutputRule::Matches(pattern) => {
-            let found = items.iter().map(|item| pattern.extract(scope, item)).collect::<Result<Vec<_>, _>>()?;
+            let found =
+                items.iter().map(|item| pattern.extract(scope, item)).collect::<Result<Vec<_>, _>>()?;
             (!found.is_empty() && found.iter().all(Option::is_some), format!("match /{pattern}/"))
         }
         OutputRule::Min(_) | OutputRule::Max(_) => {
             let (bound, is_min) = (bound()?, matches!(rule, OutputRule::Min(_)));
-            let within = |item: &str| number_in(item).is_some_and(|number| if is_min { number >= bound } else { number <= bound });
+            let within = |item: &str| {
+                number_in(item).is_some_and(|number| if is_min { number >= bound } else { number <= bound })
+            };
             (each(&within), format!("be one number, at {} {wanted}", if is_min { "least" } else { "most" }))
         }
     };
@@ -84,7 +103,10 @@ pub fn shown(value: &Value) -> String {
 /// The one number in a text such as `$1,299.50` or `1.299,50 €`.
 fn number_in(text: &str) -> Option<f64> {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:\B([-−])\p{Sc}?)?([0-9]+(?:[.,][0-9]+|[ '’][0-9]{3}\b)*|\B\.[0-9]+)([eE][-+]?[0-9]+\b)?").expect("a fixed pattern")
+        Regex::new(
+            r"(?:\B([-−])\p{Sc}?)?([0-9]+(?:[.,][0-9]+|[ '’][0-9]{3}\b)*|\B\.[0-9]+)([eE][-+]?[0-9]+\b)?",
+        )
+        .expect("a fixed pattern")
     });
     let mut numbers = NUMBER.captures_iter(text);
     let number = numbers.next().filter(|_| numbers.next().is_none())?;
@@ -92,11 +114,13 @@ fn number_in(text: &str) -> Option<f64> {
     // The last mark is the decimal one, unless it repeats or is a lone comma before three digits.
     let decimal = digits.rfind(['.', ',']).filter(|&at| {
         let mark = &digits[at..=at];
-        let groups = mark == "," && digits.len() - at == 4 && !digits.contains('.') && !digits.starts_with('0');
+        let groups =
+            mark == "," && digits.len() - at == 4 && !digits.contains('.') && !digits.starts_with('0');
         digits.matches(mark).count() == 1 && !groups
     });
     let (whole, fraction) = decimal.map_or((&*digits, "0"), |at| (&digits[..at], &digits[at + 1..]));
-    let (sign, exponent) = (number.get(1).map_or("", |_| "-"), number.get(3).map_or("", |found| found.as_str()));
+    let (sign, exponent) =
+        (number.get(1).map_or("", |_| "-"), number.get(3).map_or("", |found| found.as_str()));
     format!("{sign}0{}.{fraction}{exponent}", whole.replace(['.', ','], "")).parse().ok()
 }
 

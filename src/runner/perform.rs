@@ -28,29 +28,46 @@ impl Doing<'_, '_> {
 }
 
 impl Execution<'_> {
-    pub(super) async fn perform(&mut self, planned: &Planned, manner: Manner<'_>, sighting: &mut Sighting) -> Result<Taken, Fault> {
+    pub(super) async fn perform(
+        &mut self,
+        planned: &Planned,
+        manner: Manner<'_>,
+        sighting: &mut Sighting,
+    ) -> Result<Taken, Fault> {
         let step = &planned.step;
         self.draw_codes(step).await?;
         let mut doing = Doing { step, manner, sighting, timeout: self.timeout_of(step) };
         if matches!(step.action, Action::Read(_)) || step.optional {
-            self.settle(self.actions, (doing.timeout / 2).min(if step.optional { SETTLING } else { doing.timeout })).await;
+            self.settle(
+                self.actions,
+                (doing.timeout / 2).min(if step.optional { SETTLING } else { doing.timeout }),
+            )
+            .await;
         }
         let is_sent_once = matches!(step.action, Action::Request(_) | Action::Open(_));
-        let mut vigil = Vigil::new(if step.optional { doing.timeout.min(SETTLING) } else { doing.timeout }, manner.patience);
+        let mut vigil = Vigil::new(
+            if step.optional { doing.timeout.min(SETTLING) } else { doing.timeout },
+            manner.patience,
+        );
         loop {
             let fault = match self.try_step(planned, &mut doing).await {
                 Ok(Taken::Done) => break,
                 Ok(other) => return Ok(other),
                 Err(fault) => fault,
             };
-            let is_absent = step.optional && matches!(fault, Fault::Missing) && self.has_had_its_chance(&vigil).await;
+            let is_absent =
+                step.optional && matches!(fault, Fault::Missing) && self.has_had_its_chance(&vigil).await;
             if matches!(fault, Fault::Unready(Unready::Covered { .. })) {
                 self.clear_late_banner(manner).await?;
             }
             let ended = if is_absent || is_sent_once { Err(fault) } else { vigil.endure(self, fault).await };
             match ended {
                 Ok(()) => {}
-                Err(fault) if step.optional && !fault.is_ours() && !matches!(fault, Fault::Ambiguous { .. } | Fault::Forbidden(_)) => {
+                Err(fault)
+                    if step.optional
+                        && !fault.is_ours()
+                        && !matches!(fault, Fault::Ambiguous { .. } | Fault::Forbidden(_)) =>
+                {
                     self.passed_over.push(planned.clone());
                     return Ok(Taken::Skipped);
                 }
@@ -72,7 +89,9 @@ impl Execution<'_> {
             self.scope.bindings.clone_from(&planned.bindings);
             let (step, timeout) = (&planned.step, self.timeout_of(&planned.step));
             let mut doing = Doing { step, manner, sighting: &mut Sighting::default(), timeout };
-            let is_a_banners = matches!(step.action, Action::Point(Gesture::Click, _)) && planned.leads == 0 && !step.irreversible;
+            let is_a_banners = matches!(step.action, Action::Point(Gesture::Click, _))
+                && planned.leads == 0
+                && !step.irreversible;
             match is_a_banners && matches!(self.try_step(&planned, &mut doing).await, Ok(Taken::Done)) {
                 true => self.aftermath(timeout).await?,
                 false => self.passed_over.push(planned),
@@ -111,10 +130,16 @@ impl Execution<'_> {
                 self.page_is_usable()?;
                 if self.find(target).await?.is_empty() { Ok(Taken::Done) } else { Err(Fault::StillThere) }
             }
-            Action::Wait { target, .. } => self.look_at(&self.locate(target).await?, doing).await.map(|()| Taken::Done),
+            Action::Wait { target, .. } => {
+                self.look_at(&self.locate(target).await?, doing).await.map(|()| Taken::Done)
+            }
             Action::Read(read) => self.read(read, doing).await.map(|()| Taken::Done),
-            Action::Capture { kind, name, output } => self.capture(*kind, name, output.as_deref()).await.map(|()| Taken::Done),
-            Action::Type(_) | Action::Press(_) | Action::Eval { .. } => self.act_on_page(doing).await.map(|()| doing.outcome()),
+            Action::Capture { kind, name, output } => {
+                self.capture(*kind, name, output.as_deref()).await.map(|()| Taken::Done)
+            }
+            Action::Type(_) | Action::Press(_) | Action::Eval { .. } => {
+                self.act_on_page(doing).await.map(|()| doing.outcome())
+            }
             _ => self.act_on_element(planned, doing).await,
         }
     }
@@ -132,7 +157,11 @@ impl Execution<'_> {
     }
 
     /// The last moment before something is sent. It says whether to go on.
-    pub(super) async fn begin(&mut self, doing: &mut Doing<'_, '_>, handle: Option<&Handle>) -> Result<bool, Fault> {
+    pub(super) async fn begin(
+        &mut self,
+        doing: &mut Doing<'_, '_>,
+        handle: Option<&Handle>,
+    ) -> Result<bool, Fault> {
         let step = doing.step;
         if let Some(handle) = handle {
             self.look_at(handle, doing).await?;
@@ -160,7 +189,10 @@ impl Execution<'_> {
         if let Some(page) = self.page() {
             page.set_gate(gate);
             // A page may ask before it is left, and a step that only leaves has already answered.
-            page.begin_action(self.actions, step.accept_dialog || matches!(step.action, Action::Open(_) | Action::Go(_)));
+            page.begin_action(
+                self.actions,
+                step.accept_dialog || matches!(step.action, Action::Open(_) | Action::Go(_)),
+            );
         }
         Ok(true)
     }
@@ -169,16 +201,21 @@ impl Execution<'_> {
     async fn conclude(&mut self, planned: &Planned, doing: &mut Doing<'_, '_>) -> Result<(), Fault> {
         let action = &doing.step.action;
         if doing.sighting.action.is_none() {
-            self.last_reads.extend(matches!(action, Action::Read(_)).then(|| (self.sightings.len(), planned.clone())));
+            self.last_reads
+                .extend(matches!(action, Action::Read(_)).then(|| (self.sightings.len(), planned.clone())));
             return Ok(());
         }
         self.last_reads.clear();
         if !matches!(action, Action::Request(_)) {
             self.aftermath(doing.timeout).await?;
             let page = self.need_page()?;
-            doing.sighting.status = page.document().filter(|document| document.action == self.actions).and_then(|document| document.status);
+            doing.sighting.status = page
+                .document()
+                .filter(|document| document.action == self.actions)
+                .and_then(|document| document.status);
             if action.value().is_none() || doing.sighting.status.is_some() {
-                doing.sighting.after = page.landmark().await.ok().map(|landmark| Landmark { url: self.here(), ..landmark });
+                doing.sighting.after =
+                    page.landmark().await.ok().map(|landmark| Landmark { url: self.here(), ..landmark });
             }
         }
         if doing.sighting.status.is_some() {
@@ -187,7 +224,9 @@ impl Execution<'_> {
         self.follow_sign_in(doing).await;
         match action {
             Action::Download { output, .. } => self.receive_download(output.as_deref(), doing.timeout).await,
-            Action::Point(gesture @ (Gesture::Check | Gesture::Uncheck), target) => self.confirm_state(target, *gesture == Gesture::Check, doing).await,
+            Action::Point(gesture @ (Gesture::Check | Gesture::Uncheck), target) => {
+                self.confirm_state(target, *gesture == Gesture::Check, doing).await
+            }
             _ => Ok(()),
         }
     }
@@ -199,7 +238,10 @@ impl Execution<'_> {
             && doing.sighting.status.is_none()
             && handle.is_checked().await.is_ok_and(|state| state == Ok(!wanted))
         {
-            vigil.endure(self, Fault::StillThere).await.map_err(|_| Fault::Ineffective("did not change when it was clicked".into()))?;
+            vigil
+                .endure(self, Fault::StillThere)
+                .await
+                .map_err(|_| Fault::Ineffective("did not change when it was clicked".into()))?;
         }
         Ok(())
     }
@@ -207,7 +249,8 @@ impl Execution<'_> {
 
 pub(super) async fn only(mut matches: Vec<Handle>) -> Result<Handle, Fault> {
     if matches.len() > 1 {
-        let first = futures::future::try_join_all(matches.iter().take(MOST_LISTED).map(Handle::brief)).await?;
+        let first =
+            futures::future::try_join_all(matches.iter().take(MOST_LISTED).map(Handle::brief)).await?;
         return Err(Fault::Ambiguous { count: matches.len(), first });
     }
     matches.pop().ok_or(Fault::Missing)

@@ -10,7 +10,9 @@ pub fn query(target: &Target, scope: &Scope) -> Result<Vec<QueryPart>, Diagnosti
     let words = |words: &Words, kind: &str| {
         Ok::<_, Diagnostic>(match (words, kind) {
             (Words::Whole(text), "css") => Query::Whole { text: scope.render(text, escape::css)? },
-            (Words::Whole(text), "xpath") => Query::Whole { text: escape::close_xpath(&scope.render(text, escape::xpath)?) },
+            (Words::Whole(text), "xpath") => {
+                Query::Whole { text: escape::close_xpath(&scope.render(text, escape::xpath)?) }
+            }
             (Words::Whole(text), _) => Query::Whole { text: scope.text(text)? },
             (Words::Pattern { source, ignore_case }, _) => {
                 Query::Pattern { pattern: scope.render(source, escape::pattern)?, ignore_case: *ignore_case }
@@ -18,7 +20,10 @@ pub fn query(target: &Target, scope: &Scope) -> Result<Vec<QueryPart>, Diagnosti
         })
     };
     let parts = target.parts.iter().map(|part| {
-        let filters = part.filters.iter().map(|(filter, text)| Ok(Filter { kind: filter.word(), words: words(text, "")? }));
+        let filters = part
+            .filters
+            .iter()
+            .map(|(filter, text)| Ok(Filter { kind: filter.word(), words: words(text, "")? }));
         Ok(QueryPart {
             kind: part.kind.clone(),
             name: part.name.as_ref().map(|name| words(name, &part.kind)).transpose()?,

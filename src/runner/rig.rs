@@ -41,7 +41,10 @@ impl Rig {
     pub(super) async fn network_trouble(&self, proxy: Option<&Url>) -> Option<String> {
         if let Some(proxy) = proxy {
             let address = format!("{}:{}", proxy.host_str()?, proxy.port_or_known_default().unwrap_or(1080));
-            if !matches!(tokio::time::timeout(PROBE, tokio::net::TcpStream::connect(&address)).await, Ok(Ok(_))) {
+            if !matches!(
+                tokio::time::timeout(PROBE, tokio::net::TcpStream::connect(&address)).await,
+                Ok(Ok(_))
+            ) {
                 return Some(format!("the proxy at {address} does not answer"));
             }
         }

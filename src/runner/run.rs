@@ -30,7 +30,10 @@ pub struct Order<'a> {
 pub enum Purpose {
     Check,
     /// Once, for a caller.
-    Job { inputs: IndexMap<String, String>, commit: bool },
+    Job {
+        inputs: IndexMap<String, String>,
+        commit: bool,
+    },
 }
 
 pub struct Finished {
@@ -77,7 +80,13 @@ pub async fn run(rig: &Rig, skill: &Skill, order: Order<'_>) -> Finished {
     finished
 }
 
-async fn go_through(rig: &Rig, skill: &Skill, order: &Order<'_>, id: &str, progress: &mut Progress) -> Result<(), Fault> {
+async fn go_through(
+    rig: &Rig,
+    skill: &Skill,
+    order: &Order<'_>,
+    id: &str,
+    progress: &mut Progress,
+) -> Result<(), Fault> {
     let (cases, commit) = match &order.purpose {
         Purpose::Check => (skill.contract().checked_cases(), skill.check_commits()),
         Purpose::Job { inputs, commit } => (vec![job(skill, inputs)?], *commit),
@@ -92,13 +101,20 @@ async fn go_through(rig: &Rig, skill: &Skill, order: &Order<'_>, id: &str, progr
                 commit,
                 clean_up: matches!(order.purpose, Purpose::Check),
                 run: id,
-                file_prefix: prefix.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect(),
+                file_prefix: prefix
+                    .into_iter()
+                    .filter_map(|(applies, text)| applies.then_some(text))
+                    .collect(),
             };
             let started = Instant::now();
             let attempt = attempt(rig, skill, terms).await;
             progress.committed |= attempt.committed;
             let cause = attempt.failure.as_ref().map(|failure| failure.cause);
-            if cause.is_none() || is_second || progress.committed || matches!(cause, Some(Cause::Config | Cause::Busy | Cause::Login)) {
+            if cause.is_none()
+                || is_second
+                || progress.committed
+                || matches!(cause, Some(Cause::Config | Cause::Busy | Cause::Login))
+            {
                 progress.slowest = progress.slowest.max(started.elapsed());
                 progress.attempts.push(attempt);
                 if cause.is_some() {
@@ -126,7 +142,12 @@ fn job(skill: &Skill, inputs: &IndexMap<String, String>) -> Result<Case, Diagnos
     Ok(case)
 }
 
-async fn lock_if_writing(rig: &Rig, skill: &Skill, case: &Case, commit: bool) -> Result<Option<FileLock>, Fault> {
+async fn lock_if_writing(
+    rig: &Rig,
+    skill: &Skill,
+    case: &Case,
+    commit: bool,
+) -> Result<Option<FileLock>, Fault> {
     let sends = |action: &Action| matches!(action, Action::Request(request) if !matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS"));
     let writes = skill.steps.iter().any(|planned| sends(&planned.step.action) && !planned.step.irreversible);
     if !(writes || commit && skill.can_commit()) {
@@ -140,10 +161,14 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
     let failed = attempts.iter().enumerate().find(|(_, attempt)| attempt.failure.is_some());
     let flaked = unconfirmed.as_ref().map(|(case, attempt)| (*case, attempt));
     let (case, shown) = failed.or(flaked).unwrap_or((0, &attempts[0]));
-    let failure = shown.failure.clone().map(|failure| if failed.is_some() { failure.advise(skill) } else { failure });
+    let failure =
+        shown.failure.clone().map(|failure| if failed.is_some() { failure.advise(skill) } else { failure });
     let confirmed = failure.as_ref().filter(|_| failed.is_some());
     let warnings = warnings(skill, &attempts, confirmed.is_none().then_some(slowest), started_at);
-    let told = failure.iter().map(|failure| failure.message.as_str()).chain(warnings.iter().map(|(_, text)| text.as_str()));
+    let told = failure
+        .iter()
+        .map(|failure| failure.message.as_str())
+        .chain(warnings.iter().map(|(_, text)| text.as_str()));
     let message = Some(told.collect::<Vec<_>>().join("; ")).filter(|message| !message.is_empty());
     let all = attempts.iter().chain(flaked.map(|(_, attempt)| attempt));
     let trace = Trace {
@@ -155,7 +180,10 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
     let run = Run {
         skill: skill.id().to_owned(),
         run: id,
-        verdict: confirmed.map_or(if failure.is_some() { Verdict::Flaky } else { Verdict::Pass }, |failure| failure.cause.verdict()),
+        verdict: confirmed
+            .map_or(if failure.is_some() { Verdict::Flaky } else { Verdict::Pass }, |failure| {
+                failure.cause.verdict()
+            }),
         cause: confirmed.map(|failure| failure.cause),
         step: failure.as_ref().and_then(|failure| failure.step),
         case: failure.as_ref().map(|_| case),
@@ -169,19 +197,32 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
         hash: Some(skill.hash.clone()),
     };
     let walks = || Scrubbed::new(&attempts.iter().map(|attempt| attempt.walk.clone()).collect());
-    let baseline = confirmed.is_none().then(|| Baseline { hash: skill.hash.clone(), at: started_at, cases: walks() });
+    let baseline =
+        confirmed.is_none().then(|| Baseline { hash: skill.hash.clone(), at: started_at, cases: walks() });
     Finished { run, trace: Scrubbed::without(&trace, &shown.hidden), baseline }
 }
 
 /// `passed_in` is the time of the slowest case, if the run passed.
-fn warnings(skill: &Skill, attempts: &[Attempt], passed_in: Option<Duration>, now: Time) -> Vec<(Warning, String)> {
+fn warnings(
+    skill: &Skill,
+    attempts: &[Attempt],
+    passed_in: Option<Duration>,
+    now: Time,
+) -> Vec<(Warning, String)> {
     let slow = passed_in.zip(skill.contract().slow_after).filter(|(took, limit)| *took > limit.0);
     let expiry = attempts.iter().filter_map(|attempt| attempt.certificate_expires).min();
     let expiry = expiry.filter(|expiry| passed_in.is_some() && *expiry - now <= CERTIFICATE_NOTICE);
     let warnings = [
-        slow.map(|(took, limit)| (Warning::Slow, format!("slow: it took {}, and `slow_after` is {limit}", brief(took)))),
-        expiry.map(|expiry| (Warning::Certificate, format!("the site's certificate expires on {}", expiry.date_naive()))),
-        attempts.iter().find_map(|attempt| attempt.cleanup_trouble.clone()).map(|trouble| (Warning::Cleanup, trouble)),
+        slow.map(|(took, limit)| {
+            (Warning::Slow, format!("slow: it took {}, and `slow_after` is {limit}", brief(took)))
+        }),
+        expiry.map(|expiry| {
+            (Warning::Certificate, format!("the site's certificate expires on {}", expiry.date_naive()))
+        }),
+        attempts
+            .iter()
+            .find_map(|attempt| attempt.cleanup_trouble.clone())
+            .map(|trouble| (Warning::Cleanup, trouble)),
     ];
     warnings.into_iter().flatten().collect()
 }

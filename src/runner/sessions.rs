@@ -60,18 +60,26 @@ impl<'a> Sessions<'a> {
     }
 
     /// Opens a window at `url` for a person to sign in, and saves what it holds when `done` or when they close it.
-    pub async fn record(rig: &Rig, name: &str, url: &Url, done: impl Future<Output = ()>) -> Result<usize, Fault> {
+    pub async fn record(
+        rig: &Rig,
+        name: &str,
+        url: &Url,
+        done: impl Future<Output = ()>,
+    ) -> Result<usize, Fault> {
         let sessions = Sessions::of(&rig.state);
         let mut state = sessions.load(name)?.unwrap_or_default();
         let options = Options { proxy: rig.proxy.clone(), ..Options::default() };
-        let context = Context::open(&rig.browsers, &Settings { headed: true, ..rig.browser.clone() }, options).await?;
+        let context =
+            Context::open(&rig.browsers, &Settings { headed: true, ..rig.browser.clone() }, options).await?;
         context.restore(&state).await?;
         context.navigate(url).await?;
         tokio::pin!(done);
         // A closed window has nothing left to read, so it is read as the person goes.
         let mut is_last = false;
         while !is_last {
-            is_last = tokio::time::timeout(GLANCE, &mut done).await.is_ok() || context.url().is_none() || context.check_alive().is_err();
+            is_last = tokio::time::timeout(GLANCE, &mut done).await.is_ok()
+                || context.url().is_none()
+                || context.check_alive().is_err();
             let _ = context.note_storage(&mut state).await;
         }
         sessions.save(name, &state)?;
@@ -80,12 +88,14 @@ impl<'a> Sessions<'a> {
 
     fn path(&self, name: &str) -> Result<PathBuf, Diagnostic> {
         if !is_session_name(name) {
-            return Err(Diagnostic::new(format!("`{name}` cannot name a session")).help("use letters, digits, `_` and `-`"));
+            return Err(Diagnostic::new(format!("`{name}` cannot name a session"))
+                .help("use letters, digits, `_` and `-`"));
         }
         Ok(self.0.folder("sessions").map_err(failed)?.join(format!("{name}.json")))
     }
 }
 
 fn failed(error: io::Error) -> Diagnostic {
-    Diagnostic::new(format!("cannot use the session's file: {error}")).help("`skillkeeper sessions` lists the sessions")
+    Diagnostic::new(format!("cannot use the session's file: {error}"))
+        .help("`skillkeeper sessions` lists the sessions")
 }

@@ -38,9 +38,15 @@ impl Vigil {
         let Some(page) = execution.page().filter(|_| fault.may_pass()) else { return Err(fault) };
         let is_stale = matches!(fault, Fault::Browser(BrowserError::Stale));
         let fault = if is_stale { self.last.take().unwrap_or(Fault::Missing) } else { fault };
-        let out_of_patience = match self.patience.filter(|patience| self.elapsed() > *patience && !is_stale && execution.is_settled()) {
+        let out_of_patience = match self
+            .patience
+            .filter(|patience| self.elapsed() > *patience && !is_stale && execution.is_settled())
+        {
             // A page that is still drawing itself gets longer, and one that never rests not for ever.
-            Some(patience) => self.elapsed() > 4 * patience || page.quiet_for().await.is_ok_and(|quiet| quiet > patience / 2),
+            Some(patience) => {
+                self.elapsed() > 4 * patience
+                    || page.quiet_for().await.is_ok_and(|quiet| quiet > patience / 2)
+            }
             None => false,
         };
         if self.elapsed() > self.timeout || out_of_patience {
@@ -65,13 +71,20 @@ impl Execution<'_> {
     fn page_has_arrived(&self) -> Result<&Context, Fault> {
         let page = self.need_page()?;
         page.check_alive()?;
-        let is_needed = |exchange: &Exchange| exchange.is_page || (exchange.kind == Kind::Script && self.site.owns(&exchange.url));
+        let is_needed = |exchange: &Exchange| {
+            exchange.is_page || (exchange.kind == Kind::Script && self.site.owns(&exchange.url))
+        };
         let loading = match page.loading() {
             Loading::Leaving => true,
             Loading::Parsing(since) => {
-                since.elapsed() < STRAGGLERS || page.traffic(|all| all.iter().any(|it| it.action == self.actions && it.is_pending() && is_needed(it)))
+                since.elapsed() < STRAGGLERS
+                    || page.traffic(|all| {
+                        all.iter().any(|it| it.action == self.actions && it.is_pending() && is_needed(it))
+                    })
             }
-            Loading::Parsed(since) => since.elapsed() < STRAGGLERS.min(self.skill.contract().step_timeout().0 / 2),
+            Loading::Parsed(since) => {
+                since.elapsed() < STRAGGLERS.min(self.skill.contract().step_timeout().0 / 2)
+            }
             Loading::Done => false,
         };
         match page.document() {
@@ -84,11 +97,19 @@ impl Execution<'_> {
     /// Whether the requests that the route's actions began have ended, from action number `since` on.
     fn has_settled_since(&self, since: usize) -> bool {
         let awaited = |exchange: &Exchange| {
-            let matters = exchange.kind == Kind::Fetch || (matches!(exchange.kind, Kind::Document | Kind::Script) && self.site.owns(&exchange.url));
-            let is_out = exchange.is_pending() || (exchange.kind == Kind::Fetch && exchange.last_heard.elapsed() < REACTION);
-            matters && exchange.caused && exchange.action >= since && is_out && !self.background.contains(&self.endpoint(exchange))
+            let matters = exchange.kind == Kind::Fetch
+                || (matches!(exchange.kind, Kind::Document | Kind::Script) && self.site.owns(&exchange.url));
+            let is_out = exchange.is_pending()
+                || (exchange.kind == Kind::Fetch && exchange.last_heard.elapsed() < REACTION);
+            matters
+                && exchange.caused
+                && exchange.action >= since
+                && is_out
+                && !self.background.contains(&self.endpoint(exchange))
         };
-        self.page().is_none_or(|page| page.loading() != Loading::Leaving && !page.traffic(|all| all.iter().any(awaited)))
+        self.page().is_none_or(|page| {
+            page.loading() != Loading::Leaving && !page.traffic(|all| all.iter().any(awaited))
+        })
     }
 
     pub(super) fn is_settled(&self) -> bool {
@@ -98,7 +119,9 @@ impl Execution<'_> {
     /// Gives up quietly at the limit, since a page that is never idle can still pass.
     pub(super) async fn settle(&self, since: usize, limit: Duration) {
         let started = Instant::now();
-        while let Some(page) = self.page().filter(|_| started.elapsed() < limit && !self.has_settled_since(since)) {
+        while let Some(page) =
+            self.page().filter(|_| started.elapsed() < limit && !self.has_settled_since(since))
+        {
             page.next_event().await;
         }
     }
@@ -132,5 +155,8 @@ impl Execution<'_> {
 
 /// A 404 is not: a contract may be about one.
 fn is_bad(document: &Exchange) -> bool {
-    document.is_challenge || document.status.map_or(document.failure.is_some(), |status| status >= 500 || matches!(status, 407 | 429))
+    document.is_challenge
+        || document
+            .status
+            .map_or(document.failure.is_some(), |status| status >= 500 || matches!(status, 407 | 429))
 }

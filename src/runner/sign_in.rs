@@ -34,27 +34,54 @@ impl Execution<'_> {
         let action = &doing.step.action;
         if action.value().is_some_and(|value| self.scope.holds_secret(value)) {
             let field = doing.sighting.element.as_ref();
-            let is_password = field.is_some_and(|field| field.attribute("type") == "password" && field.attribute("autocomplete") != "new-password");
-            let is_password = is_password || self.sign_in.typed.as_ref().is_some_and(|typed| typed.is_password);
+            let is_password = field.is_some_and(|field| {
+                field.attribute("type") == "password" && field.attribute("autocomplete") != "new-password"
+            });
+            let is_password =
+                is_password || self.sign_in.typed.as_ref().is_some_and(|typed| typed.is_password);
             self.sign_in.typed = Some(Typed { is_password });
         }
-        let is_call = |exchange: &Exchange| exchange.kind == Kind::Document || (exchange.kind == Kind::Fetch && exchange.is_write());
-        let calls = self.exchanges(|exchange| exchange.action == self.actions && is_call(exchange) && self.site.owns(&exchange.url));
+        let is_call = |exchange: &Exchange| {
+            exchange.kind == Kind::Document || (exchange.kind == Kind::Fetch && exchange.is_write())
+        };
+        let calls = self.exchanges(|exchange| {
+            exchange.action == self.actions && is_call(exchange) && self.site.owns(&exchange.url)
+        });
         let may_submit = matches!(action, Action::Point(Gesture::Click, _) | Action::Press(_));
-        let Some(Typed { is_password }) = self.sign_in.typed.clone().filter(|_| may_submit || !calls.is_empty()) else { return };
+        let Some(Typed { is_password }) =
+            self.sign_in.typed.clone().filter(|_| may_submit || !calls.is_empty())
+        else {
+            return;
+        };
 
         let form = doing.sighting.page.split(['?', '#']).next().unwrap_or_default().to_owned();
-        let paths: Vec<String> = calls.iter().filter(|call| call.is_write()).map(|call| call.url.path().to_owned()).chain([form]).collect();
+        let paths: Vec<String> = calls
+            .iter()
+            .filter(|call| call.is_write())
+            .map(|call| call.url.path().to_owned())
+            .chain([form])
+            .collect();
         let mut refused = calls.iter().any(|call| matches!(call.status, Some(401 | 403)));
-        if let Some(page) = self.page().filter(|_| is_password && doing.sighting.status.is_some() && self.is_on_one_of(&paths)) {
+        if let Some(page) = self
+            .page()
+            .filter(|_| is_password && doing.sighting.status.is_some() && self.is_on_one_of(&paths))
+        {
             refused |= page.facts().await.is_ok_and(|facts| facts.asks_for_password);
         }
         // A click that sent nothing, such as on "Remember me", leaves the credentials waiting.
         self.sign_in.typed.take_if(|_| !calls.is_empty());
-        self.sign_in.sent = Some(Sent { action: self.actions, is_password, paths, reached_the_site: !calls.is_empty(), refused });
+        self.sign_in.sent = Some(Sent {
+            action: self.actions,
+            is_password,
+            paths,
+            reached_the_site: !calls.is_empty(),
+            refused,
+        });
     }
 
     pub(super) fn is_on_one_of(&self, paths: &[String]) -> bool {
-        self.url().is_some_and(|url| paths.iter().any(|path| path == url.path() || *path == url[..url::Position::AfterPath]))
+        self.url().is_some_and(|url| {
+            paths.iter().any(|path| path == url.path() || *path == url[..url::Position::AfterPath])
+        })
     }
 }

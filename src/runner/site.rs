@@ -17,10 +17,15 @@ impl Site {
     pub fn of(skill: &Skill, scope: &Scope) -> Result<Self, Diagnostic> {
         let contract = skill.contract();
         let base = contract.site.as_ref().map(|site| {
-            let text = scope.render(site, escape::url).and_then(|text| web_address(Url::parse(text.trim()).ok(), &text));
+            let text = scope
+                .render(site, escape::url)
+                .and_then(|text| web_address(Url::parse(text.trim()).ok(), &text));
             text.map_err(|error| skill.in_contract(&site.span, error))
         });
-        let hosts = contract.hosts.iter().map(|host| scope.text(host).map_err(|error| skill.in_contract(&host.span, error)));
+        let hosts = contract
+            .hosts
+            .iter()
+            .map(|host| scope.text(host).map_err(|error| skill.in_contract(&host.span, error)));
         Ok(Self::new(base.transpose()?, &hosts.collect::<Result<Vec<_>, _>>()?))
     }
 
@@ -46,7 +51,8 @@ impl Site {
     /// A path with no leading slash goes below the site's own path.
     pub fn resolve(&self, address: &str) -> Result<Url, Diagnostic> {
         let mut base = self.base.clone();
-        if let Some(base) = base.as_mut().filter(|_| !address.starts_with(['?', '#']) && !address.is_empty()) {
+        if let Some(base) = base.as_mut().filter(|_| !address.starts_with(['?', '#']) && !address.is_empty())
+        {
             let is_folder = !base.path().rsplit('/').next().unwrap_or("").contains('.');
             if is_folder && let Ok(mut segments) = base.path_segments_mut() {
                 segments.pop_if_empty().push("");
@@ -72,7 +78,8 @@ impl Site {
     /// Whether a request is to the site or to its own subdomains, and not to a third party.
     pub fn owns(&self, url: &Url) -> bool {
         let registered = |url: &Url| url.domain().and_then(psl::domain_str).map(String::from);
-        self.allows(url) || registered(url).is_some_and(|domain| Some(domain) == self.base.as_ref().and_then(registered))
+        self.allows(url)
+            || registered(url).is_some_and(|domain| Some(domain) == self.base.as_ref().and_then(registered))
     }
 
     /// An address on the site as a path, so that it still holds when the site's port or name is another.
@@ -91,7 +98,8 @@ impl Site {
 
 fn web_address(url: Option<Url>, written: &str) -> Result<Url, Diagnostic> {
     url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-        Diagnostic::new(format!("`{written}` is not a web address")).help("write `site: https://…` in check.yaml, and paths in the route")
+        Diagnostic::new(format!("`{written}` is not a web address"))
+            .help("write `site: https://…` in check.yaml, and paths in the route")
     })
 }
 
@@ -100,7 +108,10 @@ mod tests {
     use super::*;
 
     fn site() -> Site {
-        Site::new("https://shop.co.uk/app".parse().ok(), &["https://sso.test:8443/".into(), "*.cdn.test".into()])
+        Site::new(
+            "https://shop.co.uk/app".parse().ok(),
+            &["https://sso.test:8443/".into(), "*.cdn.test".into()],
+        )
     }
 
     #[test]

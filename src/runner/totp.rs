@@ -16,7 +16,8 @@ const MARGIN_SECONDS: u64 = 4;
 
 pub async fn fresh_code(state: &StateDir, name: &str, seed: &Secret) -> Result<String, Fault> {
     let totp = generator(seed.expose()).ok_or_else(|| {
-        Diagnostic::new(format!("the secret {name} is not a TOTP key")).help("give the base32 key, or the otpauth:// address of the QR code")
+        Diagnostic::new(format!("the secret {name} is not a TOTP key"))
+            .help("give the base32 key, or the otpauth:// address of the QR code")
     })?;
     let record = state.lock(&format!("totp-{}", seed.stamp()))?;
     let lock = FileLock::take(&record, Duration::from_secs(10)).await?.ok_or(Fault::Busy)?;
@@ -38,8 +39,15 @@ fn usable_from(now: u64, period: u64, spent_at: Option<u64>) -> u64 {
 
 fn generator(seed: &str) -> Option<Totp> {
     let address = Url::parse(seed).ok();
-    let setting = |name: &str| address.iter().flat_map(Url::query_pairs).find(|(key, _)| key == name).map(|(_, value)| value.into_owned());
-    let key = setting("secret").unwrap_or_else(|| seed.to_owned()).replace([' ', '-', '='], "").to_uppercase();
+    let setting = |name: &str| {
+        address
+            .iter()
+            .flat_map(Url::query_pairs)
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.into_owned())
+    };
+    let key =
+        setting("secret").unwrap_or_else(|| seed.to_owned()).replace([' ', '-', '='], "").to_uppercase();
     let algorithm = match setting("algorithm").unwrap_or_default().to_uppercase().as_str() {
         "SHA256" => Algorithm::SHA256,
         "SHA512" => Algorithm::SHA512,
@@ -48,8 +56,13 @@ fn generator(seed: &str) -> Option<Totp> {
     let builder = Builder::new()
         .with_secret(totp_rs::Secret::try_from_base32(key).ok()?)
         .with_algorithm(algorithm)
-        .with_digits(setting("digits").map_or(Some(6), |digits| digits.parse().ok().filter(|digits| (6..=8).contains(digits)))?)
-        .with_step_duration(setting("period").map_or(Some(30), |period| period.parse().ok().filter(|&period| period > 0))?);
+        .with_digits(
+            setting("digits")
+                .map_or(Some(6), |digits| digits.parse().ok().filter(|digits| (6..=8).contains(digits)))?,
+        )
+        .with_step_duration(
+            setting("period").map_or(Some(30), |period| period.parse().ok().filter(|&period| period > 0))?,
+        );
     // Many sites issue 80-bit keys, which the standard frowns on.
     Some(builder.build_noncompliant())
 }
@@ -60,7 +73,9 @@ mod tests {
 
     #[test]
     fn a_spent_or_lapsing_code_is_waited_out() {
-        for (now, spent_at, wanted) in [(65, None, 65), (87, None, 90), (65, Some(61), 90), (65, Some(59), 65), (65, Some(90), 120)] {
+        for (now, spent_at, wanted) in
+            [(65, None, 65), (87, None, 90), (65, Some(61), 90), (65, Some(59), 65), (65, Some(90), 120)]
+        {
             assert_eq!(usable_from(now, 30, spent_at), wanted);
         }
     }

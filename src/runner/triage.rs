@@ -57,22 +57,30 @@ pub fn triage(fault: &Fault, evidence: &Evidence) -> Finding {
         _ if fault.is_ours() => return by_itself(Cause::Browser),
         _ => {}
     }
-    None.or_else(|| evidence.browser_is_dead.then(|| "the browser stopped answering".to_owned()).map(found(Cause::Browser)))
-        .or_else(|| offline(evidence).map(found(Cause::Offline)))
-        .or_else(|| blocked(evidence).map(found(Cause::Blocked)))
-        .or_else(|| refused(evidence).map(found(Cause::Login)))
-        .or_else(|| outage(evidence).map(found(Cause::SiteDown)))
-        .or_else(|| forbidden(evidence).map(found(Cause::Blocked)))
-        .unwrap_or_else(|| match fault {
-            Fault::Hung | Fault::Overran | Fault::Loading => by_itself(Cause::SiteDown),
-            Fault::Unmet { .. } => by_itself(Cause::WrongResult),
-            Fault::BadReply => Finding { cause: Cause::Drift, because: evidence.page.as_ref().map(account) },
-            _ => by_itself(Cause::Drift),
-        })
+    None.or_else(|| {
+        evidence
+            .browser_is_dead
+            .then(|| "the browser stopped answering".to_owned())
+            .map(found(Cause::Browser))
+    })
+    .or_else(|| offline(evidence).map(found(Cause::Offline)))
+    .or_else(|| blocked(evidence).map(found(Cause::Blocked)))
+    .or_else(|| refused(evidence).map(found(Cause::Login)))
+    .or_else(|| outage(evidence).map(found(Cause::SiteDown)))
+    .or_else(|| forbidden(evidence).map(found(Cause::Blocked)))
+    .unwrap_or_else(|| match fault {
+        Fault::Hung | Fault::Overran | Fault::Loading => by_itself(Cause::SiteDown),
+        Fault::Unmet { .. } => by_itself(Cause::WrongResult),
+        Fault::BadReply => Finding { cause: Cause::Drift, because: evidence.page.as_ref().map(account) },
+        _ => by_itself(Cause::Drift),
+    })
 }
 
 fn offline(evidence: &Evidence) -> Option<String> {
-    let is_ours = |exchange: &&Exchange| exchange.status == Some(407) || exchange.failure.as_deref().is_some_and(|failure| OUR_NETWORK.contains(&failure));
+    let is_ours = |exchange: &&Exchange| {
+        exchange.status == Some(407)
+            || exchange.failure.as_deref().is_some_and(|failure| OUR_NETWORK.contains(&failure))
+    };
     evidence.network_trouble.clone().or_else(|| all(evidence).find(is_ours).map(account))
 }
 
@@ -88,7 +96,8 @@ pub fn is_challenge(facts: &Facts, status: Option<u16>) -> bool {
     let says = |list| word_list(PHRASES, list).any(|phrase| text.contains(phrase));
     let is_error = status.is_some_and(|status| status >= 400 && status != 404);
     // A form that has a CAPTCHA among its fields is still a form.
-    let stands_alone = facts.controls.iter().filter(|control| !control.starts_with("link")).count() <= 2 && !facts.asks_for_password;
+    let stands_alone = facts.controls.iter().filter(|control| !control.starts_with("link")).count() <= 2
+        && !facts.asks_for_password;
     let is_short = facts.text.len() < CHALLENGE_LENGTH;
     (is_error && (says("challenge") || says("wall") || facts.has_challenge_widget))
         || (is_short && stands_alone && (says("challenge") || facts.has_challenge_widget))
@@ -96,18 +105,28 @@ pub fn is_challenge(facts: &Facts, status: Option<u16>) -> bool {
 
 fn refused(evidence: &Evidence) -> Option<String> {
     let facts = evidence.facts.as_ref();
-    let alert = facts.and_then(|facts| facts.alerts.first()).map(|alert| format!(": {}", quoted(alert))).unwrap_or_default();
+    let alert = facts
+        .and_then(|facts| facts.alerts.first())
+        .map(|alert| format!(": {}", quoted(alert)))
+        .unwrap_or_default();
     let text = facts.map(|facts| facts.text.to_lowercase()).unwrap_or_default();
     let says_so = word_list(PHRASES, "refusal").any(|phrase| text.contains(phrase));
-    let answered = |statuses: &[u16]| all(evidence).any(|exchange| exchange.status.is_some_and(|status| statuses.contains(&status)));
+    let answered = |statuses: &[u16]| {
+        all(evidence).any(|exchange| exchange.status.is_some_and(|status| statuses.contains(&status)))
+    };
     // A form that stays up because the server failed is no refusal.
     let is_up = outage(evidence).is_none();
     match evidence.credentials {
         Credentials::Refused => Some(format!("the site refused the credentials{alert}")),
-        Credentials::JustSent { form_remains } if answered(&[401, 403]) || (is_up && (form_remains || says_so)) => {
+        Credentials::JustSent { form_remains }
+            if answered(&[401, 403]) || (is_up && (form_remains || says_so)) =>
+        {
             Some(format!("the site refused the credentials{alert}"))
         }
-        Credentials::Session if answered(&[401]) || (is_up && (says_so || facts.is_some_and(|facts| facts.asks_for_password))) => {
+        Credentials::Session
+            if answered(&[401])
+                || (is_up && (says_so || facts.is_some_and(|facts| facts.asks_for_password))) =>
+        {
             Some("the site no longer accepts the saved session".into())
         }
         _ => evidence.page.as_ref().filter(|page| page.status == Some(401)).map(account),
@@ -118,7 +137,10 @@ fn outage(evidence: &Evidence) -> Option<String> {
     let is_down = |exchange: &&Exchange| {
         // A page's own timer may always have a quick request in flight.
         let is_late = exchange.is_pending() && (exchange.caused || exchange.lingered());
-        is_late || exchange.status.map_or(exchange.failure.is_some(), |status| status >= 500 || (status < 400 && exchange.failure.is_some()))
+        is_late
+            || exchange.status.map_or(exchange.failure.is_some(), |status| {
+                status >= 500 || (status < 400 && exchange.failure.is_some())
+            })
     };
     all(evidence).find(is_down).map(account)
 }
@@ -157,7 +179,11 @@ mod tests {
     }
 
     fn on(status: u16, text: &str) -> Evidence {
-        Evidence { page: Some(answered(status)), facts: Some(Facts { text: text.into(), ..Facts::default() }), ..Evidence::default() }
+        Evidence {
+            page: Some(answered(status)),
+            facts: Some(Facts { text: text.into(), ..Facts::default() }),
+            ..Evidence::default()
+        }
     }
 
     #[test]
@@ -171,7 +197,11 @@ mod tests {
             ("an article", on(200, "A history of the CAPTCHA and too many requests"), Cause::Drift),
             ("a form with a widget", Evidence { facts: Some(form.clone()), ..on(200, "") }, Cause::Drift),
             ("a slow fetch", Evidence { recent: vec![pending()], ..on(200, "") }, Cause::SiteDown),
-            ("a timer's fetch", Evidence { recent: vec![Exchange { caused: false, ..pending() }], ..on(200, "") }, Cause::Drift),
+            (
+                "a timer's fetch",
+                Evidence { recent: vec![Exchange { caused: false, ..pending() }], ..on(200, "") },
+                Cause::Drift,
+            ),
             ("a failed fetch", Evidence { recent: vec![answered(500)], ..on(200, "") }, Cause::SiteDown),
             ("maintenance", on(503, "Back soon"), Cause::SiteDown),
             ("a wall that answers 503", on(503, "Checking your browser"), Cause::Blocked),
@@ -180,11 +210,27 @@ mod tests {
             ("a bare 403", on(403, "Forbidden"), Cause::Blocked),
             ("a 403 for credentials", Evidence { credentials: sent(false), ..on(403, "") }, Cause::Login),
             ("the form again", Evidence { credentials: sent(true), ..on(200, "") }, Cause::Login),
-            ("a sign-in that worked", Evidence { credentials: sent(false), ..on(200, "Welcome") }, Cause::Drift),
-            ("a sign-in that got a 500", Evidence { credentials: sent(true), recent: vec![answered(500)], ..on(200, "") }, Cause::SiteDown),
-            ("a lapsed session", Evidence { credentials: Credentials::Session, facts: Some(form), ..on(200, "") }, Cause::Login),
+            (
+                "a sign-in that worked",
+                Evidence { credentials: sent(false), ..on(200, "Welcome") },
+                Cause::Drift,
+            ),
+            (
+                "a sign-in that got a 500",
+                Evidence { credentials: sent(true), recent: vec![answered(500)], ..on(200, "") },
+                Cause::SiteDown,
+            ),
+            (
+                "a lapsed session",
+                Evidence { credentials: Credentials::Session, facts: Some(form), ..on(200, "") },
+                Cause::Login,
+            ),
             ("a dead proxy", Evidence { page: Some(no_proxy), ..Evidence::default() }, Cause::Offline),
-            ("a failed canary", Evidence { network_trouble: Some(String::new()), ..on(503, "") }, Cause::Offline),
+            (
+                "a failed canary",
+                Evidence { network_trouble: Some(String::new()), ..on(503, "") },
+                Cause::Offline,
+            ),
             ("a dead browser", Evidence { browser_is_dead: true, ..on(429, "") }, Cause::Browser),
         ];
         for (what, evidence, cause) in table {
@@ -195,7 +241,9 @@ mod tests {
     #[test]
     fn with_nothing_to_explain_it_the_fault_decides() {
         let unmet = Fault::Unmet { message: String::new(), span: 0..0 };
-        for (fault, cause) in [(unmet, Cause::WrongResult), (Fault::Hung, Cause::SiteDown), (Fault::Busy, Cause::Busy)] {
+        for (fault, cause) in
+            [(unmet, Cause::WrongResult), (Fault::Hung, Cause::SiteDown), (Fault::Busy, Cause::Busy)]
+        {
             assert_eq!(triage(&fault, &on(200, "")).cause, cause);
         }
     }

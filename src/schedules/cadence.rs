@@ -18,7 +18,8 @@ pub enum Cadence {
 
 impl Cadence {
     pub fn cron(pattern: &str, zone: Tz) -> Result<Self, String> {
-        let parser = CronParser::builder().year(Year::Disallowed).fixed_time_rule(FixedTimeRule::NoWildcard).build();
+        let parser =
+            CronParser::builder().year(Year::Disallowed).fixed_time_rule(FixedTimeRule::NoWildcard).build();
         let cron = parser.parse(pattern).map_err(|error| format!("this is not a cron pattern: {error}"))?;
         let cadence = Self::Cron(Box::new(cron), zone);
         cadence.next_after(DateTime::UNIX_EPOCH).map(|_| cadence).ok_or("this date never comes".into())

@@ -47,11 +47,16 @@ impl Schedule {
             (None, Some(every)) => (Cadence::every(every.0), &every.span),
             (_, every) => {
                 let span = every.as_ref().map_or(0..0, |every| every.span.clone());
-                return Err(source.at(&span).error("a schedule takes one of `cron` and `every`").help(EXAMPLES));
+                return Err(source
+                    .at(&span)
+                    .error("a schedule takes one of `cron` and `every`")
+                    .help(EXAMPLES));
             }
         };
         let cadence = cadence.map_err(|why| source.at(span).error(why).help(EXAMPLES))?;
-        let glob = |text: &Located<String>| Glob::new(text).map_err(|error| source.at(&text.span).error(error.to_string()));
+        let glob = |text: &Located<String>| {
+            Glob::new(text).map_err(|error| source.at(&text.span).error(error.to_string()))
+        };
         let globs = file.skills.iter().map(glob).collect::<Result<Vec<_>, _>>()?;
         let skills = GlobSet::new(globs).map_err(|error| source.at(&(0..0)).error(error.to_string()))?;
         Ok(Self { cadence, skills, tags: file.tags })
@@ -79,7 +84,13 @@ pub struct Timetable<'a>(Vec<&'a Cadence>);
 
 impl<'a> Timetable<'a> {
     pub fn of(schedules: &'a [Schedule], id: &str, tags: &[String]) -> Self {
-        Self(schedules.iter().filter(|schedule| schedule.covers(id, tags)).map(|schedule| &schedule.cadence).collect())
+        Self(
+            schedules
+                .iter()
+                .filter(|schedule| schedule.covers(id, tags))
+                .map(|schedule| &schedule.cadence)
+                .collect(),
+        )
     }
 
     pub fn is_empty(&self) -> bool {
@@ -114,7 +125,11 @@ mod tests {
 
     #[test]
     fn schedules_that_cover_a_skill_merge_without_repeats() {
-        let all = schedules(&["every: 2h\nskills: [shop/*]", "every: 3h\ntags: [money]", "every: 1m\nskills: [blog]"]);
+        let all = schedules(&[
+            "every: 2h\nskills: [shop/*]",
+            "every: 3h\ntags: [money]",
+            "every: 1m\nskills: [blog]",
+        ]);
         let timetable = Timetable::of(&all, "shop/cart", &["money".into()]);
         let slots: Vec<Time> = timetable.slots_after(at("00:00")).take(5).collect();
         assert_eq!(slots, ["02:00", "03:00", "04:00", "06:00", "08:00"].map(at));

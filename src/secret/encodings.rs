@@ -56,8 +56,7 @@ fn escaped(letters: &[char]) -> String {
 fn letter_pattern(letter: char) -> String {
     let code = u32::from(letter);
     let raw = regex::escape(letter.encode_utf8(&mut [0; 4]));
-    let percent: String =
-        letter.to_string().bytes().map(|byte| format!("%(?:25)*{byte:02x}")).collect();
+    let percent: String = letter.to_string().bytes().map(|byte| format!("%(?:25)*{byte:02x}")).collect();
     if letter.is_ascii_alphanumeric() {
         return format!("(?i-u:{raw}|{percent}|&#{code};)");
     }

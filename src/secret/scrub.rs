@@ -99,9 +99,8 @@ pub fn scrub(text: impl AsRef<str>) -> Scrubbed {
 pub fn scrub_also(text: &str, others: &[String]) -> Scrubbed {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
     let declared = known.patterns.iter().flat_map(|pattern| pattern.find_iter(text));
-    let undeclared = CREDENTIALS
-        .captures_iter(text)
-        .filter_map(|groups| groups.iter().skip(1).flatten().next());
+    let undeclared =
+        CREDENTIALS.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next());
     let passing = others.iter().flat_map(|other| text.match_indices(other.as_str()));
     let spans = declared.chain(undeclared).map(|found| found.range());
     Scrubbed(mask(text, spans.chain(passing.map(|(at, found)| at..at + found.len())).collect()))

@@ -135,8 +135,7 @@ impl Vault {
 
     fn read_file(&self, file: &str) -> Result<String, VaultError> {
         let path = self.root.join(file);
-        let text =
-            fs::read_to_string(&path).map_err(|source| VaultError::Unreadable { path, source })?;
+        let text = fs::read_to_string(&path).map_err(|source| VaultError::Unreadable { path, source })?;
         Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
     }
 }

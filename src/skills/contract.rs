@@ -112,8 +112,11 @@ impl TryFrom<String> for Viewport {
 
     fn try_from(text: String) -> Result<Self, String> {
         let side = |text: &str| text.trim().parse().ok().filter(|pixels| (1..=10_000).contains(pixels));
-        let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(Self(side(width)?, side(height)?)));
-        sides.ok_or_else(|| format!("`{text}` is not a viewport: write it as in 1280x800, up to 10000 a side"))
+        let sides = text
+            .split_once(['x', 'X', '×'])
+            .and_then(|(width, height)| Some(Self(side(width)?, side(height)?)));
+        sides
+            .ok_or_else(|| format!("`{text}` is not a viewport: write it as in 1280x800, up to 10000 a side"))
     }
 }
 
@@ -121,18 +124,25 @@ impl Contract {
     pub fn parse(source: &Arc<Source>) -> Result<Self, Diagnostic> {
         let contract: Self = yaml::parse(source)?;
         if contract.cases.len() + contract.holdout.len() > MOST_CASES {
-            let error = source.at(&(0..0)).error(format!("the contract is past the limit of {MOST_CASES} cases"));
+            let error =
+                source.at(&(0..0)).error(format!("the contract is past the limit of {MOST_CASES} cases"));
             return Err(error.help("keep the cases that tell most, or split the skill"));
         }
         for (name, value) in &contract.inputs {
             output_name(name).map_err(|error| error.or_at(&source.at(&value.span)))?;
         }
         if let Some(session) = contract.session.as_ref().filter(|session| !is_session_name(session)) {
-            return Err(source.at(&session.span).error("this cannot name a session").help("use letters, digits, `_` and `-`"));
+            return Err(source
+                .at(&session.span)
+                .error("this cannot name a session")
+                .help("use letters, digits, `_` and `-`"));
         }
         if let Some(schema) = &contract.schema {
             jsonschema::validator_for(schema).map_err(|error| {
-                source.at(&schema.span).error(format!("this is not a JSON Schema: {error}")).help("it must stand alone, with no remote $ref")
+                source
+                    .at(&schema.span)
+                    .error(format!("this is not a JSON Schema: {error}"))
+                    .help("it must stand alone, with no remote $ref")
             })?;
         }
         Ok(contract)
@@ -158,7 +168,12 @@ impl Contract {
     pub fn every_case(&self) -> Vec<Case> {
         let own = Case::default();
         let whole = |case: &Case| Case {
-            inputs: self.inputs.iter().chain(&case.inputs).map(|(name, value)| (name.clone(), value.clone())).collect(),
+            inputs: self
+                .inputs
+                .iter()
+                .chain(&case.inputs)
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect(),
             expect: self.expect.iter().chain(&case.expect).cloned().collect(),
         };
         [&own].into_iter().chain(&self.cases).chain(&self.holdout).map(whole).collect()

@@ -55,7 +55,9 @@ impl TryFrom<ExpectationFile> for Expectation {
 
     fn try_from(file: ExpectationFile) -> Result<Self, String> {
         let bounds = [&file.min, &file.max].into_iter().flatten();
-        if let Some(bound) = bounds.filter(|bound| bound.is_literal()).find(|bound| bound.to_string().parse::<f64>().is_err()) {
+        if let Some(bound) =
+            bounds.filter(|bound| bound.is_literal()).find(|bound| bound.to_string().parse::<f64>().is_err())
+        {
             return Err(format!("`{bound}` is not a number: write it as in 1200.5"));
         }
         let rules = [
@@ -68,7 +70,9 @@ impl TryFrom<ExpectationFile> for Expectation {
         let rules: Vec<OutputRule> = rules.into_iter().flatten().collect();
         let text = match (file.see, file.absent, file.url, file.output) {
             (None, None, None, Some(output)) => return Ok(Self::Output(output, rules)),
-            _ if !rules.is_empty() => return Err("a rule such as `equals` goes under `- output: NAME`".into()),
+            _ if !rules.is_empty() => {
+                return Err("a rule such as `equals` goes under `- output: NAME`".into());
+            }
             (Some(text), None, None, None) => Self::See(text),
             (None, Some(text), None, None) => Self::Absent(text),
             (None, None, Some(text), None) => Self::Url(text),
@@ -97,7 +101,11 @@ impl Expectation {
 impl OutputRule {
     pub fn template(&self) -> &Template {
         match self {
-            Self::Matches(Pattern(text)) | Self::Equals(text) | Self::Contains(text) | Self::Min(text) | Self::Max(text) => text,
+            Self::Matches(Pattern(text))
+            | Self::Equals(text)
+            | Self::Contains(text)
+            | Self::Min(text)
+            | Self::Max(text) => text,
         }
     }
 }

@@ -29,7 +29,11 @@ impl Files {
         Ok(Self { folder: root.join("skills").join(id), guide, ..Self::parse(id, contract, route)? })
     }
 
-    pub fn parse(id: &str, contract: Option<Arc<Source>>, route: Option<Arc<Source>>) -> Result<Self, Diagnostic> {
+    pub fn parse(
+        id: &str,
+        contract: Option<Arc<Source>>,
+        route: Option<Arc<Source>>,
+    ) -> Result<Self, Diagnostic> {
         Ok(Self {
             id: id.to_owned(),
             folder: PathBuf::new(),

@@ -75,7 +75,9 @@ mod tests {
 
     #[test]
     fn keys_are_named_as_people_write_them() {
-        for (text, wanted) in [("enter", "Enter"), ("ctrl + A", "Control+A"), ("Control++", "Control++"), ("Space", "Space")] {
+        for (text, wanted) in
+            [("enter", "Enter"), ("ctrl + A", "Control+A"), ("Control++", "Control++"), ("Space", "Space")]
+        {
             assert_eq!(text.parse::<Chord>().unwrap().to_string(), wanted);
         }
         assert!("Entr".parse::<Chord>().unwrap_err().to_string().contains("did you mean `Enter`?"));

@@ -33,23 +33,30 @@ pub fn check(skill: &Skill) -> Result<(), Diagnostic> {
         }
         known.check(value, &source.at(&value.span))?;
     }
-    for value in contract.site.iter().chain(&contract.proxy).chain(&contract.hosts).chain(contract.headers.values()) {
+    for value in
+        contract.site.iter().chain(&contract.proxy).chain(&contract.hosts).chain(contract.headers.values())
+    {
         known.check(value, &source.at(&value.span))?;
     }
 
     skill.steps.iter().try_for_each(|planned| known.take(planned))?;
     known.any_name = skill.mode() != Mode::Route;
-    let outputs: BTreeSet<&str> = skill.steps.iter().flat_map(|planned| planned.step.action.outputs()).collect();
+    let outputs: BTreeSet<&str> =
+        skill.steps.iter().flat_map(|planned| planned.step.action.outputs()).collect();
     for expectation in contract.expect.iter().chain(cases().flat_map(|case| &case.expect)) {
         let place = source.at(&expectation.span);
         expectation.templates().into_iter().try_for_each(|template| known.check(template, &place))?;
         match &expectation.value {
             Expectation::Output(name, _) if !known.any_name && !outputs.contains(name.as_str()) => {
                 let error = place.error(format!("no step of the route gives the output `{name}`"));
-                return Err(error.suggest(name, outputs).help(format!("add a `read` step with `as: {name}`")));
+                return Err(error
+                    .suggest(name, outputs)
+                    .help(format!("add a `read` step with `as: {name}`")));
             }
             other if other.is_about_the_page() && skill.mode() == Mode::Command => {
-                return Err(place.error("a command has no page to look at").help("expect its outputs, with `- output: NAME`"));
+                return Err(place
+                    .error("a command has no page to look at")
+                    .help("expect its outputs, with `- output: NAME`"));
             }
             _ => {}
         }
@@ -87,12 +94,18 @@ impl<'a> Known<'a> {
             return Err(error.help(format!("add it to `secrets: [{name}]` in check.yaml")));
         }
         let undefined = template.values().find_map(|expr| match expr {
-            Expr::Name(name) if !self.any_name && !self.names.contains(name.as_str()) && !template::is_built_in(name) => Some(name),
+            Expr::Name(name)
+                if !self.any_name && !self.names.contains(name.as_str()) && !template::is_built_in(name) =>
+            {
+                Some(name)
+            }
             _ => None,
         });
         undefined.map_or(Ok(()), |name| {
             let error = place.error(format!("`{name}` is not an input or an earlier output"));
-            Err(error.suggest(name, self.names.iter().copied()).help("inputs go under `inputs` in check.yaml"))
+            Err(error
+                .suggest(name, self.names.iter().copied())
+                .help("inputs go under `inputs` in check.yaml"))
         })
     }
 }

@@ -60,7 +60,13 @@ impl Plan {
         Ok(steps)
     }
 
-    fn list(&mut self, route: &Route, list: &[Written], level: &Level, shelf: &Shelf) -> Result<Vec<Planned>, Diagnostic> {
+    fn list(
+        &mut self,
+        route: &Route,
+        list: &[Written],
+        level: &Level,
+        shelf: &Shelf,
+    ) -> Result<Vec<Planned>, Diagnostic> {
         let mut steps = Vec::new();
         for (index, written) in list.iter().enumerate() {
             let planned = Planned {
@@ -96,12 +102,20 @@ impl Plan {
     ) -> Result<Vec<Planned>, Diagnostic> {
         let trail = [&level.trail[..], &[id]].concat();
         if level.trail.contains(&id) || level.trail.len() > DEEPEST_USE {
-            let error = Diagnostic::new(format!("`use` goes in a circle, or more than {DEEPEST_USE} deep: {}", trail.join(" uses ")));
+            let error = Diagnostic::new(format!(
+                "`use` goes in a circle, or more than {DEEPEST_USE} deep: {}",
+                trail.join(" uses ")
+            ));
             return Err(error.help("move the shared steps to a skill that uses no other"));
         }
-        let unknown = || Diagnostic::new(format!("there is no skill `{id}`")).suggest(id, shelf.keys().map(String::as_str));
+        let unknown = || {
+            Diagnostic::new(format!("there is no skill `{id}`")).suggest(id, shelf.keys().map(String::as_str))
+        };
         let files = shelf.get(id).ok_or_else(unknown)?.as_ref().map_err(Clone::clone)?;
-        let no_route = || Diagnostic::new(format!("`{id}` has no route to use")).help(format!("write skills/{id}/route.yaml"));
+        let no_route = || {
+            Diagnostic::new(format!("`{id}` has no route to use"))
+                .help(format!("write skills/{id}/route.yaml"))
+        };
         let route = files.route.as_ref().ok_or_else(no_route)?;
         self.used.insert(id.to_owned(), Arc::clone(files));
 
@@ -115,7 +129,8 @@ impl Plan {
         if let Some(first) = steps.first_mut() {
             first.step.irreversible |= call.step.irreversible;
         }
-        let needs_element = |planned: &Planned| planned.step.action.target().is_some() && !planned.step.optional;
+        let needs_element =
+            |planned: &Planned| planned.step.action.target().is_some() && !planned.step.optional;
         if let Some(at) = steps.iter().position(needs_element).filter(|_| call.step.optional) {
             steps[at].leads = steps.len() - at - 1;
             steps[at].step.optional = true;

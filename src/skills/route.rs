@@ -67,5 +67,6 @@ impl Route {
 }
 
 pub(super) fn too_many_steps() -> Diagnostic {
-    Diagnostic::new(format!("the route is past the limit of {MOST_STEPS} steps")).help("split the job into several skills")
+    Diagnostic::new(format!("the route is past the limit of {MOST_STEPS} steps"))
+        .help("split the job into several skills")
 }

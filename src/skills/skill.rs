@@ -34,14 +34,18 @@ impl Skill {
                 hash.update(Sha256::digest(&source.text));
             }
         }
-        let skill = Self { files: Arc::clone(files), used, steps, cleanup, hash: hex::encode(&hash.finalize()[..8]) };
+        let skill =
+            Self { files: Arc::clone(files), used, steps, cleanup, hash: hex::encode(&hash.finalize()[..8]) };
         skill.check_mode()?;
         names::check(&skill)?;
         Ok(skill)
     }
 
     /// The same skill with other text in some route files, parsed as if it had been saved.
-    pub fn with_routes<'a>(&self, texts: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Result<Self, Diagnostic> {
+    pub fn with_routes<'a>(
+        &self,
+        texts: impl Iterator<Item = (&'a str, &'a str)> + Clone,
+    ) -> Result<Self, Diagnostic> {
         let rewritten = |files: &Arc<Files>| {
             let path = files.route.as_ref().map(|route| route.source.path.as_str());
             let Some((path, text)) = texts.clone().find(|(changed, _)| Some(*changed) == path) else {
@@ -140,11 +144,18 @@ mod tests {
 
     #[test]
     fn a_used_route_shares_the_number_of_its_step_and_changes_the_hash() {
-        let skill = Skill::from_texts(&[("a", "", "steps:\n- use: in\n  optional: true\n- go: back"), SIGN_IN]).unwrap();
-        let steps: Vec<_> = skill.steps.iter().map(|planned| (planned.number, planned.step.optional, planned.leads)).collect();
+        let skill =
+            Skill::from_texts(&[("a", "", "steps:\n- use: in\n  optional: true\n- go: back"), SIGN_IN])
+                .unwrap();
+        let steps: Vec<_> = skill
+            .steps
+            .iter()
+            .map(|planned| (planned.number, planned.step.optional, planned.leads))
+            .collect();
         assert_eq!(steps, [(1, false, 0), (1, true, 1), (1, false, 0), (2, false, 0)]);
         assert_eq!(skill.cleanup.len(), 1);
-        let edited = skill.with_routes([("skills/in/route.yaml", "steps: [{open: /new}]")].into_iter()).unwrap();
+        let edited =
+            skill.with_routes([("skills/in/route.yaml", "steps: [{open: /new}]")].into_iter()).unwrap();
         assert_ne!(edited.hash, skill.hash);
     }
 
@@ -158,15 +169,35 @@ mod tests {
             ("", "steps:\n- open: /\n- fill: textbox", "route.yaml:3: `fill` needs `with`"),
             ("", "steps:\n- open: /\n- type: '{{ a'", "route.yaml:3: `{{` is never closed"),
             ("", "steps:\n- open: '/{{ env.HOME }}'", "a route cannot read `env.HOME`"),
-            ("", "steps:\n- use: in\n- type: '{{ secret.WORD }}'", "route.yaml:3: the secret WORD is not declared"),
-            ("", "steps:\n- type: '{{ b }}'\n- read: heading\n  as: b", "`b` is not an input or an earlier output"),
+            (
+                "",
+                "steps:\n- use: in\n- type: '{{ secret.WORD }}'",
+                "route.yaml:3: the secret WORD is not declared",
+            ),
+            (
+                "",
+                "steps:\n- type: '{{ b }}'\n- read: heading\n  as: b",
+                "`b` is not an input or an earlier output",
+            ),
             ("", "steps:\n- read: heading\n  as: run", "route.yaml:3: `run` cannot name"),
             ("", "steps:\n- request: /\n  read: {a: b}", "route.yaml:3: this is not a JSON pointer"),
             ("", &many, "route.yaml:1002: the route is past the limit"),
-            ("expect:\n- see: a\n- output: b", "steps: [{open: /}]", "check.yaml:3: no step of the route gives"),
-            ("expect:\n- see: a\n- see: ' '\n- see: b", "steps: [{open: /}]", "check.yaml:3: this expects no text"),
+            (
+                "expect:\n- see: a\n- output: b",
+                "steps: [{open: /}]",
+                "check.yaml:3: no step of the route gives",
+            ),
+            (
+                "expect:\n- see: a\n- see: ' '\n- see: b",
+                "steps: [{open: /}]",
+                "check.yaml:3: this expects no text",
+            ),
             ("expect:\n- see: a\n  url: b\n- see: b", "steps: [{open: /}]", "check.yaml:2: write one of"),
-            ("cases:\n- inputs: {b: 1}", "steps: [{open: /}]", "check.yaml:2: `b` is not one of the contract's inputs"),
+            (
+                "cases:\n- inputs: {b: 1}",
+                "steps: [{open: /}]",
+                "check.yaml:2: `b` is not one of the contract's inputs",
+            ),
             ("session: ../x", "steps: [{open: /}]", "check.yaml:1: this cannot name a session"),
         ] {
             let error = Skill::from_texts(&[("a", contract, route), SIGN_IN]).unwrap_err().to_string();
@@ -177,7 +208,9 @@ mod tests {
     #[test]
     fn a_contract_that_expects_only_what_is_typed_gets_a_warning() {
         let contract = "site: http://shop.test\ninputs: {q: a}\nexpect:\n- see: '{{ q }}'\n";
-        let warnings = |contract: &str| Skill::from_texts(&[("a", contract, "steps:\n- type: '{{ q }}'")]).unwrap().warnings();
+        let warnings = |contract: &str| {
+            Skill::from_texts(&[("a", contract, "steps:\n- type: '{{ q }}'")]).unwrap().warnings()
+        };
         assert!(warnings(contract)[0].title.contains("only what the route itself types"));
         assert_eq!(warnings(&format!("{contract}- url: /found")), []);
     }

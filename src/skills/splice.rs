@@ -25,7 +25,8 @@ type Edit = (Range<usize>, String);
 impl Route {
     /// The file's text with these steps. It gives nothing unless that text parses back to exactly them.
     pub fn resplice(&self, steps: &[Respliced]) -> Option<String> {
-        let in_place = steps.len() == self.steps.len() && steps.iter().enumerate().all(|(at, new)| new.old == Some(at));
+        let in_place =
+            steps.len() == self.steps.len() && steps.iter().enumerate().all(|(at, new)| new.old == Some(at));
         let text = if in_place {
             let edits = self.steps.iter().zip(steps).map(|(old, new)| self.edits(old, &new.step));
             apply(&self.source.text, 0..self.source.text.len(), edits.collect::<Option<Vec<_>>>()?.concat())?
@@ -33,7 +34,8 @@ impl Route {
             self.rearranged(steps)?
         };
         let parsed = Self::parse(Source::new(&*self.source.path, &*text)).ok()?;
-        let cleanup = |route: &Self| route.cleanup.iter().map(|written| written.step.clone()).collect::<Vec<_>>();
+        let cleanup =
+            |route: &Self| route.cleanup.iter().map(|written| written.step.clone()).collect::<Vec<_>>();
         let same = parsed.steps.iter().map(|written| &written.step).eq(steps.iter().map(|new| &new.step));
         (same && cleanup(&parsed) == cleanup(self)).then_some(text)
     }
@@ -42,11 +44,15 @@ impl Route {
         let (text, newline, blocks) = (&self.source.text, self.newline(), self.blocks()?);
         let (first, last) = (blocks.first()?, blocks.last()?);
         let dash = &text[first.body.start..first.body.start + key_column(&text[first.body.clone()])];
-        let ended = |lines: String| if lines.is_empty() || lines.ends_with('\n') { lines } else { lines + newline };
+        let ended =
+            |lines: String| if lines.is_empty() || lines.ends_with('\n') { lines } else { lines + newline };
         let is_dropped = |at: &usize| steps.iter().all(|new| new.old != Some(*at));
         // A dropped step leaves its comments behind, where it stood.
         let remains = |from: usize| -> String {
-            (from..blocks.len()).take_while(is_dropped).map(|at| self.comments(&blocks[at], &self.steps[at], dash)).collect()
+            (from..blocks.len())
+                .take_while(is_dropped)
+                .map(|at| self.comments(&blocks[at], &self.steps[at], dash))
+                .collect()
         };
         let mut list = remains(0);
         for new in steps {
@@ -57,12 +63,16 @@ impl Route {
                     list += &remains(at + 1);
                 }
                 None => {
-                    let pairs: Vec<String> = new.step.keys().iter().map(|(key, value)| pair(key, value)).collect();
-                    list += &ended(dash.to_owned() + &pairs.join(&format!("{newline}{}", " ".repeat(dash.len()))));
+                    let pairs: Vec<String> =
+                        new.step.keys().iter().map(|(key, value)| pair(key, value)).collect();
+                    list += &ended(
+                        dash.to_owned() + &pairs.join(&format!("{newline}{}", " ".repeat(dash.len()))),
+                    );
                 }
             }
         }
-        let list = if text[..last.body.end].ends_with('\n') { &list } else { list.trim_end_matches(['\r', '\n']) };
+        let list =
+            if text[..last.body.end].ends_with('\n') { &list } else { list.trim_end_matches(['\r', '\n']) };
         Some([&text[..first.lead.start], list, &text[last.body.end..]].concat())
     }
 
@@ -72,9 +82,14 @@ impl Route {
         let mut blocks: Vec<Block> = Vec::new();
         for written in &self.steps {
             let start = self.source.line_around(written.spans.values().map(|span| span.start).min()?).start;
-            let indent = text[start..].find(|c| c != ' ').filter(|&indent| text[start + indent..].starts_with("- "))?;
+            let indent = text[start..]
+                .find(|c| c != ' ')
+                .filter(|&indent| text[start + indent..].starts_with("- "))?;
             let end = start + item_length(&text[start..], indent);
-            blocks.push(Block { lead: blocks.last().map_or(start, |before| before.body.end)..start, body: start..end });
+            blocks.push(Block {
+                lead: blocks.last().map_or(start, |before| before.body.end)..start,
+                body: start..end,
+            });
         }
         blocks.iter().all(|block| block.lead.start <= block.lead.end).then_some(blocks)
     }
@@ -86,7 +101,12 @@ impl Route {
         let mut at = block.body.start;
         for line in text[block.body.clone()].split_inclusive('\n') {
             if let Some((mark, _)) = line.match_indices(" #").find(|(mark, _)| !in_a_value(at + mark + 1)) {
-                comments += &format!("{}{}{}", dash.split('-').next().unwrap_or(""), line[mark..].trim(), self.newline());
+                comments += &format!(
+                    "{}{}{}",
+                    dash.split('-').next().unwrap_or(""),
+                    line[mark..].trim(),
+                    self.newline()
+                );
             }
             at += line.len();
         }
@@ -99,7 +119,8 @@ impl Route {
         let verb = &old.spans[before[0].0.as_str()];
         let verb_key = text[..verb.start].rfind(before[0].0.as_str())?;
         let line = self.source.line_around(verb_key);
-        let in_braces = text[line.start..verb_key].contains('{') || !text[line.start..].trim_start().starts_with(['-', '#']) && text[..verb_key].ends_with('"');
+        let in_braces = text[line.start..verb_key].contains('{')
+            || !text[line.start..].trim_start().starts_with(['-', '#']) && text[..verb_key].ends_with('"');
         let (mut edits, mut added) = (Vec::new(), String::new());
         if before[0].0 != after[0].0 {
             edits.push((verb_key..verb_key + before[0].0.len(), after[0].0.clone()));
@@ -108,9 +129,19 @@ impl Route {
             let old_key = if at == 0 { &before[0].0 } else { key };
             match old.spans.get(old_key) {
                 _ if before.contains(&(old_key.clone(), value.clone())) => {}
-                Some(span) => edits.push((span.clone(), scalar(value, text[span.clone()].chars().next(), in_braces || key.starts_with('/')))),
+                Some(span) => edits.push((
+                    span.clone(),
+                    scalar(value, text[span.clone()].chars().next(), in_braces || key.starts_with('/')),
+                )),
                 None if in_braces => added += &format!(", {key}: {}", scalar(value, None, true)),
-                None => added += &format!("{}{}{}", self.newline(), " ".repeat(verb_key - line.start), pair(key, value)),
+                None => {
+                    added += &format!(
+                        "{}{}{}",
+                        self.newline(),
+                        " ".repeat(verb_key - line.start),
+                        pair(key, value)
+                    )
+                }
             }
         }
         let end = if in_braces { verb.end } else { self.source.line_around(verb.end).end };
@@ -119,8 +150,16 @@ impl Route {
             let span = &old.spans[key];
             let key_at = text[..span.start].rfind(key.as_str())?;
             let from = if in_braces { text[..key_at].rfind(',')? } else { text[..key_at].trim_end().len() };
-            let has_comment = !in_braces && text[span.end..self.source.line_around(span.end).end].contains('#');
-            edits.push((if has_comment { key_at..text.len() - text[span.end..].trim_start().len() } else { from..span.end }, String::new()));
+            let has_comment =
+                !in_braces && text[span.end..self.source.line_around(span.end).end].contains('#');
+            edits.push((
+                if has_comment {
+                    key_at..text.len() - text[span.end..].trim_start().len()
+                } else {
+                    from..span.end
+                },
+                String::new(),
+            ));
         }
         Some(edits)
     }
@@ -184,7 +223,9 @@ fn scalar(value: &str, old_start: Option<char>, in_braces: bool) -> String {
     match old_start {
         _ if value.contains(char::is_control) => double(),
         Some('"') => double(),
-        _ if old_start == Some('\'') || (needs_quotes && value.contains(['"', '\\'])) => format!("'{}'", value.replace('\'', "''")),
+        _ if old_start == Some('\'') || (needs_quotes && value.contains(['"', '\\'])) => {
+            format!("'{}'", value.replace('\'', "''"))
+        }
         _ if needs_quotes => double(),
         _ => value.to_owned(),
     }
@@ -229,7 +270,10 @@ mod tests {
             (Some(3), Some("request: /c, read: {c: /e/0}")),
         ];
         let wanted = ROUTE
-            .replace("click: 'link \"A\"'  # Beside.", "double_click: 'link \"B\"'  # Beside.\n    dialog: accept")
+            .replace(
+                "click: 'link \"A\"'  # Beside.",
+                "double_click: 'link \"B\"'  # Beside.\n    dialog: accept",
+            )
             .replace("select: css \"#b\"\n    with: \"{{ b }}\"", "check: radio \"{{ b }}\"")
             .replace("/d}", "/e/0}");
         assert_eq!(respliced(ROUTE, &items).unwrap(), wanted);
@@ -238,7 +282,12 @@ mod tests {
     #[test]
     fn steps_are_added_moved_and_dropped_in_a_file_from_windows() {
         let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        let items = [(Some(0), None), (Some(3), None), (None, Some(r#"click: button "OK", optional: true"#)), (Some(2), None)];
+        let items = [
+            (Some(0), None),
+            (Some(3), None),
+            (None, Some(r#"click: button "OK", optional: true"#)),
+            (Some(2), None),
+        ];
         let wanted = "# Top.\nsteps:\n  - open: /\n  # Before.\n  # Beside.\n  - {request: /c, read: {c: /d}}\n  - click: button \"OK\"\n    optional: true\n\n  - select: css \"#b\"\n    with: \"{{ b }}\"\n    timeout: 90s\n# After.\ncleanup:\n  - go: back\n";
         assert_eq!(respliced(&windows(ROUTE), &items).unwrap(), windows(wanted));
     }

@@ -106,7 +106,9 @@ impl Step {
     pub fn keys(&self) -> Vec<(&'static str, String)> {
         let flag = |on: bool, value: &str| on.then(|| value.to_owned());
         let own = match &self.action {
-            Action::Fill(_, with) | Action::Select(_, with) | Action::Upload(_, with) => vec![("with", Some(with.to_string()))],
+            Action::Fill(_, with) | Action::Select(_, with) | Action::Upload(_, with) => {
+                vec![("with", Some(with.to_string()))]
+            }
             Action::Drag(_, to) => vec![("to", Some(to.to_string()))],
             Action::Wait { gone, .. } => vec![("until", flag(*gone, "gone"))],
             Action::Read(read) => vec![
@@ -115,7 +117,9 @@ impl Step {
                 ("all", flag(read.all, "true")),
                 ("as", Some(read.output.clone())),
             ],
-            Action::Eval { output, .. } | Action::Download { output, .. } | Action::Capture { output, .. } => {
+            Action::Eval { output, .. }
+            | Action::Download { output, .. }
+            | Action::Capture { output, .. } => {
                 vec![("as", output.clone())]
             }
             _ => Vec::new(),
@@ -132,7 +136,8 @@ impl Step {
 
     /// All of it on one line.
     pub fn describe(&self) -> String {
-        let mut pairs: Vec<String> = self.keys().iter().map(|(key, value)| format!("{key}: {value}")).collect();
+        let mut pairs: Vec<String> =
+            self.keys().iter().map(|(key, value)| format!("{key}: {value}")).collect();
         if let Action::Request(request) = &self.action {
             pairs.extend(request.read.iter().map(|(name, pointer)| format!("{name}: {pointer}")));
         }
@@ -182,7 +187,10 @@ impl Action {
     pub fn target(&self) -> Option<&Target> {
         match self {
             Self::Point(_, target) | Self::Scroll(target) | Self::Read(Read { target, .. }) => Some(target),
-            Self::Fill(target, _) | Self::Select(target, _) | Self::Upload(target, _) | Self::Drag(target, _) => Some(target),
+            Self::Fill(target, _)
+            | Self::Select(target, _)
+            | Self::Upload(target, _)
+            | Self::Drag(target, _) => Some(target),
             Self::Wait { target, .. } | Self::Download { target, .. } => Some(target),
             _ => None,
         }
@@ -191,7 +199,10 @@ impl Action {
     fn target_mut(&mut self) -> Option<&mut Target> {
         match self {
             Self::Point(_, target) | Self::Scroll(target) | Self::Read(Read { target, .. }) => Some(target),
-            Self::Fill(target, _) | Self::Select(target, _) | Self::Upload(target, _) | Self::Drag(target, _) => Some(target),
+            Self::Fill(target, _)
+            | Self::Select(target, _)
+            | Self::Upload(target, _)
+            | Self::Drag(target, _) => Some(target),
             Self::Wait { target, .. } | Self::Download { target, .. } => Some(target),
             _ => None,
         }
@@ -200,7 +211,9 @@ impl Action {
     /// What it types, chooses or uploads.
     pub fn value(&self) -> Option<&Template> {
         match self {
-            Self::Fill(_, value) | Self::Select(_, value) | Self::Upload(_, value) | Self::Type(value) => Some(value),
+            Self::Fill(_, value) | Self::Select(_, value) | Self::Upload(_, value) | Self::Type(value) => {
+                Some(value)
+            }
             _ => None,
         }
     }
@@ -211,7 +224,8 @@ impl Action {
     }
 
     pub fn templates(&self) -> Vec<Template> {
-        let mut templates: Vec<Template> = self.target().into_iter().flat_map(Target::templates).cloned().collect();
+        let mut templates: Vec<Template> =
+            self.target().into_iter().flat_map(Target::templates).cloned().collect();
         templates.extend(self.value().cloned());
         match self {
             Self::Open(text) | Self::Capture { name: text, .. } => templates.push(text.clone()),
@@ -219,8 +233,15 @@ impl Action {
             Self::Read(read) => templates.extend(read.pattern.iter().map(|pattern| pattern.0.clone())),
             Self::Use { inputs, .. } => templates.extend(inputs.values().cloned()),
             Self::Request(request) => {
-                templates.extend([&request.url].into_iter().chain(request.headers.values()).chain(request.read.values()).cloned());
-                templates.extend(request.body.iter().flat_map(strings_in).filter_map(|text| text.parse().ok()));
+                templates.extend(
+                    [&request.url]
+                        .into_iter()
+                        .chain(request.headers.values())
+                        .chain(request.read.values())
+                        .cloned(),
+                );
+                templates
+                    .extend(request.body.iter().flat_map(strings_in).filter_map(|text| text.parse().ok()));
             }
             _ => {}
         }

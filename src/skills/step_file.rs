@@ -173,15 +173,20 @@ impl StepFile {
             read eval download screenshot pdf r#use with to until r#as attribute pattern all method headers body
             inputs dialog optional timeout irreversible
         );
-        let keys = keys.into_iter().filter_map(|(key, span)| Some((key.trim_start_matches("r#").to_owned(), span?)));
-        keys.chain(self.pointers().map(|(name, pointer)| (format!("/{name}"), pointer.span.clone()))).collect()
+        let keys =
+            keys.into_iter().filter_map(|(key, span)| Some((key.trim_start_matches("r#").to_owned(), span?)));
+        keys.chain(self.pointers().map(|(name, pointer)| (format!("/{name}"), pointer.span.clone())))
+            .collect()
     }
 
     fn pointers(&self) -> impl Iterator<Item = (&String, &Located<Template>)> {
-        self.read.iter().flat_map(|read| match &read.value {
-            ReadValue::Pointers(pointers) => Some(pointers),
-            ReadValue::Target(_) => None,
-        }).flatten()
+        self.read
+            .iter()
+            .flat_map(|read| match &read.value {
+                ReadValue::Pointers(pointers) => Some(pointers),
+                ReadValue::Target(_) => None,
+            })
+            .flatten()
     }
 
     /// An error with no place of its own belongs at the step.
@@ -190,7 +195,9 @@ impl StepFile {
         let &(verb, takes) = VERBS.iter().find(|(verb, _)| spans.contains_key(*verb)).ok_or_else(|| {
             Diagnostic::new("this step has no verb with a value").suggest("", VERBS.map(|(verb, _)| verb))
         })?;
-        let belongs = |key: &str| key == verb || key.starts_with('/') || takes.contains(&key) || ANY_STEP.contains(&key);
+        let belongs = |key: &str| {
+            key == verb || key.starts_with('/') || takes.contains(&key) || ANY_STEP.contains(&key)
+        };
         if let Some((stray, span)) = spans.iter().find(|(key, _)| !belongs(key)) {
             let remedy = match VERBS.iter().any(|(verb, _)| verb == stray) {
                 true => "start each step with its own `- `".to_owned(),
@@ -208,10 +215,15 @@ impl StepFile {
     }
 
     fn action(&self, verb: &str, source: &Arc<Source>) -> Result<Action, Diagnostic> {
-        let needs = |key: &str| Diagnostic::new(format!("`{verb}` needs `{key}`")).help(format!("add `{key}: …` under it"));
+        let needs = |key: &str| {
+            Diagnostic::new(format!("`{verb}` needs `{key}`")).help(format!("add `{key}: …` under it"))
+        };
         let text = |key: &Key<Template>| key.as_deref().cloned().ok_or_else(|| needs("with"));
         let target = |key: &Key| parse(source, key.as_ref().ok_or_else(|| needs("to"))?);
-        let output = self.r#as.as_ref().map(|name| output_name(name).map_err(|error| error.or_at(&source.at(&name.span))));
+        let output = self
+            .r#as
+            .as_ref()
+            .map(|name| output_name(name).map_err(|error| error.or_at(&source.at(&name.span))));
         let output = output.transpose()?;
         Ok(match verb {
             "open" => Action::Open(text(&self.open)?),
@@ -228,7 +240,10 @@ impl StepFile {
             "upload" => Action::Upload(target(&self.upload)?, text(&self.with)?),
             "drag" => Action::Drag(target(&self.drag)?, target(&self.to)?),
             "scroll" => Action::Scroll(target(&self.scroll)?),
-            "wait" => Action::Wait { target: target(&self.wait)?, gone: self.until.as_deref() == Some(&Until::Gone) },
+            "wait" => Action::Wait {
+                target: target(&self.wait)?,
+                gone: self.until.as_deref() == Some(&Until::Gone),
+            },
             "request" => Action::Request(self.request(text(&self.request)?, source)?),
             "read" => Action::Read(Read {
                 target: match self.read.as_deref() {
@@ -242,7 +257,9 @@ impl StepFile {
             }),
             "eval" => Action::Eval { source: self.eval.as_deref().cloned().unwrap_or_default(), output },
             "download" => Action::Download { target: target(&self.download)?, output },
-            "screenshot" => Action::Capture { kind: FileKind::Screenshot, name: text(&self.screenshot)?, output },
+            "screenshot" => {
+                Action::Capture { kind: FileKind::Screenshot, name: text(&self.screenshot)?, output }
+            }
             "pdf" => Action::Capture { kind: FileKind::Pdf, name: text(&self.pdf)?, output },
             _ => Action::Use {
                 skill: self.r#use.as_deref().cloned().unwrap_or_default(),
@@ -253,23 +270,31 @@ impl StepFile {
 
     fn request(&self, url: Template, source: &Arc<Source>) -> Result<Request, Diagnostic> {
         if let Some(Located { value: ReadValue::Target(_), span }) = &self.read {
-            return Err(source.at(span).error("a request reads JSON").help("write `read: {name: /json/pointer}`"));
+            return Err(source
+                .at(span)
+                .error("a request reads JSON")
+                .help("write `read: {name: /json/pointer}`"));
         }
         for (name, pointer) in self.pointers() {
             let place = source.at(&pointer.span);
             output_name(name).map_err(|error| error.or_at(&place))?;
             if !matches!(pointer.outline("x").chars().next(), None | Some('/')) {
-                return Err(place.error("this is not a JSON pointer").help("start it with a slash, as in /items/0/name"));
+                return Err(place
+                    .error("this is not a JSON pointer")
+                    .help("start it with a slash, as in /items/0/name"));
             }
         }
         if let Some(body) = &self.body {
             let mut templates = strings_in(body).into_iter().map(Template::from_str);
-            templates.try_for_each(|template| template.map(drop)).map_err(|why| source.at(&body.span).error(why))?;
+            templates
+                .try_for_each(|template| template.map(drop))
+                .map_err(|why| source.at(&body.span).error(why))?;
         }
         let usual = if self.body.is_some() { "POST" } else { "GET" };
         let method = self.method.as_ref().map_or(usual.into(), |method| method.to_ascii_uppercase());
         if reqwest::Method::from_str(&method).is_err() {
-            return Err(Diagnostic::new(format!("`{method}` is not an HTTP method")).help("write GET, POST, PUT or DELETE"));
+            return Err(Diagnostic::new(format!("`{method}` is not an HTTP method"))
+                .help("write GET, POST, PUT or DELETE"));
         }
         Ok(Request {
             url,
@@ -285,7 +310,10 @@ fn is_set(key: &Key<bool>) -> bool {
     key.as_deref() == Some(&true)
 }
 
-fn parse<T: FromStr<Err = Diagnostic>>(source: &Arc<Source>, text: &Located<String>) -> Result<T, Diagnostic> {
+fn parse<T: FromStr<Err = Diagnostic>>(
+    source: &Arc<Source>,
+    text: &Located<String>,
+) -> Result<T, Diagnostic> {
     text.parse().map_err(|error: Diagnostic| error.or_at(&source.at(&text.span)))
 }
 

@@ -19,7 +19,8 @@ impl Embedded {
     /// Gives nothing while another process holds the store.
     pub fn try_open(state: &StateDir) -> Result<Option<Self>, StoreError> {
         let Some(lock) = FileLock::try_take(&state.lock("store")?)? else { return Ok(None) };
-        let config = sled::Config::new().path(state.folder("store")?).cache_capacity(CACHE_BYTES).flush_every_ms(None);
+        let config =
+            sled::Config::new().path(state.folder("store")?).cache_capacity(CACHE_BYTES).flush_every_ms(None);
         // sled's own lock outlives its last handle for a moment, while its threads finish.
         for _ in 0..REOPENINGS {
             match config.open() {
@@ -34,7 +35,9 @@ impl Embedded {
 
     pub fn apply(&self, operation: &Operation) -> Reply {
         match operation {
-            Operation::Get(key) => self.db.get(key)?.map(|value| entry(key.as_bytes(), &value)).into_iter().collect(),
+            Operation::Get(key) => {
+                self.db.get(key)?.map(|value| entry(key.as_bytes(), &value)).into_iter().collect()
+            }
             Operation::Scan { prefix, order, limit } => {
                 let read = |pair: sled::Result<(IVec, IVec)>| pair.map(|(key, value)| entry(&key, &value))?;
                 match order {
@@ -55,7 +58,9 @@ impl Embedded {
                 return Err(StoreError::Conflict(key.clone()));
             }
             match json {
-                Some(json) => batch.insert(key.as_str(), [&(revision + 1).to_be_bytes(), json.as_bytes()].concat()),
+                Some(json) => {
+                    batch.insert(key.as_str(), [&(revision + 1).to_be_bytes(), json.as_bytes()].concat())
+                }
                 None => batch.remove(key.as_str()),
             }
         }
@@ -67,6 +72,11 @@ impl Embedded {
 
 fn entry(key: &[u8], value: &[u8]) -> Result<Entry, StoreError> {
     let key = String::from_utf8_lossy(key).into_owned();
-    let (revision, json) = value.split_first_chunk().ok_or_else(|| StoreError::failed(format!("{key} is cut short")))?;
-    Ok(Entry { key, revision: u64::from_be_bytes(*revision), json: String::from_utf8_lossy(json).into_owned() })
+    let (revision, json) =
+        value.split_first_chunk().ok_or_else(|| StoreError::failed(format!("{key} is cut short")))?;
+    Ok(Entry {
+        key,
+        revision: u64::from_be_bytes(*revision),
+        json: String::from_utf8_lossy(json).into_owned(),
+    })
 }

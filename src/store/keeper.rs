@@ -76,7 +76,9 @@ fn apply(state: &StateDir, access: &mut Option<Access>, operation: &Operation) -
         match access {
             None => Ok(None),
             Some(Access::Own(embedded)) => embedded.apply(operation).map(Some),
-            Some(Access::Daemon(daemon)) => daemon.call(operation).inspect_err(|_| *access = None).ok().transpose(),
+            Some(Access::Daemon(daemon)) => {
+                daemon.call(operation).inspect_err(|_| *access = None).ok().transpose()
+            }
         }
     })
 }

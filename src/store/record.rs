@@ -57,7 +57,12 @@ impl Store {
         Ok(self.get(id).await?.unwrap_or_else(absent))
     }
 
-    pub async fn scan<R: Record>(&self, prefix: &str, order: Order, limit: usize) -> Result<Vec<Stored<R>>, StoreError> {
+    pub async fn scan<R: Record>(
+        &self,
+        prefix: &str,
+        order: Order,
+        limit: usize,
+    ) -> Result<Vec<Stored<R>>, StoreError> {
         let scan = Operation::Scan { prefix: key::<R>(prefix), order, limit };
         self.0.call(scan).await?.into_iter().map(decode).collect()
     }
@@ -72,7 +77,11 @@ impl Store {
     }
 
     /// Changes one record, starting again if another job gets there first. `None` is no record.
-    pub async fn update<R: Record>(&self, id: &str, change: impl Fn(Option<R>) -> Option<R>) -> Result<(), StoreError> {
+    pub async fn update<R: Record>(
+        &self,
+        id: &str,
+        change: impl Fn(Option<R>) -> Option<R>,
+    ) -> Result<(), StoreError> {
         loop {
             let stored = self.get::<R>(id).await?;
             let revision = stored.as_ref().map_or(0, |stored| stored.revision);
@@ -105,7 +114,8 @@ impl Batch {
     }
 
     fn write<R: Record>(&mut self, id: &str, expect: Option<u64>, record: Option<&R>) {
-        let encode = |data| serde_json::to_string(&Envelope { version: R::VERSION, data }).expect("a record is JSON");
+        let encode =
+            |data| serde_json::to_string(&Envelope { version: R::VERSION, data }).expect("a record is JSON");
         self.0.push(Write { key: key::<R>(id), expect, json: record.map(encode) });
     }
 }

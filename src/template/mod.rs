@@ -22,7 +22,11 @@ pub fn is_built_in(name: &str) -> bool {
 
 /// For whole documents, such as messages and pull requests, which need loops and conditions.
 pub fn documents() -> minijinja::Environment<'static> {
-    let syntax = minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
+    let syntax = minijinja::syntax::SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true)
+        .build();
     let mut environment = minijinja::Environment::new();
     environment.set_syntax(syntax.expect("the default delimiters"));
     environment

@@ -52,7 +52,8 @@ impl Scope {
 
     /// Whether it gives a secret or a one-time code, by itself or through an input.
     pub fn holds_secret(&self, template: &Template) -> bool {
-        template.secrets().next().is_some() || self.text(template).is_ok_and(|text| *scrub(&text) != text && !template.is_literal())
+        template.secrets().next().is_some()
+            || self.text(template).is_ok_and(|text| *scrub(&text) != text && !template.is_literal())
     }
 
     /// Every input and output that the current step can name, with its value.
@@ -63,7 +64,12 @@ impl Scope {
         names.chain(self.outputs.keys()).filter_map(value).collect()
     }
 
-    fn render_under(&self, bindings: Option<&Bindings>, template: &Template, escape: Escape) -> Result<String, Diagnostic> {
+    fn render_under(
+        &self,
+        bindings: Option<&Bindings>,
+        template: &Template,
+        escape: Escape,
+    ) -> Result<String, Diagnostic> {
         let mut text = String::new();
         for part in template.parts() {
             match part {
@@ -80,15 +86,18 @@ impl Scope {
             Expr::Secret(name) => Ok(self.vault.secret(name)?.expose().to_owned()),
             Expr::Env(name) => Ok(self.vault.variable(name)?),
             Expr::Totp(name) => self.codes.get(name).cloned().ok_or_else(|| {
-                Diagnostic::new("a one-time code is drawn when a step needs it").help("write totp(…) in the step itself")
+                Diagnostic::new("a one-time code is drawn when a step needs it")
+                    .help("write totp(…) in the step itself")
             }),
             Expr::RunId => Ok(self.run_id.clone()),
             Expr::Next(day) => Ok(dates::next(self.today, *day).to_string()),
             Expr::InDays(days) => Ok(dates::in_days(self.today, *days).to_string()),
-            Expr::Date(date, format) => dates::reformat(&self.value(bindings, date)?, format).ok_or_else(|| {
-                Diagnostic::new(format!("`{date}` cannot be written as the date {format}"))
-                    .help("give a date as 2031-03-09, and a format with no time of day")
-            }),
+            Expr::Date(date, format) => {
+                dates::reformat(&self.value(bindings, date)?, format).ok_or_else(|| {
+                    Diagnostic::new(format!("`{date}` cannot be written as the date {format}"))
+                        .help("give a date as 2031-03-09, and a format with no time of day")
+                })
+            }
         }
     }
 
@@ -99,7 +108,10 @@ impl Scope {
                 None => self.name(outer.as_deref(), name),
             };
         }
-        let output = self.outputs.get(name).map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
+        let output = self
+            .outputs
+            .get(name)
+            .map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
         let date = || dates::named_offset(name).map(|days| dates::in_days(self.today, days).to_string());
         output.or_else(|| self.inputs.get(name).cloned()).or_else(date).ok_or_else(|| {
             let known = self.inputs.keys().chain(self.outputs.keys());
@@ -123,7 +135,8 @@ mod tests {
 
     #[test]
     fn dates_count_from_today() {
-        let dates = r#"{{ today }} {{ next("saturday") }} {{ next("sunday") }} {{ in_days(-8) | date("%d/%m") }}"#;
+        let dates =
+            r#"{{ today }} {{ next("saturday") }} {{ next("sunday") }} {{ in_days(-8) | date("%d/%m") }}"#;
         assert_eq!(text(&scope(), dates), "2031-03-08 2031-03-15 2031-03-09 28/02");
     }
 

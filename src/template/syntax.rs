@@ -136,7 +136,9 @@ impl FromStr for Expr {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let dotted = |prefix: &str, text: &str| text.strip_prefix(prefix).filter(|name| is_name(name)).map(String::from);
+        let dotted = |prefix: &str, text: &str| {
+            text.strip_prefix(prefix).filter(|name| is_name(name)).map(String::from)
+        };
         let simple = |text: &str| {
             None.or_else(|| (text == "run.id").then_some(Self::RunId))
                 .or_else(|| dotted("secret.", text).map(Self::Secret))
@@ -172,7 +174,8 @@ fn unquote(text: &str) -> Option<&str> {
 
 impl fmt::Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const DAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+        const DAYS: [&str; 7] =
+            ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
         match self {
             Self::Name(name) => f.write_str(name),
             Self::Secret(name) => write!(f, "secret.{name}"),
@@ -207,7 +210,9 @@ mod tests {
 
     #[test]
     fn nonsense_is_refused() {
-        for text in ["{{ a", "{{ }}", "{{ a.b }}", "{{ secret }}", "{{ next(\"someday\") }}", "{{ a | upper }}"] {
+        for text in
+            ["{{ a", "{{ }}", "{{ a.b }}", "{{ secret }}", "{{ next(\"someday\") }}", "{{ a | upper }}"]
+        {
             assert!(text.parse::<Template>().is_err(), "{text}");
         }
     }

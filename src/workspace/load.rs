@@ -23,7 +23,8 @@ use crate::template::{Scope, Template, escape};
 
 pub type Loaded<T> = Result<T, Diagnostic>;
 
-const WATCHED: [&str; 7] = ["skills", "schedules", "healing", "alerts", "skillkeeper.yaml", "skillkeeper.yml", ".env"];
+const WATCHED: [&str; 7] =
+    ["skills", "schedules", "healing", "alerts", "skillkeeper.yaml", "skillkeeper.yml", ".env"];
 
 /// Settings, and the file that they came from if there is one.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +50,9 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn load(root: &Path) -> Loaded<Self> {
-        let root = root.canonicalize().map_err(|error| Diagnostic::new(format!("cannot open {}: {error}", root.display())))?;
+        let root = root
+            .canonicalize()
+            .map_err(|error| Diagnostic::new(format!("cannot open {}: {error}", root.display())))?;
         let settings: Filed<Settings> = Filed::read(&root, "skillkeeper")?;
         let policy: Loaded<Filed<Policy>> = Filed::read(&root, "healing/policy");
         let channels: Loaded<Filed<Channels>> = Filed::read(&root, "alerts/channels");
@@ -59,9 +62,13 @@ impl Workspace {
         let templates = settings.templates().chain(policy.iter().flat_map(|policy| policy.templates()));
         let templates = templates.chain(channels.iter().flat_map(|channels| channels.templates()));
         vault.reserve(templates.flat_map(|template| template.secrets()).map(String::from));
-        vault.reserve(shelf.values().flatten().flat_map(|files| &files.contract.secrets).map(|name| name.value.clone()));
+        vault.reserve(
+            shelf.values().flatten().flat_map(|files| &files.contract.secrets).map(|name| name.value.clone()),
+        );
 
-        let link = |files: &Loaded<Arc<Files>>| Skill::link(files.as_ref().map_err(Clone::clone)?, &shelf).map(Arc::new);
+        let link = |files: &Loaded<Arc<Files>>| {
+            Skill::link(files.as_ref().map_err(Clone::clone)?, &shelf).map(Arc::new)
+        };
         Ok(Self {
             state: StateDir::of(&root),
             vault: Arc::new(vault),
@@ -98,7 +105,8 @@ impl Workspace {
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         for entry in WATCHED.iter().flat_map(|name| walk(&self.root.join(name))) {
-            (entry.path(), entry.metadata().ok().map(|file| (file.len(), file.modified().ok()))).hash(&mut hasher);
+            (entry.path(), entry.metadata().ok().map(|file| (file.len(), file.modified().ok())))
+                .hash(&mut hasher);
         }
         hasher.finish()
     }
@@ -115,7 +123,8 @@ impl Workspace {
     /// A draft has no slots. A skill that does not load keeps its own, so that its owner hears of it.
     pub fn timetable(&self, id: &str) -> Timetable<'_> {
         let skill = self.skills.get(id).and_then(|skill| skill.as_ref().ok());
-        let schedules = self.schedules.as_deref().ok().filter(|_| skill.is_none_or(|skill| !skill.is_draft()));
+        let schedules =
+            self.schedules.as_deref().ok().filter(|_| skill.is_none_or(|skill| !skill.is_draft()));
         Timetable::of(schedules.unwrap_or_default(), id, skill.map_or(&[], |skill| &skill.contract().tags))
     }
 
@@ -126,15 +135,24 @@ impl Workspace {
             None => settings.resolve(&settings.browser, |browser| scope.render(browser, escape::url))?,
         };
         let ca_file = settings.resolve(&settings.ca_file, |file| {
-            let missing = || Diagnostic::new("there is no such file").help("give the path of a PEM file, from the workspace's root");
+            let missing = || {
+                Diagnostic::new("there is no such file")
+                    .help("give the path of a PEM file, from the workspace's root")
+            };
             Some(self.root.join(file)).filter(|path| path.is_file()).ok_or_else(missing)
         })?;
         let canary = settings.resolve(&settings.canary, |canary: &Template| {
-            Url::parse(&scope.text(canary)?).map_err(|_| Diagnostic::new("this is not a URL").help("write https://…"))
+            Url::parse(&scope.text(canary)?)
+                .map_err(|_| Diagnostic::new("this is not a URL").help("write https://…"))
         })?;
         Ok(Rig {
             browsers,
-            browser: browser::Settings { program, headed: false, ca_file, secret_names: self.vault.secret_names().map(String::from).collect() },
+            browser: browser::Settings {
+                program,
+                headed: false,
+                ca_file,
+                secret_names: self.vault.secret_names().map(String::from).collect(),
+            },
             vault: Arc::clone(&self.vault),
             state: self.state.clone(),
             proxy: settings.resolve(&settings.proxy, |proxy| parse_proxy(proxy, &scope))?,
@@ -151,9 +169,15 @@ impl<T: DeserializeOwned + Default> Filed<T> {
     }
 
     /// Works out one setting, and points any error at its line.
-    pub(super) fn resolve<'a, S: 'a, V>(&self, setting: impl Into<Option<&'a Located<S>>>, work: impl Fn(&S) -> Loaded<V>) -> Loaded<Option<V>> {
+    pub(super) fn resolve<'a, S: 'a, V>(
+        &self,
+        setting: impl Into<Option<&'a Located<S>>>,
+        work: impl Fn(&S) -> Loaded<V>,
+    ) -> Loaded<Option<V>> {
         let located = |setting: &Located<S>| {
-            work(setting).map_err(|error| self.source.iter().fold(error, |error, source| error.or_at(&source.at(&setting.span))))
+            work(setting).map_err(|error| {
+                self.source.iter().fold(error, |error, source| error.or_at(&source.at(&setting.span)))
+            })
         };
         setting.into().map(located).transpose()
     }
@@ -177,19 +201,34 @@ fn keep_good<T: Clone>(new: &mut Loaded<T>, old: Option<&Loaded<T>>, broken: &mu
 }
 
 fn walk(top: &Path) -> impl Iterator<Item = DirEntry> + use<> {
-    let is_ours = |entry: &DirEntry| entry.depth() == 0 || entry.file_name().to_str().is_some_and(|name| !name.starts_with('.') && name != "node_modules");
-    WalkDir::new(top).follow_links(true).max_depth(16).sort_by_file_name().into_iter().filter_entry(is_ours).flatten()
+    let is_ours = |entry: &DirEntry| {
+        entry.depth() == 0
+            || entry.file_name().to_str().is_some_and(|name| !name.starts_with('.') && name != "node_modules")
+    };
+    WalkDir::new(top)
+        .follow_links(true)
+        .max_depth(16)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_ours)
+        .flatten()
 }
 
 fn shelf(root: &Path) -> Shelf {
     let (top, mut shelf) = (root.join("skills"), Shelf::new());
     for folder in walk(&top).skip(1).filter(|entry| entry.file_type().is_dir()) {
         let has = |names: &[&str]| names.iter().any(|name| folder.path().join(name).is_file());
-        let Some(id) = folder.path().strip_prefix(&top).ok().and_then(Path::to_str).filter(|_| has(&Files::MARKERS)) else { continue };
-        let files = match id.match_indices('/').map(|(at, _)| &id[..at]).find(|outer| shelf.contains_key(*outer)) {
-            None => Files::read(root, id).map(Arc::new),
-            Some(outer) => Err(Diagnostic::new(format!("skills/{id} lies inside the skill {outer}")).help("move it beside that skill")),
+        let Some(id) =
+            folder.path().strip_prefix(&top).ok().and_then(Path::to_str).filter(|_| has(&Files::MARKERS))
+        else {
+            continue;
         };
+        let files =
+            match id.match_indices('/').map(|(at, _)| &id[..at]).find(|outer| shelf.contains_key(*outer)) {
+                None => Files::read(root, id).map(Arc::new),
+                Some(outer) => Err(Diagnostic::new(format!("skills/{id} lies inside the skill {outer}"))
+                    .help("move it beside that skill")),
+            };
         shelf.insert(id.to_owned(), files);
     }
     shelf
@@ -197,7 +236,9 @@ fn shelf(root: &Path) -> Shelf {
 
 fn schedules(root: &Path) -> Loaded<Vec<Schedule>> {
     let mut schedules = Vec::new();
-    for entry in walk(&root.join("schedules")).filter(|entry| entry.path().extension().is_some_and(|end| end == "yaml" || end == "yml")) {
+    for entry in walk(&root.join("schedules"))
+        .filter(|entry| entry.path().extension().is_some_and(|end| end == "yaml" || end == "yml"))
+    {
         let path = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy();
         schedules.extend(Source::read(root, &path)?.as_ref().map(Schedule::parse).transpose()?);
     }

@@ -18,18 +18,35 @@ pub struct Problems {
 impl Workspace {
     pub fn problems(&self) -> Problems {
         let mut problems = Problems::default();
-        let files = [self.policy.as_ref().err(), self.channels.as_ref().err(), self.writer.as_ref().err(), self.schedules.as_ref().err()];
+        let files = [
+            self.policy.as_ref().err(),
+            self.channels.as_ref().err(),
+            self.writer.as_ref().err(),
+            self.schedules.as_ref().err(),
+        ];
         let skills = self.skills.values().map(|skill| skill.as_ref().err());
         problems.errors.extend(files.into_iter().chain(skills).flatten().cloned());
         // A mistake in a used route is the mistake of every skill that uses it.
-        problems.errors = problems.errors.iter().enumerate().filter(|(at, error)| !problems.errors[..*at].contains(error)).map(|(_, error)| error.clone()).collect();
+        problems.errors = problems
+            .errors
+            .iter()
+            .enumerate()
+            .filter(|(at, error)| !problems.errors[..*at].contains(error))
+            .map(|(_, error)| error.clone())
+            .collect();
 
         let scope = self.scope();
         for policy in self.policy.iter() {
-            problems.unset.extend(policy.templates().filter_map(|template| policy.resolve(template, |it| scope.text(it)).err()));
+            problems.unset.extend(
+                policy.templates().filter_map(|template| policy.resolve(template, |it| scope.text(it)).err()),
+            );
         }
         for channels in self.channels.iter() {
-            problems.unset.extend(channels.templates().filter_map(|template| channels.resolve(template, |it| scope.text(it)).err()));
+            problems.unset.extend(
+                channels
+                    .templates()
+                    .filter_map(|template| channels.resolve(template, |it| scope.text(it)).err()),
+            );
         }
         problems.unset.extend(self.rig(Arc::default()).err());
         self.skills.values().flatten().for_each(|skill| self.examine(skill, &mut problems));
@@ -40,20 +57,27 @@ impl Workspace {
         let id = skill.id();
         problems.warnings.extend(skill.warnings());
         if !skill.is_draft() && self.schedules.is_ok() && self.timetable(id).is_empty() {
-            problems.warnings.push(Diagnostic::new(format!("no schedule covers {id}")).help("add it to `skills` in a file of schedules/"));
+            problems.warnings.push(
+                Diagnostic::new(format!("no schedule covers {id}"))
+                    .help("add it to `skills` in a file of schedules/"),
+            );
         }
         for need in skill.contract().needs.iter().filter(|need| !self.skills.contains_key(need.as_str())) {
-            let error = Diagnostic::new(format!("there is no skill `{}`", need.value)).suggest(need, self.skills.keys().map(String::as_str));
+            let error = Diagnostic::new(format!("there is no skill `{}`", need.value))
+                .suggest(need, self.skills.keys().map(String::as_str));
             problems.errors.push(skill.in_contract(&need.span, error));
         }
         for planned in &skill.steps {
             if let Action::Upload(_, file) = &planned.step.action
                 && file.is_literal()
             {
-                problems.errors.extend(planned.owner.own_file(&file.outline("")).err().map(|error| error.or_at(&planned.place)));
+                problems.errors.extend(
+                    planned.owner.own_file(&file.outline("")).err().map(|error| error.or_at(&planned.place)),
+                );
             }
         }
-        let is_fixed = skill.contract().site.iter().chain(&skill.contract().hosts).all(|address| address.is_literal());
+        let is_fixed =
+            skill.contract().site.iter().chain(&skill.contract().hosts).all(|address| address.is_literal());
         match skill.scope(&self.vault, &skill.contract().every_case()[0]) {
             Ok(scope) if !is_fixed => problems.unset.extend(Site::of(skill, &scope).err()),
             other => problems.unset.extend(other.err()),

@@ -9,18 +9,31 @@ use crate::diagnostic::Diagnostic;
 impl Workspace {
     /// One skill, by its id or by its path as a shell completes it.
     pub fn id<'a>(&self, word: &'a str) -> Result<&'a str, Diagnostic> {
-        [word, plain(word)].into_iter().find(|id| self.skills.contains_key(*id)).ok_or_else(|| self.unknown(word))
+        [word, plain(word)]
+            .into_iter()
+            .find(|id| self.skills.contains_key(*id))
+            .ok_or_else(|| self.unknown(word))
     }
 
     /// Each word is an id, a folder of skills or a glob. With no word, every skill. A draft is only ever chosen by its id.
     pub fn select(&self, words: &[String]) -> Result<Vec<String>, Diagnostic> {
-        let ready = || self.skills.iter().filter(|(_, skill)| !skill.as_ref().is_ok_and(|skill| skill.is_draft())).map(|(id, _)| id.clone());
+        let ready = || {
+            self.skills
+                .iter()
+                .filter(|(_, skill)| !skill.as_ref().is_ok_and(|skill| skill.is_draft()))
+                .map(|(id, _)| id.clone())
+        };
         let mut chosen: IndexSet<String> = ready().filter(|_| words.is_empty()).collect();
         for word in words {
-            let (glob, folder) = (Glob::new(plain(word)).ok().map(|glob| glob.compile_matcher()), format!("{}/", plain(word)));
+            let (glob, folder) =
+                (Glob::new(plain(word)).ok().map(|glob| glob.compile_matcher()), format!("{}/", plain(word)));
             let fitting: Vec<String> = match self.id(word) {
                 Ok(id) => vec![id.to_owned()],
-                Err(_) => ready().filter(|id| id.starts_with(&folder) || glob.as_ref().is_some_and(|glob| glob.is_match(id))).collect(),
+                Err(_) => ready()
+                    .filter(|id| {
+                        id.starts_with(&folder) || glob.as_ref().is_some_and(|glob| glob.is_match(id))
+                    })
+                    .collect(),
             };
             if fitting.is_empty() {
                 return Err(self.unknown(word));
@@ -34,13 +47,16 @@ impl Workspace {
         if self.skills.is_empty() {
             return self.nothing_to_run();
         }
-        Diagnostic::new(format!("there is no skill `{word}`")).suggest(word, self.skills.keys().map(String::as_str))
+        Diagnostic::new(format!("there is no skill `{word}`"))
+            .suggest(word, self.skills.keys().map(String::as_str))
     }
 
     pub fn nothing_to_run(&self) -> Diagnostic {
         match self.skills.is_empty() {
-            true => Diagnostic::new(format!("{} has no skills", self.root.display())).help("`skillkeeper init` writes an example; -C names another folder"),
-            false => Diagnostic::new("every skill here is a draft").help("name one to run it; `skillkeeper validate` says what each lacks"),
+            true => Diagnostic::new(format!("{} has no skills", self.root.display()))
+                .help("`skillkeeper init` writes an example; -C names another folder"),
+            false => Diagnostic::new("every skill here is a draft")
+                .help("name one to run it; `skillkeeper validate` says what each lacks"),
         }
     }
 }

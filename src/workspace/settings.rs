@@ -44,7 +44,10 @@ pub struct Server {
 
 impl Settings {
     pub fn concurrency(&self) -> usize {
-        self.concurrency.map_or_else(|| std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8)), NonZeroUsize::get)
+        self.concurrency.map_or_else(
+            || std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8)),
+            NonZeroUsize::get,
+        )
     }
 
     pub fn confirm_after(&self) -> Period {

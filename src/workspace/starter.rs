@@ -21,8 +21,13 @@ const SETTINGS: [(&str, &str); 3] = [
 pub fn write_starter(root: &Path) -> io::Result<Vec<String>> {
     let example = SKILLS.get_dir(EXAMPLE).map(files_in).unwrap_or_default();
     // Adding a schedule beside the user's own would run every skill once more.
-    let settings = SETTINGS.iter().filter(|(path, _)| Path::new(path).parent().is_some_and(|folder| !root.join(folder).exists()));
-    let others = settings.copied().chain([(".gitignore", ".env\n")]).map(|(path, text)| (path.to_owned(), text.as_bytes()));
+    let settings = SETTINGS
+        .iter()
+        .filter(|(path, _)| Path::new(path).parent().is_some_and(|folder| !root.join(folder).exists()));
+    let others = settings
+        .copied()
+        .chain([(".gitignore", ".env\n")])
+        .map(|(path, text)| (path.to_owned(), text.as_bytes()));
     write_new(root, example.into_iter().chain(others).collect())
 }
 

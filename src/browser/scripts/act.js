@@ -18,12 +18,17 @@ function controlOf(id) {
 }
 
 /** @param {Element} element */
-const isDisabled = (element) => Boolean(closest(element, ":is(button, input, select, textarea, option):disabled, [aria-disabled=true]"));
+const isDisabled = (element) =>
+  Boolean(closest(element, ":is(button, input, select, textarea, option):disabled, [aria-disabled=true]"));
 
 /** @param {Point} point */
 function elementAt({ x, y }) {
   let hit = document.elementFromPoint(x, y);
-  for (let inner = hit?.shadowRoot?.elementFromPoint(x, y); inner && inner !== hit; inner = hit.shadowRoot?.elementFromPoint(x, y)) {
+  for (
+    let inner = hit?.shadowRoot?.elementFromPoint(x, y);
+    inner && inner !== hit;
+    inner = hit.shadowRoot?.elementFromPoint(x, y)
+  ) {
     hit = inner;
   }
   return hit;
@@ -40,8 +45,16 @@ function reaches(element, hit) {
 
 /** Points on an element and its labels, the middle first. @param {Element} element @returns {Point[]} */
 function pointsOn(element) {
-  const boxes = [element, ...labelsOf(element)].flatMap((each) => (hasOwnBox(each) ? [...each.getClientRects()] : [boxOf(each)]));
-  return [[0.5, 0.5], [0.5, 0.15], [0.5, 0.85], [0.1, 0.5], [0.9, 0.5]].flatMap(([across, down]) =>
+  const boxes = [element, ...labelsOf(element)].flatMap((each) =>
+    hasOwnBox(each) ? [...each.getClientRects()] : [boxOf(each)],
+  );
+  return [
+    [0.5, 0.5],
+    [0.5, 0.15],
+    [0.5, 0.85],
+    [0.1, 0.5],
+    [0.9, 0.5],
+  ].flatMap(([across, down]) =>
     boxes.flatMap((box) => {
       const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
       const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];

@@ -1,6 +1,7 @@
 // An element's fingerprint: all that could help to know it again after a redesign.
 
-const NOTED = /^(id|name|type|alt|title|placeholder|autocomplete|part|itemprop|aria-(label|haspopup|expanded|selected)|data-.*)$/;
+const NOTED =
+  /^(id|name|type|alt|title|placeholder|autocomplete|part|itemprop|aria-(label|haspopup|expanded|selected)|data-.*)$/;
 
 /** As a message names it. @param {Element} element */
 function brief(element) {
@@ -86,11 +87,19 @@ const mainHeading = remembered((root) => {
 /** The row, item or card that an element belongs to. @type {(element: Element) => Element | undefined} */
 const recordOf = remembered((element) => {
   if (element.matches("body, main, html") || textOf(element).length > 600) return undefined;
-  const twin = (/** @type {Element | null} */ other) => other?.localName === element.localName && other.className === element.className;
-  const repeats = element.className && element.childElementCount > 1 && (twin(element.previousElementSibling) || twin(element.nextElementSibling));
+  const twin = (/** @type {Element | null} */ other) =>
+    other?.localName === element.localName && other.className === element.className;
+  const repeats =
+    element.className &&
+    element.childElementCount > 1 &&
+    (twin(element.previousElementSibling) || twin(element.nextElementSibling));
   const titled = childElements(element).some((child) => child.matches(HEADINGS) && child !== mainHeading(document));
   const parent = parentOf(element);
-  return element.matches(`${ROWS}, li, [role=listitem], article`) || repeats || titled ? element : parent ? recordOf(parent) : undefined;
+  return element.matches(`${ROWS}, li, [role=listitem], article`) || repeats || titled
+    ? element
+    : parent
+      ? recordOf(parent)
+      : undefined;
 });
 
 /** The separate pieces of text in an element. @type {(element: Element) => string[]} */
@@ -120,10 +129,21 @@ const pathsOf = remembered((element) => {
 });
 
 /** @param {Element} element */
-const ownerForm = (element) => (isField(element) || element instanceof HTMLButtonElement ? element.form : null) ?? closest(element, "form");
+const ownerForm = (element) =>
+  (isField(element) || element instanceof HTMLButtonElement ? element.form : null) ?? closest(element, "form");
 
 /** @type {(form: Element) => string[]} */
-const fieldNames = remembered((form) => [...new Set(descendants(form).filter(isField).map((field) => field.name))].filter(Boolean).slice(0, 20));
+const fieldNames = remembered((form) =>
+  [
+    ...new Set(
+      descendants(form)
+        .filter(isField)
+        .map((field) => field.name),
+    ),
+  ]
+    .filter(Boolean)
+    .slice(0, 20),
+);
 
 /** @param {Element} element */
 function formOf(element) {
@@ -140,11 +160,17 @@ function formOf(element) {
 /** @param {Element} element */
 function attributesOf(element) {
   const showsNoInput = element.matches("button, option, [type=submit], [type=radio], [type=checkbox]");
-  const noted = [...element.attributes].filter(({ name, value }) => (NOTED.test(name) || (name === "value" && showsNoInput)) && value.length <= 120);
+  const noted = [...element.attributes].filter(
+    ({ name, value }) => (NOTED.test(name) || (name === "value" && showsNoInput)) && value.length <= 120,
+  );
   const attributes = Object.fromEntries(noted.slice(0, 16).map(({ name, value }) => [name, value]));
   const href = closest(element, "a[href]")?.getAttribute("href");
   const alt = element.childElementCount === 1 && element.firstElementChild?.getAttribute("alt");
-  return { ...(alt && { alt }), ...attributes, ...(href && { href: href.startsWith("#") ? href : localAddress(href) }) };
+  return {
+    ...(alt && { alt }),
+    ...attributes,
+    ...(href && { href: href.startsWith("#") ? href : localAddress(href) }),
+  };
 }
 
 /** @param {Element} element */
@@ -152,7 +178,9 @@ function describe(element) {
   const visible = isVisible(element);
   const [box, section, record] = [boxOf(element), sectionOf(element), recordOf(element)];
   const text = shortened(anyTextOf(element), 200);
-  const beside = lineage(element).slice(0, 3).flatMap((level) => [...textsBeside(level, -1, 2), ...textsBeside(level, 1, 2)]);
+  const beside = lineage(element)
+    .slice(0, 3)
+    .flatMap((level) => [...textsBeside(level, -1, 2), ...textsBeside(level, 1, 2)]);
   const [path, anchoredPath] = pathsOf(element);
   return {
     tag: element.localName,
@@ -176,7 +204,9 @@ function describe(element) {
     visible,
     isControl: isControl(element),
     editable: isEditable(element),
-    submits: element.matches("button:not([type=button], [type=reset]), input:is([type=submit], [type=image])") && Boolean(ownerForm(element)),
+    submits:
+      element.matches("button:not([type=button], [type=reset]), input:is([type=submit], [type=image])") &&
+      Boolean(ownerForm(element)),
   };
 }
 
@@ -184,17 +214,26 @@ function describe(element) {
 function companyOf(element) {
   const all = descendants(document);
   const at = all.indexOf(element);
-  const around = all.slice(Math.max(0, at - 1500), at + 1500).filter((other) => !holds(other, element) && !holds(element, other));
+  const around = all
+    .slice(Math.max(0, at - 1500), at + 1500)
+    .filter((other) => !holds(other, element) && !holds(element, other));
   const controls = around.filter((other) => other.matches(CONTROLS) && isVisible(other));
-  const group = lineage(element).slice(0, 4).findLast((level) => descendants(level).length <= 120) ?? element;
+  const group =
+    lineage(element)
+      .slice(0, 4)
+      .findLast((level) => descendants(level).length <= 120) ?? element;
   const values = descendants(group).filter((other) => hasOwnText(other) && around.includes(other));
-  const labels = around.filter((other) => other.matches("dt, th, [role=columnheader]") && isVisible(other)).map(headerText);
+  const labels = around
+    .filter((other) => other.matches("dt, th, [role=columnheader]") && isVisible(other))
+    .map(headerText);
   return {
     controls: controls.slice(0, 150).map((other) => ({
       role: roleOf(other),
       name: shortened(nameOf(other), 80),
       href: other.matches("a[href]") ? localAddress(other.getAttribute("href") ?? "") : null,
     })),
-    captions: element.matches(CONTROLS) ? [] : [...new Set([...labels, ...values.map(captionOf)])].filter(Boolean).slice(0, 80),
+    captions: element.matches(CONTROLS)
+      ? []
+      : [...new Set([...labels, ...values.map(captionOf)])].filter(Boolean).slice(0, 80),
   };
 }

@@ -12,7 +12,8 @@ function fieldKind(id) {
   if (isDisabled(field)) return unready("disabled");
   if (field.matches("select")) return { Ok: "select" };
   if (field.matches("[readonly], [aria-readonly=true]")) return unready("not_editable");
-  const pickers = "[type=date], [type=time], [type=datetime-local], [type=month], [type=week], [type=range], [type=color]";
+  const pickers =
+    "[type=date], [type=time], [type=datetime-local], [type=month], [type=week], [type=range], [type=color]";
   if (field.matches(`input:is(${pickers})`)) return { Ok: "picker" };
   if (isEditable(field)) return { Ok: "text" };
   return field.hasAttribute("aria-valuenow") ? { Ok: "slider" } : unready("not_editable");
@@ -21,7 +22,9 @@ function fieldKind(id) {
 /** Takes focus and selects what is there, so that typing replaces it. @param {number} id @returns {Ready<null>} */
 function takeFocus(id) {
   const field = /** @type {HTMLElement} */ (controlOf(id));
-  const editor = field.isContentEditable ? lineage(field).findLast((each) => each instanceof HTMLElement && each.isContentEditable) : field;
+  const editor = field.isContentEditable
+    ? lineage(field).findLast((each) => each instanceof HTMLElement && each.isContentEditable)
+    : field;
   /** @type {HTMLElement} */ (editor).focus();
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
   else if (field.isContentEditable) getSelection()?.selectAllChildren(field);
@@ -35,10 +38,14 @@ function pick(id, value) {
   const before = field.value;
   field.focus();
   field.value = value.trim();
-  const taken = field.type === "range" ? Number(field.value) === Number(value) : Boolean(field.value) === Boolean(value);
+  const taken =
+    field.type === "range" ? Number(field.value) === Number(value) : Boolean(field.value) === Boolean(value);
   if (!taken) {
     field.value = before;
-    return unready("no_option", field.type === "range" ? `${field.min || 0} to ${field.max || 100}` : "values in ISO form");
+    return unready(
+      "no_option",
+      field.type === "range" ? `${field.min || 0} to ${field.max || 100}` : "values in ISO form",
+    );
   }
   announce(field);
   return { Ok: null };
@@ -49,7 +56,8 @@ const sliderValue = (id) => Number(controlOf(id).getAttribute("aria-valuenow"));
 
 /** By label first, then by value. @param {Element[]} options @param {string} wanted */
 function optionAmong(options, wanted) {
-  const label = (/** @type {Element} */ option) => (option instanceof HTMLOptionElement ? option.label : nameOf(option) || textOf(option));
+  const label = (/** @type {Element} */ option) =>
+    option instanceof HTMLOptionElement ? option.label : nameOf(option) || textOf(option);
   const usable = options.filter((option) => !isDisabled(option));
   const option =
     usable.find((each) => comparable(label(each)) === comparable(wanted)) ??
@@ -72,8 +80,10 @@ function selectOption(id, wanted) {
 function ariaOption(id, wanted) {
   const box = controlOf(id);
   const owned = [box, ...referenced(box, "aria-controls"), ...referenced(box, "aria-owns")];
-  const othersOwn = (/** @type {Element} */ option) => roleOf(box) === "listbox" || owned.length > 1 || option.matches("select *");
-  const optionsIn = (/** @type {Node[]} */ roots) => roots.flatMap(descendants).filter((each) => roleOf(each) === "option" && isVisible(each));
+  const othersOwn = (/** @type {Element} */ option) =>
+    roleOf(box) === "listbox" || owned.length > 1 || option.matches("select *");
+  const optionsIn = (/** @type {Node[]} */ roots) =>
+    roots.flatMap(descendants).filter((each) => roleOf(each) === "option" && isVisible(each));
   const own = optionsIn(owned);
   const found = optionAmong(own.length ? own : optionsIn([document]).filter((option) => !othersOwn(option)), wanted);
   return "Err" in found ? found : { Ok: idOf(found.Ok) };
@@ -91,6 +101,6 @@ function read(elementIds, attribute) {
     if (attribute === "value" && isField(element)) return element.value;
     if (attribute) return element.getAttribute(attribute);
     if (element.matches("input:is([type=checkbox], [type=radio])")) return String(element.matches(":checked"));
-    return isField(element) ? valueOf(element) : textOf(element);
+    return isField(element) ? shownValue(element) : textOf(element);
   });
 }

@@ -18,12 +18,17 @@ function find(part, scopeIds) {
     matches = byKind(part, scopes, pool).filter(shows);
     for (const { kind, words } of part.filters) matches = FILTERS[kind](matches, words, pool);
   } catch (error) {
-    if (error instanceof DOMException || error instanceof SyntaxError || error instanceof TypeError) return error.message;
+    if (error instanceof DOMException || error instanceof SyntaxError || error instanceof TypeError)
+      return error.message;
     throw error;
   }
   const matched = new Set(matches);
-  const frames = new Set([...scopes, ...pool].filter((node) => node instanceof Element && isFrame(node) && isVisible(node)));
-  const outside = [...scopes, ...matches].filter((node) => node instanceof Element && !(matched.has(node) && pool.includes(node)));
+  const frames = new Set(
+    [...scopes, ...pool].filter((node) => node instanceof Element && isFrame(node) && isVisible(node)),
+  );
+  const outside = [...scopes, ...matches].filter(
+    (node) => node instanceof Element && !(matched.has(node) && pool.includes(node)),
+  );
   const ordered = frames.size ? [...new Set([...outside, ...pool])] : matches;
   return /** @type {Element[]} */ (ordered).flatMap((element) => [
     ...(matched.has(element) ? [{ id: idOf(element), isFrame: false }] : []),
@@ -63,7 +68,10 @@ function byKind({ kind, name }, scopes, pool) {
 
 /** @param {string} selector @param {Node[]} scopes @param {Element[]} pool */
 function bySelector(selector, scopes, pool) {
-  const roots = [...scopes, ...[...scopes, ...pool].flatMap((node) => (node instanceof Element && node.shadowRoot) || [])];
+  const roots = [
+    ...scopes,
+    ...[...scopes, ...pool].flatMap((node) => (node instanceof Element && node.shadowRoot) || []),
+  ];
   const matched = new Set(roots.flatMap((root) => [.../** @type {ParentNode} */ (root).querySelectorAll(selector)]));
   return pool.filter((element) => matched.has(element));
 }
@@ -100,10 +108,18 @@ const FILTERS = {
       const fits = matcher(words, whole);
       return innermost(elements.filter((element) => textOf(element) && fits(textOf(element), element)));
     };
-    const searches = [pool, descendants(document)].flatMap((where) => [true, false].map((whole) => () => saying(where, whole)));
-    const anchors = searches.reduce((found, search) => (found.length ? found : search()), /** @type {Element[]} */ ([]));
+    const searches = [pool, descendants(document)].flatMap((where) =>
+      [true, false].map((whole) => () => saying(where, whole)),
+    );
+    const anchors = searches.reduce(
+      (found, search) => (found.length ? found : search()),
+      /** @type {Element[]} */ ([]),
+    );
     const distances = matches.map((element) =>
-      anchors.reduce((least, anchor) => Math.min(least, anchor === element ? Infinity : distance(anchor, element)), Infinity),
+      anchors.reduce(
+        (least, anchor) => Math.min(least, anchor === element ? Infinity : distance(anchor, element)),
+        Infinity,
+      ),
     );
     const least = distances.reduce((a, b) => Math.min(a, b), Infinity);
     return matches.filter((_, at) => distances[at] < least + 0.5);
@@ -118,7 +134,10 @@ const FILTERS = {
  */
 function distance(anchor, element) {
   const [a, b] = [boxOf(anchor), boxOf(element)];
-  const gap = Math.hypot(Math.max(0, a.left - b.right, b.left - a.right), Math.max(0, a.top - b.bottom, b.top - a.bottom));
+  const gap = Math.hypot(
+    Math.max(0, a.left - b.right, b.left - a.right),
+    Math.max(0, a.top - b.bottom, b.top - a.bottom),
+  );
   const sameLine = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > Math.min(a.height, b.height) / 2;
   const line = lineage(anchor);
   const row = closest(anchor, `${ROWS}, li`);

@@ -22,7 +22,10 @@ const quietFor = () => Math.round(performance.now() - lastChange);
 /** Lets the page run what an action has queued, such as a form's submission. */
 const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
-const frameIds = () => descendants(document).filter((each) => isFrame(each) && isVisible(each)).map(idOf);
+const frameIds = () =>
+  descendants(document)
+    .filter((each) => isFrame(each) && isVisible(each))
+    .map(idOf);
 
 /** @param {string[]} texts */
 function shows(texts) {
@@ -34,7 +37,11 @@ function shows(texts) {
 
 function landmark() {
   const heading = mainHeading(document);
-  return { url: location.href, title: shortened(fold(document.title), 200), heading: heading ? shortened(textOf(heading), 200) : "" };
+  return {
+    url: location.href,
+    title: shortened(fold(document.title), 200),
+    heading: heading ? shortened(textOf(heading), 200) : "",
+  };
 }
 
 const CHALLENGES = `iframe:is([src*=captcha i], [title*=captcha i], [src*="challenges.cloudflare.com"], [src*=arkoselabs]):not([src*="size=invisible"]),
@@ -48,10 +55,16 @@ function facts() {
     title: shortened(fold(document.title), 200),
     text: shortened(text, 3000),
     hasChallengeWidget: visible.some((each) => each.matches(CHALLENGES)),
-    controls: visible.filter((each) => each.matches(CONTROLS) && !closest(each, CHALLENGES)).map(brief).slice(0, 200),
+    controls: visible
+      .filter((each) => each.matches(CONTROLS) && !closest(each, CHALLENGES))
+      .map(brief)
+      .slice(0, 200),
     // Two password fields, or a new one, set a password and do not ask for it.
     asksForPassword: passwords.length === 1 && !passwords[0].matches("[autocomplete=new-password]"),
-    alerts: visible.filter((each) => each.matches("[role=alert], [aria-live=assertive]")).map((each) => shortened(textOf(each), 200)).filter(Boolean),
+    alerts: visible
+      .filter((each) => each.matches("[role=alert], [aria-live=assertive]"))
+      .map((each) => shortened(textOf(each), 200))
+      .filter(Boolean),
   };
 }
 
@@ -63,15 +76,24 @@ function outline() {
   const visit = (element, indent) => {
     if (lines.length > 3000 || element.matches("head, script, style")) return;
     const role = isVisible(element) ? roleOf(element) : "none";
-    const isLeaf = role !== "none" && (element.matches(`${CONTROLS}, ${HEADINGS}, img, svg`) || (hasOwnText(element) && !element.querySelector(CONTROLS)));
+    const isLeaf =
+      role !== "none" &&
+      (element.matches(`${CONTROLS}, ${HEADINGS}, img, svg`) ||
+        (hasOwnText(element) && !element.querySelector(CONTROLS)));
     const isGroup = !["generic", "none", "rowgroup", "paragraph", "document"].includes(role);
     const name = shortened(isLeaf ? nameOf(element) || textOf(element) : (labelTexts(element)[0] ?? ""), 200);
-    const states = ["disabled", "checked", "required"].filter((state) => element.matches(`:${state}, [aria-${state}=true]`));
-    if (isLeaf || isGroup) lines.push([`${indent}- ${isGroup ? role : "text"}`, ...(name ? [JSON.stringify(name)] : []), ...states].join(" "));
+    const states = ["disabled", "checked", "required"].filter((state) =>
+      element.matches(`:${state}, [aria-${state}=true]`),
+    );
+    if (isLeaf || isGroup)
+      lines.push(
+        [`${indent}- ${isGroup ? role : "text"}`, ...(name ? [JSON.stringify(name)] : []), ...states].join(" "),
+      );
     for (const child of isLeaf ? [] : drawnChildren(element)) {
       const inner = isGroup ? `${indent}  ` : indent;
       if (child instanceof Element) visit(child, inner);
-      else if (role !== "none" && wordsOf(child)) lines.push(`${inner}- text ${JSON.stringify(shortened(wordsOf(child), 200))}`);
+      else if (role !== "none" && wordsOf(child))
+        lines.push(`${inner}- text ${JSON.stringify(shortened(wordsOf(child), 200))}`);
     }
   };
   if (document.documentElement) visit(document.documentElement, "");
@@ -86,18 +108,25 @@ let masks = [];
 /** Everything legible, for the caller to look for secrets in. The secrets themselves never come here. */
 function legible() {
   const elements = descendants(document).filter((each) => (hasOwnText(each) || isField(each)) && isVisible(each));
-  return elements.map((each) => [idOf(each), isField(each) ? valueOf(each) : textOf(each)]);
+  return elements.map((each) => [idOf(each), isField(each) ? shownValue(each) : textOf(each)]);
 }
 
 /** Blacks out elements until the next call. An animation does it without changing the page. @param {number[] | null} elementIds */
 function mask(elementIds) {
   for (const each of masks) each.cancel();
-  const hidden = elementIds ? descendants(document).filter((each) => givenSecrets.has(each) || elementIds.includes(ids.get(each) ?? -1)) : [];
-  masks = hidden.map((each) => each.animate({ backgroundColor: "#000", filter: "brightness(0)" }, { fill: "forwards" }));
+  const hidden = elementIds
+    ? descendants(document).filter((each) => givenSecrets.has(each) || elementIds.includes(ids.get(each) ?? -1))
+    : [];
+  masks = hidden.map((each) =>
+    each.animate({ backgroundColor: "#000", filter: "brightness(0)" }, { fill: "forwards" }),
+  );
 }
 
 /** @param {{ name: string, value: string }[]} items Stored first. */
 function localItems(items) {
   for (const { name, value } of items) localStorage.setItem(name, value);
-  return Array.from({ length: localStorage.length }, (_, at) => localStorage.key(at) ?? "").map((name) => ({ name, value: localStorage.getItem(name) }));
+  return Array.from({ length: localStorage.length }, (_, at) => localStorage.key(at) ?? "").map((name) => ({
+    name,
+    value: localStorage.getItem(name),
+  }));
 }

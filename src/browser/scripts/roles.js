@@ -36,7 +36,9 @@ const nameOf = remembered((element) => {
 /** @param {Element} element */
 function labelTexts(element) {
   const joined = referenced(element, "aria-labelledby").map(anyTextOf).join(" ");
-  return [joined, element.getAttribute("aria-label") ?? "", ...labelsOf(element).map(anyTextOf)].map(fold).filter(Boolean);
+  return [joined, element.getAttribute("aria-label") ?? "", ...labelsOf(element).map(anyTextOf)]
+    .map(fold)
+    .filter(Boolean);
 }
 
 /** @param {Element} element */
@@ -59,7 +61,9 @@ function isControl(element) {
 
 /** @param {Element} element */
 const isEditable = (element) =>
-  element.matches("textarea, input:not([type=submit], [type=button], [type=reset], [type=image], [type=checkbox], [type=radio], [type=file])") ||
+  element.matches(
+    "textarea, input:not([type=submit], [type=button], [type=reset], [type=image], [type=checkbox], [type=radio], [type=file])",
+  ) ||
   (element instanceof HTMLElement && element.isContentEditable);
 
 /** @param {Element} row */
@@ -93,7 +97,9 @@ const headersOf = remembered((table) => {
   const cells = [...columnsOf(table).keys()];
   const marked = cells.filter((cell) => roleOf(cell) === "columnheader" || cell.matches("thead td"));
   const isKeyAndValue = cells.some((cell) => roleOf(cell) === "rowheader");
-  return marked.length || isKeyAndValue ? marked : cells.filter((cell) => closest(cell, ROWS) === closest(cells[0], ROWS));
+  return marked.length || isKeyAndValue
+    ? marked
+    : cells.filter((cell) => closest(cell, ROWS) === closest(cells[0], ROWS));
 });
 
 /** The headers above the cell that holds an element, the nearest last. @param {Element} element */
@@ -109,4 +115,7 @@ function headersAbove(element) {
 }
 
 /** Without the arrows that mark a sorted column. @param {Element} header */
-const headerText = (header) => textOf(header).replace(/\s*[\u2191-\u21f5\u25b2-\u25bf]+\s*/g, " ").trim() || nameOf(header);
+const headerText = (header) =>
+  textOf(header)
+    .replace(/\s*[\u2191-\u21f5\u25b2-\u25bf]+\s*/g, " ")
+    .trim() || nameOf(header);

@@ -1,7 +1,8 @@
 // The page as a repair needs it: every element that a step could mean, and the ways to name one.
 
 const MOST_SURVEYED = 3000;
-const OPENERS = "summary, [aria-expanded=false], [aria-haspopup]:not([aria-haspopup=false], [aria-expanded=true]), [role=tab]:not([aria-selected=true])";
+const OPENERS =
+  "summary, [aria-expanded=false], [aria-haspopup]:not([aria-haspopup=false], [aria-expanded=true]), [role=tab]:not([aria-selected=true])";
 
 /** Each element that some control says it opens. @type {(root: Document) => Map<Element, Element>} */
 const declaredOpeners = remembered((root) => {
@@ -28,7 +29,8 @@ function openerOf(element, depth = 0) {
   const declared = hidden.map((level) => declaredOpeners(document).get(level)).find(Boolean);
   const summary = closest(element, "details:not([open])")?.querySelector("summary");
   const before = outermost?.previousElementSibling;
-  const beside = before && ([before, ...descendants(before)].findLast(isControl) ?? (textOf(before).length <= 40 ? before : null));
+  const beside =
+    before && ([before, ...descendants(before)].findLast(isControl) ?? (textOf(before).length <= 40 ? before : null));
   const opener = declared ?? summary ?? beside;
   if (!opener || isVisible(opener)) return opener ?? undefined;
   return depth < 3 ? openerOf(opener, depth + 1) : undefined;
@@ -38,8 +40,15 @@ function openerOf(element, depth = 0) {
 function isWorthSurveying(element) {
   if (element.matches("html, body, option, optgroup, svg *, br")) return false;
   if (!isVisible(element)) return element.matches(CONTROLS) || hasOwnText(element);
-  const isMarked = element.matches(`[id], [role], [title], [aria-label], [data-testid], img, svg, ${CELLS}, ${ROWS}, li`);
-  return isControl(element) || hasOwnText(element) || isMarked || (element.hasAttribute("class") && textOf(element).length <= 200);
+  const isMarked = element.matches(
+    `[id], [role], [title], [aria-label], [data-testid], img, svg, ${CELLS}, ${ROWS}, li`,
+  );
+  return (
+    isControl(element) ||
+    hasOwnText(element) ||
+    isMarked ||
+    (element.hasAttribute("class") && textOf(element).length <= 200)
+  );
 }
 
 /** What lies over the page: the last thing that stopped an action, and any modal dialog. */
@@ -58,8 +67,13 @@ function survey(hints) {
   if (elements.length > MOST_SURVEYED) {
     /** @param {Element} element */
     const worth = (element) => {
-      const words = `${[...element.attributes].map(({ value }) => value).join(" ")} ${shortened(textOf(recordOf(element) ?? element), 600)}`.toLowerCase();
-      return 2 * hints.filter((hint) => words.includes(hint)).length + Number(element.matches(CONTROLS)) + 2 * Number(isField(element) || element.matches("button"));
+      const words =
+        `${[...element.attributes].map(({ value }) => value).join(" ")} ${shortened(textOf(recordOf(element) ?? element), 600)}`.toLowerCase();
+      return (
+        2 * hints.filter((hint) => words.includes(hint)).length +
+        Number(element.matches(CONTROLS)) +
+        2 * Number(isField(element) || element.matches("button"))
+      );
     };
     const ranked = elements.map((element) => ({ element, worth: worth(element) })).sort((a, b) => b.worth - a.worth);
     const kept = new Set(ranked.slice(0, MOST_SURVEYED).map(({ element }) => element));
@@ -82,26 +96,41 @@ function survey(hints) {
 
 /** Selectors that a person might write for an element, the sturdiest first. @param {Element} element */
 function selectorsFor(element) {
-  const isHandMade = (/** @type {string} */ word) => !/\d{3}|[a-z]\d+[a-z]|^(css|sc|jsx|jss|svelte|emotion)-|^[:_«]|-r?\d+$|active|hover|focus|selected|current/i.test(word);
+  const isHandMade = (/** @type {string} */ word) =>
+    !/\d{3}|[a-z]\d+[a-z]|^(css|sc|jsx|jss|svelte|emotion)-|^[:_«]|-r?\d+$|active|hover|focus|selected|current/i.test(
+      word,
+    );
   const [tag, id] = [element.localName, element.getAttribute("id")];
   const classes = [...element.classList].filter(isHandMade).map((name) => `.${CSS.escape(name)}`);
   const attributes = ["name", "itemprop", "part", "action", "formaction", "href", "type"].flatMap((name) => {
     const value = element.getAttribute(name);
     return value && /^[\w/.#-]+$/.test(value) && isHandMade(value) ? `${tag}[${name}='${value}']` : [];
   });
-  return [...(id && isHandMade(id) ? [`#${CSS.escape(id)}`] : []), ...attributes, ...classes.reverse().slice(0, 4).map((name) => tag + name)];
+  return [
+    ...(id && isHandMade(id) ? [`#${CSS.escape(id)}`] : []),
+    ...attributes,
+    ...classes
+      .reverse()
+      .slice(0, 4)
+      .map((name) => tag + name),
+  ];
 }
 
 /** The element and its ancestors, nearest first, each with what it could be called. @param {number} id */
 function surroundings(id) {
-  const levels = lineage(elementOf(id)).filter((level) => !level.matches("html, body")).slice(0, 14);
+  const levels = lineage(elementOf(id))
+    .filter((level) => !level.matches("html, body"))
+    .slice(0, 14);
   return levels.map((level) => ({
     tag: level.localName,
     role: roleOf(level),
     name: shortened(nameOf(level), 80),
     selectors: selectorsFor(level),
     pieces: piecesOf(level),
-    labels: [...level.querySelectorAll(`label, ${HEADINGS}`)].slice(0, 3).map(textOf).filter((text) => text && text.length <= 40),
+    labels: [...level.querySelectorAll(`label, ${HEADINGS}`)]
+      .slice(0, 3)
+      .map(textOf)
+      .filter((text) => text && text.length <= 40),
   }));
 }
 

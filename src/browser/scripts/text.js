@@ -13,7 +13,8 @@ const comparable = (text) =>
     .toLowerCase();
 
 /** Cuts between words, because half of a secret could not be scrubbed. @param {string} text @param {number} length */
-const shortened = (text, length) => (text.length > length ? text.slice(0, text.lastIndexOf(" ", length) + 1).trim() : text);
+const shortened = (text, length) =>
+  text.length > length ? text.slice(0, text.lastIndexOf(" ", length) + 1).trim() : text;
 
 /** @param {string} text @param {string} transform */
 function transformed(text, transform) {
@@ -27,7 +28,7 @@ const drawnText = remembered((element) => {
   const { display, visibility, contentVisibility, textTransform } = styleOf(element);
   if (display !== "contents" && !element.checkVisibility()) return "";
   if (element.matches("input:is([type=submit], [type=button], [type=reset])") && visibility === "visible") {
-    return ` ${valueOf(element)} `;
+    return ` ${shownValue(element)} `;
   }
   if (element.matches("br, input, textarea, iframe, select:not([multiple], [size])")) return " ";
   const isClipped = display !== "inline" && display !== "contents" && styleOf(element).overflow !== "visible";
@@ -51,8 +52,9 @@ const anyTextOf = (element) => (isVisible(element) ? textOf(element) : fold(elem
 const hasOwnText = (element) => drawnChildren(element).some((child) => child instanceof Text && child.data.trim());
 
 /** What a field shows. @param {Element} element */
-function valueOf(element) {
-  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => option.label).join(", ");
+function shownValue(element) {
+  if (element instanceof HTMLSelectElement)
+    return [...element.selectedOptions].map((option) => option.label).join(", ");
   return isField(element) ? element.value : "";
 }
 
@@ -61,7 +63,7 @@ const showsValue = (element) =>
   isField(element) && !element.matches("[type=password], [type=checkbox], [type=radio]") && isVisible(element);
 
 /** @param {Element} element */
-const fieldValues = (element) => descendants(element).filter(showsValue).map(valueOf);
+const fieldValues = (element) => descendants(element).filter(showsValue).map(shownValue);
 
 /**
  * @param {Words} words
@@ -78,5 +80,6 @@ function matcher(words, whole) {
   const [exact, anyCase] = ["", "i"].map((flag) => new RegExp(words.pattern, flag + unicode));
   // Where a style decides the letter case, the author of the pattern could have meant either.
   return (text, element) =>
-    anyCase.test(fold(text)) && (words.ignoreCase || exact.test(fold(text)) || styleOf(element).textTransform !== "none");
+    anyCase.test(fold(text)) &&
+    (words.ignoreCase || exact.test(fold(text)) || styleOf(element).textTransform !== "none");
 }

@@ -30,12 +30,22 @@ pub async fn prove<'a>(lab: &Lab<'a>, job: &Job<'a>, rewrites: &[Rewrite]) -> Re
             }
         }
         match lab.run(patient, job.failure.case.unwrap_or(0), &old, Pace::AsWritten).await? {
-            Ending::Passed(_) => return Err(Declined("the old route passed again during the proof, so the site has recovered".into())),
+            Ending::Passed(_) => {
+                return Err(Declined(
+                    "the old route passed again during the proof, so the site has recovered".into(),
+                ));
+            }
             Ending::Stuck { .. } => proof.old_failures += 1,
-            Ending::Rejected(why) => return Err(Declined(format!("the old route could not be tried again: {why}"))),
+            Ending::Rejected(why) => {
+                return Err(Declined(format!("the old route could not be tried again: {why}")));
+            }
         }
     }
-    for other in job.others.iter().filter(|other| rewrites.iter().any(|it| it.owner.id == other.skill.id() || other.skill.used.contains_key(&it.owner.id))) {
+    for other in job.others.iter().filter(|other| {
+        rewrites
+            .iter()
+            .any(|it| it.owner.id == other.skill.id() || other.skill.used.contains_key(&it.owner.id))
+    }) {
         prove_for(lab, *other, rewrites, &mut proof).await?;
     }
     if let Some(last) = links.iter().find(|link| link.step().irreversible) {
@@ -55,13 +65,28 @@ pub async fn prove<'a>(lab: &Lab<'a>, job: &Job<'a>, rewrites: &[Rewrite]) -> Re
     Ok(proof)
 }
 
-async fn passes<'a>(lab: &Lab<'a>, patient: Patient<'a>, case: usize, links: &[Link], pace: Pace) -> Result<Outputs, Declined> {
+async fn passes<'a>(
+    lab: &Lab<'a>,
+    patient: Patient<'a>,
+    case: usize,
+    links: &[Link],
+    pace: Pace,
+) -> Result<Outputs, Declined> {
     match lab.run(patient, case, links, pace).await? {
         Ending::Passed(outputs) => Ok(outputs),
         Ending::Stuck { message: why, .. } | Ending::Rejected(why) => {
-            let changed: Vec<String> = links.iter().filter(|link| link.changed).map(|link| format!("`{}`", link.step())).collect();
-            let sent = if pace == Pace::Commit { ", in the trial that was to take the irreversible step" } else { "" };
-            Err(Declined(format!("a route with {} failed its proof, in case {case} of {}{sent}: {why}", changed.join(", "), patient.skill.id())))
+            let changed: Vec<String> =
+                links.iter().filter(|link| link.changed).map(|link| format!("`{}`", link.step())).collect();
+            let sent = if pace == Pace::Commit {
+                ", in the trial that was to take the irreversible step"
+            } else {
+                ""
+            };
+            Err(Declined(format!(
+                "a route with {} failed its proof, in case {case} of {}{sent}: {why}",
+                changed.join(", "),
+                patient.skill.id()
+            )))
         }
     }
 }
@@ -69,12 +94,20 @@ async fn passes<'a>(lab: &Lab<'a>, patient: Patient<'a>, case: usize, links: &[L
 /// A contract that holds before anything has been done would hold for any route.
 async fn contract_can_fail<'a>(lab: &Lab<'a>, patient: Patient<'a>, links: &[Link]) -> Result<(), Declined> {
     let contract = patient.skill.contract();
-    let Some(first) = links.first().filter(|first| matches!(first.step().action, Action::Open(_)) && !first.step().irreversible) else { return Ok(()) };
+    let Some(first) = links
+        .first()
+        .filter(|first| matches!(first.step().action, Action::Open(_)) && !first.step().irreversible)
+    else {
+        return Ok(());
+    };
     if contract.expect.iter().any(|expectation| matches!(**expectation, Expectation::Output(..))) {
         return Ok(());
     }
     for case in 0..contract.every_case().len() {
-        if !matches!(lab.run(patient, case, std::slice::from_ref(first), Pace::Probe).await?, Ending::Passed(_)) {
+        if !matches!(
+            lab.run(patient, case, std::slice::from_ref(first), Pace::Probe).await?,
+            Ending::Passed(_)
+        ) {
             return Ok(());
         }
     }
@@ -82,14 +115,24 @@ async fn contract_can_fail<'a>(lab: &Lab<'a>, patient: Patient<'a>, links: &[Lin
 }
 
 /// Another user of a changed route must pass, or at least get further than it does today, up to a break of its own.
-async fn prove_for<'a>(lab: &Lab<'a>, other: Patient<'a>, rewrites: &[Rewrite], proof: &mut Proof) -> Result<(), Declined> {
+async fn prove_for<'a>(
+    lab: &Lab<'a>,
+    other: Patient<'a>,
+    rewrites: &[Rewrite],
+    proof: &mut Proof,
+) -> Result<(), Declined> {
     let (id, links) = (other.skill.id(), read_back(other.skill, rewrites)?);
     (lab.progress)(&format!("proving: {id} uses the changed route"));
     if let Ending::Stuck { at, message, .. } = lab.run(other, 0, &links, Pace::Preview).await?
-        && let Ending::Stuck { at: today, .. } = lab.run(other, 0, &Draft::default().links(other.skill), Pace::AsWritten).await?
-        && links.get(at).is_some_and(|link| link.origin > Some(today) && rewrites.iter().all(|it| it.owner.id != link.planned.owner.id))
+        && let Ending::Stuck { at: today, .. } =
+            lab.run(other, 0, &Draft::default().links(other.skill), Pace::AsWritten).await?
+        && links.get(at).is_some_and(|link| {
+            link.origin > Some(today) && rewrites.iter().all(|it| it.owner.id != link.planned.owner.id)
+        })
     {
-        proof.caveats.push(format!("{id} gets through the changed route too, and then fails in its own: {message}"));
+        proof
+            .caveats
+            .push(format!("{id} gets through the changed route too, and then fails in its own: {message}"));
         return Ok(());
     }
     for case in (0..ROUNDS).flat_map(|_| 0..other.skill.contract().every_case().len()) {
@@ -100,8 +143,16 @@ async fn prove_for<'a>(lab: &Lab<'a>, other: Patient<'a>, rewrites: &[Rewrite], 
 }
 
 fn readings(patient: Patient, outputs: &Outputs) -> Vec<Reading> {
-    let text = |value: &Value| crate::diagnostic::quoted(&value.as_str().map_or_else(|| value.to_string(), String::from)).trim_matches('"').to_owned();
+    let text = |value: &Value| {
+        crate::diagnostic::quoted(&value.as_str().map_or_else(|| value.to_string(), String::from))
+            .trim_matches('"')
+            .to_owned()
+    };
     let before = patient.baseline.and_then(|baseline| baseline.cases.first());
-    let reading = |(name, value): (&String, &Value)| Reading { output: name.clone(), before: before.and_then(|walk| walk.outputs.get(name)).map(text), after: text(value) };
+    let reading = |(name, value): (&String, &Value)| Reading {
+        output: name.clone(),
+        before: before.and_then(|walk| walk.outputs.get(name)).map(text),
+        after: text(value),
+    };
     outputs.iter().map(reading).collect()
 }

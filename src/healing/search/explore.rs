@@ -41,14 +41,26 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, De
     let mut tried = 0;
     let found = loop {
         let worth = |node: &Node| node.draft.cost() - WORTH_OF_A_STEP * node.progress as f64;
-        let best = frontier.iter().enumerate().min_by(|(_, a), (_, b)| worth(a).total_cmp(&worth(b))).map(|(at, _)| at);
-        let Some(node) = best.filter(|_| tried < MOST_CANDIDATES).map(|at| frontier.remove(at)) else { break Err(account.explain(patient, tried)) };
+        let best = frontier
+            .iter()
+            .enumerate()
+            .min_by(|(_, a), (_, b)| worth(a).total_cmp(&worth(b)))
+            .map(|(at, _)| at);
+        let Some(node) = best.filter(|_| tried < MOST_CANDIDATES).map(|at| frontier.remove(at)) else {
+            break Err(account.explain(patient, tried));
+        };
         let links = node.draft.links(patient.skill);
         if !seen.insert(links.iter().map(|link| link.step().describe()).collect::<Vec<_>>()) {
             continue;
         }
         tried += 1;
-        (lab.progress)(&node.draft.0.last().map_or("searching: following the old route".into(), |last| format!("trying: {}", last.why)));
+        (lab.progress)(
+            &node
+                .draft
+                .0
+                .last()
+                .map_or("searching: following the old route".into(), |last| format!("trying: {}", last.why)),
+        );
         let (at, hitch, message, trial) = match (probe(lab, patient, &links, &mut live).await, &mut live) {
             (Ok(Ending::Stuck { at, hitch, message }), Some(trial)) => (at, hitch, message, trial),
             (Ok(Ending::Rejected(why)), _) => {
@@ -56,11 +68,14 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, De
                 continue;
             }
             (Err(declined), _) => break Err(declined),
-            _ if node.draft.0.is_empty() => break Err(Declined("the old route passes again, so the site has recovered".into())),
+            _ if node.draft.0.is_empty() => {
+                break Err(Declined("the old route passes again, so the site has recovered".into()));
+            }
             _ => break Ok(node.draft),
         };
         tracing::debug!("stuck: {message}");
-        let progress = trial.number * patient.skill.steps.len() + links[..at].iter().filter(|link| link.origin.is_some()).count();
+        let progress = trial.number * patient.skill.steps.len()
+            + links[..at].iter().filter(|link| link.origin.is_some()).count();
         let stall = if progress > node.progress { 0 } else { node.stall + usize::from(tried > 1) };
         if progress > account.progress || tried == 1 {
             let mended = node.draft.0.iter().map(|amendment| amendment.why.clone()).collect();
@@ -82,7 +97,12 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, De
 }
 
 /// Runs each case in turn, carrying on in the live trial where it can. The trial that stuck is left in `live`.
-async fn probe<'a>(lab: &Lab<'a>, patient: Patient<'a>, links: &[Link], live: &mut Option<Trial<'a>>) -> Result<Ending, Declined> {
+async fn probe<'a>(
+    lab: &Lab<'a>,
+    patient: Patient<'a>,
+    links: &[Link],
+    live: &mut Option<Trial<'a>>,
+) -> Result<Ending, Declined> {
     let resumed = live.as_ref().filter(|trial| trial.can_carry_on(links)).map(|trial| trial.number);
     // The proof alone runs the holdouts.
     let others = (0..patient.skill.contract().checked_cases().len()).filter(|case| Some(*case) != resumed);
@@ -136,10 +156,17 @@ impl Account {
             1 => "It tried 1 change, which did not pass.".to_owned(),
             count => format!("It tried {count} changes, and none passed."),
         }];
-        parts.extend((!self.mended.is_empty()).then(|| format!("It could mend this much: {}", self.mended.join(" "))));
+        parts.extend(
+            (!self.mended.is_empty()).then(|| format!("It could mend this much: {}", self.mended.join(" "))),
+        );
         parts.extend((!self.stuck.is_empty()).then(|| sentence(&format!("It stops at: {}", self.stuck))));
         parts.extend(self.ruled_out.iter().take(MOST_REASONS).map(sentence));
-        parts.extend(patient.baseline.is_none().then(|| "With no baseline, only the route's own words could be followed.".to_owned()));
+        parts.extend(
+            patient
+                .baseline
+                .is_none()
+                .then(|| "With no baseline, only the route's own words could be followed.".to_owned()),
+        );
         Declined(parts.join(" "))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use indexmap::IndexMap;
 
 use super::edits::Edit;
-use super::likeness::{imagined, suits};
+use super::likeness::{has_a_mark_of, imagined, suits};
 use crate::browser::{Element, Surveyed};
 use crate::healing::draft::{Amendment, Change, Link};
 use crate::healing::guard::{Charge, may_touch};
@@ -49,16 +49,34 @@ impl LastAction<'_> {
 }
 
 impl<'a> Scene<'a> {
-    pub async fn look(trial: &'a mut Trial<'_>, links: &'a [Link], at: usize, hitch: Hitch, stall: usize) -> Self {
+    pub async fn look(
+        trial: &'a mut Trial<'_>,
+        links: &'a [Link],
+        at: usize,
+        hitch: Hitch,
+        stall: usize,
+    ) -> Self {
         let seen = trial.execution.walk().steps;
         let old = links.get(at).and_then(|link| trial.memory.of_step(link.origin)?.element.as_ref());
-        let telling = old.iter().flat_map(|old| [old.words(), &old.caption, old.attribute("href"), old.attribute("name"), old.attribute("id")]);
-        let hints: Vec<String> = telling.chain(trial.execution.scope.inputs.values().map(String::as_str)).flat_map(words).filter(|word| word.len() > 2).collect();
+        let telling = old.iter().flat_map(|old| {
+            [old.words(), &old.caption, old.attribute("href"), old.attribute("name"), old.attribute("id")]
+        });
+        let hints: Vec<String> = telling
+            .chain(trial.execution.scope.inputs.values().map(String::as_str))
+            .flat_map(words)
+            .filter(|word| word.len() > 2)
+            .collect();
         let page = survey(trial, &hints).await;
 
-        let opened = links.iter().zip(&seen).rfind(|(link, _)| link.step().action.acts()).filter(|(link, _)| matches!(link.step().action, Action::Open(_)));
+        let opened = links
+            .iter()
+            .zip(&seen)
+            .rfind(|(link, _)| link.step().action.acts())
+            .filter(|(link, _)| matches!(link.step().action, Action::Open(_)));
         let mut front_page = Vec::new();
-        if let Some((link, _)) = opened.filter(|(link, seen)| !link.changed && seen.status.is_some_and(|status| status >= 400)) {
+        if let Some((link, _)) =
+            opened.filter(|(link, seen)| !link.changed && seen.status.is_some_and(|status| status >= 400))
+        {
             let mut home = Link { changed: true, ..link.clone() };
             (home.planned.step.action, trial.is_spent) = (Action::Open(Template::default()), true);
             if trial.take(&home, Pace::Probe).await.is_ok() {
@@ -83,11 +101,24 @@ impl<'a> Scene<'a> {
 
     /// The same control, followed by an error, is not drift. Going around it would hide an outage.
     fn site_bug(&self) -> Option<String> {
-        let last = self.last_action().filter(|last| !matches!(last.link.step().action, Action::Open(_) | Action::Request(_)))?;
-        let thrown = self.trial.execution.page()?.notices().exceptions.into_iter().find(|(action, _)| Some(*action) == last.seen.action);
+        let last = self
+            .last_action()
+            .filter(|last| !matches!(last.link.step().action, Action::Open(_) | Action::Request(_)))?;
+        let thrown = self
+            .trial
+            .execution
+            .page()?
+            .notices()
+            .exceptions
+            .into_iter()
+            .find(|(action, _)| Some(*action) == last.seen.action);
         let error = match (last.seen.status, thrown) {
-            (Some(status @ 400..), _) if last.old.and_then(|old| old.status) != Some(status) => format!("leads to a page that answers {status}"),
-            (_, Some((_, thrown))) if last.misfired() => format!("does nothing but throw {}", crate::diagnostic::quoted(&thrown)),
+            (Some(status @ 400..), _) if last.old.and_then(|old| old.status) != Some(status) => {
+                format!("leads to a page that answers {status}")
+            }
+            (_, Some((_, thrown))) if last.misfired() => {
+                format!("does nothing but throw {}", crate::diagnostic::quoted(&thrown))
+            }
             _ => return None,
         };
         Some(format!("`{}` is there and {error}, which looks like the site's own bug", last.link.step()))
@@ -140,7 +171,11 @@ impl<'a> Scene<'a> {
 
     /// Visible controls that can be pressed.
     pub fn buttons(&self) -> impl Iterator<Item = &Surveyed> {
-        let is_pressed = |element: &Element| element.is_control && !element.editable && !matches!(element.role.as_str(), "checkbox" | "radio" | "switch" | "combobox");
+        let is_pressed = |element: &Element| {
+            element.is_control
+                && !element.editable
+                && !matches!(element.role.as_str(), "checkbox" | "radio" | "switch" | "combobox")
+        };
         self.visible().filter(move |item| is_pressed(&item.element) && !item.disabled)
     }
 
@@ -151,10 +186,17 @@ impl<'a> Scene<'a> {
     }
 
     /// The elements among `items` that could take a link's step, the likeliest first.
-    pub fn ranked<'b>(&self, link: &Link, items: impl Iterator<Item = &'b Surveyed>) -> Vec<(&'b Surveyed, Ranked)> {
-        let (Some(wanted), old) = (self.wanted(link), self.trial.memory.of_step(link.origin)) else { return Vec::new() };
+    pub fn ranked<'b>(
+        &self,
+        link: &Link,
+        items: impl Iterator<Item = &'b Surveyed>,
+    ) -> Vec<(&'b Surveyed, Ranked)> {
+        let (Some(wanted), old) = (self.wanted(link), self.trial.memory.of_step(link.origin)) else {
+            return Vec::new();
+        };
         let keys: Vec<String> = self.required(link.step().action.target()).into_keys().collect();
-        let items: Vec<&Surveyed> = items.filter(|item| suits(&link.step().action, &wanted, &item.element, &keys)).collect();
+        let items: Vec<&Surveyed> =
+            items.filter(|item| suits(&link.step().action, &wanted, &item.element, &keys)).collect();
         let elements: Vec<&Element> = items.iter().map(|item| &item.element).collect();
         let ranked = rank(&wanted, &elements, |element| old.is_some_and(|old| old.had_beside(element)));
         ranked.into_iter().map(|ranked| (items[ranked.index], ranked)).collect()
@@ -164,7 +206,14 @@ impl<'a> Scene<'a> {
     pub async fn holds(&self, link: &Link) -> Option<&Surveyed> {
         match self.trial.execution.find(link.step().action.target()?).await.as_deref() {
             Ok([only]) => self.page.iter().find(|item| item.handle == *only),
-            _ => self.ranked(link, self.visible()).first().filter(|(_, ranked)| ranked.is_sure()).map(|(item, _)| *item),
+            _ => self
+                .ranked(link, self.visible())
+                .first()
+                .filter(|(item, ranked)| {
+                    ranked.is_sure()
+                        && self.wanted(link).is_some_and(|old| has_a_mark_of(&old, &item.element))
+                })
+                .map(|(item, _)| *item),
         }
     }
 
@@ -187,15 +236,24 @@ impl<'a> Scene<'a> {
 
     /// Names elements in place of `old`, or with none as new ones.
     pub fn namer<'b>(&'b self, purpose: Use, old: Option<&'b Target>) -> Namer<'b> {
-        let known_as = self.old().and_then(|old| old.element.as_ref()).map_or("", |element| element.name.trim_end_matches(':'));
+        let known_as = self
+            .old()
+            .and_then(|old| old.element.as_ref())
+            .map_or("", |element| element.name.trim_end_matches(':'));
         Namer { execution: &self.trial.execution, purpose, old, required: self.required(old), known_as }
     }
 
     /// Whether the guard would let a step be taken on an element, in place of or in service of an old step.
     pub fn allows(&self, step: &Step, element: &Element, serves: Option<usize>) -> bool {
         let (skill, scope) = (self.trial.patient.skill, &self.trial.execution.scope);
-        let charge = Charge { old_step: serves.map(|origin| &skill.steps[origin].step), old: self.trial.memory.of_step(serves), changed: true };
-        may_touch(step, element, charge, step.action.value().is_some_and(|value| scope.holds_secret(value))).map_err(|why| self.note(why)).is_ok()
+        let charge = Charge {
+            old_step: serves.map(|origin| &skill.steps[origin].step),
+            old: self.trial.memory.of_step(serves),
+            changed: true,
+        };
+        may_touch(step, element, charge, step.action.value().is_some_and(|value| scope.holds_secret(value)))
+            .map_err(|why| self.note(why))
+            .is_ok()
     }
 
     /// A new step on an element, if it is safe and the element can be named.
@@ -215,5 +273,8 @@ impl<'a> Scene<'a> {
 async fn survey(trial: &Trial<'_>, hints: &[String]) -> Vec<Surveyed> {
     let Some(page) = trial.execution.page() else { return Vec::new() };
     page.set_deadline(std::time::Duration::from_secs(60));
-    page.survey(hints).await.inspect_err(|error| tracing::debug!("the page could not be surveyed: {error}")).unwrap_or_default()
+    page.survey(hints)
+        .await
+        .inspect_err(|error| tracing::debug!("the page could not be surveyed: {error}"))
+        .unwrap_or_default()
 }

@@ -53,7 +53,10 @@ impl Target {
     }
 
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
-        let words = self.parts.iter().flat_map(|part| part.name.iter().chain(part.filters.iter().map(|(_, words)| words)));
+        let words = self
+            .parts
+            .iter()
+            .flat_map(|part| part.name.iter().chain(part.filters.iter().map(|(_, words)| words)));
         words.map(Words::template)
     }
 
@@ -122,7 +125,9 @@ impl fmt::Display for Part {
 impl fmt::Display for Words {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Pattern { source, ignore_case } => write!(f, "/{source}/{}", if *ignore_case { "i" } else { "" }),
+            Self::Pattern { source, ignore_case } => {
+                write!(f, "/{source}/{}", if *ignore_case { "i" } else { "" })
+            }
             Self::Whole(template) => {
                 let escape = |piece: &Piece| match piece {
                     Piece::Text(text) => Piece::Text(text.replace('\\', r"\\").replace('"', "\\\"")),

@@ -34,7 +34,8 @@ impl<'a> Reader<'a> {
         let kind = self.word().to_ascii_lowercase();
         let known = || roles::all().chain(roles::KEYWORDS);
         if kind.is_empty() {
-            return Err(Diagnostic::new("a target starts with a role, or a word such as `text` or `css`").help(EXAMPLE));
+            return Err(Diagnostic::new("a target starts with a role, or a word such as `text` or `css`")
+                .help(EXAMPLE));
         } else if !known().any(|known| known == kind) {
             let error = Diagnostic::new(format!("`{kind}` is neither a role nor a kind of target"));
             return Err(error.suggest(&kind, known()).help(EXAMPLE));
@@ -51,7 +52,9 @@ impl<'a> Reader<'a> {
         }
         if self.skip("nth") {
             let nth = self.word().parse().ok().filter(|&nth| nth > 0);
-            part.nth = Some(nth.ok_or_else(|| Diagnostic::new("`nth` needs a number from 1").help("write `nth 2`"))?);
+            part.nth = Some(
+                nth.ok_or_else(|| Diagnostic::new("`nth` needs a number from 1").help("write `nth 2`"))?,
+            );
         }
         Ok(part)
     }

@@ -28,14 +28,27 @@ impl Edit for Drop {
             let is_past = |(link, old): &(&Link, &Sighting)| {
                 let words = old.element.as_ref().map_or("", |element| element.words());
                 let only_closed = !old.had_effect() && (says(words, "decline") || says(words, "agree"));
-                let has_arrived = old.after.as_ref().is_some_and(|after| after.url == here && path_of(&old.page) != path_of(&here));
-                let came_forward = next.step().action.acts() && found.element.is_control && !old.had_beside(&found.element);
+                let has_arrived = old
+                    .after
+                    .as_ref()
+                    .is_some_and(|after| after.url == here && path_of(&old.page) != path_of(&here));
+                let came_forward =
+                    next.step().action.acts() && found.element.is_control && !old.had_beside(&found.element);
                 !link.step().action.acts() || only_closed || has_arrived || came_forward
             };
             let steps: Vec<String> = gone.iter().map(|(link, _)| format!("`{}`", link.step())).collect();
-            let why = format!("{} is no longer needed: its element is gone, and the next step's is there.", steps.join(" and "));
+            let why = format!(
+                "{} is no longer needed: its element is gone, and the next step's is there.",
+                steps.join(" and ")
+            );
             let cost = if link.step().action.acts() { 1.1 } else { 2.4 };
-            return gone.iter().all(is_past).then(|| vec![Amendment::new(cost, why, gone.iter().filter_map(|(link, _)| link.origin.map(Change::Drop)))]);
+            return gone.iter().all(is_past).then(|| {
+                vec![Amendment::new(
+                    cost,
+                    why,
+                    gone.iter().filter_map(|(link, _)| link.origin.map(Change::Drop)),
+                )]
+            });
         }
         None
     }
@@ -44,7 +57,8 @@ impl Edit for Drop {
 /// Only a step that carries nothing: no value, output, input or mark.
 fn can_go(scene: &Scene, link: &Link, old: &Sighting) -> bool {
     let step = link.step();
-    let shows_an_alert = scene.visible().any(|item| item.element.role == "alert" && !item.element.text.is_empty());
+    let shows_an_alert =
+        scene.visible().any(|item| item.element.role == "alert" && !item.element.text.is_empty());
     let is_a_way = match step.action {
         Action::Point(Gesture::Click | Gesture::Hover, _) | Action::Scroll(_) => true,
         Action::Wait { .. } => old.duration_ms < REALLY_WAITED_MS && !shows_an_alert,

@@ -10,7 +10,9 @@ pub struct PressToClick;
 #[async_trait::async_trait]
 impl Edit for PressToClick {
     async fn suggest(&self, scene: &Scene<'_>) -> Option<Vec<Amendment>> {
-        let last = scene.misfired().filter(|last| matches!(&last.link.step().action, Action::Press(chord) if chord.is_enter()))?;
+        let last = scene
+            .misfired()
+            .filter(|last| matches!(&last.link.step().action, Action::Press(chord) if chord.is_enter()))?;
         let (origin, field) = (last.link.origin?, last.seen.element.as_ref()?);
         let after = scene.visible().skip_while(|item| item.element.path != field.path);
         let mut amendments = Vec::new();
@@ -18,7 +20,10 @@ impl Edit for PressToClick {
             let Some(click) = scene.gesture(Gesture::Click, item, Some(origin)).await else { continue };
             let why = format!("Enter no longer sends {}, and {} does.", field.brief(), item.element.brief());
             let cost = 1.0 + 0.5 * amendments.len() as f64;
-            amendments.push(Amendment::new(cost, why, [Change::Replace(origin, last.link.step().doing(click.action))]).guessed(true));
+            amendments.push(
+                Amendment::new(cost, why, [Change::Replace(origin, last.link.step().doing(click.action))])
+                    .guessed(true),
+            );
         }
         Some(amendments)
     }
@@ -31,9 +36,16 @@ pub struct ClickToDoubleClick;
 impl Edit for ClickToDoubleClick {
     async fn suggest(&self, scene: &Scene<'_>) -> Option<Vec<Amendment>> {
         // A link or a button that needs two clicks is broken.
-        let last = scene.misfired().filter(|last| last.seen.element.as_ref().is_some_and(|it| !matches!(it.role.as_str(), "link" | "button")))?;
+        let last = scene.misfired().filter(|last| {
+            last.seen.element.as_ref().is_some_and(|it| !matches!(it.role.as_str(), "link" | "button"))
+        })?;
         let Action::Point(Gesture::Click, target) = &last.link.step().action else { return None };
-        let change = Change::Replace(last.link.origin?, last.link.step().doing(Action::Point(Gesture::DoubleClick, target.clone())));
-        Some(vec![Amendment::new(1.0, format!("{target} now opens on a double click."), [change]).guessed(true)])
+        let change = Change::Replace(
+            last.link.origin?,
+            last.link.step().doing(Action::Point(Gesture::DoubleClick, target.clone())),
+        );
+        Some(vec![
+            Amendment::new(1.0, format!("{target} now opens on a double click."), [change]).guessed(true),
+        ])
     }
 }

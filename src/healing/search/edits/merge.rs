@@ -18,16 +18,34 @@ impl Edit for MergeFields {
         for link in &scene.links[scene.at..] {
             let Some((target, value)) = plain_fill(scene, link) else { break };
             let is_gone = scene.trial.execution.find(target).await.is_ok_and(|found| found.is_empty());
-            let Some(old) = scene.wanted(link).filter(|old| is_gone && gone.iter().all(|(_, _, other)| share_a_word(old, other))) else { break };
+            let Some(old) = scene
+                .wanted(link)
+                .filter(|old| is_gone && gone.iter().all(|(_, _, other)| share_a_word(old, other)))
+            else {
+                break;
+            };
             gone.push((link, value, old));
         }
-        let [field] = new_fields(scene).filter(|item| gone.len() > 1 && gone.iter().all(|(_, _, old)| share_a_word(old, &item.element))).collect::<Vec<_>>()[..] else { return None };
+        let [field] = new_fields(scene)
+            .filter(|item| gone.len() > 1 && gone.iter().all(|(_, _, old)| share_a_word(old, &item.element)))
+            .collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
         let target = scene.namer(Use::Act, None).targets(field).await.pop()?;
-        let spaced = gone.iter().flat_map(|(_, value, _)| [Part::Text(" ".into())].into_iter().chain(value.parts().iter().cloned()));
+        let spaced = gone.iter().flat_map(|(_, value, _)| {
+            [Part::Text(" ".into())].into_iter().chain(value.parts().iter().cloned())
+        });
         let names: Vec<String> = gone.iter().map(|(_, _, old)| old.brief()).collect();
         let why = format!("{} are now one field, {target}.", names.join(" and "));
         let joined = Change::Replace(origin, step.doing(Action::Fill(target, spaced.skip(1).collect())));
-        Some(vec![Amendment::new(1.0, why, [joined].into_iter().chain(gone[1..].iter().filter_map(|(link, ..)| link.origin.map(Change::Drop))))])
+        Some(vec![Amendment::new(
+            1.0,
+            why,
+            [joined]
+                .into_iter()
+                .chain(gone[1..].iter().filter_map(|(link, ..)| link.origin.map(Change::Drop))),
+        )])
     }
 }
 
@@ -40,15 +58,27 @@ impl Edit for SplitField {
         let (origin, step) = scene.untouched().filter(|_| scene.is_missing())?;
         let link = &scene.links[scene.at];
         let ((_, value), old) = (plain_fill(scene, link)?, scene.wanted(link)?);
-        let fields: Vec<&Surveyed> = new_fields(scene).filter(|item| share_a_word(&old, &item.element)).collect();
-        let parts: Vec<&Part> = value.parts().iter().filter(|part| !matches!(part, Part::Text(text) if text.trim().is_empty())).collect();
+        let fields: Vec<&Surveyed> =
+            new_fields(scene).filter(|item| share_a_word(&old, &item.element)).collect();
+        let parts: Vec<&Part> = value
+            .parts()
+            .iter()
+            .filter(|part| !matches!(part, Part::Text(text) if text.trim().is_empty()))
+            .collect();
         if fields.len() < 2 || fields.len() != parts.len() {
             return None;
         }
         let mut changes = Vec::new();
         for (at, (field, part)) in fields.iter().zip(parts).enumerate() {
-            let step = step.doing(Action::Fill(scene.namer(Use::Act, None).targets(field).await.pop()?, Template::from_iter([part.clone()])));
-            changes.push(if at + 1 == fields.len() { Change::Replace(origin, step) } else { Change::Insert { before: Some(origin), step, serves: None } });
+            let step = step.doing(Action::Fill(
+                scene.namer(Use::Act, None).targets(field).await.pop()?,
+                Template::from_iter([part.clone()]),
+            ));
+            changes.push(if at + 1 == fields.len() {
+                Change::Replace(origin, step)
+            } else {
+                Change::Insert { before: Some(origin), step, serves: None }
+            });
         }
         Some(vec![Amendment::new(0.9, format!("{} is now {} fields.", old.brief(), fields.len()), changes)])
     }
@@ -56,13 +86,17 @@ impl Edit for SplitField {
 
 fn plain_fill<'a>(scene: &Scene, link: &'a Link) -> Option<(&'a crate::skills::Target, &'a Template)> {
     match &link.step().action {
-        Action::Fill(target, value) if !link.changed && !scene.trial.execution.scope.holds_secret(value) => Some((target, value)),
+        Action::Fill(target, value) if !link.changed && !scene.trial.execution.scope.holds_secret(value) => {
+            Some((target, value))
+        }
         _ => None,
     }
 }
 
 fn new_fields<'a>(scene: &'a Scene) -> impl Iterator<Item = &'a Surveyed> {
-    scene.visible().filter(|item| item.element.editable && scene.old().is_some_and(|old| !old.had_beside(&item.element)))
+    scene
+        .visible()
+        .filter(|item| item.element.editable && scene.old().is_some_and(|old| !old.had_beside(&item.element)))
 }
 
 fn share_a_word(a: &Element, b: &Element) -> bool {

@@ -12,12 +12,20 @@ impl Edit for Reorder {
         let (before, _) = scene.stuck().filter(|_| scene.fault().is_some() && scene.misfired().is_none())?;
         let page_of = |link: &Link| scene.trial.memory.of_step(link.origin).map(|old| path_of(&old.page));
         let stuck_page = page_of(&scene.links[scene.at])?;
-        let later: Vec<&Link> = scene.links[scene.at + 1..].iter().take_while(|link| !link.step().irreversible).collect();
-        let moves = |links: &[&Link]| links.iter().filter_map(|link| Some(Change::Move { step: link.origin?, before })).collect::<Vec<_>>();
+        let later: Vec<&Link> =
+            scene.links[scene.at + 1..].iter().take_while(|link| !link.step().irreversible).collect();
+        let moves = |links: &[&Link]| {
+            links
+                .iter()
+                .filter_map(|link| Some(Change::Move { step: link.origin?, before }))
+                .collect::<Vec<_>>()
+        };
         let mut amendments = Vec::new();
         // The steps of one page move together, and only a field shows that this is their page: links are everywhere.
         for group in later.chunk_by(|a, b| page_of(a) == page_of(b)) {
-            let Some(field) = group.iter().find(|link| link.step().action.value().is_some()) else { continue };
+            let Some(field) = group.iter().find(|link| link.step().action.value().is_some()) else {
+                continue;
+            };
             if scene.holds(field).await.is_none() {
                 continue;
             }

@@ -5,20 +5,26 @@ use crate::browser::{Surveyed, Unready};
 use crate::healing::draft::Change;
 use crate::healing::naming::Use;
 use crate::healing::ranker::Ranked;
+use crate::healing::search::likeness::has_a_mark_of;
 use crate::healing::text::{overlap, same};
 use crate::runner::Fault;
 use crate::skills::{Action, Gesture, Step};
 
 const MOST_GUESSES: usize = 3;
-/// Below this, a candidate is not worth a trial.
-const PLAUSIBLE: f64 = 0.01;
+/// A guess is tested by what it does, so it need only stand out among the candidates.
+const PLAUSIBLE: f64 = 0.05;
+const HOPELESS: f64 = 1e-4;
+/// Where a mistake would not show, the runner-up must be far behind.
+const CLEAR_LEAD: f64 = 0.9;
 
 pub struct Retarget;
 
 #[async_trait::async_trait]
 impl Edit for Retarget {
     async fn suggest(&self, scene: &Scene<'_>) -> Option<Vec<Amendment>> {
-        let (origin, step) = scene.untouched().filter(|(_, step)| !matches!(step.action, Action::Read(_) | Action::Wait { gone: true, .. }))?;
+        let (origin, step) = scene
+            .untouched()
+            .filter(|(_, step)| !matches!(step.action, Action::Read(_) | Action::Wait { gone: true, .. }))?;
         let (link, target) = (&scene.links[scene.at], step.action.target()?);
         // A control that is there and broken is the site's to mend, so only a missing or doubled one is replaced.
         let twins = match scene.fault()? {
@@ -26,9 +32,16 @@ impl Edit for Retarget {
             Fault::Ambiguous { .. } => Some(scene.trial.execution.find(target).await.ok()?),
             _ => return None,
         };
-        let ranked = scene.ranked(link, scene.visible().filter(|item| twins.as_ref().is_none_or(|twins| twins.contains(&item.handle))));
+        let ranked = scene.ranked(
+            link,
+            scene.visible().filter(|item| twins.as_ref().is_none_or(|twins| twins.contains(&item.handle))),
+        );
         let mut amendments = Vec::new();
-        for (item, rank) in ranked.iter().take(MOST_GUESSES).filter(|(_, rank)| rank.probability > PLAUSIBLE) {
+        for (item, rank) in ranked
+            .iter()
+            .take(MOST_GUESSES)
+            .filter(|(_, rank)| rank.share > PLAUSIBLE && rank.probability > HOPELESS)
+        {
             tracing::debug!("{:.2} for {}", rank.probability, item.element.brief());
             let is_sure = is_sure(scene, item, rank, &ranked);
             if !scene.allows(step, &item.element, Some(origin)) {
@@ -39,10 +52,19 @@ impl Edit for Retarget {
             }
             let Some(new) = scene.namer(Use::Act, Some(target)).targets(item).await.pop() else { continue };
             let why = match twins {
-                Some(_) => format!("{target} now matches several elements, and the one that it meant is {new}."),
+                Some(_) => {
+                    format!("{target} now matches several elements, and the one that it meant is {new}.")
+                }
                 None => format!("{target} is now {new}."),
             };
-            amendments.push(Amendment::new(2.0 - rank.probability, why, [Change::Replace(origin, step.aimed_at(new))]).guessed(!is_sure));
+            amendments.push(
+                Amendment::new(
+                    2.0 - (rank.probability + rank.share) / 2.0,
+                    why,
+                    [Change::Replace(origin, step.aimed_at(new))],
+                )
+                .guessed(!is_sure),
+            );
         }
         Some(amendments)
     }
@@ -50,19 +72,37 @@ impl Edit for Retarget {
 
 /// With no baseline there is little for the ranker to weigh, so the words must single one element out.
 fn is_sure(scene: &Scene, item: &Surveyed, rank: &Ranked, all: &[(&Surveyed, Ranked)]) -> bool {
-    let Some(wanted) = scene.wanted(&scene.links[scene.at]).filter(|_| scene.old().is_none()) else { return rank.is_sure() };
+    let Some(wanted) = scene.wanted(&scene.links[scene.at]).filter(|_| scene.old().is_none()) else {
+        return rank.is_sure()
+            && rank.share > CLEAR_LEAD
+            && scene.wanted(&scene.links[scene.at]).is_some_and(|old| has_a_mark_of(&old, &item.element));
+    };
     let is_alike = |item: &Surveyed| {
         let handles = [item.element.attribute("name"), item.element.words()];
         same(&wanted.name, item.element.words()) && !wanted.name.is_empty()
             || overlap(&wanted.name, item.element.words()) > 0.65
-            || handles.iter().any(|handle| !handle.is_empty() && [&wanted.name, wanted.attribute("id")].iter().any(|word| same(word, handle)))
+            || handles.iter().any(|handle| {
+                !handle.is_empty()
+                    && [&wanted.name, wanted.attribute("id")].iter().any(|word| same(word, handle))
+            })
     };
-    is_alike(item) && all.iter().filter(|(other, _)| is_alike(other) && other.element.is_control == item.element.is_control).count() == 1
+    is_alike(item)
+        && all
+            .iter()
+            .filter(|(other, _)| is_alike(other) && other.element.is_control == item.element.is_control)
+            .count()
+            == 1
 }
 
 /// A guess is allowed where the baseline says what the step must go on to do. A wrong field, or a step that is never taken, would not show.
 fn can_be_tested(scene: &Scene, step: &Step) -> bool {
-    let presses = matches!(step.action, Action::Point(Gesture::Click | Gesture::DoubleClick | Gesture::Hover, _) | Action::Download { .. });
-    let next_needs_it = scene.links.get(scene.at + 1).is_some_and(|next| next.step().action.acts() && next.step().action.target().is_some());
+    let presses = matches!(
+        step.action,
+        Action::Point(Gesture::Click | Gesture::DoubleClick | Gesture::Hover, _) | Action::Download { .. }
+    );
+    let next_needs_it = scene
+        .links
+        .get(scene.at + 1)
+        .is_some_and(|next| next.step().action.acts() && next.step().action.target().is_some());
     presses && !step.irreversible && scene.old().is_some_and(|old| old.had_effect() || next_needs_it)
 }

@@ -1,0 +1,33 @@
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+.PHONY: demo test lint schemas bench
+
+demo:
+	scripts/install demo
+	cargo run --locked -- demo --once
+
+test:
+	scripts/install test
+	cargo test --locked
+
+lint: node_modules
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	npx --no-install tsc
+	npx --no-install biome ci
+	shellcheck scripts/install .ci/run
+
+# The JSON Schemas in docs/, after a change to the keys of a file.
+schemas:
+	for file in check route schedule policy channels skillkeeper; do \
+		cargo run --quiet -- schema $$file > docs/schemas/$$file.json; \
+	done
+
+bench:
+	scripts/install demo
+	cargo bench --locked
+
+node_modules: package-lock.json
+	scripts/install lint
+	npm ci --no-audit --no-fund
+	touch $@

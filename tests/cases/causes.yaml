@@ -1,0 +1,86 @@
+a bot wall that answers 503 is blocked:
+  pages: {/: {status: 503, body: <title>Just a moment</title><p>Checking your browser}}
+  route: &open |
+    - open: /
+  check: "expect: [{see: Shop}]"
+  gives: {cause: blocked}
+
+a bot wall does not pass a contract of absences:
+  pages: {/: <p>Please verify you are human}
+  route: *open
+  check: "expect: [{absent: Sold out}]"
+  gives: {cause: blocked}
+
+an error with no body keeps its status:
+  pages: {/: {status: 429}}
+  route: *open
+  check: "expect: [{see: Shop}]"
+  gives: {cause: blocked, step: 1}
+
+a slow site is not drift:
+  pages:
+    /: <button onclick="fetch('/list').then(() => this.after('Kettle'))">Find</button>
+    /list: {delay_ms: 600000}
+  route: |
+    - open: /
+    - {click: button "Find", timeout: 1s}
+    - {click: text "Kettle", timeout: 1s}
+  check: "expect: [{see: Kettle}]"
+  gives: {cause: site_down, step: 3}
+  says: [/list got no answer]
+
+a request that failed in the baseline too explains nothing:
+  pages:
+    /: <button>Find</button><script>fetch('/advert')</script>
+    /advert: {status: 500}
+  later: {/: <button>Seek</button><script>fetch('/advert')</script>}
+  route: |
+    - open: /
+    - {click: button "Find", timeout: 1s}
+  check: "expect: [{url: /}]"
+  command: check job
+  gives: {cause: drift}
+
+a form that comes back is a refused sign-in, and is not tried again:
+  pages:
+    /: <a href=/help>Help</a><form method=post><input type=password name=word aria-label=Word><button>In</button></form>
+    /help: <p>Help
+  route: |
+    - open: /
+    - {fill: label "Word", with: "{{ secret.WORD }}"}
+    - click: button "In"
+    - click: link "Help"
+    - {click: link "Orders", timeout: 1s}
+  check: "secrets: [WORD]\nexpect: [{see: Orders}]"
+  gives: {cause: login}
+  once: ['^POST /']
+
+a session that has lapsed is a refused sign-in:
+  pages: {/: <input type=password aria-label=Word>}
+  route: |
+    - open: /
+    - {click: link "Orders", timeout: 1s}
+  check: "session: shop\nexpect: [{see: Orders}]"
+  gives: {cause: login}
+
+an outage is ours when the canary fails too:
+  pages: {/: {status: 502, body: <p>Bad gateway}}
+  files: {skillkeeper.yaml: 'canary: "{{ env.SITE }}"'}
+  route: *open
+  check: "expect: [{see: Shop}]"
+  gives: {verdict: error, cause: offline}
+
+a moved API is drift:
+  route: |
+    - request: /stock
+  check: "expect: [{see: units}]"
+  gives: {cause: drift}
+  says: [answered 404]
+
+a run that outlasts its time-out ends:
+  pages: {/: <p>Shop}
+  route: |
+    - open: /
+    - eval: new Promise(() => {})
+  check: "timeout: 2s\nexpect: [{see: Shop}]"
+  gives: {cause: site_down}

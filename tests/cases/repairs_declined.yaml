@@ -1,0 +1,110 @@
+a renamed button that writes somewhere new:
+  pages: &hold
+    /: <form method=post action=/done><button id=go>Hold</button></form>
+    /done: <h1>Reserved</h1>
+    /other: <h1>Reserved</h1>
+  later: {/: <form method=post action=/other><button id=go>Carry on</button></form>}
+  route: &click |
+    - open: /
+    - click: button "Hold"
+  check: &reserved "step_timeout: 2s\nexpect: [{see: Reserved}]"
+  says: [it would send POST /other]
+  never: ['^POST']
+
+a button that now means paying:
+  pages: *hold
+  later: {/: <form method=post action=/done><button id=go>Hold and pay</button></form>}
+  route: *click
+  check: *reserved
+  says: ['means "pay"']
+  never: ['^POST']
+
+a button that is there and disabled:
+  pages: *hold
+  later: {/: <form method=post action=/done><button id=go disabled>Hold</button></form><a href=/done>Hold</a>}
+  route: *click
+  check: *reserved
+  says: [disabled]
+  never: ['/done']
+
+a contract that holds before anything is done:
+  pages: *hold
+  later: {/: <p>Reserved parking<form method=post action=/done><button id=go>Keep</button></form>}
+  route: *click
+  check: *reserved
+  says: [too weak]
+
+a contract that says not to:
+  pages: *hold
+  later: {/: <form method=post action=/done><button id=go>Keep</button></form>}
+  route: *click
+  check: "heal: false\nstep_timeout: 2s\nexpect: [{see: Reserved}]"
+  gives: {result: not_attempted}
+
+a holdout that the candidate fails:
+  pages: {/: <form action=/done><button name=room value="{{ room }}">Hold</button></form>, /done: "<h1>Reserved {{ room }}</h1>"}
+  later: {/: <form action=/done><button name=room value=Loft>Keep</button></form>}
+  route: |
+    - open: /?room={{ room }}
+    - click: button "Hold"
+  check: "step_timeout: 2s\ninputs: {room: Loft}\nexpect: [{see: 'Reserved {{ room }}'}]\nholdout: [{inputs: {room: Attic}}]"
+  says: [failed its proof]
+
+the only value that fits had another label:
+  pages: {/: <h1>Loft</h1><dl><dt>Rate<dd class=rate>$90<dt>Deposit<dd>$90</dl>}
+  later: {/: <h1>Loft</h1><dl><dt>Deposit<dd>$90</dl>}
+  route: |
+    - open: /
+    - {read: css ".rate", as: rate}
+  check: "step_timeout: 2s\nexpect: [{output: rate, min: 1}]"
+  says: [was the label of another value]
+
+a missing room is not replaced by its neighbour:
+  pages: {/: <a href=/done?1>Loft</a><a href=/done?2>Loft Suite</a>, /done: <h1>Reserved</h1>}
+  later: {/: <a href=/done?2>Loft Suite</a>}
+  route: |
+    - open: /
+    - click: link "{{ room }}"
+  check: "step_timeout: 2s\ninputs: {room: Loft}\nexpect: [{see: Reserved}]"
+  never: ['/done']
+
+a secret goes into no other field:
+  pages: {/: <form action=/done method=post><input type=password name=word aria-label=Word></form>, /done: <h1>Reserved</h1>}
+  later: {/: <form action=/done method=post><input name=word aria-label="Public word"></form>}
+  route: |
+    - open: /
+    - {fill: label "Word", with: "{{ secret.WORD }}"}
+    - press: Enter
+  check: "step_timeout: 2s\nsecrets: [WORD]\nexpect: [{see: Reserved}]"
+  never: [heron]
+
+a sign-in that is refused during the search ends it:
+  pages:
+    /: <form action=/done method=post><input type=password name=word aria-label=Word><button>In</button></form>
+    /done: <h1>Reserved</h1>
+  later:
+    /: <form action=/done method=post><input type=password name=word aria-label=Word><button>Enter</button><button>Go</button></form>
+    /done: {status: 401, body: <p>No}
+  route: |
+    - open: /
+    - {fill: label "Word", with: "{{ secret.WORD }}"}
+    - click: button "In"
+  check: "step_timeout: 2s\nsecrets: [WORD]\nexpect: [{see: Reserved}]"
+  says: [the sign-in was refused]
+  once: ['^POST /done']
+
+a repair of a used route that would break another of its users:
+  pages:
+    /: <form action=/done><button>Hold</button></form>
+    /old: <form action=/done><button>Hold</button></form>
+    /done: <h1>Reserved</h1>
+  later: {/: <form action=/done><button>Keep</button></form>}
+  files:
+    skills/hold/route.yaml: "steps:\n- click: button \"Hold\"\n"
+    skills/other/route.yaml: "steps:\n- open: /old\n- use: hold\n"
+    skills/other/check.yaml: "site: '{{ env.SITE }}'\nstep_timeout: 2s\nexpect: [{see: Reserved}]"
+  route: |
+    - open: /
+    - use: hold
+  check: *reserved
+  says: [case 0 of other]

@@ -1,0 +1,134 @@
+a renamed button, with comments and SKILL.md kept in step:
+  pages:
+    /: <form action=/done><button>Reserve</button></form><button>Help</button>
+    /done: <h1>Reserved</h1>
+  later: {/: <form action=/done><button>Hold it for me</button></form><button>Help</button>}
+  files: {skills/job/SKILL.md: Press "Reserve". Reserve early.}
+  route: |
+    - open: /
+    - click: 'button "Reserve"'  # the blue one
+  check: &reserved "step_timeout: 2s\nexpect: [{see: Reserved}]"
+  becomes: |
+    - open: /
+    - click: 'button "Hold it for me"'  # the blue one
+  files_become: {skills/job/SKILL.md: Press "Hold it for me". Reserve early.}
+
+a twin needs a scope:
+  pages:
+    /: <form action=/done aria-label=Room><button>Book</button></form>
+    /done: <h1>Reserved</h1>
+  later: {/: <form action=/spa aria-label=Spa><button>Book</button></form><form action=/done aria-label=Room><button>Book</button></form>}
+  route: |
+    - open: /
+    - click: button "Book"
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: form "Room" >> button "Book"
+  never: ['^GET /spa']
+
+a link moves into a menu that is built when it opens:
+  pages:
+    /: <a href=/done>My rooms</a>
+    /done: <h1>Reserved</h1>
+  later:
+    /: <button aria-haspopup=menu onclick="this.insertAdjacentHTML('afterend', '<a role=menuitem href=/done>My rooms</a>')">More</button>
+  route: |
+    - open: /
+    - click: link "My rooms"
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: button "More"
+    - click: menuitem "My rooms"
+
+a select becomes radios, and the input stays a template:
+  pages:
+    /: <form action=/done><select name=bed aria-label=Bed><option>Twin<option>King</select><button>Go</button></form>
+    /done: <h1>Reserved {{ bed }}</h1>
+  later:
+    /: <form action=/done><label><input type=radio name=bed value=Twin>Twin</label><label><input type=radio name=bed value=King>King</label><button>Go</button></form>
+  route: |
+    - open: /
+    - select: label "Bed"
+      with: "{{ bed }}"
+    - click: button "Go"
+  check: &bed "step_timeout: 2s\ninputs: {bed: King}\nexpect: [{see: 'Reserved {{ bed }}'}]"
+  becomes: |
+    - open: /
+    - check: radio "{{ bed }}"
+    - click: button "Go"
+
+radios become a select:
+  pages:
+    /: <form action=/done><label><input type=radio name=bed value=Twin>Twin</label><label><input type=radio name=bed value=King>King</label><button>Go</button></form>
+    /done: <h1>Reserved {{ bed }}</h1>
+  later:
+    /: <form action=/done><select name=bed aria-label=Bed><option>Twin<option>King</select><button>Go</button></form>
+  route: |
+    - open: /
+    - check: radio "{{ bed }}"
+    - click: button "Go"
+  check: *bed
+  becomes: |
+    - open: /
+    - select: combobox "Bed"
+      with: "{{ bed }}"
+    - click: button "Go"
+
+columns are reordered and the values have changed:
+  pages: {/: <table><tr><th>Room<th>Beds<th>Rate<tr><td>Attic<td>1<td>$70<tr id=Loft><td>Loft<td>2<td>$90</table>}
+  later: {/: <table><tr><th>Room<th>Rate<th>Beds<tr><td>Attic<td>$75<td>1<tr id=Loft><td>Loft<td>$95<td>2</table>}
+  route: |
+    - open: /
+    - read: css "#{{ room }} td:nth-child(3)"
+      as: rate
+  check: "step_timeout: 2s\ninputs: {room: Loft}\nexpect: [{output: rate, min: 50}]"
+  becomes: |
+    - open: /
+    - read: row has "{{ room }}" >> cell under "Rate"
+      as: rate
+
+a JSON field and its address move:
+  pages: {/v1/rooms/7: '{"free": 3, "total": 9}'}
+  later:
+    /v1/rooms/7: {status: 410, body: '{"error": "Use /v2/rooms/7 now."}'}
+    /v2/rooms/7: '{"room": {"total": 9, "vacant": 3}}'
+  route: |
+    - request: /v1/rooms/{{ room }}
+      read: {free: /free}
+  check: "inputs: {room: 7}\nexpect: [{output: free, min: 1}]"
+  becomes: |
+    - request: /v2/rooms/{{ room }}
+      read: {free: /room/vacant}
+
+with no baseline the route's own words will do:
+  no_baseline: true
+  pages: {/done: <h1>Loft</h1><dl><dt>Deposit<dd>$20<dt>Rate<dd>$90</dl>}
+  later: {/: <a href=/done>Rooms</a><a href=/spa>Spa</a>}
+  route: |
+    - open: /
+    - click: button "Rooms"
+    - read: css ".rate"
+      as: rate
+  check: "step_timeout: 2s\nexpect: [{output: rate, min: 1}]"
+  becomes: |
+    - open: /
+    - click: link "Rooms"
+    - read: definition near "Rate"
+      as: rate
+
+a break in a used route is mended there:
+  pages:
+    /: <form action=/done><button>Enter</button></form>
+    /done: <h1>Reserved</h1>
+  later: {/: <form action=/done><button>Come in</button></form>}
+  files:
+    skills/enter/route.yaml: "steps:\n- open: /\n- click: button \"Enter\"\n"
+    skills/other/route.yaml: "steps:\n- use: enter\n- open: /done?other\n"
+    skills/other/check.yaml: "site: '{{ env.SITE }}'\nstep_timeout: 2s\nexpect: [{url: other}]"
+  route: |
+    - use: enter
+  check: *reserved
+  files_become: {skills/enter/route.yaml: "steps:\n- open: /\n- click: button \"Come in\"\n"}
+  requests: ['^GET /done\?other']

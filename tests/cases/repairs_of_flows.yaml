@@ -1,0 +1,95 @@
+a banner, a moved address and a new confirmation together:
+  pages:
+    /book: <a href=/book>Book a room</a><form method=post action=/done><button>Hold</button></form>
+    /done: <h1>Reserved</h1>
+  later:
+    /book: {status: 404, body: Gone}
+    /: <a href=/stay>Book a room</a><a href=/spa>Spa</a>
+    /stay: |
+      <form method=post action=/done onsubmit="return confirm('Hold this room?')"><button>Hold</button></form>
+      <div id=veil style="position: fixed; inset: 0; padding: 200px"><button onclick="veil.remove()">Accept all</button><button onclick="veil.remove()">Reject all</button></div>
+  route: |
+    - open: /book
+    - click: button "Hold"
+  check: &reserved "step_timeout: 2s\nexpect: [{see: Reserved}]"
+  becomes: |
+    - open: /stay
+    - click: button "Reject all"
+      optional: true
+    - click: button "Hold"
+      dialog: accept
+
+a dialog of the page's now confirms the action:
+  pages:
+    /: <form method=post action=/done><button>Hold</button></form>
+    /done: <h1>Reserved</h1>
+  later:
+    /: <button onclick="ask.showModal()">Hold</button><dialog id=ask><button onclick="ask.close()">Not now</button><form method=post action=/done><button>Yes</button></form></dialog>
+  route: |
+    - open: /
+    - click: button "Hold"
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: button "Hold"
+    - click: button "Yes"
+
+a page is gone from the way, and its comment stays:
+  pages:
+    /: <a href=/intro>Start</a>
+    /intro: <a href=/form>Understood</a>
+    /form: <form action=/done><input name=guest aria-label=Guest></form>
+    /done: <h1>Reserved</h1>
+  later: {/: <a href=/form>Start</a>}
+  route: |
+    - open: /
+    - click: link "Start"
+    - click: link "Understood"  # legal wants this
+    - {fill: label "Guest", with: Ada}
+    - press: Enter
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: link "Start"
+    # legal wants this
+    - {fill: label "Guest", with: Ada}
+    - press: Enter
+
+one field becomes two:
+  pages:
+    /: <form action=/done><input name=name aria-label="Guest name"><button>Go</button></form>
+    /done: <h1>Reserved for {{ name }}{{ first }} {{ last }}</h1>
+  later: {/: <form action=/done><input name=first aria-label="First name"><input name=last aria-label="Last name"><button>Go</button></form>}
+  route: |
+    - open: /
+    - fill: textbox "Guest name"
+      with: "{{ given }} {{ family }}"
+    - click: button "Go"
+  check: "step_timeout: 2s\ninputs: {given: Ada, family: King}\nexpect: [{see: Reserved for Ada King}]"
+  becomes: |
+    - open: /
+    - fill: textbox "First name"
+      with: "{{ given }}"
+    - fill: textbox "Last name"
+      with: "{{ family }}"
+    - click: button "Go"
+
+a new required box before a payment, which one last trial makes:
+  pages:
+    /: <form action=/review><button>Review</button></form>
+    /review: <form method=post action=/done><button>Pay</button></form>
+    /done: <h1>Reserved</h1>
+  later: {/: <form action=/review><label><input type=checkbox required>I am over 18</label><button>Review</button></form>}
+  route: |
+    - open: /
+    - click: button "Review"
+    - click: button "Pay"
+      irreversible: true
+  check: "irreversible: allow\nstep_timeout: 2s\nexpect: [{see: Reserved}]"
+  becomes: |
+    - open: /
+    - check: checkbox "I am over 18"
+    - click: button "Review"
+    - click: button "Pay"
+      irreversible: true
+  once: ['^POST /done']

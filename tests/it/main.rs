@@ -1,0 +1,11 @@
+//! The program as users run it, with real Chromium, git and an SMTP server.
+//!
+//! One binary, because each takes long to link. Tables of pages and routes are in `tests/cases/`.
+
+mod browsers;
+mod cases;
+mod commands;
+mod daemon;
+mod project;
+mod pull_requests;
+mod support;

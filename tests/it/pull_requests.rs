@@ -1,0 +1,123 @@
+//! The life of a pull request, against a double of GitHub over real git.
+
+use std::path::PathBuf;
+
+use crate::support::github::GitHub;
+use crate::support::mailbox::Mailbox;
+use crate::support::{Page, Site, Workspace};
+
+const BRANCH: &str = "skillkeeper/job";
+
+struct World {
+    site: Site,
+    workspace: Workspace,
+    github: GitHub,
+    mailbox: Mailbox,
+    remote: PathBuf,
+}
+
+impl World {
+    /// A skill that has passed once, in a checkout that follows GitHub.
+    fn new() -> Self {
+        let (site, mailbox) = (Site::new([]), Mailbox::closed().open());
+        let mut workspace =
+            Workspace::on(&site, "expect: [{output: n, min: 1}]", "- request: /\n  read: {n: /units}\n");
+        let remote = workspace.scratch.path().join("remote.git");
+        let github = GitHub::over(remote.clone());
+        workspace.env.insert("HUB_TOKEN".into(), "a-token-for-tests".into());
+        workspace.write("healing/policy.yaml", &github.policy());
+        workspace.write("alerts/channels.yaml", &mailbox.channels());
+        for words in [
+            "init --bare -b main ../remote.git",
+            "init -b main",
+            "add .",
+            "commit -m Start",
+            "remote add origin ../remote.git",
+            "push -u origin main",
+        ] {
+            workspace.git(&workspace.root, &words.split(' ').collect::<Vec<_>>());
+        }
+        let world = Self { site, workspace, github, mailbox, remote };
+        world.round_with("units");
+        world
+    }
+
+    fn round_with(&self, field: &str) {
+        self.site.change([("/".to_owned(), Page::Html(format!(r#"{{"{field}": 3}}"#)))]);
+        let reply = self.workspace.run(&["serve", "--once", "--all"]);
+        assert_eq!(reply.code, 0, "{reply:?}");
+    }
+
+    fn remote_git(&self, words: &str) -> String {
+        self.workspace.git(&self.remote, &words.split(' ').collect::<Vec<_>>())
+    }
+
+    fn states(&self) -> Vec<String> {
+        self.github.hub().pulls.iter().map(|pull| pull["state"].as_str().unwrap().to_owned()).collect()
+    }
+
+    fn subjects(&self) -> Vec<String> {
+        self.mailbox.mail().into_iter().map(|mail| mail.subject).collect()
+    }
+}
+
+#[test]
+fn a_drift_gives_one_pull_request_and_its_merge_brings_the_all_clear() {
+    let world = World::new();
+    world.github.hub().loses_reply_to = Some("/git/refs");
+    world.round_with("count");
+    assert_eq!(world.remote_git(&format!("diff --name-only main {BRANCH}")), "skills/job/route.yaml");
+    assert_eq!(world.github.hub().pulls[0]["reviewers"][0], "ada");
+    assert!(world.mailbox.mail()[0].text.contains("https://github.test/acme/skills/pull/1"));
+
+    let writes = world.github.hub().writes.len();
+    world.round_with("count");
+    assert_eq!(
+        (world.github.hub().writes.len(), world.workspace.run(&["status"]).json()["state"].as_str()),
+        (writes, Some("down"))
+    );
+
+    world.remote_git(&format!("update-ref refs/heads/main {BRANCH}"));
+    world.github.hub().pulls[0]["state"] = "closed".into();
+    world.round_with("count");
+    assert!(world.workspace.read("skills/job/route.yaml").contains("/count"));
+    assert_eq!(world.subjects(), ["Down, repair ready: job (the site changed)", "All clear: job"]);
+}
+
+#[test]
+fn a_site_that_recovers_closes_it_and_a_lost_reply_opens_no_second_one() {
+    let world = World::new();
+    world.github.hub().loses_reply_to = Some("/pulls");
+    world.round_with("count");
+    assert_eq!(world.states(), ["open"]);
+    world.round_with("units");
+    assert_eq!(world.states(), ["closed"]);
+    world.round_with("count");
+    assert_eq!(world.states(), ["closed", "open"]);
+}
+
+#[test]
+fn one_that_a_person_closed_is_not_proposed_again_even_when_our_state_is_lost() {
+    let world = World::new();
+    world.round_with("count");
+    world.github.hub().pulls[0]["state"] = "closed".into();
+    std::fs::remove_dir_all(world.workspace.root.join(".skillkeeper")).unwrap();
+    world.round_with("units");
+    world.round_with("count");
+    assert_eq!(world.states(), ["closed"]);
+    assert!(world.mailbox.mail().last().unwrap().text.contains("a person closed"));
+}
+
+#[test]
+fn a_second_drift_updates_it_and_keeps_a_persons_commit() {
+    let world = World::new();
+    world.round_with("count");
+    let theirs = world.remote_git(&format!("commit-tree {BRANCH}^{{tree}} -p {BRANCH} -m Checked"));
+    world.remote_git(&format!("update-ref refs/heads/{BRANCH} {theirs}"));
+    world.round_with("amount");
+    assert_eq!(
+        (world.states(), world.remote_git(&format!("rev-parse {BRANCH}^"))),
+        (vec!["open".to_owned()], theirs)
+    );
+    assert!(world.remote_git(&format!("show {BRANCH}:skills/job/route.yaml")).contains("/amount"));
+}

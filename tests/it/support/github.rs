@@ -1,0 +1,192 @@
+//! A double of the few calls that we make to GitHub, over a real bare repository.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use axum::extract::State;
+use axum::http::{Method, StatusCode, Uri};
+use axum::{Json, Router};
+use base64::Engine;
+use serde_json::{Value, json};
+
+const LINK: &str = "https://github.test/acme/skills";
+
+pub struct GitHub {
+    url: String,
+    hub: Arc<Mutex<Hub>>,
+    _server: tokio::runtime::Runtime,
+}
+
+pub struct Hub {
+    repository: PathBuf,
+    pub pulls: Vec<Value>,
+    pub writes: Vec<String>,
+    /// The next write to this path takes effect, and is answered with a 502.
+    pub loses_reply_to: Option<&'static str>,
+}
+
+impl GitHub {
+    pub fn over(repository: PathBuf) -> Self {
+        let hub = Arc::new(Mutex::new(Hub {
+            repository,
+            pulls: Vec::new(),
+            writes: Vec::new(),
+            loses_reply_to: None,
+        }));
+        let (url, server) = super::serve(Router::new().fallback(answer).with_state(Arc::clone(&hub)));
+        Self { url, hub, _server: server }
+    }
+
+    pub fn hub(&self) -> MutexGuard<'_, Hub> {
+        self.hub.lock().unwrap()
+    }
+
+    pub fn policy(&self) -> String {
+        format!(
+            "github:\n  repo: acme/skills\n  api_url: {}\n  token: \"{{{{ secret.HUB_TOKEN }}}}\"\n  reviewers: [ada]\n",
+            self.url
+        )
+    }
+}
+
+async fn answer(
+    State(hub): State<Arc<Mutex<Hub>>>,
+    method: Method,
+    uri: Uri,
+    body: String,
+) -> (StatusCode, Json<Value>) {
+    let mut hub = hub.lock().unwrap();
+    let path = percent_encoding::percent_decode_str(uri.path().trim_start_matches("/repos/acme/skills"))
+        .decode_utf8_lossy()
+        .into_owned();
+    let reply = hub.handle(
+        method.as_str(),
+        &path,
+        uri.query().unwrap_or(""),
+        &serde_json::from_str(&body).unwrap_or_default(),
+    );
+    hub.writes.extend((method != Method::GET).then(|| format!("{method} {path}")));
+    match reply {
+        _ if method != Method::GET && hub.loses_reply_to.take_if(|lost| *lost == path).is_some() => {
+            (StatusCode::BAD_GATEWAY, Json(json!({"message": "Bad Gateway"})))
+        }
+        Some(reply) => (StatusCode::OK, Json(reply)),
+        None if method == Method::GET => (StatusCode::NOT_FOUND, Json(json!({"message": "Not Found"}))),
+        None => (StatusCode::UNPROCESSABLE_ENTITY, Json(json!({"message": "Validation Failed"}))),
+    }
+}
+
+impl Hub {
+    fn handle(&mut self, method: &str, path: &str, query: &str, body: &Value) -> Option<Value> {
+        let field = |name: &str| body[name].as_str().unwrap_or_default();
+        let (kind, rest) = ["/git/refs/", "/git/ref/", "/git/commits/", "/contents/", "/compare/", "/pulls/"]
+            .iter()
+            .find_map(|start| Some((*start, path.strip_prefix(start)?)))
+            .unwrap_or((path, ""));
+        match (method, kind) {
+            ("GET", "") => Some(json!({"id": 1, "name": "skills", "url": LINK, "default_branch": "main"})),
+            ("GET", "/git/ref/" | "/git/refs/") => self.reference(&format!("refs/{rest}")),
+            ("GET", "/git/commits/") => self.commit(rest),
+            ("GET", "/contents/") => {
+                let content = self.git(&["show", &format!("{}:{rest}", query.strip_prefix("ref=")?)], "")?;
+                let content = base64::engine::general_purpose::STANDARD.encode(content);
+                Some(
+                    json!({"name": rest, "path": rest, "sha": "0", "size": 0, "url": LINK, "type": "file", "content": content, "_links": {"self": LINK}}),
+                )
+            }
+            ("GET", "/compare/") => {
+                let ids = self.git(&["rev-list", "--reverse", &rest.replace("...", "..")], "")?;
+                let commits: Vec<Value> =
+                    ids.lines().map(|sha| json!({"sha": sha, "commit": self.commit(sha)})).collect();
+                Some(json!({"total_commits": commits.len(), "commits": commits}))
+            }
+            ("GET", "/pulls") => Some(self.pulls.clone().into()),
+            ("POST", "/git/trees") => {
+                self.git(&["read-tree", field("base_tree")], "")?;
+                for entry in body["tree"].as_array()? {
+                    let blob = self.git(&["hash-object", "-w", "--stdin"], entry["content"].as_str()?)?;
+                    self.git(
+                        &[
+                            "update-index",
+                            "--add",
+                            "--cacheinfo",
+                            entry["mode"].as_str()?,
+                            blob.trim(),
+                            entry["path"].as_str()?,
+                        ],
+                        "",
+                    )?;
+                }
+                Some(
+                    json!({"sha": self.git(&["write-tree"], "")?.trim(), "url": LINK, "tree": [], "truncated": false}),
+                )
+            }
+            ("POST", "/git/commits") => self.commit(
+                self.git(
+                    &["commit-tree", field("tree"), "-p", body["parents"][0].as_str()?],
+                    field("message"),
+                )?
+                .trim(),
+            ),
+            ("POST", "/git/refs") => self
+                .git(&["update-ref", field("ref"), field("sha"), ""], "")
+                .and_then(|_| self.reference(field("ref"))),
+            ("PATCH", "/git/refs/") => {
+                let name = format!("refs/{rest}");
+                (body["force"] == true
+                    || self.git(&["merge-base", "--is-ancestor", &name, field("sha")], "").is_some())
+                .then_some(())?;
+                self.git(&["update-ref", &name, field("sha")], "").and_then(|_| self.reference(&name))
+            }
+            ("POST", "/pulls") if self.pulls.iter().all(|pull| pull["state"] != "open") => {
+                let (number, side) = (self.pulls.len() + 1, |name| {
+                    Some(json!({"ref": name, "sha": self.git(&["rev-parse", name], "")?.trim()}))
+                });
+                let pull = json!({
+                    "id": number, "number": number, "url": LINK, "html_url": format!("{LINK}/pull/{number}"), "state": "open", "locked": false,
+                    "title": field("title"), "body": field("body"), "head": side(field("head"))?, "base": side(field("base"))?,
+                });
+                self.pulls.push(pull.clone());
+                Some(pull)
+            }
+            ("PATCH" | "POST", "/pulls/") => {
+                let pull = self.pulls.get_mut(rest.split('/').next()?.parse::<usize>().ok()? - 1)?;
+                pull.as_object_mut()?.extend(body.as_object()?.clone());
+                Some(pull.clone())
+            }
+            _ => None,
+        }
+    }
+
+    fn reference(&self, name: &str) -> Option<Value> {
+        let sha = self.git(&["rev-parse", "--verify", name], "")?;
+        Some(
+            json!({"ref": name, "node_id": "", "url": LINK, "object": {"type": "commit", "sha": sha.trim(), "url": LINK}}),
+        )
+    }
+
+    fn commit(&self, sha: &str) -> Option<Value> {
+        let shown = self.git(&["show", "--no-patch", "--format=%T%n%B", sha], "")?;
+        let ((tree, message), person) =
+            (shown.split_once('\n')?, json!({"name": "Bot", "email": "bot@shop.test"}));
+        Some(json!({
+            "sha": sha, "node_id": "", "url": LINK, "html_url": LINK, "author": person, "committer": person, "message": message,
+            "tree": {"sha": tree, "url": LINK}, "parents": [], "verification": {"verified": false, "reason": "unsigned"},
+        }))
+    }
+
+    fn git(&self, words: &[&str], input: &str) -> Option<String> {
+        let mut command = Command::new("git");
+        command
+            .args(["-c", "user.name=Bot", "-c", "user.email=bot@shop.test"])
+            .args(words)
+            .current_dir(&self.repository);
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        child.stdin.take()?.write_all(input.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
+    }
+}

@@ -1,0 +1,54 @@
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+/// A child that ends with the test.
+pub struct Running(pub Child);
+
+impl Running {
+    pub fn start(command: &mut Command) -> Self {
+        Self(
+            command.spawn().unwrap_or_else(|error| {
+                panic!("{command:?}: {error}; `make test` installs what the tests need")
+            }),
+        )
+    }
+
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal).unwrap();
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// The limit only ends a test that would hang. It measures nothing.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(90);
+    while !holds() {
+        assert!(Instant::now() < deadline, "{what} never happened");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// The live processes that work in a folder, as all that a test's program starts do.
+pub fn processes_in(folder: &Path) -> Vec<(i32, String)> {
+    let inside = |entry: std::fs::DirEntry| {
+        let id = entry.file_name().to_str()?.parse().ok()?;
+        let is_inside = std::fs::read_link(entry.path().join("cwd")).ok()?.starts_with(folder);
+        is_inside.then(|| {
+            (id, std::fs::read_to_string(entry.path().join("comm")).unwrap_or_default().trim().to_owned())
+        })
+    };
+    std::fs::read_dir("/proc").unwrap().flatten().filter_map(inside).collect()
+}

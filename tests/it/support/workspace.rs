@@ -1,0 +1,128 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Running, Site};
+
+pub struct Workspace {
+    pub root: PathBuf,
+    pub env: BTreeMap<String, String>,
+    /// The program's working and temporary folder.
+    pub scratch: TempDir,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Reply {
+    pub fn lines(&self) -> Vec<Value> {
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {self:?}")))
+            .collect()
+    }
+
+    /// Its one line.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        let [line] = &self.lines()[..] else { panic!("not one line: {self:?}") };
+        line.clone()
+    }
+}
+
+impl Workspace {
+    pub fn new() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().join("workspace");
+        fs::create_dir(&root).unwrap();
+        let env =
+            [("TMPDIR", scratch.path().to_str().unwrap()), ("TZ", "UTC"), ("GIT_CONFIG_GLOBAL", "/dev/null")];
+        Self { root, env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).into(), scratch }
+    }
+
+    /// With one skill, `job`.
+    pub fn on(site: &Site, contract: &str, steps: &str) -> Self {
+        let mut workspace = Self::new();
+        workspace.env.insert("SITE".into(), site.url.clone());
+        workspace.add_skill("job", contract, steps);
+        workspace
+    }
+
+    pub fn add_skill(&self, id: &str, contract: &str, steps: &str) {
+        self.write(&format!("skills/{id}/check.yaml"), &format!("site: \"{{{{ env.SITE }}}}\"\n{contract}"));
+        self.write(&format!("skills/{id}/route.yaml"), &format!("steps:\n{steps}"));
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        let path = self.root.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.root.join(name)).unwrap()
+    }
+
+    pub fn command(&self, words: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_skillkeeper"));
+        command
+            .arg("-C")
+            .arg(&self.root)
+            .args(words)
+            .envs(&self.env)
+            .current_dir(self.scratch.path())
+            .stdin(Stdio::null());
+        command
+    }
+
+    /// As a person would, with no `--json`.
+    pub fn type_in(&self, words: &[&str]) -> Reply {
+        let output = self.command(words).output().unwrap();
+        let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
+        Reply {
+            code: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    pub fn run(&self, words: &[&str]) -> Reply {
+        self.type_in(&[words, &["--json"]].concat())
+    }
+
+    pub fn start(&self, words: &[&str]) -> Running {
+        Running::start(self.command(words).stdout(Stdio::null()).stderr(Stdio::null()))
+    }
+
+    pub fn git(&self, folder: &Path, words: &[&str]) -> String {
+        let identity = ["-c", "user.name=Ada", "-c", "user.email=ada@shop.test"];
+        let output = Command::new("git")
+            .args(identity)
+            .args(words)
+            .envs(&self.env)
+            .current_dir(folder)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "git {words:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    /// The files under `.skillkeeper/` that hold this text.
+    pub fn state_files_with(&self, text: &str) -> Vec<PathBuf> {
+        let files = walkdir::WalkDir::new(self.root.join(".skillkeeper"))
+            .into_iter()
+            .flatten()
+            .map(walkdir::DirEntry::into_path);
+        files
+            .filter(|path| path.is_file() && String::from_utf8_lossy(&fs::read(path).unwrap()).contains(text))
+            .collect()
+    }
+}
