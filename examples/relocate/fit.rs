@@ -22,7 +22,8 @@ const RIVALS: usize = 80;
 const OFFSETS: [&str; 3] = ["candidate", "had words", "had link"];
 
 /// Few elements in the data have these, and in applications they are the best evidence that there is.
-const FLOORS: [(&str, f64); 3] = [("same id", 3.0), ("same field name", 4.0), ("shared classes", 0.5)];
+const FLOORS: [(&str, f64); 4] =
+    [("same id", 3.0), ("similar id", 2.0), ("same field name", 4.0), ("shared classes", 0.5)];
 
 #[derive(Deserialize)]
 struct Site {

@@ -62,6 +62,10 @@ impl Context {
     }
 
     pub async fn set_cookies(&self, cookies: &[Cookie]) -> Result<(), BrowserError> {
+        // Chromium refuses an empty list.
+        if cookies.is_empty() {
+            return Ok(());
+        }
         let param = |cookie: &Cookie| CookieParam {
             domain: Some(cookie.domain.clone()),
             path: Some(cookie.path.clone()),

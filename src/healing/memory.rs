@@ -3,12 +3,15 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::text::{find_whole, same};
-use crate::browser::Element;
+use super::text::{find_whole, overlap, same};
+use crate::browser::{Control, Element};
 use crate::runner::{Baseline, Sighting, Walk};
 use crate::secret::scrub;
 use crate::skills::Skill;
 use crate::template::Scope;
+
+/// The share of two names' words from which they are the same name, reworded.
+const MOSTLY: f64 = 0.75;
 
 /// What one case did when it last passed.
 #[derive(Default)]
@@ -59,17 +62,15 @@ impl Memory {
 impl Sighting {
     /// Whether a control stood beside this step's element, and so is not what that element became.
     pub fn had_beside(&self, element: &Element) -> bool {
-        let is_twin = self
-            .element
-            .as_ref()
-            .is_some_and(|own| own.role == element.role && same(own.words(), element.words()));
-        !is_twin
-            && !element.name.is_empty()
-            && self
-                .company
-                .controls
-                .iter()
-                .any(|other| other.role == element.role && same(&other.name, &element.name))
+        let own = self.element.as_ref();
+        let is_twin = own.is_some_and(|own| own.role == element.role && same(own.words(), element.words()));
+        // It may have been reworded too, and is then more like its old self than like this step's element.
+        let to_beat = own.map_or(0.0, |own| overlap(own.words(), &element.name)).max(MOSTLY);
+        let was_it = |other: &Control| {
+            (other.role == element.role && same(&other.name, &element.name))
+                || overlap(&other.name, &element.name) > to_beat
+        };
+        !is_twin && !element.name.is_empty() && self.company.controls.iter().any(was_it)
     }
 
     /// Whether the step loaded something or led somewhere.

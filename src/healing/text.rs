@@ -52,3 +52,9 @@ pub fn mentions(text: &str, value: &str) -> bool {
 pub fn path_of(address: &str) -> &str {
     address.split(['?', '#']).next().unwrap_or_default()
 }
+
+/// The same path, but for the numbers of records.
+pub fn is_same_page(a: &str, b: &str) -> bool {
+    let outline = |address: &str| path_of(address).replace(|c: char| c.is_ascii_digit(), "");
+    outline(a) == outline(b)
+}

@@ -8,7 +8,7 @@ use super::guard::{Charge, Guard};
 use super::lab::Declined;
 use super::memory::Memory;
 use super::reading::{Before, compare_fields};
-use super::text::{path_of, same};
+use super::text::{is_same_page, path_of, same};
 use crate::browser::Element;
 use crate::outcome::{Cause, Outputs};
 use crate::runner::{Execution, Fault, Manner, Rig, Sighting, Taken};
@@ -257,14 +257,14 @@ impl<'a> Trial<'a> {
         else {
             return true;
         };
-        let outline = |address: &str| path_of(address).replace(|c: char| c.is_ascii_digit(), "");
-        let same_write = old.writes().any(|was| seen.writes().any(|is| outline(was) == outline(is)));
+
+        let same_write = old.writes().any(|was| seen.writes().any(|is| is_same_page(was, is)));
         let same_place = old.after.as_ref().zip(seen.after.as_ref()).is_some_and(|(was, is)| {
             let same_query =
                 was.url.contains('?') == is.url.contains('?') || path_of(&was.url) != path_of(&old.page);
             let moved = is.url != seen.page || !seen.requests.is_empty();
             moved
-                && ((outline(&was.url) == outline(&is.url) && same_query)
+                && ((is_same_page(&was.url, &is.url) && same_query)
                     || (same(&was.heading, &is.heading)
                         && !was.heading.is_empty()
                         && path_of(&is.url) != path_of(&seen.page)))

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::triage::{Credentials, Evidence, Finding, triage};
 use super::{Execution, Fault};
 use crate::browser::{BrowserError, Facts, Kind};
@@ -21,7 +23,7 @@ pub struct Failure {
     /// The report in one line.
     pub message: String,
     pub report: Diagnostic,
-    /// The controls of the page that it failed on.
+    /// The controls of the page that it failed on, or the keys of the reply.
     pub controls: Vec<String>,
 }
 
@@ -114,6 +116,7 @@ impl Execution<'_> {
         };
         let mut failure = Failure::new(self.skill, fault, &finding, planned, &label);
         failure.controls = evidence.facts.map(|facts| facts.controls).unwrap_or_default();
+        failure.controls.extend(self.last_reply().iter().flat_map(|reply| keys_of(reply)));
         match (fault, finding.cause) {
             (Fault::Missing, Cause::Drift) => {
                 let closest = planned.and_then(|planned| self.closest(planned, &failure.controls));
@@ -216,5 +219,15 @@ impl Execution<'_> {
             .filter(|control| likeness(control) >= 0.3)
             .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
             .cloned()
+    }
+}
+
+fn keys_of(reply: &Value) -> Vec<String> {
+    match reply {
+        Value::Array(items) => items.first().map(keys_of).unwrap_or_default(),
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(key, value)| [vec![key.clone()], keys_of(value)].concat()).collect()
+        }
+        _ => Vec::new(),
     }
 }

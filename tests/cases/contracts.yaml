@@ -1,5 +1,6 @@
 an output that arrives late is awaited:
-  pages: {/: <h1 id=price>Loading</h1><script>setTimeout(() => price.textContent = '$7', 700)</script>}
+  pages:
+    /: <h1 id=price>Loading</h1><script>setTimeout(() => price.textContent = '$7', 700)</script>
   route: |
     - open: /
     - {read: heading, as: price}

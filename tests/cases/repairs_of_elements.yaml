@@ -132,3 +132,20 @@ a break in a used route is mended there:
   check: *reserved
   files_become: {skills/enter/route.yaml: "steps:\n- open: /\n- click: button \"Come in\"\n"}
   requests: ['^GET /done\?other']
+
+of two reworded neighbours, each goes with its old self:
+  pages:
+    /: <a href=javascript:; onclick="said.append('All')">Add all</a> <a href=javascript:; onclick="said.append('One')">Add</a><p id=said>
+  later:
+    /: <form><button type=button onclick="said.append('All')">Add all rooms</button></form> <form><button type=button onclick="said.append('One')">Add room</button></form><p id=said>
+  route: |
+    - open: /
+    - click: link "Add"
+    - read: paragraph
+      as: added
+  check: "step_timeout: 2s\nexpect: [{output: added}]"
+  becomes: |
+    - open: /
+    - click: button "Add room"
+    - read: paragraph
+      as: added

@@ -14,8 +14,8 @@ use crate::healing::trial::{Ending, Pace, Trial};
 const MOST_CANDIDATES: usize = 60;
 /// Edits in a row that get no further, such as a menu inside a menu.
 const LONGEST_STALL: usize = 3;
-/// What getting one step further is worth, against the cost of edits.
-const WORTH_OF_A_STEP: f64 = 0.6;
+/// What getting one step further is worth. It is more than a plain edit costs, so a candidate that keeps mending goes first.
+const WORTH_OF_A_STEP: f64 = 1.6;
 const MOST_REASONS: usize = 4;
 
 #[derive(Default)]

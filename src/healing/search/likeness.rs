@@ -20,7 +20,7 @@ pub fn suits(action: &Action, old: &Element, new: &Element, keys: &[String]) -> 
             "checkbox" | "radio" | "switch" | "menuitemcheckbox" | "menuitemradio"
         ),
         Action::Point(..) | Action::Download { .. } if old.is_control && !old.editable => {
-            !new.editable && (new.is_control || same(old.words(), new.words()))
+            !new.editable && !is_choice && (new.is_control || same(old.words(), new.words()))
         }
         _ => true,
     };

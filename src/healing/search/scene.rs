@@ -11,7 +11,7 @@ use crate::healing::draft::{Amendment, Change, Link};
 use crate::healing::guard::{Charge, may_touch};
 use crate::healing::naming::{Namer, Use};
 use crate::healing::ranker::{Ranked, rank};
-use crate::healing::text::words;
+use crate::healing::text::{same, words};
 use crate::healing::trial::{Hitch, Pace, Trial};
 use crate::runner::{Fault, Sighting};
 use crate::skills::{Action, Gesture, Step, Target};
@@ -152,6 +152,11 @@ impl<'a> Scene<'a> {
         matches!(self.fault(), Some(Fault::Missing))
     }
 
+    /// Missing, and not merely renamed.
+    pub fn is_gone(&self) -> bool {
+        self.is_missing() && self.surely(&self.links[self.at]).is_none()
+    }
+
     pub fn old(&self) -> Option<&'a Sighting> {
         self.trial.memory.of_step(self.links.get(self.at)?.origin)
     }
@@ -197,6 +202,14 @@ impl<'a> Scene<'a> {
         let keys: Vec<String> = self.required(link.step().action.target()).into_keys().collect();
         let items: Vec<&Surveyed> =
             items.filter(|item| suits(&link.step().action, &wanted, &item.element, &keys)).collect();
+        // What wraps a control says the same words, and is not the thing to press.
+        let has_a_control = |words: &str| {
+            items.iter().any(|item| item.element.is_control && same(item.element.words(), words))
+        };
+        let is_bare = |item: &&Surveyed| {
+            wanted.is_control && !item.element.is_control && has_a_control(item.element.words())
+        };
+        let items: Vec<&Surveyed> = items.iter().copied().filter(|item| !is_bare(item)).collect();
         let elements: Vec<&Element> = items.iter().map(|item| &item.element).collect();
         let ranked = rank(&wanted, &elements, |element| old.is_some_and(|old| old.had_beside(element)));
         ranked.into_iter().map(|ranked| (items[ranked.index], ranked)).collect()
@@ -206,15 +219,13 @@ impl<'a> Scene<'a> {
     pub async fn holds(&self, link: &Link) -> Option<&Surveyed> {
         match self.trial.execution.find(link.step().action.target()?).await.as_deref() {
             Ok([only]) => self.page.iter().find(|item| item.handle == *only),
-            _ => self
-                .ranked(link, self.visible())
-                .first()
-                .filter(|(item, ranked)| {
-                    ranked.is_sure()
-                        && self.wanted(link).is_some_and(|old| has_a_mark_of(&old, &item.element))
-                })
-                .map(|(item, _)| *item),
+            _ => self.surely(link),
         }
+    }
+
+    fn surely(&self, link: &Link) -> Option<&Surveyed> {
+        let (old, (item, ranked)) = (self.wanted(link)?, *self.ranked(link, self.visible()).first()?);
+        (ranked.is_sure() && has_a_mark_of(&old, &item.element)).then_some(item)
     }
 
     /// The templates in a target, by their values.

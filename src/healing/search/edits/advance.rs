@@ -3,7 +3,7 @@
 use super::{Amendment, Edit, Scene};
 use crate::browser::Surveyed;
 use crate::healing::meaning::says;
-use crate::healing::text::path_of;
+use crate::healing::text::{is_same_page, path_of};
 use crate::skills::Gesture;
 
 const MOST_TRIED: usize = 3;
@@ -15,11 +15,11 @@ impl Edit for Advance {
     async fn suggest(&self, scene: &Scene<'_>) -> Option<Vec<Amendment>> {
         let old = scene
             .old()
-            .filter(|_| scene.is_missing() && scene.misfired().is_none() && scene.front_page.is_empty())?;
+            .filter(|_| scene.is_gone() && scene.misfired().is_none() && scene.front_page.is_empty())?;
         let last = scene.last_action()?;
         let here = scene.trial.execution.here();
         let (here, there) = (path_of(&here), path_of(&old.page));
-        let is_new_page = scene.trial.memory.sightings().all(|sighting| path_of(&sighting.page) != here);
+        let is_new_page = scene.trial.memory.sightings().all(|sighting| !is_same_page(&sighting.page, here));
         let filled = last
             .seen
             .element
@@ -33,6 +33,8 @@ impl Edit for Advance {
         let cost = |item: &Surveyed| {
             let (element, link) = (&item.element, path_of(item.element.attribute("href")));
             match () {
+                // A link within the page, such as "Skip to content", leads nowhere.
+                () if element.attribute("href").len() > 1 && link.is_empty() => None,
                 () if link == there && there != here && is_new_page => Some(1.0),
                 () if wants_a_field
                     && element.submits

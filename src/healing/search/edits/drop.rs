@@ -16,7 +16,7 @@ pub struct Drop;
 #[async_trait::async_trait]
 impl Edit for Drop {
     async fn suggest(&self, scene: &Scene<'_>) -> Option<Vec<Amendment>> {
-        scene.untouched().filter(|_| scene.is_missing() && scene.misfired().is_none())?;
+        scene.untouched().filter(|_| scene.is_gone() && scene.misfired().is_none())?;
         let mut gone: Vec<(&Link, &Sighting)> = Vec::new();
         for pair in scene.links[scene.at..].windows(2).take(MOST_AT_ONCE) {
             let (link, next) = (&pair[0], &pair[1]);

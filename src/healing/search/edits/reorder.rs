@@ -1,15 +1,20 @@
 //! The site now asks for things in another order.
 
 use super::{Amendment, Edit, Scene};
+use crate::browser::Unready;
 use crate::healing::draft::{Change, Link};
 use crate::healing::text::path_of;
+use crate::runner::Fault;
 
 pub struct Reorder;
 
 #[async_trait::async_trait]
 impl Edit for Reorder {
     async fn suggest(&self, scene: &Scene<'_>) -> Option<Vec<Amendment>> {
-        let (before, _) = scene.stuck().filter(|_| scene.fault().is_some() && scene.misfired().is_none())?;
+        let is_unready =
+            matches!(scene.fault(), Some(Fault::Unready(Unready::Disabled | Unready::NoOption { .. })));
+        let (before, _) =
+            scene.stuck().filter(|_| (scene.is_gone() || is_unready) && scene.misfired().is_none())?;
         let page_of = |link: &Link| scene.trial.memory.of_step(link.origin).map(|old| path_of(&old.page));
         let stuck_page = page_of(&scene.links[scene.at])?;
         let later: Vec<&Link> =

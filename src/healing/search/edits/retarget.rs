@@ -11,9 +11,8 @@ use crate::runner::Fault;
 use crate::skills::{Action, Gesture, Step};
 
 const MOST_GUESSES: usize = 3;
-/// A guess is tested by what it does, so it need only stand out among the candidates.
-const PLAUSIBLE: f64 = 0.05;
-const HOPELESS: f64 = 1e-4;
+/// A guess is tested by what it does, so little need speak for it.
+const PLAUSIBLE: f64 = 0.02;
 /// Where a mistake would not show, the runner-up must be far behind.
 const CLEAR_LEAD: f64 = 0.9;
 
@@ -36,12 +35,12 @@ impl Edit for Retarget {
             link,
             scene.visible().filter(|item| twins.as_ref().is_none_or(|twins| twins.contains(&item.handle))),
         );
+        let wanted = scene.wanted(link)?;
+        let is_plausible = |(item, rank): &&(&Surveyed, Ranked)| {
+            rank.probability > PLAUSIBLE || (rank.share > PLAUSIBLE && has_a_mark_of(&wanted, &item.element))
+        };
         let mut amendments = Vec::new();
-        for (item, rank) in ranked
-            .iter()
-            .take(MOST_GUESSES)
-            .filter(|(_, rank)| rank.share > PLAUSIBLE && rank.probability > HOPELESS)
-        {
+        for (item, rank) in ranked.iter().filter(is_plausible).take(MOST_GUESSES) {
             tracing::debug!("{:.2} for {}", rank.probability, item.element.brief());
             let is_sure = is_sure(scene, item, rank, &ranked);
             if !scene.allows(step, &item.element, Some(origin)) {
@@ -73,7 +72,10 @@ impl Edit for Retarget {
 /// With no baseline there is little for the ranker to weigh, so the words must single one element out.
 fn is_sure(scene: &Scene, item: &Surveyed, rank: &Ranked, all: &[(&Surveyed, Ranked)]) -> bool {
     let Some(wanted) = scene.wanted(&scene.links[scene.at]).filter(|_| scene.old().is_none()) else {
-        return rank.is_sure()
+        // A button that keeps its words needs only to have no rival.
+        let is_likely =
+            rank.is_sure() || (presses(scene.links[scene.at].step()) && rank.probability > PLAUSIBLE);
+        return is_likely
             && rank.share > CLEAR_LEAD
             && scene.wanted(&scene.links[scene.at]).is_some_and(|old| has_a_mark_of(&old, &item.element));
     };
@@ -94,15 +96,18 @@ fn is_sure(scene: &Scene, item: &Surveyed, rank: &Ranked, all: &[(&Surveyed, Ran
             == 1
 }
 
-/// A guess is allowed where the baseline says what the step must go on to do. A wrong field, or a step that is never taken, would not show.
+/// A guess is allowed where the baseline says what must follow from it. A wrong field would not show, nor would a step that is never taken.
 fn can_be_tested(scene: &Scene, step: &Step) -> bool {
-    let presses = matches!(
-        step.action,
-        Action::Point(Gesture::Click | Gesture::DoubleClick | Gesture::Hover, _) | Action::Download { .. }
-    );
-    let next_needs_it = scene
+    let Some(old) = scene.old().filter(|_| presses(step)) else { return false };
+    let next = scene
         .links
         .get(scene.at + 1)
-        .is_some_and(|next| next.step().action.acts() && next.step().action.target().is_some());
-    presses && !step.irreversible && scene.old().is_some_and(|old| old.had_effect() || next_needs_it)
+        .and_then(|next| scene.trial.memory.of_step(next.origin)?.element.as_ref());
+    old.had_effect() || next.is_some_and(|next| next.is_control && !old.had_beside(next))
+}
+
+fn presses(step: &Step) -> bool {
+    let is_gesture =
+        matches!(step.action, Action::Point(Gesture::Click | Gesture::DoubleClick | Gesture::Hover, _));
+    !step.irreversible && (is_gesture || matches!(step.action, Action::Download { .. }))
 }

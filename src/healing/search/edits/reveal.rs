@@ -14,7 +14,7 @@ pub struct Reveal;
 #[async_trait::async_trait]
 impl Edit for Reveal {
     async fn suggest(&self, scene: &Scene<'_>) -> Option<Vec<Amendment>> {
-        let (_, step) = scene.stuck().filter(|_| scene.is_missing())?;
+        let (_, step) = scene.stuck().filter(|_| scene.is_gone())?;
         let (link, target) = (&scene.links[scene.at], step.action.target()?);
         let wanted = scene.wanted(link)?;
         let hidden = scene.ranked(link, scene.page.iter()).into_iter().take(3);
