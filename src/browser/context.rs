@@ -88,6 +88,8 @@ pub(super) struct State {
     pub traffic: Traffic,
     pub notices: Notices,
     pub accept_dialogs: bool,
+    /// We are navigating away ourselves, so a page that asks whether to leave has its answer.
+    pub is_leaving: bool,
     pub gate: Option<Gate>,
     /// Every request is answered with an empty page.
     pub blank: bool,
@@ -183,7 +185,8 @@ impl Context {
     /// Requests from here to [`Self::end_action`] are this action's.
     pub fn begin_action(&self, number: usize, accept_dialogs: bool) {
         let mut state = self.0.state();
-        (state.traffic.action, state.traffic.acting, state.accept_dialogs) = (number, true, accept_dialogs);
+        (state.traffic.action, state.traffic.acting) = (number, true);
+        (state.accept_dialogs, state.is_leaving) = (accept_dialogs, false);
     }
 
     pub fn end_action(&self) {
@@ -192,6 +195,7 @@ impl Context {
 
     /// Starts a navigation. [`Self::loading`] follows it.
     pub async fn navigate(&self, url: &Url) -> Result<(), BrowserError> {
+        self.0.state().is_leaving = true;
         self.0.tell(&NavigateParams::new(url.as_str())).await
     }
 
@@ -212,6 +216,7 @@ impl Context {
         let entry = history.current_index.checked_add_signed(by).and_then(|at| history.entries.get(at));
         let Some(entry) = entry.filter(|entry| entry.url != "about:blank") else { return Ok(false) };
         self.0.state().tabs.promised = Some(Instant::now());
+        self.0.state().is_leaving = true;
         match by {
             0 => self.0.tell(&ReloadParams::default()).await?,
             _ => self.0.tell(&NavigateToHistoryEntryParams::new(entry.id)).await?,

@@ -99,6 +99,7 @@ pub struct Surveyed {
     pub in_layer: bool,
     /// A field that stops its form from being sent.
     pub refuses_form: bool,
+    /// Or put out of reach, as the page behind a dialog is.
     pub disabled: bool,
 }
 

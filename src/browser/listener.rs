@@ -224,7 +224,7 @@ impl State {
     }
 
     fn answer(&mut self, session: &Session, dialog: &Dialog) {
-        let accept = self.accept_dialogs;
+        let accept = self.accept_dialogs || (self.is_leaving && dialog.r#type == "beforeunload");
         session
             .post(&page::HandleJavaScriptDialogParams { accept, prompt_text: dialog.default_prompt.clone() });
         if !accept && dialog.r#type != "alert" {

@@ -124,7 +124,7 @@ impl Context {
             session.post(&fetch::EnableParams::default());
         }
         let visit = async |address: &str| {
-            self.0.state().accept_dialogs = true;
+            self.0.state().is_leaving = true;
             self.0.state().tabs.open.last_mut().into_iter().for_each(|tab| tab.progress = Loading::Leaving);
             self.0.tell(&page::NavigateParams::new(address)).await?;
             self.until(PATIENCE, |state| {

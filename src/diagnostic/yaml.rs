@@ -22,7 +22,7 @@ pub fn parse<T: DeserializeOwned>(source: &Arc<Source>) -> Result<T, Diagnostic>
         start => Cow::Owned(format!("{}\n{}", " ".repeat(start - 1), &source.text[start..])),
     };
     let is_blank = |line: &str| matches!(line.trim().chars().next(), None | Some('#'));
-    let text = if text.lines().all(is_blank) { "{}" } else { &text };
+    let text = if text.split(['\r', '\n']).all(is_blank) { "{}" } else { &text };
     serde_saphyr::from_str_with_options(text, options()).map_err(|error| explain(source, &error))
 }
 
@@ -71,17 +71,22 @@ fn explain(source: &Arc<Source>, error: &Error) -> Diagnostic {
         Error::Message { msg, .. } => Diagnostic::new(msg),
         other => {
             let message = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, other);
-            Diagnostic::new(message).help(syntax_remedy(line))
+            Diagnostic::new(message).help(syntax_remedy(&source.text, line))
         }
     };
     diagnostic.at(&source.at(&span), "")
 }
 
-fn syntax_remedy(line: &str) -> &'static str {
+/// The parser may stop a line or two past the real mistake, so some are looked for in the whole text.
+fn syntax_remedy(text: &str, line: &str) -> &'static str {
     if line.contains(": {{") || line.contains("- {{") {
         "put a value that starts with {{ in quotes"
-    } else if line.trim_start_matches(' ').starts_with('\t') {
+    } else if text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t')) {
         "indent with spaces, not tabs"
+    } else if text.contains(":\u{a0}") {
+        "replace the no-break space after a colon, which pasting leaves, with a plain one"
+    } else if text.starts_with("```") {
+        "delete the ``` lines around the text"
     } else if line.matches(": ").count() > 1 && !line.contains('{') {
         "put a value that holds `: ` in single quotes"
     } else {
@@ -178,6 +183,10 @@ mod tests {
     #[test]
     fn a_file_of_comments_is_empty() {
         assert!(read("# nothing yet\n").unwrap().data.is_null());
+        assert!(
+            read("# a note\rname: a\r").unwrap().name.is_some(),
+            "a line that ends in CR alone is a line"
+        );
     }
 
     #[test]
@@ -186,6 +195,7 @@ mod tests {
             ("name: a\ntimeuot: 1s\n", "a.yaml:2: unknown key", "did you mean `timeout`?"),
             ("name: a\ntimeout: 30\n", "a.yaml:2:", "give a unit"),
             ("name: {{ product }}\n", "a.yaml:1:", "in quotes"),
+            ("data:\n\ta: 1\n", "a.yaml:2:", "not tabs"),
             ("name: text \"a: b\"\n", "a.yaml:1:", "single quotes"),
         ] {
             let error = read(text).unwrap_err();

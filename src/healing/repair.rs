@@ -1,5 +1,9 @@
 //! From a failure to a proven repair, or to the reason why there is none.
 
+use std::panic::AssertUnwindSafe;
+
+use futures::FutureExt;
+
 use super::draft::{Change, Draft};
 use super::lab::{Declined, Lab};
 use super::proof::prove;
@@ -28,9 +32,12 @@ pub struct Job<'a> {
 
 pub async fn repair(job: Job<'_>) -> Healing {
     let (lab, time) = (Lab::new(job.rig, job.progress), job.budget.time());
-    let result = match tokio::time::timeout(time.0, search_and_prove(&lab, &job)).await {
-        Ok(Ok(repair)) => Healed::Repaired(Box::new(repair)),
-        Ok(Err(Declined(reason))) => Healed::NotRepaired(scrub(reason)),
+    // Search meets pages that nobody foresaw. A bug in it must not take the daemon, and the alert, with it.
+    let work = AssertUnwindSafe(search_and_prove(&lab, &job)).catch_unwind();
+    let result = match tokio::time::timeout(time.0, work).await {
+        Ok(Ok(Ok(repair))) => Healed::Repaired(Box::new(repair)),
+        Ok(Ok(Err(Declined(reason)))) => Healed::NotRepaired(scrub(reason)),
+        Ok(Err(_)) => Healed::NotRepaired(scrub("the search met a bug of ours, which the log names")),
         Err(_) => Healed::NotRepaired(scrub(format!(
             "it used up the {time} that `budget` allows, in {} trials",
             lab.trials()

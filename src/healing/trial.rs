@@ -91,7 +91,10 @@ impl<'a> Trial<'a> {
         let contract = self.patient.skill.contract();
         let mut previewed = false;
         while let Some(link) = links.get(self.taken.len()).filter(|_| !previewed) {
-            let taken = self.take(link, pace).await;
+            // Up to the last change the route is known to work, so a slow page there gets its full time.
+            let is_known = links[self.taken.len()..].iter().any(|link| link.changed);
+            let taken =
+                self.take(link, if is_known && pace == Pace::Probe { Pace::Preview } else { pace }).await;
             if let Some(endpoint) = self.guard.stopped() {
                 return Ok(self.rejected(
                     link,

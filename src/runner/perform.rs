@@ -111,7 +111,9 @@ impl Execution<'_> {
                     return Err(Fault::Astray(url.host_str().unwrap_or_default().to_owned()));
                 }
                 if self.begin(doing, None).await? {
-                    self.need_page()?.navigate(&url).await?;
+                    let answered =
+                        tokio::time::timeout(doing.timeout, self.need_page()?.navigate(&url)).await;
+                    answered.map_err(|_| Fault::Loading)??;
                 }
                 Ok(doing.outcome())
             }
@@ -188,11 +190,7 @@ impl Execution<'_> {
         self.http.gate.clone_from(&gate);
         if let Some(page) = self.page() {
             page.set_gate(gate);
-            // A page may ask before it is left, and a step that only leaves has already answered.
-            page.begin_action(
-                self.actions,
-                step.accept_dialog || matches!(step.action, Action::Open(_) | Action::Go(_)),
-            );
+            page.begin_action(self.actions, step.accept_dialog);
         }
         Ok(true)
     }

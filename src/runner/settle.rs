@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Execution, Fault};
-use crate::browser::{BrowserError, Context, Exchange, Kind, Loading};
+use crate::browser::{BrowserError, Context, Exchange, Kind, Loading, Unready};
 
 /// How long images and third parties may hold up a page that has otherwise arrived.
 const STRAGGLERS: Duration = Duration::from_secs(1);
@@ -38,9 +38,10 @@ impl Vigil {
         let Some(page) = execution.page().filter(|_| fault.may_pass()) else { return Err(fault) };
         let is_stale = matches!(fault, Fault::Browser(BrowserError::Stale));
         let fault = if is_stale { self.last.take().unwrap_or(Fault::Missing) } else { fault };
+        let is_passing = is_stale || matches!(fault, Fault::Unready(Unready::Moving));
         let out_of_patience = match self
             .patience
-            .filter(|patience| self.elapsed() > *patience && !is_stale && execution.is_settled())
+            .filter(|patience| self.elapsed() > *patience && !is_passing && execution.is_settled())
         {
             // A page that is still drawing itself gets longer, and one that never rests not for ever.
             Some(patience) => {

@@ -181,6 +181,7 @@ mod tests {
             ),
             ("", "steps:\n- read: heading\n  as: run", "route.yaml:3: `run` cannot name"),
             ("", "steps:\n- request: /\n  read: {a: b}", "route.yaml:3: this is not a JSON pointer"),
+            ("", "steps:\n- request: /\n  read:\n    a:\n", "this is not a JSON pointer"),
             ("", &many, "route.yaml:1002: the route is past the limit"),
             (
                 "expect:\n- see: a\n- output: b",

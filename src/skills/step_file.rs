@@ -278,7 +278,10 @@ impl StepFile {
         for (name, pointer) in self.pointers() {
             let place = source.at(&pointer.span);
             output_name(name).map_err(|error| error.or_at(&place))?;
-            if !matches!(pointer.outline("x").chars().next(), None | Some('/')) {
+            // `""` means the whole reply. A value that was left out does not.
+            let is_whole_reply =
+                source.text.get(pointer.span.clone()).is_some_and(|text| text == "\"\"" || text == "''");
+            if !pointer.outline("x").starts_with('/') && !is_whole_reply {
                 return Err(place
                     .error("this is not a JSON pointer")
                     .help("start it with a slash, as in /items/0/name"));

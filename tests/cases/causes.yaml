@@ -84,3 +84,9 @@ a run that outlasts its time-out ends:
     - eval: new Promise(() => {})
   check: "timeout: 2s\nexpect: [{see: Shop}]"
   gives: {cause: site_down}
+
+a page that comes after the time-out is too late:
+  pages: {/: {body: <p>Shop, delay_ms: 2500}}
+  route: *open
+  check: "step_timeout: 500ms\nexpect: [{see: Shop}]"
+  gives: {cause: site_down, step: 1}

@@ -42,7 +42,9 @@ a contract that says not to:
   gives: {result: not_attempted}
 
 a holdout that the candidate fails:
-  pages: {/: <form action=/done><button name=room value="{{ room }}">Hold</button></form>, /done: "<h1>Reserved {{ room }}</h1>"}
+  pages:
+    /: <form action=/done><button name=room value="{{ room }}">Hold</button></form>
+    /done: <h1>Reserved {{ room }}</h1>
   later: {/: <form action=/done><button name=room value=Loft>Keep</button></form>}
   route: |
     - open: /?room={{ room }}
@@ -60,8 +62,11 @@ the only value that fits had another label:
   says: [was the label of another value]
 
 a missing room is not replaced by its neighbour:
-  pages: {/: <a href=/done?1>Loft</a><a href=/done?2>Loft Suite</a>, /done: <h1>Reserved</h1>}
-  later: {/: <a href=/done?2>Loft Suite</a>}
+  pages:
+    /: <a href=/done?1>Loft</a><a href=/done?2>Loft Suite</a>
+    /done: <h1>Reserved</h1>
+  later:
+    /: <a href=/done?2>Loft Suite</a>
   route: |
     - open: /
     - click: link "{{ room }}"

@@ -149,3 +149,49 @@ of two reworded neighbours, each goes with its old self:
     - click: button "Add room"
     - read: paragraph
       as: added
+
+a field's name is the same in another style:
+  pages:
+    /: <form action=/done><input id=guests name=guest_count aria-label=Guests></form>
+    /done: <h1>Reserved</h1>
+  later: {/: <div><form action=/done><input name=guestCount aria-label="Party size"></form></div>}
+  route: |
+    - open: /
+    - fill: css "#guests"
+      with: 2
+    - press: Enter
+  check: *reserved
+  becomes: |
+    - open: /
+    - fill: textbox "Party size"
+      with: 2
+    - press: Enter
+
+a form is rebuilt, and its one button sends what the old one did:
+  pages:
+    /: <form method=post action=/done><input name=guest aria-label=Guest><button>Start booking</button></form>
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <div style="margin: 300px 500px"><form onsubmit="event.preventDefault(); fetch('/done', {method: 'POST'}).then(() => this.after('Reserved'))">
+      <input aria-label=Guest><p><input type=submit value=Go style="width: 300px"></form></div>
+  route: |
+    - open: /
+    - {fill: label "Guest", with: Ada}
+    - click: button "Start booking"
+  check: *reserved
+  becomes: |
+    - open: /
+    - {fill: label "Guest", with: Ada}
+    - click: button "Go"
+
+a list keeps the pattern that chose its members:
+  pages: {/: <ul><li><a href=/1>a.pdf</a><li><a href=/2>b.pdf</a></ul>}
+  later: {/: <ul><li class=file><span>a.pdf</span><li class=file><span>b.pdf</span></ul>}
+  route: |
+    - open: /
+    - {read: link /pdf$/, all: true, as: files}
+  check: "step_timeout: 2s\nexpect: [{output: files, contains: a.pdf}]"
+  becomes: |
+    - open: /
+    - {read: text /pdf$/, all: true, as: files}

@@ -198,3 +198,13 @@ a press is not delivered to what slides in under the pointer:
     - click: button "Go"
   check: "expect: [{see: Right}]"
   never: ['^GET /trap']
+
+open leaves a page that objects, and still dismisses the next page's question:
+  pages:
+    /: <button onclick="onbeforeunload = event => event.preventDefault()">Edit</button>
+    /next: <script>document.write('Answer ' + confirm('Sure?'))</script>
+  route: |
+    - open: /
+    - click: button "Edit"
+    - open: /next
+  check: "expect: [{see: Answer false}]"

@@ -120,6 +120,13 @@ function layerOf(element) {
   return closest(element, DIALOGS) ?? lineage(element).findLast(floats) ?? element;
 }
 
+/** An animation shows no change until its first frame. One of colours alone never will. @param {Animation} animation */
+function isAboutToMove({ pending, effect }) {
+  const keyframes = pending && effect instanceof KeyframeEffect ? effect.getKeyframes() : [];
+  const moves = /transform|translate|scale|rotate|^(top|left|right|bottom|inset|margin|padding)|width|height/i;
+  return keyframes.some((keyframe) => Object.keys(keyframe).some((property) => moves.test(property)));
+}
+
 const PRESSES = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"];
 let watch = new AbortController();
 let missed = false;
@@ -134,7 +141,7 @@ let missed = false;
 async function steady(id, willPress) {
   await nextFrame();
   const element = elementOf(id);
-  const starting = lineage(element).some((each) => each.getAnimations().some((animation) => animation.pending));
+  const starting = lineage(element).some((each) => each.getAnimations().some(isAboutToMove));
   if (starting || placeOf(element) !== aimedAt) return unready("moving");
   const hovered = [element, closest(element, CONTROLS), ...labelsOf(element)].some((each) => each?.matches(":hover"));
   if (!hovered) return unready("covered", "something that appears under the pointer");

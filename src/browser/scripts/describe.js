@@ -8,7 +8,7 @@ function brief(element) {
   const role = roleOf(element);
   const words = shortened(nameOf(element) || textOf(element), 60);
   const id = element.getAttribute("id");
-  const kind = role === "generic" ? `<${element.localName}${id ? ` id=${id}` : ""}>` : role;
+  const kind = role === "generic" || role === "none" ? `<${element.localName}${id ? ` id=${id}` : ""}>` : role;
   return words ? `${kind} "${words}"` : kind;
 }
 

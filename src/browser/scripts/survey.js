@@ -89,7 +89,7 @@ function survey(hints) {
       opens: element.matches(`${OPENERS}, [role=menubar] [role=menuitem]`),
       inLayer: above.some((layer) => holds(layer, element)),
       refusesForm: isField(element) && element.willValidate && !element.validity.valid,
-      disabled: isDisabled(element),
+      disabled: isDisabled(element) || (isVisible(element) && isAriaHidden(element)),
     };
   });
 }

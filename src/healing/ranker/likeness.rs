@@ -47,13 +47,12 @@ pub const LIKENESSES: [&str; 32] = [
 
 pub fn likenesses(old: &Element, new: &Element, was_another: bool) -> Weights {
     let flag = |holds: bool| f64::from(u8::from(holds));
-    let agree = |names: &[&str]| {
-        flag(
-            names
-                .iter()
-                .any(|name| !old.attribute(name).is_empty() && old.attribute(name) == new.attribute(name)),
-        )
-    };
+    let agree =
+        |names: &[&str]| {
+            flag(names.iter().any(|name| {
+                !old.attribute(name).is_empty() && same(old.attribute(name), new.attribute(name))
+            }))
+        };
     let (was, is) = (saying(old), saying(new));
     let (old_link, new_link) = (link(old), link(new));
     let forms = old.form.as_ref().zip(new.form.as_ref());

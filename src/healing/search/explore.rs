@@ -11,7 +11,7 @@ use crate::healing::draft::{Draft, Link, same_steps};
 use crate::healing::lab::{Declined, Lab};
 use crate::healing::trial::{Ending, Pace, Trial};
 
-const MOST_CANDIDATES: usize = 60;
+const MOST_CANDIDATES: usize = 40;
 /// Edits in a row that get no further, such as a menu inside a menu.
 const LONGEST_STALL: usize = 3;
 /// What getting one step further is worth. It is more than a plain edit costs, so a candidate that keeps mending goes first.

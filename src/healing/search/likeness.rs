@@ -51,7 +51,8 @@ fn is_about(old: &Element, new: &Element, key: &str) -> bool {
 pub fn has_a_mark_of(old: &Element, new: &Element) -> bool {
     let marks = ["id", "name", "href", "autocomplete", "placeholder", "title", "data-testid"];
     let shares_markup = marks.iter().any(|name| {
-        old.attribute(name).len() > usize::from(*name == "href") && old.attribute(name) == new.attribute(name)
+        old.attribute(name).len() > usize::from(*name == "href")
+            && same(old.attribute(name), new.attribute(name))
     });
     let sends_the_same = old.submits
         && new.submits

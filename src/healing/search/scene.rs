@@ -154,7 +154,7 @@ impl<'a> Scene<'a> {
 
     /// Missing, and not merely renamed.
     pub fn is_gone(&self) -> bool {
-        self.is_missing() && self.surely(&self.links[self.at]).is_none()
+        self.is_missing() && self.links.get(self.at).is_some_and(|link| self.surely(link).is_none())
     }
 
     pub fn old(&self) -> Option<&'a Sighting> {
@@ -168,6 +168,13 @@ impl<'a> Scene<'a> {
 
     pub fn misfired(&self) -> Option<LastAction<'_>> {
         self.last_action().filter(LastAction::misfired)
+    }
+
+    /// Whether an element sends the form that the last action filled in.
+    pub fn sends_what_was_filled(&self, element: &Element) -> bool {
+        let last = self.last_action().filter(|last| last.link.step().action.value().is_some());
+        let filled = last.and_then(|last| last.seen.element.as_ref()?.form.as_ref());
+        element.submits && element.form.as_ref().zip(filled).is_some_and(|(own, filled)| own.id == filled.id)
     }
 
     pub fn visible(&self) -> impl Iterator<Item = &Surveyed> {

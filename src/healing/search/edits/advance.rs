@@ -20,12 +20,7 @@ impl Edit for Advance {
         let here = scene.trial.execution.here();
         let (here, there) = (path_of(&here), path_of(&old.page));
         let is_new_page = scene.trial.memory.sightings().all(|sighting| !is_same_page(&sighting.page, here));
-        let filled = last
-            .seen
-            .element
-            .as_ref()
-            .filter(|_| last.link.step().action.value().is_some())
-            .and_then(|field| field.form.as_ref());
+        let has_filled = last.link.step().action.value().is_some();
         let wanted_link = old.element.as_ref().map_or("", |element| path_of(element.attribute("href")));
         // A field that is missing is worth sending half a form for. A button that is missing is not replaced this way.
         let wants_a_field =
@@ -36,16 +31,11 @@ impl Edit for Advance {
                 // A link within the page, such as "Skip to content", leads nowhere.
                 () if element.attribute("href").len() > 1 && link.is_empty() => None,
                 () if link == there && there != here && is_new_page => Some(1.0),
-                () if wants_a_field
-                    && element.submits
-                    && element.form.as_ref().zip(filled).is_some_and(|(own, filled)| own.id == filled.id) =>
-                {
-                    Some(1.5)
-                }
+                () if wants_a_field && scene.sends_what_was_filled(element) => Some(1.5),
                 () if is_new_page && !old.had_beside(element) && says(element.words(), "decline") => {
                     Some(1.6)
                 }
-                () if (is_new_page || filled.is_some())
+                () if (is_new_page || has_filled)
                     && !old.had_beside(element)
                     && says(element.words(), "onward") =>
                 {

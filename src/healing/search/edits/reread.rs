@@ -31,14 +31,18 @@ impl Edit for Reread {
         let holders =
             if scene.old().is_some() { by_baseline(scene, read).await? } else { by_words(scene, read) };
         let mut amendments = Vec::new();
-        for (order, Holder { item, pattern, sameness }) in holders.into_iter().enumerate().take(MOST_TRIED) {
+        for (order, Holder { item, pattern, sameness }) in
+            holders.into_iter().enumerate().take(2 * MOST_TRIED)
+        {
             for target in scene
                 .namer(if read.all { Use::ReadAll } else { Use::Read }, Some(&read.target))
                 .targets(item)
                 .await
             {
                 let new = Read { target, pattern: pattern.clone(), ..read.clone() };
-                if read.all && !reads_the_whole_list(scene, &new, item, sameness).await {
+                if !keeps_its_words(read, &new)
+                    || (read.all && !reads_the_whole_list(scene, &new, item, sameness).await)
+                {
                     continue;
                 }
                 let why =
@@ -51,6 +55,7 @@ impl Edit for Reread {
                 break;
             }
         }
+        amendments.truncate(MOST_TRIED);
         Some(amendments)
     }
 }
@@ -164,6 +169,12 @@ fn by_words<'a>(scene: &'a Scene<'_>, read: &Read) -> Vec<Holder<'a>> {
         .take(usize::from(is_one))
         .map(|item| Holder { item, pattern: read.pattern.clone(), sameness: Sameness::Label })
         .collect()
+}
+
+/// Words in a list's target choose its members. Today's members may be the same without them, and tomorrow's not.
+fn keeps_its_words(old: &Read, new: &Read) -> bool {
+    let (was, is) = (old.target.last(), new.target.last());
+    !old.all || was.is_selector() || was.name.is_none() || was.name == is.name
 }
 
 /// A list must be the old one, or else a whole column under the old header.

@@ -37,7 +37,12 @@ impl Edit for Retarget {
         );
         let wanted = scene.wanted(link)?;
         let is_plausible = |(item, rank): &&(&Surveyed, Ranked)| {
-            rank.probability > PLAUSIBLE || (rank.share > PLAUSIBLE && has_a_mark_of(&wanted, &item.element))
+            rank.probability > PLAUSIBLE
+                || (rank.share > PLAUSIBLE && has_a_mark_of(&wanted, &item.element))
+                || (scene.old().is_none() && is_sure(scene, item, rank, &ranked))
+                || (wanted.role == "button"
+                    && scene.sends_what_was_filled(&item.element)
+                    && scene.old().is_some_and(|old| !old.had_beside(&item.element)))
         };
         let mut amendments = Vec::new();
         for (item, rank) in ranked.iter().filter(is_plausible).take(MOST_GUESSES) {
@@ -88,12 +93,14 @@ fn is_sure(scene: &Scene, item: &Surveyed, rank: &Ranked, all: &[(&Surveyed, Ran
                     && [&wanted.name, wanted.attribute("id")].iter().any(|word| same(word, handle))
             })
     };
-    is_alike(item)
-        && all
-            .iter()
-            .filter(|(other, _)| is_alike(other) && other.element.is_control == item.element.is_control)
-            .count()
-            == 1
+    let is_only = |fits: &dyn Fn(&Surveyed) -> bool| {
+        fits(item) && all.iter().filter(|(other, _)| fits(other)).count() == 1
+    };
+    // The one button of the form that was just filled in will do too. The guard still stops any write of its.
+    let follows_the_form = wanted.role == "button"
+        && presses(scene.links[scene.at].step())
+        && !all.iter().any(|(other, _)| is_alike(other));
+    is_only(&is_alike) || (follows_the_form && is_only(&|other| scene.sends_what_was_filled(&other.element)))
 }
 
 /// A guess is allowed where the baseline says what must follow from it. A wrong field would not show, nor would a step that is never taken.

@@ -26,6 +26,7 @@ impl Edit for Reveal {
             hidden.filter_map(|(item, rank)| Some((opener(item)?, 2.0 - rank.share))).collect();
 
         // Many menus are built only when they open, so nothing says which holds the element. Their names are the only hint.
+
         let is_next_level = |item: &Surveyed| scene.stall == 0 || item.element.role == "menuitem";
         let hint = format!("{} {} {}", wanted.words(), wanted.caption, wanted.section);
         let closed = scene.buttons().filter(|item| item.opens && is_next_level(item) && openers.is_empty());
