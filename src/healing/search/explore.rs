@@ -24,6 +24,8 @@ struct Node {
     /// How many old steps its parent got past, over all cases.
     progress: usize,
     stall: usize,
+    /// A second look at a page that had nothing to offer, in case it was only slow.
+    is_patient: bool,
 }
 
 /// The furthest that any candidate got, and what was ruled out there.
@@ -50,10 +52,13 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, De
             break Err(account.explain(patient, tried));
         };
         let links = node.draft.links(patient.skill);
-        if !seen.insert(links.iter().map(|link| link.step().describe()).collect::<Vec<_>>()) {
+        if !seen.insert(links.iter().map(|link| link.step().describe()).collect::<Vec<_>>())
+            && !node.is_patient
+        {
             continue;
         }
-        tried += 1;
+        tried += usize::from(!node.is_patient);
+        let pace = if node.is_patient { Pace::Preview } else { Pace::Probe };
         (lab.progress)(
             &node
                 .draft
@@ -61,31 +66,49 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, De
                 .last()
                 .map_or("searching: following the old route".into(), |last| format!("trying: {}", last.why)),
         );
-        let (at, hitch, message, trial) = match (probe(lab, patient, &links, &mut live).await, &mut live) {
-            (Ok(Ending::Stuck { at, hitch, message }), Some(trial)) => (at, hitch, message, trial),
-            (Ok(Ending::Rejected(why)), _) => {
-                account.ruled_out.insert(why);
-                continue;
-            }
-            (Err(declined), _) => break Err(declined),
-            _ if node.draft.0.is_empty() => {
-                break Err(Declined("the old route passes again, so the site has recovered".into()));
-            }
-            _ => break Ok(node.draft),
-        };
+        let (at, hitch, message, trial) =
+            match (probe(lab, patient, &links, pace, &mut live).await, &mut live) {
+                (Ok(Ending::Stuck { at, hitch, message }), Some(trial)) => (at, hitch, message, trial),
+                (Ok(Ending::Rejected(why)), _) => {
+                    account.ruled_out.insert(why);
+                    continue;
+                }
+                (Err(declined), _) => break Err(declined),
+                _ if node.draft.0.is_empty() => {
+                    break Err(Declined("the old route passes again, so the site has recovered".into()));
+                }
+                _ => break Ok(node.draft),
+            };
         tracing::debug!("stuck: {message}");
         let progress = trial.number * patient.skill.steps.len()
             + links[..at].iter().filter(|link| link.origin.is_some()).count();
-        let stall = if progress > node.progress { 0 } else { node.stall + usize::from(tried > 1) };
+        let stall = if progress > node.progress {
+            0
+        } else {
+            node.stall + usize::from(tried > 1 && !node.is_patient)
+        };
         if progress > account.progress || tried == 1 {
             let mended = node.draft.0.iter().map(|amendment| amendment.why.clone()).collect();
             account = Account { progress, mended, stuck: message, ruled_out: IndexSet::new() };
         }
         if stall < LONGEST_STALL {
             let scene = Scene::look(trial, &links, at, hitch, stall).await;
-            for amendment in scene.suggestions(&EDITS).await {
+            let suggestions = scene.suggestions(&EDITS).await;
+            if suggestions.is_empty()
+                && scene.is_missing()
+                && !node.is_patient
+                && progress == account.progress
+            {
+                frontier.push(Node {
+                    draft: node.draft.clone(),
+                    progress,
+                    stall: node.stall,
+                    is_patient: true,
+                });
+            }
+            for amendment in suggestions {
                 tracing::debug!("suggested at {:.1}: {}", amendment.cost, amendment.why);
-                frontier.push(Node { draft: node.draft.with(amendment), progress, stall });
+                frontier.push(Node { draft: node.draft.with(amendment), progress, stall, is_patient: false });
             }
             account.ruled_out.extend(scene.into_notes().into_iter().filter(|_| progress == account.progress));
         }
@@ -101,6 +124,7 @@ async fn probe<'a>(
     lab: &Lab<'a>,
     patient: Patient<'a>,
     links: &[Link],
+    pace: Pace,
     live: &mut Option<Trial<'a>>,
 ) -> Result<Ending, Declined> {
     let resumed = live.as_ref().filter(|trial| trial.can_carry_on(links)).map(|trial| trial.number);
@@ -117,7 +141,7 @@ async fn probe<'a>(
                 lab.start(patient, case).await?
             }
         };
-        let followed = trial.follow(links, Pace::Probe).await;
+        let followed = trial.follow(links, pace).await;
         *live = Some(trial);
         ending = followed?;
         if !matches!(ending, Ending::Passed(_)) {
@@ -137,7 +161,7 @@ pub async fn cut_down<'a>(lab: &Lab<'a>, patient: Patient<'a>, mut draft: Draft)
             continue;
         }
         (lab.progress)(&format!("checking that it is needed: {}", draft.0[at].why));
-        let ending = probe(lab, patient, &links, &mut live).await;
+        let ending = probe(lab, patient, &links, Pace::Probe, &mut live).await;
         if let Some(trial) = live {
             trial.finish(false).await;
         }
