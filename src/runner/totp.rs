@@ -63,7 +63,7 @@ fn generator(seed: &str) -> Option<Totp> {
         .with_step_duration(
             setting("period").map_or(Some(30), |period| period.parse().ok().filter(|&period| period > 0))?,
         );
-    // Many sites issue 80-bit keys, which the standard frowns on.
+    // Many sites hand out 80-bit keys, which the standard frowns on.
     Some(builder.build_noncompliant())
 }
 
