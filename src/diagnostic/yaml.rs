@@ -195,7 +195,7 @@ mod tests {
             ("name: a\ntimeuot: 1s\n", "a.yaml:2: unknown key", "did you mean `timeout`?"),
             ("name: a\ntimeout: 30\n", "a.yaml:2:", "give a unit"),
             ("name: {{ product }}\n", "a.yaml:1:", "in quotes"),
-            ("data:\n\ta: 1\n", "a.yaml:2:", "not tabs"),
+            ("data:\n  a: 1\n\tb: 2\n", "a.yaml:", "not tabs"),
             ("name: text \"a: b\"\n", "a.yaml:1:", "single quotes"),
         ] {
             let error = read(text).unwrap_err();

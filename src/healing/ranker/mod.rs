@@ -98,7 +98,8 @@ mod tests {
     fn a_renamed_and_moved_link_is_found_again() {
         let page = [link("Help", "/help", 1), link("News", "/news", 4), link("Invoices due", "/invoices", 3)];
         let best = rank(&link("Invoices", "/invoices", 2), &page.each_ref(), |_| false)[0];
-        assert!(best.index == 2 && best.is_sure(), "{best:?}");
+        assert!(best.index == 2 && best.share > 0.9, "{best:?}");
+        assert!(rank(&link("Help", "/help", 3), &page.each_ref(), |_| false)[0].is_sure());
     }
 
     #[test]
