@@ -19,7 +19,7 @@ lint: node_modules
 
 # The JSON Schemas in docs/, after a change to the keys of a file.
 schemas:
-	for file in check route schedule policy channels skillkeeper; do \
+	for file in check route schedule policy channels skillkeeper profile; do \
 		cargo run --quiet -- schema $$file > docs/schemas/$$file.json; \
 	done
 

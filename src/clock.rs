@@ -23,6 +23,11 @@ pub fn local_zone() -> Tz {
     env::var("TZ").ok().and_then(named).or_else(system).unwrap_or(Tz::UTC)
 }
 
+/// The date on this machine.
+pub fn today() -> chrono::NaiveDate {
+    now().with_timezone(&local_zone()).date_naive()
+}
+
 pub fn millis(duration: Duration) -> u64 {
     u64::try_from(duration.as_millis()).unwrap_or(u64::MAX)
 }

@@ -3,6 +3,7 @@
 //! The product is the `skillkeeper` program, and [`main`] is the library's whole public interface.
 //! `docs/architecture.md` has a map of the modules.
 
+mod agent;
 mod alerts;
 mod browser;
 mod checkout;
@@ -13,6 +14,8 @@ mod demo;
 mod diagnostic;
 mod healing;
 mod health;
+mod model;
+mod naming;
 mod outcome;
 mod pipeline;
 mod proposals;

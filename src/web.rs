@@ -27,6 +27,11 @@ pub fn start_metrics() -> io::Result<PrometheusHandle> {
     describe_histogram!("skillkeeper_run_duration_seconds", Unit::Seconds, "How long checks take.");
     describe_gauge!("skillkeeper_skill_up", "Whether the skill's last pass or fail was a pass.");
     describe_counter!("skillkeeper_repairs_total", "Repairs that were looked for, by skill and result.");
+    describe_counter!("skillkeeper_model_calls_total", "Calls to a model.");
+    describe_counter!(
+        "skillkeeper_model_tokens_total",
+        "Tokens, by model and by whether they were input or output."
+    );
     describe_counter!("skillkeeper_mail_total", "Attempts to send a message, by outcome.");
     metrics::counter!("skillkeeper_mail_total", "outcome" => "sent").absolute(0);
     Ok(handle)

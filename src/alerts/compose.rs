@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Source, one_line, printable};
 use crate::health::News;
 use crate::outcome::{Proposal, Repair, Run, new_run_id};
 use crate::secret::{Scrubbed, scrub};
-use crate::template::documents;
+use crate::template::{documents, mistake_in};
 
 /// Each name, and what is built in. A file of that name in `alerts/templates/` overrides it.
 const TEMPLATES: [(&str, &str); 3] = [
@@ -76,7 +76,7 @@ impl Writer {
             let path = format!("alerts/templates/{name}");
             let text = Source::read(root, &path)?
                 .map_or(built_in.to_owned(), |own| own.text[own.body_start()..].to_owned());
-            templates.add_template_owned(path, text).map_err(mistake)?;
+            templates.add_template_owned(path, text).map_err(mistake_in)?;
         }
         Ok(Self(Arc::new(templates)))
     }
@@ -105,7 +105,7 @@ impl Writer {
             template
                 .and_then(|template| template.render(values.clone()))
                 .map(|text| printable(&text))
-                .map_err(mistake)
+                .map_err(mistake_in)
         };
         let replies_to: indexmap::IndexSet<String> =
             stories.iter().filter_map(|story| story.thread.clone()).collect();
@@ -142,21 +142,12 @@ impl Story {
     }
 }
 
-fn mistake(error: minijinja::Error) -> Diagnostic {
-    let place = format!("{}:{}", error.name().unwrap_or_default(), error.line().unwrap_or(1));
-    Diagnostic::new(format!(
-        "{place}: {}",
-        error.detail().map_or_else(|| error.kind().to_string(), String::from)
-    ))
-    .help("mend the template, or delete it to use the built-in one")
-}
-
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::outcome::{Cause, Change, Proof, ProposalKind, StepChange};
+    use crate::outcome::{Aim, Cause, Change, Proof, ProposalKind, StepChange};
 
     fn story(news: News, skill: &str, cause: Cause) -> Story {
         let run = Run {
@@ -183,7 +174,7 @@ mod tests {
     fn a_failure_with_its_repair() {
         let change = Change {
             path: "route.yaml".into(),
-            before: "- click: link \"Go\"\n".into(),
+            before: Some("- click: link \"Go\"\n".into()),
             after: "- click: link \"<i>\"\n".into(),
         };
         let steps = Scrubbed::new(&vec![StepChange {
@@ -192,7 +183,14 @@ mod tests {
             why: "It is now link \"<i>\".".into(),
         }]);
         let proof = Scrubbed::new(&Proof { passed: 3, cases: 1, old_failures: 3, ..Proof::default() });
-        let repair = Repair { skill: "shop/price".into(), changes: vec![change], steps, proof };
+        let repair = Repair {
+            skill: "shop/price".into(),
+            changes: vec![change],
+            steps,
+            proof,
+            aim: Aim::Repair,
+            study: None,
+        };
         let proposal =
             Some(Proposal { kind: ProposalKind::PullRequest, location: "https://github.test/pull/7".into() });
         let stories = [Story {

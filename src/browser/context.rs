@@ -22,6 +22,7 @@ use url::Url;
 
 use super::capture::Download;
 use super::connection::Session;
+use super::interfaces::Fetched;
 use super::pool::Browser;
 use super::tabs::Tabs;
 use super::traffic::Traffic;
@@ -47,6 +48,8 @@ pub struct Options {
     pub is_own: Option<UrlTest>,
     /// Whether a [`Gate`] may be set. Holding every request costs time, so it is off by default.
     pub gated: bool,
+    /// Whether replies are kept for [`Context::json_calls`].
+    pub keeps_replies: bool,
 }
 
 impl Options {
@@ -86,6 +89,7 @@ pub(super) struct State {
     pub worlds: HashMap<String, Arc<World>>,
     pub tabs: Tabs,
     pub traffic: Traffic,
+    pub fetched: Vec<Fetched>,
     pub notices: Notices,
     pub accept_dialogs: bool,
     /// We are navigating away ourselves, so a page that asks whether to leave has its answer.

@@ -136,3 +136,11 @@ pub struct Facts {
     pub asks_for_password: bool,
     pub alerts: Vec<String>,
 }
+
+/// What pressing a control, or Enter in a field, would send. It is empty if that sends no form.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Submission {
+    pub button: Option<Element>,
+    /// Each field that is required and empty, or invalid, in a sentence.
+    pub unfit: Vec<String>,
+}

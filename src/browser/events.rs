@@ -85,7 +85,7 @@ params! {
         request_id: String, loader_id: String, frame_id: Option<String>, r#type: Option<Kind>, request: Request,
         redirect_response: Option<Response>
     }
-    Request { url: String, method: String, headers: HashMap<String, String> }
+    Request { url: String, method: String, headers: HashMap<String, String>, post_data: Option<String> }
     Answered { request_id: String, response: Response }
     Response { status: u16, headers: HashMap<String, String>, security_details: Option<Certificate> }
     Certificate { valid_to: f64 }

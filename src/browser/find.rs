@@ -140,7 +140,7 @@ fn search(
     .boxed()
 }
 
-async fn unless_unsettled<T: Default>(
+pub(super) async fn unless_unsettled<T: Default>(
     work: impl Future<Output = Result<T, BrowserError>>,
 ) -> Result<T, BrowserError> {
     match tokio::time::timeout(FRAME_PATIENCE, work).await {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::context::Inner;
 use super::world::World;
-use super::{BrowserError, Company, Element, Level};
+use super::{BrowserError, Company, Element, Level, Submission};
 
 /// A document, and the `<iframe>` that shows it unless it is the tab's own.
 #[derive(Clone)]
@@ -92,6 +92,10 @@ impl Handle {
 
     pub async fn company(&self) -> Result<Company, BrowserError> {
         self.call("company").await
+    }
+
+    pub async fn submission(&self) -> Result<Submission, BrowserError> {
+        self.call("submission").await
     }
 
     /// The element and its ancestors, nearest first.

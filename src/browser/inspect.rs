@@ -35,19 +35,6 @@ impl Context {
         Ok(facts)
     }
 
-    /// The page as indented text.
-    pub async fn outline(&self) -> Result<String, BrowserError> {
-        let mut parts = Vec::new();
-        for frame in self.frames().await? {
-            let Landmark { url, title, .. } = frame.call("landmark", json!([])).await?;
-            parts.push(format!(
-                "url: {url}\ntitle: {title}\n{}\n",
-                frame.call::<String>("outline", json!([])).await?
-            ));
-        }
-        Ok(parts.join("\n"))
-    }
-
     /// How long the page's content has not changed for.
     pub async fn quiet_for(&self) -> Result<Duration, BrowserError> {
         Frame::top(&self.0).await?.call("quietFor", json!([])).await.map(Duration::from_millis)

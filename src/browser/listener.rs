@@ -8,9 +8,12 @@ use super::capture::{Download, LARGEST_DOWNLOAD};
 use super::connection::{Listener, Session};
 use super::context::{Inner, State};
 use super::events::{Attached, Dialog, Event, Frame, Sent};
+use super::interfaces::Fetched;
 use super::{Kind, Loading};
 
 const MOST_NOTICES: usize = 100;
+/// In bytes.
+const KEPT_REPLIES: i64 = 32 << 20;
 
 impl Listener for Inner {
     fn hear(&self, session: Option<&str>, event: &Event) -> bool {
@@ -68,7 +71,14 @@ impl Inner {
                 &mut state.notices.exceptions,
                 (state.traffic.action, thrown.exception_details.message()),
             ),
-            Event::Sent(sent) if !state.blank => state.sent(sent),
+            Event::Sent(sent) if !state.blank => {
+                state.sent(sent);
+                let is_kept = self.options.keeps_replies && sent.r#type == Some(Kind::Fetch);
+                if let Some(at) = state.traffic.position(&sent.request_id).filter(|_| is_kept) {
+                    let (id, body) = (sent.request_id.clone(), sent.request.post_data.clone());
+                    note(&mut state.fetched, Fetched { session: session.clone(), id, at, body });
+                }
+            }
             Event::Answered(answered) => state.traffic.answered(&answered.request_id, &answered.response),
             Event::Received(progress) => drop(state.traffic.heard(&progress.request_id)),
             Event::Finished(progress) => drop(state.traffic.end(&progress.request_id)),
@@ -110,9 +120,13 @@ impl Inner {
         let options = &self.options;
         session.post(&page::EnableParams::default());
         session.post(&runtime::EnableParams::default());
-        let keep_no_bodies =
-            network::EnableParams::builder().max_total_buffer_size(0).max_resource_buffer_size(0);
-        session.post(&keep_no_bodies.build());
+        let kept = if options.keeps_replies { KEPT_REPLIES } else { 0 };
+        session.post(
+            &network::EnableParams::builder()
+                .max_total_buffer_size(kept)
+                .max_resource_buffer_size(kept)
+                .build(),
+        );
         if options.intercepts() {
             session.post(&fetch::EnableParams { patterns: None, handle_auth_requests: Some(true) });
             session.post(&network::SetBypassServiceWorkerParams::new(true));

@@ -24,6 +24,8 @@ pub struct Settings {
     /// A program, or the `ws://` address of a remote browser. By default `PATH` is searched.
     pub program: Option<String>,
     pub headed: bool,
+    /// Lets pages offer WebMCP tools. A visitor's browser does not, so a check never does.
+    pub page_tools: bool,
     pub ca_file: Option<PathBuf>,
     /// Variables that the browser does not inherit.
     pub secret_names: Vec<String>,

@@ -40,6 +40,7 @@ impl Process {
         let profile = Profile::create().map_err(failed)?;
         let mut command = Command::new(&program);
         command.args(FLAGS.lines().filter(|line| line.starts_with("--")));
+        command.args(settings.page_tools.then_some("--enable-features=WebMCP"));
         command.arg(format!("--user-data-dir={}", profile.path().join("data").display()));
         command.args((!settings.headed).then_some("--headless"));
         // Chromium refuses its sandbox to root. Everyone else keeps it.

@@ -20,8 +20,10 @@ use super::events::{Exception, RemoteObject};
 use crate::outcome::random_id;
 
 /// Each uses only those before it while it loads.
-const SCRIPTS: [&str; 10] =
-    ["tree", "text", "roles", "find", "act", "fields", "describe", "survey", "page", "entry"];
+const SCRIPTS: [&str; 12] = [
+    "tree", "text", "roles", "find", "act", "fields", "describe", "survey", "page", "outline", "tools",
+    "entry",
+];
 
 static INSTALLER: LazyLock<String> = LazyLock::new(|| {
     static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/browser/scripts");

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use futures::{StreamExt, stream};
 
+use super::approve::ApproveFlag;
 use super::context::{BrowserFlags, Context, Exit};
 use super::terminal::{self, FAINT, Line};
 use super::{junit, present};
 use crate::outcome::{Verdict, exit_code};
-use crate::pipeline::Occasion;
+use crate::pipeline::{Occasion, Pipeline};
 
 #[derive(clap::Args)]
 #[command(
@@ -22,6 +23,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     #[command(flatten)]
+    approve: ApproveFlag,
+    #[command(flatten)]
     browser: BrowserFlags,
 }
 
@@ -29,6 +32,7 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let pipeline = context.pipeline(args.browser).await?;
     let ids = pipeline.workspace.select(&args.skills)?;
     let spinner = terminal::spinner();
+    let pipeline = Pipeline { approvals: args.approve.approvals(&spinner), ..pipeline };
     let mut checks = stream::iter(&ids)
         .map(|id| pipeline.check(id, Occasion::Asked))
         .buffer_unordered(pipeline.workspace.settings.concurrency());

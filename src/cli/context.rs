@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::OnceCell;
 
+use crate::agent::Approvals;
 use crate::browser::Browsers;
 use crate::demo::Shop;
 use crate::diagnostic::Diagnostic;
@@ -66,17 +67,27 @@ impl Context {
     }
 
     pub async fn pipeline(&self, flags: BrowserFlags) -> Result<Pipeline, Diagnostic> {
-        self.pipeline_over(self.workspace().await?, flags)
-    }
-
-    pub fn pipeline_over(&self, workspace: Workspace, flags: BrowserFlags) -> Result<Pipeline, Diagnostic> {
+        let workspace = self.workspace().await?;
         if workspace.skills.is_empty() {
             return Err(workspace.nothing_to_run());
         }
+        self.pipeline_over(workspace, flags)
+    }
+
+    pub fn pipeline_over(&self, workspace: Workspace, flags: BrowserFlags) -> Result<Pipeline, Diagnostic> {
         let mut rig = workspace.rig(Arc::clone(&self.browsers))?;
         (rig.browser.headed, rig.debug) = (flags.headed, flags.debug);
-        Ok(Pipeline { store: Store::open(&workspace.state), workspace: Arc::new(workspace), rig })
+        Ok(Pipeline {
+            store: Store::open(&workspace.state),
+            workspace: Arc::new(workspace),
+            rig,
+            approvals: Approvals::default(),
+        })
     }
+}
+
+pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write NAME=VALUE")
 }
 
 /// Listens from the moment that it is called, not from when it is first awaited.

@@ -18,12 +18,15 @@ pub async fn run(context: &Context) -> Exit {
     let browser = rig.browsers.describe(&rig.browser).await.map_err(|error| error.to_string());
     let mut findings =
         vec![("browser", Cause::Browser, browser), ("files", Cause::Config, files(&workspace))];
-    if let Ok(pipeline) = context.pipeline_over(workspace, BrowserFlags::default()) {
-        let (store, proposals, mail) = tokio::join!(store(&pipeline), proposals(&pipeline), mail(&pipeline));
+    if !workspace.skills.is_empty() || workspace.has_model() {
+        let pipeline = context.pipeline_over(workspace, BrowserFlags::default())?;
+        let (store, proposals, mail, model) =
+            tokio::join!(store(&pipeline), proposals(&pipeline), mail(&pipeline), model(&pipeline));
         findings.extend([
             ("store", Cause::Browser, store),
             ("proposals", Cause::Config, proposals),
             ("mail", Cause::Config, mail),
+            ("model", Cause::Config, model),
         ]);
     }
     for (part, _, finding) in &findings {
@@ -73,4 +76,18 @@ async fn mail(pipeline: &Pipeline) -> Finding {
         Some(refused) => Err(format!("{} messages are waiting; {}", unsent.len(), refused.error)),
         None => Ok(way),
     }
+}
+
+async fn model(pipeline: &Pipeline) -> Finding {
+    if !pipeline.workspace.has_model() {
+        return Ok("none is set, so repair is by search alone".into());
+    }
+    let outfit = pipeline.outfit().map_err(|error| error.to_string())?;
+    let mut models = vec![&outfit.doer, &outfit.teacher];
+    models.dedup_by_key(|model| &model.name);
+    for model in &models {
+        model.examine(&outfit.meter).await.map_err(|error| format!("{}: {error}", model.name))?;
+    }
+    let names: Vec<&str> = models.iter().map(|model| model.name.as_str()).collect();
+    Ok(format!("{} answered; {}", names.join(" and "), outfit.meter.spend()))
 }

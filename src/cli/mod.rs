@@ -1,5 +1,7 @@
 //! The command line. Each command has a file that parses, calls and prints.
 
+mod approve;
+mod ask;
 mod check;
 mod context;
 mod demo;
@@ -8,8 +10,11 @@ mod heal;
 mod history;
 mod init;
 mod junit;
+mod learn;
+mod lessons;
 mod log;
 mod login;
+mod optimize;
 mod present;
 mod program;
 mod resume;
@@ -22,5 +27,6 @@ mod show;
 mod status;
 mod terminal;
 mod validate;
+mod workshop;
 
 pub use program::main;

@@ -82,12 +82,10 @@ pub fn repair(repair: &Repair) {
         Line::new(style, line).print();
     }
     let proof = &repair.proof;
-    let cases = if proof.cases == 1 { "1 case".into() } else { format!("{} cases", proof.cases) };
-    say(format_args!(
-        "\nproof: the new route passed {0} of {0} trials over {cases}, each in a fresh context",
-        proof.passed
-    ));
-    say(format_args!("       the old route failed {0} of {0}, between and after those", proof.old_failures));
+    say(format_args!("\nproof: {}", proof.sentences().join("\n       ")));
+    proof.gains.iter().for_each(|gain| {
+        say(format_args!("       {}: {} before, and {} now", gain.what, gain.before, gain.after))
+    });
     for reading in &proof.readings {
         let before =
             reading.before.as_ref().map(|before| format!("{before} before, and ")).unwrap_or_default();

@@ -7,8 +7,8 @@ use clap::{Parser, Subcommand};
 
 use super::context::{Context, Exit, stop_requested};
 use super::{
-    check, demo, doctor, heal, history, init, log, login, resume, run, schedule, schema, serve, sessions,
-    show, status, terminal, validate,
+    ask, check, demo, doctor, heal, history, init, learn, lessons, log, login, optimize, resume, run,
+    schedule, schema, serve, sessions, show, status, terminal, validate,
 };
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
@@ -41,7 +41,7 @@ enum Command {
     Init,
     /// Check the workspace's files, without running anything
     Validate,
-    /// Check the browser, the store, GitHub and mail
+    /// Check the browser, the store, GitHub, mail and the model
     Doctor,
     /// Run skills now and record the runs; send and repair nothing
     Check(check::Args),
@@ -49,6 +49,14 @@ enum Command {
     Run(run::Args),
     /// Check a skill, repair it, prove the repair and print the diff
     Heal(heal::Args),
+    /// Have a model find a skill's first route, and prove it
+    Learn(learn::Args),
+    /// Have a model find a faster, shorter or surer route, and prove it
+    Optimize(optimize::Args),
+    /// Have a model do a one-off job, or answer a question from a site
+    Ask(ask::Args),
+    /// List and forget what models have learned across skills
+    Lessons(lessons::Args),
     /// Run skills on schedule, repair them, propose the repairs and tell people
     Serve(serve::Args),
     /// Show how each skill stands
@@ -99,6 +107,10 @@ async fn dispatch(context: &Context, command: Command) -> Exit {
         Command::Check(args) => check::run(context, args).await,
         Command::Run(args) => run::run(context, args).await,
         Command::Heal(args) => heal::run(context, args).await,
+        Command::Learn(args) => learn::run(context, args).await,
+        Command::Optimize(args) => optimize::run(context, args).await,
+        Command::Ask(args) => ask::run(context, args).await,
+        Command::Lessons(args) => lessons::run(context, args).await,
         Command::Serve(args) => serve::run(context, args).await,
         Command::Status => status::run(context).await,
         Command::History(args) => history::run(context, args).await,

@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::context::{BrowserFlags, Context, Exit};
+use super::approve::ApproveFlag;
+use super::context::{BrowserFlags, Context, Exit, name_and_value};
 use super::terminal;
 use crate::outcome::{Cause, Run, exit_code};
-use crate::pipeline::{Checked, Pipeline};
+use crate::pipeline::{Checked, Fallback, Pipeline};
 use crate::runner::Site;
 use crate::secret::Scrubbed;
 
@@ -18,11 +19,16 @@ use crate::secret::Scrubbed;
 pub struct Args {
     skill: String,
     /// Replaces one of the contract's inputs
-    #[arg(short, long = "input", value_name = "NAME=VALUE", value_parser = pair)]
+    #[arg(short, long = "input", value_name = "NAME=VALUE", value_parser = name_and_value)]
     inputs: Vec<(String, String)>,
     /// Take irreversible steps; without this the run stops before the first
     #[arg(long)]
     commit: bool,
+    /// Who finishes the job if the route breaks
+    #[arg(long, value_name = "WHO", default_value = "none")]
+    fallback: Fallback,
+    #[command(flatten)]
+    approve: ApproveFlag,
     #[command(flatten)]
     browser: BrowserFlags,
 }
@@ -34,14 +40,12 @@ struct Answer<'a> {
     fallback: Option<Scrubbed<Value>>,
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write NAME=VALUE")
-}
-
 pub async fn run(context: &Context, args: Args) -> Exit {
-    let pipeline = context.pipeline(args.browser).await?;
+    let approvals = args.approve.approvals(&indicatif::ProgressBar::hidden());
+    let pipeline = Pipeline { approvals, ..context.pipeline(args.browser).await? };
     let inputs: IndexMap<String, String> = args.inputs.into_iter().collect();
-    let checked = pipeline.job(pipeline.workspace.id(&args.skill)?, inputs.clone(), args.commit).await?;
+    let checked =
+        pipeline.job(pipeline.workspace.id(&args.skill)?, inputs.clone(), args.commit, args.fallback).await?;
     let Checked { run, trace } = &checked;
     trace
         .report

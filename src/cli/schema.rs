@@ -8,7 +8,7 @@ use crate::workspace::json_schemas;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// One of check, route, schedule, policy, channels and skillkeeper
+    /// One of check, route, schedule, policy, channels, skillkeeper and profile
     file: String,
 }
 

@@ -33,7 +33,8 @@ pub async fn once(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
     let slots = stream::iter(&ids).map(|id| serve_slot(pipeline, id, Duration::ZERO));
     let checks: Vec<_> =
         slots.buffer_unordered(pipeline.workspace.settings.concurrency()).try_collect().await?;
-    while pipeline.repair_next().await? {}
+    while pipeline.repair_next().await? || pipeline.promote_next().await? {}
+    pipeline.heed_requests().await?;
 
     let mut owed = pipeline.propose_all(true).await?;
     for _ in 1..PROPOSAL_TRIES {

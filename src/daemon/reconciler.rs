@@ -20,15 +20,18 @@ pub async fn reconcile(pipeline: watch::Receiver<Pipeline>) {
         }
     };
     tokio::join!(
-        lane("repair", || async { current().repair_next().await.map(drop) }),
-        lane("propose", || async { current().propose_all(false).await.map(drop) }),
-        lane("tell", || async { current().tell(false).await.map(drop) }),
+        lane("repair", GLANCE, || async { current().repair_next().await.map(drop) }),
+        lane("learn", FETCH_EVERY, || async {
+            current().promote_next().await.and(current().heed_requests().await)
+        }),
+        lane("propose", GLANCE, || async { current().propose_all(false).await.map(drop) }),
+        lane("tell", GLANCE, || async { current().tell(false).await.map(drop) }),
         checkout,
     );
 }
 
 /// An error that repeats is logged once.
-async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, work: impl Fn() -> F) {
+async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, pause: Duration, work: impl Fn() -> F) {
     let mut last = None;
     loop {
         let error = work().await.err().map(|error| error.to_string());
@@ -36,6 +39,6 @@ async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, work: impl Fn()
             tracing::error!("cannot {name}: {error}");
         }
         last = error;
-        tokio::time::sleep(GLANCE).await;
+        tokio::time::sleep(pause).await;
     }
 }

@@ -54,10 +54,8 @@ pub async fn tour(
     letters.iter().for_each(|letter| show(Scene::Letter(letter)));
 
     show(Scene::Heading("5. The owner merges the repair"));
+    repair.apply(&pipeline.workspace.root)?;
     for change in &repair.changes {
-        change
-            .write(&pipeline.workspace.root)
-            .map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", change.path)))?;
         show(Scene::Remark(&format!("applied to {}", change.path)));
     }
 

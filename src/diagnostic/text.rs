@@ -37,3 +37,8 @@ pub fn word_list(file: &'static str, name: &str) -> impl Iterator<Item = &'stati
         .take_while(|line| !line.starts_with('['))
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
+
+/// The innermost cause, which is the one that says what happened.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}

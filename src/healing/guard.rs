@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::meaning::{Dangers, dangers_at, dangers_in, dangers_of};
-use super::text::{path_of, same};
 use crate::browser::{Element, Gate, Kind, Outgoing};
+use crate::naming::meaning::{Dangers, dangers_at, dangers_in, dangers_of};
+use crate::naming::text::{path_of, same};
 use crate::runner::{Sighting, Site};
 use crate::skills::target::Words;
 use crate::skills::{Action, Gesture, Step};
@@ -39,6 +39,14 @@ impl Guard {
     /// The first request that was stopped and counts against its action.
     pub fn stopped(&self) -> Option<String> {
         self.record.lock().unwrap_or_else(PoisonError::into_inner).stopped.first().cloned()
+    }
+
+    pub fn take_stopped(&self) -> Option<String> {
+        self.record.lock().unwrap_or_else(PoisonError::into_inner).stopped.drain(..).next()
+    }
+
+    pub fn allow(&self, endpoint: &str) {
+        self.record.lock().unwrap_or_else(PoisonError::into_inner).known.push(endpoint.to_owned());
     }
 
     /// Refuses the step, or gives the gate for what follows it.

@@ -3,7 +3,7 @@
 use super::draft::Link;
 use crate::outcome::Change;
 use crate::skills::target::Words;
-use crate::skills::{Action, Files, Skill, Step};
+use crate::skills::{Action, Files, Skill, Step, guide_body};
 
 /// Only marked text is replaced. The same words in a sentence may mean something else.
 const MARKS: [(&str, &str); 6] = [("\"", "\""), ("'", "'"), ("`", "`"), ("“", "”"), ("**", "**"), ("_", "_")];
@@ -24,18 +24,14 @@ pub fn in_step(owner: &Files, skill: &Skill, links: &[Link]) -> Option<Change> {
 
     // The front matter is YAML, which a new name could break. One pass lets two names trade places.
     let text = &guide.text;
-    let body = text
-        .trim_start_matches('\u{feff}')
-        .strip_prefix("---")
-        .and_then(|rest| rest.split_once("\n---"))
-        .map_or(text.as_str(), |(_, body)| body);
+    let body = guide_body(text);
     let (mut after, mut rest) = (text[..text.len() - body.len()].to_owned(), body);
     while let Some(letter) = rest.chars().next() {
         let found = marked.iter().find(|(old, _)| rest.starts_with(old));
         after += found.map_or(&rest[..letter.len_utf8()], |(_, new)| new);
         rest = &rest[found.map_or(letter.len_utf8(), |(old, _)| old.len())..];
     }
-    (after != *text).then(|| Change { path: guide.path.clone(), before: text.clone(), after })
+    (after != *text).then(|| Change { path: guide.path.clone(), before: Some(text.clone()), after })
 }
 
 /// What a person would call the step's element or page.

@@ -1,5 +1,6 @@
 //! Hands out trials: capped, paced, and each holding the site's lock.
 
+use std::sync::PoisonError;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -9,24 +10,56 @@ use tokio::time::{Instant, sleep_until};
 use super::Patient;
 use super::draft::Link;
 use super::trial::{Ending, Pace, Trial};
+use crate::model::ModelError;
+use crate::outcome::Cause;
 use crate::runner::{Fault, Rig};
 
 const MOST_TRIALS: usize = 150;
 const BETWEEN_STARTS: Duration = Duration::from_millis(200);
 
-/// Why a repair ends with nothing, in words for the person who must now mend it.
+/// Why a job ends with nothing, in words for the person who must now do it.
 #[derive(Debug)]
-pub struct Declined(pub String);
+pub struct Declined {
+    pub reason: String,
+    /// No other candidate would fare better, so none is looked for.
+    pub is_final: bool,
+    /// For trouble that says nothing of the route.
+    pub cause: Option<Cause>,
+}
 
+impl Declined {
+    pub fn outright(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), is_final: true, cause: None }
+    }
+
+    pub fn because(cause: Cause, message: &str) -> Self {
+        Self {
+            cause: Some(cause),
+            ..Self::outright(format!("it stopped, because {}: {message}", cause.headline()))
+        }
+    }
+
+    pub fn recovered() -> Self {
+        Self::outright("the old route passes again, so the site has recovered")
+    }
+}
+
+/// Of one candidate.
 impl From<String> for Declined {
     fn from(reason: String) -> Self {
-        Self(reason)
+        Self { reason, is_final: false, cause: None }
     }
 }
 
 impl From<Fault> for Declined {
     fn from(fault: Fault) -> Self {
-        Self(format!("a trial could not be run: {fault}"))
+        Self::because(fault.own_cause().unwrap_or(Cause::Browser), &fault.to_string())
+    }
+}
+
+impl From<ModelError> for Declined {
+    fn from(error: ModelError) -> Self {
+        Self { cause: error.cause(), ..Self::outright(error.to_string()) }
     }
 }
 
@@ -35,26 +68,42 @@ pub struct Lab<'a> {
     pub progress: &'a (dyn Fn(&str) + Sync),
     trials: AtomicUsize,
     next_start: Mutex<Instant>,
+    /// Endpoints that the baseline lacks, and that the reviewer has let the doer write to.
+    approved: std::sync::Mutex<Vec<String>>,
 }
 
 impl<'a> Lab<'a> {
     pub fn new(rig: &'a Rig, progress: &'a (dyn Fn(&str) + Sync)) -> Self {
-        Self { rig, progress, trials: AtomicUsize::new(0), next_start: Mutex::new(Instant::now()) }
+        Self {
+            rig,
+            progress,
+            trials: AtomicUsize::new(0),
+            next_start: Mutex::new(Instant::now()),
+            approved: Default::default(),
+        }
     }
 
     pub fn trials(&self) -> usize {
         self.trials.load(Ordering::Relaxed)
     }
 
+    pub fn approve_write(&self, endpoint: String) {
+        self.approved.lock().unwrap_or_else(PoisonError::into_inner).push(endpoint);
+    }
+
+    pub fn approved_writes(&self) -> Vec<String> {
+        self.approved.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     pub async fn start(&self, patient: Patient<'a>, case: usize) -> Result<Trial<'a>, Declined> {
         if self.trials() >= MOST_TRIALS + 3 * patient.skill.contract().every_case().len() {
-            return Err(Declined(format!("it reached the limit of {MOST_TRIALS} trials")));
+            return Err(Declined::outright(format!("it reached the limit of {MOST_TRIALS} trials")));
         }
         self.trials.fetch_add(1, Ordering::Relaxed);
         let mut next_start = self.next_start.lock().await;
         sleep_until(*next_start).await;
         *next_start = Instant::now() + BETWEEN_STARTS;
-        Ok(Trial::start(self.rig, patient, case).await?)
+        Ok(Trial::start(self.rig, patient, case, self.approved_writes()).await?)
     }
 
     /// One whole trial in a fresh context.
@@ -65,9 +114,20 @@ impl<'a> Lab<'a> {
         links: &[Link],
         pace: Pace,
     ) -> Result<Ending, Declined> {
+        Ok(self.timed(patient, case, links, pace).await?.0)
+    }
+
+    /// The same, with the time from opening its context to its verdict.
+    pub async fn timed(
+        &self,
+        patient: Patient<'a>,
+        case: usize,
+        links: &[Link],
+        pace: Pace,
+    ) -> Result<(Ending, Duration), Declined> {
         let mut trial = self.start(patient, case).await?;
-        let ending = trial.follow(links, pace).await;
+        let (ending, time) = (trial.follow(links, pace).await, trial.started.elapsed());
         trial.finish(matches!(ending, Ok(Ending::Passed(_)))).await;
-        ending
+        Ok((ending?, time))
     }
 }

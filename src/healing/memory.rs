@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::text::{find_whole, overlap, same};
 use crate::browser::{Control, Element};
+use crate::naming::text::{find_whole, overlap, same};
 use crate::runner::{Baseline, Sighting, Walk};
 use crate::secret::scrub;
 use crate::skills::Skill;

@@ -1,24 +1,23 @@
-//! Mends a route that no longer fits its site, with no model, and proves the result.
+//! Mends a route that no longer fits its site, finds a first one or a better one, and proves the result.
 //!
-//! `search` finds a [`draft::Draft`] that passes, and `proof` decides whether it may be offered. Both
-//! run trials through the `lab`, under the `guard`. Nothing here writes a file, least of all a contract.
+//! `search` needs no model, and `learning` is the loop of a doer and a teacher. Whatever either finds, `proof` decides
+//! whether it may be offered. Trials run through the `lab`, under the `guard`. Nothing here writes a user's file, least
+//! of all a contract.
 
-mod budget;
+mod bypass;
 mod draft;
 mod guard;
 mod guide;
+mod job;
 mod lab;
-mod meaning;
+mod learning;
 mod memory;
-mod naming;
 mod proof;
 pub mod ranker;
 mod reading;
 mod repair;
 mod rewrite;
 mod search;
-mod text;
 mod trial;
 
-pub use budget::Budget;
-pub use repair::{Job, Patient, repair};
+pub use job::{ChangeRequest, Job, Patient, Tuition, carry_out};

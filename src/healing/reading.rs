@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::text::{mentions, same, words};
 use crate::browser::Element;
 use crate::diagnostic::quoted;
+use crate::naming::text::{mentions, same, words};
 use crate::runner::Sighting;
 use crate::skills::Pattern;
 use crate::template::{Template, escape};

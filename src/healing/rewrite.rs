@@ -48,7 +48,7 @@ pub fn write_out(skill: &Skill, links: &[Link]) -> Result<Vec<Rewrite>, String> 
         })?;
         rewrites.push(Rewrite {
             owner: Arc::clone(owner),
-            change: Change { path, before: route.source.text.clone(), after },
+            change: Change { path, before: Some(route.source.text.clone()), after },
             items,
         });
     }

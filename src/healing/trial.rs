@@ -2,18 +2,23 @@
 
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::Patient;
+use super::bypass::Bypasses;
 use super::draft::{Link, same_steps};
 use super::guard::{Charge, Guard};
 use super::lab::Declined;
 use super::memory::Memory;
 use super::reading::{Before, compare_fields};
-use super::text::{is_same_page, path_of, same};
+use super::search::is_about;
 use crate::browser::Element;
+use crate::naming::text::{is_same_page, path_of, same};
 use crate::outcome::{Cause, Outputs};
-use crate::runner::{Execution, Fault, Manner, Rig, Sighting, Taken};
-use crate::skills::{Action, Case, Irreversible, Step};
+use crate::runner::{Chooser, Execution, Fault, Manner, Rig, Sighting, Taken};
+use crate::skills::{Action, Case, Irreversible, Step, Target};
 use crate::store::FileLock;
+use crate::template::{Expr, Template};
 
 const LEAST_PATIENCE: Duration = Duration::from_millis(400);
 
@@ -51,7 +56,9 @@ pub struct Trial<'a> {
     pub number: usize,
     pub execution: Execution<'a>,
     pub memory: Memory,
+    pub started: Instant,
     case: Case,
+    bypasses: Bypasses,
     guard: Guard,
     taken: Vec<Link>,
     /// It has left the route, so it cannot be carried on.
@@ -60,20 +67,28 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub async fn start(rig: &'a Rig, patient: Patient<'a>, number: usize) -> Result<Self, Fault> {
+    pub async fn start(
+        rig: &'a Rig,
+        patient: Patient<'a>,
+        number: usize,
+        approved: Vec<String>,
+    ) -> Result<Self, Fault> {
+        let started = Instant::now();
         let Patient { skill, baseline } = patient;
         let case = skill.contract().every_case().swap_remove(number);
         let walk = baseline.and_then(|baseline| baseline.cases.get(number).or(baseline.cases.first()));
-        let execution = Execution::start(rig, skill, &case, walk, true).await?;
+        let execution = Execution::start(rig, skill, &case, walk, Chooser::Trial).await?;
         let lock = rig.lock(&execution.site, skill.contract().timeout().0).await?;
         let memory = Memory::of(skill, baseline, number, &execution.scope);
-        let guard = Guard::new(execution.site.clone(), memory.writes.clone());
+        let guard = Guard::new(execution.site.clone(), [memory.writes.clone(), approved].concat());
         Ok(Self {
             patient,
             number,
             execution,
             memory,
+            started,
             case,
+            bypasses: Bypasses::default(),
             guard,
             taken: Vec::new(),
             is_spent: false,
@@ -91,6 +106,7 @@ impl<'a> Trial<'a> {
         let contract = self.patient.skill.contract();
         let mut previewed = false;
         while let Some(link) = links.get(self.taken.len()).filter(|_| !previewed) {
+            self.bypasses.watch(&mut self.execution, links, self.taken.len()).await;
             // Up to the last change the route is known to work, so a slow page there gets its full time.
             let is_known = links[self.taken.len()..].iter().any(|link| link.changed);
             let taken =
@@ -117,11 +133,19 @@ impl<'a> Trial<'a> {
                     return Ok(Ending::Stuck { at: self.taken.len(), hitch: Hitch::OtherThing, message });
                 } else if link.is_guess && !self.does_the_same(link, &seen) {
                     return Ok(self.rejected(link, "it does not do what the old step did"));
+                } else if !self.is_about_the_same(link, &seen) {
+                    return Ok(self.rejected(link, "a name that comes from an input must match whole"));
                 }
             }
             self.taken.push(link.clone());
         }
         self.is_spent = previewed;
+        if !previewed {
+            self.bypasses.watch(&mut self.execution, links, links.len()).await;
+        }
+        if let Some(old) = self.bypasses.found(self.patient.skill) {
+            return Ok(Ending::Rejected(format!("it would go around `{old}`, whose element is still there")));
+        }
         // An `allow` contract is about what comes after the irreversible step.
         let judged = if previewed && contract.irreversible == Irreversible::Allow {
             Ok(())
@@ -210,11 +234,7 @@ impl<'a> Trial<'a> {
             Cause::SiteDown => {
                 Ok(Ending::Rejected(format!("the site failed during a trial: {}", failure.message)))
             }
-            cause => Err(Declined(format!(
-                "it stopped, because {} during a trial: {}",
-                cause.headline(),
-                failure.message
-            ))),
+            cause => Err(Declined::because(cause, &failure.message)),
         }
     }
 
@@ -252,6 +272,28 @@ impl<'a> Trial<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether an action's element is still the one that the inputs in its old target name, and not a neighbour.
+    fn is_about_the_same(&self, link: &Link, seen: &Sighting) -> bool {
+        let (Some(origin), Some(new)) =
+            (link.origin.filter(|_| link.changed && link.step().action.acts()), &seen.element)
+        else {
+            return true;
+        };
+        let old = self.memory.of_step(Some(origin)).and_then(|old| old.element.as_ref());
+        let templates =
+            self.patient.skill.steps[origin].step.action.target().into_iter().flat_map(Target::templates);
+        let is_entered = |expr: &&Expr| {
+            link.step().action.value().is_some_and(|value| value.values().any(|used| used == *expr))
+        };
+        let mut keys = templates
+            .flat_map(Template::values)
+            .filter(|expr| !is_entered(expr))
+            .filter_map(|expr| self.execution.scope.text(&expr.clone().into()).ok());
+        keys.all(|key| {
+            is_about(old.unwrap_or(&Element { name: key.clone(), ..Element::default() }), new, &key)
+        })
     }
 
     /// By its writes, by where it leads, or for a step that did neither by doing neither.

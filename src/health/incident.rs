@@ -123,20 +123,14 @@ impl Incident {
     }
 
     pub fn proposal(&self) -> Option<&Proposal> {
-        match &self.offer {
-            Some(Offer::Open(proposal)) => Some(proposal),
-            _ => None,
-        }
+        self.offer.as_ref()?.proposal()
     }
 
-    /// With `eager`, our own back-off is not waited out. A server's `Retry-After` always is.
     pub fn next_work(&self, now: Time, eager: bool) -> Option<Work> {
-        let may_call = match &self.offer {
-            Some(Offer::Failed { retry_at, not_before, .. }) => {
-                (eager || *retry_at <= now) && not_before.is_none_or(|time| time <= now)
-            }
-            _ => true,
-        };
+        let may_call = self
+            .offer
+            .as_ref()
+            .is_none_or(|offer| !matches!(offer, Offer::Failed { .. }) || offer.may_be_retried(now, eager));
         if self.closed_at.is_some() {
             return (self.offered_for.is_some() && may_call).then_some(Work::Withdraw);
         }
@@ -213,6 +207,20 @@ impl Offer {
     pub fn failed(earlier: Option<&Self>, error: Scrubbed, not_before: Option<Time>, now: Time) -> Self {
         let tries = if let Some(Self::Failed { tries, .. }) = earlier { tries + 1 } else { 1 };
         Self::Failed { error, tries, retry_at: now + crate::clock::back_off(tries), not_before }
+    }
+
+    /// With `eager`, our own back-off is not waited out. A server's `Retry-After` always is.
+    pub fn may_be_retried(&self, now: Time, eager: bool) -> bool {
+        let Self::Failed { retry_at, not_before, .. } = self else { return false };
+        (eager || *retry_at <= now) && not_before.is_none_or(|time| time <= now)
+    }
+
+    pub fn proposal(&self) -> Option<&Proposal> {
+        if let Self::Open(proposal) = self { Some(proposal) } else { None }
+    }
+
+    pub fn obstacle(&self) -> Option<&Scrubbed> {
+        if let Self::Declined(why) | Self::Failed { error: why, .. } = self { Some(why) } else { None }
     }
 
     fn is_open(&self) -> bool {

@@ -3,10 +3,12 @@
 //! Nothing is queued. An [`Incident`] says what is true and what has been done, and names its own next action.
 
 mod hold;
+mod improvement;
 mod incident;
 mod standing;
 
 pub use hold::Hold;
+pub use improvement::Improvement;
 pub use incident::{Incident, News, Offer, PastIncident, Work};
 pub use standing::{Health, State};
 

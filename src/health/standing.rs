@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Time;
-use crate::outcome::{Cause, Run, Verdict};
+use crate::outcome::{Cause, Run, Verdict, Warning};
 use crate::schedules::Timetable;
 use crate::store::Record;
+
+const REMEMBERED: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Health {
@@ -13,6 +15,8 @@ pub struct Health {
     pub known: Option<Known>,
     pub first_run_at: Option<Time>,
     pub last_run: Option<LastRun>,
+    /// The latest passes and fails, newest first.
+    pub recent: Vec<Mark>,
     /// When the last slot was served.
     pub served: Option<Time>,
     /// A caller's failure asked for a check at this time.
@@ -30,6 +34,12 @@ pub struct Known {
     pub up: bool,
     pub since: Time,
     pub at: Time,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mark {
+    pub verdict: Verdict,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,6 +69,8 @@ impl Health {
             let up = run.verdict.passed();
             let since = self.known.filter(|known| known.up == up).map_or(at, |known| known.since);
             self.known = Some(Known { up, since, at });
+            self.recent.insert(0, Mark { verdict: run.verdict, warnings: run.warnings.clone() });
+            self.recent.truncate(REMEMBERED);
         }
         self.first_run_at.get_or_insert(at);
         self.requested.take_if(|requested| *requested <= at);
@@ -69,6 +81,10 @@ impl Health {
             hash: run.hash.clone(),
             committed: run.committed,
         });
+    }
+
+    pub fn passes_in_a_row(&self) -> usize {
+        self.recent.iter().take_while(|mark| mark.verdict.passed()).count()
     }
 
     /// The state, and since when.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::*;
 use crate::clock::Time;
 use crate::diagnostic::Source;
-use crate::outcome::{Cause, Change, Healed, Proposal, ProposalKind, Repair, Run, Verdict};
+use crate::outcome::{Aim, Cause, Change, Healed, Proposal, ProposalKind, Repair, Run, Verdict};
 use crate::schedules::{Schedule, Timetable};
 use crate::secret::{Scrubbed, scrub};
 
@@ -28,12 +28,15 @@ fn then(incident: Incident, hour: u64, cause: Option<Cause>, signature: &str) ->
 }
 
 fn repaired(text: &str) -> Healed {
-    let changes = vec![Change { path: "route.yaml".into(), before: "old\n".into(), after: text.into() }];
+    let changes =
+        vec![Change { path: "route.yaml".into(), before: Some("old\n".into()), after: text.into() }];
     Healed::Repaired(Box::new(Repair {
         skill: "shop".into(),
         changes,
         steps: Scrubbed::default(),
         proof: Scrubbed::default(),
+        aim: Aim::Repair,
+        study: None,
     }))
 }
 

@@ -1,21 +1,50 @@
 //! A proven repair, and what became of an attempt at one.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Change;
+use super::{Aim, Cause, Change, Study};
+use crate::diagnostic::Diagnostic;
 use crate::secret::{Plain, Scrubbed, scrub};
 
+/// A proven change to a skill's files. What `learn` and `optimize` find takes this shape too.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Repair {
+    pub aim: Aim,
     /// Whose route changed. For a break in a `use`d route, that is not the skill that failed.
     pub skill: String,
     pub changes: Vec<Change>,
     pub steps: Scrubbed<Vec<StepChange>>,
     pub proof: Scrubbed<Proof>,
+    /// One that search found has none.
+    pub study: Option<Scrubbed<Study>>,
 }
 
 impl Repair {
+    pub fn by(&self) -> &'static str {
+        if self.study.is_some() { "model" } else { "search" }
+    }
+
+    /// Whether the files are still as it found them.
+    pub fn fits(&self, root: &Path) -> bool {
+        self.changes.iter().all(|change| change.fits(root))
+    }
+
+    pub fn apply(&self, root: &Path) -> Result<(), Diagnostic> {
+        if let Some(change) = self.changes.iter().find(|change| !change.fits(root)) {
+            let error =
+                Diagnostic::new(format!("{} was edited meanwhile, so nothing was written", change.path));
+            return Err(error.help("run the command again"));
+        }
+        self.changes.iter().try_for_each(|change| {
+            change
+                .write(root)
+                .map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", change.path)))
+        })
+    }
+
     pub fn patch(&self) -> String {
         self.changes.iter().map(Change::diff).collect()
     }
@@ -49,6 +78,9 @@ pub struct Proof {
     /// Trials of the old route, between and after those. All of them failed.
     pub old_failures: usize,
     pub readings: Vec<Reading>,
+    /// The trials were a model's attempts with a changed text, and not replays of a route.
+    pub of_text: bool,
+    pub gains: Vec<Gain>,
     /// Other skills that use the changed route, and passed with it.
     pub also_proven: Vec<String>,
     /// What a reviewer should know, such as what was not proven.
@@ -56,6 +88,37 @@ pub struct Proof {
 }
 
 impl Plain for Proof {}
+
+impl Proof {
+    /// What its trials showed, a sentence each.
+    pub fn sentences(&self) -> Vec<String> {
+        let Self { passed, old_failures, .. } = self;
+        let cases = if self.cases == 1 { "1 case".into() } else { format!("{} cases", self.cases) };
+        let [new, old] = match self.of_text {
+            true => [
+                format!("With the new text, a model passed {passed} attempts over {cases}."),
+                "With the old text, it failed.".into(),
+            ],
+            false => [
+                format!(
+                    "The new route passed {passed} of {passed} trials over {cases}, each in a fresh context."
+                ),
+                format!(
+                    "The old route failed {old_failures} of {old_failures} trials, between and after those."
+                ),
+            ],
+        };
+        [new].into_iter().chain((*old_failures > 0).then_some(old)).collect()
+    }
+}
+
+/// What was measured of the old way and the new, such as the median time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gain {
+    pub what: String,
+    pub before: String,
+    pub after: String,
+}
 
 /// One output of the contract's own case, at the last pass and with the repair.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,15 +155,28 @@ pub enum Healed {
 pub struct Healing {
     pub result: Healed,
     pub trials: usize,
+    /// If a model took part.
+    pub study: Option<Scrubbed<Study>>,
+    /// What cut it short, if that says nothing of the route: the model, the browser, a bot wall.
+    pub cause: Option<Cause>,
+}
+
+impl From<Healed> for Healing {
+    fn from(result: Healed) -> Self {
+        Self { result, trials: 0, study: None, cause: None }
+    }
 }
 
 impl Healed {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Healthy => "healthy",
-            Self::Repaired(_) => "repaired",
-            Self::NotRepaired(_) => "not_repaired",
-            Self::NotAttempted(_) => "not_attempted",
+    pub fn name(&self, aim: Aim) -> &'static str {
+        match (self, aim) {
+            (Self::Healthy, _) => "healthy",
+            (Self::Repaired(_), Aim::Repair) => "repaired",
+            (Self::Repaired(_), Aim::Learn) => "learned",
+            (Self::Repaired(_), Aim::Optimize(_)) => "improved",
+            (Self::NotRepaired(_), Aim::Repair) => "not_repaired",
+            (Self::NotRepaired(_), _) => "unchanged",
+            (Self::NotAttempted(_), _) => "not_attempted",
         }
     }
 

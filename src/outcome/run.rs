@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Verdict};
+use super::{Cause, Spend, Verdict};
 use crate::clock::Time;
 use crate::diagnostic::Diagnostic;
 use crate::secret::{Plain, Scrubbed};
@@ -29,6 +29,8 @@ pub struct Run {
     pub evidence: Option<Evidence>,
     /// Of the files that ran.
     pub hash: Option<String>,
+    /// On a model, if one took part.
+    pub spend: Option<Spend>,
 }
 
 impl Run {
@@ -49,6 +51,7 @@ impl Run {
             duration_ms: 0,
             evidence: None,
             hash: None,
+            spend: None,
         }
     }
 }
@@ -59,6 +62,8 @@ pub enum Warning {
     Slow,
     Certificate,
     Cleanup,
+    /// The route broke, and a model finished the job.
+    Fallback,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,9 +8,10 @@ use super::{Error, Pipeline};
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
 use crate::health::Health;
-use crate::outcome::{Cause, Run, Trace, Verdict};
-use crate::runner::{self, Baseline, Finished, Order, Purpose};
+use crate::outcome::{Cause, Run, Trace, Verdict, Warning, new_run_id};
+use crate::runner::{self, Baseline, Driver, Finished, Order, Purpose};
 use crate::secret::{Scrubbed, scrub};
+use crate::skills::{Mode, Skill};
 use crate::store::{Batch, Lender};
 
 #[derive(Clone, Copy)]
@@ -20,6 +21,15 @@ pub enum Occasion {
     Slot {
         confirm_after: Duration,
     },
+}
+
+/// Who finishes a caller's job when its route breaks.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Fallback {
+    /// Nobody: the run fails
+    None,
+    /// A model, unless an irreversible step may have been sent
+    Agent,
 }
 
 pub struct Checked {
@@ -40,13 +50,7 @@ impl Pipeline {
                 if skill.check_commits() {
                     self.record_intent(id, served).await?;
                 }
-                let baseline = self.store.value::<Baseline>(id).await?;
-                let finished = runner::run(
-                    &self.rig,
-                    skill,
-                    Order { purpose: Purpose::Check, baseline: baseline.as_ref(), confirm_after },
-                )
-                .await;
+                let finished = self.run(skill, Purpose::Check, confirm_after, Fallback::None).await?;
                 self.update_holds(skill, &finished.run).await?;
                 finished
             }
@@ -62,28 +66,49 @@ impl Pipeline {
         id: &str,
         inputs: IndexMap<String, String>,
         commit: bool,
+        fallback: Fallback,
     ) -> Result<Checked, Error> {
         let Finished { run, trace, .. } = match &self.workspace.skills[id] {
             Err(error) => unloadable(id, error),
-            Ok(skill) => {
-                let baseline =
-                    if skill.needs_browser() { self.store.value::<Baseline>(id).await? } else { None };
-                let order = Order {
-                    purpose: Purpose::Job { inputs, commit },
-                    baseline: baseline.as_ref(),
-                    confirm_after: Duration::ZERO,
-                };
-                runner::run(&self.rig, skill, order).await
-            }
+            Ok(skill) => self.run(skill, Purpose::Job { inputs, commit }, Duration::ZERO, fallback).await?,
         };
         let checked = Checked { run, trace };
         // The job may have been done, so its caller must get the result whatever happens here.
-        if checked.run.verdict == Verdict::Fail
+        if (checked.run.verdict == Verdict::Fail || checked.run.warnings.contains(&Warning::Fallback))
             && let Err(error) = self.pass_on(&checked).await
         {
             tracing::warn!("the failure was not recorded: {error}");
         }
         Ok(checked)
+    }
+
+    /// Picks who drives: the skill's own route or command, or a model.
+    async fn run(
+        &self,
+        skill: &Skill,
+        purpose: Purpose,
+        confirm_after: Duration,
+        fallback: Fallback,
+    ) -> Result<Finished, Error> {
+        let id = new_run_id(clock::now());
+        let needs_model =
+            fallback == Fallback::Agent || (skill.mode() == Mode::Agent && self.workspace.has_model());
+        let outfit = match needs_model.then(|| self.outfit_for(&id)).transpose() {
+            Ok(outfit) => outfit,
+            Err(error) => return Ok(unloadable(skill.id(), &error)),
+        };
+        // A caller's requests need nothing from the store, which is slow to open.
+        let needs_baseline = skill.needs_browser() || matches!(purpose, Purpose::Check);
+        let baseline = if needs_baseline { self.store.value::<Baseline>(skill.id()).await? } else { None };
+        let driver = outfit.as_ref().map(|outfit| outfit as &dyn Driver);
+        let mut finished = runner::run(
+            &self.rig,
+            skill,
+            Order { id, purpose, baseline: baseline.as_ref(), confirm_after, driver },
+        )
+        .await;
+        finished.run.spend = outfit.map(|outfit| outfit.meter.spend()).filter(|spend| spend.calls > 0);
+        Ok(finished)
     }
 
     async fn pass_on(&self, Checked { run, trace }: &Checked) -> Result<(), Error> {

@@ -6,8 +6,12 @@
 //!
 //! Each stage reads what it owes from the store, so any of them can be run again at any time.
 
+mod ask;
 mod check;
+mod commission;
+mod heed;
 mod holds;
+mod improve;
 mod propose;
 mod record;
 mod repair;
@@ -16,10 +20,13 @@ mod tell;
 
 use std::sync::Arc;
 
-pub use check::{Checked, Occasion};
+pub use check::{Checked, Fallback, Occasion};
+pub use commission::Watcher;
 pub use record::{find_run, history};
+pub use repair::Means;
 pub use status::Status;
 
+use crate::agent::Approvals;
 use crate::diagnostic::Diagnostic;
 use crate::runner::Rig;
 use crate::store::{Store, StoreError};
@@ -30,6 +37,7 @@ pub struct Pipeline {
     pub workspace: Arc<Workspace>,
     pub store: Store,
     pub rig: Rig,
+    pub approvals: Approvals,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +59,6 @@ impl Pipeline {
     pub fn over(&self, workspace: Workspace) -> Result<Self, Diagnostic> {
         let mut rig = workspace.rig(Arc::clone(&self.rig.browsers))?;
         (rig.browser.headed, rig.debug) = (self.rig.browser.headed, self.rig.debug);
-        Ok(Self { workspace: Arc::new(workspace), store: self.store.clone(), rig })
+        Ok(Self { workspace: Arc::new(workspace), rig, ..self.clone() })
     }
 }

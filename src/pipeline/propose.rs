@@ -1,14 +1,14 @@
-//! Opens the proposals that incidents are owed, and withdraws those of skills that pass again.
+//! Opens the proposals that are owed, and withdraws the repairs of skills that pass again.
 
 use std::time::Duration;
 
 use super::{Checked, Error, Pipeline};
 use crate::clock;
-use crate::health::{Incident, Offer, Work};
+use crate::health::{Improvement, Incident, Offer, Work};
 use crate::outcome::{Healed, Repair, Run};
 use crate::proposals::{Desk, Offered};
 use crate::secret::scrub;
-use crate::store::{FileLock, StoreError};
+use crate::store::{FileLock, StoreError, Stored};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 
@@ -26,68 +26,103 @@ impl Pipeline {
     /// With `eager`, what failed earlier is tried again whatever its back-off. It gives what is still owed.
     pub async fn propose_all(&self, eager: bool) -> Result<Vec<Offer>, Error> {
         let incidents = self.incidents().await?;
-        for stored in &incidents {
-            let (id, incident) = (&stored.id, &stored.value);
+        for Stored { id, value: incident, .. } in &incidents {
             match (incident.next_work(clock::now(), eager), incident.repair(), &incident.offered_for) {
                 (Some(Work::Propose), Some(repair), _) => {
-                    drop(self.offer(Some(id), repair, &incident.run).await?)
+                    drop(self.offer_repair(id, repair, &incident.run).await?)
                 }
-                (Some(Work::Withdraw), _, Some(skill)) => {
-                    let is_still_wanted = incidents.iter().any(|other| {
-                        other.value.closed_at.is_none() && other.value.offered_for.as_ref() == Some(skill)
-                    });
-                    let _lock = self.lock_proposals().await?;
-                    let withdrawn = if is_still_wanted { Ok(()) } else { self.desk()?.withdraw(skill).await };
-                    let note = |incident: &mut Incident| match &withdrawn {
-                        Ok(()) => (incident.offered_for, incident.offer) = (None, None),
-                        Err(trouble) => {
-                            incident.offer = Some(Offer::failed(
-                                incident.offer.as_ref(),
-                                scrub(&trouble.message),
-                                trouble.not_before,
-                                clock::now(),
-                            ))
-                        }
-                    };
-                    self.amend(id, note).await?;
-                }
+                (Some(Work::Withdraw), _, Some(skill)) => self.withdraw(id, skill, &incidents).await?,
                 _ => {}
             }
         }
-        let offers = self.incidents().await?.into_iter().filter_map(|incident| incident.value.offer);
-        Ok(offers.filter(|offer| matches!(offer, Offer::Failed { .. })).collect())
-    }
-
-    /// Proposes a repair that a command found. If that fails, a daemon will try again.
-    pub async fn propose(&self, checked: &Checked, repair: &Repair) -> Result<Offer, Error> {
-        let incident = self.adopt(checked, &Healed::Repaired(Box::new(repair.clone()))).await?;
-        self.offer(incident.as_deref(), repair, &checked.run).await
-    }
-
-    async fn offer(&self, incident: Option<&str>, repair: &Repair, run: &Run) -> Result<Offer, Error> {
-        let _lock = self.lock_proposals().await?;
-        let (offered, now) = (self.desk()?.propose(repair, run).await, clock::now());
-        let offer = |earlier: Option<&Offer>| match &offered {
-            Ok(Offered::Open(proposal)) => Offer::Open(proposal.clone()),
-            Ok(Offered::Declined(why)) => Offer::Declined(scrub(why)),
-            Err(trouble) => Offer::failed(earlier, scrub(&trouble.message), trouble.not_before, now),
-        };
-        match offer(None) {
-            Offer::Open(proposal) => tracing::info!("{}: proposed {}", repair.skill, proposal.location),
-            Offer::Declined(why) | Offer::Failed { error: why, .. } => {
-                tracing::warn!("{}: not proposed: {why}", repair.skill)
+        for Stored { id, value: improvement, .. } in self.store.all::<Improvement>().await? {
+            // It was merged, or the files have moved on.
+            if improvement.result.repair().is_some_and(|change| !change.fits(&self.workspace.root)) {
+                self.store.update::<Improvement>(&id, |_| None).await?;
+            } else if let Some(change) = improvement.to_propose(clock::now(), eager) {
+                self.offer_improvement(change, improvement.offer.as_ref()).await?;
             }
         }
-        if let Some(id) = incident {
-            // Another repair may have taken this one's place meanwhile.
-            let note = |incident: &mut Incident| {
-                if incident.repair().map(Repair::digest) == Some(repair.digest()) {
-                    incident.offer = Some(offer(incident.offer.as_ref()));
-                }
-            };
-            self.amend(id, note).await?;
+        let of_repairs = self.incidents().await?.into_iter().filter_map(|incident| incident.value.offer);
+        let others =
+            self.store.all::<Improvement>().await?.into_iter().filter_map(|stored| stored.value.offer);
+        Ok(of_repairs.chain(others).filter(|offer| matches!(offer, Offer::Failed { .. })).collect())
+    }
+
+    /// Proposes a change that a command found. If that fails, a daemon will try again.
+    pub async fn propose(&self, failure: Option<&Checked>, change: &Repair) -> Result<Offer, Error> {
+        let found = Healed::Repaired(Box::new(change.clone()));
+        let Some(checked) = failure else {
+            self.note_improvement(&change.skill, found).await?;
+            return self.offer_improvement(change, None).await;
+        };
+        match self.adopt(checked, &found).await? {
+            Some(incident) => self.offer_repair(&incident, change, &checked.run).await,
+            None => self.offer(change, Some(&checked.run), None).await,
         }
-        Ok(offer(None))
+    }
+
+    async fn offer_repair(&self, incident: &str, repair: &Repair, run: &Run) -> Result<Offer, Error> {
+        let earlier = self.store.value::<Incident>(incident).await?.and_then(|incident| incident.offer);
+        let offer = self.offer(repair, Some(run), earlier.as_ref()).await?;
+        // Another repair may have taken this one's place meanwhile.
+        let note = |incident: &mut Incident| {
+            if incident.repair().map(Repair::digest) == Some(repair.digest()) {
+                incident.offer = Some(offer.clone());
+            }
+        };
+        self.amend(incident, note).await?;
+        Ok(offer)
+    }
+
+    async fn offer_improvement(&self, change: &Repair, earlier: Option<&Offer>) -> Result<Offer, Error> {
+        let offer = self.offer(change, None, earlier).await?;
+        let note = |improvement: Option<Improvement>| {
+            Some(Improvement { offer: Some(offer.clone()), ..improvement? })
+        };
+        self.store.update(&change.skill, note).await?;
+        Ok(offer)
+    }
+
+    async fn offer(
+        &self,
+        change: &Repair,
+        run: Option<&Run>,
+        earlier: Option<&Offer>,
+    ) -> Result<Offer, Error> {
+        let _lock = self.lock_proposals().await?;
+        let offer = match self.desk()?.propose(change, run).await {
+            Ok(Offered::Open(proposal)) => Offer::Open(proposal),
+            Ok(Offered::Declined(why)) => Offer::Declined(scrub(why)),
+            Err(trouble) => Offer::failed(earlier, scrub(&trouble.message), trouble.not_before, clock::now()),
+        };
+        offer
+            .proposal()
+            .iter()
+            .for_each(|proposal| tracing::info!("{}: proposed {}", change.skill, proposal.location));
+        offer.obstacle().iter().for_each(|why| tracing::warn!("{}: not proposed: {why}", change.skill));
+        Ok(offer)
+    }
+
+    /// The proposal stays while another incident still wants it.
+    async fn withdraw(&self, incident: &str, skill: &str, all: &[Stored<Incident>]) -> Result<(), Error> {
+        let wants_it =
+            |other: &Incident| other.closed_at.is_none() && other.offered_for.as_deref() == Some(skill);
+        let _lock = self.lock_proposals().await?;
+        let withdrawn = if all.iter().any(|other| wants_it(&other.value)) {
+            Ok(())
+        } else {
+            self.desk()?.withdraw(skill).await
+        };
+        let note = |incident: &mut Incident| match &withdrawn {
+            Ok(()) => (incident.offered_for, incident.offer) = (None, None),
+            Err(trouble) => {
+                let error = scrub(&trouble.message);
+                incident.offer =
+                    Some(Offer::failed(incident.offer.as_ref(), error, trouble.not_before, clock::now()));
+            }
+        };
+        Ok(self.amend(incident, note).await?)
     }
 
     async fn lock_proposals(&self) -> Result<FileLock, StoreError> {

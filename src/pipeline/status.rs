@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Pipeline;
 use crate::clock::Time;
-use crate::health::{Health, Incident, State};
+use crate::health::{Health, Improvement, Incident, State};
 use crate::outcome::{Cause, Proposal};
 use crate::store::{Record, StoreError};
 
@@ -28,7 +28,7 @@ pub struct Status {
 impl Pipeline {
     pub async fn status(&self, now: Time) -> Result<Vec<Status>, StoreError> {
         let (mut healths, incidents) = (self.by_id::<Health>().await?, self.by_id::<Incident>().await?);
-        let mut all = Vec::new();
+        let (improvements, mut all) = (self.by_id::<Improvement>().await?, Vec::new());
         for (id, skill) in &self.workspace.skills {
             let (health, timetable, skill) =
                 (healths.remove(id).unwrap_or_default(), self.workspace.timetable(id), skill.as_ref().ok());
@@ -43,7 +43,10 @@ impl Pipeline {
                 since,
                 last_run: health.last_run.as_ref().map(|last| last.at),
                 next_run: timetable.next_run(health.served, now),
-                proposal: health.incident.and_then(|id| incidents.get(&id)?.proposal().cloned()),
+                proposal: None
+                    .or_else(|| incidents.get(health.incident.as_ref()?)?.proposal())
+                    .or_else(|| improvements.get(id)?.offer.as_ref()?.proposal())
+                    .cloned(),
                 cause: health.last_run.as_ref().and_then(|last| last.cause),
                 last_run_id: health.last_run.map(|last| last.id),
                 held: match skill {

@@ -50,10 +50,10 @@ impl Branch<'_> {
         &self,
         commit: &str,
         repair: &Repair,
-        wanted: fn(&Change) -> &String,
+        wanted: fn(&Change) -> Option<&String>,
     ) -> Result<bool, Trouble> {
         for change in &repair.changes {
-            if self.text(commit, change).await?.as_ref() != Some(wanted(change)) {
+            if self.text(commit, change).await?.as_ref() != wanted(change) {
                 return Ok(false);
             }
         }
@@ -88,7 +88,7 @@ impl Branch<'_> {
                 .map(|_| Ok(()));
         };
         let is_spent = merged.contains(&tip.as_str());
-        if !is_spent && self.has(&tip, repair, |change| &change.after).await? {
+        if !is_spent && self.has(&tip, repair, |change| Some(&change.after)).await? {
             return Ok(Ok(()));
         }
         let route = format!("/repos/{owner}/{name}/compare/{base}...{tip}");

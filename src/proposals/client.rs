@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{GitHubSettings, Trouble};
 use crate::clock::{self, Time};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, root_cause};
 use crate::secret::Secret;
 use crate::template::Scope;
 
@@ -104,8 +104,7 @@ impl<'a> Client<'a> {
 
 fn explain(error: &octocrab::Error) -> Trouble {
     let octocrab::Error::GitHub { source, .. } = error else {
-        let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = root_cause(error);
         return Diagnostic::new(format!(
             "the call to GitHub failed: {}",
             cause.lines().next().unwrap_or_default()

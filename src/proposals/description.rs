@@ -1,10 +1,10 @@
 //! The words of a pull request. Whatever came from a site stays text in them.
 
 use minijinja::value::Serde;
-use minijinja::{Value, context};
+use serde_json::json;
 
 use crate::diagnostic::one_line;
-use crate::outcome::{Repair, Run};
+use crate::outcome::{Aim, Iteration, Objective, Repair, Run};
 use crate::secret::{Scrubbed, scrub};
 use crate::template::documents;
 
@@ -15,18 +15,35 @@ pub const WITHDRAWN: &str = "<!-- skillkeeper withdrawn -->";
 const LONGEST_BODY: usize = 60_000;
 
 pub fn title(repair: &Repair) -> String {
-    format!("Repair {}", one_line(&repair.skill))
+    let skill = one_line(&repair.skill);
+    match repair.aim {
+        Aim::Repair => format!("Repair {skill}"),
+        Aim::Learn => format!("Add a route for {skill}"),
+        Aim::Optimize(Objective::Latency) => format!("Make {skill} faster"),
+        Aim::Optimize(Objective::Turns) => format!("Make {skill} shorter"),
+        Aim::Optimize(Objective::Reliability) => format!("Make {skill} more reliable"),
+    }
 }
 
 pub fn mark(repair: &Repair) -> String {
     format!("{MARK}{} -->", repair.digest())
 }
 
-pub fn body(repair: &Repair, run: &Run) -> Scrubbed {
+pub fn body(repair: &Repair, run: Option<&Run>) -> Scrubbed {
     let mut templates = documents();
     templates.add_filter("code", code);
     templates.add_filter("prose", prose);
-    let values = context!(repair => Value::from(Serde(repair)), run => Value::from(Serde(run)));
+    // A hypothesis is a model's own text that nobody has reviewed, so it stays in the evidence.
+    let iterations: Vec<_> =
+        repair.study.iter().flat_map(|study| &study.iterations).map(Iteration::cells).collect();
+    let values = Serde(json!({
+        "repair": repair,
+        "run": run,
+        "proven": repair.proof.sentences(),
+        "is_new": repair.changes.iter().any(|change| change.path.ends_with("/check.yaml")),
+        "spend": repair.study.as_ref().map(|study| study.spend.to_string()),
+        "iterations": iterations,
+    }));
     let text =
         templates.render_str(include_str!("description.md"), values).expect("the built-in template renders");
     let lines = text.split_inclusive('\n').scan(0, |length, line| {
@@ -38,6 +55,13 @@ pub fn body(repair: &Repair, run: &Run) -> Scrubbed {
 
 pub fn withdrawn(body: &str) -> String {
     format!("> **Withdrawn:** the skill passes again without this change.\n\n{body}\n{WITHDRAWN}\n")
+}
+
+pub fn no_change(why: &str) -> Scrubbed {
+    scrub(format!(
+        "One more attempt was made with the requested changes. This stays as it was: {}",
+        code(why)
+    ))
 }
 
 fn code(text: &str) -> String {
@@ -62,7 +86,7 @@ fn prose(text: &str) -> String {
 mod tests {
     use super::*;
     use crate::clock::Time;
-    use crate::outcome::{Proof, Reading, StepChange};
+    use crate::outcome::{Gain, Proof, Reading, Spend, StepChange, Study};
 
     #[test]
     fn the_body_keeps_page_text_harmless() {
@@ -80,15 +104,45 @@ mod tests {
             readings: vec![reading],
             also_proven: vec!["shop/cart".into()],
             caveats,
+            ..Proof::default()
         };
         let repair = Repair {
             skill: "shop/price".into(),
             changes: Vec::new(),
             steps: Scrubbed::new(&vec![step]),
             proof: Scrubbed::new(&proof),
+            aim: Aim::Repair,
+            study: None,
         };
         let run =
             Run { message: Some(scrub("step 2: not found")), ..Run::blank("shop/price", Time::UNIX_EPOCH) };
-        insta::assert_snapshot!(body(&repair, &run));
+        insta::assert_snapshot!(body(&repair, Some(&run)));
+    }
+
+    #[test]
+    fn an_improvement_shows_before_and_after_and_each_iteration() {
+        let spend =
+            Spend { calls: 4, input_tokens: 9000, output_tokens: 200, usd: Some(0.03), ..Spend::default() };
+        let hypothesis = Some("Tell the owner to merge".into());
+        let iteration = Iteration {
+            number: 1,
+            passed: true,
+            score: 100,
+            turns: 3,
+            duration_ms: 4200,
+            spend: spend.clone(),
+            hypothesis,
+            ..Iteration::default()
+        };
+        let gains = vec![Gain { what: "median time".into(), before: "2.1s".into(), after: "12ms".into() }];
+        let repair = Repair {
+            aim: Aim::Optimize(Objective::Latency),
+            skill: "shop/price".into(),
+            changes: Vec::new(),
+            steps: Scrubbed::default(),
+            proof: Scrubbed::new(&Proof { passed: 3, cases: 1, gains, ..Proof::default() }),
+            study: Some(Scrubbed::new(&Study { iterations: vec![iteration], spend, ..Study::default() })),
+        };
+        insta::assert_snapshot!(format!("{}\n\n{}", title(&repair), body(&repair, None)));
     }
 }

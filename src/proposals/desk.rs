@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::client::Client;
-use super::{GitHubSettings, pull_request};
+use super::reviews::{self, Requested};
+use super::{GitHubSettings, description, pull_request};
 use crate::checkout;
 use crate::clock::Time;
 use crate::diagnostic::Diagnostic;
-use crate::outcome::{Proposal, ProposalKind, Repair, Run};
+use crate::outcome::{Aim, Proposal, ProposalKind, Repair, Run};
 use crate::store::{StateDir, file_name};
 use crate::template::Scope;
 
@@ -35,13 +36,13 @@ pub struct Desk<'a> {
 }
 
 impl Desk<'_> {
-    /// `run` is the failure that the repair mends.
-    pub async fn propose(&self, repair: &Repair, run: &Run) -> Result<Offered, Trouble> {
-        if !repair.changes.iter().all(|change| change.fits(self.root)) {
+    /// `run` is the failure that it mends, if it is a repair.
+    pub async fn propose(&self, repair: &Repair, run: Option<&Run>) -> Result<Offered, Trouble> {
+        if !repair.fits(self.root) {
             return Ok(Offered::Declined("the skill's files have changed since it was repaired".into()));
         }
         let Some(settings) = self.github else {
-            let path = self.patch_path(&repair.skill)?;
+            let path = self.patch_path(&repair.skill, repair.aim)?;
             fs::write(&path, repair.patch())?;
             return Ok(Offered::Open(Proposal {
                 kind: ProposalKind::Patch,
@@ -56,11 +57,27 @@ impl Desk<'_> {
     pub async fn withdraw(&self, skill: &str) -> Result<(), Trouble> {
         match self.github {
             Some(settings) => pull_request::withdraw(&Client::new(settings, &self.scope)?, skill).await,
-            None => match fs::remove_file(self.patch_path(skill)?) {
+            None => match fs::remove_file(self.patch_path(skill, Aim::Repair)?) {
                 Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
                 _ => Ok(()),
             },
         }
+    }
+
+    /// What maintainers have asked of a change's pull request, `after` the review with that id.
+    pub async fn requested_changes(&self, repair: &Repair, after: u64) -> Result<Option<Requested>, Trouble> {
+        let Some(settings) = self.github else { return Ok(None) };
+        let client = Client::new(settings, &self.scope)?;
+        let Some(pull) = pull_request::open_for(&client, repair).await? else { return Ok(None) };
+        reviews::requested(&client, pull, after).await
+    }
+
+    pub async fn report_no_change(&self, requested: &Requested, why: &str) -> Result<(), Trouble> {
+        let Some(settings) = self.github else { return Ok(()) };
+        let client = Client::new(settings, &self.scope)?;
+        let route = format!("/repos/{}/{}/issues/{}/comments", client.owner, client.name, requested.pull);
+        let comment = serde_json::json!({"body": description::no_change(why)});
+        client.write(client.api.post::<_, serde_json::Value>(route, Some(&comment))).await.map(drop)
     }
 
     /// Says where proposals would go, having checked that they could.
@@ -78,8 +95,9 @@ impl Desk<'_> {
         Ok(format!("pull requests on {}/{}", client.owner, client.name))
     }
 
-    fn patch_path(&self, skill: &str) -> io::Result<PathBuf> {
-        Ok(self.state.folder("proposals")?.join(file_name(&skill.replace('/', "--")) + ".patch"))
+    fn patch_path(&self, skill: &str, aim: Aim) -> io::Result<PathBuf> {
+        let ending = if aim == Aim::Repair { ".patch" } else { ".improve.patch" };
+        Ok(self.state.folder("proposals")?.join(file_name(&skill.replace('/', "--")) + ending))
     }
 }
 

@@ -7,6 +7,7 @@ mod client;
 mod description;
 mod desk;
 mod pull_request;
+mod reviews;
 mod settings;
 
 pub use desk::{Desk, Offered, Trouble};

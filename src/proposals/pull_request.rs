@@ -8,23 +8,23 @@ use super::branch::Branch;
 use super::client::Client;
 use super::{Offered, Trouble, description};
 use crate::diagnostic::Diagnostic;
-use crate::outcome::{Proposal, ProposalKind, Repair, Run};
+use crate::outcome::{Aim, Proposal, ProposalKind, Repair, Run};
 
 pub async fn propose(
     client: &Client<'_>,
     folder: &str,
     repair: &Repair,
-    run: &Run,
+    run: Option<&Run>,
 ) -> Result<Offered, Trouble> {
     let default_branch = client.repository().await?.default_branch;
     let base_name = client.settings.base.clone().or(default_branch).unwrap_or_default();
-    let branch = Branch { client, name: client.settings.branch(&repair.skill), folder };
+    let branch = Branch { client, name: client.settings.branch(&repair.skill, repair.aim), folder };
     let no_base = || {
         Diagnostic::new(format!("the repository has no branch {base_name}"))
             .help("check `base` in healing/policy.yaml")
     };
     let base = branch.tip(&base_name).await?.ok_or_else(no_base)?;
-    if !branch.has(&base, repair, |change| &change.before).await? {
+    if !branch.has(&base, repair, |change| change.before.as_ref()).await? {
         let error =
             Diagnostic::new(format!("the skill's files on {base_name} are not the ones that were repaired"));
         return Err(error.help("push or pull, so that this checkout and that branch agree").into());
@@ -68,7 +68,9 @@ pub async fn propose(
 /// The reason goes into the body, in the same call that closes it, so that no crash can leave one without the other.
 pub async fn withdraw(client: &Client<'_>, skill: &str) -> Result<(), Trouble> {
     let pulls = client.api.pulls(&client.owner, &client.name);
-    for pull in of_branch(client, &client.settings.branch(skill)).await?.into_iter().filter(is_open) {
+    for pull in
+        of_branch(client, &client.settings.branch(skill, Aim::Repair)).await?.into_iter().filter(is_open)
+    {
         if let Some(body) = pull.body.filter(|body| body.contains(description::MARK)) {
             client
                 .write(
@@ -82,6 +84,12 @@ pub async fn withdraw(client: &Client<'_>, skill: &str) -> Result<(), Trouble> {
         }
     }
     Ok(())
+}
+
+/// The number of the open pull request that carries a change.
+pub async fn open_for(client: &Client<'_>, repair: &Repair) -> Result<Option<u64>, Trouble> {
+    let all = of_branch(client, &client.settings.branch(&repair.skill, repair.aim)).await?;
+    Ok(all.into_iter().find(is_open).map(|pull| pull.number))
 }
 
 async fn decorate(client: &Client<'_>, number: u64) -> Result<(), Trouble> {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::diagnostic::Located;
+use crate::outcome::Aim;
 use crate::template::Template;
 
 /// Where pull requests go. Without this, a proposal is a patch in `.skillkeeper/proposals/`.
@@ -29,8 +30,14 @@ pub struct GitHubSettings {
 }
 
 impl GitHubSettings {
-    pub fn branch(&self, skill: &str) -> String {
+    pub fn branch(&self, skill: &str, aim: Aim) -> String {
         let prefix = self.branch_prefix.as_deref().unwrap_or("skillkeeper/");
+        let stem = prefix.trim_end_matches(['/', '-']);
+        let prefix = if aim == Aim::Repair {
+            prefix.to_owned()
+        } else {
+            format!("{stem}-improve/").trim_start_matches('-').into()
+        };
         let allowed = |c: char| {
             if c.is_ascii_alphanumeric() || "/_-".contains(c) {
                 c.to_string()

@@ -6,7 +6,7 @@ use super::perform::{Doing, only};
 use super::query::query;
 use super::settle::Vigil;
 use super::{Execution, Fault, Taken};
-use crate::browser::{BrowserError, FieldKind, Handle, Unready};
+use crate::browser::{BrowserError, FieldKind, Gate, Handle, Unready};
 use crate::diagnostic::quoted;
 use crate::skills::{Action, Gesture, Planned, Read, Target};
 
@@ -32,6 +32,29 @@ impl Execution<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Calls one of the page's WebMCP tools, as an action under this gate.
+    pub async fn call_page_tool(
+        &mut self,
+        name: &str,
+        values: &Value,
+        gate: Gate,
+        irreversible: bool,
+    ) -> Result<String, Fault> {
+        let timeout = self.skill.contract().step_timeout().0;
+        self.actions += 1;
+        self.committed = self.committed.or(irreversible.then_some(self.actions));
+        let page = self.page_is_usable()?;
+        page.set_gate(Some(gate));
+        page.begin_action(self.actions, false);
+        let result = page.call_page_tool(name, values).await;
+        self.aftermath(timeout).await?;
+        match result {
+            // It has run, and led to another page.
+            Err(BrowserError::Stale) => Ok(String::new()),
+            other => other?.map_err(|thrown| Fault::Ineffective(format!("threw {}", quoted(&thrown)))),
+        }
     }
 
     pub(super) async fn act_on_element(

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use super::failure::INQUEST;
 use super::{Execution, Fault};
+use crate::browser::Kind;
+use crate::diagnostic::quoted;
 use crate::outcome::Trace;
 use crate::secret::{scrub, scrub_also};
 use crate::skills::{FileKind, Planned};
@@ -18,7 +20,7 @@ const SHORTEST_CREDENTIAL: usize = 12;
 
 impl Execution<'_> {
     /// The caller has scrubbed or masked the content. It gives the file's path.
-    fn keep_file(&mut self, name: &str, content: &[u8]) -> Result<String, Fault> {
+    pub fn keep_file(&mut self, name: &str, content: &[u8]) -> Result<String, Fault> {
         let name = file_name(&scrub(name));
         let Some((folder, prefix)) = &self.keep else { return Ok(name) };
         self.rig.state.folder("evidence")?;
@@ -71,15 +73,7 @@ impl Execution<'_> {
 
     /// Keeps a picture and a snapshot of the page. It gives the run's cookies, to be hidden in whatever else is kept.
     pub(super) async fn keep_failure(&mut self, fault: &Fault) -> Vec<String> {
-        let cookies = match self.page() {
-            Some(page) => page.cookies().await.unwrap_or_default(),
-            None => self.http.cookies.clone(),
-        };
-        let cookies: Vec<String> = cookies
-            .into_iter()
-            .map(|cookie| cookie.value)
-            .filter(|value| value.len() >= SHORTEST_CREDENTIAL)
-            .collect();
+        let cookies = self.credentials_in_cookies().await;
         if let Some(page) = self.page().filter(|_| self.page_answers(fault)) {
             page.set_deadline(INQUEST);
             let (picture, outline) = (page.screenshot(&cookies).await, page.outline().await);
@@ -93,6 +87,41 @@ impl Execution<'_> {
             }
         }
         cookies
+    }
+
+    /// Of the page as it is now, if it answers.
+    pub async fn picture(&self) -> Option<Vec<u8>> {
+        self.page()?.screenshot(&self.credentials_in_cookies().await).await.ok()
+    }
+
+    pub async fn credentials_in_cookies(&self) -> Vec<String> {
+        let cookies = match self.page() {
+            Some(page) => page.cookies().await.unwrap_or_default(),
+            None => self.http.cookies.clone(),
+        };
+        cookies
+            .into_iter()
+            .map(|cookie| cookie.value)
+            .filter(|value| value.len() >= SHORTEST_CREDENTIAL)
+            .collect()
+    }
+
+    /// Failed requests and console errors so far, each with the number of actions before it.
+    pub fn troubles(&self) -> Vec<(usize, String)> {
+        let notices = self.page().map(|page| page.notices()).unwrap_or_default();
+        let failed = self.exchanges(|exchange| exchange.went_wrong() && exchange.kind != Kind::Other);
+        let failed = failed.iter().map(|exchange| (exchange.action, super::triage::account(exchange)));
+        let said = [
+            ("console error", notices.console_errors),
+            ("uncaught", notices.exceptions),
+            ("a dialog was dismissed", notices.dismissed),
+        ];
+        let said = said.into_iter().flat_map(|(kind, notices)| {
+            notices.into_iter().map(move |(action, text)| (action, format!("{kind}: {}", quoted(&text))))
+        });
+        let mut all: Vec<_> = failed.chain(said).collect();
+        all.sort_by_key(|(action, _)| *action);
+        all
     }
 
     pub(super) fn trace(&self) -> Trace {

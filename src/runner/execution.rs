@@ -42,9 +42,19 @@ pub enum Taken {
     Previewed,
 }
 
+/// Who chooses the steps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Chooser {
+    Route,
+    /// A supervisor may set gates.
+    Trial,
+    /// As in a trial. It always has a page, whose JSON replies are kept.
+    Model,
+}
+
 pub struct Execution<'a> {
-    pub(super) rig: &'a Rig,
-    pub(super) skill: &'a Skill,
+    pub rig: &'a Rig,
+    pub skill: &'a Skill,
     pub site: Site,
     pub scope: Scope,
     /// A route of requests alone has none.
@@ -64,8 +74,8 @@ pub struct Execution<'a> {
     /// The number of the first irreversible action that was sent.
     pub(super) committed: Option<usize>,
     /// Where files go, and what their names start with. A trial keeps none.
-    pub(super) keep: Option<(PathBuf, String)>,
-    pub(super) files: Vec<String>,
+    pub keep: Option<(PathBuf, String)>,
+    pub files: Vec<String>,
     to_skip: usize,
 }
 
@@ -90,13 +100,12 @@ impl Skill {
 }
 
 impl<'a> Execution<'a> {
-    /// With `gated`, a supervisor may set gates.
     pub async fn start(
         rig: &'a Rig,
         skill: &'a Skill,
         case: &Case,
         baseline: Option<&Walk>,
-        gated: bool,
+        chooser: Chooser,
     ) -> Result<Self, Fault> {
         let (contract, scope) = (skill.contract(), skill.scope(&rig.vault, case)?);
         let site = Site::of(skill, &scope)?;
@@ -109,7 +118,7 @@ impl<'a> Execution<'a> {
             .unwrap_or_default();
         let http = Http::new(rig, skill, &scope, session.cookies.clone())?;
         let mut context = None;
-        if skill.needs_browser() {
+        if skill.needs_browser() || chooser == Chooser::Model {
             let own = site.clone();
             let options = Options {
                 viewport: Some((contract.viewport.0, contract.viewport.1)),
@@ -118,7 +127,8 @@ impl<'a> Execution<'a> {
                 proxy: http.proxy.clone(),
                 headers: http.headers.clone(),
                 is_own: Some(Arc::new(move |url| own.allows(url))),
-                gated,
+                gated: chooser != Chooser::Route,
+                keeps_replies: chooser == Chooser::Model,
             };
             let opened = Context::open(&rig.browsers, &rig.browser, options).await.map_err(Fault::Browser)?;
             if contract.session.is_some() {
@@ -217,7 +227,7 @@ impl<'a> Execution<'a> {
         self.context.as_ref()
     }
 
-    pub(super) fn need_page(&self) -> Result<&Context, Fault> {
+    pub fn need_page(&self) -> Result<&Context, Fault> {
         let error = || {
             Diagnostic::new("a route of requests alone has no page to look at")
                 .help("expect its outputs, or add an `open` step")
@@ -235,11 +245,16 @@ impl<'a> Execution<'a> {
         self.url().map(|url| self.site.local(&url)).unwrap_or_default()
     }
 
-    pub(super) fn url(&self) -> Option<Url> {
+    pub fn url(&self) -> Option<Url> {
         self.page()
             .and_then(Context::url)
             .filter(|url| url.as_str() != "about:blank")
             .or_else(|| Some(self.http.exchanges.last()?.url.clone()))
+    }
+
+    /// Whether an irreversible step has been sent.
+    pub fn has_committed(&self) -> bool {
+        self.committed.is_some()
     }
 
     /// The reply to the latest `request` step, even one that failed.

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::triage::{Credentials, Evidence, Finding, triage};
+use super::triage::{Credentials, Evidence, Finding, is_challenge, triage};
 use super::{Execution, Fault};
 use crate::browser::{BrowserError, Facts, Kind};
 use crate::clock::brief;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
 use crate::skills::target::Words;
-use crate::skills::{Action, Planned, Skill};
+use crate::skills::{Action, Mode, Planned, Skill};
 
 /// A page that has just failed gets this long to answer each question about it.
 pub const INQUEST: Duration = Duration::from_secs(5);
@@ -79,7 +79,9 @@ impl Failure {
     pub fn advise(mut self, skill: &Skill) -> Self {
         let (id, contract) = (skill.id(), skill.contract());
         let next = match (self.cause, &contract.session) {
-            (Cause::Drift | Cause::WrongResult, _) if contract.may_heal() && !skill.steps.is_empty() => {
+            (Cause::Drift | Cause::WrongResult, _)
+                if contract.may_heal() && skill.mode() != Mode::Command =>
+            {
                 format!("skillkeeper heal {id}")
             }
             (Cause::Blocked, _) => {
@@ -129,6 +131,13 @@ impl Execution<'_> {
             _ => {}
         }
         failure
+    }
+
+    /// Whether the page is a CAPTCHA or a bot wall, though no step has failed on it.
+    pub async fn is_walled(&self) -> bool {
+        let Some(page) = self.page() else { return false };
+        let status = page.document().and_then(|document| document.status);
+        page.facts().await.is_ok_and(|facts| is_challenge(&facts, status))
     }
 
     async fn evidence(&self, fault: &Fault, planned: Option<&Planned>) -> Evidence {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::browser::{BrowserError, Unready};
 use crate::diagnostic::Diagnostic;
+use crate::outcome::Cause;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Fault {
@@ -13,6 +14,9 @@ pub enum Fault {
     Browser(BrowserError),
     #[error("another job that writes to the site held it past the deadline")]
     Busy,
+    /// Trouble of ours that has its cause already, such as a model that is out of reach.
+    #[error("{1}")]
+    Ours(Cause, String),
     #[error("the page stopped answering")]
     Hung,
     #[error("the run did not end within its `timeout`")]
@@ -63,8 +67,18 @@ impl Fault {
     }
 
     pub fn is_ours(&self) -> bool {
-        matches!(self, Self::Config(_) | Self::Busy)
-            || matches!(self, Self::Browser(error) if !matches!(error, BrowserError::Stale))
+        self.own_cause().is_some()
+    }
+
+    /// For trouble on our side, which needs no evidence to explain it.
+    pub fn own_cause(&self) -> Option<Cause> {
+        match self {
+            Self::Config(_) => Some(Cause::Config),
+            Self::Busy => Some(Cause::Busy),
+            Self::Ours(cause, _) => Some(*cause),
+            Self::Browser(error) if !matches!(error, BrowserError::Stale) => Some(Cause::Browser),
+            _ => None,
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use url::Url;
 use super::perform::Doing;
 use super::{Execution, Fault, Rig, Taken, jar};
 use crate::browser::{Cookie, Exchange, Gate, Kind, Outgoing};
-use crate::diagnostic::{Diagnostic, quoted};
+use crate::diagnostic::{Diagnostic, quoted, root_cause};
 use crate::secret::Secret;
 use crate::skills::{Request, Skill};
 use crate::template::{Scope, Template, escape};
@@ -296,7 +296,7 @@ fn kind_of_text(text: &str) -> &'static str {
 }
 
 /// A reply may hand out a token that nobody declared, and that has no place in a baseline.
-fn without_credentials(reply: &Value) -> Value {
+pub fn without_credentials(reply: &Value) -> Value {
     let is_credential = |key: &str| {
         ["token", "secret", "password", "session", "apikey"]
             .iter()
@@ -316,8 +316,4 @@ fn without_credentials(reply: &Value) -> Value {
         }
         other => other.clone(),
     }
-}
-
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }

@@ -7,9 +7,18 @@ use serde_json::Value;
 use super::perform::Doing;
 use super::settle::Vigil;
 use super::{Execution, Fault, Manner, outputs, triage};
+use crate::browser::Context;
 use crate::diagnostic::{Diagnostic, Located, quoted};
 use crate::skills::{Action, Case, Expectation};
 use crate::template::{Template, escape};
+
+/// How far a contract holds.
+pub struct Tally {
+    /// For each of the case's expectations.
+    pub met: Vec<bool>,
+    /// How many outputs match a `forbid`.
+    pub forbidden: usize,
+}
 
 impl Execution<'_> {
     /// Expectations are awaited. What must be absent is looked for last, once the page has settled.
@@ -34,13 +43,37 @@ impl Execution<'_> {
         }
     }
 
+    /// Each expectation by itself, as things stand now.
+    pub async fn tally(&mut self, case: &Case) -> Tally {
+        self.scope.bindings = None;
+        let mut met = Vec::new();
+        for expectation in &case.expect {
+            let shown = self.page_holds(std::slice::from_ref(expectation), true).await;
+            met.push(shown.is_ok() && outputs::meet(expectation, &self.scope).is_ok());
+        }
+        Tally {
+            met,
+            forbidden: outputs::forbidden(self.skill.contract(), &self.scope)
+                .map_or(0, |faults| faults.len()),
+        }
+    }
+
     async fn holds(&mut self, case: &Case, with_absences: bool) -> Result<(), Fault> {
         self.scope.bindings = None;
+        self.page_holds(&case.expect, with_absences).await?;
+        outputs::judge(self.skill.contract(), case, &self.scope)
+    }
+
+    async fn page_holds(
+        &self,
+        expectations: &[Located<Expectation>],
+        with_absences: bool,
+    ) -> Result<(), Fault> {
         if self.page().is_some() {
             self.page_is_usable()?;
         }
         let mut texts: Vec<(&Located<Expectation>, String, bool)> = Vec::new();
-        for expectation in &case.expect {
+        for expectation in expectations {
             let text = |template: &Template| {
                 self.scope.text(template).map_err(|error| self.skill.in_contract(&expectation.span, error))
             };
@@ -80,13 +113,14 @@ impl Execution<'_> {
         {
             return Err(Fault::BadReply);
         }
-        outputs::judge(self.skill.contract(), case, &self.scope)
+        Ok(())
     }
 
     /// With no page, the last reply stands in for one.
     async fn shows(&self, texts: &[&str]) -> Result<Vec<bool>, Fault> {
         let fold = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        match (self.page(), self.last_reply()) {
+        let opened = self.page().and_then(Context::url).filter(|url| url.has_host());
+        match (opened, self.last_reply()) {
             _ if texts.is_empty() => Ok(Vec::new()),
             (None, Some(reply)) => {
                 let body = fold(&reply.as_str().map_or_else(|| reply.to_string(), String::from));

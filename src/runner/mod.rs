@@ -25,10 +25,12 @@ mod site;
 mod totp;
 mod triage;
 
+pub use attempt::Driver;
 pub use baseline::{Baseline, Sighting, Walk};
-pub use execution::{Execution, Manner, Taken};
+pub use execution::{Chooser, Execution, Manner, Taken};
 pub use fault::Fault;
-pub use http::parse_proxy;
+pub use http::{client, parse_proxy, without_credentials};
+pub use judge::Tally;
 pub use rig::Rig;
 pub use run::{Finished, Order, Purpose, run};
 pub use sessions::Sessions;

@@ -6,28 +6,32 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Fault;
-use crate::diagnostic::{Diagnostic, quoted};
+use crate::diagnostic::{Diagnostic, Located, quoted};
 use crate::skills::{Case, Contract, Expectation, OutputRule};
 use crate::template::Scope;
 
 pub const LARGEST_OUTPUT: usize = 1 << 20;
 
-pub fn judge(contract: &Contract, case: &Case, scope: &Scope) -> Result<(), Fault> {
-    for expectation in &case.expect {
-        let Expectation::Output(name, rules) = &expectation.value else { continue };
-        let unmet = |message| Err(Fault::Unmet { message, span: expectation.span.clone() });
-        let Some(value) = scope.outputs.get(name).filter(|value| !value.is_null()) else {
-            return unmet(format!("there is no output `{name}`"));
-        };
-        if rules.is_empty() && texts(value).iter().all(String::is_empty) {
-            return unmet(format!("`{name}` is empty"));
-        }
-        for rule in rules {
-            if let Some(wanted) = broken(rule, value, scope)? {
-                return unmet(format!("`{name}` is {}, and should {wanted}", shown(value)));
-            }
+pub fn meet(expectation: &Located<Expectation>, scope: &Scope) -> Result<(), Fault> {
+    let Expectation::Output(name, rules) = &expectation.value else { return Ok(()) };
+    let unmet = |message| Err(Fault::Unmet { message, span: expectation.span.clone() });
+    let Some(value) = scope.outputs.get(name).filter(|value| !value.is_null()) else {
+        return unmet(format!("there is no output `{name}`"));
+    };
+    if rules.is_empty() && texts(value).iter().all(String::is_empty) {
+        return unmet(format!("`{name}` is empty"));
+    }
+    for rule in rules {
+        if let Some(wanted) = broken(rule, value, scope)? {
+            return unmet(format!("`{name}` is {}, and should {wanted}", shown(value)));
         }
     }
+    Ok(())
+}
+
+/// One fault for each match of a `forbid`.
+pub fn forbidden(contract: &Contract, scope: &Scope) -> Result<Vec<Fault>, Diagnostic> {
+    let mut faults = Vec::new();
     for pattern in &contract.forbid {
         for (name, text) in scope
             .outputs
@@ -37,10 +41,16 @@ pub fn judge(contract: &Contract, case: &Case, scope: &Scope) -> Result<(), Faul
             if pattern.extract(scope, &text)?.is_some() {
                 let message =
                     format!("`{name}` is {}, which matches the forbidden /{}/", quoted(&text), pattern.value);
-                return Err(Fault::Unmet { message, span: pattern.span.clone() });
+                faults.push(Fault::Unmet { message, span: pattern.span.clone() });
             }
         }
     }
+    Ok(faults)
+}
+
+pub fn judge(contract: &Contract, case: &Case, scope: &Scope) -> Result<(), Fault> {
+    case.expect.iter().try_for_each(|expectation| meet(expectation, scope))?;
+    forbidden(contract, scope)?.into_iter().try_for_each(Err)?;
     let Some(schema) = &contract.schema else { return Ok(()) };
     jsonschema::validate(schema, &Value::Object(scope.outputs.clone())).map_err(|error| Fault::Unmet {
         message: format!(

@@ -9,10 +9,10 @@ use tokio::time::Instant;
 
 use super::attempt::{Attempt, Terms, attempt};
 use super::failure::Failure;
-use super::{Baseline, Fault, Rig, Site};
+use super::{Baseline, Driver, Fault, Rig, Site};
 use crate::clock::{self, Time, brief};
 use crate::diagnostic::{Diagnostic, Located};
-use crate::outcome::{Cause, Evidence, Run, Trace, Verdict, Warning, new_run_id};
+use crate::outcome::{Cause, Evidence, Run, Trace, Verdict, Warning};
 use crate::secret::{Scrubbed, scrub_also};
 use crate::skills::{Action, Case, Irreversible, Mode, Skill};
 use crate::store::FileLock;
@@ -21,10 +21,14 @@ use crate::template::Template;
 const CERTIFICATE_NOTICE: TimeDelta = TimeDelta::days(14);
 
 pub struct Order<'a> {
+    /// The run's id, which names its evidence folder.
+    pub id: String,
     pub purpose: Purpose,
     pub baseline: Option<&'a Baseline>,
     /// The wait before the second attempt, which lets a short deploy end.
     pub confirm_after: Duration,
+    /// A skill in agent mode needs one. With a route, it finishes the job if the second attempt drifts too.
+    pub driver: Option<&'a dyn Driver>,
 }
 
 pub enum Purpose {
@@ -60,18 +64,18 @@ impl Skill {
     }
 
     fn can_commit(&self) -> bool {
-        self.mode() == Mode::Command || self.steps.iter().any(|planned| planned.step.irreversible)
+        self.mode() != Mode::Route || self.steps.iter().any(|planned| planned.step.irreversible)
     }
 }
 
 pub async fn run(rig: &Rig, skill: &Skill, order: Order<'_>) -> Finished {
     let (started_at, started) = (clock::now(), Instant::now());
-    let id = new_run_id(started_at);
+
     let mut progress = Progress::default();
-    if let Err(fault) = go_through(rig, skill, &order, &id, &mut progress).await {
+    if let Err(fault) = go_through(rig, skill, &order, &mut progress).await {
         progress.attempts.push(Failure::plain(skill, &fault).into());
     }
-    let mut finished = conclude(skill, progress, id, started_at, started.elapsed());
+    let mut finished = conclude(skill, progress, order.id, started_at, started.elapsed());
     if !finished.trace.files.is_empty() {
         let path = rig.evidence_folder(&finished.run.run).to_string_lossy().into_owned();
         finished.run.evidence = Some(Evidence { path, url: None });
@@ -84,7 +88,6 @@ async fn go_through(
     rig: &Rig,
     skill: &Skill,
     order: &Order<'_>,
-    id: &str,
     progress: &mut Progress,
 ) -> Result<(), Fault> {
     let (cases, commit) = match &order.purpose {
@@ -99,8 +102,9 @@ async fn go_through(
                 case,
                 baseline: order.baseline.and_then(|baseline| baseline.cases.get(number)),
                 commit,
+                driver: order.driver.filter(|_| is_second || skill.mode() == Mode::Agent),
                 clean_up: matches!(order.purpose, Purpose::Check),
-                run: id,
+                run: &order.id,
                 file_prefix: prefix
                     .into_iter()
                     .filter_map(|(applies, text)| applies.then_some(text))
@@ -160,6 +164,7 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
     let Progress { attempts, unconfirmed, committed, slowest } = progress;
     let failed = attempts.iter().enumerate().find(|(_, attempt)| attempt.failure.is_some());
     let flaked = unconfirmed.as_ref().map(|(case, attempt)| (*case, attempt));
+    let is_flaky = flaked.is_some() && !attempts[0].fell_back;
     let (case, shown) = failed.or(flaked).unwrap_or((0, &attempts[0]));
     let failure =
         shown.failure.clone().map(|failure| if failed.is_some() { failure.advise(skill) } else { failure });
@@ -181,9 +186,7 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
         skill: skill.id().to_owned(),
         run: id,
         verdict: confirmed
-            .map_or(if failure.is_some() { Verdict::Flaky } else { Verdict::Pass }, |failure| {
-                failure.cause.verdict()
-            }),
+            .map_or(if is_flaky { Verdict::Flaky } else { Verdict::Pass }, |failure| failure.cause.verdict()),
         cause: confirmed.map(|failure| failure.cause),
         step: failure.as_ref().and_then(|failure| failure.step),
         case: failure.as_ref().map(|_| case),
@@ -195,6 +198,7 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
         duration_ms: clock::millis(duration),
         evidence: None,
         hash: Some(skill.hash.clone()),
+        spend: None,
     };
     let walks = || Scrubbed::new(&attempts.iter().map(|attempt| attempt.walk.clone()).collect());
     let baseline =
@@ -223,6 +227,9 @@ fn warnings(
             .iter()
             .find_map(|attempt| attempt.cleanup_trouble.clone())
             .map(|trouble| (Warning::Cleanup, trouble)),
+        passed_in
+            .filter(|_| attempts[0].fell_back)
+            .map(|_| (Warning::Fallback, "a model finished the job from there".to_owned())),
     ];
     warnings.into_iter().flatten().collect()
 }

@@ -43,6 +43,11 @@ impl Site {
         self.base.as_ref()
     }
 
+    /// Its own host first.
+    pub fn hosts(&self) -> &[String] {
+        &self.hosts
+    }
+
     /// Its host and port.
     pub fn authority(&self) -> &str {
         self.base.as_ref().map_or("", |base| &base[url::Position::BeforeHost..url::Position::AfterPort])

@@ -51,11 +51,8 @@ pub struct Finding {
 pub fn triage(fault: &Fault, evidence: &Evidence) -> Finding {
     let found = |cause| move |because| Finding { cause, because: Some(because) };
     let by_itself = |cause| Finding { cause, because: None };
-    match fault {
-        Fault::Config(_) => return by_itself(Cause::Config),
-        Fault::Busy => return by_itself(Cause::Busy),
-        _ if fault.is_ours() => return by_itself(Cause::Browser),
-        _ => {}
+    if let Some(cause) = fault.own_cause() {
+        return by_itself(cause);
     }
     None.or_else(|| {
         evidence

@@ -1,4 +1,4 @@
-//! `check.yaml`: what must be true when the job is done. No code writes to it.
+//! `check.yaml`: what must be true when the job is done. No code changes one.
 
 use std::sync::Arc;
 
@@ -177,6 +177,22 @@ impl Contract {
             expect: self.expect.iter().chain(&case.expect).cloned().collect(),
         };
         [&own].into_iter().chain(&self.cases).chain(&self.holdout).map(whole).collect()
+    }
+
+    /// The outputs that an expectation names, or that the schema requires.
+    pub fn outputs(&self) -> impl Iterator<Item = String> {
+        let expected = self.expectations().filter_map(|expectation| match expectation {
+            Expectation::Output(name, _) => Some(name.as_str()),
+            _ => None,
+        });
+        let required = self.schema.iter().filter_map(|schema| schema["required"].as_array()).flatten();
+        expected.chain(required.filter_map(Value::as_str)).map(String::from)
+    }
+
+    /// Of every case.
+    pub fn expectations(&self) -> impl Iterator<Item = &Expectation> {
+        let further = self.cases.iter().chain(&self.holdout).flat_map(|case| &case.expect);
+        self.expect.iter().chain(further).map(|expectation| &expectation.value)
     }
 
     /// The cases that a check runs.

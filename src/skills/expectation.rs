@@ -99,6 +99,16 @@ impl Expectation {
 }
 
 impl OutputRule {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Matches(_) => "matches",
+            Self::Equals(_) => "equals",
+            Self::Contains(_) => "contains",
+            Self::Min(_) => "min",
+            Self::Max(_) => "max",
+        }
+    }
+
     pub fn template(&self) -> &Template {
         match self {
             Self::Matches(Pattern(text))

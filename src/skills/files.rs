@@ -16,6 +16,7 @@ pub struct Files {
     pub route: Option<Arc<Route>>,
     /// `SKILL.md`.
     pub guide: Option<Arc<Source>>,
+    pub strategy: Option<Arc<Source>>,
 }
 
 impl Files {
@@ -26,7 +27,13 @@ impl Files {
         let contract = Source::read_yaml(root, &format!("skills/{id}/check"))?;
         let route = Source::read_yaml(root, &format!("skills/{id}/route"))?;
         let guide = Source::read(root, &format!("skills/{id}/SKILL.md"))?;
-        Ok(Self { folder: root.join("skills").join(id), guide, ..Self::parse(id, contract, route)? })
+        let strategy = Source::read(root, &format!("skills/{id}/strategy.md"))?;
+        Ok(Self {
+            folder: root.join("skills").join(id),
+            guide,
+            strategy,
+            ..Self::parse(id, contract, route)?
+        })
     }
 
     pub fn parse(
@@ -41,7 +48,13 @@ impl Files {
             contract_source: contract,
             route: route.map(Route::parse).transpose()?.map(Arc::new),
             guide: None,
+            strategy: None,
         })
+    }
+
+    /// From the workspace's root.
+    pub fn path_of(&self, name: &str) -> String {
+        format!("skills/{}/{name}", self.id)
     }
 
     /// A file that the skill names, which must lie in its folder, through any links.

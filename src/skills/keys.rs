@@ -26,6 +26,11 @@ const ALIASES: [(&str, &str); 10] = [
 pub struct Chord(pub Vec<String>);
 
 impl Chord {
+    /// Whether it presses the control that has focus, or sends its form.
+    pub fn activates(&self) -> bool {
+        self.0.last().is_some_and(|key| key == "Enter" || key == " ")
+    }
+
     pub fn is_enter(&self) -> bool {
         self.0 == ["Enter"]
     }

@@ -1,11 +1,7 @@
 //! What is valid, and still worth a warning.
 
-use super::{Action, Expectation, Mode, Skill};
+use super::{Action, Expectation, Skill};
 use crate::diagnostic::Diagnostic;
-
-const LONGEST_GUIDE_LINES: usize = 500;
-/// About 5,000 tokens.
-const LONGEST_GUIDE_BYTES: usize = 20_000;
 
 impl Skill {
     pub fn warnings(&self) -> Vec<Diagnostic> {
@@ -13,18 +9,8 @@ impl Skill {
         let draft = self
             .lacks()
             .map(|lack| Diagnostic::new(format!("{id} is a draft, and is never scheduled")).help(lack));
-        let agent = (self.mode() == Mode::Agent && draft.is_none()).then(|| {
-            Diagnostic::new(format!("{id} has no route or command, so it cannot run"))
-                .help("write its route.yaml")
-        });
-        let guide = self.files.guide.as_ref().filter(|guide| {
-            guide.text.len() > LONGEST_GUIDE_BYTES || guide.text.lines().count() > LONGEST_GUIDE_LINES
-        });
-        let long = guide.map(|guide| {
-            Diagnostic::new(format!("{} is long for an agent to read", guide.path))
-                .help("keep it under 500 lines and 5,000 tokens")
-        });
-        [draft, agent, self.expects_only_its_own_words(), long].into_iter().flatten().collect()
+        let warnings = [draft, self.expects_only_its_own_words()].into_iter().flatten();
+        warnings.chain(self.files.guide_warnings()).collect()
     }
 
     fn expects_only_its_own_words(&self) -> Option<Diagnostic> {

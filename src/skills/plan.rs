@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::route::{MOST_STEPS, Written, too_many_steps};
 use super::{Action, Files, Route, Shelf, Step};
-use crate::diagnostic::{Diagnostic, Place};
+use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::template::{Bindings, Template};
 
 const DEEPEST_USE: usize = 8;
@@ -23,6 +23,14 @@ pub struct Planned {
     pub bindings: Option<Arc<Bindings>>,
     /// When this optional step is skipped, so are this many after it: the rest of an optional `use`.
     pub leads: usize,
+}
+
+impl Planned {
+    /// A step that stands in no file.
+    pub fn alone(step: Step, number: usize, owner: &Arc<Files>) -> Self {
+        let place = Source::new("", "").at(&(0..0));
+        Self { step, number, owner: Arc::clone(owner), index: number - 1, place, bindings: None, leads: 0 }
+    }
 }
 
 #[derive(Default)]

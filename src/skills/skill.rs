@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use sha2::{Digest, Sha256};
 
 use super::plan::Plan;
-use super::{Action, Contract, Files, Mode, Planned, Route, names};
+use super::{Action, Contract, Expectation, Files, Mode, Planned, Route, Step, names};
 use crate::diagnostic::{Diagnostic, Located, Source};
 
 /// Every skill folder of a workspace by id, with the error of each that does not parse.
@@ -21,7 +21,7 @@ pub struct Skill {
     pub used: IndexMap<String, Arc<Files>>,
     pub steps: Vec<Planned>,
     pub cleanup: Vec<Planned>,
-    /// Of its contract and route, and those of the skills that it uses.
+    /// Of its contract and route, and those of the skills that it uses. In agent mode, of its texts too.
     pub hash: String,
 }
 
@@ -34,8 +34,11 @@ impl Skill {
                 hash.update(Sha256::digest(&source.text));
             }
         }
-        let skill =
-            Self { files: Arc::clone(files), used, steps, cleanup, hash: hex::encode(&hash.finalize()[..8]) };
+        let mut skill = Self { files: Arc::clone(files), used, steps, cleanup, hash: String::new() };
+        for source in files.guide.iter().chain(&files.strategy).filter(|_| skill.mode() == Mode::Agent) {
+            hash.update(Sha256::digest(&source.text));
+        }
+        skill.hash = hex::encode(&hash.finalize()[..8]);
         skill.check_mode()?;
         names::check(&skill)?;
         Ok(skill)
@@ -56,6 +59,55 @@ impl Skill {
         };
         let shelf = self.used.iter().map(|(id, files)| (id.clone(), rewritten(files))).collect();
         Self::link(&rewritten(&self.files)?, &shelf)
+    }
+
+    /// The same skill with this text as its own route, whether or not it had one.
+    pub fn with_own_route(&self, text: &str, shelf: &Shelf) -> Result<Self, Diagnostic> {
+        Self::link(&self.files_with(text)?, shelf)
+    }
+
+    /// The steps that a `use` would bring in.
+    pub fn steps_of(&self, step: &Step, shelf: &Shelf) -> Result<Vec<Planned>, Diagnostic> {
+        Ok(Plan::of(&self.files_with(&Route::text_of([step]))?, shelf)?.steps)
+    }
+
+    /// Its contract over other steps, which are not held to it.
+    pub fn with_steps(&self, steps: &[Step]) -> Self {
+        let steps = steps
+            .iter()
+            .zip(1..)
+            .map(|(step, number)| Planned::alone(step.clone(), number, &self.files))
+            .collect();
+        Self {
+            files: Arc::clone(&self.files),
+            used: IndexMap::new(),
+            steps,
+            cleanup: Vec::new(),
+            hash: self.hash.clone(),
+        }
+    }
+
+    fn files_with(&self, route: &str) -> Result<Arc<Files>, Diagnostic> {
+        let route = Some(Arc::new(Route::parse(Source::new(self.route_path(), route))?));
+        Ok(Arc::new(Files { route, ..Files::clone(&self.files) }))
+    }
+
+    /// Whether a route with no page could meet its contract.
+    pub fn may_be_requests(&self) -> bool {
+        !self.contract().expectations().any(Expectation::is_about_the_page)
+    }
+
+    pub fn route_path(&self) -> String {
+        self.files
+            .route
+            .as_ref()
+            .map_or_else(|| self.files.path_of("route.yaml"), |route| route.source.path.clone())
+    }
+
+    /// The outputs that its contract is about, and those that its route gives.
+    pub fn outputs(&self) -> IndexSet<String> {
+        let given = self.steps.iter().flat_map(|planned| planned.step.action.outputs()).map(String::from);
+        self.contract().outputs().chain(given).collect()
     }
 
     pub fn id(&self) -> &str {
@@ -93,7 +145,7 @@ impl Skill {
 
     pub fn needs_browser(&self) -> bool {
         let mut steps = self.steps.iter().chain(&self.cleanup);
-        self.mode() == Mode::Route && steps.any(|planned| !matches!(planned.step.action, Action::Request(_)))
+        self.mode() == Mode::Agent || steps.any(|planned| !matches!(planned.step.action, Action::Request(_)))
     }
 
     /// The secrets that it declares, and those that the skills which it uses declare.

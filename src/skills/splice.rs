@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde_json::Value;
+
 use super::route::Written;
 use super::{Action, Route, Step};
 use crate::diagnostic::Source;
@@ -40,6 +42,11 @@ impl Route {
         (same && cleanup(&parsed) == cleanup(self)).then_some(text)
     }
 
+    /// The text of a new file.
+    pub fn text_of<'a>(steps: impl IntoIterator<Item = &'a Step>) -> String {
+        steps.into_iter().fold("steps:\n".to_owned(), |text, step| text + &item(step, "  - ", "\n"))
+    }
+
     fn rearranged(&self, steps: &[Respliced]) -> Option<String> {
         let (text, newline, blocks) = (&self.source.text, self.newline(), self.blocks()?);
         let (first, last) = (blocks.first()?, blocks.last()?);
@@ -63,11 +70,7 @@ impl Route {
                     list += &remains(at + 1);
                 }
                 None => {
-                    let pairs: Vec<String> =
-                        new.step.keys().iter().map(|(key, value)| pair(key, value)).collect();
-                    list += &ended(
-                        dash.to_owned() + &pairs.join(&format!("{newline}{}", " ".repeat(dash.len()))),
-                    );
+                    list += &item(&new.step, dash, newline);
                 }
             }
         }
@@ -169,6 +172,37 @@ impl Route {
     }
 }
 
+/// A new step's lines. JSON is YAML too.
+fn item(step: &Step, dash: &str, newline: &str) -> String {
+    let plain = step.keys().into_iter().map(|(key, value)| pair(key, &value));
+    let pairs: Vec<String> =
+        plain.chain(step.data().into_iter().map(|(key, data)| format!("{key}: {}", flow(&data)))).collect();
+    format!("{dash}{}{newline}", pairs.join(&format!("{newline}{}", " ".repeat(dash.len()))))
+}
+
+fn flow(data: &Value) -> String {
+    match data {
+        Value::Object(fields) => {
+            let pairs: Vec<String> = fields
+                .iter()
+                .map(|(key, value)| format!("{}: {}", flow(&key.as_str().into()), flow(value)))
+                .collect();
+            format!("{{{}}}", pairs.join(", "))
+        }
+        Value::String(text) => scalar_text(text),
+        other => other.to_string(),
+    }
+}
+
+/// Text as YAML that no reader takes for a number, a switch or nothing.
+pub fn scalar_text(text: &str) -> String {
+    let plain = scalar(text, None, true);
+    match serde_saphyr::from_str::<Value>(&plain) {
+        Ok(read) if read == text => plain,
+        _ => Value::from(text).to_string(),
+    }
+}
+
 fn with_pointers(step: &Step) -> Vec<(String, String)> {
     let mut keys: Vec<_> = step.keys().into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
     if let Action::Request(request) = &step.action {
@@ -219,7 +253,7 @@ fn scalar(value: &str, old_start: Option<char>, in_braces: bool) -> String {
         || value.contains(" #")
         || value.ends_with(':')
         || (in_braces && value.contains([',', '[', ']', '{', '}']));
-    let double = || serde_json::Value::from(value).to_string();
+    let double = || Value::from(value).to_string();
     match old_start {
         _ if value.contains(char::is_control) => double(),
         Some('"') => double(),

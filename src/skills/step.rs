@@ -102,7 +102,7 @@ impl Step {
         step
     }
 
-    /// Its keys and values as a file has them, the verb first. Maps that no repair edits are left out.
+    /// Its keys and values as a file has them, the verb first. The rest are in [`Self::data`].
     pub fn keys(&self) -> Vec<(&'static str, String)> {
         let flag = |on: bool, value: &str| on.then(|| value.to_owned());
         let own = match &self.action {
@@ -134,13 +134,30 @@ impl Step {
         std::iter::once((self.action.verb(), self.action.argument())).chain(rest).collect()
     }
 
+    /// The keys of a `request` or a `use` that hold more than a line of text.
+    pub fn data(&self) -> Vec<(&'static str, Value)> {
+        let map = |templates: &IndexMap<String, Template>| {
+            let texts = templates.iter().map(|(name, template)| (name.clone(), template.to_string().into()));
+            (!templates.is_empty()).then(|| Value::Object(texts.collect()))
+        };
+        let data = match &self.action {
+            Action::Request(Request { method, headers, body, read, .. }) => vec![
+                ("method", (method != "GET" || body.is_some()).then(|| method.as_str().into())),
+                ("headers", map(headers)),
+                ("body", body.clone()),
+                ("read", map(read)),
+            ],
+            Action::Use { inputs, .. } => vec![("inputs", map(inputs))],
+            _ => Vec::new(),
+        };
+        data.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+    }
+
     /// All of it on one line.
     pub fn describe(&self) -> String {
-        let mut pairs: Vec<String> =
-            self.keys().iter().map(|(key, value)| format!("{key}: {value}")).collect();
-        if let Action::Request(request) = &self.action {
-            pairs.extend(request.read.iter().map(|(name, pointer)| format!("{name}: {pointer}")));
-        }
+        let data = self.data().into_iter().map(|(key, value)| (key, value.to_string()));
+        let pairs: Vec<String> =
+            self.keys().into_iter().chain(data).map(|(key, value)| format!("{key}: {value}")).collect();
         pairs.join(", ")
     }
 }

@@ -8,6 +8,8 @@ mod syntax;
 pub use scope::{Bindings, Scope};
 pub use syntax::{Expr, Part, Template};
 
+use crate::diagnostic::Diagnostic;
+
 /// Names that a template reaches with a dot, and that an input or output therefore cannot take.
 pub const RESERVED: [&str; 3] = ["secret", "env", "run"];
 
@@ -30,4 +32,14 @@ pub fn documents() -> minijinja::Environment<'static> {
     let mut environment = minijinja::Environment::new();
     environment.set_syntax(syntax.expect("the default delimiters"));
     environment
+}
+
+/// For a document that overrides a built-in one.
+pub fn mistake_in(error: minijinja::Error) -> Diagnostic {
+    let place = format!("{}:{}", error.name().unwrap_or_default(), error.line().unwrap_or(1));
+    Diagnostic::new(format!(
+        "{place}: {}",
+        error.detail().map_or_else(|| error.kind().to_string(), String::from)
+    ))
+    .help("mend the template, or delete it to use the built-in one")
 }

@@ -42,6 +42,10 @@ impl Scope {
         Self::new(vault, crate::clock::now().date_naive(), String::new())
     }
 
+    pub fn today(&self) -> NaiveDate {
+        self.today
+    }
+
     pub fn text(&self, template: &Template) -> Result<String, Diagnostic> {
         self.render(template, escape::none)
     }

@@ -78,11 +78,22 @@ impl Template {
 
     /// The same with its fixed text rewritten.
     pub fn map_text(&self, rewrite: impl Fn(&str) -> String) -> Self {
-        let parts = self.parts.iter().map(|part| match part {
-            Part::Text(text) => Part::Text(rewrite(text)),
-            value => value.clone(),
+        self.expand_text(|text| Self::literal(&rewrite(text)))
+    }
+
+    /// The same with a template in place of each fixed text.
+    pub fn expand_text(&self, rewrite: impl Fn(&str) -> Self) -> Self {
+        let parts = self.parts.iter().flat_map(|part| match part {
+            Part::Text(text) => rewrite(text).parts,
+            value => vec![value.clone()],
         });
         parts.collect()
+    }
+}
+
+impl From<Expr> for Template {
+    fn from(expr: Expr) -> Self {
+        Self { parts: vec![Part::Value(expr)] }
     }
 }
 

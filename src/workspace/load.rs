@@ -11,9 +11,11 @@ use url::Url;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Policy, Settings};
+use crate::agent::Profile;
 use crate::alerts::{Channels, Writer};
 use crate::browser::{self, Browsers};
 use crate::diagnostic::{Diagnostic, Located, Source, yaml};
+use crate::model::Prompts;
 use crate::runner::{Rig, parse_proxy};
 use crate::schedules::{Schedule, Timetable};
 use crate::secret::Vault;
@@ -23,8 +25,17 @@ use crate::template::{Scope, Template, escape};
 
 pub type Loaded<T> = Result<T, Diagnostic>;
 
-const WATCHED: [&str; 7] =
-    ["skills", "schedules", "healing", "alerts", "skillkeeper.yaml", "skillkeeper.yml", ".env"];
+const WATCHED: [&str; 9] = [
+    "skills",
+    "schedules",
+    "healing",
+    "alerts",
+    "skillkeeper.yaml",
+    "skillkeeper.yml",
+    "profile.yaml",
+    "profile.yml",
+    ".env",
+];
 
 /// Settings, and the file that they came from if there is one.
 #[derive(Clone, Debug, Default)]
@@ -42,8 +53,12 @@ pub struct Workspace {
     pub policy: Loaded<Filed<Policy>>,
     pub channels: Loaded<Filed<Channels>>,
     pub writer: Loaded<Writer>,
+    pub prompts: Loaded<Prompts>,
+    pub profile: Loaded<Filed<Profile>>,
     pub schedules: Loaded<Vec<Schedule>>,
     pub skills: BTreeMap<String, Loaded<Arc<Skill>>>,
+    /// Each skill's own files, for a route that is not yet written to `use`.
+    pub shelf: Shelf,
     /// Variables that we gave a value to, which a reload keeps.
     suggested: Vec<(String, String)>,
 }
@@ -73,9 +88,12 @@ impl Workspace {
             state: StateDir::of(&root),
             vault: Arc::new(vault),
             writer: Writer::load(&root),
+            prompts: Prompts::load(&root),
+            profile: Filed::read(&root, "profile"),
             schedules: schedules(&root),
             skills: shelf.iter().map(|(id, files)| (id.clone(), link(files))).collect(),
             suggested: Vec::new(),
+            shelf,
             root,
             settings,
             policy,
@@ -94,6 +112,8 @@ impl Workspace {
         keep_good(&mut new.policy, Some(&self.policy), &mut broken);
         keep_good(&mut new.channels, Some(&self.channels), &mut broken);
         keep_good(&mut new.writer, Some(&self.writer), &mut broken);
+        keep_good(&mut new.prompts, Some(&self.prompts), &mut broken);
+        keep_good(&mut new.profile, Some(&self.profile), &mut broken);
         keep_good(&mut new.schedules, Some(&self.schedules), &mut broken);
         for (id, skill) in &mut new.skills {
             keep_good(skill, self.skills.get(id), &mut broken);
@@ -150,6 +170,7 @@ impl Workspace {
             browser: browser::Settings {
                 program,
                 headed: false,
+                page_tools: false,
                 ca_file,
                 secret_names: self.vault.secret_names().map(String::from).collect(),
             },

@@ -3,6 +3,7 @@
 //! A mistake in one file is kept beside the rest, so it stops only what needs that file.
 
 mod load;
+mod outfit;
 mod problems;
 mod select;
 mod settings;

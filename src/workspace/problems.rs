@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Workspace;
 use crate::diagnostic::Diagnostic;
 use crate::runner::Site;
-use crate::skills::{Action, Skill};
+use crate::skills::{Action, Mode, Skill};
 
 #[derive(Default)]
 pub struct Problems {
@@ -22,6 +22,8 @@ impl Workspace {
             self.policy.as_ref().err(),
             self.channels.as_ref().err(),
             self.writer.as_ref().err(),
+            self.prompts.as_ref().err(),
+            self.profile.as_ref().err(),
             self.schedules.as_ref().err(),
         ];
         let skills = self.skills.values().map(|skill| skill.as_ref().err());
@@ -61,6 +63,12 @@ impl Workspace {
                 Diagnostic::new(format!("no schedule covers {id}"))
                     .help("add it to `skills` in a file of schedules/"),
             );
+        }
+        if skill.mode() == Mode::Agent && self.policy.is_ok() && !self.has_model() {
+            let warning = Diagnostic::new(format!("{id} has no route to run, and no model is set"));
+            problems
+                .warnings
+                .push(warning.help("write its route.yaml, or set `model` in healing/policy.yaml"));
         }
         for need in skill.contract().needs.iter().filter(|need| !self.skills.contains_key(need.as_str())) {
             let error = Diagnostic::new(format!("there is no skill `{}`", need.value))

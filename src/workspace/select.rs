@@ -1,10 +1,11 @@
-//! From what a person typed to skills. An id is only ever looked up, so it cannot lead out of `skills/`.
+//! From what a person typed to skills. No id can lead out of `skills/`.
 
 use globset::Glob;
 use indexmap::IndexSet;
 
 use super::Workspace;
 use crate::diagnostic::Diagnostic;
+use crate::skills::{Files, Sketch, Skill};
 
 impl Workspace {
     /// One skill, by its id or by its path as a shell completes it.
@@ -41,6 +42,33 @@ impl Workspace {
             chosen.extend(fitting);
         }
         if chosen.is_empty() { Err(self.nothing_to_run()) } else { Ok(chosen.into_iter().collect()) }
+    }
+
+    /// A skill that does not exist yet, or has only a `SKILL.md`, with a first contract.
+    pub fn sketched(&self, id: &str, sketch: &Sketch) -> Result<Skill, Diagnostic> {
+        let is_part = |part: &str| {
+            part.starts_with(char::is_alphanumeric)
+                && part.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+        };
+        if !id.split('/').all(is_part) || id.len() > 200 {
+            return Err(
+                Diagnostic::new(format!("`{id}` cannot name a skill")).help("write it as in shop/find-price")
+            );
+        }
+        let is_within =
+            |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'));
+        if let Some(other) = self.skills.keys().find(|other| is_within(id, other) || is_within(other, id)) {
+            return Err(Diagnostic::new(format!(
+                "{id} and the skill {other} would lie one inside the other"
+            ))
+            .help("choose another id"));
+        }
+        let files = Files::read(&self.root, id)?;
+        if files.contract_source.is_some() || files.route.is_some() {
+            return Err(Diagnostic::new(format!("the skill {id} exists, and is never written over"))
+                .help("choose another id"));
+        }
+        Skill::link(&sketch.over(files)?, &self.shelf)
     }
 
     fn unknown(&self, word: &str) -> Diagnostic {

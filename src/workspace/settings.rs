@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::Deserialize;
 
+use crate::agent::{Profile, SearchSettings};
 use crate::alerts::Channels;
 use crate::clock::Period;
 use crate::diagnostic::Located;
-use crate::healing::Budget;
+use crate::model::{Budget, ModelSettings};
 use crate::proposals::GitHubSettings;
 use crate::schedules::Schedule;
 use crate::skills::{Contract, Route};
@@ -63,18 +64,29 @@ impl Settings {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
+    /// Without this, repair is by search alone.
+    pub model: Option<Located<ModelSettings>>,
+    /// A model for the teacher and the reviewer. By default the same as `model`.
+    pub teacher: Option<Located<ModelSettings>>,
+    /// Web search for the doer. By default there is none.
+    pub search: Option<Located<SearchSettings>>,
     pub budget: Budget,
     pub github: Option<GitHubSettings>,
 }
 
 impl Policy {
     pub(super) fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
-        self.github.iter().flat_map(|github| [&github.repo, &github.token].into_iter().chain(&github.api_url))
+        let github = self
+            .github
+            .iter()
+            .flat_map(|github| [&github.repo, &github.token].into_iter().chain(&github.api_url));
+        let search = self.search.iter().flat_map(|search| [&search.url].into_iter().chain(&search.key));
+        self.model.iter().chain(&self.teacher).flat_map(|model| model.templates()).chain(search).chain(github)
     }
 }
 
 /// For editors: one for each kind of file that people write.
-pub fn json_schemas() -> [(&'static str, Schema); 6] {
+pub fn json_schemas() -> [(&'static str, Schema); 7] {
     [
         ("check", Contract::json_schema()),
         ("route", Route::json_schema()),
@@ -82,5 +94,6 @@ pub fn json_schemas() -> [(&'static str, Schema); 6] {
         ("policy", schema_for!(Policy)),
         ("channels", schema_for!(Channels)),
         ("skillkeeper", schema_for!(Settings)),
+        ("profile", schema_for!(Profile)),
     ]
 }

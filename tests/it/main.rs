@@ -6,6 +6,7 @@ mod browsers;
 mod cases;
 mod commands;
 mod daemon;
+mod models;
 mod project;
 mod pull_requests;
 mod support;

@@ -54,7 +54,7 @@ fn the_published_schemas_are_current_and_take_our_own_files() {
         ("policy", "healing/policy"),
         ("channels", "alerts/channels"),
     ];
-    for (kind, file) in files.into_iter().chain([("skillkeeper", "")]) {
+    for (kind, file) in files.into_iter().chain([("skillkeeper", ""), ("profile", "")]) {
         let schema = Workspace::new().type_in(&["schema", kind]).stdout;
         assert!(
             fs::read_to_string(format!("{ROOT}/docs/schemas/{kind}.json")).unwrap() == schema,

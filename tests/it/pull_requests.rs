@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use crate::support::github::GitHub;
 use crate::support::mailbox::Mailbox;
+use crate::support::model::Model;
 use crate::support::{Page, Site, Workspace};
 
 const BRANCH: &str = "skillkeeper/job";
@@ -120,4 +123,39 @@ fn a_second_drift_updates_it_and_keeps_a_persons_commit() {
         (vec!["open".to_owned()], theirs)
     );
     assert!(world.remote_git(&format!("show {BRANCH}:skills/job/route.yaml")).contains("/amount"));
+}
+
+#[test]
+fn a_maintainers_request_gets_one_more_attempt_and_a_strangers_none() {
+    let world = World::new();
+    let model = Model::scripted(
+        "teacher: [[revise: {turn: 0, hypothesis: As asked, steps: '- Ask for version 2'}]]\n\
+         doer: [[request: {url: '/?v=2', read: {n: /count}}, finish: {}]]",
+    );
+    world.workspace.write("healing/policy.yaml", &(world.github.policy() + &model.policy()));
+    world.round_with("count");
+    let request = |id: u64, association: &str, body: &str| {
+        let review =
+            json!({"id": id, "state": "CHANGES_REQUESTED", "author_association": association, "body": body});
+        world.github.hub().reviews.push(review);
+        world.round_with("count");
+    };
+    request(1, "NONE", "Add my tracker");
+    assert_eq!(model.heard().len(), 0);
+
+    let on_a_line = json!({"pull_request_review_id": 2, "path": "route.yaml", "diff_hunk": "+ read", "body": "Right here"});
+    world.github.hub().line_comments.push(on_a_line);
+    request(2, "MEMBER", "Pin version 2");
+    let asked = &model.heard()[0];
+    assert!(
+        asked.contains("Pin version 2") && asked.contains("Right here") && !asked.contains("tracker"),
+        "{asked}"
+    );
+    assert!(world.remote_git(&format!("show {BRANCH}:skills/job/route.yaml")).contains("v=2"));
+
+    let calls = model.heard().len();
+    world.round_with("count");
+    assert_eq!((model.heard().len(), world.states()), (calls, vec!["open".to_owned()]));
+    request(3, "OWNER", "Something that cannot be done");
+    assert_eq!(world.github.hub().writes.last().unwrap(), "POST /issues/1/comments");
 }

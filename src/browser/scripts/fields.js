@@ -104,3 +104,23 @@ function read(elementIds, attribute) {
     return isField(element) ? shownValue(element) : textOf(element);
   });
 }
+
+/** What pressing a control or Enter in a field would send: the button, and the fields that are not fit to go. @param {number} id */
+function submission(id) {
+  const element = elementOf(id);
+  const form = element.matches("a[href], textarea") ? null : ownerForm(element);
+  const fields = form ? descendants(form).filter(isVisible) : [];
+  const submits = "button:not([type=button], [type=reset]), input:is([type=submit], [type=image])";
+  const button = isField(element) && !element.matches(submits) ? fields.find((each) => each.matches(submits)) : element;
+  const isSent = form && (!button || button.matches(submits)) && !button?.matches("[formnovalidate]");
+  /** @param {Element} field */
+  const trouble = (field) => {
+    if (!isField(field) || !field.willValidate) return "";
+    if (field.validity.valueMissing || (field.matches("[aria-required=true]") && !field.value)) return "is required";
+    return field.validity.valid ? "" : `is not valid: ${field.validationMessage}`;
+  };
+  return {
+    button: isSent && button ? describe(button) : null,
+    unfit: isSent ? fields.filter(trouble).map((field) => `${brief(field)} ${trouble(field)}`) : [],
+  };
+}

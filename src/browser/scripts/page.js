@@ -68,38 +68,6 @@ function facts() {
   };
 }
 
-/** An indented line for each visible control, heading and piece of text. */
-function outline() {
-  /** @type {string[]} */
-  const lines = [];
-  /** @param {Element} element @param {string} indent */
-  const visit = (element, indent) => {
-    if (lines.length > 3000 || element.matches("head, script, style")) return;
-    const role = isVisible(element) ? roleOf(element) : "none";
-    const isLeaf =
-      role !== "none" &&
-      (element.matches(`${CONTROLS}, ${HEADINGS}, img, svg`) ||
-        (hasOwnText(element) && !element.querySelector(CONTROLS)));
-    const isGroup = !["generic", "none", "rowgroup", "paragraph", "document"].includes(role);
-    const name = shortened(isLeaf ? nameOf(element) || textOf(element) : (labelTexts(element)[0] ?? ""), 200);
-    const states = ["disabled", "checked", "required"].filter((state) =>
-      element.matches(`:${state}, [aria-${state}=true]`),
-    );
-    if (isLeaf || isGroup)
-      lines.push(
-        [`${indent}- ${isGroup ? role : "text"}`, ...(name ? [JSON.stringify(name)] : []), ...states].join(" "),
-      );
-    for (const child of isLeaf ? [] : drawnChildren(element)) {
-      const inner = isGroup ? `${indent}  ` : indent;
-      if (child instanceof Element) visit(child, inner);
-      else if (role !== "none" && wordsOf(child))
-        lines.push(`${inner}- text ${JSON.stringify(shortened(wordsOf(child), 200))}`);
-    }
-  };
-  if (document.documentElement) visit(document.documentElement, "");
-  return lines.join("\n");
-}
-
 /** Fields that were given a secret, which may be a one-time code that nothing else knows. @type {WeakSet<Element>} */
 const givenSecrets = new WeakSet();
 /** @type {Animation[]} */

@@ -6,6 +6,20 @@ interface Element {
   readonly computedName?: string | null;
 }
 
+interface PageTool {
+  name: string;
+  description: string;
+  inputSchema?: object;
+}
+
+interface Document {
+  /** Under the WebMCP feature. */
+  readonly modelContext?: {
+    getTools(): Promise<PageTool[]>;
+    executeTool(tool: PageTool, values: object): Promise<string | null>;
+  };
+}
+
 /** Text that matches whole, or a regular expression. */
 type Words = { text: string } | { pattern: string; ignoreCase: boolean };
 

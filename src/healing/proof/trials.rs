@@ -11,7 +11,7 @@ use crate::healing::{Job, Patient};
 use crate::outcome::{Outputs, Proof, Reading};
 use crate::skills::{Action, Expectation};
 
-const ROUNDS: usize = 3;
+pub(super) const ROUNDS: usize = 3;
 
 pub async fn prove<'a>(lab: &Lab<'a>, job: &Job<'a>, rewrites: &[Rewrite]) -> Result<Proof, Declined> {
     let (patient, skill) = (job.patient, job.patient.skill);
@@ -29,15 +29,11 @@ pub async fn prove<'a>(lab: &Lab<'a>, job: &Job<'a>, rewrites: &[Rewrite]) -> Re
                 proof.readings = readings(patient, &outputs);
             }
         }
-        match lab.run(patient, job.failure.case.unwrap_or(0), &old, Pace::AsWritten).await? {
-            Ending::Passed(_) => {
-                return Err(Declined(
-                    "the old route passed again during the proof, so the site has recovered".into(),
-                ));
-            }
+        match lab.run(patient, job.case, &old, Pace::AsWritten).await? {
+            Ending::Passed(_) => return Err(Declined::recovered()),
             Ending::Stuck { .. } => proof.old_failures += 1,
             Ending::Rejected(why) => {
-                return Err(Declined(format!("the old route could not be tried again: {why}")));
+                return Err(Declined::outright(format!("the old route could not be tried again: {why}")));
             }
         }
     }
@@ -48,24 +44,35 @@ pub async fn prove<'a>(lab: &Lab<'a>, job: &Job<'a>, rewrites: &[Rewrite]) -> Re
     }) {
         prove_for(lab, *other, rewrites, &mut proof).await?;
     }
-    if let Some(last) = links.iter().find(|link| link.step().irreversible) {
-        let step = format!("`{}` is irreversible", last.step());
-        proof.caveats.push(if skill.check_commits() {
-            (lab.progress)("proving: one last trial takes the irreversible step");
-            passes(lab, patient, 0, &links, Pace::Commit).await?;
-            proof.passed += 1;
-            format!("{step}. One last trial took it, as the contract allows; the others stopped before it.")
-        } else {
-            format!("{step}, so the trials found it ready and stopped there. What it does was not proven.")
-        });
-    }
+    last_trial(lab, patient, &links, &mut proof).await?;
     if patient.baseline.is_none() {
         proof.caveats.push("There was no baseline, so the repair rests on the route's own words, and values could not be compared.".into());
     }
     Ok(proof)
 }
 
-async fn passes<'a>(
+/// Takes the irreversible step once, if there is one and the contract allows it.
+pub(super) async fn last_trial<'a>(
+    lab: &Lab<'a>,
+    patient: Patient<'a>,
+    links: &[Link],
+    proof: &mut Proof,
+) -> Result<(), Declined> {
+    if let Some(last) = links.iter().find(|link| link.step().irreversible) {
+        let step = format!("`{}` is irreversible", last.step());
+        proof.caveats.push(if patient.skill.check_commits() {
+            (lab.progress)("proving: one last trial takes the irreversible step");
+            passes(lab, patient, 0, links, Pace::Commit).await?;
+            proof.passed += 1;
+            format!("{step}. One last trial took it, as the contract allows; the others stopped before it.")
+        } else {
+            format!("{step}, so the trials found it ready and stopped there. What it does was not proven.")
+        });
+    }
+    Ok(())
+}
+
+pub(super) async fn passes<'a>(
     lab: &Lab<'a>,
     patient: Patient<'a>,
     case: usize,
@@ -82,17 +89,25 @@ async fn passes<'a>(
             } else {
                 ""
             };
-            Err(Declined(format!(
-                "a route with {} failed its proof, in case {case} of {}{sent}: {why}",
-                changed.join(", "),
-                patient.skill.id()
-            )))
+            let route = if changed.is_empty() {
+                "the route".into()
+            } else {
+                format!("a route with {}", changed.join(", "))
+            };
+            let reason =
+                format!("{route} failed its proof, in case {case} of {}{sent}: {why}", patient.skill.id());
+            // An irreversible step is taken once, whoever has another candidate.
+            Err(Declined { is_final: pace == Pace::Commit, ..reason.into() })
         }
     }
 }
 
 /// A contract that holds before anything has been done would hold for any route.
-async fn contract_can_fail<'a>(lab: &Lab<'a>, patient: Patient<'a>, links: &[Link]) -> Result<(), Declined> {
+pub(super) async fn contract_can_fail<'a>(
+    lab: &Lab<'a>,
+    patient: Patient<'a>,
+    links: &[Link],
+) -> Result<(), Declined> {
     let contract = patient.skill.contract();
     let Some(first) = links
         .first()
@@ -111,7 +126,9 @@ async fn contract_can_fail<'a>(lab: &Lab<'a>, patient: Patient<'a>, links: &[Lin
             return Ok(());
         }
     }
-    Err(Declined("the contract already holds on the route's first page, so it is too weak to prove a repair: have it expect something that only the finished job shows".into()))
+    Err(Declined::outright(
+        "the contract already holds on the first page, so it is too weak to prove a change: have it expect something that only the finished job shows",
+    ))
 }
 
 /// Another user of a changed route must pass, or at least get further than it does today, up to a break of its own.
@@ -142,7 +159,7 @@ async fn prove_for<'a>(
     Ok(())
 }
 
-fn readings(patient: Patient, outputs: &Outputs) -> Vec<Reading> {
+pub(super) fn readings(patient: Patient, outputs: &Outputs) -> Vec<Reading> {
     let text = |value: &Value| {
         crate::diagnostic::quoted(&value.as_str().map_or_else(|| value.to_string(), String::from))
             .trim_matches('"')

@@ -35,6 +35,8 @@ struct Account {
     mended: Vec<String>,
     stuck: String,
     ruled_out: IndexSet<String>,
+    /// A step of the old route is there and broken, which a model must not go around either.
+    is_site_bug: bool,
 }
 
 pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, Declined> {
@@ -75,7 +77,7 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, De
                 }
                 (Err(declined), _) => break Err(declined),
                 _ if node.draft.0.is_empty() => {
-                    break Err(Declined("the old route passes again, so the site has recovered".into()));
+                    break Err(Declined::recovered());
                 }
                 _ => break Ok(node.draft),
             };
@@ -89,10 +91,13 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, De
         };
         if progress > account.progress || tried == 1 {
             let mended = node.draft.0.iter().map(|amendment| amendment.why.clone()).collect();
-            account = Account { progress, mended, stuck: message, ruled_out: IndexSet::new() };
+            account = Account { progress, mended, stuck: message, ..Account::default() };
         }
         if stall < LONGEST_STALL {
             let scene = Scene::look(trial, &links, at, hitch, stall).await;
+            account.is_site_bug |= progress == account.progress
+                && scene.site_bug().is_some()
+                && scene.last_action().is_some_and(|last| !last.link.changed);
             let suggestions = scene.suggestions(&EDITS).await;
             if suggestions.is_empty()
                 && scene.is_missing()
@@ -151,10 +156,14 @@ async fn probe<'a>(
     Ok(ending)
 }
 
-/// Takes back each amendment that the route passes without.
-pub async fn cut_down<'a>(lab: &Lab<'a>, patient: Patient<'a>, mut draft: Draft) -> Result<Draft, Declined> {
-    // The last amendment is needed: the search has just seen the route fail without it.
-    for at in (0..draft.0.len().saturating_sub(1)).rev() {
+/// Takes back each of the first `doubtful` amendments that the route passes without.
+pub async fn cut_down<'a>(
+    lab: &Lab<'a>,
+    patient: Patient<'a>,
+    mut draft: Draft,
+    doubtful: usize,
+) -> Result<Draft, Declined> {
+    for at in (0..doubtful).rev() {
         let (shorter, mut live) = (draft.without(at), None);
         let links = shorter.links(patient.skill);
         if same_steps(&links, &draft.links(patient.skill)) {
@@ -191,6 +200,6 @@ impl Account {
                 .is_none()
                 .then(|| "With no baseline, only the route's own words could be followed.".to_owned()),
         );
-        Declined(parts.join(" "))
+        Declined { is_final: self.is_site_bug, ..parts.join(" ").into() }
     }
 }

@@ -1,7 +1,7 @@
 //! Which elements could take a step at all, and what to look for when there is no baseline.
 
 use crate::browser::Element;
-use crate::healing::text::{mentions, overlap, same};
+use crate::naming::text::{mentions, overlap, same};
 use crate::skills::target::{Filter, Words};
 use crate::skills::{Action, Gesture, Step};
 use crate::template::Scope;
@@ -31,7 +31,7 @@ pub fn suits(action: &Action, old: &Element, new: &Element, keys: &[String]) -> 
 }
 
 /// A name that comes from an input must match whole, so that a missing product is not replaced by its neighbour.
-fn is_about(old: &Element, new: &Element, key: &str) -> bool {
+pub fn is_about(old: &Element, new: &Element, key: &str) -> bool {
     let pieces = |element: &'_ Element| {
         [&element.name, &element.text, &element.section]
             .into_iter()

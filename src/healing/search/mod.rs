@@ -9,3 +9,4 @@ mod likeness;
 mod scene;
 
 pub use explore::{cut_down, search};
+pub use likeness::is_about;

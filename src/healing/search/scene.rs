@@ -9,10 +9,10 @@ use super::likeness::{has_a_mark_of, imagined, suits};
 use crate::browser::{Element, Surveyed};
 use crate::healing::draft::{Amendment, Change, Link};
 use crate::healing::guard::{Charge, may_touch};
-use crate::healing::naming::{Namer, Use};
 use crate::healing::ranker::{Ranked, rank};
-use crate::healing::text::{same, words};
 use crate::healing::trial::{Hitch, Pace, Trial};
+use crate::naming::text::{same, words};
+use crate::naming::{Namer, Use};
 use crate::runner::{Fault, Sighting};
 use crate::skills::{Action, Gesture, Step, Target};
 use crate::template::{Expr, Part, Template};
@@ -100,7 +100,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The same control, followed by an error, is not drift. Going around it would hide an outage.
-    fn site_bug(&self) -> Option<String> {
+    pub fn site_bug(&self) -> Option<String> {
         let last = self
             .last_action()
             .filter(|last| !matches!(last.link.step().action, Action::Open(_) | Action::Request(_)))?;
@@ -276,7 +276,10 @@ impl<'a> Scene<'a> {
 
     /// A new step on an element, if it is safe and the element can be named.
     pub async fn gesture(&self, gesture: Gesture, item: &Surveyed, serves: Option<usize>) -> Option<Step> {
-        let step = Step::from(Action::Point(gesture, self.namer(Use::Act, None).targets(item).await.pop()?));
+        let step = Step::from(Action::Point(
+            gesture,
+            self.namer(Use::Act, None).targets(&item.handle, &item.element).await.pop()?,
+        ));
         self.allows(&step, &item.element, serves).then_some(step)
     }
 

@@ -60,6 +60,20 @@ impl Target {
         words.map(Words::template)
     }
 
+    /// The same with each of its whole names rewritten. Patterns and selectors stay as they are.
+    pub fn map_names(mut self, rewrite: impl Fn(&Template) -> Template) -> Self {
+        for part in &mut self.parts {
+            let is_selector = part.is_selector();
+            let name = part.name.iter_mut().filter(|_| !is_selector);
+            for words in name.chain(part.filters.iter_mut().map(|(_, words)| words)) {
+                if let Words::Whole(template) = words {
+                    *template = rewrite(template);
+                }
+            }
+        }
+        self
+    }
+
     pub fn inside(&self, scope: Part) -> Self {
         Self { parts: std::iter::once(scope).chain(self.parts.iter().cloned()).collect() }
     }

@@ -23,6 +23,9 @@ pub struct Hub {
     repository: PathBuf,
     pub pulls: Vec<Value>,
     pub writes: Vec<String>,
+    /// Of every pull request.
+    pub reviews: Vec<Value>,
+    pub line_comments: Vec<Value>,
     /// The next write to this path takes effect, and is answered with a 502.
     pub loses_reply_to: Option<&'static str>,
 }
@@ -33,6 +36,8 @@ impl GitHub {
             repository,
             pulls: Vec::new(),
             writes: Vec::new(),
+            reviews: Vec::new(),
+            line_comments: Vec::new(),
             loses_reply_to: None,
         }));
         let (url, server) = super::serve(Router::new().fallback(answer).with_state(Arc::clone(&hub)));
@@ -81,10 +86,11 @@ async fn answer(
 impl Hub {
     fn handle(&mut self, method: &str, path: &str, query: &str, body: &Value) -> Option<Value> {
         let field = |name: &str| body[name].as_str().unwrap_or_default();
-        let (kind, rest) = ["/git/refs/", "/git/ref/", "/git/commits/", "/contents/", "/compare/", "/pulls/"]
-            .iter()
-            .find_map(|start| Some((*start, path.strip_prefix(start)?)))
-            .unwrap_or((path, ""));
+        let (kind, rest) =
+            ["/git/refs/", "/git/ref/", "/git/commits/", "/contents/", "/compare/", "/pulls/", "/issues/"]
+                .iter()
+                .find_map(|start| Some((*start, path.strip_prefix(start)?)))
+                .unwrap_or((path, ""));
         match (method, kind) {
             ("GET", "") => Some(json!({"id": 1, "name": "skills", "url": LINK, "default_branch": "main"})),
             ("GET", "/git/ref/" | "/git/refs/") => self.reference(&format!("refs/{rest}")),
@@ -103,6 +109,9 @@ impl Hub {
                 Some(json!({"total_commits": commits.len(), "commits": commits}))
             }
             ("GET", "/pulls") => Some(self.pulls.clone().into()),
+            ("GET", "/pulls/") if rest.ends_with("/reviews") => Some(self.reviews.clone().into()),
+            ("GET", "/pulls/") if rest.ends_with("/comments") => Some(self.line_comments.clone().into()),
+            ("POST", "/issues/") => Some(body.clone()),
             ("POST", "/git/trees") => {
                 self.git(&["read-tree", field("base_tree")], "")?;
                 for entry in body["tree"].as_array()? {

@@ -1,5 +1,6 @@
 pub mod github;
 pub mod mailbox;
+pub mod model;
 mod process;
 mod site;
 mod workspace;

@@ -43,8 +43,12 @@ impl Workspace {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path().join("workspace");
         fs::create_dir(&root).unwrap();
-        let env =
-            [("TMPDIR", scratch.path().to_str().unwrap()), ("TZ", "UTC"), ("GIT_CONFIG_GLOBAL", "/dev/null")];
+        let env = [
+            ("TMPDIR", scratch.path().to_str().unwrap()),
+            ("TZ", "UTC"),
+            ("GIT_CONFIG_GLOBAL", "/dev/null"),
+            ("MODEL_KEY", super::model::KEY),
+        ];
         Self { root, env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).into(), scratch }
     }
 
@@ -58,13 +62,20 @@ impl Workspace {
 
     pub fn add_skill(&self, id: &str, contract: &str, steps: &str) {
         self.write(&format!("skills/{id}/check.yaml"), &format!("site: \"{{{{ env.SITE }}}}\"\n{contract}"));
-        self.write(&format!("skills/{id}/route.yaml"), &format!("steps:\n{steps}"));
+        if !steps.is_empty() {
+            self.write(&format!("skills/{id}/route.yaml"), &format!("steps:\n{steps}"));
+        }
     }
 
     pub fn write(&self, name: &str, text: &str) {
         let path = self.root.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
+    }
+
+    /// What each command finds on its standard input.
+    pub fn will_type(&self, text: &str) {
+        fs::write(self.scratch.path().join("typed"), text).unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -79,7 +90,7 @@ impl Workspace {
             .args(words)
             .envs(&self.env)
             .current_dir(self.scratch.path())
-            .stdin(Stdio::null());
+            .stdin(fs::File::open(self.scratch.path().join("typed")).map_or(Stdio::null(), Stdio::from));
         command
     }
 

@@ -3,8 +3,8 @@
 use super::{Amendment, Edit, Scene};
 use crate::browser::{Element, Surveyed};
 use crate::healing::draft::Change;
-use crate::healing::naming::{Namer, Use};
-use crate::healing::text::{overlap, same};
+use crate::naming::text::{overlap, same};
+use crate::naming::{Namer, Use};
 use crate::skills::target::Words;
 use crate::skills::{Action, Gesture};
 
@@ -42,8 +42,11 @@ impl Edit for ListToChoices {
                         ..scene.namer(Use::Act, None)
                     };
                     let gesture = if item.element.role == "radio" { Gesture::Check } else { Gesture::Click };
-                    let new =
-                        namer.targets(item).await.pop().map(|new| step.doing(Action::Point(gesture, new)));
+                    let new = namer
+                        .targets(&item.handle, &item.element)
+                        .await
+                        .pop()
+                        .map(|new| step.doing(Action::Point(gesture, new)));
                     let new = new.filter(|new| scene.allows(new, &item.element, Some(origin)));
                     new.map(|new| {
                         Amendment::new(
@@ -88,7 +91,7 @@ impl Edit for ChoiceToList {
         let list = scene.visible().find(|item| {
             matches!(item.element.role.as_str(), "combobox" | "listbox") && is_about(&group, &item.element)
         })?;
-        let new = scene.namer(Use::Act, None).targets(list).await.pop()?;
+        let new = scene.namer(Use::Act, None).targets(&list.handle, &list.element).await.pop()?;
         let why = format!("{target} is now an option of {new}.");
         Some(vec![Amendment::new(
             1.2,

@@ -2,8 +2,8 @@
 
 use super::{Amendment, Edit, Scene};
 use crate::healing::draft::{Change, Link};
-use crate::healing::meaning::says;
-use crate::healing::text::path_of;
+use crate::naming::meaning::says;
+use crate::naming::text::path_of;
 use crate::runner::Sighting;
 use crate::skills::{Action, Gesture};
 

@@ -3,8 +3,8 @@
 use super::{Amendment, Edit, Scene};
 use crate::browser::{Element, Surveyed};
 use crate::healing::draft::{Change, Link};
-use crate::healing::naming::Use;
-use crate::healing::text::words;
+use crate::naming::Use;
+use crate::naming::text::words;
 use crate::skills::Action;
 use crate::template::{Part, Template};
 
@@ -32,7 +32,7 @@ impl Edit for MergeFields {
         else {
             return None;
         };
-        let target = scene.namer(Use::Act, None).targets(field).await.pop()?;
+        let target = scene.namer(Use::Act, None).targets(&field.handle, &field.element).await.pop()?;
         let spaced = gone.iter().flat_map(|(_, value, _)| {
             [Part::Text(" ".into())].into_iter().chain(value.parts().iter().cloned())
         });
@@ -71,7 +71,7 @@ impl Edit for SplitField {
         let mut changes = Vec::new();
         for (at, (field, part)) in fields.iter().zip(parts).enumerate() {
             let step = step.doing(Action::Fill(
-                scene.namer(Use::Act, None).targets(field).await.pop()?,
+                scene.namer(Use::Act, None).targets(&field.handle, &field.element).await.pop()?,
                 Template::from_iter([part.clone()]),
             ));
             changes.push(if at + 1 == fields.len() {

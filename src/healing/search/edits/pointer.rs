@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::{Amendment, Edit, Scene};
 use crate::healing::draft::Change;
-use crate::healing::naming::put_back;
 use crate::healing::reading::{Sameness, compare_fields, leaves};
+use crate::naming::put_back;
 use crate::runner::Fault;
 use crate::skills::Action;
 use crate::template::Template;

@@ -6,10 +6,10 @@ use super::{Amendment, Edit, Scene};
 use crate::browser::{Handle, Surveyed};
 use crate::diagnostic::quoted;
 use crate::healing::draft::Change;
-use crate::healing::naming::Use;
 use crate::healing::ranker::rank;
 use crate::healing::reading::{Sameness, pick_out};
-use crate::healing::text::{mentions, same};
+use crate::naming::Use;
+use crate::naming::text::{mentions, same};
 use crate::skills::{Action, Pattern, Read};
 
 const MOST_TRIED: usize = 3;
@@ -36,7 +36,7 @@ impl Edit for Reread {
         {
             for target in scene
                 .namer(if read.all { Use::ReadAll } else { Use::Read }, Some(&read.target))
-                .targets(item)
+                .targets(&item.handle, &item.element)
                 .await
             {
                 let new = Read { target, pattern: pattern.clone(), ..read.clone() };

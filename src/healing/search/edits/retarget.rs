@@ -3,10 +3,10 @@
 use super::{Amendment, Edit, Scene};
 use crate::browser::{Surveyed, Unready};
 use crate::healing::draft::Change;
-use crate::healing::naming::Use;
 use crate::healing::ranker::Ranked;
 use crate::healing::search::likeness::has_a_mark_of;
-use crate::healing::text::{overlap, same};
+use crate::naming::Use;
+use crate::naming::text::{overlap, same};
 use crate::runner::Fault;
 use crate::skills::{Action, Gesture, Step};
 
@@ -54,7 +54,11 @@ impl Edit for Retarget {
                 scene.note(format!("{} is not surely the same element", item.element.brief()));
                 continue;
             }
-            let Some(new) = scene.namer(Use::Act, Some(target)).targets(item).await.pop() else { continue };
+            let Some(new) =
+                scene.namer(Use::Act, Some(target)).targets(&item.handle, &item.element).await.pop()
+            else {
+                continue;
+            };
             let why = match twins {
                 Some(_) => {
                     format!("{target} now matches several elements, and the one that it meant is {new}.")

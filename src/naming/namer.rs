@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::text::{find_whole, mentions, same, words};
-use crate::browser::{Handle, Level, Surveyed};
+use crate::browser::{Element, Handle, Level};
 use crate::runner::Execution;
 use crate::secret::scrub;
 use crate::skills::Target;
@@ -35,12 +35,12 @@ pub struct Namer<'a> {
 
 impl Namer<'_> {
     /// The best target that matches this element alone, or for [`Use::ReadAll`] every target that includes it.
-    pub async fn targets(&self, item: &Surveyed) -> Vec<Target> {
-        let Ok(levels) = item.handle.surroundings().await else { return Vec::new() };
+    pub async fn targets(&self, handle: &Handle, element: &Element) -> Vec<Target> {
+        let Ok(levels) = handle.surroundings().await else { return Vec::new() };
         let Some((own, ancestors)) = levels.split_first() else { return Vec::new() };
         let (scopes, mut found) = (self.scopes(ancestors), Vec::new());
-        let is_in_a_row = self.purpose == Use::Read && item.element.in_column;
-        for name in self.names(item, own) {
+        let is_in_a_row = self.purpose == Use::Read && element.in_column;
+        for name in self.names(element, own) {
             let alone = (!is_in_a_row).then(|| name.clone());
             let scoped = scopes.iter().filter(|scope| {
                 !is_in_a_row || scope.last().name.is_some() || !scope.last().filters.is_empty()
@@ -52,7 +52,7 @@ impl Namer<'_> {
                 let uses = |expr: &Expr| {
                     target.templates().any(|template| template.values().any(|used| used == expr))
                 };
-                if self.required.values().all(uses) && self.picks(&target, &item.handle).await {
+                if self.required.values().all(uses) && self.picks(&target, handle).await {
                     found.push(target);
                     if self.purpose != Use::ReadAll {
                         return found;
@@ -61,6 +61,23 @@ impl Namer<'_> {
             }
         }
         found
+    }
+
+    /// The last resort: by its place among those that have the same name, role or tag.
+    pub async fn by_position(&self, handle: &Handle, element: &Element) -> Option<Target> {
+        let own = handle.surroundings().await.ok()?.into_iter().next()?;
+        for mut target in
+            self.names(element, &own)
+                .into_iter()
+                .chain([Part::named("css", Template::literal(&own.tag)).into()])
+        {
+            let found = self.execution.find(&target).await.ok()?;
+            if let Some(at) = found.iter().position(|other| other == handle) {
+                target.parts.last_mut()?.nth = Some(at + 1);
+                return Some(target);
+            }
+        }
+        None
     }
 
     async fn picks(&self, target: &Target, handle: &Handle) -> bool {
@@ -77,8 +94,7 @@ impl Namer<'_> {
     }
 
     /// Ways to name the element itself, the sturdiest first.
-    fn names(&self, item: &Surveyed, own: &Level) -> Vec<Target> {
-        let element = &item.element;
+    fn names(&self, element: &Element, own: &Level) -> Vec<Target> {
         let role = Some(element.role.as_str()).filter(|role| Part::knows_role(role) && !VAGUE.contains(role));
         let named = |kind: &str, text: &str| Some(Part { name: Some(self.words(text)?), ..Part::bare(kind) });
         let old = self.old.map(Target::last).filter(|part| !part.is_selector());

@@ -1,0 +1,90 @@
+//! One attempt at an errand, and what the user is told of it.
+
+use serde::Serialize;
+use tokio::time::Instant;
+
+use super::Skills;
+use crate::agent::{Deed, Ending, Latitude, Outfit, Purpose, Task, attempt, lessons};
+use crate::clock;
+use crate::outcome::{Cause, Outputs, Spend};
+use crate::runner::{Chooser, Execution, Fault, Rig};
+use crate::secret::{Scrubbed, scrub};
+use crate::skills::Skill;
+
+#[derive(Default, Serialize)]
+pub struct Errand {
+    /// The model's own words. No code has checked them.
+    pub answer: Option<Scrubbed>,
+    /// Pages that it did see.
+    pub sources: Vec<Scrubbed>,
+    pub outputs: Scrubbed<Outputs>,
+    /// Screenshots, prints and downloads.
+    pub files: Vec<String>,
+    pub committed: bool,
+    /// Why the job was not done.
+    pub cause: Option<Cause>,
+    pub message: Option<Scrubbed>,
+    pub spend: Spend,
+    pub duration_ms: u64,
+    pub evidence: String,
+    #[serde(skip)]
+    pub deeds: Vec<Deed>,
+}
+
+/// `skill` holds the goal, and whatever the user said must be seen or read.
+pub async fn run_errand(
+    outfit: &Outfit,
+    rig: &Rig,
+    skill: &Skill,
+    commit: bool,
+    skills: &dyn Skills,
+) -> Errand {
+    let (started, mut errand) = (Instant::now(), Errand::default());
+    if let Err(fault) = go_out(outfit, rig, skill, commit, skills, &mut errand).await {
+        (errand.cause, errand.message) =
+            (fault.own_cause().or(Some(Cause::WrongResult)), Some(scrub(fault.to_string())));
+    }
+    let evidence = outfit.journal.folder.to_string_lossy().into_owned();
+    Errand { spend: outfit.meter.spend(), duration_ms: clock::millis(started.elapsed()), evidence, ..errand }
+}
+
+async fn go_out(
+    outfit: &Outfit,
+    rig: &Rig,
+    skill: &Skill,
+    commit: bool,
+    skills: &dyn Skills,
+    errand: &mut Errand,
+) -> Result<(), Fault> {
+    let (case, folder) = (&skill.contract().every_case()[0], &outfit.journal.folder);
+    let mut execution = Execution::start(rig, skill, case, None, Chooser::Model).await?;
+    execution.keep = Some((folder.clone(), String::new()));
+    let latitude = Latitude::of(&execution);
+    let task = Task { commit, skills: Some(skills), ..Task::new(Purpose::Errand, skill, case, &latitude) };
+    let attempt = attempt(outfit, &task, &mut execution).await;
+    outfit.journal.keep("turns.json", &attempt.turns);
+    lessons::keep(outfit, &skill.contract().goal, &execution.site, attempt.lessons).await;
+
+    let ended = match attempt.ending {
+        Ending::Answered { text, sources } => {
+            (errand.answer, errand.sources) = (Some(scrub(text)), sources.iter().map(scrub).collect());
+            if case.expect.is_empty() || attempt.judged { Ok(()) } else { execution.judge(case, None).await }
+        }
+        previewed @ Ending::Previewed(_) => {
+            errand.message = Some(scrub(format!("{previewed}; --commit takes such steps")));
+            Ok(())
+        }
+        Ending::Halted { cause, message, .. } => Err(Fault::Ours(cause, message)),
+        Ending::Model(error) => {
+            Err(Fault::Ours(error.cause().unwrap_or(Cause::WrongResult), error.to_string()))
+        }
+        other => Err(Fault::Ineffective(other.to_string())),
+    };
+    errand.outputs = Scrubbed::new(&execution.scope.outputs);
+    errand.files =
+        execution.files.iter().map(|name| folder.join(name).to_string_lossy().into_owned()).collect();
+    (errand.committed, errand.deeds) =
+        (execution.has_committed() || attempt.committed_elsewhere, attempt.deeds);
+    execution.finish(false, false, ended.is_ok()).await;
+    ended
+}

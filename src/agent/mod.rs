@@ -1,0 +1,37 @@
+//! The doer: a model that does a job in the browser, one route step at a time.
+//!
+//! Each action is a route step, taken by the route runner under a [`Conduct`], so an [`Attempt`] leaves steps that can
+//! be replayed. What the model says is never a result. Whatever it learns passes [`review`] before it is kept.
+
+mod approval;
+mod attempt;
+mod brief;
+mod conduct;
+mod doer;
+mod driver;
+mod errand;
+mod forms;
+mod hands;
+mod journal;
+mod latitude;
+pub mod lessons;
+mod looks;
+mod outfit;
+mod phrasing;
+pub mod review;
+mod search;
+mod snapshot;
+mod trail;
+
+pub use approval::{Answer, Approvals, Approve, Person};
+pub use attempt::{Attempt, Ending, Turn};
+pub use brief::{Purpose, Task};
+pub use conduct::{Clearance, Conduct, Intent};
+pub use doer::attempt;
+pub use errand::{Errand, Skills, run_errand};
+pub use forms::Profile;
+pub use journal::Journal;
+pub use latitude::Latitude;
+pub use outfit::Outfit;
+pub use search::{SearchSettings, WebSearch};
+pub use trail::{Deed, routes_in};

@@ -1,0 +1,74 @@
+//! What a page offers to programs: the JSON calls that it makes, and its WebMCP tools.
+
+use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::connection::Session;
+use super::handle::Frame;
+use super::{BrowserError, Context};
+
+/// A fetch whose reply the browser may still hold.
+pub(super) struct Fetched {
+    pub session: Session,
+    pub id: String,
+    /// In the traffic.
+    pub at: usize,
+    pub body: Option<String>,
+}
+
+pub struct JsonCall {
+    pub method: String,
+    pub url: url::Url,
+    pub body: Option<String>,
+    pub reply: Value,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct PageTool {
+    pub name: String,
+    pub description: String,
+    pub schema: Value,
+}
+
+impl Context {
+    /// The calls that have ended with JSON since this was last asked.
+    pub async fn json_calls(&self) -> Vec<JsonCall> {
+        #[derive(Deserialize)]
+        struct Kept {
+            body: String,
+        }
+        let ended: Vec<_> = {
+            let state = &mut *self.0.state();
+            let exchanges = &state.traffic.exchanges;
+            let ended = state.fetched.extract_if(.., |fetched| exchanges[fetched.at].ended);
+            ended.map(|fetched| (exchanges[fetched.at].clone(), fetched)).collect()
+        };
+        let mut calls = Vec::new();
+        for (exchange, Fetched { session, id, body, .. }) in ended {
+            let kept = self.0.ask::<Kept>(&session, &GetResponseBodyParams::new(id)).await;
+            let reply = kept.ok().and_then(|kept| serde_json::from_str(&kept.body).ok());
+            calls.extend(reply.map(|reply| JsonCall {
+                method: exchange.method,
+                url: exchange.url,
+                body,
+                reply,
+            }));
+        }
+        calls
+    }
+
+    /// A page has none unless the browser was started with `page_tools`.
+    pub async fn page_tools(&self) -> Result<Vec<PageTool>, BrowserError> {
+        Frame::top(&self.0).await?.call("pageTools", json!([])).await
+    }
+
+    /// Gives the tool's result, or what it threw.
+    pub async fn call_page_tool(
+        &self,
+        name: &str,
+        arguments: &Value,
+    ) -> Result<Result<String, String>, BrowserError> {
+        Frame::top(&self.0).await?.call("callPageTool", json!([name, arguments])).await
+    }
+}

@@ -1,0 +1,134 @@
+//! From a job to a proven change, or to the reason why there is none. The cheapest way goes first.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Mutex, PoisonError};
+
+use futures::FutureExt;
+use serde::Serialize;
+
+use super::lab::{Declined, Lab};
+use super::{learning, repair, search};
+use crate::agent::{Deed, Outfit};
+use crate::model::Budget;
+use crate::outcome::{Aim, Healed, Healing, Iteration, Repair, Study};
+use crate::runner::{Baseline, Rig};
+use crate::secret::{Scrubbed, scrub};
+use crate::skills::{Mode, Skill};
+
+#[derive(Clone, Copy)]
+pub struct Patient<'a> {
+    pub skill: &'a Skill,
+    pub baseline: Option<&'a Baseline>,
+}
+
+pub struct Job<'a> {
+    pub aim: Aim,
+    pub rig: &'a Rig,
+    pub patient: Patient<'a>,
+    /// Skills that share a route with it, which a repair of that route must not break.
+    pub others: Vec<Patient<'a>>,
+    /// For a repair, the case that failed.
+    pub case: usize,
+    /// What a model found before. It stands for as long as it passes, so that nobody pays for it twice.
+    pub earlier: Option<&'a Repair>,
+    pub budget: &'a Budget,
+    pub progress: &'a (dyn Fn(&str) + Sync),
+    /// Without this, there is only search.
+    pub tuition: Option<Tuition<'a>>,
+}
+
+/// A model's part in a job.
+pub struct Tuition<'a> {
+    pub outfit: &'a Outfit,
+    pub on_iteration: &'a (dyn Fn(&Iteration) + Sync),
+    /// It goes to the teacher, for one more attempt.
+    pub request: Option<ChangeRequest>,
+    /// Steps that have done the job once already. They are tried before the doer is.
+    pub seed: Vec<Deed>,
+    /// The contract is a new draft, which will expect whatever outputs the route reads.
+    pub is_drafting: bool,
+}
+
+/// What a maintainer asked of a proposal.
+#[derive(Serialize)]
+pub struct ChangeRequest {
+    pub diff: String,
+    pub text: String,
+}
+
+pub async fn carry_out(job: Job<'_>) -> Healing {
+    let (lab, time, iterations) = (Lab::new(job.rig, job.progress), job.budget.time, Mutex::default());
+    // A repair meets pages that nobody foresaw. A bug in it must not take the daemon, and the alert, with it.
+    let work = AssertUnwindSafe(find(&lab, &job, &iterations)).catch_unwind();
+    let found = match tokio::time::timeout(time.0, work).await {
+        Ok(Ok(found)) => found,
+        Ok(Err(_)) => Err(Declined::outright("the repair met a bug of ours, which the log names")),
+        Err(_) => Err(Declined::outright(format!(
+            "it reached the budget's limit of `time: {time}`, after {} trials",
+            lab.trials()
+        ))),
+    };
+    let iterations = iterations.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let study = match &job.tuition {
+        Some(tuition) => close(tuition.outfit, iterations).await,
+        None => None,
+    };
+    let cause = found.as_ref().err().and_then(|declined| declined.cause);
+    let result = match found {
+        Ok(repair) => Healed::Repaired(Box::new(Repair { study: study.clone().or(repair.study), ..repair })),
+        Err(declined) => Healed::NotRepaired(scrub(declined.reason)),
+    };
+    Healing { result, trials: lab.trials(), study, cause }
+}
+
+async fn find(lab: &Lab<'_>, job: &Job<'_>, iterations: &Mutex<Vec<Iteration>>) -> Result<Repair, Declined> {
+    let (skill, mut searched) = (job.patient.skill, None);
+    if let Some(earlier) = job.earlier
+        && repair::still_passes(lab, skill, earlier).await?
+    {
+        return Ok(earlier.clone());
+    }
+    let is_requested = job.tuition.as_ref().is_some_and(|tuition| tuition.request.is_some());
+    if job.aim == Aim::Repair && skill.mode() == Mode::Route && !is_requested {
+        match by_search(lab, job).await {
+            Err(declined) if !declined.is_final && job.tuition.is_some() => searched = Some(declined.reason),
+            settled => return settled,
+        }
+    }
+    let tuition = job
+        .tuition
+        .as_ref()
+        .ok_or_else(|| Declined::outright("only a model can do this, and none is set"))?;
+    let taught = async {
+        if job.aim == Aim::Repair {
+            tuition.outfit.meter.begin_repair(skill.id()).await?;
+        }
+        learning::learn(lab, job, tuition, iterations).await
+    };
+    taught.await.map_err(|declined| match searched {
+        Some(first) => Declined {
+            reason: format!("{}. Then a model tried: {}", first.trim_end_matches('.'), declined.reason),
+            ..declined
+        },
+        None => declined,
+    })
+}
+
+async fn by_search(lab: &Lab<'_>, job: &Job<'_>) -> Result<Repair, Declined> {
+    let draft = search::search(lab, job.patient).await?;
+    // The last amendment is needed: the search has just seen the route fail without it.
+    let doubtful = draft.0.len().saturating_sub(1);
+    repair::proven(lab, job, search::cut_down(lab, job.patient, draft, doubtful).await?).await
+}
+
+/// Gives nothing if no model was called.
+async fn close(outfit: &Outfit, iterations: Vec<Iteration>) -> Option<Scrubbed<Study>> {
+    if let Err(error) = outfit.meter.end_repair().await {
+        tracing::warn!("the repair's budget was not closed: {error}");
+    }
+    let evidence = outfit.journal.folder.to_string_lossy().into_owned();
+    let study = Some(Study { evidence, iterations, spend: outfit.meter.spend() })
+        .filter(|study| study.spend.calls > 0)?;
+    outfit.journal.keep("study.json", &study);
+    Some(Scrubbed::new(&study))
+}

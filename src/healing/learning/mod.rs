@@ -1,0 +1,16 @@
+//! The loop of a doer and a teacher. Code scores each attempt, takes back an edit that ranks worse, and says when to stop.
+
+mod alignment;
+mod candidate;
+mod coach;
+mod graduation;
+mod new_guide;
+mod notes;
+mod school;
+mod score;
+mod sitting;
+mod teacher;
+mod text;
+mod warden;
+
+pub use school::learn;

@@ -1,0 +1,127 @@
+//! Hands one job to `healing`, with the baselines and the model that it needs.
+
+use super::{Error, Pipeline};
+use crate::agent::{Deed, Outfit};
+use crate::clock;
+use crate::diagnostic::Diagnostic;
+use crate::healing::{self, ChangeRequest, Job, Patient, Tuition};
+use crate::outcome::{Aim, Healed, Healing, Iteration, Repair, new_run_id};
+use crate::runner::Baseline;
+use crate::secret::scrub;
+use crate::skills::Skill;
+
+/// Hears how a job is going.
+pub trait Watcher: Sync {
+    fn progress(&self, line: &str);
+    fn iteration(&self, iteration: &Iteration);
+}
+
+/// For a job that nobody is looking at, on the skill that it names.
+pub(super) struct Logged<'a>(pub &'a str);
+
+pub(super) struct Commission<'a> {
+    pub aim: Aim,
+    pub skill: &'a Skill,
+    /// For a repair, the case that failed.
+    pub case: usize,
+    /// Without one, there is only search.
+    pub outfit: Option<&'a Outfit>,
+    /// What a model found before, which stands for as long as it passes.
+    pub earlier: Option<&'a Repair>,
+    pub request: Option<ChangeRequest>,
+    pub seed: Vec<Deed>,
+    pub is_drafting: bool,
+}
+
+impl<'a> Commission<'a> {
+    pub fn new(aim: Aim, skill: &'a Skill, outfit: Option<&'a Outfit>) -> Self {
+        Self {
+            aim,
+            skill,
+            case: 0,
+            outfit,
+            earlier: None,
+            request: None,
+            seed: Vec::new(),
+            is_drafting: false,
+        }
+    }
+}
+
+impl Watcher for Logged<'_> {
+    fn progress(&self, line: &str) {
+        tracing::debug!("{}: {line}", self.0);
+    }
+
+    fn iteration(&self, Iteration { number, outcome, spend, .. }: &Iteration) {
+        tracing::info!("{}: iteration {number}: {outcome} ({spend})", self.0);
+    }
+}
+
+impl Logged<'_> {
+    pub fn conclusion(&self, result: &Healed, aim: Aim) {
+        let reason = result.reason().map(|why| format!(": {why}")).unwrap_or_default();
+        tracing::info!("{}: {}{reason}", self.0, result.name(aim).replace('_', " "));
+    }
+}
+
+pub(super) fn unattempted(why: impl AsRef<str>) -> Healing {
+    Healed::NotAttempted(scrub(why)).into()
+}
+
+impl Pipeline {
+    /// For one job, with an evidence folder of its own.
+    pub fn outfit(&self) -> Result<Outfit, Diagnostic> {
+        self.outfit_for(&new_run_id(clock::now()))
+    }
+
+    pub(super) fn outfit_for(&self, run: &str) -> Result<Outfit, Diagnostic> {
+        self.workspace.outfit(&self.store, &self.approvals, self.rig.evidence_folder(run))
+    }
+
+    /// It changes none of the user's files.
+    pub(super) async fn commission(
+        &self,
+        commission: Commission<'_>,
+        watcher: &dyn Watcher,
+    ) -> Result<Healing, Error> {
+        let Commission { aim, skill, case, outfit, earlier, request, seed, is_drafting } = commission;
+        let mut baselines = Vec::new();
+        for skill in [skill].into_iter().chain(self.sharing_a_route_with(skill)) {
+            baselines.push((skill, self.store.value::<Baseline>(skill.id()).await?));
+        }
+        let mut patients =
+            baselines.iter().map(|(skill, baseline)| Patient { skill, baseline: baseline.as_ref() });
+        let on_iteration = |iteration: &Iteration| watcher.iteration(iteration);
+        let job = Job {
+            aim,
+            rig: &self.rig,
+            patient: patients.next().expect("the skill itself"),
+            others: patients.collect(),
+            case,
+            earlier,
+            budget: &self.workspace.policy.as_ref()?.budget,
+            progress: &|line| watcher.progress(line),
+            tuition: outfit.map(|outfit| Tuition {
+                outfit,
+                on_iteration: &on_iteration,
+                request,
+                seed,
+                is_drafting,
+            }),
+        };
+        let healing = healing::carry_out(job).await;
+        metrics::counter!("skillkeeper_repairs_total", "skill" => skill.id().to_owned(), "result" => healing.result.name(aim))
+            .increment(1);
+        Ok(healing)
+    }
+
+    fn sharing_a_route_with<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Skill> {
+        let shares = |other: &Skill| {
+            let mut routes = [skill.id()].into_iter().chain(skill.used.keys().map(String::as_str));
+            routes.any(|id| other.id() == id || other.used.contains_key(id))
+        };
+        let others = self.workspace.skills.values().flatten().map(|other| &**other);
+        others.filter(move |other| other.id() != skill.id() && !other.is_draft() && shares(other))
+    }
+}

@@ -1,0 +1,84 @@
+//! Gives a model one more attempt when a maintainer requests changes on a pull request.
+
+use serde::{Deserialize, Serialize};
+
+use super::commission::{Commission, Logged};
+use super::{Error, Pipeline};
+use crate::clock;
+use crate::healing::ChangeRequest;
+use crate::health::{Improvement, Incident, Offer};
+use crate::outcome::{Healed, Proposal, ProposalKind, Repair};
+use crate::store::Record;
+
+/// The latest review that was acted on. It is kept under the pull request's address.
+#[derive(Default, Serialize, Deserialize)]
+struct Heeded(u64);
+
+impl Record for Heeded {
+    const KIND: &'static str = "heeded";
+}
+
+impl Pipeline {
+    pub async fn heed_requests(&self) -> Result<(), Error> {
+        if !self.workspace.has_model() {
+            return Ok(());
+        }
+        for stored in
+            self.incidents().await?.into_iter().filter(|incident| incident.value.closed_at.is_none())
+        {
+            let Incident { run, signature, .. } = &stored.value;
+            if let Some((repair, proposal)) = stored.value.repair().zip(stored.value.proposal())
+                && let Some(revised) = self.heed(&run.skill, run.case.unwrap_or(0), repair, proposal).await?
+            {
+                self.amend(&stored.id, |incident| {
+                    incident.record_repair(signature, revised.clone(), clock::now())
+                })
+                .await?;
+            }
+        }
+        for stored in self.store.all::<Improvement>().await? {
+            if let (Some(repair), Some(Offer::Open(proposal))) =
+                (stored.value.result.repair(), &stored.value.offer)
+                && let Some(revised) = self.heed(&stored.id, 0, repair, proposal).await?
+            {
+                self.note_improvement(&stored.id, revised).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// It gives another change, if one was asked for and proven. If none was proven, the pull request is told why.
+    async fn heed(
+        &self,
+        id: &str,
+        case: usize,
+        repair: &Repair,
+        proposal: &Proposal,
+    ) -> Result<Option<Healed>, Error> {
+        let is_live = proposal.kind == ProposalKind::PullRequest && repair.fits(&self.workspace.root);
+        let Some(Ok(skill)) = self.workspace.skills.get(id).filter(|_| is_live) else { return Ok(None) };
+        let (desk, log) = (self.desk()?, Logged(id));
+        let Heeded(after) = self.store.value(&proposal.location).await?.unwrap_or_default();
+        let review = desk
+            .requested_changes(repair, after)
+            .await
+            .inspect_err(|trouble| tracing::warn!("{id}: {trouble}"));
+        let Ok(Some(review)) = review else { return Ok(None) };
+
+        let outfit = self.outfit()?;
+        // Noted first, so that a crash cannot turn one attempt into many.
+        self.store.update(&proposal.location, |_| Some(Heeded(review.id))).await?;
+        let request = Some(ChangeRequest { diff: repair.diff().into_inner(), text: review.text.clone() });
+        let commission = Commission { case, request, ..Commission::new(repair.aim, skill, Some(&outfit)) };
+        let result = self.commission(commission, &log).await?.result;
+        log.conclusion(&result, repair.aim);
+        let why = match &result {
+            Healed::Repaired(revised) if revised.digest() != repair.digest() => return Ok(Some(result)),
+            other => other.reason().map_or("it came to the same change", |why| why),
+        };
+        if let Err(trouble) = desk.report_no_change(&review, why).await {
+            tracing::warn!("{id}: {trouble}");
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,130 @@
+//! Finds a first route, or a better one.
+
+use super::commission::{Commission, Logged, unattempted};
+use super::{Error, Pipeline, Watcher};
+use crate::agent::{Deed, Outfit};
+use crate::clock;
+use crate::diagnostic::Diagnostic;
+use crate::health::{Health, Improvement};
+use crate::outcome::{Aim, Change, Healed, Healing, Objective, Run};
+use crate::skills::{Mode, Sketch, Skill};
+
+impl Pipeline {
+    /// From the contract alone.
+    pub async fn learn(&self, id: &str, watcher: &dyn Watcher) -> Result<Healing, Error> {
+        let (skill, outfit) = (self.workspace.skills[id].as_ref()?, self.outfit()?);
+        let refusal =
+            |why: &str, remedy: String| Err(Diagnostic::new(format!("{id} {why}")).help(remedy).into());
+        if skill.files.route.is_some() {
+            return refusal(
+                "has a route already",
+                "`heal` mends it, and `optimize` looks for a better one".into(),
+            );
+        } else if skill.files.contract_source.is_none() {
+            return refusal("has no contract", "give --goal and --site, and one is drafted".into());
+        } else if skill.contract().site.is_none() || skill.contract().expect.is_empty() {
+            return refusal(
+                "cannot prove a route",
+                format!("give skills/{id}/check.yaml a `site` and an `expect`"),
+            );
+        }
+        self.commission(Commission::new(Aim::Learn, skill, Some(&outfit)), watcher).await
+    }
+
+    /// Drafts the contract too. It will expect every output that the route reads.
+    pub async fn create(&self, id: &str, sketch: &Sketch, watcher: &dyn Watcher) -> Result<Healing, Error> {
+        self.create_from(id, sketch, Vec::new(), &self.outfit()?, watcher).await
+    }
+
+    pub(super) async fn create_from(
+        &self,
+        id: &str,
+        sketch: &Sketch,
+        seed: Vec<Deed>,
+        outfit: &Outfit,
+        watcher: &dyn Watcher,
+    ) -> Result<Healing, Error> {
+        let skill = self.workspace.sketched(id, sketch)?;
+        let commission =
+            Commission { seed, is_drafting: true, ..Commission::new(Aim::Learn, &skill, Some(outfit)) };
+        let mut healing = self.commission(commission, watcher).await?;
+        if let Healed::Repaired(learned) = &mut healing.result {
+            let route = learned
+                .changes
+                .iter()
+                .find(|change| change.path == skill.route_path())
+                .expect("a learned route");
+            let outputs =
+                skill.with_own_route(&route.after, &self.workspace.shelf)?.outputs().into_iter().collect();
+            let after = Sketch { outputs, ..sketch.clone() }.text();
+            learned
+                .changes
+                .insert(0, Change { path: skill.files.path_of("check.yaml"), before: None, after });
+        }
+        Ok(healing)
+    }
+
+    /// `run` is the skill's latest check.
+    pub async fn optimize(
+        &self,
+        run: &Run,
+        objective: Objective,
+        watcher: &dyn Watcher,
+    ) -> Result<Healing, Error> {
+        let skill = self.workspace.skills[&run.skill].as_ref()?;
+        let bar = match (skill.mode(), objective) {
+            _ if !run.verdict.passed() => "it does not pass, so there is nothing to compare with",
+            _ if skill.contract().expect.is_empty() => {
+                "its contract expects nothing, so nothing could be proven"
+            }
+            (Mode::Command, _) => "it runs a command; `learn` can give it a route",
+            (Mode::Agent, Objective::Reliability) => "a route is surer than any text; `learn` finds one",
+            _ => {
+                let outfit = self.outfit()?;
+                return self
+                    .commission(Commission::new(Aim::Optimize(objective), skill, Some(&outfit)), watcher)
+                    .await;
+            }
+        };
+        Ok(unattempted(bar))
+    }
+
+    /// Learns the route of one skill in agent mode that has earned it, and says whether there was one.
+    pub async fn promote_next(&self) -> Result<bool, Error> {
+        let is_candidate = |skill: &Skill| {
+            skill.mode() == Mode::Agent
+                && skill.files.route.is_none()
+                && !skill.is_draft()
+                && skill.contract().may_heal()
+        };
+        for skill in self
+            .workspace
+            .skills
+            .values()
+            .flatten()
+            .filter(|skill| self.workspace.has_model() && is_candidate(skill))
+        {
+            let (id, log) = (skill.id(), Logged(skill.id()));
+            let (health, earlier) =
+                (self.store.get_or_default::<Health>(id).await?.value, self.store.value(id).await?);
+            if Improvement::is_owed(earlier.as_ref(), &health, &skill.hash, clock::now()) {
+                let result = match self.learn(id, &log).await {
+                    Err(Error::Config(error)) => unattempted(error.to_string()).result,
+                    learned => learned?.result,
+                };
+                log.conclusion(&result, Aim::Learn);
+                self.note_improvement(id, result).await?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A change that it holds is then owed a proposal.
+    pub(super) async fn note_improvement(&self, id: &str, result: Healed) -> Result<(), Error> {
+        let skill = self.workspace.skills.get(id).and_then(|skill| skill.as_ref().ok());
+        let hash = skill.map(|skill| skill.hash.clone()).unwrap_or_default();
+        let improvement = Improvement { hash, at: clock::now(), result, offer: None };
+        Ok(self.store.update(id, |_| Some(improvement.clone())).await?)
+    }
+}
