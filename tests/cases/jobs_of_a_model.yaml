@@ -69,7 +69,7 @@ a write that the baseline lacks needs the reviewer, and the proposal names it:
 a page flow becomes the request that the page makes, and the proof says what is lost:
   pages:
     /: |
-      <input aria-label=Part id=part><button onclick="fetch('/api?part=' + part.value).then(r => r.json()).then(d => out.textContent = d.price)">Find</button>
+      <input aria-label=Part id=field><button onclick="fetch('/api?part=' + field.value).then(r => r.json()).then(d => out.textContent = d.price)">Find</button>
       <output id=out></output>
     /api: '{"price": "${{ part | length }}"}'
   route: |
@@ -170,7 +170,7 @@ a refusal goes to the doer, and always holds for the host:
   model:
     doer:
       - [fill: {target: '@textbox "Town"', with: York}]
-      - [fill: {target: '@textbox "Town"', with: Leeds}, fill: {target: '@textbox "Town"', with: Hull}, read: {target: 'css "#n"', as: n}, finish: {}]
+      - [fill: {target: '@textbox "Town"', with: Leeds}, fill: {target: '@textbox "Town"', with: Hull}, read: {target: 'css "#n"', as: "n"}, finish: {}]
   heard: [The user refused]
   gives: {result: learned}
 

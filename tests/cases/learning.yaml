@@ -156,7 +156,7 @@ a busy server is tried again:
   pages: {/: <p>In stock <b id=n>4</b>}
   check: &count "expect: [{output: n, min: 1}]"
   command: learn job
-  model: {doer: [{status: 429, retry_after: "0"}, {status: 503}, [read: {target: 'css "#n"', as: n}, finish: {}]]}
+  model: {doer: [{status: 429, retry_after: "0"}, {status: 503}, [read: {target: 'css "#n"', as: "n"}, finish: {}]]}
   gives: {result: learned, model_calls: 2}
 
 a wait that outlasts the budget is not begun:
