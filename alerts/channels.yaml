@@ -1,11 +1,17 @@
-# Who is told when a skill breaks. With no `email`, mail is written to .skillkeeper/mail/*.eml.
+# Who is told when a skill breaks. `skillkeeper doctor --send` tries each channel.
 #
+# With no `email`, mail is written to .skillkeeper/mail/*.eml.
 # email:
 #   smtp: smtp://mail.example.com:587?tls=required
 #   user: skillkeeper
 #   password: "{{ secret.SMTP_PASSWORD }}"
 #   from: skillkeeper@example.com
 #   to: [oncall@example.com]
+#
+# webhooks:
+#   - {url: "{{ secret.SLACK_URL }}", format: slack}    # or discord, ntfy, json
+#
+# heartbeat: https://example.com/ping                   # so that someone notices if we stop
 
 group_wait: 30s     # failures within this time share one message
 remind_every: 24h

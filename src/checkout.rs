@@ -14,6 +14,8 @@ pub enum Update {
     NotFollowing,
     Current,
     FastForwarded,
+    /// The remote is out of reach.
+    Unfetched(String),
     LeftAlone(String),
 }
 
@@ -23,8 +25,10 @@ pub async fn fast_forward(root: &Path) -> Update {
     if !is_tracked || git(root, &["rev-parse", "@{upstream}"]).await.is_err() {
         return Update::NotFollowing;
     }
+    if let Err(why) = git(root, &["fetch", "--quiet", "--no-auto-maintenance"]).await {
+        return Update::Unfetched(format!("git fetch keeps failing: {why}"));
+    }
     let update = async {
-        git(root, &["fetch", "--quiet", "--no-auto-maintenance"]).await?;
         if git(root, &["rev-list", "--count", "HEAD..@{upstream}"]).await? == "0" {
             return Ok(Update::Current);
         }
@@ -32,7 +36,9 @@ pub async fn fast_forward(root: &Path) -> Update {
             .await?
             .is_empty()
         {
-            return Err("it has uncommitted changes".to_owned());
+            return Err("It has uncommitted changes.".to_owned());
+        } else if git(root, &["rev-list", "--count", "@{upstream}..HEAD"]).await? != "0" {
+            return Err("It has commits that its upstream lacks.".to_owned());
         }
         git(root, &["merge", "--quiet", "--ff-only", "@{upstream}"]).await.map(|_| Update::FastForwarded)
     };

@@ -109,6 +109,16 @@ impl TryFrom<String> for Zone {
     }
 }
 
+/// The wait that a `Retry-After` header asks for, in seconds or as a date.
+pub fn retry_after(text: &str, now: Time) -> Option<Duration> {
+    match text.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => {
+            Some((DateTime::parse_from_rfc2822(text).ok()?.to_utc() - now).to_std().unwrap_or_default())
+        }
+    }
+}
+
 /// The wait after this many failed tries: from 10 seconds, doubling up to an hour.
 pub fn back_off(tries: u32) -> Duration {
     Duration::from_secs(5 << tries.min(10)).min(Duration::from_hours(1))

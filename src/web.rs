@@ -8,6 +8,7 @@ use axum::http::{StatusCode, header};
 use axum::routing::get;
 use metrics::{Unit, describe_counter, describe_gauge, describe_histogram};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use metrics_util::MetricKindMask;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -20,20 +21,28 @@ const STUCK: Duration = Duration::from_secs(60);
 /// Starts counting. Until this is called, metrics go nowhere.
 pub fn start_metrics() -> io::Result<PrometheusHandle> {
     let handle = PrometheusBuilder::new()
+        // The gauges of a skill that was deleted go with it.
+        .idle_timeout(MetricKindMask::GAUGE, Some(STUCK))
         .set_buckets(&BUCKETS)
         .and_then(PrometheusBuilder::install_recorder)
         .map_err(io::Error::other)?;
     describe_counter!("skillkeeper_runs_total", "Checks, by skill, verdict and cause.");
     describe_histogram!("skillkeeper_run_duration_seconds", Unit::Seconds, "How long checks take.");
-    describe_gauge!("skillkeeper_skill_up", "Whether the skill's last pass or fail was a pass.");
+    describe_gauge!("skillkeeper_skill_state", "1 for the state that a skill is in, and 0 for the others.");
+    describe_gauge!("skillkeeper_last_run_timestamp_seconds", "When a skill's last check began.");
     describe_counter!("skillkeeper_repairs_total", "Repairs that were looked for, by skill and result.");
     describe_counter!("skillkeeper_model_calls_total", "Calls to a model.");
     describe_counter!(
         "skillkeeper_model_tokens_total",
         "Tokens, by model and by whether they were input or output."
     );
-    describe_counter!("skillkeeper_mail_total", "Attempts to send a message, by outcome.");
-    metrics::counter!("skillkeeper_mail_total", "outcome" => "sent").absolute(0);
+    describe_counter!("skillkeeper_deliveries_total", "Attempts to send a message, by channel and outcome.");
+    describe_gauge!(
+        "skillkeeper_outbox_messages",
+        "Messages that a channel has not taken: waiting, or refused for good."
+    );
+    describe_gauge!("skillkeeper_disk_free_bytes", "Free space on the disk of the state folder.");
+    describe_gauge!("skillkeeper_start_time_seconds", "When the daemon started.");
     Ok(handle)
 }
 
@@ -55,7 +64,9 @@ pub async fn serve(
         )
         .route("/healthz", get(health));
     let upkeep = async {
+        let started = crate::clock::now().timestamp() as f64;
         loop {
+            metrics::gauge!("skillkeeper_start_time_seconds").set(started);
             tokio::time::sleep(UPKEEP).await;
             metrics.run_upkeep();
         }

@@ -58,7 +58,7 @@ request:
     method: ""
     headers: {type: object, additionalProperties: {type: string}}
     body: "Text, such as JSON or a=1&b=2"
-    read: {type: object, additionalProperties: {type: string}, description: "Output names and JSON pointers, as in {\"price\": \"/items/0/price\"}"}
+    read: {type: object, additionalProperties: {type: string}, description: "Output names and JSON pointers, as in {\"price\": \"/items/name={{ product }}/price\"}. In a list, field=value picks an item, and is surer than its number. Write / as ~1"}
     irreversible: *irreversible
 download: {does: Clicks and keeps the file., needs: *target, takes: {as: An output for its path}}
 pdf: {does: Keeps a print of the page., needs: {name: ""}, takes: {as: An output for its path}}

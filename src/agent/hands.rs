@@ -160,6 +160,7 @@ impl Doer<'_, '_> {
             (Err(fault), None) => return Err(self.explain(fault, &planned, author).await),
             (Ok(taken), None) => taken,
         };
+        let step = if let Author::Model = author { self.with_lasting_pointers(step) } else { step };
         let seen = self.execution.walk().steps.pop().unwrap_or_default();
         if let (Author::Model, Action::Read(read), Some(value)) = (author, &step.action, &seen.value)
             && let Err(why) = holds_value(read, value)

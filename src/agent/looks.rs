@@ -8,10 +8,10 @@ use super::attempt::Setback;
 use super::doer::Doer;
 use super::snapshot::LONGEST;
 use super::{Intent, Purpose};
-use crate::browser::{BrowserError, Handle, JsonCall};
+use crate::browser::{BrowserError, Handle};
 use crate::model::Call;
 use crate::naming::Use;
-use crate::runner::{Manner, without_credentials};
+use crate::runner::Manner;
 use crate::secret::scrub;
 use crate::skills::{Action, Step};
 
@@ -19,7 +19,7 @@ use crate::skills::{Action, Step};
 const QUIET: Duration = Duration::from_millis(200);
 const LONGEST_DRAWING: Duration = Duration::from_secs(2);
 const LONGEST_BLANK: Duration = Duration::from_secs(8);
-const LONGEST_REPLY: usize = 1200;
+const LONGEST_TOOL: usize = 1200;
 /// The output that an `eval` goes through. No template can name it.
 const SCRATCH: &str = " ";
 
@@ -60,7 +60,7 @@ impl Doer<'_, '_> {
             for tool in page.page_tools().await.unwrap_or_default().into_iter().take(20) {
                 snapshot += &cut(
                     &format!("\npage tool `{}`: {} {}", tool.name, tool.description, tool.schema),
-                    LONGEST_REPLY,
+                    LONGEST_TOOL,
                 );
             }
         }
@@ -97,29 +97,6 @@ impl Doer<'_, '_> {
             None => self.execution.need_page()?.text().await?,
         };
         Ok(cut(&text, LONGEST))
-    }
-
-    /// The site's own calls, the latest of each first.
-    pub(super) async fn requests(&mut self) -> String {
-        if let Some(page) = self.execution.page() {
-            self.json_calls.extend(page.json_calls().await);
-        }
-        let (site, mut seen) = (&self.execution.site, Vec::new());
-        let told = self.json_calls.iter().rev().filter(|call| site.owns(&call.url)).filter_map(|call| {
-            let JsonCall { method, url, body, reply } = call;
-            let body = body
-                .as_ref()
-                .map(|body| format!("\n  body: {}", cut(body, LONGEST_REPLY / 3)))
-                .unwrap_or_default();
-            let sent = format!("{method} {}{body}", site.local(url));
-            let reply = || cut(&abridged(&without_credentials(reply)).to_string(), LONGEST_REPLY);
-            (!seen.contains(&sent)).then(|| {
-                seen.push(sent.clone());
-                format!("{sent}\n  reply: {}\n", reply())
-            })
-        });
-        let told: String = told.collect();
-        if told.is_empty() { "No page has made a JSON call.".into() } else { cut(&told, LONGEST) }
     }
 
     pub(super) async fn screenshot(&mut self) -> Result<String, Setback> {
@@ -164,19 +141,5 @@ pub(super) fn cut(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}… (cut at {most} characters)", &text[..end]),
         None => text,
-    }
-}
-
-/// The start of a long list shows its shape.
-fn abridged(value: &serde_json::Value) -> serde_json::Value {
-    use serde_json::Value::{Array, Object};
-    const SHOWN: usize = 3;
-    match value {
-        Array(items) => {
-            let more = (items.len() > SHOWN).then(|| format!("… {} more", items.len() - SHOWN).into());
-            items.iter().take(SHOWN).map(abridged).chain(more).collect()
-        }
-        Object(fields) => Object(fields.iter().map(|(key, value)| (key.clone(), abridged(value))).collect()),
-        other => other.clone(),
     }
 }

@@ -18,6 +18,7 @@ pub mod lessons;
 mod looks;
 mod outfit;
 mod phrasing;
+mod replies;
 pub mod review;
 mod search;
 mod snapshot;

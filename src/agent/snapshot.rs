@@ -175,8 +175,10 @@ fn grow(lines: &[&Line], next: &mut usize, depth: usize) -> Vec<Node> {
         let children = grow(lines, next, line.depth + 1);
         let is_idle = line.is_group && line.name.is_empty() && line.states.is_empty() && children.len() <= 1;
         match is_idle
-            && !matches!(line.role.as_str(), "dialog" | "alert" | "status" | "link" | "button" | "clickable")
-        {
+            && !matches!(
+                line.role.as_str(),
+                "dialog" | "alert" | "status" | "link" | "button" | "clickable" | "columnheader"
+            ) {
             true => nodes.extend(children),
             false => nodes.push(Node { at, children }),
         }

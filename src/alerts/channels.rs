@@ -1,11 +1,19 @@
 //! `alerts/channels.yaml`.
 
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::clock::Period;
 use crate::diagnostic::Located;
+use crate::health::Event;
+use crate::schedules::Globs;
 use crate::template::Template;
+
+/// The webhook format that needs no template.
+pub(super) const JSON: &str = "json";
 
 /// Who is told, and how often.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -13,6 +21,9 @@ use crate::template::Template;
 pub struct Channels {
     /// Without this, mail is written to `.skillkeeper/mail/*.eml`.
     pub email: Option<Email>,
+    pub webhooks: Vec<Webhook>,
+    /// A URL that is fetched after each round of checks, so that someone notices if we stop.
+    pub heartbeat: Option<Located<Template>>,
     /// How long the daemon gathers news into one message. By default 30s.
     pub group_wait: Period,
     /// How often a failure that goes on is told again. By default 24h.
@@ -21,7 +32,8 @@ pub struct Channels {
 
 impl Default for Channels {
     fn default() -> Self {
-        Self { email: None, group_wait: Period::seconds(30), remind_every: Period::seconds(24 * 3600) }
+        let (group_wait, remind_every) = (Period::seconds(30), Period::seconds(24 * 3600));
+        Self { email: None, webhooks: Vec::new(), heartbeat: None, group_wait, remind_every }
     }
 }
 
@@ -34,12 +46,100 @@ pub struct Email {
     pub to: Vec<Located<Template>>,
     pub user: Option<Located<Template>>,
     pub password: Option<Located<Template>>,
+    /// Certificate authorities to trust as well as the system's, in PEM.
+    pub ca_file: Option<PathBuf>,
+    /// For EHLO. By default this machine's name if it has a domain, and else the domain of `from`.
+    pub hello_name: Option<String>,
+    /// With neither this nor `tags`, every skill.
+    #[serde(default)]
+    skills: Globs,
+    #[serde(default)]
+    tags: Vec<String>,
+    /// By default all.
+    #[serde(default)]
+    events: Vec<Event>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Webhook {
+    pub url: Located<Template>,
+    /// `json` (the default), `slack`, `discord`, `ntfy`, or the name of a file in `alerts/templates/` without its ending.
+    pub format: Option<Located<String>>,
+    /// Signs each request, as Standard Webhooks describes.
+    pub secret: Option<Located<Template>>,
+    #[serde(default)]
+    pub headers: IndexMap<String, Located<Template>>,
+    /// With neither this nor `tags`, every skill.
+    #[serde(default)]
+    skills: Globs,
+    #[serde(default)]
+    tags: Vec<String>,
+    /// By default all.
+    #[serde(default)]
+    events: Vec<Event>,
+}
+
+/// One place that messages go to.
+pub struct Channel<'a> {
+    /// `email`, or a webhook's format, and from the second of a format on its number. A mended URL keeps its name, and
+    /// so the messages that wait for it.
+    pub name: String,
+    pub way: Way<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Way<'a> {
+    Files,
+    Email(&'a Email),
+    Webhook(&'a Webhook),
 }
 
 impl Channels {
+    pub fn list(&self) -> Vec<Channel<'_>> {
+        let email = Channel { name: "email".into(), way: self.email.as_ref().map_or(Way::Files, Way::Email) };
+        let webhooks = self.webhooks.iter().enumerate().map(|(at, webhook)| {
+            let name = match self.webhooks[..at]
+                .iter()
+                .filter(|earlier| earlier.format() == webhook.format())
+                .count()
+            {
+                0 if webhook.format() != email.name => webhook.format().to_owned(),
+                earlier => format!("{}-{}", webhook.format(), earlier + 1),
+            };
+            Channel { name, way: Way::Webhook(webhook) }
+        });
+        let webhooks: Vec<Channel> = webhooks.collect();
+        [email].into_iter().chain(webhooks).collect()
+    }
+
     pub fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
-        self.email.iter().flat_map(|email| {
+        let email = self.email.iter().flat_map(|email| {
             [&email.smtp, &email.from].into_iter().chain(&email.to).chain(&email.user).chain(&email.password)
-        })
+        });
+        let webhooks = self
+            .webhooks
+            .iter()
+            .flat_map(|hook| [&hook.url].into_iter().chain(&hook.secret).chain(hook.headers.values()));
+        email.chain(webhooks).chain(&self.heartbeat)
+    }
+}
+
+impl Webhook {
+    pub fn format(&self) -> &str {
+        self.format.as_ref().map_or(JSON, |format| format)
+    }
+}
+
+impl Channel<'_> {
+    /// `skill` is an id and its tags. News of the workspace itself has none, and is chosen by its event alone.
+    pub fn hears(&self, event: Event, skill: Option<(&str, &[String])>) -> bool {
+        let (skills, tags, events) = match self.way {
+            Way::Files => return true,
+            Way::Email(Email { skills, tags, events, .. })
+            | Way::Webhook(Webhook { skills, tags, events, .. }) => (skills, tags, events),
+        };
+        (events.is_empty() || events.contains(&event))
+            && skill.is_none_or(|(id, own)| skills.or_tags_cover(tags, id, own))
     }
 }

@@ -1,11 +1,20 @@
-//! Tells people. A message is written once, waits in an outbox with its `Message-ID` fixed, and is sent until it is taken.
+//! Tells people. A message is written once for each channel that hears it, waits in an outbox with its id fixed, and is
+//! sent until it is taken.
 
 mod channels;
 mod compose;
+mod letter;
 mod mail;
 mod outbox;
+mod story;
+mod webhook;
 
-pub use channels::Channels;
-pub use compose::{Letter, Story, Writer};
-pub use mail::Mailer;
+pub use channels::{Channel, Channels, Way};
+pub use compose::Writer;
+#[cfg(test)]
+pub use letter::Refusal;
+pub use letter::{Courier, Letter, message_id};
+pub use mail::{MailFolder, Smtp};
 pub use outbox::{Waiting, deliver};
+pub use story::{Bulletin, Story};
+pub use webhook::{Heartbeat, Hook};

@@ -1,65 +1,112 @@
-//! Messages that are written and not yet taken.
+//! Messages that are written and not yet taken. Each channel has its own queue, which goes in order.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Letter, Mailer};
+use super::{Courier, Letter};
 use crate::clock::{self, Time};
 use crate::secret::{Scrubbed, scrub};
-use crate::store::{Batch, Record, Store, StoreError};
+use crate::store::{Batch, Order, Record, Store, StoreError};
 
-/// Kept under the letter's id, so that letters go in order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Waiting {
+    pub channel: String,
     pub letter: Letter,
+    pub tries: u32,
+    retry_at: Time,
     pub refused: Option<Refused>,
+    /// It was refused for good and a later message was taken, so sending it now would mislead. It is kept to be seen.
+    pub is_abandoned: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Refused {
     pub error: Scrubbed,
     pub is_permanent: bool,
-    pub tries: u32,
-    pub retry_at: Time,
+    not_before: Option<Time>,
 }
 
 impl Record for Waiting {
     const KIND: &'static str = "outbox";
 }
 
-/// Sends what is due, or with `eager` all of it, and gives what was sent.
+impl Waiting {
+    pub fn post(batch: &mut Batch, channel: &str, letter: Letter) {
+        let (key, retry_at) = (format!("{channel}/{}", letter.id), letter.date);
+        batch.put(
+            &key,
+            &Self {
+                channel: channel.to_owned(),
+                letter,
+                tries: 0,
+                retry_at,
+                refused: None,
+                is_abandoned: false,
+            },
+        );
+    }
+
+    /// Whether it is time to go through a queue. With `eager`, our own back-off is not waited out.
+    pub fn is_due<'a>(queue: impl IntoIterator<Item = &'a Self>, now: Time, eager: bool) -> bool {
+        for waiting in queue.into_iter().filter(|waiting| !waiting.is_abandoned) {
+            let refused = waiting.refused.as_ref();
+            if refused.and_then(|refused| refused.not_before).is_some_and(|time| now < time) {
+                return false;
+            } else if eager || waiting.retry_at <= now {
+                return true;
+            } else if refused.is_none_or(|refused| !refused.is_permanent) {
+                return false;
+            }
+        }
+        false
+    }
+}
+
+/// Goes through a channel's queue if it is due, and gives what was sent.
 ///
 /// Even a permanent refusal is tried again, since the usual cause is a setting that somebody will mend.
-pub async fn deliver(store: &Store, mailer: &Mailer, eager: bool) -> Result<Vec<Letter>, StoreError> {
-    let mut sent = Vec::new();
-    for mut stored in store.all::<Waiting>().await? {
-        let Waiting { letter, refused } = &mut stored.value;
-        if eager || refused.as_ref().is_none_or(|refused| refused.retry_at <= clock::now()) {
-            let outcome = mailer.send(letter).await;
-            metrics::counter!("skillkeeper_mail_total", "outcome" => if outcome.is_ok() { "sent" } else { "refused" }).increment(1);
-            let tries = refused.as_ref().map_or(1, |refused| refused.tries + 1);
-            *refused = outcome.err().map(|refusal| {
-                tracing::error!("\"{}\" was not sent: {refusal}", letter.subject);
-                Refused {
-                    error: scrub(&refusal.message),
-                    is_permanent: refusal.is_permanent,
-                    tries,
-                    retry_at: clock::now() + clock::back_off(tries),
-                }
-            });
+pub async fn deliver(
+    store: &Store,
+    channel: &str,
+    courier: &dyn Courier,
+    now: Time,
+    eager: bool,
+) -> Result<Vec<Letter>, StoreError> {
+    let mut queue = store.scan::<Waiting>(&format!("{channel}/"), Order::Ascending, usize::MAX).await?;
+    let is_due = Waiting::is_due(queue.iter().map(|stored| &stored.value), now, eager);
+    queue.retain(|stored| is_due && !stored.value.is_abandoned);
+    let (mut sent, mut overtaken) = (Vec::new(), Vec::new());
+    for (id, mut waiting) in queue.into_iter().map(|stored| (stored.id, stored.value)) {
+        // The try is noted first, so that a store which cannot be written does not send one message again and again.
+        waiting.tries += 1;
+        waiting.retry_at = now + clock::back_off(waiting.tries);
+        store.put(&id, &waiting).await?;
+        let outcome = courier.send(&waiting.letter).await;
+        let word = outcome
+            .as_ref()
+            .map_or_else(|refusal| if refusal.is_permanent { "refused" } else { "deferred" }, |()| "sent");
+        metrics::counter!("skillkeeper_deliveries_total", "channel" => channel.to_owned(), "outcome" => word)
+            .increment(1);
+        let Err(refusal) = outcome else {
+            tracing::info!(channel, "sent \"{}\"", waiting.letter.subject);
             let mut batch = Batch::default();
-            if refused.is_none() {
-                tracing::info!("sent \"{}\"", letter.subject);
-                sent.push(letter.clone());
-                batch.delete::<Waiting>(&stored.id);
-            } else {
-                batch.replace(&stored);
-            }
+            batch.delete::<Waiting>(&id);
+            overtaken.drain(..).for_each(|(id, earlier): (String, _)| {
+                batch.put(&id, &Waiting { is_abandoned: true, ..earlier })
+            });
             store.commit(batch).await?;
-        }
+            sent.push(waiting.letter);
+            continue;
+        };
+        tracing::error!(channel, "\"{}\" was not sent: {refusal}", waiting.letter.subject);
+        let not_before = refusal.wait.map(|wait| now + wait.min(clock::back_off(u32::MAX)));
+        waiting.refused =
+            Some(Refused { error: scrub(&refusal.message), is_permanent: refusal.is_permanent, not_before });
+        store.put(&id, &waiting).await?;
         // An all-clear must not overtake its failure.
-        if stored.value.refused.is_some_and(|refused| !refused.is_permanent) {
+        if !refusal.is_permanent {
             break;
         }
+        overtaken.push((id, waiting));
     }
     Ok(sent)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use futures::{StreamExt, stream};
+use futures::StreamExt;
 
 use super::approve::ApproveFlag;
 use super::context::{BrowserFlags, Context, Exit};
@@ -33,9 +33,7 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let ids = pipeline.workspace.select(&args.skills)?;
     let spinner = terminal::spinner();
     let pipeline = Pipeline { approvals: args.approve.approvals(&spinner), ..pipeline };
-    let mut checks = stream::iter(&ids)
-        .map(|id| pipeline.check(id, Occasion::Asked))
-        .buffer_unordered(pipeline.workspace.settings.concurrency());
+    let mut checks = pipeline.side_by_side(&ids, |id| pipeline.check(id, Occasion::Asked));
     let mut done = Vec::new();
     spinner.set_message(format!("0 of {} checked", ids.len()));
     while let Some(checked) = checks.next().await {

@@ -1,9 +1,12 @@
 //! `doctor`
 
+use futures::future::join_all;
 use serde_json::json;
 
 use super::context::{BrowserFlags, Context, Exit};
+use super::present::trouble_of;
 use super::terminal::{self, BAD, GOOD, Line, PLAIN};
+use crate::alerts::Channel;
 use crate::outcome::{Cause, exit_code};
 use crate::pipeline::Pipeline;
 use crate::secret::scrub;
@@ -12,22 +15,29 @@ use crate::workspace::Workspace;
 
 type Finding = Result<String, String>;
 
-pub async fn run(context: &Context) -> Exit {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also send a test message on each channel, and fetch the heartbeat
+    #[arg(long)]
+    send: bool,
+}
+
+pub async fn run(context: &Context, Args { send }: Args) -> Exit {
     let workspace = context.workspace().await?;
     let rig = workspace.rig(context.browsers.clone())?;
     let browser = rig.browsers.describe(&rig.browser).await.map_err(|error| error.to_string());
     let mut findings =
-        vec![("browser", Cause::Browser, browser), ("files", Cause::Config, files(&workspace))];
-    if !workspace.skills.is_empty() || workspace.has_model() {
+        vec![("browser".into(), Cause::Browser, browser), ("files".into(), Cause::Config, files(&workspace))];
+    if !workspace.skills.is_empty() || workspace.has_model() || send {
         let pipeline = context.pipeline_over(workspace, BrowserFlags::default())?;
-        let (store, proposals, mail, model) =
-            tokio::join!(store(&pipeline), proposals(&pipeline), mail(&pipeline), model(&pipeline));
-        findings.extend([
-            ("store", Cause::Browser, store),
-            ("proposals", Cause::Config, proposals),
-            ("mail", Cause::Config, mail),
-            ("model", Cause::Config, model),
-        ]);
+        let (store, proposals, channels, model) =
+            tokio::join!(store(&pipeline), proposals(&pipeline), channels(&pipeline, send), model(&pipeline));
+        let settings = [("proposals".to_owned(), proposals)]
+            .into_iter()
+            .chain(channels)
+            .chain([("model".into(), model)]);
+        findings.push(("store".into(), Cause::Browser, store));
+        findings.extend(settings.map(|(part, finding)| (part, Cause::Config, finding)));
     }
     for (part, _, finding) in &findings {
         let (Ok(detail) | Err(detail)) = finding;
@@ -51,7 +61,7 @@ fn files(workspace: &Workspace) -> Finding {
 }
 
 async fn store(pipeline: &Pipeline) -> Finding {
-    pipeline.unsent().await.map_err(|error| error.to_string())?;
+    pipeline.unsent().await.and(pipeline.workspace.state.check_room()).map_err(|error| error.to_string())?;
     let daemon = if Lender::is_running(&pipeline.workspace.state) {
         "a daemon is running"
     } else {
@@ -64,18 +74,35 @@ async fn proposals(pipeline: &Pipeline) -> Finding {
     pipeline.desk().map_err(|error| error.to_string())?.examine().await.map_err(|trouble| trouble.message)
 }
 
-async fn mail(pipeline: &Pipeline) -> Finding {
-    let way = pipeline
-        .mailer()
-        .map_err(|error| error.to_string())?
-        .examine()
-        .await
-        .map_err(|refusal| refusal.message)?;
-    let unsent = pipeline.unsent().await.unwrap_or_default();
-    match unsent.iter().find_map(|waiting| waiting.refused.as_ref()) {
-        Some(refused) => Err(format!("{} messages are waiting; {}", unsent.len(), refused.error)),
-        None => Ok(way),
-    }
+async fn channels(pipeline: &Pipeline, send: bool) -> Vec<(String, Finding)> {
+    let channels = pipeline.workspace.channels.as_ref().map(|channels| channels.list()).unwrap_or_default();
+    let mut findings =
+        join_all(channels.iter().map(async |it| (it.name.clone(), channel(pipeline, it, send).await))).await;
+    let heartbeat = match pipeline.heartbeat() {
+        Ok(None) => return findings,
+        Ok(Some(heartbeat)) if send => {
+            heartbeat.beat().await.map(|()| "it answered".into()).map_err(|refusal| refusal.message)
+        }
+        Ok(Some(_)) => Ok("`doctor --send` tries it".into()),
+        Err(error) => Err(error.to_string()),
+    };
+    findings.push(("heartbeat".into(), heartbeat));
+    findings
+}
+
+async fn channel(pipeline: &Pipeline, channel: &Channel<'_>, send: bool) -> Finding {
+    let way = match send {
+        true => pipeline.send_test(channel).await.map(|()| "it took a test message".into())?,
+        false => pipeline
+            .courier(channel)
+            .map_err(|error| error.to_string())?
+            .examine()
+            .await
+            .map_err(|refusal| refusal.message)?,
+    };
+    let mut queue = pipeline.unsent().await.unwrap_or_default();
+    queue.retain(|waiting| waiting.channel == channel.name);
+    trouble_of(&queue).map_or(Ok(way), Err)
 }
 
 async fn model(pipeline: &Pipeline) -> Finding {

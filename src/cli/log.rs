@@ -5,14 +5,22 @@ use std::io::{self, Write};
 use tracing_subscriber::EnvFilter;
 
 use crate::diagnostic::one_line;
-use crate::secret::scrub;
+use crate::secret::{Scrubbed, scrub};
 
 /// Takes one whole event at a time.
-struct Scrubbing;
+struct Scrubbing {
+    json: bool,
+}
 
 impl Write for Scrubbing {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        let _ = writeln!(io::stderr(), "{}", one_line(&scrub(String::from_utf8_lossy(event))));
+        let line = match self.json {
+            true => {
+                Scrubbed::new(&serde_json::from_slice::<serde_json::Value>(event)?).into_inner().to_string()
+            }
+            false => one_line(&scrub(String::from_utf8_lossy(event))),
+        };
+        let _ = writeln!(io::stderr(), "{line}");
         Ok(event.len())
     }
 
@@ -21,14 +29,15 @@ impl Write for Scrubbing {
     }
 }
 
-pub fn start(verbose: bool) {
+/// A daemon says more than a command, and with `--json` says it as JSON.
+pub fn start(is_daemon: bool, json: bool) {
     let level =
-        std::env::var("SKILLKEEPER_LOG").unwrap_or_else(|_| if verbose { "info" } else { "warn" }.into());
-    let filter = EnvFilter::new(format!("skillkeeper={level}"));
-    let _ = tracing_subscriber::fmt()
+        std::env::var("SKILLKEEPER_LOG").unwrap_or_else(|_| if is_daemon { "info" } else { "warn" }.into());
+    let (filter, json) = (EnvFilter::new(format!("skillkeeper={level}")), json && is_daemon);
+    let logs = tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_target(false)
         .with_ansi(false)
-        .with_writer(|| Scrubbing)
-        .try_init();
+        .with_writer(move || Scrubbing { json });
+    let _ = if json { logs.json().flatten_event(true).try_init() } else { logs.try_init() };
 }

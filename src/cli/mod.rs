@@ -2,6 +2,7 @@
 
 mod approve;
 mod ask;
+mod backup;
 mod check;
 mod context;
 mod demo;
@@ -15,9 +16,9 @@ mod lessons;
 mod log;
 mod login;
 mod optimize;
+mod pause;
 mod present;
 mod program;
-mod resume;
 mod run;
 mod schedule;
 mod schema;

@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 
 use super::context::{Context, Exit, stop_requested};
 use super::{
-    ask, check, demo, doctor, heal, history, init, learn, lessons, log, login, optimize, resume, run,
+    ask, backup, check, demo, doctor, heal, history, init, learn, lessons, log, login, optimize, pause, run,
     schedule, schema, serve, sessions, show, status, terminal, validate,
 };
 use crate::diagnostic::Diagnostic;
@@ -41,8 +41,8 @@ enum Command {
     Init,
     /// Check the workspace's files, without running anything
     Validate,
-    /// Check the browser, the store, GitHub, mail and the model
-    Doctor,
+    /// Check the browser, the store, GitHub, the channels and the model
+    Doctor(doctor::Args),
     /// Run skills now and record the runs; send and repair nothing
     Check(check::Args),
     /// Do a skill's job once for a caller, and print one line of JSON
@@ -67,8 +67,14 @@ enum Command {
     Show(show::Args),
     /// List the coming slots
     Schedule(schedule::Args),
-    /// Let the daemon try credentials that a site refused
-    Resume(resume::Args),
+    /// Stop the daemon's checks, repairs and alerts of some skills
+    Pause(pause::PauseArgs),
+    /// End a pause, and let the daemon try credentials that a site refused
+    Resume(pause::ResumeArgs),
+    /// Write the whole record as lines of JSON, even while a daemon runs
+    Backup(backup::BackupArgs),
+    /// Replace the record with a backup, and keep the old one beside it
+    Restore(backup::RestoreArgs),
     /// Open a window to sign in, and save the session
     Login(login::Args),
     /// List, import, export and delete saved sessions
@@ -80,7 +86,7 @@ enum Command {
 /// Runs the `skillkeeper` program with this process's arguments.
 pub fn main() -> ExitCode {
     let Program { root, json, command } = Program::parse();
-    log::start(matches!(command, Command::Serve(_)));
+    log::start(matches!(command, Command::Serve(_)), json);
     let context = Context::new(root, json || matches!(command, Command::Run(_)));
     let runtime = tokio::runtime::Runtime::new().expect("the system can start threads");
     let exit = runtime.block_on(async {
@@ -103,7 +109,7 @@ async fn dispatch(context: &Context, command: Command) -> Exit {
         Command::Demo(args) => demo::run(context, args).await,
         Command::Init => init::run(context),
         Command::Validate => validate::run(context).await,
-        Command::Doctor => doctor::run(context).await,
+        Command::Doctor(args) => doctor::run(context, args).await,
         Command::Check(args) => check::run(context, args).await,
         Command::Run(args) => run::run(context, args).await,
         Command::Heal(args) => heal::run(context, args).await,
@@ -116,7 +122,10 @@ async fn dispatch(context: &Context, command: Command) -> Exit {
         Command::History(args) => history::run(context, args).await,
         Command::Show(args) => show::run(context, args).await,
         Command::Schedule(args) => schedule::run(context, args).await,
-        Command::Resume(args) => resume::run(context, args).await,
+        Command::Pause(args) => pause::pause(context, args).await,
+        Command::Resume(args) => pause::resume(context, args).await,
+        Command::Backup(args) => backup::backup(context, args).await,
+        Command::Restore(args) => backup::restore(context, args),
         Command::Login(args) => login::run(context, args).await,
         Command::Sessions(args) => sessions::run(context, args),
         Command::Schema(args) => schema::run(&args),

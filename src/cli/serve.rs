@@ -38,8 +38,12 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let workspace = &pipeline.workspace;
     // It must not start unless it could tell somebody.
     (workspace.schedules.as_ref().and(workspace.policy.as_ref()).and(workspace.writer.as_ref()))?;
-    pipeline.mailer()?;
-    let lender = Lender::start(&workspace.state)?;
+    pipeline.check_channels()?;
+    let lender = Lender::start(&workspace.state);
+    if let Err(error) = &lender {
+        pipeline.sound_alarm(error).await;
+    }
+    let lender = lender?;
     let pipeline = Pipeline { store: lender.store.clone(), ..pipeline };
     if !args.once {
         return until_stopped(pipeline, args.listen, stop).await;

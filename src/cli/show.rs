@@ -1,5 +1,7 @@
 //! `show`
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::context::{Context, Exit};
@@ -65,7 +67,10 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     section("Outputs", run.outputs.iter().map(|(name, value)| format!("{name} = {}", text_of(value))));
     section("Console errors", console_errors.iter().map(|line| one_line(line)));
     section("Failed requests", failed_requests.iter().cloned());
-    section("Files", files.iter().map(|name| format!("{folder}/{name}")));
+    section(
+        "Files",
+        files.iter().map(|name| format!("{folder}/{name}")).filter(|path| Path::new(path).exists()),
+    );
     Ok(0)
 }
 

@@ -1,22 +1,25 @@
 //! `status`
 
 use super::context::{BrowserFlags, Context, Exit};
+use super::present::trouble_of;
 use super::terminal::{self, BAD, FAINT, GOOD, PLAIN, WARY, local_time};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
-use crate::health::State;
+use crate::health::{State, Uptime};
 use crate::pipeline::Status;
 
 pub async fn run(context: &Context) -> Exit {
     let pipeline = context.pipeline(BrowserFlags::default()).await?;
     let now = clock::now();
     let all = pipeline.status(now).await?;
-    if let Some(refused) = pipeline.unsent().await?.into_iter().find_map(|waiting| waiting.refused) {
-        terminal::complain(
-            &Diagnostic::new(format!("mail is waiting to be sent: {}", refused.error))
-                .help("run `skillkeeper doctor`"),
-            "warning",
-        );
+    for queue in pipeline.unsent().await?.chunk_by(|a, b| a.channel == b.channel) {
+        if let Some(trouble) = trouble_of(queue) {
+            let warning = Diagnostic::new(format!("{}: {trouble}", queue[0].channel));
+            terminal::complain(
+                &warning.help("mend it, and try it with `skillkeeper doctor --send`"),
+                "warning",
+            );
+        }
     }
     if context.json {
         all.iter().for_each(terminal::json);
@@ -26,7 +29,7 @@ pub async fn run(context: &Context) -> Exit {
         let style = match status.state {
             State::Up => GOOD,
             State::Down => BAD,
-            State::Stale => WARY,
+            State::Stale | State::Paused => WARY,
             State::New | State::Draft => FAINT,
         };
         let held = status.held.then_some("on hold until its secret changes, or `skillkeeper resume`");
@@ -37,12 +40,25 @@ pub async fn run(context: &Context) -> Exit {
         ];
         [
             (PLAIN, status.skill.clone()),
-            (style, format!("{:?}", status.state).to_lowercase()),
+            (style, status.state.name().to_owned()),
             (PLAIN, local_time(status.since)),
+            (PLAIN, uptime(status.uptime)),
             (PLAIN, if status.next_run == Some(now) { "due".into() } else { local_time(status.next_run) }),
             (PLAIN, notes.into_iter().flatten().collect::<Vec<_>>().join("; ")),
         ]
     };
-    terminal::table(["SKILL", "STATE", "SINCE", "NEXT RUN", ""], all.iter().map(row).collect());
+    terminal::table(
+        ["SKILL", "STATE", "SINCE", "UP, 30 DAYS", "NEXT RUN", ""],
+        all.iter().map(row).collect(),
+    );
     Ok(0)
+}
+
+/// Of the time that was watched. It is rounded down, so that only a clean record shows 100%.
+fn uptime(Uptime { up, down, unknown }: Uptime) -> String {
+    let Some(share) = (1000 * up).checked_div(up + down) else { return "-".into() };
+    match 100 * unknown / (up + down + unknown) {
+        0 => format!("{}%", share as f64 / 10.0),
+        unwatched => format!("{}% ({unwatched}% unwatched)", share as f64 / 10.0),
+    }
 }

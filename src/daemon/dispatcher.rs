@@ -10,13 +10,13 @@ use std::time::Duration;
 
 use tokio::net::TcpListener;
 use tokio::sync::{Notify, watch};
-use tokio::task::{Id, JoinSet};
+use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::Instant;
-use tokio_cron_scheduler::{Job, JobScheduler};
+use tokio_cron_scheduler::{Job, JobScheduler, JobSchedulerError};
 
+use super::chores::serve_slot;
 use super::reconciler::reconcile;
-use super::serve_slot;
-use crate::pipeline::{Error, Pipeline};
+use crate::pipeline::{Error, Pipeline, Turnstile};
 use crate::{clock, web};
 
 /// How long runs may go on after a request to stop. One that is cut off is due again at the next start.
@@ -24,15 +24,23 @@ const DRAIN: Duration = Duration::from_secs(10);
 /// How long a skill rests when it is on hold, or when its run could not be recorded.
 const REST: Duration = Duration::from_secs(30);
 const BROWSER_IDLE: Duration = Duration::from_secs(20);
+/// A daemon that is never idle ends a round this often.
+const LONGEST_ROUND: Duration = Duration::from_secs(60);
+
+/// Whether a run was recorded.
+type Served = Result<bool, Error>;
 
 struct Dispatcher {
     pipeline: watch::Sender<Pipeline>,
     files: u64,
-    /// Each says whether it recorded a run.
-    runs: JoinSet<Result<bool, Error>>,
+    turnstile: Turnstile,
+    /// Due at the last tick, and not yet started. Each has its host.
+    waiting: Vec<(String, String)>,
+    runs: JoinSet<Served>,
     running: HashMap<Id, String>,
     resting: HashMap<String, Instant>,
     last_busy: Instant,
+    round_began: Instant,
 }
 
 pub async fn serve(
@@ -43,27 +51,37 @@ pub async fn serve(
     let (pulse, pulses) = watch::channel(Instant::now());
     let web = web::serve(listener, web::start_metrics()?, pulses);
     let (tick, mut clock) = start_clock().await.map_err(io::Error::other)?;
+    let (turnstile, round_ended) = (Turnstile::new(&pipeline.workspace.settings), Notify::new());
     let (pipeline, current) = watch::channel(pipeline);
     let mut dispatcher = Dispatcher {
         pipeline,
         files: 0,
+        turnstile,
+        waiting: Vec::new(),
         runs: JoinSet::new(),
         running: HashMap::new(),
         resting: HashMap::new(),
         last_busy: Instant::now(),
+        round_began: Instant::now(),
     };
     let dispatch = async {
         loop {
-            dispatcher.dispatch().await;
-            pulse.send_replace(Instant::now());
-            dispatcher.until_next(&tick).await;
+            tokio::select! {
+                () = tick.notified() => if dispatcher.look_ahead().await {
+                    pulse.send_replace(Instant::now());
+                },
+                Some(ended) = dispatcher.runs.join_next_with_id() => if dispatcher.take_in(ended) {
+                    round_ended.notify_one();
+                },
+            }
+            dispatcher.start_waiting();
         }
     };
     tokio::select! {
         () = stop => tracing::info!("stopping"),
         served = web => served?,
         () = dispatch => {}
-        () = reconcile(current) => {}
+        () = reconcile(current, &round_ended) => {}
     }
     let _ = clock.shutdown().await;
     let _ = tokio::time::timeout(DRAIN, async { while dispatcher.runs.join_next().await.is_some() {} }).await;
@@ -71,74 +89,89 @@ pub async fn serve(
     Ok(())
 }
 
-async fn start_clock() -> Result<(Arc<Notify>, JobScheduler), tokio_cron_scheduler::JobSchedulerError> {
+async fn start_clock() -> Result<(Arc<Notify>, JobScheduler), JobSchedulerError> {
     let (tick, clock) = (Arc::new(Notify::new()), JobScheduler::new().await?);
     let ticker = Arc::clone(&tick);
     clock.add(Job::new("* * * * * *", move |_, _| ticker.notify_one())?).await?;
     clock.start().await?;
+    tick.notify_one();
     Ok((tick, clock))
 }
 
 impl Dispatcher {
-    async fn dispatch(&mut self) {
-        self.reload();
+    /// Finds what is due, and says whether it could.
+    async fn look_ahead(&mut self) -> bool {
+        self.reload().await;
         let pipeline = self.pipeline.borrow().clone();
-        let settings = &pipeline.workspace.settings;
-        self.resting.retain(|_, until| *until > Instant::now());
-        let due = pipeline
-            .due(clock::now())
-            .await
-            .inspect_err(|error| tracing::error!("{error}"))
-            .unwrap_or_default();
-        for id in due {
-            if self.runs.len() < settings.concurrency()
-                && !self.resting.contains_key(&id)
-                && !self.running.values().any(|running| *running == id)
-            {
-                let (pipeline, skill, confirm_after) =
-                    (pipeline.clone(), id.clone(), settings.confirm_after().0);
-                let task = self
-                    .runs
-                    .spawn(async move { Ok(serve_slot(&pipeline, &skill, confirm_after).await?.is_some()) });
-                self.running.insert(task.id(), id);
-            }
-        }
         if pipeline.rig.browsers.is_in_use() {
             self.last_busy = Instant::now();
         } else if self.last_busy.elapsed() > BROWSER_IDLE {
             pipeline.rig.browsers.close().await;
         }
+        self.resting.retain(|_, until| *until > Instant::now());
+        let due = match pipeline.due(clock::now()).await {
+            Ok(due) => due,
+            Err(error) => {
+                tracing::error!("{error}");
+                pipeline.sound_alarm(&error).await;
+                return false;
+            }
+        };
+        let is_free = |id: &String| {
+            !self.resting.contains_key(id) && !self.running.values().any(|running| running == id)
+        };
+        self.waiting = due.into_iter().filter(is_free).map(|id| (pipeline.host_of(&id), id)).collect();
+        true
     }
 
-    /// Returns at the next tick, or when a run ends and frees its place.
-    async fn until_next(&mut self, tick: &Notify) {
-        let ended = tokio::select! {
-            () = tick.notified() => return,
-            Some(ended) = self.runs.join_next_with_id() => ended,
-        };
-        let (task, recorded) = match ended {
-            Ok((task, recorded)) => (task, recorded.map_err(|error| error.to_string())),
+    fn start_waiting(&mut self) {
+        let pipeline = self.pipeline.borrow().clone();
+        self.waiting.retain(|(host, id)| {
+            let Some(ticket) = (!self.turnstile.is_full()).then(|| self.turnstile.try_enter(host)).flatten()
+            else {
+                return true;
+            };
+            let (pipeline, skill) = (pipeline.clone(), id.clone());
+            let task = self.runs.spawn(async move {
+                let (_ticket, confirm_after) = (ticket, pipeline.workspace.settings.confirm_after().0);
+                Ok(serve_slot(&pipeline, &skill, confirm_after).await?.is_some())
+            });
+            self.running.insert(task.id(), id.clone());
+            false
+        });
+    }
+
+    /// Says whether a round of checks has ended with this run.
+    fn take_in(&mut self, ended: Result<(Id, Served), JoinError>) -> bool {
+        let (task, served) = match ended {
+            Ok((task, served)) => (task, served.map_err(|error| error.to_string())),
             Err(panic) => (panic.id(), Err(panic.to_string())),
         };
         self.last_busy = Instant::now();
-        if let Some(id) = self.running.remove(&task).filter(|_| recorded != Ok(true)) {
-            recorded.err().into_iter().for_each(|error| tracing::error!("{id}: {error}"));
-            self.resting.insert(id, Instant::now() + REST);
+        if let Some(skill) = self.running.remove(&task).filter(|_| served != Ok(true)) {
+            served.as_ref().err().into_iter().for_each(|error| tracing::error!(skill, "{error}"));
+            self.resting.insert(skill, Instant::now() + REST);
         }
+        let is_idle = self.running.is_empty() && self.waiting.is_empty();
+        let has_ended = served.is_ok() && (is_idle || self.round_began.elapsed() > LONGEST_ROUND);
+        if has_ended {
+            self.round_began = Instant::now();
+        }
+        has_ended
     }
 
-    fn reload(&mut self) {
+    async fn reload(&mut self) {
         let pipeline = self.pipeline.borrow().clone();
         let files = pipeline.workspace.fingerprint();
         if std::mem::replace(&mut self.files, files) == files {
             return;
         }
-        let (workspace, mut broken) = pipeline.workspace.reloaded();
-        match pipeline.over(workspace) {
-            Ok(newer) => drop(self.pipeline.send_replace(newer)),
-            Err(error) => broken.push(error),
+        let (newer, broken) = pipeline.reloaded();
+        newer.notice_files(&broken).await.unwrap_or_else(|error| tracing::error!("{error}"));
+        if !self.turnstile.fits(&newer.workspace.settings) {
+            self.turnstile = Turnstile::new(&newer.workspace.settings);
         }
+        self.pipeline.send_replace(newer);
         self.resting.clear();
-        broken.iter().for_each(|error| tracing::error!("{error}"));
     }
 }

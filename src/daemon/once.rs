@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::TryStreamExt;
+use futures::future::join_all;
 
-use super::{serve_slot, update_checkout};
+use super::chores::{beat, serve_slot, update_checkout};
 use crate::alerts::Letter;
-use crate::checkout::Update;
-use crate::clock;
+use crate::clock::{self, Time};
 use crate::health::Offer;
 use crate::pipeline::{Checked, Error, Pipeline};
-use crate::secret::Scrubbed;
+use crate::secret::{Scrubbed, scrub};
 
 const PROPOSAL_TRIES: usize = 3;
 /// A longer `Retry-After` is left to the next round.
@@ -23,19 +23,46 @@ pub struct Round {
     pub undelivered: Vec<Scrubbed>,
 }
 
-/// With `all`, every skill but the drafts is run, due or not.
+/// With `all`, every skill that is neither a draft nor resting is run, due or not.
 pub async fn once(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
-    let pipeline = &match update_checkout(pipeline, None).await {
-        Update::FastForwarded => pipeline.over(pipeline.workspace.reloaded().0)?,
-        _ => pipeline.clone(),
-    };
+    let round = go_round(pipeline, all).await;
+    if let Err(Error::Store(error)) = &round {
+        pipeline.sound_alarm(error).await;
+    }
+    round
+}
+
+async fn go_round(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
+    pipeline.prune(clock::now()).await?;
+    let (pipeline, broken) =
+        if update_checkout(pipeline).await? { pipeline.reloaded() } else { (pipeline.clone(), Vec::new()) };
+    pipeline.notice_files(&broken).await?;
     let ids = if all { pipeline.workspace.select(&[])? } else { pipeline.due(clock::now()).await? };
-    let slots = stream::iter(&ids).map(|id| serve_slot(pipeline, id, Duration::ZERO));
     let checks: Vec<_> =
-        slots.buffer_unordered(pipeline.workspace.settings.concurrency()).try_collect().await?;
+        pipeline.side_by_side(&ids, |id| serve_slot(&pipeline, id, Duration::ZERO)).try_collect().await?;
+
     while pipeline.repair_next().await? || pipeline.promote_next().await? {}
     pipeline.heed_requests().await?;
+    let unproposed = propose(&pipeline).await?;
+    pipeline.notice_concerns(Time::UNIX_EPOCH, clock::now()).await?;
+    pipeline.notice_disk().await?;
+    pipeline.write_letters(clock::now(), true).await?;
+    let channels = pipeline.channels_due(true).await?;
+    let sent = join_all(channels.iter().map(|name| pipeline.deliver(name, true))).await;
+    beat(&pipeline).await?;
 
+    let unsent = pipeline.unsent().await?.into_iter().filter(|waiting| !waiting.is_abandoned);
+    let unsent =
+        unsent.filter_map(|waiting| Some(scrub(format!("{}: {}", waiting.channel, waiting.refused?.error))));
+    Ok(Round {
+        checks: checks.into_iter().flatten().collect(),
+        letters: sent.into_iter().collect::<Result<Vec<_>, _>>()?.concat(),
+        undelivered: unproposed.iter().filter_map(Offer::obstacle).cloned().chain(unsent).collect(),
+    })
+}
+
+/// It gives what is still owed.
+async fn propose(pipeline: &Pipeline) -> Result<Vec<Offer>, Error> {
     let mut owed = pipeline.propose_all(true).await?;
     for _ in 1..PROPOSAL_TRIES {
         let waits = owed.iter().map(|offer| match offer {
@@ -48,15 +75,5 @@ pub async fn once(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
         tokio::time::sleep(wait + Duration::from_millis(10)).await;
         owed = pipeline.propose_all(true).await?;
     }
-
-    let letters = pipeline.tell(true).await?;
-    let unproposed = owed
-        .into_iter()
-        .filter_map(|offer| if let Offer::Failed { error, .. } = offer { Some(error) } else { None });
-    let unsent = pipeline.unsent().await?.into_iter().filter_map(|waiting| Some(waiting.refused?.error));
-    Ok(Round {
-        checks: checks.into_iter().flatten().collect(),
-        letters,
-        undelivered: unproposed.chain(unsent).collect(),
-    })
+    Ok(owed)
 }

@@ -1,32 +1,45 @@
-//! The work that follows from incidents. Each kind has its own lane, so a slow repair or a dead server delays no other.
+//! All the daemon's work but checks. Each kind has its own lane, so a slow repair or a dead server delays no other.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
-use tokio::sync::watch;
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use tokio::sync::{Notify, watch};
 
-use super::update_checkout;
+use super::chores::{beat, update_checkout};
+use crate::clock;
 use crate::pipeline::{Error, Pipeline};
 
 const GLANCE: Duration = Duration::from_secs(1);
-const FETCH_EVERY: Duration = Duration::from_secs(60);
+const SURVEY: Duration = Duration::from_secs(5);
+const FETCH: Duration = Duration::from_secs(60);
+const PRUNE: Duration = Duration::from_mins(10);
 
-pub async fn reconcile(pipeline: watch::Receiver<Pipeline>) {
-    let current = || pipeline.borrow().clone();
-    let checkout = async {
-        let mut last = None;
-        loop {
-            last = Some(update_checkout(&current(), last.as_ref()).await);
-            tokio::time::sleep(FETCH_EVERY).await;
-        }
+/// `round_ended` is when the heartbeat is owed.
+pub async fn reconcile(pipeline: watch::Receiver<Pipeline>, round_ended: &Notify) {
+    let (current, started) = (|| pipeline.borrow().clone(), clock::now());
+    let survey = || async {
+        let pipeline = current();
+        pipeline.publish_gauges().await?;
+        pipeline.notice_concerns(started, clock::now()).await?;
+        Ok(pipeline.notice_disk().await?)
     };
     tokio::join!(
         lane("repair", GLANCE, || async { current().repair_next().await.map(drop) }),
-        lane("learn", FETCH_EVERY, || async {
+        lane("learn", FETCH, || async {
             current().promote_next().await.and(current().heed_requests().await)
         }),
         lane("propose", GLANCE, || async { current().propose_all(false).await.map(drop) }),
-        lane("tell", GLANCE, || async { current().tell(false).await.map(drop) }),
-        checkout,
+        lane("write messages", GLANCE, || async { current().write_letters(clock::now(), false).await }),
+        deliver(current),
+        lane("survey the skills", SURVEY, survey),
+        lane("update the checkout", FETCH, || async { update_checkout(&current()).await.map(drop) }),
+        lane("prune", PRUNE, || async { current().prune(clock::now()).await }),
+        lane("send the heartbeat", GLANCE, || async {
+            round_ended.notified().await;
+            beat(&current()).await
+        }),
     );
 }
 
@@ -41,4 +54,28 @@ async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, pause: Duration
         last = error;
         tokio::time::sleep(pause).await;
     }
+}
+
+/// Each channel goes at its own pace.
+async fn deliver(current: impl Fn() -> Pipeline) {
+    let (mut busy, mut under_way, mut glances) =
+        (HashSet::new(), FuturesUnordered::new(), tokio::time::interval(GLANCE));
+    glances.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    loop {
+        tokio::select! {
+            Some(name) = under_way.next() => drop(busy.remove::<String>(&name)),
+            _ = glances.tick() => {
+                let due = current().channels_due(false).await.unwrap_or_default();
+                under_way.extend(due.into_iter().filter(|name| busy.insert(name.clone())).map(|name| deliver_to(current(), name)));
+            }
+        }
+    }
+}
+
+async fn deliver_to(pipeline: Pipeline, channel: String) -> String {
+    if let Err(error) = pipeline.deliver(&channel, false).await {
+        tracing::error!(channel, "cannot send: {error}");
+        tokio::time::sleep(FETCH).await;
+    }
+    channel
 }

@@ -7,6 +7,7 @@ use crate::browser::Element;
 use crate::diagnostic::quoted;
 use crate::naming::text::{mentions, same, words};
 use crate::runner::Sighting;
+use crate::runner::pointer::{leaves, pointed};
 use crate::skills::Pattern;
 use crate::template::{Template, escape};
 
@@ -149,31 +150,12 @@ pub fn compare_fields(
     }
     let namesakes = leaves(reply).iter().filter(|(other, _)| key(other) == key(old_pointer)).count();
     match () {
-        () if is_exact && reply.pointer(old_pointer) == Some(value) => {
+        () if is_exact && pointed(reply, old_pointer) == Some(value) => {
             Ok(if same_key { Sameness::Label } else { Sameness::Value })
         }
         () if (same_key && namesakes == 1) || !is_exact => Ok(Sameness::Unlabelled),
         () => Err(format!("{pointer} has another name and another value")),
     }
-}
-
-/// Every value in a reply, lists and objects too, with its JSON pointer.
-pub fn leaves(reply: &Value) -> Vec<(String, &Value)> {
-    let children: Vec<(String, &Value)> = match reply {
-        Value::Array(items) => {
-            items.iter().take(50).enumerate().map(|(at, item)| (at.to_string(), item)).collect()
-        }
-        Value::Object(fields) => {
-            fields.iter().map(|(key, value)| (escape::json_pointer("", key), value)).collect()
-        }
-        _ => Vec::new(),
-    };
-    let below = |(key, child): (String, _)| {
-        let deeper: Vec<_> =
-            leaves(child).into_iter().map(|(rest, value)| (format!("/{key}{rest}"), value)).collect();
-        [(format!("/{key}"), child)].into_iter().chain(deeper)
-    };
-    children.into_iter().flat_map(below).collect()
 }
 
 #[cfg(test)]

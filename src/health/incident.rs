@@ -12,6 +12,9 @@ use crate::store::Record;
 
 /// A failure that looks the same may hide a further change, so its repair is looked at again after this long.
 const REPAIR_AGAIN: TimeDelta = TimeDelta::hours(20);
+/// The first message waits this long for a repair, so that one message can say it all.
+const REPAIR_PATIENCE: TimeDelta = TimeDelta::minutes(2);
+const NO_REPAIR: &str = "none";
 
 /// Kept under the id of its first run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -134,21 +137,43 @@ impl Incident {
         if self.closed_at.is_some() {
             return (self.offered_for.is_some() && may_call).then_some(Work::Withdraw);
         }
-        let is_repairable = self.run.cause.is_some_and(Cause::is_repairable) && self.explained_by.is_none();
-        let is_untried = self.tried.as_ref().is_none_or(|tried| {
-            tried.signature != self.signature || self.run.started_at - tried.at > REPAIR_AGAIN
-        });
         let is_unoffered = self.repair().is_some() && matches!(self.offer, None | Some(Offer::Failed { .. }));
-        if is_repairable && is_untried {
+        if self.is_owed_a_repair() {
             Some(Work::Repair)
         } else {
             (is_unoffered && may_call).then_some(Work::Propose)
         }
     }
 
+    fn is_owed_a_repair(&self) -> bool {
+        let is_current = |tried: &Tried| {
+            tried.signature == self.signature && self.run.started_at - tried.at <= REPAIR_AGAIN
+        };
+        self.run.cause.is_some_and(Cause::is_repairable)
+            && self.explained_by.is_none()
+            && !self.tried.as_ref().is_some_and(is_current)
+    }
+
+    /// Whether a repair is still being looked for, or proposed for the first time.
+    pub fn is_repairing(&self) -> bool {
+        self.closed_at.is_none()
+            && (self.is_owed_a_repair() || (self.repair().is_some() && self.offer.is_none()))
+    }
+
+    /// Why there is no repair, or why it is not proposed.
+    pub fn obstacle(&self) -> Option<&Scrubbed> {
+        let tried = self.tried.as_ref()?;
+        match &tried.result {
+            Healed::Repaired(_) => self.offer.as_ref()?.obstacle(),
+            other => other.reason().filter(|_| tried.signature == self.signature),
+        }
+    }
+
     pub fn record_repair(&mut self, signature: &str, result: Healed, now: Time) {
         if let Some(repair) = result.repair() {
-            if self.repair().map(Repair::digest) != Some(repair.digest()) {
+            // The base may have moved under the same diff, and a person may have closed the proposal since.
+            let is_stale = self.tried.as_ref().is_some_and(|tried| now - tried.at > REPAIR_AGAIN);
+            if is_stale || self.repair().is_none_or(|known| known.changes != repair.changes) {
                 self.offer = None;
             }
             self.offered_for = Some(repair.skill.clone());
@@ -163,11 +188,18 @@ impl Incident {
             // It was over before anyone heard of it.
             (None, Some(_)) => None,
             _ if self.explained_by.is_some() => None,
+            _ if self.is_repairing()
+                && now - self.run.started_at < REPAIR_PATIENCE
+                && self.told.is_some() =>
+            {
+                None
+            }
+            (None, None) if self.is_repairing() && now - self.opened_at < REPAIR_PATIENCE => None,
             (None, None) => {
                 Some((News::Failure, self.opened_at + Duration::from_millis(self.run.duration_ms)))
             }
             (Some(told), None) if told.verdict != self.run.verdict => Some((News::Failure, told.at)),
-            (Some(told), None) if self.repair_news().is_some_and(|news| Some(news) != told.repair) => {
+            (Some(told), None) if self.repair_news().is_some_and(|news| !told.knows(&news)) => {
                 Some((News::Repair, told.at))
             }
             (Some(told), None) => Some((News::Reminder, told.at + remind_every))
@@ -177,8 +209,9 @@ impl Incident {
 
     pub fn record_told(&mut self, message_id: &str, now: Time) {
         let earlier = self.told.take();
+        let news = self.repair_news().filter(|news| !earlier.as_ref().is_some_and(|told| told.knows(news)));
         self.told = Some(Told {
-            repair: self.repair_news().or_else(|| earlier.as_ref()?.repair.clone()),
+            repair: news.or_else(|| earlier.as_ref()?.repair.clone()),
             thread: earlier.map_or_else(|| message_id.to_owned(), |told| told.thread),
             at: now,
             verdict: self.run.verdict,
@@ -188,6 +221,9 @@ impl Incident {
 
     /// Differs whenever there is something new to say of the repair.
     fn repair_news(&self) -> Option<String> {
+        if let Healed::NotRepaired(_) = self.tried.as_ref()?.result {
+            return Some(NO_REPAIR.into());
+        }
         let digest = self.repair()?.digest();
         Some(match self.offer.as_ref()? {
             Offer::Open(proposal) => format!("{digest} {}", proposal.location),
@@ -199,6 +235,13 @@ impl Incident {
         self.closed_at.is_some()
             && self.offered_for.is_none()
             && self.told.as_ref().is_none_or(|told| told.recovery)
+    }
+}
+
+impl Told {
+    /// Whoever has had the link to a repair need not hear that it was closed, or could not be refreshed.
+    fn knows(&self, news: &str) -> bool {
+        self.repair.as_ref().is_some_and(|told| told == news || told.split(' ').next() == Some(news))
     }
 }
 

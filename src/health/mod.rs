@@ -5,12 +5,16 @@
 mod hold;
 mod improvement;
 mod incident;
+mod notice;
 mod standing;
+mod uptime;
 
 pub use hold::Hold;
 pub use improvement::Improvement;
 pub use incident::{Incident, News, Offer, PastIncident, Work};
-pub use standing::{Health, State};
+pub use notice::{Event, Notice};
+pub use standing::{Health, Pause, Regimen, State};
+pub use uptime::Uptime;
 
 #[cfg(test)]
 mod tests;

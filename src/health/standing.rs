@@ -1,13 +1,18 @@
 //! How a skill stands, and when it is due.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
+use super::uptime::Ledger;
 use crate::clock::Time;
 use crate::outcome::{Cause, Run, Verdict, Warning};
 use crate::schedules::Timetable;
+use crate::secret::Scrubbed;
 use crate::store::Record;
 
 const REMEMBERED: usize = 10;
+const SLOWEST_RECHECK: Duration = Duration::from_hours(2);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Health {
@@ -17,12 +22,19 @@ pub struct Health {
     pub last_run: Option<LastRun>,
     /// The latest passes and fails, newest first.
     pub recent: Vec<Mark>,
+    /// Runs since the last pass.
+    pub troubles: u32,
     /// When the last slot was served.
     pub served: Option<Time>,
     /// A caller's failure asked for a check at this time.
     pub requested: Option<Time>,
+    /// The latest, even if it is over.
+    pub pause: Option<Pause>,
     /// The id of the open incident.
     pub incident: Option<String>,
+    /// How many of its checks the store holds.
+    pub kept: u64,
+    pub ledger: Ledger,
 }
 
 impl Record for Health {
@@ -47,8 +59,17 @@ pub struct LastRun {
     pub id: String,
     pub at: Time,
     pub cause: Option<Cause>,
+    pub message: Option<Scrubbed>,
     pub hash: Option<String>,
+    /// An irreversible step was sent, or may have been.
     pub committed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Pause {
+    pub since: Time,
+    /// With none, it lasts until `resume`.
+    pub until: Option<Time>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -60,11 +81,38 @@ pub enum State {
     Down,
     /// Two slots went by with no pass or fail.
     Stale,
+    Paused,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Draft => "draft",
+            Self::New => "new",
+            Self::Up => "up",
+            Self::Down => "down",
+            Self::Stale => "stale",
+            Self::Paused => "paused",
+        }
+    }
+}
+
+/// How a skill is kept, by its files and the settings.
+pub struct Regimen<'a> {
+    pub timetable: Timetable<'a>,
+    pub hash: Option<&'a str>,
+    /// A check of it may take an irreversible step.
+    pub commits: bool,
+    /// A check of it calls a model.
+    pub costs: bool,
+    /// The first wait before a skill that did not pass is checked again. Each one after is twice as long.
+    pub recheck_after: Duration,
 }
 
 impl Health {
-    pub fn observe(&mut self, run: &Run) {
+    pub fn observe(&mut self, run: &Run, timetable: &Timetable) {
         let at = run.started_at;
+        self.ledger = self.ledger_until(at, timetable);
         if run.verdict != Verdict::Error {
             let up = run.verdict.passed();
             let since = self.known.filter(|known| known.up == up).map_or(at, |known| known.since);
@@ -72,12 +120,14 @@ impl Health {
             self.recent.insert(0, Mark { verdict: run.verdict, warnings: run.warnings.clone() });
             self.recent.truncate(REMEMBERED);
         }
+        self.troubles = if run.verdict.passed() { 0 } else { self.troubles.saturating_add(1) };
         self.first_run_at.get_or_insert(at);
         self.requested.take_if(|requested| *requested <= at);
         self.last_run = Some(LastRun {
             id: run.run.clone(),
             at,
             cause: run.cause,
+            message: run.message.clone(),
             hash: run.hash.clone(),
             committed: run.committed,
         });
@@ -87,26 +137,52 @@ impl Health {
         self.recent.iter().take_while(|mark| mark.verdict.passed()).count()
     }
 
+    pub fn paused(&self, now: Time) -> Option<Pause> {
+        self.pause.filter(|pause| pause.since <= now && pause.until.is_none_or(|until| now < until))
+    }
+
+    /// While this holds there is no run, no repair, and no news but an all-clear.
+    pub fn is_resting(&self, timetable: &Timetable, now: Time) -> bool {
+        self.paused(now).is_some() || timetable.is_quiet(now)
+    }
+
     /// The state, and since when.
     pub fn state(&self, timetable: &Timetable, now: Time) -> (State, Option<Time>) {
         let last_news = self.known.map(|known| known.at).or(self.first_run_at);
+        let watched_from = last_news
+            .map(|at| self.pause.and_then(|pause| pause.until).map_or(at, |resumed| at.max(resumed)));
         let stale_since =
-            last_news.and_then(|at| timetable.slots_after(at).nth(1)).filter(|slot| *slot < now);
-        match (stale_since, self.known) {
-            (Some(since), _) => (State::Stale, Some(since)),
-            (None, Some(Known { up, since, .. })) => (if up { State::Up } else { State::Down }, Some(since)),
-            (None, None) => (State::New, None),
+            watched_from.and_then(|at| timetable.slots_after(at).nth(1)).filter(|slot| *slot < now);
+        match (self.paused(now), stale_since, self.known) {
+            (Some(pause), ..) => (State::Paused, Some(pause.since)),
+            (_, Some(since), _) => (State::Stale, Some(since)),
+            (.., Some(Known { up, since, .. })) => (if up { State::Up } else { State::Down }, Some(since)),
+            _ => (State::New, None),
         }
     }
 
-    /// Between slots, a skill is checked when a caller saw it fail, and when it is down and its files have changed.
-    pub fn is_due(&self, timetable: &Timetable, hash: Option<&str>, commits: bool, now: Time) -> bool {
-        let last = self.last_run.as_ref();
-        let may_retry = last
-            .is_none_or(|last| !last.committed && !matches!(last.cause, Some(Cause::Blocked | Cause::Login)));
-        let edited =
-            !commits && self.incident.is_some() && last.is_some_and(|last| last.hash.as_deref() != hash);
-        timetable.next_run(self.served, now).is_some_and(|next| next <= now)
-            || (may_retry && (edited || self.requested.is_some()))
+    /// It gives `now` for a skill that is due.
+    pub fn next_run(&self, regimen: &Regimen, now: Time) -> Option<Time> {
+        let wanted = regimen
+            .timetable
+            .next_slot(self.served, now)
+            .into_iter()
+            .chain(self.early_run(regimen, now))
+            .min()?;
+        let resumed = self.paused(now).map_or(Some(now), |pause| pause.until)?;
+        regimen.timetable.outside_quiet(wanted.max(resumed))
+    }
+
+    /// Between slots, a skill is checked when a caller saw it fail, and while it does not pass.
+    fn early_run(&self, regimen: &Regimen, now: Time) -> Option<Time> {
+        let Some(last) = &self.last_run else { return self.requested };
+        let wait = regimen.recheck_after.saturating_mul(2u32.saturating_pow(self.troubles.saturating_sub(1)));
+        match () {
+            () if last.committed || matches!(last.cause, Some(Cause::Blocked | Cause::Login)) => None,
+            () if self.requested.is_some() => Some(now),
+            () if self.troubles == 0 || regimen.commits => None,
+            () if last.hash.as_deref() != regimen.hash => Some(now),
+            () => (!regimen.costs).then(|| last.at + wait.min(SLOWEST_RECHECK.max(regimen.recheck_after))),
+        }
     }
 }

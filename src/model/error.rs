@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use chrono::DateTime;
 use genai::webc;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use serde_json::Value;
 
-use crate::clock::{self, Time};
+use crate::clock;
 use crate::diagnostic::quoted;
 use crate::outcome::Cause;
 use crate::store::StoreError;
@@ -72,19 +71,12 @@ fn answered(status: u16, body: &str, headers: &HeaderMap) -> ModelError {
             let mut details = error["details"].as_array().into_iter().flatten();
             let stated =
                 header.or_else(|| details.find_map(|it| it["retryDelay"].as_str()?.strip_suffix('s')));
-            ModelError::Unreachable { why, retry_after: stated.and_then(|text| delay(text, clock::now())) }
+            ModelError::Unreachable {
+                why,
+                retry_after: stated.and_then(|text| clock::retry_after(text, clock::now())),
+            }
         }
         _ => ModelError::Refused(why),
-    }
-}
-
-/// Seconds, or a date.
-fn delay(text: &str, now: Time) -> Option<Duration> {
-    match text.trim().parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => {
-            Some((DateTime::parse_from_rfc2822(text).ok()?.to_utc() - now).to_std().unwrap_or_default())
-        }
     }
 }
 
@@ -94,7 +86,7 @@ mod tests {
 
     #[test]
     fn a_delay_is_seconds_or_a_date() {
-        let now: Time = "2031-03-09T10:00:00Z".parse().unwrap();
+        let now: clock::Time = "2031-03-09T10:00:00Z".parse().unwrap();
         let cases = [
             ("7", Some(7000)),
             ("0.5", Some(500)),
@@ -104,7 +96,7 @@ mod tests {
             ("soon", None),
         ];
         for (text, millis) in cases {
-            assert_eq!(delay(text, now), millis.map(Duration::from_millis), "{text}");
+            assert_eq!(clock::retry_after(text, now), millis.map(Duration::from_millis), "{text}");
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
@@ -150,6 +151,12 @@ impl Meter {
     fn job(&self) -> MutexGuard<'_, Job> {
         self.job.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+pub async fn forget_spending(store: &Store, batch: &mut Batch, before: NaiveDate) -> Result<(), StoreError> {
+    let days = store.all::<Day>().await?;
+    days.iter().filter(|day| day.id < before.to_string()).for_each(|day| batch.delete::<Day>(&day.id));
+    Ok(())
 }
 
 fn within(holds: bool, key: &str, limit: impl std::fmt::Display) -> Result<(), ModelError> {

@@ -15,6 +15,6 @@ pub use budget::Budget;
 pub use chat::{Call, Chat, Reply};
 pub use client::Model;
 pub use error::ModelError;
-pub use meter::Meter;
+pub use meter::{Meter, forget_spending};
 pub use prompts::Prompts;
 pub use settings::ModelSettings;

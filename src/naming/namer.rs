@@ -113,10 +113,12 @@ impl Namer<'_> {
         let selectors =
             own.selectors.iter().filter_map(|selector| Some(Part::named("css", self.fixed(selector)?)));
         let anything = role.map_or_else(|| Part::named("css", Template::literal(&own.tag)), Part::bare);
+        // What starts with a figure, such as a size or an age, is the data beside it and no label.
+        let is_label = element.in_column || !element.caption.starts_with(char::is_numeric);
         let beside = |part: Part| {
             Some(part.filtered(
                 if element.in_column { Filter::Under } else { Filter::Near },
-                self.fixed(&element.caption)?,
+                self.fixed(&element.caption).filter(|_| is_label)?,
             ))
         };
 
@@ -165,7 +167,10 @@ impl Namer<'_> {
             [Some(anything.clone()).filter(|_| is_telling)].into_iter().chain(selectors.map(Some));
         names.extend(
             last_resorts
-                .chain([beside(anything.clone()), Some(anything).filter(|_| !self.required.is_empty())])
+                .chain([
+                    beside(anything.clone()),
+                    Some(anything).filter(|_| !self.required.is_empty() || self.purpose == Use::ReadAll),
+                ])
                 .flatten()
                 .map(Target::from),
         );

@@ -158,9 +158,6 @@ fn unloadable(id: &str, error: &Diagnostic) -> Finished {
 fn count(run: &Run) {
     let (skill, cause) = (run.skill.clone(), run.cause.map_or("", Cause::name));
     metrics::counter!("skillkeeper_runs_total", "skill" => skill.clone(), "verdict" => run.verdict.name(), "cause" => cause).increment(1);
-    metrics::histogram!("skillkeeper_run_duration_seconds", "skill" => skill.clone())
+    metrics::histogram!("skillkeeper_run_duration_seconds", "skill" => skill)
         .record(Duration::from_millis(run.duration_ms));
-    if run.verdict != Verdict::Error {
-        metrics::gauge!("skillkeeper_skill_up", "skill" => skill).set(u8::from(run.verdict.passed()));
-    }
 }

@@ -67,7 +67,7 @@ impl Pipeline {
 
         let outfit = self.outfit()?;
         // Noted first, so that a crash cannot turn one attempt into many.
-        self.store.update(&proposal.location, |_| Some(Heeded(review.id))).await?;
+        self.store.put(&proposal.location, &Heeded(review.id)).await?;
         let request = Some(ChangeRequest { diff: repair.diff().into_inner(), text: review.text.clone() });
         let commission = Commission { case, request, ..Commission::new(repair.aim, skill, Some(&outfit)) };
         let result = self.commission(commission, &log).await?.result;

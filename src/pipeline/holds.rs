@@ -9,11 +9,17 @@ use crate::skills::Skill;
 use crate::store::{Batch, StoreError};
 
 impl Pipeline {
+    /// Empty if the skill's site cannot be worked out.
+    pub fn host_of(&self, id: &str) -> String {
+        let site = self.workspace.skill(id).and_then(|skill| {
+            Site::of(skill, &skill.scope(&self.rig.vault, &skill.contract().every_case()[0]).ok()?).ok()
+        });
+        site.and_then(|site| site.hosts().first().cloned()).unwrap_or_default()
+    }
+
     /// The key of each hold that would apply to a skill, with the stamp of that secret as it is now.
     fn credentials(&self, skill: &Skill) -> Vec<(String, String)> {
-        let scope = skill.scope(&self.rig.vault, &skill.contract().every_case()[0]);
-        let site = scope.and_then(|scope| Site::of(skill, &scope)).ok();
-        let host = site.as_ref().and_then(Site::base).and_then(|base| base.host_str()).unwrap_or_default();
+        let host = self.host_of(skill.id());
         let stamped =
             |name: &str| Some((format!("{host} {name}"), self.rig.vault.secret(name).ok()?.stamp()));
         skill.secrets().filter_map(|(_, name)| stamped(name)).collect()
@@ -41,7 +47,7 @@ impl Pipeline {
         Ok(false)
     }
 
-    pub async fn release(&self, skill: &Skill) -> Result<(), StoreError> {
+    pub(super) async fn release(&self, skill: &Skill) -> Result<(), StoreError> {
         let mut batch = Batch::default();
         self.credentials(skill).iter().for_each(|(key, _)| batch.delete::<Hold>(key));
         self.store.commit(batch).await

@@ -5,7 +5,7 @@ use super::{Error, Pipeline, Watcher};
 use crate::agent::{Deed, Outfit};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
-use crate::health::{Health, Improvement};
+use crate::health::{Event, Health, Improvement, Notice};
 use crate::outcome::{Aim, Change, Healed, Healing, Objective, Run};
 use crate::skills::{Mode, Sketch, Skill};
 
@@ -107,12 +107,19 @@ impl Pipeline {
             let (id, log) = (skill.id(), Logged(skill.id()));
             let (health, earlier) =
                 (self.store.get_or_default::<Health>(id).await?.value, self.store.value(id).await?);
-            if Improvement::is_owed(earlier.as_ref(), &health, &skill.hash, clock::now()) {
+            if Improvement::is_owed(earlier.as_ref(), &health, &skill.hash, clock::now())
+                && !self.is_resting(id, clock::now()).await?
+            {
                 let result = match self.learn(id, &log).await {
                     Err(Error::Config(error)) => unattempted(error.to_string()).result,
                     learned => learned?.result,
                 };
                 log.conclusion(&result, Aim::Learn);
+                if let Some(why) = result.reason() {
+                    let detail =
+                        format!("It calls a model on every run, and no route was found for it: {why}");
+                    self.raise(Notice::new(Event::Improvement, Some(id), &detail, clock::now())).await?;
+                }
                 self.note_improvement(id, result).await?;
                 return Ok(true);
             }
@@ -122,9 +129,9 @@ impl Pipeline {
 
     /// A change that it holds is then owed a proposal.
     pub(super) async fn note_improvement(&self, id: &str, result: Healed) -> Result<(), Error> {
-        let skill = self.workspace.skills.get(id).and_then(|skill| skill.as_ref().ok());
+        let skill = self.workspace.skill(id);
         let hash = skill.map(|skill| skill.hash.clone()).unwrap_or_default();
         let improvement = Improvement { hash, at: clock::now(), result, offer: None };
-        Ok(self.store.update(id, |_| Some(improvement.clone())).await?)
+        Ok(self.store.put(id, &improvement).await?)
     }
 }

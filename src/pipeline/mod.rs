@@ -9,22 +9,29 @@
 mod ask;
 mod check;
 mod commission;
+mod gauges;
 mod heed;
 mod holds;
 mod improve;
+mod notices;
+mod pause;
 mod propose;
 mod record;
 mod repair;
+mod retention;
+mod send;
 mod status;
 mod tell;
+mod turnstile;
 
 use std::sync::Arc;
 
 pub use check::{Checked, Fallback, Occasion};
 pub use commission::Watcher;
-pub use record::{find_run, history};
+pub use record::{back_up, find_run, history};
 pub use repair::Means;
 pub use status::Status;
+pub use turnstile::Turnstile;
 
 use crate::agent::Approvals;
 use crate::diagnostic::Diagnostic;
@@ -55,10 +62,21 @@ impl From<&Diagnostic> for Error {
 }
 
 impl Pipeline {
-    /// The same pipeline, with its browser, over newer files.
-    pub fn over(&self, workspace: Workspace) -> Result<Self, Diagnostic> {
-        let mut rig = workspace.rig(Arc::clone(&self.rig.browsers))?;
-        (rig.browser.headed, rig.debug) = (self.rig.browser.headed, self.rig.debug);
-        Ok(Self { workspace: Arc::new(workspace), rig, ..self.clone() })
+    /// The same pipeline, with its browser, over the files as they are now. It also gives the mistakes that it passed over.
+    pub fn reloaded(&self) -> (Self, Vec<Diagnostic>) {
+        let (workspace, mut broken) = self.workspace.reloaded();
+        let newer = workspace.rig(Arc::clone(&self.rig.browsers)).and_then(|mut rig| {
+            (rig.browser.headed, rig.debug) = (self.rig.browser.headed, self.rig.debug);
+            let newer = Self { workspace: Arc::new(workspace), rig, ..self.clone() };
+            newer.check_channels().map(|()| newer)
+        });
+        let newer = newer.unwrap_or_else(|error| {
+            broken.push(error);
+            self.clone()
+        });
+        (newer, broken)
     }
 }
+
+#[cfg(test)]
+mod simulation;

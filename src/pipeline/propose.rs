@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Checked, Error, Pipeline};
 use crate::clock;
-use crate::health::{Improvement, Incident, Offer, Work};
+use crate::health::{Event, Improvement, Incident, Notice, Offer, Work};
 use crate::outcome::{Healed, Repair, Run};
 use crate::proposals::{Desk, Offered};
 use crate::secret::scrub;
@@ -40,7 +40,8 @@ impl Pipeline {
             if improvement.result.repair().is_some_and(|change| !change.fits(&self.workspace.root)) {
                 self.store.update::<Improvement>(&id, |_| None).await?;
             } else if let Some(change) = improvement.to_propose(clock::now(), eager) {
-                self.offer_improvement(change, improvement.offer.as_ref()).await?;
+                let offer = self.offer_improvement(change, improvement.offer.as_ref()).await?;
+                self.raise(news_of(change, &offer)).await?;
             }
         }
         let of_repairs = self.incidents().await?.into_iter().filter_map(|incident| incident.value.offer);
@@ -91,7 +92,7 @@ impl Pipeline {
         earlier: Option<&Offer>,
     ) -> Result<Offer, Error> {
         let _lock = self.lock_proposals().await?;
-        let offer = match self.desk()?.propose(change, run).await {
+        let offer = match self.desk()?.propose(change, run, earlier.is_some()).await {
             Ok(Offered::Open(proposal)) => Offer::Open(proposal),
             Ok(Offered::Declined(why)) => Offer::Declined(scrub(why)),
             Err(trouble) => Offer::failed(earlier, scrub(&trouble.message), trouble.not_before, clock::now()),
@@ -127,5 +128,17 @@ impl Pipeline {
 
     async fn lock_proposals(&self) -> Result<FileLock, StoreError> {
         FileLock::take(&self.workspace.state.lock("proposals")?, LOCK_PATIENCE).await?.ok_or(StoreError::Busy)
+    }
+}
+
+fn news_of(change: &Repair, offer: &Offer) -> Notice {
+    let link = offer.proposal().map_or("", |proposal| &proposal.location);
+    let detail = match offer.obstacle() {
+        Some(why) => format!("A new route was proven, and could not be proposed: {why}"),
+        None => format!("A new route was proven, and is ready for review: {link}"),
+    };
+    Notice {
+        stamp: format!("{} {link}", change.digest()),
+        ..Notice::new(Event::Improvement, Some(&change.skill), &detail, clock::now())
     }
 }

@@ -11,8 +11,8 @@ use crate::secret::Scrubbed;
 use crate::store::{Batch, Order, Record, Store, StoreError, Stored};
 
 #[derive(Serialize, Deserialize)]
-struct KeptRun {
-    run: Run,
+pub(super) struct KeptRun {
+    pub run: Run,
     trace: Scrubbed<Trace>,
 }
 
@@ -22,14 +22,14 @@ impl Record for KeptRun {
 
 /// A check, listed once under its skill and once under no skill, so that either history is one short scan.
 #[derive(Serialize, Deserialize)]
-struct Listed(Run);
+pub(super) struct Listed(pub Run);
 
 impl Record for Listed {
     const KIND: &'static str = "history";
 }
 
 /// No id can hold a NUL, so no skill's list is a prefix of another's.
-fn list_of(skill: Option<&str>) -> String {
+pub(super) fn list_of(skill: Option<&str>) -> String {
     format!("{}\0", skill.unwrap_or_default())
 }
 
@@ -47,8 +47,24 @@ pub async fn find_run(store: &Store, id: &str) -> Result<Option<Checked>, StoreE
     Ok(store.value(id).await?.map(|KeptRun { run, trace }| Checked { run, trace }))
 }
 
+fn ended_at(run: &Run) -> Time {
+    run.started_at + std::time::Duration::from_millis(run.duration_ms) + std::time::Duration::from_mins(1)
+}
+
 pub(super) fn keep(batch: &mut Batch, run: &Run, trace: &Scrubbed<Trace>) {
     batch.put(&run.run, &KeptRun { run: run.clone(), trace: trace.clone() });
+}
+
+pub(super) fn forget(batch: &mut Batch, run: &Run) {
+    batch.delete::<KeptRun>(&run.run);
+    for skill in [None, Some(run.skill.as_str())] {
+        batch.delete::<Listed>(&(list_of(skill) + &run.run));
+    }
+}
+
+/// It gives the number of records.
+pub async fn back_up(store: &Store, out: &mut impl std::io::Write) -> Result<usize, StoreError> {
+    store.back_up(&[KeptRun::KIND, Listed::KIND], out).await
 }
 
 impl Pipeline {
@@ -72,13 +88,19 @@ impl Pipeline {
             batch.put(&(list_of(skill) + &run.run), &Listed(run.clone()));
         }
         let mut health = self.store.get_or_default::<Health>(&run.skill).await?;
-        health.value.served = health.value.served.max(served);
-        // A slow run that ends after a newer one has nothing to add.
-        if health.value.last_run.as_ref().is_none_or(|last| last.at <= run.started_at) {
+        health.value.served = served.or(health.value.served);
+        health.value.kept += 1;
+        // A slow run that ends after a newer one has nothing to add. One that seems newer still means a clock set back.
+        if health
+            .value
+            .last_run
+            .as_ref()
+            .is_none_or(|last| last.at <= run.started_at || last.at > ended_at(run))
+        {
             baseline.iter().for_each(|baseline| batch.put(&run.skill, baseline));
-            health.value.observe(run);
+            health.value.observe(run, &self.workspace.timetable(&run.skill));
             // A draft is nobody's to be told about.
-            if !self.workspace.skills[&run.skill].as_ref().is_ok_and(|skill| skill.is_draft()) {
+            if self.workspace.is_watched(&run.skill) {
                 health.value.incident = self
                     .follow_incident(&mut batch, health.value.incident.as_deref(), run, &trace.signature)
                     .await?;

@@ -55,10 +55,15 @@ impl Pipeline {
     /// Takes one incident that is owed a repair, and says whether there was one.
     pub async fn repair_next(&self) -> Result<bool, Error> {
         let incidents = self.incidents().await?;
-        let is_owed = |incident: &Incident| incident.next_work(clock::now(), false) == Some(Work::Repair);
-        let Some(incident) = incidents.iter().find(|incident| is_owed(&incident.value)) else {
-            return Ok(false);
-        };
+        let (now, mut owed) = (clock::now(), None);
+        for incident in
+            incidents.iter().filter(|incident| incident.value.next_work(now, false) == Some(Work::Repair))
+        {
+            if owed.is_none() && !self.is_resting(&incident.value.run.skill, now).await? {
+                owed = Some(incident);
+            }
+        }
+        let Some(incident) = owed else { return Ok(false) };
         let Incident { run, signature, tried, .. } = &incident.value;
 
         // A break in a shared route is repaired once. That repair was proven for this skill too.

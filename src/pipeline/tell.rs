@@ -1,71 +1,116 @@
-//! Turns the news of incidents into messages, and sends them.
+//! Turns news into messages.
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::{Error, Pipeline, find_run};
-use crate::alerts::{self, Letter, Mailer, Story, Waiting};
-use crate::clock::{self, Time};
-use crate::health::{Incident, News, Offer, PastIncident};
+use crate::alerts::{Bulletin, Channel, Letter, Story, Waiting, message_id};
+use crate::clock::Time;
+use crate::health::{Incident, News, Notice, PastIncident};
+use crate::outcome::new_run_id;
 use crate::store::{Batch, StoreError, Stored};
 
 impl Pipeline {
-    pub fn mailer(&self) -> Result<Mailer, Error> {
-        Ok(Mailer::new(self.workspace.channels.as_ref()?, &self.workspace.scope(), &self.workspace.state)?)
-    }
-
-    /// With `eager`, neither `group_wait` nor a back-off is waited out. It gives what was sent.
-    pub async fn tell(&self, eager: bool) -> Result<Vec<Letter>, Error> {
-        // An incident that changes while its message is written is simply written about again.
-        while let Err(error) = self.write_letters(eager).await {
-            if !matches!(error, Error::Store(StoreError::Conflict(_))) {
-                return Err(error);
+    /// Puts whatever is news in the outbox. With `eager`, `group_wait` is not waited out.
+    pub async fn write_letters(&self, now: Time, eager: bool) -> Result<(), Error> {
+        loop {
+            match self.try_to_write(now, eager).await {
+                // An incident that changes while its message is written is simply written about again.
+                Err(Error::Store(StoreError::Conflict(_))) => {}
+                done => return done,
             }
         }
-        if self.unsent().await?.is_empty() {
-            return Ok(Vec::new());
+    }
+
+    /// A message and the note that it was told are one commit, so that no crash gives two or none.
+    async fn try_to_write(&self, now: Time, eager: bool) -> Result<(), Error> {
+        let channels = self.workspace.channels.as_ref()?;
+        let group_wait = if eager { Duration::ZERO } else { channels.group_wait.0 };
+        let (mut incidents, mut news) = (self.incidents().await?, Vec::new());
+        for (at, Stored { value: incident, .. }) in incidents.iter().enumerate() {
+            if let Some((kind, since)) = incident.next_news(now, channels.remind_every.0)
+                && (kind == News::Recovery || !self.is_hushed(&incident.run.skill, now, group_wait).await?)
+            {
+                news.push((at, kind, since));
+            }
         }
-        Ok(alerts::deliver(&self.store, &self.mailer()?, eager).await?)
-    }
+        let mut notices = Vec::new();
+        for notice in self
+            .store
+            .all::<Notice>()
+            .await?
+            .into_iter()
+            .filter(|notice| !notice.value.told && notice.value.since <= now)
+        {
+            if !self.is_hushed(notice.value.skill.as_deref().unwrap_or_default(), now, group_wait).await? {
+                notices.push(notice);
+            }
+        }
 
-    pub async fn unsent(&self) -> Result<Vec<Waiting>, StoreError> {
-        Ok(self.store.all::<Waiting>().await?.into_iter().map(|stored| stored.value).collect())
-    }
-
-    /// The message and the note that it was told are one commit, so that no crash gives two or none.
-    async fn write_letters(&self, eager: bool) -> Result<(), Error> {
-        let (channels, now) = (self.workspace.channels.as_ref()?, clock::now());
-        let mut incidents = self.incidents().await?;
-        let news: Vec<_> =
-            incidents.iter().map(|incident| incident.value.next_news(now, channels.remind_every.0)).collect();
-        let is_ripe = news.iter().flatten().any(|(_, since)| eager || *since + channels.group_wait.0 <= now);
-        let (mut batch, mut date) = (Batch::default(), now);
-        // All-clears go first: one may end an earlier failure of a skill that has failed again.
-        for recoveries in [true, false].into_iter().filter(|_| is_ripe) {
-            let in_this_letter =
-                news.iter().enumerate().filter_map(|(at, news)| Some((at, news.as_ref()?.0)));
-            let chosen: Vec<_> =
-                in_this_letter.filter(|(_, news)| (*news == News::Recovery) == recoveries).collect();
-            if chosen.is_empty() {
-                continue;
+        let mut batch = Batch::default();
+        if news.iter().any(|(.., since)| eager || *since + group_wait <= now) {
+            // All-clears go first: one may end an earlier failure of a skill that has failed again.
+            let (recoveries, others): (Vec<_>, Vec<_>) =
+                news.into_iter().partition(|(_, kind, _)| *kind == News::Recovery);
+            for (chosen, place) in [recoveries, others].into_iter().zip(0..) {
+                let mut stories = Vec::new();
+                for &(at, kind, _) in &chosen {
+                    stories.push(self.story(&incidents[at].value, kind, &incidents, now).await?);
+                }
+                stories.sort_by(|a, b| a.run.skill.cmp(&b.run.skill));
+                let id = self.post(&mut batch, &Bulletin { stories, ..Bulletin::default() }, now, place)?;
+                for (at, ..) in chosen {
+                    incidents[at].value.record_told(&message_id(&id), now);
+                    batch.replace(&incidents[at]);
+                }
             }
-            let mut stories = Vec::new();
-            for &(at, news) in &chosen {
-                stories.push(self.story(&incidents[at].value, news, &incidents, now).await?);
-            }
-            stories.sort_by(|a, b| a.run.skill.cmp(&b.run.skill));
-            let letter = self.workspace.writer.as_ref()?.write(&stories, date);
-            date += std::time::Duration::from_millis(1);
-            for (at, _) in chosen {
-                incidents[at].value.record_told(&letter.message_id(), now);
-                batch.replace(&incidents[at]);
-            }
-            batch.put(&letter.id.clone(), &Waiting { letter, refused: None });
+        }
+        if notices.iter().any(|notice| notice.value.since + group_wait <= now) {
+            let bulletin = Bulletin {
+                notices: notices.iter().map(|notice| notice.value.clone()).collect(),
+                ..Bulletin::default()
+            };
+            self.post(&mut batch, &bulletin, now, 2)?;
+            notices.into_iter().for_each(|notice| {
+                batch.replace(&Stored { value: Notice { told: true, ..notice.value }, ..notice })
+            });
         }
         for Stored { id, value, .. } in incidents.into_iter().filter(|incident| incident.value.is_over()) {
             batch.delete::<Incident>(&id);
             batch.put(&id, &PastIncident(value));
         }
         Ok(self.store.commit(batch).await?)
+    }
+
+    /// After a rest, the next check gets `group_wait` to show that all is well again.
+    async fn is_hushed(&self, skill: &str, now: Time, group_wait: Duration) -> Result<bool, StoreError> {
+        Ok(self.is_resting(skill, now).await? || self.is_resting(skill, now - group_wait).await?)
+    }
+
+    /// `place` orders the messages of one moment. It gives the message's id.
+    fn post(&self, batch: &mut Batch, bulletin: &Bulletin, now: Time, place: u64) -> Result<String, Error> {
+        let id = new_run_id(now + Duration::from_millis(place));
+        for (channel, letter) in self.letters(bulletin, &id, now)? {
+            Waiting::post(batch, &channel.name, letter);
+        }
+        Ok(id)
+    }
+
+    /// One for each channel that hears any of it.
+    pub(super) fn letters(
+        &self,
+        bulletin: &Bulletin,
+        id: &str,
+        now: Time,
+    ) -> Result<Vec<(Channel<'_>, Letter)>, Error> {
+        let (workspace, writer) = (&self.workspace, self.workspace.writer.as_ref()?);
+        let letters = workspace.channels.as_ref()?.list().into_iter().filter_map(|channel| {
+            let part = bulletin
+                .only(|event, skill| channel.hears(event, skill.map(|id| (id, workspace.tags_of(id)))))?;
+            let letter = writer.write(&part, channel.way, id, now);
+            Some((channel, letter))
+        });
+        Ok(letters.collect())
     }
 
     async fn story(
@@ -76,41 +121,31 @@ impl Pipeline {
         now: Time,
     ) -> Result<Story, StoreError> {
         let run = &incident.run;
-        let skill = self.workspace.skills.get(&run.skill).and_then(|skill| skill.as_ref().ok());
         let trace = find_run(&self.store, &run.run)
             .await?
             .map(|checked| checked.trace.into_inner())
             .unwrap_or_default();
         let mut report = trace.report;
         // The message says what to do in its own words, and knows more by now.
-        report
-            .iter_mut()
-            .filter(|_| incident.tried.is_some())
-            .for_each(|report| report.notes.retain(|(heading, _)| heading != "next"));
+        report.iter_mut().for_each(|report| report.notes.retain(|(heading, _)| heading != "next"));
         let picture = trace.files.iter().find(|name| name.ends_with("failure.png"));
         let dependents = all
             .iter()
             .map(|other| &other.value)
             .filter(|other| other.explained_by.as_ref() == Some(&run.skill));
         Ok(Story {
-            goal: skill.map(|skill| skill.contract().goal.clone()).unwrap_or_default(),
+            goal: self
+                .workspace
+                .skill(&run.skill)
+                .map(|skill| skill.contract().goal.clone())
+                .unwrap_or_default(),
             report: report.map(|report| report.render(run.verdict.name(), false)),
             dependents: dependents.map(|other| other.run.skill.clone()).collect(),
             repair: incident.repair().cloned(),
             diff: incident.repair().map(|repair| repair.diff()),
             proposal: incident.proposal().cloned(),
-            obstacle: match &incident.offer {
-                Some(Offer::Declined(why) | Offer::Failed { error: why, .. })
-                    if incident.repair().is_some() =>
-                {
-                    Some(why.clone())
-                }
-                _ => incident
-                    .tried
-                    .as_ref()
-                    .filter(|tried| tried.signature == incident.signature)
-                    .and_then(|tried| tried.result.reason().cloned()),
-            },
+            obstacle: incident.obstacle().cloned(),
+            is_repairing: incident.is_repairing(),
             screenshot: run
                 .evidence
                 .as_ref()

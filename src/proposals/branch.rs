@@ -22,6 +22,7 @@ pub struct Branch<'a> {
 #[derive(Deserialize)]
 struct Comparison {
     total_commits: usize,
+    behind_by: usize,
     commits: Vec<Listed>,
 }
 
@@ -88,13 +89,18 @@ impl Branch<'_> {
                 .map(|_| Ok(()));
         };
         let is_spent = merged.contains(&tip.as_str());
-        if !is_spent && self.has(&tip, repair, |change| Some(&change.after)).await? {
-            return Ok(Ok(()));
-        }
         let route = format!("/repos/{owner}/{name}/compare/{base}...{tip}");
-        let Comparison { total_commits, commits } = self.client.read(api.get(route, None::<&()>)).await?;
+        let Comparison { total_commits, behind_by, commits } =
+            self.client.read(api.get(route, None::<&()>)).await?;
         let is_ours = |listed: &&Listed| listed.commit.message.contains(TRAILER);
         let replaceable = is_spent || commits.iter().filter(is_ours).count() == total_commits;
+        // A branch that is ours alone follows its base.
+        if !is_spent
+            && (behind_by == 0 || !replaceable)
+            && self.has(&tip, repair, |change| Some(&change.after)).await?
+        {
+            return Ok(Ok(()));
+        }
         if !replaceable {
             let ours = commits.iter().rfind(is_ours).map_or(base, |listed| &listed.sha);
             for change in &repair.changes {

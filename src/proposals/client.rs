@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use chrono::DateTime;
-use octocrab::models::Repository;
-use octocrab::{GitHubError, Octocrab};
+use octocrab::models::{InstallationId, Repository};
+use octocrab::{EncodingKey, GitHubError, Octocrab};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{GitHubSettings, Trouble};
@@ -30,8 +30,13 @@ pub struct Client<'a> {
     next_write: tokio::sync::Mutex<Instant>,
 }
 
+#[derive(serde::Deserialize)]
+struct Installation {
+    id: InstallationId,
+}
+
 impl<'a> Client<'a> {
-    pub fn new(settings: &'a GitHubSettings, scope: &Scope) -> Result<Self, Diagnostic> {
+    pub async fn new(settings: &'a GitHubSettings, scope: &Scope) -> Result<Self, Trouble> {
         let repo = scope.text(&settings.repo)?;
         let malformed = || {
             Diagnostic::new(format!("`{repo}` is not a repository"))
@@ -39,26 +44,25 @@ impl<'a> Client<'a> {
         };
         let (owner, name) =
             repo.split_once('/').filter(|(_, name)| !name.contains('/')).ok_or_else(malformed)?;
-        let token = Secret::new(scope.text(&settings.token)?.trim());
-        if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Diagnostic::new("the GitHub token holds spaces or other stray characters")
-                .help("copy it again"));
-        }
-        let url =
-            settings.api_url.as_ref().map_or(Ok("https://api.github.com".into()), |url| scope.text(url))?;
-        let api = Octocrab::builder()
-            .personal_token(token.expose())
-            .base_uri(url.as_str())
-            .and_then(|builder| builder.build());
-        let api =
-            api.map_err(|error| Diagnostic::new(format!("cannot use {url}: {}", explain(&error).message)))?;
-        Ok(Self {
+        let api = signed_in(settings, scope)?;
+        let mut client = Self {
             api,
             settings,
             owner: owner.to_owned(),
             name: name.to_owned(),
             next_write: Instant::now().into(),
-        })
+        };
+        if settings.app.is_some() {
+            let installation = client
+                .look_up(client.api.get(format!("/repos/{owner}/{name}/installation"), None::<&()>))
+                .await?;
+            let absent = || {
+                Diagnostic::new(format!("the GitHub App is not installed on {repo}")).help("install it there")
+            };
+            let Installation { id } = installation.ok_or_else(absent)?;
+            client.api = client.api.installation(id).map_err(|error| explain(&error))?;
+        }
+        Ok(client)
     }
 
     pub async fn read<T>(&self, call: impl Future<Output = octocrab::Result<T>>) -> Result<T, Trouble> {
@@ -100,6 +104,42 @@ impl<'a> Client<'a> {
             || Diagnostic::new(format!("GitHub shows this token no repository {}/{}", self.owner, self.name));
         found.ok_or_else(|| hidden().help("check `repo`, and that the token has access to it").into())
     }
+}
+
+fn signed_in(settings: &GitHubSettings, scope: &Scope) -> Result<Octocrab, Diagnostic> {
+    let mistake = |what: &str, remedy: &str| {
+        Diagnostic::new(format!("`github` in healing/policy.yaml: {what}")).help(remedy)
+    };
+    let builder = match (&settings.token, &settings.app) {
+        (Some(token), None) => {
+            let token = Secret::new(scope.text(token)?.trim());
+            if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
+                return Err(mistake("the token holds spaces or other stray characters", "copy it again"));
+            }
+            Octocrab::builder().personal_token(token.expose())
+        }
+        (None, Some(app)) => {
+            let id: u64 = scope
+                .text(&app.id)?
+                .trim()
+                .parse()
+                .map_err(|_| mistake("the app's `id` is not a number", "use its App ID"))?;
+            let key = EncodingKey::from_rsa_pem(scope.text(&app.key)?.as_bytes());
+            let key = key.map_err(|_| {
+                mistake("the app's `key` is not an RSA key in PEM", "give the whole file that GitHub made")
+            })?;
+            Octocrab::builder().app(id.into(), key)
+        }
+        _ => {
+            return Err(mistake(
+                "it takes one of `token` and `app`",
+                "write `token: \"{{ secret.GITHUB_TOKEN }}\"`",
+            ));
+        }
+    };
+    let url = settings.api_url.as_ref().map_or(Ok("https://api.github.com".into()), |url| scope.text(url))?;
+    let api = builder.base_uri(url.as_str()).and_then(|builder| builder.build());
+    api.map_err(|error| Diagnostic::new(format!("cannot use {url}: {}", explain(&error).message)))
 }
 
 fn explain(error: &octocrab::Error) -> Trouble {

@@ -36,8 +36,13 @@ pub struct Desk<'a> {
 }
 
 impl Desk<'_> {
-    /// `run` is the failure that it mends, if it is a repair.
-    pub async fn propose(&self, repair: &Repair, run: Option<&Run>) -> Result<Offered, Trouble> {
+    /// `run` is the failure that it mends, if it is a repair. `is_retry` says that an earlier try may have got half-way.
+    pub async fn propose(
+        &self,
+        repair: &Repair,
+        run: Option<&Run>,
+        is_retry: bool,
+    ) -> Result<Offered, Trouble> {
         if !repair.fits(self.root) {
             return Ok(Offered::Declined("the skill's files have changed since it was repaired".into()));
         }
@@ -50,13 +55,14 @@ impl Desk<'_> {
             }));
         };
         let folder = checkout::folder_in_repository(self.root).await;
-        pull_request::propose(&Client::new(settings, &self.scope)?, &folder, repair, run).await
+        pull_request::propose(&Client::new(settings, &self.scope).await?, &folder, repair, run, is_retry)
+            .await
     }
 
     /// For a skill that passes again. A proposal that was merged or closed is left as it is.
     pub async fn withdraw(&self, skill: &str) -> Result<(), Trouble> {
         match self.github {
-            Some(settings) => pull_request::withdraw(&Client::new(settings, &self.scope)?, skill).await,
+            Some(settings) => pull_request::withdraw(&Client::new(settings, &self.scope).await?, skill).await,
             None => match fs::remove_file(self.patch_path(skill, Aim::Repair)?) {
                 Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
                 _ => Ok(()),
@@ -67,14 +73,14 @@ impl Desk<'_> {
     /// What maintainers have asked of a change's pull request, `after` the review with that id.
     pub async fn requested_changes(&self, repair: &Repair, after: u64) -> Result<Option<Requested>, Trouble> {
         let Some(settings) = self.github else { return Ok(None) };
-        let client = Client::new(settings, &self.scope)?;
+        let client = Client::new(settings, &self.scope).await?;
         let Some(pull) = pull_request::open_for(&client, repair).await? else { return Ok(None) };
         reviews::requested(&client, pull, after).await
     }
 
     pub async fn report_no_change(&self, requested: &Requested, why: &str) -> Result<(), Trouble> {
         let Some(settings) = self.github else { return Ok(()) };
-        let client = Client::new(settings, &self.scope)?;
+        let client = Client::new(settings, &self.scope).await?;
         let route = format!("/repos/{}/{}/issues/{}/comments", client.owner, client.name, requested.pull);
         let comment = serde_json::json!({"body": description::no_change(why)});
         client.write(client.api.post::<_, serde_json::Value>(route, Some(&comment))).await.map(drop)
@@ -85,9 +91,10 @@ impl Desk<'_> {
         let Some(settings) = self.github else {
             return Ok("patches in .skillkeeper/proposals (GitHub is not set up)".into());
         };
-        let client = Client::new(settings, &self.scope)?;
+        let client = Client::new(settings, &self.scope).await?;
         let repository = client.repository().await?;
-        if repository.permissions.is_some_and(|permissions| !permissions.push) {
+        // For an app, GitHub says no to each of these whatever it may do.
+        if settings.app.is_none() && repository.permissions.is_some_and(|permissions| !permissions.push) {
             return Err(Diagnostic::new("the token cannot push")
                 .help("let it write contents and pull requests")
                 .into());

@@ -15,6 +15,7 @@ pub async fn propose(
     folder: &str,
     repair: &Repair,
     run: Option<&Run>,
+    is_retry: bool,
 ) -> Result<Offered, Trouble> {
     let default_branch = client.repository().await?.default_branch;
     let base_name = client.settings.base.clone().or(default_branch).unwrap_or_default();
@@ -31,7 +32,6 @@ pub async fn propose(
     }
 
     let earlier = of_branch(client, &branch.name).await?;
-    let says = |pull: &PullRequest, mark: &str| pull.body.as_deref().is_some_and(|body| body.contains(mark));
     let mark = description::mark(repair);
     let turned_down = |pull: &&PullRequest| {
         !is_open(pull) && pull.merged_at.is_none() && !says(pull, description::WITHDRAWN) && says(pull, &mark)
@@ -41,28 +41,71 @@ pub async fn propose(
     }
     let merged: Vec<&str> =
         earlier.iter().filter(|pull| pull.merged_at.is_some()).map(|pull| pull.head.sha.as_str()).collect();
+    // GitHub will not reopen a pull request whose branch was rewritten while it was closed, so this comes first.
+    let open = match earlier.iter().find(|pull| is_open(pull)) {
+        Some(open) => Some(open.clone()),
+        None => reopen(client, &earlier).await?,
+    };
     if let Err(why) = branch.carry(&base, repair, &merged).await? {
         return Ok(Offered::Declined(why));
     }
 
     let (pulls, body) =
         (client.api.pulls(&client.owner, &client.name), description::body(repair, run).into_inner());
-    let pull = match earlier.into_iter().find(is_open) {
-        Some(open) if says(&open, &mark) || !says(&open, description::MARK) => open,
-        Some(open) => client.write(pulls.update(open.number).body(body).send()).await?,
+    let (pull, is_bare) = match open {
+        Some(theirs) if !says(&theirs, description::MARK) => (theirs, false),
+        Some(open)
+            if says(&open, &mark)
+                && !says(&open, description::WITHDRAWN)
+                && open.base.ref_field == base_name =>
+        {
+            (open, is_retry)
+        }
+        Some(open) => {
+            (client.write(pulls.update(open.number).body(body).base(base_name).send()).await?, is_retry)
+        }
         None => {
-            let create = pulls
-                .create(description::title(repair), &branch.name, base_name)
-                .body(body)
-                .draft(client.settings.draft);
-            let pull = client.write(create.send()).await?;
-            if let Err(trouble) = decorate(client, pull.number).await {
-                tracing::warn!("{} has no labels or reviewers: {trouble}", link(&pull));
+            let create = |draft| {
+                client.write(
+                    pulls
+                        .create(description::title(repair), &branch.name, &base_name)
+                        .body(&body)
+                        .draft(draft)
+                        .send(),
+                )
+            };
+            match create(client.settings.draft).await {
+                // Not every plan has drafts.
+                Err(trouble) if client.settings.draft && trouble.status == Some(422) => {
+                    (create(false).await?, true)
+                }
+                created => (created?, true),
             }
-            pull
         }
     };
+    if is_bare && let Err(trouble) = decorate(client, pull.number).await {
+        tracing::warn!("{} has no labels or reviewers: {trouble}", link(&pull));
+    }
     Ok(Offered::Open(Proposal { kind: ProposalKind::PullRequest, location: link(&pull) }))
+}
+
+/// A site that flaps gets its last pull request back, if it was we who closed it.
+async fn reopen(client: &Client<'_>, earlier: &[PullRequest]) -> Result<Option<PullRequest>, Trouble> {
+    let latest = earlier.iter().max_by_key(|pull| pull.number);
+    let Some(pull) = latest.filter(|pull| pull.merged_at.is_none() && says(pull, description::WITHDRAWN))
+    else {
+        return Ok(None);
+    };
+    let pulls = client.api.pulls(&client.owner, &client.name);
+    match client.write(pulls.update(pull.number).state(pulls::State::Open).send()).await {
+        // Its branch is gone.
+        Err(trouble) if trouble.status == Some(422) => Ok(None),
+        reopened => reopened.map(Some),
+    }
+}
+
+fn says(pull: &PullRequest, mark: &str) -> bool {
+    pull.body.as_deref().is_some_and(|body| body.contains(mark))
 }
 
 /// The reason goes into the body, in the same call that closes it, so that no crash can leave one without the other.
@@ -98,9 +141,12 @@ async fn decorate(client: &Client<'_>, number: u64) -> Result<(), Trouble> {
         client.write(api.issues(owner, name).add_labels(number, &settings.labels)).await?;
     }
     if !settings.reviewers.is_empty() {
+        let names = settings.reviewers.iter().map(|name| name.trim_start_matches('@'));
+        let people: Vec<&str> = names.clone().filter(|name| !name.contains('/')).collect();
+        let teams: Vec<&str> = names.filter_map(|name| Some(name.split_once('/')?.1)).collect();
         let (route, body) = (
             format!("/repos/{owner}/{name}/pulls/{number}/requested_reviewers"),
-            serde_json::json!({"reviewers": settings.reviewers}),
+            serde_json::json!({"reviewers": people, "team_reviewers": teams}),
         );
         client.write(api.post::<_, serde_json::Value>(route, Some(&body))).await?;
     }

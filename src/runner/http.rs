@@ -125,7 +125,7 @@ impl Execution<'_> {
         }
         for (name, pointer) in &request.read {
             let pointer = self.scope.render(pointer, escape::json_pointer)?;
-            let value = reply.pointer(&pointer).ok_or_else(|| match &reply {
+            let value = super::pointer::pointed(&reply, &pointer).ok_or_else(|| match &reply {
                 Value::String(text) => Fault::Unreadable(format!("the reply is not JSON: {}", quoted(text))),
                 _ => Fault::Unreadable(format!("the reply has nothing at {pointer}")),
             })?;

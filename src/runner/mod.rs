@@ -15,6 +15,7 @@ mod jar;
 mod judge;
 mod outputs;
 mod perform;
+pub mod pointer;
 mod query;
 mod rig;
 mod run;

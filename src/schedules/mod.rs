@@ -1,6 +1,9 @@
 //! When skills are due. Everything here is a pure function of the time that it is given.
 
 mod cadence;
+mod globs;
+mod quiet;
 mod timetable;
 
+pub use globs::Globs;
 pub use timetable::{Schedule, Timetable};

@@ -1,16 +1,24 @@
 //! `schedules/*.yaml`, and the slots that they give each skill.
 
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
-use globset::{Glob, GlobSet};
+use chrono::TimeDelta;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Globs;
 use super::cadence::Cadence;
+use super::quiet::Quiet;
 use crate::clock::{self, Period, Time, Zone};
 use crate::diagnostic::{Diagnostic, Located, Source, yaml};
 
 const BUILT_IN: &str = include_str!("../../schedules/daily.yaml");
+/// After this many windows in a row, a skill counts as always quiet.
+const MOST_WINDOWS: usize = 400;
+/// A record this far in the future was made by a clock that was wrong.
+const CLOCK_STEP: TimeDelta = TimeDelta::hours(25);
 
 /// When skills run.
 #[derive(Deserialize, JsonSchema)]
@@ -25,16 +33,31 @@ struct ScheduleFile {
     timezone: Option<Zone>,
     /// Globs of skill ids. With neither this nor `tags`, every skill.
     #[serde(default)]
-    skills: Vec<Located<String>>,
+    skills: Globs,
     /// Skills with any of these tags.
     #[serde(default)]
     tags: Vec<String>,
+    /// Maintenance windows of these skills: no run, no alert, and not counted as up.
+    #[serde(default)]
+    quiet: Vec<QuietFile>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Quiet")]
+struct QuietFile {
+    /// When each begins.
+    cron: Located<String>,
+    /// How long it lasts.
+    #[serde(rename = "for")]
+    length: Period,
 }
 
 #[derive(Clone, Debug)]
 pub struct Schedule {
     cadence: Cadence,
-    skills: GlobSet,
+    quiet: Vec<Quiet>,
+    skills: Globs,
     tags: Vec<String>,
 }
 
@@ -54,12 +77,13 @@ impl Schedule {
             }
         };
         let cadence = cadence.map_err(|why| source.at(span).error(why).help(EXAMPLES))?;
-        let glob = |text: &Located<String>| {
-            Glob::new(text).map_err(|error| source.at(&text.span).error(error.to_string()))
+        let window = |QuietFile { cron, length }: &QuietFile| {
+            let starts = Cadence::cron(cron, zone)
+                .map_err(|why| source.at(&cron.span).error(why).help(r#"write `cron: "0 2 * * sun"`"#))?;
+            Ok(Quiet { starts, length: length.0 })
         };
-        let globs = file.skills.iter().map(glob).collect::<Result<Vec<_>, _>>()?;
-        let skills = GlobSet::new(globs).map_err(|error| source.at(&(0..0)).error(error.to_string()))?;
-        Ok(Self { cadence, skills, tags: file.tags })
+        let quiet = file.quiet.iter().map(window).collect::<Result<_, Diagnostic>>()?;
+        Ok(Self { cadence, quiet, skills: file.skills, tags: file.tags })
     }
 
     /// What holds in a workspace with no schedule.
@@ -70,25 +94,19 @@ impl Schedule {
     pub fn json_schema() -> schemars::Schema {
         schemars::schema_for!(ScheduleFile)
     }
-
-    fn covers(&self, id: &str, tags: &[String]) -> bool {
-        let everything = self.skills.is_empty() && self.tags.is_empty();
-        everything || self.skills.is_match(id) || self.tags.iter().any(|tag| tags.contains(tag))
-    }
 }
 
 const EXAMPLES: &str = r#"write `cron: "0 9 * * *"` or `every: 3h`"#;
 
 /// The slots of one skill, from every schedule that covers it.
-pub struct Timetable<'a>(Vec<&'a Cadence>);
+pub struct Timetable<'a>(Vec<&'a Schedule>);
 
 impl<'a> Timetable<'a> {
     pub fn of(schedules: &'a [Schedule], id: &str, tags: &[String]) -> Self {
         Self(
             schedules
                 .iter()
-                .filter(|schedule| schedule.covers(id, tags))
-                .map(|schedule| &schedule.cadence)
+                .filter(|schedule| schedule.skills.or_tags_cover(&schedule.tags, id, tags))
                 .collect(),
         )
     }
@@ -97,17 +115,61 @@ impl<'a> Timetable<'a> {
         self.0.is_empty()
     }
 
+    /// Without those in quiet windows.
     pub fn slots_after(&self, time: Time) -> impl Iterator<Item = Time> {
-        let next = |&time: &Time| self.0.iter().filter_map(|cadence| cadence.next_after(time)).min();
+        let next = |&time: &Time| {
+            let mut after = time;
+            for _ in 0..MOST_WINDOWS {
+                let slot = self.0.iter().filter_map(|schedule| schedule.cadence.next_after(after)).min()?;
+                match self.window_at(slot) {
+                    Some(window) => after = window.end - Duration::from_millis(1),
+                    None => return Some(slot),
+                }
+            }
+            None
+        };
         std::iter::successors(Some(time), next).skip(1)
     }
 
-    /// When the next run is due, given when the last slot was served. Missed slots give one run.
-    pub fn next_run(&self, served: Option<Time>, now: Time) -> Option<Time> {
+    /// The first slot that has not been served, given when the last one was. Missed slots give one run, and so does none.
+    pub fn next_slot(&self, served: Option<Time>, now: Time) -> Option<Time> {
         match served {
             None => (!self.is_empty()).then_some(now),
-            Some(served) => self.slots_after(served).next().map(|slot| slot.max(now)),
+            // A clock that was set back must not keep a skill waiting until it catches up.
+            Some(served) => {
+                self.slots_after(if served - now > CLOCK_STEP { Time::UNIX_EPOCH } else { served }).next()
+            }
         }
+    }
+
+    pub fn is_quiet(&self, time: Time) -> bool {
+        self.window_at(time).is_some()
+    }
+
+    /// `time`, or the end of the quiet that it falls in.
+    pub fn outside_quiet(&self, time: Time) -> Option<Time> {
+        let ends = std::iter::successors(Some(time), |time| Some(self.window_at(*time)?.end));
+        ends.take(MOST_WINDOWS).last().filter(|time| !self.is_quiet(*time))
+    }
+
+    pub fn without_quiet(&self, mut rest: Range<Time>) -> Vec<Range<Time>> {
+        let mut spans = Vec::new();
+        while !rest.is_empty() {
+            let window = self.next_window(rest.start).unwrap_or(rest.end..rest.end);
+            spans.push(rest.start..window.start.min(rest.end));
+            rest.start = window.end;
+        }
+        spans
+    }
+
+    fn window_at(&self, time: Time) -> Option<Range<Time>> {
+        self.next_window(time).filter(|window| window.start <= time)
+    }
+
+    fn next_window(&self, time: Time) -> Option<Range<Time>> {
+        let windows =
+            self.0.iter().flat_map(|schedule| &schedule.quiet).filter_map(|quiet| quiet.next_window(time));
+        windows.min_by_key(|window| window.start)
     }
 }
 
@@ -133,15 +195,63 @@ mod tests {
         let timetable = Timetable::of(&all, "shop/cart", &["money".into()]);
         let slots: Vec<Time> = timetable.slots_after(at("00:00")).take(5).collect();
         assert_eq!(slots, ["02:00", "03:00", "04:00", "06:00", "08:00"].map(at));
-        assert_eq!(Timetable::of(&all, "wiki", &[]).next_run(None, at("00:00")), None);
+        assert_eq!(Timetable::of(&all, "wiki", &[]).next_slot(None, at("00:00")), None);
     }
 
     #[test]
     fn a_new_skill_is_due_at_once_and_missed_slots_give_one_run() {
         let all = schedules(&["every: 1h"]);
-        let next = |served: Option<&str>| Timetable::of(&all, "a", &[]).next_run(served.map(at), at("09:30"));
+        let next =
+            |served: Option<&str>| Timetable::of(&all, "a", &[]).next_slot(served.map(at), at("09:30"));
         assert_eq!(next(None), Some(at("09:30")));
-        assert_eq!(next(Some("02:00")), Some(at("09:30")));
+        assert_eq!(next(Some("02:00")), Some(at("03:00")));
         assert_eq!(next(Some("09:30")), Some(at("10:00")));
+    }
+
+    #[test]
+    fn a_quiet_window_has_no_slots_from_its_start_until_its_end() {
+        let all = schedules(&[
+            "every: 1h\ntimezone: UTC\nquiet: [{cron: 0 2 * * *, for: 2h}, {cron: 30 3 * * *, for: 1h}]",
+        ]);
+        let timetable = Timetable::of(&all, "a", &[]);
+        assert_eq!(
+            timetable.slots_after(at("00:00")).take(3).collect::<Vec<_>>(),
+            ["01:00", "05:00", "06:00"].map(at)
+        );
+        assert_eq!(
+            ["01:59", "02:00", "04:30"].map(|time| timetable.outside_quiet(at(time))),
+            ["01:59", "04:30", "04:30"].map(|time| Some(at(time)))
+        );
+        let spans = timetable.without_quiet(at("01:00")..at("05:00"));
+        assert_eq!(
+            Vec::from_iter(spans.into_iter().filter(|span| !span.is_empty())),
+            [at("01:00")..at("02:00"), at("04:30")..at("05:00")]
+        );
+    }
+
+    #[test]
+    fn a_skill_that_is_always_quiet_has_no_slot() {
+        let all = schedules(&["every: 1h\nquiet: [{cron: '@hourly', for: 2h}]"]);
+        let timetable = Timetable::of(&all, "a", &[]);
+        assert_eq!(
+            (timetable.slots_after(at("00:00")).next(), timetable.outside_quiet(at("00:00"))),
+            (None, None)
+        );
+    }
+
+    #[test]
+    fn a_frequent_job_keeps_its_pace_through_the_repeated_hour() {
+        let all = schedules(&["cron: '*/20 * * * *'\ntimezone: America/New_York"]);
+        let slots: Vec<Time> = Timetable::of(&all, "a", &[])
+            .slots_after("2031-11-02T04:00:00Z".parse().unwrap())
+            .take(12)
+            .collect();
+        assert!(slots.windows(2).all(|pair| pair[1] - pair[0] == TimeDelta::minutes(20)), "{slots:?}");
+    }
+
+    #[test]
+    fn a_clock_that_was_set_back_by_years_stops_nothing() {
+        let (all, now) = (schedules(&["every: 1h"]), at("09:30"));
+        assert!(Timetable::of(&all, "a", &[]).next_slot(Some(now + TimeDelta::days(900)), now) < Some(now));
     }
 }

@@ -40,8 +40,8 @@ impl Step {
                     .as_ref()
                     .map(|name| format!("the attribute `{name}` of "))
                     .unwrap_or_default();
-                let every = if read.all { "each of " } else { "" };
-                format!("Read {part}{attribute}{every}{} as `{}`", named(&read.target), read.output)
+                let list = if read.all { ", as a list of every match" } else { "" };
+                format!("Read {part}{attribute}{} into `{}`{list}", named(&read.target), read.output)
             }
             Action::Download { target, .. } => format!("Click {} and keep the file", named(target)),
             Action::Capture { kind: FileKind::Screenshot, name, .. } => {

@@ -1,5 +1,6 @@
 //! The store on sled. One thread owns it, so checking revisions and writing need no transaction.
 
+use std::ops::Bound;
 use std::time::Duration;
 
 use sled::IVec;
@@ -12,6 +13,7 @@ const REOPENINGS: usize = 200;
 
 pub struct Embedded {
     db: sled::Db,
+    state: StateDir,
     _lock: FileLock,
 }
 
@@ -27,29 +29,44 @@ impl Embedded {
                 Err(sled::Error::Io(error)) if error.kind() == std::io::ErrorKind::Other => {
                     std::thread::sleep(Duration::from_millis(10));
                 }
-                other => return Ok(Some(Self { db: other?, _lock: lock })),
+                other => return Ok(Some(Self { db: other?, state: state.clone(), _lock: lock })),
             }
         }
-        Ok(Some(Self { db: config.open()?, _lock: lock }))
+        Ok(Some(Self { db: config.open()?, state: state.clone(), _lock: lock }))
     }
 
     pub fn apply(&self, operation: &Operation) -> Reply {
+        let read = |pair: sled::Result<(IVec, IVec)>| pair.map(|(key, value)| entry(&key, &value))?;
         match operation {
             Operation::Get(key) => {
                 self.db.get(key)?.map(|value| entry(key.as_bytes(), &value)).into_iter().collect()
             }
-            Operation::Scan { prefix, order, limit } => {
-                let read = |pair: sled::Result<(IVec, IVec)>| pair.map(|(key, value)| entry(&key, &value))?;
+            Operation::Scan { prefix, after, order, limit } => {
+                let start = after.clone().map_or(Bound::Included(prefix.clone()), Bound::Excluded);
+                let range = self.db.range::<String, _>((start, Bound::Excluded(end_of(prefix))));
                 match order {
-                    Order::Ascending => self.db.scan_prefix(prefix).take(*limit).map(read).collect(),
-                    Order::Descending => self.db.scan_prefix(prefix).rev().take(*limit).map(read).collect(),
+                    Order::Ascending => range.take(*limit).map(read).collect(),
+                    Order::Descending => range.rev().take(*limit).map(read).collect(),
                 }
+            }
+            Operation::AllBut(prefixes) => {
+                let mut edges: Vec<String> =
+                    prefixes.iter().flat_map(|prefix| [prefix.clone(), end_of(prefix)]).collect();
+                edges.extend([String::new(), end_of("")]);
+                edges.sort();
+                edges
+                    .chunks(2)
+                    .flat_map(|gap| self.db.range(gap[0].as_str()..gap[1].as_str()))
+                    .map(read)
+                    .collect()
             }
             Operation::Commit(writes) => self.commit(writes).map(|()| Vec::new()),
         }
     }
 
     fn commit(&self, writes: &[Write]) -> Result<(), StoreError> {
+        // After one failed write, sled refuses every other until it is reopened.
+        self.state.check_room()?;
         let mut batch = sled::Batch::default();
         for Write { key, expect, json } in writes {
             let stored = self.db.get(key)?.map(|value| entry(key.as_bytes(), &value)).transpose()?;
@@ -68,6 +85,11 @@ impl Embedded {
         self.db.flush()?;
         Ok(())
     }
+}
+
+/// Past every key that has the prefix.
+fn end_of(prefix: &str) -> String {
+    format!("{prefix}{}", char::MAX)
 }
 
 fn entry(key: &[u8], value: &[u8]) -> Result<Entry, StoreError> {

@@ -13,7 +13,15 @@ pub type Reply = Result<Vec<Entry>, StoreError>;
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Operation {
     Get(String),
-    Scan { prefix: String, order: Order, limit: usize },
+    /// With `after`, only the keys past that one.
+    Scan {
+        prefix: String,
+        after: Option<String>,
+        order: Order,
+        limit: usize,
+    },
+    /// Everything but what has one of these prefixes, as it is at one instant.
+    AllBut(Vec<String>),
     Commit(Vec<Write>),
 }
 
@@ -49,6 +57,8 @@ pub enum StoreError {
     DaemonRunning,
     #[error("the record {0} was written by a newer skillkeeper: upgrade this one")]
     Newer(String),
+    #[error("the disk that holds {0} is full")]
+    Full(String),
     #[error("the store cannot be used: {0}")]
     Failed(String),
 }

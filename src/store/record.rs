@@ -63,7 +63,7 @@ impl Store {
         order: Order,
         limit: usize,
     ) -> Result<Vec<Stored<R>>, StoreError> {
-        let scan = Operation::Scan { prefix: key::<R>(prefix), order, limit };
+        let scan = Operation::Scan { prefix: key::<R>(prefix), after: None, order, limit };
         self.0.call(scan).await?.into_iter().map(decode).collect()
     }
 
@@ -74,6 +74,16 @@ impl Store {
     /// Writes all of the batch or none of it, and returns once it is on disk.
     pub async fn commit(&self, batch: Batch) -> Result<(), StoreError> {
         if batch.0.is_empty() { Ok(()) } else { self.0.call(Operation::Commit(batch.0)).await.map(drop) }
+    }
+
+    pub async fn put<R: Record>(&self, id: &str, record: &R) -> Result<(), StoreError> {
+        let mut batch = Batch::default();
+        batch.put(id, record);
+        self.commit(batch).await
+    }
+
+    pub(super) async fn call(&self, operation: Operation) -> Result<Vec<Entry>, StoreError> {
+        self.0.call(operation).await
     }
 
     /// Changes one record, starting again if another job gets there first. `None` is no record.

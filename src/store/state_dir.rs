@@ -5,6 +5,13 @@ use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use bytesize::ByteSize;
+
+use super::StoreError;
+
+/// Nothing is recorded with less than this free, so that no write of the store's fails half-way.
+const RESERVE: ByteSize = ByteSize::mb(8);
+
 #[derive(Clone, Debug)]
 pub struct StateDir(PathBuf);
 
@@ -26,6 +33,19 @@ impl StateDir {
             fs::write(ignore, "*\n").map_err(named)?;
         }
         Ok(folder)
+    }
+
+    pub fn free_space(&self) -> Option<ByteSize> {
+        // Some file systems give no figures.
+        let disk = rustix::fs::statvfs(&self.0).ok().filter(|disk| disk.f_blocks > 0)?;
+        Some(ByteSize(disk.f_bavail.saturating_mul(disk.f_frsize)))
+    }
+
+    pub fn check_room(&self) -> Result<(), StoreError> {
+        match self.free_space() {
+            Some(free) if free < RESERVE => Err(StoreError::Full(self.0.display().to_string())),
+            _ => Ok(()),
+        }
     }
 
     pub fn lock(&self, name: &str) -> io::Result<PathBuf> {

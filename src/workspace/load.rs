@@ -70,7 +70,9 @@ impl Workspace {
             .map_err(|error| Diagnostic::new(format!("cannot open {}: {error}", root.display())))?;
         let settings: Filed<Settings> = Filed::read(&root, "skillkeeper")?;
         let policy: Loaded<Filed<Policy>> = Filed::read(&root, "healing/policy");
-        let channels: Loaded<Filed<Channels>> = Filed::read(&root, "alerts/channels");
+        let writer = Writer::load(&root);
+        let channels =
+            Filed::read(&root, "alerts/channels").and_then(|channels| with_known_formats(channels, &writer));
         let shelf = shelf(&root);
 
         let mut vault = Vault::open(&root)?;
@@ -87,7 +89,7 @@ impl Workspace {
         Ok(Self {
             state: StateDir::of(&root),
             vault: Arc::new(vault),
-            writer: Writer::load(&root),
+            writer,
             prompts: Prompts::load(&root),
             profile: Filed::read(&root, "profile"),
             schedules: schedules(&root),
@@ -101,7 +103,7 @@ impl Workspace {
         })
     }
 
-    /// The files as they are now, with the last good version of any that is broken. It also gives what is broken.
+    /// The files as they are now, with the last good version of any that is broken. It also gives what is wrong with those.
     pub fn reloaded(&self) -> (Self, Vec<Diagnostic>) {
         let mut new = match Self::load(&self.root) {
             Ok(new) => new,
@@ -140,12 +142,23 @@ impl Workspace {
         Scope::of_settings(Arc::clone(&self.vault))
     }
 
-    /// A draft has no slots. A skill that does not load keeps its own, so that its owner hears of it.
+    /// A skill whose files load.
+    pub fn skill(&self, id: &str) -> Option<&Skill> {
+        self.skills.get(id)?.as_deref().ok()
+    }
+
+    pub fn tags_of(&self, id: &str) -> &[String] {
+        self.skill(id).map_or(&[], |skill| &skill.contract().tags)
+    }
+
+    /// A draft is not. A skill that does not load is, so that its owner hears of it.
+    pub fn is_watched(&self, id: &str) -> bool {
+        self.skills.contains_key(id) && !self.skill(id).is_some_and(Skill::is_draft)
+    }
+
     pub fn timetable(&self, id: &str) -> Timetable<'_> {
-        let skill = self.skills.get(id).and_then(|skill| skill.as_ref().ok());
-        let schedules =
-            self.schedules.as_deref().ok().filter(|_| skill.is_none_or(|skill| !skill.is_draft()));
-        Timetable::of(schedules.unwrap_or_default(), id, skill.map_or(&[], |skill| &skill.contract().tags))
+        let schedules = self.schedules.as_deref().ok().filter(|_| self.is_watched(id));
+        Timetable::of(schedules.unwrap_or_default(), id, self.tags_of(id))
     }
 
     pub fn rig(&self, browsers: Arc<Browsers>) -> Loaded<Rig> {
@@ -212,12 +225,17 @@ impl<T> Deref for Filed<T> {
     }
 }
 
+fn with_known_formats(channels: Filed<Channels>, writer: &Loaded<Writer>) -> Loaded<Filed<Channels>> {
+    for (webhook, writer) in channels.webhooks.iter().zip(writer.iter().cycle()) {
+        channels.resolve(&webhook.format, |format| writer.check_format(format))?;
+    }
+    Ok(channels)
+}
+
 fn keep_good<T: Clone>(new: &mut Loaded<T>, old: Option<&Loaded<T>>, broken: &mut Vec<Diagnostic>) {
-    if let Err(error) = new {
+    if let (Err(error), Some(Ok(good))) = (&new, old) {
         broken.push(error.clone());
-        if let Some(Ok(good)) = old {
-            *new = Ok(good.clone());
-        }
+        *new = Ok(good.clone());
     }
 }
 

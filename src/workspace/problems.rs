@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::Workspace;
+use crate::alerts::Channel;
+use crate::clock;
 use crate::diagnostic::Diagnostic;
+use crate::health::Event;
 use crate::runner::Site;
 use crate::skills::{Action, Mode, Skill};
 
@@ -58,11 +61,23 @@ impl Workspace {
     fn examine(&self, skill: &Skill, problems: &mut Problems) {
         let id = skill.id();
         problems.warnings.extend(skill.warnings());
-        if !skill.is_draft() && self.schedules.is_ok() && self.timetable(id).is_empty() {
+        if !skill.is_draft()
+            && self.schedules.is_ok()
+            && self.timetable(id).slots_after(clock::now()).next().is_none()
+        {
             problems.warnings.push(
                 Diagnostic::new(format!("no schedule covers {id}"))
-                    .help("add it to `skills` in a file of schedules/"),
+                    .help("add it to `skills` in a file of schedules/, with slots outside `quiet`"),
             );
+        }
+        let hears = |channel: &Channel| channel.hears(Event::Failure, Some((id, self.tags_of(id))));
+        if !skill.is_draft()
+            && self.channels.as_ref().is_ok_and(|channels| !channels.list().iter().any(hears))
+        {
+            let warning = Diagnostic::new(format!("no channel would hear that {id} fails"));
+            problems
+                .warnings
+                .push(warning.help("widen `skills`, `tags` or `events` in alerts/channels.yaml"));
         }
         if skill.mode() == Mode::Agent && self.policy.is_ok() && !self.has_model() {
             let warning = Diagnostic::new(format!("{id} has no route to run, and no model is set"));

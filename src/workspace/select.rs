@@ -18,12 +18,7 @@ impl Workspace {
 
     /// Each word is an id, a folder of skills or a glob. With no word, every skill. A draft is only ever chosen by its id.
     pub fn select(&self, words: &[String]) -> Result<Vec<String>, Diagnostic> {
-        let ready = || {
-            self.skills
-                .iter()
-                .filter(|(_, skill)| !skill.as_ref().is_ok_and(|skill| skill.is_draft()))
-                .map(|(id, _)| id.clone())
-        };
+        let ready = || self.skills.keys().filter(|id| self.is_watched(id)).cloned();
         let mut chosen: IndexSet<String> = ready().filter(|_| words.is_empty()).collect();
         for word in words {
             let (glob, folder) =

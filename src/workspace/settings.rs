@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use bytesize::ByteSize;
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::Deserialize;
 
@@ -31,9 +32,33 @@ pub struct Settings {
     pub canary: Option<Located<Template>>,
     /// How many skills run at once. By default the number of cores, up to 8.
     concurrency: Option<NonZeroUsize>,
+    /// How many run at once on one host. By default 4.
+    per_host: Option<NonZeroUsize>,
     /// How long the daemon waits before it confirms a failure. By default 15s.
     confirm_after: Option<Period>,
+    /// How soon the daemon first checks again a skill that did not pass. By default 1m, and it doubles each time.
+    recheck_after: Option<Period>,
+    pub retention: Retention,
     pub server: Server,
+}
+
+/// What is kept of the past.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    /// Of runs, evidence, mail files and past incidents. By default 90d.
+    pub age: Period,
+    /// Of all evidence and mail files together. By default 1GB.
+    #[schemars(with = "String")]
+    pub size: ByteSize,
+    /// For each skill. By default 20000.
+    pub runs: u64,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { age: Period::seconds(90 * 24 * 3600), size: ByteSize::gb(1), runs: 20_000 }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -44,11 +69,15 @@ pub struct Server {
 }
 
 impl Settings {
-    pub fn concurrency(&self) -> usize {
-        self.concurrency.map_or_else(
-            || std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8)),
-            NonZeroUsize::get,
-        )
+    /// On runs at once: in all, and on one host.
+    pub fn caps(&self) -> [usize; 2] {
+        let cores = || std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
+        [self.concurrency.map_or_else(cores, NonZeroUsize::get), self.per_host.map_or(4, NonZeroUsize::get)]
+            .map(|cap| cap.min(10_000))
+    }
+
+    pub fn recheck_after(&self) -> Period {
+        self.recheck_after.unwrap_or(Period::seconds(60))
     }
 
     pub fn confirm_after(&self) -> Period {
@@ -76,10 +105,7 @@ pub struct Policy {
 
 impl Policy {
     pub(super) fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
-        let github = self
-            .github
-            .iter()
-            .flat_map(|github| [&github.repo, &github.token].into_iter().chain(&github.api_url));
+        let github = self.github.iter().flat_map(GitHubSettings::templates);
         let search = self.search.iter().flat_map(|search| [&search.url].into_iter().chain(&search.key));
         self.model.iter().chain(&self.teacher).flat_map(|model| model.templates()).chain(search).chain(github)
     }

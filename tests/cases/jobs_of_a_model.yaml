@@ -300,3 +300,19 @@ with no site only what a search finds is read, and nothing is written:
   heard: [no search has found, Returns within 30 days, may only read]
   gives: {cause: null}
   never: [^GET /private, ^POST /join]
+
+an item of a reply is read by its name, though the model gave its place:
+  pages: {/: <p>Shop, /api: '{"parts": [{"name": "Saw", "price": 3}, {"name": "Anvil", "price": 5}]}'}
+  check: "inputs: {part: Anvil}\nexpect: [{output: price}]\ncases: [{inputs: {part: Saw}, expect: [{output: price, max: 3}]}]"
+  command: learn job --apply
+  model: {doer: [[request: {url: /api, read: {price: /parts/1/price}}, finish: {}]]}
+  gives: {result: learned}
+  files_become: {skills/job/route.yaml: "steps:\n  - request: /api\n    read: {price: \"/parts/name={{ part }}/price\"}\n"}
+
+a list is not found by the data beside its items:
+  pages: {/: "<ul><li><div class=file><span>a.csv</span></div><i>3 days ago</i><li><div class=file><span>b.csv</span></div><i>3 days ago</i></ul><span>Help</span>"}
+  check: "expect: [{output: files}]"
+  command: learn job
+  model: {doer: [[read: {target: "@a.csv", as: files, all: true}, finish: {}]]}
+  gives: {result: learned, /proof/readings/0/after: '["a.csv","b.csv"]'}
+  unheard: [^reviewer.*days ago]

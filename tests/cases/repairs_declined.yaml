@@ -113,3 +113,9 @@ a repair of a used route that would break another of its users:
     - use: hold
   check: *reserved
   says: [case 0 of other]
+
+an item that was read by its name is gone, and its neighbour has the same value:
+  pages: {/: '[{"name": "Saw", "price": 5}]'}
+  later: {/: '[{"name": "Axe", "cost": 5}]'}
+  route: "- {request: /, read: {price: /name=Saw/price}}\n"
+  check: "expect: [{output: price}]"

@@ -1,32 +1,15 @@
 //! `serve`, with a real mail server.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::fs::File;
+use std::process::Stdio;
 
 use rustix::process::Signal;
 
 use crate::support::mailbox::Mailbox;
-use crate::support::{Page, Site, Workspace, eventually, free_port};
+use crate::support::{Page, Running, Site, Workspace, eventually, fetch, tool};
 
 fn answers(status: u16) -> [(String, Page); 1] {
-    [(
-        "/".to_owned(),
-        Page::Full { body: "<p>Shop".into(), status: Some(status), headers: [].into(), delay_ms: 0 },
-    )]
-}
-
-fn round(workspace: &Workspace) -> i32 {
-    workspace.run(&["serve", "--once", "--all"]).code
-}
-
-fn get(port: u16, path: &str) -> String {
-    let mut reply = String::new();
-    if let Ok(mut stream) = TcpStream::connect(("127.0.0.1", port)) {
-        write!(stream, "GET {path} HTTP/1.0\r\n\r\n")
-            .and_then(|()| stream.read_to_string(&mut reply))
-            .unwrap();
-    }
-    reply
+    Page::front(status, "<p>Shop")
 }
 
 #[test]
@@ -35,15 +18,15 @@ fn a_failure_is_mailed_once_even_through_a_dead_server_and_its_all_clear_follows
     let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- open: /\n");
     workspace.add_skill("dependent", "needs: [job]\nexpect: [{see: Shop}]", "- request: /\n");
     workspace.write("alerts/channels.yaml", &mailbox.channels());
-    assert_eq!(round(&workspace), 0);
+    assert_eq!(workspace.round(), 0);
     site.change(answers(503));
-    assert_eq!(round(&workspace), 5, "undelivered mail must show in the exit code");
-    assert!(workspace.type_in(&["status"]).stderr.contains("mail is waiting"));
+    assert_eq!(workspace.round(), 5, "undelivered mail must show in the exit code");
+    assert!(workspace.type_in(&["status"]).stderr.contains("is waiting to be sent"));
 
     let mailbox = mailbox.open();
-    assert_eq!([round(&workspace), round(&workspace)], [0, 0]);
+    assert_eq!([workspace.round(), workspace.round()], [0, 0]);
     site.change(answers(200));
-    assert_eq!([round(&workspace), round(&workspace)], [0, 0]);
+    assert_eq!([workspace.round(), workspace.round()], [0, 0]);
     let [down, clear] = &mailbox.mail()[..] else { panic!("{:?}", mailbox.mail()) };
     assert_eq!(
         (down.subject.as_str(), down.pictures, down.text.contains("Down with it: dependent")),
@@ -57,9 +40,9 @@ fn with_no_settings_mail_is_a_file_and_a_repair_is_a_patch_that_git_takes() {
     let site = Site::new([("/".to_owned(), Page::Html(r#"{"units": 3}"#.into()))]);
     let workspace =
         Workspace::on(&site, "expect: [{output: n, min: 1}]", "- {request: /, read: {n: /units}}\r\n");
-    round(&workspace);
+    workspace.round();
     site.change([("/".to_owned(), Page::Html(r#"{"stock": {"units": 3}}"#.into()))]);
-    round(&workspace);
+    workspace.round();
     let status = workspace.run(&["status"]).json();
     assert_eq!(
         (status["state"].as_str(), status["proposal"]["kind"].as_str()),
@@ -73,22 +56,141 @@ fn with_no_settings_mail_is_a_file_and_a_repair_is_a_patch_that_git_takes() {
 
 #[test]
 fn slots_fire_and_are_counted_while_commands_share_the_store() {
-    let (site, port) = (Site::new(answers(200)), free_port());
-    let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- request: /\n");
+    let (site, mailbox) = (Site::new(answers(200)), Mailbox::closed().open());
+    let workspace = Workspace::on(&site, "expect: [{output: n}]", "- {request: /, read: {n: ''}}\n");
     workspace.write("schedules/often.yaml", "every: 1s");
-    let mut daemon = workspace.start(&["serve", "--listen", &format!("127.0.0.1:{port}")]);
+    workspace.write("alerts/channels.yaml", &mailbox.channels());
+    let (mut daemon, port) = workspace.serve();
     let passes =
         || workspace.run(&["history", "job"]).lines().iter().filter(|run| run["verdict"] == "pass").count();
     eventually("two runs", || passes() >= 2);
-    assert!(get(port, "/metrics").contains(r#"skillkeeper_runs_total{skill="job",verdict="pass",cause=""}"#));
-    assert!(get(port, "/healthz").ends_with("ok\n"));
+    let metrics = fetch(port, "GET /metrics", "").unwrap();
+    assert!(metrics.contains(r#"skillkeeper_runs_total{skill="job",verdict="pass",cause=""}"#));
+    workspace.write("metrics.txt", &metrics);
+    let linted = tool("promtool")
+        .args(["check", "metrics"])
+        .stdin(File::open(workspace.root.join("metrics.txt")).unwrap())
+        .output()
+        .unwrap();
+    assert!(linted.status.success(), "{linted:?}");
+    assert_eq!(fetch(port, "GET /healthz", "").unwrap(), "ok\n");
     assert_eq!(workspace.run(&["serve", "--once"]).code, 6);
 
-    workspace.write("skills/job/route.yaml", "steps: [{requets: /}]");
-    let before = passes();
-    eventually("more runs of the last good version", || passes() >= before + 3);
+    for (name, text) in
+        [("skills/job/route.yaml", "steps: [{requets: /}]"), ("skills/job/notes.txt", "Another edit")]
+    {
+        workspace.write(name, text);
+        let before = passes();
+        eventually("more runs of the last good version", || {
+            passes() >= before + 3 && !mailbox.mail().is_empty()
+        });
+    }
     daemon.signal(Signal::TERM);
     assert!(daemon.0.wait().unwrap().success());
+    let [told] = &mailbox.mail()[..] else { panic!("{:?}", mailbox.mail()) };
+    assert!(told.subject == "A file is broken" && told.text.contains("skills/job/route.yaml:1"), "{told:?}");
+}
+
+#[test]
+fn a_short_outage_alerts_nobody_and_a_long_one_is_cleared_before_the_next_slot() {
+    let (site, mailbox) = (Site::new(answers(503)), Mailbox::closed().open());
+    let workspace = Workspace::on(&site, "expect: [{output: n}]", "- {request: /, read: {n: ''}}\n");
+    workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
+    workspace.write("skillkeeper.yaml", "confirm_after: 3s\nrecheck_after: 1s");
+    workspace.write("alerts/channels.yaml", &mailbox.channels());
+    let _daemon = workspace.serve();
+    eventually("the first attempt", || site.count("^GET") == 1);
+    site.change(answers(200));
+    eventually("the verdict", || {
+        workspace.run(&["history"]).lines().first().is_some_and(|run| run["verdict"] == "flaky")
+    });
+
+    site.change(answers(503));
+    workspace.run(&["check"]);
+    eventually("the alert", || !mailbox.mail().is_empty());
+    site.change(answers(200));
+    eventually("the all-clear", || mailbox.subjects() == ["Down: job (the site is down)", "All clear: job"]);
+}
+
+#[test]
+fn a_host_gets_no_more_runs_at_once_than_its_cap_and_keeps_no_other_waiting() {
+    let site = Site::new([("/".to_owned(), Page::answer(200, "Shop", 600_000))]);
+    let (contract, steps) = ("step_timeout: 100s\nexpect: [{output: n}]", "- {request: /, read: {n: ''}}\n");
+    let workspace = Workspace::on(&site, contract, steps);
+    ["job-2", "job-3", "other"].iter().for_each(|id| workspace.add_skill(id, contract, steps));
+    workspace.write(
+        "skills/other/check.yaml",
+        &format!("site: {}\n{contract}", site.url.replace("127.0.0.1", "localhost")),
+    );
+    workspace.write("skillkeeper.yaml", "concurrency: 9\nper_host: 2");
+    for (round, words) in [(1, "serve --once --all"), (2, "serve --listen 127.0.0.1:0")] {
+        let _running = workspace.start(&words.split(' ').collect::<Vec<_>>());
+        eventually("three runs", || {
+            site.count("host: localhost") == round && site.count("host: 127") >= 2 * round
+        });
+        assert_eq!(site.count("host: 127"), 2 * round);
+    }
+}
+
+#[test]
+fn a_pause_stops_runs_and_alerts_but_not_the_all_clear() {
+    let (site, mailbox) = (Site::new(answers(503)), Mailbox::closed().open());
+    let workspace = Workspace::on(&site, "expect: [{output: n}]", "- {request: /, read: {n: ''}}\n");
+    workspace.write("alerts/channels.yaml", &mailbox.channels());
+    workspace.round();
+    assert!(workspace.run(&["pause", "--for", "2h"]).json()["until"].is_string());
+    let requests = site.requests().len();
+    assert_eq!((workspace.round(), site.requests().len()), (0, requests));
+    assert_eq!(workspace.run(&["status"]).json()["state"], "paused");
+    for status in [200, 503] {
+        site.change(answers(status));
+        workspace.run(&["check"]);
+        workspace.round();
+    }
+    assert_eq!(mailbox.subjects(), ["Down: job (the site is down)", "All clear: job"]);
+
+    workspace.run(&["resume"]);
+    workspace.write("schedules/quiet.yaml", "every: 1h\nquiet: [{cron: '@hourly', for: 2h}]");
+    assert_eq!((workspace.round(), mailbox.mail().len()), (0, 2));
+    workspace.write("schedules/quiet.yaml", "every: 1h");
+    assert_eq!((workspace.round(), mailbox.mail().len()), (0, 3));
+}
+
+#[test]
+fn a_dirty_checkout_is_left_alone_and_a_slow_skill_noticed_and_neither_is_told_twice() {
+    let (site, mailbox) =
+        (Site::new([("/".to_owned(), Page::answer(200, "Shop", 20))]), Mailbox::closed().open());
+    let workspace =
+        Workspace::on(&site, "slow_after: 1ms\nexpect: [{output: n}]", "- {request: /, read: {n: ''}}\n");
+    workspace.write("alerts/channels.yaml", &mailbox.channels());
+    workspace.write("notes.txt", "Committed");
+    workspace.publish();
+    for words in ["commit --allow-empty -m Newer", "push", "reset --hard HEAD^"] {
+        workspace.git(&workspace.root, &words.split(' ').collect::<Vec<_>>());
+    }
+    workspace.write("notes.txt", "Edited");
+    assert_eq!([0; 5].map(|_| workspace.round()), [0; 5]);
+    assert_eq!(mailbox.subjects(), ["The checkout is not being updated", "job is slow"]);
+    assert_eq!(workspace.read("notes.txt"), "Edited");
+}
+
+#[test]
+fn sigterm_lets_a_run_end_and_be_recorded() {
+    let site = Site::new([("/".to_owned(), Page::answer(200, "Shop", 1500))]);
+    let workspace = Workspace::on(&site, "expect: [{output: n}]", "- {request: /, read: {n: ''}}\n");
+    let mut daemon = Running::start(
+        workspace.command(&["serve", "--json", "--listen", "127.0.0.1:0"]).stderr(Stdio::piped()),
+    );
+    eventually("the run", || site.count("^GET") == 1);
+    daemon.signal(Signal::TERM);
+    let logs = std::io::read_to_string(daemon.0.stderr.take().unwrap()).unwrap();
+    let events: Vec<serde_json::Value> =
+        logs.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(events.iter().any(|event| event["skill"] == "job" && event["verdict"] == "pass"), "{logs}");
+    assert_eq!(
+        (daemon.0.wait().unwrap().code(), &workspace.run(&["history"]).json()["verdict"]),
+        (Some(0), &"pass".into())
+    );
 }
 
 #[test]
@@ -132,7 +234,7 @@ fn refused_credentials_hold_every_skill_that_shares_them() {
     let mut tries_with = |key: &str, words: &[&str]| {
         workspace.env.insert("KEY".into(), key.into());
         workspace.run(words);
-        round(&workspace);
+        workspace.round();
         site.requests().len()
     };
     let tries =

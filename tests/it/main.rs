@@ -4,9 +4,11 @@
 
 mod browsers;
 mod cases;
+mod channels;
 mod commands;
 mod daemon;
 mod models;
 mod project;
 mod pull_requests;
+mod record;
 mod support;

@@ -30,16 +30,7 @@ impl World {
         workspace.env.insert("HUB_TOKEN".into(), "a-token-for-tests".into());
         workspace.write("healing/policy.yaml", &github.policy());
         workspace.write("alerts/channels.yaml", &mailbox.channels());
-        for words in [
-            "init --bare -b main ../remote.git",
-            "init -b main",
-            "add .",
-            "commit -m Start",
-            "remote add origin ../remote.git",
-            "push -u origin main",
-        ] {
-            workspace.git(&workspace.root, &words.split(' ').collect::<Vec<_>>());
-        }
+        workspace.publish();
         let world = Self { site, workspace, github, mailbox, remote };
         world.round_with("units");
         world
@@ -57,10 +48,6 @@ impl World {
 
     fn states(&self) -> Vec<String> {
         self.github.hub().pulls.iter().map(|pull| pull["state"].as_str().unwrap().to_owned()).collect()
-    }
-
-    fn subjects(&self) -> Vec<String> {
-        self.mailbox.mail().into_iter().map(|mail| mail.subject).collect()
     }
 }
 
@@ -84,7 +71,7 @@ fn a_drift_gives_one_pull_request_and_its_merge_brings_the_all_clear() {
     world.github.hub().pulls[0]["state"] = "closed".into();
     world.round_with("count");
     assert!(world.workspace.read("skills/job/route.yaml").contains("/count"));
-    assert_eq!(world.subjects(), ["Down, repair ready: job (the site changed)", "All clear: job"]);
+    assert_eq!(world.mailbox.subjects(), ["Down, repair ready: job (the site changed)", "All clear: job"]);
 }
 
 #[test]
@@ -96,7 +83,9 @@ fn a_site_that_recovers_closes_it_and_a_lost_reply_opens_no_second_one() {
     world.round_with("units");
     assert_eq!(world.states(), ["closed"]);
     world.round_with("count");
-    assert_eq!(world.states(), ["closed", "open"]);
+    assert_eq!(world.states(), ["open"], "a site that flaps gets the same one back");
+    let pull = world.github.hub().pulls[0].clone();
+    assert!(!pull["body"].as_str().unwrap().contains("Withdrawn") && pull["reviewers"][0] == "ada", "{pull}");
 }
 
 #[test]
@@ -158,4 +147,54 @@ fn a_maintainers_request_gets_one_more_attempt_and_a_strangers_none() {
     assert_eq!((model.heard().len(), world.states()), (calls, vec!["open".to_owned()]));
     request(3, "OWNER", "Something that cannot be done");
     assert_eq!(world.github.hub().writes.last().unwrap(), "POST /issues/1/comments");
+}
+
+#[test]
+fn an_app_on_an_enterprise_server_with_no_drafts_gets_labels_and_teams() {
+    let mut world = World::new();
+    let key = std::process::Command::new("openssl")
+        .args(["genrsa", "-traditional", "2048"])
+        .output()
+        .unwrap()
+        .stdout;
+    world.workspace.env.insert("APP_KEY".into(), String::from_utf8(key).unwrap());
+    let rest = "app: {id: 7, key: '{{ secret.APP_KEY }}'}, draft: true, labels: [repair], reviewers: [ada, acme/web]";
+    world.workspace.write(
+        "healing/policy.yaml",
+        &format!("github: {{repo: ACME/Skills, api_url: '{}/api/v3', {rest}}}", world.github.url),
+    );
+    world.round_with("count");
+    let hub = world.github.hub();
+    assert_eq!(
+        (&hub.pulls[0]["reviewers"], &hub.pulls[0]["team_reviewers"]),
+        (&json!(["ada"]), &json!(["web"]))
+    );
+    assert!(hub.writes.contains(&"POST /issues/1/labels".to_owned()), "{:?}", hub.writes);
+}
+
+#[test]
+fn a_base_that_has_moved_is_followed() {
+    let world = World::new();
+    world.round_with("count");
+    let route = world.workspace.read("skills/job/route.yaml");
+    world.workspace.write("skills/job/route.yaml", &format!("{route}# Counts units\n"));
+    world.workspace.git(&world.workspace.root, &["commit", "-am", "Explain"]);
+    world.workspace.git(&world.workspace.root, &["push"]);
+    world.round_with("count");
+    assert_eq!(
+        (world.states().len(), world.remote_git(&format!("rev-parse {BRANCH}^"))),
+        (1, world.remote_git("rev-parse main"))
+    );
+}
+
+#[test]
+fn a_closed_one_on_a_later_page_still_counts() {
+    let world = World::new();
+    world.round_with("count");
+    world.github.hub().pulls[0]["state"] = "closed".into();
+    world.round_with("amount");
+    world.github.hub().pulls[1]["state"] = "closed".into();
+    world.round_with("count");
+    world.round_with("amount");
+    assert_eq!(world.states(), ["closed", "closed"]);
 }

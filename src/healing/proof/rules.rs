@@ -103,6 +103,18 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, String
         }
         caveats.push(format!("The route does not use the input `{name}`. Only the contract does."));
     }
+    for step in after.iter().filter(|step| !before.contains(step)) {
+        let Action::Request(request) = &step.action else { continue };
+        let by_place = request
+            .read
+            .values()
+            .filter(|pointer| pointer.outline("x").split('/').any(|part| part.parse::<usize>().is_ok()));
+        caveats.extend(by_place.map(|pointer| {
+            format!(
+                "`{pointer}` takes an item by its place, and would give another if the list's order changed."
+            )
+        }));
+    }
     if !contract.inputs.is_empty() && contract.every_case().len() == 1 {
         caveats.push("It was proven with one set of inputs. A `cases` entry in check.yaml would prove it with another.".into());
     }

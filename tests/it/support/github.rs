@@ -6,7 +6,9 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::extract::State;
-use axum::http::{Method, StatusCode, Uri};
+use axum::http::header::LINK as LINK_HEADER;
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use base64::Engine;
 use serde_json::{Value, json};
@@ -14,7 +16,7 @@ use serde_json::{Value, json};
 const LINK: &str = "https://github.test/acme/skills";
 
 pub struct GitHub {
-    url: String,
+    pub url: String,
     hub: Arc<Mutex<Hub>>,
     _server: tokio::runtime::Runtime,
 }
@@ -60,27 +62,43 @@ async fn answer(
     State(hub): State<Arc<Mutex<Hub>>>,
     method: Method,
     uri: Uri,
+    headers: HeaderMap,
     body: String,
-) -> (StatusCode, Json<Value>) {
+) -> Response {
     let mut hub = hub.lock().unwrap();
-    let path = percent_encoding::percent_decode_str(uri.path().trim_start_matches("/repos/acme/skills"))
-        .decode_utf8_lossy()
-        .into_owned();
-    let reply = hub.handle(
-        method.as_str(),
-        &path,
-        uri.query().unwrap_or(""),
-        &serde_json::from_str(&body).unwrap_or_default(),
-    );
-    hub.writes.extend((method != Method::GET).then(|| format!("{method} {path}")));
-    match reply {
-        _ if method != Method::GET && hub.loses_reply_to.take_if(|lost| *lost == path).is_some() => {
-            (StatusCode::BAD_GATEWAY, Json(json!({"message": "Bad Gateway"})))
-        }
-        Some(reply) => (StatusCode::OK, Json(reply)),
-        None if method == Method::GET => (StatusCode::NOT_FOUND, Json(json!({"message": "Not Found"}))),
-        None => (StatusCode::UNPROCESSABLE_ENTITY, Json(json!({"message": "Validation Failed"}))),
+    let whole =
+        percent_encoding::percent_decode_str(uri.path().trim_start_matches("/api/v3")).decode_utf8_lossy();
+    let path = regex::Regex::new("(?i)^/repos/acme/skills").unwrap().replace(&whole, "").into_owned();
+    // An app signs its first two calls itself, and gets a token for the rest.
+    let wanted = if path.contains("/installation") { "Bearer ey" } else { "Bearer a-token-for-tests" };
+    if !headers["authorization"].to_str().unwrap().starts_with(wanted) {
+        return (StatusCode::UNAUTHORIZED, Json(json!({"message": "Bad credentials"}))).into_response();
     }
+    let query = uri.query().unwrap_or("");
+    let reply = hub.handle(method.as_str(), &path, query, &serde_json::from_str(&body).unwrap_or_default());
+    hub.writes.extend((method != Method::GET).then(|| format!("{method} {path}")));
+    let (status, message) = match reply {
+        _ if method != Method::GET && hub.loses_reply_to.take_if(|lost| *lost == path).is_some() => {
+            (StatusCode::BAD_GATEWAY, "Bad Gateway")
+        }
+        // A page holds one item, so that every list is paged.
+        Some(Value::Array(items)) if method == Method::GET => {
+            let page = query.strip_prefix("page=").map_or(1, |page| page.parse().unwrap());
+            let next = format!(
+                "<http://{}{}?page={}>; rel=\"next\"",
+                headers["host"].to_str().unwrap(),
+                uri.path(),
+                page + 1
+            );
+            let link =
+                HeaderMap::from_iter((page < items.len()).then(|| (LINK_HEADER, next.parse().unwrap())));
+            return (link, Json(Vec::from_iter(items.get(page - 1)))).into_response();
+        }
+        Some(reply) => return Json(reply).into_response(),
+        None if method == Method::GET => (StatusCode::NOT_FOUND, "Not Found"),
+        None => (StatusCode::UNPROCESSABLE_ENTITY, "Validation Failed"),
+    };
+    (status, Json(json!({"message": message}))).into_response()
 }
 
 impl Hub {
@@ -106,11 +124,18 @@ impl Hub {
                 let ids = self.git(&["rev-list", "--reverse", &rest.replace("...", "..")], "")?;
                 let commits: Vec<Value> =
                     ids.lines().map(|sha| json!({"sha": sha, "commit": self.commit(sha)})).collect();
-                Some(json!({"total_commits": commits.len(), "commits": commits}))
+                let (base, head) = rest.split_once("...")?;
+                let behind_by = self.git(&["rev-list", &format!("{head}..{base}")], "")?.lines().count();
+                Some(json!({"total_commits": commits.len(), "behind_by": behind_by, "commits": commits}))
             }
             ("GET", "/pulls") => Some(self.pulls.clone().into()),
             ("GET", "/pulls/") if rest.ends_with("/reviews") => Some(self.reviews.clone().into()),
             ("GET", "/pulls/") if rest.ends_with("/comments") => Some(self.line_comments.clone().into()),
+            ("GET", "/installation") => Some(json!({"id": 9})),
+            ("POST", "/app/installations/9/access_tokens") => Some(
+                json!({"token": "a-token-for-tests", "expires_at": "2999-01-01T00:00:00Z", "permissions": {}}),
+            ),
+            ("POST", "/issues/") if rest.ends_with("/labels") => Some(json!([])),
             ("POST", "/issues/") => Some(body.clone()),
             ("POST", "/git/trees") => {
                 self.git(&["read-tree", field("base_tree")], "")?;
@@ -149,7 +174,9 @@ impl Hub {
                 .then_some(())?;
                 self.git(&["update-ref", &name, field("sha")], "").and_then(|_| self.reference(&name))
             }
-            ("POST", "/pulls") if self.pulls.iter().all(|pull| pull["state"] != "open") => {
+            ("POST", "/pulls")
+                if body["draft"] != true && self.pulls.iter().all(|pull| pull["state"] != "open") =>
+            {
                 let (number, side) = (self.pulls.len() + 1, |name| {
                     Some(json!({"ref": name, "sha": self.git(&["rev-parse", name], "")?.trim()}))
                 });
@@ -162,7 +189,8 @@ impl Hub {
             }
             ("PATCH" | "POST", "/pulls/") => {
                 let pull = self.pulls.get_mut(rest.split('/').next()?.parse::<usize>().ok()? - 1)?;
-                pull.as_object_mut()?.extend(body.as_object()?.clone());
+                pull.as_object_mut()?
+                    .extend(body.as_object()?.clone().into_iter().filter(|(key, _)| key != "base"));
                 Some(pull.clone())
             }
             _ => None,

@@ -5,6 +5,6 @@ mod process;
 mod site;
 mod workspace;
 
-pub use process::{Running, eventually, free_port, processes_in};
+pub use process::{Running, eventually, fetch, free_port, processes_in, tool};
 pub use site::{Page, Site, serve};
 pub use workspace::{Reply, Workspace};

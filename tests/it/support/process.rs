@@ -1,4 +1,5 @@
-use std::net::TcpListener;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -51,4 +52,22 @@ pub fn processes_in(folder: &Path) -> Vec<(i32, String)> {
         })
     };
     std::fs::read_dir("/proc").unwrap().flatten().filter_map(inside).collect()
+}
+
+/// A program that `scripts/install` may have put in `.tools`.
+pub fn tool(name: &str) -> Command {
+    let own = Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools/bin").join(name);
+    Command::new(if own.exists() { own.as_os_str() } else { name.as_ref() })
+}
+
+/// The body of a 200 from loopback. `request` is a method and a path.
+pub fn fetch(port: u16, request: &str, body: &str) -> Option<String> {
+    let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", port)).ok()?, String::new());
+    write!(stream, "{request} HTTP/1.0\r\nhost: 127.0.0.1\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+        .ok()?;
+    stream.read_to_string(&mut reply).ok()?;
+    reply
+        .split_once("\r\n\r\n")
+        .filter(|(head, _)| head.split(' ').nth(1) == Some("200"))
+        .map(|(_, body)| body.to_owned())
 }

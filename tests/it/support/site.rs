@@ -26,6 +26,17 @@ pub enum Page {
     },
 }
 
+impl Page {
+    /// For a site of one page.
+    pub fn front(status: u16, body: &str) -> [(String, Self); 1] {
+        [("/".to_owned(), Self::answer(status, body, 0))]
+    }
+
+    pub fn answer(status: u16, body: &str, delay_ms: u64) -> Self {
+        Self::Full { body: body.into(), status: Some(status), headers: BTreeMap::new(), delay_ms }
+    }
+}
+
 #[derive(Default)]
 struct Shared {
     pages: BTreeMap<String, Page>,

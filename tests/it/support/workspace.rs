@@ -109,6 +109,26 @@ impl Workspace {
         self.type_in(&[words, &["--json"]].concat())
     }
 
+    /// `serve --once --all`, and its exit code.
+    pub fn round(&self) -> i32 {
+        self.run(&["serve", "--once", "--all"]).code
+    }
+
+    /// A daemon, and its port.
+    pub fn serve(&self) -> (Running, u16) {
+        let port = super::free_port();
+        (self.start(&["serve", "--listen", &format!("127.0.0.1:{port}")]), port)
+    }
+
+    /// Makes it a checkout that follows a new bare repository, and gives that.
+    pub fn publish(&self) -> PathBuf {
+        let script = "init --bare -b main ../remote.git; init -b main; add .; commit -m Start; remote add origin ../remote.git; push -u origin main";
+        script
+            .split("; ")
+            .for_each(|words| drop(self.git(&self.root, &words.split(' ').collect::<Vec<_>>())));
+        self.scratch.path().join("remote.git")
+    }
+
     pub fn start(&self, words: &[&str]) -> Running {
         Running::start(self.command(words).stdout(Stdio::null()).stderr(Stdio::null()))
     }

@@ -5,11 +5,11 @@ use indexmap::IndexMap;
 use super::{Amendment, Edit, Scene};
 use crate::browser::Element;
 use crate::healing::draft::{Change, Link};
-use crate::healing::reading::leaves;
 use crate::naming::meaning::dangers_at;
 use crate::naming::put_back;
 use crate::naming::text::{overlap, path_of, same};
 use crate::runner::Fault;
+use crate::runner::pointer::leaves;
 use crate::skills::{Action, Request};
 use crate::template::Template;
 

@@ -4,11 +4,12 @@ use serde_json::Value;
 
 use super::{Amendment, Edit, Scene};
 use crate::healing::draft::Change;
-use crate::healing::reading::{Sameness, compare_fields, leaves};
+use crate::healing::reading::{Sameness, compare_fields};
 use crate::naming::put_back;
 use crate::runner::Fault;
+use crate::runner::pointer::{by_name, leaves, pointed};
 use crate::skills::Action;
-use crate::template::Template;
+use crate::template::{Template, escape};
 
 const MOST_TRIED: usize = 3;
 
@@ -22,7 +23,7 @@ impl Edit for MovedField {
             return None;
         };
         let missing = request.read.iter().filter(|(_, pointer)| {
-            scene.text(pointer).is_some_and(|pointer| reply.pointer(&pointer).is_none())
+            scene.text(pointer).is_some_and(|pointer| pointed(reply, &pointer).is_none())
         });
         let homes: Vec<_> =
             missing.map(|(name, pointer)| (name, pointer, homes(scene, reply, pointer))).collect();
@@ -48,16 +49,24 @@ impl Edit for MovedField {
     }
 }
 
+fn keys_in(pointer: &str) -> Vec<&str> {
+    pointer.split('/').filter_map(|segment| Some(segment.split_once('=')?.1)).collect()
+}
+
 /// Where the field may be now. Several homes are tried only when further cases can tell them apart.
 fn homes(scene: &Scene, reply: &Value, pointer: &Template) -> Vec<Template> {
     let (old_reply, old_pointer) =
         (scene.old().and_then(|old| old.reply.as_ref()), scene.text(pointer).unwrap_or_default());
-    let was = old_reply.and_then(|reply| reply.pointer(&old_pointer));
+    let was = old_reply.and_then(|reply| pointed(reply, &old_pointer));
+    let keys = keys_in(&old_pointer);
     let same_type = |value: &Value| {
         was.map_or(!value.is_object(), |was| std::mem::discriminant(was) == std::mem::discriminant(value))
     };
     let judged =
         leaves(reply).into_iter().filter(|(_, value)| same_type(value)).filter_map(|(new, value)| {
+            // An item that was picked by its name must be so again, or a neighbour could take its place.
+            let new = by_name(reply, &new, |value| keys.contains(&escape::json_pointer("", value).as_str()));
+            keys.iter().all(|key| keys_in(&new).contains(key)).then_some(())?;
             let sameness = compare_fields(old_reply, scene.trial.memory.is_exact, &old_pointer, &new, value);
             Some((sameness.map_err(|why| scene.note(why)).ok()?, new))
         });

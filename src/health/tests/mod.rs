@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use super::*;
 use crate::clock::Time;
-use crate::diagnostic::Source;
+
 use crate::outcome::{Aim, Cause, Change, Healed, Proposal, ProposalKind, Repair, Run, Verdict};
-use crate::schedules::{Schedule, Timetable};
+
 use crate::secret::{Scrubbed, scrub};
+
+mod standing;
 
 const DAY: Duration = Duration::from_hours(24);
 
@@ -55,7 +57,7 @@ fn tell(incident: &mut Incident, hour: u64) -> Option<News> {
 fn a_drift_is_told_repaired_proposed_and_cleared_once_each_in_one_thread() {
     let mut incident = open(Cause::Drift);
     assert_eq!(
-        (tell(&mut incident, 0), incident.next_work(at(0), false)),
+        (tell(&mut incident, 1), incident.next_work(at(0), false)),
         (Some(News::Failure), Some(Work::Repair))
     );
     incident.record_repair("page", repaired("new\n"), at(0));
@@ -119,8 +121,8 @@ fn a_failure_after_our_own_error_is_news_and_the_reverse_is_not() {
     let mut incident = open(Cause::Browser);
     tell(&mut incident, 0);
     let mut incident = then(incident, 1, Some(Cause::Drift), "page");
-    assert_eq!(tell(&mut incident, 1), Some(News::Failure));
-    assert_eq!(tell(&mut then(incident, 2, Some(Cause::Browser), ""), 2), None);
+    assert_eq!(tell(&mut incident, 2), Some(News::Failure));
+    assert_eq!(tell(&mut then(incident, 3, Some(Cause::Browser), ""), 3), None);
 }
 
 #[test]
@@ -134,35 +136,37 @@ fn eagerness_skips_our_back_off_and_never_the_servers() {
 }
 
 #[test]
-fn errors_leave_a_skill_as_it_was_until_it_goes_stale() {
-    let schedules = [Schedule::parse(&Source::new("s.yaml", "every: 10h")).unwrap()];
-    let (timetable, mut health) = (Timetable::of(&schedules, "shop", &[]), Health::default());
-    assert_eq!(health.state(&timetable, at(50)), (State::New, None));
-    for (hour, cause) in [(1, None), (2, None), (10, Some(Cause::Offline))] {
-        health.observe(&run(hour, cause));
-    }
-    assert_eq!(health.state(&timetable, at(19)), (State::Up, Some(at(1))));
-    assert_eq!(health.state(&timetable, at(21)), (State::Stale, Some(at(20))));
+fn the_first_message_waits_a_little_for_the_repair() {
+    let mut incident = open(Cause::Drift);
+    assert_eq!(tell(&mut incident, 0), None);
+    incident.record_repair("page", repaired("new\n"), at(0));
+    assert_eq!(tell(&mut incident, 0), None);
+    offer(&mut incident);
+    assert_eq!([0, 1].map(|hour| tell(&mut incident, hour)), [Some(News::Failure), None]);
 }
 
 #[test]
-fn nothing_is_tried_early_after_a_commit_a_block_or_a_refusal() {
-    let schedules = [Schedule::parse(&Source::new("s.yaml", "every: 10h")).unwrap()];
-    let timetable = Timetable::of(&schedules, "shop", &[]);
-    for (cause, committed, early) in [
-        (Cause::Drift, false, true),
-        (Cause::Drift, true, false),
-        (Cause::Blocked, false, false),
-        (Cause::Login, false, false),
-    ] {
-        let mut health = Health { served: Some(at(0)), requested: Some(at(1)), ..Health::default() };
-        health.observe(&Run { committed, ..run(0, Some(cause)) });
-        assert_eq!(
-            [2, 10].map(|hour| health.is_due(&timetable, None, false, at(hour))),
-            [early, true],
-            "{cause:?}"
-        );
-    }
+fn a_repair_that_fails_is_told_once_however_often_it_fails() {
+    let mut incident = open(Cause::Drift);
+    tell(&mut incident, 1);
+    let news = [2, 3].map(|hour| {
+        incident.record_repair("page", Healed::NotRepaired(scrub(format!("after {hour} tries"))), at(hour));
+        tell(&mut incident, hour)
+    });
+    assert_eq!(news, [Some(News::Repair), None]);
+}
+
+#[test]
+fn a_proposal_that_failed_is_told_and_one_that_a_person_closed_is_not() {
+    let mut incident = open(Cause::Drift);
+    tell(&mut incident, 1);
+    incident.record_repair("page", repaired("new\n"), at(1));
+    incident.offer = Some(Offer::failed(None, scrub("401"), None, at(1)));
+    assert_eq!([1, 2].map(|hour| tell(&mut incident, hour)), [Some(News::Repair), None]);
+    offer(&mut incident);
+    assert_eq!(tell(&mut incident, 3), Some(News::Repair));
+    incident.offer = Some(Offer::Declined(scrub("closed")));
+    assert_eq!(tell(&mut incident, 4), None);
 }
 
 #[test]

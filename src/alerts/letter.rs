@@ -1,0 +1,70 @@
+//! A message as it was written for one channel, and whatever carries it there.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::clock::Time;
+use crate::secret::Scrubbed;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Letter {
+    /// Sorts by time. The same news has the same id on every channel.
+    pub id: String,
+    pub date: Time,
+    pub subject: Scrubbed,
+    pub text: Scrubbed,
+    pub mail: Option<MailParts>,
+    pub payload: Option<Payload>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct MailParts {
+    pub replies_to: Vec<String>,
+    pub html: Scrubbed,
+    /// For a server that finds the message too large.
+    pub html_without_pictures: Scrubbed,
+    /// Each has the id by which the HTML shows it.
+    pub pictures: Vec<(String, PathBuf)>,
+}
+
+/// For a webhook.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Payload {
+    /// A string is sent as plain text, and anything else as JSON.
+    pub body: Scrubbed<Value>,
+    pub query: Vec<(String, Scrubbed)>,
+}
+
+#[async_trait::async_trait]
+pub trait Courier: Send + Sync {
+    async fn send(&self, letter: &Letter) -> Result<(), Refusal>;
+    /// Says where messages go, having checked as much as it can without sending one.
+    async fn examine(&self) -> Result<String, Refusal>;
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub message: String,
+    /// It is about this message or our settings, so the messages behind it may still go.
+    pub is_permanent: bool,
+    /// The server asked not to be called sooner.
+    pub wait: Option<Duration>,
+}
+
+impl Refusal {
+    pub fn for_now(message: impl ToString) -> Self {
+        Self { message: message.to_string(), is_permanent: false, wait: None }
+    }
+
+    pub fn for_good(message: impl ToString) -> Self {
+        Self { is_permanent: true, ..Self::for_now(message) }
+    }
+}
+
+pub fn message_id(letter: &str) -> String {
+    format!("<{letter}@skillkeeper.invalid>")
+}

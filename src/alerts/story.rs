@@ -1,0 +1,96 @@
+//! What a message says. Templates see these fields.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::clock::{self, Time};
+use crate::health::{Event, News, Notice};
+use crate::outcome::{Proposal, Repair, Run, Verdict};
+use crate::secret::Scrubbed;
+
+/// The contents of one message.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Bulletin {
+    pub stories: Vec<Story>,
+    pub notices: Vec<Notice>,
+    /// It only shows that a channel works.
+    pub is_test: bool,
+}
+
+/// Of one skill's incident.
+#[derive(Clone, Debug, Serialize)]
+pub struct Story {
+    pub news: News,
+    pub goal: String,
+    /// The latest failure.
+    pub run: Run,
+    pub headline: &'static str,
+    /// The failure as the terminal shows it.
+    pub report: Option<String>,
+    pub opened_at: Time,
+    /// The same, as a person reads it.
+    pub since: String,
+    pub lasted: String,
+    /// Skills that need this one, and are down with it.
+    pub dependents: Vec<String>,
+    pub repair: Option<Repair>,
+    pub diff: Option<Scrubbed>,
+    pub proposal: Option<Proposal>,
+    /// Why there is no repair, or why it is not proposed.
+    pub obstacle: Option<Scrubbed>,
+    /// A repair is still being looked for, or proposed.
+    pub is_repairing: bool,
+    #[serde(skip)]
+    pub screenshot: Option<PathBuf>,
+    #[serde(skip)]
+    pub thread: Option<String>,
+}
+
+impl Bulletin {
+    /// The part that `hears` takes, by event and skill, if there is any.
+    pub fn only(&self, hears: impl Fn(Event, Option<&str>) -> bool) -> Option<Self> {
+        let mut part = self.clone();
+        part.stories.retain(|story| {
+            let skill = Some(story.run.skill.as_str());
+            let tells_of_a_repair =
+                story.news == News::Failure && (story.repair.is_some() || story.obstacle.is_some());
+            hears(story.event(), skill) || (tells_of_a_repair && hears(Event::Repair, skill))
+        });
+        part.notices.retain(|notice| hears(notice.event, notice.skill.as_deref()));
+        (!part.stories.is_empty() || !part.notices.is_empty()).then_some(part)
+    }
+}
+
+impl Story {
+    pub fn new(news: News, run: Run, opened_at: Time, until: Time) -> Self {
+        Self {
+            news,
+            goal: String::new(),
+            headline: run.cause.map_or("", |cause| cause.headline()),
+            run,
+            report: None,
+            opened_at,
+            since: opened_at.with_timezone(&clock::local_zone()).format("%a %-d %b, %H:%M %Z").to_string(),
+            lasted: clock::brief((until - opened_at).to_std().unwrap_or_default()),
+            dependents: Vec::new(),
+            repair: None,
+            diff: None,
+            proposal: None,
+            obstacle: None,
+            is_repairing: false,
+            screenshot: None,
+            thread: None,
+        }
+    }
+
+    pub fn event(&self) -> Event {
+        match self.news {
+            News::Failure if self.run.verdict == Verdict::Error => Event::Error,
+            News::Failure => Event::Failure,
+            News::Repair => Event::Repair,
+            News::Reminder => Event::Reminder,
+            News::Recovery => Event::Recovery,
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What the daemon and a single round both do.
+
+use std::time::Duration;
+
+use crate::checkout::{self, Update};
+use crate::clock;
+use crate::health::{Event, Notice};
+use crate::pipeline::{Checked, Error, Occasion, Pipeline};
+
+/// A remote that is out of reach for less than this is no news.
+const FETCH_PATIENCE: Duration = Duration::from_hours(1);
+
+/// Serves a skill's slot, unless it is resting or its credentials are on hold.
+pub async fn serve_slot(
+    pipeline: &Pipeline,
+    id: &str,
+    confirm_after: Duration,
+) -> Result<Option<Checked>, Error> {
+    let served = try_to_serve(pipeline, id, confirm_after).await;
+    match &served {
+        Err(Error::Store(error)) => pipeline.sound_alarm(error).await,
+        Ok(Some(Checked { run, .. })) => {
+            pipeline.end_alarm().await;
+            let (verdict, cause) = (run.verdict.name(), run.cause.map(|cause| cause.name()));
+            let message = run.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+            tracing::info!(
+                skill = id,
+                run = run.run,
+                verdict,
+                cause,
+                duration_ms = run.duration_ms,
+                "checked{message}"
+            );
+        }
+        _ => {}
+    }
+    served
+}
+
+async fn try_to_serve(
+    pipeline: &Pipeline,
+    id: &str,
+    confirm_after: Duration,
+) -> Result<Option<Checked>, Error> {
+    // A run that cannot be recorded would be due again at once.
+    pipeline.workspace.state.check_room()?;
+    if let Some(skill) = pipeline.workspace.skill(id)
+        && pipeline.is_held(skill).await?
+    {
+        return Ok(None);
+    } else if pipeline.is_resting(id, clock::now()).await? {
+        return Ok(None);
+    }
+    pipeline.check(id, Occasion::Slot { confirm_after }).await.map(Some)
+}
+
+/// Says whether the files have changed.
+pub async fn update_checkout(pipeline: &Pipeline) -> Result<bool, Error> {
+    let update = checkout::fast_forward(&pipeline.workspace.root).await;
+    let notice = |detail: &str, stamp: &str, wait| Notice {
+        stamp: stamp.into(),
+        ..Notice::new(Event::Checkout, None, detail, clock::now() + wait)
+    };
+    match &update {
+        Update::LeftAlone(why) => pipeline.raise(notice(why, why, Duration::ZERO)).await?,
+        Update::Unfetched(why) => pipeline.raise(notice(why, "", FETCH_PATIENCE)).await?,
+        _ => pipeline.clear(Event::Checkout).await?,
+    }
+    if update == Update::FastForwarded {
+        tracing::info!("fast-forwarded the checkout");
+    }
+    Ok(update == Update::FastForwarded)
+}
+
+pub async fn beat(pipeline: &Pipeline) -> Result<(), Error> {
+    if let Some(heartbeat) = pipeline.heartbeat()?
+        && let Err(refusal) = heartbeat.beat().await
+    {
+        tracing::warn!("the heartbeat failed: {refusal}");
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Retention, backups and a full disk.
+
+use std::process::Command;
+
+use crate::support::mailbox::Mailbox;
+use crate::support::{Page, Site, Workspace, eventually};
+
+const CONTRACT: &str = "expect: [{output: n}]";
+const STEPS: &str = "- {request: /, read: {n: ''}}\n";
+
+#[test]
+fn retention_drops_all_but_the_baseline_and_what_an_open_incident_needs() {
+    let site = Site::new(Page::front(200, "<p>Shop"));
+    let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- open: /\n");
+    workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
+    workspace.round();
+    site.change(Page::front(503, "<p>Away"));
+    let failures = [0; 4].map(|_| workspace.run(&["check"]).json()["run"].as_str().unwrap().to_owned());
+    let kept_with = |retention: &str| {
+        workspace.write("skillkeeper.yaml", &format!("recheck_after: 1h\nretention: {retention}"));
+        assert_eq!(workspace.run(&["serve", "--once"]).code, 0);
+        let has_evidence =
+            failures.each_ref().map(|run| workspace.root.join(".skillkeeper/evidence").join(run).exists());
+        (workspace.run(&["history"]).lines().len(), has_evidence)
+    };
+    assert_eq!(kept_with("{}"), (5, [true; 4]));
+    assert_eq!(kept_with("{runs: 3}"), (3, [true, false, true, true]));
+    assert_eq!(kept_with("{size: 1 kB}"), (3, [true, false, false, true]));
+    assert_eq!(kept_with("{age: 1ms}"), (2, [true, false, false, true]));
+    assert!(workspace.type_in(&["backup"]).stdout.contains("baseline/job"));
+}
+
+#[test]
+fn a_backup_taken_beside_a_daemon_restores_whole_and_a_damaged_one_changes_nothing() {
+    let site = Site::new(Page::front(200, "Shop"));
+    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let (daemon, _) = workspace.serve();
+    eventually("a run", || workspace.run(&["history"]).lines().len() == 1);
+    assert_eq!(
+        [workspace.run(&["backup", "record.jsonl"]).code, workspace.run(&["restore", "record.jsonl"]).code],
+        [0, 6]
+    );
+    let history = workspace.run(&["history"]).stdout;
+    drop(daemon);
+    workspace.run(&["check"]);
+
+    let backup = std::fs::read_to_string(workspace.scratch.path().join("record.jsonl")).unwrap();
+    let restored = |text: &str| {
+        workspace.will_type(text);
+        workspace.type_in(&["restore", "-"])
+    };
+    let damages = [
+        (backup.trim_end().rsplit_once('\n').unwrap().0.to_owned(), "cut short"),
+        (backup.replacen(r#""version":1"#, r#""version":2"#, 1), "newer"),
+        (backup.replacen(r#"{"key""#, "{", 1), ":2: this line is damaged"),
+    ];
+    for (text, complaint) in damages {
+        assert!(restored(&text).stderr.contains(complaint), "{complaint}");
+        assert_eq!(workspace.run(&["history"]).lines().len(), 2);
+    }
+    assert_eq!(restored(&format!("\u{feff}{}", backup.replace('\n', "\r\n"))).code, 0);
+    assert_eq!(
+        (workspace.run(&["history"]).stdout, &workspace.run(&["status"]).json()["state"]),
+        (history, &"up".into())
+    );
+}
+
+#[test]
+fn a_full_disk_is_told_once_and_corrupts_nothing() {
+    if !Command::new("unshare").args(["-Urm", "true"]).status().is_ok_and(|status| status.success()) {
+        return eprintln!("skipped: this system does not let a test mount a small disk");
+    }
+    let (site, mailbox) = (Site::new(Page::front(200, "Shop")), Mailbox::closed().open());
+    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    workspace.write("alerts/channels.yaml", &mailbox.channels());
+    let mut script = Command::new("unshare");
+    script.args(["-Urm", "sh", "-c", include_str!("full-disk.sh"), env!("CARGO_BIN_EXE_skillkeeper")]);
+    let output = script.envs(&workspace.env).current_dir(&workspace.root).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "0\n5\n5\n0\n2\n", "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("is full"));
+    let [alarm] = &mailbox.mail()[..] else { panic!("{:?}", mailbox.mail()) };
+    assert!(alarm.text.contains("Checks have stopped"), "{alarm:?}");
+}
