@@ -75,7 +75,7 @@ fn a_drift_is_told_repaired_proposed_and_cleared_once_each_in_one_thread() {
     );
     assert_eq!((tell(&mut incident, 99), incident.is_over()), (None, false));
     incident.offered_for = None;
-    assert!(incident.is_over() && incident.told.unwrap().thread == "id-0");
+    assert!(incident.is_over() && incident.told.unwrap().thread == "id-1");
 }
 
 #[test]
