@@ -1,6 +1,6 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test lint schemas bench
+.PHONY: demo test lint schemas bench soak
 
 demo:
 	scripts/install demo
@@ -25,7 +25,12 @@ schemas:
 
 bench:
 	scripts/install demo
-	cargo bench --locked
+	cargo bench --locked --bench check
+
+# It takes 20 minutes.
+soak:
+	scripts/install test
+	cargo bench --locked --bench soak
 
 node_modules: package-lock.json
 	scripts/install lint

@@ -89,7 +89,9 @@ impl Notice {
 impl Health {
     /// Each concern, and whether it has arisen or is over. It ends at a lower mark than it begins, or it would flap.
     pub fn concerns(&self, timetable: &Timetable, watching_since: Time, now: Time) -> Vec<(Event, bool)> {
-        let flakes = self.recent.iter().filter(|mark| mark.verdict == Verdict::Flaky).count();
+        let is_flake =
+            |mark: &&Mark| mark.verdict == Verdict::Flaky && !mark.warnings.contains(&Warning::Interrupted);
+        let flakes = self.recent.iter().filter(is_flake).count();
         let warned =
             |marks: &[Mark], warning| marks.iter().filter(|mark| mark.warnings.contains(&warning)).count();
         let slow = warned(&self.recent[..self.recent.len().min(SLOW_RUNS)], Warning::Slow);

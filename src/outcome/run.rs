@@ -62,6 +62,8 @@ pub enum Warning {
     Slow,
     Certificate,
     Cleanup,
+    /// It is flaky because our browser or network failed, which says nothing of the site.
+    Interrupted,
     /// The route broke, and a model finished the job.
     Fallback,
 }

@@ -169,7 +169,12 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
     let failure =
         shown.failure.clone().map(|failure| if failed.is_some() { failure.advise(skill) } else { failure });
     let confirmed = failure.as_ref().filter(|_| failed.is_some());
-    let warnings = warnings(skill, &attempts, confirmed.is_none().then_some(slowest), started_at);
+    let mut warnings = warnings(skill, &attempts, confirmed.is_none().then_some(slowest), started_at);
+    if confirmed.is_none()
+        && failure.as_ref().is_some_and(|failure| failure.cause.verdict() == Verdict::Error)
+    {
+        warnings.push((Warning::Interrupted, "that was our trouble, and not the site's".into()));
+    }
     let told = failure
         .iter()
         .map(|failure| failure.message.as_str())

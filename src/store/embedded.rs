@@ -29,7 +29,8 @@ impl Embedded {
                 Err(sled::Error::Io(error)) if error.kind() == std::io::ErrorKind::Other => {
                     std::thread::sleep(Duration::from_millis(10));
                 }
-                other => return Ok(Some(Self { db: other?, state: state.clone(), _lock: lock })),
+                Err(error) => return state.check_room().and(Err(error.into())),
+                Ok(db) => return Ok(Some(Self { db, state: state.clone(), _lock: lock })),
             }
         }
         Ok(Some(Self { db: config.open()?, state: state.clone(), _lock: lock }))

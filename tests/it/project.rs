@@ -72,7 +72,7 @@ fn the_published_schemas_are_current_and_take_our_own_files() {
 #[test]
 fn the_examples_in_the_docs_are_valid() {
     let example = Regex::new(r"(?s)```yaml\n# (\S+\.yaml)\n(.*?)```").unwrap();
-    for page in ["README.md", "docs/skills.md", "docs/operating.md"] {
+    for page in ["README.md", "docs/skills.md", "docs/operating.md", "docs/alerts.md", "docs/learning.md"] {
         let workspace = Workspace::new();
         workspace.type_in(&["init"]);
         let text = fs::read_to_string(Path::new(ROOT).join(page)).unwrap();

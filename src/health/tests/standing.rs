@@ -115,10 +115,11 @@ fn time_that_nobody_watched_is_not_up() {
     assert_eq!(hours(after([run(0, None)]), 24 * 99), [0, 0, 24 * 29]);
 }
 
-/// Runs from the oldest: `.` passes, `f` is flaky, `s` is slow, and `c` has an ending certificate.
+/// Runs from the oldest: `.` passes, `f` is flaky, `i` was interrupted, `s` is slow, and `c` has an ending certificate.
 fn concern(event: Event, runs: &str) -> Option<bool> {
     let health = after(runs.chars().map(|mark| match mark {
         'f' => Run { verdict: Verdict::Flaky, ..run(0, None) },
+        'i' => Run { verdict: Verdict::Flaky, warnings: vec![Warning::Interrupted], ..run(0, None) },
         's' => Run { warnings: vec![Warning::Slow], ..run(0, None) },
         'c' => Run { warnings: vec![Warning::Certificate], ..run(0, None) },
         _ => run(0, None),
@@ -136,6 +137,7 @@ fn a_concern_ends_at_a_lower_mark_than_it_begins() {
         ["f....f...f", "f....f....f", "fff.........."].map(|runs| concern(Event::Flaky, runs)),
         [raised, kept, over]
     );
+    assert_eq!(concern(Event::Flaky, "iii"), over);
     assert_eq!([".sss", "ss.s", "sss..."].map(|runs| concern(Event::Slow, runs)), [raised, kept, over]);
     assert_eq!([".c", "", "c."].map(|runs| concern(Event::Certificate, runs)), [raised, kept, over]);
 }
