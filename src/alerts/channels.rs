@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use sha2::{Digest, Sha256};
 
 use crate::clock::Period;
 use crate::diagnostic::Located;
@@ -82,8 +83,8 @@ pub struct Webhook {
 
 /// One place that messages go to.
 pub struct Channel<'a> {
-    /// `email`, or a webhook's format, and from the second of a format on its number. A mended URL keeps its name, and
-    /// so the messages that wait for it.
+    /// `email`, or a webhook's format and a digest of its `url` as it is written. It names the channel's queue, so no edit
+    /// can send the messages of one webhook to another.
     pub name: String,
     pub way: Way<'a>,
 }
@@ -99,14 +100,10 @@ impl Channels {
     pub fn list(&self) -> Vec<Channel<'_>> {
         let email = Channel { name: "email".into(), way: self.email.as_ref().map_or(Way::Files, Way::Email) };
         let webhooks = self.webhooks.iter().enumerate().map(|(at, webhook)| {
-            let name = match self.webhooks[..at]
-                .iter()
-                .filter(|earlier| earlier.format() == webhook.format())
-                .count()
-            {
-                0 if webhook.format() != email.name => webhook.format().to_owned(),
-                earlier => format!("{}-{}", webhook.format(), earlier + 1),
-            };
+            let twins =
+                self.webhooks[..at].iter().filter(|earlier| earlier.url.value == webhook.url.value).count();
+            let digest = Sha256::digest(format!("{} {twins}", webhook.url.value));
+            let name = format!("{}-{}", webhook.format(), hex::encode(&digest[..3]));
             Channel { name, way: Way::Webhook(webhook) }
         });
         let webhooks: Vec<Channel> = webhooks.collect();

@@ -52,10 +52,12 @@ impl Bulletin {
     pub fn only(&self, hears: impl Fn(Event, Option<&str>) -> bool) -> Option<Self> {
         let mut part = self.clone();
         part.stories.retain(|story| {
-            let skill = Some(story.run.skill.as_str());
             let tells_of_a_repair =
                 story.news == News::Failure && (story.repair.is_some() || story.obstacle.is_some());
-            hears(story.event(), skill) || (tells_of_a_repair && hears(Event::Repair, skill))
+            let mut skills = story.dependents.iter().chain([&story.run.skill]).map(|id| Some(id.as_str()));
+            skills.any(|skill| {
+                hears(story.event(), skill) || (tells_of_a_repair && hears(Event::Repair, skill))
+            })
         });
         part.notices.retain(|notice| hears(notice.event, notice.skill.as_deref()));
         (!part.stories.is_empty() || !part.notices.is_empty()).then_some(part)

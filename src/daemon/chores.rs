@@ -44,11 +44,7 @@ async fn try_to_serve(
 ) -> Result<Option<Checked>, Error> {
     // A run that cannot be recorded would be due again at once.
     pipeline.workspace.state.check_room()?;
-    if let Some(skill) = pipeline.workspace.skill(id)
-        && pipeline.is_held(skill).await?
-    {
-        return Ok(None);
-    } else if pipeline.is_resting(id, clock::now()).await? {
+    if !pipeline.may_visit(id, clock::now()).await? {
         return Ok(None);
     }
     pipeline.check(id, Occasion::Slot { confirm_after }).await.map(Some)
@@ -63,6 +59,8 @@ pub async fn update_checkout(pipeline: &Pipeline) -> Result<bool, Error> {
     };
     match &update {
         Update::LeftAlone(why) => pipeline.raise(notice(why, why, Duration::ZERO)).await?,
+        // It says nothing of what else was wrong, so that is not forgotten and told again.
+        Update::Unfetched(_) if pipeline.has_noticed(Event::Checkout).await? => {}
         Update::Unfetched(why) => pipeline.raise(notice(why, "", FETCH_PATIENCE)).await?,
         _ => pipeline.clear(Event::Checkout).await?,
     }

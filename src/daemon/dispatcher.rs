@@ -13,13 +13,14 @@ use tokio::sync::{Notify, watch};
 use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::Instant;
 use tokio_cron_scheduler::{Job, JobScheduler, JobSchedulerError};
+use tokio_util::task::TaskTracker;
 
 use super::chores::serve_slot;
 use super::reconciler::reconcile;
 use crate::pipeline::{Error, Pipeline, Turnstile};
 use crate::{clock, web};
 
-/// How long runs may go on after a request to stop. One that is cut off is due again at the next start.
+/// How long runs and sends may go on after a request to stop. One that is cut off is due again at the next start.
 const DRAIN: Duration = Duration::from_secs(10);
 /// How long a skill rests when it is on hold, or when its run could not be recorded.
 const REST: Duration = Duration::from_secs(30);
@@ -52,6 +53,7 @@ pub async fn serve(
     let web = web::serve(listener, web::start_metrics()?, pulses);
     let (tick, mut clock) = start_clock().await.map_err(io::Error::other)?;
     let (turnstile, round_ended) = (Turnstile::new(&pipeline.workspace.settings), Notify::new());
+    let sends = TaskTracker::new();
     let (pipeline, current) = watch::channel(pipeline);
     let mut dispatcher = Dispatcher {
         pipeline,
@@ -81,10 +83,15 @@ pub async fn serve(
         () = stop => tracing::info!("stopping"),
         served = web => served?,
         () = dispatch => {}
-        () = reconcile(current, &round_ended) => {}
+        () = reconcile(current, &round_ended, &sends) => {}
     }
     let _ = clock.shutdown().await;
-    let _ = tokio::time::timeout(DRAIN, async { while dispatcher.runs.join_next().await.is_some() {} }).await;
+    sends.close();
+    let drained = async {
+        while dispatcher.runs.join_next().await.is_some() {}
+        sends.wait().await;
+    };
+    let _ = tokio::time::timeout(DRAIN, drained).await;
     dispatcher.runs.shutdown().await;
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::sync::{Notify, watch};
+use tokio_util::task::TaskTracker;
 
 use super::chores::{beat, update_checkout};
 use crate::clock;
@@ -16,8 +17,8 @@ const SURVEY: Duration = Duration::from_secs(5);
 const FETCH: Duration = Duration::from_secs(60);
 const PRUNE: Duration = Duration::from_mins(10);
 
-/// `round_ended` is when the heartbeat is owed.
-pub async fn reconcile(pipeline: watch::Receiver<Pipeline>, round_ended: &Notify) {
+/// `round_ended` is when the heartbeat is owed. `sends` go on when this is dropped, so that they can be drained.
+pub async fn reconcile(pipeline: watch::Receiver<Pipeline>, round_ended: &Notify, sends: &TaskTracker) {
     let (current, started) = (|| pipeline.borrow().clone(), clock::now());
     let survey = || async {
         let pipeline = current();
@@ -32,7 +33,7 @@ pub async fn reconcile(pipeline: watch::Receiver<Pipeline>, round_ended: &Notify
         }),
         lane("propose", GLANCE, || async { current().propose_all(false).await.map(drop) }),
         lane("write messages", GLANCE, || async { current().write_letters(clock::now(), false).await }),
-        deliver(current),
+        deliver(current, sends),
         lane("survey the skills", SURVEY, survey),
         lane("update the checkout", FETCH, || async { update_checkout(&current()).await.map(drop) }),
         lane("prune", PRUNE, || async { current().prune(clock::now()).await }),
@@ -57,16 +58,16 @@ async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, pause: Duration
 }
 
 /// Each channel goes at its own pace.
-async fn deliver(current: impl Fn() -> Pipeline) {
+async fn deliver(current: impl Fn() -> Pipeline, sends: &TaskTracker) {
     let (mut busy, mut under_way, mut glances) =
         (HashSet::new(), FuturesUnordered::new(), tokio::time::interval(GLANCE));
     glances.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
         tokio::select! {
-            Some(name) = under_way.next() => drop(busy.remove::<String>(&name)),
+            Some(Ok(name)) = under_way.next() => drop(busy.remove::<String>(&name)),
             _ = glances.tick() => {
                 let due = current().channels_due(false).await.unwrap_or_default();
-                under_way.extend(due.into_iter().filter(|name| busy.insert(name.clone())).map(|name| deliver_to(current(), name)));
+                under_way.extend(due.into_iter().filter(|name| busy.insert(name.clone())).map(|name| sends.spawn(deliver_to(current(), name))));
             }
         }
     }

@@ -29,7 +29,9 @@ pub struct Job<'a> {
     pub others: Vec<Patient<'a>>,
     /// For a repair, the case that failed.
     pub case: usize,
-    /// What a model found before. It stands for as long as it passes, so that nobody pays for it twice.
+    /// Whether one last trial may take an irreversible step, where the contract allows it.
+    pub may_commit: bool,
+    /// The repair that was found before. It stands for as long as it passes.
     pub earlier: Option<&'a Repair>,
     pub budget: &'a Budget,
     pub progress: &'a (dyn Fn(&str) + Sync),
@@ -78,7 +80,7 @@ pub async fn carry_out(job: Job<'_>) -> Healing {
         Ok(repair) => Healed::Repaired(Box::new(Repair { study: study.clone().or(repair.study), ..repair })),
         Err(declined) => Healed::NotRepaired(scrub(declined.reason)),
     };
-    Healing { result, trials: lab.trials(), study, cause }
+    Healing { result, trials: lab.trials(), study, cause, committed: lab.has_committed.into_inner() }
 }
 
 async fn find(lab: &Lab<'_>, job: &Job<'_>, iterations: &Mutex<Vec<Iteration>>) -> Result<Repair, Declined> {

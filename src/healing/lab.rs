@@ -1,7 +1,7 @@
 //! Hands out trials: capped, paced, and each holding the site's lock.
 
 use std::sync::PoisonError;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::sync::Mutex;
@@ -67,6 +67,8 @@ pub struct Lab<'a> {
     pub rig: &'a Rig,
     pub progress: &'a (dyn Fn(&str) + Sync),
     trials: AtomicUsize,
+    /// A trial was set to take an irreversible step.
+    pub has_committed: AtomicBool,
     next_start: Mutex<Instant>,
     /// Endpoints that the baseline lacks, and that the reviewer has let the doer write to.
     approved: std::sync::Mutex<Vec<String>>,
@@ -78,6 +80,7 @@ impl<'a> Lab<'a> {
             rig,
             progress,
             trials: AtomicUsize::new(0),
+            has_committed: AtomicBool::new(false),
             next_start: Mutex::new(Instant::now()),
             approved: Default::default(),
         }
@@ -126,6 +129,7 @@ impl<'a> Lab<'a> {
         pace: Pace,
     ) -> Result<(Ending, Duration), Declined> {
         let mut trial = self.start(patient, case).await?;
+        self.has_committed.fetch_or(pace == Pace::Commit, Ordering::Relaxed);
         let (ending, time) = (trial.follow(links, pace).await, trial.started.elapsed());
         trial.finish(matches!(ending, Ok(Ending::Passed(_)))).await;
         Ok((ending?, time))

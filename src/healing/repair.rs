@@ -29,13 +29,15 @@ pub async fn proven(lab: &Lab<'_>, job: &Job<'_>, draft: Draft) -> Result<Repair
     })
 }
 
-/// One trial of each case. A text would take a model to try, so it is taken on trust.
+/// A trial of each case. A text would take a model to try, so it is taken on trust.
 pub async fn still_passes(lab: &Lab<'_>, skill: &Skill, repair: &Repair) -> Result<bool, Declined> {
     let texts = repair.changes.iter().map(|change| (change.path.as_str(), change.after.as_str()));
     let Ok(mended) = skill.with_routes(texts) else { return Ok(false) };
     let (patient, links) = (Patient { skill: &mended, baseline: None }, Draft::default().links(&mended));
     for case in (0..mended.contract().checked_cases().len()).filter(|_| !repair.proof.of_text) {
-        if !matches!(lab.run(patient, case, &links, Pace::AsWritten).await?, Ending::Passed(_)) {
+        // As with a check, a failure must be confirmed, and one of the site's says nothing of the route.
+        let trial = || lab.run(patient, case, &links, Pace::AsWritten);
+        if matches!(trial().await?, Ending::Stuck { .. }) && matches!(trial().await?, Ending::Stuck { .. }) {
             return Ok(false);
         }
     }

@@ -1,5 +1,6 @@
 //! The time from a confirmed failure to the next pass.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use chrono::TimeDelta;
@@ -14,6 +15,7 @@ use crate::store::Record;
 const REPAIR_AGAIN: TimeDelta = TimeDelta::hours(20);
 /// The first message waits this long for a repair, so that one message can say it all.
 const REPAIR_PATIENCE: TimeDelta = TimeDelta::minutes(2);
+const MOST_NAMED_RUNS: usize = 30;
 const NO_REPAIR: &str = "none";
 
 /// Kept under the id of its first run.
@@ -31,6 +33,8 @@ pub struct Incident {
     pub offered_for: Option<String>,
     pub offer: Option<Offer>,
     pub told: Option<Told>,
+    /// A proof has taken an irreversible step, or may have. No later one of this incident does.
+    pub has_committed: bool,
 }
 
 impl Record for Incident {
@@ -75,6 +79,10 @@ pub struct Told {
     pub verdict: Verdict,
     pub repair: Option<String>,
     pub recovery: bool,
+    /// The latest runs that messages have named.
+    pub runs: Vec<String>,
+    /// Skills that were said to be down with it. Whoever heard of it for their sake is owed the all-clear.
+    pub dependents: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,6 +125,7 @@ impl Incident {
                 offered_for: None,
                 offer: None,
                 told: None,
+                has_committed: false,
             }),
         }
     }
@@ -207,10 +216,14 @@ impl Incident {
         }
     }
 
-    pub fn record_told(&mut self, message_id: &str, now: Time) {
+    pub fn record_told(&mut self, message_id: &str, dependents: &[String], now: Time) {
         let earlier = self.told.take();
         let news = self.repair_news().filter(|news| !earlier.as_ref().is_some_and(|told| told.knows(news)));
+        let named = earlier.iter().flat_map(|told| told.runs.clone());
+        let runs = [self.run.run.clone()].into_iter().chain(named).take(MOST_NAMED_RUNS).collect();
         self.told = Some(Told {
+            runs,
+            dependents: earlier.iter().flat_map(|told| &told.dependents).chain(dependents).cloned().collect(),
             repair: news.or_else(|| earlier.as_ref()?.repair.clone()),
             thread: earlier.map_or_else(|| message_id.to_owned(), |told| told.thread),
             at: now,

@@ -159,11 +159,13 @@ pub struct Healing {
     pub study: Option<Scrubbed<Study>>,
     /// What cut it short, if that says nothing of the route: the model, the browser, a bot wall.
     pub cause: Option<Cause>,
+    /// A trial may have taken an irreversible step.
+    pub committed: bool,
 }
 
 impl From<Healed> for Healing {
     fn from(result: Healed) -> Self {
-        Self { result, trials: 0, study: None, cause: None }
+        Self { result, trials: 0, study: None, cause: None, committed: false }
     }
 }
 

@@ -95,7 +95,10 @@ impl Pipeline {
             fallback == Fallback::Agent || (skill.mode() == Mode::Agent && self.workspace.has_model());
         let outfit = match needs_model.then(|| self.outfit_for(&id)).transpose() {
             Ok(outfit) => outfit,
-            Err(error) => return Ok(unloadable(skill.id(), &error)),
+            Err(error) => {
+                let unrun = unloadable(skill.id(), &error);
+                return Ok(Finished { run: Run { hash: Some(skill.hash.clone()), ..unrun.run }, ..unrun });
+            }
         };
         // A caller's requests need nothing from the store, which is slow to open.
         let needs_baseline = skill.needs_browser() || matches!(purpose, Purpose::Check);

@@ -26,7 +26,7 @@ pub(super) struct Commission<'a> {
     pub case: usize,
     /// Without one, there is only search.
     pub outfit: Option<&'a Outfit>,
-    /// What a model found before, which stands for as long as it passes.
+    pub may_commit: bool,
     pub earlier: Option<&'a Repair>,
     pub request: Option<ChangeRequest>,
     pub seed: Vec<Deed>,
@@ -40,6 +40,7 @@ impl<'a> Commission<'a> {
             skill,
             case: 0,
             outfit,
+            may_commit: true,
             earlier: None,
             request: None,
             seed: Vec::new(),
@@ -85,7 +86,8 @@ impl Pipeline {
         commission: Commission<'_>,
         watcher: &dyn Watcher,
     ) -> Result<Healing, Error> {
-        let Commission { aim, skill, case, outfit, earlier, request, seed, is_drafting } = commission;
+        let Commission { aim, skill, case, outfit, may_commit, earlier, request, seed, is_drafting } =
+            commission;
         let mut baselines = Vec::new();
         for skill in [skill].into_iter().chain(self.sharing_a_route_with(skill)) {
             baselines.push((skill, self.store.value::<Baseline>(skill.id()).await?));
@@ -99,6 +101,7 @@ impl Pipeline {
             patient: patients.next().expect("the skill itself"),
             others: patients.collect(),
             case,
+            may_commit,
             earlier,
             budget: &self.workspace.policy.as_ref()?.budget,
             progress: &|line| watcher.progress(line),

@@ -69,7 +69,12 @@ impl Pipeline {
         // Noted first, so that a crash cannot turn one attempt into many.
         self.store.put(&proposal.location, &Heeded(review.id)).await?;
         let request = Some(ChangeRequest { diff: repair.diff().into_inner(), text: review.text.clone() });
-        let commission = Commission { case, request, ..Commission::new(repair.aim, skill, Some(&outfit)) };
+        let commission = Commission {
+            case,
+            request,
+            may_commit: false,
+            ..Commission::new(repair.aim, skill, Some(&outfit))
+        };
         let result = self.commission(commission, &log).await?.result;
         log.conclusion(&result, repair.aim);
         let why = match &result {

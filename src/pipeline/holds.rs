@@ -19,9 +19,9 @@ impl Pipeline {
 
     /// The key of each hold that would apply to a skill, with the stamp of that secret as it is now.
     fn credentials(&self, skill: &Skill) -> Vec<(String, String)> {
-        let host = self.host_of(skill.id());
-        let stamped =
-            |name: &str| Some((format!("{host} {name}"), self.rig.vault.secret(name).ok()?.stamp()));
+        let stamped = |name: &str| {
+            Some((format!("{} {name}", self.host_of(skill.id())), self.rig.vault.secret(name).ok()?.stamp()))
+        };
         skill.secrets().filter_map(|(_, name)| stamped(name)).collect()
     }
 
@@ -32,14 +32,15 @@ impl Pipeline {
                 .into_iter()
                 .for_each(|(key, stamp)| batch.put(&key, &Hold { stamp, since: run.started_at }));
             self.store.commit(batch).await?;
-        } else if run.verdict.passed() && self.is_held(skill).await? {
+        } else if run.verdict.passed() && self.is_held(skill.id()).await? {
             self.release(skill).await?;
         }
         Ok(())
     }
 
-    pub async fn is_held(&self, skill: &Skill) -> Result<bool, StoreError> {
-        for (key, stamp) in self.credentials(skill) {
+    pub async fn is_held(&self, id: &str) -> Result<bool, StoreError> {
+        for (key, stamp) in self.workspace.skill(id).map(|skill| self.credentials(skill)).unwrap_or_default()
+        {
             if self.store.value::<Hold>(&key).await?.is_some_and(|hold| hold.applies(&stamp, clock::now())) {
                 return Ok(true);
             }

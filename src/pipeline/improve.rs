@@ -108,8 +108,10 @@ impl Pipeline {
             let (health, earlier) =
                 (self.store.get_or_default::<Health>(id).await?.value, self.store.value(id).await?);
             if Improvement::is_owed(earlier.as_ref(), &health, &skill.hash, clock::now())
-                && !self.is_resting(id, clock::now()).await?
+                && self.may_visit(id, clock::now()).await?
             {
+                // Noted first, so that neither a crash nor a full disk has it paid for again and again.
+                self.note_improvement(id, unattempted("it was cut off").result).await?;
                 let result = match self.learn(id, &log).await {
                     Err(Error::Config(error)) => unattempted(error.to_string()).result,
                     learned => learned?.result,

@@ -22,12 +22,15 @@ impl Pipeline {
     }
 
     /// For a notice of the workspace's own.
+    pub async fn has_noticed(&self, event: Event) -> Result<bool, StoreError> {
+        Ok(self.store.value::<Notice>(&Notice::key(event, None)).await?.is_some())
+    }
+
     pub async fn clear(&self, event: Event) -> Result<(), StoreError> {
-        let key = Notice::key(event, None);
-        match self.store.value::<Notice>(&key).await? {
-            Some(_) => self.store.update::<Notice>(&key, |_| None).await,
-            None => Ok(()),
+        if self.has_noticed(event).await? {
+            self.store.update::<Notice>(&Notice::key(event, None), |_| None).await?;
         }
+        Ok(())
     }
 
     /// `broken` is all that is wrong with files whose last good version is in use.

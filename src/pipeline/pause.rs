@@ -23,11 +23,7 @@ impl Pipeline {
             if is_paused {
                 self.pause(&id, now, Some(now)).await?;
             }
-            let is_held = match self.workspace.skill(&id) {
-                Some(skill) => self.is_held(skill).await?,
-                None => false,
-            };
-            resumed.extend((is_paused || is_held).then_some(id));
+            resumed.extend((is_paused || self.is_held(&id).await?).then_some(id));
         }
         // Skills may share a hold, so none is released until all have been asked about.
         for skill in resumed.iter().filter_map(|id| self.workspace.skill(id)) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Checked, Pipeline};
-use crate::clock::Time;
+use crate::clock::{self, Time};
 use crate::health::{Health, Incident};
 use crate::outcome::{Run, Trace};
 use crate::runner::Finished;
@@ -171,6 +171,8 @@ impl Pipeline {
             let cause = incidents.iter().map(|other| &other.value).find(explains);
             if let Some(root) =
                 cause.map(|other| other.explained_by.clone().unwrap_or_else(|| other.run.skill.clone()))
+// One that is no longer checked may have been well for weeks.
+&& self.workspace.is_watched(&root) && !self.is_resting(&root, clock::now()).await?
             {
                 self.amend(&incidents[at].id, |incident| incident.explained_by = Some(root.clone())).await?;
                 incidents[at].value.explained_by = Some(root);

@@ -4,7 +4,7 @@ use super::commission::{Commission, Logged, unattempted};
 use super::{Checked, Error, Pipeline, Watcher};
 use crate::clock;
 use crate::health::{Incident, Work};
-use crate::outcome::{Aim, Healed, Healing, Repair, Run};
+use crate::outcome::{Aim, Cause, Healed, Healing, Repair, Run};
 use crate::secret::scrub;
 use crate::skills::{Mode, Skill};
 
@@ -25,7 +25,7 @@ impl Pipeline {
         &self,
         run: &Run,
         means: Means,
-        earlier: Option<&Repair>,
+        incident: Option<&Incident>,
         watcher: &dyn Watcher,
     ) -> Result<Healing, Error> {
         let Some(cause) = run.cause else { return Ok(Healed::Healthy.into()) };
@@ -42,9 +42,22 @@ impl Pipeline {
         }
         let outfit = (means == Means::SearchThenModel && self.workspace.has_model()).then(|| self.outfit());
         let commission = Commission::new(Aim::Repair, skill, outfit.iter().flatten().next());
+        let earlier = incident.and_then(Incident::repair).filter(|repair| repair.fits(&self.workspace.root));
+        let may_commit = incident.is_none_or(|incident| !incident.has_committed);
         let mut healing = self
-            .commission(Commission { case: run.case.unwrap_or(0), earlier, ..commission }, watcher)
+            .commission(
+                Commission { case: run.case.unwrap_or(0), may_commit, earlier, ..commission },
+                watcher,
+            )
             .await?;
+        if healing.cause == Some(Cause::Login) {
+            self.update_holds(skill, &Run { cause: healing.cause, started_at: clock::now(), ..run.clone() })
+                .await?;
+        }
+        // Trouble of ours takes nothing from a repair that was proven.
+        if let Some(earlier) = earlier.filter(|_| healing.cause.is_some()) {
+            healing.result = Healed::Repaired(Box::new(earlier.clone()));
+        }
         // A mistake in the model's settings must not cost a repair that search can find.
         if let (Healed::NotRepaired(why), Some(Err(error))) = (&mut healing.result, &outfit) {
             *why = scrub(format!("{}. No model was asked: {error}", why.trim_end_matches('.')));
@@ -59,7 +72,7 @@ impl Pipeline {
         for incident in
             incidents.iter().filter(|incident| incident.value.next_work(now, false) == Some(Work::Repair))
         {
-            if owed.is_none() && !self.is_resting(&incident.value.run.skill, now).await? {
+            if owed.is_none() && self.may_visit(&incident.value.run.skill, now).await? {
                 owed = Some(incident);
             }
         }
@@ -74,19 +87,20 @@ impl Pipeline {
         };
         let mut newer =
             incidents.iter().map(|other| &other.value).filter(is_newer).filter_map(Incident::repair);
-        let (log, earlier) = (Logged(&run.skill), incident.value.repair().filter(fits));
-        let result = match newer.find(|repair| repair.proof.also_proven.contains(&run.skill) && fits(repair))
+        // Noted first, so that neither a crash nor a full disk can lead to a second irreversible step.
+        self.amend(&incident.id, |incident| incident.has_committed = true).await?;
+        let log = Logged(&run.skill);
+        let healing = match newer.find(|repair| repair.proof.also_proven.contains(&run.skill) && fits(repair))
         {
-            Some(shared) => Healed::Repaired(Box::new(shared.clone())),
-            None => {
-                self.mend(run, Means::SearchThenModel, earlier.filter(|it| it.study.is_some()), &log)
-                    .await?
-                    .result
-            }
+            Some(shared) => Healed::Repaired(Box::new(shared.clone())).into(),
+            None => self.mend(run, Means::SearchThenModel, Some(&incident.value), &log).await?,
         };
-        log.conclusion(&result, Aim::Repair);
-        self.amend(&incident.id, |incident| incident.record_repair(signature, result.clone(), clock::now()))
-            .await?;
+        log.conclusion(&healing.result, Aim::Repair);
+        let note = |stored: &mut Incident| {
+            stored.has_committed = incident.value.has_committed || healing.committed;
+            stored.record_repair(signature, healing.result.clone(), clock::now());
+        };
+        self.amend(&incident.id, note).await?;
         Ok(true)
     }
 

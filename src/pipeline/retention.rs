@@ -17,8 +17,8 @@ use crate::outcome::{Repair, Run, new_run_id};
 use crate::store::{Batch, Order, StoreError, Sweep};
 
 const PAGE: usize = 500;
-/// How long `status` shows a message that will never be sent.
-const ABANDONED_FOR: TimeDelta = TimeDelta::days(7);
+/// How long a message that was refused for good is kept.
+const REFUSED_FOR: TimeDelta = TimeDelta::days(7);
 
 impl Pipeline {
     pub async fn prune(&self, now: Time) -> Result<(), Error> {
@@ -75,6 +75,7 @@ impl Pipeline {
             .collect();
         for (first, incident) in self.by_id::<Incident>().await? {
             spared.extend(study(incident.repair()).into_iter().chain([first, incident.run.run]));
+            spared.extend(incident.told.into_iter().flat_map(|told| told.runs));
         }
         spared.extend(
             self.by_id::<Improvement>()
@@ -123,9 +124,9 @@ impl Pipeline {
                 batch.delete::<PastIncident>(&past.id);
             }
         }
-        for (id, Waiting { channel, letter, is_abandoned, .. }) in self.by_id::<Waiting>().await? {
+        for (id, Waiting { channel, letter, refused, .. }) in self.by_id::<Waiting>().await? {
             if channels.iter().all(|known| known.name != channel)
-                || (is_abandoned && now - letter.date > ABANDONED_FOR)
+                || (refused.is_some_and(|refused| refused.is_permanent) && now - letter.date > REFUSED_FOR)
             {
                 tracing::warn!(channel, "\"{}\" was never sent, and is dropped", letter.subject);
                 batch.delete::<Waiting>(&id);

@@ -49,10 +49,7 @@ impl Pipeline {
                 cause: health.last_run.as_ref().and_then(|last| last.cause),
                 uptime: health.uptime(&regimen.timetable, now),
                 last_run_id: health.last_run.map(|last| last.id),
-                held: match self.workspace.skill(id) {
-                    Some(skill) => self.is_held(skill).await?,
-                    None => false,
-                },
+                held: self.is_held(id).await?,
             });
         }
         Ok(all)
@@ -70,6 +67,11 @@ impl Pipeline {
         }
         due.sort();
         Ok(due.into_iter().map(|(_, id)| id).collect())
+    }
+
+    /// Whether the daemon may go to a skill's site of its own accord.
+    pub async fn may_visit(&self, id: &str, now: Time) -> Result<bool, StoreError> {
+        Ok(!self.is_resting(id, now).await? && !self.is_held(id).await?)
     }
 
     /// Whether it is paused, or in a quiet window.

@@ -57,10 +57,12 @@ impl Pipeline {
                 for &(at, kind, _) in &chosen {
                     stories.push(self.story(&incidents[at].value, kind, &incidents, now).await?);
                 }
+                let dependents: Vec<Vec<String>> =
+                    stories.iter().map(|story| story.dependents.clone()).collect();
                 stories.sort_by(|a, b| a.run.skill.cmp(&b.run.skill));
                 let id = self.post(&mut batch, &Bulletin { stories, ..Bulletin::default() }, now, place)?;
-                for (at, ..) in chosen {
-                    incidents[at].value.record_told(&message_id(&id), now);
+                for ((at, ..), dependents) in chosen.into_iter().zip(dependents) {
+                    incidents[at].value.record_told(&message_id(&id), &dependents, now);
                     batch.replace(&incidents[at]);
                 }
             }
@@ -140,7 +142,10 @@ impl Pipeline {
                 .map(|skill| skill.contract().goal.clone())
                 .unwrap_or_default(),
             report: report.map(|report| report.render(run.verdict.name(), false)),
-            dependents: dependents.map(|other| other.run.skill.clone()).collect(),
+            dependents: match (news, &incident.told) {
+                (News::Recovery, Some(told)) => told.dependents.iter().cloned().collect(),
+                _ => dependents.map(|other| other.run.skill.clone()).collect(),
+            },
             repair: incident.repair().cloned(),
             diff: incident.repair().map(|repair| repair.diff()),
             proposal: incident.proposal().cloned(),

@@ -9,8 +9,8 @@ use super::Trouble;
 use super::client::Client;
 use crate::outcome::{Change, Repair};
 
-/// Marks the commits that are ours to replace.
-const TRAILER: &str = "Repaired-by: skillkeeper";
+/// Marks the commits that are ours to replace. It names their tree, which a person's amendment changes.
+const TRAILER: &str = "Skillkeeper-tree: ";
 
 pub struct Branch<'a> {
     pub client: &'a Client<'a>,
@@ -35,6 +35,12 @@ struct Listed {
 #[derive(Deserialize)]
 struct Message {
     message: String,
+    tree: Tree,
+}
+
+#[derive(Deserialize)]
+struct Tree {
+    sha: String,
 }
 
 impl Branch<'_> {
@@ -92,7 +98,9 @@ impl Branch<'_> {
         let route = format!("/repos/{owner}/{name}/compare/{base}...{tip}");
         let Comparison { total_commits, behind_by, commits } =
             self.client.read(api.get(route, None::<&()>)).await?;
-        let is_ours = |listed: &&Listed| listed.commit.message.contains(TRAILER);
+        let is_ours = |listed: &&Listed| {
+            listed.commit.message.contains(&format!("{TRAILER}{}", listed.commit.tree.sha))
+        };
         let replaceable = is_spent || commits.iter().filter(is_ours).count() == total_commits;
         // A branch that is ours alone follows its base.
         if !is_spent
@@ -131,7 +139,7 @@ impl Branch<'_> {
             .client
             .write(git.create_tree(repair.changes.iter().map(entry).collect()).base_tree(base_tree).send())
             .await?;
-        let message = format!("{}\n\n{TRAILER}", super::description::title(repair));
+        let message = format!("{}\n\n{TRAILER}{}", super::description::title(repair), tree.sha);
         Ok(self
             .client
             .write(git.create_commit(message, tree.sha).parents(vec![parent.to_owned()]).send())

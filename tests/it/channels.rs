@@ -181,3 +181,14 @@ fn a_channel_that_hangs_delays_no_other() {
         "the first try at mail should still be hanging"
     );
 }
+
+#[test]
+fn a_channel_hears_of_the_skill_that_its_own_skills_need() {
+    let ((site, workspace), hooks) = (failing(), Site::new(Page::front(200, "")));
+    workspace.add_skill("pay", &format!("needs: [job]\n{CONTRACT}"), STEPS);
+    workspace.write("alerts/channels.yaml", &format!("webhooks: [{{url: '{}', skills: [pay]}}]", hooks.url));
+    workspace.round();
+    site.change(Page::front(200, "Shop"));
+    workspace.round();
+    assert_eq!(["Down with it: pay", "All clear"].map(|text| hooks.count(text)), [1, 1]);
+}

@@ -242,3 +242,41 @@ fn refused_credentials_hold_every_skill_that_shares_them() {
             .map(|(key, command)| tries_with(key, &[command]));
     assert_eq!(tries, [1, 1, 2, 3]);
 }
+
+#[test]
+fn a_skill_whose_model_has_no_key_is_not_due_again_at_once() {
+    let workspace = Workspace::on(&Site::new([]), "expect: [{see: Shop}]", "");
+    workspace
+        .write("healing/policy.yaml", "model: {provider: openai, name: any, key: '{{ secret.UNSET_KEY }}'}");
+    assert_eq!([0; 2].map(|_| workspace.run(&["serve", "--once"]).lines().len()), [1, 0]);
+}
+
+#[test]
+fn a_paused_skill_explains_no_other() {
+    let (site, mailbox) = (Site::new(answers(503)), Mailbox::closed().open());
+    let workspace = Workspace::on(&site, "expect: [{output: n}]", "- {request: /, read: {n: ''}}\n");
+    workspace.write("alerts/channels.yaml", &mailbox.channels());
+    workspace.round();
+    workspace.run(&["pause", "job"]);
+    workspace.add_skill("dependent", "needs: [job]\nexpect: [{see: Shop}]", "- request: /\n");
+    workspace.round();
+    assert_eq!(mailbox.subjects()[1..], ["Down: dependent (the site is down)"]);
+}
+
+#[test]
+fn the_proofs_of_one_incident_take_an_irreversible_step_once() {
+    let site = Site::new(Page::front(200, r#"{"token": 3}"#));
+    site.change([("/pay".to_owned(), Page::answer(200, "Paid", 0))]);
+    let steps = "- {request: /, read: {n: /token}}\n- {request: /pay, method: POST, irreversible: true}\n";
+    let workspace = Workspace::on(&site, "irreversible: allow\nexpect: [{output: n}]", steps);
+    let payments = ["token", "ticket", "voucher"].iter().enumerate().map(|(number, field)| {
+        site.change(Page::front(200, &format!(r#"{{"{field}": 3}}"#)));
+        workspace.write("skills/job/route.yaml", &format!("steps:\n{steps}# Edit {number}\n"));
+        workspace.round();
+        site.count("^POST")
+    });
+    assert_eq!(payments.collect::<Vec<_>>(), [1, 2, 2]);
+    let patch =
+        workspace.run(&["status"]).json()["proposal"]["location"].as_str().map(std::fs::read_to_string);
+    assert!(patch.unwrap().unwrap().contains("/voucher"));
+}

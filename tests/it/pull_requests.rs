@@ -198,3 +198,18 @@ fn a_closed_one_on_a_later_page_still_counts() {
     world.round_with("amount");
     assert_eq!(world.states(), ["closed", "closed"]);
 }
+
+#[test]
+fn a_commit_of_ours_that_a_person_amended_is_theirs() {
+    let world = World::new();
+    world.round_with("count");
+    let git = |words: &str| world.workspace.git(&world.workspace.root, &words.split(' ').collect::<Vec<_>>());
+    git("fetch");
+    git(&format!("switch {BRANCH}"));
+    world.workspace.write("skills/job/route.yaml", "steps: [{request: /mine}]");
+    ["commit -a --amend --no-edit", "push --force", "switch main"]
+        .into_iter()
+        .for_each(|words| drop(git(words)));
+    world.round_with("amount");
+    assert!(world.remote_git(&format!("show {BRANCH}:skills/job/route.yaml")).contains("/mine"));
+}

@@ -48,7 +48,7 @@ pub async fn prove_improvement(lab: &Lab<'_>, job: &Job<'_>, new: &Skill) -> Res
                 .push(format!("`{name}` was text, and now has the type that the site's JSON gives it."));
         }
     }
-    last_trial(lab, candidate, &links, &mut proof).await?;
+    last_trial(lab, job, candidate, &links, &mut proof).await?;
     if old.skill.needs_browser() && !new.needs_browser() {
         proof.caveats.push(
             "The new route calls the site's API and opens no page, so a check no longer tests the page."

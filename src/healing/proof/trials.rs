@@ -44,7 +44,7 @@ pub async fn prove<'a>(lab: &Lab<'a>, job: &Job<'a>, rewrites: &[Rewrite]) -> Re
     }) {
         prove_for(lab, *other, rewrites, &mut proof).await?;
     }
-    last_trial(lab, patient, &links, &mut proof).await?;
+    last_trial(lab, job, patient, &links, &mut proof).await?;
     if patient.baseline.is_none() {
         proof.caveats.push("There was no baseline, so the repair rests on the route's own words, and values could not be compared.".into());
     }
@@ -54,13 +54,14 @@ pub async fn prove<'a>(lab: &Lab<'a>, job: &Job<'a>, rewrites: &[Rewrite]) -> Re
 /// Takes the irreversible step once, if there is one and the contract allows it.
 pub(super) async fn last_trial<'a>(
     lab: &Lab<'a>,
+    job: &Job<'a>,
     patient: Patient<'a>,
     links: &[Link],
     proof: &mut Proof,
 ) -> Result<(), Declined> {
     if let Some(last) = links.iter().find(|link| link.step().irreversible) {
         let step = format!("`{}` is irreversible", last.step());
-        proof.caveats.push(if patient.skill.check_commits() {
+        proof.caveats.push(if job.may_commit && patient.skill.check_commits() {
             (lab.progress)("proving: one last trial takes the irreversible step");
             passes(lab, patient, 0, links, Pace::Commit).await?;
             proof.passed += 1;

@@ -49,7 +49,7 @@ fn offer(incident: &mut Incident) {
 /// Tells whatever is due, and says what that was.
 fn tell(incident: &mut Incident, hour: u64) -> Option<News> {
     let (news, _) = incident.next_news(at(hour), DAY)?;
-    incident.record_told(&format!("id-{hour}"), at(hour));
+    incident.record_told(&format!("id-{hour}"), &[], at(hour));
     Some(news)
 }
 
