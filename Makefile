@@ -6,7 +6,7 @@ demo:
 	scripts/install demo
 	cargo run --locked -- demo --once
 
-test:
+test: node_modules
 	scripts/install test
 	cargo test --locked
 

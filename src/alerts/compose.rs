@@ -178,7 +178,7 @@ fn plain_json(bulletin: &Bulletin, letter: &Letter) -> Value {
     let notices = bulletin.notices.iter().map(|notice| {
         json!({
             "event": notice.event, "skill": notice.skill, "since": notice.since, "detail": notice.detail,
-            "run": null, "diff": null, "proposal": null,
+            "run": null, "diff": null, "proposal": notice.proposal,
         })
     });
     json!({"id": letter.id, "at": letter.date, "subject": letter.subject, "text": letter.text, "events": Vec::from_iter(stories.chain(notices))})

@@ -45,6 +45,16 @@ impl Waiting {
         );
     }
 
+    /// What is wrong with one channel's queue, if anything is.
+    pub fn trouble_of(queue: &[Self]) -> Option<String> {
+        let (first, refused) = queue.iter().find_map(|waiting| Some((waiting, waiting.refused.as_ref()?)))?;
+        let others =
+            if queue.len() > 1 { format!(", with {} more,", queue.len() - 1) } else { String::new() };
+        let fate =
+            if first.is_abandoned { "was refused, and will not be sent" } else { "is waiting to be sent" };
+        Some(format!("\"{}\"{others} {fate}: {}", first.letter.subject, refused.error))
+    }
+
     /// Whether it is time to go through a queue. With `eager`, our own back-off is not waited out.
     pub fn is_due<'a>(queue: impl IntoIterator<Item = &'a Self>, now: Time, eager: bool) -> bool {
         for waiting in queue.into_iter().filter(|waiting| !waiting.is_abandoned) {

@@ -41,6 +41,8 @@ pub struct Story {
     pub obstacle: Option<Scrubbed>,
     /// A repair is still being looked for, or proposed.
     pub is_repairing: bool,
+    /// To the run on the dashboard.
+    pub link: Option<String>,
     #[serde(skip)]
     pub screenshot: Option<PathBuf>,
     #[serde(skip)]
@@ -81,6 +83,7 @@ impl Story {
             proposal: None,
             obstacle: None,
             is_repairing: false,
+            link: None,
             screenshot: None,
             thread: None,
         }

@@ -22,7 +22,7 @@ pub struct Context {
     pub root: PathBuf,
     pub json: bool,
     pub browsers: Arc<Browsers>,
-    shop: OnceCell<Shop>,
+    shop: OnceCell<Arc<Shop>>,
 }
 
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -49,9 +49,9 @@ impl Context {
         (state.path().is_dir() || self.root.join("skills").is_dir()).then_some(state).ok_or_else(missing)
     }
 
-    pub async fn shop(&self) -> Result<&Shop, Diagnostic> {
+    pub async fn shop(&self) -> Result<&Arc<Shop>, Diagnostic> {
         self.shop
-            .get_or_try_init(Shop::open)
+            .get_or_try_init(async || Shop::open().await.map(Arc::new))
             .await
             .map_err(|error| Diagnostic::new(format!("cannot open the demo shop: {error}")))
     }

@@ -1,11 +1,12 @@
 //! `demo`
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use super::context::{BrowserFlags, Context, Exit, stop_requested};
 use super::terminal::{self, FAINT, Line, PLAIN, STRONG, say};
 use super::{present, serve};
-use crate::demo::{Scene, tour};
+use crate::demo::{Levers, Scene, tour};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::exit_code;
 use crate::pipeline::Pipeline;
@@ -14,10 +15,10 @@ use crate::workspace::{DEMO_SITE_VARIABLE, Workspace, write_demo};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Exit when the story is over; otherwise the daemon and the shop stay up
+    /// Exit when the story is over; otherwise the shop and a dashboard stay up
     #[arg(long)]
     pub once: bool,
-    /// Where the daemon then serves /metrics [default: 127.0.0.1:7420]
+    /// Where the dashboard is then served [default: 127.0.0.1:7420]
     #[arg(long, value_name = "ADDRESS", conflicts_with = "once")]
     listen: Option<SocketAddr>,
     #[command(flatten)]
@@ -48,9 +49,12 @@ pub async fn run(context: &Context, args: Args) -> Exit {
             .aside();
         return Ok(0);
     }
-    let path = folder.path().display();
-    Line::new(PLAIN, format_args!("\nThe shop stays open at {}, and the daemon runs until Ctrl-C. Try:\n  skillkeeper -C {path} history", shop.url)).aside();
-    serve::until_stopped(pipeline, args.listen, stop_requested()).await
+    let address = args.listen.unwrap_or(serve::USUAL_ADDRESS);
+    Line::new(STRONG, format_args!("\nThe dashboard is at http://{address}"))
+        .then(PLAIN, ". Break the shop there, and watch. Ctrl-C ends it.")
+        .aside();
+    serve::until_stopped(pipeline, args.listen, Some(Arc::new(Levers(Arc::clone(shop)))), stop_requested())
+        .await
 }
 
 fn print(scene: Scene) {

@@ -4,9 +4,8 @@ use futures::future::join_all;
 use serde_json::json;
 
 use super::context::{BrowserFlags, Context, Exit};
-use super::present::trouble_of;
 use super::terminal::{self, BAD, GOOD, Line, PLAIN};
-use crate::alerts::Channel;
+use crate::alerts::{Channel, Waiting};
 use crate::outcome::{Cause, exit_code};
 use crate::pipeline::Pipeline;
 use crate::secret::scrub;
@@ -102,7 +101,7 @@ async fn channel(pipeline: &Pipeline, channel: &Channel<'_>, send: bool) -> Find
     };
     let mut queue = pipeline.unsent().await.unwrap_or_default();
     queue.retain(|waiting| waiting.channel == channel.name);
-    trouble_of(&queue).map_or(Ok(way), Err)
+    Waiting::trouble_of(&queue).map_or(Ok(way), Err)
 }
 
 async fn model(pipeline: &Pipeline) -> Finding {

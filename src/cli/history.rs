@@ -18,10 +18,10 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Exit {
     let store = Store::open(&context.state()?);
-    let mut runs = history(&store, args.skill.as_deref(), args.count).await?;
+    let mut runs = history(&store, args.skill.as_deref(), None, args.count).await?;
     // The files are read only now, so that the record of a deleted or broken skill can still be listed.
     if let Some(word) = args.skill.as_deref().filter(|_| runs.is_empty()) {
-        runs = history(&store, Some(context.workspace().await?.id(word)?), args.count).await?;
+        runs = history(&store, Some(context.workspace().await?.id(word)?), None, args.count).await?;
     }
     let row = |run: &Run| {
         let (verdict, time) =

@@ -5,7 +5,6 @@ use std::time::Duration;
 use anstyle::Style;
 
 use super::terminal::{self, BAD, FAINT, GOOD, Line, PLAIN, WARY, say};
-use crate::alerts::Waiting;
 use crate::clock::brief;
 use crate::diagnostic::one_line;
 use crate::outcome::{Repair, Run, Verdict};
@@ -69,14 +68,6 @@ pub fn check(Checked { run, trace }: &Checked, json: bool) {
                 .for_each(|message| Line::new(WARY, format_args!("  {}", one_line(message))).print());
         }
     }
-}
-
-/// What is wrong with one channel's queue, if anything is.
-pub fn trouble_of(queue: &[Waiting]) -> Option<String> {
-    let (first, refused) = queue.iter().find_map(|waiting| Some((waiting, waiting.refused.as_ref()?)))?;
-    let others = if queue.len() > 1 { format!(", with {} more,", queue.len() - 1) } else { String::new() };
-    let fate = if first.is_abandoned { "was refused, and will not be sent" } else { "is waiting to be sent" };
-    Some(format!("\"{}\"{others} {fate}: {}", first.letter.subject, refused.error))
 }
 
 pub fn repair(repair: &Repair) {

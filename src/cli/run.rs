@@ -1,16 +1,12 @@
 //! `run`
 
 use indexmap::IndexMap;
-use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::approve::ApproveFlag;
 use super::context::{BrowserFlags, Context, Exit, name_and_value};
 use super::terminal;
-use crate::outcome::{Cause, Run, exit_code};
+use crate::outcome::exit_code;
 use crate::pipeline::{Checked, Fallback, Pipeline};
-use crate::runner::Site;
-use crate::secret::Scrubbed;
 
 #[derive(clap::Args)]
 #[command(
@@ -33,13 +29,6 @@ pub struct Args {
     browser: BrowserFlags,
 }
 
-#[derive(Serialize)]
-struct Answer<'a> {
-    #[serde(flatten)]
-    run: &'a Run,
-    fallback: Option<Scrubbed<Value>>,
-}
-
 pub async fn run(context: &Context, args: Args) -> Exit {
     let approvals = args.approve.approvals(&indicatif::ProgressBar::hidden());
     let pipeline = Pipeline { approvals, ..context.pipeline(args.browser).await? };
@@ -52,27 +41,6 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         .iter()
         .filter(|_| run.cause.is_some())
         .for_each(|report| terminal::complain(report, run.verdict.name()));
-    terminal::json(&Answer { run, fallback: fallback(&pipeline, &checked, inputs) });
+    terminal::json(&pipeline.answer(&checked, inputs));
     Ok(exit_code(run.cause))
-}
-
-/// What a caller needs in order to finish the job another way.
-fn fallback(
-    pipeline: &Pipeline,
-    Checked { run, trace }: &Checked,
-    given: IndexMap<String, String>,
-) -> Option<Scrubbed<Value>> {
-    let skill =
-        pipeline.workspace.skills[&run.skill].as_ref().ok().filter(|_| run.cause == Some(Cause::Drift))?;
-    let mut scope = skill.scope(&pipeline.rig.vault, &skill.contract().every_case()[0]).ok()?;
-    scope.inputs.extend(given);
-    Some(Scrubbed::new(&json!({
-        "goal": skill.contract().goal,
-        "site": Site::of(skill, &scope).ok()?.base(),
-        "inputs": scope.inputs,
-        "step": run.step,
-        "action": trace.steps.last().map(|step| &step.text),
-        "page": trace.page,
-        "notes": skill.files.guide.as_ref().map(|guide| &guide.text),
-    })))
 }

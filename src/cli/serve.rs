@@ -1,6 +1,7 @@
 //! `serve`
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 
 use tokio::net::TcpListener;
 
@@ -11,8 +12,9 @@ use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
 use crate::pipeline::Pipeline;
 use crate::store::Lender;
+use crate::web::{Access, Door, Stage};
 
-const USUAL_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7420);
+pub const USUAL_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7420);
 
 #[derive(clap::Args)]
 #[command(
@@ -25,7 +27,7 @@ pub struct Args {
     /// With --once: run every skill, due or not
     #[arg(long, requires = "once")]
     all: bool,
-    /// Where /metrics and /healthz are served [default: 127.0.0.1:7420]
+    /// Where the dashboard, the API and /metrics are served [default: 127.0.0.1:7420]
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<SocketAddr>,
     #[command(flatten)]
@@ -34,7 +36,12 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Exit {
     let stop = stop_requested();
-    let pipeline = context.pipeline(args.browser).await?;
+    // In a workspace, a daemon may start with no skill: its dashboard says what to do.
+    let pipeline =
+        match args.once || !["skills", "healing"].iter().any(|name| context.root.join(name).is_dir()) {
+            true => context.pipeline(args.browser).await?,
+            false => context.pipeline_over(context.workspace().await?, args.browser)?,
+        };
     let workspace = &pipeline.workspace;
     // It must not start unless it could tell somebody.
     (workspace.schedules.as_ref().and(workspace.policy.as_ref()).and(workspace.writer.as_ref()))?;
@@ -46,7 +53,7 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let lender = lender?;
     let pipeline = Pipeline { store: lender.store.clone(), ..pipeline };
     if !args.once {
-        return until_stopped(pipeline, args.listen, stop).await;
+        return until_stopped(pipeline, args.listen, None, stop).await;
     }
     let round = daemon::once(&pipeline, args.all).await?;
     round.checks.iter().filter(|_| context.json).for_each(|checked| terminal::json(&checked.run));
@@ -62,6 +69,7 @@ pub async fn run(context: &Context, args: Args) -> Exit {
 pub async fn until_stopped(
     pipeline: Pipeline,
     listen: Option<SocketAddr>,
+    stage: Option<Arc<dyn Stage>>,
     stop: impl Future<Output = ()>,
 ) -> Exit {
     let address = listen.or(pipeline.workspace.settings.server.listen).unwrap_or(USUAL_ADDRESS);
@@ -69,12 +77,13 @@ pub async fn until_stopped(
         Diagnostic::new(format!("cannot serve on {address}: {error}"))
             .help("choose another address with --listen")
     };
+    let access = Access::new(&pipeline.workspace, address)?;
     let listener = TcpListener::bind(address).await.map_err(failed)?;
     tracing::info!(
-        "keeping {} skills; metrics at http://{}/metrics",
+        "keeping {} skills; the dashboard is at http://{}",
         pipeline.workspace.skills.len(),
         listener.local_addr().map_err(failed)?
     );
-    daemon::serve(pipeline, listener, stop).await.map_err(failed)?;
+    daemon::serve(pipeline, Door { listener, access, stage }, stop).await.map_err(failed)?;
     Ok(0)
 }

@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use serde::Serialize;
-
 use super::context::{Context, Exit};
 use super::present::{style_of, text_of, took};
 use super::terminal::{self, FAINT, Line, PLAIN, STRONG, local_time, say};
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::outcome::{Run, Trace, TracedStep};
-use crate::pipeline::{Checked, find_run};
+use crate::outcome::{Trace, TracedStep};
+use crate::pipeline::{Checked, RunDetail, find_run};
 use crate::store::Store;
 
 #[derive(clap::Args)]
@@ -18,36 +16,18 @@ pub struct Args {
     run: String,
 }
 
-#[derive(Serialize)]
-struct Answer<'a> {
-    #[serde(flatten)]
-    run: &'a Run,
-    steps: &'a [TracedStep],
-    page: Option<&'a str>,
-    console_errors: &'a [String],
-    failed_requests: &'a [String],
-    files: &'a [String],
-}
-
 pub async fn run(context: &Context, args: Args) -> Exit {
     let unknown = || {
         Diagnostic::new(format!("there is no run `{}`", args.run))
             .help("`skillkeeper history` lists the runs")
     };
-    let Checked { run, trace } =
-        find_run(&Store::open(&context.state()?), &args.run).await?.ok_or_else(unknown)?;
-    let Trace { report, steps, page, console_errors, failed_requests, files, .. } = &*trace;
+    let checked = find_run(&Store::open(&context.state()?), &args.run).await?.ok_or_else(unknown)?;
     if context.json {
-        terminal::json(&Answer {
-            run: &run,
-            steps,
-            page: page.as_deref(),
-            console_errors,
-            failed_requests,
-            files,
-        });
+        terminal::json(&RunDetail::from(checked));
         return Ok(0);
     }
+    let Checked { run, trace } = checked;
+    let Trace { report, steps, page, console_errors, failed_requests, files, .. } = &*trace;
     let case = run.case.filter(|&case| case > 0).map(|case| format!(", in case {case}")).unwrap_or_default();
     let line =
         Line::new(STRONG, &run.skill).then(style_of(run.verdict), format_args!(" {}", run.verdict.name()));

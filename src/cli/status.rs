@@ -1,8 +1,8 @@
 //! `status`
 
 use super::context::{BrowserFlags, Context, Exit};
-use super::present::trouble_of;
 use super::terminal::{self, BAD, FAINT, GOOD, PLAIN, WARY, local_time};
+use crate::alerts::Waiting;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::health::{State, Uptime};
@@ -13,7 +13,7 @@ pub async fn run(context: &Context) -> Exit {
     let now = clock::now();
     let all = pipeline.status(now).await?;
     for queue in pipeline.unsent().await?.chunk_by(|a, b| a.channel == b.channel) {
-        if let Some(trouble) = trouble_of(queue) {
+        if let Some(trouble) = Waiting::trouble_of(queue) {
             let warning = Diagnostic::new(format!("{}: {trouble}", queue[0].channel));
             terminal::complain(
                 &warning.help("mend it, and try it with `skillkeeper doctor --send`"),

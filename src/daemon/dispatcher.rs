@@ -8,7 +8,6 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::TcpListener;
 use tokio::sync::{Notify, watch};
 use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::Instant;
@@ -44,17 +43,14 @@ struct Dispatcher {
     round_began: Instant,
 }
 
-pub async fn serve(
-    pipeline: Pipeline,
-    listener: TcpListener,
-    stop: impl Future<Output = ()>,
-) -> io::Result<()> {
+pub async fn serve(pipeline: Pipeline, door: web::Door, stop: impl Future<Output = ()>) -> io::Result<()> {
     let (pulse, pulses) = watch::channel(Instant::now());
-    let web = web::serve(listener, web::start_metrics()?, pulses);
+
     let (tick, mut clock) = start_clock().await.map_err(io::Error::other)?;
     let (turnstile, round_ended) = (Turnstile::new(&pipeline.workspace.settings), Notify::new());
-    let sends = TaskTracker::new();
+    let errands = TaskTracker::new();
     let (pipeline, current) = watch::channel(pipeline);
+    let web = web::serve(door, current.clone(), pulses, errands.clone())?;
     let mut dispatcher = Dispatcher {
         pipeline,
         files: 0,
@@ -83,13 +79,13 @@ pub async fn serve(
         () = stop => tracing::info!("stopping"),
         served = web => served?,
         () = dispatch => {}
-        () = reconcile(current, &round_ended, &sends) => {}
+        () = reconcile(current, &round_ended, &errands) => {}
     }
     let _ = clock.shutdown().await;
-    sends.close();
+    errands.close();
     let drained = async {
         while dispatcher.runs.join_next().await.is_some() {}
-        sends.wait().await;
+        errands.wait().await;
     };
     let _ = tokio::time::timeout(DRAIN, drained).await;
     dispatcher.runs.shutdown().await;

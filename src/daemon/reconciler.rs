@@ -31,6 +31,7 @@ pub async fn reconcile(pipeline: watch::Receiver<Pipeline>, round_ended: &Notify
         lane("learn", FETCH, || async {
             current().promote_next().await.and(current().heed_requests().await)
         }),
+        lane("learn a new skill", GLANCE, || async { current().grant_next().await.map(drop) }),
         lane("propose", GLANCE, || async { current().propose_all(false).await.map(drop) }),
         lane("write messages", GLANCE, || async { current().write_letters(clock::now(), false).await }),
         deliver(current, sends),

@@ -32,12 +32,18 @@ const PRODUCTS: [Product; 4] = [
     Product { name: "Strainer", cents: 425, stock: 95 },
 ];
 
-type Redesigned = State<Arc<AtomicBool>>;
+#[derive(Default)]
+struct Mood {
+    is_redesigned: AtomicBool,
+    is_closed: AtomicBool,
+}
+
+type Moody = State<Arc<Mood>>;
 type Page = Result<Html<String>, StatusCode>;
 
 pub struct Shop {
     pub url: String,
-    redesigned: Arc<AtomicBool>,
+    mood: Arc<Mood>,
     _server: AbortOnDropHandle<io::Result<()>>,
 }
 
@@ -50,40 +56,49 @@ struct Asked {
 
 impl Shop {
     pub async fn open() -> io::Result<Self> {
-        let (listener, redesigned) =
-            (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Arc::<AtomicBool>::default());
+        let (listener, mood) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Arc::<Mood>::default());
         let routes = Router::new()
             .route("/", get(list))
             .route("/search", get(list))
             .route("/products/{name}", get(product))
             .route("/cart/{name}", get(cart))
             .route("/api/stock/{name}", get(stock))
-            .with_state(Arc::clone(&redesigned));
+            .with_state(Arc::clone(&mood));
         let url = format!("http://{}", listener.local_addr()?);
         Ok(Self {
             url,
-            redesigned,
+            mood,
             _server: AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, routes).into_future())),
         })
     }
 
     /// Renames the search button, swaps the price with the shipping cost, and takes their classes away.
+    /// A second call takes that back.
     pub fn redesign(&self) {
-        self.redesigned.store(true, Ordering::Relaxed);
+        self.mood.is_redesigned.fetch_not(Ordering::Relaxed);
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.mood.is_closed.load(Ordering::Relaxed)
+    }
+
+    /// While it is closed, its pages answer 503.
+    pub fn close_or_open(&self) {
+        self.mood.is_closed.fetch_not(Ordering::Relaxed);
     }
 }
 
-async fn list(state: Redesigned, Query(Asked { q, .. }): Query<Asked>) -> Page {
+async fn list(state: Moody, Query(Asked { q, .. }): Query<Asked>) -> Page {
     let found: Vec<_> =
         PRODUCTS.iter().filter(|product| product.name.to_lowercase().contains(&q.to_lowercase())).collect();
     render(state, json!({"page": "list", "query": q, "products": found}))
 }
 
-async fn product(state: Redesigned, Path(name): Path<String>) -> Page {
+async fn product(state: Moody, Path(name): Path<String>) -> Page {
     render(state, json!({"page": "product", "product": named(&name)?}))
 }
 
-async fn cart(state: Redesigned, Path(name): Path<String>, Query(asked): Query<Asked>) -> Page {
+async fn cart(state: Moody, Path(name): Path<String>, Query(asked): Query<Asked>) -> Page {
     render(state, json!({"page": "cart", "product": named(&name)?, "quantity": asked.quantity}))
 }
 
@@ -95,8 +110,11 @@ fn named(name: &str) -> Result<&'static Product, StatusCode> {
     PRODUCTS.iter().find(|product| product.name == name).ok_or(StatusCode::NOT_FOUND)
 }
 
-fn render(State(redesigned): Redesigned, mut values: Value) -> Page {
-    values["redesigned"] = redesigned.load(Ordering::Relaxed).into();
+fn render(State(mood): Moody, mut values: Value) -> Page {
+    if mood.is_closed.load(Ordering::Relaxed) {
+        return Err(StatusCode::SERVICE_UNAVAILABLE);
+    }
+    values["redesigned"] = mood.is_redesigned.load(Ordering::Relaxed).into();
     let mut templates = documents();
     templates.add_filter("dollars", |cents: u64| format!("${}.{:02}", cents / 100, cents % 100));
     let page = templates.render_named_str("shop.html", include_str!("shop.html"), Serde(values));

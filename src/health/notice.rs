@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::standing::Mark;
 use super::{Health, State};
 use crate::clock::Time;
-use crate::outcome::{Cause, Verdict, Warning};
+use crate::outcome::{Cause, Proposal, Verdict, Warning};
 use crate::schedules::Timetable;
 use crate::secret::{Scrubbed, scrub};
 use crate::store::Record;
@@ -53,6 +53,7 @@ pub struct Notice {
     pub event: Event,
     pub skill: Option<String>,
     pub detail: Scrubbed,
+    pub proposal: Option<Proposal>,
     /// With another stamp, it is news again.
     pub stamp: String,
     /// From when it is news.
@@ -70,6 +71,7 @@ impl Notice {
             event,
             skill: skill.map(String::from),
             detail: scrub(detail),
+            proposal: None,
             stamp: String::new(),
             since,
             told: false,

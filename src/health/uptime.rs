@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use chrono::{Days, NaiveDate, NaiveTime, TimeDelta};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Health;
@@ -21,7 +22,7 @@ const GRACE: TimeDelta = TimeDelta::minutes(5);
 pub struct Ledger(BTreeMap<NaiveDate, [i64; 2]>);
 
 /// In seconds, over the last 30 days or since the first run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Uptime {
     pub up: i64,
     pub down: i64,

@@ -1,5 +1,6 @@
 //! One execution of a skill, and the trace that it left.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Spend, Verdict};
@@ -9,7 +10,7 @@ use crate::secret::{Plain, Scrubbed};
 
 pub type Outputs = serde_json::Map<String, serde_json::Value>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
     pub skill: String,
     pub run: String,
@@ -56,7 +57,7 @@ impl Run {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Warning {
     Slow,
@@ -68,7 +69,7 @@ pub enum Warning {
     Fallback,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     pub path: String,
     pub url: Option<String>,
@@ -90,7 +91,7 @@ pub struct Trace {
 
 impl Plain for Trace {}
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TracedStep {
     pub number: usize,
     pub text: String,

@@ -12,7 +12,7 @@ use crate::outcome::{Cause, Run, Trace, Verdict, Warning, new_run_id};
 use crate::runner::{self, Baseline, Driver, Finished, Order, Purpose};
 use crate::secret::{Scrubbed, scrub};
 use crate::skills::{Mode, Skill};
-use crate::store::{Batch, Lender};
+use crate::store::{Batch, FileLock, Lender, StoreError};
 
 #[derive(Clone, Copy)]
 pub enum Occasion {
@@ -24,7 +24,8 @@ pub enum Occasion {
 }
 
 /// Who finishes a caller's job when its route breaks.
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Fallback {
     /// Nobody: the run fails
     None,
@@ -45,19 +46,44 @@ impl Pipeline {
             Occasion::Slot { confirm_after } => (Some(clock::now()), confirm_after),
         };
         let finished = match &self.workspace.skills[id] {
-            Err(error) => unloadable(id, error),
-            Ok(skill) => {
-                if skill.check_commits() {
-                    self.record_intent(id, served).await?;
-                }
-                let finished = self.run(skill, Purpose::Check, confirm_after, Fallback::None).await?;
-                self.update_holds(skill, &finished.run).await?;
-                finished
+            Err(error) => {
+                let unrun = unloadable(id, error);
+                self.record(&unrun, served).await?;
+                unrun
             }
+            Ok(skill) => self.check_alone(skill, served, confirm_after).await?,
         };
-        self.record(&finished, served).await?;
         count(&finished.run);
         Ok(Checked { run: finished.run, trace: finished.trace })
+    }
+
+    /// No skill is checked twice at once, whichever processes ask.
+    async fn check_alone(
+        &self,
+        skill: &Skill,
+        served: Option<Time>,
+        confirm_after: Duration,
+    ) -> Result<Finished, Error> {
+        let lock = self
+            .workspace
+            .state
+            .lock(&format!("skill-{}", skill.id().replace('/', "--")))
+            .map_err(StoreError::from)?;
+        let patience = skill.contract().timeout().0 * 2 * skill.contract().checked_cases().len() as u32;
+        let _lock =
+            FileLock::take(&lock, patience).await.map_err(StoreError::from)?.ok_or(StoreError::Busy)?;
+        if skill.check_commits() {
+            self.record_intent(skill.id(), served).await?;
+        }
+        let (takes_album, mut own) = (served.is_some() && self.wants_album(skill).await?, self.clone());
+        own.rig.debug |= takes_album;
+        let finished = own.run(skill, Purpose::Check, confirm_after, Fallback::None).await?;
+        self.update_holds(skill, &finished.run).await?;
+        self.record(&finished, served).await?;
+        if takes_album {
+            self.keep_album(&finished.run, &finished.trace.files).await?;
+        }
+        Ok(finished)
     }
 
     /// Does the job once. It changes no state: a failure is kept for `show`, and asks a running daemon for a check.
@@ -110,6 +136,8 @@ impl Pipeline {
             Order { id, purpose, baseline: baseline.as_ref(), confirm_after, driver },
         )
         .await;
+        let link = self.workspace.link_to(&finished.run.run);
+        finished.run.evidence.iter_mut().for_each(|evidence| evidence.url.clone_from(&link));
         finished.run.spend = outfit.map(|outfit| outfit.meter.spend()).filter(|spend| spend.calls > 0);
         Ok(finished)
     }

@@ -113,7 +113,22 @@ impl Pipeline {
                 is_drafting,
             }),
         };
+        let at = clock::now();
         let healing = healing::carry_out(job).await;
+        // One that only found the earlier repair still good is nothing new.
+        if earlier.is_none() || healing.result.repair() != earlier {
+            let folder = outfit.and_then(|outfit| outfit.journal.folder.file_name()?.to_str());
+            let kept = self
+                .keep_repair(
+                    folder.map_or_else(|| new_run_id(at), String::from),
+                    at,
+                    skill.id(),
+                    aim,
+                    &healing,
+                )
+                .await;
+            kept.unwrap_or_else(|error| tracing::warn!("the repair is not listed: {error}"));
+        }
         metrics::counter!("skillkeeper_repairs_total", "skill" => skill.id().to_owned(), "result" => healing.result.name(aim))
             .increment(1);
         Ok(healing)

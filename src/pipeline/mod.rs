@@ -6,14 +6,18 @@
 //!
 //! Each stage reads what it owes from the store, so any of them can be run again at any time.
 
+mod album;
+mod answers;
 mod ask;
 mod check;
 mod commission;
 mod gauges;
 mod heed;
 mod holds;
+mod housekeeping;
 mod improve;
 mod notices;
+mod past;
 mod pause;
 mod propose;
 mod record;
@@ -23,11 +27,15 @@ mod send;
 mod status;
 mod tell;
 mod turnstile;
+mod wishes;
 
 use std::sync::Arc;
 
+pub use answers::{JobAnswer, RunDetail, SkillDetail};
 pub use check::{Checked, Fallback, Occasion};
 pub use commission::Watcher;
+pub use housekeeping::Housekeeping;
+pub use past::{IncidentSummary, RepairRecord};
 pub use record::{back_up, find_run, history};
 pub use repair::Means;
 pub use status::Status;

@@ -97,10 +97,10 @@ impl Pipeline {
             Ok(Offered::Declined(why)) => Offer::Declined(scrub(why)),
             Err(trouble) => Offer::failed(earlier, scrub(&trouble.message), trouble.not_before, clock::now()),
         };
-        offer
-            .proposal()
-            .iter()
-            .for_each(|proposal| tracing::info!("{}: proposed {}", change.skill, proposal.location));
+        if let Some(proposal) = offer.proposal() {
+            tracing::info!("{}: proposed {}", change.skill, proposal.location);
+            self.note_proposal(run.map_or(&change.skill, |run| &run.skill), change, proposal).await?;
+        }
         offer.obstacle().iter().for_each(|why| tracing::warn!("{}: not proposed: {why}", change.skill));
         Ok(offer)
     }
@@ -138,6 +138,7 @@ fn news_of(change: &Repair, offer: &Offer) -> Notice {
         None => format!("A new route was proven, and is ready for review: {link}"),
     };
     Notice {
+        proposal: offer.proposal().cloned(),
         stamp: format!("{} {link}", change.digest()),
         ..Notice::new(Event::Improvement, Some(&change.skill), &detail, clock::now())
     }

@@ -8,7 +8,7 @@ use crate::health::{Health, Incident};
 use crate::outcome::{Run, Trace};
 use crate::runner::Finished;
 use crate::secret::Scrubbed;
-use crate::store::{Batch, Order, Record, Store, StoreError, Stored};
+use crate::store::{Batch, Record, Store, StoreError, Stored};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct KeptRun {
@@ -34,9 +34,14 @@ pub(super) fn list_of(skill: Option<&str>) -> String {
 }
 
 /// The latest checks, newest first.
-pub async fn history(store: &Store, skill: Option<&str>, limit: usize) -> Result<Vec<Run>, StoreError> {
+pub async fn history(
+    store: &Store,
+    skill: Option<&str>,
+    after: Option<&str>,
+    limit: usize,
+) -> Result<Vec<Run>, StoreError> {
     Ok(store
-        .scan::<Listed>(&list_of(skill), Order::Descending, limit)
+        .latest::<Listed>(&list_of(skill), after, limit)
         .await?
         .into_iter()
         .map(|listed| listed.value.0)

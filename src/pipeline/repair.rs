@@ -1,7 +1,7 @@
 //! Looks for a repair of a failure, where one is allowed.
 
 use super::commission::{Commission, Logged, unattempted};
-use super::{Checked, Error, Pipeline, Watcher};
+use super::{Checked, Error, Occasion, Pipeline, Watcher};
 use crate::clock;
 use crate::health::{Incident, Work};
 use crate::outcome::{Aim, Cause, Healed, Healing, Repair, Run};
@@ -102,6 +102,18 @@ impl Pipeline {
         };
         self.amend(&incident.id, note).await?;
         Ok(true)
+    }
+
+    /// Checks the skill. If it fails, its incident is owed a repair, whatever was tried before.
+    pub async fn heal_afresh(&self, id: &str) -> Result<Run, Error> {
+        let run = self.check(id, Occasion::Asked).await?.run;
+        if let Some(incident) = self.incident_of(id).await? {
+            self.amend(&incident.id, |incident| {
+                incident.tried.iter_mut().for_each(|tried| tried.signature.clear())
+            })
+            .await?;
+        }
+        Ok(run)
     }
 
     /// Notes in the skill's incident a repair that a command found.

@@ -7,8 +7,9 @@ use std::path::Path;
 
 use chrono::TimeDelta;
 
+use super::album::Album;
 use super::record::{KeptRun, Listed, forget, list_of};
-use super::{Error, Pipeline};
+use super::{Error, Pipeline, RepairRecord};
 use crate::alerts::Waiting;
 use crate::clock::Time;
 use crate::health::{Health, Improvement, Incident, PastIncident};
@@ -83,6 +84,7 @@ impl Pipeline {
                 .values()
                 .filter_map(|improvement| study(improvement.result.repair())),
         );
+        spared.extend(self.by_id::<Album>().await?.into_values().map(|album| album.run));
         let pictures = self
             .unsent()
             .await?
@@ -119,9 +121,22 @@ impl Pipeline {
 
     async fn drop_leftovers(&self, cutoff: Time, now: Time) -> Result<(), Error> {
         let (mut batch, channels) = (Batch::default(), self.workspace.channels.as_ref()?.list());
-        for past in self.store.scan::<PastIncident>("", Order::Ascending, PAGE).await? {
-            if past.value.0.closed_at.is_some_and(|at| at < cutoff) {
-                batch.delete::<PastIncident>(&past.id);
+        for skill in
+            self.by_id::<Health>().await?.into_keys().chain(self.by_id::<Improvement>().await?.into_keys())
+        {
+            let (list, before) = (list_of(Some(&skill)), new_run_id(cutoff));
+            for past in self.store.latest::<PastIncident>(&list, Some(&before), PAGE).await? {
+                if past.value.0.closed_at.is_some_and(|at| at < cutoff) {
+                    batch.delete::<PastIncident>(&(list.clone() + &past.id));
+                }
+            }
+            for repair in self.store.latest::<RepairRecord>(&list, Some(&before), PAGE).await? {
+                batch.delete::<RepairRecord>(&(list.clone() + &repair.id));
+            }
+        }
+        for (id, improvement) in self.by_id::<Improvement>().await? {
+            if improvement.at < cutoff && !self.workspace.skills.contains_key(&id) {
+                batch.delete::<Improvement>(&id);
             }
         }
         for (id, Waiting { channel, letter, refused, .. }) in self.by_id::<Waiting>().await? {

@@ -2,16 +2,18 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Pipeline;
 use crate::clock::Time;
-use crate::health::{Health, Improvement, Incident, Regimen, State, Uptime};
+use crate::health::{Health, Hold, Improvement, Incident, Regimen, State, Uptime};
 use crate::outcome::{Cause, Proposal};
+use crate::secret::{Scrubbed, scrub};
 use crate::skills::{Mode, Skill};
 use crate::store::{Record, StoreError};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Status {
     pub skill: String,
     pub state: State,
@@ -25,34 +27,82 @@ pub struct Status {
     /// The daemon is not trying its credentials, because the site refused them.
     pub held: bool,
     pub uptime: Uptime,
+    pub goal: Scrubbed,
+    pub tags: Vec<String>,
+    /// Of the last run.
+    pub message: Option<Scrubbed>,
+    /// A repair is being looked for.
+    pub is_repairing: bool,
+}
+
+impl Status {
+    pub fn needs_a_person(&self) -> bool {
+        let is_amiss = matches!(self.state, State::Down | State::Stale)
+            || self.cause.is_some()
+            || self.proposal.is_some();
+        is_amiss && !matches!(self.state, State::Paused | State::Draft)
+    }
 }
 
 impl Pipeline {
     pub async fn status(&self, now: Time) -> Result<Vec<Status>, StoreError> {
         let (mut healths, incidents) = (self.by_id::<Health>().await?, self.by_id::<Incident>().await?);
         let (improvements, mut all) = (self.by_id::<Improvement>().await?, Vec::new());
+        let has_holds = !self.store.all::<Hold>().await?.is_empty();
         for id in self.workspace.skills.keys() {
-            let (health, regimen, is_watched) =
-                (healths.remove(id).unwrap_or_default(), self.regimen(id), self.workspace.is_watched(id));
-            let (state, since) =
-                if is_watched { health.state(&regimen.timetable, now) } else { (State::Draft, None) };
+            let health = healths.remove(id).unwrap_or_default();
+            let incident = health.incident.as_ref().and_then(|id| incidents.get(id));
             all.push(Status {
-                skill: id.clone(),
-                state,
-                since,
-                last_run: health.last_run.as_ref().map(|last| last.at),
-                next_run: health.next_run(&regimen, now).filter(|_| is_watched),
-                proposal: None
-                    .or_else(|| incidents.get(health.incident.as_ref()?)?.proposal())
-                    .or_else(|| improvements.get(id)?.offer.as_ref()?.proposal())
-                    .cloned(),
-                cause: health.last_run.as_ref().and_then(|last| last.cause),
-                uptime: health.uptime(&regimen.timetable, now),
-                last_run_id: health.last_run.map(|last| last.id),
-                held: self.is_held(id).await?,
+                held: has_holds && self.is_held(id).await?,
+                ..self.summarise(id, health, incident, improvements.get(id), now)
             });
         }
         Ok(all)
+    }
+
+    pub async fn status_of(&self, id: &str, now: Time) -> Result<Status, StoreError> {
+        let (health, incident) = (
+            self.store.get_or_default(id).await?.value,
+            self.incident_of(id).await?.map(|stored| stored.value),
+        );
+        let improvement = self.store.value(id).await?;
+        Ok(Status {
+            held: self.is_held(id).await?,
+            ..self.summarise(id, health, incident.as_ref(), improvement.as_ref(), now)
+        })
+    }
+
+    fn summarise(
+        &self,
+        id: &str,
+        health: Health,
+        incident: Option<&Incident>,
+        improvement: Option<&Improvement>,
+        now: Time,
+    ) -> Status {
+        let (regimen, is_watched, last) =
+            (self.regimen(id), self.workspace.is_watched(id), health.last_run.as_ref());
+        let (state, since) =
+            if is_watched { health.state(&regimen.timetable, now) } else { (State::Draft, None) };
+        Status {
+            skill: id.to_owned(),
+            state,
+            since,
+            last_run: last.map(|last| last.at),
+            next_run: health.next_run(&regimen, now).filter(|_| is_watched),
+            proposal: incident
+                .and_then(Incident::proposal)
+                .or_else(|| improvement?.offer.as_ref()?.proposal())
+                .cloned(),
+            last_run_id: last.map(|last| last.id.clone()),
+            cause: last.and_then(|last| last.cause),
+            held: false,
+            uptime: health.uptime(&regimen.timetable, now),
+            goal: self.workspace.skill(id).map(|skill| scrub(&skill.contract().goal)).unwrap_or_default(),
+            tags: self.workspace.tags_of(id).to_vec(),
+            message: last.and_then(|last| last.message.clone()),
+            is_repairing: incident.is_some_and(Incident::is_repairing),
+        }
     }
 
     /// The skills that are due, the longest unserved first.

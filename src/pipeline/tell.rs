@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::record::list_of;
 use super::{Error, Pipeline, find_run};
 use crate::alerts::{Bulletin, Channel, Letter, Story, Waiting, message_id};
 use crate::clock::Time;
@@ -79,7 +80,7 @@ impl Pipeline {
         }
         for Stored { id, value, .. } in incidents.into_iter().filter(|incident| incident.value.is_over()) {
             batch.delete::<Incident>(&id);
-            batch.put(&id, &PastIncident(value));
+            batch.put(&(list_of(Some(&value.run.skill)) + &id), &PastIncident(value));
         }
         Ok(self.store.commit(batch).await?)
     }
@@ -150,6 +151,7 @@ impl Pipeline {
             diff: incident.repair().map(|repair| repair.diff()),
             proposal: incident.proposal().cloned(),
             obstacle: incident.obstacle().cloned(),
+            link: self.workspace.link_to(&run.run),
             is_repairing: incident.is_repairing(),
             screenshot: run
                 .evidence

@@ -9,6 +9,7 @@ use std::ops::{Deref, Range};
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -47,8 +48,9 @@ pub(super) fn remember(secret: &str) {
 }
 
 /// A value with no secret in it. Whatever leaves the process or reaches the disk takes this type.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
+#[schemars(inline, description = "")]
 pub struct Scrubbed<T = String>(T);
 
 /// Data whose strings may all be rewritten: it has no enum tags, dates or parsed URLs.

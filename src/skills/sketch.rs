@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use minijinja::value::Serde;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Contract, Files, scalar_text};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::template::{Template, documents};
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sketch {
     pub goal: String,
     /// It may be a template, as may the texts to see.

@@ -43,11 +43,15 @@ impl Embedded {
                 self.db.get(key)?.map(|value| entry(key.as_bytes(), &value)).into_iter().collect()
             }
             Operation::Scan { prefix, after, order, limit } => {
-                let start = after.clone().map_or(Bound::Included(prefix.clone()), Bound::Excluded);
-                let range = self.db.range::<String, _>((start, Bound::Excluded(end_of(prefix))));
+                let (start, end) = (Bound::Included(prefix.clone()), Bound::Excluded(end_of(prefix)));
+                let past = |usual| after.clone().map_or(usual, Bound::Excluded);
                 match order {
-                    Order::Ascending => range.take(*limit).map(read).collect(),
-                    Order::Descending => range.rev().take(*limit).map(read).collect(),
+                    Order::Ascending => {
+                        self.db.range::<String, _>((past(start), end)).take(*limit).map(read).collect()
+                    }
+                    Order::Descending => {
+                        self.db.range::<String, _>((start, past(end))).rev().take(*limit).map(read).collect()
+                    }
                 }
             }
             Operation::AllBut(prefixes) => {

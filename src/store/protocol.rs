@@ -13,7 +13,7 @@ pub type Reply = Result<Vec<Entry>, StoreError>;
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Operation {
     Get(String),
-    /// With `after`, only the keys past that one.
+    /// With `after`, only the keys that come after that one in this order.
     Scan {
         prefix: String,
         after: Option<String>,

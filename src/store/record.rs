@@ -67,6 +67,24 @@ impl Store {
         self.0.call(scan).await?.into_iter().map(decode).collect()
     }
 
+    /// The last records under a prefix, the last first. Their ids, and `after`, are without it.
+    pub async fn latest<R: Record>(
+        &self,
+        prefix: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Stored<R>>, StoreError> {
+        let after = after.map(|id| key::<R>(prefix) + id);
+        let found = self
+            .0
+            .call(Operation::Scan { prefix: key::<R>(prefix), after, order: Order::Descending, limit })
+            .await?;
+        let stored = found.into_iter().map(decode::<R>);
+        stored
+            .map(|stored| stored.map(|stored| Stored { id: stored.id[prefix.len()..].to_owned(), ..stored }))
+            .collect()
+    }
+
     pub async fn all<R: Record>(&self) -> Result<Vec<Stored<R>>, StoreError> {
         self.scan("", Order::Ascending, usize::MAX).await
     }

@@ -161,6 +161,23 @@ impl Workspace {
         Timetable::of(schedules.unwrap_or_default(), id, self.tags_of(id))
     }
 
+    pub fn public_url(&self) -> Loaded<Option<Url>> {
+        self.settings.resolve(&self.settings.server.public_url, |template| {
+            let url = Url::parse(&self.scope().text(template)?)
+                .ok()
+                .filter(|url| url.scheme().starts_with("http") && url.path() == "/");
+            url.ok_or_else(|| {
+                Diagnostic::new("this is not the address of a whole site")
+                    .help("write https://HOST, with no path")
+            })
+        })
+    }
+
+    /// Of a run's page, if the dashboard has a public address.
+    pub fn link_to(&self, run: &str) -> Option<String> {
+        Some(format!("{}runs/{run}", self.public_url().ok()??))
+    }
+
     pub fn rig(&self, browsers: Arc<Browsers>) -> Loaded<Rig> {
         let (settings, scope) = (&self.settings, self.scope());
         let program = match std::env::var("SKILLKEEPER_BROWSER").ok().filter(|program| !program.is_empty()) {
@@ -203,7 +220,7 @@ impl<T: DeserializeOwned + Default> Filed<T> {
     }
 
     /// Works out one setting, and points any error at its line.
-    pub(super) fn resolve<'a, S: 'a, V>(
+    pub fn resolve<'a, S: 'a, V>(
         &self,
         setting: impl Into<Option<&'a Located<S>>>,
         work: impl Fn(&S) -> Loaded<V>,

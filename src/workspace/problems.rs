@@ -53,7 +53,7 @@ impl Workspace {
                     .filter_map(|template| channels.resolve(template, |it| scope.text(it)).err()),
             );
         }
-        problems.unset.extend(self.rig(Arc::default()).err());
+        problems.unset.extend(self.rig(Arc::default()).err().into_iter().chain(self.public_url().err()));
         self.skills.values().flatten().for_each(|skill| self.examine(skill, &mut problems));
         problems
     }

@@ -66,6 +66,14 @@ impl Default for Retention {
 pub struct Server {
     /// By default 127.0.0.1:7420.
     pub listen: Option<SocketAddr>,
+    /// Where people reach the dashboard. Alerts then link to it.
+    pub public_url: Option<Located<Template>>,
+    /// Lets its bearer read and act. Any address but loopback needs this or `read_token`.
+    pub token: Option<Located<Template>>,
+    /// Lets its bearer read.
+    pub read_token: Option<Located<Template>>,
+    /// Serve badges with no token.
+    pub public_badges: bool,
 }
 
 impl Settings {
@@ -85,7 +93,8 @@ impl Settings {
     }
 
     pub(super) fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
-        [&self.browser, &self.proxy, &self.canary].into_iter().flatten()
+        let Server { public_url, token, read_token, .. } = &self.server;
+        [&self.browser, &self.proxy, &self.canary, public_url, token, read_token].into_iter().flatten()
     }
 }
 

@@ -32,6 +32,9 @@ pub fn write_starter(root: &Path) -> io::Result<Vec<String>> {
 }
 
 pub fn write_demo(root: &Path) -> io::Result<()> {
+    // Quick enough to watch.
+    let pace = [("schedules/often.yaml", "every: 10s\n"), ("skillkeeper.yaml", "confirm_after: 0s\n")];
+    write_new(root, pace.map(|(path, text)| (path.to_owned(), text.as_bytes())).into())?;
     write_starter(root).and_then(|_| write_new(root, files_in(&SKILLS))).map(drop)
 }
 

@@ -195,3 +195,28 @@ a list keeps the pattern that chose its members:
   becomes: |
     - open: /
     - {read: text /pdf$/, all: true, as: files}
+
+a read that names its value stays in its place, so the same number elsewhere will not do:
+  pages: {/: "<dl><dt>Workers<dd class=workers><b>{{ n }}</b></dl><p>Waiting <b>7</b>"}
+  later: {/: "<div><p>Workers</p><span>{{ n }}</span></div><div><p>Waiting</p><span>7</span></div>"}
+  route: |
+    - open: /?n={{ count }}
+    - read: css ".workers" >> text "{{ count }}"
+      as: now
+  check: "inputs: {count: 13}\nstep_timeout: 1s\nexpect: [{output: now}]"
+  becomes: |
+    - open: /?n={{ count }}
+    - read: css "span" near "Workers"
+      as: now
+      pattern: (?i)^{{ count }}$
+
+a link became a button with a longer name, among others like it, and kept the stem of its id:
+  pages:
+    /: <a href=# id=pets_add_link onclick="out.textContent='Pets added'">Add</a> <a href=# id=toys_add_link>Add</a><p id=out>
+  later:
+    /: |
+      <button id=pets_add_all>Add all pets</button><button id=pets_add onclick="out.textContent='Pets added'">Add chosen pets</button>
+      <button id=toys_add>Add chosen toys</button><p id=out>
+  route: "- open: /\n- click: link \"Add\" nth 1\n"
+  check: "step_timeout: 1s\nexpect: [{see: Pets added}]"
+  becomes: "- open: /\n- click: button \"Add chosen pets\"\n"

@@ -2,11 +2,13 @@
 //!
 //! One binary, because each takes long to link. Tables of pages and routes are in `tests/cases/`.
 
+mod api;
 mod browsers;
 mod cases;
 mod channels;
 mod commands;
 mod daemon;
+mod dashboard;
 mod models;
 mod project;
 mod pull_requests;

@@ -1,7 +1,7 @@
 //! Which elements could take a step at all, and what to look for when there is no baseline.
 
 use crate::browser::Element;
-use crate::naming::text::{mentions, overlap, same};
+use crate::naming::text::{mentions, overlap, same, words};
 use crate::skills::target::{Filter, Words};
 use crate::skills::{Action, Gesture, Step};
 use crate::template::Scope;
@@ -60,6 +60,20 @@ pub fn has_a_mark_of(old: &Element, new: &Element) -> bool {
     let words_remain = overlap(old.words(), new.words()) > 0.5
         || (!old.editable && !old.words().is_empty() && mentions(new.words(), old.words()));
     shares_markup || sends_the_same || words_remain
+}
+
+/// It keeps the old control's words among its own, and its id but for one word that says what kind of thing it is.
+pub fn is_heir_of(old: &Element, new: &Element) -> bool {
+    let stem = |element: &Element| {
+        let mut stem = words(element.attribute("id"));
+        stem.pop_if(|last| [&element.role, &element.tag].contains(&&*last) || last == "btn");
+        stem
+    };
+    !old.editable
+        && !old.words().is_empty()
+        && mentions(new.words(), old.words())
+        && stem(old).len() > 1
+        && stem(old) == stem(new)
 }
 
 /// The element that a target describes, as far as its words go.

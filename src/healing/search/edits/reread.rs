@@ -10,7 +10,9 @@ use crate::healing::ranker::rank;
 use crate::healing::reading::{Sameness, pick_out};
 use crate::naming::Use;
 use crate::naming::text::{mentions, same};
+use crate::skills::target::{Filter, Part, Words};
 use crate::skills::{Action, Pattern, Read};
+use crate::template::{Template, escape};
 
 const MOST_TRIED: usize = 3;
 
@@ -39,7 +41,12 @@ impl Edit for Reread {
                 .targets(&item.handle, &item.element)
                 .await
             {
-                let new = Read { target, pattern: pattern.clone(), ..read.clone() };
+                let Some(new) =
+                    pinned(scene, read, Read { target, pattern: pattern.clone(), ..read.clone() }, item)
+                        .await
+                else {
+                    continue;
+                };
                 if !keeps_its_words(read, &new)
                     || (read.all && !reads_the_whole_list(scene, &new, item, sameness).await)
                 {
@@ -169,6 +176,28 @@ fn by_words<'a>(scene: &'a Scene<'_>, read: &Read) -> Vec<Holder<'a>> {
         .take(usize::from(is_one))
         .map(|item| Holder { item, pattern: read.pattern.clone(), sameness: Sameness::Label })
         .collect()
+}
+
+/// A read that names its value must stay in its place, or that value anywhere on the page would do. `near` sets no bound,
+/// so it picks the element alone, and the value is awaited as a pattern.
+async fn pinned(scene: &Scene<'_>, old: &Read, mut new: Read, item: &Surveyed) -> Option<Read> {
+    let is_near = |part: &Part| part.filters.iter().any(|(filter, _)| *filter == Filter::Near);
+    let (is_scoped, last) = (new.target.parts.len() > 1, new.target.parts.last_mut()?);
+    let was_bound = old.target.parts.len() > 1 && !is_near(old.target.last()) && !old.all;
+    match last.name.clone().filter(|_| was_bound && !last.is_selector()) {
+        None => Some(new),
+        Some(Words::Whole(value)) if is_near(last) && new.pattern.is_none() => {
+            *last = Part {
+                filters: last.filters.clone(),
+                ..Part::named("css", Template::literal(&item.element.tag))
+            };
+            new.pattern = Some(Pattern(
+                format!("(?i)^{}$", value.map_text(|text| escape::pattern("", text))).parse().ok()?,
+            ));
+            (scene.trial.execution.find(&new.target).await.ok()? == [item.handle.clone()]).then_some(new)
+        }
+        Some(_) => (is_scoped || !(last.filters.is_empty() || is_near(last))).then_some(new),
+    }
 }
 
 /// Words in a list's target choose its members. Today's members may be the same without them, and tomorrow's not.

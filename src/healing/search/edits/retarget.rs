@@ -4,7 +4,7 @@ use super::{Amendment, Edit, Scene};
 use crate::browser::{Surveyed, Unready};
 use crate::healing::draft::Change;
 use crate::healing::ranker::Ranked;
-use crate::healing::search::likeness::has_a_mark_of;
+use crate::healing::search::likeness::{has_a_mark_of, is_heir_of};
 use crate::naming::Use;
 use crate::naming::text::{overlap, same};
 use crate::runner::Fault;
@@ -84,9 +84,13 @@ fn is_sure(scene: &Scene, item: &Surveyed, rank: &Ranked, all: &[(&Surveyed, Ran
         // A button that keeps its words needs only to have no rival.
         let is_likely =
             rank.is_sure() || (presses(scene.links[scene.at].step()) && rank.probability > PLAUSIBLE);
-        return is_likely
-            && rank.share > CLEAR_LEAD
-            && scene.wanted(&scene.links[scene.at]).is_some_and(|old| has_a_mark_of(&old, &item.element));
+        let wanted = scene.wanted(&scene.links[scene.at]).unwrap_or_default();
+        let is_new = |other: &Surveyed| scene.old().is_some_and(|old| !old.had_beside(&other.element));
+        let mut heirs = all.iter().filter(|(other, _)| is_new(other) && is_heir_of(&wanted, &other.element));
+        let is_only_heir =
+            heirs.next().is_some_and(|(heir, _)| heir.handle == item.handle) && heirs.next().is_none();
+        return is_only_heir
+            || (is_likely && rank.share > CLEAR_LEAD && has_a_mark_of(&wanted, &item.element));
     };
     let is_alike = |item: &Surveyed| {
         let handles = [item.element.attribute("name"), item.element.words()];

@@ -1,0 +1,117 @@
+//! The shapes that the commands print and the API serves.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Checked, Pipeline, Status};
+use crate::clock::Time;
+use crate::diagnostic::Source;
+use crate::outcome::{Cause, Run, TracedStep};
+use crate::runner::Site;
+use crate::secret::{Scrubbed, scrub};
+use crate::skills::{Mode, guide_body};
+use crate::store::StoreError;
+
+#[derive(Serialize, JsonSchema)]
+pub struct RunDetail {
+    #[serde(flatten)]
+    pub run: Run,
+    /// The failure, at the user's own line.
+    pub report: Option<String>,
+    pub steps: Vec<TracedStep>,
+    pub page: Option<String>,
+    pub console_errors: Vec<String>,
+    pub failed_requests: Vec<String>,
+    /// Names in its evidence folder.
+    pub files: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct JobAnswer {
+    #[serde(flatten)]
+    run: Run,
+    /// On drift, what a caller needs in order to finish the job another way.
+    fallback: Option<Scrubbed<Value>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SkillDetail {
+    #[serde(flatten)]
+    status: Status,
+    #[serde(flatten)]
+    files: SkillFiles,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct SkillFiles {
+    mode: Option<Mode>,
+    /// The names of its inputs.
+    inputs: Vec<String>,
+    /// The texts of `check.yaml` and `route.yaml`, and the body of `SKILL.md`.
+    contract: Option<Scrubbed>,
+    route: Option<Scrubbed>,
+    guide: Option<Scrubbed>,
+    /// Why its files do not load, or why it is a draft.
+    problem: Option<Scrubbed>,
+}
+
+impl From<Checked> for RunDetail {
+    fn from(Checked { run, trace }: Checked) -> Self {
+        let trace = trace.into_inner();
+        Self {
+            report: trace.report.map(|report| report.render(run.verdict.name(), false)),
+            run,
+            steps: trace.steps,
+            page: trace.page,
+            console_errors: trace.console_errors,
+            failed_requests: trace.failed_requests,
+            files: trace.files,
+        }
+    }
+}
+
+impl Pipeline {
+    /// `given` are the caller's inputs.
+    pub fn answer(&self, Checked { run, trace }: &Checked, given: IndexMap<String, String>) -> JobAnswer {
+        let fallback =
+            self.workspace.skill(&run.skill).filter(|_| run.cause == Some(Cause::Drift)).and_then(|skill| {
+                let mut scope = skill.scope(&self.rig.vault, &skill.contract().every_case()[0]).ok()?;
+                scope.inputs.extend(given);
+                Some(Scrubbed::new(&json!({
+                    "goal": skill.contract().goal,
+                    "site": Site::of(skill, &scope).ok()?.base(),
+                    "inputs": scope.inputs,
+                    "step": run.step,
+                    "action": trace.steps.last().map(|step| &step.text),
+                    "page": trace.page,
+                    "notes": skill.files.guide.as_ref().map(|guide| &guide.text),
+                })))
+            });
+        JobAnswer { run: run.clone(), fallback }
+    }
+
+    pub async fn detail_of(&self, id: &str, now: Time) -> Result<SkillDetail, StoreError> {
+        Ok(SkillDetail { status: self.status_of(id, now).await?, files: self.files_of(id) })
+    }
+
+    pub fn files_of(&self, id: &str) -> SkillFiles {
+        let text = |source: &Source| scrub(&source.text[source.body_start()..]);
+        match &self.workspace.skills[id] {
+            Err(error) => {
+                SkillFiles { problem: Some(scrub(error.render("error", false))), ..SkillFiles::default() }
+            }
+            Ok(skill) => SkillFiles {
+                mode: Some(skill.mode()),
+                inputs: skill.contract().inputs.keys().cloned().collect(),
+                contract: skill.files.contract_source.as_deref().map(text),
+                route: skill.files.route.as_ref().map(|route| text(&route.source)),
+                guide: skill.files.guide.as_ref().map(|guide| scrub(guide_body(&guide.text))),
+                problem: skill
+                    .lacks()
+                    .map(|lack| scrub(format!("It is a draft, and is never scheduled: {lack}."))),
+            },
+        }
+    }
+}

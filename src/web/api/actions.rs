@@ -1,0 +1,161 @@
+//! What the API does. Each is a POST, and a body that says nothing may be left out.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::Url;
+
+use crate::clock::{self, Period};
+use crate::diagnostic::{Diagnostic, Scalar};
+use crate::outcome::Run;
+use crate::pipeline::{Fallback, JobAnswer, Occasion, Status};
+use crate::skills::Sketch;
+use crate::template::Template;
+use crate::web::listing::Named;
+use crate::web::portal::Portal;
+use crate::web::problem::Problem;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Job {
+    /// Replace the contract's inputs of the same names.
+    #[schemars(with = "IndexMap<String, Scalar>")]
+    inputs: IndexMap<String, Value>,
+    /// Take irreversible steps. Without this the run stops before the first.
+    commit: bool,
+    fallback: Option<Fallback>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pause {
+    /// By default until it is resumed.
+    #[serde(rename = "for")]
+    length: Option<Period>,
+}
+
+/// All of it is taken as plain text, so that no request can name a secret or a variable.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Wish {
+    goal: String,
+    site: String,
+    /// By default it is made of the goal's first words.
+    id: Option<String>,
+    #[serde(default)]
+    #[schemars(with = "IndexMap<String, Scalar>")]
+    inputs: IndexMap<String, Value>,
+    /// Text that the last page must show.
+    see: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Wished {
+    skill: String,
+}
+
+pub async fn run(
+    State(portal): State<Portal>,
+    Path(Named { id }): Path<Named>,
+    job: Option<Json<Job>>,
+) -> Result<Json<JobAnswer>, Problem> {
+    let (pipeline, Json(Job { inputs, commit, fallback })) =
+        (portal.pipeline_with(&id)?, job.unwrap_or_default());
+    let inputs = as_text(inputs)?;
+    let job = async move {
+        let checked = pipeline.job(&id, inputs.clone(), commit, fallback.unwrap_or(Fallback::None)).await?;
+        Ok(pipeline.answer(&checked, inputs))
+    };
+    portal.see_through(job).await.map(Json)
+}
+
+pub async fn check(
+    State(portal): State<Portal>,
+    Path(Named { id }): Path<Named>,
+) -> Result<Json<Run>, Problem> {
+    let pipeline = portal.pipeline_with(&id)?;
+    portal.see_through(async move { Ok(Json(pipeline.check(&id, Occasion::Asked).await?.run)) }).await
+}
+
+pub async fn heal(
+    State(portal): State<Portal>,
+    Path(Named { id }): Path<Named>,
+) -> Result<Json<Run>, Problem> {
+    let pipeline = portal.pipeline_with(&id)?;
+    if !pipeline.may_visit(&id, clock::now()).await? {
+        return Err(Problem::new(
+            StatusCode::CONFLICT,
+            "it is paused, on hold or in a quiet window, so nothing is repaired",
+        ));
+    }
+    portal.see_through(async move { pipeline.heal_afresh(&id).await.map(Json) }).await
+}
+
+pub async fn pause(
+    State(portal): State<Portal>,
+    Path(Named { id }): Path<Named>,
+    pause: Option<Json<Pause>>,
+) -> Result<Json<Status>, Problem> {
+    let (pipeline, now) = (portal.pipeline_with(&id)?, clock::now());
+    pipeline.pause(&id, now, pause.and_then(|pause| pause.length).map(|length| now + length.0)).await?;
+    Ok(Json(pipeline.status_of(&id, now).await?))
+}
+
+pub async fn resume(
+    State(portal): State<Portal>,
+    Path(Named { id }): Path<Named>,
+) -> Result<Json<Status>, Problem> {
+    let (pipeline, now) = (portal.pipeline_with(&id)?, clock::now());
+    pipeline.resume(vec![id.clone()], now).await?;
+    Ok(Json(pipeline.status_of(&id, now).await?))
+}
+
+pub async fn wish(
+    State(portal): State<Portal>,
+    Json(wish): Json<Wish>,
+) -> Result<(StatusCode, Json<Wished>), Problem> {
+    let site = Url::parse(wish.site.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let site = site.ok_or_else(|| Diagnostic::new("`site` is not a web address").help("write https://…"))?;
+    let goal = wish.goal.trim().to_lowercase();
+    let words: Vec<&str> =
+        goal.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).collect();
+    if words.is_empty() {
+        return Err(Diagnostic::new("`goal` is empty").help("say what the job is").into());
+    }
+    let given =
+        |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+    let (skill, literal) =
+        (given(wish.id).unwrap_or_else(|| words.join("-")), |text: &str| Template::literal(text).to_string());
+    let sketch = Sketch {
+        goal: wish.goal.trim().to_owned(),
+        site: Some(literal(site.as_str())),
+        inputs: as_text(wish.inputs)?,
+        see: given(wish.see).iter().map(|text| literal(text)).collect(),
+        ..Sketch::default()
+    };
+    portal.pipeline().wish_for(&skill, sketch).await?;
+    Ok((StatusCode::ACCEPTED, Json(Wished { skill })))
+}
+
+pub async fn pull(State(portal): State<Portal>, Path(lever): Path<String>) -> Result<Json<Value>, Problem> {
+    portal
+        .stage
+        .as_ref()
+        .ok_or_else(|| Problem::absent("lever", &lever))?
+        .pull(&lever, &portal.pipeline())
+        .await?;
+    Ok(Json(serde_json::json!({"lever": lever})))
+}
+
+fn as_text(inputs: IndexMap<String, Value>) -> Result<IndexMap<String, String>, Diagnostic> {
+    let text = |(name, value): (String, Value)| match value {
+        Value::String(text) => Ok((name, text)),
+        Value::Number(_) | Value::Bool(_) => Ok((name, value.to_string())),
+        _ => Err(Diagnostic::new(format!("the input `{name}` is not text or a number"))),
+    };
+    inputs.into_iter().map(text).collect()
+}
