@@ -25,7 +25,7 @@ schemas:
 
 bench:
 	scripts/install demo
-	cargo bench --locked --bench check
+	cargo bench --locked --bench check --bench overview
 
 # It takes 20 minutes.
 soak:

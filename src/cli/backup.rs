@@ -42,8 +42,7 @@ pub async fn backup(context: &Context, args: BackupArgs) -> Exit {
     let mut out =
         BufWriter::new(tempfile::NamedTempFile::new_in(folder).map_err(|error| unusable(&path, &error))?);
     let records = back_up(&store, &mut out).await?;
-    let kept =
-        out.into_inner().map_err(io::Error::from).and_then(|file| Ok(file.persist(&path)?.sync_all()?));
+    let kept = out.into_inner().map_err(io::Error::from).and_then(|file| file.persist(&path)?.sync_all());
     kept.map_err(|error| unusable(&path, &error))?;
     match context.json {
         true => terminal::json(&json!({"file": path, "records": records})),

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use futures::FutureExt;
 use serde::Serialize;
+use tokio::time::Instant;
 
 use super::lab::{Declined, Lab};
 use super::{learning, repair, search};
@@ -117,7 +118,9 @@ async fn find(lab: &Lab<'_>, job: &Job<'_>, iterations: &Mutex<Vec<Iteration>>) 
 }
 
 async fn by_search(lab: &Lab<'_>, job: &Job<'_>) -> Result<Repair, Declined> {
-    let draft = search::search(lab, job.patient).await?;
+    // The rest of the time is for the proof, and for the model if there is one.
+    let share = if job.tuition.is_some() { 0.4 } else { 0.8 };
+    let draft = search::search(lab, job.patient, Instant::now() + job.budget.time.0.mul_f64(share)).await?;
     // The last amendment is needed: the search has just seen the route fail without it.
     let doubtful = draft.0.len().saturating_sub(1);
     repair::proven(lab, job, search::cut_down(lab, job.patient, draft, doubtful).await?).await

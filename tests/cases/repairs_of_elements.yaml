@@ -207,8 +207,8 @@ a read that names its value stays in its place, so the same number elsewhere wil
   becomes: |
     - open: /?n={{ count }}
     - read: css "span" near "Workers"
+      pattern: '(?i)^{{ count }}$'
       as: now
-      pattern: (?i)^{{ count }}$
 
 a link became a button with a longer name, among others like it, and kept the stem of its id:
   pages:

@@ -9,7 +9,7 @@ const CONTRACT: &str = "expect: [{output: n}]";
 const STEPS: &str = "- {request: /, read: {n: ''}}\n";
 
 #[test]
-fn retention_drops_all_but_the_baseline_and_what_an_open_incident_needs() {
+fn retention_drops_all_but_the_baseline_the_last_good_run_and_what_an_open_incident_needs() {
     let site = Site::new(Page::front(200, "<p>Shop"));
     let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- open: /\n");
     workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
@@ -24,9 +24,9 @@ fn retention_drops_all_but_the_baseline_and_what_an_open_incident_needs() {
         (workspace.run(&["history"]).lines().len(), has_evidence)
     };
     assert_eq!(kept_with("{}"), (5, [true; 4]));
-    assert_eq!(kept_with("{runs: 3}"), (3, [true, false, true, true]));
-    assert_eq!(kept_with("{size: 1 kB}"), (3, [true, false, false, true]));
-    assert_eq!(kept_with("{age: 1ms}"), (2, [true, false, false, true]));
+    assert_eq!(kept_with("{runs: 4}"), (4, [true, false, true, true]));
+    assert_eq!(kept_with("{size: 1 kB}"), (4, [true, false, false, true]));
+    assert_eq!(kept_with("{age: 1ms}"), (3, [true, false, false, true]));
     assert!(workspace.type_in(&["backup"]).stdout.contains("baseline/job"));
 }
 

@@ -16,8 +16,12 @@ function isLeaf(element) {
 
 /** @param {Element} element */
 function statesOf(element) {
-  const native = ["disabled", "checked", "required"].filter((state) => element.matches(`:${state}, [aria-${state}=true]`));
-  const declared = ["selected", "expanded", "pressed", "invalid"].filter((state) => element.matches(`[aria-${state}=true]`));
+  const native = ["disabled", "checked", "required"].filter((state) =>
+    element.matches(`:${state}, [aria-${state}=true]`),
+  );
+  const declared = ["selected", "expanded", "pressed", "invalid"].filter((state) =>
+    element.matches(`[aria-${state}=true]`),
+  );
   return [...native, ...declared, ...(element.matches("[aria-expanded=false]") ? ["collapsed"] : [])];
 }
 
@@ -28,7 +32,8 @@ function contentsOf(element) {
   const isHidden = value && (element.matches("[type=password]") || givenSecrets.has(element));
   return {
     value: isHidden ? "•••" : shortened(value, 200),
-    options: element instanceof HTMLSelectElement ? [...element.options].map((option) => shortened(option.label, 60)) : [],
+    options:
+      element instanceof HTMLSelectElement ? [...element.options].map((option) => shortened(option.label, 60)) : [],
   };
 }
 
@@ -43,17 +48,26 @@ function outline(rootId) {
     if (!visible && !element.checkVisibility() && styleOf(element).display !== "contents") return;
     const floats = over || (visible && (element.matches(DIALOGS) || styleOf(element).position === "fixed"));
     /** @param {string} role @param {string} name @param {number} at */
-    const line = (role, name, at) => ({ id: idOf(element), depth: at, role, name: shortened(name, LONGEST_LEAF), floats });
+    const line = (role, name, at) => ({
+      id: idOf(element),
+      depth: at,
+      role,
+      name: shortened(name, LONGEST_LEAF),
+      floats,
+    });
     const role = visible ? roleOf(element) : "none";
     const isPlain = PLAIN_ROLES.includes(role);
     // A field's line already has the words of its label.
     const isLabel = element instanceof HTMLLabelElement && element.control && isVisible(element.control);
-    if (visible && isFrame(element)) return void lines.push({ ...line("iframe", nameOf(element), depth), isGroup: true });
+    if (visible && isFrame(element))
+      return void lines.push({ ...line("iframe", nameOf(element), depth), isGroup: true });
     if (visible && !isLabel && isLeaf(element)) {
       const words = isField(element) || isEditable(element) ? "" : textOf(element);
-      const name = (isControl(element) ? nameOf(element) || words : words || nameOf(element)) || element.getAttribute("title");
+      const name =
+        (isControl(element) ? nameOf(element) || words : words || nameOf(element)) || element.getAttribute("title");
       const kind = !isPlain ? role : isEditable(element) ? "textbox" : isControl(element) ? "clickable" : "text";
-      const caption = !name && isControl(element) ? captionOf(element) || [...element.classList].slice(-2).join(" ") : "";
+      const caption =
+        !name && isControl(element) ? captionOf(element) || [...element.classList].slice(-2).join(" ") : "";
       if (name || isControl(element) || element.matches(CELLS))
         lines.push({ ...line(kind, name ?? "", depth), caption, states: statesOf(element), ...contentsOf(element) });
       return;
@@ -64,7 +78,8 @@ function outline(rootId) {
     for (const child of drawnChildren(element)) {
       const inner = depth + Number(isGroup);
       if (child instanceof Element) visit(child, inner, floats);
-      else if (visible && !isLabel && /[\p{L}\p{N}]/u.test(wordsOf(child))) lines.push(line("text", wordsOf(child), inner));
+      else if (visible && !isLabel && /[\p{L}\p{N}]/u.test(wordsOf(child)))
+        lines.push(line("text", wordsOf(child), inner));
     }
   };
   const root = rootId === null ? document.documentElement : elementOf(rootId);
@@ -87,7 +102,16 @@ function tag(tags) {
     const box = numbered[id]?.deref()?.getBoundingClientRect();
     if (!box) continue;
     const label = Object.assign(document.createElement("div"), { textContent: text });
-    const place = { position: "fixed", left: `${box.left}px`, top: `${Math.max(box.top - 9, 0)}px`, zIndex: 2 ** 31 - 1 };
-    Object.assign(root.appendChild(label).style, place, { font: "bold 10px/1 monospace", color: "#000", background: "#fd0" });
+    const place = {
+      position: "fixed",
+      left: `${box.left}px`,
+      top: `${Math.max(box.top - 9, 0)}px`,
+      zIndex: 2 ** 31 - 1,
+    };
+    Object.assign(root.appendChild(label).style, place, {
+      font: "bold 10px/1 monospace",
+      color: "#000",
+      background: "#fd0",
+    });
   }
 }

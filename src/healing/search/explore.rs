@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
+use tokio::time::Instant;
 
 use super::edits::EDITS;
 use super::scene::Scene;
@@ -37,9 +38,11 @@ struct Account {
     ruled_out: IndexSet<String>,
     /// A step of the old route is there and broken, which a model must not go around either.
     is_site_bug: bool,
+    is_cut_short: bool,
 }
 
-pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, Declined> {
+/// No further candidate is tried after `until`.
+pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>, until: Instant) -> Result<Draft, Declined> {
     let (mut frontier, mut seen, mut account) = (vec![Node::default()], HashSet::new(), Account::default());
     let mut live: Option<Trial> = None;
     let mut tried = 0;
@@ -50,7 +53,10 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>) -> Result<Draft, De
             .enumerate()
             .min_by(|(_, a), (_, b)| worth(a).total_cmp(&worth(b)))
             .map(|(at, _)| at);
-        let Some(node) = best.filter(|_| tried < MOST_CANDIDATES).map(|at| frontier.remove(at)) else {
+        account.is_cut_short = best.is_some() && tried > 0 && Instant::now() > until;
+        let Some(node) =
+            best.filter(|_| tried < MOST_CANDIDATES && !account.is_cut_short).map(|at| frontier.remove(at))
+        else {
             break Err(account.explain(patient, tried));
         };
         let links = node.draft.links(patient.skill);
@@ -189,6 +195,7 @@ impl Account {
             1 => "It tried 1 change, which did not pass.".to_owned(),
             count => format!("It tried {count} changes, and none passed."),
         }];
+        parts.extend(self.is_cut_short.then(|| "Its share of the budget's `time` ran out.".to_owned()));
         parts.extend(
             (!self.mended.is_empty()).then(|| format!("It could mend this much: {}", self.mended.join(" "))),
         );

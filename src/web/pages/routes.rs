@@ -10,6 +10,13 @@ use super::{session, views};
 use crate::web::portal::Portal;
 use crate::web::problem::Problem;
 
+const STYLE: &str = concat!(
+    include_str!("assets/base.css"),
+    include_str!("assets/controls.css"),
+    include_str!("assets/evidence.css"),
+    include_str!("assets/narrow.css")
+);
+
 pub fn routes() -> Router<Portal> {
     Router::new()
         .route("/", get(views::overview))
@@ -25,7 +32,7 @@ pub fn routes() -> Router<Portal> {
 
 async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, Problem> {
     let (kind, content) = match name.as_str() {
-        "style.css" => ("text/css", include_str!("assets/style.css")),
+        "style.css" => ("text/css", STYLE),
         "live.js" => ("text/javascript", include_str!("assets/live.js")),
         "icon.svg" => ("image/svg+xml", include_str!("assets/icon.svg")),
         _ => return Err(Problem::absent("asset", &name)),

@@ -20,7 +20,7 @@ use crate::web::portal::Portal;
 use crate::web::problem::Problem;
 
 const STRIP: usize = 30;
-const MOST_CONCERNS: usize = 6;
+const MOST_CONCERNS: usize = 4;
 const MOST_EVENTS: usize = 10;
 
 type View = Result<Html<String>, Problem>;

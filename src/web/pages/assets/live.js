@@ -34,7 +34,7 @@ function swap(region, newer) {
   const selection = getSelection();
   const isSelected = selection && !selection.isCollapsed && region.contains(selection.anchorNode);
   if (region.innerHTML === newer.innerHTML || isSelected) return;
-  const place = [...region.querySelectorAll(FOCUSABLE)].findIndex((each) => each === document.activeElement);
+  const place = [...region.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement ?? region);
   region.replaceChildren(...newer.childNodes);
   const focused = region.querySelectorAll(FOCUSABLE)[place];
   if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
@@ -114,7 +114,8 @@ document.addEventListener("input", ({ target }) => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  if (target instanceof HTMLElement && target.dataset.step) seek(target.closest(".replay"), Number(target.dataset.step));
+  if (target instanceof HTMLElement && target.dataset.step)
+    seek(target.closest(".replay"), Number(target.dataset.step));
 });
 
 async function keepCurrent() {
