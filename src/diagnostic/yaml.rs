@@ -60,6 +60,13 @@ fn explain(source: &Arc<Source>, error: &Error) -> Diagnostic {
         Error::InvalidBooleanStrict { .. } => {
             Diagnostic::new("this is not a switch").help("write true or false")
         }
+        Error::InvalidScalar { ty, .. } if ty.starts_with(['u', 'i']) => {
+            Diagnostic::new("this is not a count")
+                .help("write a whole number, with no quotes, commas or unit")
+        }
+        Error::InvalidScalar { ty, .. } if ty.starts_with('f') => {
+            Diagnostic::new("this is not a number").help("write it as in 2.50, with no quotes or unit")
+        }
         Error::Budget { .. }
         | Error::AliasReplayLimitExceeded { .. }
         | Error::AliasExpansionLimitExceeded { .. }
@@ -163,6 +170,7 @@ mod tests {
     struct Sample {
         name: Option<Located<String>>,
         timeout: Option<Period>,
+        size: Option<(u32, f64)>,
         #[serde(default)]
         data: serde_json::Value,
     }
@@ -173,11 +181,11 @@ mod tests {
 
     #[test]
     fn spans_hold_in_a_file_from_windows() {
-        let text = "\u{feff}timeout: 1s\r\n# é\r\nname: 007\r\n";
+        let text = "\u{feff}timeout: 1s\r\n# é\r\nname: 007\r\nsize: [1, 2]\r\n";
         let sample = read(text).unwrap();
         let name = sample.name.unwrap();
         assert_eq!((name.as_str(), &text[name.span.clone()]), ("007", "007"));
-        assert_eq!(sample.timeout, Some(Period::seconds(1)));
+        assert_eq!((sample.timeout, sample.size), (Some(Period::seconds(1)), Some((1, 2.0))));
     }
 
     #[test]
@@ -194,6 +202,8 @@ mod tests {
         for (text, start, remedy) in [
             ("name: a\ntimeuot: 1s\n", "a.yaml:2: unknown key", "did you mean `timeout`?"),
             ("name: a\ntimeout: 30\n", "a.yaml:2:", "give a unit"),
+            ("size: [1.5, 2]\n", "a.yaml:1: this is not a count", "whole number"),
+            ("size: [1, $2]\n", "a.yaml:1: this is not a number", "2.50"),
             ("name: {{ product }}\n", "a.yaml:1:", "in quotes"),
             ("data:\n  a: 1\n\tb: 2\n", "a.yaml:", "not tabs"),
             ("name: text \"a: b\"\n", "a.yaml:1:", "single quotes"),

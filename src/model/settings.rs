@@ -28,10 +28,14 @@ pub struct ModelSettings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Provider {
+    #[serde(alias = "Anthropic")]
     Anthropic,
     /// Or any compatible server.
+    #[serde(alias = "OpenAI")]
     Openai,
+    #[serde(alias = "Gemini")]
     Gemini,
+    #[serde(alias = "Ollama")]
     Ollama,
 }
 
