@@ -50,6 +50,22 @@ pub async fn folder_in_repository(root: &Path) -> String {
     git(root, &["rev-parse", "--show-prefix"]).await.unwrap_or_default()
 }
 
+/// The files of a repository's newest commit, with no links, submodules or filters, so that nothing in it is run.
+pub async fn fetch_files(url: &str, into: &Path) -> Result<(), String> {
+    let settings = [
+        "-c",
+        "core.symlinks=false",
+        "-c",
+        "filter.lfs.process=",
+        "-c",
+        "filter.lfs.smudge=",
+        "-c",
+        "filter.lfs.required=false",
+    ];
+    let clone = ["clone", "--quiet", "--depth=1", "--template="];
+    git(into, &[&clone[..], &settings, &["--", url, "."]].concat()).await.map(drop)
+}
+
 async fn git(root: &Path, words: &[&str]) -> Result<String, String> {
     let mut command = Command::new("git");
     command

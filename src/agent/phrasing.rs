@@ -5,18 +5,16 @@ use serde_json::{Map, Value, json};
 
 use super::attempt::Setback;
 use super::doer::Doer;
-use crate::browser::{Element, Handle};
+use crate::browser::Handle;
 use crate::diagnostic::Source;
 use crate::model::Call;
-use crate::naming::text::{mentions, same};
-use crate::naming::{Namer, Use, put_back};
+use crate::naming::text::mentions;
+use crate::naming::{Use, name_anew, templated, values_of};
 use crate::skills::{Action, Read, Route, Step, Target};
 use crate::template::{Expr, Part, Template, escape};
 
 /// The argument of a tool that is its step's own value.
 const MAIN: [&str; 7] = ["target", "url", "direction", "text", "key", "name", "skill"];
-/// A shorter value turns up by chance, so it is put back only where it is the whole text.
-const SHORTEST_PART: usize = 3;
 
 impl Doer<'_, '_> {
     pub(super) async fn phrase(&mut self, call: &Call) -> Result<Step, Setback> {
@@ -63,77 +61,9 @@ impl Doer<'_, '_> {
         }
     }
 
-    /// It holds each value that singles the element out: first those of its row, then those in its own words.
     pub(super) async fn name(&self, handle: &Handle, purpose: Use) -> Result<Target, Setback> {
-        let element = handle.describe().await?;
-        let shown_in = |pieces: &[&String]| {
-            let is_shown = |value: &String| {
-                pieces.iter().any(|piece| {
-                    same(piece, value) || (value.len() >= SHORTEST_PART && mentions(piece, value))
-                })
-            };
-            self.values().into_iter().filter(|(value, _)| is_shown(value)).collect::<IndexMap<_, _>>()
-        };
-        let own: Vec<&String> =
-            [&element.name, &element.text].into_iter().filter(|_| purpose == Use::Act).collect();
-        let is_one_of_many = purpose != Use::ReadAll && !element.editable;
-        let row = element.record.iter().filter(|piece| is_one_of_many && **piece != element.text);
-        let (in_own, in_row) = (shown_in(&own), shown_in(&row.collect::<Vec<_>>()));
-        let mut choices = vec![if in_own.is_empty() { in_row } else { in_own }, IndexMap::new()];
-        choices.dedup();
-        let namers = choices.into_iter().map(|required| Namer {
-            execution: self.execution,
-            purpose,
-            old: None,
-            required,
-            known_as: "",
-        });
-        let namers: Vec<Namer> = namers.collect();
-        for namer in &namers {
-            let mut targets = namer.targets(handle, &element).await;
-            let best = if purpose == Use::ReadAll {
-                self.most_alike(targets, &element).await
-            } else {
-                targets.pop()
-            };
-            if let Some(target) = best {
-                return Ok(target);
-            }
-        }
-        for namer in namers.iter().filter(|_| purpose != Use::ReadAll) {
-            if let Some(target) = namer.by_position(handle, &element).await {
-                return Ok(target);
-            }
-        }
-        Err("No lasting target was found for that ref. Write one.".into())
-    }
-
-    /// The first target that gives a list of things like this one: in the same column, or at the same place in their items.
-    async fn most_alike(&self, targets: Vec<Target>, element: &Element) -> Option<Target> {
-        const SAMPLE: usize = 12;
-        let kind = |element: &Element| {
-            (
-                element.path.replace(|c: char| c.is_ascii_digit(), ""),
-                element.in_column.then(|| element.caption.clone()),
-            )
-        };
-        let mut lone = None;
-        for target in targets {
-            let found = self.execution.find(&target).await.ok()?;
-            let sample = found.iter().take(SAMPLE).chain(found.last()).map(Handle::describe);
-            if futures::future::try_join_all(sample)
-                .await
-                .ok()?
-                .iter()
-                .all(|other| kind(other) == kind(element))
-            {
-                if found.len() > 1 {
-                    return Some(target);
-                }
-                lone.get_or_insert(target);
-            }
-        }
-        lone
+        let target = name_anew(self.execution, handle, &handle.describe().await?, purpose).await;
+        target.ok_or_else(|| "No lasting target was found for that ref. Write one.".into())
     }
 
     /// As a path if it is on the site. A value in it may have been escaped either way.
@@ -159,19 +89,8 @@ impl Doer<'_, '_> {
         })
     }
 
-    /// What belongs to this run, by its text. An input comes before a date or an output that equals it.
     pub(super) fn values(&self) -> IndexMap<String, Expr> {
-        let scope = &self.execution.scope;
-        let named = scope.named_values().into_iter().map(|(name, value)| (value, Expr::Name(name)));
-        let others = [Expr::RunId, Expr::Name("today".into()), Expr::Name("tomorrow".into())];
-        let others = others
-            .into_iter()
-            .filter_map(|expr| Some((scope.text(&Template::from(expr.clone())).ok()?, expr)));
-        let mut values = IndexMap::new();
-        for (text, expr) in named.chain(others).filter(|(text, _)| !text.trim().is_empty()) {
-            values.entry(text).or_insert(expr);
-        }
-        values
+        values_of(&self.execution.scope)
     }
 
     /// The vault has every secret of the workspace. A step gets its own skill's, and never in an address or a target.
@@ -179,31 +98,17 @@ impl Doer<'_, '_> {
         let (skill, scope) = (self.execution.skill, &self.execution.scope);
         for template in step.action.templates() {
             let is_declared = |name: &str| skill.secrets().any(|(_, declared)| declared.as_str() == name);
-            let is_entered = match &step.action {
-                Action::Fill(_, value) | Action::Type(value) => *value == template,
-                Action::Request(request) => request.url != template,
-                _ => false,
-            };
+
             if !template.secrets().all(is_declared)
                 || template.values().any(|expr| matches!(expr, Expr::Env(_)))
             {
                 return Err("That is not one of this skill's secrets.".into());
-            } else if !is_entered && scope.holds_secret(&template) {
+            } else if !step.action.enters(&template) && scope.holds_secret(&template) {
                 return Err("A secret can only be typed into its field.".into());
             }
         }
         Ok(())
     }
-}
-
-fn templated(template: &Template, values: &IndexMap<String, Expr>) -> Template {
-    let whole = template.outline("");
-    if let Some(expr) = values.get(&whole).filter(|_| template.is_literal()) {
-        return expr.clone().into();
-    }
-    let long = values.iter().filter(|(value, _)| value.len() >= SHORTEST_PART);
-    let long = long.map(|(value, expr)| (value.clone(), expr.clone())).collect();
-    template.expand_text(|text| put_back(text, &long))
 }
 
 /// A whole segment or parameter is put back however short it is.

@@ -24,8 +24,9 @@ use super::capture::Download;
 use super::connection::Session;
 use super::interfaces::Fetched;
 use super::pool::Browser;
-use super::tabs::Tabs;
+use super::tabs::{History, Tabs};
 use super::traffic::Traffic;
+use super::watch::Report;
 use super::world::World;
 use super::{BrowserError, Browsers, Exchange, Gate, Loading, Settings};
 
@@ -50,6 +51,8 @@ pub struct Options {
     pub gated: bool,
     /// Whether replies are kept for [`Context::json_calls`].
     pub keeps_replies: bool,
+    /// A person is at the window, and answers its dialogs.
+    pub attended: bool,
 }
 
 impl Options {
@@ -101,6 +104,7 @@ pub(super) struct State {
     pub downloads: Vec<Download>,
     pub chooser: Option<(Session, i64)>,
     pub dragged: Option<DragData>,
+    pub reports: Vec<Report>,
 }
 
 impl Inner {
@@ -205,18 +209,7 @@ impl Context {
 
     /// Moves through the history, where 0 reloads. It says whether there was anywhere to go.
     pub async fn travel(&self, by: isize) -> Result<bool, BrowserError> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct History {
-            current_index: usize,
-            entries: Vec<Entry>,
-        }
-        #[derive(Deserialize)]
-        struct Entry {
-            id: i64,
-            url: String,
-        }
-        let history: History = self.0.ask(&self.0.tab()?.0, &GetNavigationHistoryParams::default()).await?;
+        let history = self.history().await?;
         let entry = history.current_index.checked_add_signed(by).and_then(|at| history.entries.get(at));
         let Some(entry) = entry.filter(|entry| entry.url != "about:blank") else { return Ok(false) };
         self.0.state().tabs.promised = Some(Instant::now());
@@ -226,6 +219,10 @@ impl Context {
             _ => self.0.tell(&NavigateToHistoryEntryParams::new(entry.id)).await?,
         }
         Ok(true)
+    }
+
+    pub(super) async fn history(&self) -> Result<History, BrowserError> {
+        self.0.ask(&self.0.tab()?.0, &GetNavigationHistoryParams::default()).await
     }
 
     pub fn loading(&self) -> Loading {

@@ -38,10 +38,12 @@ events! {
     "Page.frameStoppedLoading" => Stopped(Stopped),
     "Page.windowOpen" => WindowOpening,
     "Page.javascriptDialogOpening" => Dialog(Dialog),
+    "Page.javascriptDialogClosed" => DialogClosed(DialogClosed),
     "Page.fileChooserOpened" => FileChooser(FileChooser),
     "Browser.downloadWillBegin" => DownloadBegan(DownloadBegan),
     "Browser.downloadProgress" => DownloadProgress(DownloadProgress),
     "Input.dragIntercepted" => Drag(Drag),
+    "Runtime.bindingCalled" => Reported(Reported),
     "Runtime.consoleAPICalled" => Console(Console),
     "Runtime.exceptionThrown" => Thrown(Thrown),
     "Network.requestWillBeSent" => Sent(Sent),
@@ -73,6 +75,8 @@ params! {
     Stopped { frame_id: String }
     MovedWithin { frame_id: String, url: String }
     Dialog { r#type: String, message: String, default_prompt: Option<String> }
+    DialogClosed { result: bool }
+    Reported { payload: String }
     FileChooser { backend_node_id: i64 }
     DownloadBegan { frame_id: String, guid: String, suggested_filename: String }
     DownloadProgress { guid: String, state: String, received_bytes: f64 }

@@ -9,7 +9,8 @@ use super::connection::{Listener, Session};
 use super::context::{Inner, State};
 use super::events::{Attached, Dialog, Event, Frame, Sent};
 use super::interfaces::Fetched;
-use super::{Kind, Loading};
+use super::watch::Report;
+use super::{Kind, Loading, world};
 
 const MOST_NOTICES: usize = 100;
 /// In bytes.
@@ -60,7 +61,11 @@ impl Inner {
                 (Some(tab), _) => tab.crashed = true,
                 (None, _) => {}
             },
-            Event::Dialog(dialog) => state.answer(session, dialog),
+            Event::Dialog(dialog) if !self.options.attended => state.answer(session, dialog),
+            Event::DialogClosed(closed) if self.options.attended && closed.result => {
+                state.reports.push(Report::Accepted)
+            }
+            Event::Reported(reported) => state.reports.push(Report::Page(reported.payload.clone())),
             Event::FileChooser(chooser) => state.chooser = Some((session.clone(), chooser.backend_node_id)),
             Event::Drag(drag) => state.dragged = Some(drag.data.clone()),
             Event::Console(console) if console.r#type == "error" => {
@@ -120,6 +125,12 @@ impl Inner {
         let options = &self.options;
         session.post(&page::EnableParams::default());
         session.post(&runtime::EnableParams::default());
+        if options.attended {
+            session.post(&runtime::AddBindingParams {
+                name: "reportAct".into(),
+                execution_context_name: Some(world::NAME.into()),
+            });
+        }
         let kept = if options.keeps_replies { KEPT_REPLIES } else { 0 };
         session.post(
             &network::EnableParams::builder()

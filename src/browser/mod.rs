@@ -27,6 +27,7 @@ mod storage;
 mod tabs;
 mod traffic;
 mod transport;
+mod watch;
 mod world;
 
 pub use context::{Context, Options};
@@ -44,3 +45,4 @@ pub use pool::{Browsers, Settings};
 pub use storage::{Cookie, StorageState};
 pub use tabs::Loading;
 pub use traffic::{Exchange, Kind};
+pub use watch::{Act, Watch};

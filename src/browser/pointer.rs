@@ -1,5 +1,6 @@
 //! Real mouse input, sent only once the element is still and under the pointer.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::input::{
@@ -62,7 +63,17 @@ impl Context {
 
     /// If the page moved at the last moment, the press was swallowed and it is safe to try again.
     pub async fn click(&self, handle: &Handle, point: Point, times: i64) -> Result<Ready, BrowserError> {
-        for count in 1..=times {
+        self.click_counting(handle, point, 1..=times).await
+    }
+
+    /// The second click of a double click counts 2.
+    pub(super) async fn click_counting(
+        &self,
+        handle: &Handle,
+        point: Point,
+        counts: RangeInclusive<i64>,
+    ) -> Result<Ready, BrowserError> {
+        for count in counts {
             self.mouse(DispatchMouseEventType::MousePressed, point, true, count).await?;
             self.mouse(DispatchMouseEventType::MouseReleased, point, false, count).await?;
         }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::Deserialize;
 use tokio::time::Instant;
 
 use super::connection::Session;
@@ -29,6 +30,24 @@ pub struct Tab {
     pub document: Option<usize>,
     pub next_document: Option<(String, usize)>,
     pub progress: Loading,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct History {
+    pub current_index: usize,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub id: i64,
+    pub url: String,
+    /// Before any redirect.
+    #[serde(rename = "userTypedURL")]
+    pub asked_for: String,
+    pub transition_type: String,
 }
 
 #[derive(Default)]

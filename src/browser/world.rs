@@ -19,10 +19,12 @@ use super::context::Inner;
 use super::events::{Exception, RemoteObject};
 use crate::outcome::random_id;
 
+pub const NAME: &str = "skillkeeper";
+
 /// Each uses only those before it while it loads.
-const SCRIPTS: [&str; 12] = [
+const SCRIPTS: [&str; 13] = [
     "tree", "text", "roles", "find", "act", "fields", "describe", "survey", "page", "outline", "tools",
-    "entry",
+    "watch", "entry",
 ];
 
 static INSTALLER: LazyLock<String> = LazyLock::new(|| {
@@ -37,7 +39,7 @@ pub struct World {
     pub session: Session,
     frame: String,
     context: i64,
-    entry: String,
+    pub entry: String,
     /// A browser that we did not start may not offer roles and names to scripts.
     knows_roles: bool,
 }
@@ -81,7 +83,7 @@ impl World {
             execution_context_id: i64,
         }
         let create = CreateIsolatedWorldParams {
-            world_name: Some("skillkeeper".into()),
+            world_name: Some(NAME.into()),
             ..CreateIsolatedWorldParams::new(frame.clone())
         };
         let Created { execution_context_id: context } = inner.ask(&session, &create).await?;

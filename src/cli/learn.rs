@@ -47,7 +47,16 @@ pub struct SketchFlags {
 impl SketchFlags {
     pub fn with_goal(self, goal: String) -> Sketch {
         let Self { site, inputs, see, outputs, secrets, session } = self;
-        Sketch { goal, site, inputs: inputs.into_iter().collect(), secrets, session, see, outputs }
+        Sketch {
+            goal,
+            site,
+            inputs: inputs.into_iter().collect(),
+            secrets,
+            session,
+            see,
+            outputs,
+            ..Sketch::default()
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use anstyle::Style;
 use super::terminal::{self, BAD, FAINT, GOOD, Line, PLAIN, WARY, say};
 use crate::clock::brief;
 use crate::diagnostic::one_line;
+use crate::health::State;
 use crate::outcome::{Repair, Run, Verdict};
 use crate::pipeline::Checked;
 
@@ -17,6 +18,15 @@ pub fn style_of(verdict: Verdict) -> Style {
         Verdict::Pass => GOOD,
         Verdict::Flaky => WARY,
         Verdict::Fail | Verdict::Error => BAD,
+    }
+}
+
+pub fn style_of_state(state: State) -> Style {
+    match state {
+        State::Up => GOOD,
+        State::Down => BAD,
+        State::Stale | State::Paused => WARY,
+        State::New | State::Draft => FAINT,
     }
 }
 

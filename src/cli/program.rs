@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use super::context::{Context, Exit, stop_requested};
 use super::{
-    ask, backup, check, demo, doctor, heal, history, init, learn, lessons, log, login, optimize, pause, run,
-    schedule, schema, serve, sessions, show, status, terminal, validate,
+    ask, backup, check, demo, doctor, export, heal, history, import, init, learn, lessons, list, log, login,
+    manual, mcp, optimize, pause, record, run, schedule, schema, serve, sessions, show, status, terminal,
+    validate,
 };
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
@@ -39,6 +40,14 @@ enum Command {
     Demo(demo::Args),
     /// Make a workspace, with an example that runs
     Init,
+    /// Open a window, and turn what you do there into a skill
+    Record(record::Args),
+    /// Make skills of recordings, Agent Skills folders and tasks
+    Import(import::Args),
+    /// Write a skill as a Playwright test, or as a folder for any agent
+    Export(export::Args),
+    /// Find skills by goal, site and tag, with their health
+    List(list::Args),
     /// Check the workspace's files, without running anything
     Validate,
     /// Check the browser, the store, GitHub, the channels and the model
@@ -59,6 +68,8 @@ enum Command {
     Lessons(lessons::Args),
     /// Run skills on schedule, repair them, propose the repairs and tell people
     Serve(serve::Args),
+    /// Offer skills as tools to an agent, over standard input and output
+    Mcp(mcp::Args),
     /// Show how each skill stands
     Status,
     /// List the latest checks, newest first
@@ -81,6 +92,12 @@ enum Command {
     Sessions(sessions::Args),
     /// Print the JSON Schema of a kind of file, for an editor
     Schema(schema::Args),
+    /// Print a SKILL.md that teaches a coding agent to use this program
+    Guide,
+    /// Print completions for a shell
+    Completions(manual::CompletionsArgs),
+    /// Print the manual page
+    Manual(manual::ManualArgs),
 }
 
 /// Runs the `skillkeeper` program with this process's arguments.
@@ -108,6 +125,14 @@ async fn dispatch(context: &Context, command: Command) -> Exit {
     match command {
         Command::Demo(args) => demo::run(context, args).await,
         Command::Init => init::run(context),
+        Command::Record(args) => record::run(context, args).await,
+        Command::Import(args) => import::run(context, args).await,
+        Command::Export(args) => export::run(context, args),
+        Command::List(args) => list::run(context, args).await,
+        Command::Mcp(args) => mcp::run(context, args).await,
+        Command::Guide => manual::guide(),
+        Command::Completions(args) => manual::completions(Program::command(), args),
+        Command::Manual(args) => manual::manual(Program::command(), args),
         Command::Validate => validate::run(context).await,
         Command::Doctor(args) => doctor::run(context, args).await,
         Command::Check(args) => check::run(context, args).await,

@@ -1,11 +1,12 @@
 //! `status`
 
 use super::context::{BrowserFlags, Context, Exit};
-use super::terminal::{self, BAD, FAINT, GOOD, PLAIN, WARY, local_time};
+use super::present::style_of_state;
+use super::terminal::{self, PLAIN, local_time};
 use crate::alerts::Waiting;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
-use crate::health::{State, Uptime};
+use crate::health::Uptime;
 use crate::pipeline::Status;
 
 pub async fn run(context: &Context) -> Exit {
@@ -26,12 +27,6 @@ pub async fn run(context: &Context) -> Exit {
         return Ok(0);
     }
     let row = |status: &Status| {
-        let style = match status.state {
-            State::Up => GOOD,
-            State::Down => BAD,
-            State::Stale | State::Paused => WARY,
-            State::New | State::Draft => FAINT,
-        };
         let held = status.held.then_some("on hold until its secret changes, or `skillkeeper resume`");
         let notes = [
             status.cause.map(|cause| cause.headline()),
@@ -40,7 +35,7 @@ pub async fn run(context: &Context) -> Exit {
         ];
         [
             (PLAIN, status.skill.clone()),
-            (style, status.state.name().to_owned()),
+            (style_of_state(status.state), status.state.name().to_owned()),
             (PLAIN, local_time(status.since)),
             (PLAIN, uptime(status.uptime)),
             (PLAIN, if status.next_run == Some(now) { "due".into() } else { local_time(status.next_run) }),

@@ -1,7 +1,6 @@
 //! What `heal`, `learn` and `optimize` share: their flags, their progress, and what is done with a change.
 
 use indicatif::ProgressBar;
-use serde::Serialize;
 use tokio::time::Instant;
 
 use super::approve::ApproveFlag;
@@ -10,19 +9,14 @@ use super::present;
 use super::terminal::{self, BAD, FAINT, GOOD, Line, PLAIN, WARY, say};
 use crate::clock;
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::health::Offer;
-use crate::outcome::{Aim, Cause, Healed, Healing, Iteration, Proof, Proposal, Repair, Study};
-use crate::pipeline::{Checked, Error, Occasion, Pipeline, Watcher};
-use crate::secret::{Scrubbed, scrub};
+use crate::outcome::{Aim, Cause, Healed, Healing, Iteration, Repair};
+use crate::pipeline::{ChangeAnswer, Checked, Delivery, Error, Occasion, Pipeline, Watcher};
+use crate::secret::scrub;
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct ChangeFlags {
-    /// Write the change to the skill's files
-    #[arg(long)]
-    apply: bool,
-    /// Open a pull request, or write a patch when GitHub is not set up
-    #[arg(long)]
-    propose: bool,
+    #[command(flatten)]
+    delivery: Delivery,
     /// Call no model: repair by search alone
     #[arg(long)]
     pub no_model: bool,
@@ -43,21 +37,6 @@ pub struct Workshop {
 
 /// A spinner on a terminal, and plain lines elsewhere.
 pub struct Progress(pub ProgressBar);
-
-#[derive(Serialize)]
-struct Answer<'a> {
-    skill: &'a str,
-    result: &'static str,
-    by: Option<&'static str>,
-    reason: Option<&'a Scrubbed>,
-    diff: Option<Scrubbed>,
-    trials: usize,
-    model_calls: u64,
-    duration_ms: u64,
-    proposal: Option<&'a Proposal>,
-    proof: Option<&'a Scrubbed<Proof>>,
-    study: Option<&'a Scrubbed<Study>>,
-}
 
 impl Watcher for Progress {
     fn progress(&self, line: &str) {
@@ -112,28 +91,8 @@ impl Workshop {
         failure: Option<&Checked>,
     ) -> Result<(), Error> {
         self.progress.0.finish_and_clear();
-        let repair = healing.result.repair();
-        let offer = match repair.filter(|_| self.flags.propose) {
-            Some(repair) => Some(self.pipeline.propose(failure, repair).await?),
-            None => None,
-        };
-        repair
-            .filter(|_| self.flags.apply)
-            .map(|repair| repair.apply(&self.pipeline.workspace.root))
-            .transpose()?;
-        let answer = Answer {
-            skill,
-            result: healing.result.name(self.aim),
-            by: repair.map(Repair::by),
-            reason: healing.result.reason().or(offer.as_ref().and_then(Offer::obstacle)),
-            diff: repair.map(Repair::diff),
-            trials: healing.trials,
-            model_calls: healing.study.as_ref().map_or(0, |study| study.spend.calls),
-            duration_ms: clock::millis(self.started.elapsed()),
-            proposal: offer.as_ref().and_then(Offer::proposal),
-            proof: repair.map(|repair| &repair.proof),
-            study: healing.study.as_ref(),
-        };
+        let answer = self.pipeline.hand_over(skill, self.aim, healing, failure, self.flags.delivery).await?;
+        let answer = ChangeAnswer { duration_ms: clock::millis(self.started.elapsed()), ..answer };
         if self.json {
             terminal::json(&answer)
         } else {
@@ -142,7 +101,7 @@ impl Workshop {
         Ok(())
     }
 
-    fn show(&self, answer: &Answer, result: &Healed) {
+    fn show(&self, answer: &ChangeAnswer, result: &Healed) {
         let style = if result.reason().is_some() { BAD } else { GOOD };
         let heading = Line::new(style.bold(), answer.result.replace('_', " "))
             .then(PLAIN, format_args!(": {}", answer.skill));
@@ -155,15 +114,15 @@ impl Workshop {
             say(format_args!("model: {}\n       each turn is in {}", study.spend, study.evidence));
         }
         let Some(repair) = result.repair() else { return };
-        match (answer.proposal, answer.reason) {
+        match (&answer.proposal, &answer.reason) {
             (Some(proposal), _) => say(format_args!("\nproposed: {}", proposal.location)),
             (None, Some(why)) => say(format_args!("\nnot proposed: {why}")),
-            (None, None) if self.flags.apply => {}
+            (None, None) if self.flags.delivery.apply => {}
             (None, None) => {
                 say("\nNothing was written. Add --apply to write it, or --propose to offer it for review.")
             }
         }
-        if self.flags.apply {
+        if self.flags.delivery.apply {
             repair.changes.iter().for_each(|change| say(format_args!("wrote {}", change.path)));
         } else if let Some(patch) =
             answer.study.filter(|_| answer.proposal.is_none()).and_then(|_| self.keep(repair))

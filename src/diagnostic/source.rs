@@ -33,6 +33,10 @@ impl Source {
         File::open(full)
             .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
             .map_err(|error| Diagnostic::new(format!("cannot read {path}: {error}")))?;
+        Self::decode(path, bytes).map(Some)
+    }
+
+    pub fn decode(path: &str, bytes: Vec<u8>) -> Result<Arc<Self>, Diagnostic> {
         if bytes.len() as u64 > LARGEST_FILE {
             let error = Diagnostic::new(format!("{path} is larger than the limit of 1 MiB"));
             return Err(error.help("split it, or move its data to a file of its own"));
@@ -42,7 +46,7 @@ impl Source {
             let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
             Diagnostic::new(format!("{path}:{line}: this is not UTF-8")).help("save the file as UTF-8")
         })?;
-        Ok(Some(Self::new(path, text)))
+        Ok(Self::new(path, text))
     }
 
     /// Reads `stem.yaml` or `stem.yml`.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use tokio::time::Instant;
 
 use super::lab::{Declined, Lab};
-use super::{learning, repair, search};
+use super::{learning, repair, search, submission};
 use crate::agent::{Deed, Outfit};
 use crate::model::Budget;
 use crate::outcome::{Aim, Healed, Healing, Iteration, Repair, Study};
@@ -34,6 +34,8 @@ pub struct Job<'a> {
     pub may_commit: bool,
     /// The repair that was found before. It stands for as long as it passes.
     pub earlier: Option<&'a Repair>,
+    /// The skill with a route that somebody else wrote. Then nothing is searched for, and that is proven.
+    pub submitted: Option<&'a Skill>,
     pub budget: &'a Budget,
     pub progress: &'a (dyn Fn(&str) + Sync),
     /// Without this, there is only search.
@@ -90,6 +92,9 @@ async fn find(lab: &Lab<'_>, job: &Job<'_>, iterations: &Mutex<Vec<Iteration>>) 
         && repair::still_passes(lab, skill, earlier).await?
     {
         return Ok(earlier.clone());
+    }
+    if let Some(candidate) = job.submitted {
+        return submission::proven(lab, job, candidate).await;
     }
     let is_requested = job.tuition.as_ref().is_some_and(|tuition| tuition.request.is_some());
     if job.aim == Aim::Repair && skill.mode() == Mode::Route && !is_requested {

@@ -18,6 +18,7 @@ mod reading;
 mod repair;
 mod rewrite;
 mod search;
+mod submission;
 mod trial;
 
 pub use job::{ChangeRequest, Job, Patient, Tuition, carry_out};

@@ -1,9 +1,9 @@
 //! From a draft that passes to a proven repair, whoever found the draft.
 
-use super::draft::{Change, Draft};
+use super::draft::{Change, Draft, Link};
 use super::lab::{Declined, Lab};
-use super::proof::prove;
-use super::rewrite::write_out;
+use super::proof::{prove, rules};
+use super::rewrite::{read_back, write_out};
 use super::trial::{Ending, Pace};
 use super::{Job, Patient, guide};
 use crate::outcome::{Aim, Repair, StepChange};
@@ -27,6 +27,13 @@ pub async fn proven(lab: &Lab<'_>, job: &Job<'_>, draft: Draft) -> Result<Repair
         proof: Scrubbed::new(&proof),
         study: None,
     })
+}
+
+/// What can be told with no trial. It gives the steps as they would load.
+pub fn check_rules(skill: &Skill, draft: &Draft) -> Result<Vec<Link>, String> {
+    let rewrites = write_out(skill, &draft.links(skill))?;
+    let links = read_back(skill, &rewrites)?;
+    rules::check(skill, &links, &rewrites).map(|()| links)
 }
 
 /// A trial of each case. A text would take a model to try, so it is taken on trust.

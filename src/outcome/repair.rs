@@ -25,7 +25,7 @@ pub struct Repair {
 
 impl Repair {
     pub fn by(&self) -> &'static str {
-        if self.study.is_some() { "model" } else { "search" }
+        if self.study.is_some() || self.proof.was_submitted { "model" } else { "search" }
     }
 
     /// Whether the files are still as it found them.
@@ -81,6 +81,8 @@ pub struct Proof {
     pub readings: Vec<Reading>,
     /// The trials were a model's attempts with a changed text, and not replays of a route.
     pub of_text: bool,
+    /// The route came from an agent outside, over MCP.
+    pub was_submitted: bool,
     pub gains: Vec<Gain>,
     /// Other skills that use the changed route, and passed with it.
     pub also_proven: Vec<String>,

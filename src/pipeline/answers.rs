@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Checked, Pipeline, Status};
 use crate::clock::Time;
-use crate::diagnostic::Source;
+use crate::diagnostic::{Diagnostic, Source};
 use crate::outcome::{Cause, Run, TracedStep};
 use crate::runner::Site;
 use crate::secret::{Scrubbed, scrub};
@@ -114,4 +114,16 @@ impl Pipeline {
             },
         }
     }
+}
+
+/// A caller's inputs, as JSON has them.
+pub fn inputs_as_text(
+    inputs: impl IntoIterator<Item = (String, Value)>,
+) -> Result<IndexMap<String, String>, Diagnostic> {
+    let text = |(name, value): (String, Value)| match value {
+        Value::String(text) => Ok((name, text)),
+        Value::Number(_) | Value::Bool(_) => Ok((name, value.to_string())),
+        _ => Err(Diagnostic::new(format!("the input `{name}` is not text or a number"))),
+    };
+    inputs.into_iter().map(text).collect()
 }

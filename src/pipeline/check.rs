@@ -57,6 +57,14 @@ impl Pipeline {
         Ok(Checked { run: finished.run, trace: finished.trace })
     }
 
+    /// Without `may_commit`, a skill whose check would take an irreversible step gets a caller's preview in its place.
+    pub async fn check_or_preview(&self, id: &str, may_commit: bool) -> Result<Checked, Error> {
+        match !may_commit && self.workspace.skill(id).is_some_and(Skill::check_commits) {
+            true => self.job(id, IndexMap::new(), false, Fallback::None).await,
+            false => self.check(id, Occasion::Asked).await,
+        }
+    }
+
     /// No skill is checked twice at once, whichever processes ask.
     async fn check_alone(
         &self,

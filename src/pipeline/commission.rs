@@ -28,6 +28,7 @@ pub(super) struct Commission<'a> {
     pub outfit: Option<&'a Outfit>,
     pub may_commit: bool,
     pub earlier: Option<&'a Repair>,
+    pub submitted: Option<&'a Skill>,
     pub request: Option<ChangeRequest>,
     pub seed: Vec<Deed>,
     pub is_drafting: bool,
@@ -42,6 +43,7 @@ impl<'a> Commission<'a> {
             outfit,
             may_commit: true,
             earlier: None,
+            submitted: None,
             request: None,
             seed: Vec::new(),
             is_drafting: false,
@@ -86,8 +88,18 @@ impl Pipeline {
         commission: Commission<'_>,
         watcher: &dyn Watcher,
     ) -> Result<Healing, Error> {
-        let Commission { aim, skill, case, outfit, may_commit, earlier, request, seed, is_drafting } =
-            commission;
+        let Commission {
+            aim,
+            skill,
+            case,
+            outfit,
+            may_commit,
+            earlier,
+            submitted,
+            request,
+            seed,
+            is_drafting,
+        } = commission;
         let mut baselines = Vec::new();
         for skill in [skill].into_iter().chain(self.sharing_a_route_with(skill)) {
             baselines.push((skill, self.store.value::<Baseline>(skill.id()).await?));
@@ -103,6 +115,7 @@ impl Pipeline {
             case,
             may_commit,
             earlier,
+            submitted,
             budget: &self.workspace.policy.as_ref()?.budget,
             progress: &|line| watcher.progress(line),
             tuition: outfit.map(|outfit| Tuition {

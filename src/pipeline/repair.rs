@@ -3,6 +3,7 @@
 use super::commission::{Commission, Logged, unattempted};
 use super::{Checked, Error, Occasion, Pipeline, Watcher};
 use crate::clock;
+use crate::diagnostic::Diagnostic;
 use crate::health::{Incident, Work};
 use crate::outcome::{Aim, Cause, Healed, Healing, Repair, Run};
 use crate::secret::scrub;
@@ -21,6 +22,40 @@ impl Pipeline {
         self.mend(run, means, None, watcher).await
     }
 
+    /// Checks the skill, and if it is broken puts somebody else's route to the proof. It changes no file.
+    pub async fn submit(&self, id: &str, route: &str, may_commit: bool) -> Result<(Checked, Healing), Error> {
+        let skill = self.workspace.skills[id].as_ref()?;
+        if skill.mode() != Mode::Route {
+            let error = Diagnostic::new(format!("{id} has no route to repair"));
+            return Err(error.help("write its route.yaml, and check it").into());
+        }
+        let candidate = skill.with_own_route(route, &self.workspace.shelf)?;
+        let checked = self.check_or_preview(id, may_commit).await?;
+        let healing = match self.patient_of(&checked.run) {
+            Err(settled) => *settled,
+            Ok(skill) => {
+                let (case, repair) =
+                    (checked.run.case.unwrap_or(0), Commission::new(Aim::Repair, skill, None));
+                self.commission(
+                    Commission { case, may_commit, submitted: Some(&candidate), ..repair },
+                    &Logged(id),
+                )
+                .await?
+            }
+        };
+        Ok((checked, healing))
+    }
+
+    /// The skill of a run that may be repaired, or else what there is to say.
+    fn patient_of(&self, run: &Run) -> Result<&Skill, Box<Healing>> {
+        let cause = run.cause.ok_or_else(|| Box::new(Healed::Healthy.into()))?;
+        let skill = self.workspace.skill(&run.skill).filter(|_| cause.is_repairable()).ok_or_else(|| {
+            let message = run.message.clone().unwrap_or_default();
+            unattempted(format!("{}, which no change to the route can mend: {message}", cause.headline()))
+        })?;
+        bar_to_repair(skill, run).map_or(Ok(skill), |why| Err(unattempted(why).into()))
+    }
+
     async fn mend(
         &self,
         run: &Run,
@@ -28,18 +63,10 @@ impl Pipeline {
         incident: Option<&Incident>,
         watcher: &dyn Watcher,
     ) -> Result<Healing, Error> {
-        let Some(cause) = run.cause else { return Ok(Healed::Healthy.into()) };
-        let Some(skill) = self.workspace.skills[&run.skill].as_ref().ok().filter(|_| cause.is_repairable())
-        else {
-            let message = run.message.clone().unwrap_or_default();
-            return Ok(unattempted(format!(
-                "{}, which no change to the route can mend: {message}",
-                cause.headline()
-            )));
+        let skill = match self.patient_of(run) {
+            Ok(skill) => skill,
+            Err(settled) => return Ok(*settled),
         };
-        if let Some(why) = bar_to_repair(skill, run) {
-            return Ok(unattempted(why));
-        }
         let outfit = (means == Means::SearchThenModel && self.workspace.has_model()).then(|| self.outfit());
         let commission = Commission::new(Aim::Repair, skill, outfit.iter().flatten().next());
         let earlier = incident.and_then(Incident::repair).filter(|repair| repair.fits(&self.workspace.root));

@@ -50,6 +50,8 @@ pub enum Chooser {
     Trial,
     /// As in a trial. It always has a page, whose JSON replies are kept.
     Model,
+    /// At a window of any size.
+    Person,
 }
 
 pub struct Execution<'a> {
@@ -121,13 +123,14 @@ impl<'a> Execution<'a> {
         if skill.needs_browser() || chooser == Chooser::Model {
             let own = site.clone();
             let options = Options {
-                viewport: Some((contract.viewport.0, contract.viewport.1)),
+                viewport: (chooser != Chooser::Person).then_some((contract.viewport.0, contract.viewport.1)),
                 locale: contract.locale.clone(),
                 timezone: contract.timezone.map(|zone| zone.0.to_string()),
                 proxy: http.proxy.clone(),
                 headers: http.headers.clone(),
                 is_own: Some(Arc::new(move |url| own.allows(url))),
-                gated: chooser != Chooser::Route,
+                gated: matches!(chooser, Chooser::Trial | Chooser::Model),
+                attended: chooser == Chooser::Person,
                 keeps_replies: chooser == Chooser::Model,
             };
             let opened = Context::open(&rig.browsers, &rig.browser, options).await.map_err(Fault::Browser)?;

@@ -285,7 +285,7 @@ fn header_pair(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Dia
 }
 
 /// For a body with no `Content-Type`.
-fn kind_of_text(text: &str) -> &'static str {
+pub fn kind_of_text(text: &str) -> &'static str {
     if text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<Value>(text).is_ok() {
         "application/json"
     } else if text.split('&').all(|pair| pair.contains('=') && !pair.contains(char::is_whitespace)) {

@@ -30,7 +30,7 @@ pub use attempt::Driver;
 pub use baseline::{Baseline, Sighting, Walk};
 pub use execution::{Chooser, Execution, Manner, Taken};
 pub use fault::Fault;
-pub use http::{client, parse_proxy, without_credentials};
+pub use http::{client, kind_of_text, parse_proxy, without_credentials};
 pub use judge::Tally;
 pub use rig::Rig;
 pub use run::{Finished, Order, Purpose, run};

@@ -63,7 +63,7 @@ impl Skill {
         self.contract().irreversible == Irreversible::Allow && self.can_commit()
     }
 
-    fn can_commit(&self) -> bool {
+    pub fn can_commit(&self) -> bool {
         self.mode() != Mode::Route || self.steps.iter().any(|planned| planned.step.irreversible)
     }
 }

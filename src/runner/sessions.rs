@@ -68,7 +68,7 @@ impl<'a> Sessions<'a> {
     ) -> Result<usize, Fault> {
         let sessions = Sessions::of(&rig.state);
         let mut state = sessions.load(name)?.unwrap_or_default();
-        let options = Options { proxy: rig.proxy.clone(), ..Options::default() };
+        let options = Options { proxy: rig.proxy.clone(), attended: true, ..Options::default() };
         let context =
             Context::open(&rig.browsers, &Settings { headed: true, ..rig.browser.clone() }, options).await?;
         context.restore(&state).await?;

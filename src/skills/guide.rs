@@ -1,21 +1,12 @@
 //! `SKILL.md`, in the Agent Skills format.
 
-use serde::Deserialize;
-
-use super::Files;
+use super::{Files, FrontMatter};
 use crate::diagnostic::Diagnostic;
 
 const MOST_LINES: usize = 500;
 /// About 5,000 tokens.
 const MOST_BYTES: usize = 20_000;
 const LONGEST_DESCRIPTION: usize = 1024;
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct FrontMatter {
-    name: String,
-    description: String,
-}
 
 /// What follows the front matter.
 pub fn guide_body(text: &str) -> &str {
@@ -28,26 +19,24 @@ pub fn is_guide_too_long(text: &str) -> bool {
     text.len() > MOST_BYTES || text.lines().count() > MOST_LINES
 }
 
-impl Files {
-    /// Its folder's name, as far as the format allows: up to 64 of a-z, 0-9 and single hyphens.
-    pub fn guide_name(&self) -> String {
-        let folder = self.id.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
-        let words: Vec<&str> =
-            folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        let name: String = words.join("-").chars().take(64).collect();
-        if name.is_empty() { "skill".into() } else { name.trim_end_matches('-').to_owned() }
-    }
+/// The last part of an id, as far as the format allows: up to 64 of a-z, 0-9 and single hyphens.
+pub fn guide_name(id: &str) -> String {
+    let folder = id.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+    let words: Vec<&str> =
+        folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let name: String = words.join("-").chars().take(64).collect();
+    if name.is_empty() { "skill".into() } else { name.trim_end_matches('-').to_owned() }
+}
 
+impl Files {
     /// Other agents may refuse such a file. We can still follow it.
     pub(super) fn guide_warnings(&self) -> Vec<Diagnostic> {
         let Some(guide) = &self.guide else { return Vec::new() };
-        let head = &guide.text
-            [guide.body_start()..guide.text.len() - guide_body(&guide.text[guide.body_start()..]).len()];
-        let FrontMatter { name, description } =
-            serde_saphyr::from_str(head.trim().trim_matches('-')).unwrap_or_default();
+        let head = FrontMatter::of(&guide.text);
+        let [name, description] = ["name", "description"].map(|key| head.text(key).unwrap_or_default());
         let warnings = [
             (is_guide_too_long(&guide.text), "is long for an agent to read", "keep it under 500 lines and 5,000 tokens".to_owned()),
-            (name != self.guide_name(), "does not have its folder's name", format!("write `name: {}` between --- lines at the top", self.guide_name())),
+            (name != guide_name(&self.id), "does not have its folder's name", format!("write `name: {}` between --- lines at the top", guide_name(&self.id))),
             (
                 !(1..=LONGEST_DESCRIPTION).contains(&description.chars().count()),
                 "needs a description",

@@ -1,8 +1,10 @@
 //! Skills as their files say them: the contract, the route, and the snapshot that joins the two.
 
+mod bundle;
 mod contract;
 mod expectation;
 mod files;
+mod front_matter;
 mod guide;
 mod keys;
 mod lint;
@@ -17,17 +19,21 @@ mod splice;
 mod step;
 mod step_file;
 pub mod target;
+mod transcript;
 
-pub use contract::{Case, Contract, Irreversible, Mode, is_session_name};
+pub use bundle::Bundle;
+pub use contract::{Case, Contract, Irreversible, Mode, Viewport, is_session_name};
 pub use expectation::{Expectation, OutputRule};
 pub use files::Files;
-pub use guide::{guide_body, is_guide_too_long};
+pub use front_matter::FrontMatter;
+pub use guide::{guide_body, guide_name, is_guide_too_long};
 pub use keys::Chord;
 pub use pattern::Pattern;
 pub use plan::Planned;
 pub use route::Route;
-pub use sketch::Sketch;
+pub use sketch::{OutputCheck, Sketch};
 pub use skill::{Shelf, Skill};
 pub use splice::{Respliced, scalar_text};
 pub use step::{Action, Direction, FileKind, Gesture, Read, Request, Step};
 pub use target::Target;
+pub use transcript::{Transcript, slug};

@@ -1,16 +1,18 @@
-//! A first contract, from what a person typed. It is a draft until they have read it.
+//! A first contract, from what a person typed, recorded or brought. It is a draft until they have read it.
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use minijinja::value::Serde;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Contract, Files, scalar_text};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::template::{Template, documents};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Sketch {
     pub goal: String,
     /// It may be a template, as may the texts to see.
@@ -20,6 +22,24 @@ pub struct Sketch {
     pub session: Option<String>,
     pub see: Vec<String>,
     pub outputs: Vec<String>,
+    pub checks: Vec<OutputCheck>,
+    /// What the last address must contain.
+    pub url: Option<String>,
+    pub hosts: IndexSet<String>,
+    pub tags: Vec<String>,
+    pub viewport: Option<String>,
+    pub schema: Option<Value>,
+    pub forbid: Vec<String>,
+    /// Its author chose what it expects and saw that hold, so it is no draft.
+    pub is_settled: bool,
+}
+
+/// Such as `price`, `matches` and a pattern.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutputCheck {
+    pub output: String,
+    pub rule: String,
+    pub value: String,
 }
 
 impl Sketch {
@@ -27,6 +47,9 @@ impl Sketch {
     pub fn text(&self) -> String {
         let mut templates = documents();
         templates.add_filter("yaml", |text: &str| scalar_text(text));
+        let schema =
+            self.schema.as_ref().map(|schema| serde_saphyr::to_string(schema).expect("JSON is YAML"));
+        templates.add_global("schema_text", schema.unwrap_or_default());
         templates.add_filter("literal", |text: &str| Template::literal(text).to_string());
         templates
             .render_str(include_str!("sketch.yaml.j2"), Serde(self))

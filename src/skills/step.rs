@@ -235,6 +235,16 @@ impl Action {
         }
     }
 
+    /// Whether one of its templates is typed into a field, or sent in a request's head or body, where a secret may go.
+    pub fn enters(&self, template: &Template) -> bool {
+        match self {
+            Self::Fill(target, value) => value == template && target.templates().all(|own| own != template),
+            Self::Type(value) => value == template,
+            Self::Request(request) => request.url != *template,
+            _ => false,
+        }
+    }
+
     /// Whether it does something to the site, and does not only look at it.
     pub fn acts(&self) -> bool {
         !matches!(self, Self::Wait { .. } | Self::Read(_) | Self::Capture { .. } | Self::Use { .. })

@@ -5,6 +5,7 @@ pub mod escape;
 mod scope;
 mod syntax;
 
+pub use dates::named_offset;
 pub use scope::{Bindings, Scope};
 pub use syntax::{Expr, Part, Template};
 

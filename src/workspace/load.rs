@@ -282,6 +282,8 @@ fn shelf(root: &Path) -> Shelf {
         let files =
             match id.match_indices('/').map(|(at, _)| &id[..at]).find(|outer| shelf.contains_key(*outer)) {
                 None => Files::read(root, id).map(Arc::new),
+                // An Agent Skills folder may keep further guides among its files.
+                Some(_) if !has(&Files::MARKERS[..4]) => continue,
                 Some(outer) => Err(Diagnostic::new(format!("skills/{id} lies inside the skill {outer}"))
                     .help("move it beside that skill")),
             };

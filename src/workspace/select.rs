@@ -1,5 +1,7 @@
 //! From what a person typed to skills. No id can lead out of `skills/`.
 
+use std::path::PathBuf;
+
 use globset::Glob;
 use indexmap::IndexSet;
 
@@ -41,6 +43,23 @@ impl Workspace {
 
     /// A skill that does not exist yet, or has only a `SKILL.md`, with a first contract.
     pub fn sketched(&self, id: &str, sketch: &Sketch) -> Result<Skill, Diagnostic> {
+        self.check_place(id)?;
+        let files = Files::read(&self.root, id)?;
+        if files.contract_source.is_some() || files.route.is_some() {
+            return Err(taken(id));
+        }
+        Skill::link(&sketch.over(files)?, &self.shelf)
+    }
+
+    /// The folder for a skill that is wholly new.
+    pub fn new_folder(&self, id: &str) -> Result<PathBuf, Diagnostic> {
+        self.check_place(id)?;
+        let folder = self.root.join("skills").join(id);
+        let is_in_use = folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        if is_in_use { Err(taken(id)) } else { Ok(folder) }
+    }
+
+    fn check_place(&self, id: &str) -> Result<(), Diagnostic> {
         let is_part = |part: &str| {
             part.starts_with(char::is_alphanumeric)
                 && part.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
@@ -58,12 +77,7 @@ impl Workspace {
             ))
             .help("choose another id"));
         }
-        let files = Files::read(&self.root, id)?;
-        if files.contract_source.is_some() || files.route.is_some() {
-            return Err(Diagnostic::new(format!("the skill {id} exists, and is never written over"))
-                .help("choose another id"));
-        }
-        Skill::link(&sketch.over(files)?, &self.shelf)
+        Ok(())
     }
 
     fn unknown(&self, word: &str) -> Diagnostic {
@@ -82,6 +96,10 @@ impl Workspace {
                 .help("name one to run it; `skillkeeper validate` says what each lacks"),
         }
     }
+}
+
+fn taken(id: &str) -> Diagnostic {
+    Diagnostic::new(format!("the skill {id} exists, and is never written over")).help("choose another id")
 }
 
 fn plain(word: &str) -> &str {

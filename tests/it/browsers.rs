@@ -10,7 +10,7 @@ use axum::response::IntoResponse;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::json;
 
-use crate::support::{Page, Running, Site, Workspace, eventually, free_port, processes_in, serve};
+use crate::support::{Page, Running, Screen, Site, Workspace, eventually, free_port, processes_in, serve};
 
 fn page(body: &str) -> [(String, Page); 1] {
     [("/".to_owned(), Page::Html(body.to_owned()))]
@@ -87,17 +87,7 @@ fn login_saves_what_a_window_holds_and_headed_runs_use_it() {
         "<p>Hello {{ user }}<script>document.cookie = 'user=ada'; localStorage.a = 1; fetch('/ready')</script>",
     ));
     let mut workspace = Workspace::on(&site, "session: shop\nexpect: [{see: Hello ada}]", "- open: /\n");
-    let mut screen = Running::start(
-        Command::new("Xvfb")
-            .args(["-displayfd", "1", "-nolisten", "tcp"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null()),
-    );
-    let display = BufReader::new(screen.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    workspace.env.extend([
-        ("DISPLAY".to_owned(), format!(":{display}")),
-        ("SKILLKEEPER_BROWSER".to_owned(), "chromium".to_owned()),
-    ]);
+    let _screen = Screen::of(&mut workspace);
 
     let mut login =
         Running::start(workspace.command(&["login", "shop"]).stdin(Stdio::piped()).stdout(Stdio::null()));
@@ -107,8 +97,6 @@ fn login_saves_what_a_window_holds_and_headed_runs_use_it() {
     let state = workspace.run(&["sessions", "export", "shop"]).json();
     assert_eq!(state["origins"][0]["localStorage"], json!([{"name": "a", "value": "1"}]));
     assert_eq!(workspace.run(&["check", "--headed"]).json()["verdict"], "pass");
-    screen.signal(Signal::TERM);
-    screen.0.wait().unwrap();
 }
 
 #[test]

@@ -238,3 +238,23 @@ fn a_session_keeps_cookies_and_local_storage_and_other_runs_share_nothing() {
     assert_eq!(workspace.run(&["sessions", "import", "shop", "state.json"]).code, 0);
     assert_eq!(seen("job"), "3a=b");
 }
+
+#[test]
+fn list_finds_skills_by_their_words_with_their_health() {
+    let site = Site::new(Page::front(200, "4"));
+    let steps = "- {request: /, read: {n: ''}}\n";
+    let workspace = Workspace::on(&site, "goal: Count open invoices\nexpect: [{output: n}]", steps);
+    workspace.add_skill("billing/invoice", "goal: Download one\ntags: [money]\nexpect: [{output: n}]", steps);
+    workspace.add_skill("weather", "goal: Read the forecast\nexpect: [{output: n, min: 5}]", steps);
+    workspace.run(&["check", "job", "weather"]);
+    let found = |words: &[&str]| {
+        let lines = workspace.run(&[&["list"], words].concat()).lines();
+        Vec::from_iter(
+            lines.iter().map(|line| format!("{} {}", line["skill"], line["state"]).replace('"', "")),
+        )
+    };
+    assert_eq!(found(&[]), ["billing/invoice new", "job up", "weather down"]);
+    assert_eq!(found(&["invoice"]), ["billing/invoice new", "job up"]);
+    assert_eq!(found(&["open", "invoice"]), ["job up", "billing/invoice new"]);
+    assert_eq!((found(&["MONEY"]).len(), found(&["127.0.0.1"]).len(), found(&["zebra"]).len()), (1, 3, 0));
+}

@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use regex::Regex;
 
-use crate::support::Workspace;
+use crate::support::{Workspace, assert_is_agent_skill};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -72,7 +73,14 @@ fn the_published_schemas_are_current_and_take_our_own_files() {
 #[test]
 fn the_examples_in_the_docs_are_valid() {
     let example = Regex::new(r"(?s)```yaml\n# (\S+\.yaml)\n(.*?)```").unwrap();
-    for page in ["README.md", "docs/skills.md", "docs/operating.md", "docs/alerts.md", "docs/learning.md"] {
+    for page in [
+        "README.md",
+        "docs/skills.md",
+        "docs/operating.md",
+        "docs/alerts.md",
+        "docs/learning.md",
+        "docs/skillkeeper/SKILL.md",
+    ] {
         let workspace = Workspace::new();
         workspace.type_in(&["init"]);
         let text = fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
@@ -83,4 +91,21 @@ fn the_examples_in_the_docs_are_valid() {
         let reply = workspace.type_in(&["validate"]);
         assert_eq!(reply.code, 0, "{page}: {}", reply.stderr);
     }
+}
+
+#[test]
+fn the_program_describes_itself_to_agents_shells_and_man() {
+    let workspace = Workspace::new();
+    workspace.write("skillkeeper/SKILL.md", &workspace.type_in(&["guide"]).stdout);
+    assert_is_agent_skill(&workspace.root.join("skillkeeper"));
+    assert_is_agent_skill(&Path::new(ROOT).join("skills/demo/find-price"));
+
+    workspace.write("completions", &workspace.type_in(&["completions", "bash"]).stdout);
+    let script = "source completions; COMP_WORDS=(skillkeeper exp); COMP_CWORD=1; _skillkeeper skillkeeper exp skillkeeper; echo ${COMPREPLY[@]}";
+    let completed = Command::new("bash").args(["-c", script]).current_dir(&workspace.root).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&completed.stdout), "export\n");
+
+    assert!(workspace.type_in(&["manual"]).stdout.contains(".TH skillkeeper 1"));
+    assert_eq!(workspace.type_in(&["manual", "--to", "workspace/man"]).code, 0);
+    assert!(workspace.read("man/skillkeeper-heal.1").contains(r"\-\-propose"));
 }

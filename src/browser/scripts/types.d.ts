@@ -52,3 +52,6 @@ interface Unready {
 type Ready<T> = { Ok: T } | { Err: Unready };
 
 type Field = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
+
+/** Added from outside to our own world, while a person is recorded. */
+declare function reportAct(json: string): void;

@@ -8,7 +8,7 @@ use crate::healing::Patient;
 use crate::healing::draft::{Draft, Link};
 use crate::healing::lab::Declined;
 use crate::healing::proof::{Measured, measure, rules};
-use crate::healing::rewrite::{read_back, write_out};
+use crate::healing::repair::check_rules;
 use crate::healing::trial::{Ending, Hitch, Pace};
 use crate::outcome::{Aim, Change};
 use crate::runner::Fault;
@@ -60,10 +60,7 @@ impl School<'_> {
     async fn mended(&self, deeds: &[Deed]) -> Result<Candidate, Flaw> {
         let skill = self.job.patient.skill;
         let draft = draft(&Vec::from_iter(skill.steps.iter().map(|planned| &planned.step)), deeds);
-        let rewrites = write_out(skill, &draft.links(skill))?;
-        let links = read_back(skill, &rewrites)?;
-        rules::check(skill, &links, &rewrites)?;
-        self.replay(self.job.patient, &links).await?;
+        self.replay(self.job.patient, &check_rules(skill, &draft)?).await?;
         Ok(Candidate::Mended(draft))
     }
 

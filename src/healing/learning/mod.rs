@@ -1,6 +1,6 @@
 //! The loop of a doer and a teacher. Code scores each attempt, takes back an edit that ranks worse, and says when to stop.
 
-mod alignment;
+pub mod alignment;
 mod candidate;
 mod coach;
 mod graduation;

@@ -6,10 +6,8 @@ use serde_json::json;
 use super::notes::Notes;
 use crate::diagnostic::one_line;
 use crate::outcome::Change;
-use crate::skills::{Skill, scalar_text};
+use crate::skills::{FrontMatter, Skill, guide_name};
 use crate::template::documents;
-
-const LONGEST_GOAL: usize = 400;
 
 /// Code writes it from the proven route, so it says nothing that a model made up.
 pub fn of_route(skill: &Skill, notes: &Notes) -> Change {
@@ -33,11 +31,5 @@ pub fn of_route(skill: &Skill, notes: &Notes) -> Change {
 }
 
 pub fn front_matter(skill: &Skill) -> String {
-    let goal: String = one_line(&skill.contract().goal).chars().take(LONGEST_GOAL).collect();
-    let description = format!("{}. Use it when that job comes up on this site.", goal.trim_end_matches('.'));
-    format!(
-        "---\nname: {}\ndescription: {}\n---\n",
-        scalar_text(&skill.files.guide_name()),
-        scalar_text(&description)
-    )
+    FrontMatter::default().written(&guide_name(skill.id()), &skill.contract().goal)
 }

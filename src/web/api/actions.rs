@@ -12,7 +12,7 @@ use url::Url;
 use crate::clock::{self, Period};
 use crate::diagnostic::{Diagnostic, Scalar};
 use crate::outcome::Run;
-use crate::pipeline::{Fallback, JobAnswer, Occasion, Status};
+use crate::pipeline::{Fallback, JobAnswer, Occasion, Status, inputs_as_text};
 use crate::skills::Sketch;
 use crate::template::Template;
 use crate::web::listing::Named;
@@ -65,7 +65,7 @@ pub async fn run(
 ) -> Result<Json<JobAnswer>, Problem> {
     let (pipeline, Json(Job { inputs, commit, fallback })) =
         (portal.pipeline_with(&id)?, job.unwrap_or_default());
-    let inputs = as_text(inputs)?;
+    let inputs = inputs_as_text(inputs)?;
     let job = async move {
         let checked = pipeline.job(&id, inputs.clone(), commit, fallback.unwrap_or(Fallback::None)).await?;
         Ok(pipeline.answer(&checked, inputs))
@@ -133,7 +133,7 @@ pub async fn wish(
     let sketch = Sketch {
         goal: wish.goal.trim().to_owned(),
         site: Some(literal(site.as_str())),
-        inputs: as_text(wish.inputs)?,
+        inputs: inputs_as_text(wish.inputs)?,
         see: given(wish.see).iter().map(|text| literal(text)).collect(),
         ..Sketch::default()
     };
@@ -149,13 +149,4 @@ pub async fn pull(State(portal): State<Portal>, Path(lever): Path<String>) -> Re
         .pull(&lever, &portal.pipeline())
         .await?;
     Ok(Json(serde_json::json!({"lever": lever})))
-}
-
-fn as_text(inputs: IndexMap<String, Value>) -> Result<IndexMap<String, String>, Diagnostic> {
-    let text = |(name, value): (String, Value)| match value {
-        Value::String(text) => Ok((name, text)),
-        Value::Number(_) | Value::Bool(_) => Ok((name, value.to_string())),
-        _ => Err(Diagnostic::new(format!("the input `{name}` is not text or a number"))),
-    };
-    inputs.into_iter().map(text).collect()
 }

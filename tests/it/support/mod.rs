@@ -2,9 +2,11 @@ pub mod github;
 pub mod mailbox;
 pub mod model;
 mod process;
+mod screen;
 mod site;
 mod workspace;
 
-pub use process::{Running, eventually, fetch, free_port, processes_in, tool};
+pub use process::{Running, assert_is_agent_skill, eventually, fetch, free_port, processes_in, tool};
+pub use screen::Screen;
 pub use site::{Page, Site, serve};
 pub use workspace::{Reply, Workspace};

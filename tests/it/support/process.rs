@@ -71,3 +71,10 @@ pub fn fetch(port: u16, request: &str, body: &str) -> Option<String> {
         .filter(|(head, _)| head.split(' ').nth(1) == Some("200"))
         .map(|(_, body)| body.to_owned())
 }
+
+/// By the format's own validator.
+#[track_caller]
+pub fn assert_is_agent_skill(folder: &Path) {
+    let output = tool("agentskills").arg("validate").arg(folder).output().expect("`make test` installs it");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}

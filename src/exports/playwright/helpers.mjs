@@ -1,0 +1,334 @@
+// What an exported test may call. It gets those that it does, so each is one paragraph and uses only those below it.
+import { expect, test } from "@playwright/test";
+
+/** @typedef {import("@playwright/test").Locator} Locator @typedef {import("@playwright/test").Page} Page */
+
+/** @type {{ env: Record<string, string | undefined> }} */
+const process = Reflect.get(globalThis, "process");
+
+/** The test's own. */
+const STEP_TIMEOUT = 0;
+
+/** A path with no leading slash goes below the site's own. @param {string} site */
+export function base(site) {
+  return /\/[^./?#]+$/.test(new URL(site).pathname) && !/[?#]/.test(site) ? `${site}/` : site;
+}
+
+/** @param {string} name */
+export function env(name) {
+  const value = process.env[name];
+  if (!value) throw new Error(`Set the environment variable ${name}`);
+  return value;
+}
+
+/** New for each try of each test. */
+export function runId() {
+  const { annotations } = test.info();
+  const known = annotations.find(({ type }) => type === "run");
+  if (!known) annotations.push({ type: "run", description: Math.random().toString(36).slice(2, 10) });
+  return annotations.find(({ type }) => type === "run")?.description ?? "";
+}
+
+/** The first such day after today. @param {number} weekday From Sunday. */
+export function nextWeekday(weekday) {
+  return inDays(((weekday - new Date().getDay() + 6) % 7) + 1);
+}
+
+/** @param {number} days */
+export function inDays(days) {
+  const date = new Date();
+  date.setDate(date.getDate() + days);
+  return date.toLocaleDateString("sv");
+}
+
+/** @param {string} iso @param {string} format As in `strftime`. */
+export function formatDate(iso, format) {
+  const [Y, m, d] = iso.split("-");
+  const word = (/** @type {Intl.DateTimeFormatOptions} */ part) => new Date(`${iso}T12:00`).toLocaleString("en", part);
+  const [B, A] = [word({ month: "long" }), word({ weekday: "long" })];
+  /** @type {Record<string, string>} */
+  const parts = { Y, y: Y.slice(2), m, d, B, b: B.slice(0, 3), A, a: A.slice(0, 3) };
+  return format.replace(/%(-?)(\w)/g, (all, bare, key) => (bare ? parts[key]?.replace(/^0/, "") : parts[key]) ?? all);
+}
+
+/** @param {Page} page @param {RegExp} name */
+export function inAnyRole(page, name) {
+  const roles = `button link textbox searchbox combobox checkbox radio switch tab menuitem option treeitem spinbutton
+    slider img heading cell row dialog navigation form region list table`.split(/\s+/);
+  const named = roles.map((role) => page.getByRole(/** @type {"button"} */ (role), { name }));
+  const labelled = page.getByLabel(name).or(named.reduce((all, one) => all.or(one)));
+  return labelled.filter({ hasNot: labelled });
+}
+
+/** A name matches whole, in any letter case and spacing. @param {string} text */
+export function whole(text) {
+  return new RegExp(`^\\s*${inPattern(text.trim()).replace(/\s+/g, "\\s+")}\\s*$`, "i");
+}
+
+/** @param {string} source */
+export function pattern(source, flags = "") {
+  const own = source.replace(/^\(\?i\)/, "");
+  return new RegExp(own, (own === source ? flags : "i") + (/\\[pP]\{/.test(own) ? "u" : ""));
+}
+
+/** @param {unknown} value */
+export function inPattern(value) {
+  return String(value).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+}
+
+/** @param {string} id */
+export function testId(id) {
+  return ["testid", "test-id", "test", "qa", "cy"].map((name) => `[data-${name}="${inCss(id)}"]`).join(", ");
+}
+
+/** @param {unknown} value */
+export function inCss(value) {
+  return String(value).replace(/[^\p{L}\p{N}_]/gu, (letter) => `\\${letter.codePointAt(0)?.toString(16)} `);
+}
+
+/** @param {unknown} value */
+export function inJson(value) {
+  return JSON.stringify(String(value)).slice(1, -1);
+}
+
+/** @param {unknown} value */
+export function inPointer(value) {
+  return String(value).replaceAll("~", "~0").replaceAll("/", "~1");
+}
+
+/** Those that stand in a column with this header. @param {Locator} locator @param {RegExp} header */
+export async function under(locator, header) {
+  const headers = () =>
+    locator.evaluateAll((elements) =>
+      elements.map((element) => {
+        const { left, right } = element.getBoundingClientRect();
+        const table = element.closest("table, [role=table], [role=grid], [role=treegrid]");
+        const cells = table?.querySelectorAll("thead td, th, [role=columnheader], tr:first-child td") ?? [];
+        const isAbove = (/** @type {DOMRect} */ box) =>
+          box.left <= (left + right) / 2 && (left + right) / 2 < box.right;
+        const above = [...cells].filter((cell) => !cell.contains(element) && isAbove(cell.getBoundingClientRect()));
+        return above.map((cell) => cell.textContent?.replace(/[\u2191-\u21f5\u25b2-\u25bf]/g, "") ?? "");
+      }),
+    );
+  return among(locator, async () => (await headers()).map((names) => names.some((name) => header.test(name))));
+}
+
+/** The closest to a text, and on its line if need be. @param {Locator} locator @param {string | RegExp} text */
+export async function near(locator, text) {
+  /** @param {Locator} all */
+  const boxes = (all) => all.evaluateAll((elements) => elements.map((each) => each.getBoundingClientRect().toJSON()));
+  /** @param {DOMRect} a @param {DOMRect} b */
+  const distance = (a, b) => {
+    const across = Math.max(0, a.left - b.right, b.left - a.right);
+    const sameLine = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > Math.min(a.height, b.height) / 2;
+    const precedes = sameLine ? b.left < a.left : b.top < a.top;
+    return (
+      Math.hypot(across, Math.max(0, a.top - b.bottom, b.top - a.bottom)) + (sameLine ? 0 : 24) + (precedes ? 8 : 0)
+    );
+  };
+  return among(locator, async () => {
+    const saying = (/** @type {boolean} */ exact) =>
+      locator.page().getByText(text, { exact }).filter({ visible: true });
+    const anchors = await boxes(saying((await saying(true).count()) > 0));
+    const gaps = (await boxes(locator)).map((box) => Math.min(...anchors.map((anchor) => distance(anchor, box))));
+    return gaps.map((gap) => gap < Math.min(...gaps) + 0.5);
+  });
+}
+
+/** Waits for a match that is wanted. @param {Locator} locator @param {() => Promise<boolean[]>} areWanted */
+export async function among(locator, areWanted) {
+  let wanted = /** @type {boolean[]} */ ([]);
+  await expect(async () => {
+    wanted = await areWanted();
+    expect(wanted).toContain(true);
+  }).toPass({ timeout: STEP_TIMEOUT });
+  return wanted.flatMap((isWanted, at) => (isWanted ? locator.nth(at) : [])).reduce((all, one) => all.or(one));
+}
+
+/** For an optional step. @param {() => Promise<Locator>} find */
+export async function appears(find) {
+  return find()
+    .then((locator) => locator.first().waitFor({ timeout: 600 }))
+    .then(
+      () => true,
+      () => false,
+    );
+}
+
+/** @param {Locator} field @param {string} value @param {{ timeout?: number }} [options] */
+export async function enter(field, value, options) {
+  const isSelect = await field.evaluate((element) => element.localName === "select", null, options);
+  await (isSelect ? choose(field, value, options) : field.fill(value, options));
+}
+
+/** In a `<select>`, or an ARIA combobox or listbox. @param {Locator} field @param {string} option @param {{ timeout?: number }} [options] */
+export async function choose(field, option, options) {
+  const kind = await field.evaluate((element) => element.role ?? element.localName, null, options);
+  if (kind === "select") return field.selectOption(option, options);
+  if (kind !== "listbox") await field.click(options);
+  return field.page().getByRole("option", { name: option, exact: true }).click(options);
+}
+
+/** @param {Locator} control @param {string} name Of a file beside this one. */
+export async function upload(control, name) {
+  const path = test.info().file.replace(/[^/\\]*$/, () => name);
+  if (await control.evaluate((element) => element.matches("input, label"))) return control.setInputFiles(path);
+  const [chooser] = await Promise.all([control.page().waitForEvent("filechooser"), control.click()]);
+  return chooser.setFiles(path);
+}
+
+/** @param {Locator} control */
+export async function download(control) {
+  const [file] = await Promise.all([control.page().waitForEvent("download"), control.click()]);
+  const path = test.info().outputPath(file.suggestedFilename());
+  await file.saveAs(path);
+  return path;
+}
+
+/** @param {Page} page @param {"png" | "pdf"} kind @param {string} name */
+export async function capture(page, kind, name) {
+  const path = test.info().outputPath(`${name}.${kind}`);
+  await (kind === "pdf" ? page.pdf({ path }) : page.screenshot({ path }));
+  return path;
+}
+
+/** @param {Locator} list */
+export async function scrollToEnd(list) {
+  await list.evaluate((element) => {
+    element.scrollIntoView({ block: "end" });
+    element.scrollTo({ top: element.scrollHeight });
+  });
+}
+
+/**
+ * Its text or value. A pattern to `keep` is awaited, and gives its first group.
+ * @param {Locator} locator
+ * @param {{ attribute?: string, keep?: RegExp, all?: boolean, timeout?: number }} options
+ */
+export async function read(locator, { attribute, keep, all, timeout = STEP_TIMEOUT } = {}) {
+  /** @param {Element[]} elements @param {string | undefined} name */
+  const valuesOf = (elements, name) =>
+    /** @type {HTMLInputElement[]} */ (elements).map((each) => {
+      if (name) return name === "value" && "value" in each ? each.value : each.getAttribute(name);
+      if (each.matches("[type=checkbox], [type=radio]")) return String(each.checked);
+      if (each instanceof HTMLSelectElement) return [...each.selectedOptions].map(({ label }) => label).join(", ");
+      return each.matches("input, textarea") ? each.value : each.innerText.replace(/\s+/g, " ").trim();
+    });
+  let values = /** @type {string[]} */ ([]);
+  await expect(async () => {
+    const found = await locator.evaluateAll(valuesOf, attribute);
+    if (!all) expect(found, `matches of ${locator}`).toHaveLength(1);
+    const matches = found.map((text) => (text === null ? null : (keep ?? /.*/s).exec(text)));
+    values = matches.flatMap((match) =>
+      match ? (match.slice(1).find((group) => group !== undefined) ?? match[0]) : [],
+    );
+    expect(values, `what ${locator} says`).not.toHaveLength(0);
+  }).toPass({ timeout });
+  return all ? values : values[0];
+}
+
+/** `source` is an expression, a function or statements. @param {Page} page @param {string} source @param {object} inputs */
+export async function evaluate(page, source, inputs) {
+  const compiles = (/** @type {string} */ code) => {
+    try {
+      return Boolean(new Function(code));
+    } catch {
+      return false;
+    }
+  };
+  const expression = `async (inputs) => (${source.trim().replace(/;+$/, "")}\n)`;
+  const lastValue = `(inputs) => eval(${JSON.stringify(source)})`;
+  const body = /\b(return|await)\b/.test(source) ? `async (inputs) => {${source}\n}` : lastValue;
+  const given = JSON.stringify(inputs);
+  const result = `Promise.resolve((${compiles(expression) ? expression : body})(${given}))`;
+  return page.evaluate(`${result}.then((value) => (typeof value === "function" ? value(${given}) : value))`);
+}
+
+/** Sends them to these hosts alone. @param {Page} page @param {string[]} hosts @param {Record<string, string>} headers */
+export async function addHeaders(page, hosts, headers) {
+  const names = hosts.map((host) => host.replace(/^\w+:\/\/(www\.)?|[:/].*/g, ""));
+  const isOwn = (/** @type {URL} */ { hostname }) =>
+    names.some((name) =>
+      name.startsWith("*.") ? hostname.endsWith(name.slice(1)) : hostname.replace(/^www\./, "") === name,
+    );
+  traffic.set(page, { headers });
+  await page
+    .context()
+    .route(isOwn, (route) => route.continue({ headers: { ...route.request().headers(), ...headers } }));
+}
+
+/** @param {Page} page @param {string} url @param {{ method: string, headers?: Record<string, string>, data?: unknown }} options */
+export async function send(page, url, options) {
+  const { headers } = traffic.get(page) ?? {};
+  const reply = await page.request.fetch(url, { ...options, headers: { ...headers, ...options.headers } });
+  traffic.set(page, { headers, reply });
+  await expect(reply).toBeOK();
+}
+
+/** In the last reply. In a list, `field=value` picks the one item that has it. @param {Page} page @param {string} pointer */
+export async function pointed(page, pointer) {
+  const text = (await traffic.get(page)?.reply?.text()) ?? "";
+  const plain = (/** @type {string} */ key) => key.replaceAll("~1", "/").replaceAll("~0", "~");
+  let value = pointer || /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
+  for (const key of pointer.split("/").slice(1).map(plain)) {
+    const [, field, wanted] = (Array.isArray(value) && /^(.*?)=(.*)$/s.exec(key)) || [];
+    const fitting = field ? value.filter((/** @type {any} */ item) => String(item[field]) === wanted) : [value?.[key]];
+    value = fitting.length === 1 ? fitting[0] : undefined;
+  }
+  expect(value, `the reply at ${pointer}`).toBeDefined();
+  return value;
+}
+
+/** As it is sent, and as it reads. @param {Page} page */
+export function addressOf(page) {
+  const url = page.url() === "about:blank" ? (traffic.get(page)?.reply?.url() ?? "") : page.url();
+  return `${url} ${new URLSearchParams(`_=${url.replaceAll("&", "%26")}`).get("_")}`;
+}
+
+/** The text and fields of the page and its frames, or with no page the last reply. @param {Page} page */
+export async function shown(page) {
+  if (page.url() === "about:blank") return fold((await traffic.get(page)?.reply?.text()) ?? "");
+  /** @param {Element[]} elements */
+  const wordsOf = (elements) =>
+    /** @type {HTMLInputElement[]} */ (elements.filter((each) => each.checkVisibility())).map((each) => {
+      if (each.matches("input:not([type=password], [type=checkbox], [type=radio]), textarea")) return each.value;
+      return each.matches("body") || each.parentNode instanceof ShadowRoot ? each.innerText : "";
+    });
+  const words = await Promise.all(page.frames().map((frame) => frame.locator("*").evaluateAll(wordsOf)));
+  return fold(words.flat().join(" "));
+}
+
+/** @type {WeakMap<Page, { headers?: Record<string, string>, reply?: import("@playwright/test").APIResponse }>} */
+export const traffic = new WeakMap();
+
+/** @param {string} text */
+export function fold(text) {
+  return text
+    .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
+    .replace(/\s+/g, " ")
+    .trim()
+    .toLowerCase();
+}
+
+/** A rule does not hold for an empty list. @param {unknown} value */
+export function someTexts(value) {
+  expect(texts(value)).not.toHaveLength(0);
+  return texts(value);
+}
+
+/** The text of a value, or of each thing in it. @param {unknown} value @returns {string[]} */
+export function texts(value) {
+  if (Array.isArray(value)) return value.flatMap(texts);
+  return value === undefined || value === null ? [] : [typeof value === "string" ? value : JSON.stringify(value)];
+}
+
+/** The one number in a text such as `$1,299.50` or `1.299,50 €`. @param {string} text */
+export function numberIn(text) {
+  const numbers = [...text.matchAll(/(\B[-−]\p{Sc}?)?(\d+(?:[.,]\d+|[ '’]\d{3}\b)*)/gu)];
+  if (numbers.length !== 1) return Number.NaN;
+  const digits = numbers[0][2].replace(/[ '’]/g, "");
+  const [, units, mark, fraction] = /^(.*?)([.,]?)(\d*)$/.exec(digits) ?? [];
+  const groups = mark === "," && fraction.length === 3 && !units.includes(".") && !units.startsWith("0");
+  const isDecimal = mark && !units.includes(mark) && !groups;
+  return Number(`${numbers[0][1] ? "-" : ""}${units.replace(/[.,]/g, "")}${isDecimal ? "." : ""}${fraction}`);
+}

@@ -1,0 +1,42 @@
+//! A route that somebody else wrote for a broken skill. It becomes amendments to the old one, and gets the same proof.
+
+use super::lab::{Declined, Lab};
+use super::learning::alignment;
+use super::{Job, repair, search};
+use crate::agent::{Deed, review};
+use crate::outcome::{Proof, Repair};
+use crate::runner::{Fault, Site};
+use crate::secret::Scrubbed;
+use crate::skills::{Action, Skill, Step};
+
+pub async fn proven(lab: &Lab<'_>, job: &Job<'_>, candidate: &Skill) -> Result<Repair, Declined> {
+    let skill = job.patient.skill;
+    let old: Vec<&Step> = skill.steps.iter().map(|planned| &planned.step).collect();
+    let deeds: Vec<Deed> = candidate.steps.iter().map(|planned| planned.step.clone().into()).collect();
+    let scope = skill.scope(&job.rig.vault, &skill.contract().every_case()[0]).map_err(Fault::from)?;
+    let site = Site::of(skill, &scope).map_err(Fault::from)?;
+    let known: Vec<String> = old.iter().map(|step| step.describe()).collect();
+    for step in
+        deeds.iter().map(|deed| &deed.step).filter(|step| old.iter().all(|was| was.action != step.action))
+    {
+        let objection =
+            review::by_code(&step.describe(), &known.join("\n"), &site).err().map(|flaw| flaw.to_string());
+        let leaks =
+            step.action.templates().iter().any(|it| scope.holds_secret(it) && !step.action.enters(it));
+        let flaw = objection
+            .or_else(|| {
+                matches!(step.action, Action::Eval { .. }).then(|| "a repair brings no script".into())
+            })
+            .or_else(|| leaks.then(|| "a secret can only be typed into its field".into()));
+        flaw.map_or(Ok(()), |flaw| Err(Declined::outright(format!("`{step}` was ruled out: {flaw}"))))?;
+    }
+    let draft = alignment::draft(&old, &deeds);
+    if draft.0.is_empty() {
+        return Err(Declined::outright("its steps are those of the old route"));
+    }
+    repair::check_rules(skill, &draft)?;
+    let doubtful = if draft.0.len() > 1 { draft.0.len() } else { 0 };
+    let repair = repair::proven(lab, job, search::cut_down(lab, job.patient, draft, doubtful).await?).await?;
+    let proof = Proof { was_submitted: true, ..repair.proof.into_inner() };
+    Ok(Repair { proof: Scrubbed::new(&proof), ..repair })
+}

@@ -1,0 +1,59 @@
+//! One skill that was brought, before it is written.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::agent::review;
+use crate::diagnostic::Diagnostic;
+use crate::runner::Site;
+use crate::skills::{Bundle, Shelf, Skill, Transcript};
+
+#[derive(Debug, Default)]
+pub struct Import {
+    pub id: String,
+    pub files: Bundle,
+    pub skipped: Vec<Skipped>,
+    /// What its new owner must know or do.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Skipped {
+    /// Its position in the source, from 1.
+    pub step: usize,
+    pub why: String,
+}
+
+impl Import {
+    pub(super) fn of_route(id: String, transcript: &Transcript, skipped: Vec<Skipped>) -> Self {
+        Self { id, files: transcript.bundle(), skipped, notes: Vec::new() }
+    }
+
+    /// As it will load once it is written.
+    pub fn skill(&self, shelf: &Shelf) -> Result<Skill, Diagnostic> {
+        let skill = Skill::link(&Arc::new(self.files.as_skill(&self.id)?), shelf)?;
+        match skill.contract().draft {
+            true => Ok(skill),
+            false => Err(Diagnostic::new(format!("the contract of {} cannot be made a draft", self.id))
+                .help("add `draft: true` to its check.yaml")),
+        }
+    }
+
+    /// The reviewer's checks by code, on the files that a model or a browser would follow. It gives the first flaw.
+    pub fn flaw(&self, skill: &Skill) -> Option<String> {
+        let (contract, files) = (skill.contract(), &skill.files);
+        if !contract.command.is_empty() {
+            return Some("its contract runs a program".into());
+        }
+        let hosts: Vec<String> = contract.hosts.iter().map(|host| host.outline("")).collect();
+        let site = Site::new(contract.site.as_ref().and_then(|site| site.outline("").parse().ok()), &hosts);
+        let route = files.route.as_ref().map(|route| &route.source);
+        let mut sources =
+            files.guide.iter().chain(&files.strategy).chain(route).chain(&files.contract_source);
+        sources.find_map(|source| {
+            let objection = review::by_code(&source.text[source.body_start()..], "", &site).err()?;
+            Some(format!("in {}, {objection}", source.path.rsplit('/').next()?))
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! Selenium's locators as targets.
+
+use crate::diagnostic::one_line;
+use crate::skills::Target;
+use crate::skills::target::{Part, Words};
+use crate::template::{Template, escape};
+
+/// `own` is the command's locator. XPath gives way to any that says more of the element.
+pub fn best<'a>(own: &'a str, alternatives: impl Iterator<Item = &'a str>) -> &'a str {
+    let is_telling = |locator: &&str| {
+        matches!(locator.split_once('='), Some(("id" | "name" | "css" | "link" | "linkText", _)))
+    };
+    std::iter::once(own).chain(alternatives).find(is_telling).unwrap_or(own)
+}
+
+/// `template` puts in the variables. Selenium takes the first of several matches.
+pub fn target(locator: &str, mut template: impl FnMut(&str) -> Template) -> Result<Target, String> {
+    let is_plain = |id: &str| {
+        id.starts_with(char::is_alphabetic)
+            && id.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
+    };
+    let attribute =
+        |name: &str, value: &str| format!("[{name}='{}']", value.replace('\\', r"\\").replace('\'', r"\'"));
+    let (kind, text) = match locator.split_once('=') {
+        _ if locator.starts_with(['/', '(']) || locator.starts_with("./") => ("xpath", locator.to_owned()),
+        Some((_, "")) => return Err("its locator is empty".into()),
+        Some(("id", id)) if is_plain(id) => ("css", format!("#{id}")),
+        Some((name @ ("id" | "name"), value)) => ("css", attribute(name, value)),
+        Some((kind @ ("css" | "xpath"), selector)) => (kind, selector.to_owned()),
+        Some(("link" | "linkText", text)) => ("link", one_line(text)),
+        Some(("partialLinkText", text)) => {
+            let source = template(&one_line(text)).map_text(|text| escape::pattern("", text));
+            let name = Some(Words::Pattern { source, ignore_case: false });
+            return Ok(Part { name, nth: Some(1), ..Part::bare("link") }.into());
+        }
+        None if is_plain(locator) => ("css", format!("#{locator}, {}", attribute("name", locator))),
+        _ => return Err("its locator is of no kind that a target can say".into()),
+    };
+    Ok(Part { nth: Some(1), ..Part::named(kind, template(&text)) }.into())
+}

@@ -1,0 +1,122 @@
+//! What each tool does. Its answer is the JSON that the command of the same job prints.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::Grant;
+use super::tools::{Check, Failure, Search, Submission, Work};
+use crate::clock;
+use crate::diagnostic::Diagnostic;
+use crate::outcome::Aim;
+use crate::pipeline::{
+    ChangeAnswer, Error, Fallback, Pipeline, RunDetail, find_run, history, inputs_as_text,
+};
+use crate::secret::scrub;
+
+/// One call's view of the workspace.
+pub struct Session<'a> {
+    pub pipeline: Pipeline,
+    pub grant: &'a Grant,
+    pub allowed: Vec<String>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(pipeline: Pipeline, grant: &'a Grant) -> Self {
+        // A word whose skill has gone takes nothing from the others, and never widens the list.
+        let select = |words: &[String]| pipeline.workspace.select(words).unwrap_or_default();
+        let mut allowed = if grant.skills.is_empty() {
+            select(&[])
+        } else {
+            grant.skills.chunks(1).flat_map(select).collect()
+        };
+        allowed.sort();
+        allowed.dedup();
+        Self { pipeline, grant, allowed }
+    }
+
+    pub async fn call(&self, work: Work, arguments: JsonObject) -> Result<CallToolResult, Error> {
+        let pipeline = &self.pipeline;
+        match work {
+            Work::List => {
+                let mut found = pipeline.list(&parse::<Search>(arguments)?.words, clock::now()).await?;
+                found.retain(|listed| self.allowed.contains(&listed.status.skill));
+                Ok(answer(json!({"skills": found}), true))
+            }
+            Work::Check => {
+                let Check { skill } = parse(arguments)?;
+                let checked = pipeline.check_or_preview(self.allow(&skill)?, self.grant.may_commit).await?;
+                Ok(answer(json!(checked.run), true))
+            }
+            Work::ReadFailure => self.read_failure(parse(arguments)?).await,
+            Work::Submit => self.submit(parse(arguments)?).await,
+            Work::Run { skill, commit } => {
+                let inputs = inputs_as_text(arguments)?;
+                let checked = pipeline.job(&skill, inputs.clone(), commit, Fallback::None).await?;
+                Ok(answer(json!(pipeline.answer(&checked, inputs)), checked.run.verdict.passed()))
+            }
+        }
+    }
+
+    async fn read_failure(&self, Failure { skill, run }: Failure) -> Result<CallToolResult, Error> {
+        let (id, store) = (self.allow(&skill)?, &self.pipeline.store);
+        let latest = history(store, Some(id), None, 1).await?.pop().map(|run| run.run);
+        let found = find_run(store, &run.or(latest).unwrap_or_default()).await?;
+        let checked = found
+            .filter(|checked| checked.run.skill == id && checked.run.cause.is_some())
+            .ok_or_else(|| {
+                Diagnostic::new(format!("no such failure of {id} is on record"))
+                    .help("`check_skill` checks it now")
+            })?;
+        let folder = self.pipeline.rig.evidence_folder(&checked.run.run);
+        let file = |end: &str| {
+            std::fs::read(folder.join(checked.trace.files.iter().find(|name| name.ends_with(end))?)).ok()
+        };
+        let (outline, picture) = (file("page.txt"), file("failure.png"));
+        let files = self.pipeline.workspace.skill(id).map(|skill| &skill.files);
+        let mut result = answer(
+            json!({
+                "goal": files.map(|files| scrub(&files.contract.goal)),
+                "route": files.and_then(|files| Some(scrub(&files.route.as_ref()?.source.text))),
+                "outline": outline.map(|text| scrub(String::from_utf8_lossy(&text))),
+                "failure": RunDetail::from(checked),
+            }),
+            true,
+        );
+        result
+            .content
+            .extend(picture.map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png")));
+        Ok(result)
+    }
+
+    async fn submit(&self, Submission { skill, route }: Submission) -> Result<CallToolResult, Error> {
+        let (id, started) = (self.allow(&skill)?, Instant::now());
+        let (checked, healing) = self.pipeline.submit(id, &route, self.grant.may_commit).await?;
+        let delivered =
+            self.pipeline.hand_over(id, Aim::Repair, &healing, Some(&checked), self.grant.delivery).await?;
+        let delivered = ChangeAnswer { duration_ms: clock::millis(started.elapsed()), ..delivered };
+        let (mut fields, is_proven) = (json!(delivered), healing.result.repair().is_some());
+        fields["applied"] = (is_proven && self.grant.delivery.apply).into();
+        Ok(answer(fields, is_proven))
+    }
+
+    fn allow<'b>(&self, id: &'b str) -> Result<&'b str, Diagnostic> {
+        let unknown = || {
+            Diagnostic::new(format!("no skill `{id}` is offered here"))
+                .suggest(id, self.allowed.iter().map(String::as_str))
+        };
+        self.allowed.iter().any(|allowed| allowed == id).then_some(id).ok_or_else(unknown)
+    }
+}
+
+fn parse<T: DeserializeOwned>(arguments: JsonObject) -> Result<T, Diagnostic> {
+    serde_json::from_value(arguments.into())
+        .map_err(|error| Diagnostic::new(format!("the arguments do not fit: {error}")))
+}
+
+fn answer(fields: Value, went_well: bool) -> CallToolResult {
+    if went_well { CallToolResult::structured(fields) } else { CallToolResult::structured_error(fields) }
+}

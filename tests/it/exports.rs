@@ -1,0 +1,111 @@
+//! `export`, judged by Playwright Test and by the Agent Skills validator.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::support::{Page, Site, Workspace, assert_is_agent_skill, eventually, fetch, free_port};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const DEMO: [&str; 3] = ["add-to-cart", "find-price", "stock-level"];
+
+#[derive(Deserialize)]
+struct Sample {
+    pages: BTreeMap<String, Page>,
+    shared: BTreeMap<String, String>,
+    contract: String,
+    steps: String,
+}
+
+fn sample() -> (Site, Workspace) {
+    let Sample { pages, shared, contract, steps } =
+        serde_saphyr::from_str(include_str!("../cases/exported.yaml")).unwrap();
+    let site = Site::new(pages);
+    let mut workspace = Workspace::on(&site, &contract, &steps);
+    workspace.add_skill("shared", &shared["contract"], &shared["steps"]);
+    workspace.env.insert("WORD".into(), "walnut-77".into());
+    (site, workspace)
+}
+
+/// Whether each exported test passed, and the whole report.
+fn playwright(workspace: &Workspace) -> (Vec<bool>, Value) {
+    let modules = Path::new(ROOT).join("node_modules");
+    let browser =
+        ["chromium-headless-shell", "chromium-browser"].into_iter().find_map(|name| which::which(name).ok());
+    let output = Command::new(modules.join(".bin/playwright"))
+        .args(["test", "--config", &format!("{ROOT}/tests/it/playwright.config.mjs")])
+        .envs(&workspace.env)
+        .envs([
+            ("EXPORTED", workspace.root.join("out")),
+            ("NODE_PATH", modules),
+            ("BROWSER_PROGRAM", browser.unwrap()),
+        ])
+        .output()
+        .unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    let specs =
+        report["suites"].as_array().unwrap().iter().flat_map(|file| file["specs"].as_array().unwrap());
+    (specs.map(|spec| spec["ok"] == true).collect(), report)
+}
+
+#[test]
+fn the_demo_skills_pass_under_playwright_until_the_shop_breaks() {
+    let (mut workspace, port) = (Workspace::new(), free_port());
+    let _demo = workspace.start(&["demo", "--listen", &format!("127.0.0.1:{port}")]);
+    let out = workspace.root.join("out");
+    for (name, form) in DEMO.into_iter().flat_map(|name| [(name, "playwright"), (name, "skill")]) {
+        let mut export = Command::new(env!("CARGO_BIN_EXE_skillkeeper"));
+        export.args(["-C", ROOT, "export", &format!("demo/{name}"), "--as", form, "--to"]).arg(&out);
+        assert!(export.output().unwrap().status.success());
+    }
+    DEMO.iter().for_each(|name| assert_is_agent_skill(&out.join(name)));
+
+    eventually("the dashboard", || fetch(port, "GET /", "").is_some());
+    let link = regex::Regex::new(r#"href="(http:[^"]+)""#).unwrap();
+    let shop = link.captures(&fetch(port, "GET /", "").unwrap()).unwrap()[1].replace("&#x2f;", "/");
+    workspace.env.insert("DEMO_SHOP_URL".into(), shop);
+    let after = |lever: &str| {
+        fetch(port, &format!("POST /demo/{lever}"), "").unwrap();
+        playwright(&workspace)
+    };
+    // The demo's story ends with the new design, and this brings back the one that the skills were written for.
+    let (passed, report) = after("redesign");
+    assert_eq!(passed, [true; 4], "{report:#}");
+    assert_eq!(after("redesign").0[1..3], [false; 2]);
+    assert_eq!(after("outage").0, [false; 4]);
+}
+
+#[test]
+fn steps_targets_and_expectations_mean_the_same_under_playwright() {
+    let (site, workspace) = sample();
+    let checked = workspace.run(&["check", "job"]).json();
+    assert_eq!(checked["verdict"], "pass", "{checked}");
+    let export = || workspace.run(&["export", "job", "--as", "playwright", "--to", "workspace/out"]);
+    assert!(export().json()["left_out"].to_string().contains("irreversible"));
+    assert_eq!(export().code, 2);
+
+    let (passed, report) = playwright(&workspace);
+    assert_eq!(passed, [true], "{report:#}");
+    assert_eq!(site.count("^POST /parts.*x-team: blue.*word=walnut-77"), 2);
+    assert_eq!(site.count(r#"^POST /api.*x-team: blue.*\{"part":"Saw \(big\)"\}"#), 2);
+    assert_eq!(site.count("^GET /pay"), 0);
+    assert!(!workspace.read("out/job.spec.js").contains("walnut-77"));
+
+    site.change([("/api".to_owned(), Page::answer(200, r#"{"rows": [{"name": "a/b", "n": 44}]}"#, 0))]);
+    assert_eq!(playwright(&workspace).0, [false]);
+}
+
+#[test]
+fn an_exported_folder_says_all_that_an_agent_needs() {
+    let (_site, workspace) = sample();
+    workspace.write("skills/job/SKILL.md", "---\nlicense: MIT\n---\nPrices include tax.\n");
+    workspace.write("skills/job/files/logo.txt", "A logo");
+    let reply = workspace.type_in(&["export", "job", "--as", "skill", "--to", "workspace/out"]);
+    assert_is_agent_skill(&workspace.root.join("out/job"));
+    insta::assert_snapshot!(reply.stdout + "\n" + &workspace.read("out/job/SKILL.md"));
+    assert_eq!(workspace.read("out/job/files/logo.txt"), "A logo");
+    assert!(!workspace.root.join("out/job/route.yaml").exists());
+}
