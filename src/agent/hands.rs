@@ -153,8 +153,12 @@ impl Doer<'_, '_> {
         let (page, state, outputs) =
             (self.execution.here(), self.view.state, self.execution.scope.outputs.clone());
         let taken = self.perform(&mut planned, author, button, types_secret).await;
-        let (step, stopped) = (planned.step.clone(), self.task.conduct.stopped(&planned.step).await?);
         let looked = self.look().await;
+        // A request may come late, and is then the doing of the last step that acted.
+        let acted =
+            self.deeds.iter().map(|deed| &deed.step).chain([&planned.step]).rfind(|step| step.action.acts());
+        let (step, stopped) =
+            (planned.step.clone(), self.task.conduct.stopped(acted.unwrap_or(&planned.step)).await?);
         let (taken, serves) = match (taken, stopped) {
             (_, Some(why)) => return Err(why.into()),
             (Err(fault), None) => return Err(self.explain(fault, &planned, author).await),

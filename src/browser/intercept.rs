@@ -28,6 +28,8 @@ pub struct Outgoing<'a> {
     pub from: &'a str,
     /// The page has been replaced since the last action, so this is the new page's own doing.
     pub after_navigation: bool,
+    /// It is about a record that the same action has made.
+    pub is_to_new_record: bool,
 }
 
 impl Inner {
@@ -50,6 +52,7 @@ impl Inner {
                 && state.tabs.open.iter().any(|tab| Some(&tab.id) == paused.frame_id.as_ref()),
             from: tab.map_or("", |tab| &tab.url),
             after_navigation: document.is_some_and(|document| document.action == state.traffic.action),
+            is_to_new_record: state.traffic.has_just_created(&url),
         };
         if state.gate.as_ref().is_some_and(|gate| !gate(&outgoing)) {
             return session.post(&FailRequestParams::new(id, ErrorReason::Aborted));

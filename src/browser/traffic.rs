@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono::DateTime;
 use serde::Deserialize;
 use tokio::time::Instant;
-use url::Url;
+use url::{Position, Url};
 
 use super::events::{Failed, Response, Sent};
 use crate::clock::Time;
@@ -47,6 +47,8 @@ pub struct Exchange {
     /// Such as `net::ERR_CONNECTION_REFUSED`. A request that the page gave up on has none.
     pub failure: Option<String>,
     pub is_challenge: bool,
+    /// The record that it made, by the `Location` of a 201.
+    pub created: Option<Url>,
     pub certificate_expires: Option<Time>,
     pub ended: bool,
     pub started: Instant,
@@ -66,6 +68,7 @@ impl Exchange {
             status: None,
             failure: None,
             is_challenge: false,
+            created: None,
             certificate_expires: None,
             ended: false,
             started: now,
@@ -143,6 +146,9 @@ impl Traffic {
     pub fn answered(&mut self, id: &str, response: &Response) {
         if let Some(exchange) = self.heard(id) {
             exchange.answer(response.status, response.headers.keys().map(String::as_str));
+            let location = response.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("location"));
+            exchange.created =
+                location.filter(|_| response.status == 201).and_then(|(_, to)| exchange.url.join(to).ok());
             let certificate = response.security_details.as_ref();
             exchange.certificate_expires =
                 certificate.and_then(|it| DateTime::from_timestamp(it.valid_to as i64, 0));
@@ -180,6 +186,13 @@ impl Traffic {
             }
             !exchange.ended
         });
+    }
+
+    /// Whether the current action has made the record at this address.
+    pub fn has_just_created(&self, url: &Url) -> bool {
+        let own = self.exchanges.iter().rev().take_while(|exchange| exchange.action == self.action);
+        own.filter_map(|exchange| exchange.created.as_ref())
+            .any(|made| made[..Position::AfterPath] == url[..Position::AfterPath])
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {

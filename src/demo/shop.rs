@@ -82,9 +82,15 @@ impl Shop {
         self.mood.is_closed.load(Ordering::Relaxed)
     }
 
-    /// While it is closed, its pages answer 503.
+    /// While it is closed, it answers 503.
     pub fn close_or_open(&self) {
         self.mood.is_closed.fetch_not(Ordering::Relaxed);
+    }
+}
+
+impl Mood {
+    fn check_open(&self) -> Result<(), StatusCode> {
+        if self.is_closed.load(Ordering::Relaxed) { Err(StatusCode::SERVICE_UNAVAILABLE) } else { Ok(()) }
     }
 }
 
@@ -102,7 +108,8 @@ async fn cart(state: Moody, Path(name): Path<String>, Query(asked): Query<Asked>
     render(state, json!({"page": "cart", "product": named(&name)?, "quantity": asked.quantity}))
 }
 
-async fn stock(Path(name): Path<String>) -> Result<Json<Value>, StatusCode> {
+async fn stock(State(mood): Moody, Path(name): Path<String>) -> Result<Json<Value>, StatusCode> {
+    mood.check_open()?;
     named(&name).map(|product| Json(json!({"name": product.name, "in_stock": product.stock})))
 }
 
@@ -111,9 +118,7 @@ fn named(name: &str) -> Result<&'static Product, StatusCode> {
 }
 
 fn render(State(mood): Moody, mut values: Value) -> Page {
-    if mood.is_closed.load(Ordering::Relaxed) {
-        return Err(StatusCode::SERVICE_UNAVAILABLE);
-    }
+    mood.check_open()?;
     values["redesigned"] = mood.is_redesigned.load(Ordering::Relaxed).into();
     let mut templates = documents();
     templates.add_filter("dollars", |cents: u64| format!("${}.{:02}", cents / 100, cents % 100));

@@ -73,6 +73,8 @@ impl Guard {
             }
             let is_call = matches!(request.kind, Kind::Document | Kind::Fetch);
             let allowed = match is_write {
+                // A site may now fill in, with a second request, what it used to make with one.
+                true if request.is_to_new_record && matches!(request.method, "PUT" | "PATCH") => true,
                 true => record.known.iter().any(|known| is_same_endpoint(known, &endpoint, request.from)),
                 false if request.is_page && !guard.site.allows(request.url) => false,
                 false => {
@@ -241,6 +243,7 @@ mod tests {
                 is_page,
                 from: "http://shop.test/notes/8",
                 after_navigation: false,
+                is_to_new_record: false,
             }),
             guard.stopped().is_some(),
         )

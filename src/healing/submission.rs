@@ -2,6 +2,8 @@
 
 use super::lab::{Declined, Lab};
 use super::learning::alignment;
+use super::proof::passes;
+use super::trial::Pace;
 use super::{Job, repair, search};
 use crate::agent::{Deed, review};
 use crate::outcome::{Proof, Repair};
@@ -34,7 +36,8 @@ pub async fn proven(lab: &Lab<'_>, job: &Job<'_>, candidate: &Skill) -> Result<R
     if draft.0.is_empty() {
         return Err(Declined::outright("its steps are those of the old route"));
     }
-    repair::check_rules(skill, &draft)?;
+    // It must pass as it was given. Only then is what it does not need taken out.
+    passes(lab, job.patient, job.case, &repair::check_rules(skill, &draft)?, Pace::Preview).await?;
     let doubtful = if draft.0.len() > 1 { draft.0.len() } else { 0 };
     let repair = repair::proven(lab, job, search::cut_down(lab, job.patient, draft, doubtful).await?).await?;
     let proof = Proof { was_submitted: true, ..repair.proof.into_inner() };

@@ -82,6 +82,9 @@ impl Sitting<'_> {
             self.scribe.end_typing();
         }
         self.execution.scope.inputs.clone_from(&self.scribe.transcript.sketch.inputs);
+        if steps == 1 && matches!(act, Act::Arrive(_) | Act::Aim) {
+            self.read_page().await;
+        }
         let named = match handle {
             Some(handle) => self.name(handle, &act).await,
             None => None,

@@ -210,6 +210,7 @@ impl Execution<'_> {
             is_page: false,
             from: "",
             after_navigation: false,
+            is_to_new_record: false,
         };
         if self.http.gate.as_ref().is_some_and(|gate| !gate(&outgoing)) {
             return Err(Fault::Forbidden(format!(

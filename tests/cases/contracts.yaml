@@ -99,3 +99,13 @@ run refuses an input that the contract lacks:
   command: run job --input prodcut=b
   gives: {cause: config}
   says: ["did you mean `product`"]
+
+a box with no height hides only what it clips:
+  pages:
+    /: |
+      <body style="overflow: hidden; margin: 0"><main style="position: absolute; inset: 0">App
+      <div style="height: 0; overflow: hidden">Folded<p><b style="position: absolute; top: 40px">Loose</b></div>
+      <div style="height: 0; overflow: hidden; position: relative"><b style="position: absolute">Held</b><b style="position: fixed; top: 80px">Toast</b></div></main>
+  route: |
+    - open: /
+  check: "expect: [{see: App}, {see: Loose}, {see: Toast}, {absent: Folded}, {absent: Held}]"

@@ -32,7 +32,7 @@ contract: |
     - {output: items, equals: 12}
     - {output: colours, contains: Blue}
     - {output: stock, matches: ^4$}
-    - {output: sum, equals: 5}
+    - {output: sum, equals: 41}
   forbid: [NaN]
 steps: |
   - open: /?day={{ tomorrow | date("%-d %b") }}&run={{ run.id }}

@@ -93,3 +93,26 @@ a new required box before a payment, which one last trial makes:
     - click: button "Pay"
       irreversible: true
   once: ['^POST /done']
+
+a renamed button may fill in the record that it has just made:
+  pages: &notes
+    /: <button onclick="fetch('/notes', {method:'POST'}).then(() => this.after('Made'))">New note</button>
+    /notes: {status: 201, headers: {location: /notes/fresh}}
+  later:
+    /: <button onclick="fetch('/notes', {method:'POST'}).then(() => fetch('/notes/fresh', {method:'PUT'})).then(() => this.after('Made'))">New text note</button>
+  route: &new_note |
+    - open: /
+    - click: button "New note"
+  check: &made "step_timeout: 2s\nexpect: [{see: Made}]"
+  becomes: |
+    - open: /
+    - click: button "New text note"
+
+and no other than the record that it has just made:
+  pages: *notes
+  later:
+    /: <button onclick="fetch('/notes', {method:'POST'}).then(() => fetch('/notes/old', {method:'PUT'})).then(() => this.after('Made'))">New text note</button>
+  route: *new_note
+  check: *made
+  gives: {result: not_repaired}
+  never: [^PUT]

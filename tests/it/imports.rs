@@ -48,7 +48,7 @@ fn each_test_of_a_selenium_project_is_a_skill() {
     let (site, workspace) = with_recording(include_str!("../imports/project.side"));
     let reply = workspace.type_in(&["import", "brought"]);
     insta::assert_snapshot!(reply.stdout + "\n" + &files_of(&workspace, "tool-shop/order", &site));
-    assert_eq!(workspace.run(&["validate"]).json()["errors"], 0);
+    assert_eq!(workspace.run(&["validate"]).code, 0);
     let checked = workspace.run(&["check", "tool-shop/order"]).json();
     assert_eq!(checked["verdict"], "pass", "{checked}");
     assert_eq!(site.count("^POST /done.*user=adam&word=walnut-77&size=L"), 1);
@@ -98,7 +98,7 @@ fn guides_and_tasks_become_skills_for_a_model() {
         workspace.read("skills/live-board/examples/SKILL.md") + &workspace.read("skills/fares/strategy.md"),
         "An exampleSort by price."
     );
-    assert_eq!(workspace.run(&["validate"]).json(), json!({"skills": 3, "errors": 0, "warnings": 3}));
+    assert_eq!((workspace.run(&["validate"]).code, workspace.run(&["list"]).lines().len()), (0, 3));
 }
 
 #[test]

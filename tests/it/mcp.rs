@@ -42,7 +42,7 @@ impl Agent {
 
 fn shop(link: &str) -> [(String, Page); 2] {
     let front = format!(
-        "<a href='/part?part={{{{ part }}}}'>{link}</a> <form action=/wipe method=post><button>Tidy</button></form>"
+        "<a href='/part?part={{{{ part }}}}'>{link}</a> <form action=/sort method=post><button>Tidy</button></form>"
     );
     let part = "<h1>{{ part }}</h1><dl><dt>Price<dd>${{ part | length }}<dt>Shipping<dd>$9</dl>";
     [("/".to_owned(), Page::Html(front)), ("/part".to_owned(), Page::Html(part.into()))]
@@ -80,7 +80,7 @@ fn an_agent_runs_a_skill_and_mends_it_only_through_the_proof() {
     for (wrong, why) in [
         (right.replace("\"Price\"", "\"Shipping\""), "another thing"),
         (right.replace("click: link \"More\"", "open: /part?part=Saw"), "value of the input"),
-        (right.replace("link \"More\"", "button \"Tidy\""), "POST /wipe"),
+        (right.replace("link \"More\"", "button \"Tidy\""), "POST /sort"),
         (right.replace("/?part", "/?w={{ secret.WORD }}&part"), "secret"),
         (right.replace("- click", "- eval: 1\n- click"), "script"),
         (right.replace("click", "clik"), "route.yaml:3"),
@@ -91,7 +91,7 @@ fn an_agent_runs_a_skill_and_mends_it_only_through_the_proof() {
             "{why}: {reply}"
         );
     }
-    assert_eq!((workspace.read("skills/job/route.yaml"), site.count("wipe|walnut")), (old.clone(), 0));
+    assert_eq!((workspace.read("skills/job/route.yaml"), site.count("^POST|walnut")), (old.clone(), 0));
 
     let proven = &agent.call("submit_route", json!({"skill": "job", "route": right}))["structuredContent"];
     assert_eq!(

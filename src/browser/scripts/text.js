@@ -23,6 +23,15 @@ function transformed(text, transform) {
   return transform === "capitalize" ? text.replace(/(?<=^|\s)\p{L}/gu, (letter) => letter.toUpperCase()) : text;
 }
 
+/** What is placed against something outside `clipper`, and so is not clipped by it. @param {Element} parent @param {Element} clipper @returns {Element[]} */
+function escapeesOf(parent, clipper) {
+  return childElements(parent).flatMap((child) => {
+    const anchor = child instanceof HTMLElement ? child.offsetParent : clipper;
+    const escapes = ["absolute", "fixed"].includes(styleOf(child).position) && !(anchor && holds(clipper, anchor));
+    return escapes ? [child] : escapeesOf(child, clipper);
+  });
+}
+
 /** `innerText` would do, but it stops at shadow roots. @type {(element: Element) => string} */
 const drawnText = remembered((element) => {
   const { display, visibility, contentVisibility, textTransform } = styleOf(element);
@@ -32,7 +41,11 @@ const drawnText = remembered((element) => {
   }
   if (element.matches("br, input, textarea, iframe, select:not([multiple], [size])")) return " ";
   const isClipped = display !== "inline" && display !== "contents" && styleOf(element).overflow !== "visible";
-  if (contentVisibility === "hidden" || (isClipped && !hasOwnBox(element))) return "";
+  if (contentVisibility === "hidden") return "";
+  // The overflow of `html` and `body` is the window's.
+  if (isClipped && !hasOwnBox(element) && !element.matches("html, body")) {
+    return escapeesOf(element, element).map(drawnText).join(" ");
+  }
   const showsText = visibility === "visible" && !element.matches("details:not([open])");
   let text = "";
   for (const child of drawnChildren(element)) {

@@ -239,7 +239,8 @@ export async function evaluate(page, source, inputs) {
   const expression = `async (inputs) => (${source.trim().replace(/;+$/, "")}\n)`;
   const lastValue = `(inputs) => eval(${JSON.stringify(source)})`;
   const body = /\b(return|await)\b/.test(source) ? `async (inputs) => {${source}\n}` : lastValue;
-  const given = JSON.stringify(inputs);
+  const asText = (/** @type {unknown} */ value) => (typeof value === "string" ? value : JSON.stringify(value));
+  const given = JSON.stringify(inputs, (name, value) => (name ? asText(value) : value));
   const result = `Promise.resolve((${compiles(expression) ? expression : body})(${given}))`;
   return page.evaluate(`${result}.then((value) => (typeof value === "function" ? value(${given}) : value))`);
 }

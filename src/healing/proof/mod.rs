@@ -7,4 +7,4 @@ mod trials;
 
 pub use improvement::{front_page_fails, prove_improvement};
 pub use measure::{Measured, measure};
-pub use trials::prove;
+pub use trials::{passes, prove};

@@ -73,7 +73,7 @@ pub(super) async fn last_trial<'a>(
     Ok(())
 }
 
-pub(super) async fn passes<'a>(
+pub async fn passes<'a>(
     lab: &Lab<'a>,
     patient: Patient<'a>,
     case: usize,
