@@ -107,9 +107,12 @@ impl School<'_> {
 
 /// Which expectations failed, and never what they expect.
 fn unmet(case: &Case, tally: &Tally, outputs: &Outputs, is_complete: bool) -> Vec<String> {
-    let failed = case.expect.iter().zip(&tally.met).filter(|(_, met)| !**met);
+    let failed = case.expect.iter().zip(&tally.met).zip(1..).filter(|((_, met), _)| !**met);
+    let finding = |expectation, number| {
+        format!("Expectation {number} of {}: {}", case.expect.len(), without_its_value(expectation, outputs))
+    };
     let mut findings: Vec<String> =
-        failed.map(|(expectation, _)| without_its_value(expectation, outputs)).collect();
+        failed.map(|((expectation, _), number)| finding(expectation, number)).collect();
     findings
         .extend((tally.forbidden > 0).then(|| "An output holds something that the contract forbids.".into()));
     if findings.is_empty() && is_complete {
