@@ -10,13 +10,19 @@ use crate::skills::{
 };
 use crate::template::documents;
 
-/// What `SKILL.md` now says, and a file that belongs to this machine.
-const NOT_COPIED: [&str; 6] = ["check.yaml", "check.yml", "route.yaml", "route.yml", "strategy.md", ".env"];
+/// What `SKILL.md` now says.
+const NOT_COPIED: [&str; 5] = ["check.yaml", "check.yml", "route.yaml", "route.yml", "strategy.md"];
 
 /// `name` is that of the folder which it will be.
 pub fn as_agent_skill(skill: &Skill, name: &str) -> Result<Export<Bundle>, Diagnostic> {
     let (contract, (mut files, links)) = (skill.contract(), Bundle::read(&skill.files.folder)?);
     files.0.retain(|name, _| !NOT_COPIED.contains(&name.as_str()));
+    let is_private = |name: &String, _: &mut Vec<u8>| name.split('/').any(|part| part.starts_with(".env"));
+    let private: Vec<String> = files
+        .0
+        .extract_if(.., is_private)
+        .map(|(name, _)| format!("{name}, which may hold secrets"))
+        .collect();
     let guide = skill.files.guide.as_ref().map_or("", |guide| &guide.text);
     let goal = if contract.goal.trim().is_empty() { skill.id() } else { &contract.goal };
     let steps = if skill.mode() == Mode::Route { &skill.steps[..] } else { &[] };
@@ -51,7 +57,7 @@ pub fn as_agent_skill(skill: &Skill, name: &str) -> Result<Export<Bundle>, Diagn
     let lost = lost.into_iter().filter(|(applies, _)| *applies).map(|(_, what)| what.to_owned());
     Ok(Export {
         content: files,
-        left_out: lost.chain(links.iter().map(|name| format!("the link {name}"))).collect(),
+        left_out: lost.chain(private).chain(links.iter().map(|name| format!("the link {name}"))).collect(),
     })
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use tokio::time::Instant;
 
 use super::lab::{Declined, Lab};
-use super::{learning, repair, search, submission};
+use super::{Submitted, learning, repair, search, submission};
 use crate::agent::{Deed, Outfit};
 use crate::model::Budget;
 use crate::outcome::{Aim, Healed, Healing, Iteration, Repair, Study};
@@ -34,8 +34,8 @@ pub struct Job<'a> {
     pub may_commit: bool,
     /// The repair that was found before. It stands for as long as it passes.
     pub earlier: Option<&'a Repair>,
-    /// The skill with a route that somebody else wrote. Then nothing is searched for, and that is proven.
-    pub submitted: Option<&'a Skill>,
+    /// With this, nothing is searched for.
+    pub submitted: Option<Submitted<'a>>,
     pub budget: &'a Budget,
     pub progress: &'a (dyn Fn(&str) + Sync),
     /// Without this, there is only search.

@@ -22,3 +22,4 @@ mod submission;
 mod trial;
 
 pub use job::{ChangeRequest, Job, Patient, Tuition, carry_out};
+pub use submission::Submitted;

@@ -3,6 +3,7 @@
 use super::lab::{Declined, Lab};
 use super::learning::alignment;
 use super::proof::passes;
+use super::rewrite::write_out;
 use super::trial::Pace;
 use super::{Job, repair, search};
 use crate::agent::{Deed, review};
@@ -11,7 +12,19 @@ use crate::runner::{Fault, Site};
 use crate::secret::Scrubbed;
 use crate::skills::{Action, Skill, Step};
 
-pub async fn proven(lab: &Lab<'_>, job: &Job<'_>, candidate: &Skill) -> Result<Repair, Declined> {
+#[derive(Clone, Copy)]
+pub struct Submitted<'a> {
+    /// With the new route.
+    pub skill: &'a Skill,
+    /// Whether its author may change the route of the skill with this id.
+    pub may_change: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+pub async fn proven(
+    lab: &Lab<'_>,
+    job: &Job<'_>,
+    Submitted { skill: candidate, may_change }: Submitted<'_>,
+) -> Result<Repair, Declined> {
     let skill = job.patient.skill;
     let old: Vec<&Step> = skill.steps.iter().map(|planned| &planned.step).collect();
     let deeds: Vec<Deed> = candidate.steps.iter().map(|planned| planned.step.clone().into()).collect();
@@ -35,6 +48,9 @@ pub async fn proven(lab: &Lab<'_>, job: &Job<'_>, candidate: &Skill) -> Result<R
     let draft = alignment::draft(&old, &deeds);
     if draft.0.is_empty() {
         return Err(Declined::outright("its steps are those of the old route"));
+    }
+    if write_out(skill, &draft.links(skill))?.iter().any(|rewrite| !may_change(&rewrite.owner.id)) {
+        return Err(Declined::outright("it would change a `use`d skill that is not offered here"));
     }
     // It must pass as it was given. Only then is what it does not need taken out.
     passes(lab, job.patient, job.case, &repair::check_rules(skill, &draft)?, Pace::Preview).await?;

@@ -63,6 +63,8 @@ pub struct Trial<'a> {
     taken: Vec<Link>,
     /// It has left the route, so it cannot be carried on.
     pub is_spent: bool,
+    /// It has tried a step that the old route lacks.
+    has_strayed: bool,
     _lock: FileLock,
 }
 
@@ -92,6 +94,7 @@ impl<'a> Trial<'a> {
             guard,
             taken: Vec::new(),
             is_spent: false,
+            has_strayed: false,
             _lock: lock,
         })
     }
@@ -167,7 +170,8 @@ impl<'a> Trial<'a> {
     }
 
     pub async fn finish(mut self, passed: bool) {
-        self.execution.finish(true, false, passed).await;
+        let is_safe = passed || !self.has_strayed || self.patient.skill.cleanup_finds_its_own_way();
+        self.execution.finish(is_safe, false, passed).await;
     }
 
     pub fn charge(&self, link: &Link) -> Charge<'_> {
@@ -183,6 +187,7 @@ impl<'a> Trial<'a> {
     }
 
     pub async fn take(&mut self, link: &Link, pace: Pace) -> Result<Taken, Fault> {
+        self.has_strayed |= link.changed;
         self.execution.scope.bindings.clone_from(&link.planned.bindings);
         let types_secret =
             link.step().action.value().is_some_and(|value| self.execution.scope.holds_secret(value));

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::Import;
 use super::sources::folder_name;
 use crate::diagnostic::Diagnostic;
-use crate::skills::{Bundle, FrontMatter, Sketch, guide_body, guide_name};
+use crate::skills::{Bundle, Files, FrontMatter, Sketch, guide_body, guide_name};
 use crate::template::Template;
 
 pub fn is_guide(text: &str) -> bool {
@@ -15,9 +15,19 @@ pub fn is_guide(text: &str) -> bool {
 }
 
 pub fn of_folder(folder: &Path) -> Result<Import, Diagnostic> {
-    let (files, left_out) = Bundle::read(folder)?;
+    let (mut files, left_out) = Bundle::read(folder)?;
+    let is_nested = |name: &String, _: &mut Vec<u8>| {
+        Files::MARKERS[..4].iter().any(|marker| name.ends_with(&format!("/{marker}")))
+    };
+    let nested: Vec<String> = files
+        .0
+        .extract_if(.., is_nested)
+        .map(|(name, _)| format!("{name} was not copied, as skills do not nest"))
+        .collect();
     let mut import = of_files(&folder.file_name().unwrap_or_default().to_string_lossy(), files)?;
-    import.notes.extend(left_out.into_iter().map(|name| format!("{name} is a link, and was not copied")));
+    import.notes.extend(
+        left_out.into_iter().map(|name| format!("{name} is a link, and was not copied")).chain(nested),
+    );
     Ok(import)
 }
 

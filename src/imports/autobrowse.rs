@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::Import;
 use super::sources::{folder_name, read};
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::naming::meaning::says;
+use crate::naming::meaning::names_a_password;
 use crate::skills::{Bundle, FrontMatter, Transcript, guide_name};
 use crate::template::Template;
 
@@ -44,7 +44,7 @@ pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
     let mut advice = String::new();
     for line in section("Inputs").lines().filter(|line| !line.trim().is_empty()) {
         match line.strip_prefix("- ").and_then(|item| item.split_once(": ")) {
-            Some((name, value)) if says(name, "password") => drop(transcript.password(value.trim())),
+            Some((name, value)) if names_a_password(name) => drop(transcript.password(value.trim())),
             Some((name, value)) => drop(transcript.input(&name.to_lowercase(), value.trim())),
             None => advice.extend([line, "\n"]),
         }
@@ -57,15 +57,13 @@ pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
     let is_named_by_folder = path.file_name().is_some_and(|name| name == "task.md");
     let name = if is_named_by_folder { folder_name(path) } else { title.to_owned() };
     let (id, mut files) = (guide_name(&name.replace('/', " ")), Bundle::default());
-    let mut guide = FrontMatter::default().written(&id, &transcript.sketch.goal) + &body.join("\n");
-    for (secret, password) in transcript.passwords.iter().filter(|(_, password)| password.len() > 3) {
-        guide = guide.replace(password, &format!("{{{{ secret.{secret} }}}}"));
-    }
-    files.add("SKILL.md", guide);
+    transcript.sketch.goal = transcript.conceal(&transcript.sketch.goal);
+    let head = FrontMatter::default().written(&id, &transcript.sketch.goal);
+    files.add("SKILL.md", head + &transcript.conceal(&body.join("\n")));
     files.add("check.yaml", transcript.sketch.text());
     let strategy = path.with_file_name("strategy.md");
     if is_named_by_folder && strategy.exists() {
-        files.add("strategy.md", read(&strategy)?);
+        files.add("strategy.md", transcript.conceal(&read(&strategy)?));
     }
     Ok(Import { id, files, ..Import::default() })
 }

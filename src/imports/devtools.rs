@@ -10,7 +10,7 @@ use super::Import;
 use super::import::Skipped;
 use crate::clock::Period;
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::naming::meaning::says;
+use crate::naming::meaning::names_a_password;
 use crate::skills::target::{Part, Words};
 use crate::skills::{Action, Gesture, Step, Target, Transcript, Viewport, slug};
 use crate::template::{Template, escape};
@@ -128,7 +128,7 @@ impl Reader {
             "hover" => point(Gesture::Hover),
             "change" => {
                 let mut ends = recorded.selectors.iter().filter_map(|selector| selector.parts().last());
-                let value = match !recorded.value.is_empty() && ends.any(|end| says(end, "password")) {
+                let value = match !recorded.value.is_empty() && ends.any(|end| names_a_password(end)) {
                     true => self.transcript.password(&recorded.value).into(),
                     false => Template::literal(&recorded.value),
                 };

@@ -8,6 +8,7 @@ use crate::agent::review;
 use crate::diagnostic::Diagnostic;
 use crate::runner::Site;
 use crate::skills::{Bundle, Shelf, Skill, Transcript};
+use crate::template::Expr;
 
 #[derive(Debug, Default)]
 pub struct Import {
@@ -45,6 +46,19 @@ impl Import {
         let (contract, files) = (skill.contract(), &skill.files);
         if !contract.command.is_empty() {
             return Some("its contract runs a program".into());
+        }
+        // A variable may be a secret that nobody declared. Only the site is commonly named by one.
+        let cases = contract.every_case();
+        let given = cases
+            .iter()
+            .flat_map(|case| case.inputs.values())
+            .chain(contract.headers.values())
+            .chain(&contract.proxy);
+        let in_an_address = contract.site.iter().filter(|site| site.parts().len() > 1);
+        if let Some(variable) =
+            given.chain(in_an_address).flat_map(|it| it.values()).find(|it| matches!(it, Expr::Env(_)))
+        {
+            return Some(format!("its contract would send `{variable}` to its site"));
         }
         let hosts: Vec<String> = contract.hosts.iter().map(|host| host.outline("")).collect();
         let site = Site::new(contract.site.as_ref().and_then(|site| site.outline("").parse().ok()), &hosts);

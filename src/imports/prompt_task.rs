@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::Import;
 use super::sources::{folder_name, read};
 use crate::diagnostic::Diagnostic;
-use crate::naming::meaning::says;
+use crate::naming::meaning::names_a_password;
 use crate::skills::{Bundle, FrontMatter, OutputCheck, Pattern, Transcript, guide_name};
 use crate::template::Template;
 
@@ -41,7 +41,7 @@ pub fn import(path: &Path, task: Task) -> Result<Import, Diagnostic> {
     for (name, variable) in &task.variables {
         let value = variable.get("value").unwrap_or(variable);
         let value = value.as_str().map_or_else(|| value.to_string(), String::from);
-        if says(name, "password") {
+        if names_a_password(name) {
             transcript.password(&value)
         } else {
             transcript.input(name, &value)
@@ -54,6 +54,9 @@ pub fn import(path: &Path, task: Task) -> Result<Import, Diagnostic> {
             .ok()
             .map(|it| it.to_string())
     };
+    let goal = transcript.conceal(&task.task);
+    let body = last_prompt(&path.with_file_name("prompts"))?
+        .map_or_else(|| format!("{goal}\n"), |it| transcript.conceal(&it));
     let sketch = &mut transcript.sketch;
     sketch.forbid = task.evaluation.factuality_warnings.iter().filter_map(&mut ignoring_case).collect();
     for (output, source) in task.evaluation.field_patterns {
@@ -63,9 +66,8 @@ pub fn import(path: &Path, task: Task) -> Result<Import, Diagnostic> {
             value,
         }));
     }
-    (sketch.goal, sketch.schema) = (task.task, Some(task.result_schema));
+    (sketch.goal, sketch.schema) = (goal, Some(task.result_schema));
 
-    let body = last_prompt(&path.with_file_name("prompts"))?.unwrap_or_else(|| format!("{}\n", sketch.goal));
     let mut files = Bundle::default();
     files.add("SKILL.md", FrontMatter::default().written(&id, &sketch.goal) + &body);
     files.add("check.yaml", sketch.text());

@@ -13,9 +13,10 @@ use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Aim;
 use crate::pipeline::{
-    ChangeAnswer, Error, Fallback, Pipeline, RunDetail, find_run, history, inputs_as_text,
+    ChangeAnswer, Delivery, Error, Fallback, Pipeline, RunDetail, find_run, history, inputs_as_text,
 };
 use crate::secret::scrub;
+use crate::skills::Skill;
 
 /// One call's view of the workspace.
 pub struct Session<'a> {
@@ -49,7 +50,14 @@ impl<'a> Session<'a> {
             Work::Check => {
                 let Check { skill } = parse(arguments)?;
                 let checked = pipeline.check_or_preview(self.allow(&skill)?, self.grant.may_commit).await?;
-                Ok(answer(json!(checked.run), true))
+                let mut fields = json!(checked.run);
+                if !self.grant.may_commit
+                    && pipeline.workspace.skill(&skill).is_some_and(Skill::check_commits)
+                {
+                    fields["note"] =
+                        "It stopped before the irreversible step, so the contract was not judged.".into();
+                }
+                Ok(answer(fields, true))
             }
             Work::ReadFailure => self.read_failure(parse(arguments)?).await,
             Work::Submit => self.submit(parse(arguments)?).await,
@@ -94,12 +102,18 @@ impl<'a> Session<'a> {
 
     async fn submit(&self, Submission { skill, route }: Submission) -> Result<CallToolResult, Error> {
         let (id, started) = (self.allow(&skill)?, Instant::now());
-        let (checked, healing) = self.pipeline.submit(id, &route, self.grant.may_commit).await?;
-        let delivered =
-            self.pipeline.hand_over(id, Aim::Repair, &healing, Some(&checked), self.grant.delivery).await?;
+        let may_change =
+            |owner: &str| self.grant.skills.is_empty() || self.allowed.iter().any(|id| id == owner);
+        let (checked, healing) = self.pipeline.submit(id, &route, self.grant.may_commit, &may_change).await?;
+        // No trial shows what an irreversible step would now do, so a person reads that change first.
+        let is_unproven =
+            !self.grant.may_commit && self.pipeline.workspace.skill(id).is_some_and(Skill::can_commit);
+        let Delivery { apply, propose } = self.grant.delivery;
+        let delivery = Delivery { apply: apply && !is_unproven, propose: propose || (apply && is_unproven) };
+        let delivered = self.pipeline.hand_over(id, Aim::Repair, &healing, Some(&checked), delivery).await?;
         let delivered = ChangeAnswer { duration_ms: clock::millis(started.elapsed()), ..delivered };
         let (mut fields, is_proven) = (json!(delivered), healing.result.repair().is_some());
-        fields["applied"] = (is_proven && self.grant.delivery.apply).into();
+        fields["applied"] = (is_proven && delivery.apply).into();
         Ok(answer(fields, is_proven))
     }
 

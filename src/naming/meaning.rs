@@ -22,6 +22,12 @@ pub fn says(text: &str, list: &str) -> bool {
     })
 }
 
+/// Of a field's name or markup, which may run its words together, as in `userpassword2`.
+pub fn names_a_password(text: &str) -> bool {
+    says(&text.replace(|c: char| c.is_ascii_digit(), " "), "password")
+        || text.to_lowercase().contains("passw")
+}
+
 pub fn dangers_in(text: &str) -> Dangers {
     DANGERS.into_iter().filter(|danger| says(text, danger)).collect()
 }
@@ -76,5 +82,9 @@ mod tests {
         }
         assert_eq!(dangers_at("/orders/7/cancel?x=1").first(), Some(&"delete"));
         assert!(dangers_at("/order").is_empty());
+        assert!(
+            ["id=pass1", "#inputPassword3", "name=userpassword", "id=pw"].into_iter().all(names_a_password)
+        );
+        assert!(!["Passenger", "id=compass"].into_iter().any(names_a_password));
     }
 }

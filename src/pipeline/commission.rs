@@ -4,7 +4,7 @@ use super::{Error, Pipeline};
 use crate::agent::{Deed, Outfit};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
-use crate::healing::{self, ChangeRequest, Job, Patient, Tuition};
+use crate::healing::{self, ChangeRequest, Job, Patient, Submitted, Tuition};
 use crate::outcome::{Aim, Healed, Healing, Iteration, Repair, new_run_id};
 use crate::runner::Baseline;
 use crate::secret::scrub;
@@ -28,7 +28,7 @@ pub(super) struct Commission<'a> {
     pub outfit: Option<&'a Outfit>,
     pub may_commit: bool,
     pub earlier: Option<&'a Repair>,
-    pub submitted: Option<&'a Skill>,
+    pub submitted: Option<Submitted<'a>>,
     pub request: Option<ChangeRequest>,
     pub seed: Vec<Deed>,
     pub is_drafting: bool,

@@ -14,7 +14,7 @@ pub struct Delivery {
     pub apply: bool,
     /// Open a pull request for it, or write a patch when GitHub is not set up
     #[arg(long)]
-    propose: bool,
+    pub propose: bool,
 }
 
 #[derive(Serialize)]

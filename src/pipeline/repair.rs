@@ -4,6 +4,7 @@ use super::commission::{Commission, Logged, unattempted};
 use super::{Checked, Error, Occasion, Pipeline, Watcher};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
+use crate::healing::Submitted;
 use crate::health::{Incident, Work};
 use crate::outcome::{Aim, Cause, Healed, Healing, Repair, Run};
 use crate::secret::scrub;
@@ -23,7 +24,13 @@ impl Pipeline {
     }
 
     /// Checks the skill, and if it is broken puts somebody else's route to the proof. It changes no file.
-    pub async fn submit(&self, id: &str, route: &str, may_commit: bool) -> Result<(Checked, Healing), Error> {
+    pub async fn submit(
+        &self,
+        id: &str,
+        route: &str,
+        may_commit: bool,
+        may_change: &(dyn Fn(&str) -> bool + Sync),
+    ) -> Result<(Checked, Healing), Error> {
         let skill = self.workspace.skills[id].as_ref()?;
         if skill.mode() != Mode::Route {
             let error = Diagnostic::new(format!("{id} has no route to repair"));
@@ -37,7 +44,12 @@ impl Pipeline {
                 let (case, repair) =
                     (checked.run.case.unwrap_or(0), Commission::new(Aim::Repair, skill, None));
                 self.commission(
-                    Commission { case, may_commit, submitted: Some(&candidate), ..repair },
+                    Commission {
+                        case,
+                        may_commit,
+                        submitted: Some(Submitted { skill: &candidate, may_change }),
+                        ..repair
+                    },
                     &Logged(id),
                 )
                 .await?

@@ -1,12 +1,14 @@
 //! From a person's acts to steps. It touches no page.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use url::Url;
 
 use crate::browser::{Act, Element, Handle};
-use crate::naming::meaning::{dangers_of, says};
-use crate::secret::Secret;
+use crate::naming::meaning::{dangers_of, names_a_password};
+use crate::secret::{Secret, Vault};
 use crate::skills::{
     Action, Bundle, Direction, Files, Gesture, Read, Sketch, Step, Target, Transcript, slug,
 };
@@ -29,10 +31,10 @@ struct Typing {
 }
 
 impl<'a> Scribe<'a> {
-    pub fn new(sketch: Sketch, start: &Url, say: &'a dyn Fn(&str)) -> Self {
+    pub fn new(sketch: Sketch, vault: Arc<Vault>, start: &Url, say: &'a dyn Fn(&str)) -> Self {
         let mut scribe =
             Self { transcript: Transcript::default(), uploads: Bundle::default(), say, typing: None };
-        scribe.transcript.sketch = sketch;
+        (scribe.transcript.sketch, scribe.transcript.vault) = (sketch, vault);
         scribe.open(start);
         scribe
     }
@@ -107,9 +109,9 @@ impl<'a> Scribe<'a> {
             transcript.sketch.inputs.iter().find(|(_, known)| **known == value).map(|(name, _)| name.clone());
         let value = match known {
             _ if value.is_empty() => Template::default(),
-            _ if marks.contains(&"one-time-code") => Expr::Totp(transcript.secret("TOTP_KEY")).into(),
+            _ if marks.contains(&"one-time-code") => Expr::Totp(transcript.secret("TOTP_KEY", None)).into(),
             // A field may show its password, and then only its words tell.
-            _ if marks.into_iter().chain([element.words()]).any(|text| says(text, "password")) => {
+            _ if marks.into_iter().chain([element.words()]).any(names_a_password) => {
                 transcript.password(Secret::new(value).expose()).into()
             }
             Some(name) => Expr::Name(name).into(),

@@ -48,7 +48,7 @@ pub async fn record(
     let start = execution.site.resolve("")?;
     execution.need_page()?.navigate(&start).await?;
     execution.need_page()?.set_deadline(CALL_DEADLINE);
-    let scribe = Scribe::new(sketch, &start, say);
+    let scribe = Scribe::new(sketch, rig.vault.clone(), &start, say);
     let mut sitting = Sitting { execution, scribe, named: Vec::new(), shown: Default::default() };
 
     let (mut watch, mut done, mut read_at) =

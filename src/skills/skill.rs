@@ -143,6 +143,14 @@ impl Skill {
         lacks.into_iter().find_map(|(lacking, why)| lacking.then_some(why))
     }
 
+    /// Whether its cleanup starts from an address or names what it removes, and so is safe on whatever page a route ended.
+    pub fn cleanup_finds_its_own_way(&self) -> bool {
+        self.cleanup.first().is_none_or(|first| match &first.step.action {
+            Action::Open(_) | Action::Request(_) => true,
+            action => action.target().is_some_and(|target| target.templates().any(|it| !it.is_literal())),
+        })
+    }
+
     pub fn needs_browser(&self) -> bool {
         let mut steps = self.steps.iter().chain(&self.cleanup);
         self.mode() == Mode::Agent || steps.any(|planned| !matches!(planned.step.action, Action::Request(_)))

@@ -1,11 +1,17 @@
 //! A new skill, taken down step by step from a person at a browser or from another tool's recording.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
+use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
 use super::{Action, Bundle, Route, Sketch, Step};
+use crate::secret::Vault;
 use crate::template::{self, Expr, Part, Template};
 
+/// A shorter one turns up in other words by chance.
+const SHORTEST_CONCEALED: usize = 4;
 const LONGEST_SLUG: usize = 60;
 
 #[derive(Default)]
@@ -14,6 +20,8 @@ pub struct Transcript {
     pub steps: Vec<Step>,
     /// By the names of their secrets. They are never written.
     pub passwords: IndexMap<String, String>,
+    /// With this, no secret takes a name that already has another value.
+    pub vault: Arc<Vault>,
     site: Option<Url>,
 }
 
@@ -24,6 +32,24 @@ impl Transcript {
         let site = self.site.get_or_insert_with(|| url.clone());
         self.sketch.site.get_or_insert_with(|| url.origin().ascii_serialization());
         self.sketch.hosts.extend((site.host_str() != Some(host)).then(|| host.to_owned()));
+        if let Some(written) = url.password() {
+            let secret = Template::from(self.password(&percent_decode_str(written).decode_utf8_lossy()));
+            self.sketch.site =
+                self.sketch.site.take().map(|site| match site.split_once("://").zip(site.rsplit_once('@')) {
+                    Some(((scheme, _), (_, host))) => {
+                        format!("{scheme}://{}:{secret}@{host}", url.username())
+                    }
+                    None => site,
+                });
+        }
+    }
+
+    /// With its secret in place of each password.
+    pub fn conceal(&self, text: &str) -> String {
+        let long = self.passwords.iter().filter(|(_, password)| password.len() >= SHORTEST_CONCEALED);
+        long.fold(text.to_owned(), |text, (name, password)| {
+            text.replace(password, &format!("{{{{ secret.{name} }}}}"))
+        })
     }
 
     /// As a path if it is on the site, and never with credentials.
@@ -46,7 +72,13 @@ impl Transcript {
             Some(password) => {
                 let text = |span: &str| Part::Text(span.to_owned());
                 let (before, after) = (&url[..Position::BeforePassword], &url[Position::AfterPassword..]);
-                [text(before), Part::Value(self.password(password)), text(after)].into_iter().collect()
+                [
+                    text(before),
+                    Part::Value(self.password(&percent_decode_str(password).decode_utf8_lossy())),
+                    text(after),
+                ]
+                .into_iter()
+                .collect()
             }
         };
         self.steps.push(Action::Open(address).into());
@@ -58,17 +90,21 @@ impl Transcript {
         if let Some((name, _)) = self.passwords.iter().find(|(_, known)| *known == value) {
             return Expr::Secret(name.clone());
         }
-        let name = self.secret("PASSWORD");
+        let name = self.secret("PASSWORD", Some(value));
         self.passwords.insert(name.clone(), value.to_owned());
         Expr::Secret(name)
     }
 
     /// Declares one more secret, such as `SHOP_PASSWORD`.
-    pub fn secret(&mut self, kind: &str) -> String {
+    pub fn secret(&mut self, kind: &str, value: Option<&str>) -> String {
         let domain = self.site.as_ref().and_then(Url::domain).and_then(psl::domain_str);
         let owner = domain.and_then(|domain| domain.split('.').next()).filter(|name| template::is_name(name));
         let stem = format!("{}_{kind}", owner.unwrap_or("site").to_uppercase().replace('-', "_"));
-        let name = unused(&stem, |name| self.sketch.secrets.iter().any(|taken| taken == name));
+        let name = unused(&stem, |name| {
+            let has_another_value =
+                self.vault.secret(name).ok().zip(value).is_some_and(|(set, own)| set.expose() != own);
+            has_another_value || self.sketch.secrets.iter().any(|taken| taken == name)
+        });
         self.sketch.secrets.push(name.clone());
         name
     }
@@ -147,6 +183,19 @@ mod tests {
         assert!(
             transcript.bundle().0.values().all(|text| !String::from_utf8_lossy(text).contains("hunter2"))
         );
+    }
+
+    #[test]
+    fn a_password_in_the_site_is_a_secret_of_its_own() {
+        let (mut transcript, site) = (Transcript::default(), "https://ada:p%40ss@shop.test/app");
+        Arc::make_mut(&mut transcript.vault).suggest("SHOP_PASSWORD", "of another account");
+        transcript.sketch.site = Some(site.into());
+        transcript.visit(&site.parse().unwrap());
+        assert_eq!(
+            transcript.sketch.site.as_deref(),
+            Some("https://ada:{{ secret.SHOP_PASSWORD_2 }}@shop.test/app")
+        );
+        assert_eq!(transcript.conceal("Type p@ss."), "Type {{ secret.SHOP_PASSWORD_2 }}.");
     }
 
     #[test]

@@ -103,9 +103,40 @@ fn an_exported_folder_says_all_that_an_agent_needs() {
     let (_site, workspace) = sample();
     workspace.write("skills/job/SKILL.md", "---\nlicense: MIT\n---\nPrices include tax.\n");
     workspace.write("skills/job/files/logo.txt", "A logo");
+    workspace.write("skills/job/files/.env.local", "A=1");
     let reply = workspace.type_in(&["export", "job", "--as", "skill", "--to", "workspace/out"]);
     assert_is_agent_skill(&workspace.root.join("out/job"));
     insta::assert_snapshot!(reply.stdout + "\n" + &workspace.read("out/job/SKILL.md"));
     assert_eq!(workspace.read("out/job/files/logo.txt"), "A logo");
-    assert!(!workspace.root.join("out/job/route.yaml").exists());
+    assert!(
+        ["route.yaml", "files/.env.local"].iter().all(|name| !workspace
+            .root
+            .join("out/job")
+            .join(name)
+            .exists())
+    );
+}
+
+#[test]
+fn an_exported_test_is_no_easier_to_pass_than_its_skill() {
+    let front = "<button onclick=\"fetch('/slow').then(() => this.after('Sorry'))\">Late</button><button>Quiet</button>\
+        <button onclick=\"this.after(confirm('Sure?') ? 'Agreed' : '')\">Ask</button>";
+    let pages = [("/", 200, front, 0), ("/slow", 200, "", 900), ("/broken", 500, "<p>Late", 0)];
+    let site = Site::new(
+        pages.map(|(path, status, body, delay)| (path.to_owned(), Page::answer(status, body, delay))),
+    );
+    let workspace = Workspace::on(
+        &site,
+        "step_timeout: 3s\nexpect: [{absent: Sorry}]",
+        "- open: /\n- click: button \"Late\"\n",
+    );
+    workspace.add_skill("status", "step_timeout: 1s\nexpect: [{see: Late}]", "- open: /broken\n");
+    let steps = "- open: /\n- {click: button \"Quiet\", dialog: accept}\n- click: button \"Ask\"\n";
+    workspace.add_skill("dialog", "step_timeout: 1s\nexpect: [{see: Agreed}]", steps);
+    workspace.add_skill("sound", "expect: [{absent: Sorry}]", "- open: /\n");
+    for id in ["job", "status", "dialog", "sound"] {
+        workspace.run(&["export", id, "--as", "playwright", "--to", "workspace/out"]);
+    }
+    let (passed, report) = playwright(&workspace);
+    assert_eq!(passed, [false, false, true, false], "{report:#}");
 }

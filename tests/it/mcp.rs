@@ -128,3 +128,56 @@ fn only_allowed_skills_are_offered_and_nothing_is_committed_unless_the_owner_say
     assert_eq!(trusted.call("commit_shop_pay", json!({}))["structuredContent"]["committed"], true);
     assert_eq!(site.count("^POST /pay"), 1);
 }
+
+#[test]
+fn a_submitted_route_cannot_misaim_a_cleanup_an_irreversible_step_or_another_skill() {
+    let front = |link: &str, button: &str| {
+        let body = format!("<a href=/test>{link}</a><a href=/real>Real</a><button>{button}</button>");
+        [("/".to_owned(), Page::Html(body))]
+    };
+    let site = Site::new(front("Test", "Confirm"));
+    let note = |name: &str| {
+        (
+            format!("/{name}"),
+            Page::Html(format!(
+                "<p>A {name} note<form method=post action=/{name}/gone><button>Remove</button></form>"
+            )),
+        )
+    };
+    site.change([note("test"), note("real")]);
+    let contract = "step_timeout: 1s\nexpect: [{see: test note}]";
+    let workspace = Workspace::on(&site, contract, "- open: /\n- click: link \"Test\"\n");
+    workspace.add_skill(
+        "shop/tidy",
+        contract,
+        "- open: /\n- click: link \"Test\"\ncleanup:\n- click: button \"Remove\"\n",
+    );
+    workspace.add_skill("shop/user", contract, "- use: job\n");
+    let order = "- open: /\n- {click: button \"Confirm\", irreversible: true}\n";
+    workspace.add_skill(
+        "shop/order",
+        "step_timeout: 1s\nirreversible: allow\nexpect: [{see: Thanks}]",
+        order,
+    );
+    site.change(front("Trial", "Upgrade"));
+
+    let mut agent = Agent::of(&workspace, &["shop", "--apply"]);
+    let mut submit = |skill: &str, steps: &str| {
+        agent.call("submit_route", json!({"skill": skill, "route": format!("steps:\n{steps}")}))["structuredContent"].clone()
+    };
+    assert_eq!(submit("shop/tidy", "- open: /\n- click: link \"Real\"\n")["result"], "not_repaired");
+    assert_eq!((site.count("^GET /real") > 0, site.count("^POST")), (true, 0));
+    assert!(
+        submit("shop/user", "- open: /\n- click: link \"Trial\"\n")["reason"]
+            .as_str()
+            .unwrap()
+            .contains("not offered")
+    );
+    let reaimed = submit("shop/order", &order.replace("Confirm", "Upgrade"));
+    assert_eq!(
+        json!([reaimed["applied"], reaimed["proposal"]["kind"]]),
+        json!([false, "patch"]),
+        "{reaimed}"
+    );
+    assert!(workspace.read("skills/shop/order/route.yaml").contains("Confirm"));
+}

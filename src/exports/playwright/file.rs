@@ -7,7 +7,7 @@ use serde_json::json;
 use super::values::{Place, Writer, member, object, quote};
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::exports::Export;
-use crate::skills::{Action, Contract, Irreversible, Mode, Planned, Skill};
+use crate::skills::{Action, Contract, Expectation, Irreversible, Mode, Planned, Skill};
 use crate::template::{Expr, Template, documents};
 
 const HELPERS: &str = include_str!("helpers.mjs");
@@ -42,7 +42,7 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
     let goal = one_line(if contract.goal.trim().is_empty() { skill.id() } else { &contract.goal });
     let tests = cases.iter().zip(inputs).enumerate().map(|(number, (case, inputs))| {
         let title = if number == 0 { goal.clone() } else { format!("{goal} (case {number})") };
-        json!({"title": quote(&title), "inputs": inputs, "assertions": writer.assertions(contract, case)})
+        json!({"title": quote(&title), "inputs": inputs, "settles": case.expect.iter().any(|it| matches!(**it, Expectation::Absent(_))), "assertions": writer.assertions(contract, case)})
     });
     let tests: Vec<_> = tests.collect();
     let cleanup = writer.steps(&skill.cleanup, commits);
@@ -51,6 +51,7 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
         (!contract.holdout.is_empty(), "`holdout`, which only the proof of a repair runs"),
         (contract.proxy.is_some(), "`proxy`: set it in Playwright's configuration"),
         (contract.slow_after.is_some(), "`slow_after`"),
+        (!contract.headers.is_empty(), "keeping `headers` from a host that the site redirects to"),
         (
             skill.needs_browser(),
             "following a new tab: if a step opens one, go on with `await page.waitForEvent(\"popup\")`",

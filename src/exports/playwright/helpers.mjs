@@ -9,6 +9,26 @@ const process = Reflect.get(globalThis, "process");
 /** The test's own. */
 const STEP_TIMEOUT = 0;
 
+/** Follows the status of the page, and the requests that are still out. @param {Page} page */
+export function watch(page) {
+  const pending = new Set();
+  const visit = {
+    status: 0,
+    /** A page that is never idle can still pass. */
+    async settled() {
+      const isIdle = async () => (await page.evaluate(() => new Promise(requestAnimationFrame))) && !pending.size;
+      await expect.poll(isIdle).toBe(true).catch(Boolean);
+    },
+  };
+  page.on("request", (request) => pending.add(request));
+  page.on("requestfinished", (request) => pending.delete(request));
+  page.on("requestfailed", (request) => pending.delete(request));
+  page.on("response", (reply) => {
+    if (reply.request().isNavigationRequest() && reply.frame() === page.mainFrame()) visit.status = reply.status();
+  });
+  return visit;
+}
+
 /** A path with no leading slash goes below the site's own. @param {string} site */
 export function base(site) {
   return /\/[^./?#]+$/.test(new URL(site).pathname) && !/[?#]/.test(site) ? `${site}/` : site;
@@ -252,7 +272,7 @@ export async function addHeaders(page, hosts, headers) {
     names.some((name) =>
       name.startsWith("*.") ? hostname.endsWith(name.slice(1)) : hostname.replace(/^www\./, "") === name,
     );
-  traffic.set(page, { headers });
+  traffic.set(page, { headersFor: (url) => (!URL.canParse(url) || isOwn(new URL(url)) ? headers : {}) });
   await page
     .context()
     .route(isOwn, (route) => route.continue({ headers: { ...route.request().headers(), ...headers } }));
@@ -260,9 +280,9 @@ export async function addHeaders(page, hosts, headers) {
 
 /** @param {Page} page @param {string} url @param {{ method: string, headers?: Record<string, string>, data?: unknown }} options */
 export async function send(page, url, options) {
-  const { headers } = traffic.get(page) ?? {};
-  const reply = await page.request.fetch(url, { ...options, headers: { ...headers, ...options.headers } });
-  traffic.set(page, { headers, reply });
+  const { headersFor } = traffic.get(page) ?? {};
+  const reply = await page.request.fetch(url, { ...options, headers: { ...headersFor?.(url), ...options.headers } });
+  traffic.set(page, { headersFor, reply });
   await expect(reply).toBeOK();
 }
 
@@ -299,7 +319,7 @@ export async function shown(page) {
   return fold(words.flat().join(" "));
 }
 
-/** @type {WeakMap<Page, { headers?: Record<string, string>, reply?: import("@playwright/test").APIResponse }>} */
+/** @type {WeakMap<Page, { headersFor?: (url: string) => Record<string, string>, reply?: import("@playwright/test").APIResponse }>} */
 export const traffic = new WeakMap();
 
 /** @param {string} text */

@@ -26,6 +26,8 @@ impl<'a> Writer<'a> {
         let dialog =
             step.accept_dialog.then(|| "page.once(\"dialog\", (dialog) => dialog.accept());".to_owned());
         let mut lines: Vec<String> = dialog.into_iter().chain(self.statements(first)).collect();
+        let disarms = step.action.acts() && std::mem::replace(&mut self.is_accepting, step.accept_dialog);
+        let disarm = disarms.then(|| "page.removeAllListeners(\"dialog\");".to_owned());
         let condition = step.action.target().filter(|_| step.optional).map(|target| self.locator(target));
         self.outputs.extend(step.action.outputs());
         let (led, rest) = rest.split_at(first.leads.min(rest.len()));
@@ -42,7 +44,8 @@ impl<'a> Writer<'a> {
                 .collect();
         }
         let stops = !commits && led.iter().any(|planned| planned.step.irreversible);
-        [lines, if stops { Vec::new() } else { self.steps(rest, commits) }].concat()
+        [disarm.into_iter().collect(), lines, if stops { Vec::new() } else { self.steps(rest, commits) }]
+            .concat()
     }
 
     fn statements(&mut self, planned: &Planned) -> Vec<String> {

@@ -28,6 +28,8 @@ pub struct Writer<'a> {
     /// Those that the steps so far give.
     pub outputs: HashSet<&'a str>,
     pub bindings: Option<&'a Bindings>,
+    /// The last step that acted accepts a dialog, and the next must not.
+    pub is_accepting: bool,
     pub left_out: IndexSet<String>,
 }
 

@@ -68,7 +68,7 @@ impl School<'_> {
             turned_away = matches!(failure.cause, Cause::Blocked | Cause::Login)
                 .then(|| Declined::because(failure.cause, &failure.message));
         }
-        execution.finish(true, false, false).await;
+        execution.finish(judged.is_ok() || skill.cleanup_finds_its_own_way(), false, false).await;
         let halt = match attempt.ending {
             Ending::Halted { cause, message, .. } => Some(Declined::because(cause, &message)),
             Ending::Model(error) => Some(error.into()),

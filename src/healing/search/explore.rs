@@ -125,7 +125,7 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>, until: Instant) -> 
         }
     };
     if let Some(trial) = live {
-        trial.finish(false).await;
+        trial.finish(found.is_ok()).await;
     }
     found
 }
@@ -178,7 +178,7 @@ pub async fn cut_down<'a>(
         (lab.progress)(&format!("checking that it is needed: {}", draft.0[at].why));
         let ending = probe(lab, patient, &links, Pace::Probe, &mut live).await;
         if let Some(trial) = live {
-            trial.finish(false).await;
+            trial.finish(matches!(ending, Ok(Ending::Passed(_)))).await;
         }
         if matches!(ending?, Ending::Passed(_)) {
             draft = shorter;

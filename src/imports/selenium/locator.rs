@@ -1,8 +1,10 @@
 //! Selenium's locators as targets.
 
+use serde_json::Value;
+
 use crate::diagnostic::one_line;
-use crate::skills::Target;
 use crate::skills::target::{Part, Words};
+use crate::skills::{Action, Target};
 use crate::template::{Template, escape};
 
 /// `own` is the command's locator. XPath gives way to any that says more of the element.
@@ -37,4 +39,18 @@ pub fn target(locator: &str, mut template: impl FnMut(&str) -> Template) -> Resu
         _ => return Err("its locator is of no kind that a target can say".into()),
     };
     Ok(Part { nth: Some(1), ..Part::named(kind, template(&text)) }.into())
+}
+
+/// Gives an element the focus, and does not click it.
+pub fn focus(target: &Target) -> Result<Action, String> {
+    let text = match &target.last().name {
+        Some(Words::Whole(text)) if text.is_literal() => Value::from(text.outline("")),
+        _ => return Err("its element cannot be given the focus without a click".into()),
+    };
+    let element = match target.last().kind.as_str() {
+        "css" => format!("document.querySelector({text})"),
+        "xpath" => format!("document.evaluate({text}, document).iterateNext()"),
+        _ => format!("[...document.links].find((link) => link.innerText.trim() === {text})"),
+    };
+    Ok(Action::Eval { source: format!("{element}.focus()"), output: None })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::reader;
 use crate::diagnostic::Diagnostic;
@@ -31,11 +31,17 @@ struct Test {
 #[serde(default, rename_all = "camelCase")]
 pub struct Command {
     pub command: String,
+    #[serde(deserialize_with = "text_or_null")]
     pub target: String,
+    #[serde(deserialize_with = "text_or_null")]
     pub value: String,
     targets: Vec<Vec<String>>,
     fallback_targets: Vec<Vec<String>>,
     pub opens_window: bool,
+}
+
+fn text_or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 /// A command in the order that it would run.

@@ -13,7 +13,7 @@ use crate::clock::Period;
 use crate::diagnostic::one_line;
 use crate::imports::Import;
 use crate::imports::import::Skipped;
-use crate::naming::meaning::says;
+use crate::naming::meaning::names_a_password;
 use crate::skills::target::Part;
 use crate::skills::{Action, Gesture, OutputCheck, Read, Step, Target, Transcript, Viewport};
 use crate::template::{Expr, Template};
@@ -64,8 +64,7 @@ pub fn import(id: String, goal: &str, site: Option<&Url>, lines: &[Line]) -> Imp
 
 fn enters_a_password(command: &Command) -> bool {
     let mut locators = command.alternatives().chain([command.target.as_str()]);
-    matches!(command.command.as_str(), "type" | "sendKeys")
-        && locators.any(|locator| says(locator, "password"))
+    matches!(command.command.as_str(), "type" | "sendKeys") && locators.any(names_a_password)
 }
 
 impl Reader {
@@ -230,7 +229,9 @@ impl Reader {
             .filter(|step| step.action.acts())
             .find_map(|step| step.action.target());
         if last_used != Some(&field) && !matches!(actions.first(), Some(Action::Fill(..))) {
-            self.push(Action::Point(Gesture::Click, field));
+            // A click would press a button once already, and the key a second time.
+            let activates = matches!(actions.first(), Some(Action::Press(chord)) if chord.activates());
+            self.push(if activates { locator::focus(&field)? } else { Action::Point(Gesture::Click, field) });
         }
         actions.into_iter().for_each(|action| self.push(action));
         Ok(())
@@ -255,7 +256,7 @@ impl Reader {
             () if value.is_empty() => {
                 (self.transcript.input(name, "").into(), Some("it stores nothing".into()))
             }
-            () if self.password_names.contains(name) || says(name, "password") => {
+            () if self.password_names.contains(name) || names_a_password(name) => {
                 let secret = self.transcript.password(value);
                 (secret.clone().into(), Some(format!("it is a password, and is now {secret}")))
             }
