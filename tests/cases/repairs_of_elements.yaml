@@ -220,3 +220,17 @@ a link became a button with a longer name, among others like it, and kept the st
   route: "- open: /\n- click: link \"Add\" nth 1\n"
   check: "step_timeout: 1s\nexpect: [{see: Pets added}]"
   becomes: "- open: /\n- click: button \"Add chosen pets\"\n"
+
+an item is not named by a role that only the current one has:
+  pages:
+    /: <ul><li><a href=/saw>Saw</a><li><a href=/awl>Awl</a></ul>
+    /saw: <h1>About the Saw</h1>
+  later:
+    /: <ul><li><span role=button tabindex=0 onclick="location = '/saw'">Saw</span><li><span onclick="location = '/awl'">Awl</span></ul>
+  route: |
+    - open: /
+    - click: link "{{ part }}"
+  check: "step_timeout: 2s\ninputs: {part: Saw}\nexpect: [{see: 'About the {{ part }}'}]"
+  becomes: |
+    - open: /
+    - click: text "{{ part }}"

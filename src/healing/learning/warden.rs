@@ -114,7 +114,9 @@ impl Conduct for Warden<'_> {
             Ok(()) => {
                 self.guard.allow(&endpoint);
                 self.lab.approve_write(endpoint);
-                Ok(Some(format!("{stopped}. A reviewer has now approved it, for later attempts too, so take `{step}` again.")))
+                Ok(Some(format!(
+                    "{stopped}. A reviewer has now approved it, for later attempts too, so take `{step}` again."
+                )))
             }
             Err(Objection::Model(error)) => Err(error),
             Err(_) => Ok(Some(format!("{stopped}, and a reviewer refused it."))),

@@ -1,7 +1,7 @@
 //! The element is still here, under another name or among new twins.
 
 use super::{Amendment, Edit, Scene};
-use crate::browser::{Surveyed, Unready};
+use crate::browser::{Element, Surveyed, Unready};
 use crate::healing::draft::Change;
 use crate::healing::ranker::Ranked;
 use crate::healing::search::likeness::{has_a_mark_of, is_heir_of};
@@ -54,8 +54,11 @@ impl Edit for Retarget {
                 scene.note(format!("{} is not surely the same element", item.element.brief()));
                 continue;
             }
-            let Some(new) =
-                scene.namer(Use::Act, Some(target)).targets(&item.handle, &item.element).await.pop()
+            let is_by_input = !scene.required(Some(target)).is_empty();
+            let role =
+                if is_by_input && has_a_passing_role(scene, item) { "generic" } else { &item.element.role };
+            let element = Element { role: role.into(), ..item.element.clone() };
+            let Some(new) = scene.namer(Use::Act, Some(target)).targets(&item.handle, &element).await.pop()
             else {
                 continue;
             };
@@ -76,6 +79,18 @@ impl Edit for Retarget {
         }
         Some(amendments)
     }
+}
+
+/// A list may give a role only to its current item. Another input would pick an item without it.
+fn has_a_passing_role(scene: &Scene, item: &Surveyed) -> bool {
+    let place = |item: &Surveyed| item.element.path.replace(|c: char| c.is_ascii_digit(), "");
+    let is_peer = |other: &&Surveyed| {
+        other.handle != item.handle
+            && place(other) == place(item)
+            && other.element.classes == item.element.classes
+    };
+    let mut peers = scene.visible().filter(is_peer).peekable();
+    peers.peek().is_some() && peers.all(|peer| peer.element.role != item.element.role)
 }
 
 /// With no baseline there is little for the ranker to weigh, so the words must single one element out.
