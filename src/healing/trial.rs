@@ -26,6 +26,8 @@ const LEAST_PATIENCE: Duration = Duration::from_millis(400);
 pub enum Pace {
     /// Gives up early on a quiet page, and stops before an irreversible step.
     Probe,
+    /// As a probe, of a route's first step alone. To leave out the rest is not to go around it.
+    Opening,
     /// With the skill's own time-outs, and stops before an irreversible step.
     Preview,
     /// As a check would, and holds the route to nothing but its contract.
@@ -146,7 +148,7 @@ impl<'a> Trial<'a> {
         if !previewed {
             self.bypasses.watch(&mut self.execution, links, links.len()).await;
         }
-        if let Some(old) = self.bypasses.found(self.patient.skill) {
+        if let Some(old) = self.bypasses.found(self.patient.skill).filter(|_| pace != Pace::Opening) {
             return Ok(Ending::Rejected(format!("it would go around `{old}`, whose element is still there")));
         }
         // An `allow` contract is about what comes after the irreversible step.
@@ -223,7 +225,7 @@ impl<'a> Trial<'a> {
             .filter(|old| !old.had_effect())
             .map_or(0, |old| old.duration_ms);
         let least = LEAST_PATIENCE.max(self.patient.skill.contract().step_timeout().0 / 8);
-        (pace == Pace::Probe).then(|| least + 2 * Duration::from_millis(took))
+        matches!(pace, Pace::Probe | Pace::Opening).then(|| least + 2 * Duration::from_millis(took))
     }
 
     async fn stuck(&mut self, fault: Fault, link: Option<&Link>, at: usize) -> Result<Ending, Declined> {

@@ -34,6 +34,18 @@ a contract that holds before anything is done:
   check: *reserved
   says: [too weak]
 
+a contract that holds on a first page which has further steps:
+  pages:
+    /: <p>Reserved parking<input aria-label=Name><form method=post action=/done><button id=go>Hold</button></form>
+    /done: <h1>Reserved</h1>
+  later: {/: <p>Reserved parking<input aria-label=Name><form method=post action=/done><button id=go>Keep</button></form>}
+  route: |
+    - open: /
+    - {fill: textbox "Name", with: Ada}
+    - click: button "Hold"
+  check: *reserved
+  says: [too weak]
+
 a contract that says not to:
   pages: *hold
   later: {/: <form method=post action=/done><button id=go>Keep</button></form>}

@@ -120,11 +120,10 @@ pub(super) async fn contract_can_fail<'a>(
         return Ok(());
     }
     for case in 0..contract.every_case().len() {
-        if !matches!(
-            lab.run(patient, case, std::slice::from_ref(first), Pace::Probe).await?,
-            Ending::Passed(_)
-        ) {
-            return Ok(());
+        match lab.run(patient, case, std::slice::from_ref(first), Pace::Opening).await? {
+            Ending::Passed(_) => {}
+            Ending::Stuck { .. } => return Ok(()),
+            Ending::Rejected(why) => return Err(format!("the first page could not be judged: {why}").into()),
         }
     }
     Err(Declined::outright(
