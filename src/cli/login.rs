@@ -1,7 +1,6 @@
 //! `login`
 
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt, BufReader};
 use url::Url;
 
 use super::context::{Context, Exit};
@@ -29,12 +28,8 @@ pub async fn run(context: &Context, Args { session, site }: Args) -> Exit {
     };
     let site = site.or_else(|| site_of(&workspace, &session)).ok_or_else(unknown)?;
     Line::new(PLAIN, "Sign in in the window. Then press Enter here, or close the window.").aside();
-    let entered = async {
-        // With no terminal there is no Enter to wait for, only the window.
-        if !matches!(BufReader::new(tokio::io::stdin()).lines().next_line().await, Ok(Some(_))) {
-            std::future::pending::<()>().await;
-        }
-    };
+    let mut keyboard = terminal::keyboard();
+    let entered = terminal::enter_pressed(&mut keyboard);
     match Sessions::record(&workspace.rig(context.browsers.clone())?, &session, &site, entered).await {
         Ok(cookies) if context.json => terminal::json(&json!({"session": session, "cookies": cookies})),
         Ok(cookies) => say(format_args!("saved the session {session}, with {cookies} cookies")),

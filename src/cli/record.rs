@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt, BufReader, Lines, Stdin};
 
 use super::context::{BrowserFlags, Context, Exit};
 use super::present;
-use super::terminal::{self, FAINT, GOOD, Line, PLAIN, STRONG, WARY, say};
+use super::terminal::{self, FAINT, GOOD, Keyboard, Line, PLAIN, STRONG, WARY, say};
 use super::workshop::Progress;
 use crate::browser::Browsers;
 use crate::diagnostic::{Diagnostic, one_line};
@@ -40,14 +39,12 @@ pub struct Args {
     session: Option<String>,
 }
 
-type Keyboard = Lines<BufReader<Stdin>>;
-
 pub async fn run(context: &Context, Args { skill: id, site, goal, see, session }: Args) -> Exit {
     let mut workspace = context.workspace().await?;
     workspace.new_folder(&id)?;
     let goal = goal.unwrap_or_else(|| id.rsplit('/').next().unwrap_or(&id).replace(['-', '_'], " "));
     let sketch = Sketch { goal, site: Some(site), see, session, ..Sketch::default() };
-    let mut keyboard = BufReader::new(tokio::io::stdin()).lines();
+    let mut keyboard = terminal::keyboard();
     let Recording { mut transcript, uploads, offers } =
         match in_a_window(&workspace, &id, sketch, &mut keyboard).await? {
             Ok(recording) => recording,
@@ -85,12 +82,7 @@ async fn in_a_window(
     let mut rig = workspace.rig(Arc::<Browsers>::default())?;
     rig.browser.headed = true;
     Line::new(PLAIN, HOW).aside();
-    let entered = async {
-        // With no terminal there is no Enter to wait for, only the window.
-        if !matches!(keyboard.next_line().await, Ok(Some(_))) {
-            std::future::pending::<()>().await;
-        }
-    };
+    let entered = terminal::enter_pressed(keyboard);
     let show = |line: &str| Line::new(FAINT, format_args!("  {}", one_line(line))).aside();
     let recording = recorder::record(&rig, &skill, sketch, entered, &show).await;
     rig.browsers.close().await;

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use tokio::io::{AsyncBufReadExt, BufReader, Lines, Stdin};
 
 use crate::clock::{self, Time};
 use crate::diagnostic::{Diagnostic, printable};
@@ -88,4 +89,17 @@ pub fn spinner() -> ProgressBar {
         bar.enable_steady_tick(Duration::from_millis(100));
     }
     bar
+}
+
+pub type Keyboard = Lines<BufReader<Stdin>>;
+
+pub fn keyboard() -> Keyboard {
+    BufReader::new(tokio::io::stdin()).lines()
+}
+
+/// With no terminal there is no Enter to wait for, so it never returns.
+pub async fn enter_pressed(keyboard: &mut Keyboard) {
+    if !matches!(keyboard.next_line().await, Ok(Some(_))) {
+        std::future::pending::<()>().await;
+    }
 }
