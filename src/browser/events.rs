@@ -95,7 +95,11 @@ params! {
     Certificate { valid_to: f64 }
     Progress { request_id: String }
     Failed { request_id: String, error_text: String, canceled: Option<bool> }
-    Paused { request_id: String, frame_id: Option<String>, resource_type: Kind, request: Request }
+    Paused {
+        request_id: String, frame_id: Option<String>, resource_type: Kind, request: Request,
+        response_status_code: Option<u16>, response_error_reason: Option<String>, response_headers: Option<Vec<Header>>
+    }
+    Header { name: String, value: String }
     AuthRequired { request_id: String, auth_challenge: Challenge }
     Challenge { source: Option<String> }
 }

@@ -42,6 +42,10 @@ impl Inner {
             return page.body(String::from("PHA+")).build().iter().for_each(|page| session.post(page));
         }
         let Ok(url) = Url::parse(&request.url) else { return session.post(&ContinueRequestParams::new(id)) };
+        if paused.response_status_code.is_some() || paused.response_error_reason.is_some() {
+            state.traffic.note_creation(&url, paused);
+            return session.post(&ContinueRequestParams::new(id));
+        }
         let tab = state.tabs.open.last();
         let document = tab.and_then(|tab| tab.document).map(|at| &state.traffic.exchanges[at]);
         let outgoing = Outgoing {
@@ -68,7 +72,13 @@ impl Inner {
                     .map(|(name, value)| HeaderEntry::new(name, value))
                     .collect()
             });
-        session.post(&ContinueRequestParams { headers, ..ContinueRequestParams::new(id) });
+        // The page's next request can overtake the news of this one's answer, so the answer is held too.
+        let intercept_response = (state.gate.is_some() && request.method == "POST").then_some(true);
+        session.post(&ContinueRequestParams {
+            headers,
+            intercept_response,
+            ..ContinueRequestParams::new(id)
+        });
     }
 
     /// The proxy's credentials go to the proxy alone, and only once for a request.

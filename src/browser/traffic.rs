@@ -8,7 +8,7 @@ use serde::Deserialize;
 use tokio::time::Instant;
 use url::{Position, Url};
 
-use super::events::{Failed, Response, Sent};
+use super::events::{Failed, Paused, Response, Sent};
 use crate::clock::Time;
 
 const MOST_KEPT: usize = 5000;
@@ -47,8 +47,7 @@ pub struct Exchange {
     /// Such as `net::ERR_CONNECTION_REFUSED`. A request that the page gave up on has none.
     pub failure: Option<String>,
     pub is_challenge: bool,
-    /// The record that it made, by the `Location` of a 201.
-    pub created: Option<Url>,
+
     pub certificate_expires: Option<Time>,
     pub ended: bool,
     pub started: Instant,
@@ -68,7 +67,7 @@ impl Exchange {
             status: None,
             failure: None,
             is_challenge: false,
-            created: None,
+
             certificate_expires: None,
             ended: false,
             started: now,
@@ -111,6 +110,8 @@ pub struct Traffic {
     pub action: usize,
     pub acting: bool,
     chain_ended: Option<Instant>,
+    /// Records that were made, each with its action.
+    created: Vec<(usize, Url)>,
 }
 
 struct Open {
@@ -146,9 +147,7 @@ impl Traffic {
     pub fn answered(&mut self, id: &str, response: &Response) {
         if let Some(exchange) = self.heard(id) {
             exchange.answer(response.status, response.headers.keys().map(String::as_str));
-            let location = response.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("location"));
-            exchange.created =
-                location.filter(|_| response.status == 201).and_then(|(_, to)| exchange.url.join(to).ok());
+
             let certificate = response.security_details.as_ref();
             exchange.certificate_expires =
                 certificate.and_then(|it| DateTime::from_timestamp(it.valid_to as i64, 0));
@@ -188,11 +187,18 @@ impl Traffic {
         });
     }
 
+    /// A 201 names the record that it made in `Location`.
+    pub fn note_creation(&mut self, url: &Url, answer: &Paused) {
+        let mut headers =
+            answer.response_headers.iter().flatten().filter(|_| answer.response_status_code == Some(201));
+        let location = headers.find(|header| header.name.eq_ignore_ascii_case("location"));
+        self.created.extend(location.and_then(|to| url.join(&to.value).ok()).map(|made| (self.action, made)));
+    }
+
     /// Whether the current action has made the record at this address.
     pub fn has_just_created(&self, url: &Url) -> bool {
-        let own = self.exchanges.iter().rev().take_while(|exchange| exchange.action == self.action);
-        own.filter_map(|exchange| exchange.created.as_ref())
-            .any(|made| made[..Position::AfterPath] == url[..Position::AfterPath])
+        let mut own = self.created.iter().rev().take_while(|(action, _)| *action == self.action);
+        own.any(|(_, made)| made[..Position::AfterPath] == url[..Position::AfterPath])
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {
