@@ -15,7 +15,8 @@ lint: node_modules
 	cargo clippy --locked --all-targets -- -D warnings
 	npx --no-install tsc
 	npx --no-install biome ci
-	shellcheck scripts/install .ci/run tests/it/*.sh
+	shellcheck scripts/* .ci/run tests/it/*.sh
+	scripts/check-deploy
 
 # The JSON Schemas in docs/, after a change to the keys of a file.
 schemas:
@@ -23,9 +24,10 @@ schemas:
 		cargo run --quiet -- schema $$file > docs/schemas/$$file.json; \
 	done
 
-bench:
-	scripts/install demo
-	cargo bench --locked --bench check --bench overview
+# It takes about 10 minutes, after the release build.
+bench: node_modules
+	scripts/install test
+	cargo bench --locked --bench performance
 
 # It takes 20 minutes.
 soak:

@@ -50,6 +50,14 @@ pub async fn folder_in_repository(root: &Path) -> String {
     git(root, &["rev-parse", "--show-prefix"]).await.unwrap_or_default()
 }
 
+/// The paths under `root` that differ from those of a commit, or that git does not know yet.
+pub async fn changed_since(root: &Path, commit: &str) -> Result<Vec<String>, String> {
+    let diff = ["diff", "--name-only", "-z", "--no-renames", "--relative", "--end-of-options", commit, "--"];
+    let paths =
+        git(root, &diff).await? + &git(root, &["ls-files", "-z", "--others", "--exclude-standard"]).await?;
+    Ok(paths.split_terminator('\0').map(String::from).collect())
+}
+
 /// The files of a repository's newest commit, with no links, submodules or filters, so that nothing in it is run.
 pub async fn fetch_files(url: &str, into: &Path) -> Result<(), String> {
     let settings = [

@@ -9,6 +9,7 @@ use chromiumoxide::cdp::browser_protocol::target::SetAutoAttachParams;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tokio::sync::Mutex;
+use tokio::time::Instant;
 
 use super::BrowserError;
 use super::connection::{Connection, Session};
@@ -81,20 +82,31 @@ impl Browser {
 
 #[derive(Default)]
 pub struct Browsers {
-    current: Mutex<Option<(Settings, Arc<Browser>)>>,
+    current: Mutex<Option<Running>>,
+}
+
+struct Running {
+    browser: Arc<Browser>,
+    settings: Settings,
+    last_used: Instant,
 }
 
 impl Browsers {
     pub(super) async fn get(&self, settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
         let mut current = self.current.lock().await;
-        if let Some((_, browser)) = current.as_ref().filter(|(started_with, _)| started_with == settings)
-            && browser.answers().await
+        if let Some(running) = current.as_mut().filter(|running| running.settings == *settings)
+            && running.browser.answers().await
         {
-            return Ok(Arc::clone(browser));
+            running.last_used = Instant::now();
+            return Ok(Arc::clone(&running.browser));
         }
         retire(current.take()).await;
         let browser = Arc::new(Browser::start(settings).await.map_err(BrowserError::Start)?);
-        *current = Some((settings.clone(), Arc::clone(&browser)));
+        *current = Some(Running {
+            browser: Arc::clone(&browser),
+            settings: settings.clone(),
+            last_used: Instant::now(),
+        });
         Ok(browser)
     }
 
@@ -106,10 +118,13 @@ impl Browsers {
         Ok(format!("{} ({place})", browser.product))
     }
 
-    pub fn is_in_use(&self) -> bool {
-        self.current.try_lock().map_or(true, |current| {
-            current.as_ref().is_some_and(|(_, browser)| Arc::strong_count(browser) > 1)
-        })
+    /// It counts from when the browser was last asked for, or last found in use here.
+    pub async fn close_if_idle_for(&self, limit: Duration) {
+        let mut current = self.current.lock().await;
+        if let Some(running) = current.as_mut().filter(|running| Arc::strong_count(&running.browser) > 1) {
+            running.last_used = Instant::now();
+        }
+        retire(current.take_if(|running| running.last_used.elapsed() > limit)).await;
     }
 
     /// The next use starts another.
@@ -119,8 +134,8 @@ impl Browsers {
 }
 
 /// A browser that a run still holds ends when that run lets go.
-async fn retire(browser: Option<(Settings, Arc<Browser>)>) {
-    if let Some(process) = browser.and_then(|(_, browser)| Arc::into_inner(browser)?.process) {
+async fn retire(running: Option<Running>) {
+    if let Some(process) = running.and_then(|running| Arc::into_inner(running.browser)?.process) {
         process.end().await;
     }
 }

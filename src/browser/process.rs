@@ -23,6 +23,8 @@ const FLAGS: &str = include_str!("flags.txt");
 const LOG: &str = "browser.log";
 const REMEDY: &str =
     "install Chromium (apt-get install chromium-headless-shell), or name one in SKILLKEEPER_BROWSER";
+const SANDBOX_REMEDY: &str =
+    "its sandbox needs user namespaces: allow them, or in a container set SKILLKEEPER_SANDBOX=off";
 
 pub struct Process {
     child: Child,
@@ -43,8 +45,10 @@ impl Process {
         command.args(settings.page_tools.then_some("--enable-features=WebMCP"));
         command.arg(format!("--user-data-dir={}", profile.path().join("data").display()));
         command.args((!settings.headed).then_some("--headless"));
-        // Chromium refuses its sandbox to root. Everyone else keeps it.
-        command.args(geteuid().is_root().then_some("--no-sandbox"));
+        // Chromium refuses its sandbox to root. Everyone else keeps it, unless they say otherwise.
+        let is_unsandboxed =
+            geteuid().is_root() || std::env::var("SKILLKEEPER_SANDBOX").is_ok_and(|it| it == "off");
+        command.args(is_unsandboxed.then_some("--no-sandbox"));
         command.env("TMPDIR", profile.path()).process_group(0).stdin(Stdio::null()).stdout(Stdio::null());
         command.stderr(File::create(profile.path().join(LOG)).map_err(failed)?);
         for name in &settings.secret_names {
@@ -75,7 +79,8 @@ impl Process {
             .find(|line| line.contains("FATAL"))
             .or(log.lines().rfind(|line| !line.trim().is_empty()));
         let error = Diagnostic::new(format!("{} did not start as a browser", self.program.display()));
-        said.into_iter().fold(error, |error, line| error.note("it said", one_line(line))).help(REMEDY)
+        let remedy = if log.contains("sandbox") { SANDBOX_REMEDY } else { REMEDY };
+        said.into_iter().fold(error, |error, line| error.note("it said", one_line(line))).help(remedy)
     }
 
     /// Returns once nothing is left to write to the profile folder, so that removing it succeeds.

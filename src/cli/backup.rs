@@ -1,7 +1,7 @@
 //! `backup` and `restore`
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -10,7 +10,9 @@ use super::context::{Context, Exit};
 use super::terminal::{self, say};
 use crate::diagnostic::Diagnostic;
 use crate::pipeline::{Error, back_up};
-use crate::store::{self, Store};
+use crate::runner::Sessions;
+use crate::store::{RestoreError, Store};
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 #[command(
@@ -31,7 +33,9 @@ pub struct RestoreArgs {
 }
 
 pub async fn backup(context: &Context, args: BackupArgs) -> Exit {
-    let store = Store::open(&context.state()?);
+    let workspace = context.settings()?;
+    let store = workspace.store()?;
+    seal_sessions(&workspace, &store).await?;
     let Some(path) = args.file.filter(|path| path != "-") else {
         let mut out = BufWriter::new(io::stdout());
         back_up(&store, &mut out).await?;
@@ -51,16 +55,32 @@ pub async fn backup(context: &Context, args: BackupArgs) -> Exit {
     Ok(0)
 }
 
-pub fn restore(context: &Context, RestoreArgs { file }: RestoreArgs) -> Exit {
-    let (state, name) = (context.state()?, file.to_string_lossy());
-    let restored = match name.as_ref() {
-        "-" => store::restore(&state, "standard input", io::stdin().lock())??,
-        _ => store::restore(
-            &state,
-            &name,
-            BufReader::new(File::open(&file).map_err(|error| unusable(&file, &error))?),
-        )??,
+pub async fn restore(context: &Context, RestoreArgs { file }: RestoreArgs) -> Exit {
+    let workspace = context.settings()?;
+    let (store, bucket) = (workspace.store()?, workspace.seal().and(workspace.bucket())?);
+    let (name, backup): (_, Box<dyn BufRead>) = match file.to_string_lossy() {
+        name if name == "-" => ("standard input".into(), Box::new(io::stdin().lock())),
+        name => (name, Box::new(BufReader::new(File::open(&file).map_err(|error| unusable(&file, &error))?))),
     };
+    let restored = store.restore(backup).await.map_err(|error| match error {
+        RestoreError::Store(error) => Error::Store(error),
+        RestoreError::Damaged((line, why)) => Diagnostic::new(format!("{name}:{line}: {why}"))
+            .help("nothing was changed; use a whole file that `skillkeeper backup` wrote")
+            .into(),
+    })?;
+    if seal_sessions(&workspace, &store).await? > 0 && store.postgres().is_some() {
+        let warning = Diagnostic::new("the sessions are still files on this machine");
+        terminal::complain(
+            &warning.help("set `session_key` in skillkeeper.yaml, and restore again"),
+            "warning",
+        );
+    }
+    for (bucket, folder) in bucket.iter().cycle().zip(workspace.state.evidence_folders()) {
+        bucket.upload(&folder).await.map_err(|error| {
+            Diagnostic::new(format!("the record was restored, and the evidence was not sent: {error}"))
+                .help("`skillkeeper doctor` checks the bucket; then restore again")
+        })?;
+    }
     if context.json {
         terminal::json(&json!({"records": restored.records, "replaced": restored.replaced}));
     } else {
@@ -68,9 +88,15 @@ pub fn restore(context: &Context, RestoreArgs { file }: RestoreArgs) -> Exit {
         restored
             .replaced
             .iter()
-            .for_each(|path| say(format_args!("the store that was here is now {}", path.display())));
+            .for_each(|aside| say(format_args!("the store that was here is now {aside}")));
     }
     Ok(0)
+}
+
+/// With a `session_key`, sessions are part of the record. It gives the number that are still files.
+async fn seal_sessions(workspace: &Workspace, store: &Store) -> Result<usize, Error> {
+    let seal = workspace.seal()?;
+    Ok(Sessions { state: &workspace.state, store, seal: seal.as_ref() }.seal_files().await?)
 }
 
 fn unusable(path: &Path, error: &io::Error) -> Error {

@@ -8,8 +8,10 @@ use super::approve::ApproveFlag;
 use super::context::{BrowserFlags, Context, Exit};
 use super::terminal::{self, FAINT, Line};
 use super::{junit, present};
+use crate::checkout;
+use crate::diagnostic::Diagnostic;
 use crate::outcome::{Verdict, exit_code};
-use crate::pipeline::{Occasion, Pipeline};
+use crate::pipeline::Pipeline;
 
 #[derive(clap::Args)]
 #[command(
@@ -19,6 +21,12 @@ pub struct Args {
     /// Ids, folders or globs; by default every skill but the drafts
     #[arg(value_name = "SKILL")]
     skills: Vec<String>,
+    /// Only those whose files, or the routes that they use, differ from this git commit's
+    #[arg(long, value_name = "COMMIT")]
+    changed_since: Option<String>,
+    /// Stop before any irreversible step, even where the contract allows one
+    #[arg(long)]
+    preview: bool,
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -30,10 +38,18 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Exit {
     let pipeline = context.pipeline(args.browser).await?;
-    let ids = pipeline.workspace.select(&args.skills)?;
+    let mut ids = pipeline.workspace.select(&args.skills)?;
+    if let Some(commit) = &args.changed_since {
+        let paths = checkout::changed_since(&pipeline.workspace.root, commit).await.map_err(|why| {
+            Diagnostic::new(format!("cannot compare with {commit}: {why}"))
+                .help("name a commit that has been fetched")
+        })?;
+        ids.retain(|id| pipeline.workspace.is_touched(id, &paths));
+        Line::new(FAINT, format_args!("skills that changed since {commit}: {}", ids.len())).aside();
+    }
     let spinner = terminal::spinner();
     let pipeline = Pipeline { approvals: args.approve.approvals(&spinner), ..pipeline };
-    let mut checks = pipeline.side_by_side(&ids, |id| pipeline.check(id, Occasion::Asked));
+    let mut checks = pipeline.side_by_side(&ids, |id| pipeline.check_or_preview(id, !args.preview));
     let mut done = Vec::new();
     spinner.set_message(format!("0 of {} checked", ids.len()));
     while let Some(checked) = checks.next().await {

@@ -11,7 +11,6 @@ use crate::browser::Browsers;
 use crate::demo::Shop;
 use crate::diagnostic::Diagnostic;
 use crate::pipeline::{Error, Pipeline};
-use crate::store::{StateDir, Store};
 use crate::template::Expr;
 use crate::workspace::{DEMO_SITE_VARIABLE, Workspace};
 
@@ -40,13 +39,15 @@ impl Context {
         Self { root, json, browsers: Arc::default(), shop: OnceCell::new() }
     }
 
-    pub fn state(&self) -> Result<StateDir, Diagnostic> {
+    /// With no skills, for a command that needs only the record.
+    pub fn settings(&self) -> Result<Workspace, Diagnostic> {
         let missing = || {
             Diagnostic::new(format!("{} is not a workspace", self.root.display()))
                 .help("name one with -C, or make one with `skillkeeper init`")
         };
-        let state = StateDir::of(&self.root);
-        (state.path().is_dir() || self.root.join("skills").is_dir()).then_some(state).ok_or_else(missing)
+        let marks = [".skillkeeper", "skills", "skillkeeper.yaml", "skillkeeper.yml"];
+        marks.iter().find(|name| self.root.join(name).exists()).ok_or_else(missing)?;
+        Workspace::without_skills(&self.root)
     }
 
     pub async fn shop(&self) -> Result<&Arc<Shop>, Diagnostic> {
@@ -75,10 +76,10 @@ impl Context {
     }
 
     pub fn pipeline_over(&self, workspace: Workspace, flags: BrowserFlags) -> Result<Pipeline, Diagnostic> {
-        let mut rig = workspace.rig(Arc::clone(&self.browsers))?;
+        let mut rig = workspace.rig(Arc::clone(&self.browsers), workspace.store()?)?;
         (rig.browser.headed, rig.debug) = (flags.headed, flags.debug);
         Ok(Pipeline {
-            store: Store::open(&workspace.state),
+            store: rig.store.clone(),
             workspace: Arc::new(workspace),
             rig,
             approvals: Approvals::default(),

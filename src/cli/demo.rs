@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::context::{BrowserFlags, Context, Exit, stop_requested};
 use super::terminal::{self, FAINT, Line, PLAIN, STRONG, say};
 use super::{present, serve};
+use crate::daemon::Role;
 use crate::demo::{Levers, Scene, tour};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::exit_code;
-use crate::pipeline::Pipeline;
 use crate::store::Lender;
 use crate::workspace::{DEMO_SITE_VARIABLE, Workspace, write_demo};
 
@@ -31,9 +31,9 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     write_demo(folder.path()).map_err(failed)?;
     let (shop, mut workspace) = (context.shop().await?, Workspace::load(folder.path())?);
     workspace.suggest(DEMO_SITE_VARIABLE, &shop.url);
-    let lender = Lender::start(&workspace.state)?;
-    let pipeline =
-        Pipeline { store: lender.store.clone(), ..context.pipeline_over(workspace, args.browser)? };
+    let pipeline = context.pipeline_over(workspace, args.browser)?;
+    let lender = Lender::start(&pipeline.store).await?;
+    let pipeline = pipeline.with_store(&lender.store);
 
     let show = |scene: Scene| if context.json { print_json(scene) } else { print(scene) };
     let pipeline = tokio::select! {
@@ -53,8 +53,8 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     Line::new(STRONG, format_args!("\nThe dashboard is at http://{address}"))
         .then(PLAIN, ". Break the shop there, and watch. Ctrl-C ends it.")
         .aside();
-    serve::until_stopped(pipeline, args.listen, Some(Arc::new(Levers(Arc::clone(shop)))), stop_requested())
-        .await
+    let levers = Arc::new(Levers(Arc::clone(shop)));
+    serve::until_stopped(pipeline, Role::default(), Some(address), Some(levers), stop_requested()).await
 }
 
 fn print(scene: Scene) {

@@ -1,15 +1,18 @@
 //! `doctor`
 
+use std::collections::BTreeSet;
+
 use futures::future::join_all;
 use serde_json::json;
 
 use super::context::{BrowserFlags, Context, Exit};
 use super::terminal::{self, BAD, GOOD, Line, PLAIN};
 use crate::alerts::{Channel, Waiting};
+use crate::clock;
 use crate::outcome::{Cause, exit_code};
 use crate::pipeline::Pipeline;
 use crate::secret::scrub;
-use crate::store::Lender;
+use crate::store::{Bucket, StoreError};
 use crate::workspace::Workspace;
 
 type Finding = Result<String, String>;
@@ -23,11 +26,11 @@ pub struct Args {
 
 pub async fn run(context: &Context, Args { send }: Args) -> Exit {
     let workspace = context.workspace().await?;
-    let rig = workspace.rig(context.browsers.clone())?;
+    let rig = workspace.rig(context.browsers.clone(), workspace.store()?)?;
     let browser = rig.browsers.describe(&rig.browser).await.map_err(|error| error.to_string());
     let mut findings =
         vec![("browser".into(), Cause::Browser, browser), ("files".into(), Cause::Config, files(&workspace))];
-    if !workspace.skills.is_empty() || workspace.has_model() || send {
+    if !workspace.skills.is_empty() || workspace.has_model() || workspace.settings.store.is_some() || send {
         let pipeline = context.pipeline_over(workspace, BrowserFlags::default())?;
         let (store, proposals, channels, model) =
             tokio::join!(store(&pipeline), proposals(&pipeline), channels(&pipeline, send), model(&pipeline));
@@ -36,6 +39,9 @@ pub async fn run(context: &Context, Args { send }: Args) -> Exit {
             .chain(channels)
             .chain([("model".into(), model)]);
         findings.push(("store".into(), Cause::Browser, store));
+        if let Some(bucket) = &pipeline.rig.bucket {
+            findings.push(("evidence".into(), Cause::Config, evidence(bucket).await));
+        }
         findings.extend(settings.map(|(part, finding)| (part, Cause::Config, finding)));
     }
     for (part, _, finding) in &findings {
@@ -60,13 +66,37 @@ fn files(workspace: &Workspace) -> Finding {
 }
 
 async fn store(pipeline: &Pipeline) -> Finding {
-    pipeline.unsent().await.and(pipeline.workspace.state.check_room()).map_err(|error| error.to_string())?;
-    let daemon = if Lender::is_running(&pipeline.workspace.state) {
-        "a daemon is running"
-    } else {
-        "no daemon is running"
+    let describe = async {
+        pipeline.unsent().await.and(pipeline.workspace.state.check_room())?;
+        let daemon =
+            if pipeline.store.has_daemon().await? { "a daemon is running" } else { "no daemon is running" };
+        let Some(postgres) = pipeline.store.postgres() else {
+            return Ok(format!("{}; {daemon}", pipeline.workspace.state.path().display()));
+        };
+        let manned = pipeline.manned_locations(clock::now()).await?;
+        let places = manned
+            .iter()
+            .map(|name| if name.is_empty() { "with no location".into() } else { format!("at {name}") });
+        let workers = match Vec::from_iter(places.collect::<BTreeSet<String>>()).join(", ") {
+            nowhere if nowhere.is_empty() => "no worker is".to_owned(),
+            places => format!("workers are {places}"),
+        };
+        Ok(format!("PostgreSQL at {}; {daemon}; {workers}", postgres.name()))
     };
-    Ok(format!("{}; {daemon}", pipeline.workspace.state.path().display()))
+    describe.await.map_err(|error: StoreError| error.to_string())
+}
+
+async fn evidence(bucket: &Bucket) -> Finding {
+    let (folder, name) = ("doctor", "test.txt");
+    let try_out = async {
+        bucket.put(folder, name, Vec::new()).await?;
+        bucket.read(folder, name).await?;
+        bucket.remove(folder, &bucket.names(folder).await?).await
+    };
+    try_out
+        .await
+        .map(|()| format!("{} took a file, and gave it back", bucket.url))
+        .map_err(|error| error.to_string())
 }
 
 async fn proposals(pipeline: &Pipeline) -> Finding {

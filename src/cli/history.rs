@@ -5,7 +5,6 @@ use super::present::{gist, style_of, took};
 use super::terminal::{self, FAINT, Line, PLAIN, local_time};
 use crate::outcome::Run;
 use crate::pipeline::history;
-use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +16,7 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Exit {
-    let store = Store::open(&context.state()?);
+    let store = context.settings()?.store()?;
     let mut runs = history(&store, args.skill.as_deref(), None, args.count).await?;
     // The files are read only now, so that the record of a deleted or broken skill can still be listed.
     if let Some(word) = args.skill.as_deref().filter(|_| runs.is_empty()) {

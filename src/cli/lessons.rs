@@ -6,7 +6,6 @@ use super::context::{Context, Exit};
 use super::terminal::{self, FAINT, PLAIN, local_time, say};
 use crate::agent::lessons::{self, Lesson};
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +29,7 @@ enum Action {
 }
 
 pub async fn run(context: &Context, args: Args) -> Exit {
-    let store = Store::open(&context.state()?);
+    let store = context.settings()?.store()?;
     let mut known = lessons::all(&store).await?;
     let Some(Action::Forget { ids, all }) = args.action else {
         list(&known, context.json);

@@ -30,7 +30,14 @@ pub async fn run(context: &Context, Args { session, site }: Args) -> Exit {
     Line::new(PLAIN, "Sign in in the window. Then press Enter here, or close the window.").aside();
     let mut keyboard = terminal::keyboard();
     let entered = terminal::enter_pressed(&mut keyboard);
-    match Sessions::record(&workspace.rig(context.browsers.clone())?, &session, &site, entered).await {
+    match Sessions::record(
+        &workspace.rig(context.browsers.clone(), workspace.store()?)?,
+        &session,
+        &site,
+        entered,
+    )
+    .await
+    {
         Ok(cookies) if context.json => terminal::json(&json!({"session": session, "cookies": cookies})),
         Ok(cookies) => say(format_args!("saved the session {session}, with {cookies} cookies")),
         Err(Fault::Config(error)) => return Err(error.into()),

@@ -34,6 +34,7 @@ mod show;
 mod status;
 mod terminal;
 mod validate;
+mod worker;
 mod workshop;
 
 pub use program::main;

@@ -9,7 +9,7 @@ use super::context::{Context, Exit, stop_requested};
 use super::{
     ask, backup, check, demo, doctor, export, heal, history, import, init, learn, lessons, list, log, login,
     manual, mcp, optimize, pause, record, run, schedule, schema, serve, sessions, show, status, terminal,
-    validate,
+    validate, worker,
 };
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
@@ -68,6 +68,8 @@ enum Command {
     Lessons(lessons::Args),
     /// Run skills on schedule, repair them, propose the repairs and tell people
     Serve(serve::Args),
+    /// Do checks for the `serve` processes that share a PostgreSQL store
+    Worker(worker::Args),
     /// Offer skills as tools to an agent, over standard input and output
     Mcp(mcp::Args),
     /// Show how each skill stands
@@ -103,12 +105,13 @@ enum Command {
 /// Runs the `skillkeeper` program with this process's arguments.
 pub fn main() -> ExitCode {
     let Program { root, json, command } = Program::parse();
-    log::start(matches!(command, Command::Serve(_)), json);
+    log::start(matches!(command, Command::Serve(_) | Command::Worker(_)), json);
     let context = Context::new(root, json || matches!(command, Command::Run(_)));
     let runtime = tokio::runtime::Runtime::new().expect("the system can start threads");
     let exit = runtime.block_on(async {
         // A daemon drains when it is asked to stop. Everything else stops at once.
         let drains = matches!(&command, Command::Serve(args) if !args.once)
+            || matches!(&command, Command::Worker(_))
             || matches!(&command, Command::Demo(args) if !args.once);
         let exit = tokio::select! {
             exit = dispatch(&context, command) => exit,
@@ -143,6 +146,7 @@ async fn dispatch(context: &Context, command: Command) -> Exit {
         Command::Ask(args) => ask::run(context, args).await,
         Command::Lessons(args) => lessons::run(context, args).await,
         Command::Serve(args) => serve::run(context, args).await,
+        Command::Worker(args) => worker::run(context, args).await,
         Command::Status => status::run(context).await,
         Command::History(args) => history::run(context, args).await,
         Command::Show(args) => show::run(context, args).await,
@@ -150,9 +154,9 @@ async fn dispatch(context: &Context, command: Command) -> Exit {
         Command::Pause(args) => pause::pause(context, args).await,
         Command::Resume(args) => pause::resume(context, args).await,
         Command::Backup(args) => backup::backup(context, args).await,
-        Command::Restore(args) => backup::restore(context, args),
+        Command::Restore(args) => backup::restore(context, args).await,
         Command::Login(args) => login::run(context, args).await,
-        Command::Sessions(args) => sessions::run(context, args),
+        Command::Sessions(args) => sessions::run(context, args).await,
         Command::Schema(args) => schema::run(&args),
     }
 }
@@ -163,6 +167,11 @@ fn report(context: &Context, error: Error) -> u8 {
         Error::Store(error @ (StoreError::Busy | StoreError::DaemonRunning)) => {
             (Cause::Busy, Diagnostic::new(error.to_string()))
         }
+        Error::Store(error @ StoreError::Database(..)) => (
+            Cause::Offline,
+            Diagnostic::new(error.to_string())
+                .help("see that it is running, and check `store` in skillkeeper.yaml"),
+        ),
         Error::Store(error) => (
             Cause::Browser,
             Diagnostic::new(error.to_string()).help("check the permissions and free space of .skillkeeper"),

@@ -79,7 +79,7 @@ async fn in_a_window(
 ) -> Result<Result<Recording, Fault>, Error> {
     // The texts to see may name inputs that are yet to be typed.
     let skill = workspace.sketched(id, &Sketch { see: Vec::new(), ..sketch.clone() })?;
-    let mut rig = workspace.rig(Arc::<Browsers>::default())?;
+    let mut rig = workspace.rig(Arc::<Browsers>::default(), workspace.store()?)?;
     rig.browser.headed = true;
     Line::new(PLAIN, HOW).aside();
     let entered = terminal::enter_pressed(keyboard);

@@ -7,10 +7,10 @@ use tokio::net::TcpListener;
 
 use super::context::{BrowserFlags, Context, Exit, stop_requested};
 use super::terminal;
-use crate::daemon;
+use crate::daemon::{self, Role};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Error, Pipeline};
 use crate::store::Lender;
 use crate::web::{Access, Door, Stage};
 
@@ -30,6 +30,12 @@ pub struct Args {
     /// Where the dashboard, the API and /metrics are served [default: 127.0.0.1:7420]
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<SocketAddr>,
+    /// With a shared store: leave the checks to others
+    #[arg(long, conflicts_with = "once")]
+    no_worker: bool,
+    /// With a shared store: also do the checks that schedules ask of this location
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["once", "no_worker"])]
+    location: Option<String>,
     #[command(flatten)]
     browser: BrowserFlags,
 }
@@ -46,14 +52,20 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     // It must not start unless it could tell somebody.
     (workspace.schedules.as_ref().and(workspace.policy.as_ref()).and(workspace.writer.as_ref()))?;
     pipeline.check_channels()?;
-    let lender = Lender::start(&workspace.state);
+    let role = Role { never_leads: false, never_works: args.no_worker, location: args.location };
+    let address = args.listen.or(workspace.settings.server.listen).or(Some(USUAL_ADDRESS));
+    if role.never_works || role.location.is_some() || (pipeline.store.postgres().is_some() && !args.once) {
+        reach_shared_store(&pipeline).await?;
+        return until_stopped(pipeline, role, address, None, stop).await;
+    }
+    let lender = Lender::start(&pipeline.store).await;
     if let Err(error) = &lender {
         pipeline.sound_alarm(error).await;
     }
     let lender = lender?;
-    let pipeline = Pipeline { store: lender.store.clone(), ..pipeline };
+    let pipeline = pipeline.with_store(&lender.store);
     if !args.once {
-        return until_stopped(pipeline, args.listen, None, stop).await;
+        return until_stopped(pipeline, role, address, None, stop).await;
     }
     let round = daemon::once(&pipeline, args.all).await?;
     round.checks.iter().filter(|_| context.json).for_each(|checked| terminal::json(&checked.run));
@@ -66,24 +78,37 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     Ok(if round.undelivered.is_empty() { 0 } else { Cause::Offline.exit_code() })
 }
 
+/// A wrong address or password ends the start, and is not retried for ever.
+pub async fn reach_shared_store(pipeline: &Pipeline) -> Result<(), Error> {
+    let unshared = || {
+        Diagnostic::new("workers need a store that they can share")
+            .help("set `store: postgres://…` in skillkeeper.yaml")
+    };
+    Ok(pipeline.store.postgres().ok_or_else(unshared)?.pool().await.map(drop)?)
+}
+
 pub async fn until_stopped(
     pipeline: Pipeline,
-    listen: Option<SocketAddr>,
+    role: Role,
+    address: Option<SocketAddr>,
     stage: Option<Arc<dyn Stage>>,
     stop: impl Future<Output = ()>,
 ) -> Exit {
-    let address = listen.or(pipeline.workspace.settings.server.listen).unwrap_or(USUAL_ADDRESS);
-    let failed = |error| {
-        Diagnostic::new(format!("cannot serve on {address}: {error}"))
-            .help("choose another address with --listen")
-    };
-    let access = Access::new(&pipeline.workspace, address)?;
-    let listener = TcpListener::bind(address).await.map_err(failed)?;
-    tracing::info!(
-        "keeping {} skills; the dashboard is at http://{}",
-        pipeline.workspace.skills.len(),
-        listener.local_addr().map_err(failed)?
-    );
-    daemon::serve(pipeline, Door { listener, access, stage }, stop).await.map_err(failed)?;
+    let failed = |error| Diagnostic::new(format!("cannot serve: {error}"));
+    let mut door = None;
+    if let Some(address) = address {
+        let taken = |error| {
+            Diagnostic::new(format!("cannot serve on {address}: {error}"))
+                .help("choose another address with --listen")
+        };
+        let access = Access::new(&pipeline.workspace, address)?;
+        let listener = TcpListener::bind(address).await.map_err(taken)?;
+        let (address, skills) = (listener.local_addr().map_err(taken)?, pipeline.workspace.skills.len());
+        if !role.never_leads {
+            tracing::info!("keeping {skills} skills; the dashboard is at http://{address}");
+        }
+        door = Some(Door { listener, access, stage, has_pages: !role.never_leads });
+    }
+    Box::pin(daemon::serve(pipeline, role, door, stop)).await.map_err(failed)?;
     Ok(0)
 }

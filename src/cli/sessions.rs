@@ -1,11 +1,13 @@
 //! `sessions`
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::context::{Context, Exit};
 use super::terminal::{self, Line, PLAIN, local_time};
+use crate::clock::Time;
 use crate::diagnostic::Diagnostic;
 use crate::runner::Sessions;
 use crate::store::write_private;
@@ -28,35 +30,36 @@ enum Action {
     Delete { name: String },
 }
 
-pub fn run(context: &Context, args: Args) -> Exit {
-    let state = context.state()?;
-    let sessions = Sessions::of(&state);
+pub async fn run(context: &Context, args: Args) -> Exit {
+    let workspace = context.settings()?;
+    let (store, seal) = (workspace.store()?, workspace.seal()?);
+    let sessions = Sessions { state: &workspace.state, store: &store, seal: seal.as_ref() };
+    let unknown = |name| {
+        Diagnostic::new(format!("there is no session `{name}`")).help("`skillkeeper sessions` lists them")
+    };
     let failed = |file: &PathBuf, error| Diagnostic::new(format!("cannot use {}: {error}", file.display()));
     match args.action.unwrap_or(Action::List) {
-        Action::List => list(&sessions, context.json)?,
+        Action::List => list(sessions.list().await?, context.json),
         Action::Import { name, file } => {
             let text = std::fs::read_to_string(&file).map_err(|error| failed(&file, error))?;
-            sessions.save(&name, &Sessions::parse(&text, &file.to_string_lossy())?)?;
+            sessions.save(&name, &Sessions::parse(&text, &file.to_string_lossy())?).await?;
         }
         Action::Export { name, file } => {
-            let unknown = || {
-                Diagnostic::new(format!("there is no session `{name}`"))
-                    .help("`skillkeeper sessions` lists them")
-            };
-            let state = sessions.load(&name)?.ok_or_else(unknown)?;
+            let state = sessions.load(&name).await?.ok_or_else(|| unknown(name))?;
             match file {
                 Some(file) => write_private(&file, json!(state).to_string().as_bytes())
                     .map_err(|error| failed(&file, error))?,
                 None => terminal::json(&state),
             }
         }
-        Action::Delete { name } => sessions.delete(&name)?,
+        Action::Delete { name } => {
+            sessions.delete(&name).await?.then_some(()).ok_or_else(|| unknown(name))?
+        }
     }
     Ok(0)
 }
 
-fn list(sessions: &Sessions, json: bool) -> Result<(), Diagnostic> {
-    let all = sessions.list()?;
+fn list(all: BTreeMap<String, Time>, json: bool) {
     match () {
         () if json => {
             all.iter().for_each(|(name, saved)| terminal::json(&json!({"session": name, "saved_at": saved})))
@@ -67,5 +70,4 @@ fn list(sessions: &Sessions, json: bool) -> Result<(), Diagnostic> {
             all.into_iter().map(|(name, saved)| [(PLAIN, name), (PLAIN, local_time(saved))]).collect(),
         ),
     }
-    Ok(())
 }

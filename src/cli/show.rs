@@ -6,9 +6,8 @@ use super::context::{Context, Exit};
 use super::present::{style_of, text_of, took};
 use super::terminal::{self, FAINT, Line, PLAIN, STRONG, local_time, say};
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::outcome::{Trace, TracedStep};
-use crate::pipeline::{Checked, RunDetail, find_run};
-use crate::store::Store;
+use crate::outcome::{Finding, Trace, TracedStep, Verdict};
+use crate::pipeline::{Checked, RunDetail, add_links, find_run};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +20,9 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         Diagnostic::new(format!("there is no run `{}`", args.run))
             .help("`skillkeeper history` lists the runs")
     };
-    let checked = find_run(&Store::open(&context.state()?), &args.run).await?.ok_or_else(unknown)?;
+    let workspace = context.settings()?;
+    let mut checked = find_run(&workspace.store()?, &args.run).await?.ok_or_else(unknown)?;
+    add_links(workspace.bucket()?.as_ref(), &mut checked.run, &checked.trace.files).await;
     if context.json {
         terminal::json(&RunDetail::from(checked));
         return Ok(0);
@@ -42,6 +43,14 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         format!("{:>2}  {:>6}  {}{remark}", step.number, took(step.duration_ms), one_line(&step.text))
     };
     let folder = run.evidence.as_ref().map_or("", |evidence| &evidence.path);
+    let found = |Finding { location, verdict, run, .. }: &Finding| {
+        format!(
+            "{location}: {}  {}",
+            verdict.map_or("no result", Verdict::name),
+            run.as_deref().unwrap_or_default()
+        )
+    };
+    section("Locations", run.locations.iter().map(found));
     section("Steps", steps.iter().map(step));
     section("Last page", page.iter().cloned());
     section("Outputs", run.outputs.iter().map(|(name, value)| format!("{name} = {}", text_of(value))));
@@ -51,6 +60,7 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         "Files",
         files.iter().map(|name| format!("{folder}/{name}")).filter(|path| Path::new(path).exists()),
     );
+    section("Links that expire", run.evidence.iter().flat_map(|evidence| evidence.links.values().cloned()));
     Ok(0)
 }
 

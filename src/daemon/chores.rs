@@ -5,7 +5,9 @@ use std::time::Duration;
 use crate::checkout::{self, Update};
 use crate::clock;
 use crate::health::{Event, Notice};
+use crate::outcome::Run;
 use crate::pipeline::{Checked, Error, Occasion, Pipeline};
+use crate::store::{FileLock, StoreError};
 
 /// A remote that is out of reach for less than this is no news.
 const FETCH_PATIENCE: Duration = Duration::from_hours(1);
@@ -21,20 +23,24 @@ pub async fn serve_slot(
         Err(Error::Store(error)) => pipeline.sound_alarm(error).await,
         Ok(Some(Checked { run, .. })) => {
             pipeline.end_alarm().await;
-            let (verdict, cause) = (run.verdict.name(), run.cause.map(|cause| cause.name()));
-            let message = run.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
-            tracing::info!(
-                skill = id,
-                run = run.run,
-                verdict,
-                cause,
-                duration_ms = run.duration_ms,
-                "checked{message}"
-            );
+            log(run);
         }
         _ => {}
     }
     served
+}
+
+pub fn log(run: &Run) {
+    let (verdict, cause) = (run.verdict.name(), run.cause.map(|cause| cause.name()));
+    let message = run.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+    tracing::info!(
+        skill = run.skill,
+        run = run.run,
+        verdict,
+        cause,
+        duration_ms = run.duration_ms,
+        "checked{message}"
+    );
 }
 
 async fn try_to_serve(
@@ -50,9 +56,16 @@ async fn try_to_serve(
     pipeline.check(id, Occasion::Slot { confirm_after }).await.map(Some)
 }
 
+/// Processes may share a folder, and two at once would trip over git's own locks. The second gets nothing.
+pub async fn fast_forward(pipeline: &Pipeline) -> Result<Option<Update>, Error> {
+    let lock = pipeline.workspace.state.lock("checkout").and_then(|path| FileLock::try_take(&path));
+    let Some(_lock) = lock.map_err(StoreError::from)? else { return Ok(None) };
+    Ok(Some(checkout::fast_forward(&pipeline.workspace.root).await))
+}
+
 /// Says whether the files have changed.
 pub async fn update_checkout(pipeline: &Pipeline) -> Result<bool, Error> {
-    let update = checkout::fast_forward(&pipeline.workspace.root).await;
+    let Some(update) = fast_forward(pipeline).await? else { return Ok(false) };
     let notice = |detail: &str, stamp: &str, wait| Notice {
         stamp: stamp.into(),
         ..Notice::new(Event::Checkout, None, detail, clock::now() + wait)

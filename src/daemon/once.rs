@@ -34,9 +34,13 @@ pub async fn once(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
 
 async fn go_round(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
     pipeline.prune(clock::now()).await?;
-    let (pipeline, broken) =
-        if update_checkout(pipeline).await? { pipeline.reloaded() } else { (pipeline.clone(), Vec::new()) };
+    let (pipeline, broken) = if update_checkout(pipeline).await? {
+        pipeline.reloaded(true)
+    } else {
+        (pipeline.clone(), Vec::new())
+    };
     pipeline.notice_files(&broken).await?;
+    pipeline.drop_claims(pipeline.claims().await?.keys()).await?;
     let ids = if all { pipeline.workspace.select(&[])? } else { pipeline.due(clock::now()).await? };
     let checks: Vec<_> =
         pipeline.side_by_side(&ids, |id| serve_slot(&pipeline, id, Duration::ZERO)).try_collect().await?;

@@ -5,26 +5,38 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
-use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep};
 use tokio_util::task::TaskTracker;
 
 use super::chores::{beat, update_checkout};
+use super::pace::rest_after;
+use super::station::Station;
 use crate::clock;
 use crate::pipeline::{Error, Pipeline};
 
 const GLANCE: Duration = Duration::from_secs(1);
 const SURVEY: Duration = Duration::from_secs(5);
-const FETCH: Duration = Duration::from_secs(60);
-const PRUNE: Duration = Duration::from_mins(10);
+pub const FETCH: Duration = Duration::from_secs(60);
+pub const PRUNE: Duration = Duration::from_mins(10);
 
-/// `round_ended` is when the heartbeat is owed. `sends` go on when this is dropped, so that they can be drained.
-pub async fn reconcile(pipeline: watch::Receiver<Pipeline>, round_ended: &Notify, sends: &TaskTracker) {
-    let (current, started) = (|| pipeline.borrow().clone(), clock::now());
+/// Sends go on when this is dropped, so that they can be drained.
+pub async fn reconcile(station: &Station) {
+    let (current, started) = (|| station.current(), clock::now());
     let survey = || async {
-        let pipeline = current();
+        let (pipeline, began) = (current(), Instant::now());
         pipeline.publish_gauges().await?;
         pipeline.notice_concerns(started, clock::now()).await?;
-        Ok(pipeline.notice_disk().await?)
+        pipeline.notice_disk().await?;
+        sleep(rest_after(began, 20)).await;
+        Ok(())
+    };
+    let notice_files = || async {
+        let mut mistakes = station.mistakes.clone();
+        loop {
+            let broken = mistakes.borrow_and_update().clone();
+            current().notice_files(&broken).await?;
+            let _ = mistakes.changed().await;
+        }
     };
     tokio::join!(
         lane("repair", GLANCE, || async { current().repair_next().await.map(drop) }),
@@ -34,19 +46,20 @@ pub async fn reconcile(pipeline: watch::Receiver<Pipeline>, round_ended: &Notify
         lane("learn a new skill", GLANCE, || async { current().grant_next().await.map(drop) }),
         lane("propose", GLANCE, || async { current().propose_all(false).await.map(drop) }),
         lane("write messages", GLANCE, || async { current().write_letters(clock::now(), false).await }),
-        deliver(current, sends),
+        deliver(current, &station.errands),
+        lane("tell of broken files", GLANCE, notice_files),
         lane("survey the skills", SURVEY, survey),
         lane("update the checkout", FETCH, || async { update_checkout(&current()).await.map(drop) }),
         lane("prune", PRUNE, || async { current().prune(clock::now()).await }),
         lane("send the heartbeat", GLANCE, || async {
-            round_ended.notified().await;
+            station.round_ended.notified().await;
             beat(&current()).await
         }),
     );
 }
 
 /// An error that repeats is logged once.
-async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, pause: Duration, work: impl Fn() -> F) {
+pub async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, pause: Duration, work: impl Fn() -> F) {
     let mut last = None;
     loop {
         let error = work().await.err().map(|error| error.to_string());
@@ -54,7 +67,7 @@ async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, pause: Duration
             tracing::error!("cannot {name}: {error}");
         }
         last = error;
-        tokio::time::sleep(pause).await;
+        sleep(pause).await;
     }
 }
 
@@ -77,7 +90,7 @@ async fn deliver(current: impl Fn() -> Pipeline, sends: &TaskTracker) {
 async fn deliver_to(pipeline: Pipeline, channel: String) -> String {
     if let Err(error) = pipeline.deliver(&channel, false).await {
         tracing::error!(channel, "cannot send: {error}");
-        tokio::time::sleep(FETCH).await;
+        sleep(FETCH).await;
     }
     channel
 }

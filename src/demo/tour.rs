@@ -60,7 +60,7 @@ pub async fn tour(
     }
 
     show(Scene::Heading("6. The next check passes, and the all-clear goes out"));
-    let merged = pipeline.reloaded().0;
+    let merged = pipeline.reloaded(true).0;
     let mut mended = once(&merged, true).await?;
     show_checks(&mut mended);
     mended.letters.iter().for_each(|letter| show(Scene::Letter(letter)));

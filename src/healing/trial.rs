@@ -17,7 +17,7 @@ use crate::naming::text::{is_same_page, path_of, same};
 use crate::outcome::{Cause, Outputs};
 use crate::runner::{Chooser, Execution, Fault, Manner, Rig, Sighting, Taken};
 use crate::skills::{Action, Case, Irreversible, Step, Target};
-use crate::store::FileLock;
+use crate::store::Lock;
 use crate::template::{Expr, Template};
 
 const LEAST_PATIENCE: Duration = Duration::from_millis(400);
@@ -67,7 +67,7 @@ pub struct Trial<'a> {
     pub is_spent: bool,
     /// It has tried a step that the old route lacks.
     has_strayed: bool,
-    _lock: FileLock,
+    _lock: Lock,
 }
 
 impl<'a> Trial<'a> {

@@ -6,6 +6,7 @@ mod hold;
 mod improvement;
 mod incident;
 mod notice;
+mod quorum;
 mod standing;
 mod uptime;
 
@@ -13,6 +14,7 @@ pub use hold::Hold;
 pub use improvement::Improvement;
 pub use incident::{Incident, News, Offer, PastIncident, Work};
 pub use notice::{Event, Notice};
+pub use quorum::weigh;
 pub use standing::{Health, Pause, Regimen, State};
 pub use uptime::Uptime;
 

@@ -13,7 +13,7 @@ use crate::secret::{Scrubbed, scrub};
 use crate::store::Record;
 
 const FLAKES: usize = 3;
-const SLOW_RUNS: usize = 3;
+const IN_A_ROW: usize = 3;
 /// A skill that is stale gets this long to be checked, as after a restart.
 const STALE_GRACE: TimeDelta = TimeDelta::minutes(10);
 
@@ -35,6 +35,8 @@ pub enum Event {
     Flaky,
     /// Three times running.
     Slow,
+    /// Three times running, it did not pass at every location.
+    Location,
     /// A site's certificate expires within 14 days.
     Certificate,
     /// A first route or a better one was proposed, or could not be.
@@ -94,9 +96,11 @@ impl Health {
         let is_flake =
             |mark: &&Mark| mark.verdict == Verdict::Flaky && !mark.warnings.contains(&Warning::Interrupted);
         let flakes = self.recent.iter().filter(is_flake).count();
-        let warned =
-            |marks: &[Mark], warning| marks.iter().filter(|mark| mark.warnings.contains(&warning)).count();
-        let slow = warned(&self.recent[..self.recent.len().min(SLOW_RUNS)], Warning::Slow);
+        let keeps_having = |warning| {
+            let count =
+                self.recent.iter().take(IN_A_ROW).filter(|mark| mark.warnings.contains(&warning)).count();
+            (count == IN_A_ROW || count == 0).then_some(count > 0)
+        };
         let last_pass = self.recent.first().filter(|mark| mark.verdict.passed());
         let (state, since) = self.state(timetable, now);
         // An incident of errors, or of refused credentials, has said already that checks have stopped.
@@ -106,7 +110,8 @@ impl Health {
             since.is_some_and(|since| now - since.max(watching_since) > STALE_GRACE) && !is_explained;
         let concerns = [
             (Event::Flaky, (flakes >= FLAKES || flakes == 0).then_some(flakes > 0)),
-            (Event::Slow, (slow == SLOW_RUNS || slow == 0).then_some(slow > 0)),
+            (Event::Slow, keeps_having(Warning::Slow)),
+            (Event::Location, keeps_having(Warning::Location)),
             (Event::Certificate, last_pass.map(|mark| mark.warnings.contains(&Warning::Certificate))),
             (Event::Stale, (state != State::Stale || is_overdue).then_some(state == State::Stale)),
         ];

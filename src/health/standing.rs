@@ -174,6 +174,11 @@ impl Health {
         regimen.timetable.outside_quiet(wanted.max(resumed))
     }
 
+    /// The slot that a check would serve now. A check between slots has none.
+    pub fn slot_due(&self, timetable: &Timetable, now: Time) -> Option<Time> {
+        timetable.next_slot(self.served, now).filter(|slot| *slot <= now)
+    }
+
     /// Between slots, a skill is checked when a caller saw it fail, and while it does not pass.
     fn early_run(&self, regimen: &Regimen, now: Time) -> Option<Time> {
         let Some(last) = &self.last_run else { return self.requested };

@@ -79,11 +79,10 @@ impl<'a> Session<'a> {
                 Diagnostic::new(format!("no such failure of {id} is on record"))
                     .help("`check_skill` checks it now")
             })?;
-        let folder = self.pipeline.rig.evidence_folder(&checked.run.run);
-        let file = |end: &str| {
-            std::fs::read(folder.join(checked.trace.files.iter().find(|name| name.ends_with(end))?)).ok()
-        };
-        let (outline, picture) = (file("page.txt"), file("failure.png"));
+        let named =
+            |end| checked.trace.files.iter().find(|name| name.ends_with(end)).map_or("", String::as_str);
+        let outline = self.pipeline.evidence(&checked.run.run, named("page.txt")).await;
+        let picture = self.pipeline.evidence(&checked.run.run, named("failure.png")).await;
         let files = self.pipeline.workspace.skill(id).map(|skill| &skill.files);
         let mut result = answer(
             json!({

@@ -45,7 +45,7 @@ impl Server {
     /// Over the files as they are now, which the agent may just have edited. It also gives the edits that do not load.
     fn session(&self) -> (Session<'_>, Vec<Diagnostic>) {
         let mut kept = self.pipeline.lock().unwrap_or_else(PoisonError::into_inner);
-        let (pipeline, broken) = kept.reloaded();
+        let (pipeline, broken) = kept.reloaded(false);
         kept.clone_from(&pipeline);
         (Session::new(pipeline, &self.grant), broken)
     }

@@ -8,6 +8,6 @@ mod verdict;
 
 pub use change::Change;
 pub use repair::{Gain, Healed, Healing, Proof, Proposal, ProposalKind, Reading, Repair, StepChange};
-pub use run::{Evidence, Outputs, Run, Trace, TracedStep, Warning, new_run_id, random_id};
+pub use run::{Evidence, Finding, Outputs, Run, Trace, TracedStep, Warning, new_run_id, random_id};
 pub use study::{Aim, Iteration, Objective, Spend, Study};
 pub use verdict::{Cause, Verdict, exit_code};

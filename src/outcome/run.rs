@@ -1,5 +1,6 @@
 //! One execution of a skill, and the trace that it left.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +33,20 @@ pub struct Run {
     pub hash: Option<String>,
     /// On a model, if one took part.
     pub spend: Option<Spend>,
+    /// The slot of its schedule that it served. Of several that were missed, the first.
+    pub slot: Option<Time>,
+    /// What each of its schedule's locations found.
+    pub locations: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub location: String,
+    /// A location that gave no result has none of these.
+    pub verdict: Option<Verdict>,
+    pub cause: Option<Cause>,
+    /// For `show`. A pass that was not chosen to stand for them all is not kept.
+    pub run: Option<String>,
 }
 
 impl Run {
@@ -53,6 +68,8 @@ impl Run {
             evidence: None,
             hash: None,
             spend: None,
+            slot: None,
+            locations: Vec::new(),
         }
     }
 }
@@ -67,12 +84,19 @@ pub enum Warning {
     Interrupted,
     /// The route broke, and a model finished the job.
     Fallback,
+    /// It did not pass at every location, and too few failed for it to be down.
+    Location,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
+    /// On the machine that did the run.
     pub path: String,
+    /// The first of `links`, or else the run's page on the dashboard.
     pub url: Option<String>,
+    pub in_bucket: bool,
+    /// To each file in the bucket, by its name. They expire, so they are made afresh and never stored.
+    pub links: IndexMap<String, String>,
 }
 
 /// What `show` presents. It covers the attempt that failed, or else the contract's own case.

@@ -10,7 +10,7 @@ use crate::clock::{self, Time};
 use crate::health::Health;
 use crate::outcome::{Run, Verdict};
 use crate::skills::{Mode, Skill};
-use crate::store::{Record, StoreError, file_name};
+use crate::store::{Record, StoreError};
 
 const RETAKE: TimeDelta = TimeDelta::days(7);
 
@@ -59,6 +59,7 @@ impl Pipeline {
         for Album { run, files, .. } in earlier.iter() {
             files.iter().for_each(|name| _ = std::fs::remove_file(self.rig.evidence_folder(run).join(name)));
             let _ = std::fs::remove_dir(self.rig.evidence_folder(run));
+            self.unshare_evidence(run, |name| files.contains(name)).await;
         }
         Ok(())
     }
@@ -82,20 +83,5 @@ impl Pipeline {
                 name: files.into_iter().find(|name| name.starts_with(&format!("{case}frame-{number:03}")))?,
             })
         }))
-    }
-
-    /// A file in the evidence. No name and no link leads out of that folder.
-    pub async fn evidence(&self, folder: &str, name: &str) -> Option<Vec<u8>> {
-        let top = self
-            .rig
-            .evidence_folder("")
-            .canonicalize()
-            .ok()
-            .filter(|_| file_name(folder) == folder && file_name(name) == name)?;
-        tokio::fs::read(
-            top.join(folder).join(name).canonicalize().ok().filter(|path| path.starts_with(&top))?,
-        )
-        .await
-        .ok()
     }
 }

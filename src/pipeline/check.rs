@@ -12,7 +12,7 @@ use crate::outcome::{Cause, Run, Trace, Verdict, Warning, new_run_id};
 use crate::runner::{self, Baseline, Driver, Finished, Order, Purpose};
 use crate::secret::{Scrubbed, scrub};
 use crate::skills::{Mode, Skill};
-use crate::store::{Batch, FileLock, Lender, StoreError};
+use crate::store::{Batch, Lock, StoreError};
 
 #[derive(Clone, Copy)]
 pub enum Occasion {
@@ -41,20 +41,29 @@ pub struct Checked {
 impl Pipeline {
     /// Runs a skill and records the run. A skill that does not load gives a run too, with the cause `config`.
     pub async fn check(&self, id: &str, occasion: Occasion) -> Result<Checked, Error> {
-        let (served, confirm_after) = match occasion {
-            Occasion::Asked => (None, Duration::ZERO),
-            Occasion::Slot { confirm_after } => (Some(clock::now()), confirm_after),
-        };
-        let finished = match &self.workspace.skills[id] {
-            Err(error) => {
-                let unrun = unloadable(id, error);
-                self.record(&unrun, served).await?;
-                unrun
+        let now = clock::now();
+        let (served, slot, confirm_after) = match occasion {
+            Occasion::Asked => (None, None, Duration::ZERO),
+            Occasion::Slot { confirm_after } => {
+                let health = self.store.get_or_default::<Health>(id).await?.value;
+                (Some(now), health.slot_due(&self.workspace.timetable(id), now), confirm_after)
             }
-            Ok(skill) => self.check_alone(skill, served, confirm_after).await?,
         };
+        let (mut finished, _lock) = match &self.workspace.skills[id] {
+            Err(error) => (unloadable(id, error), None),
+            Ok(skill) => {
+                let lock = self.lock_skill(skill, None).await?;
+                if skill.check_commits() {
+                    self.record_intent(id, served).await?;
+                }
+                (self.examine(skill, served.is_some(), confirm_after).await?, Some(lock))
+            }
+        };
+        finished.run.slot = slot;
+        self.update_holds(&finished.run).await?;
+        self.record(&finished, served).await?;
         count(&finished.run);
-        Ok(Checked { run: finished.run, trace: finished.trace })
+        Ok(self.with_links(Checked { run: finished.run, trace: finished.trace }).await)
     }
 
     /// Without `may_commit`, a skill whose check would take an irreversible step gets a caller's preview in its place.
@@ -65,29 +74,22 @@ impl Pipeline {
         }
     }
 
-    /// No skill is checked twice at once, whichever processes ask.
-    async fn check_alone(
+    /// No skill is checked twice at once from one location, whichever processes ask.
+    pub(super) async fn lock_skill(&self, skill: &Skill, location: Option<&str>) -> Result<Lock, StoreError> {
+        let name = format!("skill-{}@{}", skill.id().replace('/', "--"), location.unwrap_or_default());
+        self.store.lock(&name, longest_check(skill)).await?.ok_or(StoreError::Busy)
+    }
+
+    /// A check that is not yet recorded.
+    pub(super) async fn examine(
         &self,
         skill: &Skill,
-        served: Option<Time>,
+        may_take_album: bool,
         confirm_after: Duration,
     ) -> Result<Finished, Error> {
-        let lock = self
-            .workspace
-            .state
-            .lock(&format!("skill-{}", skill.id().replace('/', "--")))
-            .map_err(StoreError::from)?;
-        let patience = skill.contract().timeout().0 * 2 * skill.contract().checked_cases().len() as u32;
-        let _lock =
-            FileLock::take(&lock, patience).await.map_err(StoreError::from)?.ok_or(StoreError::Busy)?;
-        if skill.check_commits() {
-            self.record_intent(skill.id(), served).await?;
-        }
-        let (takes_album, mut own) = (served.is_some() && self.wants_album(skill).await?, self.clone());
+        let (takes_album, mut own) = (may_take_album && self.wants_album(skill).await?, self.clone());
         own.rig.debug |= takes_album;
         let finished = own.run(skill, Purpose::Check, confirm_after, Fallback::None).await?;
-        self.update_holds(skill, &finished.run).await?;
-        self.record(&finished, served).await?;
         if takes_album {
             self.keep_album(&finished.run, &finished.trace.files).await?;
         }
@@ -113,7 +115,7 @@ impl Pipeline {
         {
             tracing::warn!("the failure was not recorded: {error}");
         }
-        Ok(checked)
+        Ok(self.with_links(checked).await)
     }
 
     /// Picks who drives: the skill's own route or command, or a model.
@@ -144,8 +146,10 @@ impl Pipeline {
             Order { id, purpose, baseline: baseline.as_ref(), confirm_after, driver },
         )
         .await;
-        let link = self.workspace.link_to(&finished.run.run);
-        finished.run.evidence.iter_mut().for_each(|evidence| evidence.url.clone_from(&link));
+        if let Some(evidence) = &mut finished.run.evidence {
+            evidence.url = self.workspace.link_to(&finished.run.run);
+            evidence.in_bucket = self.share_evidence(&finished.run.run).await;
+        }
         finished.run.spend = outfit.map(|outfit| outfit.meter.spend()).filter(|spend| spend.calls > 0);
         Ok(finished)
     }
@@ -154,7 +158,7 @@ impl Pipeline {
         let mut batch = Batch::default();
         super::record::keep(&mut batch, run, trace);
         self.store.commit(batch).await?;
-        if Lender::is_running(&self.workspace.state)
+        if self.store.has_daemon().await?
             && !run.committed
             && !matches!(run.cause, Some(Cause::Blocked | Cause::Login))
         {
@@ -167,7 +171,7 @@ impl Pipeline {
     }
 
     /// Spends the slot before the run, so that a crash after an irreversible step cannot lead to a second one.
-    async fn record_intent(&self, id: &str, served: Option<Time>) -> Result<(), Error> {
+    pub(super) async fn record_intent(&self, id: &str, served: Option<Time>) -> Result<(), Error> {
         let spend = |health: Option<Health>| {
             let health = health.unwrap_or_default();
             Some(Health {
@@ -180,7 +184,12 @@ impl Pipeline {
     }
 }
 
-fn unloadable(id: &str, error: &Diagnostic) -> Finished {
+/// Two attempts at each case.
+pub(super) fn longest_check(skill: &Skill) -> Duration {
+    skill.contract().timeout().0 * 2 * skill.contract().checked_cases().len() as u32
+}
+
+pub(super) fn unloadable(id: &str, error: &Diagnostic) -> Finished {
     let run = Run {
         verdict: Verdict::Error,
         cause: Some(Cause::Config),
@@ -194,7 +203,7 @@ fn unloadable(id: &str, error: &Diagnostic) -> Finished {
     }
 }
 
-fn count(run: &Run) {
+pub(super) fn count(run: &Run) {
     let (skill, cause) = (run.skill.clone(), run.cause.map_or("", Cause::name));
     metrics::counter!("skillkeeper_runs_total", "skill" => skill.clone(), "verdict" => run.verdict.name(), "cause" => cause).increment(1);
     metrics::histogram!("skillkeeper_run_duration_seconds", "skill" => skill)

@@ -131,6 +131,9 @@ impl Pipeline {
         // One that only found the earlier repair still good is nothing new.
         if earlier.is_none() || healing.result.repair() != earlier {
             let folder = outfit.and_then(|outfit| outfit.journal.folder.file_name()?.to_str());
+            if let Some(folder) = folder.filter(|folder| self.rig.evidence_folder(folder).exists()) {
+                self.share_evidence(folder).await;
+            }
             let kept = self
                 .keep_repair(
                     folder.map_or_else(|| new_run_id(at), String::from),

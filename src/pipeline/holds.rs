@@ -25,7 +25,8 @@ impl Pipeline {
         skill.secrets().filter_map(|(_, name)| stamped(name)).collect()
     }
 
-    pub(super) async fn update_holds(&self, skill: &Skill, run: &Run) -> Result<(), StoreError> {
+    pub(super) async fn update_holds(&self, run: &Run) -> Result<(), StoreError> {
+        let Some(skill) = self.workspace.skill(&run.skill) else { return Ok(()) };
         if run.cause == Some(Cause::Login) {
             let mut batch = Batch::default();
             self.credentials(skill)

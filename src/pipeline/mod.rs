@@ -10,8 +10,10 @@ mod album;
 mod answers;
 mod ask;
 mod check;
+mod claims;
 mod commission;
 mod delivery;
+mod evidence;
 mod gauges;
 mod heed;
 mod holds;
@@ -21,6 +23,7 @@ mod listing;
 mod notices;
 mod past;
 mod pause;
+mod presence;
 mod propose;
 mod record;
 mod rehearse;
@@ -36,8 +39,10 @@ use std::sync::Arc;
 
 pub use answers::{JobAnswer, RunDetail, SkillDetail, inputs_as_text};
 pub use check::{Checked, Fallback, Occasion};
+pub use claims::Claim;
 pub use commission::Watcher;
 pub use delivery::{ChangeAnswer, Delivery};
+pub use evidence::add_links;
 pub use housekeeping::Housekeeping;
 pub use listing::Listed;
 pub use past::{IncidentSummary, RepairRecord};
@@ -49,7 +54,7 @@ pub use turnstile::Turnstile;
 
 use crate::agent::Approvals;
 use crate::diagnostic::Diagnostic;
-use crate::runner::Rig;
+use crate::runner::{Fault, Rig};
 use crate::store::{Store, StoreError};
 use crate::workspace::Workspace;
 
@@ -69,6 +74,15 @@ pub enum Error {
     Store(#[from] StoreError),
 }
 
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Config(error) => Self::Config(error),
+            other => Self::Store(StoreError::Failed(other.to_string())),
+        }
+    }
+}
+
 impl From<&Diagnostic> for Error {
     fn from(error: &Diagnostic) -> Self {
         Self::Config(error.clone())
@@ -76,18 +90,33 @@ impl From<&Diagnostic> for Error {
 }
 
 impl Pipeline {
+    /// The same pipeline, for a daemon that holds the store.
+    pub fn with_store(mut self, store: &Store) -> Self {
+        (self.store, self.rig.store) = (store.clone(), store.clone());
+        self
+    }
+
+    /// The same pipeline, over the skills that a job has brought.
+    pub fn with_skills(&self, workspace: Workspace) -> Self {
+        let mut rig = Rig { vault: Arc::clone(&workspace.vault), ..self.rig.clone() };
+        rig.browser.secret_names = workspace.vault.secret_names().map(String::from).collect();
+        Self { workspace: Arc::new(workspace), rig, ..self.clone() }
+    }
+
     /// The same pipeline, with its browser, over the files as they are now. It also gives the mistakes that it passed over.
-    pub fn reloaded(&self) -> (Self, Vec<Diagnostic>) {
+    /// Settings under which it could tell nobody are such a mistake, if it `tells`.
+    pub fn reloaded(&self, tells: bool) -> (Self, Vec<Diagnostic>) {
         let (workspace, mut broken) = self.workspace.reloaded();
-        let newer = workspace.rig(Arc::clone(&self.rig.browsers)).and_then(|mut rig| {
+        let newer = workspace.rig(Arc::clone(&self.rig.browsers), self.store.clone()).and_then(|mut rig| {
             (rig.browser.headed, rig.debug) = (self.rig.browser.headed, self.rig.debug);
             let newer = Self { workspace: Arc::new(workspace), rig, ..self.clone() };
-            newer.check_channels().map(|()| newer)
+            if tells { newer.check_channels().map(|()| newer) } else { Ok(newer) }
         });
         let newer = newer.unwrap_or_else(|error| {
             broken.push(error);
             self.clone()
         });
+        broken.iter().for_each(|error| tracing::error!("{error}"));
         (newer, broken)
     }
 }

@@ -35,7 +35,6 @@ impl Pipeline {
 
     /// `broken` is all that is wrong with files whose last good version is in use.
     pub async fn notice_files(&self, broken: &[Diagnostic]) -> Result<(), StoreError> {
-        broken.iter().for_each(|error| tracing::error!("{error}"));
         let reports: indexmap::IndexSet<String> =
             broken.iter().map(|error| error.render("error", false)).collect();
         match Vec::from_iter(reports).join("\n\n") {

@@ -8,7 +8,7 @@ use crate::health::{Event, Improvement, Incident, Notice, Offer, Work};
 use crate::outcome::{Healed, Repair, Run};
 use crate::proposals::{Desk, Offered};
 use crate::secret::scrub;
-use crate::store::{FileLock, StoreError, Stored};
+use crate::store::{Lock, StoreError, Stored};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 
@@ -126,8 +126,8 @@ impl Pipeline {
         Ok(self.amend(incident, note).await?)
     }
 
-    async fn lock_proposals(&self) -> Result<FileLock, StoreError> {
-        FileLock::take(&self.workspace.state.lock("proposals")?, LOCK_PATIENCE).await?.ok_or(StoreError::Busy)
+    async fn lock_proposals(&self) -> Result<Lock, StoreError> {
+        self.store.lock("proposals", LOCK_PATIENCE).await?.ok_or(StoreError::Busy)
     }
 }
 

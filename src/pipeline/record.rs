@@ -76,13 +76,17 @@ impl Pipeline {
     pub(super) async fn record(&self, finished: &Finished, served: Option<Time>) -> Result<(), StoreError> {
         loop {
             match self.store.commit(self.changes(finished, served).await?).await {
+                // The commit took effect, and its answer was lost.
+                Err(StoreError::Conflict(_)) if find_run(&self.store, &finished.run.run).await?.is_some() => {
+                    return Ok(());
+                }
                 Err(StoreError::Conflict(_)) => {}
                 done => return done,
             }
         }
     }
 
-    async fn changes(
+    pub(super) async fn changes(
         &self,
         Finished { run, trace, baseline }: &Finished,
         served: Option<Time>,

@@ -90,8 +90,7 @@ impl Pipeline {
             )
             .await?;
         if healing.cause == Some(Cause::Login) {
-            self.update_holds(skill, &Run { cause: healing.cause, started_at: clock::now(), ..run.clone() })
-                .await?;
+            self.update_holds(&Run { cause: healing.cause, started_at: clock::now(), ..run.clone() }).await?;
         }
         // Trouble of ours takes nothing from a repair that was proven.
         if let Some(earlier) = earlier.filter(|_| healing.cause.is_some()) {

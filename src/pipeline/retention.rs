@@ -24,11 +24,8 @@ const REFUSED_FOR: TimeDelta = TimeDelta::days(7);
 impl Pipeline {
     pub async fn prune(&self, now: Time) -> Result<(), Error> {
         let retention = &self.workspace.settings.retention;
-        let (cutoff, spared) = (now - retention.age.0, self.spared().await?);
         // Files go first, as the store may need the room.
-        let sweep = Sweep { before: new_run_id(cutoff), size: retention.size, spared: spared.clone() };
-        let state = self.workspace.state.clone();
-        tokio::task::spawn_blocking(move || sweep.apply(&state)).await.expect("a sweep does not panic");
+        let (cutoff, spared) = (now - retention.age.0, self.sweep_files(now).await?);
 
         let page = PAGE + spared.len();
         let droppable = |run: &Run| !spared.contains(&run.run);
@@ -61,6 +58,16 @@ impl Pipeline {
             }
         }
         self.drop_leftovers(cutoff, now).await
+    }
+
+    /// Of this machine alone. It gives the ids that it spared.
+    pub async fn sweep_files(&self, now: Time) -> Result<HashSet<String>, StoreError> {
+        let (retention, spared) = (&self.workspace.settings.retention, self.spared().await?);
+        let sweep =
+            Sweep { before: new_run_id(now - retention.age.0), size: retention.size, spared: spared.clone() };
+        let state = self.workspace.state.clone();
+        tokio::task::spawn_blocking(move || sweep.apply(&state)).await.expect("a sweep does not panic");
+        Ok(spared)
     }
 
     /// Ids of runs, which name their evidence too.
@@ -115,7 +122,12 @@ impl Pipeline {
                 done => break done?,
             }
         }
-        runs.iter().for_each(|run| _ = std::fs::remove_dir_all(self.rig.evidence_folder(&run.run)));
+        for run in &runs {
+            let _ = std::fs::remove_dir_all(self.rig.evidence_folder(&run.run));
+            if run.evidence.is_some() {
+                self.unshare_evidence(&run.run, |_| true).await;
+            }
+        }
         Ok(runs.len())
     }
 
@@ -132,6 +144,7 @@ impl Pipeline {
             }
             for repair in self.store.latest::<RepairRecord>(&list, Some(&before), PAGE).await? {
                 batch.delete::<RepairRecord>(&(list.clone() + &repair.id));
+                self.unshare_evidence(&repair.id, |_| true).await;
             }
         }
         for (id, improvement) in self.by_id::<Improvement>().await? {

@@ -79,7 +79,8 @@ impl World {
                 .unwrap();
         }
         let (workspace, memory) = (Workspace::load(root).unwrap(), Arc::<Memory>::default());
-        let (rig, store) = (workspace.rig(Arc::default()).unwrap(), memory.store());
+        let store = memory.store(&workspace.state);
+        let rig = workspace.rig(Arc::default(), store.clone()).unwrap();
         Self {
             pipeline: Pipeline { workspace: Arc::new(workspace), store, rig, approvals: Default::default() },
             post: Post {

@@ -111,12 +111,14 @@ impl Pipeline {
         let mut due = Vec::new();
         for id in self.workspace.skills.keys().filter(|id| self.workspace.is_watched(id)) {
             let health = healths.remove(id).unwrap_or_default();
-            due.extend(
-                (health.next_run(&self.regimen(id), now) == Some(now)).then(|| (health.served, id.clone())),
-            );
+            due.extend(self.is_due(id, &health, now).then(|| (health.served, id.clone())));
         }
         due.sort();
         Ok(due.into_iter().map(|(_, id)| id).collect())
+    }
+
+    pub(super) fn is_due(&self, id: &str, health: &Health, now: Time) -> bool {
+        health.next_run(&self.regimen(id), now) == Some(now)
     }
 
     /// Whether the daemon may go to a skill's site of its own accord.

@@ -1,10 +1,9 @@
 //! Turns news into messages.
 
-use std::path::Path;
 use std::time::Duration;
 
 use super::record::list_of;
-use super::{Error, Pipeline, find_run};
+use super::{Error, Pipeline, add_links, find_run};
 use crate::alerts::{Bulletin, Channel, Letter, Story, Waiting, message_id};
 use crate::clock::Time;
 use crate::health::{Incident, News, Notice, PastIncident};
@@ -131,7 +130,8 @@ impl Pipeline {
         let mut report = trace.report;
         // The message says what to do in its own words, and knows more by now.
         report.iter_mut().for_each(|report| report.notes.retain(|(heading, _)| heading != "next"));
-        let picture = trace.files.iter().find(|name| name.ends_with("failure.png"));
+        let (screenshot, mut linked) = (self.picture_of(run, &trace.files).await, run.clone());
+        add_links(self.rig.bucket.as_ref(), &mut linked, &trace.files).await;
         let dependents = all
             .iter()
             .map(|other| &other.value)
@@ -153,13 +153,9 @@ impl Pipeline {
             obstacle: incident.obstacle().cloned(),
             link: self.workspace.link_to(&run.run),
             is_repairing: incident.is_repairing(),
-            screenshot: run
-                .evidence
-                .as_ref()
-                .zip(picture)
-                .map(|(evidence, name)| Path::new(&evidence.path).join(name)),
+            screenshot,
             thread: incident.told.as_ref().map(|told| told.thread.clone()),
-            ..Story::new(news, run.clone(), incident.opened_at, incident.closed_at.unwrap_or(now))
+            ..Story::new(news, linked, incident.opened_at, incident.closed_at.unwrap_or(now))
         })
     }
 }

@@ -41,7 +41,7 @@ impl Turnstile {
     }
 
     /// The host comes first, so that those who wait for a busy one keep no other waiting.
-    async fn enter(&self, host: &str) -> Option<Ticket> {
+    pub async fn enter(&self, host: &str) -> Option<Ticket> {
         Some([self.of(host).acquire_owned().await.ok()?, Arc::clone(&self.all).acquire_owned().await.ok()?])
     }
 

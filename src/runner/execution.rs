@@ -10,7 +10,7 @@ use url::Url;
 use super::http::Http;
 use super::query::query;
 use super::sign_in::SignIn;
-use super::{Fault, Rig, Sessions, Sighting, Site, Walk, totp};
+use super::{Fault, Rig, Sighting, Site, Walk, totp};
 use crate::browser::{Context, Element, Exchange, Gate, Handle, Kind, Options, StorageState};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
@@ -111,13 +111,10 @@ impl<'a> Execution<'a> {
     ) -> Result<Self, Fault> {
         let (contract, scope) = (skill.contract(), skill.scope(&rig.vault, case)?);
         let site = Site::of(skill, &scope)?;
-        let session = contract
-            .session
-            .as_ref()
-            .map(|name| Sessions::of(&rig.state).load(name))
-            .transpose()?
-            .flatten()
-            .unwrap_or_default();
+        let session = match &contract.session {
+            Some(name) => rig.sessions().load(name).await?.unwrap_or_default(),
+            None => StorageState::default(),
+        };
         let http = Http::new(rig, skill, &scope, session.cookies.clone())?;
         let mut context = None;
         if skill.needs_browser() || chooser == Chooser::Model {
@@ -214,7 +211,7 @@ impl<'a> Execution<'a> {
             for expr in template.values() {
                 if let Expr::Totp(name) = expr {
                     let code = totp::fresh_code(
-                        &self.rig.state,
+                        &self.rig.store,
                         name,
                         &self.rig.vault.secret(name).map_err(Diagnostic::from)?,
                     )
@@ -342,6 +339,6 @@ impl<'a> Execution<'a> {
             Some(page) => page.storage_state(&self.session).await?,
             None => StorageState { cookies: self.http.cookies.clone(), ..self.session.clone() },
         };
-        Ok(Sessions::of(&self.rig.state).save(name, &state)?)
+        self.rig.sessions().save(name, &state).await
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::browser::{BrowserError, Unready};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
+use crate::store::StoreError;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Fault {
@@ -101,6 +102,12 @@ impl From<Unready> for Fault {
 impl From<Diagnostic> for Fault {
     fn from(error: Diagnostic) -> Self {
         Self::Config(error)
+    }
+}
+
+impl From<StoreError> for Fault {
+    fn from(error: StoreError) -> Self {
+        Self::Ours(Cause::Browser, error.to_string())
     }
 }
 

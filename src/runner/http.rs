@@ -62,8 +62,7 @@ pub fn parse_proxy(template: &Template, scope: &Scope) -> Result<Url, Diagnostic
     let url = url.ok_or_else(|| {
         Diagnostic::new("this is not a proxy's address").help("write http://user:password@host:port")
     })?;
-    url.password()
-        .map(|password| Secret::new(percent_encoding::percent_decode_str(password).decode_utf8_lossy()));
+    Secret::hide_password(&url);
     Ok(url)
 }
 

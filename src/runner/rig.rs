@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::{Fault, Site};
+use super::{Fault, Seal, Sessions, Site};
 use crate::browser::{self, Browsers};
 use crate::secret::Vault;
-use crate::store::{FileLock, StateDir};
+use crate::store::{Bucket, Lock, StateDir, Store};
 
 const PROBE: Duration = Duration::from_secs(10);
 
@@ -19,6 +19,10 @@ pub struct Rig {
     pub browser: browser::Settings,
     pub vault: Arc<Vault>,
     pub state: StateDir,
+    /// For locks, spent one-time codes and sealed sessions.
+    pub store: Store,
+    pub seal: Option<Seal>,
+    pub bucket: Option<Bucket>,
     pub proxy: Option<Url>,
     /// A URL that answers whenever our own network works.
     pub canary: Option<Url>,
@@ -28,9 +32,12 @@ pub struct Rig {
 
 impl Rig {
     /// One job at a time writes to a site.
-    pub async fn lock(&self, site: &Site, patience: Duration) -> Result<FileLock, Fault> {
-        let path = self.state.lock(&format!("site-{}", site.authority()))?;
-        FileLock::take(&path, patience).await?.ok_or(Fault::Busy)
+    pub async fn lock(&self, site: &Site, patience: Duration) -> Result<Lock, Fault> {
+        self.store.lock(&format!("site-{}", site.authority()), patience).await?.ok_or(Fault::Busy)
+    }
+
+    pub fn sessions(&self) -> Sessions<'_> {
+        Sessions { state: &self.state, store: &self.store, seal: self.seal.as_ref() }
     }
 
     pub fn evidence_folder(&self, run: &str) -> PathBuf {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
@@ -15,7 +16,7 @@ use crate::diagnostic::{Diagnostic, Located};
 use crate::outcome::{Cause, Evidence, Run, Trace, Verdict, Warning};
 use crate::secret::{Scrubbed, scrub_also};
 use crate::skills::{Action, Case, Irreversible, Mode, Skill};
-use crate::store::FileLock;
+use crate::store::Lock;
 use crate::template::Template;
 
 const CERTIFICATE_NOTICE: TimeDelta = TimeDelta::days(14);
@@ -40,6 +41,7 @@ pub enum Purpose {
     },
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Finished {
     pub run: Run,
     pub trace: Scrubbed<Trace>,
@@ -78,7 +80,7 @@ pub async fn run(rig: &Rig, skill: &Skill, order: Order<'_>) -> Finished {
     let mut finished = conclude(skill, progress, order.id, started_at, started.elapsed());
     if !finished.trace.files.is_empty() {
         let path = rig.evidence_folder(&finished.run.run).to_string_lossy().into_owned();
-        finished.run.evidence = Some(Evidence { path, url: None });
+        finished.run.evidence = Some(Evidence { path, ..Evidence::default() });
     }
     finished.baseline.take_if(|_| !matches!(order.purpose, Purpose::Check));
     finished
@@ -146,12 +148,7 @@ fn job(skill: &Skill, inputs: &IndexMap<String, String>) -> Result<Case, Diagnos
     Ok(case)
 }
 
-async fn lock_if_writing(
-    rig: &Rig,
-    skill: &Skill,
-    case: &Case,
-    commit: bool,
-) -> Result<Option<FileLock>, Fault> {
+async fn lock_if_writing(rig: &Rig, skill: &Skill, case: &Case, commit: bool) -> Result<Option<Lock>, Fault> {
     let sends = |action: &Action| matches!(action, Action::Request(request) if !matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS"));
     let writes = skill.steps.iter().any(|planned| sends(&planned.step.action) && !planned.step.irreversible);
     if !(writes || commit && skill.can_commit()) {
@@ -204,6 +201,8 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
         evidence: None,
         hash: Some(skill.hash.clone()),
         spend: None,
+        slot: None,
+        locations: Vec::new(),
     };
     let walks = || Scrubbed::new(&attempts.iter().map(|attempt| attempt.walk.clone()).collect());
     let baseline =

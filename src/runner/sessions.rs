@@ -1,27 +1,41 @@
-//! Cookies and local storage that are kept between runs, in files that their owner alone can read.
+//! Cookies and local storage that are kept between runs.
+//!
+//! With a key they are sealed in the store. Without, they are files that their owner alone can read.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, io};
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Fault, Rig};
+use super::{Fault, Rig, Seal};
 use crate::browser::{Context, Options, Settings, StorageState};
-use crate::clock::Time;
+use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
 use crate::skills::is_session_name;
-use crate::store::{StateDir, write_private};
+use crate::store::{Record, StateDir, Store, write_private};
 
 const GLANCE: Duration = Duration::from_millis(300);
 
-pub struct Sessions<'a>(&'a StateDir);
+pub struct Sessions<'a> {
+    pub state: &'a StateDir,
+    pub store: &'a Store,
+    pub seal: Option<&'a Seal>,
+}
 
-impl<'a> Sessions<'a> {
-    pub fn of(state: &'a StateDir) -> Self {
-        Self(state)
-    }
+#[derive(Serialize, Deserialize)]
+struct Sealed {
+    saved_at: Time,
+    content: String,
+}
 
+impl Record for Sealed {
+    const KIND: &'static str = "session";
+}
+
+impl Sessions<'_> {
     pub fn parse(json: &str, from: &str) -> Result<StorageState, Diagnostic> {
         serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
             // The parser's own message may quote a cookie.
@@ -30,33 +44,57 @@ impl<'a> Sessions<'a> {
         })
     }
 
-    pub fn load(&self, name: &str) -> Result<Option<StorageState>, Diagnostic> {
+    /// One that is sealed comes before a file of the same name.
+    pub async fn load(&self, name: &str) -> Result<Option<StorageState>, Fault> {
         let path = self.path(name)?;
+        if let Some(seal) = self.seal()?
+            && let Some(Sealed { content, .. }) = self.store.value(name).await?
+        {
+            let state = seal.open(name, &content).and_then(|json| serde_json::from_slice(&json).ok());
+            let error =
+                Diagnostic::new(format!("the session `{name}` was sealed with another `session_key`"));
+            let remedy =
+                format!("give every machine the same key, or run `skillkeeper sessions delete {name}`");
+            return state.map(Some).ok_or_else(|| error.help(remedy).into());
+        }
         match fs::read_to_string(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            other => Self::parse(&other.map_err(failed)?, &path.to_string_lossy()).map(Some),
+            other => Ok(Some(Self::parse(&other.map_err(failed)?, &path.to_string_lossy())?)),
         }
     }
 
-    pub fn save(&self, name: &str, state: &StorageState) -> Result<(), Diagnostic> {
-        let json = serde_json::to_vec_pretty(state).expect("a storage state is JSON");
-        write_private(&self.path(name)?, &json).map_err(failed)
+    pub async fn save(&self, name: &str, state: &StorageState) -> Result<(), Fault> {
+        let (path, json) =
+            (self.path(name)?, serde_json::to_vec_pretty(state).expect("a storage state is JSON"));
+        let Some(seal) = self.seal()? else { return Ok(write_private(&path, &json).map_err(failed)?) };
+        self.store.put(name, &Sealed { saved_at: clock::now(), content: seal.close(name, json) }).await?;
+        let _ = fs::remove_file(path);
+        Ok(())
     }
 
-    pub fn delete(&self, name: &str) -> Result<(), Diagnostic> {
-        fs::remove_file(self.path(name)?).map_err(failed)
+    /// Says whether there was one.
+    pub async fn delete(&self, name: &str) -> Result<bool, Fault> {
+        let (path, is_known) = (self.path(name)?, self.list().await?.contains_key(name));
+        self.store.update::<Sealed>(name, |_| None).await?;
+        if path.exists() {
+            fs::remove_file(path).map_err(failed)?;
+        }
+        Ok(is_known)
     }
 
     /// Each name, and when it was last saved.
-    pub fn list(&self) -> Result<Vec<(String, Time)>, Diagnostic> {
-        let entries = fs::read_dir(self.0.folder("sessions").map_err(failed)?).map_err(failed)?.flatten();
-        let named = entries.filter_map(|entry| {
-            let name = entry.file_name().to_str()?.strip_suffix(".json")?.to_owned();
-            Some((name, entry.metadata().ok()?.modified().ok()?.into()))
-        });
-        let mut sessions: Vec<_> = named.collect();
-        sessions.sort();
-        Ok(sessions)
+    pub async fn list(&self) -> Result<BTreeMap<String, Time>, Fault> {
+        let sealed =
+            self.store.all::<Sealed>().await?.into_iter().map(|stored| (stored.id, stored.value.saved_at));
+        Ok(self.files().into_iter().chain(sealed).collect())
+    }
+
+    /// Moves the files into the store, if there is a key. It gives the number that are left as files.
+    pub async fn seal_files(&self) -> Result<usize, Fault> {
+        for (name, _) in self.files().into_iter().filter(|_| self.seal.is_some()) {
+            self.save(&name, &self.load(&name).await?.unwrap_or_default()).await?;
+        }
+        Ok(self.files().len())
     }
 
     /// Opens a window at `url` for a person to sign in, and saves what it holds when `done` or when they close it.
@@ -66,8 +104,8 @@ impl<'a> Sessions<'a> {
         url: &Url,
         done: impl Future<Output = ()>,
     ) -> Result<usize, Fault> {
-        let sessions = Sessions::of(&rig.state);
-        let mut state = sessions.load(name)?.unwrap_or_default();
+        let sessions = rig.sessions();
+        let mut state = sessions.load(name).await?.unwrap_or_default();
         let options = Options { proxy: rig.proxy.clone(), attended: true, ..Options::default() };
         let context =
             Context::open(&rig.browsers, &Settings { headed: true, ..rig.browser.clone() }, options).await?;
@@ -82,8 +120,26 @@ impl<'a> Sessions<'a> {
                 || context.check_alive().is_err();
             let _ = context.note_storage(&mut state).await;
         }
-        sessions.save(name, &state)?;
+        sessions.save(name, &state).await?;
         Ok(state.cookies.len())
+    }
+
+    /// A file would be on one machine alone, so a store that is shared needs a key.
+    pub fn seal(&self) -> Result<Option<&Seal>, Diagnostic> {
+        if self.seal.is_none() && self.store.postgres().is_some() {
+            return Err(Diagnostic::new("sessions are encrypted in PostgreSQL, and no key is set")
+                .help(r#"add `session_key: "{{ secret.SESSION_KEY }}"` to skillkeeper.yaml"#));
+        }
+        Ok(self.seal)
+    }
+
+    fn files(&self) -> Vec<(String, Time)> {
+        let entries = fs::read_dir(self.state.path().join("sessions")).into_iter().flatten().flatten();
+        let named = entries.filter_map(|entry| {
+            let name = entry.file_name().to_str()?.strip_suffix(".json")?.to_owned();
+            Some((name, entry.metadata().ok()?.modified().ok()?.into()))
+        });
+        named.collect()
     }
 
     fn path(&self, name: &str) -> Result<PathBuf, Diagnostic> {
@@ -91,7 +147,7 @@ impl<'a> Sessions<'a> {
             return Err(Diagnostic::new(format!("`{name}` cannot name a session"))
                 .help("use letters, digits, `_` and `-`"));
         }
-        Ok(self.0.folder("sessions").map_err(failed)?.join(format!("{name}.json")))
+        Ok(self.state.folder("sessions").map_err(failed)?.join(format!("{name}.json")))
     }
 }
 

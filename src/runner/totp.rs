@@ -1,7 +1,9 @@
-//! One-time codes. Each is used once, across processes, and never when it is about to lapse.
+//! One-time codes. Each is used once, across machines, and never when it is about to lapse.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use totp_rs::{Algorithm, Builder, Totp};
 use url::Url;
 
@@ -9,22 +11,33 @@ use super::Fault;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::secret::Secret;
-use crate::store::{FileLock, StateDir};
+use crate::store::{Record, Store};
 
 /// A code must last until the site has it.
 const MARGIN_SECONDS: u64 = 4;
 
-pub async fn fresh_code(state: &StateDir, name: &str, seed: &Secret) -> Result<String, Fault> {
+/// When the last code of a key was for, kept under the key's stamp.
+#[derive(Serialize, Deserialize)]
+struct Spent {
+    at: u64,
+}
+
+impl Record for Spent {
+    const KIND: &'static str = "spent-code";
+}
+
+pub async fn fresh_code(store: &Store, name: &str, seed: &Secret) -> Result<String, Fault> {
     let totp = generator(seed.expose()).ok_or_else(|| {
         Diagnostic::new(format!("the secret {name} is not a TOTP key"))
             .help("give the base32 key, or the otpauth:// address of the QR code")
     })?;
-    let record = state.lock(&format!("totp-{}", seed.stamp()))?;
-    let lock = FileLock::take(&record, Duration::from_secs(10)).await?.ok_or(Fault::Busy)?;
-    let now = clock::now().timestamp().unsigned_abs();
-    let at = usable_from(now, totp.step(), std::fs::read_to_string(&record)?.parse().ok());
-    std::fs::write(&record, at.to_string())?;
-    drop(lock);
+    let (now, at) = (clock::now().timestamp().unsigned_abs(), AtomicU64::default());
+    let spend = |spent: Option<Spent>| {
+        at.store(usable_from(now, totp.step(), spent.map(|spent| spent.at)), Ordering::Relaxed);
+        Some(Spent { at: at.load(Ordering::Relaxed) })
+    };
+    store.update(&seed.stamp(), spend).await?;
+    let at = at.into_inner();
     tokio::time::sleep(Duration::from_secs(at - now)).await;
     Ok(totp.generate(at).to_string())
 }

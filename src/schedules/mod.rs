@@ -2,8 +2,10 @@
 
 mod cadence;
 mod globs;
+mod panel;
 mod quiet;
 mod timetable;
 
 pub use globs::Globs;
+pub use panel::Panel;
 pub use timetable::{Schedule, Timetable};

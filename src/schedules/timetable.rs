@@ -8,9 +8,9 @@ use chrono::TimeDelta;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Globs;
 use super::cadence::Cadence;
 use super::quiet::Quiet;
+use super::{Globs, Panel};
 use crate::clock::{self, Period, Time, Zone};
 use crate::diagnostic::{Diagnostic, Located, Source, yaml};
 
@@ -40,6 +40,11 @@ struct ScheduleFile {
     /// Maintenance windows of these skills: no run, no alert, and not counted as up.
     #[serde(default)]
     quiet: Vec<QuietFile>,
+    /// Each check is done once at each of these, by a `worker --location NAME`.
+    #[serde(default)]
+    locations: Vec<Located<String>>,
+    /// How many of them must fail before a skill is down. By default more than half.
+    quorum: Option<Located<usize>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,6 +64,8 @@ pub struct Schedule {
     quiet: Vec<Quiet>,
     skills: Globs,
     tags: Vec<String>,
+    panel: Panel,
+    source: Arc<Source>,
 }
 
 impl Schedule {
@@ -83,7 +90,8 @@ impl Schedule {
             Ok(Quiet { starts, length: length.0 })
         };
         let quiet = file.quiet.iter().map(window).collect::<Result<_, Diagnostic>>()?;
-        Ok(Self { cadence, quiet, skills: file.skills, tags: file.tags })
+        let panel = Panel::parse(&file.locations, file.quorum.as_ref(), source)?;
+        Ok(Self { cadence, quiet, skills: file.skills, tags: file.tags, panel, source: Arc::clone(source) })
     }
 
     /// What holds in a workspace with no schedule.
@@ -113,6 +121,16 @@ impl<'a> Timetable<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Of the first schedule that lists locations.
+    pub fn panel(&self) -> Panel {
+        let mut panels = self.0.iter().map(|schedule| &schedule.panel);
+        panels.find(|panel| !panel.locations.is_empty()).cloned().unwrap_or_default()
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &'a Source> {
+        self.0.iter().map(|schedule| &*schedule.source)
     }
 
     /// Without those in quiet windows.
@@ -227,6 +245,25 @@ mod tests {
             Vec::from_iter(spans.into_iter().filter(|span| !span.is_empty())),
             [at("01:00")..at("02:00"), at("04:30")..at("05:00")]
         );
+    }
+
+    #[test]
+    fn most_locations_must_fail_unless_a_quorum_that_can_be_met_is_given() {
+        let quorum = |keys: &str| {
+            let schedule = Schedule::parse(&Source::new("s.yaml", format!("every: 1h\n{keys}")));
+            schedule.map(|schedule| schedule.panel.quorum).map_err(|error| error.to_string()[..8].to_owned())
+        };
+        for (keys, wanted) in [
+            ("locations: [a, b]", Ok(2)),
+            ("locations: [a, b, 3]", Ok(2)),
+            ("locations: [a, b]\nquorum: 1", Ok(1)),
+            ("locations: [a, b]\nquorum: 3", Err("s.yaml:3")),
+            ("locations: [a, b]\nquorum: 0", Err("s.yaml:3")),
+            ("quorum: 1", Err("s.yaml:2")),
+            ("locations: [a, a]", Err("s.yaml:2")),
+        ] {
+            assert_eq!(quorum(keys), wanted.map_err(String::from), "{keys}");
+        }
     }
 
     #[test]

@@ -4,5 +4,5 @@ mod encodings;
 mod scrub;
 mod vault;
 
-pub use scrub::{Plain, Scrubbed, scrub, scrub_also};
+pub use scrub::{Plain, Scrubbed, scrub, scrub_also, vouch_for};
 pub use vault::{Secret, Vault, VaultError};

@@ -36,6 +36,8 @@ static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
 struct Known {
     values: HashSet<String>,
     patterns: Vec<Regex>,
+    /// How the links that we sign begin.
+    own_links: HashSet<String>,
 }
 
 pub(super) fn remember(secret: &str) {
@@ -45,6 +47,11 @@ pub(super) fn remember(secret: &str) {
             RegexBuilder::new(pattern).size_limit(64 << 20).build().expect("an escaped pattern")
         }));
     }
+}
+
+/// A link that begins so is one that we signed to be followed, and keeps its signature. A declared secret is still hidden.
+pub fn vouch_for(start: &str) {
+    KNOWN.write().unwrap_or_else(PoisonError::into_inner).own_links.insert(start.to_owned());
 }
 
 /// A value with no secret in it. Whatever leaves the process or reaches the disk takes this type.
@@ -103,6 +110,11 @@ pub fn scrub_also(text: &str, others: &[String]) -> Scrubbed {
     let declared = known.patterns.iter().flat_map(|pattern| pattern.find_iter(text));
     let undeclared =
         CREDENTIALS.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next());
+    let is_ours = |found: &regex::Match| {
+        let word = text[..found.start()].rsplit(|c: char| c.is_whitespace() || "\"'<>".contains(c)).next();
+        known.own_links.iter().any(|start| word.is_some_and(|word| word.starts_with(start)))
+    };
+    let undeclared = undeclared.filter(|found| known.own_links.is_empty() || !is_ours(found));
     let passing = others.iter().flat_map(|other| text.match_indices(other.as_str()));
     let spans = declared.chain(undeclared).map(|found| found.range());
     Scrubbed(mask(text, spans.chain(passing.map(|(at, found)| at..at + found.len())).collect()))
@@ -186,6 +198,20 @@ mod tests {
         remember("plum-wren-fog");
         remember("wren-fog-kiln");
         assert_eq!(*scrub("plum-wren-fog-kiln."), "[secret].");
+    }
+
+    #[test]
+    fn only_a_link_of_our_own_keeps_its_signature() {
+        remember("reed-marsh-tern");
+        vouch_for("https://files.test/ours/");
+        for (text, wanted) in [
+            ("<https://files.test/ours/a?Signature=1>", "<https://files.test/ours/a?Signature=1>"),
+            ("https://files.test/theirs/a?Signature=1", "https://files.test/theirs/a?Signature=[secret]"),
+            ("https://files.test/ours/ /a?Signature=1", "https://files.test/ours/ /a?Signature=[secret]"),
+            ("https://files.test/ours/reed-marsh-tern", "https://files.test/ours/[secret]"),
+        ] {
+            assert_eq!(*scrub(text), wanted);
+        }
     }
 
     #[test]

@@ -21,6 +21,13 @@ impl Secret {
         Self(value)
     }
 
+    /// Makes a secret of the password in an address.
+    pub fn hide_password(address: &url::Url) {
+        if let Some(password) = address.password() {
+            Self::new(percent_encoding::percent_decode_str(password).decode_utf8_lossy());
+        }
+    }
+
     pub fn expose(&self) -> &str {
         &self.0
     }

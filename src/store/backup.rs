@@ -6,11 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::embedded::Embedded;
-use super::protocol::{self, Entry, Operation, Order, StoreError};
-use super::{FileLock, StateDir, Store};
+use super::Store;
+use super::protocol::{Entry, Operation, Order, StoreError};
 use crate::clock;
-use crate::diagnostic::Diagnostic;
 
 const FORMAT: &str = "skillkeeper-backup";
 const VERSION: u32 = 1;
@@ -70,67 +68,49 @@ fn write(out: &mut impl Write, entries: Vec<Entry>) -> Result<usize, StoreError>
     Ok(count)
 }
 
-#[derive(Debug)]
-pub struct Restored {
+/// A line's number, and what is wrong with it.
+pub type Damage = (usize, &'static str);
+
+/// A backup that is being read.
+pub struct Reader<R> {
+    lines: io::Lines<R>,
+    /// So far.
     pub records: usize,
-    /// Where the store that was there has been moved to.
-    pub replaced: Option<std::path::PathBuf>,
+    has_ended: bool,
 }
 
-/// Builds a new store beside the old one, and swaps them only once the whole backup has been read.
-pub fn restore(
-    state: &StateDir,
-    name: &str,
-    backup: impl BufRead,
-) -> Result<Result<Restored, Diagnostic>, StoreError> {
-    let _daemon = FileLock::try_take(&state.lock("daemon")?)?.ok_or(StoreError::DaemonRunning)?;
-    let _store = FileLock::try_take(&state.lock("store")?)?.ok_or(StoreError::Busy)?;
-    let scratch = tempfile::tempdir_in(state.path())?;
-    let new = StateDir::of(scratch.path());
-    let records = match fill(&Embedded::try_open(&new)?.ok_or(StoreError::Busy)?, backup)? {
-        Ok(records) => records,
-        Err((line, why)) => {
-            let error = Diagnostic::new(format!("{name}:{line}: {why}"));
-            return Ok(Err(
-                error.help("nothing was changed; use a whole file that `skillkeeper backup` wrote")
-            ));
+impl<R: BufRead> Reader<R> {
+    pub fn new(backup: R) -> Result<Self, Damage> {
+        let mut lines = backup.lines();
+        let first = lines.next().and_then(Result::ok).unwrap_or_default();
+        match serde_json::from_str(first.trim_start_matches('\u{feff}')) {
+            Ok(Header { format, version: VERSION }) if format == FORMAT => {
+                Ok(Self { lines, records: 0, has_ended: false })
+            }
+            Ok(Header { format, .. }) if format == FORMAT => {
+                Err((1, "a newer skillkeeper wrote this backup"))
+            }
+            _ => Err((1, "this is not a backup")),
         }
-    };
-    let (store, aside) =
-        (state.path().join("store"), format!("store-before-{}", clock::now().format("%Y%m%dT%H%M%S%3fZ")));
-    let replaced = store.exists().then(|| state.path().join(aside));
-    replaced.iter().try_for_each(|aside| std::fs::rename(&store, aside))?;
-    std::fs::rename(new.path().join("store"), store)?;
-    Ok(Ok(Restored { records, replaced }))
-}
+    }
 
-/// Gives the number of records, or a line's number and what is wrong with it.
-fn fill(store: &Embedded, backup: impl BufRead) -> Result<Result<usize, (usize, &'static str)>, StoreError> {
-    let text = |line: io::Result<String>| line.unwrap_or_default().trim_start_matches('\u{feff}').to_owned();
-    let mut lines = backup.lines().map(text).zip(1..);
-    match lines.next().and_then(|(line, _)| serde_json::from_str(&line).ok()) {
-        Some(Header { format, version: VERSION }) if format == FORMAT => {}
-        Some(Header { format, .. }) if format == FORMAT => {
-            return Ok(Err((1, "a newer skillkeeper wrote this backup")));
-        }
-        _ => return Ok(Err((1, "this is not a backup"))),
-    }
-    let (mut page, mut count) = (Vec::new(), 0);
-    for (line, number) in lines {
-        match (serde_json::from_str(&line), serde_json::from_str(&line)) {
-            (Ok(Line { key, record }), _) => {
-                page.push(protocol::Write { key, expect: None, json: Some(record.get().to_owned()) })
+    /// Keys with their JSON. There is none once the backup has proved whole.
+    pub fn next_page(&mut self) -> Result<Option<Vec<(String, String)>>, Damage> {
+        let mut page = Vec::new();
+        while !self.has_ended && page.len() < PAGE {
+            let number = self.records + 2;
+            let line = self.lines.next().ok_or((number - 1, "the backup is cut short after this line"))?;
+            let line = line.unwrap_or_default();
+            match (serde_json::from_str(&line), serde_json::from_str(&line)) {
+                (Ok(Line { key, record }), _) => {
+                    page.push((key, record.get().to_owned()));
+                    self.records += 1;
+                }
+                (_, Ok(Trailer { records })) if records == self.records => self.has_ended = true,
+                (_, Ok(_)) => return Err((number, "records are missing before this line")),
+                _ => return Err((number, "this line is damaged")),
             }
-            (_, Ok(Trailer { records })) if records == count => {
-                return store.apply(&Operation::Commit(page)).map(|_| Ok(count));
-            }
-            (_, Ok(_)) => return Ok(Err((number, "records are missing before this line"))),
-            _ => return Ok(Err((number, "this line is damaged"))),
         }
-        count += 1;
-        if page.len() == PAGE {
-            store.apply(&Operation::Commit(std::mem::take(&mut page)))?;
-        }
+        Ok((!page.is_empty()).then_some(page))
     }
-    Ok(Err((count + 1, "the backup is cut short after this line")))
 }

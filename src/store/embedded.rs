@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sled::IVec;
 
-use super::protocol::{Entry, Operation, Order, Reply, StoreError, Write};
+use super::protocol::{Entry, Operation, Order, Reply, StoreError, Write, end_of, gaps_between};
 use super::{FileLock, StateDir};
 
 const CACHE_BYTES: u64 = 4 << 20;
@@ -55,15 +55,7 @@ impl Embedded {
                 }
             }
             Operation::AllBut(prefixes) => {
-                let mut edges: Vec<String> =
-                    prefixes.iter().flat_map(|prefix| [prefix.clone(), end_of(prefix)]).collect();
-                edges.extend([String::new(), end_of("")]);
-                edges.sort();
-                edges
-                    .chunks(2)
-                    .flat_map(|gap| self.db.range(gap[0].as_str()..gap[1].as_str()))
-                    .map(read)
-                    .collect()
+                gaps_between(prefixes).flat_map(|gap| self.db.range(gap)).map(read).collect()
             }
             Operation::Commit(writes) => self.commit(writes).map(|()| Vec::new()),
         }
@@ -90,11 +82,6 @@ impl Embedded {
         self.db.flush()?;
         Ok(())
     }
-}
-
-/// Past every key that has the prefix.
-fn end_of(prefix: &str) -> String {
-    format!("{prefix}{}", char::MAX)
 }
 
 fn entry(key: &[u8], value: &[u8]) -> Result<Entry, StoreError> {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::Store;
 use super::protocol::{Backend, Entry, Operation, Order, Reply, StoreError};
+use super::{StateDir, Store};
 
 #[derive(Default)]
 pub struct Memory {
@@ -14,8 +14,8 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn store(self: &Arc<Self>) -> Store {
-        Store::new(Arc::clone(self) as Arc<dyn Backend>)
+    pub fn store(self: &Arc<Self>, state: &StateDir) -> Store {
+        Store::new(Arc::clone(self) as Arc<dyn Backend>, state)
     }
 }
 

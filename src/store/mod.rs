@@ -3,24 +3,32 @@
 //! Each module owns its [`Record`] types. A backend sees only keys and JSON text.
 
 mod backup;
+mod bucket;
 mod embedded;
 mod keeper;
 mod lock;
+mod postgres;
 mod protocol;
 mod record;
+mod restore;
 mod socket;
 mod state_dir;
 mod sweep;
 
-pub use backup::restore;
-pub use lock::FileLock;
+pub use bucket::{Bucket, BucketSettings, media_type};
+pub use lock::{DAEMON, FileLock, Lock};
 pub use protocol::{Order, StoreError};
 pub use record::{Batch, Record, Store, Stored};
+pub use restore::RestoreError;
 pub use socket::Lender;
 pub use state_dir::{StateDir, file_name, write_private};
 pub use sweep::Sweep;
 
 #[cfg(test)]
 pub mod memory;
+#[cfg(test)]
+#[allow(dead_code, reason = "the program's tests use the rest")]
+#[path = "../../tests/it/support/database.rs"]
+mod test_database;
 #[cfg(test)]
 mod tests;

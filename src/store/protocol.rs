@@ -1,5 +1,7 @@
 //! What a backend is asked, and what it answers.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 #[async_trait::async_trait]
@@ -47,6 +49,20 @@ pub struct Write {
     pub json: Option<String>,
 }
 
+/// Past every key that has the prefix.
+pub fn end_of(prefix: &str) -> String {
+    format!("{prefix}{}", char::MAX)
+}
+
+/// All the keys that have none of the prefixes.
+pub fn gaps_between(prefixes: &[String]) -> impl Iterator<Item = Range<String>> {
+    let mut prefixes = prefixes.to_vec();
+    prefixes.sort();
+    let starts: Vec<String> = prefixes.iter().map(|prefix| end_of(prefix)).collect();
+    let ends = prefixes.into_iter().chain([end_of("")]);
+    [String::new()].into_iter().chain(starts).zip(ends).map(|(start, end)| start..end)
+}
+
 #[derive(Debug, thiserror::Error, Serialize, Deserialize)]
 pub enum StoreError {
     #[error("the record {0} was changed by another job")]
@@ -59,6 +75,8 @@ pub enum StoreError {
     Newer(String),
     #[error("the disk that holds {0} is full")]
     Full(String),
+    #[error("PostgreSQL at {0} cannot be used: {1}")]
+    Database(String, String),
     #[error("the store cannot be used: {0}")]
     Failed(String),
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::StateDir;
 use super::keeper::Keeper;
+use super::postgres::Postgres;
 use super::protocol::{Backend, Entry, Operation, Order, StoreError, Write};
 
 /// Something that is kept. Text from outside goes into a record only as `Scrubbed`.
@@ -32,20 +33,41 @@ struct Envelope<T> {
 }
 
 #[derive(Clone)]
-pub struct Store(Arc<dyn Backend>);
+pub struct Store {
+    pub(super) backend: Arc<dyn Backend>,
+    pub(super) home: Home,
+}
+
+/// Where the records and the locks are.
+#[derive(Clone)]
+pub(super) enum Home {
+    Folder(StateDir),
+    Postgres(Arc<Postgres>),
+}
 
 impl Store {
-    pub(super) fn new(backend: Arc<dyn Backend>) -> Self {
-        Self(backend)
+    pub(super) fn new(backend: Arc<dyn Backend>, state: &StateDir) -> Self {
+        Self { backend, home: Home::Folder(state.clone()) }
     }
 
     /// Touches nothing until it is first used.
     pub fn open(state: &StateDir) -> Self {
-        Self::new(Arc::new(Keeper::on_demand(state.clone())))
+        Self::new(Arc::new(Keeper::on_demand(state.clone())), state)
+    }
+
+    /// Likewise. It gives nothing for an address that is not valid.
+    pub fn on_postgres(address: &str) -> Option<Self> {
+        let postgres = Arc::new(Postgres::new(address).ok()?);
+        Some(Self { backend: Arc::clone(&postgres) as _, home: Home::Postgres(postgres) })
+    }
+
+    /// A store that has this is shared between machines.
+    pub fn postgres(&self) -> Option<&Postgres> {
+        if let Home::Postgres(postgres) = &self.home { Some(postgres) } else { None }
     }
 
     pub async fn get<R: Record>(&self, id: &str) -> Result<Option<Stored<R>>, StoreError> {
-        self.0.call(Operation::Get(key::<R>(id))).await?.pop().map(decode).transpose()
+        self.call(Operation::Get(key::<R>(id))).await?.pop().map(decode).transpose()
     }
 
     pub async fn value<R: Record>(&self, id: &str) -> Result<Option<R>, StoreError> {
@@ -64,7 +86,7 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Stored<R>>, StoreError> {
         let scan = Operation::Scan { prefix: key::<R>(prefix), after: None, order, limit };
-        self.0.call(scan).await?.into_iter().map(decode).collect()
+        self.call(scan).await?.into_iter().map(decode).collect()
     }
 
     /// The last records under a prefix, the last first. Their ids, and `after`, are without it.
@@ -76,7 +98,6 @@ impl Store {
     ) -> Result<Vec<Stored<R>>, StoreError> {
         let after = after.map(|id| key::<R>(prefix) + id);
         let found = self
-            .0
             .call(Operation::Scan { prefix: key::<R>(prefix), after, order: Order::Descending, limit })
             .await?;
         let stored = found.into_iter().map(decode::<R>);
@@ -91,7 +112,7 @@ impl Store {
 
     /// Writes all of the batch or none of it, and returns once it is on disk.
     pub async fn commit(&self, batch: Batch) -> Result<(), StoreError> {
-        if batch.0.is_empty() { Ok(()) } else { self.0.call(Operation::Commit(batch.0)).await.map(drop) }
+        if batch.0.is_empty() { Ok(()) } else { self.call(Operation::Commit(batch.0)).await.map(drop) }
     }
 
     pub async fn put<R: Record>(&self, id: &str, record: &R) -> Result<(), StoreError> {
@@ -101,7 +122,7 @@ impl Store {
     }
 
     pub(super) async fn call(&self, operation: Operation) -> Result<Vec<Entry>, StoreError> {
-        self.0.call(operation).await
+        self.backend.call(operation).await
     }
 
     /// Changes one record, starting again if another job gets there first. `None` is no record.
@@ -135,6 +156,11 @@ impl Batch {
     /// Writes back a record, provided that nobody has changed it since it was read.
     pub fn replace<R: Record>(&mut self, stored: &Stored<R>) {
         self.write(&stored.id, Some(stored.revision), Some(&stored.value));
+    }
+
+    /// Deletes a record, provided that nobody has changed it since it was read.
+    pub fn remove<R: Record>(&mut self, stored: &Stored<R>) {
+        self.write::<R>(&stored.id, Some(stored.revision), None);
     }
 
     pub fn delete<R: Record>(&mut self, id: &str) {

@@ -15,7 +15,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::keeper::Keeper;
 use super::protocol::{Backend, Operation, Reply, StoreError};
-use super::{FileLock, StateDir, Store};
+use super::record::Home;
+use super::{DAEMON, Lock, StateDir, Store};
 
 const NAME: &str = "daemon.sock";
 /// The kernel's limit is 104 or 108 bytes.
@@ -25,24 +26,28 @@ const DEADLINE: Duration = Duration::from_secs(30);
 /// Makes this process the workspace's one daemon, for as long as it is kept.
 pub struct Lender {
     pub store: Store,
-    _server: AbortOnDropHandle<()>,
-    _lock: FileLock,
+    /// PostgreSQL needs none.
+    _server: Option<AbortOnDropHandle<()>>,
+    _lock: Lock,
 }
 
 impl Lender {
-    pub fn start(state: &StateDir) -> Result<Self, StoreError> {
-        let lock = FileLock::try_take(&state.lock("daemon")?)?.ok_or(StoreError::DaemonRunning)?;
+    pub async fn start(store: &Store) -> Result<Self, StoreError> {
+        let lock = store.lock(DAEMON, Duration::ZERO).await?.ok_or(StoreError::DaemonRunning)?;
+        let Home::Folder(state) = &store.home else {
+            return Ok(Self { store: store.clone(), _server: None, _lock: lock });
+        };
         let keeper: Arc<dyn Backend> = Arc::new(Keeper::holding(state)?);
         let listener = with_address(state, |address| {
             let _ = fs::remove_file(address);
             UnixListener::bind(address)
         })?;
         let server = tokio::spawn(accept(listener, Arc::clone(&keeper)));
-        Ok(Self { store: Store::new(keeper), _server: AbortOnDropHandle::new(server), _lock: lock })
-    }
-
-    pub fn is_running(state: &StateDir) -> bool {
-        Borrowed::connect(state).is_ok()
+        Ok(Self {
+            store: Store::new(keeper, state),
+            _server: Some(AbortOnDropHandle::new(server)),
+            _lock: lock,
+        })
     }
 }
 

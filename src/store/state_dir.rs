@@ -35,6 +35,11 @@ impl StateDir {
         Ok(folder)
     }
 
+    pub fn evidence_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(self.0.join("evidence")).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).filter(|path| path.is_dir())
+    }
+
     pub fn free_space(&self) -> Option<ByteSize> {
         // Some file systems give no figures.
         let disk = rustix::fs::statvfs(&self.0).ok().filter(|disk| disk.f_blocks > 0)?;

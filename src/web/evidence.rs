@@ -1,4 +1,4 @@
-//! Serves a file of the evidence. A site may have written it, so it is a picture, plain text or a download.
+//! Serves a file of the evidence.
 
 use axum::extract::{Path, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::portal::Portal;
 use super::problem::Problem;
+use crate::store::media_type;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Name {
@@ -22,11 +23,7 @@ pub async fn file(
 ) -> Result<Response, Problem> {
     let content =
         portal.pipeline().evidence(&folder, &name).await.ok_or_else(|| Problem::absent("file", &name))?;
-    let (kind, disposition) = match name.rsplit('.').next() {
-        Some("png") => ("image/png", "inline"),
-        Some("txt" | "json" | "jsonl" | "patch") => ("text/plain; charset=utf-8", "inline"),
-        _ => ("application/octet-stream", "attachment"),
-    };
+    let (kind, disposition) = media_type(&name);
     let headers = [
         (CONTENT_TYPE, kind),
         (CONTENT_DISPOSITION, disposition),

@@ -57,6 +57,11 @@ impl Monitor {
             "Messages that a channel has not taken: waiting, or refused for good."
         );
         describe_gauge!("skillkeeper_disk_free_bytes", "Free space on the disk of the state folder.");
+        describe_gauge!(
+            "skillkeeper_leading",
+            "1 for the `serve` that leads a shared store, and 0 for the others."
+        );
+        describe_gauge!("skillkeeper_open_claims", "Checks that wait for a worker, or are under way on one.");
         describe_gauge!("skillkeeper_start_time_seconds", "When the daemon started.");
         Ok(Self { metrics, pulse, started: clock::now() })
     }

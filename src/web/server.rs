@@ -48,6 +48,8 @@ pub struct Door {
     pub listener: TcpListener,
     pub access: Access,
     pub stage: Option<Arc<dyn Stage>>,
+    /// A worker has only `/metrics` and `/healthz`.
+    pub has_pages: bool,
 }
 
 struct Porter {
@@ -58,7 +60,7 @@ struct Porter {
 
 /// `pulse` is when the dispatcher last read the store. Runs that callers ask for join `work`. Counting starts at once.
 pub fn serve(
-    Door { listener, access, stage }: Door,
+    Door { listener, access, stage, has_pages }: Door,
     pipeline: watch::Receiver<Pipeline>,
     pulse: watch::Receiver<Instant>,
     work: TaskTracker,
@@ -69,8 +71,8 @@ pub fn serve(
         portal: portal.clone(),
         rate: DefaultKeyedRateLimiter::keyed(RATE),
     });
-    let routes =
-        Router::new().merge(pages::routes()).merge(api::routes()).with_state(portal).merge(monitor.routes());
+    let routes = if has_pages { pages::routes().merge(api::routes()) } else { Router::new() };
+    let routes = routes.with_state(portal).merge(monitor.routes());
     let routes = routes.fallback(async |uri: Uri| Problem::absent("page", uri.path()));
     let routes =
         routes.layer(DefaultBodyLimit::max(LARGEST_BODY)).layer(Extension(Arc::clone(&porter.access)));

@@ -8,20 +8,18 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use url::Url;
-use walkdir::{DirEntry, WalkDir};
 
+use super::folders::{linked, schedules, shelf, walk};
 use super::{Policy, Settings};
 use crate::agent::Profile;
 use crate::alerts::{Channels, Writer};
-use crate::browser::{self, Browsers};
 use crate::diagnostic::{Diagnostic, Located, Source, yaml};
 use crate::model::Prompts;
-use crate::runner::{Rig, parse_proxy};
 use crate::schedules::{Schedule, Timetable};
 use crate::secret::Vault;
-use crate::skills::{Files, Shelf, Skill};
-use crate::store::StateDir;
-use crate::template::{Scope, Template, escape};
+use crate::skills::{Shelf, Skill};
+use crate::store::{BucketSettings, StateDir};
+use crate::template::Scope;
 
 pub type Loaded<T> = Result<T, Diagnostic>;
 
@@ -65,6 +63,15 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn load(root: &Path) -> Loaded<Self> {
+        Self::read(root, shelf)
+    }
+
+    /// For a command that needs only the settings, however many skills there are.
+    pub fn without_skills(root: &Path) -> Loaded<Self> {
+        Self::read(root, |_| Shelf::new())
+    }
+
+    fn read(root: &Path, shelf: fn(&Path) -> Shelf) -> Loaded<Self> {
         let root = root
             .canonicalize()
             .map_err(|error| Diagnostic::new(format!("cannot open {}: {error}", root.display())))?;
@@ -82,10 +89,8 @@ impl Workspace {
         vault.reserve(
             shelf.values().flatten().flat_map(|files| &files.contract.secrets).map(|name| name.value.clone()),
         );
+        vault.reserve(settings.evidence.iter().map(|_| BucketSettings::SECRET.to_owned()));
 
-        let link = |files: &Loaded<Arc<Files>>| {
-            Skill::link(files.as_ref().map_err(Clone::clone)?, &shelf).map(Arc::new)
-        };
         Ok(Self {
             state: StateDir::of(&root),
             vault: Arc::new(vault),
@@ -93,7 +98,7 @@ impl Workspace {
             prompts: Prompts::load(&root),
             profile: Filed::read(&root, "profile"),
             schedules: schedules(&root),
-            skills: shelf.iter().map(|(id, files)| (id.clone(), link(files))).collect(),
+            skills: linked(&shelf),
             suggested: Vec::new(),
             shelf,
             root,
@@ -101,6 +106,27 @@ impl Workspace {
             policy,
             channels,
         })
+    }
+
+    /// These settings over the skills and schedules of another folder, with further names that are secrets.
+    pub(super) fn over(&self, folder: &Path, secrets: &[String]) -> Self {
+        let (shelf, mut vault) = (shelf(folder), Vault::clone(&self.vault));
+        vault.reserve(secrets.iter().cloned());
+        Self {
+            root: self.root.clone(),
+            state: self.state.clone(),
+            vault: Arc::new(vault),
+            settings: self.settings.clone(),
+            policy: self.policy.clone(),
+            channels: self.channels.clone(),
+            writer: self.writer.clone(),
+            prompts: self.prompts.clone(),
+            profile: self.profile.clone(),
+            schedules: schedules(folder),
+            skills: linked(&shelf),
+            shelf,
+            suggested: self.suggested.clone(),
+        }
     }
 
     /// The files as they are now, with the last good version of any that is broken. It also gives what is wrong with those.
@@ -177,40 +203,6 @@ impl Workspace {
     pub fn link_to(&self, run: &str) -> Option<String> {
         Some(format!("{}runs/{run}", self.public_url().ok()??))
     }
-
-    pub fn rig(&self, browsers: Arc<Browsers>) -> Loaded<Rig> {
-        let (settings, scope) = (&self.settings, self.scope());
-        let program = match std::env::var("SKILLKEEPER_BROWSER").ok().filter(|program| !program.is_empty()) {
-            Some(program) => Some(program),
-            None => settings.resolve(&settings.browser, |browser| scope.render(browser, escape::url))?,
-        };
-        let ca_file = settings.resolve(&settings.ca_file, |file| {
-            let missing = || {
-                Diagnostic::new("there is no such file")
-                    .help("give the path of a PEM file, from the workspace's root")
-            };
-            Some(self.root.join(file)).filter(|path| path.is_file()).ok_or_else(missing)
-        })?;
-        let canary = settings.resolve(&settings.canary, |canary: &Template| {
-            Url::parse(&scope.text(canary)?)
-                .map_err(|_| Diagnostic::new("this is not a URL").help("write https://…"))
-        })?;
-        Ok(Rig {
-            browsers,
-            browser: browser::Settings {
-                program,
-                headed: false,
-                page_tools: false,
-                ca_file,
-                secret_names: self.vault.secret_names().map(String::from).collect(),
-            },
-            vault: Arc::clone(&self.vault),
-            state: self.state.clone(),
-            proxy: settings.resolve(&settings.proxy, |proxy| parse_proxy(proxy, &scope))?,
-            canary,
-            debug: false,
-        })
-    }
 }
 
 impl<T: DeserializeOwned + Default> Filed<T> {
@@ -254,51 +246,4 @@ fn keep_good<T: Clone>(new: &mut Loaded<T>, old: Option<&Loaded<T>>, broken: &mu
         broken.push(error.clone());
         *new = Ok(good.clone());
     }
-}
-
-fn walk(top: &Path) -> impl Iterator<Item = DirEntry> + use<> {
-    let is_ours = |entry: &DirEntry| {
-        entry.depth() == 0
-            || entry.file_name().to_str().is_some_and(|name| !name.starts_with('.') && name != "node_modules")
-    };
-    WalkDir::new(top)
-        .follow_links(true)
-        .max_depth(16)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_ours)
-        .flatten()
-}
-
-fn shelf(root: &Path) -> Shelf {
-    let (top, mut shelf) = (root.join("skills"), Shelf::new());
-    for folder in walk(&top).skip(1).filter(|entry| entry.file_type().is_dir()) {
-        let has = |names: &[&str]| names.iter().any(|name| folder.path().join(name).is_file());
-        let Some(id) =
-            folder.path().strip_prefix(&top).ok().and_then(Path::to_str).filter(|_| has(&Files::MARKERS))
-        else {
-            continue;
-        };
-        let files =
-            match id.match_indices('/').map(|(at, _)| &id[..at]).find(|outer| shelf.contains_key(*outer)) {
-                None => Files::read(root, id).map(Arc::new),
-                // An Agent Skills folder may keep further guides among its files.
-                Some(_) if !has(&Files::MARKERS[..4]) => continue,
-                Some(outer) => Err(Diagnostic::new(format!("skills/{id} lies inside the skill {outer}"))
-                    .help("move it beside that skill")),
-            };
-        shelf.insert(id.to_owned(), files);
-    }
-    shelf
-}
-
-fn schedules(root: &Path) -> Loaded<Vec<Schedule>> {
-    let mut schedules = Vec::new();
-    for entry in walk(&root.join("schedules"))
-        .filter(|entry| entry.path().extension().is_some_and(|end| end == "yaml" || end == "yml"))
-    {
-        let path = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy();
-        schedules.extend(Source::read(root, &path)?.as_ref().map(Schedule::parse).transpose()?);
-    }
-    Ok(if schedules.is_empty() { vec![Schedule::built_in()] } else { schedules })
 }

@@ -2,13 +2,17 @@
 //!
 //! A mistake in one file is kept beside the rest, so it stops only what needs that file.
 
+mod folders;
 mod load;
 mod outfit;
+mod parcel;
 mod problems;
+mod rig;
 mod select;
 mod settings;
 mod starter;
 
 pub use load::Workspace;
+pub use parcel::Parcel;
 pub use settings::{Policy, Settings, json_schemas};
 pub use starter::{DEMO_SITE_VARIABLE, write_demo, write_starter};

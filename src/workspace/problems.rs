@@ -53,7 +53,12 @@ impl Workspace {
                     .filter_map(|template| channels.resolve(template, |it| scope.text(it)).err()),
             );
         }
-        problems.unset.extend(self.rig(Arc::default()).err().into_iter().chain(self.public_url().err()));
+        let rig = self.store().and_then(|store| self.rig(Arc::default(), store));
+        let has_sessions = self.skills.values().flatten().any(|skill| skill.contract().session.is_some());
+        problems
+            .errors
+            .extend(rig.iter().filter(|_| has_sessions).filter_map(|rig| rig.sessions().seal().err()));
+        problems.unset.extend(rig.err().into_iter().chain(self.public_url().err()));
         self.skills.values().flatten().for_each(|skill| self.examine(skill, &mut problems));
         problems
     }
@@ -69,6 +74,13 @@ impl Workspace {
                 Diagnostic::new(format!("no schedule covers {id}"))
                     .help("add it to `skills` in a file of schedules/, with slots outside `quiet`"),
             );
+        }
+        if self.settings.store.is_none() && !self.timetable(id).panel().locations.is_empty() {
+            let warning =
+                Diagnostic::new(format!("{id} is checked on this machine, and not at its `locations`"));
+            problems
+                .warnings
+                .push(warning.help("set `store` in skillkeeper.yaml, and start a worker at each"));
         }
         let hears = |channel: &Channel| channel.hears(Event::Failure, Some((id, self.tags_of(id))));
         if !skill.is_draft()

@@ -41,6 +41,15 @@ impl Workspace {
         if chosen.is_empty() { Err(self.nothing_to_run()) } else { Ok(chosen.into_iter().collect()) }
     }
 
+    /// Whether one of these paths is in the skill's folder, or in that of one it uses. A skill that does not load may be why.
+    pub fn is_touched(&self, id: &str, paths: &[String]) -> bool {
+        self.skill(id).is_none_or(|skill| {
+            let mut folders =
+                [&skill.files].into_iter().chain(skill.used.values()).map(|files| files.path_of(""));
+            folders.any(|folder| paths.iter().any(|path| path.starts_with(&folder)))
+        })
+    }
+
     /// A skill that does not exist yet, or has only a `SKILL.md`, with a first contract.
     pub fn sketched(&self, id: &str, sketch: &Sketch) -> Result<Skill, Diagnostic> {
         self.check_place(id)?;

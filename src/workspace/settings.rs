@@ -16,6 +16,7 @@ use crate::model::{Budget, ModelSettings};
 use crate::proposals::GitHubSettings;
 use crate::schedules::Schedule;
 use crate::skills::{Contract, Route};
+use crate::store::BucketSettings;
 use crate::template::Template;
 
 /// Settings for the whole workspace.
@@ -38,6 +39,12 @@ pub struct Settings {
     confirm_after: Option<Period>,
     /// How soon the daemon first checks again a skill that did not pass. By default 1m, and it doubles each time.
     recheck_after: Option<Period>,
+    /// Such as `postgres://user:{{ secret.DATABASE_PASSWORD }}@host/name`. By default the record is in `.skillkeeper/`.
+    pub store: Option<Located<Template>>,
+    /// Encrypts sessions, and keeps them in the store. Write `{{ secret.NAME }}`.
+    pub session_key: Option<Located<Template>>,
+    /// A bucket that evidence is sent to.
+    pub evidence: Option<Located<BucketSettings>>,
     pub retention: Retention,
     pub server: Server,
 }
@@ -94,7 +101,11 @@ impl Settings {
 
     pub(super) fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
         let Server { public_url, token, read_token, .. } = &self.server;
-        [&self.browser, &self.proxy, &self.canary, public_url, token, read_token].into_iter().flatten()
+        let of_the_record = [&self.store, &self.session_key];
+        [&self.browser, &self.proxy, &self.canary, public_url, token, read_token]
+            .into_iter()
+            .chain(of_the_record)
+            .flatten()
     }
 }
 

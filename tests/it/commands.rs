@@ -258,3 +258,26 @@ fn list_finds_skills_by_their_words_with_their_health() {
     assert_eq!(found(&["open", "invoice"]), ["job up", "billing/invoice new"]);
     assert_eq!((found(&["MONEY"]).len(), found(&["127.0.0.1"]).len(), found(&["zebra"]).len()), (1, 3, 0));
 }
+
+#[test]
+fn a_preview_of_a_change_checks_the_skills_that_it_touches_and_commits_nothing() {
+    let site = Site::new(Page::front(200, "4"));
+    let (contract, read) = ("expect: [{output: n}]\n", "- {request: /, read: {n: ''}}\n");
+    let workspace = Workspace::on(&site, contract, read);
+    workspace.add_skill("job-2", contract, read);
+    let order = format!("- use: job\n{read}- {{request: /, method: POST, irreversible: true}}\n");
+    workspace.add_skill("order", &format!("{contract}irreversible: allow"), &order);
+    workspace.publish();
+    let previewed = || {
+        let reply = workspace.run(&["check", "--preview", "--changed-since", "HEAD"]);
+        assert_eq!(reply.code, 0, "{reply:?}");
+        let mut skills: Vec<String> =
+            reply.lines().iter().map(|run| run["skill"].as_str().unwrap().into()).collect();
+        skills.sort();
+        skills
+    };
+    assert_eq!(previewed(), [""; 0]);
+    workspace.add_skill("job", contract, &format!("{read}# An edit.\n"));
+    assert_eq!((previewed(), site.count("^POST")), (vec!["job".into(), "order".into()], 0));
+    assert_eq!(workspace.run(&["check", "--changed-since", "no-such-commit"]).code, 2);
+}

@@ -1,4 +1,4 @@
-//! The program as users run it, with real Chromium, git and an SMTP server.
+//! The program as users run it, with real Chromium, git, PostgreSQL, and SMTP and S3 servers.
 //!
 //! One binary, because each takes long to link. Tables of pages and routes are in `tests/cases/`.
 
@@ -6,6 +6,7 @@ mod api;
 mod browsers;
 mod cases;
 mod channels;
+mod cluster;
 mod commands;
 mod daemon;
 mod dashboard;

@@ -109,3 +109,16 @@ fn the_program_describes_itself_to_agents_shells_and_man() {
     assert_eq!(workspace.type_in(&["manual", "--to", "workspace/man"]).code, 0);
     assert!(workspace.read("man/skillkeeper-heal.1").contains(r"\-\-propose"));
 }
+
+#[test]
+fn the_alert_rules_and_the_dashboard_use_only_metrics_that_we_publish() {
+    let read = |name: &str| fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
+    let (published, used) =
+        (read("src/web/monitor.rs"), read("deploy/prometheus/rules.yaml") + &read("deploy/grafana.json"));
+    let names: Vec<_> =
+        Regex::new(r"skillkeeper_\w+").unwrap().find_iter(&used).map(|name| name.as_str()).collect();
+    assert!(!names.is_empty());
+    for name in names {
+        assert!(published.contains(&format!("\"{}\"", name.trim_end_matches("_bucket"))), "{name}");
+    }
+}

@@ -63,9 +63,9 @@ pub async fn run(
     State(portal): State<Portal>,
     Path(RunName { run }): Path<RunName>,
 ) -> Result<Json<RunDetail>, Problem> {
-    Ok(Json(
-        find_run(&portal.pipeline().store, &run).await?.ok_or_else(|| Problem::absent("run", &run))?.into(),
-    ))
+    let pipeline = portal.pipeline();
+    let checked = find_run(&pipeline.store, &run).await?.ok_or_else(|| Problem::absent("run", &run))?;
+    Ok(Json(pipeline.with_links(checked).await.into()))
 }
 
 pub async fn incidents(

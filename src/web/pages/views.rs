@@ -114,7 +114,7 @@ pub async fn run(frame: Frame, Path(id): Path<String>) -> View {
     let checked = find_run(&pipeline.store, &id).await?.ok_or_else(|| Problem::absent("run", &id))?;
     let last_good = pipeline.last_good_picture(&checked).await?;
     let mut run = RunDetail::from(checked);
-    run.files.retain(|name| pipeline.rig.evidence_folder(&id).join(name).exists());
+    run.files = pipeline.surviving_evidence(&run.run, run.files).await;
     let turns = match run.files.iter().find(|name| name.ends_with("turns.json")) {
         Some(name) => json_in(&pipeline, &id, name).await,
         None => Value::Null,

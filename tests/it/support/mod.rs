@@ -1,3 +1,5 @@
+pub mod bucket;
+pub mod database;
 pub mod github;
 pub mod mailbox;
 pub mod model;

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::database::{self, Database};
 use super::{Running, Site};
 
 pub struct Workspace {
@@ -58,6 +59,24 @@ impl Workspace {
         workspace.env.insert("SITE".into(), site.url.clone());
         workspace.add_skill("job", contract, steps);
         workspace
+    }
+
+    /// Puts the record in a database, with these further settings.
+    pub fn share(&mut self, database: &Database, settings: &str) {
+        self.env.insert("DATABASE_PASSWORD".into(), database::PASSWORD.into());
+        let address = database.address("{{ secret.DATABASE_PASSWORD }}");
+        self.write(
+            "skillkeeper.yaml",
+            &format!("store: {address}\nconfirm_after: 0s\nrecheck_after: 1h\n{settings}"),
+        );
+    }
+
+    /// Another machine, with the same settings and variables and no other file.
+    pub fn twin(&self) -> Self {
+        let mut twin = Self::new();
+        twin.env = self.env.clone().into_iter().chain(twin.env).collect();
+        twin.write("skillkeeper.yaml", &self.read("skillkeeper.yaml"));
+        twin
     }
 
     pub fn add_skill(&self, id: &str, contract: &str, steps: &str) {
@@ -120,6 +139,12 @@ impl Workspace {
         (self.start(&["serve", "--listen", &format!("127.0.0.1:{port}")]), port)
     }
 
+    /// A `serve` that does no checks itself, and its port.
+    pub fn lead(&self) -> (Running, u16) {
+        let port = super::free_port();
+        (self.start(&["serve", "--no-worker", "--listen", &format!("127.0.0.1:{port}")]), port)
+    }
+
     /// Makes it a checkout that follows a new bare repository, and gives that.
     pub fn publish(&self) -> PathBuf {
         let script = "init --bare -b main ../remote.git; init -b main; add .; commit -m Start; remote add origin ../remote.git; push -u origin main";
@@ -129,8 +154,11 @@ impl Workspace {
         self.scratch.path().join("remote.git")
     }
 
+    /// Its log is in the scratch folder, for a look while a test hangs.
     pub fn start(&self, words: &[&str]) -> Running {
-        Running::start(self.command(words).stdout(Stdio::null()).stderr(Stdio::null()))
+        let log =
+            fs::File::options().create(true).append(true).open(self.scratch.path().join("log")).unwrap();
+        Running::start(self.command(words).stdout(Stdio::null()).stderr(log))
     }
 
     pub fn git(&self, folder: &Path, words: &[&str]) -> String {

@@ -1,34 +1,45 @@
-//! Times the dashboard's overview of 1,000 skills with a million runs, as a ratio to the same page with 30,000.
+//! Reading the record of 1,000 skills with a million runs, as a ratio to the same with 100,000.
 //!
 //! Each record is made by copying the backup of one real check, and restoring that.
-
-#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
-#[path = "../tests/it/support/mod.rs"]
-mod support;
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use support::{Page, Site, Workspace, fetch};
+
+use crate::measure::{in_turns, median};
+use crate::shop;
+use crate::support::{Workspace, eventually, fetch};
 
 const SKILLS: usize = 1000;
-const TURNS: usize = 21;
-const CONTRACT: &str = "goal: Count the stock\nexpect: [{output: n}]";
-const STEPS: &str = "- {request: /stock, read: {n: ''}}\n";
+const TURNS: usize = 11;
+const COMMANDS: [&[&str]; 3] = [&["status"], &["history"], &["history", "skill-500"]];
 
-fn main() {
-    let site = Site::new([("/stock".to_owned(), Page::answer(200, "4", 0))]);
-    let [few, many] = [30, 1000].map(|runs_each| time_overview(&with_history(&site, runs_each)));
+pub fn at_a_million_runs() {
+    let workspaces = [100, 1000].map(with_history);
+    let time_commands = |setting: &str| {
+        for words in COMMANDS {
+            let commands = workspaces.each_ref().map(|workspace| workspace.command(words));
+            report(&format!("{}, {setting}", words.join(" ")), in_turns(TURNS, commands));
+        }
+    };
+    time_commands("with no daemon");
+    let daemons = workspaces.each_ref().map(Workspace::serve);
+    let overviews = daemons.each_ref().map(|(_, port)| time_overview(*port));
+    time_commands("beside a daemon");
+    report("the dashboard's overview", overviews);
+}
+
+fn report(what: &str, [few, many]: [Duration; 2]) {
     println!(
-        "overview with 30,000 runs: {few:.1?}; with a million: {many:.1?}; ratio {:.2}",
+        "{what}: {few:.0?} with 100,000 runs, {many:.0?} with a million; ratio {:.2}",
         many.div_duration_f64(few)
     );
 }
 
-fn with_history(site: &Site, runs_each: usize) -> Workspace {
-    let workspace = Workspace::on(site, CONTRACT, STEPS);
+fn with_history(runs_each: usize) -> Workspace {
+    let (_site, workspace) = shop::of_requests(1);
     let run = workspace.run(&["check"]).json()["run"].as_str().expect("a run's id").to_owned();
     let path = workspace.scratch.path().join("backup");
     let name = path.to_str().expect("a plain path");
@@ -55,23 +66,20 @@ fn with_history(site: &Site, runs_each: usize) -> Workspace {
     writeln!(file, "{}", json!({"records": count})).and_then(|()| file.flush()).expect("room");
     assert_eq!(workspace.run(&["restore", name]).code, 0);
 
+    for name in ["check.yaml", "route.yaml"] {
+        let text = workspace.read(&format!("skills/job/{name}"));
+        (0..SKILLS).for_each(|number| workspace.write(&format!("skills/skill-{number:03}/{name}"), &text));
+    }
     std::fs::remove_dir_all(workspace.root.join("skills/job")).expect("the first skill");
-    (0..SKILLS).for_each(|number| workspace.add_skill(&format!("skill-{number:03}"), CONTRACT, STEPS));
     workspace
 }
 
-fn time_overview(workspace: &Workspace) -> Duration {
-    let ((mut daemon, port), started) = (workspace.serve(), Instant::now());
-    while fetch(port, "GET /", "").is_none_or(|page| !page.contains("1000 up")) {
-        assert!(daemon.0.try_wait().is_ok_and(|ended| ended.is_none()), "the daemon has ended");
-        std::thread::sleep(Duration::from_millis(200));
-    }
-    println!("the first page came {:.1?} after the start", started.elapsed());
-    let mut times = [(); TURNS].map(|()| {
+fn time_overview(port: u16) -> Duration {
+    eventually("the overview", || fetch(port, "GET /", "").is_some_and(|page| page.contains("1000 up")));
+    let time = |_| {
         let asked = Instant::now();
         fetch(port, "GET /", "").expect("the overview");
         asked.elapsed()
-    });
-    times.sort();
-    times[TURNS / 2]
+    };
+    median((0..TURNS).map(time).collect())
 }

@@ -1,0 +1,52 @@
+//! What each process does for its own machine, whether or not it leads.
+
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::task::spawn_blocking;
+use tokio::time::{Instant, sleep};
+
+use super::pace::rest_after;
+use super::reconciler::{PRUNE, lane};
+use super::station::Station;
+use crate::browser::Browsers;
+use crate::clock;
+use crate::diagnostic::Diagnostic;
+use crate::pipeline::Pipeline;
+
+const GLANCE: Duration = Duration::from_secs(1);
+const BROWSER_IDLE: Duration = Duration::from_secs(20);
+
+/// Loads the workspace again whenever its files change. The first look always does, as they may have since it was loaded.
+pub async fn follow_files(
+    pipeline: &watch::Sender<Pipeline>,
+    mistakes: &watch::Sender<Vec<Diagnostic>>,
+    tells: bool,
+) {
+    let mut known = None;
+    loop {
+        let (current, started) = (pipeline.borrow().clone(), Instant::now());
+        let look = spawn_blocking(move || {
+            let (files, rest) = (current.workspace.fingerprint(), rest_after(started, 50));
+            (files, rest, (known != Some(files)).then(|| current.reloaded(tells)))
+        });
+        let Ok((files, rest, reloaded)) = look.await else { return tracing::error!("cannot read the files") };
+        known = Some(files);
+        if let Some((newer, broken)) = reloaded {
+            pipeline.send_replace(newer);
+            mistakes.send_replace(broken);
+        }
+        sleep(rest.max(GLANCE)).await;
+    }
+}
+
+pub async fn close_when_idle(browsers: &Browsers) {
+    loop {
+        sleep(BROWSER_IDLE / 4).await;
+        browsers.close_if_idle_for(BROWSER_IDLE).await;
+    }
+}
+
+pub async fn sweep(station: &Station) {
+    lane("sweep", PRUNE, || async { Ok(station.current().sweep_files(clock::now()).await.map(drop)?) }).await
+}

@@ -1,0 +1,228 @@
+//! A slot on its way through several machines: claimed once, checked at each location, and recorded once.
+//!
+//! A job may be delivered twice, or never. The claim decides, as it ends in the commit that records its run.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::check::{count, longest_check, unloadable};
+use super::presence::SILENCE;
+use super::record::keep;
+use super::{Error, Pipeline};
+use crate::clock::{self, Time};
+use crate::diagnostic::Diagnostic;
+use crate::health::{Health, weigh};
+use crate::outcome::{Cause, Run, Verdict, new_run_id};
+use crate::runner::Finished;
+use crate::schedules::Panel;
+use crate::secret::scrub;
+use crate::skills::Skill;
+use crate::store::{Batch, Record, StoreError, Stored};
+
+/// A job that no worker has taken by then is given up, and its run says so.
+const LONGEST_WAIT: Duration = Duration::from_hours(1);
+
+/// Kept under the skill's id, so a skill has one at most.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Claim {
+    pub id: String,
+    /// It serves every slot up to this time.
+    at: Time,
+    slot: Option<Time>,
+    panel: Panel,
+    /// By location. A claim with no locations has one, under the empty name.
+    results: BTreeMap<String, Finished>,
+    /// A check that takes an irreversible step has begun, so no other may.
+    has_begun: bool,
+}
+
+impl Record for Claim {
+    const KIND: &'static str = "claim";
+}
+
+impl Claim {
+    /// The locations that owe a result. `None` is any.
+    pub fn awaited(&self) -> Vec<Option<&str>> {
+        let named = self.panel.locations.iter().map(|name| Some(name.as_str()));
+        let all = named.chain(self.panel.locations.is_empty().then_some(None));
+        all.filter(|location| !self.results.contains_key(location.unwrap_or_default())).collect()
+    }
+
+    fn outcome(&self, skill: &str) -> Finished {
+        let mut finished = if self.panel.locations.is_empty() {
+            let unserved =
+                || unfinished(skill, self.has_begun, "no worker finished the check within an hour");
+            self.results.get("").cloned().unwrap_or_else(unserved)
+        } else {
+            let results: Vec<_> = self.panel.locations.iter().map(|name| self.results.get(name)).collect();
+            let runs: Vec<_> = results.iter().map(|result| result.map(|result| &result.run)).collect();
+            let (chosen, mut run) = weigh(skill, &self.panel, &runs, clock::now());
+            run.committed |= self.has_begun && chosen.is_none();
+            let chosen = chosen.and_then(|place| results[place].cloned());
+            Finished { run, ..chosen.unwrap_or_else(|| unfinished(skill, false, "")) }
+        };
+        finished.run.slot = self.slot;
+        finished
+    }
+}
+
+impl Pipeline {
+    /// By skill.
+    pub async fn claims(&self) -> Result<HashMap<String, Claim>, StoreError> {
+        self.by_id().await
+    }
+
+    /// It gives none if the skill is not due, may not be visited, or has one.
+    pub async fn claim(&self, id: &str, now: Time) -> Result<Option<Claim>, StoreError> {
+        let health = self.store.get_or_default::<Health>(id).await?;
+        if !self.is_due(id, &health.value, now) || !self.may_visit(id, now).await? {
+            return Ok(None);
+        }
+        let (timetable, commits) =
+            (self.workspace.timetable(id), self.workspace.skill(id).is_some_and(Skill::check_commits));
+        let value = Claim {
+            id: new_run_id(now),
+            at: now,
+            slot: health.value.slot_due(&timetable, now),
+            panel: if commits { timetable.panel().first_alone() } else { timetable.panel() },
+            results: BTreeMap::new(),
+            has_begun: false,
+        };
+        let (claim, mut batch) = (Stored { id: id.to_owned(), revision: 0, value }, Batch::default());
+        batch.replace(&claim);
+        // Written back as it is, so that the claim fails if a run has been recorded since it was read.
+        batch.replace(&health);
+        match self.store.commit(batch).await {
+            Err(StoreError::Conflict(_)) => Ok(None),
+            done => done.map(|()| Some(claim.value)),
+        }
+    }
+
+    /// Does one location's part. It gives the run, if that completes it.
+    pub async fn serve_claim(
+        &self,
+        id: &str,
+        claim: &str,
+        location: Option<&str>,
+    ) -> Result<Option<Run>, Error> {
+        let skill = match self.workspace.skills.get(id) {
+            Some(Ok(skill)) => skill,
+            Some(Err(error)) => return Ok(self.refuse_claim(id, claim, error).await?),
+            None => {
+                return Ok(self.refuse_claim(id, claim, &Diagnostic::new("its job lacks its files")).await?);
+            }
+        };
+        let _lock = self.lock_skill(skill, location.filter(|_| !skill.check_commits())).await?;
+        let Some(mut open) =
+            self.open_claim(id, claim).await?.filter(|it| it.value.awaited().contains(&location))
+        else {
+            return Ok(None);
+        };
+        let (is_first, mut batch) =
+            (open.value.panel.locations.first().map(String::as_str) == location, Batch::default());
+        let finished = if open.value.has_begun {
+            unfinished(
+                id,
+                true,
+                "its worker stopped, and may have taken an irreversible step, so it is not tried again",
+            )
+        } else if !self.may_visit(id, clock::now()).await? {
+            // It was paused, or its credentials were refused, while the job waited. The slot stays due.
+            batch.remove(&open);
+            return Ok(self.store.commit(batch).await.map(|()| None)?);
+        } else {
+            if skill.check_commits() {
+                open.value.has_begun = true;
+                batch.replace(&open);
+                self.store.commit(batch).await?;
+                self.record_intent(id, Some(open.value.at)).await?;
+            }
+            self.examine(skill, is_first, self.workspace.settings.confirm_after().0).await?
+        };
+        let report = |claim: &mut Claim| {
+            claim.results.entry(location.unwrap_or_default().to_owned()).or_insert_with(|| finished.clone());
+            claim.awaited().is_empty()
+        };
+        Ok(self.amend_claim(id, claim, report).await?)
+    }
+
+    /// Records that a skill cannot be sent to a worker, or loaded there.
+    pub async fn refuse_claim(
+        &self,
+        id: &str,
+        claim: &str,
+        why: &Diagnostic,
+    ) -> Result<Option<Run>, StoreError> {
+        let refuse = |claim: &mut Claim| {
+            (claim.panel, claim.results) = (Panel::default(), [(String::new(), unloadable(id, why))].into());
+            true
+        };
+        self.amend_claim(id, claim, refuse).await
+    }
+
+    /// Records what there is, if nothing more will come. Workers get time to show themselves from `watched_since`.
+    pub async fn give_up_on(
+        &self,
+        id: &str,
+        claim: &Claim,
+        manned: &HashSet<String>,
+        [watched_since, now]: [Time; 2],
+    ) -> Result<Option<Run>, StoreError> {
+        let is_deserted = |location: &Option<&str>| location.is_some_and(|name| !manned.contains(name));
+        let longest = LONGEST_WAIT + self.workspace.skill(id).map_or(Duration::ZERO, longest_check);
+        let is_over = (now > watched_since + SILENCE && claim.awaited().iter().all(is_deserted))
+            || now > claim.at.max(watched_since) + longest;
+        if is_over { self.amend_claim(id, &claim.id, |_| true).await } else { Ok(None) }
+    }
+
+    /// Their jobs then do nothing, and their slots stay due.
+    pub async fn drop_claims(&self, ids: impl IntoIterator<Item = &String>) -> Result<(), StoreError> {
+        let mut batch = Batch::default();
+        ids.into_iter().for_each(|id| batch.delete::<Claim>(id));
+        self.store.commit(batch).await
+    }
+
+    async fn open_claim(&self, id: &str, claim: &str) -> Result<Option<Stored<Claim>>, StoreError> {
+        Ok(self.store.get::<Claim>(id).await?.filter(|open| open.value.id == claim))
+    }
+
+    /// `change` says whether the claim is complete. It gives the run, if it was this call that recorded it.
+    async fn amend_claim(
+        &self,
+        id: &str,
+        claim: &str,
+        change: impl Fn(&mut Claim) -> bool,
+    ) -> Result<Option<Run>, StoreError> {
+        while let Some(mut open) = self.open_claim(id, claim).await? {
+            let (finished, mut batch) =
+                (change(&mut open.value).then(|| open.value.outcome(id)), Batch::default());
+            if let Some(finished) = &finished {
+                self.update_holds(&finished.run).await?;
+                batch = self.changes(finished, Some(open.value.at)).await?;
+                let others = open.value.results.values().filter(|other| other.run.run != finished.run.run);
+                others
+                    .filter(|other| !other.run.verdict.passed())
+                    .for_each(|other| keep(&mut batch, &other.run, &other.trace));
+                batch.remove(&open);
+            } else {
+                batch.replace(&open);
+            }
+            match self.store.commit(batch).await {
+                Err(StoreError::Conflict(_)) => {}
+                done => return done.map(|()| finished.map(|finished| finished.run).inspect(count)),
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn unfinished(skill: &str, committed: bool, why: &str) -> Finished {
+    let (verdict, cause, message) = (Verdict::Error, Some(Cause::Offline), Some(scrub(why)));
+    let run = Run { verdict, cause, message, committed, ..Run::blank(skill, clock::now()) };
+    Finished { run, trace: Default::default(), baseline: None }
+}
+
+#[cfg(test)]
+mod tests;
