@@ -71,6 +71,14 @@ pub struct Form {
     pub fields: Vec<String>,
 }
 
+/// All that a baseline keeps of an element.
+#[derive(Deserialize)]
+pub struct Look {
+    pub element: Element,
+    pub company: Company,
+    pub stamp: Option<String>,
+}
+
 /// What else was on the page beside an element.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Company {

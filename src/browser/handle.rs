@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::context::Inner;
 use super::world::World;
-use super::{BrowserError, Company, Element, Level, Submission};
+use super::{BrowserError, Element, Level, Look, Submission};
 
 /// A document, and the `<iframe>` that shows it unless it is the tab's own.
 #[derive(Clone)]
@@ -90,8 +90,9 @@ impl Handle {
         self.call("describe").await
     }
 
-    pub async fn company(&self) -> Result<Company, BrowserError> {
-        self.call("company").await
+    /// It gives nothing if the page and the element are as they were at the stamp `known`.
+    pub async fn look(&self, known: Option<&str>) -> Result<Option<Look>, BrowserError> {
+        self.call_with("look", json!(known)).await
     }
 
     pub async fn submission(&self) -> Result<Submission, BrowserError> {

@@ -9,9 +9,9 @@ use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::Instant;
 
 use super::chores::serve_slot;
-use super::pace::rest_after;
+use super::pace::{LONGEST_DOZE, rest_after};
 use super::station::{DRAIN, LONGEST_ROUND, Station};
-use crate::clock;
+use crate::clock::{self, Time};
 use crate::pipeline::{Error, Pipeline, Turnstile};
 
 /// How long a skill rests when it is on hold, or when its run could not be recorded.
@@ -30,7 +30,10 @@ pub struct Dispatcher<'a> {
     runs: JoinSet<Served>,
     running: HashMap<Id, String>,
     resting: HashMap<String, Instant>,
+    last_look: Instant,
     next_look: Instant,
+    /// At the last look.
+    first_due: Option<Time>,
     round_began: Instant,
 }
 
@@ -45,7 +48,9 @@ impl<'a> Dispatcher<'a> {
             runs: JoinSet::new(),
             running: HashMap::new(),
             resting: HashMap::new(),
+            last_look: Instant::now(),
             next_look: Instant::now(),
+            first_due: Some(Time::UNIX_EPOCH),
             round_began: Instant::now(),
         }
     }
@@ -53,10 +58,10 @@ impl<'a> Dispatcher<'a> {
     pub async fn dispatch(&mut self) {
         loop {
             tokio::select! {
-                () = self.station.tick.notified() => if Instant::now() >= self.next_look {
-                    let started = Instant::now();
+                () = self.station.tick.notified() => if Instant::now() >= self.next_look && self.may_find_work() {
+                    self.last_look = Instant::now();
                     self.look_ahead().await;
-                    self.next_look = Instant::now() + rest_after(started, 10);
+                    self.next_look = Instant::now() + rest_after(self.last_look, 10);
                 },
                 Some(ended) = self.runs.join_next_with_id() => self.take_in(ended),
             }
@@ -69,20 +74,28 @@ impl<'a> Dispatcher<'a> {
         self.runs.shutdown().await;
     }
 
+    fn may_find_work(&self) -> bool {
+        self.first_due.is_some_and(|at| at <= clock::now())
+            || self.pipeline.store.last_change() >= self.last_look
+            || !Arc::ptr_eq(&self.station.pipeline.borrow().workspace, &self.pipeline.workspace)
+            || self.last_look.elapsed() > LONGEST_DOZE
+    }
+
     async fn look_ahead(&mut self) {
         self.waiting.clear();
         self.take_on(self.station.current());
         self.resting.retain(|_, until| *until > Instant::now());
-        let due = match self.pipeline.due(clock::now()).await {
-            Ok(due) => due,
+        let agenda = match self.pipeline.agenda(clock::now()).await {
+            Ok(agenda) => agenda,
             Err(error) => {
                 tracing::error!("{error}");
                 return self.pipeline.sound_alarm(&error).await;
             }
         };
         self.station.is_alive();
+        self.first_due = agenda.next;
         let taken: HashSet<&String> = self.running.values().chain(self.resting.keys()).collect();
-        for id in due.into_iter().filter(|id| !taken.contains(id)) {
+        for id in agenda.due.into_iter().filter(|id| !taken.contains(id)) {
             self.waiting.entry(self.pipeline.host_of(&id)).or_default().push_back(id);
         }
     }

@@ -102,7 +102,7 @@ impl Leader<'_> {
     /// It gives how long to rest.
     async fn look_ahead(&mut self, pipeline: &Pipeline) -> Result<Duration, StoreError> {
         let (now, started) = (clock::now(), Instant::now());
-        let (mut claims, due) = (pipeline.claims().await?, pipeline.due(now).await?);
+        let (mut claims, due) = (pipeline.claims().await?, pipeline.agenda(now).await?.due);
         let rest = rest_after(started, 5);
         self.note_progress(&claims);
         let unwanted: Vec<String> =

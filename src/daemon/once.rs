@@ -41,7 +41,7 @@ async fn go_round(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
     };
     pipeline.notice_files(&broken).await?;
     pipeline.drop_claims(pipeline.claims().await?.keys()).await?;
-    let ids = if all { pipeline.workspace.select(&[])? } else { pipeline.due(clock::now()).await? };
+    let ids = if all { pipeline.workspace.select(&[])? } else { pipeline.agenda(clock::now()).await?.due };
     let checks: Vec<_> =
         pipeline.side_by_side(&ids, |id| serve_slot(&pipeline, id, Duration::ZERO)).try_collect().await?;
 

@@ -9,12 +9,11 @@ use tokio::time::{Instant, sleep};
 use tokio_util::task::TaskTracker;
 
 use super::chores::{beat, update_checkout};
-use super::pace::rest_after;
+use super::pace::{GLANCE, doze, rest_after};
 use super::station::Station;
 use crate::clock;
 use crate::pipeline::{Error, Pipeline};
 
-const GLANCE: Duration = Duration::from_secs(1);
 const SURVEY: Duration = Duration::from_secs(5);
 pub const FETCH: Duration = Duration::from_secs(60);
 pub const PRUNE: Duration = Duration::from_mins(10);
@@ -22,6 +21,10 @@ pub const PRUNE: Duration = Duration::from_mins(10);
 /// Sends go on when this is dropped, so that they can be drained.
 pub async fn reconcile(station: &Station) {
     let (current, started) = (|| station.current(), clock::now());
+    let awake = || async {
+        doze(&current().store).await;
+        current()
+    };
     let survey = || async {
         let (pipeline, began) = (current(), Instant::now());
         pipeline.publish_gauges().await?;
@@ -39,13 +42,13 @@ pub async fn reconcile(station: &Station) {
         }
     };
     tokio::join!(
-        lane("repair", GLANCE, || async { current().repair_next().await.map(drop) }),
+        lane("repair", GLANCE, || async { awake().await.repair_next().await.map(drop) }),
         lane("learn", FETCH, || async {
             current().promote_next().await.and(current().heed_requests().await)
         }),
-        lane("learn a new skill", GLANCE, || async { current().grant_next().await.map(drop) }),
-        lane("propose", GLANCE, || async { current().propose_all(false).await.map(drop) }),
-        lane("write messages", GLANCE, || async { current().write_letters(clock::now(), false).await }),
+        lane("learn a new skill", GLANCE, || async { awake().await.grant_next().await.map(drop) }),
+        lane("propose", GLANCE, || async { awake().await.propose_all(false).await.map(drop) }),
+        lane("write messages", GLANCE, || async { awake().await.write_letters(clock::now(), false).await }),
         deliver(current, &station.errands),
         lane("tell of broken files", GLANCE, notice_files),
         lane("survey the skills", SURVEY, survey),
@@ -79,7 +82,7 @@ async fn deliver(current: impl Fn() -> Pipeline, sends: &TaskTracker) {
     loop {
         tokio::select! {
             Some(Ok(name)) = under_way.next() => drop(busy.remove::<String>(&name)),
-            _ = glances.tick() => {
+            () = async { glances.tick().await; doze(&current().store).await } => {
                 let due = current().channels_due(false).await.unwrap_or_default();
                 under_way.extend(due.into_iter().filter(|name| busy.insert(name.clone())).map(|name| sends.spawn(deliver_to(current(), name))));
             }

@@ -6,7 +6,7 @@ use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep};
 
-use super::pace::rest_after;
+use super::pace::{GLANCE, rest_after};
 use super::reconciler::{PRUNE, lane};
 use super::station::Station;
 use crate::browser::Browsers;
@@ -14,7 +14,6 @@ use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::pipeline::Pipeline;
 
-const GLANCE: Duration = Duration::from_secs(1);
 const BROWSER_IDLE: Duration = Duration::from_secs(20);
 
 /// Loads the workspace again whenever its files change. The first look always does, as they may have since it was loaded.

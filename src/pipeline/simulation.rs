@@ -99,7 +99,7 @@ impl World {
         let mut happens = |chance: f64| !is_calm && self.dice.random_bool(chance);
         self.post.is_down = happens(if self.post.is_down { 0.9 } else { 0.01 });
         self.post.memory.loses_next_commit.store(happens(0.03), Ordering::Relaxed);
-        for id in self.pipeline.due(now).await.unwrap() {
+        for id in self.pipeline.agenda(now).await.unwrap().due {
             let truth = self.truths.get_mut(&id).unwrap();
             if !is_calm && self.dice.random_bool(0.04) {
                 truth.down_until = Some(now + Duration::from_mins(self.dice.random_range(1..2000)));

@@ -35,6 +35,13 @@ pub struct Status {
     pub is_repairing: bool,
 }
 
+pub struct Agenda {
+    /// The longest unserved first.
+    pub due: Vec<String>,
+    /// When the first skill is due, which may be now.
+    pub next: Option<Time>,
+}
+
 impl Status {
     pub fn needs_a_person(&self) -> bool {
         let is_amiss = matches!(self.state, State::Down | State::Stale)
@@ -105,16 +112,16 @@ impl Pipeline {
         }
     }
 
-    /// The skills that are due, the longest unserved first.
-    pub async fn due(&self, now: Time) -> Result<Vec<String>, StoreError> {
+    pub async fn agenda(&self, now: Time) -> Result<Agenda, StoreError> {
         let mut healths = self.by_id::<Health>().await?;
-        let mut due = Vec::new();
+        let mut coming = Vec::new();
         for id in self.workspace.skills.keys().filter(|id| self.workspace.is_watched(id)) {
             let health = healths.remove(id).unwrap_or_default();
-            due.extend(self.is_due(id, &health, now).then(|| (health.served, id.clone())));
+            coming.extend(health.next_run(&self.regimen(id), now).map(|at| (at, health.served, id)));
         }
-        due.sort();
-        Ok(due.into_iter().map(|(_, id)| id).collect())
+        coming.sort();
+        let due = coming.iter().take_while(|(at, ..)| *at == now).map(|(.., id)| (*id).clone());
+        Ok(Agenda { due: due.collect(), next: coming.first().map(|(at, ..)| *at) })
     }
 
     pub(super) fn is_due(&self, id: &str, health: &Health, now: Time) -> bool {

@@ -49,6 +49,8 @@ pub struct Sighting {
     pub page: String,
     pub element: Option<Element>,
     pub company: Company,
+    /// While the page gives the same one, those two need not be worked out again.
+    pub stamp: Option<String>,
     /// What a `read` gave.
     pub value: Option<Value>,
     /// What a `request` was answered with.

@@ -67,6 +67,8 @@ pub struct Execution<'a> {
     /// Endpoints that never answer even when all is well.
     pub(super) background: Vec<String>,
     pub(super) sightings: Vec<Sighting>,
+    /// The baseline's. A repair has none here, and looks at everything afresh.
+    pub(super) earlier: Vec<Sighting>,
     pub(super) traced: Vec<TracedStep>,
     /// The reads since the last action. They are taken again while an expectation is awaited.
     pub(super) last_reads: Vec<(usize, Planned)>,
@@ -147,6 +149,10 @@ impl<'a> Execution<'a> {
             sign_in: SignIn::default(),
             background: baseline.map(|walk| walk.background.clone()).unwrap_or_default(),
             sightings: Vec::new(),
+            earlier: baseline
+                .filter(|_| chooser == Chooser::Route)
+                .map(|walk| walk.steps.clone())
+                .unwrap_or_default(),
             traced: Vec::new(),
             last_reads: Vec::new(),
             passed_over: Vec::new(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::settle::{SETTLING, Vigil};
 use super::{Execution, Fault, Manner, Sighting, Taken};
-use crate::browser::{Handle, Landmark, Unready};
+use crate::browser::{Handle, Landmark, Look, Unready};
 use crate::skills::{Action, Direction, Gesture, Planned, Step, Target};
 use crate::template::escape;
 
@@ -152,9 +152,15 @@ impl Execution<'_> {
     }
 
     pub(super) async fn look_at(&self, handle: &Handle, doing: &mut Doing<'_, '_>) -> Result<(), Fault> {
-        let (element, company) = tokio::try_join!(handle.describe(), handle.company())?;
-        (doing.sighting.element, doing.sighting.company) = (Some(element), company);
-        doing.sighting.page = self.here();
+        let earlier =
+            self.earlier.get(self.sightings.len()).filter(|earlier| earlier.step == doing.sighting.step);
+        let sighting = &mut *doing.sighting;
+        (sighting.element, sighting.company, sighting.stamp) =
+            match handle.look(earlier.and_then(|earlier| earlier.stamp.as_deref())).await? {
+                Some(Look { element, company, stamp }) => (Some(element), company, stamp),
+                None => earlier.cloned().map(|it| (it.element, it.company, it.stamp)).unwrap_or_default(),
+            };
+        sighting.page = self.here();
         Ok(())
     }
 

@@ -22,14 +22,15 @@ static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(RwLock::default);
 
 /// Credentials that nobody declared. The part to hide is whichever group matched.
 static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
+    // The words are ASCII. As Unicode, they would take longer to compile than a request takes to run.
     let forms = [
-        r#"[?&#;](?:[\w.-]*(?:token|secret|password|passwd|signature|credential|api_?-?key|sessionid)|sig|auth|jwt)=([^&#\s"'<>]+)"#,
+        r#"[?&#;](?i-u:[\w.-]*(?:token|secret|password|passwd|signature|credential|api_?-?key|sessionid)|sig|auth|jwt)=([^&#\s"'<>]+)"#,
         r"://[^/\s:@]+:([^/\s@]+)@",
-        r#"\b(?:authorization|cookie)"?: *"?((?:bearer |basic |[\w.-]+=)[^\r\n"]+)"#,
-        r"\bbearer ([\w.~+/=-]{16,})",
-        r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
+        r#"(?i-u:\b(?:authorization|cookie))"?: *"?((?i-u:bearer |basic |[\w.-]+=)[^\r\n"]+)"#,
+        r"(?i-u:\bbearer ([\w.~+/=-]{16,}))",
+        r"(?i-u:\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))",
     ];
-    Regex::new(&format!("(?i){}", forms.join("|"))).expect("a fixed pattern")
+    Regex::new(&forms.join("|")).expect("a fixed pattern")
 });
 
 #[derive(Default)]

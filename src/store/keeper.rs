@@ -5,9 +5,10 @@
 
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
+use tokio::time::Instant;
 
 use super::StateDir;
 use super::embedded::Embedded;
@@ -19,7 +20,11 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 type Job = (Operation, oneshot::Sender<Reply>);
 
-pub struct Keeper(mpsc::Sender<Job>);
+pub struct Keeper {
+    jobs: mpsc::Sender<Job>,
+    /// Known only while it holds the store for good.
+    last_commit: Option<watch::Receiver<Instant>>,
+}
 
 enum Access {
     Own(Embedded),
@@ -41,17 +46,23 @@ impl Keeper {
 
     pub fn holding(state: &StateDir) -> Result<Self, StoreError> {
         let embedded = wait_for(|| Embedded::try_open(state))?;
-        Ok(Self::start(move |jobs| {
+        let (commits, last_commit) = watch::channel(Instant::now());
+        let keeper = Self::start(move |jobs| {
             for (operation, reply) in jobs {
-                let _ = reply.send(embedded.apply(&operation));
+                let applied = embedded.apply(&operation);
+                if matches!(operation, Operation::Commit(_)) {
+                    commits.send_replace(Instant::now());
+                }
+                let _ = reply.send(applied);
             }
-        }))
+        });
+        Ok(Self { last_commit: Some(last_commit), ..keeper })
     }
 
     fn start(work: impl FnOnce(Receiver<Job>) + Send + 'static) -> Self {
         let (sender, jobs) = mpsc::channel();
         thread::spawn(move || work(jobs));
-        Self(sender)
+        Self { jobs: sender, last_commit: None }
     }
 }
 
@@ -59,8 +70,12 @@ impl Keeper {
 impl Backend for Keeper {
     async fn call(&self, operation: Operation) -> Reply {
         let (reply, answer) = oneshot::channel();
-        self.0.send((operation, reply)).map_err(StoreError::failed)?;
+        self.jobs.send((operation, reply)).map_err(StoreError::failed)?;
         answer.await.map_err(StoreError::failed)?
+    }
+
+    fn last_change(&self) -> Instant {
+        self.last_commit.as_ref().map_or_else(Instant::now, |at| *at.borrow())
     }
 }
 

@@ -3,11 +3,17 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 
 #[async_trait::async_trait]
 pub trait Backend: Send + Sync {
     /// A read answers with what it found. A commit answers with nothing, once it is on disk.
     async fn call(&self, operation: Operation) -> Reply;
+
+    /// The latest moment at which anything may have been written.
+    fn last_change(&self) -> Instant {
+        Instant::now()
+    }
 }
 
 pub type Reply = Result<Vec<Entry>, StoreError>;

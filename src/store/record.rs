@@ -66,6 +66,11 @@ impl Store {
         if let Home::Postgres(postgres) = &self.home { Some(postgres) } else { None }
     }
 
+    /// A daemon on sled sees every commit, and so knows when there is nothing new to read. For others it is now.
+    pub fn last_change(&self) -> tokio::time::Instant {
+        self.backend.last_change()
+    }
+
     pub async fn get<R: Record>(&self, id: &str) -> Result<Option<Stored<R>>, StoreError> {
         self.call(Operation::Get(key::<R>(id))).await?.pop().map(decode).transpose()
     }

@@ -281,3 +281,19 @@ fn a_preview_of_a_change_checks_the_skills_that_it_touches_and_commits_nothing()
     assert_eq!((previewed(), site.count("^POST")), (vec!["job".into(), "order".into()], 0));
     assert_eq!(workspace.run(&["check", "--changed-since", "no-such-commit"]).code, 2);
 }
+
+#[test]
+fn a_baseline_is_captured_again_whenever_the_page_changes() {
+    let page = |other: &str| Page::front(200, &format!("<button>Go</button><a href=/>{other}</a>"));
+    let site = Site::new(page("Prices"));
+    let workspace = Workspace::on(&site, "expect: [{see: Go}]", "- open: /\n- click: button \"Go\"\n");
+    for other in ["Prices", "Prices", "Places"] {
+        site.change(page(other));
+        assert_eq!(workspace.run(&["check"]).code, 0);
+        let backup = workspace.type_in(&["backup"]).stdout;
+        assert!(
+            backup.contains(&format!(r#""name":"{other}""#)) && backup.contains(r#""name":"Go""#),
+            "{backup}"
+        );
+    }
+}

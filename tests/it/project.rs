@@ -77,7 +77,9 @@ fn the_examples_in_the_docs_are_valid() {
         "README.md",
         "docs/skills.md",
         "docs/operating.md",
-        "docs/alerts.md",
+        "docs/deploying.md",
+"docs/scaling.md",
+"docs/alerts.md",
         "docs/learning.md",
         "docs/skillkeeper/SKILL.md",
     ] {

@@ -214,9 +214,8 @@ function describe(element) {
 function companyOf(element) {
   const all = descendants(document);
   const at = all.indexOf(element);
-  const around = all
-    .slice(Math.max(0, at - 1500), at + 1500)
-    .filter((other) => !holds(other, element) && !holds(element, other));
+  const kin = new Set([...lineage(element), ...descendants(element)]);
+  const around = all.slice(Math.max(0, at - 1500), at + 1500).filter((other) => !kin.has(other));
   const controls = around.filter((other) => other.matches(CONTROLS) && isVisible(other));
   const group =
     lineage(element)
@@ -236,4 +235,27 @@ function companyOf(element) {
       ? []
       : [...new Set([...labels, ...values.map(captionOf)])].filter(Boolean).slice(0, 80),
   };
+}
+
+/**
+ * Changes with the page's markup and visible text, and with which element this is and where it lies.
+ * The hash is too short to confirm a guess at a secret on the page. Markup leaves out shadow roots, so they give none.
+ * @param {Element} element
+ */
+function stampOf(element) {
+  const all = descendants(document);
+  if (!document.body || all.some((each) => each.shadowRoot)) return null;
+  const [form, box] = [ownerForm(element), boxOf(element)];
+  const place = [all.indexOf(element), form && idOf(form), box.x + scrollX, box.y + scrollY, box.width, box.height];
+  const text = `${place} ${location.pathname} ${document.documentElement.outerHTML} ${document.body.innerText}`;
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 16777619);
+  return `${text.length}-${hash >>> 16}`;
+}
+
+/** For a baseline. It gives null if all is as it was at the stamp `known`. @param {number} id @param {string | null} known */
+function look(id, known) {
+  const element = elementOf(id);
+  const stamp = stampOf(element);
+  return stamp && stamp === known ? null : { stamp, element: describe(element), company: companyOf(element) };
 }

@@ -26,8 +26,9 @@ function find(part, scopeIds) {
   const frames = new Set(
     [...scopes, ...pool].filter((node) => node instanceof Element && isFrame(node) && isVisible(node)),
   );
+  const pooled = new Set(frames.size ? pool : []);
   const outside = [...scopes, ...matches].filter(
-    (node) => node instanceof Element && !(matched.has(node) && pool.includes(node)),
+    (node) => node instanceof Element && !(matched.has(node) && pooled.has(node)),
   );
   const ordered = frames.size ? [...new Set([...outside, ...pool])] : matches;
   return /** @type {Element[]} */ (ordered).flatMap((element) => [

@@ -67,12 +67,29 @@ const closest = (element, selector) => lineage(element).find((each) => each.matc
 /** @param {Element} outer @param {Element} inner */
 const holds = (outer, inner) => lineage(inner).includes(outer);
 
+const UNDRAWN = "head, script, style, noscript, template";
+
+/** The browser's own walk is far quicker, and serves wherever no shadow root is involved. @param {Node} root */
+function plainDescendants(root) {
+  const isPlain = root === document || (root instanceof Element && !root.shadowRoot && root.getRootNode() === document);
+  if (!isPlain) return null;
+  const all = /** @type {ParentNode} */ (root).querySelectorAll(`:not(${UNDRAWN}, :is(${UNDRAWN}) *)`);
+  const found = [];
+  for (let at = 0; at < all.length; at++) {
+    if (all[at].shadowRoot) return null;
+    found.push(all[at]);
+  }
+  return found;
+}
+
 /** In the order of the page. @type {(root: Node) => Element[]} */
 const descendants = remembered((root) => {
+  const plain = plainDescendants(root);
+  if (plain) return plain;
   const found = [];
   const waiting = childElements(root).reverse();
   for (let element = waiting.pop(); element; element = waiting.pop()) {
-    if (element.matches("head, script, style, noscript, template")) continue;
+    if (element.matches(UNDRAWN)) continue;
     found.push(element);
     for (const child of childElements(element).reverse()) waiting.push(child);
   }
@@ -128,4 +145,4 @@ const isVisible = remembered((element) => {
 const hasOwnBox = (element) => hasArea(element.getBoundingClientRect());
 
 /** @param {Element} element */
-const isFrame = (element) => element.matches("iframe, frame");
+const isFrame = ({ localName }) => localName === "iframe" || localName === "frame";
