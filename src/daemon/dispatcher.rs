@@ -92,7 +92,7 @@ impl<'a> Dispatcher<'a> {
                 return self.pipeline.sound_alarm(&error).await;
             }
         };
-        self.station.is_alive();
+        self.station.note_pulse();
         self.first_due = agenda.next;
         let taken: HashSet<&String> = self.running.values().chain(self.resting.keys()).collect();
         for id in agenda.due.into_iter().filter(|id| !taken.contains(id)) {

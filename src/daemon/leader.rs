@@ -64,9 +64,7 @@ async fn stand_by(station: &Station) -> (Lock, Queue) {
         let pipeline = station.current();
         let attempt = async {
             let Some(lock) = pipeline.store.lock(DAEMON, Duration::ZERO).await? else { return Ok(None) };
-            // A failure here may be the very restart that the store waits out, so it is no cause for alarm.
-            let queue = Queue::open(&pipeline.store).await.inspect_err(|error| tracing::error!("{error}"));
-            Ok(queue.ok().map(|queue| (lock, queue)))
+            Ok(Some((lock, Queue::open(&pipeline.store).await?)))
         };
         if let Some(Some(won)) = heed(station, attempt.await).await {
             return won;
@@ -79,7 +77,7 @@ async fn stand_by(station: &Station) -> (Lock, Queue) {
 async fn heed<T>(station: &Station, result: Result<T, StoreError>) -> Option<T> {
     match &result {
         Ok(_) => {
-            station.is_alive();
+            station.note_pulse();
             station.current().end_alarm().await;
         }
         Err(error) => {
@@ -102,12 +100,9 @@ impl Leader<'_> {
     /// It gives how long to rest.
     async fn look_ahead(&mut self, pipeline: &Pipeline) -> Result<Duration, StoreError> {
         let (now, started) = (clock::now(), Instant::now());
-        let (mut claims, due) = (pipeline.claims().await?, pipeline.agenda(now).await?.due);
+        let (claims, due) = (pipeline.weed_claims(false).await?, pipeline.agenda(now).await?.due);
         let rest = rest_after(started, 5);
         self.note_progress(&claims);
-        let unwanted: Vec<String> =
-            claims.extract_if(|id, _| !pipeline.workspace.is_watched(id)).map(|it| it.0).collect();
-        pipeline.drop_claims(&unwanted).await?;
 
         let unclaimed = due.into_iter().filter(|id| !claims.contains_key(id)).map(|id| (id, None));
         let unqueued = claims.iter().filter(|(_, claim)| !self.queued.contains(&claim.id));

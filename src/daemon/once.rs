@@ -40,7 +40,7 @@ async fn go_round(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
         (pipeline.clone(), Vec::new())
     };
     pipeline.notice_files(&broken).await?;
-    pipeline.drop_claims(pipeline.claims().await?.keys()).await?;
+    pipeline.weed_claims(true).await?;
     let ids = if all { pipeline.workspace.select(&[])? } else { pipeline.agenda(clock::now()).await?.due };
     let checks: Vec<_> =
         pipeline.side_by_side(&ids, |id| serve_slot(&pipeline, id, Duration::ZERO)).try_collect().await?;

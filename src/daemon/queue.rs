@@ -31,7 +31,11 @@ impl Queue {
         let pool = store.postgres().ok_or_else(|| failed("it needs PostgreSQL"))?.pool().await?.clone();
         let _lock = store.lock("queue", Duration::from_secs(60)).await?.ok_or(StoreError::Busy)?;
         let jobs = WorkerUtils::new(pool.clone(), SCHEMA);
-        jobs.migrate().await.map_err(failed)?;
+        // It may meet the very restart that the store has just waited out.
+        if jobs.migrate().await.is_err() {
+            store.has_daemon().await?;
+            jobs.migrate().await.map_err(failed)?;
+        }
         Ok(Self { pool, jobs })
     }
 

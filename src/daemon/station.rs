@@ -16,7 +16,8 @@ use tokio_util::task::TaskTracker;
 
 use super::dispatcher::Dispatcher;
 use super::reconciler::reconcile;
-use super::{leader, upkeep, worker};
+use super::worker::Worker;
+use super::{leader, upkeep};
 use crate::diagnostic::Diagnostic;
 use crate::pipeline::Pipeline;
 use crate::web;
@@ -55,7 +56,7 @@ impl Station {
         self.pipeline.borrow().clone()
     }
 
-    pub fn is_alive(&self) {
+    pub fn note_pulse(&self) {
         self.pulse.send_replace(Instant::now());
     }
 }
@@ -80,9 +81,8 @@ pub async fn serve(
     let web = door
         .map(|door| web::serve(door, newest.subscribe(), station.pulse.subscribe(), station.errands.clone()));
     let (web, stopping) = (OptionFuture::from(web.transpose()?), CancellationToken::new());
-    let works = is_shared && !role.never_works;
-    if works {
-        station.errands.spawn(worker::work(newest.subscribe(), role.location.clone(), stopping.clone()));
+    if is_shared && !role.never_works {
+        station.errands.spawn(Worker::new(&station, &role).work(stopping.clone()));
     }
     let mut dispatcher = Dispatcher::new(&station);
     let duty = async {
@@ -96,7 +96,6 @@ pub async fn serve(
         () = stop => tracing::info!("stopping"),
         Some(served) = web => served?,
         () = duty => {}
-        () = worker::be_present(&station, &role), if works => {}
         () = upkeep::follow_files(&newest, &mistakes, !role.never_leads) => {}
         () = upkeep::close_when_idle(&browsers) => {}
     }

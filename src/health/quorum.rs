@@ -9,8 +9,10 @@ use crate::secret::scrub;
 pub fn weigh(skill: &str, panel: &Panel, found: &[Option<&Run>], at: Time) -> (Option<usize>, Run) {
     let first = |verdict| found.iter().position(|run| run.is_some_and(|run| run.verdict == verdict));
     let failures = found.iter().flatten().filter(|run| run.verdict == Verdict::Fail).count();
-    let chosen = match failures >= panel.quorum {
-        true => first(Verdict::Fail),
+    // Refused credentials must be held and told of wherever it was, or an account could be locked.
+    let refusal = found.iter().position(|run| run.is_some_and(|run| run.cause == Some(Cause::Login)));
+    let chosen = match failures >= panel.quorum || refusal.is_some() {
+        true => refusal.or(first(Verdict::Fail)),
         // With no pass either, it is unknown how the skill stands.
         false => first(Verdict::Pass).or(first(Verdict::Flaky)).or(first(Verdict::Error)),
     };
@@ -23,6 +25,7 @@ pub fn weigh(skill: &str, panel: &Panel, found: &[Option<&Run>], at: Time) -> (O
         let kept = own.filter(|own| !own.verdict.passed() || own.run == run.run).map(|own| own.run.clone());
         run.locations.push(Finding { location: location.clone(), verdict, cause, run: kept });
         match (own, cause) {
+            (None, _) if refusal.is_some() => {}
             (None, _) => accounts.push(format!("no worker at {location} gave a result")),
             (_, Some(cause)) => accounts.push(format!("at {location}, {}", cause.headline())),
             _ if !run.verdict.passed() => accounts.push(format!("at {location}, it passed")),
@@ -41,10 +44,12 @@ pub fn weigh(skill: &str, panel: &Panel, found: &[Option<&Run>], at: Time) -> (O
 mod tests {
     use super::*;
 
-    /// Each letter is a location that passed, failed, had an error of ours, or gave no result.
+    /// Each letter is a location that passed, failed, was refused its login, had an error of ours, or gave no result.
     fn weighed(letters: &str, quorum: usize) -> Run {
         let run = |letter| {
-            let cause = [('f', Cause::SiteDown), ('e', Cause::Browser)].into_iter().find(|it| it.0 == letter);
+            let cause = [('f', Cause::SiteDown), ('l', Cause::Login), ('e', Cause::Browser)]
+                .into_iter()
+                .find(|it| it.0 == letter);
             let (cause, blank) = (cause.map(|it| it.1), Run::blank("job", Time::UNIX_EPOCH));
             (letter != '-').then(|| Run {
                 verdict: cause.map_or(Verdict::Pass, Cause::verdict),
@@ -65,6 +70,7 @@ mod tests {
             ("pe-", 2, Verdict::Pass, true),
             ("pff", 2, Verdict::Fail, false),
             ("ppf", 1, Verdict::Fail, false),
+            ("plp", 2, Verdict::Fail, false),
             ("ffp", 3, Verdict::Pass, true),
             ("fee", 2, Verdict::Error, false),
             ("f--", 2, Verdict::Error, false),

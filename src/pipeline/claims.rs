@@ -13,7 +13,7 @@ use super::record::keep;
 use super::{Error, Pipeline};
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
-use crate::health::{Health, weigh};
+use crate::health::{Health, Hold, weigh};
 use crate::outcome::{Cause, Run, Verdict, new_run_id};
 use crate::runner::Finished;
 use crate::schedules::Panel;
@@ -31,11 +31,13 @@ pub struct Claim {
     /// It serves every slot up to this time.
     at: Time,
     slot: Option<Time>,
+    /// Of the skill's files.
+    hash: Option<String>,
     panel: Panel,
     /// By location. A claim with no locations has one, under the empty name.
     results: BTreeMap<String, Finished>,
-    /// A check that takes an irreversible step has begun, so no other may.
-    has_begun: bool,
+    /// When a check that takes an irreversible step began. No other may.
+    begun: Option<Time>,
 }
 
 impl Record for Claim {
@@ -51,29 +53,30 @@ impl Claim {
     }
 
     fn outcome(&self, skill: &str) -> Finished {
-        let mut finished = if self.panel.locations.is_empty() {
-            let unserved =
-                || unfinished(skill, self.has_begun, "no worker finished the check within an hour");
+        let mut finished = if self.results.is_empty() && self.begun.is_some() {
+            unfinished(
+                skill,
+                "its worker stopped, and may have taken an irreversible step, so it is not tried again",
+            )
+        } else if self.panel.locations.is_empty() {
+            let unserved = || unfinished(skill, "no worker finished the check within an hour");
             self.results.get("").cloned().unwrap_or_else(unserved)
         } else {
             let results: Vec<_> = self.panel.locations.iter().map(|name| self.results.get(name)).collect();
             let runs: Vec<_> = results.iter().map(|result| result.map(|result| &result.run)).collect();
-            let (chosen, mut run) = weigh(skill, &self.panel, &runs, clock::now());
-            run.committed |= self.has_begun && chosen.is_none();
+            let (chosen, run) = weigh(skill, &self.panel, &runs, clock::now());
             let chosen = chosen.and_then(|place| results[place].cloned());
-            Finished { run, ..chosen.unwrap_or_else(|| unfinished(skill, false, "")) }
+            Finished { run, ..chosen.unwrap_or_else(|| unfinished(skill, "")) }
         };
-        finished.run.slot = self.slot;
+        let run = &mut finished.run;
+        run.committed |= self.results.is_empty() && self.begun.is_some();
+        // With no hash, the files would seem to have changed since, and the skill would be due again at once.
+        (run.slot, run.hash) = (self.slot, run.hash.take().or_else(|| self.hash.clone()));
         finished
     }
 }
 
 impl Pipeline {
-    /// By skill.
-    pub async fn claims(&self) -> Result<HashMap<String, Claim>, StoreError> {
-        self.by_id().await
-    }
-
     /// It gives none if the skill is not due, may not be visited, or has one.
     pub async fn claim(&self, id: &str, now: Time) -> Result<Option<Claim>, StoreError> {
         let health = self.store.get_or_default::<Health>(id).await?;
@@ -86,9 +89,10 @@ impl Pipeline {
             id: new_run_id(now),
             at: now,
             slot: health.value.slot_due(&timetable, now),
+            hash: self.workspace.skill(id).map(|skill| skill.hash.clone()),
             panel: if commits { timetable.panel().first_alone() } else { timetable.panel() },
             results: BTreeMap::new(),
-            has_begun: false,
+            begun: None,
         };
         let (claim, mut batch) = (Stored { id: id.to_owned(), revision: 0, value }, Batch::default());
         batch.replace(&claim);
@@ -122,28 +126,27 @@ impl Pipeline {
         };
         let (is_first, mut batch) =
             (open.value.panel.locations.first().map(String::as_str) == location, Batch::default());
-        let finished = if open.value.has_begun {
-            unfinished(
-                id,
-                true,
-                "its worker stopped, and may have taken an irreversible step, so it is not tried again",
-            )
-        } else if !self.may_visit(id, clock::now()).await? {
-            // It was paused, or its credentials were refused, while the job waited. The slot stays due.
+        if open.value.begun.is_some() {
+            // Its worker may be alive, and have lost only its lock.
+            return Ok(None);
+        } else if self.is_resting(id, clock::now()).await? {
             batch.remove(&open);
             return Ok(self.store.commit(batch).await.map(|()| None)?);
-        } else {
-            if skill.check_commits() {
-                open.value.has_begun = true;
-                batch.replace(&open);
-                self.store.commit(batch).await?;
-                self.record_intent(id, Some(open.value.at)).await?;
-            }
-            self.examine(skill, is_first, self.workspace.settings.confirm_after().0).await?
-        };
+        } else if self.is_held(id).await? {
+            // The leader drops the claim, unless it has another secret than this machine.
+            return Err(
+                Diagnostic::new("not checked, as the site has refused this machine's credentials").into()
+            );
+        } else if skill.check_commits() {
+            open.value.begun = Some(clock::now());
+            batch.replace(&open);
+            self.store.commit(batch).await?;
+            self.record_intent(id, Some(open.value.at)).await?;
+        }
+        let finished = self.examine(skill, is_first, self.workspace.settings.confirm_after().0).await?;
         let report = |claim: &mut Claim| {
             claim.results.entry(location.unwrap_or_default().to_owned()).or_insert_with(|| finished.clone());
-            claim.awaited().is_empty()
+            claim.awaited().is_empty() || finished.run.cause == Some(Cause::Login)
         };
         Ok(self.amend_claim(id, claim, report).await?)
     }
@@ -171,17 +174,32 @@ impl Pipeline {
         [watched_since, now]: [Time; 2],
     ) -> Result<Option<Run>, StoreError> {
         let is_deserted = |location: &Option<&str>| location.is_some_and(|name| !manned.contains(name));
-        let longest = LONGEST_WAIT + self.workspace.skill(id).map_or(Duration::ZERO, longest_check);
-        let is_over = (now > watched_since + SILENCE && claim.awaited().iter().all(is_deserted))
-            || now > claim.at.max(watched_since) + longest;
+        let longest = self.workspace.skill(id).map_or(Duration::ZERO, longest_check);
+        let is_over = match claim.begun {
+            // It may first have waited for the site, and then has its cleanup.
+            Some(begun) => now > begun.max(watched_since) + 2 * longest,
+            None => {
+                (now > watched_since + SILENCE && claim.awaited().iter().all(is_deserted))
+                    || now > claim.at.max(watched_since) + LONGEST_WAIT + longest
+            }
+        };
         if is_over { self.amend_claim(id, &claim.id, |_| true).await } else { Ok(None) }
     }
 
-    /// Their jobs then do nothing, and their slots stay due.
-    pub async fn drop_claims(&self, ids: impl IntoIterator<Item = &String>) -> Result<(), StoreError> {
+    /// Of skills that are gone or on hold, or with `all` every one. Their jobs then do nothing, and their slots stay due.
+    /// It gives the claims that are left, by skill.
+    pub async fn weed_claims(&self, all: bool) -> Result<HashMap<String, Claim>, StoreError> {
+        let (has_holds, mut left) = (!self.store.all::<Hold>().await?.is_empty(), HashMap::new());
         let mut batch = Batch::default();
-        ids.into_iter().for_each(|id| batch.delete::<Claim>(id));
-        self.store.commit(batch).await
+        for (id, claim) in self.by_id::<Claim>().await? {
+            let may_go = claim.begun.is_none() && (all || (has_holds && self.is_held(&id).await?));
+            if may_go || !self.workspace.is_watched(&id) {
+                batch.delete::<Claim>(&id);
+            } else {
+                left.insert(id, claim);
+            }
+        }
+        self.store.commit(batch).await.map(|()| left)
     }
 
     async fn open_claim(&self, id: &str, claim: &str) -> Result<Option<Stored<Claim>>, StoreError> {
@@ -218,9 +236,9 @@ impl Pipeline {
     }
 }
 
-fn unfinished(skill: &str, committed: bool, why: &str) -> Finished {
+fn unfinished(skill: &str, why: &str) -> Finished {
     let (verdict, cause, message) = (Verdict::Error, Some(Cause::Offline), Some(scrub(why)));
-    let run = Run { verdict, cause, message, committed, ..Run::blank(skill, clock::now()) };
+    let run = Run { verdict, cause, message, ..Run::blank(skill, clock::now()) };
     Finished { run, trace: Default::default(), baseline: None }
 }
 

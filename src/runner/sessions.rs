@@ -44,11 +44,12 @@ impl Sessions<'_> {
         })
     }
 
-    /// One that is sealed comes before a file of the same name.
+    /// Of a file and one that is sealed, the newer.
     pub async fn load(&self, name: &str) -> Result<Option<StorageState>, Fault> {
         let path = self.path(name)?;
         if let Some(seal) = self.seal()?
-            && let Some(Sealed { content, .. }) = self.store.value(name).await?
+            && let Some(Sealed { content, saved_at }) = self.store.value(name).await?
+            && !self.files().iter().any(|(file, modified)| file == name && *modified > saved_at)
         {
             let state = seal.open(name, &content).and_then(|json| serde_json::from_slice(&json).ok());
             let error =

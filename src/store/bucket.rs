@@ -78,6 +78,10 @@ impl Bucket {
             (Err(_), Err(VaultError::NoSecret(_))) if settings.endpoint.is_none() => {}
             (id, key) => s3 = s3.with_access_key_id(id?).with_secret_access_key(key?.expose()),
         }
+        // It is part of every link, so it is read as a variable. It is of no use without the secret key.
+        if let Ok(token) = vault.variable("AWS_SESSION_TOKEN") {
+            s3 = s3.with_token(token);
+        }
         let s3 = s3.build().map_err(|error| Diagnostic::new(error.to_string()))?;
         Ok(Self { s3: Arc::new(s3), prefix: url.path().into(), links_last, url })
     }

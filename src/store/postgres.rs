@@ -16,8 +16,12 @@ pub const SCHEMA: &str = include_str!("postgres.sql");
 const PATIENCE: Duration = Duration::from_secs(30);
 const CONNECT: Duration = Duration::from_secs(5);
 /// The server frees the locks of a machine that has vanished after 25s.
-const KEEPALIVE: [(&str, &str); 3] =
-    [("tcp_keepalives_idle", "10"), ("tcp_keepalives_interval", "5"), ("tcp_keepalives_count", "3")];
+const KEEPALIVE: [(&str, &str); 4] = [
+    ("tcp_user_timeout", "25000"),
+    ("tcp_keepalives_idle", "10"),
+    ("tcp_keepalives_interval", "5"),
+    ("tcp_keepalives_count", "3"),
+];
 
 pub struct Postgres {
     records: PgPool,

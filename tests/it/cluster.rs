@@ -185,7 +185,7 @@ fn a_job_brings_its_files_and_finds_its_session_and_the_database_sees_no_secret(
 fn an_irreversible_step_is_not_taken_again_when_its_worker_dies() {
     let (database, site) = (Database::start(), Site::new(stock(200, 60_000)));
     let steps = "- {request: /stock, method: POST, irreversible: true, read: {n: ''}}\n";
-    let mut home = Workspace::on(&site, &format!("{CONTRACT}irreversible: allow\nstep_timeout: 1m"), steps);
+    let mut home = Workspace::on(&site, &format!("{CONTRACT}irreversible: allow\ntimeout: 5s"), steps);
     home.share(&database, "");
     home.write("schedules/all.yaml", RARELY);
     let (_serve, machine) = (home.lead(), home.twin());

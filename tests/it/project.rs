@@ -78,8 +78,8 @@ fn the_examples_in_the_docs_are_valid() {
         "docs/skills.md",
         "docs/operating.md",
         "docs/deploying.md",
-"docs/scaling.md",
-"docs/alerts.md",
+        "docs/scaling.md",
+        "docs/alerts.md",
         "docs/learning.md",
         "docs/skillkeeper/SKILL.md",
     ] {
