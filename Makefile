@@ -24,7 +24,7 @@ schemas:
 		cargo run --quiet -- schema $$file > docs/schemas/$$file.json; \
 	done
 
-# It takes about 10 minutes, after the release build.
+# It takes about 20 minutes, after the release build.
 bench: node_modules
 	scripts/install test
 	cargo bench --locked --bench performance

@@ -118,13 +118,16 @@ impl Browsers {
         Ok(format!("{} ({place})", browser.product))
     }
 
-    /// It counts from when the browser was last asked for, or last found in use here.
-    pub async fn close_if_idle_for(&self, limit: Duration) {
+    /// It counts from when the browser was last asked for, or last found in use here. It says whether it closed one.
+    pub async fn close_if_idle_for(&self, limit: Duration) -> bool {
         let mut current = self.current.lock().await;
         if let Some(running) = current.as_mut().filter(|running| Arc::strong_count(&running.browser) > 1) {
             running.last_used = Instant::now();
         }
-        retire(current.take_if(|running| running.last_used.elapsed() > limit)).await;
+        let idle = current.take_if(|running| running.last_used.elapsed() > limit);
+        let closes = idle.is_some();
+        retire(idle).await;
+        closes
     }
 
     /// The next use starts another.

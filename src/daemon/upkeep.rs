@@ -14,6 +14,7 @@ use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::pipeline::Pipeline;
 
+const SOON: Duration = Duration::from_secs(3);
 const BROWSER_IDLE: Duration = Duration::from_secs(20);
 
 /// Loads the workspace again whenever its files change. The first look always does, as they may have since it was loaded.
@@ -24,9 +25,11 @@ pub async fn follow_files(
 ) {
     let mut known = None;
     loop {
-        let (current, started) = (pipeline.borrow().clone(), Instant::now());
+        let current = pipeline.borrow().clone();
         let look = spawn_blocking(move || {
-            let (files, rest) = (current.workspace.fingerprint(), rest_after(started, 50));
+            let (started, files) = (Instant::now(), current.workspace.fingerprint());
+            // A thousandth of the time where an edit is then still seen soon, and never more than a fiftieth.
+            let rest = rest_after(started, 1000).min(SOON).max(rest_after(started, 50));
             (files, rest, (known != Some(files)).then(|| current.reloaded(tells)))
         });
         let Ok((files, rest, reloaded)) = look.await else { return tracing::error!("cannot read the files") };
@@ -42,7 +45,18 @@ pub async fn follow_files(
 pub async fn close_when_idle(browsers: &Browsers) {
     loop {
         sleep(BROWSER_IDLE / 4).await;
-        browsers.close_if_idle_for(BROWSER_IDLE).await;
+        if browsers.close_if_idle_for(BROWSER_IDLE).await {
+            give_back_memory();
+        }
+    }
+}
+
+/// glibc keeps what the runs have freed, for runs that may be a day away.
+fn give_back_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it takes no pointer, and any thread may call it at any time.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 
