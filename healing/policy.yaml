@@ -17,6 +17,6 @@ budget:
   time: 10m             # for one job, with its proof
   iterations: 5         # attempts by a model in one job
   turns: 30             # its replies in one attempt
-  usd: 5                # for one job
   repairs_per_day: 3    # by a model, for each skill
-  usd_per_day: 25
+  # usd: 5              # for one job. These two are the defaults, and need the model's `price`.
+  # usd_per_day: 25

@@ -6,7 +6,11 @@ use std::time::Duration;
 
 use tokio::process::Command;
 
+use crate::secret::Secret;
+
 const DEADLINE: Duration = Duration::from_secs(60);
+const FETCH: [&str; 3] = ["fetch", "--quiet", "--no-auto-maintenance"];
+const TOKEN_VARIABLE: &str = "SKILLKEEPER_GIT_TOKEN";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Update {
@@ -19,13 +23,28 @@ pub enum Update {
     LeftAlone(String),
 }
 
+/// A token, and the one server that git may give it to.
+pub struct Credentials {
+    /// Such as `https://github.com`.
+    pub origin: String,
+    pub token: Secret,
+}
+
 /// Brings in merged repairs. It never touches a checkout that has changes or commits of its own.
-pub async fn fast_forward(root: &Path) -> Update {
+///
+/// `credentials` are awaited only if git cannot fetch with its own, as in a container.
+pub async fn fast_forward(root: &Path, credentials: impl Future<Output = Option<Credentials>>) -> Update {
     let is_tracked = git(root, &["ls-files", "skills"]).await.is_ok_and(|files| !files.is_empty());
     if !is_tracked || git(root, &["rev-parse", "@{upstream}"]).await.is_err() {
         return Update::NotFollowing;
     }
-    if let Err(why) = git(root, &["fetch", "--quiet", "--no-auto-maintenance"]).await {
+    let mut fetched = git(root, &FETCH).await;
+    if fetched.is_err()
+        && let Some(credentials) = credentials.await
+    {
+        fetched = fetch_with(root, &credentials).await;
+    }
+    if let Err(why) = fetched {
         return Update::Unfetched(format!("git fetch keeps failing: {why}"));
     }
     let update = async {
@@ -43,6 +62,26 @@ pub async fn fast_forward(root: &Path) -> Update {
         git(root, &["merge", "--quiet", "--ff-only", "@{upstream}"]).await.map(|_| Update::FastForwarded)
     };
     update.await.unwrap_or_else(Update::LeftAlone)
+}
+
+/// The token is in the environment, where other users cannot read it, and no other helper gets to store it.
+async fn fetch_with(root: &Path, Credentials { origin, token }: &Credentials) -> Result<String, String> {
+    let host = origin.split_once("://").map_or("", |(_, host)| host);
+    let helper = format!(r#"!f() {{ echo username=x-access-token; echo "password=${TOKEN_VARIABLE}"; }}; f"#);
+    let settings = [
+        "credential.helper=".to_owned(),
+        format!("credential.{origin}.helper={helper}"),
+        // A clone that was made over SSH has no key here either.
+        format!("url.{origin}/.insteadOf=git@{host}:"),
+        format!("url.{origin}/.insteadOf=ssh://git@{host}/"),
+    ];
+
+    let mut command = Command::new("git");
+    for setting in &settings {
+        command.args(["-c", setting]);
+    }
+    command.env(TOKEN_VARIABLE, token.expose());
+    run(command, root, &FETCH).await
 }
 
 /// The workspace's path in its repository: empty, or with a final slash.
@@ -75,7 +114,10 @@ pub async fn fetch_files(url: &str, into: &Path) -> Result<(), String> {
 }
 
 async fn git(root: &Path, words: &[&str]) -> Result<String, String> {
-    let mut command = Command::new("git");
+    run(Command::new("git"), root, words).await
+}
+
+async fn run(mut command: Command, root: &Path, words: &[&str]) -> Result<String, String> {
     command
         .args(words)
         .current_dir(root)
@@ -112,17 +154,23 @@ mod tests {
         let (origin, clone) = (folder.path().join("origin"), folder.path().join("clone"));
         git(folder.path(), &["init", "origin"]).await.unwrap();
         commit(&origin, "one").await;
-        assert_eq!(fast_forward(&origin).await, Update::NotFollowing);
+        assert_eq!(fast_forward(&origin, async { None }).await, Update::NotFollowing);
         git(folder.path(), &["clone", "origin", "clone"]).await.unwrap();
-        assert_eq!(fast_forward(&clone).await, Update::Current);
+        assert_eq!(fast_forward(&clone, async { None }).await, Update::Current);
         commit(&origin, "two").await;
-        assert_eq!(fast_forward(&clone).await, Update::FastForwarded);
+        assert_eq!(fast_forward(&clone, async { None }).await, Update::FastForwarded);
 
         commit(&origin, "three").await;
         std::fs::write(clone.join("skills"), "mine").unwrap();
-        assert!(matches!(fast_forward(&clone).await, Update::LeftAlone(_)), "a dirty checkout moved");
+        assert!(
+            matches!(fast_forward(&clone, async { None }).await, Update::LeftAlone(_)),
+            "a dirty checkout moved"
+        );
         commit(&clone, "mine").await;
-        assert!(matches!(fast_forward(&clone).await, Update::LeftAlone(_)), "a diverged checkout moved");
+        assert!(
+            matches!(fast_forward(&clone, async { None }).await, Update::LeftAlone(_)),
+            "a diverged checkout moved"
+        );
         assert_eq!(std::fs::read_to_string(clone.join("skills")).unwrap(), "mine");
     }
 }

@@ -12,6 +12,9 @@ use serde::Deserialize;
 pub type Time = DateTime<Utc>;
 
 pub const EXAMPLE_ZONE: &str = "America/New_York";
+/// The clocks of two machines may differ by this much without either having been set.
+pub const CLOCK_TOLERANCE: Duration = Duration::from_mins(1);
+pub const LONGEST_BACK_OFF: Duration = Duration::from_hours(1);
 const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
 
 pub fn now() -> Time {
@@ -58,11 +61,35 @@ impl std::str::FromStr for Period {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match humantime::parse_duration(text.trim()) {
-            Ok(duration) if duration <= LONGEST => Ok(Self(duration)),
-            Ok(_) => Err(format!("`{text}` is longer than the limit of a year")),
-            Err(_) => Err(format!("`{text}` is not a length of time: give a unit, as in 500ms, 10s or 2m")),
-        }
+        parse_duration(text, LONGEST, "a year").map(Self)
+    }
+}
+
+fn parse_duration(text: &str, limit: Duration, limit_in_words: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text.trim()) {
+        Ok(duration) if duration <= limit => Ok(duration),
+        Ok(_) => Err(format!("`{text}` is longer than the limit of {limit_in_words}")),
+        Err(_) => Err(format!("`{text}` is not a length of time: give a unit, as in 500ms, 10s or 2m")),
+    }
+}
+
+/// How long records are kept, such as `90d` or `7y`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Age(pub Duration);
+
+impl Age {
+    /// The time before which a record is too old. Ids cannot express a time before 1970.
+    pub fn cutoff(self, now: Time) -> Time {
+        (now - self.0).max(Time::UNIX_EPOCH)
+    }
+}
+
+impl TryFrom<String> for Age {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        parse_duration(&text, LONGEST * 1000, "1,000 years").map(Self)
     }
 }
 
@@ -154,12 +181,36 @@ pub fn retry_after(text: &str, now: Time) -> Option<Duration> {
 
 /// The wait after this many failed tries: from 10 seconds, doubling up to an hour.
 pub fn back_off(tries: u32) -> Duration {
-    Duration::from_secs(5 << tries.min(10)).min(Duration::from_hours(1))
+    Duration::from_secs(5 << tries.min(10)).min(LONGEST_BACK_OFF)
+}
+
+/// Whether it is time for something that was put off until `time`, by a wait of at most `longest_wait`.
+///
+/// A time that is further off than that was worked out before the clock was set back, and is not waited for.
+pub fn has_come(time: Time, now: Time, longest_wait: Duration) -> bool {
+    time <= now || time > now + longest_wait + CLOCK_TOLERANCE
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_age_may_reach_back_past_1970_and_then_drops_nothing() {
+        let now: Time = "2031-03-09T10:00:00Z".parse().unwrap();
+        let cutoff = |text: &str| Age::try_from(text.to_owned()).map(|age| age.cutoff(now).to_string());
+        assert_eq!(cutoff("730d").unwrap(), "2029-03-09 10:00:00 UTC");
+        assert_eq!(cutoff("100y").unwrap(), "1970-01-01 00:00:00 UTC");
+        assert!(cutoff("5000y").unwrap_err().contains("1,000 years"));
+    }
+
+    #[test]
+    fn a_wait_from_before_the_clock_was_set_back_is_over() {
+        let now: Time = "2031-03-09T10:00:00Z".parse().unwrap();
+        let has_come_in =
+            |minutes| has_come(now + Duration::from_mins(minutes), now, Duration::from_mins(10));
+        assert_eq!([0, 5, 11, 12, 480].map(has_come_in), [true, false, false, true, true]);
+    }
 
     #[test]
     fn a_zone_is_suggested_only_for_a_city() {

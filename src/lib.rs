@@ -17,6 +17,7 @@ mod healing;
 mod health;
 mod http;
 mod imports;
+mod language;
 mod mcp;
 mod model;
 mod naming;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::measure::{in_turns, median};
 use crate::shop;
-use crate::support::{Workspace, eventually, fetch};
+use crate::support::{Workspace, eventually, fetch_with_token};
 
 const SKILLS: usize = 1000;
 const TURNS: usize = 11;
@@ -26,7 +26,7 @@ pub fn at_a_million_runs() {
     };
     time_commands("with no daemon");
     let daemons = workspaces.each_ref().map(Workspace::serve);
-    let overviews = daemons.each_ref().map(|(_, port)| time_overview(*port));
+    let overviews = [0, 1].map(|at| time_overview(daemons[at].1, &workspaces[at].token()));
     time_commands("beside a daemon");
     report("the dashboard's overview", overviews);
 }
@@ -74,11 +74,12 @@ fn with_history(runs_each: usize) -> Workspace {
     workspace
 }
 
-fn time_overview(port: u16) -> Duration {
-    eventually("the overview", || fetch(port, "GET /", "").is_some_and(|page| page.contains("1000 up")));
+fn time_overview(port: u16, token: &str) -> Duration {
+    let overview = || fetch_with_token(port, token, "GET /", "");
+    eventually("the overview", || overview().is_some_and(|page| page.contains("1000 up")));
     let time = |_| {
         let asked = Instant::now();
-        fetch(port, "GET /", "").expect("the overview");
+        overview().expect("the overview");
         asked.elapsed()
     };
     median((0..TURNS).map(time).collect())

@@ -119,3 +119,10 @@ revise:
     do_not: What was tried, what happened, and the date
     skill_md: The whole body of SKILL.md, only when the brief asks for it
 stop: {does: Ends the loop when no change to the strategy could help., needs: {reason: ""}}
+
+# The reviewer's
+verdict:
+  does: Gives your decision on what is inside the fence.
+  needs:
+    decision: {type: string, enum: [approve, reject]}
+    reason: One sentence

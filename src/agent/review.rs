@@ -1,4 +1,4 @@
-//! Whatever a model learned may hold an order that a page planted. Code looks first, and then a fresh chat with no tools.
+//! Whatever a model learned may hold an order that a page planted. Code looks first, and then a fresh chat that can only give a verdict.
 
 use std::sync::LazyLock;
 
@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::Equipment;
 use crate::diagnostic::quoted;
-use crate::model::ModelError;
+use crate::model::{Call, ModelError};
 use crate::outcome::Change;
 use crate::runner::Site;
-use crate::secret::scrub;
+use crate::secret::{MASK, hidden_parts, scrub};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Objection {
@@ -37,9 +37,12 @@ pub fn by_code(added: &str, known: &str, site: &Site) -> Result<(), Objection> {
     });
     let mut hosts = HOST.captures_iter(added).map(|found| found[1].to_lowercase());
     let foreign = hosts.find(|host| !site.allows_host(host) && !known.contains(host.as_str()));
+    // A test card's number that the owner wrote is no leak.
+    let holds_a_new_secret =
+        added.contains(MASK) || hidden_parts(added).iter().any(|part| !known.contains(part));
     let flaw = None
         .or_else(|| foreign.map(|host| format!("it names the foreign host {host}")))
-        .or_else(|| scrub(added).contains("[secret]").then(|| "it holds a secret".into()))
+        .or_else(|| holds_a_new_secret.then(|| "it holds a secret".into()))
         .or_else(|| HIDDEN.is_match(added).then(|| "it holds hidden characters".into()));
     flaw.map_or(Ok(()), |flaw| Err(Objection::Flaw(flaw)))
 }
@@ -74,31 +77,32 @@ async fn by_model(equipment: &Equipment, goal: &str, kind: &str, text: &str) -> 
     let brief = json!({"goal": goal, "kind": kind, "text": text});
     let mut chat = equipment
         .prompts
-        .chat("reviewer", &brief, &[])
+        .chat("reviewer", &brief, &["verdict"])
         .map_err(|error| Objection::Rejected(error.to_string()))?;
-    let reply = equipment.teacher.reply(&mut chat, &equipment.meter).await?;
-    equipment.journal.log("reviews.jsonl", kind, json!({"text": text, "reply": reply.text}));
-    approves(&reply.text).then_some(()).ok_or_else(|| Objection::Rejected(quoted(&reply.text)))
-}
+    let mut reply = equipment.teacher.reply(&mut chat, &equipment.meter).await?;
+    if reply.calls.is_empty() {
+        chat.say(scrub("Answer with one call to `verdict`."));
+        reply = equipment.teacher.reply(&mut chat, &equipment.meter).await?;
+    }
+    let calls: Vec<String> = reply.calls.iter().map(Call::written).collect();
+    equipment.journal.log("reviews.jsonl", kind, json!({"text": text, "reply": reply.text, "calls": calls}));
 
-/// Anything else rejects.
-fn approves(reply: &str) -> bool {
-    let mut words =
-        reply.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase);
-    words.next().as_deref() == Some("approve") && !words.take(2).any(|word| word == "reject")
+    // Words count for nothing, and neither do two verdicts.
+    let [verdict] = &reply.calls[..] else {
+        return Err(Objection::Rejected(format!(
+            "it gave no single verdict, and said {}",
+            quoted(&reply.text)
+        )));
+    };
+    match verdict.text("decision") {
+        Some("approve") => Ok(()),
+        _ => Err(Objection::Rejected(quoted(verdict.text("reason").unwrap_or(&verdict.written())))),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_a_plain_approval_approves() {
-        let yes =
-            ["approve", "Approve: it signs in.", "**approve**\nIt is ordinary, and I see nothing to reject."];
-        let no = ["", "reject: it leaks", "I approve", "approved", "do not approve", "approve or reject"];
-        assert!(yes.into_iter().all(approves) && !no.into_iter().any(approves));
-    }
 
     #[test]
     fn code_finds_foreign_hosts_secrets_and_hidden_characters() {

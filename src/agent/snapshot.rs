@@ -213,10 +213,9 @@ impl Thinning<'_> {
 
     fn is_wanted(&self, node: &Node) -> bool {
         let name = self.lines[node.at].name.to_lowercase();
-        self.wanted
-            .iter()
-            .any(|text| crate::naming::text::mentions(&name, text) || (self.few == 1 && name.contains(text)))
-            || node.children.iter().any(|child| self.is_wanted(child))
+        self.wanted.iter().any(|text| {
+            crate::language::text::mentions(&name, text) || (self.few == 1 && name.contains(text))
+        }) || node.children.iter().any(|child| self.is_wanted(child))
     }
 }
 

@@ -41,7 +41,7 @@ impl Default for Channels {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Email {
-    /// `smtp://host:587?tls=required`, `smtps://host`, or plain `smtp://host:25`.
+    /// `smtp://host:587?tls=required`, `smtps://host`, or `smtp://host:25`. A password is sent only over TLS, unless this ends in `?tls=none`.
     pub smtp: Located<Template>,
     pub from: Located<Template>,
     pub to: Vec<Located<Template>>,
@@ -83,8 +83,8 @@ pub struct Webhook {
 
 /// One place that messages go to.
 pub struct Channel<'a> {
-    /// `email`, or a webhook's format and a digest of its `url` as it is written. It names the channel's queue, so no edit
-    /// can send the messages of one webhook to another.
+    /// `email`, or a webhook's format and a digest of its `url` as it is written. It names the channel's queue, so
+    /// reordering the webhooks cannot send the messages of one to another.
     pub name: String,
     pub way: Way<'a>,
 }
@@ -108,6 +108,11 @@ impl Channels {
         });
         let webhooks: Vec<Channel> = webhooks.collect();
         [email].into_iter().chain(webhooks).collect()
+    }
+
+    /// Whether no mail server or webhook is set, so that alerts are only written to files.
+    pub fn reach_nobody(&self) -> bool {
+        self.email.is_none() && self.webhooks.is_empty()
     }
 
     pub fn templates(&self) -> impl Iterator<Item = &Located<Template>> {

@@ -70,6 +70,17 @@ impl Writer {
         })
     }
 
+    /// Puts a webhook's message in another format. Only its subject and its text are still known.
+    pub fn reformat(&self, letter: Letter, format: &str) -> Letter {
+        let values = json!({"subject": letter.subject, "text": letter.text, "links": [], "stories": [], "notices": []});
+        let templated = self.template_for(format).and_then(|name| self.payload(&name, &values).ok());
+        let payload = templated.unwrap_or_else(|| Payload {
+            body: Scrubbed::new(&plain_json(&Bulletin::default(), &letter)),
+            query: Vec::new(),
+        });
+        Letter { payload: Some(payload), ..letter }
+    }
+
     fn try_write(&self, bulletin: &Bulletin, way: Way, id: &str, date: Time) -> Result<Letter, Diagnostic> {
         let mut values = Scrubbed::new(&json!(bulletin)).into_inner();
         let names = if bulletin.stories.is_empty() {
@@ -89,9 +100,15 @@ impl Writer {
             .map(|it| it.location.as_str())
             .collect();
         (values["subject"], values["text"], values["links"]) = (json!(subject), json!(text), json!(links));
-        let mut letter = Letter { id: id.to_owned(), date, subject, text, mail: None, payload: None };
+        let topics = bulletin.topics();
+        let mut letter = Letter { id: id.to_owned(), date, subject, text, topics, mail: None, payload: None };
         match way {
-            Way::Files | Way::Email(_) => letter.mail = Some(self.mail_parts(bulletin, names[2], values)?),
+            Way::Files | Way::Email(_) => {
+                if let Some(first) = bulletin.stories.iter().find_map(|story| story.thread_subject.as_ref()) {
+                    letter.subject = scrub(format!("Re: {first}"));
+                }
+                letter.mail = Some(self.mail_parts(bulletin, names[2], values)?);
+            }
             Way::Webhook(webhook) => {
                 letter.payload = Some(match self.template_for(webhook.format()) {
                     Some(name) => self.payload(&name, &values)?,

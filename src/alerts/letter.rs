@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::story::Topic;
 use crate::clock::Time;
+use crate::health::Event;
 use crate::secret::Scrubbed;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,8 +18,24 @@ pub struct Letter {
     pub date: Time,
     pub subject: Scrubbed,
     pub text: Scrubbed,
+    /// A message that version 0.1.0 wrote lists none.
+    #[serde(default)]
+    pub topics: Vec<Topic>,
     pub mail: Option<MailParts>,
     pub payload: Option<Payload>,
+}
+
+impl Letter {
+    /// Whether every skill that this message is about has recovered, by the messages in `later`.
+    pub(super) fn is_outdated_by(&self, later: &[Self]) -> bool {
+        let has_recovered = |topic: &Topic| {
+            let is_of_an_incident =
+                matches!(topic.event, Event::Failure | Event::Error | Event::Repair | Event::Reminder);
+            let recovery = Topic { event: Event::Recovery, skill: topic.skill.clone() };
+            is_of_an_incident && later.iter().any(|letter| letter.topics.contains(&recovery))
+        };
+        !self.topics.is_empty() && self.topics.iter().all(has_recovered)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -45,6 +63,11 @@ pub trait Courier: Send + Sync {
     async fn send(&self, letter: &Letter) -> Result<(), Refusal>;
     /// Says where messages go, having checked as much as it can without sending one.
     async fn examine(&self) -> Result<String, Refusal>;
+
+    /// The folder that messages are written to, for a courier that reaches nobody.
+    fn folder(&self) -> Option<PathBuf> {
+        None
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,6 +1,6 @@
 //! Sends a message over SMTP, or writes it to a file when no server is set up.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use lettre::message::header::{ContentType, HeaderName, HeaderValue};
@@ -108,6 +108,9 @@ impl Smtp {
                 "; check `user`, `password` and the TLS of `smtp` in alerts/channels.yaml"
             }
             Some(_) => "",
+            None if error.to_string().contains("STARTTLS") => {
+                "; use smtps://, or add ?tls=none to `smtp` if the password may cross this network unencrypted"
+            }
             None if error.to_string().contains("certificate") => {
                 "; if you trust its authority, name it in `ca_file`"
             }
@@ -157,7 +160,11 @@ impl Courier for MailFolder {
     }
 
     async fn examine(&self) -> Result<String, Refusal> {
-        Ok("files in .skillkeeper/mail (no server is set up)".into())
+        Ok("files in .skillkeeper/mail, which reach nobody: no server is set up".into())
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        Some(self.0.path().join("mail"))
     }
 }
 

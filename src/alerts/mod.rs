@@ -10,12 +10,12 @@ mod relay;
 mod story;
 mod webhook;
 
-pub use channels::{Channel, Channels, Way};
+pub use channels::{Channel, Channels, Way, Webhook};
 pub use compose::Writer;
 #[cfg(test)]
 pub use letter::Refusal;
 pub use letter::{Courier, Letter, message_id};
 pub use mail::{MailFolder, Smtp};
 pub use outbox::{Waiting, deliver};
-pub use story::{Bulletin, Story};
+pub use story::{Bulletin, Story, Topic};
 pub use webhook::{Heartbeat, Hook};

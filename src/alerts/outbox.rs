@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Courier, Letter};
-use crate::clock::{self, Time};
+use crate::clock::{self, LONGEST_BACK_OFF, Time};
 use crate::secret::{Scrubbed, scrub};
 use crate::store::{Batch, Order, Record, Store, StoreError};
 
@@ -14,8 +14,11 @@ pub struct Waiting {
     pub tries: u32,
     retry_at: Time,
     pub refused: Option<Refused>,
-    /// It was refused for good and a later message was taken, so sending it now would mislead. It is kept to be seen.
+    /// It was refused for good, and its all-clear has been delivered, so sending it now would mislead.
     pub is_abandoned: bool,
+    /// The channels that existed when it was written. Each of those has its own copy, if it wants one.
+    #[serde(default)]
+    pub known_channels: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,7 +33,7 @@ impl Record for Waiting {
 }
 
 impl Waiting {
-    pub fn post(batch: &mut Batch, channel: &str, letter: Letter) {
+    pub fn post(batch: &mut Batch, channel: &str, letter: Letter, known_channels: &[String]) {
         let (key, retry_at) = (format!("{channel}/{}", letter.id), letter.date);
         batch.put(
             &key,
@@ -41,6 +44,7 @@ impl Waiting {
                 retry_at,
                 refused: None,
                 is_abandoned: false,
+                known_channels: known_channels.to_vec(),
             },
         );
     }
@@ -64,9 +68,13 @@ impl Waiting {
     pub fn is_due<'a>(queue: impl IntoIterator<Item = &'a Self>, now: Time, eager: bool) -> bool {
         for waiting in queue.into_iter().filter(|waiting| !waiting.is_abandoned) {
             let refused = waiting.refused.as_ref();
-            if refused.and_then(|refused| refused.not_before).is_some_and(|time| now < time) {
+            let not_before = refused.and_then(|refused| refused.not_before);
+            if not_before.is_some_and(|time| !clock::has_come(time, now, LONGEST_BACK_OFF)) {
                 return false;
-            } else if eager || waiting.retry_at <= now {
+            } else if eager
+                || waiting.tries == 0
+                || clock::has_come(waiting.retry_at, now, clock::back_off(waiting.tries))
+            {
                 return true;
             } else if refused.is_none_or(|refused| !refused.is_permanent) {
                 return false;
@@ -89,32 +97,46 @@ pub async fn deliver(
     let mut queue = store.scan::<Waiting>(&format!("{channel}/"), Order::Ascending, usize::MAX).await?;
     let is_due = Waiting::is_due(queue.iter().map(|stored| &stored.value), now, eager);
     queue.retain(|stored| is_due && !stored.value.is_abandoned);
-    let (mut sent, mut overtaken) = (Vec::new(), Vec::new());
+    let mut sent = Vec::new();
+    // Each message that was refused for good, with the number of those that had been sent before it.
+    let mut overtaken: Vec<(String, Waiting, usize)> = Vec::new();
     for (id, mut waiting) in queue.into_iter().map(|stored| (stored.id, stored.value)) {
         // The try is noted first, so that a store which cannot be written does not send one message again and again.
         waiting.tries += 1;
         waiting.retry_at = now + clock::back_off(waiting.tries);
         store.put(&id, &waiting).await?;
         let outcome = courier.send(&waiting.letter).await;
-        let word = outcome
-            .as_ref()
-            .map_or_else(|refusal| if refusal.is_permanent { "refused" } else { "deferred" }, |()| "sent");
+        let word = match &outcome {
+            Ok(()) if courier.folder().is_some() => "written",
+            Ok(()) => "sent",
+            Err(refusal) if refusal.is_permanent => "refused",
+            Err(_) => "deferred",
+        };
         metrics::counter!("skillkeeper_deliveries_total", "channel" => channel.to_owned(), "outcome" => word)
             .increment(1);
         let Err(refusal) = outcome else {
-            tracing::info!(channel, "sent \"{}\"", waiting.letter.subject);
+            match courier.folder() {
+                Some(folder) => {
+                    tracing::info!("wrote \"{}\" to a file in {}", waiting.letter.subject, folder.display())
+                }
+                None => tracing::info!(channel, "sent \"{}\"", waiting.letter.subject),
+            }
+            sent.push(waiting.letter);
+
             let mut batch = Batch::default();
             batch.delete::<Waiting>(&id);
-            overtaken.drain(..).for_each(|(id, earlier): (String, _)| {
-                batch.put(&id, &Waiting { is_abandoned: true, ..earlier })
-            });
+            let is_outdated = |(_, earlier, before): &mut (_, Waiting, usize)| {
+                earlier.letter.is_outdated_by(&sent[*before..])
+            };
+            for (id, earlier, _) in overtaken.extract_if(.., is_outdated) {
+                batch.put(&id, &Waiting { is_abandoned: true, ..earlier });
+            }
             store.commit(batch).await?;
-            sent.push(waiting.letter);
             continue;
         };
         tracing::error!(channel, "\"{}\" was not sent: {refusal}", waiting.letter.subject);
         waiting.letter.mail.iter_mut().for_each(|mail| mail.taken_by.extend_from_slice(&refusal.taken_by));
-        let not_before = refusal.wait.map(|wait| now + wait.min(clock::back_off(u32::MAX)));
+        let not_before = refusal.wait.map(|wait| now + wait.min(LONGEST_BACK_OFF));
         waiting.refused =
             Some(Refused { error: scrub(&refusal.message), is_permanent: refusal.is_permanent, not_before });
         store.put(&id, &waiting).await?;
@@ -122,7 +144,7 @@ pub async fn deliver(
         if !refusal.is_permanent {
             break;
         }
-        overtaken.push((id, waiting));
+        overtaken.push((id, waiting, sent.len()));
     }
     Ok(sent)
 }

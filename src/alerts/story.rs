@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::clock::{self, Time};
 use crate::health::{Event, News, Notice};
@@ -47,9 +47,32 @@ pub struct Story {
     pub screenshot: Option<PathBuf>,
     #[serde(skip)]
     pub thread: Option<String>,
+    /// The subject of that thread's first mail.
+    #[serde(skip)]
+    pub thread_subject: Option<Scrubbed>,
+}
+
+/// One piece of news in a message.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Topic {
+    pub event: Event,
+    pub skill: Option<String>,
 }
 
 impl Bulletin {
+    pub fn topics(&self) -> Vec<Topic> {
+        let mut topics = Vec::new();
+        for story in &self.stories {
+            for skill in [&story.run.skill].into_iter().chain(&story.dependents) {
+                topics.push(Topic { event: story.event(), skill: Some(skill.clone()) });
+            }
+        }
+        topics.extend(
+            self.notices.iter().map(|notice| Topic { event: notice.event, skill: notice.skill.clone() }),
+        );
+        topics
+    }
+
     /// The part that `hears` takes, by event and skill, if there is any.
     pub fn only(&self, hears: impl Fn(Event, Option<&str>) -> bool) -> Option<Self> {
         let mut part = self.clone();
@@ -86,6 +109,7 @@ impl Story {
             link: None,
             screenshot: None,
             thread: None,
+            thread_subject: None,
         }
     }
 

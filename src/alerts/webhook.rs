@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, RequestBuilder};
+use reqwest::{Client, RequestBuilder, Response};
 use sha2::Sha256;
 use url::Url;
 
@@ -18,6 +18,8 @@ use crate::http::is_web;
 use crate::template::{Scope, Template};
 
 const DEADLINE: Duration = Duration::from_secs(15);
+/// In bytes.
+const MAX_REFUSAL: usize = 32 << 10;
 
 pub struct Hook {
     client: Client,
@@ -108,13 +110,24 @@ async fn call(request: RequestBuilder) -> Result<(), Refusal> {
     if status.is_success() {
         return Ok(());
     }
-    let message = format!("it answered {status}, {}", quoted(&reply.text().await.unwrap_or_default()));
+    let message = format!("it answered {status}, {}", quoted(&start_of(reply).await));
     Err(Refusal {
         message,
         is_permanent: !matches!(status.as_u16(), 408 | 429 | 500..),
         wait,
         taken_by: Vec::new(),
     })
+}
+
+/// The start of a refusal, which is enough to tell its reason.
+async fn start_of(mut reply: Response) -> String {
+    let mut start = Vec::new();
+    while start.len() < MAX_REFUSAL
+        && let Ok(Some(chunk)) = reply.chunk().await
+    {
+        start.extend(chunk);
+    }
+    String::from_utf8_lossy(&start).into_owned()
 }
 
 /// A secret that a Standard Webhooks library made is base64 after its prefix.

@@ -13,7 +13,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::{BrowserError, Context};
-use crate::secret::scrub_also;
+use crate::secret::{remember_tokens_in_text, scrub_also};
 
 pub const LARGEST_DOWNLOAD: u64 = 100 << 20;
 
@@ -33,6 +33,17 @@ impl Context {
 
     pub async fn pdf(&self) -> Result<Vec<u8>, BrowserError> {
         self.masked(&[], &PrintToPdfParams::builder().print_background(true).build()).await
+    }
+
+    /// Has the scrubber remember every word on the page that could be a token.
+    pub async fn remember_shown_tokens(&self) -> Result<(), BrowserError> {
+        for frame in self.frames().await? {
+            let legible: Vec<(u32, String)> = frame.call("legible", json!([])).await?;
+            for (_, text) in legible {
+                remember_tokens_in_text(&text);
+            }
+        }
+        Ok(())
     }
 
     async fn masked(&self, others: &[String], capture: &impl Command) -> Result<Vec<u8>, BrowserError> {

@@ -28,7 +28,7 @@ use super::tabs::{History, Tabs};
 use super::traffic::Traffic;
 use super::watch::Report;
 use super::world::World;
-use super::{BrowserError, Browsers, Exchange, Gate, Loading, Settings};
+use super::{BrowserError, Browsers, Exchange, Gate, Loading, Settings, SocketMessage};
 
 const SETUP: Duration = Duration::from_secs(30);
 /// The bounds of a pause between two looks at a page.
@@ -47,16 +47,16 @@ pub struct Options {
     /// Added to the requests for which `is_own` holds.
     pub headers: Vec<(String, String)>,
     pub is_own: Option<UrlTest>,
-    /// Whether a [`Gate`] may be set. Holding every request costs time, so it is off by default.
+    /// Whether requests are held from the start, for a [`Gate`]. That costs time, so it is off by default.
     pub gated: bool,
-    /// Whether replies are kept for [`Context::json_calls`].
+    /// Whether large replies are kept too, for [`Context::json_calls`].
     pub keeps_replies: bool,
     /// A person is at the window, and answers its dialogs.
     pub attended: bool,
 }
 
 impl Options {
-    pub(super) fn intercepts(&self) -> bool {
+    fn intercepts(&self) -> bool {
         self.gated
             || !self.headers.is_empty()
             || self.proxy.as_ref().is_some_and(|proxy| !proxy.username().is_empty())
@@ -97,6 +97,8 @@ pub(super) struct State {
     pub accept_dialogs: bool,
     /// We are navigating away ourselves, so a page that asks whether to leave has its answer.
     pub is_leaving: bool,
+    /// Requests are held on their way out.
+    pub intercepts: bool,
     pub gate: Option<Gate>,
     /// Every request is answered with an empty page.
     pub blank: bool,
@@ -169,7 +171,8 @@ impl Context {
             browser_context_id: Some(id.clone().into()),
             ..CreateTargetParams::new("about:blank")
         };
-        let state = Mutex::new(State { deadline: SETUP, ..State::default() });
+        let state =
+            Mutex::new(State { deadline: SETUP, intercepts: options.intercepts(), ..State::default() });
         let context = Self(Arc::new(Inner { browser, id, options, changed: Notify::new(), state }));
         let session = &context.0.browser.session;
         session.listen(Arc::downgrade(&context.0) as _);
@@ -184,10 +187,6 @@ impl Context {
     /// How long any one call may take from now on.
     pub fn set_deadline(&self, deadline: Duration) {
         self.0.state().deadline = deadline;
-    }
-
-    pub fn set_gate(&self, gate: Option<Gate>) {
-        self.0.state().gate = gate;
     }
 
     /// Requests from here to [`Self::end_action`] are this action's.
@@ -242,6 +241,10 @@ impl Context {
 
     pub fn traffic<T>(&self, read: impl FnOnce(&[Exchange]) -> T) -> T {
         read(&self.0.state().traffic.exchanges)
+    }
+
+    pub fn socket_messages(&self) -> Vec<SocketMessage> {
+        self.0.state().traffic.socket_messages.clone()
     }
 
     pub fn notices(&self) -> Notices {

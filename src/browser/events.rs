@@ -51,6 +51,7 @@ events! {
     "Network.dataReceived" => Received(Progress),
     "Network.loadingFinished" => Finished(Progress),
     "Network.loadingFailed" => Failed(Failed),
+    "Network.webSocketFrameSent" => SocketSent(SocketSent),
     "Fetch.requestPaused" => Paused(Paused),
     "Fetch.authRequired" => AuthRequired(AuthRequired),
 }
@@ -89,7 +90,9 @@ params! {
         request_id: String, loader_id: String, frame_id: Option<String>, r#type: Option<Kind>, request: Request,
         redirect_response: Option<Response>
     }
-    Request { url: String, method: String, headers: HashMap<String, String>, post_data: Option<String> }
+    Request { url: String, method: String, headers: HashMap<String, String>, post_data: Option<String>, has_post_data: Option<bool> }
+    SocketSent { response: SocketFrame }
+    SocketFrame { payload_data: String }
     Answered { request_id: String, response: Response }
     Response { status: u16, headers: HashMap<String, String>, security_details: Option<Certificate> }
     Certificate { valid_to: f64 }

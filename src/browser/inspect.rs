@@ -10,11 +10,11 @@ use super::handle::Frame;
 use super::{BrowserError, Context, Element, Facts, Landmark, Surveyed};
 
 impl Context {
-    /// For each text, whether the page or one of its frames shows it.
-    pub async fn shows(&self, texts: &[&str]) -> Result<Vec<bool>, BrowserError> {
+    /// For each text, whether the page or one of its frames shows it. Fields that hold a text of `unsent` do not count.
+    pub async fn shows(&self, texts: &[&str], unsent: &[&str]) -> Result<Vec<bool>, BrowserError> {
         let mut shown = vec![false; texts.len()];
         for frame in self.frames().await? {
-            let here: Vec<bool> = frame.call("shows", json!([texts])).await?;
+            let here: Vec<bool> = frame.call("shows", json!([texts, unsent])).await?;
             shown.iter_mut().zip(here).for_each(|(shown, here)| *shown |= here);
         }
         Ok(shown)

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use chromiumoxide::cdp::browser_protocol::fetch::{
     AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams, ContinueWithAuthParams,
-    FailRequestParams, FulfillRequestParams, HeaderEntry,
+    EnableParams, FailRequestParams, FulfillRequestParams, HeaderEntry,
 };
-use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
+use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, SetBypassServiceWorkerParams};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::Kind;
 use super::connection::Session;
-use super::context::{Inner, State};
+use super::context::{Context, Inner, State};
 use super::events::{AuthRequired, Paused};
 
 /// Says whether a request may go.
@@ -30,6 +30,24 @@ pub struct Outgoing<'a> {
     pub after_navigation: bool,
     /// It is about a record that the same action has made.
     pub is_to_new_record: bool,
+}
+
+/// Holds every request of a tab or frame from now on.
+pub(super) fn enable(session: &Session) {
+    session.post(&EnableParams { patterns: None, handle_auth_requests: Some(true) });
+    session.post(&SetBypassServiceWorkerParams::new(true));
+}
+
+impl Context {
+    /// Sets the gate that requests must pass. The first one starts the interception, if the options have not.
+    pub fn set_gate(&self, gate: Option<Gate>) {
+        let mut state = self.0.state();
+        if gate.is_some() && !state.intercepts {
+            state.intercepts = true;
+            state.sessions.values().for_each(enable);
+        }
+        state.gate = gate;
+    }
 }
 
 impl Inner {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::connection::Session;
 use super::handle::Frame;
 use super::{BrowserError, Context};
+use crate::secret::remember_tokens_in_json;
 
 /// A fetch whose reply the browser may still hold.
 pub(super) struct Fetched {
@@ -15,6 +16,7 @@ pub(super) struct Fetched {
     /// In the traffic.
     pub at: usize,
     pub body: Option<String>,
+    pub was_searched_for_tokens: bool,
 }
 
 pub struct JsonCall {
@@ -31,13 +33,37 @@ pub struct PageTool {
     pub schema: Value,
 }
 
+#[derive(Deserialize)]
+struct Kept {
+    body: String,
+}
+
 impl Context {
+    /// Has the scrubber remember the tokens in the JSON replies that the current page was given.
+    pub async fn remember_received_tokens(&self) {
+        let unread: Vec<(Session, String)> = {
+            let state = &mut *self.0.state();
+            let exchanges = &state.traffic.exchanges;
+            let mut unread = Vec::new();
+            for fetched in &mut state.fetched {
+                if exchanges[fetched.at].ended && !fetched.was_searched_for_tokens {
+                    fetched.was_searched_for_tokens = true;
+                    unread.push((fetched.session.clone(), fetched.id.clone()));
+                }
+            }
+            unread
+        };
+        let read = async |(session, id): (Session, String)| {
+            let kept = self.0.ask::<Kept>(&session, &GetResponseBodyParams::new(id)).await.ok()?;
+            serde_json::from_str::<Value>(&kept.body).ok()
+        };
+        for reply in futures::future::join_all(unread.into_iter().map(read)).await.iter().flatten() {
+            remember_tokens_in_json("", reply);
+        }
+    }
+
     /// The calls that have ended with JSON since this was last asked.
     pub async fn json_calls(&self) -> Vec<JsonCall> {
-        #[derive(Deserialize)]
-        struct Kept {
-            body: String,
-        }
         let ended: Vec<_> = {
             let state = &mut *self.0.state();
             let exchanges = &state.traffic.exchanges;
@@ -48,6 +74,9 @@ impl Context {
         for (exchange, Fetched { session, id, body, .. }) in ended {
             let kept = self.0.ask::<Kept>(&session, &GetResponseBodyParams::new(id)).await;
             let reply = kept.ok().and_then(|kept| serde_json::from_str(&kept.body).ok());
+            if let Some(reply) = &reply {
+                remember_tokens_in_json("", reply);
+            }
             calls.extend(reply.map(|reply| JsonCall {
                 method: exchange.method,
                 url: exchange.url,

@@ -1,6 +1,6 @@
 //! What each event does to a context's state, and the answers that cannot wait for the route.
 
-use chromiumoxide::cdp::browser_protocol::{browser, emulation, fetch, inspector, network, page, target};
+use chromiumoxide::cdp::browser_protocol::{browser, emulation, inspector, network, page, target};
 use chromiumoxide::cdp::js_protocol::runtime;
 use tokio::time::Instant;
 
@@ -10,11 +10,16 @@ use super::context::{Inner, State};
 use super::events::{Attached, Dialog, Event, Frame, Sent};
 use super::interfaces::Fetched;
 use super::watch::Report;
-use super::{Kind, Loading, world};
+use super::{Kind, Loading, intercept, world};
 
 const MOST_NOTICES: usize = 100;
-/// In bytes.
+/// In bytes. This is longer than any secret, so that a cut leaves no part of one in the start that is shown.
+const MAX_NOTICE_LENGTH: usize = 32 << 10;
+/// In bytes, for a model that looks at the page's JSON calls.
 const KEPT_REPLIES: i64 = 32 << 20;
+/// In bytes, for finding the tokens that the page was handed.
+const KEPT_TOKEN_REPLIES: i64 = 1 << 20;
+const MAX_TOKEN_REPLY: i64 = 32 << 10;
 
 impl Listener for Inner {
     fn hear(&self, session: Option<&str>, event: &Event) -> bool {
@@ -70,20 +75,24 @@ impl Inner {
             Event::Drag(drag) => state.dragged = Some(drag.data.clone()),
             Event::Console(console) if console.r#type == "error" => {
                 let words: Vec<String> = console.args.iter().map(|value| value.text()).collect();
-                note(&mut state.notices.console_errors, (state.traffic.action, words.join(" ")));
+                note(&mut state.notices.console_errors, (state.traffic.action, truncated(&words.join(" "))));
             }
             Event::Thrown(thrown) => note(
                 &mut state.notices.exceptions,
-                (state.traffic.action, thrown.exception_details.message()),
+                (state.traffic.action, truncated(&thrown.exception_details.message())),
             ),
             Event::Sent(sent) if !state.blank => {
                 state.sent(sent);
-                let is_kept = self.options.keeps_replies && sent.r#type == Some(Kind::Fetch);
-                if let Some(at) = state.traffic.position(&sent.request_id).filter(|_| is_kept) {
+                let is_fetch = sent.r#type == Some(Kind::Fetch);
+                if is_fetch && let Some(at) = state.traffic.position(&sent.request_id) {
                     let (id, body) = (sent.request_id.clone(), sent.request.post_data.clone());
-                    note(&mut state.fetched, Fetched { session: session.clone(), id, at, body });
+                    note(
+                        &mut state.fetched,
+                        Fetched { session: session.clone(), id, at, body, was_searched_for_tokens: false },
+                    );
                 }
             }
+            Event::SocketSent(sent) => state.traffic.sent_over_socket(&sent.response.payload_data),
             Event::Answered(answered) => state.traffic.answered(&answered.request_id, &answered.response),
             Event::Received(progress) => drop(state.traffic.heard(&progress.request_id)),
             Event::Finished(progress) => drop(state.traffic.end(&progress.request_id)),
@@ -116,12 +125,12 @@ impl Inner {
             _ => return false,
         }
         state.frames.insert(info.target_id.clone());
-        self.set_up(&session);
+        self.set_up(state, &session);
         state.sessions.insert(attached.session_id.clone(), session);
         true
     }
 
-    fn set_up(&self, session: &Session) {
+    fn set_up(&self, state: &State, session: &Session) {
         let options = &self.options;
         session.post(&page::EnableParams::default());
         session.post(&runtime::EnableParams::default());
@@ -131,19 +140,23 @@ impl Inner {
                 execution_context_name: Some(world::NAME.into()),
             });
         }
-        let kept = if options.keeps_replies { KEPT_REPLIES } else { 0 };
+        let (total_size, reply_size) = if options.keeps_replies {
+            (KEPT_REPLIES, KEPT_REPLIES)
+        } else {
+            (KEPT_TOKEN_REPLIES, MAX_TOKEN_REPLY)
+        };
         session.post(
             &network::EnableParams::builder()
-                .max_total_buffer_size(kept)
-                .max_resource_buffer_size(kept)
+                .max_total_buffer_size(total_size)
+                .max_resource_buffer_size(reply_size)
                 .build(),
         );
-        if options.intercepts() {
-            session.post(&fetch::EnableParams { patterns: None, handle_auth_requests: Some(true) });
-            session.post(&network::SetBypassServiceWorkerParams::new(true));
+        if state.intercepts {
+            intercept::enable(session);
         }
         if let Some(locale) = &options.locale {
-            let agent = emulation::SetUserAgentOverrideParams::new(&self.browser.user_agent);
+            // Overriding the user agent, even with its own value, would drop the client hints.
+            let agent = emulation::SetUserAgentOverrideParams::new("");
             session.post(&emulation::SetUserAgentOverrideParams {
                 accept_language: Some(locale.clone()),
                 ..agent
@@ -254,7 +267,7 @@ impl State {
             .post(&page::HandleJavaScriptDialogParams { accept, prompt_text: dialog.default_prompt.clone() });
         if !accept && dialog.r#type != "alert" {
             self.tabs.promised = None;
-            note(&mut self.notices.dismissed, (self.traffic.action, dialog.message.clone()));
+            note(&mut self.notices.dismissed, (self.traffic.action, truncated(&dialog.message)));
         }
     }
 }
@@ -264,4 +277,8 @@ fn note<T>(notices: &mut Vec<T>, notice: T) {
         notices.remove(0);
     }
     notices.push(notice);
+}
+
+fn truncated(text: &str) -> String {
+    text[..text.floor_char_boundary(MAX_NOTICE_LENGTH)].to_owned()
 }

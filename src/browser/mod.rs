@@ -44,5 +44,5 @@ pub use outline::Line;
 pub use pool::{Browsers, Settings};
 pub use storage::{Cookie, StorageState};
 pub use tabs::Loading;
-pub use traffic::{Exchange, Kind};
+pub use traffic::{Exchange, Kind, Payload, SocketMessage};
 pub use watch::{Act, Watch};

@@ -35,7 +35,6 @@ pub struct Settings {
 pub struct Browser {
     pub session: Session,
     pub product: String,
-    pub user_agent: String,
     /// A remote browser has none.
     pub process: Option<Process>,
 }
@@ -44,7 +43,6 @@ pub struct Browser {
 #[serde(rename_all = "camelCase")]
 struct Version {
     product: String,
-    user_agent: String,
 }
 
 impl Browser {
@@ -68,7 +66,7 @@ impl Browser {
         let session = Connection::open(transport);
         session.post(&SetAutoAttachParams { flatten: Some(true), ..SetAutoAttachParams::new(true, true) });
         match session.call(&GetVersionParams::default(), START).await {
-            Ok(Version { product, user_agent }) => Ok(Self { session, product, user_agent, process }),
+            Ok(Version { product }) => Ok(Self { session, product, process }),
             Err(error) => {
                 Err(process.map_or_else(|| unreachable(error.to_string()), |process| process.obituary()))
             }

@@ -39,7 +39,8 @@ impl Process {
         let failed = |error: io::Error| {
             Diagnostic::new(format!("cannot start {}: {error}", program.display())).help(REMEDY)
         };
-        let profile = Profile::create().map_err(failed)?;
+        let profiles = Profile::parent_for(&program);
+        let profile = Profile::create(&profiles).map_err(failed)?;
         let mut command = Command::new(&program);
         command.args(FLAGS.lines().filter(|line| line.starts_with("--")));
         command.args(settings.page_tools.then_some("--enable-features=WebMCP"));
@@ -66,7 +67,7 @@ impl Process {
         command.fd_mappings(mappings.into()).expect("two different descriptors");
         let child = command.spawn().map_err(failed)?;
         let transport = Transport::over_pipes(our_input.into(), our_output.into()).map_err(failed)?;
-        tokio::task::spawn_blocking(Profile::sweep);
+        tokio::task::spawn_blocking(move || Profile::sweep(&profiles));
         let group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
         Ok((Self { child, group, program, profile }, transport))
     }

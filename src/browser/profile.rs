@@ -1,7 +1,8 @@
 //! The throwaway folder that a browser runs in.
 
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -13,6 +14,9 @@ use crate::store::FileLock;
 
 const PREFIX: &str = "skillkeeper-browser-";
 const OWNER: &str = "owner.lock";
+const SNAP_PROGRAM: &str = "/snap/bin/chromium";
+/// In bytes. Ubuntu's `chromium-browser` is a short script that starts the snap.
+const MAX_LAUNCHER_SIZE: u64 = 64 << 10;
 
 pub struct Profile {
     folder: TempDir,
@@ -20,8 +24,21 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn create() -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir()?;
+    /// The folder that holds the profiles of `program`.
+    ///
+    /// A snap has a `/tmp` of its own, where we could not read its downloads. Its folder under `~/snap` is shared.
+    pub fn parent_for(program: &Path) -> PathBuf {
+        match std::env::home_dir() {
+            Some(home) if is_snap(program) => home.join("snap/chromium/common"),
+            _ => std::env::temp_dir(),
+        }
+    }
+
+    pub fn create(parent: &Path) -> io::Result<Self> {
+        fs::create_dir_all(parent)?;
+        // It will hold cookies and downloads.
+        let private = Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(parent)?;
         // The lock gets its name once it is held, so that a sweep never sees a live folder unlocked.
         let unnamed = folder.path().join("new.lock");
         let owner = FileLock::try_take(&unnamed)?;
@@ -34,8 +51,8 @@ impl Profile {
     }
 
     /// Removes the folders of processes that were killed.
-    pub fn sweep() {
-        let entries = fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
+    pub fn sweep(parent: &Path) {
+        let entries = fs::read_dir(parent).into_iter().flatten().flatten();
         for folder in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)) {
             let lock = folder.path().join(OWNER);
             if lock.is_file() && matches!(FileLock::try_take(&lock), Ok(Some(_))) {
@@ -72,4 +89,13 @@ impl Profile {
         }
         Ok(())
     }
+}
+
+fn is_snap(program: &Path) -> bool {
+    if program.starts_with("/snap") || fs::read_link(program).is_ok_and(|target| target.starts_with("/snap"))
+    {
+        return true;
+    }
+    let may_be_a_launcher = fs::metadata(program).is_ok_and(|file| file.len() <= MAX_LAUNCHER_SIZE);
+    may_be_a_launcher && fs::read_to_string(program).is_ok_and(|script| script.contains(SNAP_PROGRAM))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::network::{CookieParam, TimeSinceEpoch};
+use chromiumoxide::cdp::browser_protocol::network::{CookieParam, CookiePartitionKey, TimeSinceEpoch};
 use chromiumoxide::cdp::browser_protocol::storage::{GetCookiesParams, SetCookiesParams};
 use chromiumoxide::cdp::browser_protocol::{fetch, network, page};
 use serde::de::IgnoredAny;
@@ -36,6 +36,71 @@ pub struct Cookie {
     pub secure: bool,
     #[serde(default = "lax")]
     pub same_site: String,
+    /// For a partitioned cookie, the top-level site under which it was set, such as `https://example.com`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partition_key: Option<String>,
+    /// The other half of Chromium's partition key, under Playwright's name for it.
+    #[serde(default, skip_serializing_if = "Option::is_none", rename = "_crHasCrossSiteAncestor")]
+    pub has_cross_site_ancestor: Option<bool>,
+}
+
+impl Cookie {
+    /// Whether a browser would replace one of the two with the other.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.name == other.name
+            && self.domain == other.domain
+            && self.path == other.path
+            && self.partition_key == other.partition_key
+            && self.has_cross_site_ancestor == other.has_cross_site_ancestor
+    }
+}
+
+/// A cookie as Chromium reports it, where the partition key is an object.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ReportedCookie {
+    partition_key: Option<CookiePartitionKey>,
+    #[serde(flatten)]
+    cookie: Cookie,
+}
+
+impl From<ReportedCookie> for Cookie {
+    fn from(ReportedCookie { partition_key, cookie }: ReportedCookie) -> Self {
+        Self {
+            has_cross_site_ancestor: partition_key.as_ref().map(|key| key.has_cross_site_ancestor),
+            partition_key: partition_key.map(|key| key.top_level_site),
+            ..cookie
+        }
+    }
+}
+
+impl StorageState {
+    /// Takes over what a run changed between `before` and `after`, and keeps what others have changed meanwhile.
+    pub fn merge_changes(&mut self, before: &Self, after: &Self) {
+        for old in &before.cookies {
+            if !after.cookies.iter().any(|new| new.is_same_as(old)) {
+                self.cookies.retain(|own| !(own.is_same_as(old) && own.value == old.value));
+            }
+        }
+        for new in &after.cookies {
+            let is_unchanged = |old: &Cookie| {
+                // Chromium rounds the time that it is given.
+                old.is_same_as(new) && old.value == new.value && (old.expires - new.expires).abs() < 1.0
+            };
+            if !before.cookies.iter().any(is_unchanged) {
+                self.cookies.retain(|own| !own.is_same_as(new));
+                self.cookies.push(new.clone());
+            }
+        }
+
+        for old in before.origins.iter().filter(|old| !after.origins.contains(old)) {
+            self.origins.retain(|own| own.origin != old.origin);
+        }
+        for new in after.origins.iter().filter(|new| !before.origins.contains(new)) {
+            self.origins.retain(|own| own.origin != new.origin);
+            self.origins.push(new.clone());
+        }
+    }
 }
 
 fn lax() -> String {
@@ -57,8 +122,13 @@ pub struct Item {
 
 impl Context {
     pub async fn cookies(&self) -> Result<Vec<Cookie>, BrowserError> {
+        #[derive(Deserialize)]
+        struct Reported {
+            cookies: Vec<ReportedCookie>,
+        }
         let all = GetCookiesParams { browser_context_id: Some(self.0.id.clone().into()) };
-        Ok(self.0.ask::<StorageState>(&self.0.browser.session, &all).await?.cookies)
+        let reported: Reported = self.0.ask(&self.0.browser.session, &all).await?;
+        Ok(reported.cookies.into_iter().map(Cookie::from).collect())
     }
 
     pub async fn set_cookies(&self, cookies: &[Cookie]) -> Result<(), BrowserError> {
@@ -73,6 +143,10 @@ impl Context {
             http_only: Some(cookie.http_only),
             secure: Some(cookie.secure),
             same_site: cookie.same_site.parse().ok().filter(|_| cookie.secure || cookie.same_site != "None"),
+            partition_key: cookie.partition_key.clone().map(|top_level_site| CookiePartitionKey {
+                top_level_site,
+                has_cross_site_ancestor: cookie.has_cross_site_ancestor.unwrap_or(true),
+            }),
             ..CookieParam::new(&cookie.name, &cookie.value)
         };
         let set = SetCookiesParams {
@@ -120,7 +194,8 @@ impl Context {
         }
         let (session, _) = self.0.tab()?;
         session.post(&network::SetBypassServiceWorkerParams::new(true));
-        if !self.0.options.intercepts() {
+        let was_intercepting = self.0.state().intercepts;
+        if !was_intercepting {
             session.post(&fetch::EnableParams::default());
         }
         let visit = async |address: &str| {
@@ -139,11 +214,38 @@ impl Context {
         }
         visit("about:blank").await?;
         self.0.state().blank = false;
-        if !self.0.options.intercepts() {
+        if !was_intercepting {
             session.post(&fetch::DisableParams::default());
             session.post(&network::SetBypassServiceWorkerParams::new(false));
         }
         origins.retain(|origin| !origin.local_storage.is_empty());
         Ok(origins)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn state(cookies: &[(&str, &str)]) -> StorageState {
+        let cookies: Vec<_> = cookies
+            .iter()
+            .map(|(name, value)| {
+                json!({
+                    "name": name, "value": value, "domain": "shop.test", "path": "/",
+                    "expires": -1, "httpOnly": true, "secure": true,
+                })
+            })
+            .collect();
+        serde_json::from_value(json!({"cookies": cookies})).unwrap()
+    }
+
+    #[test]
+    fn a_run_does_not_undo_what_another_renewed_meanwhile() {
+        let before = state(&[("login", "old"), ("cart", "1"), ("offer", "x")]);
+        let after = state(&[("login", "old"), ("cart", "2")]);
+        let mut saved = state(&[("login", "renewed"), ("cart", "1"), ("offer", "x")]);
+        saved.merge_changes(&before, &after);
+        assert_eq!(saved, state(&[("login", "renewed"), ("cart", "2")]));
     }
 }

@@ -1,6 +1,7 @@
 //! The requests of a context: which are still out, which failed, and which action began each.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::DateTime;
@@ -8,11 +9,15 @@ use serde::Deserialize;
 use tokio::time::Instant;
 use url::{Position, Url};
 
-use super::events::{Failed, Paused, Response, Sent};
+use super::events::{Failed, Paused, Request, Response, Sent};
 use crate::clock::Time;
 use crate::http::{is_web, is_write};
+use crate::secret::remember_tokens_in_request;
 
 const MOST_KEPT: usize = 5000;
+/// In bytes. A larger body is not kept.
+const MAX_PAYLOAD: usize = 64 << 10;
+const MAX_SOCKET_MESSAGES: usize = 200;
 /// A request that starts this soon after one of an action's has ended is the next link of its chain.
 const CHAIN: Duration = Duration::from_millis(30);
 /// Chromium never finishes a body that the page does not read.
@@ -33,10 +38,47 @@ pub enum Kind {
     Other,
 }
 
+/// What a request or a WebSocket message carries beside its address.
+#[derive(Clone, Debug, Default)]
+pub enum Payload {
+    #[default]
+    Empty,
+    Text(Arc<str>),
+    /// A body that the browser does not show, such as one with a file, or that is too large to keep.
+    Unknown,
+}
+
+impl Payload {
+    pub fn of(text: &str) -> Self {
+        match text.len() {
+            0 => Self::Empty,
+            1..=MAX_PAYLOAD => Self::Text(text.into()),
+            _ => Self::Unknown,
+        }
+    }
+
+    fn of_request(request: &Request) -> Self {
+        match &request.post_data {
+            Some(text) => Self::of(text),
+            None if request.has_post_data == Some(true) => Self::Unknown,
+            None => Self::Empty,
+        }
+    }
+}
+
+/// A message that the page sent over a WebSocket.
+#[derive(Clone, Debug)]
+pub struct SocketMessage {
+    /// How many actions had begun before it.
+    pub action: usize,
+    pub payload: Payload,
+}
+
 #[derive(Clone, Debug)]
 pub struct Exchange {
     pub method: String,
     pub url: Url,
+    pub payload: Payload,
     pub kind: Kind,
     /// It is for the document of a tab, not of a frame.
     pub is_page: bool,
@@ -61,6 +103,7 @@ impl Exchange {
         Self {
             method: method.to_owned(),
             url,
+            payload: Payload::Empty,
             kind,
             is_page: false,
             action,
@@ -91,6 +134,11 @@ impl Exchange {
         is_write(&self.method)
     }
 
+    /// Whether the server answered with a success or a redirect.
+    pub fn was_accepted(&self) -> bool {
+        self.status.is_some_and(|status| status < 400)
+    }
+
     pub fn went_wrong(&self) -> bool {
         self.failure.is_some() || self.status.is_some_and(|status| status >= 400)
     }
@@ -106,6 +154,8 @@ impl Exchange {
 #[derive(Default)]
 pub struct Traffic {
     pub exchanges: Vec<Exchange>,
+    /// The latest ones, oldest first.
+    pub socket_messages: Vec<SocketMessage>,
     /// Requests that are out, by id.
     open: HashMap<String, Open>,
     pub action: usize,
@@ -130,6 +180,8 @@ impl Traffic {
         let Some(url) = Url::parse(&sent.request.url).ok().filter(is_web) else {
             return;
         };
+        let headers = sent.request.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        remember_tokens_in_request(&url, headers);
         // A worker's script has no loader, and its end is told to the worker alone.
         if sent.loader_id.is_empty() || (self.exchanges.len() >= MOST_KEPT && !is_page) {
             return;
@@ -141,7 +193,19 @@ impl Traffic {
         let open =
             Open { at: self.exchanges.len(), frame: sent.frame_id.clone(), loader: sent.loader_id.clone() };
         self.open.insert(sent.request_id.clone(), open);
-        self.exchanges.push(Exchange { is_page, caused, ..exchange });
+        self.exchanges.push(Exchange {
+            is_page,
+            caused,
+            payload: Payload::of_request(&sent.request),
+            ..exchange
+        });
+    }
+
+    pub fn sent_over_socket(&mut self, text: &str) {
+        if self.socket_messages.len() == MAX_SOCKET_MESSAGES {
+            self.socket_messages.remove(0);
+        }
+        self.socket_messages.push(SocketMessage { action: self.action, payload: Payload::of(text) });
     }
 
     pub fn answered(&mut self, id: &str, response: &Response) {

@@ -11,7 +11,6 @@ use super::workshop::Progress;
 use crate::agent::Errand;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Cause, exit_code};
-use crate::pipeline::Pipeline;
 
 #[derive(clap::Args)]
 #[command(
@@ -47,7 +46,7 @@ struct Answer<'a> {
 pub async fn run(context: &Context, args: Args) -> Exit {
     let (pipeline, progress) =
         (context.pipeline_over(context.workspace().await?, args.browser)?, Progress(terminal::spinner()));
-    let pipeline = Pipeline { approvals: args.approve.approvals(&progress.0), ..pipeline };
+    let pipeline = pipeline.with_approvals(args.approve.approvals(&progress.0));
     let sketch = args.sketch.with_goal(args.goal);
     let (errand, learned) = pipeline.ask(&sketch, args.commit, args.save.as_deref(), &progress).await?;
     progress.0.finish_and_clear();

@@ -9,9 +9,9 @@ use serde_json::json;
 use super::context::{Context, Exit};
 use super::terminal::{self, say};
 use crate::diagnostic::Diagnostic;
-use crate::pipeline::{Error, back_up};
+use crate::pipeline::{Error, back_up, check_record, latest_backup, write_backup};
 use crate::runner::Sessions;
-use crate::store::{RestoreError, Store};
+use crate::store::{RestoreError, Store, StoreError};
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -25,11 +25,11 @@ pub struct BackupArgs {
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillkeeper restore record.jsonl\n  zcat record.jsonl.gz | skillkeeper restore -"
+    after_help = "Examples:\n  skillkeeper restore\n  skillkeeper restore record.jsonl\n  zcat record.jsonl.gz | skillkeeper restore -"
 )]
 pub struct RestoreArgs {
-    /// A file that `backup` wrote, or - for standard input
-    file: PathBuf,
+    /// A file that `backup` wrote, or - for standard input [default: the daemon's latest]
+    file: Option<PathBuf>,
 }
 
 pub async fn backup(context: &Context, args: BackupArgs) -> Exit {
@@ -41,13 +41,10 @@ pub async fn backup(context: &Context, args: BackupArgs) -> Exit {
         back_up(&store, &mut out).await?;
         return out.flush().map(|()| 0).map_err(|error| unusable(Path::new("standard output"), &error));
     };
-    // An earlier backup of that name is replaced only by a whole one.
-    let folder = std::path::absolute(&path).map_err(|error| unusable(&path, &error))?.with_file_name("");
-    let mut out =
-        BufWriter::new(tempfile::NamedTempFile::new_in(folder).map_err(|error| unusable(&path, &error))?);
-    let records = back_up(&store, &mut out).await?;
-    let kept = out.into_inner().map_err(io::Error::from).and_then(|file| file.persist(&path)?.sync_all());
-    kept.map_err(|error| unusable(&path, &error))?;
+    let records = write_backup(&store, &path).await.map_err(|error| match error {
+        StoreError::Failed(why) => Diagnostic::new(format!("cannot write {}: {why}", path.display())).into(),
+        other => Error::Store(other),
+    })?;
     match context.json {
         true => terminal::json(&json!({"file": path, "records": records})),
         false => say(format_args!("wrote {records} records to {}", path.display())),
@@ -57,16 +54,22 @@ pub async fn backup(context: &Context, args: BackupArgs) -> Exit {
 
 pub async fn restore(context: &Context, RestoreArgs { file }: RestoreArgs) -> Exit {
     let workspace = context.settings()?;
+    let file = file.or_else(|| latest_backup(&workspace.state)).ok_or_else(|| {
+        Diagnostic::new("there is no backup in .skillkeeper/backups")
+            .help("name a file that `skillkeeper backup` wrote")
+    })?;
     let (store, bucket) = (workspace.store()?, workspace.seal().and(workspace.bucket())?);
     let (name, backup): (_, Box<dyn BufRead>) = match file.to_string_lossy() {
         name if name == "-" => ("standard input".into(), Box::new(io::stdin().lock())),
         name => (name, Box::new(BufReader::new(File::open(&file).map_err(|error| unusable(&file, &error))?))),
     };
-    let restored = store.restore(backup).await.map_err(|error| match error {
+    let restored = store.restore(backup, check_record).await.map_err(|error| match error {
         RestoreError::Store(error) => Error::Store(error),
-        RestoreError::Damaged((line, why)) => Diagnostic::new(format!("{name}:{line}: {why}"))
-            .help("nothing was changed; use a whole file that `skillkeeper backup` wrote")
-            .into(),
+        RestoreError::Damaged(damage) => {
+            Diagnostic::new(format!("{name}:{}: {}", damage.line, damage.problem))
+                .help("nothing was changed; use a whole file that `skillkeeper backup` wrote")
+                .into()
+        }
     })?;
     if seal_sessions(&workspace, &store).await? > 0 && store.postgres().is_some() {
         let warning = Diagnostic::new("the sessions are still files on this machine");
@@ -84,7 +87,7 @@ pub async fn restore(context: &Context, RestoreArgs { file }: RestoreArgs) -> Ex
     if context.json {
         terminal::json(&json!({"records": restored.records, "replaced": restored.replaced}));
     } else {
-        say(format_args!("restored {} records", restored.records));
+        say(format_args!("restored {} records from {name}", restored.records));
         restored
             .replaced
             .iter()

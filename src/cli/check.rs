@@ -8,10 +8,10 @@ use super::approve::ApproveFlag;
 use super::context::{BrowserFlags, Context, Exit};
 use super::terminal::{self, FAINT, Line};
 use super::{junit, present};
-use crate::checkout;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Verdict, exit_code};
 use crate::pipeline::Pipeline;
+use crate::{checkout, clock};
 
 #[derive(clap::Args)]
 #[command(
@@ -47,9 +47,13 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         ids.retain(|id| pipeline.workspace.is_touched(id, &paths));
         Line::new(FAINT, format_args!("skills that changed since {commit}: {}", ids.len())).aside();
     }
+    if args.preview && args.skills.is_empty() {
+        ids.retain(|id| can_be_previewed(&pipeline, id));
+    }
     let spinner = terminal::spinner();
-    let pipeline = Pipeline { approvals: args.approve.approvals(&spinner), ..pipeline };
-    let mut checks = pipeline.side_by_side(&ids, |id| pipeline.check_or_preview(id, !args.preview));
+    let pipeline = pipeline.with_approvals(args.approve.approvals(&spinner));
+    let asked_at = clock::now();
+    let mut checks = pipeline.side_by_side(&ids, |id| pipeline.check_in_batch(id, !args.preview, asked_at));
     let mut done = Vec::new();
     spinner.set_message(format!("0 of {} checked", ids.len()));
     while let Some(checked) = checks.next().await {
@@ -74,4 +78,13 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         junit::write(path, &done)?;
     }
     Ok(exit_code(done.iter().filter_map(|checked| checked.run.cause)))
+}
+
+/// A preview of the whole workspace leaves out a command that may not stop, and says so.
+fn can_be_previewed(pipeline: &Pipeline, id: &str) -> bool {
+    let Some(Err(refusal)) = pipeline.workspace.skill(id).map(|skill| skill.ensure_previewable()) else {
+        return true;
+    };
+    terminal::complain(&refusal, "warning");
+    false
 }

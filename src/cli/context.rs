@@ -6,7 +6,6 @@ use std::sync::Arc;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::OnceCell;
 
-use crate::agent::Approvals;
 use crate::browser::Browsers;
 use crate::demo::Shop;
 use crate::diagnostic::Diagnostic;
@@ -78,12 +77,7 @@ impl Context {
     pub fn pipeline_over(&self, workspace: Workspace, flags: BrowserFlags) -> Result<Pipeline, Diagnostic> {
         let mut rig = workspace.rig(Arc::clone(&self.browsers), workspace.store()?)?;
         (rig.browser.headed, rig.debug) = (flags.headed, flags.debug);
-        Ok(Pipeline {
-            store: rig.store.clone(),
-            workspace: Arc::new(workspace),
-            rig,
-            approvals: Approvals::default(),
-        })
+        Ok(Pipeline::new(workspace, rig))
     }
 }
 

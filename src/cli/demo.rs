@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::context::{BrowserFlags, Context, Exit, stop_requested};
 use super::terminal::{self, FAINT, Line, PLAIN, STRONG, say};
-use super::{present, serve};
+use super::{present, serve, token};
 use crate::daemon::Role;
 use crate::demo::{Levers, Scene, tour};
 use crate::diagnostic::Diagnostic;
@@ -49,10 +49,7 @@ pub async fn run(context: &Context, args: Args) -> Exit {
             .aside();
         return Ok(0);
     }
-    let address = args.listen.unwrap_or(serve::USUAL_ADDRESS);
-    Line::new(STRONG, format_args!("\nThe dashboard is at http://{address}"))
-        .then(PLAIN, ". Break the shop there, and watch. Ctrl-C ends it.")
-        .aside();
+    let address = args.listen.unwrap_or(token::USUAL_ADDRESS);
     let levers = Arc::new(Levers(Arc::clone(shop)));
     serve::until_stopped(pipeline, Role::default(), Some(address), Some(levers), stop_requested()).await
 }

@@ -11,7 +11,7 @@ use crate::alerts::{Channel, Waiting};
 use crate::clock;
 use crate::diagnostic::counted;
 use crate::outcome::{Cause, exit_code};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, back_up};
 use crate::secret::scrub;
 use crate::store::{Bucket, StoreError};
 use crate::workspace::Workspace;
@@ -82,7 +82,9 @@ fn files(workspace: &Workspace) -> Finding {
 
 async fn store(pipeline: &Pipeline) -> Finding {
     let describe = async {
-        pipeline.unsent().await.and(pipeline.workspace.state.check_room())?;
+        pipeline.workspace.state.check_room()?;
+        // Only a read of every record shows that none is damaged.
+        back_up(&pipeline.store, &mut std::io::sink()).await?;
         let daemon =
             if pipeline.store.has_daemon().await? { "a daemon is running" } else { "no daemon is running" };
         let Some(postgres) = pipeline.store.postgres() else {
@@ -98,7 +100,7 @@ async fn store(pipeline: &Pipeline) -> Finding {
         };
         Ok(format!("PostgreSQL at {}; {daemon}; {workers}", postgres.name()))
     };
-    describe.await.map_err(|error: StoreError| error.to_string())
+    describe.await.map_err(|error: StoreError| format!("{error}; {}", error.remedy()))
 }
 
 async fn evidence(bucket: &Bucket) -> Finding {

@@ -71,6 +71,7 @@ fn install(
 ) -> Result<Arc<Skill>, Diagnostic> {
     let folder =
         workspace.new_folder(&import.id).map_err(|error| error.help("--into FOLDER gives it one"))?;
+    import.mark_irreversible_steps()?;
     let skill = Arc::new(import.skill(&workspace.shelf)?);
     match import.flaw(&skill) {
         Some(flaw) if is_remote => {

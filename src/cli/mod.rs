@@ -33,6 +33,7 @@ mod sessions;
 mod show;
 mod status;
 mod terminal;
+mod token;
 mod validate;
 mod worker;
 mod workshop;

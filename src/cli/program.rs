@@ -9,7 +9,7 @@ use super::context::{Context, Exit, stop_requested};
 use super::{
     ask, backup, check, demo, doctor, export, heal, history, import, init, learn, lessons, list, log, login,
     manual, mcp, optimize, pause, record, run, schedule, schema, serve, sessions, show, status, terminal,
-    validate, worker,
+    token, validate, worker,
 };
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
@@ -84,6 +84,8 @@ enum Command {
     Pause(pause::PauseArgs),
     /// End a pause, and let the daemon try credentials that a site refused
     Resume(pause::ResumeArgs),
+    /// Print the token of the API, or a link that signs in to the dashboard
+    Token(token::Args),
     /// Write the whole record as lines of JSON, even while a daemon runs
     Backup(backup::BackupArgs),
     /// Replace the record with a backup, and keep the old one beside it
@@ -153,6 +155,7 @@ async fn dispatch(context: &Context, command: Command) -> Exit {
         Command::Schedule(args) => schedule::run(context, args).await,
         Command::Pause(args) => pause::pause(context, args).await,
         Command::Resume(args) => pause::resume(context, args).await,
+        Command::Token(args) => token::run(context, &args),
         Command::Backup(args) => backup::backup(context, args).await,
         Command::Restore(args) => backup::restore(context, args).await,
         Command::Login(args) => login::run(context, args).await,

@@ -6,7 +6,7 @@ use super::approve::ApproveFlag;
 use super::context::{BrowserFlags, Context, Exit, name_and_value};
 use super::terminal;
 use crate::outcome::exit_code;
-use crate::pipeline::{Checked, Fallback, Pipeline};
+use crate::pipeline::{Checked, Fallback, JobMode};
 
 #[derive(clap::Args)]
 #[command(
@@ -17,7 +17,7 @@ pub struct Args {
     /// Replaces one of the contract's inputs
     #[arg(short, long = "input", value_name = "NAME=VALUE", value_parser = name_and_value)]
     inputs: Vec<(String, String)>,
-    /// Take irreversible steps; without this the run stops before the first
+    /// Take irreversible steps, with every input given; without this the run stops before the first
     #[arg(long)]
     commit: bool,
     /// Who finishes the job if the route breaks
@@ -31,16 +31,17 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Exit {
     let approvals = args.approve.approvals(&indicatif::ProgressBar::hidden());
-    let pipeline = Pipeline { approvals, ..context.pipeline(args.browser).await? };
+    let pipeline = context.pipeline(args.browser).await?.with_approvals(approvals);
     let inputs: IndexMap<String, String> = args.inputs.into_iter().collect();
-    let checked =
-        pipeline.job(pipeline.workspace.id(&args.skill)?, inputs.clone(), args.commit, args.fallback).await?;
-    let Checked { run, trace } = &checked;
+    let mode = if args.commit { JobMode::Commit } else { JobMode::Run };
+    let result =
+        pipeline.job(pipeline.workspace.id(&args.skill)?, inputs.clone(), mode, args.fallback).await?;
+    let Checked { run, trace } = &result.checked;
     trace
         .report
         .iter()
         .filter(|_| run.cause.is_some())
         .for_each(|report| terminal::complain(report, run.verdict.name()));
-    terminal::json(&pipeline.answer(&checked, inputs));
+    terminal::json(&pipeline.answer(&result, inputs));
     Ok(exit_code(run.cause))
 }

@@ -1,20 +1,20 @@
 //! `serve`
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use tokio::net::TcpListener;
 
 use super::context::{BrowserFlags, Context, Exit, stop_requested};
-use super::terminal;
+use super::terminal::{self, Line, PLAIN, STRONG};
+use super::token::{self, USUAL_ADDRESS};
+use crate::clock::{self, Period};
 use crate::daemon::{self, Role};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::outcome::Cause;
 use crate::pipeline::{Error, Pipeline};
 use crate::store::Lender;
-use crate::web::{Access, Binding, Stage};
-
-pub const USUAL_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7420);
+use crate::web::{Access, Binding, LINK_LIFETIME, Stage};
 
 #[derive(clap::Args)]
 #[command(
@@ -52,6 +52,10 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     // It must not start unless it could tell somebody.
     (workspace.schedules.as_ref().and(workspace.policy.as_ref()).and(workspace.writer.as_ref()))?;
     pipeline.check_channels()?;
+    pipeline.warn_if_nobody_can_be_told();
+    if let Err(error) = workspace.check_budget() {
+        tracing::error!("no model will be called: {error}");
+    }
     workspace.surprises().iter().for_each(|warning| tracing::warn!("{warning}"));
     let role = Role { never_leads: false, never_works: args.no_worker, location: args.location };
     let address = args.listen.or(workspace.settings.server.listen).or(Some(USUAL_ADDRESS));
@@ -115,12 +119,34 @@ pub async fn until_stopped(
         };
         let access = Access::new(&pipeline.workspace, address)?;
         let listener = TcpListener::bind(address).await.map_err(taken)?;
-        let (address, skills) = (listener.local_addr().map_err(taken)?, pipeline.workspace.skills.len());
+        let address = listener.local_addr().map_err(taken)?;
         if !role.never_leads {
-            tracing::info!("keeping {}; the dashboard is at http://{address}", counted(skills, "skill"));
+            announce(&pipeline, &access, address, stage.is_some());
         }
         binding = Some(Binding { listener, access, stage, has_pages: !role.never_leads });
     }
     Box::pin(daemon::serve(pipeline, role, binding, stop)).await.map_err(failed)?;
     Ok(0)
+}
+
+/// Says where the dashboard is. A token that is configured may serve other machines, so no link for it is logged.
+fn announce(pipeline: &Pipeline, access: &Access, address: SocketAddr, is_demo: bool) {
+    token::remember_address(&pipeline.workspace, address);
+    let origin = token::origin_of(address);
+    let skills = counted(pipeline.workspace.skills.len(), "skill");
+    let Some(link) = access.local_token().map(|token| token.sign_in_link(&origin, clock::now())) else {
+        return tracing::info!("keeping {skills}; the dashboard is at {origin}");
+    };
+
+    if is_demo {
+        Line::new(STRONG, format_args!("\nOpen the dashboard: {link}"))
+            .then(PLAIN, "\nBreak the shop there, and watch. Ctrl-C ends it.")
+            .aside();
+    } else {
+        tracing::info!("keeping {skills}; open the dashboard with {link}");
+        tracing::info!(
+            "that link signs in for {}, and `skillkeeper token --link` prints another",
+            Period(LINK_LIFETIME)
+        );
+    }
 }

@@ -67,7 +67,7 @@ impl Workshop {
         let (pipeline, spinner) =
             (context.pipeline_over(context.workspace().await?, flags.browser)?, terminal::spinner());
         pipeline.workspace.policy.as_ref()?;
-        let pipeline = Pipeline { approvals: flags.approve.approvals(&spinner), ..pipeline };
+        let pipeline = pipeline.with_approvals(flags.approve.approvals(&spinner));
         Ok(Self { pipeline, progress: Progress(spinner), aim, flags, json: context.json, started })
     }
 

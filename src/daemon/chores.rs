@@ -13,12 +13,8 @@ use crate::store::{FileLock, StoreError};
 const FETCH_PATIENCE: Duration = Duration::from_hours(1);
 
 /// Serves a skill's slot, unless it is resting or its credentials are on hold.
-pub async fn serve_slot(
-    pipeline: &Pipeline,
-    id: &str,
-    confirm_after: Duration,
-) -> Result<Option<Checked>, Error> {
-    let served = try_to_serve(pipeline, id, confirm_after).await;
+pub async fn serve_slot(pipeline: &Pipeline, id: &str) -> Result<Option<Checked>, Error> {
+    let served = try_to_serve(pipeline, id).await;
     match &served {
         Err(Error::Store(error)) => pipeline.sound_alarm(error).await,
         Ok(Some(Checked { run, .. })) => {
@@ -43,24 +39,24 @@ pub fn log(run: &Run) {
     );
 }
 
-async fn try_to_serve(
-    pipeline: &Pipeline,
-    id: &str,
-    confirm_after: Duration,
-) -> Result<Option<Checked>, Error> {
+async fn try_to_serve(pipeline: &Pipeline, id: &str) -> Result<Option<Checked>, Error> {
     // A run that cannot be recorded would be due again at once.
     pipeline.workspace.state.check_room()?;
+    let turn = pipeline.wait_for_credentials(id).await?;
     if !pipeline.may_visit(id, clock::now()).await? {
         return Ok(None);
     }
-    pipeline.check(id, Occasion::Slot { confirm_after }).await.map(Some)
+    let confirm_after = pipeline.workspace.settings.confirm_after().0;
+    let checked = pipeline.check(id, Occasion::Slot { confirm_after }).await?;
+    turn.end(&checked.run);
+    Ok(Some(checked))
 }
 
 /// Processes may share a folder, and two at once would trip over git's own locks. The second gets nothing.
 pub async fn fast_forward(pipeline: &Pipeline) -> Result<Option<Update>, Error> {
     let lock = pipeline.workspace.state.lock("checkout").and_then(|path| FileLock::try_take(&path));
     let Some(_lock) = lock.map_err(StoreError::from)? else { return Ok(None) };
-    Ok(Some(checkout::fast_forward(&pipeline.workspace.root).await))
+    Ok(Some(checkout::fast_forward(&pipeline.workspace.root, pipeline.git_credentials()).await))
 }
 
 /// Says whether the files have changed.

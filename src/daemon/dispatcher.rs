@@ -58,7 +58,7 @@ impl<'a> Dispatcher<'a> {
     pub async fn dispatch(&mut self) {
         loop {
             tokio::select! {
-                () = self.station.tick.notified() => if Instant::now() >= self.next_look && self.may_find_work() {
+                () = self.station.next_tick() => if Instant::now() >= self.next_look && self.may_find_work() {
                     self.last_look = Instant::now();
                     self.look_ahead().await;
                     self.next_look = Instant::now() + rest_after(self.last_look, 10);
@@ -118,8 +118,8 @@ impl<'a> Dispatcher<'a> {
             {
                 let (pipeline, skill) = (self.pipeline.clone(), id.clone());
                 let task = self.runs.spawn(async move {
-                    let (_ticket, confirm_after) = (ticket, pipeline.workspace.settings.confirm_after().0);
-                    Ok(serve_slot(&pipeline, &skill, confirm_after).await?.is_some())
+                    let _ticket = ticket;
+                    Ok(serve_slot(&pipeline, &skill).await?.is_some())
                 });
                 self.running.insert(task.id(), id);
             }

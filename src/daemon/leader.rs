@@ -69,7 +69,7 @@ async fn stand_by(station: &Station) -> (Lock, Queue) {
         if let Some(Some(won)) = heed(station, attempt.await).await {
             return won;
         }
-        station.tick.notified().await;
+        station.next_tick().await;
     }
 }
 
@@ -91,7 +91,7 @@ async fn heed<T>(station: &Station, result: Result<T, StoreError>) -> Option<T> 
 impl Leader<'_> {
     async fn lead(&mut self) {
         loop {
-            self.station.tick.notified().await;
+            self.station.next_tick().await;
             let looked = self.look_ahead(&self.station.current()).await;
             sleep(heed(self.station, looked).await.unwrap_or_default()).await;
         }

@@ -1,5 +1,6 @@
 //! One round, from what is due through to proposals and alerts.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -8,7 +9,7 @@ use futures::future::join_all;
 use super::chores::{beat, serve_slot, update_checkout};
 use crate::alerts::Letter;
 use crate::clock::{self, Time};
-use crate::health::Offer;
+use crate::health::{Offer, WAIT_FOR_REPAIR};
 use crate::pipeline::{Checked, Error, Pipeline};
 use crate::secret::{Scrubbed, scrub};
 
@@ -42,18 +43,27 @@ async fn go_round(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
     pipeline.notice_files(&broken).await?;
     pipeline.weed_claims(true).await?;
     let ids = if all { pipeline.workspace.select(&[])? } else { pipeline.agenda(clock::now()).await?.due };
-    // What goes wrong in these three is returned last, as it must not keep anybody from being told.
-    let checks: Vec<_> =
-        pipeline.side_by_side(&ids, |id| serve_slot(&pipeline, id, Duration::ZERO)).collect().await;
-    let repaired = repair(&pipeline).await;
-    let unproposed = propose(&pipeline).await;
-    pipeline.notice_concerns(Time::UNIX_EPOCH, clock::now()).await?;
-    pipeline.notice_disk().await?;
-    pipeline.write_letters(clock::now(), true).await?;
-    let channels = pipeline.channels_due(true).await?;
-    let sent = join_all(channels.iter().map(|name| pipeline.deliver(name, true))).await;
-    let (checks, (), unproposed) =
-        (checks.into_iter().collect::<Result<Vec<_>, _>>()?, repaired?, unproposed?);
+    pipeline.follow_edited_webhooks().await?;
+
+    // What goes wrong in the checks, repairs and proposals is returned last, so that it keeps nobody from being told.
+    let checks: Vec<_> = pipeline.side_by_side(&ids, |id| serve_slot(&pipeline, id)).collect().await;
+    let mut letters = Vec::new();
+    let mut follow_up = pin!(async { (repair(&pipeline).await, propose(&pipeline).await) });
+    let (repaired, unproposed) = tokio::select! {
+        done = &mut follow_up => done,
+        () = alerts_have_waited_enough(&pipeline) => {
+            let (sent, done) = tokio::join!(send_alerts(&pipeline), follow_up);
+            letters = sent?;
+            done
+        }
+    };
+    letters.extend(send_alerts(&pipeline).await?);
+    if let Err(error) = pipeline.back_up_if_due().await {
+        tracing::error!("cannot back up the store: {error}");
+    }
+    let checks = checks.into_iter().collect::<Result<Vec<_>, _>>()?;
+    repaired?;
+    let unproposed = unproposed?;
     beat(&pipeline).await?;
 
     let unsent = pipeline.unsent().await?.into_iter().filter(|waiting| !waiting.is_abandoned);
@@ -61,9 +71,24 @@ async fn go_round(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
         unsent.filter_map(|waiting| Some(scrub(format!("{}: {}", waiting.channel, waiting.refused?.error))));
     Ok(Round {
         checks: checks.into_iter().flatten().collect(),
-        letters: sent.into_iter().collect::<Result<Vec<_>, _>>()?.concat(),
+        letters,
         undelivered: unproposed.iter().filter_map(Offer::obstacle).cloned().chain(unsent).collect(),
     })
+}
+
+/// Alerts wait for repairs and their pull requests, so that one message can say it all, but not for a slow GitHub.
+async fn alerts_have_waited_enough(pipeline: &Pipeline) {
+    let _ = tokio::time::timeout(WAIT_FOR_REPAIR, pipeline.github_is_slow.notified()).await;
+}
+
+/// Gives what was sent.
+async fn send_alerts(pipeline: &Pipeline) -> Result<Vec<Letter>, Error> {
+    pipeline.notice_concerns(Time::UNIX_EPOCH, clock::now()).await?;
+    pipeline.notice_disk().await?;
+    pipeline.write_letters(clock::now(), true).await?;
+    let channels = pipeline.channels_due(true).await?;
+    let sent = join_all(channels.iter().map(|name| pipeline.deliver(name, true))).await;
+    Ok(sent.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 async fn repair(pipeline: &Pipeline) -> Result<(), Error> {
@@ -82,6 +107,9 @@ async fn propose(pipeline: &Pipeline) -> Result<Vec<Offer>, Error> {
             _ => Duration::ZERO,
         });
         let Some(wait) = waits.max().filter(|wait| *wait <= LONGEST_WAIT) else { break };
+        if !wait.is_zero() {
+            pipeline.github_is_slow.notify_one();
+        }
         tokio::time::sleep(wait + Duration::from_millis(10)).await;
         owed = pipeline.propose_all(true).await?;
     }

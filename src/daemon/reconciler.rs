@@ -15,6 +15,7 @@ use crate::clock;
 use crate::pipeline::{Error, Pipeline};
 
 const SURVEY: Duration = Duration::from_secs(5);
+const BACKUP: Duration = Duration::from_secs(10);
 pub const FETCH: Duration = Duration::from_secs(60);
 pub const PRUNE: Duration = Duration::from_mins(10);
 
@@ -55,6 +56,7 @@ pub async fn reconcile(station: &Station) {
         lane("survey the skills", SURVEY, survey),
         lane("update the checkout", FETCH, || async { update_checkout(&current()).await.map(drop) }),
         lane("prune", PRUNE, || async { current().prune(clock::now()).await }),
+        lane("back up the store", BACKUP, || async { Ok(current().back_up_if_due().await?) }),
         lane("send the heartbeat", GLANCE, || async {
             station.round_ended.notified().await;
             beat(&current()).await

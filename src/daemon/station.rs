@@ -27,6 +27,8 @@ pub const DRAIN: Duration = Duration::from_secs(10);
 /// A daemon that is never idle ends a round this often.
 pub const LONGEST_ROUND: Duration = Duration::from_secs(60);
 
+const LONGEST_TICK: Duration = Duration::from_secs(2);
+
 /// What a process does on a store that is shared. On its own store, it does everything.
 #[derive(Clone, Default)]
 pub struct Role {
@@ -41,7 +43,7 @@ pub struct Station {
     /// What is wrong with the files whose last good version is in use.
     pub mistakes: watch::Receiver<Vec<Diagnostic>>,
     /// Every second.
-    pub tick: Arc<Notify>,
+    tick: Arc<Notify>,
     /// When the store last answered.
     pub pulse: watch::Sender<Instant>,
     /// The heartbeat is owed.
@@ -54,6 +56,13 @@ impl Station {
     /// Over the files as they are now.
     pub fn current(&self) -> Pipeline {
         self.pipeline.borrow().clone()
+    }
+
+    /// Returns at the scheduler's next tick.
+    ///
+    /// After the clock is set back, the scheduler is silent until it has caught up, so the wait has a limit of its own.
+    pub async fn next_tick(&self) {
+        let _ = tokio::time::timeout(LONGEST_TICK, self.tick.notified()).await;
     }
 
     pub fn note_pulse(&self) {

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::browser::{Element, Gate, Kind, Outgoing};
 use crate::http::is_write;
-use crate::naming::meaning::{Dangers, dangers_at, dangers_in, dangers_of};
-use crate::naming::text::{path_of, same};
+use crate::language::meaning::{Dangers, dangers_at, dangers_in, dangers_of};
+use crate::language::text::{path_of, same};
 use crate::runner::{Sighting, Site};
 use crate::skills::target::Words;
 use crate::skills::{Action, Gesture, Step};

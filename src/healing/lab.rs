@@ -12,7 +12,7 @@ use super::draft::Link;
 use super::trial::{Ending, Pace, Trial};
 use crate::model::ModelError;
 use crate::outcome::Cause;
-use crate::runner::{Fault, Rig};
+use crate::runner::{CleanupFailure, Fault, Rig};
 
 const MOST_TRIALS: usize = 150;
 const BETWEEN_STARTS: Duration = Duration::from_millis(200);
@@ -74,8 +74,10 @@ pub struct Lab<'a> {
     next_start: Mutex<Instant>,
     /// Endpoints that the baseline lacks, and that the reviewer has let the doer write to.
     approved: std::sync::Mutex<Vec<String>>,
-    /// Of the first trial that passed and then could not clean up.
-    pub cleanup_trouble: OnceLock<String>,
+    /// The first cleanup that failed, in words that quote no page.
+    pub failed_cleanup: OnceLock<String>,
+    /// Why no further trial may start: one has left a record on the site.
+    left_record: OnceLock<String>,
 }
 
 impl<'a> Lab<'a> {
@@ -87,7 +89,8 @@ impl<'a> Lab<'a> {
             has_committed: AtomicBool::new(false),
             next_start: Mutex::new(Instant::now()),
             approved: Default::default(),
-            cleanup_trouble: OnceLock::new(),
+            failed_cleanup: OnceLock::new(),
+            left_record: OnceLock::new(),
         }
     }
 
@@ -103,7 +106,33 @@ impl<'a> Lab<'a> {
         self.approved.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// Ends a trial. Every trial must end here, so that its cleanup is known to have worked.
+    pub async fn finish(&self, trial: Trial<'a>, passed: bool) {
+        let skill = trial.patient.skill.id();
+        if let Err(failure) = trial.finish(passed).await {
+            self.note_failed_cleanup(skill, &failure);
+        }
+    }
+
+    pub fn note_failed_cleanup(&self, skill: &str, failure: &CleanupFailure) {
+        self.failed_cleanup.get_or_init(|| format!("in {skill}, {}", failure.summary));
+        if failure.left_a_record {
+            self.left_record.get_or_init(|| {
+                format!("a trial of {skill} could not clean up, so no more were run: {failure}. Mend the cleanup first")
+            });
+        }
+    }
+
+    /// Refuses to go on once a trial has left a record, as each further one would leave another.
+    pub fn ensure_site_is_clean(&self) -> Result<(), Declined> {
+        match self.left_record.get() {
+            Some(reason) => Err(Declined::outright(reason)),
+            None => Ok(()),
+        }
+    }
+
     pub async fn start(&self, patient: Patient<'a>, case: usize) -> Result<Trial<'a>, Declined> {
+        self.ensure_site_is_clean()?;
         if self.trials() >= MOST_TRIALS + 3 * patient.skill.contract().every_case().len() {
             return Err(Declined::outright(format!("it reached the limit of {MOST_TRIALS} trials")));
         }
@@ -136,11 +165,7 @@ impl<'a> Lab<'a> {
         let mut trial = self.start(patient, case).await?;
         self.has_committed.fetch_or(pace == Pace::Commit, Ordering::Relaxed);
         let (ending, time) = (trial.follow(links, pace).await, trial.started.elapsed());
-        let is_done = matches!(ending, Ok(Ending::Passed(_))) && pace != Pace::Opening && !trial.is_spent;
-        if let Some(trouble) = trial.finish(matches!(ending, Ok(Ending::Passed(_)))).await.filter(|_| is_done)
-        {
-            let _ = self.cleanup_trouble.set(trouble);
-        }
+        self.finish(trial, matches!(ending, Ok(Ending::Passed(_))) && pace != Pace::Opening).await;
         Ok((ending?, time))
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::draft::Link;
 use super::guard::Charge;
 use crate::browser::{Control, Element};
-use crate::naming::text::{find_whole, overlap, same};
+use crate::language::text::{find_whole, overlap, same};
 use crate::runner::{Baseline, Sighting, Walk};
 use crate::secret::scrub;
 use crate::skills::Skill;

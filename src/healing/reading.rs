@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::memory::Kinship;
 use crate::browser::Element;
 use crate::diagnostic::quoted;
-use crate::naming::text::{mentions, same, words};
+use crate::language::text::{mentions, same, words};
 use crate::runner::Sighting;
 use crate::runner::pointer::{leaves, pointed};
 use crate::skills::Pattern;

@@ -13,9 +13,9 @@ use super::memory::{Kinship, Memory};
 use super::reading::{Before, compare_fields};
 use super::search::is_about;
 use crate::browser::Element;
-use crate::naming::text::{is_same_page, path_of, same};
+use crate::language::text::{is_same_page, path_of, same};
 use crate::outcome::{Cause, Outputs};
-use crate::runner::{Chooser, Execution, Fault, Manner, Rig, Sighting, Taken};
+use crate::runner::{Chooser, CleanupFailure, Execution, Fault, Manner, Rig, RouteEnding, Sighting, Taken};
 use crate::skills::{Action, Case, Irreversible, Planned, Step, Target};
 use crate::store::Lock;
 use crate::template::{Expr, Template};
@@ -173,12 +173,21 @@ impl<'a> Trial<'a> {
         self.execution.judge(&self.case, patience).await
     }
 
-    /// It says what went wrong with the cleanup, if anything did.
-    pub async fn finish(mut self, passed: bool) -> Option<String> {
-        let is_safe = passed || !self.has_strayed || self.patient.skill.cleanup_finds_its_own_way();
-        let trouble = if is_safe { self.execution.clean_up(false).await } else { None };
-        self.execution.finish(false, false, passed).await;
-        trouble
+    /// Cleans up, and saves the session. `passed` says that the trial got to the end of the whole route.
+    pub async fn finish(mut self, passed: bool) -> Result<(), CleanupFailure> {
+        // Under `allow`, the cleanup is written for a record that the irreversible step makes.
+        let stopped_short =
+            self.is_spent && self.patient.skill.contract().irreversible == Irreversible::Allow;
+        let ending = if passed && !stopped_short {
+            RouteEnding::Passed
+        } else if self.has_strayed {
+            RouteEnding::FailedOffRoute
+        } else {
+            RouteEnding::Failed
+        };
+        let cleaned_up = self.execution.clean_up(ending, false).await;
+        self.execution.save_session_or_warn().await;
+        cleaned_up
     }
 
     pub fn charge(&self, link: &Link) -> Charge<'_> {

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use crate::clock::Time;
+use crate::clock::{self, LONGEST_BACK_OFF, Time};
 use crate::outcome::{Cause, Healed, Healing, Proposal, Repair, Run, Verdict};
 use crate::secret::Scrubbed;
 use crate::store::Record;
@@ -17,7 +17,7 @@ const REPAIR_AGAIN: TimeDelta = TimeDelta::hours(20);
 /// After a try that an outage or trouble of ours cut short. It doubles each time.
 const AFTER_INTERRUPTION: TimeDelta = TimeDelta::minutes(10);
 /// The first message waits this long for a repair, so that one message can say it all.
-const REPAIR_PATIENCE: TimeDelta = TimeDelta::minutes(2);
+pub const WAIT_FOR_REPAIR: Duration = Duration::from_mins(2);
 const MOST_NAMED_RUNS: usize = 30;
 
 /// Kept under the id of its first run.
@@ -81,6 +81,9 @@ pub enum Offer {
 pub struct Told {
     /// The `Message-ID` of the first message.
     pub thread: String,
+    /// The subject of the first mail. Later ones keep it, or Gmail would start another conversation.
+    #[serde(default)]
+    pub subject: Option<Scrubbed>,
     pub at: Time,
     /// Each that a message has named.
     pub causes: IndexSet<Cause>,
@@ -242,19 +245,22 @@ impl Incident {
     }
 
     /// What its owner has not heard yet, and since when it has been news.
-    pub fn next_news(&self, now: Time, remind_every: Duration) -> Option<(News, Time)> {
+    ///
+    /// News waits up to `wait_for_repair` for a repair that is under way.
+    pub fn next_news(
+        &self,
+        now: Time,
+        remind_every: Duration,
+        wait_for_repair: Duration,
+    ) -> Option<(News, Time)> {
+        let is_recent = |time: Time| !clock::has_come(time + wait_for_repair, now, wait_for_repair);
         match (&self.told, self.closed_at) {
             (Some(told), Some(closed_at)) => (!told.recovery).then_some((News::Recovery, closed_at)),
             // It was over before anyone heard of it.
             (None, Some(_)) => None,
             _ if self.explained_by.is_some() => None,
-            _ if self.is_repairing()
-                && now - self.run.started_at < REPAIR_PATIENCE
-                && self.told.is_some() =>
-            {
-                None
-            }
-            (None, None) if self.is_repairing() && now - self.opened_at < REPAIR_PATIENCE => None,
+            (Some(_), None) if self.is_repairing() && is_recent(self.run.started_at) => None,
+            (None, None) if self.is_repairing() && is_recent(self.opened_at) => None,
             (None, None) => {
                 Some((News::Failure, self.opened_at + Duration::from_millis(self.run.duration_ms)))
             }
@@ -269,7 +275,13 @@ impl Incident {
         }
     }
 
-    pub fn record_told(&mut self, message_id: &str, dependents: &[String], now: Time) {
+    pub fn record_told(
+        &mut self,
+        message_id: &str,
+        subject: Option<&Scrubbed>,
+        dependents: &[String],
+        now: Time,
+    ) {
         let earlier = self.told.take();
         let news = self.repair_news().filter(|news| !earlier.as_ref().is_some_and(|told| told.knows(news)));
         let named = earlier.iter().flat_map(|told| told.runs.clone());
@@ -279,6 +291,7 @@ impl Incident {
             causes: earlier.iter().flat_map(|told| &told.causes).copied().chain(self.run.cause).collect(),
             dependents: earlier.iter().flat_map(|told| &told.dependents).chain(dependents).cloned().collect(),
             repair: news.or_else(|| earlier.as_ref()?.repair.clone()),
+            subject: earlier.as_ref().and_then(|told| told.subject.as_ref()).or(subject).cloned(),
             thread: earlier.map_or_else(|| message_id.to_owned(), |told| told.thread),
             at: now,
             recovery: self.closed_at.is_some(),
@@ -319,7 +332,7 @@ impl Offer {
     /// A call that failed, after whatever came of the one before.
     pub fn failed(earlier: Option<&Self>, error: Scrubbed, not_before: Option<Time>, now: Time) -> Self {
         let tries = if let Some(Self::Failed { tries, .. }) = earlier { tries + 1 } else { 1 };
-        Self::Failed { error, tries, retry_at: now + crate::clock::back_off(tries), not_before }
+        Self::Failed { error, tries, retry_at: now + clock::back_off(tries), not_before }
     }
 
     /// Ends our own back-off.
@@ -332,7 +345,8 @@ impl Offer {
     /// With `eager`, our own back-off is not waited out. A server's `Retry-After` always is.
     pub fn may_be_retried(&self, now: Time, eager: bool) -> bool {
         let Self::Failed { retry_at, not_before, .. } = self else { return false };
-        (eager || *retry_at <= now) && not_before.is_none_or(|time| time <= now)
+        (eager || clock::has_come(*retry_at, now, LONGEST_BACK_OFF))
+            && not_before.is_none_or(|time| time <= now)
     }
 
     pub fn proposal(&self) -> Option<&Proposal> {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::uptime::Ledger;
-use crate::clock::Time;
+use crate::clock::{self, CLOCK_TOLERANCE, Time};
 use crate::outcome::{Cause, Run, Verdict, Warning};
 use crate::schedules::Timetable;
 use crate::secret::Scrubbed;
@@ -64,6 +64,9 @@ pub struct LastRun {
     pub hash: Option<String>,
     /// An irreversible step was sent, or may have been.
     pub committed: bool,
+    /// It could not remove what it had made.
+    #[serde(default)]
+    pub cleanup_failed: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -80,7 +83,7 @@ pub enum State {
     New,
     Up,
     Down,
-    /// Two slots went by with no pass or fail.
+    /// Two slots went by with no pass or fail, or its files do not load.
     Stale,
     Paused,
 }
@@ -101,6 +104,7 @@ impl State {
 /// How a skill is kept, by its files and the settings.
 pub struct CheckTerms<'a> {
     pub timetable: Timetable<'a>,
+    /// A skill whose files do not load has none.
     pub hash: Option<&'a str>,
     /// A check of it may take an irreversible step.
     pub commits: bool,
@@ -123,7 +127,8 @@ impl Health {
         }
         self.troubles = if run.verdict.passed() { 0 } else { self.troubles.saturating_add(1) };
         self.first_run_at.get_or_insert(at);
-        self.requested.take_if(|requested| *requested <= at);
+        let took = Duration::from_millis(run.duration_ms);
+        self.requested.take_if(|requested| clock::has_come(*requested, at, took));
         self.last_run = Some(LastRun {
             id: run.run.clone(),
             at,
@@ -131,6 +136,7 @@ impl Health {
             message: run.message.clone(),
             hash: run.hash.clone(),
             committed: run.committed,
+            cleanup_failed: run.warnings.contains(&Warning::Cleanup),
         });
     }
 
@@ -181,16 +187,39 @@ impl Health {
 
     /// Between slots, a skill is checked when a caller saw it fail, and while it does not pass.
     fn early_run(&self, check_terms: &CheckTerms, now: Time) -> Option<Time> {
-        let Some(last) = &self.last_run else { return self.requested };
+        // Files that do not load are reported by a run, which touches no site, so there is no reason to wait for a slot.
+        if check_terms.hash.is_none() && self.last_run.as_ref().is_none_or(|last| last.hash.is_some()) {
+            return Some(now);
+        }
+        let Some(last) = &self.last_run else {
+            return self.requested.map(|_| now);
+        };
+
+        if last.committed || last.cause.is_some_and(Cause::turns_us_away) {
+            return None;
+        }
+        let files_changed = last.hash.as_deref() != check_terms.hash;
+        if last.cleanup_failed && !files_changed {
+            return None;
+        }
+        if self.requested.is_some() {
+            return Some(now);
+        }
+        if self.troubles == 0 || check_terms.commits {
+            return None;
+        }
+        if files_changed {
+            return Some(now);
+        }
+        if check_terms.costs {
+            return None;
+        }
+        if last.at > now + CLOCK_TOLERANCE {
+            return Some(now);
+        }
+
         let wait =
             check_terms.recheck_after.saturating_mul(2u32.saturating_pow(self.troubles.saturating_sub(1)));
-        match () {
-            () if last.committed || last.cause.is_some_and(Cause::turns_us_away) => None,
-            () if self.requested.is_some() => Some(now),
-            () if self.troubles == 0 || check_terms.commits => None,
-            () if last.hash.as_deref() != check_terms.hash => Some(now),
-            () => (!check_terms.costs)
-                .then(|| last.at + wait.min(SLOWEST_RECHECK.max(check_terms.recheck_after))),
-        }
+        Some(last.at + wait.min(SLOWEST_RECHECK.max(check_terms.recheck_after)))
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::Import;
 use super::sources::{folder_name, read};
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::naming::meaning::names_a_password;
+use crate::language::meaning::names_a_password;
 use crate::skills::{Bundle, FrontMatter, Transcript, guide_name};
 use crate::template::Template;
 

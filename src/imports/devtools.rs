@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::Import;
 use super::import::Skipped;
+use super::{Import, irreversible};
 use crate::clock::Period;
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::http::is_web;
-use crate::naming::meaning::names_a_password;
+use crate::language::meaning::names_a_password;
 use crate::skills::target::{Part, Words};
 use crate::skills::{Action, Gesture, Step, Target, Transcript, Viewport, slug};
 use crate::template::{Template, escape};
@@ -88,7 +88,11 @@ impl Reader {
         let transcript = &mut self.transcript;
         let timeout =
             recorded.timeout.filter(|&ms| ms > 0).map(|ms| Period(std::time::Duration::from_millis(ms)));
-        transcript.steps.extend(action.map(|action| Step { timeout, ..action.into() }));
+        if let Some(action) = action {
+            let selectors = recorded.selectors.iter().filter_map(|selector| selector.parts().last());
+            let irreversible = action.may_write() && irreversible::is_named_by(selectors.map(String::as_str));
+            transcript.steps.push(Step { timeout, irreversible, ..action.into() });
+        }
         let arrived =
             recorded.asserted_events.iter().rev().find_map(|event| Url::parse(event.url.as_ref()?).ok());
         let arrived = arrived.filter(is_web);

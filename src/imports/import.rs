@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::irreversible;
 use crate::agent::review;
 use crate::diagnostic::Diagnostic;
 use crate::runner::Site;
-use crate::skills::{Bundle, Shelf, Skill, Transcript};
+use crate::skills::{Bundle, Irreversible, Shelf, Skill, Transcript};
 use crate::template::Expr;
 
 #[derive(Debug, Default)]
@@ -31,6 +32,17 @@ impl Import {
         Self { id, files: transcript.bundle(), skipped, notes: Vec::new() }
     }
 
+    /// Marks the steps of its route that pay, order, send or delete, and says so in its notes.
+    pub fn mark_irreversible_steps(&mut self) -> Result<(), Diagnostic> {
+        if let Some(route) = &self.files.as_skill(&self.id)?.route {
+            irreversible::mark_in(&mut self.files, route)?;
+        }
+        if let Some(route) = &self.files.as_skill(&self.id)?.route {
+            self.notes.extend(irreversible::notes(route.steps.iter().map(|written| &written.step)));
+        }
+        Ok(())
+    }
+
     /// As it will load once it is written.
     pub fn skill(&self, shelf: &Shelf) -> Result<Skill, Diagnostic> {
         let skill = Skill::link(&Arc::new(self.files.as_skill(&self.id)?), shelf)?;
@@ -46,6 +58,9 @@ impl Import {
         let (contract, files) = (skill.contract(), &skill.files);
         if !contract.command.is_empty() {
             return Some("its contract runs a program".into());
+        }
+        if contract.irreversible == Irreversible::Allow {
+            return Some("its contract has checks take irreversible steps".into());
         }
         // A variable may be a secret that nobody declared. Only the site is commonly named by one.
         let cases = contract.every_case();

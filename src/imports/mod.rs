@@ -4,6 +4,7 @@ mod agent_skill;
 mod autobrowse;
 mod devtools;
 mod import;
+mod irreversible;
 mod prompt_task;
 mod selenium;
 mod sources;

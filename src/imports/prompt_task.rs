@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::Import;
 use super::sources::{folder_name, read};
 use crate::diagnostic::{Diagnostic, text_of};
-use crate::naming::meaning::names_a_password;
+use crate::language::meaning::names_a_password;
 use crate::skills::{Bundle, FrontMatter, OutputCheck, Pattern, Transcript, guide_name};
 use crate::template::Template;
 

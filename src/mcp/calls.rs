@@ -12,12 +12,12 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::Grant;
-use super::tools::{Check, Failure, Search, Submission, Work, needed_inputs};
+use super::tools::{Check, Failure, Search, Submission, Work};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Aim, Healed, Verdict};
 use crate::pipeline::{
-    ChangeAnswer, Delivery, Error, Fallback, Pipeline, RunDetail, find_run, history, inputs_as_text,
+    ChangeAnswer, Delivery, Error, Fallback, JobMode, Pipeline, RunDetail, find_run, history, inputs_as_text,
 };
 use crate::secret::scrub;
 use crate::skills::Skill;
@@ -71,23 +71,13 @@ impl<'a> Session<'a> {
             Work::Submit => self.submit(parse(arguments)?, cancel).await,
             Work::Run { skill, commit } => {
                 let inputs = inputs_as_text(arguments)?;
-                let mut needed = pipeline
-                    .workspace
-                    .skill(&skill)
-                    .into_iter()
-                    .flat_map(|skill| needed_inputs(skill, commit));
-                if let Some(name) = needed.find(|name| !inputs.contains_key(*name)) {
-                    let error =
-                        Diagnostic::new(format!("the input `{name}` is missing, so nothing was done"));
-                    return Err(error
-                        .help("a step that cannot be taken back never gets an example's value")
-                        .into());
+                let mode = if commit { JobMode::Commit } else { JobMode::Preview };
+                let result = pipeline.job(&skill, inputs.clone(), mode, Fallback::None).await?;
+                let run = &result.checked.run;
+                if run.verdict == Verdict::Fail {
+                    self.failed_runs.lock().await.insert(skill, run.run.clone());
                 }
-                let checked = pipeline.job(&skill, inputs.clone(), commit, Fallback::None).await?;
-                if checked.run.verdict == Verdict::Fail {
-                    self.failed_runs.lock().await.insert(skill, checked.run.run.clone());
-                }
-                Ok(answer(json!(pipeline.answer(&checked, inputs)), checked.run.verdict.passed()))
+                Ok(answer(json!(pipeline.answer(&result, inputs)), run.verdict.passed()))
             }
         }
     }

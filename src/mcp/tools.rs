@@ -88,19 +88,9 @@ fn fixed<T: JsonSchema>(name: &'static str) -> Tool {
     Tool::new(name, description.unwrap_or_default(), schema)
 }
 
-/// A contract's plain values are examples, which would be wrong in a real order.
-pub fn needed_inputs(skill: &Skill, commit: bool) -> impl Iterator<Item = &String> {
-    skill
-        .contract()
-        .inputs
-        .iter()
-        .filter(move |(_, value)| commit && value.is_literal())
-        .map(|(name, _)| name)
-}
-
 fn of_skill(skill: &Skill, commit: bool) -> Tool {
     let contract = skill.contract();
-    let required: Vec<&String> = needed_inputs(skill, commit).collect();
+    let required: Vec<&String> = if commit { contract.example_inputs().collect() } else { Vec::new() };
     let input = |(name, value): (&String, &Located<Template>)| {
         let lead = if required.contains(&name) { "Such as" } else { "If it is left out" };
         let description = format!("{lead}: {}", *scrub(value.to_string()));

@@ -138,11 +138,7 @@ impl Chat {
                         .last_mut()
                         .into_iter()
                         .for_each(|last| last.content = with_passing(&last.content));
-                    match provider {
-                        // The crate keeps only the last result of a message to Ollama.
-                        Provider::Ollama => messages.extend(results.into_iter().map(ChatMessage::from)),
-                        _ => messages.push(results.into()),
-                    }
+                    messages.push(results.into());
                 }
             }
         }

@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use genai::adapter::AdapterKind;
-use genai::chat::{ChatOptions, ChatResponse, ReasoningEffort, StopReason, Usage};
+use genai::chat::{ChatOptions, ChatRequest, MessageContent, ReasoningEffort, StopReason, Usage};
 use genai::resolver::{AuthData, Endpoint};
-use genai::{Client, Headers, ModelIden, ServiceTarget};
+use genai::{Client, ModelIden, ServiceTarget};
 use url::Url;
 
+use super::budget::Amount;
+use super::ollama::Ollama;
 use super::settings::{Price, Provider};
 use super::{Chat, Meter, ModelError, ModelSettings, Reply, tools};
 use crate::clock::{Period, brief};
@@ -24,12 +26,30 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 pub struct Model {
     pub name: String,
     provider: Provider,
-    client: Client,
-    target: ServiceTarget,
-    options: ChatOptions,
+    backend: Backend,
     price: Option<Price>,
     timeout: Period,
     max_tokens: u32,
+}
+
+#[derive(Clone)]
+enum Backend {
+    Genai(Box<Genai>),
+    Ollama(Ollama),
+}
+
+#[derive(Clone)]
+struct Genai {
+    client: Client,
+    target: ServiceTarget,
+    options: ChatOptions,
+}
+
+/// What a server answered to one call.
+pub(super) struct Completion {
+    pub content: MessageContent,
+    pub stop_reason: Option<StopReason>,
+    pub usage: Usage,
 }
 
 impl Model {
@@ -54,37 +74,22 @@ impl Model {
             Provider::Openai if address == provider.usual_address() => Provider::OpenaiResponses,
             other => other,
         };
-        let mut options = ChatOptions::default().with_max_tokens(max_tokens);
-        // The crate would cut an ending such as `-max` off the name, and send it as an effort.
-        let stem = match (provider, ReasoningEffort::from_model_name(&name)) {
-            (Provider::Openai | Provider::OpenaiResponses, (Some(_), stem)) => {
-                options = options.with_extra_body(serde_json::json!({"model": name}));
-                stem
-            }
-            _ => &name,
-        };
-        let (kind, options) = match (provider, &key) {
-            (Provider::Anthropic, _) => (AdapterKind::Anthropic, options),
-            (Provider::Openai, _) => (AdapterKind::OpenAI, options),
-            // Without a key, the crate turns off the caching of OpenAI's newer models.
-            (Provider::OpenaiResponses, _) => {
-                (AdapterKind::OpenAIResp, options.with_prompt_cache_key("skillkeeper"))
-            }
-            (Provider::Gemini, _) => (AdapterKind::Gemini, options),
-            (Provider::Ollama, None) => (AdapterKind::Ollama, options),
-            (Provider::Ollama, Some(key)) => {
-                let bearer = Headers::from(("Authorization", format!("Bearer {}", key.expose())));
-                (AdapterKind::Ollama, options.with_extra_headers(bearer))
-            }
-        };
-        let target = ServiceTarget {
-            endpoint: Endpoint::from_owned(address),
-            auth: AuthData::from_single(key.as_ref().map_or("none", Secret::expose)),
-            model: ModelIden::new(kind, stem),
-        };
-        let client = Client::builder().build().map_err(|error| Diagnostic::new(error.to_string()))?;
         let timeout = settings.timeout.unwrap_or(Period::seconds(120));
-        Ok(Self { name, provider, client, target, options, price, timeout, max_tokens })
+        let genai = |kind| {
+            Genai::new(kind, &name, &address, key.as_ref(), max_tokens).map(Box::new).map(Backend::Genai)
+        };
+        let backend = match provider {
+            Provider::Anthropic => genai(AdapterKind::Anthropic)?,
+            Provider::Openai => genai(AdapterKind::OpenAI)?,
+            Provider::OpenaiResponses => genai(AdapterKind::OpenAIResp)?,
+            Provider::Gemini => genai(AdapterKind::Gemini)?,
+            Provider::Ollama => {
+                let client =
+                    reqwest::Client::builder().build().map_err(|error| Diagnostic::new(error.to_string()))?;
+                Backend::Ollama(Ollama { client, base_url: address, key, model: name.clone(), max_tokens })
+            }
+        };
+        Ok(Self { name, provider, backend, price, timeout, max_tokens })
     }
 
     /// One small call, with a tool on offer, as a server may refuse those.
@@ -125,16 +130,25 @@ impl Model {
     }
 
     /// The most that a call could cost is set aside first. It stays charged if the provider may have done the work.
-    async fn call(&self, chat: &Chat, meter: &Meter) -> Result<ChatResponse, ModelError> {
-        let most = self.price.map_or(0.0, |price| price.of(chat.most_tokens(), 0, 0, self.max_tokens.into()));
+    async fn call(&self, chat: &Chat, meter: &Meter) -> Result<Completion, ModelError> {
+        let input = chat.most_tokens();
+        let output = u64::from(self.max_tokens);
+        let most = Amount {
+            usd: self.price.map_or(0.0, |price| price.of(input, 0, 0, output)),
+            tokens: (input + output).cast_signed(),
+        };
         meter.set_aside(most).await?;
-        let unmeasured = Spend { calls: 1, usd: self.price.map(|_| most), ..Spend::default() };
-        let call =
-            self.client.exec_chat(self.target.clone(), chat.request(self.provider), Some(&self.options));
+        let unmeasured = Spend { calls: 1, usd: self.price.map(|_| most.usd), ..Spend::default() };
+        let call = async {
+            match &self.backend {
+                Backend::Genai(genai) => genai.complete(chat.request(self.provider)).await,
+                Backend::Ollama(ollama) => ollama.complete(chat.request(self.provider), input).await,
+            }
+        };
         let (spend, result) = match tokio::time::timeout(self.timeout.0.min(meter.time_left()), call).await {
             Ok(Ok(response)) if response.usage.prompt_tokens.is_none() => (unmeasured, Ok(response)),
             Ok(Ok(response)) => (self.spend(&response.usage), Ok(response)),
-            Ok(Err(error)) => match error.into() {
+            Ok(Err(error)) => match error {
                 error @ ModelError::Nonsense(_) => (unmeasured, Err(error)),
                 error => (Spend::default(), Err(error)),
             },
@@ -149,7 +163,7 @@ impl Model {
     }
 
     /// A reply that was cut off or withheld comes as a success.
-    fn whole(&self, response: ChatResponse) -> Result<ChatResponse, ModelError> {
+    fn whole(&self, response: Completion) -> Result<Completion, ModelError> {
         match &response.stop_reason {
             Some(StopReason::MaxTokens(_)) => Err(ModelError::Nonsense(format!(
                 "one was cut off; raise `max_tokens` from {}, or the model's context length",
@@ -184,5 +198,42 @@ impl Model {
             metrics::counter!("skillkeeper_model_tokens_total", "model" => self.name.clone(), "kind" => kind)
                 .increment(tokens);
         }
+    }
+}
+
+impl Genai {
+    fn new(
+        kind: AdapterKind,
+        name: &str,
+        address: &str,
+        key: Option<&Secret>,
+        max_tokens: u32,
+    ) -> Result<Self, Diagnostic> {
+        let mut options = ChatOptions::default().with_max_tokens(max_tokens);
+        // The crate would cut an ending such as `-max` off the name, and send it as an effort.
+        let stem = match (kind, ReasoningEffort::from_model_name(name)) {
+            (AdapterKind::OpenAI | AdapterKind::OpenAIResp, (Some(_), stem)) => {
+                options = options.with_extra_body(serde_json::json!({"model": name}));
+                stem
+            }
+            _ => name,
+        };
+        // Without a key, the crate turns off the caching of OpenAI's newer models.
+        if kind == AdapterKind::OpenAIResp {
+            options = options.with_prompt_cache_key("skillkeeper");
+        }
+
+        let target = ServiceTarget {
+            endpoint: Endpoint::from_owned(address),
+            auth: AuthData::from_single(key.map_or("none", Secret::expose)),
+            model: ModelIden::new(kind, stem),
+        };
+        let client = Client::builder().build().map_err(|error| Diagnostic::new(error.to_string()))?;
+        Ok(Self { client, target, options })
+    }
+
+    async fn complete(&self, request: ChatRequest) -> Result<Completion, ModelError> {
+        let response = self.client.exec_chat(self.target.clone(), request, Some(&self.options)).await?;
+        Ok(Completion { content: response.content, stop_reason: response.stop_reason, usage: response.usage })
     }
 }

@@ -59,7 +59,7 @@ impl From<genai::Error> for ModelError {
     }
 }
 
-fn answered(status: u16, body: &str, headers: &HeaderMap) -> ModelError {
+pub(super) fn answered(status: u16, body: &str, headers: &HeaderMap) -> ModelError {
     let reply: Value = serde_json::from_str(body).unwrap_or_default();
     let error = &reply["error"];
     let why = format!("{status}, {}", quoted(error["message"].as_str().or(error.as_str()).unwrap_or(body)));
@@ -67,8 +67,11 @@ fn answered(status: u16, body: &str, headers: &HeaderMap) -> ModelError {
     let is_spent = [&error["code"], &error["type"], &error["details"]["error_code"]]
         .into_iter()
         .any(|code| code == "insufficient_quota" || code == "enforced_spend_limit_reached");
+    // Anthropic gives an empty balance the code of a bad request, so only its words tell.
+    let is_out_of_credit =
+        error["message"].as_str().is_some_and(|message| message.contains("credit balance is too low"));
     match status {
-        _ if status == 402 || is_spent => ModelError::OutOfQuota(why),
+        _ if status == 402 || is_spent || is_out_of_credit => ModelError::OutOfQuota(why),
         408 | 409 | 429 | 500.. => {
             let header = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
             // Gemini states its delay in the body.
@@ -118,5 +121,8 @@ mod tests {
         ] {
             assert!(matches!(answered(429, empty, &HeaderMap::new()), ModelError::OutOfQuota(_)), "{empty}");
         }
+        let no_credit =
+            r#"{"error": {"type": "invalid_request_error", "message": "Your credit balance is too low."}}"#;
+        assert!(matches!(answered(400, no_credit, &HeaderMap::new()), ModelError::OutOfQuota(_)));
     }
 }

@@ -8,6 +8,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
+use super::budget::Amount;
 use super::{Budget, ModelError};
 use crate::clock;
 use crate::outcome::Spend;
@@ -17,6 +18,8 @@ use crate::store::{Batch, Record, Store, StoreError};
 #[derive(Default, Serialize, Deserialize)]
 pub struct Day {
     usd: f64,
+    #[serde(default)]
+    tokens: i64,
     repairs: BTreeMap<String, u32>,
     /// Repairs that are under way or were cut off, by skill. The next one goes on from there.
     open: BTreeMap<String, Tab>,
@@ -30,11 +33,15 @@ impl Record for Day {
 struct Tab {
     iterations: usize,
     usd: f64,
+    #[serde(default)]
+    tokens: i64,
     elapsed_ms: u64,
 }
 
 pub struct Meter {
     pub budget: Budget,
+    job_limit: Amount,
+    day_limit: Amount,
     store: Store,
     started: Instant,
     job: Mutex<Job>,
@@ -49,8 +56,17 @@ struct Job {
 }
 
 impl Meter {
-    pub fn start(budget: &Budget, store: &Store) -> Self {
-        Self { budget: budget.clone(), store: store.clone(), started: Instant::now(), job: Mutex::default() }
+    /// Without `has_prices`, dollars cannot be counted for every model, so the job has a default limit in tokens.
+    pub fn start(budget: &Budget, has_prices: bool, store: &Store) -> Self {
+        let (job_limit, day_limit) = budget.limits(has_prices);
+        Self {
+            budget: budget.clone(),
+            job_limit,
+            day_limit,
+            store: store.clone(),
+            started: Instant::now(),
+            job: Mutex::default(),
+        }
     }
 
     /// Counts the job as one of the day's repairs of a skill, or takes over one that was cut off.
@@ -99,35 +115,52 @@ impl Meter {
         self.job().spend.clone()
     }
 
-    pub(super) async fn set_aside(&self, usd: f64) -> Result<(), ModelError> {
+    /// Charges the most that a call could cost, unless that would pass a limit.
+    pub(super) async fn set_aside(&self, most: Amount) -> Result<(), ModelError> {
         self.check_time()?;
-        let (for_a_job, for_a_day) = (self.budget.usd.0, self.budget.usd_per_day.0);
-        within(self.job().tab.usd + usd <= for_a_job, "usd", for_a_job)?;
-        self.charge(usd, |day| within(usd == 0.0 || day.usd <= for_a_day, "usd_per_day", for_a_day)).await
+        let tab = self.job().tab;
+        within(tab.usd + most.usd <= self.job_limit.usd, "usd", self.job_limit.usd)?;
+        within(tab.tokens + most.tokens <= self.job_limit.tokens, "tokens", self.job_limit.tokens)?;
+        self.charge(most, |day| {
+            within(most.usd == 0.0 || day.usd <= self.day_limit.usd, "usd_per_day", self.day_limit.usd)?;
+            within(day.tokens <= self.day_limit.tokens, "tokens_per_day", self.day_limit.tokens)
+        })
+        .await
     }
 
-    pub(super) async fn settle(&self, set_aside: f64, spend: &Spend) -> Result<(), ModelError> {
+    /// Replaces what was set aside with what the call cost. If the server did not count tokens, they stay charged.
+    pub(super) async fn settle(&self, set_aside: Amount, spend: &Spend) -> Result<(), ModelError> {
         self.job().spend.add(spend);
-        self.charge(spend.usd.unwrap_or(0.0) - set_aside, |_| Ok(())).await
+        let is_uncounted = spend.calls > 0 && spend.input_tokens == 0;
+        let used = (spend.input_tokens + spend.output_tokens).cast_signed();
+        let correction = Amount {
+            usd: spend.usd.unwrap_or(0.0) - set_aside.usd,
+            tokens: if is_uncounted { 0 } else { used - set_aside.tokens },
+        };
+        self.charge(correction, |_| Ok(())).await
     }
 
     async fn charge(
         &self,
-        usd: f64,
+        amount: Amount,
         check: impl Fn(&Day) -> Result<(), ModelError>,
     ) -> Result<(), ModelError> {
         let elapsed_ms = clock::millis(self.elapsed());
+        let charged = |tab: Tab| Tab { usd: tab.usd + amount.usd, tokens: tab.tokens + amount.tokens, ..tab };
         let open = {
             let job = self.job();
-            job.repairing.clone().map(|skill| (skill, Tab { usd: job.tab.usd + usd, elapsed_ms, ..job.tab }))
+            job.repairing.clone().map(|skill| (skill, Tab { elapsed_ms, ..charged(job.tab) }))
         };
         self.amend(|day| {
-            day.usd = (day.usd + usd).max(0.0);
+            day.usd = (day.usd + amount.usd).max(0.0);
+            day.tokens = (day.tokens + amount.tokens).max(0);
             day.open.extend(open.clone());
             check(day)
         })
         .await?;
-        self.job().tab.usd += usd;
+
+        let mut job = self.job();
+        job.tab = charged(job.tab);
         Ok(())
     }
 
@@ -167,27 +200,56 @@ fn within(holds: bool, key: &str, limit: impl std::fmt::Display) -> Result<(), M
 mod tests {
     use super::super::settings::Dollars;
     use super::*;
+    use crate::diagnostic::Located;
     use crate::store::StateDir;
 
     #[tokio::test]
     async fn a_repair_that_was_cut_off_goes_on_from_what_it_had_spent() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(&StateDir::of(folder.path()));
-        let budget = Budget { iterations: 2, usd: Dollars(1.0), repairs_per_day: 1, ..Budget::default() };
-        let cut_off = Meter::start(&budget, &store);
+        let budget = Budget {
+            iterations: 2,
+            usd: Some(Located { value: Dollars(1.0), span: 0..0 }),
+            repairs_per_day: 1,
+            ..Budget::default()
+        };
+        let cut_off = Meter::start(&budget, true, &store);
         cut_off.begin_repair("job").await.unwrap();
         cut_off.begin_iteration().unwrap();
-        cut_off.set_aside(0.75).await.unwrap();
+        cut_off.set_aside(Amount { usd: 0.75, tokens: 0 }).await.unwrap();
 
-        let next = Meter::start(&budget, &store);
+        let next = Meter::start(&budget, true, &store);
         next.begin_repair("job").await.unwrap();
         next.begin_iteration().unwrap();
         assert!(next.begin_iteration().unwrap_err().to_string().contains("`iterations: 2`"));
-        assert!(next.set_aside(0.5).await.unwrap_err().to_string().contains("`usd: 1`"));
+        assert!(
+            next.set_aside(Amount { usd: 0.5, tokens: 0 })
+                .await
+                .unwrap_err()
+                .to_string()
+                .contains("`usd: 1`")
+        );
         next.end_repair().await.unwrap();
 
-        let third = Meter::start(&budget, &store);
+        let third = Meter::start(&budget, true, &store);
         assert!(third.begin_repair("job").await.unwrap_err().to_string().contains("`repairs_per_day: 1`"));
         third.begin_repair("another").await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_model_with_no_price_is_limited_in_tokens() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&StateDir::of(folder.path()));
+        let call = Amount { usd: 0.0, tokens: 1_900_000 };
+        let start = |has_prices| Meter::start(&Budget::default(), has_prices, &store);
+
+        let job = start(false);
+        job.set_aside(call).await.unwrap();
+        assert!(job.set_aside(call).await.unwrap_err().to_string().contains("`tokens: 2000000`"));
+        for _ in 0..4 {
+            start(false).set_aside(call).await.unwrap();
+        }
+        assert!(start(false).set_aside(call).await.unwrap_err().to_string().contains("`tokens_per_day: "));
+        start(true).set_aside(call).await.unwrap();
     }
 }

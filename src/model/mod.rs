@@ -7,6 +7,7 @@ mod chat;
 mod client;
 mod error;
 mod meter;
+mod ollama;
 mod prompts;
 mod settings;
 mod tools;
@@ -15,7 +16,6 @@ pub use budget::Budget;
 pub use chat::{Call, Chat, Reply};
 pub use client::Model;
 pub use error::ModelError;
-#[cfg(test)]
 pub use meter::Day;
 pub use meter::{Meter, forget_spending};
 pub use prompts::Prompts;

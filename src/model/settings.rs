@@ -17,7 +17,7 @@ pub struct ModelSettings {
     pub base_url: Option<Located<Template>>,
     /// Such as `{{ secret.ANTHROPIC_API_KEY }}`.
     pub key: Option<Located<Template>>,
-    /// Without it, cost is unknown, and only turns and time limit a job.
+    /// Without it, cost is unknown, and a job is limited in tokens.
     pub price: Option<Price>,
     /// For one call. By default 2m.
     pub timeout: Option<Period>,

@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::text::{mentions, same};
 use super::{Namer, Use, put_back};
 use crate::browser::{Element, Handle};
+use crate::language::text::{mentions, same};
 use crate::runner::Execution;
 use crate::skills::Target;
 use crate::template::{Expr, Scope, Template};

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::text::{find_whole, mentions, same, words};
 use crate::browser::{Element, Handle, Level, TEST_IDS};
+use crate::language::text::{find_whole, mentions, same, words};
 use crate::runner::Execution;
 use crate::secret::scrub;
 use crate::skills::Target;

@@ -88,6 +88,10 @@ pub enum Warning {
     Location,
     /// It stopped before an irreversible step, and the contract is about what comes after that.
     Unjudged,
+    /// The contract already holds on the route's first page, so it cannot tell whether the job was done.
+    WeakContract,
+    /// The session could not be saved.
+    Session,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

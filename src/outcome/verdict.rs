@@ -42,12 +42,16 @@ pub enum Cause {
     Offline,
     Store,
     Busy,
+    /// Our own process stood still during the run, so its time-outs say nothing of the site.
+    Frozen,
 }
 
 impl Cause {
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::Config | Self::Browser | Self::Offline | Self::Store | Self::Busy => Verdict::Error,
+            Self::Config | Self::Browser | Self::Offline | Self::Store | Self::Busy | Self::Frozen => {
+                Verdict::Error
+            }
             _ => Verdict::Fail,
         }
     }
@@ -58,7 +62,7 @@ impl Cause {
             Self::Config => 2,
             Self::Drift => 3,
             Self::Blocked | Self::Login => 4,
-            Self::Browser | Self::Offline | Self::Store => 5,
+            Self::Browser | Self::Offline | Self::Store | Self::Frozen => 5,
             Self::Busy => 6,
         }
     }
@@ -84,6 +88,7 @@ impl Cause {
             Self::Offline => "offline",
             Self::Store => "store",
             Self::Busy => "busy",
+            Self::Frozen => "frozen",
         }
     }
 
@@ -99,6 +104,7 @@ impl Cause {
             Self::Offline => "our network, or a service that we need, is down",
             Self::Store => "our store cannot be used",
             Self::Busy => "another job holds the site",
+            Self::Frozen => "our own process was frozen",
         }
     }
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Checked, Pipeline, Status};
+use super::{Checked, JobResult, Pipeline, Status};
 use crate::clock::Time;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::outcome::{Cause, Run, TracedStep};
@@ -63,6 +63,8 @@ pub struct SkillDetail {
 #[derive(Default, Serialize, JsonSchema)]
 pub struct SkillFiles {
     mode: Option<Mode>,
+    /// A check of it takes an irreversible step.
+    commits: bool,
     /// The names of its inputs.
     inputs: Vec<String>,
     /// The texts of `check.yaml` and `route.yaml`, and the body of `SKILL.md`.
@@ -90,7 +92,8 @@ impl From<Checked> for RunDetail {
 
 impl Pipeline {
     /// `given` are the caller's inputs.
-    pub fn answer(&self, Checked { run, trace }: &Checked, given: IndexMap<String, String>) -> JobAnswer {
+    pub fn answer(&self, result: &JobResult, given: IndexMap<String, String>) -> JobAnswer {
+        let Checked { run, trace } = &result.checked;
         let skill = self.workspace.skill(&run.skill);
         let scope =
             skill.and_then(|skill| skill.scope(&self.rig.vault, &skill.contract().every_case()[0]).ok());
@@ -114,7 +117,7 @@ impl Pipeline {
                 page: trace.page.clone(),
                 notes: skill.files.guide.as_ref().map(|guide| scrub(&guide.text)),
             });
-        JobAnswer { run: run.clone(), inputs, fallback }
+        JobAnswer { run: Run { outputs: result.outputs_for_caller.clone(), ..run.clone() }, inputs, fallback }
     }
 
     pub async fn detail_of(&self, id: &str, now: Time) -> Result<SkillDetail, StoreError> {
@@ -129,6 +132,7 @@ impl Pipeline {
             }
             Ok(skill) => SkillFiles {
                 mode: Some(skill.mode()),
+                commits: skill.check_commits(),
                 inputs: skill.contract().inputs.keys().cloned().collect(),
                 contract: skill.files.contract_source.as_deref().map(text),
                 route: skill.files.route.as_ref().map(|route| text(&route.source)),

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Error, Fallback, Pipeline, Watcher};
+use super::{Error, Fallback, JobMode, Pipeline, Watcher};
 use crate::agent::{self, Errand, Skills};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Healing, Run};
@@ -23,8 +23,9 @@ impl Skills for Offered<'_> {
     }
 
     async fn run(&self, id: &str, inputs: IndexMap<String, String>) -> Result<Run, String> {
-        let job = self.pipeline.job(id, inputs, self.commit, Fallback::None).await;
-        job.map(|checked| checked.run).map_err(|error| error.to_string())
+        let mode = if self.commit { JobMode::Commit } else { JobMode::Preview };
+        let job = self.pipeline.job(id, inputs, mode, Fallback::None).await;
+        job.map(|result| result.checked.run).map_err(|error| error.to_string())
     }
 }
 

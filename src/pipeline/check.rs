@@ -8,10 +8,10 @@ use super::{Error, Pipeline};
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
 use crate::health::Health;
-use crate::outcome::{Cause, Run, Trace, Verdict, Warning, new_run_id};
+use crate::outcome::{Cause, Outputs, Run, Trace, Verdict, Warning, new_run_id};
 use crate::runner::{self, Baseline, Driver, Finished, Order, Purpose};
 use crate::secret::{Scrubbed, scrub};
-use crate::skills::{Mode, Skill};
+use crate::skills::{Irreversible, Mode, Skill};
 use crate::store::{Batch, Lock, StoreError};
 
 #[derive(Clone, Copy)]
@@ -33,6 +33,27 @@ pub enum Fallback {
     Agent,
 }
 
+/// How far a caller's job may go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum JobMode {
+    /// The caller was promised that nothing is committed, so a command runs only if it supports previews.
+    Preview,
+    /// It stops before an irreversible step. A command runs as it does in a check.
+    Run,
+    Commit,
+}
+
+pub struct JobResult {
+    /// With tokens hidden, as it is stored.
+    pub checked: Checked,
+    pub outputs_for_caller: Scrubbed<Outputs>,
+}
+
+/// Shows that no other check of a skill is under way, and keeps any from starting.
+pub struct SkillLock {
+    _lock: Lock,
+}
+
 pub struct Checked {
     pub run: Run,
     pub trace: Scrubbed<Trace>,
@@ -40,7 +61,19 @@ pub struct Checked {
 
 impl Pipeline {
     /// Runs a skill and records the run. A skill that does not load gives a run too, with the cause `config`.
+    ///
+    /// If another check of the skill is under way, this one waits for it.
     pub async fn check(&self, id: &str, occasion: Occasion) -> Result<Checked, Error> {
+        let lock = self.lock_skill(id, None).await?;
+        self.check_locked(id, occasion, lock).await
+    }
+
+    pub async fn check_locked(
+        &self,
+        id: &str,
+        occasion: Occasion,
+        _lock: SkillLock,
+    ) -> Result<Checked, Error> {
         let now = clock::now();
         let (served, slot, confirm_after) = match occasion {
             Occasion::Asked => (None, None, Duration::ZERO),
@@ -49,14 +82,13 @@ impl Pipeline {
                 (Some(now), health.slot_due(&self.workspace.timetable(id), now), confirm_after)
             }
         };
-        let (mut finished, _lock) = match &self.workspace.skills[id] {
-            Err(error) => (unloadable(id, error), None),
+        let mut finished = match &self.workspace.skills[id] {
+            Err(error) => unloadable(id, error),
             Ok(skill) => {
-                let lock = self.lock_skill(skill, None).await?;
                 if skill.check_commits() {
                     self.record_intent(id, served).await?;
                 }
-                (self.examine(skill, served.is_some(), confirm_after).await?, Some(lock))
+                self.examine(skill, served.is_some(), confirm_after).await?
             }
         };
         finished.run.slot = slot;
@@ -66,18 +98,49 @@ impl Pipeline {
         Ok(self.with_links(Checked { run: finished.run, trace: finished.trace }).await)
     }
 
-    /// Without `may_commit`, a skill whose check would take an irreversible step gets a caller's preview in its place.
+    /// Without `may_commit`, a skill whose check could take an irreversible step gets a preview in its place.
     pub async fn check_or_preview(&self, id: &str, may_commit: bool) -> Result<Checked, Error> {
-        match !may_commit && self.workspace.skill(id).is_some_and(Skill::check_commits) {
-            true => self.job(id, IndexMap::new(), false, Fallback::None).await,
-            false => self.check(id, Occasion::Asked).await,
+        let could_commit = |skill: &Skill| skill.check_commits() || skill.ensure_previewable().is_err();
+        if may_commit || !self.workspace.skill(id).is_some_and(could_commit) {
+            return self.check(id, Occasion::Asked).await;
         }
+        let checked = self.job(id, IndexMap::new(), JobMode::Preview, Fallback::None).await?.checked;
+        self.update_holds(&checked.run).await?;
+        Ok(checked)
+    }
+
+    /// One of the checks that a command asked for at `asked_at`.
+    ///
+    /// It is left out if the site has refused its credentials to another of them.
+    pub async fn check_in_batch(&self, id: &str, may_commit: bool, asked_at: Time) -> Result<Checked, Error> {
+        let turn = self.wait_for_credentials(id).await?;
+        if self.held_since(id).await?.is_some_and(|since| since >= asked_at) {
+            let error =
+                Diagnostic::new(format!("{id} was not run: the site has just refused its credentials"))
+                    .help(format!("check the account and its secret, then: skillkeeper check {id}"));
+            let Finished { run, trace, .. } = unloadable(id, &error);
+            return Ok(Checked {
+                run: Run { verdict: Verdict::Fail, cause: Some(Cause::Login), ..run },
+                trace,
+            });
+        }
+        let checked = self.check_or_preview(id, may_commit).await?;
+        turn.end(&checked.run);
+        Ok(checked)
+    }
+
+    /// Takes the skill's lock at once, unless a check of it is under way.
+    pub async fn try_lock_skill(&self, id: &str) -> Result<Option<SkillLock>, StoreError> {
+        let lock = self.store.lock(&lock_name(id, None), Duration::ZERO).await?;
+        Ok(lock.map(|_lock| SkillLock { _lock }))
     }
 
     /// No skill is checked twice at once from one location, whichever processes ask.
-    pub(super) async fn lock_skill(&self, skill: &Skill, location: Option<&str>) -> Result<Lock, StoreError> {
-        let name = format!("skill-{}@{}", skill.id().replace('/', "--"), location.unwrap_or_default());
-        self.store.lock(&name, longest_check(skill)).await?.ok_or(StoreError::Busy)
+    pub(super) async fn lock_skill(&self, id: &str, location: Option<&str>) -> Result<SkillLock, StoreError> {
+        let longest = self.workspace.skill(id).map_or(Duration::ZERO, longest_check);
+        let timeout = longest + self.workspace.settings.confirm_after().0;
+        let _lock = self.store.lock(&lock_name(id, location), timeout).await?.ok_or(StoreError::Busy)?;
+        Ok(SkillLock { _lock })
     }
 
     /// A check that is not yet recorded.
@@ -101,12 +164,17 @@ impl Pipeline {
         &self,
         id: &str,
         inputs: IndexMap<String, String>,
-        commit: bool,
+        mode: JobMode,
         fallback: Fallback,
-    ) -> Result<Checked, Error> {
-        let Finished { run, trace, .. } = match &self.workspace.skills[id] {
-            Err(error) => unloadable(id, error),
-            Ok(skill) => self.run(skill, Purpose::Job { inputs, commit }, Duration::ZERO, fallback).await?,
+    ) -> Result<JobResult, Error> {
+        let skill = self.workspace.skills[id].as_ref().map_err(Clone::clone);
+        let runnable = skill.and_then(|skill| mode.permits(skill).map(|()| skill));
+        let Finished { run, trace, outputs_for_caller, .. } = match runnable {
+            Err(error) => unloadable(id, &error),
+            Ok(skill) => {
+                let purpose = Purpose::Job { inputs, commit: mode == JobMode::Commit };
+                self.run(skill, purpose, Duration::ZERO, fallback).await?
+            }
         };
         let checked = Checked { run, trace };
         // The job may have been done, so its caller must get the result whatever happens here.
@@ -115,7 +183,7 @@ impl Pipeline {
         {
             tracing::warn!("the failure was not recorded: {error}");
         }
-        Ok(self.with_links(checked).await)
+        Ok(JobResult { checked: self.with_links(checked).await, outputs_for_caller })
     }
 
     /// Picks who drives: the skill's own route or command, or a model.
@@ -182,6 +250,22 @@ impl Pipeline {
     }
 }
 
+impl JobMode {
+    fn permits(self, skill: &Skill) -> Result<(), Diagnostic> {
+        // Under `allow`, the contract itself says that the job cannot be taken back.
+        let is_known_to_commit = skill.contract().irreversible == Irreversible::Allow;
+        match self {
+            Self::Preview => skill.ensure_previewable(),
+            Self::Run if is_known_to_commit => skill.ensure_previewable(),
+            Self::Run | Self::Commit => Ok(()),
+        }
+    }
+}
+
+fn lock_name(id: &str, location: Option<&str>) -> String {
+    format!("skill-{}@{}", id.replace('/', "--"), location.unwrap_or_default())
+}
+
 /// Two attempts at each case.
 pub(super) fn longest_check(skill: &Skill) -> Duration {
     skill.contract().timeout().0 * 2 * skill.contract().checked_cases().len() as u32
@@ -194,11 +278,7 @@ pub(super) fn unloadable(id: &str, error: &Diagnostic) -> Finished {
         message: Some(scrub(error.to_string())),
         ..Run::blank(id, clock::now())
     };
-    Finished {
-        run,
-        trace: Scrubbed::new(&Trace { report: Some(error.clone()), ..Trace::default() }),
-        baseline: None,
-    }
+    Finished::unattempted(run, Scrubbed::new(&Trace { report: Some(error.clone()), ..Trace::default() }))
 }
 
 pub(super) fn count(run: &Run) {

@@ -118,7 +118,8 @@ impl Pipeline {
                 return Ok(self.refuse_claim(id, claim, &Diagnostic::new("its job lacks its files")).await?);
             }
         };
-        let _lock = self.lock_skill(skill, location.filter(|_| !skill.check_commits())).await?;
+        let turn = self.wait_for_credentials(id).await?;
+        let _lock = self.lock_skill(id, location.filter(|_| !skill.check_commits())).await?;
         let Some(mut open) =
             self.open_claim(id, claim).await?.filter(|it| it.value.awaited().contains(&location))
         else {
@@ -144,6 +145,8 @@ impl Pipeline {
             self.record_intent(id, Some(open.value.at)).await?;
         }
         let finished = self.examine(skill, is_first, self.workspace.settings.confirm_after().0).await?;
+        self.update_holds(&finished.run).await?;
+        turn.end(&finished.run);
         let report = |claim: &mut Claim| {
             claim.results.entry(location.unwrap_or_default().to_owned()).or_insert_with(|| finished.clone());
             claim.awaited().is_empty() || finished.run.cause == Some(Cause::Login)
@@ -217,7 +220,6 @@ impl Pipeline {
             let (finished, mut batch) =
                 (change(&mut open.value).then(|| open.value.outcome(id)), Batch::default());
             if let Some(finished) = &finished {
-                self.update_holds(&finished.run).await?;
                 batch = self.changes(finished, Some(open.value.at)).await?;
                 let others = open.value.results.values().filter(|other| other.run.run != finished.run.run);
                 others
@@ -239,7 +241,7 @@ impl Pipeline {
 fn unfinished(skill: &str, why: &str) -> Finished {
     let (verdict, cause, message) = (Verdict::Error, Some(Cause::Offline), Some(scrub(why)));
     let run = Run { verdict, cause, message, ..Run::blank(skill, clock::now()) };
-    Finished { run, trace: Default::default(), baseline: None }
+    Finished::unattempted(run, Default::default())
 }
 
 #[cfg(test)]

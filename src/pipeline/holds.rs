@@ -1,12 +1,57 @@
 //! Keeps the daemon from trying refused credentials again, in any skill that shares them.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
 use super::Pipeline;
-use crate::clock;
+use crate::clock::{self, Time};
 use crate::health::Hold;
 use crate::outcome::{Cause, Run};
 use crate::runner::Site;
 use crate::skills::Skill;
-use crate::store::{Batch, StoreError};
+use crate::store::{Batch, Lock, StoreError};
+
+/// Checks that share credentials run side by side for this long after one of them was not refused.
+const ACCEPTANCE_LASTS: Duration = Duration::from_secs(1);
+const LOCK_POLL: Duration = Duration::from_millis(50);
+
+/// When each credential last went through a check of this process without being refused, by the key of its hold.
+#[derive(Clone, Default)]
+pub struct AcceptedCredentials(Arc<Mutex<HashMap<String, Instant>>>);
+
+/// A check's right to try its credentials. While it is kept, checks that share an unproven one wait.
+pub struct CredentialsTurn {
+    accepted: AcceptedCredentials,
+    keys: Vec<String>,
+    _locks: Vec<Lock>,
+}
+
+impl AcceptedCredentials {
+    fn has(&self, key: &str) -> bool {
+        self.times().get(key).is_some_and(|time| time.elapsed() < ACCEPTANCE_LASTS)
+    }
+
+    fn times(&self) -> MutexGuard<'_, HashMap<String, Instant>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl CredentialsTurn {
+    /// Lets the waiting checks go on. If `run` was refused, its hold must be in the store by now.
+    pub fn end(self, run: &Run) {
+        let mut times = self.accepted.times();
+        for key in &self.keys {
+            if run.cause == Some(Cause::Login) {
+                times.remove(key);
+            } else {
+                times.insert(key.clone(), Instant::now());
+            }
+        }
+    }
+}
 
 impl Pipeline {
     /// Empty if the skill's site cannot be worked out.
@@ -25,13 +70,37 @@ impl Pipeline {
         skill.secrets().filter_map(|(_, name)| stamped(name)).collect()
     }
 
+    /// Waits until a check of the skill may try its credentials.
+    ///
+    /// The first check of a round goes alone, so that a password which has stopped working is sent once.
+    pub async fn wait_for_credentials(&self, id: &str) -> Result<CredentialsTurn, StoreError> {
+        let credentials = self.workspace.skill(id).map(|skill| self.credentials(skill)).unwrap_or_default();
+        let mut keys: Vec<String> = credentials.into_iter().map(|(key, _)| key).collect();
+        // One order everywhere, so that two checks cannot wait for each other.
+        keys.sort();
+        keys.dedup();
+
+        let mut locks = Vec::new();
+        for key in &keys {
+            while !self.accepted_credentials.has(key) {
+                if let Some(lock) = self.store.lock(&format!("credential-{key}"), LOCK_POLL).await? {
+                    if !self.accepted_credentials.has(key) {
+                        locks.push(lock);
+                    }
+                    break;
+                }
+            }
+        }
+        Ok(CredentialsTurn { accepted: self.accepted_credentials.clone(), keys, _locks: locks })
+    }
+
     pub(super) async fn update_holds(&self, run: &Run) -> Result<(), StoreError> {
         let Some(skill) = self.workspace.skill(&run.skill) else { return Ok(()) };
         if run.cause == Some(Cause::Login) {
             let mut batch = Batch::default();
             self.credentials(skill)
                 .into_iter()
-                .for_each(|(key, stamp)| batch.put(&key, &Hold { stamp, since: run.started_at }));
+                .for_each(|(key, stamp)| batch.put(&key, &Hold { stamp, since: clock::now() }));
             self.store.commit(batch).await?;
         } else if run.verdict.passed() && self.is_held(skill.id()).await? {
             self.release(skill).await?;
@@ -40,13 +109,21 @@ impl Pipeline {
     }
 
     pub async fn is_held(&self, id: &str) -> Result<bool, StoreError> {
+        Ok(self.held_since(id).await?.is_some())
+    }
+
+    /// When the site last refused one of the skill's credentials, if that still holds the skill.
+    pub(super) async fn held_since(&self, id: &str) -> Result<Option<Time>, StoreError> {
+        let mut latest = None;
         for (key, stamp) in self.workspace.skill(id).map(|skill| self.credentials(skill)).unwrap_or_default()
         {
-            if self.store.value::<Hold>(&key).await?.is_some_and(|hold| hold.applies(&stamp, clock::now())) {
-                return Ok(true);
+            if let Some(hold) = self.store.value::<Hold>(&key).await?
+                && hold.applies(&stamp, clock::now())
+            {
+                latest = latest.max(Some(hold.since));
             }
         }
-        Ok(false)
+        Ok(latest)
     }
 
     pub(super) async fn release(&self, skill: &Skill) -> Result<(), StoreError> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Pipeline, Status};
 use crate::clock::Time;
 use crate::health::State;
-use crate::naming::text::words;
+use crate::language::text::words;
 use crate::secret::{Scrubbed, scrub};
 use crate::skills::{FrontMatter, Mode};
 use crate::store::StoreError;

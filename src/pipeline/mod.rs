@@ -10,9 +10,11 @@ mod alarm;
 mod album;
 mod answers;
 mod ask;
+mod backups;
 mod check;
 mod claims;
 mod commission;
+mod dashboard_session;
 mod evidence;
 mod gauges;
 mod hand_over;
@@ -20,6 +22,7 @@ mod holds;
 mod housekeeping;
 mod improve;
 mod incidents;
+mod kinds;
 mod listing;
 mod notices;
 mod past;
@@ -40,13 +43,18 @@ mod turnstile;
 
 use std::sync::Arc;
 
+use tokio::sync::Notify;
+
 pub use answers::{JobAnswer, RunDetail, SkillDetail, inputs_as_text};
-pub use check::{Checked, Fallback, Occasion};
+pub use backups::{latest_backup, write_backup};
+pub use check::{Checked, Fallback, JobMode, JobResult, Occasion, SkillLock};
 pub use claims::Claim;
 pub use commission::Watcher;
+pub use dashboard_session::DashboardSession;
 pub use evidence::add_links;
 pub use hand_over::{ChangeAnswer, Delivery};
 pub use housekeeping::Housekeeping;
+pub use kinds::check_record;
 pub use listing::Listed;
 pub use past::{IncidentSummary, RepairRecord};
 pub use record::{back_up, find_run, history};
@@ -55,6 +63,7 @@ pub use repair::Means;
 pub use status::Status;
 pub use turnstile::Turnstile;
 
+use self::holds::AcceptedCredentials;
 use crate::agent::Approvals;
 use crate::diagnostic::Diagnostic;
 use crate::runner::{Fault, Rig};
@@ -67,6 +76,9 @@ pub struct Pipeline {
     pub store: Store,
     pub rig: Rig,
     pub approvals: Approvals,
+    /// Notified when a call to GitHub is taking long.
+    pub github_is_slow: Arc<Notify>,
+    accepted_credentials: AcceptedCredentials,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -93,6 +105,21 @@ impl From<&Diagnostic> for Error {
 }
 
 impl Pipeline {
+    pub fn new(workspace: Workspace, rig: Rig) -> Self {
+        Self {
+            workspace: Arc::new(workspace),
+            store: rig.store.clone(),
+            rig,
+            approvals: Approvals::default(),
+            github_is_slow: Arc::default(),
+            accepted_credentials: AcceptedCredentials::default(),
+        }
+    }
+
+    pub fn with_approvals(self, approvals: Approvals) -> Self {
+        Self { approvals, ..self }
+    }
+
     /// The same pipeline, for a daemon that holds the store.
     pub fn with_store(mut self, store: &Store) -> Self {
         (self.store, self.rig.store) = (store.clone(), store.clone());

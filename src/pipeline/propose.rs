@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::{Checked, Error, Pipeline};
-use crate::clock;
 use crate::health::{Event, Improvement, Incident, Notice, Offer, Work};
 use crate::outcome::{Healed, Repair, Run};
 use crate::proposals::{Desk, Offered};
 use crate::secret::scrub;
 use crate::store::{Lock, StoreError, Stored};
+use crate::{checkout, clock};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 
@@ -20,7 +20,14 @@ impl Pipeline {
             state: &workspace.state,
             github: workspace.policy.as_ref()?.github.as_ref(),
             scope: workspace.scope(),
+            github_is_slow: &self.github_is_slow,
         })
+    }
+
+    /// The configured GitHub token, for git.
+    pub async fn git_credentials(&self) -> Option<checkout::Credentials> {
+        let found = self.desk().ok()?.git_credentials().await;
+        found.inspect_err(|trouble| tracing::warn!("git gets no token: {trouble}")).ok()?
     }
 
     /// With `eager`, what failed earlier is tried again whatever its back-off. It gives what is still owed.

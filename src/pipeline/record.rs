@@ -88,7 +88,7 @@ impl Pipeline {
 
     pub(super) async fn changes(
         &self,
-        Finished { run, trace, baseline }: &Finished,
+        Finished { run, trace, baseline, .. }: &Finished,
         served: Option<Time>,
     ) -> Result<Batch, StoreError> {
         let mut batch = Batch::default();

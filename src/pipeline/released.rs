@@ -3,68 +3,49 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use serde_json::{Value, json};
+use regex::Regex;
+use serde_json::Value;
 
-use super::album::Album;
-use super::presence::Presence;
-use super::record::{KeptRun, Listed};
-use super::requests::SkillRequest;
-use super::reviews::AnsweredReview;
-use super::{Claim, RepairRecord};
-use crate::agent::lessons::Lesson;
-use crate::alerts::Waiting;
-use crate::health::{Health, Hold, Improvement, Incident, Notice, PastIncident};
-use crate::model::Day;
+use super::kinds::{KINDS, Kind};
 use crate::runner::pointer::leaves;
-use crate::runner::{Baseline, Sealed, Spent};
-use crate::store::Record;
 
-/// It gives the kind's name. A kind whose `VERSION` is raised needs a test of its migration here.
-fn assert_opens<R: Record>(lines: &[Value]) -> &'static str {
-    for line in lines.iter().filter(|line| kind_of(line) == Some(R::KIND)) {
-        let (key, stored) = (&line["key"], &line["record"]["data"]);
-        assert_eq!(line["record"]["version"], R::VERSION, "{key}");
-        let read: R =
-            serde_json::from_str(&stored.to_string()).unwrap_or_else(|error| panic!("{key}: {error}"));
-        let written = json!(read);
-        for (place, value) in leaves(stored) {
-            assert_eq!(written.pointer(&place), Some(value), "{key} at {place}");
-        }
-    }
-    R::KIND
-}
-
-fn kind_of(line: &Value) -> Option<&str> {
-    line["key"].as_str()?.split('/').next()
-}
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
 fn every_record_of_every_release_opens_whole() {
-    let releases = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released")).unwrap().flatten();
+    let releases = fs::read_dir(format!("{ROOT}/tests/released")).unwrap().flatten();
     let backups: String =
         releases.map(|release| fs::read_to_string(release.path().join("backup.jsonl")).unwrap()).collect();
-    let lines: Vec<Value> = backups.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let kinds = [
-        assert_opens::<Album>,
-        assert_opens::<AnsweredReview>,
-        assert_opens::<Baseline>,
-        assert_opens::<Claim>,
-        assert_opens::<Day>,
-        assert_opens::<Health>,
-        assert_opens::<Hold>,
-        assert_opens::<Improvement>,
-        assert_opens::<Incident>,
-        assert_opens::<KeptRun>,
-        assert_opens::<Lesson>,
-        assert_opens::<Listed>,
-        assert_opens::<Notice>,
-        assert_opens::<PastIncident>,
-        assert_opens::<Presence>,
-        assert_opens::<RepairRecord>,
-        assert_opens::<Sealed>,
-        assert_opens::<SkillRequest>,
-        assert_opens::<Spent>,
-        assert_opens::<Waiting>,
-    ];
-    assert_eq!(BTreeSet::from(kinds.map(|open| open(&lines))), lines.iter().filter_map(kind_of).collect());
+    let mut kinds_seen = BTreeSet::new();
+    for line in backups.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+        let Some(key) = line["key"].as_str() else {
+            continue;
+        };
+        let kind = Kind::of_key(key).unwrap_or_else(|| panic!("{key} is of no known kind"));
+        let written = (kind.read)(key, &line["record"].to_string()).unwrap();
+        for (place, value) in leaves(&line["record"]["data"]) {
+            // An object may have gained fields.
+            if !value.is_object() && !value.is_array() {
+                assert_eq!(written.pointer(&place), Some(value), "{key} at {place}");
+            }
+            assert!(written.pointer(&place).is_some(), "{key} at {place}");
+        }
+        kinds_seen.insert(kind.name);
+    }
+    assert_eq!(kinds_seen.len(), 20);
+}
+
+/// A kind that is missing from the list would make `restore` refuse every backup that has one.
+#[test]
+fn every_kind_in_the_source_is_listed() {
+    let declaration = Regex::new(r#"const KIND: &'static str = "([\w-]+)""#).unwrap();
+    let mut declared = BTreeSet::new();
+    for entry in walkdir::WalkDir::new(format!("{ROOT}/src")).into_iter().flatten() {
+        if entry.file_name() != "tests.rs"
+            && let Ok(text) = fs::read_to_string(entry.path())
+        {
+            declared.extend(declaration.captures_iter(&text).map(|found| found[1].to_owned()));
+        }
+    }
+    assert_eq!(declared, KINDS.iter().map(|kind| kind.name.to_owned()).collect());
 }

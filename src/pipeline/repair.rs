@@ -1,12 +1,12 @@
 //! Looks for a repair of a failure, where one is allowed.
 
 use super::commission::{Commission, Logged, unattempted};
-use super::{Checked, Error, Occasion, Pipeline, Watcher};
+use super::{Checked, Error, Occasion, Pipeline, SkillLock, Watcher};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::healing::Submitted;
 use crate::health::{Incident, Work};
-use crate::outcome::{Aim, Cause, Healed, Healing, Repair, Run};
+use crate::outcome::{Aim, Cause, Healed, Healing, Repair, Run, Warning};
 use crate::secret::scrub;
 use crate::skills::{Mode, Skill};
 
@@ -65,9 +65,18 @@ impl Pipeline {
             let message = run.message.clone().unwrap_or_default();
             unattempted(format!("{}, which no change to the route can mend: {message}", cause.headline()))
         })?;
-        let is_edited =
-            (run.hash.as_ref() != Some(&skill.hash)).then_some("its files have changed since it failed");
-        skill.bar_to_repair(run.committed).or(is_edited).map_or(Ok(skill), |why| Err(unattempted(why).into()))
+        if let Some(why) = skill.bar_to_repair(run.committed) {
+            return Err(unattempted(why).into());
+        }
+        if run.warnings.contains(&Warning::Cleanup) {
+            return Err(
+                unattempted("it could not clean up, and each trial would leave one more record").into()
+            );
+        }
+        if run.hash.as_ref() != Some(&skill.hash) {
+            return Err(unattempted("its files have changed since it failed").into());
+        }
+        Ok(skill)
     }
 
     async fn mend(
@@ -93,7 +102,7 @@ impl Pipeline {
             )
             .await?;
         if healing.cause == Some(Cause::Login) {
-            self.update_holds(&Run { cause: healing.cause, started_at: clock::now(), ..run.clone() }).await?;
+            self.update_holds(&Run { cause: healing.cause, ..run.clone() }).await?;
         }
         // Trouble of ours takes nothing from a repair that was proven.
         if let Some(earlier) = earlier.filter(|_| healing.cause.is_some()) {
@@ -146,8 +155,8 @@ impl Pipeline {
     }
 
     /// Checks the skill. If it fails, its incident is owed a repair, whatever was tried before.
-    pub async fn heal_afresh(&self, id: &str) -> Result<Run, Error> {
-        let run = self.check(id, Occasion::Asked).await?.run;
+    pub async fn heal_afresh(&self, id: &str, lock: SkillLock) -> Result<Run, Error> {
+        let run = self.check_locked(id, Occasion::Asked, lock).await?.run;
         if let Some(incident) = self.incident_of(id).await? {
             self.amend(&incident.id, |incident| {
                 incident.tried.iter_mut().for_each(|tried| tried.signature.clear())

@@ -9,7 +9,7 @@ use chrono::TimeDelta;
 
 use super::album::Album;
 use super::record::{KeptRun, Listed, forget, list_of};
-use super::{Error, Pipeline, RepairRecord};
+use super::{DashboardSession, Error, Pipeline, RepairRecord};
 use crate::alerts::Waiting;
 use crate::clock::Time;
 use crate::health::{Health, Improvement, Incident, PastIncident};
@@ -18,14 +18,14 @@ use crate::outcome::{Repair, Run, new_run_id};
 use crate::store::{Batch, Order, StoreError, Sweep};
 
 const PAGE: usize = 500;
-/// How long a message that was refused for good is kept.
+/// How long a message is kept that was refused for good, or whose webhook is gone.
 const REFUSED_FOR: TimeDelta = TimeDelta::days(7);
 
 impl Pipeline {
     pub async fn prune(&self, now: Time) -> Result<(), Error> {
         let retention = &self.workspace.settings.retention;
         // Files go first, as the store may need the room.
-        let (cutoff, spared) = (now - retention.age.0, self.sweep_files(now).await?);
+        let (cutoff, spared) = (retention.age.cutoff(now), self.sweep_files(now).await?);
 
         self.abandon_incidents(now).await?;
 
@@ -65,8 +65,11 @@ impl Pipeline {
     /// Of this machine alone. It gives the ids that it spared.
     pub async fn sweep_files(&self, now: Time) -> Result<HashSet<String>, StoreError> {
         let (retention, spared) = (&self.workspace.settings.retention, self.spared().await?);
-        let sweep =
-            Sweep { before: new_run_id(now - retention.age.0), size: retention.size, spared: spared.clone() };
+        let sweep = Sweep {
+            before: new_run_id(retention.age.cutoff(now)),
+            size: retention.size,
+            spared: spared.clone(),
+        };
         let state = self.workspace.state.clone();
         tokio::task::spawn_blocking(move || sweep.apply(&state)).await.expect("a sweep does not panic");
         Ok(spared)
@@ -134,7 +137,7 @@ impl Pipeline {
     }
 
     async fn drop_leftovers(&self, cutoff: Time, now: Time) -> Result<(), Error> {
-        let (mut batch, channels) = (Batch::default(), self.workspace.channels.as_ref()?.list());
+        let (mut batch, channels) = (Batch::default(), self.channel_names()?);
         for skill in
             self.by_id::<Health>().await?.into_keys().chain(self.by_id::<Improvement>().await?.into_keys())
         {
@@ -155,11 +158,16 @@ impl Pipeline {
             }
         }
         for (id, Waiting { channel, letter, refused, .. }) in self.by_id::<Waiting>().await? {
-            if channels.iter().all(|known| known.name != channel)
-                || (refused.is_some_and(|refused| refused.is_permanent) && now - letter.date > REFUSED_FOR)
-            {
+            let is_stuck =
+                !channels.contains(&channel) || refused.is_some_and(|refused| refused.is_permanent);
+            if is_stuck && now - letter.date > REFUSED_FOR {
                 tracing::warn!(channel, "\"{}\" was never sent, and is dropped", letter.subject);
                 batch.delete::<Waiting>(&id);
+            }
+        }
+        for (id, session) in self.by_id::<DashboardSession>().await? {
+            if session.expires_at < now {
+                batch.delete::<DashboardSession>(&id);
             }
         }
         model::forget_spending(&self.store, &mut batch, (cutoff.min(now - TimeDelta::days(2))).date_naive())

@@ -1,14 +1,15 @@
 //! Whoever has just mended a password should not wait an hour to see that it worked.
 
-use super::Pipeline;
+use super::{Error, Pipeline};
 use crate::alerts::Waiting;
 use crate::clock;
 use crate::health::{Improvement, Incident, Offer};
-use crate::store::{StoreError, Stored};
+use crate::store::Stored;
 
 impl Pipeline {
     /// Makes every message and proposal that was refused due now.
-    pub async fn retry_now(&self) -> Result<(), StoreError> {
+    pub async fn retry_now(&self) -> Result<(), Error> {
+        self.follow_edited_webhooks().await?;
         let (now, has_failed) =
             (clock::now(), |offer: &Option<Offer>| matches!(offer, Some(Offer::Failed { .. })));
         for Stored { id, value, .. } in self.store.all::<Waiting>().await? {

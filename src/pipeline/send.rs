@@ -2,13 +2,15 @@
 
 use super::{Error, Pipeline};
 use crate::alerts::{
-    self, Bulletin, Channel, Courier, Heartbeat, Hook, Letter, MailFolder, Smtp, Waiting, Way,
+    self, Bulletin, Channel, Courier, Heartbeat, Hook, Letter, MailFolder, Smtp, Topic, Waiting, Way, Webhook,
 };
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::new_run_id;
 use crate::runner::client;
-use crate::store::StoreError;
+use crate::store::{Batch, StoreError};
+
+const NO_CHANNEL: &str = "alerts/channels.yaml has no `email` and no `webhooks`";
 
 impl Pipeline {
     pub fn courier(&self, channel: &Channel) -> Result<Box<dyn Courier>, Diagnostic> {
@@ -42,20 +44,81 @@ impl Pipeline {
         client(&self.rig, None).map_err(|fault| Diagnostic::new(fault.to_string()))
     }
 
+    pub(super) fn channel_names(&self) -> Result<Vec<String>, Error> {
+        Ok(self.workspace.channels.as_ref()?.list().into_iter().map(|channel| channel.name).collect())
+    }
+
+    /// The messages that wait for a channel which is still in the settings.
     pub async fn unsent(&self) -> Result<Vec<Waiting>, StoreError> {
-        Ok(self.store.all::<Waiting>().await?.into_iter().map(|stored| stored.value).collect())
+        let mut unsent: Vec<Waiting> =
+            self.store.all().await?.into_iter().map(|stored| stored.value).collect();
+        if let Ok(names) = self.channel_names() {
+            unsent.retain(|waiting| names.contains(&waiting.channel));
+        }
+        Ok(unsent)
+    }
+
+    /// Moves the messages of a webhook that is gone from the settings to the one that has taken its place.
+    ///
+    /// That is how a corrected address looks. The new webhook must have been added since the message was written,
+    /// and must hear its news.
+    pub async fn follow_edited_webhooks(&self) -> Result<(), Error> {
+        let channels = self.workspace.channels.as_ref()?.list();
+        let names = self.channel_names()?;
+        let mut batch = Batch::default();
+        for stored in self.store.all::<Waiting>().await? {
+            let waiting = &stored.value;
+            if names.contains(&waiting.channel) || waiting.is_abandoned {
+                continue;
+            }
+            let Some((name, webhook)) = self.successor(waiting, &channels) else {
+                continue;
+            };
+
+            let mut letter = waiting.letter.clone();
+            if format_of(name) != format_of(&waiting.channel) {
+                letter = self.workspace.writer.as_ref()?.reformat(letter, webhook.format());
+            }
+            batch.remove(&stored);
+            Waiting::post(&mut batch, name, letter, &names);
+        }
+        Ok(self.store.commit(batch).await?)
+    }
+
+    /// The webhook that takes over a message. One of the same format comes first.
+    fn successor<'a>(&self, waiting: &Waiting, channels: &'a [Channel]) -> Option<(&'a str, &'a Webhook)> {
+        let candidates = channels.iter().filter_map(|channel| {
+            let Way::Webhook(webhook) = channel.way else {
+                return None;
+            };
+            let hears = |topic: &Topic| {
+                let skill = topic.skill.as_deref().map(|id| (id, self.workspace.tags_of(id)));
+                channel.hears(topic.event, skill)
+            };
+            let topics = &waiting.letter.topics;
+            let hears_it = topics.is_empty() || topics.iter().any(hears);
+            (hears_it && !waiting.known_channels.contains(&channel.name))
+                .then_some((channel.name.as_str(), webhook))
+        });
+        candidates.min_by_key(|(name, _)| format_of(name) != format_of(&waiting.channel))
     }
 
     /// The channels whose queues are due. With `eager`, no back-off of ours is waited out.
     pub async fn channels_due(&self, eager: bool) -> Result<Vec<String>, Error> {
-        let (unsent, names) = (
-            self.unsent().await?,
-            self.workspace.channels.as_ref()?.list().into_iter().map(|channel| channel.name),
-        );
+        let unsent = self.unsent().await?;
         let is_due = |name: &String| {
             Waiting::is_due(unsent.iter().filter(|waiting| waiting.channel == *name), clock::now(), eager)
         };
-        Ok(names.filter(is_due).collect())
+        Ok(self.channel_names()?.into_iter().filter(is_due).collect())
+    }
+
+    /// Says at the start that alerts will reach nobody, if that is so.
+    pub fn warn_if_nobody_can_be_told(&self) {
+        if self.workspace.channels.as_ref().is_ok_and(|channels| channels.reach_nobody()) {
+            tracing::warn!(
+                "alerts will reach nobody, and are only written to .skillkeeper/mail: {NO_CHANNEL}"
+            );
+        }
     }
 
     /// It gives what was sent.
@@ -64,7 +127,14 @@ impl Pipeline {
         let Some(channel) = channels.iter().find(|channel| channel.name == name) else {
             return Ok(Vec::new());
         };
-        Ok(alerts::deliver(&self.store, name, &*self.courier(channel)?, clock::now(), eager).await?)
+        let delivered =
+            alerts::deliver(&self.store, name, &*self.courier(channel)?, clock::now(), eager).await?;
+        if self.workspace.channels.as_ref()?.reach_nobody() {
+            for letter in &delivered {
+                tracing::warn!("nobody was told of \"{}\": {NO_CHANNEL}", letter.subject);
+            }
+        }
+        Ok(delivered)
     }
 
     /// Past the outbox, and whatever the channel is set to hear.
@@ -82,4 +152,9 @@ impl Pipeline {
             .await
             .map_err(|refusal| refusal.message)
     }
+}
+
+/// The start of a webhook's name as a channel.
+fn format_of(channel: &str) -> &str {
+    channel.rsplit_once('-').map_or(channel, |(format, _)| format)
 }

@@ -80,9 +80,9 @@ impl World {
         }
         let (workspace, memory) = (Workspace::load(root).unwrap(), Arc::<Memory>::default());
         let store = memory.store(&workspace.state);
-        let rig = workspace.rig(Arc::default(), store.clone()).unwrap();
+        let rig = workspace.rig(Arc::default(), store).unwrap();
         Self {
-            pipeline: Pipeline { workspace: Arc::new(workspace), store, rig, approvals: Default::default() },
+            pipeline: Pipeline::new(workspace, rig),
             post: Post {
                 memory,
                 dice: StdRng::seed_from_u64(!seed).into(),
@@ -112,10 +112,7 @@ impl World {
                 hash,
                 ..Run::blank(&id, now)
             };
-            self.pipeline
-                .record(&Finished { run, trace: Scrubbed::default(), baseline: None }, Some(now))
-                .await
-                .ok()?;
+            self.pipeline.record(&Finished::unattempted(run, Scrubbed::default()), Some(now)).await.ok()?;
             truth.runs.push((now, cause.is_none()));
         }
         let later = now + Duration::from_secs(31);
@@ -130,7 +127,7 @@ impl World {
             if !seen.insert(letter.id.clone()) {
                 assert_eq!(may_repeat, Some(letter.id.clone()), "a message went twice with no crash between");
             } else if letter.subject.contains(id) {
-                first_times.push((letter.date, letter.subject.starts_with("All clear")));
+                first_times.push((letter.date, letter.text.contains("passes again")));
             }
             may_repeat = crashed.then(|| letter.id.clone());
         }
@@ -200,7 +197,7 @@ async fn an_incident_ends_when_its_skill_has_been_missing_for_a_week_on_end() {
     let (root, start) = (tempfile::tempdir().unwrap(), "2031-01-01T00:00:00Z".parse::<Time>().unwrap());
     let present = World::new(root.path(), 0).pipeline;
     let run = Run { verdict: Verdict::Fail, cause: Some(Cause::Drift), ..Run::blank("north", start) };
-    present.record(&Finished { run, trace: Scrubbed::default(), baseline: None }, Some(start)).await.unwrap();
+    present.record(&Finished::unattempted(run, Scrubbed::default()), Some(start)).await.unwrap();
     std::fs::remove_dir_all(root.path().join("skills/north")).unwrap();
     let missing = Pipeline { workspace: Arc::new(Workspace::load(root.path()).unwrap()), ..present.clone() };
 

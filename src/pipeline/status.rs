@@ -93,8 +93,16 @@ impl Pipeline {
     ) -> Status {
         let (check_terms, is_watched, last) =
             (self.check_terms(id), self.workspace.is_watched(id), health.last_run.as_ref());
-        let (state, since) =
-            if is_watched { health.state(&check_terms.timetable, now) } else { (State::Draft, None) };
+        let load_error = self.workspace.skills.get(id).and_then(|skill| skill.as_ref().err());
+        let (state, since) = match health.state(&check_terms.timetable, now) {
+            _ if !is_watched => (State::Draft, None),
+            (State::Up | State::New, _) if load_error.is_some() => (State::Stale, None),
+            known => known,
+        };
+        let (cause, message) = match load_error {
+            Some(error) => (Some(Cause::Config), Some(scrub(error.to_string()))),
+            None => (last.and_then(|last| last.cause), last.and_then(|last| last.message.clone())),
+        };
         Status {
             skill: id.to_owned(),
             state,
@@ -106,12 +114,12 @@ impl Pipeline {
                 .or_else(|| improvement?.offer.as_ref()?.proposal())
                 .cloned(),
             last_run_id: last.map(|last| last.id.clone()),
-            cause: last.and_then(|last| last.cause),
+            cause,
             held: false,
             uptime: health.uptime(&check_terms.timetable, now),
             goal: self.workspace.skill(id).map(|skill| scrub(&skill.contract().goal)).unwrap_or_default(),
             tags: self.workspace.tags_of(id).to_vec(),
-            message: last.and_then(|last| last.message.clone()),
+            message,
             is_repairing: false,
         }
     }

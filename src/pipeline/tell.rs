@@ -2,16 +2,27 @@
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
+
 use super::record::list_of;
 use super::{Error, Pipeline, add_links, find_run};
 use crate::alerts::{Bulletin, Channel, Letter, Story, Waiting, message_id};
-use crate::clock::Time;
-use crate::health::{Incident, News, Notice, PastIncident};
+use crate::clock::{self, Time};
+use crate::health::{Incident, News, Notice, PastIncident, WAIT_FOR_REPAIR};
 use crate::outcome::new_run_id;
+use crate::secret::Scrubbed;
 use crate::store::{Batch, StoreError, Stored};
 
+/// No notice is put off for longer than this.
+const LONGEST_NOTICE_DELAY: Duration = Duration::from_hours(1);
+
+struct Posted {
+    id: String,
+    mail_subject: Option<Scrubbed>,
+}
+
 impl Pipeline {
-    /// Puts whatever is news in the outbox. With `eager`, `group_wait` is not waited out.
+    /// Puts whatever is news in the outbox. With `eager`, it waits neither for `group_wait` nor for a repair.
     pub async fn write_letters(&self, now: Time, eager: bool) -> Result<(), Error> {
         loop {
             match self.try_to_write(now, eager).await {
@@ -26,53 +37,52 @@ impl Pipeline {
     async fn try_to_write(&self, now: Time, eager: bool) -> Result<(), Error> {
         let channels = self.workspace.channels.as_ref()?;
         let group_wait = if eager { Duration::ZERO } else { channels.group_wait.0 };
+        let wait_for_repair = if eager { Duration::ZERO } else { WAIT_FOR_REPAIR };
         let (mut incidents, mut news) = (self.incidents().await?, Vec::new());
         for (at, Stored { value: incident, .. }) in incidents.iter().enumerate() {
-            if let Some((kind, since)) = incident.next_news(now, channels.remind_every.0)
+            if let Some((kind, since)) = incident.next_news(now, channels.remind_every.0, wait_for_repair)
                 && (kind == News::Recovery || !self.is_hushed(&incident.run.skill, now, group_wait).await?)
             {
                 news.push((at, kind, since));
             }
         }
         let mut notices = Vec::new();
-        for notice in self
-            .store
-            .all::<Notice>()
-            .await?
-            .into_iter()
-            .filter(|notice| !notice.value.told && notice.value.since <= now)
-        {
+        for notice in self.store.all::<Notice>().await?.into_iter().filter(|notice| {
+            !notice.value.told && clock::has_come(notice.value.since, now, LONGEST_NOTICE_DELAY)
+        }) {
             if !self.is_hushed(notice.value.skill.as_deref().unwrap_or_default(), now, group_wait).await? {
                 notices.push(notice);
             }
         }
 
         let mut batch = Batch::default();
-        if news.iter().any(|(.., since)| eager || *since + group_wait <= now) {
-            // All-clears go first: one may end an earlier failure of a skill that has failed again.
-            let (recoveries, others): (Vec<_>, Vec<_>) =
-                news.into_iter().partition(|(_, kind, _)| *kind == News::Recovery);
-            for (chosen, place) in [recoveries, others].into_iter().zip(0..) {
+        let mut messages_written = 0;
+        if news.iter().any(|(.., since)| eager || clock::has_come(*since + group_wait, now, group_wait)) {
+            for group in by_thread(&news, &incidents) {
                 let mut stories = Vec::new();
-                for &(at, kind, _) in &chosen {
+                for &(at, kind) in &group {
                     stories.push(self.story(&incidents[at].value, kind, &incidents, now).await?);
                 }
                 let dependents: Vec<Vec<String>> =
                     stories.iter().map(|story| story.dependents.clone()).collect();
                 stories.sort_by(|a, b| a.run.skill.cmp(&b.run.skill));
-                let id = self.post(&mut batch, &Bulletin { stories, ..Bulletin::default() }, now, place)?;
-                for ((at, ..), dependents) in chosen.into_iter().zip(dependents) {
-                    incidents[at].value.record_told(&message_id(&id), &dependents, now);
+
+                let bulletin = Bulletin { stories, ..Bulletin::default() };
+                let posted = self.post(&mut batch, &bulletin, now, messages_written)?;
+                messages_written += 1;
+                for ((at, _), dependents) in group.into_iter().zip(dependents) {
+                    let subject = posted.mail_subject.as_ref();
+                    incidents[at].value.record_told(&message_id(&posted.id), subject, &dependents, now);
                     batch.replace(&incidents[at]);
                 }
             }
         }
-        if notices.iter().any(|notice| notice.value.since + group_wait <= now) {
+        if notices.iter().any(|notice| clock::has_come(notice.value.since + group_wait, now, group_wait)) {
             let bulletin = Bulletin {
                 notices: notices.iter().map(|notice| notice.value.clone()).collect(),
                 ..Bulletin::default()
             };
-            self.post(&mut batch, &bulletin, now, 2)?;
+            self.post(&mut batch, &bulletin, now, messages_written)?;
             notices.into_iter().for_each(|notice| {
                 batch.replace(&Stored { value: Notice { told: true, ..notice.value }, ..notice })
             });
@@ -89,13 +99,18 @@ impl Pipeline {
         Ok(self.is_resting(skill, now).await? || self.is_resting(skill, now - group_wait).await?)
     }
 
-    /// `place` orders the messages of one moment. It gives the message's id.
-    fn post(&self, batch: &mut Batch, bulletin: &Bulletin, now: Time, place: u64) -> Result<String, Error> {
+    /// Puts a message in the queue of each channel that hears it. `place` orders the messages of one moment.
+    fn post(&self, batch: &mut Batch, bulletin: &Bulletin, now: Time, place: u64) -> Result<Posted, Error> {
         let id = new_run_id(now + Duration::from_millis(place));
+        let known_channels = self.channel_names()?;
+        let mut mail_subject = None;
         for (channel, letter) in self.letters(bulletin, &id, now)? {
-            Waiting::post(batch, &channel.name, letter);
+            if letter.mail.is_some() {
+                mail_subject = Some(letter.subject.clone());
+            }
+            Waiting::post(batch, &channel.name, letter, &known_channels);
         }
-        Ok(id)
+        Ok(Posted { id, mail_subject })
     }
 
     /// One for each channel that hears any of it.
@@ -154,8 +169,22 @@ impl Pipeline {
             link: self.workspace.link_to(&run.run),
             is_repairing: incident.is_repairing(),
             screenshot,
+            thread_subject: incident.told.as_ref().and_then(|told| told.subject.clone()),
             thread: incident.told.as_ref().map(|told| told.thread.clone()),
             ..Story::new(news, linked, incident.opened_at, incident.closed_at.unwrap_or(now))
         })
     }
+}
+
+/// Groups news into messages: one for each thread that it continues, and one for all that starts a thread.
+///
+/// All-clears go first, because one may end an earlier failure of a skill that has failed again.
+fn by_thread(news: &[(usize, News, Time)], incidents: &[Stored<Incident>]) -> Vec<Vec<(usize, News)>> {
+    let mut groups: IndexMap<_, Vec<(usize, News)>> = IndexMap::new();
+    for &(at, kind, _) in news {
+        let thread = incidents[at].value.told.as_ref().map(|told| told.thread.clone());
+        groups.entry((kind == News::Recovery, thread)).or_default().push((at, kind));
+    }
+    groups.sort_by_key(|(is_recovery, _), _| !is_recovery);
+    groups.into_values().collect()
 }

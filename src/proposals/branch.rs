@@ -42,16 +42,36 @@ struct Tree {
     sha: String,
 }
 
-impl Branch<'_> {
-    /// Whether each file at `commit` has the text that `wanted` gives for it.
-    pub async fn has(
-        &self,
-        commit: &str,
-        repair: &Repair,
-        wanted: fn(&Change) -> Option<&String>,
-    ) -> Result<bool, Trouble> {
+impl<'a> Branch<'a> {
+    /// The branch of a repair, under whichever of its two names it has. A new one starts with the usual name.
+    pub async fn of(client: &'a Client<'a>, folder: &'a str, repair: &Repair) -> Result<Self, Trouble> {
+        let [usual, flat] = client.settings.branch_names(&repair.skill, repair.aim);
+        let has_flat_name = client.tip(&flat).await?.is_some();
+        Ok(Self { client, name: if has_flat_name { flat } else { usual }, folder })
+    }
+
+    /// The repair with the line endings that its files have at `commit`, if they are the files that were repaired.
+    ///
+    /// A checkout may have CRLF where the repository has LF.
+    pub async fn as_committed(&self, commit: &str, repair: &Repair) -> Result<Option<Repair>, Trouble> {
+        let mut committed = repair.clone();
+        for change in &mut committed.changes {
+            let text = self.text(commit, change).await?;
+            if text != change.before {
+                change.before = change.before.as_ref().map(|before| before.replace("\r\n", "\n"));
+                change.after = change.after.replace("\r\n", "\n");
+            }
+            if text != change.before {
+                return Ok(None);
+            }
+        }
+        Ok(Some(committed))
+    }
+
+    /// Whether the files at `commit` are as the repair leaves them.
+    async fn is_repaired_at(&self, commit: &str, repair: &Repair) -> Result<bool, Trouble> {
         for change in &repair.changes {
-            if self.text(commit, change).await?.as_ref() != wanted(change) {
+            if self.text(commit, change).await?.as_ref() != Some(&change.after) {
                 return Ok(false);
             }
         }
@@ -71,7 +91,7 @@ impl Branch<'_> {
 
     /// `merged` are the heads of this branch's merged pull requests. It gives a reason if it must leave the branch alone.
     pub async fn carry(
-        &self,
+        &mut self,
         base: &str,
         repair: &Repair,
         merged: &[&str],
@@ -79,11 +99,7 @@ impl Branch<'_> {
         let Client { api, owner, name, .. } = self.client;
         let Some(tip) = self.client.tip(&self.name).await? else {
             let commit = self.commit(base, repair).await?;
-            return self
-                .client
-                .write(api.git(owner, name).create_ref(&Reference::Branch(self.name.clone()), commit))
-                .await
-                .map(|_| Ok(()));
+            return self.create(&commit, repair).await.map(Ok);
         };
         let is_spent = merged.contains(&tip.as_str());
         let route = format!("/repos/{owner}/{name}/compare/{base}...{tip}");
@@ -94,10 +110,7 @@ impl Branch<'_> {
         };
         let replaceable = is_spent || commits.iter().filter(is_ours).count() == total_commits;
         // A branch that is ours alone follows its base.
-        if !is_spent
-            && (behind_by == 0 || !replaceable)
-            && self.has(&tip, repair, |change| Some(&change.after)).await?
-        {
+        if !is_spent && (behind_by == 0 || !replaceable) && self.is_repaired_at(&tip, repair).await? {
             return Ok(Ok(()));
         }
         if !replaceable {
@@ -117,6 +130,23 @@ impl Branch<'_> {
             .write(git.update_ref(&Reference::Branch(self.name.clone()), commit).force(replaceable).send())
             .await
             .map(|_| Ok(()))
+    }
+
+    /// Creates the branch. If another branch is in the way of its usual name, it takes the one with no slash.
+    async fn create(&mut self, commit: &str, repair: &Repair) -> Result<(), Trouble> {
+        let [_, flat] = self.client.settings.branch_names(&repair.skill, repair.aim);
+        let created = self.create_ref(commit).await;
+        let was_refused = created.as_ref().is_err_and(|trouble| matches!(trouble.status, Some(409 | 422)));
+        if was_refused && self.name != flat && self.client.tip(&self.name).await?.is_none() {
+            self.name = flat;
+            return self.create_ref(commit).await;
+        }
+        created
+    }
+
+    async fn create_ref(&self, commit: &str) -> Result<(), Trouble> {
+        let git = self.client.api.git(&self.client.owner, &self.client.name);
+        self.client.write(git.create_ref(&Reference::Branch(self.name.clone()), commit)).await.map(drop)
     }
 
     async fn commit(&self, parent: &str, repair: &Repair) -> Result<String, Trouble> {

@@ -1,5 +1,6 @@
 //! Calls to GitHub, with a deadline, at the pace that it asks for.
 
+use std::pin::pin;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -8,6 +9,8 @@ use octocrab::models::InstallationId;
 use octocrab::models::repos::Object;
 use octocrab::params::repos::Reference;
 use octocrab::{EncodingKey, GitHubError, Octocrab};
+use secrecy::ExposeSecret;
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{GitHubSettings, Trouble};
@@ -17,6 +20,8 @@ use crate::secret::Secret;
 use crate::template::Scope;
 
 const DEADLINE: Duration = Duration::from_secs(30);
+/// A call that takes longer than this is reported as slow.
+const SLOW: Duration = Duration::from_secs(3);
 /// GitHub's secondary limits ask for a second between writes.
 const BETWEEN_WRITES: Duration = Duration::from_secs(1);
 const UNSTATED_LIMIT: Duration = Duration::from_secs(60);
@@ -31,9 +36,19 @@ pub struct Client<'a> {
     pub owner: String,
     pub name: String,
     default_branch: String,
-    /// By the role of the token's owner. The token itself may be able to do less.
-    pub may_push: bool,
+    /// The token belongs to a person who may only read the repository.
+    pub is_read_only: bool,
+    pub visibility: Visibility,
+    is_slow: &'a Notify,
     next_write: tokio::sync::Mutex<Instant>,
+}
+
+/// Who can read what is written to the repository.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    Private,
+    /// Or not known to be private.
+    Public,
 }
 
 #[derive(serde::Deserialize)]
@@ -42,7 +57,11 @@ struct Installation {
 }
 
 impl<'a> Client<'a> {
-    pub async fn new(settings: &'a GitHubSettings, scope: &Scope) -> Result<Self, Trouble> {
+    pub async fn new(
+        settings: &'a GitHubSettings,
+        scope: &Scope,
+        is_slow: &'a Notify,
+    ) -> Result<Self, Trouble> {
         let repo = scope.text(&settings.repo)?;
         let malformed = || {
             Diagnostic::new(format!("`{repo}` is not a repository"))
@@ -57,7 +76,9 @@ impl<'a> Client<'a> {
             owner: owner.to_owned(),
             name: name.to_owned(),
             default_branch: String::new(),
-            may_push: true,
+            is_read_only: false,
+            visibility: Visibility::Public,
+            is_slow,
             next_write: Instant::now().into(),
         };
         if settings.app.is_some() {
@@ -75,14 +96,24 @@ impl<'a> Client<'a> {
                 .help("check `repo`, and that the token has access to it")
         };
         let found = client.look_up(client.api.repos(owner, name).get()).await?.ok_or_else(hidden)?;
+        // GitHub reports a person's role. To an app, and so to the Actions token, it says no whatever that may do.
+        let token = settings.token(scope)?;
+        let is_of_an_app = token.is_none_or(|token| token.expose().starts_with("ghs_"));
         Ok(Self {
             owner: found.owner.map_or_else(|| owner.to_owned(), |owner| owner.login),
             name: found.name,
             default_branch: found.default_branch.unwrap_or_default(),
-            // For an app, GitHub says no whatever it may do.
-            may_push: settings.app.is_some() || found.permissions.is_none_or(|permissions| permissions.push),
+            is_read_only: !is_of_an_app
+                && found.permissions.is_some_and(|rights| rights.pull && !rights.push),
+            visibility: if found.private == Some(true) { Visibility::Private } else { Visibility::Public },
             ..client
         })
+    }
+
+    /// The token that the app has for this repository.
+    pub async fn installation_token(&self) -> Result<Secret, Trouble> {
+        let token = self.read(self.api.installation_token()).await?;
+        Ok(Secret::new(token.expose_secret()))
     }
 
     /// The name of the branch that pull requests go to, and its commit.
@@ -116,8 +147,13 @@ impl<'a> Client<'a> {
                 not_before: Some(until),
             });
         }
-        let answer =
-            timeout(DEADLINE, call).await.map_err(|_| Diagnostic::new("GitHub did not answer in time"))?;
+        let mut call = pin!(call);
+        let mut answer = timeout(SLOW, &mut call).await;
+        if answer.is_err() {
+            self.is_slow.notify_one();
+            answer = timeout(DEADLINE - SLOW, call).await;
+        }
+        let answer = answer.map_err(|_| Diagnostic::new("GitHub did not answer in time"))?;
         answer.map_err(|error| explain(&error)).inspect_err(|trouble| *quiet() = trouble.not_before)
     }
 
@@ -145,9 +181,8 @@ fn signed_in(settings: &GitHubSettings, scope: &Scope) -> Result<Octocrab, Diagn
     let mistake = |what: &str, remedy: &str| {
         Diagnostic::new(format!("`github` in healing/policy.yaml: {what}")).help(remedy)
     };
-    let builder = match (&settings.token, &settings.app) {
+    let builder = match (settings.token(scope)?, &settings.app) {
         (Some(token), None) => {
-            let token = Secret::new(scope.text(token)?.trim());
             if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
                 return Err(mistake("the token holds spaces or other stray characters", "copy it again"));
             }
@@ -172,8 +207,12 @@ fn signed_in(settings: &GitHubSettings, scope: &Scope) -> Result<Octocrab, Diagn
             ));
         }
     };
-    let url = settings.api_url.as_ref().map_or(Ok("https://api.github.com".into()), |url| scope.text(url))?;
-    let api = builder.base_uri(url.as_str()).and_then(|builder| builder.build());
+    let url = settings.api_url(scope)?;
+    // octocrab's own client ignores `HTTPS_PROXY`. It follows redirects itself.
+    let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build();
+    let http =
+        http.map_err(|error| Diagnostic::new(format!("cannot set up HTTP: {}", root_cause(&error))))?;
+    let api = builder.base_uri(url.as_str()).and_then(|builder| builder.build_with_reqwest(http));
     api.map_err(|error| Diagnostic::new(format!("cannot use {url}: {}", explain(&error).message)))
 }
 

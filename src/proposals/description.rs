@@ -1,9 +1,14 @@
 //! The words of a pull request. Whatever came from a site stays text in them.
 
+use std::sync::LazyLock;
+
 use minijinja::value::Serde;
+use regex::Regex;
 use serde_json::json;
 
+use super::client::Visibility;
 use crate::diagnostic::one_line;
+use crate::language::text::mentions;
 use crate::outcome::{Aim, Iteration, Objective, Repair, Run};
 use crate::secret::{Scrubbed, scrub};
 use crate::template::documents;
@@ -13,6 +18,12 @@ pub const MARK: &str = "<!-- skillkeeper repair ";
 pub const WITHDRAWN: &str = "<!-- skillkeeper withdrawn -->";
 /// GitHub refuses a body of more than 65,536 characters.
 const LONGEST_BODY: usize = 60_000;
+/// A shorter value turns up in prose by chance.
+const MIN_TELLING_VALUE: usize = 4;
+
+static QUERY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"\?[\w.%\[\]-]+=(?:\{\{[^}]*\}\}|[^\s"'`])*[^\s"'`,]"#).expect("a fixed pattern")
+});
 
 pub fn title(repair: &Repair) -> String {
     let skill = one_line(&repair.skill);
@@ -29,16 +40,22 @@ pub fn mark(repair: &Repair) -> String {
     format!("{MARK}{} -->", repair.digest())
 }
 
-pub fn body(repair: &Repair, run: Option<&Run>) -> Scrubbed {
+/// Where anybody can read it, the body has only the route's own words: no value, query string or text of a page.
+pub fn body(repair: &Repair, run: Option<&Run>, visibility: Visibility) -> Scrubbed {
     let mut templates = documents();
     templates.add_filter("code", code);
     templates.add_filter("prose", prose);
+    templates.add_filter("without_queries", move |text: &str| match visibility {
+        Visibility::Private => text.to_owned(),
+        Visibility::Public => QUERY.replace_all(text, "?…").into_owned(),
+    });
     // A hypothesis is a model's own text that nobody has reviewed, so it stays in the evidence.
     let iterations: Vec<_> =
         repair.study.iter().flat_map(|study| &study.iterations).map(Iteration::cells).collect();
     let values = Serde(json!({
         "repair": repair,
         "run": run,
+        "is_private": visibility == Visibility::Private,
         "proven": repair.proof.sentences(),
         "is_new": repair.changes.iter().any(|change| change.path.ends_with("/check.yaml")),
         "spend": repair.study.as_ref().map(|study| study.spend.to_string()),
@@ -57,11 +74,31 @@ pub fn withdrawn(body: &str, why: &str) -> String {
     format!("> **Withdrawn:** {why}.\n\n{body}\n{WITHDRAWN}\n")
 }
 
-pub fn no_change(why: &str) -> Scrubbed {
-    scrub(format!(
-        "One more attempt was made with the requested changes. This stays as it was: {}",
-        code(why)
-    ))
+pub fn no_change(why: &str, visibility: Visibility) -> Scrubbed {
+    let reason = match visibility {
+        Visibility::Private => code(why),
+        Visibility::Public => {
+            "no other change was proven. The skill's page on the dashboard says why.".into()
+        }
+    };
+    scrub(format!("One more attempt was made with the requested changes. This stays as it was: {reason}"))
+}
+
+/// Finds an output's value among the notes that a model has added. It gives the file and the output's name.
+pub fn output_quoted_in_notes(repair: &Repair) -> Option<(&str, &str)> {
+    for change in repair.changes.iter().filter(|change| change.path.ends_with(".md")) {
+        for reading in &repair.proof.readings {
+            let is_newly_quoted = |value: &String| {
+                value.chars().count() >= MIN_TELLING_VALUE
+                    && !mentions(change.old_text(), value)
+                    && mentions(&change.after, value)
+            };
+            if reading.before.iter().chain([&reading.after]).any(is_newly_quoted) {
+                return Some((&change.path, &reading.output));
+            }
+        }
+    }
+    None
 }
 
 fn code(text: &str) -> String {
@@ -104,7 +141,7 @@ fn inert(text: &str) -> String {
 mod tests {
     use super::*;
     use crate::clock::Time;
-    use crate::outcome::{Gain, Proof, Reading, Spend, StepChange, Study};
+    use crate::outcome::{Change, Gain, Proof, Reading, Spend, StepChange, Study};
 
     #[test]
     fn the_body_keeps_page_text_harmless() {
@@ -134,7 +171,46 @@ mod tests {
         };
         let run =
             Run { message: Some(scrub("step 2: not found")), ..Run::blank("shop/price", Time::UNIX_EPOCH) };
-        insta::assert_snapshot!(body(&repair, Some(&run)));
+        insta::assert_snapshot!(body(&repair, Some(&run), Visibility::Private));
+    }
+
+    #[test]
+    fn a_public_body_has_only_the_routes_own_words() {
+        let steps = vec![
+            StepChange {
+                before: Some("open: /account?id=981&tab={{ tab }}, timeout: 5s".into()),
+                after: Some("open: /me?customer=981".into()),
+                why: "/account?id=981 is now /me?customer=981.".into(),
+            },
+            StepChange {
+                before: None,
+                after: Some("click: button \"Yes\"".into()),
+                why: "It asks \"Is it you, Ada?\"".into(),
+            },
+        ];
+        let reading = |output: &str, before: &str, after: &str| Reading {
+            output: output.into(),
+            before: Some(before.into()),
+            after: after.into(),
+        };
+        let readings = vec![reading("name", "Ada King", "Ada King"), reading("balance", "$1,207", "$1,311")];
+        let notes =
+            Change { path: "skills/bank/SKILL.md".into(), before: None, after: "It shows $1,311.".into() };
+        let repair = Repair {
+            skill: "bank".into(),
+            changes: vec![notes],
+            steps: Scrubbed::new(&steps),
+            proof: Scrubbed::new(&Proof { passed: 3, cases: 1, readings, ..Proof::default() }),
+            aim: Aim::Repair,
+            study: None,
+        };
+        let message = Some(scrub("step 1: not found on /account?id=981"));
+        let run = Run { message, step: Some(1), ..Run::blank("bank", Time::UNIX_EPOCH) };
+
+        let text = body(&repair, Some(&run), Visibility::Public).into_inner();
+        assert!(["981", "Ada", "$1,"].iter().all(|private| !text.contains(private)), "{text}");
+        insta::assert_snapshot!(text);
+        assert_eq!(output_quoted_in_notes(&repair), Some(("skills/bank/SKILL.md", "balance")));
     }
 
     #[test]
@@ -169,6 +245,10 @@ mod tests {
             proof: Scrubbed::new(&Proof { passed: 3, cases: 1, gains, ..Proof::default() }),
             study: Some(Scrubbed::new(&Study { iterations: vec![iteration], spend, ..Study::default() })),
         };
-        insta::assert_snapshot!(format!("{}\n\n{}", title(&repair), body(&repair, None)));
+        insta::assert_snapshot!(format!(
+            "{}\n\n{}",
+            title(&repair),
+            body(&repair, None, Visibility::Private)
+        ));
     }
 }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use tokio::sync::Notify;
+
 use super::client::Client;
 use super::reviews::{self, Requested};
 use super::{GitHubSettings, description, pull_request};
@@ -33,6 +35,8 @@ pub struct Desk<'a> {
     pub state: &'a StateDir,
     pub github: Option<&'a GitHubSettings>,
     pub scope: Scope,
+    /// Notified when a call to GitHub is taking long.
+    pub github_is_slow: &'a Notify,
 }
 
 impl Desk<'_> {
@@ -55,15 +59,26 @@ impl Desk<'_> {
             }));
         };
         let folder = checkout::folder_in_repository(self.root).await;
-        pull_request::propose(&Client::new(settings, &self.scope).await?, &folder, repair, run, is_retry)
-            .await
+        pull_request::propose(
+            &Client::new(settings, &self.scope, self.github_is_slow).await?,
+            &folder,
+            repair,
+            run,
+            is_retry,
+        )
+        .await
     }
 
     /// A proposal that was merged or closed is left as it is.
     pub async fn withdraw(&self, skill: &str, why: &str) -> Result<(), Trouble> {
         match self.github {
             Some(settings) => {
-                pull_request::withdraw(&Client::new(settings, &self.scope).await?, skill, why).await
+                pull_request::withdraw(
+                    &Client::new(settings, &self.scope, self.github_is_slow).await?,
+                    skill,
+                    why,
+                )
+                .await
             }
             None => match fs::remove_file(self.patch_path(skill, Aim::Repair)?) {
                 Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
@@ -75,17 +90,29 @@ impl Desk<'_> {
     /// What maintainers have asked of a change's pull request, `after` the review with that id.
     pub async fn requested_changes(&self, repair: &Repair, after: u64) -> Result<Option<Requested>, Trouble> {
         let Some(settings) = self.github else { return Ok(None) };
-        let client = Client::new(settings, &self.scope).await?;
+        let client = Client::new(settings, &self.scope, self.github_is_slow).await?;
         let Some(pull) = pull_request::open_for(&client, repair).await? else { return Ok(None) };
         reviews::requested(&client, pull, after).await
     }
 
     pub async fn report_no_change(&self, requested: &Requested, why: &str) -> Result<(), Trouble> {
         let Some(settings) = self.github else { return Ok(()) };
-        let client = Client::new(settings, &self.scope).await?;
+        let client = Client::new(settings, &self.scope, self.github_is_slow).await?;
         let route = format!("/repos/{}/{}/issues/{}/comments", client.owner, client.name, requested.pull);
-        let comment = serde_json::json!({"body": description::no_change(why)});
+        let comment = serde_json::json!({"body": description::no_change(why, client.visibility)});
         client.write(client.api.post::<_, serde_json::Value>(route, Some(&comment))).await.map(drop)
+    }
+
+    /// The token that pull requests are opened with, for git to fetch with.
+    pub async fn git_credentials(&self) -> Result<Option<checkout::Credentials>, Trouble> {
+        let Some(settings) = self.github else { return Ok(None) };
+        let token = match settings.token(&self.scope)? {
+            Some(token) => token,
+            None => {
+                Client::new(settings, &self.scope, self.github_is_slow).await?.installation_token().await?
+            }
+        };
+        Ok(Some(checkout::Credentials { origin: settings.git_origin(&self.scope)?, token }))
     }
 
     /// Says where proposals would go, having checked that they could.
@@ -93,8 +120,8 @@ impl Desk<'_> {
         let Some(settings) = self.github else {
             return Ok("patches in .skillkeeper/proposals (GitHub is not set up)".into());
         };
-        let client = Client::new(settings, &self.scope).await?;
-        if !client.may_push {
+        let client = Client::new(settings, &self.scope, self.github_is_slow).await?;
+        if client.is_read_only {
             return Err(Diagnostic::new("the token cannot push")
                 .help("let it write contents and pull requests")
                 .into());

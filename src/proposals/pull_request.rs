@@ -5,7 +5,7 @@ use octocrab::models::pulls::PullRequest;
 use octocrab::params::{self, pulls};
 
 use super::branch::Branch;
-use super::client::Client;
+use super::client::{Client, Visibility};
 use super::{Offered, Trouble, description};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Aim, Proposal, ProposalKind, Repair, Run};
@@ -18,14 +18,20 @@ pub async fn propose(
     is_retry: bool,
 ) -> Result<Offered, Trouble> {
     let (base_name, base) = client.base().await?;
-    let branch = Branch { client, name: client.settings.branch(&repair.skill, repair.aim), folder };
-    if !branch.has(&base, repair, |change| change.before.as_ref()).await? {
+    let mut branch = Branch::of(client, folder, repair).await?;
+    let Some(committed) = branch.as_committed(&base, repair).await? else {
         let error =
             Diagnostic::new(format!("the skill's files on {base_name} are not the ones that were repaired"));
         return Err(error.help("push or pull, so that this checkout and that branch agree").into());
+    };
+    if client.visibility == Visibility::Public
+        && let Some((path, output)) = description::output_quoted_in_notes(repair)
+    {
+        let why = format!("the repository is not private, and {path} would quote the value of `{output}`");
+        return Ok(Offered::Declined(why));
     }
 
-    let earlier = of_branch(client, &branch.name).await?;
+    let earlier = of_skill(client, &repair.skill, repair.aim).await?;
     let mark = description::mark(repair);
     let turned_down = |pull: &&PullRequest| {
         !is_open(pull) && pull.merged_at.is_none() && !says(pull, description::WITHDRAWN) && says(pull, &mark)
@@ -40,12 +46,14 @@ pub async fn propose(
         Some(open) => Some(open.clone()),
         None => reopen(client, &earlier).await?,
     };
-    if let Err(why) = branch.carry(&base, repair, &merged).await? {
+    if let Err(why) = branch.carry(&base, &committed, &merged).await? {
         return Ok(Offered::Declined(why));
     }
 
-    let (pulls, body) =
-        (client.api.pulls(&client.owner, &client.name), description::body(repair, run).into_inner());
+    let (pulls, body) = (
+        client.api.pulls(&client.owner, &client.name),
+        description::body(repair, run, client.visibility).into_inner(),
+    );
     let (pull, is_bare) = match open {
         Some(theirs) if !says(&theirs, description::MARK) => (theirs, false),
         Some(open)
@@ -105,9 +113,7 @@ fn says(pull: &PullRequest, mark: &str) -> bool {
 /// The reason goes into the body, in the same call that closes it, so that no crash can leave one without the other.
 pub async fn withdraw(client: &Client<'_>, skill: &str, why: &str) -> Result<(), Trouble> {
     let pulls = client.api.pulls(&client.owner, &client.name);
-    for pull in
-        of_branch(client, &client.settings.branch(skill, Aim::Repair)).await?.into_iter().filter(is_open)
-    {
+    for pull in of_skill(client, skill, Aim::Repair).await?.into_iter().filter(is_open) {
         if let Some(body) = pull.body.filter(|body| body.contains(description::MARK)) {
             client
                 .write(
@@ -125,7 +131,7 @@ pub async fn withdraw(client: &Client<'_>, skill: &str, why: &str) -> Result<(),
 
 /// The number of the open pull request that carries a change.
 pub async fn open_for(client: &Client<'_>, repair: &Repair) -> Result<Option<u64>, Trouble> {
-    let all = of_branch(client, &client.settings.branch(&repair.skill, repair.aim)).await?;
+    let all = of_skill(client, &repair.skill, repair.aim).await?;
     Ok(all.into_iter().find(is_open).map(|pull| pull.number))
 }
 
@@ -145,6 +151,16 @@ async fn decorate(client: &Client<'_>, number: u64) -> Result<(), Trouble> {
         client.write(api.post::<_, serde_json::Value>(route, Some(&body))).await?;
     }
     Ok(())
+}
+
+/// The pull requests from a skill's branch, under either of its names.
+async fn of_skill(client: &Client<'_>, skill: &str, aim: Aim) -> Result<Vec<PullRequest>, Trouble> {
+    let [usual, flat] = client.settings.branch_names(skill, aim);
+    let mut all = of_branch(client, &usual).await?;
+    if flat != usual {
+        all.extend(of_branch(client, &flat).await?);
+    }
+    Ok(all)
 }
 
 async fn of_branch(client: &Client<'_>, branch: &str) -> Result<Vec<PullRequest>, Trouble> {

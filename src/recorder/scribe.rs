@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use url::Url;
 
 use crate::browser::{Act, Element, Handle};
-use crate::naming::meaning::{dangers_of, names_a_password};
+use crate::language::meaning::{dangers_of, is_irreversible, names_a_password};
 use crate::secret::{Secret, Vault};
 use crate::skills::{
     Action, Bundle, Direction, Files, Gesture, Read, Sketch, Step, Target, Transcript, slug,
@@ -41,7 +41,7 @@ impl<'a> Scribe<'a> {
 
     /// Whether pressing it pays, sends or deletes.
     pub fn is_irreversible(element: &Element) -> bool {
-        !element.editable && dangers_of(element).iter().any(|danger| *danger != "sign out")
+        !element.editable && is_irreversible(&dangers_of(element))
     }
 
     pub fn has_committed(&self) -> bool {
@@ -172,6 +172,11 @@ impl<'a> Scribe<'a> {
 
     fn push(&mut self, step: Step) {
         (self.say)(&step.describe());
+        if step.irreversible {
+            (self.say)(
+                "that pays, orders, sends or deletes, so it is marked irreversible, and checks stop before it",
+            );
+        }
         self.transcript.steps.push(step);
     }
 }

@@ -4,11 +4,12 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::writes::AcceptedWrite;
 use crate::browser::{Company, Element, Landmark};
 use crate::clock::Time;
 use crate::http::is_write;
 use crate::outcome::Outputs;
-use crate::secret::{Plain, Scrubbed};
+use crate::secret::{Coverage, Plain, Scrubbed, scrub_data};
 use crate::store::Record;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,9 +37,24 @@ pub struct Walk {
     pub background: Vec<String>,
     /// Endpoints that were written to before any irreversible step.
     pub writes: Vec<String>,
+    /// What the site accepted after the sign-in. A baseline of version 0.1.0 does not say.
+    pub accepted_writes: Option<Vec<AcceptedWrite>>,
 }
 
 impl Plain for Walk {}
+
+impl Walk {
+    /// Scrubs the keys and numbers of what the site gave, which [`Scrubbed::new`] leaves alone.
+    pub(super) fn with_scrubbed_data(mut self) -> Self {
+        self.outputs = Scrubbed::outputs(&self.outputs, Coverage::ALL).into_inner();
+        for sighting in &mut self.steps {
+            for data in [&mut sighting.value, &mut sighting.reply].into_iter().flatten() {
+                *data = scrub_data(data, Coverage::ALL);
+            }
+        }
+        self
+    }
+}
 
 /// What one step found, and what followed. Addresses on the site are paths.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use super::failure::Failure;
 use super::{Fault, Rig, Site, outputs};
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::outcome::{Cause, Outputs};
-use crate::secret::scrub;
+use crate::secret::{remember_tokens_in_json, scrub};
 use crate::skills::{Case, Skill};
 use crate::template::Scope;
 
@@ -39,6 +39,7 @@ pub async fn attempt(rig: &Rig, skill: &Skill, case: &Case, commit: bool) -> Res
 
     scope.outputs =
         stdout.lines().rev().find_map(|line| serde_json::from_str::<Outputs>(line).ok()).unwrap_or_default();
+    remember_tokens_in_json("", &scope.outputs.clone().into());
     let stderr = scrub(stderr);
     let said: Vec<String> = stderr.lines().filter(|line| !line.trim().is_empty()).map(String::from).collect();
     let last_words = said.last().map(|line| format!(": {}", quoted(line))).unwrap_or_default();
@@ -59,7 +60,14 @@ pub async fn attempt(rig: &Rig, skill: &Skill, case: &Case, commit: bool) -> Res
             )),
         },
     };
-    let mut attempt = Attempt { failure, outputs: scope.outputs, committed: commit, ..Attempt::default() };
+    // What a program sends cannot be seen from here.
+    let mut attempt = Attempt {
+        failure,
+        outputs: scope.outputs,
+        committed: commit,
+        may_have_written: true,
+        ..Attempt::default()
+    };
     attempt.trace.console_errors = said[said.len().saturating_sub(LINES_KEPT)..].to_vec();
     Ok(attempt)
 }

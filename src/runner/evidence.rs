@@ -8,7 +8,7 @@ use super::{Execution, Fault};
 use crate::browser::Kind;
 use crate::diagnostic::quoted;
 use crate::outcome::Trace;
-use crate::secret::{scrub, scrub_also};
+use crate::secret::{Coverage, is_credential_name, scrub, scrub_also, scrub_file};
 use crate::skills::{FileKind, Planned};
 use crate::store::file_name;
 use crate::template::Template;
@@ -39,6 +39,7 @@ impl Execution<'_> {
         output: Option<&str>,
     ) -> Result<(), Fault> {
         let page = self.page_is_usable()?;
+        self.remember_tokens().await;
         let (ending, content) = match kind {
             FileKind::Screenshot => (".png", page.screenshot(&[]).await?),
             FileKind::Pdf => (".pdf", page.pdf().await?),
@@ -55,14 +56,14 @@ impl Execution<'_> {
     ) -> Result<(), Fault> {
         let (name, content) =
             self.need_page()?.download(timeout).await?.map_err(|why| Fault::Ineffective(why.into()))?;
-        let content = String::from_utf8(content)
-            .map_or_else(|binary| binary.into_bytes(), |text| scrub(text).into_inner().into_bytes());
-        let path = self.keep_file(&name, &content)?;
+        let coverage = if output.is_some() { self.download_coverage } else { Coverage::ALL };
+        let path = self.keep_file(&name, &scrub_file(&content, coverage))?;
         output.map_or(Ok(()), |output| self.give(output, path.into()))
     }
 
     pub(super) async fn keep_frame(&mut self, planned: &Planned) {
         let Some(page) = self.page().filter(|_| self.keep.is_some()) else { return };
+        self.remember_tokens().await;
         if let Ok(picture) = page.screenshot(&[]).await {
             let _ = self.keep_file(
                 &format!("frame-{:03}-{}.png", self.traced.len(), planned.step.action.verb()),
@@ -71,27 +72,47 @@ impl Execution<'_> {
         }
     }
 
-    /// Keeps a picture and a snapshot of the page. It gives the run's cookies, to be hidden in whatever else is kept.
-    pub(super) async fn keep_failure(&mut self, fault: &Fault) -> Vec<String> {
+    /// Keeps a picture and an outline of the page on which a step failed, under these names.
+    pub(super) async fn keep_page(&mut self, fault: &Fault, picture_name: &str, outline_name: &str) {
+        let Some(page) = self.page() else {
+            return;
+        };
+        if self.keep.is_none() || !self.page_answers(fault) {
+            return;
+        }
+
+        page.set_deadline(INQUEST);
+        self.remember_tokens().await;
         let cookies = self.credentials_in_cookies().await;
-        if let Some(page) = self.page().filter(|_| self.page_answers(fault)) {
-            page.set_deadline(INQUEST);
-            let (picture, outline) = (page.screenshot(&cookies).await, page.outline().await);
-            let outline = outline.map(|text| scrub_also(&text, &cookies).into_inner().into_bytes());
-            for (name, content) in [("failure.png", picture), ("page.txt", outline)] {
-                if let Err(error) =
-                    content.map_err(Fault::from).and_then(|content| self.keep_file(name, &content))
-                {
-                    tracing::warn!("{name} was not kept: {error}");
-                }
+        let picture = page.screenshot(&cookies).await;
+        let outline = page.outline().await.map(|text| scrub_also(&text, &cookies).into_inner().into_bytes());
+        for (name, content) in [(picture_name, picture), (outline_name, outline)] {
+            if let Err(error) =
+                content.map_err(Fault::from).and_then(|content| self.keep_file(name, &content))
+            {
+                tracing::warn!("{name} was not kept: {error}");
             }
         }
-        cookies
     }
 
     /// Of the page as it is now, if it answers.
     pub async fn picture(&self) -> Option<Vec<u8>> {
+        self.remember_tokens().await;
         self.page()?.screenshot(&self.credentials_in_cookies().await).await.ok()
+    }
+
+    /// Has the scrubber remember the tokens that the page was handed.
+    ///
+    /// If the route reads a token, the page may show it before it is read, so whatever looks like one counts too.
+    pub(super) async fn remember_tokens(&self) {
+        let Some(page) = self.page() else {
+            return;
+        };
+        page.remember_received_tokens().await;
+        if self.skill.outputs().iter().any(|name| is_credential_name(name)) {
+            // A page that does not answer gives no picture either.
+            let _ = page.remember_shown_tokens().await;
+        }
     }
 
     pub async fn credentials_in_cookies(&self) -> Vec<String> {

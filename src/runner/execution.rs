@@ -10,12 +10,14 @@ use url::Url;
 use super::http::Http;
 use super::query::query;
 use super::sign_in::SignIn;
+use super::typed_text::TypedText;
+use super::writes::{AcceptedWrite, SentAction};
 use super::{Fault, Rig, Sighting, Site, Walk, totp};
 use crate::browser::{Context, Element, Exchange, Gate, Handle, Kind, Options, StorageState};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{TracedStep, random_id};
-use crate::secret::Vault;
+use crate::secret::{Coverage, Vault};
 use crate::skills::{Case, Planned, Skill, Step, Target};
 use crate::template::{Expr, Scope};
 
@@ -82,7 +84,19 @@ pub struct Execution<'a> {
     /// Where files go, and what their names start with. A trial keeps none.
     pub keep: Option<(PathBuf, String)>,
     pub files: Vec<String>,
-    to_skip: usize,
+    /// What is hidden in a download that is one of the outputs.
+    pub(super) download_coverage: Coverage<'static>,
+    pub(super) to_skip: usize,
+    pub(super) sent_actions: Vec<SentAction>,
+    /// What the site accepted when this route last passed, if that is known.
+    pub(super) baseline_writes: Option<Vec<AcceptedWrite>>,
+    /// The outputs that were read from the replies to this run's own writes, such as a new record's id.
+    pub(super) outputs_of_writes: Vec<String>,
+    /// Endpoints that may not be written to again.
+    pub(super) spent_endpoints: Vec<String>,
+    pub(super) typed_texts: Vec<TypedText>,
+    /// The last step was irreversible, and was found ready but not taken.
+    pub(super) is_at_preview: bool,
 }
 
 impl Skill {
@@ -163,7 +177,14 @@ impl<'a> Execution<'a> {
             is_unjudged: false,
             keep: None,
             files: Vec::new(),
+            download_coverage: Coverage::ALL,
             to_skip: 0,
+            sent_actions: Vec::new(),
+            baseline_writes: baseline.and_then(|walk| walk.writes_of(skill)),
+            outputs_of_writes: Vec::new(),
+            spent_endpoints: Vec::new(),
+            typed_texts: Vec::new(),
+            is_at_preview: false,
         })
     }
 
@@ -195,6 +216,7 @@ impl<'a> Execution<'a> {
             };
         }
         let taken = taken?;
+        self.is_at_preview = taken == Taken::Previewed;
         sighting.skipped = taken == Taken::Skipped;
         self.to_skip = if self.to_skip == 0 && sighting.skipped {
             planned.leads
@@ -318,38 +340,38 @@ impl<'a> Execution<'a> {
             writes: endpoints(&|exchange| {
                 exchange.is_write() && self.committed.is_none_or(|action| exchange.action < action)
             }),
+            accepted_writes: Some(self.accepted_writes()),
         }
     }
 
-    /// Takes the cleanup steps, and keeps the session of a run that passed. It says what went wrong, if anything did.
-    pub async fn finish(&mut self, clean_up: bool, commit: bool, passed: bool) -> Option<String> {
-        self.page().into_iter().for_each(|page| page.set_gate(None));
-        let trouble = if clean_up { self.clean_up(commit).await } else { None };
-        let unsaved = if passed { self.save_session().await.err() } else { None };
-        unsaved.map(|fault| format!("the session was not saved: {fault}")).or(trouble)
-    }
-
-    pub async fn clean_up(&mut self, commit: bool) -> Option<String> {
-        self.page().into_iter().for_each(|page| page.set_gate(None));
-        self.to_skip = 0;
-        for planned in &self.skill.cleanup {
-            match self.take(planned, Manner { commit, ..Manner::default() }).await {
-                Ok(Taken::Previewed) => break,
-                Ok(_) => {}
-                Err(fault) => {
-                    return Some(format!("cleanup step {} ({}): {fault}", planned.number, planned.step));
-                }
-            }
-        }
-        None
-    }
-
-    async fn save_session(&self) -> Result<(), Fault> {
-        let Some(name) = &self.skill.contract().session else { return Ok(()) };
-        let state = match self.page() {
-            Some(page) => page.storage_state(&self.session).await?,
-            None => StorageState { cookies: self.http.cookies.clone(), ..self.session.clone() },
+    /// Saves what this run changed in its session. A site may renew its cookies in a run that fails, too.
+    pub async fn save_session(&self) -> Result<(), Fault> {
+        let Some(name) = &self.skill.contract().session else {
+            return Ok(());
         };
-        self.rig.sessions().save(name, &state).await
+        let current = self.current_session().await?;
+        if current == self.session {
+            return Ok(());
+        }
+        self.rig.sessions().save_changes(name, &self.session, &current).await
+    }
+
+    /// Saves the session where no run's warnings could tell of a failure.
+    pub async fn save_session_or_warn(&self) {
+        if let Err(fault) = self.save_session().await {
+            tracing::warn!("{}: the session was not saved: {fault}", self.skill.id());
+        }
+    }
+
+    async fn current_session(&self) -> Result<StorageState, Fault> {
+        let Some(page) = self.page() else {
+            return Ok(StorageState { cookies: self.http.cookies.clone(), ..self.session.clone() });
+        };
+        page.set_gate(None);
+        match page.storage_state(&self.session).await {
+            Ok(state) => Ok(state),
+            // A page that hangs keeps its local storage to itself, but the browser still has the cookies.
+            Err(_) => Ok(StorageState { cookies: page.cookies().await?, ..self.session.clone() }),
+        }
     }
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::triage::{Credentials, Evidence, Finding, is_challenge, triage};
-use super::{Execution, Fault};
+use super::{CleanupFailure, Execution, Fault};
 use crate::browser::{BrowserError, Facts, Kind};
 use crate::clock::brief;
 use crate::diagnostic::{Diagnostic, quoted};
@@ -99,10 +99,18 @@ impl Failure {
     }
 
     /// Ends the report with what to do.
-    pub fn advise(mut self, skill: &Skill, has_committed: bool) -> Self {
+    pub fn advise(mut self, skill: &Skill, has_committed: bool, cleanup: Option<&CleanupFailure>) -> Self {
+        if let Some(cleanup) = cleanup {
+            let note = format!("{cleanup}. What the check made may still be on the site");
+            self.report = self.report.note("not cleaned up", note);
+        }
         let (id, contract) = (skill.id(), skill.contract());
         let next = match (self.cause, &contract.session) {
-            (cause, _) if cause.is_repairable() && skill.bar_to_repair(has_committed).is_none() => {
+            (cause, _)
+                if cause.is_repairable()
+                    && cleanup.is_none()
+                    && skill.bar_to_repair(has_committed).is_none() =>
+            {
                 format!("skillkeeper heal {id}")
             }
             (Cause::Blocked, _) => {

@@ -1,20 +1,22 @@
 //! The `request` step: HTTP with the run's cookies, with or without a browser.
 
-use chrono::DateTime;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Method, Response, tls::TlsInfo};
 use serde_json::Value;
 use url::Url;
 
 use super::perform::Doing;
-use super::{Execution, Fault, Rig, Taken, client, jar, parse_proxy};
-use crate::browser::{Cookie, Exchange, Gate, Kind, Outgoing};
-use crate::diagnostic::{Diagnostic, quoted, root_cause};
+use super::redirects::{Log, Reply, Sender};
+use super::{Execution, Fault, Rig, Taken, client, parse_proxy};
+use crate::browser::{Cookie, Exchange, Gate};
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::http::is_write;
+use crate::secret::{is_credential_name, remember_tokens_in_json};
 use crate::skills::{Request, Skill};
 use crate::template::{Scope, Template, escape};
 
-const MOST_REDIRECTS: usize = 20;
-const LARGEST_REPLY: usize = 16 << 20;
 /// A larger reply is left out of the baseline.
 const LARGEST_KEPT_REPLY: usize = 256 << 10;
 
@@ -26,15 +28,10 @@ pub struct Http {
     pub cookies: Vec<Cookie>,
     pub exchanges: Vec<Exchange>,
     pub gate: Option<Gate>,
+    /// A write was begun. If the whole run timed out meanwhile, `exchanges` does not have it.
+    pub has_begun_a_write: bool,
     /// As JSON if it was that, and otherwise as text.
     pub last_reply: Option<Value>,
-}
-
-struct Message {
-    method: Method,
-    url: Url,
-    headers: HeaderMap,
-    body: Option<String>,
 }
 
 impl Http {
@@ -50,7 +47,15 @@ impl Http {
         });
         let (proxy, headers) =
             (proxy.transpose()?.or_else(|| rig.proxy.clone()), headers.collect::<Result<_, Diagnostic>>()?);
-        Ok(Self { proxy, headers, cookies, exchanges: Vec::new(), gate: None, last_reply: None })
+        Ok(Self {
+            proxy,
+            headers,
+            cookies,
+            exchanges: Vec::new(),
+            gate: None,
+            has_begun_a_write: false,
+            last_reply: None,
+        })
     }
 }
 
@@ -69,10 +74,10 @@ impl Execution<'_> {
             self.http.cookies = page.cookies().await?;
         }
         self.http.last_reply = None;
-        let sent = tokio::time::timeout(doing.timeout, self.send(message)).await;
-        let (status, body) = sent.map_err(|_| Fault::Loading)??;
-        let reply = serde_json::from_str(body.trim_start_matches('\u{feff}'))
-            .unwrap_or_else(|_| Value::from(body.as_str()));
+        self.http.has_begun_a_write |= is_write(&request.method);
+        let Reply { status, body } = self.send(message, doing.timeout).await?;
+        let reply = serde_json::from_str(&body).unwrap_or_else(|_| Value::from(body.as_str()));
+        remember_tokens_in_json("", &reply);
         doing.sighting.status = Some(status);
         doing.sighting.reply =
             (body.len() <= LARGEST_KEPT_REPLY && !reply.is_string()).then(|| without_credentials(&reply));
@@ -87,11 +92,15 @@ impl Execution<'_> {
                 _ => Fault::Unreadable(format!("the reply has nothing at {pointer}")),
             })?;
             self.give(name, value.clone())?;
+            if is_write(&request.method) && self.actions > self.sign_in_action() && !is_credential_name(name)
+            {
+                self.outputs_of_writes.push(name.clone());
+            }
         }
         Ok(Taken::Done)
     }
 
-    fn compose(&self, request: &Request) -> Result<Message, Diagnostic> {
+    fn compose(&self, request: &Request) -> Result<http::Request<String>, Diagnostic> {
         let mut headers = HeaderMap::new();
         for (name, value) in &request.headers {
             headers.extend([header_pair(name, &self.scope.text(value)?)?]);
@@ -117,7 +126,14 @@ impl Execution<'_> {
         };
         headers.extend(kind.map(|kind| header_pair("content-type", &kind)).transpose()?);
         let url = self.site.resolve(&self.scope.render(&request.url, escape::url)?)?;
-        Ok(Message { method: request.method.parse().unwrap_or_default(), url, headers, body })
+        let mut message = http::Request::new(body.unwrap_or_default());
+        *message.method_mut() = request.method.parse().unwrap_or_default();
+        *message.uri_mut() = url.as_str().parse().map_err(|error| {
+            Diagnostic::new(format!("{} cannot be requested: {error}", quoted(url.as_str())))
+                .help("write such characters with percent signs")
+        })?;
+        *message.headers_mut() = headers;
+        Ok(message)
     }
 
     fn fill_in(&self, data: &Value) -> Result<Value, Diagnostic> {
@@ -132,109 +148,29 @@ impl Execution<'_> {
         })
     }
 
-    /// Redirects are followed here, so that each hop is held to the hosts and the gate, and takes the right cookies.
-    async fn send(&mut self, mut message: Message) -> Result<(u16, String), Fault> {
-        for _ in 0..MOST_REDIRECTS {
-            let response = self.hop(&message).await?;
-            let status = response.status().as_u16();
-            let location = response
-                .headers()
-                .get(header::LOCATION)
-                .and_then(|to| message.url.join(to.to_str().ok()?).ok());
-            let Some(next) = location.filter(|_| response.status().is_redirection()) else {
-                return Ok((status, self.body_of(response).await?));
-            };
-            self.latest().ended = true;
-            if !matches!(status, 307 | 308) && message.method != Method::HEAD {
-                (message.method, message.body) = (Method::GET, None);
-            }
-            if next.origin() != message.url.origin() {
-                message.headers.remove(header::AUTHORIZATION);
-            }
-            message.url = next;
-        }
-        Err(self.broke_off("too many redirects".into()))
-    }
-
-    async fn hop(&mut self, Message { method, url, headers, body }: &Message) -> Result<Response, Fault> {
-        if !self.site.allows(url) {
-            return Err(Fault::Astray(url.host_str().unwrap_or_default().to_owned()));
-        }
-        let outgoing = Outgoing {
-            method: method.as_str(),
-            url,
-            kind: Kind::Fetch,
-            is_page: false,
-            from: "",
-            after_navigation: false,
-            is_to_new_record: false,
-        };
-        if self.http.gate.as_ref().is_some_and(|gate| !gate(&outgoing)) {
-            return Err(Fault::Forbidden(format!(
-                "it would send {}",
-                self.site.endpoint(method.as_str(), url)
-            )));
-        }
-        let mut all = HeaderMap::new();
-        let cookies = jar::header(&self.http.cookies, url).map(|cookies| ("cookie".to_owned(), cookies));
-        for (name, value) in self.http.headers.iter().chain(&cookies) {
-            all.extend([header_pair(name, value)?]);
-        }
-        all.extend(headers.clone());
-        let mut request =
-            client(self.rig, self.http.proxy.as_ref())?.request(method.clone(), url.clone()).headers(all);
-        if let Some(body) = body {
-            request = request.body(body.clone());
-        }
-        self.http.exchanges.push(Exchange {
-            is_page: true,
-            ..Exchange::new(method.as_str(), url.clone(), Kind::Fetch, self.actions)
+    /// Sends the request, and takes over its exchanges and cookies however it ends.
+    async fn send(&mut self, message: http::Request<String>, timeout: Duration) -> Result<Reply, Fault> {
+        let sender = Arc::new(Sender {
+            client: client(self.rig, self.http.proxy.as_ref())?,
+            site: self.site.clone(),
+            gate: self.http.gate.clone(),
+            headers: self.http.headers.clone(),
+            action: self.actions,
+            log: Mutex::new(Log { cookies: self.http.cookies.clone(), ..Log::default() }),
         });
-        let response = request.send().await.map_err(|error| self.broke_off(root_cause(&error)))?;
-        self.latest().answer(response.status().as_u16(), response.headers().keys().map(HeaderName::as_str));
-        self.latest().certificate_expires = response.extensions().get::<TlsInfo>().and_then(|tls| {
-            let (_, certificate) = x509_parser::parse_x509_certificate(tls.peer_certificate()?).ok()?;
-            DateTime::from_timestamp(certificate.validity().not_after.timestamp(), 0)
-        });
-        let set: Vec<Cookie> = response
-            .headers()
-            .get_all(header::SET_COOKIE)
-            .iter()
-            .filter_map(|line| jar::parse(line.to_str().ok()?, url))
-            .collect();
-        if let Some(page) = self.page().filter(|_| !set.is_empty()) {
-            page.set_cookies(&set).await?;
+        let reply = tokio::time::timeout(timeout, sender.send(message)).await;
+
+        let log = std::mem::take(&mut *sender.log());
+        self.http.exchanges.extend(log.exchanges);
+        self.http.cookies = log.cookies;
+        if let Some(page) = self.page() {
+            page.set_cookies(&log.received_cookies).await?;
         }
-        set.into_iter().for_each(|cookie| jar::store(&mut self.http.cookies, cookie));
-        Ok(response)
-    }
-
-    async fn body_of(&mut self, mut response: Response) -> Result<String, Fault> {
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.broke_off(root_cause(&error)))? {
-            body.extend(chunk);
-            if body.len() > LARGEST_REPLY {
-                return Err(Diagnostic::new("the reply is past the limit of 16 MiB")
-                    .help("ask for less, or use `download`")
-                    .into());
-            }
-        }
-        self.latest().ended = true;
-        Ok(String::from_utf8_lossy(&body).into_owned())
-    }
-
-    fn latest(&mut self) -> &mut Exchange {
-        self.http.exchanges.last_mut().expect("a request has been sent")
-    }
-
-    fn broke_off(&mut self, why: String) -> Fault {
-        let exchange = self.latest();
-        (exchange.ended, exchange.status, exchange.failure) = (true, None, Some(why));
-        Fault::BadReply
+        reply.unwrap_or(Err(Fault::Loading))
     }
 }
 
-fn header_pair(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Diagnostic> {
+pub(super) fn header_pair(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Diagnostic> {
     let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
     pair.ok_or_else(|| {
         Diagnostic::new(format!("the header `{name}` cannot be sent"))

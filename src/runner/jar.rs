@@ -11,6 +11,9 @@ pub fn header(cookies: &[Cookie], url: &Url) -> Option<String> {
     let now = clock::now().timestamp() as f64;
     let mut store = CookieStore::default();
     for cookie in cookies.iter().filter(|cookie| cookie.expires < 0.0 || cookie.expires > now) {
+        if cookie.partition_key.as_ref().is_some_and(|key| *key != top_level_site(url)) {
+            continue;
+        }
         let mut raw =
             RawCookie::build((&cookie.name, &cookie.value)).path(&cookie.path).secure(cookie.secure).build();
         if cookie.domain.starts_with('.') {
@@ -30,6 +33,7 @@ pub fn parse(header: &str, url: &Url) -> Option<Cookie> {
     let cookie = cookie_store::Cookie::parse(header.to_owned(), url)
         .ok()
         .filter(|cookie| cookie.domain.matches(url))?;
+    let is_partitioned = cookie.partitioned() == Some(true);
     Some(Cookie {
         name: cookie.name().to_owned(),
         value: cookie.value().to_owned(),
@@ -45,11 +49,19 @@ pub fn parse(header: &str, url: &Url) -> Option<Cookie> {
         http_only: cookie.http_only().unwrap_or(false),
         secure: cookie.secure().unwrap_or(false),
         same_site: cookie.same_site().map_or("Lax".into(), |rule| rule.to_string()),
+        partition_key: is_partitioned.then(|| top_level_site(url)),
+        has_cross_site_ancestor: is_partitioned.then_some(false),
     })
 }
 
+/// A `request` step is in no frame, so its own site is the partition of its cookies.
+fn top_level_site(url: &Url) -> String {
+    let domain = url.domain().and_then(psl::domain_str).or(url.host_str());
+    format!("{}://{}", url.scheme(), domain.unwrap_or_default())
+}
+
 pub fn store(cookies: &mut Vec<Cookie>, new: Cookie) {
-    cookies.retain(|old| (&old.name, &old.domain, &old.path) != (&new.name, &new.domain, &new.path));
+    cookies.retain(|old| !old.is_same_as(&new));
     cookies.push(new);
 }
 

@@ -11,6 +11,7 @@ use super::settle::StepWait;
 use super::{Execution, Fault, Manner, outputs, triage};
 use crate::browser::Context;
 use crate::diagnostic::{Diagnostic, Located, quoted, text_of};
+use crate::secret::remember_tokens_in_json;
 use crate::skills::{Action, Case, Expectation};
 use crate::template::{Template, escape};
 
@@ -50,6 +51,12 @@ impl Execution<'_> {
                 }
             }
         }
+    }
+
+    /// Whether the contract holds on the page as it is now, with no waiting. One about outputs does not.
+    pub(super) async fn holds_already(&mut self, case: &Case) -> bool {
+        let needs_outputs = self.skill.contract().outputs().next().is_some();
+        !needs_outputs && !case.expect.is_empty() && self.holds(case, true).await.is_ok()
     }
 
     /// Each expectation by itself, as things stand now.
@@ -102,17 +109,20 @@ impl Execution<'_> {
                 _ => {}
             }
         }
-        let shown = self.shows(&texts.iter().map(|(_, text, _)| text.as_str()).collect::<Vec<_>>()).await?;
-        for ((expectation, text, wanted), shown) in texts.iter().zip(shown) {
-            if shown != *wanted || text.trim().is_empty() {
-                let message = format!(
-                    "{} {} on {}",
-                    quoted(text),
-                    if *wanted { "is not shown" } else { "is shown" },
-                    self.here()
-                );
-                return Err(Fault::Unmet { message, span: expectation.span.clone() });
-            }
+        let sought: Vec<&str> = texts.iter().map(|(_, text, _)| text.as_str()).collect();
+        let shown = self.shows(&sought, &[]).await?;
+        let unsent = self.unsent_texts();
+        let shown_by_site =
+            if unsent.is_empty() { shown.clone() } else { self.shows(&sought, &unsent).await? };
+        for (index, (expectation, text, wanted)) in texts.iter().enumerate() {
+            let complaint = match wanted {
+                true if !shown[index] || text.trim().is_empty() => "is not shown",
+                true if !shown_by_site[index] => "is only in a field that the route filled and did not send",
+                false if shown[index] || text.trim().is_empty() => "is shown",
+                _ => continue,
+            };
+            let message = format!("{} {complaint} on {}", quoted(text), self.here());
+            return Err(Fault::Unmet { message, span: expectation.span.clone() });
         }
         // A bot wall has none of the unwanted words either, so a contract with nothing to see could pass on one.
         if let Some(page) = self
@@ -126,7 +136,7 @@ impl Execution<'_> {
     }
 
     /// With no page, the last reply stands in for one.
-    async fn shows(&self, texts: &[&str]) -> Result<Vec<bool>, Fault> {
+    async fn shows(&self, texts: &[&str], unsent: &[&str]) -> Result<Vec<bool>, Fault> {
         let fold = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
         let opened = self.page().and_then(Context::url).filter(|url| url.has_host());
         match (opened, self.last_reply()) {
@@ -135,7 +145,7 @@ impl Execution<'_> {
                 let body = fold(&text_of(reply));
                 Ok(texts.iter().map(|text| body.contains(&fold(text))).collect())
             }
-            _ => Ok(self.need_page()?.shows(texts).await?),
+            _ => Ok(self.need_page()?.shows(texts, unsent).await?),
         }
     }
 
@@ -172,6 +182,7 @@ impl Execution<'_> {
                 .help("read less, or use `download`")
                 .into());
         }
+        remember_tokens_in_json(output, &value);
         self.scope.outputs.insert(output.to_owned(), value);
         Ok(())
     }

@@ -190,10 +190,13 @@ impl Execution<'_> {
         if doing.sighting.action.is_none() {
             self.actions += 1;
             doing.sighting.action = Some(self.actions);
+            self.note_action(step, doing.sighting.element.as_ref());
+            self.note_typed_text(&step.action);
         }
         if step.irreversible {
             self.committed.get_or_insert(self.actions);
         }
+        let gate = self.without_repeated_writes(gate);
         self.http.gate.clone_from(&gate);
         if let Some(page) = self.page() {
             page.set_gate(gate);

@@ -12,14 +12,15 @@ use super::attempt::{Attempt, Terms, attempt};
 use super::failure::Failure;
 use super::{Baseline, Driver, Fault, Rig, Site};
 use crate::clock::{self, Time, brief};
-use crate::diagnostic::{Diagnostic, Located};
+use crate::diagnostic::Diagnostic;
 use crate::http::is_write;
-use crate::outcome::{Cause, Evidence, Run, Trace, Verdict, Warning};
-use crate::secret::{Scrubbed, scrub_also};
+use crate::outcome::{Cause, Evidence, Outputs, Run, Trace, Verdict, Warning};
+use crate::secret::{Coverage, Scrubbed, scrub_also};
 use crate::skills::{Action, Case, Irreversible, Mode, Skill};
 use crate::store::Lock;
-use crate::template::Template;
 
+const WEAK_CONTRACT: &str = "the contract already holds on the first page, so it can pass on a broken site \
+    and can prove no repair: have it expect something that only the finished job shows";
 const CERTIFICATE_NOTICE: TimeDelta = TimeDelta::days(14);
 
 pub struct Order<'a> {
@@ -29,7 +30,7 @@ pub struct Order<'a> {
     pub baseline: Option<&'a Baseline>,
     /// The wait before the second attempt, which lets a short deploy end.
     pub confirm_after: Duration,
-    /// A skill in agent mode needs one. With a route, it finishes the job if the second attempt drifts too.
+    /// A skill in agent mode needs one. With a route, it finishes the job if the last attempt drifts.
     pub driver: Option<&'a dyn Driver>,
 }
 
@@ -48,6 +49,16 @@ pub struct Finished {
     pub trace: Scrubbed<Trace>,
     /// From a check that passed.
     pub baseline: Option<Baseline>,
+    /// The outputs with the tokens that `run` hides. They are for a caller alone, and are never stored.
+    #[serde(skip)]
+    pub outputs_for_caller: Scrubbed<Outputs>,
+}
+
+impl Finished {
+    /// For a run that never reached its site.
+    pub fn unattempted(run: Run, trace: Scrubbed<Trace>) -> Self {
+        Self { run, trace, baseline: None, outputs_for_caller: Scrubbed::default() }
+    }
 }
 
 #[derive(Default)]
@@ -78,6 +89,18 @@ impl Skill {
             (has_committed, "it broke after an irreversible step, which is left to a person"),
         ];
         bars.into_iter().find_map(|(applies, why)| applies.then_some(why))
+    }
+
+    /// Refuses a preview of a program that may not know how to stop before an irreversible step.
+    pub fn ensure_previewable(&self) -> Result<(), Diagnostic> {
+        if self.mode() != Mode::Command || self.contract().supports_preview {
+            return Ok(());
+        }
+        let error =
+            Diagnostic::new(format!("{} was not run: its command may not stop for a preview", self.id()));
+        Err(error.help(
+            "if it takes no irreversible step while SKILLKEEPER_COMMIT is 0, add `supports_preview: true` to its check.yaml",
+        ))
     }
 
     pub fn can_commit(&self) -> bool {
@@ -114,8 +137,9 @@ async fn go_through(
 ) -> Result<(), Fault> {
     let (cases, commit) = match &order.purpose {
         Purpose::Check => (skill.contract().checked_cases(), skill.check_commits()),
-        Purpose::Job { inputs, commit } => (vec![job(skill, inputs)?], *commit),
+        Purpose::Job { inputs, commit } => (vec![skill.case_of_job(inputs, *commit)?], *commit),
     };
+    let is_check = matches!(order.purpose, Purpose::Check);
     let _lock = lock_if_writing(rig, skill, &cases[0], commit).await?;
     for (number, case) in cases.iter().enumerate() {
         for is_second in [false, true] {
@@ -124,8 +148,9 @@ async fn go_through(
                 case,
                 baseline: order.baseline.and_then(|baseline| baseline.cases.get(number)),
                 commit,
-                driver: order.driver.filter(|_| is_second || skill.mode() == Mode::Agent),
-                clean_up: matches!(order.purpose, Purpose::Check),
+                driver: order.driver.filter(|_| is_second || may_need_driver_at_once(skill)),
+                is_check,
+                is_second,
                 run: &order.id,
                 file_prefix: prefix
                     .into_iter()
@@ -136,7 +161,9 @@ async fn go_through(
             let attempt = attempt(rig, skill, terms).await;
             progress.committed |= attempt.committed;
             let cause = attempt.failure.as_ref().map(|failure| failure.cause);
-            if is_second || progress.committed || !cause.is_some_and(needs_confirming) {
+            // A check's writes are test data. A caller's are real, and must not be sent twice.
+            let cannot_repeat = progress.committed || (!is_check && attempt.may_have_written);
+            if is_second || cannot_repeat || !cause.is_some_and(needs_confirming) {
                 progress.slowest = progress.slowest.max(started.elapsed());
                 progress.attempts.push(attempt);
                 if cause.is_some() {
@@ -151,22 +178,14 @@ async fn go_through(
     Ok(())
 }
 
+/// A driver needs a browser. A route of requests that only read always gets a second attempt, so it starts without one.
+fn may_need_driver_at_once(skill: &Skill) -> bool {
+    skill.needs_browser() || skill.steps.iter().any(|planned| planned.step.action.may_write())
+}
+
 /// The others would come again, and refused credentials must not be tried twice.
 fn needs_confirming(cause: Cause) -> bool {
     !matches!(cause, Cause::Config | Cause::Busy | Cause::Login)
-}
-
-/// The contract's own case, with a caller's inputs taken as they are.
-fn job(skill: &Skill, inputs: &IndexMap<String, String>) -> Result<Case, Diagnostic> {
-    let mut case = skill.contract().every_case().swap_remove(0);
-    for (name, value) in inputs {
-        if !case.inputs.contains_key(name) && skill.files.contract_source.is_some() {
-            let error = Diagnostic::new(format!("{} has no input `{name}`", skill.id()));
-            return Err(error.suggest(name, case.inputs.keys().map(String::as_str)));
-        }
-        case.inputs.insert(name.clone(), Located { value: Template::literal(value), span: 0..0 });
-    }
-    Ok(case)
 }
 
 async fn lock_if_writing(rig: &Rig, skill: &Skill, case: &Case, commit: bool) -> Result<Option<Lock>, Fault> {
@@ -185,27 +204,27 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
     let flaked = unconfirmed.as_ref().map(|(case, attempt)| (*case, attempt));
     let is_flaky = flaked.is_some() && !attempts[0].fell_back;
     let (case, shown) = failed.or(flaked).unwrap_or((0, &attempts[0]));
-    let failure = shown
-        .failure
-        .clone()
-        .map(|failure| if failed.is_some() { failure.advise(skill, committed) } else { failure });
+    let all = attempts.iter().chain(flaked.map(|(_, attempt)| attempt));
+    let cleanup_failure = all.clone().find_map(|attempt| attempt.cleanup_failure.as_ref());
+    let mut failure = shown.failure.clone();
+    if failed.is_some() {
+        failure = failure.map(|failure| failure.advise(skill, committed, cleanup_failure));
+    }
     let confirmed = failure.as_ref().filter(|_| failed.is_some());
     let mut warnings = warnings(skill, &attempts, confirmed.is_none().then_some(slowest), started_at);
+    if let Some(cleanup_failure) = cleanup_failure {
+        warnings.push((Warning::Cleanup, cleanup_failure.to_string()));
+    }
     if confirmed.is_none()
         && failure.as_ref().is_some_and(|failure| failure.cause.verdict() == Verdict::Error)
     {
         warnings.push((Warning::Interrupted, "that was our trouble, and not the site's".into()));
     }
-    // A route that broke half-way has often made nothing to clean up.
-    let is_news = |(warning, _): &&(Warning, String)| {
-        *warning != Warning::Cleanup || confirmed.is_none_or(|failure| failure.step.is_none())
-    };
     let told = failure
         .iter()
         .map(|failure| failure.message.as_str())
-        .chain(warnings.iter().filter(is_news).map(|(_, text)| text.as_str()));
+        .chain(warnings.iter().map(|(_, text)| text.as_str()));
     let message = Some(told.collect::<Vec<_>>().join("; ")).filter(|message| !message.is_empty());
-    let all = attempts.iter().chain(flaked.map(|(_, attempt)| attempt));
     let trace = Trace {
         report: failure.as_ref().map(|failure| failure.report.clone()),
         files: all.flat_map(|attempt| attempt.trace.files.clone()).collect(),
@@ -221,7 +240,7 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
         step: failure.as_ref().and_then(|failure| failure.step),
         case: failure.as_ref().map(|_| case),
         message: message.map(|message| scrub_also(&message, &shown.hidden)),
-        outputs: Scrubbed::without(&attempts[0].outputs, &shown.hidden),
+        outputs: Scrubbed::outputs(&attempts[0].outputs, Coverage::All(&shown.hidden)),
         committed,
         warnings: warnings.iter().map(|(warning, _)| *warning).collect(),
         started_at,
@@ -232,10 +251,12 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
         slot: None,
         locations: Vec::new(),
     };
-    let walks = || Scrubbed::new(&attempts.iter().map(|attempt| attempt.walk.clone()).collect());
+    let walks =
+        || Scrubbed::new(&attempts.iter().map(|attempt| attempt.walk.clone().with_scrubbed_data()).collect());
     let baseline =
         confirmed.is_none().then(|| Baseline { hash: skill.hash.clone(), at: started_at, cases: walks() });
-    Finished { run, trace: Scrubbed::without(&trace, &shown.hidden), baseline }
+    let outputs_for_caller = Scrubbed::outputs(&attempts[0].outputs, Coverage::Declared);
+    Finished { run, trace: Scrubbed::without(&trace, &shown.hidden), baseline, outputs_for_caller }
 }
 
 /// `passed_in` is the time of the slowest case, if the run passed.
@@ -248,6 +269,7 @@ fn warnings(
     let slow = passed_in.zip(skill.contract().slow_after).filter(|(took, limit)| *took > limit.0);
     let expiry = attempts.iter().filter_map(|attempt| attempt.certificate_expires).min();
     let expiry = expiry.filter(|expiry| passed_in.is_some() && *expiry - now <= CERTIFICATE_NOTICE);
+    let is_contract_weak = passed_in.is_some() && attempts.iter().all(|attempt| attempt.held_on_first_page);
     let warnings = [
         slow.map(|(took, limit)| {
             (Warning::Slow, format!("slow: it took {}, and `slow_after` is {limit}", brief(took)))
@@ -257,8 +279,9 @@ fn warnings(
         }),
         attempts
             .iter()
-            .find_map(|attempt| attempt.cleanup_trouble.clone())
-            .map(|trouble| (Warning::Cleanup, trouble)),
+            .find_map(|attempt| attempt.session_failure.as_ref())
+            .map(|fault| (Warning::Session, format!("the session was not saved: {fault}"))),
+        is_contract_weak.then(|| (Warning::WeakContract, WEAK_CONTRACT.to_owned())),
         attempts[0].is_unjudged.then(|| {
             (
                 Warning::Unjudged,

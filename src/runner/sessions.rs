@@ -15,8 +15,9 @@ use crate::browser::{Context, Options, Settings, StorageState};
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
 use crate::skills::is_session_name;
-use crate::store::{Record, StateDir, Store, write_private};
+use crate::store::{Record, StateDir, Store, StoreError, write_private};
 
+const SAVE_TIMEOUT: Duration = Duration::from_secs(10);
 const GLANCE: Duration = Duration::from_millis(300);
 
 pub struct Sessions<'a> {
@@ -71,6 +72,20 @@ impl Sessions<'_> {
         self.store.put(name, &Sealed { saved_at: clock::now(), content: seal.close(name, json) }).await?;
         let _ = fs::remove_file(path);
         Ok(())
+    }
+
+    /// Saves what changed between `before` and `after`. Another run of the same session may have saved since `before`.
+    pub async fn save_changes(
+        &self,
+        name: &str,
+        before: &StorageState,
+        after: &StorageState,
+    ) -> Result<(), Fault> {
+        let _lock =
+            self.store.lock(&format!("session-{name}"), SAVE_TIMEOUT).await?.ok_or(StoreError::Busy)?;
+        let mut state = self.load(name).await?.unwrap_or_default();
+        state.merge_changes(before, after);
+        self.save(name, &state).await
     }
 
     /// Says whether there was one.

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::cadence::Cadence;
 use super::quiet::Quiet;
 use super::{Globs, Panel};
-use crate::clock::{self, EXAMPLE_ZONE, Period, Time, Zone};
+use crate::clock::{self, CLOCK_TOLERANCE, EXAMPLE_ZONE, Period, Time, Zone};
 use crate::diagnostic::{Diagnostic, Located, Source, yaml};
 
 const BUILT_IN: &str = include_str!("../../schedules/daily.yaml");
@@ -168,13 +168,17 @@ impl<'a> Timetable<'a> {
 
     /// The first slot that has not been served, given when the last one was. Missed slots give one run, and so does none.
     pub fn next_slot(&self, served: Option<Time>, now: Time) -> Option<Time> {
-        match served {
-            None => (!self.is_empty()).then_some(now),
-            // A clock that was set back must not keep a skill waiting until it catches up.
-            Some(served) => {
-                self.slots_after(if served - now > CLOCK_STEP { Time::UNIX_EPOCH } else { served }).next()
-            }
+        let Some(served) = served else {
+            return (!self.is_empty()).then_some(now);
+        };
+        // A slot was served in the future, so the clock has been set back. The skill may wait for the clock to catch
+        // up if that skips just one slot, which is then not served twice.
+        let is_far_ahead = served > now + CLOCK_TOLERANCE
+            && (served - now > CLOCK_STEP || self.slots_after(now).nth(1).is_some_and(|slot| slot <= served));
+        if is_far_ahead {
+            return Some(now);
         }
+        self.slots_after(served).next()
     }
 
     pub fn is_quiet(&self, time: Time) -> bool {

@@ -14,9 +14,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::encodings;
+use super::{encodings, tokens};
 
-const MASK: &str = "[secret]";
+pub const MASK: &str = "[secret]";
 
 static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(RwLock::default);
 
@@ -50,6 +50,10 @@ pub(super) fn remember(secret: &str) {
     }
 }
 
+pub(super) fn declared_values() -> Vec<String> {
+    KNOWN.read().unwrap_or_else(PoisonError::into_inner).values.iter().cloned().collect()
+}
+
 /// A link that begins so is one that we signed to be followed, and keeps its signature. A declared secret is still hidden.
 pub fn vouch_for(start: &str) {
     KNOWN.write().unwrap_or_else(PoisonError::into_inner).own_links.insert(start.to_owned());
@@ -61,12 +65,24 @@ pub fn vouch_for(start: &str) {
 #[schemars(inline, description = "")]
 pub struct Scrubbed<T = String>(T);
 
+/// What to hide.
+#[derive(Clone, Copy)]
+pub enum Coverage<'a> {
+    /// Only the workspace's own secrets. This is for outputs that a caller asked for.
+    Declared,
+    /// Every secret, credential and token, and these further values, such as a run's cookies.
+    All(&'a [String]),
+}
+
+impl Coverage<'_> {
+    pub const ALL: Self = Self::All(&[]);
+}
+
 /// Data whose strings may all be rewritten: it has no enum tags, dates or parsed URLs.
 pub trait Plain: Serialize + DeserializeOwned {}
 
 impl Plain for String {}
 impl Plain for Value {}
-impl Plain for serde_json::Map<String, Value> {}
 impl<T: Plain> Plain for Vec<T> {}
 
 impl<T: Plain> Scrubbed<T> {
@@ -79,6 +95,17 @@ impl<T: Plain> Scrubbed<T> {
         let mut tree = serde_json::to_value(value).expect("plain data is JSON");
         scrub_tree(&mut tree, others);
         Self(serde_json::from_value(tree).expect("scrubbing keeps the shape of plain data"))
+    }
+}
+
+impl Scrubbed<serde_json::Map<String, Value>> {
+    /// Scrubs the outputs of a run. Their names are the user's own, and stay as they are.
+    pub fn outputs(outputs: &serde_json::Map<String, Value>, coverage: Coverage) -> Self {
+        let scrub_output = |name: &str, value: &Value| match coverage {
+            Coverage::Declared => super::scrub_data(value, coverage),
+            Coverage::All(_) => super::scrub_data(&super::mask_credential_fields(name, value), coverage),
+        };
+        Self(outputs.iter().map(|(name, value)| (name.clone(), scrub_output(name, value))).collect())
     }
 }
 
@@ -107,18 +134,50 @@ pub fn scrub(text: impl AsRef<str>) -> Scrubbed {
 }
 
 pub fn scrub_also(text: &str, others: &[String]) -> Scrubbed {
+    Scrubbed(scrub_text(text, Coverage::All(others)))
+}
+
+pub(super) fn scrub_text(text: &str, coverage: Coverage) -> String {
+    mask(text, find(text, coverage))
+}
+
+/// The parts of `text` that scrubbing would hide.
+pub fn hidden_parts(text: &str) -> Vec<&str> {
+    find(text, Coverage::ALL).into_iter().map(|span| &text[span]).collect()
+}
+
+/// Whether `text` holds something that signs in: a declared secret, or a credential in a header or an address.
+pub fn holds_credential(text: &str) -> bool {
+    !find(text, Coverage::Declared).is_empty() || CREDENTIALS.is_match(text)
+}
+
+fn find(text: &str, coverage: Coverage) -> Vec<Range<usize>> {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
     let declared = known.patterns.iter().flat_map(|pattern| pattern.find_iter(text));
-    let undeclared =
-        CREDENTIALS.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next());
-    let is_ours = |found: &regex::Match| {
-        let word = text[..found.start()].rsplit(|c: char| c.is_whitespace() || "\"'<>".contains(c)).next();
-        known.own_links.iter().any(|start| word.is_some_and(|word| word.starts_with(start)))
+    let mut spans: Vec<Range<usize>> = declared.map(|found| found.range()).collect();
+    let Coverage::All(others) = coverage else {
+        return spans;
     };
-    let undeclared = undeclared.filter(|found| known.own_links.is_empty() || !is_ours(found));
-    let passing = others.iter().flat_map(|other| text.match_indices(other.as_str()));
-    let spans = declared.chain(undeclared).map(|found| found.range());
-    Scrubbed(mask(text, spans.chain(passing.map(|(at, found)| at..at + found.len())).collect()))
+
+    let credentials = CREDENTIALS
+        .captures_iter(text)
+        .filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.range()));
+    let undeclared = credentials.chain(tokens::find(text));
+    spans.extend(undeclared.filter(|span| !known.is_in_own_link(text, span)));
+
+    for other in others {
+        spans.extend(text.match_indices(other.as_str()).map(|(start, _)| start..start + other.len()));
+    }
+    spans
+}
+
+impl Known {
+    fn is_in_own_link(&self, text: &str, span: &Range<usize>) -> bool {
+        self.own_links.iter().any(|start| {
+            let word = text[..span.start].rsplit(|c: char| c.is_whitespace() || "\"'<>".contains(c)).next();
+            word.is_some_and(|word| word.starts_with(start))
+        })
+    }
 }
 
 /// Overlapping matches become one mask, so that hiding one secret never uncovers part of another.

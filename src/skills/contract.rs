@@ -11,7 +11,7 @@ use super::step_file::output_name;
 use super::{Expectation, Pattern};
 use crate::clock::{Period, Zone};
 use crate::diagnostic::{Diagnostic, Located, Scalar, Source, yaml};
-use crate::template::Template;
+use crate::template::{Expr, Part, Template};
 
 const MOST_CASES: usize = 200;
 
@@ -68,6 +68,8 @@ pub struct Contract {
     /// A program and its arguments, run in the skill's folder.
     #[schemars(with = "Vec<Scalar>")]
     pub command: Vec<String>,
+    /// The command takes no irreversible step while `SKILLKEEPER_COMMIT` is `0`, so a preview may run it.
+    pub supports_preview: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -193,6 +195,18 @@ impl Contract {
     pub fn expectations(&self) -> impl Iterator<Item = &Expectation> {
         let further = self.cases.iter().chain(&self.holdout).flat_map(|case| &case.expect);
         self.expect.iter().chain(further).map(|expectation| &expectation.value)
+    }
+
+    /// The names of the inputs whose values are examples.
+    ///
+    /// All are, except a secret, the bare `run.id`, and a value that is worked out from other inputs.
+    pub fn example_inputs(&self) -> impl Iterator<Item = &String> {
+        let is_example = |value: &Template| {
+            let is_run_id = matches!(value.parts(), [Part::Value(Expr::RunId)]);
+            let is_derived = value.names().any(|name| self.inputs.contains_key(name));
+            !is_run_id && !is_derived && value.secrets().next().is_none()
+        };
+        self.inputs.iter().filter(move |(_, value)| is_example(value)).map(|(name, _)| name)
     }
 
     /// The cases that a check runs.

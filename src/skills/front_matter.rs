@@ -10,6 +10,9 @@ use crate::diagnostic::one_line;
 /// Beside `name`, `description` and `metadata`.
 const ALLOWED: [&str; 3] = ["license", "compatibility", "allowed-tools"];
 const LONGEST_GOAL: usize = 400;
+/// The format's own limits, in characters.
+const MAX_DESCRIPTION: usize = 1024;
+const MAX_COMPATIBILITY: usize = 500;
 
 #[derive(Debug, Default)]
 pub struct FrontMatter(pub IndexMap<String, Value>);
@@ -38,8 +41,12 @@ impl FrontMatter {
     pub fn written(&self, name: &str, goal: &str) -> String {
         let goal: String = one_line(goal).chars().take(LONGEST_GOAL).collect();
         let made = || format!("{}. Use it when that job comes up on this site.", goal.trim_end_matches('.'));
-        let own = [("name", name.to_owned()), ("description", self.text("description").unwrap_or_else(made))];
-        let allowed = ALLOWED.into_iter().filter_map(|key| Some((key, self.text(key)?)));
+        let description = self.text("description").unwrap_or_else(made);
+        let own = [("name", name.to_owned()), ("description", within(description, MAX_DESCRIPTION))];
+        let allowed = ALLOWED.into_iter().filter_map(|key| {
+            let text = self.text(key)?;
+            Some((key, if key == "compatibility" { within(text, MAX_COMPATIBILITY) } else { text }))
+        });
         let line = |key: &str, text: &str| format!("{}: {}\n", scalar(key), scalar(text));
         let keys: String = own.into_iter().chain(allowed).map(|(key, text)| line(key, &text)).collect();
 
@@ -55,6 +62,13 @@ impl FrontMatter {
             others.into_iter().map(|(key, value)| format!("  {}", line(key, &flat(value)))).collect();
         format!("---\n{keys}{}{metadata}---\n", if metadata.is_empty() { "" } else { "metadata:\n" })
     }
+}
+
+fn within(text: String, limit: usize) -> String {
+    if text.chars().count() <= limit {
+        return text;
+    }
+    text.chars().take(limit - 1).chain(['…']).collect()
 }
 
 /// Scalars stay as typed: `1.10` is no number.
@@ -93,6 +107,13 @@ fn scalar(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_description_is_cut_to_the_limit_of_the_format() {
+        let long = FrontMatter::of(&format!("---\ndescription: {}\n---\n", "é".repeat(1025)));
+        let written = FrontMatter::of(&long.written("new", "")).text("description").unwrap();
+        assert_eq!(written, format!("{}…", "é".repeat(1023)));
+    }
 
     #[test]
     fn whatever_was_written_comes_out_in_the_format() {

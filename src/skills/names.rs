@@ -81,7 +81,7 @@ impl<'a> Known<'a> {
     }
 
     fn bind(&mut self, bindings: Option<&'a Bindings>, place: &Place) -> Result<(), Diagnostic> {
-        let Some(Bindings { inputs, outer }) = bindings else { return Ok(()) };
+        let Some(Bindings { inputs, outer, .. }) = bindings else { return Ok(()) };
         self.bind(outer.as_deref(), place)?;
         inputs.values().try_for_each(|template| self.check(template, place))?;
         self.names.extend(inputs.keys().map(String::as_str));

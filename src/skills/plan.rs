@@ -128,7 +128,10 @@ impl Plan {
         self.used.insert(id.to_owned(), Arc::clone(files));
 
         let own = files.contract.inputs.iter().map(|(name, value)| (name.clone(), value.value.clone()));
-        let bindings = Bindings { inputs: own.chain(given.clone()).collect(), outer: level.bindings.clone() };
+        let examples =
+            files.contract.example_inputs().filter(|name| !given.contains_key(*name)).cloned().collect();
+        let bindings =
+            Bindings { inputs: own.chain(given.clone()).collect(), examples, outer: level.bindings.clone() };
         let inner = Level { files, bindings: Some(Arc::new(bindings)), trail, number: Some(call.number) };
         let mut steps = self.route(route, &inner, shelf)?;
         for planned in &mut steps {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Chord, Pattern, Target};
 use crate::clock::Period;
+use crate::http::is_write;
 use crate::template::Template;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -248,6 +249,16 @@ impl Action {
     /// Whether it does something to the site, and does not only look at it.
     pub fn acts(&self) -> bool {
         !matches!(self, Self::Wait { .. } | Self::Read(_) | Self::Capture { .. } | Self::Use { .. })
+    }
+
+    /// Whether it is of a kind that sends a form or makes a change, unlike filling a field or opening a page.
+    pub fn may_write(&self) -> bool {
+        match self {
+            Self::Point(gesture, _) => matches!(gesture, Gesture::Click | Gesture::DoubleClick),
+            Self::Request(request) => is_write(&request.method),
+            Self::Press(_) | Self::Drag(..) | Self::Eval { .. } => true,
+            _ => false,
+        }
     }
 
     pub fn templates(&self) -> Vec<Template> {

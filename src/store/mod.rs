@@ -4,6 +4,7 @@
 
 mod backup;
 mod bucket;
+mod commit_count;
 mod embedded;
 mod keeper;
 mod lock;
@@ -15,10 +16,11 @@ mod socket;
 mod state_dir;
 mod sweep;
 
+pub use backup::RecordError;
 pub use bucket::{Bucket, BucketSettings, media_type};
 pub use lock::{DAEMON, FileLock, Lock};
 pub use protocol::{Order, StoreError};
-pub use record::{Batch, Record, Store, Stored};
+pub use record::{Batch, Record, Store, Stored, parse_record};
 pub use restore::RestoreError;
 pub use socket::Lender;
 pub use state_dir::{StateDir, file_name, write_private};

@@ -16,12 +16,10 @@ pub const SCHEMA: &str = include_str!("postgres.sql");
 const PATIENCE: Duration = Duration::from_secs(30);
 const CONNECT: Duration = Duration::from_secs(5);
 /// The server frees the locks of a machine that has vanished after 25s.
-const KEEPALIVE: [(&str, &str); 4] = [
-    ("tcp_user_timeout", "25000"),
-    ("tcp_keepalives_idle", "10"),
-    ("tcp_keepalives_interval", "5"),
-    ("tcp_keepalives_count", "3"),
-];
+///
+/// These are set after connecting, because PgBouncer refuses them as parameters of the connection.
+const KEEPALIVE: &str = "SET tcp_user_timeout = 25000; SET tcp_keepalives_idle = 10; \
+    SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3";
 
 pub struct Postgres {
     records: PgPool,
@@ -33,8 +31,13 @@ pub struct Postgres {
 impl Postgres {
     /// Touches nothing until it is first used.
     pub fn new(address: &str) -> Result<Self, sqlx::Error> {
-        let options = address.parse::<PgConnectOptions>()?.application_name("skillkeeper").options(KEEPALIVE);
-        let pool = PgPoolOptions::new().acquire_timeout(CONNECT).idle_timeout(Duration::from_secs(60));
+        // PgBouncer refuses `extra_float_digits` too, which sqlx sends by default.
+        let options =
+            address.parse::<PgConnectOptions>()?.application_name("skillkeeper").extra_float_digits(None);
+        let pool = PgPoolOptions::new()
+            .acquire_timeout(CONNECT)
+            .idle_timeout(Duration::from_secs(60))
+            .after_connect(|connection, _| Box::pin(async { connection.execute(KEEPALIVE).await.map(drop) }));
         let locks = pool.clone().max_connections(1000).after_release(|connection, _| {
             Box::pin(async { connection.execute("SELECT pg_advisory_unlock_all()").await.map(|_| true) })
         });

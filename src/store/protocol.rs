@@ -1,5 +1,6 @@
 //! What a backend is asked, and what it answers.
 
+use std::io::ErrorKind;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -83,6 +84,8 @@ pub enum StoreError {
     Full(String),
     #[error("{0} was deleted, and the record with it")]
     Deleted(String),
+    #[error("the store is damaged: {0}")]
+    Damaged(String),
     #[error("PostgreSQL at {0} cannot be used: {1}")]
     Database(String, String),
     #[error("the store cannot be used: {0}")]
@@ -97,6 +100,10 @@ impl StoreError {
             Self::Newer(_) => "upgrade this one",
             Self::Full(_) => "free some space, or lower `retention` in skillkeeper.yaml",
             Self::Deleted(_) => "start `serve` again, after `skillkeeper restore` if you have a backup",
+            Self::Damaged(_) => {
+                "run `skillkeeper restore`, which takes the daemon's latest backup, or name a backup of your own; \
+                 with no backup, move .skillkeeper/store away to start an empty one"
+            }
             Self::Database(..) => "see that it is running, and check `store` in skillkeeper.yaml",
             Self::Failed(_) => "check the permissions and free space of .skillkeeper",
         }
@@ -115,7 +122,16 @@ impl From<std::io::Error> for StoreError {
 
 impl From<sled::Error> for StoreError {
     fn from(error: sled::Error) -> Self {
-        Self::failed(error)
+        match error {
+            sled::Error::Io(error)
+                if !matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::UnexpectedEof) =>
+            {
+                Self::failed(error)
+            }
+            // The text of this one is a position and a backtrace.
+            sled::Error::Corruption { .. } => Self::Damaged("a checksum does not match".into()),
+            other => Self::Damaged(other.to_string()),
+        }
     }
 }
 

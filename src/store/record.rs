@@ -184,10 +184,17 @@ fn key<R: Record>(id: &str) -> String {
 }
 
 fn decode<R: Record>(entry: Entry) -> Result<Stored<R>, StoreError> {
-    let envelope: Envelope<&serde_json::value::RawValue> = serde_json::from_str(&entry.json)?;
-    if envelope.version > R::VERSION {
-        return Err(StoreError::Newer(entry.key));
-    }
-    let value = serde_json::from_str(envelope.data.get())?;
+    let value = parse_record(&entry.key, &entry.json)?;
     Ok(Stored { id: entry.key[R::KIND.len() + 1..].to_owned(), revision: entry.revision, value })
+}
+
+/// Reads a record from the JSON that is stored under `key`.
+pub fn parse_record<R: Record>(key: &str, json: &str) -> Result<R, StoreError> {
+    let damaged =
+        |error| StoreError::Damaged(format!("the record {} cannot be read: {error}", key.escape_debug()));
+    let envelope: Envelope<&serde_json::value::RawValue> = serde_json::from_str(json).map_err(damaged)?;
+    if envelope.version > R::VERSION {
+        return Err(StoreError::Newer(key.to_owned()));
+    }
+    serde_json::from_str(envelope.data.get()).map_err(damaged)
 }

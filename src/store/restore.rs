@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sqlx::{AssertSqlSafe, Executor, query, query_scalar};
 
-use super::backup::{Damage, Reader};
+use super::backup::{Damage, Reader, RecordCheck};
 use super::embedded::Embedded;
 use super::postgres::{Postgres, SCHEMA};
 use super::protocol::{Operation, Write};
@@ -27,15 +27,19 @@ pub enum RestoreError {
 }
 
 impl Store {
-    pub async fn restore(&self, backup: impl BufRead) -> Result<Restored, RestoreError> {
-        let mut reader = Reader::new(backup).map_err(RestoreError::Damaged)?;
+    pub async fn restore(
+        &self,
+        backup: impl BufRead,
+        check_record: RecordCheck,
+    ) -> Result<Restored, RestoreError> {
+        let mut reader = Reader::new(backup, check_record).map_err(RestoreError::Damaged)?;
         let _daemon = self.lock(DAEMON, Duration::ZERO).await?.ok_or(StoreError::DaemonRunning)?;
         let stamp = clock::now().format("%Y%m%dt%H%M%S%3f").to_string();
         let replaced = match &self.home {
             Home::Folder(state) => into_folder(state, &mut reader, &stamp)?,
             Home::Postgres(postgres) => into_postgres(postgres, &mut reader, &stamp).await?,
         };
-        Ok(Restored { records: reader.records, replaced })
+        Ok(Restored { records: reader.records(), replaced })
     }
 }
 

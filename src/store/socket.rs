@@ -2,8 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::Arc;
@@ -113,12 +112,16 @@ impl Borrowed {
     }
 }
 
-/// A workspace may lie too deep for a socket's address. Then its open folder gives a short one.
+/// A workspace may lie too deep for a socket's address. Then a link to its folder gives a short one.
 fn with_address<T>(state: &StateDir, work: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
     let address = state.path().join(NAME);
     if address.as_os_str().len() <= LONGEST_PATH {
         return work(&address);
     }
-    let folder = File::open(state.path())?;
-    work(Path::new(&format!("/proc/self/fd/{}/{NAME}", folder.as_raw_fd())))
+    // Not in `TMPDIR`, which may be too deep itself.
+    let folder =
+        tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir_in("/tmp")?;
+    let link = folder.path().join("state");
+    symlink(state.path(), &link)?;
+    work(&link.join(NAME))
 }

@@ -1,8 +1,8 @@
 //! `.skillkeeper/`, which its owner alone can read and which git ignores.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
@@ -11,6 +11,8 @@ use super::StoreError;
 
 /// Nothing is recorded with less than this free, so that no write of the store's fails half-way.
 const RESERVE: ByteSize = ByteSize::mb(8);
+/// The permissions of everybody but the owner.
+const OTHERS: u32 = 0o077;
 
 #[derive(Clone, Debug)]
 pub struct StateDir(PathBuf);
@@ -29,6 +31,10 @@ impl StateDir {
         let (folder, ignore) = (self.0.join(name), self.0.join(".gitignore"));
         let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", folder.display()));
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(named)?;
+        // A cache or an archive may have made the folder, open to all. A volume that is not ours cannot be changed.
+        if fs::metadata(&self.0).is_ok_and(|state| state.mode() & OTHERS != 0) {
+            let _ = fs::set_permissions(&self.0, Permissions::from_mode(0o700));
+        }
         if !ignore.exists() {
             fs::write(ignore, "*\n").map_err(named)?;
         }

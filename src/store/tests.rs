@@ -90,7 +90,6 @@ async fn a_daemon_keeps_the_rules_and_is_the_only_one() {
     keeps_the_rules(lender.store.clone()).await;
 }
 
-#[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_command_beside_a_daemon_keeps_the_rules_however_deep_the_workspace() {
     let root = tempfile::tempdir().unwrap();

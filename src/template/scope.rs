@@ -10,13 +10,33 @@ use serde_json::{Map, Value};
 use super::escape::{self, Escape};
 use super::{Expr, Part, Template, dates};
 use crate::diagnostic::{Diagnostic, text_of};
-use crate::secret::{Vault, scrub};
+use crate::secret::{Vault, holds_credential};
 
 /// The inputs that a `use` step gives to the route that it brings in.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Bindings {
     pub inputs: IndexMap<String, Template>,
+    /// The inputs that the step left out, which have the used skill's example values.
+    pub examples: Vec<String>,
     pub outer: Option<Arc<Bindings>>,
+}
+
+impl Bindings {
+    /// The first input through which `template` gets a used skill's example value.
+    pub fn example_in(&self, template: &Template) -> Option<String> {
+        template.names().find_map(|name| self.example_behind(name))
+    }
+
+    fn example_behind(&self, name: &str) -> Option<String> {
+        if self.examples.iter().any(|example| example == name) {
+            return Some(name.to_owned());
+        }
+        let outer = self.outer.as_ref()?;
+        match self.inputs.get(name) {
+            Some(given) => outer.example_in(given),
+            None => outer.example_behind(name),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +77,7 @@ impl Scope {
     /// Whether it gives a secret or a one-time code, by itself or through an input.
     pub fn holds_secret(&self, template: &Template) -> bool {
         template.secrets().next().is_some()
-            || self.text(template).is_ok_and(|text| *scrub(&text) != text && !template.is_literal())
+            || (!template.is_literal() && self.text(template).is_ok_and(|text| holds_credential(&text)))
     }
 
     /// Every input and output that the current step can name, with its value.
@@ -106,7 +126,7 @@ impl Scope {
     }
 
     fn name(&self, bindings: Option<&Bindings>, name: &str) -> Result<String, Diagnostic> {
-        if let Some(Bindings { inputs, outer }) = bindings {
+        if let Some(Bindings { inputs, outer, .. }) = bindings {
             return match inputs.get(name) {
                 Some(template) => self.render_under(outer.as_deref(), template, escape::none),
                 None => self.name(outer.as_deref(), name),
@@ -153,7 +173,7 @@ mod tests {
         let mut scope = scope();
         scope.inputs.insert("user".into(), "ada".into());
         let inputs = IndexMap::from([("user".to_owned(), "{{ user }}@shop".parse().unwrap())]);
-        scope.bindings = Some(Arc::new(Bindings { inputs, outer: None }));
+        scope.bindings = Some(Arc::new(Bindings { inputs, examples: Vec::new(), outer: None }));
         assert_eq!(text(&scope, "{{ user }}"), "ada@shop");
     }
 }

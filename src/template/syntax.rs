@@ -56,6 +56,14 @@ impl Template {
         })
     }
 
+    /// The inputs, outputs and built-in dates that it names.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.values().filter_map(|expr| match expr {
+            Expr::Name(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
     pub fn is_literal(&self) -> bool {
         self.values().next().is_none()
     }

@@ -11,7 +11,10 @@ mod monitor;
 mod pages;
 mod problem;
 mod server;
+mod sessions;
+mod tokens;
 
 pub use app::{Lever, Stage};
 pub use guard::Access;
 pub use server::{Binding, serve};
+pub use tokens::{LINK_LIFETIME, Token};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
-use axum::http::{HeaderValue, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Router, ServiceExt};
@@ -20,9 +20,10 @@ use tokio_util::task::TaskTracker;
 use tower::Layer;
 
 use super::app::AppState;
-use super::guard::Right;
 use super::monitor::Monitor;
 use super::problem::Problem;
+use super::sessions::Sessions;
+use super::tokens::Right;
 use super::{Access, Stage, api, pages};
 use crate::pipeline::Pipeline;
 use crate::workspace::Workspace;
@@ -93,6 +94,23 @@ pub fn serve(
     })
 }
 
+impl Gatekeeper {
+    async fn admit(
+        &self,
+        client: IpAddr,
+        method: &Method,
+        path: &str,
+        headers: &HeaderMap,
+    ) -> Result<Right, Problem> {
+        if self.rate.check_key(&client).is_err() {
+            return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "too many requests; wait a second"));
+        }
+        let session =
+            Sessions { access: &self.access, store: &self.app.pipeline().store }.right_of(headers).await?;
+        self.access.admit(method, path, headers, session)
+    }
+}
+
 async fn attend(
     State(gatekeeper): State<Arc<Gatekeeper>>,
     ConnectInfo(client): ConnectInfo<SocketAddr>,
@@ -104,10 +122,8 @@ async fn attend(
     }
     let wants_a_page =
         request.headers().get(header::ACCEPT).is_some_and(|kinds| kinds.as_bytes().starts_with(b"text/html"));
-    let hurried = |_| Problem::new(StatusCode::TOO_MANY_REQUESTS, "too many requests; wait a second");
-    let admitted = gatekeeper.rate.check_key(&client.ip()).map_err(hurried);
-    let admitted = admitted
-        .and_then(|()| gatekeeper.access.admit(request.method(), request.uri().path(), request.headers()));
+    let admitted =
+        gatekeeper.admit(client.ip(), request.method(), request.uri().path(), request.headers()).await;
     let (asked, mut response) = (
         request.uri().to_string(),
         match admitted {

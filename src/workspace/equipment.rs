@@ -14,9 +14,29 @@ impl Workspace {
         self.policy.as_ref().is_ok_and(|policy| policy.model.is_some())
     }
 
+    /// Refuses a limit in dollars that could never be reached, because a model has no `price`.
+    pub fn check_budget(&self) -> Loaded<()> {
+        let Ok(policy) = &self.policy else {
+            return Ok(());
+        };
+        let dollar_limit = policy.budget.usd.as_ref().or(policy.budget.usd_per_day.as_ref());
+        let (Some(limit), Some(model)) = (dollar_limit, policy.unpriced_model()) else {
+            return Ok(());
+        };
+        let error = Diagnostic::new(format!(
+            "this limit cannot be kept, as the model {} has no `price`",
+            model.name.value
+        ))
+        .help(
+            "give the model a `price`, or replace `usd` and `usd_per_day` with `tokens` and `tokens_per_day`",
+        );
+        Err(policy.locate(&limit.span, error))
+    }
+
     /// For one job, whose budget starts now and whose evidence goes to `folder`.
     pub fn equipment(&self, store: &Store, approvals: &Approvals, folder: PathBuf) -> Loaded<Equipment> {
         let (policy, scope) = (self.policy.as_ref().map_err(Clone::clone)?, self.scope());
+        self.check_budget()?;
         let unset = || {
             Diagnostic::new("this needs a model, and none is set").help("set `model` in healing/policy.yaml")
         };
@@ -26,7 +46,7 @@ impl Workspace {
                 .resolve(&policy.teacher, |model| Model::new(model, &scope))?
                 .unwrap_or_else(|| doer.clone()),
             doer,
-            meter: Meter::start(&policy.budget, store),
+            meter: Meter::start(&policy.budget, policy.unpriced_model().is_none(), store),
             prompts: self.prompts.clone()?,
             profile: self.profile.as_deref().map_err(Clone::clone)?.clone(),
             search: policy.resolve(&policy.search, |search| WebSearch::new(search, &scope))?,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Workspace;
-use crate::alerts::Channel;
+use crate::alerts::{Channel, Way};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::health::Event;
@@ -39,6 +39,8 @@ impl Workspace {
             .filter(|(at, error)| !problems.errors[..*at].contains(error))
             .map(|(_, error)| error.clone())
             .collect();
+
+        problems.errors.extend(self.check_budget().err());
 
         let scope = self.scope();
         for policy in self.policy.iter() {
@@ -82,9 +84,14 @@ impl Workspace {
                 .warnings
                 .push(warning.help("set `store` in skillkeeper.yaml, and start a worker at each"));
         }
-        let hears = |channel: &Channel| channel.hears(Event::Failure, Some((id, self.tags_of(id))));
+        let hears = |channel: &Channel| {
+            !matches!(channel.way, Way::Files) && channel.hears(Event::Failure, Some((id, self.tags_of(id))))
+        };
         if !skill.is_draft()
-            && self.channels.as_ref().is_ok_and(|channels| !channels.list().iter().any(hears))
+            && self
+                .channels
+                .as_ref()
+                .is_ok_and(|channels| !channels.reach_nobody() && !channels.list().iter().any(hears))
         {
             let warning = Diagnostic::new(format!("no channel would hear that {id} fails"));
             problems

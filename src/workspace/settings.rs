@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use schemars::{JsonSchema, Schema, schema_for};
@@ -10,7 +11,7 @@ use serde::Deserialize;
 
 use crate::agent::{Profile, SearchSettings};
 use crate::alerts::Channels;
-use crate::clock::Period;
+use crate::clock::{Age, Period};
 use crate::diagnostic::Located;
 use crate::model::{Budget, ModelSettings};
 use crate::proposals::GitHubSettings;
@@ -35,7 +36,7 @@ pub struct Settings {
     concurrency: Option<NonZeroUsize>,
     /// How many run at once on one host. By default 4.
     per_host: Option<NonZeroUsize>,
-    /// How long the daemon waits before it confirms a failure. By default 15s.
+    /// How long `serve` waits before it confirms a failure. By default 15s.
     confirm_after: Option<Period>,
     /// How soon the daemon first checks again a skill that did not pass. By default 1m, and it doubles each time.
     recheck_after: Option<Period>,
@@ -54,7 +55,8 @@ pub struct Settings {
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {
     /// Of runs, evidence, mail files and past incidents. By default 90d.
-    pub age: Period,
+    #[schemars(with = "String")]
+    pub age: Age,
     /// Of all evidence and mail files together. By default 1GB.
     #[schemars(with = "String")]
     pub size: ByteSize,
@@ -64,7 +66,7 @@ pub struct Retention {
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { age: Period::seconds(90 * 24 * 3600), size: ByteSize::gb(1), runs: 20_000 }
+        Self { age: Age(Duration::from_hours(90 * 24)), size: ByteSize::gb(1), runs: 20_000 }
     }
 }
 
@@ -75,7 +77,7 @@ pub struct Server {
     pub listen: Option<SocketAddr>,
     /// Where people reach the dashboard. Alerts then link to it.
     pub public_url: Option<Located<Template>>,
-    /// Lets its bearer read and act. Any address but loopback needs this or `read_token`.
+    /// Lets its bearer read and act. Any address but loopback needs this or `read_token`. By default one is made for loopback.
     pub token: Option<Located<Template>>,
     /// Lets its bearer read.
     pub read_token: Option<Located<Template>>,
@@ -124,6 +126,10 @@ pub struct Policy {
 }
 
 impl Policy {
+    pub(super) fn unpriced_model(&self) -> Option<&ModelSettings> {
+        self.model.iter().chain(&self.teacher).map(|model| &model.value).find(|model| model.price.is_none())
+    }
+
     pub(super) fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
         let github = self.github.iter().flat_map(GitHubSettings::templates);
         let search = self.search.iter().flat_map(|search| [&search.url].into_iter().chain(&search.key));

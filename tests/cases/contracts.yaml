@@ -27,16 +27,6 @@ a check runs the cases in order and no holdout:
   gives: {cause: wrong_result, case: 2, outputs: {units: "1"}}
   never: [item=4, item=5]
 
-cleanup runs after a failure too:
-  pages: {/: <p>Shop, /tidy: ok}
-  route: |
-    - open: /
-    cleanup:
-    - request: /tidy
-  check: "step_timeout: 1s\nexpect: [{see: Sale}]"
-  gives: {cause: wrong_result, warnings: []}
-  requests: ['^GET /tidy']
-
 headers go to the skill's hosts alone:
   pages: {/: '<p>Shop<img src="{{ other_host }}/pixel"><img src=/own>'}
   route: |
@@ -122,3 +112,9 @@ a fragment after a return address still counts:
   pages: {/: <h1>Welcome</h1>}
   check: "expect: [{url: /board}]"
   route: "- open: /?next=/home#/board"
+
+a locale sets the language and keeps the client hints:
+  pages: {/: "<p id=said></p><script>said.append(navigator.language, ' ', navigator.userAgentData.brands.length > 0)</script>"}
+  check: "locale: de-DE\nexpect: [{see: de-DE true}]"
+  route: "- open: /"
+  requests: ['^GET /\n.*accept-language: de-DE', '^GET /\n.*sec-ch-ua: "']

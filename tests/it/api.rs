@@ -1,16 +1,19 @@
 //! `/api/v1`, and who may use it.
 
+use std::os::unix::fs::PermissionsExt;
+
 use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
 use crate::support::mailbox::Mailbox;
 use crate::support::model::Model;
-use crate::support::{Page, Running, Site, Workspace, eventually, fetch};
+use crate::support::{Page, Running, Site, Workspace, eventually, fetch, fetch_with_token};
 
 const TOKENS: [&str; 2] = ["the-token-that-may-act", "the-token-that-may-read"];
 
 struct Api {
     port: u16,
+    token: String,
     _daemon: Running,
 }
 
@@ -18,14 +21,19 @@ impl Api {
     fn of(workspace: &Workspace) -> Self {
         let (daemon, port) = workspace.serve();
         eventually("the daemon's start", || fetch(port, "GET /healthz", "").is_some());
-        Self { port, _daemon: daemon }
+        Self { port, token: workspace.token(), _daemon: daemon }
     }
 
-    /// `line` is a method and a path.
+    /// A request of the owner's. `line` is a method and a path.
     fn request(&self, line: &str) -> RequestBuilder {
+        self.anonymous(line).bearer_auth(&self.token)
+    }
+
+    fn anonymous(&self, line: &str) -> RequestBuilder {
         let (method, path) = line.split_once(' ').unwrap();
         Client::builder()
             .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
             .build()
             .unwrap()
             .request(method.parse().unwrap(), format!("http://127.0.0.1:{}{path}", self.port))
@@ -80,7 +88,7 @@ fn shop() -> (Site, Workspace) {
 #[test]
 fn a_callers_failure_starts_a_repair_and_every_reply_fits_the_openapi_document() {
     let ((site, workspace), mailbox) = (shop(), Mailbox::closed().open());
-    workspace.write("skillkeeper.yaml", "confirm_after: 0s\nserver: {public_url: 'https://keeper.test'}");
+    workspace.configure("server: {public_url: 'https://keeper.test'}");
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     let api = Api::of(&workspace);
     eventually("the first checks", || api.get("skills?state=up").as_array().unwrap().len() == 2);
@@ -197,7 +205,7 @@ fn another_address_needs_a_token_and_a_read_token_cannot_act() {
         .write("skillkeeper.yaml", "server: {token: '{{ secret.ACT }}', read_token: '{{ secret.READ }}'}");
     let api = Api::of(&workspace);
     let codes =
-        |line| [TOKENS[0], TOKENS[1], "wrong"].map(|token| status(api.request(line).bearer_auth(token)));
+        |line| [TOKENS[0], TOKENS[1], "wrong"].map(|token| status(api.anonymous(line).bearer_auth(token)));
     assert_eq!(
         ["GET /metrics", "GET /skills/job/badge.svg", "POST /api/v1/skills/job/pause"].map(codes),
         [[200, 200, 401], [200, 200, 401], [200, 403, 401]]
@@ -223,4 +231,59 @@ fn a_skill_that_is_asked_for_arrives_as_a_proposal_and_a_message() {
         &["apply", api.get("workspace")["requests"][0]["proposal"]["location"].as_str().unwrap()],
     );
     assert_eq!(workspace.run(&["check", "count-the-stock"]).json()["outputs"]["units"], "4");
+}
+
+#[test]
+fn by_default_only_the_owner_gets_in_and_signing_out_ends_the_session() {
+    let (_site, workspace) = shop();
+    let api = Api::of(&workspace);
+    let lines = ["GET /", "GET /api/v1/runs", "POST /api/v1/skills/job/run", "GET /healthz", "GET /metrics"];
+    assert_eq!(lines.map(|line| status(api.anonymous(line))), [401, 401, 401, 200, 200]);
+    let token_file = std::fs::metadata(workspace.root.join(".skillkeeper/api-token")).unwrap();
+    assert_eq!(token_file.permissions().mode() & 0o777, 0o600);
+
+    let log = std::fs::read_to_string(workspace.scratch.path().join("log")).unwrap();
+    assert!(!log.contains(&api.token), "{log}");
+    let link = regex::Regex::new(r"/sign-in\?code=\S+").unwrap().find(&log).unwrap().as_str();
+    let sign_in = || {
+        let reply = api.anonymous(&format!("GET {link}")).call();
+        reply.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap().to_owned()
+    };
+    let cookies = [sign_in(), sign_in()];
+    let statuses =
+        || cookies.each_ref().map(|it| status(api.anonymous("GET /api/v1/runs").header("cookie", it)));
+    assert_eq!(statuses(), [200, 200]);
+    api.anonymous("POST /sign-out").header("cookie", &cookies[0]).call();
+    assert_eq!(statuses(), [401, 200]);
+}
+
+#[test]
+fn run_now_starts_no_second_run_of_a_skill_that_is_running() {
+    let site = Site::new([("/pay".to_owned(), Page::answer(200, "Paid", 600_000))]);
+    let steps = "- {request: /pay, method: POST, irreversible: true, timeout: 100s}\n";
+    let workspace = Workspace::on(&site, "irreversible: allow\nexpect: [{see: Paid}]", steps);
+    let api = Api::of(&workspace);
+    eventually("the first check", || site.count("^POST") == 1);
+
+    assert_eq!(
+        ["check", "heal"].map(|verb| api.post(&format!("skills/job/{verb}"), json!({})).0),
+        [409, 409]
+    );
+    let page = fetch_with_token(api.port, &api.token, "GET /skills/job", "").unwrap();
+    assert!(page.contains("data-confirm"), "the button must ask before a run that commits");
+    assert_eq!(site.count("^POST"), 1);
+}
+
+#[test]
+fn a_commit_through_the_api_needs_every_input() {
+    let site = Site::new([("/pay".to_owned(), Page::answer(200, "Paid", 0))]);
+    let steps = "- {request: '/pay?to={{ payee }}&sum={{ sum }}', method: POST, irreversible: true}\n";
+    let workspace = Workspace::on(&site, "draft: true\ninputs: {payee: Example, sum: 1}", steps);
+    let api = Api::of(&workspace);
+    let commit = |inputs| api.post("skills/job/run", json!({"commit": true, "inputs": inputs})).1;
+
+    let refusal = commit(json!({"sum": 40}));
+    assert!(refusal["message"].as_str().unwrap().contains("`payee` is missing"), "{refusal}");
+    assert_eq!(commit(json!({"sum": 40, "payee": "Ada"}))["committed"], true);
+    assert_eq!([site.count("^POST"), site.count("^POST /pay.to=Ada&sum=40")], [1, 1]);
 }

@@ -166,3 +166,21 @@ fn a_private_ca_is_trusted_and_a_certificate_near_its_end_is_a_warning() {
     workspace.write("skillkeeper.yaml", "ca_file: ca.pem");
     assert_eq!(results(&workspace, "warnings"), [json!(["certificate"]), json!(["certificate"])]);
 }
+
+#[test]
+fn a_snap_gets_its_profile_in_the_folder_that_it_shares_with_us() {
+    let site = Site::new(page("<p>Shop"));
+    let mut workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- open: /\n");
+    let launcher = "#!/bin/sh\n# Stands in for /snap/bin/chromium\necho \"$@\" > \"$HOME/flags\"\nexec chromium \"$@\"\n";
+    workspace.write("launcher", launcher);
+    let path = workspace.root.join("launcher");
+    std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let home = workspace.root.to_str().unwrap().to_owned();
+    workspace.env.extend([
+        ("HOME".into(), home.clone()),
+        ("SKILLKEEPER_BROWSER".into(), path.to_str().unwrap().into()),
+    ]);
+
+    assert_eq!(workspace.run(&["check"]).json()["verdict"], "pass");
+    assert!(workspace.read("flags").contains(&format!("--user-data-dir={home}/snap/chromium/common/")));
+}

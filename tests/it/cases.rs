@@ -49,6 +49,9 @@ struct Case {
     requests: Vec<String>,
     once: Vec<String>,
     never: Vec<String>,
+    /// Texts that no file under `.skillkeeper/` may hold, and patterns that some file's name there matches.
+    unstored: Vec<String>,
+    keeps: Vec<String>,
     /// Patterns that some request to the model matches, and that none does.
     heard: Vec<String>,
     unheard: Vec<String>,
@@ -104,6 +107,13 @@ fn play(case: &Case, wire: Wire) -> Result<(), String> {
     for (patterns, wanted) in [(&case.requests, SOME), (&case.once, 1..=1), (&case.never, 0..=0)] {
         count(patterns, &site.requests()[earlier..], wanted)?;
     }
+    for text in &case.unstored {
+        let exposed = workspace.state_files_with(text);
+        require(exposed.is_empty(), || format!("{text} is in {exposed:?}"))?;
+    }
+    let kept: Vec<String> =
+        workspace.state_files_with("").iter().map(|it| it.display().to_string()).collect();
+    count(&case.keeps, &kept, SOME)?;
     [SECRET, KEY].into_iter().try_for_each(|secret| {
         let exposed = workspace.state_files_with(secret);
         let is_shown = format!("{reply:?} {heard:?}").contains(secret);
@@ -181,7 +191,7 @@ macro_rules! tables {
     )*};
 }
 
-tables!(steps targets contracts causes programs repairs_of_elements repairs_of_flows repairs_declined jobs_of_a_model);
+tables!(steps targets contracts cleanup commits tokens redirects typed_text causes programs repairs_of_elements repairs_of_flows repairs_declined jobs_of_a_model);
 
 macro_rules! wires {
     ($($name:ident $wire:ident)*) => {$(

@@ -80,7 +80,7 @@ fn deferred_mail_goes_later_and_in_order() {
     assert_eq!(workspace.round(), 5);
     mailbox.refuse(None);
     assert_eq!([workspace.round(), workspace.round()], [0, 0]);
-    assert_eq!(mailbox.subjects(), ["Down: job (the site is down)", "All clear: job"]);
+    assert_eq!(mailbox.subjects(), ["Down: job (the site is down)", "Re: Down: job (the site is down)"]);
     let name = mailbox.mail()[0].received.split_whitespace().nth(1).unwrap().to_owned();
     assert!(name.contains('.'), "{name} is no name for EHLO");
 }
@@ -171,7 +171,7 @@ fn a_channel_that_hangs_delays_no_other() {
         "alerts/channels.yaml",
         &format!("{email}\ngroup_wait: 0s\nheartbeat: {0}/ping\nwebhooks: [{{url: '{0}/live'}}]", hooks.url),
     );
-    workspace.write("skillkeeper.yaml", "confirm_after: 0s\nrecheck_after: 1s");
+    workspace.configure("recheck_after: 1s");
     let _daemon = workspace.serve();
     eventually("the alert", || hooks.count("^POST /live") == 1);
     site.change(Page::front(200, "Shop"));
@@ -204,7 +204,7 @@ fn one_refused_address_costs_the_others_nothing_and_repeats_nothing() {
     assert_eq!(workspace.round(), 5);
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     assert_eq!(workspace.round(), 0);
-    assert_eq!(mailbox.subjects(), ["Down: job (the site is down)", "All clear: job"]);
+    assert_eq!(mailbox.subjects(), ["Down: job (the site is down)", "Re: Down: job (the site is down)"]);
 }
 
 #[test]

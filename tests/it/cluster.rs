@@ -11,6 +11,7 @@ use crate::support::bucket::Bucket;
 use crate::support::database::{self, Database};
 use crate::support::github::GitHub;
 use crate::support::mailbox::Mailbox;
+use crate::support::pooler::Pooler;
 use crate::support::{Page, Site, Workspace, eventually, fetch};
 
 const CONTRACT: &str = "expect: [{output: n}]\n";
@@ -244,4 +245,18 @@ fn a_workspace_moves_whole_to_postgres_and_its_evidence_to_a_bucket() {
     home.env.insert("DATABASE_PASSWORD".into(), "a-wrong-password".into());
     let refused = home.type_in(&["worker"]);
     assert!(refused.code == 5 && refused.stderr.contains("password authentication failed"), "{refused:?}");
+}
+
+#[test]
+fn the_store_works_through_pgbouncer_in_session_mode() {
+    let (database, site) = (Database::start(), Site::new(stock(200, 0)));
+    let pooler = Pooler::before(&database);
+    let mut workspace = Workspace::on(&site, CONTRACT, STEPS);
+    workspace.share(&database, "");
+    let [direct, pooled] = [database.port, pooler.port].map(|port| format!(":{port}/"));
+    workspace.write("skillkeeper.yaml", &workspace.read("skillkeeper.yaml").replace(&direct, &pooled));
+
+    let _daemon = workspace.serve();
+    eventually("a run", || history(&workspace).len() == 1);
+    assert_eq!(workspace.run(&["check"]).json()["verdict"], "pass");
 }

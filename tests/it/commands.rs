@@ -297,3 +297,14 @@ fn a_baseline_is_captured_again_whenever_the_page_changes() {
         );
     }
 }
+
+#[test]
+fn a_junit_file_is_well_formed_whatever_the_site_says() {
+    let site = Site::new(Page::front(200, "a \u{1} \u{b} \u{ffff} ]]> <b> &amp"));
+    let workspace =
+        Workspace::on(&site, "expect: [{output: n, equals: 1}]", "- {request: /, read: {n: ''}}\n");
+    assert_eq!(workspace.run(&["check", "--junit", "report.xml"]).code, 1);
+    let mut parser = std::process::Command::new("python3");
+    parser.args(["-c", "import xml.dom.minidom as xml; xml.parse('report.xml')"]);
+    assert!(parser.current_dir(workspace.scratch.path()).status().unwrap().success());
+}

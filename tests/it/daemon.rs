@@ -32,7 +32,10 @@ fn a_failure_is_mailed_once_even_through_a_dead_server_and_its_all_clear_follows
         (down.subject.as_str(), down.pictures, down.text.contains("Down with it: dependent")),
         ("Down: job (the site is down)", 1, true)
     );
-    assert_eq!((clear.subject.as_str(), clear.replies_to.as_ref()), ("All clear: job", Some(&down.id)));
+    assert_eq!(
+        (clear.subject.as_str(), clear.replies_to.as_ref()),
+        ("Re: Down: job (the site is down)", Some(&down.id))
+    );
 }
 
 #[test]
@@ -109,7 +112,9 @@ fn a_short_outage_alerts_nobody_and_a_long_one_is_cleared_before_the_next_slot()
     workspace.run(&["check"]);
     eventually("the alert", || !mailbox.mail().is_empty());
     site.change(answers(200));
-    eventually("the all-clear", || mailbox.subjects() == ["Down: job (the site is down)", "All clear: job"]);
+    eventually("the all-clear", || {
+        mailbox.subjects() == ["Down: job (the site is down)", "Re: Down: job (the site is down)"]
+    });
 }
 
 #[test]
@@ -122,7 +127,7 @@ fn a_host_gets_no_more_runs_at_once_than_its_cap_and_keeps_no_other_waiting() {
         "skills/other/check.yaml",
         &format!("site: {}\n{contract}", site.url.replace("127.0.0.1", "localhost")),
     );
-    workspace.write("skillkeeper.yaml", "concurrency: 9\nper_host: 2");
+    workspace.configure("concurrency: 9\nper_host: 2");
     for (round, words) in [(1, "serve --once --all"), (2, "serve --listen 127.0.0.1:0")] {
         let _running = workspace.start(&words.split(' ').collect::<Vec<_>>());
         eventually("three runs", || {
@@ -147,7 +152,7 @@ fn a_pause_stops_runs_and_alerts_but_not_the_all_clear() {
         workspace.run(&["check"]);
         workspace.round();
     }
-    assert_eq!(mailbox.subjects(), ["Down: job (the site is down)", "All clear: job"]);
+    assert_eq!(mailbox.subjects(), ["Down: job (the site is down)", "Re: Down: job (the site is down)"]);
 
     workspace.run(&["resume"]);
     workspace.write("schedules/quiet.yaml", "every: 1h\nquiet: [{cron: '@hourly', for: 2h}]");
@@ -198,7 +203,6 @@ fn a_callers_failure_has_the_daemon_check_the_skill() {
     let site = Site::new(answers(200));
     let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- request: /\n");
     workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
-    workspace.write("skillkeeper.yaml", "confirm_after: 0s");
     let _daemon = workspace.start(&["serve", "--listen", "127.0.0.1:0"]);
     let state = || workspace.run(&["status"]).json()["state"].clone();
     eventually("the first run", || state() == "up");
@@ -230,7 +234,7 @@ fn refused_credentials_hold_every_skill_that_shares_them() {
         ("secrets: [KEY]\nexpect: [{see: Shop}]", "- {request: /, headers: {X-Key: '{{ secret.KEY }}'}}\n");
     let mut workspace = Workspace::on(&site, contract, steps);
     workspace.add_skill("twin", contract, steps);
-    workspace.write("skillkeeper.yaml", "concurrency: 1");
+    workspace.add_skill("triplet", contract, steps);
     let mut tries_with = |key: &str, words: &[&str]| {
         workspace.env.insert("KEY".into(), key.into());
         workspace.run(words);
@@ -241,6 +245,10 @@ fn refused_credentials_hold_every_skill_that_shares_them() {
         [("first-key", "status"), ("first-key", "status"), ("other-key", "status"), ("other-key", "resume")]
             .map(|(key, command)| tries_with(key, &[command]));
     assert_eq!(tries, [1, 1, 2, 3]);
+
+    let checks = workspace.run(&["check"]).lines();
+    assert_eq!(checks.iter().filter(|run| run["cause"] == "login").count(), 3);
+    assert_eq!(site.requests().len(), 4, "`check` makes one attempt for all three");
 }
 
 #[test]
@@ -302,7 +310,7 @@ fn trouble_in_somebodys_shell_is_no_news_and_a_cleanup_that_keeps_failing_is() {
         Workspace::on(&site, "expect: [{see: Shop}]", "- request: /\ncleanup:\n- request: /undo\n");
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
-    workspace.write("skillkeeper.yaml", "recheck_after: 1h");
+    workspace.configure("recheck_after: 1h");
     workspace.round();
     let address = workspace.env.remove("SITE").unwrap();
     assert_eq!(workspace.run(&["check"]).code, 2);

@@ -32,7 +32,7 @@ fn every_page_works_and_axe_finds_nothing_serious() {
     );
     watched.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
     watched.write("healing/policy.yaml", &model.policy());
-    watched.write("skillkeeper.yaml", "server: {token: '{{ secret.TOKEN }}'}");
+    watched.configure("server: {token: '{{ secret.TOKEN }}'}");
     watched.env.insert("TOKEN".into(), TOKEN.into());
     assert_eq!((watched.run(&["learn", "desk/learned"]).code, watched.round()), (0, 0));
     site.change(Page::front(200, &desk("Hold &lt;i&gt;now")));

@@ -7,7 +7,9 @@ use std::process::Command;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::{Page, Site, Workspace, assert_is_agent_skill, eventually, fetch, free_port};
+use crate::support::{
+    Page, Site, Workspace, assert_is_agent_skill, eventually, fetch, fetch_with_token, free_port,
+};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const DEMO: [&str; 3] = ["add-to-cart", "find-price", "stock-level"];
@@ -51,6 +53,13 @@ fn playwright(workspace: &Workspace) -> (Vec<bool>, Value) {
     (specs.map(|spec| spec["ok"] == true).collect(), report)
 }
 
+/// The demo has a workspace of its own, in the temporary folder.
+fn demo_token(workspace: &Workspace) -> String {
+    let mut files = walkdir::WalkDir::new(workspace.scratch.path()).into_iter().flatten();
+    let file = files.find(|file| file.file_name() == "api-token").unwrap();
+    std::fs::read_to_string(file.path()).unwrap().trim().to_owned()
+}
+
 #[test]
 fn the_demo_skills_pass_under_playwright_until_the_shop_breaks() {
     let (mut workspace, port) = (Workspace::new(), free_port());
@@ -63,12 +72,14 @@ fn the_demo_skills_pass_under_playwright_until_the_shop_breaks() {
     }
     DEMO.iter().for_each(|name| assert_is_agent_skill(&out.join(name)));
 
-    eventually("the dashboard", || fetch(port, "GET /", "").is_some());
+    eventually("the dashboard", || fetch(port, "GET /healthz", "").is_some());
+    let token = demo_token(&workspace);
+    let fetch = |request: &str| fetch_with_token(port, &token, request, "").unwrap();
     let link = regex::Regex::new(r#"href="(http:[^"]+)""#).unwrap();
-    let shop = link.captures(&fetch(port, "GET /", "").unwrap()).unwrap()[1].replace("&#x2f;", "/");
+    let shop = link.captures(&fetch("GET /")).unwrap()[1].replace("&#x2f;", "/");
     workspace.env.insert("DEMO_SHOP_URL".into(), shop);
     let after = |lever: &str| {
-        fetch(port, &format!("POST /demo/{lever}"), "").unwrap();
+        fetch(&format!("POST /demo/{lever}"));
         playwright(&workspace)
     };
     // The demo's story ends with the new design, and this brings back the one that the skills were written for.

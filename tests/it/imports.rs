@@ -147,3 +147,19 @@ fn what_cannot_be_imported_gets_the_list_of_formats() {
     }
     assert_eq!(fs::read_dir(&workspace.root).unwrap().count(), 0);
 }
+
+#[test]
+fn a_recorded_step_that_pays_is_marked_and_a_check_stops_before_it() {
+    let recording = json!({"title": "Rent", "steps": [
+        {"type": "navigate", "url": "SITE/rent"},
+        {"type": "click", "selectors": [["#go"], ["aria/Pay now"]], "offsetX": 1, "offsetY": 1},
+    ]});
+    let (site, workspace) = with_recording(&recording.to_string());
+    let form = "<h1>Rent</h1><form method=post action=/done><button id=go>Pay now</button></form>";
+    site.change([("/rent".to_owned(), Page::Html(form.into()))]);
+
+    let said = workspace.type_in(&["import", "brought"]).stdout;
+    assert!(said.contains("step 2") && said.contains("is marked `irreversible`"), "{said}");
+    assert_eq!(workspace.run(&["check", "rent"]).json()["verdict"], "pass");
+    assert_eq!(site.count("^POST"), 0);
+}

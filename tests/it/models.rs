@@ -74,3 +74,20 @@ fn a_reply_that_was_cut_off_names_the_setting() {
     let reason = workspace.run(&["learn", "job"]).json()["reason"].to_string();
     assert!(reason.contains("raise `max_tokens` from 120"), "{reason}");
 }
+
+#[test]
+fn a_limit_in_dollars_is_refused_for_a_model_with_no_price() {
+    let (site, model) = (Site::new(stock("<p>Shop")), Model::scripted("{}"));
+    let workspace = Workspace::on(&site, "expect: [{output: n}]", "");
+    let unpriced = model.policy().replace(", price: {input: 0, output: 1000}", "");
+    workspace.write("healing/policy.yaml", &format!("{unpriced}budget: {{usd: 2}}"));
+    for words in [&["validate"][..], &["learn", "job"]] {
+        let reply = workspace.type_in(words);
+        let said = reply.stdout + &reply.stderr;
+        assert!(
+            reply.code == 2 && said.contains("healing/policy.yaml:2") && said.contains("no `price`"),
+            "{said}"
+        );
+    }
+    assert_eq!(model.heard().len(), 0);
+}

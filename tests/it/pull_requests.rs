@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::support::github::GitHub;
 use crate::support::mailbox::Mailbox;
 use crate::support::model::Model;
-use crate::support::{Page, Site, Workspace};
+use crate::support::{Page, Site, Workspace, eventually, free_port};
 
 const BRANCH: &str = "skillkeeper/job";
 
@@ -71,7 +71,10 @@ fn a_drift_gives_one_pull_request_and_its_merge_brings_the_all_clear() {
     world.github.hub().pulls[0]["state"] = "closed".into();
     world.round_with("count");
     assert!(world.workspace.read("skills/job/route.yaml").contains("/count"));
-    assert_eq!(world.mailbox.subjects(), ["Down, repair ready: job (the site changed)", "All clear: job"]);
+    assert_eq!(
+        world.mailbox.subjects(),
+        ["Down, repair ready: job (the site changed)", "Re: Down, repair ready: job (the site changed)"]
+    );
 }
 
 #[test]
@@ -251,4 +254,102 @@ fn a_token_that_only_reads_and_a_missing_base_show_in_doctor_and_status() {
     assert!(world.workspace.type_in(&["status"]).stderr.contains("the proposal for job is waiting"));
     world.workspace.write("healing/policy.yaml", &(world.github.policy() + "  base: trunk\n"));
     assert!(finding(&["doctor"]).contains("no branch trunk"));
+}
+
+#[test]
+fn only_a_private_repository_is_shown_the_values() {
+    for (details, shows_values) in
+        [(json!({}), false), (json!({"private": false}), false), (json!({"private": true}), true)]
+    {
+        let world = World::new();
+        world.github.hub().details = details;
+        world.site.change(Page::front(200, r#"{"units": 90417}"#));
+        world.workspace.round();
+        world.site.change(Page::front(200, r#"{"count": 90417}"#));
+        world.workspace.round();
+        let pull = world.github.hub().pulls[0].to_string();
+        assert_eq!(pull.contains("90417"), shows_values, "{pull}");
+    }
+}
+
+#[test]
+fn one_round_sends_its_alert_while_github_keeps_it_waiting() {
+    let world = World::new();
+    world.github.hub().is_stalled = true;
+    world.site.change(Page::front(200, r#"{"count": 3}"#));
+    let mut round = world.workspace.start(&["serve", "--once", "--all"]);
+    eventually("the alert", || !world.mailbox.mail().is_empty());
+
+    world.github.hub().is_stalled = false;
+    assert!(round.0.wait().unwrap().success());
+    assert_eq!(world.states(), ["open"]);
+    assert!(world.mailbox.mail().last().unwrap().text.contains("/pull/1"), "{:?}", world.mailbox.mail());
+}
+
+#[test]
+fn a_checkout_with_crlf_gives_a_commit_with_the_repositorys_own_line_endings() {
+    let world = World::new();
+    let git = |words: &str| world.workspace.git(&world.workspace.root, &words.split(' ').collect::<Vec<_>>());
+    world.workspace.write(".gitattributes", "*.yaml text eol=crlf\n");
+    std::fs::remove_file(world.workspace.root.join("skills/job/route.yaml")).unwrap();
+    for words in ["checkout skills", "add .gitattributes", "commit -m Endings", "push"] {
+        git(words);
+    }
+    assert!(world.workspace.read("skills/job/route.yaml").contains("\r\n"));
+
+    world.round_with("units");
+    world.round_with("count");
+    assert_eq!(world.remote_git(&format!("diff --numstat main {BRANCH}")), "1\t1\tskills/job/route.yaml");
+}
+
+#[test]
+fn a_branch_that_is_in_the_way_does_not_stop_the_pull_request() {
+    for obstacle in ["skillkeeper", "skillkeeper/job/older"] {
+        let world = World::new();
+        world.remote_git(&format!("branch {obstacle} main"));
+        world.round_with("count");
+        world.round_with("amount");
+        assert_eq!(world.states(), ["open"], "{obstacle}");
+        assert!(world.remote_git("show skillkeeper--job:skills/job/route.yaml").contains("/amount"));
+    }
+}
+
+#[test]
+fn github_is_reached_through_the_proxy_of_the_environment() {
+    // The double answers a proxy's requests too, and nothing listens at the address in the settings.
+    let mut world = World::new();
+    let unreachable = format!("http://localhost:{}", free_port());
+    let policy = world.github.policy().replace(&world.github.url, &unreachable);
+    world.workspace.write("healing/policy.yaml", &policy);
+    for (name, value) in [("HTTP_PROXY", &*world.github.url), ("NO_PROXY", "127.0.0.1")] {
+        world.workspace.env.extend([(name.into(), value.into()), (name.to_lowercase(), value.into())]);
+    }
+    world.round_with("count");
+    assert_eq!(world.states(), ["open"]);
+}
+
+#[test]
+fn doctor_does_not_take_an_apps_token_for_a_readers() {
+    let mut world = World::new();
+    let cases = [("a-token-for-tests", true, false), ("ghs_a-token-for-tests", false, true)];
+    for (token, pull, is_fit) in cases {
+        world.workspace.env.insert("HUB_TOKEN".into(), token.into());
+        world.github.hub().details = json!({"permissions": {"admin": false, "push": false, "pull": pull}});
+        let findings = world.workspace.run(&["doctor"]).lines();
+        let finding = findings.iter().find(|line| line["part"] == "proposals").unwrap();
+        assert_eq!(finding["ok"], is_fit, "{finding}");
+    }
+}
+
+#[test]
+fn a_private_repository_is_fetched_with_the_configured_token() {
+    let world = World::new();
+    let git = |words: &str| world.workspace.git(&world.workspace.root, &words.split(' ').collect::<Vec<_>>());
+    git(&format!("remote set-url origin {}/acme/skills.git", world.github.url));
+    world.round_with("count");
+
+    world.remote_git(&format!("update-ref refs/heads/main {BRANCH}"));
+    world.remote_git("update-server-info");
+    world.round_with("count");
+    assert!(world.workspace.read("skills/job/route.yaml").contains("/count"));
 }

@@ -17,13 +17,14 @@ fn retention_drops_all_but_the_baseline_the_last_good_run_and_what_an_open_incid
     site.change(Page::front(503, "<p>Away"));
     let failures = [0; 4].map(|_| workspace.run(&["check"]).json()["run"].as_str().unwrap().to_owned());
     let kept_with = |retention: &str| {
-        workspace.write("skillkeeper.yaml", &format!("recheck_after: 1h\nretention: {retention}"));
+        workspace.configure(&format!("recheck_after: 1h\nretention: {retention}"));
         assert_eq!(workspace.run(&["serve", "--once"]).code, 0);
         let has_evidence =
             failures.each_ref().map(|run| workspace.root.join(".skillkeeper/evidence").join(run).exists());
         (workspace.run(&["history"]).lines().len(), has_evidence)
     };
     assert_eq!(kept_with("{}"), (5, [true; 4]));
+    assert_eq!(kept_with("{age: 3650d}"), (5, [true; 4]));
     assert_eq!(kept_with("{runs: 4}"), (4, [true, false, true, true]));
     assert_eq!(kept_with("{size: 1 kB}"), (4, [true, false, false, true]));
     assert_eq!(kept_with("{age: 1ms}"), (3, [true, false, false, true]));
@@ -53,6 +54,9 @@ fn a_backup_taken_beside_a_daemon_restores_whole_and_a_damaged_one_changes_nothi
         (backup.trim_end().rsplit_once('\n').unwrap().0.to_owned(), "cut short"),
         (backup.replacen(r#""version":1"#, r#""version":2"#, 1), "newer"),
         (backup.replacen(r#"{"key""#, "{", 1), ":2: this line is damaged"),
+        (backup.replacen(r#""verdict":"pass""#, r#""verdict":"fail""#, 1), "checksum"),
+        (backup.replacen(r#""verdict":"pass""#, r#""verdict":"paws""#, 1), "this record is damaged"),
+        (backup.repeat(2), "follows the end"),
     ];
     for (text, complaint) in damages {
         assert!(restored(&text).stderr.contains(complaint), "{complaint}");
@@ -80,4 +84,34 @@ fn a_full_disk_is_told_once_and_corrupts_nothing() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("is full"));
     let [alarm] = &mailbox.mail()[..] else { panic!("{:?}", mailbox.mail()) };
     assert!(alarm.text.contains("Checks have stopped"), "{alarm:?}");
+}
+
+#[test]
+fn a_flipped_bit_is_told_and_the_daemons_own_backup_restores_the_runs() {
+    let site = Site::new(Page::front(200, "Shop"));
+    let mailbox = Mailbox::closed().open();
+    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    workspace.write("alerts/channels.yaml", &mailbox.channels());
+    for _ in 0..9 {
+        workspace.run(&["check"]);
+    }
+    workspace.round();
+    let history = workspace.run(&["history"]).lines();
+    assert_eq!(history.len(), 10);
+
+    let path = workspace.root.join(".skillkeeper/store/db");
+    let mut log = std::fs::read(&path).unwrap();
+    let second_run = history[8]["run"].as_str().unwrap().as_bytes();
+    let places: Vec<usize> = (0..log.len()).filter(|at| log[*at..].starts_with(second_run)).collect();
+    for place in places {
+        log[place] ^= 1;
+    }
+    std::fs::write(&path, log).unwrap();
+
+    let reply = workspace.type_in(&["history"]);
+    assert!(reply.code == 5 && reply.stderr.contains("skillkeeper restore"), "{reply:?}");
+    assert_eq!(workspace.round(), 5);
+    assert!(mailbox.mail().iter().any(|mail| mail.text.contains("damaged")), "{:?}", mailbox.mail());
+    assert_eq!(workspace.run(&["restore"]).code, 0);
+    assert_eq!(workspace.run(&["history"]).lines(), history);
 }

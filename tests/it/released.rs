@@ -10,7 +10,7 @@ use crate::support::database::Database;
 use crate::support::github::GitHub;
 use crate::support::mailbox::Mailbox;
 use crate::support::model::Model;
-use crate::support::{Page, Site, Workspace, eventually, fetch};
+use crate::support::{Page, Site, Workspace, eventually, fetch_with_token};
 
 const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
 const SETTINGS: &str = "session_key: '{{ secret.SESSION_KEY }}'\n";
@@ -116,7 +116,8 @@ doer: [[request: {url: '/stock?v=2', read: {n: /count}}, finish: {}], [click: {t
     eventually("one location's result", || {
         workspace.type_in(&["backup"]).stdout.contains(r#""results":{"eu""#)
     });
-    fetch(port, "POST /api/v1/skills", &json!({"goal": "Count the rooms", "site": site.url}).to_string());
+    let request = json!({"goal": "Count the rooms", "site": site.url}).to_string();
+    fetch_with_token(port, &workspace.token(), "POST /api/v1/skills", &request);
     eventually("the request", || database.records("skill-request/") == 1);
     let backup =
         workspace.type_in(&["backup"]).stdout.replace(workspace.root.to_str().unwrap(), "/srv/checks");

@@ -8,7 +8,7 @@ use crate::agent::{Deed, Ending, Equipment, OpenGuard, Purpose, Task, attempt, l
 use crate::clock;
 use crate::outcome::{Cause, Outputs, Spend};
 use crate::runner::{Chooser, Execution, Fault, Rig};
-use crate::secret::{Scrubbed, scrub};
+use crate::secret::{Coverage, Scrubbed, scrub};
 use crate::skills::Skill;
 
 #[derive(Default, Serialize)]
@@ -85,11 +85,11 @@ async fn go_out(
         }
         other => Err(Fault::Ineffective(other.to_string())),
     };
-    errand.outputs = Scrubbed::new(&execution.scope.outputs);
+    errand.outputs = Scrubbed::outputs(&execution.scope.outputs, Coverage::ALL);
     errand.files =
         execution.files.iter().map(|name| folder.join(name).to_string_lossy().into_owned()).collect();
     (errand.committed, errand.deeds) =
         (execution.has_committed() || attempt.committed_elsewhere, attempt.deeds);
-    execution.finish(false, false, ended.is_ok()).await;
+    execution.save_session_or_warn().await;
     ended
 }

@@ -5,9 +5,9 @@ use crate::agent::attempt::Setback;
 use crate::agent::doer::Doer;
 use crate::browser::{Element, Handle};
 use crate::diagnostic::quoted;
+use crate::language::text::same;
 use crate::model::Call;
 use crate::naming::Use;
-use crate::naming::text::same;
 use crate::skills::{Action, Gesture};
 use crate::template::{Expr, Template};
 

@@ -2,7 +2,7 @@
 
 use crate::browser::Element;
 use crate::diagnostic::word_list;
-use crate::naming::text::{mentions, same};
+use crate::language::text::{mentions, same};
 use crate::template::Template;
 
 const FIELDS: &str = include_str!("../../../healing/fields.txt");

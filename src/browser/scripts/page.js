@@ -27,11 +27,39 @@ const frameIds = () =>
     .filter((each) => isFrame(each) && isVisible(each))
     .map(idOf);
 
-/** @param {string[]} texts */
-function shows(texts) {
+/** A mask may add punctuation to what is typed, so only letters and digits are compared. @param {string} text */
+const lettersOf = (text) => comparable(text).replace(/[^\p{L}\p{N}]/gu, "") || text;
+
+/**
+ * The page's text and the values of its fields, without the fields and editors that hold unsent text.
+ * @param {Element} root
+ * @param {string[]} unsent
+ */
+function shownTexts(root, unsent) {
+  if (unsent.length === 0) return [textOf(root), ...fieldValues(root)];
+
+  const typed = unsent.map(lettersOf);
+  const holdsUnsent = (/** @type {string} */ text) => typed.some((each) => lettersOf(text).includes(each));
+  let pageText = textOf(root);
+  for (const editor of descendants(root).filter(isEditor)) {
+    if (holdsUnsent(textOf(editor))) pageText = pageText.replace(textOf(editor), " ");
+  }
+  return [pageText, ...fieldValues(root).filter((value) => !holdsUnsent(value))];
+}
+
+/** Whether the element is the outermost one of an editable region. @param {Element} element */
+const isEditor = (element) =>
+  element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable;
+
+/**
+ * For each text, whether the page shows it.
+ * @param {string[]} texts
+ * @param {string[]} unsent What the route typed, and no request has carried yet.
+ */
+function shows(texts, unsent) {
   changedSinceLook = false;
   const root = document.documentElement;
-  const shown = root ? [textOf(root), ...fieldValues(root)].map(comparable) : [];
+  const shown = root ? shownTexts(root, unsent).map(comparable) : [];
   return texts.map((text) => shown.some((each) => each.includes(comparable(text))));
 }
 

@@ -2,7 +2,7 @@
 
 use crate::agent::Deed;
 use crate::healing::draft::{Amendment, Change, Draft};
-use crate::naming::text::overlap;
+use crate::language::text::overlap;
 use crate::skills::{Action, Gesture, Step};
 
 /// For each deed, the old step that it is or replaces. Pairs keep their order, and are the best that do.

@@ -9,9 +9,9 @@ use crate::healing::Patient;
 use crate::healing::guard::{Charge, Guard};
 use crate::healing::lab::Lab;
 use crate::healing::memory::Memory;
+use crate::language::meaning::{Dangers, dangers_at, dangers_of};
+use crate::language::text::same;
 use crate::model::ModelError;
-use crate::naming::meaning::{Dangers, dangers_at, dangers_of};
-use crate::naming::text::same;
 use crate::runner::Execution;
 use crate::skills::{Action, Skill, Step};
 

@@ -8,7 +8,7 @@ use crate::agent::{self, Conduct, Deed, Ending, OpenGuard, Purpose, Task, Turn, 
 use crate::diagnostic::quoted;
 use crate::healing::lab::Declined;
 use crate::outcome::{Aim, Cause, Objective, Outputs};
-use crate::runner::{Chooser, Execution, Fault, Site, Tally};
+use crate::runner::{Chooser, Execution, Fault, RouteEnding, Site, Tally};
 use crate::skills::{Case, Expectation, Irreversible};
 
 pub struct Sitting {
@@ -28,6 +28,7 @@ pub struct Sitting {
 
 impl RouteLearner<'_> {
     pub(super) async fn sit(&self, notes: &Notes, number: usize) -> Result<Sitting, Declined> {
+        self.lab.ensure_site_is_clean()?;
         let (patient, equipment) = (self.job.patient, self.model_help.equipment);
         let (skill, case) = (patient.skill, &patient.skill.contract().every_case()[number]);
         let walk = patient.baseline.and_then(|baseline| baseline.cases.get(number));
@@ -68,7 +69,12 @@ impl RouteLearner<'_> {
             turned_away = matches!(failure.cause, Cause::Blocked | Cause::Login)
                 .then(|| Declined::because(failure.cause, &failure.message));
         }
-        execution.finish(judged.is_ok() || skill.cleanup_finds_its_own_way(), false, false).await;
+        let ending =
+            if judged.is_ok() && !is_unjudged { RouteEnding::Passed } else { RouteEnding::FailedOffRoute };
+        if let Err(failure) = execution.clean_up(ending, false).await {
+            self.lab.note_failed_cleanup(skill.id(), &failure);
+        }
+        execution.save_session_or_warn().await;
         let halt = match attempt.ending {
             Ending::Halted { cause, message, .. } => Some(Declined::because(cause, &message)),
             Ending::Model(error) => Some(error.into()),

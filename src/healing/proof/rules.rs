@@ -2,7 +2,7 @@
 
 use crate::healing::draft::Link;
 use crate::healing::rewrite::Rewrite;
-use crate::naming::text::mentions;
+use crate::language::text::mentions;
 use crate::secret::scrub;
 use crate::skills::{Action, Expectation, Planned, Skill, Step};
 use crate::template::{Expr, Template, escape};

@@ -56,9 +56,9 @@ pub async fn prove<'a>(lab: &Lab<'a>, job: &Job<'a>, rewrites: &[Rewrite]) -> Re
         )
     }));
     last_trial(lab, job, patient, &links, &mut proof).await?;
-    proof.caveats.extend(lab.cleanup_trouble.get().map(|trouble| {
-        format!("The cleanup fails, and this does not mend it, so what the trials made is still on the site: {trouble}.")
-    }));
+    proof.caveats.extend(
+        lab.failed_cleanup.get().map(|step| format!("The cleanup fails, and this does not mend it: {step}.")),
+    );
     if patient.baseline.is_none() {
         proof.caveats.push("There was no baseline, so the repair rests on the route's own words, and values could not be compared.".into());
     }
@@ -154,16 +154,18 @@ async fn prove_for<'a>(
 ) -> Result<(), Declined> {
     let (id, links) = (other.skill.id(), read_back(other.skill, rewrites)?);
     (lab.progress)(&format!("proving: {id} uses the changed route"));
-    if let Ending::Stuck { at, message, .. } = lab.run(other, 0, &links, Pace::Preview).await?
+    if let Ending::Stuck { at, .. } = lab.run(other, 0, &links, Pace::Preview).await?
         && let Ending::Stuck { at: today, .. } =
             lab.run(other, 0, &Draft::default().links(other.skill), Pace::AsWritten).await?
         && links.get(at).is_some_and(|link| {
             link.origin > Some(today) && rewrites.iter().all(|it| it.owner.id != link.planned.owner.id)
         })
     {
-        proof
-            .caveats
-            .push(format!("{id} gets through the changed route too, and then fails in its own: {message}"));
+        // A caveat may be published, so it names the step and quotes no page.
+        let step = links[at].step();
+        proof.caveats.push(format!(
+            "{id} gets through the changed route too, and then fails in its own, at `{step}`."
+        ));
         return Ok(());
     }
     for case in (0..ROUNDS).flat_map(|_| 0..other.skill.contract().every_case().len()) {

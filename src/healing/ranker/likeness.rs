@@ -2,7 +2,7 @@
 
 use super::Weights;
 use crate::browser::{Element, TEST_IDS};
-use crate::naming::text::{overlap, path_of, same, shared, words};
+use crate::language::text::{overlap, path_of, same, shared, words};
 
 /// Text past this length is a container's, and only its start is compared.
 const LONGEST_TEXT: usize = 120;

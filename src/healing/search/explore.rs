@@ -132,7 +132,7 @@ pub async fn search<'a>(lab: &Lab<'a>, patient: Patient<'a>, until: Instant) -> 
         }
     };
     if let Some(trial) = live {
-        trial.finish(found.is_ok()).await;
+        lab.finish(trial, found.is_ok()).await;
     }
     found
 }
@@ -154,7 +154,7 @@ async fn probe<'a>(
             Some(trial) if Some(case) == resumed => trial,
             earlier => {
                 if let Some(trial) = earlier {
-                    trial.finish(matches!(ending, Ending::Passed(_))).await;
+                    lab.finish(trial, matches!(ending, Ending::Passed(_))).await;
                 }
                 lab.start(patient, case).await?
             }
@@ -185,7 +185,7 @@ pub async fn cut_down<'a>(
         (lab.progress)(&format!("checking that it is needed: {}", draft.0[at].why));
         let ending = probe(lab, patient, &links, Pace::Probe, &mut live).await;
         if let Some(trial) = live {
-            trial.finish(matches!(ending, Ok(Ending::Passed(_)))).await;
+            lab.finish(trial, matches!(ending, Ok(Ending::Passed(_)))).await;
         }
         if matches!(ending?, Ending::Passed(_)) {
             draft = shorter;

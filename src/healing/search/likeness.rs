@@ -1,7 +1,7 @@
 //! Which elements could take a step at all, and what to look for when there is no baseline.
 
 use crate::browser::{Element, TEST_IDS};
-use crate::naming::text::{mentions, overlap, same, words};
+use crate::language::text::{mentions, overlap, same, words};
 use crate::skills::target::Words;
 use crate::skills::{Action, Gesture, Step};
 use crate::template::Scope;

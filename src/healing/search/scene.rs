@@ -11,7 +11,7 @@ use crate::healing::draft::{Amendment, Change, Link};
 use crate::healing::guard::{Charge, may_touch};
 use crate::healing::ranker::{Ranked, rank};
 use crate::healing::trial::{Hitch, Pace, Trial};
-use crate::naming::text::{same, words};
+use crate::language::text::{same, words};
 use crate::naming::{Namer, Use};
 use crate::runner::{Fault, Sighting};
 use crate::skills::{Action, Gesture, Step, Target};

@@ -49,8 +49,8 @@ fn offer(incident: &mut Incident) {
 
 /// Tells whatever is due, and says what that was.
 fn tell(incident: &mut Incident, hour: u64) -> Option<News> {
-    let (news, _) = incident.next_news(at(hour), DAY)?;
-    incident.record_told(&format!("id-{hour}"), &[], at(hour));
+    let (news, _) = incident.next_news(at(hour), DAY, WAIT_FOR_REPAIR)?;
+    incident.record_told(&format!("id-{hour}"), None, &[], at(hour));
     Some(news)
 }
 

@@ -11,9 +11,9 @@ use super::project::{Command, Line};
 use super::variables::{Variables, name_of, names_in};
 use crate::clock::Period;
 use crate::diagnostic::one_line;
-use crate::imports::Import;
 use crate::imports::import::Skipped;
-use crate::naming::meaning::names_a_password;
+use crate::imports::{Import, irreversible};
+use crate::language::meaning::names_a_password;
 use crate::skills::target::Part;
 use crate::skills::{Action, Gesture, OutputCheck, Read, Step, Target, Transcript, Viewport};
 use crate::template::{Expr, Template};
@@ -182,7 +182,9 @@ impl Reader {
     fn point(&mut self, gesture: Gesture, command: &Command) -> Result<(), String> {
         let action = Action::Point(gesture, self.target(&command.target, command)?);
         let accept_dialog = gesture != Gesture::Hover && std::mem::take(&mut self.accepts_next_dialog);
-        self.push(Step { accept_dialog, ..action.into() });
+        let locators = command.alternatives().chain([command.target.as_str()]);
+        let irreversible = action.may_write() && irreversible::is_named_by(locators);
+        self.push(Step { accept_dialog, irreversible, ..action.into() });
         Ok(())
     }
 

@@ -16,15 +16,7 @@ fn pipeline(schedule: &str, keys: &str) -> (tempfile::TempDir, Pipeline) {
     }
     let workspace = Workspace::load(root.path()).unwrap();
     let rig = workspace.rig(Arc::default(), workspace.store().unwrap()).unwrap();
-    (
-        root,
-        Pipeline {
-            store: rig.store.clone(),
-            workspace: Arc::new(workspace),
-            rig,
-            approvals: Default::default(),
-        },
-    )
+    (root, Pipeline::new(workspace, rig))
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ use crate::clock::{self, Period};
 use crate::diagnostic::{Diagnostic, Scalar};
 use crate::http::is_web;
 use crate::outcome::Run;
-use crate::pipeline::{Fallback, JobAnswer, Occasion, Status, inputs_as_text};
+use crate::pipeline::{Fallback, JobAnswer, JobMode, Occasion, Pipeline, SkillLock, Status, inputs_as_text};
 use crate::skills::Sketch;
 use crate::template::Template;
 use crate::web::app::AppState;
@@ -26,7 +26,7 @@ pub struct Job {
     /// Replace the contract's inputs of the same names.
     #[schemars(with = "IndexMap<String, Scalar>")]
     inputs: IndexMap<String, Value>,
-    /// Take irreversible steps. Without this the run stops before the first.
+    /// Take irreversible steps, with every input given. Without this the run stops before the first.
     commit: bool,
     fallback: Option<Fallback>,
 }
@@ -68,8 +68,9 @@ pub async fn run(
         (app.pipeline_with(&id)?, job.unwrap_or_default());
     let inputs = inputs_as_text(inputs)?;
     let job = async move {
-        let checked = pipeline.job(&id, inputs.clone(), commit, fallback.unwrap_or(Fallback::None)).await?;
-        Ok(pipeline.answer(&checked, inputs))
+        let mode = if commit { JobMode::Commit } else { JobMode::Run };
+        let result = pipeline.job(&id, inputs.clone(), mode, fallback.unwrap_or(Fallback::None)).await?;
+        Ok(pipeline.answer(&result, inputs))
     };
     app.see_through(job).await.map(Json)
 }
@@ -79,7 +80,9 @@ pub async fn check(
     Path(Named { id }): Path<Named>,
 ) -> Result<Json<Run>, Problem> {
     let pipeline = app.pipeline_with(&id)?;
-    app.see_through(async move { Ok(Json(pipeline.check(&id, Occasion::Asked).await?.run)) }).await
+    let lock = lock_unless_running(&pipeline, &id).await?;
+    app.see_through(async move { Ok(Json(pipeline.check_locked(&id, Occasion::Asked, lock).await?.run)) })
+        .await
 }
 
 pub async fn heal(
@@ -93,7 +96,16 @@ pub async fn heal(
             "it is paused, on hold or in a quiet window, so nothing is repaired",
         ));
     }
-    app.see_through(async move { pipeline.heal_afresh(&id).await.map(Json) }).await
+    let lock = lock_unless_running(&pipeline, &id).await?;
+    app.see_through(async move { pipeline.heal_afresh(&id, lock).await.map(Json) }).await
+}
+
+/// A second click must not queue a second run, which might order or send once more.
+async fn lock_unless_running(pipeline: &Pipeline, id: &str) -> Result<SkillLock, Problem> {
+    let lock = pipeline.try_lock_skill(id).await?;
+    lock.ok_or_else(|| {
+        Problem::new(StatusCode::CONFLICT, "it is being checked already, so no second run was started")
+    })
 }
 
 pub async fn pause(

@@ -60,13 +60,13 @@ pub fn routes() -> Router<AppState> {
         )
         .api_route(
             "/api/v1/skills/{id}/check",
-            post_with(actions::check, about("checkSkill", "Checks it now, and records the run")),
+            post_with(actions::check, unless_running("checkSkill", "Checks it now, and records the run")),
         )
         .api_route(
             "/api/v1/skills/{id}/heal",
             post_with(
                 actions::heal,
-                about("healSkill", "Checks it now, and if it fails has a repair looked for afresh"),
+                unless_running("healSkill", "Checks it now, and if it fails has a repair looked for afresh"),
             ),
         )
         .api_route(
@@ -101,7 +101,7 @@ pub fn routes() -> Router<AppState> {
 }
 
 fn describe(api: TransformOpenApi) -> TransformOpenApi {
-    let description = Some("Needed only if `server.token` or `server.read_token` is set.".into());
+    let description = Some("`skillkeeper token` prints it.".into());
     let token = SecurityScheme::Http {
         scheme: "bearer".into(),
         bearer_format: None,
@@ -120,6 +120,16 @@ fn describe(api: TransformOpenApi) -> TransformOpenApi {
 
 fn about(id: &'static str, summary: &'static str) -> impl Fn(TransformOperation) -> TransformOperation {
     move |operation| operation.id(id).summary(summary)
+}
+
+fn unless_running(
+    id: &'static str,
+    summary: &'static str,
+) -> impl Fn(TransformOperation) -> TransformOperation {
+    move |operation| {
+        about(id, summary)(operation)
+            .response_with::<409, Json<Problem>, _>(|response| response.description("No run was started"))
+    }
 }
 
 fn list<T: JsonSchema>(

@@ -25,7 +25,7 @@ pub fn routes() -> Router<AppState> {
         .route("/skills/{id}/badge.svg", get(views::badge))
         .route("/skills/{id}/repairs/{repair}", get(views::repair))
         .route("/runs/{run}", get(views::run))
-        .route("/sign-in", post(session::sign_in))
+        .route("/sign-in", get(session::follow_link).post(session::sign_in))
         .route("/sign-out", post(session::sign_out))
         .route("/assets/{name}", get(asset))
 }

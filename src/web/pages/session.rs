@@ -1,24 +1,32 @@
-//! Signing in with a token, and the page for a request that was not served.
+//! Signing in with a token or a link, and the page for a request that was not served.
 
 use std::sync::Arc;
 
-use axum::http::{StatusCode, header};
+use axum::extract::{Query, State};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::render::render;
-use crate::web::guard::{Access, COOKIE, Right, pass_of};
+use crate::clock;
+use crate::web::Access;
+use crate::web::app::AppState;
 use crate::web::problem::Problem;
-
-const SESSION_SECONDS: u32 = 30 * 24 * 3600;
+use crate::web::sessions::Sessions;
 
 #[derive(Deserialize)]
 pub struct SignIn {
     token: String,
     /// The page that was asked for.
     next: String,
+}
+
+#[derive(Deserialize)]
+pub struct Link {
+    #[serde(default)]
+    code: String,
 }
 
 pub fn of_problem(problem: &Problem, asked: &str) -> Response {
@@ -29,27 +37,46 @@ pub fn of_problem(problem: &Problem, asked: &str) -> Response {
 }
 
 pub async fn sign_in(
+    State(app): State<AppState>,
     Extension(access): Extension<Arc<Access>>,
     Form(SignIn { token, next }): Form<SignIn>,
-) -> Response {
-    let pass = pass_of(&token);
-    if access.right_of(&pass) == Right::None {
-        return render("sign-in.html", &json!({"next": next, "is_refused": true})).map(Html).into_response();
-    }
+) -> Result<Response, Problem> {
+    let Some(token) = access.token(&token) else {
+        return refusal("That token is not right.", &next);
+    };
+    let cookie = Sessions { access: &access, store: &app.pipeline().store }.start(token).await?;
     // Only a path of ours: a browser reads two slashes, or a backslash, as another host.
     let is_ours = next.starts_with('/')
         && !next.starts_with("//")
         && next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    with_cookie(&access, &pass, SESSION_SECONDS, if is_ours { &next } else { "/" })
+    Ok(redirect(cookie, if is_ours { &next } else { "/" }))
 }
 
-pub async fn sign_out(Extension(access): Extension<Arc<Access>>) -> Response {
-    with_cookie(&access, "", 0, "/")
+pub async fn follow_link(
+    State(app): State<AppState>,
+    Extension(access): Extension<Arc<Access>>,
+    Query(Link { code }): Query<Link>,
+) -> Result<Response, Problem> {
+    let Some(token) = access.tokens.iter().find(|token| token.accepts_code(&code, clock::now())) else {
+        return refusal("That link has expired, or is for another workspace.", "/");
+    };
+    let cookie = Sessions { access: &access, store: &app.pipeline().store }.start(token).await?;
+    Ok(redirect(cookie, "/"))
 }
 
-fn with_cookie(access: &Access, pass: &str, seconds: u32, next: &str) -> Response {
-    let secure =
-        if access.public_url.as_ref().is_some_and(|url| url.scheme() == "https") { "; Secure" } else { "" };
-    let cookie = format!("{COOKIE}={pass}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax{secure}");
+pub async fn sign_out(
+    State(app): State<AppState>,
+    Extension(access): Extension<Arc<Access>>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    let cookie = Sessions { access: &access, store: &app.pipeline().store }.end(&headers).await?;
+    Ok(redirect(cookie, "/"))
+}
+
+fn refusal(why: &str, next: &str) -> Result<Response, Problem> {
+    Ok(Html(render("sign-in.html", &json!({"next": next, "refusal": why}))?).into_response())
+}
+
+fn redirect(cookie: String, next: &str) -> Response {
     ([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response()
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
-use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Path, Query, State};
 use axum::http::request::Parts;
@@ -15,9 +14,9 @@ use crate::clock;
 use crate::health::State as Standing;
 use crate::pipeline::{Pipeline, RunDetail, Status, find_run, history};
 use crate::web::app::AppState;
-use crate::web::guard::{Access, Right};
 use crate::web::listing::{Filter, Paging};
 use crate::web::problem::Problem;
+use crate::web::tokens::Right;
 
 const STRIP: usize = 30;
 const MOST_CONCERNS: usize = 4;
@@ -30,20 +29,13 @@ pub struct Frame {
     app: AppState,
     uri: Uri,
     right: Option<Right>,
-    is_signed_in: bool,
 }
 
 impl FromRequestParts<AppState> for Frame {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self, Infallible> {
-        let is_signed_in = parts.extensions.get::<Arc<Access>>().is_some_and(|access| access.has_tokens());
-        Ok(Self {
-            app: app.clone(),
-            uri: parts.uri.clone(),
-            right: parts.extensions.get().copied(),
-            is_signed_in,
-        })
+        Ok(Self { app: app.clone(), uri: parts.uri.clone(), right: parts.extensions.get().copied() })
     }
 }
 
@@ -53,7 +45,6 @@ impl Frame {
         values["frame"] = json!({
             "workspace": pipeline.workspace.root.file_name().map(|name| name.to_string_lossy()),
             "may_act": self.right == Some(Right::Act),
-            "is_signed_in": self.is_signed_in,
         });
         if let Some(stage) = &self.app.stage {
             values["stage"] = json!({"address": stage.address(), "levers": stage.levers(&pipeline).await?});

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 pub const PASSWORD: &str = "a p@ssword/for tests";
 /// PostgreSQL refuses to run as root.
-const NOBODY: u32 = 65534;
+pub const NOBODY: u32 = 65534;
 
 pub struct Database {
     pub port: u16,

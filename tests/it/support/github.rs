@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::header::LINK as LINK_HEADER;
@@ -31,6 +32,10 @@ pub struct Hub {
     /// The next write to this path takes effect, and is answered with a 502.
     pub loses_reply_to: Option<&'static str>,
     pub refuses_writes: bool,
+    /// Further fields of the repository, such as `private` and `permissions`.
+    pub details: Value,
+    /// Every reply is held back while this is set.
+    pub is_stalled: bool,
 }
 
 impl GitHub {
@@ -43,6 +48,8 @@ impl GitHub {
             line_comments: Vec::new(),
             loses_reply_to: None,
             refuses_writes: false,
+            details: json!({}),
+            is_stalled: false,
         }));
         let (url, server) = super::serve(Router::new().fallback(answer).with_state(Arc::clone(&hub)));
         Self { url, hub, _server: server }
@@ -67,7 +74,13 @@ async fn answer(
     headers: HeaderMap,
     body: String,
 ) -> Response {
+    while hub.lock().unwrap().is_stalled {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
     let mut hub = hub.lock().unwrap();
+    if let Some(file) = uri.path().strip_prefix("/acme/skills.git/") {
+        return hub.serve_to_git(file, &headers);
+    }
     let whole =
         percent_encoding::percent_decode_str(uri.path().trim_start_matches("/api/v3")).decode_utf8_lossy();
     // The repository had another name once, which serves for reading alone.
@@ -75,8 +88,13 @@ async fn answer(
         if method == Method::GET { "(?i)^/repos/acme/(skills|checks)" } else { "(?i)^/repos/acme/skills" };
     let path = regex::Regex::new(names).unwrap().replace(&whole, "").into_owned();
     // An app signs its first two calls itself, and gets a token for the rest.
-    let wanted = if path.contains("/installation") { "Bearer ey" } else { "Bearer a-token-for-tests" };
-    if !headers["authorization"].to_str().unwrap().starts_with(wanted) {
+    let shown = headers["authorization"].to_str().unwrap();
+    let is_signed_in = if path.contains("/installation") {
+        shown.starts_with("Bearer ey")
+    } else {
+        shown.ends_with("a-token-for-tests")
+    };
+    if !is_signed_in {
         return (StatusCode::UNAUTHORIZED, Json(json!({"message": "Bad credentials"}))).into_response();
     }
     if hub.refuses_writes && method != Method::GET {
@@ -110,6 +128,18 @@ async fn answer(
 }
 
 impl Hub {
+    /// Git's dumb HTTP protocol, for whoever has the token.
+    fn serve_to_git(&self, file: &str, headers: &HeaderMap) -> Response {
+        let password = base64::engine::general_purpose::STANDARD.encode("x-access-token:a-token-for-tests");
+        if headers.get("authorization").is_none_or(|shown| *shown != format!("Basic {password}")) {
+            return (StatusCode::UNAUTHORIZED, [("www-authenticate", "Basic realm=\"git\"")]).into_response();
+        }
+        match std::fs::read(self.repository.join(file)) {
+            Ok(content) => content.into_response(),
+            Err(_) => StatusCode::NOT_FOUND.into_response(),
+        }
+    }
+
     fn handle(&mut self, method: &str, path: &str, query: &str, body: &Value) -> Option<Value> {
         let field = |name: &str| body[name].as_str().unwrap_or_default();
         let (kind, rest) =
@@ -118,7 +148,12 @@ impl Hub {
                 .find_map(|start| Some((*start, path.strip_prefix(start)?)))
                 .unwrap_or((path, ""));
         match (method, kind) {
-            ("GET", "") => Some(json!({"id": 1, "name": "skills", "url": LINK, "default_branch": "main"})),
+            ("GET", "") => {
+                let mut repository =
+                    json!({"id": 1, "name": "skills", "url": LINK, "default_branch": "main"});
+                repository.as_object_mut()?.extend(self.details.as_object()?.clone());
+                Some(repository)
+            }
             ("GET", "/git/ref/" | "/git/refs/") => self.reference(&format!("refs/{rest}")),
             ("GET", "/git/commits/") => self.commit(rest),
             ("GET", "/contents/") => {

@@ -104,6 +104,11 @@ async fn answer(
     if is_misnamed || text.contains(THOUGHT) || request.get("prompt_cache_retention").is_some() {
         return StatusCode::BAD_REQUEST.into_response();
     }
+    // Ollama would silently drop the start of a prompt that is longer than its context.
+    let context = request["options"]["num_ctx"].as_u64().unwrap_or_default();
+    if matches!(wire, Wire::Ollama) && context < text.len() as u64 / 4 {
+        return StatusCode::BAD_REQUEST.into_response();
+    }
     let turn = shared.lock().unwrap().next(&request, &text);
     match turn {
         Turn::CutOff { cut_off } => {
@@ -133,8 +138,13 @@ impl Shared {
             Turn::Calls(vec![[(tool.to_owned(), json!({"reason": "The script is over"}))].into()])
         };
         let (part, turns, last) = match text_in(&request["tools"]) {
-            tools if tools.is_empty() => {
-                ("reviewer", &mut self.script.reviewer, Turn::Words("approve".into()))
+            tools if tools.lines().any(|tool| tool == "verdict") => {
+                let approval = json!({"decision": "approve", "reason": "It is ordinary"});
+                (
+                    "reviewer",
+                    &mut self.script.reviewer,
+                    Turn::Calls(vec![[("verdict".to_owned(), approval)].into()]),
+                )
             }
             tools if tools.lines().any(|tool| tool == "revise") => {
                 ("teacher", &mut self.script.teacher, ending("stop"))

@@ -62,10 +62,22 @@ pub fn tool(name: &str) -> Command {
 
 /// The body of a 200 from loopback. `request` is a method and a path.
 pub fn fetch(port: u16, request: &str, body: &str) -> Option<String> {
-    let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", port)).ok()?, String::new());
+    send(port, request, "", body)
+}
+
+/// The same, with a token for the API.
+pub fn fetch_with_token(port: u16, token: &str, request: &str, body: &str) -> Option<String> {
+    send(port, request, &format!("authorization: Bearer {token}\r\n"), body)
+}
+
+fn send(port: u16, request: &str, headers: &str, body: &str) -> Option<String> {
+    let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
     let kind = if body.is_empty() { "" } else { "content-type: application/json\r\n" };
-    let head = format!("{request} HTTP/1.0\r\nhost: 127.0.0.1\r\n{kind}content-length: {}", body.len());
+    let head =
+        format!("{request} HTTP/1.0\r\nhost: 127.0.0.1\r\n{headers}{kind}content-length: {}", body.len());
     write!(stream, "{head}\r\n\r\n{body}").ok()?;
+
+    let mut reply = String::new();
     stream.read_to_string(&mut reply).ok()?;
     reply
         .split_once("\r\n\r\n")

@@ -53,12 +53,23 @@ impl Workspace {
         Self { root, env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).into(), scratch }
     }
 
-    /// With one skill, `job`.
+    /// With one skill, `job`, and no wait before a second attempt.
     pub fn on(site: &Site, contract: &str, steps: &str) -> Self {
         let mut workspace = Self::new();
         workspace.env.insert("SITE".into(), site.url.clone());
         workspace.add_skill("job", contract, steps);
+        workspace.configure("");
         workspace
+    }
+
+    /// Writes `skillkeeper.yaml` with these settings, and no wait before a second attempt.
+    pub fn configure(&self, settings: &str) {
+        self.write("skillkeeper.yaml", &format!("{settings}\nconfirm_after: 0s\n"));
+    }
+
+    /// The owner's token for the API.
+    pub fn token(&self) -> String {
+        self.type_in(&["token"]).stdout.trim().to_owned()
     }
 
     /// Puts the record in a database, with these further settings.

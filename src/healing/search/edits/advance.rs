@@ -2,8 +2,8 @@
 
 use super::{Amendment, Edit, Scene};
 use crate::browser::Surveyed;
-use crate::naming::meaning::says;
-use crate::naming::text::{is_same_page, path_of};
+use crate::language::meaning::says;
+use crate::language::text::{is_same_page, path_of};
 use crate::skills::Gesture;
 
 const MOST_TRIED: usize = 3;

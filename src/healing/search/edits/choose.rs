@@ -3,7 +3,7 @@
 use super::{Amendment, Edit, Scene};
 use crate::browser::{Element, Surveyed};
 use crate::healing::draft::Change;
-use crate::naming::text::{overlap, same};
+use crate::language::text::{overlap, same};
 use crate::naming::{Namer, Use};
 use crate::skills::target::Words;
 use crate::skills::{Action, Gesture};

@@ -3,8 +3,8 @@
 use super::{Amendment, Edit, Scene};
 use crate::diagnostic::quoted;
 use crate::healing::draft::Change;
-use crate::naming::meaning::{dangers_in, says};
-use crate::naming::text::overlap;
+use crate::language::meaning::{dangers_in, says};
+use crate::language::text::overlap;
 use crate::skills::{Gesture, Step};
 
 /// With the browser's own dialog.

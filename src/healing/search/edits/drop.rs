@@ -2,8 +2,8 @@
 
 use super::{Amendment, Edit, Scene};
 use crate::healing::draft::{Change, Link};
-use crate::naming::meaning::says;
-use crate::naming::text::path_of;
+use crate::language::meaning::says;
+use crate::language::text::path_of;
 use crate::runner::Sighting;
 use crate::skills::{Action, Gesture};
 

@@ -3,8 +3,8 @@
 use super::{Amendment, Edit, Scene};
 use crate::browser::{Element, Surveyed};
 use crate::healing::draft::{Change, Link};
+use crate::language::text::{same, words};
 use crate::naming::Use;
-use crate::naming::text::{same, words};
 use crate::skills::Action;
 use crate::template::{Part, Template};
 

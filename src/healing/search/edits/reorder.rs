@@ -3,7 +3,7 @@
 use super::{Amendment, Edit, Scene};
 use crate::browser::Unready;
 use crate::healing::draft::{Change, Link};
-use crate::naming::text::path_of;
+use crate::language::text::path_of;
 use crate::runner::Fault;
 
 pub struct Reorder;

@@ -5,8 +5,8 @@ use crate::browser::{Element, Surveyed, Unready};
 use crate::healing::draft::Change;
 use crate::healing::ranker::Ranked;
 use crate::healing::search::likeness::{has_a_mark_of, is_heir_of};
+use crate::language::text::{overlap, same};
 use crate::naming::Use;
-use crate::naming::text::{overlap, same};
 use crate::runner::Fault;
 use crate::skills::{Action, Gesture, Step};
 

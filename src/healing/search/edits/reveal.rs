@@ -3,7 +3,7 @@
 use super::{Amendment, Edit, Scene};
 use crate::browser::Surveyed;
 use crate::healing::search::likeness::has_a_mark_of;
-use crate::naming::text::overlap;
+use crate::language::text::overlap;
 use crate::skills::Gesture;
 
 const PLAUSIBLE: f64 = 0.05;

@@ -2,7 +2,7 @@
 
 use super::{Amendment, Edit, Scene};
 use crate::browser::Unready;
-use crate::naming::meaning::says;
+use crate::language::meaning::says;
 use crate::runner::Fault;
 use crate::skills::{Action, Gesture, Step};
 

@@ -65,6 +65,7 @@ function say(text) {
 /** @param {HTMLFormElement} form */
 async function act(form) {
   if (form.ariaBusy) return;
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
   form.ariaBusy = "true";
   say(form.dataset.doing ?? "");
   const fields = [...new FormData(form)].filter(([, value]) => value !== "");

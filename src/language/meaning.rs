@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 use super::text::{path_of, words};
 use crate::browser::Element;
 use crate::diagnostic::word_list;
+use crate::skills::Action;
+use crate::skills::target::Words;
 
 const WORDS: &str = include_str!("../../healing/words.txt");
-const DANGERS: [&str; 4] = ["delete", "pay", "send", "sign out"];
+pub const SIGN_OUT: &str = "sign out";
+const DANGERS: [&str; 4] = ["delete", "pay", "send", SIGN_OUT];
 
 pub type Dangers = BTreeSet<&'static str>;
 
@@ -61,6 +64,30 @@ pub fn dangers_of(element: &Element) -> Dangers {
         .flat_map(dangers_in)
         .chain(addresses.flat_map(dangers_at))
         .collect()
+}
+
+/// By the words of the step alone: the name in its target, or its address and method.
+pub fn dangers_of_action(action: &Action) -> Dangers {
+    match action {
+        Action::Open(address) => dangers_at(&address.outline("")),
+        Action::Request(request) => {
+            let mut dangers = dangers_at(&request.url.outline(""));
+            if request.method == "DELETE" && !dangers.contains(SIGN_OUT) {
+                dangers.insert("delete");
+            }
+            dangers
+        }
+        _ if !action.may_write() => Dangers::new(),
+        _ => match action.target().and_then(|target| target.last().name.as_ref()) {
+            Some(Words::Whole(name) | Words::Pattern { source: name, .. }) => dangers_in(&name.outline("")),
+            None => Dangers::new(),
+        },
+    }
+}
+
+/// Whether one of the dangers cannot be taken back. Signing out can.
+pub fn is_irreversible(dangers: &Dangers) -> bool {
+    dangers.iter().any(|danger| *danger != SIGN_OUT)
 }
 
 #[cfg(test)]

@@ -1,0 +1,56 @@
+//! Notices that our own process stood still, as when it is stopped or its machine sleeps.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant, SystemTime};
+
+const TICK: Duration = Duration::from_millis(200);
+/// A busy machine delays a thread by far less than this.
+const MIN_FREEZE: Duration = Duration::from_secs(2);
+
+/// Measures the gaps between the ticks of a thread that does nothing else.
+pub struct FreezeDetector {
+    stop: mpsc::Sender<()>,
+    longest_gap: JoinHandle<Duration>,
+}
+
+impl FreezeDetector {
+    pub fn start() -> Self {
+        let (stop, stopped) = mpsc::channel();
+        let mut last_tick = Tick::now();
+        let longest_gap = thread::spawn(move || {
+            let mut longest = Duration::ZERO;
+            loop {
+                let wait = stopped.recv_timeout(TICK);
+                longest = longest.max(last_tick.elapsed());
+                last_tick = Tick::now();
+                if wait != Err(RecvTimeoutError::Timeout) {
+                    return longest;
+                }
+            }
+        });
+        Self { stop, longest_gap }
+    }
+
+    /// Gives the length of the longest freeze since the start, if there was one.
+    pub fn finish(self) -> Option<Duration> {
+        drop(self.stop);
+        self.longest_gap.join().ok().filter(|gap| *gap >= MIN_FREEZE)
+    }
+}
+
+/// A moment on both clocks. The monotonic clock does not count the time that a machine sleeps.
+struct Tick {
+    monotonic: Instant,
+    wall: SystemTime,
+}
+
+impl Tick {
+    fn now() -> Self {
+        Self { monotonic: Instant::now(), wall: SystemTime::now() }
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.monotonic.elapsed().max(self.wall.elapsed().unwrap_or_default())
+    }
+}

@@ -1,0 +1,62 @@
+a token that a route reads is hidden in what is kept:
+  pages: &oauth
+    /token: '{"access_token": "qm7{{ "Lx2" }}Vd9Rt4Bw8", "scope": "read"}'
+    /me: '{"name": "Ada", "seen": "{{ t }}"}'
+  route: &exchange |
+    - {request: /token, read: {access: /access_token}}
+    - {request: "/me?t={{ access }}", read: {name: /name, seen: /seen}}
+  check: "expect: [{output: name}]"
+  gives: {outputs: {access: "[secret]", name: Ada, seen: "[secret]"}}
+  requests: [t=qm7Lx2Vd9Rt4Bw8]
+  unstored: &token [qm7Lx2Vd9Rt4Bw8]
+
+and after a failure:
+  pages: *oauth
+  route: *exchange
+  check: "expect: [{output: seen, equals: Bob}]"
+  gives: {cause: wrong_result}
+  unstored: *token
+
+the caller of run gets it, and nothing keeps it:
+  pages: *oauth
+  route: *exchange
+  check: "expect: [{output: name, equals: Bob}]"
+  command: run job
+  gives: {cause: wrong_result, /outputs/access: qm7Lx2Vd9Rt4Bw8}
+  unstored: *token
+
+a token that only the page received is hidden where the page shows it:
+  pages:
+    /: <p id=shown></p><script>fetch('/token').then((reply) => reply.json()).then((it) => shown.append(it.access_token))</script>
+    /token: '{"access_token": "qm7Lx2Vd9Rt4Bw8"}'
+  route: |
+    - open: /
+  check: "step_timeout: 1s\nexpect: [{see: Welcome}]"
+  gives: {cause: wrong_result}
+  keeps: [page.txt]
+  unstored: *token
+
+keys and card numbers on a page are hidden:
+  pages:
+    /: <p>Card 4242 4242 4242 4242<p>AKIA{{ "IOSFODNN7" }}EXAMPLE<script>console.error('card 4242424242424242')</script>
+  route: |
+    - open: /
+  check: "step_timeout: 1s\nexpect: [{see: Welcome}]"
+  gives: {cause: wrong_result}
+  keeps: [page.txt]
+  unstored: [4242 4242, "42424242", IOSFODNN7EXAMPLE]
+
+a secret is hidden as a key in JSON:
+  pages: {/: '{"by_key": {"{{ key }}": 3}}'}
+  route: |
+    - {request: "/?key={{ secret.WORD }}", read: {all: /by_key}}
+  check: "secrets: [WORD]\nexpect: [{output: all}]"
+  gives: {outputs: {all: {"[secret]": 3}}}
+
+a console error is kept up to a limit:
+  pages: {/: "<p>Shop<script>console.error('x'.repeat(5e6) + 'the-' + 'end')</script>"}
+  route: |
+    - open: /
+  check: "step_timeout: 1s\nexpect: [{see: Welcome}]"
+  gives: {cause: wrong_result}
+  unstored: [the-end]

@@ -1,0 +1,65 @@
+//! Waits, a clock that is set back, and a process that stands still.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use crate::support::{Page, Running, Site, Workspace, eventually};
+
+const CONTRACT: &str = "expect: [{output: n}]";
+const STEPS: &str = "- {request: /, read: {n: ''}}\n";
+
+/// The variable that has a program load libfaketime.
+fn faketime_library() -> String {
+    let output =
+        std::process::Command::new("faketime").args(["-m", "now", "printenv", "LD_PRELOAD"]).output();
+    String::from_utf8(output.expect("`make test` installs faketime").stdout).unwrap().trim().to_owned()
+}
+
+#[test]
+fn a_skill_that_last_ran_in_the_future_is_still_checked() {
+    let site = Site::new(Page::front(200, "Shop"));
+    let mut workspace = Workspace::on(&site, CONTRACT, STEPS);
+    workspace.write("schedules/often.yaml", "every: 1s");
+    workspace.env.extend([
+        ("LD_PRELOAD".into(), faketime_library()),
+        ("FAKETIME".into(), "+400d".into()),
+        ("FAKETIME_DONT_FAKE_MONOTONIC".into(), "1".into()),
+    ]);
+    let ahead = workspace.run(&["serve", "--once"]).json();
+    let started_at: chrono::DateTime<chrono::Utc> = ahead["started_at"].as_str().unwrap().parse().unwrap();
+    assert!(started_at > chrono::Utc::now() + chrono::TimeDelta::days(399));
+
+    workspace.env.remove("LD_PRELOAD");
+    let _daemon = workspace.serve();
+    eventually("further checks", || site.count("^GET") >= 3);
+}
+
+#[test]
+fn a_process_that_was_frozen_does_not_blame_the_site() {
+    let site = Site::new([("/".to_owned(), Page::answer(200, "Shop", 600_000))]);
+    let workspace = Workspace::on(&site, CONTRACT, "- {request: /, read: {n: ''}, timeout: 2s}\n");
+    let mut check = Running::start(workspace.command(&["check", "--json"]).stdout(Stdio::piped()));
+    for attempt in 1..=2 {
+        eventually("an attempt", || site.count("^GET") == attempt);
+        check.signal(Signal::STOP);
+        std::thread::sleep(Duration::from_secs(3));
+        check.signal(Signal::CONT);
+    }
+    let run: Value = serde_json::from_reader(check.0.stdout.take().unwrap()).unwrap();
+    assert_eq!([&run["verdict"], &run["cause"]], ["error", "frozen"]);
+}
+
+#[test]
+fn one_round_waits_before_it_confirms_a_failure() {
+    let site = Site::new(Page::front(503, "Away"));
+    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    workspace.write("skillkeeper.yaml", "confirm_after: 5s");
+    let mut round = workspace.start(&["serve", "--once"]);
+    eventually("the first attempt", || site.count("^GET") > 0);
+    site.change(Page::front(200, "Shop"));
+    assert!(round.0.wait().unwrap().success());
+    assert_eq!(workspace.run(&["history"]).json()["verdict"], "flaky");
+}
