@@ -130,7 +130,7 @@ fn an_exported_folder_says_all_that_an_agent_needs() {
 
 #[test]
 fn an_exported_test_is_no_easier_to_pass_than_its_skill() {
-    let front = "<button onclick=\"fetch('/slow').then(() => this.after('Sorry'))\">Late</button><button>Quiet</button>\
+    let front = "<button onclick=\"fetch('/slow').then(() => this.after('Sorry'))\">Late</button><button>Quiet</button><input>\
         <button onclick=\"this.after(confirm('Sure?') ? 'Agreed' : '')\">Ask</button>";
     let pages = [("/", 200, front, 0), ("/slow", 200, "", 900), ("/broken", 500, "<p>Late", 0)];
     let site = Site::new(
@@ -145,9 +145,19 @@ fn an_exported_test_is_no_easier_to_pass_than_its_skill() {
     let steps = "- open: /\n- {click: button \"Quiet\", dialog: accept}\n- click: button \"Ask\"\n";
     workspace.add_skill("dialog", "step_timeout: 1s\nexpect: [{see: Agreed}]", steps);
     workspace.add_skill("sound", "expect: [{absent: Sorry}]", "- open: /\n");
-    for id in ["job", "status", "dialog", "sound"] {
+    let tidied = "- open: /\ncleanup:\n- {request: /slow, method: DELETE}\n";
+    workspace.add_skill("untidy", "step_timeout: 1s\nexpect: [{see: Added}]", tidied);
+    workspace.add_skill(
+        "way-back",
+        "step_timeout: 1s\nexpect: [{url: /account}]",
+        "- open: /?next=/account\n",
+    );
+    let typed = "- open: /\n- {fill: textbox, with: Ferns}\n- click: button \"Quiet\"\n";
+    workspace.add_skill("typed", "step_timeout: 1s\nexpect: [{see: Ferns}]", typed);
+    for id in ["job", "status", "dialog", "sound", "typed", "untidy", "way-back"] {
         workspace.run(&["export", id, "--as", "playwright", "--to", "workspace/out"]);
     }
     let (passed, report) = playwright(&workspace);
-    assert_eq!(passed, [false, false, true, false], "{report:#}");
+    assert_eq!(passed, [false, false, true, false, false, false, false], "{report:#}");
+    assert_eq!(site.count("^DELETE"), 0);
 }

@@ -24,13 +24,14 @@ impl Writer<'_> {
     fn assertion(&mut self, expectation: &Expectation) -> Vec<String> {
         match expectation {
             Expectation::See(text) => {
-                vec![format!("expect(await shown(page)).toContain(fold({}));", self.text(text))]
+                let shown = if self.watches_typing { "shownBySite(page, sent)" } else { "shown(page)" };
+                vec![format!("expect(await {shown}).toContain(fold({}));", self.text(text))]
             }
             Expectation::Absent(text) => {
                 vec![format!("expect(await shown(page)).not.toContain(fold({}));", self.text(text))]
             }
             Expectation::Url(text) => {
-                vec![format!("expect(addressOf(page)).toContain({});", self.text(text))]
+                vec![format!("expect(addressOf(page, {0})).toContain({0});", self.text(text))]
             }
             Expectation::Output(name, rules) if rules.is_empty() => {
                 vec![format!("expect(texts({}).join(\"\")).not.toBe(\"\");", member("outputs", name))]

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::values::{Place, Writer, member, object, quote};
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::exports::Export;
-use crate::skills::{Action, Contract, Expectation, Irreversible, Mode, Planned, Skill};
+use crate::skills::{Action, Case, Contract, Expectation, Irreversible, Mode, Planned, Skill};
 use crate::template::{Expr, Template, documents};
 
 const HELPERS: &str = include_str!("helpers.mjs");
@@ -34,6 +34,10 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
 
     // The reads that end a route are taken again while the contract is awaited.
     let stops_early = !commits && skill.steps.iter().any(|planned| planned.step.irreversible);
+    // A preview has only the filled form to show, so typed text counts there.
+    let types = |planned: &Planned| matches!(planned.step.action, Action::Fill(..) | Action::Type(_));
+    let expects_text = |case: &Case| case.expect.iter().any(|it| matches!(**it, Expectation::See(_)));
+    writer.watches_typing = !stops_early && skill.steps.iter().any(types) && cases.iter().any(expects_text);
     let is_own_read =
         |planned: &&Planned| matches!(planned.step.action, Action::Read(_)) && planned.bindings.is_none();
     let reads = skill.steps.iter().rev().take_while(is_own_read).count();
@@ -51,6 +55,7 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
         (!contract.holdout.is_empty(), "`holdout`, which only the proof of a repair runs"),
         (contract.proxy.is_some(), "`proxy`: set it in Playwright's configuration"),
         (contract.slow_after.is_some(), "`slow_after`"),
+        (!skill.cleanup.is_empty(), "`cleanup` after a failure, where it could remove another record"),
         (!contract.headers.is_empty(), "keeping `headers` from a host that the site redirects to"),
         (
             skill.needs_browser(),
@@ -69,6 +74,7 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
         "steps": steps,
         "last_reads": last_reads,
         "cleanup": cleanup,
+        "watches_typing": writer.watches_typing,
         "tests": tests,
     });
     let code = documents()

@@ -308,10 +308,50 @@ export async function pointed(page, pointer) {
   return value;
 }
 
-/** As it is sent, and as it reads. @param {Page} page */
-export function addressOf(page) {
-  const url = page.url() === "about:blank" ? (traffic.get(page)?.reply?.url() ?? "") : page.url();
-  return `${url} ${new URLSearchParams(`_=${url.replaceAll("&", "%26")}`).get("_")}`;
+/**
+ * The address as it is sent, and as it reads. A return address in its query is left out, unless a query is wanted.
+ * @param {Page} page @param {string} wanted
+ */
+export function addressOf(page, wanted) {
+  const whole = page.url() === "about:blank" ? (traffic.get(page)?.reply?.url() ?? "") : page.url();
+  const names = "next|redir|return|continue|callback|came_from|from|goto|dest|back|service|target";
+  const returnAddress = new RegExp(`([?&](?:${names})[a-z_-]*=)(?:/|%2f|http)[^&#]*`, "gi");
+  const url = wanted.includes("=") ? whole : whole.replace(returnAddress, "$1");
+  return `${url} ${decoded(url)}`;
+}
+
+/** Marks each field that is typed into. It gives a list that grows with what the site accepts. @param {Page} page */
+export async function watchTyping(page) {
+  /** @type {string[]} */
+  const sent = [];
+  page.on("response", (reply) => {
+    if (reply.status() < 400) sent.push(fold(decoded(`${reply.url()} ${reply.request().postData() ?? ""}`)));
+  });
+  await page.addInitScript(() => {
+    addEventListener("input", (event) => Reflect.set(event.composedPath()[0], "wasTypedInto", true), true);
+  });
+  return sent;
+}
+
+/** What the page shows, without typed text that no request has carried. @param {Page} page @param {string[]} sent */
+export async function shownBySite(page, sent) {
+  /** @param {HTMLInputElement[]} elements */
+  const typedInto = (elements) =>
+    elements
+      .filter((each) => Reflect.get(each, "wasTypedInto") && !each.matches("select, [type=checkbox], [type=radio]"))
+      .map((each) => each.value ?? each.innerText);
+  const typed = await Promise.all(page.frames().map((frame) => frame.locator("*").evaluateAll(typedInto)));
+  let text = await shown(page);
+  for (const value of typed.flat().map(fold)) {
+    const words = value.split(/[^\p{L}\p{N}]/u);
+    if (!sent.some((request) => words.every((word) => request.includes(word)))) text = text.replace(value, " ");
+  }
+  return text;
+}
+
+/** Unlike `decodeURIComponent`, this takes a stray `%`. @param {string} text */
+export function decoded(text) {
+  return new URLSearchParams(`_=${text.replaceAll("&", "%26")}`).get("_") ?? "";
 }
 
 /** The text and fields of the page and its frames, or with no page the last reply. @param {Page} page */

@@ -31,6 +31,8 @@ pub struct Writer<'a> {
     /// The last step that acted accepts a dialog, and the next must not.
     pub is_accepting: bool,
     pub left_out: IndexSet<String>,
+    /// `see` must not count text that the route typed and the site never got.
+    pub watches_typing: bool,
 }
 
 pub fn quote(text: &str) -> String {
