@@ -11,13 +11,14 @@ jobs:
   build:
     strategy:
       matrix:
-        # The oldest Linux decides which C library the binaries need.
+        # The container decides which C library the binaries need: 2.35, as on Ubuntu 22.04.
         include:
-          - {runner: ubuntu-22.04, name: linux-x86_64}
-          - {runner: ubuntu-22.04-arm, name: linux-aarch64}
+          - {runner: ubuntu-24.04, container: "buildpack-deps:jammy", name: linux-x86_64}
+          - {runner: ubuntu-24.04-arm, container: "buildpack-deps:jammy", name: linux-aarch64}
           - {runner: macos-15, name: macos-aarch64}
           - {runner: macos-15-intel, name: macos-x86_64}
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v5
       - uses: dtolnay/rust-toolchain@1.95.0

@@ -13,6 +13,17 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
+      # A public repository's logs and caches would show what the checks saw.
+      - name: The repository is private
+        if: vars.SKILLKEEPER_PUBLIC != 'true'
+        run: |
+          is_private=$(gh api "repos/$GITHUB_REPOSITORY" --jq .private)
+          if [ "$is_private" != true ]; then
+            echo "::error::Make this repository private, or set the variable SKILLKEEPER_PUBLIC to true."
+            exit 1
+          fi
+        env:
+          GH_TOKEN: ${{ github.token }}
       # The commit is the pull request merged into its base, which is therefore its first parent.
       - uses: actions/checkout@v5
         with:
