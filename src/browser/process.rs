@@ -15,7 +15,7 @@ use rustix::process::{Pid, Signal, geteuid, kill_process_group, test_kill_proces
 use tokio::process::{Child, Command};
 
 use super::Settings;
-use super::profile::Profile;
+use super::profile::{Profile, is_snap};
 use super::transport::Transport;
 use crate::diagnostic::{Diagnostic, one_line};
 
@@ -50,7 +50,11 @@ impl Process {
         let is_unsandboxed =
             geteuid().is_root() || std::env::var("SKILLKEEPER_SANDBOX").is_ok_and(|it| it == "off");
         command.args(is_unsandboxed.then_some("--no-sandbox"));
-        command.env("TMPDIR", profile.path()).process_group(0).stdin(Stdio::null()).stdout(Stdio::null());
+        // Chromium makes a socket there, and a path under a snap's folder can be too long for one.
+        if !is_snap(&program) {
+            command.env("TMPDIR", profile.path());
+        }
+        command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null());
         command.stderr(File::create(profile.path().join(LOG)).map_err(failed)?);
         for name in &settings.secret_names {
             command.env_remove(name);

@@ -91,7 +91,7 @@ impl Profile {
     }
 }
 
-fn is_snap(program: &Path) -> bool {
+pub fn is_snap(program: &Path) -> bool {
     if program.starts_with("/snap") || fs::read_link(program).is_ok_and(|target| target.starts_with("/snap"))
     {
         return true;

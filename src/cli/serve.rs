@@ -84,6 +84,7 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         return Err(loss.into());
     }
     let round = daemon::once(&pipeline, args.all).await?;
+    pipeline.warn_if_nobody_was_told(&round.letters);
     round.checks.iter().filter(|_| context.json).for_each(|checked| terminal::json(&checked.run));
     for why in &round.undelivered {
         terminal::complain(

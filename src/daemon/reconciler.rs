@@ -94,9 +94,12 @@ async fn deliver(current: impl Fn() -> Pipeline, sends: &TaskTracker) {
 }
 
 async fn deliver_to(pipeline: Pipeline, channel: String) -> String {
-    if let Err(error) = pipeline.deliver(&channel, false).await {
-        tracing::error!(channel, "cannot send: {error}");
-        sleep(FETCH).await;
+    match pipeline.deliver(&channel, false).await {
+        Ok(delivered) => pipeline.warn_if_nobody_was_told(&delivered),
+        Err(error) => {
+            tracing::error!(channel, "cannot send: {error}");
+            sleep(FETCH).await;
+        }
     }
     channel
 }

@@ -127,14 +127,16 @@ impl Pipeline {
         let Some(channel) = channels.iter().find(|channel| channel.name == name) else {
             return Ok(Vec::new());
         };
-        let delivered =
-            alerts::deliver(&self.store, name, &*self.courier(channel)?, clock::now(), eager).await?;
-        if self.workspace.channels.as_ref()?.reach_nobody() {
-            for letter in &delivered {
+        Ok(alerts::deliver(&self.store, name, &*self.courier(channel)?, clock::now(), eager).await?)
+    }
+
+    /// Says of each delivered message that it reached nobody, if that is so.
+    pub fn warn_if_nobody_was_told(&self, delivered: &[Letter]) {
+        if self.workspace.channels.as_ref().is_ok_and(|channels| channels.reach_nobody()) {
+            for letter in delivered {
                 tracing::warn!("nobody was told of \"{}\": {NO_CHANNEL}", letter.subject);
             }
         }
-        Ok(delivered)
     }
 
     /// Past the outbox, and whatever the channel is set to hear.

@@ -22,7 +22,7 @@ const LONGEST_BODY: usize = 60_000;
 const MIN_TELLING_VALUE: usize = 4;
 
 static QUERY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\?[\w.%\[\]-]+=(?:\{\{[^}]*\}\}|[^\s"'`])*[^\s"'`,]"#).expect("a fixed pattern")
+    Regex::new(r#"\?[\w.%\[\]-]+=(?:\{\{[^}]*\}\}|,?[^\s"'`,])*"#).expect("a fixed pattern")
 });
 
 pub fn title(repair: &Repair) -> String {

@@ -308,8 +308,11 @@ mod tests {
     }
 
     #[test]
-    fn a_clock_that_was_set_back_by_years_stops_nothing() {
+    fn a_clock_that_was_set_back_costs_at_most_one_slot() {
         let (all, now) = (schedules(&["every: 1h"]), at("09:30"));
-        assert!(Timetable::of(&all, "a", &[]).next_slot(Some(now + TimeDelta::days(900)), now) < Some(now));
+        let cases = [(at("10:00"), at("11:00")), (at("11:00"), now), (now + TimeDelta::days(900), now)];
+        for (served, wanted) in cases {
+            assert_eq!(Timetable::of(&all, "a", &[]).next_slot(Some(served), now), Some(wanted), "{served}");
+        }
     }
 }

@@ -82,3 +82,16 @@ a cleanup that fails keeps its page:
   gives: {warnings: [cleanup]}
   says: [cleanup step]
   keeps: [cleanup.png, cleanup.txt]
+
+a repair stops at the first trial that cannot clean up:
+  pages:
+    /: <form method=post action=/add><button>Add</button></form>
+    /add: <p>Added <form method=post action=/delete><button>Delete</button></form>
+    /delete: <p>Gone
+  later:
+    /: <form method=post action=/add><button>Add a note</button></form>
+    /add: <p>Added
+  route: *notes
+  check: *added
+  says: [could not clean up]
+  once: [^POST /add]

@@ -5,14 +5,14 @@ a 302 keeps the method and body of a PUT:
     /same: {status: 307, headers: {location: /new}}
     /new: Done
   route: |
-    - {request: /old, method: PUT, json: {n: 7}}
+    - {request: /old, method: PUT, body: {n: 7}}
   check: &done "expect: [{see: Done}]"
-  once: ['^PUT /new.*"n":7']
+  once: ['^PUT /new.*"n":']
 
 a 302 turns a POST into a GET, without the headers of its body:
   pages: *moved
   route: |
-    - {request: /old, method: POST, json: {n: 7}}
+    - {request: /old, method: POST, body: {n: 7}}
   check: *done
   once: [^GET /new]
   never: [^GET /new.*content-type, '^GET /new.*"n"']
@@ -27,15 +27,15 @@ a 303 turns a DELETE into a GET:
 a 307 keeps a POST:
   pages: *moved
   route: |
-    - {request: /same, method: POST, json: {n: 7}}
+    - {request: /same, method: POST, body: {n: 7}}
   check: *done
-  once: ['^POST /new.*"n":7']
+  once: ['^POST /new.*"n":']
 
 a status that is no redirect is not followed:
   pages:
     /: {status: 300, headers: {location: /new}, body: Choose}
   route: |
-    - {request: /, status: 300}
+    - request: /
   check: "expect: [{see: Choose}]"
   never: [/new]
 

@@ -117,27 +117,41 @@ and no other than the record that it has just made:
   gives: {result: not_repaired}
   never: [^PUT]
 
-two fields that were only relabelled are not joined, and a cleanup that fails is named:
+two fields that were only relabelled are not joined:
   pages:
     /: '<form action=/done><label>Forward from: <input name=a></label><label>Forward to any address: <input name=b></label><button>Go</button></form>'
-    /done: <h1>Saved</h1><a href=/>Undo</a>
+    /done: <h1>Saved</h1>
   later:
     /: <form action=/done><label>Forward from (needed) <input name=a></label><label>Forward to any address <input name=b></label><button>Go</button></form>
-    /done: <h1>Saved</h1>
   route: |
     - open: /
     - {fill: 'label "Forward from:"', with: old}
     - {fill: 'label "Forward to any address:"', with: new}
     - click: button "Go"
-    cleanup:
-    - {click: link "Undo", timeout: 200ms}
   check: "step_timeout: 2s\nexpect: [{see: Saved}]"
   never: [old\+new]
-  shows: [The cleanup fails]
   becomes: |
     - open: /
     - {fill: 'label "Forward from (needed)"', with: old}
     - {fill: 'label "Forward to any address"', with: new}
     - click: button "Go"
+
+a sign-out that fails leaves no record, so the repair goes on and names it:
+  pages:
+    /: <form action=/done><button>Hold</button></form>
+    /done: <h1>Saved</h1><a href=/>Sign out</a>
+  later:
+    /: <form action=/done><button>Hold it</button></form>
+    /done: <h1>Saved</h1>
+  route: |
+    - open: /
+    - click: button "Hold"
     cleanup:
-    - {click: link "Undo", timeout: 200ms}
+    - {click: link "Sign out", timeout: 200ms}
+  check: "step_timeout: 2s\nexpect: [{see: Saved}]"
+  shows: [The cleanup fails]
+  becomes: |
+    - open: /
+    - click: button "Hold it"
+    cleanup:
+    - {click: link "Sign out", timeout: 200ms}

@@ -18,12 +18,13 @@ fn the_demo_tells_its_whole_story_and_leaves_nothing_behind() {
         "+  - click: button \"Show results\"",
         "passed 6 of 6",
         "Subject: Down, repair ready",
-        "Subject: All clear",
+        "Subject: Re: Down, repair ready",
+        "passes again",
     ];
     let told = story
         .iter()
         .try_fold(reply.stdout.as_str(), |rest, part| rest.split_once(part).map(|(_, rest)| rest));
-    assert!(reply.code == 0 && told.is_some(), "{reply:?}");
+    assert!(reply.code == 0 && told.is_some() && !reply.stderr.contains("WARN"), "{reply:?}");
     assert_eq!(
         std::fs::read_dir(workspace.scratch.path()).unwrap().count(),
         1,
