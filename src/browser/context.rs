@@ -247,6 +247,10 @@ impl Context {
         self.0.state().traffic.socket_messages.clone()
     }
 
+    pub fn has_workers(&self) -> bool {
+        self.0.state().traffic.has_workers
+    }
+
     pub fn notices(&self) -> Notices {
         self.0.state().notices.clone()
     }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::connection::Session;
 use super::handle::Frame;
-use super::{BrowserError, Context};
+use super::{BrowserError, Context, Exchange};
+use crate::http::reports_failure;
 use crate::secret::remember_tokens_in_json;
 
 /// A fetch whose reply the browser may still hold.
@@ -16,7 +17,7 @@ pub(super) struct Fetched {
     /// In the traffic.
     pub at: usize,
     pub body: Option<String>,
-    pub was_searched_for_tokens: bool,
+    pub was_read: bool,
 }
 
 pub struct JsonCall {
@@ -39,26 +40,29 @@ struct Kept {
 }
 
 impl Context {
-    /// Has the scrubber remember the tokens in the JSON replies that the current page was given.
-    pub async fn remember_received_tokens(&self) {
-        let unread: Vec<(Session, String)> = {
+    /// Reads the JSON replies to the `wanted` fetches, for their tokens and for whether they report a failure.
+    ///
+    /// The browser drops a reply when its page is left.
+    pub async fn read_replies(&self, wanted: impl Fn(&Exchange) -> bool) {
+        let mut unread = Vec::new();
+        {
             let state = &mut *self.0.state();
-            let exchanges = &state.traffic.exchanges;
-            let mut unread = Vec::new();
             for fetched in &mut state.fetched {
-                if exchanges[fetched.at].ended && !fetched.was_searched_for_tokens {
-                    fetched.was_searched_for_tokens = true;
-                    unread.push((fetched.session.clone(), fetched.id.clone()));
+                let exchange = &state.traffic.exchanges[fetched.at];
+                if exchange.ended && !fetched.was_read && wanted(exchange) {
+                    fetched.was_read = true;
+                    unread.push((fetched.session.clone(), fetched.id.clone(), fetched.at));
                 }
             }
-            unread
-        };
-        let read = async |(session, id): (Session, String)| {
+        }
+        let read = async |(session, id, at): (Session, String, usize)| {
             let kept = self.0.ask::<Kept>(&session, &GetResponseBodyParams::new(id)).await.ok()?;
-            serde_json::from_str::<Value>(&kept.body).ok()
+            Some((at, serde_json::from_str::<Value>(&kept.body).ok()?))
         };
-        for reply in futures::future::join_all(unread.into_iter().map(read)).await.iter().flatten() {
-            remember_tokens_in_json("", reply);
+        for (at, reply) in futures::future::join_all(unread.into_iter().map(read)).await.into_iter().flatten()
+        {
+            remember_tokens_in_json("", &reply);
+            self.0.state().traffic.exchanges[at].reports_failure = reports_failure(&reply);
         }
     }
 

@@ -88,7 +88,7 @@ impl Inner {
                     let (id, body) = (sent.request_id.clone(), sent.request.post_data.clone());
                     note(
                         &mut state.fetched,
-                        Fetched { session: session.clone(), id, at, body, was_searched_for_tokens: false },
+                        Fetched { session: session.clone(), id, at, body, was_read: false },
                     );
                 }
             }
@@ -122,7 +122,10 @@ impl Inner {
                 session.post(&inspector::EnableParams::default());
             }
             "iframe" if is_child => drop(state.remote_frames.insert(info.target_id.clone(), session.clone())),
-            _ => return false,
+            kind => {
+                state.traffic.has_workers |= is_child && kind.ends_with("worker");
+                return false;
+            }
         }
         state.frames.insert(info.target_id.clone());
         self.set_up(state, &session);

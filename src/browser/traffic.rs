@@ -90,7 +90,8 @@ pub struct Exchange {
     /// Such as `net::ERR_CONNECTION_REFUSED`. A request that the page gave up on has none.
     pub failure: Option<String>,
     pub is_challenge: bool,
-
+    /// The JSON of its reply says that it failed, whatever the status.
+    pub reports_failure: bool,
     pub certificate_expires: Option<Time>,
     pub ended: bool,
     pub started: Instant,
@@ -111,7 +112,7 @@ impl Exchange {
             status: None,
             failure: None,
             is_challenge: false,
-
+            reports_failure: false,
             certificate_expires: None,
             ended: false,
             started: now,
@@ -136,7 +137,7 @@ impl Exchange {
 
     /// Whether the server answered with a success or a redirect.
     pub fn was_accepted(&self) -> bool {
-        self.status.is_some_and(|status| status < 400)
+        self.status.is_some_and(|status| status < 400) && !self.reports_failure
     }
 
     pub fn went_wrong(&self) -> bool {
@@ -156,6 +157,8 @@ pub struct Traffic {
     pub exchanges: Vec<Exchange>,
     /// The latest ones, oldest first.
     pub socket_messages: Vec<SocketMessage>,
+    /// The page has started a worker, whose requests are not among these.
+    pub has_workers: bool,
     /// Requests that are out, by id.
     open: HashMap<String, Open>,
     pub action: usize,

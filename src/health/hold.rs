@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::clock::Time;
 use crate::store::Record;
 
-/// Kept under the site's host and the secret's name.
+/// Kept under the site's host and the secret's name, and again under the host and the stamp.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hold {
     /// Of the secret's value when it was refused.

@@ -11,7 +11,7 @@ use super::{Import, irreversible};
 use crate::clock::Period;
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::http::is_web;
-use crate::language::meaning::names_a_password;
+use crate::language::meaning::{dangers_at, is_irreversible, names_a_password};
 use crate::skills::target::{Part, Words};
 use crate::skills::{Action, Gesture, Step, Target, Transcript, Viewport, slug};
 use crate::template::{Template, escape};
@@ -97,6 +97,12 @@ impl Reader {
             recorded.asserted_events.iter().rev().find_map(|event| Url::parse(event.url.as_ref()?).ok());
         let arrived = arrived.filter(is_web);
         arrived.iter().for_each(|url| transcript.visit(url));
+        // A key has no name to go by, only where its form led.
+        if let (Some(url), [step]) = (&arrived, &mut transcript.steps[before..])
+            && matches!(step.action, Action::Press(_))
+        {
+            step.irreversible |= is_irreversible(&dangers_at(url.path()));
+        }
         if arrived.is_some() || transcript.steps[before..].iter().any(|step| step.action.acts()) {
             // Every address contains `/`.
             let wanted =

@@ -1,7 +1,7 @@
 //! Marks the imported steps that pay, order, send or delete, so that a check stops before them.
 
 use crate::diagnostic::{Diagnostic, Source};
-use crate::language::meaning::{dangers_in, dangers_of_action, is_irreversible};
+use crate::language::meaning::{dangers_in, dangers_of_action, is_irreversible, says};
 use crate::skills::{Action, Bundle, Respliced, Route, Step};
 
 /// Whether any of the selectors that a tool recorded for a control says that it pays, orders, sends or deletes.
@@ -9,9 +9,16 @@ pub fn is_named_by<'a>(selectors: impl IntoIterator<Item = &'a str>) -> bool {
     selectors.into_iter().any(|selector| is_irreversible(&dangers_in(words_of(selector))))
 }
 
-/// Marks the steps that say so in their own words.
+/// Marks the steps that say so in their own words, and Enter in a field such as an amount.
 fn mark(steps: &mut [Step]) {
+    let mut is_in_a_sending_field = false;
     for step in steps {
+        if let Some(target) = step.action.target() {
+            is_in_a_sending_field = says(&target.to_string(), "sent by enter");
+        }
+        let is_enter = matches!(&step.action, Action::Press(chord) if chord.is_enter());
+        step.irreversible |= is_enter && is_in_a_sending_field;
+
         // A page is opened to look at it, as is the form at `/send`.
         let is_navigation = matches!(step.action, Action::Open(_));
         step.irreversible |= !is_navigation && is_irreversible(&dangers_of_action(&step.action));

@@ -129,8 +129,11 @@ impl Pipeline {
         Ok(checked)
     }
 
-    /// Takes the skill's lock at once, unless a check of it is under way.
+    /// Takes the skill's lock at once, unless a check or a job of it is under way.
     pub async fn try_lock_skill(&self, id: &str) -> Result<Option<SkillLock>, StoreError> {
+        if self.store.lock(&job_lock_name(id), Duration::ZERO).await?.is_none() {
+            return Ok(None);
+        }
         let lock = self.store.lock(&lock_name(id, None), Duration::ZERO).await?;
         Ok(lock.map(|_lock| SkillLock { _lock }))
     }
@@ -172,6 +175,8 @@ impl Pipeline {
         let Finished { run, trace, outputs_for_caller, .. } = match runnable {
             Err(error) => unloadable(id, &error),
             Ok(skill) => {
+                // Jobs run side by side, so this only shows that there is one, and keeps none waiting.
+                let _lock = self.store.lock(&job_lock_name(id), Duration::ZERO).await.ok();
                 let purpose = Purpose::Job { inputs, commit: mode == JobMode::Commit };
                 self.run(skill, purpose, Duration::ZERO, fallback).await?
             }
@@ -264,6 +269,10 @@ impl JobMode {
 
 fn lock_name(id: &str, location: Option<&str>) -> String {
     format!("skill-{}@{}", id.replace('/', "--"), location.unwrap_or_default())
+}
+
+fn job_lock_name(id: &str) -> String {
+    format!("job-{}", id.replace('/', "--"))
 }
 
 /// Two attempts at each case.

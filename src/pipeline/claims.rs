@@ -119,7 +119,9 @@ impl Pipeline {
             }
         };
         let turn = self.wait_for_credentials(id).await?;
-        let _lock = self.lock_skill(id, location.filter(|_| !skill.check_commits())).await?;
+        // A check that commits must not run at two locations at once.
+        let locked_location = if skill.check_commits() { None } else { location };
+        let _lock = self.lock_skill(id, locked_location).await?;
         let Some(mut open) =
             self.open_claim(id, claim).await?.filter(|it| it.value.awaited().contains(&location))
         else {

@@ -11,30 +11,39 @@ use crate::clock::{self, Time};
 use crate::health::Hold;
 use crate::outcome::{Cause, Run};
 use crate::runner::Site;
-use crate::skills::Skill;
+use crate::skills::{Planned, Skill};
 use crate::store::{Batch, Lock, StoreError};
 
 /// Checks that share credentials run side by side for this long after one of them was not refused.
 const ACCEPTANCE_LASTS: Duration = Duration::from_secs(1);
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
-/// When each credential last went through a check of this process without being refused, by the key of its hold.
+/// What the checks of this process have shown of each credential, by the key of its hold.
 #[derive(Clone, Default)]
-pub struct AcceptedCredentials(Arc<Mutex<HashMap<String, Instant>>>);
+pub struct AcceptedCredentials(Arc<Mutex<HashMap<String, LastTry>>>);
+
+#[derive(Clone, Copy)]
+enum LastTry {
+    NotRefused(Instant),
+    /// The check broke before it signed in.
+    NotSent,
+}
 
 /// A check's right to try its credentials. While it is kept, checks that share an unproven one wait.
 pub struct CredentialsTurn {
     accepted: AcceptedCredentials,
     keys: Vec<String>,
+    /// The number of the skill's first step that uses a secret.
+    sign_in_step: usize,
     _locks: Vec<Lock>,
 }
 
 impl AcceptedCredentials {
     fn has(&self, key: &str) -> bool {
-        self.times().get(key).is_some_and(|time| time.elapsed() < ACCEPTANCE_LASTS)
+        matches!(self.tries().get(key), Some(LastTry::NotRefused(time)) if time.elapsed() < ACCEPTANCE_LASTS)
     }
 
-    fn times(&self) -> MutexGuard<'_, HashMap<String, Instant>> {
+    fn tries(&self) -> MutexGuard<'_, HashMap<String, LastTry>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -42,12 +51,16 @@ impl AcceptedCredentials {
 impl CredentialsTurn {
     /// Lets the waiting checks go on. If `run` was refused, its hold must be in the store by now.
     pub fn end(self, run: &Run) {
-        let mut times = self.accepted.times();
-        for key in &self.keys {
+        let broke_early = !run.verdict.passed() && run.step.is_some_and(|step| step < self.sign_in_step);
+        let mut tries = self.accepted.tries();
+        for key in self.keys {
             if run.cause == Some(Cause::Login) {
-                times.remove(key);
+                tries.remove(&key);
+            } else if broke_early && !matches!(tries.get(&key), Some(LastTry::NotSent)) {
+                // One more check goes alone. If that breaks early too, the way to the sign-in is broken for all.
+                tries.insert(key, LastTry::NotSent);
             } else {
-                times.insert(key.clone(), Instant::now());
+                tries.insert(key, LastTry::NotRefused(Instant::now()));
             }
         }
     }
@@ -63,11 +76,19 @@ impl Pipeline {
     }
 
     /// The key of each hold that would apply to a skill, with the stamp of that secret as it is now.
+    ///
+    /// A secret has one by its name and one by its value, since two skills may have two names for one password.
     fn credentials(&self, skill: &Skill) -> Vec<(String, String)> {
-        let stamped = |name: &str| {
-            Some((format!("{} {name}", self.host_of(skill.id())), self.rig.vault.secret(name).ok()?.stamp()))
-        };
-        skill.secrets().filter_map(|(_, name)| stamped(name)).collect()
+        let host = self.host_of(skill.id());
+        let mut credentials = Vec::new();
+        for (_, name) in skill.secrets() {
+            if let Ok(secret) = self.rig.vault.secret(name) {
+                let stamp = secret.stamp();
+                credentials.push((format!("{host} {}", name.value), stamp.clone()));
+                credentials.push((format!("{host} value-{stamp}"), stamp));
+            }
+        }
+        credentials
     }
 
     /// Waits until a check of the skill may try its credentials.
@@ -91,7 +112,12 @@ impl Pipeline {
                 }
             }
         }
-        Ok(CredentialsTurn { accepted: self.accepted_credentials.clone(), keys, _locks: locks })
+        let uses_a_secret = |planned: &&Planned| {
+            planned.step.action.templates().iter().any(|template| template.secrets().next().is_some())
+        };
+        let sign_in = self.workspace.skill(id).and_then(|skill| skill.steps.iter().find(uses_a_secret));
+        let sign_in_step = sign_in.map_or(0, |planned| planned.number);
+        Ok(CredentialsTurn { accepted: self.accepted_credentials.clone(), keys, sign_in_step, _locks: locks })
     }
 
     pub(super) async fn update_holds(&self, run: &Run) -> Result<(), StoreError> {

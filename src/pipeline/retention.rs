@@ -25,7 +25,8 @@ impl Pipeline {
     pub async fn prune(&self, now: Time) -> Result<(), Error> {
         let retention = &self.workspace.settings.retention;
         // Files go first, as the store may need the room.
-        let (cutoff, spared) = (retention.age.cutoff(now), self.sweep_files(now).await?);
+        let spared = self.sweep_files(now).await?;
+        let cutoff = retention.age.cutoff(now);
 
         self.abandon_incidents(now).await?;
 
@@ -137,7 +138,8 @@ impl Pipeline {
     }
 
     async fn drop_leftovers(&self, cutoff: Time, now: Time) -> Result<(), Error> {
-        let (mut batch, channels) = (Batch::default(), self.channel_names()?);
+        let channels = self.channel_names()?;
+        let mut batch = Batch::default();
         for skill in
             self.by_id::<Health>().await?.into_keys().chain(self.by_id::<Improvement>().await?.into_keys())
         {

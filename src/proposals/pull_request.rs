@@ -50,10 +50,8 @@ pub async fn propose(
         return Ok(Offered::Declined(why));
     }
 
-    let (pulls, body) = (
-        client.api.pulls(&client.owner, &client.name),
-        description::body(repair, run, client.visibility).into_inner(),
-    );
+    let pulls = client.api.pulls(&client.owner, &client.name);
+    let body = description::body(repair, run, client.visibility).into_inner();
     let (pull, is_bare) = match open {
         Some(theirs) if !says(&theirs, description::MARK) => (theirs, false),
         Some(open)

@@ -146,7 +146,9 @@ async fn take_steps(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Result<Attemp
 
     if terms.is_check {
         let ending = if attempt.failure.is_none() { RouteEnding::Passed } else { RouteEnding::Failed };
+        let has_texts = !execution.texts_of_own_record().is_empty();
         let failure = execution.clean_up(ending, terms.commit).await.err();
+        attempt.walk.hid_its_record = has_texts && !execution.has_seen_own_record;
         // Where a route has broken, a sign-out that fails as well is no news.
         attempt.cleanup_failure =
             failure.filter(|failure| ending == RouteEnding::Passed || failure.left_a_record);

@@ -39,6 +39,8 @@ pub struct Walk {
     pub writes: Vec<String>,
     /// What the site accepted after the sign-in. A baseline of version 0.1.0 does not say.
     pub accepted_writes: Option<Vec<AcceptedWrite>>,
+    /// The pages of its cleanup showed nothing that it had typed, so a later run need not look for that.
+    pub hid_its_record: bool,
 }
 
 impl Plain for Walk {}

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::writes::{WriteProgress, templates_outside_headers};
+use super::triage::account;
+use super::writes::WriteProgress;
 use super::{Execution, Fault, Manner, Taken};
 use crate::browser::{Element, Gate, Kind};
 use crate::http::is_write;
 use crate::language::meaning::{SIGN_OUT, dangers_at, dangers_of, dangers_of_action};
 use crate::skills::{Planned, Step};
-use crate::template::{Expr, Template};
 
 /// After a failure the run's record is often not there, so a quiet page is not watched for the whole time-out.
 const WAIT_FOR_OWN_RECORD: Duration = Duration::from_secs(1);
+
+const COULD_TOUCH_ANOTHER: &str =
+    "it does not name `run.id`, so after a failure it could touch another record";
 
 /// How the route ended, before its cleanup.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,33 +55,60 @@ impl Execution<'_> {
         let steps = &self.skill.cleanup;
 
         let progress = self.write_progress();
-        let knows_its_record = match ending {
-            RouteEnding::Passed => true,
-            RouteEnding::Failed => progress == WriteProgress::Complete,
-            RouteEnding::FailedOffRoute => {
-                progress == WriteProgress::Complete && self.skill.cleanup_finds_its_own_way()
-            }
-        };
-        if knows_its_record {
-            self.take_all(steps, manner).await
+        if ending == RouteEnding::Passed {
+            // A preview that has sent nothing has made nothing, whatever its irreversible step would have.
+            let has_made_nothing = self.is_at_preview && !self.may_have_written_since(self.sign_in_action());
+            return if has_made_nothing {
+                self.take_safe_steps(steps, manner, WriteProgress::NotStarted).await
+            } else {
+                self.take_all(steps, manner).await
+            };
+        }
+
+        let can_find_its_record = ending == RouteEnding::Failed || self.skill.cleanup_finds_its_own_way();
+        if progress == WriteProgress::Complete && can_find_its_record {
+            self.take_all_once_record_is_seen(steps, manner).await
         } else {
             self.take_safe_steps(steps, manner, progress).await
         }
     }
 
     async fn take_all(&mut self, steps: &[Planned], manner: Manner<'_>) -> Result<(), CleanupFailure> {
+        let texts = self.texts_of_own_record();
         for (index, planned) in steps.iter().enumerate() {
-            match self.take(planned, manner).await {
+            self.has_seen_own_record = self.has_seen_own_record || self.shows_any(&texts).await;
+            match self.take_and_check_answer(planned, manner).await {
                 Ok(Taken::Previewed) => break,
                 Ok(_) => {}
                 Err(fault) => {
-                    self.keep_page(&fault, "cleanup.png", "cleanup.txt").await;
+                    let failure = self.failure_at(planned, &fault).await;
                     return Err(CleanupFailure {
-                        summary: format!("cleanup step {} ({})", planned.number, planned.step),
-                        reason: fault.to_string(),
                         left_a_record: !only_signs_out(&steps[index..]),
+                        ..failure
                     });
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// A site may refuse a form and answer just as if it had taken it. So what was typed must show on a page first.
+    async fn take_all_once_record_is_seen(
+        &mut self,
+        steps: &[Planned],
+        manner: Manner<'_>,
+    ) -> Result<(), CleanupFailure> {
+        let texts = self.texts_of_own_record();
+        if texts.is_empty() || self.baseline_hid_its_record {
+            return self.take_all(steps, manner).await;
+        }
+        for (index, planned) in steps.iter().enumerate() {
+            if self.shows_any(&texts).await {
+                return self.take_all(&steps[index..], manner).await;
+            }
+            let only_leads_there = !self.names_own_record(planned) && !signs_out(planned);
+            if !only_leads_there || self.take_without_writing(planned, manner).await.is_err() {
+                return self.take_safe_steps(&steps[index..], manner, WriteProgress::Partial).await;
             }
         }
         Ok(())
@@ -94,40 +124,68 @@ impl Execution<'_> {
         let names_record: Vec<bool> = steps.iter().map(|planned| self.names_own_record(planned)).collect();
         let is_safe = |index: usize| names_record[index] || signs_out(&steps[index]);
         let manner = Manner { patience: Some(WAIT_FOR_OWN_RECORD), ..manner };
+        let has_written = progress != WriteProgress::NotStarted;
+        // Without a step that names it, there is no telling whether the record is there.
+        let may_be_there_unseen = has_written && !names_record.contains(&true);
 
-        let mut first_left_out = None;
+        let mut first_failure = None;
         for (index, planned) in steps.iter().enumerate() {
             let taken = if is_safe(index) {
-                self.take(planned, manner).await
+                self.take_and_check_answer(planned, manner).await
             } else if (index..steps.len()).any(is_safe) {
                 self.take_without_writing(planned, manner).await
             } else {
-                Err(Fault::Forbidden("it could touch another record".into()))
+                Err(Fault::Forbidden(COULD_TOUCH_ANOTHER.into()))
             };
             match taken {
                 // The record is there, so the steps that follow, such as a confirmation, are about it.
-                Ok(Taken::Done) if self.pressed_own_record(planned) => {
+                Ok(Taken::Done) if self.acted_on_own_record(planned) => {
                     let manner = Manner { patience: None, ..manner };
                     return self.take_all(&steps[index + 1..], manner).await;
                 }
                 Ok(Taken::Previewed) | Err(Fault::Hung | Fault::Loading | Fault::Browser(_)) => break,
-                Err(Fault::Forbidden(_)) if planned.step.action.acts() => {
-                    first_left_out.get_or_insert(planned);
+                Err(fault) if first_failure.is_none() && has_written && !signs_out(planned) => {
+                    let was_left_out = matches!(fault, Fault::Forbidden(_)) && planned.step.action.acts();
+                    if (was_left_out && may_be_there_unseen) || self.is_own_record_left(&fault).await {
+                        first_failure = Some(self.failure_at(planned, &fault).await);
+                    }
                 }
                 _ => {}
             }
         }
+        first_failure.map_or(Ok(()), Err)
+    }
 
-        let may_have_left_a_record = progress != WriteProgress::NotStarted && !names_record.contains(&true);
-        match first_left_out {
-            Some(planned) if may_have_left_a_record => Err(CleanupFailure {
-                summary: format!("cleanup step {} ({}) was left out", planned.number, planned.step),
-                reason: "the route broke between its writes, and the step does not name `run.id`, \
-                         so it could have removed another record"
-                    .into(),
-                left_a_record: true,
-            }),
-            _ => Ok(()),
+    /// Whether the record is still there, after a step that should have removed it has failed.
+    async fn is_own_record_left(&self, fault: &Fault) -> bool {
+        match self.refused_write() {
+            Some(write) if matches!(fault, Fault::BadReply | Fault::Ineffective(_)) => {
+                !matches!(write.status, Some(404 | 410))
+            }
+            _ => self.shows_any(std::slice::from_ref(&self.scope.run_id)).await,
+        }
+    }
+
+    /// A click whose request the site refused has removed nothing, though the step itself worked.
+    async fn take_and_check_answer(&mut self, planned: &Planned, manner: Manner<'_>) -> Result<Taken, Fault> {
+        let taken = self.take(planned, manner).await?;
+        if taken == Taken::Done
+            && planned.step.action.may_write()
+            && !signs_out(planned)
+            && let Some(write) = self.refused_write()
+        {
+            return Err(Fault::Ineffective(format!("the site refused it: {}", account(&write))));
+        }
+        Ok(taken)
+    }
+
+    /// Keeps the page as evidence.
+    async fn failure_at(&mut self, planned: &Planned, fault: &Fault) -> CleanupFailure {
+        self.keep_page(fault, "cleanup.png", "cleanup.txt").await;
+        CleanupFailure {
+            summary: format!("cleanup step {} ({})", planned.number, planned.step),
+            reason: fault.to_string(),
+            left_a_record: true,
         }
     }
 
@@ -137,7 +195,7 @@ impl Execution<'_> {
         let supervisor = |step: &Step, element: Option<&Element>| {
             let is_dangerous = element.is_some_and(|element| !dangers_of(element).is_empty());
             if step.action.may_write() && is_dangerous {
-                return Err("it could touch another record".to_owned());
+                return Err(COULD_TOUCH_ANOTHER.to_owned());
             }
             Ok(Some(read_only_gate(Arc::clone(&was_stopped))))
         };
@@ -146,27 +204,6 @@ impl Execution<'_> {
             return Err(Fault::Forbidden("it would write to the site".into()));
         }
         taken
-    }
-
-    /// Whether the step names `run.id`, or an id that the site gave to one of this run's own writes.
-    fn names_own_record(&mut self, planned: &Planned) -> bool {
-        self.scope.bindings.clone_from(&planned.bindings);
-        templates_outside_headers(&planned.step.action)
-            .iter()
-            .any(|template| self.is_about_own_record(template))
-    }
-
-    fn pressed_own_record(&self, planned: &Planned) -> bool {
-        let action = &planned.step.action;
-        action.may_write()
-            && action.target().is_some_and(|target| target.templates().any(|it| self.is_about_own_record(it)))
-    }
-
-    fn is_about_own_record(&self, template: &Template) -> bool {
-        let is_created_id =
-            |expr: &Expr| matches!(expr, Expr::Name(name) if self.outputs_of_writes.contains(name));
-        template.values().any(is_created_id)
-            || self.scope.text(template).is_ok_and(|text| text.contains(&self.scope.run_id))
     }
 }
 

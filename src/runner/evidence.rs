@@ -108,7 +108,7 @@ impl Execution<'_> {
         let Some(page) = self.page() else {
             return;
         };
-        page.remember_received_tokens().await;
+        page.read_replies(|_| true).await;
         if self.skill.outputs().iter().any(|name| is_credential_name(name)) {
             // A page that does not answer gives no picture either.
             let _ = page.remember_shown_tokens().await;

@@ -90,11 +90,15 @@ pub struct Execution<'a> {
     pub(super) sent_actions: Vec<SentAction>,
     /// What the site accepted when this route last passed, if that is known.
     pub(super) baseline_writes: Option<Vec<AcceptedWrite>>,
-    /// The outputs that were read from the replies to this run's own writes, such as a new record's id.
-    pub(super) outputs_of_writes: Vec<String>,
+    /// The pages of the last passing run's cleanup showed nothing that it had typed.
+    pub(super) baseline_hid_its_record: bool,
+    /// The outputs that were read from a record that this run made, such as its id.
+    pub(super) created_ids: Vec<String>,
     /// Endpoints that may not be written to again.
     pub(super) spent_endpoints: Vec<String>,
     pub(super) typed_texts: Vec<TypedText>,
+    /// A page of the cleanup has shown what this run typed.
+    pub(super) has_seen_own_record: bool,
     /// The last step was irreversible, and was found ready but not taken.
     pub(super) is_at_preview: bool,
 }
@@ -181,9 +185,11 @@ impl<'a> Execution<'a> {
             to_skip: 0,
             sent_actions: Vec::new(),
             baseline_writes: baseline.and_then(|walk| walk.writes_of(skill)),
-            outputs_of_writes: Vec::new(),
+            baseline_hid_its_record: baseline.is_some_and(|walk| walk.hid_its_record),
+            created_ids: Vec::new(),
             spent_endpoints: Vec::new(),
             typed_texts: Vec::new(),
+            has_seen_own_record: false,
             is_at_preview: false,
         })
     }
@@ -341,6 +347,7 @@ impl<'a> Execution<'a> {
                 exchange.is_write() && self.committed.is_none_or(|action| exchange.action < action)
             }),
             accepted_writes: Some(self.accepted_writes()),
+            hid_its_record: false,
         }
     }
 

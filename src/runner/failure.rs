@@ -9,7 +9,8 @@ use super::triage::{Credentials, Evidence, Finding, is_challenge, triage};
 use super::{CleanupFailure, Execution, Fault};
 use crate::browser::{BrowserError, Facts, Kind};
 use crate::clock::brief;
-use crate::diagnostic::{Diagnostic, quoted};
+use crate::diagnostic::{Diagnostic, quoted, text_of};
+use crate::http::reports_failure;
 use crate::outcome::Cause;
 use crate::skills::target::Words;
 use crate::skills::{Action, Planned, Skill, Target};
@@ -217,10 +218,9 @@ impl Execution<'_> {
             }
             Some(_) => {}
             None => {
-                evidence.facts = self
-                    .last_reply()
-                    .and_then(|reply| reply.as_str())
-                    .map(|text| Facts { text: text.into(), ..Facts::default() })
+                // JSON is read as words only where it gives the reason for a failure.
+                let reply = self.last_reply().filter(|reply| reply.is_string() || reports_failure(reply));
+                evidence.facts = reply.map(|reply| Facts { text: text_of(reply), ..Facts::default() });
             }
         }
         if let Some(page) = self.page().filter(|_| evidence.facts.is_none()) {

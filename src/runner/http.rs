@@ -12,7 +12,8 @@ use super::redirects::{Log, Reply, Sender};
 use super::{Execution, Fault, Rig, Taken, client, parse_proxy};
 use crate::browser::{Cookie, Exchange, Gate};
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::http::is_write;
+use crate::http::{is_write, reports_failure};
+use crate::language::meaning::says;
 use crate::secret::{is_credential_name, remember_tokens_in_json};
 use crate::skills::{Request, Skill};
 use crate::template::{Scope, Template, escape};
@@ -78,6 +79,9 @@ impl Execution<'_> {
         let Reply { status, body } = self.send(message, doing.timeout).await?;
         let reply = serde_json::from_str(&body).unwrap_or_else(|_| Value::from(body.as_str()));
         remember_tokens_in_json("", &reply);
+        if let Some(exchange) = self.http.exchanges.last_mut() {
+            exchange.reports_failure = reports_failure(&reply);
+        }
         doing.sighting.status = Some(status);
         doing.sighting.reply =
             (body.len() <= LARGEST_KEPT_REPLY && !reply.is_string()).then(|| without_credentials(&reply));
@@ -92,9 +96,11 @@ impl Execution<'_> {
                 _ => Fault::Unreadable(format!("the reply has nothing at {pointer}")),
             })?;
             self.give(name, value.clone())?;
-            if is_write(&request.method) && self.actions > self.sign_in_action() && !is_credential_name(name)
+            if self.actions > self.sign_in_action()
+                && !is_credential_name(name)
+                && reads_a_new_record(request, status, &pointer)
             {
-                self.outputs_of_writes.push(name.clone());
+                self.created_ids.push(name.clone());
             }
         }
         Ok(Taken::Done)
@@ -168,6 +174,14 @@ impl Execution<'_> {
         }
         reply.unwrap_or(Err(Fault::Loading))
     }
+}
+
+/// Whether a value in the reply is of a record that the request made, and not of one that a posted search found.
+fn reads_a_new_record(request: &Request, status: u16, pointer: &str) -> bool {
+    let picks_from_a_list =
+        pointer.split('/').any(|part| part.parse::<usize>().is_ok() || part.contains('='));
+    let is_search = picks_from_a_list || says(&request.url.outline(""), "search");
+    is_write(&request.method) && (status == 201 || !is_search)
 }
 
 pub(super) fn header_pair(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Diagnostic> {

@@ -23,9 +23,25 @@ impl Skill {
         }
         if commit {
             self.refuse_own_examples(given)?;
-            self.steps.iter().try_for_each(refuse_examples_of_used_skill)?;
+            self.steps_after_sign_in().iter().try_for_each(refuse_examples_of_used_skill)?;
         }
         Ok(case)
+    }
+
+    /// The inputs of a sign-in name the account, and not what is ordered, so those may be a used skill's own.
+    fn steps_after_sign_in(&self) -> &[Planned] {
+        let mut reversible = self.steps.iter().take_while(|planned| !planned.step.irreversible);
+        let Some(password) = reversible.position(|planned| planned.step.sends_a_password()) else {
+            return &self.steps;
+        };
+        // A password that confirms a payment comes after steps of other skills, or in the skill that pays.
+        let owner = &self.steps[password].owner;
+        let mut owners_steps = owner.route.iter().flat_map(|route| &route.steps);
+        let only_signs_in = !owners_steps.any(|written| written.step.irreversible)
+            && self.steps[..password]
+                .iter()
+                .all(|planned| planned.owner.id == owner.id || planned.bindings.is_none());
+        if only_signs_in { &self.steps[password + 1..] } else { &self.steps }
     }
 
     fn refuse_own_examples(&self, given: &IndexMap<String, String>) -> Result<(), Diagnostic> {
@@ -46,17 +62,7 @@ impl Skill {
 }
 
 /// A `use` step that leaves out an input gets the used skill's own example.
-///
-/// That is allowed for a sign-in, whose inputs name the account and not what is ordered.
 fn refuse_examples_of_used_skill(planned: &Planned) -> Result<(), Diagnostic> {
-    let owner = &planned.owner;
-    let mut owners_steps = owner.route.iter().flat_map(|route| &route.steps);
-    let is_sign_in =
-        !owner.contract.secrets.is_empty() && !owners_steps.any(|written| written.step.irreversible);
-    if is_sign_in {
-        return Ok(());
-    }
-
     for template in planned.step.action.templates() {
         let example = planned.bindings.as_ref().and_then(|bindings| bindings.example_in(&template));
         if let Some(name) = example {

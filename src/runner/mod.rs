@@ -18,6 +18,7 @@ mod jar;
 mod job_inputs;
 mod judge;
 mod outputs;
+mod own_record;
 mod perform;
 pub mod pointer;
 mod query;

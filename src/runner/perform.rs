@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::settle::{SETTLING, StepWait};
 use super::{Execution, Fault, Manner, Sighting, Taken};
-use crate::browser::{Handle, Landmark, Look, Unready};
+use crate::browser::{Exchange, Handle, Landmark, Look, Unready};
 use crate::skills::{Action, Direction, Gesture, Planned, Step, Target};
 use crate::template::escape;
 
@@ -217,6 +217,7 @@ impl Execution<'_> {
         if !matches!(action, Action::Request(_)) {
             self.aftermath(doing.timeout).await?;
             let page = self.need_page()?;
+            page.read_replies(Exchange::is_write).await;
             doing.sighting.status = page
                 .document()
                 .filter(|document| document.action == self.actions)

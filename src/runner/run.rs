@@ -148,7 +148,7 @@ async fn go_through(
                 case,
                 baseline: order.baseline.and_then(|baseline| baseline.cases.get(number)),
                 commit,
-                driver: order.driver.filter(|_| is_second || may_need_driver_at_once(skill)),
+                driver: if is_second || may_need_driver_at_once(skill) { order.driver } else { None },
                 is_check,
                 is_second,
                 run: &order.id,

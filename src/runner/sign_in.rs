@@ -2,8 +2,11 @@
 
 use super::Execution;
 use super::perform::Doing;
+use super::triage::says_refusal;
 use crate::browser::{Exchange, Kind};
 use crate::skills::{Action, Gesture};
+
+const MAX_CONTROLS_OF_AN_ERROR_PAGE: usize = 2;
 
 #[derive(Clone, Debug, Default)]
 pub struct SignIn {
@@ -62,11 +65,19 @@ impl Execution<'_> {
             .chain([form])
             .collect();
         let mut refused = calls.iter().any(|call| matches!(call.status, Some(401 | 403)));
-        if let Some(page) = self
-            .page()
-            .filter(|_| is_password && doing.sighting.status.is_some() && self.is_on_one_of(&paths))
+        if is_password
+            && !calls.is_empty()
+            && let Some(page) = self.page()
+            && let Ok(facts) = page.facts().await
         {
-            refused |= page.facts().await.is_ok_and(|facts| facts.asks_for_password);
+            let is_form_again = doing.sighting.status.is_some() && self.is_on_one_of(&paths);
+            let was_turned_down =
+                calls.iter().any(|call| matches!(call.status, Some(400 | 422)) || call.reports_failure);
+            // A page behind the sign-in may list failed sign-ins, but it has more to offer than a way back.
+            let is_dead_end =
+                facts.asks_for_password || facts.controls.len() <= MAX_CONTROLS_OF_AN_ERROR_PAGE;
+            refused |= facts.asks_for_password && (is_form_again || was_turned_down);
+            refused |= is_dead_end && says_refusal(&facts.text);
         }
         // A click that sent nothing, such as on "Remember me", leaves the credentials waiting.
         self.sign_in.typed.take_if(|_| !calls.is_empty());

@@ -106,8 +106,7 @@ fn refused(evidence: &Evidence) -> Option<String> {
         .and_then(|facts| facts.alerts.first())
         .map(|alert| format!(": {}", quoted(alert)))
         .unwrap_or_default();
-    let text = facts.map(|facts| facts.text.to_lowercase()).unwrap_or_default();
-    let says_so = word_list(PHRASES, "refusal").any(|phrase| text.contains(phrase));
+    let says_so = facts.is_some_and(|facts| says_refusal(&facts.text));
     let answered = |statuses: &[u16]| {
         all(evidence).any(|exchange| exchange.status.is_some_and(|status| statuses.contains(&status)))
     };
@@ -128,6 +127,11 @@ fn refused(evidence: &Evidence) -> Option<String> {
         }
         _ => evidence.page.as_ref().filter(|page| page.status == Some(401)).map(account),
     }
+}
+
+pub fn says_refusal(text: &str) -> bool {
+    let text = text.to_lowercase();
+    word_list(PHRASES, "refusal").any(|phrase| text.contains(phrase))
 }
 
 fn outage(evidence: &Evidence) -> Option<String> {

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::typed_text::carries;
 use super::{Execution, Walk};
 use crate::browser::{Element, Exchange, Gate, Kind};
-use crate::secret::scrub;
+use crate::language::meaning::{dangers_at, is_irreversible, names_a_password, says};
+use crate::secret::{is_credential_name, scrub};
 use crate::skills::{Action, Skill, Step};
 use crate::template::{Expr, Template};
 
@@ -49,6 +51,15 @@ impl AcceptedWrite {
     }
 }
 
+impl Step {
+    /// Whether it types or sends a secret that is called a password, by its own name or by its field's.
+    pub(super) fn sends_a_password(&self) -> bool {
+        let templates = templates_outside_headers(&self.action);
+        templates.iter().any(|template| template.secrets().next().is_some())
+            && names_a_password(&self.describe())
+    }
+}
+
 impl Walk {
     /// The writes of this passing run, if it took the steps that the skill has now.
     pub(super) fn writes_of(&self, skill: &Skill) -> Option<Vec<AcceptedWrite>> {
@@ -64,7 +75,7 @@ impl Walk {
 impl Execution<'_> {
     /// Notes the action that is about to be sent.
     pub(super) fn note_action(&mut self, step: &Step, element: Option<&Element>) {
-        let credential = self.credential_in(&step.action, element);
+        let credential = self.credential_in(step, element);
         self.sent_actions.push(SentAction {
             number: self.actions,
             may_write: step.action.may_write(),
@@ -72,7 +83,8 @@ impl Execution<'_> {
         });
     }
 
-    fn credential_in(&self, action: &Action, element: Option<&Element>) -> Option<Credential> {
+    fn credential_in(&self, step: &Step, element: Option<&Element>) -> Option<Credential> {
+        let action = &step.action;
         let templates = templates_outside_headers(action);
         if templates.iter().flat_map(|template| template.values()).any(|expr| matches!(expr, Expr::Totp(_))) {
             return Some(Credential::OneTimeCode);
@@ -80,8 +92,14 @@ impl Execution<'_> {
         let is_password_field = element.is_some_and(|field| {
             field.attribute("type") == "password" && field.attribute("autocomplete") != "new-password"
         });
-        let sends_a_secret = templates.iter().any(|template| self.scope.holds_secret(template));
-        (is_password_field || sends_a_secret).then_some(Credential::Password)
+        let signs_in = match action {
+            // Any other secret in a request is a key that goes with each of them.
+            Action::Request(request) => {
+                step.sends_a_password() || request.read.keys().any(|name| is_credential_name(name))
+            }
+            _ => templates.iter().any(|template| self.scope.holds_secret(template)),
+        };
+        (is_password_field || signs_in).then_some(Credential::Password)
     }
 
     /// The number of the action that completed the sign-in, or 0 if there was none.
@@ -112,7 +130,7 @@ impl Execution<'_> {
                 && exchange.was_accepted()
                 && exchange.caused
                 && exchange.action > sign_in
-                && self.site.owns(&exchange.url)
+                && (self.site.owns(&exchange.url) || carries(&exchange.payload, &self.scope.run_id))
         });
         exchanges.sort_by_key(|exchange| exchange.action);
 
@@ -154,10 +172,49 @@ impl Execution<'_> {
 
     /// Whether anything went out that may have changed something, whatever the answer was.
     pub(super) fn has_sent_a_write(&self) -> bool {
-        let used_a_socket = self.page().is_some_and(|page| !page.socket_messages().is_empty());
-        used_a_socket
-            || self.http.has_begun_a_write
-            || !self.exchanges(|exchange| is_call(exchange) && exchange.is_write()).is_empty()
+        self.http.has_begun_a_write || self.may_have_written_since(0)
+    }
+
+    /// Whether anything that may have changed something went out after the action with this number.
+    pub(super) fn may_have_written_since(&self, action: usize) -> bool {
+        let presses: Vec<usize> = self
+            .sent_actions
+            .iter()
+            .filter(|sent| sent.may_write && sent.number > action)
+            .map(|sent| sent.number)
+            .collect();
+        // What goes over a socket cannot be told from a query, and what a worker sends is not seen at all.
+        let is_out_of_sight = self.page().is_some_and(|page| {
+            page.socket_messages().iter().any(|message| message.action > action)
+                || (page.has_workers() && !presses.is_empty())
+        });
+        let may_change = |exchange: &Exchange| {
+            let follows_a_press = exchange.caused && presses.contains(&exchange.action);
+            match exchange.kind {
+                Kind::Document | Kind::Fetch if exchange.is_write() => true,
+                Kind::Document | Kind::Fetch => follows_a_press && names_a_change(exchange.url.path()),
+                Kind::Beacon => follows_a_press && self.site.owns(&exchange.url),
+                Kind::Script | Kind::Other => false,
+            }
+        };
+        is_out_of_sight
+            || !self.exchanges(|exchange| exchange.action > action && may_change(exchange)).is_empty()
+    }
+
+    /// The write of the latest action that the site refused, if it accepted none.
+    pub(super) fn refused_write(&self) -> Option<Exchange> {
+        let writes = self.exchanges(|exchange| {
+            exchange.action == self.actions
+                && exchange.caused
+                && is_call(exchange)
+                && exchange.is_write()
+                && self.site.owns(&exchange.url)
+                && !self.background.contains(&self.endpoint(exchange))
+        });
+        if writes.iter().any(Exchange::was_accepted) {
+            return None;
+        }
+        writes.into_iter().find(|write| write.went_wrong() || write.reports_failure)
     }
 
     /// Keeps whoever takes over from here from sending any write again that the site did not refuse.
@@ -201,6 +258,11 @@ pub(super) fn templates_outside_headers(action: &Action) -> Vec<Template> {
         templates.retain(|template| !request.headers.values().any(|header| header == template));
     }
     templates
+}
+
+/// Some sites save with a GET, as in `/cart/add?id=7`.
+fn names_a_change(path: &str) -> bool {
+    says(path, "change") || is_irreversible(&dangers_at(path))
 }
 
 /// A page or a fetch, and not a beacon, a script or a picture.

@@ -109,3 +109,24 @@ a preview says that it judged nothing:
   check: "irreversible: allow\nexpect: [{see: Paid}]"
   command: run job
   gives: {warnings: [unjudged], committed: false}
+
+a refusal on another page than the form is a refusal, though the route goes on:
+  pages:
+    /: <form method=post action=/session><input type=password aria-label=Password><button>Sign in</button></form>
+    /session: <h1>Sorry</h1>Invalid username or password. <a href=/>Try again</a>
+  route: |
+    - open: /
+    - {fill: label "Password", with: "{{ secret.WORD }}"}
+    - click: button "Sign in"
+    - open: /
+  check: "secrets: [WORD]\nstep_timeout: 1s\nexpect: [{see: Orders}]"
+  gives: {cause: login}
+  once: [^POST /session]
+
+so is a refusal in JSON, whatever its status:
+  pages: {/token: '{"errors": [{"message": "Incorrect password"}]}'}
+  route: |
+    - {request: /token, body: {password: "{{ secret.WORD }}"}, read: {token: /token}}
+  check: "secrets: [WORD]\nexpect: [{output: token}]"
+  gives: {cause: login}
+  once: [^POST /token]

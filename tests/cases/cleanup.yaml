@@ -95,3 +95,125 @@ a repair stops at the first trial that cannot clean up:
   check: *added
   says: [could not clean up]
   once: [^POST /add]
+
+a write that is refused inside a 200 is not cleaned up:
+  pages:
+    /: |
+      <button onclick="fetch('/graphql', {method: 'POST'}).then((reply) => reply.json())">Add</button>
+      <p>Tax return <form method=post action=/delete><button>Delete</button></form>
+    /graphql: '{"data": null, "errors": [{"message": "Quota exceeded"}]}'
+  route: *notes
+  check: *added
+  gives: {cause: wrong_result}
+  never: [^POST /delete]
+
+nor is one that was answered as usual, when no page shows what was typed:
+  pages:
+    /: &titled_form <form method=post action=/add><input name=title aria-label=Title><button>Add</button></form>
+    /add: <p>Something went wrong
+    /list: &tax_return <p>Tax return <form method=post action=/delete><button>Delete</button></form>
+  route: &titled |
+    - open: /
+    - {fill: label "Title", with: "Check {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - open: /list
+    - click: button "Delete"
+  check: *added
+  gives: {cause: wrong_result, warnings: [cleanup]}
+  never: [^POST /delete]
+
+it is when a page does:
+  pages: {/: *titled_form, /add: "<p>Stored {{ title }}", /list: *tax_return, /delete: <p>Gone}
+  route: *titled
+  check: *added
+  gives: {cause: wrong_result, warnings: []}
+  requests: [^POST /delete]
+
+an id that a search found is not the run's own:
+  pages: {/lookup: '{"id": 7}', /tickets/7/comments: {status: 422}}
+  route: |
+    - {request: /lookup, body: {name: Acme}, read: {ticket: /id}}
+    - {request: "/tickets/{{ ticket }}/comments", body: {text: Hello}}
+    cleanup:
+    - {request: "/tickets/{{ ticket }}/comments/latest", method: DELETE}
+  check: *added
+  gives: {verdict: fail}
+  never: [^DELETE]
+
+a key in the address makes no write a sign-in:
+  pages: {/cards: '{"id": 7}', DELETE /cards/7: "{}"}
+  route: |
+    - {request: "/cards?key={{ secret.WORD }}", body: {title: Hello}, read: {id: /id}}
+    - {request: /moved, method: PUT}
+    cleanup:
+    - {request: "/cards/{{ id }}", method: DELETE}
+  check: "secrets: [WORD]\nexpect: [{see: Added}]"
+  gives: {cause: drift, warnings: []}
+  requests: [^DELETE /cards/7]
+
+a preview that has sent nothing removes nothing:
+  pages:
+    /: <form method=post action=/add><button>Add</button></form><form method=post action=/delete><button>Delete</button></form>
+  route: |
+    - open: /
+    - {click: button "Add", irreversible: true}
+    cleanup:
+    - click: button "Delete"
+  check: "expect: [{see: Add}]"
+  gives: {warnings: []}
+  never: [^POST]
+
+a preview that has filled a basket empties it:
+  pages:
+    /: <a href=/basket/add>Take it</a>
+    /basket/add: <form method=post action=/pay><button>Pay</button></form><form method=post action=/delete><button>Empty</button></form>
+    /delete: <p>Gone
+  route: |
+    - open: /
+    - click: link "Take it"
+    - {click: button "Pay", irreversible: true}
+    cleanup:
+    - click: button "Empty"
+  check: "expect: [{see: Pay}]"
+  once: [^POST /delete]
+
+a click whose request the site refuses has not cleaned up:
+  pages:
+    /: <form method=post action=/add><button>Add</button></form>
+    /add: '<p>Added <button onclick="fetch(`/delete`, {method: `DELETE`})">Delete</button>'
+    /delete: {status: 500}
+  route: *notes
+  check: *added
+  gives: {warnings: [cleanup]}
+  says: [answered 500]
+
+a row that names the run is ticked and then removed, after a failure between two writes:
+  pages:
+    /: *titled_form
+    /add: &ticked_row |
+      <form method=post action=/delete><table><tr><td><input type=checkbox><td>{{ title }}</table><button>Remove those</button></form>
+    /delete: <p>Gone
+  route: |
+    - open: /
+    - {fill: label "Title", with: "Check {{ run.id }}"}
+    - click: button "Add"
+    - click: button "Pin"
+    cleanup:
+    - check: row has "{{ run.id }}" >> checkbox
+    - click: button "Remove those"
+  check: *added
+  gives: {cause: drift, warnings: []}
+  requests: [^POST /delete]
+
+a record that is there and cannot be removed is told of:
+  pages: {/: *titled_form, /add: *ticked_row}
+  route: |
+    - open: /
+    - {fill: label "Title", with: "Check {{ run.id }}"}
+    - click: button "Add"
+    - click: button "Pin"
+    cleanup:
+    - click: row has "{{ run.id }}" >> button "Delete"
+  check: *added
+  gives: {cause: drift, warnings: [cleanup]}

@@ -19,6 +19,35 @@ nor after a write whose answer was an error:
   gives: {cause: site_down}
   once: [^PUT /send]
 
+nor after a beacon:
+  pages: {/: "<button onclick=\"navigator.sendBeacon('/send', 'a=1')\">Go</button>", /send: ok}
+  route: *send
+  check: *sent
+  command: run job
+  gives: {cause: wrong_result}
+  once: [^POST /send]
+
+nor after a press on a page with a worker, which we cannot watch:
+  pages:
+    /: <button onclick="worker.postMessage(1)">Go</button><script>worker = new Worker('/worker.js')</script>
+    /worker.js:
+      body: "onmessage = () => fetch('/send', {method: 'POST'})"
+      headers: {content-type: text/javascript}
+    /send: ok
+  route: *send
+  check: *sent
+  command: run job
+  gives: {cause: wrong_result}
+  once: [^POST /send]
+
+nor after a GET that saves:
+  pages: {/: <form action=/notes/save><button>Go</button></form>, /notes/save: <p>Queued}
+  route: *send
+  check: *sent
+  command: run job
+  gives: {cause: wrong_result}
+  once: [^GET /notes/save]
+
 nor after a command, which may have written anything:
   route: &unused |
     - open: /
@@ -68,6 +97,23 @@ nor from a skill that it uses:
     - {use: pay, inputs: {sum: "{{ sum }}"}}
   check: "irreversible: allow\ninputs: {sum: 1}\nexpect: [{see: Paid}]"
   command: run job --commit --input sum=40
+  gives: {cause: config}
+  says: ["`payee` would be the example"]
+  never: [^POST]
+
+nor from a sign-in that goes on to fill the form:
+  pages: {/in: ok, /payee: ok, /pay: Paid}
+  files:
+    skills/start/check.yaml: "secrets: [WORD]\ninputs: {user: ada, payee: Example}"
+    skills/start/route.yaml: |
+      steps:
+      - {request: /in, body: {user: "{{ user }}", password: "{{ secret.WORD }}"}}
+      - {request: /payee, body: {name: "{{ payee }}"}}
+  route: |
+    - use: start
+    - {request: /pay, method: POST, irreversible: true}
+  check: "irreversible: allow\nexpect: [{see: Paid}]"
+  command: run job --commit
   gives: {cause: config}
   says: ["`payee` would be the example"]
   never: [^POST]

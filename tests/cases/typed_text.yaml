@@ -27,6 +27,14 @@ but not if the site refused that request:
   check: *saved
   gives: {verdict: fail}
 
+nor if all that went out is a beacon:
+  pages:
+    /: <input aria-label=Title><button onclick="navigator.sendBeacon('/count', new Blob(['click']))">Save</button>
+    /count: ok
+  route: *save
+  check: *saved
+  gives: {cause: wrong_result}
+
 a preview sees the form that it stops before sending:
   pages:
     /: <form method=post><input aria-label=Title><button>Save</button></form>

@@ -287,3 +287,13 @@ fn a_commit_through_the_api_needs_every_input() {
     assert_eq!(commit(json!({"sum": 40, "payee": "Ada"}))["committed"], true);
     assert_eq!([site.count("^POST"), site.count("^POST /pay.to=Ada&sum=40")], [1, 1]);
 }
+
+#[test]
+fn run_now_starts_nothing_beside_a_callers_job() {
+    let site = Site::new([("/pay".to_owned(), Page::answer(200, "Paid", 600_000))]);
+    let workspace = Workspace::on(&site, "draft: true", "- {request: /pay, method: POST, timeout: 100s}\n");
+    let api = Api::of(&workspace);
+    let _job = workspace.start(&["run", "job"]);
+    eventually("the job", || site.count("^POST") == 1);
+    assert_eq!(api.post("skills/job/check", json!({})).0, 409);
+}

@@ -10,15 +10,9 @@ use crate::support::{Page, Site, Workspace, eventually, fetch};
 const CONTRACT: &str = "expect: [{output: n}]";
 const STEPS: &str = "- {request: /, read: {n: ''}}\n";
 
-fn failing() -> (Site, Workspace) {
-    let site = Site::new(Page::front(503, "Away"));
-    let workspace = Workspace::on(&site, CONTRACT, STEPS);
-    (site, workspace)
-}
-
 #[test]
 fn mail_goes_over_both_kinds_of_tls_with_a_password_a_private_authority_and_a_proper_name() {
-    let ((_site, mut workspace), mut mailbox) = (failing(), Mailbox::closed());
+    let ((_site, mut workspace), mut mailbox) = (Workspace::failing(), Mailbox::closed());
     let request = "req -x509 -newkey rsa:2048 -nodes -days 2";
     for words in [
         format!("{request} -subj /CN=Authority -keyout ca.key -out ca.pem"),
@@ -72,7 +66,7 @@ fn mail_goes_over_both_kinds_of_tls_with_a_password_a_private_authority_and_a_pr
 
 #[test]
 fn deferred_mail_goes_later_and_in_order() {
-    let ((site, workspace), mailbox) = (failing(), Mailbox::closed().open());
+    let ((site, workspace), mailbox) = (Workspace::failing(), Mailbox::closed().open());
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     mailbox.refuse(Some(451));
     assert_eq!(workspace.round(), 5);
@@ -87,7 +81,7 @@ fn deferred_mail_goes_later_and_in_order() {
 
 #[test]
 fn a_refusal_for_good_shows_in_status_doctor_and_the_metrics() {
-    let ((_site, workspace), mailbox) = (failing(), Mailbox::closed().open());
+    let ((_site, workspace), mailbox) = (Workspace::failing(), Mailbox::closed().open());
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     mailbox.refuse(Some(550));
     workspace.round();
@@ -117,7 +111,7 @@ fn a_message_that_is_too_large_goes_again_without_its_picture() {
 
 #[test]
 fn webhooks_are_signed_routed_and_written_from_templates() {
-    let (site, mut workspace) = failing();
+    let (site, mut workspace) = Workspace::failing();
     let paths = ["/all", "/money", "/clear", "/own", "/ping"];
     let hooks = Site::new(paths.map(|path| (path.to_owned(), Page::answer(200, "", 0))));
     workspace
@@ -159,8 +153,10 @@ fn webhooks_are_signed_routed_and_written_from_templates() {
 
 #[test]
 fn a_channel_that_hangs_delays_no_other() {
-    let ((site, workspace), hooks) =
-        (failing(), Site::new(["/live", "/ping"].map(|path| (path.to_owned(), Page::answer(200, "", 0)))));
+    let ((site, workspace), hooks) = (
+        Workspace::failing(),
+        Site::new(["/live", "/ping"].map(|path| (path.to_owned(), Page::answer(200, "", 0)))),
+    );
     // It takes the connection, and never speaks.
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let email = format!(
@@ -184,7 +180,7 @@ fn a_channel_that_hangs_delays_no_other() {
 
 #[test]
 fn a_channel_hears_of_the_skill_that_its_own_skills_need() {
-    let ((site, workspace), hooks) = (failing(), Site::new(Page::front(200, "")));
+    let ((site, workspace), hooks) = (Workspace::failing(), Site::new(Page::front(200, "")));
     workspace.add_skill("pay", &format!("needs: [job]\n{CONTRACT}"), STEPS);
     workspace.write("alerts/channels.yaml", &format!("webhooks: [{{url: '{}', skills: [pay]}}]", hooks.url));
     workspace.round();
@@ -195,7 +191,7 @@ fn a_channel_hears_of_the_skill_that_its_own_skills_need() {
 
 #[test]
 fn one_refused_address_costs_the_others_nothing_and_repeats_nothing() {
-    let ((site, workspace), mut mailbox) = (failing(), Mailbox::closed());
+    let ((site, workspace), mut mailbox) = (Workspace::failing(), Mailbox::closed());
     mailbox.start(&["--smtp-allowed-recipients=^ada@"]);
     workspace.write("alerts/channels.yaml", &mailbox.channels().replace("[ada", "[gone@shop.test, ada"));
     let reply = workspace.run(&["serve", "--once", "--all"]);
@@ -209,7 +205,7 @@ fn one_refused_address_costs_the_others_nothing_and_repeats_nothing() {
 
 #[test]
 fn validate_finds_what_would_keep_mail_from_going_or_send_it_at_another_hour() {
-    let (_site, mut workspace) = failing();
+    let (_site, mut workspace) = Workspace::failing();
     workspace.write(
         "alerts/channels.yaml",
         "email:\n  smtp: mail.shop.test:587\n  from: a@shop.test\n  to: [b@shop.test]",
@@ -228,7 +224,7 @@ fn validate_finds_what_would_keep_mail_from_going_or_send_it_at_another_hour() {
 
 #[test]
 fn a_channel_that_was_mended_gets_what_is_waiting_without_its_back_off() {
-    let ((_site, workspace), mailbox) = (failing(), Mailbox::closed());
+    let ((_site, workspace), mailbox) = (Workspace::failing(), Mailbox::closed());
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     // Each try doubles the wait, which is then an hour.
     assert_eq!([0; 10].map(|_| workspace.run(&["serve", "--once"]).code), [5; 10]);

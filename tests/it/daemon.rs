@@ -234,9 +234,9 @@ fn refused_credentials_hold_every_skill_that_shares_them() {
         ("secrets: [KEY]\nexpect: [{see: Shop}]", "- {request: /, headers: {X-Key: '{{ secret.KEY }}'}}\n");
     let mut workspace = Workspace::on(&site, contract, steps);
     workspace.add_skill("twin", contract, steps);
-    workspace.add_skill("triplet", contract, steps);
+    workspace.add_skill("triplet", &contract.replace("KEY", "SAME_KEY"), &steps.replace("KEY", "SAME_KEY"));
     let mut tries_with = |key: &str, words: &[&str]| {
-        workspace.env.insert("KEY".into(), key.into());
+        workspace.env.extend(["KEY", "SAME_KEY"].map(|name| (name.into(), key.into())));
         workspace.run(words);
         workspace.round();
         site.requests().len()

@@ -163,3 +163,23 @@ fn a_recorded_step_that_pays_is_marked_and_a_check_stops_before_it() {
     assert_eq!(workspace.run(&["check", "rent"]).json()["verdict"], "pass");
     assert_eq!(site.count("^POST"), 0);
 }
+
+#[test]
+fn enter_in_an_amount_and_a_question_about_deleting_are_marked_too() {
+    let tests = [
+        ("pays", vec![["type", "id=amount", "5${KEY_ENTER}"]]),
+        ("deletes", vec![["click", "css=.red", ""], ["assertConfirmation", "Delete this order?", ""]]),
+        ("finds", vec![["type", "id=user", "ada${KEY_ENTER}"]]),
+    ];
+    let tests = tests.map(|(name, commands)| {
+        let command = |[command, target, value]: [&str; 3]| json!({"command": command, "target": target, "value": value});
+        json!({"id": name, "name": name, "commands": commands.into_iter().map(command).collect::<Vec<_>>()})
+    });
+    let project =
+        json!({"id": "1", "version": "2.0", "name": "bank", "url": "SITE", "tests": tests, "suites": []});
+    let (_site, workspace) = with_recording(&project.to_string());
+    workspace.run(&["import", "brought"]);
+    let is_marked =
+        |name| workspace.read(&format!("skills/bank/{name}/route.yaml")).contains("irreversible: true");
+    assert_eq!(["pays", "deletes", "finds"].map(is_marked), [true, true, false]);
+}

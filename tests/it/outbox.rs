@@ -10,15 +10,9 @@ use crate::support::{Page, Site, Workspace, eventually, serve};
 const CONTRACT: &str = "expect: [{output: n}]";
 const STEPS: &str = "- {request: /, read: {n: ''}}\n";
 
-fn failing() -> (Site, Workspace) {
-    let site = Site::new(Page::front(503, "Away"));
-    let workspace = Workspace::on(&site, CONTRACT, STEPS);
-    (site, workspace)
-}
-
 #[test]
 fn an_alert_follows_a_webhook_whose_address_was_corrected() {
-    let (_site, workspace) = failing();
+    let (_site, workspace) = Workspace::failing();
     let hooks = Site::new(["/team", "/right"].map(|path| (path.to_owned(), Page::answer(200, "", 0))));
     let round_with = |path: &str| {
         let channels = format!("webhooks: [{{url: '{0}/team'}}, {{url: '{0}{path}'}}]", hooks.url);
@@ -31,7 +25,7 @@ fn an_alert_follows_a_webhook_whose_address_was_corrected() {
 
 #[test]
 fn a_refused_alert_is_still_sent_after_news_of_another_skill_got_through() {
-    let (_site, workspace) = failing();
+    let (_site, workspace) = Workspace::failing();
     let (sender, taken) = std::sync::mpsc::channel();
     let is_mended = workspace.root.join("mended");
     let (url, _server) = serve(Router::new().fallback(async move |body: String| {
@@ -57,7 +51,7 @@ fn a_refused_alert_is_still_sent_after_news_of_another_skill_got_through() {
 
 #[test]
 fn a_workspace_that_can_tell_nobody_says_so_and_still_writes_its_mail() {
-    let (_site, workspace) = failing();
+    let (_site, workspace) = Workspace::failing();
     let log = workspace.type_in(&["serve", "--once"]).stderr;
     assert!(log.contains("nobody was told of \"Down: job") && !log.contains("sent"), "{log}");
     assert_eq!(std::fs::read_dir(workspace.root.join(".skillkeeper/mail")).unwrap().count(), 1);
@@ -65,7 +59,7 @@ fn a_workspace_that_can_tell_nobody_says_so_and_still_writes_its_mail() {
 
 #[test]
 fn a_refusal_that_never_ends_is_read_up_to_a_limit() {
-    let (_site, workspace) = failing();
+    let (_site, workspace) = Workspace::failing();
     let (url, _server) = serve(Router::new().fallback(async || {
         let endless = futures::stream::repeat_with(|| Ok::<_, std::io::Error>("no ".repeat(1000)));
         (StatusCode::FORBIDDEN, Body::from_stream(endless))
@@ -77,7 +71,7 @@ fn a_refusal_that_never_ends_is_read_up_to_a_limit() {
 
 #[test]
 fn a_password_goes_unencrypted_only_if_the_address_says_so() {
-    let (_site, mut workspace) = failing();
+    let (_site, mut workspace) = Workspace::failing();
     let mut mailbox = Mailbox::closed();
     mailbox.start(&["--smtp-auth-accept-any", "--smtp-auth-allow-insecure"]);
     workspace.env.insert("PASSWORD".into(), "right-password".into());

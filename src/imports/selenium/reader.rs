@@ -88,6 +88,10 @@ impl Reader {
             (_, Some(claim @ ("Text" | "Value"))) => self.assert_text(number, value, claim == "Value"),
             (_, Some("ElementPresent" | "ElementVisible")) => self.wait(command, false),
             (_, Some("ElementNotPresent" | "ElementNotVisible")) => self.wait(command, true),
+            (_, Some("Confirmation")) => {
+                self.mark_opener_of(target);
+                Err("a route does not read a dialog's text".into())
+            }
             ("assert" | "verify", _) => self.assert_output(target, value),
             ("chooseOkOnNextConfirmation", _) => {
                 self.accepts_next_dialog = true;
@@ -186,6 +190,13 @@ impl Reader {
         let irreversible = action.may_write() && irreversible::is_named_by(locators);
         self.push(Step { accept_dialog, irreversible, ..action.into() });
         Ok(())
+    }
+
+    /// A question such as "Delete this order?" says what the step before it does.
+    fn mark_opener_of(&mut self, question: &str) {
+        if let Some(opener) = self.transcript.steps.iter_mut().rfind(|step| step.action.acts()) {
+            opener.irreversible |= irreversible::is_named_by([question]);
+        }
     }
 
     fn accept_dialog(&mut self) -> Result<(), String> {

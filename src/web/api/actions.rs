@@ -104,7 +104,7 @@ pub async fn heal(
 async fn lock_unless_running(pipeline: &Pipeline, id: &str) -> Result<SkillLock, Problem> {
     let lock = pipeline.try_lock_skill(id).await?;
     lock.ok_or_else(|| {
-        Problem::new(StatusCode::CONFLICT, "it is being checked already, so no second run was started")
+        Problem::new(StatusCode::CONFLICT, "it is running already, so no second run was started")
     })
 }
 

@@ -110,9 +110,11 @@ async fn answer(State(shared): State<Arc<Mutex<Shared>>>, request: Request) -> R
     let text = minijinja::Environment::new().render_str(&template, minijinja::value::Serde(&fields)).unwrap();
     let (kind, start) =
         if text.starts_with('<') { ("text/html", "<!doctype html>") } else { ("text/plain", "") };
-    let mut response = Response::builder()
-        .status(status.unwrap_or(200))
-        .header("content-type", format!("{kind}; charset=utf-8"));
-    response = extra.iter().fold(response, |response, (name, value)| response.header(name, value));
+    let mut headers = BTreeMap::from([("content-type".to_owned(), format!("{kind}; charset=utf-8"))]);
+    headers.extend(extra);
+    let mut response = Response::builder().status(status.unwrap_or(200));
+    for (name, value) in headers {
+        response = response.header(name, value);
+    }
     response.body(Body::from(format!("{start}{text}"))).unwrap()
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::database::{self, Database};
-use super::{Running, Site};
+use super::{Page, Running, Site};
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -60,6 +60,13 @@ impl Workspace {
         workspace.add_skill("job", contract, steps);
         workspace.configure("");
         workspace
+    }
+
+    /// With one skill, `job`, whose site is down. It needs no browser, and passes on any answer of 200.
+    pub fn failing() -> (Site, Self) {
+        let site = Site::new(Page::front(503, "Away"));
+        let workspace = Self::on(&site, "expect: [{output: n}]", "- {request: /, read: {n: ''}}\n");
+        (site, workspace)
     }
 
     /// Writes `skillkeeper.yaml` with these settings, and no wait before a second attempt.
