@@ -13,7 +13,19 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::{BrowserError, Context};
-use crate::secret::{remember_tokens_in_text, scrub_also};
+use crate::secret::{
+    is_credential_name, remember_stored_token, remember_tokens_in_message, remember_tokens_in_text,
+    scrub_also,
+};
+
+/// An element with text that a picture would show.
+#[derive(Deserialize)]
+struct Legible {
+    id: u32,
+    text: String,
+    /// A field's name, or else the text that stands before the element.
+    label: String,
+}
 
 pub const LARGEST_DOWNLOAD: u64 = 100 << 20;
 
@@ -38,8 +50,8 @@ impl Context {
     /// Has the scrubber remember every word on the page that could be a token.
     pub async fn remember_shown_tokens(&self) -> Result<(), BrowserError> {
         for frame in self.frames().await? {
-            let legible: Vec<(u32, String)> = frame.call("legible", json!([])).await?;
-            for (_, text) in legible {
+            let legible: Vec<Legible> = frame.call("legible", json!([])).await?;
+            for Legible { text, .. } in legible {
                 remember_tokens_in_text(&text);
             }
         }
@@ -52,10 +64,18 @@ impl Context {
             data: String,
         }
         let frames = self.frames().await?;
+        self.url().iter().for_each(|url| remember_tokens_in_message(url, []));
         for frame in &frames {
-            let legible: Vec<(u32, String)> = frame.call("legible", json!([])).await?;
-            let secret = legible.iter().filter(|(_, text)| *scrub_also(text, others) != *text);
-            frame.call::<IgnoredAny>("mask", json!([secret.map(|(id, _)| id).collect::<Vec<_>>()])).await?;
+            let stored: Vec<(String, String)> = frame.call("storedItems", json!([])).await?;
+            for (name, value) in &stored {
+                remember_stored_token(name, value);
+            }
+            let legible: Vec<Legible> = frame.call("legible", json!([])).await?;
+            for part in legible.iter().filter(|part| is_credential_name(&part.label)) {
+                remember_tokens_in_text(&part.text);
+            }
+            let secret = legible.iter().filter(|part| *scrub_also(&part.text, others) != part.text);
+            frame.call::<IgnoredAny>("mask", json!([secret.map(|part| part.id).collect::<Vec<_>>()])).await?;
         }
         let captured = self.0.ask::<Captured>(&self.0.tab()?.0, capture).await;
         for frame in &frames {

@@ -12,7 +12,7 @@ use url::{Position, Url};
 use super::events::{Failed, Paused, Request, Response, Sent};
 use crate::clock::Time;
 use crate::http::{is_web, is_write};
-use crate::secret::remember_tokens_in_request;
+use crate::secret::remember_tokens_in_message;
 
 const MOST_KEPT: usize = 5000;
 /// In bytes. A larger body is not kept.
@@ -184,7 +184,7 @@ impl Traffic {
             return;
         };
         let headers = sent.request.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        remember_tokens_in_request(&url, headers);
+        remember_tokens_in_message(&url, headers);
         // A worker's script has no loader, and its end is told to the worker alone.
         if sent.loader_id.is_empty() || (self.exchanges.len() >= MOST_KEPT && !is_page) {
             return;
@@ -214,6 +214,8 @@ impl Traffic {
     pub fn answered(&mut self, id: &str, response: &Response) {
         if let Some(exchange) = self.heard(id) {
             exchange.answer(response.status, response.headers.keys().map(String::as_str));
+            let headers = response.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+            remember_tokens_in_message(&exchange.url, headers);
 
             let certificate = response.security_details.as_ref();
             exchange.certificate_expires =

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::context::{Context, Exit};
 use super::terminal::{self, say};
 use crate::diagnostic::Diagnostic;
-use crate::pipeline::{Error, back_up, check_record, latest_backup, write_backup};
+use crate::pipeline::{Error, back_up, check_record, end_alarm, latest_backup, write_backup};
 use crate::runner::Sessions;
 use crate::store::{RestoreError, Store, StoreError};
 use crate::workspace::Workspace;
@@ -71,6 +71,7 @@ pub async fn restore(context: &Context, RestoreArgs { file }: RestoreArgs) -> Ex
                 .into()
         }
     })?;
+    end_alarm(&workspace.state).await;
     if seal_sessions(&workspace, &store).await? > 0 && store.postgres().is_some() {
         let warning = Diagnostic::new("the sessions are still files on this machine");
         terminal::complain(

@@ -6,7 +6,7 @@ use crate::checkout::{self, Update};
 use crate::clock;
 use crate::health::{Event, Notice};
 use crate::outcome::Run;
-use crate::pipeline::{Checked, Error, Occasion, Pipeline};
+use crate::pipeline::{Checked, Error, Occasion, Pipeline, end_alarm};
 use crate::store::{FileLock, StoreError};
 
 /// A remote that is out of reach for less than this is no news.
@@ -18,7 +18,7 @@ pub async fn serve_slot(pipeline: &Pipeline, id: &str) -> Result<Option<Checked>
     match &served {
         Err(Error::Store(error)) => pipeline.sound_alarm(error).await,
         Ok(Some(Checked { run, .. })) => {
-            pipeline.end_alarm().await;
+            end_alarm(&pipeline.workspace.state).await;
             log(run);
         }
         _ => {}

@@ -13,7 +13,7 @@ use super::reconciler::{FETCH, lane, reconcile};
 use super::station::{LONGEST_ROUND, Station};
 use super::upkeep;
 use crate::clock::{self, Time};
-use crate::pipeline::{Claim, Pipeline};
+use crate::pipeline::{Claim, Pipeline, end_alarm};
 use crate::store::{DAEMON, Lock, StoreError};
 
 const AT_ONCE: usize = 4;
@@ -78,7 +78,7 @@ async fn heed<T>(station: &Station, result: Result<T, StoreError>) -> Option<T> 
     match &result {
         Ok(_) => {
             station.note_pulse();
-            station.current().end_alarm().await;
+            end_alarm(&station.current().workspace.state).await;
         }
         Err(error) => {
             tracing::error!("{error}");

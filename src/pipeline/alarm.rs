@@ -1,49 +1,66 @@
 //! The one message that does not wait in the outbox.
 
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+
 use futures::future::join_all;
 use tokio::sync::Mutex;
 
 use super::Pipeline;
-use crate::alerts::Bulletin;
+use crate::alerts::{Bulletin, Channel, Letter};
 use crate::clock;
 use crate::health::{Event, Notice};
 use crate::outcome::new_run_id;
-use crate::store::StoreError;
+use crate::store::{StateDir, StoreError};
 
-/// An empty file in the state folder, which even a full disk has room for.
-const ALARM_FILE: &str = "alarm-sent";
-/// For a folder that cannot take even that.
-static ALARM_SENT: Mutex<bool> = Mutex::const_new(false);
+/// Starts the name of an empty file for each channel that was told. Even a full disk has room for those.
+const MARKER_PREFIX: &str = "alarm-sent";
+/// The channels that were told, for a folder that cannot take even those files.
+static TOLD: Mutex<BTreeSet<String>> = Mutex::const_new(BTreeSet::new());
 
 impl Pipeline {
-    /// Tells once that the store cannot be used. The outbox is in the store, so this goes straight out.
+    /// Tells each channel once that the store cannot be used. The outbox is in the store, so this goes straight out.
     pub async fn sound_alarm(&self, error: &StoreError) {
-        let (mut sent, file) = (ALARM_SENT.lock().await, self.workspace.state.path().join(ALARM_FILE));
-        if *sent || file.exists() || matches!(error, StoreError::DaemonRunning | StoreError::Busy) {
+        if matches!(error, StoreError::DaemonRunning | StoreError::Busy) {
             return;
         }
-        let (now, detail) = (clock::now(), format!("Checks have stopped: {error}; {}.", error.remedy()));
+        let now = clock::now();
+        let detail = format!("Checks have stopped: {error}; {}.", error.remedy());
         let bulletin = Bulletin {
             notices: vec![Notice::new(Event::Storage, None, &detail, now)],
             ..Bulletin::default()
         };
-        let letters = self.letters(&bulletin, &new_run_id(now), now).unwrap_or_default();
-        let sends = letters.iter().map(async |(channel, letter)| match self.courier(channel) {
-            Ok(courier) => courier
-                .send(letter)
-                .await
-                .inspect_err(|refusal| tracing::error!("{}: {refusal}", channel.name))
-                .is_ok(),
-            Err(_) => false,
-        });
-        *sent = join_all(sends).await.contains(&true);
-        if *sent {
-            let _ = std::fs::File::create(file);
+        let marker =
+            |channel: &Channel| self.workspace.state.path().join(format!("{MARKER_PREFIX}-{}", channel.name));
+
+        let mut told = TOLD.lock().await;
+        let mut letters = self.letters(&bulletin, &new_run_id(now), now).unwrap_or_default();
+        letters.retain(|(channel, _)| !told.contains(&channel.name) && !marker(channel).exists());
+        let were_sent =
+            join_all(letters.iter().map(|(channel, letter)| self.send_at_once(channel, letter))).await;
+        for ((channel, _), was_sent) in letters.iter().zip(were_sent) {
+            if was_sent {
+                told.insert(channel.name.clone());
+                let _ = File::create(marker(channel));
+            }
         }
     }
 
-    pub async fn end_alarm(&self) {
-        *ALARM_SENT.lock().await = false;
-        let _ = std::fs::remove_file(self.workspace.state.path().join(ALARM_FILE));
+    async fn send_at_once(&self, channel: &Channel<'_>, letter: &Letter) -> bool {
+        let Ok(courier) = self.courier(channel) else {
+            return false;
+        };
+        let sent = courier.send(letter).await;
+        sent.inspect_err(|refusal| tracing::error!("{}: {refusal}", channel.name)).is_ok()
+    }
+}
+
+/// The store works again, so its next trouble is news.
+pub async fn end_alarm(state: &StateDir) {
+    TOLD.lock().await.clear();
+    for entry in fs::read_dir(state.path()).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(MARKER_PREFIX) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }

@@ -9,10 +9,8 @@ use bytesize::ByteSize;
 
 use super::{Pipeline, back_up};
 use crate::clock;
-use crate::outcome::new_run_id;
-use crate::store::{StateDir, Store, StoreError};
+use crate::store::{BACKUPS, StateDir, Store, StoreError};
 
-const FOLDER: &str = "backups";
 /// The latest backup of each of this many days is kept.
 const DAYS_KEPT: usize = 3;
 /// A large store is backed up less often, so that the backups cost about the same whatever its size.
@@ -23,6 +21,7 @@ const SPACE_TO_LEAVE: ByteSize = ByteSize::mb(200);
 
 /// One of the daemon's own backups.
 struct Backup {
+    number: u64,
     path: PathBuf,
     size: u64,
     written_at: SystemTime,
@@ -46,11 +45,12 @@ impl Pipeline {
             return Ok(());
         }
 
-        // The id sorts by time.
-        let name = format!("{}-{}.jsonl", clock::today(), new_run_id(clock::now()));
-        let path = state.folder(FOLDER)?.join(name);
+        // A number orders them, since the clock may be set back.
+        let number = earlier.last().map_or(0, |latest| latest.number) + 1;
+        let name = format!("{number:06}-{}.jsonl", clock::today());
+        let path = state.folder(BACKUPS)?.join(name);
         write_backup(&self.store, &path).await?;
-        for backup in superseded(&earlier, fs::metadata(&path)?.len()) {
+        for backup in superseded(&earlier) {
             fs::remove_file(&backup.path)?;
         }
         Ok(())
@@ -83,27 +83,24 @@ pub fn latest_backup(state: &StateDir) -> Option<PathBuf> {
 
 /// Oldest first.
 fn backups_in(state: &StateDir) -> Vec<Backup> {
-    let entries = fs::read_dir(state.path().join(FOLDER)).into_iter().flatten().flatten();
+    let entries = fs::read_dir(state.path().join(BACKUPS)).into_iter().flatten().flatten();
     let read = |entry: fs::DirEntry| {
         let path = entry.path();
         let file = entry.metadata().ok()?;
-        let is_backup = path.extension()? == "jsonl";
-        is_backup.then_some(Backup { path, size: file.len(), written_at: file.modified().ok()? })
+        let number = entry.file_name().to_str()?.strip_suffix(".jsonl")?.split('-').next()?.parse().ok()?;
+        Some(Backup { number, path, size: file.len(), written_at: file.modified().ok()? })
     };
     let mut backups: Vec<Backup> = entries.filter_map(read).collect();
-    backups.sort_by(|a, b| a.path.cmp(&b.path));
+    backups.sort_by_key(|backup| backup.number);
     backups
 }
 
-/// The backups that a new one of `new_size` bytes makes needless.
-fn superseded(earlier: &[Backup], new_size: u64) -> Vec<&Backup> {
+/// The backups that a new one makes needless.
+fn superseded(earlier: &[Backup]) -> Vec<&Backup> {
     let today = clock::today().to_string();
-    let is_of_today = |backup: &Backup| {
-        backup.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&today))
-    };
-    // A much smaller one may be of an empty store that has taken the place of a lost one.
-    let (mut needless, kept): (Vec<_>, Vec<_>) =
-        earlier.iter().partition(|backup| is_of_today(backup) && backup.size / 2 <= new_size);
+    let is_of_today =
+        |backup: &Backup| backup.path.file_name().is_some_and(|name| name.to_string_lossy().contains(&today));
+    let (mut needless, kept): (Vec<_>, Vec<_>) = earlier.iter().partition(|backup| is_of_today(backup));
     needless.extend(kept.iter().rev().skip(DAYS_KEPT - 1));
     needless
 }

@@ -45,6 +45,7 @@ use std::sync::Arc;
 
 use tokio::sync::Notify;
 
+pub use alarm::end_alarm;
 pub use answers::{JobAnswer, RunDetail, SkillDetail, inputs_as_text};
 pub use backups::{latest_backup, write_backup};
 pub use check::{Checked, Fallback, JobMode, JobResult, Occasion, SkillLock};

@@ -62,9 +62,17 @@ impl Pipeline {
     /// For skills that are stale, flaky or slow, or whose certificate is ending.
     pub async fn notice_concerns(&self, watching_since: Time, now: Time) -> Result<(), StoreError> {
         let (known, mut batch) = (self.by_id::<Notice>().await?, Batch::default());
-        for (id, health) in
-            self.by_id::<Health>().await?.into_iter().filter(|(id, _)| self.workspace.is_watched(id))
-        {
+        for (id, health) in self.by_id::<Health>().await? {
+            if !self.workspace.is_watched(&id) {
+                let key = Notice::key(Event::Stale, Some(&id));
+                if let Some(why) = self.why_no_longer_checked(&id, &health)
+                    && !known.contains_key(&key)
+                {
+                    let detail = format!("It has become a draft, as {why}.");
+                    batch.put(&key, &Notice::new(Event::Stale, Some(&id), &detail, now));
+                }
+                continue;
+            }
             let message = health.last_run.as_ref().and_then(|last| last.message.clone()).unwrap_or_default();
             for (event, holds) in health.concerns(&self.workspace.timetable(&id), watching_since, now) {
                 let key = Notice::key(event, Some(&id));
@@ -76,5 +84,14 @@ impl Pipeline {
             }
         }
         self.store.commit(batch).await
+    }
+
+    /// A contract that was emptied by mistake makes a draft of a skill that the daemon has been checking.
+    fn why_no_longer_checked(&self, id: &str, health: &Health) -> Option<&'static str> {
+        let skill = self.workspace.skill(id)?;
+        if health.served.is_none() || skill.contract().draft {
+            return None;
+        }
+        skill.lacks()
     }
 }

@@ -1,14 +1,17 @@
 //! Gets messages to their channels.
 
+use std::collections::HashSet;
+
 use super::{Error, Pipeline};
 use crate::alerts::{
     self, Bulletin, Channel, Courier, Heartbeat, Hook, Letter, MailFolder, Smtp, Topic, Waiting, Way, Webhook,
 };
 use crate::clock;
 use crate::diagnostic::Diagnostic;
+use crate::health::Event;
 use crate::outcome::new_run_id;
 use crate::runner::client;
-use crate::store::{Batch, StoreError};
+use crate::store::{Batch, StoreError, Stored};
 
 const NO_CHANNEL: &str = "alerts/channels.yaml has no `email` and no `webhooks`";
 
@@ -63,44 +66,75 @@ impl Pipeline {
     /// That is how a corrected address looks. The new webhook must have been added since the message was written,
     /// and must hear its news.
     pub async fn follow_edited_webhooks(&self) -> Result<(), Error> {
-        let channels = self.workspace.channels.as_ref()?.list();
-        let names = self.channel_names()?;
-        let mut batch = Batch::default();
-        for stored in self.store.all::<Waiting>().await? {
-            let waiting = &stored.value;
-            if names.contains(&waiting.channel) || waiting.is_abandoned {
-                continue;
+        loop {
+            match self.store.commit(self.moves_to_edited_webhooks().await?).await {
+                Err(StoreError::Conflict(_)) => {}
+                done => return Ok(done?),
             }
-            let Some((name, webhook)) = self.successor(waiting, &channels) else {
-                continue;
-            };
-
-            let mut letter = waiting.letter.clone();
-            if format_of(name) != format_of(&waiting.channel) {
-                letter = self.workspace.writer.as_ref()?.reformat(letter, webhook.format());
-            }
-            batch.remove(&stored);
-            Waiting::post(&mut batch, name, letter, &names);
         }
-        Ok(self.store.commit(batch).await?)
     }
 
-    /// The webhook that takes over a message. One of the same format comes first.
-    fn successor<'a>(&self, waiting: &Waiting, channels: &'a [Channel]) -> Option<(&'a str, &'a Webhook)> {
-        let candidates = channels.iter().filter_map(|channel| {
-            let Way::Webhook(webhook) = channel.way else {
-                return None;
-            };
-            let hears = |topic: &Topic| {
-                let skill = topic.skill.as_deref().map(|id| (id, self.workspace.tags_of(id)));
-                channel.hears(topic.event, skill)
-            };
-            let topics = &waiting.letter.topics;
-            let hears_it = topics.is_empty() || topics.iter().any(hears);
-            (hears_it && !waiting.known_channels.contains(&channel.name))
-                .then_some((channel.name.as_str(), webhook))
+    async fn moves_to_edited_webhooks(&self) -> Result<Batch, Error> {
+        let channels = self.workspace.channels.as_ref()?.list();
+        let names = self.channel_names()?;
+        let mut queue = self.store.all::<Waiting>().await?;
+        queue.retain(|stored| !stored.value.is_abandoned);
+        // Webhooks that were corrected together are paired in the order in which they are written.
+        queue.sort_by_key(|Stored { value: waiting, .. }| {
+            waiting.known_channels.iter().position(|name| *name == waiting.channel)
         });
-        candidates.min_by_key(|(name, _)| format_of(name) != format_of(&waiting.channel))
+
+        let mut batch = Batch::default();
+        let mut moved = HashSet::new();
+        for mut stored in queue {
+            let waiting = &mut stored.value;
+            if names.contains(&waiting.channel) {
+                // A webhook that stands beside this one now cannot be its correction later.
+                if waiting.known_channels != names {
+                    waiting.known_channels.clone_from(&names);
+                    batch.replace(&stored);
+                }
+                continue;
+            }
+
+            let mut successors = self.successors(waiting, &channels);
+            successors.retain(|(name, _)| !moved.contains(&(*name, waiting.letter.id.clone())));
+            // A message of version 0.1.0 does not say which webhooks are new. A copy too many is better than none.
+            if !waiting.known_channels.is_empty() {
+                successors.truncate(1);
+            }
+            for &(name, webhook) in &successors {
+                let mut letter = waiting.letter.clone();
+                if format_of(name) != format_of(&waiting.channel) {
+                    letter = self.workspace.writer.as_ref()?.reformat(letter, webhook.format());
+                }
+                moved.insert((name, letter.id.clone()));
+                Waiting::post(&mut batch, name, letter, &names);
+            }
+            if !successors.is_empty() {
+                batch.remove(&stored);
+            }
+        }
+        Ok(batch)
+    }
+
+    /// The webhooks that could take over a message. Those of the same format come first.
+    fn successors<'a>(&self, waiting: &Waiting, channels: &'a [Channel]) -> Vec<(&'a str, &'a Webhook)> {
+        let topics = &waiting.letter.topics;
+        let mut successors = Vec::new();
+        for channel in channels.iter().filter(|channel| !waiting.known_channels.contains(&channel.name)) {
+            if let Way::Webhook(webhook) = channel.way
+                && (topics.is_empty() || topics.iter().any(|topic| self.hears(channel, topic)))
+            {
+                successors.push((channel.name.as_str(), webhook));
+            }
+        }
+        successors.sort_by_key(|(name, _)| format_of(name) != format_of(&waiting.channel));
+        successors
+    }
+
+    fn hears(&self, channel: &Channel, topic: &Topic) -> bool {
+        channel.hears(topic.event, topic.skill.as_deref().map(|id| (id, self.workspace.tags_of(id))))
     }
 
     /// The channels whose queues are due. With `eager`, no back-off of ours is waited out.
@@ -132,9 +166,19 @@ impl Pipeline {
 
     /// Says of each delivered message that it reached nobody, if that is so.
     pub fn warn_if_nobody_was_told(&self, delivered: &[Letter]) {
-        if self.workspace.channels.as_ref().is_ok_and(|channels| channels.reach_nobody()) {
-            for letter in delivered {
+        let Ok(channels) = &self.workspace.channels else {
+            return;
+        };
+        let is_unheard_failure = |topic: &Topic| {
+            let reaches_somebody =
+                |channel: &Channel| !matches!(channel.way, Way::Files) && self.hears(channel, topic);
+            topic.event == Event::Failure && !channels.list().iter().any(reaches_somebody)
+        };
+        for letter in delivered {
+            if channels.reach_nobody() {
                 tracing::warn!("nobody was told of \"{}\": {NO_CHANNEL}", letter.subject);
+            } else if !letter.topics.is_empty() && letter.topics.iter().all(is_unheard_failure) {
+                tracing::warn!("nobody was told of \"{}\": no webhook hears it", letter.subject);
             }
         }
     }

@@ -94,9 +94,10 @@ impl Pipeline {
         let (check_terms, is_watched, last) =
             (self.check_terms(id), self.workspace.is_watched(id), health.last_run.as_ref());
         let load_error = self.workspace.skills.get(id).and_then(|skill| skill.as_ref().err());
+        let has_bad_files = incident.is_some_and(|incident| incident.run.cause == Some(Cause::Config));
         let (state, since) = match health.state(&check_terms.timetable, now) {
             _ if !is_watched => (State::Draft, None),
-            (State::Up | State::New, _) if load_error.is_some() => (State::Stale, None),
+            (State::Up | State::New, _) if load_error.is_some() || has_bad_files => (State::Stale, None),
             known => known,
         };
         let (cause, message) = match load_error {

@@ -68,7 +68,8 @@ impl Pipeline {
                 stories.sort_by(|a, b| a.run.skill.cmp(&b.run.skill));
 
                 let bulletin = Bulletin { stories, ..Bulletin::default() };
-                let posted = self.post(&mut batch, &bulletin, now, messages_written)?;
+                let id = self.next_message_id(now, messages_written).await?;
+                let posted = self.post(&mut batch, &bulletin, id, now)?;
                 messages_written += 1;
                 for ((at, _), dependents) in group.into_iter().zip(dependents) {
                     let subject = posted.mail_subject.as_ref();
@@ -82,7 +83,8 @@ impl Pipeline {
                 notices: notices.iter().map(|notice| notice.value.clone()).collect(),
                 ..Bulletin::default()
             };
-            self.post(&mut batch, &bulletin, now, messages_written)?;
+            let id = self.next_message_id(now, messages_written).await?;
+            self.post(&mut batch, &bulletin, id, now)?;
             notices.into_iter().for_each(|notice| {
                 batch.replace(&Stored { value: Notice { told: true, ..notice.value }, ..notice })
             });
@@ -99,9 +101,20 @@ impl Pipeline {
         Ok(self.is_resting(skill, now).await? || self.is_resting(skill, now - group_wait).await?)
     }
 
-    /// Puts a message in the queue of each channel that hears it. `place` orders the messages of one moment.
-    fn post(&self, batch: &mut Batch, bulletin: &Bulletin, now: Time, place: u64) -> Result<Posted, Error> {
+    /// An id that sorts after that of every waiting message, even if the clock has been set back since.
+    ///
+    /// `place` orders the messages of one moment.
+    async fn next_message_id(&self, now: Time, place: u64) -> Result<String, StoreError> {
         let id = new_run_id(now + Duration::from_millis(place));
+        let latest = self.unsent().await?.into_iter().map(|waiting| waiting.letter.id).max();
+        match latest.as_deref().and_then(|latest| latest.split('-').next()) {
+            Some(latest) if *latest > *id => Ok(format!("{latest}-{id}")),
+            _ => Ok(id),
+        }
+    }
+
+    /// Puts a message in the queue of each channel that hears it.
+    fn post(&self, batch: &mut Batch, bulletin: &Bulletin, id: String, now: Time) -> Result<Posted, Error> {
         let known_channels = self.channel_names()?;
         let mut mail_subject = None;
         for (channel, letter) in self.letters(bulletin, &id, now)? {

@@ -84,9 +84,9 @@ pub fn no_change(why: &str, visibility: Visibility) -> Scrubbed {
     scrub(format!("One more attempt was made with the requested changes. This stays as it was: {reason}"))
 }
 
-/// Finds an output's value among the notes that a model has added. It gives the file and the output's name.
-pub fn output_quoted_in_notes(repair: &Repair) -> Option<(&str, &str)> {
-    for change in repair.changes.iter().filter(|change| change.path.ends_with(".md")) {
+/// Finds an output's value in what a repair adds to a route or its notes. It gives the file and the output's name.
+pub fn output_quoted_in_diff(repair: &Repair) -> Option<(&str, &str)> {
+    for change in repair.changes.iter().filter(|change| !change.path.ends_with("/check.yaml")) {
         for reading in &repair.proof.readings {
             let is_newly_quoted = |value: &String| {
                 value.chars().count() >= MIN_TELLING_VALUE
@@ -210,7 +210,7 @@ mod tests {
         let text = body(&repair, Some(&run), Visibility::Public).into_inner();
         assert!(["981", "Ada", "$1,"].iter().all(|private| !text.contains(private)), "{text}");
         insta::assert_snapshot!(text);
-        assert_eq!(output_quoted_in_notes(&repair), Some(("skills/bank/SKILL.md", "balance")));
+        assert_eq!(output_quoted_in_diff(&repair), Some(("skills/bank/SKILL.md", "balance")));
     }
 
     #[test]

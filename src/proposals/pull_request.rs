@@ -25,7 +25,7 @@ pub async fn propose(
         return Err(error.help("push or pull, so that this checkout and that branch agree").into());
     };
     if client.visibility == Visibility::Public
-        && let Some((path, output)) = description::output_quoted_in_notes(repair)
+        && let Some((path, output)) = description::output_quoted_in_diff(repair)
     {
         let why = format!("the repository is not private, and {path} would quote the value of `{output}`");
         return Ok(Offered::Declined(why));

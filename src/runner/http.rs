@@ -14,7 +14,7 @@ use crate::browser::{Cookie, Exchange, Gate};
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::http::{is_write, reports_failure};
 use crate::language::meaning::says;
-use crate::secret::{is_credential_name, remember_tokens_in_json};
+use crate::secret::{is_credential_name, remember_tokens_in_form, remember_tokens_in_json};
 use crate::skills::{Request, Skill};
 use crate::template::{Scope, Template, escape};
 
@@ -79,6 +79,9 @@ impl Execution<'_> {
         let Reply { status, body } = self.send(message, doing.timeout).await?;
         let reply = serde_json::from_str(&body).unwrap_or_else(|_| Value::from(body.as_str()));
         remember_tokens_in_json("", &reply);
+        if reply.is_string() && !body.trim().contains(char::is_whitespace) {
+            remember_tokens_in_form(body.trim());
+        }
         if let Some(exchange) = self.http.exchanges.last_mut() {
             exchange.reports_failure = reports_failure(&reply);
         }

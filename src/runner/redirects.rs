@@ -20,7 +20,7 @@ use super::{Fault, Site, jar};
 use crate::browser::{Cookie, Exchange, Gate, Kind, Outgoing, Payload};
 use crate::clock::Time;
 use crate::diagnostic::{Diagnostic, root_cause};
-use crate::secret::remember_tokens_in_request;
+use crate::secret::remember_tokens_in_message;
 
 const MAX_REDIRECTS: usize = 20;
 const MAX_REPLY: usize = 16 << 20;
@@ -85,8 +85,7 @@ impl Sender {
         self.permit(method, &url)?;
 
         let headers = self.headers_for(&url, head.headers)?;
-        let texts = headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
-        remember_tokens_in_request(&url, texts);
+        remember_tokens_in_message(&url, as_texts(&headers));
         let exchange = Exchange::new(method, url.clone(), Kind::Fetch, self.action);
         self.log().exchanges.push(Exchange { is_page: true, payload: Payload::of(&body), ..exchange });
 
@@ -130,6 +129,7 @@ impl Sender {
     }
 
     fn record_response(&self, url: &Url, response: &reqwest::Response) {
+        remember_tokens_in_message(url, as_texts(response.headers()));
         self.update_latest(|exchange| {
             exchange.answer(response.status().as_u16(), response.headers().keys().map(HeaderName::as_str));
             exchange.certificate_expires = certificate_expiry(response);
@@ -167,6 +167,10 @@ impl Sender {
             update(exchange);
         }
     }
+}
+
+fn as_texts(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
+    headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
 }
 
 fn certificate_expiry(response: &reqwest::Response) -> Option<Time> {

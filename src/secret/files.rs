@@ -27,7 +27,10 @@ const LEGACY_ENCODINGS: [&Encoding; 19] = [
     encodings::WINDOWS_1257,
 ];
 
-/// Scrubs a text file. A binary file is given back unchanged, since a mask would corrupt it.
+/// A shorter secret could match by chance in a binary file.
+const MIN_OVERWRITTEN_LENGTH: usize = 8;
+
+/// Scrubs a text file. In any other, a mask could shift what follows, so declared secrets are only overwritten.
 pub fn scrub_file(content: &[u8], coverage: Coverage) -> Vec<u8> {
     if let Ok(text) = str::from_utf8(content)
         && is_text(text)
@@ -45,7 +48,29 @@ pub fn scrub_file(content: &[u8], coverage: Coverage) -> Vec<u8> {
             content = order.encode(&scrub_text(&text, coverage));
         }
     }
+    overwrite_secrets(&mut content);
     content
+}
+
+/// Writes `*` over each declared secret in UTF-8, UTF-16 or UTF-32. That serves for text that is cut or padded too.
+fn overwrite_secrets(content: &mut [u8]) {
+    for secret in declared_values().iter().filter(|secret| secret.len() >= MIN_OVERWRITTEN_LENGTH) {
+        let forms = [
+            secret.as_bytes().to_vec(),
+            ByteOrder::Little.encode(secret),
+            ByteOrder::Big.encode(secret),
+            secret.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
+            secret.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
+        ];
+        for form in forms {
+            for start in 0..content.len() {
+                if content[start..].starts_with(&form) {
+                    let letters = content[start..start + form.len()].iter_mut().filter(|byte| **byte != 0);
+                    letters.for_each(|byte| *byte = b'*');
+                }
+            }
+        }
+    }
 }
 
 /// Windows-1252 gives each byte a character of its own, so text in any encoding that extends ASCII survives it.
@@ -119,6 +144,17 @@ mod tests {
                 let scrubbed = scrub_file(&order.encode(&format!("{mark}key\tcedar-83-moss")), Coverage::ALL);
                 assert_eq!(scrubbed, order.encode(&format!("{mark}key\t[secret]")));
             }
+        }
+    }
+
+    #[test]
+    fn a_secret_in_text_that_does_not_decode_is_overwritten() {
+        let _secret = Secret::new("larch-19-fern");
+        let utf_32 = |text: &str| text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect::<Vec<u8>>();
+        let cut = |text: &str| [ByteOrder::Little.encode(text), vec![b'\n']].concat();
+        let padded = |text: &str| [text.as_bytes(), &[0; 3]].concat();
+        for encode in [utf_32, cut, padded] {
+            assert_eq!(scrub_file(&encode("key,larch-19-fern"), Coverage::ALL), encode("key,*************"));
         }
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::scrub::{Coverage, MASK, scrub_text};
-use super::tokens::is_credential_name;
+use super::tokens::{is_credential_name, is_ordinary_word, name_of_field};
 
 /// Scrubs the strings, keys and numbers of `data`. A number that held a secret becomes a string.
 pub fn scrub_data(data: &Value, coverage: Coverage) -> Value {
@@ -27,14 +27,19 @@ pub fn scrub_data(data: &Value, coverage: Coverage) -> Value {
     }
 }
 
-/// Masks each text that has a credential's name, however ordinary it looks. `name` is the name of `data` itself.
+/// Masks each text that has a credential's name. `name` is the name of `data` itself.
 pub fn mask_credential_fields(name: &str, data: &Value) -> Value {
     match data {
-        Value::String(text) if is_credential_name(name) && !text.is_empty() => MASK.into(),
-        Value::Array(items) => items.iter().map(|item| mask_credential_fields(name, item)).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, value)| (key.clone(), mask_credential_fields(key, value))).collect()
+        Value::String(text)
+            if is_credential_name(name) && !text.is_empty() && !is_ordinary_word(name, text) =>
+        {
+            MASK.into()
         }
+        Value::Array(items) => items.iter().map(|item| mask_credential_fields(name, item)).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, value)| (key.clone(), mask_credential_fields(name_of_field(name, key), value)))
+            .collect(),
         _ => data.clone(),
     }
 }

@@ -13,6 +13,7 @@ pub use scrub::{
     Coverage, MASK, Plain, Scrubbed, hidden_parts, holds_credential, scrub, scrub_also, vouch_for,
 };
 pub use tokens::{
-    is_credential_name, remember_tokens_in_json, remember_tokens_in_request, remember_tokens_in_text,
+    is_credential_name, remember_stored_token, remember_tokens_in_form, remember_tokens_in_json,
+    remember_tokens_in_message, remember_tokens_in_text,
 };
 pub use vault::{Secret, Vault, VaultError};

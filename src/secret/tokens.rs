@@ -17,6 +17,8 @@ const MIN_NAMED_LENGTH: usize = 8;
 const MIN_LETTERS_ONLY_LENGTH: usize = 20;
 /// For a word on a page, which has no name to vouch for it.
 const MIN_UNNAMED_LENGTH: usize = 16;
+/// A long list of tokens must not push the run's own out of memory.
+const MAX_LIST_ITEMS: usize = 20;
 const MAX_TOKEN_LENGTH: usize = 16 << 10;
 
 /// How the name of a credential ends, once its punctuation and letter case are dropped.
@@ -69,30 +71,51 @@ pub fn is_credential_name(name: &str) -> bool {
     CREDENTIAL_ENDINGS.iter().any(|ending| letters.ends_with(ending))
 }
 
+/// In `{"access_token": {"value": …}}`, the value goes by the name of the object that holds it.
+pub(super) fn name_of_field<'a>(object: &'a str, key: &'a str) -> &'a str {
+    if key == "value" { object } else { key }
+}
+
 /// Remembers the values in `data` that have a credential's name. `name` is the name of `data` itself.
 pub fn remember_tokens_in_json(name: &str, data: &Value) {
     match data {
         Value::String(text) if is_credential_name(name) => remember_named(text),
         Value::Array(items) => {
-            for item in items {
+            for item in items.iter().take(MAX_LIST_ITEMS) {
                 remember_tokens_in_json(name, item);
             }
         }
         Value::Object(fields) => {
             for (key, value) in fields {
-                remember_tokens_in_json(key, value);
+                remember_tokens_in_json(name_of_field(name, key), value);
             }
         }
         _ => {}
     }
 }
 
-/// Remembers the tokens that a request carries in its query and its headers.
-pub fn remember_tokens_in_request<'a>(url: &Url, headers: impl IntoIterator<Item = (&'a str, &'a str)>) {
-    for (name, value) in url.query_pairs() {
+/// Remembers the tokens in a query string or a form.
+pub fn remember_tokens_in_form(form: &str) {
+    for (name, value) in url::form_urlencoded::parse(form.as_bytes()) {
         if is_credential_name(&name) {
             remember_named(&value);
         }
+    }
+}
+
+/// Remembers an item of a page's local or session storage, if its name or its looks say that it is a token.
+pub fn remember_stored_token(name: &str, value: &str) {
+    remember_tokens_in_json(name, &serde_json::from_str(value).unwrap_or_else(|_| value.into()));
+    let has_both_cases = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
+    if has_both_cases && value.chars().all(is_token_character) {
+        remember_tokens_in_text(value);
+    }
+}
+
+/// Remembers the tokens in the address and the headers of a request or a reply.
+pub fn remember_tokens_in_message<'a>(url: &Url, headers: impl IntoIterator<Item = (&'a str, &'a str)>) {
+    for form in [url.query(), url.fragment()].into_iter().flatten() {
+        remember_tokens_in_form(form);
     }
     for (name, value) in headers {
         if is_credential_name(name) {
@@ -141,8 +164,14 @@ fn remember_named(value: &str) {
     let ([token] | [_, token]) = words[..] else {
         return;
     };
-    let is_no_word = mixes_letters_and_digits(token) || token.len() >= MIN_LETTERS_ONLY_LENGTH;
-    if token.len() >= MIN_NAMED_LENGTH && is_no_word {
+    let is_long_and_unbroken =
+        token.len() >= MIN_LETTERS_ONLY_LENGTH && token.chars().all(char::is_alphanumeric);
+    // Such as the value of `reset_password` in a table of addresses.
+    let is_address = token.contains("://") || (token.starts_with('/') && !token.contains(char::is_uppercase));
+    if token.len() >= MIN_NAMED_LENGTH
+        && (mixes_letters_and_digits(token) || is_long_and_unbroken)
+        && !is_address
+    {
         remember(token);
     }
 }
@@ -165,6 +194,13 @@ fn remember(token: &str) {
         }
         remembered.push_back(form);
     }
+}
+
+/// Whether a value under a credential's name is an ordinary short word, as in `token: USDC`. A password may be one.
+pub(super) fn is_ordinary_word(name: &str, value: &str) -> bool {
+    value.len() < MIN_NAMED_LENGTH
+        && value.chars().all(char::is_alphabetic)
+        && !name.to_lowercase().contains("pass")
 }
 
 fn is_token_character(character: char) -> bool {
@@ -248,8 +284,13 @@ mod tests {
         assert_eq!(*scrub("/files/pq4%2FRs8%2BTu2 pq4/Rs8+Tu2"), "/files/[secret] [secret]");
         assert_eq!(*scrub("required 12345678a"), "required 12345678a");
 
+        let reply =
+            json!({"id_token": {"value": "hj6Kl1Mn4"}, "change_password": "/v2/account/change-password"});
+        remember_tokens_in_json("", &reply);
+        assert_eq!(*scrub("hj6Kl1Mn4 /v2/account/change-password"), "[secret] /v2/account/change-password");
+
         let url = "https://shop.test/?id_token=lm3No7Pq1&page=ab12cd34".parse().unwrap();
-        remember_tokens_in_request(&url, [("Authorization", "Bearer vw5Xy9Za3"), ("Accept", "ef56gh78")]);
+        remember_tokens_in_message(&url, [("Authorization", "Bearer vw5Xy9Za3"), ("Accept", "ef56gh78")]);
         assert_eq!(*scrub("lm3No7Pq1 vw5Xy9Za3 ab12cd34 ef56gh78"), "[secret] [secret] ab12cd34 ef56gh78");
     }
 }

@@ -9,7 +9,7 @@ use sled::IVec;
 
 use super::commit_count::{self, CommitCountFile};
 use super::protocol::{Entry, Operation, Order, Reply, StoreError, Write, end_of, gaps_between};
-use super::{FileLock, StateDir};
+use super::{BACKUPS, FileLock, StateDir};
 
 const CACHE_BYTES: u64 = 4 << 20;
 const REOPENINGS: usize = 200;
@@ -25,6 +25,10 @@ impl Embedded {
     /// Gives nothing while another process holds the store.
     pub fn try_open(state: &StateDir) -> Result<Option<Self>, StoreError> {
         let Some(lock) = FileLock::try_take(&state.lock("store")?)? else { return Ok(None) };
+        // An empty store in its place would go unnoticed, and its backups would replace the good ones.
+        if !state.path().join("store").exists() && state.path().join(BACKUPS).exists() {
+            return Err(StoreError::Damaged(".skillkeeper/store is gone".into()));
+        }
         let folder = state.folder("store")?;
         let db = match catching_damage(|| open_sled(&folder)) {
             Ok(db) => db,

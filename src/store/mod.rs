@@ -23,7 +23,7 @@ pub use protocol::{Order, StoreError};
 pub use record::{Batch, Record, Store, Stored, parse_record};
 pub use restore::RestoreError;
 pub use socket::Lender;
-pub use state_dir::{StateDir, file_name, write_private};
+pub use state_dir::{BACKUPS, StateDir, file_name, write_private};
 pub use sweep::Sweep;
 
 #[cfg(test)]

@@ -102,7 +102,7 @@ impl StoreError {
             Self::Deleted(_) => "start `serve` again, after `skillkeeper restore` if you have a backup",
             Self::Damaged(_) => {
                 "run `skillkeeper restore`, which takes the daemon's latest backup, or name a backup of your own; \
-                 with no backup, move .skillkeeper/store away to start an empty one"
+                 to start with an empty record, move store/ and backups/ out of .skillkeeper"
             }
             Self::Database(..) => "see that it is running, and check `store` in skillkeeper.yaml",
             Self::Failed(_) => "check the permissions and free space of .skillkeeper",

@@ -11,6 +11,8 @@ use super::StoreError;
 
 /// Nothing is recorded with less than this free, so that no write of the store's fails half-way.
 const RESERVE: ByteSize = ByteSize::mb(8);
+/// The folder of the daemon's own backups.
+pub const BACKUPS: &str = "backups";
 /// The permissions of everybody but the owner.
 const OTHERS: u32 = 0o077;
 

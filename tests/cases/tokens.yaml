@@ -60,3 +60,35 @@ a console error is kept up to a limit:
   check: "step_timeout: 1s\nexpect: [{see: Welcome}]"
   gives: {cause: wrong_result}
   unstored: [the-end]
+
+a key is known by the label beside it:
+  pages:
+    /: |
+      <dl><dt>API key<dd>Pq72Lm9Xw4Rt8Bn3Vc6Z</dl><label>Access token <input value=Ll72Lm9Xw4Rt8Bn3Vc6Z></label>
+  route: |
+    - open: /
+  check: "step_timeout: 1s\nexpect: [{see: Welcome}]"
+  gives: {cause: wrong_result}
+  keeps: [page.txt]
+  unstored: [Pq72Lm9X, Ll72Lm9X]
+
+a token is hidden on a later page than the one that received it:
+  pages:
+    /: <script>sessionStorage.t = 'Zx81Qm4L' + 'r7Tb2Vn9Kc3H'; location = '/home#access_token=wy5Nb8' + 'Hk2Jd7'</script>
+    /home: <p id=shown></p><script>shown.append(sessionStorage.t, ' ', location.hash.split('=')[1])</script>
+  route: |
+    - open: /
+  check: "step_timeout: 1s\nexpect: [{see: Welcome}]"
+  gives: {cause: wrong_result}
+  keeps: [page.txt]
+  unstored: [Zx81Qm4Lr7, wy5Nb8Hk2Jd7]
+
+a token is known in a reply's header and in a form:
+  pages:
+    /token: {body: access_token=qm7Lx2Vd9Rt4Bw8&scope=read, headers: {x-auth-token: wy5Nb8Hk2Jd7}}
+    /me: '{"link": "/files/qm7Lx2Vd9Rt4Bw8/wy5Nb8Hk2Jd7", "token": "USDC"}'
+  route: |
+    - request: /token
+    - {request: /me, read: {link: /link, token: /token}}
+  check: "expect: [{output: link}]"
+  gives: {outputs: {link: "/files/[secret]/[secret]", token: USDC}}

@@ -1,6 +1,6 @@
 //! Waits, a clock that is set back, and a process that stands still.
 
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::Signal;
@@ -11,11 +11,15 @@ use crate::support::{Page, Running, Site, Workspace, eventually};
 const CONTRACT: &str = "expect: [{output: n}]";
 const STEPS: &str = "- {request: /, read: {n: ''}}\n";
 
-/// The variable that has a program load libfaketime.
-fn faketime_library() -> String {
-    let output =
-        std::process::Command::new("faketime").args(["-m", "now", "printenv", "LD_PRELOAD"]).output();
-    String::from_utf8(output.expect("`make test` installs faketime").stdout).unwrap().trim().to_owned()
+/// Has the program's clock run ahead, until `LD_PRELOAD` is removed.
+fn set_clock_ahead(workspace: &mut Workspace, offset: &str) {
+    let output = Command::new("faketime").args(["-m", "now", "printenv", "LD_PRELOAD"]).output();
+    let library = String::from_utf8(output.expect("`make test` installs faketime").stdout).unwrap();
+    workspace.env.extend([
+        ("LD_PRELOAD".into(), library.trim().into()),
+        ("FAKETIME".into(), offset.into()),
+        ("FAKETIME_DONT_FAKE_MONOTONIC".into(), "1".into()),
+    ]);
 }
 
 #[test]
@@ -23,11 +27,7 @@ fn a_skill_that_last_ran_in_the_future_is_still_checked() {
     let site = Site::new(Page::front(200, "Shop"));
     let mut workspace = Workspace::on(&site, CONTRACT, STEPS);
     workspace.write("schedules/often.yaml", "every: 1s");
-    workspace.env.extend([
-        ("LD_PRELOAD".into(), faketime_library()),
-        ("FAKETIME".into(), "+400d".into()),
-        ("FAKETIME_DONT_FAKE_MONOTONIC".into(), "1".into()),
-    ]);
+    set_clock_ahead(&mut workspace, "+400d");
     let ahead = workspace.run(&["serve", "--once"]).json();
     let started_at: chrono::DateTime<chrono::Utc> = ahead["started_at"].as_str().unwrap().parse().unwrap();
     assert!(started_at > chrono::Utc::now() + chrono::TimeDelta::days(399));
@@ -62,4 +62,19 @@ fn one_round_waits_before_it_confirms_a_failure() {
     site.change(Page::front(200, "Shop"));
     assert!(round.0.wait().unwrap().success());
     assert_eq!(workspace.run(&["history"]).json()["verdict"], "flaky");
+}
+
+#[test]
+fn an_all_clear_does_not_overtake_an_alert_from_the_future() {
+    let (site, mut workspace) = Workspace::failing();
+    let hook = Site::new(Page::front(503, ""));
+    workspace.write("alerts/channels.yaml", &format!("webhooks: [{{url: '{}'}}]", hook.url));
+    set_clock_ahead(&mut workspace, "+1h");
+    workspace.round();
+
+    workspace.env.remove("LD_PRELOAD");
+    site.change(Page::front(200, "Shop"));
+    hook.change(Page::front(200, ""));
+    assert_eq!(workspace.round(), 0);
+    assert!(hook.requests().last().unwrap().contains("All clear"), "{:?}", hook.requests());
 }

@@ -102,3 +102,37 @@ fn a_skill_that_does_not_load_at_the_start_is_told_of_and_is_not_up() {
     eventually("the message", || mailbox.mail().iter().any(|mail| mail.text.contains("route.yaml:1")));
     assert_ne!(workspace.run(&["status"]).json()["state"], "up");
 }
+
+#[test]
+fn each_of_several_corrected_webhooks_gets_its_own_alert() {
+    for edits in [&[["/ops", "/dev"]][..], &[["/ops", "/old-dev"], ["/ops", "/dev"]]] {
+        let (_site, workspace) = Workspace::failing();
+        let hooks = Site::new(["/ops", "/dev"].map(|path| (path.to_owned(), Page::answer(200, "", 0))));
+        for [ops, dev] in [["/old-ops", "/old-dev"]].iter().chain(edits) {
+            let channels = format!("webhooks: [{{url: '{0}{ops}'}}, {{url: '{0}{dev}'}}]", hooks.url);
+            workspace.write("alerts/channels.yaml", &channels);
+            workspace.round();
+        }
+        assert_eq!(["^POST /ops", "^POST /dev"].map(|pattern| hooks.count(pattern)), [1, 1], "{edits:?}");
+    }
+}
+
+#[test]
+fn a_failure_that_no_webhook_hears_is_not_passed_over_in_silence() {
+    let (site, workspace) = Workspace::failing();
+    workspace.write("alerts/channels.yaml", &format!("webhooks: [{{url: '{}', tags: [other]}}]", site.url));
+    assert!(workspace.type_in(&["serve", "--once"]).stderr.contains("nobody was told"));
+}
+
+#[test]
+fn a_skill_whose_contract_was_emptied_is_told_of_once() {
+    let (site, workspace) = Workspace::failing();
+    let mailbox = Mailbox::closed().open();
+    site.change(Page::front(200, "Shop"));
+    workspace.write("alerts/channels.yaml", &mailbox.channels());
+    workspace.round();
+    workspace.write("skills/job/check.yaml", "");
+    workspace.round();
+    workspace.round();
+    assert_eq!(mailbox.subjects(), ["job is not being checked"]);
+}

@@ -115,3 +115,25 @@ fn a_flipped_bit_is_told_and_the_daemons_own_backup_restores_the_runs() {
     assert_eq!(workspace.run(&["restore"]).code, 0);
     assert_eq!(workspace.run(&["history"]).lines(), history);
 }
+
+#[test]
+fn a_store_that_is_gone_is_told_to_each_channel_once_and_again_after_a_restore() {
+    let site = Site::new(Page::front(200, "Shop"));
+    let hook = Site::new(Page::front(503, ""));
+    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    workspace.write("alerts/channels.yaml", &format!("webhooks: [{{url: '{}'}}]", hook.url));
+    let lose_store = || std::fs::remove_dir_all(workspace.root.join(".skillkeeper/store")).unwrap();
+    workspace.round();
+
+    lose_store();
+    assert_eq!(workspace.round(), 5);
+    hook.change(Page::front(200, ""));
+    assert_eq!([workspace.round(), workspace.round()], [5, 5]);
+    assert_eq!(hook.count("^POST"), 2, "one that was refused, and one that was taken");
+
+    assert_eq!(workspace.run(&["restore"]).code, 0);
+    assert_eq!(workspace.run(&["history"]).lines().len(), 1);
+    lose_store();
+    workspace.round();
+    assert_eq!(hook.count("^POST"), 3);
+}

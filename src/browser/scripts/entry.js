@@ -31,6 +31,7 @@ const CALLS = {
   scrollToEnd,
   selectOption,
   shows,
+  storedItems,
   sliderValue,
   steady,
   submission,

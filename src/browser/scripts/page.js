@@ -104,7 +104,27 @@ let masks = [];
 /** Everything legible, for the caller to look for secrets in. The secrets themselves never come here. */
 function legible() {
   const elements = descendants(document).filter((each) => (hasOwnText(each) || isField(each)) && isVisible(each));
-  return elements.map((each) => [idOf(each), isField(each) ? shownValue(each) : textOf(each)]);
+  return elements.map((each) => ({
+    id: idOf(each),
+    text: isField(each) ? shownValue(each) || (each.getAttribute("placeholder") ?? "") : textOf(each),
+    label: (isField(each) && nameOf(each)) || textBefore(each),
+  }));
+}
+
+/** The end of the text before an element, or before the cell that holds it. @param {Element} element */
+function textBefore(element) {
+  const before = element.previousElementSibling ?? element.parentElement?.previousElementSibling;
+  return (before?.textContent ?? "").trim().slice(-40);
+}
+
+/** The names and values in local and session storage. */
+function storedItems() {
+  try {
+    return [...Object.entries(localStorage), ...Object.entries(sessionStorage)];
+  } catch {
+    // A sandboxed frame or an error page has neither.
+    return [];
+  }
 }
 
 /** Blacks out elements until the next call. An animation does it without changing the page. @param {number[] | null} elementIds */
