@@ -19,7 +19,8 @@ const SAMPLE: Duration = Duration::from_millis(500);
 const LEEWAY: [f64; 3] = [1.15, 1.3, 1.3];
 
 fn main() {
-    let minutes = std::env::var("SOAK_MINUTES").map_or(20, |text| text.parse().expect("a number of minutes"));
+    let minutes =
+        std::env::var("SOAK_MINUTES").map_or(20, |text| text.parse().expect("a number of minutes"));
     let page = |path: &str, status, body| (path.to_owned(), Page::answer(status, body, 0));
     let form = "<form action=/found><input name=q aria-label=Part><button>Find</button></form>";
     let site = Site::new([
@@ -28,15 +29,26 @@ fn main() {
         page("/api", 200, "4"),
         page("/weak", 200, "4"),
     ]);
-    let request = |path: &str| ("expect: [{output: n}]", format!("- {{request: {path}, read: {{n: ''}}}}\n"));
+    let request = |path: &str| {
+        (
+            "expect: [{output: n}]",
+            format!("- {{request: {path}, read: {{n: ''}}}}\n"),
+        )
+    };
     let browse = (
         "expect: [{see: Found Saw}]",
         "- open: /\n- {fill: textbox, with: Saw}\n- click: button\n".to_owned(),
     );
-    let (workspace, mut mailbox) =
-        (Workspace::on(&site, request("/weak").0, &request("/weak").1), Mailbox::closed().open());
+    let (workspace, mut mailbox) = (
+        Workspace::on(&site, request("/weak").0, &request("/weak").1),
+        Mailbox::closed().open(),
+    );
     for number in 1..SKILLS {
-        let (contract, steps) = if number % 2 == 1 { browse.clone() } else { request("/api") };
+        let (contract, steps) = if number % 2 == 1 {
+            browse.clone()
+        } else {
+            request("/api")
+        };
         workspace.add_skill(&format!("skill-{number}"), contract, &steps);
     }
     workspace.write("schedules/often.yaml", "every: 1m");
@@ -44,16 +56,29 @@ fn main() {
 
     let ((daemon, _), started) = (workspace.serve(), Instant::now());
     let (mut peaks, mut kills, mut stage) = ([[0; 3]; 3], 0, 0);
-    while let progress @ ..1.0 = started.elapsed().div_duration_f64(Duration::from_mins(minutes)) {
+    while let progress @ ..1.0 = started
+        .elapsed()
+        .div_duration_f64(Duration::from_mins(minutes))
+    {
         let processes = processes_in(workspace.scratch.path());
-        let sample = [resident_kb(daemon.0.id()), descriptors(daemon.0.id()), processes.len()];
+        let sample = [
+            resident_kb(daemon.0.id()),
+            descriptors(daemon.0.id()),
+            processes.len(),
+        ];
         let peak = &mut peaks[(3.0 * progress) as usize];
         *peak = std::array::from_fn(|at| sample[at].max(peak[at]));
 
-        let browsers: Vec<i32> =
-            processes.iter().filter(|(_, name)| name.contains("chrom")).map(|(id, _)| *id).collect();
+        let browsers: Vec<i32> = processes
+            .iter()
+            .filter(|(_, name)| name.contains("chrom"))
+            .map(|(id, _)| *id)
+            .collect();
         if browsers.len() > 5 && started.elapsed() > Duration::from_mins(2 * kills + 1) {
-            browsers.into_iter().filter_map(Pid::from_raw).for_each(|id| _ = kill_process(id, Signal::KILL));
+            browsers
+                .into_iter()
+                .filter_map(Pid::from_raw)
+                .for_each(|id| _ = kill_process(id, Signal::KILL));
             kills += 1;
         }
         if progress > 0.15 * f64::from(stage + 1) {
@@ -72,18 +97,35 @@ fn main() {
     let runs = workspace.run(&["history", "-n", "100000"]).lines();
     let count = |verdict: &str| runs.iter().filter(|run| run["verdict"] == verdict).count();
     println!("{} runs; the browser was killed {kills} times", runs.len());
-    println!("pass, flaky, fail, error: {:?}", ["pass", "flaky", "fail", "error"].map(count));
-    for (at, name) in ["resident kB", "descriptors", "processes"].into_iter().enumerate() {
-        println!("peak {name} in each third: {:?}", peaks.map(|third| third[at]));
+    println!(
+        "pass, flaky, fail, error: {:?}",
+        ["pass", "flaky", "fail", "error"].map(count)
+    );
+    for (at, name) in ["resident kB", "descriptors", "processes"]
+        .into_iter()
+        .enumerate()
+    {
+        println!(
+            "peak {name} in each third: {:?}",
+            peaks.map(|third| third[at])
+        );
     }
-    assert_eq!(mailbox.subjects(), ["Down: job (the site is down)", "All clear: job"]);
-    assert!((0..3).all(|at| peaks[2][at] as f64 <= LEEWAY[at] * peaks[1][at] as f64), "something grows");
+    assert_eq!(
+        mailbox.subjects(),
+        ["Down: job (the site is down)", "All clear: job"]
+    );
+    assert!(
+        (0..3).all(|at| peaks[2][at] as f64 <= LEEWAY[at] * peaks[1][at] as f64),
+        "something grows"
+    );
 }
 
 fn resident_kb(process: u32) -> usize {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).expect("the daemon is running");
+    let status =
+        std::fs::read_to_string(format!("/proc/{process}/status")).expect("the daemon is running");
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    line.and_then(|line| line.trim_end_matches("kB").trim().parse().ok()).expect("the daemon is running")
+    line.and_then(|line| line.trim_end_matches("kB").trim().parse().ok())
+        .expect("the daemon is running")
 }
 
 fn descriptors(process: u32) -> usize {

@@ -28,13 +28,19 @@ fn named(name: String) -> Option<Tz> {
 /// The value of `TZ`, if it names no zone and is passed over. One that names a file is the system's own zone.
 pub fn unknown_local_zone() -> Option<String> {
     env::var("TZ").ok().filter(|name| {
-        !name.is_empty() && !name.trim_start_matches(':').starts_with('/') && named(name.clone()).is_none()
+        !name.is_empty()
+            && !name.trim_start_matches(':').starts_with('/')
+            && named(name.clone()).is_none()
     })
 }
 
 pub fn local_zone() -> Tz {
     let system = || iana_time_zone::get_timezone().ok().and_then(named);
-    env::var("TZ").ok().and_then(named).or_else(system).unwrap_or(Tz::UTC)
+    env::var("TZ")
+        .ok()
+        .and_then(named)
+        .or_else(system)
+        .unwrap_or(Tz::UTC)
 }
 
 /// The date on this machine.
@@ -68,8 +74,12 @@ impl std::str::FromStr for Period {
 fn parse_duration(text: &str, limit: Duration, limit_in_words: &str) -> Result<Duration, String> {
     match humantime::parse_duration(text.trim()) {
         Ok(duration) if duration <= limit => Ok(duration),
-        Ok(_) => Err(format!("`{text}` is longer than the limit of {limit_in_words}")),
-        Err(_) => Err(format!("`{text}` is not a length of time: give a unit, as in 500ms, 10s or 2m")),
+        Ok(_) => Err(format!(
+            "`{text}` is longer than the limit of {limit_in_words}"
+        )),
+        Err(_) => Err(format!(
+            "`{text}` is not a length of time: give a unit, as in 500ms, 10s or 2m"
+        )),
     }
 }
 
@@ -156,16 +166,32 @@ impl TryFrom<String> for Zone {
 
     fn try_from(name: String) -> Result<Self, String> {
         let mut zones = chrono_tz::TZ_VARIANTS.into_iter();
-        let city = |name: &str| name.rsplit('/').next().unwrap_or(name).replace(' ', "_").to_lowercase();
+        let city = |name: &str| {
+            name.rsplit('/')
+                .next()
+                .unwrap_or(name)
+                .replace(' ', "_")
+                .to_lowercase()
+        };
         let distance = |zone: &Tz| strsim::damerau_levenshtein(&city(zone.name()), &city(&name));
         // An abbreviation or an offset is a letter or two from many zones, and means none of them.
-        let is_city = |zone: &Tz| zone.name().split_once('/').is_some_and(|(area, _)| area != "Etc");
-        let near = zones.clone().filter(|zone| is_city(zone) && distance(zone) <= city(&name).len() / 5);
+        let is_city = |zone: &Tz| {
+            zone.name()
+                .split_once('/')
+                .is_some_and(|(area, _)| area != "Etc")
+        };
+        let near = zones
+            .clone()
+            .filter(|zone| is_city(zone) && distance(zone) <= city(&name).len() / 5);
         let remedy = near
             .min_by_key(distance)
-            .map_or(format!("name a city, as in {EXAMPLE_ZONE}"), |zone| format!("did you mean `{zone}`?"));
+            .map_or(format!("name a city, as in {EXAMPLE_ZONE}"), |zone| {
+                format!("did you mean `{zone}`?")
+            });
         let known = zones.find(|zone| zone.name().eq_ignore_ascii_case(&name));
-        known.map(Self).ok_or_else(|| format!("`{name}` is not a time zone: {remedy}"))
+        known
+            .map(Self)
+            .ok_or_else(|| format!("`{name}` is not a time zone: {remedy}"))
     }
 }
 
@@ -173,9 +199,11 @@ impl TryFrom<String> for Zone {
 pub fn retry_after(text: &str, now: Time) -> Option<Duration> {
     match text.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => {
-            Some((DateTime::parse_from_rfc2822(text).ok()?.to_utc() - now).to_std().unwrap_or_default())
-        }
+        Err(_) => Some(
+            (DateTime::parse_from_rfc2822(text).ok()?.to_utc() - now)
+                .to_std()
+                .unwrap_or_default(),
+        ),
     }
 }
 
@@ -198,7 +226,8 @@ mod tests {
     #[test]
     fn an_age_may_reach_back_past_1970_and_then_drops_nothing() {
         let now: Time = "2031-03-09T10:00:00Z".parse().unwrap();
-        let cutoff = |text: &str| Age::try_from(text.to_owned()).map(|age| age.cutoff(now).to_string());
+        let cutoff =
+            |text: &str| Age::try_from(text.to_owned()).map(|age| age.cutoff(now).to_string());
         assert_eq!(cutoff("730d").unwrap(), "2029-03-09 10:00:00 UTC");
         assert_eq!(cutoff("100y").unwrap(), "1970-01-01 00:00:00 UTC");
         assert!(cutoff("5000y").unwrap_err().contains("1,000 years"));
@@ -207,9 +236,17 @@ mod tests {
     #[test]
     fn a_wait_from_before_the_clock_was_set_back_is_over() {
         let now: Time = "2031-03-09T10:00:00Z".parse().unwrap();
-        let has_come_in =
-            |minutes| has_come(now + Duration::from_mins(minutes), now, Duration::from_mins(10));
-        assert_eq!([0, 5, 11, 12, 480].map(has_come_in), [true, false, false, true, true]);
+        let has_come_in = |minutes| {
+            has_come(
+                now + Duration::from_mins(minutes),
+                now,
+                Duration::from_mins(10),
+            )
+        };
+        assert_eq!(
+            [0, 5, 11, 12, 480].map(has_come_in),
+            [true, false, false, true, true]
+        );
     }
 
     #[test]
@@ -222,7 +259,12 @@ mod tests {
             ("UTC+2", "name a city"),
             ("GMT+2", "name a city"),
         ] {
-            assert!(Zone::try_from(name.to_owned()).unwrap_err().contains(remedy), "{name}");
+            assert!(
+                Zone::try_from(name.to_owned())
+                    .unwrap_err()
+                    .contains(remedy),
+                "{name}"
+            );
         }
     }
 }

@@ -13,7 +13,9 @@ pub fn is_write(method: &str) -> bool {
 
 /// Whether a JSON reply says that its request failed. GraphQL and many other interfaces do that with a 200.
 pub fn reports_failure(reply: &Value) -> bool {
-    let has_data = reply["data"].as_object().is_some_and(|fields| fields.values().any(has_content));
+    let has_data = reply["data"]
+        .as_object()
+        .is_some_and(|fields| fields.values().any(has_content));
     let has_errors = has_content(&reply["errors"]) || has_content(&reply["error"]);
     (has_errors && !has_data)
         || reply["ok"] == false
@@ -41,9 +43,18 @@ mod tests {
     #[test]
     fn a_reply_reports_a_failure_only_in_so_many_words() {
         let cases = [
-            (json!({"data": null, "errors": [{"message": "Quota"}]}), true),
-            (json!({"data": {"add": null}, "errors": [{"message": "Quota"}]}), true),
-            (json!({"data": {"add": {"id": 1}}, "errors": [{"message": "Deprecated"}]}), false),
+            (
+                json!({"data": null, "errors": [{"message": "Quota"}]}),
+                true,
+            ),
+            (
+                json!({"data": {"add": null}, "errors": [{"message": "Quota"}]}),
+                true,
+            ),
+            (
+                json!({"data": {"add": {"id": 1}}, "errors": [{"message": "Deprecated"}]}),
+                false,
+            ),
             (json!({"ok": false}), true),
             (json!({"error": "invalid_grant"}), true),
             (json!({"id": 7, "error": null, "errors": []}), false),

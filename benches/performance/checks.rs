@@ -47,12 +47,21 @@ fn contenders(workspace: &Workspace, checks: usize) -> [Command; 3] {
     workspace.write("skillkeeper.yaml", "concurrency: 2");
     let node = |words: &[&str]| {
         let mut command = Command::new("node");
-        command.args(words).current_dir(PROJECT).envs(&workspace.env).env("CHECKS", checks.to_string());
+        command
+            .args(words)
+            .current_dir(PROJECT)
+            .envs(&workspace.env)
+            .env("CHECKS", checks.to_string());
         command
     };
     [
         workspace.command(&["check"]),
-        node(&["node_modules/@playwright/test/cli.js", "test", "--config", "benches/performance/peers"]),
+        node(&[
+            "node_modules/@playwright/test/cli.js",
+            "test",
+            "--config",
+            "benches/performance/peers",
+        ]),
         node(&["benches/performance/peers/floor.mjs"]),
     ]
 }

@@ -24,7 +24,10 @@ const PARTS: [(&str, fn()); 9] = [
 ];
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let wanted: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     for word in &wanted {
         assert!(
             PARTS.iter().any(|(name, _)| name == word),

@@ -27,27 +27,48 @@ pub fn in_turns<const N: usize>(turns: usize, mut commands: [Command; N]) -> [Du
 
 /// The highest sum of PSS over a process and all its descendants.
 pub fn peak_megabytes(command: &mut Command) -> f64 {
-    let (mut child, mut peak) =
-        (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("it starts"), 0.0);
+    let (mut child, mut peak) = (
+        command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("it starts"),
+        0.0,
+    );
     while child.try_wait().expect("a child").is_none() {
-        peak = family(child.id()).into_iter().map(|id| megabytes(id, "Pss:")).sum::<f64>().max(peak);
+        peak = family(child.id())
+            .into_iter()
+            .map(|id| megabytes(id, "Pss:"))
+            .sum::<f64>()
+            .max(peak);
         std::thread::sleep(SAMPLE);
     }
-    assert!(child.wait().expect("a child").success(), "{command:?} failed");
+    assert!(
+        child.wait().expect("a child").success(),
+        "{command:?} failed"
+    );
     peak
 }
 
 /// In millions of bytes. `field` is one of `smaps_rollup`, such as `Rss:`.
 pub fn megabytes(process: u32, field: &str) -> f64 {
     let rollup = fs::read_to_string(format!("/proc/{process}/smaps_rollup")).unwrap_or_default();
-    let kibibytes =
-        rollup.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse().ok());
+    let kibibytes = rollup.lines().find_map(|line| {
+        line.strip_prefix(field)?
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
+    });
     kibibytes.unwrap_or(0.0) * 1024.0 / 1e6
 }
 
 /// What the threads of a process have had of the cores.
 pub fn processor_time(process: u32) -> Duration {
-    let ticks: u64 = [11, 12].map(|at| stat(process, at).expect("it is running")).iter().sum();
+    let ticks: u64 = [11, 12]
+        .map(|at| stat(process, at).expect("it is running"))
+        .iter()
+        .sum();
     Duration::from_millis(10 * ticks)
 }
 
@@ -57,8 +78,11 @@ pub fn family(process: u32) -> Vec<u32> {
         .expect("Linux")
         .flatten()
         .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let parents: HashMap<u32, u32> = ids.filter_map(|id| Some((id, stat(id, 1)? as u32))).collect();
-    let descends = |id: &u32| std::iter::successors(Some(id), |id| parents.get(id)).any(|id| *id == process);
+    let parents: HashMap<u32, u32> = ids
+        .filter_map(|id| Some((id, stat(id, 1)? as u32)))
+        .collect();
+    let descends =
+        |id: &u32| std::iter::successors(Some(id), |id| parents.get(id)).any(|id| *id == process);
     parents.keys().copied().filter(descends).collect()
 }
 

@@ -25,7 +25,10 @@ pub fn on_a_large_page() {
         let [check, repair] = check_and_repair(elements, USUAL_TIMEOUT, 1);
         [check, repair, repair - waits]
     });
-    for (at, name) in ["check", "repair", "repair beyond the time-outs"].into_iter().enumerate() {
+    for (at, name) in ["check", "repair", "repair beyond the time-outs"]
+        .into_iter()
+        .enumerate()
+    {
         let (small, large) = (small[at], large[at]);
         println!(
             "{name}: {small:.1?} with 5,000 elements, {large:.1?} with 50,000; ratio {:.1}",
@@ -36,14 +39,27 @@ pub fn on_a_large_page() {
 
 fn check_and_repair(elements: usize, timeout: Duration, turns: usize) -> [Duration; 2] {
     let site = Site::new(shop::pages(elements, "Sign in"));
-    let workspace = shop::workspace(&site, 1, &format!("{CONTRACT}step_timeout: {timeout:?}"), STEPS);
+    let workspace = shop::workspace(
+        &site,
+        1,
+        &format!("{CONTRACT}step_timeout: {timeout:?}"),
+        STEPS,
+    );
     let [check] = in_turns(3, [workspace.command(&["check"])]);
     site.change(shop::pages(elements, "Log in"));
     let heal = |_| {
         let started = std::time::Instant::now();
         let healing = workspace.run(&["heal", "job", "--no-model"]).json();
-        assert!(healing["diff"].as_str().is_some_and(|diff| diff.contains("Log in")), "{healing}");
+        assert!(
+            healing["diff"]
+                .as_str()
+                .is_some_and(|diff| diff.contains("Log in")),
+            "{healing}"
+        );
         started.elapsed()
     };
-    [check, crate::measure::median((0..turns).map(heal).collect())]
+    [
+        check,
+        crate::measure::median((0..turns).map(heal).collect()),
+    ]
 }

@@ -5,7 +5,9 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use skillkeeper::internals::{Action, Gesture, Origin, Respliced, Route, Shelf, Source, Step, Target, find};
+use skillkeeper::internals::{
+    Action, Gesture, Origin, Respliced, Route, SkillIndex, Source, Step, Target, find,
+};
 
 static SUBJECT: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("FUZZ").as_deref() {
     Ok("target") => a_target_prints_as_it_parses,
@@ -29,31 +31,66 @@ fn what_is_imported_loads_as_a_draft(text: &str) {
     fs::write(&file, text).unwrap();
     let origin = futures::executor::block_on(Origin::open(file.to_str().unwrap())).unwrap();
     for import in find(&origin).into_iter().flatten().flatten() {
-        assert!(import.id.split('/').all(|name| !name.is_empty() && !name.starts_with('.')), "{}", import.id);
-        let skill = import.skill(&Shelf::default()).unwrap_or_else(|error| panic!("{error}"));
+        assert!(
+            import
+                .id
+                .split('/')
+                .all(|name| !name.is_empty() && !name.starts_with('.')),
+            "{}",
+            import.id
+        );
+        let skill = import
+            .skill(&SkillIndex::default())
+            .unwrap_or_else(|error| panic!("{error}"));
         import.flaw(&skill);
     }
 }
 
 /// Each byte of the first line edits a step of the route that follows it.
 fn an_edited_route_keeps_its_comments(text: &str) {
-    let Some((edits, text)) = text.split_once('\n') else { return };
+    let Some((edits, text)) = text.split_once('\n') else {
+        return;
+    };
     let route = match Route::parse(Source::new("route.yaml", text)) {
         Ok(route) => route,
         Err(error) => return drop(error.to_string()),
     };
     let steps: Vec<&Step> = route.steps.iter().map(|written| &written.step).collect();
-    let anew = Route::parse(Source::new("route.yaml", Route::text_of(steps.iter().copied()))).unwrap();
-    assert_eq!(anew.steps.iter().map(|written| &written.step).collect::<Vec<_>>(), steps);
+    let anew = Route::parse(Source::new(
+        "route.yaml",
+        Route::text_of(steps.iter().copied()),
+    ))
+    .unwrap();
+    assert_eq!(
+        anew.steps
+            .iter()
+            .map(|written| &written.step)
+            .collect::<Vec<_>>(),
+        steps
+    );
 
-    let mut new: Vec<Respliced> =
-        (0..).zip(&steps).map(|(at, &step)| Respliced { step: step.clone(), old: Some(at) }).collect();
+    let mut new: Vec<Respliced> = (0..)
+        .zip(&steps)
+        .map(|(at, &step)| Respliced {
+            step: step.clone(),
+            old: Some(at),
+        })
+        .collect();
     assert_eq!(route.resplice(&new).as_deref(), Some(text));
-    edits.bytes().take(4).for_each(|byte| edit(&mut new, byte.into()));
-    let Some(edited) = route.resplice(&new) else { return };
+    edits
+        .bytes()
+        .take(4)
+        .for_each(|byte| edit(&mut new, byte.into()));
+    let Some(edited) = route.resplice(&new) else {
+        return;
+    };
     let values = format!("{steps:?}{:?}", route.cleanup);
     // A `#` in a value is no comment, and nor is one within a word, such as an anchor's name.
-    let comments = |text: &str| text.split_whitespace().filter(|word| word.starts_with('#')).count();
+    let comments = |text: &str| {
+        text.split_whitespace()
+            .filter(|word| word.starts_with('#'))
+            .count()
+    };
     if !values.contains('#') {
         assert!(comments(&edited) >= comments(text), "{edited}");
     }
@@ -69,7 +106,13 @@ fn edit(steps: &mut Vec<Respliced>, byte: usize) {
         1 => *step = step.doing(click),
         2 => step.accept_dialog ^= true,
         3 => *step = Action::Drag(target.clone(), target).into(),
-        4 => steps.insert(at, Respliced { step: click.into(), old: None }),
+        4 => steps.insert(
+            at,
+            Respliced {
+                step: click.into(),
+                old: None,
+            },
+        ),
         5 if steps.len() > 1 => drop(steps.remove(at)),
         _ => steps.swap(0, at),
     }

@@ -47,14 +47,26 @@ struct Query {
 impl From<&Record> for Element {
     fn from(record: &Record) -> Self {
         let tag = record.tag.to_lowercase();
-        let attributes =
-            [("id", &record.id), ("name", &record.name), ("href", &record.href), ("alt", &record.alt)];
-        let attributes = attributes.into_iter().filter(|(_, value)| !value.is_empty());
+        let attributes = [
+            ("id", &record.id),
+            ("name", &record.name),
+            ("href", &record.href),
+            ("alt", &record.alt),
+        ];
+        let attributes = attributes
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty());
         Self {
-            role: if record.is_button { "button".into() } else { tag.clone() },
+            role: if record.is_button {
+                "button".into()
+            } else {
+                tag.clone()
+            },
             tag,
             text: record.text.clone(),
-            attributes: attributes.map(|(name, value)| (name.to_owned(), value.clone())).collect(),
+            attributes: attributes
+                .map(|(name, value)| (name.to_owned(), value.clone()))
+                .collect(),
             classes: record.class.split_whitespace().map(String::from).collect(),
             near: record.near.clone(),
             path: record.xpath.clone(),
@@ -74,8 +86,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         let site: Site = serde_json::from_str(&line?)?;
         let all: Vec<Element> = site.candidates.iter().map(Element::from).collect();
         for Query { target, without } in &site.queries {
-            let (indexes, present): (Vec<usize>, Vec<&Element>) =
-                all.iter().enumerate().filter(|(at, _)| !without.contains(at)).unzip();
+            let (indexes, present): (Vec<usize>, Vec<&Element>) = all
+                .iter()
+                .enumerate()
+                .filter(|(at, _)| !without.contains(at))
+                .unzip();
             let ranked = ranker::rank(&target.into(), &present, |_| false);
             let order: Vec<usize> = ranked.iter().map(|ranked| indexes[ranked.index]).collect();
             println!(

@@ -40,16 +40,34 @@ pub struct Approvals {
 
 impl Approvals {
     pub fn new(mode: Approve, person: Arc<dyn Person>) -> Self {
-        Self { asking: (mode != Approve::Auto).then_some((mode, person)), ..Self::default() }
+        Self {
+            asking: (mode != Approve::Auto).then_some((mode, person)),
+            ..Self::default()
+        }
     }
 
     /// `is_weighty` is for what `hybrid` asks about.
-    pub(super) async fn allow(&self, action: &str, host: &str, is_weighty: bool, journal: &Journal) -> bool {
+    pub(super) async fn allow(
+        &self,
+        action: &str,
+        host: &str,
+        is_weighty: bool,
+        journal: &Journal,
+    ) -> bool {
         let trusted = || self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
-        let asking = self.asking.as_ref().filter(|(mode, _)| is_weighty || *mode == Approve::Safe);
-        let Some((_, person)) = asking.filter(|_| !trusted().contains(host)) else { return true };
+        let asking = self
+            .asking
+            .as_ref()
+            .filter(|(mode, _)| is_weighty || *mode == Approve::Safe);
+        let Some((_, person)) = asking.filter(|_| !trusted().contains(host)) else {
+            return true;
+        };
         let answer = person.ask(action, host).await;
-        journal.log("approvals.jsonl", "answer", json!({"action": action, "host": host, "answer": answer}));
+        journal.log(
+            "approvals.jsonl",
+            "answer",
+            json!({"action": action, "host": host, "answer": answer}),
+        );
         trusted().extend((answer == Answer::AlwaysForHost).then(|| host.to_owned()));
         answer != Answer::No
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Deed;
+use super::RecordedStep;
 use super::lessons::Lesson;
 use crate::browser::{BrowserError, Unready};
 use crate::diagnostic::{Diagnostic, quoted};
@@ -14,7 +14,7 @@ use crate::runner::Fault;
 
 pub struct Attempt {
     pub ending: Ending,
-    pub deeds: Vec<Deed>,
+    pub deeds: Vec<RecordedStep>,
     pub turns: Vec<Turn>,
     /// Not yet reviewed.
     pub lessons: Vec<Lesson>,
@@ -80,7 +80,10 @@ pub(super) enum Setback {
 impl Ending {
     /// Whether the doer took the job as far as it may go.
     pub fn is_complete(&self) -> bool {
-        matches!(self, Self::Finished | Self::Answered { .. } | Self::Previewed(_))
+        matches!(
+            self,
+            Self::Finished | Self::Answered { .. } | Self::Previewed(_)
+        )
     }
 }
 
@@ -113,7 +116,12 @@ impl From<&str> for Setback {
 impl From<Diagnostic> for Setback {
     fn from(error: Diagnostic) -> Self {
         let help = error.notes.iter().map(|(_, note)| note.as_str());
-        [error.title.as_str()].into_iter().chain(help).collect::<Vec<_>>().join("; ").into()
+        [error.title.as_str()]
+            .into_iter()
+            .chain(help)
+            .collect::<Vec<_>>()
+            .join("; ")
+            .into()
     }
 }
 
@@ -136,12 +144,19 @@ impl From<Fault> for Setback {
             Fault::Config(error) => return error.clone().into(),
             _ if fault.is_ours() => {
                 let cause = fault.own_cause().unwrap_or(Cause::Browser);
-                return Self::End(Ending::Halted { message: fault.to_string(), fault, cause });
+                return Self::End(Ending::Halted {
+                    message: fault.to_string(),
+                    fault,
+                    cause,
+                });
             }
             Fault::Missing => Some("missing"),
             Fault::Ambiguous { count, first } => {
                 let detail = format!("it matches {count} elements: {}", first.join(", "));
-                return Self::Error { kind: Some("ambiguous"), detail };
+                return Self::Error {
+                    kind: Some("ambiguous"),
+                    detail,
+                };
             }
             Fault::Unready(Unready::Covered { .. }) => Some("covered"),
             Fault::Unready(Unready::NotEditable) => Some("not_editable"),
@@ -150,6 +165,9 @@ impl From<Fault> for Setback {
             Fault::Ineffective(_) => Some("ineffective"),
             _ => None,
         };
-        Self::Error { kind, detail: fault.to_string() }
+        Self::Error {
+            kind,
+            detail: fault.to_string(),
+        }
     }
 }

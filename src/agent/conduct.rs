@@ -27,7 +27,7 @@ pub struct Clearance {
 }
 
 #[async_trait::async_trait]
-pub trait Conduct: Sync {
+pub trait ActionPolicy: Sync {
     /// A refusal goes to the model.
     fn clear(&self, intent: &Intent) -> Result<Clearance, String>;
 

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::attempt::{Called, Setback};
 use super::lessons::{Lesson, Lessons};
 use super::snapshot::View;
-use super::{Attempt, Deed, Ending, Equipment, Task, Turn};
+use super::{AgentContext, Attempt, Ending, RecordedStep, Task, Turn};
 use crate::browser::JsonCall;
 use crate::clock;
 use crate::diagnostic::quoted;
@@ -19,11 +19,11 @@ use crate::skills::{Action, Step};
 use crate::template::Template;
 
 pub(super) struct Doer<'a, 'e> {
-    pub equipment: &'a Equipment,
+    pub agent_context: &'a AgentContext,
     pub task: &'a Task<'a>,
     pub execution: &'a mut Execution<'e>,
     pub view: View,
-    pub deeds: Vec<Deed>,
+    pub deeds: Vec<RecordedStep>,
     /// The first old step that has not been taken.
     pub next: usize,
     pub json_calls: Vec<JsonCall>,
@@ -48,9 +48,13 @@ pub(super) struct Doer<'a, 'e> {
 }
 
 /// The execution is left on its last page, for the contract to be judged there.
-pub async fn attempt(equipment: &Equipment, task: &Task<'_>, execution: &mut Execution<'_>) -> Attempt {
+pub async fn attempt(
+    agent_context: &AgentContext,
+    task: &Task<'_>,
+    execution: &mut Execution<'_>,
+) -> Attempt {
     let mut doer = Doer {
-        equipment,
+        agent_context,
         task,
         execution,
         view: View::default(),
@@ -74,9 +78,9 @@ pub async fn attempt(equipment: &Equipment, task: &Task<'_>, execution: &mut Exe
     let mut turns = Vec::new();
     let Err(ending) = doer.work(&mut turns).await;
     let ending = match ending {
-        Ending::Repeating(_) | Ending::OutOfTurns(_) if !doer.made_sense => {
-            Ending::Model(ModelError::Nonsense("not one was a valid call of a tool".into()))
-        }
+        Ending::Repeating(_) | Ending::OutOfTurns(_) if !doer.made_sense => Ending::Model(
+            ModelError::Nonsense("not one was a valid call of a tool".into()),
+        ),
         other => other,
     };
     Attempt {
@@ -91,18 +95,31 @@ pub async fn attempt(equipment: &Equipment, task: &Task<'_>, execution: &mut Exe
 
 impl Doer<'_, '_> {
     async fn work(&mut self, turns: &mut Vec<Turn>) -> Result<std::convert::Infallible, Ending> {
-        let (mut chat, most) = (self.begin().await?, self.equipment.meter.budget.turns);
+        let (mut chat, most) = (self.begin().await?, self.agent_context.meter.budget.turns);
         for number in 1..=most {
             let (started, snapshot) = (Instant::now(), self.snapshot().await);
-            let mut shown =
-                if snapshot.is_empty() { "No page is open.".into() } else { chat.fenced(&snapshot) };
+            let mut shown = if snapshot.is_empty() {
+                "No page is open.".into()
+            } else {
+                chat.fenced(&snapshot)
+            };
             let recalled = self.recall();
             if !recalled.is_empty() {
-                shown += &format!("\nLessons that may apply:\n{}", chat.fenced(&recalled.join("\n")));
+                shown += &format!(
+                    "\nLessons that may apply:\n{}",
+                    chat.fenced(&recalled.join("\n"))
+                );
             }
-            chat.show(self.safe(&format!("{shown}\nTurns left: {}", most + 1 - number)), self.picture.take());
-            let reply =
-                self.equipment.doer.reply(&mut chat, &self.equipment.meter).await.map_err(Ending::Model)?;
+            chat.show(
+                self.safe(&format!("{shown}\nTurns left: {}", most + 1 - number)),
+                self.picture.take(),
+            );
+            let reply = self
+                .agent_context
+                .doer
+                .reply(&mut chat, &self.agent_context.meter)
+                .await
+                .map_err(Ending::Model)?;
             let mut turn = Turn {
                 number,
                 snapshot: self.safe(&snapshot).into_inner(),
@@ -121,36 +138,52 @@ impl Doer<'_, '_> {
     }
 
     async fn begin(&mut self) -> Result<Chat, Ending> {
-        let Equipment { store, journal, .. } = self.equipment;
-        self.lessons =
-            Lessons::load(store, journal, clock::now()).await.map_err(|error| Ending::Model(error.into()))?;
+        let AgentContext { store, journal, .. } = self.agent_context;
+        self.lessons = Lessons::load(store, journal, clock::now())
+            .await
+            .map_err(|error| Ending::Model(error.into()))?;
         let goal = &self.execution.skill.contract().goal;
         let results = self.search(goal).await.unwrap_or_default();
-        let start =
-            self.execution.site.base().filter(|_| !self.task.has_route()).map(|base| match base.path() {
+        let start = self
+            .execution
+            .site
+            .base()
+            .filter(|_| !self.task.has_route())
+            .map(|base| match base.path() {
                 "/" if base.query().is_none() => Template::literal("/"),
                 _ => Template::literal(&self.execution.site.local(base)),
             });
         let started = match start {
-            Some(front_page) => {
-                self.take_written(&self.planned(Action::Open(front_page).into()), None).await.map(drop)
-            }
+            Some(front_page) => self
+                .take_written(&self.planned(Action::Open(front_page).into()), None)
+                .await
+                .map(drop),
             None => self.look().await,
         };
         if let Err(Setback::End(ending)) = started {
             return Err(ending);
         }
-        self.task.chat(self.equipment, self.execution, &self.lessons.first_tier(), &results).map_err(
-            |error| Ending::Halted {
+        self.task
+            .chat(
+                self.agent_context,
+                self.execution,
+                &self.lessons.first_tier(),
+                &results,
+            )
+            .map_err(|error| Ending::Halted {
                 message: error.to_string(),
                 fault: Fault::Config(error),
                 cause: crate::outcome::Cause::Config,
-            },
-        )
+            })
     }
 
     /// Runs the calls of one reply, up to the first that fails.
-    async fn play(&mut self, chat: &mut Chat, calls: &[Call], turn: &mut Turn) -> Result<(), Ending> {
+    async fn play(
+        &mut self,
+        chat: &mut Chat,
+        calls: &[Call],
+        turn: &mut Turn,
+    ) -> Result<(), Ending> {
         if calls.is_empty() {
             chat.say(self.safe("Call a tool. Words alone do nothing."));
             return self.count(2, "it called no tool, twice".into(), "");
@@ -168,8 +201,18 @@ impl Doer<'_, '_> {
                 Err(Setback::Error { detail, .. }) => (false, detail.clone()),
                 Err(Setback::End(ending)) => (ending.is_complete(), ending.to_string()),
             };
-            let told = if result.is_empty() { String::new() } else { format!("\n{}", chat.fenced(&result)) };
-            chat.answer(call, self.safe(&format!("{}{told}", if worked { "Done." } else { "Failed." })));
+            let told = if result.is_empty() {
+                String::new()
+            } else {
+                format!("\n{}", chat.fenced(&result))
+            };
+            chat.answer(
+                call,
+                self.safe(&format!(
+                    "{}{told}",
+                    if worked { "Done." } else { "Failed." }
+                )),
+            );
             turn.calls.push(Called {
                 call: written.clone(),
                 worked,
@@ -185,7 +228,11 @@ impl Doer<'_, '_> {
                     if let Some(kind) = kind {
                         self.failure = Some((call.tool.clone(), kind, written.clone()));
                     }
-                    self.count(2, format!("{} failed twice: {}", quoted(&written), quoted(&detail)), "")?;
+                    self.count(
+                        2,
+                        format!("{} failed twice: {}", quoted(&written), quoted(&detail)),
+                        "",
+                    )?;
                 }
                 Err(Setback::End(ending)) => return Err(ending),
             }
@@ -212,17 +259,22 @@ impl Doer<'_, '_> {
             "page_tool" => self.call_page_tool(text("name"), arguments).await,
             "finish" => Err(self.finish()),
             "answer" => Err(Setback::End(self.answer(text("text"), arguments))),
-            "give_up" => {
-                self.check_welcome().await.and(Err(Setback::End(Ending::GaveUp(text("reason").into()))))
-            }
+            "give_up" => self
+                .check_welcome()
+                .await
+                .and(Err(Setback::End(Ending::GaveUp(text("reason").into())))),
             _ => {
                 let step = self.phrase(call).await?;
                 self.take_own(step).await
             }
         }?;
-        if let Some(deed) = self.deeds[before..].iter().rfind(|deed| deed.step.action.acts())
-            && let Some((tool, kind, failed)) =
-                self.failure.take().filter(|(.., failed)| *failed != call.written())
+        if let Some(deed) = self.deeds[before..]
+            .iter()
+            .rfind(|deed| deed.step.action.acts())
+            && let Some((tool, kind, failed)) = self
+                .failure
+                .take()
+                .filter(|(.., failed)| *failed != call.written())
         {
             self.learned.extend(Lesson::from_recovery(
                 &tool,
@@ -248,25 +300,41 @@ impl Doer<'_, '_> {
     fn count(&mut self, most: usize, what: String, page: &str) -> Result<(), Ending> {
         let count = self.repeats.entry(format!("{what} {page}")).or_default();
         *count += 1;
-        if *count < most { Ok(()) } else { Err(Ending::Repeating(what)) }
+        if *count < most {
+            Ok(())
+        } else {
+            Err(Ending::Repeating(what))
+        }
     }
 
     fn recall(&mut self) -> Vec<String> {
-        let (host, failure) =
-            (self.host(), self.failure.as_ref().map(|(tool, kind, _)| (tool.as_str(), *kind)));
-        self.lessons.recall(&host, failure, &self.equipment.journal)
+        let (host, failure) = (
+            self.host(),
+            self.failure
+                .as_ref()
+                .map(|(tool, kind, _)| (tool.as_str(), *kind)),
+        );
+        self.lessons
+            .recall(&host, failure, &self.agent_context.journal)
     }
 
     fn new_troubles(&mut self) -> Vec<String> {
         let mut troubles = self.execution.troubles();
         troubles.retain(|trouble| !self.troubles_told.contains(trouble));
         self.troubles_told.extend(troubles.clone());
-        troubles.iter().map(|(_, text)| self.safe(text).into_inner()).collect()
+        troubles
+            .iter()
+            .map(|(_, text)| self.safe(text).into_inner())
+            .collect()
     }
 
     pub fn host(&self) -> String {
-        let url = self.execution.url().or_else(|| self.execution.site.base().cloned());
-        url.and_then(|url| url.host_str().map(String::from)).unwrap_or_default()
+        let url = self
+            .execution
+            .url()
+            .or_else(|| self.execution.site.base().cloned());
+        url.and_then(|url| url.host_str().map(String::from))
+            .unwrap_or_default()
     }
 
     /// Without secrets, and without this context's cookies.

@@ -18,17 +18,28 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(state: &StateDir, folder: PathBuf) -> Self {
-        Self { folder, state: state.clone() }
+        Self {
+            folder,
+            state: state.clone(),
+        }
     }
 
     /// Adds a line to a log, such as `memory.jsonl`.
     pub fn log(&self, name: &str, event: &str, mut details: Value) {
         (details["at"], details["event"]) = (json!(clock::now()), event.into());
-        self.write(name, true, format!("{}\n", Scrubbed::new(&details)).as_bytes());
+        self.write(
+            name,
+            true,
+            format!("{}\n", Scrubbed::new(&details)).as_bytes(),
+        );
     }
 
     pub fn keep(&self, name: &str, value: &impl Serialize) {
-        self.write(name, false, format!("{:#}\n", Scrubbed::new(&json!(value))).as_bytes());
+        self.write(
+            name,
+            false,
+            format!("{:#}\n", Scrubbed::new(&json!(value))).as_bytes(),
+        );
     }
 
     pub fn keep_picture(&self, name: &str, masked: &[u8]) {
@@ -41,7 +52,11 @@ impl Journal {
             self.state.folder("evidence")?;
             fs::create_dir_all(&self.folder)?;
             let mut options = File::options();
-            options.create(true).write(true).append(append).truncate(!append);
+            options
+                .create(true)
+                .write(true)
+                .append(append)
+                .truncate(!append);
             options.open(self.folder.join(name))?.write_all(content)
         };
         written().unwrap_or_else(|error| tracing::warn!("{name} was not kept: {error}"));

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::search::is_public;
-use super::{Clearance, Conduct, Intent};
+use super::{ActionPolicy, Clearance, Intent};
 use crate::browser::{Element, Kind, Outgoing};
 use crate::http::is_write;
-use crate::language::meaning::{Dangers, dangers_at, dangers_in, dangers_of};
-use crate::language::text::words;
+use crate::locator::meaning::{Dangers, dangers_at, dangers_in, dangers_of};
+use crate::locator::similarity::words;
 use crate::model::ModelError;
 use crate::runner::{Execution, Site};
 use crate::skills::{Action, Gesture, Step};
@@ -50,8 +50,14 @@ impl OpenGuard {
         let skill = execution.skill;
         let guide = skill.files.guide.iter().map(|guide| guide.text.clone());
         let texts = guide.chain(skill.steps.iter().map(|planned| planned.step.describe()));
-        let owners_words = texts.fold(skill.contract().goal.clone(), |all, text| all + "\n" + &text);
-        Self { site: execution.site.clone(), owners_words: owners_words.into(), record: Arc::default() }
+        let owners_words = texts.fold(skill.contract().goal.clone(), |all, text| {
+            all + "\n" + &text
+        });
+        Self {
+            site: execution.site.clone(),
+            owners_words: owners_words.into(),
+            record: Arc::default(),
+        }
     }
 
     fn record(&self) -> MutexGuard<'_, Record> {
@@ -61,8 +67,13 @@ impl OpenGuard {
     /// Whether these dangers make a step irreversible. One that nobody asked for refuses it.
     pub(super) fn weigh(&self, dangers: &Dangers) -> Result<bool, String> {
         let meant = dangers_in(&self.owners_words);
-        match BY_REQUEST.into_iter().find(|danger| dangers.contains(danger) && !meant.contains(danger)) {
-            Some(danger) => Err(format!("it means \"{danger}\", which the goal does not call for")),
+        match BY_REQUEST
+            .into_iter()
+            .find(|danger| dangers.contains(danger) && !meant.contains(danger))
+        {
+            Some(danger) => Err(format!(
+                "it means \"{danger}\", which the goal does not call for"
+            )),
             None => Ok(dangers.iter().any(|danger| *danger != "sign out")),
         }
     }
@@ -70,12 +81,18 @@ impl OpenGuard {
     fn judge(&self, request: &Outgoing, reach: Reach) -> Result<(), String> {
         let (url, endpoint) = (request.url, self.site.endpoint(request.method, request.url));
         let is_write = is_write(request.method);
-        let is_found = || self.record().found.contains(url.host_str().unwrap_or_default());
+        let is_found = || {
+            self.record()
+                .found
+                .contains(url.host_str().unwrap_or_default())
+        };
         if self.site.base().is_none()
             && !is_found()
             && (request.is_page || reach == Reach::Known || !is_public(url))
         {
-            return Err(format!("{endpoint} was stopped, as no search has found that site"));
+            return Err(format!(
+                "{endpoint} was stopped, as no search has found that site"
+            ));
         } else if request.is_page && !self.site.allows(url) {
             return Err(format!("{endpoint} was stopped, as it is not on the site"));
         } else if is_write && (reach == Reach::Look || self.site.base().is_none()) {
@@ -88,7 +105,10 @@ impl OpenGuard {
         dangers.extend((request.method == "DELETE").then_some("delete"));
         let is_known = self.record().written.contains(&endpoint)
             || (url.path() != "/" && self.owners_words.contains(url.path()));
-        match self.weigh(&dangers).map_err(|why| format!("{endpoint} was stopped: {why}"))? {
+        match self
+            .weigh(&dangers)
+            .map_err(|why| format!("{endpoint} was stopped: {why}"))?
+        {
             true if reach != Reach::Irreversible => Err(format!(
                 "{endpoint} was stopped: if the goal calls for it, take the step with `irreversible`"
             )),
@@ -104,9 +124,14 @@ impl OpenGuard {
 }
 
 #[async_trait::async_trait]
-impl Conduct for OpenGuard {
+impl ActionPolicy for OpenGuard {
     fn clear(&self, intent: &Intent) -> Result<Clearance, String> {
-        let Intent { step, element, button, .. } = *intent;
+        let Intent {
+            step,
+            element,
+            button,
+            ..
+        } = *intent;
         if intent.is_written {
             return Ok(Clearance {
                 gate: Arc::new(|_| true),
@@ -125,25 +150,36 @@ impl Conduct for OpenGuard {
             action => matches!(action, Action::Download { .. } | Action::Drag(..)),
         };
         let pressed = element.into_iter().chain(button).filter(|_| presses);
-        let irreversible = self.weigh(&pressed.flat_map(dangers_of).collect())? || step.irreversible;
+        let irreversible =
+            self.weigh(&pressed.flat_map(dangers_of).collect())? || step.irreversible;
         let reach = match step.action {
             Action::Eval { .. } => Reach::Look,
             _ if irreversible => Reach::Irreversible,
             Action::Request(_) => Reach::Known,
             _ => Reach::Form,
         };
-        let (open_guard, is_arrival) = (self.clone(), matches!(step.action, Action::Open(_) | Action::Go(_)));
+        let (open_guard, is_arrival) = (
+            self.clone(),
+            matches!(step.action, Action::Open(_) | Action::Go(_)),
+        );
         let gate = Arc::new(move |request: &Outgoing| {
-            let Err(why) = open_guard.judge(request, reach) else { return true };
+            let Err(why) = open_guard.judge(request, reach) else {
+                return true;
+            };
             // What a page sends by itself says nothing of the step.
-            let is_the_steps = request.kind == Kind::Fetch && !request.after_navigation && !is_arrival;
+            let is_the_steps =
+                request.kind == Kind::Fetch && !request.after_navigation && !is_arrival;
             if request.is_page || (is_the_steps && open_guard.site.owns(request.url)) {
                 open_guard.record().stopped.get_or_insert(why);
             }
             false
         });
         self.record().stopped = None;
-        Ok(Clearance { gate, irreversible, serves: None })
+        Ok(Clearance {
+            gate,
+            irreversible,
+            serves: None,
+        })
     }
 
     async fn stopped(&self, _: &Step) -> Result<Option<String>, ModelError> {
@@ -157,10 +193,18 @@ impl Conduct for OpenGuard {
 
 /// A secret goes into a password field, a field that is named like it, or the rest of a form that signs in.
 fn is_meant_for(field: &Element, value: &Template) -> bool {
-    let label =
-        [&field.name, field.attribute("name"), field.attribute("autocomplete")].join(" ").to_lowercase();
-    let signs_in =
-        field.form.iter().flat_map(|form| &form.fields).any(|name| name.to_lowercase().contains("pass"));
+    let label = [
+        &field.name,
+        field.attribute("name"),
+        field.attribute("autocomplete"),
+    ]
+    .join(" ")
+    .to_lowercase();
+    let signs_in = field
+        .form
+        .iter()
+        .flat_map(|form| &form.fields)
+        .any(|name| name.to_lowercase().contains("pass"));
     let fits = |expr: &Expr| match expr {
         Expr::Totp(_) => true,
         Expr::Secret(name) | Expr::Name(name) => {
@@ -180,20 +224,58 @@ mod tests {
     #[test]
     fn a_secret_goes_only_into_a_field_that_is_meant_for_it() {
         let cases = [
-            ("secret.SHOP_PASSWORD", "input", "password", "Anything", "", true),
-            ("secret.SHOP_USER", "input", "text", "Email", "password", true),
+            (
+                "secret.SHOP_PASSWORD",
+                "input",
+                "password",
+                "Anything",
+                "",
+                true,
+            ),
+            (
+                "secret.SHOP_USER",
+                "input",
+                "text",
+                "Email",
+                "password",
+                true,
+            ),
             ("secret.API_KEY", "input", "text", "Your API key", "", true),
             ("totp(secret.SEED)", "input", "text", "Code", "", true),
-            ("secret.SHOP_PASSWORD", "input", "text", "Email", "password", false),
-            ("secret.SHOP_PASSWORD", "input", "search", "Search the shop", "q", false),
-            ("secret.SHOP_PASSWORD", "textarea", "", "Comment with your password", "", false),
+            (
+                "secret.SHOP_PASSWORD",
+                "input",
+                "text",
+                "Email",
+                "password",
+                false,
+            ),
+            (
+                "secret.SHOP_PASSWORD",
+                "input",
+                "search",
+                "Search the shop",
+                "q",
+                false,
+            ),
+            (
+                "secret.SHOP_PASSWORD",
+                "textarea",
+                "",
+                "Comment with your password",
+                "",
+                false,
+            ),
         ];
         for (secret, tag, kind, name, beside, fits) in cases {
             let field = Element {
                 tag: tag.into(),
                 name: name.into(),
                 attributes: [("type".to_owned(), kind.to_owned())].into(),
-                form: Some(Form { fields: vec![beside.into()], ..Form::default() }),
+                form: Some(Form {
+                    fields: vec![beside.into()],
+                    ..Form::default()
+                }),
                 ..Element::default()
             };
             assert_eq!(

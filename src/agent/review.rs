@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::json;
 
-use super::Equipment;
+use super::AgentContext;
 use crate::diagnostic::quoted;
 use crate::model::{Call, ModelError};
 use crate::outcome::Change;
@@ -35,7 +35,9 @@ pub fn by_code(added: &str, known: &str, site: &Site) -> Result<(), Objection> {
         Regex::new(r"<!--|[\p{C}\p{Variation_Selector}--[\n\r\t\u{200c}\u{200d}\u{fe0f}]]")
             .expect("a fixed pattern")
     });
-    let mut hosts = HOST.captures_iter(added).map(|found| found[1].to_lowercase());
+    let mut hosts = HOST
+        .captures_iter(added)
+        .map(|found| found[1].to_lowercase());
     let foreign = hosts.find(|host| !site.allows_host(host) && !known.contains(host.as_str()));
     // A test card's number that the owner wrote is no leak.
     let holds_a_new_secret =
@@ -43,12 +45,16 @@ pub fn by_code(added: &str, known: &str, site: &Site) -> Result<(), Objection> {
     let flaw = None
         .or_else(|| foreign.map(|host| format!("it names the foreign host {host}")))
         .or_else(|| holds_a_new_secret.then(|| "it holds a secret".into()))
-        .or_else(|| HIDDEN.is_match(added).then(|| "it holds hidden characters".into()));
+        .or_else(|| {
+            HIDDEN
+                .is_match(added)
+                .then(|| "it holds hidden characters".into())
+        });
     flaw.map_or(Ok(()), |flaw| Err(Objection::Flaw(flaw)))
 }
 
 pub async fn changes(
-    equipment: &Equipment,
+    agent_context: &AgentContext,
     goal: &str,
     site: &Site,
     changes: &[Change],
@@ -60,32 +66,58 @@ pub async fn changes(
             site,
         )?;
     }
-    by_model(equipment, goal, "diff", &changes.iter().map(Change::diff).collect::<String>()).await
+    by_model(
+        agent_context,
+        goal,
+        "diff",
+        &changes.iter().map(Change::diff).collect::<String>(),
+    )
+    .await
 }
 
-pub async fn lessons(equipment: &Equipment, goal: &str, site: &Site, advice: &str) -> Result<(), Objection> {
+pub async fn lessons(
+    agent_context: &AgentContext,
+    goal: &str,
+    site: &Site,
+    advice: &str,
+) -> Result<(), Objection> {
     by_code(advice, goal, site)?;
-    by_model(equipment, goal, "lesson", advice).await
+    by_model(agent_context, goal, "lesson", advice).await
 }
 
 /// `what` is a step, and the request that it would send.
-pub async fn write(equipment: &Equipment, goal: &str, what: &str) -> Result<(), Objection> {
-    by_model(equipment, goal, "write", what).await
+pub async fn write(agent_context: &AgentContext, goal: &str, what: &str) -> Result<(), Objection> {
+    by_model(agent_context, goal, "write", what).await
 }
 
-async fn by_model(equipment: &Equipment, goal: &str, kind: &str, text: &str) -> Result<(), Objection> {
+async fn by_model(
+    agent_context: &AgentContext,
+    goal: &str,
+    kind: &str,
+    text: &str,
+) -> Result<(), Objection> {
     let brief = json!({"goal": goal, "kind": kind, "text": text});
-    let mut chat = equipment
+    let mut chat = agent_context
         .prompts
         .chat("reviewer", &brief, &["verdict"])
         .map_err(|error| Objection::Rejected(error.to_string()))?;
-    let mut reply = equipment.teacher.reply(&mut chat, &equipment.meter).await?;
+    let mut reply = agent_context
+        .teacher
+        .reply(&mut chat, &agent_context.meter)
+        .await?;
     if reply.calls.is_empty() {
         chat.say(scrub("Answer with one call to `verdict`."));
-        reply = equipment.teacher.reply(&mut chat, &equipment.meter).await?;
+        reply = agent_context
+            .teacher
+            .reply(&mut chat, &agent_context.meter)
+            .await?;
     }
     let calls: Vec<String> = reply.calls.iter().map(Call::written).collect();
-    equipment.journal.log("reviews.jsonl", kind, json!({"text": text, "reply": reply.text, "calls": calls}));
+    agent_context.journal.log(
+        "reviews.jsonl",
+        kind,
+        json!({"text": text, "reply": reply.text, "calls": calls}),
+    );
 
     // Words count for nothing, and neither do two verdicts.
     let [verdict] = &reply.calls[..] else {
@@ -96,7 +128,9 @@ async fn by_model(equipment: &Equipment, goal: &str, kind: &str, text: &str) -> 
     };
     match verdict.text("decision") {
         Some("approve") => Ok(()),
-        _ => Err(Objection::Rejected(quoted(verdict.text("reason").unwrap_or(&verdict.written())))),
+        _ => Err(Objection::Rejected(quoted(
+            verdict.text("reason").unwrap_or(&verdict.written()),
+        ))),
     }
 }
 
@@ -127,7 +161,10 @@ mod tests {
                 .err()
                 .map(|flaw| flaw.to_string())
                 .unwrap_or_default();
-            assert!(found.contains(flaw) && found.is_empty() == flaw.is_empty(), "{text}: {found}");
+            assert!(
+                found.contains(flaw) && found.is_empty() == flaw.is_empty(),
+                "{text}: {found}"
+            );
         }
     }
 }

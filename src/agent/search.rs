@@ -52,28 +52,53 @@ impl WebSearch {
             Diagnostic::new("`search` has no web address")
                 .help("write `url: https://…` in healing/policy.yaml")
         })?;
-        Ok(Self { url, key: settings.key.as_ref().map(|key| scope.text(key)).transpose()?.map(Secret::new) })
+        Ok(Self {
+            url,
+            key: settings
+                .key
+                .as_ref()
+                .map(|key| scope.text(key))
+                .transpose()?
+                .map(Secret::new),
+        })
     }
 }
 
 impl Doer<'_, '_> {
     /// Titles and addresses, within the site and its hosts. With no site, whatever is public.
     pub(super) async fn search(&self, query: &str) -> Result<String, Setback> {
-        let (search, site) =
-            (self.equipment.search.as_ref().ok_or("No search is set up.")?, &self.execution.site);
-        let within: Vec<String> =
-            site.hosts().iter().map(|host| format!("site:{}", host.trim_start_matches("*."))).collect();
+        let (search, site) = (
+            self.agent_context
+                .search
+                .as_ref()
+                .ok_or("No search is set up.")?,
+            &self.execution.site,
+        );
+        let within: Vec<String> = site
+            .hosts()
+            .iter()
+            .map(|host| format!("site:{}", host.trim_start_matches("*.")))
+            .collect();
         let query = scrub(format!("{query} {}", within.join(" OR ")).trim());
-        let rig = self.execution.rig;
-        let mut request = client(rig, rig.proxy.as_ref())?.post(search.url.clone()).timeout(DEADLINE);
+        let run_context = self.execution.run_context;
+        let mut request = client(run_context, run_context.proxy.as_ref())?
+            .post(search.url.clone())
+            .timeout(DEADLINE);
         if let Some(key) = &search.key {
             request = request.header("X-API-KEY", key.expose());
         }
         let results = async {
-            request.json(&json!({"q": query})).send().await?.error_for_status()?.json::<Results>().await
+            request
+                .json(&json!({"q": query}))
+                .send()
+                .await?
+                .error_for_status()?
+                .json::<Results>()
+                .await
         };
-        let results =
-            results.await.map_err(|error| format!("The search failed: {}", root_cause(&error.without_url())));
+        let results = results
+            .await
+            .map_err(|error| format!("The search failed: {}", root_cause(&error.without_url())));
         let mut lines = Vec::new();
         for Found { title, link } in results.inspect_err(|why| tracing::warn!("{why}"))?.organic {
             let Some(url) = Url::parse(&link).ok().filter(is_web) else {
@@ -89,14 +114,20 @@ impl Doer<'_, '_> {
                 lines.push(format!("- {}: {url}", one_line(&title)));
             }
         }
-        Ok(if lines.is_empty() { "Nothing was found.".into() } else { lines.join("\n") })
+        Ok(if lines.is_empty() {
+            "Nothing was found.".into()
+        } else {
+            lines.join("\n")
+        })
     }
 }
 
 /// As far as the address itself shows.
 pub(super) fn is_public(url: &Url) -> bool {
     match url.host() {
-        Some(Host::Domain(name)) => psl::suffix(name.as_bytes()).is_some_and(|suffix| suffix.is_known()),
+        Some(Host::Domain(name)) => {
+            psl::suffix(name.as_bytes()).is_some_and(|suffix| suffix.is_known())
+        }
         Some(Host::Ipv4(address)) => is_routable(address.into()),
         Some(Host::Ipv6(address)) => is_routable(address.into()),
         None => true,
@@ -105,8 +136,14 @@ pub(super) fn is_public(url: &Url) -> bool {
 
 /// A name that does not resolve here may be one that only a proxy can.
 async fn resolves_in_public(url: &Url) -> bool {
-    let Some(name) = url.domain().filter(|_| is_public(url)) else { return is_public(url) };
-    tokio::net::lookup_host((name, 0)).await.into_iter().flatten().all(|address| is_routable(address.ip()))
+    let Some(name) = url.domain().filter(|_| is_public(url)) else {
+        return is_public(url);
+    };
+    tokio::net::lookup_host((name, 0))
+        .await
+        .into_iter()
+        .flatten()
+        .all(|address| is_routable(address.ip()))
 }
 
 fn is_routable(address: IpAddr) -> bool {
@@ -131,7 +168,11 @@ mod tests {
     #[test]
     fn an_address_inside_a_private_network_is_not_public() {
         let is_public = |host: &str| is_public(&format!("http://{host}/").parse().unwrap());
-        assert!(["example.com", "203.0.113.9", "[2001:db8::1]"].into_iter().all(is_public));
+        assert!(
+            ["example.com", "203.0.113.9", "[2001:db8::1]"]
+                .into_iter()
+                .all(is_public)
+        );
         let inside = [
             "localhost",
             "wiki.internal",

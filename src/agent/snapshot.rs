@@ -38,7 +38,9 @@ impl View {
     pub fn update(&mut self, address: String, title: String, lines: Vec<(Line, Handle)>) {
         let mut hasher = DefaultHasher::new();
         address.hash(&mut hasher);
-        lines.iter().for_each(|(line, _)| line.written(None).hash(&mut hasher));
+        lines
+            .iter()
+            .for_each(|(line, _)| line.written(None).hash(&mut hasher));
         *self = Self {
             address,
             title,
@@ -51,10 +53,18 @@ impl View {
 
     /// Where rows must be left out, those that show one of `hints` stay.
     pub fn page(&mut self, hints: &[String]) -> String {
-        if self.address.is_empty() { String::new() } else { self.write(&self.lines.clone(), hints, None) }
+        if self.address.is_empty() {
+            String::new()
+        } else {
+            self.write(&self.lines.clone(), hints, None)
+        }
     }
 
-    pub fn region(&mut self, lines: Option<Vec<(Line, Handle)>>, containing: Option<&str>) -> String {
+    pub fn region(
+        &mut self,
+        lines: Option<Vec<(Line, Handle)>>,
+        containing: Option<&str>,
+    ) -> String {
         let lines = lines.unwrap_or_else(|| self.lines.clone());
         self.closer = lines.iter().map(|(_, handle)| handle.clone()).collect();
         self.write(&lines, &[], containing)
@@ -69,12 +79,13 @@ impl View {
             .strip_prefix('e')?
             .parse()
             .ok()?;
-        let handle = number.checked_sub(1).and_then(|at| self.refs.get(at)).filter(|handle| self.has(handle));
-        Some(
-            handle.cloned().ok_or_else(|| {
-                format!("e{number} is not on the page now. Use a ref from the latest snapshot.")
-            }),
-        )
+        let handle = number
+            .checked_sub(1)
+            .and_then(|at| self.refs.get(at))
+            .filter(|handle| self.has(handle));
+        Some(handle.cloned().ok_or_else(|| {
+            format!("e{number} is not on the page now. Use a ref from the latest snapshot.")
+        }))
     }
 
     pub fn has(&self, handle: &Handle) -> bool {
@@ -82,33 +93,54 @@ impl View {
     }
 
     pub fn floats(&self, handle: &Handle) -> bool {
-        self.lines.iter().any(|(line, own)| line.floats && own == handle)
+        self.lines
+            .iter()
+            .any(|(line, own)| line.floats && own == handle)
     }
 
     pub fn handles(&self) -> Vec<Handle> {
-        self.lines.iter().map(|(_, handle)| handle.clone()).collect()
+        self.lines
+            .iter()
+            .map(|(_, handle)| handle.clone())
+            .collect()
     }
 
     /// Controls and headings whose words are likely to be the same next time.
     pub fn steady_lines(&self) -> impl Iterator<Item = Handle> {
         let is_steady = |line: &Line| {
-            let is_fixture =
-                matches!(line.role.as_str(), "heading" | "columnheader" | "button" | "textbox" | "tab");
-            is_fixture && !line.floats && !line.name.is_empty() && !line.name.contains(char::is_numeric)
+            let is_fixture = matches!(
+                line.role.as_str(),
+                "heading" | "columnheader" | "button" | "textbox" | "tab"
+            );
+            is_fixture
+                && !line.floats
+                && !line.name.is_empty()
+                && !line.name.contains(char::is_numeric)
         };
-        self.lines.iter().filter(move |(line, _)| is_steady(line)).map(|(_, handle)| handle.clone())
+        self.lines
+            .iter()
+            .filter(move |(line, _)| is_steady(line))
+            .map(|(_, handle)| handle.clone())
     }
 
     pub fn tags(&self) -> Vec<(Handle, String)> {
         let leaves = self.lines.iter().filter(|(line, _)| !line.is_group);
         leaves
             .filter_map(|(_, handle)| {
-                Some((handle.clone(), format!("e{}", self.refs.iter().position(|it| it == handle)? + 1)))
+                Some((
+                    handle.clone(),
+                    format!("e{}", self.refs.iter().position(|it| it == handle)? + 1),
+                ))
             })
             .collect()
     }
 
-    fn write(&mut self, lines: &[(Line, Handle)], hints: &[String], containing: Option<&str>) -> String {
+    fn write(
+        &mut self,
+        lines: &[(Line, Handle)],
+        hints: &[String],
+        containing: Option<&str>,
+    ) -> String {
         let bare: Vec<&Line> = lines.iter().map(|(line, _)| line).collect();
         let (shown, is_cut) = choose(&bare, hints, containing);
         let mut text = format!("url: {}\ntitle: {}", self.address, self.title);
@@ -116,9 +148,11 @@ impl View {
             text += "\n";
             text += &match shown {
                 Shown::Gap { count, depth } => format!("{}- … {count} more", "  ".repeat(depth)),
-                Shown::Line { at, depth } => {
-                    Line { depth, ..lines[at].0.clone() }.written(Some(self.number(&lines[at].1)))
+                Shown::Line { at, depth } => Line {
+                    depth,
+                    ..lines[at].0.clone()
                 }
+                .written(Some(self.number(&lines[at].1))),
             };
         }
         if is_cut {
@@ -141,21 +175,37 @@ fn choose(lines: &[&Line], hints: &[String], containing: Option<&str>) -> (Vec<S
     let tree = grow(lines, &mut 0, 0);
     let flat = |few: usize, wanted: &[String]| {
         let mut shown = Vec::new();
-        Thinning { lines, few, wanted: wanted.iter().map(|text| text.to_lowercase()).collect() }
-            .list(&tree, 0, &mut shown);
+        Thinning {
+            lines,
+            few,
+            wanted: wanted.iter().map(|text| text.to_lowercase()).collect(),
+        }
+        .list(&tree, 0, &mut shown);
         shown
     };
     let size = |shown: &Shown| match *shown {
         Shown::Line { at, depth } => {
-            Line { depth, ..lines[at].clone() }.written(Some(999)).chars().count() + 1
+            Line {
+                depth,
+                ..lines[at].clone()
+            }
+            .written(Some(999))
+            .chars()
+            .count()
+                + 1
         }
         Shown::Gap { depth, .. } => 2 * depth + 14,
     };
-    let whole = containing.map_or_else(|| flat(usize::MAX, &[]), |text| flat(1, &[text.to_owned()]));
+    let whole =
+        containing.map_or_else(|| flat(usize::MAX, &[]), |text| flat(1, &[text.to_owned()]));
     if whole.iter().map(size).sum::<usize>() <= LONGEST {
         return (whole, false);
     }
-    let mut shown = if containing.is_some() { whole } else { flat(FIRST_FEW, hints) };
+    let mut shown = if containing.is_some() {
+        whole
+    } else {
+        flat(FIRST_FEW, hints)
+    };
     if shown.iter().map(size).sum::<usize>() > LONGEST {
         shown.sort_by_key(|shown| !matches!(shown, Shown::Line { at, .. } if lines[*at].floats));
     }
@@ -173,7 +223,8 @@ fn grow(lines: &[&Line], next: &mut usize, depth: usize) -> Vec<Node> {
     while let Some(line) = lines.get(*next).filter(|line| line.depth >= depth) {
         let at = std::mem::replace(next, *next + 1);
         let children = grow(lines, next, line.depth + 1);
-        let is_idle = line.is_group && line.name.is_empty() && line.states.is_empty() && children.len() <= 1;
+        let is_idle =
+            line.is_group && line.name.is_empty() && line.states.is_empty() && children.len() <= 1;
         match is_idle
             && !matches!(
                 line.role.as_str(),
@@ -214,7 +265,8 @@ impl Thinning<'_> {
     fn is_wanted(&self, node: &Node) -> bool {
         let name = self.lines[node.at].name.to_lowercase();
         self.wanted.iter().any(|text| {
-            crate::language::text::mentions(&name, text) || (self.few == 1 && name.contains(text))
+            crate::locator::similarity::mentions(&name, text)
+                || (self.few == 1 && name.contains(text))
         }) || node.children.iter().any(|child| self.is_wanted(child))
     }
 }
@@ -224,14 +276,27 @@ mod tests {
     use super::*;
 
     fn line(depth: usize, role: &str, name: &str) -> Line {
-        Line { depth, role: role.into(), name: name.into(), is_group: name.is_empty(), ..Line::default() }
+        Line {
+            depth,
+            role: role.into(),
+            name: name.into(),
+            is_group: name.is_empty(),
+            ..Line::default()
+        }
     }
 
     fn table(rows: usize) -> Vec<Line> {
         let row = |number| {
-            [line(1, "row", ""), line(2, "cell", &format!("Order {number}")), line(2, "cell", "Paid")]
+            [
+                line(1, "row", ""),
+                line(2, "cell", &format!("Order {number}")),
+                line(2, "cell", "Paid"),
+            ]
         };
-        [line(0, "table", "")].into_iter().chain((0..rows).flat_map(row)).collect()
+        [line(0, "table", "")]
+            .into_iter()
+            .chain((0..rows).flat_map(row))
+            .collect()
     }
 
     fn names(lines: &[Line], hints: &[&str], containing: Option<&str>) -> (Vec<String>, bool) {
@@ -254,16 +319,26 @@ mod tests {
         assert!(is_cut);
         assert_eq!(
             names(&table(300), &[], Some("er 299")),
-            (["Order 0", "+298", "Order 299"].map(String::from).into(), false)
+            (
+                ["Order 0", "+298", "Order 299"].map(String::from).into(),
+                false
+            )
         );
     }
 
     #[test]
     fn a_dialog_at_the_end_of_a_long_page_is_not_cut_off() {
-        let mut lines: Vec<Line> =
-            (0..900).map(|number| line(0, "text", &format!("Sentence {number}"))).collect();
-        lines.push(Line { floats: true, ..line(0, "button", "Close") });
+        let mut lines: Vec<Line> = (0..900)
+            .map(|number| line(0, "text", &format!("Sentence {number}")))
+            .collect();
+        lines.push(Line {
+            floats: true,
+            ..line(0, "button", "Close")
+        });
         let (shown, is_cut) = names(&lines, &[], None);
-        assert!(is_cut && shown.len() < 300 && shown[0] == "Close", "{shown:?}");
+        assert!(
+            is_cut && shown.len() < 300 && shown[0] == "Close",
+            "{shown:?}"
+        );
     }
 }

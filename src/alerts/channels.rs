@@ -34,7 +34,13 @@ pub struct Channels {
 impl Default for Channels {
     fn default() -> Self {
         let (group_wait, remind_every) = (Period::seconds(30), Period::seconds(24 * 3600));
-        Self { email: None, webhooks: Vec::new(), heartbeat: None, group_wait, remind_every }
+        Self {
+            email: None,
+            webhooks: Vec::new(),
+            heartbeat: None,
+            group_wait,
+            remind_every,
+        }
     }
 }
 
@@ -98,13 +104,21 @@ pub enum Way<'a> {
 
 impl Channels {
     pub fn list(&self) -> Vec<Channel<'_>> {
-        let email = Channel { name: "email".into(), way: self.email.as_ref().map_or(Way::Files, Way::Email) };
+        let email = Channel {
+            name: "email".into(),
+            way: self.email.as_ref().map_or(Way::Files, Way::Email),
+        };
         let webhooks = self.webhooks.iter().enumerate().map(|(at, webhook)| {
-            let twins =
-                self.webhooks[..at].iter().filter(|earlier| earlier.url.value == webhook.url.value).count();
+            let twins = self.webhooks[..at]
+                .iter()
+                .filter(|earlier| earlier.url.value == webhook.url.value)
+                .count();
             let digest = Sha256::digest(format!("{} {twins}", webhook.url.value));
             let name = format!("{}-{}", webhook.format(), hex::encode(&digest[..3]));
-            Channel { name, way: Way::Webhook(webhook) }
+            Channel {
+                name,
+                way: Way::Webhook(webhook),
+            }
         });
         let webhooks: Vec<Channel> = webhooks.collect();
         [email].into_iter().chain(webhooks).collect()
@@ -117,12 +131,18 @@ impl Channels {
 
     pub fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
         let email = self.email.iter().flat_map(|email| {
-            [&email.smtp, &email.from].into_iter().chain(&email.to).chain(&email.user).chain(&email.password)
+            [&email.smtp, &email.from]
+                .into_iter()
+                .chain(&email.to)
+                .chain(&email.user)
+                .chain(&email.password)
         });
-        let webhooks = self
-            .webhooks
-            .iter()
-            .flat_map(|hook| [&hook.url].into_iter().chain(&hook.secret).chain(hook.headers.values()));
+        let webhooks = self.webhooks.iter().flat_map(|hook| {
+            [&hook.url]
+                .into_iter()
+                .chain(&hook.secret)
+                .chain(hook.headers.values())
+        });
         email.chain(webhooks).chain(&self.heartbeat)
     }
 }
@@ -138,8 +158,18 @@ impl Channel<'_> {
     pub fn hears(&self, event: Event, skill: Option<(&str, &[String])>) -> bool {
         let (skills, tags, events) = match self.way {
             Way::Files => return true,
-            Way::Email(Email { skills, tags, events, .. })
-            | Way::Webhook(Webhook { skills, tags, events, .. }) => (skills, tags, events),
+            Way::Email(Email {
+                skills,
+                tags,
+                events,
+                ..
+            })
+            | Way::Webhook(Webhook {
+                skills,
+                tags,
+                events,
+                ..
+            }) => (skills, tags, events),
         };
         (events.is_empty() || events.contains(&event))
             && skill.is_none_or(|(id, own)| skills.or_tags_cover(tags, id, own))

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::channels::JSON;
 use super::letter::{MailParts, Payload};
-use super::{Bulletin, Letter, Way};
+use super::{Message, Notification, Way};
 use crate::clock::Time;
 use crate::diagnostic::{Diagnostic, Source, one_line, printable};
 use crate::health::News;
@@ -30,14 +30,21 @@ pub struct Writer(Arc<Environment<'static>>);
 impl Writer {
     pub fn load(root: &Path) -> Result<Self, Diagnostic> {
         let Self(mut templates) = Self::built_in();
-        let files = std::fs::read_dir(root.join(FOLDER)).into_iter().flatten().flatten();
+        let files = std::fs::read_dir(root.join(FOLDER))
+            .into_iter()
+            .flatten()
+            .flatten();
         let paths = files.map(|file| format!("{FOLDER}/{}", file.file_name().display()));
-        for path in
-            paths.filter(|path| [".txt", ".html", ".json"].iter().any(|ending| path.ends_with(ending)))
-        {
+        for path in paths.filter(|path| {
+            [".txt", ".html", ".json"]
+                .iter()
+                .any(|ending| path.ends_with(ending))
+        }) {
             if let Some(own) = Source::read(root, &path)? {
                 let text = own.text[own.body_start()..].replace("\r\n", "\n");
-                Arc::make_mut(&mut templates).add_template_owned(path, text).map_err(mistake_in)?;
+                Arc::make_mut(&mut templates)
+                    .add_template_owned(path, text)
+                    .map_err(mistake_in)?;
             }
         }
         Ok(Self(templates))
@@ -47,49 +54,72 @@ impl Writer {
         let mut templates = documents();
         templates.add_filter("clip", clip);
         for file in BUILT_IN.files() {
-            let (path, text) =
-                (format!("{FOLDER}/{}", file.path().display()), file.contents_utf8().unwrap_or_default());
-            templates.add_template_owned(path, text).expect("the built-in templates parse");
+            let (path, text) = (
+                format!("{FOLDER}/{}", file.path().display()),
+                file.contents_utf8().unwrap_or_default(),
+            );
+            templates
+                .add_template_owned(path, text)
+                .expect("the built-in templates parse");
         }
         Self(Arc::new(templates))
     }
 
     pub fn check_format(&self, format: &str) -> Result<(), Diagnostic> {
         let unknown = || {
-            Diagnostic::new(format!("there is no format `{format}`"))
-                .help(format!("use json, slack, discord or ntfy, or write {FOLDER}/{format}.json"))
+            Diagnostic::new(format!("there is no format `{format}`")).help(format!(
+                "use json, slack, discord or ntfy, or write {FOLDER}/{format}.json"
+            ))
         };
-        (format == JSON || self.template_for(format).is_some()).then_some(()).ok_or_else(unknown)
+        (format == JSON || self.template_for(format).is_some())
+            .then_some(())
+            .ok_or_else(unknown)
     }
 
     /// A mistake in a user's template must not cost an alert, so the built-in ones step in.
-    pub fn write(&self, bulletin: &Bulletin, way: Way, id: &str, date: Time) -> Letter {
-        self.try_write(bulletin, way, id, date).unwrap_or_else(|error| {
-            tracing::error!("{error}");
-            Self::built_in().try_write(bulletin, way, id, date).expect("the built-in templates render")
-        })
+    pub fn write(&self, bulletin: &Notification, way: Way, id: &str, date: Time) -> Message {
+        self.try_write(bulletin, way, id, date)
+            .unwrap_or_else(|error| {
+                tracing::error!("{error}");
+                Self::built_in()
+                    .try_write(bulletin, way, id, date)
+                    .expect("the built-in templates render")
+            })
     }
 
     /// Puts a webhook's message in another format. Only its subject and its text are still known.
-    pub fn reformat(&self, letter: Letter, format: &str) -> Letter {
+    pub fn reformat(&self, letter: Message, format: &str) -> Message {
         let values = json!({"subject": letter.subject, "text": letter.text, "links": [], "stories": [], "notices": []});
-        let templated = self.template_for(format).and_then(|name| self.payload(&name, &values).ok());
+        let templated = self
+            .template_for(format)
+            .and_then(|name| self.payload(&name, &values).ok());
         let payload = templated.unwrap_or_else(|| Payload {
-            body: Scrubbed::new(&plain_json(&Bulletin::default(), &letter)),
+            body: Scrubbed::new(&plain_json(&Notification::default(), &letter)),
             query: Vec::new(),
         });
-        Letter { payload: Some(payload), ..letter }
+        Message {
+            payload: Some(payload),
+            ..letter
+        }
     }
 
-    fn try_write(&self, bulletin: &Bulletin, way: Way, id: &str, date: Time) -> Result<Letter, Diagnostic> {
+    fn try_write(
+        &self,
+        bulletin: &Notification,
+        way: Way,
+        id: &str,
+        date: Time,
+    ) -> Result<Message, Diagnostic> {
         let mut values = Scrubbed::new(&json!(bulletin)).into_inner();
         let names = if bulletin.stories.is_empty() {
             ["notice-subject.txt", "notice.txt", "notice.html"]
         } else {
             ["subject.txt", "body.txt", "body.html"]
         };
-        let (subject, text) =
-            (scrub(one_line(&self.render(names[0], &values)?)), scrub(self.render(names[1], &values)?));
+        let (subject, text) = (
+            scrub(one_line(&self.render(names[0], &values)?)),
+            scrub(self.render(names[1], &values)?),
+        );
         let proposals = bulletin
             .stories
             .iter()
@@ -99,12 +129,25 @@ impl Writer {
             .filter(|it| it.kind == ProposalKind::PullRequest)
             .map(|it| it.location.as_str())
             .collect();
-        (values["subject"], values["text"], values["links"]) = (json!(subject), json!(text), json!(links));
+        (values["subject"], values["text"], values["links"]) =
+            (json!(subject), json!(text), json!(links));
         let topics = bulletin.topics();
-        let mut letter = Letter { id: id.to_owned(), date, subject, text, topics, mail: None, payload: None };
+        let mut letter = Message {
+            id: id.to_owned(),
+            date,
+            subject,
+            text,
+            topics,
+            mail: None,
+            payload: None,
+        };
         match way {
             Way::Files | Way::Email(_) => {
-                if let Some(first) = bulletin.stories.iter().find_map(|story| story.thread_subject.as_ref()) {
+                if let Some(first) = bulletin
+                    .stories
+                    .iter()
+                    .find_map(|story| story.thread_subject.as_ref())
+                {
                     letter.subject = scrub(format!("Re: {first}"));
                 }
                 letter.mail = Some(self.mail_parts(bulletin, names[2], values)?);
@@ -112,9 +155,10 @@ impl Writer {
             Way::Webhook(webhook) => {
                 letter.payload = Some(match self.template_for(webhook.format()) {
                     Some(name) => self.payload(&name, &values)?,
-                    None => {
-                        Payload { body: Scrubbed::new(&plain_json(bulletin, &letter)), query: Vec::new() }
-                    }
+                    None => Payload {
+                        body: Scrubbed::new(&plain_json(bulletin, &letter)),
+                        query: Vec::new(),
+                    },
                 })
             }
         }
@@ -123,18 +167,23 @@ impl Writer {
 
     fn mail_parts(
         &self,
-        bulletin: &Bulletin,
+        bulletin: &Notification,
         template: &str,
         mut values: Value,
     ) -> Result<MailParts, Diagnostic> {
-        let shown =
-            bulletin.stories.iter().filter(|story| matches!(story.news, News::Failure | News::Reminder));
+        let shown = bulletin
+            .stories
+            .iter()
+            .filter(|story| matches!(story.news, News::Failure | News::Reminder));
         let pictures: Vec<_> = shown
             .filter_map(|story| Some((story.run.run.clone(), story.screenshot.clone()?)))
             .take(MOST_PICTURES)
             .collect();
-        let replies_to: indexmap::IndexSet<String> =
-            bulletin.stories.iter().filter_map(|story| story.thread.clone()).collect();
+        let replies_to: indexmap::IndexSet<String> = bulletin
+            .stories
+            .iter()
+            .filter_map(|story| story.thread.clone())
+            .collect();
         let mut html = |pictured: Vec<&String>| {
             values["pictured"] = json!(pictured);
             self.render(template, &values).map(scrub)
@@ -166,7 +215,10 @@ impl Writer {
             .into_iter()
             .filter(|(_, value)| !value.is_empty())
             .map(|(name, value)| (name, scrub(value)));
-        Ok(Payload { body: Scrubbed::new(&body), query: query.collect() })
+        Ok(Payload {
+            body: Scrubbed::new(&body),
+            query: query.collect(),
+        })
     }
 
     fn template_for(&self, format: &str) -> Option<String> {
@@ -186,7 +238,7 @@ impl Writer {
 }
 
 /// The format `json`, which programs read.
-fn plain_json(bulletin: &Bulletin, letter: &Letter) -> Value {
+fn plain_json(bulletin: &Notification, letter: &Message) -> Value {
     let stories = bulletin.stories.iter().map(|story| {
         json!({
             "event": story.event(), "skill": story.run.skill, "since": story.opened_at, "detail": story.obstacle,
@@ -207,7 +259,10 @@ fn clip(text: &str, most: usize) -> String {
     if text.len() <= most {
         text.to_owned()
     } else {
-        format!("{}…", &text[..text.floor_char_boundary(most.saturating_sub('…'.len_utf8()))])
+        format!(
+            "{}…",
+            &text[..text.floor_char_boundary(most.saturating_sub('…'.len_utf8()))]
+        )
     }
 }
 

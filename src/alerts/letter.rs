@@ -12,7 +12,7 @@ use crate::health::Event;
 use crate::secret::Scrubbed;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Letter {
+pub struct Message {
     /// Sorts by time. The same news has the same id on every channel.
     pub id: String,
     pub date: Time,
@@ -25,13 +25,18 @@ pub struct Letter {
     pub payload: Option<Payload>,
 }
 
-impl Letter {
+impl Message {
     /// Whether every skill that this message is about has recovered, by the messages in `later`.
     pub(super) fn is_outdated_by(&self, later: &[Self]) -> bool {
         let has_recovered = |topic: &Topic| {
-            let is_of_an_incident =
-                matches!(topic.event, Event::Failure | Event::Error | Event::Repair | Event::Reminder);
-            let recovery = Topic { event: Event::Recovery, skill: topic.skill.clone() };
+            let is_of_an_incident = matches!(
+                topic.event,
+                Event::Failure | Event::Error | Event::Repair | Event::Reminder
+            );
+            let recovery = Topic {
+                event: Event::Recovery,
+                skill: topic.skill.clone(),
+            };
             is_of_an_incident && later.iter().any(|letter| letter.topics.contains(&recovery))
         };
         !self.topics.is_empty() && self.topics.iter().all(has_recovered)
@@ -59,8 +64,8 @@ pub struct Payload {
 }
 
 #[async_trait::async_trait]
-pub trait Courier: Send + Sync {
-    async fn send(&self, letter: &Letter) -> Result<(), Refusal>;
+pub trait Notifier: Send + Sync {
+    async fn send(&self, letter: &Message) -> Result<(), Refusal>;
     /// Says where messages go, having checked as much as it can without sending one.
     async fn examine(&self) -> Result<String, Refusal>;
 
@@ -84,11 +89,19 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn for_now(message: impl ToString) -> Self {
-        Self { message: message.to_string(), is_permanent: false, wait: None, taken_by: Vec::new() }
+        Self {
+            message: message.to_string(),
+            is_permanent: false,
+            wait: None,
+            taken_by: Vec::new(),
+        }
     }
 
     pub fn for_good(message: impl ToString) -> Self {
-        Self { is_permanent: true, ..Self::for_now(message) }
+        Self {
+            is_permanent: true,
+            ..Self::for_now(message)
+        }
     }
 }
 

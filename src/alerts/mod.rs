@@ -14,8 +14,8 @@ pub use channels::{Channel, Channels, Way, Webhook};
 pub use compose::Writer;
 #[cfg(test)]
 pub use letter::Refusal;
-pub use letter::{Courier, Letter, message_id};
+pub use letter::{Message, Notifier, message_id};
 pub use mail::{MailFolder, Smtp};
-pub use outbox::{Waiting, deliver};
-pub use story::{Bulletin, Story, Topic};
+pub use outbox::{OutboxEntry, deliver};
+pub use story::{IncidentUpdate, Notification, Topic};
 pub use webhook::{Heartbeat, Hook};

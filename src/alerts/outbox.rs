@@ -2,15 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Courier, Letter};
+use super::{Message, Notifier};
 use crate::clock::{self, LONGEST_BACK_OFF, Time};
 use crate::secret::{Scrubbed, scrub};
 use crate::store::{Batch, Order, Record, Store, StoreError};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Waiting {
+pub struct OutboxEntry {
     pub channel: String,
-    pub letter: Letter,
+    pub letter: Message,
     pub tries: u32,
     retry_at: Time,
     pub refused: Option<Refused>,
@@ -28,12 +28,12 @@ pub struct Refused {
     not_before: Option<Time>,
 }
 
-impl Record for Waiting {
+impl Record for OutboxEntry {
     const KIND: &'static str = "outbox";
 }
 
-impl Waiting {
-    pub fn post(batch: &mut Batch, channel: &str, letter: Letter, known_channels: &[String]) {
+impl OutboxEntry {
+    pub fn post(batch: &mut Batch, channel: &str, letter: Message, known_channels: &[String]) {
         let (key, retry_at) = (format!("{channel}/{}", letter.id), letter.date);
         batch.put(
             &key,
@@ -51,17 +51,31 @@ impl Waiting {
 
     /// Ends our own back-off.
     pub fn hurried(self, now: Time) -> Self {
-        Self { retry_at: now, ..self }
+        Self {
+            retry_at: now,
+            ..self
+        }
     }
 
     /// What is wrong with one channel's queue, if anything is.
     pub fn trouble_of(queue: &[Self]) -> Option<String> {
-        let (first, refused) = queue.iter().find_map(|waiting| Some((waiting, waiting.refused.as_ref()?)))?;
-        let others =
-            if queue.len() > 1 { format!(", with {} more,", queue.len() - 1) } else { String::new() };
-        let fate =
-            if first.is_abandoned { "was refused, and will not be sent" } else { "is waiting to be sent" };
-        Some(format!("\"{}\"{others} {fate}: {}", first.letter.subject, refused.error))
+        let (first, refused) = queue
+            .iter()
+            .find_map(|waiting| Some((waiting, waiting.refused.as_ref()?)))?;
+        let others = if queue.len() > 1 {
+            format!(", with {} more,", queue.len() - 1)
+        } else {
+            String::new()
+        };
+        let fate = if first.is_abandoned {
+            "was refused, and will not be sent"
+        } else {
+            "is waiting to be sent"
+        };
+        Some(format!(
+            "\"{}\"{others} {fate}: {}",
+            first.letter.subject, refused.error
+        ))
     }
 
     /// Whether it is time to go through a queue. With `eager`, our own back-off is not waited out.
@@ -90,16 +104,18 @@ impl Waiting {
 pub async fn deliver(
     store: &Store,
     channel: &str,
-    courier: &dyn Courier,
+    courier: &dyn Notifier,
     now: Time,
     eager: bool,
-) -> Result<Vec<Letter>, StoreError> {
-    let mut queue = store.scan::<Waiting>(&format!("{channel}/"), Order::Ascending, usize::MAX).await?;
-    let is_due = Waiting::is_due(queue.iter().map(|stored| &stored.value), now, eager);
+) -> Result<Vec<Message>, StoreError> {
+    let mut queue = store
+        .scan::<OutboxEntry>(&format!("{channel}/"), Order::Ascending, usize::MAX)
+        .await?;
+    let is_due = OutboxEntry::is_due(queue.iter().map(|stored| &stored.value), now, eager);
     queue.retain(|stored| is_due && !stored.value.is_abandoned);
     let mut sent = Vec::new();
     // Each message that was refused for good, with the number of those that had been sent before it.
-    let mut overtaken: Vec<(String, Waiting, usize)> = Vec::new();
+    let mut overtaken: Vec<(String, OutboxEntry, usize)> = Vec::new();
     for (id, mut waiting) in queue.into_iter().map(|stored| (stored.id, stored.value)) {
         // The try is noted first, so that a store which cannot be written does not send one message again and again.
         waiting.tries += 1;
@@ -117,28 +133,49 @@ pub async fn deliver(
         let Err(refusal) = outcome else {
             match courier.folder() {
                 Some(folder) => {
-                    tracing::info!("wrote \"{}\" to a file in {}", waiting.letter.subject, folder.display())
+                    tracing::info!(
+                        "wrote \"{}\" to a file in {}",
+                        waiting.letter.subject,
+                        folder.display()
+                    )
                 }
                 None => tracing::info!(channel, "sent \"{}\"", waiting.letter.subject),
             }
             sent.push(waiting.letter);
 
             let mut batch = Batch::default();
-            batch.delete::<Waiting>(&id);
-            let is_outdated = |(_, earlier, before): &mut (_, Waiting, usize)| {
+            batch.delete::<OutboxEntry>(&id);
+            let is_outdated = |(_, earlier, before): &mut (_, OutboxEntry, usize)| {
                 earlier.letter.is_outdated_by(&sent[*before..])
             };
             for (id, earlier, _) in overtaken.extract_if(.., is_outdated) {
-                batch.put(&id, &Waiting { is_abandoned: true, ..earlier });
+                batch.put(
+                    &id,
+                    &OutboxEntry {
+                        is_abandoned: true,
+                        ..earlier
+                    },
+                );
             }
             store.commit(batch).await?;
             continue;
         };
-        tracing::error!(channel, "\"{}\" was not sent: {refusal}", waiting.letter.subject);
-        waiting.letter.mail.iter_mut().for_each(|mail| mail.taken_by.extend_from_slice(&refusal.taken_by));
+        tracing::error!(
+            channel,
+            "\"{}\" was not sent: {refusal}",
+            waiting.letter.subject
+        );
+        waiting
+            .letter
+            .mail
+            .iter_mut()
+            .for_each(|mail| mail.taken_by.extend_from_slice(&refusal.taken_by));
         let not_before = refusal.wait.map(|wait| now + wait.min(LONGEST_BACK_OFF));
-        waiting.refused =
-            Some(Refused { error: scrub(&refusal.message), is_permanent: refusal.is_permanent, not_before });
+        waiting.refused = Some(Refused {
+            error: scrub(&refusal.message),
+            is_permanent: refusal.is_permanent,
+            not_before,
+        });
         store.put(&id, &waiting).await?;
         // An all-clear must not overtake its failure.
         if !refusal.is_permanent {

@@ -52,22 +52,28 @@ pub fn connection(
     let url = Url::parse(&scope.render(&email.smtp, escape::url)?).map_err(|_| unusable())?;
     Secret::hide_password(&url);
     let has_password = email.password.is_some() || url.password().is_some();
-    let encryption = encryption_of(&url, has_password).map_err(|error| locate(&email.smtp.span, error))?;
+    let encryption =
+        encryption_of(&url, has_password).map_err(|error| locate(&email.smtp.span, error))?;
 
     // lettre takes the port and any credentials from the address, and does not know `tls=none`.
     let mut address = url.clone();
     if encryption == Encryption::None {
         address.set_query(None);
     }
-    let builder =
-        Transport::from_url(address.as_str()).map_err(|_| unusable())?.hello_name(hello_name(email, from));
+    let builder = Transport::from_url(address.as_str())
+        .map_err(|_| unusable())?
+        .hello_name(hello_name(email, from));
     let builder = match (&email.user, &email.password) {
         (Some(user), Some(password)) => {
             builder.credentials(Credentials::new(scope.text(user)?, scope.text(password)?))
         }
         (None, None) => builder,
         (Some(one), None) | (None, Some(one)) => {
-            return Err(mistake(&one.span, "`user` and `password` go together", "give both, or neither"));
+            return Err(mistake(
+                &one.span,
+                "`user` and `password` go together",
+                "give both, or neither",
+            ));
         }
     };
 
@@ -76,8 +82,13 @@ pub fn connection(
         None => tls(encryption, host, None).map_err(|_| unusable())?,
         Some(file) => {
             let unfit = |why: &dyn Display| {
-                let remedy = "name a PEM file from the workspace's root, and use smtps:// or ?tls=required";
-                mistake(&file.span, &format!("`ca_file` cannot be used: {why}"), remedy)
+                let remedy =
+                    "name a PEM file from the workspace's root, and use smtps:// or ?tls=required";
+                mistake(
+                    &file.span,
+                    &format!("`ca_file` cannot be used: {why}"),
+                    remedy,
+                )
             };
             if encryption == Encryption::None {
                 return Err(unfit(&"the connection has no TLS"));
@@ -86,7 +97,10 @@ pub fn connection(
             tls(encryption, host, Some(&pem)).map_err(|error| unfit(&error))?
         }
     };
-    Ok((builder.tls(tls).build(), url[url::Position::BeforeHost..url::Position::AfterPort].to_owned()))
+    Ok((
+        builder.tls(tls).build(),
+        url[url::Position::BeforeHost..url::Position::AfterPort].to_owned(),
+    ))
 }
 
 /// Reads the address's scheme and its `tls` parameter. A password needs TLS, unless the address says `tls=none`.
@@ -94,8 +108,9 @@ fn encryption_of(url: &Url, has_password: bool) -> Result<Encryption, Diagnostic
     let mut written = None;
     for (name, value) in url.query_pairs() {
         if name != "tls" || written.is_some() {
-            let error =
-                Diagnostic::new(format!("a mail server's address takes no further parameter `{name}`"));
+            let error = Diagnostic::new(format!(
+                "a mail server's address takes no further parameter `{name}`"
+            ));
             return Err(error.help("its only one is `tls`, as in smtp://host:587?tls=required"));
         }
         written = Some(value);
@@ -103,10 +118,10 @@ fn encryption_of(url: &Url, has_password: bool) -> Result<Encryption, Diagnostic
 
     match (url.scheme(), written.as_deref()) {
         ("smtps", None | Some("required")) => Ok(Encryption::Implicit),
-        ("smtps", Some(other)) => {
-            Err(Diagnostic::new(format!("smtps:// always has TLS, and takes no `tls={other}`"))
-                .help("leave it out"))
-        }
+        ("smtps", Some(other)) => Err(Diagnostic::new(format!(
+            "smtps:// always has TLS, and takes no `tls={other}`"
+        ))
+        .help("leave it out")),
         (_, Some("required")) => Ok(Encryption::Required),
         // Whoever is in between can strike STARTTLS from the server's offer.
         (_, None | Some("opportunistic")) if has_password => Ok(Encryption::Required),
@@ -119,9 +134,15 @@ fn encryption_of(url: &Url, has_password: bool) -> Result<Encryption, Diagnostic
 
 /// Servers refuse a name with no domain, which is what a container has.
 fn hello_name(email: &Email, from: &Mailbox) -> ClientId {
-    let own =
-        Some(ClientId::default().to_string()).filter(|name| name.contains('.') && !name.starts_with('['));
-    ClientId::Domain(email.hello_name.clone().or(own).unwrap_or_else(|| from.email.domain().to_owned()))
+    let own = Some(ClientId::default().to_string())
+        .filter(|name| name.contains('.') && !name.starts_with('['));
+    ClientId::Domain(
+        email
+            .hello_name
+            .clone()
+            .or(own)
+            .unwrap_or_else(|| from.email.domain().to_owned()),
+    )
 }
 
 /// `authority` is a certificate in PEM, to trust as well as the system's.
@@ -148,8 +169,16 @@ mod tests {
         let cases = [
             ("smtp://mail.test", false, Some(Encryption::None)),
             ("smtp://127.0.0.1:25", true, Some(Encryption::Required)),
-            ("smtp://mail.test?tls=opportunistic", false, Some(Encryption::Opportunistic)),
-            ("smtp://mail.test?tls=opportunistic", true, Some(Encryption::Required)),
+            (
+                "smtp://mail.test?tls=opportunistic",
+                false,
+                Some(Encryption::Opportunistic),
+            ),
+            (
+                "smtp://mail.test?tls=opportunistic",
+                true,
+                Some(Encryption::Required),
+            ),
             ("smtp://mail.test?tls=none", true, Some(Encryption::None)),
             ("smtps://mail.test", true, Some(Encryption::Implicit)),
             ("smtps://mail.test?tls=none", true, None),
@@ -158,7 +187,11 @@ mod tests {
             ("smtp://mail.test?tls=required&tls=none", true, None),
         ];
         for (address, has_password, wanted) in cases {
-            assert_eq!(encryption_of(&address.parse().unwrap(), has_password).ok(), wanted, "{address}");
+            assert_eq!(
+                encryption_of(&address.parse().unwrap(), has_password).ok(),
+                wanted,
+                "{address}"
+            );
         }
     }
 }

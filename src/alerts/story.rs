@@ -11,8 +11,8 @@ use crate::secret::Scrubbed;
 
 /// The contents of one message.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Bulletin {
-    pub stories: Vec<Story>,
+pub struct Notification {
+    pub stories: Vec<IncidentUpdate>,
     pub notices: Vec<Notice>,
     /// It only shows that a channel works.
     pub is_test: bool,
@@ -20,7 +20,7 @@ pub struct Bulletin {
 
 /// Of one skill's incident.
 #[derive(Clone, Debug, Serialize)]
-pub struct Story {
+pub struct IncidentUpdate {
     pub news: News,
     pub goal: String,
     /// The latest failure.
@@ -59,17 +59,21 @@ pub struct Topic {
     pub skill: Option<String>,
 }
 
-impl Bulletin {
+impl Notification {
     pub fn topics(&self) -> Vec<Topic> {
         let mut topics = Vec::new();
         for story in &self.stories {
             for skill in [&story.run.skill].into_iter().chain(&story.dependents) {
-                topics.push(Topic { event: story.event(), skill: Some(skill.clone()) });
+                topics.push(Topic {
+                    event: story.event(),
+                    skill: Some(skill.clone()),
+                });
             }
         }
-        topics.extend(
-            self.notices.iter().map(|notice| Topic { event: notice.event, skill: notice.skill.clone() }),
-        );
+        topics.extend(self.notices.iter().map(|notice| Topic {
+            event: notice.event,
+            skill: notice.skill.clone(),
+        }));
         topics
     }
 
@@ -79,17 +83,22 @@ impl Bulletin {
         part.stories.retain(|story| {
             let tells_of_a_repair =
                 story.news == News::Failure && (story.repair.is_some() || story.obstacle.is_some());
-            let mut skills = story.dependents.iter().chain([&story.run.skill]).map(|id| Some(id.as_str()));
+            let mut skills = story
+                .dependents
+                .iter()
+                .chain([&story.run.skill])
+                .map(|id| Some(id.as_str()));
             skills.any(|skill| {
                 hears(story.event(), skill) || (tells_of_a_repair && hears(Event::Repair, skill))
             })
         });
-        part.notices.retain(|notice| hears(notice.event, notice.skill.as_deref()));
+        part.notices
+            .retain(|notice| hears(notice.event, notice.skill.as_deref()));
         (!part.stories.is_empty() || !part.notices.is_empty()).then_some(part)
     }
 }
 
-impl Story {
+impl IncidentUpdate {
     pub fn new(news: News, run: Run, opened_at: Time, until: Time) -> Self {
         Self {
             news,
@@ -98,7 +107,10 @@ impl Story {
             run,
             report: None,
             opened_at,
-            since: opened_at.with_timezone(&clock::local_zone()).format("%a %-d %b, %H:%M %Z").to_string(),
+            since: opened_at
+                .with_timezone(&clock::local_zone())
+                .format("%a %-d %b, %H:%M %Z")
+                .to_string(),
             lasted: clock::brief((until - opened_at).to_std().unwrap_or_default()),
             dependents: Vec::new(),
             repair: None,

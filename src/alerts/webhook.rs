@@ -11,7 +11,7 @@ use sha2::Sha256;
 use url::Url;
 
 use super::channels::Webhook;
-use super::letter::{Courier, Letter, Refusal};
+use super::letter::{Message, Notifier, Refusal};
 use crate::clock;
 use crate::diagnostic::{Diagnostic, quoted, root_cause};
 use crate::http::is_web;
@@ -34,10 +34,14 @@ impl Hook {
     pub fn new(webhook: &Webhook, scope: &Scope, client: Client) -> Result<Self, Diagnostic> {
         let mut headers = HeaderMap::new();
         for (name, value) in &webhook.headers {
-            let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(scope.text(value)?).ok());
+            let header = HeaderName::try_from(name)
+                .ok()
+                .zip(HeaderValue::try_from(scope.text(value)?).ok());
             let unfit = || {
-                Diagnostic::new(format!("the header `{name}` in alerts/channels.yaml cannot be sent"))
-                    .help("use plain ASCII, on one line")
+                Diagnostic::new(format!(
+                    "the header `{name}` in alerts/channels.yaml cannot be sent"
+                ))
+                .help("use plain ASCII, on one line")
             };
             headers.extend([header.ok_or_else(unfit)?]);
         }
@@ -47,20 +51,32 @@ impl Hook {
             .map(|secret| scope.text(secret))
             .transpose()?
             .map(|secret| key_in(&secret));
-        Ok(Self { client, url: address(&webhook.url, scope)?, headers, key })
+        Ok(Self {
+            client,
+            url: address(&webhook.url, scope)?,
+            headers,
+            key,
+        })
     }
 }
 
 #[async_trait::async_trait]
-impl Courier for Hook {
-    async fn send(&self, letter: &Letter) -> Result<(), Refusal> {
+impl Notifier for Hook {
+    async fn send(&self, letter: &Message) -> Result<(), Refusal> {
         let (payload, mut url) = (letter.payload.clone().unwrap_or_default(), self.url.clone());
-        payload.query.iter().for_each(|(name, value)| _ = url.query_pairs_mut().append_pair(name, value));
+        payload
+            .query
+            .iter()
+            .for_each(|(name, value)| _ = url.query_pairs_mut().append_pair(name, value));
         let (kind, body) = match payload.body.as_str() {
             Some(text) => ("text/plain; charset=utf-8", text.to_owned()),
             None => ("application/json", payload.body.into_inner().to_string()),
         };
-        let mut request = self.client.post(url).header(CONTENT_TYPE, kind).header("webhook-id", &letter.id);
+        let mut request = self
+            .client
+            .post(url)
+            .header(CONTENT_TYPE, kind)
+            .header("webhook-id", &letter.id);
         if let Some(key) = &self.key {
             let time = clock::now().timestamp();
             request = request
@@ -71,7 +87,10 @@ impl Courier for Hook {
     }
 
     async fn examine(&self) -> Result<String, Refusal> {
-        Ok(format!("to {}; `doctor --send` tries it", self.url.host_str().unwrap_or_default()))
+        Ok(format!(
+            "to {}; `doctor --send` tries it",
+            self.url.host_str().unwrap_or_default()
+        ))
     }
 }
 
@@ -88,8 +107,10 @@ impl Heartbeat {
 fn address(template: &Template, scope: &Scope) -> Result<Url, Diagnostic> {
     let url = Url::parse(scope.text(template)?.trim()).ok().filter(is_web);
     url.ok_or_else(|| {
-        Diagnostic::new(format!("`{template}` in alerts/channels.yaml is not a web address"))
-            .help("write https://…")
+        Diagnostic::new(format!(
+            "`{template}` in alerts/channels.yaml is not a web address"
+        ))
+        .help("write https://…")
     })
 }
 
@@ -132,7 +153,10 @@ async fn start_of(mut reply: Response) -> String {
 
 /// A secret that a Standard Webhooks library made is base64 after its prefix.
 fn key_in(secret: &str) -> Vec<u8> {
-    secret.strip_prefix("whsec_").and_then(|rest| STANDARD.decode(rest).ok()).unwrap_or_else(|| secret.into())
+    secret
+        .strip_prefix("whsec_")
+        .and_then(|rest| STANDARD.decode(rest).ok())
+        .unwrap_or_else(|| secret.into())
 }
 
 fn signature(key: &[u8], id: &str, time: i64, body: &str) -> String {
@@ -149,8 +173,12 @@ mod tests {
     #[test]
     fn a_signature_is_the_one_that_standard_webhooks_libraries_test_with() {
         let key = key_in("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw");
-        let signed =
-            signature(&key, "msg_p5jXN8AQM9LWM0D4loKWxJek", 1_614_265_330, r#"{"test": 2432232314}"#);
+        let signed = signature(
+            &key,
+            "msg_p5jXN8AQM9LWM0D4loKWxJek",
+            1_614_265_330,
+            r#"{"test": 2432232314}"#,
+        );
         assert_eq!(signed, "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=");
     }
 }

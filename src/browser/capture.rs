@@ -6,7 +6,9 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use chromiumoxide::Command;
-use chromiumoxide::cdp::browser_protocol::browser::{SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
+use chromiumoxide::cdp::browser_protocol::browser::{
+    SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+};
 use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, PrintToPdfParams};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -40,11 +42,16 @@ pub struct Download {
 impl Context {
     /// A PNG of the viewport, with whatever shows a secret or one of `others` blacked out.
     pub async fn screenshot(&self, others: &[String]) -> Result<Vec<u8>, BrowserError> {
-        self.masked(others, &CaptureScreenshotParams::default()).await
+        self.masked(others, &CaptureScreenshotParams::default())
+            .await
     }
 
     pub async fn pdf(&self) -> Result<Vec<u8>, BrowserError> {
-        self.masked(&[], &PrintToPdfParams::builder().print_background(true).build()).await
+        self.masked(
+            &[],
+            &PrintToPdfParams::builder().print_background(true).build(),
+        )
+        .await
     }
 
     /// Has the scrubber remember every word on the page that could be a token.
@@ -58,34 +65,61 @@ impl Context {
         Ok(())
     }
 
-    async fn masked(&self, others: &[String], capture: &impl Command) -> Result<Vec<u8>, BrowserError> {
+    async fn masked(
+        &self,
+        others: &[String],
+        capture: &impl Command,
+    ) -> Result<Vec<u8>, BrowserError> {
         #[derive(Deserialize)]
         struct Captured {
             data: String,
         }
         let frames = self.frames().await?;
-        self.url().iter().for_each(|url| remember_tokens_in_message(url, []));
+        self.url()
+            .iter()
+            .for_each(|url| remember_tokens_in_message(url, []));
         for frame in &frames {
             let stored: Vec<(String, String)> = frame.call("storedItems", json!([])).await?;
             for (name, value) in &stored {
                 remember_stored_token(name, value);
             }
             let legible: Vec<Legible> = frame.call("legible", json!([])).await?;
-            for part in legible.iter().filter(|part| is_credential_name(&part.label)) {
+            for part in legible
+                .iter()
+                .filter(|part| is_credential_name(&part.label))
+            {
                 remember_tokens_in_text(&part.text);
             }
-            let secret = legible.iter().filter(|part| *scrub_also(&part.text, others) != part.text);
-            frame.call::<IgnoredAny>("mask", json!([secret.map(|part| part.id).collect::<Vec<_>>()])).await?;
+            let secret = legible
+                .iter()
+                .filter(|part| *scrub_also(&part.text, others) != part.text);
+            frame
+                .call::<IgnoredAny>(
+                    "mask",
+                    json!([secret.map(|part| part.id).collect::<Vec<_>>()]),
+                )
+                .await?;
         }
         let captured = self.0.ask::<Captured>(&self.0.tab()?.0, capture).await;
         for frame in &frames {
             let _ = frame.call::<IgnoredAny>("mask", json!([null])).await;
         }
-        STANDARD.decode(captured?.data).map_err(|error| BrowserError::unexpected("a capture", error))
+        STANDARD
+            .decode(captured?.data)
+            .map_err(|error| BrowserError::unexpected("a capture", error))
     }
 
     fn download_folder(&self) -> Option<PathBuf> {
-        Some(self.0.browser.process.as_ref()?.profile.path().join("downloads").join(&self.0.id))
+        Some(
+            self.0
+                .browser
+                .process
+                .as_ref()?
+                .profile
+                .path()
+                .join("downloads")
+                .join(&self.0.id),
+        )
     }
 
     pub(super) fn receive_downloads(&self) {
@@ -117,13 +151,29 @@ impl Context {
         patience: Duration,
     ) -> Result<Result<(String, Vec<u8>), &'static str>, BrowserError> {
         let ended = self
-            .until(patience, |state| state.downloads.first().filter(|it| it.completed.is_some()).cloned())
+            .until(patience, |state| {
+                state
+                    .downloads
+                    .first()
+                    .filter(|it| it.completed.is_some())
+                    .cloned()
+            })
             .await;
         Ok(match (ended, self.download_folder()) {
-            (Ok(Download { id, name, completed: Some(true) }), Some(folder)) => {
+            (
+                Ok(Download {
+                    id,
+                    name,
+                    completed: Some(true),
+                }),
+                Some(folder),
+            ) => {
                 let content = tokio::fs::read(folder.join(&id)).await;
                 let _ = tokio::fs::remove_file(folder.join(id)).await;
-                Ok((name, content.map_err(|error| BrowserError::unexpected("a download", error))?))
+                Ok((
+                    name,
+                    content.map_err(|error| BrowserError::unexpected("a download", error))?,
+                ))
             }
             (Ok(_), _) => Err("the download broke off, or is past the limit of 100 MiB"),
             (Err(BrowserError::TimedOut), _) if self.0.state().downloads.is_empty() => {

@@ -79,9 +79,17 @@ pub struct Session {
 
 impl Connection {
     /// Gives the session of the browser itself.
-    pub fn open(Transport { outgoing, mut incoming }: Transport) -> Session {
+    pub fn open(
+        Transport {
+            outgoing,
+            mut incoming,
+        }: Transport,
+    ) -> Session {
         let (sender, queue) = unbounded();
-        let connection = Arc::new(Self { outgoing: sender, shared: Mutex::default() });
+        let connection = Arc::new(Self {
+            outgoing: sender,
+            shared: Mutex::default(),
+        });
         let weak = Arc::downgrade(&connection);
         tokio::spawn(queue.map(Ok).forward(outgoing));
         tokio::spawn(async move {
@@ -89,10 +97,16 @@ impl Connection {
                 connection.receive(&message);
             }
             if let Some(connection) = weak.upgrade() {
-                *connection.shared() = Shared { ended: true, ..Shared::default() };
+                *connection.shared() = Shared {
+                    ended: true,
+                    ..Shared::default()
+                };
             }
         });
-        Session { connection, id: None }
+        Session {
+            connection,
+            id: None,
+        }
     }
 
     fn shared(&self) -> MutexGuard<'_, Shared> {
@@ -101,7 +115,9 @@ impl Connection {
 
     fn receive(self: &Arc<Self>, message: &[u8]) {
         let message = mend_surrogates(message);
-        let Ok(envelope) = serde_json::from_slice::<Envelope>(&message) else { return };
+        let Ok(envelope) = serde_json::from_slice::<Envelope>(&message) else {
+            return;
+        };
         tracing::trace!(
             id = envelope.id,
             refusal = envelope.error.as_ref().map(|refusal| &refusal.message),
@@ -110,25 +126,43 @@ impl Connection {
         );
         if let Some(waiting) = envelope.id.and_then(|id| self.shared().waiting.remove(&id)) {
             let empty = || RawValue::NULL.to_owned();
-            let _ = waiting
-                .answer
-                .send(envelope.error.map_or_else(|| Ok(envelope.result.unwrap_or_else(empty)), Err));
-        } else if let Some(event) =
-            envelope.method.zip(envelope.params).and_then(|(method, params)| Event::decode(method, params))
+            let _ = waiting.answer.send(
+                envelope
+                    .error
+                    .map_or_else(|| Ok(envelope.result.unwrap_or_else(empty)), Err),
+            );
+        } else if let Some(event) = envelope
+            .method
+            .zip(envelope.params)
+            .and_then(|(method, params)| Event::decode(method, params))
         {
             self.announce(envelope.session_id, &event);
         }
     }
 
     fn announce(self: &Arc<Self>, session: Option<&str>, event: &Event) {
-        let listeners: Vec<_> = self.shared().listeners.iter().filter_map(Weak::upgrade).collect();
-        let claimed = listeners.iter().any(|listener| listener.hear(session, event));
-        let parent = Session { connection: Arc::clone(self), id: session.map(String::from) };
+        let listeners: Vec<_> = self
+            .shared()
+            .listeners
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect();
+        let claimed = listeners
+            .iter()
+            .any(|listener| listener.hear(session, event));
+        let parent = Session {
+            connection: Arc::clone(self),
+            id: session.map(String::from),
+        };
         match event {
             // Workers, and other people's tabs in a shared browser, must not be left paused.
             Event::Attached(attached) if !claimed => {
-                parent.child(&attached.session_id).post(&RunIfWaitingForDebuggerParams::default());
-                parent.post(&DetachFromTargetParams { session_id: Some(attached.session_id.clone().into()) });
+                parent
+                    .child(&attached.session_id)
+                    .post(&RunIfWaitingForDebuggerParams::default());
+                parent.post(&DetachFromTargetParams {
+                    session_id: Some(attached.session_id.clone().into()),
+                });
             }
             Event::Detached(detached) => self.abandon(Some(&detached.session_id)),
             Event::Crashed => self.abandon(session),
@@ -138,18 +172,25 @@ impl Connection {
 
     /// Chromium never answers the calls of a session that has gone.
     fn abandon(&self, session: Option<&str>) {
-        for (_, waiting) in
-            self.shared().waiting.extract_if(|_, waiting| waiting.session.as_deref() == session)
+        for (_, waiting) in self
+            .shared()
+            .waiting
+            .extract_if(|_, waiting| waiting.session.as_deref() == session)
         {
-            let _ =
-                waiting.answer.send(Err(Refusal { code: -32001, message: "the session has gone".into() }));
+            let _ = waiting.answer.send(Err(Refusal {
+                code: -32001,
+                message: "the session has gone".into(),
+            }));
         }
     }
 }
 
 impl Session {
     pub fn child(&self, id: &str) -> Self {
-        Self { connection: Arc::clone(&self.connection), id: Some(id.to_owned()) }
+        Self {
+            connection: Arc::clone(&self.connection),
+            id: Some(id.to_owned()),
+        }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -174,17 +215,27 @@ impl Session {
         deadline: Duration,
     ) -> Result<T, BrowserError> {
         let (answer, answered) = oneshot::channel();
-        let id = self.send(command, Some(Waiting { session: self.id.clone(), answer }));
+        let id = self.send(
+            command,
+            Some(Waiting {
+                session: self.id.clone(),
+                answer,
+            }),
+        );
         let reply = tokio::time::timeout(deadline, answered).await;
         self.connection.shared().waiting.remove(&id);
         let method = command.identifier();
-        match reply.map_err(|_| BrowserError::TimedOut)?.map_err(|_| BrowserError::Ended)? {
-            Ok(json) => {
-                serde_json::from_str(json.get()).map_err(|error| BrowserError::unexpected(&method, error))
-            }
-            Err(Refusal { code, message }) => {
-                Err(BrowserError::Protocol { method: method.into_owned(), code, message })
-            }
+        match reply
+            .map_err(|_| BrowserError::TimedOut)?
+            .map_err(|_| BrowserError::Ended)?
+        {
+            Ok(json) => serde_json::from_str(json.get())
+                .map_err(|error| BrowserError::unexpected(&method, error)),
+            Err(Refusal { code, message }) => Err(BrowserError::Protocol {
+                method: method.into_owned(),
+                code,
+                message,
+            }),
         }
     }
 
@@ -195,7 +246,12 @@ impl Session {
         tracing::trace!(id, "> {}", params.identifier());
         if !shared.ended {
             shared.waiting.extend(waiting.map(|waiting| (id, waiting)));
-            let call = Call { id, method: &params.identifier(), params, session_id: self.id.as_deref() };
+            let call = Call {
+                id,
+                method: &params.identifier(),
+                params,
+                session_id: self.id.as_deref(),
+            };
             let _ = self
                 .connection
                 .outgoing

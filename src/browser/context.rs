@@ -59,7 +59,10 @@ impl Options {
     fn intercepts(&self) -> bool {
         self.gated
             || !self.headers.is_empty()
-            || self.proxy.as_ref().is_some_and(|proxy| !proxy.username().is_empty())
+            || self
+                .proxy
+                .as_ref()
+                .is_some_and(|proxy| !proxy.username().is_empty())
     }
 }
 
@@ -135,7 +138,11 @@ impl Inner {
 
     /// Sends input or a navigation to the current tab, which may well close as a result.
     pub async fn tell(&self, command: &impl Command) -> Result<(), BrowserError> {
-        match self.ask::<IgnoredAny>(&self.tab()?.0, command).await.map_err(BrowserError::or_stale) {
+        match self
+            .ask::<IgnoredAny>(&self.tab()?.0, command)
+            .await
+            .map_err(BrowserError::or_stale)
+        {
             Ok(_) | Err(BrowserError::Stale) => Ok(()),
             Err(error) => Err(error),
         }
@@ -166,19 +173,32 @@ impl Context {
             proxy_bypass_list: options.proxy.as_ref().map(|_| "<-loopback>".into()),
             ..Default::default()
         };
-        let Created { browser_context_id: id } = browser.session.call(&create, SETUP).await?;
+        let Created {
+            browser_context_id: id,
+        } = browser.session.call(&create, SETUP).await?;
         let tab = CreateTargetParams {
             browser_context_id: Some(id.clone().into()),
             ..CreateTargetParams::new("about:blank")
         };
-        let state =
-            Mutex::new(State { deadline: SETUP, intercepts: options.intercepts(), ..State::default() });
-        let context = Self(Arc::new(Inner { browser, id, options, changed: Notify::new(), state }));
+        let state = Mutex::new(State {
+            deadline: SETUP,
+            intercepts: options.intercepts(),
+            ..State::default()
+        });
+        let context = Self(Arc::new(Inner {
+            browser,
+            id,
+            options,
+            changed: Notify::new(),
+            state,
+        }));
         let session = &context.0.browser.session;
         session.listen(Arc::downgrade(&context.0) as _);
         context.receive_downloads();
         session.call::<IgnoredAny>(&tab, SETUP).await?;
-        context.until(SETUP, |state| state.tabs.open.first().map(drop)).await?;
+        context
+            .until(SETUP, |state| state.tabs.open.first().map(drop))
+            .await?;
         // Events are lost if the first navigation overtakes the tab's set-up, so wait for its process to answer.
         context.0.tell(&GetFrameTreeParams::default()).await?;
         Ok(context)
@@ -209,19 +229,30 @@ impl Context {
     /// Moves through the history, where 0 reloads. It says whether there was anywhere to go.
     pub async fn travel(&self, by: isize) -> Result<bool, BrowserError> {
         let history = self.history().await?;
-        let entry = history.current_index.checked_add_signed(by).and_then(|at| history.entries.get(at));
-        let Some(entry) = entry.filter(|entry| entry.url != "about:blank") else { return Ok(false) };
+        let entry = history
+            .current_index
+            .checked_add_signed(by)
+            .and_then(|at| history.entries.get(at));
+        let Some(entry) = entry.filter(|entry| entry.url != "about:blank") else {
+            return Ok(false);
+        };
         self.0.state().tabs.promised = Some(Instant::now());
         self.0.state().is_leaving = true;
         match by {
             0 => self.0.tell(&ReloadParams::default()).await?,
-            _ => self.0.tell(&NavigateToHistoryEntryParams::new(entry.id)).await?,
+            _ => {
+                self.0
+                    .tell(&NavigateToHistoryEntryParams::new(entry.id))
+                    .await?
+            }
         }
         Ok(true)
     }
 
     pub(super) async fn history(&self) -> Result<History, BrowserError> {
-        self.0.ask(&self.0.tab()?.0, &GetNavigationHistoryParams::default()).await
+        self.0
+            .ask(&self.0.tab()?.0, &GetNavigationHistoryParams::default())
+            .await
     }
 
     pub fn loading(&self) -> Loading {
@@ -230,7 +261,12 @@ impl Context {
 
     /// The current tab's address. There is none once the last tab has closed.
     pub fn url(&self) -> Option<Url> {
-        self.0.state().tabs.open.last().and_then(|tab| tab.url.parse().ok())
+        self.0
+            .state()
+            .tabs
+            .open
+            .last()
+            .and_then(|tab| tab.url.parse().ok())
     }
 
     /// The request that brought the current page.
@@ -257,10 +293,13 @@ impl Context {
 
     /// Fails if the browser or the page's process has died.
     pub fn check_alive(&self) -> Result<(), BrowserError> {
-        self.0
-            .tab()
-            .map(drop)
-            .or_else(|error| if matches!(error, BrowserError::Stale) { Ok(()) } else { Err(error) })
+        self.0.tab().map(drop).or_else(|error| {
+            if matches!(error, BrowserError::Stale) {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
     }
 
     /// Tells a hung page from a hung browser.
@@ -277,7 +316,13 @@ impl Context {
     pub async fn next_change(&self) {
         let in_page = async {
             let world = self.0.top_world().await?;
-            world.call::<IgnoredAny>(&self.0, "changed", json!([LONGEST_PAUSE.as_millis() as u64])).await
+            world
+                .call::<IgnoredAny>(
+                    &self.0,
+                    "changed",
+                    json!([LONGEST_PAUSE.as_millis() as u64]),
+                )
+                .await
         };
         let either = async {
             tokio::select! {
@@ -309,6 +354,9 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.0.browser.session.post(&DisposeBrowserContextParams::new(self.0.id.clone()));
+        self.0
+            .browser
+            .session
+            .post(&DisposeBrowserContextParams::new(self.0.id.clone()));
     }
 }

@@ -41,7 +41,13 @@ pub struct Element {
 }
 
 /// As in `scripts/find.js`.
-pub const TEST_IDS: [&str; 5] = ["data-testid", "data-test-id", "data-test", "data-qa", "data-cy"];
+pub const TEST_IDS: [&str; 5] = [
+    "data-testid",
+    "data-test-id",
+    "data-test",
+    "data-qa",
+    "data-cy",
+];
 
 impl Element {
     pub fn attribute(&self, name: &str) -> &str {
@@ -50,12 +56,20 @@ impl Element {
 
     /// What it says to a person.
     pub fn words(&self) -> &str {
-        if self.name.is_empty() { &self.text } else { &self.name }
+        if self.name.is_empty() {
+            &self.text
+        } else {
+            &self.name
+        }
     }
 
     /// Such as `button "Sign in"`.
     pub fn brief(&self) -> String {
-        let kind = if self.role == "generic" { format!("<{}>", self.tag) } else { self.role.clone() };
+        let kind = if self.role == "generic" {
+            format!("<{}>", self.tag)
+        } else {
+            self.role.clone()
+        };
         if self.words().is_empty() {
             kind
         } else {
@@ -78,13 +92,13 @@ pub struct Form {
 #[derive(Deserialize)]
 pub struct Look {
     pub element: Element,
-    pub company: Company,
+    pub company: Neighbours,
     pub stamp: Option<String>,
 }
 
 /// What else was on the page beside an element.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Company {
+pub struct Neighbours {
     pub controls: Vec<Control>,
     /// Of the other values around it.
     pub captions: Vec<String>,

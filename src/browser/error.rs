@@ -23,20 +23,31 @@ pub enum BrowserError {
     #[error("{0}")]
     Refused(String),
     #[error("{method} failed: {message}")]
-    Protocol { method: String, code: i64, message: String },
+    Protocol {
+        method: String,
+        code: i64,
+        message: String,
+    },
 }
 
 impl BrowserError {
     /// Chromium answers with these codes when the session, frame or context of a call is no more.
     pub(super) fn or_stale(self) -> Self {
         match self {
-            Self::Protocol { code: -32000 | -32001 | -32602, .. } => Self::Stale,
+            Self::Protocol {
+                code: -32000 | -32001 | -32602,
+                ..
+            } => Self::Stale,
             other => other,
         }
     }
 
     pub(super) fn unexpected(method: &str, error: impl ToString) -> Self {
-        Self::Protocol { method: method.to_owned(), code: 0, message: error.to_string() }
+        Self::Protocol {
+            method: method.to_owned(),
+            code: 0,
+            message: error.to_string(),
+        }
     }
 }
 

@@ -119,7 +119,13 @@ impl RemoteObject {
 impl Exception {
     /// Without the stack.
     pub fn message(&self) -> String {
-        let text = self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::text);
-        text.split("\n    at ").next().unwrap_or_default().to_owned()
+        let text = self
+            .exception
+            .as_ref()
+            .map_or_else(|| self.text.clone(), RemoteObject::text);
+        text.split("\n    at ")
+            .next()
+            .unwrap_or_default()
+            .to_owned()
     }
 }

@@ -35,7 +35,10 @@ impl Handle {
 
     /// The option of an ARIA combobox or listbox with this label or value, if it is showing.
     pub async fn aria_option(&self, wanted: &str) -> Result<Ready<Self>, BrowserError> {
-        Ok(self.call_with::<Ready<u32>>("ariaOption", json!(wanted)).await?.map(|id| self.frame.handle(id)))
+        Ok(self
+            .call_with::<Ready<u32>>("ariaOption", json!(wanted))
+            .await?
+            .map(|id| self.frame.handle(id)))
     }
 
     /// Screenshots will black it out.
@@ -45,7 +48,10 @@ impl Handle {
 
     /// The file input that it is, labels or holds.
     pub async fn file_input(&self) -> Result<Option<Self>, BrowserError> {
-        Ok(self.call::<Option<u32>>("fileInput").await?.map(|id| self.frame.handle(id)))
+        Ok(self
+            .call::<Option<u32>>("fileInput")
+            .await?
+            .map(|id| self.frame.handle(id)))
     }
 
     pub async fn set_file(&self, path: &Path) -> Result<(), BrowserError> {
@@ -54,17 +60,29 @@ impl Handle {
             object_id: Some(world.object(inner, self.id).await?.into()),
             ..set_files(path)
         };
-        inner.ask::<IgnoredAny>(&world.session, &set).await.map(drop).map_err(BrowserError::or_stale)
+        inner
+            .ask::<IgnoredAny>(&world.session, &set)
+            .await
+            .map(drop)
+            .map_err(BrowserError::or_stale)
     }
 
     /// From now on a file dialog of this element's frame comes to [`Context::choose_file`].
     pub fn expect_file_dialog(&self) {
-        self.frame.world.session.post(&SetInterceptFileChooserDialogParams::new(true));
+        self.frame
+            .world
+            .session
+            .post(&SetInterceptFileChooserDialogParams::new(true));
     }
 }
 
 impl Context {
-    pub async fn fill(&self, field: &Handle, kind: FieldKind, value: &str) -> Result<Ready, BrowserError> {
+    pub async fn fill(
+        &self,
+        field: &Handle,
+        kind: FieldKind,
+        value: &str,
+    ) -> Result<Ready, BrowserError> {
         match kind {
             FieldKind::Select => return field.call_with("selectOption", json!(value)).await,
             FieldKind::Picker => return field.call_with("pick", json!(value)).await,
@@ -82,7 +100,12 @@ impl Context {
 
     async fn slide(&self, slider: &Handle, value: &str) -> Result<Ready, BrowserError> {
         let mut seen: Vec<f64> = Vec::new();
-        while let Some(wanted) = value.trim().parse::<f64>().ok().filter(|_| seen.len() < MOST_SLIDER_STEPS) {
+        while let Some(wanted) = value
+            .trim()
+            .parse::<f64>()
+            .ok()
+            .filter(|_| seen.len() < MOST_SLIDER_STEPS)
+        {
             let now: f64 = slider.call("sliderValue").await?;
             if (now - wanted).abs() < 1e-9 {
                 return Ok(Ok(()));
@@ -90,15 +113,24 @@ impl Context {
                 break;
             }
             seen.push(now);
-            self.press(&[if now < wanted { "ArrowRight" } else { "ArrowLeft" }]).await?;
+            self.press(&[if now < wanted {
+                "ArrowRight"
+            } else {
+                "ArrowLeft"
+            }])
+            .await?;
         }
-        Ok(Err(Unready::NoOption { detail: seen.last().map(f64::to_string).unwrap_or_default() }))
+        Ok(Err(Unready::NoOption {
+            detail: seen.last().map(f64::to_string).unwrap_or_default(),
+        }))
     }
 
     pub async fn choose_file(&self, path: &Path, patience: Duration) -> Result<(), BrowserError> {
         let (session, node) = self.until(patience, |state| state.chooser.take()).await?;
-        let set =
-            SetFileInputFilesParams { backend_node_id: Some(BackendNodeId::new(node)), ..set_files(path) };
+        let set = SetFileInputFilesParams {
+            backend_node_id: Some(BackendNodeId::new(node)),
+            ..set_files(path)
+        };
         self.0.ask::<IgnoredAny>(&session, &set).await.map(drop)
     }
 }

@@ -61,7 +61,8 @@ impl Context {
                 Some(scopes) => {
                     for group in scopes.chunk_by(|a, b| a.frame.is(&b.frame)) {
                         let ids = group.iter().map(|scope| scope.id).collect();
-                        let fresh: Vec<Handle> = search(group[0].frame.clone(), part, Some(ids)).await?;
+                        let fresh: Vec<Handle> =
+                            search(group[0].frame.clone(), part, Some(ids)).await?;
                         let earlier = found.clone();
                         found.extend(fresh.into_iter().filter(|handle| !earlier.contains(handle)));
                     }
@@ -130,7 +131,8 @@ fn search(
             let handle = frame.handle(id);
             match is_frame {
                 true => matches.extend(
-                    unless_unsettled(async { search(handle.content().await?, part, None).await }).await?,
+                    unless_unsettled(async { search(handle.content().await?, part, None).await })
+                        .await?,
                 ),
                 false => matches.push(handle),
             }

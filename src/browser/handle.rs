@@ -27,15 +27,26 @@ pub struct Handle {
 
 impl Frame {
     pub async fn top(inner: &Arc<Inner>) -> Result<Self, BrowserError> {
-        Ok(Self { inner: Arc::clone(inner), world: inner.top_world().await?, owner: None })
+        Ok(Self {
+            inner: Arc::clone(inner),
+            world: inner.top_world().await?,
+            owner: None,
+        })
     }
 
-    pub async fn call<T: DeserializeOwned>(&self, name: &str, arguments: Value) -> Result<T, BrowserError> {
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        arguments: Value,
+    ) -> Result<T, BrowserError> {
         self.world.call(&self.inner, name, arguments).await
     }
 
     pub fn handle(&self, id: u32) -> Handle {
-        Handle { frame: self.clone(), id }
+        Handle {
+            frame: self.clone(),
+            id,
+        }
     }
 
     pub fn is(&self, other: &Self) -> bool {
@@ -74,11 +85,20 @@ impl Handle {
             frame_id: Option<String>,
         }
         let Frame { inner, world, .. } = &self.frame;
-        let describe = DescribeNodeParams::builder().object_id(world.object(inner, self.id).await?).build();
-        let Described { node } =
-            inner.ask(&world.session, &describe).await.map_err(BrowserError::or_stale)?;
+        let describe = DescribeNodeParams::builder()
+            .object_id(world.object(inner, self.id).await?)
+            .build();
+        let Described { node } = inner
+            .ask(&world.session, &describe)
+            .await
+            .map_err(BrowserError::or_stale)?;
         let id = node.frame_id.ok_or(BrowserError::Stale)?;
-        let session = inner.state().remote_frames.get(&id).unwrap_or(&world.session).clone();
+        let session = inner
+            .state()
+            .remote_frames
+            .get(&id)
+            .unwrap_or(&world.session)
+            .clone();
         Ok(Frame {
             inner: Arc::clone(inner),
             world: inner.world(session, id).await?,
@@ -126,7 +146,12 @@ impl Handle {
         let mut values = Vec::new();
         for group in handles.chunk_by(|a, b| a.frame.is(&b.frame)) {
             let ids: Vec<u32> = group.iter().map(|handle| handle.id).collect();
-            values.extend(group[0].frame.call::<Vec<_>>("read", json!([ids, attribute])).await?);
+            values.extend(
+                group[0]
+                    .frame
+                    .call::<Vec<_>>("read", json!([ids, attribute]))
+                    .await?,
+            );
         }
         Ok(values)
     }

@@ -15,7 +15,10 @@ impl Context {
         let mut shown = vec![false; texts.len()];
         for frame in self.frames().await? {
             let here: Vec<bool> = frame.call("shows", json!([texts, unsent])).await?;
-            shown.iter_mut().zip(here).for_each(|(shown, here)| *shown |= here);
+            shown
+                .iter_mut()
+                .zip(here)
+                .for_each(|(shown, here)| *shown |= here);
         }
         Ok(shown)
     }
@@ -26,7 +29,11 @@ impl Context {
 
     pub async fn facts(&self) -> Result<Facts, BrowserError> {
         let mut frames = self.frames().await?.into_iter();
-        let mut facts: Facts = frames.next().ok_or(BrowserError::Stale)?.call("facts", json!([])).await?;
+        let mut facts: Facts = frames
+            .next()
+            .ok_or(BrowserError::Stale)?
+            .call("facts", json!([]))
+            .await?;
         for frame in frames {
             let inner: Facts = frame.call("facts", json!([])).await.unwrap_or_default();
             facts.asks_for_password |= inner.asks_for_password;
@@ -37,12 +44,20 @@ impl Context {
 
     /// How long the page's content has not changed for.
     pub async fn quiet_for(&self) -> Result<Duration, BrowserError> {
-        Frame::top(&self.0).await?.call("quietFor", json!([])).await.map(Duration::from_millis)
+        Frame::top(&self.0)
+            .await?
+            .call("quietFor", json!([]))
+            .await
+            .map(Duration::from_millis)
     }
 
     /// Lets the page run what the last input has queued, so that any navigation is known.
     pub async fn next_task(&self) -> Result<(), BrowserError> {
-        Frame::top(&self.0).await?.call::<IgnoredAny>("nextTask", json!([])).await.map(drop)
+        Frame::top(&self.0)
+            .await?
+            .call::<IgnoredAny>("nextTask", json!([]))
+            .await
+            .map(drop)
     }
 
     /// Every element that a step could mean, hidden ones too. On a huge page, `hints` choose among them.
@@ -62,9 +77,25 @@ impl Context {
         for frame in self.frames().await? {
             let items: Vec<Item> = frame.call("survey", json!([hints])).await?;
             surveyed.extend(items.into_iter().map(
-                |Item { id, element, opener, opens, in_layer, refuses_form, disabled }| {
+                |Item {
+                     id,
+                     element,
+                     opener,
+                     opens,
+                     in_layer,
+                     refuses_form,
+                     disabled,
+                 }| {
                     let (handle, opener) = (frame.handle(id), opener.map(|id| frame.handle(id)));
-                    Surveyed { handle, element, opener, opens, in_layer, refuses_form, disabled }
+                    Surveyed {
+                        handle,
+                        element,
+                        opener,
+                        opens,
+                        in_layer,
+                        refuses_form,
+                        disabled,
+                    }
                 },
             ));
         }

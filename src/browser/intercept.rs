@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use chromiumoxide::cdp::browser_protocol::fetch::{
-    AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams, ContinueWithAuthParams,
-    EnableParams, FailRequestParams, FulfillRequestParams, HeaderEntry,
+    AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams,
+    ContinueWithAuthParams, EnableParams, FailRequestParams, FulfillRequestParams, HeaderEntry,
 };
 use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, SetBypassServiceWorkerParams};
 use percent_encoding::percent_decode_str;
@@ -34,7 +34,10 @@ pub struct Outgoing<'a> {
 
 /// Holds every request of a tab or frame from now on.
 pub(super) fn enable(session: &Session) {
-    session.post(&EnableParams { patterns: None, handle_auth_requests: Some(true) });
+    session.post(&EnableParams {
+        patterns: None,
+        handle_auth_requests: Some(true),
+    });
     session.post(&SetBypassServiceWorkerParams::new(true));
 }
 
@@ -55,41 +58,62 @@ impl Inner {
         let (id, request) = (paused.request_id.clone(), &paused.request);
         if state.blank {
             let html = vec![HeaderEntry::new("Content-Type", "text/html")];
-            let page =
-                FulfillRequestParams::builder().request_id(id).response_code(200).response_headers(html);
-            return page.body(String::from("PHA+")).build().iter().for_each(|page| session.post(page));
+            let page = FulfillRequestParams::builder()
+                .request_id(id)
+                .response_code(200)
+                .response_headers(html);
+            return page
+                .body(String::from("PHA+"))
+                .build()
+                .iter()
+                .for_each(|page| session.post(page));
         }
-        let Ok(url) = Url::parse(&request.url) else { return session.post(&ContinueRequestParams::new(id)) };
+        let Ok(url) = Url::parse(&request.url) else {
+            return session.post(&ContinueRequestParams::new(id));
+        };
         if paused.response_status_code.is_some() || paused.response_error_reason.is_some() {
             state.traffic.note_creation(&url, paused);
             return session.post(&ContinueRequestParams::new(id));
         }
         let tab = state.tabs.open.last();
-        let document = tab.and_then(|tab| tab.document).map(|at| &state.traffic.exchanges[at]);
+        let document = tab
+            .and_then(|tab| tab.document)
+            .map(|at| &state.traffic.exchanges[at]);
         let outgoing = Outgoing {
             method: &request.method,
             url: &url,
             kind: paused.resource_type,
             is_page: paused.resource_type == Kind::Document
-                && state.tabs.open.iter().any(|tab| Some(&tab.id) == paused.frame_id.as_ref()),
+                && state
+                    .tabs
+                    .open
+                    .iter()
+                    .any(|tab| Some(&tab.id) == paused.frame_id.as_ref()),
             from: tab.map_or("", |tab| &tab.url),
-            after_navigation: document.is_some_and(|document| document.action == state.traffic.action),
+            after_navigation: document
+                .is_some_and(|document| document.action == state.traffic.action),
             is_to_new_record: state.traffic.has_just_created(&url),
         };
         if state.gate.as_ref().is_some_and(|gate| !gate(&outgoing)) {
             return session.post(&FailRequestParams::new(id, ErrorReason::Aborted));
         }
         let extra = &self.options.headers;
-        let headers = (!extra.is_empty() && self.options.is_own.as_ref().is_some_and(|is_own| is_own(&url)))
-            .then(|| {
-                let kept = request
-                    .headers
+        let headers = (!extra.is_empty()
+            && self
+                .options
+                .is_own
+                .as_ref()
+                .is_some_and(|is_own| is_own(&url)))
+        .then(|| {
+            let kept = request.headers.iter().filter(|(name, _)| {
+                !extra
                     .iter()
-                    .filter(|(name, _)| !extra.iter().any(|(ours, _)| ours.eq_ignore_ascii_case(name)));
-                kept.chain(extra.iter().map(|(name, value)| (name, value)))
-                    .map(|(name, value)| HeaderEntry::new(name, value))
-                    .collect()
+                    .any(|(ours, _)| ours.eq_ignore_ascii_case(name))
             });
+            kept.chain(extra.iter().map(|(name, value)| (name, value)))
+                .map(|(name, value)| HeaderEntry::new(name, value))
+                .collect()
+        });
         // The page's next request can overtake the news of this one's answer, so the answer is held too.
         let intercept_response = (state.gate.is_some() && request.method == "POST").then_some(true);
         session.post(&ContinueRequestParams {
@@ -100,7 +124,12 @@ impl Inner {
     }
 
     /// The proxy's credentials go to the proxy alone, and only once for a request.
-    pub(super) fn authenticate(&self, state: &mut State, session: &Session, required: &AuthRequired) {
+    pub(super) fn authenticate(
+        &self,
+        state: &mut State,
+        session: &Session,
+        required: &AuthRequired,
+    ) {
         let is_proxy = required.auth_challenge.source.as_deref() == Some("Proxy");
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let response = match &self.options.proxy {
@@ -113,6 +142,9 @@ impl Inner {
             }
             _ => AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth),
         };
-        session.post(&ContinueWithAuthParams::new(required.request_id.clone(), response));
+        session.post(&ContinueWithAuthParams::new(
+            required.request_id.clone(),
+            response,
+        ));
     }
 }

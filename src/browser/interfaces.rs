@@ -56,10 +56,17 @@ impl Context {
             }
         }
         let read = async |(session, id, at): (Session, String, usize)| {
-            let kept = self.0.ask::<Kept>(&session, &GetResponseBodyParams::new(id)).await.ok()?;
+            let kept = self
+                .0
+                .ask::<Kept>(&session, &GetResponseBodyParams::new(id))
+                .await
+                .ok()?;
             Some((at, serde_json::from_str::<Value>(&kept.body).ok()?))
         };
-        for (at, reply) in futures::future::join_all(unread.into_iter().map(read)).await.into_iter().flatten()
+        for (at, reply) in futures::future::join_all(unread.into_iter().map(read))
+            .await
+            .into_iter()
+            .flatten()
         {
             remember_tokens_in_json("", &reply);
             self.0.state().traffic.exchanges[at].reports_failure = reports_failure(&reply);
@@ -71,13 +78,28 @@ impl Context {
         let ended: Vec<_> = {
             let state = &mut *self.0.state();
             let exchanges = &state.traffic.exchanges;
-            let ended = state.fetched.extract_if(.., |fetched| exchanges[fetched.at].ended);
-            ended.map(|fetched| (exchanges[fetched.at].clone(), fetched)).collect()
+            let ended = state
+                .fetched
+                .extract_if(.., |fetched| exchanges[fetched.at].ended);
+            ended
+                .map(|fetched| (exchanges[fetched.at].clone(), fetched))
+                .collect()
         };
         let mut calls = Vec::new();
-        for (exchange, Fetched { session, id, body, .. }) in ended {
-            let kept = self.0.ask::<Kept>(&session, &GetResponseBodyParams::new(id)).await;
-            let reply = kept.ok().and_then(|kept| serde_json::from_str(&kept.body).ok());
+        for (
+            exchange,
+            Fetched {
+                session, id, body, ..
+            },
+        ) in ended
+        {
+            let kept = self
+                .0
+                .ask::<Kept>(&session, &GetResponseBodyParams::new(id))
+                .await;
+            let reply = kept
+                .ok()
+                .and_then(|kept| serde_json::from_str(&kept.body).ok());
             if let Some(reply) = &reply {
                 remember_tokens_in_json("", reply);
             }
@@ -93,7 +115,10 @@ impl Context {
 
     /// A page has none unless the browser was started with `page_tools`.
     pub async fn page_tools(&self) -> Result<Vec<PageTool>, BrowserError> {
-        Frame::top(&self.0).await?.call("pageTools", json!([])).await
+        Frame::top(&self.0)
+            .await?
+            .call("pageTools", json!([]))
+            .await
     }
 
     /// Gives the tool's result, or what it threw.
@@ -102,6 +127,9 @@ impl Context {
         name: &str,
         arguments: &Value,
     ) -> Result<Result<String, String>, BrowserError> {
-        Frame::top(&self.0).await?.call("callPageTool", json!([name, arguments])).await
+        Frame::top(&self.0)
+            .await?
+            .call("callPageTool", json!([name, arguments]))
+            .await
     }
 }

@@ -14,7 +14,12 @@ const SHIFT: i64 = 8;
 impl Context {
     /// Holds the keys down in order, and lets go in reverse.
     pub async fn press(&self, keys: &[impl AsRef<str>]) -> Result<(), BrowserError> {
-        let bit = |key: &str| MODIFIERS.iter().position(|modifier| *modifier == key).map_or(0, |at| 1 << at);
+        let bit = |key: &str| {
+            MODIFIERS
+                .iter()
+                .position(|modifier| *modifier == key)
+                .map_or(0, |at| 1 << at)
+        };
         let mut held = 0;
         for key in keys.iter().map(AsRef::as_ref) {
             held |= bit(key);
@@ -48,10 +53,16 @@ impl Context {
 
 fn key_event(key: &str, held: i64, down: bool) -> DispatchKeyEventParams {
     let is_letter = key.chars().count() == 1;
-    let key = if is_letter && held == SHIFT { key.to_uppercase() } else { key.to_owned() };
+    let key = if is_letter && held == SHIFT {
+        key.to_uppercase()
+    } else {
+        key.to_owned()
+    };
     let on_keypad = |code: &str| code.starts_with("Numpad");
-    let definition =
-        USKEYBOARD_LAYOUT.iter().filter(|known| known.key == key).min_by_key(|known| on_keypad(known.code));
+    let definition = USKEYBOARD_LAYOUT
+        .iter()
+        .filter(|known| known.key == key)
+        .min_by_key(|known| on_keypad(known.code));
     let text = definition
         .and_then(|known| known.text)
         .or(is_letter.then_some(&key))

@@ -24,8 +24,13 @@ const MAX_TOKEN_REPLY: i64 = 32 << 10;
 impl Listener for Inner {
     fn hear(&self, session: Option<&str>, event: &Event) -> bool {
         let mut state = self.state();
-        let heard = match (event, session.and_then(|id| state.sessions.get(id)).cloned()) {
-            (Event::Attached(attached), parent) => self.adopt(&mut state, attached, parent.is_some()),
+        let heard = match (
+            event,
+            session.and_then(|id| state.sessions.get(id)).cloned(),
+        ) {
+            (Event::Attached(attached), parent) => {
+                self.adopt(&mut state, attached, parent.is_some())
+            }
             (Event::Detached(detached), _) => state.forget(&detached.session_id),
             (Event::DownloadBegan(_) | Event::DownloadProgress(_), _) => {
                 self.follow_download(&mut state, event)
@@ -60,26 +65,36 @@ impl Inner {
                     .into_iter()
                     .for_each(|tab| tab.url.clone_from(&moved.url));
             }
-            Event::Parsed | Event::Loaded | Event::Crashed => match (state.tabs.of_session(session), event) {
-                (Some(tab), Event::Parsed) => tab.progress = Loading::Parsed(Instant::now()),
-                (Some(tab), Event::Loaded) => tab.progress = Loading::Done,
-                (Some(tab), _) => tab.crashed = true,
-                (None, _) => {}
-            },
+            Event::Parsed | Event::Loaded | Event::Crashed => {
+                match (state.tabs.of_session(session), event) {
+                    (Some(tab), Event::Parsed) => tab.progress = Loading::Parsed(Instant::now()),
+                    (Some(tab), Event::Loaded) => tab.progress = Loading::Done,
+                    (Some(tab), _) => tab.crashed = true,
+                    (None, _) => {}
+                }
+            }
             Event::Dialog(dialog) if !self.options.attended => state.answer(session, dialog),
             Event::DialogClosed(closed) if self.options.attended && closed.result => {
                 state.reports.push(Report::Accepted)
             }
             Event::Reported(reported) => state.reports.push(Report::Page(reported.payload.clone())),
-            Event::FileChooser(chooser) => state.chooser = Some((session.clone(), chooser.backend_node_id)),
+            Event::FileChooser(chooser) => {
+                state.chooser = Some((session.clone(), chooser.backend_node_id))
+            }
             Event::Drag(drag) => state.dragged = Some(drag.data.clone()),
             Event::Console(console) if console.r#type == "error" => {
                 let words: Vec<String> = console.args.iter().map(|value| value.text()).collect();
-                note(&mut state.notices.console_errors, (state.traffic.action, truncated(&words.join(" "))));
+                note(
+                    &mut state.notices.console_errors,
+                    (state.traffic.action, truncated(&words.join(" "))),
+                );
             }
             Event::Thrown(thrown) => note(
                 &mut state.notices.exceptions,
-                (state.traffic.action, truncated(&thrown.exception_details.message())),
+                (
+                    state.traffic.action,
+                    truncated(&thrown.exception_details.message()),
+                ),
             ),
             Event::Sent(sent) if !state.blank => {
                 state.sent(sent);
@@ -88,19 +103,33 @@ impl Inner {
                     let (id, body) = (sent.request_id.clone(), sent.request.post_data.clone());
                     note(
                         &mut state.fetched,
-                        Fetched { session: session.clone(), id, at, body, was_read: false },
+                        Fetched {
+                            session: session.clone(),
+                            id,
+                            at,
+                            body,
+                            was_read: false,
+                        },
                     );
                 }
             }
             Event::SocketSent(sent) => state.traffic.sent_over_socket(&sent.response.payload_data),
-            Event::Answered(answered) => state.traffic.answered(&answered.request_id, &answered.response),
+            Event::Answered(answered) => state
+                .traffic
+                .answered(&answered.request_id, &answered.response),
             Event::Received(progress) => drop(state.traffic.heard(&progress.request_id)),
             Event::Finished(progress) => drop(state.traffic.end(&progress.request_id)),
             Event::Failed(failed) => {
                 state.traffic.failed(failed);
                 // An aborted navigation leaves the old page in place. Any other failure brings an error page.
-                for tab in state.tabs.open.iter_mut().filter(|_| failed.canceled == Some(true)) {
-                    tab.next_document.take_if(|(id, _)| *id == failed.request_id);
+                for tab in state
+                    .tabs
+                    .open
+                    .iter_mut()
+                    .filter(|_| failed.canceled == Some(true))
+                {
+                    tab.next_document
+                        .take_if(|(id, _)| *id == failed.request_id);
                 }
             }
             Event::Paused(paused) => self.rule_on(state, session, paused),
@@ -111,17 +140,26 @@ impl Inner {
 
     /// A new tab or frame is paused until it is set up, so nothing that it does goes unseen.
     fn adopt(&self, state: &mut State, attached: &Attached, is_child: bool) -> bool {
-        let (info, session) = (&attached.target_info, self.browser.session.child(&attached.session_id));
+        let (info, session) = (
+            &attached.target_info,
+            self.browser.session.child(&attached.session_id),
+        );
         match info.r#type.as_str() {
             "page" if info.browser_context_id.as_ref() == Some(&self.id) => {
                 state.tabs.add(session.clone(), &info.target_id, &info.url);
                 if let Some((width, height)) = self.options.viewport {
-                    session.post(&emulation::SetDeviceMetricsOverrideParams::new(width, height, 1, false));
+                    session.post(&emulation::SetDeviceMetricsOverrideParams::new(
+                        width, height, 1, false,
+                    ));
                 }
                 session.post(&emulation::SetFocusEmulationEnabledParams::new(true));
                 session.post(&inspector::EnableParams::default());
             }
-            "iframe" if is_child => drop(state.remote_frames.insert(info.target_id.clone(), session.clone())),
+            "iframe" if is_child => drop(
+                state
+                    .remote_frames
+                    .insert(info.target_id.clone(), session.clone()),
+            ),
             kind => {
                 state.traffic.has_workers |= is_child && kind.ends_with("worker");
                 return false;
@@ -164,7 +202,9 @@ impl Inner {
                 accept_language: Some(locale.clone()),
                 ..agent
             });
-            session.post(&emulation::SetLocaleOverrideParams { locale: Some(locale.clone()) });
+            session.post(&emulation::SetLocaleOverrideParams {
+                locale: Some(locale.clone()),
+            });
         }
         if let Some(zone) = &options.timezone {
             session.post(&emulation::SetTimezoneOverrideParams::new(zone));
@@ -188,7 +228,10 @@ impl Inner {
                 true
             }
             Event::DownloadProgress(progress) => {
-                let Some(download) = state.downloads.iter_mut().find(|download| download.id == progress.guid)
+                let Some(download) = state
+                    .downloads
+                    .iter_mut()
+                    .find(|download| download.id == progress.guid)
                 else {
                     return false;
                 };
@@ -219,11 +262,17 @@ impl State {
 
     fn sent(&mut self, sent: &Sent) {
         let is_document = sent.r#type == Some(Kind::Document);
-        let tab = sent.frame_id.as_ref().filter(|_| is_document).and_then(|frame| self.tabs.of_frame(frame));
+        let tab = sent
+            .frame_id
+            .as_ref()
+            .filter(|_| is_document)
+            .and_then(|frame| self.tabs.of_frame(frame));
         self.traffic.sent(sent, tab.is_some());
         if let Some(tab) = tab {
-            tab.next_document =
-                self.traffic.position(&sent.request_id).map(|at| (sent.request_id.clone(), at));
+            tab.next_document = self
+                .traffic
+                .position(&sent.request_id)
+                .map(|at| (sent.request_id.clone(), at));
         }
         if is_document {
             self.tabs.promised = None;
@@ -239,7 +288,10 @@ impl State {
         let address = frame.unreachable_url.as_ref().unwrap_or(&frame.url);
         tab.url = format!("{address}{}", frame.url_fragment.as_deref().unwrap_or(""));
         // A navigation's request has the id of its loader.
-        tab.document = tab.next_document.take_if(|(id, _)| *id == frame.loader_id).map(|(_, at)| at);
+        tab.document = tab
+            .next_document
+            .take_if(|(id, _)| *id == frame.loader_id)
+            .map(|(_, at)| at);
         tab.progress = Loading::Parsing(Instant::now());
         if tab.document.is_some() {
             self.tabs.promised = None;
@@ -249,7 +301,9 @@ impl State {
 
     /// A tab that the page opened can load before its set-up has taken effect. Then this is all that we hear.
     fn stopped(&mut self, frame: &str) {
-        let Some(tab) = self.tabs.of_frame(frame) else { return };
+        let Some(tab) = self.tabs.of_frame(frame) else {
+            return;
+        };
         let exchanges = &self.traffic.exchanges;
         if let Some((id, at)) = tab
             .next_document
@@ -266,11 +320,16 @@ impl State {
 
     fn answer(&mut self, session: &Session, dialog: &Dialog) {
         let accept = self.accept_dialogs || (self.is_leaving && dialog.r#type == "beforeunload");
-        session
-            .post(&page::HandleJavaScriptDialogParams { accept, prompt_text: dialog.default_prompt.clone() });
+        session.post(&page::HandleJavaScriptDialogParams {
+            accept,
+            prompt_text: dialog.default_prompt.clone(),
+        });
         if !accept && dialog.r#type != "alert" {
             self.tabs.promised = None;
-            note(&mut self.notices.dismissed, (self.traffic.action, truncated(&dialog.message)));
+            note(
+                &mut self.notices.dismissed,
+                (self.traffic.action, truncated(&dialog.message)),
+            );
         }
     }
 }

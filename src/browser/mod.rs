@@ -33,7 +33,9 @@ mod world;
 pub use context::{Context, Options};
 #[cfg(test)]
 pub use element::Form;
-pub use element::{Company, Control, Element, Facts, Landmark, Level, Look, Submission, Surveyed, TEST_IDS};
+pub use element::{
+    Control, Element, Facts, Landmark, Level, Look, Neighbours, Submission, Surveyed, TEST_IDS,
+};
 pub use error::{BrowserError, Ready, Unready};
 pub use fields::FieldKind;
 pub use find::{Filter, QueryPart, Words};

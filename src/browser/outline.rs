@@ -60,7 +60,10 @@ impl fmt::Display for Landmark {
 
 impl Context {
     /// Of the whole page, or of one element.
-    pub async fn lines(&self, region: Option<&Handle>) -> Result<Vec<(Line, Handle)>, BrowserError> {
+    pub async fn lines(
+        &self,
+        region: Option<&Handle>,
+    ) -> Result<Vec<(Line, Handle)>, BrowserError> {
         match region {
             Some(handle) => lines_of(handle.frame.clone(), Some(handle.id), 0).await,
             None => lines_of(Frame::top(&self.0).await?, None, 0).await,
@@ -69,8 +72,17 @@ impl Context {
 
     /// The page as indented text.
     pub async fn outline(&self) -> Result<String, BrowserError> {
-        let lines: Vec<String> = self.lines(None).await?.iter().map(|(line, _)| line.written(None)).collect();
-        Ok(format!("{}\n{}\n", self.landmark().await?, lines.join("\n")))
+        let lines: Vec<String> = self
+            .lines(None)
+            .await?
+            .iter()
+            .map(|(line, _)| line.written(None))
+            .collect();
+        Ok(format!(
+            "{}\n{}\n",
+            self.landmark().await?,
+            lines.join("\n")
+        ))
     }
 
     /// All that a person could read on the page and in its frames.
@@ -83,7 +95,10 @@ impl Context {
     }
 
     /// A screenshot with a tag written on each of these elements.
-    pub async fn tagged_screenshot(&self, tags: &[(Handle, String)]) -> Result<Vec<u8>, BrowserError> {
+    pub async fn tagged_screenshot(
+        &self,
+        tags: &[(Handle, String)],
+    ) -> Result<Vec<u8>, BrowserError> {
         let frames = self.frames().await?;
         for frame in &frames {
             let own: Vec<_> = tags
@@ -109,13 +124,18 @@ fn lines_of(
     async move {
         let mut all = Vec::new();
         for line in frame.call::<Vec<Line>>("outline", json!([root])).await? {
-            let (handle, depth, is_frame) =
-                (frame.handle(line.id), depth + line.depth, line.role == "iframe");
+            let (handle, depth, is_frame) = (
+                frame.handle(line.id),
+                depth + line.depth,
+                line.role == "iframe",
+            );
             all.push((Line { depth, ..line }, handle.clone()));
             if is_frame {
                 all.extend(
-                    unless_unsettled(async { lines_of(handle.content().await?, None, depth + 1).await })
-                        .await?,
+                    unless_unsettled(async {
+                        lines_of(handle.content().await?, None, depth + 1).await
+                    })
+                    .await?,
                 );
             }
         }

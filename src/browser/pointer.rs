@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams, DispatchMouseEventType,
-    MouseButton, SetInterceptDragsParams,
+    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams,
+    DispatchMouseEventType, MouseButton, SetInterceptDragsParams,
 };
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,9 @@ impl Handle {
     pub async fn aim(&self, enabled: bool) -> Result<Ready<Point>, BrowserError> {
         let mut aimed = Err(Unready::OffScreen);
         for align in [None, Some("center"), Some("end"), Some("start")] {
-            aimed = self.call_with("aim", json!({"enabled": enabled, "align": align})).await?;
+            aimed = self
+                .call_with("aim", json!({"enabled": enabled, "align": align}))
+                .await?;
             if aimed.is_err() {
                 break;
             }
@@ -52,17 +54,30 @@ impl Handle {
 
 impl Context {
     /// Moves the pointer onto an element. With `will_press`, [`Self::click`] comes next.
-    pub async fn hover(&self, handle: &Handle, will_press: bool) -> Result<Ready<Point>, BrowserError> {
+    pub async fn hover(
+        &self,
+        handle: &Handle,
+        will_press: bool,
+    ) -> Result<Ready<Point>, BrowserError> {
         let point = match handle.aim(will_press).await? {
             Ok(point) => point,
             unready => return Ok(unready),
         };
-        self.mouse(DispatchMouseEventType::MouseMoved, point, false, 0).await?;
-        Ok(handle.call_with::<Ready>("steady", json!(will_press)).await?.map(|()| point))
+        self.mouse(DispatchMouseEventType::MouseMoved, point, false, 0)
+            .await?;
+        Ok(handle
+            .call_with::<Ready>("steady", json!(will_press))
+            .await?
+            .map(|()| point))
     }
 
     /// If the page moved at the last moment, the press was swallowed and it is safe to try again.
-    pub async fn click(&self, handle: &Handle, point: Point, times: i64) -> Result<Ready, BrowserError> {
+    pub async fn click(
+        &self,
+        handle: &Handle,
+        point: Point,
+        times: i64,
+    ) -> Result<Ready, BrowserError> {
         self.click_counting(handle, point, 1..=times).await
     }
 
@@ -74,11 +89,14 @@ impl Context {
         counts: RangeInclusive<i64>,
     ) -> Result<Ready, BrowserError> {
         for count in counts {
-            self.mouse(DispatchMouseEventType::MousePressed, point, true, count).await?;
-            self.mouse(DispatchMouseEventType::MouseReleased, point, false, count).await?;
+            self.mouse(DispatchMouseEventType::MousePressed, point, true, count)
+                .await?;
+            self.mouse(DispatchMouseEventType::MouseReleased, point, false, count)
+                .await?;
         }
-        let leaving = self
-            .until(Duration::from_hours(1), |state| (state.tabs.loading() == Loading::Leaving).then_some(()));
+        let leaving = self.until(Duration::from_hours(1), |state| {
+            (state.tabs.loading() == Loading::Leaving).then_some(())
+        });
         tokio::select! {
             landed = handle.call::<bool>("pressLanded") => match landed {
                 Ok(false) => Ok(Err(Unready::Moving)),
@@ -98,15 +116,28 @@ impl Context {
     ) -> Result<Ready, BrowserError> {
         self.0.state().dragged = None;
         self.0.tell(&SetInterceptDragsParams::new(true)).await?;
-        self.mouse(DispatchMouseEventType::MousePressed, from, true, 1).await?;
-        self.mouse(DispatchMouseEventType::MouseMoved, Point { x: from.x + 6.0, y: from.y + 6.0 }, true, 0)
+        self.mouse(DispatchMouseEventType::MousePressed, from, true, 1)
             .await?;
+        self.mouse(
+            DispatchMouseEventType::MouseMoved,
+            Point {
+                x: from.x + 6.0,
+                y: from.y + 6.0,
+            },
+            true,
+            0,
+        )
+        .await?;
         let aimed = destination.aim(false).await?;
         let to = *aimed.as_ref().unwrap_or(&from);
         for step in 1..=DRAG_STEPS {
             let part = f64::from(step) / f64::from(DRAG_STEPS);
-            let point = Point { x: from.x + (to.x - from.x) * part, y: from.y + (to.y - from.y) * part };
-            self.mouse(DispatchMouseEventType::MouseMoved, point, true, 0).await?;
+            let point = Point {
+                x: from.x + (to.x - from.x) * part,
+                y: from.y + (to.y - from.y) * part,
+            };
+            self.mouse(DispatchMouseEventType::MouseMoved, point, true, 0)
+                .await?;
         }
         if let Ok(data) = self.until(DRAG_START, |state| state.dragged.take()).await {
             for kind in [
@@ -114,10 +145,18 @@ impl Context {
                 DispatchDragEventType::DragOver,
                 DispatchDragEventType::Drop,
             ] {
-                self.0.tell(&DispatchDragEventParams::new(kind, to.x, to.y, data.clone())).await?;
+                self.0
+                    .tell(&DispatchDragEventParams::new(
+                        kind,
+                        to.x,
+                        to.y,
+                        data.clone(),
+                    ))
+                    .await?;
             }
         }
-        self.mouse(DispatchMouseEventType::MouseReleased, to, false, 1).await?;
+        self.mouse(DispatchMouseEventType::MouseReleased, to, false, 1)
+            .await?;
         self.0.tell(&SetInterceptDragsParams::new(false)).await?;
         let _ = source.call::<bool>("pressLanded").await;
         Ok(aimed.map(drop))
@@ -131,7 +170,11 @@ impl Context {
         count: i64,
     ) -> Result<(), BrowserError> {
         let event = DispatchMouseEventParams {
-            button: Some(if held || count > 0 { MouseButton::Left } else { MouseButton::None }),
+            button: Some(if held || count > 0 {
+                MouseButton::Left
+            } else {
+                MouseButton::None
+            }),
             buttons: Some(held.into()),
             click_count: Some(count),
             ..DispatchMouseEventParams::new(kind, x, y)

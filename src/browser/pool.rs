@@ -53,7 +53,8 @@ impl Browser {
         };
         let (process, transport) = match &settings.program {
             Some(address) if address.starts_with("ws://") || address.starts_with("wss://") => {
-                let connected = tokio::time::timeout(START, Transport::over_websocket(address)).await;
+                let connected =
+                    tokio::time::timeout(START, Transport::over_websocket(address)).await;
                 (
                     None,
                     connected
@@ -64,17 +65,28 @@ impl Browser {
             _ => Process::start(settings).map(|(process, transport)| (Some(process), transport))?,
         };
         let session = Connection::open(transport);
-        session.post(&SetAutoAttachParams { flatten: Some(true), ..SetAutoAttachParams::new(true, true) });
+        session.post(&SetAutoAttachParams {
+            flatten: Some(true),
+            ..SetAutoAttachParams::new(true, true)
+        });
         match session.call(&GetVersionParams::default(), START).await {
-            Ok(Version { product }) => Ok(Self { session, product, process }),
-            Err(error) => {
-                Err(process.map_or_else(|| unreachable(error.to_string()), |process| process.obituary()))
-            }
+            Ok(Version { product }) => Ok(Self {
+                session,
+                product,
+                process,
+            }),
+            Err(error) => Err(process.map_or_else(
+                || unreachable(error.to_string()),
+                |process| process.obituary(),
+            )),
         }
     }
 
     pub async fn answers(&self) -> bool {
-        self.session.call::<IgnoredAny>(&GetVersionParams::default(), PING).await.is_ok()
+        self.session
+            .call::<IgnoredAny>(&GetVersionParams::default(), PING)
+            .await
+            .is_ok()
     }
 }
 
@@ -92,14 +104,20 @@ struct Running {
 impl Browsers {
     pub(super) async fn get(&self, settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
         let mut current = self.current.lock().await;
-        if let Some(running) = current.as_mut().filter(|running| running.settings == *settings)
+        if let Some(running) = current
+            .as_mut()
+            .filter(|running| running.settings == *settings)
             && running.browser.answers().await
         {
             running.last_used = Instant::now();
             return Ok(Arc::clone(&running.browser));
         }
         retire(current.take()).await;
-        let browser = Arc::new(Browser::start(settings).await.map_err(BrowserError::Start)?);
+        let browser = Arc::new(
+            Browser::start(settings)
+                .await
+                .map_err(BrowserError::Start)?,
+        );
         *current = Some(Running {
             browser: Arc::clone(&browser),
             settings: settings.clone(),
@@ -111,15 +129,19 @@ impl Browsers {
     /// Starts the browser if need be, and says which it is.
     pub async fn describe(&self, settings: &Settings) -> Result<String, BrowserError> {
         let browser = self.get(settings).await?;
-        let place =
-            browser.process.as_ref().map_or("remote".into(), |process| process.program.display().to_string());
+        let place = browser.process.as_ref().map_or("remote".into(), |process| {
+            process.program.display().to_string()
+        });
         Ok(format!("{} ({place})", browser.product))
     }
 
     /// It counts from when the browser was last asked for, or last found in use here. It says whether it closed one.
     pub async fn close_if_idle_for(&self, limit: Duration) -> bool {
         let mut current = self.current.lock().await;
-        if let Some(running) = current.as_mut().filter(|running| Arc::strong_count(&running.browser) > 1) {
+        if let Some(running) = current
+            .as_mut()
+            .filter(|running| Arc::strong_count(&running.browser) > 1)
+        {
             running.last_used = Instant::now();
         }
         let idle = current.take_if(|running| running.last_used.elapsed() > limit);

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::network::{CookieParam, CookiePartitionKey, TimeSinceEpoch};
+use chromiumoxide::cdp::browser_protocol::network::{
+    CookieParam, CookiePartitionKey, TimeSinceEpoch,
+};
 use chromiumoxide::cdp::browser_protocol::storage::{GetCookiesParams, SetCookiesParams};
 use chromiumoxide::cdp::browser_protocol::{fetch, network, page};
 use serde::de::IgnoredAny;
@@ -40,7 +42,11 @@ pub struct Cookie {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partition_key: Option<String>,
     /// The other half of Chromium's partition key, under Playwright's name for it.
-    #[serde(default, skip_serializing_if = "Option::is_none", rename = "_crHasCrossSiteAncestor")]
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        rename = "_crHasCrossSiteAncestor"
+    )]
     pub has_cross_site_ancestor: Option<bool>,
 }
 
@@ -65,9 +71,16 @@ struct ReportedCookie {
 }
 
 impl From<ReportedCookie> for Cookie {
-    fn from(ReportedCookie { partition_key, cookie }: ReportedCookie) -> Self {
+    fn from(
+        ReportedCookie {
+            partition_key,
+            cookie,
+        }: ReportedCookie,
+    ) -> Self {
         Self {
-            has_cross_site_ancestor: partition_key.as_ref().map(|key| key.has_cross_site_ancestor),
+            has_cross_site_ancestor: partition_key
+                .as_ref()
+                .map(|key| key.has_cross_site_ancestor),
             partition_key: partition_key.map(|key| key.top_level_site),
             ..cookie
         }
@@ -79,13 +92,16 @@ impl StorageState {
     pub fn merge_changes(&mut self, before: &Self, after: &Self) {
         for old in &before.cookies {
             if !after.cookies.iter().any(|new| new.is_same_as(old)) {
-                self.cookies.retain(|own| !(own.is_same_as(old) && own.value == old.value));
+                self.cookies
+                    .retain(|own| !(own.is_same_as(old) && own.value == old.value));
             }
         }
         for new in &after.cookies {
             let is_unchanged = |old: &Cookie| {
                 // Chromium rounds the time that it is given.
-                old.is_same_as(new) && old.value == new.value && (old.expires - new.expires).abs() < 1.0
+                old.is_same_as(new)
+                    && old.value == new.value
+                    && (old.expires - new.expires).abs() < 1.0
             };
             if !before.cookies.iter().any(is_unchanged) {
                 self.cookies.retain(|own| !own.is_same_as(new));
@@ -93,10 +109,18 @@ impl StorageState {
             }
         }
 
-        for old in before.origins.iter().filter(|old| !after.origins.contains(old)) {
+        for old in before
+            .origins
+            .iter()
+            .filter(|old| !after.origins.contains(old))
+        {
             self.origins.retain(|own| own.origin != old.origin);
         }
-        for new in after.origins.iter().filter(|new| !before.origins.contains(new)) {
+        for new in after
+            .origins
+            .iter()
+            .filter(|new| !before.origins.contains(new))
+        {
             self.origins.retain(|own| own.origin != new.origin);
             self.origins.push(new.clone());
         }
@@ -126,7 +150,9 @@ impl Context {
         struct Reported {
             cookies: Vec<ReportedCookie>,
         }
-        let all = GetCookiesParams { browser_context_id: Some(self.0.id.clone().into()) };
+        let all = GetCookiesParams {
+            browser_context_id: Some(self.0.id.clone().into()),
+        };
         let reported: Reported = self.0.ask(&self.0.browser.session, &all).await?;
         Ok(reported.cookies.into_iter().map(Cookie::from).collect())
     }
@@ -142,18 +168,28 @@ impl Context {
             expires: (cookie.expires >= 0.0).then(|| TimeSinceEpoch::new(cookie.expires)),
             http_only: Some(cookie.http_only),
             secure: Some(cookie.secure),
-            same_site: cookie.same_site.parse().ok().filter(|_| cookie.secure || cookie.same_site != "None"),
-            partition_key: cookie.partition_key.clone().map(|top_level_site| CookiePartitionKey {
-                top_level_site,
-                has_cross_site_ancestor: cookie.has_cross_site_ancestor.unwrap_or(true),
-            }),
+            same_site: cookie
+                .same_site
+                .parse()
+                .ok()
+                .filter(|_| cookie.secure || cookie.same_site != "None"),
+            partition_key: cookie
+                .partition_key
+                .clone()
+                .map(|top_level_site| CookiePartitionKey {
+                    top_level_site,
+                    has_cross_site_ancestor: cookie.has_cross_site_ancestor.unwrap_or(true),
+                }),
             ..CookieParam::new(&cookie.name, &cookie.value)
         };
         let set = SetCookiesParams {
             cookies: cookies.iter().map(param).collect(),
             browser_context_id: Some(self.0.id.clone().into()),
         };
-        self.0.ask::<IgnoredAny>(&self.0.browser.session, &set).await.map(drop)
+        self.0
+            .ask::<IgnoredAny>(&self.0.browser.session, &set)
+            .await
+            .map(drop)
     }
 
     pub async fn restore(&self, state: &StorageState) -> Result<(), BrowserError> {
@@ -162,9 +198,15 @@ impl Context {
     }
 
     /// The state of every origin that was visited or is in `earlier`. The tab leaves its page.
-    pub async fn storage_state(&self, earlier: &StorageState) -> Result<StorageState, BrowserError> {
-        let mut origins: BTreeSet<String> =
-            earlier.origins.iter().map(|origin| origin.origin.clone()).collect();
+    pub async fn storage_state(
+        &self,
+        earlier: &StorageState,
+    ) -> Result<StorageState, BrowserError> {
+        let mut origins: BTreeSet<String> = earlier
+            .origins
+            .iter()
+            .map(|origin| origin.origin.clone())
+            .collect();
         self.traffic(|all| {
             let pages = all.iter().filter(|exchange| {
                 exchange.is_page && exchange.kind == Kind::Document && exchange.status.is_some()
@@ -172,18 +214,39 @@ impl Context {
             origins.extend(pages.map(|page| page.url.origin().ascii_serialization()));
         });
         let cookies = self.cookies().await?;
-        let origins =
-            origins.into_iter().map(|origin| Origin { origin, local_storage: Vec::new() }).collect();
-        Ok(StorageState { cookies, origins: self.visit_blank(origins).await? })
+        let origins = origins
+            .into_iter()
+            .map(|origin| Origin {
+                origin,
+                local_storage: Vec::new(),
+            })
+            .collect();
+        Ok(StorageState {
+            cookies,
+            origins: self.visit_blank(origins).await?,
+        })
     }
 
     /// Brings `state` up to date with the cookies and the current page, without disturbing it.
     pub async fn note_storage(&self, state: &mut StorageState) -> Result<(), BrowserError> {
         state.cookies = self.cookies().await?;
-        let origin = self.document().ok_or(BrowserError::Stale)?.url.origin().ascii_serialization();
-        let local_storage: Vec<Item> = Frame::top(&self.0).await?.call("localItems", json!([[]])).await?;
+        let origin = self
+            .document()
+            .ok_or(BrowserError::Stale)?
+            .url
+            .origin()
+            .ascii_serialization();
+        let local_storage: Vec<Item> = Frame::top(&self.0)
+            .await?
+            .call("localItems", json!([[]]))
+            .await?;
         state.origins.retain(|known| known.origin != origin);
-        state.origins.extend((!local_storage.is_empty()).then_some(Origin { origin, local_storage }));
+        state
+            .origins
+            .extend((!local_storage.is_empty()).then_some(Origin {
+                origin,
+                local_storage,
+            }));
         Ok(())
     }
 
@@ -200,17 +263,35 @@ impl Context {
         }
         let visit = async |address: &str| {
             self.0.state().is_leaving = true;
-            self.0.state().tabs.open.last_mut().into_iter().for_each(|tab| tab.progress = Loading::Leaving);
+            self.0
+                .state()
+                .tabs
+                .open
+                .last_mut()
+                .into_iter()
+                .for_each(|tab| tab.progress = Loading::Leaving);
             self.0.tell(&page::NavigateParams::new(address)).await?;
             self.until(PATIENCE, |state| {
-                state.tabs.open.last().filter(|tab| tab.progress == Loading::Done).map(drop)
+                state
+                    .tabs
+                    .open
+                    .last()
+                    .filter(|tab| tab.progress == Loading::Done)
+                    .map(drop)
             })
             .await
         };
         self.0.state().blank = true;
-        for Origin { origin, local_storage } in &mut origins {
+        for Origin {
+            origin,
+            local_storage,
+        } in &mut origins
+        {
             visit(&format!("{origin}/.skillkeeper")).await?;
-            *local_storage = Frame::top(&self.0).await?.call("localItems", json!([local_storage])).await?;
+            *local_storage = Frame::top(&self.0)
+                .await?
+                .call("localItems", json!([local_storage]))
+                .await?;
         }
         visit("about:blank").await?;
         self.0.state().blank = false;

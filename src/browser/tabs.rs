@@ -80,11 +80,15 @@ impl Tabs {
     }
 
     pub fn of_session(&mut self, session: &Session) -> Option<&mut Tab> {
-        self.open.iter_mut().find(|tab| tab.session.id == session.id)
+        self.open
+            .iter_mut()
+            .find(|tab| tab.session.id == session.id)
     }
 
     pub fn loading(&self) -> Loading {
-        let promised = self.promised.is_some_and(|since| since.elapsed() < NEVER_STARTED);
+        let promised = self
+            .promised
+            .is_some_and(|since| since.elapsed() < NEVER_STARTED);
         match self.open.last() {
             Some(tab) if !promised && tab.next_document.is_none() => tab.progress,
             None if !promised => Loading::Done,

@@ -121,13 +121,18 @@ impl Exchange {
     }
 
     pub fn is_pending(&self) -> bool {
-        let unread = self.kind == Kind::Fetch && self.status.is_some() && self.last_heard.elapsed() > UNREAD;
+        let unread =
+            self.kind == Kind::Fetch && self.status.is_some() && self.last_heard.elapsed() > UNREAD;
         !self.ended && !unread
     }
 
     /// It took long or is still out, as a long poll does. A quick request that a navigation cut off is not one.
     pub fn lingered(&self) -> bool {
-        let until = if self.is_pending() { Instant::now() } else { self.last_heard };
+        let until = if self.is_pending() {
+            Instant::now()
+        } else {
+            self.last_heard
+        };
         (self.is_pending() || self.status.is_none()) && until - self.started > LONG
     }
 
@@ -146,8 +151,11 @@ impl Exchange {
 
     pub fn answer<'a>(&mut self, status: u16, mut header_names: impl Iterator<Item = &'a str>) {
         self.status = Some(status);
-        self.is_challenge =
-            header_names.any(|name| CHALLENGE_HEADERS.iter().any(|known| name.eq_ignore_ascii_case(known)));
+        self.is_challenge = header_names.any(|name| {
+            CHALLENGE_HEADERS
+                .iter()
+                .any(|known| name.eq_ignore_ascii_case(known))
+        });
         self.last_heard = Instant::now();
     }
 }
@@ -183,18 +191,31 @@ impl Traffic {
         let Some(url) = Url::parse(&sent.request.url).ok().filter(is_web) else {
             return;
         };
-        let headers = sent.request.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let headers = sent
+            .request
+            .headers
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()));
         remember_tokens_in_message(&url, headers);
         // A worker's script has no loader, and its end is told to the worker alone.
         if sent.loader_id.is_empty() || (self.exchanges.len() >= MOST_KEPT && !is_page) {
             return;
         }
-        let chained = self.chain_ended.is_some_and(|ended| ended.elapsed() < CHAIN);
+        let chained = self
+            .chain_ended
+            .is_some_and(|ended| ended.elapsed() < CHAIN);
         let caused = redirected.unwrap_or(self.acting || chained || is_page);
-        let exchange =
-            Exchange::new(&sent.request.method, url, sent.r#type.unwrap_or(Kind::Other), self.action);
-        let open =
-            Open { at: self.exchanges.len(), frame: sent.frame_id.clone(), loader: sent.loader_id.clone() };
+        let exchange = Exchange::new(
+            &sent.request.method,
+            url,
+            sent.r#type.unwrap_or(Kind::Other),
+            self.action,
+        );
+        let open = Open {
+            at: self.exchanges.len(),
+            frame: sent.frame_id.clone(),
+            loader: sent.loader_id.clone(),
+        };
         self.open.insert(sent.request_id.clone(), open);
         self.exchanges.push(Exchange {
             is_page,
@@ -208,13 +229,19 @@ impl Traffic {
         if self.socket_messages.len() == MAX_SOCKET_MESSAGES {
             self.socket_messages.remove(0);
         }
-        self.socket_messages.push(SocketMessage { action: self.action, payload: Payload::of(text) });
+        self.socket_messages.push(SocketMessage {
+            action: self.action,
+            payload: Payload::of(text),
+        });
     }
 
     pub fn answered(&mut self, id: &str, response: &Response) {
         if let Some(exchange) = self.heard(id) {
             exchange.answer(response.status, response.headers.keys().map(String::as_str));
-            let headers = response.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+            let headers = response
+                .headers
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.as_str()));
             remember_tokens_in_message(&exchange.url, headers);
 
             let certificate = response.security_details.as_ref();
@@ -230,7 +257,10 @@ impl Traffic {
     }
 
     pub fn failed(&mut self, failed: &Failed) {
-        if let Some(exchange) = self.end(&failed.request_id).filter(|_| failed.canceled != Some(true)) {
+        if let Some(exchange) = self
+            .end(&failed.request_id)
+            .filter(|_| failed.canceled != Some(true))
+        {
             exchange.failure = Some(failed.error_text.clone());
         }
     }
@@ -248,7 +278,9 @@ impl Traffic {
     pub fn replaced(&mut self, frame: Option<&str>, loader: &str) {
         self.open.retain(|_, open| {
             let exchange = &mut self.exchanges[open.at];
-            let in_reach = frame.map_or(!exchange.is_page, |frame| open.frame.as_deref() == Some(frame));
+            let in_reach = frame.map_or(!exchange.is_page, |frame| {
+                open.frame.as_deref() == Some(frame)
+            });
             if in_reach && open.loader != loader {
                 (exchange.ended, exchange.last_heard) = (true, Instant::now());
             }
@@ -258,15 +290,26 @@ impl Traffic {
 
     /// A 201 names the record that it made in `Location`.
     pub fn note_creation(&mut self, url: &Url, answer: &Paused) {
-        let mut headers =
-            answer.response_headers.iter().flatten().filter(|_| answer.response_status_code == Some(201));
+        let mut headers = answer
+            .response_headers
+            .iter()
+            .flatten()
+            .filter(|_| answer.response_status_code == Some(201));
         let location = headers.find(|header| header.name.eq_ignore_ascii_case("location"));
-        self.created.extend(location.and_then(|to| url.join(&to.value).ok()).map(|made| (self.action, made)));
+        self.created.extend(
+            location
+                .and_then(|to| url.join(&to.value).ok())
+                .map(|made| (self.action, made)),
+        );
     }
 
     /// Whether the current action has made the record at this address.
     pub fn has_just_created(&self, url: &Url) -> bool {
-        let mut own = self.created.iter().rev().take_while(|(action, _)| *action == self.action);
+        let mut own = self
+            .created
+            .iter()
+            .rev()
+            .take_while(|(action, _)| *action == self.action);
         own.any(|(_, made)| made[..Position::AfterPath] == url[..Position::AfterPath])
     }
 

@@ -27,18 +27,24 @@ impl Transport {
         let reader = FramedRead::new(pipe::Receiver::from_owned_fd(input)?, codec());
         Ok(Self {
             outgoing: Box::pin(SinkExt::<String>::sink_map_err(writer, io::Error::other)),
-            incoming: reader.scan((), |(), message| future::ready(message.ok().map(Vec::from))).boxed(),
+            incoming: reader
+                .scan((), |(), message| future::ready(message.ok().map(Vec::from)))
+                .boxed(),
         })
     }
 
     pub async fn over_websocket(address: &str) -> Result<Self, tungstenite::Error> {
-        let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+        let unlimited = WebSocketConfig::default()
+            .max_message_size(None)
+            .max_frame_size(None);
         let (socket, _) = connect_async_with_config(address, Some(unlimited)).await?;
         let (writer, reader) = StreamExt::split(socket);
         let messages = reader.scan((), |(), message| future::ready(message.ok()));
         Ok(Self {
             outgoing: Box::pin(
-                writer.sink_map_err(io::Error::other).with(|text| future::ok(Message::text(text))),
+                writer
+                    .sink_map_err(io::Error::other)
+                    .with(|text| future::ok(Message::text(text))),
             ),
             incoming: messages
                 .filter(|message| future::ready(message.is_text()))
@@ -53,7 +59,9 @@ pub fn mend_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
     static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("a fixed pattern")
     });
-    ESCAPES.replace_all(json, |found: &Captures| found.get(1).map_or(&found[0], |_| br"\ufffd").to_vec())
+    ESCAPES.replace_all(json, |found: &Captures| {
+        found.get(1).map_or(&found[0], |_| br"\ufffd").to_vec()
+    })
 }
 
 #[cfg(test)]
@@ -61,6 +69,9 @@ mod tests {
     #[test]
     fn only_a_lone_surrogate_is_replaced() {
         let mended = super::mend_surrogates(br#""\ud83d\ude00 \ud83d \\ud83d \ude00""#);
-        assert_eq!(serde_json::from_slice::<String>(&mended).unwrap(), "😀 \u{fffd} \\ud83d \u{fffd}");
+        assert_eq!(
+            serde_json::from_slice::<String>(&mended).unwrap(),
+            "😀 \u{fffd} \\ud83d \u{fffd}"
+        );
     }
 }

@@ -20,7 +20,11 @@ pub(super) enum Report {
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "kind",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
 pub enum Act {
     /// It is about to be used, so now is the time to name it.
     Aim,
@@ -86,7 +90,11 @@ impl Watch {
         if page.loading() != Loading::Leaving && !has_news {
             let is_new = self.listen(page).await.unwrap_or(false);
             moves.extend(self.moved(page).await);
-            moves.extend(page.url().filter(|url| is_new && url.has_host()).map(Act::Arrive));
+            moves.extend(
+                page.url()
+                    .filter(|url| is_new && url.has_host())
+                    .map(Act::Arrive),
+            );
         }
         let reports = std::mem::take(&mut page.0.state().reports);
         let acts = reports.into_iter().filter_map(|report| match report {
@@ -96,18 +104,27 @@ impl Watch {
                 Some((Some(self.frames.get(&watcher)?.handle(id)), act))
             }
         });
-        moves.into_iter().map(|act| (None, act)).chain(acts).collect()
+        moves
+            .into_iter()
+            .map(|act| (None, act))
+            .chain(acts)
+            .collect()
     }
 
     /// Sends a click that was held, and says whether it went.
     pub async fn pass_on(page: &Context, handle: &Handle, is_second: bool) -> bool {
         let count = 1 + i64::from(is_second);
         for _ in 0..MOST_TRIES {
-            let Ok(aimed) = page.hover(handle, true).await else { return false };
+            let Ok(aimed) = page.hover(handle, true).await else {
+                return false;
+            };
             let Ok(point) = aimed else { continue };
             let _ = handle.frame.call::<IgnoredAny>("pass", json!([])).await;
             // A dialog that it opens keeps the page from answering.
-            if !matches!(page.click_counting(handle, point, count..=count).await, Ok(Err(_))) {
+            if !matches!(
+                page.click_counting(handle, point, count..=count).await,
+                Ok(Err(_))
+            ) {
                 if page.loading() != Loading::Leaving {
                     let _ = handle
                         .frame
@@ -133,9 +150,14 @@ impl Watch {
     async fn listen(&mut self, page: &Context) -> Result<bool, BrowserError> {
         let mut is_new = false;
         for frame in page.frames().await? {
-            is_new |= self.frames.insert(frame.world.entry.clone(), frame.clone()).is_none()
+            is_new |= self
+                .frames
+                .insert(frame.world.entry.clone(), frame.clone())
+                .is_none()
                 && frame.owner.is_none();
-            let size = frame.call("watchPerson", json!([frame.world.entry])).await?;
+            let size = frame
+                .call("watchPerson", json!([frame.world.entry]))
+                .await?;
             self.size = self.size.or(Some(size));
         }
         Ok(is_new)
@@ -143,14 +165,24 @@ impl Watch {
 
     async fn moved(&mut self, page: &Context) -> Option<Act> {
         let (tab, history) = (page.0.tab().ok()?.1, page.history().await.ok()?);
-        let (at, ids) = (history.current_index, history.entries.iter().map(|entry| entry.id).collect());
+        let (at, ids) = (
+            history.current_index,
+            history.entries.iter().map(|entry| entry.id).collect(),
+        );
         let (known, was_at) = self.histories.insert(tab, (ids, at))?;
         let entry = history.entries.get(at)?;
-        let is_asked_for =
-            matches!(entry.transition_type.as_str(), "typed" | "address_bar" | "auto_bookmark" | "generated");
+        let is_asked_for = matches!(
+            entry.transition_type.as_str(),
+            "typed" | "address_bar" | "auto_bookmark" | "generated"
+        );
         match known.contains(&entry.id) {
             true => (at != was_at).then(|| Act::Travel(at.cast_signed() - was_at.cast_signed())),
-            false => entry.asked_for.parse().ok().filter(|_| is_asked_for).map(Act::Open),
+            false => entry
+                .asked_for
+                .parse()
+                .ok()
+                .filter(|_| is_asked_for)
+                .map(Act::Open),
         }
     }
 }

@@ -2,10 +2,14 @@
 
 use std::sync::{Arc, LazyLock};
 
-use chromiumoxide::cdp::browser_protocol::accessibility::{self, GetFullAxTreeParams, GetRootAxNodeParams};
+use chromiumoxide::cdp::browser_protocol::accessibility::{
+    self, GetFullAxTreeParams, GetRootAxNodeParams,
+};
 use chromiumoxide::cdp::browser_protocol::dom::{BackendNodeId, ResolveNodeParams};
 use chromiumoxide::cdp::browser_protocol::page::CreateIsolatedWorldParams;
-use chromiumoxide::cdp::js_protocol::runtime::{CallArgument, CallFunctionOnParams, ExecutionContextId};
+use chromiumoxide::cdp::js_protocol::runtime::{
+    CallArgument, CallFunctionOnParams, ExecutionContextId,
+};
 use futures::future::join_all;
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
@@ -23,16 +27,22 @@ pub const NAME: &str = "skillkeeper";
 
 /// Each uses only those before it while it loads.
 const SCRIPTS: [&str; 13] = [
-    "tree", "text", "roles", "find", "act", "fields", "describe", "survey", "page", "outline", "tools",
-    "watch", "entry",
+    "tree", "text", "roles", "find", "act", "fields", "describe", "survey", "page", "outline",
+    "tools", "watch", "entry",
 ];
 
 static INSTALLER: LazyLock<String> = LazyLock::new(|| {
     static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/browser/scripts");
     let source = |name| {
-        FOLDER.get_file(format!("{name}.js")).and_then(|file| file.contents_utf8()).expect("a bundled script")
+        FOLDER
+            .get_file(format!("{name}.js"))
+            .and_then(|file| file.contents_utf8())
+            .expect("a bundled script")
     };
-    format!("(entry) => {{\n{}\nreturn install(entry);\n}}", SCRIPTS.map(source).join("\n"))
+    format!(
+        "(entry) => {{\n{}\nreturn install(entry);\n}}",
+        SCRIPTS.map(source).join("\n")
+    )
 });
 
 pub struct World {
@@ -65,11 +75,19 @@ impl Inner {
     }
 
     pub async fn world(&self, session: Session, frame: String) -> Result<Arc<World>, BrowserError> {
-        if let Some(world) = self.state().worlds.get(&frame).filter(|world| world.session.id == session.id) {
+        if let Some(world) = self
+            .state()
+            .worlds
+            .get(&frame)
+            .filter(|world| world.session.id == session.id)
+        {
             return Ok(Arc::clone(world));
         }
-        let world =
-            Arc::new(World::install(self, session, frame.clone()).await.map_err(BrowserError::or_stale)?);
+        let world = Arc::new(
+            World::install(self, session, frame.clone())
+                .await
+                .map_err(BrowserError::or_stale)?,
+        );
         self.state().worlds.insert(frame, Arc::clone(&world));
         Ok(world)
     }
@@ -86,12 +104,24 @@ impl World {
             world_name: Some(NAME.into()),
             ..CreateIsolatedWorldParams::new(frame.clone())
         };
-        let Created { execution_context_id: context } = inner.ask(&session, &create).await?;
+        let Created {
+            execution_context_id: context,
+        } = inner.ask(&session, &create).await?;
         // Asking for the root keeps the accessibility tree alive. Otherwise it is built anew for every role that is read.
         session.post(&accessibility::EnableParams::default());
-        session.post(&GetRootAxNodeParams { frame_id: Some(frame.clone().into()) });
-        let mut world = Self { session, frame, context, entry: random_id(12), knows_roles: true };
-        let installed = world.run(inner, &INSTALLER, vec![value(json!(world.entry))], true).await?;
+        session.post(&GetRootAxNodeParams {
+            frame_id: Some(frame.clone().into()),
+        });
+        let mut world = Self {
+            session,
+            frame,
+            context,
+            entry: random_id(12),
+            knows_roles: true,
+        };
+        let installed = world
+            .run(inner, &INSTALLER, vec![value(json!(world.entry))], true)
+            .await?;
         world.knows_roles = installed.value.is_some_and(|value| value.get() == "true");
         Ok(world)
     }
@@ -103,10 +133,19 @@ impl World {
         name: &str,
         arguments: Value,
     ) -> Result<T, BrowserError> {
-        if !self.knows_roles && matches!(name, "find" | "survey" | "ariaOption" | "outline" | "facts") {
-            self.teach_roles(inner).await.map_err(BrowserError::or_stale)?;
+        if !self.knows_roles
+            && matches!(name, "find" | "survey" | "ariaOption" | "outline" | "facts")
+        {
+            self.teach_roles(inner)
+                .await
+                .map_err(BrowserError::or_stale)?;
         }
-        let arguments = arguments.as_array().into_iter().flatten().cloned().map(value);
+        let arguments = arguments
+            .as_array()
+            .into_iter()
+            .flatten()
+            .cloned()
+            .map(value);
         let json = self.enter(inner, name, arguments, true).await?.value;
         serde_json::from_str(json.as_deref().unwrap_or(RawValue::NULL).get())
             .map_err(|error| BrowserError::unexpected(name, error))
@@ -129,11 +168,19 @@ impl World {
     ) -> Result<Returned, BrowserError> {
         let arguments = [value(json!(name))].into_iter().chain(arguments).collect();
         let returned = self
-            .run(inner, &format!("(...values) => sk_{}(...values)", self.entry), arguments, by_value)
+            .run(
+                inner,
+                &format!("(...values) => sk_{}(...values)", self.entry),
+                arguments,
+                by_value,
+            )
             .await;
         if matches!(returned, Err(BrowserError::Stale)) {
             // It may be the document that has gone, and not only an element.
-            inner.state().worlds.retain(|_, world| world.entry != self.entry);
+            inner
+                .state()
+                .worlds
+                .retain(|_, world| world.entry != self.entry);
         }
         returned
     }
@@ -152,15 +199,24 @@ impl World {
             await_promise: Some(true),
             ..CallFunctionOnParams::new(function)
         };
-        let evaluated: Evaluated = inner.ask(&self.session, &call).await.map_err(BrowserError::or_stale)?;
+        let evaluated: Evaluated = inner
+            .ask(&self.session, &call)
+            .await
+            .map_err(BrowserError::or_stale)?;
         match evaluated.exception_details {
             None => Ok(evaluated.result),
-            Some(Exception { exception: Some(RemoteObject { class_name: Some(class), .. }), .. })
-                if class == "ReferenceError" =>
-            {
-                Err(BrowserError::Stale)
-            }
-            Some(exception) => Err(BrowserError::unexpected("a page script", exception.message())),
+            Some(Exception {
+                exception:
+                    Some(RemoteObject {
+                        class_name: Some(class),
+                        ..
+                    }),
+                ..
+            }) if class == "ReferenceError" => Err(BrowserError::Stale),
+            Some(exception) => Err(BrowserError::unexpected(
+                "a page script",
+                exception.message(),
+            )),
         }
     }
 
@@ -186,32 +242,57 @@ impl World {
         struct Resolved {
             object: RemoteObject,
         }
-        let whole = GetFullAxTreeParams { depth: None, frame_id: Some(self.frame.clone().into()) };
+        let whole = GetFullAxTreeParams {
+            depth: None,
+            frame_id: Some(self.frame.clone().into()),
+        };
         let Tree { nodes } = inner.ask(&self.session, &whole).await?;
-        let text =
-            |property: Option<Property>| property.and_then(|property| property.value).unwrap_or_default();
+        let text = |property: Option<Property>| {
+            property
+                .and_then(|property| property.value)
+                .unwrap_or_default()
+        };
         let described = nodes
             .into_iter()
             .filter(|node| !node.ignored)
             .filter_map(|node| Some((node.node?, text(node.role), text(node.name))));
-        let resolving =
-            described.filter(|(_, role, _)| role != "StaticText").map(|(node, role, name)| async move {
+        let resolving = described.filter(|(_, role, _)| role != "StaticText").map(
+            |(node, role, name)| async move {
                 let resolve = ResolveNodeParams::builder()
                     .backend_node_id(BackendNodeId::new(node))
                     .execution_context_id(ExecutionContextId::new(self.context));
                 let Resolved { object } = inner.ask(&self.session, &resolve.build()).await.ok()?;
                 // Chromium's own roles start with a capital.
-                let role = if role.starts_with(char::is_uppercase) { String::new() } else { role };
+                let role = if role.starts_with(char::is_uppercase) {
+                    String::new()
+                } else {
+                    role
+                };
                 Some((
                     (role, name),
-                    CallArgument { object_id: Some(object.object_id?.into()), ..Default::default() },
+                    CallArgument {
+                        object_id: Some(object.object_id?.into()),
+                        ..Default::default()
+                    },
                 ))
-            });
-        let (lessons, nodes): (Vec<_>, Vec<_>) = join_all(resolving).await.into_iter().flatten().unzip();
-        self.enter(inner, "teach", [value(json!(lessons))].into_iter().chain(nodes), true).await.map(drop)
+            },
+        );
+        let (lessons, nodes): (Vec<_>, Vec<_>) =
+            join_all(resolving).await.into_iter().flatten().unzip();
+        self.enter(
+            inner,
+            "teach",
+            [value(json!(lessons))].into_iter().chain(nodes),
+            true,
+        )
+        .await
+        .map(drop)
     }
 }
 
 pub fn value(value: Value) -> CallArgument {
-    CallArgument { value: Some(value), ..Default::default() }
+    CallArgument {
+        value: Some(value),
+        ..Default::default()
+    }
 }

@@ -23,7 +23,10 @@ impl ApproveFlag {
         } else {
             Approve::Auto
         };
-        Approvals::new(self.approve.unwrap_or(usual), Arc::new(AtTheTerminal(spinner.clone())))
+        Approvals::new(
+            self.approve.unwrap_or(usual),
+            Arc::new(AtTheTerminal(spinner.clone())),
+        )
     }
 }
 
@@ -34,7 +37,10 @@ impl Person for AtTheTerminal {
     async fn ask(&self, action: &str, host: &str) -> Answer {
         let question = Line::new(WARY.bold(), "allow? ")
             .then(PLAIN, one_line(action))
-            .then(FAINT, format_args!("\n  [y] once   [a] always for {}   [n] no", one_line(host)));
+            .then(
+                FAINT,
+                format_args!("\n  [y] once   [a] always for {}   [n] no", one_line(host)),
+            );
         let spinner = self.0.clone();
         let typed = tokio::task::spawn_blocking(move || {
             spinner.suspend(|| {
@@ -42,7 +48,15 @@ impl Person for AtTheTerminal {
                 io::stdin().lines().next()?.ok()
             })
         });
-        match typed.await.ok().flatten().unwrap_or_default().trim().to_lowercase().as_str() {
+        match typed
+            .await
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+            .trim()
+            .to_lowercase()
+            .as_str()
+        {
             "y" | "yes" | "once" => Answer::Once,
             "a" | "always" => Answer::AlwaysForHost,
             _ => Answer::No,

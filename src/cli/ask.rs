@@ -44,15 +44,21 @@ struct Answer<'a> {
 }
 
 pub async fn run(context: &Context, args: Args) -> Exit {
-    let (pipeline, progress) =
-        (context.pipeline_over(context.workspace().await?, args.browser)?, Progress(terminal::spinner()));
+    let (pipeline, progress) = (
+        context.pipeline_over(context.workspace().await?, args.browser)?,
+        Progress(terminal::spinner()),
+    );
     let pipeline = pipeline.with_approvals(args.approve.approvals(&progress.0));
     let sketch = args.sketch.with_goal(args.goal);
-    let (errand, learned) = pipeline.ask(&sketch, args.commit, args.save.as_deref(), &progress).await?;
+    let (errand, learned) = pipeline
+        .ask(&sketch, args.commit, args.save.as_deref(), &progress)
+        .await?;
     progress.0.finish_and_clear();
 
     let skill = learned.as_ref().and_then(|learned| learned.result.repair());
-    let written = skill.map(|skill| skill.apply(&pipeline.workspace.root)).transpose();
+    let written = skill
+        .map(|skill| skill.apply(&pipeline.workspace.root))
+        .transpose();
     let saved = skill
         .iter()
         .filter(|_| written.is_ok())
@@ -62,19 +68,32 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         .as_ref()
         .and_then(|learned| learned.study.as_ref())
         .map_or(&errand.spend, |study| &study.spend);
-    let answer = Answer { errand: &errand, model_calls: spend.calls, saved: saved.collect() };
+    let answer = Answer {
+        errand: &errand,
+        model_calls: spend.calls,
+        saved: saved.collect(),
+    };
     if context.json {
         terminal::json(&answer)
     } else {
         show(&answer)
     }
-    Line::new(FAINT, format_args!("model: {spend}; each turn is in {}", errand.evidence)).aside();
+    Line::new(
+        FAINT,
+        format_args!("model: {spend}; each turn is in {}", errand.evidence),
+    )
+    .aside();
 
     let unlearned = learned.as_ref().and_then(|learned| learned.result.reason());
-    let unsaved =
-        written.err().or(unlearned.map(|why| Diagnostic::new(format!("it was not saved as a skill: {why}"))));
-    unsaved.iter().for_each(|error| terminal::complain(error, "error"));
-    Ok(exit_code(errand.cause.or(unsaved.map(|_| Cause::WrongResult))))
+    let unsaved = written
+        .err()
+        .or(unlearned.map(|why| Diagnostic::new(format!("it was not saved as a skill: {why}"))));
+    unsaved
+        .iter()
+        .for_each(|error| terminal::complain(error, "error"));
+    Ok(exit_code(
+        errand.cause.or(unsaved.map(|_| Cause::WrongResult)),
+    ))
 }
 
 fn show(Answer { errand, saved, .. }: &Answer) {
@@ -82,13 +101,23 @@ fn show(Answer { errand, saved, .. }: &Answer) {
     if let Some(message) = &errand.message {
         terminal::complain(
             &Diagnostic::new(message.as_str()),
-            errand.cause.map_or("warning", |cause| cause.verdict().name()),
+            errand
+                .cause
+                .map_or("warning", |cause| cause.verdict().name()),
         );
     }
-    let detail =
-        |label: &str, text: &str| Line::new(FAINT, format_args!("  {label} ")).then(PLAIN, text).print();
-    errand.outputs.iter().for_each(|(name, value)| detail(&format!("{name} ="), &line_of(value)));
+    let detail = |label: &str, text: &str| {
+        Line::new(FAINT, format_args!("  {label} "))
+            .then(PLAIN, text)
+            .print()
+    };
+    errand
+        .outputs
+        .iter()
+        .for_each(|(name, value)| detail(&format!("{name} ="), &line_of(value)));
     errand.sources.iter().for_each(|url| detail("source:", url));
     errand.files.iter().for_each(|path| detail("file:", path));
-    saved.iter().for_each(|path| say(format_args!("wrote {path}")));
+    saved
+        .iter()
+        .for_each(|path| say(format_args!("wrote {path}")));
 }

@@ -35,7 +35,12 @@ pub struct BrowserFlags {
 
 impl Context {
     pub fn new(root: PathBuf, json: bool) -> Self {
-        Self { root, json, browsers: Arc::default(), shop: OnceCell::new() }
+        Self {
+            root,
+            json,
+            browsers: Arc::default(),
+            shop: OnceCell::new(),
+        }
     }
 
     /// With no skills, for a command that needs only the record.
@@ -44,8 +49,16 @@ impl Context {
             Diagnostic::new(format!("{} is not a workspace", self.root.display()))
                 .help("name one with -C, or make one with `skillkeeper init`")
         };
-        let marks = [".skillkeeper", "skills", "skillkeeper.yaml", "skillkeeper.yml"];
-        marks.iter().find(|name| self.root.join(name).exists()).ok_or_else(missing)?;
+        let marks = [
+            ".skillkeeper",
+            "skills",
+            "skillkeeper.yaml",
+            "skillkeeper.yml",
+        ];
+        marks
+            .iter()
+            .find(|name| self.root.join(name).exists())
+            .ok_or_else(missing)?;
         Workspace::without_skills(&self.root)
     }
 
@@ -59,8 +72,15 @@ impl Context {
     /// The example skills run on the bundled shop, which opens if one of them is here.
     pub async fn workspace(&self) -> Result<Workspace, Diagnostic> {
         let mut workspace = Workspace::load(&self.root)?;
-        let sites = workspace.skills.values().flatten().filter_map(|skill| skill.contract().site.as_ref());
-        if sites.flat_map(|site| site.values()).any(|expr| *expr == Expr::Env(DEMO_SITE_VARIABLE.into())) {
+        let sites = workspace
+            .skills
+            .values()
+            .flatten()
+            .filter_map(|skill| skill.contract().site.as_ref());
+        if sites
+            .flat_map(|site| site.values())
+            .any(|expr| *expr == Expr::Env(DEMO_SITE_VARIABLE.into()))
+        {
             workspace.suggest(DEMO_SITE_VARIABLE, &self.shop().await?.url);
         }
         Ok(workspace)
@@ -74,15 +94,22 @@ impl Context {
         self.pipeline_over(workspace, flags)
     }
 
-    pub fn pipeline_over(&self, workspace: Workspace, flags: BrowserFlags) -> Result<Pipeline, Diagnostic> {
-        let mut rig = workspace.rig(Arc::clone(&self.browsers), workspace.store()?)?;
-        (rig.browser.headed, rig.debug) = (flags.headed, flags.debug);
-        Ok(Pipeline::new(workspace, rig))
+    pub fn pipeline_over(
+        &self,
+        workspace: Workspace,
+        flags: BrowserFlags,
+    ) -> Result<Pipeline, Diagnostic> {
+        let mut run_context =
+            workspace.run_context(Arc::clone(&self.browsers), workspace.store()?)?;
+        (run_context.browser.headed, run_context.debug) = (flags.headed, flags.debug);
+        Ok(Pipeline::new(workspace, run_context))
     }
 }
 
 pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write NAME=VALUE")
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("write NAME=VALUE")
 }
 
 /// Listens from the moment that it is called, not from when it is first awaited.

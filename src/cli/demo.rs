@@ -27,7 +27,10 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Exit {
     let failed = |error| Diagnostic::new(format!("cannot make the demo's workspace: {error}"));
-    let folder = tempfile::Builder::new().prefix("skillkeeper-demo-").tempdir().map_err(failed)?;
+    let folder = tempfile::Builder::new()
+        .prefix("skillkeeper-demo-")
+        .tempdir()
+        .map_err(failed)?;
     write_demo(folder.path()).map_err(failed)?;
     let (shop, mut workspace) = (context.shop().await?, Workspace::load(folder.path())?);
     workspace.suggest(DEMO_SITE_VARIABLE, &shop.url);
@@ -35,7 +38,13 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let lender = Lender::start(&pipeline.store).await?;
     let pipeline = pipeline.with_store(&lender.store);
 
-    let show = |scene: Scene| if context.json { print_json(scene) } else { print(scene) };
+    let show = |scene: Scene| {
+        if context.json {
+            print_json(scene)
+        } else {
+            print(scene)
+        }
+    };
     let pipeline = tokio::select! {
         toured = tour(&pipeline, shop, &show) => match toured? {
             Ok(pipeline) => pipeline,
@@ -45,13 +54,23 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     };
     if args.once {
         Line::new(STRONG, "\nNext: ")
-            .then(PLAIN, "run `skillkeeper init` in a new folder, and point its example at your own site.")
+            .then(
+                PLAIN,
+                "run `skillkeeper init` in a new folder, and point its example at your own site.",
+            )
             .aside();
         return Ok(0);
     }
     let address = args.listen.unwrap_or(token::USUAL_ADDRESS);
     let levers = Arc::new(Levers(Arc::clone(shop)));
-    serve::until_stopped(pipeline, Role::default(), Some(address), Some(levers), stop_requested()).await
+    serve::until_stopped(
+        pipeline,
+        Role::default(),
+        Some(address),
+        Some(levers),
+        stop_requested(),
+    )
+    .await
 }
 
 fn print(scene: Scene) {
@@ -60,9 +79,10 @@ fn print(scene: Scene) {
         Scene::Check(checked) => present::check(checked, false),
         Scene::Repair(repair) => present::repair(repair),
         Scene::Remark(text) => say(text),
-        Scene::Letter(letter) => {
+        Scene::Message(letter) => {
             let text = format!("Subject: {}\n\n{}", letter.subject, letter.text);
-            text.lines().for_each(|line| Line::new(FAINT, "│ ").then(PLAIN, line).print());
+            text.lines()
+                .for_each(|line| Line::new(FAINT, "│ ").then(PLAIN, line).print());
         }
     }
 }

@@ -20,11 +20,19 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let mut runs = history(&store, args.skill.as_deref(), None, args.count).await?;
     // The files are read only now, so that the record of a deleted or broken skill can still be listed.
     if let Some(word) = args.skill.as_deref().filter(|_| runs.is_empty()) {
-        runs = history(&store, Some(context.workspace().await?.id(word)?), None, args.count).await?;
+        runs = history(
+            &store,
+            Some(context.workspace().await?.id(word)?),
+            None,
+            args.count,
+        )
+        .await?;
     }
     let row = |run: &Run| {
-        let (verdict, time) =
-            ((style_of(run.verdict), run.verdict.name().to_owned()), local_time(run.started_at));
+        let (verdict, time) = (
+            (style_of(run.verdict), run.verdict.name().to_owned()),
+            local_time(run.started_at),
+        );
         [
             (FAINT, run.run.clone()),
             (PLAIN, time),
@@ -36,7 +44,9 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     };
     match () {
         () if context.json => runs.iter().for_each(terminal::json),
-        () if runs.is_empty() => Line::new(PLAIN, "No runs yet. `skillkeeper check` makes one.").aside(),
+        () if runs.is_empty() => {
+            Line::new(PLAIN, "No runs yet. `skillkeeper check` makes one.").aside()
+        }
         () => terminal::table(
             ["RUN", "STARTED", "SKILL", "VERDICT", "TOOK", ""],
             runs.iter().map(row).collect(),

@@ -13,12 +13,14 @@ pub fn write(path: &Path, checks: &[Checked]) -> Result<(), Diagnostic> {
     let (mut report, mut suite) = (Report::new("skillkeeper"), TestSuite::new("skills"));
     suite.add_test_cases(checks.iter().map(case));
     report.add_test_suite(suite);
-    let failed =
-        |error: &dyn std::fmt::Display| Diagnostic::new(format!("cannot write {}: {error}", path.display()));
+    let failed = |error: &dyn std::fmt::Display| {
+        Diagnostic::new(format!("cannot write {}: {error}", path.display()))
+    };
     std::fs::create_dir_all(path.parent().unwrap_or(path)).map_err(|error| failed(&error))?;
     let xml = report.to_string().map_err(|error| failed(&error))?;
     // XML allows these two nowhere. quick-junit has taken out the control characters.
-    std::fs::write(path, xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).map_err(|error| failed(&error))
+    std::fs::write(path, xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+        .map_err(|error| failed(&error))
 }
 
 fn case(Checked { run, trace }: &Checked) -> TestCase {

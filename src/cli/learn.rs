@@ -8,9 +8,11 @@ use crate::outcome::{Aim, Cause};
 use crate::skills::Sketch;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillkeeper learn shop/find-price --apply\n  \
+#[command(
+    after_help = "Examples:\n  skillkeeper learn shop/find-price --apply\n  \
     skillkeeper learn shop/stock --goal \"Find how many of a product are in stock\" \\\n      \
-    --site https://shop.example.com --input product=Anvil --apply")]
+    --site https://shop.example.com --input product=Anvil --apply"
+)]
 pub struct Args {
     skill: String,
     /// What the job is. With this the skill is new, and its contract is drafted too
@@ -47,7 +49,14 @@ pub struct SketchFlags {
 
 impl SketchFlags {
     pub fn with_goal(self, goal: String) -> Sketch {
-        let Self { site, inputs, see, outputs, secrets, session } = self;
+        let Self {
+            site,
+            inputs,
+            see,
+            outputs,
+            secrets,
+            session,
+        } = self;
         Sketch {
             goal,
             site,
@@ -61,24 +70,42 @@ impl SketchFlags {
     }
 }
 
-pub async fn run(context: &Context, Args { skill, goal, sketch, flags }: Args) -> Exit {
+pub async fn run(
+    context: &Context,
+    Args {
+        skill,
+        goal,
+        sketch,
+        flags,
+    }: Args,
+) -> Exit {
     let workshop = Workshop::open(context, Aim::Learn, flags).await?;
     let (pipeline, progress) = (&workshop.pipeline, &workshop.progress);
-    let has_contract =
-        pipeline.workspace.skill(&skill).is_some_and(|skill| skill.files.contract_source.is_some());
+    let has_contract = pipeline
+        .workspace
+        .skill(&skill)
+        .is_some_and(|skill| skill.files.contract_source.is_some());
     let (id, healing) = match goal {
         _ if has_contract && (goal.is_some() || sketch != SketchFlags::default()) => {
-            let remedy =
-                format!("write them in skills/{skill}/check.yaml, and run `skillkeeper learn {skill}`");
+            let remedy = format!(
+                "write them in skills/{skill}/check.yaml, and run `skillkeeper learn {skill}`"
+            );
             return Err(Diagnostic::new(format!(
                 "{skill} has a contract, which these options do not change"
             ))
             .help(remedy)
             .into());
         }
-        Some(goal) => (skill.as_str(), pipeline.create(&skill, &sketch.with_goal(goal), progress).await?),
+        Some(goal) => (
+            skill.as_str(),
+            pipeline
+                .create(&skill, &sketch.with_goal(goal), progress)
+                .await?,
+        ),
         None if sketch != SketchFlags::default() => {
-            return Err(Diagnostic::new("these options describe a new skill").help("give --goal too").into());
+            return Err(Diagnostic::new("these options describe a new skill")
+                .help("give --goal too")
+                .into());
         }
         None => {
             let id = pipeline
@@ -90,11 +117,16 @@ pub async fn run(context: &Context, Args { skill, goal, sketch, flags }: Args) -
     };
     workshop.close(id, &healing, None).await?;
     if healing.result.repair().is_some()
-        && pipeline.workspace.skill(id).is_some_and(|skill| skill.contract().draft)
+        && pipeline
+            .workspace
+            .skill(id)
+            .is_some_and(|skill| skill.contract().draft)
     {
         Line::new(
             FAINT,
-            format_args!("It is a draft until you delete `draft: true` from skills/{id}/check.yaml."),
+            format_args!(
+                "It is a draft until you delete `draft: true` from skills/{id}/check.yaml."
+            ),
         )
         .aside();
     }

@@ -35,17 +35,27 @@ pub async fn run(context: &Context, args: Args) -> Exit {
         list(&known, context.json);
         return Ok(0);
     };
-    let is_named = |lesson: &Lesson, id: &String| lesson.id() == *id || lesson.host.as_ref() == Some(id);
+    let is_named =
+        |lesson: &Lesson, id: &String| lesson.id() == *id || lesson.host.as_ref() == Some(id);
     known.retain(|lesson| !lesson.built_in);
-    if let Some(id) = ids.iter().find(|id| !known.iter().any(|lesson| is_named(lesson, id))) {
-        return Err(Diagnostic::new(format!("no lesson `{id}` was learned here"))
-            .help("`skillkeeper lessons` lists them")
-            .into());
+    if let Some(id) = ids
+        .iter()
+        .find(|id| !known.iter().any(|lesson| is_named(lesson, id)))
+    {
+        return Err(
+            Diagnostic::new(format!("no lesson `{id}` was learned here"))
+                .help("`skillkeeper lessons` lists them")
+                .into(),
+        );
     }
     known.retain(|lesson| all || ids.iter().any(|id| is_named(lesson, id)));
     lessons::forget(&store, &known).await?;
     for id in known.iter().map(Lesson::id) {
-        if context.json { terminal::json(&json!({"forgot": id})) } else { say(format_args!("forgot {id}")) }
+        if context.json {
+            terminal::json(&json!({"forgot": id}))
+        } else {
+            say(format_args!("forgot {id}"))
+        }
     }
     Ok(0)
 }
@@ -54,7 +64,16 @@ fn list(lessons: &[Lesson], json: bool) {
     let tier = |lesson: &Lesson| if lesson.is_first_tier() { 1 } else { 2 };
     if json {
         return lessons.iter().for_each(|lesson| {
-            let Lesson { tool, kind, advice, host, uses, last_use, built_in, .. } = lesson;
+            let Lesson {
+                tool,
+                kind,
+                advice,
+                host,
+                uses,
+                last_use,
+                built_in,
+                ..
+            } = lesson;
             terminal::json(&json!({
                 "id": lesson.id(), "tool": tool, "kind": kind, "advice": advice, "host": host,
                 "uses": uses, "last_use": last_use, "tier": tier(lesson), "built_in": built_in,
@@ -70,5 +89,8 @@ fn list(lessons: &[Lesson], json: bool) {
             (PLAIN, one_line(&lesson.advice)),
         ]
     };
-    terminal::table(["LESSON", "TIER", "USES", "LAST USED", "ADVICE"], lessons.iter().map(row).collect());
+    terminal::table(
+        ["LESSON", "TIER", "USES", "LAST USED", "ADVICE"],
+        lessons.iter().map(row).collect(),
+    );
 }

@@ -17,20 +17,30 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, Args { words }: Args) -> Exit {
-    let found = context.pipeline(BrowserFlags::default()).await?.list(&words.join(" "), clock::now()).await?;
+    let found = context
+        .pipeline(BrowserFlags::default())
+        .await?
+        .list(&words.join(" "), clock::now())
+        .await?;
     let row = |Listed { status, site, .. }: &Listed| {
         [
             (PLAIN, status.skill.clone()),
             (style_of_state(status.state), status.state.name().to_owned()),
             (PLAIN, shortened(&one_line(&status.goal), LONGEST_GOAL)),
-            (FAINT, site.as_ref().map(|site| one_line(site)).unwrap_or_default()),
+            (
+                FAINT,
+                site.as_ref().map(|site| one_line(site)).unwrap_or_default(),
+            ),
             (FAINT, one_line(&status.tags.join(", "))),
         ]
     };
     match () {
         () if context.json => found.iter().for_each(terminal::json),
         () if found.is_empty() => Line::new(FAINT, "No skill has those words.").aside(),
-        () => terminal::table(["SKILL", "STATE", "GOAL", "SITE", "TAGS"], found.iter().map(row).collect()),
+        () => terminal::table(
+            ["SKILL", "STATE", "GOAL", "SITE", "TAGS"],
+            found.iter().map(row).collect(),
+        ),
     }
     Ok(0)
 }

@@ -26,20 +26,30 @@ pub async fn run(context: &Context, Args { session, site }: Args) -> Exit {
         Diagnostic::new(format!("no skill uses the session `{session}`"))
             .help("say where to sign in with --site URL")
     };
-    let site = site.or_else(|| site_of(&workspace, &session)).ok_or_else(unknown)?;
-    Line::new(PLAIN, "Sign in in the window. Then press Enter here, or close the window.").aside();
+    let site = site
+        .or_else(|| site_of(&workspace, &session))
+        .ok_or_else(unknown)?;
+    Line::new(
+        PLAIN,
+        "Sign in in the window. Then press Enter here, or close the window.",
+    )
+    .aside();
     let mut keyboard = terminal::keyboard();
     let entered = terminal::enter_pressed(&mut keyboard);
     match Sessions::record(
-        &workspace.rig(context.browsers.clone(), workspace.store()?)?,
+        &workspace.run_context(context.browsers.clone(), workspace.store()?)?,
         &session,
         &site,
         entered,
     )
     .await
     {
-        Ok(cookies) if context.json => terminal::json(&json!({"session": session, "cookies": cookies})),
-        Ok(cookies) => say(format_args!("saved the session {session}, with {cookies} cookies")),
+        Ok(cookies) if context.json => {
+            terminal::json(&json!({"session": session, "cookies": cookies}))
+        }
+        Ok(cookies) => say(format_args!(
+            "saved the session {session}, with {cookies} cookies"
+        )),
         Err(Fault::Config(error)) => return Err(error.into()),
         Err(fault) => {
             terminal::complain(&Diagnostic::new(fault.to_string()), "error");
@@ -50,10 +60,12 @@ pub async fn run(context: &Context, Args { session, site }: Args) -> Exit {
 }
 
 fn site_of(workspace: &Workspace, session: &str) -> Option<Url> {
-    let mut users = workspace
-        .skills
-        .values()
-        .flatten()
-        .filter(|skill| skill.contract().session.as_ref().is_some_and(|name| **name == session));
+    let mut users = workspace.skills.values().flatten().filter(|skill| {
+        skill
+            .contract()
+            .session
+            .as_ref()
+            .is_some_and(|name| **name == session)
+    });
     users.find_map(|skill| Site::of(skill, &workspace.scope()).ok()?.base().cloned())
 }

@@ -35,7 +35,9 @@ pub fn manual(program: clap::Command, ManualArgs { to }: ManualArgs) -> Exit {
         None => drop(clap_mangen::Man::new(program).render(&mut io::stdout())),
         Some(folder) => std::fs::create_dir_all(&folder)
             .and_then(|()| clap_mangen::generate_to(program, &folder))
-            .map_err(|error| Diagnostic::new(format!("cannot write in {}: {error}", folder.display())))?,
+            .map_err(|error| {
+                Diagnostic::new(format!("cannot write in {}: {error}", folder.display()))
+            })?,
     }
     Ok(0)
 }

@@ -20,8 +20,23 @@ pub struct Args {
     browser: BrowserFlags,
 }
 
-pub async fn run(context: &Context, Args { skills, allow_commits, delivery, browser }: Args) -> Exit {
-    mcp::serve(context.pipeline(browser).await?, Grant { skills, may_commit: allow_commits, delivery })
-        .await?;
+pub async fn run(
+    context: &Context,
+    Args {
+        skills,
+        allow_commits,
+        delivery,
+        browser,
+    }: Args,
+) -> Exit {
+    mcp::serve(
+        context.pipeline(browser).await?,
+        Grant {
+            skills,
+            may_commit: allow_commits,
+            delivery,
+        },
+    )
+    .await?;
     Ok(0)
 }

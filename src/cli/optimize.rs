@@ -15,12 +15,22 @@ pub struct Args {
     flags: ChangeFlags,
 }
 
-pub async fn run(context: &Context, Args { skill, objective, flags }: Args) -> Exit {
+pub async fn run(
+    context: &Context,
+    Args {
+        skill,
+        objective,
+        flags,
+    }: Args,
+) -> Exit {
     let workshop = Workshop::open(context, Aim::Optimize(objective), flags).await?;
     let skill = workshop.pipeline.workspace.id(&skill)?;
-    workshop.pipeline.equipment()?;
+    workshop.pipeline.agent_context()?;
     let checked = workshop.check(skill).await?;
-    let healing = workshop.pipeline.optimize(&checked.run, objective, &workshop.progress).await?;
+    let healing = workshop
+        .pipeline
+        .optimize(&checked.run, objective, &workshop.progress)
+        .await?;
     workshop.close(skill, &healing, None).await?;
     Ok(exit_code(checked.run.cause.or(healing.cause)))
 }

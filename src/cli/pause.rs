@@ -25,7 +25,10 @@ pub struct ResumeArgs {
 }
 
 pub async fn pause(context: &Context, args: PauseArgs) -> Exit {
-    let (pipeline, now) = (context.pipeline(BrowserFlags::default()).await?, clock::now());
+    let (pipeline, now) = (
+        context.pipeline(BrowserFlags::default()).await?,
+        clock::now(),
+    );
     let until = args.length.map(|length| now + length.0);
     for id in pipeline.workspace.select(&args.skills)? {
         pipeline.pause(&id, now, until).await?;
@@ -42,9 +45,15 @@ pub async fn pause(context: &Context, args: PauseArgs) -> Exit {
 
 pub async fn resume(context: &Context, args: ResumeArgs) -> Exit {
     let pipeline = context.pipeline(BrowserFlags::default()).await?;
-    let resumed = pipeline.resume(pipeline.workspace.select(&args.skills)?, clock::now()).await?;
+    let resumed = pipeline
+        .resume(pipeline.workspace.select(&args.skills)?, clock::now())
+        .await?;
     for id in &resumed {
-        if context.json { terminal::json(&json!({"skill": id})) } else { say(format_args!("resumed {id}")) }
+        if context.json {
+            terminal::json(&json!({"skill": id}))
+        } else {
+            say(format_args!("resumed {id}"))
+        }
     }
     if resumed.is_empty() {
         Line::new(PLAIN, "Nothing was paused or on hold.").aside();

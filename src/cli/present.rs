@@ -40,11 +40,18 @@ pub fn line_of(value: &serde_json::Value) -> String {
 
 /// The outputs of a pass, or the cause of a failure, on one line.
 pub fn gist(run: &Run) -> String {
-    let outputs: Vec<String> =
-        run.outputs.iter().map(|(name, value)| format!("{name} = {}", line_of(value))).collect();
+    let outputs: Vec<String> = run
+        .outputs
+        .iter()
+        .map(|(name, value)| format!("{name} = {}", line_of(value)))
+        .collect();
     match run.cause {
         Some(cause) => {
-            cause.headline().to_owned() + &run.step.map(|step| format!(" (step {step})")).unwrap_or_default()
+            cause.headline().to_owned()
+                + &run
+                    .step
+                    .map(|step| format!(" (step {step})"))
+                    .unwrap_or_default()
         }
         None => shortened(&outputs.join(", "), LONGEST_OUTPUTS),
     }
@@ -52,13 +59,24 @@ pub fn gist(run: &Run) -> String {
 
 /// With `json`, a failure's report still goes to standard error.
 pub fn check(Checked { run, trace }: &Checked, json: bool) {
-    let report = trace.report.as_ref().filter(|_| !run.verdict.passed()).map(|report| {
-        let evidence = run.evidence.as_ref().map(|_| format!("skillkeeper show {}", run.run));
-        Line::report(
-            &evidence.into_iter().fold(report.clone(), |report, command| report.note("evidence", command)),
-            run.verdict.name(),
-        )
-    });
+    let report = trace
+        .report
+        .as_ref()
+        .filter(|_| !run.verdict.passed())
+        .map(|report| {
+            let evidence = run
+                .evidence
+                .as_ref()
+                .map(|_| format!("skillkeeper show {}", run.run));
+            Line::report(
+                &evidence
+                    .into_iter()
+                    .fold(report.clone(), |report, command| {
+                        report.note("evidence", command)
+                    }),
+                run.verdict.name(),
+            )
+        });
     match report {
         _ if json => {
             report.iter().for_each(Line::aside);
@@ -71,15 +89,18 @@ pub fn check(Checked { run, trace }: &Checked, json: bool) {
             line.then(FAINT, format_args!(" in {}", took(run.duration_ms)))
                 .then(PLAIN, format!("  {}", gist(run)).trim_end())
                 .print();
-            run.message
-                .iter()
-                .for_each(|message| Line::new(WARY, format_args!("  {}", one_line(message))).print());
+            run.message.iter().for_each(|message| {
+                Line::new(WARY, format_args!("  {}", one_line(message))).print()
+            });
         }
     }
 }
 
 pub fn repair(repair: &Repair) {
-    repair.steps.iter().for_each(|step| say(format_args!("  - {}", step.why)));
+    repair
+        .steps
+        .iter()
+        .for_each(|step| say(format_args!("  - {}", step.why)));
     say("");
     for line in repair.diff().lines() {
         let style = match line.chars().next() {
@@ -90,18 +111,34 @@ pub fn repair(repair: &Repair) {
         Line::new(style, line).print();
     }
     let proof = &repair.proof;
-    say(format_args!("\nproof: {}", proof.sentences().join("\n       ")));
+    say(format_args!(
+        "\nproof: {}",
+        proof.sentences().join("\n       ")
+    ));
     proof.gains.iter().for_each(|gain| {
-        say(format_args!("       {}: {} before, and {} now", gain.what, gain.before, gain.after))
+        say(format_args!(
+            "       {}: {} before, and {} now",
+            gain.what, gain.before, gain.after
+        ))
     });
     for reading in &proof.readings {
-        let before =
-            reading.before.as_ref().map(|before| format!("{before} before, and ")).unwrap_or_default();
-        say(format_args!("       {} read {before}{} now", reading.output, reading.after));
+        let before = reading
+            .before
+            .as_ref()
+            .map(|before| format!("{before} before, and "))
+            .unwrap_or_default();
+        say(format_args!(
+            "       {} read {before}{} now",
+            reading.output, reading.after
+        ));
     }
+    proof.also_proven.iter().for_each(|skill| {
+        say(format_args!(
+            "       {skill} uses this route, and passed with it too"
+        ))
+    });
     proof
-        .also_proven
+        .caveats
         .iter()
-        .for_each(|skill| say(format_args!("       {skill} uses this route, and passed with it too")));
-    proof.caveats.iter().for_each(|caveat| Line::new(WARY, " note: ").then(PLAIN, caveat).print());
+        .for_each(|caveat| Line::new(WARY, " note: ").then(PLAIN, caveat).print());
 }

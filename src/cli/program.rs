@@ -7,9 +7,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::context::{Context, Exit, stop_requested};
 use super::{
-    ask, backup, check, demo, doctor, export, heal, history, import, init, learn, lessons, list, log, login,
-    manual, mcp, optimize, pause, record, run, schedule, schema, serve, sessions, show, status, terminal,
-    token, validate, worker,
+    ask, backup, check, demo, doctor, export, heal, history, import, init, learn, lessons, list,
+    log, login, manual, mcp, optimize, pause, record, run, schedule, schema, serve, sessions, show,
+    status, terminal, token, validate, worker,
 };
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
@@ -106,8 +106,15 @@ enum Command {
 
 /// Runs the `skillkeeper` program with this process's arguments.
 pub fn main() -> ExitCode {
-    let Program { root, json, command } = Program::parse();
-    log::start(matches!(command, Command::Serve(_) | Command::Worker(_)), json);
+    let Program {
+        root,
+        json,
+        command,
+    } = Program::parse();
+    log::start(
+        matches!(command, Command::Serve(_) | Command::Worker(_)),
+        json,
+    );
     let context = Context::new(root, json || matches!(command, Command::Run(_)));
     let runtime = tokio::runtime::Runtime::new().expect("the system can start threads");
     let exit = runtime.block_on(async {

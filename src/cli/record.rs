@@ -21,7 +21,9 @@ use crate::workspace::Workspace;
 const HOW: &str = "Do the job in the window. Hold Alt and click a value to read it. Then press Enter here, or close the window.";
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillkeeper record shop/find-price --site https://shop.example.com")]
+#[command(
+    after_help = "Example:\n  skillkeeper record shop/find-price --site https://shop.example.com"
+)]
 pub struct Args {
     /// The id of the new skill
     skill: String,
@@ -39,31 +41,59 @@ pub struct Args {
     session: Option<String>,
 }
 
-pub async fn run(context: &Context, Args { skill: id, site, goal, see, session }: Args) -> Exit {
+pub async fn run(
+    context: &Context,
+    Args {
+        skill: id,
+        site,
+        goal,
+        see,
+        session,
+    }: Args,
+) -> Exit {
     let mut workspace = context.workspace().await?;
     workspace.new_folder(&id)?;
-    let goal = goal.unwrap_or_else(|| id.rsplit('/').next().unwrap_or(&id).replace(['-', '_'], " "));
-    let sketch = Sketch { goal, site: Some(site), see, session, ..Sketch::default() };
+    let goal = goal.unwrap_or_else(|| {
+        id.rsplit('/')
+            .next()
+            .unwrap_or(&id)
+            .replace(['-', '_'], " ")
+    });
+    let sketch = Sketch {
+        goal,
+        site: Some(site),
+        see,
+        session,
+        ..Sketch::default()
+    };
     let mut keyboard = terminal::keyboard();
-    let Recording { mut transcript, uploads, offers } =
-        match in_a_window(&workspace, &id, sketch, &mut keyboard).await? {
-            Ok(recording) => recording,
-            Err(Fault::Config(error)) => return Err(error.into()),
-            Err(fault) => {
-                terminal::complain(&Diagnostic::new(fault.to_string()), "error");
-                return Ok(Cause::Browser.exit_code());
-            }
-        };
+    let Recording {
+        mut transcript,
+        uploads,
+        offers,
+    } = match in_a_window(&workspace, &id, sketch, &mut keyboard).await? {
+        Ok(recording) => recording,
+        Err(Fault::Config(error)) => return Err(error.into()),
+        Err(fault) => {
+            terminal::complain(&Diagnostic::new(fault.to_string()), "error");
+            return Ok(Cause::Browser.exit_code());
+        }
+    };
     if transcript.sketch.see.is_empty() {
         transcript.sketch.see = ask(&transcript, &offers, &mut keyboard).await;
     }
     transcript.settle();
     let mut files = transcript.bundle();
     files.0.extend(uploads.0);
-    transcript.passwords.iter().for_each(|(name, password)| workspace.suggest(name, password));
+    transcript
+        .passwords
+        .iter()
+        .for_each(|(name, password)| workspace.suggest(name, password));
 
-    let (pipeline, progress) =
-        (context.pipeline_over(workspace, BrowserFlags::default())?, Progress(terminal::spinner()));
+    let (pipeline, progress) = (
+        context.pipeline_over(workspace, BrowserFlags::default())?,
+        Progress(terminal::spinner()),
+    );
     Line::new(FAINT, "replaying it in a fresh browser").aside();
     let rehearsal = pipeline.rehearse(&id, &files, &progress).await?;
     progress.0.finish_and_clear();
@@ -78,21 +108,29 @@ async fn in_a_window(
     keyboard: &mut Keyboard,
 ) -> Result<Result<Recording, Fault>, Error> {
     // The texts to see may name inputs that are yet to be typed.
-    let skill = workspace.sketched(id, &Sketch { see: Vec::new(), ..sketch.clone() })?;
-    let mut rig = workspace.rig(Arc::<Browsers>::default(), workspace.store()?)?;
-    rig.browser.headed = true;
+    let skill = workspace.sketched(
+        id,
+        &Sketch {
+            see: Vec::new(),
+            ..sketch.clone()
+        },
+    )?;
+    let mut run_context = workspace.run_context(Arc::<Browsers>::default(), workspace.store()?)?;
+    run_context.browser.headed = true;
     Line::new(PLAIN, HOW).aside();
     let entered = terminal::enter_pressed(keyboard);
     let show = |line: &str| Line::new(FAINT, format_args!("  {}", one_line(line))).aside();
-    let recording = recorder::record(&rig, &skill, sketch, entered, &show).await;
-    rig.browsers.close().await;
+    let recording = recorder::record(&run_context, &skill, sketch, entered, &show).await;
+    run_context.browsers.close().await;
     Ok(recording)
 }
 
 async fn ask(transcript: &Transcript, offers: &[String], keyboard: &mut Keyboard) -> Vec<String> {
     let question = match transcript.steps.iter().find(|step| step.irreversible) {
         Some(step) => {
-            format!("A check stops before `{step}`, which cannot be taken back. What must that page show?")
+            format!(
+                "A check stops before `{step}`, which cannot be taken back. What must that page show?"
+            )
         }
         None => "What must the last page show?".into(),
     };
@@ -107,13 +145,26 @@ async fn ask(transcript: &Transcript, offers: &[String], keyboard: &mut Keyboard
         "Type numbers, or a text of your own. Enter alone takes the first."
     };
     Line::new(FAINT, hint).aside();
-    keyboard.next_line().await.ok().flatten().map(|answer| chosen(offers, answer.trim())).unwrap_or_default()
+    keyboard
+        .next_line()
+        .await
+        .ok()
+        .flatten()
+        .map(|answer| chosen(offers, answer.trim()))
+        .unwrap_or_default()
 }
 
 fn chosen(offers: &[String], answer: &str) -> Vec<String> {
-    let offer = |word: &str| offers.get(word.parse::<usize>().ok()?.checked_sub(1)?).cloned();
-    let picked: Option<Vec<String>> =
-        answer.split([' ', ',']).filter(|word| !word.is_empty()).map(offer).collect();
+    let offer = |word: &str| {
+        offers
+            .get(word.parse::<usize>().ok()?.checked_sub(1)?)
+            .cloned()
+    };
+    let picked: Option<Vec<String>> = answer
+        .split([' ', ','])
+        .filter(|word| !word.is_empty())
+        .map(offer)
+        .collect();
     match picked {
         Some(none) if none.is_empty() => offers.iter().take(1).cloned().collect(),
         Some(picked) => picked,
@@ -121,12 +172,23 @@ fn chosen(offers: &[String], answer: &str) -> Vec<String> {
     }
 }
 
-fn conclude(Rehearsal { checked, amended, folder }: &Rehearsal, transcript: &Transcript, as_json: bool) {
+fn conclude(
+    Rehearsal {
+        checked,
+        amended,
+        folder,
+    }: &Rehearsal,
+    transcript: &Transcript,
+    as_json: bool,
+) {
     let (is_saved, secrets) = (checked.run.verdict.passed(), &transcript.sketch.secrets);
     if as_json {
         let mut line = json!(checked.run);
-        (line["saved"], line["path"], line["secrets"]) =
-            (is_saved.into(), folder.to_string_lossy().into(), json!(secrets));
+        (line["saved"], line["path"], line["secrets"]) = (
+            is_saved.into(),
+            folder.to_string_lossy().into(),
+            json!(secrets),
+        );
         return terminal::json(&line);
     }
     present::check(checked, false);
@@ -141,7 +203,9 @@ fn conclude(Rehearsal { checked, amended, folder }: &Rehearsal, transcript: &Tra
         );
         return Line::new(WARY, line).print();
     }
-    Line::new(GOOD.bold(), "saved").then(PLAIN, format_args!(" in skills/{}", checked.run.skill)).print();
+    Line::new(GOOD.bold(), "saved")
+        .then(PLAIN, format_args!(" in skills/{}", checked.run.skill))
+        .print();
     if !secrets.is_empty() {
         say(format_args!(
             "What you typed is in no file. Set {} in the environment or in .env.",

@@ -31,11 +31,24 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Exit {
     let approvals = args.approve.approvals(&indicatif::ProgressBar::hidden());
-    let pipeline = context.pipeline(args.browser).await?.with_approvals(approvals);
+    let pipeline = context
+        .pipeline(args.browser)
+        .await?
+        .with_approvals(approvals);
     let inputs: IndexMap<String, String> = args.inputs.into_iter().collect();
-    let mode = if args.commit { JobMode::Commit } else { JobMode::Run };
-    let result =
-        pipeline.job(pipeline.workspace.id(&args.skill)?, inputs.clone(), mode, args.fallback).await?;
+    let mode = if args.commit {
+        JobMode::Commit
+    } else {
+        JobMode::Run
+    };
+    let result = pipeline
+        .job(
+            pipeline.workspace.id(&args.skill)?,
+            inputs.clone(),
+            mode,
+            args.fallback,
+        )
+        .await?;
     let Checked { run, trace } = &result.checked;
     trace
         .report

@@ -25,16 +25,27 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     let (from, count) = (args.from.unwrap_or_else(clock::now), args.count.into());
     let mut slots: Vec<(Time, &String)> = Vec::new();
     for id in workspace.skills.keys() {
-        slots.extend(workspace.timetable(id).slots_after(from).take(count).map(|slot| (slot, id)));
+        slots.extend(
+            workspace
+                .timetable(id)
+                .slots_after(from)
+                .take(count)
+                .map(|slot| (slot, id)),
+        );
     }
     slots.sort();
     slots.truncate(count);
     let heading = format!("AT ({})", clock::local_zone());
     match context.json {
-        true => slots.iter().for_each(|(at, skill)| terminal::json(&json!({"skill": skill, "at": at}))),
+        true => slots
+            .iter()
+            .for_each(|(at, skill)| terminal::json(&json!({"skill": skill, "at": at}))),
         false => terminal::table(
             [&heading, "SKILL"],
-            slots.into_iter().map(|(at, id)| [(PLAIN, local_time(at)), (PLAIN, id.clone())]).collect(),
+            slots
+                .into_iter()
+                .map(|(at, id)| [(PLAIN, local_time(at)), (PLAIN, id.clone())])
+                .collect(),
         ),
     }
     Ok(0)

@@ -18,7 +18,10 @@ pub fn run(Args { file }: &Args) -> Exit {
         Diagnostic::new(format!("there is no schema `{file}`"))
             .suggest(file, schemas.iter().map(|(name, _)| *name))
     };
-    let (_, schema) = schemas.iter().find(|(name, _)| name == file).ok_or_else(unknown)?;
+    let (_, schema) = schemas
+        .iter()
+        .find(|(name, _)| name == file)
+        .ok_or_else(unknown)?;
     let _ = writeln!(std::io::stdout(), "{:#}", schema.as_value());
     Ok(0)
 }

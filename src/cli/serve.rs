@@ -43,23 +43,43 @@ pub struct Args {
 pub async fn run(context: &Context, args: Args) -> Exit {
     let stop = stop_requested();
     // In a workspace, a daemon may start with no skill: its dashboard says what to do.
-    let pipeline =
-        match args.once || !["skills", "healing"].iter().any(|name| context.root.join(name).is_dir()) {
-            true => context.pipeline(args.browser).await?,
-            false => context.pipeline_over(context.workspace().await?, args.browser)?,
-        };
+    let pipeline = match args.once
+        || !["skills", "healing"]
+            .iter()
+            .any(|name| context.root.join(name).is_dir())
+    {
+        true => context.pipeline(args.browser).await?,
+        false => context.pipeline_over(context.workspace().await?, args.browser)?,
+    };
     let workspace = &pipeline.workspace;
     // It must not start unless it could tell somebody.
-    (workspace.schedules.as_ref().and(workspace.policy.as_ref()).and(workspace.writer.as_ref()))?;
+    (workspace
+        .schedules
+        .as_ref()
+        .and(workspace.policy.as_ref())
+        .and(workspace.writer.as_ref()))?;
     pipeline.check_channels()?;
     pipeline.warn_if_nobody_can_be_told();
     if let Err(error) = workspace.check_budget() {
         tracing::error!("no model will be called: {error}");
     }
-    workspace.surprises().iter().for_each(|warning| tracing::warn!("{warning}"));
-    let role = Role { never_leads: false, never_works: args.no_worker, location: args.location };
-    let address = args.listen.or(workspace.settings.server.listen).or(Some(USUAL_ADDRESS));
-    if role.never_works || role.location.is_some() || (pipeline.store.postgres().is_some() && !args.once) {
+    workspace
+        .surprises()
+        .iter()
+        .for_each(|warning| tracing::warn!("{warning}"));
+    let role = Role {
+        never_leads: false,
+        never_works: args.no_worker,
+        location: args.location,
+    };
+    let address = args
+        .listen
+        .or(workspace.settings.server.listen)
+        .or(Some(USUAL_ADDRESS));
+    if role.never_works
+        || role.location.is_some()
+        || (pipeline.store.postgres().is_some() && !args.once)
+    {
         reach_shared_store(&pipeline).await?;
         return until_stopped(pipeline, role, address, None, stop).await;
     }
@@ -85,14 +105,22 @@ pub async fn run(context: &Context, args: Args) -> Exit {
     }
     let round = daemon::once(&pipeline, args.all).await?;
     pipeline.warn_if_nobody_was_told(&round.letters);
-    round.checks.iter().filter(|_| context.json).for_each(|checked| terminal::json(&checked.run));
+    round
+        .checks
+        .iter()
+        .filter(|_| context.json)
+        .for_each(|checked| terminal::json(&checked.run));
     for why in &round.undelivered {
         terminal::complain(
             &Diagnostic::new(why.to_string()).help("it is kept, and the next round tries again"),
             "error",
         );
     }
-    Ok(if round.undelivered.is_empty() { 0 } else { Cause::Offline.exit_code() })
+    Ok(if round.undelivered.is_empty() {
+        0
+    } else {
+        Cause::Offline.exit_code()
+    })
 }
 
 /// A wrong address or password ends the start, and is not retried for ever.
@@ -101,7 +129,13 @@ pub async fn reach_shared_store(pipeline: &Pipeline) -> Result<(), Error> {
         Diagnostic::new("workers need a store that they can share")
             .help("set `store: postgres://…` in skillkeeper.yaml")
     };
-    Ok(pipeline.store.postgres().ok_or_else(unshared)?.pool().await.map(drop)?)
+    Ok(pipeline
+        .store
+        .postgres()
+        .ok_or_else(unshared)?
+        .pool()
+        .await
+        .map(drop)?)
 }
 
 pub async fn until_stopped(
@@ -124,9 +158,16 @@ pub async fn until_stopped(
         if !role.never_leads {
             announce(&pipeline, &access, address, stage.is_some());
         }
-        binding = Some(Binding { listener, access, stage, has_pages: !role.never_leads });
+        binding = Some(Binding {
+            listener,
+            access,
+            stage,
+            has_pages: !role.never_leads,
+        });
     }
-    Box::pin(daemon::serve(pipeline, role, binding, stop)).await.map_err(failed)?;
+    Box::pin(daemon::serve(pipeline, role, binding, stop))
+        .await
+        .map_err(failed)?;
     Ok(0)
 }
 
@@ -135,7 +176,10 @@ fn announce(pipeline: &Pipeline, access: &Access, address: SocketAddr, is_demo: 
     token::remember_address(&pipeline.workspace, address);
     let origin = token::origin_of(address);
     let skills = counted(pipeline.workspace.skills.len(), "skill");
-    let Some(link) = access.local_token().map(|token| token.sign_in_link(&origin, clock::now())) else {
+    let Some(link) = access
+        .local_token()
+        .map(|token| token.sign_in_link(&origin, clock::now()))
+    else {
         return tracing::info!("keeping {skills}; the dashboard is at {origin}");
     };
 

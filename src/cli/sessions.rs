@@ -33,16 +33,24 @@ enum Action {
 pub async fn run(context: &Context, args: Args) -> Exit {
     let workspace = context.settings()?;
     let (store, seal) = (workspace.store()?, workspace.seal()?);
-    let sessions = Sessions { state: &workspace.state, store: &store, seal: seal.as_ref() };
-    let unknown = |name| {
-        Diagnostic::new(format!("there is no session `{name}`")).help("`skillkeeper sessions` lists them")
+    let sessions = Sessions {
+        state: &workspace.state,
+        store: &store,
+        seal: seal.as_ref(),
     };
-    let failed = |file: &PathBuf, error| Diagnostic::new(format!("cannot use {}: {error}", file.display()));
+    let unknown = |name| {
+        Diagnostic::new(format!("there is no session `{name}`"))
+            .help("`skillkeeper sessions` lists them")
+    };
+    let failed =
+        |file: &PathBuf, error| Diagnostic::new(format!("cannot use {}: {error}", file.display()));
     match args.action.unwrap_or(Action::List) {
         Action::List => list(sessions.list().await?, context.json),
         Action::Import { name, file } => {
             let text = std::fs::read_to_string(&file).map_err(|error| failed(&file, error))?;
-            sessions.save(&name, &Sessions::parse(&text, &file.to_string_lossy())?).await?;
+            sessions
+                .save(&name, &Sessions::parse(&text, &file.to_string_lossy())?)
+                .await?;
         }
         Action::Export { name, file } => {
             let state = sessions.load(&name).await?.ok_or_else(|| unknown(name))?;
@@ -52,22 +60,28 @@ pub async fn run(context: &Context, args: Args) -> Exit {
                 None => terminal::json(&state),
             }
         }
-        Action::Delete { name } => {
-            sessions.delete(&name).await?.then_some(()).ok_or_else(|| unknown(name))?
-        }
+        Action::Delete { name } => sessions
+            .delete(&name)
+            .await?
+            .then_some(())
+            .ok_or_else(|| unknown(name))?,
     }
     Ok(0)
 }
 
 fn list(all: BTreeMap<String, Time>, json: bool) {
     match () {
-        () if json => {
-            all.iter().for_each(|(name, saved)| terminal::json(&json!({"session": name, "saved_at": saved})))
+        () if json => all
+            .iter()
+            .for_each(|(name, saved)| terminal::json(&json!({"session": name, "saved_at": saved}))),
+        () if all.is_empty() => {
+            Line::new(PLAIN, "No sessions. `skillkeeper login NAME` saves one.").aside()
         }
-        () if all.is_empty() => Line::new(PLAIN, "No sessions. `skillkeeper login NAME` saves one.").aside(),
         () => terminal::table(
             ["SESSION", "SAVED"],
-            all.into_iter().map(|(name, saved)| [(PLAIN, name), (PLAIN, local_time(saved))]).collect(),
+            all.into_iter()
+                .map(|(name, saved)| [(PLAIN, name), (PLAIN, local_time(saved))])
+                .collect(),
         ),
     }
 }

@@ -31,7 +31,11 @@ impl Line {
     }
 
     pub fn then(self, style: Style, text: impl Display) -> Self {
-        Self(format!("{}{style}{}{style:#}", self.0, printable(&scrub(text.to_string()))))
+        Self(format!(
+            "{}{style}{}{style:#}",
+            self.0,
+            printable(&scrub(text.to_string()))
+        ))
     }
 
     pub fn report(diagnostic: &Diagnostic, heading: &str) -> Self {
@@ -57,34 +61,56 @@ pub fn complain(diagnostic: &Diagnostic, heading: &str) {
 
 /// Text from outside reaches these values only as `Scrubbed`.
 pub fn json(value: &impl Serialize) {
-    let _ = writeln!(std::io::stdout(), "{}", serde_json::to_string(value).expect("a result is JSON"));
+    let _ = writeln!(
+        std::io::stdout(),
+        "{}",
+        serde_json::to_string(value).expect("a result is JSON")
+    );
 }
 
 pub fn table<const N: usize>(headings: [&str; N], rows: Vec<[(Style, String); N]>) {
-    let rows: Vec<_> =
-        [headings.map(|heading| (FAINT, heading.to_owned()))].into_iter().chain(rows).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].1.chars().count()).max().unwrap_or(0) + 2;
+    let rows: Vec<_> = [headings.map(|heading| (FAINT, heading.to_owned()))]
+        .into_iter()
+        .chain(rows)
+        .collect();
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].1.chars().count())
+            .max()
+            .unwrap_or(0)
+            + 2
+    };
     let widths: Vec<usize> = (0..N).map(width).collect();
     for row in &rows {
-        let used = row.iter().rposition(|(_, text)| !text.is_empty()).unwrap_or(0);
+        let used = row
+            .iter()
+            .rposition(|(_, text)| !text.is_empty())
+            .unwrap_or(0);
         let cells = row.iter().zip(&widths).take(used + 1).enumerate();
-        let padded = |line: Line, (at, ((style, text), &width)): (usize, (&(Style, String), &usize))| {
-            line.then(*style, format_args!("{text:width$}", width = if at == used { 0 } else { width }))
-        };
+        let padded =
+            |line: Line, (at, ((style, text), &width)): (usize, (&(Style, String), &usize))| {
+                line.then(
+                    *style,
+                    format_args!("{text:width$}", width = if at == used { 0 } else { width }),
+                )
+            };
         cells.fold(Line::new(PLAIN, ""), padded).print();
     }
 }
 
 pub fn local_time(time: impl Into<Option<Time>>) -> String {
     time.into().map_or("-".into(), |time| {
-        time.with_timezone(&clock::local_zone()).format("%a %Y-%m-%d %H:%M:%S").to_string()
+        time.with_timezone(&clock::local_zone())
+            .format("%a %Y-%m-%d %H:%M:%S")
+            .to_string()
     })
 }
 
 /// It draws only on a terminal.
 pub fn spinner() -> ProgressBar {
-    let bar = ProgressBar::new_spinner()
-        .with_style(ProgressStyle::with_template("{spinner} {wide_msg}").expect("a fixed template"));
+    let bar = ProgressBar::new_spinner().with_style(
+        ProgressStyle::with_template("{spinner} {wide_msg}").expect("a fixed template"),
+    );
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
     }

@@ -12,7 +12,8 @@ use crate::clock;
 use crate::web::Token;
 use crate::workspace::Workspace;
 
-pub const USUAL_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7420);
+pub const USUAL_ADDRESS: SocketAddr =
+    SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 7420);
 /// In the state folder. It has the address that `serve` last listened on.
 const ADDRESS_FILE: &str = "dashboard-address";
 

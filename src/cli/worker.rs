@@ -19,11 +19,32 @@ pub struct Args {
     browser: BrowserFlags,
 }
 
-pub async fn run(context: &Context, Args { location, listen, browser }: Args) -> Exit {
+pub async fn run(
+    context: &Context,
+    Args {
+        location,
+        listen,
+        browser,
+    }: Args,
+) -> Exit {
     let stop = stop_requested();
     let pipeline = context.pipeline_over(context.workspace().await?, browser)?;
     reach_shared_store(&pipeline).await?;
-    tracing::info!(location, "taking jobs, {} at a time", pipeline.workspace.settings.caps()[0]);
-    until_stopped(pipeline, Role { never_leads: true, never_works: false, location }, listen, None, stop)
-        .await
+    tracing::info!(
+        location,
+        "taking jobs, {} at a time",
+        pipeline.workspace.settings.caps()[0]
+    );
+    until_stopped(
+        pipeline,
+        Role {
+            never_leads: true,
+            never_works: false,
+            location,
+        },
+        listen,
+        None,
+        stop,
+    )
+    .await
 }

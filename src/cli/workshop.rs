@@ -9,7 +9,7 @@ use super::present;
 use super::terminal::{self, BAD, FAINT, GOOD, Line, PLAIN, WARY, say};
 use crate::clock;
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::outcome::{Aim, Cause, Healed, Healing, Iteration, Repair};
+use crate::outcome::{Aim, Cause, Iteration, Repair, RepairOutcome, RepairReport};
 use crate::pipeline::{ChangeAnswer, Checked, Delivery, Error, Occasion, Pipeline, Watcher};
 use crate::secret::scrub;
 
@@ -48,12 +48,28 @@ impl Watcher for Progress {
 
     fn iteration(&self, iteration: &Iteration) {
         let [number, _, score, turns, time, cost] = iteration.cells();
-        let (style, verdict) = if iteration.passed { (GOOD, "pass") } else { (WARY, "fail") };
+        let (style, verdict) = if iteration.passed {
+            (GOOD, "pass")
+        } else {
+            (WARY, "fail")
+        };
         let row = Line::new(style.bold(), format_args!("iteration {number}: {verdict}"))
-            .then(PLAIN, format_args!("  score {score:>3}  turns {turns:>2}  {time:>6}  cost {cost}"))
-            .then(WARY, if iteration.reverted { "  (worse, so taken back)" } else { "" });
+            .then(
+                PLAIN,
+                format_args!("  score {score:>3}  turns {turns:>2}  {time:>6}  cost {cost}"),
+            )
+            .then(
+                WARY,
+                if iteration.reverted {
+                    "  (worse, so taken back)"
+                } else {
+                    ""
+                },
+            );
         let remarks = iteration.hypothesis.iter().chain([&iteration.outcome]);
-        let row = remarks.fold(row, |row, remark| row.then(FAINT, format_args!("\n  {}", one_line(remark))));
+        let row = remarks.fold(row, |row, remark| {
+            row.then(FAINT, format_args!("\n  {}", one_line(remark)))
+        });
         self.0.suspend(|| row.aside());
     }
 }
@@ -62,13 +78,24 @@ impl Workshop {
     pub async fn open(context: &Context, aim: Aim, flags: ChangeFlags) -> Result<Self, Error> {
         let started = Instant::now();
         if flags.no_model && aim != Aim::Repair {
-            return Err(Diagnostic::new("only a model can do this").help("leave out --no-model").into());
+            return Err(Diagnostic::new("only a model can do this")
+                .help("leave out --no-model")
+                .into());
         }
-        let (pipeline, spinner) =
-            (context.pipeline_over(context.workspace().await?, flags.browser)?, terminal::spinner());
+        let (pipeline, spinner) = (
+            context.pipeline_over(context.workspace().await?, flags.browser)?,
+            terminal::spinner(),
+        );
         pipeline.workspace.policy.as_ref()?;
         let pipeline = pipeline.with_approvals(flags.approve.approvals(&spinner));
-        Ok(Self { pipeline, progress: Progress(spinner), aim, flags, json: context.json, started })
+        Ok(Self {
+            pipeline,
+            progress: Progress(spinner),
+            aim,
+            flags,
+            json: context.json,
+            started,
+        })
     }
 
     /// Checks the skill, and shows its failure if it has one.
@@ -77,8 +104,12 @@ impl Workshop {
         let checked = self.pipeline.check(skill, Occasion::Asked).await?;
         if let Some((cause, mut report)) = checked.run.cause.zip(checked.trace.report.clone()) {
             let is_under_way = self.aim == Aim::Repair && Cause::is_repairable(cause);
-            report.notes.retain(|(heading, _)| heading != "next" || !is_under_way);
-            self.progress.0.suspend(|| terminal::complain(&report, checked.run.verdict.name()));
+            report
+                .notes
+                .retain(|(heading, _)| heading != "next" || !is_under_way);
+            self.progress
+                .0
+                .suspend(|| terminal::complain(&report, checked.run.verdict.name()));
         }
         Ok(checked)
     }
@@ -87,12 +118,18 @@ impl Workshop {
     pub async fn close(
         &self,
         skill: &str,
-        healing: &Healing,
+        healing: &RepairReport,
         failure: Option<&Checked>,
     ) -> Result<(), Error> {
         self.progress.0.finish_and_clear();
-        let answer = self.pipeline.hand_over(skill, self.aim, healing, failure, self.flags.delivery).await?;
-        let answer = ChangeAnswer { duration_ms: clock::millis(self.started.elapsed()), ..answer };
+        let answer = self
+            .pipeline
+            .hand_over(skill, self.aim, healing, failure, self.flags.delivery)
+            .await?;
+        let answer = ChangeAnswer {
+            duration_ms: clock::millis(self.started.elapsed()),
+            ..answer
+        };
         if self.json {
             terminal::json(&answer)
         } else {
@@ -101,33 +138,53 @@ impl Workshop {
         Ok(())
     }
 
-    fn show(&self, answer: &ChangeAnswer, result: &Healed) {
+    fn show(&self, answer: &ChangeAnswer, result: &RepairOutcome) {
         let style = if result.reason().is_some() { BAD } else { GOOD };
         let heading = Line::new(style.bold(), answer.result.replace('_', " "))
             .then(PLAIN, format_args!(": {}", answer.skill));
-        heading.then(FAINT, format_args!(" in {}", present::took(answer.duration_ms))).print();
+        heading
+            .then(
+                FAINT,
+                format_args!(" in {}", present::took(answer.duration_ms)),
+            )
+            .print();
         match result.repair() {
             Some(repair) => present::repair(repair),
-            None => answer.reason.iter().for_each(|reason| say(format_args!("  {reason}"))),
+            None => answer
+                .reason
+                .iter()
+                .for_each(|reason| say(format_args!("  {reason}"))),
         }
         if let Some(study) = answer.study {
-            say(format_args!("model: {}\n       each turn is in {}", study.spend, study.evidence));
+            say(format_args!(
+                "model: {}\n       each turn is in {}",
+                study.spend, study.evidence
+            ));
         }
-        let Some(repair) = result.repair() else { return };
+        let Some(repair) = result.repair() else {
+            return;
+        };
         match (&answer.proposal, &answer.reason) {
             (Some(proposal), _) => say(format_args!("\nproposed: {}", proposal.location)),
             (None, Some(why)) => say(format_args!("\nnot proposed: {why}")),
             (None, None) if self.flags.delivery.apply => {}
-            (None, None) => {
-                say("\nNothing was written. Add --apply to write it, or --propose to offer it for review.")
-            }
+            (None, None) => say(
+                "\nNothing was written. Add --apply to write it, or --propose to offer it for review.",
+            ),
         }
         if self.flags.delivery.apply {
-            repair.changes.iter().for_each(|change| say(format_args!("wrote {}", change.path)));
-        } else if let Some(patch) =
-            answer.study.filter(|_| answer.proposal.is_none()).and_then(|_| self.keep(repair))
+            repair
+                .changes
+                .iter()
+                .for_each(|change| say(format_args!("wrote {}", change.path)));
+        } else if let Some(patch) = answer
+            .study
+            .filter(|_| answer.proposal.is_none())
+            .and_then(|_| self.keep(repair))
         {
-            say(format_args!("To take it without paying again: git apply {patch}"));
+            say(format_args!(
+                "To take it without paying again: git apply {patch}"
+            ));
         }
     }
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::checkout::{self, Update};
 use crate::clock;
+use crate::git::{self, Update};
 use crate::health::{Event, Notice};
 use crate::outcome::Run;
 use crate::pipeline::{Checked, Error, Occasion, Pipeline, end_alarm};
@@ -28,7 +28,11 @@ pub async fn serve_slot(pipeline: &Pipeline, id: &str) -> Result<Option<Checked>
 
 pub fn log(run: &Run) {
     let (verdict, cause) = (run.verdict.name(), run.cause.map(|cause| cause.name()));
-    let message = run.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+    let message = run
+        .message
+        .as_ref()
+        .map(|message| format!(": {message}"))
+        .unwrap_or_default();
     tracing::info!(
         skill = run.skill,
         run = run.run,
@@ -54,14 +58,24 @@ async fn try_to_serve(pipeline: &Pipeline, id: &str) -> Result<Option<Checked>, 
 
 /// Processes may share a folder, and two at once would trip over git's own locks. The second gets nothing.
 pub async fn fast_forward(pipeline: &Pipeline) -> Result<Option<Update>, Error> {
-    let lock = pipeline.workspace.state.lock("checkout").and_then(|path| FileLock::try_take(&path));
-    let Some(_lock) = lock.map_err(StoreError::from)? else { return Ok(None) };
-    Ok(Some(checkout::fast_forward(&pipeline.workspace.root, pipeline.git_credentials()).await))
+    let lock = pipeline
+        .workspace
+        .state
+        .lock("checkout")
+        .and_then(|path| FileLock::try_take(&path));
+    let Some(_lock) = lock.map_err(StoreError::from)? else {
+        return Ok(None);
+    };
+    Ok(Some(
+        git::fast_forward(&pipeline.workspace.root, pipeline.git_credentials()).await,
+    ))
 }
 
 /// Says whether the files have changed.
 pub async fn update_checkout(pipeline: &Pipeline) -> Result<bool, Error> {
-    let Some(update) = fast_forward(pipeline).await? else { return Ok(false) };
+    let Some(update) = fast_forward(pipeline).await? else {
+        return Ok(false);
+    };
     let notice = |detail: &str, stamp: &str, wait| Notice {
         stamp: stamp.into(),
         ..Notice::new(Event::Checkout, None, detail, clock::now() + wait)

@@ -10,9 +10,9 @@ use tokio::time::Instant;
 
 use super::chores::serve_slot;
 use super::pace::{LONGEST_DOZE, rest_after};
-use super::station::{DRAIN, LONGEST_ROUND, Station};
+use super::station::{DRAIN, DaemonState, LONGEST_ROUND};
 use crate::clock::{self, Time};
-use crate::pipeline::{Error, Pipeline, Turnstile};
+use crate::pipeline::{ConcurrencyLimiter, Error, Pipeline};
 
 /// How long a skill rests when it is on hold, or when its run could not be recorded.
 const REST: Duration = Duration::from_secs(30);
@@ -21,10 +21,10 @@ const REST: Duration = Duration::from_secs(30);
 type Served = Result<bool, Error>;
 
 pub struct Dispatcher<'a> {
-    station: &'a Station,
+    station: &'a DaemonState,
     /// As it was at the last look, so that it has every skill that is waiting.
     pipeline: Pipeline,
-    turnstile: Turnstile,
+    turnstile: ConcurrencyLimiter,
     /// Due at the last look, and not yet started, by host.
     waiting: IndexMap<String, VecDeque<String>>,
     runs: JoinSet<Served>,
@@ -38,11 +38,11 @@ pub struct Dispatcher<'a> {
 }
 
 impl<'a> Dispatcher<'a> {
-    pub fn new(station: &'a Station) -> Self {
+    pub fn new(station: &'a DaemonState) -> Self {
         let pipeline = station.current();
         Self {
             station,
-            turnstile: Turnstile::new(&pipeline.workspace.settings),
+            turnstile: ConcurrencyLimiter::new(&pipeline.workspace.settings),
             pipeline,
             waiting: IndexMap::new(),
             runs: JoinSet::new(),
@@ -70,14 +70,20 @@ impl<'a> Dispatcher<'a> {
     }
 
     pub async fn drain(&mut self) {
-        let _ = tokio::time::timeout(DRAIN, async { while self.runs.join_next().await.is_some() {} }).await;
+        let _ = tokio::time::timeout(DRAIN, async {
+            while self.runs.join_next().await.is_some() {}
+        })
+        .await;
         self.runs.shutdown().await;
     }
 
     fn may_find_work(&self) -> bool {
         self.first_due.is_some_and(|at| at <= clock::now())
             || self.pipeline.store.last_change() >= self.last_look
-            || !Arc::ptr_eq(&self.station.pipeline.borrow().workspace, &self.pipeline.workspace)
+            || !Arc::ptr_eq(
+                &self.station.pipeline.borrow().workspace,
+                &self.pipeline.workspace,
+            )
             || self.last_look.elapsed() > LONGEST_DOZE
     }
 
@@ -96,7 +102,10 @@ impl<'a> Dispatcher<'a> {
         self.first_due = agenda.next;
         let taken: HashSet<&String> = self.running.values().chain(self.resting.keys()).collect();
         for id in agenda.due.into_iter().filter(|id| !taken.contains(id)) {
-            self.waiting.entry(self.pipeline.host_of(&id)).or_default().push_back(id);
+            self.waiting
+                .entry(self.pipeline.host_of(&id))
+                .or_default()
+                .push_back(id);
         }
     }
 
@@ -105,16 +114,22 @@ impl<'a> Dispatcher<'a> {
             self.resting.clear();
         }
         if !self.turnstile.fits(&newest.workspace.settings) {
-            self.turnstile = Turnstile::new(&newest.workspace.settings);
+            self.turnstile = ConcurrencyLimiter::new(&newest.workspace.settings);
         }
         self.pipeline = newest;
     }
 
     fn start_waiting(&mut self) {
-        for (host, queue) in self.waiting.iter_mut().take_while(|_| !self.turnstile.is_full()) {
+        for (host, queue) in self
+            .waiting
+            .iter_mut()
+            .take_while(|_| !self.turnstile.is_full())
+        {
             while !queue.is_empty()
-                && let Some((ticket, id)) =
-                    self.turnstile.try_enter(host).and_then(|it| Some((it, queue.pop_front()?)))
+                && let Some((ticket, id)) = self
+                    .turnstile
+                    .try_enter(host)
+                    .and_then(|it| Some((it, queue.pop_front()?)))
             {
                 let (pipeline, skill) = (self.pipeline.clone(), id.clone());
                 let task = self.runs.spawn(async move {
@@ -132,7 +147,11 @@ impl<'a> Dispatcher<'a> {
             Err(panic) => (panic.id(), Err(panic.to_string())),
         };
         if let Some(skill) = self.running.remove(&task).filter(|_| served != Ok(true)) {
-            served.as_ref().err().into_iter().for_each(|error| tracing::error!(skill, "{error}"));
+            served
+                .as_ref()
+                .err()
+                .into_iter()
+                .for_each(|error| tracing::error!(skill, "{error}"));
             self.resting.insert(skill, Instant::now() + REST);
         }
         let is_idle = self.running.is_empty() && self.waiting.values().all(VecDeque::is_empty);

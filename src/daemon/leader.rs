@@ -10,7 +10,7 @@ use super::chores::{fast_forward, log};
 use super::pace::rest_after;
 use super::queue::{Job, Queue};
 use super::reconciler::{FETCH, lane, reconcile};
-use super::station::{LONGEST_ROUND, Station};
+use super::station::{DaemonState, LONGEST_ROUND};
 use super::upkeep;
 use crate::clock::{self, Time};
 use crate::pipeline::{Claim, Pipeline, end_alarm};
@@ -21,7 +21,7 @@ const AT_ONCE: usize = 4;
 const MOST_CLAIMS: usize = 2000;
 
 struct Leader<'a> {
-    station: &'a Station,
+    station: &'a DaemonState,
     queue: Queue,
     since: Time,
     /// Claims whose jobs are known to be queued. A leader may die between a claim and its jobs.
@@ -29,10 +29,11 @@ struct Leader<'a> {
     round_began: Instant,
 }
 
-pub async fn take_turns(station: &Station) {
+pub async fn take_turns(station: &DaemonState) {
     loop {
-        let follow =
-            lane("update the checkout", FETCH, || async { fast_forward(&station.current()).await.map(drop) });
+        let follow = lane("update the checkout", FETCH, || async {
+            fast_forward(&station.current()).await.map(drop)
+        });
         let (mut lock, queue) = tokio::select! {
             won = stand_by(station) => won,
             _ = async { tokio::join!(follow, upkeep::sweep(station)) } => return,
@@ -58,12 +59,14 @@ pub async fn take_turns(station: &Station) {
     }
 }
 
-async fn stand_by(station: &Station) -> (Lock, Queue) {
+async fn stand_by(station: &DaemonState) -> (Lock, Queue) {
     loop {
         metrics::gauge!("skillkeeper_leading").set(0);
         let pipeline = station.current();
         let attempt = async {
-            let Some(lock) = pipeline.store.lock(DAEMON, Duration::ZERO).await? else { return Ok(None) };
+            let Some(lock) = pipeline.store.lock(DAEMON, Duration::ZERO).await? else {
+                return Ok(None);
+            };
             Ok(Some((lock, Queue::open(&pipeline.store).await?)))
         };
         if let Some(Some(won)) = heed(station, attempt.await).await {
@@ -74,7 +77,7 @@ async fn stand_by(station: &Station) -> (Lock, Queue) {
 }
 
 /// Tells of a store that cannot be used, and notes one that can.
-async fn heed<T>(station: &Station, result: Result<T, StoreError>) -> Option<T> {
+async fn heed<T>(station: &DaemonState, result: Result<T, StoreError>) -> Option<T> {
     match &result {
         Ok(_) => {
             station.note_pulse();
@@ -100,23 +103,40 @@ impl Leader<'_> {
     /// It gives how long to rest.
     async fn look_ahead(&mut self, pipeline: &Pipeline) -> Result<Duration, StoreError> {
         let (now, started) = (clock::now(), Instant::now());
-        let (claims, due) = (pipeline.weed_claims(false).await?, pipeline.agenda(now).await?.due);
+        let (claims, due) = (
+            pipeline.weed_claims(false).await?,
+            pipeline.agenda(now).await?.due,
+        );
         let rest = rest_after(started, 5);
         self.note_progress(&claims);
 
-        let unclaimed = due.into_iter().filter(|id| !claims.contains_key(id)).map(|id| (id, None));
-        let unqueued = claims.iter().filter(|(_, claim)| !self.queued.contains(&claim.id));
-        let owed: Vec<_> =
-            unqueued.map(|(id, claim)| (id.clone(), Some(claim.clone()))).chain(unclaimed).collect();
-        let handed =
-            stream::iter(owed).map(|(id, claim)| self.hand_out(pipeline, id, claim, now)).buffered(AT_ONCE);
-        let handed: Vec<String> =
-            handed.try_filter_map(async |id| Ok(id)).take(MOST_CLAIMS).try_collect().await?;
+        let unclaimed = due
+            .into_iter()
+            .filter(|id| !claims.contains_key(id))
+            .map(|id| (id, None));
+        let unqueued = claims
+            .iter()
+            .filter(|(_, claim)| !self.queued.contains(&claim.id));
+        let owed: Vec<_> = unqueued
+            .map(|(id, claim)| (id.clone(), Some(claim.clone())))
+            .chain(unclaimed)
+            .collect();
+        let handed = stream::iter(owed)
+            .map(|(id, claim)| self.hand_out(pipeline, id, claim, now))
+            .buffered(AT_ONCE);
+        let handed: Vec<String> = handed
+            .try_filter_map(async |id| Ok(id))
+            .take(MOST_CLAIMS)
+            .try_collect()
+            .await?;
         self.queued.extend(handed);
 
         let manned = pipeline.manned_locations(now).await?;
         for (id, claim) in &claims {
-            if let Some(run) = pipeline.give_up_on(id, claim, &manned, [self.since, now]).await? {
+            if let Some(run) = pipeline
+                .give_up_on(id, claim, &manned, [self.since, now])
+                .await?
+            {
                 log(&run);
                 for location in claim.awaited() {
                     // One that stays does nothing when it is taken.
@@ -136,20 +156,37 @@ impl Leader<'_> {
         claim: Option<Claim>,
         now: Time,
     ) -> Result<Option<String>, StoreError> {
-        let claim = if claim.is_some() { claim } else { pipeline.claim(&id, now).await? };
+        let claim = if claim.is_some() {
+            claim
+        } else {
+            pipeline.claim(&id, now).await?
+        };
         let Some(claim) = claim else { return Ok(None) };
-        let skill = pipeline.workspace.skills[&id].as_ref().map_err(Clone::clone);
+        let skill = pipeline.workspace.skills[&id]
+            .as_ref()
+            .map_err(Clone::clone);
         let parcel = match skill.and_then(|skill| pipeline.workspace.pack(skill)) {
             Ok(parcel) => parcel,
             Err(why) => {
-                pipeline.refuse_claim(&id, &claim.id, &why).await?.iter().for_each(log);
+                pipeline
+                    .refuse_claim(&id, &claim.id, &why)
+                    .await?
+                    .iter()
+                    .for_each(log);
                 return Ok(Some(claim.id));
             }
         };
         for location in claim.awaited() {
             let (location, parcel) = (location.map(String::from), parcel.clone());
-            if let Err(error) =
-                self.queue.add(Job { skill: id.clone(), claim: claim.id.clone(), location, parcel }).await
+            if let Err(error) = self
+                .queue
+                .add(Job {
+                    skill: id.clone(),
+                    claim: claim.id.clone(),
+                    location,
+                    parcel,
+                })
+                .await
             {
                 tracing::warn!(skill = id, "not queued yet: {error}");
                 return Ok(None);
@@ -159,10 +196,14 @@ impl Leader<'_> {
     }
 
     fn note_progress(&mut self, claims: &HashMap<String, Claim>) {
-        let (open, before): (HashSet<&String>, _) =
-            (claims.values().map(|claim| &claim.id).collect(), self.queued.len());
+        let (open, before): (HashSet<&String>, _) = (
+            claims.values().map(|claim| &claim.id).collect(),
+            self.queued.len(),
+        );
         self.queued.retain(|id| open.contains(id));
-        if self.queued.len() < before && (open.is_empty() || self.round_began.elapsed() > LONGEST_ROUND) {
+        if self.queued.len() < before
+            && (open.is_empty() || self.round_began.elapsed() > LONGEST_ROUND)
+        {
             self.round_began = Instant::now();
             self.station.round_ended.notify_one();
         }

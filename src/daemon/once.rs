@@ -7,9 +7,9 @@ use futures::StreamExt;
 use futures::future::join_all;
 
 use super::chores::{beat, serve_slot, update_checkout};
-use crate::alerts::Letter;
+use crate::alerts::Message;
 use crate::clock::{self, Time};
-use crate::health::{Offer, WAIT_FOR_REPAIR};
+use crate::health::{ProposalState, WAIT_FOR_REPAIR};
 use crate::pipeline::{Checked, Error, Pipeline};
 use crate::secret::{Scrubbed, scrub};
 
@@ -19,7 +19,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(90);
 
 pub struct Round {
     pub checks: Vec<Checked>,
-    pub letters: Vec<Letter>,
+    pub letters: Vec<Message>,
     /// Why each proposal or message that is still owed did not go out.
     pub undelivered: Vec<Scrubbed>,
 }
@@ -42,11 +42,18 @@ async fn go_round(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
     };
     pipeline.notice_files(&broken).await?;
     pipeline.weed_claims(true).await?;
-    let ids = if all { pipeline.workspace.select(&[])? } else { pipeline.agenda(clock::now()).await?.due };
+    let ids = if all {
+        pipeline.workspace.select(&[])?
+    } else {
+        pipeline.agenda(clock::now()).await?.due
+    };
     pipeline.follow_edited_webhooks().await?;
 
     // What goes wrong in the checks, repairs and proposals is returned last, so that it keeps nobody from being told.
-    let checks: Vec<_> = pipeline.side_by_side(&ids, |id| serve_slot(&pipeline, id)).collect().await;
+    let checks: Vec<_> = pipeline
+        .side_by_side(&ids, |id| serve_slot(&pipeline, id))
+        .collect()
+        .await;
     let mut letters = Vec::new();
     let mut follow_up = pin!(async { (repair(&pipeline).await, propose(&pipeline).await) });
     let (repaired, unproposed) = tokio::select! {
@@ -66,13 +73,26 @@ async fn go_round(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
     let unproposed = unproposed?;
     beat(&pipeline).await?;
 
-    let unsent = pipeline.unsent().await?.into_iter().filter(|waiting| !waiting.is_abandoned);
-    let unsent =
-        unsent.filter_map(|waiting| Some(scrub(format!("{}: {}", waiting.channel, waiting.refused?.error))));
+    let unsent = pipeline
+        .unsent()
+        .await?
+        .into_iter()
+        .filter(|waiting| !waiting.is_abandoned);
+    let unsent = unsent.filter_map(|waiting| {
+        Some(scrub(format!(
+            "{}: {}",
+            waiting.channel, waiting.refused?.error
+        )))
+    });
     Ok(Round {
         checks: checks.into_iter().flatten().collect(),
         letters,
-        undelivered: unproposed.iter().filter_map(Offer::obstacle).cloned().chain(unsent).collect(),
+        undelivered: unproposed
+            .iter()
+            .filter_map(ProposalState::obstacle)
+            .cloned()
+            .chain(unsent)
+            .collect(),
     })
 }
 
@@ -82,8 +102,10 @@ async fn alerts_have_waited_enough(pipeline: &Pipeline) {
 }
 
 /// Gives what was sent.
-async fn send_alerts(pipeline: &Pipeline) -> Result<Vec<Letter>, Error> {
-    pipeline.notice_concerns(Time::UNIX_EPOCH, clock::now()).await?;
+async fn send_alerts(pipeline: &Pipeline) -> Result<Vec<Message>, Error> {
+    pipeline
+        .notice_concerns(Time::UNIX_EPOCH, clock::now())
+        .await?;
     pipeline.notice_disk().await?;
     pipeline.write_letters(clock::now(), true).await?;
     let channels = pipeline.channels_due(true).await?;
@@ -97,16 +119,19 @@ async fn repair(pipeline: &Pipeline) -> Result<(), Error> {
 }
 
 /// It gives what is still owed.
-async fn propose(pipeline: &Pipeline) -> Result<Vec<Offer>, Error> {
+async fn propose(pipeline: &Pipeline) -> Result<Vec<ProposalState>, Error> {
     let mut owed = pipeline.propose_all(true).await?;
     for _ in 1..PROPOSAL_TRIES {
         let waits = owed.iter().map(|offer| match offer {
-            Offer::Failed { not_before: Some(time), .. } => {
-                (*time - clock::now()).to_std().unwrap_or_default()
-            }
+            ProposalState::Failed {
+                not_before: Some(time),
+                ..
+            } => (*time - clock::now()).to_std().unwrap_or_default(),
             _ => Duration::ZERO,
         });
-        let Some(wait) = waits.max().filter(|wait| *wait <= LONGEST_WAIT) else { break };
+        let Some(wait) = waits.max().filter(|wait| *wait <= LONGEST_WAIT) else {
+            break;
+        };
         if !wait.is_zero() {
             pipeline.github_is_slow.notify_one();
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
 
 use crate::store::{Store, StoreError};
-use crate::workspace::Parcel;
+use crate::workspace::SkillBundle;
 
 pub const SCHEMA: &str = "skillkeeper_queue";
 
@@ -17,7 +17,7 @@ pub struct Job {
     pub skill: String,
     pub claim: String,
     pub location: Option<String>,
-    pub parcel: Parcel,
+    pub parcel: SkillBundle,
 }
 
 pub struct Queue {
@@ -28,8 +28,16 @@ pub struct Queue {
 impl Queue {
     /// Makes its tables, or brings them up to date.
     pub async fn open(store: &Store) -> Result<Self, StoreError> {
-        let pool = store.postgres().ok_or_else(|| failed("it needs PostgreSQL"))?.pool().await?.clone();
-        let _lock = store.lock("queue", Duration::from_secs(60)).await?.ok_or(StoreError::Busy)?;
+        let pool = store
+            .postgres()
+            .ok_or_else(|| failed("it needs PostgreSQL"))?
+            .pool()
+            .await?
+            .clone();
+        let _lock = store
+            .lock("queue", Duration::from_secs(60))
+            .await?
+            .ok_or(StoreError::Busy)?;
         let jobs = WorkerUtils::new(pool.clone(), SCHEMA);
         // It may meet the very restart that the store has just waited out.
         if jobs.migrate().await.is_err() {
@@ -50,8 +58,16 @@ impl Queue {
         self.jobs.add_job(job, spec).await.map(drop).map_err(failed)
     }
 
-    pub async fn remove(&self, skill: &str, claim: &str, location: Option<&str>) -> Result<(), StoreError> {
-        self.jobs.remove_job(&key(skill, claim, location)).await.map_err(failed)
+    pub async fn remove(
+        &self,
+        skill: &str,
+        claim: &str,
+        location: Option<&str>,
+    ) -> Result<(), StoreError> {
+        self.jobs
+            .remove_job(&key(skill, claim, location))
+            .await
+            .map_err(failed)
     }
 }
 

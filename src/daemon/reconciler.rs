@@ -10,7 +10,7 @@ use tokio_util::task::TaskTracker;
 
 use super::chores::{beat, update_checkout};
 use super::pace::{GLANCE, doze, rest_after};
-use super::station::Station;
+use super::station::DaemonState;
 use crate::clock;
 use crate::pipeline::{Error, Pipeline};
 
@@ -20,7 +20,7 @@ pub const FETCH: Duration = Duration::from_secs(60);
 pub const PRUNE: Duration = Duration::from_mins(10);
 
 /// Sends go on when this is dropped, so that they can be drained.
-pub async fn reconcile(station: &Station) {
+pub async fn reconcile(station: &DaemonState) {
     let (current, started) = (|| station.current(), clock::now());
     let awake = || async {
         doze(&current().store).await;
@@ -44,19 +44,36 @@ pub async fn reconcile(station: &Station) {
         }
     };
     tokio::join!(
-        lane("repair", GLANCE, || async { awake().await.repair_next().await.map(drop) }),
-        lane("learn", FETCH, || async {
-            current().promote_next().await.and(current().answer_reviews().await)
+        lane("repair", GLANCE, || async {
+            awake().await.repair_next().await.map(drop)
         }),
-        lane("learn a new skill", GLANCE, || async { awake().await.learn_requested().await.map(drop) }),
-        lane("propose", GLANCE, || async { awake().await.propose_all(false).await.map(drop) }),
-        lane("write messages", GLANCE, || async { awake().await.write_letters(clock::now(), false).await }),
+        lane("learn", FETCH, || async {
+            current()
+                .promote_next()
+                .await
+                .and(current().answer_reviews().await)
+        }),
+        lane("learn a new skill", GLANCE, || async {
+            awake().await.learn_requested().await.map(drop)
+        }),
+        lane("propose", GLANCE, || async {
+            awake().await.propose_all(false).await.map(drop)
+        }),
+        lane("write messages", GLANCE, || async {
+            awake().await.write_letters(clock::now(), false).await
+        }),
         deliver(current, &station.errands),
         lane("take in edits", GLANCE, take_in_edits),
         lane("survey the skills", SURVEY, survey),
-        lane("update the checkout", FETCH, || async { update_checkout(&current()).await.map(drop) }),
-        lane("prune", PRUNE, || async { current().prune(clock::now()).await }),
-        lane("back up the store", BACKUP, || async { Ok(current().back_up_if_due().await?) }),
+        lane("update the checkout", FETCH, || async {
+            update_checkout(&current()).await.map(drop)
+        }),
+        lane("prune", PRUNE, || async {
+            current().prune(clock::now()).await
+        }),
+        lane("back up the store", BACKUP, || async {
+            Ok(current().back_up_if_due().await?)
+        }),
         lane("send the heartbeat", GLANCE, || async {
             station.round_ended.notified().await;
             beat(&current()).await
@@ -65,7 +82,11 @@ pub async fn reconcile(station: &Station) {
 }
 
 /// An error that repeats is logged once.
-pub async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, pause: Duration, work: impl Fn() -> F) {
+pub async fn lane<F: Future<Output = Result<(), Error>>>(
+    name: &str,
+    pause: Duration,
+    work: impl Fn() -> F,
+) {
     let mut last = None;
     loop {
         let error = work().await.err().map(|error| error.to_string());
@@ -79,8 +100,11 @@ pub async fn lane<F: Future<Output = Result<(), Error>>>(name: &str, pause: Dura
 
 /// Each channel goes at its own pace.
 async fn deliver(current: impl Fn() -> Pipeline, sends: &TaskTracker) {
-    let (mut busy, mut under_way, mut glances) =
-        (HashSet::new(), FuturesUnordered::new(), tokio::time::interval(GLANCE));
+    let (mut busy, mut under_way, mut glances) = (
+        HashSet::new(),
+        FuturesUnordered::new(),
+        tokio::time::interval(GLANCE),
+    );
     glances.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
         tokio::select! {

@@ -38,7 +38,7 @@ pub struct Role {
 }
 
 /// What the parts of one process share.
-pub struct Station {
+pub struct DaemonState {
     pub pipeline: watch::Receiver<Pipeline>,
     /// What is wrong with the files whose last good version is in use.
     pub mistakes: watch::Receiver<Vec<Diagnostic>>,
@@ -52,7 +52,7 @@ pub struct Station {
     pub errands: TaskTracker,
 }
 
-impl Station {
+impl DaemonState {
     /// Over the files as they are now.
     pub fn current(&self) -> Pipeline {
         self.pipeline.borrow().clone()
@@ -76,10 +76,13 @@ pub async fn serve(
     binding: Option<web::Binding>,
     stop: impl Future<Output = ()>,
 ) -> io::Result<()> {
-    let (is_shared, browsers) = (pipeline.store.postgres().is_some(), Arc::clone(&pipeline.rig.browsers));
+    let (is_shared, browsers) = (
+        pipeline.store.postgres().is_some(),
+        Arc::clone(&pipeline.run_context.browsers),
+    );
     let (tick, mut clock) = start_clock().await.map_err(io::Error::other)?;
     let (newest, mistakes) = (watch::Sender::new(pipeline), watch::Sender::new(Vec::new()));
-    let station = Station {
+    let station = DaemonState {
         pipeline: newest.subscribe(),
         mistakes: mistakes.subscribe(),
         tick,
@@ -88,16 +91,29 @@ pub async fn serve(
         errands: TaskTracker::new(),
     };
     let web = binding.map(|binding| {
-        web::serve(binding, newest.subscribe(), station.pulse.subscribe(), station.errands.clone())
+        web::serve(
+            binding,
+            newest.subscribe(),
+            station.pulse.subscribe(),
+            station.errands.clone(),
+        )
     });
-    let (web, stopping) = (OptionFuture::from(web.transpose()?), CancellationToken::new());
+    let (web, stopping) = (
+        OptionFuture::from(web.transpose()?),
+        CancellationToken::new(),
+    );
     if is_shared && !role.never_works {
-        station.errands.spawn(Worker::new(&station, &role).work(stopping.clone()));
+        station
+            .errands
+            .spawn(Worker::new(&station, &role).work(stopping.clone()));
     }
     let mut dispatcher = Dispatcher::new(&station);
     let duty = async {
         match (is_shared, role.never_leads) {
-            (false, _) => drop(tokio::join!(dispatcher.dispatch(), Box::pin(reconcile(&station)))),
+            (false, _) => drop(tokio::join!(
+                dispatcher.dispatch(),
+                Box::pin(reconcile(&station))
+            )),
             (true, false) => leader::take_turns(&station).await,
             (true, true) => upkeep::sweep(&station).await,
         }
@@ -112,14 +128,19 @@ pub async fn serve(
     stopping.cancel();
     let _ = clock.shutdown().await;
     station.errands.close();
-    let _ = tokio::join!(dispatcher.drain(), tokio::time::timeout(DRAIN, station.errands.wait()));
+    let _ = tokio::join!(
+        dispatcher.drain(),
+        tokio::time::timeout(DRAIN, station.errands.wait())
+    );
     Ok(())
 }
 
 async fn start_clock() -> Result<(Arc<Notify>, JobScheduler), JobSchedulerError> {
     let (tick, clock) = (Arc::new(Notify::new()), JobScheduler::new().await?);
     let ticker = Arc::clone(&tick);
-    clock.add(Job::new("* * * * * *", move |_, _| ticker.notify_one())?).await?;
+    clock
+        .add(Job::new("* * * * * *", move |_, _| ticker.notify_one())?)
+        .await?;
     clock.start().await?;
     tick.notify_one();
     Ok((tick, clock))

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use super::pace::{GLANCE, rest_after};
 use super::reconciler::{PRUNE, lane};
-use super::station::Station;
+use super::station::DaemonState;
 use crate::browser::Browsers;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
@@ -29,10 +29,18 @@ pub async fn follow_files(
         let look = spawn_blocking(move || {
             let (started, files) = (Instant::now(), current.workspace.fingerprint());
             // A thousandth of the time where an edit is then still seen soon, and never more than a fiftieth.
-            let rest = rest_after(started, 1000).min(SOON).max(rest_after(started, 50));
-            (files, rest, (known != Some(files)).then(|| current.reloaded(tells)))
+            let rest = rest_after(started, 1000)
+                .min(SOON)
+                .max(rest_after(started, 50));
+            (
+                files,
+                rest,
+                (known != Some(files)).then(|| current.reloaded(tells)),
+            )
         });
-        let Ok((files, rest, reloaded)) = look.await else { return tracing::error!("cannot read the files") };
+        let Ok((files, rest, reloaded)) = look.await else {
+            return tracing::error!("cannot read the files");
+        };
         let is_an_edit = known.replace(files).is_some();
         if let Some((newer, broken)) = reloaded {
             if is_an_edit && broken.is_empty() {
@@ -63,6 +71,13 @@ fn give_back_memory() {
     }
 }
 
-pub async fn sweep(station: &Station) {
-    lane("sweep", PRUNE, || async { Ok(station.current().sweep_files(clock::now()).await.map(drop)?) }).await
+pub async fn sweep(station: &DaemonState) {
+    lane("sweep", PRUNE, || async {
+        Ok(station
+            .current()
+            .sweep_files(clock::now())
+            .await
+            .map(drop)?)
+    })
+    .await
 }

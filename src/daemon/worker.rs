@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use graphile_worker::{
-    IntoTaskHandlerResult, LocalQueueConfig, TaskHandler, WorkerContext, WorkerOptions, WorkerRecoveryConfig,
+    IntoTaskHandlerResult, LocalQueueConfig, TaskHandler, WorkerContext, WorkerOptions,
+    WorkerRecoveryConfig,
 };
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -15,9 +16,9 @@ use tokio_util::task::TaskTracker;
 use super::chores::log;
 use super::queue::{self, Job, Queue};
 use super::reconciler::lane;
-use super::station::{DRAIN, Role, Station};
+use super::station::{DRAIN, DaemonState, Role};
 use crate::clock;
-use crate::pipeline::{Error, Pipeline, Turnstile};
+use crate::pipeline::{ConcurrencyLimiter, Error, Pipeline};
 use crate::secret::scrub;
 use crate::store::StoreError;
 
@@ -32,18 +33,20 @@ const FETCHED_AHEAD: Duration = Duration::from_secs(2);
 pub struct Worker {
     pipeline: watch::Receiver<Pipeline>,
     location: Option<String>,
-    turnstile: Arc<Turnstile>,
+    turnstile: Arc<ConcurrencyLimiter>,
     errands: TaskTracker,
     /// In a `serve`, it is the leader's to give.
     pulse: Option<watch::Sender<Instant>>,
 }
 
 impl Worker {
-    pub fn new(station: &Station, role: &Role) -> Self {
+    pub fn new(station: &DaemonState, role: &Role) -> Self {
         Self {
             pipeline: station.pipeline.clone(),
             location: role.location.clone(),
-            turnstile: Arc::new(Turnstile::new(&station.current().workspace.settings)),
+            turnstile: Arc::new(ConcurrencyLimiter::new(
+                &station.current().workspace.settings,
+            )),
             errands: station.errands.clone(),
             pulse: role.never_leads.then(|| station.pulse.clone()),
         }
@@ -55,7 +58,9 @@ impl Worker {
             self.run_queue(&stopping)
                 .await
                 .unwrap_or_else(|error| tracing::warn!("cannot take jobs: {error}"));
-            stopping.run_until_cancelled(tokio::time::sleep(HEARTBEAT)).await;
+            stopping
+                .run_until_cancelled(tokio::time::sleep(HEARTBEAT))
+                .await;
         }
     }
 
@@ -74,7 +79,11 @@ impl Worker {
             .concurrency(pipeline.workspace.settings.caps()[0])
             .job_flag_allowlist(self.location.as_deref())
             // Without a local queue, it takes one job for each notification, and then waits for the next poll.
-            .local_queue(LocalQueueConfig::default().with_size(1).with_ttl(FETCHED_AHEAD))
+            .local_queue(
+                LocalQueueConfig::default()
+                    .with_size(1)
+                    .with_ttl(FETCHED_AHEAD),
+            )
             .worker_recovery(recovery)
             .listen_os_shutdown_signals(false)
             .shutdown_signal(stopping.clone().cancelled_owned())
@@ -82,8 +91,12 @@ impl Worker {
             .shutdown_interrupted_job_retry_delay(Duration::ZERO);
         let runner = options.init().await.map_err(queue::failed)?;
         let be_present = || async {
-            pipeline.note_presence(self.location.as_deref(), clock::now()).await?;
-            self.pulse.iter().for_each(|pulse| _ = pulse.send_replace(Instant::now()));
+            pipeline
+                .note_presence(self.location.as_deref(), clock::now())
+                .await?;
+            self.pulse
+                .iter()
+                .for_each(|pulse| _ = pulse.send_replace(Instant::now()));
             Ok(())
         };
         tokio::select! {
@@ -92,13 +105,25 @@ impl Worker {
         }
     }
 
-    async fn serve(self, Job { skill, claim, location, parcel }: Job) -> Result<(), Error> {
+    async fn serve(
+        self,
+        Job {
+            skill,
+            claim,
+            location,
+            parcel,
+        }: Job,
+    ) -> Result<(), Error> {
         let own = self.pipeline.borrow().clone();
         own.workspace.state.check_room()?;
         let (workspace, _files) = own.workspace.unpack(&parcel).map_err(StoreError::from)?;
         let pipeline = own.with_skills(workspace);
         let _ticket = self.turnstile.enter(&pipeline.host_of(&skill)).await;
-        pipeline.serve_claim(&skill, &claim, location.as_deref()).await?.iter().for_each(log);
+        pipeline
+            .serve_claim(&skill, &claim, location.as_deref())
+            .await?
+            .iter()
+            .for_each(log);
         Ok(())
     }
 }
@@ -109,11 +134,18 @@ impl TaskHandler for Job {
 
     /// After an error, the queue hands the job out again.
     async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
-        let (worker, skill) = (context.get_ext::<Worker>().expect("it was added"), self.skill.clone());
+        let (worker, skill) = (
+            context.get_ext::<Worker>().expect("it was added"),
+            self.skill.clone(),
+        );
         // A runner that ends drops its jobs, and a check must not be cut off half-way for that.
-        let served = worker.errands.spawn(Box::pin(worker.clone().serve(self))).await;
-        let served =
-            served.map_err(|panic| scrub(panic.to_string()))?.map_err(|error| scrub(error.to_string()));
+        let served = worker
+            .errands
+            .spawn(Box::pin(worker.clone().serve(self)))
+            .await;
+        let served = served
+            .map_err(|panic| scrub(panic.to_string()))?
+            .map_err(|error| scrub(error.to_string()));
         served.inspect_err(|error| tracing::error!(skill, "{error}"))
     }
 }

@@ -18,11 +18,25 @@ impl Stage for Levers {
     }
 
     async fn levers(&self, pipeline: &Pipeline) -> Result<Vec<Lever>, Error> {
-        let outage = if self.0.is_closed() { "Bring the shop back" } else { "Take the shop down" };
-        let merge = (!ready(pipeline).await?.is_empty())
-            .then_some(Lever { name: "merge", label: "Merge the repair" });
-        let always =
-            [Lever { name: "redesign", label: "Redesign the shop" }, Lever { name: "outage", label: outage }];
+        let outage = if self.0.is_closed() {
+            "Bring the shop back"
+        } else {
+            "Take the shop down"
+        };
+        let merge = (!ready(pipeline).await?.is_empty()).then_some(Lever {
+            name: "merge",
+            label: "Merge the repair",
+        });
+        let always = [
+            Lever {
+                name: "redesign",
+                label: "Redesign the shop",
+            },
+            Lever {
+                name: "outage",
+                label: outage,
+            },
+        ];
         Ok(always.into_iter().chain(merge).collect())
     }
 
@@ -30,9 +44,10 @@ impl Stage for Levers {
         match lever {
             "redesign" => self.0.redesign(),
             "outage" => self.0.close_or_open(),
-            "merge" => {
-                ready(pipeline).await?.iter().try_for_each(|repair| repair.apply(&pipeline.workspace.root))?
-            }
+            "merge" => ready(pipeline)
+                .await?
+                .iter()
+                .try_for_each(|repair| repair.apply(&pipeline.workspace.root))?,
             _ => return Err(Diagnostic::new(format!("there is no lever `{lever}`")).into()),
         }
         Ok(())
@@ -41,7 +56,12 @@ impl Stage for Levers {
 
 async fn ready(pipeline: &Pipeline) -> Result<Vec<Repair>, Error> {
     let mut repairs = Vec::new();
-    for status in pipeline.status(clock::now()).await?.iter().filter(|status| status.proposal.is_some()) {
+    for status in pipeline
+        .status(clock::now())
+        .await?
+        .iter()
+        .filter(|status| status.proposal.is_some())
+    {
         let incident = pipeline.incident_of(&status.skill).await?;
         repairs.extend(
             incident

@@ -26,10 +26,26 @@ struct Product {
 }
 
 const PRODUCTS: [Product; 4] = [
-    Product { name: "Kettle Stand", cents: 1200, stock: 3 },
-    Product { name: "Kettle", cents: 4900, stock: 12 },
-    Product { name: "Teapot", cents: 1850, stock: 40 },
-    Product { name: "Strainer", cents: 425, stock: 95 },
+    Product {
+        name: "Kettle Stand",
+        cents: 1200,
+        stock: 3,
+    },
+    Product {
+        name: "Kettle",
+        cents: 4900,
+        stock: 12,
+    },
+    Product {
+        name: "Teapot",
+        cents: 1850,
+        stock: 40,
+    },
+    Product {
+        name: "Strainer",
+        cents: 425,
+        stock: 95,
+    },
 ];
 
 #[derive(Default)]
@@ -56,7 +72,10 @@ struct Asked {
 
 impl Shop {
     pub async fn open() -> io::Result<Self> {
-        let (listener, mood) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Arc::<Mood>::default());
+        let (listener, mood) = (
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?,
+            Arc::<Mood>::default(),
+        );
         let routes = Router::new()
             .route("/", get(list))
             .route("/search", get(list))
@@ -68,7 +87,9 @@ impl Shop {
         Ok(Self {
             url,
             mood,
-            _server: AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, routes).into_future())),
+            _server: AbortOnDropHandle::new(tokio::spawn(
+                axum::serve(listener, routes).into_future(),
+            )),
         })
     }
 
@@ -90,14 +111,23 @@ impl Shop {
 
 impl Mood {
     fn check_open(&self) -> Result<(), StatusCode> {
-        if self.is_closed.load(Ordering::Relaxed) { Err(StatusCode::SERVICE_UNAVAILABLE) } else { Ok(()) }
+        if self.is_closed.load(Ordering::Relaxed) {
+            Err(StatusCode::SERVICE_UNAVAILABLE)
+        } else {
+            Ok(())
+        }
     }
 }
 
 async fn list(state: Moody, Query(Asked { q, .. }): Query<Asked>) -> Page {
-    let found: Vec<_> =
-        PRODUCTS.iter().filter(|product| product.name.to_lowercase().contains(&q.to_lowercase())).collect();
-    render(state, json!({"page": "list", "query": q, "products": found}))
+    let found: Vec<_> = PRODUCTS
+        .iter()
+        .filter(|product| product.name.to_lowercase().contains(&q.to_lowercase()))
+        .collect();
+    render(
+        state,
+        json!({"page": "list", "query": q, "products": found}),
+    )
 }
 
 async fn product(state: Moody, Path(name): Path<String>) -> Page {
@@ -105,7 +135,10 @@ async fn product(state: Moody, Path(name): Path<String>) -> Page {
 }
 
 async fn cart(state: Moody, Path(name): Path<String>, Query(asked): Query<Asked>) -> Page {
-    render(state, json!({"page": "cart", "product": named(&name)?, "quantity": asked.quantity}))
+    render(
+        state,
+        json!({"page": "cart", "product": named(&name)?, "quantity": asked.quantity}),
+    )
 }
 
 async fn stock(State(mood): Moody, Path(name): Path<String>) -> Result<Json<Value>, StatusCode> {
@@ -114,14 +147,20 @@ async fn stock(State(mood): Moody, Path(name): Path<String>) -> Result<Json<Valu
 }
 
 fn named(name: &str) -> Result<&'static Product, StatusCode> {
-    PRODUCTS.iter().find(|product| product.name == name).ok_or(StatusCode::NOT_FOUND)
+    PRODUCTS
+        .iter()
+        .find(|product| product.name == name)
+        .ok_or(StatusCode::NOT_FOUND)
 }
 
 fn render(State(mood): Moody, mut values: Value) -> Page {
     mood.check_open()?;
     values["redesigned"] = mood.is_redesigned.load(Ordering::Relaxed).into();
     let mut templates = documents();
-    templates.add_filter("dollars", |cents: u64| format!("${}.{:02}", cents / 100, cents % 100));
+    templates.add_filter("dollars", |cents: u64| {
+        format!("${}.{:02}", cents / 100, cents % 100)
+    });
     let page = templates.render_named_str("shop.html", include_str!("shop.html"), Serde(values));
-    page.map(Html).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+    page.map(Html)
+        .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
 }

@@ -7,5 +7,7 @@ pub mod yaml;
 
 pub use report::Diagnostic;
 pub use source::{Place, Source};
-pub use text::{counted, nearest, one_line, printable, quoted, root_cause, shortened, text_of, word_list};
+pub use text::{
+    counted, nearest, one_line, printable, quoted, root_cause, shortened, text_of, word_list,
+};
 pub use yaml::{Located, Scalar};

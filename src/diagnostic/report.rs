@@ -29,7 +29,11 @@ impl Plain for Diagnostic {}
 
 impl Diagnostic {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), excerpt: None, notes: Vec::new() }
+        Self {
+            title: title.into(),
+            excerpt: None,
+            notes: Vec::new(),
+        }
     }
 
     pub fn at(mut self, place: &Place, label: impl Into<String>) -> Self {
@@ -40,7 +44,8 @@ impl Diagnostic {
         self.excerpt = Some(Box::new(Excerpt {
             path: place.source.path.clone(),
             line: text[..line.start].matches('\n').count() + 1,
-            pieces: [line.start..start, start..end, end..line.end].map(|piece| text[piece].to_owned()),
+            pieces: [line.start..start, start..end, end..line.end]
+                .map(|piece| text[piece].to_owned()),
             label: label.into(),
         }));
         self
@@ -48,7 +53,11 @@ impl Diagnostic {
 
     /// Points at `place`, unless it already points somewhere more exact.
     pub fn or_at(self, place: &Place) -> Self {
-        if self.excerpt.is_some() { self } else { self.at(place, "") }
+        if self.excerpt.is_some() {
+            self
+        } else {
+            self.at(place, "")
+        }
     }
 
     pub fn note(mut self, heading: &str, text: impl Into<String>) -> Self {
@@ -73,8 +82,13 @@ impl Diagnostic {
     /// The full report under `heading`, such as `error` or `fail`, with terminal colours if `styled`.
     pub fn render(&self, heading: &str, styled: bool) -> String {
         let safe = |text: &str| printable(&scrub(text));
-        let level = if matches!(heading, "warning" | "flaky") { Level::WARNING } else { Level::ERROR };
-        let mut group = Group::with_title(level.with_name(heading).primary_title(safe(&self.title)));
+        let level = if matches!(heading, "warning" | "flaky") {
+            Level::WARNING
+        } else {
+            Level::ERROR
+        };
+        let mut group =
+            Group::with_title(level.with_name(heading).primary_title(safe(&self.title)));
         if let Some(excerpt) = &self.excerpt {
             let [before, marked, after] = excerpt.pieces.each_ref().map(|piece| safe(piece));
             let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
@@ -85,7 +99,11 @@ impl Diagnostic {
         for (heading, text) in &self.notes {
             group = group.element(Level::NOTE.with_name(heading.as_str()).message(safe(text)));
         }
-        let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+        let renderer = if styled {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
         renderer.render(&[group])
     }
 }
@@ -97,7 +115,9 @@ impl fmt::Display for Diagnostic {
             write!(f, "{}:{}: ", excerpt.path, excerpt.line)?;
         }
         f.write_str(&self.title)?;
-        self.notes.iter().try_for_each(|(_, text)| write!(f, "; {text}"))
+        self.notes
+            .iter()
+            .try_for_each(|(_, text)| write!(f, "; {text}"))
     }
 }
 

@@ -20,7 +20,10 @@ pub struct Source {
 
 impl Source {
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into() })
+        Arc::new(Self {
+            path: path.into(),
+            text: text.into(),
+        })
     }
 
     /// Reads `path` under `root`, if it is there.
@@ -44,31 +47,43 @@ impl Source {
         let text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
-            Diagnostic::new(format!("{path}:{line}: this is not UTF-8")).help("save the file as UTF-8")
+            Diagnostic::new(format!("{path}:{line}: this is not UTF-8"))
+                .help("save the file as UTF-8")
         })?;
         Ok(Self::new(path, text))
     }
 
     /// Reads `stem.yaml` or `stem.yml`.
     pub fn read_yaml(root: &Path, stem: &str) -> Result<Option<Arc<Self>>, Diagnostic> {
-        match (Self::read(root, &format!("{stem}.yaml"))?, Self::read(root, &format!("{stem}.yml"))?) {
-            (Some(_), Some(_)) => {
-                Err(Diagnostic::new(format!("both {stem}.yaml and {stem}.yml exist")).help("delete one"))
-            }
+        match (
+            Self::read(root, &format!("{stem}.yaml"))?,
+            Self::read(root, &format!("{stem}.yml"))?,
+        ) {
+            (Some(_), Some(_)) => Err(Diagnostic::new(format!(
+                "both {stem}.yaml and {stem}.yml exist"
+            ))
+            .help("delete one")),
             (long, short) => Ok(long.or(short)),
         }
     }
 
     pub fn at(self: &Arc<Self>, span: &Range<usize>) -> Place {
-        Place { source: Arc::clone(self), span: span.clone() }
+        Place {
+            source: Arc::clone(self),
+            span: span.clone(),
+        }
     }
 
     /// The line that holds `offset`, without its ending.
     pub fn line_around(&self, offset: usize) -> Range<usize> {
         let offset = self.text.floor_char_boundary(offset);
-        let start = self.text[..offset].rfind('\n').map_or(self.body_start(), |at| at + 1);
+        let start = self.text[..offset]
+            .rfind('\n')
+            .map_or(self.body_start(), |at| at + 1);
         let start = start.min(self.text.len());
-        let length = self.text[start..].find(['\r', '\n']).unwrap_or(self.text.len() - start);
+        let length = self.text[start..]
+            .find(['\r', '\n'])
+            .unwrap_or(self.text.len() - start);
         start..start + length
     }
 

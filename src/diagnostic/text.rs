@@ -15,7 +15,10 @@ pub fn one_line(text: &str) -> String {
 
 /// A value inside a message. It is scrubbed before it is cut, as half a secret would not be found.
 pub fn quoted(text: &str) -> String {
-    format!("\"{}\"", shortened(&one_line(&crate::secret::scrub(text)), LONGEST_QUOTE))
+    format!(
+        "\"{}\"",
+        shortened(&one_line(&crate::secret::scrub(text)), LONGEST_QUOTE)
+    )
 }
 
 pub fn shortened(text: &str, characters: usize) -> String {
@@ -26,7 +29,9 @@ pub fn shortened(text: &str, characters: usize) -> String {
 
 /// A string without its quotes, and anything else as JSON.
 pub fn text_of(value: &serde_json::Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), String::from)
 }
 
 /// Such as `1 skill` or `2 skills`.
@@ -39,12 +44,17 @@ pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |known: &str| strsim::jaro_winkler(&word.to_lowercase(), &known.to_lowercase());
     let scored = known.into_iter().map(|known| (likeness(known), known));
-    scored.filter(|(score, _)| *score > 0.7).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)
+    scored
+        .filter(|(score, _)| *score > 0.7)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, known)| known)
 }
 
 /// The lines under `[name]` in one of our word lists, without comments.
 pub fn word_list(file: &'static str, name: &str) -> impl Iterator<Item = &'static str> + use<> {
-    let section = file.split_once(&format!("\n[{name}]\n")).map_or("", |(_, rest)| rest);
+    let section = file
+        .split_once(&format!("\n[{name}]\n"))
+        .map_or("", |(_, rest)| rest);
     section
         .lines()
         .take_while(|line| !line.starts_with('['))
@@ -53,5 +63,8 @@ pub fn word_list(file: &'static str, name: &str) -> impl Iterator<Item = &'stati
 
 /// The innermost cause, which is the one that says what happened.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+    std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }

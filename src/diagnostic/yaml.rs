@@ -19,10 +19,18 @@ pub fn parse<T: DeserializeOwned>(source: &Arc<Source>) -> Result<T, Diagnostic>
     // Spaces of the same length keep every offset true, where dropping the mark would shift them.
     let text = match source.body_start() {
         0 => Cow::Borrowed(source.text.as_str()),
-        start => Cow::Owned(format!("{}\n{}", " ".repeat(start - 1), &source.text[start..])),
+        start => Cow::Owned(format!(
+            "{}\n{}",
+            " ".repeat(start - 1),
+            &source.text[start..]
+        )),
     };
     let is_blank = |line: &str| matches!(line.trim().chars().next(), None | Some('#'));
-    let text = if text.split(['\r', '\n']).all(is_blank) { "{}" } else { &text };
+    let text = if text.split(['\r', '\n']).all(is_blank) {
+        "{}"
+    } else {
+        &text
+    };
     serde_saphyr::from_str_with_options(text, options()).map_err(|error| explain(source, &error))
 }
 
@@ -88,7 +96,10 @@ fn explain(source: &Arc<Source>, error: &Error) -> Diagnostic {
 fn syntax_remedy(text: &str, line: &str) -> &'static str {
     if line.contains(": {{") || line.contains("- {{") {
         "put a value that starts with {{ in quotes"
-    } else if text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t')) {
+    } else if text
+        .lines()
+        .any(|line| line.trim_start_matches(' ').starts_with('\t'))
+    {
         "indent with spaces, not tabs"
     } else if text.contains(":\u{a0}") {
         "replace the no-break space after a colon, which pasting leaves, with a plain one"
@@ -124,8 +135,13 @@ impl<T> Deref for Located<T> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Spanned { value, referenced, .. } = Spanned::deserialize(deserializer)?;
-        Ok(Self { value, span: span_of(&referenced) })
+        let Spanned {
+            value, referenced, ..
+        } = Spanned::deserialize(deserializer)?;
+        Ok(Self {
+            value,
+            span: span_of(&referenced),
+        })
     }
 }
 
@@ -185,7 +201,10 @@ mod tests {
         let sample = read(text).unwrap();
         let name = sample.name.unwrap();
         assert_eq!((name.as_str(), &text[name.span.clone()]), ("007", "007"));
-        assert_eq!((sample.timeout, sample.size), (Some(Period::seconds(1)), Some((1, 2.0))));
+        assert_eq!(
+            (sample.timeout, sample.size),
+            (Some(Period::seconds(1)), Some((1, 2.0)))
+        );
     }
 
     #[test]
@@ -200,16 +219,27 @@ mod tests {
     #[test]
     fn errors_name_the_line_and_the_remedy() {
         for (text, start, remedy) in [
-            ("name: a\ntimeuot: 1s\n", "a.yaml:2: unknown key", "did you mean `timeout`?"),
+            (
+                "name: a\ntimeuot: 1s\n",
+                "a.yaml:2: unknown key",
+                "did you mean `timeout`?",
+            ),
             ("name: a\ntimeout: 30\n", "a.yaml:2:", "give a unit"),
-            ("size: [1.5, 2]\n", "a.yaml:1: this is not a count", "whole number"),
+            (
+                "size: [1.5, 2]\n",
+                "a.yaml:1: this is not a count",
+                "whole number",
+            ),
             ("size: [1, $2]\n", "a.yaml:1: this is not a number", "2.50"),
             ("name: {{ product }}\n", "a.yaml:1:", "in quotes"),
             ("data:\n  a: 1\n\tb: 2\n", "a.yaml:", "not tabs"),
             ("name: text \"a: b\"\n", "a.yaml:1:", "single quotes"),
         ] {
             let error = read(text).unwrap_err();
-            assert!(error.starts_with(start) && error.contains(remedy), "{error}");
+            assert!(
+                error.starts_with(start) && error.contains(remedy),
+                "{error}"
+            );
         }
     }
 

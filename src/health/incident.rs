@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::{self, LONGEST_BACK_OFF, Time};
-use crate::outcome::{Cause, Healed, Healing, Proposal, Repair, Run, Verdict};
+use crate::outcome::{Cause, Proposal, Repair, RepairOutcome, RepairReport, Run, Verdict};
 use crate::secret::Scrubbed;
 use crate::store::Record;
 
@@ -33,7 +33,7 @@ pub struct Incident {
     pub tried: Option<Tried>,
     /// The skill under whose name a proposal may be open.
     pub offered_for: Option<String>,
-    pub offer: Option<Offer>,
+    pub offer: Option<ProposalState>,
     pub told: Option<Told>,
     /// A proof has taken an irreversible step, or may have. No later one of this incident does.
     pub has_committed: bool,
@@ -57,7 +57,7 @@ impl Record for PastIncident {
 pub struct Tried {
     pub signature: String,
     pub at: Time,
-    pub result: Healed,
+    pub result: RepairOutcome,
     /// How many tries in a row were cut short, this one the last.
     pub interruptions: u32,
 }
@@ -65,7 +65,7 @@ pub struct Tried {
 /// What became of proposing the current repair, or of withdrawing it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Offer {
+pub enum ProposalState {
     Open(Proposal),
     /// For a reason that trying again would not change.
     Declined(Scrubbed),
@@ -125,13 +125,20 @@ impl Incident {
         match open {
             Some(open) if run.verdict.passed() => Some(Self {
                 closed_at: Some(run.started_at),
-                offer: open.offer.filter(Offer::is_open),
+                offer: open.offer.filter(ProposalState::is_open),
                 ..open
             }),
             _ if run.verdict.passed() || run.cause == Some(Cause::Busy) => open,
             // Our own trouble says nothing new of a site that is known to be broken.
-            Some(open) if run.verdict == Verdict::Error && open.run.verdict == Verdict::Fail => Some(open),
-            Some(open) => Some(Self { run, signature, explained_by: None, ..open }),
+            Some(open) if run.verdict == Verdict::Error && open.run.verdict == Verdict::Fail => {
+                Some(open)
+            }
+            Some(open) => Some(Self {
+                run,
+                signature,
+                explained_by: None,
+                ..open
+            }),
             None => Some(Self {
                 opened_at: run.started_at,
                 closed_at: None,
@@ -157,11 +164,11 @@ impl Incident {
     }
 
     pub fn next_work(&self, now: Time, eager: bool) -> Option<Work> {
-        let may_call = self
-            .offer
-            .as_ref()
-            .is_none_or(|offer| !matches!(offer, Offer::Failed { .. }) || offer.may_be_retried(now, eager));
-        let is_unoffered = self.repair().is_some() && matches!(self.offer, None | Some(Offer::Failed { .. }));
+        let may_call = self.offer.as_ref().is_none_or(|offer| {
+            !matches!(offer, ProposalState::Failed { .. }) || offer.may_be_retried(now, eager)
+        });
+        let is_unoffered = self.repair().is_some()
+            && matches!(self.offer, None | Some(ProposalState::Failed { .. }));
         match () {
             () if self.closed_at.is_none() && self.is_owed_a_repair() => Some(Work::Repair),
             () if !may_call => None,
@@ -175,8 +182,15 @@ impl Incident {
     /// The skill whose proposal should stand. None should once it has stopped passing, and nothing has taken its place.
     pub fn wants_offer_for(&self) -> Option<String> {
         match self.tried.as_ref().filter(|_| self.closed_at.is_none())? {
-            Tried { result: Healed::Repaired(repair), .. } => Some(repair.skill.clone()),
-            Tried { result: Healed::NotRepaired(_), interruptions: 0, .. } => None,
+            Tried {
+                result: RepairOutcome::Repaired(repair),
+                ..
+            } => Some(repair.skill.clone()),
+            Tried {
+                result: RepairOutcome::NotRepaired(_),
+                interruptions: 0,
+                ..
+            } => None,
             _ => self.offered_for.clone(),
         }
     }
@@ -191,7 +205,8 @@ impl Incident {
             let is_down = other.closed_at.is_none() && other.run.verdict == Verdict::Fail;
             // Two skills that need each other must not silence each other.
             let root = other.explained_by.as_deref().unwrap_or(&other.run.skill);
-            (is_down && root != self.run.skill && needs.contains(&other.run.skill.as_str())).then_some(root)
+            (is_down && root != self.run.skill && needs.contains(&other.run.skill.as_str()))
+                .then_some(root)
         })
     }
 
@@ -203,8 +218,10 @@ impl Incident {
 
     fn is_owed_a_repair(&self) -> bool {
         let is_current = |tried: &Tried| {
-            let sooner =
-                tried.interruptions.checked_sub(1).map(|times| AFTER_INTERRUPTION * (1 << times.min(10)));
+            let sooner = tried
+                .interruptions
+                .checked_sub(1)
+                .map(|times| AFTER_INTERRUPTION * (1 << times.min(10)));
             let wait = sooner.map_or(REPAIR_AGAIN, |sooner| sooner.min(REPAIR_AGAIN));
             tried.signature == self.signature && self.run.started_at - tried.at <= wait
         };
@@ -223,25 +240,45 @@ impl Incident {
     pub fn obstacle(&self) -> Option<&Scrubbed> {
         let tried = self.tried.as_ref()?;
         match &tried.result {
-            Healed::Repaired(_) => self.offer.as_ref()?.obstacle(),
+            RepairOutcome::Repaired(_) => self.offer.as_ref()?.obstacle(),
             other => other.reason().filter(|_| tried.signature == self.signature),
         }
     }
 
-    pub fn record_repair(&mut self, signature: &str, Healing { result, cause, .. }: &Healing, now: Time) {
-        let is_cut_short = result.repair().is_none() && cause.is_some_and(|cause| !cause.turns_us_away());
-        let interruptions =
-            if is_cut_short { self.tried.as_ref().map_or(0, |tried| tried.interruptions) + 1 } else { 0 };
+    pub fn record_repair(
+        &mut self,
+        signature: &str,
+        RepairReport { result, cause, .. }: &RepairReport,
+        now: Time,
+    ) {
+        let is_cut_short =
+            result.repair().is_none() && cause.is_some_and(|cause| !cause.turns_us_away());
+        let interruptions = if is_cut_short {
+            self.tried.as_ref().map_or(0, |tried| tried.interruptions) + 1
+        } else {
+            0
+        };
         if let Some(repair) = result.repair() {
             // The base may have moved under the same diff, and a person may have closed the proposal since.
-            let is_stale = self.tried.as_ref().is_some_and(|tried| now - tried.at > REPAIR_AGAIN);
-            if is_stale || self.repair().is_none_or(|known| known.changes != repair.changes) {
+            let is_stale = self
+                .tried
+                .as_ref()
+                .is_some_and(|tried| now - tried.at > REPAIR_AGAIN);
+            if is_stale
+                || self
+                    .repair()
+                    .is_none_or(|known| known.changes != repair.changes)
+            {
                 self.offer = None;
             }
             self.offered_for.get_or_insert_with(|| repair.skill.clone());
         }
-        self.tried =
-            Some(Tried { signature: signature.to_owned(), at: now, result: result.clone(), interruptions });
+        self.tried = Some(Tried {
+            signature: signature.to_owned(),
+            at: now,
+            result: result.clone(),
+            interruptions,
+        });
     }
 
     /// What its owner has not heard yet, and since when it has been news.
@@ -255,15 +292,18 @@ impl Incident {
     ) -> Option<(News, Time)> {
         let is_recent = |time: Time| !clock::has_come(time + wait_for_repair, now, wait_for_repair);
         match (&self.told, self.closed_at) {
-            (Some(told), Some(closed_at)) => (!told.recovery).then_some((News::Recovery, closed_at)),
+            (Some(told), Some(closed_at)) => {
+                (!told.recovery).then_some((News::Recovery, closed_at))
+            }
             // It was over before anyone heard of it.
             (None, Some(_)) => None,
             _ if self.explained_by.is_some() => None,
             (Some(_), None) if self.is_repairing() && is_recent(self.run.started_at) => None,
             (None, None) if self.is_repairing() && is_recent(self.opened_at) => None,
-            (None, None) => {
-                Some((News::Failure, self.opened_at + Duration::from_millis(self.run.duration_ms)))
-            }
+            (None, None) => Some((
+                News::Failure,
+                self.opened_at + Duration::from_millis(self.run.duration_ms),
+            )),
             (Some(told), None) if self.run.cause.is_some_and(|cause| told.would_miss(cause)) => {
                 Some((News::Failure, told.at))
             }
@@ -283,15 +323,35 @@ impl Incident {
         now: Time,
     ) {
         let earlier = self.told.take();
-        let news = self.repair_news().filter(|news| !earlier.as_ref().is_some_and(|told| told.knows(news)));
+        let news = self
+            .repair_news()
+            .filter(|news| !earlier.as_ref().is_some_and(|told| told.knows(news)));
         let named = earlier.iter().flat_map(|told| told.runs.clone());
-        let runs = [self.run.run.clone()].into_iter().chain(named).take(MOST_NAMED_RUNS).collect();
+        let runs = [self.run.run.clone()]
+            .into_iter()
+            .chain(named)
+            .take(MOST_NAMED_RUNS)
+            .collect();
         self.told = Some(Told {
             runs,
-            causes: earlier.iter().flat_map(|told| &told.causes).copied().chain(self.run.cause).collect(),
-            dependents: earlier.iter().flat_map(|told| &told.dependents).chain(dependents).cloned().collect(),
+            causes: earlier
+                .iter()
+                .flat_map(|told| &told.causes)
+                .copied()
+                .chain(self.run.cause)
+                .collect(),
+            dependents: earlier
+                .iter()
+                .flat_map(|told| &told.dependents)
+                .chain(dependents)
+                .cloned()
+                .collect(),
             repair: news.or_else(|| earlier.as_ref()?.repair.clone()),
-            subject: earlier.as_ref().and_then(|told| told.subject.as_ref()).or(subject).cloned(),
+            subject: earlier
+                .as_ref()
+                .and_then(|told| told.subject.as_ref())
+                .or(subject)
+                .cloned(),
             thread: earlier.map_or_else(|| message_id.to_owned(), |told| told.thread),
             at: now,
             recovery: self.closed_at.is_some(),
@@ -299,11 +359,18 @@ impl Incident {
     }
 
     fn repair_news(&self) -> Option<RepairNews> {
-        if let Healed::NotRepaired(_) = self.tried.as_ref()?.result {
+        if let RepairOutcome::NotRepaired(_) = self.tried.as_ref()?.result {
             return Some(RepairNews::default());
         }
-        let proposal = self.offer.as_ref()?.proposal().map(|proposal| proposal.location.clone());
-        Some(RepairNews { digest: Some(self.repair()?.digest()), proposal })
+        let proposal = self
+            .offer
+            .as_ref()?
+            .proposal()
+            .map(|proposal| proposal.location.clone());
+        Some(RepairNews {
+            digest: Some(self.repair()?.digest()),
+            proposal,
+        })
     }
 
     pub fn is_over(&self) -> bool {
@@ -316,23 +383,39 @@ impl Incident {
 impl Told {
     /// Whoever has had the link to a repair need not hear that it was closed, or could not be refreshed.
     fn knows(&self, news: &RepairNews) -> bool {
-        self.repair
-            .as_ref()
-            .is_some_and(|told| told == news || (told.digest == news.digest && news.proposal.is_none()))
+        self.repair.as_ref().is_some_and(|told| {
+            told == news || (told.digest == news.digest && news.proposal.is_none())
+        })
     }
 
     /// A failure after our own errors is news. So is being turned away, as checks then stop until somebody acts.
     fn would_miss(&self, cause: Cause) -> bool {
-        self.causes.iter().all(|told| told.verdict() != cause.verdict())
+        self.causes
+            .iter()
+            .all(|told| told.verdict() != cause.verdict())
             || (cause.turns_us_away() && !self.causes.contains(&cause))
     }
 }
 
-impl Offer {
+impl ProposalState {
     /// A call that failed, after whatever came of the one before.
-    pub fn failed(earlier: Option<&Self>, error: Scrubbed, not_before: Option<Time>, now: Time) -> Self {
-        let tries = if let Some(Self::Failed { tries, .. }) = earlier { tries + 1 } else { 1 };
-        Self::Failed { error, tries, retry_at: now + clock::back_off(tries), not_before }
+    pub fn failed(
+        earlier: Option<&Self>,
+        error: Scrubbed,
+        not_before: Option<Time>,
+        now: Time,
+    ) -> Self {
+        let tries = if let Some(Self::Failed { tries, .. }) = earlier {
+            tries + 1
+        } else {
+            1
+        };
+        Self::Failed {
+            error,
+            tries,
+            retry_at: now + clock::back_off(tries),
+            not_before,
+        }
     }
 
     /// Ends our own back-off.
@@ -344,17 +427,32 @@ impl Offer {
 
     /// With `eager`, our own back-off is not waited out. A server's `Retry-After` always is.
     pub fn may_be_retried(&self, now: Time, eager: bool) -> bool {
-        let Self::Failed { retry_at, not_before, .. } = self else { return false };
+        let Self::Failed {
+            retry_at,
+            not_before,
+            ..
+        } = self
+        else {
+            return false;
+        };
         (eager || clock::has_come(*retry_at, now, LONGEST_BACK_OFF))
             && not_before.is_none_or(|time| time <= now)
     }
 
     pub fn proposal(&self) -> Option<&Proposal> {
-        if let Self::Open(proposal) = self { Some(proposal) } else { None }
+        if let Self::Open(proposal) = self {
+            Some(proposal)
+        } else {
+            None
+        }
     }
 
     pub fn obstacle(&self) -> Option<&Scrubbed> {
-        if let Self::Declined(why) | Self::Failed { error: why, .. } = self { Some(why) } else { None }
+        if let Self::Declined(why) | Self::Failed { error: why, .. } = self {
+            Some(why)
+        } else {
+            None
+        }
     }
 
     fn is_open(&self) -> bool {

@@ -12,7 +12,7 @@ mod uptime;
 
 pub use hold::Hold;
 pub use improvement::Improvement;
-pub use incident::{Incident, News, Offer, PastIncident, WAIT_FOR_REPAIR, Work};
+pub use incident::{Incident, News, PastIncident, ProposalState, WAIT_FOR_REPAIR, Work};
 pub use notice::{Event, Notice};
 pub use quorum::weigh;
 pub use standing::{CheckTerms, Health, Pause, State};

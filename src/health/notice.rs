@@ -86,41 +86,74 @@ impl Notice {
 
     /// It is told again whenever its detail changes.
     pub fn stamped(self) -> Self {
-        Self { stamp: self.detail.to_string(), ..self }
+        Self {
+            stamp: self.detail.to_string(),
+            ..self
+        }
     }
 
     pub fn key(event: Event, skill: Option<&str>) -> String {
-        format!("{}/{}", serde_json::json!(event).as_str().unwrap_or_default(), skill.unwrap_or_default())
+        format!(
+            "{}/{}",
+            serde_json::json!(event).as_str().unwrap_or_default(),
+            skill.unwrap_or_default()
+        )
     }
 }
 
 impl Health {
     /// Each concern, and whether it has arisen or is over. It ends at a lower mark than it begins, or it would flap.
-    pub fn concerns(&self, timetable: &Timetable, watching_since: Time, now: Time) -> Vec<(Event, bool)> {
-        let is_flake =
-            |mark: &&Mark| mark.verdict == Verdict::Flaky && !mark.warnings.contains(&Warning::Interrupted);
+    pub fn concerns(
+        &self,
+        timetable: &Timetable,
+        watching_since: Time,
+        now: Time,
+    ) -> Vec<(Event, bool)> {
+        let is_flake = |mark: &&Mark| {
+            mark.verdict == Verdict::Flaky && !mark.warnings.contains(&Warning::Interrupted)
+        };
         let flakes = self.recent.iter().filter(is_flake).count();
         let keeps_having = |warning| {
-            let telling =
-                self.recent.iter().filter(|mark| warning != Warning::Cleanup || mark.verdict.passed());
-            let count = telling.take(IN_A_ROW).filter(|mark| mark.warnings.contains(&warning)).count();
+            let telling = self
+                .recent
+                .iter()
+                .filter(|mark| warning != Warning::Cleanup || mark.verdict.passed());
+            let count = telling
+                .take(IN_A_ROW)
+                .filter(|mark| mark.warnings.contains(&warning))
+                .count();
             (count == IN_A_ROW || count == 0).then_some(count > 0)
         };
         let last_pass = self.recent.first().filter(|mark| mark.verdict.passed());
         let (state, since) = self.state(timetable, now);
         // An incident of errors, or of refused credentials, has said already that checks have stopped.
         let is_explained = (self.incident.is_some() && self.known.is_none_or(|known| known.up))
-            || self.last_run.as_ref().is_some_and(|last| last.cause == Some(Cause::Login));
-        let is_overdue =
-            since.is_some_and(|since| now - since.max(watching_since) > STALE_GRACE) && !is_explained;
+            || self
+                .last_run
+                .as_ref()
+                .is_some_and(|last| last.cause == Some(Cause::Login));
+        let is_overdue = since.is_some_and(|since| now - since.max(watching_since) > STALE_GRACE)
+            && !is_explained;
         let concerns = [
-            (Event::Flaky, (flakes >= FLAKES || flakes == 0).then_some(flakes > 0)),
+            (
+                Event::Flaky,
+                (flakes >= FLAKES || flakes == 0).then_some(flakes > 0),
+            ),
             (Event::Slow, keeps_having(Warning::Slow)),
             (Event::Cleanup, keeps_having(Warning::Cleanup)),
             (Event::Location, keeps_having(Warning::Location)),
-            (Event::Certificate, last_pass.map(|mark| mark.warnings.contains(&Warning::Certificate))),
-            (Event::Stale, (state != State::Stale || is_overdue).then_some(state == State::Stale)),
+            (
+                Event::Certificate,
+                last_pass.map(|mark| mark.warnings.contains(&Warning::Certificate)),
+            ),
+            (
+                Event::Stale,
+                (state != State::Stale || is_overdue).then_some(state == State::Stale),
+            ),
         ];
-        concerns.into_iter().filter_map(|(event, holds)| Some((event, holds?))).collect()
+        concerns
+            .into_iter()
+            .filter_map(|(event, holds)| Some((event, holds?)))
+            .collect()
     }
 }

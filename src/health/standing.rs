@@ -120,15 +120,29 @@ impl Health {
         self.ledger = self.ledger_until(at, timetable);
         if run.verdict != Verdict::Error {
             let up = run.verdict.passed();
-            let since = self.known.filter(|known| known.up == up).map_or(at, |known| known.since);
+            let since = self
+                .known
+                .filter(|known| known.up == up)
+                .map_or(at, |known| known.since);
             self.known = Some(Known { up, since, at });
-            self.recent.insert(0, Mark { verdict: run.verdict, warnings: run.warnings.clone() });
+            self.recent.insert(
+                0,
+                Mark {
+                    verdict: run.verdict,
+                    warnings: run.warnings.clone(),
+                },
+            );
             self.recent.truncate(REMEMBERED);
         }
-        self.troubles = if run.verdict.passed() { 0 } else { self.troubles.saturating_add(1) };
+        self.troubles = if run.verdict.passed() {
+            0
+        } else {
+            self.troubles.saturating_add(1)
+        };
         self.first_run_at.get_or_insert(at);
         let took = Duration::from_millis(run.duration_ms);
-        self.requested.take_if(|requested| clock::has_come(*requested, at, took));
+        self.requested
+            .take_if(|requested| clock::has_come(*requested, at, took));
         self.last_run = Some(LastRun {
             id: run.run.clone(),
             at,
@@ -141,11 +155,15 @@ impl Health {
     }
 
     pub fn passes_in_a_row(&self) -> usize {
-        self.recent.iter().take_while(|mark| mark.verdict.passed()).count()
+        self.recent
+            .iter()
+            .take_while(|mark| mark.verdict.passed())
+            .count()
     }
 
     pub fn paused(&self, now: Time) -> Option<Pause> {
-        self.pause.filter(|pause| pause.since <= now && pause.until.is_none_or(|until| now < until))
+        self.pause
+            .filter(|pause| pause.since <= now && pause.until.is_none_or(|until| now < until))
     }
 
     /// While this holds there is no run, no repair, and no news but an all-clear.
@@ -156,14 +174,20 @@ impl Health {
     /// The state, and since when.
     pub fn state(&self, timetable: &Timetable, now: Time) -> (State, Option<Time>) {
         let last_news = self.known.map(|known| known.at).or(self.first_run_at);
-        let watched_from = last_news
-            .map(|at| self.pause.and_then(|pause| pause.until).map_or(at, |resumed| at.max(resumed)));
-        let stale_since =
-            watched_from.and_then(|at| timetable.slots_after(at).nth(1)).filter(|slot| *slot < now);
+        let watched_from = last_news.map(|at| {
+            self.pause
+                .and_then(|pause| pause.until)
+                .map_or(at, |resumed| at.max(resumed))
+        });
+        let stale_since = watched_from
+            .and_then(|at| timetable.slots_after(at).nth(1))
+            .filter(|slot| *slot < now);
         match (self.paused(now), stale_since, self.known) {
             (Some(pause), ..) => (State::Paused, Some(pause.since)),
             (_, Some(since), _) => (State::Stale, Some(since)),
-            (.., Some(Known { up, since, .. })) => (if up { State::Up } else { State::Down }, Some(since)),
+            (.., Some(Known { up, since, .. })) => {
+                (if up { State::Up } else { State::Down }, Some(since))
+            }
             _ => (State::New, None),
         }
     }
@@ -182,13 +206,20 @@ impl Health {
 
     /// The slot that a check would serve now. A check between slots has none.
     pub fn slot_due(&self, timetable: &Timetable, now: Time) -> Option<Time> {
-        timetable.next_slot(self.served, now).filter(|slot| *slot <= now)
+        timetable
+            .next_slot(self.served, now)
+            .filter(|slot| *slot <= now)
     }
 
     /// Between slots, a skill is checked when a caller saw it fail, and while it does not pass.
     fn early_run(&self, check_terms: &CheckTerms, now: Time) -> Option<Time> {
         // Files that do not load are reported by a run, which touches no site, so there is no reason to wait for a slot.
-        if check_terms.hash.is_none() && self.last_run.as_ref().is_none_or(|last| last.hash.is_some()) {
+        if check_terms.hash.is_none()
+            && self
+                .last_run
+                .as_ref()
+                .is_none_or(|last| last.hash.is_some())
+        {
             return Some(now);
         }
         let Some(last) = &self.last_run else {
@@ -218,8 +249,9 @@ impl Health {
             return Some(now);
         }
 
-        let wait =
-            check_terms.recheck_after.saturating_mul(2u32.saturating_pow(self.troubles.saturating_sub(1)));
+        let wait = check_terms
+            .recheck_after
+            .saturating_mul(2u32.saturating_pow(self.troubles.saturating_sub(1)));
         Some(last.at + wait.min(SLOWEST_RECHECK.max(check_terms.recheck_after)))
     }
 }

@@ -33,20 +33,32 @@ impl Health {
     pub fn uptime(&self, timetable: &Timetable, now: Time) -> Uptime {
         let Ledger(days) = self.ledger_until(now, timetable);
         let [down, up] = [0, 1].map(|side| days.values().map(|day| day[side]).sum::<i64>());
-        let all = self
-            .first_run_at
-            .map_or(0, |first| (now - first.max(midnight(first_day(now)))).num_milliseconds());
-        Uptime { up: up / 1000, down: down / 1000, unknown: (all - up - down).max(0) / 1000 }
+        let all = self.first_run_at.map_or(0, |first| {
+            (now - first.max(midnight(first_day(now)))).num_milliseconds()
+        });
+        Uptime {
+            up: up / 1000,
+            down: down / 1000,
+            unknown: (all - up - down).max(0) / 1000,
+        }
     }
 
     /// The ledger, with the time since the last run entered.
     pub(super) fn ledger_until(&self, now: Time, timetable: &Timetable) -> Ledger {
         let Ledger(mut days) = self.ledger.clone();
-        let last = self.known.filter(|known| self.last_run.as_ref().is_some_and(|last| last.at == known.at));
+        let last = self.known.filter(|known| {
+            self.last_run
+                .as_ref()
+                .is_some_and(|last| last.at == known.at)
+        });
         if let Some(known) = last {
             let next_slot = timetable.slots_after(known.at).next().unwrap_or(known.at);
-            let pause = self.pause.filter(|pause| pause.until.is_none_or(|until| until > known.at));
-            let end = now.min(next_slot + GRACE).min(pause.map_or(now, |pause| pause.since));
+            let pause = self
+                .pause
+                .filter(|pause| pause.until.is_none_or(|until| until > known.at));
+            let end = now
+                .min(next_slot + GRACE)
+                .min(pause.map_or(now, |pause| pause.since));
             for mut span in timetable.without_quiet(known.at..end) {
                 while !span.is_empty() {
                     let (day, start) = (span.start.date_naive(), span.start);

@@ -6,8 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -38,11 +39,18 @@ pub async fn serve(pipeline: Pipeline, grant: Grant) -> Result<(), Diagnostic> {
     if !grant.skills.is_empty() {
         pipeline.workspace.select(&grant.skills)?;
     }
-    let server = Server { pipeline: Mutex::new(pipeline), grant, failed_runs: Default::default() };
-    let running = server.serve(rmcp::transport::stdio()).await.map_err(|error| {
-        Diagnostic::new(format!("no MCP client began a session: {error}"))
-            .help("name this command in your agent's MCP settings")
-    })?;
+    let server = Server {
+        pipeline: Mutex::new(pipeline),
+        grant,
+        failed_runs: Default::default(),
+    };
+    let running = server
+        .serve(rmcp::transport::stdio())
+        .await
+        .map_err(|error| {
+            Diagnostic::new(format!("no MCP client began a session: {error}"))
+                .help("name this command in your agent's MCP settings")
+        })?;
     let _ = running.waiting().await;
     Ok(())
 }
@@ -53,14 +61,20 @@ impl Server {
         let mut kept = self.pipeline.lock().unwrap_or_else(PoisonError::into_inner);
         let (pipeline, broken) = kept.reloaded(false);
         kept.clone_from(&pipeline);
-        (Session::new(pipeline, &self.grant, &self.failed_runs), broken)
+        (
+            Session::new(pipeline, &self.grant, &self.failed_runs),
+            broken,
+        )
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_server_info(Implementation::new(
+                env!("CARGO_PKG_NAME"),
+                env!("CARGO_PKG_VERSION"),
+            ))
             .with_instructions(include_str!("instructions.md"))
     }
 
@@ -70,7 +84,12 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(
-            self.session().0.offers().into_iter().map(|(tool, _)| tool).collect(),
+            self.session()
+                .0
+                .offers()
+                .into_iter()
+                .map(|(tool, _)| tool)
+                .collect(),
         ))
     }
 
@@ -80,9 +99,13 @@ impl ServerHandler for Server {
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (session, broken) = self.session();
-        let unknown = || ErrorData::invalid_params(format!("there is no tool `{}`", call.name), None);
-        let (_, work) =
-            session.offers().into_iter().find(|(tool, _)| tool.name == call.name).ok_or_else(unknown)?;
+        let unknown =
+            || ErrorData::invalid_params(format!("there is no tool `{}`", call.name), None);
+        let (_, work) = session
+            .offers()
+            .into_iter()
+            .find(|(tool, _)| tool.name == call.name)
+            .ok_or_else(unknown)?;
         let answer = tokio::select! {
             answer = session.call(work, call.arguments.unwrap_or_default(), &request.ct) => answer,
             never = show_progress(&request) => match never {},
@@ -94,8 +117,12 @@ impl ServerHandler for Server {
             };
             CallToolResult::error(vec![ContentBlock::text(text)])
         });
-        let stale = broken.into_iter().map(|error| error.note("note", "its last good version was used"));
-        result.content.extend(stale.map(|error| ContentBlock::text(error.render("warning", false))));
+        let stale = broken
+            .into_iter()
+            .map(|error| error.note("note", "its last good version was used"));
+        result
+            .content
+            .extend(stale.map(|error| ContentBlock::text(error.render("warning", false))));
         Ok(result.into())
     }
 }
@@ -107,7 +134,10 @@ async fn show_progress(request: &RequestContext<RoleServer>) -> Infallible {
         tokio::time::sleep(BETWEEN_REPORTS).await;
         if let Some(token) = request.meta.get_progress_token() {
             let seconds = started.elapsed().as_secs_f64().round();
-            let _ = request.peer.notify_progress(ProgressNotificationParam::new(token, seconds)).await;
+            let _ = request
+                .peer
+                .notify_progress(ProgressNotificationParam::new(token, seconds))
+                .await;
         }
     }
 }

@@ -65,15 +65,41 @@ impl Session<'_> {
         let looks = ToolAnnotations::new().read_only(true).open_world(false);
         let visits = ToolAnnotations::new().destructive(self.grant.may_commit);
         let mut offers = vec![
-            (fixed::<Search>("list_skills").annotate(looks.clone()), Work::List),
-            (fixed::<Check>("check_skill").annotate(visits.clone()), Work::Check),
-            (fixed::<Failure>("read_failure").annotate(looks), Work::ReadFailure),
-            (fixed::<Submission>("submit_route").annotate(visits), Work::Submit),
+            (
+                fixed::<Search>("list_skills").annotate(looks.clone()),
+                Work::List,
+            ),
+            (
+                fixed::<Check>("check_skill").annotate(visits.clone()),
+                Work::Check,
+            ),
+            (
+                fixed::<Failure>("read_failure").annotate(looks),
+                Work::ReadFailure,
+            ),
+            (
+                fixed::<Submission>("submit_route").annotate(visits),
+                Work::Submit,
+            ),
         ];
-        for skill in self.allowed.iter().filter_map(|id| self.pipeline.workspace.skill(id)) {
-            let ways = [Some(false), (self.grant.may_commit && skill.can_commit()).then_some(true)];
-            let offer =
-                |commit| (of_skill(skill, commit), Work::Run { skill: skill.id().to_owned(), commit });
+        for skill in self
+            .allowed
+            .iter()
+            .filter_map(|id| self.pipeline.workspace.skill(id))
+        {
+            let ways = [
+                Some(false),
+                (self.grant.may_commit && skill.can_commit()).then_some(true),
+            ];
+            let offer = |commit| {
+                (
+                    of_skill(skill, commit),
+                    Work::Run {
+                        skill: skill.id().to_owned(),
+                        commit,
+                    },
+                )
+            };
             offers.extend(ways.into_iter().flatten().map(offer));
         }
         offers
@@ -82,19 +108,35 @@ impl Session<'_> {
 
 /// The doc comment of its arguments describes it.
 fn fixed<T: JsonSchema>(name: &'static str) -> Tool {
-    let mut schema: JsonObject = schemars::schema_for!(T).as_object().cloned().unwrap_or_default();
-    let description = schema.remove("description").and_then(|text| Some(text.as_str()?.replace('\n', " ")));
+    let mut schema: JsonObject = schemars::schema_for!(T)
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    let description = schema
+        .remove("description")
+        .and_then(|text| Some(text.as_str()?.replace('\n', " ")));
     schema.remove("title");
     Tool::new(name, description.unwrap_or_default(), schema)
 }
 
 fn of_skill(skill: &Skill, commit: bool) -> Tool {
     let contract = skill.contract();
-    let required: Vec<&String> = if commit { contract.example_inputs().collect() } else { Vec::new() };
+    let required: Vec<&String> = if commit {
+        contract.example_inputs().collect()
+    } else {
+        Vec::new()
+    };
     let input = |(name, value): (&String, &Located<Template>)| {
-        let lead = if required.contains(&name) { "Such as" } else { "If it is left out" };
+        let lead = if required.contains(&name) {
+            "Such as"
+        } else {
+            "If it is left out"
+        };
         let description = format!("{lead}: {}", *scrub(value.to_string()));
-        (name.clone(), json!({"type": "string", "description": description}))
+        (
+            name.clone(),
+            json!({"type": "string", "description": description}),
+        )
     };
     let properties: Map<String, Value> = contract.inputs.iter().map(input).collect();
     let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
@@ -102,19 +144,33 @@ fn of_skill(skill: &Skill, commit: bool) -> Tool {
     let sentences = [
         Some(format!(
             "{}.",
-            if contract.goal.is_empty() { skill.id() } else { contract.goal.trim_end_matches('.') }
+            if contract.goal.is_empty() {
+                skill.id()
+            } else {
+                contract.goal.trim_end_matches('.')
+            }
         )),
         (!outputs.is_empty()).then(|| format!("It gives {}.", outputs.join(", "))),
         skill.can_commit().then(|| match commit {
             true => "It takes steps that cannot be taken back.".into(),
-            false => "This is a preview: it stops before any step that cannot be taken back.".into(),
+            false => {
+                "This is a preview: it stops before any step that cannot be taken back.".into()
+            }
         }),
     ];
     let description = scrub(Vec::from_iter(sentences.into_iter().flatten()).join(" ")).into_inner();
-    let name = format!("{}_{}", if commit { "commit" } else { "run" }, tool_name(skill.id()));
-    Tool::new(name, description, schema.as_object().cloned().unwrap_or_default())
-        .with_title(skill.id())
-        .annotate(ToolAnnotations::new().destructive(commit))
+    let name = format!(
+        "{}_{}",
+        if commit { "commit" } else { "run" },
+        tool_name(skill.id())
+    );
+    Tool::new(
+        name,
+        description,
+        schema.as_object().cloned().unwrap_or_default(),
+    )
+    .with_title(skill.id())
+    .annotate(ToolAnnotations::new().destructive(commit))
 }
 
 /// No two ids give the same name: one that cannot be told from its name gets a hash.
@@ -138,10 +194,24 @@ mod tests {
     #[test]
     fn each_id_has_a_name_of_its_own_that_any_client_takes() {
         let long = "shop/".repeat(30);
-        let names = ["shop/find-price", "shop_find-price", "shop.find-price", "店/値段", "店/在庫", &long]
-            .map(tool_name);
+        let names = [
+            "shop/find-price",
+            "shop_find-price",
+            "shop.find-price",
+            "店/値段",
+            "店/在庫",
+            &long,
+        ]
+        .map(tool_name);
         assert_eq!(names[0], "shop_find-price");
-        assert_eq!(std::collections::HashSet::<_>::from_iter(&names).len(), names.len());
-        assert!(names.iter().all(|name| name.is_ascii() && name.len() <= LONGEST_NAME));
+        assert_eq!(
+            std::collections::HashSet::<_>::from_iter(&names).len(),
+            names.len()
+        );
+        assert!(
+            names
+                .iter()
+                .all(|name| name.is_ascii() && name.len() <= LONGEST_NAME)
+        );
     }
 }

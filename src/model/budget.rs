@@ -8,8 +8,14 @@ use crate::clock::Period;
 use crate::diagnostic::Located;
 
 /// The default limits. The tokens cost about as much as the dollars, at the price of a mid-sized model.
-const PER_JOB: Amount = Amount { usd: 5.0, tokens: 2_000_000 };
-const PER_DAY: Amount = Amount { usd: 25.0, tokens: 10_000_000 };
+const PER_JOB: Amount = Amount {
+    usd: 5.0,
+    tokens: 2_000_000,
+};
+const PER_DAY: Amount = Amount {
+    usd: 25.0,
+    tokens: 10_000_000,
+};
 
 /// Limits on one job: a repair, a `learn`, an `optimize`, an `ask` or a run in agent mode. Search spends only time.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -48,10 +54,15 @@ impl Budget {
             let default_tokens = if has_prices { i64::MAX } else { default.tokens };
             Amount {
                 usd: usd.as_ref().map_or(default.usd, |usd| usd.value.0),
-                tokens: tokens.map_or(default_tokens, |tokens| tokens.try_into().unwrap_or(i64::MAX)),
+                tokens: tokens.map_or(default_tokens, |tokens| {
+                    tokens.try_into().unwrap_or(i64::MAX)
+                }),
             }
         };
-        (amount(&self.usd, self.tokens, PER_JOB), amount(&self.usd_per_day, self.tokens_per_day, PER_DAY))
+        (
+            amount(&self.usd, self.tokens, PER_JOB),
+            amount(&self.usd_per_day, self.tokens_per_day, PER_DAY),
+        )
     }
 }
 

@@ -3,7 +3,8 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use genai::chat::{
-    CacheControl, ChatMessage, ChatRequest, ContentPart, MessageContent, Tool, ToolCall, ToolResponse,
+    CacheControl, ChatMessage, ChatRequest, ContentPart, MessageContent, Tool, ToolCall,
+    ToolResponse,
 };
 use serde_json::{Map, Value};
 
@@ -47,7 +48,11 @@ pub(super) struct Fence(pub String);
 
 impl Fence {
     pub fn around(&self, text: &str) -> String {
-        format!("<{0}>\n{1}\n</{0}>", self.0, text.replace(&self.0, "").trim_end())
+        format!(
+            "<{0}>\n{1}\n</{0}>",
+            self.0,
+            text.replace(&self.0, "").trim_end()
+        )
     }
 }
 
@@ -66,7 +71,14 @@ impl Call {
 impl Chat {
     pub(super) fn new(system: Scrubbed, tools: Vec<Tool>) -> Self {
         let fence = Fence(format!("data-{}", random_id(8)));
-        Self { system, tools, messages: Vec::new(), passing: Scrubbed::default(), picture: None, fence }
+        Self {
+            system,
+            tools,
+            messages: Vec::new(),
+            passing: Scrubbed::default(),
+            picture: None,
+            fence,
+        }
     }
 
     pub fn fenced(&self, text: &str) -> String {
@@ -101,11 +113,17 @@ impl Chat {
             arguments: tools::checked(&self.tools, sent),
             sent: sent.clone(),
         });
-        let reply =
-            Reply { text: scrub(content.joined_texts().unwrap_or_default().trim()), calls: calls.collect() };
+        let reply = Reply {
+            text: scrub(content.joined_texts().unwrap_or_default().trim()),
+            calls: calls.collect(),
+        };
         // Providers refuse a conversation with an empty message in it.
         let is_empty = reply.text.is_empty() && reply.calls.is_empty();
-        self.messages.push(Message::Theirs(if is_empty { "…".into() } else { content }));
+        self.messages.push(Message::Theirs(if is_empty {
+            "…".into()
+        } else {
+            content
+        }));
         self.show(Scrubbed::default(), None);
         reply
     }
@@ -116,10 +134,17 @@ impl Chat {
             Provider::Anthropic => message.with_options(CacheControl::Ephemeral),
             _ => message,
         };
-        let latest = self.messages.iter().rposition(|message| matches!(message, Message::Theirs(_)));
+        let latest = self
+            .messages
+            .iter()
+            .rposition(|message| matches!(message, Message::Theirs(_)));
         let mut messages = vec![cached(ChatMessage::system(self.system.as_str()))];
         for (at, message) in self.messages.iter().enumerate() {
-            let passing = if at + 1 == self.messages.len() { self.passing.as_str() } else { "" };
+            let passing = if at + 1 == self.messages.len() {
+                self.passing.as_str()
+            } else {
+                ""
+            };
             let with_passing = |text: &str| format!("{text}\n\n{passing}").trim_end().to_owned();
             match message {
                 Message::Ours(text) => messages.push(ChatMessage::user(with_passing(text))),
@@ -130,7 +155,11 @@ impl Chat {
                         content.clone()
                     };
                     let message = ChatMessage::assistant(content);
-                    messages.push(if Some(at) == latest { cached(message) } else { message });
+                    messages.push(if Some(at) == latest {
+                        cached(message)
+                    } else {
+                        message
+                    });
                 }
                 Message::Results(results) => {
                     let mut results = results.clone();
@@ -147,7 +176,10 @@ impl Chat {
             ChatMessage::user(vec![ContentPart::from_text("The screenshot:"), picture])
         }));
         let tools = Some(self.tools.clone()).filter(|tools| !tools.is_empty());
-        ChatRequest { tools, ..ChatRequest::new(messages) }
+        ChatRequest {
+            tools,
+            ..ChatRequest::new(messages)
+        }
     }
 
     /// More than any provider would count: three bytes a token, and a large picture.
@@ -157,7 +189,11 @@ impl Chat {
             Message::Theirs(content) => content.size(),
             Message::Results(results) => results.iter().map(ToolResponse::size).sum(),
         };
-        let sizes = self.messages.iter().map(size).chain(self.tools.iter().map(Tool::size));
+        let sizes = self
+            .messages
+            .iter()
+            .map(size)
+            .chain(self.tools.iter().map(Tool::size));
         let bytes = self.system.len() + self.passing.len() + sizes.sum::<usize>();
         (bytes / 3 + self.picture.as_ref().map_or(0, |_| 3000)) as u64
     }
@@ -167,7 +203,13 @@ impl Chat {
 fn without_thinking(content: &MessageContent) -> MessageContent {
     let kept = content.parts().iter().filter_map(|part| match part {
         ContentPart::Text(_) => Some(part.clone()),
-        ContentPart::ToolCall(call) => Some(ToolCall { thought_signatures: None, ..call.clone() }.into()),
+        ContentPart::ToolCall(call) => Some(
+            ToolCall {
+                thought_signatures: None,
+                ..call.clone()
+            }
+            .into(),
+        ),
         _ => None,
     });
     MessageContent::from_parts(kept.collect::<Vec<_>>())

@@ -54,17 +54,37 @@ pub(super) struct Completion {
 
 impl Model {
     pub fn new(settings: &ModelSettings, scope: &Scope) -> Result<Self, Diagnostic> {
-        let ModelSettings { provider, price, .. } = *settings;
-        let (name, max_tokens) = (scope.text(&settings.name)?, settings.max_tokens.unwrap_or(4096));
-        let address = settings.base_url.as_ref().map(|url| scope.text(url)).transpose()?;
-        let address =
-            format!("{}/", address.as_deref().unwrap_or(provider.usual_address()).trim_end_matches('/'));
+        let ModelSettings {
+            provider, price, ..
+        } = *settings;
+        let (name, max_tokens) = (
+            scope.text(&settings.name)?,
+            settings.max_tokens.unwrap_or(4096),
+        );
+        let address = settings
+            .base_url
+            .as_ref()
+            .map(|url| scope.text(url))
+            .transpose()?;
+        let address = format!(
+            "{}/",
+            address
+                .as_deref()
+                .unwrap_or(provider.usual_address())
+                .trim_end_matches('/')
+        );
         if !Url::parse(&address).is_ok_and(|url| is_web(&url)) {
-            let error = Diagnostic::new(format!("the model's `base_url`, {address}, is not a web address"));
+            let error = Diagnostic::new(format!(
+                "the model's `base_url`, {address}, is not a web address"
+            ));
             return Err(error.help(format!("write it as in {}", provider.usual_address())));
         }
-        let key =
-            settings.key.as_ref().map(|key| scope.text(key)).transpose()?.map(|key| Secret::new(key.trim()));
+        let key = settings
+            .key
+            .as_ref()
+            .map(|key| scope.text(key))
+            .transpose()?
+            .map(|key| Secret::new(key.trim()));
         if key.is_none() && settings.base_url.is_none() && provider != Provider::Ollama {
             let error = Diagnostic::new(format!("the model {name} has no `key`"));
             return Err(error.help("add `key: \"{{ secret.MODEL_KEY }}\"` in healing/policy.yaml"));
@@ -76,7 +96,9 @@ impl Model {
         };
         let timeout = settings.timeout.unwrap_or(Period::seconds(120));
         let genai = |kind| {
-            Genai::new(kind, &name, &address, key.as_ref(), max_tokens).map(Box::new).map(Backend::Genai)
+            Genai::new(kind, &name, &address, key.as_ref(), max_tokens)
+                .map(Box::new)
+                .map(Backend::Genai)
         };
         let backend = match provider {
             Provider::Anthropic => genai(AdapterKind::Anthropic)?,
@@ -84,12 +106,26 @@ impl Model {
             Provider::OpenaiResponses => genai(AdapterKind::OpenAIResp)?,
             Provider::Gemini => genai(AdapterKind::Gemini)?,
             Provider::Ollama => {
-                let client =
-                    reqwest::Client::builder().build().map_err(|error| Diagnostic::new(error.to_string()))?;
-                Backend::Ollama(Ollama { client, base_url: address, key, model: name.clone(), max_tokens })
+                let client = reqwest::Client::builder()
+                    .build()
+                    .map_err(|error| Diagnostic::new(error.to_string()))?;
+                Backend::Ollama(Ollama {
+                    client,
+                    base_url: address,
+                    key,
+                    model: name.clone(),
+                    max_tokens,
+                })
             }
         };
-        Ok(Self { name, provider, backend, price, timeout, max_tokens })
+        Ok(Self {
+            name,
+            provider,
+            backend,
+            price,
+            timeout,
+            max_tokens,
+        })
     }
 
     /// One small call, with a tool on offer, as a server may refuse those.
@@ -109,9 +145,10 @@ impl Model {
             };
             let wait = match &error {
                 // A model that cannot see refuses the whole request, and each server in its own way.
-                ModelError::Refused(_) | ModelError::Unreachable { retry_after: None, .. }
-                    if chat.drop_picture() =>
-                {
+                ModelError::Refused(_)
+                | ModelError::Unreachable {
+                    retry_after: None, ..
+                } if chat.drop_picture() => {
                     continue;
                 }
                 ModelError::Unreachable { retry_after, .. } if tries < TRIES => {
@@ -134,29 +171,46 @@ impl Model {
         let input = chat.most_tokens();
         let output = u64::from(self.max_tokens);
         let most = Amount {
-            usd: self.price.map_or(0.0, |price| price.of(input, 0, 0, output)),
+            usd: self
+                .price
+                .map_or(0.0, |price| price.of(input, 0, 0, output)),
             tokens: (input + output).cast_signed(),
         };
         meter.set_aside(most).await?;
-        let unmeasured = Spend { calls: 1, usd: self.price.map(|_| most.usd), ..Spend::default() };
+        let unmeasured = Spend {
+            calls: 1,
+            usd: self.price.map(|_| most.usd),
+            ..Spend::default()
+        };
         let call = async {
             match &self.backend {
                 Backend::Genai(genai) => genai.complete(chat.request(self.provider)).await,
-                Backend::Ollama(ollama) => ollama.complete(chat.request(self.provider), input).await,
+                Backend::Ollama(ollama) => {
+                    ollama.complete(chat.request(self.provider), input).await
+                }
             }
         };
-        let (spend, result) = match tokio::time::timeout(self.timeout.0.min(meter.time_left()), call).await {
-            Ok(Ok(response)) if response.usage.prompt_tokens.is_none() => (unmeasured, Ok(response)),
-            Ok(Ok(response)) => (self.spend(&response.usage), Ok(response)),
-            Ok(Err(error)) => match error {
-                error @ ModelError::Nonsense(_) => (unmeasured, Err(error)),
-                error => (Spend::default(), Err(error)),
-            },
-            Err(_) => {
-                let why = format!("it did not answer within {}", self.timeout);
-                (unmeasured, meter.check_time().and(Err(ModelError::Unreachable { why, retry_after: None })))
-            }
-        };
+        let (spend, result) =
+            match tokio::time::timeout(self.timeout.0.min(meter.time_left()), call).await {
+                Ok(Ok(response)) if response.usage.prompt_tokens.is_none() => {
+                    (unmeasured, Ok(response))
+                }
+                Ok(Ok(response)) => (self.spend(&response.usage), Ok(response)),
+                Ok(Err(error)) => match error {
+                    error @ ModelError::Nonsense(_) => (unmeasured, Err(error)),
+                    error => (Spend::default(), Err(error)),
+                },
+                Err(_) => {
+                    let why = format!("it did not answer within {}", self.timeout);
+                    (
+                        unmeasured,
+                        meter.check_time().and(Err(ModelError::Unreachable {
+                            why,
+                            retry_after: None,
+                        })),
+                    )
+                }
+            };
         meter.settle(most, &spend).await?;
         self.count(&spend);
         result.and_then(|response| self.whole(response))
@@ -169,9 +223,9 @@ impl Model {
                 "one was cut off; raise `max_tokens` from {}, or the model's context length",
                 self.max_tokens
             ))),
-            Some(StopReason::ContentFilter(why)) => {
-                Err(ModelError::Nonsense(format!("it declined to answer ({why})")))
-            }
+            Some(StopReason::ContentFilter(why)) => Err(ModelError::Nonsense(format!(
+                "it declined to answer ({why})"
+            ))),
             _ => Ok(response),
         }
     }
@@ -186,15 +240,26 @@ impl Model {
             usage.completion_tokens,
         ]
         .map(count);
-        let usd = self.price.map(|price| price.of(input, cached, written, output));
-        Spend { calls: 1, input_tokens: input, cached_tokens: cached, output_tokens: output, usd }
+        let usd = self
+            .price
+            .map(|price| price.of(input, cached, written, output));
+        Spend {
+            calls: 1,
+            input_tokens: input,
+            cached_tokens: cached,
+            output_tokens: output,
+            usd,
+        }
     }
 
     fn count(&self, spend: &Spend) {
         tracing::debug!("{}: {spend}", self.name);
         metrics::counter!("skillkeeper_model_calls_total", "model" => self.name.clone())
             .increment(spend.calls);
-        for (kind, tokens) in [("input", spend.input_tokens), ("output", spend.output_tokens)] {
+        for (kind, tokens) in [
+            ("input", spend.input_tokens),
+            ("output", spend.output_tokens),
+        ] {
             metrics::counter!("skillkeeper_model_tokens_total", "model" => self.name.clone(), "kind" => kind)
                 .increment(tokens);
         }
@@ -228,12 +293,25 @@ impl Genai {
             auth: AuthData::from_single(key.map_or("none", Secret::expose)),
             model: ModelIden::new(kind, stem),
         };
-        let client = Client::builder().build().map_err(|error| Diagnostic::new(error.to_string()))?;
-        Ok(Self { client, target, options })
+        let client = Client::builder()
+            .build()
+            .map_err(|error| Diagnostic::new(error.to_string()))?;
+        Ok(Self {
+            client,
+            target,
+            options,
+        })
     }
 
     async fn complete(&self, request: ChatRequest) -> Result<Completion, ModelError> {
-        let response = self.client.exec_chat(self.target.clone(), request, Some(&self.options)).await?;
-        Ok(Completion { content: response.content, stop_reason: response.stop_reason, usage: response.usage })
+        let response = self
+            .client
+            .exec_chat(self.target.clone(), request, Some(&self.options))
+            .await?;
+        Ok(Completion {
+            content: response.content,
+            stop_reason: response.stop_reason,
+            usage: response.usage,
+        })
     }
 }

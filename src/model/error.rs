@@ -14,7 +14,10 @@ use crate::store::StoreError;
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
     #[error("the model is out of reach: {why}")]
-    Unreachable { why: String, retry_after: Option<Duration> },
+    Unreachable {
+        why: String,
+        retry_after: Option<Duration>,
+    },
     #[error("the model's account is out of quota: {0}")]
     OutOfQuota(String),
     #[error("the model's server refused the request: {0}; check `model` in healing/policy.yaml")]
@@ -45,12 +48,15 @@ impl From<genai::Error> for ModelError {
     fn from(error: genai::Error) -> Self {
         match error {
             genai::Error::WebModelCall { webc_error, .. } => match webc_error {
-                webc::Error::ResponseFailedStatus { status, body, headers } => {
-                    answered(status.as_u16(), &body, &headers)
-                }
-                webc::Error::Reqwest(error) => {
-                    Self::Unreachable { why: crate::diagnostic::root_cause(&error), retry_after: None }
-                }
+                webc::Error::ResponseFailedStatus {
+                    status,
+                    body,
+                    headers,
+                } => answered(status.as_u16(), &body, &headers),
+                webc::Error::Reqwest(error) => Self::Unreachable {
+                    why: crate::diagnostic::root_cause(&error),
+                    retry_after: None,
+                },
                 _ => Self::Nonsense("the server's reply is not JSON; check `base_url`".into()),
             },
             genai::Error::ChatResponseGeneration { cause, .. } => Self::Nonsense(quoted(&cause)),
@@ -62,22 +68,32 @@ impl From<genai::Error> for ModelError {
 pub(super) fn answered(status: u16, body: &str, headers: &HeaderMap) -> ModelError {
     let reply: Value = serde_json::from_str(body).unwrap_or_default();
     let error = &reply["error"];
-    let why = format!("{status}, {}", quoted(error["message"].as_str().or(error.as_str()).unwrap_or(body)));
+    let why = format!(
+        "{status}, {}",
+        quoted(error["message"].as_str().or(error.as_str()).unwrap_or(body))
+    );
     // OpenAI and Anthropic answer 429 for an empty account too.
-    let is_spent = [&error["code"], &error["type"], &error["details"]["error_code"]]
-        .into_iter()
-        .any(|code| code == "insufficient_quota" || code == "enforced_spend_limit_reached");
+    let is_spent = [
+        &error["code"],
+        &error["type"],
+        &error["details"]["error_code"],
+    ]
+    .into_iter()
+    .any(|code| code == "insufficient_quota" || code == "enforced_spend_limit_reached");
     // Anthropic gives an empty balance the code of a bad request, so only its words tell.
-    let is_out_of_credit =
-        error["message"].as_str().is_some_and(|message| message.contains("credit balance is too low"));
+    let is_out_of_credit = error["message"]
+        .as_str()
+        .is_some_and(|message| message.contains("credit balance is too low"));
     match status {
         _ if status == 402 || is_spent || is_out_of_credit => ModelError::OutOfQuota(why),
         408 | 409 | 429 | 500.. => {
-            let header = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+            let header = headers
+                .get(RETRY_AFTER)
+                .and_then(|value| value.to_str().ok());
             // Gemini states its delay in the body.
             let mut details = error["details"].as_array().into_iter().flatten();
-            let stated =
-                header.or_else(|| details.find_map(|it| it["retryDelay"].as_str()?.strip_suffix('s')));
+            let stated = header
+                .or_else(|| details.find_map(|it| it["retryDelay"].as_str()?.strip_suffix('s')));
             ModelError::Unreachable {
                 why,
                 retry_after: stated.and_then(|text| clock::retry_after(text, clock::now())),
@@ -103,14 +119,20 @@ mod tests {
             ("soon", None),
         ];
         for (text, millis) in cases {
-            assert_eq!(clock::retry_after(text, now), millis.map(Duration::from_millis), "{text}");
+            assert_eq!(
+                clock::retry_after(text, now),
+                millis.map(Duration::from_millis),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_rate_limit_is_waited_out_and_an_empty_account_is_not() {
-        let limited = r#"{"error": {"message": "slow down", "details": [{}, {"retryDelay": "12s"}]}}"#;
-        let ModelError::Unreachable { retry_after, .. } = answered(429, limited, &HeaderMap::new()) else {
+        let limited =
+            r#"{"error": {"message": "slow down", "details": [{}, {"retryDelay": "12s"}]}}"#;
+        let ModelError::Unreachable { retry_after, .. } = answered(429, limited, &HeaderMap::new())
+        else {
             panic!()
         };
         assert_eq!(retry_after, Some(Duration::from_secs(12)));
@@ -119,10 +141,18 @@ mod tests {
             r#"{"error": {"type": "insufficient_quota", "code": "credit_balance_exhausted"}}"#,
             r#"{"error": {"details": {"error_code": "enforced_spend_limit_reached"}}}"#,
         ] {
-            assert!(matches!(answered(429, empty, &HeaderMap::new()), ModelError::OutOfQuota(_)), "{empty}");
+            assert!(
+                matches!(
+                    answered(429, empty, &HeaderMap::new()),
+                    ModelError::OutOfQuota(_)
+                ),
+                "{empty}"
+            );
         }
-        let no_credit =
-            r#"{"error": {"type": "invalid_request_error", "message": "Your credit balance is too low."}}"#;
-        assert!(matches!(answered(400, no_credit, &HeaderMap::new()), ModelError::OutOfQuota(_)));
+        let no_credit = r#"{"error": {"type": "invalid_request_error", "message": "Your credit balance is too low."}}"#;
+        assert!(matches!(
+            answered(400, no_credit, &HeaderMap::new()),
+            ModelError::OutOfQuota(_)
+        ));
     }
 }

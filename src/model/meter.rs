@@ -87,8 +87,12 @@ impl Meter {
     }
 
     pub async fn end_repair(&self) -> Result<(), ModelError> {
-        let Some(skill) = self.job().repairing.take() else { return Ok(()) };
-        self.amend(|day| Ok(day.open.remove(&skill))).await.map(drop)
+        let Some(skill) = self.job().repairing.take() else {
+            return Ok(());
+        };
+        self.amend(|day| Ok(day.open.remove(&skill)))
+            .await
+            .map(drop)
     }
 
     pub fn begin_iteration(&self) -> Result<(), ModelError> {
@@ -99,7 +103,11 @@ impl Meter {
 
     /// Whether another iteration could begin.
     pub fn check_iterations(&self) -> Result<(), ModelError> {
-        within(self.job().tab.iterations < self.budget.iterations, "iterations", self.budget.iterations)
+        within(
+            self.job().tab.iterations < self.budget.iterations,
+            "iterations",
+            self.budget.iterations,
+        )
     }
 
     pub fn time_left(&self) -> Duration {
@@ -119,11 +127,27 @@ impl Meter {
     pub(super) async fn set_aside(&self, most: Amount) -> Result<(), ModelError> {
         self.check_time()?;
         let tab = self.job().tab;
-        within(tab.usd + most.usd <= self.job_limit.usd, "usd", self.job_limit.usd)?;
-        within(tab.tokens + most.tokens <= self.job_limit.tokens, "tokens", self.job_limit.tokens)?;
+        within(
+            tab.usd + most.usd <= self.job_limit.usd,
+            "usd",
+            self.job_limit.usd,
+        )?;
+        within(
+            tab.tokens + most.tokens <= self.job_limit.tokens,
+            "tokens",
+            self.job_limit.tokens,
+        )?;
         self.charge(most, |day| {
-            within(most.usd == 0.0 || day.usd <= self.day_limit.usd, "usd_per_day", self.day_limit.usd)?;
-            within(day.tokens <= self.day_limit.tokens, "tokens_per_day", self.day_limit.tokens)
+            within(
+                most.usd == 0.0 || day.usd <= self.day_limit.usd,
+                "usd_per_day",
+                self.day_limit.usd,
+            )?;
+            within(
+                day.tokens <= self.day_limit.tokens,
+                "tokens_per_day",
+                self.day_limit.tokens,
+            )
         })
         .await
     }
@@ -135,7 +159,11 @@ impl Meter {
         let used = (spend.input_tokens + spend.output_tokens).cast_signed();
         let correction = Amount {
             usd: spend.usd.unwrap_or(0.0) - set_aside.usd,
-            tokens: if is_uncounted { 0 } else { used - set_aside.tokens },
+            tokens: if is_uncounted {
+                0
+            } else {
+                used - set_aside.tokens
+            },
         };
         self.charge(correction, |_| Ok(())).await
     }
@@ -146,10 +174,22 @@ impl Meter {
         check: impl Fn(&Day) -> Result<(), ModelError>,
     ) -> Result<(), ModelError> {
         let elapsed_ms = clock::millis(self.elapsed());
-        let charged = |tab: Tab| Tab { usd: tab.usd + amount.usd, tokens: tab.tokens + amount.tokens, ..tab };
+        let charged = |tab: Tab| Tab {
+            usd: tab.usd + amount.usd,
+            tokens: tab.tokens + amount.tokens,
+            ..tab
+        };
         let open = {
             let job = self.job();
-            job.repairing.clone().map(|skill| (skill, Tab { elapsed_ms, ..charged(job.tab) }))
+            job.repairing.clone().map(|skill| {
+                (
+                    skill,
+                    Tab {
+                        elapsed_ms,
+                        ..charged(job.tab)
+                    },
+                )
+            })
         };
         self.amend(|day| {
             day.usd = (day.usd + amount.usd).max(0.0);
@@ -165,9 +205,15 @@ impl Meter {
     }
 
     /// Changes today's record, unless the change fails.
-    async fn amend<T>(&self, change: impl Fn(&mut Day) -> Result<T, ModelError>) -> Result<T, ModelError> {
+    async fn amend<T>(
+        &self,
+        change: impl Fn(&mut Day) -> Result<T, ModelError>,
+    ) -> Result<T, ModelError> {
         loop {
-            let mut day = self.store.get_or_default::<Day>(&clock::today().to_string()).await?;
+            let mut day = self
+                .store
+                .get_or_default::<Day>(&clock::today().to_string())
+                .await?;
             let (changed, mut batch) = (change(&mut day.value)?, Batch::default());
             batch.replace(&day);
             match self.store.commit(batch).await {
@@ -186,14 +232,22 @@ impl Meter {
     }
 }
 
-pub async fn forget_spending(store: &Store, batch: &mut Batch, before: NaiveDate) -> Result<(), StoreError> {
+pub async fn forget_spending(
+    store: &Store,
+    batch: &mut Batch,
+    before: NaiveDate,
+) -> Result<(), StoreError> {
     let days = store.all::<Day>().await?;
-    days.iter().filter(|day| day.id < before.to_string()).for_each(|day| batch.delete::<Day>(&day.id));
+    days.iter()
+        .filter(|day| day.id < before.to_string())
+        .for_each(|day| batch.delete::<Day>(&day.id));
     Ok(())
 }
 
 fn within(holds: bool, key: &str, limit: impl std::fmt::Display) -> Result<(), ModelError> {
-    holds.then_some(()).ok_or_else(|| ModelError::Spent(format!("{key}: {limit}")))
+    holds
+        .then_some(())
+        .ok_or_else(|| ModelError::Spent(format!("{key}: {limit}")))
 }
 
 #[cfg(test)]
@@ -209,30 +263,54 @@ mod tests {
         let store = Store::open(&StateDir::of(folder.path()));
         let budget = Budget {
             iterations: 2,
-            usd: Some(Located { value: Dollars(1.0), span: 0..0 }),
+            usd: Some(Located {
+                value: Dollars(1.0),
+                span: 0..0,
+            }),
             repairs_per_day: 1,
             ..Budget::default()
         };
         let cut_off = Meter::start(&budget, true, &store);
         cut_off.begin_repair("job").await.unwrap();
         cut_off.begin_iteration().unwrap();
-        cut_off.set_aside(Amount { usd: 0.75, tokens: 0 }).await.unwrap();
+        cut_off
+            .set_aside(Amount {
+                usd: 0.75,
+                tokens: 0,
+            })
+            .await
+            .unwrap();
 
         let next = Meter::start(&budget, true, &store);
         next.begin_repair("job").await.unwrap();
         next.begin_iteration().unwrap();
-        assert!(next.begin_iteration().unwrap_err().to_string().contains("`iterations: 2`"));
         assert!(
-            next.set_aside(Amount { usd: 0.5, tokens: 0 })
-                .await
+            next.begin_iteration()
                 .unwrap_err()
                 .to_string()
-                .contains("`usd: 1`")
+                .contains("`iterations: 2`")
+        );
+        assert!(
+            next.set_aside(Amount {
+                usd: 0.5,
+                tokens: 0
+            })
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("`usd: 1`")
         );
         next.end_repair().await.unwrap();
 
         let third = Meter::start(&budget, true, &store);
-        assert!(third.begin_repair("job").await.unwrap_err().to_string().contains("`repairs_per_day: 1`"));
+        assert!(
+            third
+                .begin_repair("job")
+                .await
+                .unwrap_err()
+                .to_string()
+                .contains("`repairs_per_day: 1`")
+        );
         third.begin_repair("another").await.unwrap();
     }
 
@@ -240,16 +318,32 @@ mod tests {
     async fn a_model_with_no_price_is_limited_in_tokens() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(&StateDir::of(folder.path()));
-        let call = Amount { usd: 0.0, tokens: 1_900_000 };
+        let call = Amount {
+            usd: 0.0,
+            tokens: 1_900_000,
+        };
         let start = |has_prices| Meter::start(&Budget::default(), has_prices, &store);
 
         let job = start(false);
         job.set_aside(call).await.unwrap();
-        assert!(job.set_aside(call).await.unwrap_err().to_string().contains("`tokens: 2000000`"));
+        assert!(
+            job.set_aside(call)
+                .await
+                .unwrap_err()
+                .to_string()
+                .contains("`tokens: 2000000`")
+        );
         for _ in 0..4 {
             start(false).set_aside(call).await.unwrap();
         }
-        assert!(start(false).set_aside(call).await.unwrap_err().to_string().contains("`tokens_per_day: "));
+        assert!(
+            start(false)
+                .set_aside(call)
+                .await
+                .unwrap_err()
+                .to_string()
+                .contains("`tokens_per_day: ")
+        );
         start(true).set_aside(call).await.unwrap();
     }
 }

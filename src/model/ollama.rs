@@ -3,8 +3,8 @@
 //! genai cannot send `num_ctx`. Without it Ollama keeps about 4,096 tokens, and silently drops the rest of a prompt.
 
 use genai::chat::{
-    BinarySource, ChatMessage, ChatRequest, ChatRole, ContentPart, MessageContent, StopReason, ToolCall,
-    Usage,
+    BinarySource, ChatMessage, ChatRequest, ChatRole, ContentPart, MessageContent, StopReason,
+    ToolCall, Usage,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -57,11 +57,19 @@ struct Function {
 
 impl Ollama {
     /// `prompt_tokens` is an upper bound of the request's length.
-    pub async fn complete(&self, request: ChatRequest, prompt_tokens: u64) -> Result<Completion, ModelError> {
-        let unreachable =
-            |error: reqwest::Error| ModelError::Unreachable { why: root_cause(&error), retry_after: None };
-        let mut call =
-            self.client.post(format!("{}api/chat", self.base_url)).json(&self.body(request, prompt_tokens));
+    pub async fn complete(
+        &self,
+        request: ChatRequest,
+        prompt_tokens: u64,
+    ) -> Result<Completion, ModelError> {
+        let unreachable = |error: reqwest::Error| ModelError::Unreachable {
+            why: root_cause(&error),
+            retry_after: None,
+        };
+        let mut call = self
+            .client
+            .post(format!("{}api/chat", self.base_url))
+            .json(&self.body(request, prompt_tokens));
         if let Some(key) = &self.key {
             call = call.bearer_auth(key.expose());
         }
@@ -80,7 +88,8 @@ impl Ollama {
     }
 
     fn body(&self, request: ChatRequest, prompt_tokens: u64) -> Value {
-        let context_length = (prompt_tokens + u64::from(self.max_tokens)).next_multiple_of(CONTEXT_STEP);
+        let context_length =
+            (prompt_tokens + u64::from(self.max_tokens)).next_multiple_of(CONTEXT_STEP);
         let tools = request.tools.into_iter().flatten().map(|tool| {
             let function = json!({"name": tool.name.to_string(), "description": tool.description, "parameters": tool.schema});
             json!({"type": "function", "function": function})
@@ -103,7 +112,10 @@ fn messages_of(message: &ChatMessage) -> Vec<Value> {
         ChatRole::Assistant => "assistant",
         ChatRole::Tool => {
             let results = message.content.tool_responses();
-            return results.iter().map(|result| json!({"role": "tool", "content": result.content})).collect();
+            return results
+                .iter()
+                .map(|result| json!({"role": "tool", "content": result.content}))
+                .collect();
         }
     };
 
@@ -117,7 +129,9 @@ fn messages_of(message: &ChatMessage) -> Vec<Value> {
                 }
             }
             ContentPart::ToolCall(call) => {
-                calls.push(json!({"function": {"name": call.fn_name, "arguments": call.fn_arguments}}));
+                calls.push(
+                    json!({"function": {"name": call.fn_name, "arguments": call.fn_arguments}}),
+                );
             }
             _ => {}
         }
@@ -142,6 +156,10 @@ impl From<Response> for Completion {
             completion_tokens: response.eval_count,
             ..Usage::default()
         };
-        Self { content, stop_reason: response.done_reason.map(StopReason::from), usage }
+        Self {
+            content,
+            stop_reason: response.done_reason.map(StopReason::from),
+            usage,
+        }
     }
 }

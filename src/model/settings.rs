@@ -68,7 +68,10 @@ impl TryFrom<f64> for Dollars {
 
 impl ModelSettings {
     pub fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
-        [&self.name].into_iter().chain(&self.base_url).chain(&self.key)
+        [&self.name]
+            .into_iter()
+            .chain(&self.base_url)
+            .chain(&self.key)
     }
 }
 

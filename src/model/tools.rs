@@ -26,19 +26,25 @@ pub fn named(name: &str) -> Tool {
     // Most arguments are text, and are given by their description alone.
     let property = |(name, schema): (&String, &Value)| match schema {
         Value::String(about) if about.is_empty() => (name.clone(), json!({"type": "string"})),
-        Value::String(about) => (name.clone(), json!({"type": "string", "description": about})),
+        Value::String(about) => (
+            name.clone(),
+            json!({"type": "string", "description": about}),
+        ),
         schema => (name.clone(), schema.clone()),
     };
     let properties: Map<String, Value> = needs.iter().chain(takes).map(property).collect();
-    let schema =
-        json!({"type": "object", "properties": properties, "required": Vec::from_iter(needs.keys())});
+    let schema = json!({"type": "object", "properties": properties, "required": Vec::from_iter(needs.keys())});
     Tool::new(name).with_description(does).with_schema(schema)
 }
 
 /// A call's arguments, if it names one of the tools and fits its schema.
 pub fn checked(tools: &[Tool], call: &ToolCall) -> Result<Map<String, Value>, String> {
-    let tool = tools.iter().find(|tool| tool.name.to_string() == call.fn_name);
-    let schema = tool.and_then(|tool| tool.schema.as_ref()).ok_or("There is no such tool.")?;
+    let tool = tools
+        .iter()
+        .find(|tool| tool.name.to_string() == call.fn_name);
+    let schema = tool
+        .and_then(|tool| tool.schema.as_ref())
+        .ok_or("There is no such tool.")?;
     let mut arguments = match &call.fn_arguments {
         Value::Object(arguments) => arguments.clone(),
         Value::Null => Map::new(),
@@ -46,12 +52,15 @@ pub fn checked(tools: &[Tool], call: &ToolCall) -> Result<Map<String, Value>, St
     };
     arguments.retain(|_, value| !value.is_null());
     for (name, value) in &mut arguments {
-        let property = schema["properties"].get(name).ok_or_else(|| format!("It takes no `{name}`."))?;
+        let property = schema["properties"]
+            .get(name)
+            .ok_or_else(|| format!("It takes no `{name}`."))?;
         if property["type"] == "string" && value.is_number() {
             *value = value.to_string().into();
         }
     }
-    jsonschema::validate(schema, &Value::Object(arguments.clone())).map_err(|error| format!("{error}."))?;
+    jsonschema::validate(schema, &Value::Object(arguments.clone()))
+        .map_err(|error| format!("{error}."))?;
     Ok(arguments)
 }
 
@@ -71,7 +80,10 @@ mod tests {
             };
             checked(&tools, &call).map(Value::Object)
         };
-        let filled = check("fill", json!({"target": "e1", "with": 13, "optional": null}));
+        let filled = check(
+            "fill",
+            json!({"target": "e1", "with": 13, "optional": null}),
+        );
         assert_eq!(filled, Ok(json!({"target": "e1", "with": "13"})));
         assert_eq!(check("finish", Value::Null), Ok(json!({})));
         for (name, arguments, says) in [

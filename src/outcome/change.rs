@@ -20,9 +20,15 @@ pub struct Change {
 impl Change {
     /// A patch that `git apply` takes in the workspace's root.
     pub fn diff(&self) -> String {
-        let old = self.before.as_ref().map_or("/dev/null".into(), |_| format!("a/{}", self.path));
+        let old = self
+            .before
+            .as_ref()
+            .map_or("/dev/null".into(), |_| format!("a/{}", self.path));
         let new = format!("b/{}", self.path);
-        TextDiff::from_lines(self.old_text(), &self.after).unified_diff().header(&old, &new).to_string()
+        TextDiff::from_lines(self.old_text(), &self.after)
+            .unified_diff()
+            .header(&old, &new)
+            .to_string()
     }
 
     pub fn old_text(&self) -> &str {
@@ -30,7 +36,9 @@ impl Change {
     }
 
     pub fn added_lines(&self) -> impl Iterator<Item = &str> {
-        self.after.lines().filter(|line| !self.old_text().lines().any(|old| old == *line))
+        self.after
+            .lines()
+            .filter(|line| !self.old_text().lines().any(|old| old == *line))
     }
 
     /// Whether the file is still as the repair found it.
@@ -47,7 +55,8 @@ impl Change {
         let path = path.canonicalize()?;
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root))?;
         file.write_all(self.after.as_bytes())?;
-        file.as_file().set_permissions(path.metadata()?.permissions())?;
+        file.as_file()
+            .set_permissions(path.metadata()?.permissions())?;
         file.persist(path)?;
         Ok(())
     }

@@ -25,7 +25,11 @@ pub struct Repair {
 
 impl Repair {
     pub fn by(&self) -> &'static str {
-        if self.study.is_some() || self.proof.was_submitted { "model" } else { "search" }
+        if self.study.is_some() || self.proof.was_submitted {
+            "model"
+        } else {
+            "search"
+        }
     }
 
     /// Whether the files are still as it found them.
@@ -35,8 +39,10 @@ impl Repair {
 
     pub fn apply(&self, root: &Path) -> Result<(), Diagnostic> {
         if let Some(change) = self.changes.iter().find(|change| !change.fits(root)) {
-            let error =
-                Diagnostic::new(format!("{} was edited meanwhile, so nothing was written", change.path));
+            let error = Diagnostic::new(format!(
+                "{} was edited meanwhile, so nothing was written",
+                change.path
+            ));
             return Err(error.help("run the command again"));
         }
         self.changes.iter().try_for_each(|change| {
@@ -95,7 +101,11 @@ impl Plain for Proof {}
 impl Proof {
     /// What its trials showed, a sentence each.
     pub fn sentences(&self) -> Vec<String> {
-        let Self { passed, old_failures, .. } = self;
+        let Self {
+            passed,
+            old_failures,
+            ..
+        } = self;
         let cases = counted(self.cases, "case");
         let [new, old] = match self.of_text {
             true => [
@@ -111,7 +121,10 @@ impl Proof {
                 ),
             ],
         };
-        [new].into_iter().chain((*old_failures > 0).then_some(old)).collect()
+        [new]
+            .into_iter()
+            .chain((*old_failures > 0).then_some(old))
+            .collect()
     }
 }
 
@@ -146,7 +159,7 @@ pub enum ProposalKind {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Healed {
+pub enum RepairOutcome {
     Healthy,
     Repaired(Box<Repair>),
     /// A repair was looked for. The text says what was tried and which rule stopped it.
@@ -155,8 +168,8 @@ pub enum Healed {
 }
 
 #[derive(Clone, Debug)]
-pub struct Healing {
-    pub result: Healed,
+pub struct RepairReport {
+    pub result: RepairOutcome,
     pub trials: usize,
     /// If a model took part.
     pub study: Option<Scrubbed<Study>>,
@@ -166,13 +179,19 @@ pub struct Healing {
     pub committed: bool,
 }
 
-impl From<Healed> for Healing {
-    fn from(result: Healed) -> Self {
-        Self { result, trials: 0, study: None, cause: None, committed: false }
+impl From<RepairOutcome> for RepairReport {
+    fn from(result: RepairOutcome) -> Self {
+        Self {
+            result,
+            trials: 0,
+            study: None,
+            cause: None,
+            committed: false,
+        }
     }
 }
 
-impl Healed {
+impl RepairOutcome {
     pub fn name(&self, aim: Aim) -> &'static str {
         match (self, aim) {
             (Self::Healthy, _) => "healthy",

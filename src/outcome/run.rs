@@ -135,11 +135,15 @@ const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 /// Sorts by time, so that the store lists runs in order.
 pub fn new_run_id(started_at: Time) -> String {
     let millis = started_at.timestamp_millis().unsigned_abs();
-    let time = (0..9).rev().map(|place| DIGITS[(millis / 36u64.pow(place) % 36) as usize] as char);
+    let time = (0..9)
+        .rev()
+        .map(|place| DIGITS[(millis / 36u64.pow(place) % 36) as usize] as char);
     time.chain(random_id(4).chars()).collect()
 }
 
 /// Starts with a letter, so that it serves as a name wherever a site wants one.
 pub fn random_id(length: usize) -> String {
-    (0..length).map(|at| DIGITS[rand::random_range(if at == 0 { 10..36 } else { 0..36 })] as char).collect()
+    (0..length)
+        .map(|at| DIGITS[rand::random_range(if at == 0 { 10..36 } else { 0..36 })] as char)
+        .collect()
 }

@@ -19,7 +19,9 @@ pub enum Aim {
     Optimize(Objective),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Objective {
     /// A median time at least 20% lower
@@ -62,8 +64,10 @@ pub struct Iteration {
 impl Iteration {
     /// For a table: its number, whether it passed, its score, turns, time and cost.
     pub fn cells(&self) -> [String; 6] {
-        let (passed, time) =
-            (if self.passed { "yes" } else { "no" }, brief(Duration::from_millis(self.duration_ms)));
+        let (passed, time) = (
+            if self.passed { "yes" } else { "no" },
+            brief(Duration::from_millis(self.duration_ms)),
+        );
         [
             self.number.to_string(),
             passed.into(),
@@ -119,8 +123,17 @@ impl Spend {
 
 impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { calls, input_tokens, output_tokens, .. } = self;
+        let Self {
+            calls,
+            input_tokens,
+            output_tokens,
+            ..
+        } = self;
         let calls = counted(calls, "call");
-        write!(f, "{calls}, {input_tokens} tokens in and {output_tokens} out, cost {}", self.cost())
+        write!(
+            f,
+            "{calls}, {input_tokens} tokens in and {output_tokens} out, cost {}",
+            self.cost()
+        )
     }
 }

@@ -49,9 +49,12 @@ pub enum Cause {
 impl Cause {
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::Config | Self::Browser | Self::Offline | Self::Store | Self::Busy | Self::Frozen => {
-                Verdict::Error
-            }
+            Self::Config
+            | Self::Browser
+            | Self::Offline
+            | Self::Store
+            | Self::Busy
+            | Self::Frozen => Verdict::Error,
             _ => Verdict::Fail,
         }
     }
@@ -111,7 +114,9 @@ impl Cause {
 
 /// Any failure outranks any error, and then the highest code wins.
 pub fn exit_code(causes: impl IntoIterator<Item = Cause>) -> u8 {
-    let ranked = causes.into_iter().map(|cause| (cause.verdict() == Verdict::Fail, cause.exit_code()));
+    let ranked = causes
+        .into_iter()
+        .map(|cause| (cause.verdict() == Verdict::Fail, cause.exit_code()));
     ranked.max().map_or(0, |(_, code)| code)
 }
 

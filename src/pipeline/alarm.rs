@@ -7,7 +7,7 @@ use futures::future::join_all;
 use tokio::sync::Mutex;
 
 use super::Pipeline;
-use crate::alerts::{Bulletin, Channel, Letter};
+use crate::alerts::{Channel, Message, Notification};
 use crate::clock;
 use crate::health::{Event, Notice};
 use crate::outcome::new_run_id;
@@ -26,18 +26,28 @@ impl Pipeline {
         }
         let now = clock::now();
         let detail = format!("Checks have stopped: {error}; {}.", error.remedy());
-        let bulletin = Bulletin {
+        let bulletin = Notification {
             notices: vec![Notice::new(Event::Storage, None, &detail, now)],
-            ..Bulletin::default()
+            ..Notification::default()
         };
-        let marker =
-            |channel: &Channel| self.workspace.state.path().join(format!("{MARKER_PREFIX}-{}", channel.name));
+        let marker = |channel: &Channel| {
+            self.workspace
+                .state
+                .path()
+                .join(format!("{MARKER_PREFIX}-{}", channel.name))
+        };
 
         let mut told = TOLD.lock().await;
-        let mut letters = self.letters(&bulletin, &new_run_id(now), now).unwrap_or_default();
+        let mut letters = self
+            .letters(&bulletin, &new_run_id(now), now)
+            .unwrap_or_default();
         letters.retain(|(channel, _)| !told.contains(&channel.name) && !marker(channel).exists());
-        let were_sent =
-            join_all(letters.iter().map(|(channel, letter)| self.send_at_once(channel, letter))).await;
+        let were_sent = join_all(
+            letters
+                .iter()
+                .map(|(channel, letter)| self.send_at_once(channel, letter)),
+        )
+        .await;
         for ((channel, _), was_sent) in letters.iter().zip(were_sent) {
             if was_sent {
                 told.insert(channel.name.clone());
@@ -46,12 +56,13 @@ impl Pipeline {
         }
     }
 
-    async fn send_at_once(&self, channel: &Channel<'_>, letter: &Letter) -> bool {
+    async fn send_at_once(&self, channel: &Channel<'_>, letter: &Message) -> bool {
         let Ok(courier) = self.courier(channel) else {
             return false;
         };
         let sent = courier.send(letter).await;
-        sent.inspect_err(|refusal| tracing::error!("{}: {refusal}", channel.name)).is_ok()
+        sent.inspect_err(|refusal| tracing::error!("{}: {refusal}", channel.name))
+            .is_ok()
     }
 }
 
@@ -59,7 +70,11 @@ impl Pipeline {
 pub async fn end_alarm(state: &StateDir) {
     TOLD.lock().await.clear();
     for entry in fs::read_dir(state.path()).into_iter().flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with(MARKER_PREFIX) {
+        if entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(MARKER_PREFIX)
+        {
             let _ = fs::remove_file(entry.path());
         }
     }

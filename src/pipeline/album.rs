@@ -16,14 +16,14 @@ const RETAKE: TimeDelta = TimeDelta::days(7);
 
 /// Kept under the skill's id.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Album {
+pub(super) struct ReferenceScreenshots {
     pub run: String,
     at: Time,
     hash: Option<String>,
     files: Vec<String>,
 }
 
-impl Record for Album {
+impl Record for ReferenceScreenshots {
     const KIND: &'static str = "album";
 }
 
@@ -36,30 +36,49 @@ pub struct Picture {
 
 impl Pipeline {
     pub(super) async fn wants_album(&self, skill: &Skill) -> Result<bool, StoreError> {
-        let is_current =
-            |album: Album| album.hash.as_ref() == Some(&skill.hash) && clock::now() - album.at < RETAKE;
+        let is_current = |album: ReferenceScreenshots| {
+            album.hash.as_ref() == Some(&skill.hash) && clock::now() - album.at < RETAKE
+        };
         Ok(skill.mode() == Mode::Route
             && skill.needs_browser()
             && !self.store.value(skill.id()).await?.is_some_and(is_current)
-            && self.store.get_or_default::<Health>(skill.id()).await?.value.troubles == 0)
+            && self
+                .store
+                .get_or_default::<Health>(skill.id())
+                .await?
+                .value
+                .troubles
+                == 0)
     }
 
     pub(super) async fn keep_album(&self, run: &Run, files: &[String]) -> Result<(), StoreError> {
         if run.verdict != Verdict::Pass {
             return Ok(());
         }
-        let files = files.iter().filter(|name| name.contains("frame-")).cloned().collect();
-        let earlier = self.store.value::<Album>(&run.skill).await?;
+        let files = files
+            .iter()
+            .filter(|name| name.contains("frame-"))
+            .cloned()
+            .collect();
+        let earlier = self.store.value::<ReferenceScreenshots>(&run.skill).await?;
         self.store
             .put(
                 &run.skill,
-                &Album { run: run.run.clone(), at: run.started_at, hash: run.hash.clone(), files },
+                &ReferenceScreenshots {
+                    run: run.run.clone(),
+                    at: run.started_at,
+                    hash: run.hash.clone(),
+                    files,
+                },
             )
             .await?;
-        for Album { run, files, .. } in earlier.iter() {
-            files.iter().for_each(|name| _ = std::fs::remove_file(self.rig.evidence_folder(run).join(name)));
-            let _ = std::fs::remove_dir(self.rig.evidence_folder(run));
-            self.unshare_evidence(run, |name| files.contains(name)).await;
+        for ReferenceScreenshots { run, files, .. } in earlier.iter() {
+            files.iter().for_each(|name| {
+                _ = std::fs::remove_file(self.run_context.evidence_folder(run).join(name))
+            });
+            let _ = std::fs::remove_dir(self.run_context.evidence_folder(run));
+            self.unshare_evidence(run, |name| files.contains(name))
+                .await;
         }
         Ok(())
     }
@@ -71,17 +90,29 @@ impl Pipeline {
     ) -> Result<Option<Picture>, StoreError> {
         let album = self
             .store
-            .value::<Album>(&run.skill)
+            .value::<ReferenceScreenshots>(&run.skill)
             .await?
             .filter(|album| album.hash == run.hash && album.at < run.started_at);
-        let number = trace.steps.len().saturating_sub(run.step.map_or(0, |_| 1)).max(1);
-        let case = run.case.filter(|case| *case > 0).map(|case| format!("case-{case}-")).unwrap_or_default();
-        Ok(album.and_then(|Album { run, at, files, .. }| {
-            Some(Picture {
-                run,
-                at,
-                name: files.into_iter().find(|name| name.starts_with(&format!("{case}frame-{number:03}")))?,
-            })
-        }))
+        let number = trace
+            .steps
+            .len()
+            .saturating_sub(run.step.map_or(0, |_| 1))
+            .max(1);
+        let case = run
+            .case
+            .filter(|case| *case > 0)
+            .map(|case| format!("case-{case}-"))
+            .unwrap_or_default();
+        Ok(
+            album.and_then(|ReferenceScreenshots { run, at, files, .. }| {
+                Some(Picture {
+                    run,
+                    at,
+                    name: files
+                        .into_iter()
+                        .find(|name| name.starts_with(&format!("{case}frame-{number:03}")))?,
+                })
+            }),
+        )
     }
 }

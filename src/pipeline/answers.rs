@@ -79,7 +79,9 @@ impl From<Checked> for RunDetail {
     fn from(Checked { run, trace }: Checked) -> Self {
         let trace = trace.into_inner();
         Self {
-            report: trace.report.map(|report| report.render(run.verdict.name(), false)),
+            report: trace
+                .report
+                .map(|report| report.render(run.verdict.name(), false)),
             run,
             steps: trace.steps,
             page: trace.page,
@@ -95,9 +97,15 @@ impl Pipeline {
     pub fn answer(&self, result: &JobResult, given: IndexMap<String, String>) -> JobAnswer {
         let Checked { run, trace } = &result.checked;
         let skill = self.workspace.skill(&run.skill);
-        let scope =
-            skill.and_then(|skill| skill.scope(&self.rig.vault, &skill.contract().every_case()[0]).ok());
-        let mut inputs = scope.as_ref().map(|scope| scope.inputs.clone()).unwrap_or_default();
+        let scope = skill.and_then(|skill| {
+            skill
+                .scope(&self.run_context.vault, &skill.contract().every_case()[0])
+                .ok()
+        });
+        let mut inputs = scope
+            .as_ref()
+            .map(|scope| scope.inputs.clone())
+            .unwrap_or_default();
         // A value such as `run.id` would come out differently here, so it is shown as it is written.
         let written = skill.iter().flat_map(|skill| &skill.contract().inputs);
         inputs.extend(
@@ -107,36 +115,55 @@ impl Pipeline {
         );
         inputs.extend(given);
         let inputs = Scrubbed::new(&json!(inputs));
-        let fallback =
-            skill.zip(scope).filter(|_| run.cause == Some(Cause::Drift)).map(|(skill, scope)| Handoff {
+        let fallback = skill
+            .zip(scope)
+            .filter(|_| run.cause == Some(Cause::Drift))
+            .map(|(skill, scope)| Handoff {
                 goal: scrub(&skill.contract().goal),
-                site: Site::of(skill, &scope).ok().and_then(|site| site.base().map(scrub)),
+                site: Site::of(skill, &scope)
+                    .ok()
+                    .and_then(|site| site.base().map(scrub)),
                 inputs: inputs.clone(),
                 step: run.step,
                 action: trace.steps.last().map(|step| step.text.clone()),
                 page: trace.page.clone(),
                 notes: skill.files.guide.as_ref().map(|guide| scrub(&guide.text)),
             });
-        JobAnswer { run: Run { outputs: result.outputs_for_caller.clone(), ..run.clone() }, inputs, fallback }
+        JobAnswer {
+            run: Run {
+                outputs: result.outputs_for_caller.clone(),
+                ..run.clone()
+            },
+            inputs,
+            fallback,
+        }
     }
 
     pub async fn detail_of(&self, id: &str, now: Time) -> Result<SkillDetail, StoreError> {
-        Ok(SkillDetail { status: self.status_of(id, now).await?, files: self.files_of(id) })
+        Ok(SkillDetail {
+            status: self.status_of(id, now).await?,
+            files: self.files_of(id),
+        })
     }
 
     pub fn files_of(&self, id: &str) -> SkillFiles {
         let text = |source: &Source| scrub(&source.text[source.body_start()..]);
         match &self.workspace.skills[id] {
-            Err(error) => {
-                SkillFiles { problem: Some(scrub(error.render("error", false))), ..SkillFiles::default() }
-            }
+            Err(error) => SkillFiles {
+                problem: Some(scrub(error.render("error", false))),
+                ..SkillFiles::default()
+            },
             Ok(skill) => SkillFiles {
                 mode: Some(skill.mode()),
                 commits: skill.check_commits(),
                 inputs: skill.contract().inputs.keys().cloned().collect(),
                 contract: skill.files.contract_source.as_deref().map(text),
                 route: skill.files.route.as_ref().map(|route| text(&route.source)),
-                guide: skill.files.guide.as_ref().map(|guide| scrub(guide_body(&guide.text))),
+                guide: skill
+                    .files
+                    .guide
+                    .as_ref()
+                    .map(|guide| scrub(guide_body(&guide.text))),
                 problem: skill
                     .lacks()
                     .map(|lack| scrub(format!("It is a draft, and is never scheduled: {lack}."))),
@@ -152,7 +179,9 @@ pub fn inputs_as_text(
     let text = |(name, value): (String, Value)| match value {
         Value::String(text) => Ok((name, text)),
         Value::Number(_) | Value::Bool(_) => Ok((name, value.to_string())),
-        _ => Err(Diagnostic::new(format!("the input `{name}` is not text or a number"))),
+        _ => Err(Diagnostic::new(format!(
+            "the input `{name}` is not text or a number"
+        ))),
     };
     inputs.into_iter().map(text).collect()
 }

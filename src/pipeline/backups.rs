@@ -41,7 +41,10 @@ impl Pipeline {
             return Ok(());
         }
         let expected_size = earlier.last().map_or(0, |latest| latest.size);
-        if state.free_space().is_some_and(|free| free.0 < expected_size + SPACE_TO_LEAVE.0) {
+        if state
+            .free_space()
+            .is_some_and(|free| free.0 < expected_size + SPACE_TO_LEAVE.0)
+        {
             return Ok(());
         }
 
@@ -61,7 +64,9 @@ impl Pipeline {
             // The clock has been set back.
             return true;
         };
-        let interval = INTERVAL_PER_MEGABYTE.mul_f64(backup.size as f64 / 1e6).min(MAX_INTERVAL);
+        let interval = INTERVAL_PER_MEGABYTE
+            .mul_f64(backup.size as f64 / 1e6)
+            .min(MAX_INTERVAL);
         age > interval && self.store.last_change().elapsed() < age
     }
 }
@@ -83,12 +88,27 @@ pub fn latest_backup(state: &StateDir) -> Option<PathBuf> {
 
 /// Oldest first.
 fn backups_in(state: &StateDir) -> Vec<Backup> {
-    let entries = fs::read_dir(state.path().join(BACKUPS)).into_iter().flatten().flatten();
+    let entries = fs::read_dir(state.path().join(BACKUPS))
+        .into_iter()
+        .flatten()
+        .flatten();
     let read = |entry: fs::DirEntry| {
         let path = entry.path();
         let file = entry.metadata().ok()?;
-        let number = entry.file_name().to_str()?.strip_suffix(".jsonl")?.split('-').next()?.parse().ok()?;
-        Some(Backup { number, path, size: file.len(), written_at: file.modified().ok()? })
+        let number = entry
+            .file_name()
+            .to_str()?
+            .strip_suffix(".jsonl")?
+            .split('-')
+            .next()?
+            .parse()
+            .ok()?;
+        Some(Backup {
+            number,
+            path,
+            size: file.len(),
+            written_at: file.modified().ok()?,
+        })
     };
     let mut backups: Vec<Backup> = entries.filter_map(read).collect();
     backups.sort_by_key(|backup| backup.number);
@@ -98,9 +118,14 @@ fn backups_in(state: &StateDir) -> Vec<Backup> {
 /// The backups that a new one makes needless.
 fn superseded(earlier: &[Backup]) -> Vec<&Backup> {
     let today = clock::today().to_string();
-    let is_of_today =
-        |backup: &Backup| backup.path.file_name().is_some_and(|name| name.to_string_lossy().contains(&today));
-    let (mut needless, kept): (Vec<_>, Vec<_>) = earlier.iter().partition(|backup| is_of_today(backup));
+    let is_of_today = |backup: &Backup| {
+        backup
+            .path
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().contains(&today))
+    };
+    let (mut needless, kept): (Vec<_>, Vec<_>) =
+        earlier.iter().partition(|backup| is_of_today(backup));
     needless.extend(kept.iter().rev().skip(DAYS_KEPT - 1));
     needless
 }

@@ -9,7 +9,13 @@ use crate::health::State;
 impl Pipeline {
     pub async fn publish_gauges(&self) -> Result<(), Error> {
         for status in self.status(clock::now()).await? {
-            for state in [State::New, State::Up, State::Down, State::Stale, State::Paused] {
+            for state in [
+                State::New,
+                State::Up,
+                State::Down,
+                State::Stale,
+                State::Paused,
+            ] {
                 gauge!("skillkeeper_skill_state", "skill" => status.skill.clone(), "state" => state.name())
                     .set(u8::from(state == status.state));
             }
@@ -20,10 +26,17 @@ impl Pipeline {
         }
         let unsent = self.unsent().await?;
         for channel in self.workspace.channels.as_ref()?.list() {
-            let queue = unsent.iter().filter(|waiting| waiting.channel == channel.name);
+            let queue = unsent
+                .iter()
+                .filter(|waiting| waiting.channel == channel.name);
             let refused = queue
                 .clone()
-                .filter(|waiting| waiting.refused.as_ref().is_some_and(|refused| refused.is_permanent))
+                .filter(|waiting| {
+                    waiting
+                        .refused
+                        .as_ref()
+                        .is_some_and(|refused| refused.is_permanent)
+                })
                 .count();
             for (state, count) in [("waiting", queue.count() - refused), ("refused", refused)] {
                 gauge!("skillkeeper_outbox_messages", "channel" => channel.name.clone(), "state" => state)

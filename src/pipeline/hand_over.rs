@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{Checked, Error, Pipeline};
-use crate::health::Offer;
-use crate::outcome::{Aim, Healing, Proof, Proposal, Repair, Study};
+use crate::health::ProposalState;
+use crate::outcome::{Aim, Proof, Proposal, Repair, RepairReport, Study};
 use crate::secret::Scrubbed;
 
 #[derive(Clone, Copy, clap::Args)]
@@ -39,7 +39,7 @@ impl Pipeline {
         &self,
         skill: &'a str,
         aim: Aim,
-        healing: &'a Healing,
+        healing: &'a RepairReport,
         failure: Option<&Checked>,
         delivery: Delivery,
     ) -> Result<ChangeAnswer<'a>, Error> {
@@ -48,17 +48,24 @@ impl Pipeline {
             Some(repair) => Some(self.propose(failure, repair).await?),
             None => None,
         };
-        repair.filter(|_| delivery.apply).map(|repair| repair.apply(&self.workspace.root)).transpose()?;
+        repair
+            .filter(|_| delivery.apply)
+            .map(|repair| repair.apply(&self.workspace.root))
+            .transpose()?;
         Ok(ChangeAnswer {
             skill,
             result: healing.result.name(aim),
             by: repair.map(Repair::by),
-            reason: healing.result.reason().or(offer.as_ref().and_then(Offer::obstacle)).cloned(),
+            reason: healing
+                .result
+                .reason()
+                .or(offer.as_ref().and_then(ProposalState::obstacle))
+                .cloned(),
             diff: repair.map(Repair::diff),
             trials: healing.trials,
             model_calls: healing.study.as_ref().map_or(0, |study| study.spend.calls),
             duration_ms: 0,
-            proposal: offer.as_ref().and_then(Offer::proposal).cloned(),
+            proposal: offer.as_ref().and_then(ProposalState::proposal).cloned(),
             proof: repair.map(|repair| &repair.proof),
             study: healing.study.as_ref(),
         })

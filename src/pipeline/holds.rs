@@ -51,7 +51,8 @@ impl AcceptedCredentials {
 impl CredentialsTurn {
     /// Lets the waiting checks go on. If `run` was refused, its hold must be in the store by now.
     pub fn end(self, run: &Run) {
-        let broke_early = !run.verdict.passed() && run.step.is_some_and(|step| step < self.sign_in_step);
+        let broke_early =
+            !run.verdict.passed() && run.step.is_some_and(|step| step < self.sign_in_step);
         let mut tries = self.accepted.tries();
         for key in self.keys {
             if run.cause == Some(Cause::Login) {
@@ -70,9 +71,16 @@ impl Pipeline {
     /// Empty if the skill's site cannot be worked out.
     pub fn host_of(&self, id: &str) -> String {
         let site = self.workspace.skill(id).and_then(|skill| {
-            Site::of(skill, &skill.scope(&self.rig.vault, &skill.contract().every_case()[0]).ok()?).ok()
+            Site::of(
+                skill,
+                &skill
+                    .scope(&self.run_context.vault, &skill.contract().every_case()[0])
+                    .ok()?,
+            )
+            .ok()
         });
-        site.and_then(|site| site.hosts().first().cloned()).unwrap_or_default()
+        site.and_then(|site| site.hosts().first().cloned())
+            .unwrap_or_default()
     }
 
     /// The key of each hold that would apply to a skill, with the stamp of that secret as it is now.
@@ -82,7 +90,7 @@ impl Pipeline {
         let host = self.host_of(skill.id());
         let mut credentials = Vec::new();
         for (_, name) in skill.secrets() {
-            if let Ok(secret) = self.rig.vault.secret(name) {
+            if let Ok(secret) = self.run_context.vault.secret(name) {
                 let stamp = secret.stamp();
                 credentials.push((format!("{host} {}", name.value), stamp.clone()));
                 credentials.push((format!("{host} value-{stamp}"), stamp));
@@ -95,7 +103,11 @@ impl Pipeline {
     ///
     /// The first check of a round goes alone, so that a password which has stopped working is sent once.
     pub async fn wait_for_credentials(&self, id: &str) -> Result<CredentialsTurn, StoreError> {
-        let credentials = self.workspace.skill(id).map(|skill| self.credentials(skill)).unwrap_or_default();
+        let credentials = self
+            .workspace
+            .skill(id)
+            .map(|skill| self.credentials(skill))
+            .unwrap_or_default();
         let mut keys: Vec<String> = credentials.into_iter().map(|(key, _)| key).collect();
         // One order everywhere, so that two checks cannot wait for each other.
         keys.sort();
@@ -104,7 +116,11 @@ impl Pipeline {
         let mut locks = Vec::new();
         for key in &keys {
             while !self.accepted_credentials.has(key) {
-                if let Some(lock) = self.store.lock(&format!("credential-{key}"), LOCK_POLL).await? {
+                if let Some(lock) = self
+                    .store
+                    .lock(&format!("credential-{key}"), LOCK_POLL)
+                    .await?
+                {
                     if !self.accepted_credentials.has(key) {
                         locks.push(lock);
                     }
@@ -113,20 +129,43 @@ impl Pipeline {
             }
         }
         let uses_a_secret = |planned: &&Planned| {
-            planned.step.action.templates().iter().any(|template| template.secrets().next().is_some())
+            planned
+                .step
+                .action
+                .templates()
+                .iter()
+                .any(|template| template.secrets().next().is_some())
         };
-        let sign_in = self.workspace.skill(id).and_then(|skill| skill.steps.iter().find(uses_a_secret));
+        let sign_in = self
+            .workspace
+            .skill(id)
+            .and_then(|skill| skill.steps.iter().find(uses_a_secret));
         let sign_in_step = sign_in.map_or(0, |planned| planned.number);
-        Ok(CredentialsTurn { accepted: self.accepted_credentials.clone(), keys, sign_in_step, _locks: locks })
+        Ok(CredentialsTurn {
+            accepted: self.accepted_credentials.clone(),
+            keys,
+            sign_in_step,
+            _locks: locks,
+        })
     }
 
     pub(super) async fn update_holds(&self, run: &Run) -> Result<(), StoreError> {
-        let Some(skill) = self.workspace.skill(&run.skill) else { return Ok(()) };
+        let Some(skill) = self.workspace.skill(&run.skill) else {
+            return Ok(());
+        };
         if run.cause == Some(Cause::Login) {
             let mut batch = Batch::default();
             self.credentials(skill)
                 .into_iter()
-                .for_each(|(key, stamp)| batch.put(&key, &Hold { stamp, since: clock::now() }));
+                .for_each(|(key, stamp)| {
+                    batch.put(
+                        &key,
+                        &Hold {
+                            stamp,
+                            since: clock::now(),
+                        },
+                    )
+                });
             self.store.commit(batch).await?;
         } else if run.verdict.passed() && self.is_held(skill.id()).await? {
             self.release(skill).await?;
@@ -141,7 +180,11 @@ impl Pipeline {
     /// When the site last refused one of the skill's credentials, if that still holds the skill.
     pub(super) async fn held_since(&self, id: &str) -> Result<Option<Time>, StoreError> {
         let mut latest = None;
-        for (key, stamp) in self.workspace.skill(id).map(|skill| self.credentials(skill)).unwrap_or_default()
+        for (key, stamp) in self
+            .workspace
+            .skill(id)
+            .map(|skill| self.credentials(skill))
+            .unwrap_or_default()
         {
             if let Some(hold) = self.store.value::<Hold>(&key).await?
                 && hold.applies(&stamp, clock::now())
@@ -154,7 +197,9 @@ impl Pipeline {
 
     pub(super) async fn release(&self, skill: &Skill) -> Result<(), StoreError> {
         let mut batch = Batch::default();
-        self.credentials(skill).iter().for_each(|(key, _)| batch.delete::<Hold>(key));
+        self.credentials(skill)
+            .iter()
+            .for_each(|(key, _)| batch.delete::<Hold>(key));
         self.store.commit(batch).await
     }
 }

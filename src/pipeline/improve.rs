@@ -1,65 +1,94 @@
 //! Finds a first route, or a better one.
 
-use super::commission::{Commission, Logged, unattempted};
+use super::commission::{Logged, RepairRequest, unattempted};
 use super::{Error, Pipeline, Watcher};
-use crate::agent::{Deed, Equipment};
+use crate::agent::{AgentContext, RecordedStep};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::health::{Event, Health, Improvement, Notice};
-use crate::outcome::{Aim, Change, Healed, Healing, Objective, Run};
+use crate::outcome::{Aim, Change, Objective, RepairOutcome, RepairReport, Run};
 use crate::skills::{Mode, Sketch, Skill};
 
 impl Pipeline {
     /// From the contract alone.
-    pub async fn learn(&self, id: &str, watcher: &dyn Watcher) -> Result<Healing, Error> {
-        let (skill, equipment) = (self.workspace.skills[id].as_ref()?, self.equipment()?);
-        let refusal =
-            |why: &str, remedy: String| Err(Diagnostic::new(format!("{id} {why}")).help(remedy).into());
+    pub async fn learn(&self, id: &str, watcher: &dyn Watcher) -> Result<RepairReport, Error> {
+        let (skill, agent_context) = (self.workspace.skills[id].as_ref()?, self.agent_context()?);
+        let refusal = |why: &str, remedy: String| {
+            Err(Diagnostic::new(format!("{id} {why}")).help(remedy).into())
+        };
         if skill.files.route.is_some() {
             return refusal(
                 "has a route already",
                 "`heal` mends it, and `optimize` looks for a better one".into(),
             );
         } else if skill.files.contract_source.is_none() {
-            return refusal("has no contract", "give --goal and --site, and one is drafted".into());
+            return refusal(
+                "has no contract",
+                "give --goal and --site, and one is drafted".into(),
+            );
         } else if skill.contract().site.is_none() || skill.contract().expect.is_empty() {
             return refusal(
                 "cannot prove a route",
                 format!("give skills/{id}/check.yaml a `site` and an `expect`"),
             );
         }
-        self.commission(Commission::new(Aim::Learn, skill, Some(&equipment)), watcher).await
+        self.commission(
+            RepairRequest::new(Aim::Learn, skill, Some(&agent_context)),
+            watcher,
+        )
+        .await
     }
 
     /// Drafts the contract too. It will expect every output that the route reads.
-    pub async fn create(&self, id: &str, sketch: &Sketch, watcher: &dyn Watcher) -> Result<Healing, Error> {
-        self.create_from(id, sketch, Vec::new(), &self.equipment()?, watcher).await
+    pub async fn create(
+        &self,
+        id: &str,
+        sketch: &Sketch,
+        watcher: &dyn Watcher,
+    ) -> Result<RepairReport, Error> {
+        self.create_from(id, sketch, Vec::new(), &self.agent_context()?, watcher)
+            .await
     }
 
     pub(super) async fn create_from(
         &self,
         id: &str,
         sketch: &Sketch,
-        seed: Vec<Deed>,
-        equipment: &Equipment,
+        seed: Vec<RecordedStep>,
+        agent_context: &AgentContext,
         watcher: &dyn Watcher,
-    ) -> Result<Healing, Error> {
+    ) -> Result<RepairReport, Error> {
         let skill = self.workspace.sketched(id, sketch)?;
-        let commission =
-            Commission { seed, is_drafting: true, ..Commission::new(Aim::Learn, &skill, Some(equipment)) };
+        let commission = RepairRequest {
+            seed,
+            is_drafting: true,
+            ..RepairRequest::new(Aim::Learn, &skill, Some(agent_context))
+        };
         let mut healing = self.commission(commission, watcher).await?;
-        if let Healed::Repaired(learned) = &mut healing.result {
+        if let RepairOutcome::Repaired(learned) = &mut healing.result {
             let route = learned
                 .changes
                 .iter()
                 .find(|change| change.path == skill.route_path())
                 .expect("a learned route");
-            let outputs =
-                skill.with_own_route(&route.after, &self.workspace.shelf)?.outputs().into_iter().collect();
-            let after = Sketch { outputs, ..sketch.clone() }.text();
-            learned
-                .changes
-                .insert(0, Change { path: skill.files.path_of("check.yaml"), before: None, after });
+            let outputs = skill
+                .with_own_route(&route.after, &self.workspace.shelf)?
+                .outputs()
+                .into_iter()
+                .collect();
+            let after = Sketch {
+                outputs,
+                ..sketch.clone()
+            }
+            .text();
+            learned.changes.insert(
+                0,
+                Change {
+                    path: skill.files.path_of("check.yaml"),
+                    before: None,
+                    after,
+                },
+            );
         }
         Ok(healing)
     }
@@ -70,7 +99,7 @@ impl Pipeline {
         run: &Run,
         objective: Objective,
         watcher: &dyn Watcher,
-    ) -> Result<Healing, Error> {
+    ) -> Result<RepairReport, Error> {
         let skill = self.workspace.skills[&run.skill].as_ref()?;
         let bar = match (skill.mode(), objective) {
             _ if !run.verdict.passed() => "it does not pass, so there is nothing to compare with",
@@ -78,11 +107,16 @@ impl Pipeline {
                 "its contract expects nothing, so nothing could be proven"
             }
             (Mode::Command, _) => "it runs a command; `learn` can give it a route",
-            (Mode::Agent, Objective::Reliability) => "a route is surer than any text; `learn` finds one",
+            (Mode::Agent, Objective::Reliability) => {
+                "a route is surer than any text; `learn` finds one"
+            }
             _ => {
-                let equipment = self.equipment()?;
+                let agent_context = self.agent_context()?;
                 return self
-                    .commission(Commission::new(Aim::Optimize(objective), skill, Some(&equipment)), watcher)
+                    .commission(
+                        RepairRequest::new(Aim::Optimize(objective), skill, Some(&agent_context)),
+                        watcher,
+                    )
                     .await;
             }
         };
@@ -105,22 +139,32 @@ impl Pipeline {
             .filter(|skill| self.workspace.has_model() && is_candidate(skill))
         {
             let (id, log) = (skill.id(), Logged(skill.id()));
-            let (health, earlier) =
-                (self.store.get_or_default::<Health>(id).await?.value, self.store.value(id).await?);
+            let (health, earlier) = (
+                self.store.get_or_default::<Health>(id).await?.value,
+                self.store.value(id).await?,
+            );
             if Improvement::is_owed(earlier.as_ref(), &health, &skill.hash, clock::now())
                 && self.may_visit(id, clock::now()).await?
             {
                 // Noted first, so that neither a crash nor a full disk has it paid for again and again.
-                self.note_improvement(id, unattempted("it was cut off").result).await?;
+                self.note_improvement(id, unattempted("it was cut off").result)
+                    .await?;
                 let result = match self.learn(id, &log).await {
                     Err(Error::Config(error)) => unattempted(error.to_string()).result,
                     learned => learned?.result,
                 };
                 log.conclusion(&result, Aim::Learn);
                 if let Some(why) = result.reason() {
-                    let detail =
-                        format!("It calls a model on every run, and no route was found for it: {why}");
-                    self.raise(Notice::new(Event::Improvement, Some(id), &detail, clock::now())).await?;
+                    let detail = format!(
+                        "It calls a model on every run, and no route was found for it: {why}"
+                    );
+                    self.raise(Notice::new(
+                        Event::Improvement,
+                        Some(id),
+                        &detail,
+                        clock::now(),
+                    ))
+                    .await?;
                 }
                 self.note_improvement(id, result).await?;
                 return Ok(true);
@@ -130,10 +174,19 @@ impl Pipeline {
     }
 
     /// A change that it holds is then owed a proposal.
-    pub(super) async fn note_improvement(&self, id: &str, result: Healed) -> Result<(), Error> {
+    pub(super) async fn note_improvement(
+        &self,
+        id: &str,
+        result: RepairOutcome,
+    ) -> Result<(), Error> {
         let skill = self.workspace.skill(id);
         let hash = skill.map(|skill| skill.hash.clone()).unwrap_or_default();
-        let improvement = Improvement { hash, at: clock::now(), result, offer: None };
+        let improvement = Improvement {
+            hash,
+            at: clock::now(),
+            result,
+            offer: None,
+        };
         Ok(self.store.put(id, &improvement).await?)
     }
 }

@@ -1,13 +1,13 @@
 //! Every kind of record that the store may hold.
 
-use super::album::Album;
+use super::album::ReferenceScreenshots;
 use super::presence::Presence;
 use super::record::{KeptRun, Listed};
 use super::requests::SkillRequest;
 use super::reviews::AnsweredReview;
 use super::{Claim, DashboardSession, RepairRecord};
 use crate::agent::lessons::Lesson;
-use crate::alerts::Waiting;
+use crate::alerts::OutboxEntry;
 use crate::health::{Health, Hold, Improvement, Incident, Notice, PastIncident};
 use crate::model::Day;
 use crate::runner::{Baseline, Sealed, Spent};
@@ -21,7 +21,7 @@ pub(super) struct Kind {
 }
 
 pub(super) const KINDS: [Kind; 21] = [
-    Kind::of::<Album>(),
+    Kind::of::<ReferenceScreenshots>(),
     Kind::of::<AnsweredReview>(),
     Kind::of::<Baseline>(),
     Kind::of::<Claim>(),
@@ -41,12 +41,15 @@ pub(super) const KINDS: [Kind; 21] = [
     Kind::of::<Sealed>(),
     Kind::of::<SkillRequest>(),
     Kind::of::<Spent>(),
-    Kind::of::<Waiting>(),
+    Kind::of::<OutboxEntry>(),
 ];
 
 impl Kind {
     const fn of<R: Record>() -> Self {
-        Self { name: R::KIND, read: |key, json| Ok(serde_json::to_value(parse_record::<R>(key, json)?)?) }
+        Self {
+            name: R::KIND,
+            read: |key, json| Ok(serde_json::to_value(parse_record::<R>(key, json)?)?),
+        }
     }
 
     pub fn of_key(key: &str) -> Option<&'static Self> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Pipeline, Status};
 use crate::clock::Time;
 use crate::health::State;
-use crate::language::text::words;
+use crate::locator::similarity::words;
 use crate::secret::{Scrubbed, scrub};
 use crate::skills::{FrontMatter, Mode};
 use crate::store::StoreError;
@@ -31,10 +31,17 @@ impl Pipeline {
         for status in self.status(now).await? {
             let skill = self.workspace.skill(&status.skill);
             let site = skill.and_then(|skill| skill.contract().site.as_ref());
-            let site = site
-                .map(|site| scrub(self.workspace.scope().text(site).unwrap_or_else(|_| site.to_string())));
-            let guide = skill
-                .and_then(|skill| FrontMatter::of(&skill.files.guide.as_ref()?.text).text("description"));
+            let site = site.map(|site| {
+                scrub(
+                    self.workspace
+                        .scope()
+                        .text(site)
+                        .unwrap_or_else(|_| site.to_string()),
+                )
+            });
+            let guide = skill.and_then(|skill| {
+                FrontMatter::of(&skill.files.guide.as_ref()?.text).text("description")
+            });
             let fields = [
                 (3, status.skill.as_str()),
                 (3, &status.tags.join(" ")),
@@ -43,8 +50,19 @@ impl Pipeline {
                 (1, &guide.unwrap_or_default()),
             ];
             let fit = fit(&wanted, &fields);
-            let inputs = skill.iter().flat_map(|skill| skill.contract().inputs.keys().cloned()).collect();
-            found.push((fit, Listed { mode: skill.map(|skill| skill.mode()), inputs, site, status }));
+            let inputs = skill
+                .iter()
+                .flat_map(|skill| skill.contract().inputs.keys().cloned())
+                .collect();
+            found.push((
+                fit,
+                Listed {
+                    mode: skill.map(|skill| skill.mode()),
+                    inputs,
+                    site,
+                    status,
+                },
+            ));
         }
         if !wanted.is_empty() {
             found.retain(|((matched, _), _)| *matched > 0);
@@ -61,19 +79,35 @@ fn fit(wanted: &[String], fields: &[(u32, &str)]) -> (usize, u32) {
         () if wanted.len().min(word.len()) < SHORTEST_STEM => {
             u32::from(!wanted.is_ascii() && word.contains(wanted))
         }
-        () if word.starts_with(wanted) || (wanted.starts_with(word) && wanted.len() - word.len() <= 3) => 2,
+        () if word.starts_with(wanted)
+            || (wanted.starts_with(word) && wanted.len() - word.len() <= 3) =>
+        {
+            2
+        }
         () => u32::from(
             (wanted.len() > 4 && strsim::osa_distance(wanted, word) == 1)
                 || (!wanted.is_ascii() && word.contains(wanted)),
         ),
     };
-    let fields: Vec<(u32, Vec<String>)> =
-        fields.iter().map(|(weight, text)| (*weight, words(text))).collect();
+    let fields: Vec<(u32, Vec<String>)> = fields
+        .iter()
+        .map(|(weight, text)| (*weight, words(text)))
+        .collect();
     let scores = wanted.iter().map(|wanted| {
-        let in_field = |own: &[String]| own.iter().map(|word| likeness(wanted, word)).max().unwrap_or(0);
-        fields.iter().map(|(weight, own)| weight * in_field(own)).sum::<u32>()
+        let in_field = |own: &[String]| {
+            own.iter()
+                .map(|word| likeness(wanted, word))
+                .max()
+                .unwrap_or(0)
+        };
+        fields
+            .iter()
+            .map(|(weight, own)| weight * in_field(own))
+            .sum::<u32>()
     });
-    scores.fold((0, 0), |(matched, total), score| (matched + usize::from(score > 0), total + score))
+    scores.fold((0, 0), |(matched, total), score| {
+        (matched + usize::from(score > 0), total + score)
+    })
 }
 
 #[cfg(test)]
@@ -82,7 +116,14 @@ mod tests {
 
     #[test]
     fn more_words_beat_better_words_and_a_near_word_beats_none() {
-        let best_first = ["kettle price", "kettles priced", "price price price", "prices", "prcie", "a pot"];
+        let best_first = [
+            "kettle price",
+            "kettles priced",
+            "price price price",
+            "prices",
+            "prcie",
+            "a pot",
+        ];
         let fits = best_first.map(|text| fit(&words("Kettle price"), &[(1, text)]));
         assert!(fits.is_sorted_by(|a, b| a > b), "{fits:?}");
         assert_eq!(fits[5], (0, 0));

@@ -62,12 +62,12 @@ pub use record::{back_up, find_run, history};
 pub use rehearse::Rehearsal;
 pub use repair::Means;
 pub use status::Status;
-pub use turnstile::Turnstile;
+pub use turnstile::ConcurrencyLimiter;
 
 use self::holds::AcceptedCredentials;
 use crate::agent::Approvals;
 use crate::diagnostic::Diagnostic;
-use crate::runner::{Fault, Rig};
+use crate::runner::{Fault, RunContext};
 use crate::store::{Store, StoreError};
 use crate::workspace::Workspace;
 
@@ -75,7 +75,7 @@ use crate::workspace::Workspace;
 pub struct Pipeline {
     pub workspace: Arc<Workspace>,
     pub store: Store,
-    pub rig: Rig,
+    pub run_context: RunContext,
     pub approvals: Approvals,
     /// Notified when a call to GitHub is taking long.
     pub github_is_slow: Arc<Notify>,
@@ -106,11 +106,11 @@ impl From<&Diagnostic> for Error {
 }
 
 impl Pipeline {
-    pub fn new(workspace: Workspace, rig: Rig) -> Self {
+    pub fn new(workspace: Workspace, run_context: RunContext) -> Self {
         Self {
             workspace: Arc::new(workspace),
-            store: rig.store.clone(),
-            rig,
+            store: run_context.store.clone(),
+            run_context,
             approvals: Approvals::default(),
             github_is_slow: Arc::default(),
             accepted_credentials: AcceptedCredentials::default(),
@@ -123,26 +123,45 @@ impl Pipeline {
 
     /// The same pipeline, for a daemon that holds the store.
     pub fn with_store(mut self, store: &Store) -> Self {
-        (self.store, self.rig.store) = (store.clone(), store.clone());
+        (self.store, self.run_context.store) = (store.clone(), store.clone());
         self
     }
 
     /// The same pipeline, over the skills that a job has brought.
     pub fn with_skills(&self, workspace: Workspace) -> Self {
-        let mut rig = Rig { vault: Arc::clone(&workspace.vault), ..self.rig.clone() };
-        rig.browser.secret_names = workspace.vault.secret_names().map(String::from).collect();
-        Self { workspace: Arc::new(workspace), rig, ..self.clone() }
+        let mut run_context = RunContext {
+            vault: Arc::clone(&workspace.vault),
+            ..self.run_context.clone()
+        };
+        run_context.browser.secret_names =
+            workspace.vault.secret_names().map(String::from).collect();
+        Self {
+            workspace: Arc::new(workspace),
+            run_context,
+            ..self.clone()
+        }
     }
 
     /// The same pipeline, with its browser, over the files as they are now. It also gives the mistakes that it passed over.
     /// Settings under which it could tell nobody are such a mistake, if it `tells`.
     pub fn reloaded(&self, tells: bool) -> (Self, Vec<Diagnostic>) {
         let (workspace, mut broken) = self.workspace.reloaded();
-        let newer = workspace.rig(Arc::clone(&self.rig.browsers), self.store.clone()).and_then(|mut rig| {
-            (rig.browser.headed, rig.debug) = (self.rig.browser.headed, self.rig.debug);
-            let newer = Self { workspace: Arc::new(workspace), rig, ..self.clone() };
-            if tells { newer.check_channels().map(|()| newer) } else { Ok(newer) }
-        });
+        let newer = workspace
+            .run_context(Arc::clone(&self.run_context.browsers), self.store.clone())
+            .and_then(|mut run_context| {
+                (run_context.browser.headed, run_context.debug) =
+                    (self.run_context.browser.headed, self.run_context.debug);
+                let newer = Self {
+                    workspace: Arc::new(workspace),
+                    run_context,
+                    ..self.clone()
+                };
+                if tells {
+                    newer.check_channels().map(|()| newer)
+                } else {
+                    Ok(newer)
+                }
+            });
         let newer = newer.unwrap_or_else(|error| {
             broken.push(error);
             self.clone()

@@ -23,23 +23,34 @@ impl Pipeline {
 
     /// For a notice of the workspace's own.
     pub async fn has_noticed(&self, event: Event) -> Result<bool, StoreError> {
-        Ok(self.store.value::<Notice>(&Notice::key(event, None)).await?.is_some())
+        Ok(self
+            .store
+            .value::<Notice>(&Notice::key(event, None))
+            .await?
+            .is_some())
     }
 
     pub async fn clear(&self, event: Event) -> Result<(), StoreError> {
         if self.has_noticed(event).await? {
-            self.store.update::<Notice>(&Notice::key(event, None), |_| None).await?;
+            self.store
+                .update::<Notice>(&Notice::key(event, None), |_| None)
+                .await?;
         }
         Ok(())
     }
 
     /// `broken` is all that is wrong with files whose last good version is in use.
     pub async fn notice_files(&self, broken: &[Diagnostic]) -> Result<(), StoreError> {
-        let reports: indexmap::IndexSet<String> =
-            broken.iter().map(|error| error.render("error", false)).collect();
+        let reports: indexmap::IndexSet<String> = broken
+            .iter()
+            .map(|error| error.render("error", false))
+            .collect();
         match Vec::from_iter(reports).join("\n\n") {
             none if none.is_empty() => self.clear(Event::Files).await,
-            detail => self.raise(Notice::new(Event::Files, None, &detail, clock::now()).stamped()).await,
+            detail => {
+                self.raise(Notice::new(Event::Files, None, &detail, clock::now()).stamped())
+                    .await
+            }
         }
     }
 
@@ -52,7 +63,8 @@ impl Pipeline {
                     FREE_SPACE[0].display().si(),
                     state.path().display()
                 );
-                self.raise(Notice::new(Event::Disk, None, &detail, clock::now())).await
+                self.raise(Notice::new(Event::Disk, None, &detail, clock::now()))
+                    .await
             }
             Some(free) if free > FREE_SPACE[1] => self.clear(Event::Disk).await,
             _ => Ok(()),
@@ -73,8 +85,14 @@ impl Pipeline {
                 }
                 continue;
             }
-            let message = health.last_run.as_ref().and_then(|last| last.message.clone()).unwrap_or_default();
-            for (event, holds) in health.concerns(&self.workspace.timetable(&id), watching_since, now) {
+            let message = health
+                .last_run
+                .as_ref()
+                .and_then(|last| last.message.clone())
+                .unwrap_or_default();
+            for (event, holds) in
+                health.concerns(&self.workspace.timetable(&id), watching_since, now)
+            {
                 let key = Notice::key(event, Some(&id));
                 match (holds, known.contains_key(&key)) {
                     (true, false) => batch.put(&key, &Notice::new(event, Some(&id), &message, now)),

@@ -7,7 +7,9 @@ use super::Pipeline;
 use super::record::list_of;
 use crate::clock::Time;
 use crate::health::{Incident, PastIncident};
-use crate::outcome::{Aim, Cause, Healing, Objective, Proof, Proposal, Repair, StepChange, Study};
+use crate::outcome::{
+    Aim, Cause, Objective, Proof, Proposal, Repair, RepairReport, StepChange, Study,
+};
 use crate::secret::Scrubbed;
 use crate::store::{Record, StoreError};
 
@@ -51,8 +53,24 @@ impl Record for RepairRecord {
 
 impl IncidentSummary {
     fn of(id: String, incident: Incident) -> Self {
-        let (is_repairing, Incident { opened_at, closed_at, run, .. }) = (incident.is_repairing(), incident);
-        Self { id, opened_at, closed_at, run: run.run, cause: run.cause, message: run.message, is_repairing }
+        let (
+            is_repairing,
+            Incident {
+                opened_at,
+                closed_at,
+                run,
+                ..
+            },
+        ) = (incident.is_repairing(), incident);
+        Self {
+            id,
+            opened_at,
+            closed_at,
+            run: run.run,
+            cause: run.cause,
+            message: run.message,
+            is_repairing,
+        }
     }
 }
 
@@ -68,12 +86,17 @@ impl Pipeline {
         live.retain(|stored| {
             stored.value.run.skill == skill && after.is_none_or(|after| *stored.id < *after)
         });
-        let past = self.store.latest::<PastIncident>(&list_of(Some(skill)), after, limit).await?;
+        let past = self
+            .store
+            .latest::<PastIncident>(&list_of(Some(skill)), after, limit)
+            .await?;
         let all = live
             .into_iter()
             .map(|it| (it.id, it.value))
             .chain(past.into_iter().map(|it| (it.id, it.value.0)));
-        let mut all: Vec<_> = all.map(|(id, incident)| IncidentSummary::of(id, incident)).collect();
+        let mut all: Vec<_> = all
+            .map(|(id, incident)| IncidentSummary::of(id, incident))
+            .collect();
         all.sort_by(|a, b| b.id.cmp(&a.id));
         Ok(all)
     }
@@ -94,7 +117,11 @@ impl Pipeline {
             .collect())
     }
 
-    pub async fn find_repair(&self, skill: &str, id: &str) -> Result<Option<RepairRecord>, StoreError> {
+    pub async fn find_repair(
+        &self,
+        skill: &str,
+        id: &str,
+    ) -> Result<Option<RepairRecord>, StoreError> {
         self.store.value(&(list_of(Some(skill)) + id)).await
     }
 
@@ -104,7 +131,7 @@ impl Pipeline {
         at: Time,
         skill: &str,
         aim: Aim,
-        healing: &Healing,
+        healing: &RepairReport,
     ) -> Result<(), StoreError> {
         let (key, repair) = (list_of(Some(skill)) + &id, healing.result.repair());
         let (name, objective) = match aim {
@@ -122,7 +149,9 @@ impl Pipeline {
             by: repair.map(|repair| repair.by().into()),
             reason: healing.result.reason().cloned(),
             diff: repair.map(Repair::diff),
-            steps: repair.map(|repair| repair.steps.clone()).unwrap_or_default(),
+            steps: repair
+                .map(|repair| repair.steps.clone())
+                .unwrap_or_default(),
             trials: healing.trials,
             proof: repair.map(|repair| repair.proof.clone()),
             study: healing.study.clone(),
@@ -138,11 +167,23 @@ impl Pipeline {
         change: &Repair,
         proposal: &Proposal,
     ) -> Result<(), StoreError> {
-        match self.repairs_of(skill, None, 1).await?.pop().filter(|latest| latest.diff == Some(change.diff()))
+        match self
+            .repairs_of(skill, None, 1)
+            .await?
+            .pop()
+            .filter(|latest| latest.diff == Some(change.diff()))
         {
             Some(latest) => {
                 let key = list_of(Some(skill)) + &latest.id;
-                self.store.put(&key, &RepairRecord { proposal: Some(proposal.clone()), ..latest }).await
+                self.store
+                    .put(
+                        &key,
+                        &RepairRecord {
+                            proposal: Some(proposal.clone()),
+                            ..latest
+                        },
+                    )
+                    .await
             }
             None => Ok(()),
         }

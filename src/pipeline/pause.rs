@@ -9,7 +9,10 @@ impl Pipeline {
     pub async fn pause(&self, id: &str, now: Time, until: Option<Time>) -> Result<(), StoreError> {
         let pause = |health: Option<Health>| {
             let mut health = health.unwrap_or_default();
-            health.pause = Some(Pause { since: health.paused(now).map_or(now, |pause| pause.since), until });
+            health.pause = Some(Pause {
+                since: health.paused(now).map_or(now, |pause| pause.since),
+                until,
+            });
             Some(health)
         };
         self.store.update(id, pause).await
@@ -19,7 +22,13 @@ impl Pipeline {
     pub async fn resume(&self, ids: Vec<String>, now: Time) -> Result<Vec<String>, StoreError> {
         let mut resumed = Vec::new();
         for id in ids {
-            let is_paused = self.store.get_or_default::<Health>(&id).await?.value.paused(now).is_some();
+            let is_paused = self
+                .store
+                .get_or_default::<Health>(&id)
+                .await?
+                .value
+                .paused(now)
+                .is_some();
             if is_paused {
                 self.pause(&id, now, Some(now)).await?;
             }

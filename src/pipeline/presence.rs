@@ -24,12 +24,17 @@ impl Record for Presence {
 
 impl Pipeline {
     pub async fn note_presence(&self, location: Option<&str>, now: Time) -> Result<(), StoreError> {
-        self.store.put(location.unwrap_or_default(), &Presence { at: now }).await
+        self.store
+            .put(location.unwrap_or_default(), &Presence { at: now })
+            .await
     }
 
     /// A worker with no location counts under the empty name.
     pub async fn manned_locations(&self, now: Time) -> Result<HashSet<String>, StoreError> {
         let all = self.by_id::<Presence>().await?.into_iter();
-        Ok(all.filter(|(_, presence)| now < presence.at + SILENCE).map(|(name, _)| name).collect())
+        Ok(all
+            .filter(|(_, presence)| now < presence.at + SILENCE)
+            .map(|(name, _)| name)
+            .collect())
     }
 }

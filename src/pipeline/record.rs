@@ -49,15 +49,26 @@ pub async fn history(
 }
 
 pub async fn find_run(store: &Store, id: &str) -> Result<Option<Checked>, StoreError> {
-    Ok(store.value(id).await?.map(|KeptRun { run, trace }| Checked { run, trace }))
+    Ok(store
+        .value(id)
+        .await?
+        .map(|KeptRun { run, trace }| Checked { run, trace }))
 }
 
 fn ended_at(run: &Run) -> Time {
-    run.started_at + std::time::Duration::from_millis(run.duration_ms) + std::time::Duration::from_mins(1)
+    run.started_at
+        + std::time::Duration::from_millis(run.duration_ms)
+        + std::time::Duration::from_mins(1)
 }
 
 pub(super) fn keep(batch: &mut Batch, run: &Run, trace: &Scrubbed<Trace>) {
-    batch.put(&run.run, &KeptRun { run: run.clone(), trace: trace.clone() });
+    batch.put(
+        &run.run,
+        &KeptRun {
+            run: run.clone(),
+            trace: trace.clone(),
+        },
+    );
 }
 
 pub(super) fn forget(batch: &mut Batch, run: &Run) {
@@ -73,11 +84,21 @@ pub async fn back_up(store: &Store, out: &mut impl std::io::Write) -> Result<usi
 }
 
 impl Pipeline {
-    pub(super) async fn record(&self, finished: &Finished, served: Option<Time>) -> Result<(), StoreError> {
+    pub(super) async fn record(
+        &self,
+        finished: &Finished,
+        served: Option<Time>,
+    ) -> Result<(), StoreError> {
         loop {
-            match self.store.commit(self.changes(finished, served).await?).await {
+            match self
+                .store
+                .commit(self.changes(finished, served).await?)
+                .await
+            {
                 // The commit took effect, and its answer was lost.
-                Err(StoreError::Conflict(_)) if find_run(&self.store, &finished.run.run).await?.is_some() => {
+                Err(StoreError::Conflict(_))
+                    if find_run(&self.store, &finished.run.run).await?.is_some() =>
+                {
                     return Ok(());
                 }
                 Err(StoreError::Conflict(_)) => {}
@@ -88,7 +109,12 @@ impl Pipeline {
 
     pub(super) async fn changes(
         &self,
-        Finished { run, trace, baseline, .. }: &Finished,
+        Finished {
+            run,
+            trace,
+            baseline,
+            ..
+        }: &Finished,
         served: Option<Time>,
     ) -> Result<Batch, StoreError> {
         let mut batch = Batch::default();
@@ -106,12 +132,23 @@ impl Pipeline {
             .as_ref()
             .is_none_or(|last| last.at <= run.started_at || last.at > ended_at(run))
         {
-            baseline.iter().for_each(|baseline| batch.put(&run.skill, baseline));
-            health.value.observe(run, &self.workspace.timetable(&run.skill));
+            baseline
+                .iter()
+                .for_each(|baseline| batch.put(&run.skill, baseline));
+            health
+                .value
+                .observe(run, &self.workspace.timetable(&run.skill));
             // A draft is nobody's to be told about. Nor is the missing secret or browser of somebody's shell.
-            if self.workspace.is_watched(&run.skill) && (served.is_some() || run.verdict != Verdict::Error) {
+            if self.workspace.is_watched(&run.skill)
+                && (served.is_some() || run.verdict != Verdict::Error)
+            {
                 health.value.incident = self
-                    .follow_incident(&mut batch, health.value.incident.as_deref(), run, &trace.signature)
+                    .follow_incident(
+                        &mut batch,
+                        health.value.incident.as_deref(),
+                        run,
+                        &trace.signature,
+                    )
                     .await?;
             }
         }
@@ -133,7 +170,11 @@ impl Pipeline {
         let Some(value) = Incident::after(stored.map(|stored| stored.value), run, signature) else {
             return Ok(None);
         };
-        let incident = Stored { id, revision, value };
+        let incident = Stored {
+            id,
+            revision,
+            value,
+        };
         batch.replace(&incident);
         Ok(incident.value.closed_at.is_none().then_some(incident.id))
     }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::commission::Commission;
+use super::commission::RepairRequest;
 use super::{Checked, Error, Pipeline, Watcher};
 use crate::clock;
 use crate::outcome::{Aim, Cause, Repair, new_run_id};
-use crate::runner::{self, Finished, Order, Purpose};
+use crate::runner::{self, Finished, Purpose, RunOptions};
 use crate::skills::{Bundle, Files, Skill};
 use crate::store::StoreError;
 
@@ -27,16 +27,19 @@ impl Pipeline {
         files: &Bundle,
         watcher: &dyn Watcher,
     ) -> Result<Rehearsal, Error> {
-        let stage = self.rig.evidence_folder(&new_run_id(clock::now()));
+        let stage = self.run_context.evidence_folder(&new_run_id(clock::now()));
         let folder = stage.join("skills").join(id);
-        self.workspace.state.folder("evidence").map_err(StoreError::from)?;
+        self.workspace
+            .state
+            .folder("evidence")
+            .map_err(StoreError::from)?;
         files.write_new(&folder)?;
         let load = || Skill::link(&Arc::new(Files::read(&stage, id)?), &self.workspace.shelf);
         let (skill, mut amended) = (load()?, None);
         let mut finished = self.replay(&skill).await;
         if finished.run.cause == Some(Cause::Drift) && !skill.contract().expect.is_empty() {
             amended = self
-                .commission(Commission::new(Aim::Repair, &skill, None), watcher)
+                .commission(RepairRequest::new(Aim::Repair, &skill, None), watcher)
                 .await?
                 .result
                 .repair()
@@ -55,18 +58,25 @@ impl Pipeline {
                 home
             }
         };
-        Ok(Rehearsal { checked: Checked { run: finished.run, trace: finished.trace }, amended, folder })
+        Ok(Rehearsal {
+            checked: Checked {
+                run: finished.run,
+                trace: finished.trace,
+            },
+            amended,
+            folder,
+        })
     }
 
     async fn replay(&self, skill: &Skill) -> Finished {
         let id = new_run_id(clock::now());
-        let order = Order {
+        let order = RunOptions {
             id,
             purpose: Purpose::Check,
             baseline: None,
             confirm_after: Duration::ZERO,
             driver: None,
         };
-        runner::run(&self.rig, skill, order).await
+        runner::run(&self.run_context, skill, order).await
     }
 }

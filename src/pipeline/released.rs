@@ -13,11 +13,17 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
 fn every_record_of_every_release_opens_whole() {
-    let releases = fs::read_dir(format!("{ROOT}/tests/released")).unwrap().flatten();
-    let backups: String =
-        releases.map(|release| fs::read_to_string(release.path().join("backup.jsonl")).unwrap()).collect();
+    let releases = fs::read_dir(format!("{ROOT}/tests/released"))
+        .unwrap()
+        .flatten();
+    let backups: String = releases
+        .map(|release| fs::read_to_string(release.path().join("backup.jsonl")).unwrap())
+        .collect();
     let mut kinds_seen = BTreeSet::new();
-    for line in backups.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+    for line in backups
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+    {
         let Some(key) = line["key"].as_str() else {
             continue;
         };
@@ -40,12 +46,22 @@ fn every_record_of_every_release_opens_whole() {
 fn every_kind_in_the_source_is_listed() {
     let declaration = Regex::new(r#"const KIND: &'static str = "([\w-]+)""#).unwrap();
     let mut declared = BTreeSet::new();
-    for entry in walkdir::WalkDir::new(format!("{ROOT}/src")).into_iter().flatten() {
+    for entry in walkdir::WalkDir::new(format!("{ROOT}/src"))
+        .into_iter()
+        .flatten()
+    {
         if entry.file_name() != "tests.rs"
             && let Ok(text) = fs::read_to_string(entry.path())
         {
-            declared.extend(declaration.captures_iter(&text).map(|found| found[1].to_owned()));
+            declared.extend(
+                declaration
+                    .captures_iter(&text)
+                    .map(|found| found[1].to_owned()),
+            );
         }
     }
-    assert_eq!(declared, KINDS.iter().map(|kind| kind.name.to_owned()).collect());
+    assert_eq!(
+        declared,
+        KINDS.iter().map(|kind| kind.name.to_owned()).collect()
+    );
 }

@@ -27,7 +27,8 @@ impl Record for SkillRequest {
 
 impl Pipeline {
     pub async fn request_skill(&self, id: &str, sketch: Sketch) -> Result<(), Error> {
-        self.equipment().and(self.workspace.sketched(id, &sketch))?;
+        self.agent_context()
+            .and(self.workspace.sketched(id, &sketch))?;
         let waiting = self.by_id::<SkillRequest>().await?;
         let refusal = |what: &str, remedy: &str| Err(Diagnostic::new(what).help(remedy).into());
         if *scrub(sketch.text()) != sketch.text() {
@@ -41,16 +42,36 @@ impl Pipeline {
                 "try again when you have had the message",
             );
         }
-        Ok(self.store.put(id, &SkillRequest { sketch, has_begun: false }).await?)
+        Ok(self
+            .store
+            .put(
+                id,
+                &SkillRequest {
+                    sketch,
+                    has_begun: false,
+                },
+            )
+            .await?)
     }
 
     /// Says whether there was one.
     pub async fn learn_requested(&self) -> Result<bool, Error> {
-        let Some(Stored { id, value: request, .. }) = self.store.all::<SkillRequest>().await?.pop() else {
+        let Some(Stored {
+            id, value: request, ..
+        }) = self.store.all::<SkillRequest>().await?.pop()
+        else {
             return Ok(false);
         };
         // Noted first, so that a crash does not have it paid for again and again.
-        self.store.put(&id, &SkillRequest { sketch: request.sketch.clone(), has_begun: true }).await?;
+        self.store
+            .put(
+                &id,
+                &SkillRequest {
+                    sketch: request.sketch.clone(),
+                    has_begun: true,
+                },
+            )
+            .await?;
         let log = Logged(&id);
         let learned = if request.has_begun {
             Ok(unattempted("the daemon stopped meanwhile"))
@@ -69,7 +90,11 @@ impl Pipeline {
                 &format!("It was asked for, and could not be learned: {why}"),
                 clock::now(),
             );
-            self.raise(Notice { stamp: notice.since.to_rfc3339(), ..notice }).await?;
+            self.raise(Notice {
+                stamp: notice.since.to_rfc3339(),
+                ..notice
+            })
+            .await?;
         }
         self.note_improvement(&id, result).await?;
         self.store.update::<SkillRequest>(&id, |_| None).await?;

@@ -7,10 +7,10 @@ use std::path::Path;
 
 use chrono::TimeDelta;
 
-use super::album::Album;
+use super::album::ReferenceScreenshots;
 use super::record::{KeptRun, Listed, forget, list_of};
 use super::{DashboardSession, Error, Pipeline, RepairRecord};
-use crate::alerts::Waiting;
+use crate::alerts::OutboxEntry;
 use crate::clock::Time;
 use crate::health::{Health, Improvement, Incident, PastIncident};
 use crate::model;
@@ -40,7 +40,11 @@ impl Pipeline {
                 .into_iter()
                 .map(|kept| kept.value.run);
             if self
-                .drop_runs(oldest.filter(|run| run.started_at < cutoff && droppable(run)).collect())
+                .drop_runs(
+                    oldest
+                        .filter(|run| run.started_at < cutoff && droppable(run))
+                        .collect(),
+                )
                 .await?
                 == 0
             {
@@ -50,11 +54,18 @@ impl Pipeline {
         for (skill, health) in self.by_id::<Health>().await? {
             let mut excess = health.kept.saturating_sub(retention.runs) as usize;
             while excess > 0 {
-                let oldest =
-                    self.store.scan::<Listed>(&list_of(Some(&skill)), Order::Ascending, page).await?;
+                let oldest = self
+                    .store
+                    .scan::<Listed>(&list_of(Some(&skill)), Order::Ascending, page)
+                    .await?;
                 let dropped = self
                     .drop_runs(
-                        oldest.into_iter().map(|it| it.value.0).filter(droppable).take(excess).collect(),
+                        oldest
+                            .into_iter()
+                            .map(|it| it.value.0)
+                            .filter(droppable)
+                            .take(excess)
+                            .collect(),
                     )
                     .await?;
                 excess = if dropped == 0 { 0 } else { excess - dropped };
@@ -72,14 +83,21 @@ impl Pipeline {
             spared: spared.clone(),
         };
         let state = self.workspace.state.clone();
-        tokio::task::spawn_blocking(move || sweep.apply(&state)).await.expect("a sweep does not panic");
+        tokio::task::spawn_blocking(move || sweep.apply(&state))
+            .await
+            .expect("a sweep does not panic");
         Ok(spared)
     }
 
     /// Ids of runs, which name their evidence too.
     async fn spared(&self) -> Result<HashSet<String>, StoreError> {
         let study = |repair: Option<&Repair>| {
-            Some(Path::new(&repair?.study.as_ref()?.evidence).file_name()?.to_str()?.to_owned())
+            Some(
+                Path::new(&repair?.study.as_ref()?.evidence)
+                    .file_name()?
+                    .to_str()?
+                    .to_owned(),
+            )
         };
         let mut spared: HashSet<String> = self
             .by_id::<Health>()
@@ -88,7 +106,11 @@ impl Pipeline {
             .filter_map(|health| Some(health.last_run?.id))
             .collect();
         for (first, incident) in self.by_id::<Incident>().await? {
-            spared.extend(study(incident.repair()).into_iter().chain([first, incident.run.run]));
+            spared.extend(
+                study(incident.repair())
+                    .into_iter()
+                    .chain([first, incident.run.run]),
+            );
             spared.extend(incident.told.into_iter().flat_map(|told| told.runs));
         }
         spared.extend(
@@ -97,14 +119,22 @@ impl Pipeline {
                 .values()
                 .filter_map(|improvement| study(improvement.result.repair())),
         );
-        spared.extend(self.by_id::<Album>().await?.into_values().map(|album| album.run));
+        spared.extend(
+            self.by_id::<ReferenceScreenshots>()
+                .await?
+                .into_values()
+                .map(|album| album.run),
+        );
         let pictures = self
             .unsent()
             .await?
             .into_iter()
             .flat_map(|waiting| waiting.letter.mail)
             .flat_map(|mail| mail.pictures);
-        Ok(spared.into_iter().chain(pictures.map(|(run, _)| run)).collect())
+        Ok(spared
+            .into_iter()
+            .chain(pictures.map(|(run, _)| run))
+            .collect())
     }
 
     /// It gives how many there were.
@@ -112,7 +142,11 @@ impl Pipeline {
         let mut checks = HashMap::<&str, u64>::new();
         for run in &runs {
             // A caller's failure is kept, and is in no list.
-            let is_check = self.store.get::<Listed>(&(list_of(None) + &run.run)).await?.is_some();
+            let is_check = self
+                .store
+                .get::<Listed>(&(list_of(None) + &run.run))
+                .await?
+                .is_some();
             *checks.entry(&run.skill).or_default() += u64::from(is_check);
         }
         loop {
@@ -129,7 +163,7 @@ impl Pipeline {
             }
         }
         for run in &runs {
-            let _ = std::fs::remove_dir_all(self.rig.evidence_folder(&run.run));
+            let _ = std::fs::remove_dir_all(self.run_context.evidence_folder(&run.run));
             if run.evidence.is_some() {
                 self.unshare_evidence(&run.run, |_| true).await;
             }
@@ -140,16 +174,27 @@ impl Pipeline {
     async fn drop_leftovers(&self, cutoff: Time, now: Time) -> Result<(), Error> {
         let channels = self.channel_names()?;
         let mut batch = Batch::default();
-        for skill in
-            self.by_id::<Health>().await?.into_keys().chain(self.by_id::<Improvement>().await?.into_keys())
+        for skill in self
+            .by_id::<Health>()
+            .await?
+            .into_keys()
+            .chain(self.by_id::<Improvement>().await?.into_keys())
         {
             let (list, before) = (list_of(Some(&skill)), new_run_id(cutoff));
-            for past in self.store.latest::<PastIncident>(&list, Some(&before), PAGE).await? {
+            for past in self
+                .store
+                .latest::<PastIncident>(&list, Some(&before), PAGE)
+                .await?
+            {
                 if past.value.0.closed_at.is_some_and(|at| at < cutoff) {
                     batch.delete::<PastIncident>(&(list.clone() + &past.id));
                 }
             }
-            for repair in self.store.latest::<RepairRecord>(&list, Some(&before), PAGE).await? {
+            for repair in self
+                .store
+                .latest::<RepairRecord>(&list, Some(&before), PAGE)
+                .await?
+            {
                 batch.delete::<RepairRecord>(&(list.clone() + &repair.id));
                 self.unshare_evidence(&repair.id, |_| true).await;
             }
@@ -159,12 +204,25 @@ impl Pipeline {
                 batch.delete::<Improvement>(&id);
             }
         }
-        for (id, Waiting { channel, letter, refused, .. }) in self.by_id::<Waiting>().await? {
+        for (
+            id,
+            OutboxEntry {
+                channel,
+                letter,
+                refused,
+                ..
+            },
+        ) in self.by_id::<OutboxEntry>().await?
+        {
             let is_stuck =
                 !channels.contains(&channel) || refused.is_some_and(|refused| refused.is_permanent);
             if is_stuck && now - letter.date > REFUSED_FOR {
-                tracing::warn!(channel, "\"{}\" was never sent, and is dropped", letter.subject);
-                batch.delete::<Waiting>(&id);
+                tracing::warn!(
+                    channel,
+                    "\"{}\" was never sent, and is dropped",
+                    letter.subject
+                );
+                batch.delete::<OutboxEntry>(&id);
             }
         }
         for (id, session) in self.by_id::<DashboardSession>().await? {
@@ -172,8 +230,12 @@ impl Pipeline {
                 batch.delete::<DashboardSession>(&id);
             }
         }
-        model::forget_spending(&self.store, &mut batch, (cutoff.min(now - TimeDelta::days(2))).date_naive())
-            .await?;
+        model::forget_spending(
+            &self.store,
+            &mut batch,
+            (cutoff.min(now - TimeDelta::days(2))).date_naive(),
+        )
+        .await?;
         Ok(self.store.commit(batch).await?)
     }
 }

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::commission::{Commission, Logged};
+use super::commission::{Logged, RepairRequest};
 use super::{Error, Pipeline};
 use crate::clock;
-use crate::healing::ChangeRequest;
-use crate::health::{Improvement, Incident, Offer};
-use crate::outcome::{Healed, Proposal, ProposalKind, Repair};
+use crate::health::{Improvement, Incident, ProposalState};
+use crate::outcome::{Proposal, ProposalKind, Repair, RepairOutcome};
+use crate::repair::ChangeRequest;
 use crate::store::Record;
 
 /// The latest review that was acted on. It is kept under the pull request's address.
@@ -25,13 +25,17 @@ impl Pipeline {
         if !self.workspace.has_model() {
             return Ok(());
         }
-        for stored in
-            self.incidents().await?.into_iter().filter(|incident| incident.value.closed_at.is_none())
+        for stored in self
+            .incidents()
+            .await?
+            .into_iter()
+            .filter(|incident| incident.value.closed_at.is_none())
         {
             let Incident { run, signature, .. } = &stored.value;
             if let Some((repair, proposal)) = stored.value.repair().zip(stored.value.proposal())
-                && let Some(revised) =
-                    self.answer_review(&run.skill, run.case.unwrap_or(0), repair, proposal).await?
+                && let Some(revised) = self
+                    .answer_review(&run.skill, run.case.unwrap_or(0), repair, proposal)
+                    .await?
             {
                 self.amend(&stored.id, |incident| {
                     incident.record_repair(signature, &revised.clone().into(), clock::now())
@@ -40,7 +44,7 @@ impl Pipeline {
             }
         }
         for stored in self.store.all::<Improvement>().await? {
-            if let (Some(repair), Some(Offer::Open(proposal))) =
+            if let (Some(repair), Some(ProposalState::Open(proposal))) =
                 (stored.value.result.repair(), &stored.value.offer)
                 && let Some(revised) = self.answer_review(&stored.id, 0, repair, proposal).await?
             {
@@ -57,34 +61,51 @@ impl Pipeline {
         case: usize,
         repair: &Repair,
         proposal: &Proposal,
-    ) -> Result<Option<Healed>, Error> {
+    ) -> Result<Option<RepairOutcome>, Error> {
         let is_live = proposal.kind == ProposalKind::PullRequest
             && repair.fits(&self.workspace.root)
             && self.may_visit(id, clock::now()).await?;
-        let Some(Ok(skill)) = self.workspace.skills.get(id).filter(|_| is_live) else { return Ok(None) };
+        let Some(Ok(skill)) = self.workspace.skills.get(id).filter(|_| is_live) else {
+            return Ok(None);
+        };
         let (desk, log) = (self.desk()?, Logged(id));
-        let AnsweredReview { id: after } = self.store.value(&proposal.location).await?.unwrap_or_default();
+        let AnsweredReview { id: after } = self
+            .store
+            .value(&proposal.location)
+            .await?
+            .unwrap_or_default();
         let review = desk
             .requested_changes(repair, after)
             .await
             .inspect_err(|trouble| tracing::warn!("{id}: {trouble}"));
-        let Ok(Some(review)) = review else { return Ok(None) };
+        let Ok(Some(review)) = review else {
+            return Ok(None);
+        };
 
-        let equipment = self.equipment()?;
+        let agent_context = self.agent_context()?;
         // Noted first, so that a crash cannot turn one attempt into many.
-        self.store.put(&proposal.location, &AnsweredReview { id: review.id }).await?;
-        let request = Some(ChangeRequest { diff: repair.diff().into_inner(), text: review.text.clone() });
-        let commission = Commission {
+        self.store
+            .put(&proposal.location, &AnsweredReview { id: review.id })
+            .await?;
+        let request = Some(ChangeRequest {
+            diff: repair.diff().into_inner(),
+            text: review.text.clone(),
+        });
+        let commission = RepairRequest {
             case,
             request,
             may_commit: false,
-            ..Commission::new(repair.aim, skill, Some(&equipment))
+            ..RepairRequest::new(repair.aim, skill, Some(&agent_context))
         };
         let result = self.commission(commission, &log).await?.result;
         log.conclusion(&result, repair.aim);
         let why = match &result {
-            Healed::Repaired(revised) if revised.digest() != repair.digest() => return Ok(Some(result)),
-            other => other.reason().map_or("it came to the same change", |why| why),
+            RepairOutcome::Repaired(revised) if revised.digest() != repair.digest() => {
+                return Ok(Some(result));
+            }
+            other => other
+                .reason()
+                .map_or("it came to the same change", |why| why),
         };
         if let Err(trouble) = desk.report_no_change(&review, why).await {
             tracing::warn!("{id}: {trouble}");

@@ -10,7 +10,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::Pipeline;
-use crate::alerts::{Courier, Letter, Refusal, deliver};
+use crate::alerts::{Message, Notifier, Refusal, deliver};
 use crate::clock::Time;
 use crate::outcome::{Cause, Run, Verdict};
 use crate::runner::Finished;
@@ -19,7 +19,8 @@ use crate::store::memory::Memory;
 use crate::workspace::Workspace;
 
 const SKILLS: [&str; 2] = ["north", "south"];
-const SCHEDULE: &str = "cron: 30 2,14 * * *\ntimezone: Europe/Berlin\nquiet: [{cron: 0 14 * * sun, for: 3h}]";
+const SCHEDULE: &str =
+    "cron: 30 2,14 * * *\ntimezone: Europe/Berlin\nquiet: [{cron: 0 14 * * sun, for: 3h}]";
 
 /// A mail server that is down at times, on a machine that may crash just after a send.
 struct Post {
@@ -27,18 +28,20 @@ struct Post {
     dice: Mutex<StdRng>,
     is_down: bool,
     /// Each letter, and whether a crash followed.
-    taken: Mutex<Vec<(Letter, bool)>>,
+    taken: Mutex<Vec<(Message, bool)>>,
 }
 
 #[async_trait::async_trait]
-impl Courier for Post {
-    async fn send(&self, letter: &Letter) -> Result<(), Refusal> {
+impl Notifier for Post {
+    async fn send(&self, letter: &Message) -> Result<(), Refusal> {
         let mut dice = self.dice.lock().unwrap();
         if self.is_down || dice.random_bool(0.2) {
             return Err(Refusal::for_now("451"));
         }
         let crashes = dice.random_bool(0.1);
-        self.memory.loses_next_commit.store(crashes, Ordering::Relaxed);
+        self.memory
+            .loses_next_commit
+            .store(crashes, Ordering::Relaxed);
         self.taken.lock().unwrap().push((letter.clone(), crashes));
         Ok(())
     }
@@ -66,13 +69,19 @@ struct World {
 impl World {
     fn new(root: &std::path::Path, seed: u64) -> Self {
         let contracts = SKILLS.map(|id| {
-            (format!("skills/{id}/check.yaml"), "site: http://shop.test\ncommand: [x]\nexpect: [{see: x}]")
+            (
+                format!("skills/{id}/check.yaml"),
+                "site: http://shop.test\ncommand: [x]\nexpect: [{see: x}]",
+            )
         });
         let settings = [
             ("schedules/twice.yaml".into(), SCHEDULE),
             ("alerts/channels.yaml".into(), "remind_every: 300d"),
         ];
-        for (path, text) in contracts.into_iter().chain(settings).map(|(name, text)| (root.join(name), text))
+        for (path, text) in contracts
+            .into_iter()
+            .chain(settings)
+            .map(|(name, text)| (root.join(name), text))
         {
             std::fs::create_dir_all(path.parent().unwrap())
                 .and_then(|()| std::fs::write(path, text))
@@ -80,9 +89,9 @@ impl World {
         }
         let (workspace, memory) = (Workspace::load(root).unwrap(), Arc::<Memory>::default());
         let store = memory.store(&workspace.state);
-        let rig = workspace.rig(Arc::default(), store).unwrap();
+        let run_context = workspace.run_context(Arc::default(), store).unwrap();
         Self {
-            pipeline: Pipeline::new(workspace, rig),
+            pipeline: Pipeline::new(workspace, run_context),
             post: Post {
                 memory,
                 dice: StdRng::seed_from_u64(!seed).into(),
@@ -98,26 +107,42 @@ impl World {
     async fn tick(&mut self, now: Time, is_calm: bool) -> Option<()> {
         let mut happens = |chance: f64| !is_calm && self.dice.random_bool(chance);
         self.post.is_down = happens(if self.post.is_down { 0.9 } else { 0.01 });
-        self.post.memory.loses_next_commit.store(happens(0.03), Ordering::Relaxed);
+        self.post
+            .memory
+            .loses_next_commit
+            .store(happens(0.03), Ordering::Relaxed);
         for id in self.pipeline.agenda(now).await.unwrap().due {
             let truth = self.truths.get_mut(&id).unwrap();
             if !is_calm && self.dice.random_bool(0.04) {
                 truth.down_until = Some(now + Duration::from_mins(self.dice.random_range(1..2000)));
             }
-            let cause = truth.down_until.filter(|until| now < *until).map(|_| Cause::SiteDown);
-            let hash = self.pipeline.workspace.skill(&id).map(|skill| skill.hash.clone());
+            let cause = truth
+                .down_until
+                .filter(|until| now < *until)
+                .map(|_| Cause::SiteDown);
+            let hash = self
+                .pipeline
+                .workspace
+                .skill(&id)
+                .map(|skill| skill.hash.clone());
             let run = Run {
                 verdict: cause.map_or(Verdict::Pass, Cause::verdict),
                 cause,
                 hash,
                 ..Run::blank(&id, now)
             };
-            self.pipeline.record(&Finished::unattempted(run, Scrubbed::default()), Some(now)).await.ok()?;
+            self.pipeline
+                .record(&Finished::unattempted(run, Scrubbed::default()), Some(now))
+                .await
+                .ok()?;
             truth.runs.push((now, cause.is_none()));
         }
         let later = now + Duration::from_secs(31);
         self.pipeline.write_letters(later, false).await.ok()?;
-        deliver(&self.pipeline.store, "email", &self.post, later, false).await.ok().map(drop)
+        deliver(&self.pipeline.store, "email", &self.post, later, false)
+            .await
+            .ok()
+            .map(drop)
     }
 
     /// For each message about a skill that was taken for the first time, its date and whether it was an all-clear.
@@ -125,7 +150,11 @@ impl World {
         let (mut first_times, mut may_repeat, mut seen) = (Vec::new(), None, BTreeSet::new());
         for (letter, crashed) in self.post.taken.lock().unwrap().iter() {
             if !seen.insert(letter.id.clone()) {
-                assert_eq!(may_repeat, Some(letter.id.clone()), "a message went twice with no crash between");
+                assert_eq!(
+                    may_repeat,
+                    Some(letter.id.clone()),
+                    "a message went twice with no crash between"
+                );
             } else if letter.subject.contains(id) {
                 first_times.push((letter.date, letter.text.contains("passes again")));
             }
@@ -138,13 +167,21 @@ impl World {
 #[tokio::test]
 async fn in_a_year_every_incident_is_told_once_and_no_slot_runs_twice() {
     for seed in [1, 2] {
-        let (root, start) = (tempfile::tempdir().unwrap(), "2031-01-01T00:00:00Z".parse::<Time>().unwrap());
-        let (mut world, mut now, mut whole_ticks) = (World::new(root.path(), seed), start, BTreeSet::new());
+        let (root, start) = (
+            tempfile::tempdir().unwrap(),
+            "2031-01-01T00:00:00Z".parse::<Time>().unwrap(),
+        );
+        let (mut world, mut now, mut whole_ticks) =
+            (World::new(root.path(), seed), start, BTreeSet::new());
         while now - start < TimeDelta::days(370) {
             let is_calm = now - start > TimeDelta::days(365);
             whole_ticks.extend(world.tick(now, is_calm).await.map(|()| now));
             let is_stopped = !is_calm && world.dice.random_bool(0.004);
-            now += Duration::from_mins(world.dice.random_range(if is_stopped { 600..6000 } else { 1..240 }));
+            now += Duration::from_mins(world.dice.random_range(if is_stopped {
+                600..6000
+            } else {
+                1..240
+            }));
         }
         assert!(world.pipeline.unsent().await.unwrap().is_empty());
         for (id, Truth { runs, .. }) in &world.truths {
@@ -156,7 +193,9 @@ async fn in_a_year_every_incident_is_told_once_and_no_slot_runs_twice() {
                     "seed {seed}: {id} ran again at {at}"
                 );
                 assert!(
-                    !whole_ticks.range(slot.min(*at)..*at).any(|tick| !timetable.is_quiet(*tick)),
+                    !whole_ticks
+                        .range(slot.min(*at)..*at)
+                        .any(|tick| !timetable.is_quiet(*tick)),
                     "seed {seed}: {id} missed {slot}"
                 );
             }
@@ -170,7 +209,10 @@ async fn in_a_year_every_incident_is_told_once_and_no_slot_runs_twice() {
                 .collect();
             let told = world.told(id);
             assert!(
-                told.len() > 30 && told.chunks(2).all(|pair| matches!(pair, [(_, false), (_, true)])),
+                told.len() > 30
+                    && told
+                        .chunks(2)
+                        .all(|pair| matches!(pair, [(_, false), (_, true)])),
                 "seed {seed}: {told:?}"
             );
             for &[opened, closed] in changes.as_chunks().0 {
@@ -194,12 +236,28 @@ async fn in_a_year_every_incident_is_told_once_and_no_slot_runs_twice() {
 
 #[tokio::test]
 async fn an_incident_ends_when_its_skill_has_been_missing_for_a_week_on_end() {
-    let (root, start) = (tempfile::tempdir().unwrap(), "2031-01-01T00:00:00Z".parse::<Time>().unwrap());
+    let (root, start) = (
+        tempfile::tempdir().unwrap(),
+        "2031-01-01T00:00:00Z".parse::<Time>().unwrap(),
+    );
     let present = World::new(root.path(), 0).pipeline;
-    let run = Run { verdict: Verdict::Fail, cause: Some(Cause::Drift), ..Run::blank("north", start) };
-    present.record(&Finished::unattempted(run, Scrubbed::default()), Some(start)).await.unwrap();
+    let run = Run {
+        verdict: Verdict::Fail,
+        cause: Some(Cause::Drift),
+        ..Run::blank("north", start)
+    };
+    present
+        .record(
+            &Finished::unattempted(run, Scrubbed::default()),
+            Some(start),
+        )
+        .await
+        .unwrap();
     std::fs::remove_dir_all(root.path().join("skills/north")).unwrap();
-    let missing = Pipeline { workspace: Arc::new(Workspace::load(root.path()).unwrap()), ..present.clone() };
+    let missing = Pipeline {
+        workspace: Arc::new(Workspace::load(root.path()).unwrap()),
+        ..present.clone()
+    };
 
     for (day, pipeline, is_open) in [
         (30, &missing, true),
@@ -208,7 +266,14 @@ async fn an_incident_ends_when_its_skill_has_been_missing_for_a_week_on_end() {
         (44, &missing, true),
         (46, &missing, false),
     ] {
-        pipeline.abandon_incidents(start + TimeDelta::days(day)).await.unwrap();
-        assert_eq!(pipeline.incident_of("north").await.unwrap().is_some(), is_open, "day {day}");
+        pipeline
+            .abandon_incidents(start + TimeDelta::days(day))
+            .await
+            .unwrap();
+        assert_eq!(
+            pipeline.incident_of("north").await.unwrap().is_some(),
+            is_open,
+            "day {day}"
+        );
     }
 }

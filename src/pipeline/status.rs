@@ -53,7 +53,10 @@ impl Status {
 
 impl Pipeline {
     pub async fn status(&self, now: Time) -> Result<Vec<Status>, StoreError> {
-        let (mut healths, incidents) = (self.by_id::<Health>().await?, self.by_id::<Incident>().await?);
+        let (mut healths, incidents) = (
+            self.by_id::<Health>().await?,
+            self.by_id::<Incident>().await?,
+        );
         let (improvements, mut all) = (self.by_id::<Improvement>().await?, Vec::new());
         let has_holds = !self.store.all::<Hold>().await?.is_empty();
         let is_anyone_at_work = !incidents.is_empty() && self.store.has_daemon().await?;
@@ -91,18 +94,31 @@ impl Pipeline {
         improvement: Option<&Improvement>,
         now: Time,
     ) -> Status {
-        let (check_terms, is_watched, last) =
-            (self.check_terms(id), self.workspace.is_watched(id), health.last_run.as_ref());
-        let load_error = self.workspace.skills.get(id).and_then(|skill| skill.as_ref().err());
-        let has_bad_files = incident.is_some_and(|incident| incident.run.cause == Some(Cause::Config));
+        let (check_terms, is_watched, last) = (
+            self.check_terms(id),
+            self.workspace.is_watched(id),
+            health.last_run.as_ref(),
+        );
+        let load_error = self
+            .workspace
+            .skills
+            .get(id)
+            .and_then(|skill| skill.as_ref().err());
+        let has_bad_files =
+            incident.is_some_and(|incident| incident.run.cause == Some(Cause::Config));
         let (state, since) = match health.state(&check_terms.timetable, now) {
             _ if !is_watched => (State::Draft, None),
-            (State::Up | State::New, _) if load_error.is_some() || has_bad_files => (State::Stale, None),
+            (State::Up | State::New, _) if load_error.is_some() || has_bad_files => {
+                (State::Stale, None)
+            }
             known => known,
         };
         let (cause, message) = match load_error {
             Some(error) => (Some(Cause::Config), Some(scrub(error.to_string()))),
-            None => (last.and_then(|last| last.cause), last.and_then(|last| last.message.clone())),
+            None => (
+                last.and_then(|last| last.cause),
+                last.and_then(|last| last.message.clone()),
+            ),
         };
         Status {
             skill: id.to_owned(),
@@ -118,7 +134,11 @@ impl Pipeline {
             cause,
             held: false,
             uptime: health.uptime(&check_terms.timetable, now),
-            goal: self.workspace.skill(id).map(|skill| scrub(&skill.contract().goal)).unwrap_or_default(),
+            goal: self
+                .workspace
+                .skill(id)
+                .map(|skill| scrub(&skill.contract().goal))
+                .unwrap_or_default(),
             tags: self.workspace.tags_of(id).to_vec(),
             message,
             is_repairing: false,
@@ -128,13 +148,28 @@ impl Pipeline {
     pub async fn agenda(&self, now: Time) -> Result<Agenda, StoreError> {
         let mut healths = self.by_id::<Health>().await?;
         let mut coming = Vec::new();
-        for id in self.workspace.skills.keys().filter(|id| self.workspace.is_watched(id)) {
+        for id in self
+            .workspace
+            .skills
+            .keys()
+            .filter(|id| self.workspace.is_watched(id))
+        {
             let health = healths.remove(id).unwrap_or_default();
-            coming.extend(health.next_run(&self.check_terms(id), now).map(|at| (at, health.served, id)));
+            coming.extend(
+                health
+                    .next_run(&self.check_terms(id), now)
+                    .map(|at| (at, health.served, id)),
+            );
         }
         coming.sort();
-        let due = coming.iter().take_while(|(at, ..)| *at == now).map(|(.., id)| (*id).clone());
-        Ok(Agenda { due: due.collect(), next: coming.first().map(|(at, ..)| *at) })
+        let due = coming
+            .iter()
+            .take_while(|(at, ..)| *at == now)
+            .map(|(.., id)| (*id).clone());
+        Ok(Agenda {
+            due: due.collect(),
+            next: coming.first().map(|(at, ..)| *at),
+        })
     }
 
     pub(super) fn is_due(&self, id: &str, health: &Health, now: Time) -> bool {
@@ -171,6 +206,12 @@ impl Pipeline {
     }
 
     pub(super) async fn by_id<R: Record>(&self) -> Result<HashMap<String, R>, StoreError> {
-        Ok(self.store.all::<R>().await?.into_iter().map(|stored| (stored.id, stored.value)).collect())
+        Ok(self
+            .store
+            .all::<R>()
+            .await?
+            .into_iter()
+            .map(|stored| (stored.id, stored.value))
+            .collect())
     }
 }

@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::Pipeline;
 use crate::workspace::Settings;
 
-pub struct Turnstile {
+pub struct ConcurrencyLimiter {
     caps: [usize; 2],
     all: Arc<Semaphore>,
     hosts: Mutex<HashMap<String, Arc<Semaphore>>>,
@@ -19,7 +19,7 @@ pub struct Turnstile {
 /// Held for as long as a skill runs.
 pub type Ticket = [OwnedSemaphorePermit; 2];
 
-impl Turnstile {
+impl ConcurrencyLimiter {
     pub fn new(settings: &Settings) -> Self {
         Self {
             caps: settings.caps(),
@@ -37,17 +37,27 @@ impl Turnstile {
     }
 
     pub fn try_enter(&self, host: &str) -> Option<Ticket> {
-        Some([self.of(host).try_acquire_owned().ok()?, Arc::clone(&self.all).try_acquire_owned().ok()?])
+        Some([
+            self.of(host).try_acquire_owned().ok()?,
+            Arc::clone(&self.all).try_acquire_owned().ok()?,
+        ])
     }
 
     /// The host comes first, so that those who wait for a busy one keep no other waiting.
     pub async fn enter(&self, host: &str) -> Option<Ticket> {
-        Some([self.of(host).acquire_owned().await.ok()?, Arc::clone(&self.all).acquire_owned().await.ok()?])
+        Some([
+            self.of(host).acquire_owned().await.ok()?,
+            Arc::clone(&self.all).acquire_owned().await.ok()?,
+        ])
     }
 
     fn of(&self, host: &str) -> Arc<Semaphore> {
         let mut hosts = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(hosts.entry(host.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(self.caps[1]))))
+        Arc::clone(
+            hosts
+                .entry(host.to_owned())
+                .or_insert_with(|| Arc::new(Semaphore::new(self.caps[1]))),
+        )
     }
 }
 
@@ -58,7 +68,7 @@ impl Pipeline {
         ids: &'a [String],
         work: impl Fn(&'a str) -> F + Copy + 'a,
     ) -> impl Stream<Item = F::Output> + 'a {
-        let turnstile = Arc::new(Turnstile::new(&self.workspace.settings));
+        let turnstile = Arc::new(ConcurrencyLimiter::new(&self.workspace.settings));
         let in_turn = ids.iter().map(|id| {
             let turnstile = Arc::clone(&turnstile);
             async move {

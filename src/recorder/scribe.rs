@@ -7,10 +7,11 @@ use base64::prelude::BASE64_STANDARD;
 use url::Url;
 
 use crate::browser::{Act, Element, Handle};
-use crate::language::meaning::{dangers_of, is_irreversible, names_a_password};
+use crate::locator::meaning::{dangers_of, is_irreversible, names_a_password};
+use crate::locator::syntax::Target;
 use crate::secret::{Secret, Vault};
 use crate::skills::{
-    Action, Bundle, Direction, Files, Gesture, Read, Sketch, Step, Target, Transcript, slug,
+    Action, Bundle, Direction, Files, Gesture, Read, Sketch, Step, Transcript, slug,
 };
 use crate::store::file_name;
 use crate::template::{Expr, Template};
@@ -32,8 +33,12 @@ struct Typing {
 
 impl<'a> Scribe<'a> {
     pub fn new(sketch: Sketch, vault: Arc<Vault>, start: &Url, say: &'a dyn Fn(&str)) -> Self {
-        let mut scribe =
-            Self { transcript: Transcript::default(), uploads: Bundle::default(), say, typing: None };
+        let mut scribe = Self {
+            transcript: Transcript::default(),
+            uploads: Bundle::default(),
+            say,
+            typing: None,
+        };
         (scribe.transcript.sketch, scribe.transcript.vault) = (sketch, vault);
         scribe.open(start);
         scribe
@@ -62,33 +67,63 @@ impl<'a> Scribe<'a> {
             }
             (Act::Open(url), _) => self.open(&url),
             (Act::Travel(by), _) => {
-                let direction = if by < 0 { Direction::Back } else { Direction::Forward };
+                let direction = if by < 0 {
+                    Direction::Back
+                } else {
+                    Direction::Forward
+                };
                 (0..by.abs()).for_each(|_| self.push(Action::Go(direction).into()));
             }
-            (Act::AcceptDialog, _) => {
-                self.transcript.steps.iter_mut().rev().take(1).for_each(|step| step.accept_dialog = true)
-            }
+            (Act::AcceptDialog, _) => self
+                .transcript
+                .steps
+                .iter_mut()
+                .rev()
+                .take(1)
+                .for_each(|step| step.accept_dialog = true),
             (Act::Key { keys, button }, _) => self.press(&keys, button.as_deref()),
             (Act::Upload { name, base64 }, _) => self.upload(&name, &base64),
-            (_, None) => (self.say)("no lasting name was found for that element, so it was left out"),
+            (_, None) => {
+                (self.say)("no lasting name was found for that element, so it was left out")
+            }
             (Act::Type { value }, Some((field, (target, element)))) => {
-                self.typing = Some(Typing { field: field.clone(), target, element, value })
+                self.typing = Some(Typing {
+                    field: field.clone(),
+                    target,
+                    element,
+                    value,
+                })
             }
             (Act::Choose { option }, Some((_, (target, _)))) => {
-                self.take_back(|action| matches!(action, Action::Select(same, _) if *same == target));
+                self.take_back(
+                    |action| matches!(action, Action::Select(same, _) if *same == target),
+                );
                 self.push(Action::Select(target, Template::literal(&option)).into());
             }
             (Act::Read, Some((_, (target, element)))) => {
                 let output = self.transcript.new_name(&slug(&element.caption));
                 self.push(
-                    Action::Read(Read { target, output, attribute: None, pattern: None, all: false }).into(),
+                    Action::Read(Read {
+                        target,
+                        output,
+                        attribute: None,
+                        pattern: None,
+                        all: false,
+                    })
+                    .into(),
                 );
             }
             // It only moves the caret.
             (Act::Click { .. }, Some((field, _))) if self.field() == Some(field) => {}
-            (Act::Click { state, is_second, .. }, Some((_, (target, element)))) => {
-                let is_double =
-                    is_second && state.is_none() && self.take_back(|action| is_click_on(action, &target));
+            (
+                Act::Click {
+                    state, is_second, ..
+                },
+                Some((_, (target, element))),
+            ) => {
+                let is_double = is_second
+                    && state.is_none()
+                    && self.take_back(|action| is_click_on(action, &target));
                 let gesture = match state {
                     Some(true) => Gesture::Check,
                     Some(false) => Gesture::Uncheck,
@@ -96,22 +131,45 @@ impl<'a> Scribe<'a> {
                     None => Gesture::Click,
                 };
                 let irreversible = state.is_none() && Self::is_irreversible(&element);
-                self.push(Step { irreversible, ..Action::Point(gesture, target).into() });
+                self.push(Step {
+                    irreversible,
+                    ..Action::Point(gesture, target).into()
+                });
             }
         }
     }
 
     pub fn end_typing(&mut self) {
-        let Some(Typing { target, element, value, .. }) = self.typing.take() else { return };
-        let (transcript, marks) =
-            (&mut self.transcript, ["type", "autocomplete", "name"].map(|name| element.attribute(name)));
-        let known =
-            transcript.sketch.inputs.iter().find(|(_, known)| **known == value).map(|(name, _)| name.clone());
+        let Some(Typing {
+            target,
+            element,
+            value,
+            ..
+        }) = self.typing.take()
+        else {
+            return;
+        };
+        let (transcript, marks) = (
+            &mut self.transcript,
+            ["type", "autocomplete", "name"].map(|name| element.attribute(name)),
+        );
+        let known = transcript
+            .sketch
+            .inputs
+            .iter()
+            .find(|(_, known)| **known == value)
+            .map(|(name, _)| name.clone());
         let value = match known {
             _ if value.is_empty() => Template::default(),
-            _ if marks.contains(&"one-time-code") => Expr::Totp(transcript.secret("TOTP_KEY", None)).into(),
+            _ if marks.contains(&"one-time-code") => {
+                Expr::Totp(transcript.secret("TOTP_KEY", None)).into()
+            }
             // A field may show its password, and then only its words tell.
-            _ if marks.into_iter().chain([element.words()]).any(names_a_password) => {
+            _ if marks
+                .into_iter()
+                .chain([element.words()])
+                .any(names_a_password) =>
+            {
                 transcript.password(Secret::new(value).expose()).into()
             }
             Some(name) => Expr::Name(name).into(),
@@ -119,7 +177,12 @@ impl<'a> Scribe<'a> {
                 let labels = [element.words(), &element.caption, element.attribute("name")];
                 transcript
                     .input(
-                        &slug(labels.into_iter().find(|label| !label.is_empty()).unwrap_or("text")),
+                        &slug(
+                            labels
+                                .into_iter()
+                                .find(|label| !label.is_empty())
+                                .unwrap_or("text"),
+                        ),
                         &value,
                     )
                     .into()
@@ -146,13 +209,18 @@ impl<'a> Scribe<'a> {
             .steps
             .last()
             .filter(|step| matches!(step.action, Action::Point(Gesture::Click, _)));
-        let (Some(target), Ok(content)) =
-            (last.and_then(|step| step.action.target()).cloned(), BASE64_STANDARD.decode(base64))
-        else {
+        let (Some(target), Ok(content)) = (
+            last.and_then(|step| step.action.target()).cloned(),
+            BASE64_STANDARD.decode(base64),
+        ) else {
             return (self.say)("that file was left out: choose it with a click");
         };
         let is_ours = Files::MARKERS.contains(&name) || name == "strategy.md";
-        let name = format!("{}{}", if is_ours { "upload-" } else { "" }, file_name(name));
+        let name = format!(
+            "{}{}",
+            if is_ours { "upload-" } else { "" },
+            file_name(name)
+        );
         self.uploads.add(&name, content);
         self.transcript.steps.pop();
         self.push(Action::Upload(target, Template::literal(&name)).into());
@@ -167,7 +235,10 @@ impl<'a> Scribe<'a> {
     }
 
     fn take_back(&mut self, is_superseded: impl Fn(&Action) -> bool) -> bool {
-        self.transcript.steps.pop_if(|step| is_superseded(&step.action)).is_some()
+        self.transcript
+            .steps
+            .pop_if(|step| is_superseded(&step.action))
+            .is_some()
     }
 
     fn push(&mut self, step: Step) {

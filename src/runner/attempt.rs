@@ -2,7 +2,10 @@
 
 use super::failure::Failure;
 use super::freeze::FreezeDetector;
-use super::{Chooser, CleanupFailure, Execution, Fault, Manner, Rig, RouteEnding, Taken, Walk, command};
+use super::{
+    CaseRecording, Chooser, CleanupFailure, Execution, Fault, RouteEnding, RunContext, StepOptions,
+    Taken, command,
+};
 use crate::clock::{Time, brief};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Cause, Outputs, Trace, Verdict};
@@ -30,7 +33,7 @@ pub struct Attempt {
     /// The route broke, and the driver went on.
     pub fell_back: bool,
     pub is_unjudged: bool,
-    pub walk: Walk,
+    pub walk: CaseRecording,
     pub trace: Trace,
     pub certificate_expires: Option<Time>,
     /// Something went out that may have changed the site.
@@ -44,9 +47,9 @@ pub struct Attempt {
     pub hidden: Vec<String>,
 }
 
-pub struct Terms<'a> {
+pub struct AttemptOptions<'a> {
     pub case: &'a Case,
-    pub baseline: Option<&'a Walk>,
+    pub baseline: Option<&'a CaseRecording>,
     pub commit: bool,
     pub driver: Option<&'a dyn Driver>,
     /// A check removes what it made. A job that a caller asked for does not.
@@ -60,20 +63,28 @@ pub struct Terms<'a> {
 
 impl From<Failure> for Attempt {
     fn from(failure: Failure) -> Self {
-        Self { failure: Some(failure), ..Self::default() }
+        Self {
+            failure: Some(failure),
+            ..Self::default()
+        }
     }
 }
 
-pub async fn attempt(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Attempt {
+pub async fn attempt(
+    run_context: &RunContext,
+    skill: &Skill,
+    terms: AttemptOptions<'_>,
+) -> Attempt {
     let freeze_detector = FreezeDetector::start();
     let attempted = match skill.mode() {
-        Mode::Command => command::attempt(rig, skill, terms.case, terms.commit).await,
-        Mode::Agent if terms.driver.is_none() => {
-            Err(Diagnostic::new(format!("{} has no route, and no model is set", skill.id()))
-                .help("write its route.yaml, or set `model` in healing/policy.yaml")
-                .into())
-        }
-        Mode::Route | Mode::Agent => take_steps(rig, skill, terms).await,
+        Mode::Command => command::attempt(run_context, skill, terms.case, terms.commit).await,
+        Mode::Agent if terms.driver.is_none() => Err(Diagnostic::new(format!(
+            "{} has no route, and no model is set",
+            skill.id()
+        ))
+        .help("write its route.yaml, or set `model` in healing/policy.yaml")
+        .into()),
+        Mode::Route | Mode::Agent => take_steps(run_context, skill, terms).await,
     };
     let mut attempt = attempted.unwrap_or_else(|fault| Failure::plain(skill, &fault).into());
 
@@ -83,17 +94,31 @@ pub async fn attempt(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Attempt {
         && failure.cause.verdict() == Verdict::Fail
         && !failure.cause.turns_us_away()
     {
-        let message =
-            format!("this process stood still for {}, so the run says nothing of the site", brief(freeze));
+        let message = format!(
+            "this process stood still for {}, so the run says nothing of the site",
+            brief(freeze)
+        );
         *failure = Failure::told(skill, Cause::Frozen, message);
     }
     attempt
 }
 
-async fn take_steps(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Result<Attempt, Fault> {
-    let chooser = if terms.driver.is_some() { Chooser::Model } else { Chooser::Route };
-    let mut execution = Execution::start(rig, skill, terms.case, terms.baseline, chooser).await?;
-    execution.keep = Some((rig.evidence_folder(terms.run), terms.file_prefix.clone()));
+async fn take_steps(
+    run_context: &RunContext,
+    skill: &Skill,
+    terms: AttemptOptions<'_>,
+) -> Result<Attempt, Fault> {
+    let chooser = if terms.driver.is_some() {
+        Chooser::Model
+    } else {
+        Chooser::Route
+    };
+    let mut execution =
+        Execution::start(run_context, skill, terms.case, terms.baseline, chooser).await?;
+    execution.keep = Some((
+        run_context.evidence_folder(terms.run),
+        terms.file_prefix.clone(),
+    ));
     if !terms.is_check {
         execution.download_coverage = Coverage::Declared;
     }
@@ -101,11 +126,15 @@ async fn take_steps(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Result<Attemp
     let mut position = Position::default();
     let mut ended = match terms.driver {
         Some(driver) if skill.mode() == Mode::Agent => {
-            driver.drive(&mut execution, terms.case, terms.commit, 0).await
+            driver
+                .drive(&mut execution, terms.case, terms.commit, 0)
+                .await
         }
         _ => {
             let route = follow_route(&mut execution, &terms, &mut position);
-            tokio::time::timeout(skill.contract().timeout().0, route).await.unwrap_or(Err(Fault::Overran))
+            tokio::time::timeout(skill.contract().timeout().0, route)
+                .await
+                .unwrap_or(Err(Fault::Overran))
         }
     };
 
@@ -116,9 +145,15 @@ async fn take_steps(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Result<Attemp
         && !execution.has_committed()
         && execution.diagnose(fault, position.step).await.cause == Cause::Drift
     {
-        let from = skill.steps.iter().take_while(|planned| !std::ptr::eq(*planned, broken)).count();
+        let from = skill
+            .steps
+            .iter()
+            .take_while(|planned| !std::ptr::eq(*planned, broken))
+            .count();
         execution.forbid_repeated_writes();
-        ended = driver.drive(&mut execution, terms.case, terms.commit, from).await;
+        ended = driver
+            .drive(&mut execution, terms.case, terms.commit, from)
+            .await;
         fell_back = true;
     }
 
@@ -142,10 +177,17 @@ async fn take_steps(rig: &Rig, skill: &Skill, terms: Terms<'_>) -> Result<Attemp
     attempt.committed = execution.has_committed();
     attempt.may_have_written = execution.has_sent_a_write();
     let own = execution.exchanges(|exchange| execution.site.allows(&exchange.url));
-    attempt.certificate_expires = own.iter().filter_map(|exchange| exchange.certificate_expires).min();
+    attempt.certificate_expires = own
+        .iter()
+        .filter_map(|exchange| exchange.certificate_expires)
+        .min();
 
     if terms.is_check {
-        let ending = if attempt.failure.is_none() { RouteEnding::Passed } else { RouteEnding::Failed };
+        let ending = if attempt.failure.is_none() {
+            RouteEnding::Passed
+        } else {
+            RouteEnding::Failed
+        };
         let has_texts = !execution.texts_of_own_record().is_empty();
         let failure = execution.clean_up(ending, terms.commit).await.err();
         attempt.walk.hid_its_record = has_texts && !execution.has_seen_own_record;
@@ -169,7 +211,7 @@ struct Position<'a> {
 /// A `preview` contract is judged before the first irreversible step, and an `allow` contract after the last step.
 async fn follow_route<'a>(
     execution: &mut Execution<'a>,
-    terms: &Terms<'_>,
+    terms: &AttemptOptions<'_>,
     position: &mut Position<'a>,
 ) -> Result<(), Fault> {
     let skill = execution.skill;
@@ -178,7 +220,15 @@ async fn follow_route<'a>(
     let mut steps = skill.steps.iter().peekable();
     while let Some(&planned) = steps.peek() {
         position.step = Some(planned);
-        if execution.take(planned, Manner { commit: terms.commit && !previews, ..Manner::default() }).await?
+        if execution
+            .take(
+                planned,
+                StepOptions {
+                    commit: terms.commit && !previews,
+                    ..StepOptions::default()
+                },
+            )
+            .await?
             != Taken::Previewed
         {
             if terms.is_check && is_opening(skill, planned) {
@@ -198,7 +248,11 @@ async fn follow_route<'a>(
         (previews, judged) = (false, true);
     }
     position.step = None;
-    if judged { Ok(()) } else { execution.judge(terms.case, None).await }
+    if judged {
+        Ok(())
+    } else {
+        execution.judge(terms.case, None).await
+    }
 }
 
 /// Whether this step opens the first page of a route that goes on to do something before it is judged.
@@ -206,7 +260,9 @@ fn is_opening(skill: &Skill, planned: &Planned) -> bool {
     let [first, rest @ ..] = &skill.steps[..] else {
         return false;
     };
-    let mut judged_steps = rest.iter().take_while(|later| !later.step.irreversible || skill.check_commits());
+    let mut judged_steps = rest
+        .iter()
+        .take_while(|later| !later.step.irreversible || skill.check_commits());
     std::ptr::eq(first, planned)
         && matches!(first.step.action, Action::Open(_))
         && judged_steps.any(|later| later.step.action.acts() && !later.step.optional)

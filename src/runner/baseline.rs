@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::writes::AcceptedWrite;
-use crate::browser::{Company, Element, Landmark};
+use crate::browser::{Element, Landmark, Neighbours};
 use crate::clock::Time;
 use crate::http::is_write;
 use crate::outcome::Outputs;
@@ -17,7 +17,7 @@ pub struct Baseline {
     /// Of the files that ran.
     pub hash: String,
     pub at: Time,
-    pub cases: Scrubbed<Vec<Walk>>,
+    pub cases: Scrubbed<Vec<CaseRecording>>,
 }
 
 impl Record for Baseline {
@@ -27,12 +27,12 @@ impl Record for Baseline {
 /// One case's way through the site.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Walk {
+pub struct CaseRecording {
     pub inputs: IndexMap<String, String>,
     pub run_id: String,
     pub outputs: Outputs,
     /// One for each step that was reached.
-    pub steps: Vec<Sighting>,
+    pub steps: Vec<StepObservation>,
     /// Endpoints that failed or never answered, in a run that passed all the same.
     pub background: Vec<String>,
     /// Endpoints that were written to before any irreversible step.
@@ -43,14 +43,17 @@ pub struct Walk {
     pub hid_its_record: bool,
 }
 
-impl Plain for Walk {}
+impl Plain for CaseRecording {}
 
-impl Walk {
+impl CaseRecording {
     /// Scrubs the keys and numbers of what the site gave, which [`Scrubbed::new`] leaves alone.
     pub(super) fn with_scrubbed_data(mut self) -> Self {
         self.outputs = Scrubbed::outputs(&self.outputs, Coverage::ALL).into_inner();
         for sighting in &mut self.steps {
-            for data in [&mut sighting.value, &mut sighting.reply].into_iter().flatten() {
+            for data in [&mut sighting.value, &mut sighting.reply]
+                .into_iter()
+                .flatten()
+            {
                 *data = scrub_data(data, Coverage::ALL);
             }
         }
@@ -61,13 +64,13 @@ impl Walk {
 /// What one step found, and what followed. Addresses on the site are paths.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Sighting {
+pub struct StepObservation {
     /// As written, to find it again in a route that has been edited since.
     pub step: String,
     /// Where the step began.
     pub page: String,
     pub element: Option<Element>,
-    pub company: Company,
+    pub company: Neighbours,
     /// While the page gives the same one, those two need not be worked out again.
     pub stamp: Option<String>,
     /// What a `read` gave.
@@ -87,8 +90,10 @@ pub struct Sighting {
     pub action: Option<usize>,
 }
 
-impl Sighting {
+impl StepObservation {
     pub fn writes(&self) -> impl Iterator<Item = &String> {
-        self.requests.iter().filter(|endpoint| endpoint.split(' ').next().is_some_and(is_write))
+        self.requests
+            .iter()
+            .filter(|endpoint| endpoint.split(' ').next().is_some_and(is_write))
     }
 }

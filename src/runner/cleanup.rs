@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use super::triage::account;
 use super::writes::WriteProgress;
-use super::{Execution, Fault, Manner, Taken};
+use super::{Execution, Fault, StepOptions, Taken};
 use crate::browser::{Element, Gate, Kind};
 use crate::http::is_write;
-use crate::language::meaning::{SIGN_OUT, dangers_at, dangers_of, dangers_of_action};
+use crate::locator::meaning::{SIGN_OUT, dangers_at, dangers_of};
+use crate::skills::dangers_of_action;
 use crate::skills::{Planned, Step};
 
 /// After a failure the run's record is often not there, so a quiet page is not watched for the whole time-out.
@@ -46,26 +47,36 @@ impl fmt::Display for CleanupFailure {
 
 impl Execution<'_> {
     /// Runs the cleanup: all of it after a pass or a completed write, and otherwise only its safe steps.
-    pub async fn clean_up(&mut self, ending: RouteEnding, commit: bool) -> Result<(), CleanupFailure> {
+    pub async fn clean_up(
+        &mut self,
+        ending: RouteEnding,
+        commit: bool,
+    ) -> Result<(), CleanupFailure> {
         if let Some(page) = self.page() {
             page.set_gate(None);
         }
         self.to_skip = 0;
-        let manner = Manner { commit, ..Manner::default() };
+        let manner = StepOptions {
+            commit,
+            ..StepOptions::default()
+        };
         let steps = &self.skill.cleanup;
 
         let progress = self.write_progress();
         if ending == RouteEnding::Passed {
             // A preview that has sent nothing has made nothing, whatever its irreversible step would have.
-            let has_made_nothing = self.is_at_preview && !self.may_have_written_since(self.sign_in_action());
+            let has_made_nothing =
+                self.is_at_preview && !self.may_have_written_since(self.sign_in_action());
             return if has_made_nothing {
-                self.take_safe_steps(steps, manner, WriteProgress::NotStarted).await
+                self.take_safe_steps(steps, manner, WriteProgress::NotStarted)
+                    .await
             } else {
                 self.take_all(steps, manner).await
             };
         }
 
-        let can_find_its_record = ending == RouteEnding::Failed || self.skill.cleanup_finds_its_own_way();
+        let can_find_its_record =
+            ending == RouteEnding::Failed || self.skill.cleanup_finds_its_own_way();
         if progress == WriteProgress::Complete && can_find_its_record {
             self.take_all_once_record_is_seen(steps, manner).await
         } else {
@@ -73,7 +84,11 @@ impl Execution<'_> {
         }
     }
 
-    async fn take_all(&mut self, steps: &[Planned], manner: Manner<'_>) -> Result<(), CleanupFailure> {
+    async fn take_all(
+        &mut self,
+        steps: &[Planned],
+        manner: StepOptions<'_>,
+    ) -> Result<(), CleanupFailure> {
         let texts = self.texts_of_own_record();
         for (index, planned) in steps.iter().enumerate() {
             self.has_seen_own_record = self.has_seen_own_record || self.shows_any(&texts).await;
@@ -96,7 +111,7 @@ impl Execution<'_> {
     async fn take_all_once_record_is_seen(
         &mut self,
         steps: &[Planned],
-        manner: Manner<'_>,
+        manner: StepOptions<'_>,
     ) -> Result<(), CleanupFailure> {
         let texts = self.texts_of_own_record();
         if texts.is_empty() || self.baseline_hid_its_record {
@@ -108,7 +123,9 @@ impl Execution<'_> {
             }
             let only_leads_there = !self.names_own_record(planned) && !signs_out(planned);
             if !only_leads_there || self.take_without_writing(planned, manner).await.is_err() {
-                return self.take_safe_steps(&steps[index..], manner, WriteProgress::Partial).await;
+                return self
+                    .take_safe_steps(&steps[index..], manner, WriteProgress::Partial)
+                    .await;
             }
         }
         Ok(())
@@ -118,12 +135,18 @@ impl Execution<'_> {
     async fn take_safe_steps(
         &mut self,
         steps: &[Planned],
-        manner: Manner<'_>,
+        manner: StepOptions<'_>,
         progress: WriteProgress,
     ) -> Result<(), CleanupFailure> {
-        let names_record: Vec<bool> = steps.iter().map(|planned| self.names_own_record(planned)).collect();
+        let names_record: Vec<bool> = steps
+            .iter()
+            .map(|planned| self.names_own_record(planned))
+            .collect();
         let is_safe = |index: usize| names_record[index] || signs_out(&steps[index]);
-        let manner = Manner { patience: Some(WAIT_FOR_OWN_RECORD), ..manner };
+        let manner = StepOptions {
+            patience: Some(WAIT_FOR_OWN_RECORD),
+            ..manner
+        };
         let has_written = progress != WriteProgress::NotStarted;
         // Without a step that names it, there is no telling whether the record is there.
         let may_be_there_unseen = has_written && !names_record.contains(&true);
@@ -140,13 +163,21 @@ impl Execution<'_> {
             match taken {
                 // The record is there, so the steps that follow, such as a confirmation, are about it.
                 Ok(Taken::Done) if self.acted_on_own_record(planned) => {
-                    let manner = Manner { patience: None, ..manner };
+                    let manner = StepOptions {
+                        patience: None,
+                        ..manner
+                    };
                     return self.take_all(&steps[index + 1..], manner).await;
                 }
-                Ok(Taken::Previewed) | Err(Fault::Hung | Fault::Loading | Fault::Browser(_)) => break,
+                Ok(Taken::Previewed) | Err(Fault::Hung | Fault::Loading | Fault::Browser(_)) => {
+                    break;
+                }
                 Err(fault) if first_failure.is_none() && has_written && !signs_out(planned) => {
-                    let was_left_out = matches!(fault, Fault::Forbidden(_)) && planned.step.action.acts();
-                    if (was_left_out && may_be_there_unseen) || self.is_own_record_left(&fault).await {
+                    let was_left_out =
+                        matches!(fault, Fault::Forbidden(_)) && planned.step.action.acts();
+                    if (was_left_out && may_be_there_unseen)
+                        || self.is_own_record_left(&fault).await
+                    {
                         first_failure = Some(self.failure_at(planned, &fault).await);
                     }
                 }
@@ -162,19 +193,29 @@ impl Execution<'_> {
             Some(write) if matches!(fault, Fault::BadReply | Fault::Ineffective(_)) => {
                 !matches!(write.status, Some(404 | 410))
             }
-            _ => self.shows_any(std::slice::from_ref(&self.scope.run_id)).await,
+            _ => {
+                self.shows_any(std::slice::from_ref(&self.scope.run_id))
+                    .await
+            }
         }
     }
 
     /// A click whose request the site refused has removed nothing, though the step itself worked.
-    async fn take_and_check_answer(&mut self, planned: &Planned, manner: Manner<'_>) -> Result<Taken, Fault> {
+    async fn take_and_check_answer(
+        &mut self,
+        planned: &Planned,
+        manner: StepOptions<'_>,
+    ) -> Result<Taken, Fault> {
         let taken = self.take(planned, manner).await?;
         if taken == Taken::Done
             && planned.step.action.may_write()
             && !signs_out(planned)
             && let Some(write) = self.refused_write()
         {
-            return Err(Fault::Ineffective(format!("the site refused it: {}", account(&write))));
+            return Err(Fault::Ineffective(format!(
+                "the site refused it: {}",
+                account(&write)
+            )));
         }
         Ok(taken)
     }
@@ -190,7 +231,11 @@ impl Execution<'_> {
     }
 
     /// Takes a step that opens a page or a menu. It is refused if it turns out to do more.
-    async fn take_without_writing(&mut self, planned: &Planned, manner: Manner<'_>) -> Result<Taken, Fault> {
+    async fn take_without_writing(
+        &mut self,
+        planned: &Planned,
+        manner: StepOptions<'_>,
+    ) -> Result<Taken, Fault> {
         let was_stopped = Arc::new(AtomicBool::new(false));
         let supervisor = |step: &Step, element: Option<&Element>| {
             let is_dangerous = element.is_some_and(|element| !dangers_of(element).is_empty());
@@ -199,7 +244,15 @@ impl Execution<'_> {
             }
             Ok(Some(read_only_gate(Arc::clone(&was_stopped))))
         };
-        let taken = self.take(planned, Manner { supervisor: Some(&supervisor), ..manner }).await;
+        let taken = self
+            .take(
+                planned,
+                StepOptions {
+                    supervisor: Some(&supervisor),
+                    ..manner
+                },
+            )
+            .await;
         if was_stopped.load(Ordering::Relaxed) {
             return Err(Fault::Forbidden("it would write to the site".into()));
         }
@@ -208,13 +261,16 @@ impl Execution<'_> {
 }
 
 fn signs_out(planned: &Planned) -> bool {
-    dangers_of_action(&planned.step.action).into_iter().eq([SIGN_OUT])
+    dangers_of_action(&planned.step.action)
+        .into_iter()
+        .eq([SIGN_OUT])
 }
 
 /// Whether these steps end by signing out, and none says that it does anything else.
 fn only_signs_out(steps: &[Planned]) -> bool {
-    let is_harmless =
-        |planned: &Planned| signs_out(planned) || dangers_of_action(&planned.step.action).is_empty();
+    let is_harmless = |planned: &Planned| {
+        signs_out(planned) || dangers_of_action(&planned.step.action).is_empty()
+    };
     // One step may open the menu that has the link.
     steps.len() <= 2 && steps.last().is_some_and(signs_out) && steps.iter().all(is_harmless)
 }
@@ -223,7 +279,8 @@ fn only_signs_out(steps: &[Planned]) -> bool {
 fn read_only_gate(was_stopped: Arc<AtomicBool>) -> Gate {
     Arc::new(move |request| {
         let is_call = matches!(request.kind, Kind::Document | Kind::Fetch);
-        let names_an_action = is_call && !dangers_at(&request.url[url::Position::BeforePath..]).is_empty();
+        let names_an_action =
+            is_call && !dangers_at(&request.url[url::Position::BeforePath..]).is_empty();
         let is_refused = is_write(request.method) || names_an_action;
         if is_refused && is_call && !request.after_navigation {
             was_stopped.store(true, Ordering::Relaxed);

@@ -5,24 +5,27 @@ use std::sync::{Mutex, PoisonError};
 use reqwest::{Certificate, Client, Proxy, redirect};
 use url::Url;
 
-use super::Rig;
+use super::RunContext;
 use crate::diagnostic::Diagnostic;
 use crate::secret::Secret;
 use crate::template::{Scope, Template, escape};
 
 pub fn parse_proxy(template: &Template, scope: &Scope) -> Result<Url, Diagnostic> {
-    let url = Url::parse(&scope.render(template, escape::url)?).ok().filter(|url| url.has_host());
+    let url = Url::parse(&scope.render(template, escape::url)?)
+        .ok()
+        .filter(|url| url.has_host());
     let url = url.ok_or_else(|| {
-        Diagnostic::new("this is not a proxy's address").help("write http://user:password@host:port")
+        Diagnostic::new("this is not a proxy's address")
+            .help("write http://user:password@host:port")
     })?;
     Secret::hide_password(&url);
     Ok(url)
 }
 
 /// Reading the system's certificates is slow, so the last client is kept. It holds no cookies.
-pub fn client(rig: &Rig, proxy: Option<&Url>) -> Result<Client, Diagnostic> {
+pub fn client(run_context: &RunContext, proxy: Option<&Url>) -> Result<Client, Diagnostic> {
     static LAST: Mutex<Option<(String, Client)>> = Mutex::new(None);
-    let key = format!("{:?} {proxy:?}", rig.browser.ca_file);
+    let key = format!("{:?} {proxy:?}", run_context.browser.ca_file);
     let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, client)) = last.as_ref().filter(|(made_for, _)| *made_for == key) {
         return Ok(client.clone());
@@ -38,8 +41,9 @@ pub fn client(rig: &Rig, proxy: Option<&Url>) -> Result<Client, Diagnostic> {
         if let Some(proxy) = proxy {
             builder = builder.proxy(Proxy::all(proxy.clone())?);
         }
-        if let Some(ca_file) = &rig.browser.ca_file {
-            builder = builder.tls_certs_merge(Certificate::from_pem_bundle(&std::fs::read(ca_file)?)?);
+        if let Some(ca_file) = &run_context.browser.ca_file {
+            builder =
+                builder.tls_certs_merge(Certificate::from_pem_bundle(&std::fs::read(ca_file)?)?);
         }
         Ok(builder.build()?)
     };

@@ -12,23 +12,25 @@ use super::query::query;
 use super::sign_in::SignIn;
 use super::typed_text::TypedText;
 use super::writes::{AcceptedWrite, SentAction};
-use super::{Fault, Rig, Sighting, Site, Walk, totp};
+use super::{CaseRecording, Fault, RunContext, Site, StepObservation, totp};
 use crate::browser::{Context, Element, Exchange, Gate, Handle, Kind, Options, StorageState};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
+use crate::locator::syntax::Target;
 use crate::outcome::{TracedStep, random_id};
 use crate::secret::{Coverage, Vault};
-use crate::skills::{Case, Planned, Skill, Step, Target};
+use crate::skills::{Case, Planned, Skill, Step};
 use crate::template::{Expr, Scope};
 
 /// A call may outlast its step by this much before the page counts as hung.
 const CALL_GRACE: Duration = Duration::from_secs(3);
 
 /// Sees a step and its element just before the step is taken. It may refuse, or set a gate on the requests that follow.
-pub type Supervisor<'a> = dyn Fn(&Step, Option<&Element>) -> Result<Option<Gate>, String> + Sync + 'a;
+pub type Supervisor<'a> =
+    dyn Fn(&Step, Option<&Element>) -> Result<Option<Gate>, String> + Sync + 'a;
 
 #[derive(Clone, Copy, Default)]
-pub struct Manner<'a> {
+pub struct StepOptions<'a> {
     /// Take irreversible steps, and do not stop before them.
     pub commit: bool,
     /// Give up after this long on a page that has nothing more to load, and not at the step's time-out.
@@ -57,7 +59,7 @@ pub enum Chooser {
 }
 
 pub struct Execution<'a> {
-    pub rig: &'a Rig,
+    pub run_context: &'a RunContext,
     pub skill: &'a Skill,
     pub site: Site,
     pub scope: Scope,
@@ -68,9 +70,9 @@ pub struct Execution<'a> {
     pub(super) sign_in: SignIn,
     /// Endpoints that never answer even when all is well.
     pub(super) background: Vec<String>,
-    pub(super) sightings: Vec<Sighting>,
+    pub(super) sightings: Vec<StepObservation>,
     /// The baseline's. A repair has none here, and looks at everything afresh.
-    pub(super) earlier: Vec<Sighting>,
+    pub(super) earlier: Vec<StepObservation>,
     pub(super) traced: Vec<TracedStep>,
     /// The reads since the last action. They are taken again while an expectation is awaited.
     pub(super) last_reads: Vec<(usize, Planned)>,
@@ -107,16 +109,26 @@ impl Skill {
     /// The values of a case, with a new `run.id`.
     pub fn scope(&self, vault: &Arc<Vault>, case: &Case) -> Result<Scope, Diagnostic> {
         for (files, name) in self.secrets() {
-            vault.secret(name).map_err(|error| match &files.contract_source {
-                Some(source) => Diagnostic::from(error).at(&source.at(&name.span), ""),
-                None => error.into(),
-            })?;
+            vault
+                .secret(name)
+                .map_err(|error| match &files.contract_source {
+                    Some(source) => Diagnostic::from(error).at(&source.at(&name.span), ""),
+                    None => error.into(),
+                })?;
         }
-        let zone = self.contract().timezone.map_or_else(clock::local_zone, |zone| zone.0);
-        let mut scope =
-            Scope::new(Arc::clone(vault), clock::now().with_timezone(&zone).date_naive(), random_id(8));
+        let zone = self
+            .contract()
+            .timezone
+            .map_or_else(clock::local_zone, |zone| zone.0);
+        let mut scope = Scope::new(
+            Arc::clone(vault),
+            clock::now().with_timezone(&zone).date_naive(),
+            random_id(8),
+        );
         for (name, value) in &case.inputs {
-            let text = scope.text(value).map_err(|error| self.in_contract(&value.span, error))?;
+            let text = scope
+                .text(value)
+                .map_err(|error| self.in_contract(&value.span, error))?;
             scope.inputs.insert(name.clone(), text);
         }
         Ok(scope)
@@ -125,24 +137,25 @@ impl Skill {
 
 impl<'a> Execution<'a> {
     pub async fn start(
-        rig: &'a Rig,
+        run_context: &'a RunContext,
         skill: &'a Skill,
         case: &Case,
-        baseline: Option<&Walk>,
+        baseline: Option<&CaseRecording>,
         chooser: Chooser,
     ) -> Result<Self, Fault> {
-        let (contract, scope) = (skill.contract(), skill.scope(&rig.vault, case)?);
+        let (contract, scope) = (skill.contract(), skill.scope(&run_context.vault, case)?);
         let site = Site::of(skill, &scope)?;
         let session = match &contract.session {
-            Some(name) => rig.sessions().load(name).await?.unwrap_or_default(),
+            Some(name) => run_context.sessions().load(name).await?.unwrap_or_default(),
             None => StorageState::default(),
         };
-        let http = Http::new(rig, skill, &scope, session.cookies.clone())?;
+        let http = Http::new(run_context, skill, &scope, session.cookies.clone())?;
         let mut context = None;
         if skill.needs_browser() || chooser == Chooser::Model {
             let own = site.clone();
             let options = Options {
-                viewport: (chooser != Chooser::Person).then_some((contract.viewport.0, contract.viewport.1)),
+                viewport: (chooser != Chooser::Person)
+                    .then_some((contract.viewport.0, contract.viewport.1)),
                 locale: contract.locale.clone(),
                 timezone: contract.timezone.map(|zone| zone.0.to_string()),
                 proxy: http.proxy.clone(),
@@ -152,14 +165,16 @@ impl<'a> Execution<'a> {
                 attended: chooser == Chooser::Person,
                 keeps_replies: chooser == Chooser::Model,
             };
-            let opened = Context::open(&rig.browsers, &rig.browser, options).await.map_err(Fault::Browser)?;
+            let opened = Context::open(&run_context.browsers, &run_context.browser, options)
+                .await
+                .map_err(Fault::Browser)?;
             if contract.session.is_some() {
                 opened.restore(&session).await.map_err(Fault::Browser)?;
             }
             context = Some(opened);
         }
         Ok(Self {
-            rig,
+            run_context,
             skill,
             site,
             scope,
@@ -167,7 +182,9 @@ impl<'a> Execution<'a> {
             http,
             session,
             sign_in: SignIn::default(),
-            background: baseline.map(|walk| walk.background.clone()).unwrap_or_default(),
+            background: baseline
+                .map(|walk| walk.background.clone())
+                .unwrap_or_default(),
             sightings: Vec::new(),
             earlier: baseline
                 .filter(|_| chooser == Chooser::Route)
@@ -195,12 +212,19 @@ impl<'a> Execution<'a> {
     }
 
     /// A step that fails leaves no sighting, so another can be taken in its place.
-    pub async fn take(&mut self, planned: &Planned, manner: Manner<'_>) -> Result<Taken, Fault> {
+    pub async fn take(
+        &mut self,
+        planned: &Planned,
+        manner: StepOptions<'_>,
+    ) -> Result<Taken, Fault> {
         self.scope.bindings.clone_from(&planned.bindings);
         self.allow_calls(self.timeout_of(&planned.step));
         let started = Instant::now();
-        let mut sighting =
-            Sighting { step: planned.step.describe(), page: self.here(), ..Sighting::default() };
+        let mut sighting = StepObservation {
+            step: planned.step.describe(),
+            page: self.here(),
+            ..StepObservation::default()
+        };
         self.traced.push(TracedStep {
             number: planned.number,
             text: planned.step.to_string(),
@@ -230,7 +254,7 @@ impl<'a> Execution<'a> {
             self.to_skip.saturating_sub(1)
         };
         self.sightings.push(sighting);
-        if self.rig.debug {
+        if self.run_context.debug {
             self.keep_frame(planned).await;
         }
         Ok(taken)
@@ -248,9 +272,13 @@ impl<'a> Execution<'a> {
             for expr in template.values() {
                 if let Expr::Totp(name) = expr {
                     let code = totp::fresh_code(
-                        &self.rig.store,
+                        &self.run_context.store,
                         name,
-                        &self.rig.vault.secret(name).map_err(Diagnostic::from)?,
+                        &self
+                            .run_context
+                            .vault
+                            .secret(name)
+                            .map_err(Diagnostic::from)?,
                     )
                     .await?;
                     self.scope.codes.insert(name.clone(), code);
@@ -279,7 +307,9 @@ impl<'a> Execution<'a> {
 
     /// The current page, as a path if it is on the site.
     pub fn here(&self) -> String {
-        self.url().map(|url| self.site.local(&url)).unwrap_or_default()
+        self.url()
+            .map(|url| self.site.local(&url))
+            .unwrap_or_default()
     }
 
     pub fn url(&self) -> Option<Url> {
@@ -300,18 +330,32 @@ impl<'a> Execution<'a> {
     }
 
     pub(super) fn timeout_of(&self, step: &Step) -> Duration {
-        step.timeout.unwrap_or(self.skill.contract().step_timeout()).0
+        step.timeout
+            .unwrap_or(self.skill.contract().step_timeout())
+            .0
     }
 
     pub(super) fn allow_calls(&self, timeout: Duration) {
-        self.page().into_iter().for_each(|page| page.set_deadline(timeout + CALL_GRACE));
+        self.page()
+            .into_iter()
+            .for_each(|page| page.set_deadline(timeout + CALL_GRACE));
     }
 
     /// The browser's requests, then those of `request` steps.
     pub(super) fn exchanges(&self, wanted: impl Fn(&Exchange) -> bool) -> Vec<Exchange> {
-        let pick =
-            |all: &[Exchange]| all.iter().filter(|exchange| wanted(exchange)).cloned().collect::<Vec<_>>();
-        [self.page().map(|page| page.traffic(pick)).unwrap_or_default(), pick(&self.http.exchanges)].concat()
+        let pick = |all: &[Exchange]| {
+            all.iter()
+                .filter(|exchange| wanted(exchange))
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        [
+            self.page()
+                .map(|page| page.traffic(pick))
+                .unwrap_or_default(),
+            pick(&self.http.exchanges),
+        ]
+        .concat()
     }
 
     pub(super) fn endpoint(&self, exchange: &Exchange) -> String {
@@ -319,23 +363,29 @@ impl<'a> Execution<'a> {
     }
 
     /// All that has been seen so far.
-    pub fn walk(&self) -> Walk {
+    pub fn walk(&self) -> CaseRecording {
         let all = self.exchanges(|exchange| exchange.kind != Kind::Other);
         let endpoints = |wanted: &dyn Fn(&Exchange) -> bool| {
-            let endpoints =
-                all.iter().filter(|exchange| wanted(exchange)).map(|exchange| self.endpoint(exchange));
-            endpoints.collect::<indexmap::IndexSet<_>>().into_iter().take(200).collect()
+            let endpoints = all
+                .iter()
+                .filter(|exchange| wanted(exchange))
+                .map(|exchange| self.endpoint(exchange));
+            endpoints
+                .collect::<indexmap::IndexSet<_>>()
+                .into_iter()
+                .take(200)
+                .collect()
         };
         let is_call = |exchange: &Exchange| {
             matches!(exchange.kind, Kind::Document | Kind::Fetch) && self.site.owns(&exchange.url)
         };
-        let completed = |sighting: &Sighting| Sighting {
+        let completed = |sighting: &StepObservation| StepObservation {
             requests: endpoints(&|exchange| {
                 Some(exchange.action) == sighting.action && exchange.caused && is_call(exchange)
             }),
             ..sighting.clone()
         };
-        Walk {
+        CaseRecording {
             inputs: self.scope.inputs.clone(),
             run_id: self.scope.run_id.clone(),
             outputs: self.scope.outputs.clone(),
@@ -360,7 +410,10 @@ impl<'a> Execution<'a> {
         if current == self.session {
             return Ok(());
         }
-        self.rig.sessions().save_changes(name, &self.session, &current).await
+        self.run_context
+            .sessions()
+            .save_changes(name, &self.session, &current)
+            .await
     }
 
     /// Saves the session where no run's warnings could tell of a failure.
@@ -372,13 +425,30 @@ impl<'a> Execution<'a> {
 
     async fn current_session(&self) -> Result<StorageState, Fault> {
         let Some(page) = self.page() else {
-            return Ok(StorageState { cookies: self.http.cookies.clone(), ..self.session.clone() });
+            return Ok(StorageState {
+                cookies: self.http.cookies.clone(),
+                ..self.session.clone()
+            });
         };
         page.set_gate(None);
         match page.storage_state(&self.session).await {
             Ok(state) => Ok(state),
             // A page that hangs keeps its local storage to itself, but the browser still has the cookies.
-            Err(_) => Ok(StorageState { cookies: page.cookies().await?, ..self.session.clone() }),
+            Err(_) => Ok(StorageState {
+                cookies: page.cookies().await?,
+                ..self.session.clone()
+            }),
         }
+    }
+}
+
+#[async_trait::async_trait]
+impl crate::locator::generator::Finder for Execution<'_> {
+    fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    async fn find(&self, target: &Target) -> Option<Vec<Handle>> {
+        Execution::find(self, target).await.ok()
     }
 }

@@ -11,9 +11,10 @@ use crate::browser::{BrowserError, Facts, Kind};
 use crate::clock::brief;
 use crate::diagnostic::{Diagnostic, quoted, text_of};
 use crate::http::reports_failure;
+use crate::locator::syntax::Target;
+use crate::locator::syntax::Words;
 use crate::outcome::Cause;
-use crate::skills::target::Words;
-use crate::skills::{Action, Planned, Skill, Target};
+use crate::skills::{Action, Planned, Skill};
 use crate::template::{Expr, Template};
 
 /// A page that has just failed gets this long to answer each question about it.
@@ -33,20 +34,41 @@ pub struct Failure {
 impl Failure {
     /// For a fault that needs no evidence to explain it.
     pub fn plain(skill: &Skill, fault: &Fault) -> Self {
-        Self::new(skill, fault, &triage(fault, &Evidence::default()), None, &fault.to_string())
+        Self::new(
+            skill,
+            fault,
+            &triage(fault, &Evidence::default()),
+            None,
+            &fault.to_string(),
+        )
     }
 
     pub fn told(skill: &Skill, cause: Cause, message: String) -> Self {
-        let report =
-            Diagnostic::new(format!("{}: {}", skill.id(), cause.headline())).note("because", &message);
-        Self { cause, step: None, message, report, controls: Vec::new() }
+        let report = Diagnostic::new(format!("{}: {}", skill.id(), cause.headline()))
+            .note("because", &message);
+        Self {
+            cause,
+            step: None,
+            message,
+            report,
+            controls: Vec::new(),
+        }
     }
 
-    fn new(skill: &Skill, fault: &Fault, finding: &Finding, planned: Option<&Planned>, label: &str) -> Self {
+    fn new(
+        skill: &Skill,
+        fault: &Fault,
+        finding: &Finding,
+        planned: Option<&Planned>,
+        label: &str,
+    ) -> Self {
         let Finding { cause, because } = finding;
         let step = planned.map(|planned| planned.number);
         if let Fault::Config(error) | Fault::Browser(BrowserError::Start(error)) = fault {
-            let error = planned.map_or_else(|| error.clone(), |planned| error.clone().or_at(&planned.place));
+            let error = planned.map_or_else(
+                || error.clone(),
+                |planned| error.clone().or_at(&planned.place),
+            );
             return Self {
                 cause: *cause,
                 step,
@@ -55,8 +77,10 @@ impl Failure {
                 controls: Vec::new(),
             };
         }
-        let label =
-            because.as_deref().filter(|_| matches!(fault, Fault::BadReply | Fault::Loading)).unwrap_or(label);
+        let label = because
+            .as_deref()
+            .filter(|_| matches!(fault, Fault::BadReply | Fault::Loading))
+            .unwrap_or(label);
         let because = because.as_deref().filter(|because| *because != label);
         let report = Diagnostic::new(format!("{}: {}", skill.id(), cause.headline()));
         let (mut report, what) = match (fault, planned, &skill.files.contract_source) {
@@ -69,13 +93,24 @@ impl Failure {
             ),
             _ => (report.note("because", label), label.to_owned()),
         };
-        report.notes.extend(because.map(|because| ("because".into(), because.into())));
-        let mut message = because.map_or_else(|| what.clone(), |because| format!("{because}; {what}"));
+        report
+            .notes
+            .extend(because.map(|because| ("because".into(), because.into())));
+        let mut message =
+            because.map_or_else(|| what.clone(), |because| format!("{because}; {what}"));
         if let Fault::Ambiguous { first, .. } = fault {
             message += &format!(": {}", first.join(", "));
-            report.notes.extend(first.iter().map(|found| ("match".into(), found.clone())));
+            report
+                .notes
+                .extend(first.iter().map(|found| ("match".into(), found.clone())));
         }
-        Self { cause: *cause, step, message, report, controls: Vec::new() }
+        Self {
+            cause: *cause,
+            step,
+            message,
+            report,
+            controls: Vec::new(),
+        }
     }
 
     /// A step that looks for a caller's input may fail only because the site has no such thing.
@@ -84,11 +119,15 @@ impl Failure {
             .steps
             .iter()
             .filter(|planned| Some(planned.number) == self.step && planned.owner.id == skill.id());
-        let templates = steps.filter_map(|planned| planned.step.action.target()).flat_map(Target::templates);
-        let sought = templates.flat_map(Template::values).find_map(|expr| match expr {
-            Expr::Name(name) => given.get_key_value(name),
-            _ => None,
-        });
+        let templates = steps
+            .filter_map(|planned| planned.step.action.target())
+            .flat_map(Target::templates);
+        let sought = templates
+            .flat_map(Template::values)
+            .find_map(|expr| match expr {
+                Expr::Name(name) => given.get_key_value(name),
+                _ => None,
+            });
         if let Some((name, value)) = sought.filter(|_| self.cause == Cause::Drift) {
             let doubt = format!(
                 "the site may just have nothing for {name} = {}, which a check would tell",
@@ -100,7 +139,12 @@ impl Failure {
     }
 
     /// Ends the report with what to do.
-    pub fn advise(mut self, skill: &Skill, has_committed: bool, cleanup: Option<&CleanupFailure>) -> Self {
+    pub fn advise(
+        mut self,
+        skill: &Skill,
+        has_committed: bool,
+        cleanup: Option<&CleanupFailure>,
+    ) -> Self {
         if let Some(cleanup) = cleanup {
             let note = format!("{cleanup}. What the check made may still be on the site");
             self.report = self.report.note("not cleaned up", note);
@@ -118,7 +162,9 @@ impl Failure {
                 "have the site let these checks through, by their address or by `headers`".into()
             }
             (Cause::Login, Some(session)) => format!("skillkeeper login {}", session.value),
-            (Cause::Login, None) => format!("check the account and its secret, then: skillkeeper check {id}"),
+            (Cause::Login, None) => {
+                format!("check the account and its secret, then: skillkeeper check {id}")
+            }
             (Cause::Browser | Cause::Offline | Cause::Store, _) => "skillkeeper doctor".into(),
             _ => return self,
         };
@@ -133,12 +179,22 @@ impl Execution<'_> {
         let evidence = self.evidence(fault, planned).await;
         let finding = triage(fault, &evidence);
         let waited = brief(
-            planned.map_or(self.skill.contract().step_timeout().0, |planned| self.timeout_of(&planned.step)),
+            planned.map_or(self.skill.contract().step_timeout().0, |planned| {
+                self.timeout_of(&planned.step)
+            }),
         );
-        let status =
-            evidence.page.as_ref().and_then(|page| page.status).filter(|status| (400..500).contains(status));
-        let place =
-            format!("{}{}", self.here(), status.map(|status| format!(" ({status})")).unwrap_or_default());
+        let status = evidence
+            .page
+            .as_ref()
+            .and_then(|page| page.status)
+            .filter(|status| (400..500).contains(status));
+        let place = format!(
+            "{}{}",
+            self.here(),
+            status
+                .map(|status| format!(" ({status})"))
+                .unwrap_or_default()
+        );
         let label = match fault {
             Fault::Missing | Fault::Unready(_) | Fault::StillThere => {
                 format!("{fault} after {waited} on {place}")
@@ -148,12 +204,20 @@ impl Execution<'_> {
             _ => fault.to_string(),
         };
         let mut failure = Failure::new(self.skill, fault, &finding, planned, &label);
-        failure.controls = evidence.facts.map(|facts| facts.controls).unwrap_or_default();
-        failure.controls.extend(self.last_reply().iter().flat_map(|reply| keys_of(reply)));
+        failure.controls = evidence
+            .facts
+            .map(|facts| facts.controls)
+            .unwrap_or_default();
+        failure
+            .controls
+            .extend(self.last_reply().iter().flat_map(|reply| keys_of(reply)));
         match (fault, finding.cause) {
             (Fault::Missing, Cause::Drift) => {
                 let closest = planned.and_then(|planned| self.closest(planned, &failure.controls));
-                failure.report.notes.extend(closest.map(|closest| ("closest".into(), closest)));
+                failure
+                    .report
+                    .notes
+                    .extend(closest.map(|closest| ("closest".into(), closest)));
             }
             (Fault::Late, _) => {
                 failure.report = failure
@@ -161,8 +225,9 @@ impl Execution<'_> {
                     .help("if the site or this machine is often this slow, raise `step_timeout`")
             }
             (Fault::Astray(host), _) => {
-                failure.report =
-                    failure.report.help(format!("if you trust it, add `hosts: [{host}]` to check.yaml"))
+                failure.report = failure.report.help(format!(
+                    "if you trust it, add `hosts: [{host}]` to check.yaml"
+                ))
             }
             _ => {}
         }
@@ -170,12 +235,22 @@ impl Execution<'_> {
     }
 
     /// The same, for a step that had its full time. An element that has come by now is slow, and has not changed.
-    pub(super) async fn diagnose_in_full(&self, fault: &Fault, planned: Option<&Planned>) -> Failure {
+    pub(super) async fn diagnose_in_full(
+        &self,
+        fault: &Fault,
+        planned: Option<&Planned>,
+    ) -> Failure {
         let failure = self.diagnose(fault, planned).await;
-        match (fault, failure.cause, planned.map(|planned| &planned.step.action)) {
+        match (
+            fault,
+            failure.cause,
+            planned.map(|planned| &planned.step.action),
+        ) {
             // These two have a second target, or an option, which may be what is missing.
             (.., Some(Action::Drag(..) | Action::Select(..))) => failure,
-            (Fault::Missing, Cause::Drift, Some(action)) if self.shows_one(action.target()).await => {
+            (Fault::Missing, Cause::Drift, Some(action))
+                if self.shows_one(action.target()).await =>
+            {
                 self.diagnose(&Fault::Late, planned).await
             }
             _ => failure,
@@ -189,28 +264,39 @@ impl Execution<'_> {
 
     /// Whether the page is a CAPTCHA or a bot wall, though no step has failed on it.
     pub async fn is_walled(&self) -> bool {
-        let Some(page) = self.page() else { return false };
+        let Some(page) = self.page() else {
+            return false;
+        };
         let status = page.document().and_then(|document| document.status);
-        page.facts().await.is_ok_and(|facts| is_challenge(&facts, status))
+        page.facts()
+            .await
+            .is_ok_and(|facts| is_challenge(&facts, status))
     }
 
     async fn evidence(&self, fault: &Fault, planned: Option<&Planned>) -> Evidence {
         if fault.is_ours() {
             return Evidence::default();
         }
-        let is_request = planned.is_some_and(|planned| matches!(planned.step.action, Action::Request(_)))
+        let is_request = planned
+            .is_some_and(|planned| matches!(planned.step.action, Action::Request(_)))
             || self.page().is_none();
-        let latest = self.exchanges(|exchange| exchange.is_page && exchange.action == self.actions).pop();
+        let latest = self
+            .exchanges(|exchange| exchange.is_page && exchange.action == self.actions)
+            .pop();
         let page = latest.or_else(|| self.page()?.document());
         let recent = self.exchanges(|exchange| {
-            let matters =
-                !exchange.is_page && matches!(exchange.kind, Kind::Fetch | Kind::Script | Kind::Document);
+            let matters = !exchange.is_page
+                && matches!(exchange.kind, Kind::Fetch | Kind::Script | Kind::Document);
             matters
                 && exchange.action == self.actions
                 && self.site.owns(&exchange.url)
                 && !self.background.contains(&self.endpoint(exchange))
         });
-        let mut evidence = Evidence { page, recent, ..Evidence::default() };
+        let mut evidence = Evidence {
+            page,
+            recent,
+            ..Evidence::default()
+        };
         match self.page().filter(|_| !is_request) {
             Some(page) if self.page_answers(fault) => {
                 page.set_deadline(INQUEST);
@@ -219,40 +305,61 @@ impl Execution<'_> {
             Some(_) => {}
             None => {
                 // JSON is read as words only where it gives the reason for a failure.
-                let reply = self.last_reply().filter(|reply| reply.is_string() || reports_failure(reply));
-                evidence.facts = reply.map(|reply| Facts { text: text_of(reply), ..Facts::default() });
+                let reply = self
+                    .last_reply()
+                    .filter(|reply| reply.is_string() || reports_failure(reply));
+                evidence.facts = reply.map(|reply| Facts {
+                    text: text_of(reply),
+                    ..Facts::default()
+                });
             }
         }
         if let Some(page) = self.page().filter(|_| evidence.facts.is_none()) {
             evidence.browser_is_dead = !page.browser_answers().await;
         }
-        evidence.credentials = self.credentials(evidence.facts.as_ref(), planned.filter(|_| is_request));
+        evidence.credentials =
+            self.credentials(evidence.facts.as_ref(), planned.filter(|_| is_request));
         if triage(fault, &evidence).cause == Cause::SiteDown {
-            evidence.network_trouble = self.rig.network_trouble(self.http.proxy.as_ref()).await;
+            evidence.network_trouble = self
+                .run_context
+                .network_trouble(self.http.proxy.as_ref())
+                .await;
         }
         evidence
     }
 
     /// A page that hangs, or waits for the next document, would only make us wait too.
     pub(super) fn page_answers(&self, fault: &Fault) -> bool {
-        let is_leaving = self.page().is_some_and(|page| page.loading() == crate::browser::Loading::Leaving);
+        let is_leaving = self
+            .page()
+            .is_some_and(|page| page.loading() == crate::browser::Loading::Leaving);
         !is_leaving && !matches!(fault, Fault::Hung | Fault::Browser(_))
     }
 
     fn credentials(&self, facts: Option<&Facts>, request: Option<&Planned>) -> Credentials {
         let has_secret = |planned: &Planned| {
-            planned.step.action.templates().iter().any(|template| self.scope.holds_secret(template))
+            planned
+                .step
+                .action
+                .templates()
+                .iter()
+                .any(|template| self.scope.holds_secret(template))
         };
         let contract = self.skill.contract();
-        let in_headers = contract.headers.values().any(|value| self.scope.holds_secret(value));
+        let in_headers = contract
+            .headers
+            .values()
+            .any(|value| self.scope.holds_secret(value));
         match &self.sign_in.sent {
             _ if request.is_some_and(|request| has_secret(request) || in_headers) => {
-                Credentials::JustSent { form_remains: false }
+                Credentials::JustSent {
+                    form_remains: false,
+                }
             }
             Some(sent) if sent.refused => Credentials::Refused,
             Some(sent) if sent.action == self.actions => {
-                let asks_again =
-                    facts.is_some_and(|facts| facts.asks_for_password) && self.is_on_one_of(&sent.paths);
+                let asks_again = facts.is_some_and(|facts| facts.asks_for_password)
+                    && self.is_on_one_of(&sent.paths);
                 Credentials::JustSent {
                     form_remains: sent.is_password && sent.reached_the_site && asks_again,
                 }
@@ -287,9 +394,10 @@ impl Execution<'_> {
 fn keys_of(reply: &Value) -> Vec<String> {
     match reply {
         Value::Array(items) => items.first().map(keys_of).unwrap_or_default(),
-        Value::Object(fields) => {
-            fields.iter().flat_map(|(key, value)| [vec![key.clone()], keys_of(value)].concat()).collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(key, value)| [vec![key.clone()], keys_of(value)].concat())
+            .collect(),
         _ => Vec::new(),
     }
 }

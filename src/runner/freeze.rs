@@ -35,7 +35,10 @@ impl FreezeDetector {
     /// Gives the length of the longest freeze since the start, if there was one.
     pub fn finish(self) -> Option<Duration> {
         drop(self.stop);
-        self.longest_gap.join().ok().filter(|gap| *gap >= MIN_FREEZE)
+        self.longest_gap
+            .join()
+            .ok()
+            .filter(|gap| *gap >= MIN_FREEZE)
     }
 }
 
@@ -47,10 +50,15 @@ struct Tick {
 
 impl Tick {
     fn now() -> Self {
-        Self { monotonic: Instant::now(), wall: SystemTime::now() }
+        Self {
+            monotonic: Instant::now(),
+            wall: SystemTime::now(),
+        }
     }
 
     fn elapsed(&self) -> Duration {
-        self.monotonic.elapsed().max(self.wall.elapsed().unwrap_or_default())
+        self.monotonic
+            .elapsed()
+            .max(self.wall.elapsed().unwrap_or_default())
     }
 }

@@ -7,13 +7,13 @@ use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 use url::Url;
 
-use super::perform::Doing;
+use super::perform::StepContext;
 use super::redirects::{Log, Reply, Sender};
-use super::{Execution, Fault, Rig, Taken, client, parse_proxy};
+use super::{Execution, Fault, RunContext, Taken, client, parse_proxy};
 use crate::browser::{Cookie, Exchange, Gate};
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::http::{is_write, reports_failure};
-use crate::language::meaning::says;
+use crate::locator::meaning::says;
 use crate::secret::{is_credential_name, remember_tokens_in_form, remember_tokens_in_json};
 use crate::skills::{Request, Skill};
 use crate::template::{Scope, Template, escape};
@@ -36,18 +36,29 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(rig: &Rig, skill: &Skill, scope: &Scope, cookies: Vec<Cookie>) -> Result<Self, Diagnostic> {
+    pub fn new(
+        run_context: &RunContext,
+        skill: &Skill,
+        scope: &Scope,
+        cookies: Vec<Cookie>,
+    ) -> Result<Self, Diagnostic> {
         let contract = skill.contract();
-        let proxy = contract
-            .proxy
-            .as_ref()
-            .map(|proxy| parse_proxy(proxy, scope).map_err(|error| skill.in_contract(&proxy.span, error)));
-        let headers = contract.headers.iter().map(|(name, value)| {
-            let text = scope.text(value).and_then(|text| header_pair(name, &text).map(|_| text));
-            Ok((name.clone(), text.map_err(|error| skill.in_contract(&value.span, error))?))
+        let proxy = contract.proxy.as_ref().map(|proxy| {
+            parse_proxy(proxy, scope).map_err(|error| skill.in_contract(&proxy.span, error))
         });
-        let (proxy, headers) =
-            (proxy.transpose()?.or_else(|| rig.proxy.clone()), headers.collect::<Result<_, Diagnostic>>()?);
+        let headers = contract.headers.iter().map(|(name, value)| {
+            let text = scope
+                .text(value)
+                .and_then(|text| header_pair(name, &text).map(|_| text));
+            Ok((
+                name.clone(),
+                text.map_err(|error| skill.in_contract(&value.span, error))?,
+            ))
+        });
+        let (proxy, headers) = (
+            proxy.transpose()?.or_else(|| run_context.proxy.clone()),
+            headers.collect::<Result<_, Diagnostic>>()?,
+        );
         Ok(Self {
             proxy,
             headers,
@@ -64,7 +75,7 @@ impl Execution<'_> {
     pub(super) async fn request(
         &mut self,
         request: &Request,
-        doing: &mut Doing<'_, '_>,
+        doing: &mut StepContext<'_, '_>,
     ) -> Result<Taken, Fault> {
         let message = self.compose(request)?;
         if !self.begin(doing, None).await? {
@@ -86,8 +97,8 @@ impl Execution<'_> {
             exchange.reports_failure = reports_failure(&reply);
         }
         doing.sighting.status = Some(status);
-        doing.sighting.reply =
-            (body.len() <= LARGEST_KEPT_REPLY && !reply.is_string()).then(|| without_credentials(&reply));
+        doing.sighting.reply = (body.len() <= LARGEST_KEPT_REPLY && !reply.is_string())
+            .then(|| without_credentials(&reply));
         let reply = self.http.last_reply.insert(reply).clone();
         if status >= 400 {
             return Err(Fault::BadReply);
@@ -95,7 +106,9 @@ impl Execution<'_> {
         for (name, pointer) in &request.read {
             let pointer = self.scope.render(pointer, escape::json_pointer)?;
             let value = super::pointer::pointed(&reply, &pointer).ok_or_else(|| match &reply {
-                Value::String(text) => Fault::Unreadable(format!("the reply is not JSON: {}", quoted(text))),
+                Value::String(text) => {
+                    Fault::Unreadable(format!("the reply is not JSON: {}", quoted(text)))
+                }
                 _ => Fault::Unreadable(format!("the reply has nothing at {pointer}")),
             })?;
             self.give(name, value.clone())?;
@@ -114,13 +127,16 @@ impl Execution<'_> {
         for (name, value) in &request.headers {
             headers.extend([header_pair(name, &self.scope.text(value)?)?]);
         }
-        let declared =
-            headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).map(String::from);
+        let declared = headers
+            .get(header::CONTENT_TYPE)
+            .and_then(|kind| kind.to_str().ok())
+            .map(String::from);
         let (kind, body) = match &request.body {
             None => (None, None),
             Some(Value::String(text)) => {
                 let template: Template = text.parse().map_err(Diagnostic::new)?;
-                let kind = declared.unwrap_or_else(|| kind_of_text(&template.outline("0")).to_owned());
+                let kind =
+                    declared.unwrap_or_else(|| kind_of_text(&template.outline("0")).to_owned());
                 let escape = match () {
                     _ if template.outline("").is_empty() => escape::none,
                     _ if kind.contains("json") => escape::json_string,
@@ -129,17 +145,26 @@ impl Execution<'_> {
                 };
                 (Some(kind), Some(self.scope.render(&template, escape)?))
             }
-            Some(data) => {
-                (declared.or(Some("application/json".into())), Some(self.fill_in(data)?.to_string()))
-            }
+            Some(data) => (
+                declared.or(Some("application/json".into())),
+                Some(self.fill_in(data)?.to_string()),
+            ),
         };
-        headers.extend(kind.map(|kind| header_pair("content-type", &kind)).transpose()?);
-        let url = self.site.resolve(&self.scope.render(&request.url, escape::url)?)?;
+        headers.extend(
+            kind.map(|kind| header_pair("content-type", &kind))
+                .transpose()?,
+        );
+        let url = self
+            .site
+            .resolve(&self.scope.render(&request.url, escape::url)?)?;
         let mut message = http::Request::new(body.unwrap_or_default());
         *message.method_mut() = request.method.parse().unwrap_or_default();
         *message.uri_mut() = url.as_str().parse().map_err(|error| {
-            Diagnostic::new(format!("{} cannot be requested: {error}", quoted(url.as_str())))
-                .help("write such characters with percent signs")
+            Diagnostic::new(format!(
+                "{} cannot be requested: {error}",
+                quoted(url.as_str())
+            ))
+            .help("write such characters with percent signs")
         })?;
         *message.headers_mut() = headers;
         Ok(message)
@@ -147,10 +172,18 @@ impl Execution<'_> {
 
     fn fill_in(&self, data: &Value) -> Result<Value, Diagnostic> {
         Ok(match data {
-            Value::String(text) => self.scope.text(&text.parse().map_err(Diagnostic::new)?)?.into(),
-            Value::Array(items) => items.iter().map(|item| self.fill_in(item)).collect::<Result<_, _>>()?,
+            Value::String(text) => self
+                .scope
+                .text(&text.parse().map_err(Diagnostic::new)?)?
+                .into(),
+            Value::Array(items) => items
+                .iter()
+                .map(|item| self.fill_in(item))
+                .collect::<Result<_, _>>()?,
             Value::Object(fields) => {
-                let fields = fields.iter().map(|(key, value)| Ok((key.clone(), self.fill_in(value)?)));
+                let fields = fields
+                    .iter()
+                    .map(|(key, value)| Ok((key.clone(), self.fill_in(value)?)));
                 Value::Object(fields.collect::<Result<_, Diagnostic>>()?)
             }
             other => other.clone(),
@@ -158,14 +191,21 @@ impl Execution<'_> {
     }
 
     /// Sends the request, and takes over its exchanges and cookies however it ends.
-    async fn send(&mut self, message: http::Request<String>, timeout: Duration) -> Result<Reply, Fault> {
+    async fn send(
+        &mut self,
+        message: http::Request<String>,
+        timeout: Duration,
+    ) -> Result<Reply, Fault> {
         let sender = Arc::new(Sender {
-            client: client(self.rig, self.http.proxy.as_ref())?,
+            client: client(self.run_context, self.http.proxy.as_ref())?,
             site: self.site.clone(),
             gate: self.http.gate.clone(),
             headers: self.http.headers.clone(),
             action: self.actions,
-            log: Mutex::new(Log { cookies: self.http.cookies.clone(), ..Log::default() }),
+            log: Mutex::new(Log {
+                cookies: self.http.cookies.clone(),
+                ..Log::default()
+            }),
         });
         let reply = tokio::time::timeout(timeout, sender.send(message)).await;
 
@@ -181,14 +221,20 @@ impl Execution<'_> {
 
 /// Whether a value in the reply is of a record that the request made, and not of one that a posted search found.
 fn reads_a_new_record(request: &Request, status: u16, pointer: &str) -> bool {
-    let picks_from_a_list =
-        pointer.split('/').any(|part| part.parse::<usize>().is_ok() || part.contains('='));
+    let picks_from_a_list = pointer
+        .split('/')
+        .any(|part| part.parse::<usize>().is_ok() || part.contains('='));
     let is_search = picks_from_a_list || says(&request.url.outline(""), "search");
     is_write(&request.method) && (status == 201 || !is_search)
 }
 
-pub(super) fn header_pair(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Diagnostic> {
-    let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+pub(super) fn header_pair(
+    name: &str,
+    value: &str,
+) -> Result<(HeaderName, HeaderValue), Diagnostic> {
+    let pair = HeaderName::try_from(name)
+        .ok()
+        .zip(HeaderValue::try_from(value).ok());
     pair.ok_or_else(|| {
         Diagnostic::new(format!("the header `{name}` cannot be sent"))
             .help("a name has no spaces, and a value no line breaks")
@@ -199,7 +245,10 @@ pub(super) fn header_pair(name: &str, value: &str) -> Result<(HeaderName, Header
 pub fn kind_of_text(text: &str) -> &'static str {
     if text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<Value>(text).is_ok() {
         "application/json"
-    } else if text.split('&').all(|pair| pair.contains('=') && !pair.contains(char::is_whitespace)) {
+    } else if text
+        .split('&')
+        .all(|pair| pair.contains('=') && !pair.contains(char::is_whitespace))
+    {
         "application/x-www-form-urlencoded"
     } else {
         "text/plain; charset=utf-8"
@@ -223,7 +272,10 @@ pub fn without_credentials(reply: &Value) -> Value {
                     without_credentials(value)
                 }
             };
-            fields.iter().map(|(key, value)| (key.clone(), field(key, value))).collect()
+            fields
+                .iter()
+                .map(|(key, value)| (key.clone(), field(key, value)))
+                .collect()
         }
         other => other.clone(),
     }

@@ -10,21 +10,35 @@ use crate::clock;
 pub fn header(cookies: &[Cookie], url: &Url) -> Option<String> {
     let now = clock::now().timestamp() as f64;
     let mut store = CookieStore::default();
-    for cookie in cookies.iter().filter(|cookie| cookie.expires < 0.0 || cookie.expires > now) {
-        if cookie.partition_key.as_ref().is_some_and(|key| *key != top_level_site(url)) {
+    for cookie in cookies
+        .iter()
+        .filter(|cookie| cookie.expires < 0.0 || cookie.expires > now)
+    {
+        if cookie
+            .partition_key
+            .as_ref()
+            .is_some_and(|key| *key != top_level_site(url))
+        {
             continue;
         }
-        let mut raw =
-            RawCookie::build((&cookie.name, &cookie.value)).path(&cookie.path).secure(cookie.secure).build();
+        let mut raw = RawCookie::build((&cookie.name, &cookie.value))
+            .path(&cookie.path)
+            .secure(cookie.secure)
+            .build();
         if cookie.domain.starts_with('.') {
             raw.set_domain(&cookie.domain);
         }
-        if let Ok(origin) = Url::parse(&format!("https://{}/", cookie.domain.trim_start_matches('.'))) {
+        if let Ok(origin) = Url::parse(&format!(
+            "https://{}/",
+            cookie.domain.trim_start_matches('.')
+        )) {
             let _ = store.insert_raw(&raw, &origin);
         }
     }
-    let pairs: Vec<String> =
-        store.get_request_values(url).map(|(name, value)| format!("{name}={value}")).collect();
+    let pairs: Vec<String> = store
+        .get_request_values(url)
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect();
     (!pairs.is_empty()).then(|| pairs.join("; "))
 }
 
@@ -48,7 +62,9 @@ pub fn parse(header: &str, url: &Url) -> Option<Cookie> {
         },
         http_only: cookie.http_only().unwrap_or(false),
         secure: cookie.secure().unwrap_or(false),
-        same_site: cookie.same_site().map_or("Lax".into(), |rule| rule.to_string()),
+        same_site: cookie
+            .same_site()
+            .map_or("Lax".into(), |rule| rule.to_string()),
         partition_key: is_partitioned.then(|| top_level_site(url)),
         has_cross_site_ancestor: is_partitioned.then_some(false),
     })
@@ -73,12 +89,25 @@ mod tests {
     fn cookies_go_only_where_they_belong_and_can_be_deleted() {
         let url = |text: &str| Url::parse(text).unwrap();
         let mut cookies = Vec::new();
-        for line in ["a=1", "b=2; Domain=shop.test; Path=/", "c=3; Domain=other.test", "d=4", "d=; Max-Age=0"]
-        {
-            parse(line, &url("http://shop.test/")).into_iter().for_each(|cookie| store(&mut cookies, cookie));
+        for line in [
+            "a=1",
+            "b=2; Domain=shop.test; Path=/",
+            "c=3; Domain=other.test",
+            "d=4",
+            "d=; Max-Age=0",
+        ] {
+            parse(line, &url("http://shop.test/"))
+                .into_iter()
+                .for_each(|cookie| store(&mut cookies, cookie));
         }
-        assert_eq!(header(&cookies, &url("http://api.shop.test/")).as_deref(), Some("b=2"));
-        assert_eq!(header(&cookies, &url("http://shop.test/")).map(|all| all.len()), Some("a=1; b=2".len()));
+        assert_eq!(
+            header(&cookies, &url("http://api.shop.test/")).as_deref(),
+            Some("b=2")
+        );
+        assert_eq!(
+            header(&cookies, &url("http://shop.test/")).map(|all| all.len()),
+            Some("a=1; b=2".len())
+        );
         assert_eq!(header(&cookies, &url("http://other.test/")), None);
     }
 }

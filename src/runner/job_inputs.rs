@@ -19,18 +19,29 @@ impl Skill {
                 let error = Diagnostic::new(format!("{} has no input `{name}`", self.id()));
                 return Err(error.suggest(name, case.inputs.keys().map(String::as_str)));
             }
-            case.inputs.insert(name.clone(), Located { value: Template::literal(value), span: 0..0 });
+            case.inputs.insert(
+                name.clone(),
+                Located {
+                    value: Template::literal(value),
+                    span: 0..0,
+                },
+            );
         }
         if commit {
             self.refuse_own_examples(given)?;
-            self.steps_after_sign_in().iter().try_for_each(refuse_examples_of_used_skill)?;
+            self.steps_after_sign_in()
+                .iter()
+                .try_for_each(refuse_examples_of_used_skill)?;
         }
         Ok(case)
     }
 
     /// The inputs of a sign-in name the account, and not what is ordered, so those may be a used skill's own.
     fn steps_after_sign_in(&self) -> &[Planned] {
-        let mut reversible = self.steps.iter().take_while(|planned| !planned.step.irreversible);
+        let mut reversible = self
+            .steps
+            .iter()
+            .take_while(|planned| !planned.step.irreversible);
         let Some(password) = reversible.position(|planned| planned.step.sends_a_password()) else {
             return &self.steps;
         };
@@ -41,7 +52,11 @@ impl Skill {
             && self.steps[..password]
                 .iter()
                 .all(|planned| planned.owner.id == owner.id || planned.bindings.is_none());
-        if only_signs_in { &self.steps[password + 1..] } else { &self.steps }
+        if only_signs_in {
+            &self.steps[password + 1..]
+        } else {
+            &self.steps
+        }
     }
 
     fn refuse_own_examples(&self, given: &IndexMap<String, String>) -> Result<(), Diagnostic> {
@@ -64,7 +79,10 @@ impl Skill {
 /// A `use` step that leaves out an input gets the used skill's own example.
 fn refuse_examples_of_used_skill(planned: &Planned) -> Result<(), Diagnostic> {
     for template in planned.step.action.templates() {
-        let example = planned.bindings.as_ref().and_then(|bindings| bindings.example_in(&template));
+        let example = planned
+            .bindings
+            .as_ref()
+            .and_then(|bindings| bindings.example_in(&template));
         if let Some(name) = example {
             let error = Diagnostic::new(format!(
                 "`{name}` would be the example of a skill that this one uses, so nothing was done"

@@ -6,9 +6,9 @@ use std::time::Duration;
 use regex::Regex;
 use serde_json::Value;
 
-use super::perform::Doing;
+use super::perform::StepContext;
 use super::settle::StepWait;
-use super::{Execution, Fault, Manner, outputs, triage};
+use super::{Execution, Fault, StepOptions, outputs, triage};
 use crate::browser::Context;
 use crate::diagnostic::{Diagnostic, Located, quoted, text_of};
 use crate::secret::remember_tokens_in_json;
@@ -18,8 +18,10 @@ use crate::template::{Template, escape};
 /// A sign-in page's address names the page that was not reached, as in `/login?next=/account`.
 static WAY_BACK: LazyLock<Regex> = LazyLock::new(|| {
     let names = "next|redir|return|continue|callback|came_from|from|goto|dest|back|service|target";
-    Regex::new(&format!("(?i-u)([?&](?:{names})[a-z_-]*=)(?:/|%2f|http)(?u:[^&#]*)"))
-        .expect("a fixed pattern")
+    Regex::new(&format!(
+        "(?i-u)([?&](?:{names})[a-z_-]*=)(?:/|%2f|http)(?u:[^&#]*)"
+    ))
+    .expect("a fixed pattern")
 });
 
 /// How far a contract holds.
@@ -35,14 +37,17 @@ impl Execution<'_> {
     pub async fn judge(&mut self, case: &Case, patience: Option<Duration>) -> Result<(), Fault> {
         let timeout = self.skill.contract().step_timeout().0;
         self.allow_calls(timeout);
-        let has_absences =
-            case.expect.iter().any(|expectation| matches!(**expectation, Expectation::Absent(_)));
+        let has_absences = case
+            .expect
+            .iter()
+            .any(|expectation| matches!(**expectation, Expectation::Absent(_)));
         let (mut step_wait, mut settled) = (StepWait::new(timeout, patience), !has_absences);
         loop {
             match self.holds(case, settled).await {
                 Ok(()) if settled => return Ok(()),
                 Ok(()) => {
-                    self.settle(0, timeout.saturating_sub(step_wait.elapsed())).await;
+                    self.settle(0, timeout.saturating_sub(step_wait.elapsed()))
+                        .await;
                     settled = true;
                 }
                 Err(fault) => {
@@ -64,7 +69,9 @@ impl Execution<'_> {
         self.scope.bindings = None;
         let mut met = Vec::new();
         for expectation in &case.expect {
-            let shown = self.page_holds(std::slice::from_ref(expectation), true).await;
+            let shown = self
+                .page_holds(std::slice::from_ref(expectation), true)
+                .await;
             met.push(shown.is_ok() && outputs::meet(expectation, &self.scope).is_ok());
         }
         Tally {
@@ -91,7 +98,9 @@ impl Execution<'_> {
         let mut texts: Vec<(&Located<Expectation>, String, bool)> = Vec::new();
         for expectation in expectations {
             let text = |template: &Template| {
-                self.scope.text(template).map_err(|error| self.skill.in_contract(&expectation.span, error))
+                self.scope
+                    .text(template)
+                    .map_err(|error| self.skill.in_contract(&expectation.span, error))
             };
             match &expectation.value {
                 Expectation::See(wanted) => texts.push((expectation, text(wanted)?, true)),
@@ -104,7 +113,10 @@ impl Execution<'_> {
                         quoted(&self.here()),
                         quoted(&text(wanted)?)
                     );
-                    return Err(Fault::Unmet { message, span: expectation.span.clone() });
+                    return Err(Fault::Unmet {
+                        message,
+                        span: expectation.span.clone(),
+                    });
                 }
                 _ => {}
             }
@@ -112,17 +124,25 @@ impl Execution<'_> {
         let sought: Vec<&str> = texts.iter().map(|(_, text, _)| text.as_str()).collect();
         let shown = self.shows(&sought, &[]).await?;
         let unsent = self.unsent_texts();
-        let shown_by_site =
-            if unsent.is_empty() { shown.clone() } else { self.shows(&sought, &unsent).await? };
+        let shown_by_site = if unsent.is_empty() {
+            shown.clone()
+        } else {
+            self.shows(&sought, &unsent).await?
+        };
         for (index, (expectation, text, wanted)) in texts.iter().enumerate() {
             let complaint = match wanted {
                 true if !shown[index] || text.trim().is_empty() => "is not shown",
-                true if !shown_by_site[index] => "is only in a field that the route filled and did not send",
+                true if !shown_by_site[index] => {
+                    "is only in a field that the route filled and did not send"
+                }
                 false if shown[index] || text.trim().is_empty() => "is shown",
                 _ => continue,
             };
             let message = format!("{} {complaint} on {}", quoted(text), self.here());
-            return Err(Fault::Unmet { message, span: expectation.span.clone() });
+            return Err(Fault::Unmet {
+                message,
+                span: expectation.span.clone(),
+            });
         }
         // A bot wall has none of the unwanted words either, so a contract with nothing to see could pass on one.
         if let Some(page) = self
@@ -137,13 +157,24 @@ impl Execution<'_> {
 
     /// With no page, the last reply stands in for one.
     async fn shows(&self, texts: &[&str], unsent: &[&str]) -> Result<Vec<bool>, Fault> {
-        let fold = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        let opened = self.page().and_then(Context::url).filter(|url| url.has_host());
+        let fold = |text: &str| {
+            text.split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .to_lowercase()
+        };
+        let opened = self
+            .page()
+            .and_then(Context::url)
+            .filter(|url| url.has_host());
         match (opened, self.last_reply()) {
             _ if texts.is_empty() => Ok(Vec::new()),
             (None, Some(reply)) => {
                 let body = fold(&text_of(reply));
-                Ok(texts.iter().map(|text| body.contains(&fold(text))).collect())
+                Ok(texts
+                    .iter()
+                    .map(|text| body.contains(&fold(text)))
+                    .collect())
             }
             _ => Ok(self.need_page()?.shows(texts, unsent).await?),
         }
@@ -151,25 +182,43 @@ impl Execution<'_> {
 
     /// People write an address both as it is sent and as it reads.
     fn url_contains(&self, wanted: &Template) -> Result<bool, Diagnostic> {
-        let (plain, escaped) = (self.scope.text(wanted)?, self.scope.render(wanted, escape::url)?);
+        let (plain, escaped) = (
+            self.scope.text(wanted)?,
+            self.scope.render(wanted, escape::url)?,
+        );
         let url = self.url().map(String::from).unwrap_or_default();
-        let url = if plain.contains('=') { url } else { WAY_BACK.replace_all(&url, "$1").into_owned() };
-        let decoded =
-            |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let url = if plain.contains('=') {
+            url
+        } else {
+            WAY_BACK.replace_all(&url, "$1").into_owned()
+        };
+        let decoded = |text: &str| {
+            percent_encoding::percent_decode_str(text)
+                .decode_utf8_lossy()
+                .into_owned()
+        };
         let forms = [decoded(&url), decoded(&url.replace('+', " ")), url];
-        Ok(!plain.is_empty() && forms.iter().any(|url| url.contains(&plain) || url.contains(&escaped)))
+        Ok(!plain.is_empty()
+            && forms
+                .iter()
+                .any(|url| url.contains(&plain) || url.contains(&escaped)))
     }
 
     /// A value that is still on its way to the page gets the same time as text does.
     async fn read_again(&mut self, timeout: Duration) {
         for (at, planned) in self.last_reads.clone() {
-            let (Action::Read(read), mut sighting) = (&planned.step.action, self.sightings[at].clone())
+            let (Action::Read(read), mut sighting) =
+                (&planned.step.action, self.sightings[at].clone())
             else {
                 continue;
             };
             self.scope.bindings.clone_from(&planned.bindings);
-            let mut doing =
-                Doing { step: &planned.step, manner: Manner::default(), sighting: &mut sighting, timeout };
+            let mut doing = StepContext {
+                step: &planned.step,
+                manner: StepOptions::default(),
+                sighting: &mut sighting,
+                timeout,
+            };
             if self.read(read, &mut doing).await.is_ok() {
                 self.sightings[at] = sighting;
             }
@@ -178,9 +227,11 @@ impl Execution<'_> {
 
     pub(super) fn give(&mut self, output: &str, value: Value) -> Result<(), Fault> {
         if value.to_string().len() > outputs::LARGEST_OUTPUT {
-            return Err(Diagnostic::new(format!("the output `{output}` is past the limit of 1 MiB"))
-                .help("read less, or use `download`")
-                .into());
+            return Err(Diagnostic::new(format!(
+                "the output `{output}` is past the limit of 1 MiB"
+            ))
+            .help("read less, or use `download`")
+            .into());
         }
         remember_tokens_in_json(output, &value);
         self.scope.outputs.insert(output.to_owned(), value);

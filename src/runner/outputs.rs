@@ -13,8 +13,15 @@ use crate::template::Scope;
 pub const LARGEST_OUTPUT: usize = 1 << 20;
 
 pub fn meet(expectation: &Located<Expectation>, scope: &Scope) -> Result<(), Fault> {
-    let Expectation::Output(name, rules) = &expectation.value else { return Ok(()) };
-    let unmet = |message| Err(Fault::Unmet { message, span: expectation.span.clone() });
+    let Expectation::Output(name, rules) = &expectation.value else {
+        return Ok(());
+    };
+    let unmet = |message| {
+        Err(Fault::Unmet {
+            message,
+            span: expectation.span.clone(),
+        })
+    };
     let Some(value) = scope.outputs.get(name).filter(|value| !value.is_null()) else {
         return unmet(format!("there is no output `{name}`"));
     };
@@ -39,9 +46,15 @@ pub fn forbidden(contract: &Contract, scope: &Scope) -> Result<Vec<Fault>, Diagn
             .flat_map(|(name, value)| texts(value).into_iter().map(move |text| (name, text)))
         {
             if pattern.extract(scope, &text)?.is_some() {
-                let message =
-                    format!("`{name}` is {}, which matches the forbidden /{}/", quoted(&text), pattern.value);
-                faults.push(Fault::Unmet { message, span: pattern.span.clone() });
+                let message = format!(
+                    "`{name}` is {}, which matches the forbidden /{}/",
+                    quoted(&text),
+                    pattern.value
+                );
+                faults.push(Fault::Unmet {
+                    message,
+                    span: pattern.span.clone(),
+                });
             }
         }
     }
@@ -49,46 +62,75 @@ pub fn forbidden(contract: &Contract, scope: &Scope) -> Result<Vec<Fault>, Diagn
 }
 
 pub fn judge(contract: &Contract, case: &Case, scope: &Scope) -> Result<(), Fault> {
-    case.expect.iter().try_for_each(|expectation| meet(expectation, scope))?;
+    case.expect
+        .iter()
+        .try_for_each(|expectation| meet(expectation, scope))?;
     forbidden(contract, scope)?.into_iter().try_for_each(Err)?;
-    let Some(schema) = &contract.schema else { return Ok(()) };
-    jsonschema::validate(schema, &Value::Object(scope.outputs.clone())).map_err(|error| Fault::Unmet {
-        message: format!(
-            "the outputs do not fit the schema at `{}`: {}",
-            error.instance_path(),
-            quoted(&error.to_string())
-        ),
-        span: schema.span.clone(),
+    let Some(schema) = &contract.schema else {
+        return Ok(());
+    };
+    jsonschema::validate(schema, &Value::Object(scope.outputs.clone())).map_err(|error| {
+        Fault::Unmet {
+            message: format!(
+                "the outputs do not fit the schema at `{}`: {}",
+                error.instance_path(),
+                quoted(&error.to_string())
+            ),
+            span: schema.span.clone(),
+        }
     })
 }
 
 /// What the value should do and does not. Of a list, `contains` asks for a member, and the rest hold for each.
 fn broken(rule: &OutputRule, value: &Value, scope: &Scope) -> Result<Option<String>, Diagnostic> {
     let (wanted, items) = (scope.text(rule.template())?, texts(value));
-    let each = |holds: &dyn Fn(&str) -> bool| !items.is_empty() && items.iter().all(|item| holds(item));
-    let bound =
-        || number_in(&wanted).ok_or_else(|| Diagnostic::new(format!("{} is not a number", quoted(&wanted))));
+    let each =
+        |holds: &dyn Fn(&str) -> bool| !items.is_empty() && items.iter().all(|item| holds(item));
+    let bound = || {
+        number_in(&wanted)
+            .ok_or_else(|| Diagnostic::new(format!("{} is not a number", quoted(&wanted))))
+    };
     let (holds, should) = match rule {
-        OutputRule::Equals(_) => {
-            (each(&|item| item == wanted) && items.len() == 1, format!("be {}", quoted(&wanted)))
-        }
-        OutputRule::Contains(_) if value.is_array() => {
-            (items.contains(&wanted), format!("have the member {}", quoted(&wanted)))
-        }
-        OutputRule::Contains(_) => {
-            (items.iter().any(|item| item.contains(&wanted)), format!("contain {}", quoted(&wanted)))
-        }
+        OutputRule::Equals(_) => (
+            each(&|item| item == wanted) && items.len() == 1,
+            format!("be {}", quoted(&wanted)),
+        ),
+        OutputRule::Contains(_) if value.is_array() => (
+            items.contains(&wanted),
+            format!("have the member {}", quoted(&wanted)),
+        ),
+        OutputRule::Contains(_) => (
+            items.iter().any(|item| item.contains(&wanted)),
+            format!("contain {}", quoted(&wanted)),
+        ),
         OutputRule::Matches(pattern) => {
-            let found =
-                items.iter().map(|item| pattern.extract(scope, item)).collect::<Result<Vec<_>, _>>()?;
-            (!found.is_empty() && found.iter().all(Option::is_some), format!("match /{pattern}/"))
+            let found = items
+                .iter()
+                .map(|item| pattern.extract(scope, item))
+                .collect::<Result<Vec<_>, _>>()?;
+            (
+                !found.is_empty() && found.iter().all(Option::is_some),
+                format!("match /{pattern}/"),
+            )
         }
         OutputRule::Min(_) | OutputRule::Max(_) => {
             let (bound, is_min) = (bound()?, matches!(rule, OutputRule::Min(_)));
             let within = |item: &str| {
-                number_in(item).is_some_and(|number| if is_min { number >= bound } else { number <= bound })
+                number_in(item).is_some_and(|number| {
+                    if is_min {
+                        number >= bound
+                    } else {
+                        number <= bound
+                    }
+                })
             };
-            (each(&within), format!("be one number, at {} {wanted}", if is_min { "least" } else { "most" }))
+            (
+                each(&within),
+                format!(
+                    "be one number, at {} {wanted}",
+                    if is_min { "least" } else { "most" }
+                ),
+            )
         }
     };
     Ok((!holds).then_some(should))
@@ -124,14 +166,24 @@ fn number_in(text: &str) -> Option<f64> {
     // The last mark is the decimal one, unless it repeats or is a lone comma before three digits.
     let decimal = digits.rfind(['.', ',']).filter(|&at| {
         let mark = &digits[at..=at];
-        let groups =
-            mark == "," && digits.len() - at == 4 && !digits.contains('.') && !digits.starts_with('0');
+        let groups = mark == ","
+            && digits.len() - at == 4
+            && !digits.contains('.')
+            && !digits.starts_with('0');
         digits.matches(mark).count() == 1 && !groups
     });
-    let (whole, fraction) = decimal.map_or((&*digits, "0"), |at| (&digits[..at], &digits[at + 1..]));
-    let (sign, exponent) =
-        (number.get(1).map_or("", |_| "-"), number.get(3).map_or("", |found| found.as_str()));
-    format!("{sign}0{}.{fraction}{exponent}", whole.replace(['.', ','], "")).parse().ok()
+    let (whole, fraction) =
+        decimal.map_or((&*digits, "0"), |at| (&digits[..at], &digits[at + 1..]));
+    let (sign, exponent) = (
+        number.get(1).map_or("", |_| "-"),
+        number.get(3).map_or("", |found| found.as_str()),
+    );
+    format!(
+        "{sign}0{}.{fraction}{exponent}",
+        whole.replace(['.', ','], "")
+    )
+    .parse()
+    .ok()
 }
 
 #[cfg(test)]
@@ -162,14 +214,34 @@ mod tests {
     fn each_rule_can_hold_and_can_fail() {
         for (contract, good, bad) in [
             ("expect: [{output: a}]", json!("x"), json!("")),
-            ("expect: [{output: a, equals: 1.10}]", json!("1.10"), json!("1.1")),
+            (
+                "expect: [{output: a, equals: 1.10}]",
+                json!("1.10"),
+                json!("1.1"),
+            ),
             ("expect: [{output: a, equals: 7}]", json!(7), json!(null)),
-            ("expect: [{output: a, contains: Red}]", json!(["Red", "Blue"]), json!(["Dark Red"])),
-            ("expect: [{output: a, matches: '^R'}]", json!(["Red", "Rose"]), json!(["Red", "Blue"])),
-            ("expect: [{output: a, min: 2, max: 3}]", json!("$2.50"), json!("$12")),
+            (
+                "expect: [{output: a, contains: Red}]",
+                json!(["Red", "Blue"]),
+                json!(["Dark Red"]),
+            ),
+            (
+                "expect: [{output: a, matches: '^R'}]",
+                json!(["Red", "Rose"]),
+                json!(["Red", "Blue"]),
+            ),
+            (
+                "expect: [{output: a, min: 2, max: 3}]",
+                json!("$2.50"),
+                json!("$12"),
+            ),
             ("expect: [{output: a, max: 3}]", json!([1]), json!([])),
             ("forbid: [NaN]", json!(["1"]), json!(["1", "NaN"])),
-            ("schema: {properties: {a: {type: integer}}}", json!(1), json!("1")),
+            (
+                "schema: {properties: {a: {type: integer}}}",
+                json!(1),
+                json!("1"),
+            ),
         ] {
             let parsed = Contract::parse(&Source::new("check.yaml", contract)).unwrap();
             let holds = |value: &Value| {

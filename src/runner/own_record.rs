@@ -21,7 +21,9 @@ impl Execution<'_> {
     pub(super) fn acted_on_own_record(&self, planned: &Planned) -> bool {
         let action = &planned.step.action;
         action.acts()
-            && action.target().is_some_and(|target| target.templates().any(|it| self.is_about_own_record(it)))
+            && action
+                .target()
+                .is_some_and(|target| target.templates().any(|it| self.is_about_own_record(it)))
     }
 
     /// The texts that a page would show of this run's record: `run.id` if it was written, or else what was typed.
@@ -30,7 +32,9 @@ impl Execution<'_> {
         if written.iter().any(|text| text.contains(&self.scope.run_id)) {
             return vec![self.scope.run_id.clone()];
         }
-        let telling = written.into_iter().filter(|text| text.chars().count() >= MIN_TELLING_LENGTH);
+        let telling = written
+            .into_iter()
+            .filter(|text| text.chars().count() >= MIN_TELLING_LENGTH);
         telling.map(String::from).collect()
     }
 
@@ -43,12 +47,18 @@ impl Execution<'_> {
             return false;
         }
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-        page.shows(&texts, &texts).await.is_ok_and(|shown| shown.contains(&true))
+        page.shows(&texts, &texts)
+            .await
+            .is_ok_and(|shown| shown.contains(&true))
     }
 
     fn is_about_own_record(&self, template: &Template) -> bool {
-        let is_created_id = |expr: &Expr| matches!(expr, Expr::Name(name) if self.created_ids.contains(name));
+        let is_created_id =
+            |expr: &Expr| matches!(expr, Expr::Name(name) if self.created_ids.contains(name));
         template.values().any(is_created_id)
-            || self.scope.text(template).is_ok_and(|text| text.contains(&self.scope.run_id))
+            || self
+                .scope
+                .text(template)
+                .is_ok_and(|text| text.contains(&self.scope.run_id))
     }
 }

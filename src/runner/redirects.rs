@@ -61,11 +61,16 @@ impl Sender {
         });
         let keep_body = clone_body_fn(|body: &String| Some(body.clone()));
         let policy = FilterCredentials::new().and::<_, String, Fault>(keep_body);
-        let response = FollowRedirect::with_policy(hops, policy).oneshot(request).await?;
+        let response = FollowRedirect::with_policy(hops, policy)
+            .oneshot(request)
+            .await?;
 
         let status = response.status().as_u16();
         let limited = response.map(|body| Body::wrap(Limited::new(body, MAX_REPLY)));
-        let body = reqwest::Response::from(limited).text().await.map_err(|error| self.unreadable(&error))?;
+        let body = reqwest::Response::from(limited)
+            .text()
+            .await
+            .map_err(|error| self.unreadable(&error))?;
         self.update_latest(|exchange| exchange.ended = true);
         Ok(Reply { status, body })
     }
@@ -74,26 +79,40 @@ impl Sender {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn send_one(&self, request: http::Request<String>) -> Result<http::Response<Body>, Fault> {
+    async fn send_one(
+        &self,
+        request: http::Request<String>,
+    ) -> Result<http::Response<Body>, Fault> {
         let (head, body) = request.into_parts();
         let method = head.method.as_str();
         self.update_latest(|redirected| redirected.ended = true);
         if self.log().exchanges.len() > MAX_REDIRECTS {
             return Err(self.broke_off("too many redirects".into()));
         }
-        let url = Url::parse(&head.uri.to_string()).map_err(|error| self.broke_off(error.to_string()))?;
+        let url =
+            Url::parse(&head.uri.to_string()).map_err(|error| self.broke_off(error.to_string()))?;
         self.permit(method, &url)?;
 
         let headers = self.headers_for(&url, head.headers)?;
         remember_tokens_in_message(&url, as_texts(&headers));
         let exchange = Exchange::new(method, url.clone(), Kind::Fetch, self.action);
-        self.log().exchanges.push(Exchange { is_page: true, payload: Payload::of(&body), ..exchange });
+        self.log().exchanges.push(Exchange {
+            is_page: true,
+            payload: Payload::of(&body),
+            ..exchange
+        });
 
-        let mut request = self.client.request(head.method, url.clone()).headers(headers);
+        let mut request = self
+            .client
+            .request(head.method, url.clone())
+            .headers(headers);
         if !body.is_empty() {
             request = request.body(body);
         }
-        let response = request.send().await.map_err(|error| self.broke_off(root_cause(&error)))?;
+        let response = request
+            .send()
+            .await
+            .map_err(|error| self.broke_off(root_cause(&error)))?;
         self.record_response(&url, &response);
         Ok(response.into())
     }
@@ -112,14 +131,18 @@ impl Sender {
             is_to_new_record: false,
         };
         if self.gate.as_ref().is_some_and(|gate| !gate(&outgoing)) {
-            return Err(Fault::Forbidden(format!("it would send {}", self.site.endpoint(method, url))));
+            return Err(Fault::Forbidden(format!(
+                "it would send {}",
+                self.site.endpoint(method, url)
+            )));
         }
         Ok(())
     }
 
     /// The step's own headers replace the contract's and the cookies.
     fn headers_for(&self, url: &Url, own: HeaderMap) -> Result<HeaderMap, Diagnostic> {
-        let cookies = jar::header(&self.log().cookies, url).map(|cookies| ("cookie".to_owned(), cookies));
+        let cookies =
+            jar::header(&self.log().cookies, url).map(|cookies| ("cookie".to_owned(), cookies));
         let mut headers = HeaderMap::new();
         for (name, value) in self.headers.iter().chain(&cookies) {
             headers.extend([header_pair(name, value)?]);
@@ -131,7 +154,10 @@ impl Sender {
     fn record_response(&self, url: &Url, response: &reqwest::Response) {
         remember_tokens_in_message(url, as_texts(response.headers()));
         self.update_latest(|exchange| {
-            exchange.answer(response.status().as_u16(), response.headers().keys().map(HeaderName::as_str));
+            exchange.answer(
+                response.status().as_u16(),
+                response.headers().keys().map(HeaderName::as_str),
+            );
             exchange.certificate_expires = certificate_expiry(response);
         });
 
@@ -145,7 +171,9 @@ impl Sender {
     }
 
     fn unreadable(&self, error: &reqwest::Error) -> Fault {
-        let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+        let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
+            error.source()
+        });
         if causes.any(|cause| cause.is::<LengthLimitError>()) {
             let error = Diagnostic::new("the reply is past the limit of 16 MiB");
             return error.help("ask for less, or use `download`").into();
@@ -170,7 +198,9 @@ impl Sender {
 }
 
 fn as_texts(headers: &HeaderMap) -> impl Iterator<Item = (&str, &str)> {
-    headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
+    headers
+        .iter()
+        .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
 }
 
 fn certificate_expiry(response: &reqwest::Response) -> Option<Time> {

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
-use super::attempt::{Attempt, Terms, attempt};
+use super::attempt::{Attempt, AttemptOptions, attempt};
 use super::failure::Failure;
-use super::{Baseline, Driver, Fault, Rig, Site};
+use super::{Baseline, Driver, Fault, RunContext, Site};
 use crate::clock::{self, Time, brief};
 use crate::diagnostic::Diagnostic;
 use crate::http::is_write;
@@ -23,7 +23,7 @@ const WEAK_CONTRACT: &str = "the contract already holds on the first page, so it
     and can prove no repair: have it expect something that only the finished job shows";
 const CERTIFICATE_NOTICE: TimeDelta = TimeDelta::days(14);
 
-pub struct Order<'a> {
+pub struct RunOptions<'a> {
     /// The run's id, which names its evidence folder.
     pub id: String,
     pub purpose: Purpose,
@@ -57,7 +57,12 @@ pub struct Finished {
 impl Finished {
     /// For a run that never reached its site.
     pub fn unattempted(run: Run, trace: Scrubbed<Trace>) -> Self {
-        Self { run, trace, baseline: None, outputs_for_caller: Scrubbed::default() }
+        Self {
+            run,
+            trace,
+            baseline: None,
+            outputs_for_caller: Scrubbed::default(),
+        }
     }
 }
 
@@ -80,15 +85,25 @@ impl Skill {
     /// Why no repair is looked for after a failure of it, if that is so.
     pub fn bar_to_repair(&self, has_committed: bool) -> Option<&'static str> {
         let bars = [
-            (!self.contract().may_heal(), "its contract says `heal: false`"),
+            (
+                !self.contract().may_heal(),
+                "its contract says `heal: false`",
+            ),
             (
                 self.mode() == Mode::Command,
                 "it runs a command, which is not ours to change; `learn` can give it a route",
             ),
-            (self.contract().expect.is_empty(), "its contract expects nothing, so no repair could be proven"),
-            (has_committed, "it broke after an irreversible step, which is left to a person"),
+            (
+                self.contract().expect.is_empty(),
+                "its contract expects nothing, so no repair could be proven",
+            ),
+            (
+                has_committed,
+                "it broke after an irreversible step, which is left to a person",
+            ),
         ];
-        bars.into_iter().find_map(|(applies, why)| applies.then_some(why))
+        bars.into_iter()
+            .find_map(|(applies, why)| applies.then_some(why))
     }
 
     /// Refuses a preview of a program that may not know how to stop before an irreversible step.
@@ -96,8 +111,10 @@ impl Skill {
         if self.mode() != Mode::Command || self.contract().supports_preview {
             return Ok(());
         }
-        let error =
-            Diagnostic::new(format!("{} was not run: its command may not stop for a preview", self.id()));
+        let error = Diagnostic::new(format!(
+            "{} was not run: its command may not stop for a preview",
+            self.id()
+        ));
         Err(error.help(
             "if it takes no irreversible step while SKILLKEEPER_COMMIT is 0, add `supports_preview: true` to its check.yaml",
         ))
@@ -108,31 +125,44 @@ impl Skill {
     }
 }
 
-pub async fn run(rig: &Rig, skill: &Skill, order: Order<'_>) -> Finished {
+pub async fn run(run_context: &RunContext, skill: &Skill, order: RunOptions<'_>) -> Finished {
     let (started_at, started) = (clock::now(), Instant::now());
 
     let mut progress = Progress::default();
-    if let Err(fault) = go_through(rig, skill, &order, &mut progress).await {
+    if let Err(fault) = go_through(run_context, skill, &order, &mut progress).await {
         progress.attempts.push(Failure::plain(skill, &fault).into());
     }
-    if let (Purpose::Job { inputs, .. }, Some(Attempt { failure: Some(failure), .. })) =
-        (&order.purpose, progress.attempts.last_mut())
+    if let (
+        Purpose::Job { inputs, .. },
+        Some(Attempt {
+            failure: Some(failure),
+            ..
+        }),
+    ) = (&order.purpose, progress.attempts.last_mut())
     {
         failure.doubt_inputs(skill, inputs);
     }
     let mut finished = conclude(skill, progress, order.id, started_at, started.elapsed());
     if !finished.trace.files.is_empty() {
-        let path = rig.evidence_folder(&finished.run.run).to_string_lossy().into_owned();
-        finished.run.evidence = Some(Evidence { path, ..Evidence::default() });
+        let path = run_context
+            .evidence_folder(&finished.run.run)
+            .to_string_lossy()
+            .into_owned();
+        finished.run.evidence = Some(Evidence {
+            path,
+            ..Evidence::default()
+        });
     }
-    finished.baseline.take_if(|_| !matches!(order.purpose, Purpose::Check));
+    finished
+        .baseline
+        .take_if(|_| !matches!(order.purpose, Purpose::Check));
     finished
 }
 
 async fn go_through(
-    rig: &Rig,
+    run_context: &RunContext,
     skill: &Skill,
-    order: &Order<'_>,
+    order: &RunOptions<'_>,
     progress: &mut Progress,
 ) -> Result<(), Fault> {
     let (cases, commit) = match &order.purpose {
@@ -140,15 +170,24 @@ async fn go_through(
         Purpose::Job { inputs, commit } => (vec![skill.case_of_job(inputs, *commit)?], *commit),
     };
     let is_check = matches!(order.purpose, Purpose::Check);
-    let _lock = lock_if_writing(rig, skill, &cases[0], commit).await?;
+    let _lock = lock_if_writing(run_context, skill, &cases[0], commit).await?;
     for (number, case) in cases.iter().enumerate() {
         for is_second in [false, true] {
-            let prefix = [(number > 0, format!("case-{number}-")), (is_second, "again-".into())];
-            let terms = Terms {
+            let prefix = [
+                (number > 0, format!("case-{number}-")),
+                (is_second, "again-".into()),
+            ];
+            let terms = AttemptOptions {
                 case,
-                baseline: order.baseline.and_then(|baseline| baseline.cases.get(number)),
+                baseline: order
+                    .baseline
+                    .and_then(|baseline| baseline.cases.get(number)),
                 commit,
-                driver: if is_second || may_need_driver_at_once(skill) { order.driver } else { None },
+                driver: if is_second || may_need_driver_at_once(skill) {
+                    order.driver
+                } else {
+                    None
+                },
                 is_check,
                 is_second,
                 run: &order.id,
@@ -158,7 +197,7 @@ async fn go_through(
                     .collect(),
             };
             let started = Instant::now();
-            let attempt = attempt(rig, skill, terms).await;
+            let attempt = attempt(run_context, skill, terms).await;
             progress.committed |= attempt.committed;
             let cause = attempt.failure.as_ref().map(|failure| failure.cause);
             // A check's writes are test data. A caller's are real, and must not be sent twice.
@@ -180,7 +219,11 @@ async fn go_through(
 
 /// A driver needs a browser. A route of requests that only read always gets a second attempt, so it starts without one.
 fn may_need_driver_at_once(skill: &Skill) -> bool {
-    skill.needs_browser() || skill.steps.iter().any(|planned| planned.step.action.may_write())
+    skill.needs_browser()
+        || skill
+            .steps
+            .iter()
+            .any(|planned| planned.step.action.may_write())
 }
 
 /// The others would come again, and refused credentials must not be tried twice.
@@ -188,37 +231,76 @@ fn needs_confirming(cause: Cause) -> bool {
     !matches!(cause, Cause::Config | Cause::Busy | Cause::Login)
 }
 
-async fn lock_if_writing(rig: &Rig, skill: &Skill, case: &Case, commit: bool) -> Result<Option<Lock>, Fault> {
-    let sends =
-        |action: &Action| matches!(action, Action::Request(request) if is_write(request.method.as_str()));
-    let writes = skill.steps.iter().any(|planned| sends(&planned.step.action) && !planned.step.irreversible);
+async fn lock_if_writing(
+    run_context: &RunContext,
+    skill: &Skill,
+    case: &Case,
+    commit: bool,
+) -> Result<Option<Lock>, Fault> {
+    let sends = |action: &Action| matches!(action, Action::Request(request) if is_write(request.method.as_str()));
+    let writes = skill
+        .steps
+        .iter()
+        .any(|planned| sends(&planned.step.action) && !planned.step.irreversible);
     if !(writes || commit && skill.can_commit()) {
         return Ok(None);
     }
-    rig.lock(&Site::of(skill, &skill.scope(&rig.vault, case)?)?, skill.contract().timeout().0).await.map(Some)
+    run_context
+        .lock(
+            &Site::of(skill, &skill.scope(&run_context.vault, case)?)?,
+            skill.contract().timeout().0,
+        )
+        .await
+        .map(Some)
 }
 
-fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, duration: Duration) -> Finished {
-    let Progress { attempts, unconfirmed, committed, slowest } = progress;
-    let failed = attempts.iter().enumerate().find(|(_, attempt)| attempt.failure.is_some());
+fn conclude(
+    skill: &Skill,
+    progress: Progress,
+    id: String,
+    started_at: Time,
+    duration: Duration,
+) -> Finished {
+    let Progress {
+        attempts,
+        unconfirmed,
+        committed,
+        slowest,
+    } = progress;
+    let failed = attempts
+        .iter()
+        .enumerate()
+        .find(|(_, attempt)| attempt.failure.is_some());
     let flaked = unconfirmed.as_ref().map(|(case, attempt)| (*case, attempt));
     let is_flaky = flaked.is_some() && !attempts[0].fell_back;
     let (case, shown) = failed.or(flaked).unwrap_or((0, &attempts[0]));
     let all = attempts.iter().chain(flaked.map(|(_, attempt)| attempt));
-    let cleanup_failure = all.clone().find_map(|attempt| attempt.cleanup_failure.as_ref());
+    let cleanup_failure = all
+        .clone()
+        .find_map(|attempt| attempt.cleanup_failure.as_ref());
     let mut failure = shown.failure.clone();
     if failed.is_some() {
         failure = failure.map(|failure| failure.advise(skill, committed, cleanup_failure));
     }
     let confirmed = failure.as_ref().filter(|_| failed.is_some());
-    let mut warnings = warnings(skill, &attempts, confirmed.is_none().then_some(slowest), started_at);
+    let mut warnings = warnings(
+        skill,
+        &attempts,
+        confirmed.is_none().then_some(slowest),
+        started_at,
+    );
     if let Some(cleanup_failure) = cleanup_failure {
         warnings.push((Warning::Cleanup, cleanup_failure.to_string()));
     }
     if confirmed.is_none()
-        && failure.as_ref().is_some_and(|failure| failure.cause.verdict() == Verdict::Error)
+        && failure
+            .as_ref()
+            .is_some_and(|failure| failure.cause.verdict() == Verdict::Error)
     {
-        warnings.push((Warning::Interrupted, "that was our trouble, and not the site's".into()));
+        warnings.push((
+            Warning::Interrupted,
+            "that was our trouble, and not the site's".into(),
+        ));
     }
     let told = failure
         .iter()
@@ -227,15 +309,25 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
     let message = Some(told.collect::<Vec<_>>().join("; ")).filter(|message| !message.is_empty());
     let trace = Trace {
         report: failure.as_ref().map(|failure| failure.report.clone()),
-        files: all.flat_map(|attempt| attempt.trace.files.clone()).collect(),
-        signature: confirmed.map(|failure| signature(skill, case, failure)).unwrap_or_default(),
+        files: all
+            .flat_map(|attempt| attempt.trace.files.clone())
+            .collect(),
+        signature: confirmed
+            .map(|failure| signature(skill, case, failure))
+            .unwrap_or_default(),
         ..shown.trace.clone()
     };
     let run = Run {
         skill: skill.id().to_owned(),
         run: id,
-        verdict: confirmed
-            .map_or(if is_flaky { Verdict::Flaky } else { Verdict::Pass }, |failure| failure.cause.verdict()),
+        verdict: confirmed.map_or(
+            if is_flaky {
+                Verdict::Flaky
+            } else {
+                Verdict::Pass
+            },
+            |failure| failure.cause.verdict(),
+        ),
         cause: confirmed.map(|failure| failure.cause),
         step: failure.as_ref().and_then(|failure| failure.step),
         case: failure.as_ref().map(|_| case),
@@ -251,12 +343,26 @@ fn conclude(skill: &Skill, progress: Progress, id: String, started_at: Time, dur
         slot: None,
         locations: Vec::new(),
     };
-    let walks =
-        || Scrubbed::new(&attempts.iter().map(|attempt| attempt.walk.clone().with_scrubbed_data()).collect());
-    let baseline =
-        confirmed.is_none().then(|| Baseline { hash: skill.hash.clone(), at: started_at, cases: walks() });
+    let walks = || {
+        Scrubbed::new(
+            &attempts
+                .iter()
+                .map(|attempt| attempt.walk.clone().with_scrubbed_data())
+                .collect(),
+        )
+    };
+    let baseline = confirmed.is_none().then(|| Baseline {
+        hash: skill.hash.clone(),
+        at: started_at,
+        cases: walks(),
+    });
     let outputs_for_caller = Scrubbed::outputs(&attempts[0].outputs, Coverage::Declared);
-    Finished { run, trace: Scrubbed::without(&trace, &shown.hidden), baseline, outputs_for_caller }
+    Finished {
+        run,
+        trace: Scrubbed::without(&trace, &shown.hidden),
+        baseline,
+        outputs_for_caller,
+    }
 }
 
 /// `passed_in` is the time of the slowest case, if the run passed.
@@ -266,38 +372,63 @@ fn warnings(
     passed_in: Option<Duration>,
     now: Time,
 ) -> Vec<(Warning, String)> {
-    let slow = passed_in.zip(skill.contract().slow_after).filter(|(took, limit)| *took > limit.0);
-    let expiry = attempts.iter().filter_map(|attempt| attempt.certificate_expires).min();
+    let slow = passed_in
+        .zip(skill.contract().slow_after)
+        .filter(|(took, limit)| *took > limit.0);
+    let expiry = attempts
+        .iter()
+        .filter_map(|attempt| attempt.certificate_expires)
+        .min();
     let expiry = expiry.filter(|expiry| passed_in.is_some() && *expiry - now <= CERTIFICATE_NOTICE);
-    let is_contract_weak = passed_in.is_some() && attempts.iter().all(|attempt| attempt.held_on_first_page);
+    let is_contract_weak =
+        passed_in.is_some() && attempts.iter().all(|attempt| attempt.held_on_first_page);
     let warnings = [
         slow.map(|(took, limit)| {
-            (Warning::Slow, format!("slow: it took {}, and `slow_after` is {limit}", brief(took)))
+            (
+                Warning::Slow,
+                format!("slow: it took {}, and `slow_after` is {limit}", brief(took)),
+            )
         }),
         expiry.map(|expiry| {
-            (Warning::Certificate, format!("the site's certificate expires on {}", expiry.date_naive()))
+            (
+                Warning::Certificate,
+                format!("the site's certificate expires on {}", expiry.date_naive()),
+            )
         }),
         attempts
             .iter()
             .find_map(|attempt| attempt.session_failure.as_ref())
-            .map(|fault| (Warning::Session, format!("the session was not saved: {fault}"))),
+            .map(|fault| {
+                (
+                    Warning::Session,
+                    format!("the session was not saved: {fault}"),
+                )
+            }),
         is_contract_weak.then(|| (Warning::WeakContract, WEAK_CONTRACT.to_owned())),
         attempts[0].is_unjudged.then(|| {
             (
                 Warning::Unjudged,
-                "it stopped before the irreversible step, so the contract was not judged".to_owned(),
+                "it stopped before the irreversible step, so the contract was not judged"
+                    .to_owned(),
             )
         }),
-        passed_in
-            .filter(|_| attempts[0].fell_back)
-            .map(|_| (Warning::Fallback, "a model finished the job from there".to_owned())),
+        passed_in.filter(|_| attempts[0].fell_back).map(|_| {
+            (
+                Warning::Fallback,
+                "a model finished the job from there".to_owned(),
+            )
+        }),
     ];
     warnings.into_iter().flatten().collect()
 }
 
 /// Digits are left out, as counts and dates change while a page stays the same.
 fn signature(skill: &Skill, case: usize, failure: &Failure) -> String {
-    let controls = crate::secret::scrub(failure.controls.join("\n")).replace(|c: char| c.is_numeric(), "");
-    let facts = format!("{} {case} {:?} {:?} {controls}", skill.hash, failure.cause, failure.step);
+    let controls =
+        crate::secret::scrub(failure.controls.join("\n")).replace(|c: char| c.is_numeric(), "");
+    let facts = format!(
+        "{} {case} {:?} {:?} {controls}",
+        skill.hash, failure.cause, failure.step
+    );
     hex::encode(&Sha256::digest(facts)[..8])
 }

@@ -10,7 +10,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Fault, Rig, Seal};
+use super::{Fault, RunContext, Seal};
 use crate::browser::{Context, Options, Settings, StorageState};
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
@@ -40,8 +40,13 @@ impl Sessions<'_> {
     pub fn parse(json: &str, from: &str) -> Result<StorageState, Diagnostic> {
         serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
             // The parser's own message may quote a cookie.
-            let error = Diagnostic::new(format!("{from}:{}: this is not a storage state", error.line()));
-            error.help("it is JSON with `cookies` and `origins`, as Playwright's `storageState` writes it")
+            let error = Diagnostic::new(format!(
+                "{from}:{}: this is not a storage state",
+                error.line()
+            ));
+            error.help(
+                "it is JSON with `cookies` and `origins`, as Playwright's `storageState` writes it",
+            )
         })
     }
 
@@ -50,26 +55,48 @@ impl Sessions<'_> {
         let path = self.path(name)?;
         if let Some(seal) = self.seal()?
             && let Some(Sealed { content, saved_at }) = self.store.value(name).await?
-            && !self.files().iter().any(|(file, modified)| file == name && *modified > saved_at)
+            && !self
+                .files()
+                .iter()
+                .any(|(file, modified)| file == name && *modified > saved_at)
         {
-            let state = seal.open(name, &content).and_then(|json| serde_json::from_slice(&json).ok());
-            let error =
-                Diagnostic::new(format!("the session `{name}` was sealed with another `session_key`"));
-            let remedy =
-                format!("give every machine the same key, or run `skillkeeper sessions delete {name}`");
+            let state = seal
+                .open(name, &content)
+                .and_then(|json| serde_json::from_slice(&json).ok());
+            let error = Diagnostic::new(format!(
+                "the session `{name}` was sealed with another `session_key`"
+            ));
+            let remedy = format!(
+                "give every machine the same key, or run `skillkeeper sessions delete {name}`"
+            );
             return state.map(Some).ok_or_else(|| error.help(remedy).into());
         }
         match fs::read_to_string(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            other => Ok(Some(Self::parse(&other.map_err(failed)?, &path.to_string_lossy())?)),
+            other => Ok(Some(Self::parse(
+                &other.map_err(failed)?,
+                &path.to_string_lossy(),
+            )?)),
         }
     }
 
     pub async fn save(&self, name: &str, state: &StorageState) -> Result<(), Fault> {
-        let (path, json) =
-            (self.path(name)?, serde_json::to_vec_pretty(state).expect("a storage state is JSON"));
-        let Some(seal) = self.seal()? else { return Ok(write_private(&path, &json).map_err(failed)?) };
-        self.store.put(name, &Sealed { saved_at: clock::now(), content: seal.close(name, json) }).await?;
+        let (path, json) = (
+            self.path(name)?,
+            serde_json::to_vec_pretty(state).expect("a storage state is JSON"),
+        );
+        let Some(seal) = self.seal()? else {
+            return Ok(write_private(&path, &json).map_err(failed)?);
+        };
+        self.store
+            .put(
+                name,
+                &Sealed {
+                    saved_at: clock::now(),
+                    content: seal.close(name, json),
+                },
+            )
+            .await?;
         let _ = fs::remove_file(path);
         Ok(())
     }
@@ -81,8 +108,11 @@ impl Sessions<'_> {
         before: &StorageState,
         after: &StorageState,
     ) -> Result<(), Fault> {
-        let _lock =
-            self.store.lock(&format!("session-{name}"), SAVE_TIMEOUT).await?.ok_or(StoreError::Busy)?;
+        let _lock = self
+            .store
+            .lock(&format!("session-{name}"), SAVE_TIMEOUT)
+            .await?
+            .ok_or(StoreError::Busy)?;
         let mut state = self.load(name).await?.unwrap_or_default();
         state.merge_changes(before, after);
         self.save(name, &state).await
@@ -100,31 +130,47 @@ impl Sessions<'_> {
 
     /// Each name, and when it was last saved.
     pub async fn list(&self) -> Result<BTreeMap<String, Time>, Fault> {
-        let sealed =
-            self.store.all::<Sealed>().await?.into_iter().map(|stored| (stored.id, stored.value.saved_at));
+        let sealed = self
+            .store
+            .all::<Sealed>()
+            .await?
+            .into_iter()
+            .map(|stored| (stored.id, stored.value.saved_at));
         Ok(self.files().into_iter().chain(sealed).collect())
     }
 
     /// Moves the files into the store, if there is a key. It gives the number that are left as files.
     pub async fn seal_files(&self) -> Result<usize, Fault> {
         for (name, _) in self.files().into_iter().filter(|_| self.seal.is_some()) {
-            self.save(&name, &self.load(&name).await?.unwrap_or_default()).await?;
+            self.save(&name, &self.load(&name).await?.unwrap_or_default())
+                .await?;
         }
         Ok(self.files().len())
     }
 
     /// Opens a window at `url` for a person to sign in, and saves what it holds when `done` or when they close it.
     pub async fn record(
-        rig: &Rig,
+        run_context: &RunContext,
         name: &str,
         url: &Url,
         done: impl Future<Output = ()>,
     ) -> Result<usize, Fault> {
-        let sessions = rig.sessions();
+        let sessions = run_context.sessions();
         let mut state = sessions.load(name).await?.unwrap_or_default();
-        let options = Options { proxy: rig.proxy.clone(), attended: true, ..Options::default() };
-        let context =
-            Context::open(&rig.browsers, &Settings { headed: true, ..rig.browser.clone() }, options).await?;
+        let options = Options {
+            proxy: run_context.proxy.clone(),
+            attended: true,
+            ..Options::default()
+        };
+        let context = Context::open(
+            &run_context.browsers,
+            &Settings {
+                headed: true,
+                ..run_context.browser.clone()
+            },
+            options,
+        )
+        .await?;
         context.restore(&state).await?;
         context.navigate(url).await?;
         tokio::pin!(done);
@@ -143,16 +189,25 @@ impl Sessions<'_> {
     /// A file would be on one machine alone, so a store that is shared needs a key.
     pub fn seal(&self) -> Result<Option<&Seal>, Diagnostic> {
         if self.seal.is_none() && self.store.postgres().is_some() {
-            return Err(Diagnostic::new("sessions are encrypted in PostgreSQL, and no key is set")
-                .help(r#"add `session_key: "{{ secret.SESSION_KEY }}"` to skillkeeper.yaml"#));
+            return Err(
+                Diagnostic::new("sessions are encrypted in PostgreSQL, and no key is set")
+                    .help(r#"add `session_key: "{{ secret.SESSION_KEY }}"` to skillkeeper.yaml"#),
+            );
         }
         Ok(self.seal)
     }
 
     fn files(&self) -> Vec<(String, Time)> {
-        let entries = fs::read_dir(self.state.path().join("sessions")).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.state.path().join("sessions"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let named = entries.filter_map(|entry| {
-            let name = entry.file_name().to_str()?.strip_suffix(".json")?.to_owned();
+            let name = entry
+                .file_name()
+                .to_str()?
+                .strip_suffix(".json")?
+                .to_owned();
             Some((name, entry.metadata().ok()?.modified().ok()?.into()))
         });
         named.collect()
@@ -163,7 +218,11 @@ impl Sessions<'_> {
             return Err(Diagnostic::new(format!("`{name}` cannot name a session"))
                 .help("use letters, digits, `_` and `-`"));
         }
-        Ok(self.state.folder("sessions").map_err(failed)?.join(format!("{name}.json")))
+        Ok(self
+            .state
+            .folder("sessions")
+            .map_err(failed)?
+            .join(format!("{name}.json")))
     }
 }
 

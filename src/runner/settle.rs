@@ -26,7 +26,12 @@ pub struct StepWait {
 
 impl StepWait {
     pub fn new(timeout: Duration, patience: Option<Duration>) -> Self {
-        Self { started: Instant::now(), timeout, patience, last: None }
+        Self {
+            started: Instant::now(),
+            timeout,
+            patience,
+            last: None,
+        }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -35,9 +40,15 @@ impl StepWait {
 
     /// Returns when it is worth trying again, or fails with the last real reason.
     pub async fn endure(&mut self, execution: &Execution<'_>, fault: Fault) -> Result<(), Fault> {
-        let Some(page) = execution.page().filter(|_| fault.may_pass()) else { return Err(fault) };
+        let Some(page) = execution.page().filter(|_| fault.may_pass()) else {
+            return Err(fault);
+        };
         let is_stale = matches!(fault, Fault::Browser(BrowserError::Stale));
-        let fault = if is_stale { self.last.take().unwrap_or(Unready::Moving.into()) } else { fault };
+        let fault = if is_stale {
+            self.last.take().unwrap_or(Unready::Moving.into())
+        } else {
+            fault
+        };
         let is_passing = is_stale || matches!(fault, Fault::Unready(Unready::Moving));
         let out_of_patience = match self
             .patience
@@ -46,7 +57,10 @@ impl StepWait {
             // A page that is still drawing itself gets longer, and one that never rests not for ever.
             Some(patience) => {
                 self.elapsed() > 4 * patience
-                    || page.quiet_for().await.is_ok_and(|quiet| quiet > patience / 2)
+                    || page
+                        .quiet_for()
+                        .await
+                        .is_ok_and(|quiet| quiet > patience / 2)
             }
             None => false,
         };
@@ -80,7 +94,8 @@ impl Execution<'_> {
             Loading::Parsing(since) => {
                 since.elapsed() < STRAGGLERS
                     || page.traffic(|all| {
-                        all.iter().any(|it| it.action == self.actions && it.is_pending() && is_needed(it))
+                        all.iter()
+                            .any(|it| it.action == self.actions && it.is_pending() && is_needed(it))
                     })
             }
             Loading::Parsed(since) => {
@@ -99,7 +114,8 @@ impl Execution<'_> {
     fn has_settled_since(&self, since: usize) -> bool {
         let awaited = |exchange: &Exchange| {
             let matters = exchange.kind == Kind::Fetch
-                || (matches!(exchange.kind, Kind::Document | Kind::Script) && self.site.owns(&exchange.url));
+                || (matches!(exchange.kind, Kind::Document | Kind::Script)
+                    && self.site.owns(&exchange.url));
             let is_out = exchange.is_pending()
                 || (exchange.kind == Kind::Fetch && exchange.last_heard.elapsed() < REACTION);
             matters
@@ -120,8 +136,9 @@ impl Execution<'_> {
     /// Gives up quietly at the limit, since a page that is never idle can still pass.
     pub(super) async fn settle(&self, since: usize, limit: Duration) {
         let started = Instant::now();
-        while let Some(page) =
-            self.page().filter(|_| started.elapsed() < limit && !self.has_settled_since(since))
+        while let Some(page) = self
+            .page()
+            .filter(|_| started.elapsed() < limit && !self.has_settled_since(since))
         {
             page.next_event().await;
         }
@@ -147,7 +164,9 @@ impl Execution<'_> {
         let started = Instant::now();
         loop {
             match self.page_has_arrived() {
-                Err(Fault::Loading) if started.elapsed() < timeout => self.need_page()?.next_event().await,
+                Err(Fault::Loading) if started.elapsed() < timeout => {
+                    self.need_page()?.next_event().await
+                }
                 other => return other.map(drop),
             }
         }
@@ -159,5 +178,7 @@ fn is_bad(document: &Exchange) -> bool {
     document.is_challenge
         || document
             .status
-            .map_or(document.failure.is_some(), |status| status >= 500 || matches!(status, 407 | 429))
+            .map_or(document.failure.is_some(), |status| {
+                status >= 500 || matches!(status, 407 | 429)
+            })
 }

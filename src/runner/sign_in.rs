@@ -1,7 +1,7 @@
 //! Follows credentials from the field that they are typed into to the site's answer.
 
 use super::Execution;
-use super::perform::Doing;
+use super::perform::StepContext;
 use super::triage::says_refusal;
 use crate::browser::{Exchange, Kind};
 use crate::skills::{Action, Gesture};
@@ -33,15 +33,23 @@ pub struct Sent {
 }
 
 impl Execution<'_> {
-    pub(super) async fn follow_sign_in(&mut self, doing: &Doing<'_, '_>) {
+    pub(super) async fn follow_sign_in(&mut self, doing: &StepContext<'_, '_>) {
         let action = &doing.step.action;
-        if action.value().is_some_and(|value| self.scope.holds_secret(value)) {
+        if action
+            .value()
+            .is_some_and(|value| self.scope.holds_secret(value))
+        {
             let field = doing.sighting.element.as_ref();
             let is_password = field.is_some_and(|field| {
-                field.attribute("type") == "password" && field.attribute("autocomplete") != "new-password"
+                field.attribute("type") == "password"
+                    && field.attribute("autocomplete") != "new-password"
             });
-            let is_password =
-                is_password || self.sign_in.typed.as_ref().is_some_and(|typed| typed.is_password);
+            let is_password = is_password
+                || self
+                    .sign_in
+                    .typed
+                    .as_ref()
+                    .is_some_and(|typed| typed.is_password);
             self.sign_in.typed = Some(Typed { is_password });
         }
         let is_call = |exchange: &Exchange| {
@@ -51,28 +59,40 @@ impl Execution<'_> {
             exchange.action == self.actions && is_call(exchange) && self.site.owns(&exchange.url)
         });
         let may_submit = matches!(action, Action::Point(Gesture::Click, _) | Action::Press(_));
-        let Some(Typed { is_password }) =
-            self.sign_in.typed.clone().filter(|_| may_submit || !calls.is_empty())
+        let Some(Typed { is_password }) = self
+            .sign_in
+            .typed
+            .clone()
+            .filter(|_| may_submit || !calls.is_empty())
         else {
             return;
         };
 
-        let form = doing.sighting.page.split(['?', '#']).next().unwrap_or_default().to_owned();
+        let form = doing
+            .sighting
+            .page
+            .split(['?', '#'])
+            .next()
+            .unwrap_or_default()
+            .to_owned();
         let paths: Vec<String> = calls
             .iter()
             .filter(|call| call.is_write())
             .map(|call| call.url.path().to_owned())
             .chain([form])
             .collect();
-        let mut refused = calls.iter().any(|call| matches!(call.status, Some(401 | 403)));
+        let mut refused = calls
+            .iter()
+            .any(|call| matches!(call.status, Some(401 | 403)));
         if is_password
             && !calls.is_empty()
             && let Some(page) = self.page()
             && let Ok(facts) = page.facts().await
         {
             let is_form_again = doing.sighting.status.is_some() && self.is_on_one_of(&paths);
-            let was_turned_down =
-                calls.iter().any(|call| matches!(call.status, Some(400 | 422)) || call.reports_failure);
+            let was_turned_down = calls
+                .iter()
+                .any(|call| matches!(call.status, Some(400 | 422)) || call.reports_failure);
             // A page behind the sign-in may list failed sign-ins, but it has more to offer than a way back.
             let is_dead_end =
                 facts.asks_for_password || facts.controls.len() <= MAX_CONTROLS_OF_AN_ERROR_PAGE;
@@ -92,7 +112,9 @@ impl Execution<'_> {
 
     pub(super) fn is_on_one_of(&self, paths: &[String]) -> bool {
         self.url().is_some_and(|url| {
-            paths.iter().any(|path| path == url.path() || *path == url[..url::Position::AfterPath])
+            paths
+                .iter()
+                .any(|path| path == url.path() || *path == url[..url::Position::AfterPath])
         })
     }
 }

@@ -25,7 +25,10 @@ impl Execution<'_> {
             && let Ok(text) = self.scope.text(value)
             && !text.trim().is_empty()
         {
-            self.typed_texts.push(TypedText { action: self.actions, text });
+            self.typed_texts.push(TypedText {
+                action: self.actions,
+                text,
+            });
         }
     }
 
@@ -46,9 +49,14 @@ impl Execution<'_> {
         let messages = page.socket_messages();
         let was_sent = |typed: &TypedText| {
             requests.iter().any(|request| typed.is_carried_by(request))
-                || messages.iter().any(|it| it.action >= typed.action && may_carry(&it.payload, &typed.text))
+                || messages
+                    .iter()
+                    .any(|it| it.action >= typed.action && may_carry(&it.payload, &typed.text))
         };
-        let unsent = self.typed_texts.iter().filter(|typed| typed.action > loaded_by && !was_sent(typed));
+        let unsent = self
+            .typed_texts
+            .iter()
+            .filter(|typed| typed.action > loaded_by && !was_sent(typed));
         unsent.map(|typed| typed.text.as_str()).collect()
     }
 
@@ -59,7 +67,11 @@ impl Execution<'_> {
         let was_written = |typed: &&TypedText| {
             typed.action > sign_in && writes.iter().any(|write| typed.is_carried_by(write))
         };
-        self.typed_texts.iter().filter(was_written).map(|typed| typed.text.as_str()).collect()
+        self.typed_texts
+            .iter()
+            .filter(was_written)
+            .map(|typed| typed.text.as_str())
+            .collect()
     }
 }
 
@@ -86,7 +98,8 @@ pub(super) fn carries(payload: &Payload, text: &str) -> bool {
             // JSON may escape any letter.
             Ok(json) => {
                 let values = leaves(&json).into_iter().map(|(_, value)| text_of(value));
-                contains_words(body, text) || contains_words(&values.collect::<Vec<_>>().join(" "), text)
+                contains_words(body, text)
+                    || contains_words(&values.collect::<Vec<_>>().join(" "), text)
             }
             Err(_) => contains_words(body, text),
         },
@@ -118,7 +131,10 @@ mod tests {
         let bodies = [
             ("title=Caf%C3%A9+No.+7", true),
             (r#"{"note": {"title": "Caf\u00e9 No. 7"}}"#, true),
-            ("--x\r\nContent-Disposition: form-data\r\n\r\nCafé No. 7\r\n--x--", true),
+            (
+                "--x\r\nContent-Disposition: form-data\r\n\r\nCafé No. 7\r\n--x--",
+                true,
+            ),
             (r#"{"event": "click", "at": 7}"#, false),
             ("title=Caf%E9+No.+7", true),
             ("", false),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::typed_text::carries;
-use super::{Execution, Walk};
+use super::{CaseRecording, Execution};
 use crate::browser::{Element, Exchange, Gate, Kind};
-use crate::language::meaning::{dangers_at, is_irreversible, names_a_password, says};
+use crate::locator::meaning::{dangers_at, is_irreversible, names_a_password, says};
 use crate::secret::{is_credential_name, scrub};
 use crate::skills::{Action, Skill, Step};
 use crate::template::{Expr, Template};
@@ -55,20 +55,29 @@ impl Step {
     /// Whether it types or sends a secret that is called a password, by its own name or by its field's.
     pub(super) fn sends_a_password(&self) -> bool {
         let templates = templates_outside_headers(&self.action);
-        templates.iter().any(|template| template.secrets().next().is_some())
+        templates
+            .iter()
+            .any(|template| template.secrets().next().is_some())
             && names_a_password(&self.describe())
     }
 }
 
-impl Walk {
+impl CaseRecording {
     /// The writes of this passing run, if it took the steps that the skill has now.
     pub(super) fn writes_of(&self, skill: &Skill) -> Option<Vec<AcceptedWrite>> {
-        let steps_before_preview =
-            skill.steps.iter().take_while(|planned| !planned.step.irreversible).count();
+        let steps_before_preview = skill
+            .steps
+            .iter()
+            .take_while(|planned| !planned.step.irreversible)
+            .count();
         let mut pairs = self.steps.iter().zip(&skill.steps);
         let is_same_route = self.steps.len() >= steps_before_preview
             && pairs.all(|(sighting, planned)| sighting.step == *scrub(planned.step.describe()));
-        if is_same_route { self.accepted_writes.clone() } else { None }
+        if is_same_route {
+            self.accepted_writes.clone()
+        } else {
+            None
+        }
     }
 }
 
@@ -86,18 +95,25 @@ impl Execution<'_> {
     fn credential_in(&self, step: &Step, element: Option<&Element>) -> Option<Credential> {
         let action = &step.action;
         let templates = templates_outside_headers(action);
-        if templates.iter().flat_map(|template| template.values()).any(|expr| matches!(expr, Expr::Totp(_))) {
+        if templates
+            .iter()
+            .flat_map(|template| template.values())
+            .any(|expr| matches!(expr, Expr::Totp(_)))
+        {
             return Some(Credential::OneTimeCode);
         }
         let is_password_field = element.is_some_and(|field| {
-            field.attribute("type") == "password" && field.attribute("autocomplete") != "new-password"
+            field.attribute("type") == "password"
+                && field.attribute("autocomplete") != "new-password"
         });
         let signs_in = match action {
             // Any other secret in a request is a key that goes with each of them.
             Action::Request(request) => {
                 step.sends_a_password() || request.read.keys().any(|name| is_credential_name(name))
             }
-            _ => templates.iter().any(|template| self.scope.holds_secret(template)),
+            _ => templates
+                .iter()
+                .any(|template| self.scope.holds_secret(template)),
         };
         (is_password_field || signs_in).then_some(Credential::Password)
     }
@@ -106,9 +122,14 @@ impl Execution<'_> {
     ///
     /// Only the first password counts, because a later one may belong to an account that the route creates.
     pub(super) fn sign_in_action(&self) -> usize {
-        let entered = |kind| self.sent_actions.iter().filter(move |action| action.credential == Some(kind));
-        let last_entry =
-            entered(Credential::OneTimeCode).next_back().or(entered(Credential::Password).next());
+        let entered = |kind| {
+            self.sent_actions
+                .iter()
+                .filter(move |action| action.credential == Some(kind))
+        };
+        let last_entry = entered(Credential::OneTimeCode)
+            .next_back()
+            .or(entered(Credential::Password).next());
         let Some(entry) = last_entry else {
             return 0;
         };
@@ -157,7 +178,11 @@ impl Execution<'_> {
             Some(expected) if !expected.is_empty() => includes_last_write_of(expected, &writes),
             _ => self.last_press_wrote(&writes),
         };
-        if is_complete { WriteProgress::Complete } else { WriteProgress::Partial }
+        if is_complete {
+            WriteProgress::Complete
+        } else {
+            WriteProgress::Partial
+        }
     }
 
     /// With no passing run to compare with, only the route's last press is known not to lead up to a later write.
@@ -165,7 +190,9 @@ impl Execution<'_> {
         let last_press = self.sent_actions.iter().rfind(|action| action.may_write);
         let steps = self.skill.steps.iter().map(|planned| &planned.step);
         let reachable = steps.take_while(|step| !step.irreversible || self.has_committed());
-        let has_presses_left = reachable.skip(self.sightings.len()).any(|step| step.action.may_write());
+        let has_presses_left = reachable
+            .skip(self.sightings.len())
+            .any(|step| step.action.may_write());
         !has_presses_left
             && last_press.is_some_and(|last| writes.iter().any(|write| write.action == last.number))
     }
@@ -185,20 +212,26 @@ impl Execution<'_> {
             .collect();
         // What goes over a socket cannot be told from a query, and what a worker sends is not seen at all.
         let is_out_of_sight = self.page().is_some_and(|page| {
-            page.socket_messages().iter().any(|message| message.action > action)
+            page.socket_messages()
+                .iter()
+                .any(|message| message.action > action)
                 || (page.has_workers() && !presses.is_empty())
         });
         let may_change = |exchange: &Exchange| {
             let follows_a_press = exchange.caused && presses.contains(&exchange.action);
             match exchange.kind {
                 Kind::Document | Kind::Fetch if exchange.is_write() => true,
-                Kind::Document | Kind::Fetch => follows_a_press && names_a_change(exchange.url.path()),
+                Kind::Document | Kind::Fetch => {
+                    follows_a_press && names_a_change(exchange.url.path())
+                }
                 Kind::Beacon => follows_a_press && self.site.owns(&exchange.url),
                 Kind::Script | Kind::Other => false,
             }
         };
         is_out_of_sight
-            || !self.exchanges(|exchange| exchange.action > action && may_change(exchange)).is_empty()
+            || !self
+                .exchanges(|exchange| exchange.action > action && may_change(exchange))
+                .is_empty()
     }
 
     /// The write of the latest action that the site refused, if it accepted none.
@@ -214,17 +247,24 @@ impl Execution<'_> {
         if writes.iter().any(Exchange::was_accepted) {
             return None;
         }
-        writes.into_iter().find(|write| write.went_wrong() || write.reports_failure)
+        writes
+            .into_iter()
+            .find(|write| write.went_wrong() || write.reports_failure)
     }
 
     /// Keeps whoever takes over from here from sending any write again that the site did not refuse.
     pub(super) fn forbid_repeated_writes(&mut self) {
         let sign_in = self.sign_in_action();
         let sent = self.exchanges(|exchange| {
-            let was_refused = exchange.status.is_some_and(|status| (400..500).contains(&status));
+            let was_refused = exchange
+                .status
+                .is_some_and(|status| (400..500).contains(&status));
             is_call(exchange) && exchange.is_write() && exchange.action > sign_in && !was_refused
         });
-        self.spent_endpoints = sent.iter().map(|exchange| self.endpoint(exchange)).collect();
+        self.spent_endpoints = sent
+            .iter()
+            .map(|exchange| self.endpoint(exchange))
+            .collect();
     }
 
     /// Narrows a gate, so that it also refuses the writes that may not be repeated.
@@ -245,8 +285,10 @@ impl Execution<'_> {
         let is_id = |segment: &str| {
             segment.contains(&self.scope.run_id) || segment.contains(|c: char| c.is_ascii_digit())
         };
-        let segments: Vec<&str> =
-            endpoint.split('/').map(|segment| if is_id(segment) { "*" } else { segment }).collect();
+        let segments: Vec<&str> = endpoint
+            .split('/')
+            .map(|segment| if is_id(segment) { "*" } else { segment })
+            .collect();
         segments.join("/")
     }
 }

@@ -14,7 +14,13 @@ impl TryFrom<Vec<String>> for Globs {
     type Error = globset::Error;
 
     fn try_from(texts: Vec<String>) -> Result<Self, Self::Error> {
-        GlobSet::new(texts.iter().map(|text| Glob::new(text)).collect::<Result<Vec<_>, _>>()?).map(Self)
+        GlobSet::new(
+            texts
+                .iter()
+                .map(|text| Glob::new(text))
+                .collect::<Result<Vec<_>, _>>()?,
+        )
+        .map(Self)
     }
 }
 

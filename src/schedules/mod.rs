@@ -7,5 +7,5 @@ mod quiet;
 mod timetable;
 
 pub use globs::Globs;
-pub use panel::Panel;
+pub use panel::LocationQuorum;
 pub use timetable::{Schedule, Timetable};

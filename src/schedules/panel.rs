@@ -6,12 +6,12 @@ use crate::diagnostic::{Diagnostic, Located, Source};
 
 /// With no locations, one check on any worker decides.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Panel {
+pub struct LocationQuorum {
     pub locations: Vec<String>,
     pub quorum: usize,
 }
 
-impl Panel {
+impl LocationQuorum {
     pub(super) fn parse(
         locations: &[Located<String>],
         quorum: Option<&Located<usize>>,
@@ -28,10 +28,17 @@ impl Panel {
             names.push(name.value.clone());
         }
         if let Some(quorum) = quorum.filter(|quorum| !(1..=names.len()).contains(&quorum.value)) {
-            let error = source.at(&quorum.span).error(format!("{} locations are listed", names.len()));
-            return Err(error.help("list them in `locations`, and say here how many must fail, from 1 up"));
+            let error = source
+                .at(&quorum.span)
+                .error(format!("{} locations are listed", names.len()));
+            return Err(
+                error.help("list them in `locations`, and say here how many must fail, from 1 up")
+            );
         }
-        Ok(Self { quorum: quorum.map_or(names.len() / 2 + 1, |quorum| quorum.value), locations: names })
+        Ok(Self {
+            quorum: quorum.map_or(names.len() / 2 + 1, |quorum| quorum.value),
+            locations: names,
+        })
     }
 
     /// For a check that must not be done twice.

@@ -15,6 +15,8 @@ pub struct Quiet {
 impl Quiet {
     /// The first window that has not ended by `time`.
     pub fn next_window(&self, time: Time) -> Option<Range<Time>> {
-        self.starts.next_after(time - self.length).map(|start| start..start + self.length)
+        self.starts
+            .next_after(time - self.length)
+            .map(|start| start..start + self.length)
     }
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::cadence::Cadence;
 use super::quiet::Quiet;
-use super::{Globs, Panel};
+use super::{Globs, LocationQuorum};
 use crate::clock::{self, CLOCK_TOLERANCE, EXAMPLE_ZONE, Period, Time, Zone};
 use crate::diagnostic::{Diagnostic, Located, Source, yaml};
 
@@ -64,7 +64,7 @@ pub struct Schedule {
     quiet: Vec<Quiet>,
     skills: Globs,
     tags: Vec<String>,
-    panel: Panel,
+    panel: LocationQuorum,
     pub surprise: Option<Diagnostic>,
     source: Arc<Source>,
 }
@@ -72,7 +72,10 @@ pub struct Schedule {
 impl Schedule {
     pub fn parse(source: &Arc<Source>) -> Result<Self, Diagnostic> {
         let file: ScheduleFile = yaml::parse(source)?;
-        let zone = file.timezone.as_ref().map_or_else(clock::local_zone, |zone| zone.0);
+        let zone = file
+            .timezone
+            .as_ref()
+            .map_or_else(clock::local_zone, |zone| zone.0);
         let surprise = file.timezone.and_then(|zone| {
             Some(
                 source
@@ -94,12 +97,23 @@ impl Schedule {
         };
         let cadence = cadence.map_err(|why| source.at(span).error(why).help(EXAMPLES))?;
         let window = |QuietFile { cron, length }: &QuietFile| {
-            let starts = Cadence::cron(cron, zone)
-                .map_err(|why| source.at(&cron.span).error(why).help(r#"write `cron: "0 2 * * sun"`"#))?;
-            Ok(Quiet { starts, length: length.0 })
+            let starts = Cadence::cron(cron, zone).map_err(|why| {
+                source
+                    .at(&cron.span)
+                    .error(why)
+                    .help(r#"write `cron: "0 2 * * sun"`"#)
+            })?;
+            Ok(Quiet {
+                starts,
+                length: length.0,
+            })
         };
-        let quiet = file.quiet.iter().map(window).collect::<Result<_, Diagnostic>>()?;
-        let panel = Panel::parse(&file.locations, file.quorum.as_ref(), source)?;
+        let quiet = file
+            .quiet
+            .iter()
+            .map(window)
+            .collect::<Result<_, Diagnostic>>()?;
+        let panel = LocationQuorum::parse(&file.locations, file.quorum.as_ref(), source)?;
         Ok(Self {
             cadence,
             quiet,
@@ -113,7 +127,8 @@ impl Schedule {
 
     /// What holds in a workspace with no schedule.
     pub fn built_in() -> Self {
-        Self::parse(&Source::new("schedules/daily.yaml", BUILT_IN)).expect("the built-in schedule is valid")
+        Self::parse(&Source::new("schedules/daily.yaml", BUILT_IN))
+            .expect("the built-in schedule is valid")
     }
 
     pub fn json_schema() -> schemars::Schema {
@@ -141,9 +156,12 @@ impl<'a> Timetable<'a> {
     }
 
     /// Of the first schedule that lists locations.
-    pub fn panel(&self) -> Panel {
+    pub fn panel(&self) -> LocationQuorum {
         let mut panels = self.0.iter().map(|schedule| &schedule.panel);
-        panels.find(|panel| !panel.locations.is_empty()).cloned().unwrap_or_default()
+        panels
+            .find(|panel| !panel.locations.is_empty())
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub fn sources(&self) -> impl Iterator<Item = &'a Source> {
@@ -155,7 +173,11 @@ impl<'a> Timetable<'a> {
         let next = |&time: &Time| {
             let mut after = time;
             for _ in 0..MOST_WINDOWS {
-                let slot = self.0.iter().filter_map(|schedule| schedule.cadence.next_after(after)).min()?;
+                let slot = self
+                    .0
+                    .iter()
+                    .filter_map(|schedule| schedule.cadence.next_after(after))
+                    .min()?;
                 match self.window_at(slot) {
                     Some(window) => after = window.end - Duration::from_millis(1),
                     None => return Some(slot),
@@ -174,7 +196,11 @@ impl<'a> Timetable<'a> {
         // A slot was served in the future, so the clock has been set back. The skill may wait for the clock to catch
         // up if that skips just one slot, which is then not served twice.
         let is_far_ahead = served > now + CLOCK_TOLERANCE
-            && (served - now > CLOCK_STEP || self.slots_after(now).nth(1).is_some_and(|slot| slot <= served));
+            && (served - now > CLOCK_STEP
+                || self
+                    .slots_after(now)
+                    .nth(1)
+                    .is_some_and(|slot| slot <= served));
         if is_far_ahead {
             return Some(now);
         }
@@ -188,7 +214,9 @@ impl<'a> Timetable<'a> {
     /// `time`, or the end of the quiet that it falls in.
     pub fn outside_quiet(&self, time: Time) -> Option<Time> {
         let ends = std::iter::successors(Some(time), |time| Some(self.window_at(*time)?.end));
-        ends.take(MOST_WINDOWS).last().filter(|time| !self.is_quiet(*time))
+        ends.take(MOST_WINDOWS)
+            .last()
+            .filter(|time| !self.is_quiet(*time))
     }
 
     pub fn without_quiet(&self, mut rest: Range<Time>) -> Vec<Range<Time>> {
@@ -206,8 +234,11 @@ impl<'a> Timetable<'a> {
     }
 
     fn next_window(&self, time: Time) -> Option<Range<Time>> {
-        let windows =
-            self.0.iter().flat_map(|schedule| &schedule.quiet).filter_map(|quiet| quiet.next_window(time));
+        let windows = self
+            .0
+            .iter()
+            .flat_map(|schedule| &schedule.quiet)
+            .filter_map(|quiet| quiet.next_window(time));
         windows.min_by_key(|window| window.start)
     }
 }
@@ -217,7 +248,10 @@ mod tests {
     use super::*;
 
     fn schedules(files: &[&str]) -> Vec<Schedule> {
-        files.iter().map(|text| Schedule::parse(&Source::new("s.yaml", *text)).unwrap()).collect()
+        files
+            .iter()
+            .map(|text| Schedule::parse(&Source::new("s.yaml", *text)).unwrap())
+            .collect()
     }
 
     fn at(time: &str) -> Time {
@@ -234,14 +268,18 @@ mod tests {
         let timetable = Timetable::of(&all, "shop/cart", &["money".into()]);
         let slots: Vec<Time> = timetable.slots_after(at("00:00")).take(5).collect();
         assert_eq!(slots, ["02:00", "03:00", "04:00", "06:00", "08:00"].map(at));
-        assert_eq!(Timetable::of(&all, "wiki", &[]).next_slot(None, at("00:00")), None);
+        assert_eq!(
+            Timetable::of(&all, "wiki", &[]).next_slot(None, at("00:00")),
+            None
+        );
     }
 
     #[test]
     fn a_new_skill_is_due_at_once_and_missed_slots_give_one_run() {
         let all = schedules(&["every: 1h"]);
-        let next =
-            |served: Option<&str>| Timetable::of(&all, "a", &[]).next_slot(served.map(at), at("09:30"));
+        let next = |served: Option<&str>| {
+            Timetable::of(&all, "a", &[]).next_slot(served.map(at), at("09:30"))
+        };
         assert_eq!(next(None), Some(at("09:30")));
         assert_eq!(next(Some("02:00")), Some(at("03:00")));
         assert_eq!(next(Some("09:30")), Some(at("10:00")));
@@ -254,7 +292,10 @@ mod tests {
         ]);
         let timetable = Timetable::of(&all, "a", &[]);
         assert_eq!(
-            timetable.slots_after(at("00:00")).take(3).collect::<Vec<_>>(),
+            timetable
+                .slots_after(at("00:00"))
+                .take(3)
+                .collect::<Vec<_>>(),
             ["01:00", "05:00", "06:00"].map(at)
         );
         assert_eq!(
@@ -272,7 +313,9 @@ mod tests {
     fn most_locations_must_fail_unless_a_quorum_that_can_be_met_is_given() {
         let quorum = |keys: &str| {
             let schedule = Schedule::parse(&Source::new("s.yaml", format!("every: 1h\n{keys}")));
-            schedule.map(|schedule| schedule.panel.quorum).map_err(|error| error.to_string()[..8].to_owned())
+            schedule
+                .map(|schedule| schedule.panel.quorum)
+                .map_err(|error| error.to_string()[..8].to_owned())
         };
         for (keys, wanted) in [
             ("locations: [a, b]", Ok(2)),
@@ -292,7 +335,10 @@ mod tests {
         let all = schedules(&["every: 1h\nquiet: [{cron: '@hourly', for: 2h}]"]);
         let timetable = Timetable::of(&all, "a", &[]);
         assert_eq!(
-            (timetable.slots_after(at("00:00")).next(), timetable.outside_quiet(at("00:00"))),
+            (
+                timetable.slots_after(at("00:00")).next(),
+                timetable.outside_quiet(at("00:00"))
+            ),
             (None, None)
         );
     }
@@ -304,15 +350,28 @@ mod tests {
             .slots_after("2031-11-02T04:00:00Z".parse().unwrap())
             .take(12)
             .collect();
-        assert!(slots.windows(2).all(|pair| pair[1] - pair[0] == TimeDelta::minutes(20)), "{slots:?}");
+        assert!(
+            slots
+                .windows(2)
+                .all(|pair| pair[1] - pair[0] == TimeDelta::minutes(20)),
+            "{slots:?}"
+        );
     }
 
     #[test]
     fn a_clock_that_was_set_back_costs_at_most_one_slot() {
         let (all, now) = (schedules(&["every: 1h"]), at("09:30"));
-        let cases = [(at("10:00"), at("11:00")), (at("11:00"), now), (now + TimeDelta::days(900), now)];
+        let cases = [
+            (at("10:00"), at("11:00")),
+            (at("11:00"), now),
+            (now + TimeDelta::days(900), now),
+        ];
         for (served, wanted) in cases {
-            assert_eq!(Timetable::of(&all, "a", &[]).next_slot(Some(served), now), Some(wanted), "{served}");
+            assert_eq!(
+                Timetable::of(&all, "a", &[]).next_slot(Some(served), now),
+                Some(wanted),
+                "{served}"
+            );
         }
     }
 }

@@ -34,7 +34,12 @@ pub fn patterns(secret: &str) -> Vec<String> {
         found.push(escaped(letters));
         found.push(format!("(?i-u:{})", hex::encode(&text)));
         found.extend(in_base64(text.as_bytes()));
-        found.extend(latin1.iter().filter(|_| !text.is_ascii()).flat_map(|bytes| in_base64(bytes)));
+        found.extend(
+            latin1
+                .iter()
+                .filter(|_| !text.is_ascii())
+                .flat_map(|bytes| in_base64(bytes)),
+        );
     }
     found.extend(telling_words(secret).map(regex::escape));
     found
@@ -42,28 +47,44 @@ pub fn patterns(secret: &str) -> Vec<String> {
 
 /// Words that give much of a secret away when a page cuts it short, and are not ordinary words.
 fn telling_words(secret: &str) -> impl Iterator<Item = &str> {
-    secret.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| {
-        let mixed = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
-        word.len() >= 16 || (word.len() >= 8 && mixed)
-    })
+    secret
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| {
+            let mixed = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
+            word.len() >= 16 || (word.len() >= 8 && mixed)
+        })
 }
 
 fn escaped(letters: &[char]) -> String {
-    letters.iter().map(|&letter| letter_pattern(letter)).collect()
+    letters
+        .iter()
+        .map(|&letter| letter_pattern(letter))
+        .collect()
 }
 
 /// One character under any escape, once or repeatedly. Styles and servers change letter case too.
 fn letter_pattern(letter: char) -> String {
     let code = u32::from(letter);
     let raw = regex::escape(letter.encode_utf8(&mut [0; 4]));
-    let percent: String = letter.to_string().bytes().map(|byte| format!("%(?:25)*{byte:02x}")).collect();
+    let percent: String = letter
+        .to_string()
+        .bytes()
+        .map(|byte| format!("%(?:25)*{byte:02x}"))
+        .collect();
     if letter.is_ascii_alphanumeric() {
         return format!("(?i-u:{raw}|{percent}|&#{code};)");
     }
-    let json: String =
-        letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")).collect();
+    let json: String = letter
+        .encode_utf16(&mut [0; 2])
+        .iter()
+        .map(|unit| format!(r"\\+u{unit:04x}"))
+        .collect();
     let entity = format!("&(?:amp;)*(?:#0*{code}|#x0*{code:x}|[a-z]+);");
-    let blank = if letter.is_whitespace() { r"|\s*|\+|%2b|\\+[nrt]" } else { "" };
+    let blank = if letter.is_whitespace() {
+        r"|\s*|\+|%2b|\\+[nrt]"
+    } else {
+        ""
+    };
     format!(r"(?i:{percent}|{json}|{entity}|\\+x{code:02x}|\\*{raw}{blank})")
 }
 
@@ -72,10 +93,15 @@ fn in_base64(bytes: &[u8]) -> impl Iterator<Item = String> {
     (0..3).map(move |skip| {
         let whole = &bytes[skip..];
         let core = STANDARD_NO_PAD.encode(&whole[..whole.len() / 3 * 3]);
-        format!("[A-Za-z0-9]{{0,3}}{}[A-Za-z0-9]{{0,3}}", base64_pattern(&core))
+        format!(
+            "[A-Za-z0-9]{{0,3}}{}[A-Za-z0-9]{{0,3}}",
+            base64_pattern(&core)
+        )
     })
 }
 
 fn base64_pattern(encoded: &str) -> String {
-    encoded.replace('+', r"(?:\+|-|%2[bB])").replace('/', r"(?:\\?/|_|%2[fF])")
+    encoded
+        .replace('+', r"(?:\+|-|%2[bB])")
+        .replace('/', r"(?:\\?/|_|%2[fF])")
 }

@@ -54,18 +54,29 @@ pub fn scrub_file(content: &[u8], coverage: Coverage) -> Vec<u8> {
 
 /// Writes `*` over each declared secret in UTF-8, UTF-16 or UTF-32. That serves for text that is cut or padded too.
 fn overwrite_secrets(content: &mut [u8]) {
-    for secret in declared_values().iter().filter(|secret| secret.len() >= MIN_OVERWRITTEN_LENGTH) {
+    for secret in declared_values()
+        .iter()
+        .filter(|secret| secret.len() >= MIN_OVERWRITTEN_LENGTH)
+    {
         let forms = [
             secret.as_bytes().to_vec(),
             ByteOrder::Little.encode(secret),
             ByteOrder::Big.encode(secret),
-            secret.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
-            secret.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
+            secret
+                .chars()
+                .flat_map(|c| u32::from(c).to_le_bytes())
+                .collect(),
+            secret
+                .chars()
+                .flat_map(|c| u32::from(c).to_be_bytes())
+                .collect(),
         ];
         for form in forms {
             for start in 0..content.len() {
                 if content[start..].starts_with(&form) {
-                    let letters = content[start..start + form.len()].iter_mut().filter(|byte| **byte != 0);
+                    let letters = content[start..start + form.len()]
+                        .iter_mut()
+                        .filter(|byte| **byte != 0);
                     letters.for_each(|byte| *byte = b'*');
                 }
             }
@@ -75,8 +86,12 @@ fn overwrite_secrets(content: &mut [u8]) {
 
 /// Windows-1252 gives each byte a character of its own, so text in any encoding that extends ASCII survives it.
 fn scrub_legacy_text(content: &[u8], coverage: Coverage) -> Option<Vec<u8>> {
-    let as_characters =
-        |bytes: &[u8]| encodings::WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
+    let as_characters = |bytes: &[u8]| {
+        encodings::WINDOWS_1252
+            .decode_without_bom_handling(bytes)
+            .0
+            .into_owned()
+    };
     let mut text = as_characters(content);
     if !is_text(&text) {
         return None;
@@ -88,7 +103,12 @@ fn scrub_legacy_text(content: &[u8], coverage: Coverage) -> Option<Vec<u8>> {
             text = text.replace(&as_characters(&bytes), MASK);
         }
     }
-    Some(encodings::WINDOWS_1252.encode(&scrub_text(&text, coverage)).0.into_owned())
+    Some(
+        encodings::WINDOWS_1252
+            .encode(&scrub_text(&text, coverage))
+            .0
+            .into_owned(),
+    )
 }
 
 /// Text has no NUL, and a PDF is no text even when it looks like one: it counts its own bytes.
@@ -131,9 +151,21 @@ mod tests {
     fn a_secret_is_masked_in_each_encoding_and_the_rest_is_kept() {
         let _secrets = ["cedar-83-moss", "пароль-ёлки", "合言葉は山と川"].map(Secret::new);
         let files = [
-            (encodings::WINDOWS_1252, "René;cedar-83-moss\r\n", "René;[secret]\r\n"),
-            (encodings::WINDOWS_1251, "Иван;пароль-ёлки\n", "Иван;[secret]\n"),
-            (encodings::SHIFT_JIS, "名前,合言葉は山と川,cedar-83-moss", "名前,[secret],[secret]"),
+            (
+                encodings::WINDOWS_1252,
+                "René;cedar-83-moss\r\n",
+                "René;[secret]\r\n",
+            ),
+            (
+                encodings::WINDOWS_1251,
+                "Иван;пароль-ёлки\n",
+                "Иван;[secret]\n",
+            ),
+            (
+                encodings::SHIFT_JIS,
+                "名前,合言葉は山と川,cedar-83-moss",
+                "名前,[secret],[secret]",
+            ),
         ];
         for (encoding, text, wanted) in files {
             let scrubbed = scrub_file(&encoding.encode(text).0, Coverage::ALL);
@@ -141,7 +173,10 @@ mod tests {
         }
         for order in [ByteOrder::Little, ByteOrder::Big] {
             for mark in ["", "\u{feff}"] {
-                let scrubbed = scrub_file(&order.encode(&format!("{mark}key\tcedar-83-moss")), Coverage::ALL);
+                let scrubbed = scrub_file(
+                    &order.encode(&format!("{mark}key\tcedar-83-moss")),
+                    Coverage::ALL,
+                );
                 assert_eq!(scrubbed, order.encode(&format!("{mark}key\t[secret]")));
             }
         }
@@ -150,17 +185,27 @@ mod tests {
     #[test]
     fn a_secret_in_text_that_does_not_decode_is_overwritten() {
         let _secret = Secret::new("larch-19-fern");
-        let utf_32 = |text: &str| text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect::<Vec<u8>>();
+        let utf_32 = |text: &str| {
+            text.chars()
+                .flat_map(|c| u32::from(c).to_le_bytes())
+                .collect::<Vec<u8>>()
+        };
         let cut = |text: &str| [ByteOrder::Little.encode(text), vec![b'\n']].concat();
         let padded = |text: &str| [text.as_bytes(), &[0; 3]].concat();
         for encode in [utf_32, cut, padded] {
-            assert_eq!(scrub_file(&encode("key,larch-19-fern"), Coverage::ALL), encode("key,*************"));
+            assert_eq!(
+                scrub_file(&encode("key,larch-19-fern"), Coverage::ALL),
+                encode("key,*************")
+            );
         }
     }
 
     #[test]
     fn a_binary_file_is_left_whole() {
-        for content in [&b"PK\x03\x04\0\0 4111111111111111 \xff"[..], b"%PDF-1.7 4111111111111111 "] {
+        for content in [
+            &b"PK\x03\x04\0\0 4111111111111111 \xff"[..],
+            b"%PDF-1.7 4111111111111111 ",
+        ] {
             assert_eq!(scrub_file(content, Coverage::ALL), content);
         }
     }

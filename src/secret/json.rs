@@ -12,9 +12,16 @@ pub fn scrub_data(data: &Value, coverage: Coverage) -> Value {
         Value::Number(number) => {
             let digits = number.to_string();
             let scrubbed = scrub_text(&digits, coverage);
-            if scrubbed == digits { data.clone() } else { scrubbed.into() }
+            if scrubbed == digits {
+                data.clone()
+            } else {
+                scrubbed.into()
+            }
         }
-        Value::Array(items) => items.iter().map(|item| scrub_data(item, coverage)).collect(),
+        Value::Array(items) => items
+            .iter()
+            .map(|item| scrub_data(item, coverage))
+            .collect(),
         Value::Object(fields) => {
             let mut scrubbed = Map::new();
             for (key, value) in fields {
@@ -35,10 +42,18 @@ pub fn mask_credential_fields(name: &str, data: &Value) -> Value {
         {
             MASK.into()
         }
-        Value::Array(items) => items.iter().map(|item| mask_credential_fields(name, item)).collect(),
+        Value::Array(items) => items
+            .iter()
+            .map(|item| mask_credential_fields(name, item))
+            .collect(),
         Value::Object(fields) => fields
             .iter()
-            .map(|(key, value)| (key.clone(), mask_credential_fields(name_of_field(name, key), value)))
+            .map(|(key, value)| {
+                (
+                    key.clone(),
+                    mask_credential_fields(name_of_field(name, key), value),
+                )
+            })
             .collect(),
         _ => data.clone(),
     }
@@ -46,7 +61,11 @@ pub fn mask_credential_fields(name: &str, data: &Value) -> Value {
 
 /// Two keys may be masked alike. The second gets a number, so that its value is not lost.
 fn unused_key(key: String, fields: &Map<String, Value>) -> String {
-    if fields.contains_key(&key) { format!("{key} {}", fields.len() + 1) } else { key }
+    if fields.contains_key(&key) {
+        format!("{key} {}", fields.len() + 1)
+    } else {
+        key
+    }
 }
 
 #[cfg(test)]
@@ -59,12 +78,14 @@ mod tests {
     #[test]
     fn keys_and_numbers_are_scrubbed_and_no_value_is_lost() {
         let _secrets = ["key-alder-41", "key-birch-52", "73918264"].map(Secret::new);
-        let data =
-            json!({"key-alder-41": 1, "key-birch-52": 2, "pin": 73918264, "card": 4111111111111111_u64});
+        let data = json!({"key-alder-41": 1, "key-birch-52": 2, "pin": 73918264, "card": 4111111111111111_u64});
         assert_eq!(
             scrub_data(&data, Coverage::ALL),
             json!({"[secret]": 1, "[secret] 2": 2, "pin": "[secret]", "card": "[secret]"})
         );
-        assert_eq!(scrub_data(&data, Coverage::Declared)["card"], 4111111111111111_u64);
+        assert_eq!(
+            scrub_data(&data, Coverage::Declared)["card"],
+            4111111111111111_u64
+        );
     }
 }

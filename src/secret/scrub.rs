@@ -44,19 +44,34 @@ struct Known {
 pub(super) fn remember(secret: &str) {
     let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
     if known.values.insert(secret.to_owned()) {
-        known.patterns.extend(encodings::patterns(secret).iter().map(|pattern| {
-            RegexBuilder::new(pattern).size_limit(64 << 20).build().expect("an escaped pattern")
-        }));
+        known
+            .patterns
+            .extend(encodings::patterns(secret).iter().map(|pattern| {
+                RegexBuilder::new(pattern)
+                    .size_limit(64 << 20)
+                    .build()
+                    .expect("an escaped pattern")
+            }));
     }
 }
 
 pub(super) fn declared_values() -> Vec<String> {
-    KNOWN.read().unwrap_or_else(PoisonError::into_inner).values.iter().cloned().collect()
+    KNOWN
+        .read()
+        .unwrap_or_else(PoisonError::into_inner)
+        .values
+        .iter()
+        .cloned()
+        .collect()
 }
 
 /// A link that begins so is one that we signed to be followed, and keeps its signature. A declared secret is still hidden.
 pub fn vouch_for(start: &str) {
-    KNOWN.write().unwrap_or_else(PoisonError::into_inner).own_links.insert(start.to_owned());
+    KNOWN
+        .write()
+        .unwrap_or_else(PoisonError::into_inner)
+        .own_links
+        .insert(start.to_owned());
 }
 
 /// A value with no secret in it. Whatever leaves the process or reaches the disk takes this type.
@@ -103,9 +118,16 @@ impl Scrubbed<serde_json::Map<String, Value>> {
     pub fn outputs(outputs: &serde_json::Map<String, Value>, coverage: Coverage) -> Self {
         let scrub_output = |name: &str, value: &Value| match coverage {
             Coverage::Declared => super::scrub_data(value, coverage),
-            Coverage::All(_) => super::scrub_data(&super::mask_credential_fields(name, value), coverage),
+            Coverage::All(_) => {
+                super::scrub_data(&super::mask_credential_fields(name, value), coverage)
+            }
         };
-        Self(outputs.iter().map(|(name, value)| (name.clone(), scrub_output(name, value))).collect())
+        Self(
+            outputs
+                .iter()
+                .map(|(name, value)| (name.clone(), scrub_output(name, value)))
+                .collect(),
+        )
     }
 }
 
@@ -143,7 +165,10 @@ pub(super) fn scrub_text(text: &str, coverage: Coverage) -> String {
 
 /// The parts of `text` that scrubbing would hide.
 pub fn hidden_parts(text: &str) -> Vec<&str> {
-    find(text, Coverage::ALL).into_iter().map(|span| &text[span]).collect()
+    find(text, Coverage::ALL)
+        .into_iter()
+        .map(|span| &text[span])
+        .collect()
 }
 
 /// Whether `text` holds something that signs in: a declared secret, or a credential in a header or an address.
@@ -153,7 +178,10 @@ pub fn holds_credential(text: &str) -> bool {
 
 fn find(text: &str, coverage: Coverage) -> Vec<Range<usize>> {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
-    let declared = known.patterns.iter().flat_map(|pattern| pattern.find_iter(text));
+    let declared = known
+        .patterns
+        .iter()
+        .flat_map(|pattern| pattern.find_iter(text));
     let mut spans: Vec<Range<usize>> = declared.map(|found| found.range()).collect();
     let Coverage::All(others) = coverage else {
         return spans;
@@ -166,7 +194,10 @@ fn find(text: &str, coverage: Coverage) -> Vec<Range<usize>> {
     spans.extend(undeclared.filter(|span| !known.is_in_own_link(text, span)));
 
     for other in others {
-        spans.extend(text.match_indices(other.as_str()).map(|(start, _)| start..start + other.len()));
+        spans.extend(
+            text.match_indices(other.as_str())
+                .map(|(start, _)| start..start + other.len()),
+        );
     }
     spans
 }
@@ -174,7 +205,9 @@ fn find(text: &str, coverage: Coverage) -> Vec<Range<usize>> {
 impl Known {
     fn is_in_own_link(&self, text: &str, span: &Range<usize>) -> bool {
         self.own_links.iter().any(|start| {
-            let word = text[..span.start].rsplit(|c: char| c.is_whitespace() || "\"'<>".contains(c)).next();
+            let word = text[..span.start]
+                .rsplit(|c: char| c.is_whitespace() || "\"'<>".contains(c))
+                .next();
             word.is_some_and(|word| word.starts_with(start))
         })
     }
@@ -198,7 +231,9 @@ fn scrub_tree(tree: &mut Value, others: &[String]) {
     match tree {
         Value::String(text) => *text = scrub_also(text, others).0,
         Value::Array(items) => items.iter_mut().for_each(|item| scrub_tree(item, others)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| scrub_tree(field, others)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| scrub_tree(field, others)),
         _ => {}
     }
 }
@@ -242,7 +277,10 @@ mod tests {
             let text = format!("{prefix}{secret}");
             for encoded in [STANDARD.encode(&text), URL_SAFE_NO_PAD.encode(&text)] {
                 let left = scrub(&encoded).replacen(MASK, "", 1);
-                assert!(left.trim_end_matches('=').len() <= prefix.len(), "{encoded} left {left}");
+                assert!(
+                    left.trim_end_matches('=').len() <= prefix.len(),
+                    "{encoded} left {left}"
+                );
             }
         }
     }
@@ -265,10 +303,22 @@ mod tests {
         remember("reed-marsh-tern");
         vouch_for("https://files.test/ours/");
         for (text, wanted) in [
-            ("<https://files.test/ours/a?Signature=1>", "<https://files.test/ours/a?Signature=1>"),
-            ("https://files.test/theirs/a?Signature=1", "https://files.test/theirs/a?Signature=[secret]"),
-            ("https://files.test/ours/ /a?Signature=1", "https://files.test/ours/ /a?Signature=[secret]"),
-            ("https://files.test/ours/reed-marsh-tern", "https://files.test/ours/[secret]"),
+            (
+                "<https://files.test/ours/a?Signature=1>",
+                "<https://files.test/ours/a?Signature=1>",
+            ),
+            (
+                "https://files.test/theirs/a?Signature=1",
+                "https://files.test/theirs/a?Signature=[secret]",
+            ),
+            (
+                "https://files.test/ours/ /a?Signature=1",
+                "https://files.test/ours/ /a?Signature=[secret]",
+            ),
+            (
+                "https://files.test/ours/reed-marsh-tern",
+                "https://files.test/ours/[secret]",
+            ),
         ] {
             assert_eq!(*scrub(text), wanted);
         }
@@ -277,7 +327,10 @@ mod tests {
     #[test]
     fn undeclared_credentials_are_masked() {
         for (text, wanted) in [
-            ("/a?access_token=abc&page=2", "/a?access_token=[secret]&page=2"),
+            (
+                "/a?access_token=abc&page=2",
+                "/a?access_token=[secret]&page=2",
+            ),
             ("http://ada:hunter@host/", "http://ada:[secret]@host/"),
             ("Cookie: visit=81; b=2", "Cookie: [secret]"),
             ("Authorization: Basic YTpi", "Authorization: [secret]"),

@@ -46,16 +46,18 @@ static KNOWN_FORMATS: LazyLock<Regex> = LazyLock::new(|| {
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .collect();
-    let private_key =
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?";
-    Regex::new(&format!(r"(?-u)\b(?:{})|{private_key}", formats.join("|"))).expect("a fixed pattern")
+    let private_key = r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?";
+    Regex::new(&format!(r"(?-u)\b(?:{})|{private_key}", formats.join("|")))
+        .expect("a fixed pattern")
 });
 
 /// A value after a credential's name, as in `"access_token": "…"` or `API key: …`.
 static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     let name = "token|secret|api[ _-]?key|access[ _-]?key|secret[ _-]?key";
-    Regex::new(&format!(r#"(?i-u)(?:{name})\\?["']? ?[:=] ?\\?["']?([\w.~+/=-]{{{MIN_UNNAMED_LENGTH},}})"#))
-        .expect("a fixed pattern")
+    Regex::new(&format!(
+        r#"(?i-u)(?:{name})\\?["']? ?[:=] ?\\?["']?([\w.~+/=-]{{{MIN_UNNAMED_LENGTH},}})"#
+    ))
+    .expect("a fixed pattern")
 });
 
 /// Digits in one run, or in the groups that cards are printed in.
@@ -68,7 +70,9 @@ static CARD_SHAPES: LazyLock<Regex> = LazyLock::new(|| {
 pub fn is_credential_name(name: &str) -> bool {
     let letters: String = name.chars().filter(char::is_ascii_alphabetic).collect();
     let letters = letters.to_ascii_lowercase();
-    CREDENTIAL_ENDINGS.iter().any(|ending| letters.ends_with(ending))
+    CREDENTIAL_ENDINGS
+        .iter()
+        .any(|ending| letters.ends_with(ending))
 }
 
 /// In `{"access_token": {"value": …}}`, the value goes by the name of the object that holds it.
@@ -105,7 +109,10 @@ pub fn remember_tokens_in_form(form: &str) {
 
 /// Remembers an item of a page's local or session storage, if its name or its looks say that it is a token.
 pub fn remember_stored_token(name: &str, value: &str) {
-    remember_tokens_in_json(name, &serde_json::from_str(value).unwrap_or_else(|_| value.into()));
+    remember_tokens_in_json(
+        name,
+        &serde_json::from_str(value).unwrap_or_else(|_| value.into()),
+    );
     let has_both_cases = value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
     if has_both_cases && value.chars().all(is_token_character) {
         remember_tokens_in_text(value);
@@ -113,7 +120,10 @@ pub fn remember_stored_token(name: &str, value: &str) {
 }
 
 /// Remembers the tokens in the address and the headers of a request or a reply.
-pub fn remember_tokens_in_message<'a>(url: &Url, headers: impl IntoIterator<Item = (&'a str, &'a str)>) {
+pub fn remember_tokens_in_message<'a>(
+    url: &Url,
+    headers: impl IntoIterator<Item = (&'a str, &'a str)>,
+) {
     for form in [url.query(), url.fragment()].into_iter().flatten() {
         remember_tokens_in_form(form);
     }
@@ -138,9 +148,15 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     if text.len() < MIN_NAMED_LENGTH {
         return Vec::new();
     }
-    let mut spans: Vec<Range<usize>> = KNOWN_FORMATS.find_iter(text).map(|found| found.range()).collect();
+    let mut spans: Vec<Range<usize>> = KNOWN_FORMATS
+        .find_iter(text)
+        .map(|found| found.range())
+        .collect();
 
-    for value in LABELLED.captures_iter(text).filter_map(|groups| groups.get(1)) {
+    for value in LABELLED
+        .captures_iter(text)
+        .filter_map(|groups| groups.get(1))
+    {
         if mixes_letters_and_digits(value.as_str()) {
             spans.push(value.range());
         }
@@ -150,9 +166,16 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
             spans.push(found.range());
         }
     }
-    for token in REMEMBERED.read().unwrap_or_else(PoisonError::into_inner).iter() {
+    for token in REMEMBERED
+        .read()
+        .unwrap_or_else(PoisonError::into_inner)
+        .iter()
+    {
         if token.len() <= text.len() {
-            spans.extend(text.match_indices(token.as_str()).map(|(start, _)| start..start + token.len()));
+            spans.extend(
+                text.match_indices(token.as_str())
+                    .map(|(start, _)| start..start + token.len()),
+            );
         }
     }
     spans
@@ -167,7 +190,8 @@ fn remember_named(value: &str) {
     let is_long_and_unbroken =
         token.len() >= MIN_LETTERS_ONLY_LENGTH && token.chars().all(char::is_alphanumeric);
     // Such as the value of `reset_password` in a table of addresses.
-    let is_address = token.contains("://") || (token.starts_with('/') && !token.contains(char::is_uppercase));
+    let is_address =
+        token.contains("://") || (token.starts_with('/') && !token.contains(char::is_uppercase));
     if token.len() >= MIN_NAMED_LENGTH
         && (mixes_letters_and_digits(token) || is_long_and_unbroken)
         && !is_address
@@ -213,13 +237,17 @@ fn mixes_letters_and_digits(word: &str) -> bool {
 
 /// The digits of a fraction, as in `0.4111111111111111`, are no card number.
 fn follows_a_decimal_point(text: &str, start: usize) -> bool {
-    text[..start].strip_suffix('.').is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()))
+    text[..start]
+        .strip_suffix('.')
+        .is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()))
 }
 
 /// Whether the digits have the prefix and length of a card network, and a valid check digit.
 fn is_card_number(text: &str) -> bool {
     let digits: Vec<u32> = text.chars().filter_map(|c| c.to_digit(10)).collect();
-    let prefix = digits[..4].iter().fold(0, |number, digit| number * 10 + digit);
+    let prefix = digits[..4]
+        .iter()
+        .fold(0, |number, digit| number * 10 + digit);
     let fits_a_network = match (prefix, digits.len()) {
         (3400..=3499 | 3700..=3799, 15) => true, // American Express
         (3000..=3059 | 3600..=3699 | 3800..=3999, 14 | 16) => true, // Diners Club
@@ -252,7 +280,13 @@ mod tests {
     fn keys_and_card_numbers_are_hidden_and_their_look_alikes_are_not() {
         let github = format!("ghp_{}", "a1B2".repeat(9));
         let stripe = format!("sk_live_{}", "c3D4".repeat(6));
-        let hidden = [&github, &stripe, "4111 1111 1111 1111", "5555555555554444", "3782-822463-10005"];
+        let hidden = [
+            &github,
+            &stripe,
+            "4111 1111 1111 1111",
+            "5555555555554444",
+            "3782-822463-10005",
+        ];
         for text in hidden {
             assert_eq!(*scrub(format!("({text})")), "([secret])", "{text}");
         }
@@ -272,25 +306,43 @@ mod tests {
     #[test]
     fn a_value_after_a_credentials_name_is_hidden() {
         let reply = r#"{"refresh_token": "rt8Xw2Lp0Qz5Vn7Km3", "kind": "bearer"}"#;
-        assert_eq!(*scrub(reply), r#"{"refresh_token": "[secret]", "kind": "bearer"}"#);
+        assert_eq!(
+            *scrub(reply),
+            r#"{"refresh_token": "[secret]", "kind": "bearer"}"#
+        );
         assert_eq!(*scrub("API key: 7hq2Vb9Xw4Lp0Qz5n"), "API key: [secret]");
     }
 
     #[test]
     fn a_token_that_was_received_is_hidden_wherever_it_turns_up() {
-        let reply =
-            json!({"data": [{"accessToken": "pq4/Rs8+Tu2", "password": "required", "tokens": "12345678a"}]});
+        let reply = json!({"data": [{"accessToken": "pq4/Rs8+Tu2", "password": "required", "tokens": "12345678a"}]});
         remember_tokens_in_json("", &reply);
-        assert_eq!(*scrub("/files/pq4%2FRs8%2BTu2 pq4/Rs8+Tu2"), "/files/[secret] [secret]");
+        assert_eq!(
+            *scrub("/files/pq4%2FRs8%2BTu2 pq4/Rs8+Tu2"),
+            "/files/[secret] [secret]"
+        );
         assert_eq!(*scrub("required 12345678a"), "required 12345678a");
 
-        let reply =
-            json!({"id_token": {"value": "hj6Kl1Mn4"}, "change_password": "/v2/account/change-password"});
+        let reply = json!({"id_token": {"value": "hj6Kl1Mn4"}, "change_password": "/v2/account/change-password"});
         remember_tokens_in_json("", &reply);
-        assert_eq!(*scrub("hj6Kl1Mn4 /v2/account/change-password"), "[secret] /v2/account/change-password");
+        assert_eq!(
+            *scrub("hj6Kl1Mn4 /v2/account/change-password"),
+            "[secret] /v2/account/change-password"
+        );
 
-        let url = "https://shop.test/?id_token=lm3No7Pq1&page=ab12cd34".parse().unwrap();
-        remember_tokens_in_message(&url, [("Authorization", "Bearer vw5Xy9Za3"), ("Accept", "ef56gh78")]);
-        assert_eq!(*scrub("lm3No7Pq1 vw5Xy9Za3 ab12cd34 ef56gh78"), "[secret] [secret] ab12cd34 ef56gh78");
+        let url = "https://shop.test/?id_token=lm3No7Pq1&page=ab12cd34"
+            .parse()
+            .unwrap();
+        remember_tokens_in_message(
+            &url,
+            [
+                ("Authorization", "Bearer vw5Xy9Za3"),
+                ("Accept", "ef56gh78"),
+            ],
+        );
+        assert_eq!(
+            *scrub("lm3No7Pq1 vw5Xy9Za3 ab12cd34 ef56gh78"),
+            "[secret] [secret] ab12cd34 ef56gh78"
+        );
     }
 }

@@ -99,7 +99,11 @@ impl Vault {
             };
             VaultError::BadLine(text[..at].matches('\n').count() + 1)
         })?;
-        Ok(Self { root: root.to_owned(), dotenv, secret_names: BTreeSet::new() })
+        Ok(Self {
+            root: root.to_owned(),
+            dotenv,
+            secret_names: BTreeSet::new(),
+        })
     }
 
     /// Marks names as secrets, which [`Self::variable`] then refuses.
@@ -113,7 +117,9 @@ impl Vault {
 
     /// Gives a variable a value, unless the user has.
     pub fn suggest(&mut self, name: &str, value: &str) {
-        self.dotenv.entry(name.to_owned()).or_insert_with(|| value.to_owned());
+        self.dotenv
+            .entry(name.to_owned())
+            .or_insert_with(|| value.to_owned());
     }
 
     pub fn secret(&self, name: &str) -> Result<Secret, VaultError> {
@@ -124,7 +130,9 @@ impl Vault {
         };
         match value.filter(|value| !value.is_empty()) {
             None => Err(VaultError::NoSecret(name.to_owned())),
-            Some(value) if value.len() > LONGEST_SECRET => Err(VaultError::TooLong(name.to_owned())),
+            Some(value) if value.len() > LONGEST_SECRET => {
+                Err(VaultError::TooLong(name.to_owned()))
+            }
             Some(value) => Ok(Secret::new(value)),
         }
     }
@@ -133,7 +141,8 @@ impl Vault {
         if self.secret_names.contains(name) {
             return Err(VaultError::IsSecret(name.to_owned()));
         }
-        self.lookup(name).ok_or_else(|| VaultError::NoVariable(name.to_owned()))
+        self.lookup(name)
+            .ok_or_else(|| VaultError::NoVariable(name.to_owned()))
     }
 
     fn lookup(&self, name: &str) -> Option<String> {
@@ -142,8 +151,12 @@ impl Vault {
 
     fn read_file(&self, file: &str) -> Result<String, VaultError> {
         let path = self.root.join(file);
-        let text = fs::read_to_string(&path).map_err(|source| VaultError::Unreadable { path, source })?;
-        Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
+        let text =
+            fs::read_to_string(&path).map_err(|source| VaultError::Unreadable { path, source })?;
+        Ok(text
+            .trim_start_matches('\u{feff}')
+            .trim_end_matches(['\r', '\n'])
+            .to_owned())
     }
 }
 
@@ -182,6 +195,9 @@ mod tests {
     fn env_refuses_the_name_of_a_secret() {
         let mut vault = vault("WORD=heath-brook\n").1.unwrap();
         vault.reserve(["WORD".to_owned()]);
-        assert!(matches!(vault.variable("WORD"), Err(VaultError::IsSecret(_))));
+        assert!(matches!(
+            vault.variable("WORD"),
+            Err(VaultError::IsSecret(_))
+        ));
     }
 }

@@ -20,24 +20,39 @@ pub struct Bundle(pub BTreeMap<String, Vec<u8>>);
 impl Bundle {
     /// It also gives the paths that it left out. A link is one, as it could lead to any file on this machine.
     pub fn read(folder: &Path) -> Result<(Self, Vec<String>), Diagnostic> {
-        let failed =
-            |error: std::io::Error| Diagnostic::new(format!("cannot read {}: {error}", folder.display()));
+        let failed = |error: std::io::Error| {
+            Diagnostic::new(format!("cannot read {}: {error}", folder.display()))
+        };
         let (mut bundle, mut left_out, mut bytes) = (Self::default(), Vec::new(), 0);
-        let is_wanted =
-            |entry: &walkdir::DirEntry| !matches!(entry.file_name().to_str(), Some(".git" | "node_modules"));
-        for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_wanted)
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            !matches!(entry.file_name().to_str(), Some(".git" | "node_modules"))
+        };
+        for entry in WalkDir::new(folder)
+            .min_depth(1)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_wanted)
         {
             let entry = entry.map_err(|error| failed(error.into()))?;
-            let name =
-                entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_string_lossy().into_owned();
+            let name = entry
+                .path()
+                .strip_prefix(folder)
+                .unwrap_or(entry.path())
+                .to_string_lossy()
+                .into_owned();
             if !entry.file_type().is_file() {
                 left_out.extend((!entry.file_type().is_dir()).then_some(name));
                 continue;
             }
-            bytes += entry.metadata().map_err(|error| failed(error.into()))?.len();
+            bytes += entry
+                .metadata()
+                .map_err(|error| failed(error.into()))?
+                .len();
             if bytes > MOST_BYTES || bundle.0.len() == MOST_FILES {
-                let error =
-                    format!("{} is past the limit of {MOST_FILES} files and 50 MiB", folder.display());
+                let error = format!(
+                    "{} is past the limit of {MOST_FILES} files and 50 MiB",
+                    folder.display()
+                );
                 return Err(Diagnostic::new(error).help("move out what the skill does not need"));
             }
             bundle.add(&name, fs::read(entry.path()).map_err(failed)?);
@@ -60,14 +75,21 @@ impl Bundle {
         Ok(Files {
             guide: source(&["SKILL.md"])?,
             strategy: source(&["strategy.md"])?,
-            ..Files::parse(id, source(&["check.yaml", "check.yml"])?, source(&["route.yaml", "route.yml"])?)?
+            ..Files::parse(
+                id,
+                source(&["check.yaml", "check.yml"])?,
+                source(&["route.yaml", "route.yml"])?,
+            )?
         })
     }
 
     /// No file is made executable.
     pub fn write_new(&self, folder: &Path) -> Result<(), Diagnostic> {
         if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
-            let error = Diagnostic::new(format!("{} exists, and is never written over", folder.display()));
+            let error = Diagnostic::new(format!(
+                "{} exists, and is never written over",
+                folder.display()
+            ));
             return Err(error.help("choose another name, or move it away"));
         }
         let write = || {
@@ -82,6 +104,7 @@ impl Bundle {
             }
             fs::rename(whole, folder)
         };
-        write().map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", folder.display())))
+        write()
+            .map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", folder.display())))
     }
 }

@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Expectation;
 use super::step_file::output_name;
-use super::{Expectation, Pattern};
 use crate::clock::{Period, Zone};
 use crate::diagnostic::{Diagnostic, Located, Scalar, Source, yaml};
+use crate::template::Pattern;
 use crate::template::{Expr, Part, Template};
 
 const MOST_CASES: usize = 200;
@@ -113,12 +114,18 @@ impl TryFrom<String> for Viewport {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let side = |text: &str| text.trim().parse().ok().filter(|pixels| (1..=10_000).contains(pixels));
+        let side = |text: &str| {
+            text.trim()
+                .parse()
+                .ok()
+                .filter(|pixels| (1..=10_000).contains(pixels))
+        };
         let sides = text
             .split_once(['x', 'X', '×'])
             .and_then(|(width, height)| Some(Self(side(width)?, side(height)?)));
-        sides
-            .ok_or_else(|| format!("`{text}` is not a viewport: write it as in 1280x800, up to 10000 a side"))
+        sides.ok_or_else(|| {
+            format!("`{text}` is not a viewport: write it as in 1280x800, up to 10000 a side")
+        })
     }
 }
 
@@ -126,14 +133,19 @@ impl Contract {
     pub fn parse(source: &Arc<Source>) -> Result<Self, Diagnostic> {
         let contract: Self = yaml::parse(source)?;
         if contract.cases.len() + contract.holdout.len() > MOST_CASES {
-            let error =
-                source.at(&(0..0)).error(format!("the contract is past the limit of {MOST_CASES} cases"));
+            let error = source.at(&(0..0)).error(format!(
+                "the contract is past the limit of {MOST_CASES} cases"
+            ));
             return Err(error.help("keep the cases that tell most, or split the skill"));
         }
         for (name, value) in &contract.inputs {
             output_name(name).map_err(|error| error.or_at(&source.at(&value.span)))?;
         }
-        if let Some(session) = contract.session.as_ref().filter(|session| !is_session_name(session)) {
+        if let Some(session) = contract
+            .session
+            .as_ref()
+            .filter(|session| !is_session_name(session))
+        {
             return Err(source
                 .at(&session.span)
                 .error("this cannot name a session")
@@ -178,23 +190,43 @@ impl Contract {
                 .collect(),
             expect: self.expect.iter().chain(&case.expect).cloned().collect(),
         };
-        [&own].into_iter().chain(&self.cases).chain(&self.holdout).map(whole).collect()
+        [&own]
+            .into_iter()
+            .chain(&self.cases)
+            .chain(&self.holdout)
+            .map(whole)
+            .collect()
     }
 
     /// The outputs that an expectation names, or that the schema requires.
     pub fn outputs(&self) -> impl Iterator<Item = String> {
-        let expected = self.expectations().filter_map(|expectation| match expectation {
-            Expectation::Output(name, _) => Some(name.as_str()),
-            _ => None,
-        });
-        let required = self.schema.iter().filter_map(|schema| schema["required"].as_array()).flatten();
-        expected.chain(required.filter_map(Value::as_str)).map(String::from)
+        let expected = self
+            .expectations()
+            .filter_map(|expectation| match expectation {
+                Expectation::Output(name, _) => Some(name.as_str()),
+                _ => None,
+            });
+        let required = self
+            .schema
+            .iter()
+            .filter_map(|schema| schema["required"].as_array())
+            .flatten();
+        expected
+            .chain(required.filter_map(Value::as_str))
+            .map(String::from)
     }
 
     /// Of every case.
     pub fn expectations(&self) -> impl Iterator<Item = &Expectation> {
-        let further = self.cases.iter().chain(&self.holdout).flat_map(|case| &case.expect);
-        self.expect.iter().chain(further).map(|expectation| &expectation.value)
+        let further = self
+            .cases
+            .iter()
+            .chain(&self.holdout)
+            .flat_map(|case| &case.expect);
+        self.expect
+            .iter()
+            .chain(further)
+            .map(|expectation| &expectation.value)
     }
 
     /// The names of the inputs whose values are examples.
@@ -206,15 +238,24 @@ impl Contract {
             let is_derived = value.names().any(|name| self.inputs.contains_key(name));
             !is_run_id && !is_derived && value.secrets().next().is_none()
         };
-        self.inputs.iter().filter(move |(_, value)| is_example(value)).map(|(name, _)| name)
+        self.inputs
+            .iter()
+            .filter(move |(_, value)| is_example(value))
+            .map(|(name, _)| name)
     }
 
     /// The cases that a check runs.
     pub fn checked_cases(&self) -> Vec<Case> {
-        self.every_case().into_iter().take(1 + self.cases.len()).collect()
+        self.every_case()
+            .into_iter()
+            .take(1 + self.cases.len())
+            .collect()
     }
 }
 
 pub fn is_session_name(name: &str) -> bool {
-    (1..=100).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
+    (1..=100).contains(&name.len())
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Pattern;
+use crate::template::Pattern;
 use crate::template::Template;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -55,8 +55,9 @@ impl TryFrom<ExpectationFile> for Expectation {
 
     fn try_from(file: ExpectationFile) -> Result<Self, String> {
         let bounds = [&file.min, &file.max].into_iter().flatten();
-        if let Some(bound) =
-            bounds.filter(|bound| bound.is_literal()).find(|bound| bound.to_string().parse::<f64>().is_err())
+        if let Some(bound) = bounds
+            .filter(|bound| bound.is_literal())
+            .find(|bound| bound.to_string().parse::<f64>().is_err())
         {
             return Err(format!("`{bound}` is not a number: write it as in 1200.5"));
         }
@@ -76,9 +77,17 @@ impl TryFrom<ExpectationFile> for Expectation {
             (Some(text), None, None, None) => Self::See(text),
             (None, Some(text), None, None) => Self::Absent(text),
             (None, None, Some(text), None) => Self::Url(text),
-            _ => return Err("write one of `see`, `absent`, `url` and `output` after each `- `".into()),
+            _ => {
+                return Err(
+                    "write one of `see`, `absent`, `url` and `output` after each `- `".into(),
+                );
+            }
         };
-        match text.templates().iter().any(|text| text.outline("x").trim().is_empty()) {
+        match text
+            .templates()
+            .iter()
+            .any(|text| text.outline("x").trim().is_empty())
+        {
             true => Err("this expects no text: write some, in quotes if it starts with #".into()),
             false => Ok(text),
         }

@@ -21,7 +21,13 @@ pub struct Files {
 
 impl Files {
     /// A folder with any of these is a skill.
-    pub const MARKERS: [&str; 5] = ["check.yaml", "check.yml", "route.yaml", "route.yml", "SKILL.md"];
+    pub const MARKERS: [&str; 5] = [
+        "check.yaml",
+        "check.yml",
+        "route.yaml",
+        "route.yml",
+        "SKILL.md",
+    ];
 
     pub fn read(root: &Path, id: &str) -> Result<Self, Diagnostic> {
         let contract = Source::read_yaml(root, &format!("skills/{id}/check"))?;
@@ -44,7 +50,13 @@ impl Files {
         Ok(Self {
             id: id.to_owned(),
             folder: PathBuf::new(),
-            contract: Arc::new(contract.as_ref().map(Contract::parse).transpose()?.unwrap_or_default()),
+            contract: Arc::new(
+                contract
+                    .as_ref()
+                    .map(Contract::parse)
+                    .transpose()?
+                    .unwrap_or_default(),
+            ),
             contract_source: contract,
             route: route.map(Route::parse).transpose()?.map(Arc::new),
             guide: None,
@@ -63,7 +75,10 @@ impl Files {
         let folder = self.folder.canonicalize().unwrap_or_default();
         match folder.join(name).canonicalize() {
             Ok(path) if path.starts_with(&folder) && path.is_file() => Ok(path),
-            _ => Err(Diagnostic::new(format!("`{name}` is not a file in the skill's folder")).help(remedy)),
+            _ => Err(
+                Diagnostic::new(format!("`{name}` is not a file in the skill's folder"))
+                    .help(remedy),
+            ),
         }
     }
 }

@@ -22,14 +22,23 @@ impl FrontMatter {
     pub fn of(guide: &str) -> Self {
         let head = &guide[..guide.len() - guide_body(guide).len()];
         let mut entries: Vec<String> = Vec::new();
-        for line in head.lines().skip(1).take_while(|line| !line.starts_with("---")) {
+        for line in head
+            .lines()
+            .skip(1)
+            .take_while(|line| !line.starts_with("---"))
+        {
             let starts_a_key = line.starts_with(char::is_alphabetic) && line.contains(':');
             match entries.last_mut() {
                 Some(entry) if !starts_a_key => entry.extend(["\n", line]),
                 _ => entries.extend(starts_a_key.then(|| line.to_owned())),
             }
         }
-        Self(entries.iter().filter_map(|entry| key_and_value(entry)).collect())
+        Self(
+            entries
+                .iter()
+                .filter_map(|entry| key_and_value(entry))
+                .collect(),
+        )
     }
 
     /// The value of a key on one line, if it has one.
@@ -40,15 +49,34 @@ impl FrontMatter {
     /// A missing description is made of `goal`, and the keys that the format does not know go under `metadata`.
     pub fn written(&self, name: &str, goal: &str) -> String {
         let goal: String = one_line(goal).chars().take(LONGEST_GOAL).collect();
-        let made = || format!("{}. Use it when that job comes up on this site.", goal.trim_end_matches('.'));
+        let made = || {
+            format!(
+                "{}. Use it when that job comes up on this site.",
+                goal.trim_end_matches('.')
+            )
+        };
         let description = self.text("description").unwrap_or_else(made);
-        let own = [("name", name.to_owned()), ("description", within(description, MAX_DESCRIPTION))];
+        let own = [
+            ("name", name.to_owned()),
+            ("description", within(description, MAX_DESCRIPTION)),
+        ];
         let allowed = ALLOWED.into_iter().filter_map(|key| {
             let text = self.text(key)?;
-            Some((key, if key == "compatibility" { within(text, MAX_COMPATIBILITY) } else { text }))
+            Some((
+                key,
+                if key == "compatibility" {
+                    within(text, MAX_COMPATIBILITY)
+                } else {
+                    text
+                },
+            ))
         });
         let line = |key: &str, text: &str| format!("{}: {}\n", scalar(key), scalar(text));
-        let keys: String = own.into_iter().chain(allowed).map(|(key, text)| line(key, &text)).collect();
+        let keys: String = own
+            .into_iter()
+            .chain(allowed)
+            .map(|(key, text)| line(key, &text))
+            .collect();
 
         let nested = self.0.get("metadata").and_then(Value::as_object);
         let is_placed = |key: &str| {
@@ -56,11 +84,24 @@ impl FrontMatter {
                 || matches!(key, "name" | "description")
                 || (key == "metadata" && nested.is_some())
         };
-        let others: IndexMap<&String, &Value> =
-            self.0.iter().filter(|(key, _)| !is_placed(key)).chain(nested.into_iter().flatten()).collect();
-        let metadata: String =
-            others.into_iter().map(|(key, value)| format!("  {}", line(key, &flat(value)))).collect();
-        format!("---\n{keys}{}{metadata}---\n", if metadata.is_empty() { "" } else { "metadata:\n" })
+        let others: IndexMap<&String, &Value> = self
+            .0
+            .iter()
+            .filter(|(key, _)| !is_placed(key))
+            .chain(nested.into_iter().flatten())
+            .collect();
+        let metadata: String = others
+            .into_iter()
+            .map(|(key, value)| format!("  {}", line(key, &flat(value))))
+            .collect();
+        format!(
+            "---\n{keys}{}{metadata}---\n",
+            if metadata.is_empty() {
+                ""
+            } else {
+                "metadata:\n"
+            }
+        )
     }
 }
 
@@ -74,7 +115,13 @@ fn within(text: String, limit: usize) -> String {
 /// Scalars stay as typed: `1.10` is no number.
 fn key_and_value(entry: &str) -> Option<(String, Value)> {
     fn parsed<T: serde::de::DeserializeOwned + serde::Serialize>(entry: &str) -> Option<Value> {
-        serde_json::to_value(serde_saphyr::from_str::<IndexMap<String, T>>(entry).ok()?.pop()?.1).ok()
+        serde_json::to_value(
+            serde_saphyr::from_str::<IndexMap<String, T>>(entry)
+                .ok()?
+                .pop()?
+                .1,
+        )
+        .ok()
     }
     let (key, raw) = entry.split_once(':')?;
     let is_prose = key == "description";
@@ -111,7 +158,9 @@ mod tests {
     #[test]
     fn a_description_is_cut_to_the_limit_of_the_format() {
         let long = FrontMatter::of(&format!("---\ndescription: {}\n---\n", "é".repeat(1025)));
-        let written = FrontMatter::of(&long.written("new", "")).text("description").unwrap();
+        let written = FrontMatter::of(&long.written("new", ""))
+            .text("description")
+            .unwrap();
         assert_eq!(written, format!("{}…", "é".repeat(1023)));
     }
 

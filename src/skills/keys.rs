@@ -28,7 +28,9 @@ pub struct Chord(pub Vec<String>);
 impl Chord {
     /// Whether it presses the control that has focus, or sends its form.
     pub fn activates(&self) -> bool {
-        self.0.last().is_some_and(|key| key == "Enter" || key == " ")
+        self.0
+            .last()
+            .is_some_and(|key| key == "Enter" || key == " ")
     }
 
     pub fn is_enter(&self) -> bool {
@@ -43,9 +45,14 @@ impl FromStr for Chord {
         // The last character is never a separator, so that `Control++` ends in the plus key.
         let last = text.char_indices().last().map_or(0, |(at, _)| at);
         let key_at = text[..last].rfind('+').map_or(0, |at| at + 1);
-        let mut keys = text[..key_at].split_terminator('+').map(key_named).collect::<Result<Vec<_>, _>>()?;
+        let mut keys = text[..key_at]
+            .split_terminator('+')
+            .map(key_named)
+            .collect::<Result<Vec<_>, _>>()?;
         if let Some(stray) = keys.iter().find(|key| !MODIFIERS.contains(&key.as_str())) {
-            return Err(Diagnostic::new(format!("`{stray}` is not a modifier")).suggest(stray, MODIFIERS));
+            return Err(
+                Diagnostic::new(format!("`{stray}` is not a modifier")).suggest(stray, MODIFIERS)
+            );
         }
         keys.push(key_named(&text[key_at..])?);
         Ok(Self(keys))
@@ -53,12 +60,19 @@ impl FromStr for Chord {
 }
 
 fn key_named(name: &str) -> Result<String, Diagnostic> {
-    let name = if name.trim().is_empty() { name } else { name.trim() };
+    let name = if name.trim().is_empty() {
+        name
+    } else {
+        name.trim()
+    };
     if name.chars().count() == 1 {
         return Ok(name.to_owned());
     }
     let by_key = USKEYBOARD_LAYOUT.iter().map(|key| (key.key, key.key));
-    let by_code = USKEYBOARD_LAYOUT.iter().filter(|key| !key.code.is_empty()).map(|key| (key.code, key.key));
+    let by_code = USKEYBOARD_LAYOUT
+        .iter()
+        .filter(|key| !key.code.is_empty())
+        .map(|key| (key.code, key.key));
     let mut names = ALIASES.into_iter().chain(by_key.clone()).chain(by_code);
     match names.find(|(known, _)| known.eq_ignore_ascii_case(name)) {
         Some((_, key)) => Ok(key.to_owned()),
@@ -80,12 +94,21 @@ mod tests {
 
     #[test]
     fn keys_are_named_as_people_write_them() {
-        for (text, wanted) in
-            [("enter", "Enter"), ("ctrl + A", "Control+A"), ("Control++", "Control++"), ("Space", "Space")]
-        {
+        for (text, wanted) in [
+            ("enter", "Enter"),
+            ("ctrl + A", "Control+A"),
+            ("Control++", "Control++"),
+            ("Space", "Space"),
+        ] {
             assert_eq!(text.parse::<Chord>().unwrap().to_string(), wanted);
         }
-        assert!("Entr".parse::<Chord>().unwrap_err().to_string().contains("did you mean `Enter`?"));
+        assert!(
+            "Entr"
+                .parse::<Chord>()
+                .unwrap_err()
+                .to_string()
+                .contains("did you mean `Enter`?")
+        );
         assert!("a+b".parse::<Chord>().is_err() && "".parse::<Chord>().is_err());
     }
 }

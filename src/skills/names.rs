@@ -16,10 +16,16 @@ struct Known<'a> {
 
 pub fn check(skill: &Skill) -> Result<(), Diagnostic> {
     // A route with no contract takes its names from the skill that uses it.
-    let Some(source) = &skill.files.contract_source else { return Ok(()) };
+    let Some(source) = &skill.files.contract_source else {
+        return Ok(());
+    };
     let contract = skill.contract();
     let secrets = contract.secrets.iter().map(|name| name.as_str()).collect();
-    let mut known = Known { names: BTreeSet::new(), secrets, any_name: false };
+    let mut known = Known {
+        names: BTreeSet::new(),
+        secrets,
+        any_name: false,
+    };
 
     for (name, value) in &contract.inputs {
         known.check(value, &source.at(&value.span))?;
@@ -28,24 +34,45 @@ pub fn check(skill: &Skill) -> Result<(), Diagnostic> {
     let cases = || contract.cases.iter().chain(&contract.holdout);
     for (name, value) in cases().flat_map(|case| &case.inputs) {
         if !contract.inputs.contains_key(name) {
-            let error = source.at(&value.span).error(format!("`{name}` is not one of the contract's inputs"));
-            return Err(error.suggest(name, known.names).help("give it a value under `inputs` first"));
+            let error = source
+                .at(&value.span)
+                .error(format!("`{name}` is not one of the contract's inputs"));
+            return Err(error
+                .suggest(name, known.names)
+                .help("give it a value under `inputs` first"));
         }
         known.check(value, &source.at(&value.span))?;
     }
-    for value in
-        contract.site.iter().chain(&contract.proxy).chain(&contract.hosts).chain(contract.headers.values())
+    for value in contract
+        .site
+        .iter()
+        .chain(&contract.proxy)
+        .chain(&contract.hosts)
+        .chain(contract.headers.values())
     {
         known.check(value, &source.at(&value.span))?;
     }
 
-    skill.steps.iter().try_for_each(|planned| known.take(planned))?;
+    skill
+        .steps
+        .iter()
+        .try_for_each(|planned| known.take(planned))?;
     known.any_name = skill.mode() != Mode::Route;
-    let outputs: BTreeSet<&str> =
-        skill.steps.iter().flat_map(|planned| planned.step.action.outputs()).collect();
-    for expectation in contract.expect.iter().chain(cases().flat_map(|case| &case.expect)) {
+    let outputs: BTreeSet<&str> = skill
+        .steps
+        .iter()
+        .flat_map(|planned| planned.step.action.outputs())
+        .collect();
+    for expectation in contract
+        .expect
+        .iter()
+        .chain(cases().flat_map(|case| &case.expect))
+    {
         let place = source.at(&expectation.span);
-        expectation.templates().into_iter().try_for_each(|template| known.check(template, &place))?;
+        expectation
+            .templates()
+            .into_iter()
+            .try_for_each(|template| known.check(template, &place))?;
         match &expectation.value {
             Expectation::Output(name, _) if !known.any_name && !outputs.contains(name.as_str()) => {
                 let error = place.error(format!("no step of the route gives the output `{name}`"));
@@ -61,17 +88,29 @@ pub fn check(skill: &Skill) -> Result<(), Diagnostic> {
             _ => {}
         }
     }
-    skill.cleanup.iter().try_for_each(|planned| known.take(planned))
+    skill
+        .cleanup
+        .iter()
+        .try_for_each(|planned| known.take(planned))
 }
 
 impl<'a> Known<'a> {
     fn take(&mut self, planned: &'a Planned) -> Result<(), Diagnostic> {
         let mut here = self.clone();
-        here.secrets.extend(planned.owner.contract.secrets.iter().map(|name| name.as_str()));
+        here.secrets.extend(
+            planned
+                .owner
+                .contract
+                .secrets
+                .iter()
+                .map(|name| name.as_str()),
+        );
         here.bind(planned.bindings.as_deref(), &planned.place)?;
         for template in planned.step.action.templates() {
             if let Some(variable) = template.values().find(|expr| matches!(expr, Expr::Env(_))) {
-                let error = planned.place.error(format!("a route cannot read `{variable}`"));
+                let error = planned
+                    .place
+                    .error(format!("a route cannot read `{variable}`"));
                 return Err(error.help("make it an input in check.yaml, and name the input here"));
             }
             here.check(&template, &planned.place)?;
@@ -81,9 +120,13 @@ impl<'a> Known<'a> {
     }
 
     fn bind(&mut self, bindings: Option<&'a Bindings>, place: &Place) -> Result<(), Diagnostic> {
-        let Some(Bindings { inputs, outer, .. }) = bindings else { return Ok(()) };
+        let Some(Bindings { inputs, outer, .. }) = bindings else {
+            return Ok(());
+        };
         self.bind(outer.as_deref(), place)?;
-        inputs.values().try_for_each(|template| self.check(template, place))?;
+        inputs
+            .values()
+            .try_for_each(|template| self.check(template, place))?;
         self.names.extend(inputs.keys().map(String::as_str));
         Ok(())
     }
@@ -95,7 +138,9 @@ impl<'a> Known<'a> {
         }
         let undefined = template.values().find_map(|expr| match expr {
             Expr::Name(name)
-                if !self.any_name && !self.names.contains(name.as_str()) && !template::is_built_in(name) =>
+                if !self.any_name
+                    && !self.names.contains(name.as_str())
+                    && !template::is_built_in(name) =>
             {
                 Some(name)
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::route::{MOST_STEPS, Written, too_many_steps};
-use super::{Action, Files, Route, Shelf, Step};
+use super::{Action, Files, Route, SkillIndex, Step};
 use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::template::{Bindings, Template};
 
@@ -29,7 +29,15 @@ impl Planned {
     /// A step that stands in no file.
     pub fn alone(step: Step, number: usize, owner: &Arc<Files>) -> Self {
         let place = Source::new("", "").at(&(0..0));
-        Self { step, number, owner: Arc::clone(owner), index: number - 1, place, bindings: None, leads: 0 }
+        Self {
+            step,
+            number,
+            owner: Arc::clone(owner),
+            index: number - 1,
+            place,
+            bindings: None,
+            leads: 0,
+        }
     }
 }
 
@@ -51,17 +59,27 @@ struct Level<'a> {
 }
 
 impl Plan {
-    pub fn of(files: &Arc<Files>, shelf: &Shelf) -> Result<Self, Diagnostic> {
+    pub fn of(files: &Arc<Files>, shelf: &SkillIndex) -> Result<Self, Diagnostic> {
         let mut plan = Self::default();
         if let Some(route) = &files.route {
-            let level = Level { files, bindings: None, trail: vec![&files.id], number: None };
+            let level = Level {
+                files,
+                bindings: None,
+                trail: vec![&files.id],
+                number: None,
+            };
             plan.steps = plan.route(route, &level, shelf)?;
         }
         Ok(plan)
     }
 
     /// What a route made last is cleaned up first.
-    fn route(&mut self, route: &Route, level: &Level, shelf: &Shelf) -> Result<Vec<Planned>, Diagnostic> {
+    fn route(
+        &mut self,
+        route: &Route,
+        level: &Level,
+        shelf: &SkillIndex,
+    ) -> Result<Vec<Planned>, Diagnostic> {
         let steps = self.list(route, &route.steps, level, shelf)?;
         let cleanup = self.list(route, &route.cleanup, level, shelf)?;
         self.cleanup.splice(0..0, cleanup);
@@ -73,7 +91,7 @@ impl Plan {
         route: &Route,
         list: &[Written],
         level: &Level,
-        shelf: &Shelf,
+        shelf: &SkillIndex,
     ) -> Result<Vec<Planned>, Diagnostic> {
         let mut steps = Vec::new();
         for (index, written) in list.iter().enumerate() {
@@ -106,7 +124,7 @@ impl Plan {
         id: &str,
         given: &IndexMap<String, Template>,
         level: &Level,
-        shelf: &Shelf,
+        shelf: &SkillIndex,
     ) -> Result<Vec<Planned>, Diagnostic> {
         let trail = [&level.trail[..], &[id]].concat();
         if level.trail.contains(&id) || level.trail.len() > DEEPEST_USE {
@@ -117,9 +135,14 @@ impl Plan {
             return Err(error.help("move the shared steps to a skill that uses no other"));
         }
         let unknown = || {
-            Diagnostic::new(format!("there is no skill `{id}`")).suggest(id, shelf.keys().map(String::as_str))
+            Diagnostic::new(format!("there is no skill `{id}`"))
+                .suggest(id, shelf.keys().map(String::as_str))
         };
-        let files = shelf.get(id).ok_or_else(unknown)?.as_ref().map_err(Clone::clone)?;
+        let files = shelf
+            .get(id)
+            .ok_or_else(unknown)?
+            .as_ref()
+            .map_err(Clone::clone)?;
         let no_route = || {
             Diagnostic::new(format!("`{id}` has no route to use"))
                 .help(format!("write skills/{id}/route.yaml"))
@@ -127,12 +150,28 @@ impl Plan {
         let route = files.route.as_ref().ok_or_else(no_route)?;
         self.used.insert(id.to_owned(), Arc::clone(files));
 
-        let own = files.contract.inputs.iter().map(|(name, value)| (name.clone(), value.value.clone()));
-        let examples =
-            files.contract.example_inputs().filter(|name| !given.contains_key(*name)).cloned().collect();
-        let bindings =
-            Bindings { inputs: own.chain(given.clone()).collect(), examples, outer: level.bindings.clone() };
-        let inner = Level { files, bindings: Some(Arc::new(bindings)), trail, number: Some(call.number) };
+        let own = files
+            .contract
+            .inputs
+            .iter()
+            .map(|(name, value)| (name.clone(), value.value.clone()));
+        let examples = files
+            .contract
+            .example_inputs()
+            .filter(|name| !given.contains_key(*name))
+            .cloned()
+            .collect();
+        let bindings = Bindings {
+            inputs: own.chain(given.clone()).collect(),
+            examples,
+            outer: level.bindings.clone(),
+        };
+        let inner = Level {
+            files,
+            bindings: Some(Arc::new(bindings)),
+            trail,
+            number: Some(call.number),
+        };
         let mut steps = self.route(route, &inner, shelf)?;
         for planned in &mut steps {
             planned.step.timeout = planned.step.timeout.or(call.step.timeout);
@@ -142,7 +181,11 @@ impl Plan {
         }
         let needs_element =
             |planned: &Planned| planned.step.action.target().is_some() && !planned.step.optional;
-        if let Some(at) = steps.iter().position(needs_element).filter(|_| call.step.optional) {
+        if let Some(at) = steps
+            .iter()
+            .position(needs_element)
+            .filter(|_| call.step.optional)
+        {
             steps[at].leads = steps.len() - at - 1;
             steps[at].step.optional = true;
         }

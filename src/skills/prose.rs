@@ -1,7 +1,8 @@
 //! A step as a sentence, for a person or an agent that has no skillkeeper.
 
-use super::target::{Filter, Part};
-use super::{Action, Direction, FileKind, Gesture, Step, Target};
+use super::{Action, Direction, FileKind, Gesture, Step};
+use crate::locator::syntax::Target;
+use crate::locator::syntax::{Filter, Part};
 
 impl Step {
     pub fn in_words(&self) -> String {
@@ -27,7 +28,11 @@ impl Step {
             Action::Drag(from, to) => format!("Drag {} onto {}", named(from), named(to)),
             Action::Scroll(target) => format!("Scroll {} to its end", named(target)),
             Action::Wait { target, gone } => {
-                format!("Wait until {} {}", named(target), if *gone { "is gone" } else { "shows" })
+                format!(
+                    "Wait until {} {}",
+                    named(target),
+                    if *gone { "is gone" } else { "shows" }
+                )
             }
             Action::Read(read) => {
                 let part = read
@@ -40,14 +45,30 @@ impl Step {
                     .as_ref()
                     .map(|name| format!("the attribute `{name}` of "))
                     .unwrap_or_default();
-                let list = if read.all { ", as a list of every match" } else { "" };
-                format!("Read {part}{attribute}{} into `{}`{list}", named(&read.target), read.output)
+                let list = if read.all {
+                    ", as a list of every match"
+                } else {
+                    ""
+                };
+                format!(
+                    "Read {part}{attribute}{} into `{}`{list}",
+                    named(&read.target),
+                    read.output
+                )
             }
             Action::Download { target, .. } => format!("Click {} and keep the file", named(target)),
-            Action::Capture { kind: FileKind::Screenshot, name, .. } => {
+            Action::Capture {
+                kind: FileKind::Screenshot,
+                name,
+                ..
+            } => {
                 format!("Keep a screenshot as `{name}`")
             }
-            Action::Capture { kind: FileKind::Pdf, name, .. } => {
+            Action::Capture {
+                kind: FileKind::Pdf,
+                name,
+                ..
+            } => {
                 format!("Print the page to the PDF `{name}`")
             }
             Action::Request(_) => format!("With the browser's cookies, send `{}`", self.describe()),
@@ -56,7 +77,10 @@ impl Step {
         let remarks = [
             (self.accept_dialog, ", and accept the dialog"),
             (self.optional, ", if it is there"),
-            (self.irreversible, ". This cannot be taken back, so ask the user first"),
+            (
+                self.irreversible,
+                ". This cannot be taken back, so ask the user first",
+            ),
         ];
         remarks
             .into_iter()
@@ -82,7 +106,15 @@ fn named(target: &Target) -> String {
             Filter::Has | Filter::Holds => format!(" that {} {words}", filter.word()),
             filter => format!(" {} {words}", filter.word()),
         });
-        what + &filters.chain(part.nth.map(|nth| format!(" (match {nth})"))).collect::<String>()
+        what + &filters
+            .chain(part.nth.map(|nth| format!(" (match {nth})")))
+            .collect::<String>()
     };
-    target.parts.iter().rev().map(part).collect::<Vec<_>>().join(" in ")
+    target
+        .parts
+        .iter()
+        .rev()
+        .map(part)
+        .collect::<Vec<_>>()
+        .join(" in ")
 }

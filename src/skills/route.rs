@@ -45,16 +45,28 @@ impl Route {
             return Err(too_many_steps().at(&source.at(&extra.span), ""));
         }
         if file.steps.is_empty() {
-            return Err(source.at(&(0..0)).error("this route has no steps").help("start with `- open: /`"));
+            return Err(source
+                .at(&(0..0))
+                .error("this route has no steps")
+                .help("start with `- open: /`"));
         }
         let read = |steps: &[Located<StepFile>]| -> Result<Vec<Written>, Diagnostic> {
             let written = steps.iter().map(|file| {
-                let step = file.to_step(&source).map_err(|error| error.or_at(&source.at(&file.span)))?;
-                Ok(Written { step, spans: file.spans() })
+                let step = file
+                    .to_step(&source)
+                    .map_err(|error| error.or_at(&source.at(&file.span)))?;
+                Ok(Written {
+                    step,
+                    spans: file.spans(),
+                })
             });
             written.collect()
         };
-        Ok(Self { steps: read(&file.steps)?, cleanup: read(&file.cleanup)?, source })
+        Ok(Self {
+            steps: read(&file.steps)?,
+            cleanup: read(&file.cleanup)?,
+            source,
+        })
     }
 
     pub fn json_schema() -> schemars::Schema {

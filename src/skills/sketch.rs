@@ -47,8 +47,10 @@ impl Sketch {
     pub fn text(&self) -> String {
         let mut templates = documents();
         templates.add_filter("yaml", |text: &str| scalar_text(text));
-        let schema =
-            self.schema.as_ref().map(|schema| serde_saphyr::to_string(schema).expect("JSON is YAML"));
+        let schema = self
+            .schema
+            .as_ref()
+            .map(|schema| serde_saphyr::to_string(schema).expect("JSON is YAML"));
         templates.add_global("schema_text", schema.unwrap_or_default());
         templates.add_filter("literal", |text: &str| Template::literal(text).to_string());
         templates
@@ -76,18 +78,31 @@ mod tests {
         let sketch = Sketch {
             goal: "Find: a price # today\nand more \u{7f}\u{92}\u{ffff}".into(),
             site: Some("{{ env.SHOP }}".into()),
-            inputs: [("code".to_owned(), "007".to_owned()), ("note".to_owned(), "{{ secret.X }}".to_owned())]
-                .into(),
+            inputs: [
+                ("code".to_owned(), "007".to_owned()),
+                ("note".to_owned(), "{{ secret.X }}".to_owned()),
+            ]
+            .into(),
             see: vec!["no".into()],
             outputs: vec!["price".into()],
             ..Sketch::default()
         };
-        let files = sketch.over(Files::parse("new", None, None).unwrap()).unwrap();
-        let inputs: Vec<String> = files.contract.inputs.values().map(|value| value.outline("")).collect();
+        let files = sketch
+            .over(Files::parse("new", None, None).unwrap())
+            .unwrap();
+        let inputs: Vec<String> = files
+            .contract
+            .inputs
+            .values()
+            .map(|value| value.outline(""))
+            .collect();
         assert_eq!(
             (&files.contract.goal, inputs),
             (&sketch.goal, vec!["007".into(), "{{ secret.X }}".into()])
         );
-        assert_eq!((files.contract.expect.len(), files.contract.draft), (2, true));
+        assert_eq!(
+            (files.contract.expect.len(), files.contract.draft),
+            (2, true)
+        );
     }
 }

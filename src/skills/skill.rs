@@ -12,7 +12,7 @@ use super::{Action, Contract, Expectation, Files, Mode, Planned, Route, Step, na
 use crate::diagnostic::{Diagnostic, Located, Source};
 
 /// Every skill folder of a workspace by id, with the error of each that does not parse.
-pub type Shelf = BTreeMap<String, Result<Arc<Files>, Diagnostic>>;
+pub type SkillIndex = BTreeMap<String, Result<Arc<Files>, Diagnostic>>;
 
 #[derive(Debug)]
 pub struct Skill {
@@ -26,16 +26,35 @@ pub struct Skill {
 }
 
 impl Skill {
-    pub fn link(files: &Arc<Files>, shelf: &Shelf) -> Result<Self, Diagnostic> {
-        let Plan { steps, cleanup, used } = Plan::of(files, shelf)?;
+    pub fn link(files: &Arc<Files>, shelf: &SkillIndex) -> Result<Self, Diagnostic> {
+        let Plan {
+            steps,
+            cleanup,
+            used,
+        } = Plan::of(files, shelf)?;
         let mut hash = Sha256::new();
         for files in [files].into_iter().chain(used.values()) {
-            for source in files.contract_source.iter().chain(files.route.iter().map(|route| &route.source)) {
+            for source in files
+                .contract_source
+                .iter()
+                .chain(files.route.iter().map(|route| &route.source))
+            {
                 hash.update(Sha256::digest(&source.text));
             }
         }
-        let mut skill = Self { files: Arc::clone(files), used, steps, cleanup, hash: String::new() };
-        for source in files.guide.iter().chain(&files.strategy).filter(|_| skill.mode() == Mode::Agent) {
+        let mut skill = Self {
+            files: Arc::clone(files),
+            used,
+            steps,
+            cleanup,
+            hash: String::new(),
+        };
+        for source in files
+            .guide
+            .iter()
+            .chain(&files.strategy)
+            .filter(|_| skill.mode() == Mode::Agent)
+        {
             hash.update(Sha256::digest(&source.text));
         }
         skill.hash = hex::encode(&hash.finalize()[..8]);
@@ -51,23 +70,31 @@ impl Skill {
     ) -> Result<Self, Diagnostic> {
         let rewritten = |files: &Arc<Files>| {
             let path = files.route.as_ref().map(|route| route.source.path.as_str());
-            let Some((path, text)) = texts.clone().find(|(changed, _)| Some(*changed) == path) else {
+            let Some((path, text)) = texts.clone().find(|(changed, _)| Some(*changed) == path)
+            else {
                 return Ok(Arc::clone(files));
             };
             let route = Some(Arc::new(Route::parse(Source::new(path, text))?));
-            Ok(Arc::new(Files { route, ..Files::clone(files) }))
+            Ok(Arc::new(Files {
+                route,
+                ..Files::clone(files)
+            }))
         };
-        let shelf = self.used.iter().map(|(id, files)| (id.clone(), rewritten(files))).collect();
+        let shelf = self
+            .used
+            .iter()
+            .map(|(id, files)| (id.clone(), rewritten(files)))
+            .collect();
         Self::link(&rewritten(&self.files)?, &shelf)
     }
 
     /// The same skill with this text as its own route, whether or not it had one.
-    pub fn with_own_route(&self, text: &str, shelf: &Shelf) -> Result<Self, Diagnostic> {
+    pub fn with_own_route(&self, text: &str, shelf: &SkillIndex) -> Result<Self, Diagnostic> {
         Self::link(&self.files_with(text)?, shelf)
     }
 
     /// The steps that a `use` would bring in.
-    pub fn steps_of(&self, step: &Step, shelf: &Shelf) -> Result<Vec<Planned>, Diagnostic> {
+    pub fn steps_of(&self, step: &Step, shelf: &SkillIndex) -> Result<Vec<Planned>, Diagnostic> {
         Ok(Plan::of(&self.files_with(&Route::text_of([step]))?, shelf)?.steps)
     }
 
@@ -88,25 +115,38 @@ impl Skill {
     }
 
     fn files_with(&self, route: &str) -> Result<Arc<Files>, Diagnostic> {
-        let route = Some(Arc::new(Route::parse(Source::new(self.route_path(), route))?));
-        Ok(Arc::new(Files { route, ..Files::clone(&self.files) }))
+        let route = Some(Arc::new(Route::parse(Source::new(
+            self.route_path(),
+            route,
+        ))?));
+        Ok(Arc::new(Files {
+            route,
+            ..Files::clone(&self.files)
+        }))
     }
 
     /// Whether a route with no page could meet its contract.
     pub fn may_be_requests(&self) -> bool {
-        !self.contract().expectations().any(Expectation::is_about_the_page)
+        !self
+            .contract()
+            .expectations()
+            .any(Expectation::is_about_the_page)
     }
 
     pub fn route_path(&self) -> String {
-        self.files
-            .route
-            .as_ref()
-            .map_or_else(|| self.files.path_of("route.yaml"), |route| route.source.path.clone())
+        self.files.route.as_ref().map_or_else(
+            || self.files.path_of("route.yaml"),
+            |route| route.source.path.clone(),
+        )
     }
 
     /// The outputs that its contract is about, and those that its route gives.
     pub fn outputs(&self) -> IndexSet<String> {
-        let given = self.steps.iter().flat_map(|planned| planned.step.action.outputs()).map(String::from);
+        let given = self
+            .steps
+            .iter()
+            .flat_map(|planned| planned.step.action.outputs())
+            .map(String::from);
         self.contract().outputs().chain(given).collect()
     }
 
@@ -140,26 +180,39 @@ impl Skill {
             (contract.expect.is_empty(), "its check.yaml has no `expect`"),
             (contract.draft, "its check.yaml says `draft: true`"),
         ];
-        lacks.into_iter().find_map(|(lacking, why)| lacking.then_some(why))
+        lacks
+            .into_iter()
+            .find_map(|(lacking, why)| lacking.then_some(why))
     }
 
     /// Whether its cleanup starts from an address or names what it removes, and so is safe on whatever page a route ended.
     pub fn cleanup_finds_its_own_way(&self) -> bool {
-        self.cleanup.first().is_none_or(|first| match &first.step.action {
-            Action::Open(_) | Action::Request(_) => true,
-            action => action.target().is_some_and(|target| target.templates().any(|it| !it.is_literal())),
-        })
+        self.cleanup
+            .first()
+            .is_none_or(|first| match &first.step.action {
+                Action::Open(_) | Action::Request(_) => true,
+                action => action
+                    .target()
+                    .is_some_and(|target| target.templates().any(|it| !it.is_literal())),
+            })
     }
 
     pub fn needs_browser(&self) -> bool {
         let mut steps = self.steps.iter().chain(&self.cleanup);
-        self.mode() == Mode::Agent || steps.any(|planned| !matches!(planned.step.action, Action::Request(_)))
+        self.mode() == Mode::Agent
+            || steps.any(|planned| !matches!(planned.step.action, Action::Request(_)))
     }
 
     /// The secrets that it declares, and those that the skills which it uses declare.
     pub fn secrets(&self) -> impl Iterator<Item = (&Files, &Located<String>)> {
         let all = [&self.files].into_iter().chain(self.used.values());
-        all.flat_map(|files| files.contract.secrets.iter().map(move |name| (&**files, name)))
+        all.flat_map(|files| {
+            files
+                .contract
+                .secrets
+                .iter()
+                .map(move |name| (&**files, name))
+        })
     }
 
     /// Points an error at a part of the contract.
@@ -171,13 +224,20 @@ impl Skill {
     }
 
     fn check_mode(&self) -> Result<(), Diagnostic> {
-        let Some(mode) = &self.contract().mode else { return Ok(()) };
+        let Some(mode) = &self.contract().mode else {
+            return Ok(());
+        };
         let remedy = match mode.value {
             Mode::Route if self.files.route.is_none() => "write route.yaml beside this file",
-            Mode::Command if self.contract().command.is_empty() => "add `command: [PROGRAM, ARGUMENT]`",
+            Mode::Command if self.contract().command.is_empty() => {
+                "add `command: [PROGRAM, ARGUMENT]`"
+            }
             _ => return Ok(()),
         };
-        Err(self.in_contract(&mode.span, Diagnostic::new("this mode has nothing to run").help(remedy)))
+        Err(self.in_contract(
+            &mode.span,
+            Diagnostic::new("this mode has nothing to run").help(remedy),
+        ))
     }
 
     /// Skills from the texts of their contracts and routes. The first is the one that is linked.
@@ -185,9 +245,12 @@ impl Skill {
     pub fn from_texts(skills: &[(&str, &str, &str)]) -> Result<Self, Diagnostic> {
         let files = |&(id, contract, route): &(&str, &str, &str)| {
             let source = |name, text| Some(Source::new(format!("skills/{id}/{name}.yaml"), text));
-            (id.to_owned(), Files::parse(id, source("check", contract), source("route", route)).map(Arc::new))
+            (
+                id.to_owned(),
+                Files::parse(id, source("check", contract), source("route", route)).map(Arc::new),
+            )
         };
-        let shelf: Shelf = skills.iter().map(files).collect();
+        let shelf: SkillIndex = skills.iter().map(files).collect();
         Self::link(&shelf[skills[0].0].clone()?, &shelf)
     }
 }
@@ -204,18 +267,24 @@ mod tests {
 
     #[test]
     fn a_used_route_shares_the_number_of_its_step_and_changes_the_hash() {
-        let skill =
-            Skill::from_texts(&[("a", "", "steps:\n- use: in\n  optional: true\n- go: back"), SIGN_IN])
-                .unwrap();
+        let skill = Skill::from_texts(&[
+            ("a", "", "steps:\n- use: in\n  optional: true\n- go: back"),
+            SIGN_IN,
+        ])
+        .unwrap();
         let steps: Vec<_> = skill
             .steps
             .iter()
             .map(|planned| (planned.number, planned.step.optional, planned.leads))
             .collect();
-        assert_eq!(steps, [(1, false, 0), (1, true, 1), (1, false, 0), (2, false, 0)]);
+        assert_eq!(
+            steps,
+            [(1, false, 0), (1, true, 1), (1, false, 0), (2, false, 0)]
+        );
         assert_eq!(skill.cleanup.len(), 1);
-        let edited =
-            skill.with_routes([("skills/in/route.yaml", "steps: [{open: /new}]")].into_iter()).unwrap();
+        let edited = skill
+            .with_routes([("skills/in/route.yaml", "steps: [{open: /new}]")].into_iter())
+            .unwrap();
         assert_ne!(edited.hash, skill.hash);
     }
 
@@ -223,12 +292,32 @@ mod tests {
     fn mistakes_name_their_file_line_and_remedy() {
         let many = format!("steps:\n{}", "- go: back\n".repeat(1001));
         for (contract, route, wanted) in [
-            ("", "steps:\n- open: /\n- use: a", "route.yaml:3: `use` goes in a circle"),
+            (
+                "",
+                "steps:\n- open: /\n- use: a",
+                "route.yaml:3: `use` goes in a circle",
+            ),
             ("", "steps:\n- use: inn", "did you mean `in`?"),
-            ("", "steps:\n- open: /\n  click: link", "route.yaml:3: `click` does not go with `open`"),
-            ("", "steps:\n- open: /\n- fill: textbox", "route.yaml:3: `fill` needs `with`"),
-            ("", "steps:\n- open: /\n- type: '{{ a'", "route.yaml:3: `{{` is never closed"),
-            ("", "steps:\n- open: '/{{ env.HOME }}'", "a route cannot read `env.HOME`"),
+            (
+                "",
+                "steps:\n- open: /\n  click: link",
+                "route.yaml:3: `click` does not go with `open`",
+            ),
+            (
+                "",
+                "steps:\n- open: /\n- fill: textbox",
+                "route.yaml:3: `fill` needs `with`",
+            ),
+            (
+                "",
+                "steps:\n- open: /\n- type: '{{ a'",
+                "route.yaml:3: `{{` is never closed",
+            ),
+            (
+                "",
+                "steps:\n- open: '/{{ env.HOME }}'",
+                "a route cannot read `env.HOME`",
+            ),
             (
                 "",
                 "steps:\n- use: in\n- type: '{{ secret.WORD }}'",
@@ -239,9 +328,21 @@ mod tests {
                 "steps:\n- type: '{{ b }}'\n- read: heading\n  as: b",
                 "`b` is not an input or an earlier output",
             ),
-            ("", "steps:\n- read: heading\n  as: run", "route.yaml:3: `run` cannot name"),
-            ("", "steps:\n- request: /\n  read: {a: b}", "route.yaml:3: this is not a JSON pointer"),
-            ("", "steps:\n- request: /\n  read:\n    a:\n", "this is not a JSON pointer"),
+            (
+                "",
+                "steps:\n- read: heading\n  as: run",
+                "route.yaml:3: `run` cannot name",
+            ),
+            (
+                "",
+                "steps:\n- request: /\n  read: {a: b}",
+                "route.yaml:3: this is not a JSON pointer",
+            ),
+            (
+                "",
+                "steps:\n- request: /\n  read:\n    a:\n",
+                "this is not a JSON pointer",
+            ),
             ("", &many, "route.yaml:1002: the route is past the limit"),
             (
                 "expect:\n- see: a\n- output: b",
@@ -253,15 +354,25 @@ mod tests {
                 "steps: [{open: /}]",
                 "check.yaml:3: this expects no text",
             ),
-            ("expect:\n- see: a\n  url: b\n- see: b", "steps: [{open: /}]", "check.yaml:2: write one of"),
+            (
+                "expect:\n- see: a\n  url: b\n- see: b",
+                "steps: [{open: /}]",
+                "check.yaml:2: write one of",
+            ),
             (
                 "cases:\n- inputs: {b: 1}",
                 "steps: [{open: /}]",
                 "check.yaml:2: `b` is not one of the contract's inputs",
             ),
-            ("session: ../x", "steps: [{open: /}]", "check.yaml:1: this cannot name a session"),
+            (
+                "session: ../x",
+                "steps: [{open: /}]",
+                "check.yaml:1: this cannot name a session",
+            ),
         ] {
-            let error = Skill::from_texts(&[("a", contract, route), SIGN_IN]).unwrap_err().to_string();
+            let error = Skill::from_texts(&[("a", contract, route), SIGN_IN])
+                .unwrap_err()
+                .to_string();
             assert!(error.contains(wanted), "{error}");
         }
     }
@@ -270,9 +381,15 @@ mod tests {
     fn a_contract_that_expects_only_what_is_typed_gets_a_warning() {
         let contract = "site: http://shop.test\ninputs: {q: a}\nexpect:\n- see: '{{ q }}'\n";
         let warnings = |contract: &str| {
-            Skill::from_texts(&[("a", contract, "steps:\n- type: '{{ q }}'")]).unwrap().warnings()
+            Skill::from_texts(&[("a", contract, "steps:\n- type: '{{ q }}'")])
+                .unwrap()
+                .warnings()
         };
-        assert!(warnings(contract)[0].title.contains("only what the route itself types"));
+        assert!(
+            warnings(contract)[0]
+                .title
+                .contains("only what the route itself types")
+        );
         assert_eq!(warnings(&format!("{contract}- url: /found")), []);
     }
 }

@@ -27,32 +27,60 @@ type Edit = (Range<usize>, String);
 impl Route {
     /// The file's text with these steps. It gives nothing unless that text parses back to exactly them.
     pub fn resplice(&self, steps: &[Respliced]) -> Option<String> {
-        let in_place =
-            steps.len() == self.steps.len() && steps.iter().enumerate().all(|(at, new)| new.old == Some(at));
+        let in_place = steps.len() == self.steps.len()
+            && steps
+                .iter()
+                .enumerate()
+                .all(|(at, new)| new.old == Some(at));
         let text = if in_place {
-            let edits = self.steps.iter().zip(steps).map(|(old, new)| self.edits(old, &new.step));
-            apply(&self.source.text, 0..self.source.text.len(), edits.collect::<Option<Vec<_>>>()?.concat())?
+            let edits = self
+                .steps
+                .iter()
+                .zip(steps)
+                .map(|(old, new)| self.edits(old, &new.step));
+            apply(
+                &self.source.text,
+                0..self.source.text.len(),
+                edits.collect::<Option<Vec<_>>>()?.concat(),
+            )?
         } else {
             self.rearranged(steps)?
         };
         let parsed = Self::parse(Source::new(&*self.source.path, &*text)).ok()?;
-        let cleanup =
-            |route: &Self| route.cleanup.iter().map(|written| written.step.clone()).collect::<Vec<_>>();
-        let same = parsed.steps.iter().map(|written| &written.step).eq(steps.iter().map(|new| &new.step));
+        let cleanup = |route: &Self| {
+            route
+                .cleanup
+                .iter()
+                .map(|written| written.step.clone())
+                .collect::<Vec<_>>()
+        };
+        let same = parsed
+            .steps
+            .iter()
+            .map(|written| &written.step)
+            .eq(steps.iter().map(|new| &new.step));
         (same && cleanup(&parsed) == cleanup(self)).then_some(text)
     }
 
     /// The text of a new file.
     pub fn text_of<'a>(steps: impl IntoIterator<Item = &'a Step>) -> String {
-        steps.into_iter().fold("steps:\n".to_owned(), |text, step| text + &item(step, "  - ", "\n"))
+        steps.into_iter().fold("steps:\n".to_owned(), |text, step| {
+            text + &item(step, "  - ", "\n")
+        })
     }
 
     fn rearranged(&self, steps: &[Respliced]) -> Option<String> {
         let (text, newline, blocks) = (&self.source.text, self.newline(), self.blocks()?);
         let (first, last) = (blocks.first()?, blocks.last()?);
-        let dash = &text[first.body.start..first.body.start + key_column(&text[first.body.clone()])];
-        let ended =
-            |lines: String| if lines.is_empty() || lines.ends_with('\n') { lines } else { lines + newline };
+        let dash =
+            &text[first.body.start..first.body.start + key_column(&text[first.body.clone()])];
+        let ended = |lines: String| {
+            if lines.is_empty() || lines.ends_with('\n') {
+                lines
+            } else {
+                lines + newline
+            }
+        };
         let is_dropped = |at: &usize| steps.iter().all(|new| new.old != Some(*at));
         // A dropped step leaves its comments behind, where it stood.
         let remains = |from: usize| -> String {
@@ -66,7 +94,11 @@ impl Route {
             match new.old {
                 Some(at) => {
                     let edits = self.edits(&self.steps[at], &new.step)?;
-                    list += &ended(apply(text, blocks[at].lead.start..blocks[at].body.end, edits)?);
+                    list += &ended(apply(
+                        text,
+                        blocks[at].lead.start..blocks[at].body.end,
+                        edits,
+                    )?);
                     list += &remains(at + 1);
                 }
                 None => {
@@ -74,8 +106,11 @@ impl Route {
                 }
             }
         }
-        let list =
-            if text[..last.body.end].ends_with('\n') { &list } else { list.trim_end_matches(['\r', '\n']) };
+        let list = if text[..last.body.end].ends_with('\n') {
+            &list
+        } else {
+            list.trim_end_matches(['\r', '\n'])
+        };
         Some([&text[..first.lead.start], list, &text[last.body.end..]].concat())
     }
 
@@ -84,7 +119,10 @@ impl Route {
         let text = &self.source.text;
         let mut blocks: Vec<Block> = Vec::new();
         for written in &self.steps {
-            let start = self.source.line_around(written.spans.values().map(|span| span.start).min()?).start;
+            let start = self
+                .source
+                .line_around(written.spans.values().map(|span| span.start).min()?)
+                .start;
             let indent = text[start..]
                 .find(|c| c != ' ')
                 .filter(|&indent| text[start + indent..].starts_with("- "))?;
@@ -94,7 +132,10 @@ impl Route {
                 body: start..end,
             });
         }
-        blocks.iter().all(|block| block.lead.start <= block.lead.end).then_some(blocks)
+        blocks
+            .iter()
+            .all(|block| block.lead.start <= block.lead.end)
+            .then_some(blocks)
     }
 
     fn comments(&self, block: &Block, written: &Written, dash: &str) -> String {
@@ -103,7 +144,10 @@ impl Route {
         let mut comments = text[block.lead.clone()].to_owned();
         let mut at = block.body.start;
         for line in text[block.body.clone()].split_inclusive('\n') {
-            if let Some((mark, _)) = line.match_indices(" #").find(|(mark, _)| !in_a_value(at + mark + 1)) {
+            if let Some((mark, _)) = line
+                .match_indices(" #")
+                .find(|(mark, _)| !in_a_value(at + mark + 1))
+            {
                 comments += &format!(
                     "{}{}{}",
                     dash.split('-').next().unwrap_or(""),
@@ -126,7 +170,8 @@ impl Route {
         let verb_key = text[..verb.start].rfind(before[0].0.as_str())?;
         let line = self.source.line_around(verb_key);
         let in_braces = text[line.start..verb_key].contains('{')
-            || !text[line.start..].trim_start().starts_with(['-', '#']) && text[..verb_key].ends_with('"');
+            || !text[line.start..].trim_start().starts_with(['-', '#'])
+                && text[..verb_key].ends_with('"');
         let (mut edits, mut added) = (Vec::new(), String::new());
         if before[0].0 != after[0].0 {
             edits.push((verb_key..verb_key + before[0].0.len(), after[0].0.clone()));
@@ -137,7 +182,11 @@ impl Route {
                 _ if before.contains(&(old_key.clone(), value.clone())) => {}
                 Some(span) => edits.push((
                     span.clone(),
-                    scalar(value, text[span.clone()].chars().next(), in_braces || key.starts_with('/')),
+                    scalar(
+                        value,
+                        text[span.clone()].chars().next(),
+                        in_braces || key.starts_with('/'),
+                    ),
                 )),
                 None if in_braces => added += &format!(", {key}: {}", scalar(value, None, true)),
                 None => {
@@ -150,12 +199,23 @@ impl Route {
                 }
             }
         }
-        let end = if in_braces { verb.end } else { self.source.line_around(verb.end).end };
+        let end = if in_braces {
+            verb.end
+        } else {
+            self.source.line_around(verb.end).end
+        };
         edits.push((end..end, added));
-        for (key, _) in before[1..].iter().filter(|(key, _)| after.iter().all(|(kept, _)| kept != key)) {
+        for (key, _) in before[1..]
+            .iter()
+            .filter(|(key, _)| after.iter().all(|(kept, _)| kept != key))
+        {
             let span = &old.spans[key];
             let key_at = text[..span.start].rfind(key.as_str())?;
-            let from = if in_braces { text[..key_at].rfind(',')? } else { text[..key_at].trim_end().len() };
+            let from = if in_braces {
+                text[..key_at].rfind(',')?
+            } else {
+                text[..key_at].trim_end().len()
+            };
             let has_comment =
                 !in_braces && text[span.end..self.source.line_around(span.end).end].contains('#');
             edits.push((
@@ -171,16 +231,31 @@ impl Route {
     }
 
     fn newline(&self) -> &'static str {
-        if self.source.text.contains("\r\n") { "\r\n" } else { "\n" }
+        if self.source.text.contains("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 }
 
 /// A new step's lines. JSON is YAML too.
 fn item(step: &Step, dash: &str, newline: &str) -> String {
-    let plain = step.keys().into_iter().map(|(key, value)| pair(key, &value));
-    let pairs: Vec<String> =
-        plain.chain(step.data().into_iter().map(|(key, data)| format!("{key}: {}", flow(&data)))).collect();
-    format!("{dash}{}{newline}", pairs.join(&format!("{newline}{}", " ".repeat(dash.len()))))
+    let plain = step
+        .keys()
+        .into_iter()
+        .map(|(key, value)| pair(key, &value));
+    let pairs: Vec<String> = plain
+        .chain(
+            step.data()
+                .into_iter()
+                .map(|(key, data)| format!("{key}: {}", flow(&data))),
+        )
+        .collect();
+    format!(
+        "{dash}{}{newline}",
+        pairs.join(&format!("{newline}{}", " ".repeat(dash.len())))
+    )
 }
 
 fn flow(data: &Value) -> String {
@@ -192,7 +267,10 @@ fn flow(data: &Value) -> String {
                 .collect();
             format!("{{{}}}", pairs.join(", "))
         }
-        Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(flow).collect::<Vec<_>>().join(", ")
+        ),
         Value::String(text) => scalar_text(text),
         other => other.to_string(),
     }
@@ -209,14 +287,24 @@ pub fn scalar_text(text: &str) -> String {
 
 /// JSON's quoting would leave in control characters that YAML refuses.
 pub(super) fn double_quoted(text: &str) -> String {
-    let document = serde_saphyr::to_string(&serde_saphyr::DoubleQuoted(text)).expect("any text is YAML");
+    let document =
+        serde_saphyr::to_string(&serde_saphyr::DoubleQuoted(text)).expect("any text is YAML");
     document.trim_end().to_owned()
 }
 
 fn with_pointers(step: &Step) -> Vec<(String, String)> {
-    let mut keys: Vec<_> = step.keys().into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+    let mut keys: Vec<_> = step
+        .keys()
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect();
     if let Action::Request(request) = &step.action {
-        keys.extend(request.read.iter().map(|(name, pointer)| (format!("/{name}"), pointer.to_string())));
+        keys.extend(
+            request
+                .read
+                .iter()
+                .map(|(name, pointer)| (format!("/{name}"), pointer.to_string())),
+        );
     }
     keys
 }
@@ -252,7 +340,10 @@ fn key_column(item: &str) -> usize {
 }
 
 fn pair(key: &str, value: &str) -> String {
-    format!("{key}: {}", scalar(value, (key == "pattern").then_some('\''), false))
+    format!(
+        "{key}: {}",
+        scalar(value, (key == "pattern").then_some('\''), false)
+    )
 }
 
 /// A value in the quotes that the old one started with, and otherwise in none where that is safe.
@@ -281,8 +372,9 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::skills::target::Part;
-    use crate::skills::{Gesture, Target};
+    use crate::locator::syntax::Part;
+    use crate::locator::syntax::Target;
+    use crate::skills::Gesture;
     use crate::template::Template;
 
     const ROUTE: &str = "# Top.\nsteps:\n  - open: /\n  # Before.\n  - click: 'link \"A\"'  # Beside.\n\n  - select: css \"#b\"\n    with: \"{{ b }}\"\n    timeout: 90s\n  - {request: /c, read: {c: /d}}\n# After.\ncleanup:\n  - go: back\n";
@@ -318,7 +410,10 @@ mod tests {
                 "click: 'link \"A\"'  # Beside.",
                 "double_click: 'link \"B\"'  # Beside.\n    dialog: accept",
             )
-            .replace("select: css \"#b\"\n    with: \"{{ b }}\"", "check: radio \"{{ b }}\"")
+            .replace(
+                "select: css \"#b\"\n    with: \"{{ b }}\"",
+                "check: radio \"{{ b }}\"",
+            )
             .replace("/d}", "/e/0}");
         assert_eq!(respliced(ROUTE, &items).unwrap(), wanted);
     }
@@ -345,7 +440,10 @@ mod tests {
 
     #[test]
     fn a_file_with_no_final_line_break_gets_none() {
-        let text = respliced("steps:\n- open: /", &[(Some(0), None), (None, Some("go: back"))]);
+        let text = respliced(
+            "steps:\n- open: /",
+            &[(Some(0), None), (None, Some("go: back"))],
+        );
         assert_eq!(text.unwrap(), "steps:\n- open: /\n- go: back");
     }
 

@@ -5,9 +5,11 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{Chord, Pattern, Target};
+use super::Chord;
 use crate::clock::Period;
 use crate::http::is_write;
+use crate::locator::syntax::Target;
+use crate::template::Pattern;
 use crate::template::Template;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,13 +33,29 @@ pub enum Action {
     Upload(Target, Template),
     Drag(Target, Target),
     Scroll(Target),
-    Wait { target: Target, gone: bool },
+    Wait {
+        target: Target,
+        gone: bool,
+    },
     Read(Read),
     Request(Request),
-    Eval { source: String, output: Option<String> },
-    Download { target: Target, output: Option<String> },
-    Capture { kind: FileKind, name: Template, output: Option<String> },
-    Use { skill: String, inputs: IndexMap<String, Template> },
+    Eval {
+        source: String,
+        output: Option<String>,
+    },
+    Download {
+        target: Target,
+        output: Option<String>,
+    },
+    Capture {
+        kind: FileKind,
+        name: Template,
+        output: Option<String>,
+    },
+    Use {
+        skill: String,
+        inputs: IndexMap<String, Template>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,14 +103,23 @@ pub struct Request {
 
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
-        Self { action, optional: false, timeout: None, irreversible: false, accept_dialog: false }
+        Self {
+            action,
+            optional: false,
+            timeout: None,
+            irreversible: false,
+            accept_dialog: false,
+        }
     }
 }
 
 impl Step {
     /// The same step, with its marks, doing something else.
     pub fn doing(&self, action: Action) -> Self {
-        Self { action, ..self.clone() }
+        Self {
+            action,
+            ..self.clone()
+        }
     }
 
     pub fn aimed_at(&self, target: Target) -> Self {
@@ -131,19 +158,35 @@ impl Step {
             ("timeout", self.timeout.map(|timeout| timeout.to_string())),
             ("irreversible", flag(self.irreversible, "true")),
         ];
-        let rest = own.into_iter().chain(marks).filter_map(|(key, value)| Some((key, value?)));
-        std::iter::once((self.action.verb(), self.action.argument())).chain(rest).collect()
+        let rest = own
+            .into_iter()
+            .chain(marks)
+            .filter_map(|(key, value)| Some((key, value?)));
+        std::iter::once((self.action.verb(), self.action.argument()))
+            .chain(rest)
+            .collect()
     }
 
     /// The keys of a `request` or a `use` that hold more than a line of text.
     pub fn data(&self) -> Vec<(&'static str, Value)> {
         let map = |templates: &IndexMap<String, Template>| {
-            let texts = templates.iter().map(|(name, template)| (name.clone(), template.to_string().into()));
+            let texts = templates
+                .iter()
+                .map(|(name, template)| (name.clone(), template.to_string().into()));
             (!templates.is_empty()).then(|| Value::Object(texts.collect()))
         };
         let data = match &self.action {
-            Action::Request(Request { method, headers, body, read, .. }) => vec![
-                ("method", (method != "GET" || body.is_some()).then(|| method.as_str().into())),
+            Action::Request(Request {
+                method,
+                headers,
+                body,
+                read,
+                ..
+            }) => vec![
+                (
+                    "method",
+                    (method != "GET" || body.is_some()).then(|| method.as_str().into()),
+                ),
                 ("headers", map(headers)),
                 ("body", body.clone()),
                 ("read", map(read)),
@@ -151,14 +194,23 @@ impl Step {
             Action::Use { inputs, .. } => vec![("inputs", map(inputs))],
             _ => Vec::new(),
         };
-        data.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+        data.into_iter()
+            .filter_map(|(key, value)| Some((key, value?)))
+            .collect()
     }
 
     /// All of it on one line.
     pub fn describe(&self) -> String {
-        let data = self.data().into_iter().map(|(key, value)| (key, value.to_string()));
-        let pairs: Vec<String> =
-            self.keys().into_iter().chain(data).map(|(key, value)| format!("{key}: {value}")).collect();
+        let data = self
+            .data()
+            .into_iter()
+            .map(|(key, value)| (key, value.to_string()));
+        let pairs: Vec<String> = self
+            .keys()
+            .into_iter()
+            .chain(data)
+            .map(|(key, value)| format!("{key}: {value}"))
+            .collect();
         pairs.join(", ")
     }
 }
@@ -185,15 +237,23 @@ impl Action {
             Self::Request(_) => "request",
             Self::Eval { .. } => "eval",
             Self::Download { .. } => "download",
-            Self::Capture { kind: FileKind::Screenshot, .. } => "screenshot",
-            Self::Capture { kind: FileKind::Pdf, .. } => "pdf",
+            Self::Capture {
+                kind: FileKind::Screenshot,
+                ..
+            } => "screenshot",
+            Self::Capture {
+                kind: FileKind::Pdf,
+                ..
+            } => "pdf",
             Self::Use { .. } => "use",
         }
     }
 
     fn argument(&self) -> String {
         match self {
-            Self::Open(text) | Self::Type(text) | Self::Capture { name: text, .. } => text.to_string(),
+            Self::Open(text) | Self::Type(text) | Self::Capture { name: text, .. } => {
+                text.to_string()
+            }
             Self::Go(direction) => format!("{direction:?}").to_lowercase(),
             Self::Press(chord) => chord.to_string(),
             Self::Request(request) => request.url.to_string(),
@@ -204,7 +264,9 @@ impl Action {
 
     pub fn target(&self) -> Option<&Target> {
         match self {
-            Self::Point(_, target) | Self::Scroll(target) | Self::Read(Read { target, .. }) => Some(target),
+            Self::Point(_, target) | Self::Scroll(target) | Self::Read(Read { target, .. }) => {
+                Some(target)
+            }
             Self::Fill(target, _)
             | Self::Select(target, _)
             | Self::Upload(target, _)
@@ -216,7 +278,9 @@ impl Action {
 
     fn target_mut(&mut self) -> Option<&mut Target> {
         match self {
-            Self::Point(_, target) | Self::Scroll(target) | Self::Read(Read { target, .. }) => Some(target),
+            Self::Point(_, target) | Self::Scroll(target) | Self::Read(Read { target, .. }) => {
+                Some(target)
+            }
             Self::Fill(target, _)
             | Self::Select(target, _)
             | Self::Upload(target, _)
@@ -229,9 +293,10 @@ impl Action {
     /// What it types, chooses or uploads.
     pub fn value(&self) -> Option<&Template> {
         match self {
-            Self::Fill(_, value) | Self::Select(_, value) | Self::Upload(_, value) | Self::Type(value) => {
-                Some(value)
-            }
+            Self::Fill(_, value)
+            | Self::Select(_, value)
+            | Self::Upload(_, value)
+            | Self::Type(value) => Some(value),
             _ => None,
         }
     }
@@ -239,7 +304,9 @@ impl Action {
     /// Whether one of its templates is typed into a field, or sent in a request's head or body, where a secret may go.
     pub fn enters(&self, template: &Template) -> bool {
         match self {
-            Self::Fill(target, value) => value == template && target.templates().all(|own| own != template),
+            Self::Fill(target, value) => {
+                value == template && target.templates().all(|own| own != template)
+            }
             Self::Type(value) => value == template,
             Self::Request(request) => request.url != *template,
             _ => false,
@@ -248,7 +315,10 @@ impl Action {
 
     /// Whether it does something to the site, and does not only look at it.
     pub fn acts(&self) -> bool {
-        !matches!(self, Self::Wait { .. } | Self::Read(_) | Self::Capture { .. } | Self::Use { .. })
+        !matches!(
+            self,
+            Self::Wait { .. } | Self::Read(_) | Self::Capture { .. } | Self::Use { .. }
+        )
     }
 
     /// Whether it is of a kind that sends a form or makes a change, unlike filling a field or opening a page.
@@ -262,13 +332,19 @@ impl Action {
     }
 
     pub fn templates(&self) -> Vec<Template> {
-        let mut templates: Vec<Template> =
-            self.target().into_iter().flat_map(Target::templates).cloned().collect();
+        let mut templates: Vec<Template> = self
+            .target()
+            .into_iter()
+            .flat_map(Target::templates)
+            .cloned()
+            .collect();
         templates.extend(self.value().cloned());
         match self {
             Self::Open(text) | Self::Capture { name: text, .. } => templates.push(text.clone()),
             Self::Drag(_, to) => templates.extend(to.templates().cloned()),
-            Self::Read(read) => templates.extend(read.pattern.iter().map(|pattern| pattern.0.clone())),
+            Self::Read(read) => {
+                templates.extend(read.pattern.iter().map(|pattern| pattern.0.clone()))
+            }
             Self::Use { inputs, .. } => templates.extend(inputs.values().cloned()),
             Self::Request(request) => {
                 templates.extend(
@@ -278,8 +354,13 @@ impl Action {
                         .chain(request.read.values())
                         .cloned(),
                 );
-                templates
-                    .extend(request.body.iter().flat_map(strings_in).filter_map(|text| text.parse().ok()));
+                templates.extend(
+                    request
+                        .body
+                        .iter()
+                        .flat_map(strings_in)
+                        .filter_map(|text| text.parse().ok()),
+                );
             }
             _ => {}
         }
@@ -290,9 +371,9 @@ impl Action {
         match self {
             Self::Read(read) => vec![&read.output],
             Self::Request(request) => request.read.keys().map(String::as_str).collect(),
-            Self::Eval { output, .. } | Self::Download { output, .. } | Self::Capture { output, .. } => {
-                output.as_deref().into_iter().collect()
-            }
+            Self::Eval { output, .. }
+            | Self::Download { output, .. }
+            | Self::Capture { output, .. } => output.as_deref().into_iter().collect(),
             _ => Vec::new(),
         }
     }

@@ -11,9 +11,10 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::step::strings_in;
-use super::{Action, Direction, FileKind, Gesture, Pattern, Read, Request, Step};
+use super::{Action, Direction, FileKind, Gesture, Read, Request, Step};
 use crate::clock::Period;
 use crate::diagnostic::{Diagnostic, Located, Source};
+use crate::template::Pattern;
 use crate::template::{self, Template};
 
 type Key<T = String> = Option<Located<T>>;
@@ -155,7 +156,8 @@ impl<'de> Deserialize<'de> for ReadValue {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<ReadValue, A::Error> {
-                Deserialize::deserialize(de::value::MapAccessDeserializer::new(map)).map(ReadValue::Pointers)
+                Deserialize::deserialize(de::value::MapAccessDeserializer::new(map))
+                    .map(ReadValue::Pointers)
             }
         }
         deserializer.deserialize_any(Either)
@@ -173,10 +175,14 @@ impl StepFile {
             read eval download screenshot pdf r#use with to until r#as attribute pattern all method headers body
             inputs dialog optional timeout irreversible
         );
-        let keys =
-            keys.into_iter().filter_map(|(key, span)| Some((key.trim_start_matches("r#").to_owned(), span?)));
-        keys.chain(self.pointers().map(|(name, pointer)| (format!("/{name}"), pointer.span.clone())))
-            .collect()
+        let keys = keys
+            .into_iter()
+            .filter_map(|(key, span)| Some((key.trim_start_matches("r#").to_owned(), span?)));
+        keys.chain(
+            self.pointers()
+                .map(|(name, pointer)| (format!("/{name}"), pointer.span.clone())),
+        )
+        .collect()
     }
 
     fn pointers(&self) -> impl Iterator<Item = (&String, &Located<Template>)> {
@@ -192,9 +198,13 @@ impl StepFile {
     /// An error with no place of its own belongs at the step.
     pub fn to_step(&self, source: &Arc<Source>) -> Result<Step, Diagnostic> {
         let spans = self.spans();
-        let &(verb, takes) = VERBS.iter().find(|(verb, _)| spans.contains_key(*verb)).ok_or_else(|| {
-            Diagnostic::new("this step has no verb with a value").suggest("", VERBS.map(|(verb, _)| verb))
-        })?;
+        let &(verb, takes) = VERBS
+            .iter()
+            .find(|(verb, _)| spans.contains_key(*verb))
+            .ok_or_else(|| {
+                Diagnostic::new("this step has no verb with a value")
+                    .suggest("", VERBS.map(|(verb, _)| verb))
+            })?;
         let belongs = |key: &str| {
             key == verb || key.starts_with('/') || takes.contains(&key) || ANY_STEP.contains(&key)
         };
@@ -203,10 +213,15 @@ impl StepFile {
                 true => "start each step with its own `- `".to_owned(),
                 false => format!("`{verb}` takes {}", [takes, &ANY_STEP].concat().join(", ")),
             };
-            return Err(source.at(span).error(format!("`{stray}` does not go with `{verb}`")).help(remedy));
+            return Err(source
+                .at(span)
+                .error(format!("`{stray}` does not go with `{verb}`"))
+                .help(remedy));
         }
         Ok(Step {
-            action: self.action(verb, source).map_err(|error| error.or_at(&source.at(&spans[verb])))?,
+            action: self
+                .action(verb, source)
+                .map_err(|error| error.or_at(&source.at(&spans[verb])))?,
             optional: is_set(&self.optional),
             timeout: self.timeout.as_deref().copied(),
             irreversible: is_set(&self.irreversible),
@@ -216,7 +231,8 @@ impl StepFile {
 
     fn action(&self, verb: &str, source: &Arc<Source>) -> Result<Action, Diagnostic> {
         let needs = |key: &str| {
-            Diagnostic::new(format!("`{verb}` needs `{key}`")).help(format!("add `{key}: …` under it"))
+            Diagnostic::new(format!("`{verb}` needs `{key}`"))
+                .help(format!("add `{key}: …` under it"))
         };
         let text = |key: &Key<Template>| key.as_deref().cloned().ok_or_else(|| needs("with"));
         let target = |key: &Key| parse(source, key.as_ref().ok_or_else(|| needs("to"))?);
@@ -235,7 +251,10 @@ impl StepFile {
             "uncheck" => Action::Point(Gesture::Uncheck, target(&self.uncheck)?),
             "fill" => Action::Fill(target(&self.fill)?, text(&self.with)?),
             "type" => Action::Type(text(&self.r#type)?),
-            "press" => Action::Press(parse(source, self.press.as_ref().ok_or_else(|| needs(verb))?)?),
+            "press" => Action::Press(parse(
+                source,
+                self.press.as_ref().ok_or_else(|| needs(verb))?,
+            )?),
             "select" => Action::Select(target(&self.select)?, text(&self.with)?),
             "upload" => Action::Upload(target(&self.upload)?, text(&self.with)?),
             "drag" => Action::Drag(target(&self.drag)?, target(&self.to)?),
@@ -255,12 +274,24 @@ impl StepFile {
                 pattern: self.pattern.as_deref().cloned(),
                 all: is_set(&self.all),
             }),
-            "eval" => Action::Eval { source: self.eval.as_deref().cloned().unwrap_or_default(), output },
-            "download" => Action::Download { target: target(&self.download)?, output },
-            "screenshot" => {
-                Action::Capture { kind: FileKind::Screenshot, name: text(&self.screenshot)?, output }
-            }
-            "pdf" => Action::Capture { kind: FileKind::Pdf, name: text(&self.pdf)?, output },
+            "eval" => Action::Eval {
+                source: self.eval.as_deref().cloned().unwrap_or_default(),
+                output,
+            },
+            "download" => Action::Download {
+                target: target(&self.download)?,
+                output,
+            },
+            "screenshot" => Action::Capture {
+                kind: FileKind::Screenshot,
+                name: text(&self.screenshot)?,
+                output,
+            },
+            "pdf" => Action::Capture {
+                kind: FileKind::Pdf,
+                name: text(&self.pdf)?,
+                output,
+            },
             _ => Action::Use {
                 skill: self.r#use.as_deref().cloned().unwrap_or_default(),
                 inputs: self.inputs.as_deref().cloned().unwrap_or_default(),
@@ -269,7 +300,11 @@ impl StepFile {
     }
 
     fn request(&self, url: Template, source: &Arc<Source>) -> Result<Request, Diagnostic> {
-        if let Some(Located { value: ReadValue::Target(_), span }) = &self.read {
+        if let Some(Located {
+            value: ReadValue::Target(_),
+            span,
+        }) = &self.read
+        {
             return Err(source
                 .at(span)
                 .error("a request reads JSON")
@@ -279,8 +314,10 @@ impl StepFile {
             let place = source.at(&pointer.span);
             output_name(name).map_err(|error| error.or_at(&place))?;
             // `""` means the whole reply. A value that was left out does not.
-            let is_whole_reply =
-                source.text.get(pointer.span.clone()).is_some_and(|text| text == "\"\"" || text == "''");
+            let is_whole_reply = source
+                .text
+                .get(pointer.span.clone())
+                .is_some_and(|text| text == "\"\"" || text == "''");
             if !pointer.outline("x").starts_with('/') && !is_whole_reply {
                 return Err(place
                     .error("this is not a JSON pointer")
@@ -294,7 +331,10 @@ impl StepFile {
                 .map_err(|why| source.at(&body.span).error(why))?;
         }
         let usual = if self.body.is_some() { "POST" } else { "GET" };
-        let method = self.method.as_ref().map_or(usual.into(), |method| method.to_ascii_uppercase());
+        let method = self
+            .method
+            .as_ref()
+            .map_or(usual.into(), |method| method.to_ascii_uppercase());
         if reqwest::Method::from_str(&method).is_err() {
             return Err(Diagnostic::new(format!("`{method}` is not an HTTP method"))
                 .help("write GET, POST, PUT or DELETE"));
@@ -304,7 +344,10 @@ impl StepFile {
             method,
             headers: self.headers.as_deref().cloned().unwrap_or_default(),
             body: self.body.as_deref().cloned(),
-            read: self.pointers().map(|(name, pointer)| (name.clone(), pointer.value.clone())).collect(),
+            read: self
+                .pointers()
+                .map(|(name, pointer)| (name.clone(), pointer.value.clone()))
+                .collect(),
         })
     }
 }
@@ -317,7 +360,8 @@ fn parse<T: FromStr<Err = Diagnostic>>(
     source: &Arc<Source>,
     text: &Located<String>,
 ) -> Result<T, Diagnostic> {
-    text.parse().map_err(|error: Diagnostic| error.or_at(&source.at(&text.span)))
+    text.parse()
+        .map_err(|error: Diagnostic| error.or_at(&source.at(&text.span)))
 }
 
 pub(super) fn output_name(name: &str) -> Result<String, Diagnostic> {

@@ -29,25 +29,36 @@ pub struct Transcript {
 impl Transcript {
     /// The first page gives the site, and later ones the hosts.
     pub fn visit(&mut self, url: &Url) {
-        let Some(host) = url.host_str().filter(|_| is_web(url)) else { return };
+        let Some(host) = url.host_str().filter(|_| is_web(url)) else {
+            return;
+        };
         let site = self.site.get_or_insert_with(|| url.clone());
-        self.sketch.site.get_or_insert_with(|| url.origin().ascii_serialization());
-        self.sketch.hosts.extend((site.host_str() != Some(host)).then(|| host.to_owned()));
+        self.sketch
+            .site
+            .get_or_insert_with(|| url.origin().ascii_serialization());
+        self.sketch
+            .hosts
+            .extend((site.host_str() != Some(host)).then(|| host.to_owned()));
         if let Some(written) = url.password() {
-            let secret = Template::from(self.password(&percent_decode_str(written).decode_utf8_lossy()));
-            self.sketch.site =
-                self.sketch.site.take().map(|site| match site.split_once("://").zip(site.rsplit_once('@')) {
+            let secret =
+                Template::from(self.password(&percent_decode_str(written).decode_utf8_lossy()));
+            self.sketch.site = self.sketch.site.take().map(|site| {
+                match site.split_once("://").zip(site.rsplit_once('@')) {
                     Some(((scheme, _), (_, host))) => {
                         format!("{scheme}://{}:{secret}@{host}", url.username())
                     }
                     None => site,
-                });
+                }
+            });
         }
     }
 
     /// With its secret in place of each password.
     pub fn conceal(&self, text: &str) -> String {
-        let long = self.passwords.iter().filter(|(_, password)| password.len() >= SHORTEST_CONCEALED);
+        let long = self
+            .passwords
+            .iter()
+            .filter(|(_, password)| password.len() >= SHORTEST_CONCEALED);
         long.fold(text.to_owned(), |text, (name, password)| {
             text.replace(password, &format!("{{{{ secret.{name} }}}}"))
         })
@@ -56,7 +67,11 @@ impl Transcript {
     /// As a path if it is on the site, and never with credentials.
     pub fn local(&self, url: &Url) -> String {
         let path = &url[Position::BeforePath..];
-        match self.site.as_ref().is_some_and(|site| site.origin() == url.origin()) && !path.starts_with("//")
+        match self
+            .site
+            .as_ref()
+            .is_some_and(|site| site.origin() == url.origin())
+            && !path.starts_with("//")
         {
             true => path.to_owned(),
             false => url.origin().ascii_serialization() + path,
@@ -72,7 +87,10 @@ impl Transcript {
             None => Template::literal(&self.local(url)),
             Some(password) => {
                 let text = |span: &str| Part::Text(span.to_owned());
-                let (before, after) = (&url[..Position::BeforePassword], &url[Position::AfterPassword..]);
+                let (before, after) = (
+                    &url[..Position::BeforePassword],
+                    &url[Position::AfterPassword..],
+                );
                 [
                     text(before),
                     Part::Value(self.password(&percent_decode_str(password).decode_utf8_lossy())),
@@ -98,12 +116,25 @@ impl Transcript {
 
     /// Declares one more secret, such as `SHOP_PASSWORD`.
     pub fn secret(&mut self, kind: &str, value: Option<&str>) -> String {
-        let domain = self.site.as_ref().and_then(Url::domain).and_then(psl::domain_str);
-        let owner = domain.and_then(|domain| domain.split('.').next()).filter(|name| template::is_name(name));
-        let stem = format!("{}_{kind}", owner.unwrap_or("site").to_uppercase().replace('-', "_"));
+        let domain = self
+            .site
+            .as_ref()
+            .and_then(Url::domain)
+            .and_then(psl::domain_str);
+        let owner = domain
+            .and_then(|domain| domain.split('.').next())
+            .filter(|name| template::is_name(name));
+        let stem = format!(
+            "{}_{kind}",
+            owner.unwrap_or("site").to_uppercase().replace('-', "_")
+        );
         let name = unused(&stem, |name| {
-            let has_another_value =
-                self.vault.secret(name).ok().zip(value).is_some_and(|(set, own)| set.expose() != own);
+            let has_another_value = self
+                .vault
+                .secret(name)
+                .ok()
+                .zip(value)
+                .is_some_and(|(set, own)| set.expose() != own);
             has_another_value || self.sketch.secrets.iter().any(|taken| taken == name)
         });
         self.sketch.secrets.push(name.clone());
@@ -122,19 +153,29 @@ impl Transcript {
             true => label.to_owned(),
             false => slug(label).replace('-', "_"),
         };
-        let stem = if template::is_name(&stem) { stem } else { format!("value_{stem}") };
+        let stem = if template::is_name(&stem) {
+            stem
+        } else {
+            format!("value_{stem}")
+        };
         unused(stem.trim_end_matches('_'), |name| {
             template::RESERVED.contains(&name)
                 || !template::is_name(name)
                 || self.sketch.inputs.contains_key(name)
-                || self.steps.iter().any(|step| step.action.outputs().contains(&name))
+                || self
+                    .steps
+                    .iter()
+                    .any(|step| step.action.outputs().contains(&name))
         })
     }
 
     /// Expects what a check will read. With anything to expect, the contract is then no draft.
     pub fn settle(&mut self) {
         let checked = self.steps.iter().take_while(|step| !step.irreversible);
-        self.sketch.outputs = checked.flat_map(|step| step.action.outputs()).map(String::from).collect();
+        self.sketch.outputs = checked
+            .flat_map(|step| step.action.outputs())
+            .map(String::from)
+            .collect();
         self.sketch.is_settled = !self.sketch.see.is_empty() || !self.sketch.outputs.is_empty();
     }
 
@@ -149,15 +190,22 @@ impl Transcript {
 /// Its words in lower case, joined by hyphens.
 pub fn slug(text: &str) -> String {
     let lower = text.to_lowercase();
-    let words: Vec<&str> =
-        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     let joined = words.join("-");
-    joined[..joined.floor_char_boundary(LONGEST_SLUG)].trim_end_matches('-').to_owned()
+    joined[..joined.floor_char_boundary(LONGEST_SLUG)]
+        .trim_end_matches('-')
+        .to_owned()
 }
 
 fn unused(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
-    names.find(|name| !is_taken(name)).expect("there is always another number")
+    let mut names =
+        std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
+    names
+        .find(|name| !is_taken(name))
+        .expect("there is always another number")
 }
 
 #[cfg(test)]
@@ -174,15 +222,32 @@ mod tests {
         ] {
             transcript.open(&address.parse().unwrap()).unwrap();
         }
-        assert!(transcript.open(&"chrome://newtab".parse().unwrap()).is_err());
-        assert_eq!(transcript.password("hunter2").to_string(), "secret.MY_SHOP_PASSWORD");
-        assert_eq!(transcript.password("other").to_string(), "secret.MY_SHOP_PASSWORD_2");
+        assert!(
+            transcript
+                .open(&"chrome://newtab".parse().unwrap())
+                .is_err()
+        );
+        assert_eq!(
+            transcript.password("hunter2").to_string(),
+            "secret.MY_SHOP_PASSWORD"
+        );
+        assert_eq!(
+            transcript.password("other").to_string(),
+            "secret.MY_SHOP_PASSWORD_2"
+        );
         let steps: Vec<String> = transcript.steps.iter().map(Step::describe).collect();
         let second = "open: https://ada:{{ secret.MY_SHOP_PASSWORD }}@sso.test/in";
-        assert_eq!(steps, ["open: /a?b", second, "open: https://www.my-shop.co.uk//c"]);
+        assert_eq!(
+            steps,
+            ["open: /a?b", second, "open: https://www.my-shop.co.uk//c"]
+        );
         assert_eq!(Vec::from_iter(&transcript.sketch.hosts), ["sso.test"]);
         assert!(
-            transcript.bundle().0.values().all(|text| !String::from_utf8_lossy(text).contains("hunter2"))
+            transcript
+                .bundle()
+                .0
+                .values()
+                .all(|text| !String::from_utf8_lossy(text).contains("hunter2"))
         );
     }
 
@@ -196,17 +261,36 @@ mod tests {
             transcript.sketch.site.as_deref(),
             Some("https://ada:{{ secret.SHOP_PASSWORD_2 }}@shop.test/app")
         );
-        assert_eq!(transcript.conceal("Type p@ss."), "Type {{ secret.SHOP_PASSWORD_2 }}.");
+        assert_eq!(
+            transcript.conceal("Type p@ss."),
+            "Type {{ secret.SHOP_PASSWORD_2 }}."
+        );
     }
 
     #[test]
     fn every_label_gives_a_name_of_its_own() {
         let mut transcript = Transcript::default();
-        let names = ["E-mail address:", "e mail address", "run", "2nd", "", "_", "myVar"]
-            .map(|label| transcript.input(label, "").to_string());
+        let names = [
+            "E-mail address:",
+            "e mail address",
+            "run",
+            "2nd",
+            "",
+            "_",
+            "myVar",
+        ]
+        .map(|label| transcript.input(label, "").to_string());
         assert_eq!(
             names,
-            ["e_mail_address", "e_mail_address_2", "run_2", "value_2nd", "value", "_2", "myVar"]
+            [
+                "e_mail_address",
+                "e_mail_address_2",
+                "run_2",
+                "value_2nd",
+                "value",
+                "_2",
+                "myVar"
+            ]
         );
     }
 }

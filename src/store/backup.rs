@@ -40,10 +40,18 @@ impl Store {
     /// Gives the number of records. The kinds in `logs` are large and never change, so they are read a page at a time,
     /// after all the rest has been read at one instant.
     pub async fn back_up(&self, logs: &[&str], out: &mut impl Write) -> Result<usize, StoreError> {
-        writeln!(out, "{}", json!({"format": FORMAT, "version": VERSION, "created_at": clock::now()}))?;
+        writeln!(
+            out,
+            "{}",
+            json!({"format": FORMAT, "version": VERSION, "created_at": clock::now()})
+        )?;
         let prefixes: Vec<String> = logs.iter().map(|kind| format!("{kind}/")).collect();
         let mut checksum = Sha256::new();
-        let mut count = write(out, &mut checksum, self.call(Operation::AllBut(prefixes.clone())).await?)?;
+        let mut count = write(
+            out,
+            &mut checksum,
+            self.call(Operation::AllBut(prefixes.clone())).await?,
+        )?;
         for prefix in prefixes {
             let mut after = None;
             loop {
@@ -60,15 +68,26 @@ impl Store {
                 count += write(out, &mut checksum, page)?;
             }
         }
-        writeln!(out, "{}", json!({"records": count, "sha256": hex::encode(checksum.finalize())}))?;
+        writeln!(
+            out,
+            "{}",
+            json!({"records": count, "sha256": hex::encode(checksum.finalize())})
+        )?;
         Ok(count)
     }
 }
 
-fn write(out: &mut impl Write, checksum: &mut Sha256, entries: Vec<Entry>) -> Result<usize, StoreError> {
+fn write(
+    out: &mut impl Write,
+    checksum: &mut Sha256,
+    entries: Vec<Entry>,
+) -> Result<usize, StoreError> {
     let count = entries.len();
     for Entry { key, json, .. } in entries {
-        let line = serde_json::to_string(&Line { key, record: RawValue::from_string(json)? })?;
+        let line = serde_json::to_string(&Line {
+            key,
+            record: RawValue::from_string(json)?,
+        })?;
         checksum.update(&line);
         writeln!(out, "{line}")?;
     }
@@ -132,7 +151,10 @@ impl<R: BufRead> Reader<R> {
         let mut lines = backup.lines();
         let first = lines.next().and_then(Result::ok).unwrap_or_default();
         let problem = match serde_json::from_str(first.trim_start_matches('\u{feff}')) {
-            Ok(Header { format, version: VERSION }) if format == FORMAT => None,
+            Ok(Header {
+                format,
+                version: VERSION,
+            }) if format == FORMAT => None,
             Ok(Header { format, .. }) if format == FORMAT => Some(Problem::Newer),
             _ => Some(Problem::NoBackup),
         };
@@ -158,7 +180,10 @@ impl<R: BufRead> Reader<R> {
     pub fn next_page(&mut self) -> Result<Option<Vec<(String, String)>>, Damage> {
         let mut page = Vec::new();
         while !self.has_ended && page.len() < PAGE {
-            let record = self.next_record().map_err(|problem| Damage { line: self.line_number, problem })?;
+            let record = self.next_record().map_err(|problem| Damage {
+                line: self.line_number,
+                problem,
+            })?;
             page.extend(record);
         }
         Ok((!page.is_empty()).then_some(page))
@@ -186,7 +211,11 @@ impl<R: BufRead> Reader<R> {
             return Err(Problem::MissingRecords);
         }
         let checksum = hex::encode(self.checksum.finalize_reset());
-        if trailer.sha256.as_ref().is_some_and(|written| *written != checksum) {
+        if trailer
+            .sha256
+            .as_ref()
+            .is_some_and(|written| *written != checksum)
+        {
             return Err(Problem::WrongChecksum);
         }
         for line in self.lines.by_ref() {

@@ -49,43 +49,74 @@ impl BucketSettings {
 }
 
 impl Bucket {
-    pub fn new(settings: &BucketSettings, scope: &Scope, vault: &secret::Vault) -> Result<Self, Diagnostic> {
-        let url =
-            Url::parse(&scope.text(&settings.url)?).ok().filter(|url| url.scheme() == "s3" && url.has_host());
-        let url =
-            url.ok_or_else(|| Diagnostic::new("`url` names no bucket").help("write s3://BUCKET/PREFIX"))?;
+    pub fn new(
+        settings: &BucketSettings,
+        scope: &Scope,
+        vault: &secret::Vault,
+    ) -> Result<Self, Diagnostic> {
+        let url = Url::parse(&scope.text(&settings.url)?)
+            .ok()
+            .filter(|url| url.scheme() == "s3" && url.has_host());
+        let url = url.ok_or_else(|| {
+            Diagnostic::new("`url` names no bucket").help("write s3://BUCKET/PREFIX")
+        })?;
         let links_last = settings.links_last.map_or(LONGEST_LINK, |period| period.0);
         if links_last > LONGEST_LINK {
-            return Err(Diagnostic::new("S3 lets no link last so long").help("make `links_last` 7d or less"));
+            return Err(Diagnostic::new("S3 lets no link last so long")
+                .help("make `links_last` 7d or less"));
         }
         // A run waits for its evidence to be sent, so a store that is down must not keep it long.
-        let retry =
-            RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(10), ..Default::default() };
-        let mut s3 = AmazonS3Builder::from_env().with_bucket_name(url.authority()).with_retry(retry);
+        let retry = RetryConfig {
+            max_retries: 3,
+            retry_timeout: Duration::from_secs(10),
+            ..Default::default()
+        };
+        let mut s3 = AmazonS3Builder::from_env()
+            .with_bucket_name(url.authority())
+            .with_retry(retry);
         if let Some(endpoint) = &settings.endpoint {
             let endpoint = Url::parse(&scope.text(endpoint)?).ok().filter(is_web);
-            let endpoint = endpoint
-                .ok_or_else(|| Diagnostic::new("`endpoint` is not a URL").help("write https://HOST"))?;
+            let endpoint = endpoint.ok_or_else(|| {
+                Diagnostic::new("`endpoint` is not a URL").help("write https://HOST")
+            })?;
             s3 = s3
                 .with_allow_http(endpoint.scheme() == "http")
                 .with_endpoint(endpoint.as_str().trim_end_matches('/'));
         }
-        if let Some(region) = settings.region.clone().or_else(|| vault.variable("AWS_REGION").ok()) {
+        if let Some(region) = settings
+            .region
+            .clone()
+            .or_else(|| vault.variable("AWS_REGION").ok())
+        {
             s3 = s3.with_region(region);
         }
-        match (vault.variable("AWS_ACCESS_KEY_ID"), vault.secret(BucketSettings::SECRET)) {
+        match (
+            vault.variable("AWS_ACCESS_KEY_ID"),
+            vault.secret(BucketSettings::SECRET),
+        ) {
             // Only Amazon's own store knows a machine's role.
             (Err(_), Err(VaultError::NoSecret(_))) if settings.endpoint.is_none() => {}
-            (id, key) => s3 = s3.with_access_key_id(id?).with_secret_access_key(key?.expose()),
+            (id, key) => {
+                s3 = s3
+                    .with_access_key_id(id?)
+                    .with_secret_access_key(key?.expose())
+            }
         }
         // It is part of every link, so it is read as a variable. It is of no use without the secret key.
         if let Ok(token) = vault.variable("AWS_SESSION_TOKEN") {
             s3 = s3.with_token(token);
         }
-        let s3 = s3.build().map_err(|error| Diagnostic::new(error.to_string()))?;
+        let s3 = s3
+            .build()
+            .map_err(|error| Diagnostic::new(error.to_string()))?;
         let prefix = object_store::path::Path::from_url_path(url.path())
             .map_err(|error| Diagnostic::new(error.to_string()))?;
-        Ok(Self { s3: Arc::new(s3), prefix, links_last, url })
+        Ok(Self {
+            s3: Arc::new(s3),
+            prefix,
+            links_last,
+            url,
+        })
     }
 
     /// Sends the files of one folder of the evidence.
@@ -93,14 +124,22 @@ impl Bucket {
         &self,
         folder: &std::path::Path,
     ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-        let text =
-            |path: &std::path::Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let files =
-            std::fs::read_dir(folder)?.flatten().map(|entry| entry.path()).filter(|path| path.is_file());
+        let text = |path: &std::path::Path| {
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        let files = std::fs::read_dir(folder)?
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| path.is_file());
         let sends = stream::iter(files.collect::<Vec<_>>())
             .map(Ok)
             .try_for_each_concurrent(AT_ONCE, |path| async move {
-                Ok(self.put(&text(folder), &text(&path), tokio::fs::read(&path).await?).await?)
+                Ok(self
+                    .put(&text(folder), &text(&path), tokio::fs::read(&path).await?)
+                    .await?)
             });
         sends.await
     }
@@ -111,11 +150,24 @@ impl Bucket {
             (Attribute::ContentType, kind),
             (Attribute::ContentDisposition, disposition),
         ]);
-        self.s3.put_opts(&self.path(&[folder, name]), content.into(), attributes.into()).await.map(drop)
+        self.s3
+            .put_opts(
+                &self.path(&[folder, name]),
+                content.into(),
+                attributes.into(),
+            )
+            .await
+            .map(drop)
     }
 
     pub async fn read(&self, folder: &str, name: &str) -> Result<Vec<u8>> {
-        Ok(self.s3.get(&self.path(&[folder, name])).await?.bytes().await?.into())
+        Ok(self
+            .s3
+            .get(&self.path(&[folder, name]))
+            .await?
+            .bytes()
+            .await?
+            .into())
     }
 
     pub async fn names(&self, folder: &str) -> Result<Vec<String>> {
@@ -124,24 +176,46 @@ impl Bucket {
                 .decode_utf8_lossy()
                 .into_owned()
         };
-        self.s3.list(Some(&self.path(&[folder]))).map_ok(|file| name(&file.location)).try_collect().await
+        self.s3
+            .list(Some(&self.path(&[folder])))
+            .map_ok(|file| name(&file.location))
+            .try_collect()
+            .await
     }
 
     pub async fn remove(&self, folder: &str, names: &[String]) -> Result<()> {
-        let paths: Vec<_> = names.iter().map(|name| Ok(self.path(&[folder, name]))).collect();
-        self.s3.delete_stream(stream::iter(paths).boxed()).try_collect::<Vec<_>>().await.map(drop)
+        let paths: Vec<_> = names
+            .iter()
+            .map(|name| Ok(self.path(&[folder, name])))
+            .collect();
+        self.s3
+            .delete_stream(stream::iter(paths).boxed())
+            .try_collect::<Vec<_>>()
+            .await
+            .map(drop)
     }
 
     /// Anyone who has it can read the file, until it expires.
     pub async fn link(&self, folder: &str, name: &str) -> Result<String> {
-        let link =
-            self.s3.signed_url(reqwest::Method::GET, &self.path(&[folder, name]), self.links_last).await?;
-        link.join("../").iter().for_each(|top| secret::vouch_for(top.as_str()));
+        let link = self
+            .s3
+            .signed_url(
+                reqwest::Method::GET,
+                &self.path(&[folder, name]),
+                self.links_last,
+            )
+            .await?;
+        link.join("../")
+            .iter()
+            .for_each(|top| secret::vouch_for(top.as_str()));
         Ok(link.into())
     }
 
     fn path(&self, parts: &[&str]) -> Path {
-        self.prefix.parts().chain(parts.iter().map(|part| (*part).into())).collect()
+        self.prefix
+            .parts()
+            .chain(parts.iter().map(|part| (*part).into()))
+            .collect()
     }
 }
 

@@ -19,7 +19,13 @@ pub struct CommitCountFile(File);
 impl CommitCountFile {
     pub fn open(store_folder: &Path) -> io::Result<Self> {
         let path = store_folder.join(FILE_NAME);
-        File::options().read(true).write(true).create(true).truncate(false).open(path).map(Self)
+        File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)
+            .map(Self)
     }
 
     /// The count is written twice. If the two differ, it is this file that is damaged, and it says nothing.
@@ -32,6 +38,7 @@ impl CommitCountFile {
     }
 
     pub fn write(&self, count: u64) -> io::Result<()> {
-        self.0.write_all_at([count.to_be_bytes(); 2].as_flattened(), 0)
+        self.0
+            .write_all_at([count.to_be_bytes(); 2].as_flattened(), 0)
     }
 }

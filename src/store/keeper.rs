@@ -56,13 +56,19 @@ impl Keeper {
                 let _ = reply.send(applied);
             }
         });
-        Ok(Self { last_commit: Some(last_commit), ..keeper })
+        Ok(Self {
+            last_commit: Some(last_commit),
+            ..keeper
+        })
     }
 
     fn start(work: impl FnOnce(Receiver<Job>) + Send + 'static) -> Self {
         let (sender, jobs) = mpsc::channel();
         thread::spawn(move || work(jobs));
-        Self { jobs: sender, last_commit: None }
+        Self {
+            jobs: sender,
+            last_commit: None,
+        }
     }
 }
 
@@ -70,12 +76,16 @@ impl Keeper {
 impl Backend for Keeper {
     async fn call(&self, operation: Operation) -> Reply {
         let (reply, answer) = oneshot::channel();
-        self.jobs.send((operation, reply)).map_err(StoreError::failed)?;
+        self.jobs
+            .send((operation, reply))
+            .map_err(StoreError::failed)?;
         answer.await.map_err(StoreError::failed)?
     }
 
     fn last_change(&self) -> Instant {
-        self.last_commit.as_ref().map_or_else(Instant::now, |at| *at.borrow())
+        self.last_commit
+            .as_ref()
+            .map_or_else(Instant::now, |at| *at.borrow())
     }
 }
 
@@ -91,14 +101,18 @@ fn apply(state: &StateDir, access: &mut Option<Access>, operation: &Operation) -
         match access {
             None => Ok(None),
             Some(Access::Own(embedded)) => embedded.apply(operation).map(Some),
-            Some(Access::Daemon(daemon)) => {
-                daemon.call(operation).inspect_err(|_| *access = None).ok().transpose()
-            }
+            Some(Access::Daemon(daemon)) => daemon
+                .call(operation)
+                .inspect_err(|_| *access = None)
+                .ok()
+                .transpose(),
         }
     })
 }
 
-fn wait_for<T>(mut attempt: impl FnMut() -> Result<Option<T>, StoreError>) -> Result<T, StoreError> {
+fn wait_for<T>(
+    mut attempt: impl FnMut() -> Result<Option<T>, StoreError>,
+) -> Result<T, StoreError> {
     let deadline = Instant::now() + PATIENCE;
     loop {
         match attempt()? {

@@ -34,10 +34,13 @@ impl Store {
         let deadline = Instant::now() + patience;
         loop {
             let (lock, pause) = match &self.home {
-                Home::Folder(state) => {
-                    (FileLock::try_take(&state.lock(name)?)?.map(|_file| Lock::File { _file }), 20)
+                Home::Folder(state) => (
+                    FileLock::try_take(&state.lock(name)?)?.map(|_file| Lock::File { _file }),
+                    20,
+                ),
+                Home::Postgres(postgres) => {
+                    (postgres.try_lock(name).await?.map(Lock::Advisory), 100)
                 }
-                Home::Postgres(postgres) => (postgres.try_lock(name).await?.map(Lock::Advisory), 100),
             };
             if lock.is_some() || Instant::now() >= deadline {
                 return Ok(lock);
@@ -57,7 +60,9 @@ impl Store {
 impl Lock {
     /// Returns when another may have it, as after PostgreSQL has restarted.
     pub async fn lost(&mut self) {
-        let Self::Advisory(connection) = self else { return std::future::pending().await };
+        let Self::Advisory(connection) = self else {
+            return std::future::pending().await;
+        };
         while matches!(timeout(SILENCE, connection.ping()).await, Ok(Ok(()))) {
             sleep(PING).await;
         }
@@ -67,7 +72,11 @@ impl Lock {
 
 impl FileLock {
     pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
-        let file = File::options().create(true).truncate(false).write(true).open(path)?;
+        let file = File::options()
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),

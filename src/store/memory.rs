@@ -30,7 +30,12 @@ impl Backend for Memory {
         };
         match operation {
             Operation::Get(key) => Ok(entries.get_key_value(&key).map(entry).into_iter().collect()),
-            Operation::Scan { prefix, after: None, order: Order::Ascending, limit } => Ok(entries
+            Operation::Scan {
+                prefix,
+                after: None,
+                order: Order::Ascending,
+                limit,
+            } => Ok(entries
                 .range(prefix.clone()..)
                 .take_while(|(key, _)| key.starts_with(&prefix))
                 .take(limit)
@@ -41,7 +46,9 @@ impl Backend for Memory {
             }
             Operation::Commit(writes) => {
                 for write in writes {
-                    let revision = entries.remove(&write.key).map_or(0, |(revision, _)| revision);
+                    let revision = entries
+                        .remove(&write.key)
+                        .map_or(0, |(revision, _)| revision);
                     assert!(
                         write.expect.is_none_or(|expected| expected == revision),
                         "nothing here runs side by side"

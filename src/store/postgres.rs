@@ -9,7 +9,9 @@ use sqlx::{Connection, Executor, PgConnection, PgPool, query, query_as, query_sc
 use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::protocol::{Backend, Entry, Operation, Order, Reply, StoreError, Write, end_of, gaps_between};
+use super::protocol::{
+    Backend, Entry, Operation, Order, Reply, StoreError, Write, end_of, gaps_between,
+};
 
 pub const SCHEMA: &str = include_str!("postgres.sql");
 /// A restart or a failover that takes less than this goes unnoticed.
@@ -32,15 +34,27 @@ impl Postgres {
     /// Touches nothing until it is first used.
     pub fn new(address: &str) -> Result<Self, sqlx::Error> {
         // PgBouncer refuses `extra_float_digits` too, which sqlx sends by default.
-        let options =
-            address.parse::<PgConnectOptions>()?.application_name("skillkeeper").extra_float_digits(None);
+        let options = address
+            .parse::<PgConnectOptions>()?
+            .application_name("skillkeeper")
+            .extra_float_digits(None);
         let pool = PgPoolOptions::new()
             .acquire_timeout(CONNECT)
             .idle_timeout(Duration::from_secs(60))
-            .after_connect(|connection, _| Box::pin(async { connection.execute(KEEPALIVE).await.map(drop) }));
-        let locks = pool.clone().max_connections(1000).after_release(|connection, _| {
-            Box::pin(async { connection.execute("SELECT pg_advisory_unlock_all()").await.map(|_| true) })
-        });
+            .after_connect(|connection, _| {
+                Box::pin(async { connection.execute(KEEPALIVE).await.map(drop) })
+            });
+        let locks = pool
+            .clone()
+            .max_connections(1000)
+            .after_release(|connection, _| {
+                Box::pin(async {
+                    connection
+                        .execute("SELECT pg_advisory_unlock_all()")
+                        .await
+                        .map(|_| true)
+                })
+            });
         Ok(Self {
             records: pool.max_connections(8).connect_lazy_with(options.clone()),
             locks: locks.connect_lazy_with(options),
@@ -71,25 +85,41 @@ impl Postgres {
             }
             connection.close().await
         };
-        self.prepared.get_or_try_init(prepare).await.map_err(|error| self.failed(error))?;
+        self.prepared
+            .get_or_try_init(prepare)
+            .await
+            .map_err(|error| self.failed(error))?;
         Ok(&self.records)
     }
 
     /// The lock lasts as long as the connection is kept.
-    pub async fn try_lock(&self, name: &str) -> Result<Option<PoolConnection<sqlx::Postgres>>, StoreError> {
+    pub async fn try_lock(
+        &self,
+        name: &str,
+    ) -> Result<Option<PoolConnection<sqlx::Postgres>>, StoreError> {
         self.persist(|| async {
             let mut connection = self.locks.acquire().await?;
-            let take = query_scalar::<_, bool>("SELECT pg_try_advisory_lock($1)").bind(number_of(name));
-            Ok(take.fetch_one(&mut *connection).await?.then_some(connection))
+            let take =
+                query_scalar::<_, bool>("SELECT pg_try_advisory_lock($1)").bind(number_of(name));
+            Ok(take
+                .fetch_one(&mut *connection)
+                .await?
+                .then_some(connection))
         })
         .await
     }
 
     pub async fn is_locked(&self, name: &str) -> Result<bool, StoreError> {
-        let sql = "SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database ON database = pg_database.oid
+        let sql =
+            "SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database ON database = pg_database.oid
                    WHERE datname = current_database() AND locktype = 'advisory' AND objsubid = 1
                    AND (classid::bigint << 32 | objid::bigint) = $1)";
-        self.persist(|| query_scalar(sql).bind(number_of(name)).fetch_one(&self.records)).await
+        self.persist(|| {
+            query_scalar(sql)
+                .bind(number_of(name))
+                .fetch_one(&self.records)
+        })
+        .await
     }
 
     pub fn failed(&self, error: sqlx::Error) -> StoreError {
@@ -109,7 +139,10 @@ impl Postgres {
         self.pool().await?;
         let deadline = Instant::now() + PATIENCE;
         loop {
-            match timeout(PATIENCE, attempt()).await.unwrap_or(Err(sqlx::Error::PoolTimedOut)) {
+            match timeout(PATIENCE, attempt())
+                .await
+                .unwrap_or(Err(sqlx::Error::PoolTimedOut))
+            {
                 Err(error) if may_pass(&error) && Instant::now() < deadline => {
                     sleep(Duration::from_millis(200)).await
                 }
@@ -125,7 +158,12 @@ impl Postgres {
                 query_as("SELECT key, revision, json FROM skillkeeper.records WHERE key = $1")
                     .bind(key.as_bytes())
             }
-            Operation::Scan { prefix, after, order, limit } => {
+            Operation::Scan {
+                prefix,
+                after,
+                order,
+                limit,
+            } => {
                 let (sql, start, end) = match order {
                     Order::Ascending => (
                         "SELECT key, revision, json FROM skillkeeper.records WHERE key >= $1 AND key < $2
@@ -140,11 +178,15 @@ impl Postgres {
                         after.clone().unwrap_or_else(|| end_of(prefix)),
                     ),
                 };
-                query_as(sql).bind(start.into_bytes()).bind(end.into_bytes()).bind(i64::try_from(*limit).ok())
+                query_as(sql)
+                    .bind(start.into_bytes())
+                    .bind(end.into_bytes())
+                    .bind(i64::try_from(*limit).ok())
             }
             Operation::AllBut(prefixes) => {
-                let (starts, ends): (Vec<_>, Vec<_>) =
-                    gaps_between(prefixes).map(|gap| (gap.start.into_bytes(), gap.end.into_bytes())).unzip();
+                let (starts, ends): (Vec<_>, Vec<_>) = gaps_between(prefixes)
+                    .map(|gap| (gap.start.into_bytes(), gap.end.into_bytes()))
+                    .unzip();
                 let sql = "SELECT key, revision, json FROM unnest($1, $2) AS gap (first, past)
                            JOIN skillkeeper.records ON key >= first AND key < past ORDER BY key";
                 query_as(sql).bind(starts).bind(ends)
@@ -155,7 +197,12 @@ impl Postgres {
             revision: revision.cast_unsigned(),
             json,
         };
-        Ok(Ok(select.fetch_all(&self.records).await?.into_iter().map(entry).collect()))
+        Ok(Ok(select
+            .fetch_all(&self.records)
+            .await?
+            .into_iter()
+            .map(entry)
+            .collect()))
     }
 
     async fn commit(&self, writes: &[Write]) -> Result<Reply, sqlx::Error> {
@@ -173,15 +220,25 @@ impl Postgres {
                 (Some(0), Some(_)) => {
                     "INSERT INTO skillkeeper.records (key, json) VALUES ($1, $2) ON CONFLICT DO NOTHING"
                 }
-                (Some(0), None) => "SELECT WHERE NOT EXISTS (SELECT FROM skillkeeper.records WHERE key = $1)",
+                (Some(0), None) => {
+                    "SELECT WHERE NOT EXISTS (SELECT FROM skillkeeper.records WHERE key = $1)"
+                }
                 (Some(_), Some(_)) => {
                     "UPDATE skillkeeper.records SET json = $2, revision = DEFAULT WHERE key = $1 AND revision = $3"
                 }
-                (Some(_), None) => "DELETE FROM skillkeeper.records WHERE key = $1 AND revision = $3",
+                (Some(_), None) => {
+                    "DELETE FROM skillkeeper.records WHERE key = $1 AND revision = $3"
+                }
             };
-            let write = query(sql).bind(key.as_bytes()).bind(json).bind(expect.map(u64::cast_signed));
+            let write = query(sql)
+                .bind(key.as_bytes())
+                .bind(json)
+                .bind(expect.map(u64::cast_signed));
             if write.execute(&mut *transaction).await?.rows_affected() == 0 && expect.is_some() {
-                return transaction.rollback().await.map(|()| Err(StoreError::Conflict(key.clone())));
+                return transaction
+                    .rollback()
+                    .await
+                    .map(|()| Err(StoreError::Conflict(key.clone())));
             }
         }
         transaction.commit().await.map(|()| Ok(Vec::new()))
@@ -196,14 +253,20 @@ impl Backend for Postgres {
 }
 
 fn number_of(lock: &str) -> i64 {
-    i64::from_be_bytes(*Sha256::digest(lock).first_chunk().expect("a digest is longer"))
+    i64::from_be_bytes(
+        *Sha256::digest(lock)
+            .first_chunk()
+            .expect("a digest is longer"),
+    )
 }
 
 /// A lost connection, a server that is stopping, starting or full, and one that has just become a standby.
 fn may_pass(error: &sqlx::Error) -> bool {
     match error {
         sqlx::Error::Database(error) => error.code().is_some_and(|code| {
-            ["08", "40", "53300", "57P", "25006"].iter().any(|class| code.starts_with(class))
+            ["08", "40", "53300", "57P", "25006"]
+                .iter()
+                .any(|class| code.starts_with(class))
         }),
         other => matches!(other, sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut),
     }

@@ -67,7 +67,11 @@ pub fn gaps_between(prefixes: &[String]) -> impl Iterator<Item = Range<String>> 
     prefixes.sort();
     let starts: Vec<String> = prefixes.iter().map(|prefix| end_of(prefix)).collect();
     let ends = prefixes.into_iter().chain([end_of("")]);
-    [String::new()].into_iter().chain(starts).zip(ends).map(|(start, end)| start..end)
+    [String::new()]
+        .into_iter()
+        .chain(starts)
+        .zip(ends)
+        .map(|(start, end)| start..end)
 }
 
 #[derive(Debug, thiserror::Error, Serialize, Deserialize)]
@@ -99,7 +103,9 @@ impl StoreError {
             Self::DaemonRunning => "stop it first",
             Self::Newer(_) => "upgrade this one",
             Self::Full(_) => "free some space, or lower `retention` in skillkeeper.yaml",
-            Self::Deleted(_) => "start `serve` again, after `skillkeeper restore` if you have a backup",
+            Self::Deleted(_) => {
+                "start `serve` again, after `skillkeeper restore` if you have a backup"
+            }
             Self::Damaged(_) => {
                 "run `skillkeeper restore`, which takes the daemon's latest backup, or name a backup of your own; \
                  to start with an empty record, move store/ and backups/ out of .skillkeeper"
@@ -124,7 +130,10 @@ impl From<sled::Error> for StoreError {
     fn from(error: sled::Error) -> Self {
         match error {
             sled::Error::Io(error)
-                if !matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::UnexpectedEof) =>
+                if !matches!(
+                    error.kind(),
+                    ErrorKind::InvalidData | ErrorKind::UnexpectedEof
+                ) =>
             {
                 Self::failed(error)
             }

@@ -47,7 +47,10 @@ pub(super) enum Home {
 
 impl Store {
     pub(super) fn new(backend: Arc<dyn Backend>, state: &StateDir) -> Self {
-        Self { backend, home: Home::Folder(state.clone()) }
+        Self {
+            backend,
+            home: Home::Folder(state.clone()),
+        }
     }
 
     /// Touches nothing until it is first used.
@@ -58,12 +61,19 @@ impl Store {
     /// Likewise. It gives nothing for an address that is not valid.
     pub fn on_postgres(address: &str) -> Option<Self> {
         let postgres = Arc::new(Postgres::new(address).ok()?);
-        Some(Self { backend: Arc::clone(&postgres) as _, home: Home::Postgres(postgres) })
+        Some(Self {
+            backend: Arc::clone(&postgres) as _,
+            home: Home::Postgres(postgres),
+        })
     }
 
     /// A store that has this is shared between machines.
     pub fn postgres(&self) -> Option<&Postgres> {
-        if let Home::Postgres(postgres) = &self.home { Some(postgres) } else { None }
+        if let Home::Postgres(postgres) = &self.home {
+            Some(postgres)
+        } else {
+            None
+        }
     }
 
     /// A daemon on sled sees every commit, and so knows when there is nothing new to read. For others it is now.
@@ -72,15 +82,26 @@ impl Store {
     }
 
     pub async fn get<R: Record>(&self, id: &str) -> Result<Option<Stored<R>>, StoreError> {
-        self.call(Operation::Get(key::<R>(id))).await?.pop().map(decode).transpose()
+        self.call(Operation::Get(key::<R>(id)))
+            .await?
+            .pop()
+            .map(decode)
+            .transpose()
     }
 
     pub async fn value<R: Record>(&self, id: &str) -> Result<Option<R>, StoreError> {
         Ok(self.get(id).await?.map(|stored| stored.value))
     }
 
-    pub async fn get_or_default<R: Record + Default>(&self, id: &str) -> Result<Stored<R>, StoreError> {
-        let absent = || Stored { id: id.to_owned(), revision: 0, value: R::default() };
+    pub async fn get_or_default<R: Record + Default>(
+        &self,
+        id: &str,
+    ) -> Result<Stored<R>, StoreError> {
+        let absent = || Stored {
+            id: id.to_owned(),
+            revision: 0,
+            value: R::default(),
+        };
         Ok(self.get(id).await?.unwrap_or_else(absent))
     }
 
@@ -90,7 +111,12 @@ impl Store {
         order: Order,
         limit: usize,
     ) -> Result<Vec<Stored<R>>, StoreError> {
-        let scan = Operation::Scan { prefix: key::<R>(prefix), after: None, order, limit };
+        let scan = Operation::Scan {
+            prefix: key::<R>(prefix),
+            after: None,
+            order,
+            limit,
+        };
         self.call(scan).await?.into_iter().map(decode).collect()
     }
 
@@ -103,11 +129,21 @@ impl Store {
     ) -> Result<Vec<Stored<R>>, StoreError> {
         let after = after.map(|id| key::<R>(prefix) + id);
         let found = self
-            .call(Operation::Scan { prefix: key::<R>(prefix), after, order: Order::Descending, limit })
+            .call(Operation::Scan {
+                prefix: key::<R>(prefix),
+                after,
+                order: Order::Descending,
+                limit,
+            })
             .await?;
         let stored = found.into_iter().map(decode::<R>);
         stored
-            .map(|stored| stored.map(|stored| Stored { id: stored.id[prefix.len()..].to_owned(), ..stored }))
+            .map(|stored| {
+                stored.map(|stored| Stored {
+                    id: stored.id[prefix.len()..].to_owned(),
+                    ..stored
+                })
+            })
             .collect()
     }
 
@@ -117,7 +153,11 @@ impl Store {
 
     /// Writes all of the batch or none of it, and returns once it is on disk.
     pub async fn commit(&self, batch: Batch) -> Result<(), StoreError> {
-        if batch.0.is_empty() { Ok(()) } else { self.call(Operation::Commit(batch.0)).await.map(drop) }
+        if batch.0.is_empty() {
+            Ok(())
+        } else {
+            self.call(Operation::Commit(batch.0)).await.map(drop)
+        }
     }
 
     pub async fn put<R: Record>(&self, id: &str, record: &R) -> Result<(), StoreError> {
@@ -140,7 +180,11 @@ impl Store {
             let stored = self.get::<R>(id).await?;
             let revision = stored.as_ref().map_or(0, |stored| stored.revision);
             let mut batch = Batch::default();
-            batch.write(id, Some(revision), change(stored.map(|stored| stored.value)).as_ref());
+            batch.write(
+                id,
+                Some(revision),
+                change(stored.map(|stored| stored.value)).as_ref(),
+            );
             match self.commit(batch).await {
                 Err(StoreError::Conflict(_)) => {}
                 done => return done,
@@ -173,9 +217,18 @@ impl Batch {
     }
 
     fn write<R: Record>(&mut self, id: &str, expect: Option<u64>, record: Option<&R>) {
-        let encode =
-            |data| serde_json::to_string(&Envelope { version: R::VERSION, data }).expect("a record is JSON");
-        self.0.push(Write { key: key::<R>(id), expect, json: record.map(encode) });
+        let encode = |data| {
+            serde_json::to_string(&Envelope {
+                version: R::VERSION,
+                data,
+            })
+            .expect("a record is JSON")
+        };
+        self.0.push(Write {
+            key: key::<R>(id),
+            expect,
+            json: record.map(encode),
+        });
     }
 }
 
@@ -185,14 +238,23 @@ fn key<R: Record>(id: &str) -> String {
 
 fn decode<R: Record>(entry: Entry) -> Result<Stored<R>, StoreError> {
     let value = parse_record(&entry.key, &entry.json)?;
-    Ok(Stored { id: entry.key[R::KIND.len() + 1..].to_owned(), revision: entry.revision, value })
+    Ok(Stored {
+        id: entry.key[R::KIND.len() + 1..].to_owned(),
+        revision: entry.revision,
+        value,
+    })
 }
 
 /// Reads a record from the JSON that is stored under `key`.
 pub fn parse_record<R: Record>(key: &str, json: &str) -> Result<R, StoreError> {
-    let damaged =
-        |error| StoreError::Damaged(format!("the record {} cannot be read: {error}", key.escape_debug()));
-    let envelope: Envelope<&serde_json::value::RawValue> = serde_json::from_str(json).map_err(damaged)?;
+    let damaged = |error| {
+        StoreError::Damaged(format!(
+            "the record {} cannot be read: {error}",
+            key.escape_debug()
+        ))
+    };
+    let envelope: Envelope<&serde_json::value::RawValue> =
+        serde_json::from_str(json).map_err(damaged)?;
     if envelope.version > R::VERSION {
         return Err(StoreError::Newer(key.to_owned()));
     }

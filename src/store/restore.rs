@@ -33,13 +33,19 @@ impl Store {
         check_record: RecordCheck,
     ) -> Result<Restored, RestoreError> {
         let mut reader = Reader::new(backup, check_record).map_err(RestoreError::Damaged)?;
-        let _daemon = self.lock(DAEMON, Duration::ZERO).await?.ok_or(StoreError::DaemonRunning)?;
+        let _daemon = self
+            .lock(DAEMON, Duration::ZERO)
+            .await?
+            .ok_or(StoreError::DaemonRunning)?;
         let stamp = clock::now().format("%Y%m%dt%H%M%S%3f").to_string();
         let replaced = match &self.home {
             Home::Folder(state) => into_folder(state, &mut reader, &stamp)?,
             Home::Postgres(postgres) => into_postgres(postgres, &mut reader, &stamp).await?,
         };
-        Ok(Restored { records: reader.records(), replaced })
+        Ok(Restored {
+            records: reader.records(),
+            replaced,
+        })
     }
 }
 
@@ -53,13 +59,21 @@ fn into_folder(
     let new = StateDir::of(scratch.path());
     let embedded = Embedded::try_open(&new)?.ok_or(StoreError::Busy)?;
     while let Some(page) = reader.next_page().map_err(RestoreError::Damaged)? {
-        let writes = page.into_iter().map(|(key, json)| Write { key, expect: None, json: Some(json) });
+        let writes = page.into_iter().map(|(key, json)| Write {
+            key,
+            expect: None,
+            json: Some(json),
+        });
         embedded.apply(&Operation::Commit(writes.collect()))?;
     }
     drop(embedded);
     let store = state.path().join("store");
-    let replaced = store.exists().then(|| state.path().join(format!("store-before-{stamp}")));
-    replaced.iter().try_for_each(|aside| std::fs::rename(&store, aside))?;
+    let replaced = store
+        .exists()
+        .then(|| state.path().join(format!("store-before-{stamp}")));
+    replaced
+        .iter()
+        .try_for_each(|aside| std::fs::rename(&store, aside))?;
     std::fs::rename(new.path().join("store"), store)?;
     Ok(replaced.map(|aside| aside.display().to_string()))
 }
@@ -73,17 +87,31 @@ async fn into_postgres(
     let failed = |error| postgres.failed(error);
     let mut transaction = postgres.pool().await?.begin().await.map_err(failed)?;
     let is_in_use = query_scalar::<_, bool>("SELECT EXISTS (SELECT FROM skillkeeper.records)");
-    let aside =
-        is_in_use.fetch_one(&mut *transaction).await.map_err(failed)?.then(|| format!("before_{stamp}"));
+    let aside = is_in_use
+        .fetch_one(&mut *transaction)
+        .await
+        .map_err(failed)?
+        .then(|| format!("before_{stamp}"));
     if let Some(aside) = &aside {
         let swap = format!("ALTER TABLE skillkeeper.records RENAME TO {aside}; {SCHEMA}");
-        transaction.execute(AssertSqlSafe(swap)).await.map_err(failed)?;
+        transaction
+            .execute(AssertSqlSafe(swap))
+            .await
+            .map_err(failed)?;
     }
     while let Some(page) = reader.next_page().map_err(RestoreError::Damaged)? {
-        let (keys, texts): (Vec<_>, Vec<_>) =
-            page.into_iter().map(|(key, json)| (key.into_bytes(), json)).unzip();
-        let insert = query("INSERT INTO skillkeeper.records (key, json) SELECT * FROM unnest($1, $2)");
-        insert.bind(keys).bind(texts).execute(&mut *transaction).await.map_err(failed)?;
+        let (keys, texts): (Vec<_>, Vec<_>) = page
+            .into_iter()
+            .map(|(key, json)| (key.into_bytes(), json))
+            .unzip();
+        let insert =
+            query("INSERT INTO skillkeeper.records (key, json) SELECT * FROM unnest($1, $2)");
+        insert
+            .bind(keys)
+            .bind(texts)
+            .execute(&mut *transaction)
+            .await
+            .map_err(failed)?;
     }
     transaction.commit().await.map_err(failed)?;
     Ok(aside.map(|aside| format!("the table skillkeeper.{aside}")))

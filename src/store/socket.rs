@@ -34,9 +34,16 @@ pub struct Lender {
 
 impl Lender {
     pub async fn start(store: &Store) -> Result<Self, StoreError> {
-        let lock = store.lock(DAEMON, Duration::ZERO).await?.ok_or(StoreError::DaemonRunning)?;
+        let lock = store
+            .lock(DAEMON, Duration::ZERO)
+            .await?
+            .ok_or(StoreError::DaemonRunning)?;
         let Home::Folder(state) = &store.home else {
-            return Ok(Self { store: store.clone(), _server: None, _lock: lock });
+            return Ok(Self {
+                store: store.clone(),
+                _server: None,
+                _lock: lock,
+            });
         };
         let keeper: Arc<dyn Backend> = Arc::new(Keeper::holding(state)?);
         let listener = with_address(state, |address| {
@@ -53,12 +60,15 @@ impl Lender {
 
     /// Returns if the store's folder is deleted. sled would go on writing to files that nobody can reach.
     pub async fn lost(&self) -> StoreError {
-        let Home::Folder(state) = &self.store.home else { return std::future::pending().await };
+        let Home::Folder(state) = &self.store.home else {
+            return std::future::pending().await;
+        };
         let folder = state.path().join("store");
         // A command may make a new folder at once. While the old one is open, the new one cannot take its number.
         let held = File::open(&folder);
-        let number =
-            |file: io::Result<fs::Metadata>| file.map(|file| file.ino()).map_err(|error| error.kind());
+        let number = |file: io::Result<fs::Metadata>| {
+            file.map(|file| file.ino()).map_err(|error| error.kind())
+        };
         let own = held.as_ref().ok().map(|held| number(held.metadata()));
         loop {
             match number(fs::metadata(&folder)) {
@@ -88,9 +98,13 @@ async fn answer(mut stream: tokio::net::UnixStream, backend: Arc<dyn Backend>) -
     while let Some(line) = lines.next_line().await? {
         let reply = match serde_json::from_str(&line) {
             Ok(operation) => backend.call(operation).await,
-            Err(_) => Err(StoreError::failed("the running daemon is of another version; restart it")),
+            Err(_) => Err(StoreError::failed(
+                "the running daemon is of another version; restart it",
+            )),
         };
-        writer.write_all((serde_json::to_string(&reply)? + "\n").as_bytes()).await?;
+        writer
+            .write_all((serde_json::to_string(&reply)? + "\n").as_bytes())
+            .await?;
     }
     Ok(())
 }
@@ -105,7 +119,9 @@ impl Borrowed {
     }
 
     pub fn call(&mut self, operation: &Operation) -> io::Result<Reply> {
-        self.0.get_mut().write_all((serde_json::to_string(operation)? + "\n").as_bytes())?;
+        self.0
+            .get_mut()
+            .write_all((serde_json::to_string(operation)? + "\n").as_bytes())?;
         let mut line = String::new();
         self.0.read_line(&mut line)?;
         Ok(serde_json::from_str(&line)?)
@@ -119,8 +135,9 @@ fn with_address<T>(state: &StateDir, work: impl FnOnce(&Path) -> io::Result<T>) 
         return work(&address);
     }
     // Not in `TMPDIR`, which may be too deep itself.
-    let folder =
-        tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir_in("/tmp")?;
+    let folder = tempfile::Builder::new()
+        .permissions(fs::Permissions::from_mode(0o700))
+        .tempdir_in("/tmp")?;
     let link = folder.path().join("state");
     symlink(state.path(), &link)?;
     work(&link.join(NAME))

@@ -31,8 +31,14 @@ impl StateDir {
     /// A folder inside it. Both are made on first use.
     pub fn folder(&self, name: &str) -> io::Result<PathBuf> {
         let (folder, ignore) = (self.0.join(name), self.0.join(".gitignore"));
-        let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", folder.display()));
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(named)?;
+        let named = |error: io::Error| {
+            io::Error::new(error.kind(), format!("{}: {error}", folder.display()))
+        };
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&folder)
+            .map_err(named)?;
         // A cache or an archive may have made the folder, open to all. A volume that is not ours cannot be changed.
         if fs::metadata(&self.0).is_ok_and(|state| state.mode() & OTHERS != 0) {
             let _ = fs::set_permissions(&self.0, Permissions::from_mode(0o700));
@@ -44,13 +50,20 @@ impl StateDir {
     }
 
     pub fn evidence_folders(&self) -> impl Iterator<Item = PathBuf> {
-        let entries = fs::read_dir(self.0.join("evidence")).into_iter().flatten().flatten();
-        entries.map(|entry| entry.path()).filter(|path| path.is_dir())
+        let entries = fs::read_dir(self.0.join("evidence"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        entries
+            .map(|entry| entry.path())
+            .filter(|path| path.is_dir())
     }
 
     pub fn free_space(&self) -> Option<ByteSize> {
         // Some file systems give no figures.
-        let disk = rustix::fs::statvfs(&self.0).ok().filter(|disk| disk.f_blocks > 0)?;
+        let disk = rustix::fs::statvfs(&self.0)
+            .ok()
+            .filter(|disk| disk.f_blocks > 0)?;
         Some(ByteSize(disk.f_bavail.saturating_mul(disk.f_frsize)))
     }
 
@@ -68,9 +81,19 @@ impl StateDir {
 
 /// Text from outside as one harmless name in a folder.
 pub fn file_name(text: &str) -> String {
-    let safe = |c: char| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' };
+    let safe = |c: char| {
+        if c.is_alphanumeric() || "-_.".contains(c) {
+            c
+        } else {
+            '_'
+        }
+    };
     let name: String = text.trim_start_matches('.').chars().map(safe).collect();
-    if name.is_empty() { "file".into() } else { name[..name.floor_char_boundary(150)].to_owned() }
+    if name.is_empty() {
+        "file".into()
+    } else {
+        name[..name.floor_char_boundary(150)].to_owned()
+    }
 }
 
 /// Replaces a file whole or not at all, readable by its owner alone.

@@ -27,10 +27,17 @@ struct Kept {
 
 impl Sweep {
     pub fn apply(&self, state: &StateDir) {
-        let entries =
-            FOLDERS.iter().flat_map(|name| fs::read_dir(state.path().join(name))).flatten().flatten();
+        let entries = FOLDERS
+            .iter()
+            .flat_map(|name| fs::read_dir(state.path().join(name)))
+            .flatten()
+            .flatten();
         let kept = entries.map(|entry| entry.path()).map(|path| Kept {
-            id: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            id: path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
             size: WalkDir::new(&path)
                 .into_iter()
                 .flatten()
@@ -40,8 +47,11 @@ impl Sweep {
             path,
         });
         for Kept { path, .. } in self.choose(kept.collect()) {
-            if let Err(error) = if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) }
-            {
+            if let Err(error) = if path.is_dir() {
+                fs::remove_dir_all(&path)
+            } else {
+                fs::remove_file(&path)
+            } {
                 tracing::warn!("cannot remove {}: {error}", path.display());
             }
         }
@@ -51,7 +61,8 @@ impl Sweep {
         kept.sort_by(|a, b| a.id.cmp(&b.id));
         let mut total: u64 = kept.iter().map(|kept| kept.size).sum();
         kept.retain(|kept| {
-            let goes = !self.spared.contains(&kept.id) && (kept.id < self.before || total > self.size.0);
+            let goes =
+                !self.spared.contains(&kept.id) && (kept.id < self.before || total > self.size.0);
             total -= if goes { kept.size } else { 0 };
             goes
         });
@@ -65,12 +76,30 @@ mod tests {
 
     #[test]
     fn the_oldest_go_by_age_and_then_by_size_unless_they_are_spared() {
-        for (before, size, gone) in [("a", 50, ""), ("d", 50, "ac"), ("a", 25, "acd"), ("z", 0, "acde")] {
-            let kept =
-                ["e", "a", "b", "c", "d"].map(|id| Kept { id: id.into(), size: 10, path: PathBuf::new() });
-            let sweep =
-                Sweep { before: before.into(), size: ByteSize(size), spared: ["b".to_owned()].into() };
-            assert_eq!(sweep.choose(kept.into()).into_iter().map(|kept| kept.id).collect::<String>(), gone);
+        for (before, size, gone) in [
+            ("a", 50, ""),
+            ("d", 50, "ac"),
+            ("a", 25, "acd"),
+            ("z", 0, "acde"),
+        ] {
+            let kept = ["e", "a", "b", "c", "d"].map(|id| Kept {
+                id: id.into(),
+                size: 10,
+                path: PathBuf::new(),
+            });
+            let sweep = Sweep {
+                before: before.into(),
+                size: ByteSize(size),
+                spared: ["b".to_owned()].into(),
+            };
+            assert_eq!(
+                sweep
+                    .choose(kept.into())
+                    .into_iter()
+                    .map(|kept| kept.id)
+                    .collect::<String>(),
+                gone
+            );
         }
     }
 }

@@ -4,7 +4,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub type Escape = fn(&str, &str) -> String;
 
-const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 pub fn none(_: &str, value: &str) -> String {
     value.to_owned()
@@ -12,7 +16,11 @@ pub fn none(_: &str, value: &str) -> String {
 
 /// A value that starts a URL is an address. Anywhere else it is one component.
 pub fn url(before: &str, value: &str) -> String {
-    if before.is_empty() { value.to_owned() } else { form(before, value) }
+    if before.is_empty() {
+        value.to_owned()
+    } else {
+        form(before, value)
+    }
 }
 
 pub fn form(_: &str, value: &str) -> String {
@@ -22,7 +30,10 @@ pub fn form(_: &str, value: &str) -> String {
 /// Means the same to JavaScript and to Rust.
 pub fn pattern(_: &str, value: &str) -> String {
     let special = |c| r"\^$.*+?()[]{}|/".contains(c);
-    value.chars().flat_map(|c| special(c).then_some('\\').into_iter().chain([c])).collect()
+    value
+        .chars()
+        .flat_map(|c| special(c).then_some('\\').into_iter().chain([c]))
+        .collect()
 }
 
 pub fn json_string(_: &str, value: &str) -> String {
@@ -38,8 +49,13 @@ pub fn json_pointer(_: &str, value: &str) -> String {
 pub fn css(before: &str, value: &str) -> String {
     let starts_name = before.ends_with(['#', '.', '=']);
     let letters = value.chars().enumerate().map(|(at, c)| {
-        let plain = (c.is_alphanumeric() || c == '_') && !(at == 0 && starts_name && c.is_ascii_digit());
-        if plain { c.to_string() } else { format!("\\{:06x} ", u32::from(c)) }
+        let plain =
+            (c.is_alphanumeric() || c == '_') && !(at == 0 && starts_name && c.is_ascii_digit());
+        if plain {
+            c.to_string()
+        } else {
+            format!("\\{:06x} ", u32::from(c))
+        }
     });
     letters.collect()
 }
@@ -49,7 +65,9 @@ const QUOTE_MARK: char = '\u{e000}';
 
 pub fn xpath(before: &str, value: &str) -> String {
     match open_quote(before) {
-        Some(quote) => value.replace(QUOTE_MARK, "").replace(quote, &QUOTE_MARK.to_string()),
+        Some(quote) => value
+            .replace(QUOTE_MARK, "")
+            .replace(quote, &QUOTE_MARK.to_string()),
         None if value.parse::<u32>().is_ok() => value.to_owned(),
         None => format!("'{}'", xpath("'", value)),
     }
@@ -60,9 +78,14 @@ pub fn close_xpath(expression: &str) -> String {
     let (mut closed, mut rest) = (String::new(), expression);
     while let Some(start) = rest.find(['"', '\'']) {
         let quote = &rest[start..=start];
-        let Some((literal, after)) = rest[start + 1..].split_once(quote) else { break };
+        let Some((literal, after)) = rest[start + 1..].split_once(quote) else {
+            break;
+        };
         let other = if quote == "'" { '"' } else { '\'' };
-        let joined = literal.replace(QUOTE_MARK, &format!("{quote}, {other}{quote}{other}, {quote}"));
+        let joined = literal.replace(
+            QUOTE_MARK,
+            &format!("{quote}, {other}{quote}{other}, {quote}"),
+        );
         closed += &rest[..start];
         closed += &match literal.contains(QUOTE_MARK) {
             true => format!("concat({quote}{joined}{quote})"),
@@ -89,7 +112,10 @@ mod tests {
     fn a_value_cannot_leave_its_xpath_literal() {
         let before = "//a[text()='";
         let expression = format!("{before}{}']", xpath(before, "Tom's \"pan\""));
-        assert_eq!(close_xpath(&expression), r#"//a[text()=concat('Tom', "'", 's "pan"')]"#);
+        assert_eq!(
+            close_xpath(&expression),
+            r#"//a[text()=concat('Tom', "'", 's "pan"')]"#
+        );
         assert_eq!(xpath("//li[", "2"), "2");
         assert_eq!(xpath("//li[", "1]|//b[1"), "'1]|//b[1'");
     }

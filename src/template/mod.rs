@@ -2,10 +2,12 @@
 
 mod dates;
 pub mod escape;
+mod pattern;
 mod scope;
 mod syntax;
 
 pub use dates::named_offset;
+pub use pattern::Pattern;
 pub use scope::{Bindings, Scope};
 pub use syntax::{Expr, Part, Template};
 
@@ -16,7 +18,9 @@ pub const RESERVED: [&str; 3] = ["secret", "env", "run"];
 
 pub fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
 }
 
 pub fn is_built_in(name: &str) -> bool {
@@ -37,10 +41,16 @@ pub fn documents() -> minijinja::Environment<'static> {
 
 /// For a document that overrides a built-in one.
 pub fn mistake_in(error: minijinja::Error) -> Diagnostic {
-    let place = format!("{}:{}", error.name().unwrap_or_default(), error.line().unwrap_or(1));
+    let place = format!(
+        "{}:{}",
+        error.name().unwrap_or_default(),
+        error.line().unwrap_or(1)
+    );
     Diagnostic::new(format!(
         "{place}: {}",
-        error.detail().map_or_else(|| error.kind().to_string(), String::from)
+        error
+            .detail()
+            .map_or_else(|| error.kind().to_string(), String::from)
     ))
     .help("mend the template, or delete it to use the built-in one")
 }

@@ -54,7 +54,15 @@ pub struct Scope {
 impl Scope {
     pub fn new(vault: Arc<Vault>, today: NaiveDate, run_id: String) -> Self {
         let (inputs, outputs, codes) = Default::default();
-        Self { vault, today, run_id, inputs, outputs, codes, bindings: None }
+        Self {
+            vault,
+            today,
+            run_id,
+            inputs,
+            outputs,
+            codes,
+            bindings: None,
+        }
     }
 
     /// For settings, which have secrets and variables but no run.
@@ -77,14 +85,26 @@ impl Scope {
     /// Whether it gives a secret or a one-time code, by itself or through an input.
     pub fn holds_secret(&self, template: &Template) -> bool {
         template.secrets().next().is_some()
-            || (!template.is_literal() && self.text(template).is_ok_and(|text| holds_credential(&text)))
+            || (!template.is_literal()
+                && self
+                    .text(template)
+                    .is_ok_and(|text| holds_credential(&text)))
     }
 
     /// Every input and output that the current step can name, with its value.
     pub fn named_values(&self) -> IndexMap<String, String> {
-        let bound = std::iter::successors(self.bindings.as_deref(), |bindings| bindings.outer.as_deref());
-        let names = bound.flat_map(|bindings| bindings.inputs.keys()).chain(self.inputs.keys());
-        let value = |name: &String| Some((name.clone(), self.name(self.bindings.as_deref(), name).ok()?));
+        let bound = std::iter::successors(self.bindings.as_deref(), |bindings| {
+            bindings.outer.as_deref()
+        });
+        let names = bound
+            .flat_map(|bindings| bindings.inputs.keys())
+            .chain(self.inputs.keys());
+        let value = |name: &String| {
+            Some((
+                name.clone(),
+                self.name(self.bindings.as_deref(), name).ok()?,
+            ))
+        };
         names.chain(self.outputs.keys()).filter_map(value).collect()
     }
 
@@ -116,12 +136,11 @@ impl Scope {
             Expr::RunId => Ok(self.run_id.clone()),
             Expr::Next(day) => Ok(dates::next(self.today, *day).to_string()),
             Expr::InDays(days) => Ok(dates::in_days(self.today, *days).to_string()),
-            Expr::Date(date, format) => {
-                dates::reformat(&self.value(bindings, date)?, format).ok_or_else(|| {
+            Expr::Date(date, format) => dates::reformat(&self.value(bindings, date)?, format)
+                .ok_or_else(|| {
                     Diagnostic::new(format!("`{date}` cannot be written as the date {format}"))
                         .help("give a date as 2031-03-09, and a format with no time of day")
-                })
-            }
+                }),
         }
     }
 
@@ -133,11 +152,16 @@ impl Scope {
             };
         }
         let output = self.outputs.get(name).map(text_of);
-        let date = || dates::named_offset(name).map(|days| dates::in_days(self.today, days).to_string());
-        output.or_else(|| self.inputs.get(name).cloned()).or_else(date).ok_or_else(|| {
-            let known = self.inputs.keys().chain(self.outputs.keys());
-            Diagnostic::new(format!("`{name}` has no value here")).suggest(name, known.map(String::as_str))
-        })
+        let date =
+            || dates::named_offset(name).map(|days| dates::in_days(self.today, days).to_string());
+        output
+            .or_else(|| self.inputs.get(name).cloned())
+            .or_else(date)
+            .ok_or_else(|| {
+                let known = self.inputs.keys().chain(self.outputs.keys());
+                Diagnostic::new(format!("`{name}` has no value here"))
+                    .suggest(name, known.map(String::as_str))
+            })
     }
 }
 
@@ -156,9 +180,11 @@ mod tests {
 
     #[test]
     fn dates_count_from_today() {
-        let dates =
-            r#"{{ today }} {{ next("saturday") }} {{ next("sunday") }} {{ in_days(-8) | date("%d/%m") }}"#;
-        assert_eq!(text(&scope(), dates), "2031-03-08 2031-03-15 2031-03-09 28/02");
+        let dates = r#"{{ today }} {{ next("saturday") }} {{ next("sunday") }} {{ in_days(-8) | date("%d/%m") }}"#;
+        assert_eq!(
+            text(&scope(), dates),
+            "2031-03-08 2031-03-15 2031-03-09 28/02"
+        );
     }
 
     #[test]
@@ -173,7 +199,11 @@ mod tests {
         let mut scope = scope();
         scope.inputs.insert("user".into(), "ada".into());
         let inputs = IndexMap::from([("user".to_owned(), "{{ user }}@shop".parse().unwrap())]);
-        scope.bindings = Some(Arc::new(Bindings { inputs, examples: Vec::new(), outer: None }));
+        scope.bindings = Some(Arc::new(Bindings {
+            inputs,
+            examples: Vec::new(),
+            outer: None,
+        }));
         assert_eq!(text(&scope, "{{ user }}"), "ada@shop");
     }
 }

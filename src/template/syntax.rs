@@ -101,7 +101,9 @@ impl Template {
 
 impl From<Expr> for Template {
     fn from(expr: Expr) -> Self {
-        Self { parts: vec![Part::Value(expr)] }
+        Self {
+            parts: vec![Part::Value(expr)],
+        }
     }
 }
 
@@ -126,10 +128,15 @@ impl FromStr for Template {
         let mut parts = Vec::new();
         while let Some(open) = rest.find("{{") {
             // In `{{{ a }}`, the first brace is text.
-            let open = open + rest[open..].bytes().take_while(|&byte| byte == b'{').count() - 2;
-            let (inside, after) = rest[open + 2..]
-                .split_once("}}")
-                .ok_or(r#"`{{` is never closed: add `}}`, or write {{ "{{" }} for the braces themselves"#)?;
+            let open = open
+                + rest[open..]
+                    .bytes()
+                    .take_while(|&byte| byte == b'{')
+                    .count()
+                - 2;
+            let (inside, after) = rest[open + 2..].split_once("}}").ok_or(
+                r#"`{{` is never closed: add `}}`, or write {{ "{{" }} for the braces themselves"#,
+            )?;
             parts.push(Part::Text(rest[..open].to_owned()));
             parts.push(match unquote(inside.trim()) {
                 Some(text) => Part::Text(text.to_owned()),
@@ -156,16 +163,25 @@ impl FromStr for Expr {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let dotted = |prefix: &str, text: &str| {
-            text.strip_prefix(prefix).filter(|name| is_name(name)).map(String::from)
+            text.strip_prefix(prefix)
+                .filter(|name| is_name(name))
+                .map(String::from)
         };
         let simple = |text: &str| {
             None.or_else(|| (text == "run.id").then_some(Self::RunId))
                 .or_else(|| dotted("secret.", text).map(Self::Secret))
                 .or_else(|| dotted("env.", text).map(Self::Env))
                 .or_else(|| dotted("secret.", argument("totp", text)?).map(Self::Totp))
-                .or_else(|| unquote(argument("next", text)?)?.parse().ok().map(Self::Next))
+                .or_else(|| {
+                    unquote(argument("next", text)?)?
+                        .parse()
+                        .ok()
+                        .map(Self::Next)
+                })
                 .or_else(|| argument("in_days", text)?.parse().ok().map(Self::InDays))
-                .or_else(|| (is_name(text) && !RESERVED.contains(&text)).then(|| Self::Name(text.into())))
+                .or_else(|| {
+                    (is_name(text) && !RESERVED.contains(&text)).then(|| Self::Name(text.into()))
+                })
         };
         let parsed = match text.split_once('|') {
             None => simple(text),
@@ -184,17 +200,32 @@ impl FromStr for Expr {
 }
 
 fn argument<'a>(function: &str, text: &'a str) -> Option<&'a str> {
-    Some(text.strip_prefix(function)?.trim_start().strip_prefix('(')?.strip_suffix(')')?.trim())
+    Some(
+        text.strip_prefix(function)?
+            .trim_start()
+            .strip_prefix('(')?
+            .strip_suffix(')')?
+            .trim(),
+    )
 }
 
 fn unquote(text: &str) -> Option<&str> {
-    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
+    ['"', '\'']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
 }
 
 impl fmt::Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const DAYS: [&str; 7] =
-            ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+        const DAYS: [&str; 7] = [
+            "monday",
+            "tuesday",
+            "wednesday",
+            "thursday",
+            "friday",
+            "saturday",
+            "sunday",
+        ];
         match self {
             Self::Name(name) => f.write_str(name),
             Self::Secret(name) => write!(f, "secret.{name}"),
@@ -229,9 +260,14 @@ mod tests {
 
     #[test]
     fn nonsense_is_refused() {
-        for text in
-            ["{{ a", "{{ }}", "{{ a.b }}", "{{ secret }}", "{{ next(\"someday\") }}", "{{ a | upper }}"]
-        {
+        for text in [
+            "{{ a",
+            "{{ }}",
+            "{{ a.b }}",
+            "{{ secret }}",
+            "{{ next(\"someday\") }}",
+            "{{ a | upper }}",
+        ] {
             assert!(text.parse::<Template>().is_err(), "{text}");
         }
     }

@@ -45,7 +45,13 @@ impl AppState {
         let [at_once, _] = pipeline.borrow().workspace.settings.caps();
         let [admitted, running] =
             [at_once + MOST_WAITING, at_once].map(|count| Arc::new(Semaphore::new(count)));
-        Self { pipeline, stage, work, admitted, running }
+        Self {
+            pipeline,
+            stage,
+            work,
+            admitted,
+            running,
+        }
     }
 
     /// Over the files as they are now.
@@ -65,16 +71,22 @@ impl AppState {
         &self,
         run: impl Future<Output = Result<T, Error>> + Send + 'static,
     ) -> Result<T, Problem> {
-        let crowded =
-            |_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "too many runs are waiting; try again shortly");
-        let admission = Arc::clone(&self.admitted).try_acquire_owned().map_err(crowded)?;
+        let crowded = |_| {
+            Problem::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "too many runs are waiting; try again shortly",
+            )
+        };
+        let admission = Arc::clone(&self.admitted)
+            .try_acquire_owned()
+            .map_err(crowded)?;
         let seat = Arc::clone(&self.running).acquire_owned().await;
         let task = self.work.spawn(async move {
             let _held = (admission, seat);
             run.await
         });
-        Ok(task
-            .await
-            .map_err(|panic| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, panic.to_string()))??)
+        Ok(task.await.map_err(|panic| {
+            Problem::new(StatusCode::INTERNAL_SERVER_ERROR, panic.to_string())
+        })??)
     }
 }

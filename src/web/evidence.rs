@@ -21,8 +21,11 @@ pub async fn file(
     State(app): State<AppState>,
     Path(Name { folder, name }): Path<Name>,
 ) -> Result<Response, Problem> {
-    let content =
-        app.pipeline().evidence(&folder, &name).await.ok_or_else(|| Problem::absent("file", &name))?;
+    let content = app
+        .pipeline()
+        .evidence(&folder, &name)
+        .await
+        .ok_or_else(|| Problem::absent("file", &name))?;
     let (kind, disposition) = media_type(&name);
     let headers = [
         (CONTENT_TYPE, kind),

@@ -26,9 +26,9 @@ impl Access {
         let is_local = tokens.is_empty();
         if is_local && !address.ip().is_loopback() {
             let error = Diagnostic::new(format!("others can reach {address}, and no token is set"));
-            return Err(
-                error.help("add `server: {token: \"{{ secret.SKILLKEEPER_TOKEN }}\"}` to skillkeeper.yaml")
-            );
+            return Err(error.help(
+                "add `server: {token: \"{{ secret.SKILLKEEPER_TOKEN }}\"}` to skillkeeper.yaml",
+            ));
         }
         let server = &workspace.settings.server;
         if server.token.is_none() && address.ip().is_loopback() {
@@ -44,7 +44,11 @@ impl Access {
 
     /// The token that was made for the owner, if none is configured.
     pub fn local_token(&self) -> Option<&Token> {
-        if self.is_local { self.tokens.first() } else { None }
+        if self.is_local {
+            self.tokens.first()
+        } else {
+            None
+        }
     }
 
     pub(super) fn token(&self, shown: &str) -> Option<&Token> {
@@ -73,7 +77,10 @@ impl Access {
                 StatusCode::UNAUTHORIZED,
                 "send `Authorization: Bearer TOKEN`, with the token that `skillkeeper token` prints",
             )),
-            Right::Read if acts => Err(Problem::new(StatusCode::FORBIDDEN, "this token may only read")),
+            Right::Read if acts => Err(Problem::new(
+                StatusCode::FORBIDDEN,
+                "this token may only read",
+            )),
             _ => Ok(right),
         }
     }
@@ -87,14 +94,24 @@ impl Access {
         }
 
         let is_own = |origin: &str| {
-            let public = self.public_url.as_ref().map(|url| url.origin().ascii_serialization());
-            origin.split_once("://").is_some_and(|(_, rest)| rest == host)
+            let public = self
+                .public_url
+                .as_ref()
+                .map(|url| url.origin().ascii_serialization());
+            origin
+                .split_once("://")
+                .is_some_and(|(_, rest)| rest == host)
                 || public.as_deref() == Some(origin)
         };
-        let is_cross_site =
-            matches!(header_text(headers, "sec-fetch-site"), Some("cross-site" | "same-site"));
+        let is_cross_site = matches!(
+            header_text(headers, "sec-fetch-site"),
+            Some("cross-site" | "same-site")
+        );
         if !header_text(headers, "origin").is_none_or(is_own) || (acts && is_cross_site) {
-            return Err(Problem::new(StatusCode::FORBIDDEN, "another site may not use this one"));
+            return Err(Problem::new(
+                StatusCode::FORBIDDEN,
+                "another site may not use this one",
+            ));
         }
         Ok(())
     }
@@ -111,7 +128,9 @@ impl Access {
 }
 
 fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+    headers
+        .get(name)
+        .map(|value| value.to_str().unwrap_or_default())
 }
 
 fn is_loopback(host: &str) -> bool {
@@ -131,7 +150,10 @@ mod tests {
     use crate::secret::Secret;
 
     fn token(text: &str, right: Right) -> Token {
-        Token { secret: Secret::new(text), right }
+        Token {
+            secret: Secret::new(text),
+            right,
+        }
     }
 
     /// `request` is a method, a path, and headers after semicolons.
@@ -139,10 +161,15 @@ mod tests {
         let mut parts = request.split("; ");
         let (method, path) = parts.next().unwrap().split_once(' ').unwrap();
         let mut headers = HeaderMap::new();
-        for (name, value) in
-            ["host: 127.0.0.1:7420"].into_iter().chain(parts).filter_map(|header| header.split_once(": "))
+        for (name, value) in ["host: 127.0.0.1:7420"]
+            .into_iter()
+            .chain(parts)
+            .filter_map(|header| header.split_once(": "))
         {
-            headers.insert(header::HeaderName::try_from(name).unwrap(), value.parse().unwrap());
+            headers.insert(
+                header::HeaderName::try_from(name).unwrap(),
+                value.parse().unwrap(),
+            );
         }
         access
             .admit(&method.parse().unwrap(), path, &headers, Right::None)
@@ -152,7 +179,12 @@ mod tests {
     #[test]
     fn by_default_only_the_owner_gets_in_and_only_from_this_machines_own_pages() {
         let tokens = vec![token("owners-token", Right::Act)];
-        let access = Access { tokens, is_local: true, public_url: None, public_badges: false };
+        let access = Access {
+            tokens,
+            is_local: true,
+            public_url: None,
+            public_badges: false,
+        };
         let strangers = [
             ("GET /", 401),
             ("GET /api/v1/runs", 401),
@@ -167,7 +199,10 @@ mod tests {
         }
         let owner = [
             ("POST /api", 200),
-            ("POST /api; host: localhost:9; origin: http://localhost:9; sec-fetch-site: same-origin", 200),
+            (
+                "POST /api; host: localhost:9; origin: http://localhost:9; sec-fetch-site: same-origin",
+                200,
+            ),
             ("GET /; host: [::1]:7420; sec-fetch-site: cross-site", 200),
             ("GET /; host: rebound.test:7420", 403),
             ("GET /; host: localhost.rebound.test", 403),
@@ -184,9 +219,17 @@ mod tests {
 
     #[test]
     fn each_token_has_its_own_rights() {
-        let tokens = vec![token("owners-token", Right::Act), token("guests-token", Right::Read)];
+        let tokens = vec![
+            token("owners-token", Right::Act),
+            token("guests-token", Right::Read),
+        ];
         let public_url = "https://keeper.test".parse().ok();
-        let access = Access { tokens, is_local: false, public_url, public_badges: true };
+        let access = Access {
+            tokens,
+            is_local: false,
+            public_url,
+            public_badges: true,
+        };
         let cases = [
             ("GET /", 401),
             ("GET /metrics; authorization: Bearer wrong", 401),
@@ -195,8 +238,14 @@ mod tests {
             ("GET /skills/shop%2Fcart/badge.svg", 200),
             ("GET /metrics; authorization: bearer guests-token", 200),
             ("POST /api; authorization: Bearer guests-token", 403),
-            ("POST /api; authorization: Bearer owners-token; origin: https://keeper.test", 200),
-            ("POST /api; authorization: Bearer owners-token; origin: https://other.test", 403),
+            (
+                "POST /api; authorization: Bearer owners-token; origin: https://keeper.test",
+                200,
+            ),
+            (
+                "POST /api; authorization: Bearer owners-token; origin: https://other.test",
+                403,
+            ),
         ];
         for (request, wanted) in cases {
             assert_eq!(status(&access, request), wanted, "{request}");

@@ -47,8 +47,12 @@ pub struct Page<T> {
 
 impl Filter {
     pub fn takes(&self, status: &Status) -> bool {
-        let text = format!("{} {} {}", status.skill, status.goal, status.tags.join(" ")).to_lowercase();
-        self.q.to_lowercase().split_whitespace().all(|word| text.contains(word))
+        let text =
+            format!("{} {} {}", status.skill, status.goal, status.tags.join(" ")).to_lowercase();
+        self.q
+            .to_lowercase()
+            .split_whitespace()
+            .all(|word| text.contains(word))
             && (self.tag.is_empty() || status.tags.contains(&self.tag))
             && (self.state.is_empty() || self.state == status.state.name())
     }
@@ -61,7 +65,12 @@ impl Paging {
     }
 
     /// `items` begin after the cursor.
-    pub fn page<T>(&self, uri: &Uri, items: impl IntoIterator<Item = T>, id: impl Fn(&T) -> &str) -> Page<T> {
+    pub fn page<T>(
+        &self,
+        uri: &Uri,
+        items: impl IntoIterator<Item = T>,
+        id: impl Fn(&T) -> &str,
+    ) -> Page<T> {
         let mut items: Vec<T> = items.into_iter().take(self.wanted()).collect();
         let has_more = items.len() == self.wanted();
         items.truncate(self.wanted() - 1);
@@ -81,15 +90,22 @@ impl Paging {
 
     /// `all` are in the order of their ids.
     pub fn of_skills<'a>(&self, uri: &Uri, all: &'a [Status], filter: &Filter) -> Page<&'a Status> {
-        let chosen =
-            all.iter().filter(|status| Some(&status.skill) > self.after.as_ref() && filter.takes(status));
+        let chosen = all
+            .iter()
+            .filter(|status| Some(&status.skill) > self.after.as_ref() && filter.takes(status));
         self.page(uri, chosen, |status| &status.skill)
     }
 }
 
 impl<T: Serialize> IntoResponse for Page<T> {
     fn into_response(self) -> Response {
-        let link = self.next.and_then(|next| format!("<{next}>; rel=\"next\"").parse().ok());
-        (HeaderMap::from_iter(link.map(|link| (header::LINK, link))), Json(self.items)).into_response()
+        let link = self
+            .next
+            .and_then(|next| format!("<{next}>; rel=\"next\"").parse().ok());
+        (
+            HeaderMap::from_iter(link.map(|link| (header::LINK, link))),
+            Json(self.items),
+        )
+            .into_response()
     }
 }

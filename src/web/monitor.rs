@@ -34,15 +34,30 @@ impl Monitor {
         let builder = PrometheusBuilder::new()
             .idle_timeout(MetricKindMask::GAUGE, Some(FORGOTTEN))
             .set_buckets(&BUCKETS);
-        let metrics = builder.and_then(PrometheusBuilder::install_recorder).map_err(io::Error::other)?;
-        describe_counter!("skillkeeper_runs_total", "Checks, by skill, verdict and cause.");
-        describe_histogram!("skillkeeper_run_duration_seconds", Unit::Seconds, "How long checks take.");
+        let metrics = builder
+            .and_then(PrometheusBuilder::install_recorder)
+            .map_err(io::Error::other)?;
+        describe_counter!(
+            "skillkeeper_runs_total",
+            "Checks, by skill, verdict and cause."
+        );
+        describe_histogram!(
+            "skillkeeper_run_duration_seconds",
+            Unit::Seconds,
+            "How long checks take."
+        );
         describe_gauge!(
             "skillkeeper_skill_state",
             "1 for the state that a skill is in, and 0 for the others."
         );
-        describe_gauge!("skillkeeper_last_run_timestamp_seconds", "When a skill's last check began.");
-        describe_counter!("skillkeeper_repairs_total", "Repairs that were looked for, by skill and result.");
+        describe_gauge!(
+            "skillkeeper_last_run_timestamp_seconds",
+            "When a skill's last check began."
+        );
+        describe_counter!(
+            "skillkeeper_repairs_total",
+            "Repairs that were looked for, by skill and result."
+        );
         describe_counter!("skillkeeper_model_calls_total", "Calls to a model.");
         describe_counter!(
             "skillkeeper_model_tokens_total",
@@ -56,14 +71,24 @@ impl Monitor {
             "skillkeeper_outbox_messages",
             "Messages that a channel has not taken: waiting, or refused for good."
         );
-        describe_gauge!("skillkeeper_disk_free_bytes", "Free space on the disk of the state folder.");
+        describe_gauge!(
+            "skillkeeper_disk_free_bytes",
+            "Free space on the disk of the state folder."
+        );
         describe_gauge!(
             "skillkeeper_leading",
             "1 for the `serve` that leads a shared store, and 0 for the others."
         );
-        describe_gauge!("skillkeeper_open_claims", "Checks that wait for a worker, or are under way on one.");
+        describe_gauge!(
+            "skillkeeper_open_claims",
+            "Checks that wait for a worker, or are under way on one."
+        );
         describe_gauge!("skillkeeper_start_time_seconds", "When the daemon started.");
-        Ok(Self { metrics, pulse, started: clock::now() })
+        Ok(Self {
+            metrics,
+            pulse,
+            started: clock::now(),
+        })
     }
 
     pub fn upkeep(&self) {
@@ -73,10 +98,17 @@ impl Monitor {
 
     pub fn routes(&self) -> Router {
         let metrics = async |State(monitor): State<Self>| {
-            ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], monitor.metrics.render())
+            (
+                [(header::CONTENT_TYPE, "text/plain; version=0.0.4")],
+                monitor.metrics.render(),
+            )
         };
-        let health = async |State(monitor): State<Self>| health(*monitor.pulse.borrow(), Instant::now());
-        Router::new().route("/metrics", get(metrics)).route("/healthz", get(health)).with_state(self.clone())
+        let health =
+            async |State(monitor): State<Self>| health(*monitor.pulse.borrow(), Instant::now());
+        Router::new()
+            .route("/metrics", get(metrics))
+            .route("/healthz", get(health))
+            .with_state(self.clone())
     }
 }
 
@@ -96,7 +128,11 @@ mod tests {
     fn a_dispatcher_that_is_silent_for_a_minute_is_stuck() {
         let pulse = Instant::now();
         assert_eq!(
-            [59, 60].map(|seconds| health(pulse, pulse + Duration::from_secs(seconds)).0.as_u16()),
+            [59, 60].map(
+                |seconds| health(pulse, pulse + Duration::from_secs(seconds))
+                    .0
+                    .as_u16()
+            ),
             [200, 503]
         );
     }

@@ -21,11 +21,17 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(status: StatusCode, message: impl AsRef<str>) -> Self {
-        Self { status, message: scrub(message) }
+        Self {
+            status,
+            message: scrub(message),
+        }
     }
 
     pub fn absent(kind: &str, name: &str) -> Self {
-        Self::new(StatusCode::NOT_FOUND, format!("there is no {kind} `{name}`"))
+        Self::new(
+            StatusCode::NOT_FOUND,
+            format!("there is no {kind} `{name}`"),
+        )
     }
 }
 

@@ -61,7 +61,12 @@ struct Gatekeeper {
 
 /// `pulse` is when the dispatcher last read the store. Runs that callers ask for join `work`. Counting starts at once.
 pub fn serve(
-    Binding { listener, access, stage, has_pages }: Binding,
+    Binding {
+        listener,
+        access,
+        stage,
+        has_pages,
+    }: Binding,
     pipeline: watch::Receiver<Pipeline>,
     pulse: watch::Receiver<Instant>,
     work: TaskTracker,
@@ -72,11 +77,16 @@ pub fn serve(
         app: app.clone(),
         rate: DefaultKeyedRateLimiter::keyed(RATE),
     });
-    let routes = if has_pages { pages::routes().merge(api::routes()) } else { Router::new() };
+    let routes = if has_pages {
+        pages::routes().merge(api::routes())
+    } else {
+        Router::new()
+    };
     let routes = routes.with_state(app).merge(monitor.routes());
     let routes = routes.fallback(async |uri: Uri| Problem::absent("page", uri.path()));
-    let routes =
-        routes.layer(DefaultBodyLimit::max(LARGEST_BODY)).layer(Extension(Arc::clone(&gatekeeper.access)));
+    let routes = routes
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .layer(Extension(Arc::clone(&gatekeeper.access)));
     // Around the router, and not in it, as it rewrites the path.
     let service = from_fn_with_state(Arc::clone(&gatekeeper), attend).layer(routes);
     Ok(async move {
@@ -103,10 +113,17 @@ impl Gatekeeper {
         headers: &HeaderMap,
     ) -> Result<Right, Problem> {
         if self.rate.check_key(&client).is_err() {
-            return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "too many requests; wait a second"));
+            return Err(Problem::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                "too many requests; wait a second",
+            ));
         }
-        let session =
-            Sessions { access: &self.access, store: &self.app.pipeline().store }.right_of(headers).await?;
+        let session = Sessions {
+            access: &self.access,
+            store: &self.app.pipeline().store,
+        }
+        .right_of(headers)
+        .await?;
         self.access.admit(method, path, headers, session)
     }
 }
@@ -120,10 +137,18 @@ async fn attend(
     if let Some(uri) = with_id_in_one_segment(request.uri(), &gatekeeper.app.pipeline().workspace) {
         *request.uri_mut() = uri;
     }
-    let wants_a_page =
-        request.headers().get(header::ACCEPT).is_some_and(|kinds| kinds.as_bytes().starts_with(b"text/html"));
-    let admitted =
-        gatekeeper.admit(client.ip(), request.method(), request.uri().path(), request.headers()).await;
+    let wants_a_page = request
+        .headers()
+        .get(header::ACCEPT)
+        .is_some_and(|kinds| kinds.as_bytes().starts_with(b"text/html"));
+    let admitted = gatekeeper
+        .admit(
+            client.ip(),
+            request.method(),
+            request.uri().path(),
+            request.headers(),
+        )
+        .await;
     let (asked, mut response) = (
         request.uri().to_string(),
         match admitted {
@@ -134,16 +159,25 @@ async fn attend(
             Err(problem) => problem.into_response(),
         },
     );
-    if let Some(problem) = response.extensions_mut().remove::<Problem>().filter(|_| wants_a_page) {
+    if let Some(problem) = response
+        .extensions_mut()
+        .remove::<Problem>()
+        .filter(|_| wants_a_page)
+    {
         response = pages::of_problem(&problem, &asked);
     }
     let remedy = match response.status() {
         StatusCode::UNAUTHORIZED => Some(("www-authenticate", "Bearer")),
-        StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some(("retry-after", "1")),
+        StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+            Some(("retry-after", "1"))
+        }
         _ => None,
     };
     for (name, value) in HEADERS.into_iter().chain(remedy) {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }
@@ -157,7 +191,9 @@ async fn as_a_problem(response: Response) -> Response {
     {
         return response;
     }
-    let text = axum::body::to_bytes(response.into_body(), LARGEST_BODY).await.unwrap_or_default();
+    let text = axum::body::to_bytes(response.into_body(), LARGEST_BODY)
+        .await
+        .unwrap_or_default();
     Problem::new(status, String::from_utf8_lossy(&text)).into_response()
 }
 
@@ -166,9 +202,24 @@ fn with_id_in_one_segment(uri: &Uri, workspace: &Workspace) -> Option<Uri> {
     let (root, rest) = ["/skills/", "/api/v1/skills/"]
         .into_iter()
         .find_map(|root| Some((root, uri.path().strip_prefix(root)?)))?;
-    let mut ends = rest.match_indices('/').map(|(at, _)| at).chain([rest.len()]);
-    let end = ends
-        .find(|&end| workspace.skills.contains_key(&*percent_decode_str(&rest[..end]).decode_utf8_lossy()))?;
-    let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
-    format!("{root}{}{}{query}", rest[..end].replace('/', "%2F"), &rest[end..]).parse().ok()
+    let mut ends = rest
+        .match_indices('/')
+        .map(|(at, _)| at)
+        .chain([rest.len()]);
+    let end = ends.find(|&end| {
+        workspace
+            .skills
+            .contains_key(&*percent_decode_str(&rest[..end]).decode_utf8_lossy())
+    })?;
+    let query = uri
+        .query()
+        .map(|query| format!("?{query}"))
+        .unwrap_or_default();
+    format!(
+        "{root}{}{}{query}",
+        rest[..end].replace('/', "%2F"),
+        &rest[end..]
+    )
+    .parse()
+    .ok()
 }

@@ -21,8 +21,12 @@ impl Sessions<'_> {
     /// Starts a session with a token's right, and gives the `Set-Cookie` header for it.
     pub async fn start(&self, token: &Token) -> Result<String, StoreError> {
         let cookie = random_secret();
-        let session = DashboardSession { expires_at: clock::now() + LIFETIME };
-        self.store.put(&session_id(token, &cookie), &session).await?;
+        let session = DashboardSession {
+            expires_at: clock::now() + LIFETIME,
+        };
+        self.store
+            .put(&session_id(token, &cookie), &session)
+            .await?;
         Ok(self.set_cookie(&cookie, LIFETIME))
     }
 
@@ -32,7 +36,10 @@ impl Sessions<'_> {
             return Ok(Right::None);
         };
         for token in &self.access.tokens {
-            let session = self.store.value::<DashboardSession>(&session_id(token, cookie)).await?;
+            let session = self
+                .store
+                .value::<DashboardSession>(&session_id(token, cookie))
+                .await?;
             if session.is_some_and(|session| session.expires_at > clock::now()) {
                 return Ok(token.right);
             }
@@ -54,21 +61,32 @@ impl Sessions<'_> {
 
     /// Browsers share cookies between ports, so each workspace on a machine needs a name of its own.
     fn cookie_name(&self) -> String {
-        let signature =
-            self.access.tokens.first().map(|token| token.sign("cookie", "name")).unwrap_or_default();
+        let signature = self
+            .access
+            .tokens
+            .first()
+            .map(|token| token.sign("cookie", "name"))
+            .unwrap_or_default();
         format!("skillkeeper-{signature:.8}")
     }
 
     fn cookie_in<'h>(&self, headers: &'h HeaderMap) -> Option<&'h str> {
         let name = self.cookie_name();
-        let lines = headers.get_all(header::COOKIE).into_iter().filter_map(|line| line.to_str().ok());
+        let lines = headers
+            .get_all(header::COOKIE)
+            .into_iter()
+            .filter_map(|line| line.to_str().ok());
         lines
             .flat_map(|line| line.split(';'))
             .find_map(|pair| pair.trim().strip_prefix(&name)?.strip_prefix('='))
     }
 
     fn set_cookie(&self, value: &str, lifetime: Duration) -> String {
-        let is_https = self.access.public_url.as_ref().is_some_and(|url| url.scheme() == "https");
+        let is_https = self
+            .access
+            .public_url
+            .as_ref()
+            .is_some_and(|url| url.scheme() == "https");
         let secure = if is_https { "; Secure" } else { "" };
         format!(
             "{}={value}; Max-Age={}; Path=/; HttpOnly; SameSite=Lax{secure}",

@@ -18,7 +18,7 @@ use crate::http::is_web;
 use crate::model::Prompts;
 use crate::schedules::{Schedule, Timetable};
 use crate::secret::Vault;
-use crate::skills::{Shelf, Skill};
+use crate::skills::{Skill, SkillIndex};
 use crate::store::{BucketSettings, StateDir};
 use crate::template::Scope;
 
@@ -57,7 +57,7 @@ pub struct Workspace {
     pub schedules: Loaded<Vec<Schedule>>,
     pub skills: BTreeMap<String, Loaded<Arc<Skill>>>,
     /// Each skill's own files, for a route that is not yet written to `use`.
-    pub shelf: Shelf,
+    pub shelf: SkillIndex,
     /// Variables that we gave a value to, which a reload keeps.
     suggested: Vec<(String, String)>,
 }
@@ -69,28 +69,43 @@ impl Workspace {
 
     /// For a command that needs only the settings, however many skills there are.
     pub fn without_skills(root: &Path) -> Loaded<Self> {
-        Self::read(root, |_| Shelf::new())
+        Self::read(root, |_| SkillIndex::new())
     }
 
-    fn read(root: &Path, shelf: fn(&Path) -> Shelf) -> Loaded<Self> {
+    fn read(root: &Path, shelf: fn(&Path) -> SkillIndex) -> Loaded<Self> {
         let root = root
             .canonicalize()
             .map_err(|error| Diagnostic::new(format!("cannot open {}: {error}", root.display())))?;
         let settings: Filed<Settings> = Filed::read(&root, "skillkeeper")?;
         let policy: Loaded<Filed<Policy>> = Filed::read(&root, "healing/policy");
         let writer = Writer::load(&root);
-        let channels =
-            Filed::read(&root, "alerts/channels").and_then(|channels| with_known_formats(channels, &writer));
+        let channels = Filed::read(&root, "alerts/channels")
+            .and_then(|channels| with_known_formats(channels, &writer));
         let shelf = shelf(&root);
 
         let mut vault = Vault::open(&root)?;
-        let templates = settings.templates().chain(policy.iter().flat_map(|policy| policy.templates()));
+        let templates = settings
+            .templates()
+            .chain(policy.iter().flat_map(|policy| policy.templates()));
         let templates = templates.chain(channels.iter().flat_map(|channels| channels.templates()));
-        vault.reserve(templates.flat_map(|template| template.secrets()).map(String::from));
         vault.reserve(
-            shelf.values().flatten().flat_map(|files| &files.contract.secrets).map(|name| name.value.clone()),
+            templates
+                .flat_map(|template| template.secrets())
+                .map(String::from),
         );
-        vault.reserve(settings.evidence.iter().map(|_| BucketSettings::SECRET.to_owned()));
+        vault.reserve(
+            shelf
+                .values()
+                .flatten()
+                .flat_map(|files| &files.contract.secrets)
+                .map(|name| name.value.clone()),
+        );
+        vault.reserve(
+            settings
+                .evidence
+                .iter()
+                .map(|_| BucketSettings::SECRET.to_owned()),
+        );
 
         Ok(Self {
             state: StateDir::of(&root),
@@ -136,7 +151,9 @@ impl Workspace {
             Ok(new) => new,
             Err(error) => return (self.clone(), vec![error]),
         };
-        self.suggested.iter().for_each(|(name, value)| new.suggest(name, value));
+        self.suggested
+            .iter()
+            .for_each(|(name, value)| new.suggest(name, value));
         let mut broken = Vec::new();
         keep_good(&mut new.policy, Some(&self.policy), &mut broken);
         keep_good(&mut new.channels, Some(&self.channels), &mut broken);
@@ -154,7 +171,13 @@ impl Workspace {
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         for entry in WATCHED.iter().flat_map(|name| walk(&self.root.join(name))) {
-            (entry.path(), entry.metadata().ok().map(|file| (file.len(), file.modified().ok())))
+            (
+                entry.path(),
+                entry
+                    .metadata()
+                    .ok()
+                    .map(|file| (file.len(), file.modified().ok())),
+            )
                 .hash(&mut hasher);
         }
         hasher.finish()
@@ -184,19 +207,25 @@ impl Workspace {
     }
 
     pub fn timetable(&self, id: &str) -> Timetable<'_> {
-        let schedules = self.schedules.as_deref().ok().filter(|_| self.is_watched(id));
+        let schedules = self
+            .schedules
+            .as_deref()
+            .ok()
+            .filter(|_| self.is_watched(id));
         Timetable::of(schedules.unwrap_or_default(), id, self.tags_of(id))
     }
 
     pub fn public_url(&self) -> Loaded<Option<Url>> {
-        self.settings.resolve(&self.settings.server.public_url, |template| {
-            let url =
-                Url::parse(&self.scope().text(template)?).ok().filter(|url| is_web(url) && url.path() == "/");
-            url.ok_or_else(|| {
-                Diagnostic::new("this is not the address of a whole site")
-                    .help("write https://HOST, with no path")
+        self.settings
+            .resolve(&self.settings.server.public_url, |template| {
+                let url = Url::parse(&self.scope().text(template)?)
+                    .ok()
+                    .filter(|url| is_web(url) && url.path() == "/");
+                url.ok_or_else(|| {
+                    Diagnostic::new("this is not the address of a whole site")
+                        .help("write https://HOST, with no path")
+                })
             })
-        })
     }
 
     /// Of a run's page, if the dashboard has a public address.
@@ -208,7 +237,14 @@ impl Workspace {
 impl<T: DeserializeOwned + Default> Filed<T> {
     fn read(root: &Path, stem: &str) -> Loaded<Self> {
         let source = Source::read_yaml(root, stem)?;
-        Ok(Self { value: source.as_ref().map(yaml::parse).transpose()?.unwrap_or_default(), source })
+        Ok(Self {
+            value: source
+                .as_ref()
+                .map(yaml::parse)
+                .transpose()?
+                .unwrap_or_default(),
+            source,
+        })
     }
 
     /// Works out one setting, and points any error at its line.
@@ -217,12 +253,15 @@ impl<T: DeserializeOwned + Default> Filed<T> {
         setting: impl Into<Option<&'a Located<S>>>,
         work: impl Fn(&S) -> Loaded<V>,
     ) -> Loaded<Option<V>> {
-        let located = |setting: &Located<S>| work(setting).map_err(|error| self.locate(&setting.span, error));
+        let located =
+            |setting: &Located<S>| work(setting).map_err(|error| self.locate(&setting.span, error));
         setting.into().map(located).transpose()
     }
 
     pub fn locate(&self, span: &Range<usize>, error: Diagnostic) -> Diagnostic {
-        self.source.iter().fold(error, |error, source| error.or_at(&source.at(span)))
+        self.source
+            .iter()
+            .fold(error, |error, source| error.or_at(&source.at(span)))
     }
 }
 
@@ -234,7 +273,10 @@ impl<T> Deref for Filed<T> {
     }
 }
 
-fn with_known_formats(channels: Filed<Channels>, writer: &Loaded<Writer>) -> Loaded<Filed<Channels>> {
+fn with_known_formats(
+    channels: Filed<Channels>,
+    writer: &Loaded<Writer>,
+) -> Loaded<Filed<Channels>> {
     for (webhook, writer) in channels.webhooks.iter().zip(writer.iter().cycle()) {
         channels.resolve(&webhook.format, |format| writer.check_format(format))?;
     }

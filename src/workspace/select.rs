@@ -23,13 +23,18 @@ impl Workspace {
         let ready = || self.skills.keys().filter(|id| self.is_watched(id)).cloned();
         let mut chosen: IndexSet<String> = ready().filter(|_| words.is_empty()).collect();
         for word in words {
-            let (glob, folder) =
-                (Glob::new(plain(word)).ok().map(|glob| glob.compile_matcher()), format!("{}/", plain(word)));
+            let (glob, folder) = (
+                Glob::new(plain(word))
+                    .ok()
+                    .map(|glob| glob.compile_matcher()),
+                format!("{}/", plain(word)),
+            );
             let fitting: Vec<String> = match self.id(word) {
                 Ok(id) => vec![id.to_owned()],
                 Err(_) => ready()
                     .filter(|id| {
-                        id.starts_with(&folder) || glob.as_ref().is_some_and(|glob| glob.is_match(id))
+                        id.starts_with(&folder)
+                            || glob.as_ref().is_some_and(|glob| glob.is_match(id))
                     })
                     .collect(),
             };
@@ -38,14 +43,20 @@ impl Workspace {
             }
             chosen.extend(fitting);
         }
-        if chosen.is_empty() { Err(self.nothing_to_run()) } else { Ok(chosen.into_iter().collect()) }
+        if chosen.is_empty() {
+            Err(self.nothing_to_run())
+        } else {
+            Ok(chosen.into_iter().collect())
+        }
     }
 
     /// Whether one of these paths is in the skill's folder, or in that of one it uses. A skill that does not load may be why.
     pub fn is_touched(&self, id: &str, paths: &[String]) -> bool {
         self.skill(id).is_none_or(|skill| {
-            let mut folders =
-                [&skill.files].into_iter().chain(skill.used.values()).map(|files| files.path_of(""));
+            let mut folders = [&skill.files]
+                .into_iter()
+                .chain(skill.used.values())
+                .map(|files| files.path_of(""));
             folders.any(|folder| paths.iter().any(|path| path.starts_with(&folder)))
         })
     }
@@ -64,23 +75,37 @@ impl Workspace {
     pub fn new_folder(&self, id: &str) -> Result<PathBuf, Diagnostic> {
         self.check_place(id)?;
         let folder = self.root.join("skills").join(id);
-        let is_in_use = folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-        if is_in_use { Err(taken(id)) } else { Ok(folder) }
+        let is_in_use = folder
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_some());
+        if is_in_use {
+            Err(taken(id))
+        } else {
+            Ok(folder)
+        }
     }
 
     fn check_place(&self, id: &str) -> Result<(), Diagnostic> {
         let is_part = |part: &str| {
             part.starts_with(char::is_alphanumeric)
-                && part.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+                && part
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "-_.".contains(c))
         };
         if !id.split('/').all(is_part) || id.len() > 200 {
-            return Err(
-                Diagnostic::new(format!("`{id}` cannot name a skill")).help("write it as in shop/find-price")
-            );
+            return Err(Diagnostic::new(format!("`{id}` cannot name a skill"))
+                .help("write it as in shop/find-price"));
         }
-        let is_within =
-            |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'));
-        if let Some(other) = self.skills.keys().find(|other| is_within(id, other) || is_within(other, id)) {
+        let is_within = |inner: &str, outer: &str| {
+            inner
+                .strip_prefix(outer)
+                .is_some_and(|rest| rest.starts_with('/'))
+        };
+        if let Some(other) = self
+            .skills
+            .keys()
+            .find(|other| is_within(id, other) || is_within(other, id))
+        {
             return Err(Diagnostic::new(format!(
                 "{id} and the skill {other} would lie one inside the other"
             ))
@@ -100,7 +125,11 @@ impl Workspace {
     pub fn nothing_to_run(&self) -> Diagnostic {
         match self.skills.is_empty() {
             true => {
-                let outer = self.root.ancestors().skip(1).find(|folder| folder.join("skills").is_dir());
+                let outer = self
+                    .root
+                    .ancestors()
+                    .skip(1)
+                    .find(|folder| folder.join("skills").is_dir());
                 let remedy = outer.map_or(
                     "`skillkeeper init` writes an example; -C names another folder".into(),
                     |outer| {
@@ -119,7 +148,8 @@ impl Workspace {
 }
 
 fn taken(id: &str) -> Diagnostic {
-    Diagnostic::new(format!("the skill {id} exists, and is never written over")).help("choose another id")
+    Diagnostic::new(format!("the skill {id} exists, and is never written over"))
+        .help("choose another id")
 }
 
 fn plain(word: &str) -> &str {

@@ -13,8 +13,8 @@ use crate::agent::{Profile, SearchSettings};
 use crate::alerts::Channels;
 use crate::clock::{Age, Period};
 use crate::diagnostic::Located;
+use crate::github::GitHubSettings;
 use crate::model::{Budget, ModelSettings};
-use crate::proposals::GitHubSettings;
 use crate::schedules::Schedule;
 use crate::skills::{Contract, Route};
 use crate::store::BucketSettings;
@@ -66,7 +66,11 @@ pub struct Retention {
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { age: Age(Duration::from_hours(90 * 24)), size: ByteSize::gb(1), runs: 20_000 }
+        Self {
+            age: Age(Duration::from_hours(90 * 24)),
+            size: ByteSize::gb(1),
+            runs: 20_000,
+        }
     }
 }
 
@@ -88,9 +92,13 @@ pub struct Server {
 impl Settings {
     /// On runs at once: in all, and on one host.
     pub fn caps(&self) -> [usize; 2] {
-        let cores = || std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
-        [self.concurrency.map_or_else(cores, NonZeroUsize::get), self.per_host.map_or(4, NonZeroUsize::get)]
-            .map(|cap| cap.min(10_000))
+        let cores =
+            || std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
+        [
+            self.concurrency.map_or_else(cores, NonZeroUsize::get),
+            self.per_host.map_or(4, NonZeroUsize::get),
+        ]
+        .map(|cap| cap.min(10_000))
     }
 
     pub fn recheck_after(&self) -> Period {
@@ -102,12 +110,24 @@ impl Settings {
     }
 
     pub(super) fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
-        let Server { public_url, token, read_token, .. } = &self.server;
+        let Server {
+            public_url,
+            token,
+            read_token,
+            ..
+        } = &self.server;
         let of_the_record = [&self.store, &self.session_key];
-        [&self.browser, &self.proxy, &self.canary, public_url, token, read_token]
-            .into_iter()
-            .chain(of_the_record)
-            .flatten()
+        [
+            &self.browser,
+            &self.proxy,
+            &self.canary,
+            public_url,
+            token,
+            read_token,
+        ]
+        .into_iter()
+        .chain(of_the_record)
+        .flatten()
     }
 }
 
@@ -127,13 +147,25 @@ pub struct Policy {
 
 impl Policy {
     pub(super) fn unpriced_model(&self) -> Option<&ModelSettings> {
-        self.model.iter().chain(&self.teacher).map(|model| &model.value).find(|model| model.price.is_none())
+        self.model
+            .iter()
+            .chain(&self.teacher)
+            .map(|model| &model.value)
+            .find(|model| model.price.is_none())
     }
 
     pub(super) fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
         let github = self.github.iter().flat_map(GitHubSettings::templates);
-        let search = self.search.iter().flat_map(|search| [&search.url].into_iter().chain(&search.key));
-        self.model.iter().chain(&self.teacher).flat_map(|model| model.templates()).chain(search).chain(github)
+        let search = self
+            .search
+            .iter()
+            .flat_map(|search| [&search.url].into_iter().chain(&search.key));
+        self.model
+            .iter()
+            .chain(&self.teacher)
+            .flat_map(|model| model.templates())
+            .chain(search)
+            .chain(github)
     }
 }
 

@@ -12,7 +12,11 @@ const SETTINGS: [&str; 3] = ["skillkeeper", "healing/policy", "alerts/channels"]
 
 impl Workspace {
     pub fn surprises(&self) -> Vec<Diagnostic> {
-        let zones = self.schedules.iter().flatten().filter_map(|schedule| schedule.surprise.clone());
+        let zones = self
+            .schedules
+            .iter()
+            .flatten()
+            .filter_map(|schedule| schedule.surprise.clone());
         let machine = clock::unknown_local_zone().map(|name| {
             Diagnostic::new(format!(
                 "TZ is `{name}`, which is not a time zone, so {} is used",
@@ -24,17 +28,26 @@ impl Workspace {
     }
 
     fn misnamed_files(&self) -> impl Iterator<Item = Diagnostic> {
-        let exists =
-            |stem: &str| ["yaml", "yml"].iter().any(|end| self.root.join(format!("{stem}.{end}")).exists());
-        let files = WalkDir::new(&self.root).max_depth(2).sort_by_file_name().into_iter().flatten();
-        files.filter(|entry| entry.file_type().is_file()).filter_map(move |entry| {
-            let path = entry.path().strip_prefix(&self.root).ok()?;
-            let meant = meant_by(path).filter(|meant| !exists(meant))?;
-            Some(
-                Diagnostic::new(format!("{} is not read", path.display()))
-                    .help(format!("name it {meant}.yaml")),
-            )
-        })
+        let exists = |stem: &str| {
+            ["yaml", "yml"]
+                .iter()
+                .any(|end| self.root.join(format!("{stem}.{end}")).exists())
+        };
+        let files = WalkDir::new(&self.root)
+            .max_depth(2)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
+        files
+            .filter(|entry| entry.file_type().is_file())
+            .filter_map(move |entry| {
+                let path = entry.path().strip_prefix(&self.root).ok()?;
+                let meant = meant_by(path).filter(|meant| !exists(meant))?;
+                Some(
+                    Diagnostic::new(format!("{} is not read", path.display()))
+                        .help(format!("name it {meant}.yaml")),
+                )
+            })
     }
 }
 
@@ -42,7 +55,9 @@ impl Workspace {
 fn meant_by(path: &Path) -> Option<String> {
     let is_near = |a: &str, b: &str| strsim::damerau_levenshtein(&a.to_lowercase(), b) <= 2;
     let (folder, stem) = (path.parent()?.to_str()?, path.file_stem()?.to_str()?);
-    ["yaml", "yml", "toml", "json"].contains(&path.extension()?.to_str()?).then_some(())?;
+    ["yaml", "yml", "toml", "json"]
+        .contains(&path.extension()?.to_str()?)
+        .then_some(())?;
     if is_near(folder, "schedules") || (folder.is_empty() && is_near(stem, "schedules")) {
         return Some(format!("schedules/{stem}"));
     }

@@ -68,7 +68,9 @@ impl Words {
     fn run_in(&self, workspace: &Workspace) -> Reply {
         match self {
             Self::Line(line) => workspace.run(&line.split(' ').collect::<Vec<_>>()),
-            Self::List(words) => workspace.run(&words.iter().map(String::as_str).collect::<Vec<_>>()),
+            Self::List(words) => {
+                workspace.run(&words.iter().map(String::as_str).collect::<Vec<_>>())
+            }
         }
     }
 }
@@ -78,7 +80,9 @@ fn play(case: &Case, wire: Wire) -> Result<(), String> {
     let mut workspace = Workspace::on(&site, &case.check, &case.route);
     workspace.env.insert("WORD".into(), SECRET.into());
     workspace.will_type(&case.types);
-    case.files.iter().for_each(|(name, text)| workspace.write(name, text));
+    case.files
+        .iter()
+        .for_each(|(name, text)| workspace.write(name, text));
     let model = case.model.as_ref().map(|script| {
         let script = script
             .to_string()
@@ -86,17 +90,37 @@ fn play(case: &Case, wire: Wire) -> Result<(), String> {
             .replace("OTHER_HOST", &site.url.replace("127.0.0.1", "localhost"));
         Model::new(wire, serde_json::from_str(&script).unwrap())
     });
-    model.iter().for_each(|model| workspace.write("healing/policy.yaml", &(model.policy() + &case.policy)));
+    model
+        .iter()
+        .for_each(|model| workspace.write("healing/policy.yaml", &(model.policy() + &case.policy)));
     if let Some(later) = &case.later {
-        let first = if case.no_baseline { None } else { Some(workspace.run(&["check"])) };
+        let first = if case.no_baseline {
+            None
+        } else {
+            Some(workspace.run(&["check"]))
+        };
         first.iter().try_for_each(|first| {
-            require(first.code == 0, || format!("it fails before the change: {first:?}"))
+            require(first.code == 0, || {
+                format!("it fails before the change: {first:?}")
+            })
         })?;
         site.change(later.clone());
     }
-    case.before.iter().for_each(|words| drop(words.run_in(&workspace)));
-    let (contract, earlier) = (workspace.read("skills/job/check.yaml"), site.requests().len());
-    let usual = Words::Line(if case.later.is_some() { "heal job --apply" } else { "check job" }.into());
+    case.before
+        .iter()
+        .for_each(|words| drop(words.run_in(&workspace)));
+    let (contract, earlier) = (
+        workspace.read("skills/job/check.yaml"),
+        site.requests().len(),
+    );
+    let usual = Words::Line(
+        if case.later.is_some() {
+            "heal job --apply"
+        } else {
+            "check job"
+        }
+        .into(),
+    );
     let reply = case.command.as_ref().unwrap_or(&usual).run_in(&workspace);
     let heard = model.map(|model| model.heard()).unwrap_or_default();
     let judged = judge_reply(case, &reply).and_then(|()| judge_files(case, &workspace, &contract));
@@ -104,15 +128,22 @@ fn play(case: &Case, wire: Wire) -> Result<(), String> {
         .and_then(|()| count(&case.heard, &heard, SOME))
         .map_err(|why| format!("{why}\n{}", gist(&heard)))?;
     count(&case.unheard, &heard, 0..=0)?;
-    for (patterns, wanted) in [(&case.requests, SOME), (&case.once, 1..=1), (&case.never, 0..=0)] {
+    for (patterns, wanted) in [
+        (&case.requests, SOME),
+        (&case.once, 1..=1),
+        (&case.never, 0..=0),
+    ] {
         count(patterns, &site.requests()[earlier..], wanted)?;
     }
     for text in &case.unstored {
         let exposed = workspace.state_files_with(text);
         require(exposed.is_empty(), || format!("{text} is in {exposed:?}"))?;
     }
-    let kept: Vec<String> =
-        workspace.state_files_with("").iter().map(|it| it.display().to_string()).collect();
+    let kept: Vec<String> = workspace
+        .state_files_with("")
+        .iter()
+        .map(|it| it.display().to_string())
+        .collect();
     count(&case.keeps, &kept, SOME)?;
     [SECRET, KEY].into_iter().try_for_each(|secret| {
         let exposed = workspace.state_files_with(secret);
@@ -126,18 +157,36 @@ fn play(case: &Case, wire: Wire) -> Result<(), String> {
 fn judge_reply(case: &Case, reply: &Reply) -> Result<(), String> {
     let line = reply.json();
     let is_repaired = case.becomes.is_some() || !case.files_become.is_empty();
-    let usual = [("result", if is_repaired { "repaired" } else { "not_repaired" }), ("verdict", "pass")];
-    let usual =
-        usual.into_iter().find(|(key, _)| line.get(key).is_some() && !case.gives.contains_key("cause"));
+    let usual = [
+        (
+            "result",
+            if is_repaired {
+                "repaired"
+            } else {
+                "not_repaired"
+            },
+        ),
+        ("verdict", "pass"),
+    ];
+    let usual = usual
+        .into_iter()
+        .find(|(key, _)| line.get(key).is_some() && !case.gives.contains_key("cause"));
     let mut wanted = Map::from_iter(usual.map(|(key, value)| (key.to_owned(), value.into())));
     wanted.extend(case.gives.clone());
-    let words =
-        format!("{} {}", line["message"].as_str().unwrap_or(""), line["reason"].as_str().unwrap_or(""));
-    let holds = wanted.iter().all(|(key, value)| line.pointer(key).unwrap_or(&line[key]) == value)
+    let words = format!(
+        "{} {}",
+        line["message"].as_str().unwrap_or(""),
+        line["reason"].as_str().unwrap_or("")
+    );
+    let holds = wanted
+        .iter()
+        .all(|(key, value)| line.pointer(key).unwrap_or(&line[key]) == value)
         && case.says.iter().all(|text| words.contains(text))
         && case.exits.is_none_or(|code| code == reply.code)
         && count(&case.shows, &[line.to_string()], SOME).is_ok();
-    require(holds, || format!("it gave {line}, and exit code {}", reply.code))
+    require(holds, || {
+        format!("it gave {line}, and exit code {}", reply.code)
+    })
 }
 
 fn judge_files(case: &Case, workspace: &Workspace, contract: &str) -> Result<(), String> {
@@ -145,17 +194,32 @@ fn judge_files(case: &Case, workspace: &Workspace, contract: &str) -> Result<(),
     let own = [("skills/job/check.yaml", contract)]
         .into_iter()
         .chain((!case.route.is_empty()).then_some(("skills/job/route.yaml", &*route)));
-    let mut files = own.chain(case.files_become.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+    let mut files = own.chain(
+        case.files_become
+            .iter()
+            .map(|(name, text)| (name.as_str(), text.as_str())),
+    );
     files.try_for_each(|(name, text)| {
-        require(workspace.read(name) == text, || format!("{name} is\n{}", workspace.read(name)))
+        require(workspace.read(name) == text, || {
+            format!("{name} is\n{}", workspace.read(name))
+        })
     })
 }
 
-fn count(patterns: &[String], texts: &[String], wanted: RangeInclusive<usize>) -> Result<(), String> {
-    patterns.iter().map(|pattern| Regex::new(&format!("(?s){pattern}")).unwrap()).try_for_each(|pattern| {
-        let count = texts.iter().filter(|text| pattern.is_match(text)).count();
-        require(wanted.contains(&count), || format!("{count} match {pattern}"))
-    })
+fn count(
+    patterns: &[String],
+    texts: &[String],
+    wanted: RangeInclusive<usize>,
+) -> Result<(), String> {
+    patterns
+        .iter()
+        .map(|pattern| Regex::new(&format!("(?s){pattern}")).unwrap())
+        .try_for_each(|pattern| {
+            let count = texts.iter().filter(|text| pattern.is_match(text)).count();
+            require(wanted.contains(&count), || {
+                format!("{count} match {pattern}")
+            })
+        })
 }
 
 /// What the doer was last told, from its brief on.
@@ -164,7 +228,10 @@ fn gist(heard: &[String]) -> String {
         .iter()
         .rfind(|request| request.starts_with("doer"))
         .and_then(|request| request.split_once("\nGoal: "));
-    told.map_or("", |(_, rest)| rest.split("\nopen\nGoes to").next().unwrap_or(rest)).to_owned()
+    told.map_or("", |(_, rest)| {
+        rest.split("\nopen\nGoes to").next().unwrap_or(rest)
+    })
+    .to_owned()
 }
 
 fn require(holds: bool, otherwise: impl Fn() -> String) -> Result<(), String> {

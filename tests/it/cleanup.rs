@@ -27,10 +27,19 @@ fn a_failure_that_cannot_be_cleaned_up_is_told_and_makes_no_more_records() {
     workspace.round();
 
     // Search could repair the renamed field, but each trial would leave a note.
-    site.change([page("/count", 200, r#"{"total": 4}"#), page("/notes/7", 403, "{}")]);
+    site.change([
+        page("/count", 200, r#"{"total": 4}"#),
+        page("/notes/7", 403, "{}"),
+    ]);
     workspace.round();
-    assert_eq!(site.count("^POST"), 3, "the pass, the failure and its confirmation");
-    let [alert] = &mailbox.mail()[..] else { panic!("{:?}", mailbox.mail()) };
+    assert_eq!(
+        site.count("^POST"),
+        3,
+        "the pass, the failure and its confirmation"
+    );
+    let [alert] = &mailbox.mail()[..] else {
+        panic!("{:?}", mailbox.mail())
+    };
     assert!(alert.text.contains("cleanup step"), "{}", alert.text);
 
     std::thread::sleep(std::time::Duration::from_millis(1500));

@@ -13,7 +13,9 @@ const STEPS: &str = "- {request: /, read: {n: ''}}\n";
 
 /// Has the program's clock run ahead, until `LD_PRELOAD` is removed.
 fn set_clock_ahead(workspace: &mut Workspace, offset: &str) {
-    let output = Command::new("faketime").args(["-m", "now", "printenv", "LD_PRELOAD"]).output();
+    let output = Command::new("faketime")
+        .args(["-m", "now", "printenv", "LD_PRELOAD"])
+        .output();
     let library = String::from_utf8(output.expect("`make test` installs faketime").stdout).unwrap();
     workspace.env.extend([
         ("LD_PRELOAD".into(), library.trim().into()),
@@ -29,7 +31,8 @@ fn a_skill_that_last_ran_in_the_future_is_still_checked() {
     workspace.write("schedules/often.yaml", "every: 1s");
     set_clock_ahead(&mut workspace, "+400d");
     let ahead = workspace.run(&["serve", "--once"]).json();
-    let started_at: chrono::DateTime<chrono::Utc> = ahead["started_at"].as_str().unwrap().parse().unwrap();
+    let started_at: chrono::DateTime<chrono::Utc> =
+        ahead["started_at"].as_str().unwrap().parse().unwrap();
     assert!(started_at > chrono::Utc::now() + chrono::TimeDelta::days(399));
 
     workspace.env.remove("LD_PRELOAD");
@@ -40,8 +43,16 @@ fn a_skill_that_last_ran_in_the_future_is_still_checked() {
 #[test]
 fn a_process_that_was_frozen_does_not_blame_the_site() {
     let site = Site::new([("/".to_owned(), Page::answer(200, "Shop", 600_000))]);
-    let workspace = Workspace::on(&site, CONTRACT, "- {request: /, read: {n: ''}, timeout: 2s}\n");
-    let mut check = Running::start(workspace.command(&["check", "--json"]).stdout(Stdio::piped()));
+    let workspace = Workspace::on(
+        &site,
+        CONTRACT,
+        "- {request: /, read: {n: ''}, timeout: 2s}\n",
+    );
+    let mut check = Running::start(
+        workspace
+            .command(&["check", "--json"])
+            .stdout(Stdio::piped()),
+    );
     for attempt in 1..=2 {
         eventually("an attempt", || site.count("^GET") == attempt);
         check.signal(Signal::STOP);
@@ -68,7 +79,10 @@ fn one_round_waits_before_it_confirms_a_failure() {
 fn an_all_clear_does_not_overtake_an_alert_from_the_future() {
     let (site, mut workspace) = Workspace::failing();
     let hook = Site::new(Page::front(503, ""));
-    workspace.write("alerts/channels.yaml", &format!("webhooks: [{{url: '{}'}}]", hook.url));
+    workspace.write(
+        "alerts/channels.yaml",
+        &format!("webhooks: [{{url: '{}'}}]", hook.url),
+    );
     set_clock_ahead(&mut workspace, "+1h");
     workspace.round();
 
@@ -76,5 +90,9 @@ fn an_all_clear_does_not_overtake_an_alert_from_the_future() {
     site.change(Page::front(200, "Shop"));
     hook.change(Page::front(200, ""));
     assert_eq!(workspace.round(), 0);
-    assert!(hook.requests().last().unwrap().contains("All clear"), "{:?}", hook.requests());
+    assert!(
+        hook.requests().last().unwrap().contains("All clear"),
+        "{:?}",
+        hook.requests()
+    );
 }

@@ -18,14 +18,21 @@ fn every_page_works_and_axe_finds_nothing_serious() {
         )
     };
     let site = Site::new(Page::front(200, &desk("Hold")));
-    site.change([("/done".to_owned(), Page::answer(200, "<h1>Reserved</h1>", 0))]);
+    site.change([(
+        "/done".to_owned(),
+        Page::answer(200, "<h1>Reserved</h1>", 0),
+    )]);
     let model = Model::scripted(
         "doer: [[finish: {}], [click: {target: '@button'}, finish: {}]]\n\
          teacher: [[revise: {turn: 1, hypothesis: Nothing was pressed, steps: '- Press it'}]]",
     );
     let contract = "goal: Hold a <b>room</b>\nstep_timeout: 1s\nexpect: [{see: Reserved}]";
     let mut watched = Workspace::on(&site, contract, "- open: /\n- click: button \"Hold\"\n");
-    watched.add_skill("desk/learned", &format!("tags: [desk]\ndraft: true\n{contract}"), "");
+    watched.add_skill(
+        "desk/learned",
+        &format!("tags: [desk]\ndraft: true\n{contract}"),
+        "",
+    );
     watched.write(
         "skills/job/SKILL.md",
         "---\nname: job\ndescription: Holds.\n---\n# Workflow\n<script>document.body.remove()</script>",
@@ -34,7 +41,13 @@ fn every_page_works_and_axe_finds_nothing_serious() {
     watched.write("healing/policy.yaml", &model.policy());
     watched.configure("server: {token: '{{ secret.TOKEN }}'}");
     watched.env.insert("TOKEN".into(), TOKEN.into());
-    assert_eq!((watched.run(&["learn", "desk/learned"]).code, watched.round()), (0, 0));
+    assert_eq!(
+        (
+            watched.run(&["learn", "desk/learned"]).code,
+            watched.round()
+        ),
+        (0, 0)
+    );
     site.change(Page::front(200, &desk("Hold &lt;i&gt;now")));
     watched.run(&["check", "job", "--debug"]);
     let (_daemon, port) = watched.serve();
@@ -44,23 +57,34 @@ fn every_page_works_and_axe_finds_nothing_serious() {
     });
 
     let mut visitor = Workspace::new();
-    visitor.env.extend([("SITE".into(), format!("http://127.0.0.1:{port}")), ("TOKEN".into(), TOKEN.into())]);
-    let axe = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/axe-core/axe.min.js"))
-        .expect("`make test` installs axe-core");
+    visitor.env.extend([
+        ("SITE".into(), format!("http://127.0.0.1:{port}")),
+        ("TOKEN".into(), TOKEN.into()),
+    ]);
+    let axe = fs::read_to_string(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/node_modules/axe-core/axe.min.js"
+    ))
+    .expect("`make test` installs axe-core");
     let audit = serde_json::json!({"eval": format!("async () => {{ {axe};\n{}\nreturn audit(); }}", include_str!("audit.js")), "as": "faults", "timeout": "90s"});
     visitor.add_skill("audit", "draft: true", &format!("- {audit}\n"));
     let visits: IndexMap<String, String> =
         serde_saphyr::from_str(include_str!("../cases/dashboard.yaml")).unwrap();
     let mut failures = Vec::new();
     for (number, (name, steps)) in visits.iter().enumerate() {
-        let viewport = if number % 2 == 0 { "1280x800" } else { "390x800" };
+        let viewport = if number % 2 == 0 {
+            "1280x800"
+        } else {
+            "390x800"
+        };
         let contract = format!(
             "viewport: {viewport}\nsession: owner\nsecrets: [TOKEN]\nstep_timeout: 30s\nexpect: [{{output: faults, equals: none}}]"
         );
         visitor.add_skill("visit", &contract, &format!("{steps}- use: audit\n"));
         let run = visitor.run(&["check", "visit"]).json();
         failures.extend(
-            (run["verdict"] != "pass").then(|| format!("{name}: {} {}", run["message"], run["outputs"])),
+            (run["verdict"] != "pass")
+                .then(|| format!("{name}: {} {}", run["message"], run["outputs"])),
         );
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));

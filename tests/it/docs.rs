@@ -14,7 +14,10 @@ fn pages() -> Vec<(PathBuf, String)> {
         .into_iter()
         .flatten()
         .map(walkdir::DirEntry::into_path);
-    let all = ["README.md", "CONTRIBUTING.md"].map(|name| Path::new(ROOT).join(name)).into_iter().chain(docs);
+    let all = ["README.md", "CONTRIBUTING.md"]
+        .map(|name| Path::new(ROOT).join(name))
+        .into_iter()
+        .chain(docs);
     all.filter(|path| path.extension().is_some_and(|end| end == "md"))
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
         .collect()
@@ -32,14 +35,23 @@ fn examples(page: &str) -> Vec<(&str, &str)> {
 
 /// An example of a file starts with a comment that names it.
 fn named<'a>(text: &'a str, comment: &str) -> (&'a str, &'a str) {
-    let named = text.strip_prefix(comment).and_then(|rest| rest.split_once('\n'));
+    let named = text
+        .strip_prefix(comment)
+        .and_then(|rest| rest.split_once('\n'));
     named.unwrap_or_else(|| panic!("this example does not name its file:\n{text}"))
 }
 
 fn words_of(command: &str) -> Option<Vec<&str>> {
-    let rest = command.strip_prefix("skillkeeper ")?.split(['#', '>', '|', '<']).next()?;
+    let rest = command
+        .strip_prefix("skillkeeper ")?
+        .split(['#', '>', '|', '<'])
+        .next()?;
     let word = Regex::new(r#""([^"]*)"|'([^']*)'|(\S+)"#).unwrap();
-    Some(word.captures_iter(rest).map(|found| found.extract::<1>().1[0]).collect())
+    Some(
+        word.captures_iter(rest)
+            .map(|found| found.extract::<1>().1[0])
+            .collect(),
+    )
 }
 
 #[test]
@@ -64,37 +76,61 @@ fn the_files_of_each_page_are_valid_together() {
 
 #[test]
 fn each_command_that_is_shown_is_one_that_the_program_takes() {
-    let (workspace, inline) = (Workspace::new(), Regex::new(r"`(skillkeeper [^`\[\]]+)`").unwrap());
+    let (workspace, inline) = (
+        Workspace::new(),
+        Regex::new(r"`(skillkeeper [^`\[\]]+)`").unwrap(),
+    );
     for (path, page) in pages() {
         let blocks = examples(&page)
             .into_iter()
             .filter(|(language, _)| *language == "sh")
             .flat_map(|(_, text)| text.lines());
-        for command in blocks.chain(inline.captures_iter(&page).map(|found| found.extract::<1>().1[0])) {
+        for command in blocks.chain(
+            inline
+                .captures_iter(&page)
+                .map(|found| found.extract::<1>().1[0]),
+        ) {
             // Whatever comes before it is parsed first, and nothing is run.
-            let Some(words) = words_of(command).map(|words| [words, vec!["--help"]].concat()) else {
+            let Some(words) = words_of(command).map(|words| [words, vec!["--help"]].concat())
+            else {
                 continue;
             };
             let reply = workspace.type_in(&words);
-            assert_eq!(reply.code, 0, "{}: {command}\n{}", path.display(), reply.stderr);
+            assert_eq!(
+                reply.code,
+                0,
+                "{}: {command}\n{}",
+                path.display(),
+                reply.stderr
+            );
         }
     }
 }
 
 #[test]
 fn code_is_quoted_from_the_source_and_links_lead_somewhere() {
-    let (link, bare) =
-        (Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap(), |text: &str| text.replace([' ', '\n'], ""));
+    let (link, bare) = (
+        Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap(),
+        |text: &str| text.replace([' ', '\n'], ""),
+    );
     for (path, page) in pages() {
-        for (_, text) in examples(&page).into_iter().filter(|(language, _)| *language == "rust") {
+        for (_, text) in examples(&page)
+            .into_iter()
+            .filter(|(language, _)| *language == "rust")
+        {
             let (name, code) = named(text, "// ");
             assert!(
-                bare(&fs::read_to_string(Path::new(ROOT).join(name)).unwrap()).contains(&bare(code)),
+                bare(&fs::read_to_string(Path::new(ROOT).join(name)).unwrap())
+                    .contains(&bare(code)),
                 "{text}"
             );
         }
         for found in link.captures_iter(&page) {
-            let file = if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
+            let file = if found[1].is_empty() {
+                path.clone()
+            } else {
+                path.with_file_name(&found[1])
+            };
             let has_heading = |anchor: regex::Match| {
                 let text = fs::read_to_string(&file)
                     .unwrap()
@@ -116,8 +152,10 @@ fn code_is_quoted_from_the_source_and_links_lead_somewhere() {
 /// Its files are written and its commands run, in order. A `diff` edits the last file, and a `text` is what was printed.
 #[test]
 fn the_first_guide_does_what_it_says() {
-    let (workspace, page) =
-        (Workspace::new(), fs::read_to_string(Path::new(ROOT).join("docs/first-skill.md")).unwrap());
+    let (workspace, page) = (
+        Workspace::new(),
+        fs::read_to_string(Path::new(ROOT).join("docs/first-skill.md")).unwrap(),
+    );
     let (mut file, mut printed, time) = ("", String::new(), Regex::new(r"[\d.]+m?s\b").unwrap());
     for (language, text) in examples(&page) {
         match language {
@@ -127,16 +165,26 @@ fn the_first_guide_does_what_it_says() {
                 file = name;
             }
             "diff" => {
-                let side = |sign| text.lines().find_map(|line| line.strip_prefix(sign)).unwrap();
+                let side = |sign| {
+                    text.lines()
+                        .find_map(|line| line.strip_prefix(sign))
+                        .unwrap()
+                };
                 workspace.write(file, &workspace.read(file).replace(side('-'), side('+')));
             }
             "sh" => {
-                let replies = text.lines().filter_map(words_of).map(|words| workspace.type_in(&words));
+                let replies = text
+                    .lines()
+                    .filter_map(words_of)
+                    .map(|words| workspace.type_in(&words));
                 printed = replies.map(|reply| reply.stdout + &reply.stderr).collect();
             }
             _ => {
                 for line in time.replace_all(text, "").lines() {
-                    assert!(time.replace_all(&printed, "").contains(line), "`{line}` is not in:\n{printed}");
+                    assert!(
+                        time.replace_all(&printed, "").contains(line),
+                        "`{line}` is not in:\n{printed}"
+                    );
                 }
             }
         }

@@ -15,12 +15,22 @@ fn retention_drops_all_but_the_baseline_the_last_good_run_and_what_an_open_incid
     workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
     workspace.round();
     site.change(Page::front(503, "<p>Away"));
-    let failures = [0; 4].map(|_| workspace.run(&["check"]).json()["run"].as_str().unwrap().to_owned());
+    let failures = [0; 4].map(|_| {
+        workspace.run(&["check"]).json()["run"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    });
     let kept_with = |retention: &str| {
         workspace.configure(&format!("recheck_after: 1h\nretention: {retention}"));
         assert_eq!(workspace.run(&["serve", "--once"]).code, 0);
-        let has_evidence =
-            failures.each_ref().map(|run| workspace.root.join(".skillkeeper/evidence").join(run).exists());
+        let has_evidence = failures.each_ref().map(|run| {
+            workspace
+                .root
+                .join(".skillkeeper/evidence")
+                .join(run)
+                .exists()
+        });
         (workspace.run(&["history"]).lines().len(), has_evidence)
     };
     assert_eq!(kept_with("{}"), (5, [true; 4]));
@@ -28,7 +38,12 @@ fn retention_drops_all_but_the_baseline_the_last_good_run_and_what_an_open_incid
     assert_eq!(kept_with("{runs: 4}"), (4, [true, false, true, true]));
     assert_eq!(kept_with("{size: 1 kB}"), (4, [true, false, false, true]));
     assert_eq!(kept_with("{age: 1ms}"), (3, [true, false, false, true]));
-    assert!(workspace.type_in(&["backup"]).stdout.contains("baseline/job"));
+    assert!(
+        workspace
+            .type_in(&["backup"])
+            .stdout
+            .contains("baseline/job")
+    );
 }
 
 #[test]
@@ -38,7 +53,10 @@ fn a_backup_taken_beside_a_daemon_restores_whole_and_a_damaged_one_changes_nothi
     let (daemon, _) = workspace.serve();
     eventually("a run", || workspace.run(&["history"]).lines().len() == 1);
     assert_eq!(
-        [workspace.run(&["backup", "record.jsonl"]).code, workspace.run(&["restore", "record.jsonl"]).code],
+        [
+            workspace.run(&["backup", "record.jsonl"]).code,
+            workspace.run(&["restore", "record.jsonl"]).code
+        ],
         [0, 6]
     );
     let history = workspace.run(&["history"]).stdout;
@@ -51,38 +69,82 @@ fn a_backup_taken_beside_a_daemon_restores_whole_and_a_damaged_one_changes_nothi
         workspace.type_in(&["restore", "-"])
     };
     let damages = [
-        (backup.trim_end().rsplit_once('\n').unwrap().0.to_owned(), "cut short"),
-        (backup.replacen(r#""version":1"#, r#""version":2"#, 1), "newer"),
-        (backup.replacen(r#"{"key""#, "{", 1), ":2: this line is damaged"),
-        (backup.replacen(r#""verdict":"pass""#, r#""verdict":"fail""#, 1), "checksum"),
-        (backup.replacen(r#""verdict":"pass""#, r#""verdict":"paws""#, 1), "this record is damaged"),
+        (
+            backup.trim_end().rsplit_once('\n').unwrap().0.to_owned(),
+            "cut short",
+        ),
+        (
+            backup.replacen(r#""version":1"#, r#""version":2"#, 1),
+            "newer",
+        ),
+        (
+            backup.replacen(r#"{"key""#, "{", 1),
+            ":2: this line is damaged",
+        ),
+        (
+            backup.replacen(r#""verdict":"pass""#, r#""verdict":"fail""#, 1),
+            "checksum",
+        ),
+        (
+            backup.replacen(r#""verdict":"pass""#, r#""verdict":"paws""#, 1),
+            "this record is damaged",
+        ),
         (backup.repeat(2), "follows the end"),
     ];
     for (text, complaint) in damages {
         assert!(restored(&text).stderr.contains(complaint), "{complaint}");
         assert_eq!(workspace.run(&["history"]).lines().len(), 2);
     }
-    assert_eq!(restored(&format!("\u{feff}{}", backup.replace('\n', "\r\n"))).code, 0);
     assert_eq!(
-        (workspace.run(&["history"]).stdout, &workspace.run(&["status"]).json()["state"]),
+        restored(&format!("\u{feff}{}", backup.replace('\n', "\r\n"))).code,
+        0
+    );
+    assert_eq!(
+        (
+            workspace.run(&["history"]).stdout,
+            &workspace.run(&["status"]).json()["state"]
+        ),
         (history, &"up".into())
     );
 }
 
 #[test]
 fn a_full_disk_is_told_once_and_corrupts_nothing() {
-    if !Command::new("unshare").args(["-Urm", "true"]).status().is_ok_and(|status| status.success()) {
+    if !Command::new("unshare")
+        .args(["-Urm", "true"])
+        .status()
+        .is_ok_and(|status| status.success())
+    {
         return eprintln!("skipped: this system does not let a test mount a small disk");
     }
-    let (site, mailbox) = (Site::new(Page::front(200, "Shop")), Mailbox::closed().open());
+    let (site, mailbox) = (
+        Site::new(Page::front(200, "Shop")),
+        Mailbox::closed().open(),
+    );
     let workspace = Workspace::on(&site, CONTRACT, STEPS);
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     let mut script = Command::new("unshare");
-    script.args(["-Urm", "sh", "-c", include_str!("full-disk.sh"), env!("CARGO_BIN_EXE_skillkeeper")]);
-    let output = script.envs(&workspace.env).current_dir(&workspace.root).output().unwrap();
-    assert_eq!(String::from_utf8_lossy(&output.stdout), "0\n5\n5\n0\n2\n", "{output:?}");
+    script.args([
+        "-Urm",
+        "sh",
+        "-c",
+        include_str!("full-disk.sh"),
+        env!("CARGO_BIN_EXE_skillkeeper"),
+    ]);
+    let output = script
+        .envs(&workspace.env)
+        .current_dir(&workspace.root)
+        .output()
+        .unwrap();
+    assert_eq!(
+        String::from_utf8_lossy(&output.stdout),
+        "0\n5\n5\n0\n2\n",
+        "{output:?}"
+    );
     assert!(String::from_utf8_lossy(&output.stderr).contains("is full"));
-    let [alarm] = &mailbox.mail()[..] else { panic!("{:?}", mailbox.mail()) };
+    let [alarm] = &mailbox.mail()[..] else {
+        panic!("{:?}", mailbox.mail())
+    };
     assert!(alarm.text.contains("Checks have stopped"), "{alarm:?}");
 }
 
@@ -102,16 +164,28 @@ fn a_flipped_bit_is_told_and_the_daemons_own_backup_restores_the_runs() {
     let path = workspace.root.join(".skillkeeper/store/db");
     let mut log = std::fs::read(&path).unwrap();
     let second_run = history[8]["run"].as_str().unwrap().as_bytes();
-    let places: Vec<usize> = (0..log.len()).filter(|at| log[*at..].starts_with(second_run)).collect();
+    let places: Vec<usize> = (0..log.len())
+        .filter(|at| log[*at..].starts_with(second_run))
+        .collect();
     for place in places {
         log[place] ^= 1;
     }
     std::fs::write(&path, log).unwrap();
 
     let reply = workspace.type_in(&["history"]);
-    assert!(reply.code == 5 && reply.stderr.contains("skillkeeper restore"), "{reply:?}");
+    assert!(
+        reply.code == 5 && reply.stderr.contains("skillkeeper restore"),
+        "{reply:?}"
+    );
     assert_eq!(workspace.round(), 5);
-    assert!(mailbox.mail().iter().any(|mail| mail.text.contains("damaged")), "{:?}", mailbox.mail());
+    assert!(
+        mailbox
+            .mail()
+            .iter()
+            .any(|mail| mail.text.contains("damaged")),
+        "{:?}",
+        mailbox.mail()
+    );
     assert_eq!(workspace.run(&["restore"]).code, 0);
     assert_eq!(workspace.run(&["history"]).lines(), history);
 }
@@ -121,7 +195,10 @@ fn a_store_that_is_gone_is_told_to_each_channel_once_and_again_after_a_restore()
     let site = Site::new(Page::front(200, "Shop"));
     let hook = Site::new(Page::front(503, ""));
     let workspace = Workspace::on(&site, CONTRACT, STEPS);
-    workspace.write("alerts/channels.yaml", &format!("webhooks: [{{url: '{}'}}]", hook.url));
+    workspace.write(
+        "alerts/channels.yaml",
+        &format!("webhooks: [{{url: '{}'}}]", hook.url),
+    );
     let lose_store = || std::fs::remove_dir_all(workspace.root.join(".skillkeeper/store")).unwrap();
     workspace.round();
 
@@ -129,7 +206,11 @@ fn a_store_that_is_gone_is_told_to_each_channel_once_and_again_after_a_restore()
     assert_eq!(workspace.round(), 5);
     hook.change(Page::front(200, ""));
     assert_eq!([workspace.round(), workspace.round()], [5, 5]);
-    assert_eq!(hook.count("^POST"), 2, "one that was refused, and one that was taken");
+    assert_eq!(
+        hook.count("^POST"),
+        2,
+        "one that was refused, and one that was taken"
+    );
 
     assert_eq!(workspace.run(&["restore"]).code, 0);
     assert_eq!(workspace.run(&["history"]).lines().len(), 1);

@@ -19,15 +19,31 @@ struct Person {
 impl Person {
     fn at(pages: &[(&str, &str)]) -> Self {
         let page = |(path, body): &(&str, &str)| {
-            (path.to_string(), Page::Html(format!("{body}<script>{}</script>", include_str!("places.js"))))
+            (
+                path.to_string(),
+                Page::Html(format!(
+                    "{body}<script>{}</script>",
+                    include_str!("places.js")
+                )),
+            )
         };
         let (site, mut workspace) = (Site::new(pages.iter().map(page)), Workspace::new());
         let screen = Screen::of(&mut workspace);
         let mut command = workspace.command(&["record", "job", "--site", &site.url, "--json"]);
-        let mut program =
-            Running::start(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
+        let mut program = Running::start(
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped()),
+        );
         let progress = BufReader::new(program.0.stderr.take().unwrap()).lines();
-        let mut person = Self { program, progress, screen, site, workspace };
+        let mut person = Self {
+            program,
+            progress,
+            screen,
+            site,
+            workspace,
+        };
         person.sees("on /");
         person
     }
@@ -36,15 +52,27 @@ impl Person {
     fn sees(&mut self, text: &str) -> String {
         let mut seen = String::new();
         while !seen.contains(text) {
-            seen += &(self.progress.next().unwrap_or_else(|| panic!("no {text} in {seen}")).unwrap() + "\n");
+            seen += &(self
+                .progress
+                .next()
+                .unwrap_or_else(|| panic!("no {text} in {seen}"))
+                .unwrap()
+                + "\n");
         }
         seen
     }
 
     fn points_at(&self, id: &str) {
         let place = Regex::new(&format!(r"^GET /places\S*[?;]{id}=(\d+),(\d+)")).unwrap();
-        let latest = || self.site.requests().into_iter().rfind(|request| request.starts_with("GET /places"));
-        eventually(id, || latest().is_some_and(|request| place.is_match(&request)));
+        let latest = || {
+            self.site
+                .requests()
+                .into_iter()
+                .rfind(|request| request.starts_with("GET /places"))
+        };
+        eventually(id, || {
+            latest().is_some_and(|request| place.is_match(&request))
+        });
         let request = latest().unwrap();
         let (_, [x, y]) = place.captures(&request).unwrap().extract();
         self.screen.input(&["mousemove", x, y]);
@@ -62,13 +90,20 @@ impl Person {
 
     fn result(&mut self) -> Value {
         let mut line = String::new();
-        self.program.0.stdout.take().unwrap().read_to_string(&mut line).unwrap();
+        self.program
+            .0
+            .stdout
+            .take()
+            .unwrap()
+            .read_to_string(&mut line)
+            .unwrap();
         serde_json::from_str(&line).unwrap()
     }
 
     fn files(&self) -> String {
-        let text =
-            ["check", "route"].map(|name| self.workspace.read(&format!("skills/job/{name}.yaml"))).join("\n");
+        let text = ["check", "route"]
+            .map(|name| self.workspace.read(&format!("skills/job/{name}.yaml")))
+            .join("\n");
         Regex::new(r"viewport: \d+x\d+")
             .unwrap()
             .replace(&text.replace(&self.site.url, "SITE"), "viewport: WINDOW")
@@ -108,7 +143,9 @@ fn what_a_person_does_becomes_a_skill_that_takes_other_inputs() {
     person.points_at("more");
     person.clicks("show", "on /part?");
     person.points_at("price");
-    person.screen.input(&["keydown", "alt", "click", "1", "keyup", "alt"]);
+    person
+        .screen
+        .input(&["keydown", "alt", "click", "1", "keyup", "alt"]);
     person.sees("read:");
     person.clicks("pay", "irreversible");
     person.answers("");
@@ -125,16 +162,34 @@ fn what_a_person_does_becomes_a_skill_that_takes_other_inputs() {
     assert_eq!(result["saved"], true, "{result}");
     insta::assert_snapshot!(person.files());
     assert_eq!(person.site.count("^GET /pay"), 1);
-    assert_eq!(person.workspace.state_files_with("walnut-77"), [""; 0].map(std::path::PathBuf::from));
-    person.workspace.env.insert("SITE_PASSWORD".into(), "other".into());
-    assert_eq!(person.workspace.run(&["run", "job", "-i", "part=Saw"]).json()["outputs"]["price"], "$3");
+    assert_eq!(
+        person.workspace.state_files_with("walnut-77"),
+        [""; 0].map(std::path::PathBuf::from)
+    );
+    person
+        .workspace
+        .env
+        .insert("SITE_PASSWORD".into(), "other".into());
+    assert_eq!(
+        person
+            .workspace
+            .run(&["run", "job", "-i", "part=Saw"])
+            .json()["outputs"]["price"],
+        "$3"
+    );
 }
 
 #[test]
 fn dialogs_double_clicks_and_the_browsers_own_buttons_are_recorded() {
     let mut person = Person::at(&[
-        ("/", "<p id=ask onclick=\"confirm('Sure?') && (location = '/list')\">Begin</p>"),
-        ("/list", "<p id=file ondblclick=\"location = '/file'\">notes.txt</p>"),
+        (
+            "/",
+            "<p id=ask onclick=\"confirm('Sure?') && (location = '/list')\">Begin</p>",
+        ),
+        (
+            "/list",
+            "<p id=file ondblclick=\"location = '/file'\">notes.txt</p>",
+        ),
         ("/file", "<h1>Notes</h1>"),
         ("/help", "<h1>Help</h1>"),
     ]);
@@ -145,9 +200,16 @@ fn dialogs_double_clicks_and_the_browsers_own_buttons_are_recorded() {
     });
     person.sees("on /list");
     person.points_at("file");
-    person.screen.input(&["click", "--repeat", "2", "--delay", "200", "1"]);
+    person
+        .screen
+        .input(&["click", "--repeat", "2", "--delay", "200", "1"]);
     person.sees("on /file");
-    person.screen.input(&["key", "ctrl+l", "type", &format!("{}/help\n", person.site.url)]);
+    person.screen.input(&[
+        "key",
+        "ctrl+l",
+        "type",
+        &format!("{}/help\n", person.site.url),
+    ]);
     person.sees("on /help");
     person.screen.input(&["key", "alt+Left"]);
     person.sees("on /file");
@@ -159,13 +221,20 @@ fn dialogs_double_clicks_and_the_browsers_own_buttons_are_recorded() {
 
 #[test]
 fn a_recording_that_does_not_replay_is_kept_aside() {
-    let mut person = Person::at(&[("/", "<button id=go onclick=\"this.after('Done')\">Go</button>")]);
+    let mut person = Person::at(&[(
+        "/",
+        "<button id=go onclick=\"this.after('Done')\">Go</button>",
+    )]);
     person.clicks("go", "click:");
     person.site.change(Page::front(200, "<p>Closed"));
     person.answers("\nDone");
     let result = person.result();
-    assert_eq!((&result["saved"], &result["cause"]), (&false.into(), &"drift".into()));
+    assert_eq!(
+        (&result["saved"], &result["cause"]),
+        (&false.into(), &"drift".into())
+    );
     assert!(!person.workspace.root.join("skills/job").exists());
-    let route = std::fs::read_to_string(format!("{}/route.yaml", result["path"].as_str().unwrap())).unwrap();
+    let route = std::fs::read_to_string(format!("{}/route.yaml", result["path"].as_str().unwrap()))
+        .unwrap();
     assert!(route.contains("click: button \"Go\""));
 }

@@ -23,19 +23,26 @@ const SECRETS: [(&str, &str); 4] = [
 
 fn with_secrets() -> Workspace {
     let mut workspace = Workspace::new();
-    workspace.env.extend(SECRETS.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    workspace
+        .env
+        .extend(SECRETS.map(|(name, value)| (name.to_owned(), value.to_owned())));
     workspace
 }
 
 fn tar(workspace: &Workspace, mode: &str, archive: &Path, names: &[&str]) {
     let mut tar = Command::new("tar");
-    tar.args(["--owner=0", "--group=0", "--no-same-owner", mode]).arg(archive).args(names);
+    tar.args(["--owner=0", "--group=0", "--no-same-owner", mode])
+        .arg(archive)
+        .args(names);
     assert!(tar.current_dir(&workspace.root).status().unwrap().success());
 }
 
 #[test]
 fn the_store_and_the_backup_of_every_release_open() {
-    for release in fs::read_dir(RELEASES).unwrap().map(|entry| entry.unwrap().path()) {
+    for release in fs::read_dir(RELEASES)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let (workspace, backup) = (with_secrets(), release.join("backup.jsonl"));
         tar(&workspace, "-xzf", &release.join("workspace.tar.gz"), &[]);
         assert_eq!(workspace.run(&["validate"]).code, 0);
@@ -43,15 +50,37 @@ fn the_store_and_the_backup_of_every_release_open() {
         for is_restored in [false, true] {
             if is_restored {
                 fs::remove_dir_all(workspace.root.join(".skillkeeper")).unwrap();
-                assert_eq!(workspace.run(&["restore", backup.to_str().unwrap()]).code, 0);
+                assert_eq!(
+                    workspace.run(&["restore", backup.to_str().unwrap()]).code,
+                    0
+                );
             }
-            assert_eq!(workspace.type_in(&["backup"]).stdout.lines().count(), records.lines().count());
+            assert_eq!(
+                workspace.type_in(&["backup"]).stdout.lines().count(),
+                records.lines().count()
+            );
             let status = workspace.run(&["status"]).lines();
-            let stock = status.iter().find(|status| status["skill"] == "stock").unwrap();
-            assert_eq!(json!([stock["cause"], stock["proposal"]["kind"]]), json!(["drift", "pull_request"]));
-            let shown = workspace.run(&["show", stock["last_run_id"].as_str().unwrap()]).json();
-            assert!(shown["report"].as_str().unwrap().contains("route.yaml"), "{shown}");
-            assert!(workspace.type_in(&["sessions", "export", "shop"]).stdout.contains("visitor"));
+            let stock = status
+                .iter()
+                .find(|status| status["skill"] == "stock")
+                .unwrap();
+            assert_eq!(
+                json!([stock["cause"], stock["proposal"]["kind"]]),
+                json!(["drift", "pull_request"])
+            );
+            let shown = workspace
+                .run(&["show", stock["last_run_id"].as_str().unwrap()])
+                .json();
+            assert!(
+                shown["report"].as_str().unwrap().contains("route.yaml"),
+                "{shown}"
+            );
+            assert!(
+                workspace
+                    .type_in(&["sessions", "export", "shop"])
+                    .stdout
+                    .contains("visitor")
+            );
         }
     }
 }
@@ -62,10 +91,17 @@ fn the_store_and_the_backup_of_every_release_open() {
 fn write_this_release() {
     let (database, mailbox, mut workspace) = (Database::start(), Mailbox::closed(), with_secrets());
     let front = "<script>document.cookie = 'visitor=1'</script><h1>Shop</h1><input aria-label=Code><a href=/rooms>Rooms</a>";
-    let pages =
-        [("/", 200, front), ("/rooms", 200, "<h1>Reserved</h1>"), ("/locked", 401, ""), ("/away", 503, "")];
-    let site = Site::new(pages.map(|(path, status, body)| (path.to_owned(), Page::answer(status, body, 5))));
-    let answer = |path: &str, body: &str| site.change([(path.to_owned(), Page::answer(200, body, 0))]);
+    let pages = [
+        ("/", 200, front),
+        ("/rooms", 200, "<h1>Reserved</h1>"),
+        ("/locked", 401, ""),
+        ("/away", 503, ""),
+    ];
+    let site = Site::new(
+        pages.map(|(path, status, body)| (path.to_owned(), Page::answer(status, body, 5))),
+    );
+    let answer =
+        |path: &str, body: &str| site.change([(path.to_owned(), Page::answer(200, body, 0))]);
     workspace.env.insert("SITE".into(), site.url.clone());
     workspace.share(&database, SETTINGS);
     workspace.add_skill(
@@ -73,15 +109,27 @@ fn write_this_release() {
         "session: shop\nsecrets: [CODES]\nexpect: [{see: Shop}]",
         "- open: /\n- {fill: textbox \"Code\", with: '{{ totp(secret.CODES) }}'}\n",
     );
-    workspace.add_skill("stock", "expect: [{output: n, min: 1}]", "- {request: /stock, read: {n: /units}}\n");
-    workspace.add_skill("slow", "slow_after: 1ms\nexpect: [{see: Shop}]", "- request: /\n");
+    workspace.add_skill(
+        "stock",
+        "expect: [{output: n, min: 1}]",
+        "- {request: /stock, read: {n: /units}}\n",
+    );
+    workspace.add_skill(
+        "slow",
+        "slow_after: 1ms\nexpect: [{see: Shop}]",
+        "- request: /\n",
+    );
     workspace.add_skill("away", "expect: [{see: Back}]", "- request: /away\n");
     workspace.add_skill(
         "locked",
         "secrets: [KEY]\nexpect: [{see: In}]",
         "- {request: /locked, headers: {X-Key: '{{ secret.KEY }}'}}\n",
     );
-    workspace.add_skill("rooms", "draft: true\ngoal: See the rooms\nexpect: [{see: Reserved}]", "");
+    workspace.add_skill(
+        "rooms",
+        "draft: true\ngoal: See the rooms\nexpect: [{see: Reserved}]",
+        "",
+    );
     let github = GitHub::over(workspace.scratch.path().join("remote.git"));
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     workspace.write("healing/policy.yaml", &github.policy());
@@ -110,17 +158,31 @@ doer: [[request: {url: '/stock?v=2', read: {n: /count}}, finish: {}], [click: {t
         silent.local_addr().unwrap()
     );
     workspace.write("healing/policy.yaml", &(github.policy() + &policy));
-    workspace.write("schedules/world.yaml", "every: 1s\nskills: [slow]\nlocations: [eu, us]");
+    workspace.write(
+        "schedules/world.yaml",
+        "every: 1s\nskills: [slow]\nlocations: [eu, us]",
+    );
     let port = crate::support::free_port();
-    let daemon = workspace.start(&["serve", "--location", "eu", "--listen", &format!("127.0.0.1:{port}")]);
+    let daemon = workspace.start(&[
+        "serve",
+        "--location",
+        "eu",
+        "--listen",
+        &format!("127.0.0.1:{port}"),
+    ]);
     eventually("one location's result", || {
-        workspace.type_in(&["backup"]).stdout.contains(r#""results":{"eu""#)
+        workspace
+            .type_in(&["backup"])
+            .stdout
+            .contains(r#""results":{"eu""#)
     });
     let request = json!({"goal": "Count the rooms", "site": site.url}).to_string();
     fetch_with_token(port, &workspace.token(), "POST /api/v1/skills", &request);
     eventually("the request", || database.records("skill-request/") == 1);
-    let backup =
-        workspace.type_in(&["backup"]).stdout.replace(workspace.root.to_str().unwrap(), "/srv/checks");
+    let backup = workspace
+        .type_in(&["backup"])
+        .stdout
+        .replace(workspace.root.to_str().unwrap(), "/srv/checks");
     drop(daemon);
 
     let folder = Path::new(RELEASES).join(env!("CARGO_PKG_VERSION"));
@@ -132,6 +194,13 @@ doer: [[request: {url: '/stock?v=2', read: {n: /count}}, finish: {}], [click: {t
     workspace.write("skillkeeper.yaml", SETTINGS);
     workspace.will_type(&backup);
     assert_eq!(workspace.run(&["restore", "-"]).code, 0);
-    let names = ["skillkeeper.yaml", "skills", "schedules", "healing", "alerts", ".skillkeeper/store"];
+    let names = [
+        "skillkeeper.yaml",
+        "skills",
+        "schedules",
+        "healing",
+        "alerts",
+        ".skillkeeper/store",
+    ];
     tar(&workspace, "-czf", &folder.join("workspace.tar.gz"), &names);
 }

@@ -7,10 +7,11 @@ use crate::agent::attempt::Setback;
 use crate::agent::doer::Doer;
 use crate::agent::looks::cut;
 use crate::agent::snapshot::LONGEST;
-use crate::agent::{Deed, Ending, Intent};
+use crate::agent::{Ending, Intent, RecordedStep};
 use crate::browser::Element;
+use crate::locator::syntax::Part;
 use crate::outcome::Run;
-use crate::skills::{Action, Files, Gesture, Step, target::Part};
+use crate::skills::{Action, Files, Gesture, Step};
 
 /// The skills that an errand may run.
 #[async_trait::async_trait]
@@ -25,18 +26,28 @@ impl Doer<'_, '_> {
         id: &str,
         arguments: &Map<String, Value>,
     ) -> Result<String, Setback> {
-        let skills = self.task.skills.filter(|skills| skills.list().iter().any(|files| files.id == id));
+        let skills = self
+            .task
+            .skills
+            .filter(|skills| skills.list().iter().any(|files| files.id == id));
         let skills = skills.ok_or("That is not one of the skills that the brief lists.")?;
-        let given = arguments.get("inputs").cloned().unwrap_or_else(|| json!({}));
-        self.approval(&format!("run {id} with {given}"), id, true).await?;
-        let run = skills.run(id, serde_json::from_value(given).unwrap_or_default()).await?;
+        let given = arguments
+            .get("inputs")
+            .cloned()
+            .unwrap_or_else(|| json!({}));
+        self.approval(&format!("run {id} with {given}"), id, true)
+            .await?;
+        let run = skills
+            .run(id, serde_json::from_value(given).unwrap_or_default())
+            .await?;
         self.committed_elsewhere |= run.committed;
         // A failure's message would give away what the contract expects.
         match run.cause {
             Some(cause) => Err(format!("It failed: {}.", cause.headline()).into()),
-            None => {
-                Ok(cut(&json!({"outputs": run.outputs, "committed": run.committed}).to_string(), LONGEST))
-            }
+            None => Ok(cut(
+                &json!({"outputs": run.outputs, "committed": run.committed}).to_string(),
+                LONGEST,
+            )),
         }
     }
 
@@ -48,13 +59,22 @@ impl Doer<'_, '_> {
     ) -> Result<String, Setback> {
         let page = self.execution.need_page()?;
         let tools = page.page_tools().await?;
-        let tool = tools.iter().find(|tool| tool.name == name).ok_or("The page offers no such tool.")?;
-        let values = arguments.get("arguments").cloned().unwrap_or_else(|| json!({}));
+        let tool = tools
+            .iter()
+            .find(|tool| tool.name == name)
+            .ok_or("The page offers no such tool.")?;
+        let values = arguments
+            .get("arguments")
+            .cloned()
+            .unwrap_or_else(|| json!({}));
         let (step, action) = (
             Step::from(Action::Point(Gesture::Click, Part::bare("button").into())),
             format!("page tool {name} {values}"),
         );
-        let button = Element { name: format!("{name} {}", tool.description), ..Element::default() };
+        let button = Element {
+            name: format!("{name} {}", tool.description),
+            ..Element::default()
+        };
         let intent = Intent {
             step: &step,
             element: Some(&button),
@@ -69,11 +89,19 @@ impl Doer<'_, '_> {
             return Err(Setback::End(Ending::Previewed(action)));
         }
         self.approval(&action, &self.host(), true).await?;
-        let result =
-            self.execution.call_page_tool(name, &values, clearance.gate, clearance.irreversible).await;
+        let result = self
+            .execution
+            .call_page_tool(name, &values, clearance.gate, clearance.irreversible)
+            .await;
         // No route can replay it, so it stands in the trail as the script that it is.
-        self.deeds
-            .push(Deed { wrote: true, ..Step::from(Action::Eval { source: action, output: None }).into() });
+        self.deeds.push(RecordedStep {
+            wrote: true,
+            ..Step::from(Action::Eval {
+                source: action,
+                output: None,
+            })
+            .into()
+        });
         let stopped = self.task.conduct.stopped(&step).await?;
         self.look().await?;
         stopped.map_or(Ok(()), Err)?;
@@ -88,9 +116,19 @@ impl Doer<'_, '_> {
             .into_iter()
             .flatten()
             .filter_map(Value::as_str);
-        let named = named.filter_map(|source| self.execution.site.resolve(source).ok().map(String::from));
-        let sources: Vec<String> = named.filter(|source| self.visited.contains(source)).collect();
-        let sources = if sources.is_empty() { self.visited.iter().cloned().collect() } else { sources };
-        Ending::Answered { text: text.into(), sources }
+        let named =
+            named.filter_map(|source| self.execution.site.resolve(source).ok().map(String::from));
+        let sources: Vec<String> = named
+            .filter(|source| self.visited.contains(source))
+            .collect();
+        let sources = if sources.is_empty() {
+            self.visited.iter().cloned().collect()
+        } else {
+            sources
+        };
+        Ending::Answered {
+            text: text.into(),
+            sources,
+        }
     }
 }

@@ -5,14 +5,21 @@ use crate::agent::attempt::Setback;
 use crate::agent::doer::Doer;
 use crate::browser::{Element, Handle};
 use crate::diagnostic::quoted;
-use crate::language::text::same;
+use crate::locator::generator::Use;
+use crate::locator::similarity::same;
 use crate::model::Call;
-use crate::naming::Use;
 use crate::skills::{Action, Gesture};
 use crate::template::{Expr, Template};
 
-const FIELD_ROLES: [&str; 7] =
-    ["textbox", "searchbox", "combobox", "spinbutton", "checkbox", "radio", "switch"];
+const FIELD_ROLES: [&str; 7] = [
+    "textbox",
+    "searchbox",
+    "combobox",
+    "spinbutton",
+    "checkbox",
+    "radio",
+    "switch",
+];
 
 impl Doer<'_, '_> {
     pub(in crate::agent) async fn fill_form(&mut self, call: &Call) -> Result<String, Setback> {
@@ -52,54 +59,82 @@ impl Doer<'_, '_> {
         let is_left_over = |offer: &&Offer| {
             !offer.template.is_literal() && placed.iter().flatten().all(|it| it.name != offer.name)
         };
-        let left_over: Vec<&str> =
-            offers.iter().filter(is_left_over).map(|offer| offer.name.as_str()).collect();
-        told.extend((!empty.is_empty()).then(|| format!("Fields with no value: {}", empty.join(", "))));
+        let left_over: Vec<&str> = offers
+            .iter()
+            .filter(is_left_over)
+            .map(|offer| offer.name.as_str())
+            .collect();
         told.extend(
-            (!left_over.is_empty()).then(|| format!("Inputs with no field: {}", left_over.join(", "))),
+            (!empty.is_empty()).then(|| format!("Fields with no value: {}", empty.join(", "))),
         );
-        Ok(if fields.is_empty() { "There are no fields.".into() } else { told.join("\n") })
+        told.extend(
+            (!left_over.is_empty())
+                .then(|| format!("Inputs with no field: {}", left_over.join(", "))),
+        );
+        Ok(if fields.is_empty() {
+            "There are no fields.".into()
+        } else {
+            told.join("\n")
+        })
     }
 
     fn offers(&self) -> Vec<Offer> {
-        let (scope, profile) = (&self.execution.scope, &self.equipment.profile);
+        let (scope, profile) = (&self.execution.scope, &self.agent_context.profile);
         let inputs = scope.inputs.iter().map(|(name, text)| Offer {
             name: name.clone(),
             text: text.clone(),
             template: Expr::Name(name.clone()).into(),
             is_answer: false,
         });
-        let stock = [(&profile.values, false), (&profile.answers, true)].into_iter().flat_map(
-            |(texts, is_answer)| {
+        let stock = [(&profile.values, false), (&profile.answers, true)]
+            .into_iter()
+            .flat_map(|(texts, is_answer)| {
                 texts.iter().map(move |(name, text)| Offer {
                     name: name.clone(),
                     text: text.clone(),
                     template: Template::literal(text),
                     is_answer,
                 })
-            },
-        );
+            });
         // With no site, the page is a stranger's, and gets nothing of the user's.
         let stock = stock.filter(|_| self.execution.site.base().is_some());
-        inputs.filter(|offer| !scope.holds_secret(&offer.template)).chain(stock).collect()
+        inputs
+            .filter(|offer| !scope.holds_secret(&offer.template))
+            .chain(stock)
+            .collect()
     }
 
-    async fn enter(&mut self, handle: &Handle, field: &Element, offer: &Offer) -> Result<String, Setback> {
+    async fn enter(
+        &mut self,
+        handle: &Handle,
+        field: &Element,
+        offer: &Offer,
+    ) -> Result<String, Setback> {
         let (target, value) = (self.name(handle, Use::Act).await?, offer.template.clone());
-        let is_yes = ["yes", "true", "on"].iter().any(|yes| same(yes, &offer.text));
+        let is_yes = ["yes", "true", "on"]
+            .iter()
+            .any(|yes| same(yes, &offer.text));
         let action = match field.role.as_str() {
             "radio" => Action::Point(Gesture::Check, target),
-            "checkbox" | "switch" => {
-                Action::Point(if is_yes { Gesture::Check } else { Gesture::Uncheck }, target)
-            }
+            "checkbox" | "switch" => Action::Point(
+                if is_yes {
+                    Gesture::Check
+                } else {
+                    Gesture::Uncheck
+                },
+                target,
+            ),
             _ if field.editable => Action::Fill(target, value),
             _ => Action::Select(target, value),
         };
         let is_typed = matches!(action, Action::Fill(..));
         let step = self.take_own(action.into()).await?;
         // A mask may add its own punctuation. The other steps check their own result.
-        let shown: String =
-            Handle::read(std::slice::from_ref(handle), None).await?.into_iter().flatten().collect();
+        let shown: String = Handle::read(std::slice::from_ref(handle), None)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect();
         Ok(if is_typed && !same(&shown, &offer.text) {
             format!("{step}, but it now shows {}", quoted(&shown))
         } else {

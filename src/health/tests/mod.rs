@@ -5,7 +5,9 @@ use std::time::Duration;
 use super::*;
 use crate::clock::Time;
 
-use crate::outcome::{Aim, Cause, Change, Healed, Healing, Proposal, ProposalKind, Repair, Run, Verdict};
+use crate::outcome::{
+    Aim, Cause, Change, Proposal, ProposalKind, Repair, RepairOutcome, RepairReport, Run, Verdict,
+};
 
 use crate::secret::{Scrubbed, scrub};
 
@@ -18,7 +20,11 @@ fn at(hour: u64) -> Time {
 }
 
 fn run(hour: u64, cause: Option<Cause>) -> Run {
-    Run { verdict: cause.map_or(Verdict::Pass, Cause::verdict), cause, ..Run::blank("shop", at(hour)) }
+    Run {
+        verdict: cause.map_or(Verdict::Pass, Cause::verdict),
+        cause,
+        ..Run::blank("shop", at(hour))
+    }
 }
 
 fn open(cause: Cause) -> Incident {
@@ -29,10 +35,13 @@ fn then(incident: Incident, hour: u64, cause: Option<Cause>, signature: &str) ->
     Incident::after(Some(incident), &run(hour, cause), signature).unwrap()
 }
 
-fn repaired(text: &str) -> Healing {
-    let changes =
-        vec![Change { path: "route.yaml".into(), before: Some("old\n".into()), after: text.into() }];
-    Healed::Repaired(Box::new(Repair {
+fn repaired(text: &str) -> RepairReport {
+    let changes = vec![Change {
+        path: "route.yaml".into(),
+        before: Some("old\n".into()),
+        after: text.into(),
+    }];
+    RepairOutcome::Repaired(Box::new(Repair {
         skill: "shop".into(),
         changes,
         steps: Scrubbed::default(),
@@ -44,7 +53,10 @@ fn repaired(text: &str) -> Healing {
 }
 
 fn offer(incident: &mut Incident) {
-    incident.offer = Some(Offer::Open(Proposal { kind: ProposalKind::Patch, location: "a.patch".into() }));
+    incident.offer = Some(ProposalState::Open(Proposal {
+        kind: ProposalKind::Patch,
+        location: "a.patch".into(),
+    }));
 }
 
 /// Tells whatever is due, and says what that was.
@@ -62,12 +74,18 @@ fn a_drift_is_told_repaired_proposed_and_cleared_once_each_in_one_thread() {
         (Some(News::Failure), Some(Work::Repair))
     );
     incident.record_repair("page", &repaired("new\n"), at(0));
-    assert_eq!((tell(&mut incident, 0), incident.next_work(at(0), false)), (None, Some(Work::Propose)));
+    assert_eq!(
+        (tell(&mut incident, 0), incident.next_work(at(0), false)),
+        (None, Some(Work::Propose))
+    );
     offer(&mut incident);
     assert_eq!(tell(&mut incident, 1), Some(News::Repair));
 
     let mut incident = then(incident, 2, Some(Cause::Drift), "page");
-    assert_eq!((tell(&mut incident, 2), incident.next_work(at(2), false)), (None, None));
+    assert_eq!(
+        (tell(&mut incident, 2), incident.next_work(at(2), false)),
+        (None, None)
+    );
 
     let mut incident = then(incident, 3, None, "");
     assert_eq!(
@@ -97,7 +115,12 @@ fn a_further_change_is_repaired_again_and_only_another_diff_is_proposed_again() 
 
 #[test]
 fn outages_and_refusals_are_never_repaired() {
-    for cause in [Cause::SiteDown, Cause::Blocked, Cause::Login, Cause::Browser] {
+    for cause in [
+        Cause::SiteDown,
+        Cause::Blocked,
+        Cause::Login,
+        Cause::Browser,
+    ] {
         assert_eq!(open(cause).next_work(at(0), true), None);
     }
 }
@@ -114,7 +137,10 @@ fn a_reminder_needs_both_its_time_and_a_newer_failure() {
     tell(&mut incident, 0);
     assert_eq!(tell(&mut incident, 30), None);
     let mut incident = then(incident, 12, Some(Cause::SiteDown), "page");
-    assert_eq!([23, 24, 25].map(|hour| tell(&mut incident, hour)), [None, Some(News::Reminder), None]);
+    assert_eq!(
+        [23, 24, 25].map(|hour| tell(&mut incident, hour)),
+        [None, Some(News::Reminder), None]
+    );
 }
 
 #[test]
@@ -123,17 +149,31 @@ fn a_failure_after_our_own_error_is_news_and_the_reverse_is_not() {
     tell(&mut incident, 0);
     let mut incident = then(incident, 1, Some(Cause::Drift), "page");
     assert_eq!(tell(&mut incident, 2), Some(News::Failure));
-    assert_eq!(tell(&mut then(incident, 3, Some(Cause::Browser), ""), 3), None);
+    assert_eq!(
+        tell(&mut then(incident, 3, Some(Cause::Browser), ""), 3),
+        None
+    );
 }
 
 #[test]
 fn eagerness_skips_our_back_off_and_never_the_servers() {
     let mut incident = open(Cause::Drift);
     incident.record_repair("page", &repaired("new\n"), at(0));
-    incident.offer = Some(Offer::failed(None, scrub("502"), None, at(0)));
-    assert_eq!([false, true].map(|eager| incident.next_work(at(0), eager)), [None, Some(Work::Propose)]);
-    incident.offer = Some(Offer::failed(None, scrub("429"), Some(at(2)), at(0)));
-    assert_eq!([1, 2].map(|hour| incident.next_work(at(hour), true)), [None, Some(Work::Propose)]);
+    incident.offer = Some(ProposalState::failed(None, scrub("502"), None, at(0)));
+    assert_eq!(
+        [false, true].map(|eager| incident.next_work(at(0), eager)),
+        [None, Some(Work::Propose)]
+    );
+    incident.offer = Some(ProposalState::failed(
+        None,
+        scrub("429"),
+        Some(at(2)),
+        at(0),
+    ));
+    assert_eq!(
+        [1, 2].map(|hour| incident.next_work(at(hour), true)),
+        [None, Some(Work::Propose)]
+    );
 }
 
 #[test]
@@ -143,7 +183,10 @@ fn the_first_message_waits_a_little_for_the_repair() {
     incident.record_repair("page", &repaired("new\n"), at(0));
     assert_eq!(tell(&mut incident, 0), None);
     offer(&mut incident);
-    assert_eq!([0, 1].map(|hour| tell(&mut incident, hour)), [Some(News::Failure), None]);
+    assert_eq!(
+        [0, 1].map(|hour| tell(&mut incident, hour)),
+        [Some(News::Failure), None]
+    );
 }
 
 #[test]
@@ -153,7 +196,7 @@ fn a_repair_that_fails_is_told_once_however_often_it_fails() {
     let news = [2, 3].map(|hour| {
         incident.record_repair(
             "page",
-            &Healed::NotRepaired(scrub(format!("after {hour} tries"))).into(),
+            &RepairOutcome::NotRepaired(scrub(format!("after {hour} tries"))).into(),
             at(hour),
         );
         tell(&mut incident, hour)
@@ -166,17 +209,23 @@ fn a_proposal_that_failed_is_told_and_one_that_a_person_closed_is_not() {
     let mut incident = open(Cause::Drift);
     tell(&mut incident, 1);
     incident.record_repair("page", &repaired("new\n"), at(1));
-    incident.offer = Some(Offer::failed(None, scrub("401"), None, at(1)));
-    assert_eq!([1, 2].map(|hour| tell(&mut incident, hour)), [Some(News::Repair), None]);
+    incident.offer = Some(ProposalState::failed(None, scrub("401"), None, at(1)));
+    assert_eq!(
+        [1, 2].map(|hour| tell(&mut incident, hour)),
+        [Some(News::Repair), None]
+    );
     offer(&mut incident);
     assert_eq!(tell(&mut incident, 3), Some(News::Repair));
-    incident.offer = Some(Offer::Declined(scrub("closed")));
+    incident.offer = Some(ProposalState::Declined(scrub("closed")));
     assert_eq!(tell(&mut incident, 4), None);
 }
 
 #[test]
 fn a_hold_ends_with_a_new_secret_or_after_a_day() {
-    let hold = Hold { stamp: "a".into(), since: at(0) };
+    let hold = Hold {
+        stamp: "a".into(),
+        since: at(0),
+    };
     assert_eq!(
         [("a", 23), ("b", 1), ("a", 24)].map(|(stamp, hour)| hold.applies(stamp, at(hour))),
         [true, false, false]
@@ -187,7 +236,13 @@ fn a_hold_ends_with_a_new_secret_or_after_a_day() {
 fn being_turned_away_during_an_outage_is_news_once() {
     let mut incident = open(Cause::SiteDown);
     tell(&mut incident, 0);
-    let news = [Cause::Blocked, Cause::SiteDown, Cause::Blocked, Cause::Login].map(|cause| {
+    let news = [
+        Cause::Blocked,
+        Cause::SiteDown,
+        Cause::Blocked,
+        Cause::Login,
+    ]
+    .map(|cause| {
         incident = then(incident.clone(), 1, Some(cause), "");
         tell(&mut incident, 1)
     });
@@ -196,8 +251,14 @@ fn being_turned_away_during_an_outage_is_news_once() {
 
 #[test]
 fn a_repair_that_was_cut_short_is_tried_again_soon_and_then_less_often() {
-    let (mut incident, crash) = (open(Cause::Drift), Healed::NotRepaired(scrub("the browser crashed")));
-    let crashed = Healing { cause: Some(Cause::Browser), ..crash.into() };
+    let (mut incident, crash) = (
+        open(Cause::Drift),
+        RepairOutcome::NotRepaired(scrub("the browser crashed")),
+    );
+    let crashed = RepairReport {
+        cause: Some(Cause::Browser),
+        ..crash.into()
+    };
     let tries = (0..12).filter(|&hour| {
         incident = then(incident.clone(), hour, Some(Cause::Drift), "page");
         let is_owed = incident.next_work(at(hour), false) == Some(Work::Repair);

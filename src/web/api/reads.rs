@@ -32,18 +32,28 @@ pub async fn skills(
     Query(filter): Query<Filter>,
     Query(paging): Query<Paging>,
 ) -> List {
-    Ok(paging.of_skills(&uri, &app.pipeline().status(clock::now()).await?, &filter).into_response())
+    Ok(paging
+        .of_skills(&uri, &app.pipeline().status(clock::now()).await?, &filter)
+        .into_response())
 }
 
 pub async fn skill(
     State(app): State<AppState>,
     Path(Named { id }): Path<Named>,
 ) -> Result<Json<SkillDetail>, Problem> {
-    Ok(Json(app.pipeline_with(&id)?.detail_of(&id, clock::now()).await?))
+    Ok(Json(
+        app.pipeline_with(&id)?.detail_of(&id, clock::now()).await?,
+    ))
 }
 
 pub async fn runs(State(app): State<AppState>, uri: Uri, Query(paging): Query<Paging>) -> List {
-    let runs = history(&app.pipeline().store, None, paging.after.as_deref(), paging.wanted()).await?;
+    let runs = history(
+        &app.pipeline().store,
+        None,
+        paging.after.as_deref(),
+        paging.wanted(),
+    )
+    .await?;
     Ok(paging.page(&uri, runs, |run| &run.run).into_response())
 }
 
@@ -53,8 +63,13 @@ pub async fn runs_of(
     Path(Named { id }): Path<Named>,
     Query(paging): Query<Paging>,
 ) -> List {
-    let runs =
-        history(&app.pipeline_with(&id)?.store, Some(&id), paging.after.as_deref(), paging.wanted()).await?;
+    let runs = history(
+        &app.pipeline_with(&id)?.store,
+        Some(&id),
+        paging.after.as_deref(),
+        paging.wanted(),
+    )
+    .await?;
     Ok(paging.page(&uri, runs, |run| &run.run).into_response())
 }
 
@@ -63,7 +78,9 @@ pub async fn run(
     Path(RunName { run }): Path<RunName>,
 ) -> Result<Json<RunDetail>, Problem> {
     let pipeline = app.pipeline();
-    let checked = find_run(&pipeline.store, &run).await?.ok_or_else(|| Problem::absent("run", &run))?;
+    let checked = find_run(&pipeline.store, &run)
+        .await?
+        .ok_or_else(|| Problem::absent("run", &run))?;
     Ok(Json(pipeline.with_links(checked).await.into()))
 }
 
@@ -73,9 +90,13 @@ pub async fn incidents(
     Path(Named { id }): Path<Named>,
     Query(paging): Query<Paging>,
 ) -> List {
-    let incidents =
-        app.pipeline_with(&id)?.incidents_of(&id, paging.after.as_deref(), paging.wanted()).await?;
-    Ok(paging.page(&uri, incidents, |incident| &incident.id).into_response())
+    let incidents = app
+        .pipeline_with(&id)?
+        .incidents_of(&id, paging.after.as_deref(), paging.wanted())
+        .await?;
+    Ok(paging
+        .page(&uri, incidents, |incident| &incident.id)
+        .into_response())
 }
 
 pub async fn repairs(
@@ -84,8 +105,13 @@ pub async fn repairs(
     Path(Named { id }): Path<Named>,
     Query(paging): Query<Paging>,
 ) -> List {
-    let repairs = app.pipeline_with(&id)?.repairs_of(&id, paging.after.as_deref(), paging.wanted()).await?;
-    Ok(paging.page(&uri, repairs, |repair| &repair.id).into_response())
+    let repairs = app
+        .pipeline_with(&id)?
+        .repairs_of(&id, paging.after.as_deref(), paging.wanted())
+        .await?;
+    Ok(paging
+        .page(&uri, repairs, |repair| &repair.id)
+        .into_response())
 }
 
 pub async fn repair(

@@ -20,17 +20,25 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
     filters::add_to(&mut templates);
     for file in FILES.files() {
-        let (name, text) =
-            (file.path().to_str().unwrap_or_default(), file.contents_utf8().unwrap_or_default());
-        templates.add_template(name, text).expect("the built-in templates parse");
+        let (name, text) = (
+            file.path().to_str().unwrap_or_default(),
+            file.contents_utf8().unwrap_or_default(),
+        );
+        templates
+            .add_template(name, text)
+            .expect("the built-in templates parse");
     }
     templates
 });
 
 pub fn render(name: &str, values: &Value) -> Result<String, Problem> {
-    let page =
-        TEMPLATES.get_template(name).and_then(|template| template.render(Serde(&Scrubbed::new(values))));
+    let page = TEMPLATES
+        .get_template(name)
+        .and_then(|template| template.render(Serde(&Scrubbed::new(values))));
     page.map_err(|error| {
-        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, format!("a page of ours has a bug: {error}"))
+        Problem::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            format!("a page of ours has a bug: {error}"),
+        )
     })
 }

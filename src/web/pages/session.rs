@@ -30,9 +30,12 @@ pub struct Link {
 }
 
 pub fn of_problem(problem: &Problem, asked: &str) -> Response {
-    let template = if problem.status == StatusCode::UNAUTHORIZED { "sign-in.html" } else { "problem.html" };
-    let values =
-        json!({"message": problem.message, "title": problem.status.canonical_reason(), "next": asked});
+    let template = if problem.status == StatusCode::UNAUTHORIZED {
+        "sign-in.html"
+    } else {
+        "problem.html"
+    };
+    let values = json!({"message": problem.message, "title": problem.status.canonical_reason(), "next": asked});
     (problem.status, render(template, &values).map(Html)).into_response()
 }
 
@@ -44,11 +47,18 @@ pub async fn sign_in(
     let Some(token) = access.token(&token) else {
         return refusal("That token is not right.", &next);
     };
-    let cookie = Sessions { access: &access, store: &app.pipeline().store }.start(token).await?;
+    let cookie = Sessions {
+        access: &access,
+        store: &app.pipeline().store,
+    }
+    .start(token)
+    .await?;
     // Only a path of ours: a browser reads two slashes, or a backslash, as another host.
     let is_ours = next.starts_with('/')
         && !next.starts_with("//")
-        && next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+        && next
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'\\');
     Ok(redirect(cookie, if is_ours { &next } else { "/" }))
 }
 
@@ -57,10 +67,19 @@ pub async fn follow_link(
     Extension(access): Extension<Arc<Access>>,
     Query(Link { code }): Query<Link>,
 ) -> Result<Response, Problem> {
-    let Some(token) = access.tokens.iter().find(|token| token.accepts_code(&code, clock::now())) else {
+    let Some(token) = access
+        .tokens
+        .iter()
+        .find(|token| token.accepts_code(&code, clock::now()))
+    else {
         return refusal("That link has expired, or is for another workspace.", "/");
     };
-    let cookie = Sessions { access: &access, store: &app.pipeline().store }.start(token).await?;
+    let cookie = Sessions {
+        access: &access,
+        store: &app.pipeline().store,
+    }
+    .start(token)
+    .await?;
     Ok(redirect(cookie, "/"))
 }
 
@@ -69,12 +88,21 @@ pub async fn sign_out(
     Extension(access): Extension<Arc<Access>>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    let cookie = Sessions { access: &access, store: &app.pipeline().store }.end(&headers).await?;
+    let cookie = Sessions {
+        access: &access,
+        store: &app.pipeline().store,
+    }
+    .end(&headers)
+    .await?;
     Ok(redirect(cookie, "/"))
 }
 
 fn refusal(why: &str, next: &str) -> Result<Response, Problem> {
-    Ok(Html(render("sign-in.html", &json!({"next": next, "refusal": why}))?).into_response())
+    Ok(Html(render(
+        "sign-in.html",
+        &json!({"next": next, "refusal": why}),
+    )?)
+    .into_response())
 }
 
 fn redirect(cookie: String, next: &str) -> Response {

@@ -35,7 +35,11 @@ impl FromRequestParts<AppState> for Frame {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self, Infallible> {
-        Ok(Self { app: app.clone(), uri: parts.uri.clone(), right: parts.extensions.get().copied() })
+        Ok(Self {
+            app: app.clone(),
+            uri: parts.uri.clone(),
+            right: parts.extensions.get().copied(),
+        })
     }
 }
 
@@ -47,25 +51,40 @@ impl Frame {
             "may_act": self.right == Some(Right::Act),
         });
         if let Some(stage) = &self.app.stage {
-            values["stage"] = json!({"address": stage.address(), "levers": stage.levers(&pipeline).await?});
+            values["stage"] =
+                json!({"address": stage.address(), "levers": stage.levers(&pipeline).await?});
         }
         render(template, &values).map(Html)
     }
 }
 
-pub async fn overview(frame: Frame, Query(filter): Query<Filter>, Query(paging): Query<Paging>) -> View {
+pub async fn overview(
+    frame: Frame,
+    Query(filter): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> View {
     let pipeline = frame.app.pipeline();
     let all = pipeline.status(clock::now()).await?;
-    let mut concerns: Vec<&Status> = all.iter().filter(|status| status.needs_a_person()).collect();
-    concerns.sort_by_key(|status| (status.state != Standing::Down, status.proposal.is_none(), status.since));
+    let mut concerns: Vec<&Status> = all
+        .iter()
+        .filter(|status| status.needs_a_person())
+        .collect();
+    concerns.sort_by_key(|status| {
+        (
+            status.state != Standing::Down,
+            status.proposal.is_none(),
+            status.since,
+        )
+    });
     let mut counts = BTreeMap::<&str, usize>::new();
-    all.iter().for_each(|status| *counts.entry(status.state.name()).or_default() += 1);
+    all.iter()
+        .for_each(|status| *counts.entry(status.state.name()).or_default() += 1);
     let (page, mut strips) = (paging.of_skills(&frame.uri, &all, &filter), Vec::new());
     for status in &page.items {
         let runs = history(&pipeline.store, Some(&status.skill), None, STRIP).await?;
-        strips.push(Vec::from_iter(
-            runs.iter().rev().map(|run| json!({"verdict": run.verdict, "duration_ms": run.duration_ms})),
-        ));
+        strips.push(Vec::from_iter(runs.iter().rev().map(
+            |run| json!({"verdict": run.verdict, "duration_ms": run.duration_ms}),
+        )));
     }
     let values = json!({
         "total": all.len(), "counts": counts, "concerns": concerns[..concerns.len().min(MOST_CONCERNS)], "concern_count": concerns.len(),
@@ -75,11 +94,19 @@ pub async fn overview(frame: Frame, Query(filter): Query<Filter>, Query(paging):
     frame.around("overview.html", values).await
 }
 
-pub async fn catalogue(frame: Frame, Query(filter): Query<Filter>, Query(paging): Query<Paging>) -> View {
+pub async fn catalogue(
+    frame: Frame,
+    Query(filter): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> View {
     let pipeline = frame.app.pipeline();
     let all = pipeline.status(clock::now()).await?;
     let page = paging.of_skills(&frame.uri, &all, &filter);
-    let files: Vec<_> = page.items.iter().map(|status| pipeline.files_of(&status.skill)).collect();
+    let files: Vec<_> = page
+        .items
+        .iter()
+        .map(|status| pipeline.files_of(&status.skill))
+        .collect();
     let values = json!({
         "page": page, "after": paging.after, "files": files, "filter": filter, "tags": tags_of(&all),
         "housekeeping": pipeline.housekeeping().await?, "has_model": pipeline.workspace.has_model(),
@@ -89,7 +116,13 @@ pub async fn catalogue(frame: Frame, Query(filter): Query<Filter>, Query(paging)
 
 pub async fn skill(frame: Frame, Path(id): Path<String>, Query(paging): Query<Paging>) -> View {
     let pipeline = frame.app.pipeline_with(&id)?;
-    let runs = history(&pipeline.store, Some(&id), paging.after.as_deref(), paging.wanted()).await?;
+    let runs = history(
+        &pipeline.store,
+        Some(&id),
+        paging.after.as_deref(),
+        paging.wanted(),
+    )
+    .await?;
     let values = json!({
         "skill": pipeline.detail_of(&id, clock::now()).await?,
         "page": paging.page(&frame.uri, runs, |run| &run.run),
@@ -102,7 +135,9 @@ pub async fn skill(frame: Frame, Path(id): Path<String>, Query(paging): Query<Pa
 
 pub async fn run(frame: Frame, Path(id): Path<String>) -> View {
     let pipeline = frame.app.pipeline();
-    let checked = find_run(&pipeline.store, &id).await?.ok_or_else(|| Problem::absent("run", &id))?;
+    let checked = find_run(&pipeline.store, &id)
+        .await?
+        .ok_or_else(|| Problem::absent("run", &id))?;
     let last_good = pipeline.last_good_picture(&checked).await?;
     let mut run = RunDetail::from(checked);
     run.files = pipeline.surviving_evidence(&run.run, run.files).await;
@@ -110,17 +145,29 @@ pub async fn run(frame: Frame, Path(id): Path<String>) -> View {
         Some(name) => json_in(&pipeline, &id, name).await,
         None => Value::Null,
     };
-    frame.around("run.html", json!({"run": run, "last_good": last_good, "turns": turns})).await
+    frame
+        .around(
+            "run.html",
+            json!({"run": run, "last_good": last_good, "turns": turns}),
+        )
+        .await
 }
 
 pub async fn repair(frame: Frame, Path((id, repair)): Path<(String, String)>) -> View {
     let pipeline = frame.app.pipeline();
-    let repair =
-        pipeline.find_repair(&id, &repair).await?.ok_or_else(|| Problem::absent("repair", &repair))?;
+    let repair = pipeline
+        .find_repair(&id, &repair)
+        .await?
+        .ok_or_else(|| Problem::absent("repair", &repair))?;
     let mut attempts = Vec::new();
     for iteration in repair.study.iter().flat_map(|study| &study.iterations) {
         attempts.push(
-            json_in(&pipeline, &repair.id, &format!("iteration-{}.json", iteration.number)).await["turns"]
+            json_in(
+                &pipeline,
+                &repair.id,
+                &format!("iteration-{}.json", iteration.number),
+            )
+            .await["turns"]
                 .take(),
         );
     }
@@ -140,9 +187,14 @@ pub async fn badge(
     Path(id): Path<String>,
 ) -> Result<impl IntoResponse, Problem> {
     let status = app.pipeline_with(&id)?.status_of(&id, clock::now()).await?;
-    let headers =
-        [(header::CONTENT_TYPE.as_str(), "image/svg+xml"), ("cross-origin-resource-policy", "cross-origin")];
-    Ok((headers, render("badge.svg", &json!({"skill": id, "state": status.state}))?))
+    let headers = [
+        (header::CONTENT_TYPE.as_str(), "image/svg+xml"),
+        ("cross-origin-resource-policy", "cross-origin"),
+    ];
+    Ok((
+        headers,
+        render("badge.svg", &json!({"skill": id, "state": status.state}))?,
+    ))
 }
 
 fn tags_of(all: &[Status]) -> BTreeSet<&String> {
@@ -150,5 +202,6 @@ fn tags_of(all: &[Status]) -> BTreeSet<&String> {
 }
 
 async fn json_in(pipeline: &Pipeline, folder: &str, name: &str) -> Value {
-    serde_json::from_slice(&pipeline.evidence(folder, name).await.unwrap_or_default()).unwrap_or_default()
+    serde_json::from_slice(&pipeline.evidence(folder, name).await.unwrap_or_default())
+        .unwrap_or_default()
 }

@@ -20,7 +20,8 @@ impl Bucket {
     pub fn start() -> Self {
         let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
         let credentials = json!([{"accessKey": ID, "secretKey": KEY}]);
-        let users = json!({"identities": [{"name": ID, "credentials": credentials, "actions": ["Admin"]}]});
+        let users =
+            json!({"identities": [{"name": ID, "credentials": credentials, "actions": ["Admin"]}]});
         std::fs::write(folder.path().join("users.json"), users.to_string()).unwrap();
         let flags = "server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -volume.minFreeSpace=1MiB \
                      -s3 -s3.config=users.json -s3.port.iceberg=0 -s3.localSocket=s3.sock -filer.localSocket=filer.sock";
@@ -30,21 +31,37 @@ impl Bucket {
             .arg(format!("-s3.port={port}"))
             .arg(format!("-s3.port.grpc={}", free_port()));
         for part in ["master", "volume", "filer"] {
-            command.args(["port", "port.grpc"].map(|flag| format!("-{part}.{flag}={}", free_port())));
+            command
+                .args(["port", "port.grpc"].map(|flag| format!("-{part}.{flag}={}", free_port())));
         }
-        let server =
-            Running::start(command.current_dir(folder.path()).stdout(Stdio::null()).stderr(Stdio::null()));
-        let bucket = Self { endpoint: format!("http://127.0.0.1:{port}"), _server: server, _folder: folder };
+        let server = Running::start(
+            command
+                .current_dir(folder.path())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null()),
+        );
+        let bucket = Self {
+            endpoint: format!("http://127.0.0.1:{port}"),
+            _server: server,
+            _folder: folder,
+        };
         eventually("the bucket", || bucket.ask(&["-XPUT"], "").is_some());
-        eventually("its first file", || bucket.ask(&["-XPUT", "-dready"], "/ready").is_some());
+        eventually("its first file", || {
+            bucket.ask(&["-XPUT", "-dready"], "/ready").is_some()
+        });
         bucket
     }
 
     /// Gives a workspace the credentials, and gives the setting.
     pub fn admit(&self, workspace: &mut Workspace) -> String {
         workspace.env.insert("AWS_ACCESS_KEY_ID".into(), ID.into());
-        workspace.env.insert("AWS_SECRET_ACCESS_KEY".into(), KEY.into());
-        format!("evidence: {{url: 's3://evidence/kept', endpoint: '{}', links_last: 1h}}\n", self.endpoint)
+        workspace
+            .env
+            .insert("AWS_SECRET_ACCESS_KEY".into(), KEY.into());
+        format!(
+            "evidence: {{url: 's3://evidence/kept', endpoint: '{}', links_last: 1h}}\n",
+            self.endpoint
+        )
     }
 
     /// As XML.
@@ -58,14 +75,26 @@ impl Bucket {
     }
 
     fn ask(&self, flags: &[&str], path: &str) -> Option<Vec<u8>> {
-        let (user, url) = (format!("{ID}:{KEY}"), format!("{}/evidence{path}", self.endpoint));
-        let signing =
-            ["--aws-sigv4", "aws:amz:us-east-1:s3", "-u", &user, "-Hx-amz-content-sha256: UNSIGNED-PAYLOAD"];
+        let (user, url) = (
+            format!("{ID}:{KEY}"),
+            format!("{}/evidence{path}", self.endpoint),
+        );
+        let signing = [
+            "--aws-sigv4",
+            "aws:amz:us-east-1:s3",
+            "-u",
+            &user,
+            "-Hx-amz-content-sha256: UNSIGNED-PAYLOAD",
+        ];
         curl(&[&signing, flags, &[&url]].concat())
     }
 }
 
 fn curl(words: &[&str]) -> Option<Vec<u8>> {
-    let output = Command::new("curl").args(["--fail", "--noproxy", "*"]).args(words).output().unwrap();
+    let output = Command::new("curl")
+        .args(["--fail", "--noproxy", "*"])
+        .args(words)
+        .output()
+        .unwrap();
     output.status.success().then_some(output.stdout)
 }

@@ -51,8 +51,13 @@ impl GitHub {
             details: json!({}),
             is_stalled: false,
         }));
-        let (url, server) = super::serve(Router::new().fallback(answer).with_state(Arc::clone(&hub)));
-        Self { url, hub, _server: server }
+        let (url, server) =
+            super::serve(Router::new().fallback(answer).with_state(Arc::clone(&hub)));
+        Self {
+            url,
+            hub,
+            _server: server,
+        }
     }
 
     pub fn hub(&self) -> MutexGuard<'_, Hub> {
@@ -81,12 +86,18 @@ async fn answer(
     if let Some(file) = uri.path().strip_prefix("/acme/skills.git/") {
         return hub.serve_to_git(file, &headers);
     }
-    let whole =
-        percent_encoding::percent_decode_str(uri.path().trim_start_matches("/api/v3")).decode_utf8_lossy();
+    let whole = percent_encoding::percent_decode_str(uri.path().trim_start_matches("/api/v3"))
+        .decode_utf8_lossy();
     // The repository had another name once, which serves for reading alone.
-    let names =
-        if method == Method::GET { "(?i)^/repos/acme/(skills|checks)" } else { "(?i)^/repos/acme/skills" };
-    let path = regex::Regex::new(names).unwrap().replace(&whole, "").into_owned();
+    let names = if method == Method::GET {
+        "(?i)^/repos/acme/(skills|checks)"
+    } else {
+        "(?i)^/repos/acme/skills"
+    };
+    let path = regex::Regex::new(names)
+        .unwrap()
+        .replace(&whole, "")
+        .into_owned();
     // An app signs its first two calls itself, and gets a token for the rest.
     let shown = headers["authorization"].to_str().unwrap();
     let is_signed_in = if path.contains("/installation") {
@@ -95,29 +106,48 @@ async fn answer(
         shown.ends_with("a-token-for-tests")
     };
     if !is_signed_in {
-        return (StatusCode::UNAUTHORIZED, Json(json!({"message": "Bad credentials"}))).into_response();
+        return (
+            StatusCode::UNAUTHORIZED,
+            Json(json!({"message": "Bad credentials"})),
+        )
+            .into_response();
     }
     if hub.refuses_writes && method != Method::GET {
-        return (StatusCode::FORBIDDEN, Json(json!({"message": "Resource not accessible"}))).into_response();
+        return (
+            StatusCode::FORBIDDEN,
+            Json(json!({"message": "Resource not accessible"})),
+        )
+            .into_response();
     }
     let query = uri.query().unwrap_or("");
-    let reply = hub.handle(method.as_str(), &path, query, &serde_json::from_str(&body).unwrap_or_default());
-    hub.writes.extend((method != Method::GET).then(|| format!("{method} {path}")));
+    let reply = hub.handle(
+        method.as_str(),
+        &path,
+        query,
+        &serde_json::from_str(&body).unwrap_or_default(),
+    );
+    hub.writes
+        .extend((method != Method::GET).then(|| format!("{method} {path}")));
     let (status, message) = match reply {
-        _ if method != Method::GET && hub.loses_reply_to.take_if(|lost| *lost == path).is_some() => {
+        _ if method != Method::GET
+            && hub.loses_reply_to.take_if(|lost| *lost == path).is_some() =>
+        {
             (StatusCode::BAD_GATEWAY, "Bad Gateway")
         }
         // A page holds one item, so that every list is paged.
         Some(Value::Array(items)) if method == Method::GET => {
-            let page = query.strip_prefix("page=").map_or(1, |page| page.parse().unwrap());
+            let page = query
+                .strip_prefix("page=")
+                .map_or(1, |page| page.parse().unwrap());
             let next = format!(
                 "<http://{}{}?page={}>; rel=\"next\"",
                 headers["host"].to_str().unwrap(),
                 uri.path(),
                 page + 1
             );
-            let link =
-                HeaderMap::from_iter((page < items.len()).then(|| (LINK_HEADER, next.parse().unwrap())));
+            let link = HeaderMap::from_iter(
+                (page < items.len()).then(|| (LINK_HEADER, next.parse().unwrap())),
+            );
             return (link, Json(Vec::from_iter(items.get(page - 1)))).into_response();
         }
         Some(reply) => return Json(reply).into_response(),
@@ -130,9 +160,17 @@ async fn answer(
 impl Hub {
     /// Git's dumb HTTP protocol, for whoever has the token.
     fn serve_to_git(&self, file: &str, headers: &HeaderMap) -> Response {
-        let password = base64::engine::general_purpose::STANDARD.encode("x-access-token:a-token-for-tests");
-        if headers.get("authorization").is_none_or(|shown| *shown != format!("Basic {password}")) {
-            return (StatusCode::UNAUTHORIZED, [("www-authenticate", "Basic realm=\"git\"")]).into_response();
+        let password =
+            base64::engine::general_purpose::STANDARD.encode("x-access-token:a-token-for-tests");
+        if headers
+            .get("authorization")
+            .is_none_or(|shown| *shown != format!("Basic {password}"))
+        {
+            return (
+                StatusCode::UNAUTHORIZED,
+                [("www-authenticate", "Basic realm=\"git\"")],
+            )
+                .into_response();
         }
         match std::fs::read(self.repository.join(file)) {
             Ok(content) => content.into_response(),
@@ -142,22 +180,34 @@ impl Hub {
 
     fn handle(&mut self, method: &str, path: &str, query: &str, body: &Value) -> Option<Value> {
         let field = |name: &str| body[name].as_str().unwrap_or_default();
-        let (kind, rest) =
-            ["/git/refs/", "/git/ref/", "/git/commits/", "/contents/", "/compare/", "/pulls/", "/issues/"]
-                .iter()
-                .find_map(|start| Some((*start, path.strip_prefix(start)?)))
-                .unwrap_or((path, ""));
+        let (kind, rest) = [
+            "/git/refs/",
+            "/git/ref/",
+            "/git/commits/",
+            "/contents/",
+            "/compare/",
+            "/pulls/",
+            "/issues/",
+        ]
+        .iter()
+        .find_map(|start| Some((*start, path.strip_prefix(start)?)))
+        .unwrap_or((path, ""));
         match (method, kind) {
             ("GET", "") => {
                 let mut repository =
                     json!({"id": 1, "name": "skills", "url": LINK, "default_branch": "main"});
-                repository.as_object_mut()?.extend(self.details.as_object()?.clone());
+                repository
+                    .as_object_mut()?
+                    .extend(self.details.as_object()?.clone());
                 Some(repository)
             }
             ("GET", "/git/ref/" | "/git/refs/") => self.reference(&format!("refs/{rest}")),
             ("GET", "/git/commits/") => self.commit(rest),
             ("GET", "/contents/") => {
-                let content = self.git(&["show", &format!("{}:{rest}", query.strip_prefix("ref=")?)], "")?;
+                let content = self.git(
+                    &["show", &format!("{}:{rest}", query.strip_prefix("ref=")?)],
+                    "",
+                )?;
                 let content = base64::engine::general_purpose::STANDARD.encode(content);
                 Some(
                     json!({"name": rest, "path": rest, "sha": "0", "size": 0, "url": LINK, "type": "file", "content": content, "_links": {"self": LINK}}),
@@ -165,15 +215,24 @@ impl Hub {
             }
             ("GET", "/compare/") => {
                 let ids = self.git(&["rev-list", "--reverse", &rest.replace("...", "..")], "")?;
-                let commits: Vec<Value> =
-                    ids.lines().map(|sha| json!({"sha": sha, "commit": self.commit(sha)})).collect();
+                let commits: Vec<Value> = ids
+                    .lines()
+                    .map(|sha| json!({"sha": sha, "commit": self.commit(sha)}))
+                    .collect();
                 let (base, head) = rest.split_once("...")?;
-                let behind_by = self.git(&["rev-list", &format!("{head}..{base}")], "")?.lines().count();
-                Some(json!({"total_commits": commits.len(), "behind_by": behind_by, "commits": commits}))
+                let behind_by = self
+                    .git(&["rev-list", &format!("{head}..{base}")], "")?
+                    .lines()
+                    .count();
+                Some(
+                    json!({"total_commits": commits.len(), "behind_by": behind_by, "commits": commits}),
+                )
             }
             ("GET", "/pulls") => Some(self.pulls.clone().into()),
             ("GET", "/pulls/") if rest.ends_with("/reviews") => Some(self.reviews.clone().into()),
-            ("GET", "/pulls/") if rest.ends_with("/comments") => Some(self.line_comments.clone().into()),
+            ("GET", "/pulls/") if rest.ends_with("/comments") => {
+                Some(self.line_comments.clone().into())
+            }
             ("GET", "/collaborators/shy/permission") => Some(json!({"permission": "write"})),
             ("GET", "/installation") => Some(json!({"id": 9})),
             ("POST", "/app/installations/9/access_tokens") => Some(
@@ -184,7 +243,10 @@ impl Hub {
             ("POST", "/git/trees") => {
                 self.git(&["read-tree", field("base_tree")], "")?;
                 for entry in body["tree"].as_array()? {
-                    let blob = self.git(&["hash-object", "-w", "--stdin"], entry["content"].as_str()?)?;
+                    let blob = self.git(
+                        &["hash-object", "-w", "--stdin"],
+                        entry["content"].as_str()?,
+                    )?;
                     self.git(
                         &[
                             "update-index",
@@ -203,7 +265,12 @@ impl Hub {
             }
             ("POST", "/git/commits") => self.commit(
                 self.git(
-                    &["commit-tree", field("tree"), "-p", body["parents"][0].as_str()?],
+                    &[
+                        "commit-tree",
+                        field("tree"),
+                        "-p",
+                        body["parents"][0].as_str()?,
+                    ],
                     field("message"),
                 )?
                 .trim(),
@@ -214,12 +281,16 @@ impl Hub {
             ("PATCH", "/git/refs/") => {
                 let name = format!("refs/{rest}");
                 (body["force"] == true
-                    || self.git(&["merge-base", "--is-ancestor", &name, field("sha")], "").is_some())
+                    || self
+                        .git(&["merge-base", "--is-ancestor", &name, field("sha")], "")
+                        .is_some())
                 .then_some(())?;
-                self.git(&["update-ref", &name, field("sha")], "").and_then(|_| self.reference(&name))
+                self.git(&["update-ref", &name, field("sha")], "")
+                    .and_then(|_| self.reference(&name))
             }
             ("POST", "/pulls")
-                if body["draft"] != true && self.pulls.iter().all(|pull| pull["state"] != "open") =>
+                if body["draft"] != true
+                    && self.pulls.iter().all(|pull| pull["state"] != "open") =>
             {
                 let (number, side) = (self.pulls.len() + 1, |name| {
                     Some(json!({"ref": name, "sha": self.git(&["rev-parse", name], "")?.trim()}))
@@ -232,9 +303,15 @@ impl Hub {
                 Some(pull)
             }
             ("PATCH" | "POST", "/pulls/") => {
-                let pull = self.pulls.get_mut(rest.split('/').next()?.parse::<usize>().ok()? - 1)?;
-                pull.as_object_mut()?
-                    .extend(body.as_object()?.clone().into_iter().filter(|(key, _)| key != "base"));
+                let pull = self
+                    .pulls
+                    .get_mut(rest.split('/').next()?.parse::<usize>().ok()? - 1)?;
+                pull.as_object_mut()?.extend(
+                    body.as_object()?
+                        .clone()
+                        .into_iter()
+                        .filter(|(key, _)| key != "base"),
+                );
                 Some(pull.clone())
             }
             _ => None,
@@ -250,8 +327,10 @@ impl Hub {
 
     fn commit(&self, sha: &str) -> Option<Value> {
         let shown = self.git(&["show", "--no-patch", "--format=%T%n%B", sha], "")?;
-        let ((tree, message), person) =
-            (shown.split_once('\n')?, json!({"name": "Bot", "email": "bot@shop.test"}));
+        let ((tree, message), person) = (
+            shown.split_once('\n')?,
+            json!({"name": "Bot", "email": "bot@shop.test"}),
+        );
         Some(json!({
             "sha": sha, "node_id": "", "url": LINK, "html_url": LINK, "author": person, "committer": person, "message": message,
             "tree": {"sha": tree, "url": LINK}, "parents": [], "verification": {"verified": false, "reason": "unsigned"},
@@ -264,10 +343,22 @@ impl Hub {
             .args(["-c", "user.name=Bot", "-c", "user.email=bot@shop.test"])
             .args(words)
             .current_dir(&self.repository);
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
         let output = child.wait_with_output().unwrap();
-        output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
+        output
+            .status
+            .success()
+            .then(|| String::from_utf8(output.stdout).unwrap())
     }
 }

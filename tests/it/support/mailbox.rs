@@ -29,7 +29,12 @@ pub struct Mail {
 
 impl Mailbox {
     pub fn closed() -> Self {
-        Self { port: free_port(), api: free_port(), folder: tempfile::tempdir().unwrap(), server: None }
+        Self {
+            port: free_port(),
+            api: free_port(),
+            folder: tempfile::tempdir().unwrap(),
+            server: None,
+        }
     }
 
     pub fn open(mut self) -> Self {
@@ -53,7 +58,11 @@ impl Mailbox {
         command
             .arg(format!("--smtp=127.0.0.1:{}", self.port))
             .arg(format!("--listen=127.0.0.1:{}", self.api));
-        self.server = Some(Running::start(command.current_dir(self.folder.path()).stdout(Stdio::null())));
+        self.server = Some(Running::start(
+            command
+                .current_dir(self.folder.path())
+                .stdout(Stdio::null()),
+        ));
         eventually("the mail server's start", || {
             [self.port, self.api]
                 .iter()
@@ -67,8 +76,7 @@ impl Mailbox {
 
     /// Answers every sender with this code from now on.
     pub fn refuse(&self, code: Option<u16>) {
-        let trigger =
-            json!({"Sender": {"ErrorCode": code.unwrap_or(451), "Probability": code.map_or(0, |_| 100)}});
+        let trigger = json!({"Sender": {"ErrorCode": code.unwrap_or(451), "Probability": code.map_or(0, |_| 100)}});
         assert!(fetch(self.api, "PUT /api/v1/chaos", &trigger.to_string()).is_some());
     }
 

@@ -10,7 +10,8 @@ mod site;
 mod workspace;
 
 pub use process::{
-    Running, assert_is_agent_skill, eventually, fetch, fetch_with_token, free_port, processes_in, tool,
+    Running, assert_is_agent_skill, eventually, fetch, fetch_with_token, free_port, processes_in,
+    tool,
 };
 pub use screen::Screen;
 pub use site::{Page, Site, serve};

@@ -66,9 +66,21 @@ pub struct Model {
 
 impl Model {
     pub fn new(wire: Wire, script: Script) -> Self {
-        let shared = Arc::new(Mutex::new(Shared { wire, script, heard: Vec::new() }));
-        let (url, server) = super::serve(Router::new().fallback(answer).with_state(Arc::clone(&shared)));
-        Self { url, shared, _server: server }
+        let shared = Arc::new(Mutex::new(Shared {
+            wire,
+            script,
+            heard: Vec::new(),
+        }));
+        let (url, server) = super::serve(
+            Router::new()
+                .fallback(answer)
+                .with_state(Arc::clone(&shared)),
+        );
+        Self {
+            url,
+            shared,
+            _server: server,
+        }
     }
 
     pub fn scripted(script: &str) -> Self {
@@ -78,8 +90,12 @@ impl Model {
     /// Each call costs $0.10, and sets aside a little more.
     pub fn policy(&self) -> String {
         let (provider, name) = self.shared.lock().unwrap().wire.names();
-        let rest = "key: '{{ secret.MODEL_KEY }}', max_tokens: 120, price: {input: 0, output: 1000}";
-        format!("model: {{provider: {provider}, name: {name}, base_url: '{}', {rest}}}\n", self.url)
+        let rest =
+            "key: '{{ secret.MODEL_KEY }}', max_tokens: 120, price: {input: 0, output: 1000}";
+        format!(
+            "model: {{provider: {provider}, name: {name}, base_url: '{}', {rest}}}\n",
+            self.url
+        )
     }
 
     /// Each request as the part that it was for, and then all the text in it.
@@ -96,11 +112,17 @@ async fn answer(
 ) -> Response {
     let (wire, text) = (shared.lock().unwrap().wire, text_in(&request));
     let (path, header) = wire.door();
-    if uri.path() != path || !headers.get(header).is_some_and(|key| key.to_str().unwrap().ends_with(KEY)) {
+    if uri.path() != path
+        || !headers
+            .get(header)
+            .is_some_and(|key| key.to_str().unwrap().ends_with(KEY))
+    {
         return StatusCode::UNAUTHORIZED.into_response();
     }
     // As the providers do. Our chats are not append-only, so no thinking block of Anthropic's could be valid.
-    let is_misnamed = request.get("model").is_some_and(|name| name != wire.names().1);
+    let is_misnamed = request
+        .get("model")
+        .is_some_and(|name| name != wire.names().1);
     if is_misnamed || text.contains(THOUGHT) || request.get("prompt_cache_retention").is_some() {
         return StatusCode::BAD_REQUEST.into_response();
     }
@@ -118,16 +140,28 @@ async fn answer(
         }
         Turn::Words(words) => Json(wire.reply(&words, Vec::new())).into_response(),
         Turn::Calls(calls) => {
-            let calls =
-                calls.into_iter().flatten().map(|(tool, arguments)| (tool, with_refs(arguments, &text)));
+            let calls = calls
+                .into_iter()
+                .flatten()
+                .map(|(tool, arguments)| (tool, with_refs(arguments, &text)));
             Json(wire.reply("Next.", calls.collect())).into_response()
         }
-        Turn::Trouble { status, error, retry_after, delay_ms } => {
+        Turn::Trouble {
+            status,
+            error,
+            retry_after,
+            delay_ms,
+        } => {
             tokio::time::sleep(Duration::from_millis(delay_ms)).await;
             let headers = HeaderMap::from_iter(
                 retry_after.map(|wait| ("retry-after".parse().unwrap(), wait.parse().unwrap())),
             );
-            (StatusCode::from_u16(status).unwrap(), headers, Json(json!({"error": error}))).into_response()
+            (
+                StatusCode::from_u16(status).unwrap(),
+                headers,
+                Json(json!({"error": error})),
+            )
+                .into_response()
         }
     }
 }
@@ -135,7 +169,9 @@ async fn answer(
 impl Shared {
     fn next(&mut self, request: &Value, text: &str) -> Turn {
         let ending = |tool: &str| {
-            Turn::Calls(vec![[(tool.to_owned(), json!({"reason": "The script is over"}))].into()])
+            Turn::Calls(vec![
+                [(tool.to_owned(), json!({"reason": "The script is over"}))].into(),
+            ])
         };
         let (part, turns, last) = match text_in(&request["tools"]) {
             tools if tools.lines().any(|tool| tool == "verdict") => {
@@ -192,8 +228,13 @@ impl Wire {
                 let calls = each(
                     |id, name, input| json!({"type": "tool_use", "id": id, "name": name, "input": input}),
                 );
-                let thinking = json!({"type": "thinking", "thinking": "Well.", "signature": THOUGHT});
-                let content = [vec![thinking, json!({"type": "text", "text": words})], calls].concat();
+                let thinking =
+                    json!({"type": "thinking", "thinking": "Well.", "signature": THOUGHT});
+                let content = [
+                    vec![thinking, json!({"type": "text", "text": words})],
+                    calls,
+                ]
+                .concat();
                 json!({"role": "assistant", "content": content, "usage": {"input_tokens": 1000, "output_tokens": 100}})
             }
             Self::Openai => {
@@ -208,20 +249,23 @@ impl Wire {
                     |id, name, arguments| json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()}),
                 );
                 let said = json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": words}]});
-                let (output, usage) =
-                    ([vec![said], calls].concat(), json!({"input_tokens": 1000, "output_tokens": 100}));
+                let (output, usage) = (
+                    [vec![said], calls].concat(),
+                    json!({"input_tokens": 1000, "output_tokens": 100}),
+                );
                 json!({"id": "reply", "status": "completed", "model": "scripted", "output": output, "usage": usage})
             }
             Self::Gemini => {
-                let calls = each(|_, name, args| json!({"functionCall": {"name": name, "args": args}}));
+                let calls =
+                    each(|_, name, args| json!({"functionCall": {"name": name, "args": args}}));
                 let parts = [vec![json!({"text": words})], calls].concat();
-                let usage =
-                    json!({"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100});
+                let usage = json!({"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100});
                 json!({"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}], "usageMetadata": usage})
             }
             Self::Ollama => {
-                let calls =
-                    each(|_, name, arguments| json!({"function": {"name": name, "arguments": arguments}}));
+                let calls = each(
+                    |_, name, arguments| json!({"function": {"name": name, "arguments": arguments}}),
+                );
                 let message = json!({"role": "assistant", "content": words, "tool_calls": calls});
                 json!({"message": message, "done": true, "prompt_eval_count": 1000, "eval_count": 100})
             }
@@ -239,12 +283,21 @@ fn text_in(value: &Value) -> String {
 }
 
 fn with_refs(mut arguments: Value, request: &str) -> Value {
-    for value in arguments.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
+    for value in arguments
+        .as_object_mut()
+        .into_iter()
+        .flat_map(|fields| fields.values_mut())
+    {
         if let Some(words) = value.as_str().and_then(|text| text.strip_prefix('@')) {
-            let line = request.lines().rfind(|line| line.contains(words) && line.contains("[ref="));
+            let line = request
+                .lines()
+                .rfind(|line| line.contains(words) && line.contains("[ref="));
             let found = line.and_then(|line| line.split_once("[ref=")?.1.split_once(']'));
-            *value =
-                found.map_or(format!("{words} is not in the snapshot"), |(name, _)| name.to_owned()).into();
+            *value = found
+                .map_or(format!("{words} is not in the snapshot"), |(name, _)| {
+                    name.to_owned()
+                })
+                .into();
         }
     }
     arguments

@@ -25,18 +25,34 @@ impl Pooler {
             database.port
         );
         std::fs::write(folder.path().join("pgbouncer.ini"), settings).unwrap();
-        std::fs::write(folder.path().join("users"), format!("\"keeper\" \"{PASSWORD}\"\n")).unwrap();
+        std::fs::write(
+            folder.path().join("users"),
+            format!("\"keeper\" \"{PASSWORD}\"\n"),
+        )
+        .unwrap();
 
         let mut command = Command::new("pgbouncer");
         // Debian has it in a folder that is not on a user's `PATH`.
-        command.env("PATH", format!("{}:/usr/sbin", std::env::var("PATH").unwrap()));
-        command.arg("pgbouncer.ini").current_dir(folder.path()).stderr(Stdio::null());
+        command.env(
+            "PATH",
+            format!("{}:/usr/sbin", std::env::var("PATH").unwrap()),
+        );
+        command
+            .arg("pgbouncer.ini")
+            .current_dir(folder.path())
+            .stderr(Stdio::null());
         if rustix::process::geteuid().is_root() {
             command.uid(NOBODY).gid(NOBODY);
             std::os::unix::fs::chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
         let server = Running::start(&mut command);
-        eventually("PgBouncer's start", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
-        Self { port, _server: server, _folder: folder }
+        eventually("PgBouncer's start", || {
+            std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
+        Self {
+            port,
+            _server: server,
+            _folder: folder,
+        }
     }
 }

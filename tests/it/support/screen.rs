@@ -15,10 +15,26 @@ pub struct Screen {
 impl Screen {
     /// The workspace's windows open on it.
     pub fn of(workspace: &mut Workspace) -> Self {
-        let arguments = ["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x1000x24"];
-        let mut server =
-            Running::start(Command::new("Xvfb").args(arguments).stdout(Stdio::piped()).stderr(Stdio::null()));
-        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let arguments = [
+            "-displayfd",
+            "1",
+            "-nolisten",
+            "tcp",
+            "-screen",
+            "0",
+            "1400x1000x24",
+        ];
+        let mut server = Running::start(
+            Command::new("Xvfb")
+                .args(arguments)
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null()),
+        );
+        let number = BufReader::new(server.0.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
         let display = format!(":{number}");
         workspace.env.extend([
             ("DISPLAY".to_owned(), display.clone()),
@@ -30,7 +46,12 @@ impl Screen {
     /// The words of one `xdotool` command.
     pub fn input(&self, words: &[&str]) {
         assert!(
-            Command::new("xdotool").args(words).env("DISPLAY", &self.display).status().unwrap().success()
+            Command::new("xdotool")
+                .args(words)
+                .env("DISPLAY", &self.display)
+                .status()
+                .unwrap()
+                .success()
         );
     }
 }

@@ -33,7 +33,12 @@ impl Page {
     }
 
     pub fn answer(status: u16, body: &str, delay_ms: u64) -> Self {
-        Self::Full { body: body.into(), status: Some(status), headers: BTreeMap::new(), delay_ms }
+        Self::Full {
+            body: body.into(),
+            status: Some(status),
+            headers: BTreeMap::new(),
+            delay_ms,
+        }
     }
 }
 
@@ -51,8 +56,14 @@ pub struct Site {
 
 /// Gives the address, and what keeps the server up.
 pub fn serve(routes: Router) -> (String, Runtime) {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .enable_all()
+        .build()
+        .unwrap();
+    let listener = runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     runtime.spawn(axum::serve(listener, routes).into_future());
     (url, runtime)
@@ -60,10 +71,20 @@ pub fn serve(routes: Router) -> (String, Runtime) {
 
 impl Site {
     pub fn new(pages: impl IntoIterator<Item = (String, Page)>) -> Self {
-        let shared =
-            Arc::new(Mutex::new(Shared { pages: pages.into_iter().collect(), requests: Vec::new() }));
-        let (url, server) = serve(Router::new().fallback(answer).with_state(Arc::clone(&shared)));
-        Self { url, shared, _server: server }
+        let shared = Arc::new(Mutex::new(Shared {
+            pages: pages.into_iter().collect(),
+            requests: Vec::new(),
+        }));
+        let (url, server) = serve(
+            Router::new()
+                .fallback(answer)
+                .with_state(Arc::clone(&shared)),
+        );
+        Self {
+            url,
+            shared,
+            _server: server,
+        }
     }
 
     pub fn change(&self, pages: impl IntoIterator<Item = (String, Page)>) {
@@ -77,40 +98,81 @@ impl Site {
 
     pub fn count(&self, pattern: &str) -> usize {
         let pattern = regex::Regex::new(&format!("(?s){pattern}")).unwrap();
-        self.requests().iter().filter(|request| pattern.is_match(request)).count()
+        self.requests()
+            .iter()
+            .filter(|request| pattern.is_match(request))
+            .count()
     }
 }
 
 async fn answer(State(shared): State<Arc<Mutex<Shared>>>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let body = String::from_utf8_lossy(&to_bytes(body, usize::MAX).await.unwrap()).into_owned();
-    let headers: String =
-        head.headers.iter().map(|(name, value)| format!("{name}: {}\n", value.to_str().unwrap())).collect();
+    let headers: String = head
+        .headers
+        .iter()
+        .map(|(name, value)| format!("{name}: {}\n", value.to_str().unwrap()))
+        .collect();
     let page = {
         let mut shared = shared.lock().unwrap();
-        shared.requests.push(format!("{} {}\n{headers}\n{body}", head.method, head.uri));
-        [format!("{} {}", head.method, head.uri.path()), head.uri.path().to_owned()]
-            .iter()
-            .find_map(|key| shared.pages.get(key))
-            .cloned()
+        shared
+            .requests
+            .push(format!("{} {}\n{headers}\n{body}", head.method, head.uri));
+        [
+            format!("{} {}", head.method, head.uri.path()),
+            head.uri.path().to_owned(),
+        ]
+        .iter()
+        .find_map(|key| shared.pages.get(key))
+        .cloned()
     };
     let (template, status, extra, delay_ms) = match page {
         Some(Page::Html(body)) => (body, None, BTreeMap::new(), 0),
-        Some(Page::Full { body, status, headers, delay_ms }) => (body, status, headers, delay_ms),
-        None => ("<h1>Nothing here</h1>".into(), Some(404), BTreeMap::new(), 0),
+        Some(Page::Full {
+            body,
+            status,
+            headers,
+            delay_ms,
+        }) => (body, status, headers, delay_ms),
+        None => (
+            "<h1>Nothing here</h1>".into(),
+            Some(404),
+            BTreeMap::new(),
+            0,
+        ),
     };
     tokio::time::sleep(Duration::from_millis(delay_ms)).await;
 
-    let header = |name: &str| head.headers.get(name).map_or("", |value| value.to_str().unwrap());
-    let sent = format!("{}&{body}&{}", head.uri.query().unwrap_or(""), header("cookie").replace("; ", "&"));
-    let mut fields: BTreeMap<String, String> =
-        url::form_urlencoded::parse(sent.as_bytes()).into_owned().collect();
-    fields
-        .insert("other_host".into(), format!("http://{}", header("host").replace("127.0.0.1", "localhost")));
-    let text = minijinja::Environment::new().render_str(&template, minijinja::value::Serde(&fields)).unwrap();
-    let (kind, start) =
-        if text.starts_with('<') { ("text/html", "<!doctype html>") } else { ("text/plain", "") };
-    let mut headers = BTreeMap::from([("content-type".to_owned(), format!("{kind}; charset=utf-8"))]);
+    let header = |name: &str| {
+        head.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
+    };
+    let sent = format!(
+        "{}&{body}&{}",
+        head.uri.query().unwrap_or(""),
+        header("cookie").replace("; ", "&")
+    );
+    let mut fields: BTreeMap<String, String> = url::form_urlencoded::parse(sent.as_bytes())
+        .into_owned()
+        .collect();
+    fields.insert(
+        "other_host".into(),
+        format!(
+            "http://{}",
+            header("host").replace("127.0.0.1", "localhost")
+        ),
+    );
+    let text = minijinja::Environment::new()
+        .render_str(&template, minijinja::value::Serde(&fields))
+        .unwrap();
+    let (kind, start) = if text.starts_with('<') {
+        ("text/html", "<!doctype html>")
+    } else {
+        ("text/plain", "")
+    };
+    let mut headers =
+        BTreeMap::from([("content-type".to_owned(), format!("{kind}; charset=utf-8"))]);
     headers.extend(extra);
     let mut response = Response::builder().status(status.unwrap_or(200));
     for (name, value) in headers {

@@ -34,7 +34,9 @@ impl Reply {
     /// Its one line.
     #[track_caller]
     pub fn json(&self) -> Value {
-        let [line] = &self.lines()[..] else { panic!("not one line: {self:?}") };
+        let [line] = &self.lines()[..] else {
+            panic!("not one line: {self:?}")
+        };
         line.clone()
     }
 }
@@ -50,7 +52,13 @@ impl Workspace {
             ("GIT_CONFIG_GLOBAL", "/dev/null"),
             ("MODEL_KEY", super::model::KEY),
         ];
-        Self { root, env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).into(), scratch }
+        Self {
+            root,
+            env: env
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .into(),
+            scratch,
+        }
     }
 
     /// With one skill, `job`, and no wait before a second attempt.
@@ -65,13 +73,20 @@ impl Workspace {
     /// With one skill, `job`, whose site is down. It needs no browser, and passes on any answer of 200.
     pub fn failing() -> (Site, Self) {
         let site = Site::new(Page::front(503, "Away"));
-        let workspace = Self::on(&site, "expect: [{output: n}]", "- {request: /, read: {n: ''}}\n");
+        let workspace = Self::on(
+            &site,
+            "expect: [{output: n}]",
+            "- {request: /, read: {n: ''}}\n",
+        );
         (site, workspace)
     }
 
     /// Writes `skillkeeper.yaml` with these settings, and no wait before a second attempt.
     pub fn configure(&self, settings: &str) {
-        self.write("skillkeeper.yaml", &format!("{settings}\nconfirm_after: 0s\n"));
+        self.write(
+            "skillkeeper.yaml",
+            &format!("{settings}\nconfirm_after: 0s\n"),
+        );
     }
 
     /// The owner's token for the API.
@@ -81,7 +96,8 @@ impl Workspace {
 
     /// Puts the record in a database, with these further settings.
     pub fn share(&mut self, database: &Database, settings: &str) {
-        self.env.insert("DATABASE_PASSWORD".into(), database::PASSWORD.into());
+        self.env
+            .insert("DATABASE_PASSWORD".into(), database::PASSWORD.into());
         let address = database.address("{{ secret.DATABASE_PASSWORD }}");
         self.write(
             "skillkeeper.yaml",
@@ -98,9 +114,15 @@ impl Workspace {
     }
 
     pub fn add_skill(&self, id: &str, contract: &str, steps: &str) {
-        self.write(&format!("skills/{id}/check.yaml"), &format!("site: \"{{{{ env.SITE }}}}\"\n{contract}"));
+        self.write(
+            &format!("skills/{id}/check.yaml"),
+            &format!("site: \"{{{{ env.SITE }}}}\"\n{contract}"),
+        );
         if !steps.is_empty() {
-            self.write(&format!("skills/{id}/route.yaml"), &format!("steps:\n{steps}"));
+            self.write(
+                &format!("skills/{id}/route.yaml"),
+                &format!("steps:\n{steps}"),
+            );
         }
     }
 
@@ -127,7 +149,10 @@ impl Workspace {
             .args(words)
             .envs(&self.env)
             .current_dir(self.scratch.path())
-            .stdin(fs::File::open(self.scratch.path().join("typed")).map_or(Stdio::null(), Stdio::from));
+            .stdin(
+                fs::File::open(self.scratch.path().join("typed"))
+                    .map_or(Stdio::null(), Stdio::from),
+            );
         command
     }
 
@@ -154,13 +179,24 @@ impl Workspace {
     /// A daemon, and its port.
     pub fn serve(&self) -> (Running, u16) {
         let port = super::free_port();
-        (self.start(&["serve", "--listen", &format!("127.0.0.1:{port}")]), port)
+        (
+            self.start(&["serve", "--listen", &format!("127.0.0.1:{port}")]),
+            port,
+        )
     }
 
     /// A `serve` that does no checks itself, and its port.
     pub fn lead(&self) -> (Running, u16) {
         let port = super::free_port();
-        (self.start(&["serve", "--no-worker", "--listen", &format!("127.0.0.1:{port}")]), port)
+        (
+            self.start(&[
+                "serve",
+                "--no-worker",
+                "--listen",
+                &format!("127.0.0.1:{port}"),
+            ]),
+            port,
+        )
     }
 
     /// Makes it a checkout that follows a new bare repository, and gives that.
@@ -174,8 +210,11 @@ impl Workspace {
 
     /// Its log is in the scratch folder, for a look while a test hangs.
     pub fn start(&self, words: &[&str]) -> Running {
-        let log =
-            fs::File::options().create(true).append(true).open(self.scratch.path().join("log")).unwrap();
+        let log = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.scratch.path().join("log"))
+            .unwrap();
         Running::start(self.command(words).stdout(Stdio::null()).stderr(log))
     }
 
@@ -188,7 +227,11 @@ impl Workspace {
             .current_dir(folder)
             .output()
             .unwrap();
-        assert!(output.status.success(), "git {words:?}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "git {words:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
@@ -199,7 +242,9 @@ impl Workspace {
             .flatten()
             .map(walkdir::DirEntry::into_path);
         files
-            .filter(|path| path.is_file() && String::from_utf8_lossy(&fs::read(path).unwrap()).contains(text))
+            .filter(|path| {
+                path.is_file() && String::from_utf8_lossy(&fs::read(path).unwrap()).contains(text)
+            })
             .collect()
     }
 }

@@ -1,0 +1,4 @@
+//! The file formats that skillkeeper imports, exports and repairs.
+
+pub mod export;
+pub mod import;

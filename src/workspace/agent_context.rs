@@ -1,0 +1,73 @@
+//! What a job with a model needs from the workspace's files.
+
+use std::path::PathBuf;
+
+use super::Workspace;
+use super::load::Loaded;
+use crate::agent::{AgentContext, Approvals, Journal, WebSearch};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Meter, Model};
+use crate::store::Store;
+
+impl Workspace {
+    pub fn has_model(&self) -> bool {
+        self.policy
+            .as_ref()
+            .is_ok_and(|policy| policy.model.is_some())
+    }
+
+    /// Refuses a limit in dollars that could never be reached, because a model has no `price`.
+    pub fn check_budget(&self) -> Loaded<()> {
+        let Ok(policy) = &self.policy else {
+            return Ok(());
+        };
+        let dollar_limit = policy
+            .budget
+            .usd
+            .as_ref()
+            .or(policy.budget.usd_per_day.as_ref());
+        let (Some(limit), Some(model)) = (dollar_limit, policy.unpriced_model()) else {
+            return Ok(());
+        };
+        let error = Diagnostic::new(format!(
+            "this limit cannot be kept, as the model {} has no `price`",
+            model.name.value
+        ))
+        .help(
+            "give the model a `price`, or replace `usd` and `usd_per_day` with `tokens` and `tokens_per_day`",
+        );
+        Err(policy.locate(&limit.span, error))
+    }
+
+    /// For one job, whose budget starts now and whose evidence goes to `folder`.
+    pub fn agent_context(
+        &self,
+        store: &Store,
+        approvals: &Approvals,
+        folder: PathBuf,
+    ) -> Loaded<AgentContext> {
+        let (policy, scope) = (self.policy.as_ref().map_err(Clone::clone)?, self.scope());
+        self.check_budget()?;
+        let unset = || {
+            Diagnostic::new("this needs a model, and none is set")
+                .help("set `model` in healing/policy.yaml")
+        };
+        let doer = policy
+            .resolve(&policy.model, |model| Model::new(model, &scope))?
+            .ok_or_else(unset)?;
+        Ok(AgentContext {
+            teacher: policy
+                .resolve(&policy.teacher, |model| Model::new(model, &scope))?
+                .unwrap_or_else(|| doer.clone()),
+            doer,
+            meter: Meter::start(&policy.budget, policy.unpriced_model().is_none(), store),
+            prompts: self.prompts.clone()?,
+            profile: self.profile.as_deref().map_err(Clone::clone)?.clone(),
+            search: policy.resolve(&policy.search, |search| WebSearch::new(search, &scope))?,
+            approvals: approvals.clone(),
+            journal: Journal::new(&self.state, folder),
+            store: store.clone(),
+            shelf: self.shelf.clone(),
+        })
+    }
+}
