@@ -170,26 +170,45 @@ impl Store {
         self.backend.call(operation).await
     }
 
-    /// Changes one record, starting again if another job gets there first. `None` is no record.
+    /// Commits the batch that `prepare` returns, and returns the value that came with it.
+    ///
+    /// If another job has changed one of the batch's records in the meantime, it starts again. So
+    /// `prepare` may be called several times, and must read the records afresh each time. An error
+    /// from `prepare` itself is never retried.
+    pub async fn transact<T, E, F, Fut>(&self, prepare: F) -> Result<T, E>
+    where
+        F: Fn() -> Fut,
+        Fut: Future<Output = Result<(Batch, T), E>>,
+        E: From<StoreError>,
+    {
+        loop {
+            let (batch, value) = prepare().await?;
+            match self.commit(batch).await {
+                Ok(()) => return Ok(value),
+                Err(StoreError::Conflict(_)) => continue,
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    /// Changes one record, starting again if another job gets there first.
+    ///
+    /// `change` is given `None` if the record does not exist, and returns `None` to delete it.
     pub async fn update<R: Record>(
         &self,
         id: &str,
         change: impl Fn(Option<R>) -> Option<R>,
     ) -> Result<(), StoreError> {
-        loop {
+        self.transact(|| async {
             let stored = self.get::<R>(id).await?;
             let revision = stored.as_ref().map_or(0, |stored| stored.revision);
+            let changed = change(stored.map(|stored| stored.value));
+
             let mut batch = Batch::default();
-            batch.write(
-                id,
-                Some(revision),
-                change(stored.map(|stored| stored.value)).as_ref(),
-            );
-            match self.commit(batch).await {
-                Err(StoreError::Conflict(_)) => {}
-                done => return done,
-            }
-        }
+            batch.write(id, Some(revision), changed.as_ref());
+            Ok((batch, ()))
+        })
+        .await
     }
 }
 
