@@ -321,6 +321,41 @@ impl Action {
         )
     }
 
+    /// Returns whether the action presses something: any click, a key press or a drag.
+    ///
+    /// `check`, `uncheck` and `download` count, because they click. Hovering does not.
+    pub fn presses(&self) -> bool {
+        match self {
+            Self::Point(gesture, _) => *gesture != Gesture::Hover,
+            Self::Press(_) | Self::Download { .. } | Self::Drag(..) => true,
+            _ => false,
+        }
+    }
+
+    /// Returns whether the action [presses](Self::presses) something in a way that activates a
+    /// control. Of the keys, only Enter and Space do.
+    pub fn activates_control(&self) -> bool {
+        match self {
+            Self::Press(chord) => chord.activates(),
+            _ => self.presses(),
+        }
+    }
+
+    /// Returns whether the action [presses](Self::presses) something without dragging it.
+    pub fn is_click_or_key_press(&self) -> bool {
+        self.presses() && !matches!(self, Self::Drag(..))
+    }
+
+    /// Returns whether the action only clicks or hovers over its target. `check` and `uncheck` do
+    /// not count, because they also require a state.
+    pub fn is_plain_click_or_hover(&self) -> bool {
+        matches!(
+            self,
+            Self::Point(Gesture::Click | Gesture::DoubleClick | Gesture::Hover, _)
+                | Self::Download { .. }
+        )
+    }
+
     /// Whether it is of a kind that sends a form or makes a change, unlike filling a field or opening a page.
     pub fn may_write(&self) -> bool {
         match self {
