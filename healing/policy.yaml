@@ -1,22 +1,23 @@
-# How skills are repaired, and where repairs go.
+# How skills are repaired, and where repairs are proposed.
 #
-# With no `model`, repair is by search alone.
+# Without `model`, repairs use search only.
 # model:
 #   provider: anthropic       # or openai (any compatible server), gemini, ollama
 #   name: MODEL
 #   key: "{{ secret.ANTHROPIC_API_KEY }}"
-#   price: {input: 3, output: 15}     # dollars for a million tokens
+#   price: {input: 3, output: 15}     # dollars per million tokens
 #
-# With no `github`, a repair is a patch in .skillkeeper/proposals/.
+# Without `github`, a repair is written as a patch in .skillkeeper/proposals/.
 # github:
 #   repo: owner/name
 #   token: "{{ secret.GITHUB_TOKEN }}"
 #   reviewers: [name]
 
 budget:
-  time: 10m             # for one job, with its proof
+  time: 10m             # time for one job, including its proof
   iterations: 5         # attempts by a model in one job
-  turns: 30             # its replies in one attempt
-  repairs_per_day: 3    # by a model, for each skill
-  # usd: 5              # for one job. These two are the defaults, and need the model's `price`.
-  # usd_per_day: 25
+  turns: 30             # responses from the model in one attempt
+  repairs_per_day: 3    # repairs by a model, for each skill
+  # The two limits in dollars need the model's `price`. These are their defaults.
+  # usd: 5              # for one job
+  # usd_per_day: 25     # for the whole workspace

@@ -23,7 +23,7 @@ fn pages() -> Vec<(PathBuf, String)> {
         .collect()
 }
 
-/// Each with its language.
+/// Returns the language and the text of each fenced code block.
 fn examples(page: &str) -> Vec<(&str, &str)> {
     let fenced = Regex::new(r"(?ms)^```(\w+)\n(.*?)^```").unwrap();
     fenced
@@ -33,7 +33,7 @@ fn examples(page: &str) -> Vec<(&str, &str)> {
         .collect()
 }
 
-/// An example of a file starts with a comment that names it.
+/// Splits an example into the file name in its first comment and the file's content.
 fn named<'a>(text: &'a str, comment: &str) -> (&'a str, &'a str) {
     let named = text
         .strip_prefix(comment)
@@ -90,7 +90,7 @@ fn each_command_that_is_shown_is_one_that_the_program_takes() {
                 .captures_iter(&page)
                 .map(|found| found.extract::<1>().1[0]),
         ) {
-            // Whatever comes before it is parsed first, and nothing is run.
+            // With `--help` at the end, the arguments are parsed but the command does not run.
             let Some(words) = words_of(command).map(|words| [words, vec!["--help"]].concat())
             else {
                 continue;
@@ -149,12 +149,13 @@ fn code_is_quoted_from_the_source_and_links_lead_somewhere() {
     }
 }
 
-/// Its files are written and its commands run, in order. A `diff` edits the last file, and a `text` is what was printed.
+/// Writes the guide's files and runs its commands, in order.
+/// A `diff` block edits the last file written. A `text` block is the expected output.
 #[test]
 fn the_first_guide_does_what_it_says() {
     let (workspace, page) = (
         Workspace::new(),
-        fs::read_to_string(Path::new(ROOT).join("docs/first-skill.md")).unwrap(),
+        fs::read_to_string(Path::new(ROOT).join("docs/guides/first-skill.md")).unwrap(),
     );
     let (mut file, mut printed, time) = ("", String::new(), Regex::new(r"[\d.]+m?s\b").unwrap());
     for (language, text) in examples(&page) {
