@@ -1,216 +1,240 @@
-//! One conversation.
+//! One conversation with a model, and the request that continues it.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use genai::chat::{
-    CacheControl, ChatMessage, ChatRequest, ContentPart, MessageContent, Tool, ToolCall,
-    ToolResponse,
+    CacheControl, ChatMessage, ChatRequest, ContentPart, MessageContent, Tool, ToolResponse,
 };
-use serde_json::{Map, Value};
 
 use super::settings::Provider;
-use super::tools;
+use super::tools::Call;
 use crate::outcome::random_id;
 use crate::secret::{Scrubbed, scrub};
 
+// These two estimates are high on purpose: they must exceed what any provider would count.
+const BYTES_PER_TOKEN: usize = 3;
+const TOKENS_PER_SCREENSHOT: usize = 3000;
+
+/// A conversation with a model. It accepts only text that has been scrubbed of secrets.
 pub struct Chat {
-    system: Scrubbed,
+    system_prompt: Scrubbed,
     tools: Vec<Tool>,
     messages: Vec<Message>,
-    /// Goes with the last message in the next request alone, so that only the latest page is ever in the chat.
-    passing: Scrubbed,
-    picture: Option<Vec<u8>>,
+
+    /// Text that is appended to the last message in the next request only, so that the chat never
+    /// holds more than the latest page.
+    attached_text: Scrubbed,
+
+    /// A PNG that is sent with the next request only.
+    attached_screenshot: Option<Vec<u8>>,
+
     pub(super) fence: Fence,
 }
 
 enum Message {
-    Ours(Scrubbed),
-    /// Whole, as Gemini wants its thinking signatures back.
-    Theirs(MessageContent),
-    Results(Vec<ToolResponse>),
+    User(Scrubbed),
+
+    /// The model's reply is kept whole, because Gemini wants its thinking signatures back.
+    Assistant(MessageContent),
+
+    ToolResults(Vec<ToolResponse>),
 }
 
+/// What a model said in one turn, and the tools that it called.
 pub struct Reply {
     pub text: Scrubbed,
     pub calls: Vec<Call>,
 }
 
-pub struct Call {
-    pub tool: String,
-    /// They fit the tool's schema. Otherwise this is what to tell the model.
-    pub arguments: Result<Map<String, Value>, String>,
-    sent: ToolCall,
-}
-
-/// Sets off text from a site. A page cannot close a fence whose name it cannot guess.
+/// A pair of tags that marks text from a site as untrusted data.
+///
+/// The tag's name is random, so a page cannot guess it and close the fence.
 #[derive(Clone)]
-pub(super) struct Fence(pub String);
+pub(super) struct Fence {
+    pub name: String,
+}
 
 impl Fence {
-    pub fn around(&self, text: &str) -> String {
-        format!(
-            "<{0}>\n{1}\n</{0}>",
-            self.0,
-            text.replace(&self.0, "").trim_end()
-        )
-    }
-}
-
-impl Call {
-    /// An argument that is text, or nothing if it was left out.
-    pub fn text(&self, name: &str) -> Option<&str> {
-        self.arguments.as_ref().ok()?.get(name)?.as_str()
+    fn random() -> Self {
+        Self {
+            name: format!("data-{}", random_id(8)),
+        }
     }
 
-    /// As the model wrote it, on one line.
-    pub fn written(&self) -> String {
-        format!("{} {}", self.tool, self.sent.fn_arguments)
+    pub fn wrap(&self, text: &str) -> String {
+        let name = &self.name;
+        let content = text.replace(name, "");
+        format!("<{name}>\n{}\n</{name}>", content.trim_end())
     }
 }
 
 impl Chat {
-    pub(super) fn new(system: Scrubbed, tools: Vec<Tool>) -> Self {
-        let fence = Fence(format!("data-{}", random_id(8)));
+    pub(super) fn new(system_prompt: Scrubbed, tools: Vec<Tool>) -> Self {
         Self {
-            system,
+            system_prompt,
             tools,
             messages: Vec::new(),
-            passing: Scrubbed::default(),
-            picture: None,
-            fence,
+            attached_text: Scrubbed::default(),
+            attached_screenshot: None,
+            fence: Fence::random(),
         }
     }
 
+    /// Wraps text from a site in tags that mark it as untrusted data.
     pub fn fenced(&self, text: &str) -> String {
-        self.fence.around(text)
+        self.fence.wrap(text)
     }
 
+    // RENAME: add_user_message
     pub fn say(&mut self, text: Scrubbed) {
-        self.messages.push(Message::Ours(text));
+        self.messages.push(Message::User(text));
     }
 
+    // RENAME: add_tool_result
     pub fn answer(&mut self, call: &Call, result: Scrubbed) {
-        let result = ToolResponse::from_tool_call(&call.sent, result.into_inner());
+        let result = ToolResponse::from_tool_call(&call.raw, result.into_inner());
         match self.messages.last_mut() {
-            Some(Message::Results(results)) => results.push(result),
-            _ => self.messages.push(Message::Results(vec![result])),
+            Some(Message::ToolResults(results)) => results.push(result),
+            _ => self.messages.push(Message::ToolResults(vec![result])),
         }
     }
 
-    /// For the next request alone. The picture is a PNG whose secrets are masked.
-    pub fn show(&mut self, text: Scrubbed, picture: Option<Vec<u8>>) {
-        (self.passing, self.picture) = (text, picture);
+    /// Attaches text and a screenshot to the next request only.
+    ///
+    /// The screenshot must be a PNG whose secrets are masked.
+    // RENAME: attach
+    pub fn show(&mut self, text: Scrubbed, screenshot: Option<Vec<u8>>) {
+        self.attached_text = text;
+        self.attached_screenshot = screenshot;
     }
 
-    /// Says whether there was one.
-    pub(super) fn drop_picture(&mut self) -> bool {
-        self.picture.take().is_some()
+    /// Removes the attached screenshot, and returns whether there was one.
+    pub(super) fn remove_screenshot(&mut self) -> bool {
+        self.attached_screenshot.take().is_some()
     }
 
-    pub(super) fn hear(&mut self, content: MessageContent) -> Reply {
-        let calls = content.tool_calls().into_iter().map(|sent| Call {
-            tool: sent.fn_name.clone(),
-            arguments: tools::checked(&self.tools, sent),
-            sent: sent.clone(),
-        });
-        let reply = Reply {
-            text: scrub(content.joined_texts().unwrap_or_default().trim()),
-            calls: calls.collect(),
-        };
-        // Providers refuse a conversation with an empty message in it.
-        let is_empty = reply.text.is_empty() && reply.calls.is_empty();
-        self.messages.push(Message::Theirs(if is_empty {
-            "…".into()
-        } else {
-            content
-        }));
-        self.show(Scrubbed::default(), None);
-        reply
+    /// Adds the model's reply to the chat, validates its tool calls, and drops the attachments.
+    pub(super) fn add_reply(&mut self, content: MessageContent) -> Reply {
+        let text = scrub(content.joined_texts().unwrap_or_default().trim());
+        let calls: Vec<Call> = content
+            .tool_calls()
+            .into_iter()
+            .map(|raw| Call::new(&self.tools, raw))
+            .collect();
+
+        // Providers refuse a conversation that has an empty message in it.
+        let is_empty = text.is_empty() && calls.is_empty();
+        let content = if is_empty { "…".into() } else { content };
+        self.messages.push(Message::Assistant(content));
+
+        self.attached_text = Scrubbed::default();
+        self.attached_screenshot = None;
+        Reply { text, calls }
     }
 
+    /// Builds the request for the model's next reply.
     pub(super) fn request(&self, provider: Provider) -> ChatRequest {
-        // The others cache by themselves. All is final up to the model's last reply.
-        let cached = |message: ChatMessage| match provider {
-            Provider::Anthropic => message.with_options(CacheControl::Ephemeral),
-            _ => message,
-        };
-        let latest = self
+        let system_message = ChatMessage::system(self.system_prompt.as_str());
+        let mut messages = vec![with_cache_marker(system_message, provider)];
+
+        // Nothing up to the model's last reply will change again, so that much can be cached.
+        let last_reply = self
             .messages
             .iter()
-            .rposition(|message| matches!(message, Message::Theirs(_)));
-        let mut messages = vec![cached(ChatMessage::system(self.system.as_str()))];
-        for (at, message) in self.messages.iter().enumerate() {
-            let passing = if at + 1 == self.messages.len() {
-                self.passing.as_str()
-            } else {
-                ""
-            };
-            let with_passing = |text: &str| format!("{text}\n\n{passing}").trim_end().to_owned();
-            match message {
-                Message::Ours(text) => messages.push(ChatMessage::user(with_passing(text))),
-                Message::Theirs(content) => {
-                    let content = if provider == Provider::Anthropic {
-                        without_thinking(content)
-                    } else {
-                        content.clone()
-                    };
-                    let message = ChatMessage::assistant(content);
-                    messages.push(if Some(at) == latest {
-                        cached(message)
-                    } else {
-                        message
-                    });
-                }
-                Message::Results(results) => {
-                    let mut results = results.clone();
-                    results
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|last| last.content = with_passing(&last.content));
-                    messages.push(results.into());
-                }
+            .rposition(|message| matches!(message, Message::Assistant(_)));
+        for (index, message) in self.messages.iter().enumerate() {
+            let is_last = index + 1 == self.messages.len();
+            let attachment = if is_last { self.attached_text.as_str() } else { "" };
+
+            let mut encoded = message.encode(attachment, provider);
+            if Some(index) == last_reply {
+                encoded = with_cache_marker(encoded, provider);
             }
+            messages.push(encoded);
         }
-        messages.extend(self.picture.iter().map(|png| {
-            let picture = ContentPart::from_binary_base64("image/png", STANDARD.encode(png), None);
-            ChatMessage::user(vec![ContentPart::from_text("The screenshot:"), picture])
-        }));
-        let tools = Some(self.tools.clone()).filter(|tools| !tools.is_empty());
-        ChatRequest {
-            tools,
-            ..ChatRequest::new(messages)
+
+        if let Some(png) = &self.attached_screenshot {
+            let caption = ContentPart::from_text("The screenshot:");
+            let image = ContentPart::from_binary_base64("image/png", STANDARD.encode(png), None);
+            messages.push(ChatMessage::user(vec![caption, image]));
         }
+
+        let mut request = ChatRequest::new(messages);
+        if !self.tools.is_empty() {
+            request.tools = Some(self.tools.clone());
+        }
+        request
     }
 
-    /// More than any provider would count: three bytes a token, and a large picture.
-    pub(super) fn most_tokens(&self) -> u64 {
-        let size = |message: &Message| match message {
-            Message::Ours(text) => text.len(),
-            Message::Theirs(content) => content.size(),
-            Message::Results(results) => results.iter().map(ToolResponse::size).sum(),
-        };
-        let sizes = self
-            .messages
-            .iter()
-            .map(size)
-            .chain(self.tools.iter().map(Tool::size));
-        let bytes = self.system.len() + self.passing.len() + sizes.sum::<usize>();
-        (bytes / 3 + self.picture.as_ref().map_or(0, |_| 3000)) as u64
+    /// Returns an upper bound on the input tokens of the next request.
+    pub(super) fn max_input_tokens(&self) -> u64 {
+        let message_bytes: usize = self.messages.iter().map(Message::size).sum();
+        let tool_bytes: usize = self.tools.iter().map(Tool::size).sum();
+        let bytes =
+            self.system_prompt.len() + self.attached_text.len() + message_bytes + tool_bytes;
+
+        let mut tokens = bytes / BYTES_PER_TOKEN;
+        if self.attached_screenshot.is_some() {
+            tokens += TOKENS_PER_SCREENSHOT;
+        }
+        tokens as u64
     }
 }
 
-/// Anthropic binds a thinking block to all that came before it, and refuses it once the last page has left the chat.
-fn without_thinking(content: &MessageContent) -> MessageContent {
-    let kept = content.parts().iter().filter_map(|part| match part {
-        ContentPart::Text(_) => Some(part.clone()),
-        ContentPart::ToolCall(call) => Some(
-            ToolCall {
-                thought_signatures: None,
-                ..call.clone()
+impl Message {
+    /// Converts the message for a request. `attachment` is appended unless the model wrote it.
+    fn encode(&self, attachment: &str, provider: Provider) -> ChatMessage {
+        let with_attachment = |text: &str| format!("{text}\n\n{attachment}").trim_end().to_owned();
+        match self {
+            Self::User(text) => ChatMessage::user(with_attachment(text)),
+            Self::Assistant(content) if provider == Provider::Anthropic => {
+                ChatMessage::assistant(without_thinking(content))
             }
-            .into(),
-        ),
-        _ => None,
-    });
-    MessageContent::from_parts(kept.collect::<Vec<_>>())
+            Self::Assistant(content) => ChatMessage::assistant(content.clone()),
+            Self::ToolResults(results) => {
+                let mut results = results.clone();
+                if let Some(last) = results.last_mut() {
+                    last.content = with_attachment(&last.content);
+                }
+                results.into()
+            }
+        }
+    }
+
+    /// Returns the message's size in bytes.
+    fn size(&self) -> usize {
+        match self {
+            Self::User(text) => text.len(),
+            Self::Assistant(content) => content.size(),
+            Self::ToolResults(results) => results.iter().map(ToolResponse::size).sum(),
+        }
+    }
+}
+
+/// Asks Anthropic to cache the conversation up to this message. Other providers cache unasked.
+fn with_cache_marker(message: ChatMessage, provider: Provider) -> ChatMessage {
+    match provider {
+        Provider::Anthropic => message.with_options(CacheControl::Ephemeral),
+        _ => message,
+    }
+}
+
+/// Keeps only the text and the tool calls of a reply.
+///
+/// Anthropic binds a thinking block to everything that came before it, and refuses the block once
+/// the previous page has left the chat.
+fn without_thinking(content: &MessageContent) -> MessageContent {
+    let mut parts: Vec<ContentPart> = Vec::new();
+    for part in content.parts() {
+        match part {
+            ContentPart::Text(_) => parts.push(part.clone()),
+            ContentPart::ToolCall(call) => {
+                let mut call = call.clone();
+                call.thought_signatures = None;
+                parts.push(call.into());
+            }
+            _ => {}
+        }
+    }
+    MessageContent::from_parts(parts)
 }

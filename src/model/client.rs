@@ -1,17 +1,19 @@
-//! Calls to one model: metered, with a deadline, and tried again where that can help.
+//! Calls to one model: metered, with a timeout, and retried where a retry can help.
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use genai::adapter::AdapterKind;
-use genai::chat::{ChatOptions, ChatRequest, MessageContent, ReasoningEffort, StopReason, Usage};
-use genai::resolver::{AuthData, Endpoint};
-use genai::{Client, ModelIden, ServiceTarget};
+use genai::chat::{StopReason, Usage};
 use url::Url;
 
+use super::backends::{Completion, HostedBackend, OllamaBackend};
 use super::budget::Amount;
-use super::ollama::Ollama;
-use super::settings::{Price, Provider};
-use super::{Chat, Meter, ModelError, ModelSettings, Reply, tools};
+use super::chat::{Chat, Reply};
+use super::error::ModelError;
+use super::meter::Meter;
+use super::settings::{ModelSettings, Price, Provider, TokenCounts};
+use super::tools;
 use crate::clock::{Period, brief};
 use crate::diagnostic::Diagnostic;
 use crate::http::is_web;
@@ -19,9 +21,16 @@ use crate::outcome::Spend;
 use crate::secret::{Secret, scrub};
 use crate::template::Scope;
 
-const TRIES: u32 = 4;
-const FIRST_WAIT: Duration = Duration::from_millis(500);
+const DEFAULT_MAX_TOKENS: u32 = 4096;
+const DEFAULT_TIMEOUT: Period = Period::seconds(120);
 
+/// The delays between tries, where the server asks for none: 0.5, 1 and 2 seconds.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(500))
+    .with_factor(2.0)
+    .with_max_times(3);
+
+/// A language model that is ready to be called.
 #[derive(Clone)]
 pub struct Model {
     pub name: String,
@@ -34,284 +43,266 @@ pub struct Model {
 
 #[derive(Clone)]
 enum Backend {
-    Genai(Box<Genai>),
-    Ollama(Ollama),
-}
-
-#[derive(Clone)]
-struct Genai {
-    client: Client,
-    target: ServiceTarget,
-    options: ChatOptions,
-}
-
-/// What a server answered to one call.
-pub(super) struct Completion {
-    pub content: MessageContent,
-    pub stop_reason: Option<StopReason>,
-    pub usage: Usage,
+    Hosted(Box<HostedBackend>),
+    Ollama(OllamaBackend),
 }
 
 impl Model {
+    /// Resolves and validates a model's settings. It makes no call.
     pub fn new(settings: &ModelSettings, scope: &Scope) -> Result<Self, Diagnostic> {
-        let ModelSettings {
-            provider, price, ..
-        } = *settings;
-        let (name, max_tokens) = (
-            scope.text(&settings.name)?,
-            settings.max_tokens.unwrap_or(4096),
-        );
-        let address = settings
-            .base_url
-            .as_ref()
-            .map(|url| scope.text(url))
-            .transpose()?;
-        let address = format!(
-            "{}/",
-            address
-                .as_deref()
-                .unwrap_or(provider.usual_address())
-                .trim_end_matches('/')
-        );
-        if !Url::parse(&address).is_ok_and(|url| is_web(&url)) {
-            let error = Diagnostic::new(format!(
-                "the model's `base_url`, {address}, is not a web address"
-            ));
-            return Err(error.help(format!("write it as in {}", provider.usual_address())));
+        let name = scope.text(&settings.name)?;
+        let base_url = resolve_base_url(settings, scope)?;
+        let key = resolve_key(settings, scope, &name)?;
+        let max_tokens = settings.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
+
+        // OpenAI's newer models take tools only through the Responses API, which few compatible
+        // servers have.
+        let mut provider = settings.provider;
+        if provider == Provider::Openai && base_url == provider.default_base_url() {
+            provider = Provider::OpenaiResponses;
         }
-        let key = settings
-            .key
-            .as_ref()
-            .map(|key| scope.text(key))
-            .transpose()?
-            .map(|key| Secret::new(key.trim()));
-        if key.is_none() && settings.base_url.is_none() && provider != Provider::Ollama {
-            let error = Diagnostic::new(format!("the model {name} has no `key`"));
-            return Err(error.help("add `key: \"{{ secret.MODEL_KEY }}\"` in healing/policy.yaml"));
-        }
-        // OpenAI's newer models take tools only through Responses, which few compatible servers have.
-        let provider = match provider {
-            Provider::Openai if address == provider.usual_address() => Provider::OpenaiResponses,
-            other => other,
-        };
-        let timeout = settings.timeout.unwrap_or(Period::seconds(120));
-        let genai = |kind| {
-            Genai::new(kind, &name, &address, key.as_ref(), max_tokens)
-                .map(Box::new)
-                .map(Backend::Genai)
-        };
-        let backend = match provider {
-            Provider::Anthropic => genai(AdapterKind::Anthropic)?,
-            Provider::Openai => genai(AdapterKind::OpenAI)?,
-            Provider::OpenaiResponses => genai(AdapterKind::OpenAIResp)?,
-            Provider::Gemini => genai(AdapterKind::Gemini)?,
-            Provider::Ollama => {
-                let client = reqwest::Client::builder()
-                    .build()
-                    .map_err(|error| Diagnostic::new(error.to_string()))?;
-                Backend::Ollama(Ollama {
-                    client,
-                    base_url: address,
-                    key,
-                    model: name.clone(),
-                    max_tokens,
-                })
-            }
-        };
+
         Ok(Self {
+            backend: Backend::new(provider, &name, base_url, key, max_tokens)?,
             name,
             provider,
-            backend,
-            price,
-            timeout,
+            price: settings.price,
+            timeout: settings.timeout.unwrap_or(DEFAULT_TIMEOUT),
             max_tokens,
         })
     }
 
-    /// One small call, with a tool on offer, as a server may refuse those.
+    /// Makes one small call to see that the model works. It offers a tool, because a server may
+    /// refuse only the requests that have tools.
+    // RENAME: check_connection
     pub async fn examine(&self, meter: &Meter) -> Result<(), ModelError> {
-        let mut chat = Chat::new(scrub("This is a test."), vec![tools::named("finish")]);
+        let mut chat = Chat::new(scrub("This is a test."), vec![tools::built_in("finish")]);
         chat.say(scrub("Call `finish`."));
-        self.reply(&mut chat, meter).await.map(drop)
+        self.reply(&mut chat, meter).await?;
+        Ok(())
     }
 
-    /// The reply joins the chat.
+    /// Gets the model's next reply, and adds it to the chat.
+    ///
+    /// An unreachable server is retried with back-off, and an invalid first reply is retried at
+    /// once. No retry is made if the wait for it would use up the job's time.
     pub async fn reply(&self, chat: &mut Chat, meter: &Meter) -> Result<Reply, ModelError> {
-        let mut tries = 1;
+        let mut backoff = BACKOFF.build();
+        let mut is_first_try = true;
         loop {
-            let error = match self.call(chat, meter).await {
-                Ok(response) => return Ok(chat.hear(response.content)),
+            let error = match self.call_once(chat, meter).await {
+                Ok(completion) => return Ok(chat.add_reply(completion.content)),
                 Err(error) => error,
             };
-            let wait = match &error {
-                // A model that cannot see refuses the whole request, and each server in its own way.
-                ModelError::Refused(_)
-                | ModelError::Unreachable {
-                    retry_after: None, ..
-                } if chat.drop_picture() => {
-                    continue;
-                }
-                ModelError::Unreachable { retry_after, .. } if tries < TRIES => {
-                    retry_after.unwrap_or(FIRST_WAIT * 2u32.pow(tries - 1))
-                }
-                ModelError::Nonsense(_) if tries == 1 => Duration::ZERO,
+
+            // Sending the request again without its screenshot does not count as a retry.
+            if may_reject_images(&error) && chat.remove_screenshot() {
+                continue;
+            }
+
+            let Some(default_delay) = backoff.next() else {
+                return Err(error);
+            };
+            let delay = match &error {
+                ModelError::Unreachable { retry_after, .. } => retry_after.unwrap_or(default_delay),
+                ModelError::Nonsense(_) if is_first_try => Duration::ZERO,
                 _ => return Err(error),
             };
-            if wait >= meter.time_left() {
+            if delay >= meter.time_left() {
                 return Err(error);
             }
-            tracing::debug!("{error}; trying again in {}", brief(wait));
-            tokio::time::sleep(wait).await;
-            tries += 1;
+
+            tracing::debug!("{error}; trying again in {}", brief(delay));
+            tokio::time::sleep(delay).await;
+            is_first_try = false;
         }
     }
 
-    /// The most that a call could cost is set aside first. It stays charged if the provider may have done the work.
-    async fn call(&self, chat: &Chat, meter: &Meter) -> Result<Completion, ModelError> {
-        let input = chat.most_tokens();
-        let output = u64::from(self.max_tokens);
-        let most = Amount {
-            usd: self
-                .price
-                .map_or(0.0, |price| price.of(input, 0, 0, output)),
-            tokens: (input + output).cast_signed(),
+    /// Makes one metered call.
+    ///
+    /// The most that the call could cost is reserved first. That stays charged if the provider may
+    /// have done the work without reporting its usage.
+    async fn call_once(&self, chat: &Chat, meter: &Meter) -> Result<Completion, ModelError> {
+        let max_tokens = TokenCounts {
+            input: chat.max_input_tokens(),
+            output: self.max_tokens.into(),
+            ..TokenCounts::default()
         };
-        meter.set_aside(most).await?;
-        let unmeasured = Spend {
-            calls: 1,
-            usd: self.price.map(|_| most.usd),
-            ..Spend::default()
+        let max_usd = self.cost(max_tokens);
+        let reserved = Amount {
+            usd: max_usd.unwrap_or(0.0),
+            tokens: (max_tokens.input + max_tokens.output).cast_signed(),
         };
-        let call = async {
-            match &self.backend {
-                Backend::Genai(genai) => genai.complete(chat.request(self.provider)).await,
-                Backend::Ollama(ollama) => {
-                    ollama.complete(chat.request(self.provider), input).await
-                }
+        meter.reserve(reserved).await?;
+
+        let timeout = self.timeout.0.min(meter.time_left());
+        let outcome = tokio::time::timeout(timeout, self.send(chat, max_tokens.input)).await;
+        let spend = match &outcome {
+            Ok(Ok(completion)) if completion.usage.prompt_tokens.is_some() => {
+                self.reported_spend(&completion.usage)
             }
+            // A reply without usage, an unreadable reply or a timeout may well have been billed.
+            Ok(Ok(_) | Err(ModelError::Nonsense(_))) | Err(_) => Spend {
+                calls: 1,
+                usd: max_usd,
+                ..Spend::default()
+            },
+            Ok(Err(_)) => Spend::default(),
         };
-        let (spend, result) =
-            match tokio::time::timeout(self.timeout.0.min(meter.time_left()), call).await {
-                Ok(Ok(response)) if response.usage.prompt_tokens.is_none() => {
-                    (unmeasured, Ok(response))
-                }
-                Ok(Ok(response)) => (self.spend(&response.usage), Ok(response)),
-                Ok(Err(error)) => match error {
-                    error @ ModelError::Nonsense(_) => (unmeasured, Err(error)),
-                    error => (Spend::default(), Err(error)),
-                },
-                Err(_) => {
-                    let why = format!("it did not answer within {}", self.timeout);
-                    (
-                        unmeasured,
-                        meter.check_time().and(Err(ModelError::Unreachable {
-                            why,
-                            retry_after: None,
-                        })),
-                    )
-                }
-            };
-        meter.settle(most, &spend).await?;
-        self.count(&spend);
-        result.and_then(|response| self.whole(response))
+        let result = outcome.unwrap_or_else(|_| Err(self.timeout_error(meter)));
+
+        meter.settle(reserved, &spend).await?;
+        self.record_metrics(&spend);
+
+        let completion = result?;
+        self.ensure_complete(&completion)?;
+        Ok(completion)
     }
 
-    /// A reply that was cut off or withheld comes as a success.
-    fn whole(&self, response: Completion) -> Result<Completion, ModelError> {
-        match &response.stop_reason {
-            Some(StopReason::MaxTokens(_)) => Err(ModelError::Nonsense(format!(
+    async fn send(&self, chat: &Chat, max_input_tokens: u64) -> Result<Completion, ModelError> {
+        let request = chat.request(self.provider);
+        match &self.backend {
+            Backend::Hosted(backend) => backend.complete(request).await,
+            Backend::Ollama(backend) => backend.complete(request, max_input_tokens).await,
+        }
+    }
+
+    /// Returns the error for a call that ran out of the job's time, or else of its own.
+    fn timeout_error(&self, meter: &Meter) -> ModelError {
+        if let Err(over_budget) = meter.check_time() {
+            return over_budget;
+        }
+        ModelError::Unreachable {
+            why: format!("it did not answer within {}", self.timeout),
+            retry_after: None,
+        }
+    }
+
+    /// Rejects a reply that was cut off or withheld, which servers report as a success.
+    fn ensure_complete(&self, completion: &Completion) -> Result<(), ModelError> {
+        let problem = match &completion.stop_reason {
+            Some(StopReason::MaxTokens(_)) => format!(
                 "one was cut off; raise `max_tokens` from {}, or the model's context length",
                 self.max_tokens
-            ))),
-            Some(StopReason::ContentFilter(why)) => Err(ModelError::Nonsense(format!(
-                "it declined to answer ({why})"
-            ))),
-            _ => Ok(response),
-        }
+            ),
+            Some(StopReason::ContentFilter(reason)) => format!("it declined to answer ({reason})"),
+            _ => return Ok(()),
+        };
+        Err(ModelError::Nonsense(problem))
     }
 
-    fn spend(&self, usage: &Usage) -> Spend {
-        let count = |tokens: Option<i32>| tokens.map_or(0, |tokens| tokens.unsigned_abs().into());
+    /// Returns the cost in dollars, if the model has a price.
+    fn cost(&self, tokens: TokenCounts) -> Option<f64> {
+        self.price.map(|price| price.cost(tokens))
+    }
+
+    fn reported_spend(&self, usage: &Usage) -> Spend {
+        let count = |tokens: Option<i32>| u64::from(tokens.unwrap_or(0).unsigned_abs());
         let details = usage.prompt_tokens_details.clone().unwrap_or_default();
-        let [input, cached, written, output] = [
-            usage.prompt_tokens,
-            details.cached_tokens,
-            details.cache_creation_tokens,
-            usage.completion_tokens,
-        ]
-        .map(count);
-        let usd = self
-            .price
-            .map(|price| price.of(input, cached, written, output));
+        let tokens = TokenCounts {
+            input: count(usage.prompt_tokens),
+            cache_reads: count(details.cached_tokens),
+            cache_writes: count(details.cache_creation_tokens),
+            output: count(usage.completion_tokens),
+        };
+
         Spend {
             calls: 1,
-            input_tokens: input,
-            cached_tokens: cached,
-            output_tokens: output,
-            usd,
+            input_tokens: tokens.input,
+            cached_tokens: tokens.cache_reads,
+            output_tokens: tokens.output,
+            usd: self.cost(tokens),
         }
     }
 
-    fn count(&self, spend: &Spend) {
+    fn record_metrics(&self, spend: &Spend) {
         tracing::debug!("{}: {spend}", self.name);
         metrics::counter!("skillkeeper_model_calls_total", "model" => self.name.clone())
             .increment(spend.calls);
+
         for (kind, tokens) in [
             ("input", spend.input_tokens),
             ("output", spend.output_tokens),
         ] {
-            metrics::counter!("skillkeeper_model_tokens_total", "model" => self.name.clone(), "kind" => kind)
-                .increment(tokens);
+            let labels = [("model", self.name.clone()), ("kind", kind.to_owned())];
+            metrics::counter!("skillkeeper_model_tokens_total", &labels).increment(tokens);
         }
     }
 }
 
-impl Genai {
+impl Backend {
     fn new(
-        kind: AdapterKind,
-        name: &str,
-        address: &str,
-        key: Option<&Secret>,
+        provider: Provider,
+        model: &str,
+        base_url: String,
+        key: Option<Secret>,
         max_tokens: u32,
     ) -> Result<Self, Diagnostic> {
-        let mut options = ChatOptions::default().with_max_tokens(max_tokens);
-        // The crate would cut an ending such as `-max` off the name, and send it as an effort.
-        let stem = match (kind, ReasoningEffort::from_model_name(name)) {
-            (AdapterKind::OpenAI | AdapterKind::OpenAIResp, (Some(_), stem)) => {
-                options = options.with_extra_body(serde_json::json!({"model": name}));
-                stem
+        let adapter = match provider {
+            Provider::Anthropic => AdapterKind::Anthropic,
+            Provider::Openai => AdapterKind::OpenAI,
+            Provider::OpenaiResponses => AdapterKind::OpenAIResp,
+            Provider::Gemini => AdapterKind::Gemini,
+            Provider::Ollama => {
+                let client = reqwest::Client::builder()
+                    .build()
+                    .map_err(|error| Diagnostic::new(error.to_string()))?;
+                return Ok(Self::Ollama(OllamaBackend {
+                    client,
+                    base_url,
+                    key,
+                    model: model.to_owned(),
+                    max_tokens,
+                }));
             }
-            _ => name,
         };
-        // Without a key, the crate turns off the caching of OpenAI's newer models.
-        if kind == AdapterKind::OpenAIResp {
-            options = options.with_prompt_cache_key("skillkeeper");
-        }
 
-        let target = ServiceTarget {
-            endpoint: Endpoint::from_owned(address),
-            auth: AuthData::from_single(key.map_or("none", Secret::expose)),
-            model: ModelIden::new(kind, stem),
-        };
-        let client = Client::builder()
-            .build()
-            .map_err(|error| Diagnostic::new(error.to_string()))?;
-        Ok(Self {
-            client,
-            target,
-            options,
-        })
+        let backend = HostedBackend::new(adapter, model, &base_url, key.as_ref(), max_tokens)?;
+        Ok(Self::Hosted(Box::new(backend)))
+    }
+}
+
+/// Returns whether an error could mean that the model does not take images.
+///
+/// Such a model refuses the whole request, and each server reports that in its own way.
+fn may_reject_images(error: &ModelError) -> bool {
+    match error {
+        ModelError::Refused(_) => true,
+        ModelError::Unreachable { retry_after, .. } => retry_after.is_none(),
+        _ => false,
+    }
+}
+
+/// Returns the URL of the model's server, with one final slash.
+fn resolve_base_url(settings: &ModelSettings, scope: &Scope) -> Result<String, Diagnostic> {
+    let default = settings.provider.default_base_url();
+    let configured = match &settings.base_url {
+        Some(template) => scope.text(template)?,
+        None => default.to_owned(),
+    };
+    let base_url = format!("{}/", configured.trim_end_matches('/'));
+
+    if !Url::parse(&base_url).is_ok_and(|url| is_web(&url)) {
+        let title = format!("the model's `base_url`, {base_url}, is not a web address");
+        return Err(Diagnostic::new(title).help(format!("write it as in {default}")));
+    }
+    Ok(base_url)
+}
+
+/// Returns the API key. Only Ollama and a server at a custom `base_url` can do without one.
+fn resolve_key(
+    settings: &ModelSettings,
+    scope: &Scope,
+    model: &str,
+) -> Result<Option<Secret>, Diagnostic> {
+    if let Some(template) = &settings.key {
+        let key = scope.text(template)?;
+        return Ok(Some(Secret::new(key.trim())));
     }
 
-    async fn complete(&self, request: ChatRequest) -> Result<Completion, ModelError> {
-        let response = self
-            .client
-            .exec_chat(self.target.clone(), request, Some(&self.options))
-            .await?;
-        Ok(Completion {
-            content: response.content,
-            stop_reason: response.stop_reason,
-            usage: response.usage,
-        })
+    if settings.base_url.is_none() && settings.provider != Provider::Ollama {
+        let error = Diagnostic::new(format!("the model {model} has no `key`"));
+        return Err(error.help("add `key: \"{{ secret.MODEL_KEY }}\"` in healing/policy.yaml"));
     }
+    Ok(None)
 }

@@ -1,4 +1,4 @@
-//! Why a model gave no reply.
+//! The ways in which a model call can fail, and how providers' errors map to them.
 
 use std::time::Duration;
 
@@ -7,32 +7,41 @@ use reqwest::header::{HeaderMap, RETRY_AFTER};
 use serde_json::Value;
 
 use crate::clock;
-use crate::diagnostic::quoted;
+use crate::diagnostic::{quoted, root_cause};
 use crate::outcome::Cause;
 use crate::store::StoreError;
 
+/// Why a model gave no usable reply.
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
+    /// A network failure, timeout, rate limit or server error. A retry may succeed.
     #[error("the model is out of reach: {why}")]
     Unreachable {
         why: String,
         retry_after: Option<Duration>,
     },
+
     #[error("the model's account is out of quota: {0}")]
     OutOfQuota(String),
+
     #[error("the model's server refused the request: {0}; check `model` in healing/policy.yaml")]
     Refused(String),
+
     #[error("the model's replies made no sense: {0}")]
+    // RENAME: InvalidReply
     Nonsense(String),
-    /// It names the key of `budget`, and its value.
+
+    /// A limit was reached. The text is its key under `budget` and its value, as in `usd: 5`.
     #[error("it reached the budget's limit of `{0}`")]
+    // RENAME: OverBudget
     Spent(String),
+
     #[error(transparent)]
     Store(#[from] StoreError),
 }
 
 impl ModelError {
-    /// For trouble on our side, which says nothing of a skill or its site.
+    /// Returns the cause if the failure is on our side, and so says nothing of a skill or its site.
     pub fn cause(&self) -> Option<Cause> {
         match self {
             Self::Unreachable { .. } | Self::OutOfQuota(_) => Some(Cause::Offline),
@@ -41,9 +50,28 @@ impl ModelError {
             Self::Nonsense(_) | Self::Spent(_) => None,
         }
     }
+
+    /// Classifies an HTTP error response from a model's server.
+    pub(super) fn from_response(status: u16, body: &str, headers: &HeaderMap) -> Self {
+        let json: Value = serde_json::from_str(body).unwrap_or_default();
+        let error = &json["error"];
+        let message = error["message"].as_str().or(error.as_str()).unwrap_or(body);
+        let why = format!("{status}, {}", quoted(message));
+
+        if status == 402 || is_out_of_quota(error) {
+            return Self::OutOfQuota(why);
+        }
+        match status {
+            408 | 409 | 429 | 500.. => Self::Unreachable {
+                why,
+                retry_after: requested_delay(error, headers),
+            },
+            _ => Self::Refused(why),
+        }
+    }
 }
 
-/// The crate's own messages hold the whole prompt, so only their causes are kept.
+/// The messages of `genai`'s errors contain the whole prompt, so only their causes are kept.
 impl From<genai::Error> for ModelError {
     fn from(error: genai::Error) -> Self {
         match error {
@@ -52,9 +80,9 @@ impl From<genai::Error> for ModelError {
                     status,
                     body,
                     headers,
-                } => answered(status.as_u16(), &body, &headers),
+                } => Self::from_response(status.as_u16(), &body, &headers),
                 webc::Error::Reqwest(error) => Self::Unreachable {
-                    why: crate::diagnostic::root_cause(&error),
+                    why: root_cause(&error),
                     retry_after: None,
                 },
                 _ => Self::Nonsense("the server's reply is not JSON; check `base_url`".into()),
@@ -65,42 +93,37 @@ impl From<genai::Error> for ModelError {
     }
 }
 
-pub(super) fn answered(status: u16, body: &str, headers: &HeaderMap) -> ModelError {
-    let reply: Value = serde_json::from_str(body).unwrap_or_default();
-    let error = &reply["error"];
-    let why = format!(
-        "{status}, {}",
-        quoted(error["message"].as_str().or(error.as_str()).unwrap_or(body))
-    );
-    // OpenAI and Anthropic answer 429 for an empty account too.
-    let is_spent = [
+/// Returns whether a response's `error` object says that the account has no money left.
+fn is_out_of_quota(error: &Value) -> bool {
+    // OpenAI and Anthropic answer 429 for an empty account too, so the status is not enough.
+    let codes = [
         &error["code"],
         &error["type"],
         &error["details"]["error_code"],
-    ]
-    .into_iter()
-    .any(|code| code == "insufficient_quota" || code == "enforced_spend_limit_reached");
-    // Anthropic gives an empty balance the code of a bad request, so only its words tell.
-    let is_out_of_credit = error["message"]
-        .as_str()
-        .is_some_and(|message| message.contains("credit balance is too low"));
-    match status {
-        _ if status == 402 || is_spent || is_out_of_credit => ModelError::OutOfQuota(why),
-        408 | 409 | 429 | 500.. => {
-            let header = headers
-                .get(RETRY_AFTER)
-                .and_then(|value| value.to_str().ok());
-            // Gemini states its delay in the body.
-            let mut details = error["details"].as_array().into_iter().flatten();
-            let stated = header
-                .or_else(|| details.find_map(|it| it["retryDelay"].as_str()?.strip_suffix('s')));
-            ModelError::Unreachable {
-                why,
-                retry_after: stated.and_then(|text| clock::retry_after(text, clock::now())),
-            }
-        }
-        _ => ModelError::Refused(why),
+    ];
+    let has_quota_code = codes
+        .into_iter()
+        .any(|code| code == "insufficient_quota" || code == "enforced_spend_limit_reached");
+
+    // Anthropic gives an empty balance the code of a bad request, so only the message shows it.
+    let message = error["message"].as_str().unwrap_or_default();
+    has_quota_code || message.contains("credit balance is too low")
+}
+
+/// Returns how long the server asks us to wait before a retry.
+fn requested_delay(error: &Value, headers: &HeaderMap) -> Option<Duration> {
+    if let Some(header) = headers.get(RETRY_AFTER)
+        && let Ok(delay) = header.to_str()
+    {
+        return clock::retry_after(delay, clock::now());
     }
+
+    // Gemini states its delay in the body.
+    let details = error["details"].as_array()?;
+    let seconds = details
+        .iter()
+        .find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s'))?;
+    clock::retry_after(seconds, clock::now())
 }
 
 #[cfg(test)]
@@ -131,11 +154,12 @@ mod tests {
     fn a_rate_limit_is_waited_out_and_an_empty_account_is_not() {
         let limited =
             r#"{"error": {"message": "slow down", "details": [{}, {"retryDelay": "12s"}]}}"#;
-        let ModelError::Unreachable { retry_after, .. } = answered(429, limited, &HeaderMap::new())
+        let ModelError::Unreachable { retry_after, .. } = ModelError::from_response(429, limited, &HeaderMap::new())
         else {
-            panic!()
+            panic!("a rate limit should be retried")
         };
         assert_eq!(retry_after, Some(Duration::from_secs(12)));
+
         for empty in [
             r#"{"error": {"code": "insufficient_quota"}}"#,
             r#"{"error": {"type": "insufficient_quota", "code": "credit_balance_exhausted"}}"#,
@@ -143,15 +167,16 @@ mod tests {
         ] {
             assert!(
                 matches!(
-                    answered(429, empty, &HeaderMap::new()),
+                    ModelError::from_response(429, empty, &HeaderMap::new()),
                     ModelError::OutOfQuota(_)
                 ),
                 "{empty}"
             );
         }
+
         let no_credit = r#"{"error": {"type": "invalid_request_error", "message": "Your credit balance is too low."}}"#;
         assert!(matches!(
-            answered(400, no_credit, &HeaderMap::new()),
+            ModelError::from_response(400, no_credit, &HeaderMap::new()),
             ModelError::OutOfQuota(_)
         ));
     }

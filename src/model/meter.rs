@@ -1,264 +1,251 @@
-//! What a job has spent, held against the budget. The counts are in the store, so a restart resets none.
+//! Holds a job to its budget. The counts are kept in the store, so a restart resets none of them.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::fmt::Display;
 use std::time::Duration;
 
-use chrono::NaiveDate;
-use serde::{Deserialize, Serialize};
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::budget::Amount;
-use super::{Budget, ModelError};
+use super::budget::{Amount, Budget, Pricing};
+use super::error::ModelError;
+use super::spending::{Day, JobUsage};
 use crate::clock;
 use crate::outcome::Spend;
-use crate::store::{Batch, Record, Store, StoreError};
+use crate::store::{Batch, Store, StoreError};
 
-/// Kept under the local date.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Day {
-    usd: f64,
-    #[serde(default)]
-    tokens: i64,
-    repairs: BTreeMap<String, u32>,
-    /// Repairs that are under way or were cut off, by skill. The next one goes on from there.
-    open: BTreeMap<String, Tab>,
-}
-
-impl Record for Day {
-    const KIND: &'static str = "spending";
-}
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Tab {
-    iterations: usize,
-    usd: f64,
-    #[serde(default)]
-    tokens: i64,
-    elapsed_ms: u64,
-}
-
+/// Counts the time, iterations, dollars and tokens of one job, and refuses to pass a limit.
 pub struct Meter {
     pub budget: Budget,
     job_limit: Amount,
     day_limit: Amount,
     store: Store,
     started: Instant,
-    job: Mutex<Job>,
+    job: Mutex<JobState>,
 }
 
 #[derive(Default)]
-struct Job {
-    repairing: Option<String>,
-    /// Its time is what went by before this process took over.
-    tab: Tab,
+struct JobState {
+    /// The skill that is being repaired, if the job is a repair.
+    repaired_skill: Option<String>,
+
+    /// The usage of the whole job. Its `elapsed_ms` is only the time that had passed before this
+    /// process took the job over.
+    usage: JobUsage,
+
+    /// What this process has spent on the job.
     spend: Spend,
 }
 
 impl Meter {
-    /// Without `has_prices`, dollars cannot be counted for every model, so the job has a default limit in tokens.
-    pub fn start(budget: &Budget, has_prices: bool, store: &Store) -> Self {
-        let (job_limit, day_limit) = budget.limits(has_prices);
+    /// Starts the clock of a job.
+    pub fn new(budget: &Budget, pricing: Pricing, store: &Store) -> Self {
         Self {
             budget: budget.clone(),
-            job_limit,
-            day_limit,
+            job_limit: budget.job_limit(pricing),
+            day_limit: budget.day_limit(pricing),
             store: store.clone(),
             started: Instant::now(),
             job: Mutex::default(),
         }
     }
 
-    /// Counts the job as one of the day's repairs of a skill, or takes over one that was cut off.
+    #[deprecated(
+        note = "use Meter::new, like so: `Meter::new(budget, Pricing::Known, store)`, or with `Pricing::Unknown` if a model has no price"
+    )]
+    pub fn start(budget: &Budget, has_prices: bool, store: &Store) -> Self {
+        let pricing = if has_prices { Pricing::Known } else { Pricing::Unknown };
+        Self::new(budget, pricing, store)
+    }
+
+    /// Counts the job as one of today's repairs of a skill, or takes over an interrupted repair.
     pub async fn begin_repair(&self, skill: &str) -> Result<(), ModelError> {
-        let most = self.budget.repairs_per_day;
-        let tab = self.amend(|day| {
-            if !day.open.contains_key(skill) {
-                let count = day.repairs.entry(skill.to_owned()).or_default();
-                within(*count < most, "repairs_per_day", most)?;
-                *count += 1;
-            }
-            Ok(*day.open.entry(skill.to_owned()).or_default())
-        });
-        let tab = tab.await?;
-        let mut job = self.job();
-        (job.repairing, job.tab) = (Some(skill.to_owned()), tab);
+        let max_repairs = self.budget.repairs_per_day;
+        let usage = self
+            .update_today(|day| {
+                if !day.open_repairs.contains_key(skill) {
+                    let repairs = day.repairs.entry(skill.to_owned()).or_default();
+                    if *repairs >= max_repairs {
+                        return Err(over_budget("repairs_per_day", max_repairs));
+                    }
+                    *repairs += 1;
+                }
+                Ok(*day.open_repairs.entry(skill.to_owned()).or_default())
+            })
+            .await?;
+
+        let mut job = self.job.lock();
+        job.repaired_skill = Some(skill.to_owned());
+        job.usage = usage;
         Ok(())
     }
 
+    /// Closes the repair, so that the skill's next one starts with a fresh budget.
     pub async fn end_repair(&self) -> Result<(), ModelError> {
-        let Some(skill) = self.job().repairing.take() else {
+        let Some(skill) = self.job.lock().repaired_skill.take() else {
             return Ok(());
         };
-        self.amend(|day| Ok(day.open.remove(&skill)))
-            .await
-            .map(drop)
+        self.update_today(|day| {
+            day.open_repairs.remove(&skill);
+            Ok(())
+        })
+        .await
     }
 
+    /// Counts an iteration, or fails if none is left.
     pub fn begin_iteration(&self) -> Result<(), ModelError> {
         self.check_iterations()?;
-        self.job().tab.iterations += 1;
+        self.job.lock().usage.iterations += 1;
         Ok(())
     }
 
-    /// Whether another iteration could begin.
+    /// Fails if no further iteration may begin.
     pub fn check_iterations(&self) -> Result<(), ModelError> {
-        within(
-            self.job().tab.iterations < self.budget.iterations,
-            "iterations",
-            self.budget.iterations,
-        )
+        if self.usage().iterations >= self.budget.iterations {
+            return Err(over_budget("iterations", self.budget.iterations));
+        }
+        Ok(())
     }
 
     pub fn time_left(&self) -> Duration {
         self.budget.time.0.saturating_sub(self.elapsed())
     }
 
+    /// Fails if the job's time is up.
     pub fn check_time(&self) -> Result<(), ModelError> {
-        within(!self.time_left().is_zero(), "time", self.budget.time)
+        if self.time_left().is_zero() {
+            return Err(over_budget("time", self.budget.time));
+        }
+        Ok(())
     }
 
-    /// By this process.
+    /// Returns what this process has spent on the job.
     pub fn spend(&self) -> Spend {
-        self.job().spend.clone()
+        self.job.lock().spend.clone()
     }
 
     /// Charges the most that a call could cost, unless that would pass a limit.
-    pub(super) async fn set_aside(&self, most: Amount) -> Result<(), ModelError> {
+    pub(super) async fn reserve(&self, amount: Amount) -> Result<(), ModelError> {
         self.check_time()?;
-        let tab = self.job().tab;
-        within(
-            tab.usd + most.usd <= self.job_limit.usd,
-            "usd",
-            self.job_limit.usd,
-        )?;
-        within(
-            tab.tokens + most.tokens <= self.job_limit.tokens,
-            "tokens",
-            self.job_limit.tokens,
-        )?;
-        self.charge(most, |day| {
-            within(
-                most.usd == 0.0 || day.usd <= self.day_limit.usd,
-                "usd_per_day",
-                self.day_limit.usd,
-            )?;
-            within(
-                day.tokens <= self.day_limit.tokens,
-                "tokens_per_day",
-                self.day_limit.tokens,
-            )
+
+        let usage = self.usage();
+        if usage.usd + amount.usd > self.job_limit.usd {
+            return Err(over_budget("usd", self.job_limit.usd));
+        }
+        if usage.tokens + amount.tokens > self.job_limit.tokens {
+            return Err(over_budget("tokens", self.job_limit.tokens));
+        }
+
+        self.charge(amount, |day| {
+            // A call that costs nothing may go ahead even when the day's dollars are spent.
+            if amount.usd != 0.0 && day.usd > self.day_limit.usd {
+                return Err(over_budget("usd_per_day", self.day_limit.usd));
+            }
+            if day.tokens > self.day_limit.tokens {
+                return Err(over_budget("tokens_per_day", self.day_limit.tokens));
+            }
+            Ok(())
         })
         .await
     }
 
-    /// Replaces what was set aside with what the call cost. If the server did not count tokens, they stay charged.
-    pub(super) async fn settle(&self, set_aside: Amount, spend: &Spend) -> Result<(), ModelError> {
-        self.job().spend.add(spend);
+    /// Replaces a reservation with what the call cost.
+    ///
+    /// If the server did not count the call's tokens, the reserved tokens stay charged.
+    pub(super) async fn settle(&self, reserved: Amount, spend: &Spend) -> Result<(), ModelError> {
+        self.job.lock().spend.add(spend);
+
         let is_uncounted = spend.calls > 0 && spend.input_tokens == 0;
-        let used = (spend.input_tokens + spend.output_tokens).cast_signed();
+        let used_tokens = if is_uncounted {
+            reserved.tokens
+        } else {
+            (spend.input_tokens + spend.output_tokens).cast_signed()
+        };
         let correction = Amount {
-            usd: spend.usd.unwrap_or(0.0) - set_aside.usd,
-            tokens: if is_uncounted {
-                0
-            } else {
-                used - set_aside.tokens
-            },
+            usd: spend.usd.unwrap_or(0.0) - reserved.usd,
+            tokens: used_tokens - reserved.tokens,
         };
         self.charge(correction, |_| Ok(())).await
     }
 
+    /// Adds an amount to the day and to the job, unless `check` rejects the day's new totals.
     async fn charge(
         &self,
         amount: Amount,
         check: impl Fn(&Day) -> Result<(), ModelError>,
     ) -> Result<(), ModelError> {
-        let elapsed_ms = clock::millis(self.elapsed());
-        let charged = |tab: Tab| Tab {
-            usd: tab.usd + amount.usd,
-            tokens: tab.tokens + amount.tokens,
-            ..tab
-        };
-        let open = {
-            let job = self.job();
-            job.repairing.clone().map(|skill| {
-                (
-                    skill,
-                    Tab {
-                        elapsed_ms,
-                        ..charged(job.tab)
-                    },
-                )
-            })
-        };
-        self.amend(|day| {
+        // A repair's usage is stored with each charge, in case the process is interrupted.
+        let repaired_skill = self.job.lock().repaired_skill.clone();
+        let mut stored_usage = self.usage();
+        stored_usage.charge(amount);
+        stored_usage.elapsed_ms = clock::millis(self.elapsed());
+
+        self.update_today(|day| {
             day.usd = (day.usd + amount.usd).max(0.0);
             day.tokens = (day.tokens + amount.tokens).max(0);
-            day.open.extend(open.clone());
+            if let Some(skill) = &repaired_skill {
+                day.open_repairs.insert(skill.clone(), stored_usage);
+            }
             check(day)
         })
         .await?;
 
-        let mut job = self.job();
-        job.tab = charged(job.tab);
+        self.job.lock().usage.charge(amount);
         Ok(())
     }
 
-    /// Changes today's record, unless the change fails.
-    async fn amend<T>(
+    /// Applies a change to today's record, and starts over if another writer got there first.
+    /// Nothing is stored if the change fails.
+    async fn update_today<T>(
         &self,
         change: impl Fn(&mut Day) -> Result<T, ModelError>,
     ) -> Result<T, ModelError> {
         loop {
-            let mut day = self
-                .store
-                .get_or_default::<Day>(&clock::today().to_string())
-                .await?;
-            let (changed, mut batch) = (change(&mut day.value)?, Batch::default());
+            let today = clock::today().to_string();
+            let mut day = self.store.get_or_default::<Day>(&today).await?;
+            let result = change(&mut day.value)?;
+
+            let mut batch = Batch::default();
             batch.replace(&day);
             match self.store.commit(batch).await {
+                Ok(()) => return Ok(result),
                 Err(StoreError::Conflict(_)) => {}
-                done => return Ok(done.map(|()| changed)?),
+                Err(error) => return Err(error.into()),
             }
         }
     }
 
     fn elapsed(&self) -> Duration {
-        self.started.elapsed() + Duration::from_millis(self.job().tab.elapsed_ms)
+        self.started.elapsed() + Duration::from_millis(self.usage().elapsed_ms)
     }
 
-    fn job(&self) -> MutexGuard<'_, Job> {
-        self.job.lock().unwrap_or_else(PoisonError::into_inner)
+    fn usage(&self) -> JobUsage {
+        self.job.lock().usage
     }
 }
 
-pub async fn forget_spending(
-    store: &Store,
-    batch: &mut Batch,
-    before: NaiveDate,
-) -> Result<(), StoreError> {
-    let days = store.all::<Day>().await?;
-    days.iter()
-        .filter(|day| day.id < before.to_string())
-        .for_each(|day| batch.delete::<Day>(&day.id));
-    Ok(())
-}
-
-fn within(holds: bool, key: &str, limit: impl std::fmt::Display) -> Result<(), ModelError> {
-    holds
-        .then_some(())
-        .ok_or_else(|| ModelError::Spent(format!("{key}: {limit}")))
+fn over_budget(key: &str, limit: impl Display) -> ModelError {
+    ModelError::Spent(format!("{key}: {limit}"))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::settings::Dollars;
     use super::*;
     use crate::diagnostic::Located;
+    use crate::model::settings::Dollars;
     use crate::store::StateDir;
 
+    fn dollars(usd: f64) -> Amount {
+        Amount { usd, tokens: 0 }
+    }
+
+    #[track_caller]
+    fn assert_over_budget(result: Result<(), ModelError>, limit: &str) {
+        let message = result.unwrap_err().to_string();
+        assert!(message.contains(limit), "{message}");
+    }
+
     #[tokio::test]
-    async fn a_repair_that_was_cut_off_goes_on_from_what_it_had_spent() {
+    async fn an_interrupted_repair_continues_from_what_it_had_spent() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(&StateDir::of(folder.path()));
         let budget = Budget {
@@ -270,47 +257,21 @@ mod tests {
             repairs_per_day: 1,
             ..Budget::default()
         };
-        let cut_off = Meter::start(&budget, true, &store);
-        cut_off.begin_repair("job").await.unwrap();
-        cut_off.begin_iteration().unwrap();
-        cut_off
-            .set_aside(Amount {
-                usd: 0.75,
-                tokens: 0,
-            })
-            .await
-            .unwrap();
 
-        let next = Meter::start(&budget, true, &store);
-        next.begin_repair("job").await.unwrap();
-        next.begin_iteration().unwrap();
-        assert!(
-            next.begin_iteration()
-                .unwrap_err()
-                .to_string()
-                .contains("`iterations: 2`")
-        );
-        assert!(
-            next.set_aside(Amount {
-                usd: 0.5,
-                tokens: 0
-            })
-            .await
-            .unwrap_err()
-            .to_string()
-            .contains("`usd: 1`")
-        );
-        next.end_repair().await.unwrap();
+        let interrupted = Meter::new(&budget, Pricing::Known, &store);
+        interrupted.begin_repair("job").await.unwrap();
+        interrupted.begin_iteration().unwrap();
+        interrupted.reserve(dollars(0.75)).await.unwrap();
 
-        let third = Meter::start(&budget, true, &store);
-        assert!(
-            third
-                .begin_repair("job")
-                .await
-                .unwrap_err()
-                .to_string()
-                .contains("`repairs_per_day: 1`")
-        );
+        let resumed = Meter::new(&budget, Pricing::Known, &store);
+        resumed.begin_repair("job").await.unwrap();
+        resumed.begin_iteration().unwrap();
+        assert_over_budget(resumed.begin_iteration(), "`iterations: 2`");
+        assert_over_budget(resumed.reserve(dollars(0.5)).await, "`usd: 1`");
+        resumed.end_repair().await.unwrap();
+
+        let third = Meter::new(&budget, Pricing::Known, &store);
+        assert_over_budget(third.begin_repair("job").await, "`repairs_per_day: 1`");
         third.begin_repair("another").await.unwrap();
     }
 
@@ -322,28 +283,18 @@ mod tests {
             usd: 0.0,
             tokens: 1_900_000,
         };
-        let start = |has_prices| Meter::start(&Budget::default(), has_prices, &store);
+        let new_job = |pricing| Meter::new(&Budget::default(), pricing, &store);
 
-        let job = start(false);
-        job.set_aside(call).await.unwrap();
-        assert!(
-            job.set_aside(call)
-                .await
-                .unwrap_err()
-                .to_string()
-                .contains("`tokens: 2000000`")
-        );
+        let job = new_job(Pricing::Unknown);
+        job.reserve(call).await.unwrap();
+        assert_over_budget(job.reserve(call).await, "`tokens: 2000000`");
+
         for _ in 0..4 {
-            start(false).set_aside(call).await.unwrap();
+            new_job(Pricing::Unknown).reserve(call).await.unwrap();
         }
-        assert!(
-            start(false)
-                .set_aside(call)
-                .await
-                .unwrap_err()
-                .to_string()
-                .contains("`tokens_per_day: ")
-        );
-        start(true).set_aside(call).await.unwrap();
+        let sixth = new_job(Pricing::Unknown).reserve(call).await;
+        assert_over_budget(sixth, "`tokens_per_day: ");
+
+        new_job(Pricing::Known).reserve(call).await.unwrap();
     }
 }

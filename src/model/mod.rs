@@ -1,22 +1,24 @@
-//! Language models, with native tool calls, retries, and a meter that every call passes.
+//! Language models, with native tool calls, retries, and a meter that every call passes through.
 //!
-//! A [`Chat`] takes only scrubbed text. It knows nothing of pages or skills.
+//! A [`Chat`] accepts only scrubbed text. This module knows nothing of pages or skills.
 
+mod backends;
 mod budget;
 mod chat;
 mod client;
 mod error;
 mod meter;
-mod ollama;
 mod prompts;
 mod settings;
+mod spending;
 mod tools;
 
-pub use budget::Budget;
-pub use chat::{Call, Chat, Reply};
+pub use budget::{Budget, Pricing};
+pub use chat::{Chat, Reply};
 pub use client::Model;
 pub use error::ModelError;
-pub use meter::Day;
-pub use meter::{Meter, forget_spending};
+pub use meter::Meter;
 pub use prompts::Prompts;
 pub use settings::ModelSettings;
+pub use spending::{Day, forget_spending};
+pub use tools::{Call, InvalidCall};

@@ -1,4 +1,8 @@
-//! The prompts. A file in the workspace's `healing/prompts/` overrides the built-in one of its name.
+//! The prompts of the doer, the teacher and the reviewer.
+//!
+//! Each role has a system prompt, such as `doer.md`, and a template for the job at hand, such as
+//! `doer-brief.md`. A file in the workspace's `healing/prompts/` overrides the built-in one of the
+//! same name.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,35 +11,48 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
-use super::{Chat, tools};
+use super::chat::Chat;
+use super::tools;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::secret::scrub;
 use crate::template::{documents, mistake_in};
 
+/// Pairs a prompt's name with its built-in text.
 macro_rules! built_in {
-    ($($name:literal)*) => { [$(($name, include_str!(concat!("../../healing/prompts/", $name, ".md")))),*] };
+    ($name:literal) => {
+        ($name, include_str!(concat!("../../healing/prompts/", $name, ".md")))
+    };
 }
 
-/// For each part, what it is always told, and a template of the job at hand.
-const BUILT_IN: [(&str, &str); 6] =
-    built_in!("doer" "doer-brief" "teacher" "teacher-brief" "reviewer" "reviewer-brief");
+const BUILT_IN: [(&str, &str); 6] = [
+    built_in!("doer"),
+    built_in!("doer-brief"),
+    built_in!("teacher"),
+    built_in!("teacher-brief"),
+    built_in!("reviewer"),
+    built_in!("reviewer-brief"),
+];
 
+const BRIEF_SUFFIX: &str = "-brief";
+
+/// The prompts of one workspace, compiled.
 #[derive(Clone, Debug)]
 pub struct Prompts(Arc<Environment<'static>>);
 
 impl Prompts {
+    /// Loads the built-in prompts, and the overrides of the workspace at `root`.
     pub fn load(root: &Path) -> Result<Self, Diagnostic> {
         let mut templates = documents();
         for (name, built_in) in BUILT_IN {
-            let text = Source::read(root, &path_of(name))?.map_or(built_in.to_owned(), |own| {
-                own.text[own.body_start()..].replace("\r\n", "\n")
-            });
-            // What a part is always told shows route templates, so it is no template itself.
-            let text = if name.ends_with("-brief") {
-                text
-            } else {
-                format!("{{% raw %}}{text}{{% endraw %}}")
+            let mut text = match Source::read(root, &path_of(name))? {
+                Some(file) => file.text[file.body_start()..].replace("\r\n", "\n"),
+                None => built_in.to_owned(),
             };
+
+            // A system prompt shows examples of route templates, which must not be evaluated.
+            if !name.ends_with(BRIEF_SUFFIX) {
+                text = format!("{{% raw %}}{text}{{% endraw %}}");
+            }
             templates
                 .add_template_owned(path_of(name), text)
                 .map_err(mistake_in)?;
@@ -43,29 +60,34 @@ impl Prompts {
         Ok(Self(Arc::new(templates)))
     }
 
-    /// A fresh chat. The template of the brief has the filter `fenced`, and the fence's name as `fence`.
+    /// Starts a chat with a role's system prompt, and its brief as the first message.
+    ///
+    /// Besides the fields of `brief`, the brief's template has the filter `fenced`, and the name of
+    /// the chat's fence as `fence`.
+    // RENAME: start_chat
     pub fn chat(
         &self,
-        part: &str,
+        role: &str,
         brief: &impl Serialize,
-        tools: &[&str],
+        tool_names: &[&str],
     ) -> Result<Chat, Diagnostic> {
         let mut templates = Environment::clone(&self.0);
-        let system = templates
-            .get_template(&path_of(part))
-            .and_then(|system| system.render(()))
+        let system_prompt = templates
+            .get_template(&path_of(role))
+            .and_then(|template| template.render(()))
             .map_err(mistake_in)?;
-        let mut chat = Chat::new(
-            scrub(system),
-            tools.iter().map(|name| tools::named(name)).collect(),
-        );
+        let tools = tool_names.iter().copied().map(tools::built_in).collect();
+        let mut chat = Chat::new(scrub(system_prompt), tools);
+
         let fence = chat.fence.clone();
-        let values = context!(fence => fence.0.clone(), ..Value::from(Serde(brief)));
-        templates.add_filter("fenced", move |text: &str| fence.around(text));
-        let brief = templates
-            .get_template(&path_of(&format!("{part}-brief")))
-            .and_then(|brief| brief.render(values));
-        chat.say(scrub(brief.map_err(mistake_in)?.trim()));
+        let values = context!(fence => fence.name.clone(), ..Value::from(Serde(brief)));
+        templates.add_filter("fenced", move |text: &str| fence.wrap(text));
+        let first_message = templates
+            .get_template(&path_of(&format!("{role}{BRIEF_SUFFIX}")))
+            .and_then(|template| template.render(values))
+            .map_err(mistake_in)?;
+
+        chat.say(scrub(first_message.trim()));
         Ok(chat)
     }
 }

@@ -1,4 +1,4 @@
-//! `model:` and `teacher:` in `healing/policy.yaml`.
+//! Which model to call and what it costs: `model:` and `teacher:` in `healing/policy.yaml`.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -7,66 +7,103 @@ use crate::clock::Period;
 use crate::diagnostic::Located;
 use crate::template::Template;
 
+const TOKENS_PER_PRICE_UNIT: f64 = 1e6;
+
+/// Anthropic's surcharge for a write to its cache, as a share of the input price. It is applied to
+/// any provider that reports such writes.
+const CACHE_WRITE_SURCHARGE: f64 = 0.25;
+
+/// A language model, and how to reach it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ModelSettings {
     pub provider: Provider,
-    /// As the provider spells it.
+
+    /// The model's name, as the provider spells it.
     pub name: Located<Template>,
-    /// For a compatible server or a gateway, such as `http://127.0.0.1:8080/v1/`.
+
+    /// The URL of a compatible server or a gateway, such as `http://127.0.0.1:8080/v1/`.
     pub base_url: Option<Located<Template>>,
-    /// Such as `{{ secret.ANTHROPIC_API_KEY }}`.
+
+    /// The API key, such as `{{ secret.ANTHROPIC_API_KEY }}`.
     pub key: Option<Located<Template>>,
-    /// Without it, cost is unknown, and a job is limited in tokens.
+
+    /// What the model costs. Without a price, a job is limited in tokens instead of dollars.
     pub price: Option<Price>,
-    /// For one call. By default 2m.
+
+    /// How long one call may take. By default 2m.
     pub timeout: Option<Period>,
-    /// For one reply. By default 4096.
+
+    /// How many tokens one reply may have. By default 4096.
     pub max_tokens: Option<u32>,
 }
 
+/// The API that a model's server speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Provider {
     #[serde(alias = "Anthropic")]
     Anthropic,
-    /// OpenAI itself, or with `base_url` any server that has its Chat Completions.
+
+    /// OpenAI itself or, with `base_url`, any server that has OpenAI's Chat Completions API.
     #[serde(alias = "OpenAI")]
     Openai,
-    /// Any server that has OpenAI's Responses.
+
+    /// Any server that has OpenAI's Responses API.
     OpenaiResponses,
+
     #[serde(alias = "Gemini")]
     Gemini,
+
     #[serde(alias = "Ollama")]
     Ollama,
 }
 
-/// Dollars for a million tokens.
+/// Prices in dollars for a million tokens.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     pub input: Dollars,
     pub output: Dollars,
-    /// For input that the provider had cached. By default the same as `input`.
+
+    /// The price of input that the provider had cached. By default the same as `input`.
     pub cached: Option<Dollars>,
 }
 
+/// The tokens of one call, split by how they are priced.
+#[derive(Clone, Copy, Default)]
+pub(super) struct TokenCounts {
+    /// All input, including what was read from the cache and what was written to it.
+    pub input: u64,
+
+    pub cache_reads: u64,
+    pub cache_writes: u64,
+    pub output: u64,
+}
+
+/// An amount in US dollars, such as 2.50.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
 pub struct Dollars(pub f64);
 
-impl TryFrom<f64> for Dollars {
-    type Error = String;
+/// A number that is negative or not finite, given as an amount of money.
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not an amount: write it as in 2.50")]
+pub struct InvalidAmount(f64);
 
-    fn try_from(amount: f64) -> Result<Self, String> {
-        let is_amount = amount.is_finite() && amount >= 0.0;
-        is_amount
-            .then_some(Self(amount))
-            .ok_or_else(|| format!("`{amount}` is not an amount: write it as in 2.50"))
+impl TryFrom<f64> for Dollars {
+    type Error = InvalidAmount;
+
+    fn try_from(amount: f64) -> Result<Self, InvalidAmount> {
+        if !amount.is_finite() || amount < 0.0 {
+            return Err(InvalidAmount(amount));
+        }
+        Ok(Self(amount))
     }
 }
 
 impl ModelSettings {
+    /// Returns the settings that may refer to secrets or environment variables.
     pub fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
         [&self.name]
             .into_iter()
@@ -76,7 +113,7 @@ impl ModelSettings {
 }
 
 impl Provider {
-    pub(super) fn usual_address(self) -> &'static str {
+    pub(super) fn default_base_url(self) -> &'static str {
         match self {
             Self::Anthropic => "https://api.anthropic.com/v1/",
             Self::Openai | Self::OpenaiResponses => "https://api.openai.com/v1/",
@@ -87,13 +124,14 @@ impl Provider {
 }
 
 impl Price {
-    /// Anthropic's surcharge for a write to its cache. It is taken for any provider that reports such writes.
-    const CACHE_WRITE: f64 = 0.25;
+    /// Returns what a call costs, in dollars.
+    pub(super) fn cost(self, tokens: TokenCounts) -> f64 {
+        let uncached = tokens.input.saturating_sub(tokens.cache_reads) as f64;
+        let surcharge = CACHE_WRITE_SURCHARGE * tokens.cache_writes as f64;
 
-    /// `input` includes what was read from the cache and what was written to it.
-    pub(super) fn of(self, input: u64, cached: u64, written: u64, output: u64) -> f64 {
-        let fresh = input.saturating_sub(cached) as f64 + Self::CACHE_WRITE * written as f64;
-        let cached = cached as f64 * self.cached.unwrap_or(self.input).0;
-        (fresh * self.input.0 + cached + output as f64 * self.output.0) / 1e6
+        let input_cost = (uncached + surcharge) * self.input.0;
+        let cached_cost = tokens.cache_reads as f64 * self.cached.unwrap_or(self.input).0;
+        let output_cost = tokens.output as f64 * self.output.0;
+        (input_cost + cached_cost + output_cost) / TOKENS_PER_PRICE_UNIT
     }
 }

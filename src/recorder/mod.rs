@@ -1,6 +1,9 @@
-//! Turns what a person does in a window into a route, with the targets that a repair would write.
+//! Turns what a person does in a browser window into a route.
+//!
+//! Its targets come from the same locator generator that a repair uses.
 
-mod scribe;
-mod sitting;
+mod page_texts;
+mod session;
+mod steps;
 
-pub use sitting::{Recording, record};
+pub use session::{Recording, record};

@@ -1,29 +1,33 @@
 //! Ollama's `/api/chat`.
 //!
-//! genai cannot send `num_ctx`. Without it Ollama keeps about 4,096 tokens, and silently drops the rest of a prompt.
+//! `genai` cannot send `num_ctx`. Without it Ollama keeps about 4,096 tokens, and silently drops
+//! the rest of a prompt.
 
 use genai::chat::{
     BinarySource, ChatMessage, ChatRequest, ChatRole, ContentPart, MessageContent, StopReason,
-    ToolCall, Usage,
+    Tool, ToolCall, Usage,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::ModelError;
-use super::client::Completion;
-use super::error::answered;
+use super::completion::Completion;
 use crate::diagnostic::root_cause;
+use crate::model::error::ModelError;
 use crate::outcome::random_id;
 use crate::secret::Secret;
 
-/// In tokens. Ollama loads the model again whenever the length changes, so it grows in steps of this size.
+/// The context length grows in steps of this many tokens, because Ollama reloads the model
+/// whenever the length changes.
 const CONTEXT_STEP: u64 = 16_384;
 
+/// A client for one model on an Ollama server.
 #[derive(Clone)]
-pub struct Ollama {
+pub struct OllamaBackend {
     pub client: reqwest::Client,
-    /// With a final slash.
+
+    /// The server's URL, with a final slash.
     pub base_url: String,
+
     pub key: Option<Secret>,
     pub model: String,
     pub max_tokens: u32,
@@ -40,11 +44,11 @@ struct Response {
 #[derive(Deserialize)]
 struct Message {
     content: Option<String>,
-    tool_calls: Option<Vec<Call>>,
+    tool_calls: Option<Vec<FunctionCall>>,
 }
 
 #[derive(Deserialize)]
-struct Call {
+struct FunctionCall {
     function: Function,
 }
 
@@ -55,57 +59,71 @@ struct Function {
     arguments: Value,
 }
 
-impl Ollama {
-    /// `prompt_tokens` is an upper bound of the request's length.
+impl OllamaBackend {
+    /// Sends one request. `prompt_tokens` is an upper bound on its length.
     pub async fn complete(
         &self,
         request: ChatRequest,
         prompt_tokens: u64,
     ) -> Result<Completion, ModelError> {
-        let unreachable = |error: reqwest::Error| ModelError::Unreachable {
-            why: root_cause(&error),
-            retry_after: None,
-        };
-        let mut call = self
+        let mut http_request = self
             .client
             .post(format!("{}api/chat", self.base_url))
-            .json(&self.body(request, prompt_tokens));
+            .json(&self.request_body(request, prompt_tokens));
         if let Some(key) = &self.key {
-            call = call.bearer_auth(key.expose());
+            http_request = http_request.bearer_auth(key.expose());
         }
-        let reply = call.send().await.map_err(unreachable)?;
+        let http_response = http_request.send().await.map_err(network_error)?;
 
-        let status = reply.status();
-        let headers = reply.headers().clone();
-        let text = reply.text().await.map_err(unreachable)?;
+        let status = http_response.status();
+        let headers = http_response.headers().clone();
+        let body = http_response.text().await.map_err(network_error)?;
         if !status.is_success() {
-            return Err(answered(status.as_u16(), &text, &headers));
+            return Err(ModelError::from_response(status.as_u16(), &body, &headers));
         }
-        let response: Response = serde_json::from_str(&text).map_err(|_| {
+
+        let response: Response = serde_json::from_str(&body).map_err(|_| {
             ModelError::Nonsense("the server's reply is not Ollama's; check `base_url`".into())
         })?;
         Ok(response.into())
     }
 
-    fn body(&self, request: ChatRequest, prompt_tokens: u64) -> Value {
-        let context_length =
-            (prompt_tokens + u64::from(self.max_tokens)).next_multiple_of(CONTEXT_STEP);
-        let tools = request.tools.into_iter().flatten().map(|tool| {
-            let function = json!({"name": tool.name.to_string(), "description": tool.description, "parameters": tool.schema});
-            json!({"type": "function", "function": function})
-        });
+    fn request_body(&self, request: ChatRequest, prompt_tokens: u64) -> Value {
+        let needed_tokens = prompt_tokens + u64::from(self.max_tokens);
+        let context_length = needed_tokens.next_multiple_of(CONTEXT_STEP);
+        let tools: Vec<Value> = request.tools.iter().flatten().map(encode_tool).collect();
+        let messages: Vec<Value> = request.messages.iter().flat_map(encode_message).collect();
+
         json!({
             "model": self.model,
             "stream": false,
             "options": {"num_ctx": context_length, "num_predict": self.max_tokens},
-            "tools": tools.collect::<Vec<_>>(),
-            "messages": request.messages.iter().flat_map(messages_of).collect::<Vec<_>>(),
+            "tools": tools,
+            "messages": messages,
         })
     }
 }
 
-/// Ollama takes each tool's result as a message of its own.
-fn messages_of(message: &ChatMessage) -> Vec<Value> {
+fn network_error(error: reqwest::Error) -> ModelError {
+    ModelError::Unreachable {
+        why: root_cause(&error),
+        retry_after: None,
+    }
+}
+
+fn encode_tool(tool: &Tool) -> Value {
+    json!({
+        "type": "function",
+        "function": {
+            "name": tool.name.to_string(),
+            "description": tool.description,
+            "parameters": tool.schema,
+        },
+    })
+}
+
+/// Converts a message to Ollama's format, where each tool result is a message of its own.
+fn encode_message(message: &ChatMessage) -> Vec<Value> {
     let role = match message.role {
         ChatRole::System => "system",
         ChatRole::User => "user",
@@ -123,8 +141,8 @@ fn messages_of(message: &ChatMessage) -> Vec<Value> {
     let mut calls = Vec::new();
     for part in message.content.parts() {
         match part {
-            ContentPart::Binary(picture) => {
-                if let BinarySource::Base64(data) = &picture.source {
+            ContentPart::Binary(image) => {
+                if let BinarySource::Base64(data) = &image.source {
                     images.push(data.to_string());
                 }
             }
@@ -136,6 +154,7 @@ fn messages_of(message: &ChatMessage) -> Vec<Value> {
             _ => {}
         }
     }
+
     let content = message.content.joined_texts().unwrap_or_default();
     vec![json!({"role": role, "content": content, "images": images, "tool_calls": calls})]
 }
@@ -143,7 +162,7 @@ fn messages_of(message: &ChatMessage) -> Vec<Value> {
 impl From<Response> for Completion {
     fn from(response: Response) -> Self {
         let mut content = MessageContent::from_text(response.message.content.unwrap_or_default());
-        for Call { function } in response.message.tool_calls.unwrap_or_default() {
+        for FunctionCall { function } in response.message.tool_calls.unwrap_or_default() {
             content.push(ToolCall {
                 call_id: random_id(8),
                 fn_name: function.name,
@@ -151,6 +170,7 @@ impl From<Response> for Completion {
                 thought_signatures: None,
             });
         }
+
         let usage = Usage {
             prompt_tokens: response.prompt_eval_count,
             completion_tokens: response.eval_count,

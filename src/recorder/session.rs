@@ -1,0 +1,226 @@
+//! A recording session: watches the window from when it opens until the person is done.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::FutureExt;
+use tokio::time::Instant;
+
+use super::page_texts::PageTexts;
+use super::steps::{LocatedElement, StepWriter, is_irreversible_control};
+use crate::browser::{Act, Handle, Loading, Watch};
+use crate::locator::generator::{Use, name_anew, templated, values_of};
+use crate::runner::{Chooser, Execution, Fault, RunContext};
+use crate::skills::{Bundle, Sketch, Skill, Transcript};
+use crate::template::Template;
+
+/// The timeout of a call to the page. A page that shows a dialog answers no call, and must not
+/// delay the end of the recording.
+const CALL_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// How often the page's texts are read while the person does nothing.
+const READ_INTERVAL: Duration = Duration::from_millis(250);
+
+const MAX_SUGGESTIONS: usize = 9;
+
+/// The result of a recording session.
+pub struct Recording {
+    pub transcript: Transcript,
+
+    /// The files that the person uploaded.
+    pub uploads: Bundle,
+
+    /// Templates of texts that the contract could expect, the most significant first.
+    // RENAME: suggested_expectations
+    pub offers: Vec<String>,
+}
+
+struct Session<'a> {
+    execution: Execution<'a>,
+    writer: StepWriter<'a>,
+
+    /// The elements that have been given a target, the latest last.
+    located: Vec<LocatedElement>,
+
+    texts: PageTexts,
+}
+
+/// Opens the site, and records the person's actions until `done` resolves or the window closes.
+///
+/// `skill` must have the contract of `sketch` and nothing else. `report` is called with each step,
+/// and with a note on each action that gave no step.
+pub async fn record(
+    run_context: &RunContext,
+    skill: &Skill,
+    sketch: Sketch,
+    done: impl Future<Output = ()>,
+    report: &dyn Fn(&str),
+) -> Result<Recording, Fault> {
+    let case = &skill.contract().every_case()[0];
+    let execution = Execution::start(run_context, skill, case, None, Chooser::Person).await?;
+    let start_url = execution.site.resolve("")?;
+    execution.need_page()?.navigate(&start_url).await?;
+    execution.need_page()?.set_deadline(CALL_TIMEOUT);
+
+    let mut session = Session {
+        execution,
+        writer: StepWriter::new(sketch, run_context.vault.clone(), &start_url, report),
+        located: Vec::new(),
+        texts: PageTexts::default(),
+    };
+    let mut watch = Watch::default();
+    let mut done = pin!(done);
+    let mut last_read = Instant::now() - READ_INTERVAL;
+
+    loop {
+        let page = session.execution.need_page()?;
+        let is_done = done.as_mut().now_or_never().is_some()
+            || page.url().is_none()
+            || page.check_alive().is_err();
+
+        // The last events are still recorded once the person is done.
+        let events = watch.acts(page).await;
+        if events.is_empty() && (is_done || last_read.elapsed() > READ_INTERVAL) {
+            session.read_page_texts().await;
+            last_read = Instant::now();
+        }
+        for (handle, event) in events {
+            session.handle_event(handle.as_ref(), event).await?;
+        }
+
+        if is_done {
+            return Ok(session.finish(watch.size));
+        }
+        session.execution.need_page()?.next_event().await;
+    }
+}
+
+impl Session<'_> {
+    /// Records one thing that the person did. `handle` is the element that they did it to.
+    async fn handle_event(&mut self, handle: Option<&Handle>, event: Act) -> Result<(), Fault> {
+        let steps_before = self.writer.step_count();
+        if !self.continues_typing(handle, &event) {
+            self.writer.finish_typing();
+        }
+        self.sync_inputs();
+
+        let is_before_first_action = steps_before == 1;
+        if is_before_first_action && matches!(event, Act::Arrive(_) | Act::Aim) {
+            self.read_page_texts().await;
+        }
+        let located = match handle {
+            Some(handle) => self.locate(handle, &event).await,
+            None => None,
+        };
+
+        // A held click has not reached the page yet, and is passed on now that it has its target.
+        if let Act::Click { is_held: true, is_second, .. } = event
+            && let Some(handle) = handle
+        {
+            // A check is judged before an irreversible step, so this may be the last page that
+            // counts.
+            if let Some(located) = &located
+                && is_irreversible_control(&located.element)
+            {
+                self.read_page_texts().await;
+            }
+            if !Watch::pass_on(self.execution.need_page()?, handle, is_second).await {
+                self.writer.report("that click did not reach the page: click again");
+                return Ok(());
+            }
+        }
+
+        self.writer.record(event, located);
+        if self.writer.step_count() > steps_before && !self.writer.has_committed() {
+            self.texts.note_step();
+        }
+        Ok(())
+    }
+
+    /// Returns whether an event stays within the field that the person is typing in.
+    fn continues_typing(&self, handle: Option<&Handle>, event: &Act) -> bool {
+        let is_editing = matches!(
+            event,
+            Act::Aim | Act::Type { .. } | Act::Click { is_held: false, .. } | Act::Key { .. }
+        );
+        is_editing && handle.is_some() && handle == self.writer.active_field()
+    }
+
+    /// Copies the inputs that have been typed so far into the scope, so targets can refer to them.
+    fn sync_inputs(&mut self) {
+        let inputs = &self.writer.transcript.sketch.inputs;
+        self.execution.scope.inputs.clone_from(inputs);
+    }
+
+    /// Finds a target for the element of an event.
+    ///
+    /// An element keeps the target that it got when the person aimed at it, because it may have
+    /// left the page since.
+    async fn locate(&mut self, handle: &Handle, event: &Act) -> Option<LocatedElement> {
+        let known = self
+            .located
+            .iter()
+            .rfind(|located| located.handle == *handle)
+            .cloned();
+        let is_known_field = known.as_ref().is_some_and(|known| known.element.editable);
+        let purpose = match event {
+            Act::Read => Use::Read,
+            Act::Aim if !is_known_field => Use::Act,
+            Act::Key { .. } | Act::Upload { .. } => return known,
+            _ if known.is_some() => return known,
+            _ => Use::Act,
+        };
+
+        let element = handle.describe().await.ok()?;
+        let target = name_anew(&self.execution, handle, &element, purpose).await?;
+        let located = LocatedElement {
+            handle: handle.clone(),
+            target,
+            element,
+        };
+        if purpose == Use::Act {
+            self.located.push(located.clone());
+        }
+        Some(located)
+    }
+
+    /// Reads the page's prominent texts, unless the page is one that a check would never reach.
+    async fn read_page_texts(&mut self) {
+        let Some(page) = self.execution.page() else {
+            return;
+        };
+        if page.loading() == Loading::Leaving || self.writer.has_committed() {
+            return;
+        }
+        let Ok(texts) = Watch::highlights(page).await else {
+            return;
+        };
+
+        let is_untouched = self.writer.step_count() == 1 && self.writer.active_field().is_none();
+        if is_untouched {
+            self.texts.initial.clone_from(&texts);
+        }
+        self.texts.latest = texts;
+    }
+
+    fn finish(mut self, window_size: Option<(u16, u16)>) -> Recording {
+        self.writer.finish_typing();
+        self.sync_inputs();
+
+        let values = values_of(&self.execution.scope);
+        let candidates = self.texts.into_candidates(self.writer.step_count());
+        let suggestions = candidates
+            .iter()
+            .take(MAX_SUGGESTIONS)
+            .map(|text| templated(&Template::literal(text), &values).to_string())
+            .collect();
+
+        let mut transcript = self.writer.transcript;
+        transcript.sketch.viewport = window_size.map(|(width, height)| format!("{width}x{height}"));
+        Recording {
+            transcript,
+            uploads: self.writer.uploads,
+            offers: suggestions,
+        }
+    }
+}
