@@ -1,74 +1,101 @@
-//! Asking a person before an action. A yes lifts no guard.
+//! Asks a person before the doer acts. An approval never overrides a guard.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::json;
 
-use super::Journal;
+use super::journal::Journal;
 
+/// Which actions need a person's approval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+// RENAME: ApprovalMode
 pub enum Approve {
     /// Ask before every action
     Safe,
+
     /// Ask before opening a URL, typing, submitting or running a script
     Hybrid,
+
     /// Never ask
     Auto,
 }
 
+/// A person's answer to a request for approval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
+// RENAME: ApprovalAnswer
 pub enum Answer {
     Once,
-    /// For the rest of this command.
+
+    /// Allow every action on this host for the rest of the command.
     AlwaysForHost,
+
     No,
 }
 
+/// Someone who can approve actions, such as the user at a terminal.
 #[async_trait::async_trait]
+// RENAME: Approver
 pub trait Person: Send + Sync {
     async fn ask(&self, action: &str, host: &str) -> Answer;
 }
 
-/// By default nobody is asked.
+/// How much harm an action could do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Risk {
+    /// Only `safe` mode asks about the action.
+    Low,
+
+    /// `hybrid` mode asks about the action too.
+    High,
+}
+
+/// Decides when to ask for approval, and remembers the hosts that the person trusts.
+///
+/// The default asks nobody.
 #[derive(Clone, Default)]
 pub struct Approvals {
-    asking: Option<(Approve, Arc<dyn Person>)>,
-    trusted: Arc<Mutex<HashSet<String>>>,
+    approver: Option<(Approve, Arc<dyn Person>)>,
+    trusted_hosts: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Approvals {
-    pub fn new(mode: Approve, person: Arc<dyn Person>) -> Self {
+    pub fn new(mode: Approve, approver: Arc<dyn Person>) -> Self {
         Self {
-            asking: (mode != Approve::Auto).then_some((mode, person)),
-            ..Self::default()
+            approver: Some((mode, approver)),
+            trusted_hosts: Arc::default(),
         }
     }
 
-    /// `is_weighty` is for what `hybrid` asks about.
+    /// Returns whether an action may go ahead, asking the person if the mode calls for it.
     pub(super) async fn allow(
         &self,
         action: &str,
         host: &str,
-        is_weighty: bool,
+        risk: Risk,
         journal: &Journal,
     ) -> bool {
-        let trusted = || self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
-        let asking = self
-            .asking
-            .as_ref()
-            .filter(|(mode, _)| is_weighty || *mode == Approve::Safe);
-        let Some((_, person)) = asking.filter(|_| !trusted().contains(host)) else {
+        let Some((mode, approver)) = &self.approver else {
             return true;
         };
-        let answer = person.ask(action, host).await;
-        journal.log(
-            "approvals.jsonl",
-            "answer",
-            json!({"action": action, "host": host, "answer": answer}),
-        );
-        trusted().extend((answer == Answer::AlwaysForHost).then(|| host.to_owned()));
+        let needs_approval = match mode {
+            Approve::Safe => true,
+            Approve::Hybrid => risk == Risk::High,
+            Approve::Auto => false,
+        };
+        if !needs_approval || self.trusted_hosts.lock().contains(host) {
+            return true;
+        }
+
+        let answer = approver.ask(action, host).await;
+        let details = json!({"action": action, "host": host, "answer": answer});
+        journal.log("approvals.jsonl", "answer", details);
+
+        if answer == Answer::AlwaysForHost {
+            self.trusted_hosts.lock().insert(host.to_owned());
+        }
         answer != Answer::No
     }
 }

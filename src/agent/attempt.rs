@@ -1,84 +1,100 @@
-//! What an attempt comes to, and how a call within it can go wrong.
+//! The result of one attempt by the doer.
 
 use std::fmt;
 
 use serde::Serialize;
 
-use super::RecordedStep;
 use super::lessons::Lesson;
-use crate::browser::{BrowserError, Unready};
-use crate::diagnostic::{Diagnostic, quoted};
+use super::recorded_steps::RecordedStep;
+use crate::diagnostic::quoted;
 use crate::model::ModelError;
 use crate::outcome::Cause;
 use crate::runner::Fault;
 
+/// What the doer did in one attempt, and how the attempt ended.
 pub struct Attempt {
     pub ending: Ending,
+
+    /// The steps that worked, in order.
+    // RENAME: steps
     pub deeds: Vec<RecordedStep>,
+
     pub turns: Vec<Turn>,
-    /// Not yet reviewed.
+
+    /// What the attempt taught. These lessons have not been reviewed yet.
     pub lessons: Vec<Lesson>,
-    /// The contract was judged, and held, before an irreversible step was taken.
-    pub(super) judged: bool,
-    /// A skill that it ran took an irreversible step.
-    pub(super) committed_elsewhere: bool,
+
+    /// Whether the contract was judged, and held, before an irreversible step was taken.
+    pub(super) judged_before_commit: bool,
+
+    /// Whether a skill that the doer ran took an irreversible step.
+    pub(super) committed_in_other_skill: bool,
 }
 
+/// Why an attempt stopped.
 pub enum Ending {
-    /// So the model says. Only the contract can tell.
+    /// The model says that the job is done. Only the contract can confirm that.
     Finished,
-    /// Its sources are pages that the doer did see.
-    Answered {
-        text: String,
-        sources: Vec<String>,
-    },
-    /// At an irreversible step that was ready, and not taken.
+
+    /// The model answered a one-off task. The sources are pages that it really saw.
+    Answered { text: String, sources: Vec<String> },
+
+    /// This irreversible step was ready to be taken, and was not taken.
     Previewed(String),
+
+    /// The model gave up, for this reason.
     GaveUp(String),
+
+    /// The model used this many turns, which is the budget's limit.
     OutOfTurns(usize),
-    /// The same failure twice, or one action three times on an unchanged page.
+
+    /// A call failed twice in the same way, or was made three times on an unchanged page.
     Repeating(String),
-    /// Another attempt would not help: a bot wall, a refused sign-in, an outage, or trouble of ours.
+
+    /// Another attempt would not help: there is a bot wall, a refused sign-in, an outage, or a
+    /// failure on our side.
     Halted {
         fault: Fault,
         cause: Cause,
         message: String,
     },
+
+    /// The model failed, or the budget ran out.
     Model(ModelError),
 }
 
-/// One reply of the model's, and what came of it. It is scrubbed.
+/// One reply of the model, and what came of it. Every field is scrubbed of secrets.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Turn {
+    /// The turn's position in the attempt, from 1.
     pub number: usize,
+
     /// The page that the model was looking at.
     pub snapshot: String,
+
+    /// What the model wrote besides its tool calls.
     pub said: String,
-    pub calls: Vec<Called>,
-    /// Failed requests and console errors, in the order of the actions.
+
+    pub calls: Vec<CallRecord>,
+
+    /// Failed requests and console errors, in the order of the actions that caused them.
+    #[serde(rename = "troubles")]
+    // RENAME: page_errors
     pub troubles: Vec<String>,
+
     pub duration_ms: u64,
 }
 
+/// A tool call that was run, and its result.
 #[derive(Clone, Debug, Serialize)]
-pub struct Called {
+pub struct CallRecord {
     pub call: String,
     pub worked: bool,
     pub result: String,
 }
 
-/// Why a call gave no result.
-pub(super) enum Setback {
-    /// The model is told, and goes on. An error with a kind was the page's doing, and may teach a lesson.
-    Error {
-        kind: Option<&'static str>,
-        detail: String,
-    },
-    End(Ending),
-}
-
 impl Ending {
-    /// Whether the doer took the job as far as it may go.
+    /// Returns whether the doer took the job as far as it may go.
     pub fn is_complete(&self) -> bool {
         matches!(
             self,
@@ -92,82 +108,13 @@ impl fmt::Display for Ending {
         match self {
             Self::Finished | Self::Answered { .. } => f.write_str("the model finished"),
             Self::Previewed(step) => write!(f, "it stopped before `{step}`, which is irreversible"),
-            Self::GaveUp(why) => write!(f, "the model gave up: {}", quoted(why)),
-            Self::OutOfTurns(most) => write!(f, "it reached the budget's limit of `turns: {most}`"),
-            Self::Repeating(what) => write!(f, "the model went in circles: {what}"),
+            Self::GaveUp(reason) => write!(f, "the model gave up: {}", quoted(reason)),
+            Self::OutOfTurns(limit) => {
+                write!(f, "it reached the budget's limit of `turns: {limit}`")
+            }
+            Self::Repeating(repetition) => write!(f, "the model went in circles: {repetition}"),
             Self::Halted { cause, message, .. } => write!(f, "{}: {message}", cause.headline()),
             Self::Model(error) => error.fmt(f),
-        }
-    }
-}
-
-impl From<String> for Setback {
-    fn from(detail: String) -> Self {
-        Self::Error { kind: None, detail }
-    }
-}
-
-impl From<&str> for Setback {
-    fn from(detail: &str) -> Self {
-        detail.to_owned().into()
-    }
-}
-
-impl From<Diagnostic> for Setback {
-    fn from(error: Diagnostic) -> Self {
-        let help = error.notes.iter().map(|(_, note)| note.as_str());
-        [error.title.as_str()]
-            .into_iter()
-            .chain(help)
-            .collect::<Vec<_>>()
-            .join("; ")
-            .into()
-    }
-}
-
-impl From<ModelError> for Setback {
-    fn from(error: ModelError) -> Self {
-        Self::End(Ending::Model(error))
-    }
-}
-
-impl From<BrowserError> for Setback {
-    fn from(error: BrowserError) -> Self {
-        Fault::from(error).into()
-    }
-}
-
-impl From<Fault> for Setback {
-    fn from(fault: Fault) -> Self {
-        let kind = match &fault {
-            // The files were checked before the attempt, so the mistake is in what the model wrote.
-            Fault::Config(error) => return error.clone().into(),
-            _ if fault.is_ours() => {
-                let cause = fault.own_cause().unwrap_or(Cause::Browser);
-                return Self::End(Ending::Halted {
-                    message: fault.to_string(),
-                    fault,
-                    cause,
-                });
-            }
-            Fault::Missing => Some("missing"),
-            Fault::Ambiguous { count, first } => {
-                let detail = format!("it matches {count} elements: {}", first.join(", "));
-                return Self::Error {
-                    kind: Some("ambiguous"),
-                    detail,
-                };
-            }
-            Fault::Unready(Unready::Covered { .. }) => Some("covered"),
-            Fault::Unready(Unready::NotEditable) => Some("not_editable"),
-            Fault::Unready(Unready::NoOption { .. }) => Some("no_option"),
-            Fault::Unready(_) => Some("not_ready"),
-            Fault::Ineffective(_) => Some("ineffective"),
-            _ => None,
-        };
-        Self::Error {
-            kind,
-            detail: fault.to_string(),
         }
     }
 }

@@ -1,344 +1,280 @@
-//! One attempt: a fresh chat, turn by turn, until it ends.
+//! The conversation loop: one attempt is a fresh chat that goes turn by turn until it ends.
+//!
+//! Every function here that returns `Result<_, Ending>` uses the error to end the attempt, whether
+//! the ending is good or bad.
 
-use std::collections::HashMap;
-
-use indexmap::IndexSet;
 use tokio::time::Instant;
 
-use super::attempt::{Called, Setback};
-use super::lessons::{Lesson, Lessons};
-use super::snapshot::View;
-use super::{AgentContext, Attempt, Ending, RecordedStep, Task, Turn};
-use crate::browser::JsonCall;
+use super::assignment::Task;
+use super::attempt::{Attempt, CallRecord, Ending, Turn};
+use super::brief::Brief;
+use super::context::AgentContext;
+use super::lessons::{FailedCall, LessonRecall, RecoveryTracker};
+use super::repetition::RepetitionDetector;
+use super::tools::{ToolError, ToolResult, Toolbox};
 use crate::clock;
-use crate::diagnostic::quoted;
 use crate::model::{Call, Chat, ModelError};
+use crate::outcome::Cause;
 use crate::runner::{Execution, Fault};
 use crate::secret::{Scrubbed, scrub_also};
-use crate::skills::{Action, Step};
-use crate::template::Template;
 
-pub(super) struct Doer<'a, 'e> {
-    pub agent_context: &'a AgentContext,
-    pub task: &'a Task<'a>,
-    pub execution: &'a mut Execution<'e>,
-    pub view: View,
-    pub deeds: Vec<RecordedStep>,
-    /// The first old step that has not been taken.
-    pub next: usize,
-    pub json_calls: Vec<JsonCall>,
-    pub visited: IndexSet<String>,
-    /// A `wait` for what came while the doer paused, in case the next step does not wait by itself.
-    pub pause: Option<Step>,
-    /// In place of the whole page, or beside it, for the next turn.
-    pub region: Option<String>,
-    pub picture: Option<Vec<u8>>,
-    pub judged: bool,
-    pub committed_elsewhere: bool,
-    /// Some call has named a tool and fitted it.
-    made_sense: bool,
-    lessons: Lessons,
-    learned: Vec<Lesson>,
-    /// The last error that was the page's doing: the tool, its kind and the call.
-    failure: Option<(String, &'static str, String)>,
-    /// How often each call has failed in one way, or has been made on one page.
-    repeats: HashMap<String, usize>,
-    cookies: Vec<String>,
-    troubles_told: Vec<(usize, String)>,
-}
-
-/// The execution is left on its last page, for the contract to be judged there.
+/// Lets the doer make one attempt at an assignment.
+///
+/// The execution is left on its last page, so that the caller can judge the contract there.
+// RENAME: run_attempt
 pub async fn attempt(
-    agent_context: &AgentContext,
-    task: &Task<'_>,
+    context: &AgentContext,
+    assignment: &Task<'_>,
     execution: &mut Execution<'_>,
 ) -> Attempt {
     let mut doer = Doer {
-        agent_context,
-        task,
-        execution,
-        view: View::default(),
-        deeds: Vec::new(),
-        next: task.from,
-        json_calls: Vec::new(),
-        visited: IndexSet::new(),
-        pause: None,
-        region: None,
-        picture: None,
-        judged: false,
-        committed_elsewhere: false,
-        made_sense: false,
-        lessons: Lessons::default(),
-        learned: Vec::new(),
-        failure: None,
-        repeats: HashMap::new(),
-        cookies: Vec::new(),
-        troubles_told: Vec::new(),
+        context,
+        tools: Toolbox::new(context, assignment, execution),
+        turns: Vec::new(),
+        lessons: LessonRecall::default(),
+        recoveries: RecoveryTracker::default(),
+        repetitions: RepetitionDetector::default(),
+        made_valid_call: false,
+        cookie_credentials: Vec::new(),
+        reported_page_errors: Vec::new(),
     };
-    let mut turns = Vec::new();
-    let Err(ending) = doer.work(&mut turns).await;
-    let ending = match ending {
-        Ending::Repeating(_) | Ending::OutOfTurns(_) if !doer.made_sense => Ending::Model(
-            ModelError::Nonsense("not one was a valid call of a tool".into()),
-        ),
-        other => other,
-    };
-    Attempt {
-        ending,
-        deeds: doer.deeds,
-        turns,
-        lessons: doer.learned,
-        judged: doer.judged,
-        committed_elsewhere: doer.committed_elsewhere,
-    }
+    let ending = doer.converse().await;
+    doer.into_attempt(ending)
+}
+
+struct Doer<'a, 'e> {
+    context: &'a AgentContext,
+    tools: Toolbox<'a, 'e>,
+    turns: Vec<Turn>,
+    lessons: LessonRecall,
+    recoveries: RecoveryTracker,
+    repetitions: RepetitionDetector,
+
+    /// Whether any call has named a tool and fitted its schema.
+    made_valid_call: bool,
+
+    /// The credentials in the browser's cookies, which are scrubbed like secrets.
+    cookie_credentials: Vec<String>,
+
+    /// The page errors that earlier turns have listed, each with the number of its action.
+    reported_page_errors: Vec<(usize, String)>,
 }
 
 impl Doer<'_, '_> {
-    async fn work(&mut self, turns: &mut Vec<Turn>) -> Result<std::convert::Infallible, Ending> {
-        let (mut chat, most) = (self.begin().await?, self.agent_context.meter.budget.turns);
-        for number in 1..=most {
-            let (started, snapshot) = (Instant::now(), self.snapshot().await);
-            let mut shown = if snapshot.is_empty() {
-                "No page is open.".into()
-            } else {
-                chat.fenced(&snapshot)
-            };
-            let recalled = self.recall();
-            if !recalled.is_empty() {
-                shown += &format!(
-                    "\nLessons that may apply:\n{}",
-                    chat.fenced(&recalled.join("\n"))
-                );
+    async fn converse(&mut self) -> Ending {
+        let mut chat = match self.start_chat().await {
+            Ok(chat) => chat,
+            Err(ending) => return ending,
+        };
+
+        let max_turns = self.context.meter.budget.turns;
+        for number in 1..=max_turns {
+            if let Err(ending) = self.take_turn(&mut chat, number).await {
+                return ending;
             }
-            chat.show(
-                self.safe(&format!("{shown}\nTurns left: {}", most + 1 - number)),
-                self.picture.take(),
-            );
-            let reply = self
-                .agent_context
-                .doer
-                .reply(&mut chat, &self.agent_context.meter)
-                .await
-                .map_err(Ending::Model)?;
-            let mut turn = Turn {
-                number,
-                snapshot: self.safe(&snapshot).into_inner(),
-                said: reply.text.to_string(),
-                ..Turn::default()
-            };
-            let ended = self.play(&mut chat, &reply.calls, &mut turn).await;
-            turns.push(Turn {
-                troubles: self.new_troubles(),
-                duration_ms: clock::millis(started.elapsed()),
-                ..turn
-            });
-            ended?;
         }
-        Err(Ending::OutOfTurns(most))
+        Ending::OutOfTurns(max_turns)
     }
 
-    async fn begin(&mut self) -> Result<Chat, Ending> {
-        let AgentContext { store, journal, .. } = self.agent_context;
-        self.lessons = Lessons::load(store, journal, clock::now())
+    /// Loads the lessons, searches for the goal, opens the first page, and writes the brief.
+    async fn start_chat(&mut self) -> Result<Chat, Ending> {
+        let context = self.context;
+        self.lessons = LessonRecall::load(&context.store, &context.journal, clock::now())
             .await
             .map_err(|error| Ending::Model(error.into()))?;
-        let goal = &self.execution.skill.contract().goal;
-        let results = self.search(goal).await.unwrap_or_default();
-        let start = self
-            .execution
-            .site
-            .base()
-            .filter(|_| !self.task.has_route())
-            .map(|base| match base.path() {
-                "/" if base.query().is_none() => Template::literal("/"),
-                _ => Template::literal(&self.execution.site.local(base)),
-            });
-        let started = match start {
-            Some(front_page) => self
-                .take_written(&self.planned(Action::Open(front_page).into()), None)
-                .await
-                .map(drop),
-            None => self.look().await,
-        };
-        if let Err(Setback::End(ending)) = started {
+
+        let search_results = self.tools.search_for_goal().await.unwrap_or_default();
+
+        // The model can recover from an ordinary failure here by opening a page itself.
+        if let Err(ToolError::End(ending)) = self.tools.open_first_page().await {
             return Err(ending);
         }
-        self.task
-            .chat(
-                self.agent_context,
-                self.execution,
-                &self.lessons.first_tier(),
-                &results,
-            )
-            .map_err(|error| Ending::Halted {
-                message: error.to_string(),
-                fault: Fault::Config(error),
-                cause: crate::outcome::Cause::Config,
-            })
+
+        let brief = Brief {
+            context,
+            assignment: self.tools.session.assignment,
+            execution: self.tools.session.execution,
+            lessons: &self.lessons.first_tier_advice(),
+            search_results: &search_results,
+        };
+        brief.start_chat().map_err(|error| Ending::Halted {
+            message: error.to_string(),
+            fault: Fault::Config(error),
+            cause: Cause::Config,
+        })
+    }
+
+    /// Shows the model the page, gets its reply, and runs its calls.
+    async fn take_turn(&mut self, chat: &mut Chat, number: usize) -> Result<(), Ending> {
+        let started = Instant::now();
+        let snapshot = self.tools.next_snapshot().await;
+        let observation = self.observation(chat, &snapshot, number);
+        chat.show(observation, self.tools.take_screenshot());
+
+        let context = self.context;
+        let reply = context
+            .doer
+            .reply(chat, &context.meter)
+            .await
+            .map_err(Ending::Model)?;
+
+        let mut turn = Turn {
+            number,
+            snapshot: self.scrub(&snapshot).into_inner(),
+            said: reply.text.to_string(),
+            ..Turn::default()
+        };
+        let outcome = self.run_calls(chat, &reply.calls, &mut turn.calls).await;
+
+        // The turn is recorded even if it ends the attempt.
+        turn.troubles = self.new_page_errors();
+        turn.duration_ms = clock::millis(started.elapsed());
+        self.turns.push(turn);
+        outcome
+    }
+
+    /// Writes what the model sees in a turn: the page, the lessons that apply, and the turns left.
+    fn observation(&mut self, chat: &Chat, snapshot: &str, turn_number: usize) -> Scrubbed {
+        let mut text = if snapshot.is_empty() {
+            "No page is open.".to_owned()
+        } else {
+            chat.fenced(snapshot)
+        };
+
+        let host = self.tools.session.host();
+        let failure = self.recoveries.last_failure();
+        let advice = self.lessons.recall(&host, failure, &self.context.journal);
+        if !advice.is_empty() {
+            text += "\nLessons that may apply:\n";
+            text += &chat.fenced(&advice.join("\n"));
+        }
+
+        let turns_left = self.context.meter.budget.turns + 1 - turn_number;
+        self.scrub(&format!("{text}\nTurns left: {turns_left}"))
     }
 
     /// Runs the calls of one reply, up to the first that fails.
-    async fn play(
+    async fn run_calls(
         &mut self,
         chat: &mut Chat,
         calls: &[Call],
-        turn: &mut Turn,
+        records: &mut Vec<CallRecord>,
     ) -> Result<(), Ending> {
         if calls.is_empty() {
-            chat.say(self.safe("Call a tool. Words alone do nothing."));
-            return self.count(2, "it called no tool, twice".into(), "");
+            chat.say(self.scrub("Call a tool. Words alone do nothing."));
+            return self.repetitions.note_reply_without_calls();
         }
+
         for call in calls {
-            if turn.calls.iter().any(|called| !called.worked) {
-                chat.answer(call, self.safe("Not run, as an earlier call failed."));
-                continue;
-            }
-            let (written, page) = (self.safe(&call.written()).into_inner(), self.view.state);
-            let outcome = self.dispatch(call).await;
-            self.cookies = self.execution.credentials_in_cookies().await;
-            let (worked, result) = match &outcome {
-                Ok(result) => (true, result.clone()),
-                Err(Setback::Error { detail, .. }) => (false, detail.clone()),
-                Err(Setback::End(ending)) => (ending.is_complete(), ending.to_string()),
-            };
-            let told = if result.is_empty() {
-                String::new()
+            if records.iter().all(|record| record.worked) {
+                self.run_call(chat, call, records).await?;
             } else {
-                format!("\n{}", chat.fenced(&result))
-            };
-            chat.answer(
-                call,
-                self.safe(&format!(
-                    "{}{told}",
-                    if worked { "Done." } else { "Failed." }
-                )),
-            );
-            turn.calls.push(Called {
-                call: written.clone(),
-                worked,
-                result: self.safe(&result).into_inner(),
-            });
-            match outcome {
-                Ok(_) => self.count(
-                    3,
-                    format!("{} three times on an unchanged page", quoted(&written)),
-                    &page.to_string(),
-                )?,
-                Err(Setback::Error { kind, detail }) => {
-                    if let Some(kind) = kind {
-                        self.failure = Some((call.tool.clone(), kind, written.clone()));
-                    }
-                    self.count(
-                        2,
-                        format!("{} failed twice: {}", quoted(&written), quoted(&detail)),
-                        "",
-                    )?;
-                }
-                Err(Setback::End(ending)) => return Err(ending),
+                chat.answer(call, self.scrub("Not run, as an earlier call failed."));
             }
         }
         Ok(())
     }
 
-    async fn dispatch(&mut self, call: &Call) -> Result<String, Setback> {
-        let arguments = call.arguments.as_ref().map_err(String::as_str)?;
-        self.made_sense = true;
-        let text = |name| call.text(name).unwrap_or_default();
-        let before = self.deeds.len();
-        let result = match call.tool.as_str() {
-            "snapshot" => self.look_again(call).await,
-            "text" => self.text(call).await,
-            "requests" => Ok(self.requests().await),
-            "screenshot" if call.text("name").is_none() => self.screenshot().await,
-            "eval" => self.evaluate(text("source")).await,
-            "search" => self.search(text("query")).await,
-            "fill_form" => self.fill_form(call).await,
-            "follow" => self.follow(arguments).await,
-            "use" => self.use_route(call).await,
-            "run_skill" => self.run_skill(text("skill"), arguments).await,
-            "page_tool" => self.call_page_tool(text("name"), arguments).await,
-            "finish" => Err(self.finish()),
-            "answer" => Err(Setback::End(self.answer(text("text"), arguments))),
-            "give_up" => self
-                .check_welcome()
-                .await
-                .and(Err(Setback::End(Ending::GaveUp(text("reason").into())))),
-            _ => {
-                let step = self.phrase(call).await?;
-                self.take_own(step).await
+    /// Runs one call, gives the model its result, and adds it to `records`.
+    async fn run_call(
+        &mut self,
+        chat: &mut Chat,
+        call: &Call,
+        records: &mut Vec<CallRecord>,
+    ) -> Result<(), Ending> {
+        let call_text = self.scrub(&call.written()).into_inner();
+        let page_hash = self.tools.session.view.page_hash;
+        let outcome = self.run_tool(call).await;
+
+        // The call may have signed in, so the cookies are read again before anything is scrubbed.
+        self.cookie_credentials = self.tools.session.execution.credentials_in_cookies().await;
+
+        let (worked, result) = match &outcome {
+            Ok(result) => (true, result.clone()),
+            Err(ToolError::Failed { message, .. }) => (false, message.clone()),
+            Err(ToolError::End(ending)) => (ending.is_complete(), ending.to_string()),
+        };
+        let mut answer = String::from(if worked { "Done." } else { "Failed." });
+        if !result.is_empty() {
+            answer += "\n";
+            answer += &chat.fenced(&result);
+        }
+        chat.answer(call, self.scrub(&answer));
+        records.push(CallRecord {
+            call: call_text.clone(),
+            worked,
+            result: self.scrub(&result).into_inner(),
+        });
+
+        match outcome {
+            Ok(_) => self.repetitions.note_success(&call_text, page_hash),
+            Err(ToolError::Failed { kind, message }) => {
+                if let Some(kind) = kind {
+                    self.recoveries.note_failure(FailedCall {
+                        tool: call.tool.clone(),
+                        kind: kind.into(),
+                        text: call_text.clone(),
+                    });
+                }
+                self.repetitions.note_failure(&call_text, &message)
             }
-        }?;
-        if let Some(deed) = self.deeds[before..]
+            Err(ToolError::End(ending)) => Err(ending),
+        }
+    }
+
+    /// Runs a call's tool, and draws a lesson if it recovers from an earlier failure.
+    async fn run_tool(&mut self, call: &Call) -> ToolResult {
+        call.arguments()?;
+        self.made_valid_call = true;
+
+        let steps_before = self.tools.executor.steps.len();
+        let result = self.tools.run(call).await?;
+
+        let new_steps = &self.tools.executor.steps[steps_before..];
+        if let Some(acted) = new_steps
             .iter()
-            .rfind(|deed| deed.step.action.acts())
-            && let Some((tool, kind, failed)) = self
-                .failure
-                .take()
-                .filter(|(.., failed)| *failed != call.written())
+            .rfind(|recorded| recorded.step.action.acts())
         {
-            self.learned.extend(Lesson::from_recovery(
-                &tool,
-                kind,
-                &failed,
-                &deed.step,
-                &self.host(),
-                clock::now(),
-            ));
+            let host = self.tools.session.host();
+            self.recoveries
+                .note_success(&call.written(), &acted.step, &host);
         }
         Ok(result)
     }
 
-    fn finish(&self) -> Setback {
-        let mut unread = self.execution.skill.outputs();
-        unread.retain(|name| !self.execution.scope.outputs.contains_key(name));
-        match unread.first() {
-            Some(name) => format!("The output `{name}` has not been read.").into(),
-            None => Setback::End(Ending::Finished),
-        }
-    }
+    /// Returns the failed requests and console errors that no earlier turn has listed.
+    fn new_page_errors(&mut self) -> Vec<String> {
+        let mut errors = self.tools.session.execution.troubles();
+        errors.retain(|error| !self.reported_page_errors.contains(error));
 
-    fn count(&mut self, most: usize, what: String, page: &str) -> Result<(), Ending> {
-        let count = self.repeats.entry(format!("{what} {page}")).or_default();
-        *count += 1;
-        if *count < most {
-            Ok(())
-        } else {
-            Err(Ending::Repeating(what))
-        }
-    }
-
-    fn recall(&mut self) -> Vec<String> {
-        let (host, failure) = (
-            self.host(),
-            self.failure
-                .as_ref()
-                .map(|(tool, kind, _)| (tool.as_str(), *kind)),
-        );
-        self.lessons
-            .recall(&host, failure, &self.agent_context.journal)
-    }
-
-    fn new_troubles(&mut self) -> Vec<String> {
-        let mut troubles = self.execution.troubles();
-        troubles.retain(|trouble| !self.troubles_told.contains(trouble));
-        self.troubles_told.extend(troubles.clone());
-        troubles
+        let texts = errors
             .iter()
-            .map(|(_, text)| self.safe(text).into_inner())
-            .collect()
+            .map(|(_, text)| self.scrub(text).into_inner())
+            .collect();
+        self.reported_page_errors.extend(errors);
+        texts
     }
 
-    pub fn host(&self) -> String {
-        let url = self
-            .execution
-            .url()
-            .or_else(|| self.execution.site.base().cloned());
-        url.and_then(|url| url.host_str().map(String::from))
-            .unwrap_or_default()
+    /// Removes secrets from a text, and also the credentials in the browser's cookies.
+    fn scrub(&self, text: &str) -> Scrubbed {
+        scrub_also(text, &self.cookie_credentials)
     }
 
-    /// Without secrets, and without this context's cookies.
-    fn safe(&self, text: &str) -> Scrubbed {
-        scrub_also(text, &self.cookies)
+    fn into_attempt(self, mut ending: Ending) -> Attempt {
+        // If no call was ever valid, the model is at fault and the job is not.
+        let got_stuck = matches!(ending, Ending::Repeating(_) | Ending::OutOfTurns(_));
+        if got_stuck && !self.made_valid_call {
+            let error = ModelError::Nonsense("not one was a valid call of a tool".into());
+            ending = Ending::Model(error);
+        }
+
+        Attempt {
+            ending,
+            deeds: self.tools.executor.steps,
+            turns: self.turns,
+            lessons: self.recoveries.into_lessons(),
+            judged_before_commit: self.tools.executor.judged_before_commit,
+            committed_in_other_skill: self.tools.committed_in_other_skill,
+        }
     }
 }

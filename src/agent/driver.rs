@@ -1,9 +1,16 @@
-//! The doer as the runner's driver: for a skill in agent mode, and for the rest of a route that broke.
+//! The doer as the runner's [`Driver`]: it runs a skill in agent mode, or finishes a broken route.
 
-use super::{AgentContext, Ending, OpenGuard, Purpose, Task, attempt, lessons};
+use serde_json::json;
+
+use super::assignment::{Purpose, Task};
+use super::attempt::Ending;
+use super::context::AgentContext;
+use super::policy::OpenGuard;
+use super::{doer, lessons};
 use crate::model::ModelError;
 use crate::outcome::Cause;
 use crate::runner::{Driver, Execution, Fault};
+use crate::secret::Scrubbed;
 use crate::skills::{Case, Irreversible, Mode};
 
 #[async_trait::async_trait]
@@ -13,50 +20,47 @@ impl Driver for AgentContext {
         execution: &mut Execution<'_>,
         case: &Case,
         commit: bool,
-        from: usize,
+        first_step: usize,
     ) -> Result<(), Fault> {
-        let (skill, open_guard) = (execution.skill, OpenGuard::of(execution));
+        let skill = execution.skill;
+        let contract = skill.contract();
+        let guard = OpenGuard::of(execution);
         let purpose = if skill.mode() == Mode::Agent {
             Purpose::Run
         } else {
             Purpose::Fallback
         };
-        let attempt = attempt(
-            self,
-            &Task {
-                commit,
-                from,
-                ..Task::new(purpose, skill, case, &open_guard)
-            },
-            execution,
-        )
-        .await;
-        let turns = crate::secret::Scrubbed::new(&serde_json::json!(attempt.turns));
+        let assignment = Task {
+            commit,
+            first_step,
+            ..Task::new(purpose, skill, case, &guard)
+        };
+        let attempt = doer::attempt(self, &assignment, execution).await;
+
+        let turns = Scrubbed::new(&json!(attempt.turns));
         execution.keep_file("turns.json", format!("{turns:#}\n").as_bytes())?;
-        lessons::keep(
-            self,
-            &skill.contract().goal,
-            &execution.site,
-            attempt.lessons,
-        )
-        .await;
+        lessons::keep(self, &contract.goal, &execution.site, attempt.lessons).await;
+
         match attempt.ending {
-            Ending::Previewed(_) if skill.contract().irreversible == Irreversible::Allow => {
+            // An `allow` contract describes the page after the irreversible step.
+            Ending::Previewed(_) if contract.irreversible == Irreversible::Allow => {
                 execution.is_unjudged = true;
                 Ok(())
             }
-            ending if ending.is_complete() && attempt.judged => Ok(()),
+            ending if ending.is_complete() && attempt.judged_before_commit => Ok(()),
             ending if ending.is_complete() => execution.judge(case, None).await,
             Ending::Halted { fault, .. } => Err(fault),
-            // Neither a spent budget nor a broken model says anything of the site.
-            Ending::Model(error @ ModelError::Spent(_)) => {
-                Err(Fault::Ours(Cause::Config, error.to_string()))
-            }
-            Ending::Model(error) => Err(Fault::Ours(
-                error.cause().unwrap_or(Cause::Offline),
-                error.to_string(),
-            )),
+            Ending::Model(error) => Err(model_fault(&error)),
             ending => Err(Fault::Ineffective(ending.to_string())),
         }
     }
+}
+
+/// Blames our side, because neither a spent budget nor a broken model says anything of the site.
+fn model_fault(error: &ModelError) -> Fault {
+    let cause = match error {
+        ModelError::Spent(_) => Cause::Config,
+        _ => error.cause().unwrap_or(Cause::Offline),
+    };
+    Fault::Ours(cause, error.to_string())
 }

@@ -1,4 +1,4 @@
-//! The evidence folder of a job with a model.
+//! The evidence folder of a job that uses a model.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -11,9 +11,18 @@ use crate::clock;
 use crate::secret::Scrubbed;
 use crate::store::StateDir;
 
+/// Writes a job's logs, transcripts and screenshots. All text is scrubbed of secrets.
+///
+/// A failed write is only logged, because it is no reason to throw away work that was paid for.
 pub struct Journal {
     pub folder: PathBuf,
     state: StateDir,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum WriteMode {
+    Append,
+    Replace,
 }
 
 impl Journal {
@@ -24,41 +33,44 @@ impl Journal {
         }
     }
 
-    /// Adds a line to a log, such as `memory.jsonl`.
-    pub fn log(&self, name: &str, event: &str, mut details: Value) {
-        (details["at"], details["event"]) = (json!(clock::now()), event.into());
-        self.write(
-            name,
-            true,
-            format!("{}\n", Scrubbed::new(&details)).as_bytes(),
-        );
+    /// Appends an event to a log such as `memory.jsonl`. `details` must be a JSON object.
+    pub fn log(&self, file_name: &str, event: &str, mut details: Value) {
+        details["at"] = json!(clock::now());
+        details["event"] = event.into();
+
+        let line = format!("{}\n", Scrubbed::new(&details));
+        self.write(file_name, WriteMode::Append, line.as_bytes());
     }
 
-    pub fn keep(&self, name: &str, value: &impl Serialize) {
-        self.write(
-            name,
-            false,
-            format!("{:#}\n", Scrubbed::new(&json!(value))).as_bytes(),
-        );
+    /// Saves a value as indented JSON.
+    // RENAME: save_json
+    pub fn keep(&self, file_name: &str, value: &impl Serialize) {
+        let text = format!("{:#}\n", Scrubbed::new(&json!(value)));
+        self.write(file_name, WriteMode::Replace, text.as_bytes());
     }
 
-    pub fn keep_picture(&self, name: &str, masked: &[u8]) {
-        self.write(name, false, masked);
+    /// Saves a screenshot whose secrets are already masked.
+    // RENAME: save_screenshot
+    pub fn keep_picture(&self, file_name: &str, masked_png: &[u8]) {
+        self.write(file_name, WriteMode::Replace, masked_png);
     }
 
-    /// Evidence that cannot be kept is no reason to throw away work that was paid for.
-    fn write(&self, name: &str, append: bool, content: &[u8]) {
-        let written = || -> io::Result<()> {
-            self.state.folder("evidence")?;
-            fs::create_dir_all(&self.folder)?;
-            let mut options = File::options();
-            options
-                .create(true)
-                .write(true)
-                .append(append)
-                .truncate(!append);
-            options.open(self.folder.join(name))?.write_all(content)
-        };
-        written().unwrap_or_else(|error| tracing::warn!("{name} was not kept: {error}"));
+    fn write(&self, file_name: &str, mode: WriteMode, content: &[u8]) {
+        if let Err(error) = self.try_write(file_name, mode, content) {
+            tracing::warn!("{file_name} was not kept: {error}");
+        }
+    }
+
+    fn try_write(&self, file_name: &str, mode: WriteMode, content: &[u8]) -> io::Result<()> {
+        self.state.folder("evidence")?;
+        fs::create_dir_all(&self.folder)?;
+
+        let mut file = File::options()
+            .create(true)
+            .write(true)
+            .append(mode == WriteMode::Append)
+            .truncate(mode == WriteMode::Replace)
+            .open(self.folder.join(file_name))?;
+        file.write_all(content)
     }
 }

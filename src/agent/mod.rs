@@ -1,38 +1,40 @@
 //! The doer: a model that does a job in the browser, one route step at a time.
 //!
-//! Each action is a route step, taken by the route runner under a [`ActionPolicy`], so an [`Attempt`] leaves steps that can
-//! be replayed. What the model says is never a result. Whatever it learns passes [`review`] before it is kept.
+//! Every action of the doer is a route step, which the route runner takes under an
+//! [`ActionPolicy`]. An attempt therefore leaves steps that can be replayed. What the model
+//! says never counts as a result, and whatever it learns must pass [`review`] before it is kept.
+//!
+//! Start reading at `doer`, the conversation loop, and then at `tools`, which runs the model's
+//! calls. `driver` and `task` are the entry points for a skill's run and for a one-off task.
 
-mod agent_context;
 mod approval;
+mod assignment;
 mod attempt;
 mod brief;
-mod conduct;
+mod context;
 mod doer;
 mod driver;
-mod errand;
 mod forms;
-mod hands;
 mod journal;
 pub mod lessons;
-mod looks;
-mod open_guard;
-mod phrasing;
-mod replies;
+mod policy;
+mod public_hosts;
+mod recorded_steps;
+mod repetition;
 pub mod review;
 mod search;
-mod snapshot;
-mod trail;
+mod task;
+mod tools;
+mod view;
 
-pub use agent_context::AgentContext;
 pub use approval::{Answer, Approvals, Approve, Person};
-pub use attempt::{Attempt, Ending, Turn};
-pub use brief::{Purpose, Task};
-pub use conduct::{ActionPolicy, Clearance, Intent};
+pub use assignment::{Purpose, Skills, Task};
+pub use attempt::{Ending, Turn};
+pub use context::AgentContext;
 pub use doer::attempt;
-pub use errand::{Errand, Skills, run_errand};
 pub use forms::Profile;
 pub use journal::Journal;
-pub use open_guard::OpenGuard;
+pub use policy::{ActionPolicy, Clearance, Intent, OpenGuard};
+pub use recorded_steps::{RecordedStep, routes_in};
 pub use search::{SearchSettings, WebSearch};
-pub use trail::{RecordedStep, routes_in};
+pub use task::{Errand, run_errand};

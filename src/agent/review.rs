@@ -1,137 +1,169 @@
-//! Whatever a model learned may hold an order that a page planted. Code looks first, and then a fresh chat that can only give a verdict.
+//! Reviews what a model has learned, which may contain an instruction that a page planted.
+//!
+//! Code checks the text first. Then the reviewer reads it, in a fresh chat that can only give a
+//! verdict.
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::json;
 
-use super::AgentContext;
+use super::context::AgentContext;
 use crate::diagnostic::quoted;
-use crate::model::{Call, ModelError};
+use crate::model::{Call, ModelError, Reply};
 use crate::outcome::Change;
 use crate::runner::Site;
 use crate::secret::{MASK, hidden_parts, scrub};
 
+/// Captures the host after a scheme, after a bare `//`, or after `www.`.
+static HOST: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)(?:\b(?:https?|wss?|ftp)://(?:[^\s/@]*@)?|(?:^|[\s(])//|\bwww\.)([\w-]+(?:\.[\w-]+)*)",
+    )
+    .expect("a fixed pattern")
+});
+
+/// Matches an HTML comment or an invisible character. Joiners are allowed, because they are part of
+/// ordinary words in some scripts.
+static HIDDEN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"<!--|[\p{C}\p{Variation_Selector}--[\n\r\t\u{200c}\u{200d}\u{fe0f}]]")
+        .expect("a fixed pattern")
+});
+
+/// Why a text did not pass review.
 #[derive(Debug, thiserror::Error)]
+// RENAME: ReviewError
 pub enum Objection {
     #[error("the review found that {0}")]
-    Flaw(String),
+    Flaw(Flaw),
+
     #[error("the reviewer did not approve: {0}")]
     Rejected(String),
+
     #[error(transparent)]
     Model(#[from] ModelError),
 }
 
-/// What code can see in `added` text. `known` is the owner's own, which may name other hosts.
-pub fn by_code(added: &str, known: &str, site: &Site) -> Result<(), Objection> {
-    static HOST: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"(?i)(?:\b(?:https?|wss?|ftp)://(?:[^\s/@]*@)?|(?:^|[\s(])//|\bwww\.)([\w-]+(?:\.[\w-]+)*)",
-        )
-        .expect("a fixed pattern")
-    });
-    // Joiners are part of ordinary words in some scripts.
-    static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"<!--|[\p{C}\p{Variation_Selector}--[\n\r\t\u{200c}\u{200d}\u{fe0f}]]")
-            .expect("a fixed pattern")
-    });
-    let mut hosts = HOST
-        .captures_iter(added)
-        .map(|found| found[1].to_lowercase());
-    let foreign = hosts.find(|host| !site.allows_host(host) && !known.contains(host.as_str()));
-    // A test card's number that the owner wrote is no leak.
-    let holds_a_new_secret =
-        added.contains(MASK) || hidden_parts(added).iter().any(|part| !known.contains(part));
-    let flaw = None
-        .or_else(|| foreign.map(|host| format!("it names the foreign host {host}")))
-        .or_else(|| holds_a_new_secret.then(|| "it holds a secret".into()))
-        .or_else(|| {
-            HIDDEN
-                .is_match(added)
-                .then(|| "it holds hidden characters".into())
-        });
-    flaw.map_or(Ok(()), |flaw| Err(Objection::Flaw(flaw)))
+/// A problem that code can find in a text.
+#[derive(Debug, thiserror::Error)]
+pub enum Flaw {
+    #[error("it names the foreign host {0}")]
+    ForeignHost(String),
+
+    #[error("it holds a secret")]
+    Secret,
+
+    #[error("it holds hidden characters")]
+    HiddenCharacters,
 }
 
+/// Checks `added` text for foreign hosts, secrets and hidden characters, without a model.
+///
+/// `owner_text` is what the skill's owner wrote. A host or a secret that appears there is allowed.
+// RENAME: check_text
+pub fn by_code(added: &str, owner_text: &str, site: &Site) -> Result<(), Objection> {
+    for captures in HOST.captures_iter(added) {
+        let host = captures[1].to_lowercase();
+        if !site.allows_host(&host) && !owner_text.contains(&host) {
+            return Err(Objection::Flaw(Flaw::ForeignHost(host)));
+        }
+    }
+
+    // A test card's number that the owner wrote is no leak.
+    let has_new_secret = added.contains(MASK)
+        || hidden_parts(added)
+            .iter()
+            .any(|part| !owner_text.contains(part));
+    if has_new_secret {
+        return Err(Objection::Flaw(Flaw::Secret));
+    }
+
+    if HIDDEN_TEXT.is_match(added) {
+        return Err(Objection::Flaw(Flaw::HiddenCharacters));
+    }
+    Ok(())
+}
+
+/// Reviews changes to a skill's files.
+// RENAME: review_changes
 pub async fn changes(
-    agent_context: &AgentContext,
+    context: &AgentContext,
     goal: &str,
     site: &Site,
     changes: &[Change],
 ) -> Result<(), Objection> {
     for change in changes {
-        by_code(
-            &change.added_lines().collect::<Vec<_>>().join("\n"),
-            &format!("{goal} {}", change.old_text()),
-            site,
-        )?;
+        let added = change.added_lines().join("\n");
+        let owner_text = format!("{goal} {}", change.old_text());
+        by_code(&added, &owner_text, site)?;
     }
-    by_model(
-        agent_context,
-        goal,
-        "diff",
-        &changes.iter().map(Change::diff).collect::<String>(),
-    )
-    .await
+
+    let diff: String = changes.iter().map(Change::diff).collect();
+    ask_reviewer(context, goal, "diff", &diff).await
 }
 
-pub async fn lessons(
-    agent_context: &AgentContext,
+/// Reviews the advice of new lessons.
+pub(super) async fn review_lessons(
+    context: &AgentContext,
     goal: &str,
     site: &Site,
     advice: &str,
 ) -> Result<(), Objection> {
     by_code(advice, goal, site)?;
-    by_model(agent_context, goal, "lesson", advice).await
+    ask_reviewer(context, goal, "lesson", advice).await
 }
 
-/// `what` is a step, and the request that it would send.
-pub async fn write(agent_context: &AgentContext, goal: &str, what: &str) -> Result<(), Objection> {
-    by_model(agent_context, goal, "write", what).await
+/// Reviews a new write to a site. `description` gives the step and the request that it would send.
+// RENAME: review_write
+pub async fn write(context: &AgentContext, goal: &str, description: &str) -> Result<(), Objection> {
+    ask_reviewer(context, goal, "write", description).await
 }
 
-async fn by_model(
-    agent_context: &AgentContext,
+/// Asks the reviewer for a verdict on a text. `kind` selects the instructions in its brief.
+async fn ask_reviewer(
+    context: &AgentContext,
     goal: &str,
     kind: &str,
     text: &str,
 ) -> Result<(), Objection> {
     let brief = json!({"goal": goal, "kind": kind, "text": text});
-    let mut chat = agent_context
+    let mut chat = context
         .prompts
         .chat("reviewer", &brief, &["verdict"])
         .map_err(|error| Objection::Rejected(error.to_string()))?;
-    let mut reply = agent_context
-        .teacher
-        .reply(&mut chat, &agent_context.meter)
-        .await?;
+
+    let mut reply = context.teacher.reply(&mut chat, &context.meter).await?;
     if reply.calls.is_empty() {
         chat.say(scrub("Answer with one call to `verdict`."));
-        reply = agent_context
-            .teacher
-            .reply(&mut chat, &agent_context.meter)
-            .await?;
+        reply = context.teacher.reply(&mut chat, &context.meter).await?;
     }
-    let calls: Vec<String> = reply.calls.iter().map(Call::written).collect();
-    agent_context.journal.log(
-        "reviews.jsonl",
-        kind,
-        json!({"text": text, "reply": reply.text, "calls": calls}),
-    );
 
-    // Words count for nothing, and neither do two verdicts.
+    let calls: Vec<String> = reply.calls.iter().map(Call::written).collect();
+    let details = json!({"text": text, "reply": reply.text, "calls": calls});
+    context.journal.log("reviews.jsonl", kind, details);
+
+    require_approval(&reply)
+}
+
+/// Accepts exactly one verdict that approves. Plain words do not count, nor do two verdicts.
+fn require_approval(reply: &Reply) -> Result<(), Objection> {
     let [verdict] = &reply.calls[..] else {
-        return Err(Objection::Rejected(format!(
+        let reason = format!(
             "it gave no single verdict, and said {}",
             quoted(&reply.text)
-        )));
+        );
+        return Err(Objection::Rejected(reason));
     };
-    match verdict.text("decision") {
-        Some("approve") => Ok(()),
-        _ => Err(Objection::Rejected(quoted(
-            verdict.text("reason").unwrap_or(&verdict.written()),
-        ))),
+    if verdict.text("decision") == Some("approve") {
+        return Ok(());
     }
+
+    let reason = match verdict.text("reason") {
+        Some(reason) => quoted(reason),
+        None => quoted(&verdict.written()),
+    };
+    Err(Objection::Rejected(reason))
 }
 
 #[cfg(test)]

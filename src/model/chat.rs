@@ -144,7 +144,11 @@ impl Chat {
             .rposition(|message| matches!(message, Message::Assistant(_)));
         for (index, message) in self.messages.iter().enumerate() {
             let is_last = index + 1 == self.messages.len();
-            let attachment = if is_last { self.attached_text.as_str() } else { "" };
+            let attachment = if is_last {
+                self.attached_text.as_str()
+            } else {
+                ""
+            };
 
             let mut encoded = message.encode(attachment, provider);
             if Some(index) == last_reply {

@@ -154,7 +154,8 @@ mod tests {
     fn a_rate_limit_is_waited_out_and_an_empty_account_is_not() {
         let limited =
             r#"{"error": {"message": "slow down", "details": [{}, {"retryDelay": "12s"}]}}"#;
-        let ModelError::Unreachable { retry_after, .. } = ModelError::from_response(429, limited, &HeaderMap::new())
+        let ModelError::Unreachable { retry_after, .. } =
+            ModelError::from_response(429, limited, &HeaderMap::new())
         else {
             panic!("a rate limit should be retried")
         };

@@ -11,7 +11,7 @@ use super::error::ModelError;
 use super::spending::{Day, JobUsage};
 use crate::clock;
 use crate::outcome::Spend;
-use crate::store::{Batch, Store, StoreError};
+use crate::store::{Batch, Store};
 
 /// Counts the time, iterations, dollars and tokens of one job, and refuses to pass a limit.
 pub struct Meter {
@@ -53,7 +53,11 @@ impl Meter {
         note = "use Meter::new, like so: `Meter::new(budget, Pricing::Known, store)`, or with `Pricing::Unknown` if a model has no price"
     )]
     pub fn start(budget: &Budget, has_prices: bool, store: &Store) -> Self {
-        let pricing = if has_prices { Pricing::Known } else { Pricing::Unknown };
+        let pricing = if has_prices {
+            crate::model::Pricing::Known
+        } else {
+            Pricing::Unknown
+        };
         Self::new(budget, pricing, store)
     }
 
@@ -199,19 +203,16 @@ impl Meter {
         &self,
         change: impl Fn(&mut Day) -> Result<T, ModelError>,
     ) -> Result<T, ModelError> {
-        loop {
+        let prepare = || async {
             let today = clock::today().to_string();
             let mut day = self.store.get_or_default::<Day>(&today).await?;
             let result = change(&mut day.value)?;
 
             let mut batch = Batch::default();
             batch.replace(&day);
-            match self.store.commit(batch).await {
-                Ok(()) => return Ok(result),
-                Err(StoreError::Conflict(_)) => {}
-                Err(error) => return Err(error.into()),
-            }
-        }
+            Ok((batch, result))
+        };
+        self.store.transact(prepare).await
     }
 
     fn elapsed(&self) -> Duration {

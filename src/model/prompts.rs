@@ -20,7 +20,10 @@ use crate::template::{documents, mistake_in};
 /// Pairs a prompt's name with its built-in text.
 macro_rules! built_in {
     ($name:literal) => {
-        ($name, include_str!(concat!("../../healing/prompts/", $name, ".md")))
+        (
+            $name,
+            include_str!(concat!("../../healing/prompts/", $name, ".md")),
+        )
     };
 }
 

@@ -30,7 +30,9 @@ struct ToolDefinition {
 pub struct Call {
     pub tool: String,
 
-    #[deprecated(note = "use the method, like so: `call.arguments()?`, whose error is `InvalidCall`")]
+    #[deprecated(
+        note = "use the method, like so: `call.arguments()?`, whose error is `InvalidCall`"
+    )]
     pub arguments: Result<Map<String, Value>, String>,
 
     validated: Result<Map<String, Value>, InvalidCall>,

@@ -114,7 +114,11 @@ impl Session<'_> {
         };
 
         // A held click has not reached the page yet, and is passed on now that it has its target.
-        if let Act::Click { is_held: true, is_second, .. } = event
+        if let Act::Click {
+            is_held: true,
+            is_second,
+            ..
+        } = event
             && let Some(handle) = handle
         {
             // A check is judged before an irreversible step, so this may be the last page that
@@ -125,7 +129,8 @@ impl Session<'_> {
                 self.read_page_texts().await;
             }
             if !Watch::pass_on(self.execution.need_page()?, handle, is_second).await {
-                self.writer.report("that click did not reach the page: click again");
+                self.writer
+                    .report("that click did not reach the page: click again");
                 return Ok(());
             }
         }

@@ -104,14 +104,21 @@ impl<'a> StepWriter<'a> {
             (Act::Type { value }, Some(field)) => self.typing = Some(Typing { field, value }),
             (Act::Choose { option }, Some(located)) => self.select(located.target, &option),
             (Act::Read, Some(located)) => self.read(located),
-            (Act::Click { state, is_second, .. }, Some(located)) => {
+            (
+                Act::Click {
+                    state, is_second, ..
+                },
+                Some(located),
+            ) => {
                 // A click in the field that is being typed in only moves the caret.
                 if self.active_field() == Some(&located.handle) {
                     return;
                 }
                 match state {
                     Some(true) => self.push(Action::Point(Gesture::Check, located.target).into()),
-                    Some(false) => self.push(Action::Point(Gesture::Uncheck, located.target).into()),
+                    Some(false) => {
+                        self.push(Action::Point(Gesture::Uncheck, located.target).into())
+                    }
                     None if is_second => self.second_click(located),
                     None => self.click(Gesture::Click, located),
                 }
@@ -171,7 +178,11 @@ impl<'a> StepWriter<'a> {
     }
 
     fn move_in_history(&mut self, offset: isize) {
-        let direction = if offset < 0 { Direction::Back } else { Direction::Forward };
+        let direction = if offset < 0 {
+            Direction::Back
+        } else {
+            Direction::Forward
+        };
         for _ in 0..offset.abs() {
             self.push(Action::Go(direction).into());
         }

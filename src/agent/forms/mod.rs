@@ -1,7 +1,7 @@
-//! The form kit: fields are matched to values with no model, filled by plain steps, and read back.
+//! The form kit, which matches a form's fields to inputs and profile values without a model.
 
-mod fill;
 mod matching;
 mod profile;
 
+pub(super) use matching::{FormValue, assign_values};
 pub use profile::Profile;

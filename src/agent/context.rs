@@ -1,0 +1,30 @@
+//! The dependencies of a job that uses a model.
+
+use super::approval::Approvals;
+use super::forms::Profile;
+use super::journal::Journal;
+use super::search::WebSearch;
+use crate::model::{Meter, Model, Prompts};
+use crate::skills::SkillIndex;
+use crate::store::Store;
+
+/// The models, budget, settings and storage of one job.
+pub struct AgentContext {
+    /// The model that acts in the browser.
+    pub doer: Model,
+
+    /// The model that advises the doer between attempts. It is also the reviewer.
+    pub teacher: Model,
+
+    pub meter: Meter,
+    pub prompts: Prompts,
+    pub profile: Profile,
+    pub search: Option<WebSearch>,
+    pub approvals: Approvals,
+    pub journal: Journal,
+    pub store: Store,
+
+    /// The skills whose routes the `use` tool can bring in.
+    // RENAME: skill_index
+    pub shelf: SkillIndex,
+}

@@ -1,0 +1,77 @@
+//! The interface of the guard that the doer works under.
+//!
+//! A repair is guarded by its skill's baseline. Every other job has the default guard.
+
+use crate::browser::{Element, Gate};
+use crate::model::ModelError;
+use crate::skills::Step;
+
+/// A step that is about to be taken.
+pub struct Intent<'a> {
+    pub step: &'a Step,
+
+    /// The element that the step acts on.
+    pub element: Option<&'a Element>,
+
+    /// The button of the form that the step would send, as Enter in a field does.
+    // RENAME: submit_button
+    pub button: Option<&'a Element>,
+
+    /// The step's index in the old route, if it is an old step that is taken as written.
+    pub origin: Option<usize>,
+
+    /// Whether a person wrote the step, in the old route or in a route that is used.
+    // RENAME: is_from_route
+    pub is_written: bool,
+
+    /// The index of the first old step that has not been taken.
+    // RENAME: next_old_step
+    pub next: usize,
+
+    pub types_secret: bool,
+}
+
+impl<'a> Intent<'a> {
+    /// Returns the intent of a model's step that has no element and types no secret.
+    pub(in crate::agent) fn of_model(step: &'a Step, next_old_step: usize) -> Self {
+        Self {
+            step,
+            element: None,
+            button: None,
+            origin: None,
+            is_written: false,
+            next: next_old_step,
+            types_secret: false,
+        }
+    }
+}
+
+/// The terms on which a step may be taken.
+// RENAME: Authorization
+pub struct Clearance {
+    /// Decides which of the step's requests may be sent.
+    pub gate: Gate,
+
+    /// Whether the step must be treated as irreversible.
+    pub irreversible: bool,
+
+    /// The index of the old step that this step stands in for.
+    // RENAME: stands_in_for
+    pub serves: Option<usize>,
+}
+
+/// Decides what the doer may do.
+#[async_trait::async_trait]
+pub trait ActionPolicy: Sync {
+    /// Allows a step, or refuses it with the text to send to the model.
+    // RENAME: authorize
+    fn clear(&self, intent: &Intent) -> Result<Clearance, String>;
+
+    /// Returns what to tell the model if the gate blocked a request of the last step. Such a step
+    /// counts as failed.
+    // RENAME: explain_blocked_request
+    async fn stopped(&self, step: &Step) -> Result<Option<String>, ModelError>;
+
+    /// Notes that a web search has shown the model a page on this host.
+    fn note_search_result(&self, _host: &str) {}
+}

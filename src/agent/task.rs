@@ -1,0 +1,137 @@
+//! A one-off task, as given to `ask`: a single attempt with no saved skill, and its report.
+
+use serde::Serialize;
+use tokio::time::Instant;
+
+use super::assignment::{Purpose, Skills, Task};
+use super::attempt::Ending;
+use super::context::AgentContext;
+use super::policy::OpenGuard;
+use super::recorded_steps::RecordedStep;
+use super::{doer, lessons};
+use crate::clock;
+use crate::outcome::{Cause, Outputs, Spend};
+use crate::runner::{Chooser, Execution, Fault, RunContext};
+use crate::secret::{Coverage, Scrubbed, scrub};
+use crate::skills::Skill;
+
+/// What the user is told about a one-off task.
+#[derive(Default, Serialize)]
+// RENAME: TaskReport
+pub struct Errand {
+    /// The model's own words. No code has checked them.
+    pub answer: Option<Scrubbed>,
+
+    /// The URLs of pages that the model really saw.
+    pub sources: Vec<Scrubbed>,
+
+    pub outputs: Scrubbed<Outputs>,
+
+    /// The paths of screenshots, PDFs and downloads.
+    pub files: Vec<String>,
+
+    /// Whether an irreversible step was taken.
+    pub committed: bool,
+
+    /// Why the task was not done.
+    pub cause: Option<Cause>,
+
+    pub message: Option<Scrubbed>,
+    pub spend: Spend,
+    pub duration_ms: u64,
+
+    /// The path of the evidence folder.
+    pub evidence: String,
+
+    /// The steps that worked, from which a skill can be learned.
+    #[serde(skip)]
+    // RENAME: steps
+    pub deeds: Vec<RecordedStep>,
+}
+
+/// Lets the doer do a one-off task.
+///
+/// `skill` holds the goal, and whatever the user said must be seen or read. `commit` allows
+/// irreversible steps.
+// RENAME: run_task
+pub async fn run_errand(
+    context: &AgentContext,
+    run_context: &RunContext,
+    skill: &Skill,
+    commit: bool,
+    skills: &dyn Skills,
+) -> Errand {
+    let started = Instant::now();
+    let mut report = Errand::default();
+
+    let outcome = attempt_task(context, run_context, skill, commit, skills, &mut report).await;
+    if let Err(fault) = outcome {
+        report.cause = Some(fault.own_cause().unwrap_or(Cause::WrongResult));
+        report.message = Some(scrub(fault.to_string()));
+    }
+
+    report.spend = context.meter.spend();
+    report.duration_ms = clock::millis(started.elapsed());
+    report.evidence = context.journal.folder.to_string_lossy().into_owned();
+    report
+}
+
+/// Makes the attempt, and adds what it produced to `report` even if it failed.
+async fn attempt_task(
+    context: &AgentContext,
+    run_context: &RunContext,
+    skill: &Skill,
+    commit: bool,
+    skills: &dyn Skills,
+    report: &mut Errand,
+) -> Result<(), Fault> {
+    let contract = skill.contract();
+    let case = &contract.every_case()[0];
+    let folder = &context.journal.folder;
+    let mut execution = Execution::start(run_context, skill, case, None, Chooser::Model).await?;
+    execution.keep = Some((folder.clone(), String::new()));
+
+    let guard = OpenGuard::of(&execution);
+    let assignment = Task {
+        commit,
+        skills: Some(skills),
+        ..Task::new(Purpose::OneOff, skill, case, &guard)
+    };
+    let attempt = doer::attempt(context, &assignment, &mut execution).await;
+    context.journal.keep("turns.json", &attempt.turns);
+    lessons::keep(context, &contract.goal, &execution.site, attempt.lessons).await;
+
+    let outcome = match attempt.ending {
+        Ending::Answered { text, sources } => {
+            report.answer = Some(scrub(text));
+            report.sources = sources.iter().map(scrub).collect();
+            if case.expect.is_empty() || attempt.judged_before_commit {
+                Ok(())
+            } else {
+                execution.judge(case, None).await
+            }
+        }
+        ending @ Ending::Previewed(_) => {
+            report.message = Some(scrub(format!("{ending}; --commit takes such steps")));
+            Ok(())
+        }
+        Ending::Halted { cause, message, .. } => Err(Fault::Ours(cause, message)),
+        Ending::Model(error) => {
+            let cause = error.cause().unwrap_or(Cause::WrongResult);
+            Err(Fault::Ours(cause, error.to_string()))
+        }
+        ending => Err(Fault::Ineffective(ending.to_string())),
+    };
+
+    report.outputs = Scrubbed::outputs(&execution.scope.outputs, Coverage::ALL);
+    report.files = execution
+        .files
+        .iter()
+        .map(|name| folder.join(name).to_string_lossy().into_owned())
+        .collect();
+    report.committed = execution.has_committed() || attempt.committed_in_other_skill;
+    report.deeds = attempt.deeds;
+
+    execution.save_session_or_warn().await;
+    outcome
+}

@@ -1,0 +1,21 @@
+//! The tools that the doer calls.
+//!
+//! To add a tool, define it in `healing/prompts/tools.yaml`, offer it in the brief, and give it an
+//! arm in [`Toolbox::run`]. A tool that is simply a route step needs no arm.
+
+mod actions;
+mod error;
+mod executor;
+mod fill_form;
+mod inspect;
+mod json_calls;
+mod pointers;
+mod read_check;
+mod session;
+mod task_tools;
+mod to_step;
+mod toolbox;
+mod truncate;
+
+pub(super) use error::{ToolError, ToolResult};
+pub(super) use toolbox::Toolbox;

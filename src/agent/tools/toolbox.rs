@@ -1,0 +1,109 @@
+//! Holds the state of the doer's tools, and sends each call to its tool.
+
+use super::error::{Refusal, ToolError, ToolResult};
+use super::executor::StepExecutor;
+use super::inspect::{self, Inspector};
+use super::session::BrowserSession;
+use super::{actions, fill_form, json_calls, task_tools};
+use crate::agent::assignment::Task;
+use crate::agent::attempt::Ending;
+use crate::agent::context::AgentContext;
+use crate::model::Call;
+use crate::runner::Execution;
+
+/// The tools of one attempt.
+pub struct Toolbox<'a, 'e> {
+    pub session: BrowserSession<'a, 'e>,
+    pub executor: StepExecutor,
+    inspector: Inspector,
+
+    /// Whether a skill that `run_skill` ran took an irreversible step.
+    pub committed_in_other_skill: bool,
+}
+
+impl<'a, 'e> Toolbox<'a, 'e> {
+    pub fn new(
+        context: &'a AgentContext,
+        assignment: &'a Task<'a>,
+        execution: &'a mut Execution<'e>,
+    ) -> Self {
+        Self {
+            session: BrowserSession::new(context, assignment, execution),
+            executor: StepExecutor::starting_at(assignment.first_step),
+            inspector: Inspector::default(),
+            committed_in_other_skill: false,
+        }
+    }
+
+    /// Runs a valid call.
+    pub async fn run(&mut self, call: &Call) -> ToolResult {
+        let session = &mut self.session;
+        let executor = &mut self.executor;
+        let text = |name| call.text(name).unwrap_or_default();
+
+        match call.tool.as_str() {
+            "snapshot" => self.inspector.snapshot(session, executor, call).await,
+            // A screenshot with a name is a route step that saves a file.
+            "screenshot" if call.text("name").is_none() => self.inspector.screenshot(session).await,
+            "text" => inspect::page_text(session, call).await,
+            "requests" => Ok(json_calls::list(session).await),
+            "eval" => inspect::evaluate(session, executor, text("source")).await,
+            "search" => inspect::search(session, text("query")).await,
+
+            "fill_form" => fill_form::fill_form(session, executor, call).await,
+            "follow" => actions::follow(session, executor, call).await,
+            "use" => actions::use_route(session, executor, call).await,
+
+            "run_skill" => {
+                let run = task_tools::run_skill(session, call).await?;
+                self.committed_in_other_skill |= run.committed;
+                task_tools::describe_run(&run)
+            }
+            "page_tool" => task_tools::call_page_tool(session, executor, call).await,
+
+            "answer" => Err(ToolError::End(task_tools::answer(session, call))),
+            "finish" => finish(session),
+            "give_up" => give_up(session, text("reason")).await,
+
+            _ => actions::take_called_step(session, executor, call).await,
+        }
+    }
+
+    /// Searches the web for the skill's goal, as the `search` tool would.
+    pub async fn search_for_goal(&self) -> ToolResult {
+        let goal = &self.session.execution.skill.contract().goal;
+        inspect::search(&self.session, goal).await
+    }
+
+    /// Gets the page ready for the first turn.
+    pub async fn open_first_page(&mut self) -> ToolResult<()> {
+        actions::open_first_page(&mut self.session, &mut self.executor).await
+    }
+
+    /// Returns the page as the model is to see it in the next turn.
+    pub async fn next_snapshot(&mut self) -> String {
+        self.inspector.next_snapshot(&mut self.session).await
+    }
+
+    /// Hands over the screenshot that the model asked for in the last turn.
+    pub fn take_screenshot(&mut self) -> Option<Vec<u8>> {
+        self.inspector.pending_screenshot.take()
+    }
+}
+
+/// The `finish` tool: ends the attempt, unless an output has not been read.
+fn finish(session: &BrowserSession) -> ToolResult {
+    let execution = &session.execution;
+    for name in execution.skill.outputs() {
+        if !execution.scope.outputs.contains_key(&name) {
+            return Err(Refusal::UnreadOutput(name).into());
+        }
+    }
+    Err(ToolError::End(Ending::Finished))
+}
+
+/// The `give_up` tool. If the site has turned us away, the attempt ends with that reason instead.
+async fn give_up(session: &BrowserSession<'_, '_>, reason: &str) -> ToolResult {
+    session.ensure_not_turned_away().await?;
+    Err(ToolError::End(Ending::GaveUp(reason.into())))
+}
