@@ -4,7 +4,7 @@ import { EventEmitter, once } from "node:events";
 import { mkdtempSync, readFileSync } from "node:fs";
 
 const { CHECKS, SITE, SKILLKEEPER_BROWSER, TMPDIR } = process.env;
-const flags = readFileSync("src/browser/flags.txt", "utf8").match(/^--.*/gm);
+const flags = readFileSync("src/browser/cdp/flags.txt", "utf8").match(/^--.*/gm);
 flags.push("--headless", `--user-data-dir=${mkdtempSync(`${TMPDIR}/floor-`)}`);
 if (process.getuid() === 0) flags.push("--no-sandbox");
 const browser = spawn(SKILLKEEPER_BROWSER, flags, {
