@@ -1,50 +1,38 @@
-//! Chromium, driven over its DevTools protocol with a deadline on every call.
+//! Chromium, driven over its DevTools protocol (CDP) with a timeout on every call.
 //!
-//! This module knows pages and elements, and nothing of skills. A [`Context`] is one fresh profile
-//! with its tabs. Whatever looks inside a page is JavaScript in `scripts/`, run in an isolated world.
+//! This module knows pages and elements, and nothing of skills. Start at [`Context`], which is one
+//! fresh profile with its tabs.
+//!
+//! - `cdp/` starts a browser and exchanges commands and events with it.
+//! - `page/` builds navigation, searching, input and capture on top of that.
+//! - `injected/` is the JavaScript that looks inside a page. It runs in an isolated world.
 
-mod capture;
-mod connection;
-mod context;
-mod element;
+mod cdp;
+mod deprecated;
 mod error;
-mod evaluate;
-mod events;
-mod fields;
-mod find;
-mod handle;
-mod inspect;
-mod intercept;
-mod interfaces;
-mod keyboard;
-mod listener;
-mod outline;
-mod pointer;
+mod page;
 mod pool;
-mod process;
-mod profile;
-mod storage;
-mod tabs;
-mod traffic;
-mod transport;
-mod watch;
-mod world;
+mod settings;
 
-pub use context::{Context, Options};
+pub use cdp::events::Kind;
+pub use error::{BrowserError, Unready};
+pub use page::context::Context;
 #[cfg(test)]
-pub use element::Form;
-pub use element::{
-    Control, Element, Facts, Landmark, Level, Look, Neighbours, Submission, Surveyed, TEST_IDS,
-};
-pub use error::{BrowserError, Ready, Unready};
-pub use fields::FieldKind;
-pub use find::{Filter, QueryPart, Words};
-pub use handle::Handle;
-pub use intercept::{Gate, Outgoing};
-pub use interfaces::JsonCall;
-pub use outline::Line;
-pub use pool::{Browsers, Settings};
-pub use storage::{Cookie, StorageState};
-pub use tabs::Loading;
-pub use traffic::{Exchange, Kind, Payload, SocketMessage};
-pub use watch::{Act, Watch};
+pub use page::element::Form;
+pub use page::element::{Control, Element, Level, Look, Neighbours, Submission, TEST_IDS};
+pub use page::find::{Filter, QueryPart, Words};
+pub use page::handle::Handle;
+pub use page::input::fields::FieldKind;
+pub use page::inspect::{Facts, Landmark};
+pub use page::options::Options;
+pub use page::outline::Line;
+pub use page::responses::JsonCall;
+pub use page::state::dialogs::DialogAnswer;
+pub use page::state::exchange::{Exchange, Payload};
+pub use page::state::interception::{Gate, Outgoing};
+pub use page::state::tabs::Loading;
+pub use page::storage_state::{Cookie, StorageState};
+pub use page::survey::Surveyed;
+pub use page::watch::{Act, Watch};
+pub use pool::Browsers;
+pub use settings::Settings;

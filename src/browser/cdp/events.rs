@@ -1,4 +1,7 @@
-//! The events that we use, with only the fields that we read. Chromium adds to the rest with each release.
+//! The protocol's events that we use, with only the fields that we read.
+//!
+//! Chromium changes the other fields with each release. Names follow the protocol's, so its
+//! reference describes each field.
 
 use std::collections::HashMap;
 
@@ -7,18 +10,22 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::Kind;
-
+/// Declares `Event` and its decoder from one table of `"method" => Variant(Parameters)`.
 macro_rules! events {
     ($($method:literal => $variant:ident $(($params:ty))?,)*) => {
+        /// Something that the browser reports without being asked.
         pub enum Event {
             $($variant $(($params))?,)*
         }
 
         impl Event {
+            /// Returns `None` for an event that we do not use or cannot decode.
             pub fn decode(method: &str, params: &RawValue) -> Option<Self> {
+                let json = params.get();
                 match method {
-                    $($method => Some(Self::$variant $((serde_json::from_str::<$params>(params.get()).ok()?))?),)*
+                    $($method => {
+                        Some(Self::$variant $((serde_json::from_str::<$params>(json).ok()?))?)
+                    })*
                     _ => None,
                 }
             }
@@ -27,105 +34,346 @@ macro_rules! events {
 }
 
 events! {
-    "Target.attachedToTarget" => Attached(Attached),
-    "Target.detachedFromTarget" => Detached(Detached),
-    "Inspector.targetCrashed" => Crashed,
+    "Target.attachedToTarget" => TargetAttached(TargetAttached),
+    "Target.detachedFromTarget" => TargetDetached(TargetDetached),
+    "Inspector.targetCrashed" => TargetCrashed,
+
     "Page.frameRequestedNavigation" => NavigationRequested(NavigationRequested),
-    "Page.frameNavigated" => Navigated(Navigated),
-    "Page.navigatedWithinDocument" => MovedWithin(MovedWithin),
-    "Page.domContentEventFired" => Parsed,
+    "Page.frameNavigated" => FrameNavigated(FrameNavigated),
+    "Page.navigatedWithinDocument" => NavigatedWithinDocument(NavigatedWithinDocument),
+    "Page.domContentEventFired" => DomContentLoaded,
     "Page.loadEventFired" => Loaded,
-    "Page.frameStoppedLoading" => Stopped(Stopped),
+    "Page.frameStoppedLoading" => FrameStoppedLoading(FrameStoppedLoading),
     "Page.windowOpen" => WindowOpening,
-    "Page.javascriptDialogOpening" => Dialog(Dialog),
+    "Page.javascriptDialogOpening" => DialogOpening(Dialog),
     "Page.javascriptDialogClosed" => DialogClosed(DialogClosed),
-    "Page.fileChooserOpened" => FileChooser(FileChooser),
-    "Browser.downloadWillBegin" => DownloadBegan(DownloadBegan),
+    "Page.fileChooserOpened" => FileChooserOpened(FileChooserOpened),
+
+    "Browser.downloadWillBegin" => DownloadWillBegin(DownloadWillBegin),
     "Browser.downloadProgress" => DownloadProgress(DownloadProgress),
-    "Input.dragIntercepted" => Drag(Drag),
-    "Runtime.bindingCalled" => Reported(Reported),
-    "Runtime.consoleAPICalled" => Console(Console),
-    "Runtime.exceptionThrown" => Thrown(Thrown),
-    "Network.requestWillBeSent" => Sent(Sent),
-    "Network.responseReceived" => Answered(Answered),
-    "Network.dataReceived" => Received(Progress),
-    "Network.loadingFinished" => Finished(Progress),
-    "Network.loadingFailed" => Failed(Failed),
-    "Network.webSocketFrameSent" => SocketSent(SocketSent),
-    "Fetch.requestPaused" => Paused(Paused),
+    "Input.dragIntercepted" => DragIntercepted(DragIntercepted),
+
+    "Runtime.bindingCalled" => BindingCalled(BindingCalled),
+    "Runtime.consoleAPICalled" => ConsoleCalled(ConsoleCalled),
+    "Runtime.exceptionThrown" => ExceptionThrown(ExceptionThrown),
+
+    "Network.requestWillBeSent" => RequestSent(RequestSent),
+    "Network.responseReceived" => ResponseReceived(ResponseReceived),
+    "Network.dataReceived" => DataReceived(RequestProgress),
+    "Network.loadingFinished" => RequestFinished(RequestProgress),
+    "Network.loadingFailed" => RequestFailed(RequestFailed),
+    "Network.webSocketFrameSent" => WebSocketFrameSent(WebSocketFrameSent),
+
+    "Fetch.requestPaused" => RequestPaused(RequestPaused),
     "Fetch.authRequired" => AuthRequired(AuthRequired),
 }
 
-macro_rules! params {
-    ($($name:ident { $($field:ident: $kind:ty),* })*) => {$(
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        pub struct $name {
-            $(pub $field: $kind,)*
-        }
-    )*};
+/// A session was opened with a new tab, frame or worker.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetAttached {
+    pub session_id: String,
+    pub target_info: TargetInfo,
 }
 
-params! {
-    Attached { session_id: String, target_info: TargetInfo }
-    TargetInfo { target_id: String, r#type: String, url: String, browser_context_id: Option<String> }
-    Detached { session_id: String }
-    NavigationRequested { disposition: String }
-    Navigated { frame: Frame }
-    Frame { id: String, loader_id: String, url: String, url_fragment: Option<String>, unreachable_url: Option<String> }
-    Stopped { frame_id: String }
-    MovedWithin { frame_id: String, url: String }
-    Dialog { r#type: String, message: String, default_prompt: Option<String> }
-    DialogClosed { result: bool }
-    Reported { payload: String }
-    FileChooser { backend_node_id: i64 }
-    DownloadBegan { frame_id: String, guid: String, suggested_filename: String }
-    DownloadProgress { guid: String, state: String, received_bytes: f64 }
-    Drag { data: DragData }
-    Console { r#type: String, args: Vec<RemoteObject> }
-    Thrown { exception_details: Exception }
-    Exception { text: String, exception: Option<RemoteObject> }
-    RemoteObject { value: Option<Value>, description: Option<String>, object_id: Option<String>, class_name: Option<String> }
-    Sent {
-        request_id: String, loader_id: String, frame_id: Option<String>, r#type: Option<Kind>, request: Request,
-        redirect_response: Option<Response>
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetInfo {
+    pub target_id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub url: String,
+    pub browser_context_id: Option<String>,
+}
+
+/// A session was closed, usually because its target is gone.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetDetached {
+    pub session_id: String,
+}
+
+/// The page asked for a navigation, which has not started yet.
+#[derive(Deserialize)]
+pub struct NavigationRequested {
+    pub disposition: String,
+}
+
+/// A frame has a new document.
+#[derive(Deserialize)]
+pub struct FrameNavigated {
+    pub frame: FrameInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FrameInfo {
+    pub id: String,
+    pub loader_id: String,
+    pub url: String,
+    pub url_fragment: Option<String>,
+    pub unreachable_url: Option<String>,
+}
+
+impl FrameInfo {
+    /// Returns the URL with its fragment. For an error page, it is the URL that failed to load.
+    pub fn full_url(&self) -> String {
+        let url = self.unreachable_url.as_ref().unwrap_or(&self.url);
+        let fragment = self.url_fragment.as_deref().unwrap_or("");
+        format!("{url}{fragment}")
     }
-    Request { url: String, method: String, headers: HashMap<String, String>, post_data: Option<String>, has_post_data: Option<bool> }
-    SocketSent { response: SocketFrame }
-    SocketFrame { payload_data: String }
-    Answered { request_id: String, response: Response }
-    Response { status: u16, headers: HashMap<String, String>, security_details: Option<Certificate> }
-    Certificate { valid_to: f64 }
-    Progress { request_id: String }
-    Failed { request_id: String, error_text: String, canceled: Option<bool> }
-    Paused {
-        request_id: String, frame_id: Option<String>, resource_type: Kind, request: Request,
-        response_status_code: Option<u16>, response_error_reason: Option<String>, response_headers: Option<Vec<Header>>
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FrameStoppedLoading {
+    pub frame_id: String,
+}
+
+/// A frame's URL changed by its fragment or through the history API.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NavigatedWithinDocument {
+    pub frame_id: String,
+    pub url: String,
+}
+
+/// An `alert`, `confirm`, `prompt` or `beforeunload` dialog.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Dialog {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub message: String,
+    pub default_prompt: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct DialogClosed {
+    #[serde(rename = "result")]
+    pub was_accepted: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileChooserOpened {
+    pub backend_node_id: i64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DownloadWillBegin {
+    pub frame_id: String,
+    pub guid: String,
+    pub suggested_filename: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DownloadProgress {
+    pub guid: String,
+    pub state: String,
+    pub received_bytes: f64,
+}
+
+/// The page started a native drag and drop.
+#[derive(Deserialize)]
+pub struct DragIntercepted {
+    pub data: DragData,
+}
+
+/// A page script called the function that we added to its world.
+#[derive(Deserialize)]
+pub struct BindingCalled {
+    pub payload: String,
+}
+
+#[derive(Deserialize)]
+pub struct ConsoleCalled {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub args: Vec<RemoteObject>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ExceptionThrown {
+    pub exception_details: ExceptionDetails,
+}
+
+#[derive(Deserialize)]
+pub struct ExceptionDetails {
+    pub text: String,
+    pub exception: Option<RemoteObject>,
+}
+
+impl ExceptionDetails {
+    /// Returns what was thrown, without its stack trace.
+    pub fn message(&self) -> String {
+        let mut text = match &self.exception {
+            Some(exception) => exception.text(),
+            None => self.text.clone(),
+        };
+        if let Some(stack_start) = text.find("\n    at ") {
+            text.truncate(stack_start);
+        }
+        text
     }
-    Header { name: String, value: String }
-    AuthRequired { request_id: String, auth_challenge: Challenge }
-    Challenge { source: Option<String> }
+
+    /// Returns the class of what was thrown, such as `TypeError`.
+    pub fn class_name(&self) -> Option<&str> {
+        self.exception.as_ref()?.class_name.as_deref()
+    }
+}
+
+/// A JavaScript value in the page.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RemoteObject {
+    pub value: Option<Value>,
+    pub description: Option<String>,
+    pub object_id: Option<String>,
+    pub class_name: Option<String>,
 }
 
 impl RemoteObject {
+    /// Returns the value much as a console would print it.
     pub fn text(&self) -> String {
         match (&self.value, &self.description) {
-            (Some(Value::String(text)), _) | (_, Some(text)) => text.clone(),
-            (value, None) => value.as_ref().map(Value::to_string).unwrap_or_default(),
+            (Some(Value::String(text)), _) => text.clone(),
+            (_, Some(description)) => description.clone(),
+            (Some(value), None) => value.to_string(),
+            (None, None) => String::new(),
         }
     }
 }
 
-impl Exception {
-    /// Without the stack.
-    pub fn message(&self) -> String {
-        let text = self
-            .exception
-            .as_ref()
-            .map_or_else(|| self.text.clone(), RemoteObject::text);
-        text.split("\n    at ")
-            .next()
-            .unwrap_or_default()
-            .to_owned()
+/// What a request is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+// RENAME: ResourceType
+pub enum Kind {
+    Document,
+    Script,
+    #[serde(alias = "XHR")]
+    Fetch,
+    #[serde(alias = "Ping", alias = "CSPViolationReport")]
+    Beacon,
+    #[serde(other)]
+    Other,
+}
+
+/// A request is about to be sent. Each redirect repeats this event with the same `request_id`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestSent {
+    pub request_id: String,
+    pub loader_id: String,
+    pub frame_id: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<Kind>,
+    pub request: Request,
+    pub redirect_response: Option<Response>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub url: String,
+    pub method: String,
+    pub headers: HashMap<String, String>,
+    pub post_data: Option<String>,
+    pub has_post_data: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResponseReceived {
+    pub request_id: String,
+    pub response: Response,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Response {
+    pub status: u16,
+    pub headers: HashMap<String, String>,
+    pub security_details: Option<SecurityDetails>,
+}
+
+/// The server's certificate. `valid_to` is in seconds since 1970.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SecurityDetails {
+    pub valid_to: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestProgress {
+    pub request_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestFailed {
+    pub request_id: String,
+    pub error_text: String,
+    pub canceled: Option<bool>,
+}
+
+impl RequestFailed {
+    /// Returns whether the request was given up, as opposed to failing in the network.
+    pub fn was_canceled(&self) -> bool {
+        self.canceled == Some(true)
     }
+}
+
+#[derive(Deserialize)]
+pub struct WebSocketFrameSent {
+    pub response: WebSocketFrame,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WebSocketFrame {
+    pub payload_data: String,
+}
+
+/// An intercepted request, or its response, waits for our decision.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestPaused {
+    pub request_id: String,
+    pub frame_id: Option<String>,
+    pub resource_type: Kind,
+    pub request: Request,
+    pub response_status_code: Option<u16>,
+    pub response_error_reason: Option<String>,
+    pub response_headers: Option<Vec<Header>>,
+}
+
+impl RequestPaused {
+    /// Returns whether the request has already been sent, so that it is the response that waits.
+    pub fn is_response(&self) -> bool {
+        self.response_status_code.is_some() || self.response_error_reason.is_some()
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Header {
+    pub name: String,
+    pub value: String,
+}
+
+/// A server or a proxy asks for credentials.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AuthRequired {
+    pub request_id: String,
+    pub auth_challenge: AuthChallenge,
+}
+
+#[derive(Deserialize)]
+pub struct AuthChallenge {
+    pub source: Option<String>,
 }

@@ -1,11 +1,12 @@
-//! Finds and starts Chromium.
+//! Finds Chromium, starts it, and ends it.
 //!
-//! It speaks over a pipe, so it ends by itself if we are killed. It has its own process group,
-//! because launchers are often scripts that do not `exec`.
+//! The browser talks to us over pipes, so it exits by itself if we are killed. It gets its own
+//! process group, because launchers are often scripts that do not `exec`.
 
 use std::fs::{self, File};
 use std::io;
-use std::path::PathBuf;
+use std::os::fd::RawFd;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -14,75 +15,68 @@ use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, geteuid, kill_process_group, test_kill_process_group};
 use tokio::process::{Child, Command};
 
-use super::Settings;
 use super::profile::{Profile, is_snap};
 use super::transport::Transport;
+use crate::browser::settings::Settings;
 use crate::diagnostic::{Diagnostic, one_line};
 
 const FLAGS: &str = include_str!("flags.txt");
-const LOG: &str = "browser.log";
-const REMEDY: &str = "install Chromium (apt-get install chromium-headless-shell), or name one in SKILLKEEPER_BROWSER";
-const SANDBOX_REMEDY: &str =
+const HEADLESS_SHELLS: [&str; 2] = ["chromium-headless-shell", "chrome-headless-shell"];
+
+/// The file in the profile folder that receives the browser's standard error.
+const LOG_FILE: &str = "browser.log";
+
+// The descriptors on which Chromium reads commands and writes its messages.
+const BROWSER_INPUT_FD: RawFd = 3;
+const BROWSER_OUTPUT_FD: RawFd = 4;
+
+const MAX_REMOVAL_ATTEMPTS: usize = 100;
+const REMOVAL_INTERVAL: Duration = Duration::from_millis(5);
+
+const INSTALL_HELP: &str = "install Chromium (apt-get install chromium-headless-shell), or name one in SKILLKEEPER_BROWSER";
+const INSTALL_HEADED_HELP: &str = "a window needs the full browser: apt-get install chromium";
+const SANDBOX_HELP: &str =
     "its sandbox needs user namespaces: allow them, or in a container set SKILLKEEPER_SANDBOX=off";
 
+/// A browser that we started. Dropping this kills it.
 pub struct Process {
     child: Child,
+
+    /// The browser's process group, until it has been killed.
     group: Option<Pid>,
+
     pub program: PathBuf,
     pub profile: Profile,
 }
 
 impl Process {
+    /// Starts a browser in a new profile, and returns it with the pipes to it.
     pub fn start(settings: &Settings) -> Result<(Self, Transport), Diagnostic> {
-        let program = find(settings)?;
-        let failed = |error: io::Error| {
-            Diagnostic::new(format!("cannot start {}: {error}", program.display())).help(REMEDY)
+        let program = find_program(settings)?;
+        let start_error = |error: io::Error| {
+            Diagnostic::new(format!("cannot start {}: {error}", program.display()))
+                .help(INSTALL_HELP)
         };
-        let profiles = Profile::parent_for(&program);
-        let profile = Profile::create(&profiles).map_err(failed)?;
-        let mut command = Command::new(&program);
-        command.args(FLAGS.lines().filter(|line| line.starts_with("--")));
-        command.args(settings.page_tools.then_some("--enable-features=WebMCP"));
-        command.arg(format!(
-            "--user-data-dir={}",
-            profile.path().join("data").display()
-        ));
-        command.args((!settings.headed).then_some("--headless"));
-        // Chromium refuses its sandbox to root. Everyone else keeps it, unless they say otherwise.
-        let is_unsandboxed =
-            geteuid().is_root() || std::env::var("SKILLKEEPER_SANDBOX").is_ok_and(|it| it == "off");
-        command.args(is_unsandboxed.then_some("--no-sandbox"));
-        // Chromium makes a socket there, and a path under a snap's folder can be too long for one.
-        if !is_snap(&program) {
-            command.env("TMPDIR", profile.path());
+
+        let profiles_folder = Profile::parent_for(&program);
+        let profile = Profile::create(&profiles_folder).map_err(start_error)?;
+        let log = File::create(profile.path().join(LOG_FILE)).map_err(start_error)?;
+        if let Some(ca_file) = &settings.ca_file {
+            profile.trust_certificates(ca_file)?;
         }
+
+        let mut command = Command::new(&program);
+        add_flags(&mut command, settings, &profile);
+        set_environment(&mut command, settings, &program, &profile);
         command
             .process_group(0)
             .stdin(Stdio::null())
-            .stdout(Stdio::null());
-        command.stderr(File::create(profile.path().join(LOG)).map_err(failed)?);
-        for name in &settings.secret_names {
-            command.env_remove(name);
-        }
-        if let Some(ca_file) = &settings.ca_file {
-            profile.trust(ca_file)?;
-            command.env("HOME", profile.path());
-        }
+            .stdout(Stdio::null())
+            .stderr(log);
+        let (child, transport) = spawn_with_pipes(command).map_err(start_error)?;
 
-        let (its_input, our_output) = io::pipe().map_err(failed)?;
-        let (our_input, its_output) = io::pipe().map_err(failed)?;
-        let pipes = [(its_input.into(), 3), (its_output.into(), 4)];
-        let mappings = pipes.map(|(parent_fd, child_fd)| FdMapping {
-            parent_fd,
-            child_fd,
-        });
-        command
-            .fd_mappings(mappings.into())
-            .expect("two different descriptors");
-        let child = command.spawn().map_err(failed)?;
-        let transport =
-            Transport::over_pipes(our_input.into(), our_output.into()).map_err(failed)?;
-        tokio::task::spawn_blocking(move || Profile::sweep(&profiles));
+        tokio::task::spawn_blocking(move || Profile::remove_abandoned(&profiles_folder));
+
         let group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
         Ok((
             Self {
@@ -95,41 +89,43 @@ impl Process {
         ))
     }
 
-    /// For a browser that never answered.
-    pub fn obituary(&self) -> Diagnostic {
-        let log = fs::read_to_string(self.profile.path().join(LOG)).unwrap_or_default();
-        let said = log
-            .lines()
-            .find(|line| line.contains("FATAL"))
-            .or(log.lines().rfind(|line| !line.trim().is_empty()));
-        let error = Diagnostic::new(format!(
+    /// Explains from its log why the browser never responded.
+    pub fn explain_failed_start(&self) -> Diagnostic {
+        let log = fs::read_to_string(self.profile.path().join(LOG_FILE)).unwrap_or_default();
+        let fatal_line = log.lines().find(|line| line.contains("FATAL"));
+        let last_line = log.lines().rfind(|line| !line.trim().is_empty());
+
+        let mut diagnostic = Diagnostic::new(format!(
             "{} did not start as a browser",
             self.program.display()
         ));
-        let remedy = if log.contains("sandbox") {
-            SANDBOX_REMEDY
+        if let Some(line) = fatal_line.or(last_line) {
+            diagnostic = diagnostic.note("it said", one_line(line));
+        }
+
+        let help = if log.contains("sandbox") {
+            SANDBOX_HELP
         } else {
-            REMEDY
+            INSTALL_HELP
         };
-        said.into_iter()
-            .fold(error, |error, line| error.note("it said", one_line(line)))
-            .help(remedy)
+        diagnostic.help(help)
     }
 
-    /// Returns once nothing is left to write to the profile folder, so that removing it succeeds.
-    pub async fn end(mut self) {
+    /// Kills the browser, and waits until its profile folder can be removed.
+    pub async fn kill(mut self) {
         let Some(group) = self.group.take() else {
             return;
         };
         let _ = kill_process_group(group, Signal::KILL);
         let _ = self.child.wait().await;
-        for _ in 0..100 {
-            if fs::remove_dir_all(self.profile.path()).is_ok()
-                || test_kill_process_group(group).is_err()
-            {
+
+        // The other processes of the group may still be writing to the folder.
+        for _ in 0..MAX_REMOVAL_ATTEMPTS {
+            let is_removed = fs::remove_dir_all(self.profile.path()).is_ok();
+            if is_removed || has_exited(group) {
                 break;
             }
-            tokio::time::sleep(Duration::from_millis(5)).await;
+            tokio::time::sleep(REMOVAL_INTERVAL).await;
         }
     }
 }
@@ -142,23 +138,88 @@ impl Drop for Process {
     }
 }
 
-fn find(settings: &Settings) -> Result<PathBuf, Diagnostic> {
+fn has_exited(group: Pid) -> bool {
+    test_kill_process_group(group).is_err()
+}
+
+/// Returns the configured program, or else a headless shell, or else a full browser.
+fn find_program(settings: &Settings) -> Result<PathBuf, Diagnostic> {
     if let Some(program) = &settings.program {
         return which::which(program).map_err(|_| {
-            Diagnostic::new(format!("there is no browser at {program}")).help(REMEDY)
+            Diagnostic::new(format!("there is no browser at {program}")).help(INSTALL_HELP)
         });
     }
-    let shells = ["chromium-headless-shell", "chrome-headless-shell"]
-        .into_iter()
-        .filter(|_| !settings.headed);
-    let shell = shells.into_iter().find_map(|name| which::which(name).ok());
-    let remedy = if settings.headed {
-        "a window needs the full browser: apt-get install chromium"
+
+    if !settings.headed {
+        for name in HEADLESS_SHELLS {
+            if let Ok(shell) = which::which(name) {
+                return Ok(shell);
+            }
+        }
+    }
+
+    let help = if settings.headed {
+        INSTALL_HEADED_HELP
     } else {
-        REMEDY
+        INSTALL_HELP
     };
-    let full = || detection::default_executable(DetectionOptions::default()).ok();
-    shell
-        .or_else(full)
-        .ok_or_else(|| Diagnostic::new("no browser was found").help(remedy))
+    detection::default_executable(DetectionOptions::default())
+        .map_err(|_| Diagnostic::new("no browser was found").help(help))
+}
+
+fn add_flags(command: &mut Command, settings: &Settings, profile: &Profile) {
+    command.args(FLAGS.lines().filter(|line| line.starts_with("--")));
+    if settings.page_tools {
+        command.arg("--enable-features=WebMCP");
+    }
+
+    let data_folder = profile.path().join("data");
+    command.arg(format!("--user-data-dir={}", data_folder.display()));
+    if !settings.headed {
+        command.arg("--headless");
+    }
+
+    // Chromium refuses its sandbox to root. Everyone else keeps it, unless they turn it off.
+    let is_turned_off = std::env::var("SKILLKEEPER_SANDBOX").is_ok_and(|value| value == "off");
+    if geteuid().is_root() || is_turned_off {
+        command.arg("--no-sandbox");
+    }
+}
+
+fn set_environment(command: &mut Command, settings: &Settings, program: &Path, profile: &Profile) {
+    // Chromium makes a socket in `TMPDIR`, and a path under a snap's folder can be too long for one.
+    if !is_snap(program) {
+        command.env("TMPDIR", profile.path());
+    }
+
+    for name in &settings.secret_names {
+        command.env_remove(name);
+    }
+
+    // Chromium looks for trusted certificates under its home folder.
+    if settings.ca_file.is_some() {
+        command.env("HOME", profile.path());
+    }
+}
+
+fn spawn_with_pipes(mut command: Command) -> io::Result<(Child, Transport)> {
+    let (browser_input, to_browser) = io::pipe()?;
+    let (from_browser, browser_output) = io::pipe()?;
+    let mappings = vec![
+        FdMapping {
+            parent_fd: browser_input.into(),
+            child_fd: BROWSER_INPUT_FD,
+        },
+        FdMapping {
+            parent_fd: browser_output.into(),
+            child_fd: BROWSER_OUTPUT_FD,
+        },
+    ];
+    command
+        .fd_mappings(mappings)
+        .expect("two different descriptors");
+
+    let child = command.spawn()?;
+    let transport = Transport::over_pipes(from_browser.into(), to_browser.into())?;
+    Ok((child, transport))
 }

@@ -1,4 +1,4 @@
-//! Whole messages to and from a browser, over pipes or a WebSocket.
+//! Carries whole messages to and from a browser, over pipes or a WebSocket.
 
 use std::borrow::Cow;
 use std::io;
@@ -9,68 +9,85 @@ use std::sync::LazyLock;
 use async_tungstenite::tokio::connect_async_with_config;
 use async_tungstenite::tungstenite::{self, Message, protocol::WebSocketConfig};
 use futures::stream::BoxStream;
-use futures::{Sink, SinkExt, StreamExt, future};
+use futures::{Sink, SinkExt, Stream, StreamExt, future};
 use regex::bytes::{Captures, Regex};
 use tokio::net::unix::pipe;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead, FramedWrite};
 
+/// The two directions of a connection. Each item is one JSON message.
 pub struct Transport {
     pub outgoing: Pin<Box<dyn Sink<String, Error = io::Error> + Send>>,
-    /// Ends when the browser does.
+
+    /// This stream ends when the browser does.
     pub incoming: BoxStream<'static, Vec<u8>>,
 }
 
 impl Transport {
-    pub fn over_pipes(input: OwnedFd, output: OwnedFd) -> io::Result<Self> {
+    /// Talks to a local browser, which ends each message with a zero byte.
+    pub fn over_pipes(from_browser: OwnedFd, to_browser: OwnedFd) -> io::Result<Self> {
         let codec = || AnyDelimiterCodec::new(vec![0], vec![0]);
-        let writer = FramedWrite::new(pipe::Sender::from_owned_fd(output)?, codec());
-        let reader = FramedRead::new(pipe::Receiver::from_owned_fd(input)?, codec());
+        let writer = FramedWrite::new(pipe::Sender::from_owned_fd(to_browser)?, codec());
+        let reader = FramedRead::new(pipe::Receiver::from_owned_fd(from_browser)?, codec());
+
         Ok(Self {
             outgoing: Box::pin(SinkExt::<String>::sink_map_err(writer, io::Error::other)),
-            incoming: reader
-                .scan((), |(), message| future::ready(message.ok().map(Vec::from)))
-                .boxed(),
+            incoming: until_first_error(reader).map(Vec::from).boxed(),
         })
     }
 
-    pub async fn over_websocket(address: &str) -> Result<Self, tungstenite::Error> {
+    /// Connects to a remote browser.
+    pub async fn over_websocket(url: &str) -> Result<Self, tungstenite::Error> {
         let unlimited = WebSocketConfig::default()
             .max_message_size(None)
             .max_frame_size(None);
-        let (socket, _) = connect_async_with_config(address, Some(unlimited)).await?;
+        let (socket, _) = connect_async_with_config(url, Some(unlimited)).await?;
         let (writer, reader) = StreamExt::split(socket);
-        let messages = reader.scan((), |(), message| future::ready(message.ok()));
+
+        let outgoing = writer
+            .sink_map_err(io::Error::other)
+            .with(|text| future::ok(Message::text(text)));
+        let incoming = until_first_error(reader)
+            .filter(|message| future::ready(message.is_text()))
+            .map(|message| Vec::from(message.into_data()));
         Ok(Self {
-            outgoing: Box::pin(
-                writer
-                    .sink_map_err(io::Error::other)
-                    .with(|text| future::ok(Message::text(text))),
-            ),
-            incoming: messages
-                .filter(|message| future::ready(message.is_text()))
-                .map(|text| text.into_data().into())
-                .boxed(),
+            outgoing: Box::pin(outgoing),
+            incoming: incoming.boxed(),
         })
     }
 }
 
-/// JavaScript strings may hold half of a surrogate pair, which no Rust string can.
-pub fn mend_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
+fn until_first_error<T, E>(results: impl Stream<Item = Result<T, E>>) -> impl Stream<Item = T> {
+    results.scan((), |(), result| future::ready(result.ok()))
+}
+
+/// Replaces each escape of half a surrogate pair in `json` with that of U+FFFD.
+///
+/// A JavaScript string may hold such a half, but a Rust string cannot.
+pub fn replace_lone_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
+    // An escaped backslash and a whole pair are matched only to skip them. Group 1 is a lone half.
     static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("a fixed pattern")
     });
-    ESCAPES.replace_all(json, |found: &Captures| {
-        found.get(1).map_or(&found[0], |_| br"\ufffd").to_vec()
+
+    ESCAPES.replace_all(json, |escape: &Captures| {
+        let is_lone_surrogate = escape.get(1).is_some();
+        if is_lone_surrogate {
+            br"\ufffd".to_vec()
+        } else {
+            escape[0].to_vec()
+        }
     })
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn only_a_lone_surrogate_is_replaced() {
-        let mended = super::mend_surrogates(br#""\ud83d\ude00 \ud83d \\ud83d \ude00""#);
+        let json = replace_lone_surrogates(br#""\ud83d\ude00 \ud83d \\ud83d \ude00""#);
         assert_eq!(
-            serde_json::from_slice::<String>(&mended).unwrap(),
+            serde_json::from_slice::<String>(&json).unwrap(),
             "😀 \u{fffd} \\ud83d \u{fffd}"
         );
     }

@@ -1,186 +1,137 @@
-//! Files out of the browser: pictures, prints and downloads.
-
-use std::path::PathBuf;
-use std::time::Duration;
+//! Takes screenshots and PDFs, with secrets blacked out.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use chromiumoxide::Command;
-use chromiumoxide::cdp::browser_protocol::browser::{
-    SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
-};
 use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, PrintToPdfParams};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{BrowserError, Context};
+use super::context::Context;
+use super::handle::{Frame, Handle};
+use crate::browser::error::BrowserError;
 use crate::secret::{
     is_credential_name, remember_stored_token, remember_tokens_in_message, remember_tokens_in_text,
     scrub_also,
 };
 
-/// An element with text that a picture would show.
+/// An element with text that a screenshot would show.
 #[derive(Deserialize)]
-struct Legible {
+struct VisibleText {
     id: u32,
     text: String,
-    /// A field's name, or else the text that stands before the element.
+
+    /// A field's name, or else the text that comes before the element.
     label: String,
 }
 
-pub const LARGEST_DOWNLOAD: u64 = 100 << 20;
-
-#[derive(Clone)]
-pub struct Download {
-    pub id: String,
-    pub name: String,
-    /// None while it is under way.
-    pub completed: Option<bool>,
+#[derive(Deserialize)]
+struct Capture {
+    /// The file in Base64.
+    data: String,
 }
 
 impl Context {
-    /// A PNG of the viewport, with whatever shows a secret or one of `others` blacked out.
-    pub async fn screenshot(&self, others: &[String]) -> Result<Vec<u8>, BrowserError> {
-        self.masked(others, &CaptureScreenshotParams::default())
+    /// Returns a PNG of the viewport. Whatever shows a secret, or one of `also_hidden`, is blacked
+    /// out.
+    pub async fn screenshot(&self, also_hidden: &[String]) -> Result<Vec<u8>, BrowserError> {
+        self.capture_masked(&CaptureScreenshotParams::default(), also_hidden)
             .await
     }
 
+    /// Returns a screenshot in which each of these elements has its tag written on it.
+    pub async fn tagged_screenshot(
+        &self,
+        tags: &[(Handle, String)],
+    ) -> Result<Vec<u8>, BrowserError> {
+        let frames = self.frames().await?;
+        for frame in &frames {
+            let tags_in_frame: Vec<_> = tags
+                .iter()
+                .filter(|(handle, _)| handle.frame == *frame)
+                .map(|(handle, tag)| (handle.id, tag))
+                .collect();
+            frame.run("tag", json!([tags_in_frame])).await?;
+        }
+
+        let screenshot = self.screenshot(&[]).await;
+
+        // An empty list removes the tags.
+        for frame in &frames {
+            let _ = frame.run("tag", json!([[]])).await;
+        }
+        screenshot
+    }
+
+    /// Returns the page printed as a PDF. Whatever shows a secret is blacked out.
     pub async fn pdf(&self) -> Result<Vec<u8>, BrowserError> {
-        self.masked(
-            &[],
-            &PrintToPdfParams::builder().print_background(true).build(),
-        )
-        .await
+        let print = PrintToPdfParams::builder().print_background(true).build();
+        self.capture_masked(&print, &[]).await
     }
 
     /// Has the scrubber remember every word on the page that could be a token.
     pub async fn remember_shown_tokens(&self) -> Result<(), BrowserError> {
         for frame in self.frames().await? {
-            let legible: Vec<Legible> = frame.call("legible", json!([])).await?;
-            for Legible { text, .. } in legible {
-                remember_tokens_in_text(&text);
+            for visible in visible_texts(&frame).await? {
+                remember_tokens_in_text(&visible.text);
             }
         }
         Ok(())
     }
 
-    async fn masked(
+    /// Runs a command that captures the page while its secrets are blacked out.
+    async fn capture_masked(
         &self,
-        others: &[String],
-        capture: &impl Command,
+        command: &impl Command,
+        also_hidden: &[String],
     ) -> Result<Vec<u8>, BrowserError> {
-        #[derive(Deserialize)]
-        struct Captured {
-            data: String,
-        }
         let frames = self.frames().await?;
-        self.url()
-            .iter()
-            .for_each(|url| remember_tokens_in_message(url, []));
-        for frame in &frames {
-            let stored: Vec<(String, String)> = frame.call("storedItems", json!([])).await?;
-            for (name, value) in &stored {
-                remember_stored_token(name, value);
-            }
-            let legible: Vec<Legible> = frame.call("legible", json!([])).await?;
-            for part in legible
-                .iter()
-                .filter(|part| is_credential_name(&part.label))
-            {
-                remember_tokens_in_text(&part.text);
-            }
-            let secret = legible
-                .iter()
-                .filter(|part| *scrub_also(&part.text, others) != part.text);
-            frame
-                .call::<IgnoredAny>(
-                    "mask",
-                    json!([secret.map(|part| part.id).collect::<Vec<_>>()]),
-                )
-                .await?;
+        if let Some(url) = self.url() {
+            remember_tokens_in_message(&url, []);
         }
-        let captured = self.0.ask::<Captured>(&self.0.tab()?.0, capture).await;
         for frame in &frames {
-            let _ = frame.call::<IgnoredAny>("mask", json!([null])).await;
+            mask_secrets(frame, also_hidden).await?;
         }
+
+        let tab = self.shared.current_tab()?;
+        let capture = self.shared.call::<Capture>(&tab.session, command).await;
+
+        // `null` removes the masks.
+        for frame in &frames {
+            let _ = frame.run("mask", json!([null])).await;
+        }
+
         STANDARD
-            .decode(captured?.data)
+            .decode(capture?.data)
             .map_err(|error| BrowserError::unexpected("a capture", error))
     }
+}
 
-    fn download_folder(&self) -> Option<PathBuf> {
-        Some(
-            self.0
-                .browser
-                .process
-                .as_ref()?
-                .profile
-                .path()
-                .join("downloads")
-                .join(&self.0.id),
-        )
+/// Blacks out each element of `frame` whose text the scrubber would change.
+///
+/// The text is compared here and not in the page, so that no secret is sent to the page.
+async fn mask_secrets(frame: &Frame, also_hidden: &[String]) -> Result<(), BrowserError> {
+    // The scrubber first learns the tokens that the frame stores, or shows under a telling label.
+    let stored_items: Vec<(String, String)> = frame.call("storedItems", json!([])).await?;
+    for (name, value) in &stored_items {
+        remember_stored_token(name, value);
     }
 
-    pub(super) fn receive_downloads(&self) {
-        let folder = self.download_folder();
-        let behavior = if folder.is_some() {
-            SetDownloadBehaviorBehavior::AllowAndName
-        } else {
-            SetDownloadBehaviorBehavior::Deny
-        };
-        self.0.browser.session.post(&SetDownloadBehaviorParams {
-            behavior,
-            browser_context_id: Some(self.0.id.clone().into()),
-            download_path: folder.map(|folder| folder.to_string_lossy().into_owned()),
-            events_enabled: Some(true),
-        });
+    let texts = visible_texts(frame).await?;
+    for visible in &texts {
+        if is_credential_name(&visible.label) {
+            remember_tokens_in_text(&visible.text);
+        }
     }
 
-    /// Forgets earlier downloads, so that [`Self::download`] gives the next.
-    pub fn expect_download(&self) -> Result<(), BrowserError> {
-        self.0.state().downloads.clear();
-        self.download_folder()
-            .map(drop)
-            .ok_or_else(|| BrowserError::Refused("a remote browser keeps its downloads".into()))
-    }
+    let secret_ids: Vec<u32> = texts
+        .iter()
+        .filter(|visible| *scrub_also(&visible.text, also_hidden) != visible.text)
+        .map(|visible| visible.id)
+        .collect();
+    frame.run("mask", json!([secret_ids])).await
+}
 
-    /// The file's name and content, or why there is none.
-    pub async fn download(
-        &self,
-        patience: Duration,
-    ) -> Result<Result<(String, Vec<u8>), &'static str>, BrowserError> {
-        let ended = self
-            .until(patience, |state| {
-                state
-                    .downloads
-                    .first()
-                    .filter(|it| it.completed.is_some())
-                    .cloned()
-            })
-            .await;
-        Ok(match (ended, self.download_folder()) {
-            (
-                Ok(Download {
-                    id,
-                    name,
-                    completed: Some(true),
-                }),
-                Some(folder),
-            ) => {
-                let content = tokio::fs::read(folder.join(&id)).await;
-                let _ = tokio::fs::remove_file(folder.join(id)).await;
-                Ok((
-                    name,
-                    content.map_err(|error| BrowserError::unexpected("a download", error))?,
-                ))
-            }
-            (Ok(_), _) => Err("the download broke off, or is past the limit of 100 MiB"),
-            (Err(BrowserError::TimedOut), _) if self.0.state().downloads.is_empty() => {
-                Err("no download began")
-            }
-            (Err(BrowserError::TimedOut), _) => Err("the download did not end"),
-            (Err(error), _) => return Err(error),
-        })
-    }
+async fn visible_texts(frame: &Frame) -> Result<Vec<VisibleText>, BrowserError> {
+    frame.call("legible", json!([])).await
 }

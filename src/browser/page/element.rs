@@ -1,46 +1,15 @@
-//! What the page scripts say of elements and pages.
+//! Descriptions of elements, as the page scripts return them.
+//!
+//! Baselines store [`Element`] and [`Neighbours`], so their serialised names must not change.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Handle;
+use crate::diagnostic::quoted;
 
-/// An element's fingerprint. Addresses on the page's own origin are kept as paths.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Element {
-    pub tag: String,
-    pub role: String,
-    pub name: String,
-    pub text: String,
-    /// The separate pieces of text in it.
-    pub pieces: Vec<String>,
-    pub attributes: BTreeMap<String, String>,
-    pub classes: Vec<String>,
-    /// What a person would call it: its label, its column, or the words that lead up to it.
-    pub caption: String,
-    pub in_column: bool,
-    /// The heading that it stands under.
-    pub section: String,
-    pub in_main_section: bool,
-    /// The pieces of text in its row, item or card.
-    pub record: Vec<String>,
-    pub form: Option<Form>,
-    /// As XPath: from the root, and from the nearest ancestor with an id.
-    pub path: String,
-    pub anchored_path: String,
-    /// The words around it.
-    pub near: Vec<String>,
-    /// Left, top, width and height, on the page.
-    pub place: [i32; 4],
-    pub visible: bool,
-    pub is_control: bool,
-    pub editable: bool,
-    pub submits: bool,
-}
-
-/// As in `scripts/find.js`.
+/// The attributes that hold a test id. `injected/find.js` has the same list.
+// RENAME: TEST_ID_ATTRIBUTES
 pub const TEST_IDS: [&str; 5] = [
     "data-testid",
     "data-test-id",
@@ -49,12 +18,76 @@ pub const TEST_IDS: [&str; 5] = [
     "data-cy",
 ];
 
+/// An element's fingerprint: all that could help to recognise it after a redesign.
+///
+/// URLs on the page's own origin are kept as paths.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Element {
+    pub tag: String,
+
+    /// The ARIA role, or `generic` if it has none.
+    pub role: String,
+
+    /// The accessible name.
+    pub name: String,
+
+    pub text: String,
+
+    /// The separate pieces of text in the element.
+    pub pieces: Vec<String>,
+
+    pub attributes: BTreeMap<String, String>,
+    pub classes: Vec<String>,
+
+    /// What a person would call the element: its label, its column, or the text next to it.
+    pub caption: String,
+
+    /// Whether the element is in a table's column that has a header.
+    pub in_column: bool,
+
+    /// The text of the heading that the element is under.
+    pub section: String,
+
+    /// Whether the element is under the page's main heading, or under none.
+    pub in_main_section: bool,
+
+    /// The pieces of text in the element's row, list item or card.
+    pub record: Vec<String>,
+
+    pub form: Option<Form>,
+
+    /// The XPath from the root.
+    pub path: String,
+
+    /// The XPath from the nearest ancestor with an id.
+    pub anchored_path: String,
+
+    /// The words around the element.
+    pub near: Vec<String>,
+
+    /// The left, top, width and height, in pixels on the page.
+    pub place: [i32; 4],
+
+    pub visible: bool,
+
+    /// Whether the element is, or looks like, something to click or to fill in.
+    pub is_control: bool,
+
+    pub editable: bool,
+
+    /// Whether the element is a form's submit button.
+    pub submits: bool,
+}
+
 impl Element {
+    /// Returns the value of an attribute, or an empty string if it was not recorded.
     pub fn attribute(&self, name: &str) -> &str {
         self.attributes.get(name).map_or("", String::as_str)
     }
 
-    /// What it says to a person.
+    /// Returns the element's name, or its text if it has no name.
+    // RENAME: name_or_text
     pub fn words(&self) -> &str {
         if self.name.is_empty() {
             &self.text
@@ -63,7 +96,7 @@ impl Element {
         }
     }
 
-    /// Such as `button "Sign in"`.
+    /// Returns a short description for messages, such as `button "Sign in"`.
     pub fn brief(&self) -> String {
         let kind = if self.role == "generic" {
             format!("<{}>", self.tag)
@@ -71,39 +104,50 @@ impl Element {
             self.role.clone()
         };
         if self.words().is_empty() {
-            kind
-        } else {
-            format!("{kind} {}", crate::diagnostic::quoted(self.words()))
+            return kind;
         }
+        format!("{kind} {}", quoted(self.words()))
     }
 }
 
-/// The form that a control belongs to, and where that control would send it.
+/// The form that a control belongs to, and where that control would submit it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Form {
-    /// Tells forms apart within one live document.
+    /// Tells forms apart, but only within one live document.
     pub id: u32,
+
     pub action: String,
     pub method: String,
+
+    /// The names of the form's fields.
     pub fields: Vec<String>,
 }
 
 /// All that a baseline keeps of an element.
 #[derive(Deserialize)]
+// RENAME: ElementObservation
 pub struct Look {
     pub element: Element,
+
+    #[serde(rename = "company")]
+    // RENAME: neighbours
     pub company: Neighbours,
+
+    /// A short hash that changes with the page and with the element's position. A page with shadow
+    /// roots has none.
     pub stamp: Option<String>,
 }
 
-/// What else was on the page beside an element.
+/// What else was on the page around an element.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Neighbours {
     pub controls: Vec<Control>,
-    /// Of the other values around it.
+
+    /// The captions of the other values around the element.
     pub captions: Vec<String>,
 }
 
+/// A link, button or field among an element's [`Neighbours`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Control {
     pub role: String,
@@ -111,61 +155,32 @@ pub struct Control {
     pub href: Option<String>,
 }
 
-/// An element of the live page, as a repair sees it.
-#[derive(Clone)]
-pub struct Surveyed {
-    pub handle: Handle,
-    pub element: Element,
-    /// For a hidden element, the control that would show it.
-    pub opener: Option<Handle>,
-    /// It says that it opens a menu, a tab or a section.
-    pub opens: bool,
-    /// It is part of a dialog, or of what covered the last element that was aimed at.
-    pub in_layer: bool,
-    /// A field that stops its form from being sent.
-    pub refuses_form: bool,
-    /// Or put out of reach, as the page behind a dialog is.
-    pub disabled: bool,
-}
-
-/// An element or one of its ancestors, with what it could be called.
+/// An element or one of its ancestors, with the ways in which a locator could name it.
 #[derive(Clone, Debug, Deserialize)]
+// RENAME: Ancestor
 pub struct Level {
     pub tag: String,
     pub role: String,
     pub name: String,
+
+    /// CSS selectors that a person might write for it, the most stable first.
     pub selectors: Vec<String>,
+
+    /// The separate pieces of text in it.
     pub pieces: Vec<String>,
+
     /// The first labels and headings in it.
     pub labels: Vec<String>,
 }
 
-/// Enough to know a page again.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Landmark {
-    pub url: String,
-    pub title: String,
-    pub heading: String,
-}
-
-/// What triage needs to know of a page.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Facts {
-    pub title: String,
-    /// The start of its visible text.
-    pub text: String,
-    pub has_challenge_widget: bool,
-    /// Each as in `button "Sign in"`, leaving out those of a challenge.
-    pub controls: Vec<String>,
-    pub asks_for_password: bool,
-    pub alerts: Vec<String>,
-}
-
-/// What pressing a control, or Enter in a field, would send. It is empty if that sends no form.
+/// What pressing a control, or Enter in a field, would submit. It is empty if that submits no form.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Submission {
+    /// The submit button, if the form has one.
     pub button: Option<Element>,
-    /// Each field that is required and empty, or invalid, in a sentence.
+
+    /// A sentence for each field that is invalid, or required and empty.
+    #[serde(rename = "unfit")]
+    // RENAME: invalid_fields
     pub unfit: Vec<String>,
 }

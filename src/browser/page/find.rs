@@ -1,42 +1,58 @@
 //! Finds elements in every frame of the current tab, in the order of the page.
 
-use std::time::Duration;
-
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::handle::Frame;
-use super::{BrowserError, Context, Handle};
+use super::context::Context;
+use super::frames::skip_if_unavailable;
+use super::handle::{Frame, Handle, group_by_frame};
+use crate::browser::error::BrowserError;
 
-/// A frame that is still loading, or hung, must not hold up the page around it.
-const FRAME_PATIENCE: Duration = Duration::from_secs(2);
-
+/// One part of a locator. Each part searches inside the matches of the part before it.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct QueryPart {
+    /// An ARIA role, or another way to search, such as `text`, `label` or `css`.
     pub kind: String,
+
+    /// The name, text or selector to match.
     pub name: Option<Words>,
+
     pub filters: Vec<Filter>,
+
+    /// Keeps only this match, counting from 1 across all frames.
     #[serde(skip)]
     pub nth: Option<usize>,
+
+    /// Whether file inputs match even while they are hidden.
     pub hidden_file_inputs: bool,
 }
 
+/// Narrows the matches of a [`QueryPart`] by the text in or around them.
 #[derive(Clone, Debug, Serialize)]
+// RENAME: QueryFilter
 pub struct Filter {
+    /// One of `has`, `holds`, `under` and `near`.
     pub kind: &'static str,
+
     pub words: Words,
 }
 
+/// The text that a query looks for.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
+// RENAME: QueryText
 pub enum Words {
+    /// Literal text.
     Whole { text: String },
+
+    /// A JavaScript regular expression.
     Pattern { pattern: String, ignore_case: bool },
 }
 
+/// A match, or an `<iframe>` in which the search must go on.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Found {
@@ -46,107 +62,90 @@ struct Found {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Answer {
+enum SearchResult {
     Found(Vec<Found>),
+
+    /// The selector or pattern is not valid, for this reason.
     Invalid(String),
 }
 
 impl Context {
+    /// Returns the elements that match `query`, without waiting for any to appear.
     pub async fn find(&self, query: &[QueryPart]) -> Result<Vec<Handle>, BrowserError> {
-        let mut matches: Option<Vec<Handle>> = None;
-        for part in query {
-            let mut found = Vec::new();
-            match &matches {
-                None => found = search(Frame::top(&self.0).await?, part, None).await?,
-                Some(scopes) => {
-                    for group in scopes.chunk_by(|a, b| a.frame.is(&b.frame)) {
-                        let ids = group.iter().map(|scope| scope.id).collect();
-                        let fresh: Vec<Handle> =
-                            search(group[0].frame.clone(), part, Some(ids)).await?;
-                        let earlier = found.clone();
-                        found.extend(fresh.into_iter().filter(|handle| !earlier.contains(handle)));
-                    }
-                }
-            }
-            matches = Some(match part.nth {
-                Some(nth) => found.into_iter().skip(nth - 1).take(1).collect(),
-                None => found,
-            });
+        let Some((first_part, later_parts)) = query.split_first() else {
+            return Ok(Vec::new());
+        };
+
+        let in_page = search_frame(self.top_frame().await?, first_part, None).await?;
+        let mut matches = keep_nth(in_page, first_part.nth);
+        for part in later_parts {
+            let in_matches = search_inside(&matches, part).await?;
+            matches = keep_nth(in_matches, part.nth);
         }
-        Ok(matches.unwrap_or_default())
+        Ok(matches)
     }
 
-    /// The element that keys go to.
+    /// Returns the element that receives keyboard input, in whichever frame it is.
     pub async fn focused(&self) -> Result<Option<Handle>, BrowserError> {
-        let mut frame = Frame::top(&self.0).await?;
+        let mut frame = self.top_frame().await?;
         loop {
-            match frame.call::<Option<Found>>("focused", json!([])).await? {
-                Some(Found { id, is_frame: true }) => frame = frame.handle(id).content().await?,
-                found => return Ok(found.map(|found| frame.handle(found.id))),
-            }
-        }
-    }
-
-    /// The tab's own document, then each visible frame's.
-    pub(super) async fn frames(&self) -> Result<Vec<Frame>, BrowserError> {
-        let mut frames = vec![Frame::top(&self.0).await?];
-        let mut owners: Vec<Handle> = owners_in(&frames[0]).await?;
-        while let Some(owner) = owners.pop() {
-            let opened = async {
-                let frame = owner.content().await?;
-                Ok(Some((owners_in(&frame).await?, frame)))
+            let Some(found) = frame.call::<Option<Found>>("focused", json!([])).await? else {
+                return Ok(None);
             };
-            if let Some((more, frame)) = unless_unsettled(opened).await? {
-                owners.extend(more);
-                frames.push(frame);
+
+            let handle = frame.handle(found.id);
+            if !found.is_frame {
+                return Ok(Some(handle));
             }
+            frame = handle.content_frame().await?;
         }
-        Ok(frames)
     }
 }
 
-/// Last first, so that popping them keeps the order of the page.
-async fn owners_in(frame: &Frame) -> Result<Vec<Handle>, BrowserError> {
-    Ok(frame
-        .call::<Vec<u32>>("frameIds", json!([]))
-        .await?
-        .into_iter()
-        .rev()
-        .map(|id| frame.handle(id))
-        .collect())
+fn keep_nth(matches: Vec<Handle>, nth: Option<usize>) -> Vec<Handle> {
+    match nth {
+        Some(nth) => matches.into_iter().skip(nth - 1).take(1).collect(),
+        None => matches,
+    }
 }
 
-fn search(
+/// Returns the matches of `part` inside any of `scopes`.
+async fn search_inside(scopes: &[Handle], part: &QueryPart) -> Result<Vec<Handle>, BrowserError> {
+    let mut matches: Vec<Handle> = Vec::new();
+    for (frame, scope_ids) in group_by_frame(scopes) {
+        let mut found = search_frame(frame.clone(), part, Some(scope_ids)).await?;
+
+        // A scope in an outer frame may already have led to the same elements.
+        found.retain(|handle| !matches.contains(handle));
+        matches.extend(found);
+    }
+    Ok(matches)
+}
+
+/// Searches a frame, or only the elements `scope_ids` in it, and the frames inside those.
+fn search_frame(
     frame: Frame,
     part: &QueryPart,
-    scopes: Option<Vec<u32>>,
+    scope_ids: Option<Vec<u32>>,
 ) -> BoxFuture<'_, Result<Vec<Handle>, BrowserError>> {
     async move {
-        let found = match frame.call("find", json!([part, scopes])).await? {
-            Answer::Found(found) => found,
-            Answer::Invalid(why) => return Err(BrowserError::Refused(why)),
+        let results = match frame.call("find", json!([part, scope_ids])).await? {
+            SearchResult::Found(results) => results,
+            SearchResult::Invalid(reason) => return Err(BrowserError::Refused(reason)),
         };
+
         let mut matches = Vec::new();
-        for Found { id, is_frame } in found {
-            let handle = frame.handle(id);
-            match is_frame {
-                true => matches.extend(
-                    unless_unsettled(async { search(handle.content().await?, part, None).await })
-                        .await?,
-                ),
-                false => matches.push(handle),
+        for found in results {
+            let handle = frame.handle(found.id);
+            if found.is_frame {
+                let search =
+                    async { search_frame(handle.content_frame().await?, part, None).await };
+                matches.extend(skip_if_unavailable(search).await?.unwrap_or_default());
+            } else {
+                matches.push(handle);
             }
         }
         Ok(matches)
     }
     .boxed()
-}
-
-pub(super) async fn unless_unsettled<T: Default>(
-    work: impl Future<Output = Result<T, BrowserError>>,
-) -> Result<T, BrowserError> {
-    match tokio::time::timeout(FRAME_PATIENCE, work).await {
-        Err(_) | Ok(Err(BrowserError::Stale)) => Ok(T::default()),
-        Ok(other) => other,
-    }
 }

@@ -1,158 +1,210 @@
-//! An element of a live page.
+//! References to the elements and frames of a live page.
+//!
+//! The two types refer to each other: an element is in a frame, and a frame is shown by an element.
 
 use std::sync::Arc;
 
 use chromiumoxide::cdp::browser_protocol::dom::DescribeNodeParams;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
-use super::context::Inner;
+use super::element::{Element, Level, Look, Submission};
+use super::shared::SharedContext;
 use super::world::World;
-use super::{BrowserError, Element, Level, Look, Submission};
+use crate::browser::error::BrowserError;
 
-/// A document, and the `<iframe>` that shows it unless it is the tab's own.
+/// One document of a tab. Calls to it fail as stale once the frame has navigated.
 #[derive(Clone)]
 pub(super) struct Frame {
-    pub inner: Arc<Inner>,
+    pub context: Arc<SharedContext>,
     pub world: Arc<World>,
+
+    /// The `<iframe>` that shows the document, unless it is the tab's own.
     pub owner: Option<Arc<Handle>>,
 }
 
-#[derive(Clone)]
-pub struct Handle {
-    pub(super) frame: Frame,
-    pub(super) id: u32,
-}
-
 impl Frame {
-    pub async fn top(inner: &Arc<Inner>) -> Result<Self, BrowserError> {
+    /// Returns the current tab's own document.
+    pub async fn top(context: &Arc<SharedContext>) -> Result<Self, BrowserError> {
+        let tab = context.current_tab()?;
+        let world = context.world(tab.session, tab.id).await?;
         Ok(Self {
-            inner: Arc::clone(inner),
-            world: inner.top_world().await?,
+            context: Arc::clone(context),
+            world,
             owner: None,
         })
     }
 
+    /// Calls a function of the page scripts with a JSON array of arguments.
     pub async fn call<T: DeserializeOwned>(
         &self,
-        name: &str,
+        function: &str,
         arguments: Value,
     ) -> Result<T, BrowserError> {
-        self.world.call(&self.inner, name, arguments).await
+        self.world
+            .call(function, arguments, self.context.call_timeout())
+            .await
     }
 
+    /// Calls a function of the page scripts for its effect alone.
+    pub async fn run(&self, function: &str, arguments: Value) -> Result<(), BrowserError> {
+        self.call::<IgnoredAny>(function, arguments).await?;
+        Ok(())
+    }
+
+    /// Returns a handle for the element that this frame's scripts know as `id`.
     pub fn handle(&self, id: u32) -> Handle {
         Handle {
             frame: self.clone(),
             id,
         }
     }
+}
 
-    pub fn is(&self, other: &Self) -> bool {
+impl PartialEq for Frame {
+    fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.world, &other.world)
     }
 }
 
-impl PartialEq for Handle {
-    fn eq(&self, other: &Self) -> bool {
-        self.id == other.id && self.frame.is(&other.frame)
-    }
+/// An element of a live page. Calls to it fail as stale once the element has left the page.
+#[derive(Clone, PartialEq)]
+// RENAME: ElementHandle
+pub struct Handle {
+    pub(super) frame: Frame,
+
+    /// The number by which the frame's scripts know the element.
+    pub(super) id: u32,
 }
 
 impl Handle {
-    pub(super) async fn call<T: DeserializeOwned>(&self, name: &str) -> Result<T, BrowserError> {
-        self.frame.call(name, json!([self.id])).await
-    }
-
-    pub(super) async fn call_with<T: DeserializeOwned>(
-        &self,
-        name: &str,
-        argument: Value,
-    ) -> Result<T, BrowserError> {
-        self.frame.call(name, json!([self.id, argument])).await
-    }
-
-    /// The document that this `<iframe>` shows.
-    pub(super) async fn content(&self) -> Result<Frame, BrowserError> {
-        #[derive(Deserialize)]
-        struct Described {
-            node: Node,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Node {
-            frame_id: Option<String>,
-        }
-        let Frame { inner, world, .. } = &self.frame;
-        let describe = DescribeNodeParams::builder()
-            .object_id(world.object(inner, self.id).await?)
-            .build();
-        let Described { node } = inner
-            .ask(&world.session, &describe)
-            .await
-            .map_err(BrowserError::or_stale)?;
-        let id = node.frame_id.ok_or(BrowserError::Stale)?;
-        let session = inner
-            .state()
-            .remote_frames
-            .get(&id)
-            .unwrap_or(&world.session)
-            .clone();
-        Ok(Frame {
-            inner: Arc::clone(inner),
-            world: inner.world(session, id).await?,
-            owner: Some(Arc::new(self.clone())),
-        })
-    }
-
+    /// Returns the element's fingerprint.
     pub async fn describe(&self) -> Result<Element, BrowserError> {
         self.call("describe").await
     }
 
-    /// It gives nothing if the page and the element are as they were at the stamp `known`.
-    pub async fn look(&self, known: Option<&str>) -> Result<Option<Look>, BrowserError> {
-        self.call_with("look", json!(known)).await
+    /// Returns what a baseline keeps of the element, or `None` if the page and the element still
+    /// have the stamp `known_stamp`.
+    // RENAME: observe
+    pub async fn look(&self, known_stamp: Option<&str>) -> Result<Option<Look>, BrowserError> {
+        self.call_with("look", json!(known_stamp)).await
     }
 
+    /// Returns what pressing this control, or Enter in this field, would submit.
     pub async fn submission(&self) -> Result<Submission, BrowserError> {
         self.call("submission").await
     }
 
-    /// The element and its ancestors, nearest first.
+    /// Returns the element and its ancestors, nearest first.
+    // RENAME: self_and_ancestors
     pub async fn surroundings(&self) -> Result<Vec<Level>, BrowserError> {
         self.call("surroundings").await
     }
 
-    /// Such as `button "Sign in"`.
+    /// Returns a short description for messages, such as `button "Sign in"`.
     pub async fn brief(&self) -> Result<String, BrowserError> {
         self.call("brief").await
     }
 
-    /// The host of the document that holds it.
+    /// Returns the host of the document that holds the element.
     pub async fn host(&self) -> Result<String, BrowserError> {
         self.call("host").await
     }
 
+    /// Returns whether either of the two elements contains the other.
     pub async fn is_nested_with(&self, other: &Self) -> Result<bool, BrowserError> {
-        Ok(self.frame.is(&other.frame) && self.call_with("areNested", json!(other.id)).await?)
+        if self.frame != other.frame {
+            return Ok(false);
+        }
+        self.call_with("areNested", json!(other.id)).await
     }
 
-    /// The text, value or `attribute` of each.
+    /// Returns `attribute` of each element, or else its value or text.
+    // RENAME: read_all
     pub async fn read(
         handles: &[Self],
         attribute: Option<&str>,
     ) -> Result<Vec<Option<String>>, BrowserError> {
         let mut values = Vec::new();
-        for group in handles.chunk_by(|a, b| a.frame.is(&b.frame)) {
-            let ids: Vec<u32> = group.iter().map(|handle| handle.id).collect();
-            values.extend(
-                group[0]
-                    .frame
-                    .call::<Vec<_>>("read", json!([ids, attribute]))
-                    .await?,
-            );
+        for (frame, ids) in group_by_frame(handles) {
+            let in_frame: Vec<Option<String>> = frame.call("read", json!([ids, attribute])).await?;
+            values.extend(in_frame);
         }
         Ok(values)
     }
+
+    /// Calls a function of the page scripts with the element's id.
+    pub(super) async fn call<T: DeserializeOwned>(
+        &self,
+        function: &str,
+    ) -> Result<T, BrowserError> {
+        self.frame.call(function, json!([self.id])).await
+    }
+
+    /// Calls a function of the page scripts with the element's id and one more argument.
+    pub(super) async fn call_with<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        argument: Value,
+    ) -> Result<T, BrowserError> {
+        self.frame.call(function, json!([self.id, argument])).await
+    }
+
+    /// Returns the protocol's own reference to the element.
+    pub(super) async fn object_id(&self) -> Result<String, BrowserError> {
+        let timeout = self.frame.context.call_timeout();
+        self.frame.world.object_id(self.id, timeout).await
+    }
+
+    /// Returns the document that this `<iframe>` shows.
+    pub(super) async fn content_frame(&self) -> Result<Frame, BrowserError> {
+        #[derive(Deserialize)]
+        struct Described {
+            node: Node,
+        }
+
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Node {
+            frame_id: Option<String>,
+        }
+
+        let context = &self.frame.context;
+        let parent_session = &self.frame.world.session;
+
+        let describe = DescribeNodeParams::builder()
+            .object_id(self.object_id().await?)
+            .build();
+        let described: Described = context
+            .call(parent_session, &describe)
+            .await
+            .map_err(BrowserError::stale_if_gone)?;
+        let frame_id = described.node.frame_id.ok_or(BrowserError::Stale)?;
+
+        // Only a frame in another process has a session of its own.
+        let own_session = context
+            .state()
+            .targets
+            .remote_frames
+            .get(&frame_id)
+            .cloned();
+        let session = own_session.unwrap_or_else(|| parent_session.clone());
+
+        Ok(Frame {
+            context: Arc::clone(context),
+            world: context.world(session, frame_id).await?,
+            owner: Some(Arc::new(self.clone())),
+        })
+    }
+}
+
+/// Splits `handles` into runs that share a frame, and returns the frame and the ids of each run.
+pub(super) fn group_by_frame(handles: &[Handle]) -> Vec<(&Frame, Vec<u32>)> {
+    let mut groups = Vec::new();
+    for run in handles.chunk_by(|left, right| left.frame == right.frame) {
+        let ids = run.iter().map(|handle| handle.id).collect();
+        groups.push((&run[0].frame, ids));
+    }
+    groups
 }

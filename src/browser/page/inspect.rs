@@ -1,104 +1,105 @@
-//! Looks at the current tab as a whole.
+//! Reads the current tab as a whole: its text, its identity, and whether it is still changing.
 
+use std::fmt;
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::handle::Frame;
-use super::{BrowserError, Context, Element, Facts, Landmark, Surveyed};
+use super::context::Context;
+use crate::browser::error::BrowserError;
+
+/// Enough of a page to recognise it again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Landmark {
+    pub url: String,
+    pub title: String,
+
+    /// The text of the page's main heading.
+    pub heading: String,
+}
+
+impl fmt::Display for Landmark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "url: {}\ntitle: {}", self.url, self.title)
+    }
+}
+
+/// What triage needs to know about a page.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+// RENAME: PageFacts
+pub struct Facts {
+    pub title: String,
+
+    /// The start of the page's visible text.
+    pub text: String,
+
+    /// Whether the page shows a CAPTCHA or a similar challenge.
+    pub has_challenge_widget: bool,
+
+    /// The visible controls, each as in `button "Sign in"`, except those of a challenge.
+    pub controls: Vec<String>,
+
+    pub asks_for_password: bool,
+
+    /// The text of each visible ARIA alert.
+    pub alerts: Vec<String>,
+}
 
 impl Context {
-    /// For each text, whether the page or one of its frames shows it. Fields that hold a text of `unsent` do not count.
-    pub async fn shows(&self, texts: &[&str], unsent: &[&str]) -> Result<Vec<bool>, BrowserError> {
-        let mut shown = vec![false; texts.len()];
+    /// Returns all the text that a person could read on the page and in its frames.
+    pub async fn text(&self) -> Result<String, BrowserError> {
+        let mut texts = Vec::new();
         for frame in self.frames().await? {
-            let here: Vec<bool> = frame.call("shows", json!([texts, unsent])).await?;
-            shown
-                .iter_mut()
-                .zip(here)
-                .for_each(|(shown, here)| *shown |= here);
+            texts.push(frame.call::<String>("wholeText", json!([])).await?);
         }
-        Ok(shown)
+        Ok(texts.join("\n"))
     }
 
+    /// Returns, for each of `texts`, whether the page or one of its frames shows it.
+    ///
+    /// A field does not count if it holds one of `unsent`, the texts that were typed and not sent.
+    pub async fn shows(&self, texts: &[&str], unsent: &[&str]) -> Result<Vec<bool>, BrowserError> {
+        let mut shown_anywhere = vec![false; texts.len()];
+        for frame in self.frames().await? {
+            let shown_here: Vec<bool> = frame.call("shows", json!([texts, unsent])).await?;
+            for (anywhere, here) in shown_anywhere.iter_mut().zip(shown_here) {
+                *anywhere |= here;
+            }
+        }
+        Ok(shown_anywhere)
+    }
+
+    /// Returns the page's URL, title and main heading.
     pub async fn landmark(&self) -> Result<Landmark, BrowserError> {
-        Frame::top(&self.0).await?.call("landmark", json!([])).await
+        self.call_top_frame("landmark", json!([])).await
     }
 
+    /// Returns the facts of the top frame, with the password fields and alerts of all frames.
     pub async fn facts(&self) -> Result<Facts, BrowserError> {
-        let mut frames = self.frames().await?.into_iter();
-        let mut facts: Facts = frames
-            .next()
-            .ok_or(BrowserError::Stale)?
-            .call("facts", json!([]))
-            .await?;
-        for frame in frames {
-            let inner: Facts = frame.call("facts", json!([])).await.unwrap_or_default();
-            facts.asks_for_password |= inner.asks_for_password;
-            facts.alerts.extend(inner.alerts);
+        let frames = self.frames().await?;
+        let (top_frame, child_frames) = frames.split_first().ok_or(BrowserError::Stale)?;
+
+        let mut facts: Facts = top_frame.call("facts", json!([])).await?;
+        for frame in child_frames {
+            let in_frame: Facts = frame.call("facts", json!([])).await.unwrap_or_default();
+            facts.asks_for_password |= in_frame.asks_for_password;
+            facts.alerts.extend(in_frame.alerts);
         }
         Ok(facts)
     }
 
-    /// How long the page's content has not changed for.
+    /// Returns how long ago the page's content last changed.
+    // RENAME: time_since_change
     pub async fn quiet_for(&self) -> Result<Duration, BrowserError> {
-        Frame::top(&self.0)
-            .await?
-            .call("quietFor", json!([]))
-            .await
-            .map(Duration::from_millis)
+        let milliseconds = self.call_top_frame("quietFor", json!([])).await?;
+        Ok(Duration::from_millis(milliseconds))
     }
 
-    /// Lets the page run what the last input has queued, so that any navigation is known.
+    /// Lets the page run what the last input has queued, so that any navigation becomes known.
+    // RENAME: run_queued_tasks
     pub async fn next_task(&self) -> Result<(), BrowserError> {
-        Frame::top(&self.0)
-            .await?
-            .call::<IgnoredAny>("nextTask", json!([]))
-            .await
-            .map(drop)
-    }
-
-    /// Every element that a step could mean, hidden ones too. On a huge page, `hints` choose among them.
-    pub async fn survey(&self, hints: &[String]) -> Result<Vec<Surveyed>, BrowserError> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Item {
-            id: u32,
-            element: Element,
-            opener: Option<u32>,
-            opens: bool,
-            in_layer: bool,
-            refuses_form: bool,
-            disabled: bool,
-        }
-        let mut surveyed = Vec::new();
-        for frame in self.frames().await? {
-            let items: Vec<Item> = frame.call("survey", json!([hints])).await?;
-            surveyed.extend(items.into_iter().map(
-                |Item {
-                     id,
-                     element,
-                     opener,
-                     opens,
-                     in_layer,
-                     refuses_form,
-                     disabled,
-                 }| {
-                    let (handle, opener) = (frame.handle(id), opener.map(|id| frame.handle(id)));
-                    Surveyed {
-                        handle,
-                        element,
-                        opener,
-                        opens,
-                        in_layer,
-                        refuses_form,
-                        disabled,
-                    }
-                },
-            ));
-        }
-        Ok(surveyed)
+        self.top_frame().await?.run("nextTask", json!([])).await
     }
 }

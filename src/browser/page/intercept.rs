@@ -1,6 +1,6 @@
-//! Requests that are held on their way out: to be refused, to get extra headers, or to sign in to a proxy.
+//! Decides on intercepted requests: blocks them, adds headers to them, or signs in to a proxy.
 
-use std::sync::Arc;
+use std::collections::HashMap;
 
 use chromiumoxide::cdp::browser_protocol::fetch::{
     AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams,
@@ -10,141 +10,154 @@ use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, SetBypassServic
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::Kind;
-use super::connection::Session;
-use super::context::{Context, Inner, State};
-use super::events::{AuthRequired, Paused};
+use super::options::Options;
+use super::state::context_state::ContextState;
+use super::state::interception::{Interception, Outgoing};
+use crate::browser::cdp::connection::Session;
+use crate::browser::cdp::events::{AuthRequired, Kind, RequestPaused};
 
-/// Says whether a request may go.
-pub type Gate = Arc<dyn Fn(&Outgoing) -> bool + Send + Sync>;
+/// `<p>` in Base64.
+const BLANK_PAGE_BODY: &str = "PHA+";
 
-pub struct Outgoing<'a> {
-    pub method: &'a str,
-    pub url: &'a Url,
-    pub kind: Kind,
-    /// It is for the document of a tab, not of a frame.
-    pub is_page: bool,
-    /// The address of the page that it comes from.
-    pub from: &'a str,
-    /// The page has been replaced since the last action, so this is the new page's own doing.
-    pub after_navigation: bool,
-    /// It is about a record that the same action has made.
-    pub is_to_new_record: bool,
-}
+const STATUS_OK: i64 = 200;
 
-/// Holds every request of a tab or frame from now on.
-pub(super) fn enable(session: &Session) {
-    session.post(&EnableParams {
+/// Makes the browser pause every later request of a tab or frame.
+pub fn enable(session: &Session) {
+    session.send(&EnableParams {
         patterns: None,
         handle_auth_requests: Some(true),
     });
-    session.post(&SetBypassServiceWorkerParams::new(true));
+    session.send(&SetBypassServiceWorkerParams::new(true));
 }
 
-impl Context {
-    /// Sets the gate that requests must pass. The first one starts the interception, if the options have not.
-    pub fn set_gate(&self, gate: Option<Gate>) {
-        let mut state = self.0.state();
-        if gate.is_some() && !state.intercepts {
-            state.intercepts = true;
-            state.sessions.values().for_each(enable);
-        }
-        state.gate = gate;
+/// Lets a paused request or response go on, blocks it, or answers it with a blank page.
+pub fn on_paused(
+    options: &Options,
+    state: &mut ContextState,
+    session: &Session,
+    paused: &RequestPaused,
+) {
+    let request_id = paused.request_id.clone();
+    if state.interception.serves_blank_pages {
+        session.send(&blank_page(request_id));
+        return;
+    }
+
+    let Ok(url) = Url::parse(&paused.request.url) else {
+        session.send(&ContinueRequestParams::new(request_id));
+        return;
+    };
+
+    if paused.is_response() {
+        state.traffic.note_created_record(&url, paused);
+        session.send(&ContinueRequestParams::new(request_id));
+        return;
+    }
+
+    let gate = state.interception.gate.as_ref();
+    if let Some(gate) = gate
+        && !gate(&describe_for_gate(state, paused, &url))
+    {
+        session.send(&FailRequestParams::new(request_id, ErrorReason::Aborted));
+        return;
+    }
+
+    let mut proceed = ContinueRequestParams::new(request_id);
+    if options.adds_headers_to(&url) {
+        proceed.headers = Some(merge_headers(&paused.request.headers, &options.headers));
+    }
+
+    // The gate must know of a record that this request creates. The page's next request can
+    // overtake the event about the response, so the response is intercepted too.
+    if gate.is_some() && paused.request.method == "POST" {
+        proceed.intercept_response = Some(true);
+    }
+    session.send(&proceed);
+}
+
+/// Answers a challenge for credentials.
+///
+/// The proxy's credentials go to the proxy alone, and only once for each request.
+pub fn on_auth_required(
+    options: &Options,
+    interception: &mut Interception,
+    session: &Session,
+    required: &AuthRequired,
+) {
+    let request_id = &required.request_id;
+    let is_from_proxy = required.auth_challenge.source.as_deref() == Some("Proxy");
+
+    let response = if let Some(proxy) = &options.proxy
+        && is_from_proxy
+        && !interception.authenticated_requests.contains(request_id)
+    {
+        interception
+            .authenticated_requests
+            .insert(request_id.clone());
+        credentials_of(proxy)
+    } else {
+        AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth)
+    };
+    session.send(&ContinueWithAuthParams::new(request_id.clone(), response));
+}
+
+fn blank_page(request_id: String) -> FulfillRequestParams {
+    FulfillRequestParams {
+        response_headers: Some(vec![HeaderEntry::new("Content-Type", "text/html")]),
+        body: Some(BLANK_PAGE_BODY.to_owned().into()),
+        ..FulfillRequestParams::new(request_id, STATUS_OK)
     }
 }
 
-impl Inner {
-    pub(super) fn rule_on(&self, state: &mut State, session: &Session, paused: &Paused) {
-        let (id, request) = (paused.request_id.clone(), &paused.request);
-        if state.blank {
-            let html = vec![HeaderEntry::new("Content-Type", "text/html")];
-            let page = FulfillRequestParams::builder()
-                .request_id(id)
-                .response_code(200)
-                .response_headers(html);
-            return page
-                .body(String::from("PHA+"))
-                .build()
-                .iter()
-                .for_each(|page| session.post(page));
-        }
-        let Ok(url) = Url::parse(&request.url) else {
-            return session.post(&ContinueRequestParams::new(id));
-        };
-        if paused.response_status_code.is_some() || paused.response_error_reason.is_some() {
-            state.traffic.note_creation(&url, paused);
-            return session.post(&ContinueRequestParams::new(id));
-        }
-        let tab = state.tabs.open.last();
-        let document = tab
-            .and_then(|tab| tab.document)
-            .map(|at| &state.traffic.exchanges[at]);
-        let outgoing = Outgoing {
-            method: &request.method,
-            url: &url,
-            kind: paused.resource_type,
-            is_page: paused.resource_type == Kind::Document
-                && state
-                    .tabs
-                    .open
-                    .iter()
-                    .any(|tab| Some(&tab.id) == paused.frame_id.as_ref()),
-            from: tab.map_or("", |tab| &tab.url),
-            after_navigation: document
-                .is_some_and(|document| document.action == state.traffic.action),
-            is_to_new_record: state.traffic.has_just_created(&url),
-        };
-        if state.gate.as_ref().is_some_and(|gate| !gate(&outgoing)) {
-            return session.post(&FailRequestParams::new(id, ErrorReason::Aborted));
-        }
-        let extra = &self.options.headers;
-        let headers = (!extra.is_empty()
-            && self
-                .options
-                .is_own
-                .as_ref()
-                .is_some_and(|is_own| is_own(&url)))
-        .then(|| {
-            let kept = request.headers.iter().filter(|(name, _)| {
-                !extra
-                    .iter()
-                    .any(|(ours, _)| ours.eq_ignore_ascii_case(name))
-            });
-            kept.chain(extra.iter().map(|(name, value)| (name, value)))
-                .map(|(name, value)| HeaderEntry::new(name, value))
-                .collect()
-        });
-        // The page's next request can overtake the news of this one's answer, so the answer is held too.
-        let intercept_response = (state.gate.is_some() && request.method == "POST").then_some(true);
-        session.post(&ContinueRequestParams {
-            headers,
-            intercept_response,
-            ..ContinueRequestParams::new(id)
-        });
-    }
+fn describe_for_gate<'a>(
+    state: &'a ContextState,
+    paused: &'a RequestPaused,
+    url: &'a Url,
+) -> Outgoing<'a> {
+    let is_for_top_frame = paused
+        .frame_id
+        .as_ref()
+        .is_some_and(|id| state.tabs.is_top_frame(id));
+    let after_navigation = state
+        .current_document()
+        .is_some_and(|document| document.action == state.traffic.action);
 
-    /// The proxy's credentials go to the proxy alone, and only once for a request.
-    pub(super) fn authenticate(
-        &self,
-        state: &mut State,
-        session: &Session,
-        required: &AuthRequired,
-    ) {
-        let is_proxy = required.auth_challenge.source.as_deref() == Some("Proxy");
-        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let response = match &self.options.proxy {
-            Some(proxy) if is_proxy && state.authenticated.insert(required.request_id.clone()) => {
-                AuthChallengeResponse {
-                    response: AuthChallengeResponseResponse::ProvideCredentials,
-                    username: Some(decoded(proxy.username())),
-                    password: proxy.password().map(decoded),
-                }
-            }
-            _ => AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth),
-        };
-        session.post(&ContinueWithAuthParams::new(
-            required.request_id.clone(),
-            response,
-        ));
+    Outgoing {
+        method: &paused.request.method,
+        url,
+        kind: paused.resource_type,
+        is_page: paused.resource_type == Kind::Document && is_for_top_frame,
+        from: state.tabs.current().map_or("", |tab| &tab.url),
+        after_navigation,
+        is_to_new_record: state.traffic.has_just_created(url),
+    }
+}
+
+/// Returns a request's headers with `extra` added, in place of any that have the same name.
+fn merge_headers(
+    original: &HashMap<String, String>,
+    extra: &[(String, String)],
+) -> Vec<HeaderEntry> {
+    let mut headers = Vec::new();
+    for (name, value) in original {
+        let is_replaced = extra
+            .iter()
+            .any(|(extra_name, _)| extra_name.eq_ignore_ascii_case(name));
+        if !is_replaced {
+            headers.push(HeaderEntry::new(name, value));
+        }
+    }
+    for (name, value) in extra {
+        headers.push(HeaderEntry::new(name, value));
+    }
+    headers
+}
+
+fn credentials_of(proxy: &Url) -> AuthChallengeResponse {
+    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    AuthChallengeResponse {
+        response: AuthChallengeResponseResponse::ProvideCredentials,
+        username: Some(decode(proxy.username())),
+        password: proxy.password().map(decode),
     }
 }

@@ -1,346 +1,205 @@
-//! What each event does to a context's state, and the answers that cannot wait for the route.
+//! Applies the browser's events to a context's state, and answers those that block the page.
 
-use chromiumoxide::cdp::browser_protocol::{browser, emulation, inspector, network, page, target};
-use chromiumoxide::cdp::js_protocol::runtime;
+use chromiumoxide::cdp::browser_protocol::browser::CancelDownloadParams;
+use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use itertools::Itertools;
 use tokio::time::Instant;
 
-use super::capture::{Download, LARGEST_DOWNLOAD};
-use super::connection::{Listener, Session};
-use super::context::{Inner, State};
-use super::events::{Attached, Dialog, Event, Frame, Sent};
-use super::interfaces::Fetched;
-use super::watch::Report;
-use super::{Kind, Loading, intercept, world};
+use super::options::Options;
+use super::shared::SharedContext;
+use super::state::context_state::{ContextState, FileChooser, UserReport};
+use super::state::tabs::Loading;
+use super::{intercept, setup};
+use crate::browser::cdp::connection::{Listener, Session};
+use crate::browser::cdp::events::{
+    Dialog, DownloadProgress, DownloadWillBegin, Event, RemoteObject, TargetAttached,
+};
 
-const MOST_NOTICES: usize = 100;
-/// In bytes. This is longer than any secret, so that a cut leaves no part of one in the start that is shown.
-const MAX_NOTICE_LENGTH: usize = 32 << 10;
-/// In bytes, for a model that looks at the page's JSON calls.
-const KEPT_REPLIES: i64 = 32 << 20;
-/// In bytes, for finding the tokens that the page was handed.
-const KEPT_TOKEN_REPLIES: i64 = 1 << 20;
-const MAX_TOKEN_REPLY: i64 = 32 << 10;
+/// A download is canceled once it is larger than this.
+const MAX_DOWNLOAD_BYTES: u64 = 100 << 20;
 
-impl Listener for Inner {
-    fn hear(&self, session: Option<&str>, event: &Event) -> bool {
+impl Listener for SharedContext {
+    fn on_event(&self, session_id: Option<&str>, event: &Event) -> bool {
         let mut state = self.state();
-        let heard = match (
-            event,
-            session.and_then(|id| state.sessions.get(id)).cloned(),
-        ) {
-            (Event::Attached(attached), parent) => {
-                self.adopt(&mut state, attached, parent.is_some())
+        let own_session = session_id
+            .and_then(|id| state.targets.sessions.get(id))
+            .cloned();
+
+        // The first four events may come through the browser's session, so only their content
+        // tells whose they are.
+        let is_own = match (event, own_session) {
+            (Event::TargetAttached(attached), parent) => {
+                on_target_attached(self, &mut state, attached, parent.as_ref())
             }
-            (Event::Detached(detached), _) => state.forget(&detached.session_id),
-            (Event::DownloadBegan(_) | Event::DownloadProgress(_), _) => {
-                self.follow_download(&mut state, event)
+            (Event::TargetDetached(detached), _) => state.on_detached(&detached.session_id),
+            (Event::DownloadWillBegin(download), _) => on_download_begin(&mut state, download),
+            (Event::DownloadProgress(progress), _) => {
+                on_download_progress(self, &mut state, progress)
             }
             (_, Some(session)) => {
-                self.apply(&mut state, &session, event);
+                on_page_event(&self.options, &mut state, &session, event);
                 true
             }
             (_, None) => false,
         };
-        if heard {
+
+        if is_own {
             self.changed.notify_waiters();
         }
-        heard
+        is_own
     }
 }
 
-impl Inner {
-    fn apply(&self, state: &mut State, session: &Session, event: &Event) {
-        match event {
-            Event::NavigationRequested(request) if request.disposition != "download" => {
-                state.tabs.promised = Some(Instant::now())
+/// Sets up a new target if it is one of the context's tabs or frames, and returns whether it is.
+///
+/// `own_parent` is the session that reported the target, if that session is the context's.
+fn on_target_attached(
+    context: &SharedContext,
+    state: &mut ContextState,
+    attached: &TargetAttached,
+    own_parent: Option<&Session>,
+) -> bool {
+    let target = &attached.target_info;
+    let session = context.browser.session.child(&attached.session_id);
+
+    match target.kind.as_str() {
+        "page" if target.browser_context_id.as_ref() == Some(&context.id) => {
+            state
+                .tabs
+                .add(session.clone(), &target.target_id, &target.url);
+            setup::configure_tab(&session, &context.options);
+        }
+        "iframe" if own_parent.is_some() => {
+            state
+                .targets
+                .remote_frames
+                .insert(target.target_id.clone(), session.clone());
+        }
+        kind => {
+            if own_parent.is_some() && kind.ends_with("worker") {
+                state.traffic.has_workers = true;
             }
-            Event::WindowOpening => state.tabs.promised = Some(Instant::now()),
-            Event::Navigated(navigated) => state.navigated(&navigated.frame),
-            Event::Stopped(stopped) => state.stopped(&stopped.frame_id),
-            Event::MovedWithin(moved) => {
-                state.tabs.promised = None;
-                state
-                    .tabs
-                    .of_frame(&moved.frame_id)
-                    .into_iter()
-                    .for_each(|tab| tab.url.clone_from(&moved.url));
-            }
-            Event::Parsed | Event::Loaded | Event::Crashed => {
-                match (state.tabs.of_session(session), event) {
-                    (Some(tab), Event::Parsed) => tab.progress = Loading::Parsed(Instant::now()),
-                    (Some(tab), Event::Loaded) => tab.progress = Loading::Done,
-                    (Some(tab), _) => tab.crashed = true,
-                    (None, _) => {}
-                }
-            }
-            Event::Dialog(dialog) if !self.options.attended => state.answer(session, dialog),
-            Event::DialogClosed(closed) if self.options.attended && closed.result => {
-                state.reports.push(Report::Accepted)
-            }
-            Event::Reported(reported) => state.reports.push(Report::Page(reported.payload.clone())),
-            Event::FileChooser(chooser) => {
-                state.chooser = Some((session.clone(), chooser.backend_node_id))
-            }
-            Event::Drag(drag) => state.dragged = Some(drag.data.clone()),
-            Event::Console(console) if console.r#type == "error" => {
-                let words: Vec<String> = console.args.iter().map(|value| value.text()).collect();
-                note(
-                    &mut state.notices.console_errors,
-                    (state.traffic.action, truncated(&words.join(" "))),
-                );
-            }
-            Event::Thrown(thrown) => note(
-                &mut state.notices.exceptions,
-                (
-                    state.traffic.action,
-                    truncated(&thrown.exception_details.message()),
-                ),
-            ),
-            Event::Sent(sent) if !state.blank => {
-                state.sent(sent);
-                let is_fetch = sent.r#type == Some(Kind::Fetch);
-                if is_fetch && let Some(at) = state.traffic.position(&sent.request_id) {
-                    let (id, body) = (sent.request_id.clone(), sent.request.post_data.clone());
-                    note(
-                        &mut state.fetched,
-                        Fetched {
-                            session: session.clone(),
-                            id,
-                            at,
-                            body,
-                            was_read: false,
-                        },
-                    );
-                }
-            }
-            Event::SocketSent(sent) => state.traffic.sent_over_socket(&sent.response.payload_data),
-            Event::Answered(answered) => state
-                .traffic
-                .answered(&answered.request_id, &answered.response),
-            Event::Received(progress) => drop(state.traffic.heard(&progress.request_id)),
-            Event::Finished(progress) => drop(state.traffic.end(&progress.request_id)),
-            Event::Failed(failed) => {
-                state.traffic.failed(failed);
-                // An aborted navigation leaves the old page in place. Any other failure brings an error page.
-                for tab in state
-                    .tabs
-                    .open
-                    .iter_mut()
-                    .filter(|_| failed.canceled == Some(true))
-                {
-                    tab.next_document
-                        .take_if(|(id, _)| *id == failed.request_id);
-                }
-            }
-            Event::Paused(paused) => self.rule_on(state, session, paused),
-            Event::AuthRequired(required) => self.authenticate(state, session, required),
-            _ => {}
+            return false;
         }
     }
 
-    /// A new tab or frame is paused until it is set up, so nothing that it does goes unseen.
-    fn adopt(&self, state: &mut State, attached: &Attached, is_child: bool) -> bool {
-        let (info, session) = (
-            &attached.target_info,
-            self.browser.session.child(&attached.session_id),
-        );
-        match info.r#type.as_str() {
-            "page" if info.browser_context_id.as_ref() == Some(&self.id) => {
-                state.tabs.add(session.clone(), &info.target_id, &info.url);
-                if let Some((width, height)) = self.options.viewport {
-                    session.post(&emulation::SetDeviceMetricsOverrideParams::new(
-                        width, height, 1, false,
-                    ));
-                }
-                session.post(&emulation::SetFocusEmulationEnabledParams::new(true));
-                session.post(&inspector::EnableParams::default());
-            }
-            "iframe" if is_child => drop(
-                state
-                    .remote_frames
-                    .insert(info.target_id.clone(), session.clone()),
-            ),
-            kind => {
-                state.traffic.has_workers |= is_child && kind.ends_with("worker");
-                return false;
-            }
-        }
-        state.frames.insert(info.target_id.clone());
-        self.set_up(state, &session);
-        state.sessions.insert(attached.session_id.clone(), session);
-        true
+    setup::start_target(&session, &context.options, &state.interception);
+    state.targets.frame_ids.insert(target.target_id.clone());
+    state
+        .targets
+        .sessions
+        .insert(attached.session_id.clone(), session);
+    true
+}
+
+/// Records a download if one of the context's frames started it, and returns whether one did.
+fn on_download_begin(state: &mut ContextState, download: &DownloadWillBegin) -> bool {
+    if !state.targets.frame_ids.contains(&download.frame_id) {
+        return false;
     }
 
-    fn set_up(&self, state: &State, session: &Session) {
-        let options = &self.options;
-        session.post(&page::EnableParams::default());
-        session.post(&runtime::EnableParams::default());
-        if options.attended {
-            session.post(&runtime::AddBindingParams {
-                name: "reportAct".into(),
-                execution_context_name: Some(world::NAME.into()),
-            });
-        }
-        let (total_size, reply_size) = if options.keeps_replies {
-            (KEPT_REPLIES, KEPT_REPLIES)
-        } else {
-            (KEPT_TOKEN_REPLIES, MAX_TOKEN_REPLY)
-        };
-        session.post(
-            &network::EnableParams::builder()
-                .max_total_buffer_size(total_size)
-                .max_resource_buffer_size(reply_size)
-                .build(),
-        );
-        if state.intercepts {
-            intercept::enable(session);
-        }
-        if let Some(locale) = &options.locale {
-            // Overriding the user agent, even with its own value, would drop the client hints.
-            let agent = emulation::SetUserAgentOverrideParams::new("");
-            session.post(&emulation::SetUserAgentOverrideParams {
-                accept_language: Some(locale.clone()),
-                ..agent
-            });
-            session.post(&emulation::SetLocaleOverrideParams {
-                locale: Some(locale.clone()),
-            });
-        }
-        if let Some(zone) = &options.timezone {
-            session.post(&emulation::SetTimezoneOverrideParams::new(zone));
-        }
-        session.post(&target::SetAutoAttachParams {
-            flatten: Some(true),
-            ..target::SetAutoAttachParams::new(true, true)
+    state.tabs.stop_expecting_navigation();
+    state.downloads.add(download);
+    true
+}
+
+/// Records a download's progress, and returns whether the download is the context's.
+fn on_download_progress(
+    context: &SharedContext,
+    state: &mut ContextState,
+    progress: &DownloadProgress,
+) -> bool {
+    let is_own = state.downloads.update(progress);
+    if is_own && progress.received_bytes > MAX_DOWNLOAD_BYTES as f64 {
+        context.browser.session.send(&CancelDownloadParams {
+            guid: progress.guid.clone(),
+            browser_context_id: Some(context.id.clone().into()),
         });
-        session.post(&runtime::RunIfWaitingForDebuggerParams::default());
     }
-
-    fn follow_download(&self, state: &mut State, event: &Event) -> bool {
-        match event {
-            Event::DownloadBegan(began) if state.frames.contains(&began.frame_id) => {
-                state.tabs.promised = None;
-                state.downloads.push(Download {
-                    id: began.guid.clone(),
-                    name: began.suggested_filename.clone(),
-                    completed: None,
-                });
-                true
-            }
-            Event::DownloadProgress(progress) => {
-                let Some(download) = state
-                    .downloads
-                    .iter_mut()
-                    .find(|download| download.id == progress.guid)
-                else {
-                    return false;
-                };
-                download.completed =
-                    (progress.state != "inProgress").then_some(progress.state == "completed");
-                if progress.received_bytes > LARGEST_DOWNLOAD as f64 {
-                    let context = Some(self.id.clone().into());
-                    self.browser.session.post(&browser::CancelDownloadParams {
-                        guid: download.id.clone(),
-                        browser_context_id: context,
-                    });
-                }
-                true
-            }
-            _ => false,
-        }
-    }
+    is_own
 }
 
-impl State {
-    fn forget(&mut self, session: &str) -> bool {
-        let is_gone = |other: &Session| other.id.as_deref() == Some(session);
-        self.tabs.open.retain(|tab| !is_gone(&tab.session));
-        self.remote_frames.retain(|_, other| !is_gone(other));
-        self.worlds.retain(|_, world| !is_gone(&world.session));
-        self.sessions.remove(session).is_some()
-    }
+/// Handles an event from one of the context's own tabs or frames.
+fn on_page_event(options: &Options, state: &mut ContextState, session: &Session, event: &Event) {
+    match event {
+        // Navigation.
+        Event::NavigationRequested(request) if request.disposition != "download" => {
+            state.tabs.expect_navigation();
+        }
+        Event::WindowOpening => state.tabs.expect_navigation(),
+        Event::FrameNavigated(navigated) => state.on_frame_navigated(&navigated.frame),
+        Event::NavigatedWithinDocument(navigated) => {
+            state.on_navigated_within_document(&navigated.frame_id, &navigated.url);
+        }
+        Event::DomContentLoaded => state.set_load_state(session, Loading::Parsed(Instant::now())),
+        Event::Loaded => state.set_load_state(session, Loading::Done),
+        Event::FrameStoppedLoading(stopped) => state.on_frame_stopped_loading(&stopped.frame_id),
+        Event::TargetCrashed => state.on_crashed(session),
 
-    fn sent(&mut self, sent: &Sent) {
-        let is_document = sent.r#type == Some(Kind::Document);
-        let tab = sent
-            .frame_id
-            .as_ref()
-            .filter(|_| is_document)
-            .and_then(|frame| self.tabs.of_frame(frame));
-        self.traffic.sent(sent, tab.is_some());
-        if let Some(tab) = tab {
-            tab.next_document = self
+        // Dialogs and input.
+        Event::DialogOpening(dialog) if !options.attended => answer_dialog(state, session, dialog),
+        Event::DialogClosed(closed) if options.attended && closed.was_accepted => {
+            state.user_reports.push(UserReport::AcceptedDialog);
+        }
+        Event::BindingCalled(call) => {
+            state
+                .user_reports
+                .push(UserReport::FromPage(call.payload.clone()));
+        }
+        Event::FileChooserOpened(opened) => {
+            state.file_chooser = Some(FileChooser {
+                session: session.clone(),
+                node_id: opened.backend_node_id,
+            });
+        }
+        Event::DragIntercepted(drag) => state.drag_data = Some(drag.data.clone()),
+
+        // Errors in the page.
+        Event::ConsoleCalled(call) if call.kind == "error" => {
+            let text = call.args.iter().map(RemoteObject::text).join(" ");
+            state.notices.add_console_error(state.traffic.action, &text);
+        }
+        Event::ExceptionThrown(thrown) => {
+            let text = thrown.exception_details.message();
+            state.notices.add_exception(state.traffic.action, &text);
+        }
+
+        // The network.
+        Event::RequestSent(sent) if !state.interception.serves_blank_pages => {
+            state.on_request(session, sent);
+        }
+        Event::ResponseReceived(received) => {
+            state
                 .traffic
-                .position(&sent.request_id)
-                .map(|at| (sent.request_id.clone(), at));
+                .on_response(&received.request_id, &received.response);
         }
-        if is_document {
-            self.tabs.promised = None;
+        Event::DataReceived(progress) => state.traffic.on_data(&progress.request_id),
+        Event::RequestFinished(progress) => state.traffic.on_finished(&progress.request_id),
+        Event::RequestFailed(failed) => state.on_request_failed(failed),
+        Event::WebSocketFrameSent(sent) => {
+            state.traffic.on_socket_message(&sent.response.payload_data);
         }
-    }
+        Event::RequestPaused(paused) => intercept::on_paused(options, state, session, paused),
+        Event::AuthRequired(required) => {
+            intercept::on_auth_required(options, &mut state.interception, session, required);
+        }
 
-    fn navigated(&mut self, frame: &Frame) {
-        self.worlds.remove(&frame.id);
-        self.frames.insert(frame.id.clone());
-        let Some(tab) = self.tabs.of_frame(&frame.id) else {
-            return self.traffic.replaced(Some(&frame.id), &frame.loader_id);
-        };
-        let address = frame.unreachable_url.as_ref().unwrap_or(&frame.url);
-        tab.url = format!("{address}{}", frame.url_fragment.as_deref().unwrap_or(""));
-        // A navigation's request has the id of its loader.
-        tab.document = tab
-            .next_document
-            .take_if(|(id, _)| *id == frame.loader_id)
-            .map(|(_, at)| at);
-        tab.progress = Loading::Parsing(Instant::now());
-        if tab.document.is_some() {
-            self.tabs.promised = None;
-        }
-        self.traffic.replaced(None, &frame.loader_id);
-    }
-
-    /// A tab that the page opened can load before its set-up has taken effect. Then this is all that we hear.
-    fn stopped(&mut self, frame: &str) {
-        let Some(tab) = self.tabs.of_frame(frame) else {
-            return;
-        };
-        let exchanges = &self.traffic.exchanges;
-        if let Some((id, at)) = tab
-            .next_document
-            .take_if(|(_, at)| exchanges[*at].status.is_some() || exchanges[*at].failure.is_some())
-        {
-            (tab.url, tab.document) = (exchanges[at].url.to_string(), Some(at));
-            self.traffic.end(&id);
-            self.worlds.remove(frame);
-        }
-        if tab.progress != Loading::Leaving {
-            tab.progress = Loading::Done;
-        }
-    }
-
-    fn answer(&mut self, session: &Session, dialog: &Dialog) {
-        let accept = self.accept_dialogs || (self.is_leaving && dialog.r#type == "beforeunload");
-        session.post(&page::HandleJavaScriptDialogParams {
-            accept,
-            prompt_text: dialog.default_prompt.clone(),
-        });
-        if !accept && dialog.r#type != "alert" {
-            self.tabs.promised = None;
-            note(
-                &mut self.notices.dismissed,
-                (self.traffic.action, truncated(&dialog.message)),
-            );
-        }
+        _ => {}
     }
 }
 
-fn note<T>(notices: &mut Vec<T>, notice: T) {
-    if notices.len() == MOST_NOTICES {
-        notices.remove(0);
-    }
-    notices.push(notice);
-}
+fn answer_dialog(state: &mut ContextState, session: &Session, dialog: &Dialog) {
+    let accept = state.dialogs.accepts(dialog);
+    session.send(&HandleJavaScriptDialogParams {
+        accept,
+        prompt_text: dialog.default_prompt.clone(),
+    });
 
-fn truncated(text: &str) -> String {
-    text[..text.floor_char_boundary(MAX_NOTICE_LENGTH)].to_owned()
+    // An alert asks nothing, so dismissing it cancels nothing.
+    if !accept && dialog.kind != "alert" {
+        state.tabs.stop_expecting_navigation();
+        state
+            .notices
+            .add_dismissed_dialog(state.traffic.action, &dialog.message);
+    }
 }

@@ -1,145 +1,130 @@
-//! The page as lines, frames included: for evidence, and for a model to read.
-
-use std::fmt;
+//! The page as an indented outline, frames included, for evidence and for a model to read.
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use itertools::Itertools;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::find::unless_unsettled;
-use super::handle::Frame;
-use super::{BrowserError, Context, Handle, Landmark};
+use super::context::Context;
+use super::frames::skip_if_unavailable;
+use super::handle::{Frame, Handle};
+use crate::browser::error::BrowserError;
 
-const MOST_OPTIONS: usize = 12;
+/// A line names this many options of a `<select>`, and counts the rest.
+const MAX_SHOWN_OPTIONS: usize = 12;
 
+/// One control, heading, piece of text or group in an outline.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+// RENAME: OutlineLine
 pub struct Line {
+    /// The number by which the frame's scripts know the element.
     pub id: u32,
+
     pub depth: usize,
     pub role: String,
     pub name: String,
-    /// For a control with no name, the words beside it or its classes.
+
+    /// For a control with no name, the text next to it or else its classes.
     pub caption: String,
+
+    /// Words such as `disabled`, `checked` and `expanded`.
     pub states: Vec<String>,
+
     pub value: String,
     pub options: Vec<String>,
-    /// The lines below it that are deeper are inside it.
+
+    /// Whether the deeper lines that follow are inside this element.
     pub is_group: bool,
-    /// It is in a dialog, or fixed over the page.
+
+    /// Whether the element is in a dialog, or fixed over the page.
+    #[serde(rename = "floats")]
+    // RENAME: is_floating
     pub floats: bool,
 }
 
 impl Line {
-    /// Such as `- textbox "Email" [ref=e3] required`.
+    /// Returns the line as text, such as `- textbox "Email" [ref=e3] required`.
+    // RENAME: render
     pub fn written(&self, reference: Option<usize>) -> String {
-        let mut words = vec![format!("{}- {}", "  ".repeat(self.depth), self.role)];
-        let unless_empty =
-            |lead: &str, text: &str| (!text.is_empty()).then(|| format!("{lead}{}", json!(text)));
-        words.extend(unless_empty("", &self.name));
-        words.extend(reference.map(|number| format!("[ref=e{number}]")));
-        words.extend(unless_empty("by ", &self.caption));
-        words.extend(self.states.iter().cloned());
-        words.extend(unless_empty("value=", &self.value));
-        if !self.options.is_empty() {
-            let (shown, more) = self.options.split_at(self.options.len().min(MOST_OPTIONS));
-            words.push(format!("options={}", json!(shown)));
-            words.extend((!more.is_empty()).then(|| format!("and {} more", more.len())));
-        }
-        words.join(" ")
-    }
-}
+        let indent = "  ".repeat(self.depth);
+        let mut parts = vec![format!("{indent}- {}", self.role)];
 
-impl fmt::Display for Landmark {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "url: {}\ntitle: {}", self.url, self.title)
+        if !self.name.is_empty() {
+            parts.push(json!(self.name).to_string());
+        }
+        if let Some(number) = reference {
+            parts.push(format!("[ref=e{number}]"));
+        }
+        if !self.caption.is_empty() {
+            parts.push(format!("by {}", json!(self.caption)));
+        }
+        parts.extend(self.states.iter().cloned());
+        if !self.value.is_empty() {
+            parts.push(format!("value={}", json!(self.value)));
+        }
+
+        let (shown, omitted) = self
+            .options
+            .split_at(self.options.len().min(MAX_SHOWN_OPTIONS));
+        if !shown.is_empty() {
+            parts.push(format!("options={}", json!(shown)));
+        }
+        if !omitted.is_empty() {
+            parts.push(format!("and {} more", omitted.len()));
+        }
+
+        parts.join(" ")
     }
 }
 
 impl Context {
-    /// Of the whole page, or of one element.
+    /// Returns the outline of `region`, or else of the whole page, with each line's element.
+    // RENAME: outline_lines
     pub async fn lines(
         &self,
         region: Option<&Handle>,
     ) -> Result<Vec<(Line, Handle)>, BrowserError> {
         match region {
-            Some(handle) => lines_of(handle.frame.clone(), Some(handle.id), 0).await,
-            None => lines_of(Frame::top(&self.0).await?, None, 0).await,
+            Some(region) => outline_frame(region.frame.clone(), Some(region.id), 0).await,
+            None => outline_frame(self.top_frame().await?, None, 0).await,
         }
     }
 
-    /// The page as indented text.
+    /// Returns the page's URL, title and outline as text.
     pub async fn outline(&self) -> Result<String, BrowserError> {
-        let lines: Vec<String> = self
-            .lines(None)
-            .await?
-            .iter()
-            .map(|(line, _)| line.written(None))
-            .collect();
-        Ok(format!(
-            "{}\n{}\n",
-            self.landmark().await?,
-            lines.join("\n")
-        ))
-    }
-
-    /// All that a person could read on the page and in its frames.
-    pub async fn text(&self) -> Result<String, BrowserError> {
-        let mut texts = Vec::new();
-        for frame in self.frames().await? {
-            texts.push(frame.call::<String>("wholeText", json!([])).await?);
-        }
-        Ok(texts.join("\n"))
-    }
-
-    /// A screenshot with a tag written on each of these elements.
-    pub async fn tagged_screenshot(
-        &self,
-        tags: &[(Handle, String)],
-    ) -> Result<Vec<u8>, BrowserError> {
-        let frames = self.frames().await?;
-        for frame in &frames {
-            let own: Vec<_> = tags
-                .iter()
-                .filter(|(handle, _)| handle.frame.is(frame))
-                .map(|(handle, tag)| (handle.id, tag))
-                .collect();
-            frame.call::<IgnoredAny>("tag", json!([own])).await?;
-        }
-        let picture = self.screenshot(&[]).await;
-        for frame in &frames {
-            let _ = frame.call::<IgnoredAny>("tag", json!([[]])).await;
-        }
-        picture
+        let lines = self.lines(None).await?;
+        let body = lines.iter().map(|(line, _)| line.written(None)).join("\n");
+        let header = self.landmark().await?;
+        Ok(format!("{header}\n{body}\n"))
     }
 }
 
-fn lines_of(
+/// Outlines a frame, or only the element `root_id` in it, and the frames inside that.
+fn outline_frame(
     frame: Frame,
-    root: Option<u32>,
-    depth: usize,
+    root_id: Option<u32>,
+    base_depth: usize,
 ) -> BoxFuture<'static, Result<Vec<(Line, Handle)>, BrowserError>> {
     async move {
-        let mut all = Vec::new();
-        for line in frame.call::<Vec<Line>>("outline", json!([root])).await? {
-            let (handle, depth, is_frame) = (
-                frame.handle(line.id),
-                depth + line.depth,
-                line.role == "iframe",
-            );
-            all.push((Line { depth, ..line }, handle.clone()));
-            if is_frame {
-                all.extend(
-                    unless_unsettled(async {
-                        lines_of(handle.content().await?, None, depth + 1).await
-                    })
-                    .await?,
-                );
+        let own_lines: Vec<Line> = frame.call("outline", json!([root_id])).await?;
+
+        let mut lines = Vec::new();
+        for mut line in own_lines {
+            line.depth += base_depth;
+            let handle = frame.handle(line.id);
+            let is_iframe = line.role == "iframe";
+            let inner_depth = line.depth + 1;
+            lines.push((line, handle.clone()));
+
+            if is_iframe {
+                let inner =
+                    async { outline_frame(handle.content_frame().await?, None, inner_depth).await };
+                lines.extend(skip_if_unavailable(inner).await?.unwrap_or_default());
             }
         }
-        Ok(all)
+        Ok(lines)
     }
     .boxed()
 }

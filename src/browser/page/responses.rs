@@ -1,135 +1,109 @@
-//! What a page offers to programs: the JSON calls that it makes, and its WebMCP tools.
+//! Reads the JSON responses to the page's fetches.
+//!
+//! The browser drops a response's body when its page is left, so it must be read before that.
 
 use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
+use futures::future::join_all;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
+use url::Url;
 
-use super::connection::Session;
-use super::handle::Frame;
-use super::{BrowserError, Context, Exchange};
+use super::context::Context;
+use super::shared::SharedContext;
+use super::state::context_state::{ContextState, Fetch};
+use super::state::exchange::Exchange;
 use crate::http::reports_failure;
 use crate::secret::remember_tokens_in_json;
 
-/// A fetch whose reply the browser may still hold.
-pub(super) struct Fetched {
-    pub session: Session,
-    pub id: String,
-    /// In the traffic.
-    pub at: usize,
-    pub body: Option<String>,
-    pub was_read: bool,
-}
-
+/// A fetch of the page's that was answered with JSON.
 pub struct JsonCall {
     pub method: String,
-    pub url: url::Url,
+    pub url: Url,
+
+    /// The body of the request.
     pub body: Option<String>,
+
+    // RENAME: response
     pub reply: Value,
 }
 
-#[derive(Clone, Deserialize)]
-pub struct PageTool {
-    pub name: String,
-    pub description: String,
-    pub schema: Value,
-}
-
-#[derive(Deserialize)]
-struct Kept {
-    body: String,
-}
-
 impl Context {
-    /// Reads the JSON replies to the `wanted` fetches, for their tokens and for whether they report a failure.
-    ///
-    /// The browser drops a reply when its page is left.
+    /// Scans the JSON responses to the `wanted` fetches for tokens, and notes in the traffic which
+    /// of them report a failure. Each response is scanned once.
+    // RENAME: scan_responses
     pub async fn read_replies(&self, wanted: impl Fn(&Exchange) -> bool) {
-        let mut unread = Vec::new();
-        {
-            let state = &mut *self.0.state();
-            for fetched in &mut state.fetched {
-                let exchange = &state.traffic.exchanges[fetched.at];
-                if exchange.ended && !fetched.was_read && wanted(exchange) {
-                    fetched.was_read = true;
-                    unread.push((fetched.session.clone(), fetched.id.clone(), fetched.at));
-                }
-            }
-        }
-        let read = async |(session, id, at): (Session, String, usize)| {
-            let kept = self
-                .0
-                .ask::<Kept>(&session, &GetResponseBodyParams::new(id))
-                .await
-                .ok()?;
-            Some((at, serde_json::from_str::<Value>(&kept.body).ok()?))
-        };
-        for (at, reply) in futures::future::join_all(unread.into_iter().map(read))
-            .await
-            .into_iter()
-            .flatten()
-        {
-            remember_tokens_in_json("", &reply);
-            self.0.state().traffic.exchanges[at].reports_failure = reports_failure(&reply);
+        let fetches = claim_unscanned(&mut self.shared.state(), &wanted);
+        let responses = join_all(fetches.iter().map(|fetch| read_json(&self.shared, fetch))).await;
+
+        for (fetch, response) in fetches.iter().zip(responses) {
+            let Some(response) = response else {
+                continue;
+            };
+            remember_tokens_in_json("", &response);
+
+            let is_failure = reports_failure(&response);
+            self.shared.state().traffic.exchanges[fetch.index].reports_failure = is_failure;
         }
     }
 
-    /// The calls that have ended with JSON since this was last asked.
+    /// Returns the fetches that have ended with a JSON response since this was last called.
+    // RENAME: take_json_calls
     pub async fn json_calls(&self) -> Vec<JsonCall> {
-        let ended: Vec<_> = {
-            let state = &mut *self.0.state();
-            let exchanges = &state.traffic.exchanges;
-            let ended = state
-                .fetched
-                .extract_if(.., |fetched| exchanges[fetched.at].ended);
-            ended
-                .map(|fetched| (exchanges[fetched.at].clone(), fetched))
-                .collect()
-        };
+        let ended = take_ended(&mut self.shared.state());
+
         let mut calls = Vec::new();
-        for (
-            exchange,
-            Fetched {
-                session, id, body, ..
-            },
-        ) in ended
-        {
-            let kept = self
-                .0
-                .ask::<Kept>(&session, &GetResponseBodyParams::new(id))
-                .await;
-            let reply = kept
-                .ok()
-                .and_then(|kept| serde_json::from_str(&kept.body).ok());
-            if let Some(reply) = &reply {
-                remember_tokens_in_json("", reply);
-            }
-            calls.extend(reply.map(|reply| JsonCall {
+        for (fetch, exchange) in ended {
+            let Some(response) = read_json(&self.shared, &fetch).await else {
+                continue;
+            };
+            remember_tokens_in_json("", &response);
+            calls.push(JsonCall {
                 method: exchange.method,
                 url: exchange.url,
-                body,
-                reply,
-            }));
+                body: fetch.request_body,
+                reply: response,
+            });
         }
         calls
     }
+}
 
-    /// A page has none unless the browser was started with `page_tools`.
-    pub async fn page_tools(&self) -> Result<Vec<PageTool>, BrowserError> {
-        Frame::top(&self.0)
-            .await?
-            .call("pageTools", json!([]))
-            .await
+/// Returns the `wanted` fetches that have ended and have not been scanned, and marks them scanned.
+fn claim_unscanned(state: &mut ContextState, wanted: impl Fn(&Exchange) -> bool) -> Vec<Fetch> {
+    let mut claimed = Vec::new();
+    for fetch in &mut state.fetches {
+        let exchange = &state.traffic.exchanges[fetch.index];
+        if exchange.ended && !fetch.was_scanned && wanted(exchange) {
+            fetch.was_scanned = true;
+            claimed.push(fetch.clone());
+        }
+    }
+    claimed
+}
+
+/// Removes the fetches that have ended, and returns each with its entry in the traffic.
+fn take_ended(state: &mut ContextState) -> Vec<(Fetch, Exchange)> {
+    let exchanges = &state.traffic.exchanges;
+
+    let mut ended = Vec::new();
+    for fetch in state
+        .fetches
+        .extract_if(.., |fetch| exchanges[fetch.index].ended)
+    {
+        let exchange = exchanges[fetch.index].clone();
+        ended.push((fetch, exchange));
+    }
+    ended
+}
+
+/// Returns the response to a fetch, if it is JSON and the browser still has it.
+async fn read_json(context: &SharedContext, fetch: &Fetch) -> Option<Value> {
+    #[derive(Deserialize)]
+    struct ResponseBody {
+        body: String,
     }
 
-    /// Gives the tool's result, or what it threw.
-    pub async fn call_page_tool(
-        &self,
-        name: &str,
-        arguments: &Value,
-    ) -> Result<Result<String, String>, BrowserError> {
-        Frame::top(&self.0)
-            .await?
-            .call("callPageTool", json!([name, arguments]))
-            .await
-    }
+    let command = GetResponseBodyParams::new(fetch.request_id.clone());
+    let response: ResponseBody = context.call(&fetch.session, &command).await.ok()?;
+    serde_json::from_str(&response.body).ok()
 }

@@ -1,4 +1,4 @@
-//! Cookies and local storage, in the shape of Playwright's storage state.
+//! Reads and writes a context's cookies and local storage.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -8,325 +8,226 @@ use chromiumoxide::cdp::browser_protocol::network::{
 };
 use chromiumoxide::cdp::browser_protocol::storage::{GetCookiesParams, SetCookiesParams};
 use chromiumoxide::cdp::browser_protocol::{fetch, network, page};
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::handle::Frame;
-use super::{BrowserError, Context, Kind, Loading};
+use super::context::Context;
+use super::state::context_state::ContextState;
+use super::state::tabs::Loading;
+use super::storage_state::{Cookie, OriginStorage, StorageItem, StorageState};
+use crate::browser::cdp::events::Kind;
+use crate::browser::error::BrowserError;
 
-const PATIENCE: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct StorageState {
-    pub cookies: Vec<Cookie>,
-    #[serde(default)]
-    pub origins: Vec<Origin>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Cookie {
-    pub name: String,
-    pub value: String,
-    /// With a leading dot, for subdomains too.
-    pub domain: String,
-    pub path: String,
-    /// In seconds since 1970, or -1 for a cookie that lasts for the session.
-    pub expires: f64,
-    pub http_only: bool,
-    pub secure: bool,
-    #[serde(default = "lax")]
-    pub same_site: String,
-    /// For a partitioned cookie, the top-level site under which it was set, such as `https://example.com`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub partition_key: Option<String>,
-    /// The other half of Chromium's partition key, under Playwright's name for it.
-    #[serde(
-        default,
-        skip_serializing_if = "Option::is_none",
-        rename = "_crHasCrossSiteAncestor"
-    )]
-    pub has_cross_site_ancestor: Option<bool>,
-}
-
-impl Cookie {
-    /// Whether a browser would replace one of the two with the other.
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        self.name == other.name
-            && self.domain == other.domain
-            && self.path == other.path
-            && self.partition_key == other.partition_key
-            && self.has_cross_site_ancestor == other.has_cross_site_ancestor
-    }
-}
-
-/// A cookie as Chromium reports it, where the partition key is an object.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ReportedCookie {
-    partition_key: Option<CookiePartitionKey>,
-    #[serde(flatten)]
-    cookie: Cookie,
-}
-
-impl From<ReportedCookie> for Cookie {
-    fn from(
-        ReportedCookie {
-            partition_key,
-            cookie,
-        }: ReportedCookie,
-    ) -> Self {
-        Self {
-            has_cross_site_ancestor: partition_key
-                .as_ref()
-                .map(|key| key.has_cross_site_ancestor),
-            partition_key: partition_key.map(|key| key.top_level_site),
-            ..cookie
-        }
-    }
-}
-
-impl StorageState {
-    /// Takes over what a run changed between `before` and `after`, and keeps what others have changed meanwhile.
-    pub fn merge_changes(&mut self, before: &Self, after: &Self) {
-        for old in &before.cookies {
-            if !after.cookies.iter().any(|new| new.is_same_as(old)) {
-                self.cookies
-                    .retain(|own| !(own.is_same_as(old) && own.value == old.value));
-            }
-        }
-        for new in &after.cookies {
-            let is_unchanged = |old: &Cookie| {
-                // Chromium rounds the time that it is given.
-                old.is_same_as(new)
-                    && old.value == new.value
-                    && (old.expires - new.expires).abs() < 1.0
-            };
-            if !before.cookies.iter().any(is_unchanged) {
-                self.cookies.retain(|own| !own.is_same_as(new));
-                self.cookies.push(new.clone());
-            }
-        }
-
-        for old in before
-            .origins
-            .iter()
-            .filter(|old| !after.origins.contains(old))
-        {
-            self.origins.retain(|own| own.origin != old.origin);
-        }
-        for new in after
-            .origins
-            .iter()
-            .filter(|new| !before.origins.contains(new))
-        {
-            self.origins.retain(|own| own.origin != new.origin);
-            self.origins.push(new.clone());
-        }
-    }
-}
-
-fn lax() -> String {
-    "Lax".into()
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Origin {
-    pub origin: String,
-    pub local_storage: Vec<Item>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Item {
-    pub name: String,
-    pub value: String,
-}
+const BLANK_PAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Context {
+    /// Returns all of the context's cookies, for every site.
     pub async fn cookies(&self) -> Result<Vec<Cookie>, BrowserError> {
         #[derive(Deserialize)]
-        struct Reported {
-            cookies: Vec<ReportedCookie>,
+        struct Response {
+            cookies: Vec<ProtocolCookie>,
         }
-        let all = GetCookiesParams {
-            browser_context_id: Some(self.0.id.clone().into()),
+
+        let command = GetCookiesParams {
+            browser_context_id: Some(self.shared.id.clone().into()),
         };
-        let reported: Reported = self.0.ask(&self.0.browser.session, &all).await?;
-        Ok(reported.cookies.into_iter().map(Cookie::from).collect())
+        let response: Response = self.shared.call_browser(&command).await?;
+        Ok(response
+            .cookies
+            .into_iter()
+            .map(ProtocolCookie::into_cookie)
+            .collect())
     }
 
+    /// Adds `cookies` to the context, in place of any with the same key.
     pub async fn set_cookies(&self, cookies: &[Cookie]) -> Result<(), BrowserError> {
         // Chromium refuses an empty list.
         if cookies.is_empty() {
             return Ok(());
         }
-        let param = |cookie: &Cookie| CookieParam {
-            domain: Some(cookie.domain.clone()),
-            path: Some(cookie.path.clone()),
-            expires: (cookie.expires >= 0.0).then(|| TimeSinceEpoch::new(cookie.expires)),
-            http_only: Some(cookie.http_only),
-            secure: Some(cookie.secure),
-            same_site: cookie
-                .same_site
-                .parse()
-                .ok()
-                .filter(|_| cookie.secure || cookie.same_site != "None"),
-            partition_key: cookie
-                .partition_key
-                .clone()
-                .map(|top_level_site| CookiePartitionKey {
-                    top_level_site,
-                    has_cross_site_ancestor: cookie.has_cross_site_ancestor.unwrap_or(true),
-                }),
-            ..CookieParam::new(&cookie.name, &cookie.value)
+
+        let command = SetCookiesParams {
+            cookies: cookies.iter().map(to_cookie_param).collect(),
+            browser_context_id: Some(self.shared.id.clone().into()),
         };
-        let set = SetCookiesParams {
-            cookies: cookies.iter().map(param).collect(),
-            browser_context_id: Some(self.0.id.clone().into()),
-        };
-        self.0
-            .ask::<IgnoredAny>(&self.0.browser.session, &set)
-            .await
-            .map(drop)
+        self.shared.call_browser::<IgnoredAny>(&command).await?;
+        Ok(())
     }
 
-    pub async fn restore(&self, state: &StorageState) -> Result<(), BrowserError> {
-        self.set_cookies(&state.cookies).await?;
-        self.visit_blank(state.origins.clone()).await.map(drop)
+    /// Loads saved cookies and local storage into the context. The tab may leave its page.
+    // RENAME: restore_storage_state
+    pub async fn restore(&self, saved: &StorageState) -> Result<(), BrowserError> {
+        self.set_cookies(&saved.cookies).await?;
+        self.sync_origins(saved.origins.clone()).await?;
+        Ok(())
     }
 
-    /// The state of every origin that was visited or is in `earlier`. The tab leaves its page.
+    /// Returns the cookies, and the local storage of every origin that was visited or is in
+    /// `earlier`. The tab leaves its page.
     pub async fn storage_state(
         &self,
         earlier: &StorageState,
     ) -> Result<StorageState, BrowserError> {
-        let mut origins: BTreeSet<String> = earlier
-            .origins
-            .iter()
-            .map(|origin| origin.origin.clone())
-            .collect();
-        self.traffic(|all| {
-            let pages = all.iter().filter(|exchange| {
-                exchange.is_page && exchange.kind == Kind::Document && exchange.status.is_some()
-            });
-            origins.extend(pages.map(|page| page.url.origin().ascii_serialization()));
-        });
+        let mut origins = visited_origins(&self.shared.state());
+        for storage in &earlier.origins {
+            origins.insert(storage.origin.clone());
+        }
+
         let cookies = self.cookies().await?;
-        let origins = origins
+        let nothing_to_write = origins
             .into_iter()
-            .map(|origin| Origin {
+            .map(|origin| OriginStorage {
                 origin,
                 local_storage: Vec::new(),
             })
             .collect();
-        Ok(StorageState {
-            cookies,
-            origins: self.visit_blank(origins).await?,
-        })
+        let origins = self.sync_origins(nothing_to_write).await?;
+        Ok(StorageState { cookies, origins })
     }
 
-    /// Brings `state` up to date with the cookies and the current page, without disturbing it.
-    pub async fn note_storage(&self, state: &mut StorageState) -> Result<(), BrowserError> {
-        state.cookies = self.cookies().await?;
-        let origin = self
-            .document()
-            .ok_or(BrowserError::Stale)?
-            .url
-            .origin()
-            .ascii_serialization();
-        let local_storage: Vec<Item> = Frame::top(&self.0)
-            .await?
-            .call("localItems", json!([[]]))
-            .await?;
-        state.origins.retain(|known| known.origin != origin);
-        state
-            .origins
-            .extend((!local_storage.is_empty()).then_some(Origin {
+    /// Updates `saved` with the cookies and with the current page's local storage, without
+    /// disturbing that page.
+    // RENAME: update_storage_state
+    pub async fn note_storage(&self, saved: &mut StorageState) -> Result<(), BrowserError> {
+        saved.cookies = self.cookies().await?;
+
+        let document = self.document().ok_or(BrowserError::Stale)?;
+        let origin = document.url.origin().ascii_serialization();
+        let local_storage = self.sync_local_storage(&[]).await?;
+
+        saved.remove_origin(&origin);
+        if !local_storage.is_empty() {
+            saved.origins.push(OriginStorage {
                 origin,
                 local_storage,
-            }));
+            });
+        }
         Ok(())
     }
 
-    /// Local storage is reached from a page of its origin. An empty one is made up, so the site hears nothing.
-    async fn visit_blank(&self, mut origins: Vec<Origin>) -> Result<Vec<Origin>, BrowserError> {
+    /// Writes each origin's items to its local storage, and returns all that those origins then
+    /// hold. Origins that hold nothing are left out.
+    ///
+    /// Local storage can be reached only from a page of its origin. We serve a blank one
+    /// ourselves, so the site receives no request.
+    async fn sync_origins(
+        &self,
+        mut origins: Vec<OriginStorage>,
+    ) -> Result<Vec<OriginStorage>, BrowserError> {
         if origins.is_empty() {
             return Ok(origins);
         }
-        let (session, _) = self.0.tab()?;
-        session.post(&network::SetBypassServiceWorkerParams::new(true));
-        let was_intercepting = self.0.state().intercepts;
+
+        let session = self.shared.current_tab()?.session;
+        session.send(&network::SetBypassServiceWorkerParams::new(true));
+        let was_intercepting = self.shared.state().interception.is_enabled;
         if !was_intercepting {
-            session.post(&fetch::EnableParams::default());
+            session.send(&fetch::EnableParams::default());
         }
-        let visit = async |address: &str| {
-            self.0.state().is_leaving = true;
-            self.0
-                .state()
-                .tabs
-                .open
-                .last_mut()
-                .into_iter()
-                .for_each(|tab| tab.progress = Loading::Leaving);
-            self.0.tell(&page::NavigateParams::new(address)).await?;
-            self.until(PATIENCE, |state| {
-                state
-                    .tabs
-                    .open
-                    .last()
-                    .filter(|tab| tab.progress == Loading::Done)
-                    .map(drop)
-            })
-            .await
-        };
-        self.0.state().blank = true;
-        for Origin {
-            origin,
-            local_storage,
-        } in &mut origins
-        {
-            visit(&format!("{origin}/.skillkeeper")).await?;
-            *local_storage = Frame::top(&self.0)
-                .await?
-                .call("localItems", json!([local_storage]))
+        self.shared.state().interception.serves_blank_pages = true;
+
+        for storage in &mut origins {
+            self.load_blank_page(&format!("{}/.skillkeeper", storage.origin))
                 .await?;
+            storage.local_storage = self.sync_local_storage(&storage.local_storage).await?;
         }
-        visit("about:blank").await?;
-        self.0.state().blank = false;
+        self.load_blank_page("about:blank").await?;
+
+        self.shared.state().interception.serves_blank_pages = false;
         if !was_intercepting {
-            session.post(&fetch::DisableParams::default());
-            session.post(&network::SetBypassServiceWorkerParams::new(false));
+            session.send(&fetch::DisableParams::default());
+            session.send(&network::SetBypassServiceWorkerParams::new(false));
         }
-        origins.retain(|origin| !origin.local_storage.is_empty());
+
+        origins.retain(|storage| !storage.local_storage.is_empty());
         Ok(origins)
+    }
+
+    /// Writes `items` to the current page's local storage, and returns all that it then holds.
+    async fn sync_local_storage(
+        &self,
+        items: &[StorageItem],
+    ) -> Result<Vec<StorageItem>, BrowserError> {
+        self.call_top_frame("localItems", json!([items])).await
+    }
+
+    /// Navigates to `url` while blank pages are served, and waits until it has loaded.
+    async fn load_blank_page(&self, url: &str) -> Result<(), BrowserError> {
+        self.shared.state().dialogs.is_leaving = true;
+
+        // The request for a blank page is not recorded, so nothing else marks the tab as leaving.
+        if let Some(tab) = self.shared.state().tabs.current_mut() {
+            tab.load_state = Loading::Leaving;
+        }
+        self.shared
+            .act_on_tab(&page::NavigateParams::new(url))
+            .await?;
+
+        let has_loaded = |state: &ContextState| {
+            state
+                .tabs
+                .current()
+                .is_some_and(|tab| tab.load_state == Loading::Done)
+        };
+        self.shared.wait_until(BLANK_PAGE_TIMEOUT, has_loaded).await
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Returns the origins that have responded to a request for a tab's document.
+fn visited_origins(state: &ContextState) -> BTreeSet<String> {
+    let mut origins = BTreeSet::new();
+    for exchange in &state.traffic.exchanges {
+        if exchange.is_page && exchange.kind == Kind::Document && exchange.status.is_some() {
+            origins.insert(exchange.url.origin().ascii_serialization());
+        }
+    }
+    origins
+}
 
-    fn state(cookies: &[(&str, &str)]) -> StorageState {
-        let cookies: Vec<_> = cookies
-            .iter()
-            .map(|(name, value)| {
-                json!({
-                    "name": name, "value": value, "domain": "shop.test", "path": "/",
-                    "expires": -1, "httpOnly": true, "secure": true,
-                })
-            })
-            .collect();
-        serde_json::from_value(json!({"cookies": cookies})).unwrap()
+/// A cookie as Chromium reports it, where the partition key is an object.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ProtocolCookie {
+    partition_key: Option<CookiePartitionKey>,
+    #[serde(flatten)]
+    cookie: Cookie,
+}
+
+impl ProtocolCookie {
+    fn into_cookie(self) -> Cookie {
+        let mut cookie = self.cookie;
+        if let Some(key) = self.partition_key {
+            cookie.partition_key = Some(key.top_level_site);
+            cookie.has_cross_site_ancestor = Some(key.has_cross_site_ancestor);
+        }
+        cookie
+    }
+}
+
+fn to_cookie_param(cookie: &Cookie) -> CookieParam {
+    let mut param = CookieParam {
+        domain: Some(cookie.domain.clone()),
+        path: Some(cookie.path.clone()),
+        http_only: Some(cookie.http_only),
+        secure: Some(cookie.secure),
+        ..CookieParam::new(&cookie.name, &cookie.value)
+    };
+
+    if cookie.expires >= 0.0 {
+        param.expires = Some(TimeSinceEpoch::new(cookie.expires));
     }
 
-    #[test]
-    fn a_run_does_not_undo_what_another_renewed_meanwhile() {
-        let before = state(&[("login", "old"), ("cart", "1"), ("offer", "x")]);
-        let after = state(&[("login", "old"), ("cart", "2")]);
-        let mut saved = state(&[("login", "renewed"), ("cart", "1"), ("offer", "x")]);
-        saved.merge_changes(&before, &after);
-        assert_eq!(saved, state(&[("login", "renewed"), ("cart", "2")]));
+    // Chromium refuses `SameSite=None` on a cookie that is not secure.
+    if cookie.secure || cookie.same_site != "None" {
+        param.same_site = cookie.same_site.parse().ok();
     }
+
+    if let Some(top_level_site) = &cookie.partition_key {
+        param.partition_key = Some(CookiePartitionKey {
+            top_level_site: top_level_site.clone(),
+            has_cross_site_ancestor: cookie.has_cross_site_ancestor.unwrap_or(true),
+        });
+    }
+    param
 }

@@ -1,188 +1,244 @@
-//! What a person does in a window.
+//! Watches what a person does in a window, for a recording.
+//!
+//! `injected/watch.js` reports what happens inside a page. Navigation from outside the page, such
+//! as with the back button, is found by comparing the tab's history.
 
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::json;
 use url::Url;
 
-use super::handle::Frame;
-use super::{BrowserError, Context, Element, Handle, Loading};
+use super::context::Context;
+use super::element::Element;
+use super::handle::{Frame, Handle};
+use super::state::context_state::UserReport;
+use super::state::tabs::Loading;
+use crate::browser::error::BrowserError;
 
-/// An element that keeps moving, or a pointer that the person keeps moving, gets this many tries.
-const MOST_TRIES: usize = 30;
+/// How often a held click is tried while its element, or the person's pointer, keeps moving.
+const MAX_CLICK_ATTEMPTS: usize = 30;
 
-pub(super) enum Report {
-    /// JSON from `scripts/watch.js`.
-    Page(String),
-    Accepted,
-}
-
+/// Something that a person did.
 #[derive(Deserialize)]
 #[serde(
     tag = "kind",
     rename_all = "camelCase",
     rename_all_fields = "camelCase"
 )]
+// RENAME: UserAction
 pub enum Act {
-    /// It is about to be used, so now is the time to name it.
+    /// The element is about to be used, so this is the time to find a locator for it.
     Aim,
-    /// One that is held has not reached the page, and [`Watch::pass_on`] sends it. A box has the `state` that it will have.
+
     Click {
+        /// Whether the click was kept from the page. If so, the watcher must replay it.
         is_held: bool,
+
+        /// For a checkbox or radio, whether it will be checked afterwards.
         state: Option<bool>,
+
+        /// Whether this is the second click of a double click.
         is_second: bool,
     },
-    /// A click with Alt.
+
+    /// A click with Alt, which asks to read the element.
     Read,
-    /// With all that the field now holds.
+
+    /// Typing. `value` is all that the field holds afterwards.
     Type {
         value: String,
     },
+
+    /// A choice in a `<select>`.
     Choose {
         option: String,
     },
+
     Upload {
         name: String,
         base64: String,
     },
-    /// `button` is the one whose form it sends.
+
+    /// A key or a chord. `button` is the submit button of the form that it submits.
     Key {
         keys: String,
         button: Option<Box<Element>>,
     },
+
     #[serde(skip)]
     AcceptDialog,
-    /// A new page is being watched.
+
+    /// A new page has loaded, and is being watched.
     #[serde(skip)]
     Arrive(Url),
-    /// From the address bar.
+
+    /// A URL was opened from the address bar.
     #[serde(skip)]
     Open(Url),
-    /// Through the history, by so many pages.
+
+    /// The tab moved through its history, by this many entries.
     #[serde(skip)]
+    // RENAME: MoveInHistory
     Travel(isize),
 }
 
+/// An action as `injected/watch.js` reports it.
+#[derive(Deserialize)]
+struct PageReport {
+    #[serde(rename = "watcher")]
+    world_id: String,
+    #[serde(rename = "id")]
+    element_id: u32,
+    #[serde(flatten)]
+    action: Act,
+}
+
+/// A tab's history as it was last seen.
+struct SeenHistory {
+    entry_ids: Vec<i64>,
+    current_index: usize,
+}
+
+/// Collects a person's actions in a context that is attended.
 #[derive(Default)]
+// RENAME: UserWatcher
 pub struct Watch {
-    /// Kept once they have gone, as their last reports may still come.
+    /// The watched documents, by world id. They are kept after they have gone, because their last
+    /// reports may still arrive.
     frames: HashMap<String, Frame>,
-    /// For each tab, the ids in its history and its place among them.
-    histories: HashMap<String, (Vec<i64>, usize)>,
-    /// Of the page, within its window.
+
+    /// The history of each tab, by tab id.
+    histories: HashMap<String, SeenHistory>,
+
+    /// The width and height of the first page that was watched.
+    // RENAME: viewport
     pub size: Option<(u16, u16)>,
 }
 
 impl Watch {
-    /// What has been done since the last call, each with its element. A page that is busy is looked at next time.
+    /// Returns the actions since the last call, each with its element if it has one.
+    // RENAME: take_actions
     pub async fn acts(&mut self, page: &Context) -> Vec<(Option<Handle>, Act)> {
-        #[derive(Deserialize)]
-        struct Reported {
-            watcher: String,
-            id: u32,
-            #[serde(flatten)]
-            act: Act,
-        }
-        let has_news = !page.0.state().reports.is_empty();
-        let mut moves = Vec::new();
-        if page.loading() != Loading::Leaving && !has_news {
-            let is_new = self.listen(page).await.unwrap_or(false);
-            moves.extend(self.moved(page).await);
-            moves.extend(
-                page.url()
-                    .filter(|url| is_new && url.has_host())
-                    .map(Act::Arrive),
-            );
-        }
-        let reports = std::mem::take(&mut page.0.state().reports);
-        let acts = reports.into_iter().filter_map(|report| match report {
-            Report::Accepted => Some((None, Act::AcceptDialog)),
-            Report::Page(json) => {
-                let Reported { watcher, id, act } = serde_json::from_str(&json).ok()?;
-                Some((Some(self.frames.get(&watcher)?.handle(id)), act))
+        let mut actions = Vec::new();
+
+        // A page that is busy is looked at on a later call.
+        let has_reports = !page.shared.state().user_reports.is_empty();
+        if page.loading() != Loading::Leaving && !has_reports {
+            let is_new_page = self.watch_frames(page).await.unwrap_or(false);
+            if let Some(navigation) = self.detect_navigation(page).await {
+                actions.push((None, navigation));
             }
-        });
-        moves
-            .into_iter()
-            .map(|act| (None, act))
-            .chain(acts)
-            .collect()
+            if is_new_page
+                && let Some(url) = page.url()
+                && url.has_host()
+            {
+                actions.push((None, Act::Arrive(url)));
+            }
+        }
+
+        let reports = std::mem::take(&mut page.shared.state().user_reports);
+        for report in reports {
+            match report {
+                UserReport::AcceptedDialog => actions.push((None, Act::AcceptDialog)),
+                UserReport::FromPage(json) => {
+                    if let Some((element, action)) = self.decode_report(&json) {
+                        actions.push((Some(element), action));
+                    }
+                }
+            }
+        }
+        actions
     }
 
-    /// Sends a click that was held, and says whether it went.
-    pub async fn pass_on(page: &Context, handle: &Handle, is_second: bool) -> bool {
-        let count = 1 + i64::from(is_second);
-        for _ in 0..MOST_TRIES {
-            let Ok(aimed) = page.hover(handle, true).await else {
-                return false;
+    /// Sends a click that was held to the page, and returns whether it could be sent.
+    // RENAME: replay_click
+    pub async fn pass_on(page: &Context, element: &Handle, is_second: bool) -> bool {
+        let click_count = if is_second { 2 } else { 1 };
+
+        for _ in 0..MAX_CLICK_ATTEMPTS {
+            let point = match page.prepare_click(element).await {
+                Ok(Ok(point)) => point,
+                Ok(Err(_not_ready)) => continue,
+                Err(_) => return false,
             };
-            let Ok(point) = aimed else { continue };
-            let _ = handle.frame.call::<IgnoredAny>("pass", json!([])).await;
-            // A dialog that it opens keeps the page from answering.
-            if !matches!(
-                page.click_counting(handle, point, count..=count).await,
-                Ok(Err(_))
-            ) {
-                if page.loading() != Loading::Leaving {
-                    let _ = handle
-                        .frame
-                        .call::<IgnoredAny>("watchPerson", json!([handle.frame.world.entry]))
-                        .await;
-                }
-                return true;
+            let _ = element.frame.run("pass", json!([])).await;
+
+            // An error counts as sent, because a dialog that the click opens keeps the page from
+            // answering.
+            let clicked = page
+                .send_clicks(element, point, click_count..=click_count)
+                .await;
+            if let Ok(Err(_missed)) = clicked {
+                continue;
             }
+
+            if page.loading() != Loading::Leaving {
+                let _ = start_watching(&element.frame).await;
+            }
+            return true;
         }
         false
     }
 
-    /// Short texts of the page that could show that a job is done, the most telling first.
+    /// Returns short texts of the page that could show that a job is done, the most telling first.
     pub async fn highlights(page: &Context) -> Result<Vec<String>, BrowserError> {
         let mut texts = Vec::new();
         for frame in page.frames().await? {
-            texts.extend(frame.call::<Vec<String>>("highlights", json!([])).await?);
+            let in_frame: Vec<String> = frame.call("highlights", json!([])).await?;
+            texts.extend(in_frame);
         }
         Ok(texts)
     }
 
-    /// It says whether the tab's own document is a new one.
-    async fn listen(&mut self, page: &Context) -> Result<bool, BrowserError> {
-        let mut is_new = false;
-        for frame in page.frames().await? {
-            is_new |= self
-                .frames
-                .insert(frame.world.entry.clone(), frame.clone())
-                .is_none()
-                && frame.owner.is_none();
-            let size = frame
-                .call("watchPerson", json!([frame.world.entry]))
-                .await?;
-            self.size = self.size.or(Some(size));
-        }
-        Ok(is_new)
+    fn decode_report(&self, json: &str) -> Option<(Handle, Act)> {
+        let report: PageReport = serde_json::from_str(json).ok()?;
+        let frame = self.frames.get(&report.world_id)?;
+        Some((frame.handle(report.element_id), report.action))
     }
 
-    async fn moved(&mut self, page: &Context) -> Option<Act> {
-        let (tab, history) = (page.0.tab().ok()?.1, page.history().await.ok()?);
-        let (at, ids) = (
-            history.current_index,
-            history.entries.iter().map(|entry| entry.id).collect(),
-        );
-        let (known, was_at) = self.histories.insert(tab, (ids, at))?;
-        let entry = history.entries.get(at)?;
-        let is_asked_for = matches!(
-            entry.transition_type.as_str(),
-            "typed" | "address_bar" | "auto_bookmark" | "generated"
-        );
-        match known.contains(&entry.id) {
-            true => (at != was_at).then(|| Act::Travel(at.cast_signed() - was_at.cast_signed())),
-            false => entry
-                .asked_for
-                .parse()
-                .ok()
-                .filter(|_| is_asked_for)
-                .map(Act::Open),
+    /// Has every frame report the person's actions, and returns whether the top frame is new.
+    async fn watch_frames(&mut self, page: &Context) -> Result<bool, BrowserError> {
+        let mut is_new_page = false;
+        for frame in page.frames().await? {
+            let previous = self.frames.insert(frame.world.id.clone(), frame.clone());
+            if previous.is_none() && frame.owner.is_none() {
+                is_new_page = true;
+            }
+
+            let viewport = start_watching(&frame).await?;
+            self.size.get_or_insert(viewport);
         }
+        Ok(is_new_page)
     }
+
+    /// Returns how the person navigated with the browser's own controls since the last call.
+    async fn detect_navigation(&mut self, page: &Context) -> Option<Act> {
+        let tab_id = page.shared.current_tab().ok()?.id;
+        let history = page.history().await.ok()?;
+        let seen = SeenHistory {
+            entry_ids: history.entries.iter().map(|entry| entry.id).collect(),
+            current_index: history.current_index,
+        };
+        let previous = self.histories.insert(tab_id, seen)?;
+        let entry = history.entries.get(history.current_index)?;
+
+        if previous.entry_ids.contains(&entry.id) {
+            let offset = history.current_index.cast_signed() - previous.current_index.cast_signed();
+            if offset == 0 {
+                return None;
+            }
+            return Some(Act::Travel(offset));
+        }
+
+        if !entry.was_entered_by_user() {
+            return None;
+        }
+        entry.requested_url.parse().ok().map(Act::Open)
+    }
+}
+
+/// Has a frame hold and report the person's actions, and returns the size of its viewport.
+async fn start_watching(frame: &Frame) -> Result<(u16, u16), BrowserError> {
+    frame.call("watchPerson", json!([frame.world.id])).await
 }

@@ -1,296 +1,254 @@
-//! Our scripts in one document, in an isolated world that the page can neither see nor break.
+//! Installs the page scripts in one document, and calls them.
+//!
+//! The scripts run in an isolated world, which the page can neither see nor break.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::accessibility::{
-    self, GetFullAxTreeParams, GetRootAxNodeParams,
-};
-use chromiumoxide::cdp::browser_protocol::dom::{BackendNodeId, ResolveNodeParams};
 use chromiumoxide::cdp::browser_protocol::page::CreateIsolatedWorldParams;
 use chromiumoxide::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, ExecutionContextId,
 };
-use futures::future::join_all;
 use include_dir::{Dir, include_dir};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::BrowserError;
-use super::connection::Session;
-use super::context::Inner;
-use super::events::{Exception, RemoteObject};
+use super::accessibility;
+use crate::browser::cdp::connection::Session;
+use crate::browser::cdp::events::ExceptionDetails;
+use crate::browser::error::BrowserError;
 use crate::outcome::random_id;
 
-pub const NAME: &str = "skillkeeper";
+pub const WORLD_NAME: &str = "skillkeeper";
 
-/// Each uses only those before it while it loads.
-const SCRIPTS: [&str; 13] = [
+const WORLD_ID_LENGTH: usize = 12;
+
+static INJECTED: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/browser/injected");
+
+/// The page scripts, in the order that they load. While it loads, each may use only those before
+/// it.
+const SCRIPTS: &[&str] = &[
     "tree", "text", "roles", "find", "act", "fields", "describe", "survey", "page", "outline",
     "tools", "watch", "entry",
 ];
 
+/// The functions that need up-to-date roles and names.
+const FUNCTIONS_THAT_READ_ROLES: [&str; 5] = ["find", "survey", "ariaOption", "outline", "facts"];
+
+/// A JavaScript function that runs all the scripts in one scope, and installs their entry point.
 static INSTALLER: LazyLock<String> = LazyLock::new(|| {
-    static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/browser/scripts");
-    let source = |name| {
-        FOLDER
-            .get_file(format!("{name}.js"))
-            .and_then(|file| file.contents_utf8())
-            .expect("a bundled script")
-    };
-    format!(
-        "(entry) => {{\n{}\nreturn install(entry);\n}}",
-        SCRIPTS.map(source).join("\n")
-    )
+    let scripts = SCRIPTS.iter().map(|name| script_source(name)).join("\n");
+    format!("(worldId) => {{\n{scripts}\nreturn install(worldId);\n}}")
 });
 
+fn script_source(name: &str) -> &'static str {
+    INJECTED
+        .get_file(format!("{name}.js"))
+        .and_then(|file| file.contents_utf8())
+        .expect("a bundled script")
+}
+
+/// One installation of the page scripts in one document.
 pub struct World {
     pub session: Session,
-    frame: String,
-    context: i64,
-    pub entry: String,
-    /// A browser that we did not start may not offer roles and names to scripts.
-    knows_roles: bool,
+
+    /// A random id, which is part of the name of the scripts' entry point.
+    pub id: String,
+
+    frame_id: String,
+    execution_context_id: i64,
+
+    /// Whether scripts can read roles and names. A browser that we did not start may not allow it.
+    has_computed_roles: bool,
+
+    is_stale: AtomicBool,
 }
 
+/// The response to running JavaScript.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Evaluated {
-    pub result: Returned,
-    pub exception_details: Option<Exception>,
+pub struct Evaluation {
+    pub result: ReturnValue,
+    pub exception_details: Option<ExceptionDetails>,
 }
 
+/// What JavaScript returned: JSON, or a reference to an object in the page.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Returned {
+pub struct ReturnValue {
     pub value: Option<Box<RawValue>>,
     pub object_id: Option<String>,
 }
 
-impl Inner {
-    pub async fn top_world(&self) -> Result<Arc<World>, BrowserError> {
-        let (session, frame) = self.tab()?;
-        self.world(session, frame).await
-    }
-
-    pub async fn world(&self, session: Session, frame: String) -> Result<Arc<World>, BrowserError> {
-        if let Some(world) = self
-            .state()
-            .worlds
-            .get(&frame)
-            .filter(|world| world.session.id == session.id)
-        {
-            return Ok(Arc::clone(world));
-        }
-        let world = Arc::new(
-            World::install(self, session, frame.clone())
-                .await
-                .map_err(BrowserError::or_stale)?,
-        );
-        self.state().worlds.insert(frame, Arc::clone(&world));
-        Ok(world)
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ReturnAs {
+    Json,
+    Reference,
 }
 
 impl World {
-    async fn install(inner: &Inner, session: Session, frame: String) -> Result<Self, BrowserError> {
+    /// Creates an isolated world in a frame's current document, and installs the scripts in it.
+    pub async fn create(
+        session: Session,
+        frame_id: String,
+        timeout: Duration,
+    ) -> Result<Self, BrowserError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Created {
             execution_context_id: i64,
         }
+
         let create = CreateIsolatedWorldParams {
-            world_name: Some(NAME.into()),
-            ..CreateIsolatedWorldParams::new(frame.clone())
+            world_name: Some(WORLD_NAME.into()),
+            ..CreateIsolatedWorldParams::new(frame_id.clone())
         };
-        let Created {
-            execution_context_id: context,
-        } = inner.ask(&session, &create).await?;
-        // Asking for the root keeps the accessibility tree alive. Otherwise it is built anew for every role that is read.
-        session.post(&accessibility::EnableParams::default());
-        session.post(&GetRootAxNodeParams {
-            frame_id: Some(frame.clone().into()),
-        });
+        let created: Created = session.call(&create, timeout).await?;
+        accessibility::keep_tree_alive(&session, &frame_id);
+
         let mut world = Self {
             session,
-            frame,
-            context,
-            entry: random_id(12),
-            knows_roles: true,
+            id: random_id(WORLD_ID_LENGTH),
+            frame_id,
+            execution_context_id: created.execution_context_id,
+            has_computed_roles: true,
+            is_stale: AtomicBool::new(false),
         };
+        let arguments = vec![json_argument(json!(world.id))];
         let installed = world
-            .run(inner, &INSTALLER, vec![value(json!(world.entry))], true)
+            .run(&INSTALLER, arguments, ReturnAs::Json, timeout)
             .await?;
-        world.knows_roles = installed.value.is_some_and(|value| value.get() == "true");
+        world.has_computed_roles = installed.value.is_some_and(|value| value.get() == "true");
         Ok(world)
     }
 
-    /// Calls a function of `scripts/entry.js` with a JSON list of arguments.
+    /// Returns whether a call has found something gone. That may be the whole document and not
+    /// only an element, so the frame needs a new world.
+    pub fn is_stale(&self) -> bool {
+        self.is_stale.load(Ordering::Relaxed)
+    }
+
+    /// Calls a function that `injected/entry.js` lists, with a JSON array of arguments.
     pub async fn call<T: DeserializeOwned>(
         &self,
-        inner: &Inner,
-        name: &str,
+        function: &str,
         arguments: Value,
+        timeout: Duration,
     ) -> Result<T, BrowserError> {
-        if !self.knows_roles
-            && matches!(name, "find" | "survey" | "ariaOption" | "outline" | "facts")
-        {
-            self.teach_roles(inner)
+        if !self.has_computed_roles && FUNCTIONS_THAT_READ_ROLES.contains(&function) {
+            self.provide_roles(timeout)
                 .await
-                .map_err(BrowserError::or_stale)?;
+                .map_err(BrowserError::stale_if_gone)?;
         }
-        let arguments = arguments
-            .as_array()
-            .into_iter()
-            .flatten()
-            .cloned()
-            .map(value);
-        let json = self.enter(inner, name, arguments, true).await?.value;
-        serde_json::from_str(json.as_deref().unwrap_or(RawValue::NULL).get())
-            .map_err(|error| BrowserError::unexpected(name, error))
-    }
 
-    /// The protocol's own reference to an element.
-    pub async fn object(&self, inner: &Inner, id: u32) -> Result<String, BrowserError> {
-        self.enter(inner, "elementOf", [value(json!(id))].into_iter(), false)
-            .await?
-            .object_id
-            .ok_or(BrowserError::Stale)
-    }
-
-    async fn enter(
-        &self,
-        inner: &Inner,
-        name: &str,
-        arguments: impl Iterator<Item = CallArgument>,
-        by_value: bool,
-    ) -> Result<Returned, BrowserError> {
-        let arguments = [value(json!(name))].into_iter().chain(arguments).collect();
+        let arguments = match arguments {
+            Value::Array(values) => values.into_iter().map(json_argument).collect(),
+            _ => Vec::new(),
+        };
         let returned = self
-            .run(
-                inner,
-                &format!("(...values) => sk_{}(...values)", self.entry),
-                arguments,
-                by_value,
-            )
-            .await;
-        if matches!(returned, Err(BrowserError::Stale)) {
-            // It may be the document that has gone, and not only an element.
-            inner
-                .state()
-                .worlds
-                .retain(|_, world| world.entry != self.entry);
-        }
-        returned
+            .call_entry_point(function, arguments, ReturnAs::Json, timeout)
+            .await?;
+
+        let json = returned.value.as_deref().unwrap_or(RawValue::NULL);
+        serde_json::from_str(json.get()).map_err(|error| BrowserError::unexpected(function, error))
     }
 
+    /// Returns the protocol's own reference to the element that the scripts know as `element_id`.
+    pub async fn object_id(
+        &self,
+        element_id: u32,
+        timeout: Duration,
+    ) -> Result<String, BrowserError> {
+        let arguments = vec![json_argument(json!(element_id))];
+        let element = self
+            .call_entry_point("elementOf", arguments, ReturnAs::Reference, timeout)
+            .await?;
+        element.object_id.ok_or(BrowserError::Stale)
+    }
+
+    /// Reads roles and names through the protocol, and hands them to the scripts.
+    async fn provide_roles(&self, timeout: Duration) -> Result<(), BrowserError> {
+        let nodes = accessibility::read_nodes(
+            &self.session,
+            &self.frame_id,
+            self.execution_context_id,
+            timeout,
+        )
+        .await?;
+
+        // A reference cannot be part of a JSON value, so each node is an argument of its own.
+        let roles_and_names: Vec<_> = nodes.iter().map(|node| (&node.role, &node.name)).collect();
+        let mut arguments = vec![json_argument(json!(roles_and_names))];
+        for node in nodes {
+            arguments.push(CallArgument {
+                object_id: Some(node.object_id.into()),
+                ..Default::default()
+            });
+        }
+
+        self.call_entry_point("teach", arguments, ReturnAs::Json, timeout)
+            .await?;
+        Ok(())
+    }
+
+    async fn call_entry_point(
+        &self,
+        function: &str,
+        mut arguments: Vec<CallArgument>,
+        return_as: ReturnAs,
+        timeout: Duration,
+    ) -> Result<ReturnValue, BrowserError> {
+        let entry_point = format!("(...values) => sk_{}(...values)", self.id);
+        arguments.insert(0, json_argument(json!(function)));
+
+        let result = self.run(&entry_point, arguments, return_as, timeout).await;
+        if matches!(result, Err(BrowserError::Stale)) {
+            self.is_stale.store(true, Ordering::Relaxed);
+        }
+        result
+    }
+
+    /// Runs the JavaScript function in `source`, and waits for any promise that it returns.
     async fn run(
         &self,
-        inner: &Inner,
-        function: &str,
+        source: &str,
         arguments: Vec<CallArgument>,
-        by_value: bool,
-    ) -> Result<Returned, BrowserError> {
+        return_as: ReturnAs,
+        timeout: Duration,
+    ) -> Result<ReturnValue, BrowserError> {
         let call = CallFunctionOnParams {
             arguments: Some(arguments),
-            execution_context_id: Some(ExecutionContextId::new(self.context)),
-            return_by_value: Some(by_value),
+            execution_context_id: Some(ExecutionContextId::new(self.execution_context_id)),
+            return_by_value: Some(return_as == ReturnAs::Json),
             await_promise: Some(true),
-            ..CallFunctionOnParams::new(function)
+            ..CallFunctionOnParams::new(source)
         };
-        let evaluated: Evaluated = inner
-            .ask(&self.session, &call)
+        let evaluation: Evaluation = self
+            .session
+            .call(&call, timeout)
             .await
-            .map_err(BrowserError::or_stale)?;
-        match evaluated.exception_details {
-            None => Ok(evaluated.result),
-            Some(Exception {
-                exception:
-                    Some(RemoteObject {
-                        class_name: Some(class),
-                        ..
-                    }),
-                ..
-            }) if class == "ReferenceError" => Err(BrowserError::Stale),
-            Some(exception) => Err(BrowserError::unexpected(
-                "a page script",
-                exception.message(),
-            )),
-        }
-    }
+            .map_err(BrowserError::stale_if_gone)?;
 
-    /// The slow way to the same accessibility data, through the protocol.
-    async fn teach_roles(&self, inner: &Inner) -> Result<(), BrowserError> {
-        #[derive(Deserialize)]
-        struct Tree {
-            nodes: Vec<Node>,
-        }
-        #[derive(Deserialize)]
-        struct Node {
-            ignored: bool,
-            role: Option<Property>,
-            name: Option<Property>,
-            #[serde(rename = "backendDOMNodeId")]
-            node: Option<i64>,
-        }
-        #[derive(Deserialize)]
-        struct Property {
-            value: Option<String>,
-        }
-        #[derive(Deserialize)]
-        struct Resolved {
-            object: RemoteObject,
-        }
-        let whole = GetFullAxTreeParams {
-            depth: None,
-            frame_id: Some(self.frame.clone().into()),
+        let Some(exception) = evaluation.exception_details else {
+            return Ok(evaluation.result);
         };
-        let Tree { nodes } = inner.ask(&self.session, &whole).await?;
-        let text = |property: Option<Property>| {
-            property
-                .and_then(|property| property.value)
-                .unwrap_or_default()
-        };
-        let described = nodes
-            .into_iter()
-            .filter(|node| !node.ignored)
-            .filter_map(|node| Some((node.node?, text(node.role), text(node.name))));
-        let resolving = described.filter(|(_, role, _)| role != "StaticText").map(
-            |(node, role, name)| async move {
-                let resolve = ResolveNodeParams::builder()
-                    .backend_node_id(BackendNodeId::new(node))
-                    .execution_context_id(ExecutionContextId::new(self.context));
-                let Resolved { object } = inner.ask(&self.session, &resolve.build()).await.ok()?;
-                // Chromium's own roles start with a capital.
-                let role = if role.starts_with(char::is_uppercase) {
-                    String::new()
-                } else {
-                    role
-                };
-                Some((
-                    (role, name),
-                    CallArgument {
-                        object_id: Some(object.object_id?.into()),
-                        ..Default::default()
-                    },
-                ))
-            },
-        );
-        let (lessons, nodes): (Vec<_>, Vec<_>) =
-            join_all(resolving).await.into_iter().flatten().unzip();
-        self.enter(
-            inner,
-            "teach",
-            [value(json!(lessons))].into_iter().chain(nodes),
-            true,
-        )
-        .await
-        .map(drop)
+
+        // Either an element has left the page, or this is a new document without the entry point.
+        if exception.class_name() == Some("ReferenceError") {
+            return Err(BrowserError::Stale);
+        }
+        Err(BrowserError::unexpected(
+            "a page script",
+            exception.message(),
+        ))
     }
 }
 
-pub fn value(value: Value) -> CallArgument {
+pub fn json_argument(value: Value) -> CallArgument {
     CallArgument {
         value: Some(value),
         ..Default::default()

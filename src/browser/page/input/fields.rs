@@ -1,4 +1,4 @@
-//! Fields: filling them, choosing in them, and giving them files.
+//! Fills in form fields, chooses their options, and gives them files.
 
 use std::path::Path;
 use std::time::Duration;
@@ -9,74 +9,82 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{BrowserError, Context, Handle, Ready, Unready};
+use crate::browser::error::{BrowserError, Ready, Unready};
+use crate::browser::page::context::Context;
+use crate::browser::page::handle::Handle;
 
-const MOST_SLIDER_STEPS: usize = 1000;
+const MAX_SLIDER_STEPS: usize = 1000;
 
+/// Slider values that are closer than this count as equal.
+const SLIDER_TOLERANCE: f64 = 1e-9;
+
+/// How a field takes its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FieldKind {
     Text,
-    /// A date, time, colour or range.
+
+    /// An input for a date, time, colour or range.
     Picker,
-    /// An ARIA slider, which moves by its arrow keys.
+
+    /// An ARIA slider, which is moved with the arrow keys.
     Slider,
+
     Select,
 }
 
 impl Handle {
+    /// Returns how the field takes its value, or why it takes none.
     pub async fn field_kind(&self) -> Result<Ready<FieldKind>, BrowserError> {
         self.call("fieldKind").await
     }
 
+    /// Returns whether this checkbox, radio or switch is on.
     pub async fn is_checked(&self) -> Result<Ready<bool>, BrowserError> {
         self.call("isChecked").await
     }
 
-    /// The option of an ARIA combobox or listbox with this label or value, if it is showing.
+    /// Returns the visible option of this ARIA combobox or listbox that has this label or value.
     pub async fn aria_option(&self, wanted: &str) -> Result<Ready<Self>, BrowserError> {
-        Ok(self
-            .call_with::<Ready<u32>>("ariaOption", json!(wanted))
-            .await?
-            .map(|id| self.frame.handle(id)))
+        let option_id: Ready<u32> = self.call_with("ariaOption", json!(wanted)).await?;
+        Ok(option_id.map(|id| self.frame.handle(id)))
     }
 
-    /// Screenshots will black it out.
+    /// Marks the field as holding a secret, so that screenshots and outlines hide its value.
     pub async fn mark_secret(&self) -> Result<(), BrowserError> {
-        self.call::<IgnoredAny>("giveSecret").await.map(drop)
+        self.frame.run("giveSecret", json!([self.id])).await
     }
 
-    /// The file input that it is, labels or holds.
+    /// Returns the file input that this element is, labels or contains.
     pub async fn file_input(&self) -> Result<Option<Self>, BrowserError> {
-        Ok(self
-            .call::<Option<u32>>("fileInput")
-            .await?
-            .map(|id| self.frame.handle(id)))
+        let input_id: Option<u32> = self.call("fileInput").await?;
+        Ok(input_id.map(|id| self.frame.handle(id)))
     }
 
+    /// Gives a file to this file input.
     pub async fn set_file(&self, path: &Path) -> Result<(), BrowserError> {
-        let (inner, world) = (&self.frame.inner, &self.frame.world);
-        let set = SetFileInputFilesParams {
-            object_id: Some(world.object(inner, self.id).await?.into()),
-            ..set_files(path)
-        };
-        inner
-            .ask::<IgnoredAny>(&world.session, &set)
+        let mut command = set_file_command(path);
+        command.object_id = Some(self.object_id().await?.into());
+
+        self.frame
+            .context
+            .call::<IgnoredAny>(&self.frame.world.session, &command)
             .await
-            .map(drop)
-            .map_err(BrowserError::or_stale)
+            .map_err(BrowserError::stale_if_gone)?;
+        Ok(())
     }
 
-    /// From now on a file dialog of this element's frame comes to [`Context::choose_file`].
+    /// Intercepts later file dialogs of this element's frame, so that `choose_file` can answer one.
     pub fn expect_file_dialog(&self) {
         self.frame
             .world
             .session
-            .post(&SetInterceptFileChooserDialogParams::new(true));
+            .send(&SetInterceptFileChooserDialogParams::new(true));
     }
 }
 
 impl Context {
+    /// Replaces the value of a field.
     pub async fn fill(
         &self,
         field: &Handle,
@@ -84,57 +92,83 @@ impl Context {
         value: &str,
     ) -> Result<Ready, BrowserError> {
         match kind {
-            FieldKind::Select => return field.call_with("selectOption", json!(value)).await,
-            FieldKind::Picker => return field.call_with("pick", json!(value)).await,
-            FieldKind::Text | FieldKind::Slider => {}
-        }
-        if let Err(unready) = field.call::<Ready>("takeFocus").await? {
-            return Ok(Err(unready));
-        }
-        match kind {
-            FieldKind::Slider => self.slide(field, value).await,
-            _ if value.is_empty() => self.press(&["Delete"]).await.map(Ok),
-            _ => self.insert(value).await.map(Ok),
+            FieldKind::Text => self.replace_text(field, value).await,
+            FieldKind::Picker => field.call_with("pick", json!(value)).await,
+            FieldKind::Slider => self.move_slider(field, value).await,
+            FieldKind::Select => field.call_with("selectOption", json!(value)).await,
         }
     }
 
-    async fn slide(&self, slider: &Handle, value: &str) -> Result<Ready, BrowserError> {
-        let mut seen: Vec<f64> = Vec::new();
-        while let Some(wanted) = value
-            .trim()
-            .parse::<f64>()
-            .ok()
-            .filter(|_| seen.len() < MOST_SLIDER_STEPS)
-        {
-            let now: f64 = slider.call("sliderValue").await?;
-            if (now - wanted).abs() < 1e-9 {
+    /// Waits for the page to open a file dialog, and answers it with the file at `path`.
+    pub async fn choose_file(&self, path: &Path, timeout: Duration) -> Result<(), BrowserError> {
+        let chooser = self
+            .shared
+            .wait_for(timeout, |state| state.file_chooser.take())
+            .await?;
+
+        let mut command = set_file_command(path);
+        command.backend_node_id = Some(BackendNodeId::new(chooser.node_id));
+        self.shared
+            .call::<IgnoredAny>(&chooser.session, &command)
+            .await?;
+        Ok(())
+    }
+
+    async fn replace_text(&self, field: &Handle, text: &str) -> Result<Ready, BrowserError> {
+        if let Err(not_ready) = focus_and_select(field).await? {
+            return Ok(Err(not_ready));
+        }
+
+        if text.is_empty() {
+            self.press(&["Delete"]).await?;
+        } else {
+            self.insert_text(text).await?;
+        }
+        Ok(Ok(()))
+    }
+
+    /// Presses the arrow keys until the slider has `value`.
+    async fn move_slider(&self, slider: &Handle, value: &str) -> Result<Ready, BrowserError> {
+        if let Err(not_ready) = focus_and_select(slider).await? {
+            return Ok(Err(not_ready));
+        }
+        let Ok(wanted) = value.trim().parse::<f64>() else {
+            return Ok(Err(Unready::NoOption {
+                detail: String::new(),
+            }));
+        };
+
+        let mut visited: Vec<f64> = Vec::new();
+        while visited.len() < MAX_SLIDER_STEPS {
+            let current: f64 = slider.call("sliderValue").await?;
+            if (current - wanted).abs() < SLIDER_TOLERANCE {
                 return Ok(Ok(()));
-            } else if seen.contains(&now) {
+            }
+
+            // The slider is at its end, or keeps stepping over the wanted value.
+            if visited.contains(&current) {
                 break;
             }
-            seen.push(now);
-            self.press(&[if now < wanted {
+            visited.push(current);
+
+            let key = if current < wanted {
                 "ArrowRight"
             } else {
                 "ArrowLeft"
-            }])
-            .await?;
+            };
+            self.press(&[key]).await?;
         }
-        Ok(Err(Unready::NoOption {
-            detail: seen.last().map(f64::to_string).unwrap_or_default(),
-        }))
-    }
 
-    pub async fn choose_file(&self, path: &Path, patience: Duration) -> Result<(), BrowserError> {
-        let (session, node) = self.until(patience, |state| state.chooser.take()).await?;
-        let set = SetFileInputFilesParams {
-            backend_node_id: Some(BackendNodeId::new(node)),
-            ..set_files(path)
-        };
-        self.0.ask::<IgnoredAny>(&session, &set).await.map(drop)
+        let last_value = visited.last().map(f64::to_string).unwrap_or_default();
+        Ok(Err(Unready::NoOption { detail: last_value }))
     }
 }
 
-fn set_files(path: &Path) -> SetFileInputFilesParams {
+/// Focuses a field and selects its content, so that typing replaces it.
+async fn focus_and_select(field: &Handle) -> Result<Ready, BrowserError> {
+    field.call("takeFocus").await
+}
+
+fn set_file_command(path: &Path) -> SetFileInputFilesParams {
     SetFileInputFilesParams::new(vec![path.to_string_lossy().into_owned()])
 }

@@ -1,83 +1,118 @@
-//! Real key input, to whatever has focus.
+//! Real key input, to whichever element has the focus.
 
 use chromiumoxide::cdp::browser_protocol::input::{
     DispatchKeyEventParams, DispatchKeyEventType, InsertTextParams,
 };
-use chromiumoxide::keys::USKEYBOARD_LAYOUT;
+use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 
-use super::{BrowserError, Context};
+use crate::browser::error::BrowserError;
+use crate::browser::page::context::Context;
 
-/// In the order of their bits in the protocol.
-const MODIFIERS: [&str; 4] = ["Alt", "Control", "Meta", "Shift"];
+// The bit of each modifier in the protocol.
+const ALT: i64 = 1;
+const CONTROL: i64 = 2;
+const META: i64 = 4;
 const SHIFT: i64 = 8;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Down,
+    Up,
+}
+
 impl Context {
-    /// Holds the keys down in order, and lets go in reverse.
+    /// Presses a chord: holds the keys down in order, and then releases them in reverse.
     pub async fn press(&self, keys: &[impl AsRef<str>]) -> Result<(), BrowserError> {
-        let bit = |key: &str| {
-            MODIFIERS
-                .iter()
-                .position(|modifier| *modifier == key)
-                .map_or(0, |at| 1 << at)
-        };
-        let mut held = 0;
-        for key in keys.iter().map(AsRef::as_ref) {
-            held |= bit(key);
-            self.0.tell(&key_event(key, held, true)).await?;
+        let mut modifiers = 0;
+        for key in keys {
+            let key = key.as_ref();
+            modifiers |= modifier_bit(key);
+            self.shared
+                .act_on_tab(&key_event(key, modifiers, Direction::Down))
+                .await?;
         }
-        for key in keys.iter().rev().map(AsRef::as_ref) {
-            held &= !bit(key);
-            self.0.tell(&key_event(key, held, false)).await?;
+
+        for key in keys.iter().rev() {
+            let key = key.as_ref();
+            modifiers &= !modifier_bit(key);
+            self.shared
+                .act_on_tab(&key_event(key, modifiers, Direction::Up))
+                .await?;
         }
         Ok(())
     }
 
+    /// Types `text` one key at a time.
     pub async fn type_text(&self, text: &str) -> Result<(), BrowserError> {
-        for letter in text.chars() {
-            match letter {
+        for character in text.chars() {
+            match character {
                 '\n' => self.press(&["Enter"]).await?,
                 '\t' => self.press(&["Tab"]).await?,
-                // A key event carries one UTF-16 unit.
-                _ if letter.len_utf16() > 1 => self.insert(&letter.to_string()).await?,
-                _ => self.press(&[letter.to_string()]).await?,
+                // A key event can carry only one UTF-16 unit.
+                _ if character.len_utf16() > 1 => self.insert_text(&character.to_string()).await?,
+                _ => self.press(&[character.to_string()]).await?,
             }
         }
         Ok(())
     }
 
-    /// As an input method would: all at once, with no key events.
-    pub(super) async fn insert(&self, text: &str) -> Result<(), BrowserError> {
-        self.0.tell(&InsertTextParams::new(text)).await
+    /// Inserts `text` as an input method would: all at once, with no key events.
+    pub(super) async fn insert_text(&self, text: &str) -> Result<(), BrowserError> {
+        self.shared.act_on_tab(&InsertTextParams::new(text)).await
     }
 }
 
-fn key_event(key: &str, held: i64, down: bool) -> DispatchKeyEventParams {
-    let is_letter = key.chars().count() == 1;
-    let key = if is_letter && held == SHIFT {
+/// Returns the protocol's bit for a modifier key, and 0 for any other key.
+fn modifier_bit(key: &str) -> i64 {
+    match key {
+        "Alt" => ALT,
+        "Control" => CONTROL,
+        "Meta" => META,
+        "Shift" => SHIFT,
+        _ => 0,
+    }
+}
+
+fn key_event(key: &str, modifiers: i64, direction: Direction) -> DispatchKeyEventParams {
+    let is_character = key.chars().count() == 1;
+    let key = if is_character && modifiers == SHIFT {
         key.to_uppercase()
     } else {
         key.to_owned()
     };
-    let on_keypad = |code: &str| code.starts_with("Numpad");
-    let definition = USKEYBOARD_LAYOUT
-        .iter()
-        .filter(|known| known.key == key)
-        .min_by_key(|known| on_keypad(known.code));
-    let text = definition
-        .and_then(|known| known.text)
-        .or(is_letter.then_some(&key))
-        .filter(|_| down && held & !SHIFT == 0);
-    let kind = match (down, text) {
-        (false, _) => DispatchKeyEventType::KeyUp,
-        (true, None) => DispatchKeyEventType::RawKeyDown,
-        (true, Some(_)) => DispatchKeyEventType::KeyDown,
+    let definition = find_key(&key);
+
+    // With any modifier but Shift, the key is a shortcut and types nothing.
+    let is_shortcut = (modifiers & !SHIFT) != 0;
+    let text = if direction == Direction::Up || is_shortcut {
+        None
+    } else if let Some(text) = definition.and_then(|definition| definition.text) {
+        Some(text.to_owned())
+    } else if is_character {
+        Some(key.clone())
+    } else {
+        None
+    };
+
+    let kind = match direction {
+        Direction::Down if text.is_some() => DispatchKeyEventType::KeyDown,
+        Direction::Down => DispatchKeyEventType::RawKeyDown,
+        Direction::Up => DispatchKeyEventType::KeyUp,
     };
     DispatchKeyEventParams {
-        modifiers: Some(held),
-        text: text.map(String::from),
-        code: definition.map(|known| known.code.to_owned()),
-        windows_virtual_key_code: definition.map(|known| known.key_code),
-        key: Some(key.clone()),
+        modifiers: Some(modifiers),
+        text,
+        code: definition.map(|definition| definition.code.to_owned()),
+        windows_virtual_key_code: definition.map(|definition| definition.key_code),
+        key: Some(key),
         ..DispatchKeyEventParams::new(kind)
     }
+}
+
+/// Looks a key up on a US keyboard, and prefers the main block to the numeric keypad.
+fn find_key(key: &str) -> Option<&'static KeyDefinition> {
+    USKEYBOARD_LAYOUT
+        .iter()
+        .filter(|definition| definition.key == key)
+        .min_by_key(|definition| definition.code.starts_with("Numpad"))
 }

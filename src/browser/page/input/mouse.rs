@@ -7,178 +7,280 @@ use chromiumoxide::cdp::browser_protocol::input::{
     DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams,
     DispatchMouseEventType, MouseButton, SetInterceptDragsParams,
 };
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{BrowserError, Context, Handle, Loading, Ready, Unready};
+use crate::browser::error::{BrowserError, Ready, Unready};
+use crate::browser::page::context::Context;
+use crate::browser::page::handle::Handle;
+use crate::browser::page::state::tabs::Loading;
 
+/// The scroll positions to try in turn. The first leaves an element in view where it is.
+const ALIGNMENTS: [Option<&str>; 4] = [None, Some("center"), Some("end"), Some("start")];
+
+/// How far the pointer first moves, right and down, so that the page sees a drag and not a click.
+const DRAG_START_PIXELS: f64 = 6.0;
+
+/// How many moves take a drag to its destination.
 const DRAG_STEPS: u8 = 5;
-/// Chromium reports a drag of its own a moment after the move that starts it.
-const DRAG_START: Duration = Duration::from_millis(150);
 
-/// In the tab's viewport.
+/// Chromium reports a native drag a moment after the move that starts it.
+const NATIVE_DRAG_TIMEOUT: Duration = Duration::from_millis(150);
+
+/// The timeout for a wait that races a call, where the call's own timeout is the real limit.
+const NO_TIMEOUT: Duration = Duration::from_hours(1);
+
+/// A position in a viewport, in CSS pixels. The public methods use the tab's viewport.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Point {
     x: f64,
     y: f64,
 }
 
-impl Handle {
-    /// Scrolls to a point on the element that nothing covers, in its frame or in any around that.
-    pub async fn aim(&self, enabled: bool) -> Result<Ready<Point>, BrowserError> {
-        let mut aimed = Err(Unready::OffScreen);
-        for align in [None, Some("center"), Some("end"), Some("start")] {
-            aimed = self
-                .call_with("aim", json!({"enabled": enabled, "align": align}))
-                .await?;
-            if aimed.is_err() {
-                break;
-            }
-            let mut frame = &self.frame;
-            while let (Ok(point), Some(owner)) = (&aimed, &frame.owner) {
-                aimed = owner.call_with("throughFrame", json!(point)).await?;
-                frame = &owner.frame;
-            }
-            if aimed.is_ok() {
-                break;
-            }
+impl Point {
+    /// Returns the point that is `fraction` of the way to `end`.
+    fn towards(self, end: Self, fraction: f64) -> Self {
+        Self {
+            x: self.x + (end.x - self.x) * fraction,
+            y: self.y + (end.y - self.y) * fraction,
         }
-        Ok(aimed)
+    }
+}
+
+/// What will be done with an element. Only one that will be operated must be enabled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    PointAt,
+    Operate,
+}
+
+#[derive(Clone, Copy)]
+enum MouseEvent {
+    Move,
+    MoveWhilePressed,
+    Press { click_count: i64 },
+    Release { click_count: i64 },
+}
+
+impl Handle {
+    /// Scrolls until nothing covers some point on the element, and returns that point.
+    pub async fn scroll_into_view(&self) -> Result<Ready<Point>, BrowserError> {
+        self.find_free_point(Purpose::PointAt).await
     }
 
+    /// Does the same as [`Self::scroll_into_view`], but reports a disabled element as not ready.
+    pub async fn scroll_into_view_if_enabled(&self) -> Result<Ready<Point>, BrowserError> {
+        self.find_free_point(Purpose::Operate).await
+    }
+
+    /// Scrolls to the end of the element, which makes a lazy list load more.
     pub async fn scroll_to_end(&self) -> Result<(), BrowserError> {
-        self.call::<IgnoredAny>("scrollToEnd").await.map(drop)
+        self.frame.run("scrollToEnd", json!([self.id])).await
+    }
+
+    /// Scrolls to a point on the element that is free both in its frame and in those around it.
+    async fn find_free_point(&self, purpose: Purpose) -> Result<Ready<Point>, BrowserError> {
+        let mut obstacle = Unready::OffScreen;
+        for align in ALIGNMENTS {
+            let needs = json!({"enabled": purpose == Purpose::Operate, "align": align});
+
+            // The script tries every alignment that could help within the element's own frame.
+            let in_frame = match self.call_with::<Ready<Point>>("aim", needs).await? {
+                Ok(point) => point,
+                Err(not_ready) => return Ok(Err(not_ready)),
+            };
+
+            match self.translate_to_tab(in_frame).await? {
+                Ok(point) => return Ok(Ok(point)),
+                Err(not_ready) => obstacle = not_ready,
+            }
+        }
+        Ok(Err(obstacle))
+    }
+
+    /// Converts a point in the element's frame to the tab's viewport, unless something in an outer
+    /// frame covers it.
+    async fn translate_to_tab(&self, mut point: Point) -> Result<Ready<Point>, BrowserError> {
+        let mut frame = &self.frame;
+        while let Some(iframe) = &frame.owner {
+            point = match iframe
+                .call_with::<Ready<Point>>("throughFrame", json!(point))
+                .await?
+            {
+                Ok(in_parent) => in_parent,
+                Err(not_ready) => return Ok(Err(not_ready)),
+            };
+            frame = &iframe.frame;
+        }
+        Ok(Ok(point))
     }
 }
 
 impl Context {
-    /// Moves the pointer onto an element. With `will_press`, [`Self::click`] comes next.
-    pub async fn hover(
-        &self,
-        handle: &Handle,
-        will_press: bool,
-    ) -> Result<Ready<Point>, BrowserError> {
-        let point = match handle.aim(will_press).await? {
-            Ok(point) => point,
-            unready => return Ok(unready),
-        };
-        self.mouse(DispatchMouseEventType::MouseMoved, point, false, 0)
-            .await?;
-        Ok(handle
-            .call_with::<Ready>("steady", json!(will_press))
-            .await?
-            .map(|()| point))
+    /// Moves the pointer onto an element, and returns where it is.
+    pub async fn move_mouse_to(&self, element: &Handle) -> Result<Ready<Point>, BrowserError> {
+        self.point_at(element, Purpose::PointAt).await
     }
 
-    /// If the page moved at the last moment, the press was swallowed and it is safe to try again.
+    /// Moves the pointer onto an enabled element, and returns the point for [`Self::click`].
+    ///
+    /// Until that click, the page swallows any press that would land on another element.
+    pub async fn prepare_click(&self, element: &Handle) -> Result<Ready<Point>, BrowserError> {
+        self.point_at(element, Purpose::Operate).await
+    }
+
+    /// Clicks `times` times at the point that [`Self::prepare_click`] returned.
+    ///
+    /// If the page moved at the last moment, the element is reported as not ready. The press was
+    /// then swallowed, so it is safe to try again.
     pub async fn click(
         &self,
-        handle: &Handle,
+        element: &Handle,
         point: Point,
         times: i64,
     ) -> Result<Ready, BrowserError> {
-        self.click_counting(handle, point, 1..=times).await
+        self.send_clicks(element, point, 1..=times).await
     }
 
-    /// The second click of a double click counts 2.
-    pub(super) async fn click_counting(
+    /// Sends one click for each of `click_counts`. The second click of a double click has count 2.
+    pub(in crate::browser::page) async fn send_clicks(
         &self,
-        handle: &Handle,
+        element: &Handle,
         point: Point,
-        counts: RangeInclusive<i64>,
+        click_counts: RangeInclusive<i64>,
     ) -> Result<Ready, BrowserError> {
-        for count in counts {
-            self.mouse(DispatchMouseEventType::MousePressed, point, true, count)
+        for click_count in click_counts {
+            self.send_mouse(MouseEvent::Press { click_count }, point)
                 .await?;
-            self.mouse(DispatchMouseEventType::MouseReleased, point, false, count)
+            self.send_mouse(MouseEvent::Release { click_count }, point)
                 .await?;
         }
-        let leaving = self.until(Duration::from_hours(1), |state| {
-            (state.tabs.loading() == Loading::Leaving).then_some(())
+
+        // A page that is leaving answers no call, so that also counts as a click that landed.
+        let page_leaves = self.shared.wait_until(NO_TIMEOUT, |state| {
+            state.tabs.load_state() == Loading::Leaving
         });
         tokio::select! {
-            landed = handle.call::<bool>("pressLanded") => match landed {
-                Ok(false) => Ok(Err(Unready::Moving)),
+            landed = element.call::<bool>("pressLanded") => match landed {
                 Ok(true) | Err(BrowserError::Stale) => Ok(Ok(())),
+                Ok(false) => Ok(Err(Unready::Moving)),
                 Err(error) => Err(error),
             },
-            left = leaving => left.map(Ok),
+            left = page_leaves => left.map(Ok),
         }
     }
 
-    /// Serves both pages that follow the mouse themselves and pages that use the browser's drag and drop.
+    /// Drags `source`, which the pointer is on at `start`, to `destination`.
+    ///
+    /// This serves both pages that follow the mouse themselves and pages that use the browser's
+    /// drag and drop. If the destination is not ready, the source is dropped where it was.
     pub async fn drag(
         &self,
         source: &Handle,
-        from: Point,
+        start: Point,
         destination: &Handle,
     ) -> Result<Ready, BrowserError> {
-        self.0.state().dragged = None;
-        self.0.tell(&SetInterceptDragsParams::new(true)).await?;
-        self.mouse(DispatchMouseEventType::MousePressed, from, true, 1)
+        self.shared.state().drag_data = None;
+        self.shared
+            .act_on_tab(&SetInterceptDragsParams::new(true))
             .await?;
-        self.mouse(
-            DispatchMouseEventType::MouseMoved,
-            Point {
-                x: from.x + 6.0,
-                y: from.y + 6.0,
-            },
-            true,
-            0,
-        )
-        .await?;
-        let aimed = destination.aim(false).await?;
-        let to = *aimed.as_ref().unwrap_or(&from);
+
+        let nudged = Point {
+            x: start.x + DRAG_START_PIXELS,
+            y: start.y + DRAG_START_PIXELS,
+        };
+        self.send_mouse(MouseEvent::Press { click_count: 1 }, start)
+            .await?;
+        self.send_mouse(MouseEvent::MoveWhilePressed, nudged)
+            .await?;
+
+        let (end, outcome) = match destination.scroll_into_view().await? {
+            Ok(point) => (point, Ok(())),
+            Err(not_ready) => (start, Err(not_ready)),
+        };
         for step in 1..=DRAG_STEPS {
-            let part = f64::from(step) / f64::from(DRAG_STEPS);
-            let point = Point {
-                x: from.x + (to.x - from.x) * part,
-                y: from.y + (to.y - from.y) * part,
-            };
-            self.mouse(DispatchMouseEventType::MouseMoved, point, true, 0)
+            let fraction = f64::from(step) / f64::from(DRAG_STEPS);
+            self.send_mouse(MouseEvent::MoveWhilePressed, start.towards(end, fraction))
                 .await?;
         }
-        if let Ok(data) = self.until(DRAG_START, |state| state.dragged.take()).await {
-            for kind in [
-                DispatchDragEventType::DragEnter,
-                DispatchDragEventType::DragOver,
-                DispatchDragEventType::Drop,
-            ] {
-                self.0
-                    .tell(&DispatchDragEventParams::new(
-                        kind,
-                        to.x,
-                        to.y,
-                        data.clone(),
-                    ))
-                    .await?;
-            }
-        }
-        self.mouse(DispatchMouseEventType::MouseReleased, to, false, 1)
+
+        self.drop_native_drag(end).await?;
+        self.send_mouse(MouseEvent::Release { click_count: 1 }, end)
             .await?;
-        self.0.tell(&SetInterceptDragsParams::new(false)).await?;
+        self.shared
+            .act_on_tab(&SetInterceptDragsParams::new(false))
+            .await?;
+
+        // This ends any guard against stray presses that is still in place.
         let _ = source.call::<bool>("pressLanded").await;
-        Ok(aimed.map(drop))
+        Ok(outcome)
     }
 
-    async fn mouse(
-        &self,
-        kind: DispatchMouseEventType,
-        Point { x, y }: Point,
-        held: bool,
-        count: i64,
-    ) -> Result<(), BrowserError> {
-        let event = DispatchMouseEventParams {
-            button: Some(if held || count > 0 {
-                MouseButton::Left
-            } else {
-                MouseButton::None
-            }),
-            buttons: Some(held.into()),
-            click_count: Some(count),
-            ..DispatchMouseEventParams::new(kind, x, y)
+    /// Completes a native drag and drop at `point`, if the page has started one.
+    async fn drop_native_drag(&self, point: Point) -> Result<(), BrowserError> {
+        let started = self
+            .shared
+            .wait_for(NATIVE_DRAG_TIMEOUT, |state| state.drag_data.take())
+            .await;
+        let Ok(data) = started else {
+            return Ok(());
         };
-        self.0.tell(&event).await
+
+        for kind in [
+            DispatchDragEventType::DragEnter,
+            DispatchDragEventType::DragOver,
+            DispatchDragEventType::Drop,
+        ] {
+            let event = DispatchDragEventParams::new(kind, point.x, point.y, data.clone());
+            self.shared.act_on_tab(&event).await?;
+        }
+        Ok(())
+    }
+
+    /// Moves the pointer onto an element, and checks that the element stays under it.
+    async fn point_at(
+        &self,
+        element: &Handle,
+        purpose: Purpose,
+    ) -> Result<Ready<Point>, BrowserError> {
+        let point = match element.find_free_point(purpose).await? {
+            Ok(point) => point,
+            Err(not_ready) => return Ok(Err(not_ready)),
+        };
+        self.send_mouse(MouseEvent::Move, point).await?;
+
+        let will_press = purpose == Purpose::Operate;
+        let stable: Ready = element.call_with("steady", json!(will_press)).await?;
+        Ok(stable.map(|()| point))
+    }
+
+    async fn send_mouse(&self, event: MouseEvent, point: Point) -> Result<(), BrowserError> {
+        let (kind, click_count) = match event {
+            MouseEvent::Move | MouseEvent::MoveWhilePressed => {
+                (DispatchMouseEventType::MouseMoved, 0)
+            }
+            MouseEvent::Press { click_count } => {
+                (DispatchMouseEventType::MousePressed, click_count)
+            }
+            MouseEvent::Release { click_count } => {
+                (DispatchMouseEventType::MouseReleased, click_count)
+            }
+        };
+        let button = match event {
+            MouseEvent::Move => MouseButton::None,
+            _ => MouseButton::Left,
+        };
+        let is_left_down = matches!(
+            event,
+            MouseEvent::Press { .. } | MouseEvent::MoveWhilePressed
+        );
+
+        let command = DispatchMouseEventParams {
+            button: Some(button),
+            buttons: Some(i64::from(is_left_down)),
+            click_count: Some(click_count),
+            ..DispatchMouseEventParams::new(kind, point.x, point.y)
+        };
+        self.shared.act_on_tab(&command).await
     }
 }

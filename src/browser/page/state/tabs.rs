@@ -2,97 +2,142 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
 use tokio::time::Instant;
 
-use super::connection::Session;
+use crate::browser::cdp::connection::Session;
 
-/// A navigation that the page asked for may never start: a `mailto:` link, say, or a refused tab.
-const NEVER_STARTED: Duration = Duration::from_secs(1);
+/// How long we expect a requested navigation to start. Some never do, such as that of a `mailto:`
+/// link or of a tab that was refused.
+const NAVIGATION_START_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// How far a tab has loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// RENAME: LoadState
 pub enum Loading {
-    /// Another document is on its way. Until it comes, the page answers no call.
+    /// Another document is on its way. Until it arrives, the page answers no call.
     Leaving,
+
+    /// The document has been being parsed since this time.
     Parsing(Instant),
-    /// Parsed, with images and the like still to come.
+
+    /// The document was parsed at this time. Images and the like are still to come.
     Parsed(Instant),
+
     Done,
 }
 
+/// An open tab.
 pub struct Tab {
     pub session: Session,
-    /// Also the id of its top frame.
+
+    /// The tab's target id, which is also the id of its top frame.
     pub id: String,
+
     pub url: String,
-    pub crashed: bool,
-    /// Positions in the traffic.
-    pub document: Option<usize>,
-    pub next_document: Option<(String, usize)>,
-    pub progress: Loading,
+    pub has_crashed: bool,
+    pub load_state: Loading,
+
+    /// The index in the traffic of the request that brought the current document.
+    pub document_index: Option<usize>,
+
+    /// The request for the document that will replace the current one.
+    pub next_document: Option<DocumentRequest>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct History {
-    pub current_index: usize,
-    pub entries: Vec<Entry>,
+/// A request for a tab's document.
+pub struct DocumentRequest {
+    pub request_id: String,
+
+    /// The request's index in the traffic.
+    pub index: usize,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Entry {
-    pub id: i64,
-    pub url: String,
-    /// Before any redirect.
-    #[serde(rename = "userTypedURL")]
-    pub asked_for: String,
-    pub transition_type: String,
-}
-
+/// The open tabs, oldest first.
 #[derive(Default)]
 pub struct Tabs {
-    /// The route is in the last. When that closes, it is back in the one before.
-    pub open: Vec<Tab>,
-    /// When the page asked for a navigation or a tab that has not started yet.
-    pub promised: Option<Instant>,
+    open: Vec<Tab>,
+
+    /// When a navigation or a new tab was requested, if it has not started yet.
+    navigation_expected_since: Option<Instant>,
 }
 
 impl Tabs {
+    /// Adds a tab, which becomes the current one.
     pub fn add(&mut self, session: Session, id: &str, url: &str) {
+        // Any tab but the first was opened by the page, and is about to load something.
         if !self.open.is_empty() {
-            self.promised = Some(Instant::now());
+            self.expect_navigation();
         }
-        let (id, url) = (id.to_owned(), url.to_owned());
+
         self.open.push(Tab {
             session,
-            id,
-            url,
-            crashed: false,
-            document: None,
+            id: id.to_owned(),
+            url: url.to_owned(),
+            has_crashed: false,
+            load_state: Loading::Done,
+            document_index: None,
             next_document: None,
-            progress: Loading::Done,
         });
     }
 
-    pub fn of_frame(&mut self, frame: &str) -> Option<&mut Tab> {
-        self.open.iter_mut().find(|tab| tab.id == frame)
+    /// Removes the tab that has this session, if there is one.
+    pub fn remove(&mut self, session_id: &str) {
+        self.open
+            .retain(|tab| tab.session.id.as_deref() != Some(session_id));
     }
 
-    pub fn of_session(&mut self, session: &Session) -> Option<&mut Tab> {
+    /// Returns the newest tab, where all steps act. When it closes, the one before takes over.
+    pub fn current(&self) -> Option<&Tab> {
+        self.open.last()
+    }
+
+    pub fn current_mut(&mut self) -> Option<&mut Tab> {
+        self.open.last_mut()
+    }
+
+    pub fn is_top_frame(&self, frame_id: &str) -> bool {
+        self.open.iter().any(|tab| tab.id == frame_id)
+    }
+
+    pub fn by_top_frame(&mut self, frame_id: &str) -> Option<&mut Tab> {
+        self.open.iter_mut().find(|tab| tab.id == frame_id)
+    }
+
+    pub fn by_session(&mut self, session: &Session) -> Option<&mut Tab> {
         self.open
             .iter_mut()
             .find(|tab| tab.session.id == session.id)
     }
 
-    pub fn loading(&self) -> Loading {
-        let promised = self
-            .promised
-            .is_some_and(|since| since.elapsed() < NEVER_STARTED);
-        match self.open.last() {
-            Some(tab) if !promised && tab.next_document.is_none() => tab.progress,
-            None if !promised => Loading::Done,
-            _ => Loading::Leaving,
+    /// Makes the current tab count as leaving for a while, although no request has been seen yet.
+    pub fn expect_navigation(&mut self) {
+        self.navigation_expected_since = Some(Instant::now());
+    }
+
+    pub fn stop_expecting_navigation(&mut self) {
+        self.navigation_expected_since = None;
+    }
+
+    /// Forgets the navigation that this request was for, if it was for one.
+    pub fn cancel_navigation(&mut self, request_id: &str) {
+        for tab in &mut self.open {
+            tab.next_document
+                .take_if(|next| next.request_id == request_id);
+        }
+    }
+
+    /// Returns how far the current tab has loaded.
+    pub fn load_state(&self) -> Loading {
+        if let Some(since) = self.navigation_expected_since
+            && since.elapsed() < NAVIGATION_START_TIMEOUT
+        {
+            return Loading::Leaving;
+        }
+
+        match self.current() {
+            Some(tab) if tab.next_document.is_some() => Loading::Leaving,
+            Some(tab) => tab.load_state,
+            None => Loading::Done,
         }
     }
 }

@@ -1,0 +1,55 @@
+//! The options with which a context is opened.
+
+use std::sync::Arc;
+
+use url::Url;
+
+type UrlPredicate = Arc<dyn Fn(&Url) -> bool + Send + Sync>;
+
+/// What a context emulates, and how it treats requests and dialogs.
+#[derive(Default)]
+// RENAME: ContextOptions
+pub struct Options {
+    /// The width and height of each tab. Without it, the window decides.
+    pub viewport: Option<(u16, u16)>,
+
+    pub locale: Option<String>,
+    pub timezone: Option<String>,
+
+    /// The proxy's URL, with its credentials if it needs any.
+    pub proxy: Option<Url>,
+
+    /// Headers to add to the requests for the site's own URLs.
+    pub headers: Vec<(String, String)>,
+
+    /// Tells which URLs are the site's own. Without it, no request gets `headers`.
+    // RENAME: is_own_url
+    pub is_own: Option<UrlPredicate>,
+
+    /// Whether requests are intercepted from the start, ready for a gate. Interception costs time,
+    /// so it is off by default.
+    pub gated: bool,
+
+    /// Whether the browser also keeps large response bodies, for `json_calls`.
+    // RENAME: keeps_large_responses
+    pub keeps_replies: bool,
+
+    /// Whether a person is at the window, and answers its dialogs.
+    pub attended: bool,
+}
+
+impl Options {
+    /// Returns whether requests must be intercepted from the start.
+    pub(super) fn needs_interception(&self) -> bool {
+        let has_proxy_login = self
+            .proxy
+            .as_ref()
+            .is_some_and(|proxy| !proxy.username().is_empty());
+        self.gated || !self.headers.is_empty() || has_proxy_login
+    }
+
+    /// Returns whether a request for `url` gets the extra headers.
+    pub(super) fn adds_headers_to(&self, url: &Url) -> bool {
+        !self.headers.is_empty() && self.is_own.as_ref().is_some_and(|is_own| is_own(url))
+    }
+}

@@ -1,0 +1,156 @@
+//! The commands that set up a new context, tab or frame according to the context's options.
+
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::{
+    SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+};
+use chromiumoxide::cdp::browser_protocol::target::CreateBrowserContextParams;
+use chromiumoxide::cdp::browser_protocol::{emulation, inspector, network, page};
+use chromiumoxide::cdp::js_protocol::runtime;
+use serde::Deserialize;
+use url::Position;
+
+use super::intercept;
+use super::options::Options;
+use super::shared::SharedContext;
+use super::state::interception::Interception;
+use super::world::WORLD_NAME;
+use crate::browser::cdp::browser::Browser;
+use crate::browser::cdp::connection::Session;
+use crate::browser::error::BrowserError;
+
+/// The function through which `injected/watch.js` reports what a person does.
+const REPORT_BINDING: &str = "reportAct";
+
+/// How much of the response bodies the browser keeps for us to read.
+struct BodyBuffer {
+    total_bytes: i64,
+    bytes_per_response: i64,
+}
+
+/// Enough to find the tokens that the page was given.
+const SMALL_BUFFER: BodyBuffer = BodyBuffer {
+    total_bytes: 1 << 20,
+    bytes_per_response: 32 << 10,
+};
+
+/// Enough for a model that looks at the page's JSON calls.
+const LARGE_BUFFER: BodyBuffer = BodyBuffer {
+    total_bytes: 32 << 20,
+    bytes_per_response: 32 << 20,
+};
+
+/// Creates a context in the browser, and returns its id.
+pub async fn create_context(
+    browser: &Browser,
+    options: &Options,
+    timeout: Duration,
+) -> Result<String, BrowserError> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Created {
+        browser_context_id: String,
+    }
+
+    let mut command = CreateBrowserContextParams {
+        dispose_on_detach: Some(true),
+        ..Default::default()
+    };
+    if let Some(proxy) = &options.proxy {
+        // The credentials are left out here, and given when the proxy asks for them.
+        let host_and_port = &proxy[Position::BeforeHost..Position::AfterPort];
+        command.proxy_server = Some(format!("{}://{host_and_port}", proxy.scheme()));
+
+        // Chromium would otherwise bypass the proxy for loopback hosts.
+        command.proxy_bypass_list = Some("<-loopback>".into());
+    }
+
+    let created: Created = browser.session.call(&command, timeout).await?;
+    Ok(created.browser_context_id)
+}
+
+/// Has the browser save downloads in the context's folder, or refuse them if there is none.
+pub fn configure_downloads(context: &SharedContext) {
+    let folder = context.download_folder();
+    let behavior = match folder {
+        Some(_) => SetDownloadBehaviorBehavior::AllowAndName,
+        None => SetDownloadBehaviorBehavior::Deny,
+    };
+
+    context.browser.session.send(&SetDownloadBehaviorParams {
+        behavior,
+        browser_context_id: Some(context.id.clone().into()),
+        download_path: folder.map(|folder| folder.to_string_lossy().into_owned()),
+        events_enabled: Some(true),
+    });
+}
+
+/// Sends the settings that a tab needs and a frame does not. [`start_target`] must follow.
+pub fn configure_tab(session: &Session, options: &Options) {
+    if let Some((width, height)) = options.viewport {
+        let scale_factor = 1;
+        let is_mobile = false;
+        session.send(&emulation::SetDeviceMetricsOverrideParams::new(
+            width,
+            height,
+            scale_factor,
+            is_mobile,
+        ));
+    }
+    session.send(&emulation::SetFocusEmulationEnabledParams::new(true));
+    session.send(&inspector::EnableParams::default());
+}
+
+/// Sets up a tab or an out-of-process frame, and then lets it run.
+///
+/// A new target is paused until then, so nothing that it does goes unseen.
+pub fn start_target(session: &Session, options: &Options, interception: &Interception) {
+    session.send(&page::EnableParams::default());
+    session.send(&runtime::EnableParams::default());
+    if options.attended {
+        session.send(&runtime::AddBindingParams {
+            name: REPORT_BINDING.into(),
+            execution_context_name: Some(WORLD_NAME.into()),
+        });
+    }
+
+    enable_network_events(session, options);
+    if interception.is_enabled {
+        intercept::enable(session);
+    }
+
+    if let Some(locale) = &options.locale {
+        emulate_locale(session, locale);
+    }
+    if let Some(timezone) = &options.timezone {
+        session.send(&emulation::SetTimezoneOverrideParams::new(timezone));
+    }
+
+    session.attach_to_new_targets();
+    session.resume();
+}
+
+fn enable_network_events(session: &Session, options: &Options) {
+    let buffer = if options.keeps_replies {
+        LARGE_BUFFER
+    } else {
+        SMALL_BUFFER
+    };
+    let enable = network::EnableParams::builder()
+        .max_total_buffer_size(buffer.total_bytes)
+        .max_resource_buffer_size(buffer.bytes_per_response)
+        .build();
+    session.send(&enable);
+}
+
+fn emulate_locale(session: &Session, locale: &str) {
+    // The user agent is left empty. Overriding it, even with its own value, drops the client hints.
+    session.send(&emulation::SetUserAgentOverrideParams {
+        accept_language: Some(locale.to_owned()),
+        ..emulation::SetUserAgentOverrideParams::new("")
+    });
+    session.send(&emulation::SetLocaleOverrideParams {
+        locale: Some(locale.to_owned()),
+    });
+}

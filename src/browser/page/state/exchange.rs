@@ -1,0 +1,191 @@
+//! One HTTP request with its response, and one WebSocket message.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+use url::Url;
+
+use crate::browser::cdp::events::{Kind, Request};
+use crate::clock::Time;
+use crate::http::is_write;
+
+/// A larger body is not kept.
+const MAX_PAYLOAD_BYTES: usize = 64 << 10;
+
+/// Chromium never finishes a body that the page does not read. A fetch that has its status and is
+/// then silent for this long counts as over.
+const UNREAD_BODY_TIMEOUT: Duration = Duration::from_millis(250);
+
+/// A request that stays open for longer than this may be a long poll.
+const LONG_REQUEST: Duration = Duration::from_millis(900);
+
+const FIRST_ERROR_STATUS: u16 = 400;
+
+/// The response headers with which bot protection services mark a challenge.
+const CHALLENGE_HEADERS: [&str; 3] = ["cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated"];
+
+/// The body of a request or of a WebSocket message.
+#[derive(Clone, Debug, Default)]
+pub enum Payload {
+    #[default]
+    Empty,
+
+    Text(Arc<str>),
+
+    /// A body that is too large to keep, or that the browser does not show, as with a file.
+    Unknown,
+}
+
+impl Payload {
+    /// Returns the payload for a body whose text is known.
+    // RENAME: from_text
+    pub fn of(text: &str) -> Self {
+        match text.len() {
+            0 => Self::Empty,
+            1..=MAX_PAYLOAD_BYTES => Self::Text(text.into()),
+            _ => Self::Unknown,
+        }
+    }
+
+    pub(super) fn from_request(request: &Request) -> Self {
+        match &request.post_data {
+            Some(text) => Self::of(text),
+            None if request.has_post_data == Some(true) => Self::Unknown,
+            None => Self::Empty,
+        }
+    }
+}
+
+/// A message that the page sent over a WebSocket.
+#[derive(Clone, Debug)]
+pub struct SocketMessage {
+    /// How many actions had begun before the message was sent.
+    pub action: usize,
+
+    pub payload: Payload,
+}
+
+/// A request, and what is known so far of its response.
+#[derive(Clone, Debug)]
+pub struct Exchange {
+    pub method: String,
+    pub url: Url,
+    pub payload: Payload,
+    pub kind: Kind,
+
+    /// Whether the request is for the document of a tab, as opposed to that of a frame.
+    pub is_page: bool,
+
+    /// How many actions had begun before the request was sent.
+    pub action: usize,
+
+    /// Whether the action started the request, as opposed to a timer in the page.
+    // RENAME: caused_by_action
+    pub caused: bool,
+
+    pub status: Option<u16>,
+
+    /// The network error, such as `net::ERR_CONNECTION_REFUSED`. A request that the page canceled
+    /// has none.
+    pub failure: Option<String>,
+
+    /// Whether the response is a challenge from a bot protection service.
+    pub is_challenge: bool,
+
+    /// Whether the JSON in the response reports a failure, whatever the status.
+    pub reports_failure: bool,
+
+    pub certificate_expires: Option<Time>,
+
+    /// Whether the request has finished, failed or been cut off.
+    pub ended: bool,
+
+    pub started: Instant,
+
+    /// When the browser last reported anything about the request.
+    // RENAME: last_activity
+    pub last_heard: Instant,
+}
+
+impl Exchange {
+    /// Returns a request that the action numbered `action` has just sent.
+    pub fn new(method: &str, url: Url, kind: Kind, action: usize) -> Self {
+        let now = Instant::now();
+        Self {
+            method: method.to_owned(),
+            url,
+            payload: Payload::Empty,
+            kind,
+            is_page: false,
+            action,
+            caused: true,
+            status: None,
+            failure: None,
+            is_challenge: false,
+            reports_failure: false,
+            certificate_expires: None,
+            ended: false,
+            started: now,
+            last_heard: now,
+        }
+    }
+
+    /// Returns whether more of the response is still expected.
+    pub fn is_pending(&self) -> bool {
+        let has_unread_body = self.kind == Kind::Fetch
+            && self.status.is_some()
+            && self.last_heard.elapsed() > UNREAD_BODY_TIMEOUT;
+        !self.ended && !has_unread_body
+    }
+
+    /// Returns whether the request has stayed open for long without completing, as a long poll
+    /// does. A quick request that a navigation cut off does not count.
+    // RENAME: is_long_running
+    pub fn lingered(&self) -> bool {
+        if self.is_pending() {
+            return self.started.elapsed() > LONG_REQUEST;
+        }
+        self.status.is_none() && self.last_heard - self.started > LONG_REQUEST
+    }
+
+    /// Returns whether the method is one that may change something on the server.
+    pub fn is_write(&self) -> bool {
+        is_write(&self.method)
+    }
+
+    /// Returns whether the server responded with a success or a redirect.
+    pub fn was_accepted(&self) -> bool {
+        self.status
+            .is_some_and(|status| status < FIRST_ERROR_STATUS)
+            && !self.reports_failure
+    }
+
+    /// Returns whether the request met a network error or got an error status.
+    // RENAME: has_failed
+    pub fn went_wrong(&self) -> bool {
+        self.failure.is_some()
+            || self
+                .status
+                .is_some_and(|status| status >= FIRST_ERROR_STATUS)
+    }
+
+    /// Records the status and the headers of the response.
+    // RENAME: record_response
+    pub fn answer<'a>(&mut self, status: u16, mut header_names: impl Iterator<Item = &'a str>) {
+        self.status = Some(status);
+        self.is_challenge = header_names.any(is_challenge_header);
+        self.last_heard = Instant::now();
+    }
+
+    pub(super) fn mark_ended(&mut self) {
+        self.ended = true;
+        self.last_heard = Instant::now();
+    }
+}
+
+fn is_challenge_header(name: &str) -> bool {
+    CHALLENGE_HEADERS
+        .iter()
+        .any(|known| name.eq_ignore_ascii_case(known))
+}
