@@ -1,5 +1,8 @@
-//! The workspace as a git checkout, through the system's own git and so with its credentials.
+//! Runs git on the workspace's checkout.
+//!
+//! The system's own `git` is used, so that the user's credentials and configuration apply.
 
+use std::io;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
@@ -8,90 +11,129 @@ use tokio::process::Command;
 
 use crate::secret::Secret;
 
-const DEADLINE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 const FETCH: [&str; 3] = ["fetch", "--quiet", "--no-auto-maintenance"];
+
+/// The environment variable through which our credential helper receives the token.
 const TOKEN_VARIABLE: &str = "SKILLKEEPER_GIT_TOKEN";
 
+/// The result of an attempt to fast-forward the checkout.
 #[derive(Debug, PartialEq, Eq)]
+// RENAME: CheckoutUpdate
 pub enum Update {
-    /// The skills are in no repository, or their branch follows none.
+    /// The skills are not in a repository, or their branch has no upstream.
+    // RENAME: NoUpstream
     NotFollowing,
+
+    // RENAME: UpToDate
     Current,
+
     FastForwarded,
-    /// The remote is out of reach.
+
+    /// The remote could not be reached. The text is for the operator.
+    // RENAME: FetchFailed
     Unfetched(String),
+
+    /// The checkout could not be moved safely, and was not touched. The text is for the operator.
+    // RENAME: Blocked
     LeftAlone(String),
 }
 
-/// A token, and the one server that git may give it to.
+/// A token, and the only server that git may send it to.
 pub struct Credentials {
-    /// Such as `https://github.com`.
+    /// The server's origin, such as `https://github.com`.
     pub origin: String,
+
     pub token: Secret,
 }
 
-/// Brings in merged repairs. It never touches a checkout that has changes or commits of its own.
+/// Why a git command failed.
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("git {subcommand} took too long")]
+    Timeout { subcommand: String },
+
+    #[error("git cannot be run: {0}")]
+    Spawn(io::Error),
+
+    /// Git exited with an error. The text is the last line of its standard error.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Why the checkout cannot be fast-forwarded to its fetched upstream.
+#[derive(Debug, thiserror::Error)]
+enum MergeError {
+    #[error("It has uncommitted changes.")]
+    Dirty,
+
+    #[error("It has commits that its upstream lacks.")]
+    Diverged,
+
+    #[error(transparent)]
+    Git(#[from] GitError),
+}
+
+/// Fetches and fast-forwards the checkout, which brings in merged repairs.
 ///
-/// `credentials` are awaited only if git cannot fetch with its own, as in a container.
+/// A checkout that has changes or commits of its own is never touched. `credentials` is awaited
+/// only if git cannot fetch with its own, as in a container.
 pub async fn fast_forward(
     root: &Path,
     credentials: impl Future<Output = Option<Credentials>>,
 ) -> Update {
-    let is_tracked = git(root, &["ls-files", "skills"])
-        .await
-        .is_ok_and(|files| !files.is_empty());
-    if !is_tracked || git(root, &["rev-parse", "@{upstream}"]).await.is_err() {
+    if !has_upstream(root).await {
         return Update::NotFollowing;
     }
-    let mut fetched = git(root, &FETCH).await;
-    if fetched.is_err()
-        && let Some(credentials) = credentials.await
-    {
-        fetched = fetch_with(root, &credentials).await;
+
+    if let Err(error) = fetch(root, credentials).await {
+        return Update::Unfetched(format!("git fetch keeps failing: {error}"));
     }
-    if let Err(why) = fetched {
-        return Update::Unfetched(format!("git fetch keeps failing: {why}"));
+
+    match merge_upstream(root).await {
+        Ok(update) => update,
+        Err(error) => Update::LeftAlone(error.to_string()),
     }
-    let update = async {
-        if git(root, &["rev-list", "--count", "HEAD..@{upstream}"]).await? == "0" {
-            return Ok(Update::Current);
-        }
-        if !git(
-            root,
-            &[
-                "--no-optional-locks",
-                "status",
-                "--porcelain",
-                "--untracked-files=no",
-            ],
-        )
-        .await?
-        .is_empty()
-        {
-            return Err("It has uncommitted changes.".to_owned());
-        } else if git(root, &["rev-list", "--count", "@{upstream}..HEAD"]).await? != "0" {
-            return Err("It has commits that its upstream lacks.".to_owned());
-        }
-        git(root, &["merge", "--quiet", "--ff-only", "@{upstream}"])
-            .await
-            .map(|_| Update::FastForwarded)
-    };
-    update.await.unwrap_or_else(Update::LeftAlone)
 }
 
-/// The token is in the environment, where other users cannot read it, and no other helper gets to store it.
-async fn fetch_with(
+/// Returns whether the skills are tracked, on a branch that has an upstream.
+async fn has_upstream(root: &Path) -> bool {
+    let tracked_files = git(root, &["ls-files", "skills"]).await.unwrap_or_default();
+    if tracked_files.is_empty() {
+        return false;
+    }
+    git(root, &["rev-parse", "@{upstream}"]).await.is_ok()
+}
+
+/// Fetches with git's own credentials, and falls back to ours.
+async fn fetch(
     root: &Path,
-    Credentials { origin, token }: &Credentials,
-) -> Result<String, String> {
+    credentials: impl Future<Output = Option<Credentials>>,
+) -> Result<(), GitError> {
+    let Err(error) = git(root, &FETCH).await else {
+        return Ok(());
+    };
+
+    match credentials.await {
+        Some(credentials) => fetch_with_token(root, &credentials).await,
+        None => Err(error),
+    }
+}
+
+/// Fetches with a token.
+///
+/// The token is passed in the environment, where other users cannot read it.
+async fn fetch_with_token(root: &Path, credentials: &Credentials) -> Result<(), GitError> {
+    let Credentials { origin, token } = credentials;
     let host = origin.split_once("://").map_or("", |(_, host)| host);
     let helper = format!(
         r#"!f() {{ echo username=x-access-token; echo "password=${TOKEN_VARIABLE}"; }}; f"#
     );
     let settings = [
+        // Turn off the other helpers, so that none of them stores the token.
         "credential.helper=".to_owned(),
         format!("credential.{origin}.helper={helper}"),
-        // A clone that was made over SSH has no key here either.
+        // A clone that was made over SSH has no key here either, so use the origin instead.
         format!("url.{origin}/.insteadOf=git@{host}:"),
         format!("url.{origin}/.insteadOf=ssh://git@{host}/"),
     ];
@@ -101,18 +143,51 @@ async fn fetch_with(
         command.args(["-c", setting]);
     }
     command.env(TOKEN_VARIABLE, token.expose());
-    run(command, root, &FETCH).await
+
+    run(command, root, &FETCH).await?;
+    Ok(())
 }
 
-/// The workspace's path in its repository: empty, or with a final slash.
+async fn merge_upstream(root: &Path) -> Result<Update, MergeError> {
+    if !has_commits(root, "HEAD..@{upstream}").await? {
+        return Ok(Update::Current);
+    }
+    if has_uncommitted_changes(root).await? {
+        return Err(MergeError::Dirty);
+    }
+    if has_commits(root, "@{upstream}..HEAD").await? {
+        return Err(MergeError::Diverged);
+    }
+
+    git(root, &["merge", "--quiet", "--ff-only", "@{upstream}"]).await?;
+    Ok(Update::FastForwarded)
+}
+
+async fn has_commits(root: &Path, range: &str) -> Result<bool, GitError> {
+    let count = git(root, &["rev-list", "--count", range]).await?;
+    Ok(count != "0")
+}
+
+async fn has_uncommitted_changes(root: &Path) -> Result<bool, GitError> {
+    let status = [
+        "--no-optional-locks",
+        "status",
+        "--porcelain",
+        "--untracked-files=no",
+    ];
+    let changes = git(root, &status).await?;
+    Ok(!changes.is_empty())
+}
+
+/// Returns the workspace's path within its repository, which is empty or ends with a slash.
 pub async fn folder_in_repository(root: &Path) -> String {
     git(root, &["rev-parse", "--show-prefix"])
         .await
         .unwrap_or_default()
 }
 
-/// The paths under `root` that differ from those of a commit, or that git does not know yet.
-pub async fn changed_since(root: &Path, commit: &str) -> Result<Vec<String>, String> {
+/// Returns the paths under `root` that differ from `commit` or are untracked.
+pub async fn changed_since(root: &Path, commit: &str) -> Result<Vec<String>, GitError> {
     let diff = [
         "diff",
         "--name-only",
@@ -123,54 +198,66 @@ pub async fn changed_since(root: &Path, commit: &str) -> Result<Vec<String>, Str
         commit,
         "--",
     ];
-    let paths = git(root, &diff).await?
-        + &git(root, &["ls-files", "-z", "--others", "--exclude-standard"]).await?;
+    let changed = git(root, &diff).await?;
+    let untracked = git(root, &["ls-files", "-z", "--others", "--exclude-standard"]).await?;
+
+    let paths = changed + &untracked;
     Ok(paths.split_terminator('\0').map(String::from).collect())
 }
 
-/// The files of a repository's newest commit, with no links, submodules or filters, so that nothing in it is run.
-pub async fn fetch_files(url: &str, into: &Path) -> Result<(), String> {
-    let settings = [
-        "-c",
+/// Clones the newest commit of a repository into the empty folder `into`.
+///
+/// Symbolic links, submodules and filters are off, so that nothing in the repository is run.
+pub async fn shallow_clone(url: &str, into: &Path) -> Result<(), GitError> {
+    let mut args = vec!["clone", "--quiet", "--depth=1", "--template="];
+    for setting in [
         "core.symlinks=false",
-        "-c",
         "filter.lfs.process=",
-        "-c",
         "filter.lfs.smudge=",
-        "-c",
         "filter.lfs.required=false",
-    ];
-    let clone = ["clone", "--quiet", "--depth=1", "--template="];
-    git(into, &[&clone[..], &settings, &["--", url, "."]].concat())
+    ] {
+        args.extend(["-c", setting]);
+    }
+    args.extend(["--", url, "."]);
+
+    git(into, &args).await?;
+    Ok(())
+}
+
+#[deprecated(note = "use `git::shallow_clone(url, into)`, whose error is a `GitError`")]
+pub async fn fetch_files(url: &str, into: &Path) -> Result<(), String> {
+    shallow_clone(url, into)
         .await
-        .map(drop)
+        .map_err(|error| error.to_string())
 }
 
-async fn git(root: &Path, words: &[&str]) -> Result<String, String> {
-    run(Command::new("git"), root, words).await
+/// Runs git in `root`, and returns its trimmed standard output.
+async fn git(root: &Path, args: &[&str]) -> Result<String, GitError> {
+    run(Command::new("git"), root, args).await
 }
 
-async fn run(mut command: Command, root: &Path, words: &[&str]) -> Result<String, String> {
+/// Runs a prepared git command with a timeout and without prompts.
+async fn run(mut command: Command, root: &Path, args: &[&str]) -> Result<String, GitError> {
     command
-        .args(words)
+        .args(args)
         .current_dir(root)
         .env("GIT_TERMINAL_PROMPT", "0")
         .stdin(Stdio::null())
         .kill_on_drop(true);
-    let output = tokio::time::timeout(DEADLINE, command.output())
-        .await
-        .map_err(|_| format!("git {} took too long", words[0]))?;
-    let output = output.map_err(|error| format!("git cannot be run: {error}"))?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
-    if output.status.success() {
-        Ok(text(&output.stdout))
-    } else {
-        Err(text(&output.stderr)
-            .lines()
-            .last()
-            .unwrap_or_default()
-            .to_owned())
+
+    let Ok(output) = tokio::time::timeout(TIMEOUT, command.output()).await else {
+        return Err(GitError::Timeout {
+            subcommand: args[0].to_owned(),
+        });
+    };
+    let output = output.map_err(GitError::Spawn)?;
+
+    if !output.status.success() {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let last_line = stderr.trim().lines().last().unwrap_or_default();
+        return Err(GitError::Failed(last_line.to_owned()));
     }
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 #[cfg(test)]
@@ -180,57 +267,43 @@ mod tests {
     async fn commit(root: &Path, text: &str) {
         std::fs::write(root.join("skills"), text).unwrap();
         git(root, &["add", "."]).await.unwrap();
-        git(
-            root,
-            &[
-                "-c",
-                "user.name=A",
-                "-c",
-                "user.email=a@shop.test",
-                "commit",
-                "-m",
-                text,
-            ],
-        )
-        .await
-        .unwrap();
+
+        let author = ["-c", "user.name=A", "-c", "user.email=a@shop.test"];
+        let args = [&author[..], &["commit", "-m", text]].concat();
+        git(root, &args).await.unwrap();
+    }
+
+    async fn update(root: &Path) -> Update {
+        fast_forward(root, async { None }).await
     }
 
     #[tokio::test]
     async fn only_a_clean_checkout_that_is_behind_moves() {
         let folder = tempfile::tempdir().unwrap();
-        let (origin, clone) = (folder.path().join("origin"), folder.path().join("clone"));
-        git(folder.path(), &["init", "origin"]).await.unwrap();
+        let parent = folder.path();
+        let origin = parent.join("origin");
+        let clone = parent.join("clone");
+
+        git(parent, &["init", "origin"]).await.unwrap();
         commit(&origin, "one").await;
-        assert_eq!(
-            fast_forward(&origin, async { None }).await,
-            Update::NotFollowing
-        );
-        git(folder.path(), &["clone", "origin", "clone"])
-            .await
-            .unwrap();
-        assert_eq!(fast_forward(&clone, async { None }).await, Update::Current);
+        assert_eq!(update(&origin).await, Update::NotFollowing);
+
+        git(parent, &["clone", "origin", "clone"]).await.unwrap();
+        assert_eq!(update(&clone).await, Update::Current);
+
         commit(&origin, "two").await;
-        assert_eq!(
-            fast_forward(&clone, async { None }).await,
-            Update::FastForwarded
-        );
+        assert_eq!(update(&clone).await, Update::FastForwarded);
 
         commit(&origin, "three").await;
         std::fs::write(clone.join("skills"), "mine").unwrap();
         assert!(
-            matches!(
-                fast_forward(&clone, async { None }).await,
-                Update::LeftAlone(_)
-            ),
+            matches!(update(&clone).await, Update::LeftAlone(_)),
             "a dirty checkout moved"
         );
+
         commit(&clone, "mine").await;
         assert!(
-            matches!(
-                fast_forward(&clone, async { None }).await,
-                Update::LeftAlone(_)
-            ),
+            matches!(update(&clone).await, Update::LeftAlone(_)),
             "a diverged checkout moved"
         );
         assert_eq!(

@@ -1,28 +1,38 @@
-//! The facts about HTTP that every part must agree on.
+//! Rules about HTTP that every module must agree on.
 
 use serde_json::Value;
 use url::Url;
 
+/// Returns whether the URL's scheme is `http` or `https`.
 pub fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
+/// Returns whether a request with this method may change something on the server.
 pub fn is_write(method: &str) -> bool {
     !matches!(method, "GET" | "HEAD" | "OPTIONS")
 }
 
-/// Whether a JSON reply says that its request failed. GraphQL and many other interfaces do that with a 200.
-pub fn reports_failure(reply: &Value) -> bool {
-    let has_data = reply["data"]
+/// Returns whether a JSON response says that its request failed.
+///
+/// GraphQL and many other APIs report failures in the body, with status 200.
+pub fn reports_failure(response: &Value) -> bool {
+    let has_errors = has_content(&response["errors"]) || has_content(&response["error"]);
+    let has_data = response["data"]
         .as_object()
         .is_some_and(|fields| fields.values().any(has_content));
-    let has_errors = has_content(&reply["errors"]) || has_content(&reply["error"]);
-    (has_errors && !has_data)
-        || reply["ok"] == false
-        || reply["success"] == false
-        || matches!(reply["status"].as_str(), Some("error" | "fail"))
+
+    // Errors that come with data are only warnings, or a partial result.
+    if has_errors && !has_data {
+        return true;
+    }
+
+    response["ok"] == false
+        || response["success"] == false
+        || matches!(response["status"].as_str(), Some("error" | "fail"))
 }
 
+/// Returns whether a value is anything but null, false, zero or empty.
 fn has_content(value: &Value) -> bool {
     match value {
         Value::Null => false,
@@ -41,7 +51,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_reply_reports_a_failure_only_in_so_many_words() {
+    fn a_response_reports_a_failure_only_if_it_says_so_explicitly() {
         let cases = [
             (
                 json!({"data": null, "errors": [{"message": "Quota"}]}),
@@ -61,8 +71,8 @@ mod tests {
             (json!({"error": 0}), false),
             (json!([{"error": "one of a log's entries"}]), false),
         ];
-        for (reply, wanted) in cases {
-            assert_eq!(reports_failure(&reply), wanted, "{reply}");
+        for (response, expected) in cases {
+            assert_eq!(reports_failure(&response), expected, "{response}");
         }
     }
 }
