@@ -1,4 +1,4 @@
-//! Credentials that a site has refused. Trying them again could lock the account.
+//! Holds on credentials that a site has refused. Trying them again could lock the account.
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
@@ -6,11 +6,19 @@ use serde::{Deserialize, Serialize};
 use crate::clock::Time;
 use crate::store::Record;
 
-/// Kept under the site's host and the secret's name, and again under the host and the stamp.
+const HOLD_DURATION: TimeDelta = TimeDelta::days(1);
+
+/// A record that a site refused a secret.
+///
+/// It is stored twice: under the site's host and the secret's name, and under the host and the
+/// secret's fingerprint.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hold {
-    /// Of the secret's value when it was refused.
+    /// A fingerprint of the value that was refused.
+    #[serde(rename = "stamp")]
+    // RENAME: fingerprint
     pub stamp: String,
+
     pub since: Time,
 }
 
@@ -19,7 +27,8 @@ impl Record for Hold {
 }
 
 impl Hold {
-    pub fn applies(&self, stamp: &str, now: Time) -> bool {
-        self.stamp == stamp && now - self.since < TimeDelta::days(1)
+    /// Returns whether the secret must not be used yet. A new value, or a day, ends the hold.
+    pub fn applies(&self, current_fingerprint: &str, now: Time) -> bool {
+        self.stamp == current_fingerprint && now - self.since < HOLD_DURATION
     }
 }

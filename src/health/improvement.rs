@@ -1,24 +1,33 @@
-//! A first route or a better one. Unlike a repair, it belongs to no incident, and a pass does not withdraw it.
+//! Tracks the search for a skill's first route, or for a better one.
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::{Health, ProposalState};
-use crate::clock::Time;
+use super::proposal_state::ProposalState;
+use super::skill_health::Health;
+use crate::clock::{Backoff, Time};
 use crate::outcome::{Repair, RepairOutcome};
 use crate::store::Record;
 
-/// A model that found no route is not paid to look again sooner, unless the skill changes.
-const LEARN_AGAIN: TimeDelta = TimeDelta::days(7);
-const PASSES: usize = 2;
+/// After a model found no route, it is not paid to look again sooner, unless the skill changes.
+const RELEARN_AFTER: TimeDelta = TimeDelta::days(7);
 
-/// Kept under the skill's id.
+/// A skill must pass this many times in a row before its route is learned.
+const MIN_CONSECUTIVE_PASSES: usize = 2;
+
+/// The latest attempt to learn or optimise a skill's route, stored under the skill's id.
+///
+/// Unlike a repair, an improvement belongs to no incident, and a pass does not withdraw it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Improvement {
-    /// Of the skill's files at the time.
+    /// The hash of the skill's files at the time of the attempt.
     pub hash: String,
+
     pub at: Time,
     pub result: RepairOutcome,
+
+    #[serde(rename = "offer")]
+    // RENAME: proposal_state
     pub offer: Option<ProposalState>,
 }
 
@@ -27,20 +36,35 @@ impl Record for Improvement {
 }
 
 impl Improvement {
-    /// Whether a skill in agent mode has earned a search for its route.
-    pub fn is_owed(earlier: Option<&Self>, health: &Health, hash: &str, now: Time) -> bool {
-        let has_lapsed =
-            |earlier: &Self| earlier.result.repair().is_none() && now - earlier.at > LEARN_AGAIN;
-        health.passes_in_a_row() >= PASSES
-            && earlier.is_none_or(|earlier| earlier.hash != hash || has_lapsed(earlier))
+    /// Returns whether it is time to learn a route for a skill in agent mode.
+    // RENAME: is_learning_due
+    pub fn is_owed(previous: Option<&Self>, health: &Health, hash: &str, now: Time) -> bool {
+        if health.passes_in_a_row() < MIN_CONSECUTIVE_PASSES {
+            return false;
+        }
+        let Some(previous) = previous else {
+            return true;
+        };
+        if previous.hash != hash {
+            return true;
+        }
+
+        let found_nothing = previous.result.repair().is_none();
+        found_nothing && now - previous.at > RELEARN_AFTER
     }
 
-    /// The change, if it is time to propose it.
+    /// Returns the change if it has not been proposed yet, or if a retry is due.
+    pub fn change_to_propose(&self, now: Time, backoff: Backoff) -> Option<&Repair> {
+        if let Some(state) = &self.offer
+            && !state.is_retry_due(now, backoff)
+        {
+            return None;
+        }
+        self.result.repair()
+    }
+
+    #[deprecated(note = "use `change_to_propose(now, Backoff::Skip or Backoff::Respect)`")]
     pub fn to_propose(&self, now: Time, eager: bool) -> Option<&Repair> {
-        self.result.repair().filter(|_| {
-            self.offer
-                .as_ref()
-                .is_none_or(|offer| offer.may_be_retried(now, eager))
-        })
+        self.change_to_propose(now, Backoff::skip_if(eager))
     }
 }

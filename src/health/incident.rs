@@ -1,43 +1,61 @@
-//! The time from a confirmed failure to the next pass.
+//! Incidents, and the rules for when to repair, propose, withdraw and notify.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
-use chrono::TimeDelta;
-use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use crate::clock::{self, LONGEST_BACK_OFF, Time};
+use super::notification_history::{NotificationHistory, RepairStatus};
+use super::proposal_state::ProposalState;
+use super::repair_attempt::RepairAttempt;
+use crate::clock::{self, Backoff, Time};
 use crate::outcome::{Cause, Proposal, Repair, RepairOutcome, RepairReport, Run, Verdict};
 use crate::secret::Scrubbed;
 use crate::store::Record;
 
-/// A failure that looks the same may hide a further change, so its repair is looked at again after this long.
-const REPAIR_AGAIN: TimeDelta = TimeDelta::hours(20);
-/// After a try that an outage or trouble of ours cut short. It doubles each time.
-const AFTER_INTERRUPTION: TimeDelta = TimeDelta::minutes(10);
-/// The first message waits this long for a repair, so that one message can say it all.
+/// How long a message waits for a repair, so that it can report both the failure and the repair.
 pub const WAIT_FOR_REPAIR: Duration = Duration::from_mins(2);
-const MOST_NAMED_RUNS: usize = 30;
 
-/// Kept under the id of its first run.
+/// The time from a skill's confirmed failure to its next pass.
+///
+/// An incident is stored under the id of its first run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Incident {
     pub opened_at: Time,
     pub closed_at: Option<Time>,
-    /// The latest failure, or the latest error while there has been no failure.
+
+    /// The latest failure, or the latest error if there has been no failure.
     pub run: Run,
+
+    /// The signature of that run's failure.
     pub signature: String,
+
     /// A skill that this one `needs`, and that is down too.
     pub explained_by: Option<String>,
-    pub tried: Option<Tried>,
+
+    #[serde(rename = "tried")]
+    // RENAME: last_attempt
+    pub tried: Option<RepairAttempt>,
+
     /// The skill under whose name a proposal may be open.
+    #[serde(rename = "offered_for")]
+    // RENAME: proposed_skill
     pub offered_for: Option<String>,
+
+    /// The result of the latest attempt to publish or withdraw the current repair.
+    #[serde(rename = "offer")]
+    // RENAME: proposal_state
     pub offer: Option<ProposalState>,
-    pub told: Option<Told>,
-    /// A proof has taken an irreversible step, or may have. No later one of this incident does.
+
+    /// What has been reported so far, or `None` before the first message.
+    #[serde(rename = "told")]
+    // RENAME: notified
+    pub told: Option<NotificationHistory>,
+
+    /// Whether a proof may have taken an irreversible step. If so, no later proof for this incident
+    /// takes one.
     pub has_committed: bool,
-    /// Since when its skill has not been in the workspace.
+
+    /// When the skill was found to be missing from the workspace.
     pub missing_since: Option<Time>,
 }
 
@@ -45,7 +63,7 @@ impl Record for Incident {
     const KIND: &'static str = "incident";
 }
 
-/// One that owes nothing more.
+/// An incident that is closed and needs no further action or message.
 #[derive(Serialize, Deserialize)]
 pub struct PastIncident(pub Incident);
 
@@ -53,64 +71,19 @@ impl Record for PastIncident {
     const KIND: &'static str = "past-incident";
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Tried {
-    pub signature: String,
-    pub at: Time,
-    pub result: RepairOutcome,
-    /// How many tries in a row were cut short, this one the last.
-    pub interruptions: u32,
-}
-
-/// What became of proposing the current repair, or of withdrawing it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ProposalState {
-    Open(Proposal),
-    /// For a reason that trying again would not change.
-    Declined(Scrubbed),
-    Failed {
-        error: Scrubbed,
-        tries: u32,
-        retry_at: Time,
-        not_before: Option<Time>,
-    },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Told {
-    /// The `Message-ID` of the first message.
-    pub thread: String,
-    /// The subject of the first mail. Later ones keep it, or Gmail would start another conversation.
-    #[serde(default)]
-    pub subject: Option<Scrubbed>,
-    pub at: Time,
-    /// Each that a message has named.
-    pub causes: IndexSet<Cause>,
-    pub repair: Option<RepairNews>,
-    pub recovery: bool,
-    /// The latest runs that messages have named.
-    pub runs: Vec<String>,
-    /// Skills that were said to be down with it. Whoever heard of it for their sake is owed the all-clear.
-    pub dependents: BTreeSet<String>,
-}
-
-/// It differs whenever there is something new to say of a repair. With no digest, none was found.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct RepairNews {
-    digest: Option<String>,
-    proposal: Option<String>,
-}
-
+/// What an incident needs next, apart from messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// RENAME: IncidentAction
 pub enum Work {
     Repair,
     Propose,
     Withdraw,
 }
 
+/// What a message reports about an incident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+// RENAME: UpdateKind
 pub enum News {
     Failure,
     Repair,
@@ -118,203 +91,283 @@ pub enum News {
     Recovery,
 }
 
+// Opening and closing.
 impl Incident {
-    /// The open incident after a run, given the one before it. A pass closes it.
+    /// Returns the skill's incident after `run`, given the one that was open before it.
+    ///
+    /// A pass closes the incident. A failure or an error opens one, or updates it.
+    // RENAME: after_run
     pub fn after(open: Option<Self>, run: &Run, signature: &str) -> Option<Self> {
-        let (run, signature) = (run.clone(), signature.to_owned());
-        match open {
-            Some(open) if run.verdict.passed() => Some(Self {
-                closed_at: Some(run.started_at),
-                offer: open.offer.filter(ProposalState::is_open),
-                ..open
-            }),
-            _ if run.verdict.passed() || run.cause == Some(Cause::Busy) => open,
-            // Our own trouble says nothing new of a site that is known to be broken.
-            Some(open) if run.verdict == Verdict::Error && open.run.verdict == Verdict::Fail => {
-                Some(open)
-            }
-            Some(open) => Some(Self {
-                run,
-                signature,
-                explained_by: None,
-                ..open
-            }),
-            None => Some(Self {
-                opened_at: run.started_at,
-                closed_at: None,
-                run,
-                signature,
-                explained_by: None,
-                tried: None,
-                offered_for: None,
-                offer: None,
-                told: None,
-                has_committed: false,
-                missing_since: None,
-            }),
+        if run.verdict.passed() {
+            let mut incident = open?;
+            incident.close(run.started_at);
+            return Some(incident);
+        }
+
+        // Another job held the site, so nothing was checked.
+        if run.cause == Some(Cause::Busy) {
+            return open;
+        }
+
+        let Some(mut incident) = open else {
+            return Some(Self::new(run, signature));
+        };
+
+        // An error on our side says nothing new about a site that is known to be broken.
+        if run.verdict == Verdict::Error && incident.run.verdict == Verdict::Fail {
+            return Some(incident);
+        }
+
+        incident.run = run.clone();
+        incident.signature = signature.to_owned();
+        incident.explained_by = None;
+        Some(incident)
+    }
+
+    fn new(run: &Run, signature: &str) -> Self {
+        Self {
+            opened_at: run.started_at,
+            closed_at: None,
+            run: run.clone(),
+            signature: signature.to_owned(),
+            explained_by: None,
+            tried: None,
+            offered_for: None,
+            offer: None,
+            told: None,
+            has_committed: false,
+            missing_since: None,
         }
     }
 
+    fn close(&mut self, passed_at: Time) {
+        self.closed_at = Some(passed_at);
+
+        // Only an open proposal still matters. A failed one must not delay the withdrawal.
+        if self.proposal().is_none() {
+            self.offer = None;
+        }
+    }
+
+    /// Closes the incident without a recovery message, because its skill was removed.
+    pub fn abandon(&mut self, now: Time) {
+        self.closed_at = Some(now);
+        if let Some(history) = &mut self.told {
+            history.recovery = true;
+        }
+    }
+
+    fn is_open(&self) -> bool {
+        self.closed_at.is_none()
+    }
+
+    /// Returns whether the incident is closed, with no proposal to withdraw and nothing to report.
+    // RENAME: is_settled
+    pub fn is_over(&self) -> bool {
+        let owes_recovery = self.told.as_ref().is_some_and(|history| !history.recovery);
+        !self.is_open() && self.offered_for.is_none() && !owes_recovery
+    }
+
+    /// Returns the skill whose failure explains this one, given the skills that this one `needs`.
+    // RENAME: failed_dependency
+    pub fn explanation<'a>(
+        &self,
+        needs: &[&str],
+        others: impl Iterator<Item = &'a Self>,
+    ) -> Option<&'a str> {
+        for other in others {
+            let is_down = other.is_open() && other.run.verdict == Verdict::Fail;
+            if !is_down || !needs.contains(&other.run.skill.as_str()) {
+                continue;
+            }
+
+            // Two skills that need each other must not silence each other.
+            let root_skill = other.explained_by.as_deref().unwrap_or(&other.run.skill);
+            if root_skill != self.run.skill {
+                return Some(root_skill);
+            }
+        }
+        None
+    }
+}
+
+// Repairs and proposals.
+impl Incident {
+    /// Returns the repair that the latest attempt found.
     pub fn repair(&self) -> Option<&Repair> {
         self.tried.as_ref()?.result.repair()
     }
 
+    /// Returns the open proposal.
     pub fn proposal(&self) -> Option<&Proposal> {
         self.offer.as_ref()?.proposal()
     }
 
-    pub fn next_work(&self, now: Time, eager: bool) -> Option<Work> {
-        let may_call = self.offer.as_ref().is_none_or(|offer| {
-            !matches!(offer, ProposalState::Failed { .. }) || offer.may_be_retried(now, eager)
-        });
-        let is_unoffered = self.repair().is_some()
-            && matches!(self.offer, None | Some(ProposalState::Failed { .. }));
-        match () {
-            () if self.closed_at.is_none() && self.is_owed_a_repair() => Some(Work::Repair),
-            () if !may_call => None,
-            () if self.offered_for.is_some() && self.offered_for != self.wants_offer_for() => {
-                Some(Work::Withdraw)
-            }
-            () => (self.closed_at.is_none() && is_unoffered).then_some(Work::Propose),
+    /// Returns the action that is due now.
+    pub fn next_action(&self, now: Time, backoff: Backoff) -> Option<Work> {
+        if self.is_open() && self.needs_repair_attempt() {
+            return Some(Work::Repair);
         }
+
+        if let Some(state) = &self.offer
+            && state.is_failed()
+            && !state.is_retry_due(now, backoff)
+        {
+            return None;
+        }
+
+        if self.offered_for.is_some() && self.offered_for != self.wants_offer_for() {
+            return Some(Work::Withdraw);
+        }
+
+        let is_unpublished = self.offer.as_ref().is_none_or(ProposalState::is_failed);
+        if self.is_open() && self.repair().is_some() && is_unpublished {
+            return Some(Work::Propose);
+        }
+        None
     }
 
-    /// The skill whose proposal should stand. None should once it has stopped passing, and nothing has taken its place.
+    #[deprecated(note = "use `next_action(now, Backoff::Skip or Backoff::Respect)`")]
+    pub fn next_work(&self, now: Time, eager: bool) -> Option<Work> {
+        self.next_action(now, Backoff::skip_if(eager))
+    }
+
+    /// Returns the skill for which this incident wants a proposal to be open.
+    // RENAME: skill_to_propose
     pub fn wants_offer_for(&self) -> Option<String> {
-        match self.tried.as_ref().filter(|_| self.closed_at.is_none())? {
-            Tried {
-                result: RepairOutcome::Repaired(repair),
-                ..
-            } => Some(repair.skill.clone()),
-            Tried {
-                result: RepairOutcome::NotRepaired(_),
-                interruptions: 0,
-                ..
-            } => None,
+        if !self.is_open() {
+            return None;
+        }
+
+        let attempt = self.tried.as_ref()?;
+        match &attempt.result {
+            RepairOutcome::Repaired(repair) => Some(repair.skill.clone()),
+            // Any earlier repair no longer passes, and nothing has replaced it.
+            RepairOutcome::NotRepaired(_) if attempt.interruptions == 0 => None,
+            // The attempt proved nothing, so an earlier proposal stays.
             _ => self.offered_for.clone(),
         }
     }
 
-    /// The skill that explains this failure, given the skills that it `needs` and the other incidents.
-    pub fn explanation<'a>(
-        &self,
-        needs: &[&str],
-        mut others: impl Iterator<Item = &'a Self>,
-    ) -> Option<&'a str> {
-        others.find_map(|other| {
-            let is_down = other.closed_at.is_none() && other.run.verdict == Verdict::Fail;
-            // Two skills that need each other must not silence each other.
-            let root = other.explained_by.as_deref().unwrap_or(&other.run.skill);
-            (is_down && root != self.run.skill && needs.contains(&other.run.skill.as_str()))
-                .then_some(root)
-        })
+    fn needs_repair_attempt(&self) -> bool {
+        let is_repairable = self.run.cause.is_some_and(Cause::is_repairable);
+        let was_attempted = self
+            .tried
+            .as_ref()
+            .is_some_and(|attempt| attempt.covers(&self.signature, self.run.started_at));
+
+        is_repairable && self.explained_by.is_none() && !was_attempted
     }
 
-    /// Ends it with no all-clear, for a skill that is no more.
-    pub fn abandon(&mut self, now: Time) {
-        self.closed_at = Some(now);
-        self.told.iter_mut().for_each(|told| told.recovery = true);
-    }
-
-    fn is_owed_a_repair(&self) -> bool {
-        let is_current = |tried: &Tried| {
-            let sooner = tried
-                .interruptions
-                .checked_sub(1)
-                .map(|times| AFTER_INTERRUPTION * (1 << times.min(10)));
-            let wait = sooner.map_or(REPAIR_AGAIN, |sooner| sooner.min(REPAIR_AGAIN));
-            tried.signature == self.signature && self.run.started_at - tried.at <= wait
-        };
-        self.run.cause.is_some_and(Cause::is_repairable)
-            && self.explained_by.is_none()
-            && !self.tried.as_ref().is_some_and(is_current)
-    }
-
-    /// Whether a repair is still being looked for, or proposed for the first time.
+    /// Returns whether a repair is still being looked for, or proposed for the first time.
     pub fn is_repairing(&self) -> bool {
-        self.closed_at.is_none()
-            && (self.is_owed_a_repair() || (self.repair().is_some() && self.offer.is_none()))
+        let awaits_first_proposal = self.repair().is_some() && self.offer.is_none();
+        self.is_open() && (self.needs_repair_attempt() || awaits_first_proposal)
     }
 
-    /// Why there is no repair, or why it is not proposed.
+    /// Returns the reason why there is no repair, or why the repair is not proposed.
     pub fn obstacle(&self) -> Option<&Scrubbed> {
-        let tried = self.tried.as_ref()?;
-        match &tried.result {
-            RepairOutcome::Repaired(_) => self.offer.as_ref()?.obstacle(),
-            other => other.reason().filter(|_| tried.signature == self.signature),
+        let attempt = self.tried.as_ref()?;
+        if attempt.result.repair().is_some() {
+            return self.offer.as_ref()?.obstacle();
         }
+
+        // The reason was about a different failure.
+        if attempt.signature != self.signature {
+            return None;
+        }
+        attempt.result.reason()
     }
 
-    pub fn record_repair(
-        &mut self,
-        signature: &str,
-        RepairReport { result, cause, .. }: &RepairReport,
-        now: Time,
-    ) {
-        let is_cut_short =
-            result.repair().is_none() && cause.is_some_and(|cause| !cause.turns_us_away());
-        let interruptions = if is_cut_short {
-            self.tried.as_ref().map_or(0, |tried| tried.interruptions) + 1
-        } else {
-            0
-        };
-        if let Some(repair) = result.repair() {
-            // The base may have moved under the same diff, and a person may have closed the proposal since.
+    /// Records an attempt to repair the failure that has this `signature`.
+    pub fn record_repair(&mut self, signature: &str, report: &RepairReport, now: Time) {
+        if let Some(repair) = report.result.repair() {
+            let is_new_change = self
+                .repair()
+                .is_none_or(|previous| previous.changes != repair.changes);
+
+            // Even the same change is proposed again after a while: the base branch may have moved,
+            // or a person may have closed the proposal.
             let is_stale = self
                 .tried
                 .as_ref()
-                .is_some_and(|tried| now - tried.at > REPAIR_AGAIN);
-            if is_stale
-                || self
-                    .repair()
-                    .is_none_or(|known| known.changes != repair.changes)
-            {
+                .is_some_and(|previous| previous.is_stale(now));
+
+            if is_new_change || is_stale {
                 self.offer = None;
             }
-            self.offered_for.get_or_insert_with(|| repair.skill.clone());
+            if self.offered_for.is_none() {
+                self.offered_for = Some(repair.skill.clone());
+            }
         }
-        self.tried = Some(Tried {
-            signature: signature.to_owned(),
-            at: now,
-            result: result.clone(),
-            interruptions,
-        });
-    }
 
-    /// What its owner has not heard yet, and since when it has been news.
+        let attempt = RepairAttempt::new(signature, report, self.tried.as_ref(), now);
+        self.tried = Some(attempt);
+    }
+}
+
+// Notifications.
+impl Incident {
+    /// Returns the update that has not been reported yet, and the time since which it is pending.
     ///
-    /// News waits up to `wait_for_repair` for a repair that is under way.
+    /// An update waits up to `wait_for_repair` for a repair that is under way.
+    // RENAME: pending_update
     pub fn next_news(
         &self,
         now: Time,
         remind_every: Duration,
         wait_for_repair: Duration,
     ) -> Option<(News, Time)> {
-        let is_recent = |time: Time| !clock::has_come(time + wait_for_repair, now, wait_for_repair);
-        match (&self.told, self.closed_at) {
-            (Some(told), Some(closed_at)) => {
-                (!told.recovery).then_some((News::Recovery, closed_at))
+        if let Some(closed_at) = self.closed_at {
+            // An incident that ended before it was reported needs no recovery message.
+            let history = self.told.as_ref()?;
+            if history.recovery {
+                return None;
             }
-            // It was over before anyone heard of it.
-            (None, Some(_)) => None,
-            _ if self.explained_by.is_some() => None,
-            (Some(_), None) if self.is_repairing() && is_recent(self.run.started_at) => None,
-            (None, None) if self.is_repairing() && is_recent(self.opened_at) => None,
-            (None, None) => Some((
-                News::Failure,
-                self.opened_at + Duration::from_millis(self.run.duration_ms),
-            )),
-            (Some(told), None) if self.run.cause.is_some_and(|cause| told.would_miss(cause)) => {
-                Some((News::Failure, told.at))
-            }
-            (Some(told), None) if self.repair_news().is_some_and(|news| !told.knows(&news)) => {
-                Some((News::Repair, told.at))
-            }
-            (Some(told), None) => Some((News::Reminder, told.at + remind_every))
-                .filter(|(_, due)| *due <= now && self.run.started_at > told.at),
+            return Some((News::Recovery, closed_at));
         }
+
+        // The message about the failed dependency names this skill too.
+        if self.explained_by.is_some() {
+            return None;
+        }
+
+        let waiting_since = match self.told {
+            Some(_) => self.run.started_at,
+            None => self.opened_at,
+        };
+        let has_waited = clock::has_come(waiting_since + wait_for_repair, now, wait_for_repair);
+        if self.is_repairing() && !has_waited {
+            return None;
+        }
+
+        let Some(history) = &self.told else {
+            let confirmed_at = self.opened_at + Duration::from_millis(self.run.duration_ms);
+            return Some((News::Failure, confirmed_at));
+        };
+
+        if let Some(cause) = self.run.cause
+            && history.is_new_cause(cause)
+        {
+            return Some((News::Failure, history.at));
+        }
+
+        if let Some(status) = self.repair_status()
+            && history.is_new_repair_status(&status)
+        {
+            return Some((News::Repair, history.at));
+        }
+
+        let remind_at = history.at + remind_every;
+        let has_failed_since = self.run.started_at > history.at;
+        if remind_at <= now && has_failed_since {
+            return Some((News::Reminder, remind_at));
+        }
+        None
     }
 
+    /// Records that a message has reported the incident's current state.
+    // RENAME: record_notification
     pub fn record_told(
         &mut self,
         message_id: &str,
@@ -322,140 +375,38 @@ impl Incident {
         dependents: &[String],
         now: Time,
     ) {
-        let earlier = self.told.take();
-        let news = self
-            .repair_news()
-            .filter(|news| !earlier.as_ref().is_some_and(|told| told.knows(news)));
-        let named = earlier.iter().flat_map(|told| told.runs.clone());
-        let runs = [self.run.run.clone()]
-            .into_iter()
-            .chain(named)
-            .take(MOST_NAMED_RUNS)
-            .collect();
-        self.told = Some(Told {
-            runs,
-            causes: earlier
-                .iter()
-                .flat_map(|told| &told.causes)
-                .copied()
-                .chain(self.run.cause)
-                .collect(),
-            dependents: earlier
-                .iter()
-                .flat_map(|told| &told.dependents)
-                .chain(dependents)
-                .cloned()
-                .collect(),
-            repair: news.or_else(|| earlier.as_ref()?.repair.clone()),
-            subject: earlier
-                .as_ref()
-                .and_then(|told| told.subject.as_ref())
-                .or(subject)
-                .cloned(),
-            thread: earlier.map_or_else(|| message_id.to_owned(), |told| told.thread),
-            at: now,
-            recovery: self.closed_at.is_some(),
-        });
-    }
+        let repair_status = self.repair_status();
+        let history = self
+            .told
+            .get_or_insert_with(|| NotificationHistory::new(message_id, now));
 
-    fn repair_news(&self) -> Option<RepairNews> {
-        if let RepairOutcome::NotRepaired(_) = self.tried.as_ref()?.result {
-            return Some(RepairNews::default());
+        history.at = now;
+        history.recovery = self.closed_at.is_some();
+        history.add_run(&self.run);
+        history.dependents.extend(dependents.iter().cloned());
+
+        if history.subject.is_none() {
+            history.subject = subject.cloned();
         }
-        let proposal = self
-            .offer
-            .as_ref()?
-            .proposal()
-            .map(|proposal| proposal.location.clone());
-        Some(RepairNews {
-            digest: Some(self.repair()?.digest()),
-            proposal,
-        })
-    }
-
-    pub fn is_over(&self) -> bool {
-        self.closed_at.is_some()
-            && self.offered_for.is_none()
-            && self.told.as_ref().is_none_or(|told| told.recovery)
-    }
-}
-
-impl Told {
-    /// Whoever has had the link to a repair need not hear that it was closed, or could not be refreshed.
-    fn knows(&self, news: &RepairNews) -> bool {
-        self.repair.as_ref().is_some_and(|told| {
-            told == news || (told.digest == news.digest && news.proposal.is_none())
-        })
-    }
-
-    /// A failure after our own errors is news. So is being turned away, as checks then stop until somebody acts.
-    fn would_miss(&self, cause: Cause) -> bool {
-        self.causes
-            .iter()
-            .all(|told| told.verdict() != cause.verdict())
-            || (cause.turns_us_away() && !self.causes.contains(&cause))
-    }
-}
-
-impl ProposalState {
-    /// A call that failed, after whatever came of the one before.
-    pub fn failed(
-        earlier: Option<&Self>,
-        error: Scrubbed,
-        not_before: Option<Time>,
-        now: Time,
-    ) -> Self {
-        let tries = if let Some(Self::Failed { tries, .. }) = earlier {
-            tries + 1
-        } else {
-            1
-        };
-        Self::Failed {
-            error,
-            tries,
-            retry_at: now + clock::back_off(tries),
-            not_before,
+        if let Some(status) = repair_status
+            && history.is_new_repair_status(&status)
+        {
+            history.repair = Some(status);
         }
     }
 
-    /// Ends our own back-off.
-    pub fn hurry(&mut self, now: Time) {
-        if let Self::Failed { retry_at, .. } = self {
-            *retry_at = now;
+    /// Returns what a message would say about the repair, or `None` if there is nothing to say yet.
+    fn repair_status(&self) -> Option<RepairStatus> {
+        match &self.tried.as_ref()?.result {
+            RepairOutcome::Healthy | RepairOutcome::NotAttempted(_) => None,
+            RepairOutcome::NotRepaired(_) => Some(RepairStatus::default()),
+            RepairOutcome::Repaired(repair) => {
+                let state = self.offer.as_ref()?;
+                Some(RepairStatus {
+                    digest: Some(repair.digest()),
+                    proposal: state.proposal().map(|proposal| proposal.location.clone()),
+                })
+            }
         }
-    }
-
-    /// With `eager`, our own back-off is not waited out. A server's `Retry-After` always is.
-    pub fn may_be_retried(&self, now: Time, eager: bool) -> bool {
-        let Self::Failed {
-            retry_at,
-            not_before,
-            ..
-        } = self
-        else {
-            return false;
-        };
-        (eager || clock::has_come(*retry_at, now, LONGEST_BACK_OFF))
-            && not_before.is_none_or(|time| time <= now)
-    }
-
-    pub fn proposal(&self) -> Option<&Proposal> {
-        if let Self::Open(proposal) = self {
-            Some(proposal)
-        } else {
-            None
-        }
-    }
-
-    pub fn obstacle(&self) -> Option<&Scrubbed> {
-        if let Self::Declined(why) | Self::Failed { error: why, .. } = self {
-            Some(why)
-        } else {
-            None
-        }
-    }
-
-    fn is_open(&self) -> bool {
-        matches!(self, Self::Open(_))
     }
 }

@@ -1,21 +1,29 @@
-//! The state of each skill, and what is owed when it fails. Every decision here is a pure function of records and the time.
+//! The health of each skill, and what must happen when one fails.
 //!
-//! Nothing is queued. An [`Incident`] says what is true and what has been done, and names its own next action.
+//! Every decision here is a pure function of stored records and the time. Nothing is queued: an
+//! [`Incident`] records what is true and what has been done, and derives its next action from that.
 
+mod check_policy;
 mod hold;
 mod improvement;
 mod incident;
 mod notice;
+mod notice_conditions;
+mod notification_history;
+mod proposal_state;
 mod quorum;
-mod standing;
+mod repair_attempt;
+mod skill_health;
 mod uptime;
 
+pub use check_policy::CheckTerms;
 pub use hold::Hold;
 pub use improvement::Improvement;
-pub use incident::{Incident, News, PastIncident, ProposalState, WAIT_FOR_REPAIR, Work};
+pub use incident::{Incident, News, PastIncident, WAIT_FOR_REPAIR, Work};
 pub use notice::{Event, Notice};
+pub use proposal_state::ProposalState;
 pub use quorum::weigh;
-pub use standing::{CheckTerms, Health, Pause, State};
+pub use skill_health::{Health, Pause, State};
 pub use uptime::Uptime;
 
 #[cfg(test)]

@@ -1,69 +1,91 @@
-//! What is worth one message, and is no incident.
+//! The events that messages report, and notices: conditions that are not incidents.
 
-use chrono::TimeDelta;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-use super::standing::Mark;
-use super::{Health, State};
 use crate::clock::Time;
-use crate::outcome::{Cause, Proposal, Verdict, Warning};
-use crate::schedules::Timetable;
+use crate::outcome::Proposal;
 use crate::secret::{Scrubbed, scrub};
 use crate::store::Record;
 
-const FLAKES: usize = 3;
-const IN_A_ROW: usize = 3;
-/// A skill that is stale gets this long to be checked, as after a restart.
-const STALE_GRACE: TimeDelta = TimeDelta::minutes(10);
-
 /// What a message is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Event {
     /// A skill is down.
     Failure,
-    /// Our own trouble keeps a skill from being checked.
+
+    /// A skill cannot be checked, because of a problem on skillkeeper's side.
     Error,
+
     /// A repair is ready, was not found, or could not be proposed.
     Repair,
+
+    /// A skill is still down after `remind_every`.
     Reminder,
+
+    /// A skill passes again.
     Recovery,
-    /// Two slots went by with no pass or fail.
+
+    /// A skill had no pass or fail for two slots.
     Stale,
-    /// In 3 of its last 10 runs.
+
+    /// A skill was flaky in 3 of its last 10 runs.
     Flaky,
-    /// Three times running.
+
+    /// A skill was slow three times in a row.
     Slow,
-    /// Three times running, it did not pass at every location.
+
+    /// A skill did not pass at every location, three times in a row.
     Location,
-    /// Three times running, it passed and its cleanup failed.
+
+    /// A skill passed but its cleanup failed, three times in a row.
     Cleanup,
+
     /// A site's certificate expires within 14 days.
     Certificate,
+
     /// A first route or a better one was proposed, or could not be.
     Improvement,
+
     /// An edit broke a file, and its last good version is in use.
     Files,
+
     /// The checkout cannot be fast-forwarded.
     Checkout,
+
     /// The disk is nearly full.
     Disk,
+
     /// The store cannot be used, so checks have stopped.
     Storage,
 }
 
-/// It is kept for as long as it is true, so that it is told once.
+/// A condition that is worth one message, such as a flaky skill or a full disk.
+///
+/// A notice stays in the store for as long as its condition holds, so that it is reported once.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Notice {
     pub event: Event,
+
+    /// The skill that the notice is about, or `None` if it is about the workspace.
     pub skill: Option<String>,
+
     pub detail: Scrubbed,
     pub proposal: Option<Proposal>,
-    /// With another stamp, it is news again.
+
+    /// When this changes, the notice is reported again.
+    #[serde(rename = "stamp")]
+    // RENAME: fingerprint
     pub stamp: String,
-    /// From when it is news.
+
+    /// The notice is not reported before this time.
     pub since: Time,
+
+    #[serde(rename = "told")]
+    // RENAME: is_reported
     pub told: bool,
 }
 
@@ -84,76 +106,16 @@ impl Notice {
         }
     }
 
-    /// It is told again whenever its detail changes.
-    pub fn stamped(self) -> Self {
-        Self {
-            stamp: self.detail.to_string(),
-            ..self
-        }
+    /// Uses the detail as the fingerprint, so that the notice is reported again when it changes.
+    // RENAME: with_detail_as_fingerprint
+    pub fn stamped(mut self) -> Self {
+        self.stamp = self.detail.to_string();
+        self
     }
 
+    /// Returns the key under which a notice is stored.
     pub fn key(event: Event, skill: Option<&str>) -> String {
-        format!(
-            "{}/{}",
-            serde_json::json!(event).as_str().unwrap_or_default(),
-            skill.unwrap_or_default()
-        )
-    }
-}
-
-impl Health {
-    /// Each concern, and whether it has arisen or is over. It ends at a lower mark than it begins, or it would flap.
-    pub fn concerns(
-        &self,
-        timetable: &Timetable,
-        watching_since: Time,
-        now: Time,
-    ) -> Vec<(Event, bool)> {
-        let is_flake = |mark: &&Mark| {
-            mark.verdict == Verdict::Flaky && !mark.warnings.contains(&Warning::Interrupted)
-        };
-        let flakes = self.recent.iter().filter(is_flake).count();
-        let keeps_having = |warning| {
-            let telling = self
-                .recent
-                .iter()
-                .filter(|mark| warning != Warning::Cleanup || mark.verdict.passed());
-            let count = telling
-                .take(IN_A_ROW)
-                .filter(|mark| mark.warnings.contains(&warning))
-                .count();
-            (count == IN_A_ROW || count == 0).then_some(count > 0)
-        };
-        let last_pass = self.recent.first().filter(|mark| mark.verdict.passed());
-        let (state, since) = self.state(timetable, now);
-        // An incident of errors, or of refused credentials, has said already that checks have stopped.
-        let is_explained = (self.incident.is_some() && self.known.is_none_or(|known| known.up))
-            || self
-                .last_run
-                .as_ref()
-                .is_some_and(|last| last.cause == Some(Cause::Login));
-        let is_overdue = since.is_some_and(|since| now - since.max(watching_since) > STALE_GRACE)
-            && !is_explained;
-        let concerns = [
-            (
-                Event::Flaky,
-                (flakes >= FLAKES || flakes == 0).then_some(flakes > 0),
-            ),
-            (Event::Slow, keeps_having(Warning::Slow)),
-            (Event::Cleanup, keeps_having(Warning::Cleanup)),
-            (Event::Location, keeps_having(Warning::Location)),
-            (
-                Event::Certificate,
-                last_pass.map(|mark| mark.warnings.contains(&Warning::Certificate)),
-            ),
-            (
-                Event::Stale,
-                (state != State::Stale || is_overdue).then_some(state == State::Stale),
-            ),
-        ];
-        concerns
-            .into_iter()
-            .filter_map(|(event, holds)| Some((event, holds?)))
-            .collect()
+        let event_name: &str = event.into();
+        format!("{event_name}/{}", skill.unwrap_or_default())
     }
 }

@@ -1,113 +1,164 @@
-//! Makes one run of what several locations found.
+//! Combines the results of one check at several locations into one run.
 
 use crate::clock::Time;
 use crate::outcome::{Cause, Finding, Run, Verdict, Warning};
 use crate::schedules::LocationQuorum;
-use crate::secret::scrub;
+use crate::secret::{Scrubbed, scrub};
 
-/// `found` has a place for each location. It gives the place whose run stands for them all, if one does, and that run.
+/// Combines the runs of all locations into one.
+///
+/// `runs` has one entry for each of the quorum's locations, which is `None` if that location gave
+/// no result. Returns the index of the run that represents them all, if any does, and the combined
+/// run.
+// RENAME: combine_locations
 pub fn weigh(
     skill: &str,
-    panel: &LocationQuorum,
-    found: &[Option<&Run>],
+    quorum: &LocationQuorum,
+    runs: &[Option<&Run>],
     at: Time,
 ) -> (Option<usize>, Run) {
-    let first = |verdict| {
-        found
-            .iter()
+    let chosen = choose_representative(runs, quorum.quorum);
+    let mut combined = match chosen.and_then(|index| runs[index]) {
+        Some(run) => run.clone(),
+        None => Run {
+            verdict: Verdict::Error,
+            cause: Some(Cause::Offline),
+            ..Run::blank(skill, at)
+        },
+    };
+
+    for (location, run) in quorum.locations.iter().zip(runs) {
+        let result = location_result(location, *run, &combined.run);
+        combined.locations.push(result);
+    }
+
+    let passed_everywhere = combined
+        .locations
+        .iter()
+        .all(|result| result.verdict.is_some_and(Verdict::passed));
+    if combined.verdict.passed() && !passed_everywhere {
+        combined.warnings.push(Warning::Location);
+    }
+
+    combined.message = combined_message(&combined, &quorum.locations, runs);
+    (chosen, combined)
+}
+
+/// Returns the index of the run whose verdict counts for all locations.
+fn choose_representative(runs: &[Option<&Run>], failures_needed: usize) -> Option<usize> {
+    // Refused credentials must be held and reported even if only one location saw that. Otherwise
+    // the account could be locked.
+    if let Some(index) = find_refused_login(runs) {
+        return Some(index);
+    }
+
+    let first_with = |verdict| {
+        runs.iter()
             .position(|run| run.is_some_and(|run| run.verdict == verdict))
     };
-    let failures = found
+    let failures = runs
         .iter()
         .flatten()
         .filter(|run| run.verdict == Verdict::Fail)
         .count();
-    // Refused credentials must be held and told of wherever it was, or an account could be locked.
-    let refusal = found
-        .iter()
-        .position(|run| run.is_some_and(|run| run.cause == Some(Cause::Login)));
-    let chosen = match failures >= panel.quorum || refusal.is_some() {
-        true => refusal.or(first(Verdict::Fail)),
-        // With no pass either, it is unknown how the skill stands.
-        false => first(Verdict::Pass)
-            .or(first(Verdict::Flaky))
-            .or(first(Verdict::Error)),
-    };
-    let unknown = || Run {
-        verdict: Verdict::Error,
-        cause: Some(Cause::Offline),
-        ..Run::blank(skill, at)
-    };
-    let mut run = chosen
-        .and_then(|place| found[place].cloned())
-        .unwrap_or_else(unknown);
+    if failures >= failures_needed {
+        return first_with(Verdict::Fail);
+    }
 
-    let mut accounts: Vec<String> = run.message.iter().map(ToString::to_string).collect();
-    for (location, own) in panel.locations.iter().zip(found) {
-        let (verdict, cause) = (own.map(|own| own.verdict), own.and_then(|own| own.cause));
-        let kept = own
-            .filter(|own| !own.verdict.passed() || own.run == run.run)
-            .map(|own| own.run.clone());
-        run.locations.push(Finding {
-            location: location.clone(),
-            verdict,
-            cause,
-            run: kept,
-        });
-        match (own, cause) {
-            (None, _) if refusal.is_some() => {}
-            (None, _) => accounts.push(format!("no worker at {location} gave a result")),
-            (_, Some(cause)) => accounts.push(format!("at {location}, {}", cause.headline())),
-            _ if !run.verdict.passed() => accounts.push(format!("at {location}, it passed")),
-            _ => {}
+    // With too few failures and no pass, the skill's health is unknown.
+    first_with(Verdict::Pass)
+        .or(first_with(Verdict::Flaky))
+        .or(first_with(Verdict::Error))
+}
+
+fn find_refused_login(runs: &[Option<&Run>]) -> Option<usize> {
+    runs.iter()
+        .position(|run| run.is_some_and(|run| run.cause == Some(Cause::Login)))
+}
+
+fn location_result(location: &str, run: Option<&Run>, representative_id: &str) -> Finding {
+    // Of the runs that passed, only the representative one is stored.
+    let stored_run = run.filter(|run| !run.verdict.passed() || run.run == representative_id);
+
+    Finding {
+        location: location.to_owned(),
+        verdict: run.map(|run| run.verdict),
+        cause: run.and_then(|run| run.cause),
+        run: stored_run.map(|run| run.run.clone()),
+    }
+}
+
+/// Returns the representative run's message, followed by what happened at each location.
+fn combined_message(
+    combined: &Run,
+    locations: &[String],
+    runs: &[Option<&Run>],
+) -> Option<Scrubbed> {
+    let was_login_refused = find_refused_login(runs).is_some();
+
+    let mut parts = Vec::new();
+    if let Some(message) = &combined.message {
+        parts.push(message.to_string());
+    }
+
+    for (location, run) in locations.iter().zip(runs) {
+        let Some(run) = run else {
+            // After a refused login, the other locations are not expected to give a result.
+            if !was_login_refused {
+                parts.push(format!("no worker at {location} gave a result"));
+            }
+            continue;
+        };
+
+        if let Some(cause) = run.cause {
+            parts.push(format!("at {location}, {}", cause.headline()));
+        } else if !combined.verdict.passed() {
+            parts.push(format!("at {location}, it passed"));
         }
     }
-    let is_amiss = |finding: &Finding| !finding.verdict.is_some_and(Verdict::passed);
-    if run.verdict.passed() && run.locations.iter().any(is_amiss) {
-        run.warnings.push(Warning::Location);
+
+    if parts.is_empty() {
+        return None;
     }
-    run.message = (!accounts.is_empty()).then(|| scrub(accounts.join("; ")));
-    (chosen, run)
+    Some(scrub(parts.join("; ")))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Each letter is a location that passed, failed, was refused its login, had an error of ours, or gave no result.
-    fn weighed(letters: &str, quorum: usize) -> Run {
-        let run = |letter| {
-            let cause = [
-                ('f', Cause::SiteDown),
-                ('l', Cause::Login),
-                ('e', Cause::Browser),
-            ]
-            .into_iter()
-            .find(|it| it.0 == letter);
-            let (cause, blank) = (cause.map(|it| it.1), Run::blank("job", Time::UNIX_EPOCH));
-            (letter != '-').then(|| Run {
-                verdict: cause.map_or(Verdict::Pass, Cause::verdict),
-                cause,
-                ..blank
-            })
+    /// Returns the run of a location that passed (`p`), failed (`f`), was refused its login (`l`),
+    /// had an error (`e`), or gave no result (`-`).
+    fn run_for(letter: char) -> Option<Run> {
+        let cause = match letter {
+            '-' => return None,
+            'f' => Some(Cause::SiteDown),
+            'l' => Some(Cause::Login),
+            'e' => Some(Cause::Browser),
+            _ => None,
         };
-        let runs: Vec<_> = letters.chars().map(run).collect();
-        let panel = LocationQuorum {
+        Some(Run {
+            verdict: cause.map_or(Verdict::Pass, Cause::verdict),
+            cause,
+            ..Run::blank("job", Time::UNIX_EPOCH)
+        })
+    }
+
+    fn combine(letters: &str, failures_needed: usize) -> Run {
+        let runs: Vec<_> = letters.chars().map(run_for).collect();
+        let runs: Vec<_> = runs.iter().map(Option::as_ref).collect();
+        let quorum = LocationQuorum {
             locations: ["eu", "us", "au"].map(String::from).into(),
-            quorum,
+            quorum: failures_needed,
         };
-        weigh(
-            "job",
-            &panel,
-            &Vec::from_iter(runs.iter().map(Option::as_ref)),
-            Time::UNIX_EPOCH,
-        )
-        .1
+
+        let (_, combined) = weigh("job", &quorum, &runs, Time::UNIX_EPOCH);
+        combined
     }
 
     #[test]
-    fn it_is_down_only_with_a_quorum_and_up_only_with_a_pass() {
-        for (letters, quorum, verdict, warns) in [
+    fn a_skill_is_down_only_with_a_quorum_and_up_only_with_a_pass() {
+        for (letters, failures_needed, verdict, warns) in [
             ("ppp", 2, Verdict::Pass, false),
             ("fpp", 2, Verdict::Pass, true),
             ("pe-", 2, Verdict::Pass, true),
@@ -119,22 +170,16 @@ mod tests {
             ("f--", 2, Verdict::Error, false),
             ("---", 1, Verdict::Error, false),
         ] {
-            let run = weighed(letters, quorum);
-            assert_eq!(
-                (run.verdict, run.warnings == [Warning::Location]),
-                (verdict, warns),
-                "{letters}"
-            );
+            let run = combine(letters, failures_needed);
+            assert_eq!(run.verdict, verdict, "{letters}");
+            assert_eq!(run.warnings == [Warning::Location], warns, "{letters}");
         }
     }
 
     #[test]
     fn the_message_says_what_each_location_found() {
-        let message = |letters| {
-            weighed(letters, 2)
-                .message
-                .map(|message| message.to_string())
-        };
+        let message = |letters| combine(letters, 2).message.map(Scrubbed::into_inner);
+
         assert_eq!(message("ppp"), None);
         assert_eq!(
             message("pf-").unwrap(),

@@ -1,27 +1,24 @@
-//! How long a skill was known to be up, and down. Time that nobody watched is neither.
-//!
-//! A pass or a fail speaks for the time until the next run, and no further than the next slot.
+//! Adds up how long a skill was known to be up or down. Unmonitored time counts as unknown.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use chrono::{Days, NaiveDate, NaiveTime, TimeDelta};
+use chrono::{Days, NaiveDate, NaiveTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Health;
 use crate::clock::Time;
-use crate::schedules::Timetable;
 
-/// With today.
-const DAYS: u64 = 30;
-/// A run may wait this long for its turn and leave no gap.
-const GRACE: TimeDelta = TimeDelta::minutes(5);
+/// Uptime covers this many days, including today.
+const WINDOW_DAYS: u64 = 30;
 
-/// Milliseconds down and up, for each day in UTC.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Ledger(BTreeMap<NaiveDate, [i64; 2]>);
+// The positions of the two totals that are stored for each day.
+const DOWN: usize = 0;
+const UP: usize = 1;
 
-/// In seconds, over the last 30 days or since the first run.
+const MILLIS_PER_SECOND: i64 = 1000;
+
+/// A skill's uptime in seconds, over the last 30 days or since its first run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Uptime {
     pub up: i64,
@@ -29,53 +26,62 @@ pub struct Uptime {
     pub unknown: i64,
 }
 
-impl Health {
-    pub fn uptime(&self, timetable: &Timetable, now: Time) -> Uptime {
-        let Ledger(days) = self.ledger_until(now, timetable);
-        let [down, up] = [0, 1].map(|side| days.values().map(|day| day[side]).sum::<i64>());
-        let all = self.first_run_at.map_or(0, |first| {
-            (now - first.max(midnight(first_day(now)))).num_milliseconds()
-        });
+/// The milliseconds that a skill was down and up, for each day in UTC.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct DailyUptime(BTreeMap<NaiveDate, [i64; 2]>);
+
+impl DailyUptime {
+    pub(super) fn add_up(&mut self, span: Range<Time>) {
+        self.add(span, UP);
+    }
+
+    pub(super) fn add_down(&mut self, span: Range<Time>) {
+        self.add(span, DOWN);
+    }
+
+    /// Adds a span to one of the two totals, splitting it at each midnight.
+    fn add(&mut self, span: Range<Time>, total_index: usize) {
+        let mut start = span.start;
+        while start < span.end {
+            let day = start.date_naive();
+            let end = span.end.min(start_of(day + Days::new(1)));
+
+            let totals = self.0.entry(day).or_default();
+            totals[total_index] += (end - start).num_milliseconds();
+            start = end;
+        }
+    }
+
+    /// Forgets the days before the window that ends at `now`.
+    pub(super) fn drop_old_days(&mut self, now: Time) {
+        let first_day = first_day_of_window(now);
+        self.0.retain(|day, _| *day >= first_day);
+    }
+
+    /// Sums all days. The rest of the window, from the first run on, counts as unknown.
+    pub(super) fn total(&self, first_run_at: Option<Time>, now: Time) -> Uptime {
+        let up_ms: i64 = self.0.values().map(|totals| totals[UP]).sum();
+        let down_ms: i64 = self.0.values().map(|totals| totals[DOWN]).sum();
+
+        let window_start = start_of(first_day_of_window(now));
+        let elapsed_ms = match first_run_at {
+            Some(first_run_at) => (now - first_run_at.max(window_start)).num_milliseconds(),
+            None => 0,
+        };
+        let unknown_ms = (elapsed_ms - up_ms - down_ms).max(0);
+
         Uptime {
-            up: up / 1000,
-            down: down / 1000,
-            unknown: (all - up - down).max(0) / 1000,
+            up: up_ms / MILLIS_PER_SECOND,
+            down: down_ms / MILLIS_PER_SECOND,
+            unknown: unknown_ms / MILLIS_PER_SECOND,
         }
-    }
-
-    /// The ledger, with the time since the last run entered.
-    pub(super) fn ledger_until(&self, now: Time, timetable: &Timetable) -> Ledger {
-        let Ledger(mut days) = self.ledger.clone();
-        let last = self.known.filter(|known| {
-            self.last_run
-                .as_ref()
-                .is_some_and(|last| last.at == known.at)
-        });
-        if let Some(known) = last {
-            let next_slot = timetable.slots_after(known.at).next().unwrap_or(known.at);
-            let pause = self
-                .pause
-                .filter(|pause| pause.until.is_none_or(|until| until > known.at));
-            let end = now
-                .min(next_slot + GRACE)
-                .min(pause.map_or(now, |pause| pause.since));
-            for mut span in timetable.without_quiet(known.at..end) {
-                while !span.is_empty() {
-                    let (day, start) = (span.start.date_naive(), span.start);
-                    span.start = span.end.min(midnight(day + Days::new(1)));
-                    days.entry(day).or_default()[usize::from(known.up)] +=
-                        (span.start - start).num_milliseconds();
-                }
-            }
-        }
-        Ledger(days.split_off(&first_day(now)))
     }
 }
 
-fn first_day(now: Time) -> NaiveDate {
-    now.date_naive() - Days::new(DAYS - 1)
+fn first_day_of_window(now: Time) -> NaiveDate {
+    now.date_naive() - Days::new(WINDOW_DAYS - 1)
 }
 
-fn midnight(day: NaiveDate) -> Time {
+fn start_of(day: NaiveDate) -> Time {
     day.and_time(NaiveTime::MIN).and_utc()
 }

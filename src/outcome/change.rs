@@ -1,63 +1,78 @@
 //! A change to one of the user's files.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
+use tempfile::NamedTempFile;
 
-/// Both texts are the user's own, to the byte. The proof refuses an addition that holds a secret.
+/// The whole text of a file, before and after a change.
+///
+/// Neither text is scrubbed, because both must match the user's file byte for byte. Instead, the
+/// proof rejects a change that adds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+// RENAME: FileChange
 pub struct Change {
-    /// From the workspace's root.
+    /// The file's path, relative to the workspace's root.
     pub path: String,
-    /// A new file has none.
+
+    /// The old text, or `None` for a new file.
     pub before: Option<String>,
+
     pub after: String,
 }
 
 impl Change {
-    /// A patch that `git apply` takes in the workspace's root.
+    /// Returns a patch that `git apply` accepts in the workspace's root.
     pub fn diff(&self) -> String {
-        let old = self
-            .before
-            .as_ref()
-            .map_or("/dev/null".into(), |_| format!("a/{}", self.path));
-        let new = format!("b/{}", self.path);
+        let old_name = match self.before {
+            Some(_) => format!("a/{}", self.path),
+            None => "/dev/null".to_owned(),
+        };
+        let new_name = format!("b/{}", self.path);
+
         TextDiff::from_lines(self.old_text(), &self.after)
             .unified_diff()
-            .header(&old, &new)
+            .header(&old_name, &new_name)
             .to_string()
     }
 
+    /// Returns the old text, which is empty for a new file.
     pub fn old_text(&self) -> &str {
         self.before.as_deref().unwrap_or_default()
     }
 
+    /// Returns the lines of the new text that are nowhere in the old text.
     pub fn added_lines(&self) -> impl Iterator<Item = &str> {
         self.after
             .lines()
             .filter(|line| !self.old_text().lines().any(|old| old == *line))
     }
 
-    /// Whether the file is still as the repair found it.
+    /// Returns whether the file on disk still has the old text.
+    // RENAME: still_applies
     pub fn fits(&self, root: &Path) -> bool {
         fs::read_to_string(root.join(&self.path)).ok() == self.before
     }
 
+    /// Writes the new text to disk.
     pub fn write(&self, root: &Path) -> io::Result<()> {
         let path = root.join(&self.path);
         if self.before.is_none() {
             fs::create_dir_all(path.parent().unwrap_or(root))?;
-            return fs::File::create_new(path)?.write_all(self.after.as_bytes());
+            return File::create_new(path)?.write_all(self.after.as_bytes());
         }
+
+        // Replace the file atomically. Keep its permissions, and any symbolic link to it.
         let path = path.canonicalize()?;
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root))?;
-        file.write_all(self.after.as_bytes())?;
-        file.as_file()
-            .set_permissions(path.metadata()?.permissions())?;
-        file.persist(path)?;
+        let mut replacement = NamedTempFile::new_in(path.parent().unwrap_or(root))?;
+        replacement.write_all(self.after.as_bytes())?;
+
+        let permissions = path.metadata()?.permissions();
+        replacement.as_file().set_permissions(permissions)?;
+        replacement.persist(path)?;
         Ok(())
     }
 }

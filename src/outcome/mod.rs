@@ -1,15 +1,26 @@
-//! What runs and repairs come to. These are the shapes that are stored and printed as JSON.
+//! The results of runs and repairs.
+//!
+//! These types are stored, printed as JSON and shown to templates, so their serialised names are
+//! part of the product's interface.
 
 mod change;
+mod id;
+mod proof;
+mod proposal;
 mod repair;
 mod run;
+mod spend;
 mod study;
+mod trace;
 mod verdict;
 
 pub use change::Change;
-pub use repair::{
-    Gain, Proof, Proposal, ProposalKind, Reading, Repair, RepairOutcome, RepairReport, StepChange,
-};
-pub use run::{Evidence, Finding, Outputs, Run, Trace, TracedStep, Warning, new_run_id, random_id};
-pub use study::{Aim, Iteration, Objective, Spend, Study};
+pub use id::{new_run_id, random_id};
+pub use proof::{Gain, Proof, Reading};
+pub use proposal::{Proposal, ProposalKind};
+pub use repair::{Aim, Objective, Repair, RepairOutcome, RepairReport, StepChange};
+pub use run::{Evidence, Finding, Outputs, Run, Warning};
+pub use spend::Spend;
+pub use study::{Iteration, Study};
+pub use trace::{Trace, TracedStep};
 pub use verdict::{Cause, Verdict, exit_code};

@@ -1,4 +1,4 @@
-//! A proven repair, and what became of an attempt at one.
+//! A proven repair, and the result of an attempt to find one.
 
 use std::path::Path;
 
@@ -6,24 +6,64 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Aim, Cause, Change, Study};
-use crate::diagnostic::{Diagnostic, counted};
+use super::change::Change;
+use super::proof::Proof;
+use super::study::Study;
+use super::verdict::Cause;
+use crate::diagnostic::Diagnostic;
 use crate::secret::{Plain, Scrubbed, scrub};
 
-/// A proven change to a skill's files. What `learn` and `optimize` find takes this shape too.
+/// How many bytes of the patch's SHA-256 identify a repair.
+const DIGEST_BYTES: usize = 8;
+
+/// The purpose of a change: to repair a skill, to learn its first route, or to optimise it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Aim {
+    #[default]
+    Repair,
+    Learn,
+    Optimize(Objective),
+}
+
+/// What an optimisation tries to improve.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Objective {
+    /// A median time at least 20% lower
+    Latency,
+
+    /// Fewer steps, or in agent mode fewer turns
+    Turns,
+
+    /// More passes in 10 trials, or else sturdier targets
+    Reliability,
+}
+
+/// A proven change to a skill's files. `learn` and `optimize` produce this type too.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Repair {
     pub aim: Aim,
-    /// Whose route changed. For a break in a `use`d route, that is not the skill that failed.
+
+    /// The skill whose route changed. If a `use`d route broke, this is not the skill that failed.
     pub skill: String,
+
     pub changes: Vec<Change>,
+
+    /// The same changes step by step, for a reviewer.
     pub steps: Scrubbed<Vec<StepChange>>,
+
     pub proof: Scrubbed<Proof>,
-    /// One that search found has none.
+
+    /// What the model did, or `None` if no model of ours took part.
     pub study: Option<Scrubbed<Study>>,
 }
 
 impl Repair {
+    /// Returns what found the repair: `model` or `search`.
+    // RENAME: found_by
     pub fn by(&self) -> &'static str {
         if self.study.is_some() || self.proof.was_submitted {
             "model"
@@ -32,166 +72,78 @@ impl Repair {
         }
     }
 
-    /// Whether the files are still as it found them.
+    /// Returns whether the files on disk are still those that were repaired.
+    // RENAME: still_applies
     pub fn fits(&self, root: &Path) -> bool {
         self.changes.iter().all(|change| change.fits(root))
     }
 
+    /// Writes the changes to the workspace. Writes nothing if any of the files has been edited.
     pub fn apply(&self, root: &Path) -> Result<(), Diagnostic> {
-        if let Some(change) = self.changes.iter().find(|change| !change.fits(root)) {
-            let error = Diagnostic::new(format!(
-                "{} was edited meanwhile, so nothing was written",
-                change.path
-            ));
-            return Err(error.help("run the command again"));
+        for change in &self.changes {
+            if !change.fits(root) {
+                let path = &change.path;
+                let message = format!("{path} was edited meanwhile, so nothing was written");
+                return Err(Diagnostic::new(message).help("run the command again"));
+            }
         }
-        self.changes.iter().try_for_each(|change| {
-            change
-                .write(root)
-                .map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", change.path)))
-        })
+
+        for change in &self.changes {
+            if let Err(error) = change.write(root) {
+                let message = format!("cannot write {}: {error}", change.path);
+                return Err(Diagnostic::new(message));
+            }
+        }
+        Ok(())
     }
 
+    /// Returns the exact patch, for `git apply`. Use [`Self::diff`] to show it.
     pub fn patch(&self) -> String {
         self.changes.iter().map(Change::diff).collect()
     }
 
-    /// The patch, fit to show.
+    /// Returns the patch with secrets scrubbed, for display.
     pub fn diff(&self) -> Scrubbed {
         scrub(self.patch())
     }
 
-    /// The same for the same diff, whenever and wherever it was found.
+    /// Returns a hash of the patch, which is the same whenever and wherever the patch was found.
     pub fn digest(&self) -> String {
-        hex::encode(&Sha256::digest(self.patch())[..8])
+        let hash = Sha256::digest(self.patch());
+        hex::encode(&hash[..DIGEST_BYTES])
     }
 }
 
+/// A step that a repair changed, added, removed or moved.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StepChange {
     pub before: Option<String>,
     pub after: Option<String>,
+
     /// What changed on the site.
     pub why: String,
 }
 
 impl Plain for StepChange {}
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Proof {
-    /// Trials of the new route, each in a fresh context. All of them passed.
-    pub passed: usize,
-    pub cases: usize,
-    /// Trials of the old route, between and after those. All of them failed.
-    pub old_failures: usize,
-    pub readings: Vec<Reading>,
-    /// The trials were a model's attempts with a changed text, and not replays of a route.
-    pub of_text: bool,
-    /// The route came from an agent outside, over MCP.
-    pub was_submitted: bool,
-    pub gains: Vec<Gain>,
-    /// Other skills that use the changed route, and passed with it.
-    pub also_proven: Vec<String>,
-    /// What a reviewer should know, such as what was not proven.
-    pub caveats: Vec<String>,
-}
-
-impl Plain for Proof {}
-
-impl Proof {
-    /// What its trials showed, a sentence each.
-    pub fn sentences(&self) -> Vec<String> {
-        let Self {
-            passed,
-            old_failures,
-            ..
-        } = self;
-        let cases = counted(self.cases, "case");
-        let [new, old] = match self.of_text {
-            true => [
-                format!("With the new text, a model passed {passed} attempts over {cases}."),
-                "With the old text, it failed.".into(),
-            ],
-            false => [
-                format!(
-                    "The new route passed {passed} of {passed} trials over {cases}, each in a fresh context."
-                ),
-                format!(
-                    "The old route failed {old_failures} of {old_failures} trials, between and after those."
-                ),
-            ],
-        };
-        [new]
-            .into_iter()
-            .chain((*old_failures > 0).then_some(old))
-            .collect()
-    }
-}
-
-/// What was measured of the old way and the new, such as the median time.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Gain {
-    pub what: String,
-    pub before: String,
-    pub after: String,
-}
-
-/// One output of the contract's own case, at the last pass and with the repair.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Reading {
-    pub output: String,
-    pub before: Option<String>,
-    pub after: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Proposal {
-    pub kind: ProposalKind,
-    pub location: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ProposalKind {
-    PullRequest,
-    Patch,
-}
-
+/// How an attempt to repair, learn or optimise ended. This is the part that is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RepairOutcome {
+    /// The skill passes, so there is nothing to repair.
     Healthy,
+
     Repaired(Box<Repair>),
-    /// A repair was looked for. The text says what was tried and which rule stopped it.
+
+    /// No repair was found. The text says what was tried, and which rule rejected it.
     NotRepaired(Scrubbed),
+
+    /// No repair was looked for. The text says why.
     NotAttempted(Scrubbed),
 }
 
-#[derive(Clone, Debug)]
-pub struct RepairReport {
-    pub result: RepairOutcome,
-    pub trials: usize,
-    /// If a model took part.
-    pub study: Option<Scrubbed<Study>>,
-    /// What cut it short, if that says nothing of the route: the model, the browser, a bot wall.
-    pub cause: Option<Cause>,
-    /// A trial may have taken an irreversible step.
-    pub committed: bool,
-}
-
-impl From<RepairOutcome> for RepairReport {
-    fn from(result: RepairOutcome) -> Self {
-        Self {
-            result,
-            trials: 0,
-            study: None,
-            cause: None,
-            committed: false,
-        }
-    }
-}
-
 impl RepairOutcome {
+    /// Returns the word for this outcome in JSON output, which depends on the attempt's aim.
     pub fn name(&self, aim: Aim) -> &'static str {
         match (self, aim) {
             (Self::Healthy, _) => "healthy",
@@ -211,10 +163,42 @@ impl RepairOutcome {
         }
     }
 
+    /// Returns the reason why no repair was found or attempted.
     pub fn reason(&self) -> Option<&Scrubbed> {
         match self {
             Self::NotRepaired(reason) | Self::NotAttempted(reason) => Some(reason),
             _ => None,
+        }
+    }
+}
+
+/// A [`RepairOutcome`], with what the attempt cost and which side effects it had.
+#[derive(Clone, Debug)]
+pub struct RepairReport {
+    pub result: RepairOutcome,
+
+    /// The number of trials that were run.
+    pub trials: usize,
+
+    /// What the model did, if one took part.
+    pub study: Option<Scrubbed<Study>>,
+
+    /// What interrupted the attempt, if that says nothing about the route: for example the model,
+    /// the browser or bot protection.
+    pub cause: Option<Cause>,
+
+    /// Whether a trial may have taken an irreversible step.
+    pub committed: bool,
+}
+
+impl From<RepairOutcome> for RepairReport {
+    fn from(result: RepairOutcome) -> Self {
+        Self {
+            result,
+            trials: 0,
+            study: None,
+            cause: None,
+            committed: false,
         }
     }
 }

@@ -1,56 +1,62 @@
-//! One execution of a skill, and the trace that it left.
+//! The result of one run of a skill.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Spend, Verdict};
+use super::id::new_run_id;
+use super::spend::Spend;
+use super::verdict::{Cause, Verdict};
 use crate::clock::Time;
-use crate::diagnostic::Diagnostic;
-use crate::secret::{Plain, Scrubbed};
+use crate::secret::Scrubbed;
 
+/// The values that a run read, by name.
 pub type Outputs = serde_json::Map<String, serde_json::Value>;
 
+/// The result of one run of a skill.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
+    /// The skill's id.
     pub skill: String,
+
+    /// The run's id.
     pub run: String,
+
     pub verdict: Verdict,
     pub cause: Option<Cause>,
-    /// From 1, in the skill's own route.
+
+    /// The step that failed, counted from 1 in the skill's own route.
     pub step: Option<usize>,
-    /// 0 is the contract's own inputs.
+
+    /// The case that failed. Case 0 is the contract's own inputs.
     pub case: Option<usize>,
+
     pub message: Option<Scrubbed>,
     pub outputs: Scrubbed<Outputs>,
-    /// An irreversible step was sent.
+
+    /// Whether an irreversible step was sent.
     pub committed: bool,
+
     pub warnings: Vec<Warning>,
     pub started_at: Time,
     pub duration_ms: u64,
     pub evidence: Option<Evidence>,
-    /// Of the files that ran.
+
+    /// A hash of the skill's files as they were run.
     pub hash: Option<String>,
-    /// On a model, if one took part.
+
+    /// What was spent on a model, if one took part.
     pub spend: Option<Spend>,
-    /// The slot of its schedule that it served. Of several that were missed, the first.
+
+    /// The scheduled slot that the run served. If several slots were missed, this is the first.
     pub slot: Option<Time>,
-    /// What each of its schedule's locations found.
+
+    /// The result at each location of the skill's schedule.
     pub locations: Vec<Finding>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Finding {
-    pub location: String,
-    /// A location that gave no result has none of these.
-    pub verdict: Option<Verdict>,
-    pub cause: Option<Cause>,
-    /// For `show`. A pass that was not chosen to stand for them all is not kept.
-    pub run: Option<String>,
-}
-
 impl Run {
-    /// A pass with a new id, and nothing else to say.
+    /// Returns a passing run with a new id and no other details, for the caller to fill in.
     pub fn blank(skill: &str, started_at: Time) -> Self {
         Self {
             skill: skill.to_owned(),
@@ -74,76 +80,63 @@ impl Run {
     }
 }
 
+/// The result of a check at one location.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Finding")]
+// RENAME: LocationResult
+pub struct Finding {
+    pub location: String,
+
+    /// A location that gave no result has no verdict, cause or run.
+    pub verdict: Option<Verdict>,
+
+    pub cause: Option<Cause>,
+
+    /// The run's id, for `show`. A run that passed is kept only if it represents all locations.
+    pub run: Option<String>,
+}
+
+/// A problem that does not change a run's verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Warning {
     Slow,
     Certificate,
     Cleanup,
-    /// It is flaky because our browser or network failed, which says nothing of the site.
+
+    /// The run is flaky because our browser or network failed, which says nothing about the site.
     Interrupted,
+
     /// The route broke, and a model finished the job.
     Fallback,
-    /// It did not pass at every location, and too few failed for it to be down.
+
+    /// The skill did not pass at every location, but too few failed for it to be down.
     Location,
-    /// It stopped before an irreversible step, and the contract is about what comes after that.
+
+    /// The run stopped before an irreversible step, and the contract is about what follows it.
     Unjudged,
-    /// The contract already holds on the route's first page, so it cannot tell whether the job was done.
+
+    /// The contract already holds on the route's first page, so it cannot show that the job was
+    /// done.
     WeakContract,
+
     /// The session could not be saved.
     Session,
 }
 
+/// Where the screenshots and other files of a run are kept.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
-    /// On the machine that did the run.
+    /// The folder on the machine that did the run.
     pub path: String,
+
     /// The first of `links`, or else the run's page on the dashboard.
     pub url: Option<String>,
+
+    /// Whether the files are in the bucket.
     pub in_bucket: bool,
-    /// To each file in the bucket, by its name. They expire, so they are made afresh and never stored.
+
+    /// A link to each file in the bucket, by name. Links expire, so they are made on demand and
+    /// never stored.
     pub links: IndexMap<String, String>,
-}
-
-/// What `show` presents. It covers the attempt that failed, or else the contract's own case.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Trace {
-    pub report: Option<Diagnostic>,
-    pub steps: Vec<TracedStep>,
-    pub page: Option<String>,
-    pub console_errors: Vec<String>,
-    pub failed_requests: Vec<String>,
-    /// Names in the evidence folder.
-    pub files: Vec<String>,
-    /// Stays the same while the skill fails in the same way on the same page.
-    pub signature: String,
-}
-
-impl Plain for Trace {}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct TracedStep {
-    pub number: usize,
-    pub text: String,
-    pub duration_ms: u64,
-    /// Why the step was not done, such as `skipped` or `failed`.
-    pub remark: Option<String>,
-}
-
-const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
-
-/// Sorts by time, so that the store lists runs in order.
-pub fn new_run_id(started_at: Time) -> String {
-    let millis = started_at.timestamp_millis().unsigned_abs();
-    let time = (0..9)
-        .rev()
-        .map(|place| DIGITS[(millis / 36u64.pow(place) % 36) as usize] as char);
-    time.chain(random_id(4).chars()).collect()
-}
-
-/// Starts with a letter, so that it serves as a name wherever a site wants one.
-pub fn random_id(length: usize) -> String {
-    (0..length)
-        .map(|at| DIGITS[rand::random_range(if at == 0 { 10..36 } else { 0..36 })] as char)
-        .collect()
 }

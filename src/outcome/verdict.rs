@@ -1,37 +1,45 @@
-//! Verdicts, their causes and the exit codes that follow from them.
+//! Verdicts, their causes, and the exit codes that follow from them.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// Whether a run passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Verdict {
     Pass,
-    /// Failed, and then passed in a fresh context.
+
+    /// The run failed, and then passed in a fresh context.
     Flaky,
+
     Fail,
-    /// Our side is broken, so the skill's health is unknown.
+
+    /// Something on our side is broken, so the skill's health is unknown.
     Error,
 }
 
 impl Verdict {
+    /// Returns whether the run passed, at the first attempt or a later one.
     pub fn passed(self) -> bool {
         matches!(self, Self::Pass | Self::Flaky)
     }
 
+    /// Returns the verdict's name as it is written in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Pass => "pass",
-            Self::Flaky => "flaky",
-            Self::Fail => "fail",
-            Self::Error => "error",
-        }
+        self.into()
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+/// Why a run did not pass.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Cause {
+    // `headline` says what each of these means.
     SiteDown,
     WrongResult,
     Drift,
@@ -42,20 +50,24 @@ pub enum Cause {
     Offline,
     Store,
     Busy,
-    /// Our own process stood still during the run, so its time-outs say nothing of the site.
+
+    /// Our own process was suspended during the run, so its timeouts say nothing about the site.
     Frozen,
 }
 
 impl Cause {
+    /// Returns `Fail` if the cause lies with the site, and `Error` if it lies with us.
     pub fn verdict(self) -> Verdict {
         match self {
+            Self::SiteDown | Self::WrongResult | Self::Drift | Self::Blocked | Self::Login => {
+                Verdict::Fail
+            }
             Self::Config
             | Self::Browser
             | Self::Offline
             | Self::Store
             | Self::Busy
             | Self::Frozen => Verdict::Error,
-            _ => Verdict::Fail,
         }
     }
 
@@ -70,31 +82,23 @@ impl Cause {
         }
     }
 
+    /// Returns whether a change to the route could fix a failure with this cause.
     pub fn is_repairable(self) -> bool {
         matches!(self, Self::Drift | Self::WrongResult)
     }
 
-    /// Trying again could get us, or the account, locked out.
+    /// Returns whether trying again could get us, or the account, locked out.
+    // RENAME: risks_lockout
     pub fn turns_us_away(self) -> bool {
         matches!(self, Self::Blocked | Self::Login)
     }
 
+    /// Returns the cause's name as it is written in JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::SiteDown => "site_down",
-            Self::WrongResult => "wrong_result",
-            Self::Drift => "drift",
-            Self::Blocked => "blocked",
-            Self::Login => "login",
-            Self::Config => "config",
-            Self::Browser => "browser",
-            Self::Offline => "offline",
-            Self::Store => "store",
-            Self::Busy => "busy",
-            Self::Frozen => "frozen",
-        }
+        self.into()
     }
 
+    /// Describes the cause in a few words, for subjects and summaries.
     pub fn headline(self) -> &'static str {
         match self {
             Self::SiteDown => "the site is down",
@@ -112,12 +116,14 @@ impl Cause {
     }
 }
 
-/// Any failure outranks any error, and then the highest code wins.
+/// Returns the exit code for several runs, given the causes of those that did not pass.
+///
+/// Any failure outranks any error. Among equals, the highest code wins.
 pub fn exit_code(causes: impl IntoIterator<Item = Cause>) -> u8 {
-    let ranked = causes
+    let worst = causes
         .into_iter()
-        .map(|cause| (cause.verdict() == Verdict::Fail, cause.exit_code()));
-    ranked.max().map_or(0, |(_, code)| code)
+        .max_by_key(|cause| (cause.verdict() == Verdict::Fail, cause.exit_code()));
+    worst.map_or(0, Cause::exit_code)
 }
 
 #[cfg(test)]

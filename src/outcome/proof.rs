@@ -1,0 +1,101 @@
+//! The evidence that a repair works.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::counted;
+use crate::secret::Plain;
+
+/// The results of the trials that proved a change.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Proof {
+    /// The number of trials of the new route, each in a fresh context. All of them passed.
+    pub passed: usize,
+
+    /// The number of the contract's cases that the trials covered.
+    pub cases: usize,
+
+    /// The number of trials of the old route, which ran between and after those of the new route.
+    /// All of them failed.
+    pub old_failures: usize,
+
+    /// The value of each output, before and after the change.
+    pub readings: Vec<Reading>,
+
+    /// Whether the trials were a model's attempts with changed instructions, instead of replays of
+    /// a route.
+    pub of_text: bool,
+
+    /// Whether an external agent submitted the route over MCP.
+    pub was_submitted: bool,
+
+    /// What an optimisation improved.
+    pub gains: Vec<Gain>,
+
+    /// Other skills that use the changed route, and passed with it.
+    pub also_proven: Vec<String>,
+
+    /// What a reviewer should know, such as what was not proven.
+    pub caveats: Vec<String>,
+}
+
+impl Plain for Proof {}
+
+impl Proof {
+    /// Describes the trials: one sentence for the new version, and one for the old if it was tried.
+    pub fn sentences(&self) -> Vec<String> {
+        let mut sentences = vec![self.describe_new_version()];
+        if self.old_failures > 0 {
+            sentences.push(self.describe_old_version());
+        }
+        sentences
+    }
+
+    fn describe_new_version(&self) -> String {
+        let passed = self.passed;
+        let cases = counted(self.cases, "case");
+        if self.of_text {
+            return format!("With the new text, a model passed {passed} attempts over {cases}.");
+        }
+        format!(
+            "The new route passed {passed} of {passed} trials over {cases}, \
+             each in a fresh context."
+        )
+    }
+
+    fn describe_old_version(&self) -> String {
+        if self.of_text {
+            return "With the old text, it failed.".to_owned();
+        }
+        let failures = self.old_failures;
+        format!(
+            "The old route failed {failures} of {failures} trials, \
+             which ran between and after those of the new route."
+        )
+    }
+}
+
+/// A measurement of the old version and the new one, such as the median time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Gain {
+    /// What was measured.
+    pub what: String,
+
+    pub before: String,
+    pub after: String,
+}
+
+/// The value of one output for the contract's own inputs, before and after a repair.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Reading")]
+// RENAME: OutputComparison
+pub struct Reading {
+    /// The output's name.
+    pub output: String,
+
+    /// The value in the last run that passed.
+    pub before: Option<String>,
+
+    /// The value with the repair.
+    pub after: String,
+}

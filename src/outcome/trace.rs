@@ -1,0 +1,41 @@
+//! The step-by-step record of a run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Diagnostic;
+use crate::secret::Plain;
+
+/// The details of a run that `show` prints.
+///
+/// A trace covers the attempt that failed, or else the contract's own case.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    /// The failure, as the terminal shows it.
+    pub report: Option<Diagnostic>,
+
+    pub steps: Vec<TracedStep>,
+    pub page: Option<String>,
+    pub console_errors: Vec<String>,
+    pub failed_requests: Vec<String>,
+
+    /// The names of the files in the evidence folder.
+    pub files: Vec<String>,
+
+    /// Identifies the failure. It stays the same while the skill fails in the same way on the same
+    /// page.
+    pub signature: String,
+}
+
+impl Plain for Trace {}
+
+/// One step of a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TracedStep {
+    pub number: usize,
+    pub text: String,
+    pub duration_ms: u64,
+
+    /// Why the step was not completed, such as `skipped` or `failed`.
+    pub remark: Option<String>,
+}
