@@ -1,4 +1,4 @@
-# Who is told when a skill breaks. `skillkeeper doctor --send` tries each channel.
+# Who is notified when a skill breaks. `skillkeeper doctor --send` tries each channel.
 #
 # With no `email`, mail is written to .skillkeeper/mail/*.eml.
 # email:
@@ -11,7 +11,7 @@
 # webhooks:
 #   - {url: "{{ secret.SLACK_URL }}", format: slack}    # or discord, ntfy, json
 #
-# heartbeat: https://example.com/ping                   # so that someone notices if we stop
+# heartbeat: https://example.com/ping                   # so that someone notices if checks stop
 
 group_wait: 30s     # failures within this time share one message
 remind_every: 24h

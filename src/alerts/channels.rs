@@ -1,6 +1,7 @@
-//! `alerts/channels.yaml`.
+//! The settings in `alerts/channels.yaml`, and the channels that they define.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -13,165 +14,231 @@ use crate::health::Event;
 use crate::schedules::Globs;
 use crate::template::Template;
 
-/// The webhook format that needs no template.
-pub(super) const JSON: &str = "json";
+/// The default webhook format, and the only one that needs no template.
+pub(super) const JSON_FORMAT: &str = "json";
 
-/// Who is told, and how often.
+/// How many bytes of the hash of a webhook's URL go into its channel's name.
+const NAME_HASH_BYTES: usize = 3;
+
+/// Who is notified, and how often.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Channels {
-    /// Without this, mail is written to `.skillkeeper/mail/*.eml`.
+    /// The mail server and recipients. Without this, mail is written to `.skillkeeper/mail/*.eml`.
     pub email: Option<Email>,
+
     pub webhooks: Vec<Webhook>,
-    /// A URL that is fetched after each round of checks, so that someone notices if we stop.
+
+    /// A URL to fetch after each round of checks, so that someone notices if skillkeeper stops.
     pub heartbeat: Option<Located<Template>>,
-    /// How long the daemon gathers news into one message. By default 30s.
+
+    /// How long the daemon collects events into one message. The default is 30s.
     pub group_wait: Period,
-    /// How often a failure that goes on is told again. By default 24h.
+
+    /// How often a continuing failure is reported again. The default is 24h.
     pub remind_every: Period,
 }
 
 impl Default for Channels {
     fn default() -> Self {
-        let (group_wait, remind_every) = (Period::seconds(30), Period::seconds(24 * 3600));
         Self {
             email: None,
             webhooks: Vec::new(),
             heartbeat: None,
-            group_wait,
-            remind_every,
+            group_wait: Period::seconds(30),
+            remind_every: Period(Duration::from_hours(24)),
         }
     }
 }
 
+/// A mail server, and who gets the alerts that are sent through it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Email {
-    /// `smtp://host:587?tls=required`, `smtps://host`, or `smtp://host:25`. A password is sent only over TLS, unless this ends in `?tls=none`.
+    /// The server: `smtp://host:587?tls=required`, `smtps://host`, or `smtp://host:25`. A password
+    /// is sent only over TLS, unless this ends in `?tls=none`.
     pub smtp: Located<Template>,
+
     pub from: Located<Template>,
     pub to: Vec<Located<Template>>,
     pub user: Option<Located<Template>>,
     pub password: Option<Located<Template>>,
-    /// Certificate authorities to trust as well as the system's, in PEM.
+
+    /// A PEM file of certificate authorities to trust in addition to the system's.
     pub ca_file: Option<Located<PathBuf>>,
-    /// For EHLO. By default this machine's name if it has a domain, and else the domain of `from`.
+
+    /// The name to send in EHLO. The default is this machine's name if it has a domain, and
+    /// otherwise the domain of `from`.
     pub hello_name: Option<String>,
-    /// With neither this nor `tags`, every skill.
+
+    /// The skills to report on, as globs. Without this and `tags`, every skill is reported on.
     #[serde(default)]
     skills: Globs,
+
+    /// Also report on the skills that have one of these tags.
     #[serde(default)]
     tags: Vec<String>,
-    /// By default all.
+
+    /// The events to report. The default is all of them.
     #[serde(default)]
     events: Vec<Event>,
 }
 
+/// A URL that alerts are posted to.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Webhook {
     pub url: Located<Template>,
-    /// `json` (the default), `slack`, `discord`, `ntfy`, or the name of a file in `alerts/templates/` without its ending.
+
+    /// The payload's format: `json` (the default), `slack`, `discord`, `ntfy`, or the name of a
+    /// file in `alerts/templates/` without its extension.
     pub format: Option<Located<String>>,
-    /// Signs each request, as Standard Webhooks describes.
+
+    /// A key to sign each request with, as Standard Webhooks describes.
     pub secret: Option<Located<Template>>,
+
+    /// Headers to add to each request.
     #[serde(default)]
     pub headers: IndexMap<String, Located<Template>>,
-    /// With neither this nor `tags`, every skill.
+
+    /// The skills to report on, as globs. Without this and `tags`, every skill is reported on.
     #[serde(default)]
     skills: Globs,
+
+    /// Also report on the skills that have one of these tags.
     #[serde(default)]
     tags: Vec<String>,
-    /// By default all.
+
+    /// The events to report. The default is all of them.
     #[serde(default)]
     events: Vec<Event>,
 }
 
-/// One place that messages go to.
+/// A destination for messages, with the name of its queue in the outbox.
 pub struct Channel<'a> {
-    /// `email`, or a webhook's format and a digest of its `url` as it is written. It names the channel's queue, so
-    /// reordering the webhooks cannot send the messages of one to another.
+    /// `email`, or a webhook's format and a hash of its `url` as written.
+    ///
+    /// The name does not depend on a webhook's position. Reordering the webhooks therefore cannot
+    /// send the messages of one to another.
     pub name: String,
+
+    // RENAME: destination
     pub way: Way<'a>,
 }
 
+/// Where a channel's messages go.
 #[derive(Clone, Copy)]
+// RENAME: Destination
 pub enum Way<'a> {
+    /// `.eml` files in `.skillkeeper/mail`, because no mail server is set up.
     Files,
+
     Email(&'a Email),
     Webhook(&'a Webhook),
 }
 
 impl Channels {
+    /// Returns the email channel, which always exists, followed by the webhooks.
     pub fn list(&self) -> Vec<Channel<'_>> {
-        let email = Channel {
-            name: "email".into(),
+        let mut channels = vec![Channel {
+            name: "email".to_owned(),
             way: self.email.as_ref().map_or(Way::Files, Way::Email),
-        };
-        let webhooks = self.webhooks.iter().enumerate().map(|(at, webhook)| {
-            let twins = self.webhooks[..at]
-                .iter()
-                .filter(|earlier| earlier.url.value == webhook.url.value)
-                .count();
-            let digest = Sha256::digest(format!("{} {twins}", webhook.url.value));
-            let name = format!("{}-{}", webhook.format(), hex::encode(&digest[..3]));
-            Channel {
-                name,
+        }];
+
+        for (index, webhook) in self.webhooks.iter().enumerate() {
+            channels.push(Channel {
+                name: webhook.channel_name(&self.webhooks[..index]),
                 way: Way::Webhook(webhook),
-            }
-        });
-        let webhooks: Vec<Channel> = webhooks.collect();
-        [email].into_iter().chain(webhooks).collect()
+            });
+        }
+        channels
     }
 
-    /// Whether no mail server or webhook is set, so that alerts are only written to files.
+    /// Returns whether no mail server or webhook is set up, so that alerts only go to files.
     pub fn reach_nobody(&self) -> bool {
         self.email.is_none() && self.webhooks.is_empty()
     }
 
+    /// Returns every setting that may refer to a secret or a variable.
     pub fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
-        let email = self.email.iter().flat_map(|email| {
-            [&email.smtp, &email.from]
-                .into_iter()
-                .chain(&email.to)
-                .chain(&email.user)
-                .chain(&email.password)
-        });
-        let webhooks = self.webhooks.iter().flat_map(|hook| {
-            [&hook.url]
-                .into_iter()
-                .chain(&hook.secret)
-                .chain(hook.headers.values())
-        });
-        email.chain(webhooks).chain(&self.heartbeat)
+        let mut templates = Vec::new();
+
+        if let Some(email) = &self.email {
+            templates.extend([&email.smtp, &email.from]);
+            templates.extend(&email.to);
+            templates.extend(&email.user);
+            templates.extend(&email.password);
+        }
+        for webhook in &self.webhooks {
+            templates.push(&webhook.url);
+            templates.extend(&webhook.secret);
+            templates.extend(webhook.headers.values());
+        }
+        templates.extend(&self.heartbeat);
+
+        templates.into_iter()
     }
 }
 
 impl Webhook {
+    /// Returns the name of the payload's format.
     pub fn format(&self) -> &str {
-        self.format.as_ref().map_or(JSON, |format| format)
+        match &self.format {
+            Some(format) => format,
+            None => JSON_FORMAT,
+        }
+    }
+
+    /// Returns the channel's name. Webhooks with the same URL are told apart by their order.
+    fn channel_name(&self, earlier_webhooks: &[Self]) -> String {
+        let url = &self.url.value;
+        let duplicates = earlier_webhooks
+            .iter()
+            .filter(|earlier| earlier.url.value == *url)
+            .count();
+
+        let hash = Sha256::digest(format!("{url} {duplicates}"));
+        let suffix = hex::encode(&hash[..NAME_HASH_BYTES]);
+        format!("{}-{suffix}", self.format())
     }
 }
 
 impl Channel<'_> {
-    /// `skill` is an id and its tags. News of the workspace itself has none, and is chosen by its event alone.
+    /// Returns whether this channel wants an event.
+    ///
+    /// `skill` is the id and the tags of the skill that the event is about. An event about the
+    /// workspace has none, and is filtered by `events` alone.
+    // RENAME: subscribes_to
     pub fn hears(&self, event: Event, skill: Option<(&str, &[String])>) -> bool {
-        let (skills, tags, events) = match self.way {
+        let filter = match self.way {
             Way::Files => return true,
-            Way::Email(Email {
-                skills,
-                tags,
-                events,
-                ..
-            })
-            | Way::Webhook(Webhook {
-                skills,
-                tags,
-                events,
-                ..
-            }) => (skills, tags, events),
+            Way::Email(email) => Filter {
+                skills: &email.skills,
+                tags: &email.tags,
+                events: &email.events,
+            },
+            Way::Webhook(webhook) => Filter {
+                skills: &webhook.skills,
+                tags: &webhook.tags,
+                events: &webhook.events,
+            },
         };
-        (events.is_empty() || events.contains(&event))
-            && skill.is_none_or(|(id, own)| skills.or_tags_cover(tags, id, own))
+
+        if !filter.events.is_empty() && !filter.events.contains(&event) {
+            return false;
+        }
+        let Some((skill_id, skill_tags)) = skill else {
+            return true;
+        };
+        filter
+            .skills
+            .or_tags_cover(filter.tags, skill_id, skill_tags)
     }
+}
+
+/// The settings by which any kind of channel selects its events.
+struct Filter<'a> {
+    skills: &'a Globs,
+    tags: &'a [String],
+    events: &'a [Event],
 }

@@ -1,268 +1,273 @@
-//! Writes a message from the templates.
+//! Composes the message for one channel from a notification.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use include_dir::{Dir, include_dir};
-use minijinja::Environment;
-use minijinja::value::Serde;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::channels::JSON;
-use super::letter::{MailParts, Payload};
-use super::{Message, Notification, Way};
+use super::channels::{JSON_FORMAT, Way};
+use super::message::{MailParts, Message, Payload};
+use super::notification::Notification;
+use super::templates::{FOLDER, Templates};
 use crate::clock::Time;
-use crate::diagnostic::{Diagnostic, Source, one_line, printable};
+use crate::diagnostic::{Diagnostic, one_line};
 use crate::health::News;
 use crate::outcome::ProposalKind;
 use crate::secret::{Scrubbed, scrub};
-use crate::template::{documents, mistake_in};
 
-/// A file of the same name in the workspace's folder overrides one of these.
-static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/alerts/templates");
-const FOLDER: &str = "alerts/templates";
-const MOST_PICTURES: usize = 3;
+const MAX_SCREENSHOTS: usize = 3;
 
+/// The file names of the templates for one kind of notification.
+struct TemplateNames {
+    subject: &'static str,
+    text: &'static str,
+    html: &'static str,
+}
+
+const INCIDENT_TEMPLATES: TemplateNames = TemplateNames {
+    subject: "subject.txt",
+    text: "body.txt",
+    html: "body.html",
+};
+
+const NOTICE_TEMPLATES: TemplateNames = TemplateNames {
+    subject: "notice-subject.txt",
+    text: "notice.txt",
+    html: "notice.html",
+};
+
+/// Composes messages with a workspace's templates.
 #[derive(Clone, Debug)]
-pub struct Writer(Arc<Environment<'static>>);
+// RENAME: MessageComposer
+pub struct Writer {
+    templates: Arc<Templates>,
+}
 
 impl Writer {
+    /// Loads the templates of the workspace at `root`.
     pub fn load(root: &Path) -> Result<Self, Diagnostic> {
-        let Self(mut templates) = Self::built_in();
-        let files = std::fs::read_dir(root.join(FOLDER))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let paths = files.map(|file| format!("{FOLDER}/{}", file.file_name().display()));
-        for path in paths.filter(|path| {
-            [".txt", ".html", ".json"]
-                .iter()
-                .any(|ending| path.ends_with(ending))
-        }) {
-            if let Some(own) = Source::read(root, &path)? {
-                let text = own.text[own.body_start()..].replace("\r\n", "\n");
-                Arc::make_mut(&mut templates)
-                    .add_template_owned(path, text)
-                    .map_err(mistake_in)?;
-            }
-        }
-        Ok(Self(templates))
+        let templates = Arc::new(Templates::load(root)?);
+        Ok(Self { templates })
     }
 
     fn built_in() -> Self {
-        let mut templates = documents();
-        templates.add_filter("clip", clip);
-        for file in BUILT_IN.files() {
-            let (path, text) = (
-                format!("{FOLDER}/{}", file.path().display()),
-                file.contents_utf8().unwrap_or_default(),
-            );
-            templates
-                .add_template_owned(path, text)
-                .expect("the built-in templates parse");
-        }
-        Self(Arc::new(templates))
+        let templates = Arc::new(Templates::built_in());
+        Self { templates }
     }
 
+    /// Checks that a webhook format with this name exists.
     pub fn check_format(&self, format: &str) -> Result<(), Diagnostic> {
-        let unknown = || {
-            Diagnostic::new(format!("there is no format `{format}`")).help(format!(
-                "use json, slack, discord or ntfy, or write {FOLDER}/{format}.json"
-            ))
-        };
-        (format == JSON || self.template_for(format).is_some())
-            .then_some(())
-            .ok_or_else(unknown)
+        if format == JSON_FORMAT || self.templates.find_format(format).is_some() {
+            return Ok(());
+        }
+
+        let help = format!("use json, slack, discord or ntfy, or write {FOLDER}/{format}.json");
+        Err(Diagnostic::new(format!("there is no format `{format}`")).help(help))
     }
 
-    /// A mistake in a user's template must not cost an alert, so the built-in ones step in.
-    pub fn write(&self, bulletin: &Notification, way: Way, id: &str, date: Time) -> Message {
-        self.try_write(bulletin, way, id, date)
-            .unwrap_or_else(|error| {
+    /// Composes the message for one destination.
+    ///
+    /// A mistake in a user's template must not lose an alert, so the built-in templates are the
+    /// fallback.
+    // RENAME: compose
+    pub fn write(
+        &self,
+        notification: &Notification,
+        destination: Way,
+        id: &str,
+        date: Time,
+    ) -> Message {
+        match self.try_compose(notification, destination, id, date) {
+            Ok(message) => message,
+            Err(error) => {
                 tracing::error!("{error}");
                 Self::built_in()
-                    .try_write(bulletin, way, id, date)
+                    .try_compose(notification, destination, id, date)
                     .expect("the built-in templates render")
-            })
-    }
-
-    /// Puts a webhook's message in another format. Only its subject and its text are still known.
-    pub fn reformat(&self, letter: Message, format: &str) -> Message {
-        let values = json!({"subject": letter.subject, "text": letter.text, "links": [], "stories": [], "notices": []});
-        let templated = self
-            .template_for(format)
-            .and_then(|name| self.payload(&name, &values).ok());
-        let payload = templated.unwrap_or_else(|| Payload {
-            body: Scrubbed::new(&plain_json(&Notification::default(), &letter)),
-            query: Vec::new(),
-        });
-        Message {
-            payload: Some(payload),
-            ..letter
+            }
         }
     }
 
-    fn try_write(
+    /// Converts a webhook's message to another format.
+    ///
+    /// The notification is no longer known, so the new payload has only the subject and the text.
+    pub fn reformat(&self, mut message: Message, format: &str) -> Message {
+        let values = json!({
+            "subject": message.subject,
+            "text": message.text,
+            "links": [],
+            "stories": [],
+            "notices": [],
+        });
+
+        let rendered = self
+            .templates
+            .find_format(format)
+            .and_then(|path| self.templates.render_payload(&path, &values).ok());
+        let payload = rendered.unwrap_or_else(|| json_payload(&Notification::default(), &message));
+
+        message.payload = Some(payload);
+        message
+    }
+
+    fn try_compose(
         &self,
-        bulletin: &Notification,
-        way: Way,
+        notification: &Notification,
+        destination: Way,
         id: &str,
         date: Time,
     ) -> Result<Message, Diagnostic> {
-        let mut values = Scrubbed::new(&json!(bulletin)).into_inner();
-        let names = if bulletin.stories.is_empty() {
-            ["notice-subject.txt", "notice.txt", "notice.html"]
+        let names = if notification.stories.is_empty() {
+            NOTICE_TEMPLATES
         } else {
-            ["subject.txt", "body.txt", "body.html"]
+            INCIDENT_TEMPLATES
         };
-        let (subject, text) = (
-            scrub(one_line(&self.render(names[0], &values)?)),
-            scrub(self.render(names[1], &values)?),
-        );
-        let proposals = bulletin
-            .stories
-            .iter()
-            .filter(|story| story.news != News::Recovery)
-            .filter_map(|story| story.proposal.as_ref());
-        let links: Vec<&str> = proposals
-            .filter(|it| it.kind == ProposalKind::PullRequest)
-            .map(|it| it.location.as_str())
-            .collect();
-        (values["subject"], values["text"], values["links"]) =
-            (json!(subject), json!(text), json!(links));
-        let topics = bulletin.topics();
-        let mut letter = Message {
+
+        let mut values = Scrubbed::new(&json!(notification)).into_inner();
+        let subject = scrub(one_line(&self.templates.render(names.subject, &values)?));
+        let text = scrub(self.templates.render(names.text, &values)?);
+
+        // The HTML and webhook templates see these values too.
+        values["subject"] = json!(subject);
+        values["text"] = json!(text);
+        values["links"] = json!(pull_request_urls(notification));
+
+        let mut message = Message {
             id: id.to_owned(),
             date,
             subject,
             text,
-            topics,
+            topics: notification.topics(),
             mail: None,
             payload: None,
         };
-        match way {
+
+        match destination {
             Way::Files | Way::Email(_) => {
-                if let Some(first) = bulletin
-                    .stories
-                    .iter()
-                    .find_map(|story| story.thread_subject.as_ref())
-                {
-                    letter.subject = scrub(format!("Re: {first}"));
+                if let Some(reply_subject) = reply_subject(notification) {
+                    message.subject = reply_subject;
                 }
-                letter.mail = Some(self.mail_parts(bulletin, names[2], values)?);
+                message.mail = Some(self.mail_parts(notification, names.html, values)?);
             }
             Way::Webhook(webhook) => {
-                letter.payload = Some(match self.template_for(webhook.format()) {
-                    Some(name) => self.payload(&name, &values)?,
-                    None => Payload {
-                        body: Scrubbed::new(&plain_json(bulletin, &letter)),
-                        query: Vec::new(),
-                    },
-                })
+                let payload = match self.templates.find_format(webhook.format()) {
+                    Some(path) => self.templates.render_payload(&path, &values)?,
+                    None => json_payload(notification, &message),
+                };
+                message.payload = Some(payload);
             }
         }
-        Ok(letter)
+        Ok(message)
     }
 
     fn mail_parts(
         &self,
-        bulletin: &Notification,
-        template: &str,
+        notification: &Notification,
+        html_template: &str,
         mut values: Value,
     ) -> Result<MailParts, Diagnostic> {
-        let shown = bulletin
+        let attached = screenshots_to_attach(notification);
+        let attached_run_ids: Vec<&String> = attached.iter().map(|(run_id, _)| run_id).collect();
+
+        // `pictured` tells the template which runs have their screenshot attached.
+        values["pictured"] = json!(attached_run_ids);
+        let html = scrub(self.templates.render(html_template, &values)?);
+
+        values["pictured"] = json!([]);
+        let html_without_screenshots = scrub(self.templates.render(html_template, &values)?);
+
+        let replies_to = notification
             .stories
             .iter()
-            .filter(|story| matches!(story.news, News::Failure | News::Reminder));
-        let pictures: Vec<_> = shown
-            .filter_map(|story| Some((story.run.run.clone(), story.screenshot.clone()?)))
-            .take(MOST_PICTURES)
+            .filter_map(|update| update.thread.clone())
+            .unique()
             .collect();
-        let replies_to: indexmap::IndexSet<String> = bulletin
-            .stories
-            .iter()
-            .filter_map(|story| story.thread.clone())
-            .collect();
-        let mut html = |pictured: Vec<&String>| {
-            values["pictured"] = json!(pictured);
-            self.render(template, &values).map(scrub)
-        };
+
         Ok(MailParts {
-            replies_to: replies_to.into_iter().collect(),
-            html: html(pictures.iter().map(|(id, _)| id).collect())?,
-            html_without_pictures: html(Vec::new())?,
-            pictures,
+            replies_to,
+            html,
+            html_without_screenshots,
+            pictures: attached,
             taken_by: Vec::new(),
         })
     }
-
-    /// A template may `set` a map called `query`, which is added to the URL.
-    fn payload(&self, name: &str, values: &Value) -> Result<Payload, Diagnostic> {
-        let rendered = self
-            .0
-            .get_template(name)
-            .and_then(|template| template.render_captured(Serde(values)))
-            .map_err(mistake_in)?;
-        let body = match name.ends_with(".json") {
-            true => serde_json::from_str(rendered.output())
-                .map_err(|error| Diagnostic::new(format!("{name} gives no JSON: {error}")))?,
-            false => Value::from(rendered.output().trim()),
-        };
-        let query: BTreeMap<String, String> =
-            serde_json::from_value(json!(rendered.state().lookup("query"))).unwrap_or_default();
-        let query = query
-            .into_iter()
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(name, value)| (name, scrub(value)));
-        Ok(Payload {
-            body: Scrubbed::new(&body),
-            query: query.collect(),
-        })
-    }
-
-    fn template_for(&self, format: &str) -> Option<String> {
-        ["json", "txt"]
-            .map(|ending| format!("{FOLDER}/{format}.{ending}"))
-            .into_iter()
-            .find(|name| self.0.get_template(name).is_ok())
-    }
-
-    fn render(&self, name: &str, values: &Value) -> Result<String, Diagnostic> {
-        let template = self.0.get_template(&format!("{FOLDER}/{name}"));
-        template
-            .and_then(|template| template.render(Serde(values)))
-            .map(|text| printable(&text))
-            .map_err(mistake_in)
-    }
 }
 
-/// The format `json`, which programs read.
-fn plain_json(bulletin: &Notification, letter: &Message) -> Value {
-    let stories = bulletin.stories.iter().map(|story| {
-        json!({
-            "event": story.event(), "skill": story.run.skill, "since": story.opened_at, "detail": story.obstacle,
-            "run": story.run, "diff": story.diff, "proposal": story.proposal,
-        })
-    });
-    let notices = bulletin.notices.iter().map(|notice| {
-        json!({
-            "event": notice.event, "skill": notice.skill, "since": notice.since, "detail": notice.detail,
-            "run": null, "diff": null, "proposal": notice.proposal,
-        })
-    });
-    json!({"id": letter.id, "at": letter.date, "subject": letter.subject, "text": letter.text, "events": Vec::from_iter(stories.chain(notices))})
+/// Returns the subject for an email that continues a thread.
+fn reply_subject(notification: &Notification) -> Option<Scrubbed> {
+    let thread_subject = notification
+        .stories
+        .iter()
+        .find_map(|update| update.thread_subject.as_ref())?;
+    Some(scrub(format!("Re: {thread_subject}")))
 }
 
-/// To a number of bytes, which is within a limit however a service counts characters.
-fn clip(text: &str, most: usize) -> String {
-    if text.len() <= most {
-        text.to_owned()
-    } else {
-        format!(
-            "{}…",
-            &text[..text.floor_char_boundary(most.saturating_sub('…'.len_utf8()))]
-        )
+/// Returns the URLs of the pull requests that wait for review.
+fn pull_request_urls(notification: &Notification) -> Vec<&str> {
+    let mut urls = Vec::new();
+    for update in &notification.stories {
+        if update.news != News::Recovery
+            && let Some(proposal) = &update.proposal
+            && proposal.kind == ProposalKind::PullRequest
+        {
+            urls.push(proposal.location.as_str());
+        }
+    }
+    urls
+}
+
+/// Returns the run id and the path of each screenshot that an email shows.
+fn screenshots_to_attach(notification: &Notification) -> Vec<(String, PathBuf)> {
+    let mut screenshots = Vec::new();
+    for update in &notification.stories {
+        if matches!(update.news, News::Failure | News::Reminder)
+            && let Some(path) = &update.screenshot
+        {
+            screenshots.push((update.run.run.clone(), path.clone()));
+        }
+    }
+
+    screenshots.truncate(MAX_SCREENSHOTS);
+    screenshots
+}
+
+/// Returns the payload in the `json` format, which is meant for programs.
+fn json_payload(notification: &Notification, message: &Message) -> Payload {
+    let mut events = Vec::new();
+    for update in &notification.stories {
+        events.push(json!({
+            "event": update.event(),
+            "skill": update.run.skill,
+            "since": update.opened_at,
+            "detail": update.obstacle,
+            "run": update.run,
+            "diff": update.diff,
+            "proposal": update.proposal,
+        }));
+    }
+    for notice in &notification.notices {
+        events.push(json!({
+            "event": notice.event,
+            "skill": notice.skill,
+            "since": notice.since,
+            "detail": notice.detail,
+            "run": null,
+            "diff": null,
+            "proposal": notice.proposal,
+        }));
+    }
+
+    let body = json!({
+        "id": message.id,
+        "at": message.date,
+        "subject": message.subject,
+        "text": message.text,
+        "events": events,
+    });
+    Payload {
+        body: Scrubbed::new(&body),
+        query: Vec::new(),
     }
 }
 

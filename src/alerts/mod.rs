@@ -1,21 +1,27 @@
-//! Tells people. A message is written once for each channel that hears it, waits in an outbox with its id fixed, and is
-//! sent until it is taken.
+//! Notifies people by email and webhook.
+//!
+//! A [`Notification`] is composed into one [`Message`] for each channel that subscribes to it. The
+//! message then waits in the outbox, with a fixed id, until the channel's [`Notifier`] delivers it.
 
 mod channels;
 mod compose;
-mod letter;
-mod mail;
+mod email;
+mod message;
+mod notification;
+mod notifier;
 mod outbox;
-mod relay;
-mod story;
+mod templates;
 mod webhook;
 
 pub use channels::{Channel, Channels, Way, Webhook};
 pub use compose::Writer;
+pub use email::{MailFolder, Smtp};
+pub use message::{Message, Topic, message_id};
+pub use notification::{IncidentUpdate, Notification};
+pub use notifier::Notifier;
 #[cfg(test)]
-pub use letter::Refusal;
-pub use letter::{Message, Notifier, message_id};
-pub use mail::{MailFolder, Smtp};
-pub use outbox::{OutboxEntry, deliver};
-pub use story::{IncidentUpdate, Notification, Topic};
+pub use notifier::Refusal;
+pub use outbox::OutboxEntry;
+#[allow(deprecated, unused_imports)] // Remove this line together with `deliver`.
+pub use outbox::{deliver, deliver_queue};
 pub use webhook::{Heartbeat, Hook};

@@ -1,187 +1,295 @@
-//! Messages that are written and not yet taken. Each channel has its own queue, which goes in order.
+//! Stores messages until they are delivered. Each channel has its own queue, sent in order.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Message, Notifier};
-use crate::clock::{self, LONGEST_BACK_OFF, Time};
+use super::message::Message;
+use super::notifier::{Notifier, Refusal};
+use crate::clock::{self, Backoff, LONGEST_BACK_OFF, Time};
 use crate::secret::{Scrubbed, scrub};
 use crate::store::{Batch, Order, Record, Store, StoreError};
 
+/// A message that waits to be delivered, stored under its channel's name and its own id.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OutboxEntry {
     pub channel: String,
+
+    #[serde(rename = "letter")]
+    // RENAME: message
     pub letter: Message,
+
+    /// The number of delivery attempts so far.
     pub tries: u32,
+
+    /// When our own backoff ends.
     retry_at: Time,
-    pub refused: Option<Refused>,
-    /// It was refused for good, and its all-clear has been delivered, so sending it now would mislead.
+
+    #[serde(rename = "refused")]
+    // RENAME: last_failure
+    pub refused: Option<FailedDelivery>,
+
+    /// Whether the message will never be sent. It was refused permanently, and the recovery has
+    /// been delivered since, so sending it now would mislead.
     pub is_abandoned: bool,
-    /// The channels that existed when it was written. Each of those has its own copy, if it wants one.
+
+    /// The channels that existed when the message was written. Each of them has its own copy, if
+    /// it wants one.
     #[serde(default)]
     pub known_channels: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Refused {
-    pub error: Scrubbed,
-    pub is_permanent: bool,
-    not_before: Option<Time>,
 }
 
 impl Record for OutboxEntry {
     const KIND: &'static str = "outbox";
 }
 
+/// The stored form of a delivery error.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FailedDelivery {
+    pub error: Scrubbed,
+    pub is_permanent: bool,
+
+    /// The server asked not to be called before this time.
+    not_before: Option<Time>,
+}
+
 impl OutboxEntry {
-    pub fn post(batch: &mut Batch, channel: &str, letter: Message, known_channels: &[String]) {
-        let (key, retry_at) = (format!("{channel}/{}", letter.id), letter.date);
-        batch.put(
-            &key,
-            &Self {
-                channel: channel.to_owned(),
-                letter,
-                tries: 0,
-                retry_at,
-                refused: None,
-                is_abandoned: false,
-                known_channels: known_channels.to_vec(),
-            },
-        );
-    }
-
-    /// Ends our own back-off.
-    pub fn hurried(self, now: Time) -> Self {
-        Self {
-            retry_at: now,
-            ..self
-        }
-    }
-
-    /// What is wrong with one channel's queue, if anything is.
-    pub fn trouble_of(queue: &[Self]) -> Option<String> {
-        let (first, refused) = queue
-            .iter()
-            .find_map(|waiting| Some((waiting, waiting.refused.as_ref()?)))?;
-        let others = if queue.len() > 1 {
-            format!(", with {} more,", queue.len() - 1)
-        } else {
-            String::new()
+    /// Adds a message to a channel's queue, as part of `batch`.
+    // RENAME: enqueue
+    pub fn post(batch: &mut Batch, channel: &str, message: Message, known_channels: &[String]) {
+        let key = format!("{channel}/{}", message.id);
+        let entry = Self {
+            channel: channel.to_owned(),
+            retry_at: message.date,
+            letter: message,
+            tries: 0,
+            refused: None,
+            is_abandoned: false,
+            known_channels: known_channels.to_vec(),
         };
-        let fate = if first.is_abandoned {
+        batch.put(&key, &entry);
+    }
+
+    /// Ends our own backoff. A wait that the server asked for still applies.
+    // RENAME: with_backoff_ended
+    pub fn hurried(mut self, now: Time) -> Self {
+        self.retry_at = now;
+        self
+    }
+
+    /// Describes the first failed delivery in one channel's queue, if there is one.
+    // RENAME: describe_backlog
+    pub fn trouble_of(queue: &[Self]) -> Option<String> {
+        let entry = queue.iter().find(|entry| entry.refused.is_some())?;
+        let error = &entry.refused.as_ref()?.error;
+        let subject = &entry.letter.subject;
+
+        let others = match queue.len() - 1 {
+            0 => String::new(),
+            count => format!(", with {count} more,"),
+        };
+        let status = if entry.is_abandoned {
             "was refused, and will not be sent"
         } else {
             "is waiting to be sent"
         };
-        Some(format!(
-            "\"{}\"{others} {fate}: {}",
-            first.letter.subject, refused.error
-        ))
+        Some(format!("\"{subject}\"{others} {status}: {error}"))
     }
 
-    /// Whether it is time to go through a queue. With `eager`, our own back-off is not waited out.
-    pub fn is_due<'a>(queue: impl IntoIterator<Item = &'a Self>, now: Time, eager: bool) -> bool {
-        for waiting in queue.into_iter().filter(|waiting| !waiting.is_abandoned) {
-            let refused = waiting.refused.as_ref();
-            let not_before = refused.and_then(|refused| refused.not_before);
-            if not_before.is_some_and(|time| !clock::has_come(time, now, LONGEST_BACK_OFF)) {
+    /// Returns whether it is time to go through one channel's queue.
+    pub fn is_queue_due<'a>(
+        queue: impl IntoIterator<Item = &'a Self>,
+        now: Time,
+        backoff: Backoff,
+    ) -> bool {
+        for entry in queue {
+            if entry.is_abandoned {
+                continue;
+            }
+            if entry.must_wait_for_server(now) {
                 return false;
-            } else if eager
-                || waiting.tries == 0
-                || clock::has_come(waiting.retry_at, now, clock::back_off(waiting.tries))
-            {
+            }
+            if backoff == Backoff::Skip || entry.is_backoff_over(now) {
                 return true;
-            } else if refused.is_none_or(|refused| !refused.is_permanent) {
+            }
+
+            // Only a message that was refused permanently may be overtaken by later ones.
+            if !entry.was_refused_permanently() {
                 return false;
             }
         }
         false
     }
+
+    #[deprecated(note = "use `is_queue_due(queue, now, Backoff::Skip or Backoff::Respect)`")]
+    pub fn is_due<'a>(queue: impl IntoIterator<Item = &'a Self>, now: Time, eager: bool) -> bool {
+        Self::is_queue_due(queue, now, Backoff::skip_if(eager))
+    }
+
+    fn must_wait_for_server(&self, now: Time) -> bool {
+        let not_before = self.refused.as_ref().and_then(|failure| failure.not_before);
+        not_before.is_some_and(|time| !clock::has_come(time, now, LONGEST_BACK_OFF))
+    }
+
+    fn is_backoff_over(&self, now: Time) -> bool {
+        self.tries == 0 || clock::has_come(self.retry_at, now, clock::back_off(self.tries))
+    }
+
+    fn was_refused_permanently(&self) -> bool {
+        self.refused
+            .as_ref()
+            .is_some_and(|failure| failure.is_permanent)
+    }
+
+    fn record_attempt(&mut self, now: Time) {
+        self.tries += 1;
+        self.retry_at = now + clock::back_off(self.tries);
+    }
+
+    fn record_failure(&mut self, error: &Refusal, now: Time) {
+        if let Some(mail) = &mut self.letter.mail {
+            mail.taken_by.extend_from_slice(&error.delivered_to);
+        }
+
+        self.refused = Some(FailedDelivery {
+            error: scrub(&error.message),
+            is_permanent: error.is_permanent,
+            not_before: error
+                .retry_after
+                .map(|wait| now + wait.min(LONGEST_BACK_OFF)),
+        });
+    }
 }
 
-/// Goes through a channel's queue if it is due, and gives what was sent.
+/// An entry that was refused permanently, so that later messages may overtake it.
+struct SkippedEntry {
+    key: String,
+    entry: OutboxEntry,
+
+    /// How many messages had been sent before it, in this pass through the queue.
+    sent_before: usize,
+}
+
+/// Sends a channel's queue in order, if it is due, and returns the messages that were delivered.
 ///
-/// Even a permanent refusal is tried again, since the usual cause is a setting that somebody will mend.
+/// Even a permanent refusal is retried, because its usual cause is a setting that somebody will
+/// correct.
+pub async fn deliver_queue(
+    store: &Store,
+    channel: &str,
+    notifier: &dyn Notifier,
+    now: Time,
+    backoff: Backoff,
+) -> Result<Vec<Message>, StoreError> {
+    let queue = store
+        .scan::<OutboxEntry>(&format!("{channel}/"), Order::Ascending, usize::MAX)
+        .await?;
+    if !OutboxEntry::is_queue_due(queue.iter().map(|stored| &stored.value), now, backoff) {
+        return Ok(Vec::new());
+    }
+
+    let mut sent = Vec::new();
+    let mut skipped = Vec::new();
+    for stored in queue {
+        let key = stored.id;
+        let mut entry = stored.value;
+        if entry.is_abandoned {
+            continue;
+        }
+
+        // Record the attempt first. Otherwise a store that cannot be written would make us send the
+        // same message again and again.
+        entry.record_attempt(now);
+        store.put(&key, &entry).await?;
+
+        match send_and_log(notifier, channel, &entry.letter).await {
+            Ok(()) => {
+                sent.push(entry.letter);
+
+                let mut batch = Batch::default();
+                batch.delete::<OutboxEntry>(&key);
+                abandon_outdated(&mut batch, &mut skipped, &sent);
+                store.commit(batch).await?;
+            }
+            Err(error) => {
+                entry.record_failure(&error, now);
+                store.put(&key, &entry).await?;
+
+                // Stop at a temporary error, so that a recovery does not overtake its failure.
+                if !error.is_permanent {
+                    break;
+                }
+                skipped.push(SkippedEntry {
+                    key,
+                    entry,
+                    sent_before: sent.len(),
+                });
+            }
+        }
+    }
+    Ok(sent)
+}
+
+#[deprecated(
+    note = "use `deliver_queue(store, channel, notifier, now, Backoff::Skip or Backoff::Respect)`"
+)]
 pub async fn deliver(
     store: &Store,
     channel: &str,
-    courier: &dyn Notifier,
+    notifier: &dyn Notifier,
     now: Time,
     eager: bool,
 ) -> Result<Vec<Message>, StoreError> {
-    let mut queue = store
-        .scan::<OutboxEntry>(&format!("{channel}/"), Order::Ascending, usize::MAX)
-        .await?;
-    let is_due = OutboxEntry::is_due(queue.iter().map(|stored| &stored.value), now, eager);
-    queue.retain(|stored| is_due && !stored.value.is_abandoned);
-    let mut sent = Vec::new();
-    // Each message that was refused for good, with the number of those that had been sent before it.
-    let mut overtaken: Vec<(String, OutboxEntry, usize)> = Vec::new();
-    for (id, mut waiting) in queue.into_iter().map(|stored| (stored.id, stored.value)) {
-        // The try is noted first, so that a store which cannot be written does not send one message again and again.
-        waiting.tries += 1;
-        waiting.retry_at = now + clock::back_off(waiting.tries);
-        store.put(&id, &waiting).await?;
-        let outcome = courier.send(&waiting.letter).await;
-        let word = match &outcome {
-            Ok(()) if courier.folder().is_some() => "written",
-            Ok(()) => "sent",
-            Err(refusal) if refusal.is_permanent => "refused",
-            Err(_) => "deferred",
-        };
-        metrics::counter!("skillkeeper_deliveries_total", "channel" => channel.to_owned(), "outcome" => word)
-            .increment(1);
-        let Err(refusal) = outcome else {
-            match courier.folder() {
-                Some(folder) => {
-                    tracing::info!(
-                        "wrote \"{}\" to a file in {}",
-                        waiting.letter.subject,
-                        folder.display()
-                    )
-                }
-                None => tracing::info!(channel, "sent \"{}\"", waiting.letter.subject),
-            }
-            sent.push(waiting.letter);
+    deliver_queue(store, channel, notifier, now, Backoff::skip_if(eager)).await
+}
 
-            let mut batch = Batch::default();
-            batch.delete::<OutboxEntry>(&id);
-            let is_outdated = |(_, earlier, before): &mut (_, OutboxEntry, usize)| {
-                earlier.letter.is_outdated_by(&sent[*before..])
-            };
-            for (id, earlier, _) in overtaken.extract_if(.., is_outdated) {
-                batch.put(
-                    &id,
-                    &OutboxEntry {
-                        is_abandoned: true,
-                        ..earlier
-                    },
-                );
-            }
-            store.commit(batch).await?;
-            continue;
-        };
-        tracing::error!(
-            channel,
-            "\"{}\" was not sent: {refusal}",
-            waiting.letter.subject
-        );
-        waiting
-            .letter
-            .mail
-            .iter_mut()
-            .for_each(|mail| mail.taken_by.extend_from_slice(&refusal.taken_by));
-        let not_before = refusal.wait.map(|wait| now + wait.min(LONGEST_BACK_OFF));
-        waiting.refused = Some(Refused {
-            error: scrub(&refusal.message),
-            is_permanent: refusal.is_permanent,
-            not_before,
-        });
-        store.put(&id, &waiting).await?;
-        // An all-clear must not overtake its failure.
-        if !refusal.is_permanent {
-            break;
-        }
-        overtaken.push((id, waiting, sent.len()));
+/// Marks as abandoned each skipped entry whose recovery has been sent after it.
+fn abandon_outdated(batch: &mut Batch, skipped: &mut Vec<SkippedEntry>, sent: &[Message]) {
+    let is_outdated = |skipped: &mut SkippedEntry| {
+        let sent_later = &sent[skipped.sent_before..];
+        skipped.entry.letter.is_outdated_by(sent_later)
+    };
+
+    for mut outdated in skipped.extract_if(.., is_outdated) {
+        outdated.entry.is_abandoned = true;
+        batch.put(&outdated.key, &outdated.entry);
     }
-    Ok(sent)
+}
+
+/// Sends a message, and records the result in the log and the metrics.
+async fn send_and_log(
+    notifier: &dyn Notifier,
+    channel: &str,
+    message: &Message,
+) -> Result<(), Refusal> {
+    let result = notifier.send(message).await;
+    let subject = &message.subject;
+
+    match (&result, notifier.folder()) {
+        (Ok(()), Some(folder)) => {
+            count_delivery(channel, "written");
+            tracing::info!("wrote \"{subject}\" to a file in {}", folder.display());
+        }
+        (Ok(()), None) => {
+            count_delivery(channel, "sent");
+            tracing::info!(channel, "sent \"{subject}\"");
+        }
+        (Err(error), _) => {
+            let outcome = if error.is_permanent {
+                "refused"
+            } else {
+                "deferred"
+            };
+            count_delivery(channel, outcome);
+            tracing::error!(channel, "\"{subject}\" was not sent: {error}");
+        }
+    }
+    result
+}
+
+fn count_delivery(channel: &str, outcome: &'static str) {
+    let counter = metrics::counter!(
+        "skillkeeper_deliveries_total",
+        "channel" => channel.to_owned(),
+        "outcome" => outcome,
+    );
+    counter.increment(1);
 }

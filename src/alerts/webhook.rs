@@ -1,168 +1,196 @@
-//! Posts a message to a URL, and fetches the heartbeat's.
+//! Posts messages to webhooks, and pings the heartbeat URL.
 
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, RequestBuilder, Response};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
+use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use sha2::Sha256;
 use url::Url;
 
 use super::channels::Webhook;
-use super::letter::{Message, Notifier, Refusal};
+use super::message::Message;
+use super::notifier::{Notifier, Refusal};
 use crate::clock;
 use crate::diagnostic::{Diagnostic, quoted, root_cause};
 use crate::http::is_web;
 use crate::template::{Scope, Template};
 
-const DEADLINE: Duration = Duration::from_secs(15);
-/// In bytes.
-const MAX_REFUSAL: usize = 32 << 10;
+const TIMEOUT: Duration = Duration::from_secs(15);
 
+/// This much of an error response is enough to show its reason.
+const MAX_ERROR_BODY_BYTES: usize = 32 * 1024;
+
+/// Posts messages to one webhook.
+// RENAME: WebhookNotifier
 pub struct Hook {
     client: Client,
     url: Url,
     headers: HeaderMap,
-    key: Option<Vec<u8>>,
+    signing_key: Option<Vec<u8>>,
 }
-
-pub struct Heartbeat(Client, Url);
 
 impl Hook {
     pub fn new(webhook: &Webhook, scope: &Scope, client: Client) -> Result<Self, Diagnostic> {
-        let mut headers = HeaderMap::new();
-        for (name, value) in &webhook.headers {
-            let header = HeaderName::try_from(name)
-                .ok()
-                .zip(HeaderValue::try_from(scope.text(value)?).ok());
-            let unfit = || {
-                Diagnostic::new(format!(
-                    "the header `{name}` in alerts/channels.yaml cannot be sent"
-                ))
-                .help("use plain ASCII, on one line")
-            };
-            headers.extend([header.ok_or_else(unfit)?]);
-        }
-        let key = webhook
-            .secret
-            .as_ref()
-            .map(|secret| scope.text(secret))
-            .transpose()?
-            .map(|secret| key_in(&secret));
+        let headers = render_headers(webhook, scope)?;
+        let signing_key = match &webhook.secret {
+            Some(secret) => Some(signing_key(&scope.text(secret)?)),
+            None => None,
+        };
+        let url = render_url(&webhook.url, scope)?;
+
         Ok(Self {
             client,
-            url: address(&webhook.url, scope)?,
+            url,
             headers,
-            key,
+            signing_key,
         })
     }
 }
 
 #[async_trait::async_trait]
 impl Notifier for Hook {
-    async fn send(&self, letter: &Message) -> Result<(), Refusal> {
-        let (payload, mut url) = (letter.payload.clone().unwrap_or_default(), self.url.clone());
-        payload
-            .query
-            .iter()
-            .for_each(|(name, value)| _ = url.query_pairs_mut().append_pair(name, value));
-        let (kind, body) = match payload.body.as_str() {
+    async fn send(&self, message: &Message) -> Result<(), Refusal> {
+        let payload = message.payload.clone().unwrap_or_default();
+
+        let mut url = self.url.clone();
+        for (name, value) in &payload.query {
+            url.query_pairs_mut().append_pair(name, value);
+        }
+
+        let (content_type, body) = match payload.body.as_str() {
             Some(text) => ("text/plain; charset=utf-8", text.to_owned()),
             None => ("application/json", payload.body.into_inner().to_string()),
         };
         let mut request = self
             .client
             .post(url)
-            .header(CONTENT_TYPE, kind)
-            .header("webhook-id", &letter.id);
-        if let Some(key) = &self.key {
-            let time = clock::now().timestamp();
+            .header(CONTENT_TYPE, content_type)
+            .header("webhook-id", &message.id);
+
+        if let Some(key) = &self.signing_key {
+            let timestamp = clock::now().timestamp();
+            let signature = sign(key, &message.id, timestamp, &body);
             request = request
-                .header("webhook-timestamp", time)
-                .header("webhook-signature", signature(key, &letter.id, time, &body));
+                .header("webhook-timestamp", timestamp)
+                .header("webhook-signature", signature);
         }
-        call(request.headers(self.headers.clone()).body(body)).await
+
+        // The user's headers come last, so that they override ours.
+        send_request(request.headers(self.headers.clone()).body(body)).await
     }
 
     async fn examine(&self) -> Result<String, Refusal> {
-        Ok(format!(
-            "to {}; `doctor --send` tries it",
-            self.url.host_str().unwrap_or_default()
-        ))
+        let host = self.url.host_str().unwrap_or_default();
+        Ok(format!("to {host}; `doctor --send` tries it"))
     }
+}
+
+/// A URL that is fetched regularly, so that an outside monitor notices when checks stop.
+pub struct Heartbeat {
+    client: Client,
+    url: Url,
 }
 
 impl Heartbeat {
     pub fn new(url: &Template, scope: &Scope, client: Client) -> Result<Self, Diagnostic> {
-        Ok(Self(client, address(url, scope)?))
+        let url = render_url(url, scope)?;
+        Ok(Self { client, url })
     }
 
+    // RENAME: ping
     pub async fn beat(&self) -> Result<(), Refusal> {
-        call(self.0.get(self.1.clone())).await
+        send_request(self.client.get(self.url.clone())).await
     }
 }
 
-fn address(template: &Template, scope: &Scope) -> Result<Url, Diagnostic> {
-    let url = Url::parse(scope.text(template)?.trim()).ok().filter(is_web);
-    url.ok_or_else(|| {
-        Diagnostic::new(format!(
-            "`{template}` in alerts/channels.yaml is not a web address"
-        ))
-        .help("write https://…")
-    })
+fn render_headers(webhook: &Webhook, scope: &Scope) -> Result<HeaderMap, Diagnostic> {
+    let mut headers = HeaderMap::new();
+    for (name, template) in &webhook.headers {
+        let value = scope.text(template)?;
+        let (Ok(header_name), Ok(header_value)) =
+            (HeaderName::try_from(name), HeaderValue::try_from(value))
+        else {
+            let message = format!("the header `{name}` in alerts/channels.yaml cannot be sent");
+            return Err(Diagnostic::new(message).help("use plain ASCII, on one line"));
+        };
+        headers.append(header_name, header_value);
+    }
+    Ok(headers)
 }
 
-/// The URL is often a secret in itself, so no message repeats it.
-async fn call(request: RequestBuilder) -> Result<(), Refusal> {
-    let reply = request
-        .timeout(DEADLINE)
-        .send()
-        .await
-        .map_err(|error| Refusal::for_now(root_cause(&error.without_url())))?;
-    let (status, wait) = (
-        reply.status(),
-        reply
-            .headers()
-            .get("retry-after")
-            .and_then(|value| clock::retry_after(value.to_str().ok()?, clock::now())),
-    );
+fn render_url(template: &Template, scope: &Scope) -> Result<Url, Diagnostic> {
+    match Url::parse(scope.text(template)?.trim()) {
+        Ok(url) if is_web(&url) => Ok(url),
+        _ => {
+            let message = format!("`{template}` in alerts/channels.yaml is not a web address");
+            Err(Diagnostic::new(message).help("write https://…"))
+        }
+    }
+}
+
+/// Sends a request. The URL is often a secret itself, so no error repeats it.
+async fn send_request(request: RequestBuilder) -> Result<(), Refusal> {
+    let response = match request.timeout(TIMEOUT).send().await {
+        Ok(response) => response,
+        Err(error) => return Err(Refusal::for_now(root_cause(&error.without_url()))),
+    };
+
+    let status = response.status();
     if status.is_success() {
         return Ok(());
     }
-    let message = format!("it answered {status}, {}", quoted(&start_of(reply).await));
+
+    let retry_after = requested_wait(&response);
+    let body = read_start_of_body(response).await;
     Err(Refusal {
-        message,
-        is_permanent: !matches!(status.as_u16(), 408 | 429 | 500..),
-        wait,
-        taken_by: Vec::new(),
+        message: format!("it answered {status}, {}", quoted(&body)),
+        is_permanent: !is_temporary(status),
+        retry_after,
+        delivered_to: Vec::new(),
     })
 }
 
-/// The start of a refusal, which is enough to tell its reason.
-async fn start_of(mut reply: Response) -> String {
-    let mut start = Vec::new();
-    while start.len() < MAX_REFUSAL
-        && let Ok(Some(chunk)) = reply.chunk().await
+fn is_temporary(status: StatusCode) -> bool {
+    status == StatusCode::REQUEST_TIMEOUT
+        || status == StatusCode::TOO_MANY_REQUESTS
+        || status >= StatusCode::INTERNAL_SERVER_ERROR
+}
+
+fn requested_wait(response: &Response) -> Option<Duration> {
+    let header = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    clock::retry_after(header, clock::now())
+}
+
+async fn read_start_of_body(mut response: Response) -> String {
+    let mut body = Vec::new();
+    while body.len() < MAX_ERROR_BODY_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
     {
-        start.extend(chunk);
+        body.extend(chunk);
     }
-    String::from_utf8_lossy(&start).into_owned()
+    String::from_utf8_lossy(&body).into_owned()
 }
 
-/// A secret that a Standard Webhooks library made is base64 after its prefix.
-fn key_in(secret: &str) -> Vec<u8> {
-    secret
-        .strip_prefix("whsec_")
-        .and_then(|rest| STANDARD.decode(rest).ok())
-        .unwrap_or_else(|| secret.into())
+/// Returns the key in a secret.
+///
+/// A secret from a Standard Webhooks library is `whsec_` and then base64. Any other is used as is.
+fn signing_key(secret: &str) -> Vec<u8> {
+    if let Some(encoded) = secret.strip_prefix("whsec_")
+        && let Ok(key) = STANDARD.decode(encoded)
+    {
+        return key;
+    }
+    secret.into()
 }
 
-fn signature(key: &[u8], id: &str, time: i64, body: &str) -> String {
+/// Returns the `webhook-signature` header that Standard Webhooks specifies.
+fn sign(key: &[u8], id: &str, timestamp: i64, body: &str) -> String {
     let mac = Hmac::<Sha256>::new_from_slice(key)
         .expect("a key may have any length")
-        .chain_update(format!("{id}.{time}.{body}"));
+        .chain_update(format!("{id}.{timestamp}.{body}"));
     format!("v1,{}", STANDARD.encode(mac.finalize().into_bytes()))
 }
 
@@ -171,14 +199,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_signature_is_the_one_that_standard_webhooks_libraries_test_with() {
-        let key = key_in("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw");
-        let signed = signature(
-            &key,
-            "msg_p5jXN8AQM9LWM0D4loKWxJek",
-            1_614_265_330,
-            r#"{"test": 2432232314}"#,
+    fn a_signature_matches_the_test_vector_of_standard_webhooks() {
+        let key = signing_key("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw");
+        let id = "msg_p5jXN8AQM9LWM0D4loKWxJek";
+        let body = r#"{"test": 2432232314}"#;
+
+        assert_eq!(
+            sign(&key, id, 1_614_265_330, body),
+            "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
         );
-        assert_eq!(signed, "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=");
     }
 }

@@ -1,327 +1,280 @@
-//! Calls to GitHub, with a deadline, at the pace that it asks for.
+//! Calls GitHub's API for one repository, with a timeout and within its rate limits.
 
 use std::pin::pin;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use chrono::DateTime;
+use http::StatusCode;
+use octocrab::Octocrab;
 use octocrab::models::InstallationId;
 use octocrab::models::repos::Object;
 use octocrab::params::repos::Reference;
-use octocrab::{EncodingKey, GitHubError, Octocrab};
+use octocrab::pulls::PullRequestHandler;
 use secrecy::ExposeSecret;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::{GitHubSettings, PublishError};
+use super::auth::authenticated_api;
+use super::error::PublishError;
+use super::settings::GitHubSettings;
 use crate::clock::{self, Time};
-use crate::diagnostic::{Diagnostic, root_cause};
+use crate::diagnostic::Diagnostic;
 use crate::secret::Secret;
 use crate::template::Scope;
 
-const DEADLINE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
+
 /// A call that takes longer than this is reported as slow.
-const SLOW: Duration = Duration::from_secs(3);
-/// GitHub's secondary limits ask for a second between writes.
-const BETWEEN_WRITES: Duration = Duration::from_secs(1);
-const UNSTATED_LIMIT: Duration = Duration::from_secs(60);
+const SLOW_AFTER: Duration = Duration::from_secs(3);
 
-/// No call of this process goes out before this time.
-static QUIET_UNTIL: Mutex<Option<Time>> = Mutex::new(None);
+/// GitHub's secondary rate limits ask for a second between writes.
+const WRITE_INTERVAL: Duration = Duration::from_secs(1);
 
+/// The prefix of a token that belongs to an app's installation, as the Actions token does.
+const APP_TOKEN_PREFIX: &str = "ghs_";
+
+/// This process makes no call before this time.
+static RATE_LIMITED_UNTIL: parking_lot::Mutex<Option<Time>> = parking_lot::Mutex::new(None);
+
+/// A connection to the repository that the settings name.
+///
+/// Every call made with `api` must go through [`Self::read`], [`Self::read_optional`] or
+/// [`Self::write`], which apply the timeout and the rate limits.
 pub struct Client<'a> {
     pub api: Octocrab,
     pub settings: &'a GitHubSettings,
-    /// As GitHub spells them today. It redirects reads of a repository that was renamed, and not writes.
+
+    /// The repository's current owner and name, which may differ from those in the settings. After
+    /// a rename, GitHub redirects reads but not writes.
     pub owner: String,
     pub name: String,
-    default_branch: String,
-    /// The token belongs to a person who may only read the repository.
+
+    /// Whether the token belongs to a person who may only read the repository.
     pub is_read_only: bool,
+
     pub visibility: Visibility,
-    is_slow: &'a Notify,
-    next_write: tokio::sync::Mutex<Instant>,
+    default_branch: String,
+
+    /// Notified when a call takes longer than [`SLOW_AFTER`].
+    slow_call: &'a Notify,
+
+    next_write_at: tokio::sync::Mutex<Instant>,
 }
 
 /// Who can read what is written to the repository.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Visibility {
     Private,
-    /// Or not known to be private.
+
+    /// The repository is public, or is not known to be private.
     Public,
 }
 
-#[derive(serde::Deserialize)]
+/// The branch that pull requests are opened against.
+pub struct BaseBranch<'a> {
+    pub name: &'a str,
+
+    /// The SHA of the branch's latest commit.
+    pub tip: String,
+}
+
+#[derive(Deserialize)]
 struct Installation {
     id: InstallationId,
 }
 
 impl<'a> Client<'a> {
-    pub async fn new(
+    /// Authenticates, and looks up the repository.
+    pub async fn connect(
         settings: &'a GitHubSettings,
         scope: &Scope,
-        is_slow: &'a Notify,
+        slow_call: &'a Notify,
     ) -> Result<Self, PublishError> {
-        let repo = scope.text(&settings.repo)?;
-        let malformed = || {
-            Diagnostic::new(format!("`{repo}` is not a repository"))
-                .help("write `repo: owner/name` in healing/policy.yaml")
-        };
-        let (owner, name) = repo
-            .split_once('/')
-            .filter(|(_, name)| !name.contains('/'))
-            .ok_or_else(malformed)?;
-        let api = signed_in(settings, scope)?;
+        let (owner, name) = settings.owner_and_name(scope)?;
         let mut client = Self {
-            api,
+            api: authenticated_api(settings, scope)?,
             settings,
-            owner: owner.to_owned(),
-            name: name.to_owned(),
-            default_branch: String::new(),
+            owner,
+            name,
             is_read_only: false,
             visibility: Visibility::Public,
-            is_slow,
-            next_write: Instant::now().into(),
+            default_branch: String::new(),
+            slow_call,
+            next_write_at: Instant::now().into(),
         };
+
         if settings.app.is_some() {
-            let installation = client
-                .look_up(
-                    client
-                        .api
-                        .get(format!("/repos/{owner}/{name}/installation"), None::<&()>),
-                )
-                .await?;
-            let absent = || {
-                Diagnostic::new(format!("the GitHub App is not installed on {repo}"))
-                    .help("install it there")
-            };
-            let Installation { id } = installation.ok_or_else(absent)?;
-            client.api = client
-                .api
-                .installation(id)
-                .map_err(|error| explain(&error))?;
+            client.authenticate_as_installation().await?;
         }
-        let hidden = || {
-            Diagnostic::new(format!("GitHub shows this token no repository {repo}"))
-                .help("check `repo`, and that the token has access to it")
-        };
-        let found = client
-            .look_up(client.api.repos(owner, name).get())
-            .await?
-            .ok_or_else(hidden)?;
-        // GitHub reports a person's role. To an app, and so to the Actions token, it says no whatever that may do.
-        let token = settings.token(scope)?;
-        let is_of_an_app = token.is_none_or(|token| token.expose().starts_with("ghs_"));
-        Ok(Self {
-            owner: found
-                .owner
-                .map_or_else(|| owner.to_owned(), |owner| owner.login),
-            name: found.name,
-            default_branch: found.default_branch.unwrap_or_default(),
-            is_read_only: !is_of_an_app
-                && found
-                    .permissions
-                    .is_some_and(|rights| rights.pull && !rights.push),
-            visibility: if found.private == Some(true) {
-                Visibility::Private
-            } else {
-                Visibility::Public
-            },
-            ..client
-        })
+        client.load_repository(scope).await?;
+        Ok(client)
     }
 
-    /// The token that the app has for this repository.
+    /// Switches from the app's own identity to its installation on the repository.
+    async fn authenticate_as_installation(&mut self) -> Result<(), PublishError> {
+        let installation = self.read_optional(self.get("installation")).await?;
+        let Some(Installation { id }) = installation else {
+            let message = format!("the GitHub App is not installed on {}", self.full_name());
+            return Err(Diagnostic::new(message).help("install it there").into());
+        };
+
+        self.api = self.api.installation(id)?;
+        Ok(())
+    }
+
+    /// Fills in what GitHub says about the repository, and about our access to it.
+    async fn load_repository(&mut self, scope: &Scope) -> Result<(), PublishError> {
+        let found = self
+            .read_optional(self.api.repos(&self.owner, &self.name).get())
+            .await?;
+        let Some(repository) = found else {
+            let message = format!("GitHub shows this token no repository {}", self.full_name());
+            let help = "check `repo`, and that the token has access to it";
+            return Err(Diagnostic::new(message).help(help).into());
+        };
+
+        // `permissions` describes a person's role. For an app it denies everything, whatever the
+        // app may really do.
+        let token = self.settings.token(scope)?;
+        let is_person = token.is_some_and(|token| !token.expose().starts_with(APP_TOKEN_PREFIX));
+        if is_person && let Some(permissions) = repository.permissions {
+            self.is_read_only = permissions.pull && !permissions.push;
+        }
+
+        if repository.private == Some(true) {
+            self.visibility = Visibility::Private;
+        }
+        if let Some(owner) = repository.owner {
+            self.owner = owner.login;
+        }
+        self.name = repository.name;
+        self.default_branch = repository.default_branch.unwrap_or_default();
+        Ok(())
+    }
+
+    /// Returns the repository as `owner/name`.
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.owner, self.name)
+    }
+
+    /// Returns the token that the app has for this repository.
     pub async fn installation_token(&self) -> Result<Secret, PublishError> {
         let token = self.read(self.api.installation_token()).await?;
         Ok(Secret::new(token.expose_secret()))
     }
 
-    /// The name of the branch that pull requests go to, and its commit.
-    pub async fn base(&self) -> Result<(&str, String), PublishError> {
+    pub async fn base_branch(&self) -> Result<BaseBranch<'_>, PublishError> {
         let name = self.settings.base.as_ref().unwrap_or(&self.default_branch);
-        let absent = || {
-            Diagnostic::new(format!("the repository has no branch {name}"))
-                .help("push the workspace to it, or correct `base` in healing/policy.yaml")
-        };
-        let tip = match self.tip(name).await {
+        let tip = match self.branch_tip(name).await {
             // The repository is empty.
-            Err(trouble) if trouble.status == Some(409) => None,
-            tip => tip?,
+            Err(error) if error.has_status(StatusCode::CONFLICT) => None,
+            result => result?,
         };
-        Ok((name, tip.ok_or_else(absent)?))
+
+        let Some(tip) = tip else {
+            let message = format!("the repository has no branch {name}");
+            let help = "push the workspace to it, or correct `base` in healing/policy.yaml";
+            return Err(Diagnostic::new(message).help(help).into());
+        };
+        Ok(BaseBranch { name, tip })
     }
 
-    pub async fn tip(&self, branch: &str) -> Result<Option<String>, PublishError> {
-        let (git, reference) = (
-            self.api.git(&self.owner, &self.name),
-            Reference::Branch(branch.to_owned()),
-        );
-        let found = self.look_up(git.get_ref(&reference)).await?;
-        Ok(found.and_then(|found| {
-            if let Object::Commit { sha, .. } = found.object {
-                Some(sha)
-            } else {
-                None
-            }
-        }))
+    /// Returns the SHA of a branch's latest commit, or `None` if there is no such branch.
+    pub async fn branch_tip(&self, branch: &str) -> Result<Option<String>, PublishError> {
+        let git = self.api.git(&self.owner, &self.name);
+        let reference = Reference::Branch(branch.to_owned());
+        let Some(found) = self.read_optional(git.get_ref(&reference)).await? else {
+            return Ok(None);
+        };
+
+        match found.object {
+            Object::Commit { sha, .. } => Ok(Some(sha)),
+            _ => Ok(None),
+        }
     }
 
+    pub fn pulls(&self) -> PullRequestHandler<'_> {
+        self.api.pulls(&self.owner, &self.name)
+    }
+
+    /// Prepares a GET of a path under the repository, to pass to one of the `read` methods.
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> octocrab::Result<T> {
+        self.api.get(self.route(path), None::<&()>).await
+    }
+
+    /// Prepares a POST to a path under the repository, to pass to [`Self::write`].
+    pub async fn post(&self, path: &str, body: &Value) -> octocrab::Result<Value> {
+        self.api.post(self.route(path), Some(body)).await
+    }
+
+    /// Returns the API route of a path under the repository.
+    pub fn route(&self, path: &str) -> String {
+        format!("/repos/{}/{path}", self.full_name())
+    }
+
+    /// Makes a call, unless GitHub has asked this process to wait.
     pub async fn read<T>(
         &self,
         call: impl Future<Output = octocrab::Result<T>>,
     ) -> Result<T, PublishError> {
-        let quiet = || QUIET_UNTIL.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(until) = quiet().filter(|until| *until > clock::now()) {
-            return Err(PublishError {
-                message: "GitHub has asked us to wait".into(),
-                status: None,
-                not_before: Some(until),
-            });
-        }
+        ensure_not_rate_limited()?;
+
         let mut call = pin!(call);
-        let mut answer = timeout(SLOW, &mut call).await;
-        if answer.is_err() {
-            self.is_slow.notify_one();
-            answer = timeout(DEADLINE - SLOW, call).await;
+        let mut response = timeout(SLOW_AFTER, &mut call).await;
+        if response.is_err() {
+            self.slow_call.notify_one();
+            response = timeout(TIMEOUT - SLOW_AFTER, call).await;
         }
-        let answer = answer.map_err(|_| Diagnostic::new("GitHub did not answer in time"))?;
-        answer
-            .map_err(|error| explain(&error))
-            .inspect_err(|trouble| *quiet() = trouble.not_before)
+
+        match response {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(error)) => {
+                let error = PublishError::from(error);
+                *RATE_LIMITED_UNTIL.lock() = error.not_before;
+                Err(error)
+            }
+            Err(_elapsed) => Err(Diagnostic::new("GitHub did not answer in time").into()),
+        }
     }
 
-    /// A write is never repeated here: its answer may have been lost after it took effect.
-    pub async fn write<T>(
-        &self,
-        call: impl Future<Output = octocrab::Result<T>>,
-    ) -> Result<T, PublishError> {
-        let mut next = self.next_write.lock().await;
-        sleep_until(*next).await;
-        *next = Instant::now() + BETWEEN_WRITES;
-        self.read(call).await
-    }
-
-    /// For what may not exist.
-    pub async fn look_up<T>(
+    /// Reads something that may not exist, and returns `None` for a 404.
+    pub async fn read_optional<T>(
         &self,
         call: impl Future<Output = octocrab::Result<T>>,
     ) -> Result<Option<T>, PublishError> {
         match self.read(call).await {
-            Err(trouble) if trouble.status == Some(404) => Ok(None),
-            other => other.map(Some),
+            Ok(value) => Ok(Some(value)),
+            Err(error) if error.has_status(StatusCode::NOT_FOUND) => Ok(None),
+            Err(error) => Err(error),
         }
+    }
+
+    /// Makes a call that changes something, at least [`WRITE_INTERVAL`] after the previous one.
+    ///
+    /// A write is never retried here, because it may have taken effect before its response was
+    /// lost.
+    pub async fn write<T>(
+        &self,
+        call: impl Future<Output = octocrab::Result<T>>,
+    ) -> Result<T, PublishError> {
+        let mut next_write_at = self.next_write_at.lock().await;
+        sleep_until(*next_write_at).await;
+        *next_write_at = Instant::now() + WRITE_INTERVAL;
+
+        self.read(call).await
     }
 }
 
-fn signed_in(settings: &GitHubSettings, scope: &Scope) -> Result<Octocrab, Diagnostic> {
-    let mistake = |what: &str, remedy: &str| {
-        Diagnostic::new(format!("`github` in healing/policy.yaml: {what}")).help(remedy)
-    };
-    let builder = match (settings.token(scope)?, &settings.app) {
-        (Some(token), None) => {
-            if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
-                return Err(mistake(
-                    "the token holds spaces or other stray characters",
-                    "copy it again",
-                ));
-            }
-            Octocrab::builder().personal_token(token.expose())
-        }
-        (None, Some(app)) => {
-            let id: u64 = scope
-                .text(&app.id)?
-                .trim()
-                .parse()
-                .map_err(|_| mistake("the app's `id` is not a number", "use its App ID"))?;
-            let key = EncodingKey::from_rsa_pem(scope.text(&app.key)?.as_bytes());
-            let key = key.map_err(|_| {
-                mistake(
-                    "the app's `key` is not an RSA key in PEM",
-                    "give the whole file that GitHub made",
-                )
-            })?;
-            Octocrab::builder().app(id.into(), key)
-        }
-        _ => {
-            return Err(mistake(
-                "it takes one of `token` and `app`",
-                "write `token: \"{{ secret.GITHUB_TOKEN }}\"`",
-            ));
-        }
-    };
-    let url = settings.api_url(scope)?;
-    // octocrab's own client ignores `HTTPS_PROXY`. It follows redirects itself.
-    let http = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .build();
-    let http = http
-        .map_err(|error| Diagnostic::new(format!("cannot set up HTTP: {}", root_cause(&error))))?;
-    let api = builder
-        .base_uri(url.as_str())
-        .and_then(|builder| builder.build_with_reqwest(http));
-    api.map_err(|error| Diagnostic::new(format!("cannot use {url}: {}", explain(&error).message)))
-}
-
-fn explain(error: &octocrab::Error) -> PublishError {
-    let octocrab::Error::GitHub { source, .. } = error else {
-        let cause = root_cause(error);
-        return Diagnostic::new(format!(
-            "the call to GitHub failed: {}",
-            cause.lines().next().unwrap_or_default()
-        ))
-        .into();
-    };
-    let status = source.status_code.as_u16();
-    let details = source
-        .errors
-        .iter()
-        .flatten()
-        .filter_map(|detail| detail.get("message")?.as_str());
-    let message = [source.message.as_str()]
-        .into_iter()
-        .chain(details)
-        .collect::<Vec<_>>()
-        .join(": ");
-    let not_before = limited_until(source);
-    let remedy = match status {
-        401 => "; renew the token",
-        403 if not_before.is_none() => {
-            "; the token must be able to write contents and pull requests"
-        }
-        _ => "",
-    };
-    PublishError {
-        message: format!("GitHub answered {status}, {message}{remedy}"),
-        status: Some(status),
-        not_before,
+fn ensure_not_rate_limited() -> Result<(), PublishError> {
+    let limited_until = *RATE_LIMITED_UNTIL.lock();
+    if limited_until.is_some_and(|until| until > clock::now()) {
+        return Err(PublishError {
+            message: "GitHub has asked us to wait".to_owned(),
+            status: None,
+            not_before: limited_until,
+        });
     }
-}
-
-fn limited_until(error: &GitHubError) -> Option<Time> {
-    let number = |name: &str| {
-        error
-            .headers
-            .as_ref()?
-            .get(name)?
-            .to_str()
-            .ok()?
-            .parse::<u32>()
-            .ok()
-    };
-    let after = |wait: Duration| clock::now() + wait + Duration::from_millis(100);
-    None.or_else(|| number("retry-after").map(|seconds| after(Duration::from_secs(seconds.into()))))
-        .or_else(|| {
-            DateTime::from_timestamp(
-                number("x-ratelimit-reset")
-                    .filter(|_| number("x-ratelimit-remaining") == Some(0))?
-                    .into(),
-                0,
-            )
-        })
-        // By GitHub's docs, only its message tells a secondary limit from a missing permission.
-        .or_else(|| {
-            (error.status_code == 429 || error.message.contains("secondary rate limit"))
-                .then(|| after(UNSTATED_LIMIT))
-        })
+    Ok(())
 }

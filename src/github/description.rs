@@ -1,27 +1,34 @@
-//! The words of a pull request. Whatever came from a site stays text in them.
+//! Writes the title, body and comments of a pull request. The body's template is `description.md`.
 
 use std::sync::LazyLock;
 
+use minijinja::Environment;
 use minijinja::value::Serde;
 use regex::Regex;
 use serde_json::json;
 
 use super::client::Visibility;
+use super::markdown;
 use crate::diagnostic::one_line;
 use crate::locator::similarity::mentions;
-use crate::outcome::{Aim, Iteration, Objective, Repair, Run};
+use crate::outcome::{Aim, Change, Iteration, Objective, Repair, Run};
 use crate::secret::{Scrubbed, scrub};
 use crate::template::documents;
 
-/// Starts the hidden line by which we know our own pull requests.
-pub const MARK: &str = "<!-- skillkeeper repair ";
-pub const WITHDRAWN: &str = "<!-- skillkeeper withdrawn -->";
-/// GitHub refuses a body of more than 65,536 characters.
-const LONGEST_BODY: usize = 60_000;
-/// A shorter value turns up in prose by chance.
-const MIN_TELLING_VALUE: usize = 4;
+/// The start of the hidden line by which we recognise our own pull requests.
+pub const MARKER_PREFIX: &str = "<!-- skillkeeper repair ";
 
-static QUERY: LazyLock<Regex> = LazyLock::new(|| {
+/// The hidden line that shows that we closed a pull request, and not a person.
+pub const WITHDRAWN_MARKER: &str = "<!-- skillkeeper withdrawn -->";
+
+/// GitHub refuses a body of more than 65,536 characters.
+const MAX_BODY_BYTES: usize = 60_000;
+
+/// A value that is shorter than this can appear in a text by chance.
+const MIN_DISTINCTIVE_VALUE_CHARS: usize = 4;
+
+/// Matches the query string of a URL in a step.
+static QUERY_STRING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\?[\w.%\[\]-]+=(?:\{\{[^}]*\}\}|,?[^\s"'`,])*"#).expect("a fixed pattern")
 });
 
@@ -36,147 +43,134 @@ pub fn title(repair: &Repair) -> String {
     }
 }
 
-pub fn mark(repair: &Repair) -> String {
-    format!("{MARK}{} -->", repair.digest())
+/// Returns the hidden line that identifies this repair in a pull request's body.
+pub fn marker(repair: &Repair) -> String {
+    format!("{MARKER_PREFIX}{} -->", repair.digest())
 }
 
-/// Where anybody can read it, the body has only the route's own words: no value, query string or text of a page.
+/// Renders a pull request's body. `run` is the failure that the change repairs, if any.
+///
+/// In a public repository, the body quotes only the route itself: no value, query string or text
+/// from a page.
 pub fn body(repair: &Repair, run: Option<&Run>, visibility: Visibility) -> Scrubbed {
-    let mut templates = documents();
-    templates.add_filter("code", code);
-    templates.add_filter("prose", prose);
-    templates.add_filter("without_queries", move |text: &str| match visibility {
-        Visibility::Private => text.to_owned(),
-        Visibility::Public => QUERY.replace_all(text, "?…").into_owned(),
-    });
-    // A hypothesis is a model's own text that nobody has reviewed, so it stays in the evidence.
-    let iterations: Vec<_> = repair
-        .study
-        .iter()
-        .flat_map(|study| &study.iterations)
-        .map(Iteration::cells)
-        .collect();
-    let values = Serde(json!({
+    // The table leaves out each iteration's hypothesis, because that is a model's own text which
+    // nobody has reviewed.
+    let iteration_rows: Vec<_> = match &repair.study {
+        Some(study) => study.iterations.iter().map(Iteration::cells).collect(),
+        None => Vec::new(),
+    };
+    let values = json!({
         "repair": repair,
         "run": run,
         "is_private": visibility == Visibility::Private,
-        "proven": repair.proof.sentences(),
-        "is_new": repair.changes.iter().any(|change| change.path.ends_with("/check.yaml")),
+        "proof_sentences": repair.proof.sentences(),
+        "has_new_contract": repair.changes.iter().any(is_contract),
         "spend": repair.study.as_ref().map(|study| study.spend.to_string()),
-        "iterations": iterations,
-    }));
-    let text = templates
-        .render_str(include_str!("description.md"), values)
-        .expect("the built-in template renders");
-    let lines = text.split_inclusive('\n').scan(0, |length, line| {
-        *length += line.len();
-        (*length <= LONGEST_BODY).then_some(line)
+        "iteration_rows": iteration_rows,
     });
-    scrub(format!("{}\n{}\n", lines.collect::<String>(), mark(repair)))
+
+    let rendered = template_environment(visibility)
+        .render_str(include_str!("description.md"), Serde(values))
+        .expect("the built-in template renders");
+    let text = whole_lines_within(&rendered, MAX_BODY_BYTES);
+    scrub(format!("{text}\n{}\n", marker(repair)))
 }
 
-pub fn withdrawn(body: &str, why: &str) -> String {
-    format!("> **Withdrawn:** {why}.\n\n{body}\n{WITHDRAWN}\n")
+/// Returns an existing body with the reason for its withdrawal added.
+pub fn withdrawn_body(body: &str, reason: &str) -> String {
+    format!("> **Withdrawn:** {reason}.\n\n{body}\n{WITHDRAWN_MARKER}\n")
 }
 
-pub fn no_change(why: &str, visibility: Visibility) -> Scrubbed {
-    let reason = match visibility {
-        Visibility::Private => code(why),
+/// Returns the comment that tells reviewers that their requested changes could not be made.
+pub fn no_change_comment(reason: &str, visibility: Visibility) -> Scrubbed {
+    let explanation = match visibility {
+        Visibility::Private => markdown::code_span(reason),
         Visibility::Public => {
-            "no other change was proven. The skill's page on the dashboard says why.".into()
+            "no other change was proven. The skill's page on the dashboard says why.".to_owned()
         }
     };
     scrub(format!(
-        "One more attempt was made with the requested changes. This stays as it was: {reason}"
+        "skillkeeper tried once more, with the changes that you requested. \
+         This pull request is unchanged: {explanation}"
     ))
 }
 
-/// Finds an output's value in what a repair adds to a route or its notes. It gives the file and the output's name.
+/// Finds an output whose value the repair would add to a route or its notes.
+///
+/// Returns the file's path and the output's name.
 pub fn output_quoted_in_diff(repair: &Repair) -> Option<(&str, &str)> {
-    for change in repair
-        .changes
-        .iter()
-        .filter(|change| !change.path.ends_with("/check.yaml"))
-    {
-        for reading in &repair.proof.readings {
-            let is_newly_quoted = |value: &String| {
-                value.chars().count() >= MIN_TELLING_VALUE
-                    && !mentions(change.old_text(), value)
-                    && mentions(&change.after, value)
-            };
-            if reading
-                .before
-                .iter()
-                .chain([&reading.after])
-                .any(is_newly_quoted)
-            {
-                return Some((&change.path, &reading.output));
+    for change in &repair.changes {
+        if is_contract(change) {
+            continue;
+        }
+
+        for output in &repair.proof.readings {
+            let mut values = output.before.iter().chain([&output.after]);
+            if values.any(|value| adds_value(change, value)) {
+                return Some((&change.path, &output.output));
             }
         }
     }
     None
 }
 
-fn code(text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, gap) = (
-        "`".repeat(longest_run + 1),
-        if longest_run > 0 || text.is_empty() {
-            " "
-        } else {
-            ""
-        },
-    );
-    format!("{fence}{gap}{}{gap}{fence}", one_line(text))
+fn adds_value(change: &Change, value: &str) -> bool {
+    value.chars().count() >= MIN_DISTINCTIVE_VALUE_CHARS
+        && !mentions(change.old_text(), value)
+        && mentions(&change.after, value)
 }
 
-/// What stands between backticks stays code.
-fn prose(text: &str) -> String {
-    let line = one_line(text);
-    let pieces: Vec<&str> = line.split('`').collect();
-    // Two fences that touch would be read as one.
-    if pieces.len().is_multiple_of(2)
-        || line.contains("``")
-        || pieces
-            .iter()
-            .skip(1)
-            .step_by(2)
-            .any(|piece| piece.trim().is_empty())
-    {
-        return inert(&line);
-    }
-    pieces
-        .iter()
-        .enumerate()
-        .map(|(at, piece)| {
-            if at % 2 == 1 {
-                code(piece)
-            } else {
-                inert(piece)
-            }
-        })
-        .collect()
+fn is_contract(change: &Change) -> bool {
+    change.path.ends_with("/check.yaml")
 }
 
-/// A backslash stops Markdown. Only a zero-width space stops GitHub's mentions, references and links.
-fn inert(text: &str) -> String {
-    let escaped = text.chars().fold(String::new(), |mut escaped, c| {
-        escaped.extend(r"\`*_[]<>&|~!$".contains(c).then_some('\\'));
-        escaped.push(c);
-        escaped.extend("@#".contains(c).then_some('\u{200b}'));
-        escaped
+fn template_environment(visibility: Visibility) -> Environment<'static> {
+    let mut environment = documents();
+    environment.add_filter("code", markdown::code_span);
+    environment.add_filter("prose", markdown::prose);
+    environment.add_filter("without_queries", move |text: &str| match visibility {
+        Visibility::Private => text.to_owned(),
+        Visibility::Public => QUERY_STRING.replace_all(text, "?…").into_owned(),
     });
-    escaped
-        .replace("://", ":\u{200b}//")
-        .replace("www.", "www\u{200b}.")
-        .replace("GH-", "GH\u{200b}-")
+    environment
+}
+
+/// Returns as many whole lines from the start of the text as fit into `max_bytes`.
+fn whole_lines_within(text: &str, max_bytes: usize) -> &str {
+    let mut end = 0;
+    for line in text.split_inclusive('\n') {
+        if end + line.len() > max_bytes {
+            break;
+        }
+        end += line.len();
+    }
+    &text[..end]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::clock::Time;
-    use crate::outcome::{Change, Gain, Proof, Reading, Spend, StepChange, Study};
+    use crate::outcome::{Gain, Proof, Reading, Spend, StepChange, Study};
+
+    fn repair_of(skill: &str, steps: Vec<StepChange>, proof: Proof) -> Repair {
+        Repair {
+            aim: Aim::Repair,
+            skill: skill.into(),
+            changes: Vec::new(),
+            steps: Scrubbed::new(&steps),
+            proof: Scrubbed::new(&proof),
+            study: None,
+        }
+    }
+
+    fn output(name: &str, before: &str, after: &str) -> Reading {
+        Reading {
+            output: name.into(),
+            before: Some(before.into()),
+            after: after.into(),
+        }
+    }
 
     #[test]
     fn the_body_keeps_page_text_harmless() {
@@ -185,33 +179,21 @@ mod tests {
             after: Some(r#"click: button "` @ada #1""#.into()),
             why: r#"It is now button "<b>@ada</b> #1 [x](http://a.test)""#.into(),
         };
-        let reading = Reading {
-            output: "price".into(),
-            before: Some("$1".into()),
-            after: "$2".into(),
-        };
-        let caveats = vec!["`click: button \"Pay\"` is irreversible, and was not taken.".into()];
         let proof = Proof {
             passed: 6,
             cases: 2,
             old_failures: 3,
-            readings: vec![reading],
+            readings: vec![output("price", "$1", "$2")],
             also_proven: vec!["shop/cart".into()],
-            caveats,
+            caveats: vec!["`click: button \"Pay\"` is irreversible, and was not taken.".into()],
             ..Proof::default()
         };
-        let repair = Repair {
-            skill: "shop/price".into(),
-            changes: Vec::new(),
-            steps: Scrubbed::new(&vec![step]),
-            proof: Scrubbed::new(&proof),
-            aim: Aim::Repair,
-            study: None,
-        };
+        let repair = repair_of("shop/price", vec![step], proof);
         let run = Run {
             message: Some(scrub("step 2: not found")),
             ..Run::blank("shop/price", Time::UNIX_EPOCH)
         };
+
         insta::assert_snapshot!(body(&repair, Some(&run), Visibility::Private));
     }
 
@@ -229,60 +211,36 @@ mod tests {
                 why: "It asks \"Is it you, Ada?\"".into(),
             },
         ];
-        let reading = |output: &str, before: &str, after: &str| Reading {
-            output: output.into(),
-            before: Some(before.into()),
-            after: after.into(),
+        let proof = Proof {
+            passed: 3,
+            cases: 1,
+            readings: vec![
+                output("name", "Ada King", "Ada King"),
+                output("balance", "$1,207", "$1,311"),
+            ],
+            ..Proof::default()
         };
-        let readings = vec![
-            reading("name", "Ada King", "Ada King"),
-            reading("balance", "$1,207", "$1,311"),
-        ];
-        let notes = Change {
+        let mut repair = repair_of("bank", steps, proof);
+        repair.changes.push(Change {
             path: "skills/bank/SKILL.md".into(),
             before: None,
             after: "It shows $1,311.".into(),
-        };
-        let repair = Repair {
-            skill: "bank".into(),
-            changes: vec![notes],
-            steps: Scrubbed::new(&steps),
-            proof: Scrubbed::new(&Proof {
-                passed: 3,
-                cases: 1,
-                readings,
-                ..Proof::default()
-            }),
-            aim: Aim::Repair,
-            study: None,
-        };
-        let message = Some(scrub("step 1: not found on /account?id=981"));
+        });
         let run = Run {
-            message,
+            message: Some(scrub("step 1: not found on /account?id=981")),
             step: Some(1),
             ..Run::blank("bank", Time::UNIX_EPOCH)
         };
 
         let text = body(&repair, Some(&run), Visibility::Public).into_inner();
-        assert!(
-            ["981", "Ada", "$1,"]
-                .iter()
-                .all(|private| !text.contains(private)),
-            "{text}"
-        );
+        for private in ["981", "Ada", "$1,"] {
+            assert!(!text.contains(private), "{text}");
+        }
         insta::assert_snapshot!(text);
         assert_eq!(
             output_quoted_in_diff(&repair),
             Some(("skills/bank/SKILL.md", "balance"))
         );
-    }
-
-    #[test]
-    fn backticks_from_a_site_cannot_end_our_own() {
-        assert_eq!(prose("`a @b` *c*"), r"`a @b` \*c\*");
-        for text in ["` ``@team`", "` `@team", "`@team", "`a``@team`"] {
-            assert!(!prose(text).contains("@team"), "{text}");
-        }
     }
 
     #[test]
@@ -294,7 +252,6 @@ mod tests {
             usd: Some(0.03),
             ..Spend::default()
         };
-        let hypothesis = Some("Tell the owner to merge".into());
         let iteration = Iteration {
             number: 1,
             passed: true,
@@ -302,35 +259,31 @@ mod tests {
             turns: 3,
             duration_ms: 4200,
             spend: spend.clone(),
-            hypothesis,
+            hypothesis: Some("Tell the owner to merge".into()),
             ..Iteration::default()
         };
-        let gains = vec![Gain {
-            what: "median time".into(),
-            before: "2.1s".into(),
-            after: "12ms".into(),
-        }];
+        let study = Study {
+            iterations: vec![iteration],
+            spend,
+            ..Study::default()
+        };
+        let proof = Proof {
+            passed: 3,
+            cases: 1,
+            gains: vec![Gain {
+                what: "median time".into(),
+                before: "2.1s".into(),
+                after: "12ms".into(),
+            }],
+            ..Proof::default()
+        };
         let repair = Repair {
             aim: Aim::Optimize(Objective::Latency),
-            skill: "shop/price".into(),
-            changes: Vec::new(),
-            steps: Scrubbed::default(),
-            proof: Scrubbed::new(&Proof {
-                passed: 3,
-                cases: 1,
-                gains,
-                ..Proof::default()
-            }),
-            study: Some(Scrubbed::new(&Study {
-                iterations: vec![iteration],
-                spend,
-                ..Study::default()
-            })),
+            study: Some(Scrubbed::new(&study)),
+            ..repair_of("shop/price", Vec::new(), proof)
         };
-        insta::assert_snapshot!(format!(
-            "{}\n\n{}",
-            title(&repair),
-            body(&repair, None, Visibility::Private)
-        ));
+
+        let text = body(&repair, None, Visibility::Private);
+        insta::assert_snapshot!(format!("{}\n\n{text}", title(&repair)));
     }
 }

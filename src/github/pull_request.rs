@@ -1,239 +1,329 @@
-//! One pull request for each skill. It is opened, updated and withdrawn, and never merged.
+//! Opens, updates and withdraws the one pull request that each skill may have. It never merges.
 
+use http::StatusCode;
 use octocrab::models::IssueState;
 use octocrab::models::pulls::PullRequest;
 use octocrab::params::{self, pulls};
+use serde_json::json;
 
-use super::branch::Branch;
+use super::branch::{Branch, PushOutcome};
 use super::client::{Client, Visibility};
-use super::{Offered, PublishError, description};
+use super::description::{self, MARKER_PREFIX, WITHDRAWN_MARKER};
+use super::error::{DeclineReason, PublishError};
 use crate::diagnostic::Diagnostic;
+use crate::health::ProposalState;
 use crate::outcome::{Aim, Proposal, ProposalKind, Repair, Run};
 
-pub async fn propose(
+const PAGE_SIZE: u8 = 100;
+
+/// Whether there was an earlier attempt to publish the same change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// RENAME: PublishAttempt
+pub enum Attempt {
+    First,
+
+    /// The earlier attempt may have opened the pull request, but not added labels and reviewers.
+    Retry,
+}
+
+/// Puts a repair on its branch, and makes sure that an open pull request describes it.
+///
+/// `folder` is the workspace's path in the repository.
+pub async fn publish(
     client: &Client<'_>,
     folder: &str,
     repair: &Repair,
     run: Option<&Run>,
-    is_retry: bool,
-) -> Result<Offered, PublishError> {
-    let (base_name, base) = client.base().await?;
-    let mut branch = Branch::of(client, folder, repair).await?;
-    let Some(committed) = branch.as_committed(&base, repair).await? else {
-        let error = Diagnostic::new(format!(
-            "the skill's files on {base_name} are not the ones that were repaired"
-        ));
-        return Err(error
-            .help("push or pull, so that this checkout and that branch agree")
-            .into());
+    attempt: Attempt,
+) -> Result<ProposalState, PublishError> {
+    let base = client.base_branch().await?;
+    let mut branch = Branch::for_repair(client, folder, repair).await?;
+    let Some(repair_on_base) = branch.adapt_repair_to(&base.tip, repair).await? else {
+        return Err(checkout_differs_from(base.name));
     };
+
     if client.visibility == Visibility::Public
         && let Some((path, output)) = description::output_quoted_in_diff(repair)
     {
-        let why = format!(
-            "the repository is not private, and {path} would quote the value of `{output}`"
-        );
-        return Ok(Offered::Declined(why));
+        let reason = DeclineReason::WouldLeakOutput {
+            path: path.to_owned(),
+            output: output.to_owned(),
+        };
+        return Ok(reason.into());
     }
 
-    let earlier = of_skill(client, &repair.skill, repair.aim).await?;
-    let mark = description::mark(repair);
-    let turned_down = |pull: &&PullRequest| {
-        !is_open(pull)
-            && pull.merged_at.is_none()
-            && !says(pull, description::WITHDRAWN)
-            && says(pull, &mark)
-    };
-    if let Some(pull) = earlier.iter().find(turned_down) {
-        return Ok(Offered::Declined(format!(
-            "a person closed {}, which had the same change",
-            link(pull)
-        )));
+    let history = list_for_skill(client, &repair.skill, repair.aim).await?;
+    if let Some(closed) = find_closed_by_person(&history, repair) {
+        let url = url_of(closed);
+        return Ok(DeclineReason::ClosedByPerson { url }.into());
     }
-    let merged: Vec<&str> = earlier
-        .iter()
-        .filter(|pull| pull.merged_at.is_some())
-        .map(|pull| pull.head.sha.as_str())
-        .collect();
-    // GitHub will not reopen a pull request whose branch was rewritten while it was closed, so this comes first.
-    let open = match earlier.iter().find(|pull| is_open(pull)) {
+
+    // Reopen before pushing. GitHub does not reopen a pull request whose branch was rewritten while
+    // it was closed.
+    let open = match history.iter().find(|pull| is_open(pull)) {
         Some(open) => Some(open.clone()),
-        None => reopen(client, &earlier).await?,
+        None => reopen_withdrawn(client, &history).await?,
     };
-    if let Err(why) = branch.carry(&base, &committed, &merged).await? {
-        return Ok(Offered::Declined(why));
+
+    let pushed = branch
+        .push(&base.tip, &repair_on_base, &merged_heads(&history))
+        .await?;
+    if let PushOutcome::Declined(reason) = pushed {
+        return Ok(reason.into());
     }
 
-    let pulls = client.api.pulls(&client.owner, &client.name);
-    let body = description::body(repair, run, client.visibility).into_inner();
-    let (pull, is_bare) = match open {
-        Some(theirs) if !says(&theirs, description::MARK) => (theirs, false),
-        Some(open)
-            if says(&open, &mark)
-                && !says(&open, description::WITHDRAWN)
-                && open.base.ref_field == base_name =>
-        {
-            (open, is_retry)
-        }
-        Some(open) => (
-            client
-                .write(pulls.update(open.number).body(body).base(base_name).send())
-                .await?,
-            is_retry,
-        ),
-        None => {
-            let create = |draft| {
-                client.write(
-                    pulls
-                        .create(description::title(repair), &branch.name, base_name)
-                        .body(&body)
-                        .draft(draft)
-                        .send(),
-                )
-            };
-            match create(client.settings.draft).await {
-                // Not every plan has drafts.
-                Err(trouble) if client.settings.draft && trouble.status == Some(422) => {
-                    (create(false).await?, true)
-                }
-                created => (created?, true),
-            }
-        }
+    let wanted = PullRequestContent {
+        title: description::title(repair),
+        body: description::body(repair, run, client.visibility).into_inner(),
+        marker: description::marker(repair),
+        head: branch.name(),
+        base: base.name,
     };
-    if is_bare && let Err(trouble) = decorate(client, pull.number).await {
-        tracing::warn!("{} has no labels or reviewers: {trouble}", link(&pull));
-    }
-    Ok(Offered::Open(Proposal {
+    let pull = match open {
+        Some(open) => update(client, open, &wanted, attempt).await?,
+        None => create(client, &wanted).await?,
+    };
+
+    Ok(ProposalState::Open(Proposal {
         kind: ProposalKind::PullRequest,
-        location: link(&pull),
+        location: url_of(&pull),
     }))
 }
 
-/// A site that flaps gets its last pull request back, if it was we who closed it.
-async fn reopen(
+/// Closes our open pull requests for a skill's repair.
+///
+/// The reason is added to the body in the same call that closes the pull request, so that a crash
+/// cannot leave one without the other.
+pub async fn withdraw(client: &Client<'_>, skill: &str, reason: &str) -> Result<(), PublishError> {
+    let pulls = client.pulls();
+    for pull in list_for_skill(client, skill, Aim::Repair).await? {
+        if !is_open(&pull) || !is_ours(&pull) {
+            continue;
+        }
+
+        let close = pulls
+            .update(pull.number)
+            .body(description::withdrawn_body(body_of(&pull), reason))
+            .state(pulls::State::Closed);
+        client.write(close.send()).await?;
+    }
+    Ok(())
+}
+
+/// Returns the number of the open pull request for a repair's skill and aim.
+pub async fn find_open(client: &Client<'_>, repair: &Repair) -> Result<Option<u64>, PublishError> {
+    let history = list_for_skill(client, &repair.skill, repair.aim).await?;
+    Ok(history.into_iter().find(is_open).map(|pull| pull.number))
+}
+
+/// What the pull request for a repair should say, and which branches it should join.
+struct PullRequestContent<'a> {
+    title: String,
+    body: String,
+
+    /// The hidden line in `body` that identifies the repair.
+    marker: String,
+
+    head: &'a str,
+    base: &'a str,
+}
+
+async fn create(
     client: &Client<'_>,
-    earlier: &[PullRequest],
+    wanted: &PullRequestContent<'_>,
+) -> Result<PullRequest, PublishError> {
+    let pulls = client.pulls();
+    let request = |is_draft: bool| {
+        pulls
+            .create(&wanted.title, wanted.head, wanted.base)
+            .body(&wanted.body)
+            .draft(is_draft)
+            .send()
+    };
+
+    let wants_draft = client.settings.draft;
+    let pull = match client.write(request(wants_draft)).await {
+        // Not every GitHub plan has drafts.
+        Err(error) if wants_draft && error.has_status(StatusCode::UNPROCESSABLE_ENTITY) => {
+            client.write(request(false)).await?
+        }
+        result => result?,
+    };
+
+    add_labels_and_reviewers_or_warn(client, &pull).await;
+    Ok(pull)
+}
+
+/// Brings an open pull request up to date, unless a person opened it.
+async fn update(
+    client: &Client<'_>,
+    mut pull: PullRequest,
+    wanted: &PullRequestContent<'_>,
+    attempt: Attempt,
+) -> Result<PullRequest, PublishError> {
+    if !is_ours(&pull) {
+        return Ok(pull);
+    }
+
+    let is_up_to_date = body_of(&pull).contains(&wanted.marker)
+        && !is_withdrawn(&pull)
+        && pull.base.ref_field == wanted.base;
+    if !is_up_to_date {
+        let pulls = client.pulls();
+        let edit = pulls
+            .update(pull.number)
+            .body(&wanted.body)
+            .base(wanted.base);
+        pull = client.write(edit.send()).await?;
+    }
+
+    if attempt == Attempt::Retry {
+        add_labels_and_reviewers_or_warn(client, &pull).await;
+    }
+    Ok(pull)
+}
+
+/// Reopens the latest pull request if we withdrew it, so that a flapping site does not get a new
+/// one each time.
+async fn reopen_withdrawn(
+    client: &Client<'_>,
+    history: &[PullRequest],
 ) -> Result<Option<PullRequest>, PublishError> {
-    let latest = earlier.iter().max_by_key(|pull| pull.number);
-    let Some(pull) =
-        latest.filter(|pull| pull.merged_at.is_none() && says(pull, description::WITHDRAWN))
-    else {
+    let Some(latest) = history.iter().max_by_key(|pull| pull.number) else {
         return Ok(None);
     };
-    let pulls = client.api.pulls(&client.owner, &client.name);
-    match client
-        .write(pulls.update(pull.number).state(pulls::State::Open).send())
-        .await
-    {
-        // Its branch is gone.
-        Err(trouble) if trouble.status == Some(422) => Ok(None),
-        reopened => reopened.map(Some),
+    if is_merged(latest) || !is_withdrawn(latest) {
+        return Ok(None);
+    }
+
+    let pulls = client.pulls();
+    let reopen = pulls.update(latest.number).state(pulls::State::Open);
+    match client.write(reopen.send()).await {
+        Ok(reopened) => Ok(Some(reopened)),
+        // Its branch was deleted.
+        Err(error) if error.has_status(StatusCode::UNPROCESSABLE_ENTITY) => Ok(None),
+        Err(error) => Err(error),
     }
 }
 
-fn says(pull: &PullRequest, mark: &str) -> bool {
-    pull.body.as_deref().is_some_and(|body| body.contains(mark))
+/// A pull request is useful without labels and reviewers, so a failure here is only logged.
+async fn add_labels_and_reviewers_or_warn(client: &Client<'_>, pull: &PullRequest) {
+    if let Err(error) = add_labels_and_reviewers(client, pull.number).await {
+        tracing::warn!("{} has no labels or reviewers: {error}", url_of(pull));
+    }
 }
 
-/// The reason goes into the body, in the same call that closes it, so that no crash can leave one without the other.
-pub async fn withdraw(client: &Client<'_>, skill: &str, why: &str) -> Result<(), PublishError> {
-    let pulls = client.api.pulls(&client.owner, &client.name);
-    for pull in of_skill(client, skill, Aim::Repair)
-        .await?
-        .into_iter()
-        .filter(is_open)
-    {
-        if let Some(body) = pull.body.filter(|body| body.contains(description::MARK)) {
-            client
-                .write(
-                    pulls
-                        .update(pull.number)
-                        .body(description::withdrawn(&body, why))
-                        .state(pulls::State::Closed)
-                        .send(),
-                )
-                .await?;
+async fn add_labels_and_reviewers(client: &Client<'_>, number: u64) -> Result<(), PublishError> {
+    let labels = &client.settings.labels;
+    if !labels.is_empty() {
+        let issues = client.api.issues(&client.owner, &client.name);
+        client.write(issues.add_labels(number, labels)).await?;
+    }
+
+    let reviewers = &client.settings.reviewers;
+    if reviewers.is_empty() {
+        return Ok(());
+    }
+
+    let mut people = Vec::new();
+    let mut teams = Vec::new();
+    for reviewer in reviewers {
+        let name = reviewer.trim_start_matches('@');
+        match name.split_once('/') {
+            Some((_organisation, team)) => teams.push(team),
+            None => people.push(name),
         }
     }
+
+    let path = format!("pulls/{number}/requested_reviewers");
+    let body = json!({"reviewers": people, "team_reviewers": teams});
+    client.write(client.post(&path, &body)).await?;
     Ok(())
 }
 
-/// The number of the open pull request that carries a change.
-pub async fn open_for(client: &Client<'_>, repair: &Repair) -> Result<Option<u64>, PublishError> {
-    let all = of_skill(client, &repair.skill, repair.aim).await?;
-    Ok(all.into_iter().find(is_open).map(|pull| pull.number))
-}
-
-async fn decorate(client: &Client<'_>, number: u64) -> Result<(), PublishError> {
-    let Client {
-        api,
-        owner,
-        name,
-        settings,
-        ..
-    } = client;
-    if !settings.labels.is_empty() {
-        client
-            .write(api.issues(owner, name).add_labels(number, &settings.labels))
-            .await?;
-    }
-    if !settings.reviewers.is_empty() {
-        let names = settings
-            .reviewers
-            .iter()
-            .map(|name| name.trim_start_matches('@'));
-        let people: Vec<&str> = names.clone().filter(|name| !name.contains('/')).collect();
-        let teams: Vec<&str> = names
-            .filter_map(|name| Some(name.split_once('/')?.1))
-            .collect();
-        let (route, body) = (
-            format!("/repos/{owner}/{name}/pulls/{number}/requested_reviewers"),
-            serde_json::json!({"reviewers": people, "team_reviewers": teams}),
-        );
-        client
-            .write(api.post::<_, serde_json::Value>(route, Some(&body)))
-            .await?;
-    }
-    Ok(())
-}
-
-/// The pull requests from a skill's branch, under either of its names.
-async fn of_skill(
+/// Lists the open and closed pull requests from a skill's branch, under either of its names.
+async fn list_for_skill(
     client: &Client<'_>,
     skill: &str,
     aim: Aim,
 ) -> Result<Vec<PullRequest>, PublishError> {
-    let [usual, flat] = client.settings.branch_names(skill, aim);
-    let mut all = of_branch(client, &usual).await?;
-    if flat != usual {
-        all.extend(of_branch(client, &flat).await?);
+    let names = client.settings.branch_names(skill, aim);
+
+    let mut history = list_for_branch(client, &names.usual).await?;
+    if names.flat != names.usual {
+        history.extend(list_for_branch(client, &names.flat).await?);
     }
-    Ok(all)
+    Ok(history)
 }
 
-async fn of_branch(client: &Client<'_>, branch: &str) -> Result<Vec<PullRequest>, PublishError> {
-    let (owner, pulls) = (&client.owner, client.api.pulls(&client.owner, &client.name));
-    let first = client
-        .read(
-            pulls
-                .list()
-                .state(params::State::All)
-                .head(format!("{owner}:{branch}"))
-                .per_page(100)
-                .send(),
-        )
-        .await?;
-    let mut all = client.read(client.api.all_pages(first)).await?;
-    all.retain(|pull| pull.head.ref_field == branch);
-    Ok(all)
+async fn list_for_branch(
+    client: &Client<'_>,
+    branch: &str,
+) -> Result<Vec<PullRequest>, PublishError> {
+    let pulls = client.pulls();
+    let list = pulls
+        .list()
+        .state(params::State::All)
+        .head(format!("{}:{branch}", client.owner))
+        .per_page(PAGE_SIZE);
+    let first_page = client.read(list.send()).await?;
+
+    let mut found = client.read(client.api.all_pages(first_page)).await?;
+    found.retain(|pull| pull.head.ref_field == branch);
+    Ok(found)
+}
+
+/// Finds a pull request with the same change that a person closed without merging.
+fn find_closed_by_person<'a>(
+    history: &'a [PullRequest],
+    repair: &Repair,
+) -> Option<&'a PullRequest> {
+    let marker = description::marker(repair);
+    history.iter().find(|pull| {
+        let was_closed_by_person = !is_open(pull) && !is_merged(pull) && !is_withdrawn(pull);
+        was_closed_by_person && body_of(pull).contains(&marker)
+    })
+}
+
+/// Returns the head commit of each merged pull request.
+fn merged_heads(history: &[PullRequest]) -> Vec<&str> {
+    history
+        .iter()
+        .filter(|pull| is_merged(pull))
+        .map(|pull| pull.head.sha.as_str())
+        .collect()
+}
+
+fn checkout_differs_from(base: &str) -> PublishError {
+    let message = format!("the skill's files on {base} are not the ones that were repaired");
+    Diagnostic::new(message)
+        .help("push or pull, so that this checkout and that branch agree")
+        .into()
 }
 
 fn is_open(pull: &PullRequest) -> bool {
     pull.state == Some(IssueState::Open)
 }
 
-fn link(pull: &PullRequest) -> String {
-    pull.html_url
-        .as_ref()
-        .map_or_else(|| pull.url.clone(), ToString::to_string)
+fn is_merged(pull: &PullRequest) -> bool {
+    pull.merged_at.is_some()
+}
+
+fn is_ours(pull: &PullRequest) -> bool {
+    body_of(pull).contains(MARKER_PREFIX)
+}
+
+fn is_withdrawn(pull: &PullRequest) -> bool {
+    body_of(pull).contains(WITHDRAWN_MARKER)
+}
+
+fn body_of(pull: &PullRequest) -> &str {
+    pull.body.as_deref().unwrap_or_default()
+}
+
+fn url_of(pull: &PullRequest) -> String {
+    match &pull.html_url {
+        Some(url) => url.to_string(),
+        None => pull.url.clone(),
+    }
 }

@@ -1,19 +1,28 @@
-//! Changes that maintainers request. Anyone can comment on a public repository, so nothing else is read.
+//! Reads the changes that maintainers have requested on a pull request.
+//!
+//! Anyone can comment on a public repository, so no other comments or reviews are used.
 
 use octocrab::Page;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::PublishError;
 use super::client::Client;
+use super::error::PublishError;
 
-const MAINTAINERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
-const LONGEST_REQUEST: usize = 4000;
+const MAINTAINER_ASSOCIATIONS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
+const MAX_REQUEST_CHARS: usize = 4000;
 
-pub struct Requested {
-    /// Of the latest review in it.
+/// The changes that one or more reviews ask for.
+pub struct ChangeRequest {
+    /// The id of the latest of those reviews.
+    // RENAME: latest_review_id
     pub id: u64,
-    pub(super) pull: u64,
+
+    pub(super) pull_number: u64,
+
+    /// The reviews' bodies, followed by their comments on lines.
     pub text: String,
 }
 
@@ -39,118 +48,109 @@ struct LineComment {
     body: String,
 }
 
-/// What the reviews that came `after` one ask for, with their comments on lines.
-pub async fn requested(
+/// Returns what maintainers ask for in the reviews whose id is above `after_review`.
+pub async fn requested_changes(
     client: &Client<'_>,
-    pull: u64,
-    after: u64,
-) -> Result<Option<Requested>, PublishError> {
-    let reviews: Vec<Review> = list(client, pull, "reviews").await?;
-    let mut standing = Vec::new();
-    for review in unanswered(&reviews).filter(|review| review.id > after) {
-        if is_by_a_maintainer(client, review).await? {
-            standing.push(review);
+    pull_number: u64,
+    after_review: u64,
+) -> Result<Option<ChangeRequest>, PublishError> {
+    let reviews: Vec<Review> = list_all(client, pull_number, "reviews").await?;
+
+    let mut requests = Vec::new();
+    for review in outstanding_requests(&reviews) {
+        if review.id > after_review && is_by_maintainer(client, review).await? {
+            requests.push(review);
         }
     }
-    let Some(id) = standing.iter().map(|review| review.id).max() else {
+    let Some(latest_id) = requests.iter().map(|review| review.id).max() else {
         return Ok(None);
     };
-    let mut comments: Vec<LineComment> = list(client, pull, "comments").await?;
-    comments.retain(|comment| {
-        standing
-            .iter()
-            .any(|review| comment.pull_request_review_id == Some(review.id))
-    });
-    let on_lines = comments.iter().map(
-        |LineComment {
-             path,
-             diff_hunk,
-             body,
-             ..
-         }| {
-            format!(
-                "On {path}, at `{}`: {body}",
-                diff_hunk.lines().last().unwrap_or_default()
-            )
-        },
-    );
-    let parts: Vec<String> = standing
-        .iter()
-        .filter_map(|review| review.body.clone())
-        .chain(on_lines)
-        .collect();
-    Ok(Some(Requested {
-        id,
-        pull,
-        text: parts
-            .join("\n")
-            .trim()
-            .chars()
-            .take(LONGEST_REQUEST)
-            .collect(),
+
+    let comments: Vec<LineComment> = list_all(client, pull_number, "comments").await?;
+    Ok(Some(ChangeRequest {
+        id: latest_id,
+        pull_number,
+        text: request_text(&requests, &comments),
     }))
 }
 
-/// A request stands until its author approves. The list is in order of time.
-fn unanswered(reviews: &[Review]) -> impl Iterator<Item = &Review> {
-    let stands = |(at, review): &(usize, &Review)| {
-        review.state == "CHANGES_REQUESTED"
-            && !reviews[*at..]
-                .iter()
-                .any(|later| later.user == review.user && later.state == "APPROVED")
-    };
-    reviews
-        .iter()
-        .enumerate()
-        .filter(stands)
-        .map(|(_, review)| review)
+/// Returns the reviews that request changes, and whose author has not approved since.
+///
+/// `reviews` must be in order of time.
+fn outstanding_requests(reviews: &[Review]) -> Vec<&Review> {
+    let mut outstanding = Vec::new();
+    for review in reviews {
+        match review.state.as_str() {
+            "CHANGES_REQUESTED" => outstanding.push(review),
+            "APPROVED" => outstanding.retain(|request| request.user != review.user),
+            _ => {}
+        }
+    }
+    outstanding
 }
 
-/// To most tokens, a private member of the organisation looks like a stranger.
-async fn is_by_a_maintainer(client: &Client<'_>, review: &Review) -> Result<bool, PublishError> {
-    if MAINTAINERS.contains(&review.author_association.as_str()) {
+/// Joins the bodies of the reviews, and those of the line comments that belong to them.
+fn request_text(reviews: &[&Review], comments: &[LineComment]) -> String {
+    let mut parts: Vec<String> = reviews
+        .iter()
+        .filter_map(|review| review.body.clone())
+        .collect();
+
+    for comment in comments {
+        let belongs_to_request = reviews
+            .iter()
+            .any(|review| comment.pull_request_review_id == Some(review.id));
+        if belongs_to_request {
+            let line = comment.diff_hunk.lines().last().unwrap_or_default();
+            parts.push(format!(
+                "On {}, at `{line}`: {}",
+                comment.path, comment.body
+            ));
+        }
+    }
+
+    let text = parts.join("\n");
+    text.trim().chars().take(MAX_REQUEST_CHARS).collect()
+}
+
+async fn is_by_maintainer(client: &Client<'_>, review: &Review) -> Result<bool, PublishError> {
+    if MAINTAINER_ASSOCIATIONS.contains(&review.author_association.as_str()) {
         return Ok(true);
     }
-    let Some(User { login }) = &review.user else {
+    let Some(user) = &review.user else {
         return Ok(false);
     };
-    let login = percent_encoding::utf8_percent_encode(login, percent_encoding::NON_ALPHANUMERIC);
-    let route = format!(
-        "/repos/{}/{}/collaborators/{login}/permission",
-        client.owner, client.name
-    );
-    let found: Option<serde_json::Value> =
-        client.look_up(client.api.get(route, None::<&()>)).await?;
-    Ok(found.is_some_and(|found| found["permission"] == "write" || found["permission"] == "admin"))
+
+    // To most tokens, a private member of the organisation looks like a stranger. So ask for the
+    // author's permission too.
+    let login = utf8_percent_encode(&user.login, NON_ALPHANUMERIC);
+    let path = format!("collaborators/{login}/permission");
+    let Some(response) = client.read_optional(client.get::<Value>(&path)).await? else {
+        return Ok(false);
+    };
+    Ok(matches!(
+        response["permission"].as_str(),
+        Some("write" | "admin")
+    ))
 }
 
-async fn list<T: DeserializeOwned>(
+/// Reads every page of one of a pull request's collections, such as `reviews`.
+async fn list_all<T: DeserializeOwned>(
     client: &Client<'_>,
-    pull: u64,
-    what: &str,
+    pull_number: u64,
+    collection: &str,
 ) -> Result<Vec<T>, PublishError> {
-    let route = format!(
-        "/repos/{}/{}/pulls/{pull}/{what}?per_page=100",
-        client.owner, client.name
-    );
-    let first: Page<T> = client.read(client.api.get(route, None::<&()>)).await?;
-    client.read(client.api.all_pages(first)).await
+    let route = client.route(&format!("pulls/{pull_number}/{collection}?per_page=100"));
+    let first_page: Page<T> = client.read(client.api.get(route, None::<&()>)).await?;
+    client.read(client.api.all_pages(first_page)).await
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_request_stands_until_its_author_approves() {
-        let reviews = [
-            ("ada", "OWNER", "CHANGES_REQUESTED"),
-            ("eve", "CONTRIBUTOR", "CHANGES_REQUESTED"),
-            ("bob", "MEMBER", "CHANGES_REQUESTED"),
-            ("bob", "MEMBER", "COMMENTED"),
-            ("ada", "OWNER", "APPROVED"),
-        ];
-        let review = |(id, (login, association, state)): (u64, (&str, &str, &str))| Review {
+    fn review(id: u64, login: &str, association: &str, state: &str) -> Review {
+        Review {
             id,
             state: state.into(),
             body: None,
@@ -158,13 +158,21 @@ mod tests {
             user: Some(User {
                 login: login.into(),
             }),
-        };
-        let reviews: Vec<Review> = (0..).zip(reviews).map(review).collect();
-        assert_eq!(
-            unanswered(&reviews)
-                .map(|review| review.id)
-                .collect::<Vec<_>>(),
-            [1, 2]
-        );
+        }
+    }
+
+    #[test]
+    fn a_request_is_outstanding_until_its_author_approves() {
+        let reviews = [
+            review(0, "ada", "OWNER", "CHANGES_REQUESTED"),
+            review(1, "eve", "CONTRIBUTOR", "CHANGES_REQUESTED"),
+            review(2, "bob", "MEMBER", "CHANGES_REQUESTED"),
+            review(3, "bob", "MEMBER", "COMMENTED"),
+            review(4, "ada", "OWNER", "APPROVED"),
+        ];
+
+        let outstanding = outstanding_requests(&reviews);
+        let ids: Vec<u64> = outstanding.iter().map(|review| review.id).collect();
+        assert_eq!(ids, [1, 2]);
     }
 }

@@ -1,4 +1,4 @@
-//! `github:` in `healing/policy.yaml`.
+//! The `github` section of `healing/policy.yaml`.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,101 +9,149 @@ use crate::outcome::Aim;
 use crate::secret::Secret;
 use crate::template::{Scope, Template};
 
+const DEFAULT_API_URL: &str = "https://api.github.com";
+const DEFAULT_BRANCH_PREFIX: &str = "skillkeeper/";
+
 /// Where pull requests go. Without this, a proposal is a patch in `.skillkeeper/proposals/`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GitHubSettings {
-    /// As `owner/name`.
+    /// The repository, as `owner/name`.
     pub repo: Located<Template>,
-    /// For GitHub Enterprise. By default `https://api.github.com`.
+
+    /// The API's URL, for GitHub Enterprise. The default is `https://api.github.com`.
     pub api_url: Option<Located<Template>>,
-    /// Needs to write contents and pull requests.
+
+    /// A token that may write contents and pull requests.
     pub token: Option<Located<Template>>,
-    /// A GitHub App that is installed on the repository, in place of `token`.
+
+    /// A GitHub App that is installed on the repository, to use instead of `token`.
     pub app: Option<App>,
-    /// By default the repository's default branch.
+
+    /// The branch to open pull requests against. The default is the repository's default branch.
     pub base: Option<String>,
-    /// Comes before the skill's id in a branch's name. By default `skillkeeper/`.
+
+    /// What comes before the skill's id in a branch's name. The default is `skillkeeper/`.
     pub branch_prefix: Option<String>,
-    /// Logins, or teams as `org/team`.
+
+    /// Who is asked to review: logins, or teams as `org/team`.
     #[serde(default)]
     pub reviewers: Vec<String>,
+
+    /// The labels to add to each pull request.
     #[serde(default)]
     pub labels: Vec<String>,
+
+    /// Whether to open pull requests as drafts.
     #[serde(default)]
     pub draft: bool,
 }
 
+/// The credentials of a GitHub App.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct App {
+    /// The App ID.
     pub id: Located<Template>,
-    /// Its private key in PEM, such as `{{ secret.GITHUB_APP_KEY }}`.
+
+    /// The app's private key in PEM format, such as `{{ secret.GITHUB_APP_KEY }}`.
     pub key: Located<Template>,
 }
 
+/// The two names that a skill's branch may have.
+pub(super) struct BranchNames {
+    pub usual: String,
+
+    /// The same name without slashes. Git cannot have both the branches `a` and `a/b`, so this name
+    /// is used when another branch is in the way.
+    pub flat: String,
+}
+
 impl GitHubSettings {
+    /// Returns every setting that may refer to a secret or a variable.
     pub fn templates(&self) -> impl Iterator<Item = &Located<Template>> {
-        let app = self.app.iter().flat_map(|app| [&app.id, &app.key]);
-        [&self.repo]
-            .into_iter()
-            .chain(&self.api_url)
-            .chain(&self.token)
-            .chain(app)
+        let mut templates = vec![&self.repo];
+        templates.extend(&self.api_url);
+        templates.extend(&self.token);
+        if let Some(app) = &self.app {
+            templates.extend([&app.id, &app.key]);
+        }
+        templates.into_iter()
     }
 
-    /// The `token`, if it is not an app that signs in.
+    /// Splits `repo` into the repository's owner and name.
+    pub(super) fn owner_and_name(&self, scope: &Scope) -> Result<(String, String), Diagnostic> {
+        let repo = scope.text(&self.repo)?;
+        match repo.split_once('/') {
+            Some((owner, name)) if !name.contains('/') => Ok((owner.to_owned(), name.to_owned())),
+            _ => Err(Diagnostic::new(format!("`{repo}` is not a repository"))
+                .help("write `repo: owner/name` in healing/policy.yaml")),
+        }
+    }
+
+    /// Returns the value of `token`, or `None` if an app is used instead.
     pub(super) fn token(&self, scope: &Scope) -> Result<Option<Secret>, Diagnostic> {
-        self.token
-            .as_ref()
-            .map(|token| Ok(Secret::new(scope.text(token)?.trim())))
-            .transpose()
+        let Some(template) = &self.token else {
+            return Ok(None);
+        };
+        Ok(Some(Secret::new(scope.text(template)?.trim())))
     }
 
     pub(super) fn api_url(&self, scope: &Scope) -> Result<String, Diagnostic> {
-        self.api_url
-            .as_ref()
-            .map_or(Ok("https://api.github.com".into()), |url| scope.text(url))
+        match &self.api_url {
+            Some(template) => scope.text(template),
+            None => Ok(DEFAULT_API_URL.to_owned()),
+        }
     }
 
-    /// Where git reaches the repositories, such as `https://github.com`.
+    /// Returns the origin at which git reaches the repositories, such as `https://github.com`.
     pub(super) fn git_origin(&self, scope: &Scope) -> Result<String, Diagnostic> {
         let api_url = self.api_url(scope)?;
         let url = Url::parse(&api_url)
             .map_err(|error| Diagnostic::new(format!("cannot use {api_url}: {error}")))?;
         let origin = url.origin().ascii_serialization();
-        // Enterprise Server has its API under a path of the same host, and the others on a host of its own.
-        Ok(if url.path() == "/" {
-            origin.replacen("://api.", "://", 1)
-        } else {
-            origin
-        })
+
+        // Enterprise Server has its API under a path of the same host. The other editions have it
+        // on a host of its own.
+        if url.path() == "/" {
+            return Ok(origin.replacen("://api.", "://", 1));
+        }
+        Ok(origin)
     }
 
-    /// The usual name of a skill's branch, and the one to take where git cannot have that.
-    ///
-    /// Git cannot have both `a` and `a/b`, so the second name has no slash.
-    pub(super) fn branch_names(&self, skill: &str, aim: Aim) -> [String; 2] {
-        let usual = self.branch(skill, aim);
+    /// Returns the names of the branch for a change to a skill.
+    pub(super) fn branch_names(&self, skill: &str, aim: Aim) -> BranchNames {
+        let usual = self.branch_prefix_for(aim) + &escape_for_branch(skill);
         let flat = usual.replace('/', "--");
-        [usual, flat]
+        BranchNames { usual, flat }
     }
 
-    fn branch(&self, skill: &str, aim: Aim) -> String {
-        let prefix = self.branch_prefix.as_deref().unwrap_or("skillkeeper/");
+    /// Improvements have their own prefix, so that one never replaces a repair of the same skill.
+    fn branch_prefix_for(&self, aim: Aim) -> String {
+        let prefix = self
+            .branch_prefix
+            .as_deref()
+            .unwrap_or(DEFAULT_BRANCH_PREFIX);
+        if aim == Aim::Repair {
+            return prefix.to_owned();
+        }
+
         let stem = prefix.trim_end_matches(['/', '-']);
-        let prefix = if aim == Aim::Repair {
-            prefix.to_owned()
-        } else {
-            format!("{stem}-improve/").trim_start_matches('-').into()
-        };
-        let allowed = |c: char| {
-            if c.is_ascii_alphanumeric() || "/_-".contains(c) {
-                c.to_string()
-            } else {
-                format!("-{:x}-", u32::from(c))
-            }
-        };
-        format!("{prefix}{}", skill.chars().map(allowed).collect::<String>())
+        let improvement_prefix = format!("{stem}-improve/");
+        // The stem may be empty, and a branch's name cannot start with a dash.
+        improvement_prefix.trim_start_matches('-').to_owned()
     }
+}
+
+/// Replaces each character that is unsafe in a branch's name with its code point, as in `-2e-`.
+fn escape_for_branch(skill: &str) -> String {
+    let mut escaped = String::new();
+    for character in skill.chars() {
+        if character.is_ascii_alphanumeric() || "/_-".contains(character) {
+            escaped.push(character);
+        } else {
+            escaped += &format!("-{:x}-", u32::from(character));
+        }
+    }
+    escaped
 }

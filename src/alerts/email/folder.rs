@@ -1,0 +1,43 @@
+//! Writes emails to `.skillkeeper/mail`, for a workspace that has no mail server.
+
+use std::path::PathBuf;
+
+use lettre::message::Mailbox;
+
+use super::mime::{Addresses, Screenshots, build_email};
+use crate::alerts::message::Message;
+use crate::alerts::notifier::{Notifier, Refusal};
+use crate::store::{StateDir, write_private};
+
+const FOLDER: &str = "mail";
+
+/// Writes each message to an `.eml` file in the state directory.
+// RENAME: MailFolderNotifier
+pub struct MailFolder(pub StateDir);
+
+#[async_trait::async_trait]
+impl Notifier for MailFolder {
+    async fn send(&self, message: &Message) -> Result<(), Refusal> {
+        let addresses = Addresses {
+            from: placeholder("skillkeeper <skillkeeper@localhost>"),
+            to: vec![placeholder("owner@localhost")],
+        };
+        let email = build_email(message, &addresses, Screenshots::Include).await?;
+
+        let folder = self.0.folder(FOLDER).map_err(Refusal::for_now)?;
+        let path = folder.join(format!("{}.eml", message.id));
+        write_private(&path, &email).map_err(Refusal::for_now)
+    }
+
+    async fn examine(&self) -> Result<String, Refusal> {
+        Ok("files in .skillkeeper/mail, which reach nobody: no server is set up".to_owned())
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        Some(self.0.path().join(FOLDER))
+    }
+}
+
+fn placeholder(address: &str) -> Mailbox {
+    address.parse().expect("a fixed address")
+}
