@@ -1,62 +1,90 @@
-//! A store in memory that can lose a commit, as a crash would. It is for simulations, which flush too often for a disk.
+//! A backend in memory that can lose a commit, as a crash would.
+//!
+//! It is for simulations, which commit too often for a disk. It has only the operations that they
+//! need.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
-use super::protocol::{Backend, Entry, Operation, Order, Reply, StoreError};
-use super::{StateDir, Store};
+use parking_lot::Mutex;
 
+use super::backend::{Backend, Entry, NO_REVISION, Operation, Order, Response, Write};
+use super::error::StoreError;
+use super::files::StateDir;
+use super::handle::Store;
+
+/// A backend that keeps its entries in a map.
 #[derive(Default)]
+// RENAME: MemoryBackend
 pub struct Memory {
-    entries: Mutex<BTreeMap<String, (u64, String)>>,
+    entries: Mutex<BTreeMap<String, Entry>>,
+
+    /// Set this to make the next commit fail without writing anything.
     pub loses_next_commit: AtomicBool,
 }
 
 impl Memory {
+    /// Returns a store on this backend, whose locks are files in `state`.
     pub fn store(self: &Arc<Self>, state: &StateDir) -> Store {
-        Store::new(Arc::clone(self) as Arc<dyn Backend>, state)
+        Store::with_backend(self.clone(), state)
+    }
+
+    fn get(&self, key: &str) -> Vec<Entry> {
+        let entries = self.entries.lock();
+        Vec::from_iter(entries.get(key).cloned())
+    }
+
+    fn scan(&self, prefix: &str, limit: usize) -> Vec<Entry> {
+        let entries = self.entries.lock();
+        entries
+            .range(prefix.to_owned()..)
+            .map(|(_, entry)| entry)
+            .take_while(|entry| entry.key.starts_with(prefix))
+            .take(limit)
+            .cloned()
+            .collect()
+    }
+
+    fn commit(&self, writes: Vec<Write>) -> Response {
+        if self.loses_next_commit.swap(false, Ordering::Relaxed) {
+            return Err(StoreError::failed("a crash"));
+        }
+
+        let mut entries = self.entries.lock();
+        for write in writes {
+            let previous = entries.remove(&write.key);
+            let revision = previous.map_or(NO_REVISION, |entry| entry.revision);
+            assert!(
+                !write.conflicts_with(revision),
+                "nothing here runs side by side"
+            );
+
+            if let Some(json) = write.json {
+                let entry = Entry {
+                    key: write.key.clone(),
+                    revision: revision + 1,
+                    json,
+                };
+                entries.insert(write.key, entry);
+            }
+        }
+        Ok(Vec::new())
     }
 }
 
 #[async_trait::async_trait]
 impl Backend for Memory {
-    async fn call(&self, operation: Operation) -> Reply {
-        let mut entries = self.entries.lock().unwrap();
-        let entry = |(key, (revision, json)): (&String, &(u64, String))| Entry {
-            key: key.clone(),
-            revision: *revision,
-            json: json.clone(),
-        };
+    async fn call(&self, operation: Operation) -> Response {
         match operation {
-            Operation::Get(key) => Ok(entries.get_key_value(&key).map(entry).into_iter().collect()),
+            Operation::Get(key) => Ok(self.get(&key)),
             Operation::Scan {
                 prefix,
                 after: None,
                 order: Order::Ascending,
                 limit,
-            } => Ok(entries
-                .range(prefix.clone()..)
-                .take_while(|(key, _)| key.starts_with(&prefix))
-                .take(limit)
-                .map(entry)
-                .collect()),
-            Operation::Commit(_) if self.loses_next_commit.swap(false, Ordering::Relaxed) => {
-                Err(StoreError::failed("a crash"))
-            }
-            Operation::Commit(writes) => {
-                for write in writes {
-                    let revision = entries
-                        .remove(&write.key)
-                        .map_or(0, |(revision, _)| revision);
-                    assert!(
-                        write.expect.is_none_or(|expected| expected == revision),
-                        "nothing here runs side by side"
-                    );
-                    entries.extend(write.json.map(|json| (write.key, (revision + 1, json))));
-                }
-                Ok(Vec::new())
-            }
+            } => Ok(self.scan(&prefix, limit)),
+            Operation::Commit(writes) => self.commit(writes),
             other => panic!("no simulation needs {other:?}"),
         }
     }

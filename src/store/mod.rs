@@ -1,30 +1,36 @@
-//! A narrow store: `get`, `scan`, and `commit` of a batch with expected revisions.
+//! A narrow key-value store: `get`, `scan`, and `commit` of a batch with expected revisions.
 //!
-//! Each module owns its [`Record`] types. A backend sees only keys and JSON text.
+//! Each module owns its [`Record`] types, and reads and writes them through a [`Store`]. A backend
+//! sees only keys and JSON text. There are two: `embedded` (sled, in the workspace's state folder)
+//! and `postgres` (shared between machines).
+//!
+//! This module also has the locks between processes, backups, and the files that are kept outside
+//! the store, such as evidence.
 
+mod backend;
 mod backup;
-mod bucket;
-mod commit_count;
+mod batch;
+mod daemon;
 mod embedded;
-mod keeper;
+mod error;
+mod files;
+mod handle;
 mod lock;
 mod postgres;
-mod protocol;
 mod record;
-mod restore;
-mod socket;
-mod state_dir;
-mod sweep;
 
-pub use backup::RecordError;
-pub use bucket::{Bucket, BucketSettings, media_type};
-pub use lock::{DAEMON, FileLock, Lock};
-pub use protocol::{Order, StoreError};
-pub use record::{Batch, Record, Store, Stored, parse_record};
-pub use restore::RestoreError;
-pub use socket::Lender;
-pub use state_dir::{BACKUPS, StateDir, file_name, write_private};
-pub use sweep::Sweep;
+pub use backend::Order;
+pub use backup::{RecordError, RestoreError};
+pub use batch::Batch;
+pub use daemon::Lender;
+pub use error::StoreError;
+pub use files::{
+    BACKUPS, Bucket, BucketSettings, FileLock, StateDir, Sweep, file_name, media_type,
+    write_private,
+};
+pub use handle::Store;
+pub use lock::{DAEMON, Lock};
+pub use record::{Record, Stored, parse_record};
 
 #[cfg(test)]
 pub mod memory;

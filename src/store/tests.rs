@@ -1,7 +1,9 @@
-//! One set of rules for every way of reaching the store.
+//! One conformance suite, which is run against every way of reaching the store.
 
 use std::time::Duration;
 
+use futures::future::{join_all, try_join_all};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use super::test_database::{Database, PASSWORD};
@@ -14,6 +16,7 @@ impl Record for Count {
     const KIND: &'static str = "count";
 }
 
+/// The same kind of record, as a newer skillkeeper would write it.
 #[derive(Debug, Serialize, Deserialize)]
 struct FutureCount(String);
 
@@ -22,38 +25,49 @@ impl Record for FutureCount {
     const VERSION: u32 = 2;
 }
 
-async fn keeps_the_rules(store: Store) {
+/// Runs the suite. Each part works on the records that the parts before it left.
+async fn assert_conforms(store: &Store) {
     let mut batch = Batch::default();
-    for (id, count) in [("a/1", 1), ("a/2", 2), ("b/1", 3)] {
-        batch.put(id, &Count(count));
-    }
+    batch.put("a/1", &Count(1));
+    batch.put("a/2", &Count(2));
+    batch.put("b/1", &Count(3));
     store.commit(batch).await.unwrap();
-    let newest = store
-        .scan::<Count>("a/", Order::Descending, 1)
-        .await
-        .unwrap();
-    assert_eq!(
-        newest
-            .iter()
-            .map(|stored| (&*stored.id, stored.value.0))
-            .collect::<Vec<_>>(),
-        [("a/2", 2)]
-    );
-
     let outdated = store.get::<Count>("a/1").await.unwrap().unwrap();
-    let add = || {
-        store.update("a/1", |count: Option<Count>| {
-            count.map(|count| Count(count.0 + 1))
-        })
-    };
-    futures::future::try_join_all((0..5).map(|_| add()))
-        .await
-        .unwrap();
-    assert_eq!(store.value("a/1").await.unwrap(), Some(Count(6)));
 
+    assert_scan_follows_prefix_order_and_limit(store).await;
+    assert_concurrent_updates_all_apply(store).await;
+    assert_conflict_writes_nothing(store, &outdated).await;
+    assert_one_concurrent_creation_wins(store).await;
+    assert_ids_are_listed_in_order(store).await;
+    assert_removal_needs_current_revision(store, &outdated).await;
+    assert_backup_has_every_record(store).await;
+    assert_locks_exclude_by_name(store).await;
+    assert_newer_record_is_refused(store).await;
+}
+
+fn ids(records: &[Stored<Count>]) -> Vec<&str> {
+    records.iter().map(|stored| stored.id.as_str()).collect()
+}
+
+async fn assert_scan_follows_prefix_order_and_limit(store: &Store) {
+    let newest = store.scan("a/", Order::Descending, 1).await.unwrap();
+    assert_eq!(ids(&newest), ["a/2"]);
+    assert_eq!(newest[0].value, Count(2));
+}
+
+async fn assert_concurrent_updates_all_apply(store: &Store) {
+    let increment = |count: Option<Count>| count.map(|count| Count(count.0 + 1));
+    let updates = (0..5).map(|_| store.update("a/1", increment));
+    try_join_all(updates).await.unwrap();
+
+    assert_eq!(store.value("a/1").await.unwrap(), Some(Count(6)));
+}
+
+async fn assert_conflict_writes_nothing(store: &Store, outdated: &Stored<Count>) {
     let mut batch = Batch::default();
     batch.delete::<Count>("b/1");
-    batch.replace(&outdated);
+    batch.replace(outdated);
+
     assert!(matches!(
         store.commit(batch).await,
         Err(StoreError::Conflict(_))
@@ -63,7 +77,9 @@ async fn keeps_the_rules(store: Store) {
         Some(Count(3)),
         "half a batch was written"
     );
+}
 
+async fn assert_one_concurrent_creation_wins(store: &Store) {
     let new = Stored {
         id: "a\0é".into(),
         revision: 0,
@@ -72,53 +88,56 @@ async fn keeps_the_rules(store: Store) {
     let create = async || {
         let mut batch = Batch::default();
         batch.replace(&new);
-        store.commit(batch).await.is_ok()
+        store.commit(batch).await
     };
-    assert_eq!(
-        futures::future::join_all((0..5).map(|_| create()))
-            .await
-            .iter()
-            .filter(|won| **won)
-            .count(),
-        1
-    );
-    let ids = |found: Vec<Stored<Count>>| Vec::from_iter(found.into_iter().map(|stored| stored.id));
-    assert_eq!(
-        ids(store.all().await.unwrap()),
-        ["a\0é", "a/1", "a/2", "b/1"]
-    );
-    assert_eq!(ids(store.latest("a/", Some("2"), 9).await.unwrap()), ["1"]);
 
-    for (stored, goes) in [
-        (outdated, false),
-        (store.get("a/2").await.unwrap().unwrap(), true),
-    ] {
+    let results = join_all((0..5).map(|_| create())).await;
+    let winners = results.iter().filter(|result| result.is_ok()).count();
+    assert_eq!(winners, 1);
+}
+
+async fn assert_ids_are_listed_in_order(store: &Store) {
+    let all = store.all().await.unwrap();
+    assert_eq!(ids(&all), ["a\0é", "a/1", "a/2", "b/1"]);
+
+    let page = store.latest("a/", Some("2"), 9).await.unwrap();
+    assert_eq!(ids(&page), ["1"]);
+}
+
+async fn assert_removal_needs_current_revision(store: &Store, outdated: &Stored<Count>) {
+    let remove = async |stored: &Stored<Count>| {
         let mut batch = Batch::default();
-        batch.remove(&stored);
-        assert_eq!(store.commit(batch).await.is_ok(), goes);
-    }
-    let (mut paged, mut whole) = (Vec::new(), Vec::new());
-    assert_eq!(store.back_up(&["count"], &mut paged).await.unwrap(), 3);
-    assert_eq!(store.back_up(&["other"], &mut whole).await.unwrap(), 3);
+        batch.remove(stored);
+        store.commit(batch).await
+    };
 
-    let held = store.lock("site", Duration::ZERO).await.unwrap();
-    assert!(held.is_some() && store.lock("site", Duration::ZERO).await.unwrap().is_none());
-    assert!(
-        store
-            .lock("another", Duration::ZERO)
-            .await
-            .unwrap()
-            .is_some()
-    );
+    let current = store.get("a/2").await.unwrap().unwrap();
+    assert!(remove(outdated).await.is_err());
+    assert!(remove(&current).await.is_ok());
+}
+
+async fn assert_backup_has_every_record(store: &Store) {
+    let read_in_pages = store.back_up(&["count"], &mut Vec::new()).await.unwrap();
+    assert_eq!(read_in_pages, 3);
+
+    let read_at_once = store.back_up(&["other"], &mut Vec::new()).await.unwrap();
+    assert_eq!(read_at_once, 3);
+}
+
+async fn assert_locks_exclude_by_name(store: &Store) {
+    let try_lock = async |name: &str| store.lock(name, Duration::ZERO).await.unwrap();
+
+    let held = try_lock("site").await;
+    assert!(held.is_some());
+    assert!(try_lock("site").await.is_none());
+    assert!(try_lock("another").await.is_some());
+
     drop(held);
-    assert!(
-        store
-            .lock("site", Duration::from_secs(60))
-            .await
-            .unwrap()
-            .is_some()
-    );
+    let retaken = store.lock("site", Duration::from_secs(60)).await.unwrap();
+    assert!(retaken.is_some());
+}
 
+async fn assert_newer_record_is_refused(store: &Store) {
     store
         .update("c", |_| Some(FutureCount("many".into())))
         .await
@@ -130,52 +149,55 @@ async fn keeps_the_rules(store: Store) {
 }
 
 #[tokio::test]
-async fn a_command_alone_keeps_the_rules() {
+async fn a_command_alone_conforms() {
     let root = tempfile::tempdir().unwrap();
-    keeps_the_rules(Store::open(&StateDir::of(root.path()))).await;
+    let store = Store::open(&StateDir::of(root.path()));
+
+    assert_conforms(&store).await;
 }
 
 #[tokio::test]
-async fn a_daemon_keeps_the_rules_and_is_the_only_one() {
+async fn a_daemon_conforms_and_is_the_only_one() {
     let root = tempfile::tempdir().unwrap();
     let store = Store::open(&StateDir::of(root.path()));
-    let lender = Lender::start(&store).await.unwrap();
+    let daemon = Lender::start(&store).await.unwrap();
+
     assert!(matches!(
         Lender::start(&store).await,
         Err(StoreError::DaemonRunning)
     ));
-    keeps_the_rules(lender.store.clone()).await;
+    assert_conforms(&daemon.store).await;
 }
 
 #[tokio::test]
-async fn a_command_beside_a_daemon_keeps_the_rules_however_deep_the_workspace() {
+async fn a_command_beside_a_daemon_conforms_however_deep_the_workspace() {
     let root = tempfile::tempdir().unwrap();
     let state = StateDir::of(&root.path().join("deep".repeat(30)));
-    let _lender = Lender::start(&Store::open(&state)).await.unwrap();
-    keeps_the_rules(Store::open(&state)).await;
+    let _daemon = Lender::start(&Store::open(&state)).await.unwrap();
+
+    assert_conforms(&Store::open(&state)).await;
 }
 
 #[tokio::test]
 async fn a_command_goes_on_when_the_daemon_stops() {
     let root = tempfile::tempdir().unwrap();
     let state = StateDir::of(root.path());
-    let (lender, store) = (
-        Lender::start(&Store::open(&state)).await.unwrap(),
-        Store::open(&state),
-    );
+    let daemon = Lender::start(&Store::open(&state)).await.unwrap();
+    let store = Store::open(&state);
     store.update("a", |_| Some(Count(1))).await.unwrap();
-    drop(lender);
+
+    drop(daemon);
     assert_eq!(store.value("a").await.unwrap(), Some(Count(1)));
 }
 
 #[tokio::test]
-async fn postgres_keeps_the_rules_and_outlasts_a_restart_which_frees_its_locks() {
+async fn postgres_conforms_and_outlasts_a_restart_which_frees_its_locks() {
     let database = Database::start();
-    let password =
-        percent_encoding::utf8_percent_encode(PASSWORD, percent_encoding::NON_ALPHANUMERIC)
-            .to_string();
-    let [store, other] = [0; 2].map(|_| Store::on_postgres(&database.address(&password)).unwrap());
-    keeps_the_rules(store.clone()).await;
+    let password = utf8_percent_encode(PASSWORD, NON_ALPHANUMERIC).to_string();
+    let url = database.address(&password);
+    let store = Store::on_postgres(&url).unwrap();
+    let other = Store::on_postgres(&url).unwrap();
+    assert_conforms(&store).await;
 
     let mut lock = store.lock(DAEMON, Duration::ZERO).await.unwrap().unwrap();
     assert!(other.has_daemon().await.unwrap());
@@ -183,6 +205,7 @@ async fn postgres_keeps_the_rules_and_outlasts_a_restart_which_frees_its_locks()
         Lender::start(&other).await,
         Err(StoreError::DaemonRunning)
     ));
+
     let restart = tokio::task::spawn_blocking(move || {
         database.restart();
         database

@@ -1,0 +1,14 @@
+//! What is kept as files and not as records: the state folder, lock files, and evidence, which may
+//! also go to an S3 bucket.
+
+mod bucket;
+mod bucket_settings;
+mod file_lock;
+mod state_dir;
+mod sweep;
+
+pub use bucket::{Bucket, media_type};
+pub use bucket_settings::BucketSettings;
+pub use file_lock::FileLock;
+pub use state_dir::{BACKUPS, OWNER_ONLY, StateDir, file_name, write_private};
+pub use sweep::Sweep;
