@@ -1,106 +1,155 @@
-//! The forms in which a page or a server may echo a secret, as one pattern.
+//! Regular expressions for the forms in which a page or a server may echo a secret.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use itertools::Itertools;
 
-/// Below this length a secret would match inside ordinary words, so it must stand alone.
-const SHORT: usize = 6;
-/// A long key is matched in pieces, which keeps each pattern small.
-const PIECE: usize = 128;
+/// A shorter secret would match inside ordinary words, so it is matched only as a whole word.
+const MIN_SUBSTRING_LENGTH: usize = 6;
 
-/// Patterns that match `secret` raw, escaped for a URL, HTML or JSON, in base64 and in hex.
+/// A longer secret is matched in chunks, which keeps each pattern small.
+const MAX_CHUNK_LENGTH: usize = 128;
+
+/// A word of a secret that is this long is not an ordinary word.
+const MIN_DISTINCTIVE_LENGTH: usize = 16;
+
+/// A word of a secret that is this long, and mixes letters and digits, is not an ordinary word.
+const MIN_DISTINCTIVE_MIXED_LENGTH: usize = 8;
+
+/// Base64 encodes its input in groups of this many bytes.
+const BASE64_GROUP_BYTES: usize = 3;
+
+const WORD_BOUNDARY: &str = r"(?-u:\b)";
+
+/// Returns patterns that match `secret` raw, escaped for a URL, HTML or JSON, in base64 and in hex.
 pub fn patterns(secret: &str) -> Vec<String> {
-    let letters: Vec<char> = secret.trim().chars().collect();
-    if letters.is_empty() {
+    let characters: Vec<char> = secret.trim().chars().collect();
+    if characters.is_empty() {
         return Vec::new();
     }
-    if letters.len() < SHORT {
-        let edge = |letter: Option<&char>| match letter {
-            Some(letter) if letter.is_ascii_alphanumeric() => r"(?-u:\b)",
-            _ => "",
-        };
-        let (text, encoded) = (escaped(&letters), STANDARD_NO_PAD.encode(secret));
-        return vec![
-            format!("{}{text}{}", edge(letters.first()), edge(letters.last())),
-            format!(r"(?-u:\b){}(?-u:\b)", base64_pattern(&encoded)),
-        ];
+    if characters.len() < MIN_SUBSTRING_LENGTH {
+        return whole_word_patterns(secret, &characters);
     }
-    let piece = letters.len().div_ceil(letters.len().div_ceil(PIECE));
-    let mut found = Vec::new();
-    for letters in letters.chunks(piece) {
-        let text = String::from_iter(letters);
-        // `btoa` encodes Latin-1, where everything else encodes UTF-8.
-        let latin1: Option<Vec<u8>> = letters.iter().map(|&c| u8::try_from(c).ok()).collect();
-        found.push(escaped(letters));
-        found.push(format!("(?i-u:{})", hex::encode(&text)));
-        found.extend(in_base64(text.as_bytes()));
-        found.extend(
-            latin1
-                .iter()
-                .filter(|_| !text.is_ascii())
-                .flat_map(|bytes| in_base64(bytes)),
-        );
+
+    // The chunks are about equally long, so that the last is not short enough to match by chance.
+    let chunk_count = characters.len().div_ceil(MAX_CHUNK_LENGTH);
+    let chunk_length = characters.len().div_ceil(chunk_count);
+
+    let mut patterns = Vec::new();
+    for chunk in characters.chunks(chunk_length) {
+        patterns.extend(chunk_patterns(chunk));
     }
-    found.extend(telling_words(secret).map(regex::escape));
-    found
+    patterns.extend(distinctive_words(secret).map(regex::escape));
+    patterns
 }
 
-/// Words that give much of a secret away when a page cuts it short, and are not ordinary words.
-fn telling_words(secret: &str) -> impl Iterator<Item = &str> {
-    secret
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| {
-            let mixed = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
-            word.len() >= 16 || (word.len() >= 8 && mixed)
-        })
+/// Returns the patterns for a short secret. `trimmed` is the secret without the space around it.
+fn whole_word_patterns(secret: &str, trimmed: &[char]) -> Vec<String> {
+    let boundary_beside = |character: Option<&char>| match character {
+        Some(character) if character.is_ascii_alphanumeric() => WORD_BOUNDARY,
+        _ => "",
+    };
+    let start = boundary_beside(trimmed.first());
+    let end = boundary_beside(trimmed.last());
+
+    let escaped = escaped_pattern(trimmed);
+    let base64 = base64_variants_pattern(&STANDARD_NO_PAD.encode(secret));
+    vec![
+        format!("{start}{escaped}{end}"),
+        format!("{WORD_BOUNDARY}{base64}{WORD_BOUNDARY}"),
+    ]
 }
 
-fn escaped(letters: &[char]) -> String {
-    letters
+/// Returns the patterns that match a secret, or a chunk of a long one, anywhere in a text.
+fn chunk_patterns(chunk: &[char]) -> Vec<String> {
+    let text = String::from_iter(chunk);
+    let hex_pattern = format!("(?i-u:{})", hex::encode(&text));
+
+    let mut patterns = vec![escaped_pattern(chunk), hex_pattern];
+    patterns.extend(base64_patterns(text.as_bytes()));
+
+    // JavaScript's `btoa` encodes Latin-1, where everything else encodes UTF-8.
+    if !text.is_ascii()
+        && let Some(latin1) = encode_latin1(chunk)
+    {
+        patterns.extend(base64_patterns(&latin1));
+    }
+    patterns
+}
+
+fn encode_latin1(characters: &[char]) -> Option<Vec<u8>> {
+    characters
         .iter()
-        .map(|&letter| letter_pattern(letter))
+        .map(|&character| u8::try_from(character).ok())
         .collect()
 }
 
-/// One character under any escape, once or repeatedly. Styles and servers change letter case too.
-fn letter_pattern(letter: char) -> String {
-    let code = u32::from(letter);
-    let raw = regex::escape(letter.encode_utf8(&mut [0; 4]));
-    let percent: String = letter
-        .to_string()
+/// Returns the words that give much of a secret away when a page cuts it short, and that are not
+/// ordinary words.
+fn distinctive_words(secret: &str) -> impl Iterator<Item = &str> {
+    let words = secret.split(|character: char| !character.is_ascii_alphanumeric());
+    words.filter(|word| {
+        let is_mixed = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
+        word.len() >= MIN_DISTINCTIVE_LENGTH
+            || (is_mixed && word.len() >= MIN_DISTINCTIVE_MIXED_LENGTH)
+    })
+}
+
+/// Returns a pattern for `characters`, each of which may be escaped in its own way.
+fn escaped_pattern(characters: &[char]) -> String {
+    characters.iter().copied().map(character_pattern).collect()
+}
+
+/// Returns a pattern for one character under any escape, applied once or repeatedly.
+///
+/// The pattern ignores letter case, because styles and servers change that too.
+fn character_pattern(character: char) -> String {
+    let code = u32::from(character);
+    let text = character.to_string();
+    let raw = regex::escape(&text);
+    let percent = text
         .bytes()
         .map(|byte| format!("%(?:25)*{byte:02x}"))
-        .collect();
-    if letter.is_ascii_alphanumeric() {
+        .join("");
+    if character.is_ascii_alphanumeric() {
         return format!("(?i-u:{raw}|{percent}|&#{code};)");
     }
-    let json: String = letter
-        .encode_utf16(&mut [0; 2])
-        .iter()
+
+    let json = text
+        .encode_utf16()
         .map(|unit| format!(r"\\+u{unit:04x}"))
-        .collect();
+        .join("");
     let entity = format!("&(?:amp;)*(?:#0*{code}|#x0*{code:x}|[a-z]+);");
-    let blank = if letter.is_whitespace() {
+
+    // White space may be collapsed or dropped, or be written as `+` or as an escape such as `\n`.
+    let white_space = if character.is_whitespace() {
         r"|\s*|\+|%2b|\\+[nrt]"
     } else {
         ""
     };
-    format!(r"(?i:{percent}|{json}|{entity}|\\+x{code:02x}|\\*{raw}{blank})")
+
+    format!(r"(?i:{percent}|{json}|{entity}|\\+x{code:02x}|\\*{raw}{white_space})")
 }
 
-/// The characters that depend on `bytes` alone, wherever in a longer text they start.
-fn in_base64(bytes: &[u8]) -> impl Iterator<Item = String> {
-    (0..3).map(move |skip| {
-        let whole = &bytes[skip..];
-        let core = STANDARD_NO_PAD.encode(&whole[..whole.len() / 3 * 3]);
-        format!(
-            "[A-Za-z0-9]{{0,3}}{}[A-Za-z0-9]{{0,3}}",
-            base64_pattern(&core)
-        )
-    })
+/// Returns patterns for `bytes` inside a longer text that was encoded as base64.
+///
+/// The encoding depends on where in a group the bytes start, so there is a pattern for each offset.
+/// Each matches the characters that depend on `bytes` alone, and those beside them that may depend
+/// on `bytes` in part.
+fn base64_patterns(bytes: &[u8]) -> Vec<String> {
+    let mut patterns = Vec::new();
+    for offset in 0..BASE64_GROUP_BYTES {
+        let aligned = &bytes[offset..];
+        let whole_groups = &aligned[..aligned.len() - aligned.len() % BASE64_GROUP_BYTES];
+        let core = base64_variants_pattern(&STANDARD_NO_PAD.encode(whole_groups));
+        patterns.push(format!("[A-Za-z0-9]{{0,3}}{core}[A-Za-z0-9]{{0,3}}"));
+    }
+    patterns
 }
 
-fn base64_pattern(encoded: &str) -> String {
+/// Returns a pattern for standard base64 that also matches it in the URL-safe alphabet, and escaped
+/// for a URL or JSON.
+fn base64_variants_pattern(encoded: &str) -> String {
     encoded
         .replace('+', r"(?:\+|-|%2[bB])")
         .replace('/', r"(?:\\?/|_|%2[fF])")

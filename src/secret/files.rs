@@ -1,36 +1,41 @@
-//! Takes secrets out of a downloaded text file, whatever its encoding, and leaves every other byte as it was.
+//! Takes secrets out of a downloaded file, whatever its encoding, and leaves every other byte as it
+//! was.
 
-use encoding_rs::{self as encodings, Encoding};
+use encoding_rs::Encoding;
 
-use super::scrub::{Coverage, MASK, declared_values, scrub_text};
+use super::declared;
+use super::scrubber::{Coverage, MASK, scrub_text};
 
-/// The encodings in which a secret that is not ASCII has other bytes than in UTF-8 or Windows-1252.
+/// The encodings in which a secret that is not ASCII has other bytes than in Windows-1252.
 const LEGACY_ENCODINGS: [&Encoding; 19] = [
-    encodings::BIG5,
-    encodings::EUC_JP,
-    encodings::EUC_KR,
-    encodings::GB18030,
-    encodings::IBM866,
-    encodings::ISO_8859_2,
-    encodings::ISO_8859_15,
-    encodings::KOI8_R,
-    encodings::MACINTOSH,
-    encodings::SHIFT_JIS,
-    encodings::UTF_8,
-    encodings::WINDOWS_874,
-    encodings::WINDOWS_1250,
-    encodings::WINDOWS_1251,
-    encodings::WINDOWS_1253,
-    encodings::WINDOWS_1254,
-    encodings::WINDOWS_1255,
-    encodings::WINDOWS_1256,
-    encodings::WINDOWS_1257,
+    encoding_rs::BIG5,
+    encoding_rs::EUC_JP,
+    encoding_rs::EUC_KR,
+    encoding_rs::GB18030,
+    encoding_rs::IBM866,
+    encoding_rs::ISO_8859_2,
+    encoding_rs::ISO_8859_15,
+    encoding_rs::KOI8_R,
+    encoding_rs::MACINTOSH,
+    encoding_rs::SHIFT_JIS,
+    encoding_rs::UTF_8,
+    encoding_rs::WINDOWS_874,
+    encoding_rs::WINDOWS_1250,
+    encoding_rs::WINDOWS_1251,
+    encoding_rs::WINDOWS_1253,
+    encoding_rs::WINDOWS_1254,
+    encoding_rs::WINDOWS_1255,
+    encoding_rs::WINDOWS_1256,
+    encoding_rs::WINDOWS_1257,
 ];
 
 /// A shorter secret could match by chance in a binary file.
 const MIN_OVERWRITTEN_LENGTH: usize = 8;
 
-/// Scrubs a text file. In any other, a mask could shift what follows, so declared secrets are only overwritten.
+/// Scrubs the content of a file.
+///
+/// In a text file, secrets are replaced with masks. In any other file a mask could shift what
+/// follows it, so only declared secrets are hidden, by overwriting them.
 pub fn scrub_file(content: &[u8], coverage: Coverage) -> Vec<u8> {
     if let Ok(text) = str::from_utf8(content)
         && is_text(text)
@@ -41,77 +46,89 @@ pub fn scrub_file(content: &[u8], coverage: Coverage) -> Vec<u8> {
         return scrubbed;
     }
 
-    // In the wrong byte order, UTF-16 reads as other letters, which match no secret and are written back as they were.
+    // Both byte orders can be tried. In the wrong one, UTF-16 reads as other letters, which match
+    // no secret and are written back as they were.
     let mut content = content.to_vec();
     for order in [ByteOrder::Little, ByteOrder::Big] {
-        if let Some(text) = order.decode(&content) {
-            content = order.encode(&scrub_text(&text, coverage));
+        if let Some(text) = order.decode_utf16(&content) {
+            content = order.encode_utf16(&scrub_text(&text, coverage));
         }
     }
+
     overwrite_secrets(&mut content);
     content
 }
 
-/// Writes `*` over each declared secret in UTF-8, UTF-16 or UTF-32. That serves for text that is cut or padded too.
+/// Scrubs text in any encoding that extends ASCII, or returns `None` if `content` is not such text.
+///
+/// The text is read as Windows-1252. That gives each byte a character of its own, so the text
+/// survives the round trip whatever its real encoding is.
+fn scrub_legacy_text(content: &[u8], coverage: Coverage) -> Option<Vec<u8>> {
+    let mut text = decode_windows_1252(content);
+    if !is_text(&text) {
+        return None;
+    }
+
+    for secret in declared::values() {
+        if secret.is_ascii() {
+            continue;
+        }
+        for encoding in LEGACY_ENCODINGS {
+            let (bytes, _, _) = encoding.encode(&secret);
+            text = text.replace(&decode_windows_1252(&bytes), MASK);
+        }
+    }
+
+    let scrubbed = scrub_text(&text, coverage);
+    let (bytes, _, _) = encoding_rs::WINDOWS_1252.encode(&scrubbed);
+    Some(bytes.into_owned())
+}
+
+fn decode_windows_1252(bytes: &[u8]) -> String {
+    let (text, _) = encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes);
+    text.into_owned()
+}
+
+/// Writes `*` over each declared secret in UTF-8, UTF-16 or UTF-32.
+///
+/// This also covers text that does not decode because it is cut short or padded.
 fn overwrite_secrets(content: &mut [u8]) {
-    for secret in declared_values()
-        .iter()
-        .filter(|secret| secret.len() >= MIN_OVERWRITTEN_LENGTH)
-    {
+    for secret in declared::values() {
+        if secret.len() < MIN_OVERWRITTEN_LENGTH {
+            continue;
+        }
+
         let forms = [
             secret.as_bytes().to_vec(),
-            ByteOrder::Little.encode(secret),
-            ByteOrder::Big.encode(secret),
-            secret
-                .chars()
-                .flat_map(|c| u32::from(c).to_le_bytes())
-                .collect(),
-            secret
-                .chars()
-                .flat_map(|c| u32::from(c).to_be_bytes())
-                .collect(),
+            ByteOrder::Little.encode_utf16(&secret),
+            ByteOrder::Big.encode_utf16(&secret),
+            ByteOrder::Little.encode_utf32(&secret),
+            ByteOrder::Big.encode_utf32(&secret),
         ];
         for form in forms {
-            for start in 0..content.len() {
-                if content[start..].starts_with(&form) {
-                    let letters = content[start..start + form.len()]
-                        .iter_mut()
-                        .filter(|byte| **byte != 0);
-                    letters.for_each(|byte| *byte = b'*');
-                }
+            overwrite_matches(content, &form);
+        }
+    }
+}
+
+fn overwrite_matches(content: &mut [u8], needle: &[u8]) {
+    for start in 0..content.len() {
+        if !content[start..].starts_with(needle) {
+            continue;
+        }
+
+        // Zero bytes stay, so that UTF-16 and UTF-32 read as asterisks too.
+        for byte in &mut content[start..start + needle.len()] {
+            if *byte != 0 {
+                *byte = b'*';
             }
         }
     }
 }
 
-/// Windows-1252 gives each byte a character of its own, so text in any encoding that extends ASCII survives it.
-fn scrub_legacy_text(content: &[u8], coverage: Coverage) -> Option<Vec<u8>> {
-    let as_characters = |bytes: &[u8]| {
-        encodings::WINDOWS_1252
-            .decode_without_bom_handling(bytes)
-            .0
-            .into_owned()
-    };
-    let mut text = as_characters(content);
-    if !is_text(&text) {
-        return None;
-    }
-
-    for secret in declared_values().iter().filter(|secret| !secret.is_ascii()) {
-        for encoding in LEGACY_ENCODINGS {
-            let (bytes, _, _) = encoding.encode(secret);
-            text = text.replace(&as_characters(&bytes), MASK);
-        }
-    }
-    Some(
-        encodings::WINDOWS_1252
-            .encode(&scrub_text(&text, coverage))
-            .0
-            .into_owned(),
-    )
-}
-
-/// Text has no NUL, and a PDF is no text even when it looks like one: it counts its own bytes.
+/// Returns whether decoded content is text, whose length may change.
+///
+/// A PDF is not, even when it looks like text, because it holds offsets into its own bytes.
 fn is_text(text: &str) -> bool {
     !text.contains('\0') && !text.starts_with("%PDF-")
 }
@@ -124,21 +141,29 @@ enum ByteOrder {
 
 impl ByteOrder {
     /// Reads `content` as UTF-16, if it is valid text that way.
-    fn decode(self, content: &[u8]) -> Option<String> {
+    fn decode_utf16(self, content: &[u8]) -> Option<String> {
         let encoding = match self {
-            Self::Little => encodings::UTF_16LE,
-            Self::Big => encodings::UTF_16BE,
+            Self::Little => encoding_rs::UTF_16LE,
+            Self::Big => encoding_rs::UTF_16BE,
         };
         let text = encoding.decode_without_bom_handling_and_without_replacement(content)?;
         is_text(&text).then(|| text.into_owned())
     }
 
-    fn encode(self, text: &str) -> Vec<u8> {
+    fn encode_utf16(self, text: &str) -> Vec<u8> {
         let to_bytes = match self {
             Self::Little => u16::to_le_bytes,
             Self::Big => u16::to_be_bytes,
         };
         text.encode_utf16().flat_map(to_bytes).collect()
+    }
+
+    fn encode_utf32(self, text: &str) -> Vec<u8> {
+        let to_bytes = match self {
+            Self::Little => u32::to_le_bytes,
+            Self::Big => u32::to_be_bytes,
+        };
+        text.chars().map(u32::from).flat_map(to_bytes).collect()
     }
 }
 
@@ -152,32 +177,41 @@ mod tests {
         let _secrets = ["cedar-83-moss", "пароль-ёлки", "合言葉は山と川"].map(Secret::new);
         let files = [
             (
-                encodings::WINDOWS_1252,
+                encoding_rs::WINDOWS_1252,
                 "René;cedar-83-moss\r\n",
                 "René;[secret]\r\n",
             ),
             (
-                encodings::WINDOWS_1251,
+                encoding_rs::WINDOWS_1251,
                 "Иван;пароль-ёлки\n",
                 "Иван;[secret]\n",
             ),
             (
-                encodings::SHIFT_JIS,
+                encoding_rs::SHIFT_JIS,
                 "名前,合言葉は山と川,cedar-83-moss",
                 "名前,[secret],[secret]",
             ),
         ];
-        for (encoding, text, wanted) in files {
+        for (encoding, text, expected) in files {
             let scrubbed = scrub_file(&encoding.encode(text).0, Coverage::ALL);
-            assert_eq!(scrubbed, *encoding.encode(wanted).0, "{}", encoding.name());
+            assert_eq!(
+                scrubbed,
+                *encoding.encode(expected).0,
+                "{}",
+                encoding.name()
+            );
         }
+
         for order in [ByteOrder::Little, ByteOrder::Big] {
             for mark in ["", "\u{feff}"] {
                 let scrubbed = scrub_file(
-                    &order.encode(&format!("{mark}key\tcedar-83-moss")),
+                    &order.encode_utf16(&format!("{mark}key\tcedar-83-moss")),
                     Coverage::ALL,
                 );
-                assert_eq!(scrubbed, order.encode(&format!("{mark}key\t[secret]")));
+                assert_eq!(
+                    scrubbed,
+                    order.encode_utf16(&format!("{mark}key\t[secret]"))
+                );
             }
         }
     }
@@ -185,13 +219,10 @@ mod tests {
     #[test]
     fn a_secret_in_text_that_does_not_decode_is_overwritten() {
         let _secret = Secret::new("larch-19-fern");
-        let utf_32 = |text: &str| {
-            text.chars()
-                .flat_map(|c| u32::from(c).to_le_bytes())
-                .collect::<Vec<u8>>()
-        };
-        let cut = |text: &str| [ByteOrder::Little.encode(text), vec![b'\n']].concat();
+        let utf_32 = |text: &str| ByteOrder::Little.encode_utf32(text);
+        let cut = |text: &str| [ByteOrder::Little.encode_utf16(text), vec![b'\n']].concat();
         let padded = |text: &str| [text.as_bytes(), &[0; 3]].concat();
+
         for encode in [utf_32, cut, padded] {
             assert_eq!(
                 scrub_file(&encode("key,larch-19-fern"), Coverage::ALL),

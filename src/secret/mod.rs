@@ -1,19 +1,34 @@
 //! Secrets: where they come from, and how they are kept out of everything that we write.
+//!
+//! The scrubber hides two kinds of value:
+//!
+//! - **Declared secrets** are those that the user gave us, usually through the [`Vault`]. Each is a
+//!   [`Secret`], and is found in any of its `encodings`.
+//! - **Undeclared credentials** are recognised by their look (`detect`), or because a site called
+//!   them a token (`tokens`).
+//!
+//! Text that has been through the scrubber has the type [`Scrubbed`].
 
+mod cards;
+mod declared;
+mod detect;
 mod encodings;
 mod files;
 mod json;
-mod scrub;
+mod names;
+mod scrubbed;
+mod scrubber;
 mod tokens;
 mod vault;
 
+pub use declared::Secret;
 pub use files::scrub_file;
-pub use json::{mask_credential_fields, scrub_data};
-pub use scrub::{
-    Coverage, MASK, Plain, Scrubbed, hidden_parts, holds_credential, scrub, scrub_also, vouch_for,
-};
+pub use json::scrub_data;
+pub use names::is_credential_name;
+pub use scrubbed::{Plain, Scrubbed, scrub, scrub_also};
+pub use scrubber::{Coverage, MASK, hidden_parts, holds_credential, vouch_for};
 pub use tokens::{
-    is_credential_name, remember_stored_token, remember_tokens_in_form, remember_tokens_in_json,
+    remember_stored_token, remember_tokens_in_form, remember_tokens_in_json,
     remember_tokens_in_message, remember_tokens_in_text,
 };
-pub use vault::{Secret, Vault, VaultError};
+pub use vault::{Vault, VaultError};

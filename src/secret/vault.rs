@@ -2,65 +2,37 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs, io};
+use std::{env, fs, io};
 
-use sha2::{Digest, Sha256};
+use super::declared::Secret;
 
-use super::scrub;
+const MAX_SECRET_BYTES: usize = 16 << 10;
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
-const LONGEST_SECRET: usize = 16 << 10;
-
-/// A value that is scrubbed from all output from the moment that it exists.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Secret(String);
-
-impl Secret {
-    pub fn new(value: impl Into<String>) -> Self {
-        let value = value.into();
-        scrub::remember(&value);
-        Self(value)
-    }
-
-    /// Makes a secret of the password in an address.
-    pub fn hide_password(address: &url::Url) {
-        if let Some(password) = address.password() {
-            Self::new(percent_encoding::percent_decode_str(password).decode_utf8_lossy());
-        }
-    }
-
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-
-    /// Shows that a secret has changed. It is too short to confirm a guess at the value.
-    pub fn stamp(&self) -> String {
-        hex::encode(&Sha256::digest(&self.0)[..2])
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Secret(..)")
-    }
-}
-
+/// Why a secret or a variable could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum VaultError {
     #[error("the secret {0} is not set")]
     NoSecret(String),
+
     #[error("the variable {0} is not set")]
     NoVariable(String),
+
     #[error("{0} is a secret, so `env` cannot read it")]
     IsSecret(String),
-    #[error("the secret {0} is longer than {LONGEST_SECRET} bytes")]
+
+    #[error("the secret {0} is longer than {MAX_SECRET_BYTES} bytes")]
     TooLong(String),
+
     #[error("cannot read {}: {source}", path.display())]
     Unreadable { path: PathBuf, source: io::Error },
+
     #[error(".env:{0}: this line is not NAME=value")]
     BadLine(usize),
 }
 
 impl VaultError {
+    /// Returns what the user can do about the error.
     pub fn remedy(&self) -> String {
         match self {
             Self::NoSecret(name) => {
@@ -75,38 +47,37 @@ impl VaultError {
     }
 }
 
+/// The source of a workspace's secrets and variables.
 #[derive(Clone, Debug, Default)]
 pub struct Vault {
+    /// The workspace's root, where the relative path of a secret's file starts.
     root: PathBuf,
+
+    /// The values from `.env`, and any defaults.
     dotenv: HashMap<String, String>,
+
     secret_names: BTreeSet<String>,
 }
 
 impl Vault {
+    /// Opens the vault of the workspace at `root`, and reads its `.env` if it has one.
     pub fn open(root: &Path) -> Result<Self, VaultError> {
         let path = root.join(".env");
         let text = match fs::read_to_string(&path) {
+            Ok(text) => text,
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-            other => other.map_err(|source| VaultError::Unreadable { path, source })?,
+            Err(source) => return Err(VaultError::Unreadable { path, source }),
         };
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let pairs = dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>();
-        // The parser's own message quotes the line, and so the secret.
-        let dotenv = pairs.map_err(|error| {
-            let at = match error {
-                dotenvy::Error::LineParse(line, _) => text.find(line.trim()).unwrap_or(0),
-                _ => 0,
-            };
-            VaultError::BadLine(text[..at].matches('\n').count() + 1)
-        })?;
+
         Ok(Self {
             root: root.to_owned(),
-            dotenv,
+            dotenv: parse_dotenv(&text)?,
             secret_names: BTreeSet::new(),
         })
     }
 
-    /// Marks names as secrets, which [`Self::variable`] then refuses.
+    /// Marks names as those of secrets, which [`Self::variable`] then refuses to read.
+    // RENAME: mark_as_secrets
     pub fn reserve(&mut self, names: impl IntoIterator<Item = String>) {
         self.secret_names.extend(names);
     }
@@ -115,28 +86,34 @@ impl Vault {
         self.secret_names.iter().map(String::as_str)
     }
 
-    /// Gives a variable a value, unless the user has.
+    /// Gives a variable or a secret a value, unless the user has given it one.
+    // RENAME: set_default
     pub fn suggest(&mut self, name: &str, value: &str) {
         self.dotenv
             .entry(name.to_owned())
             .or_insert_with(|| value.to_owned());
     }
 
+    /// Reads a secret. The environment comes first, then the file at `NAME_FILE`, then `.env`.
     pub fn secret(&self, name: &str) -> Result<Secret, VaultError> {
-        let value = match (from_process(name), self.lookup(&format!("{name}_FILE"))) {
-            (Some(value), _) => Some(value),
-            (None, Some(file)) => Some(self.read_file(&file)?),
-            (None, None) => self.dotenv.get(name).cloned(),
+        let value = if let Some(value) = from_environment(name) {
+            value
+        } else if let Some(file) = self.lookup(&format!("{name}_FILE")) {
+            self.read_secret_file(&file)?
+        } else {
+            self.dotenv.get(name).cloned().unwrap_or_default()
         };
-        match value.filter(|value| !value.is_empty()) {
-            None => Err(VaultError::NoSecret(name.to_owned())),
-            Some(value) if value.len() > LONGEST_SECRET => {
-                Err(VaultError::TooLong(name.to_owned()))
-            }
-            Some(value) => Ok(Secret::new(value)),
+
+        if value.is_empty() {
+            return Err(VaultError::NoSecret(name.to_owned()));
         }
+        if value.len() > MAX_SECRET_BYTES {
+            return Err(VaultError::TooLong(name.to_owned()));
+        }
+        Ok(Secret::new(value))
     }
 
+    /// Reads a variable that is not a secret from the environment, or else from `.env`.
     pub fn variable(&self, name: &str) -> Result<String, VaultError> {
         if self.secret_names.contains(name) {
             return Err(VaultError::IsSecret(name.to_owned()));
@@ -146,22 +123,41 @@ impl Vault {
     }
 
     fn lookup(&self, name: &str) -> Option<String> {
-        from_process(name).or_else(|| self.dotenv.get(name).cloned())
+        from_environment(name).or_else(|| self.dotenv.get(name).cloned())
     }
 
-    fn read_file(&self, file: &str) -> Result<String, VaultError> {
+    fn read_secret_file(&self, file: &str) -> Result<String, VaultError> {
         let path = self.root.join(file);
         let text =
             fs::read_to_string(&path).map_err(|source| VaultError::Unreadable { path, source })?;
-        Ok(text
-            .trim_start_matches('\u{feff}')
-            .trim_end_matches(['\r', '\n'])
-            .to_owned())
+
+        let value = text
+            .trim_start_matches(BYTE_ORDER_MARK)
+            .trim_end_matches(['\r', '\n']);
+        Ok(value.to_owned())
     }
 }
 
-/// CI systems export a secret that was never defined as an empty variable.
-fn from_process(name: &str) -> Option<String> {
+fn parse_dotenv(text: &str) -> Result<HashMap<String, String>, VaultError> {
+    let text = text
+        .trim_start_matches(BYTE_ORDER_MARK)
+        .replace("\r\n", "\n");
+    let parsed: Result<_, _> = dotenvy::from_read_iter(text.as_bytes()).collect();
+
+    // The parser's own message quotes the line, and so the secret. Only its number is reported.
+    parsed.map_err(|error| {
+        let offset = match error {
+            dotenvy::Error::LineParse(line, _) => text.find(line.trim()).unwrap_or(0),
+            _ => 0,
+        };
+        let line_number = text[..offset].matches('\n').count() + 1;
+        VaultError::BadLine(line_number)
+    })
+}
+
+/// Reads a variable of the process. An empty one counts as unset, because that is how CI systems
+/// export a secret that was never defined.
+fn from_environment(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
@@ -169,7 +165,7 @@ fn from_process(name: &str) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn vault(dotenv: &str) -> (tempfile::TempDir, Result<Vault, VaultError>) {
+    fn open_with_dotenv(dotenv: &str) -> (tempfile::TempDir, Result<Vault, VaultError>) {
         let root = tempfile::tempdir().unwrap();
         fs::write(root.path().join(".env"), dotenv).unwrap();
         let vault = Vault::open(root.path());
@@ -178,7 +174,7 @@ mod tests {
 
     #[test]
     fn a_dotenv_from_windows_reads_the_same() {
-        let (root, vault) = vault("\u{feff}ONE='fern $lake'\r\nTWO_FILE=two.txt\r\n");
+        let (root, vault) = open_with_dotenv("\u{feff}ONE='fern $lake'\r\nTWO_FILE=two.txt\r\n");
         fs::write(root.path().join("two.txt"), "moss-tarn\r\n").unwrap();
         let vault = vault.unwrap();
         assert_eq!(vault.secret("ONE").unwrap().expose(), "fern $lake");
@@ -187,13 +183,15 @@ mod tests {
 
     #[test]
     fn a_bad_line_is_named_and_not_quoted() {
-        let error = vault("A=1\nB=two words\n").1.unwrap_err().to_string();
+        let (_root, vault) = open_with_dotenv("A=1\nB=two words\n");
+        let error = vault.unwrap_err().to_string();
         assert_eq!(error, ".env:2: this line is not NAME=value");
     }
 
     #[test]
     fn env_refuses_the_name_of_a_secret() {
-        let mut vault = vault("WORD=heath-brook\n").1.unwrap();
+        let (_root, vault) = open_with_dotenv("WORD=heath-brook\n");
+        let mut vault = vault.unwrap();
         vault.reserve(["WORD".to_owned()]);
         assert!(matches!(
             vault.variable("WORD"),
