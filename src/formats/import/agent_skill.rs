@@ -1,120 +1,135 @@
-//! An Agent Skills folder, from browse.sh too. One with a contract or a route is a skill of ours.
+//! Imports an Agent Skills folder, such as one from browse.sh.
+//!
+//! A folder that has a contract or a route is one of skillkeeper's own skills, and keeps them.
 
 use std::path::Path;
 
 use regex::Regex;
 
-use super::Import;
-use super::sources::folder_name;
+use super::files::{base_name, folder_name};
+use super::imported::Import;
 use crate::diagnostic::Diagnostic;
 use crate::skills::{Bundle, Files, FrontMatter, Sketch, guide_body, guide_name};
 use crate::template::Template;
 
+/// Returns whether `text` has the front matter of a `SKILL.md`.
 pub fn is_guide(text: &str) -> bool {
     FrontMatter::of(text).text("description").is_some()
 }
 
-pub fn of_folder(folder: &Path) -> Result<Import, Diagnostic> {
-    let (mut files, left_out) = Bundle::read(folder)?;
-    let is_nested = |name: &String, _: &mut Vec<u8>| {
-        Files::MARKERS[..4]
-            .iter()
-            .any(|marker| name.ends_with(&format!("/{marker}")))
-    };
+/// Imports a skill's folder, except for links and the skills nested in it.
+pub fn import_folder(folder: &Path) -> Result<Import, Diagnostic> {
+    let (mut files, links) = Bundle::read(folder)?;
     let nested: Vec<String> = files
         .0
-        .extract_if(.., is_nested)
-        .map(|(name, _)| format!("{name} was not copied, as skills do not nest"))
+        .extract_if(.., |name, _| marks_nested_skill(name))
+        .map(|(name, _)| name)
         .collect();
-    let mut import = of_files(
-        &folder.file_name().unwrap_or_default().to_string_lossy(),
-        files,
-    )?;
-    import.notes.extend(
-        left_out
-            .into_iter()
-            .map(|name| format!("{name} is a link, and was not copied"))
-            .chain(nested),
-    );
+
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let mut import = import_files(&name, files)?;
+
+    for link in links {
+        import
+            .notes
+            .push(format!("{link} is a link, and was not copied"));
+    }
+    for file in nested {
+        import
+            .notes
+            .push(format!("{file} was not copied, as skills do not nest"));
+    }
     Ok(import)
 }
 
-/// What lies beside one file, as in a folder of downloads, is no part of it.
-pub fn of_file(path: &Path, text: &str) -> Result<Import, Diagnostic> {
+/// Imports one `SKILL.md` alone. What lies beside it, as in a folder of downloads, is left.
+pub fn import_file(path: &Path, text: &str) -> Result<Import, Diagnostic> {
+    let name = FrontMatter::of(text)
+        .text("name")
+        .unwrap_or_else(|| folder_name(path));
     let mut files = Bundle::default();
     files.add("SKILL.md", text);
-    let mut import = of_files(
-        &FrontMatter::of(text)
-            .text("name")
-            .unwrap_or_else(|| folder_name(path)),
-        files,
-    )?;
-    import
-        .notes
-        .push("only this file was taken; import its folder to copy the files beside it".into());
+
+    let mut import = import_files(&name, files)?;
+    let note = "only this file was taken; import its folder to copy the files beside it";
+    import.notes.push(note.into());
     Ok(import)
 }
 
-fn of_files(name: &str, mut files: Bundle) -> Result<Import, Diagnostic> {
-    let id = guide_name(name);
-    let own = files.as_skill(&id)?;
-    let guide = own.guide.as_ref().map_or("", |guide| &guide.text);
-    let (head, body) = (FrontMatter::of(guide), guide_body(guide));
-    let title = body
-        .lines()
-        .find_map(|line| Some(line.strip_prefix("# ")?.trim().to_owned()));
-    let goal = head
-        .text("description")
-        .or_else(|| head.text("title"))
-        .or(title)
-        .unwrap_or_else(|| name.to_owned());
-    if own.guide.is_some() {
-        files.add("SKILL.md", head.written(&id, &goal) + body);
-    }
-    match &own.contract_source {
-        Some(contract) => files.add(
-            contract.path.rsplit('/').next().unwrap_or_default(),
-            as_draft(&contract.text),
-        ),
-        None => {
-            let site = head.text("website").map(|host| {
-                if host.contains("://") {
-                    host
-                } else {
-                    format!("https://{host}")
-                }
-            });
-            let tags = head.text("tags").unwrap_or_default();
-            let sketch = Sketch {
-                goal,
-                site: site.map(|site| Template::literal(&site).to_string()),
-                tags: tags
-                    .split(',')
-                    .map(str::trim)
-                    .filter(|tag| !tag.is_empty())
-                    .map(String::from)
-                    .collect(),
-                ..Sketch::default()
-            };
-            files.add("check.yaml", sketch.text());
-        }
-    }
-    Ok(Import {
-        id,
-        files,
-        ..Import::default()
-    })
+/// Returns whether `path` is a contract or a route in a subfolder.
+fn marks_nested_skill(path: &str) -> bool {
+    let Some((_, name)) = path.rsplit_once('/') else {
+        return false;
+    };
+    name != "SKILL.md" && Files::MARKERS.contains(&name)
 }
 
-/// Somebody else's contract runs only once its new owner has read it.
+/// Gives the files a guide with valid front matter, if they have a guide, and a draft contract.
+fn import_files(name: &str, mut files: Bundle) -> Result<Import, Diagnostic> {
+    let id = guide_name(name);
+    let original = files.as_skill(&id)?;
+
+    let guide = original.guide.as_ref().map_or("", |guide| &guide.text);
+    let front_matter = FrontMatter::of(guide);
+    let body = guide_body(guide);
+    let goal = front_matter
+        .text("description")
+        .or_else(|| front_matter.text("title"))
+        .or_else(|| first_heading(body))
+        .unwrap_or_else(|| name.to_owned());
+
+    if original.guide.is_some() {
+        files.add("SKILL.md", front_matter.written(&id, &goal) + body);
+    }
+    match &original.contract_source {
+        Some(contract) => files.add(base_name(&contract.path), as_draft(&contract.text)),
+        None => files.add("check.yaml", new_contract(&front_matter, goal)),
+    }
+    Ok(Import::new(id, files))
+}
+
+fn first_heading(markdown: &str) -> Option<String> {
+    let heading = markdown.lines().find_map(|line| line.strip_prefix("# "))?;
+    Some(heading.trim().to_owned())
+}
+
+/// Returns the text of a draft contract with the site and the tags that the front matter gives.
+fn new_contract(front_matter: &FrontMatter, goal: String) -> String {
+    let site = front_matter.text("website").map(|website| {
+        let url = if website.contains("://") {
+            website
+        } else {
+            format!("https://{website}")
+        };
+        Template::literal(&url).to_string()
+    });
+
+    let tags = front_matter.text("tags").unwrap_or_default();
+    let tags = tags
+        .split(',')
+        .map(str::trim)
+        .filter(|tag| !tag.is_empty())
+        .map(String::from)
+        .collect();
+
+    let sketch = Sketch {
+        goal,
+        site,
+        tags,
+        ..Sketch::default()
+    };
+    sketch.text()
+}
+
+/// Sets `draft: true` in a contract, so that it is scheduled only once its new owner has read it.
 fn as_draft(contract: &str) -> String {
-    let rest = Regex::new(r"(?m)^draft *:.*\n?")
-        .expect("a fixed pattern")
-        .replace(contract, "");
+    let draft_line = Regex::new(r"(?m)^draft *:.*\n?").expect("a fixed pattern");
+    let other_lines = draft_line.replace(contract, "");
+
     let newline = if contract.contains("\r\n") {
         "\r\n"
     } else {
         "\n"
     };
-    format!("{}{newline}draft: true{newline}", rest.trim_end())
+    format!("{}{newline}draft: true{newline}", other_lines.trim_end())
 }

@@ -1,4 +1,5 @@
-//! An AutoBrowse `task.md`: a title, a paragraph, and sections for the URL, inputs, steps and output.
+//! Imports an AutoBrowse `task.md`: a title, a paragraph, and sections for the URL, the inputs, the
+//! steps and the output.
 
 use std::path::Path;
 
@@ -6,130 +7,196 @@ use indexmap::{IndexMap, IndexSet};
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use super::Import;
-use super::sources::{folder_name, read};
+use super::files::{folder_name, read};
+use super::imported::Import;
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::locator::meaning::names_a_password;
 use crate::skills::{Bundle, FrontMatter, Transcript, guide_name};
 use crate::template::Template;
 
-/// A task reports these of itself. Here the contract judges.
+/// The name of a task's file when the task has a folder of its own.
+pub const TASK_FILE: &str = "task.md";
+
+/// The outputs in which a task judges itself. They are dropped, as a skill's contract judges it.
 const VERDICT_KEYS: [&str; 2] = ["success", "error_reasoning"];
 
-pub fn is_task(text: &str) -> bool {
-    let has = |heading: &str| text.lines().any(|line| line.trim_end() == heading);
-    text.trim_start().starts_with("# Task") || (has("## URL") && has("## Steps"))
+/// The parts of a task's Markdown.
+struct Task<'a> {
+    title: &'a str,
+
+    /// The first paragraph after the title.
+    summary: &'a str,
+
+    /// The other paragraphs before the first section.
+    details: &'a str,
+
+    sections: Vec<Section<'a>>,
 }
 
+struct Section<'a> {
+    heading: &'a str,
+    text: &'a str,
+}
+
+pub fn is_task(text: &str) -> bool {
+    let has_heading = |heading: &str| text.lines().any(|line| line.trim_end() == heading);
+    text.trim_start().starts_with("# Task") || (has_heading("## URL") && has_heading("## Steps"))
+}
+
+/// Converts the task that was read from `path` to a skill for a model to follow.
 pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
     let text = text.replace("\r\n", "\n");
-    let mut pieces = text.split("\n## ");
-    let (title, lead) = pieces
-        .next()
-        .and_then(|top| top.trim_start().split_once('\n'))
-        .unwrap_or_default();
-    let (paragraph, more) = lead.trim().split_once("\n\n").unwrap_or((lead, ""));
-    let sections: Vec<(&str, &str)> = pieces
-        .map(|piece| piece.split_once('\n').unwrap_or((piece, "")))
-        .collect();
-    let section = |name: &str| {
-        sections
-            .iter()
-            .find(|(heading, _)| heading.trim() == name)
-            .map_or("", |(_, text)| *text)
-    };
+    let task = Task::parse(&text);
 
     let mut transcript = Transcript::default();
-    let address = Regex::new(r"https?://[^\s<>`\])]+")
-        .expect("a fixed pattern")
-        .find(section("URL"));
-    transcript.sketch.site = address.map(|address| Template::literal(address.as_str()).to_string());
-    address
-        .and_then(|address| address.as_str().parse().ok())
-        .iter()
-        .for_each(|url| transcript.visit(url));
-    let title = title
-        .trim_start_matches(['#', ' '])
-        .trim_start_matches("Task:");
-    transcript.sketch.goal = one_line(if paragraph.trim().is_empty() {
-        title
-    } else {
-        paragraph
-    });
-    transcript.sketch.schema = schema_of(section("Output"));
+    set_site(&mut transcript, task.section("URL"));
+    let advice = declare_inputs(&mut transcript, task.section("Inputs"));
+    transcript.sketch.schema = output_schema(task.section("Output"));
 
-    // A line that is no input stays, as advice.
-    let mut advice = String::new();
-    for line in section("Inputs")
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-    {
-        match line
-            .strip_prefix("- ")
-            .and_then(|item| item.split_once(": "))
-        {
-            Some((name, value)) if names_a_password(name) => {
-                drop(transcript.password(value.trim()))
-            }
-            Some((name, value)) => drop(transcript.input(&name.to_lowercase(), value.trim())),
-            None => advice.extend([line, "\n"]),
-        }
-    }
-    let kept = sections
-        .iter()
-        .filter(|(heading, _)| !matches!(heading.trim(), "URL" | "Inputs"));
-    let kept = kept.map(|(heading, text)| format!("## {heading}\n{text}"));
-    let body: Vec<String> = [more.to_owned(), advice]
-        .into_iter()
-        .filter(|text| !text.is_empty())
-        .chain(kept)
-        .collect();
+    // Passwords can be concealed only once the inputs have declared them.
+    transcript.sketch.goal = transcript.conceal(&task.goal());
+    let body = transcript.conceal(&task.guide_body(advice));
 
-    let is_named_by_folder = path.file_name().is_some_and(|name| name == "task.md");
-    let name = if is_named_by_folder {
+    let has_own_folder = path.file_name().is_some_and(|name| name == TASK_FILE);
+    let name = if has_own_folder {
         folder_name(path)
     } else {
-        title.to_owned()
+        task.title.to_owned()
     };
-    let (id, mut files) = (guide_name(&name.replace('/', " ")), Bundle::default());
-    transcript.sketch.goal = transcript.conceal(&transcript.sketch.goal);
-    let head = FrontMatter::default().written(&id, &transcript.sketch.goal);
-    files.add("SKILL.md", head + &transcript.conceal(&body.join("\n")));
+    let id = guide_name(&name.replace('/', " "));
+
+    let mut files = Bundle::default();
+    let front_matter = FrontMatter::default().written(&id, &transcript.sketch.goal);
+    files.add("SKILL.md", front_matter + &body);
     files.add("check.yaml", transcript.sketch.text());
+
     let strategy = path.with_file_name("strategy.md");
-    if is_named_by_folder && strategy.exists() {
+    if has_own_folder && strategy.exists() {
         files.add("strategy.md", transcript.conceal(&read(&strategy)?));
     }
-    Ok(Import {
-        id,
-        files,
-        ..Import::default()
-    })
+    Ok(Import::new(id, files))
 }
 
-/// The example's values are placeholders, so only its keys are asked for.
-fn schema_of(output: &str) -> Option<Value> {
-    let example = &output[output.find('{')?..];
-    let parsed = serde_json::Deserializer::from_str(example)
-        .into_iter::<IndexMap<String, Value>>()
-        .next();
-    let keys: IndexSet<String> = match parsed {
-        Some(Ok(fields)) => fields.into_keys().collect(),
-        // Examples often hold `...` or comments.
-        _ => {
-            let key = Regex::new(r#"(?m)^  "([^"]+)" *:"#).expect("a fixed pattern");
-            key.captures_iter(example)
-                .map(|found| found[1].to_owned())
-                .collect()
+impl<'a> Task<'a> {
+    fn parse(text: &'a str) -> Self {
+        let mut chunks = text.split("\n## ");
+        let top = chunks.next().unwrap_or_default();
+        let (title_line, introduction) = top.trim_start().split_once('\n').unwrap_or_default();
+        let title = title_line
+            .trim_start_matches(['#', ' '])
+            .trim_start_matches("Task:");
+        let (summary, details) = introduction
+            .trim()
+            .split_once("\n\n")
+            .unwrap_or((introduction, ""));
+
+        let mut sections = Vec::new();
+        for chunk in chunks {
+            let (heading, text) = chunk.split_once('\n').unwrap_or((chunk, ""));
+            sections.push(Section { heading, text });
         }
+        Self {
+            title,
+            summary,
+            details,
+            sections,
+        }
+    }
+
+    /// Returns the text under a heading, which is empty if there is no such heading.
+    fn section(&self, heading: &str) -> &'a str {
+        let section = self
+            .sections
+            .iter()
+            .find(|section| section.heading.trim() == heading);
+        section.map_or("", |section| section.text)
+    }
+
+    fn goal(&self) -> String {
+        if self.summary.trim().is_empty() {
+            one_line(self.title)
+        } else {
+            one_line(self.summary)
+        }
+    }
+
+    /// Returns the body of `SKILL.md`, which is all that the contract does not take over.
+    fn guide_body(&self, advice: String) -> String {
+        let mut blocks = vec![self.details.to_owned(), advice];
+        blocks.retain(|block| !block.is_empty());
+
+        for Section { heading, text } in &self.sections {
+            if !matches!(heading.trim(), "URL" | "Inputs") {
+                blocks.push(format!("## {heading}\n{text}"));
+            }
+        }
+        blocks.join("\n")
+    }
+}
+
+/// Makes the first URL in `section` the skill's site, with its path.
+fn set_site(transcript: &mut Transcript, section: &str) {
+    let url_pattern = Regex::new(r"https?://[^\s<>`\])]+").expect("a fixed pattern");
+    let Some(found) = url_pattern.find(section) else {
+        return;
     };
-    let keys: Vec<String> = keys
-        .into_iter()
-        .filter(|key| !VERDICT_KEYS.contains(&key.as_str()))
-        .collect();
+
+    transcript.sketch.site = Some(Template::literal(found.as_str()).to_string());
+    if let Ok(url) = found.as_str().parse() {
+        transcript.visit(&url);
+    }
+}
+
+/// Declares each `- name: value` as an input or a password. Returns the other lines, as advice.
+fn declare_inputs(transcript: &mut Transcript, section: &str) -> String {
+    let mut advice = String::new();
+    for line in section.lines().filter(|line| !line.trim().is_empty()) {
+        let input = line
+            .strip_prefix("- ")
+            .and_then(|item| item.split_once(": "));
+        let Some((name, value)) = input else {
+            advice.push_str(line);
+            advice.push('\n');
+            continue;
+        };
+
+        if names_a_password(name) {
+            transcript.password(value.trim());
+        } else {
+            transcript.input(&name.to_lowercase(), value.trim());
+        }
+    }
+    advice
+}
+
+/// Returns a JSON Schema for the example in `section`, if it has one.
+///
+/// The example's values are placeholders, so the schema asks only for its keys.
+fn output_schema(section: &str) -> Option<Value> {
+    let example = &section[section.find('{')?..];
+    let mut keys = Vec::from_iter(example_keys(example));
+    keys.retain(|key| !VERDICT_KEYS.contains(&key.as_str()));
+    if keys.is_empty() {
+        return None;
+    }
+
     let properties: Map<String, Value> = keys.iter().map(|key| (key.clone(), json!({}))).collect();
-    (!keys.is_empty())
-        .then(|| json!({"type": "object", "properties": properties, "required": keys}))
+    Some(json!({"type": "object", "properties": properties, "required": keys}))
+}
+
+/// Returns the top-level keys of the object that `example` starts with.
+fn example_keys(example: &str) -> IndexSet<String> {
+    let mut objects =
+        serde_json::Deserializer::from_str(example).into_iter::<IndexMap<String, Value>>();
+    if let Some(Ok(fields)) = objects.next() {
+        return fields.into_keys().collect();
+    }
+
+    // Examples often hold `...` or comments. The keys are then told by their indentation.
+    let key = Regex::new(r#"(?m)^  "([^"]+)" *:"#).expect("a fixed pattern");
+    key.captures_iter(example)
+        .map(|found| found[1].to_owned())
+        .collect()
 }
 
 #[cfg(test)]
@@ -140,6 +207,6 @@ mod tests {
     fn a_key_that_a_loose_example_shows_twice_is_required_once() {
         let example =
             "{\n  \"fare\": 12, ...\n}\nor\n{\n  \"fare\": null,\n  \"success\": false\n}";
-        assert_eq!(schema_of(example).unwrap()["required"], json!(["fare"]));
+        assert_eq!(output_schema(example).unwrap()["required"], json!(["fare"]));
     }
 }

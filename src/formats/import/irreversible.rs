@@ -1,99 +1,109 @@
 //! Marks the imported steps that pay, order, send or delete, so that a check stops before them.
 
-use crate::diagnostic::{Diagnostic, Source};
+use super::files::base_name;
+use crate::diagnostic::Diagnostic;
 use crate::locator::meaning::{dangers_in, is_irreversible, says};
-use crate::skills::dangers_of_action;
-use crate::skills::{Action, Bundle, Respliced, Route, Step};
+use crate::skills::{Action, Bundle, Respliced, Route, Step, dangers_of_action};
 
-/// Whether any of the selectors that a tool recorded for a control says that it pays, orders, sends or deletes.
-pub fn is_named_by<'a>(selectors: impl IntoIterator<Item = &'a str>) -> bool {
+/// What the recorders put before the words of a selector.
+const SELECTOR_PREFIXES: [&str; 7] = [
+    "aria/",
+    "text/",
+    "linkText=",
+    "link=",
+    "id=",
+    "name=",
+    "css=",
+];
+
+/// Returns whether any selector that was recorded for a control says that it pays, orders, sends or
+/// deletes.
+pub fn is_suggested_by<'a>(selectors: impl IntoIterator<Item = &'a str>) -> bool {
     selectors
         .into_iter()
-        .any(|selector| is_irreversible(&dangers_in(words_of(selector))))
+        .any(|selector| is_irreversible(&dangers_in(selector_words(selector))))
 }
 
-/// Marks the steps that say so in their own words, and Enter in a field such as an amount.
-fn mark(steps: &mut [Step]) {
-    let mut is_in_a_sending_field = false;
-    for step in steps {
-        if let Some(target) = step.action.target() {
-            is_in_a_sending_field = says(&target.to_string(), "sent by enter");
-        }
-        let is_enter = matches!(&step.action, Action::Press(chord) if chord.is_enter());
-        step.irreversible |= is_enter && is_in_a_sending_field;
-
-        // A page is opened to look at it, as is the form at `/send`.
-        let is_navigation = matches!(step.action, Action::Open(_));
-        step.irreversible |= !is_navigation && is_irreversible(&dangers_of_action(&step.action));
-    }
-}
-
-/// Does the same in the route of a skill that came as a folder, and keeps its comments.
-pub fn mark_in(files: &mut Bundle, route: &Route) -> Result<(), Diagnostic> {
-    let mut steps: Vec<Step> = route
-        .steps
-        .iter()
-        .map(|written| written.step.clone())
-        .collect();
-    mark(&mut steps);
-    if route.steps.iter().map(|written| &written.step).eq(&steps) {
+/// Marks the irreversible steps of `route` in its file in `files`, and keeps the file's comments.
+pub fn mark_route(files: &mut Bundle, route: &Route) -> Result<(), Diagnostic> {
+    let original_steps = route.steps.iter().map(|written| &written.step);
+    let mut steps: Vec<Step> = original_steps.clone().cloned().collect();
+    mark_steps(&mut steps);
+    if original_steps.eq(&steps) {
         return Ok(());
     }
 
-    let Source { path, .. } = &*route.source;
-    let marked: Vec<Respliced> = steps
-        .into_iter()
-        .zip(0..)
-        .map(|(step, at)| Respliced {
+    let mut marked = Vec::new();
+    for (index, step) in steps.into_iter().enumerate() {
+        marked.push(Respliced {
             step,
-            old: Some(at),
-        })
-        .collect();
-    let text = route.resplice(&marked).ok_or_else(|| {
-        Diagnostic::new(format!(
+            old: Some(index),
+        });
+    }
+
+    let path = &route.source.path;
+    let Some(text) = route.resplice(&marked) else {
+        let error = Diagnostic::new(format!(
             "{path} has a step that pays, sends or deletes, and it cannot be marked"
-        ))
-        .help("add `irreversible: true` to that step, and import it again")
-    })?;
-    files.add(path.rsplit('/').next().unwrap_or(path), text);
+        ));
+        return Err(error.help("add `irreversible: true` to that step, and import it again"));
+    };
+    files.add(base_name(path), text);
     Ok(())
 }
 
-/// What the new owner must know of the marks.
-pub fn notes<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<String> {
-    let marked = steps
-        .into_iter()
-        .zip(1..)
-        .filter(|(step, _)| step.irreversible);
-    let mut notes: Vec<String> = marked
-        .map(|(step, number)| format!("step {number} (`{step}`) is marked `irreversible`"))
-        .collect();
+/// Returns notes for the skill's new owner on the steps that are marked irreversible.
+pub fn notes(route: &Route) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (number, written) in (1..).zip(&route.steps) {
+        let step = &written.step;
+        if step.irreversible {
+            notes.push(format!("step {number} (`{step}`) is marked `irreversible`"));
+        }
+    }
+
     if !notes.is_empty() {
-        notes.push(
-            "a check stops before such a step and judges the page there, so expect what that page shows; \
-             if a step can be repeated safely, take its mark away"
-                .into(),
-        );
+        let advice = "a check stops before such a step and judges the page there, \
+            so expect what that page shows; \
+            if a step can be repeated safely, take its mark away";
+        notes.push(advice.into());
     }
     notes
 }
 
+/// Marks the steps whose own words say that they are irreversible, and Enter in a field that it
+/// sends, such as an amount.
+fn mark_steps(steps: &mut [Step]) {
+    let mut enter_would_send = false;
+    for step in steps {
+        if let Some(target) = step.action.target() {
+            enter_would_send = says(&target.to_string(), "sent by enter");
+        }
+
+        let is_enter = matches!(&step.action, Action::Press(chord) if chord.is_enter());
+        if is_enter && enter_would_send {
+            step.irreversible = true;
+        }
+
+        // Opening a page only shows it, even if it is the form at `/send`.
+        let is_navigation = matches!(step.action, Action::Open(_));
+        if !is_navigation && is_irreversible(&dangers_of_action(&step.action)) {
+            step.irreversible = true;
+        }
+    }
+}
+
 /// Drops what a selector has around its words, such as `aria/` and `[role="button"]`.
-fn words_of(selector: &str) -> &str {
-    let prefixes = [
-        "aria/",
-        "text/",
-        "linkText=",
-        "link=",
-        "id=",
-        "name=",
-        "css=",
-    ];
-    let words = prefixes
+fn selector_words(selector: &str) -> &str {
+    let unprefixed = SELECTOR_PREFIXES
         .iter()
         .find_map(|prefix| selector.strip_prefix(prefix))
         .unwrap_or(selector);
-    words.split("[role=").next().unwrap_or(words)
+
+    match unprefixed.split_once("[role=") {
+        Some((words, _)) => words,
+        None => unprefixed,
+    }
 }
 
 #[cfg(test)]
@@ -115,10 +125,10 @@ mod tests {
             ),
             (&["aria/Log out"], false),
         ];
-        for (selectors, wanted) in cases {
+        for (selectors, expected) in cases {
             assert_eq!(
-                is_named_by(selectors.iter().copied()),
-                wanted,
+                is_suggested_by(selectors.iter().copied()),
+                expected,
                 "{selectors:?}"
             );
         }

@@ -1,13 +1,23 @@
-//! Skills from other tools' files. Each format has a file, and gives an [`Import`]. Nothing that is brought is run.
+//! Turns other tools' files into skills. Nothing that is imported is run.
+//!
+//! An [`Origin`] is the file, folder or repository to import from. [`find`] recognises the formats
+//! in it, and passes each to the module of that format, which returns an [`Import`].
+//!
+//! To add a format, write a module like `devtools`, and recognise its files in `discover`.
 
 mod agent_skill;
 mod autobrowse;
 mod devtools;
-mod import;
+mod discover;
+mod files;
+mod imported;
 mod irreversible;
+mod origin;
 mod prompt_task;
+mod safety;
 mod selenium;
-mod sources;
+mod steps;
 
-pub use import::Import;
-pub use sources::{Origin, find};
+pub use discover::find;
+pub use imported::Import;
+pub use origin::Origin;

@@ -1,4 +1,4 @@
-//! An optimize-agent-prompt `task.json`, with the last of the prompts beside it.
+//! Imports an optimize-agent-prompt `task.json`, with the latest of the prompts beside it.
 
 use std::path::Path;
 
@@ -6,23 +6,30 @@ use indexmap::IndexMap;
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
+use url::Url;
 
-use super::Import;
-use super::sources::{folder_name, read};
+use super::files::{folder_name, read};
+use super::imported::Import;
 use crate::diagnostic::{Diagnostic, text_of};
 use crate::locator::meaning::names_a_password;
-use crate::skills::{Bundle, FrontMatter, OutputCheck, Transcript, guide_name};
-use crate::template::Pattern;
-use crate::template::Template;
+use crate::skills::{Bundle, FrontMatter, OutputCheck, Sketch, Transcript, guide_name};
+use crate::template::{Pattern, Template};
 
+/// The content of `task.json`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
     name: Option<String>,
+
+    /// What the agent is to do, in words.
     task: String,
+
     result_schema: Value,
+
+    /// Each is a value, or an object that has it under `value`.
     #[serde(default)]
     variables: IndexMap<String, Value>,
+
     #[serde(default)]
     evaluation: Evaluation,
 }
@@ -30,66 +37,46 @@ pub struct Task {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Evaluation {
+    /// The pattern that each output must match.
     field_patterns: IndexMap<String, String>,
+
+    /// Patterns that no output may match.
     factuality_warnings: Vec<String>,
 }
 
+pub fn is_task(json: &Value) -> bool {
+    json["task"].is_string() && json["resultSchema"].is_object()
+}
+
+/// Converts the task that was read from `path` to a skill for a model to follow.
 pub fn import(path: &Path, task: Task) -> Result<Import, Diagnostic> {
-    let id = guide_name(
-        &task
-            .name
-            .unwrap_or_else(|| folder_name(path))
-            .replace('/', " "),
-    );
-    let (mut transcript, mut notes) = (Transcript::default(), Vec::new());
-    let address = Regex::new(r#"https?://[^\s<>"`\])]*[\w/]"#)
-        .expect("a fixed pattern")
-        .find(&task.task);
-    address
-        .and_then(|address| address.as_str().parse().ok())
-        .iter()
-        .for_each(|url| transcript.visit(url));
-    for (name, variable) in &task.variables {
-        let value = variable.get("value").unwrap_or(variable);
-        let value = text_of(value);
-        if names_a_password(name) {
-            transcript.password(&value)
-        } else {
-            transcript.input(name, &value)
-        };
+    let name = task.name.unwrap_or_else(|| folder_name(path));
+    let id = guide_name(&name.replace('/', " "));
+
+    let mut transcript = Transcript::default();
+    if let Some(url) = first_url(&task.task) {
+        transcript.visit(&url);
     }
-    let mut ignoring_case = |source: &String| {
-        let pattern = Pattern::try_from(Template::literal(&format!("(?i){source}")).to_string());
-        pattern
-            .map_err(|why| notes.push(format!("the pattern /{source}/ was left out: {why}")))
-            .ok()
-            .map(|it| it.to_string())
-    };
+    declare_variables(&mut transcript, &task.variables);
+
     let goal = transcript.conceal(&task.task);
-    let body = last_prompt(&path.with_file_name("prompts"))?
-        .map_or_else(|| format!("{goal}\n"), |it| transcript.conceal(&it));
+    let body = match latest_prompt(&path.with_file_name("prompts"))? {
+        Some(prompt) => transcript.conceal(&prompt),
+        None => format!("{goal}\n"),
+    };
+
     let sketch = &mut transcript.sketch;
-    sketch.forbid = task
-        .evaluation
-        .factuality_warnings
-        .iter()
-        .filter_map(&mut ignoring_case)
-        .collect();
-    for (output, source) in task.evaluation.field_patterns {
-        sketch
-            .checks
-            .extend(ignoring_case(&source).map(|value| OutputCheck {
-                output,
-                rule: "matches".into(),
-                value,
-            }));
+    sketch.goal = goal;
+    let mut notes = Vec::new();
+    add_patterns(sketch, task.evaluation, &mut notes);
+    match jsonschema::validator_for(&task.result_schema) {
+        Ok(_) => sketch.schema = Some(task.result_schema),
+        Err(error) => {
+            notes.push(format!(
+                "`resultSchema` was left out, as it is not a JSON Schema: {error}"
+            ));
+        }
     }
-    let flaw = jsonschema::validator_for(&task.result_schema).err();
-    notes.extend(
-        flaw.iter()
-            .map(|why| format!("`resultSchema` was left out, as it is not a JSON Schema: {why}")),
-    );
-    (sketch.goal, sketch.schema) = (goal, Some(task.result_schema).filter(|_| flaw.is_none()));
 
     let mut files = Bundle::default();
     files.add(
@@ -98,28 +85,77 @@ pub fn import(path: &Path, task: Task) -> Result<Import, Diagnostic> {
     );
     files.add("check.yaml", sketch.text());
     Ok(Import {
-        id,
-        files,
         notes,
-        ..Import::default()
+        ..Import::new(id, files)
     })
 }
 
-fn last_prompt(folder: &Path) -> Result<Option<String>, Diagnostic> {
-    let numbered = folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| {
-            let number: u32 = entry
-                .file_name()
-                .to_str()?
-                .strip_prefix("iteration-")?
-                .strip_suffix(".md")?
-                .parse()
-                .ok()?;
-            Some((number, entry.path()))
-        });
-    numbered.max().map(|(_, path)| read(&path)).transpose()
+/// Returns the first URL in `text`, without any punctuation after it.
+fn first_url(text: &str) -> Option<Url> {
+    let url = Regex::new(r#"https?://[^\s<>"`\])]*[\w/]"#).expect("a fixed pattern");
+    url.find(text)?.as_str().parse().ok()
+}
+
+/// Declares each variable as an input, or as a secret if it is a password.
+fn declare_variables(transcript: &mut Transcript, variables: &IndexMap<String, Value>) {
+    for (name, variable) in variables {
+        let value = text_of(variable.get("value").unwrap_or(variable));
+        if names_a_password(name) {
+            transcript.password(&value);
+        } else {
+            transcript.input(name, &value);
+        }
+    }
+}
+
+/// Adds the evaluation's patterns to the contract, and a note for each that is not valid.
+fn add_patterns(sketch: &mut Sketch, evaluation: Evaluation, notes: &mut Vec<String>) {
+    for source in &evaluation.factuality_warnings {
+        if let Some(pattern) = case_insensitive_pattern(source, notes) {
+            sketch.forbid.push(pattern);
+        }
+    }
+
+    for (output, source) in evaluation.field_patterns {
+        if let Some(pattern) = case_insensitive_pattern(&source, notes) {
+            sketch.checks.push(OutputCheck {
+                output,
+                rule: "matches".into(),
+                value: pattern,
+            });
+        }
+    }
+}
+
+/// Returns `source` as a contract writes a pattern, or adds a note if it is not valid.
+fn case_insensitive_pattern(source: &str, notes: &mut Vec<String>) -> Option<String> {
+    let template = Template::literal(&format!("(?i){source}"));
+    match Pattern::try_from(template.to_string()) {
+        Ok(pattern) => Some(pattern.to_string()),
+        Err(error) => {
+            notes.push(format!("the pattern /{source}/ was left out: {error}"));
+            None
+        }
+    }
+}
+
+/// Reads the `iteration-N.md` in `folder` that has the highest number, if there is any.
+fn latest_prompt(folder: &Path) -> Result<Option<String>, Diagnostic> {
+    let Ok(entries) = folder.read_dir() else {
+        return Ok(None);
+    };
+
+    let prompts = entries.flatten().filter_map(|entry| {
+        let number = iteration_number(entry.file_name().to_str()?)?;
+        Some((number, entry.path()))
+    });
+    let Some((_, path)) = prompts.max() else {
+        return Ok(None);
+    };
+    Ok(Some(read(&path)?))
+}
+
+fn iteration_number(file_name: &str) -> Option<u32> {
+    let number = file_name.strip_prefix("iteration-")?.strip_suffix(".md")?;
+    number.parse().ok()
 }

@@ -1,86 +1,94 @@
-//! Selenium's locators as targets.
+//! Turns Selenium's locators into targets.
 
 use serde_json::Value;
 
 use crate::diagnostic::one_line;
-use crate::locator::syntax::Target;
-use crate::locator::syntax::{Part, Words};
+use crate::formats::import::steps::{SkipReason, part_matching};
+use crate::locator::syntax::{Part, Target, Words};
 use crate::skills::Action;
 use crate::template::{Template, escape};
 
-/// `own` is the command's locator. XPath gives way to any that says more of the element.
-pub fn best<'a>(own: &'a str, alternatives: impl Iterator<Item = &'a str>) -> &'a str {
-    let is_telling = |locator: &&str| {
-        matches!(
-            locator.split_once('='),
-            Some(("id" | "name" | "css" | "link" | "linkText", _))
-        )
-    };
-    std::iter::once(own)
-        .chain(alternatives)
-        .find(is_telling)
-        .unwrap_or(own)
+/// The kinds of locator that say more about an element than XPath does.
+const DESCRIPTIVE_KINDS: [&str; 5] = ["id", "name", "css", "link", "linkText"];
+
+/// Returns the first locator of a descriptive kind, or else the command's `primary` one.
+pub fn best<'a>(primary: &'a str, alternatives: impl Iterator<Item = &'a str>) -> &'a str {
+    let mut locators = std::iter::once(primary).chain(alternatives);
+    locators
+        .find(|locator| is_descriptive(locator))
+        .unwrap_or(primary)
 }
 
-/// `template` puts in the variables. Selenium takes the first of several matches.
-pub fn target(locator: &str, mut template: impl FnMut(&str) -> Template) -> Result<Target, String> {
-    let is_plain = |id: &str| {
-        id.starts_with(char::is_alphabetic)
-            && id
-                .chars()
-                .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
-    };
-    let attribute = |name: &str, value: &str| {
-        format!(
-            "[{name}='{}']",
-            value.replace('\\', r"\\").replace('\'', r"\'")
-        )
-    };
+/// Converts a locator. `to_template` turns a text that may hold variables into a template.
+pub fn to_target(
+    locator: &str,
+    to_template: impl FnOnce(&str) -> Template,
+) -> Result<Target, SkipReason> {
+    if locator.starts_with(['/', '(']) || locator.starts_with("./") {
+        return Ok(first_match(Part::named("xpath", to_template(locator))));
+    }
+
     let (kind, text) = match locator.split_once('=') {
-        _ if locator.starts_with(['/', '(']) || locator.starts_with("./") => {
-            ("xpath", locator.to_owned())
-        }
-        Some((_, "")) => return Err("its locator is empty".into()),
-        Some(("id", id)) if is_plain(id) => ("css", format!("#{id}")),
-        Some((name @ ("id" | "name"), value)) => ("css", attribute(name, value)),
+        Some((_, "")) => return Err(SkipReason::EmptyLocator),
+        Some(("id", id)) if is_css_identifier(id) => ("css", format!("#{id}")),
+        Some((attribute @ ("id" | "name"), value)) => ("css", attribute_selector(attribute, value)),
         Some((kind @ ("css" | "xpath"), selector)) => (kind, selector.to_owned()),
         Some(("link" | "linkText", text)) => ("link", one_line(text)),
         Some(("partialLinkText", text)) => {
-            let source = template(&one_line(text)).map_text(|text| escape::pattern("", text));
-            let name = Some(Words::Pattern {
-                source,
-                ignore_case: false,
-            });
-            return Ok(Part {
-                name,
-                nth: Some(1),
-                ..Part::bare("link")
-            }
-            .into());
+            let pattern = to_template(&one_line(text)).map_text(|text| escape::pattern("", text));
+            return Ok(first_match(part_matching("link", pattern)));
         }
-        None if is_plain(locator) => ("css", format!("#{locator}, {}", attribute("name", locator))),
-        _ => return Err("its locator is of no kind that a target can say".into()),
+        // A locator without a kind is an id or a name.
+        None if is_css_identifier(locator) => {
+            let by_name = attribute_selector("name", locator);
+            ("css", format!("#{locator}, {by_name}"))
+        }
+        _ => return Err(SkipReason::UnknownLocator),
     };
-    Ok(Part {
-        nth: Some(1),
-        ..Part::named(kind, template(&text))
-    }
-    .into())
+    Ok(first_match(Part::named(kind, to_template(&text))))
 }
 
-/// Gives an element the focus, and does not click it.
-pub fn focus(target: &Target) -> Result<Action, String> {
-    let text = match &target.last().name {
+/// Returns a target for the first element that `part` matches, which is the one Selenium takes.
+pub fn first_match(part: Part) -> Target {
+    Part {
+        nth: Some(1),
+        ..part
+    }
+    .into()
+}
+
+/// Returns an action that gives an element the focus without clicking it.
+pub fn focus(target: &Target) -> Result<Action, SkipReason> {
+    let part = target.last();
+    let quoted = match &part.name {
         Some(Words::Whole(text)) if text.is_literal() => Value::from(text.outline("")),
-        _ => return Err("its element cannot be given the focus without a click".into()),
+        _ => return Err(SkipReason::CannotFocus),
     };
-    let element = match target.last().kind.as_str() {
-        "css" => format!("document.querySelector({text})"),
-        "xpath" => format!("document.evaluate({text}, document).iterateNext()"),
-        _ => format!("[...document.links].find((link) => link.innerText.trim() === {text})"),
+
+    let element = match part.kind.as_str() {
+        "css" => format!("document.querySelector({quoted})"),
+        "xpath" => format!("document.evaluate({quoted}, document).iterateNext()"),
+        _ => format!("[...document.links].find((link) => link.innerText.trim() === {quoted})"),
     };
     Ok(Action::Eval {
         source: format!("{element}.focus()"),
         output: None,
     })
+}
+
+fn is_descriptive(locator: &str) -> bool {
+    locator
+        .split_once('=')
+        .is_some_and(|(kind, _)| DESCRIPTIVE_KINDS.contains(&kind))
+}
+
+/// Returns whether `id` can follow `#` in a selector without being escaped.
+fn is_css_identifier(id: &str) -> bool {
+    let is_allowed = |character: char| character.is_alphanumeric() || "-_".contains(character);
+    id.starts_with(char::is_alphabetic) && id.chars().all(is_allowed)
+}
+
+fn attribute_selector(attribute: &str, value: &str) -> String {
+    let escaped = value.replace('\\', r"\\").replace('\'', r"\'");
+    format!("[{attribute}='{escaped}']")
 }

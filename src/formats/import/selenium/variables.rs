@@ -1,92 +1,126 @@
-//! `${name}`: what each stands for at this point of a test.
+//! Tracks what each of a test's variables, written `${name}`, stands for in the skill.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::formats::import::steps::SkipReason;
 use crate::skills::Transcript;
 use crate::template::{Expr, Part, Template};
 
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{([^{}]+)\}").expect("a fixed pattern"));
 
-/// A test may store twice under one name. Each is then an input or an output of its own.
+/// The variables as they are at one point of a test.
+///
+/// A test may store twice under one name. Each value is then an input or an output of its own.
 #[derive(Default)]
 pub struct Variables {
-    pub known: HashMap<String, Template>,
-    /// Those that another test, or a command that was skipped, would have set.
-    pub unset: Vec<String>,
+    values: HashMap<String, Template>,
+
+    /// The inputs for variables that were used without being set. Another test, or a command that
+    /// was skipped, would have set them.
+    unset_inputs: Vec<String>,
 }
 
-pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
+/// Returns whether `text` may hold a variable.
+pub fn has_variable(text: &str) -> bool {
+    text.contains("${")
+}
+
+/// Returns the names of the variables in `text`.
+pub fn variable_names(text: &str) -> impl Iterator<Item = String> {
     VARIABLE
         .captures_iter(text)
-        .map(|found| found.extract::<1>().1[0])
+        .map(|found| found[1].to_owned())
 }
 
 impl Variables {
+    pub fn set(&mut self, variable: &str, value: Template) {
+        self.values.insert(variable.to_owned(), value);
+    }
+
+    pub fn unset_inputs(&self) -> &[String] {
+        &self.unset_inputs
+    }
+
+    /// Returns the name of the input or output that a variable stands for, if it is just that.
+    pub fn input_or_output(&self, variable: &str) -> Option<&str> {
+        self.values.get(variable).and_then(sole_name)
+    }
+
+    /// Converts `text` to a template, with what each variable stands for in its place.
     pub fn template(&mut self, text: &str, transcript: &mut Transcript) -> Template {
-        let (mut parts, mut done) = (Vec::new(), 0);
-        for found in VARIABLE.find_iter(text) {
-            parts.push(Part::Text(text[done..found.start()].to_owned()));
-            parts.extend(
-                self.value(&text[found.start() + 2..found.end() - 1], transcript)
-                    .parts()
-                    .to_vec(),
-            );
-            done = found.end();
+        let mut parts = Vec::new();
+        let mut converted_up_to = 0;
+        for found in VARIABLE.captures_iter(text) {
+            let variable = found.get_match();
+            parts.push(Part::Text(
+                text[converted_up_to..variable.start()].to_owned(),
+            ));
+            parts.extend_from_slice(self.resolve(&found[1], transcript).parts());
+            converted_up_to = variable.end();
         }
-        parts
-            .into_iter()
-            .chain([Part::Text(text[done..].to_owned())])
-            .collect()
+
+        parts.push(Part::Text(text[converted_up_to..].to_owned()));
+        parts.into_iter().collect()
     }
 
-    /// With the present value of each input in its place.
-    pub fn spelled_out(&self, text: &str, transcript: &Transcript) -> String {
-        let value = |found: &Captures| {
-            let input = self
-                .known
-                .get(&found[1])
-                .and_then(name_of)
-                .and_then(|name| transcript.sketch.inputs.get(name));
-            input
-                .filter(|value| !value.is_empty())
-                .map_or_else(|| found[0].to_owned(), Clone::clone)
-        };
-        VARIABLE.replace_all(text, value).into_owned()
-    }
-
-    /// A value reaches a script in `inputs`, and is never spliced into its source.
-    pub fn script(&mut self, source: &str, transcript: &mut Transcript) -> Result<String, String> {
-        let mut refused = None;
-        let source = VARIABLE.replace_all(source, |found: &Captures| {
-            match name_of(&self.value(&found[1], transcript)) {
-                Some(name) => format!("inputs.{name}"),
-                None => refused
-                    .insert(format!("a script cannot be given `{}`", &found[1]))
-                    .clone(),
+    /// Returns `text` with the value of each input that has one. Other variables stay as they are.
+    pub fn substitute_inputs(&self, text: &str, transcript: &Transcript) -> String {
+        let substituted = VARIABLE.replace_all(text, |found: &Captures| {
+            if let Some(name) = self.input_or_output(&found[1])
+                && let Some(value) = transcript.sketch.inputs.get(name)
+                && !value.is_empty()
+            {
+                return value.clone();
             }
+            found[0].to_owned()
         });
-        refused.map_or(Ok(source.into_owned()), Err)
+        substituted.into_owned()
     }
 
-    fn value(&mut self, name: &str, transcript: &mut Transcript) -> Template {
-        let declare = || {
-            let input = transcript.input(name, "");
-            self.unset.push(input.to_string());
-            input.into()
-        };
-        self.known
-            .entry(name.to_owned())
-            .or_insert_with(declare)
-            .clone()
+    /// Rewrites a script to read its variables from `inputs`, so that no value is ever spliced into
+    /// its source.
+    pub fn script(
+        &mut self,
+        source: &str,
+        transcript: &mut Transcript,
+    ) -> Result<String, SkipReason> {
+        let mut unsupported = None;
+        let rewritten = VARIABLE.replace_all(source, |found: &Captures| {
+            let value = self.resolve(&found[1], transcript);
+            let Some(name) = sole_name(&value) else {
+                unsupported = Some(found[1].to_owned());
+                return String::new();
+            };
+            format!("inputs.{name}")
+        });
+
+        match unsupported {
+            Some(variable) => Err(SkipReason::ScriptVariable(variable)),
+            None => Ok(rewritten.into_owned()),
+        }
+    }
+
+    /// Returns what a variable stands for. One that was never set becomes a new, empty input.
+    fn resolve(&mut self, variable: &str, transcript: &mut Transcript) -> Template {
+        if let Some(value) = self.values.get(variable) {
+            return value.clone();
+        }
+
+        let input = transcript.input(variable, "");
+        self.unset_inputs.push(input.to_string());
+
+        let value = Template::from(input);
+        self.set(variable, value.clone());
+        value
     }
 }
 
-/// Of the one input or output that a template is.
-pub fn name_of(template: &Template) -> Option<&str> {
+/// Returns the name in a template that is one input or output and nothing else.
+fn sole_name(template: &Template) -> Option<&str> {
     match template.parts() {
         [Part::Value(Expr::Name(name))] => Some(name),
         _ => None,
