@@ -1,17 +1,20 @@
-//! An Agent Skills folder: the route as sentences, and the contract as what to check at the end.
+//! Exports a skill as an Agent Skills folder.
+//!
+//! Its `SKILL.md` has the route as sentences, and the contract as what to check at the end.
 
+use itertools::Itertools;
 use minijinja::value::Serde;
 use serde_json::json;
 
-use super::Export;
+use super::exported::{Export, goal_or_id};
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::skills::{
     Bundle, Expectation, FrontMatter, Irreversible, Mode, OutputRule, Planned, Skill, guide_body,
 };
 use crate::template::documents;
 
-/// What `SKILL.md` now says.
-const NOT_COPIED: [&str; 5] = [
+/// The files that are not copied, because their content goes into `SKILL.md`.
+const MERGED_FILES: [&str; 5] = [
     "check.yaml",
     "check.yml",
     "route.yaml",
@@ -19,129 +22,157 @@ const NOT_COPIED: [&str; 5] = [
     "strategy.md",
 ];
 
-/// `name` is that of the folder which it will be.
+/// Returns the files of an Agent Skills folder that is to be called `name`.
 pub fn as_agent_skill(skill: &Skill, name: &str) -> Result<Export<Bundle>, Diagnostic> {
-    let (contract, (mut files, links)) = (skill.contract(), Bundle::read(&skill.files.folder)?);
+    let (mut files, links) = Bundle::read(&skill.files.folder)?;
     files
         .0
-        .retain(|name, _| !NOT_COPIED.contains(&name.as_str()));
-    let is_private =
-        |name: &String, _: &mut Vec<u8>| name.split('/').any(|part| part.starts_with(".env"));
-    let private: Vec<String> = files
-        .0
-        .extract_if(.., is_private)
-        .map(|(name, _)| format!("{name}, which may hold secrets"))
-        .collect();
+        .retain(|path, _| !MERGED_FILES.contains(&path.as_str()));
+
+    let mut left_out = unsupported_settings(skill);
+    for (path, _) in files.0.extract_if(.., |path, _| may_hold_secrets(path)) {
+        left_out.push(format!("{path}, which may hold secrets"));
+    }
+    for link in links {
+        left_out.push(format!("the link {link}"));
+    }
+
+    files.add("SKILL.md", render_guide(skill, name));
+    Ok(Export {
+        content: files,
+        left_out,
+    })
+}
+
+fn may_hold_secrets(path: &str) -> bool {
+    path.split('/').any(|part| part.starts_with(".env"))
+}
+
+/// Describes the skill's settings that an agent cannot follow.
+fn unsupported_settings(skill: &Skill) -> Vec<String> {
+    let contract = skill.contract();
+    let mut settings = Vec::new();
+
+    if !contract.cases.is_empty() || !contract.holdout.is_empty() {
+        settings.push("`cases` and `holdout`, which only checks run".into());
+    }
+    if !skill.cleanup.is_empty() {
+        settings.push("`cleanup`, which only checks run".into());
+    }
+    if contract.session.is_some() {
+        settings.push("`session`: the agent must be signed in already".into());
+    }
+    if !contract.headers.is_empty() || contract.proxy.is_some() {
+        settings.push("`headers` and `proxy`".into());
+    }
+    if contract.locale.is_some() || contract.timezone.is_some() {
+        settings.push("`locale` and `timezone`".into());
+    }
+    settings
+}
+
+/// Returns the text of `SKILL.md`.
+fn render_guide(skill: &Skill, name: &str) -> String {
+    let contract = skill.contract();
     let guide = skill.files.guide.as_ref().map_or("", |guide| &guide.text);
-    let goal = if contract.goal.trim().is_empty() {
-        skill.id()
-    } else {
-        &contract.goal
-    };
-    let steps = if skill.mode() == Mode::Route {
-        &skill.steps[..]
+    let goal = goal_or_id(skill);
+
+    let steps: &[Planned] = if skill.mode() == Mode::Route {
+        &skill.steps
     } else {
         &[]
     };
-    let values = json!({
+    let command = (skill.mode() == Mode::Command).then(|| contract.command.join(" "));
+    let is_preview = contract.irreversible == Irreversible::Preview
+        && steps.iter().any(|planned| planned.step.irreversible);
+
+    let inputs: Vec<_> = contract
+        .inputs
+        .iter()
+        .map(|(name, example)| (name, one_line(&example.to_string())))
+        .collect();
+    let secrets: Vec<_> = skill.secrets().map(|(_, name)| name.as_str()).collect();
+    let expectations: Vec<_> = contract
+        .expect
+        .iter()
+        .map(|expectation| describe_expectation(expectation))
+        .collect();
+    let forbidden: Vec<_> = contract
+        .forbid
+        .iter()
+        .map(|pattern| pattern.to_string())
+        .collect();
+
+    let context = json!({
         "front_matter": FrontMatter::of(guide).written(name, goal),
         "goal": one_line(goal),
         "site": contract.site.as_ref().map(|site| site.to_string()),
-        "inputs": Vec::from_iter(contract.inputs.iter().map(|(name, value)| (name, one_line(&value.to_string())))),
-        "secrets": Vec::from_iter(skill.secrets().map(|(_, name)| name.as_str())),
-        "steps": Vec::from_iter(steps.iter().map(sentence)),
-        "command": (skill.mode() == Mode::Command).then(|| contract.command.join(" ")),
-        "expect": Vec::from_iter(contract.expect.iter().map(|expectation| requirement(expectation))),
-        "is_preview": contract.irreversible == Irreversible::Preview && steps.iter().any(|it| it.step.irreversible),
-        "forbid": Vec::from_iter(contract.forbid.iter().map(|pattern| pattern.to_string())),
+        "inputs": inputs,
+        "secrets": secrets,
+        "steps": steps.iter().map(describe_step).collect_vec(),
+        "command": command,
+        "expect": expectations,
+        "is_preview": is_preview,
+        "forbid": forbidden,
         "schema": contract.schema.as_ref().map(|schema| format!("{:#}", schema.value)),
         "outputs": Vec::from_iter(skill.outputs()),
         "notes": guide_body(guide).trim(),
         "strategy": skill.files.strategy.as_ref().map(|strategy| strategy.text.trim()),
     });
-    let text = documents().render_str(include_str!("agent_skill.md"), Serde(&values));
-    files.add("SKILL.md", text.expect("the built-in template renders"));
-    let lost = [
-        (
-            !contract.cases.is_empty() || !contract.holdout.is_empty(),
-            "`cases` and `holdout`, which only checks run",
-        ),
-        (
-            !skill.cleanup.is_empty(),
-            "`cleanup`, which only checks run",
-        ),
-        (
-            contract.session.is_some(),
-            "`session`: the agent must be signed in already",
-        ),
-        (
-            !contract.headers.is_empty() || contract.proxy.is_some(),
-            "`headers` and `proxy`",
-        ),
-        (
-            contract.locale.is_some() || contract.timezone.is_some(),
-            "`locale` and `timezone`",
-        ),
-    ];
-    let lost = lost
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, what)| what.to_owned());
-    Ok(Export {
-        content: files,
-        left_out: lost
-            .chain(private)
-            .chain(links.iter().map(|name| format!("the link {name}")))
-            .collect(),
-    })
+    documents()
+        .render_str(include_str!("agent_skill.md"), Serde(&context))
+        .expect("the built-in template renders")
 }
 
-/// A step of a `use`d route names that route's inputs.
-fn sentence(planned: &Planned) -> String {
-    let named: Vec<String> = planned
-        .step
-        .action
-        .templates()
-        .iter()
-        .flat_map(|it| it.values())
-        .map(ToString::to_string)
-        .collect();
-    let bound = planned
-        .bindings
-        .iter()
-        .flat_map(|bindings| &bindings.inputs)
-        .filter(|(name, _)| named.contains(name));
-    let meanings: String = bound
-        .map(|(name, value)| format!(" Here `{name}` is `{value}`."))
-        .collect();
-    let skips = (planned.leads > 0)
-        .then(|| format!(" If it is not, skip the next {} steps.", planned.leads));
-    one_line(&format!(
-        "{}{meanings}{}",
-        planned.step.in_words(),
-        skips.unwrap_or_default()
-    ))
+/// Returns a step as an instruction on one line.
+fn describe_step(planned: &Planned) -> String {
+    let mut sentences = vec![planned.step.in_words()];
+
+    // A step that comes from a `use` names the inputs of its own route, which need explaining.
+    if let Some(bindings) = &planned.bindings {
+        let templates = planned.step.action.templates();
+        let used_names: Vec<String> = templates
+            .iter()
+            .flat_map(|template| template.values())
+            .map(ToString::to_string)
+            .collect();
+
+        for (name, value) in &bindings.inputs {
+            if used_names.contains(name) {
+                sentences.push(format!("Here `{name}` is `{value}`."));
+            }
+        }
+    }
+
+    if planned.leads > 0 {
+        sentences.push(format!(
+            "If it is not, skip the next {} steps.",
+            planned.leads
+        ));
+    }
+    one_line(&sentences.join(" "))
 }
 
-fn requirement(expectation: &Expectation) -> String {
-    let rule = |rule: &OutputRule| {
-        let verb = match rule {
-            OutputRule::Min(_) => "is at least",
-            OutputRule::Max(_) => "is at most",
-            other => other.name(),
-        };
-        format!("{verb} `{}`", rule.template())
-    };
-    one_line(&match expectation {
+/// Returns an expectation as a sentence on one line.
+fn describe_expectation(expectation: &Expectation) -> String {
+    let sentence = match expectation {
         Expectation::See(text) => format!("The page shows `{text}`."),
         Expectation::Absent(text) => format!("The page does not show `{text}`."),
         Expectation::Url(text) => format!("The address contains `{text}`."),
         Expectation::Output(name, rules) if rules.is_empty() => format!("`{name}` is not empty."),
         Expectation::Output(name, rules) => {
-            format!(
-                "`{name}` {}.",
-                Vec::from_iter(rules.iter().map(rule)).join(", and ")
-            )
+            let conditions = rules.iter().map(describe_rule).join(", and ");
+            format!("`{name}` {conditions}.")
         }
-    })
+    };
+    one_line(&sentence)
+}
+
+fn describe_rule(rule: &OutputRule) -> String {
+    let verb = match rule {
+        OutputRule::Min(_) => "is at least",
+        OutputRule::Max(_) => "is at most",
+        other => other.name(),
+    };
+    format!("{verb} `{}`", rule.template())
 }

@@ -1,12 +1,10 @@
-//! A skill in a form that needs no skillkeeper. Each form also says what it could not carry over.
+//! Writes a skill in a format that runs without skillkeeper.
+//!
+//! Each format returns an `Export`, which also lists what could not be carried over.
 
 mod agent_skill;
+mod exported;
 mod playwright;
 
 pub use agent_skill::as_agent_skill;
 pub use playwright::as_playwright_test;
-
-pub struct Export<T> {
-    pub content: T,
-    pub left_out: Vec<String>,
-}

@@ -1,112 +1,79 @@
-//! The whole file, with those helpers that it calls.
+//! Puts the whole test file together.
 
+use itertools::Itertools;
 use minijinja::value::Serde;
-use regex::Regex;
 use serde_json::json;
 
-use super::values::{Place, Writer, member, object, quote};
+use super::assertions::{TypedText, assertions};
+use super::expressions::{Escape, ExpressionWriter};
+use super::helpers::append_used_helpers;
+use super::javascript::{member, object, quote};
+use super::steps::StepWriter;
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::formats::export::Export;
-use crate::skills::{Action, Case, Contract, Expectation, Irreversible, Mode, Planned, Skill};
-use crate::template::{Expr, Template, documents};
+use crate::formats::export::exported::{Export, goal_or_id};
+use crate::skills::{Action, Case, Contract, Expectation, Mode, Planned, Skill};
+use crate::template::{Expr, documents};
 
-const HELPERS: &str = include_str!("helpers.mjs");
-
+/// Returns the source of a Playwright test that follows the skill's route and checks its contract.
 pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
     if skill.mode() != Mode::Route {
         let error = Diagnostic::new(format!("{} has no route to write as a test", skill.id()));
         return Err(error.help("`skillkeeper learn` finds one, and `--as skill` needs none"));
     }
-    let (contract, commits) = (
-        skill.contract(),
-        skill.contract().irreversible == Irreversible::Allow,
-    );
-    let mut writer = Writer {
-        inputs: contract.inputs.keys().map(String::as_str).collect(),
-        ..Writer::default()
-    };
-    let (options, headers) = (
-        options(contract, &mut writer),
-        headers(contract, &mut writer),
-    );
+
+    // The parts are written in the order in which they run, because a name means an output only
+    // once the step that gives it has been written.
+    let contract = skill.contract();
     let cases = contract.checked_cases();
-    let inputs: Vec<Vec<String>> = cases
+    let mut writer = ExpressionWriter {
+        inputs: contract.inputs.keys().map(String::as_str).collect(),
+        ..ExpressionWriter::default()
+    };
+    let options = test_options(&mut writer, contract);
+    let headers = header_arguments(&mut writer, contract);
+    let inputs: Vec<_> = cases
         .iter()
-        .map(|case| {
-            case.inputs
-                .iter()
-                .map(|(name, value)| {
-                    format!("{} = {};", member("inputs", name), writer.text(value))
-                })
-                .collect()
-        })
+        .map(|case| input_assignments(&mut writer, case))
         .collect();
 
-    // The reads that end a route are taken again while the contract is awaited.
-    let stops_early = !commits && skill.steps.iter().any(|planned| planned.step.irreversible);
-    // A preview has only the filled form to show, so typed text counts there.
-    let types =
-        |planned: &Planned| matches!(planned.step.action, Action::Fill(..) | Action::Type(_));
-    let expects_text = |case: &Case| {
-        case.expect
-            .iter()
-            .any(|it| matches!(**it, Expectation::See(_)))
-    };
-    writer.watches_typing =
-        !stops_early && skill.steps.iter().any(types) && cases.iter().any(expects_text);
-    let is_own_read = |planned: &&Planned| {
-        matches!(planned.step.action, Action::Read(_)) && planned.bindings.is_none()
-    };
-    let reads = skill.steps.iter().rev().take_while(is_own_read).count();
-    let (first, last_reads) = skill
+    // A test that stops before an irreversible step never reaches the reads that end the route.
+    let mut step_writer = StepWriter::new(contract);
+    let stops_early = skill
         .steps
-        .split_at(skill.steps.len() - if stops_early { 0 } else { reads });
-    let (steps, last_reads) = (
-        writer.steps(first, commits),
-        writer.steps(last_reads, commits),
-    );
-    let goal = one_line(if contract.goal.trim().is_empty() {
-        skill.id()
+        .iter()
+        .any(|planned| step_writer.stops_at(planned));
+    let (steps, last_reads) = if stops_early {
+        (&skill.steps[..], &[][..])
     } else {
-        &contract.goal
-    });
-    let tests = cases.iter().zip(inputs).enumerate().map(|(number, (case, inputs))| {
-        let title = if number == 0 { goal.clone() } else { format!("{goal} (case {number})") };
-        json!({"title": quote(&title), "inputs": inputs, "settles": case.expect.iter().any(|it| matches!(**it, Expectation::Absent(_))), "assertions": writer.assertions(contract, case)})
-    });
-    let tests: Vec<_> = tests.collect();
-    let cleanup = writer.steps(&skill.cleanup, commits);
+        split_last_reads(&skill.steps)
+    };
+    let steps = step_writer.write(&mut writer, steps);
+    let last_reads = step_writer.write(&mut writer, last_reads);
 
-    let lost = [
-        (
-            !contract.holdout.is_empty(),
-            "`holdout`, which only the proof of a repair runs",
-        ),
-        (
-            contract.proxy.is_some(),
-            "`proxy`: set it in Playwright's configuration",
-        ),
-        (contract.slow_after.is_some(), "`slow_after`"),
-        (
-            !skill.cleanup.is_empty(),
-            "`cleanup` after a failure, where it could remove another record",
-        ),
-        (
-            !contract.headers.is_empty(),
-            "keeping `headers` from a host that the site redirects to",
-        ),
-        (
-            skill.needs_browser(),
-            "following a new tab: if a step opens one, go on with `await page.waitForEvent(\"popup\")`",
-        ),
-    ];
-    writer.left_out.extend(
-        lost.into_iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, what)| what.to_owned()),
-    );
-    let left_out: Vec<String> = writer.left_out.iter().map(|what| one_line(what)).collect();
-    let values = json!({
+    // Such a test also has only the filled form to show, so typed text counts there.
+    let watches_typing =
+        !stops_early && skill.steps.iter().any(types_text) && cases.iter().any(expects_text);
+    let typed_text = if watches_typing {
+        TypedText::CountsIfSent
+    } else {
+        TypedText::Counts
+    };
+
+    let mut tests = Vec::new();
+    for (index, (case, inputs)) in cases.iter().zip(inputs).enumerate() {
+        tests.push(json!({
+            "title": quote(&test_title(skill, index)),
+            "inputs": inputs,
+            "settles": expects_absence(case),
+            "assertions": assertions(&mut writer, contract, case, typed_text),
+        }));
+    }
+    let cleanup = step_writer.write(&mut writer, &skill.cleanup);
+
+    leave_out_unsupported_settings(&mut writer, skill);
+    let left_out: Vec<String> = writer.left_out.iter().map(|item| one_line(item)).collect();
+
+    let context = json!({
         "skill": one_line(skill.id()),
         "left_out": left_out,
         "options": options,
@@ -116,84 +83,140 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
         "steps": steps,
         "last_reads": last_reads,
         "cleanup": cleanup,
-        "watches_typing": writer.watches_typing,
+        "watches_typing": watches_typing,
         "tests": tests,
     });
     let code = documents()
-        .render_str(include_str!("test.js.j2"), Serde(&values))
+        .render_str(include_str!("test.js.j2"), Serde(&context))
         .expect("the built-in template renders");
     Ok(Export {
-        content: with_helpers(code),
+        content: append_used_helpers(code),
         left_out,
     })
 }
 
-fn options(contract: &Contract, writer: &mut Writer) -> Vec<(&'static str, String)> {
-    let size = [
-        ("width", contract.viewport.0.to_string()),
-        ("height", contract.viewport.1.to_string()),
-    ];
+/// Returns the options for `test.use`, each as a name and an expression.
+fn test_options(writer: &mut ExpressionWriter, contract: &Contract) -> Vec<(&'static str, String)> {
     let session = contract.session.as_deref();
-    writer.left_out.extend(session.map(|name| {
-        format!("the session: run `skillkeeper sessions export {name} > {name}.json`")
-    }));
-    let names_an_input = |site: &Template| site.values().any(|it| matches!(it, Expr::Name(_)));
-    let site = contract.site.as_deref();
-    writer.left_out.extend(
-        site.filter(|site| names_an_input(site))
-            .map(|_| "`site`, which names an input: set `baseURL`".into()),
-    );
-    let options = [
-        (
-            "baseURL",
-            site.filter(|site| !names_an_input(site))
-                .map(|site| format!("base({})", writer.within(site, Place::Address))),
-        ),
-        ("viewport", Some(object(size))),
-        ("locale", contract.locale.as_deref().map(quote)),
-        (
-            "timezoneId",
-            contract.timezone.map(|zone| quote(zone.0.name())),
-        ),
-        (
-            "storageState",
-            session.map(|name| quote(&format!("{name}.json"))),
-        ),
-    ];
-    options
-        .into_iter()
-        .filter_map(|(key, value)| Some((key, value?)))
-        .collect()
-}
+    if let Some(name) = session {
+        writer.leave_out(format!(
+            "the session: run `skillkeeper sessions export {name} > {name}.json`"
+        ));
+    }
 
-/// The arguments of `addHeaders`, less the page.
-fn headers(contract: &Contract, writer: &mut Writer) -> Option<String> {
-    let hosts: Vec<String> = contract
-        .site
-        .iter()
-        .chain(&contract.hosts)
-        .map(|host| writer.text(host))
-        .collect();
-    let headers = object(
-        contract
-            .headers
-            .iter()
-            .map(|(name, value)| (name, writer.text(value))),
-    );
-    (!contract.headers.is_empty()).then(|| format!("[{}], {headers}", hosts.join(", ")))
-}
-
-/// Each helper is one paragraph of its file, and uses only those below it.
-fn with_helpers(code: String) -> String {
-    let name = Regex::new(r"(?m)^export (?:async function|function|const) (\w+)")
-        .expect("a fixed pattern");
-    HELPERS.split("\n\n").fold(code, |code, helper| {
-        let used = name
-            .captures(helper)
-            .and_then(|found| Regex::new(&format!(r"[^.\w]{}[(.]", &found[1])).ok());
-        match used.is_some_and(|used| used.is_match(&code)) {
-            true => format!("{code}\n{}\n", helper.trim().replacen("export ", "", 1)),
-            false => code,
+    let mut options = Vec::new();
+    if let Some(site) = contract.site.as_deref() {
+        // The options are set once for the whole file, where no case's inputs exist.
+        if site.values().any(|value| matches!(value, Expr::Name(_))) {
+            writer.leave_out("`site`, which names an input: set `baseURL`");
+        } else {
+            options.push((
+                "baseURL",
+                format!("base({})", writer.escaped(site, Escape::Url)),
+            ));
         }
-    })
+    }
+
+    let width = contract.viewport.0.to_string();
+    let height = contract.viewport.1.to_string();
+    options.push(("viewport", object([("width", width), ("height", height)])));
+
+    if let Some(locale) = contract.locale.as_deref() {
+        options.push(("locale", quote(locale)));
+    }
+    if let Some(timezone) = contract.timezone {
+        options.push(("timezoneId", quote(timezone.0.name())));
+    }
+    if let Some(name) = session {
+        options.push(("storageState", quote(&format!("{name}.json"))));
+    }
+    options
+}
+
+/// Returns the arguments of the helper `addHeaders` that follow the page, if there are headers.
+fn header_arguments(writer: &mut ExpressionWriter, contract: &Contract) -> Option<String> {
+    let hosts = contract.site.iter().chain(&contract.hosts);
+    let hosts = hosts.map(|host| writer.text(host)).join(", ");
+    if contract.headers.is_empty() {
+        return None;
+    }
+
+    let headers = contract
+        .headers
+        .iter()
+        .map(|(name, value)| (name, writer.text(value)));
+    Some(format!("[{hosts}], {}", object(headers)))
+}
+
+/// Returns the statements that set the inputs of one case.
+fn input_assignments(writer: &mut ExpressionWriter, case: &Case) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (name, value) in case.inputs.iter() {
+        lines.push(format!(
+            "{} = {};",
+            member("inputs", name),
+            writer.text(value)
+        ));
+    }
+    lines
+}
+
+/// Splits off the reads that end a route, which are repeated while the contract is awaited.
+fn split_last_reads(steps: &[Planned]) -> (&[Planned], &[Planned]) {
+    let is_own_read = |planned: &&Planned| {
+        matches!(planned.step.action, Action::Read(_)) && planned.bindings.is_none()
+    };
+    let read_count = steps.iter().rev().take_while(is_own_read).count();
+    steps.split_at(steps.len() - read_count)
+}
+
+fn types_text(planned: &Planned) -> bool {
+    matches!(planned.step.action, Action::Fill(..) | Action::Type(_))
+}
+
+fn expects_text(case: &Case) -> bool {
+    case.expect
+        .iter()
+        .any(|expectation| matches!(**expectation, Expectation::See(_)))
+}
+
+/// Returns whether the case expects a text to be absent, which is true too soon of a loading page.
+fn expects_absence(case: &Case) -> bool {
+    case.expect
+        .iter()
+        .any(|expectation| matches!(**expectation, Expectation::Absent(_)))
+}
+
+fn test_title(skill: &Skill, case_index: usize) -> String {
+    let goal = one_line(goal_or_id(skill));
+    if case_index == 0 {
+        goal
+    } else {
+        format!("{goal} (case {case_index})")
+    }
+}
+
+fn leave_out_unsupported_settings(writer: &mut ExpressionWriter, skill: &Skill) {
+    let contract = skill.contract();
+    if !contract.holdout.is_empty() {
+        writer.leave_out("`holdout`, which only the proof of a repair runs");
+    }
+    if contract.proxy.is_some() {
+        writer.leave_out("`proxy`: set it in Playwright's configuration");
+    }
+    if contract.slow_after.is_some() {
+        writer.leave_out("`slow_after`");
+    }
+    if !skill.cleanup.is_empty() {
+        writer.leave_out("`cleanup` after a failure, where it could remove another record");
+    }
+    if !contract.headers.is_empty() {
+        writer.leave_out("keeping `headers` from a host that the site redirects to");
+    }
+    if skill.needs_browser() {
+        writer.leave_out(
+            "following a new tab: if a step opens one, \
+             go on with `await page.waitForEvent(\"popup\")`",
+        );
+    }
 }

@@ -1,96 +1,122 @@
-//! Targets as Playwright's locators.
+//! Writes targets as Playwright's locators.
 
-use super::values::{Place, Writer, quote};
-use crate::locator::syntax::Target;
-use crate::locator::syntax::{Filter, Part, Words};
+use super::expressions::{Escape, ExpressionWriter};
+use super::javascript::quote;
+use crate::locator::syntax::{Filter, Part, Target, Words};
 
-impl Writer<'_> {
-    pub fn locator(&mut self, target: &Target) -> String {
-        target
-            .parts
-            .iter()
-            .fold("page.frameLocator()".to_owned(), |scope, part| {
-                self.part(&scope, part)
-            })
+/// Narrows a locator to visible elements.
+pub const ONLY_VISIBLE: &str = ".filter({ visible: true })";
+
+/// Returns an expression for the locator of `target`.
+pub fn locator(writer: &mut ExpressionWriter, target: &Target) -> String {
+    let mut locator = "page.frameLocator()".to_owned();
+    for part in &target.parts {
+        locator = locate_within(writer, &locator, part);
+    }
+    locator
+}
+
+/// Returns a locator for `part` inside the locator `scope`.
+fn locate_within(writer: &mut ExpressionWriter, scope: &str, part: &Part) -> String {
+    let mut locator = format!("{scope}.{}", query(writer, part));
+
+    // A query by role leaves out hidden elements by itself.
+    if !part.is_role() {
+        locator.push_str(ONLY_VISIBLE);
+    }
+    for (filter, words) in &part.filters {
+        locator = apply_filter(writer, &locator, filter, words);
     }
 
-    fn part(&mut self, scope: &str, part: &Part) -> String {
-        let name = part.name.as_ref().map(|name| self.words(name, "whole"));
-        let selector = part
-            .name
-            .as_ref()
-            .map(Words::template)
-            .cloned()
-            .unwrap_or_default();
-        let mut locator = match (part.kind.as_str(), name) {
-            ("css", _) => format!("{scope}.locator({})", self.within(&selector, Place::Css)),
-            ("xpath", _) => format!("{scope}.locator(\"xpath=\" + {})", self.text(&selector)),
-            ("text", Some(name)) => format!("{scope}.getByText({name})"),
-            ("label", Some(name)) => format!("{scope}.getByLabel({name})"),
-            ("placeholder", Some(name)) => format!("{scope}.getByPlaceholder({name})"),
-            ("title", Some(name)) => format!("{scope}.getByTitle({name})"),
-            ("testid", Some(name)) if matches!(part.name, Some(Words::Pattern { .. })) => {
-                format!("{scope}.getByTestId({name})")
-            }
-            ("testid", _) => format!("{scope}.locator(testId({}))", self.text(&selector)),
-            ("name", Some(name)) => format!("{scope}.locator(inAnyRole(page, {name}))"),
-            (role, name) => {
-                let options = name
-                    .map(|name| format!(", {{ name: {name} }}"))
-                    .unwrap_or_default();
-                format!(
-                    "{scope}.getByRole({}{options})",
-                    quote(if role == "image" { "img" } else { role })
-                )
-            }
-        };
-        if !part.is_role() {
-            locator += ".filter({ visible: true })";
-        }
-        for (filter, words) in &part.filters {
-            locator = match filter {
-                Filter::Has => {
-                    format!("{locator}.filter({{ hasText: {} }})", self.words(words, ""))
-                }
-                Filter::Holds => {
-                    format!(
-                        "{locator}.filter({{ has: page.getByText({}) }})",
-                        self.words(words, "whole")
-                    )
-                }
-                Filter::Under => {
-                    format!("(await under({locator}, {}))", self.words(words, "whole"))
-                }
-                Filter::Near => {
-                    self.left_out.insert(
-                        "`near` goes by distance alone, and may pick another element".into(),
-                    );
-                    format!("(await near({locator}, {}))", self.words(words, ""))
-                }
-            };
-        }
-        locator
-            + &part
-                .nth
-                .map(|nth| format!(".nth({})", nth - 1))
-                .unwrap_or_default()
+    // A target counts from 1, and Playwright from 0.
+    if let Some(nth) = part.nth {
+        locator.push_str(&format!(".nth({})", nth - 1));
     }
+    locator
+}
 
-    /// `wrapper` is the helper for text that must match whole, or empty.
-    fn words(&mut self, words: &Words, wrapper: &str) -> String {
-        match words {
-            Words::Whole(text) if wrapper.is_empty() => self.text(text),
-            Words::Whole(text) => format!("{wrapper}({})", self.text(text)),
-            Words::Pattern {
-                source,
-                ignore_case,
-            } => {
-                format!(
-                    "pattern({}{})",
-                    self.within(source, Place::Pattern),
-                    if *ignore_case { ", \"i\"" } else { "" }
-                )
-            }
+/// Returns the method call that finds elements of the part's kind and name.
+fn query(writer: &mut ExpressionWriter, part: &Part) -> String {
+    let name = part.name.as_ref().map(|name| whole_match(writer, name));
+    let selector = part
+        .name
+        .as_ref()
+        .map(Words::template)
+        .cloned()
+        .unwrap_or_default();
+    let is_pattern = matches!(part.name, Some(Words::Pattern { .. }));
+
+    match (part.kind.as_str(), name) {
+        ("css", _) => format!("locator({})", writer.escaped(&selector, Escape::Css)),
+        ("xpath", _) => format!("locator(\"xpath=\" + {})", writer.text(&selector)),
+        ("text", Some(name)) => format!("getByText({name})"),
+        ("label", Some(name)) => format!("getByLabel({name})"),
+        ("placeholder", Some(name)) => format!("getByPlaceholder({name})"),
+        ("title", Some(name)) => format!("getByTitle({name})"),
+        ("testid", Some(name)) if is_pattern => format!("getByTestId({name})"),
+        ("testid", _) => format!("locator(testId({}))", writer.text(&selector)),
+        ("name", Some(name)) => format!("locator(inAnyRole(page, {name}))"),
+        (role, Some(name)) => format!("getByRole({}, {{ name: {name} }})", aria_role(role)),
+        (role, None) => format!("getByRole({})", aria_role(role)),
+    }
+}
+
+/// Returns a string literal for Playwright's name of a role.
+fn aria_role(role: &str) -> String {
+    quote(if role == "image" { "img" } else { role })
+}
+
+fn apply_filter(
+    writer: &mut ExpressionWriter,
+    locator: &str,
+    filter: &Filter,
+    words: &Words,
+) -> String {
+    match filter {
+        Filter::Has => {
+            let text = partial_match(writer, words);
+            format!("{locator}.filter({{ hasText: {text} }})")
+        }
+        Filter::Holds => {
+            let text = whole_match(writer, words);
+            format!("{locator}.filter({{ has: page.getByText({text}) }})")
+        }
+        Filter::Under => {
+            let header = whole_match(writer, words);
+            format!("(await under({locator}, {header}))")
+        }
+        Filter::Near => {
+            writer.leave_out("`near` goes by distance alone, and may pick another element");
+            let text = partial_match(writer, words);
+            format!("(await near({locator}, {text}))")
+        }
+    }
+}
+
+/// Returns an expression that matches a text only if all of it is `words`, or a pattern fits it.
+fn whole_match(writer: &mut ExpressionWriter, words: &Words) -> String {
+    match words {
+        Words::Whole(text) => format!("whole({})", writer.text(text)),
+        Words::Pattern { .. } => partial_match(writer, words),
+    }
+}
+
+/// Returns an expression that matches a text that has `words` anywhere in it.
+fn partial_match(writer: &mut ExpressionWriter, words: &Words) -> String {
+    match words {
+        Words::Whole(text) => writer.text(text),
+        Words::Pattern {
+            source,
+            ignore_case: false,
+        } => writer.pattern(source),
+        Words::Pattern {
+            source,
+            ignore_case: true,
+        } => {
+            format!(
+                "pattern({}, \"i\")",
+                writer.escaped(source, Escape::Pattern)
+            )
         }
     }
 }
