@@ -1,55 +1,19 @@
 //! Hands one job to `healing`, with the baselines and the model that it needs.
 
 use super::{Error, Pipeline};
-use crate::agent::{AgentContext, RecordedStep};
+use crate::agent::AgentContext;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
-use crate::outcome::{Aim, Iteration, Repair, RepairOutcome, RepairReport, new_run_id};
-use crate::repair::{self, ChangeRequest, Job, ModelHelp, Patient, Submitted};
+use crate::formats::route::RouteSubject;
+use crate::outcome::{Aim, Iteration, RepairOutcome, RepairReport, new_run_id};
+pub use crate::repair::Watcher;
+use crate::repair::{self, RepairContext, RepairRequest, Subject};
 use crate::runner::Baseline;
 use crate::secret::scrub;
 use crate::skills::Skill;
 
-/// Hears how a job is going.
-pub trait Watcher: Sync {
-    fn progress(&self, line: &str);
-    fn iteration(&self, iteration: &Iteration);
-}
-
 /// For a job that nobody is looking at, on the skill that it names.
 pub(super) struct Logged<'a>(pub &'a str);
-
-pub(super) struct RepairRequest<'a> {
-    pub aim: Aim,
-    pub skill: &'a Skill,
-    /// For a repair, the case that failed.
-    pub case: usize,
-    /// Without one, there is only search.
-    pub agent_context: Option<&'a AgentContext>,
-    pub may_commit: bool,
-    pub earlier: Option<&'a Repair>,
-    pub submitted: Option<Submitted<'a>>,
-    pub request: Option<ChangeRequest>,
-    pub seed: Vec<RecordedStep>,
-    pub is_drafting: bool,
-}
-
-impl<'a> RepairRequest<'a> {
-    pub fn new(aim: Aim, skill: &'a Skill, agent_context: Option<&'a AgentContext>) -> Self {
-        Self {
-            aim,
-            skill,
-            case: 0,
-            agent_context,
-            may_commit: true,
-            earlier: None,
-            submitted: None,
-            request: None,
-            seed: Vec::new(),
-            is_drafting: false,
-        }
-    }
-}
 
 impl Watcher for Logged<'_> {
     fn progress(&self, line: &str) {
@@ -100,21 +64,16 @@ impl Pipeline {
     /// It changes none of the user's files.
     pub(super) async fn commission(
         &self,
-        commission: RepairRequest<'_>,
+        skill: &Skill,
+        request: RepairRequest<'_>,
         watcher: &dyn Watcher,
     ) -> Result<RepairReport, Error> {
         let RepairRequest {
             aim,
-            skill,
-            case,
             agent_context,
-            may_commit,
             earlier,
-            submitted,
-            request,
-            seed,
-            is_drafting,
-        } = commission;
+            ..
+        } = request;
         let (mut baselines, mut resting) = (
             vec![(skill, self.store.value::<Baseline>(skill.id()).await?)],
             Vec::new(),
@@ -125,33 +84,23 @@ impl Pipeline {
                 false => resting.push(other),
             }
         }
-        let mut patients = baselines.iter().map(|(skill, baseline)| Patient {
-            skill,
-            baseline: baseline.as_ref(),
-        });
-        let on_iteration = |iteration: &Iteration| watcher.iteration(iteration);
-        let job = Job {
-            aim,
-            run_context: &self.run_context,
-            patient: patients.next().expect("the skill itself"),
-            others: patients.collect(),
+        let subjects: Vec<RouteSubject> = baselines
+            .iter()
+            .map(|(skill, baseline)| RouteSubject::new(skill, baseline.as_ref()))
+            .collect();
+        let context = RepairContext {
+            subject: &subjects[0],
+            related: subjects[1..]
+                .iter()
+                .map(|other| other as &dyn Subject)
+                .collect(),
             resting,
-            case,
-            may_commit,
-            earlier,
-            submitted,
+            run_context: &self.run_context,
             budget: &self.workspace.policy.as_ref()?.budget,
-            progress: &|line| watcher.progress(line),
-            model_help: agent_context.map(|agent_context| ModelHelp {
-                agent_context,
-                on_iteration: &on_iteration,
-                request,
-                seed,
-                is_drafting,
-            }),
+            watcher,
         };
         let at = clock::now();
-        let healing = repair::carry_out(job).await;
+        let healing = repair::run(request, context).await;
         // One that only found the earlier repair still good is nothing new.
         if earlier.is_none() || healing.result.repair() != earlier {
             let folder = agent_context

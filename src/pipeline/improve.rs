@@ -1,12 +1,13 @@
 //! Finds a first route, or a better one.
 
-use super::commission::{Logged, RepairRequest, unattempted};
+use super::commission::{Logged, unattempted};
 use super::{Error, Pipeline, Watcher};
 use crate::agent::{AgentContext, RecordedStep};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::health::{Event, Health, Improvement, Notice};
 use crate::outcome::{Aim, Change, Objective, RepairOutcome, RepairReport, Run};
+use crate::repair::RepairRequest;
 use crate::skills::{Mode, Sketch, Skill};
 
 impl Pipeline {
@@ -33,7 +34,11 @@ impl Pipeline {
             );
         }
         self.commission(
-            RepairRequest::new(Aim::Learn, skill, Some(&agent_context)),
+            skill,
+            RepairRequest {
+                agent_context: Some(&agent_context),
+                ..RepairRequest::new(Aim::Learn)
+            },
             watcher,
         )
         .await
@@ -62,9 +67,10 @@ impl Pipeline {
         let commission = RepairRequest {
             seed,
             is_drafting: true,
-            ..RepairRequest::new(Aim::Learn, &skill, Some(agent_context))
+            agent_context: Some(agent_context),
+            ..RepairRequest::new(Aim::Learn)
         };
-        let mut healing = self.commission(commission, watcher).await?;
+        let mut healing = self.commission(&skill, commission, watcher).await?;
         if let RepairOutcome::Repaired(learned) = &mut healing.result {
             let route = learned
                 .changes
@@ -114,7 +120,11 @@ impl Pipeline {
                 let agent_context = self.agent_context()?;
                 return self
                     .commission(
-                        RepairRequest::new(Aim::Optimize(objective), skill, Some(&agent_context)),
+                        skill,
+                        RepairRequest {
+                            agent_context: Some(&agent_context),
+                            ..RepairRequest::new(Aim::Optimize(objective))
+                        },
                         watcher,
                     )
                     .await;

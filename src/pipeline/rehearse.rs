@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::commission::RepairRequest;
 use super::{Checked, Error, Pipeline, Watcher};
 use crate::clock;
 use crate::outcome::{Aim, Cause, Repair, new_run_id};
+use crate::repair::RepairRequest;
 use crate::runner::{self, Finished, Purpose, RunOptions};
 use crate::skills::{Bundle, Files, Skill};
 use crate::store::StoreError;
@@ -39,7 +39,7 @@ impl Pipeline {
         let mut finished = self.replay(&skill).await;
         if finished.run.cause == Some(Cause::Drift) && !skill.contract().expect.is_empty() {
             amended = self
-                .commission(RepairRequest::new(Aim::Repair, &skill, None), watcher)
+                .commission(&skill, RepairRequest::new(Aim::Repair), watcher)
                 .await?
                 .result
                 .repair()

@@ -1,12 +1,12 @@
 //! Looks for a repair of a failure, where one is allowed.
 
-use super::commission::{Logged, RepairRequest, unattempted};
+use super::commission::{Logged, unattempted};
 use super::{Checked, Error, Occasion, Pipeline, SkillLock, Watcher};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::health::{Incident, Work};
 use crate::outcome::{Aim, Cause, Repair, RepairOutcome, RepairReport, Run, Warning};
-use crate::repair::Submitted;
+use crate::repair::{RepairRequest, Submission};
 use crate::secret::scrub;
 use crate::skills::{Mode, Skill};
 
@@ -48,13 +48,14 @@ impl Pipeline {
             Ok(skill) => {
                 let (case, repair) = (
                     checked.run.case.unwrap_or(0),
-                    RepairRequest::new(Aim::Repair, skill, None),
+                    RepairRequest::new(Aim::Repair),
                 );
                 self.commission(
+                    skill,
                     RepairRequest {
                         case,
                         may_commit,
-                        submitted: Some(Submitted {
+                        submission: Some(Submission {
                             skill: &candidate,
                             may_change,
                         }),
@@ -112,14 +113,17 @@ impl Pipeline {
         };
         let agent_context = (means == Means::SearchThenModel && self.workspace.has_model())
             .then(|| self.agent_context());
-        let commission =
-            RepairRequest::new(Aim::Repair, skill, agent_context.iter().flatten().next());
+        let commission = RepairRequest {
+            agent_context: agent_context.iter().flatten().next(),
+            ..RepairRequest::new(Aim::Repair)
+        };
         let earlier = incident
             .and_then(Incident::repair)
             .filter(|repair| repair.fits(&self.workspace.root));
         let may_commit = incident.is_none_or(|incident| !incident.has_committed);
         let mut healing = self
             .commission(
+                skill,
                 RepairRequest {
                     case: run.case.unwrap_or(0),
                     may_commit,

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::commission::{Logged, RepairRequest};
+use super::commission::Logged;
 use super::{Error, Pipeline};
 use crate::clock;
 use crate::health::{Improvement, Incident, ProposalState};
 use crate::outcome::{Proposal, ProposalKind, Repair, RepairOutcome};
-use crate::repair::ChangeRequest;
+use crate::repair::{ChangeRequest, RepairRequest};
 use crate::store::Record;
 
 /// The latest review that was acted on. It is kept under the pull request's address.
@@ -93,11 +93,12 @@ impl Pipeline {
         });
         let commission = RepairRequest {
             case,
-            request,
+            change_request: request,
             may_commit: false,
-            ..RepairRequest::new(repair.aim, skill, Some(&agent_context))
+            agent_context: Some(&agent_context),
+            ..RepairRequest::new(repair.aim)
         };
-        let result = self.commission(commission, &log).await?.result;
+        let result = self.commission(skill, commission, &log).await?.result;
         log.conclusion(&result, repair.aim);
         let why = match &result {
             RepairOutcome::Repaired(revised) if revised.digest() != repair.digest() => {

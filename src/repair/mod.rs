@@ -1,25 +1,45 @@
-//! Mends a route that no longer fits its site, finds a first one or a better one, and proves the result.
+//! Repairs a route that no longer fits its site, finds a first route or a better one, and proves
+//! the result.
 //!
-//! `search` needs no model, and `learning` is the loop of a doer and a teacher. Whatever either finds, `proof` decides
-//! whether it may be offered. Trials run through the `lab`, under the `guard`. Nothing here writes a user's file, least
-//! of all a contract.
+//! [`run`] is the entry point, and tries the cheapest way first:
+//!
+//! 1. `search` needs no model. It applies the edits that the `strategies` propose.
+//! 2. `learning` is a loop in which one model (the doer) attempts the job, and another (the
+//!    teacher) revises its notes.
+//!
+//! Whatever either finds, `proof` decides whether it may be proposed. Candidates run in `trials`,
+//! where the `guard` keeps them from harming the site and the `judge` compares them with the
+//! `baseline`.
+//!
+//! This module does not know how steps are stored: the caller passes in a [`Subject`], which turns
+//! steps into file changes. Nothing here writes a user's file, least of all a contract.
 
-mod bypass;
-mod draft;
+mod alignment;
+mod baseline;
+mod candidate;
+mod engine;
 mod guard;
-mod guide;
 mod job;
-mod lab;
+mod judge;
 mod learning;
-mod memory;
 mod proof;
+// RENAME: matcher
 pub mod ranker;
-mod reading;
-mod repair;
-mod rewrite;
+mod rejection;
+mod request;
 mod search;
+mod strategies;
+mod subject;
 mod submission;
-mod trial;
+mod trials;
+mod watcher;
 
-pub use job::{ChangeRequest, Job, ModelHelp, Patient, carry_out};
-pub use submission::Submitted;
+pub use alignment::{align, irreversible_end};
+pub use candidate::CandidateStep;
+#[cfg(test)]
+pub use candidate::{Candidate, Edit, Operation, have_same_steps};
+pub use engine::run;
+pub use rejection::FormatError;
+pub use request::{ChangeRequest, RepairContext, RepairRequest, Submission};
+pub use subject::{RenderedFile, RenderedSkill, StepSource, Subject};
+pub use watcher::Watcher;

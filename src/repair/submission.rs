@@ -1,104 +1,89 @@
-//! A route that somebody else wrote for a broken skill. It becomes amendments to the old one, and gets the same proof.
+//! Proves a route that somebody else wrote for a broken skill.
+//!
+//! The route is turned into edits to the old one, and then gets the same proof as any repair.
 
-use super::lab::{Rejection, TrialRunner};
-use super::learning::alignment;
-use super::proof::passes;
-use super::rewrite::write_out;
-use super::trial::Pace;
-use super::{Job, repair, search};
+use itertools::Itertools;
+
+use super::candidate::plain_steps;
+use super::job::Job;
+use super::rejection::{Rejection, SubmissionError};
+use super::request::Submission;
+use super::trials::TrialMode;
+use super::{alignment, proof, search};
 use crate::agent::{RecordedStep, review};
-use crate::outcome::{Proof, Repair};
-use crate::runner::{Fault, Site};
+use crate::outcome::Repair;
+use crate::runner::Site;
 use crate::secret::Scrubbed;
-use crate::skills::{Action, Skill, Step};
+use crate::skills::{Action, Step};
+use crate::template::Scope;
 
-#[derive(Clone, Copy)]
-pub struct Submitted<'a> {
-    /// With the new route.
-    pub skill: &'a Skill,
-    /// Whether its author may change the route of the skill with this id.
-    pub may_change: &'a (dyn Fn(&str) -> bool + Sync),
+/// Returns the repair that a submitted route amounts to, if it passes the proof.
+pub async fn prove(job: &Job<'_>, submission: Submission<'_>) -> Result<Repair, Rejection> {
+    let old_steps = plain_steps(job.skill());
+    let new_steps = plain_steps(submission.skill);
+    let (scope, site) = job.scope_and_site()?;
+    check_new_actions(&old_steps, &new_steps, &scope, &site)?;
+
+    let recording: Vec<RecordedStep> = new_steps.into_iter().cloned().map_into().collect();
+    let candidate = alignment::candidate_from(&old_steps, &recording);
+    if candidate.edits.is_empty() {
+        return Err(SubmissionError::Unchanged.into());
+    }
+
+    for file in job.subject().render(&candidate.steps(job.skill()))? {
+        if !(submission.may_change)(&file.owner.id) {
+            return Err(SubmissionError::ChangesOtherSkill.into());
+        }
+    }
+
+    // The route must pass as it was given. Only then are the edits that it does not need taken out.
+    let steps = proof::checked_steps(job.subject(), &candidate)?;
+    let case = job.request.case;
+    proof::require_pass(job, job.under_test(), case, &steps, TrialMode::Preview).await?;
+
+    let doubtful_edits = match candidate.edits.len() {
+        1 => 0,
+        count => count,
+    };
+    let candidate = search::minimize(job, candidate, doubtful_edits).await?;
+    let mut repair = proof::prove_repair(job, &candidate).await?;
+
+    let mut proof = repair.proof.into_inner();
+    proof.was_submitted = true;
+    repair.proof = Scrubbed::new(&proof);
+    Ok(repair)
 }
 
-pub async fn proven(
-    lab: &TrialRunner<'_>,
-    job: &Job<'_>,
-    Submitted {
-        skill: candidate,
-        may_change,
-    }: Submitted<'_>,
-) -> Result<Repair, Rejection> {
-    let skill = job.patient.skill;
-    let old: Vec<&Step> = skill.steps.iter().map(|planned| &planned.step).collect();
-    let deeds: Vec<RecordedStep> = candidate
-        .steps
-        .iter()
-        .map(|planned| planned.step.clone().into())
-        .collect();
-    let scope = skill
-        .scope(&job.run_context.vault, &skill.contract().every_case()[0])
-        .map_err(Fault::from)?;
-    let site = Site::of(skill, &scope).map_err(Fault::from)?;
-    let known: Vec<String> = old.iter().map(|step| step.describe()).collect();
-    for step in deeds
-        .iter()
-        .map(|deed| &deed.step)
-        .filter(|step| old.iter().all(|was| was.action != step.action))
-    {
-        let objection = review::by_code(&step.describe(), &known.join("\n"), &site)
-            .err()
-            .map(|flaw| flaw.to_string());
-        let leaks = step
-            .action
+/// Refuses any new action that fails the review by code, runs a script, or could leak a secret.
+fn check_new_actions(
+    old_steps: &[&Step],
+    new_steps: &[&Step],
+    scope: &Scope,
+    site: &Site,
+) -> Result<(), SubmissionError> {
+    let old_text = old_steps.iter().map(|step| step.describe()).join("\n");
+
+    for new in new_steps {
+        let action = &new.action;
+        if old_steps.iter().any(|old| old.action == *action) {
+            continue;
+        }
+
+        let step = new.to_string();
+        if let Err(objection) = review::by_code(&new.describe(), &old_text, site) {
+            return Err(SubmissionError::Objection { step, objection });
+        }
+        if matches!(action, Action::Eval { .. }) {
+            return Err(SubmissionError::Script { step });
+        }
+
+        let leaks_secret = action
             .templates()
             .iter()
-            .any(|it| scope.holds_secret(it) && !step.action.enters(it));
-        let flaw = objection
-            .or_else(|| {
-                matches!(step.action, Action::Eval { .. })
-                    .then(|| "a repair brings no script".into())
-            })
-            .or_else(|| leaks.then(|| "a secret can only be typed into its field".into()));
-        flaw.map_or(Ok(()), |flaw| {
-            Err(Rejection::outright(format!(
-                "`{step}` was ruled out: {flaw}"
-            )))
-        })?;
+            .any(|template| scope.holds_secret(template) && !action.enters(template));
+        if leaks_secret {
+            return Err(SubmissionError::LeaksSecret { step });
+        }
     }
-    let draft = alignment::draft(&old, &deeds);
-    if draft.0.is_empty() {
-        return Err(Rejection::outright("its steps are those of the old route"));
-    }
-    if write_out(skill, &draft.links(skill))?
-        .iter()
-        .any(|rewrite| !may_change(&rewrite.owner.id))
-    {
-        return Err(Rejection::outright(
-            "it would change a `use`d skill that is not offered here",
-        ));
-    }
-    // It must pass as it was given. Only then is what it does not need taken out.
-    passes(
-        lab,
-        job.patient,
-        job.case,
-        &repair::check_rules(skill, &draft)?,
-        Pace::Preview,
-    )
-    .await?;
-    let doubtful = if draft.0.len() > 1 { draft.0.len() } else { 0 };
-    let repair = repair::proven(
-        lab,
-        job,
-        search::cut_down(lab, job.patient, draft, doubtful).await?,
-    )
-    .await?;
-    let proof = Proof {
-        was_submitted: true,
-        ..repair.proof.into_inner()
-    };
-    Ok(Repair {
-        proof: Scrubbed::new(&proof),
-        ..repair
-    })
+    Ok(())
 }

@@ -1,16 +1,28 @@
-//! The loop of a doer and a teacher. Code scores each attempt, takes back an edit that ranks worse, and says when to stop.
+//! Finds a route, or a better text, with the help of models.
+//!
+//! In each iteration the doer attempts the job (an `episode`), and the `teacher` then revises the
+//! `notes` that the doer follows. Code, and not a model, scores each attempt, takes back a revision
+//! that ranks worse, and decides when to stop.
+//!
+//! `learn` chooses between two loops: `route_loop` for a route, and `text_loop` for a skill in agent
+//! mode. What they have in common is in `iteration`.
 
-pub mod alignment;
-mod candidate;
-mod coach;
-mod graduation;
+mod acceptance;
+mod episode;
+mod findings;
+mod iteration;
+mod learn;
+mod log;
 mod new_guide;
 mod notes;
+mod replay;
 mod reviewed_guard;
-mod route_learner;
+mod revision;
+mod route_loop;
 mod score;
-mod sitting;
 mod teacher;
-mod text;
+mod text_loop;
+mod tracker;
 
-pub use route_learner::learn;
+pub use learn::learn;
+pub use log::IterationLog;

@@ -1,31 +1,35 @@
 //! Writes a first `SKILL.md`, from which any agent can do the job.
 
+use itertools::Itertools;
 use minijinja::value::Serde;
 use serde_json::json;
 
-use super::notes::Notes;
+use super::notes::{Notes, Section};
 use crate::diagnostic::one_line;
 use crate::outcome::Change;
 use crate::skills::{FrontMatter, Skill, guide_name};
 use crate::template::documents;
 
-/// Code writes it from the proven route, so it says nothing that a model made up.
-pub fn of_route(skill: &Skill, notes: &Notes) -> Change {
-    let [.., facts, failures] = &notes.parts;
+const TEMPLATE: &str = include_str!("new_guide.md");
+
+/// Returns the change that adds a guide. Code writes its steps from the proven route, so that no
+/// model makes them up.
+pub fn write(skill: &Skill, notes: &Notes) -> Change {
     let contract = skill.contract();
     let values = json!({
         "front_matter": front_matter(skill),
         "goal": one_line(&contract.goal),
         "site": contract.site.as_ref().map(|site| site.to_string()),
-        "inputs": Vec::from_iter(contract.inputs.keys()),
-        "secrets": Vec::from_iter(skill.secrets().map(|(_, name)| name.as_str())),
-        "steps": Vec::from_iter(skill.steps.iter().map(|planned| planned.step.in_words())),
-        "facts": facts,
-        "failures": failures,
-        "outputs": Vec::from_iter(skill.outputs()),
+        "inputs": contract.inputs.keys().collect_vec(),
+        "secrets": skill.secrets().map(|(_, name)| name.as_str()).collect_vec(),
+        "steps": skill.steps.iter().map(|planned| planned.step.in_words()).collect_vec(),
+        "facts": notes[Section::SiteFacts],
+        "failures": notes[Section::DoNot],
+        "outputs": skill.outputs().into_iter().collect_vec(),
     });
+
     let after = documents()
-        .render_str(include_str!("new_guide.md"), Serde(&values))
+        .render_str(TEMPLATE, Serde(&values))
         .expect("the built-in template renders");
     Change {
         path: skill.files.path_of("SKILL.md"),
@@ -34,6 +38,7 @@ pub fn of_route(skill: &Skill, notes: &Notes) -> Change {
     }
 }
 
+/// Returns the front matter of a skill's first guide.
 pub fn front_matter(skill: &Skill) -> String {
     FrontMatter::default().written(&guide_name(skill.id()), &skill.contract().goal)
 }

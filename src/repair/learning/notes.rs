@@ -1,125 +1,190 @@
-//! What the teacher writes: `strategy.md`, and in agent mode `SKILL.md`.
+//! What the teacher writes for the doer: `strategy.md`, and in agent mode `SKILL.md`.
+
+use std::ops::{Index, IndexMut};
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 
 use crate::diagnostic::{Source, one_line};
 use crate::outcome::Change;
 use crate::skills::Files;
 
-/// In characters.
-pub const LONGEST_STRATEGY: usize = 4000;
-/// Each part's argument of `revise`, and its heading.
-pub const PARTS: [(&str, &str); 4] = [
-    ("fast_path", "Fast path"),
-    ("steps", "Steps"),
-    ("site_facts", "Site facts"),
-    ("do_not", "Do not"),
-];
-const SITE_FACTS: usize = 2;
-const DO_NOT: usize = 3;
+pub const MAX_STRATEGY_CHARS: usize = 4000;
 
+/// A section of `strategy.md`.
+#[derive(Clone, Copy)]
+pub enum Section {
+    FastPath,
+    Steps,
+    SiteFacts,
+    DoNot,
+}
+
+impl Section {
+    /// The sections in the order of the file.
+    pub const ALL: [Self; 4] = [Self::FastPath, Self::Steps, Self::SiteFacts, Self::DoNot];
+
+    /// Returns the argument of the teacher's `revise` tool that replaces this section.
+    pub fn argument(self) -> &'static str {
+        match self {
+            Self::FastPath => "fast_path",
+            Self::Steps => "steps",
+            Self::SiteFacts => "site_facts",
+            Self::DoNot => "do_not",
+        }
+    }
+
+    fn heading(self) -> &'static str {
+        match self {
+            Self::FastPath => "Fast path",
+            Self::Steps => "Steps",
+            Self::SiteFacts => "Site facts",
+            Self::DoNot => "Do not",
+        }
+    }
+
+    fn with_heading(heading: &str) -> Option<Self> {
+        let mut sections = Self::ALL.into_iter();
+        sections.find(|section| section.heading().eq_ignore_ascii_case(heading))
+    }
+}
+
+/// The texts that the doer follows. Index them by [`Section`] for a part of the strategy.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Notes {
-    pub parts: [String; 4],
+    sections: [String; Section::ALL.len()],
+
+    /// The whole of `SKILL.md`, if there is one.
     pub guide: Option<String>,
 }
 
 impl Notes {
-    /// What a person wrote under no heading of ours counts as facts about the site.
-    pub fn of(files: &Files) -> Self {
-        let (mut parts, mut part) = (<[String; 4]>::default(), SITE_FACTS);
-        for line in files
-            .strategy
-            .iter()
-            .flat_map(|source| source.text[source.body_start()..].lines())
-        {
-            let heading = line
-                .strip_prefix('#')
-                .map(|rest| rest.trim_matches(['#', ' ', ':']));
-            match heading.and_then(|heading| {
-                PARTS
-                    .iter()
-                    .position(|(_, own)| own.eq_ignore_ascii_case(heading))
-            }) {
-                Some(next) => part = next,
-                None if heading.is_some_and(|heading| heading.eq_ignore_ascii_case("strategy")) => {
-                }
-                None => parts[part] += &format!("{line}\n"),
-            }
-        }
-        Self {
-            parts: parts.map(|part| part.trim().to_owned()),
+    /// Reads a skill's notes. What a person wrote under no heading of ours counts as site facts.
+    pub fn read(files: &Files) -> Self {
+        let mut notes = Self {
             guide: files.guide.as_ref().map(|guide| guide.text.clone()),
+            ..Self::default()
+        };
+        let Some(strategy) = &files.strategy else {
+            return notes;
+        };
+
+        let mut current = Section::SiteFacts;
+        for line in strategy.text[strategy.body_start()..].lines() {
+            if let Some(heading) = line.strip_prefix('#') {
+                let heading = heading.trim_matches(['#', ' ', ':']);
+                if let Some(section) = Section::with_heading(heading) {
+                    current = section;
+                    continue;
+                }
+                if heading.eq_ignore_ascii_case("strategy") {
+                    continue;
+                }
+            }
+            notes[current].push_str(line);
+            notes[current].push('\n');
         }
+
+        for text in &mut notes.sections {
+            *text = text.trim().to_owned();
+        }
+        notes
     }
 
+    /// Returns the text of `strategy.md`, or `None` if every section is empty.
     pub fn strategy(&self) -> Option<String> {
-        let parts = PARTS
-            .iter()
-            .zip(&self.parts)
-            .map(|((_, heading), text)| format!("## {heading}\n{text}").trim().to_owned());
-        let text = || format!("# Strategy\n\n{}\n", parts.collect::<Vec<_>>().join("\n\n"));
-        self.parts.iter().any(|part| !part.is_empty()).then(text)
+        if self.sections.iter().all(String::is_empty) {
+            return None;
+        }
+        let sections = Section::ALL.map(|section| {
+            let text = format!("## {}\n{}", section.heading(), self[section]);
+            text.trim().to_owned()
+        });
+        Some(format!("# Strategy\n\n{}\n", sections.join("\n\n")))
     }
 
-    /// Goes back to `earlier`, and keeps what is now known not to work. The oldest of that makes room.
+    /// Returns all sections and the guide as one text, without headings.
+    pub fn full_text(&self) -> String {
+        let guide = self.guide.as_deref().unwrap_or_default();
+        format!("{}\n{guide}", self.sections.join("\n"))
+    }
+
+    pub fn is_strategy_too_long(&self) -> bool {
+        self.strategy()
+            .is_some_and(|text| text.chars().count() > MAX_STRATEGY_CHARS)
+    }
+
+    /// Returns the `earlier` notes, plus what has since been found not to work.
+    ///
+    /// If that is too long, the oldest warnings make room.
     pub fn reverted_to(&self, earlier: &Self, hypothesis: &str, today: NaiveDate) -> Self {
-        let tried = format!(
+        let new_warning = format!(
             "- {today}: this did worse, and was taken back: {}",
             one_line(hypothesis)
         );
-        let lines = earlier.parts[DO_NOT]
+        let warnings: Vec<&str> = earlier[Section::DoNot]
             .lines()
-            .chain(self.parts[DO_NOT].lines())
-            .chain([tried.as_str()]);
-        let lines: Vec<&str> = lines
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
+            .chain(self[Section::DoNot].lines())
+            .chain([new_warning.as_str()])
+            .unique()
             .collect();
-        let with = |from: usize| {
-            let mut notes = earlier.clone();
-            notes.parts[DO_NOT] = lines[from..].join("\n");
-            notes
-        };
-        (0..lines.len())
-            .map(with)
-            .find(Self::fits)
-            .unwrap_or_else(|| earlier.clone())
-    }
 
-    pub fn fits(&self) -> bool {
-        self.strategy()
-            .is_none_or(|text| text.chars().count() <= LONGEST_STRATEGY)
-    }
-
-    /// To the files, in the line endings that they have.
-    pub fn changes(&self, files: &Files) -> Vec<Change> {
-        let old = Self::of(files);
-        let change = |name: &str, source: Option<&Source>, after: String| {
-            let before = source.map(|source| source.text.clone());
-            let after = match before
-                .as_ref()
-                .is_some_and(|before| before.contains("\r\n"))
-            {
-                true => after.replace("\r\n", "\n").replace('\n', "\r\n"),
-                false => after,
-            };
-            Change {
-                path: files.path_of(name),
-                before,
-                after,
+        let mut reverted = earlier.clone();
+        for oldest_kept in 0..warnings.len() {
+            reverted[Section::DoNot] = warnings[oldest_kept..].join("\n");
+            if !reverted.is_strategy_too_long() {
+                return reverted;
             }
-        };
-        let guide = self
-            .guide
-            .clone()
-            .filter(|_| self.guide != old.guide)
-            .map(|text| change("SKILL.md", files.guide.as_deref(), text));
-        let strategy = self
-            .strategy()
-            .filter(|_| self.parts != old.parts)
-            .map(|text| change("strategy.md", files.strategy.as_deref(), text));
-        guide.into_iter().chain(strategy).collect()
+        }
+        earlier.clone()
+    }
+
+    /// Returns the changes that give a skill's files these notes.
+    pub fn changes(&self, files: &Files) -> Vec<Change> {
+        let old = Self::read(files);
+        let mut changes = Vec::new();
+
+        if self.guide != old.guide
+            && let Some(guide) = &self.guide
+        {
+            let path = files.path_of("SKILL.md");
+            changes.push(file_change(path, files.guide.as_deref(), guide));
+        }
+        if self.sections != old.sections
+            && let Some(strategy) = self.strategy()
+        {
+            let path = files.path_of("strategy.md");
+            changes.push(file_change(path, files.strategy.as_deref(), &strategy));
+        }
+        changes
+    }
+}
+
+impl Index<Section> for Notes {
+    type Output = String;
+
+    fn index(&self, section: Section) -> &String {
+        &self.sections[section as usize]
+    }
+}
+
+impl IndexMut<Section> for Notes {
+    fn index_mut(&mut self, section: Section) -> &mut String {
+        &mut self.sections[section as usize]
+    }
+}
+
+/// Returns the change that gives a file a new text, in the line endings that it has.
+fn file_change(path: String, old: Option<&Source>, text: &str) -> Change {
+    let after = if old.is_some_and(|old| old.text.contains("\r\n")) {
+        text.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        text.to_owned()
+    };
+    Change {
+        path,
+        before: old.map(|old| old.text.clone()),
+        after,
     }
 }
 
@@ -127,7 +192,7 @@ impl Notes {
 mod tests {
     use super::*;
 
-    fn files(strategy: &str) -> Files {
+    fn files_with(strategy: &str) -> Files {
         Files {
             strategy: Some(Source::new("strategy.md", strategy)),
             ..Files::parse("job", None, None).unwrap()
@@ -136,39 +201,39 @@ mod tests {
 
     #[test]
     fn a_persons_own_file_loses_nothing_and_is_left_alone_until_it_changes() {
-        let files = files(
-            "\u{feff}The menu is slow.\r\n### do not:\r\n- Use the calendar.\r\n# Steps\r\n1. Search.\r\n",
+        let files = files_with(
+            "\u{feff}The menu is slow.\r\n### do not:\r\n- Use the calendar.\r\n\
+             # Steps\r\n1. Search.\r\n",
         );
-        let mut notes = Notes::of(&files);
+        let mut notes = Notes::read(&files);
         assert_eq!(
-            notes.parts,
+            notes.sections,
             ["", "1. Search.", "The menu is slow.", "- Use the calendar."]
         );
         assert_eq!(notes.changes(&files), []);
-        notes.parts[0] = "Open /find.".into();
+
+        notes[Section::FastPath] = "Open /find.".into();
         let after = &notes.changes(&files)[0].after;
         assert!(after.starts_with("# Strategy\r\n\r\n## Fast path\r\nOpen /find.\r\n"));
-        assert_eq!(Notes::of(&self::files(after)), notes);
+        assert_eq!(Notes::read(&files_with(after)), notes);
     }
 
     #[test]
     fn what_did_not_work_survives_a_revert_within_the_limit() {
-        let earlier = Notes::of(&files(&format!(
-            "## Steps\n{}\n## Do not\n- old",
-            "s".repeat(3850)
-        )));
-        let worse = Notes::of(&files("## Steps\nGuess.\n## Do not\n- new"));
+        let nearly_full = format!("## Steps\n{}\n## Do not\n- old", "s".repeat(3850));
+        let earlier = Notes::read(&files_with(&nearly_full));
+        let worse = Notes::read(&files_with("## Steps\nGuess.\n## Do not\n- new"));
         let today = NaiveDate::from_ymd_opt(2031, 3, 9).unwrap();
+
         let reverted = worse.reverted_to(&earlier, "Guessing is faster", today);
-        assert_eq!(reverted.parts[1], earlier.parts[1]);
+        assert_eq!(reverted[Section::Steps], earlier[Section::Steps]);
         assert_eq!(
-            reverted.parts[DO_NOT],
+            reverted[Section::DoNot],
             "- old\n- new\n- 2031-03-09: this did worse, and was taken back: Guessing is faster"
         );
-        assert!(
-            worse.reverted_to(&reverted, "Another guess", today).parts[DO_NOT]
-                .ends_with("Another guess")
-        );
-        assert!(worse.reverted_to(&reverted, "Another guess", today).fits());
+
+        let reverted_again = worse.reverted_to(&reverted, "Another guess", today);
+        assert!(reverted_again[Section::DoNot].ends_with("Another guess"));
+        assert!(!reverted_again.is_strategy_too_long());
     }
 }

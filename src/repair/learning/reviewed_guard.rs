@@ -1,160 +1,181 @@
-//! The baseline's guard, as the doer's conduct. It passes a new write only once the reviewer has approved it.
+//! The baseline's guard, as the doer's action policy. It lets a new write through only once the
+//! reviewer has approved it.
 
 use std::sync::Arc;
 
 use crate::agent::review::{self, Objection};
 use crate::agent::{ActionPolicy, AgentContext, Clearance, Intent};
-use crate::browser::{Gate, Outgoing};
-use crate::locator::meaning::{Dangers, dangers_at, dangers_of};
+use crate::browser::Outgoing;
+use crate::locator::meaning::{dangers_at, dangers_of};
 use crate::locator::similarity::same;
 use crate::model::ModelError;
-use crate::repair::Patient;
-use crate::repair::guard::{Guard, GuardContext};
-use crate::repair::lab::TrialRunner;
-use crate::repair::memory::Memory;
+use crate::repair::baseline::BaselineView;
+use crate::repair::guard::{Guard, GuardContext, Refusal, Typing, check_element};
+use crate::repair::job::Job;
+use crate::repair::rejection::BlockedRequest;
+use crate::repair::trials::TrialRunner;
 use crate::runner::Execution;
 use crate::skills::{Action, Skill, Step};
 
-/// How far ahead a step of the doer's is looked for among the old ones.
-const AHEAD: usize = 3;
+/// How many of the coming old steps a step of the doer's is compared with.
+const LOOKAHEAD_STEPS: usize = 3;
 
+/// Holds the doer to what the old route did.
 pub struct ReviewedGuard<'a> {
-    lab: &'a TrialRunner<'a>,
+    runner: &'a TrialRunner<'a>,
     agent_context: &'a AgentContext,
     skill: &'a Skill,
-    memory: Memory,
+    baseline: BaselineView,
     guard: Guard,
 }
 
 impl<'a> ReviewedGuard<'a> {
     pub fn new(
-        lab: &'a TrialRunner<'a>,
+        job: &'a Job<'a>,
         agent_context: &'a AgentContext,
-        patient: Patient<'a>,
         case: usize,
         execution: &Execution,
     ) -> Self {
-        let memory = Memory::of(patient.skill, patient.baseline, case, &execution.scope);
-        let guard = Guard::new(
-            execution.site.clone(),
-            [memory.writes.clone(), lab.approved_writes()].concat(),
-        );
+        let skill = job.skill();
+        let baseline = BaselineView::new(skill, job.subject().baseline(), case, &execution.scope);
+        let known_writes = [baseline.writes.clone(), job.runner.approved_writes()].concat();
+
         Self {
-            lab,
+            runner: &job.runner,
             agent_context,
-            skill: patient.skill,
-            memory,
-            guard,
+            skill,
+            baseline,
+            guard: Guard::new(execution.site.clone(), known_writes),
         }
     }
 
-    fn charge(&self, serves: Option<usize>, changed: bool) -> GuardContext<'_> {
-        GuardContext {
-            old_step: serves.map(|at| &self.skill.steps[at].step),
-            old: self.memory.of_step(serves),
-            changed,
+    fn permit(&self, intent: &Intent) -> Result<Clearance, Refusal> {
+        // A skipped optional step may be taken late, in the middle of another.
+        let origin = intent
+            .origin
+            .filter(|&origin| self.old_step(origin).action == intent.step.action);
+        let serves = origin.or_else(|| self.find_served_step(intent));
+        let context = GuardContext {
+            changed: origin.is_none(),
+            ..self.context_serving(serves)
+        };
+        let typing = if intent.types_secret {
+            Typing::Secret
+        } else {
+            Typing::NoSecret
+        };
+
+        let mut gate = self
+            .guard
+            .permit(intent.step, intent.element, context, typing)?;
+        if let Some(button) = intent.button {
+            check_element(intent.step, button, context, Typing::NoSecret)?;
         }
+
+        // A script of the doer's own may only read.
+        if origin.is_none() && matches!(intent.step.action, Action::Eval { .. }) {
+            gate = Arc::new(move |request: &Outgoing| request.method == "GET" && gate(request));
+        }
+
+        // What was blocked before this step must not count against it.
+        self.guard.take_blocked();
+        Ok(Clearance {
+            gate,
+            irreversible: context.old_step.is_some_and(|old| old.irreversible),
+            serves,
+        })
     }
 
-    /// The old step that lends this one its rights: the one that typed the same, had the same name, or meant the same danger.
-    fn serves(&self, intent: &Intent) -> Option<usize> {
-        let (steps, step) = (&self.skill.steps, intent.step);
-        let (mut coming, mut near) = (
-            intent.next..steps.len(),
-            intent.next..steps.len().min(intent.next + AHEAD),
-        );
-        let dangers: Dangers = intent.element.into_iter().flat_map(dangers_of).collect();
-        if step.irreversible {
-            return coming.find(|&at| steps[at].step.irreversible);
-        } else if let Some(value) = step.action.value() {
-            return coming
-                .chain(0..intent.next)
-                .find(|&at| steps[at].step.action.value() == Some(value));
+    /// Returns the old step that lends a new one its rights: the one that typed the same value, had
+    /// the same name, or had the same dangers.
+    fn find_served_step(&self, intent: &Intent) -> Option<usize> {
+        let step_count = self.skill.steps.len();
+        let mut coming = intent.next..step_count;
+
+        if intent.step.irreversible {
+            return coming.find(|&position| self.old_step(position).irreversible);
         }
-        let has_its_name = |&at: &usize| {
-            let old = self
-                .memory
-                .of_step(Some(at))
-                .and_then(|old| old.element.as_ref());
-            steps[at].step.action.acts()
-                && old
-                    .zip(intent.element)
-                    .is_some_and(|(old, new)| same(old.words(), new.words()))
-        };
-        // The step before may now ask for a confirmation, which means what it did.
-        let meant_it = |&at: &usize| {
-            !dangers.is_empty() && dangers.is_subset(&self.charge(Some(at), true).meant())
-        };
-        near.clone()
-            .find(has_its_name)
-            .or_else(|| near.find(meant_it))
-            .or(intent.next.checked_sub(1).filter(meant_it))
+        if let Some(value) = intent.step.action.value() {
+            let mut all = coming.chain(0..intent.next);
+            return all.find(|&position| self.old_step(position).action.value() == Some(value));
+        }
+
+        let element = intent.element?;
+        let nearby = intent.next..step_count.min(intent.next + LOOKAHEAD_STEPS);
+        let with_same_name = nearby.clone().find(|&position| {
+            let old = self.baseline.element(Some(position));
+            self.old_step(position).action.acts()
+                && old.is_some_and(|old| same(old.words(), element.words()))
+        });
+        if with_same_name.is_some() {
+            return with_same_name;
+        }
+
+        let dangers = dangers_of(element);
+        if dangers.is_empty() {
+            return None;
+        }
+        // The previous step counts too: it may ask for a confirmation, which has the same dangers.
+        let previous = intent.next.checked_sub(1);
+        nearby.chain(previous).find(|&position| {
+            dangers.is_subset(&self.context_serving(Some(position)).allowed_dangers())
+        })
+    }
+
+    fn old_step(&self, position: usize) -> &Step {
+        &self.skill.steps[position].step
+    }
+
+    fn context_serving(&self, serves: Option<usize>) -> GuardContext<'_> {
+        GuardContext::serving(self.skill, &self.baseline, serves)
+    }
+
+    /// Asks the reviewer about a blocked request, if it could be approved at all. Returns what to
+    /// tell the doer.
+    async fn review_blocked(&self, step: &Step, endpoint: String) -> Result<String, ModelError> {
+        let notice = format!("{endpoint} was stopped, as the last passing run did not send it");
+
+        // Where the route has an irreversible step, any new write could be that step under another
+        // name.
+        if self.skill.steps.iter().any(|old| old.step.irreversible) {
+            return Ok(format!(
+                "{notice}. If this step stands in for the irreversible one, take it with \
+                 `irreversible`."
+            ));
+        }
+        let is_never_approved = endpoint.starts_with("GET ")
+            || endpoint.starts_with("DELETE ")
+            || !dangers_at(&endpoint).is_empty();
+        if is_never_approved {
+            return Ok(format!("{notice}."));
+        }
+
+        let write = format!("step: {}\nrequest: {endpoint}", step.describe());
+        match review::write(self.agent_context, &self.skill.contract().goal, &write).await {
+            Ok(()) => {
+                self.guard.allow_write(&endpoint);
+                self.runner.approve_write(endpoint);
+                Ok(format!(
+                    "{notice}. A reviewer has now approved it, for later attempts too, so take \
+                     `{step}` again."
+                ))
+            }
+            Err(Objection::Model(error)) => Err(error),
+            Err(_) => Ok(format!("{notice}, and a reviewer refused it.")),
+        }
     }
 }
 
 #[async_trait::async_trait]
 impl ActionPolicy for ReviewedGuard<'_> {
     fn clear(&self, intent: &Intent) -> Result<Clearance, String> {
-        // A skipped optional step may be taken late, in the midst of another.
-        let origin = intent
-            .origin
-            .filter(|&at| self.skill.steps[at].step.action == intent.step.action);
-        let serves = origin.or_else(|| self.serves(intent));
-        let charge = self.charge(serves, origin.is_none());
-        let gate = self
-            .guard
-            .permit(intent.step, intent.element, charge, intent.types_secret)?;
-        if let Some(button) = intent.button {
-            self.guard
-                .permit(intent.step, Some(button), charge, false)
-                .map(drop)?;
-        }
-        let gate: Gate = match intent.step.action {
-            Action::Eval { .. } if origin.is_none() => {
-                Arc::new(move |request: &Outgoing| request.method == "GET" && gate(request))
-            }
-            _ => gate,
-        };
-        self.guard.take_stopped();
-        Ok(Clearance {
-            gate,
-            irreversible: charge.old_step.is_some_and(|old| old.irreversible),
-            serves,
-        })
+        self.permit(intent).map_err(|refusal| refusal.to_string())
     }
 
     async fn stopped(&self, step: &Step) -> Result<Option<String>, ModelError> {
-        let Some(endpoint) = self.guard.take_stopped() else {
+        let Some(BlockedRequest { endpoint }) = self.guard.take_blocked() else {
             return Ok(None);
         };
-        let stopped = format!("{endpoint} was stopped, as the last passing run did not send it");
-        // Where the route has an irreversible step, any new write could be that step under another name.
-        if self
-            .skill
-            .steps
-            .iter()
-            .any(|planned| planned.step.irreversible)
-        {
-            return Ok(Some(format!(
-                "{stopped}. If this step stands in for the irreversible one, take it with `irreversible`."
-            )));
-        } else if endpoint.starts_with("GET ")
-            || endpoint.starts_with("DELETE ")
-            || !dangers_at(&endpoint).is_empty()
-        {
-            return Ok(Some(format!("{stopped}.")));
-        }
-        let what = format!("step: {}\nrequest: {endpoint}", step.describe());
-        match review::write(self.agent_context, &self.skill.contract().goal, &what).await {
-            Ok(()) => {
-                self.guard.allow(&endpoint);
-                self.lab.approve_write(endpoint);
-                Ok(Some(format!(
-                    "{stopped}. A reviewer has now approved it, for later attempts too, so take `{step}` again."
-                )))
-            }
-            Err(Objection::Model(error)) => Err(error),
-            Err(_) => Ok(Some(format!("{stopped}, and a reviewer refused it."))),
-        }
+        self.review_blocked(step, endpoint).await.map(Some)
     }
 }

@@ -1,209 +1,148 @@
-//! Asks the teacher for one hypothesis, and holds its edit to the rules.
+//! Asks the teacher to revise the doer's notes, to test one hypothesis.
 
-use regex::Regex;
 use serde_json::{Value, json};
 
-use super::new_guide::front_matter;
-use super::notes::{LONGEST_STRATEGY, Notes, PARTS};
-use super::route_learner::RouteLearner;
-use super::sitting::Sitting;
-use crate::agent::{Turn, review};
+use super::episode::Episode;
+use super::notes::Notes;
+use super::revision::{InvalidRevision, Revision};
+use crate::agent::{AgentContext, Turn};
 use crate::clock;
-use crate::diagnostic::{one_line, quoted};
-use crate::locator::similarity::mentions;
-use crate::model::{Call, ModelError};
-use crate::outcome::Aim;
-use crate::repair::lab::Rejection;
+use crate::diagnostic::quoted;
+use crate::model::ModelError;
+use crate::outcome::{Aim, Iteration};
+use crate::repair::job::Job;
+use crate::repair::rejection::Rejection;
 use crate::runner::Fault;
 use crate::secret::{Scrubbed, scrub};
-use crate::skills::{guide_body, is_guide_too_long};
+use crate::skills::guide_body;
 
-const TRIES: usize = 3;
-const LONGEST_RESULT: usize = 700;
-const LONGEST_HYPOTHESIS: usize = 400;
+/// How many responses the teacher may give before one must be valid.
+const MAX_TRIES: usize = 3;
 
+const MAX_RESULT_CHARS: usize = 700;
+const MAX_TROUBLES_PER_TURN: usize = 5;
+
+/// The teacher's answer.
 pub enum Advice {
-    Revise { notes: Notes, hypothesis: String },
-    Stop(String),
+    Revise(Revision),
+    Stop { reason: String },
 }
 
-impl RouteLearner<'_> {
-    /// With no sitting, it answers a maintainer's request.
-    pub(super) async fn teach(
-        &self,
-        notes: &Notes,
-        last: Option<&Sitting>,
-    ) -> Result<Advice, Rejection> {
-        let (agent_context, skill) = (self.model_help.agent_context, self.job.patient.skill);
-        (self.lab.progress)("the teacher is reading the attempt");
-        // An iteration's outcome may hold what the contract expects, so it stays out.
-        let iterations = self.iterations().iter().map(|it| {
-            json!({"number": it.number, "passed": it.passed, "score": it.score, "turns": it.turns, "reverted": it.reverted, "hypothesis": it.hypothesis})
-        }).collect::<Vec<_>>();
-        let brief = json!({
-            "goal": skill.contract().goal,
-            "today": clock::today(),
-            "objective": if let Aim::Optimize(objective) = self.job.aim { Some(objective) } else { None },
-            "strategy": notes.strategy(),
-            "guide": self.edits_text().then(|| notes.guide.as_deref().map_or("There is none yet.", guide_body)),
-            "iterations": iterations,
-            "request": self.model_help.request,
-            "findings": last.map(|last| &last.findings),
-            "transcript": last.map(|last| transcript(&last.turns)),
-        });
-        let mut chat = agent_context
-            .prompts
-            .chat("teacher", &brief, &["revise", "stop"])
-            .map_err(Fault::from)?;
-        chat.show(
-            Scrubbed::default(),
-            last.and_then(|last| last.picture.clone()),
-        );
-        let mut complaint = String::new();
-        for _ in 0..TRIES {
-            let reply = agent_context
-                .teacher
-                .reply(&mut chat, &agent_context.meter)
-                .await?;
-            let advice = match &reply.calls[..] {
-                [call] if call.tool == "stop" => Ok(Advice::Stop(quoted(
-                    call.text("reason").unwrap_or_default(),
-                ))),
-                [call] => self.revised(notes, call, last),
-                _ => Err("Make one call, to `revise` or to `stop`.".into()),
-            };
-            complaint = match advice {
-                Ok(advice) => return Ok(advice),
-                Err(complaint) => complaint,
-            };
-            reply
-                .calls
-                .iter()
-                .for_each(|call| chat.answer(call, scrub(&complaint)));
-            if reply.calls.is_empty() {
-                chat.say(scrub(&complaint));
-            }
+/// Shows the teacher the last episode, and returns its advice. With no episode, the teacher answers
+/// a maintainer's change request.
+pub async fn ask_teacher(
+    job: &Job<'_>,
+    agent_context: &AgentContext,
+    notes: &Notes,
+    history: &[Iteration],
+    episode: Option<&Episode>,
+) -> Result<Advice, Rejection> {
+    job.report_progress("the teacher is reading the attempt");
+
+    let values = prompt_values(job, notes, history, episode);
+    let mut chat = agent_context
+        .prompts
+        .chat("teacher", &values, &["revise", "stop"])
+        .map_err(Fault::from)?;
+    let screenshot = episode.and_then(|episode| episode.screenshot.clone());
+    chat.show(Scrubbed::default(), screenshot);
+
+    let mut complaint = String::new();
+    for _ in 0..MAX_TRIES {
+        let teacher = &agent_context.teacher;
+        let reply = teacher.reply(&mut chat, &agent_context.meter).await?;
+
+        let advice = match reply.calls.as_slice() {
+            [call] if call.tool == "stop" => Ok(Advice::Stop {
+                reason: quoted(call.text("reason").unwrap_or_default()),
+            }),
+            [call] => Revision::from_call(job, notes, call, episode).map(Advice::Revise),
+            _ => Err(InvalidRevision::NotOneCall),
+        };
+        complaint = match advice {
+            Ok(advice) => return Ok(advice),
+            Err(invalid) => invalid.to_string(),
+        };
+
+        for call in &reply.calls {
+            chat.answer(call, scrub(&complaint));
         }
-        Err(ModelError::Nonsense(format!("the teacher was told {TRIES} times: {complaint}")).into())
+        if reply.calls.is_empty() {
+            chat.say(scrub(&complaint));
+        }
     }
 
-    fn revised(&self, old: &Notes, call: &Call, last: Option<&Sitting>) -> Result<Advice, String> {
-        let (arguments, skill) = (call.arguments.as_ref()?, self.job.patient.skill);
-        let turns = last.map_or(0, |last| last.turns.len());
-        let turn = arguments.get("turn").and_then(Value::as_u64).unwrap_or(0);
-        if turns > 0 && !(1..=turns as u64).contains(&turn) {
-            return Err(format!("Cite one of the turns 1 to {turns}."));
-        }
-        let mut notes = old.clone();
-        for (part, (argument, _)) in notes.parts.iter_mut().zip(PARTS) {
-            *part = call
-                .text(argument)
-                .map_or_else(|| part.clone(), |text| text.trim().to_owned());
-        }
-        if let Some(body) = call.text("skill_md").filter(|_| self.edits_text()) {
-            let head = old.guide.as_ref().map_or_else(
-                || front_matter(skill),
-                |guide| guide[..guide.len() - guide_body(guide).len()].into(),
-            );
-            notes.guide = Some(format!("{head}{}\n", guide_body(body).trim_end()));
-        }
-        let is_long = |notes: &Notes| notes.guide.as_deref().is_some_and(is_guide_too_long);
-        match () {
-            () if notes == *old => return Err("Change something, or call `stop`.".into()),
-            () if !notes.fits() => {
-                return Err(format!(
-                    "The strategy is past {LONGEST_STRATEGY} characters. Merge or delete rules."
-                ));
-            }
-            () if is_long(&notes) && notes.guide != old.guide => {
-                return Err("SKILL.md is past 500 lines or 5,000 tokens.".into());
-            }
-            () => {}
-        }
-        let hypothesis: String = one_line(&scrub(call.text("hypothesis").unwrap_or_default()))
-            .chars()
-            .take(LONGEST_HYPOTHESIS)
-            .collect();
-        let whole = |notes: &Notes| {
-            format!(
-                "{}\n{}",
-                notes.parts.join("\n"),
-                notes.guide.as_deref().unwrap_or_default()
-            )
-        };
-        let (before, after) = (whole(old), whole(&notes));
-        let added = after
-            .lines()
-            .filter(|line| !before.contains(line))
-            .collect::<Vec<_>>()
-            .join("\n");
-        if let Some(last) = last {
-            let known = format!("{} {before}", skill.contract().goal);
-            review::by_code(&format!("{added}\n{hypothesis}"), &known, &last.site)
-                .map_err(|flaw| format!("Write it again: {flaw}."))?;
-            // The values of a failed attempt are no answers, and may be worth a warning.
-            let answers = last
-                .outputs
-                .values()
-                .filter_map(Value::as_str)
-                .filter(|_| last.failure.is_none());
-            if answers
-                .filter(|answer| answer.len() > 2 && !mentions(&known, answer))
-                .any(|answer| mentions(&added, answer))
-            {
-                return Err("Write no answers: an output's value is another next time.".into());
-            }
-        }
-        if Regex::new(r"\be\d{1,4}\b")
-            .expect("a fixed pattern")
-            .is_match(&added)
-        {
-            return Err(
-                "Write no refs: they expire. Name the control by its role and name.".into(),
-            );
-        }
-        let cited = if turns > 0 {
-            format!("Turn {turn}: ")
-        } else {
-            String::new()
-        };
-        Ok(Advice::Revise {
-            notes,
-            hypothesis: cited + &hypothesis,
-        })
-    }
+    let message = format!("the teacher was told {MAX_TRIES} times: {complaint}");
+    Err(ModelError::Nonsense(message).into())
 }
 
-/// Each turn with its page's address. Only the last page is given whole.
+/// Returns the values for the teacher's prompt template.
+fn prompt_values(
+    job: &Job<'_>,
+    notes: &Notes,
+    history: &[Iteration],
+    episode: Option<&Episode>,
+) -> Value {
+    let objective = match job.request.aim {
+        Aim::Optimize(objective) => Some(objective),
+        Aim::Repair | Aim::Learn => None,
+    };
+    let guide = match &notes.guide {
+        _ if !job.changes_text() => None,
+        Some(guide) => Some(guide_body(guide)),
+        None => Some("There is none yet."),
+    };
+    let iterations: Vec<Value> = history.iter().map(summarize).collect();
+
+    json!({
+        "goal": job.skill().contract().goal,
+        "today": clock::today(),
+        "objective": objective,
+        "strategy": notes.strategy(),
+        "guide": guide,
+        "iterations": iterations,
+        "request": job.request.change_request,
+        "findings": episode.map(|episode| &episode.findings),
+        "transcript": episode.map(|episode| transcript(&episode.turns)),
+    })
+}
+
+/// An iteration's outcome may hold what the contract expects, so the summary leaves it out.
+fn summarize(iteration: &Iteration) -> Value {
+    json!({
+        "number": iteration.number,
+        "passed": iteration.passed,
+        "score": iteration.score,
+        "turns": iteration.turns,
+        "reverted": iteration.reverted,
+        "hypothesis": iteration.hypothesis,
+    })
+}
+
+/// Writes out each turn with the URL of its page. Only the last page is given in full.
 fn transcript(turns: &[Turn]) -> String {
     let mut lines = Vec::new();
+
     for turn in turns {
-        lines.push(format!(
-            "Turn {}, at {}",
-            turn.number,
-            turn.snapshot.lines().next().unwrap_or("no page")
-        ));
-        lines.extend((!turn.said.is_empty()).then(|| format!("  said: {}", quoted(&turn.said))));
-        for called in &turn.calls {
-            let result: String = called.result.chars().take(LONGEST_RESULT).collect();
-            lines.push(format!(
-                "  {}\n    {}: {}",
-                called.call,
-                if called.worked { "done" } else { "FAILED" },
-                result.replace('\n', "\n    ")
-            ));
+        let page = turn.snapshot.lines().next().unwrap_or("no page");
+        lines.push(format!("Turn {}, at {page}", turn.number));
+        if !turn.said.is_empty() {
+            lines.push(format!("  said: {}", quoted(&turn.said)));
         }
-        lines.extend(
-            turn.troubles
-                .iter()
-                .take(5)
-                .map(|trouble| format!("  meanwhile: {trouble}")),
-        );
+
+        for called in &turn.calls {
+            let status = if called.worked { "done" } else { "FAILED" };
+            let result: String = called.result.chars().take(MAX_RESULT_CHARS).collect();
+            lines.push(format!("  {}", called.call));
+            lines.push(format!("    {status}: {}", result.replace('\n', "\n    ")));
+        }
+        for trouble in turn.troubles.iter().take(MAX_TROUBLES_PER_TURN) {
+            lines.push(format!("  meanwhile: {trouble}"));
+        }
     }
-    lines.extend(
-        turns
-            .last()
-            .map(|last| format!("\nThe last snapshot:\n{}", last.snapshot)),
-    );
+
+    if let Some(last) = turns.last() {
+        lines.push(format!("\nThe last snapshot:\n{}", last.snapshot));
+    }
     lines.join("\n")
 }

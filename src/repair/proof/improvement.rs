@@ -1,104 +1,110 @@
-//! The proof of a first route or a better one. No old route must fail, and the change need not be small or go a visitor's way.
+//! The proof of a first route, or of a better one.
+//!
+//! Unlike in a repair, the old route need not fail, and the new one need not be close to it or go
+//! the way that a visitor goes.
 
-use super::measure::same_outputs;
+use super::measure::{OutputPair, check_same_outputs};
 use super::rules;
-use super::trials::{ROUNDS, contract_can_fail, last_trial, passes, readings};
+use super::trials::{
+    ROUNDS, check_contract_can_fail, prove_irreversible_step, readings, require_pass,
+};
 use crate::outcome::{Aim, Proof};
-use crate::repair::draft::Draft;
-use crate::repair::lab::{Rejection, TrialRunner};
-use crate::repair::trial::{Ending, Pace};
-use crate::repair::{Job, Patient};
+use crate::repair::candidate::unedited_steps;
+use crate::repair::job::Job;
+use crate::repair::rejection::Rejection;
+use crate::repair::trials::{SkillUnderTest, TrialMode, TrialOutcome};
 use crate::skills::{Action, Mode, Skill, Step};
 use crate::template::Template;
 
-/// `new` is the skill as it would load with the new route.
-pub async fn prove_improvement(
-    lab: &TrialRunner<'_>,
-    job: &Job<'_>,
-    new: &Skill,
-) -> Result<Proof, Rejection> {
-    let (old, candidate) = (
-        job.patient,
-        Patient {
-            skill: new,
-            baseline: None,
-        },
-    );
-    let (old_links, links) = (
-        Draft::default().links(old.skill),
-        Draft::default().links(new),
-    );
+/// Proves `new`, which is the job's skill as it would load with the new route.
+pub async fn prove_improvement(job: &Job<'_>, new: &Skill) -> Result<Proof, Rejection> {
+    let old = job.under_test();
+    let under_test = SkillUnderTest::without_baseline(new);
+    let steps = unedited_steps(new);
     let mut proof = Proof {
         cases: new.contract().every_case().len(),
         caveats: rules::check_improvement(old.skill, new)?,
         ..Proof::default()
     };
-    let is_drafting = job
-        .model_help
-        .as_ref()
-        .is_some_and(|model_help| model_help.is_drafting);
-    if !is_drafting || new.outputs().is_empty() {
-        front_page_fails(lab, old.skill).await?;
+
+    // A drafted contract will expect the outputs that the route reads, so it can fail.
+    if !job.request.is_drafting || new.outputs().is_empty() {
+        check_front_page_fails(job).await?;
     }
-    let mut pairs = vec![Vec::new(); proof.cases];
+
+    let mut pairs_by_case: Vec<Vec<OutputPair>> = vec![Vec::new(); proof.cases];
     for round in 1..=ROUNDS {
-        (lab.progress)(&format!("proving: round {round} of {ROUNDS}"));
-        for (case, pairs) in pairs.iter_mut().enumerate() {
-            let outputs = passes(lab, candidate, case, &links, Pace::Preview).await?;
+        job.report_progress(&format!("proving: round {round} of {ROUNDS}"));
+        for (case, pairs) in pairs_by_case.iter_mut().enumerate() {
+            let outputs = require_pass(job, under_test, case, &steps, TrialMode::Preview).await?;
             proof.passed += 1;
             if case == 0 {
-                proof.readings = readings(old, &outputs);
+                proof.readings = readings(old.baseline, &outputs);
             }
-            if job.aim != Aim::Learn
-                && let Ending::Passed(before) =
-                    lab.run(old, case, &old_links, Pace::AsWritten).await?
+
+            if job.request.aim != Aim::Learn
+                && let TrialOutcome::Passed(old_outputs) =
+                    job.runner.run_as_written(old, case).await?
             {
-                pairs.push((before, outputs));
+                pairs.push(OutputPair {
+                    old: old_outputs,
+                    new: outputs,
+                });
             }
         }
     }
-    pairs
-        .iter()
-        .try_for_each(|pairs| same_outputs(old.skill, new, pairs))?;
-    for (name, before) in pairs[0].iter().take(1).flat_map(|(before, _)| before) {
-        if before.is_string() && !pairs[0][0].1[name].is_string() {
-            proof.caveats.push(format!(
+
+    for pairs in &pairs_by_case {
+        check_same_outputs(old.skill, new, pairs)?;
+    }
+    if let Some(first_pair) = pairs_by_case[0].first() {
+        proof.caveats.extend(type_caveats(first_pair));
+    }
+    prove_irreversible_step(job, under_test, &steps, &mut proof).await?;
+    proof.caveats.extend(mode_caveats(old.skill, new));
+    Ok(proof)
+}
+
+/// Rejects a contract that already holds on the front page of its site.
+pub async fn check_front_page_fails(job: &Job<'_>) -> Result<(), Rejection> {
+    let skill = job.skill();
+    if skill.contract().outputs().next().is_some() {
+        return Ok(());
+    }
+
+    let front_page = skill.with_steps(&[Step::from(Action::Open(Template::default()))]);
+    let under_test = SkillUnderTest::without_baseline(&front_page);
+    check_contract_can_fail(job, under_test, &unedited_steps(&front_page)).await
+}
+
+/// Returns a caveat for each output that is no longer text.
+fn type_caveats(pair: &OutputPair) -> Vec<String> {
+    let mut caveats = Vec::new();
+    for (name, old_value) in &pair.old {
+        if old_value.is_string() && !pair.new[name].is_string() {
+            caveats.push(format!(
                 "`{name}` was text, and now has the type that the site's JSON gives it."
             ));
         }
     }
-    last_trial(lab, job, candidate, &links, &mut proof).await?;
-    if old.skill.needs_browser() && !new.needs_browser() {
-        proof.caveats.push(
-            "The new route calls the site's API and opens no page, so a check no longer tests the page."
-                .into(),
+    caveats
+}
+
+/// Returns the caveats about how the skill will run with its new route.
+fn mode_caveats(old: &Skill, new: &Skill) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if old.needs_browser() && !new.needs_browser() {
+        caveats.push(
+            "The new route calls the site's API and opens no page, so a check no longer tests the \
+             page.",
         );
     }
     match new.mode() {
         Mode::Route => {}
-        Mode::Command => proof
-            .caveats
-            .push("The route runs once `command` is taken out of check.yaml.".into()),
-        Mode::Agent => proof
-            .caveats
-            .push("The route runs once `mode: agent` is taken out of check.yaml.".into()),
+        Mode::Command => caveats.push("The route runs once `command` is taken out of check.yaml."),
+        Mode::Agent => {
+            caveats.push("The route runs once `mode: agent` is taken out of check.yaml.")
+        }
     }
-    Ok(proof)
-}
-
-/// Whether the contract is too weak, tried on the front page of its site.
-pub async fn front_page_fails(lab: &TrialRunner<'_>, skill: &Skill) -> Result<(), Rejection> {
-    if skill.contract().outputs().next().is_some() {
-        return Ok(());
-    }
-    let front_page = skill.with_steps(&[Step::from(Action::Open(Template::default()))]);
-    contract_can_fail(
-        lab,
-        Patient {
-            skill: &front_page,
-            baseline: None,
-        },
-        &Draft::default().links(&front_page),
-    )
-    .await
+    caveats.into_iter().map(String::from).collect()
 }

@@ -1,10 +1,16 @@
-//! Decides whether a new route may be offered. It takes files, and asks nothing of how they were found.
+//! Decides whether a new route may be proposed.
+//!
+//! The proof runs the route as it loads from the changed files, and does not ask how it was found.
+//! `rules` are checked on the steps alone, and everything else by trials.
 
 mod improvement;
 mod measure;
-pub mod rules;
+mod repair;
+mod rules;
 mod trials;
 
-pub use improvement::{front_page_fails, prove_improvement};
-pub use measure::{Measured, measure};
-pub use trials::{passes, prove};
+pub use improvement::{check_front_page_fails, prove_improvement};
+pub use measure::{Measurement, measure};
+pub use repair::{checked_steps, prove_repair, still_passes};
+pub use rules::check_improvement;
+pub use trials::require_pass;

@@ -1,283 +1,312 @@
-//! The rules of the proof that can be read off the two routes, with no trial.
+//! The rules of the proof that can be checked on the steps of the two routes, with no trial.
+
+use itertools::Itertools;
 
 use crate::locator::similarity::mentions;
-use crate::repair::draft::Link;
-use crate::repair::rewrite::Rewrite;
-use crate::secret::scrub;
-use crate::skills::{Action, Expectation, Planned, Skill, Step};
+use crate::outcome::Change;
+use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
+use crate::repair::candidate::{CandidateStep, plain_steps};
+use crate::repair::rejection::RuleViolation;
+use crate::repair::subject::RenderedFile;
+use crate::secret::{MASK, scrub};
+use crate::skills::{Action, Expectation, Skill, Step};
 use crate::template::{Expr, Template, escape};
 
-pub fn check(skill: &Skill, links: &[Link], rewrites: &[Rewrite]) -> Result<(), String> {
-    let added = rewrites.iter().flat_map(|rewrite| {
-        rewrite
-            .change
-            .added_lines()
-            .map(move |line| (rewrite, line))
-    });
-    // A word that the file already held gives nothing away, even if it is also a password.
-    let masks = |text: &str| scrub(text).matches("[secret]").count();
-    if added.into_iter().any(|(rewrite, line)| {
-        masks(line) > 0 && masks(&rewrite.change.after) > masks(rewrite.change.old_text())
-    }) {
-        return Err("the new route would hold a secret".into());
+/// Checks the rules for a repair of `skill`, whose new `steps` were loaded from `files`.
+pub fn check_repair(
+    skill: &Skill,
+    steps: &[CandidateStep],
+    files: &[RenderedFile],
+) -> Result<(), RuleViolation> {
+    if files.iter().any(|file| adds_secret(&file.change)) {
+        return Err(RuleViolation::HoldsSecret);
     }
-    let (old, new): (Vec<&Step>, Vec<&Step>) = (
-        skill.steps.iter().map(|planned| &planned.step).collect(),
-        links.iter().map(Link::step).collect(),
-    );
-    uses_all_of(&old, &new)?;
-    bakes_nothing_in(skill, &old, &new)?;
-    let was_irreversible = |link: &Link| link.origin.is_some_and(|origin| old[origin].irreversible);
-    if let Some(link) = links
-        .iter()
-        .find(|link| link.step().irreversible && !was_irreversible(link))
-    {
-        return Err(format!(
-            "`{}` would be a new irreversible step",
-            link.step()
-        ));
-    }
-    for (origin, was) in old.iter().enumerate() {
-        match links
-            .iter()
-            .find(|link| link.origin == Some(origin))
-            .map(Link::step)
-        {
-            now if was.irreversible && now.is_none_or(|now| !now.irreversible) => {
-                return Err(format!("`{was}` would lose its irreversible mark"));
-            }
-            Some(now) if now.optional && !was.optional => {
-                return Err(format!("`{was}` would become optional"));
-            }
-            _ => {}
-        }
-    }
-    let is_jump = |action: &Action| {
-        matches!(
-            action,
-            Action::Open(_) | Action::Go(_) | Action::Eval { .. } | Action::Request(_)
-        )
-    };
-    let is_dropped = |at: usize| {
-        at < old.len() && old[at].action.acts() && links.iter().all(|link| link.origin != Some(at))
-    };
-    // A new address in place of an old one is a jump too, if the step that led on from there is left out.
-    let jumps = |link: &&Link| {
-        is_jump(&link.step().action)
-            && link.origin.is_none_or(|origin| {
-                old[origin].action.verb() != link.step().action.verb()
-                    || (link.changed && is_dropped(origin + 1))
-            })
-    };
-    links.iter().find(jumps).map_or(Ok(()), |link| {
-        Err(format!(
-            "`{}` would go a way that no visitor goes",
-            link.step()
-        ))
-    })
+
+    let old = plain_steps(skill);
+    let new: Vec<&Step> = steps.iter().map(CandidateStep::step).collect();
+    check_nothing_lost(&old, &new)?;
+    check_no_input_hard_coded(skill, &old, &new)?;
+    check_marks_kept(&old, steps)?;
+    check_no_shortcut(&old, steps)
 }
 
-/// For a first route or a better one. It gives what a reviewer should know.
-pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, String> {
-    let [before, after] =
-        [old, new].map(|skill| Vec::from_iter(skill.steps.iter().map(|planned| &planned.step)));
-    uses_all_of(&before, &after)?;
-    let own = new
+/// Checks the rules for a first route or a better one. Returns the caveats for its reviewer.
+pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleViolation> {
+    let old_steps = plain_steps(old);
+    let new_steps = plain_steps(new);
+    let is_first_route = old_steps.is_empty();
+
+    // The steps of a used skill are not part of this change.
+    let own_steps: Vec<&Step> = new
         .steps
         .iter()
-        .filter(|planned| planned.owner.id == new.id());
-    bakes_nothing_in(
-        old,
-        &before,
-        &Vec::from_iter(own.map(|planned| &planned.step)),
-    )?;
-    let marks = |steps: &[&Step]| steps.iter().filter(|step| step.irreversible).count();
-    if marks(&after) != marks(&before) && !before.is_empty() {
-        return Err("the new route would not have the old one's irreversible steps".into());
+        .filter(|planned| planned.owner.id == new.id())
+        .map(|planned| &planned.step)
+        .collect();
+
+    check_nothing_lost(&old_steps, &new_steps)?;
+    check_no_input_hard_coded(old, &old_steps, &own_steps)?;
+
+    let count_irreversible =
+        |steps: &[&Step]| steps.iter().filter(|step| step.irreversible).count();
+    if !is_first_route && count_irreversible(&new_steps) != count_irreversible(&old_steps) {
+        return Err(RuleViolation::ChangesIrreversibleSteps);
     }
-    let is_new_script = |planned: &Planned| {
-        matches!(planned.step.action, Action::Eval { .. })
-            && planned.owner.id == new.id()
-            && !before.contains(&&planned.step)
-    };
-    if new.steps.iter().any(is_new_script) {
-        return Err("the new route would run a script, or a tool of the page's".into());
-    }
-    let contract = new.contract();
-    let given = new
-        .files
-        .route
-        .iter()
-        .flat_map(|route| &route.steps)
-        .flat_map(|written| written.step.action.templates());
-    let of_contract = contract
-        .site
-        .iter()
-        .chain(contract.inputs.values())
-        .chain(contract.headers.values())
-        .map(|it| it.value.clone());
-    let used: Vec<Template> = given.chain(of_contract).collect();
-    let names = |template: &Template, name: &str| {
-        template
-            .values()
-            .any(|expr| matches!(expr, Expr::Name(used) if used == name))
-    };
-    let mut caveats = Vec::new();
-    for name in contract
-        .inputs
-        .keys()
-        .filter(|name| before.is_empty() && !used.iter().any(|template| names(template, name)))
-    {
-        if !contract
-            .expectations()
-            .flat_map(Expectation::templates)
-            .any(|template| names(template, name))
-        {
-            return Err(format!("the route would not use the input `{name}`"));
+    for step in &own_steps {
+        if matches!(step.action, Action::Eval { .. }) && !old_steps.contains(step) {
+            return Err(RuleViolation::AddsScript);
         }
-        caveats.push(format!(
-            "The route does not use the input `{name}`. Only the contract does."
-        ));
     }
-    for step in after.iter().filter(|step| !before.contains(step)) {
-        let Action::Request(request) = &step.action else {
-            continue;
-        };
-        let by_place = request.read.values().filter(|pointer| {
-            pointer
-                .outline("x")
-                .split('/')
-                .any(|part| part.parse::<usize>().is_ok())
-        });
-        caveats.extend(by_place.map(|pointer| {
-            format!(
-                "`{pointer}` takes an item by its place, and would give another if the list's order changed."
-            )
-        }));
+
+    let mut caveats = Vec::new();
+    if is_first_route {
+        caveats.extend(check_inputs_used(new)?);
     }
+    for step in &new_steps {
+        if !old_steps.contains(step) {
+            caveats.extend(index_caveats(step));
+        }
+    }
+
+    let contract = new.contract();
     if !contract.inputs.is_empty() && contract.every_case().len() == 1 {
-        caveats.push("It was proven with one set of inputs. A `cases` entry in check.yaml would prove it with another.".into());
+        let caveat = "It was proven with one set of inputs. A `cases` entry in check.yaml would \
+                      prove it with another.";
+        caveats.push(caveat.to_owned());
     }
     Ok(caveats)
 }
 
-/// No step spells out an input's value, unless the old route did.
-fn bakes_nothing_in(skill: &Skill, old: &[&Step], new: &[&Step]) -> Result<(), String> {
-    let spells = |step: &Step, value: &str| {
-        step.action
-            .templates()
+/// A word that the file already held gives nothing away, even if it is also a password.
+fn adds_secret(change: &Change) -> bool {
+    let count_secrets = |text: &str| scrub(text).matches(MASK).count();
+    change.added_lines().any(|line| count_secrets(line) > 0)
+        && count_secrets(&change.after) > count_secrets(change.old_text())
+}
+
+/// Checks that the new route still has every input, secret, typed value and output of the old one.
+fn check_nothing_lost(old: &[&Step], new: &[&Step]) -> Result<(), RuleViolation> {
+    let new_expressions = expressions_in(new);
+    for expression in expressions_in(old) {
+        if !new_expressions.contains(&expression) {
+            return Err(RuleViolation::LosesValue(expression.to_string()));
+        }
+    }
+
+    let new_text = new.iter().map(|step| step.describe()).join("\n");
+    for typed in old.iter().filter_map(|step| step.action.value()) {
+        if typed.is_literal() && !contains_value(&new_text, &typed.to_string()) {
+            return Err(RuleViolation::LosesValue(typed.to_string()));
+        }
+    }
+
+    for output in old.iter().flat_map(|step| step.action.outputs()) {
+        if !new
             .iter()
-            .any(|template| mentions(&template.outline(" "), value))
-    };
-    for (name, value) in skill
-        .contract()
-        .inputs
-        .iter()
-        .filter(|(_, value)| value.is_literal())
-    {
-        let value = value.outline("");
-        let is_telling = value.len() > 2 && !old.iter().any(|step| spells(step, &value));
-        if let Some(step) = new.iter().find(|step| is_telling && spells(step, &value)) {
-            return Err(format!(
-                "`{step}` holds the value of the input `{name}`, and not its template"
-            ));
+            .any(|step| step.action.outputs().contains(&output))
+        {
+            return Err(RuleViolation::LosesValue(output.to_owned()));
         }
     }
     Ok(())
 }
 
-/// Every input, secret, typed value and output of the old route is still there.
-fn uses_all_of(old: &[&Step], new: &[&Step]) -> Result<(), String> {
-    let values = |steps: &[&Step]| -> Vec<Expr> {
-        steps
-            .iter()
-            .flat_map(|step| step.action.templates())
-            .flat_map(|template| template.values().cloned().collect::<Vec<_>>())
-            .collect()
-    };
-    let (used, text) = (
-        values(new),
-        new.iter()
-            .map(|step| step.describe())
-            .collect::<Vec<_>>()
-            .join("\n"),
-    );
-    // A value that was typed may now be sent in an address.
-    let is_in = |text: &str, value: &str| {
-        let form = escape::form("", value);
-        [value, &form, &form.replace("%20", "+")]
-            .iter()
-            .any(|written| text.contains(*written))
-    };
-    let unused = values(old)
-        .into_iter()
-        .find(|value| !used.contains(value))
-        .map(|value| value.to_string());
-    let typed = old
+fn expressions_in(steps: &[&Step]) -> Vec<Expr> {
+    let mut expressions = Vec::new();
+    for template in steps.iter().flat_map(|step| step.action.templates()) {
+        expressions.extend(template.values().cloned());
+    }
+    expressions
+}
+
+/// Returns whether `text` holds a value, either as it was typed or as it is sent in a URL.
+fn contains_value(text: &str, value: &str) -> bool {
+    let encoded = escape::form("", value);
+    text.contains(value) || text.contains(&encoded) || text.contains(&encoded.replace("%20", "+"))
+}
+
+/// Checks that no step spells out an input's value, unless the old route did.
+fn check_no_input_hard_coded(
+    skill: &Skill,
+    old: &[&Step],
+    new: &[&Step],
+) -> Result<(), RuleViolation> {
+    for (input, template) in &skill.contract().inputs {
+        if !template.is_literal() {
+            continue;
+        }
+        let value = template.outline("");
+        if value.len() < MIN_DISTINCTIVE_LENGTH || old.iter().any(|step| spells_out(step, &value)) {
+            continue;
+        }
+
+        if let Some(step) = new.iter().find(|step| spells_out(step, &value)) {
+            return Err(RuleViolation::HardCodesInput {
+                step: step.to_string(),
+                input: input.to_string(),
+            });
+        }
+    }
+    Ok(())
+}
+
+fn spells_out(step: &Step, value: &str) -> bool {
+    let templates = step.action.templates();
+    templates
         .iter()
-        .filter_map(|step| step.action.value())
-        .filter(|value| value.is_literal())
-        .map(ToString::to_string);
-    let outputs = old
+        .any(|template| mentions(&template.outline(" "), value))
+}
+
+/// Checks that the same steps are irreversible, and that no step becomes optional.
+fn check_marks_kept(old: &[&Step], steps: &[CandidateStep]) -> Result<(), RuleViolation> {
+    for new in steps {
+        let was_irreversible = new.origin.is_some_and(|origin| old[origin].irreversible);
+        if new.step().irreversible && !was_irreversible {
+            let step = new.step().to_string();
+            return Err(RuleViolation::AddsIrreversibleStep { step });
+        }
+    }
+
+    for (origin, old_step) in old.iter().enumerate() {
+        let new = steps.iter().find(|new| new.origin == Some(origin));
+        if old_step.irreversible && new.is_none_or(|new| !new.step().irreversible) {
+            let step = old_step.to_string();
+            return Err(RuleViolation::LosesIrreversibleMark { step });
+        }
+        if !old_step.optional && new.is_some_and(|new| new.step().optional) {
+            let step = old_step.to_string();
+            return Err(RuleViolation::MakesStepOptional { step });
+        }
+    }
+    Ok(())
+}
+
+/// Checks that no new step jumps to where the old route went by the site's own controls.
+fn check_no_shortcut(old: &[&Step], steps: &[CandidateStep]) -> Result<(), RuleViolation> {
+    let is_removed_action = |origin: usize| {
+        old.get(origin).is_some_and(|step| step.action.acts())
+            && steps.iter().all(|step| step.origin != Some(origin))
+    };
+
+    for new in steps {
+        let action = &new.step().action;
+        let can_jump = matches!(
+            action,
+            Action::Open(_) | Action::Go(_) | Action::Eval { .. } | Action::Request(_)
+        );
+        let is_new_jump = match new.origin {
+            None => true,
+            Some(origin) if old[origin].action.verb() != action.verb() => true,
+            // A new URL in place of an old one is a jump too, if the step that led on from the old
+            // one is left out.
+            Some(origin) => new.changed && is_removed_action(origin + 1),
+        };
+
+        if can_jump && is_new_jump {
+            let step = new.step().to_string();
+            return Err(RuleViolation::TakesShortcut { step });
+        }
+    }
+    Ok(())
+}
+
+/// Checks that something uses each input. Returns a caveat for each that only an expectation uses.
+fn check_inputs_used(skill: &Skill) -> Result<Vec<String>, RuleViolation> {
+    let contract = skill.contract();
+
+    let mut templates: Vec<Template> = Vec::new();
+    if let Some(route) = &skill.files.route {
+        for written in &route.steps {
+            templates.extend(written.step.action.templates());
+        }
+    }
+    let settings = contract
+        .site
         .iter()
-        .flat_map(|step| step.action.outputs())
-        .filter(|name| !new.iter().any(|step| step.action.outputs().contains(name)));
-    let lost = unused
-        .into_iter()
-        .chain(typed.filter(|value| !is_in(&text, value)))
-        .chain(outputs.map(String::from))
-        .next();
-    lost.map_or(Ok(()), |lost| {
-        Err(format!("the new route would no longer use `{lost}`"))
-    })
+        .chain(contract.inputs.values())
+        .chain(contract.headers.values());
+    templates.extend(settings.map(|setting| setting.value.clone()));
+
+    let mut caveats = Vec::new();
+    for input in contract.inputs.keys() {
+        if templates.iter().any(|template| uses_input(template, input)) {
+            continue;
+        }
+
+        let mut expected = contract.expectations().flat_map(Expectation::templates);
+        if !expected.any(|template| uses_input(template, input)) {
+            return Err(RuleViolation::IgnoresInput(input.to_string()));
+        }
+        caveats.push(format!(
+            "The route does not use the input `{input}`. Only the contract does."
+        ));
+    }
+    Ok(caveats)
+}
+
+fn uses_input(template: &Template, input: &str) -> bool {
+    template
+        .values()
+        .any(|expression| matches!(expression, Expr::Name(name) if name == input))
+}
+
+/// Returns a caveat for each pointer of a request that takes an item of a list by its index.
+fn index_caveats(step: &Step) -> Vec<String> {
+    let Action::Request(request) = &step.action else {
+        return Vec::new();
+    };
+
+    let mut caveats = Vec::new();
+    for pointer in request.read.values() {
+        let outline = pointer.outline("x");
+        if outline
+            .split('/')
+            .any(|segment| segment.parse::<usize>().is_ok())
+        {
+            caveats.push(format!(
+                "`{pointer}` takes an item by its place, and would give another if the list's \
+                 order changed."
+            ));
+        }
+    }
+    caveats
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::repair::draft::{Amendment, Change, Draft};
+    use crate::repair::candidate::{Candidate, Edit, Operation, unedited_steps};
 
     #[test]
-    fn a_candidate_may_lose_nothing_and_take_no_short_cut() {
-        let route = "steps:\n- click: link \"{{ item }}\"\n- type: gift\n- read: heading\n  as: title\n- click: button\n  irreversible: true";
+    fn a_candidate_may_lose_nothing_and_take_no_shortcut() {
+        let route = "steps:\n- click: link \"{{ item }}\"\n- type: gift\n\
+                     - read: heading\n  as: title\n- click: button\n  irreversible: true";
         let skill = Skill::from_texts(&[("a", "inputs: {item: Kettle}", route)]).unwrap();
-        let step = |at: usize| skill.steps[at].step.clone();
-        let open = Step::from(Action::Open("/{{ item }}".parse().unwrap()));
-        for (change, wanted) in [
-            (
-                Change::Replace(0, step(0).aimed_at("link \"Kettle\"".parse().unwrap())),
-                "no longer use `item`",
-            ),
-            (Change::Drop(1), "no longer use `gift`"),
-            (Change::Drop(2), "no longer use `title`"),
-            (
-                Change::Replace(
-                    3,
-                    Step {
-                        irreversible: false,
-                        ..step(3)
-                    },
-                ),
-                "irreversible mark",
-            ),
-            (
-                Change::Replace(
-                    0,
-                    Step {
-                        optional: true,
-                        ..step(0)
-                    },
-                ),
-                "become optional",
-            ),
-            (Change::Replace(0, open), "no visitor goes"),
+        let step = |position: usize| skill.steps[position].step.clone();
+
+        let hard_coded = step(0).aimed_at("link \"Kettle\"".parse().unwrap());
+        let unmarked = Step {
+            irreversible: false,
+            ..step(3)
+        };
+        let optional = Step {
+            optional: true,
+            ..step(0)
+        };
+        let jump = Step::from(Action::Open("/{{ item }}".parse().unwrap()));
+
+        for (operation, expected) in [
+            (Operation::Replace(0, hard_coded), "no longer use `item`"),
+            (Operation::Remove(1), "no longer use `gift`"),
+            (Operation::Remove(2), "no longer use `title`"),
+            (Operation::Replace(3, unmarked), "irreversible mark"),
+            (Operation::Replace(0, optional), "become optional"),
+            (Operation::Replace(0, jump), "no visitor goes"),
         ] {
-            let links = Draft(vec![Amendment::new(1.0, "", [change])]).links(&skill);
-            assert!(
-                check(&skill, &links, &[]).unwrap_err().contains(wanted),
-                "{wanted}"
-            );
+            let candidate = Candidate::default().with(Edit::new(1.0, "", [operation]));
+            let violation = check_repair(&skill, &candidate.steps(&skill), &[]).unwrap_err();
+            assert!(violation.to_string().contains(expected), "{expected}");
         }
-        assert_eq!(check(&skill, &Draft::default().links(&skill), &[]), Ok(()));
+        assert_eq!(check_repair(&skill, &unedited_steps(&skill), &[]), Ok(()));
     }
 }

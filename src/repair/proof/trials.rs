@@ -1,227 +1,137 @@
-//! The trials of the proof.
+//! The trials that the proof of a repair and the proof of an improvement have in common.
+
+use std::slice;
 
 use serde_json::Value;
 
-use super::rules;
 use crate::diagnostic::{quoted, text_of};
-use crate::outcome::{Cause, Outputs, Proof, Reading};
-use crate::repair::draft::{Draft, Link};
-use crate::repair::lab::{Rejection, TrialRunner};
-use crate::repair::rewrite::{Rewrite, read_back};
-use crate::repair::trial::{Ending, Pace};
-use crate::repair::{Job, Patient};
-use crate::skills::{Action, Expectation, Skill};
+use crate::outcome::{Outputs, Proof, Reading};
+use crate::repair::candidate::CandidateStep;
+use crate::repair::job::Job;
+use crate::repair::rejection::{ProofFailure, Rejection};
+use crate::repair::trials::{SkillUnderTest, TrialMode, TrialOutcome};
+use crate::runner::Baseline;
+use crate::skills::{Action, Expectation};
 
-pub(super) const ROUNDS: usize = 3;
+/// How many times a new route must pass each case.
+pub const ROUNDS: usize = 3;
 
-pub async fn prove<'a>(
-    lab: &TrialRunner<'a>,
-    job: &Job<'a>,
-    rewrites: &[Rewrite],
-) -> Result<Proof, Rejection> {
-    let (patient, skill) = (job.patient, job.patient.skill);
-    let (links, old) = (read_back(skill, rewrites)?, Draft::default().links(skill));
-    rules::check(skill, &links, rewrites)?;
-    contract_can_fail(lab, patient, if links.len() > 1 { &links } else { &old }).await?;
-
-    let mut proof = Proof {
-        cases: skill.contract().every_case().len(),
-        ..Proof::default()
-    };
-    for round in 1..=ROUNDS {
-        (lab.progress)(&format!("proving: round {round} of {ROUNDS}"));
-        for case in 0..proof.cases {
-            let outputs = passes(lab, patient, case, &links, Pace::Preview).await?;
-            proof.passed += 1;
-            if case == 0 {
-                proof.readings = readings(patient, &outputs);
-            }
-        }
-        match lab.run(patient, job.case, &old, Pace::AsWritten).await? {
-            Ending::Passed(_) => return Err(Rejection::recovered()),
-            Ending::Stuck { .. } => proof.old_failures += 1,
-            Ending::Rejected(why) => {
-                return Err(Rejection::outright(format!(
-                    "the old route could not be tried again: {why}"
-                )));
-            }
-        }
-    }
-    let is_affected = |other: &Skill| {
-        rewrites
-            .iter()
-            .any(|it| it.owner.id == other.id() || other.used.contains_key(&it.owner.id))
-    };
-    for other in job.others.iter().filter(|other| is_affected(other.skill)) {
-        // Another skill's refused sign-in says nothing of this one's credentials.
-        let not_ours = |declined: Rejection| Rejection {
-            cause: declined.cause.filter(|cause| *cause != Cause::Login),
-            ..declined
-        };
-        prove_for(lab, *other, rewrites, &mut proof)
-            .await
-            .map_err(not_ours)?;
-    }
-    proof.caveats.extend(job.resting.iter().filter(|other| is_affected(other)).map(|other| {
-        format!(
-            "{} uses the changed route too, and was not tried, as it is paused, quiet or held.",
-            other.id()
-        )
-    }));
-    last_trial(lab, job, patient, &links, &mut proof).await?;
-    proof.caveats.extend(
-        lab.failed_cleanup
-            .get()
-            .map(|step| format!("The cleanup fails, and this does not mend it: {step}.")),
-    );
-    if patient.baseline.is_none() {
-        proof.caveats.push("There was no baseline, so the repair rests on the route's own words, and values could not be compared.".into());
-    }
-    Ok(proof)
-}
-
-/// Takes the irreversible step once, if there is one and the contract allows it.
-pub(super) async fn last_trial<'a>(
-    lab: &TrialRunner<'a>,
-    job: &Job<'a>,
-    patient: Patient<'a>,
-    links: &[Link],
-    proof: &mut Proof,
-) -> Result<(), Rejection> {
-    if let Some(last) = links.iter().find(|link| link.step().irreversible) {
-        let step = format!("`{}` is irreversible", last.step());
-        proof.caveats.push(if job.may_commit && patient.skill.check_commits() {
-            (lab.progress)("proving: one last trial takes the irreversible step");
-            passes(lab, patient, 0, links, Pace::Commit).await?;
-            proof.passed += 1;
-            format!("{step}. One last trial took it, as the contract allows; the others stopped before it.")
-        } else {
-            format!("{step}, so the trials found it ready and stopped there. What it does was not proven.")
-        });
-    }
-    Ok(())
-}
-
-pub async fn passes<'a>(
-    lab: &TrialRunner<'a>,
-    patient: Patient<'a>,
+/// Runs one trial, and returns its outputs. Anything but a pass is a rejection.
+pub async fn require_pass(
+    job: &Job<'_>,
+    under_test: SkillUnderTest<'_>,
     case: usize,
-    links: &[Link],
-    pace: Pace,
+    steps: &[CandidateStep],
+    mode: TrialMode,
 ) -> Result<Outputs, Rejection> {
-    match lab.run(patient, case, links, pace).await? {
-        Ending::Passed(outputs) => Ok(outputs),
-        Ending::Stuck { message: why, .. } | Ending::Rejected(why) => {
-            let changed: Vec<String> = links
-                .iter()
-                .filter(|link| link.changed)
-                .map(|link| format!("`{}`", link.step()))
-                .collect();
-            let sent = if pace == Pace::Commit {
-                ", in the trial that was to take the irreversible step"
-            } else {
-                ""
-            };
-            let route = if changed.is_empty() {
-                "the route".into()
-            } else {
-                format!("a route with {}", changed.join(", "))
-            };
-            let reason = format!(
-                "{route} failed its proof, in case {case} of {}{sent}: {why}",
-                patient.skill.id()
-            );
-            // An irreversible step is taken once, whoever has another candidate.
-            Err(Rejection {
-                is_final: pace == Pace::Commit,
-                ..reason.into()
-            })
-        }
-    }
-}
-
-/// A contract that holds before anything has been done would hold for any route.
-pub(super) async fn contract_can_fail<'a>(
-    lab: &TrialRunner<'a>,
-    patient: Patient<'a>,
-    links: &[Link],
-) -> Result<(), Rejection> {
-    let contract = patient.skill.contract();
-    let Some(first) = links.first().filter(|first| {
-        matches!(first.step().action, Action::Open(_)) && !first.step().irreversible
-    }) else {
-        return Ok(());
+    let message = match job.runner.run(under_test, case, steps, mode).await? {
+        TrialOutcome::Passed(outputs) => return Ok(outputs),
+        TrialOutcome::Stuck(stuck) => stuck.message,
+        TrialOutcome::Rejected(rejection) => rejection.to_string(),
     };
-    if contract
-        .expect
-        .iter()
-        .any(|expectation| matches!(**expectation, Expectation::Output(..)))
-    {
-        return Ok(());
-    }
-    for case in 0..contract.every_case().len() {
-        match lab
-            .run(patient, case, std::slice::from_ref(first), Pace::Opening)
-            .await?
-        {
-            Ending::Passed(_) => {}
-            Ending::Stuck { .. } => return Ok(()),
-            Ending::Rejected(why) => {
-                return Err(format!("the first page could not be judged: {why}").into());
-            }
-        }
-    }
-    Err(Rejection::outright(
-        "the contract already holds on the first page, so it is too weak to prove a change: have it expect something that only the finished job shows",
-    ))
+    Err(Rejection::ProofFailed(ProofFailure {
+        route: describe_route(steps),
+        skill: under_test.skill.id().to_owned(),
+        case,
+        was_committing: mode == TrialMode::Commit,
+        message,
+    }))
 }
 
-/// Another user of a changed route must pass, or at least get further than it does today, up to a break of its own.
-async fn prove_for<'a>(
-    lab: &TrialRunner<'a>,
-    other: Patient<'a>,
-    rewrites: &[Rewrite],
+fn describe_route(steps: &[CandidateStep]) -> String {
+    let changed: Vec<String> = steps
+        .iter()
+        .filter(|step| step.changed)
+        .map(|step| format!("`{}`", step.step()))
+        .collect();
+
+    if changed.is_empty() {
+        "the route".to_owned()
+    } else {
+        format!("a route with {}", changed.join(", "))
+    }
+}
+
+/// Takes the route's irreversible step once, if it has one and may take it. Either way, a caveat
+/// says what was done.
+pub async fn prove_irreversible_step(
+    job: &Job<'_>,
+    under_test: SkillUnderTest<'_>,
+    steps: &[CandidateStep],
     proof: &mut Proof,
 ) -> Result<(), Rejection> {
-    let (id, links) = (other.skill.id(), read_back(other.skill, rewrites)?);
-    (lab.progress)(&format!("proving: {id} uses the changed route"));
-    if let Ending::Stuck { at, .. } = lab.run(other, 0, &links, Pace::Preview).await?
-        && let Ending::Stuck { at: today, .. } = lab
-            .run(
-                other,
-                0,
-                &Draft::default().links(other.skill),
-                Pace::AsWritten,
-            )
-            .await?
-        && links.get(at).is_some_and(|link| {
-            link.origin > Some(today)
-                && rewrites
-                    .iter()
-                    .all(|it| it.owner.id != link.planned.owner.id)
-        })
-    {
-        // A caveat may be published, so it names the step and quotes no page.
-        let step = links[at].step();
+    let Some(irreversible) = steps.iter().find(|step| step.step().irreversible) else {
+        return Ok(());
+    };
+    let step = irreversible.step();
+
+    if !job.request.may_commit || !under_test.skill.check_commits() {
         proof.caveats.push(format!(
-            "{id} gets through the changed route too, and then fails in its own, at `{step}`."
+            "`{step}` is irreversible, so the trials found it ready and stopped there. \
+             What it does was not proven."
         ));
         return Ok(());
     }
-    for case in (0..ROUNDS).flat_map(|_| 0..other.skill.contract().every_case().len()) {
-        passes(lab, other, case, &links, Pace::Preview).await?;
-    }
-    proof.also_proven.push(id.to_owned());
+
+    job.report_progress("proving: one last trial takes the irreversible step");
+    require_pass(job, under_test, 0, steps, TrialMode::Commit).await?;
+    proof.passed += 1;
+    proof.caveats.push(format!(
+        "`{step}` is irreversible. One last trial took it, as the contract allows; \
+         the others stopped before it."
+    ));
     Ok(())
 }
 
-pub(super) fn readings(patient: Patient, outputs: &Outputs) -> Vec<Reading> {
-    let text = |value: &Value| quoted(&text_of(value)).trim_matches('"').to_owned();
-    let before = patient.baseline.and_then(|baseline| baseline.cases.first());
-    let reading = |(name, value): (&String, &Value)| Reading {
-        output: name.clone(),
-        before: before.and_then(|walk| walk.outputs.get(name)).map(text),
-        after: text(value),
+/// Rejects a contract that already holds on the route's first page, as it would hold for any route.
+pub async fn check_contract_can_fail(
+    job: &Job<'_>,
+    under_test: SkillUnderTest<'_>,
+    steps: &[CandidateStep],
+) -> Result<(), Rejection> {
+    let Some(first) = steps.first() else {
+        return Ok(());
     };
-    outputs.iter().map(reading).collect()
+    let only_opens_page =
+        matches!(first.step().action, Action::Open(_)) && !first.step().irreversible;
+
+    // A contract that expects an output cannot hold before anything has been read.
+    let contract = under_test.skill.contract();
+    let expects_output = contract
+        .expect
+        .iter()
+        .any(|expectation| matches!(**expectation, Expectation::Output(..)));
+    if !only_opens_page || expects_output {
+        return Ok(());
+    }
+
+    let first_step = slice::from_ref(first);
+    for case in 0..contract.every_case().len() {
+        let trial = job
+            .runner
+            .run(under_test, case, first_step, TrialMode::FirstStep);
+        match trial.await? {
+            TrialOutcome::Passed(_) => {}
+            TrialOutcome::Stuck(_) => return Ok(()),
+            TrialOutcome::Rejected(reason) => return Err(Rejection::FirstPageNotJudged(reason)),
+        }
+    }
+    Err(Rejection::WeakContract)
+}
+
+/// Returns each output of the first case, beside its value in the baseline.
+pub fn readings(baseline: Option<&Baseline>, outputs: &Outputs) -> Vec<Reading> {
+    let text = |value: &Value| quoted(&text_of(value)).trim_matches('"').to_owned();
+    let recording = baseline.and_then(|baseline| baseline.cases.first());
+
+    let mut readings = Vec::new();
+    for (name, value) in outputs {
+        let old_value = recording.and_then(|recording| recording.outputs.get(name));
+        readings.push(Reading {
+            output: name.clone(),
+            before: old_value.map(text),
+            after: text(value),
+        });
+    }
+    readings
 }

@@ -1,12 +1,12 @@
-//! Best-first search over small edits to a route, from the step that failed.
+//! Best-first search over small edits to a route, with no model.
 //!
-//! A candidate is run until it sticks. Each kind of edit then looks at that [`scene::Scene`] and suggests
-//! amendments. Getting further is progress, so several breaks are mended in one search.
+//! A candidate is run until it gets stuck. Each strategy then looks at a snapshot of that failure
+//! and proposes edits. Getting further counts as progress, so one search can repair several breaks.
 
-mod edits;
-mod explore;
-mod likeness;
-mod scene;
+mod best_first;
+mod minimize;
+mod probe;
+mod summary;
 
-pub use explore::{cut_down, search};
-pub use likeness::is_about;
+pub use best_first::search;
+pub use minimize::minimize;

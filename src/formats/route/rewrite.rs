@@ -1,0 +1,227 @@
+//! Writes a candidate's steps into the route files that hold them, and loads those files back.
+
+use std::collections::HashMap;
+use std::iter;
+use std::sync::Arc;
+
+use crate::outcome::Change;
+use crate::repair::{CandidateStep, FormatError, RenderedFile, StepSource};
+use crate::skills::{Action, Files, Planned, Respliced, Route, Skill, Step};
+
+/// A step of a new route file.
+struct FileStep {
+    step: Step,
+    source: StepSource,
+}
+
+/// Returns the route files that `steps` change: the skill's own, and those of skills that it uses.
+pub fn render(skill: &Skill, steps: &[CandidateStep]) -> Result<Vec<RenderedFile>, FormatError> {
+    let mut files = Vec::new();
+    for owner in iter::once(&skill.files).chain(skill.used.values()) {
+        if let Some(file) = render_file(skill, owner, steps)? {
+            files.push(file);
+        }
+    }
+    Ok(files)
+}
+
+/// Returns the new route file of `owner`, or `None` if `steps` leave it as it is.
+fn render_file(
+    skill: &Skill,
+    owner: &Arc<Files>,
+    steps: &[CandidateStep],
+) -> Result<Option<RenderedFile>, FormatError> {
+    let Some(route) = &owner.route else {
+        return Ok(None);
+    };
+    let is_in_file = |planned: &Planned| planned.owner.id == owner.id;
+    let Some(first) = skill.steps.iter().find(|planned| is_in_file(planned)) else {
+        return Ok(None);
+    };
+
+    // A route that is used twice is written as it is the first time.
+    let own_steps = steps
+        .iter()
+        .filter(|step| is_in_file(&step.planned) && is_from_same_use(&step.planned, first));
+    let file_steps = file_steps(skill, route, own_steps);
+
+    let old_steps = route.steps.iter().map(|written| &written.step);
+    if file_steps.iter().map(|new| &new.step).eq(old_steps) {
+        return Ok(None);
+    }
+
+    let mut respliced = Vec::new();
+    let mut sources = Vec::new();
+    for FileStep { step, source } in file_steps {
+        let old = source.origin;
+        respliced.push(Respliced { step, old });
+        sources.push(source);
+    }
+
+    let path = route.source.path.clone();
+    let Some(after) = route.resplice(&respliced) else {
+        let remedy = "write its steps as a list, one `- ` each";
+        return Err(FormatError::NotEditable { path, remedy });
+    };
+    Ok(Some(RenderedFile {
+        owner: Arc::clone(owner),
+        change: Change {
+            path,
+            before: Some(route.source.text.clone()),
+            after,
+        },
+        sources,
+    }))
+}
+
+/// Returns whether the same `use` step brought in both steps. Each `use` has its own bindings.
+fn is_from_same_use(first: &Planned, second: &Planned) -> bool {
+    first.bindings.as_ref().map(Arc::as_ptr) == second.bindings.as_ref().map(Arc::as_ptr)
+}
+
+/// Returns the steps of one file: those of the candidate, with the file's `use` steps put back
+/// among them.
+fn file_steps<'a>(
+    skill: &Skill,
+    route: &Route,
+    own_steps: impl Iterator<Item = &'a CandidateStep>,
+) -> Vec<FileStep> {
+    let kept = |index: usize| FileStep {
+        step: route.steps[index].step.clone(),
+        source: StepSource::kept(index),
+    };
+    let mut use_steps = (0..route.steps.len())
+        .filter(|&index| matches!(route.steps[index].step.action, Action::Use { .. }))
+        .peekable();
+
+    let mut file_steps = Vec::new();
+    for own in own_steps {
+        let index = own.planned.index;
+        while let Some(earlier_use) = use_steps.next_if(|&use_index| use_index < index) {
+            file_steps.push(kept(earlier_use));
+        }
+
+        let serves = own.serves.map(|served| skill.steps[served].index);
+        if own.origin.is_none() {
+            let origin = None;
+            file_steps.push(FileStep {
+                step: own.step().clone(),
+                source: StepSource { origin, serves },
+            });
+            continue;
+        }
+
+        // An old step keeps the options that this file gives it. Those that a `use` hands down,
+        // such as a timeout, belong to another file.
+        let step = Step {
+            accept_dialog: own.step().accept_dialog,
+            ..route.steps[index].step.doing(own.step().action.clone())
+        };
+        let origin = Some(index);
+        file_steps.push(FileStep {
+            step,
+            source: StepSource { origin, serves },
+        });
+    }
+
+    file_steps.extend(use_steps.map(kept));
+    file_steps
+}
+
+/// Returns the skill as it loads once `changes` are saved. Changes to other files are ignored.
+pub fn load_skill<'a>(
+    skill: &Skill,
+    changes: impl Iterator<Item = &'a Change> + Clone,
+) -> Result<Skill, FormatError> {
+    let texts = changes.map(|change| (change.path.as_str(), change.after.as_str()));
+    skill.with_routes(texts).map_err(FormatError::InvalidChange)
+}
+
+/// Returns the steps of a skill once `files` are saved, each tied to the old step that it was.
+pub fn load_steps(
+    skill: &Skill,
+    files: &[RenderedFile],
+) -> Result<Vec<CandidateStep>, FormatError> {
+    let new_skill = load_skill(skill, files.iter().map(|file| &file.change))?;
+
+    // A step of a route that is used several times occurs once for each use.
+    let mut occurrences: HashMap<(String, usize), usize> = HashMap::new();
+    let mut steps = Vec::new();
+
+    for planned in new_skill.steps {
+        let owner = &planned.owner.id;
+        let count = occurrences
+            .entry((owner.clone(), planned.index))
+            .or_default();
+        let occurrence = *count;
+        *count += 1;
+
+        let source = match files.iter().find(|file| file.owner.id == *owner) {
+            Some(file) => file.sources[planned.index],
+            None => StepSource::kept(planned.index),
+        };
+        let find_old = |index| old_position(skill, owner, index, occurrence);
+        let origin = source.origin.and_then(find_old);
+        let serves = source.serves.and_then(find_old);
+
+        steps.push(CandidateStep {
+            changed: origin.is_none_or(|origin| skill.steps[origin].step != planned.step),
+            planned,
+            origin,
+            serves,
+            is_guess: false,
+        });
+    }
+    Ok(steps)
+}
+
+/// Returns where one occurrence of step `index` of the file of `owner` is in the skill's steps.
+fn old_position(skill: &Skill, owner: &str, index: usize, occurrence: usize) -> Option<usize> {
+    let is_that_step = |&position: &usize| {
+        let old = &skill.steps[position];
+        old.owner.id == owner && old.index == index
+    };
+    (0..skill.steps.len()).filter(is_that_step).nth(occurrence)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::{Candidate, Edit, Operation, have_same_steps};
+    use crate::skills::Gesture;
+
+    fn click(name: &str) -> Action {
+        let target = format!("button \"{name}\"").parse().unwrap();
+        Action::Point(Gesture::Click, target)
+    }
+
+    #[test]
+    fn each_change_lands_in_the_file_that_holds_its_step() {
+        let caller = "steps:\n- open: /\n- use: b\n  timeout: 5s\n- click: link \"Z\"\n";
+        let used = "steps:\n- click: button \"In\"\n";
+        let skill = Skill::from_texts(&[("a", "", caller), ("b", "", used)]).unwrap();
+        let operations = [
+            Operation::Replace(1, skill.steps[1].step.doing(click("On"))),
+            Operation::Insert {
+                before: Some(2),
+                step: click("Menu").into(),
+                serves: None,
+            },
+        ];
+        let candidate = Candidate::default().with(Edit::new(1.0, "", operations));
+        let steps = candidate.steps(&skill);
+
+        let files = render(&skill, &steps).unwrap();
+        let texts: Vec<&str> = files
+            .iter()
+            .map(|file| file.change.after.as_str())
+            .collect();
+        let new_caller = caller.replace("- click", "- click: button \"Menu\"\n- click");
+        assert_eq!(texts, [&new_caller, "steps:\n- click: button \"On\"\n"]);
+
+        let loaded = load_steps(&skill, &files).unwrap();
+        let origins: Vec<_> = loaded.iter().map(|step| step.origin).collect();
+        assert!(have_same_steps(&loaded, &steps));
+        assert_eq!(origins, [Some(0), Some(1), None, Some(2)]);
+    }
+}

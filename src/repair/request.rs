@@ -1,0 +1,93 @@
+//! What a caller passes to the repair engine.
+
+use serde::Serialize;
+
+use super::subject::Subject;
+use super::watcher::Watcher;
+use crate::agent::{AgentContext, RecordedStep};
+use crate::model::Budget;
+use crate::outcome::{Aim, Repair};
+use crate::runner::RunContext;
+use crate::skills::Skill;
+
+/// What the engine is asked to find, and what it may start from.
+pub struct RepairRequest<'a> {
+    pub aim: Aim,
+
+    /// The index of the case that failed. It is 0 unless the aim is a repair.
+    pub case: usize,
+
+    /// The models that may help. Without them, the engine only searches.
+    pub agent_context: Option<&'a AgentContext>,
+
+    /// Whether one last trial may take an irreversible step, where the contract allows it.
+    pub may_commit: bool,
+
+    /// The repair that was found before. It stands for as long as it passes.
+    pub earlier: Option<&'a Repair>,
+
+    /// A route to prove. If there is one, no other route is looked for.
+    pub submission: Option<Submission<'a>>,
+
+    /// A maintainer's review of a proposal. It goes to the teacher, for one more attempt.
+    pub change_request: Option<ChangeRequest>,
+
+    /// Steps that have done the job once already. They are tried before the doer is.
+    pub seed: Vec<RecordedStep>,
+
+    /// Whether the contract is a new draft, which will expect whatever outputs the route reads.
+    pub is_drafting: bool,
+}
+
+impl RepairRequest<'_> {
+    /// Creates a request that starts from nothing, uses no model, and may commit.
+    pub fn new(aim: Aim) -> Self {
+        Self {
+            aim,
+            case: 0,
+            agent_context: None,
+            may_commit: true,
+            earlier: None,
+            submission: None,
+            change_request: None,
+            seed: Vec::new(),
+            is_drafting: false,
+        }
+    }
+}
+
+/// The skills and the resources that the engine works with.
+pub struct RepairContext<'a> {
+    /// The skill to repair.
+    pub subject: &'a dyn Subject,
+
+    /// The skills that share a route with the subject. A repair of that route must not break them.
+    pub related: Vec<&'a dyn Subject>,
+
+    /// Further skills that share a route, but are paused or held, and so may not be tried.
+    pub resting: Vec<&'a Skill>,
+
+    pub run_context: &'a RunContext,
+    pub budget: &'a Budget,
+    pub watcher: &'a dyn Watcher,
+}
+
+/// A route that somebody else wrote for a broken skill.
+#[derive(Clone, Copy)]
+pub struct Submission<'a> {
+    /// The skill as it loads with the submitted route.
+    pub skill: &'a Skill,
+
+    /// Returns whether the author may change the route of the skill with the given id.
+    pub may_change: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+/// The changes that a maintainer requested on a proposal.
+#[derive(Serialize)]
+pub struct ChangeRequest {
+    /// The diff that was proposed.
+    pub diff: String,
+
+    /// The text of the review.
+    pub text: String,
+}

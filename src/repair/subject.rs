@@ -1,0 +1,84 @@
+//! The interface between the repair engine and a file format.
+
+use std::sync::Arc;
+
+use super::candidate::CandidateStep;
+use super::rejection::FormatError;
+use crate::agent::RecordedStep;
+use crate::outcome::Change;
+use crate::runner::Baseline;
+use crate::skills::{Files, Skill, SkillIndex};
+
+/// A skill under repair, together with the knowledge of how its steps are stored.
+///
+/// The engine works on steps. A subject turns steps into changes to files, and loads those changes
+/// back, so that the proof runs exactly what a user would merge. No method writes a file.
+pub trait Subject: Sync {
+    /// Returns the skill as its files are today.
+    fn skill(&self) -> &Skill;
+
+    /// Returns what the skill's last passing run saw, if it has ever passed.
+    fn baseline(&self) -> Option<&Baseline>;
+
+    /// Returns the files that must change for the skill to have a candidate's steps.
+    fn render(&self, steps: &[CandidateStep]) -> Result<Vec<RenderedFile>, FormatError>;
+
+    /// Returns the changes that keep the skill's documentation true once `files`, which were
+    /// rendered from `steps`, are saved.
+    fn render_documentation(&self, steps: &[CandidateStep], files: &[RenderedFile]) -> Vec<Change>;
+
+    /// Replaces all of the skill's own steps with recorded ones, whether or not it had any.
+    ///
+    /// The steps may use other skills, which are looked up in `index`.
+    fn render_recording(
+        &self,
+        recording: &[RecordedStep],
+        index: &SkillIndex,
+    ) -> Result<RenderedSkill, FormatError>;
+
+    /// Returns the steps that the skill has once `files` are saved, each tied to the old step that
+    /// it was. The files may have been rendered by another subject that shares them.
+    fn load_steps(&self, files: &[RenderedFile]) -> Result<Vec<CandidateStep>, FormatError>;
+
+    /// Returns the skill as it loads once `changes` are saved.
+    fn load_skill(&self, changes: &[Change]) -> Result<Skill, FormatError>;
+}
+
+/// The new text of one file of steps.
+pub struct RenderedFile {
+    /// The skill that the file belongs to. It may be one that the subject uses.
+    pub owner: Arc<Files>,
+
+    pub change: Change,
+
+    /// Where each step of the new file comes from.
+    pub sources: Vec<StepSource>,
+}
+
+/// How a step of a new file relates to the steps of the old file, by their positions there.
+#[derive(Clone, Copy)]
+pub struct StepSource {
+    /// The old step that this one is. An added step has none.
+    pub origin: Option<usize>,
+
+    /// The old step whose element and requests this one is held to.
+    pub serves: Option<usize>,
+}
+
+impl StepSource {
+    /// Returns the source of a step that is the old step at `position`.
+    pub fn kept(position: usize) -> Self {
+        Self {
+            origin: Some(position),
+            serves: Some(position),
+        }
+    }
+}
+
+/// A skill whose own steps were all replaced.
+pub struct RenderedSkill {
+    /// The skill as it loads with the change.
+    pub skill: Skill,
+
+    pub change: Change,
+}
