@@ -4,8 +4,8 @@
 //! `notes` that the doer follows. Code, and not a model, scores each attempt, takes back a revision
 //! that ranks worse, and decides when to stop.
 //!
-//! `learn` chooses between two loops: `route_loop` for a route, and `text_loop` for a skill in agent
-//! mode. What they have in common is in `iteration`.
+//! `learn` chooses between two loops: `route_loop` for a route, and `text_loop` for a skill in
+//! agent mode. What they have in common is in `iteration`.
 
 mod acceptance;
 mod episode;

@@ -89,8 +89,8 @@ impl<'a> Samples<'a> {
     }
 }
 
-/// Compares `new_skill` with the job's skill. It is rejected if it passes less often, or gives other
-/// outputs.
+/// Compares `new_skill` with the job's skill. It is rejected if it passes less often, or gives
+/// other outputs.
 pub async fn measure(
     job: &Job<'_>,
     new_skill: &Skill,

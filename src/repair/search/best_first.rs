@@ -73,7 +73,8 @@ struct Search<'a> {
     deadline: Instant,
     frontier: Vec<Node>,
 
-    /// The steps of each candidate that was tried, as text. Different edits can give the same steps.
+    /// The steps of each candidate that was tried, as text. Different edits can give the same
+    /// steps.
     seen_routes: HashSet<Vec<String>>,
 
     /// How many different candidates were tried. The first is the old route.

@@ -105,7 +105,8 @@ fn find_new_pointers(
             continue;
         }
 
-        // An item that was picked by its name must be so again, or a neighbour could take its place.
+        // An item that was picked by its name must be so again, or a neighbour could take its
+        // place.
         let pointer = by_name(response, &pointer, is_key);
         if !keys.iter().all(|key| keys_in(&pointer).contains(key)) {
             continue;

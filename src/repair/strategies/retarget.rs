@@ -224,7 +224,8 @@ fn has_temporary_role(failure: &FailureSnapshot, item: &Surveyed) -> bool {
             .all(|peer| peer.element.role != item.element.role)
 }
 
-/// Returns whether the baseline says what must follow from a step, so that a wrong guess would show.
+/// Returns whether the baseline says what must follow from a step, so that a wrong guess would
+/// show.
 ///
 /// A wrong field would not show, and nor would an irreversible step, which is never taken.
 fn can_be_tested(failure: &FailureSnapshot, step: &Step) -> bool {

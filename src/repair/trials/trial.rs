@@ -192,7 +192,8 @@ impl<'a> Trial<'a> {
             .watch(&mut self.execution, steps, position)
             .await;
 
-        // Up to the last change the route is known to work, so a slow page there gets its full time.
+        // Up to the last change the route is known to work, so a slow page there gets its full
+        // time.
         let is_known_to_work = steps[position..].iter().any(|later| later.changed);
         let step_mode = if is_known_to_work && mode == TrialMode::Probe {
             TrialMode::Preview
