@@ -187,7 +187,7 @@ fn add_flags(command: &mut Command, settings: &Settings, profile: &Profile) {
 }
 
 fn set_environment(command: &mut Command, settings: &Settings, program: &Path, profile: &Profile) {
-    // Chromium makes a socket in `TMPDIR`, and a path under a snap's folder can be too long for one.
+    // Chromium makes a socket in `TMPDIR`. A path under a snap's folder can be too long for one.
     if !is_snap(program) {
         command.env("TMPDIR", profile.path());
     }

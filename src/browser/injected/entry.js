@@ -1,68 +1,90 @@
-// What the Rust side can call. The scripts are joined into one scope, in an isolated world that the page cannot reach.
+// The entry point through which Rust calls the page scripts.
+//
+// `page/world.rs` joins the scripts into one scope, in an isolated world that the page cannot
+// reach. No compiler checks the names below against Rust, so search both sides to rename one.
 
-const CALLS = {
-  aim,
-  areNested,
-  ariaOption,
-  callPageTool,
-  changed,
+const FUNCTIONS = {
+  // Finding elements.
   elementOf,
-  facts,
-  fieldKind,
-  fileInput,
   find,
   focused,
   frameIds,
-  highlights,
-  isChecked,
-  landmark,
-  legible,
-  localItems,
-  look,
-  mask,
-  nextTask,
-  outline,
-  pageTools,
-  pass,
-  pick,
-  pressLanded,
-  quietFor,
-  read,
-  scrollToEnd,
-  selectOption,
-  shows,
-  storedItems,
-  sliderValue,
-  steady,
-  submission,
-  surroundings,
-  survey,
-  tag,
-  takeFocus,
-  teach,
-  throughFrame,
-  watchPerson,
-  wholeText,
+  provideRoles,
+
+  // Describing elements.
+  areNested,
   brief: (/** @type {number} */ id) => brief(elementOf(id)),
   describe: (/** @type {number} */ id) => describe(elementOf(id)),
-  giveSecret: (/** @type {number} */ id) => givenSecrets.add(controlOf(id)) && null,
-  host: () => (URL.parse(origin) ?? location).hostname,
+  describeAncestors,
+  observe,
+  survey,
+
+  // The pointer.
+  checkStable,
+  endPressGuard,
+  findFreePoint,
+  scrollToEnd,
+  translateFromFrame,
+
+  // Fields.
+  fieldKind,
+  fileInput,
+  findAriaOption,
+  focusAndSelect,
+  isChecked,
+  readValues,
+  selectOption,
+  setPickerValue,
+  sliderValue,
+  submission,
+
+  // The page as a whole.
+  documentHost,
+  facts,
+  landmark,
+  outline,
+  shows,
+  wholeText,
+
+  // Waiting.
+  runQueuedTasks,
+  timeSinceChange,
+  waitForChange,
+
+  // Screenshots.
+  markSecret,
+  setMasks,
+  setTags,
+  visibleTexts,
+
+  // Storage.
+  storedItems,
+  syncLocalStorage,
+
+  // WebMCP.
+  callPageTool,
+  pageTools,
+
+  // Recording a person.
+  highlights,
+  startReplay,
+  startWatching,
 };
 
 /**
- * Context ids are reused after a navigation, so the entry has a name that only this document's caller knows.
- * @param {string} entry
- * @returns {boolean} Whether the browser offers roles and names to scripts.
+ * Defines the entry point, and returns whether the browser offers roles and names to scripts.
+ *
+ * The ids of execution contexts are reused after a navigation. So the entry point's name includes
+ * the world's id, and a call that was meant for an earlier document fails.
+ * @param {string} worldId
  */
-function install(entry) {
-  /** @param {keyof typeof CALLS} name @param {unknown[]} values */
-  const call = (name, ...values) => {
-    try {
-      return Reflect.apply(CALLS[name], null, values);
-    } finally {
-      for (const memory of memories) memory.clear();
-    }
-  };
-  Reflect.set(globalThis, `sk_${entry}`, call);
+function install(worldId) {
+  /**
+   * @param {keyof typeof FUNCTIONS} name
+   * @param {unknown[]} values
+   */
+  const entryPoint = (name, ...values) => withCaches(() => Reflect.apply(FUNCTIONS[name], null, values));
+  Reflect.set(globalThis, `sk_${worldId}`, entryPoint);
+
   return "computedRole" in Element.prototype;
 }

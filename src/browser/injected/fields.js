@@ -1,126 +1,241 @@
-// Filling, choosing and reading.
+// Fills in fields, chooses options, and reads values.
 
-/** @param {Element} field */
-function announce(field) {
-  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  field.dispatchEvent(new Event("change", { bubbles: true }));
-}
+const PICKER_INPUTS = `input:is([type=date], [type=time], [type=datetime-local], [type=month],
+  [type=week], [type=range], [type=color])`;
 
-/** @param {number} id @returns {Ready<"text" | "picker" | "slider" | "select">} */
+// The bounds of a range input that declares none.
+const DEFAULT_RANGE_MIN = 0;
+const DEFAULT_RANGE_MAX = 100;
+
+/** How many options a message lists. */
+const MAX_LISTED_OPTIONS = 12;
+
+/**
+ * Returns how a field takes its value.
+ * @param {number} id
+ * @returns {Ready<"text" | "picker" | "slider" | "select">}
+ */
 function fieldKind(id) {
   const field = controlOf(id);
-  if (isDisabled(field)) return unready("disabled");
+  if (isDisabled(field)) return notReady("disabled");
   if (field.matches("select")) return { Ok: "select" };
-  if (field.matches("[readonly], [aria-readonly=true]")) return unready("not_editable");
-  const pickers =
-    "[type=date], [type=time], [type=datetime-local], [type=month], [type=week], [type=range], [type=color]";
-  if (field.matches(`input:is(${pickers})`)) return { Ok: "picker" };
+  if (field.matches("[readonly], [aria-readonly=true]")) return notReady("not_editable");
+  if (field.matches(PICKER_INPUTS)) return { Ok: "picker" };
   if (isEditable(field)) return { Ok: "text" };
-  return field.hasAttribute("aria-valuenow") ? { Ok: "slider" } : unready("not_editable");
+  if (field.hasAttribute("aria-valuenow")) return { Ok: "slider" };
+  return notReady("not_editable");
 }
 
-/** Takes focus and selects what is there, so that typing replaces it. @param {number} id @returns {Ready<null>} */
-function takeFocus(id) {
+/**
+ * Focuses a field and selects its content, so that typing replaces it.
+ * @param {number} id
+ * @returns {Ready<null>}
+ */
+function focusAndSelect(id) {
   const field = /** @type {HTMLElement} */ (controlOf(id));
-  const editor = field.isContentEditable
-    ? lineage(field).findLast((each) => each instanceof HTMLElement && each.isContentEditable)
-    : field;
-  /** @type {HTMLElement} */ (editor).focus();
-  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
-  else if (field.isContentEditable) getSelection()?.selectAllChildren(field);
+  const focusTarget = field.isContentEditable ? /** @type {HTMLElement} */ (editorOf(field)) : field;
+  focusTarget.focus();
+
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
+    field.select();
+  } else if (field.isContentEditable) {
+    getSelection()?.selectAllChildren(field);
+  }
+
   // If the page has moved the focus, what we type would go to another field.
-  return focused()?.id === idOf(editor ?? field) ? { Ok: null } : unready("not_editable");
+  const hasFocus = focused()?.id === idOf(focusTarget);
+  return hasFocus ? { Ok: null } : notReady("not_editable");
 }
 
-/** Pickers take no typed text in a portable form. @param {number} id @param {string} value @returns {Ready<null>} */
-function pick(id, value) {
+/**
+ * Sets the value of a date, time, colour or range input. What these accept from the keyboard
+ * depends on the locale, so the value is not typed.
+ * @param {number} id
+ * @param {string} value
+ * @returns {Ready<null>}
+ */
+function setPickerValue(id, value) {
   const field = /** @type {HTMLInputElement} */ (controlOf(id));
-  const before = field.value;
+  const previousValue = field.value;
   field.focus();
   field.value = value.trim();
-  const taken =
-    field.type === "range" ? Number(field.value) === Number(value) : Boolean(field.value) === Boolean(value);
-  if (!taken) {
-    field.value = before;
-    return unready(
-      "no_option",
-      field.type === "range" ? `${field.min || 0} to ${field.max || 100}` : "values in ISO form",
-    );
+
+  // A range moves a value that it cannot take to the nearest step. A date or a time drops it.
+  const isRange = field.type === "range";
+  const wasAccepted = isRange ? Number(field.value) === Number(value) : Boolean(field.value) === Boolean(value);
+  if (!wasAccepted) {
+    field.value = previousValue;
+    const range = `${field.min || DEFAULT_RANGE_MIN} to ${field.max || DEFAULT_RANGE_MAX}`;
+    return notReady("no_option", isRange ? range : "values in ISO form");
   }
-  announce(field);
+
+  dispatchChangeEvents(field);
   return { Ok: null };
 }
 
-/** @param {number} id */
-const sliderValue = (id) => Number(controlOf(id).getAttribute("aria-valuenow"));
-
-/** By label first, then by value. @param {Element[]} options @param {string} wanted */
-function optionAmong(options, wanted) {
-  const label = (/** @type {Element} */ option) =>
-    option instanceof HTMLOptionElement ? option.label : nameOf(option) || textOf(option);
-  const usable = options.filter((option) => !isDisabled(option));
-  const option =
-    usable.find((each) => comparable(label(each)) === comparable(wanted)) ??
-    usable.find((each) => (each.getAttribute("value") ?? each.getAttribute("data-value")) === wanted);
-  return option ? { Ok: option } : unready("no_option", usable.slice(0, 12).map(label).join(", "));
+/**
+ * Returns the value of an ARIA slider.
+ * @param {number} id
+ */
+function sliderValue(id) {
+  return Number(controlOf(id).getAttribute("aria-valuenow"));
 }
 
-/** @param {number} id @param {string} wanted @returns {Ready<null>} */
+/**
+ * Returns whether a checkbox, radio, switch or toggle button is on.
+ * @param {number} id
+ * @returns {Ready<boolean>}
+ */
+function isChecked(id) {
+  const control = controlOf(id);
+  if (control.matches(CHECKABLE_INPUTS)) return { Ok: control.matches(":checked") };
+
+  const toggle = closest(control, "[aria-checked], [aria-pressed]");
+  if (!toggle) return notReady("not_checkable");
+  return { Ok: toggle.matches("[aria-checked=true], [aria-pressed=true]") };
+}
+
+/**
+ * Chooses an option of a `<select>`.
+ * @param {number} id
+ * @param {string} wanted The option's label or value.
+ * @returns {Ready<null>}
+ */
 function selectOption(id, wanted) {
   const select = /** @type {HTMLSelectElement} */ (controlOf(id));
-  const found = optionAmong([...select.options], wanted);
+  const found = findOption([...select.options], wanted);
   if ("Err" in found) return found;
+
   select.focus();
   for (const option of select.options) option.selected = option === found.Ok;
-  announce(select);
+  dispatchChangeEvents(select);
   return { Ok: null };
 }
 
-/** The option of an ARIA combobox or listbox, wherever its popup is. @param {number} id @param {string} wanted @returns {Ready<number>} */
-function ariaOption(id, wanted) {
-  const box = controlOf(id);
-  const owned = [box, ...referenced(box, "aria-controls"), ...referenced(box, "aria-owns")];
-  const othersOwn = (/** @type {Element} */ option) =>
-    roleOf(box) === "listbox" || owned.length > 1 || option.matches("select *");
-  const optionsIn = (/** @type {Node[]} */ roots) =>
-    roots.flatMap(descendants).filter((each) => roleOf(each) === "option" && isVisible(each));
-  const own = optionsIn(owned);
-  const found = optionAmong(own.length ? own : optionsIn([document]).filter((option) => !othersOwn(option)), wanted);
+/**
+ * Returns the id of an option of an ARIA combobox or listbox, wherever its popup is.
+ * @param {number} id
+ * @param {string} wanted The option's label or value.
+ * @returns {Ready<number>}
+ */
+function findAriaOption(id, wanted) {
+  const found = findOption(ariaOptionsOf(controlOf(id)), wanted);
   return "Err" in found ? found : { Ok: idOf(found.Ok) };
 }
 
-/** The file input that an element is, labels or holds. @param {number} id */
+/** @param {Element} control */
+function ariaOptionsOf(control) {
+  const popups = [...referencedBy(control, "aria-controls"), ...referencedBy(control, "aria-owns")];
+  const ownOptions = visibleOptionsIn([control, ...popups]);
+  if (ownOptions.length > 0) return ownOptions;
+
+  // A listbox, or a combobox that names its popup, has said where its options are. Only another
+  // combobox may have them anywhere on the page.
+  if (roleOf(control) === "listbox" || popups.length > 0) return [];
+  return visibleOptionsIn([document]).filter((option) => !option.matches("select *"));
+}
+
+/** @param {Node[]} roots */
+function visibleOptionsIn(roots) {
+  return roots.flatMap(descendants).filter((element) => roleOf(element) === "option" && isVisible(element));
+}
+
+/**
+ * Returns the enabled option with this label, or else the one with this value.
+ * @param {Element[]} options
+ * @param {string} wanted
+ * @returns {Ready<Element>}
+ */
+function findOption(options, wanted) {
+  const enabled = options.filter((option) => !isDisabled(option));
+
+  const byLabel = enabled.find((option) => comparable(optionLabel(option)) === comparable(wanted));
+  if (byLabel) return { Ok: byLabel };
+
+  const byValue = enabled.find((option) => optionValue(option) === wanted);
+  if (byValue) return { Ok: byValue };
+
+  return notReady("no_option", enabled.slice(0, MAX_LISTED_OPTIONS).map(optionLabel).join(", "));
+}
+
+/** @param {Element} option */
+function optionLabel(option) {
+  if (option instanceof HTMLOptionElement) return option.label;
+  return nameOf(option) || textOf(option);
+}
+
+/** @param {Element} option */
+function optionValue(option) {
+  return option.getAttribute("value") ?? option.getAttribute("data-value");
+}
+
+/**
+ * Returns the id of the file input that an element is, labels or contains.
+ * @param {number} id
+ */
 function fileInput(id) {
-  const input = [controlOf(id), ...descendants(elementOf(id))].find((each) => each.matches("input[type=file]"));
+  const candidates = [controlOf(id), ...descendants(elementOf(id))];
+  const input = candidates.find((element) => element.matches(FILE_INPUTS));
   return input ? idOf(input) : null;
 }
 
-/** @param {number[]} elementIds @param {string | null} attribute */
-function read(elementIds, attribute) {
-  return elementIds.map(elementOf).map((element) => {
+/**
+ * Returns `attribute` of each element, or else its value or text.
+ * @param {number[]} ids
+ * @param {string | null} attribute
+ */
+function readValues(ids, attribute) {
+  return ids.map(elementOf).map((element) => {
+    // The `value` attribute of a field holds only its initial value.
     if (attribute === "value" && isField(element)) return element.value;
     if (attribute) return element.getAttribute(attribute);
-    if (element.matches("input:is([type=checkbox], [type=radio])")) return String(element.matches(":checked"));
+    if (element.matches(CHECKABLE_INPUTS)) return String(element.matches(":checked"));
     return isField(element) ? shownValue(element) : textOf(element);
   });
 }
 
-/** What pressing a control or Enter in a field would send: the button, and the fields that are not fit to go. @param {number} id */
+/**
+ * Returns what pressing a control, or Enter in a field, would submit: the submit button, and a
+ * sentence for each field that is not valid.
+ * @param {number} id
+ */
 function submission(id) {
+  const nothing = { button: null, unfit: [] };
   const element = elementOf(id);
   const form = element.matches("a[href], textarea") ? null : ownerForm(element);
-  const fields = form ? descendants(form).filter(isVisible) : [];
-  const submits = "button:not([type=button], [type=reset]), input:is([type=submit], [type=image])";
-  const button = isField(element) && !element.matches(submits) ? fields.find((each) => each.matches(submits)) : element;
-  const isSent = form && (!button || button.matches(submits)) && !button?.matches("[formnovalidate]");
-  /** @param {Element} field */
-  const trouble = (field) => {
-    if (!isField(field) || !field.willValidate) return "";
-    if (field.validity.valueMissing || (field.matches("[aria-required=true]") && !field.value)) return "is required";
-    return field.validity.valid ? "" : `is not valid: ${field.validationMessage}`;
-  };
-  return {
-    button: isSent && button ? describe(button) : null,
-    unfit: isSent ? fields.filter(trouble).map((field) => `${brief(field)} ${trouble(field)}`) : [],
-  };
+  if (!form) return nothing;
+
+  // Enter in a field presses the form's first submit button, if it has one.
+  const formElements = descendants(form).filter(isVisible);
+  const isEnterInField = isField(element) && !element.matches(SUBMIT_BUTTONS);
+  const button = isEnterInField ? formElements.find((other) => other.matches(SUBMIT_BUTTONS)) : element;
+  if (button && (!button.matches(SUBMIT_BUTTONS) || button.matches("[formnovalidate]"))) return nothing;
+
+  const problems = [];
+  for (const field of formElements) {
+    const problem = validationProblem(field);
+    if (problem) problems.push(`${brief(field)} ${problem}`);
+  }
+  return { button: button ? describe(button) : null, unfit: problems };
+}
+
+/**
+ * Returns what is wrong with a field, as the end of a sentence.
+ * @param {Element} field
+ */
+function validationProblem(field) {
+  if (!isField(field) || !field.willValidate) return null;
+
+  const isMissing = field.validity.valueMissing || (field.matches("[aria-required=true]") && !field.value);
+  if (isMissing) return "is required";
+  return field.validity.valid ? null : `is not valid: ${field.validationMessage}`;
+}
+
+/**
+ * Tells the page that a field has changed, as it would be told after a person's input.
+ * @param {Element} field
+ */
+function dispatchChangeEvents(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
 }

@@ -1,155 +1,207 @@
-// Finds the elements for one part of a target, in this frame.
+// Finds the elements that match one part of a locator, in this frame.
 
-const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-qa", "data-cy"];
+/** `page/element.rs` has the same list. */
+const TEST_ID_ATTRIBUTES = ["data-testid", "data-test-id", "data-test", "data-qa", "data-cy"];
+
+/**
+ * Returns the matches and the frames among them, in the order of the page.
+ * @param {QueryPart} part
+ * @param {number[] | null} scopeIds The matches of the part before, inside which to search.
+ * @returns {Found[] | string} A string says why the part is not valid.
+ */
+function find(part, scopeIds) {
+  markChangesSeen();
+  const scopes = scopeIds ? scopeIds.map(elementOf) : [document];
+  const candidates = scopes.length === 1 ? descendants(scopes[0]) : unique(scopes.flatMap(descendants));
+
+  let matches;
+  try {
+    matches = findVisible(part, scopes, candidates);
+  } catch (error) {
+    const isInvalidQuery = error instanceof DOMException || error instanceof SyntaxError || error instanceof TypeError;
+    if (isInvalidQuery) return error.message;
+    throw error;
+  }
+  return mergeWithFrames(matches, scopes, candidates);
+}
 
 /**
  * @param {QueryPart} part
- * @param {number[] | null} scopeIds What the part before it matched.
- * @returns {Found[] | string} The matches and the frames among them, in order, or why the part is not valid.
+ * @param {Node[]} scopes
+ * @param {Element[]} candidates Every element inside the scopes.
  */
-function find(part, scopeIds) {
-  changedSinceLook = false;
-  const scopes = scopeIds ? scopeIds.map(elementOf) : [document];
-  const pool = scopes.length === 1 ? descendants(scopes[0]) : [...new Set(scopes.flatMap(descendants))];
-  const shows = (/** @type {Element} */ element) =>
-    isVisible(element) || (part.hiddenFileInputs && element.matches("input[type=file]"));
-  let matches;
-  try {
-    matches = byKind(part, scopes, pool).filter(shows);
-    for (const { kind, words } of part.filters) matches = FILTERS[kind](matches, words, pool);
-  } catch (error) {
-    if (error instanceof DOMException || error instanceof SyntaxError || error instanceof TypeError)
-      return error.message;
-    throw error;
-  }
-  const matched = new Set(matches);
-  const frames = new Set(
-    [...scopes, ...pool].filter((node) => node instanceof Element && isFrame(node) && isVisible(node)),
+function findVisible(part, scopes, candidates) {
+  let matches = findByKind(part, scopes, candidates).filter(
+    (element) => isVisible(element) || (part.hiddenFileInputs && element.matches(FILE_INPUTS)),
   );
-  const pooled = new Set(frames.size ? pool : []);
-  const outside = [...scopes, ...matches].filter(
-    (node) => node instanceof Element && !(matched.has(node) && pooled.has(node)),
-  );
-  const ordered = frames.size ? [...new Set([...outside, ...pool])] : matches;
-  return /** @type {Element[]} */ (ordered).flatMap((element) => [
-    ...(matched.has(element) ? [{ id: idOf(element), isFrame: false }] : []),
-    ...(frames.has(element) ? [{ id: idOf(element), isFrame: true }] : []),
-  ]);
+  for (const filter of part.filters) matches = applyFilter(filter, matches, candidates);
+  return matches;
 }
-
-/** @param {QueryPart} part @param {Node[]} scopes @param {Element[]} pool @returns {Element[]} */
-function byKind({ kind, name }, scopes, pool) {
-  const source = name && "text" in name ? name.text : "";
-  if (kind === "css") return bySelector(source, scopes, pool);
-  if (kind === "xpath") return [...new Set(scopes.flatMap((scope) => byXpath(source, scope)))];
-  const fits = name ? matcher(name, true) : () => true;
-  /** @param {string[]} names */
-  const byAttribute = (names) =>
-    pool.filter((each) => names.some((key) => each.hasAttribute(key) && fits(each.getAttribute(key) ?? "", each)));
-  switch (kind) {
-    case "text": {
-      const own = scopes.filter((scope) => scope instanceof Element);
-      return innermost([...new Set([...own, ...pool])].filter((each) => textOf(each) && fits(textOf(each), each)));
-    }
-    case "label":
-      return pool.filter((each) => labelTexts(each).some((text) => fits(text, each)));
-    case "testid":
-      return byAttribute(TEST_IDS);
-    case "placeholder":
-    case "title":
-      return byAttribute([kind]);
-    case "name":
-      return innermost(pool.filter((each) => nameOf(each) && fits(nameOf(each), each) && !isAriaHidden(each)));
-    default: {
-      const role = kind === "image" ? "img" : kind;
-      return pool.filter((each) => roleOf(each) === role && (!name || fits(nameOf(each), each)) && !isAriaHidden(each));
-    }
-  }
-}
-
-/** @param {string} selector @param {Node[]} scopes @param {Element[]} pool */
-function bySelector(selector, scopes, pool) {
-  const roots = [
-    ...scopes,
-    ...[...scopes, ...pool].flatMap((node) => (node instanceof Element && node.shadowRoot) || []),
-  ];
-  const matched = new Set(roots.flatMap((root) => [.../** @type {ParentNode} */ (root).querySelectorAll(selector)]));
-  return pool.filter((element) => matched.has(element));
-}
-
-/** Inside a scope, `//a` means that scope's links. @param {string} expression @param {Node} scope */
-function byXpath(expression, scope) {
-  const relative = scope !== document && expression.startsWith("/") ? `.${expression}` : expression;
-  const result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
-  const nodes = Array.from({ length: result.snapshotLength }, (_, at) => result.snapshotItem(at));
-  return nodes.flatMap((node) => (node instanceof Element ? node : (node?.parentElement ?? [])));
-}
-
-/** @param {Element[]} elements */
-function innermost(elements) {
-  const outer = new Set(elements.flatMap((element) => lineage(element).slice(1)));
-  return elements.filter((element) => !outer.has(element));
-}
-
-/** @type {Record<string, (matches: Element[], words: Words, pool: Element[]) => Element[]>} */
-const FILTERS = {
-  has(matches, words) {
-    const fits = matcher(words, false);
-    return matches.filter((element) => fits(textOf(element), element));
-  },
-
-  holds(matches, words) {
-    const fits = matcher(words, true);
-    return matches.filter((element) => [element, ...descendants(element)].some((each) => fits(textOf(each), each)));
-  },
-
-  under(matches, words) {
-    const fits = matcher(words, true);
-    return matches.filter((element) => headersAbove(element).some((header) => fits(headerText(header), header)));
-  },
-
-  near(matches, words, pool) {
-    /** @param {Element[]} elements @param {boolean} whole */
-    const saying = (elements, whole) => {
-      const fits = matcher(words, whole);
-      return innermost(elements.filter((element) => textOf(element) && fits(textOf(element), element)));
-    };
-    const searches = [pool, descendants(document)].flatMap((where) =>
-      [true, false].map((whole) => () => saying(where, whole)),
-    );
-    const anchors = searches.reduce(
-      (found, search) => (found.length ? found : search()),
-      /** @type {Element[]} */ ([]),
-    );
-    const distances = matches.map((element) =>
-      anchors.reduce(
-        (least, anchor) => Math.min(least, anchor === element ? Infinity : distance(anchor, element)),
-        Infinity,
-      ),
-    );
-    const least = distances.reduce((a, b) => Math.min(a, b), Infinity);
-    return matches.filter((_, at) => distances[at] < least + 0.5);
-  },
-};
 
 /**
- * The gap in pixels. Neighbours are often as close on either side, so what breaks a tie is what a reader goes
- * by: the same line, the same group, and that a label comes before its value but after its checkbox.
- * @param {Element} anchor
- * @param {Element} element
+ * Lists the matches together with the visible frames, so that Rust can search each frame at its
+ * place in the page. A frame that is itself a match is listed twice.
+ * @param {Element[]} matches
+ * @param {Node[]} scopes
+ * @param {Element[]} candidates
+ * @returns {Found[]}
  */
-function distance(anchor, element) {
-  const [a, b] = [boxOf(anchor), boxOf(element)];
-  const gap = Math.hypot(
-    Math.max(0, a.left - b.right, b.left - a.right),
-    Math.max(0, a.top - b.bottom, b.top - a.bottom),
+function mergeWithFrames(matches, scopes, candidates) {
+  const scopeElements = scopes.filter((scope) => scope instanceof Element);
+  const frames = new Set([...scopeElements, ...candidates].filter(isVisibleFrame));
+  if (frames.size === 0) return matches.map((element) => ({ id: idOf(element), isFrame: false }));
+
+  // The candidates give the order. The scopes, and any match outside them, come first.
+  const matchSet = new Set(matches);
+  const candidateSet = new Set(candidates);
+  const first = [...scopeElements, ...matches].filter(
+    (element) => !matchSet.has(element) || !candidateSet.has(element),
   );
-  const sameLine = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > Math.min(a.height, b.height) / 2;
-  const line = lineage(anchor);
-  const row = closest(anchor, `${ROWS}, li`);
-  const levels = line.findIndex((ancestor) => holds(ancestor, element));
-  const precedes = sameLine ? b.left < a.left : b.top < a.top;
-  const leads = ["checkbox", "radio", "switch"].includes(roleOf(element));
-  const weight = sameLine && row && holds(row, element) ? 0.01 : 1;
-  return gap * weight + (sameLine ? 0 : 24) + 4 * levels + (precedes === leads ? 0 : 8);
+
+  const found = [];
+  for (const element of unique([...first, ...candidates])) {
+    if (matchSet.has(element)) found.push({ id: idOf(element), isFrame: false });
+    if (frames.has(element)) found.push({ id: idOf(element), isFrame: true });
+  }
+  return found;
+}
+
+/**
+ * @param {QueryPart} part
+ * @param {Node[]} scopes
+ * @param {Element[]} candidates
+ * @returns {Element[]}
+ */
+function findByKind({ kind, name }, scopes, candidates) {
+  const literal = name && "text" in name ? name.text : "";
+  if (kind === "css") return findByCss(literal, scopes, candidates);
+  if (kind === "xpath") return unique(scopes.flatMap((scope) => findByXpath(literal, scope)));
+
+  const matcher = name ? wholeTextMatcher(name) : () => true;
+  switch (kind) {
+    case "text": {
+      // A scope may itself be the element that holds the text.
+      const scopeElements = scopes.filter((scope) => scope instanceof Element);
+      return findByText(unique([...scopeElements, ...candidates]), matcher);
+    }
+    case "label":
+      return candidates.filter((element) => labelTexts(element).some((text) => matcher(text, element)));
+    case "testid":
+      return findByAttribute(candidates, TEST_ID_ATTRIBUTES, matcher);
+    case "placeholder":
+    case "title":
+      return findByAttribute(candidates, [kind], matcher);
+    case "name":
+      return findByName(candidates, matcher);
+    default:
+      return findByRole(candidates, kind === "image" ? "img" : kind, name ? matcher : null);
+  }
+}
+
+/**
+ * Returns the innermost of `elements` whose text matches.
+ * @param {Element[]} elements
+ * @param {TextMatcher} matcher
+ */
+function findByText(elements, matcher) {
+  const matches = elements.filter((element) => {
+    const text = textOf(element);
+    return text !== "" && matcher(text, element);
+  });
+  return innermost(matches);
+}
+
+/**
+ * Returns the innermost of `elements` whose accessible name matches.
+ * @param {Element[]} elements
+ * @param {TextMatcher} matcher
+ */
+function findByName(elements, matcher) {
+  const matches = elements.filter((element) => {
+    const name = nameOf(element);
+    return name !== "" && matcher(name, element) && !isAriaHidden(element);
+  });
+  return innermost(matches);
+}
+
+/**
+ * @param {Element[]} elements
+ * @param {string} role
+ * @param {TextMatcher | null} nameMatcher
+ */
+function findByRole(elements, role, nameMatcher) {
+  return elements.filter((element) => {
+    if (roleOf(element) !== role) return false;
+    if (nameMatcher && !nameMatcher(nameOf(element), element)) return false;
+    return !isAriaHidden(element);
+  });
+}
+
+/**
+ * Returns those of `elements` where the value of any of `attributes` matches.
+ * @param {Element[]} elements
+ * @param {string[]} attributes
+ * @param {TextMatcher} matcher
+ */
+function findByAttribute(elements, attributes, matcher) {
+  return elements.filter((element) =>
+    attributes.some((attribute) => {
+      const value = element.getAttribute(attribute);
+      return value !== null && matcher(value, element);
+    }),
+  );
+}
+
+/**
+ * @param {string} selector
+ * @param {Node[]} scopes
+ * @param {Element[]} candidates
+ */
+function findByCss(selector, scopes, candidates) {
+  // A selector does not cross shadow roots, so it is run in each of them too.
+  const roots = [...scopes];
+  for (const node of [...scopes, ...candidates]) {
+    if (node instanceof Element && node.shadowRoot) roots.push(node.shadowRoot);
+  }
+
+  const matches = new Set();
+  for (const root of /** @type {ParentNode[]} */ (roots)) {
+    for (const element of root.querySelectorAll(selector)) matches.add(element);
+  }
+  return candidates.filter((element) => matches.has(element));
+}
+
+/**
+ * @param {string} expression Inside a scope, `//a` means that scope's links.
+ * @param {Node} scope
+ */
+function findByXpath(expression, scope) {
+  const relative = scope !== document && expression.startsWith("/") ? `.${expression}` : expression;
+  const result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+
+  const elements = [];
+  for (let index = 0; index < result.snapshotLength; index++) {
+    // A text node stands for its element.
+    const node = result.snapshotItem(index);
+    const element = node instanceof Element ? node : node?.parentElement;
+    if (element) elements.push(element);
+  }
+  return elements;
+}
+
+/** Returns the ids of the visible frames, in the order of the page. */
+function frameIds() {
+  return descendants(document).filter(isVisibleFrame).map(idOf);
+}
+
+/**
+ * Returns the element that has the focus, which may be a frame.
+ * @returns {Found | null}
+ */
+function focused() {
+  let element = document.activeElement;
+  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+
+  if (!element) return null;
+  return { id: idOf(element), isFrame: isFrame(element) };
 }

@@ -1,117 +1,206 @@
-// The page as lines: one for each visible control, heading and piece of text, under the groups that hold them.
+// The page as an outline: a line for each visible control, heading and piece of text, under the
+// groups that hold them. `page/outline.rs` documents the fields of a line.
 
-const MOST_LINES = 6000;
-const LONGEST_LEAF = 300;
+const MAX_OUTLINE_LINES = 6000;
+const MAX_LINE_LENGTH = 300;
+const MAX_OPTION_LENGTH = 60;
+
+/** A control with neither a name nor a caption is described by its last few classes. */
+const MAX_CAPTION_CLASSES = 2;
+
+/** Roles that tell a reader nothing about an element. */
 const PLAIN_ROLES = ["generic", "none", "presentation", "rowgroup", "paragraph", "document"];
 
-/** Whether one line says all that there is to say of an element. @param {Element} element */
+/** States that HTML and ARIA can both express. */
+const NATIVE_STATES = ["disabled", "checked", "required"];
+const ARIA_STATES = ["selected", "expanded", "pressed", "invalid"];
+
+const LETTER_OR_DIGIT = /[\p{L}\p{N}]/u;
+
+/**
+ * Where a line goes: how deep it is, and whether it is in a dialog or fixed over the page.
+ * @typedef {{ depth: number, floats: boolean }} Placement
+ */
+
+/**
+ * Returns the outline of one element, or of the whole page.
+ * @param {number | null} rootId
+ */
+function outline(rootId) {
+  /** @type {object[]} */
+  const lines = [];
+  const root = rootId === null ? document.documentElement : elementOf(rootId);
+  if (root) addLines(lines, root, { depth: 0, floats: false });
+  return lines;
+}
+
+/**
+ * Adds the lines for an element and everything in it.
+ * @param {object[]} lines
+ * @param {Element} element
+ * @param {Placement} inherited
+ */
+function addLines(lines, element, inherited) {
+  if (lines.length > MAX_OUTLINE_LINES || element.matches(NEVER_RENDERED)) return;
+
+  if (!isVisible(element)) {
+    // An element that is rendered but not visible may still have visible children.
+    if (element.checkVisibility() || styleOf(element).display === "contents") {
+      for (const child of childElements(element)) addLines(lines, child, inherited);
+    }
+    return;
+  }
+
+  const floats = inherited.floats || element.matches(DIALOGS) || styleOf(element).position === "fixed";
+  const placement = { depth: inherited.depth, floats };
+
+  if (isFrame(element)) {
+    lines.push({ ...basicLine(element, "iframe", nameOf(element), placement), isGroup: true });
+  } else if (!isLabelOfVisibleField(element) && isLeaf(element)) {
+    addLeafLine(lines, element, placement);
+  } else {
+    addContainerLines(lines, element, placement);
+  }
+}
+
+/**
+ * Adds the one line for a leaf, unless there is nothing to say about it.
+ * @param {object[]} lines
+ * @param {Element} element
+ * @param {Placement} placement
+ */
+function addLeafLine(lines, element, placement) {
+  const name = leafName(element);
+
+  // An empty cell keeps its line, so that the columns can be counted.
+  if (!name && !isControl(element) && !element.matches(CELLS)) return;
+
+  let caption = "";
+  if (!name && isControl(element)) {
+    caption = captionOf(element) || [...element.classList].slice(-MAX_CAPTION_CLASSES).join(" ");
+  }
+
+  lines.push({
+    ...basicLine(element, leafRole(element), name, placement),
+    caption,
+    states: statesOf(element),
+    value: outlineValue(element),
+    options: outlineOptions(element),
+  });
+}
+
+/**
+ * Adds the lines for an element's children, under a line for the element itself if it has a role.
+ * @param {object[]} lines
+ * @param {Element} element
+ * @param {Placement} placement
+ */
+function addContainerLines(lines, element, placement) {
+  let childPlacement = placement;
+  if (hasTellingRole(element) || element.matches(CONTROLS)) {
+    const role = hasTellingRole(element) ? roleOf(element) : "clickable";
+    const name = labelTexts(element)[0] ?? "";
+    lines.push({ ...basicLine(element, role, name, placement), states: statesOf(element), isGroup: true });
+    childPlacement = { ...placement, depth: placement.depth + 1 };
+  }
+
+  const showsOwnText = !isLabelOfVisibleField(element);
+  for (const child of renderedChildren(element)) {
+    if (child instanceof Element) {
+      addLines(lines, child, childPlacement);
+    } else if (showsOwnText) {
+      const text = textOfNode(child);
+      if (LETTER_OR_DIGIT.test(text)) lines.push(basicLine(element, "text", text, childPlacement));
+    }
+  }
+}
+
+/**
+ * Returns the fields that every line has.
+ * @param {Element} element
+ * @param {string} role
+ * @param {string} name
+ * @param {Placement} placement
+ */
+function basicLine(element, role, name, { depth, floats }) {
+  return { id: idOf(element), depth, role, name: truncate(name, MAX_LINE_LENGTH), floats };
+}
+
+/**
+ * Returns whether this is a label whose text is already in the line of its field.
+ * @param {Element} element
+ */
+function isLabelOfVisibleField(element) {
+  return element instanceof HTMLLabelElement && element.control !== null && isVisible(element.control);
+}
+
+/** @param {Element} element */
+function hasTellingRole(element) {
+  return !PLAIN_ROLES.includes(roleOf(element));
+}
+
+/**
+ * Returns whether one line says all that there is to say about an element.
+ * @param {Element} element
+ */
 function isLeaf(element) {
-  const holdsControl = () => descendants(element).some((each) => each.matches(CONTROLS) || isFrame(each));
   if (element.matches("select, textarea, img, svg") || isEditable(element)) return true;
-  if (isControl(element) || element.matches(HEADINGS)) return !holdsControl() && textOf(element).length <= LONGEST_LEAF;
-  if (!textOf(element)) return element.matches("[title], [aria-label]") && !holdsControl();
-  const isShort = textOf(element).length <= LONGEST_LEAF || !element.childElementCount;
-  return hasOwnText(element) && isShort && !holdsControl();
+
+  const text = textOf(element);
+  const fitsInLine = text.length <= MAX_LINE_LENGTH;
+  if (isControl(element) || element.matches(HEADINGS)) return fitsInLine && !containsControlOrFrame(element);
+  if (!text) return element.matches("[title], [aria-label]") && !containsControlOrFrame(element);
+
+  const cannotBeSplit = !element.childElementCount;
+  return hasOwnText(element) && (fitsInLine || cannotBeSplit) && !containsControlOrFrame(element);
+}
+
+/** @param {Element} element */
+function containsControlOrFrame(element) {
+  return descendants(element).some((inner) => inner.matches(CONTROLS) || isFrame(inner));
+}
+
+/** @param {Element} element */
+function leafRole(element) {
+  if (hasTellingRole(element)) return roleOf(element);
+  if (isEditable(element)) return "textbox";
+  return isControl(element) ? "clickable" : "text";
+}
+
+/**
+ * Returns what a leaf is called. A control goes by its name, and anything else by its text.
+ * @param {Element} element
+ */
+function leafName(element) {
+  const text = isField(element) || isEditable(element) ? "" : textOf(element);
+  const name = isControl(element) ? nameOf(element) || text : text || nameOf(element);
+  return name || (element.getAttribute("title") ?? "");
 }
 
 /** @param {Element} element */
 function statesOf(element) {
-  const native = ["disabled", "checked", "required"].filter((state) =>
-    element.matches(`:${state}, [aria-${state}=true]`),
-  );
-  const declared = ["selected", "expanded", "pressed", "invalid"].filter((state) =>
-    element.matches(`[aria-${state}=true]`),
-  );
-  return [...native, ...declared, ...(element.matches("[aria-expanded=false]") ? ["collapsed"] : [])];
+  const states = [
+    ...NATIVE_STATES.filter((state) => element.matches(`:${state}, [aria-${state}=true]`)),
+    ...ARIA_STATES.filter((state) => element.matches(`[aria-${state}=true]`)),
+  ];
+  if (element.matches("[aria-expanded=false]")) states.push("collapsed");
+  return states;
 }
 
-/** What a field holds, and what a list offers. A secret never leaves the page. @param {Element} element */
-function contentsOf(element) {
-  const takesInput = isEditable(element) || element.matches("select");
-  const value = takesInput ? shownValue(element) || textOf(element) : "";
-  const isHidden = value && (element.matches("[type=password]") || givenSecrets.has(element));
-  return {
-    value: isHidden ? "•••" : shortened(value, 200),
-    options:
-      element instanceof HTMLSelectElement ? [...element.options].map((option) => shortened(option.label, 60)) : [],
-  };
+/**
+ * Returns what a field holds. A secret never leaves the page.
+ * @param {Element} element
+ */
+function outlineValue(element) {
+  if (!isEditable(element) && !element.matches("select")) return "";
+
+  const value = shownValue(element) || textOf(element);
+  const isSecret = element.matches("[type=password]") || secretFields.has(element);
+  return value && isSecret ? "•••" : truncate(value, MAX_TEXT_LENGTH);
 }
 
-/** @param {number | null} rootId */
-function outline(rootId) {
-  /** @type {object[]} */
-  const lines = [];
-  /** @param {Element} element @param {number} depth @param {boolean} over */
-  const visit = (element, depth, over) => {
-    if (lines.length > MOST_LINES || element.matches("head, script, style, noscript, template")) return;
-    const visible = isVisible(element);
-    if (!visible && !element.checkVisibility() && styleOf(element).display !== "contents") return;
-    const floats = over || (visible && (element.matches(DIALOGS) || styleOf(element).position === "fixed"));
-    /** @param {string} role @param {string} name @param {number} at */
-    const line = (role, name, at) => ({
-      id: idOf(element),
-      depth: at,
-      role,
-      name: shortened(name, LONGEST_LEAF),
-      floats,
-    });
-    const role = visible ? roleOf(element) : "none";
-    const isPlain = PLAIN_ROLES.includes(role);
-    // A field's line already has the words of its label.
-    const isLabel = element instanceof HTMLLabelElement && element.control && isVisible(element.control);
-    if (visible && isFrame(element))
-      return void lines.push({ ...line("iframe", nameOf(element), depth), isGroup: true });
-    if (visible && !isLabel && isLeaf(element)) {
-      const words = isField(element) || isEditable(element) ? "" : textOf(element);
-      const name =
-        (isControl(element) ? nameOf(element) || words : words || nameOf(element)) || element.getAttribute("title");
-      const kind = !isPlain ? role : isEditable(element) ? "textbox" : isControl(element) ? "clickable" : "text";
-      const caption =
-        !name && isControl(element) ? captionOf(element) || [...element.classList].slice(-2).join(" ") : "";
-      if (name || isControl(element) || element.matches(CELLS))
-        lines.push({ ...line(kind, name ?? "", depth), caption, states: statesOf(element), ...contentsOf(element) });
-      return;
-    }
-    const isGroup = visible && (!isPlain || element.matches(CONTROLS));
-    const name = labelTexts(element)[0] ?? "";
-    if (isGroup) lines.push({ ...line(isPlain ? "clickable" : role, name, depth), states: statesOf(element), isGroup });
-    for (const child of drawnChildren(element)) {
-      const inner = depth + Number(isGroup);
-      if (child instanceof Element) visit(child, inner, floats);
-      else if (visible && !isLabel && /[\p{L}\p{N}]/u.test(wordsOf(child)))
-        lines.push(line("text", wordsOf(child), inner));
-    }
-  };
-  const root = rootId === null ? document.documentElement : elementOf(rootId);
-  if (root) visit(root, 0, false);
-  return lines;
-}
-
-const wholeText = () => (document.documentElement ? textOf(document.documentElement) : "");
-
-/** @type {Element | undefined} */
-let tagLayer;
-
-/** Writes a tag on each element until the next call, for a screenshot. @param {[number, string][]} tags */
-function tag(tags) {
-  tagLayer?.remove();
-  if (!tags.length) return;
-  tagLayer = document.documentElement.appendChild(document.createElement("skillkeeper-tags"));
-  const root = tagLayer.attachShadow({ mode: "closed" });
-  for (const [id, text] of tags) {
-    const box = numbered[id]?.deref()?.getBoundingClientRect();
-    if (!box) continue;
-    const label = Object.assign(document.createElement("div"), { textContent: text });
-    const place = {
-      position: "fixed",
-      left: `${box.left}px`,
-      top: `${Math.max(box.top - 9, 0)}px`,
-      zIndex: 2 ** 31 - 1,
-    };
-    Object.assign(root.appendChild(label).style, place, {
-      font: "bold 10px/1 monospace",
-      color: "#000",
-      background: "#fd0",
-    });
-  }
+/** @param {Element} element */
+function outlineOptions(element) {
+  if (!(element instanceof HTMLSelectElement)) return [];
+  return [...element.options].map((option) => truncate(option.label, MAX_OPTION_LENGTH));
 }

@@ -1,138 +1,166 @@
-// The page as a repair needs it: every element that a step could mean, and the ways to name one.
+// Lists every element that a step could mean, for a repair to choose from.
 
-const MOST_SURVEYED = 3000;
-const OPENERS =
-  "summary, [aria-expanded=false], [aria-haspopup]:not([aria-haspopup=false], [aria-expanded=true]), [role=tab]:not([aria-selected=true])";
+const MAX_SURVEYED = 3000;
 
-/** Each element that some control says it opens. @type {(root: Document) => Map<Element, Element>} */
-const declaredOpeners = remembered((root) => {
-  const openers = new Map();
-  for (const element of descendants(root)) {
-    for (const attribute of ["aria-controls", "aria-owns", "popovertarget", "commandfor"]) {
-      for (const panel of referenced(element, attribute)) openers.set(panel, element);
-    }
-    for (const { value } of [...element.attributes].filter(({ name }) => /^(href|data-.*target)$/.test(name))) {
-      const panel = value.startsWith("#") && root.getElementById(value.slice(1));
-      if (panel && !openers.has(panel)) openers.set(panel, element);
-    }
-    if (element.matches("[role=tabpanel], [role=menu]")) {
-      for (const tab of referenced(element, "aria-labelledby")) openers.set(element, tab);
-    }
-  }
-  return openers;
-});
+/** An element that is known only by its class is surveyed if its text is no longer than this. */
+const MAX_STYLED_TEXT_LENGTH = 200;
 
-/** The visible control that would show a hidden element, or show the way to it. @param {Element} element @param {number} depth @returns {Element | undefined} */
-function openerOf(element, depth = 0) {
-  const hidden = lineage(element).filter((level) => !isVisible(level));
-  const outermost = hidden.at(-1);
-  const declared = hidden.map((level) => declaredOpeners(document).get(level)).find(Boolean);
-  const summary = closest(element, "details:not([open])")?.querySelector("summary");
-  const before = outermost?.previousElementSibling;
-  const beside =
-    before && ([before, ...descendants(before)].findLast(isControl) ?? (textOf(before).length <= 40 ? before : null));
-  const opener = declared ?? summary ?? beside;
-  if (!opener || isVisible(opener)) return opener ?? undefined;
-  return depth < 3 ? openerOf(opener, depth + 1) : undefined;
-}
+// On a page with too many elements, those with the highest total of these scores are kept.
+const HINT_SCORE = 2;
+const CONTROL_SCORE = 1;
+const FIELD_OR_BUTTON_SCORE = 2;
 
-/** @param {Element} element */
-function isWorthSurveying(element) {
-  if (element.matches("html, body, option, optgroup, svg *, br")) return false;
-  if (!isVisible(element)) return element.matches(CONTROLS) || hasOwnText(element);
-  const isMarked = element.matches(
-    `[id], [role], [title], [aria-label], [data-testid], img, svg, ${CELLS}, ${ROWS}, li`,
-  );
-  return (
-    isControl(element) ||
-    hasOwnText(element) ||
-    isMarked ||
-    (element.hasAttribute("class") && textOf(element).length <= 200)
-  );
-}
+/** How many hidden openers, as in nested menus, are followed in search of a visible one. */
+const MAX_OPENER_DEPTH = 3;
 
-/** What lies over the page: the last thing that stopped an action, and any modal dialog. */
-function layers() {
-  const modal = descendants(document).filter((each) => each.matches(`:modal, ${DIALOGS}`) && isVisible(each));
-  const cover = lastCover?.isConnected ? layerOf(lastCover) : null;
-  // A backdrop is often the empty sibling of what it sets off.
-  const beside = cover && !textOf(cover) ? [cover.previousElementSibling, cover.nextElementSibling] : [];
-  const floating = beside.filter((each) => each && styleOf(each).position !== "static");
-  return /** @type {Element[]} */ ([...modal, cover, ...floating].filter(Boolean));
-}
+/** Elements that a locator could name even if they have no text. */
+const IDENTIFIABLE_ELEMENTS = `[id], [role], [title], [aria-label], [data-testid], img, svg, ${CELLS}, ${ROWS}, li`;
 
-/** @param {string[]} hints On a huge page, elements that show one of these words come first. */
+const OPENERS = `summary, [aria-expanded=false], [role=menubar] [role=menuitem],
+  [aria-haspopup]:not([aria-haspopup=false], [aria-expanded=true]),
+  [role=tab]:not([aria-selected=true])`;
+
+/** The attributes in which a control lists the ids of what it opens. */
+const OPENER_ID_ATTRIBUTES = ["aria-controls", "aria-owns", "popovertarget", "commandfor"];
+
+/** The attributes in which a control may name what it opens, as in `#menu`. */
+const OPENER_FRAGMENT_ATTRIBUTES = /^(href|data-.*target)$/;
+
+/**
+ * Returns every element that a step could mean, including hidden ones.
+ * @param {string[]} hints On a huge page, elements that show one of these words are preferred.
+ */
 function survey(hints) {
   let elements = descendants(document).filter(isWorthSurveying);
-  if (elements.length > MOST_SURVEYED) {
-    /** @param {Element} element */
-    const worth = (element) => {
-      const words =
-        `${[...element.attributes].map(({ value }) => value).join(" ")} ${shortened(textOf(recordOf(element) ?? element), 600)}`.toLowerCase();
-      return (
-        2 * hints.filter((hint) => words.includes(hint)).length +
-        Number(element.matches(CONTROLS)) +
-        2 * Number(isField(element) || element.matches("button"))
-      );
-    };
-    const ranked = elements.map((element) => ({ element, worth: worth(element) })).sort((a, b) => b.worth - a.worth);
-    const kept = new Set(ranked.slice(0, MOST_SURVEYED).map(({ element }) => element));
-    elements = elements.filter((element) => kept.has(element));
-  }
-  const above = layers();
+  if (elements.length > MAX_SURVEYED) elements = keepMostRelevant(elements, hints);
+
+  const overlays = currentOverlays();
   return elements.map((element) => {
-    const opener = isVisible(element) ? undefined : openerOf(element);
+    const opener = isVisible(element) ? undefined : openerOf(element, 0);
     return {
       id: idOf(element),
       element: describe(element),
       opener: opener ? idOf(opener) : null,
-      opens: element.matches(`${OPENERS}, [role=menubar] [role=menuitem]`),
-      inLayer: above.some((layer) => holds(layer, element)),
+      opens: element.matches(OPENERS),
+      inLayer: overlays.some((overlay) => contains(overlay, element)),
       refusesForm: isField(element) && element.willValidate && !element.validity.valid,
       disabled: isDisabled(element) || (isVisible(element) && isAriaHidden(element)),
     };
   });
 }
 
-/** Selectors that a person might write for an element, the sturdiest first. @param {Element} element */
-function selectorsFor(element) {
-  const isHandMade = (/** @type {string} */ word) =>
-    !/\d{3}|[a-z]\d+[a-z]|^(css|sc|jsx|jss|svelte|emotion)-|^[:_«]|-r?\d+$|active|hover|focus|selected|current/i.test(
-      word,
-    );
-  const [tag, id] = [element.localName, element.getAttribute("id")];
-  const classes = [...element.classList].filter(isHandMade).map((name) => `.${CSS.escape(name)}`);
-  const attributes = ["name", "itemprop", "part", "action", "formaction", "href", "type"].flatMap((name) => {
-    const value = element.getAttribute(name);
-    return value && /^[\w/.#-]+$/.test(value) && isHandMade(value) ? `${tag}[${name}='${value}']` : [];
-  });
-  return [
-    ...(id && isHandMade(id) ? [`#${CSS.escape(id)}`] : []),
-    ...attributes,
-    ...classes
-      .reverse()
-      .slice(0, 4)
-      .map((name) => tag + name),
-  ];
+/** @param {Element} element */
+function isWorthSurveying(element) {
+  if (element.matches("html, body, option, optgroup, svg *, br")) return false;
+  if (!isVisible(element)) return element.matches(CONTROLS) || hasOwnText(element);
+  if (isControl(element) || hasOwnText(element) || element.matches(IDENTIFIABLE_ELEMENTS)) return true;
+  return element.hasAttribute("class") && textOf(element).length <= MAX_STYLED_TEXT_LENGTH;
 }
 
-/** The element and its ancestors, nearest first, each with what it could be called. @param {number} id */
-function surroundings(id) {
-  const levels = lineage(elementOf(id))
-    .filter((level) => !level.matches("html, body"))
-    .slice(0, 14);
-  return levels.map((level) => ({
-    tag: level.localName,
-    role: roleOf(level),
-    name: shortened(nameOf(level), 80),
-    selectors: selectorsFor(level),
-    pieces: piecesOf(level),
-    labels: [...level.querySelectorAll(`label, ${HEADINGS}`)]
-      .slice(0, 3)
-      .map(textOf)
-      .filter((text) => text && text.length <= 40),
-  }));
+/**
+ * Keeps as many of the most relevant elements as a survey may hold, in their original order.
+ * @param {Element[]} elements
+ * @param {string[]} hints
+ */
+function keepMostRelevant(elements, hints) {
+  const ranked = elements.map((element) => ({ element, score: relevanceOf(element, hints) }));
+  ranked.sort((first, second) => second.score - first.score);
+
+  const kept = new Set(ranked.slice(0, MAX_SURVEYED).map(({ element }) => element));
+  return elements.filter((element) => kept.has(element));
 }
 
-/** Whether one of two elements holds the other, so that a click on the inner is a click on both. @param {number} a @param {number} b */
-const areNested = (a, b) => holds(elementOf(a), elementOf(b)) || holds(elementOf(b), elementOf(a));
+/**
+ * @param {Element} element
+ * @param {string[]} hints
+ */
+function relevanceOf(element, hints) {
+  const attributeValues = [...element.attributes].map(({ value }) => value).join(" ");
+  const recordText = truncate(textOf(recordOf(element) ?? element), MAX_RECORD_LENGTH);
+  const text = `${attributeValues} ${recordText}`.toLowerCase();
+
+  let score = HINT_SCORE * hints.filter((hint) => text.includes(hint)).length;
+  if (element.matches(CONTROLS)) score += CONTROL_SCORE;
+  if (isField(element) || element.matches("button")) score += FIELD_OR_BUTTON_SCORE;
+  return score;
+}
+
+/** Returns what lies over the page: any dialog, and the last thing that blocked an action. */
+function currentOverlays() {
+  const overlays = descendants(document).filter(
+    (element) => element.matches(`:modal, ${DIALOGS}`) && isVisible(element),
+  );
+  if (!lastCover?.isConnected) return overlays;
+
+  const cover = overlayOf(lastCover);
+  overlays.push(cover);
+
+  // An empty cover is often a backdrop, and its dialog is then one of its siblings.
+  if (!textOf(cover)) {
+    for (const sibling of [cover.previousElementSibling, cover.nextElementSibling]) {
+      if (sibling && styleOf(sibling).position !== "static") overlays.push(sibling);
+    }
+  }
+  return overlays;
+}
+
+/**
+ * Returns the visible control that would show a hidden element, or show the next step towards it.
+ * @param {Element} element
+ * @param {number} depth How many hidden openers have been followed to get here.
+ * @returns {Element | undefined}
+ */
+function openerOf(element, depth) {
+  const opener = directOpenerOf(element);
+  if (!opener) return undefined;
+  if (isVisible(opener)) return opener;
+  return depth < MAX_OPENER_DEPTH ? openerOf(opener, depth + 1) : undefined;
+}
+
+/**
+ * Returns the control that would show a hidden element. That control may be hidden too.
+ * @param {Element} element
+ */
+function directOpenerOf(element) {
+  const hiddenLevels = selfAndAncestors(element).filter((level) => !isVisible(level));
+  for (const level of hiddenLevels) {
+    const declared = declaredOpeners(document).get(level);
+    if (declared) return declared;
+  }
+
+  const summary = closest(element, "details:not([open])")?.querySelector("summary");
+  if (summary) return summary;
+
+  // Without any markup, a menu's opener usually comes just before it.
+  const previous = hiddenLevels.at(-1)?.previousElementSibling;
+  if (!previous) return undefined;
+
+  const control = [previous, ...descendants(previous)].findLast(isControl);
+  if (control) return control;
+  return textOf(previous).length <= MAX_LABEL_LENGTH ? previous : undefined;
+}
+
+/**
+ * Returns, for each panel that the markup ties to a control, that control.
+ * @type {(root: Document) => Map<Element, Element>}
+ */
+const declaredOpeners = memoize((root) => {
+  const openers = new Map();
+  for (const element of descendants(root)) {
+    for (const attribute of OPENER_ID_ATTRIBUTES) {
+      for (const panel of referencedBy(element, attribute)) openers.set(panel, element);
+    }
+
+    // A link to a fragment is a weaker sign, so it never replaces another opener.
+    for (const { name, value } of element.attributes) {
+      if (!OPENER_FRAGMENT_ATTRIBUTES.test(name) || !value.startsWith("#")) continue;
+      const panel = root.getElementById(value.slice(1));
+      if (panel && !openers.has(panel)) openers.set(panel, element);
+    }
+
+    if (element.matches("[role=tabpanel], [role=menu]")) {
+      for (const label of referencedBy(element, "aria-labelledby")) openers.set(element, label);
+    }
+  }
+  return openers;
+});

@@ -1,98 +1,209 @@
-// Text as a person reads it.
+// Text as a person reads it, and how it is compared with a query.
 
-/** Drops invisible characters and icon glyphs, and folds white space. @param {string} text */
-function fold(text) {
-  const shown = text.replace(/[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ue000-\uf8ff]/g, "");
-  return shown.replace(/\s+/g, " ").trim();
+/** Soft hyphens, zero-width and direction marks, and the private use area of icon fonts. */
+const UNREADABLE_CHARACTERS = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ue000-\uf8ff]/g;
+
+const LETTER = /\p{L}/u;
+
+const BUTTON_INPUTS = "input:is([type=submit], [type=button], [type=reset])";
+
+/** Elements that separate the text around them, and add none to it. */
+const TEXTLESS_ELEMENTS = "br, input, textarea, iframe, select:not([multiple], [size])";
+
+// A text that is this much longer than a query cannot equal it, so it is not worth normalising.
+const MAX_LENGTH_FACTOR = 4;
+const MAX_EXTRA_LENGTH = 200;
+
+/**
+ * Drops invisible characters and icon glyphs, and collapses white space.
+ * @param {string} text
+ */
+function cleanText(text) {
+  return text.replace(UNREADABLE_CHARACTERS, "").replace(/\s+/g, " ").trim();
 }
 
-/** @param {string} text */
-const comparable = (text) =>
-  fold(text.replace(/\p{Default_Ignorable_Code_Point}/gu, ""))
-    .normalize()
-    .toLowerCase();
-
-/** Cuts between words, because half of a secret could not be scrubbed. @param {string} text @param {number} length */
-const shortened = (text, length) =>
-  text.length > length ? text.slice(0, text.lastIndexOf(" ", length) + 1).trim() : text;
-
-/** @param {string} text @param {string} transform */
-function transformed(text, transform) {
-  if (transform === "uppercase") return text.toUpperCase();
-  if (transform === "lowercase") return text.toLowerCase();
-  return transform === "capitalize" ? text.replace(/(?<=^|\s)\p{L}/gu, (letter) => letter.toUpperCase()) : text;
+/**
+ * Returns the form in which texts are compared, which ignores letter case and Unicode composition.
+ * @param {string} text
+ */
+function comparable(text) {
+  const withoutIgnorables = text.replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  return cleanText(withoutIgnorables).normalize().toLowerCase();
 }
 
-/** What is placed against something outside `clipper`, and so is not clipped by it. @param {Element} parent @param {Element} clipper @returns {Element[]} */
-function escapeesOf(parent, clipper) {
+/**
+ * Shortens a text. It is cut between words, because half of a secret could not be scrubbed.
+ * @param {string} text
+ * @param {number} maxLength
+ */
+function truncate(text, maxLength) {
+  if (text.length <= maxLength) return text;
+
+  const lastSpace = text.lastIndexOf(" ", maxLength);
+  return text.slice(0, lastSpace + 1).trim();
+}
+
+/**
+ * Returns the visible text of an element.
+ * @type {(element: Element) => string}
+ */
+const textOf = memoize((element) => cleanText(renderedText(element)));
+
+/**
+ * Returns the text of an element, even while it is hidden.
+ * @param {Element} element
+ */
+function textEvenIfHidden(element) {
+  return isVisible(element) ? textOf(element) : cleanText(element.textContent ?? "");
+}
+
+/**
+ * Returns the text of an element or a text node. Any other node has none.
+ * @param {Node} node
+ */
+function textOfNode(node) {
+  if (node instanceof Element) return textOf(node);
+  return node instanceof Text ? cleanText(node.data) : "";
+}
+
+/**
+ * Returns whether there is text directly in the element, and not only in its child elements.
+ * @param {Element} element
+ */
+function hasOwnText(element) {
+  return renderedChildren(element).some((child) => child instanceof Text && child.data.trim() !== "");
+}
+
+/**
+ * Returns an element's text with spaces around each block. `innerText` would do, but it stops at
+ * shadow roots.
+ * @type {(element: Element) => string}
+ */
+const renderedText = memoize((element) => {
+  const { display, visibility, contentVisibility } = styleOf(element);
+  if (display !== "contents" && !element.checkVisibility()) return "";
+  if (element.matches(BUTTON_INPUTS) && visibility === "visible") return ` ${shownValue(element)} `;
+  if (element.matches(TEXTLESS_ELEMENTS)) return " ";
+  if (contentVisibility === "hidden") return "";
+  if (clipsAllContent(element)) return unclippedDescendants(element, element).map(renderedText).join(" ");
+
+  const text = textOfChildren(element);
+  const isInline = display.startsWith("inline") || display === "contents";
+  return isInline ? text : ` ${text} `;
+});
+
+/** @param {Element} element */
+function textOfChildren(element) {
+  const { visibility, textTransform } = styleOf(element);
+  const showsOwnText = visibility === "visible" && !element.matches("details:not([open])");
+
+  let text = "";
+  for (const child of renderedChildren(element)) {
+    if (child instanceof Element) {
+      text += renderedText(child);
+    } else if (child instanceof Text && showsOwnText) {
+      text += applyTextTransform(child.data.replace(/\s+/g, " "), textTransform);
+    }
+  }
+  return text;
+}
+
+/**
+ * @param {string} text
+ * @param {string} transform A value of the CSS property `text-transform`.
+ */
+function applyTextTransform(text, transform) {
+  switch (transform) {
+    case "uppercase":
+      return text.toUpperCase();
+    case "lowercase":
+      return text.toLowerCase();
+    case "capitalize":
+      return text.replace(/(?<=^|\s)\p{L}/gu, (letter) => letter.toUpperCase());
+    default:
+      return text;
+  }
+}
+
+/**
+ * Returns whether the element has no area and hides its overflow, as a collapsed panel does.
+ * @param {Element} element
+ */
+function clipsAllContent(element) {
+  const style = styleOf(element);
+  const clips = style.display !== "inline" && style.display !== "contents" && style.overflow !== "visible";
+
+  // The overflow of `html` and `body` applies to the window.
+  return clips && !hasOwnBox(element) && !element.matches("html, body");
+}
+
+/**
+ * Returns the elements under `parent` that are positioned against something outside `clipper`, and
+ * so are not clipped by it.
+ * @param {Element} parent
+ * @param {Element} clipper
+ * @returns {Element[]}
+ */
+function unclippedDescendants(parent, clipper) {
   return childElements(parent).flatMap((child) => {
+    const isPositioned = ["absolute", "fixed"].includes(styleOf(child).position);
     const anchor = child instanceof HTMLElement ? child.offsetParent : clipper;
-    const escapes = ["absolute", "fixed"].includes(styleOf(child).position) && !(anchor && holds(clipper, anchor));
-    return escapes ? [child] : escapeesOf(child, clipper);
+    const escapes = isPositioned && !(anchor && contains(clipper, anchor));
+    return escapes ? [child] : unclippedDescendants(child, clipper);
   });
 }
 
-/** `innerText` would do, but it stops at shadow roots. @type {(element: Element) => string} */
-const drawnText = remembered((element) => {
-  const { display, visibility, contentVisibility, textTransform } = styleOf(element);
-  if (display !== "contents" && !element.checkVisibility()) return "";
-  if (element.matches("input:is([type=submit], [type=button], [type=reset])") && visibility === "visible") {
-    return ` ${shownValue(element)} `;
-  }
-  if (element.matches("br, input, textarea, iframe, select:not([multiple], [size])")) return " ";
-  const isClipped = display !== "inline" && display !== "contents" && styleOf(element).overflow !== "visible";
-  if (contentVisibility === "hidden") return "";
-  // The overflow of `html` and `body` is the window's.
-  if (isClipped && !hasOwnBox(element) && !element.matches("html, body")) {
-    return escapeesOf(element, element).map(drawnText).join(" ");
-  }
-  const showsText = visibility === "visible" && !element.matches("details:not([open])");
-  let text = "";
-  for (const child of drawnChildren(element)) {
-    if (child instanceof Element) text += drawnText(child);
-    else if (child instanceof Text && showsText) text += transformed(child.data.replace(/\s+/g, " "), textTransform);
-  }
-  return display.startsWith("inline") || display === "contents" ? text : ` ${text} `;
-});
-
-/** @type {(element: Element) => string} */
-const textOf = remembered((element) => fold(drawnText(element)));
-
-/** Its text, even while it is hidden. @param {Element} element */
-const anyTextOf = (element) => (isVisible(element) ? textOf(element) : fold(element.textContent ?? ""));
-
-/** @param {Element} element */
-const hasOwnText = (element) => drawnChildren(element).some((child) => child instanceof Text && child.data.trim());
-
-/** What a field shows. @param {Element} element */
+/**
+ * Returns the value that a field shows. Any other element has none.
+ * @param {Element} element
+ */
 function shownValue(element) {
-  if (element instanceof HTMLSelectElement)
+  if (element instanceof HTMLSelectElement) {
     return [...element.selectedOptions].map((option) => option.label).join(", ");
+  }
   return isField(element) ? element.value : "";
 }
 
-/** @param {Element} element */
-const showsValue = (element) =>
-  isField(element) && !element.matches("[type=password], [type=checkbox], [type=radio]") && isVisible(element);
+/**
+ * Returns a test for texts that equal the query, or that its pattern matches.
+ * @param {QueryText} query
+ * @returns {TextMatcher}
+ */
+function wholeTextMatcher(query) {
+  if ("pattern" in query) return patternMatcher(query);
 
-/** @param {Element} element */
-const fieldValues = (element) => descendants(element).filter(showsValue).map(shownValue);
+  const wanted = comparable(query.text);
+  const maxLength = MAX_LENGTH_FACTOR * wanted.length + MAX_EXTRA_LENGTH;
+  return (text) => text.length <= maxLength && comparable(text) === wanted;
+}
 
 /**
- * @param {Words} words
- * @param {boolean} whole
- * @returns {(text: string, element: Element) => boolean}
+ * Returns a test for texts that contain the query, or that its pattern matches.
+ * @param {QueryText} query
+ * @returns {TextMatcher}
  */
-function matcher(words, whole) {
-  if ("text" in words) {
-    const wanted = comparable(words.text);
-    if (!whole) return (text) => comparable(text).includes(wanted);
-    return (text) => text.length <= 4 * wanted.length + 200 && comparable(text) === wanted;
-  }
-  const unicode = /\\[pP]\{|\\u\{/.test(words.pattern) ? "u" : "";
-  const [exact, anyCase] = ["", "i"].map((flag) => new RegExp(words.pattern, flag + unicode));
-  // Where a style decides the letter case, the author of the pattern could have meant either.
-  return (text, element) =>
-    anyCase.test(fold(text)) &&
-    (words.ignoreCase || exact.test(fold(text)) || styleOf(element).textTransform !== "none");
+function substringMatcher(query) {
+  if ("pattern" in query) return patternMatcher(query);
+
+  const wanted = comparable(query.text);
+  return (text) => comparable(text).includes(wanted);
+}
+
+/**
+ * @param {{ pattern: string, ignoreCase: boolean }} query
+ * @returns {TextMatcher}
+ */
+function patternMatcher({ pattern, ignoreCase }) {
+  // Unicode mode is stricter, so it is used only for the escapes that need it.
+  const flags = /\\[pP]\{|\\u\{/.test(pattern) ? "u" : "";
+  const exactCase = new RegExp(pattern, flags);
+  const anyCase = new RegExp(pattern, `i${flags}`);
+
+  return (text, element) => {
+    const cleaned = cleanText(text);
+    if (!anyCase.test(cleaned)) return false;
+
+    // Where a style decides the letter case, the pattern's author could have meant either one.
+    return ignoreCase || exactCase.test(cleaned) || styleOf(element).textTransform !== "none";
+  };
 }

@@ -1,148 +1,131 @@
-// The page as it is drawn: through open shadow roots and slots.
+// Walks the page as it is rendered, which is through open shadow roots and slots.
 
-/** @type {WeakMap<Element, number>} */
-const ids = new WeakMap();
-/** @type {WeakRef<Element>[]} */
-const numbered = [];
-
-/** @param {Element} element */
-function idOf(element) {
-  if (!ids.has(element)) ids.set(element, numbered.push(new WeakRef(element)) - 1);
-  return ids.get(element) ?? 0;
-}
-
-/** Throws once the element has left the page, which the caller takes as "look again". @param {number} id */
-function elementOf(id) {
-  const element = numbered[id]?.deref();
-  if (!element?.isConnected) throw new ReferenceError("gone");
-  return element;
-}
-
-/** @type {Map<unknown, unknown>[]} */
-const memories = [];
+const NEVER_RENDERED = "head, script, style, noscript, template";
 
 /**
- * Remembers answers until the next call from outside, as the page cannot change within one.
- * @template K, V
- * @param {(key: K) => V} compute
- * @returns {(key: K) => V}
+ * Returns the nodes that are rendered as children of `node`.
+ * @param {Node} node
+ * @returns {Node[]}
  */
-function remembered(compute) {
-  const memory = new Map();
-  memories.push(memory);
-  return (key) => {
-    if (!memory.has(key)) memory.set(key, compute(key));
-    return memory.get(key);
-  };
-}
+function renderedChildren(node) {
+  if (node instanceof HTMLSlotElement) {
+    const assigned = node.assignedNodes();
+    if (assigned.length > 0) return assigned;
+  }
 
-/** @param {Node} node @returns {Node[]} */
-function drawnChildren(node) {
-  if (node instanceof HTMLSlotElement && node.assignedNodes().length) return node.assignedNodes();
+  const parent = node instanceof Element && node.shadowRoot ? node.shadowRoot : node;
   const children = [];
-  const parent = (node instanceof Element && node.shadowRoot) || node;
   for (let child = parent.firstChild; child; child = child.nextSibling) children.push(child);
   return children;
 }
 
 /** @param {Node} node */
-const childElements = (node) => drawnChildren(node).filter((child) => child instanceof Element);
+function childElements(node) {
+  return renderedChildren(node).filter((child) => child instanceof Element);
+}
 
-/** @param {Element} element @returns {Element | null} */
+/**
+ * Returns the element in which `element` is rendered.
+ * @param {Element} element
+ * @returns {Element | null}
+ */
 function parentOf(element) {
   const parent = element.assignedSlot ?? element.parentNode;
-  return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
+  if (parent instanceof ShadowRoot) return parent.host;
+  return parent instanceof Element ? parent : null;
 }
 
-/** The element and its ancestors, nearest first. @param {Element} element */
-function lineage(element) {
-  const line = [];
-  for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at)) line.push(at);
-  return line;
+/**
+ * Returns the element and its ancestors, nearest first.
+ * @param {Element} element
+ */
+function selfAndAncestors(element) {
+  const elements = [element];
+  for (let parent = parentOf(element); parent; parent = parentOf(parent)) elements.push(parent);
+  return elements;
 }
 
-/** @param {Element} element @param {string} selector */
-const closest = (element, selector) => lineage(element).find((each) => each.matches(selector));
+/**
+ * Works like `Element.closest`, but crosses shadow roots.
+ * @param {Element} element
+ * @param {string} selector
+ */
+function closest(element, selector) {
+  return selfAndAncestors(element).find((ancestor) => ancestor.matches(selector));
+}
 
-/** @param {Element} outer @param {Element} inner */
-const holds = (outer, inner) => lineage(inner).includes(outer);
+/**
+ * Returns whether `inner` is `outer` or is rendered inside it.
+ * @param {Element} outer
+ * @param {Element} inner
+ */
+function contains(outer, inner) {
+  return selfAndAncestors(inner).includes(outer);
+}
 
-const UNDRAWN = "head, script, style, noscript, template";
+/**
+ * Returns the elements under `root` in the order of the page.
+ * @type {(root: Node) => Element[]}
+ */
+const descendants = memoize((root) => queryDescendants(root) ?? walkDescendants(root));
 
-/** The browser's own walk is far quicker, and serves wherever no shadow root is involved. @param {Node} root */
-function plainDescendants(root) {
-  const isPlain = root === document || (root instanceof Element && !root.shadowRoot && root.getRootNode() === document);
-  if (!isPlain) return null;
-  const all = /** @type {ParentNode} */ (root).querySelectorAll(`:not(${UNDRAWN}, :is(${UNDRAWN}) *)`);
-  const found = [];
-  for (let at = 0; at < all.length; at++) {
-    if (all[at].shadowRoot) return null;
-    found.push(all[at]);
+/**
+ * Lists descendants with the browser's own query, which is far quicker than a walk in JavaScript.
+ * @param {Node} root
+ * @returns {Element[] | null} Null if a shadow root is involved, as the query cannot cross one.
+ */
+function queryDescendants(root) {
+  const isPlainElement = root instanceof Element && !root.shadowRoot && root.getRootNode() === document;
+  if (root !== document && !isPlainElement) return null;
+
+  const selector = `:not(${NEVER_RENDERED}, :is(${NEVER_RENDERED}) *)`;
+  const matches = /** @type {ParentNode} */ (root).querySelectorAll(selector);
+  const elements = [];
+  for (let index = 0; index < matches.length; index++) {
+    const element = matches[index];
+    if (element.shadowRoot) return null;
+    elements.push(element);
   }
-  return found;
+  return elements;
 }
 
-/** In the order of the page. @type {(root: Node) => Element[]} */
-const descendants = remembered((root) => {
-  const plain = plainDescendants(root);
-  if (plain) return plain;
-  const found = [];
-  const waiting = childElements(root).reverse();
-  for (let element = waiting.pop(); element; element = waiting.pop()) {
-    if (element.matches(UNDRAWN)) continue;
-    found.push(element);
-    for (const child of childElements(element).reverse()) waiting.push(child);
+/** @param {Node} root */
+function walkDescendants(root) {
+  const elements = [];
+  const stack = childElements(root).reverse();
+  for (let element = stack.pop(); element; element = stack.pop()) {
+    if (element.matches(NEVER_RENDERED)) continue;
+    elements.push(element);
+    for (const child of childElements(element).reverse()) stack.push(child);
   }
-  return found;
-});
+  return elements;
+}
 
-/** The elements that an attribute such as `aria-controls` names. @param {Element} element @param {string} attribute */
-function referenced(element, attribute) {
+/**
+ * Returns those of `elements` that contain none of the others.
+ * @param {Element[]} elements
+ */
+function innermost(elements) {
+  const ancestors = new Set(elements.flatMap((element) => selfAndAncestors(element).slice(1)));
+  return elements.filter((element) => !ancestors.has(element));
+}
+
+/**
+ * Returns the elements whose ids are listed in an attribute such as `aria-controls`.
+ * @param {Element} element
+ * @param {string} attribute
+ */
+function referencedBy(element, attribute) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-  const names = element.getAttribute(attribute)?.split(/\s+/) ?? [];
-  return names.flatMap((name) => root.getElementById(name) ?? []);
+  const ids = element.getAttribute(attribute)?.split(/\s+/) ?? [];
+  return ids.map((id) => root.getElementById(id)).filter((referenced) => referenced !== null);
 }
 
-/** @type {(element: Element) => CSSStyleDeclaration} */
-const styleOf = remembered((element) => getComputedStyle(element));
-
-/** @param {Element} element @returns {element is Field} */
-const isField = (element) => element.matches("input, select, textarea");
-
-/** @param {Element} element */
-const labelsOf = (element) => (isField(element) ? [...(element.labels ?? [])] : []);
-
-/** @param {Node} node */
-function boxOfContents(node) {
-  const range = document.createRange();
-  range.selectNodeContents(node);
-  return range.getBoundingClientRect();
+/**
+ * Returns `items` without duplicates, each where it first appears.
+ * @template T
+ * @param {T[]} items
+ */
+function unique(items) {
+  return [...new Set(items)];
 }
-
-/** @param {DOMRect} box */
-const hasArea = (box) => box.width > 0 && box.height > 0;
-
-/** @param {Element} element */
-function boxOf(element) {
-  const box = element.getBoundingClientRect();
-  return hasArea(box) ? box : boxOfContents(element);
-}
-
-/** A transparent element counts, as styled checkboxes are built that way. @type {(element: Element) => boolean} */
-const isVisible = remembered((element) => {
-  /** @param {Node} child */
-  const shows = (child) => (child instanceof Element ? isVisible(child) : hasArea(boxOfContents(child)));
-  if (!element.checkVisibility({ visibilityProperty: true })) {
-    const { display, visibility } = styleOf(element);
-    return display === "contents" && visibility === "visible" && drawnChildren(element).some(shows);
-  }
-  if (hasArea(element.getBoundingClientRect())) return true;
-  if (element.matches("[type=checkbox], [type=radio]")) return labelsOf(element).some(hasOwnBox);
-  return styleOf(element).overflow === "visible" && drawnChildren(element).some(shows);
-});
-
-/** @param {Element} element */
-const hasOwnBox = (element) => hasArea(element.getBoundingClientRect());
-
-/** @param {Element} element */
-const isFrame = ({ localName }) => localName === "iframe" || localName === "frame";

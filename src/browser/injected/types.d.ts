@@ -1,4 +1,4 @@
-// What the page scripts exchange with the Rust side, and the browser features that the DOM types lack.
+// What the page scripts exchange with Rust, and the browser features that the DOM types lack.
 
 interface Element {
   /** The browser's own accessibility data, under the ComputedAccessibilityInfo feature. */
@@ -13,45 +13,57 @@ interface PageTool {
 }
 
 interface Document {
-  /** Under the WebMCP feature. */
+  /** The page's tools, under the WebMCP feature. */
   readonly modelContext?: {
     getTools(): Promise<PageTool[]>;
     executeTool(tool: PageTool, values: object): Promise<string | null>;
   };
 }
 
-/** Text that matches whole, or a regular expression. */
-type Words = { text: string } | { pattern: string; ignoreCase: boolean };
+/** Literal text, or a regular expression. */
+type QueryText = { text: string } | { pattern: string; ignoreCase: boolean };
 
+/** Tests a text against a query. The element is the one that shows the text. */
+type TextMatcher = (text: string, element: Element) => boolean;
+
+/** One part of a locator. */
 interface QueryPart {
+  /** An ARIA role, or another way to search, such as `text`, `label` or `css`. */
   kind: string;
-  name: Words | null;
-  filters: { kind: "has" | "holds" | "under" | "near"; words: Words }[];
+  name: QueryText | null;
+  filters: QueryFilter[];
   /** File inputs are often hidden behind a styled button, and an upload may still use them. */
   hiddenFileInputs: boolean;
 }
 
-/** A match, or a frame to go on searching in. */
+interface QueryFilter {
+  kind: "has" | "holds" | "under" | "near";
+  words: QueryText;
+}
+
+/** A match, or an `<iframe>` in which the search must go on. */
 interface Found {
   id: number;
   isFrame: boolean;
 }
 
+/** A position in the frame's viewport, in CSS pixels. */
 interface Point {
   x: number;
   y: number;
 }
 
 /** Why an element cannot be used yet. */
-interface Unready {
+interface NotReady {
   reason: "moving" | "disabled" | "not_editable" | "covered" | "off_screen" | "no_option" | "not_checkable";
-  /** What covers it, or the options that there are. */
+  /** What covers the element, or the options that it has. */
   detail?: string;
 }
 
-type Ready<T> = { Ok: T } | { Err: Unready };
+/** Rust decodes this as a `Result`. */
+type Ready<T> = { Ok: T } | { Err: NotReady };
 
 type Field = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
 
-/** Added from outside to our own world, while a person is recorded. */
+/** Sends a report to Rust, which adds this function to our world while a person is recorded. */
 declare function reportAct(json: string): void;

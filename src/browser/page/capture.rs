@@ -51,14 +51,14 @@ impl Context {
                 .filter(|(handle, _)| handle.frame == *frame)
                 .map(|(handle, tag)| (handle.id, tag))
                 .collect();
-            frame.run("tag", json!([tags_in_frame])).await?;
+            frame.run("setTags", json!([tags_in_frame])).await?;
         }
 
         let screenshot = self.screenshot(&[]).await;
 
         // An empty list removes the tags.
         for frame in &frames {
-            let _ = frame.run("tag", json!([[]])).await;
+            let _ = frame.run("setTags", json!([[]])).await;
         }
         screenshot
     }
@@ -98,7 +98,7 @@ impl Context {
 
         // `null` removes the masks.
         for frame in &frames {
-            let _ = frame.run("mask", json!([null])).await;
+            let _ = frame.run("setMasks", json!([null])).await;
         }
 
         STANDARD
@@ -129,9 +129,9 @@ async fn mask_secrets(frame: &Frame, also_hidden: &[String]) -> Result<(), Brows
         .filter(|visible| *scrub_also(&visible.text, also_hidden) != visible.text)
         .map(|visible| visible.id)
         .collect();
-    frame.run("mask", json!([secret_ids])).await
+    frame.run("setMasks", json!([secret_ids])).await
 }
 
 async fn visible_texts(frame: &Frame) -> Result<Vec<VisibleText>, BrowserError> {
-    frame.call("legible", json!([])).await
+    frame.call("visibleTexts", json!([])).await
 }

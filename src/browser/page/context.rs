@@ -168,7 +168,7 @@ impl Context {
         let event_or_mutation = async {
             tokio::select! {
                 () = self.shared.changed.notified() => {}
-                _ = self.call_top_frame::<IgnoredAny>("changed", json!([max_wait_ms])) => {}
+                _ = self.call_top_frame::<IgnoredAny>("waitForChange", json!([max_wait_ms])) => {}
             }
         };
 

@@ -88,7 +88,7 @@ impl Handle {
     /// have the stamp `known_stamp`.
     // RENAME: observe
     pub async fn look(&self, known_stamp: Option<&str>) -> Result<Option<Look>, BrowserError> {
-        self.call_with("look", json!(known_stamp)).await
+        self.call_with("observe", json!(known_stamp)).await
     }
 
     /// Returns what pressing this control, or Enter in this field, would submit.
@@ -99,7 +99,7 @@ impl Handle {
     /// Returns the element and its ancestors, nearest first.
     // RENAME: self_and_ancestors
     pub async fn surroundings(&self) -> Result<Vec<Level>, BrowserError> {
-        self.call("surroundings").await
+        self.call("describeAncestors").await
     }
 
     /// Returns a short description for messages, such as `button "Sign in"`.
@@ -109,7 +109,7 @@ impl Handle {
 
     /// Returns the host of the document that holds the element.
     pub async fn host(&self) -> Result<String, BrowserError> {
-        self.call("host").await
+        self.call("documentHost").await
     }
 
     /// Returns whether either of the two elements contains the other.
@@ -128,7 +128,8 @@ impl Handle {
     ) -> Result<Vec<Option<String>>, BrowserError> {
         let mut values = Vec::new();
         for (frame, ids) in group_by_frame(handles) {
-            let in_frame: Vec<Option<String>> = frame.call("read", json!([ids, attribute])).await?;
+            let in_frame: Vec<Option<String>> =
+                frame.call("readValues", json!([ids, attribute])).await?;
             values.extend(in_frame);
         }
         Ok(values)

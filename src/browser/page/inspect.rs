@@ -93,13 +93,16 @@ impl Context {
     /// Returns how long ago the page's content last changed.
     // RENAME: time_since_change
     pub async fn quiet_for(&self) -> Result<Duration, BrowserError> {
-        let milliseconds = self.call_top_frame("quietFor", json!([])).await?;
+        let milliseconds = self.call_top_frame("timeSinceChange", json!([])).await?;
         Ok(Duration::from_millis(milliseconds))
     }
 
     /// Lets the page run what the last input has queued, so that any navigation becomes known.
     // RENAME: run_queued_tasks
     pub async fn next_task(&self) -> Result<(), BrowserError> {
-        self.top_frame().await?.run("nextTask", json!([])).await
+        self.top_frame()
+            .await?
+            .run("runQueuedTasks", json!([]))
+            .await
     }
 }

@@ -149,7 +149,8 @@ impl Context {
         &self,
         items: &[StorageItem],
     ) -> Result<Vec<StorageItem>, BrowserError> {
-        self.call_top_frame("localItems", json!([items])).await
+        self.call_top_frame("syncLocalStorage", json!([items]))
+            .await
     }
 
     /// Navigates to `url` while blank pages are served, and waits until it has loaded.

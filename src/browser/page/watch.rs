@@ -162,7 +162,7 @@ impl Watch {
                 Ok(Err(_not_ready)) => continue,
                 Err(_) => return false,
             };
-            let _ = element.frame.run("pass", json!([])).await;
+            let _ = element.frame.run("startReplay", json!([])).await;
 
             // An error counts as sent, because a dialog that the click opens keeps the page from
             // answering.
@@ -240,5 +240,5 @@ impl Watch {
 
 /// Has a frame hold and report the person's actions, and returns the size of its viewport.
 async fn start_watching(frame: &Frame) -> Result<(u16, u16), BrowserError> {
-    frame.call("watchPerson", json!([frame.world.id])).await
+    frame.call("startWatching", json!([frame.world.id])).await
 }

@@ -32,12 +32,36 @@ static INJECTED: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/browser/injected");
 /// The page scripts, in the order that they load. While it loads, each may use only those before
 /// it.
 const SCRIPTS: &[&str] = &[
-    "tree", "text", "roles", "find", "act", "fields", "describe", "survey", "page", "outline",
-    "tools", "watch", "entry",
+    "cache",
+    "ids",
+    "tree",
+    "kinds",
+    "layout",
+    "text",
+    "roles",
+    "tables",
+    "changes",
+    "find",
+    "filters",
+    "pointer",
+    "fields",
+    "surroundings",
+    "describe",
+    "baseline",
+    "ancestors",
+    "survey",
+    "page",
+    "storage",
+    "capture",
+    "outline",
+    "tools",
+    "watch",
+    "entry",
 ];
 
 /// The functions that need up-to-date roles and names.
-const FUNCTIONS_THAT_READ_ROLES: [&str; 5] = ["find", "survey", "ariaOption", "outline", "facts"];
+const FUNCTIONS_THAT_READ_ROLES: [&str; 5] =
+    ["find", "survey", "findAriaOption", "outline", "facts"];
 
 /// A JavaScript function that runs all the scripts in one scope, and installs their entry point.
 static INSTALLER: LazyLock<String> = LazyLock::new(|| {
@@ -190,7 +214,7 @@ impl World {
             });
         }
 
-        self.call_entry_point("teach", arguments, ReturnAs::Json, timeout)
+        self.call_entry_point("provideRoles", arguments, ReturnAs::Json, timeout)
             .await?;
         Ok(())
     }

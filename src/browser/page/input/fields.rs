@@ -46,13 +46,13 @@ impl Handle {
 
     /// Returns the visible option of this ARIA combobox or listbox that has this label or value.
     pub async fn aria_option(&self, wanted: &str) -> Result<Ready<Self>, BrowserError> {
-        let option_id: Ready<u32> = self.call_with("ariaOption", json!(wanted)).await?;
+        let option_id: Ready<u32> = self.call_with("findAriaOption", json!(wanted)).await?;
         Ok(option_id.map(|id| self.frame.handle(id)))
     }
 
     /// Marks the field as holding a secret, so that screenshots and outlines hide its value.
     pub async fn mark_secret(&self) -> Result<(), BrowserError> {
-        self.frame.run("giveSecret", json!([self.id])).await
+        self.frame.run("markSecret", json!([self.id])).await
     }
 
     /// Returns the file input that this element is, labels or contains.
@@ -93,7 +93,7 @@ impl Context {
     ) -> Result<Ready, BrowserError> {
         match kind {
             FieldKind::Text => self.replace_text(field, value).await,
-            FieldKind::Picker => field.call_with("pick", json!(value)).await,
+            FieldKind::Picker => field.call_with("setPickerValue", json!(value)).await,
             FieldKind::Slider => self.move_slider(field, value).await,
             FieldKind::Select => field.call_with("selectOption", json!(value)).await,
         }
@@ -166,7 +166,7 @@ impl Context {
 
 /// Focuses a field and selects its content, so that typing replaces it.
 async fn focus_and_select(field: &Handle) -> Result<Ready, BrowserError> {
-    field.call("takeFocus").await
+    field.call("focusAndSelect").await
 }
 
 fn set_file_command(path: &Path) -> SetFileInputFilesParams {

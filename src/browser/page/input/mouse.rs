@@ -85,7 +85,10 @@ impl Handle {
             let needs = json!({"enabled": purpose == Purpose::Operate, "align": align});
 
             // The script tries every alignment that could help within the element's own frame.
-            let in_frame = match self.call_with::<Ready<Point>>("aim", needs).await? {
+            let in_frame = match self
+                .call_with::<Ready<Point>>("findFreePoint", needs)
+                .await?
+            {
                 Ok(point) => point,
                 Err(not_ready) => return Ok(Err(not_ready)),
             };
@@ -104,7 +107,7 @@ impl Handle {
         let mut frame = &self.frame;
         while let Some(iframe) = &frame.owner {
             point = match iframe
-                .call_with::<Ready<Point>>("throughFrame", json!(point))
+                .call_with::<Ready<Point>>("translateFromFrame", json!(point))
                 .await?
             {
                 Ok(in_parent) => in_parent,
@@ -161,7 +164,7 @@ impl Context {
             state.tabs.load_state() == Loading::Leaving
         });
         tokio::select! {
-            landed = element.call::<bool>("pressLanded") => match landed {
+            landed = element.call::<bool>("endPressGuard") => match landed {
                 Ok(true) | Err(BrowserError::Stale) => Ok(Ok(())),
                 Ok(false) => Ok(Err(Unready::Moving)),
                 Err(error) => Err(error),
@@ -212,7 +215,7 @@ impl Context {
             .await?;
 
         // This ends any guard against stray presses that is still in place.
-        let _ = source.call::<bool>("pressLanded").await;
+        let _ = source.call::<bool>("endPressGuard").await;
         Ok(outcome)
     }
 
@@ -250,7 +253,7 @@ impl Context {
         self.send_mouse(MouseEvent::Move, point).await?;
 
         let will_press = purpose == Purpose::Operate;
-        let stable: Ready = element.call_with("steady", json!(will_press)).await?;
+        let stable: Ready = element.call_with("checkStable", json!(will_press)).await?;
         Ok(stable.map(|()| point))
     }
 

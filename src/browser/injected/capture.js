@@ -1,0 +1,107 @@
+// Prepares the page for a screenshot: blacks out secrets, and writes tags on elements.
+
+/** How far above its element a tag starts, in pixels. */
+const TAG_OFFSET = 9;
+
+const MAX_Z_INDEX = 2 ** 31 - 1;
+
+/**
+ * The fields that were given a secret. That may be a one-time code, which nothing else knows of.
+ * @type {WeakSet<Element>}
+ */
+const secretFields = new WeakSet();
+
+/** @type {Animation[]} */
+let masks = [];
+
+/** @type {Element | undefined} */
+let tagContainer;
+
+/** @param {number} id */
+function markSecret(id) {
+  secretFields.add(controlOf(id));
+}
+
+/**
+ * Returns each text that a screenshot would show, for Rust to look for secrets in. The secrets
+ * themselves are never sent here.
+ */
+function visibleTexts() {
+  const elements = descendants(document).filter(
+    (element) => (hasOwnText(element) || isField(element)) && isVisible(element),
+  );
+
+  return elements.map((element) => {
+    const id = idOf(element);
+    if (!isField(element)) return { id, text: textOf(element), label: textBefore(element) };
+
+    const placeholder = element.getAttribute("placeholder") ?? "";
+    return { id, text: shownValue(element) || placeholder, label: nameOf(element) || textBefore(element) };
+  });
+}
+
+/**
+ * Returns the end of the text before an element, or before the cell that holds it.
+ * @param {Element} element
+ */
+function textBefore(element) {
+  const previous = element.previousElementSibling ?? element.parentElement?.previousElementSibling;
+  return (previous?.textContent ?? "").trim().slice(-MAX_LABEL_LENGTH);
+}
+
+/**
+ * Blacks out these elements and the secret fields, until the next call.
+ * @param {number[] | null} ids Null only removes the masks.
+ */
+function setMasks(ids) {
+  for (const mask of masks) mask.cancel();
+  masks = [];
+  if (!ids) return;
+
+  for (const element of descendants(document)) {
+    const id = idsByElement.get(element);
+    const isListed = id !== undefined && ids.includes(id);
+    if (!isListed && !secretFields.has(element)) continue;
+
+    // An animation changes how the element looks without changing the page's markup.
+    masks.push(element.animate({ backgroundColor: "#000", filter: "brightness(0)" }, { fill: "forwards" }));
+  }
+}
+
+/**
+ * Writes a tag on each of these elements, until the next call.
+ * @param {[number, string][]} tags Each element's id, and the text for it.
+ */
+function setTags(tags) {
+  tagContainer?.remove();
+  if (tags.length === 0) return;
+
+  // A closed shadow root keeps the tags from the page's styles, and from our own searches.
+  tagContainer = document.createElement("skillkeeper-tags");
+  document.documentElement.appendChild(tagContainer);
+  const root = tagContainer.attachShadow({ mode: "closed" });
+
+  for (const [id, text] of tags) {
+    const element = elementsById[id]?.deref();
+    if (element) root.appendChild(createTag(text, element.getBoundingClientRect()));
+  }
+}
+
+/**
+ * @param {string} text
+ * @param {DOMRect} box The box of the element to tag.
+ */
+function createTag(text, box) {
+  const tag = document.createElement("div");
+  tag.textContent = text;
+  Object.assign(tag.style, {
+    position: "fixed",
+    left: `${box.left}px`,
+    top: `${Math.max(box.top - TAG_OFFSET, 0)}px`,
+    zIndex: MAX_Z_INDEX,
+    font: "bold 10px/1 monospace",
+    color: "#000",
+    background: "#fd0",
+  });
+  return tag;
+}
