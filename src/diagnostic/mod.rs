@@ -1,5 +1,6 @@
-//! Messages that point at the user's own line, and the reading of files that makes that possible.
+//! Errors that point at the user's own line, and the file reading that makes this possible.
 
+mod read;
 mod report;
 mod source;
 mod text;
@@ -7,7 +8,5 @@ pub mod yaml;
 
 pub use report::Diagnostic;
 pub use source::{Place, Source};
-pub use text::{
-    counted, nearest, one_line, printable, quoted, root_cause, shortened, text_of, word_list,
-};
+pub use text::{counted, one_line, printable, quoted, root_cause, shortened, text_of, word_list};
 pub use yaml::{Located, Scalar};

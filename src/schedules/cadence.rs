@@ -1,55 +1,77 @@
-//! A series of slots.
+//! A repeating series of times, from a cron pattern or a fixed interval.
 
 use std::time::Duration;
 
 use chrono::DateTime;
 use chrono_tz::Tz;
 use croner::Cron;
+use croner::errors::CronError;
 use croner::parser::{CronParser, FixedTimeRule, Year};
 
 use crate::clock::Time;
 
+/// The times at which something repeats. Each such time is called a slot.
 #[derive(Clone, Debug)]
-pub enum Cadence {
+pub(super) enum Cadence {
     Cron(Box<Cron>, Tz),
-    /// Counted from the Unix epoch, so that a restart does not move the slots.
-    Every(i64),
+
+    /// A fixed interval. It is counted from the Unix epoch, so that a restart does not move the
+    /// slots.
+    Every {
+        seconds: i64,
+    },
+}
+
+/// Why a cron pattern or an interval gives no series of slots.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum CadenceError {
+    #[error("this is not a cron pattern: {0}")]
+    InvalidCron(CronError),
+
+    #[error("this date never comes")]
+    ImpossibleDate,
+
+    #[error("slots come a whole number of seconds apart")]
+    NotWholeSeconds,
 }
 
 impl Cadence {
-    pub fn cron(pattern: &str, zone: Tz) -> Result<Self, String> {
+    pub fn cron(pattern: &str, zone: Tz) -> Result<Self, CadenceError> {
         let parser = CronParser::builder()
             .year(Year::Disallowed)
             .fixed_time_rule(FixedTimeRule::NoWildcard)
             .build();
-        let cron = parser
-            .parse(pattern)
-            .map_err(|error| format!("this is not a cron pattern: {error}"))?;
+        let cron = parser.parse(pattern).map_err(CadenceError::InvalidCron)?;
+
         let cadence = Self::Cron(Box::new(cron), zone);
-        cadence
-            .next_after(DateTime::UNIX_EPOCH)
-            .map(|_| cadence)
-            .ok_or("this date never comes".into())
+        if cadence.next_after(DateTime::UNIX_EPOCH).is_none() {
+            return Err(CadenceError::ImpossibleDate);
+        }
+        Ok(cadence)
     }
 
-    pub fn every(period: Duration) -> Result<Self, String> {
-        match i64::try_from(period.as_secs()) {
-            Ok(seconds @ 1..) if period.subsec_nanos() == 0 => Ok(Self::Every(seconds)),
-            _ => Err("slots come a whole number of seconds apart".into()),
+    pub fn every(interval: Duration) -> Result<Self, CadenceError> {
+        match i64::try_from(interval.as_secs()) {
+            Ok(seconds) if seconds > 0 && interval.subsec_nanos() == 0 => {
+                Ok(Self::Every { seconds })
+            }
+            _ => Err(CadenceError::NotWholeSeconds),
         }
     }
 
+    /// Returns the first slot that is strictly later than `time`.
     pub fn next_after(&self, time: Time) -> Option<Time> {
-        let second = time.timestamp();
+        let timestamp = time.timestamp();
         match self {
             Self::Cron(cron, zone) => {
-                let from = DateTime::from_timestamp(second, 0)?.with_timezone(zone);
-                cron.find_next_occurrence(&from, false)
-                    .ok()
-                    .map(|slot| slot.to_utc())
+                let whole_second = DateTime::from_timestamp(timestamp, 0)?.with_timezone(zone);
+                let inclusive = false;
+                let slot = cron.find_next_occurrence(&whole_second, inclusive).ok()?;
+                Some(slot.to_utc())
             }
-            Self::Every(period) => {
-                DateTime::from_timestamp((second.div_euclid(*period) + 1) * period, 0)
+            Self::Every { seconds } => {
+                let intervals_so_far = timestamp.div_euclid(*seconds);
+                DateTime::from_timestamp((intervals_so_far + 1) * seconds, 0)
             }
         }
     }
@@ -98,7 +120,9 @@ mod tests {
     #[test]
     fn an_impossible_date_is_refused() {
         assert_eq!(
-            Cadence::cron("0 9 30 2 *", Tz::UTC).unwrap_err(),
+            Cadence::cron("0 9 30 2 *", Tz::UTC)
+                .unwrap_err()
+                .to_string(),
             "this date never comes"
         );
     }

@@ -1,4 +1,4 @@
-//! Skills that are chosen by globs of their ids, or by tags.
+//! Selects skills by globs of their ids, or by their tags.
 
 use globset::{Glob, GlobSet};
 use schemars::JsonSchema;
@@ -13,22 +13,28 @@ pub struct Globs(GlobSet);
 impl TryFrom<Vec<String>> for Globs {
     type Error = globset::Error;
 
-    fn try_from(texts: Vec<String>) -> Result<Self, Self::Error> {
-        GlobSet::new(
-            texts
-                .iter()
-                .map(|text| Glob::new(text))
-                .collect::<Result<Vec<_>, _>>()?,
-        )
-        .map(Self)
+    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
+        let mut globs = Vec::new();
+        for pattern in &patterns {
+            globs.push(Glob::new(pattern)?);
+        }
+        Ok(Self(GlobSet::new(globs)?))
     }
 }
 
 impl Globs {
-    /// With no glob and no tag, every skill is covered.
-    pub fn or_tags_cover(&self, tags: &[String], id: &str, own_tags: &[String]) -> bool {
-        (self.0.is_empty() && tags.is_empty())
-            || self.0.is_match(id)
-            || tags.iter().any(|tag| own_tags.contains(tag))
+    /// Returns whether a skill's id matches one of the globs, or the skill has one of
+    /// `wanted_tags`. With no globs and no wanted tags, every skill is selected.
+    // RENAME: selects
+    pub fn or_tags_cover(
+        &self,
+        wanted_tags: &[String],
+        skill_id: &str,
+        skill_tags: &[String],
+    ) -> bool {
+        if self.0.is_empty() && wanted_tags.is_empty() {
+            return true;
+        }
+        self.0.is_match(skill_id) || wanted_tags.iter().any(|tag| skill_tags.contains(tag))
     }
 }

@@ -2,10 +2,12 @@
 
 mod cadence;
 mod globs;
-mod panel;
 mod quiet;
+mod quorum;
+mod schedule;
 mod timetable;
 
 pub use globs::Globs;
-pub use panel::LocationQuorum;
-pub use timetable::{Schedule, Timetable};
+pub use quorum::LocationQuorum;
+pub use schedule::Schedule;
+pub use timetable::Timetable;

@@ -1,4 +1,4 @@
-//! Maintenance windows: no run, no alert, and not counted as up.
+//! Maintenance windows. During one, a skill does not run, sends no alert, and is not counted as up.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -6,17 +6,17 @@ use std::time::Duration;
 use super::cadence::Cadence;
 use crate::clock::Time;
 
+/// A repeating series of maintenance windows.
 #[derive(Clone, Debug)]
-pub struct Quiet {
+pub(super) struct QuietWindows {
     pub starts: Cadence,
     pub length: Duration,
 }
 
-impl Quiet {
-    /// The first window that has not ended by `time`.
+impl QuietWindows {
+    /// Returns the first window that has not ended by `time`.
     pub fn next_window(&self, time: Time) -> Option<Range<Time>> {
-        self.starts
-            .next_after(time - self.length)
-            .map(|start| start..start + self.length)
+        let start = self.starts.next_after(time - self.length)?;
+        Some(start..start + self.length)
     }
 }
