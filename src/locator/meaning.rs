@@ -1,4 +1,4 @@
-//! What a control's words and address say that it does.
+//! Judges what a control does from its words and its URL, by the lists in `healing/words.txt`.
 
 use std::collections::BTreeSet;
 
@@ -6,29 +6,53 @@ use super::similarity::{path_of, words};
 use crate::browser::Element;
 use crate::diagnostic::word_list;
 
-const WORDS: &str = include_str!("../../healing/words.txt");
-pub const SIGN_OUT: &str = "sign out";
-const DANGERS: [&str; 4] = ["delete", "pay", "send", SIGN_OUT];
+const WORD_LISTS: &str = include_str!("../../healing/words.txt");
 
+pub const DELETE: &str = "delete";
+pub const SIGN_OUT: &str = "sign out";
+
+/// The word lists whose phrases mark a control as dangerous.
+const DANGERS: [&str; 4] = [DELETE, "pay", "send", SIGN_OUT];
+
+/// The start of the Chinese and Japanese scripts in Unicode.
+const FIRST_CJK_CHARACTER: char = '\u{2e80}';
+
+/// The dangerous things that a control may do, each by the name of its word list.
 pub type Dangers = BTreeSet<&'static str>;
 
-/// Whether the text has a phrase from one list of `healing/words.txt`.
+/// Returns whether `text` contains a phrase from the word list called `list`.
+// RENAME: has_phrase_from
 pub fn says(text: &str, list: &str) -> bool {
+    // With a space on each side, a search for ` phrase ` matches only whole words.
     let padded = format!(" {} ", words(text).join(" "));
-    word_list(WORDS, list).any(|phrase| match phrase.strip_prefix('=') {
-        Some(whole) => padded.trim() == whole,
-        // Chinese and Japanese put no spaces between words.
-        None if phrase.chars().all(|c| c > '\u{2e7f}') => padded.contains(phrase),
-        None => padded.contains(&format!(" {phrase} ")),
-    })
+    word_list(WORD_LISTS, list).any(|phrase| matches_phrase(&padded, phrase))
 }
 
-/// Of a field's name or markup, which may run its words together, as in `userpassword2`.
+fn matches_phrase(padded_text: &str, phrase: &str) -> bool {
+    // A phrase that starts with `=` must be the whole text.
+    if let Some(whole_text) = phrase.strip_prefix('=') {
+        return padded_text.trim() == whole_text;
+    }
+
+    // Chinese and Japanese put no spaces between words.
+    if phrase
+        .chars()
+        .all(|character| character >= FIRST_CJK_CHARACTER)
+    {
+        return padded_text.contains(phrase);
+    }
+    padded_text.contains(&format!(" {phrase} "))
+}
+
+/// Returns whether a field's name or markup says that it is for a password. The text may run its
+/// words together, as in `userpassword2`.
 pub fn names_a_password(text: &str) -> bool {
-    says(&text.replace(|c: char| c.is_ascii_digit(), " "), "password")
-        || text.to_lowercase().contains("passw")
+    let without_numbers = text.replace(|character: char| character.is_ascii_digit(), " ");
+    says(&without_numbers, "password") || text.to_lowercase().contains("passw")
 }
 
+/// Returns the dangers that a name or a label speaks of.
+// RENAME: dangers_in_text
 pub fn dangers_in(text: &str) -> Dangers {
     DANGERS
         .into_iter()
@@ -36,46 +60,50 @@ pub fn dangers_in(text: &str) -> Dangers {
         .collect()
 }
 
-/// An address names its action in any order, as in `/orders/7/cancel`, and its nouns alone mean nothing.
-pub fn dangers_at(address: &str) -> Dangers {
-    let mut dangers = dangers_in(&format!("at {address}"));
-    dangers.extend(
-        words(path_of(address))
-            .contains(&"cancel".into())
-            .then_some("delete"),
-    );
+/// Returns the dangers that a URL speaks of.
+// RENAME: dangers_in_url
+pub fn dangers_at(url: &str) -> Dangers {
+    // A noun alone, as in `/order`, means nothing in a URL. The extra word keeps the URL from
+    // matching the phrases that must be the whole text.
+    let mut dangers = dangers_in(&format!("at {url}"));
+
+    // A URL names its action in any order, as in `/orders/7/cancel`.
+    if words(path_of(url)).iter().any(|word| word == "cancel") {
+        dangers.insert(DELETE);
+    }
     dangers
 }
 
-/// By its name and by where it leads. An icon has only its markup to go by.
+/// Returns the dangers of using `element`, judged by its name and by where it leads.
+// RENAME: dangers_of_element
 pub fn dangers_of(element: &Element) -> Dangers {
-    let markup = format!("{} {}", element.attribute("id"), element.classes.join(" "));
-    let says_little = words(element.words()).is_empty();
-    let texts = [
-        element.name.as_str(),
+    let mut dangers = Dangers::new();
+
+    // The words of a field say what goes into it, and not what it does.
+    if !element.editable {
+        dangers.extend(dangers_in(&element.name));
+        dangers.extend(dangers_in(element.attribute("title")));
         if element.is_control {
-            &element.text
-        } else {
-            ""
-        },
-        element.attribute("title"),
-        if says_little { &markup } else { "" },
-    ];
-    let form = element
-        .form
-        .as_ref()
-        .filter(|_| element.submits || element.editable)
-        .map(|form| form.action.as_str());
-    let addresses = form.into_iter().chain([element.attribute("href")]);
-    texts
-        .into_iter()
-        .filter(|_| !element.editable)
-        .flat_map(dangers_in)
-        .chain(addresses.flat_map(dangers_at))
-        .collect()
+            dangers.extend(dangers_in(&element.text));
+        }
+
+        // An icon has only its markup to go by.
+        if words(element.words()).is_empty() {
+            let markup = format!("{} {}", element.attribute("id"), element.classes.join(" "));
+            dangers.extend(dangers_in(&markup));
+        }
+    }
+
+    if let Some(form) = &element.form
+        && (element.submits || element.editable)
+    {
+        dangers.extend(dangers_at(&form.action));
+    }
+    dangers.extend(dangers_at(element.attribute("href")));
+    dangers
 }
 
-/// Whether one of the dangers cannot be taken back. Signing out can.
+/// Returns whether one of the dangers cannot be undone. Signing out can be.
 pub fn is_irreversible(dangers: &Dangers) -> bool {
     dangers.iter().any(|danger| *danger != SIGN_OUT)
 }

@@ -1,4 +1,9 @@
-//! Targets, which say how a step finds its element: their syntax, and how to write one for an element.
+//! Targets, which say how a step finds its element.
+//!
+//! - [`syntax`] parses and prints targets.
+//! - [`generator`] writes a target for an element on a live page.
+//! - [`similarity`] compares text from pages.
+//! - [`meaning`] judges from a control's words what the control does.
 
 pub mod generator;
 pub mod meaning;

@@ -1,74 +1,115 @@
-//! Comparing words from pages.
+//! Compares text and URLs from pages.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-/// In lower case, split at punctuation and where `camelCase` has a capital.
+/// Splits `text` into lower-case words, at punctuation and where `camelCase` has a capital.
+// RENAME: split_words
 pub fn words(text: &str) -> Vec<String> {
     let mut spaced = String::new();
-    for (letter, before) in text.chars().zip([' '].into_iter().chain(text.chars())) {
-        spaced.extend((letter.is_uppercase() && before.is_lowercase()).then_some(' '));
-        spaced.extend(
-            if letter.is_alphanumeric() {
-                letter
-            } else {
-                ' '
-            }
-            .to_lowercase(),
-        );
+    let mut previous = ' ';
+
+    for character in text.chars() {
+        if character.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        if character.is_alphanumeric() {
+            spaced.extend(character.to_lowercase());
+        } else {
+            spaced.push(' ');
+        }
+        previous = character;
     }
+
     spaced.split_whitespace().map(String::from).collect()
 }
 
-/// The same but for letter case, spacing and punctuation.
-pub fn same(a: &str, b: &str) -> bool {
-    let letters = |text: &str| {
-        text.chars()
-            .filter(|c| c.is_alphanumeric())
-            .flat_map(char::to_lowercase)
-            .collect::<String>()
-    };
-    a == b || (letters(a) == letters(b) && !letters(a).is_empty())
+/// Returns whether two texts are the same but for letter case, spacing and punctuation. Texts with
+/// no letters or digits must be exactly equal.
+// RENAME: is_same_text
+pub fn same(left: &str, right: &str) -> bool {
+    if left == right {
+        return true;
+    }
+    let left_letters = letters_and_digits(left);
+    !left_letters.is_empty() && left_letters == letters_and_digits(right)
 }
 
-/// The share of their words that two texts have in common, from 0 to 1.
-pub fn overlap(a: &str, b: &str) -> f64 {
-    shared(words(a), words(b))
+fn letters_and_digits(text: &str) -> String {
+    text.chars()
+        .filter(|character| character.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
-pub fn shared<T: Ord>(a: impl IntoIterator<Item = T>, b: impl IntoIterator<Item = T>) -> f64 {
-    let (a, b) = (BTreeSet::from_iter(a), BTreeSet::from_iter(b));
-    2.0 * a.intersection(&b).count() as f64 / (a.len() + b.len()).max(1) as f64
+/// Returns the share of their words that two texts have in common, from 0 to 1.
+// RENAME: word_overlap
+pub fn overlap(left: &str, right: &str) -> f64 {
+    shared(words(left), words(right))
 }
 
-/// Where `value` stands in `text` as whole words, in any letter case.
+/// Returns the share of their members that two sets have in common, from 0 to 1. This is the Dice
+/// coefficient, and is 0 for two empty sets.
+// RENAME: set_overlap
+pub fn shared<T: Ord>(
+    left: impl IntoIterator<Item = T>,
+    right: impl IntoIterator<Item = T>,
+) -> f64 {
+    let left = BTreeSet::from_iter(left);
+    let right = BTreeSet::from_iter(right);
+
+    let in_common = left.intersection(&right).count();
+    let total = left.len() + right.len();
+    2.0 * in_common as f64 / total.max(1) as f64
+}
+
+/// Finds the first place where `value` occurs in `text` as whole words, in any letter case.
+// RENAME: find_whole_words
 pub fn find_whole(text: &str, value: &str) -> Option<Range<usize>> {
-    let (value, length) = (value.trim().to_lowercase(), value.trim().len());
-    let is_edge = |beside: Option<char>, own: Option<char>| {
-        !(beside.is_some_and(char::is_alphanumeric) && own.is_some_and(char::is_alphanumeric))
-    };
-    text.char_indices()
-        .map(|(at, _)| at..at + length)
-        .filter(|_| length > 0)
-        .find(|span| {
-            text.get(span.clone())
-                .is_some_and(|found| found.to_lowercase() == value)
-                && is_edge(text[..span.start].chars().last(), value.chars().next())
-                && is_edge(text[span.end..].chars().next(), value.chars().last())
-        })
+    let value = value.trim();
+    if value.is_empty() {
+        return None;
+    }
+    let wanted = value.to_lowercase();
+
+    for (start, _) in text.char_indices() {
+        let end = start + value.len();
+        let Some(candidate) = text.get(start..end) else {
+            continue;
+        };
+
+        if candidate.to_lowercase() == wanted
+            && is_word_boundary(&text[..start], &wanted)
+            && is_word_boundary(&wanted, &text[end..])
+        {
+            return Some(start..end);
+        }
+    }
+    None
 }
 
+/// Returns whether `before` and `after` can be joined without running two words together.
+fn is_word_boundary(before: &str, after: &str) -> bool {
+    !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric))
+}
+
+/// Returns whether `value` occurs in `text` as whole words, in any letter case.
 pub fn mentions(text: &str, value: &str) -> bool {
     find_whole(text, value).is_some()
 }
 
-/// An address without its query and fragment.
-pub fn path_of(address: &str) -> &str {
-    address.split(['?', '#']).next().unwrap_or_default()
+/// Returns `url` without its query and fragment.
+// RENAME: without_query
+pub fn path_of(url: &str) -> &str {
+    url.split(['?', '#']).next().unwrap_or_default()
 }
 
-/// The same path, but for the numbers of records.
-pub fn is_same_page(a: &str, b: &str) -> bool {
-    let outline = |address: &str| path_of(address).replace(|c: char| c.is_ascii_digit(), "");
-    outline(a) == outline(b)
+/// Returns whether two URLs are the same but for their queries, their fragments and any digits,
+/// which are taken to be the numbers of records.
+pub fn is_same_page(left_url: &str, right_url: &str) -> bool {
+    without_digits(path_of(left_url)) == without_digits(path_of(right_url))
+}
+
+pub(super) fn without_digits(text: &str) -> String {
+    text.replace(|character: char| character.is_ascii_digit(), "")
 }

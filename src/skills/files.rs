@@ -1,26 +1,45 @@
-//! The files of one skill's folder, each parsed by itself.
+//! The files in one skill's folder, each parsed by itself.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Contract, Route};
+use super::contract::{Contract, Mode};
+use super::route::Route;
 use crate::diagnostic::{Diagnostic, Source};
 
+/// Every skill folder of a workspace by its id: the parsed files, or why they do not parse.
+pub type SkillIndex = BTreeMap<String, Result<Arc<Files>, Diagnostic>>;
+
+/// One skill's files. They have not been checked against each other or against other skills.
 #[derive(Clone, Debug)]
+// RENAME: SkillSources
 pub struct Files {
+    /// The folder's path under `skills/`.
     pub id: String,
+
+    /// The folder on disk. This is empty for files that were not read from one.
     pub folder: PathBuf,
-    /// Empty when there is no `check.yaml`.
+
+    /// The parsed `check.yaml`, or an empty contract if there is none.
     pub contract: Arc<Contract>,
+
+    /// The text of `check.yaml`.
     pub contract_source: Option<Arc<Source>>,
+
+    /// The parsed `route.yaml`.
     pub route: Option<Arc<Route>>,
-    /// `SKILL.md`.
+
+    /// The text of `SKILL.md`.
     pub guide: Option<Arc<Source>>,
+
+    /// The text of `strategy.md`.
     pub strategy: Option<Arc<Source>>,
 }
 
 impl Files {
-    /// A folder with any of these is a skill.
+    /// A folder that has any of these files is a skill.
+    // RENAME: MARKER_FILES
     pub const MARKERS: [&str; 5] = [
         "check.yaml",
         "check.yml",
@@ -29,11 +48,13 @@ impl Files {
         "SKILL.md",
     ];
 
+    /// Reads the skill `id` of the workspace at `root`.
     pub fn read(root: &Path, id: &str) -> Result<Self, Diagnostic> {
         let contract = Source::read_yaml(root, &format!("skills/{id}/check"))?;
         let route = Source::read_yaml(root, &format!("skills/{id}/route"))?;
         let guide = Source::read(root, &format!("skills/{id}/SKILL.md"))?;
         let strategy = Source::read(root, &format!("skills/{id}/strategy.md"))?;
+
         Ok(Self {
             folder: root.join("skills").join(id),
             guide,
@@ -42,43 +63,83 @@ impl Files {
         })
     }
 
+    /// Parses a contract and a route that are in memory. The result has no folder and no guide.
     pub fn parse(
         id: &str,
-        contract: Option<Arc<Source>>,
-        route: Option<Arc<Source>>,
+        contract_source: Option<Arc<Source>>,
+        route_source: Option<Arc<Source>>,
     ) -> Result<Self, Diagnostic> {
+        let contract = match &contract_source {
+            Some(source) => Contract::parse(source)?,
+            None => Contract::default(),
+        };
+        let route = match route_source {
+            Some(source) => Some(Arc::new(Route::parse(source)?)),
+            None => None,
+        };
+
         Ok(Self {
             id: id.to_owned(),
             folder: PathBuf::new(),
-            contract: Arc::new(
-                contract
-                    .as_ref()
-                    .map(Contract::parse)
-                    .transpose()?
-                    .unwrap_or_default(),
-            ),
-            contract_source: contract,
-            route: route.map(Route::parse).transpose()?.map(Arc::new),
+            contract: Arc::new(contract),
+            contract_source,
+            route,
             guide: None,
             strategy: None,
         })
     }
 
-    /// From the workspace's root.
+    /// Returns the path of a file in the skill's folder, from the workspace's root.
     pub fn path_of(&self, name: &str) -> String {
         format!("skills/{}/{name}", self.id)
     }
 
-    /// A file that the skill names, which must lie in its folder, through any links.
+    /// Returns the path on disk of a file that the skill names. The file must be inside the skill's
+    /// folder, even after symbolic links are followed.
+    // RENAME: resolve_file
     pub fn own_file(&self, name: &str) -> Result<PathBuf, Diagnostic> {
-        let remedy = format!("put the file in skills/{}/ and give its name", self.id);
         let folder = self.folder.canonicalize().unwrap_or_default();
-        match folder.join(name).canonicalize() {
-            Ok(path) if path.starts_with(&folder) && path.is_file() => Ok(path),
-            _ => Err(
-                Diagnostic::new(format!("`{name}` is not a file in the skill's folder"))
-                    .help(remedy),
-            ),
+        if let Ok(path) = folder.join(name).canonicalize()
+            && path.starts_with(&folder)
+            && path.is_file()
+        {
+            return Ok(path);
         }
+
+        let error = Diagnostic::new(format!("`{name}` is not a file in the skill's folder"));
+        Err(error.help(format!(
+            "put the file in skills/{}/ and give its name",
+            self.id
+        )))
+    }
+
+    /// Returns the mode that the contract names, or else the one that the files imply.
+    pub(super) fn mode(&self) -> Mode {
+        if let Some(mode) = &self.contract.mode {
+            mode.value
+        } else if !self.contract.command.is_empty() {
+            Mode::Command
+        } else if self.route.is_some() {
+            Mode::Route
+        } else {
+            Mode::Agent
+        }
+    }
+
+    /// Returns the path of the route file, or the path that a new one would have.
+    pub(super) fn route_path(&self) -> String {
+        match &self.route {
+            Some(route) => route.source.path.clone(),
+            None => self.path_of("route.yaml"),
+        }
+    }
+
+    /// Returns a copy with `text` as its route, parsed as if it had been saved.
+    pub(super) fn with_route_text(&self, text: &str) -> Result<Arc<Self>, Diagnostic> {
+        let route = Route::parse(Source::new(self.route_path(), text))?;
+        Ok(Arc::new(Self {
+            route: Some(Arc::new(route)),
+            ..self.clone()
+        }))
     }
 }

@@ -1,37 +1,30 @@
-//! Skills as their files say them: the contract, the route, and the snapshot that joins the two.
+//! Skills as their files define them.
+//!
+//! A skill is a folder. Its `check.yaml` is the `contract`, its `route.yaml` is the `route`, which
+//! is a list of `step`s, and its `SKILL.md` is the `guide`. [`Files`] holds these files, each
+//! parsed by itself. `linking` then resolves `use` steps and checks names, which gives a [`Skill`]
+//! that can run. `authoring` writes the files of a new skill.
 
-mod bundle;
+mod authoring;
 mod contract;
-mod dangers;
-mod expectation;
 mod files;
-mod front_matter;
+mod folder;
 mod guide;
-mod keys;
+mod linking;
 mod lint;
-mod names;
-mod plan;
-mod prose;
 mod route;
-mod sketch;
 mod skill;
-mod splice;
 mod step;
-mod step_file;
-mod transcript;
+mod yaml_text;
 
-pub use bundle::Bundle;
-pub use contract::{Case, Contract, Irreversible, Mode, Viewport, is_session_name};
-pub use dangers::dangers_of_action;
-pub use expectation::{Expectation, OutputRule};
-pub use files::Files;
-pub use front_matter::FrontMatter;
-pub use guide::{guide_body, guide_name, is_guide_too_long};
-pub use keys::Chord;
-pub use plan::Planned;
-pub use route::Route;
-pub use sketch::{OutputCheck, Sketch};
-pub use skill::{Skill, SkillIndex};
-pub use splice::{Respliced, scalar_text};
-pub use step::{Action, Direction, FileKind, Gesture, Read, Request, Step};
-pub use transcript::{Transcript, slug};
+pub use authoring::{OutputCheck, Sketch, Transcript, slug};
+pub use contract::{
+    Case, Contract, Expectation, Irreversible, Mode, OutputRule, Viewport, is_session_name,
+};
+pub use files::{Files, SkillIndex};
+pub use folder::Bundle;
+pub use guide::{FrontMatter, guide_body, guide_name, is_guide_too_long};
+pub use linking::Planned;
+pub use route::{Respliced, Route};
+pub use skill::Skill;
+pub use step::{Action, Direction, FileKind, Gesture, Read, Request, Step, dangers_of_action};

@@ -1,110 +1,91 @@
-//! A skill as an immutable snapshot.
+//! A skill that is ready to run: an immutable snapshot of its files and of the skills that it uses.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use sha2::{Digest, Sha256};
 
-use super::plan::Plan;
-use super::{Action, Contract, Expectation, Files, Mode, Planned, Route, Step, names};
-use crate::diagnostic::{Diagnostic, Located, Source};
+use super::contract::{Contract, Expectation, Mode};
+use super::files::{Files, SkillIndex};
+use super::linking::{Plan, Planned, check_names};
+use super::route::Route;
+use super::step::{Action, Step};
+use crate::diagnostic::{Diagnostic, Located};
 
-/// Every skill folder of a workspace by id, with the error of each that does not parse.
-pub type SkillIndex = BTreeMap<String, Result<Arc<Files>, Diagnostic>>;
+/// How many bytes of the SHA-256 digest a skill's hash keeps.
+const HASH_BYTES: usize = 8;
 
+/// A skill whose `use` steps are expanded and whose names are checked.
 #[derive(Debug)]
 pub struct Skill {
     pub files: Arc<Files>,
-    /// The skills that its route brings in, at any depth.
+
+    /// The skills that the route uses, at any depth, by their ids.
     pub used: IndexMap<String, Arc<Files>>,
+
     pub steps: Vec<Planned>,
     pub cleanup: Vec<Planned>,
-    /// Of its contract and route, and those of the skills that it uses. In agent mode, of its texts too.
+
+    /// A hash of the contract and the route, and of those of each used skill. In agent mode, it
+    /// also covers the guide and the strategy.
     pub hash: String,
 }
 
 impl Skill {
-    pub fn link(files: &Arc<Files>, shelf: &SkillIndex) -> Result<Self, Diagnostic> {
-        let Plan {
-            steps,
-            cleanup,
-            used,
-        } = Plan::of(files, shelf)?;
-        let mut hash = Sha256::new();
-        for files in [files].into_iter().chain(used.values()) {
-            for source in files
-                .contract_source
-                .iter()
-                .chain(files.route.iter().map(|route| &route.source))
-            {
-                hash.update(Sha256::digest(&source.text));
-            }
-        }
-        let mut skill = Self {
+    /// Resolves the `use` steps of `files` in `index`, and checks that the result can run.
+    pub fn link(files: &Arc<Files>, index: &SkillIndex) -> Result<Self, Diagnostic> {
+        let plan = Plan::expand(files, index)?;
+        check_mode(files)?;
+        check_names(files, &plan)?;
+
+        Ok(Self {
+            hash: hash_of(files, &plan),
             files: Arc::clone(files),
-            used,
-            steps,
-            cleanup,
-            hash: String::new(),
-        };
-        for source in files
-            .guide
-            .iter()
-            .chain(&files.strategy)
-            .filter(|_| skill.mode() == Mode::Agent)
-        {
-            hash.update(Sha256::digest(&source.text));
-        }
-        skill.hash = hex::encode(&hash.finalize()[..8]);
-        skill.check_mode()?;
-        names::check(&skill)?;
-        Ok(skill)
+            used: plan.used,
+            steps: plan.steps,
+            cleanup: plan.cleanup,
+        })
     }
 
-    /// The same skill with other text in some route files, parsed as if it had been saved.
+    /// Returns the skill as it would be if some route files were saved with other text.
+    ///
+    /// `changes` holds pairs of a path and a text. A path can be that of a used skill's route.
     pub fn with_routes<'a>(
         &self,
-        texts: impl Iterator<Item = (&'a str, &'a str)> + Clone,
+        changes: impl Iterator<Item = (&'a str, &'a str)> + Clone,
     ) -> Result<Self, Diagnostic> {
-        let rewritten = |files: &Arc<Files>| {
-            let path = files.route.as_ref().map(|route| route.source.path.as_str());
-            let Some((path, text)) = texts.clone().find(|(changed, _)| Some(*changed) == path)
-            else {
-                return Ok(Arc::clone(files));
-            };
-            let route = Some(Arc::new(Route::parse(Source::new(path, text))?));
-            Ok(Arc::new(Files {
-                route,
-                ..Files::clone(files)
-            }))
+        let apply_changes = |files: &Arc<Files>| {
+            if let Some(route) = &files.route
+                && let Some((_, text)) =
+                    changes.clone().find(|(path, _)| *path == route.source.path)
+            {
+                return files.with_route_text(text);
+            }
+            Ok(Arc::clone(files))
         };
-        let shelf = self
-            .used
-            .iter()
-            .map(|(id, files)| (id.clone(), rewritten(files)))
-            .collect();
-        Self::link(&rewritten(&self.files)?, &shelf)
+
+        let mut index = SkillIndex::new();
+        for (id, files) in &self.used {
+            index.insert(id.clone(), apply_changes(files));
+        }
+        Self::link(&apply_changes(&self.files)?, &index)
     }
 
-    /// The same skill with this text as its own route, whether or not it had one.
-    pub fn with_own_route(&self, text: &str, shelf: &SkillIndex) -> Result<Self, Diagnostic> {
-        Self::link(&self.files_with(text)?, shelf)
+    /// Returns the skill with `text` as its own route, whether or not it had one.
+    pub fn with_own_route(&self, text: &str, index: &SkillIndex) -> Result<Self, Diagnostic> {
+        Self::link(&self.files.with_route_text(text)?, index)
     }
 
-    /// The steps that a `use` would bring in.
-    pub fn steps_of(&self, step: &Step, shelf: &SkillIndex) -> Result<Vec<Planned>, Diagnostic> {
-        Ok(Plan::of(&self.files_with(&Route::text_of([step]))?, shelf)?.steps)
-    }
-
-    /// Its contract over other steps, which are not held to it.
+    /// Returns a skill with the same contract and hash, other steps, and no cleanup. The steps are
+    /// not checked against the contract.
     pub fn with_steps(&self, steps: &[Step]) -> Self {
         let steps = steps
             .iter()
-            .zip(1..)
-            .map(|(step, number)| Planned::alone(step.clone(), number, &self.files))
+            .enumerate()
+            .map(|(index, step)| Planned::alone(step.clone(), index + 1, &self.files))
             .collect();
+
         Self {
             files: Arc::clone(&self.files),
             used: IndexMap::new(),
@@ -114,40 +95,11 @@ impl Skill {
         }
     }
 
-    fn files_with(&self, route: &str) -> Result<Arc<Files>, Diagnostic> {
-        let route = Some(Arc::new(Route::parse(Source::new(
-            self.route_path(),
-            route,
-        ))?));
-        Ok(Arc::new(Files {
-            route,
-            ..Files::clone(&self.files)
-        }))
-    }
-
-    /// Whether a route with no page could meet its contract.
-    pub fn may_be_requests(&self) -> bool {
-        !self
-            .contract()
-            .expectations()
-            .any(Expectation::is_about_the_page)
-    }
-
-    pub fn route_path(&self) -> String {
-        self.files.route.as_ref().map_or_else(
-            || self.files.path_of("route.yaml"),
-            |route| route.source.path.clone(),
-        )
-    }
-
-    /// The outputs that its contract is about, and those that its route gives.
-    pub fn outputs(&self) -> IndexSet<String> {
-        let given = self
-            .steps
-            .iter()
-            .flat_map(|planned| planned.step.action.outputs())
-            .map(String::from);
-        self.contract().outputs().chain(given).collect()
+    /// Returns the steps that a `use` step would expand to in this skill's route.
+    // RENAME: expand_step
+    pub fn steps_of(&self, step: &Step, index: &SkillIndex) -> Result<Vec<Planned>, Diagnostic> {
+        let files = self.files.with_route_text(&Route::text_of([step]))?;
+        Ok(Plan::expand(&files, index)?.steps)
     }
 
     pub fn id(&self) -> &str {
@@ -158,64 +110,93 @@ impl Skill {
         &self.files.contract
     }
 
+    /// Returns the mode that the contract names, or else the one that the files imply.
     pub fn mode(&self) -> Mode {
-        match self.contract().mode.as_deref() {
-            Some(&mode) => mode,
-            None if !self.contract().command.is_empty() => Mode::Command,
-            None if self.files.route.is_some() => Mode::Route,
-            None => Mode::Agent,
-        }
+        self.files.mode()
     }
 
+    /// Returns the path of the route file, or the path that a new one would have.
+    pub fn route_path(&self) -> String {
+        self.files.route_path()
+    }
+
+    /// Returns the outputs that the contract is about, and then the others that the route sets.
+    pub fn outputs(&self) -> IndexSet<String> {
+        let mut outputs: IndexSet<String> = self.contract().outputs().collect();
+        for planned in &self.steps {
+            outputs.extend(planned.step.action.outputs().into_iter().map(String::from));
+        }
+        outputs
+    }
+
+    /// Returns the secrets that the skill and its used skills declare, each with the skill that
+    /// declares it.
+    pub fn secrets(&self) -> impl Iterator<Item = (&Files, &Located<String>)> {
+        let skills = std::iter::once(&self.files).chain(self.used.values());
+        skills.flat_map(|files| {
+            let declared = files.contract.secrets.iter();
+            declared.map(move |name| (&**files, name))
+        })
+    }
+
+    /// Returns whether the skill is a draft, which is never scheduled.
     pub fn is_draft(&self) -> bool {
         self.lacks().is_some()
     }
 
-    /// Why it is a draft.
+    /// Returns why the skill is a draft, if it is one.
+    // RENAME: draft_reason
     pub fn lacks(&self) -> Option<&'static str> {
         let contract = self.contract();
-        let lacks = [
-            (self.files.contract_source.is_none(), "it has no check.yaml"),
-            (contract.site.is_none(), "its check.yaml has no `site`"),
-            (contract.expect.is_empty(), "its check.yaml has no `expect`"),
-            (contract.draft, "its check.yaml says `draft: true`"),
-        ];
-        lacks
-            .into_iter()
-            .find_map(|(lacking, why)| lacking.then_some(why))
+
+        if self.files.contract_source.is_none() {
+            Some("it has no check.yaml")
+        } else if contract.site.is_none() {
+            Some("its check.yaml has no `site`")
+        } else if contract.expect.is_empty() {
+            Some("its check.yaml has no `expect`")
+        } else if contract.draft {
+            Some("its check.yaml says `draft: true`")
+        } else {
+            None
+        }
     }
 
-    /// Whether its cleanup starts from an address or names what it removes, and so is safe on whatever page a route ended.
-    pub fn cleanup_finds_its_own_way(&self) -> bool {
-        self.cleanup
-            .first()
-            .is_none_or(|first| match &first.step.action {
-                Action::Open(_) | Action::Request(_) => true,
-                action => action
-                    .target()
-                    .is_some_and(|target| target.templates().any(|it| !it.is_literal())),
-            })
-    }
-
+    /// Returns whether a run of the skill opens a page, and does not only send requests.
     pub fn needs_browser(&self) -> bool {
-        let mut steps = self.steps.iter().chain(&self.cleanup);
-        self.mode() == Mode::Agent
-            || steps.any(|planned| !matches!(planned.step.action, Action::Request(_)))
+        if self.mode() == Mode::Agent {
+            return true;
+        }
+        let mut all_steps = self.steps.iter().chain(&self.cleanup);
+        all_steps.any(|planned| !matches!(planned.step.action, Action::Request(_)))
     }
 
-    /// The secrets that it declares, and those that the skills which it uses declare.
-    pub fn secrets(&self) -> impl Iterator<Item = (&Files, &Located<String>)> {
-        let all = [&self.files].into_iter().chain(self.used.values());
-        all.flat_map(|files| {
-            files
-                .contract
-                .secrets
-                .iter()
-                .map(move |name| (&**files, name))
-        })
+    /// Returns whether a route of only requests, with no page, could meet the contract.
+    // RENAME: can_pass_without_page
+    pub fn may_be_requests(&self) -> bool {
+        let mut expectations = self.contract().expectations();
+        !expectations.any(Expectation::is_about_the_page)
     }
 
-    /// Points an error at a part of the contract.
+    /// Returns whether the cleanup is safe on whatever page the route ended on. It is if it starts
+    /// from a URL, or if its first target uses a template to name what it removes.
+    // RENAME: cleanup_is_safe_anywhere
+    pub fn cleanup_finds_its_own_way(&self) -> bool {
+        let Some(first) = self.cleanup.first() else {
+            return true;
+        };
+
+        let action = &first.step.action;
+        if matches!(action, Action::Open(_) | Action::Request(_)) {
+            return true;
+        }
+        action
+            .target()
+            .is_some_and(|target| target.templates().any(|template| !template.is_literal()))
+    }
+
+    /// Points `error` at a span of the contract, unless it already points somewhere.
+    // RENAME: locate_in_contract
     pub fn in_contract(&self, span: &Range<usize>, error: Diagnostic) -> Diagnostic {
         match &self.files.contract_source {
             Some(source) => error.or_at(&source.at(span)),
@@ -223,36 +204,60 @@ impl Skill {
         }
     }
 
-    fn check_mode(&self) -> Result<(), Diagnostic> {
-        let Some(mode) = &self.contract().mode else {
-            return Ok(());
-        };
-        let remedy = match mode.value {
-            Mode::Route if self.files.route.is_none() => "write route.yaml beside this file",
-            Mode::Command if self.contract().command.is_empty() => {
-                "add `command: [PROGRAM, ARGUMENT]`"
-            }
-            _ => return Ok(()),
-        };
-        Err(self.in_contract(
-            &mode.span,
-            Diagnostic::new("this mode has nothing to run").help(remedy),
-        ))
-    }
-
-    /// Skills from the texts of their contracts and routes. The first is the one that is linked.
+    /// Builds skills from triples of an id, a contract's text and a route's text, and links the
+    /// first of them.
     #[cfg(test)]
     pub fn from_texts(skills: &[(&str, &str, &str)]) -> Result<Self, Diagnostic> {
-        let files = |&(id, contract, route): &(&str, &str, &str)| {
-            let source = |name, text| Some(Source::new(format!("skills/{id}/{name}.yaml"), text));
-            (
-                id.to_owned(),
-                Files::parse(id, source("check", contract), source("route", route)).map(Arc::new),
-            )
-        };
-        let shelf: SkillIndex = skills.iter().map(files).collect();
-        Self::link(&shelf[skills[0].0].clone()?, &shelf)
+        use crate::diagnostic::Source;
+
+        let mut index = SkillIndex::new();
+        for &(id, contract, route) in skills {
+            let contract = Source::new(format!("skills/{id}/check.yaml"), contract);
+            let route = Source::new(format!("skills/{id}/route.yaml"), route);
+            let files = Files::parse(id, Some(contract), Some(route));
+            index.insert(id.to_owned(), files.map(Arc::new));
+        }
+
+        let (first_id, ..) = skills[0];
+        Self::link(&index[first_id].clone()?, &index)
     }
+}
+
+/// Checks that a mode which the contract names has something to run.
+fn check_mode(files: &Files) -> Result<(), Diagnostic> {
+    let (Some(mode), Some(source)) = (&files.contract.mode, &files.contract_source) else {
+        return Ok(());
+    };
+
+    let remedy = match mode.value {
+        Mode::Route if files.route.is_none() => "write route.yaml beside this file",
+        Mode::Command if files.contract.command.is_empty() => "add `command: [PROGRAM, ARGUMENT]`",
+        _ => return Ok(()),
+    };
+    let error = source.at(&mode.span).error("this mode has nothing to run");
+    Err(error.help(remedy))
+}
+
+/// Hashes the files that decide what a run does. Stored records hold this hash, so the files and
+/// their order must stay the same.
+fn hash_of(files: &Arc<Files>, plan: &Plan) -> String {
+    let mut sources = Vec::new();
+    for skill in std::iter::once(files).chain(plan.used.values()) {
+        sources.extend(&skill.contract_source);
+        if let Some(route) = &skill.route {
+            sources.push(&route.source);
+        }
+    }
+    if files.mode() == Mode::Agent {
+        sources.extend(&files.guide);
+        sources.extend(&files.strategy);
+    }
+
+    let mut hasher = Sha256::new();
+    for source in sources {
+        hasher.update(Sha256::digest(&source.text));
+    }
+    hex::encode(&hasher.finalize()[..HASH_BYTES])
 }
 
 #[cfg(test)]
@@ -272,6 +277,7 @@ mod tests {
             SIGN_IN,
         ])
         .unwrap();
+
         let steps: Vec<_> = skill
             .steps
             .iter()
@@ -282,6 +288,7 @@ mod tests {
             [(1, false, 0), (1, true, 1), (1, false, 0), (2, false, 0)]
         );
         assert_eq!(skill.cleanup.len(), 1);
+
         let edited = skill
             .with_routes([("skills/in/route.yaml", "steps: [{open: /new}]")].into_iter())
             .unwrap();

@@ -1,20 +1,29 @@
-//! How a value is written where it lands. Each takes the text so far and the value.
+//! Escapes a template's values, with one function for each context that a value can be put in.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-pub type Escape = fn(&str, &str) -> String;
+/// Takes the text that has been rendered so far and the next value, and returns the escaped value.
+pub type Escape = fn(before: &str, value: &str) -> String;
 
-const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
+/// Everything but the unreserved characters of a URL.
+const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
     .remove(b'.')
     .remove(b'~');
 
-pub fn none(_: &str, value: &str) -> String {
+const REGEX_METACHARACTERS: &str = r"\^$.*+?()[]{}|/";
+
+/// XPath has no escapes, so a quote inside a literal becomes this character until [`close_xpath`].
+const QUOTE_PLACEHOLDER: char = '\u{e000}';
+
+/// Leaves the value as it is.
+pub fn none(_before: &str, value: &str) -> String {
     value.to_owned()
 }
 
-/// A value that starts a URL is an address. Anywhere else it is one component.
+/// Escapes a value in a URL. A value at the very start is a URL itself, and is left as it is.
+/// Anywhere else a value is one component.
 pub fn url(before: &str, value: &str) -> String {
     if before.is_empty() {
         value.to_owned()
@@ -23,85 +32,114 @@ pub fn url(before: &str, value: &str) -> String {
     }
 }
 
-pub fn form(_: &str, value: &str) -> String {
-    utf8_percent_encode(value, COMPONENT).to_string()
+/// Percent-encodes a value in a form's body.
+pub fn form(_before: &str, value: &str) -> String {
+    utf8_percent_encode(value, URL_COMPONENT).to_string()
 }
 
-/// Means the same to JavaScript and to Rust.
-pub fn pattern(_: &str, value: &str) -> String {
-    let special = |c| r"\^$.*+?()[]{}|/".contains(c);
-    value
-        .chars()
-        .flat_map(|c| special(c).then_some('\\').into_iter().chain([c]))
-        .collect()
+/// Escapes a value in a regular expression, in a way that JavaScript and Rust read alike.
+pub fn pattern(_before: &str, value: &str) -> String {
+    let mut escaped = String::new();
+    for character in value.chars() {
+        if REGEX_METACHARACTERS.contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
 }
 
-pub fn json_string(_: &str, value: &str) -> String {
+/// Escapes a value inside the quotes of a JSON string.
+pub fn json_string(_before: &str, value: &str) -> String {
     let quoted = serde_json::Value::from(value).to_string();
     quoted[1..quoted.len() - 1].to_owned()
 }
 
-pub fn json_pointer(_: &str, value: &str) -> String {
+/// Escapes a value as one segment of a JSON pointer.
+pub fn json_pointer(_before: &str, value: &str) -> String {
     value.replace('~', "~0").replace('/', "~1")
 }
 
-/// Hex escapes hold both inside a CSS string and in a name.
+/// Escapes a value in a CSS selector. Hex escapes work both in a string and in an identifier.
 pub fn css(before: &str, value: &str) -> String {
-    let starts_name = before.ends_with(['#', '.', '=']);
-    let letters = value.chars().enumerate().map(|(at, c)| {
-        let plain =
-            (c.is_alphanumeric() || c == '_') && !(at == 0 && starts_name && c.is_ascii_digit());
-        if plain {
-            c.to_string()
+    let starts_identifier = before.ends_with(['#', '.', '=']);
+
+    let mut escaped = String::new();
+    for (index, character) in value.chars().enumerate() {
+        let is_word_character = character.is_alphanumeric() || character == '_';
+        let is_leading_digit = starts_identifier && index == 0 && character.is_ascii_digit();
+
+        if is_word_character && !is_leading_digit {
+            escaped.push(character);
         } else {
-            format!("\\{:06x} ", u32::from(c))
+            escaped += &format!("\\{:06x} ", u32::from(character));
         }
-    });
-    letters.collect()
-}
-
-/// XPath has no escapes, so a quote inside a literal becomes this mark until [`close_xpath`].
-const QUOTE_MARK: char = '\u{e000}';
-
-pub fn xpath(before: &str, value: &str) -> String {
-    match open_quote(before) {
-        Some(quote) => value
-            .replace(QUOTE_MARK, "")
-            .replace(quote, &QUOTE_MARK.to_string()),
-        None if value.parse::<u32>().is_ok() => value.to_owned(),
-        None => format!("'{}'", xpath("'", value)),
     }
+    escaped
 }
 
-/// Turns each literal that holds a marked quote into a call of `concat`.
+/// Escapes a value in an XPath expression, which must then be passed through [`close_xpath`].
+///
+/// Outside a string literal, a whole number stays a number and anything else becomes a literal.
+pub fn xpath(before: &str, value: &str) -> String {
+    if let Some(quote) = unclosed_quote(before) {
+        return hide_quote(value, quote);
+    }
+    if value.parse::<u32>().is_ok() {
+        return value.to_owned();
+    }
+    format!("'{}'", hide_quote(value, '\''))
+}
+
+/// Turns each string literal in which [`xpath`] hid a quote into a call of `concat`.
+// RENAME: finish_xpath
 pub fn close_xpath(expression: &str) -> String {
-    let (mut closed, mut rest) = (String::new(), expression);
+    let mut finished = String::new();
+    let mut rest = expression;
+
     while let Some(start) = rest.find(['"', '\'']) {
         let quote = &rest[start..=start];
-        let Some((literal, after)) = rest[start + 1..].split_once(quote) else {
+        let Some((content, after)) = rest[start + 1..].split_once(quote) else {
             break;
         };
-        let other = if quote == "'" { '"' } else { '\'' };
-        let joined = literal.replace(
-            QUOTE_MARK,
-            &format!("{quote}, {other}{quote}{other}, {quote}"),
-        );
-        closed += &rest[..start];
-        closed += &match literal.contains(QUOTE_MARK) {
-            true => format!("concat({quote}{joined}{quote})"),
-            false => format!("{quote}{literal}{quote}"),
-        };
+
+        finished += &rest[..start];
+        finished += &xpath_literal(content, quote);
         rest = after;
     }
-    closed + rest
+    finished + rest
 }
 
-fn open_quote(text: &str) -> Option<char> {
-    text.chars().fold(None, |open, c| match (open, c) {
-        (None, '"' | '\'') => Some(c),
-        (Some(quote), c) if c == quote => None,
-        (open, _) => open,
-    })
+fn hide_quote(value: &str, quote: char) -> String {
+    value
+        .replace(QUOTE_PLACEHOLDER, "")
+        .replace(quote, &QUOTE_PLACEHOLDER.to_string())
+}
+
+/// Puts `content` between quotes. Each hidden quote becomes a literal of its own, in quotes of the
+/// other kind.
+fn xpath_literal(content: &str, quote: &str) -> String {
+    if !content.contains(QUOTE_PLACEHOLDER) {
+        return format!("{quote}{content}{quote}");
+    }
+
+    let other_quote = if quote == "'" { '"' } else { '\'' };
+    let separator = format!("{quote}, {other_quote}{quote}{other_quote}, {quote}");
+    let arguments = content.replace(QUOTE_PLACEHOLDER, &separator);
+    format!("concat({quote}{arguments}{quote})")
+}
+
+/// Returns the quote of the string literal that is still open at the end of `text`.
+fn unclosed_quote(text: &str) -> Option<char> {
+    let mut open = None;
+    for character in text.chars() {
+        if open == Some(character) {
+            open = None;
+        } else if open.is_none() && matches!(character, '"' | '\'') {
+            open = Some(character);
+        }
+    }
+    open
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Regular expressions that users write, which may hold templates.
+//! Regular expressions that users write, which may contain templates.
 
 use std::fmt;
 
@@ -6,7 +6,10 @@ use fancy_regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Scope, Template, escape};
+use super::error::PatternError;
+use super::escape;
+use super::scope::Scope;
+use super::text::Template;
 use crate::diagnostic::{Diagnostic, Scalar};
 
 /// A regular expression. It is unanchored.
@@ -16,33 +19,41 @@ use crate::diagnostic::{Diagnostic, Scalar};
 pub struct Pattern(pub Template);
 
 impl Pattern {
-    pub fn check(template: &Template) -> Result<(), String> {
-        compile(&template.outline("x")).map(drop)
+    /// Checks that `template` is a regular expression, with a letter in place of each value.
+    pub fn check(template: &Template) -> Result<(), PatternError> {
+        compile(&template.outline("x"))?;
+        Ok(())
     }
 
-    /// The first group of the first match in `text`, or else all of that match.
+    /// Finds the first match in `text`. Returns the first group that took part in it, or the whole
+    /// match if none did.
     pub fn extract(&self, scope: &Scope, text: &str) -> Result<Option<String>, Diagnostic> {
-        let regex = compile(&scope.render(&self.0, escape::pattern)?).map_err(Diagnostic::new)?;
-        let groups = regex.captures(text).map_err(|error| {
+        let regex = compile(&scope.render(&self.0, escape::pattern)?)?;
+        let captures = regex.captures(text).map_err(|error| {
             Diagnostic::new(format!("/{self}/ gave up: {error}"))
                 .help("write a pattern that backtracks less")
         })?;
-        let found =
-            groups.and_then(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0)));
+        let Some(captures) = captures else {
+            return Ok(None);
+        };
+
+        let first_group = captures.iter().skip(1).flatten().next();
+        let found = first_group.or(captures.get(0));
         Ok(found.map(|found| found.as_str().to_owned()))
     }
 }
 
-fn compile(source: &str) -> Result<Regex, String> {
-    Regex::new(source).map_err(|error| format!("this is not a regular expression: {error}"))
+fn compile(source: &str) -> Result<Regex, PatternError> {
+    Regex::new(source).map_err(|error| PatternError::InvalidRegex(Box::new(error)))
 }
 
 impl TryFrom<String> for Pattern {
-    type Error = String;
+    type Error = PatternError;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let template = text.parse()?;
-        Self::check(&template).map(|()| Self(template))
+    fn try_from(text: String) -> Result<Self, PatternError> {
+        let template = Template::parse(&text)?;
+        Self::check(&template)?;
+        Ok(Self(template))
     }
 }
 

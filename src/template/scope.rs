@@ -1,4 +1,4 @@
-//! What the names in a template stand for.
+//! Renders templates, by holding the values that their names stand for.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,108 +7,100 @@ use chrono::NaiveDate;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
+use super::bindings::Bindings;
+use super::dates;
 use super::escape::{self, Escape};
-use super::{Expr, Part, Template, dates};
+use super::expr::Expr;
+use super::text::{Part, Template};
+use crate::clock;
 use crate::diagnostic::{Diagnostic, text_of};
 use crate::secret::{Vault, holds_credential};
 
-/// The inputs that a `use` step gives to the route that it brings in.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Bindings {
-    pub inputs: IndexMap<String, Template>,
-    /// The inputs that the step left out, which have the used skill's example values.
-    pub examples: Vec<String>,
-    pub outer: Option<Arc<Bindings>>,
-}
-
-impl Bindings {
-    /// The first input through which `template` gets a used skill's example value.
-    pub fn example_in(&self, template: &Template) -> Option<String> {
-        template.names().find_map(|name| self.example_behind(name))
-    }
-
-    fn example_behind(&self, name: &str) -> Option<String> {
-        if self.examples.iter().any(|example| example == name) {
-            return Some(name.to_owned());
-        }
-        let outer = self.outer.as_ref()?;
-        match self.inputs.get(name) {
-            Some(given) => outer.example_in(given),
-            None => outer.example_behind(name),
-        }
-    }
-}
-
+/// Everything that a template can refer to at one point of a run.
 #[derive(Clone, Debug)]
 pub struct Scope {
     vault: Arc<Vault>,
     today: NaiveDate,
     pub run_id: String,
     pub inputs: IndexMap<String, String>,
+
+    /// What the steps so far have read.
     pub outputs: Map<String, Value>,
-    /// One-time codes, drawn before the step that types them.
+
+    /// One-time codes by the names of their secrets. Each is generated just before the step that
+    /// types it.
     pub codes: HashMap<String, String>,
+
+    /// The inputs of the used route that the current step belongs to, if it belongs to one.
     pub bindings: Option<Arc<Bindings>>,
 }
 
 impl Scope {
     pub fn new(vault: Arc<Vault>, today: NaiveDate, run_id: String) -> Self {
-        let (inputs, outputs, codes) = Default::default();
         Self {
             vault,
             today,
             run_id,
-            inputs,
-            outputs,
-            codes,
+            inputs: IndexMap::new(),
+            outputs: Map::new(),
+            codes: HashMap::new(),
             bindings: None,
         }
     }
 
-    /// For settings, which have secrets and variables but no run.
+    /// Returns a scope for settings, which can use secrets and variables but belong to no run.
+    // RENAME: for_settings
     pub fn of_settings(vault: Arc<Vault>) -> Self {
-        Self::new(vault, crate::clock::now().date_naive(), String::new())
+        Self::new(vault, clock::now().date_naive(), String::new())
     }
 
     pub fn today(&self) -> NaiveDate {
         self.today
     }
 
+    /// Renders `template` as plain text, with no escaping.
     pub fn text(&self, template: &Template) -> Result<String, Diagnostic> {
         self.render(template, escape::none)
     }
 
+    /// Renders `template`, and passes each value through `escape`.
     pub fn render(&self, template: &Template, escape: Escape) -> Result<String, Diagnostic> {
-        self.render_under(self.bindings.as_deref(), template, escape)
+        self.render_with(self.bindings.as_deref(), template, escape)
     }
 
-    /// Whether it gives a secret or a one-time code, by itself or through an input.
+    /// Returns whether `template` yields a secret or a one-time code, directly or through an input.
     pub fn holds_secret(&self, template: &Template) -> bool {
-        template.secrets().next().is_some()
-            || (!template.is_literal()
-                && self
-                    .text(template)
-                    .is_ok_and(|text| holds_credential(&text)))
+        if template.secrets().next().is_some() {
+            return true;
+        }
+        if template.is_literal() {
+            return false;
+        }
+        self.text(template)
+            .is_ok_and(|text| holds_credential(&text))
     }
 
-    /// Every input and output that the current step can name, with its value.
+    /// Returns every input and output that the current step can name, with its value.
     pub fn named_values(&self) -> IndexMap<String, String> {
-        let bound = std::iter::successors(self.bindings.as_deref(), |bindings| {
-            bindings.outer.as_deref()
-        });
-        let names = bound
-            .flat_map(|bindings| bindings.inputs.keys())
-            .chain(self.inputs.keys());
-        let value = |name: &String| {
-            Some((
-                name.clone(),
-                self.name(self.bindings.as_deref(), name).ok()?,
-            ))
-        };
-        names.chain(self.outputs.keys()).filter_map(value).collect()
+        let mut names = Vec::new();
+        let mut next_bindings = self.bindings.as_deref();
+        while let Some(bindings) = next_bindings {
+            names.extend(bindings.inputs.keys());
+            next_bindings = bindings.outer.as_deref();
+        }
+        names.extend(self.inputs.keys());
+        names.extend(self.outputs.keys());
+
+        let mut values = IndexMap::new();
+        for name in names {
+            if let Ok(value) = self.look_up(self.bindings.as_deref(), name) {
+                values.insert(name.clone(), value);
+            }
+        }
+        values
     }
 
-    fn render_under(
+    fn render_with(
         &self,
         bindings: Option<&Bindings>,
         template: &Template,
@@ -118,15 +110,18 @@ impl Scope {
         for part in template.parts() {
             match part {
                 Part::Text(fixed) => text.push_str(fixed),
-                Part::Value(expr) => text += &escape(&text, &self.value(bindings, expr)?),
+                Part::Value(expr) => {
+                    let value = self.evaluate(bindings, expr)?;
+                    text += &escape(&text, &value);
+                }
             }
         }
         Ok(text)
     }
 
-    fn value(&self, bindings: Option<&Bindings>, expr: &Expr) -> Result<String, Diagnostic> {
+    fn evaluate(&self, bindings: Option<&Bindings>, expr: &Expr) -> Result<String, Diagnostic> {
         match expr {
-            Expr::Name(name) => self.name(bindings, name),
+            Expr::Name(name) => self.look_up(bindings, name),
             Expr::Secret(name) => Ok(self.vault.secret(name)?.expose().to_owned()),
             Expr::Env(name) => Ok(self.vault.variable(name)?),
             Expr::Totp(name) => self.codes.get(name).cloned().ok_or_else(|| {
@@ -134,34 +129,42 @@ impl Scope {
                     .help("write totp(…) in the step itself")
             }),
             Expr::RunId => Ok(self.run_id.clone()),
-            Expr::Next(day) => Ok(dates::next(self.today, *day).to_string()),
+            Expr::Next(weekday) => Ok(dates::next_weekday(self.today, *weekday).to_string()),
             Expr::InDays(days) => Ok(dates::in_days(self.today, *days).to_string()),
-            Expr::Date(date, format) => dates::reformat(&self.value(bindings, date)?, format)
-                .ok_or_else(|| {
+            Expr::Date(date, format) => {
+                let iso_date = self.evaluate(bindings, date)?;
+                dates::reformat(&iso_date, format).ok_or_else(|| {
                     Diagnostic::new(format!("`{date}` cannot be written as the date {format}"))
                         .help("give a date as 2031-03-09, and a format with no time of day")
-                }),
+                })
+            }
         }
     }
 
-    fn name(&self, bindings: Option<&Bindings>, name: &str) -> Result<String, Diagnostic> {
-        if let Some(Bindings { inputs, outer, .. }) = bindings {
-            return match inputs.get(name) {
-                Some(template) => self.render_under(outer.as_deref(), template, escape::none),
-                None => self.name(outer.as_deref(), name),
+    /// Returns the value of `name`. Bindings come first, from the innermost outwards, then outputs,
+    /// then inputs, and then the built-in dates.
+    fn look_up(&self, bindings: Option<&Bindings>, name: &str) -> Result<String, Diagnostic> {
+        if let Some(bindings) = bindings {
+            let outer = bindings.outer.as_deref();
+            return match bindings.inputs.get(name) {
+                Some(template) => self.render_with(outer, template, escape::none),
+                None => self.look_up(outer, name),
             };
         }
-        let output = self.outputs.get(name).map(text_of);
-        let date =
-            || dates::named_offset(name).map(|days| dates::in_days(self.today, days).to_string());
-        output
-            .or_else(|| self.inputs.get(name).cloned())
-            .or_else(date)
-            .ok_or_else(|| {
-                let known = self.inputs.keys().chain(self.outputs.keys());
-                Diagnostic::new(format!("`{name}` has no value here"))
-                    .suggest(name, known.map(String::as_str))
-            })
+
+        if let Some(output) = self.outputs.get(name) {
+            return Ok(text_of(output));
+        }
+        if let Some(input) = self.inputs.get(name) {
+            return Ok(input.clone());
+        }
+        if let Some(days) = dates::named_offset(name) {
+            return Ok(dates::in_days(self.today, days).to_string());
+        }
+
+        let known = self.inputs.keys().chain(self.outputs.keys());
+        let error = Diagnostic::new(format!("`{name}` has no value here"));
+        Err(error.suggest(name, known.map(String::as_str)))
     }
 }
 
@@ -169,7 +172,7 @@ impl Scope {
 mod tests {
     use super::*;
 
-    /// On a Saturday.
+    /// Returns a scope in which today is a Saturday.
     fn scope() -> Scope {
         Scope::new(Arc::default(), "2031-03-08".parse().unwrap(), "r1".into())
     }

@@ -1,9 +1,20 @@
-//! From an element to the target that names it.
+//! Writes the target for an element that a careful person would: by role and name if possible,
+//! inside a container if need be, and with templates in place of the run's values.
+//!
+//! [`LocatorGenerator`] lists ways to name the element (`element_names`) and its containers
+//! (`containers`), and tries their combinations on the live page. `ranking` says which come first.
 
-mod anew;
+mod containers;
+mod element_names;
 mod finder;
-mod namer;
+mod new_target;
+mod ranking;
+mod search;
+mod values;
+mod wording;
 
-pub use anew::{name_anew, templated, values_of};
 pub use finder::Finder;
-pub use namer::{LocatorGenerator, Use, put_back};
+pub use new_target::name_anew;
+pub use ranking::Use;
+pub use search::LocatorGenerator;
+pub use values::{put_back, templated, values_of};

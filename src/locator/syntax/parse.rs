@@ -1,138 +1,239 @@
-//! The grammar of targets.
+//! Parses targets.
+//!
+//! ```text
+//! target  = part (">>" part)*
+//! part    = kind matcher? (filter matcher)* ("nth" number)?
+//! filter  = "has" | "holds" | "under" | "near"
+//! matcher = "text" | 'text' | /pattern/ | /pattern/i
+//! ```
 
 use std::str::FromStr;
 
-use super::{Filter, Part, Target, Words, roles};
-use crate::diagnostic::Diagnostic;
-use crate::template::Pattern;
-use crate::template::Template;
+use strum::VariantArray;
 
-const EXAMPLE: &str =
+use super::kinds;
+use super::target::{Filter, Part, Target, Words};
+use crate::diagnostic::Diagnostic;
+use crate::template::{Pattern, Template};
+
+const EXAMPLE_HELP: &str =
     r#"a target looks like: button "Sign in", or row has "Anvil" >> cell under "Price""#;
-const FILTERS: [Filter; 4] = [Filter::Has, Filter::Holds, Filter::Under, Filter::Near];
+const ORDER_HELP: &str = "put a name in quotes; after it come `has`, `holds`, `under` or `near`, \
+                          then `nth`, then `>>`";
 
 impl FromStr for Target {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Self, Diagnostic> {
-        let mut reader = Reader(text);
-        let mut parts = vec![reader.part()?];
-        while reader.skip(">>") {
-            parts.push(reader.part()?);
+        let mut parser = Parser { rest: text };
+        let mut parts = vec![parser.part()?];
+        while parser.eat_token(">>") {
+            parts.push(parser.part()?);
         }
-        match reader.0.trim() {
-            "" => Ok(Self { parts }),
-            rest => Err(Diagnostic::new(format!("`{rest}` does not belong in this target"))
-                .help("put a name in quotes; after it come `has`, `holds`, `under` or `near`, then `nth`, then `>>`")),
+
+        let left_over = parser.rest.trim();
+        if !left_over.is_empty() {
+            let error = Diagnostic::new(format!("`{left_over}` does not belong in this target"));
+            return Err(error.help(ORDER_HELP));
         }
+        Ok(Self { parts })
     }
 }
 
-struct Reader<'a>(&'a str);
+struct Parser<'a> {
+    /// The text that has not been read yet.
+    rest: &'a str,
+}
 
-impl<'a> Reader<'a> {
+impl<'a> Parser<'a> {
     fn part(&mut self) -> Result<Part, Diagnostic> {
-        let kind = self.word().to_ascii_lowercase();
-        let known = || roles::all().chain(roles::KEYWORDS);
-        if kind.is_empty() {
-            return Err(Diagnostic::new(
-                "a target starts with a role, or a word such as `text` or `css`",
-            )
-            .help(EXAMPLE));
-        } else if !known().any(|known| known == kind) {
-            let error = Diagnostic::new(format!("`{kind}` is neither a role nor a kind of target"));
-            return Err(error.suggest(&kind, known()).help(EXAMPLE));
+        let mut part = Part::bare(&self.kind()?);
+
+        part.name = self.matcher()?;
+        if !has_the_name_that_its_kind_needs(&part) {
+            return Err(needs_quoted_text(&part.kind));
         }
-        let mut part = Part {
-            name: self.words()?,
-            ..Part::bare(&kind)
-        };
-        match (&part.name, kind.as_str()) {
-            (Some(Words::Whole(_)), _) => {}
-            (_, "css" | "xpath") => return Err(needs_words(&kind)),
-            (None, _) if !part.is_role() => return Err(needs_words(&kind)),
-            _ => {}
+
+        while let Some(filter) = self.filter() {
+            let Some(matcher) = self.matcher()? else {
+                return Err(needs_quoted_text(filter.word()));
+            };
+            part.filters.push((filter, matcher));
         }
-        while let Some(filter) = FILTERS.into_iter().find(|filter| self.skip(filter.word())) {
-            part.filters.push((
-                filter,
-                self.words()?.ok_or_else(|| needs_words(filter.word()))?,
-            ));
-        }
-        if self.skip("nth") {
-            let nth = self.word().parse().ok().filter(|&nth| nth > 0);
-            part.nth = Some(nth.ok_or_else(|| {
-                Diagnostic::new("`nth` needs a number from 1").help("write `nth 2`")
-            })?);
+
+        if self.eat_token("nth") {
+            part.nth = Some(self.position()?);
         }
         Ok(part)
     }
 
-    fn skip(&mut self, token: &str) -> bool {
-        self.0
-            .trim_start()
-            .strip_prefix(token)
-            .map(|rest| self.0 = rest)
-            .is_some()
-    }
+    fn kind(&mut self) -> Result<String, Diagnostic> {
+        let kind = self.word().to_ascii_lowercase();
 
-    fn word(&mut self) -> &'a str {
-        let text = self.0.trim_start();
-        let (word, rest) = text.split_at(
-            text.find(|c: char| !c.is_alphanumeric())
-                .unwrap_or(text.len()),
-        );
-        self.0 = rest;
-        word
-    }
-
-    fn words(&mut self) -> Result<Option<Words>, Diagnostic> {
-        let Some(mark) = ["\"", "'", "/"].into_iter().find(|mark| self.skip(mark)) else {
-            return Ok(None);
-        };
-        let template: Template = self.until(mark)?.parse().map_err(Diagnostic::new)?;
-        if mark != "/" {
-            return Ok(Some(Words::Whole(template)));
+        if kind.is_empty() {
+            let title = "a target starts with a role, or a word such as `text` or `css`";
+            return Err(Diagnostic::new(title).help(EXAMPLE_HELP));
         }
-        Pattern::check(&template).map_err(Diagnostic::new)?;
-        let ignore_case = self.0.strip_prefix('i').map(|rest| self.0 = rest).is_some();
+        if !kinds::all().any(|known| known == kind) {
+            let error = Diagnostic::new(format!("`{kind}` is neither a role nor a kind of target"));
+            return Err(error.suggest(&kind, kinds::all()).help(EXAMPLE_HELP));
+        }
+        Ok(kind)
+    }
+
+    fn filter(&mut self) -> Option<Filter> {
+        self.rest = self.rest.trim_start();
+        let filter = *Filter::VARIANTS
+            .iter()
+            .find(|filter| self.rest.starts_with(filter.word()))?;
+        self.advance(filter.word().len());
+        Some(filter)
+    }
+
+    /// Reads the number after `nth`.
+    fn position(&mut self) -> Result<usize, Diagnostic> {
+        match self.word().parse() {
+            Ok(position) if position > 0 => Ok(position),
+            _ => Err(Diagnostic::new("`nth` needs a number from 1").help("write `nth 2`")),
+        }
+    }
+
+    /// Reads quoted text or a pattern, if one comes next.
+    fn matcher(&mut self) -> Result<Option<Words>, Diagnostic> {
+        for quote in ["\"", "'"] {
+            if self.eat_token(quote) {
+                let text = Template::parse(&self.quoted_text(quote)?)?;
+                return Ok(Some(Words::Whole(text)));
+            }
+        }
+        if !self.eat_token("/") {
+            return Ok(None);
+        }
+
+        let source = Template::parse(&self.pattern_source()?)?;
+        Pattern::check(&source)?;
+        let ignore_case = self.eat("i");
         Ok(Some(Words::Pattern {
-            source: template,
+            source,
             ignore_case,
         }))
     }
 
-    /// Reads to the closing mark. A template may hold the mark, and so may a pattern's `[…]`.
-    fn until(&mut self, mark: &str) -> Result<String, Diagnostic> {
-        let (mut text, mut in_class, is_pattern) = (String::new(), false, mark == "/");
-        loop {
-            if !in_class && let Some(rest) = self.0.strip_prefix(mark) {
-                self.0 = rest;
-                return Ok(text);
+    /// Reads up to and including the closing quote. A backslash escapes that quote or another
+    /// backslash, and a quote inside `{{ … }}` needs no escape.
+    fn quoted_text(&mut self, quote: &str) -> Result<String, Diagnostic> {
+        let escaped_quote = format!("\\{quote}");
+        let mut text = String::new();
+
+        while !self.eat(quote) {
+            if let Some(expression) = self.template_expression() {
+                text.push_str(expression);
+            } else if self.eat(&escaped_quote) {
+                text.push_str(quote);
+            } else if self.eat(r"\\") {
+                text.push('\\');
+            } else {
+                text.push(self.next_char().ok_or_else(|| never_closed(quote))?);
             }
-            let mut letters = self.0.chars();
-            let (skipped, taken) = match (letters.next(), letters.next()) {
-                (None, _) => {
-                    return Err(Diagnostic::new(format!("a {mark} is never closed")).help(
-                        "close it; if the target holds ` #`, put all of it in single quotes",
-                    ));
-                }
-                (Some('{'), Some('{')) => (0, self.0.find("}}").map_or(2, |end| end + 2)),
-                (Some('\\'), Some(next)) if is_pattern => (0, 1 + next.len_utf8()),
-                (Some('\\'), Some(next)) if next == '\\' || mark.starts_with(next) => (1, 2),
-                (Some(letter), _) => {
-                    in_class = is_pattern && (letter == '[' || (in_class && letter != ']'));
-                    (0, letter.len_utf8())
-                }
-            };
-            text.push_str(&self.0[skipped..taken]);
-            self.0 = &self.0[taken..];
         }
+        Ok(text)
+    }
+
+    /// Reads up to and including the closing slash. Escapes are kept as they are written. A slash
+    /// inside `[…]` or `{{ … }}` does not close the pattern.
+    fn pattern_source(&mut self) -> Result<String, Diagnostic> {
+        let mut source = String::new();
+        let mut in_class = false;
+
+        loop {
+            if let Some(expression) = self.template_expression() {
+                source.push_str(expression);
+                continue;
+            }
+
+            let character = self.next_char().ok_or_else(|| never_closed("/"))?;
+            if character == '/' && !in_class {
+                return Ok(source);
+            }
+
+            source.push(character);
+            match character {
+                '[' => in_class = true,
+                ']' => in_class = false,
+                '\\' => source.push(self.next_char().ok_or_else(|| never_closed("/"))?),
+                _ => {}
+            }
+        }
+    }
+
+    /// Reads a whole `{{ … }}` if one comes next, or just the `{{` if it is never closed.
+    fn template_expression(&mut self) -> Option<&'a str> {
+        if !self.rest.starts_with("{{") {
+            return None;
+        }
+
+        let length = match self.rest.find("}}") {
+            Some(close) => close + "}}".len(),
+            None => "{{".len(),
+        };
+        Some(self.advance(length))
+    }
+
+    /// Skips white space, and reads the letters and digits that follow. There may be none.
+    fn word(&mut self) -> &'a str {
+        self.rest = self.rest.trim_start();
+        let end = self
+            .rest
+            .find(|character: char| !character.is_alphanumeric());
+        self.advance(end.unwrap_or(self.rest.len()))
+    }
+
+    /// Consumes `token` if it comes next after any white space.
+    fn eat_token(&mut self, token: &str) -> bool {
+        self.rest = self.rest.trim_start();
+        self.eat(token)
+    }
+
+    /// Consumes `prefix` if it comes next.
+    fn eat(&mut self, prefix: &str) -> bool {
+        let Some(rest) = self.rest.strip_prefix(prefix) else {
+            return false;
+        };
+        self.rest = rest;
+        true
+    }
+
+    fn next_char(&mut self) -> Option<char> {
+        let character = self.rest.chars().next()?;
+        self.advance(character.len_utf8());
+        Some(character)
+    }
+
+    /// Consumes and returns the next `length` bytes.
+    fn advance(&mut self, length: usize) -> &'a str {
+        let (consumed, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        consumed
     }
 }
 
-fn needs_words(word: &str) -> Diagnostic {
-    Diagnostic::new(format!("`{word}` needs text in quotes")).help(format!("write {word} \"…\""))
+/// Only a role can go without a name, and a CSS or XPath selector cannot be a pattern.
+fn has_the_name_that_its_kind_needs(part: &Part) -> bool {
+    match &part.name {
+        None => part.is_role(),
+        Some(Words::Whole(_)) => true,
+        Some(Words::Pattern { .. }) => !matches!(part.kind.as_str(), "css" | "xpath"),
+    }
+}
+
+fn needs_quoted_text(keyword: &str) -> Diagnostic {
+    let error = Diagnostic::new(format!("`{keyword}` needs text in quotes"));
+    error.help(format!("write {keyword} \"…\""))
+}
+
+fn never_closed(delimiter: &str) -> Diagnostic {
+    let error = Diagnostic::new(format!("a {delimiter} is never closed"));
+    error.help("close it; if the target holds ` #`, put all of it in single quotes")
 }
 
 #[cfg(test)]

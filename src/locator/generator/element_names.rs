@@ -1,0 +1,174 @@
+//! Lists the ways in which a target could name the element itself.
+
+use super::ranking::{DISTINCTIVE_ROLES, Naming, Use};
+use super::wording::{Wording, usable_role};
+use crate::browser::{Element, Level, TEST_IDS};
+use crate::locator::similarity::same;
+use crate::locator::syntax::{Filter, Part, Target};
+use crate::template::Template;
+
+/// What the names of one element are made from.
+pub(super) struct ElementNames<'a> {
+    pub element: &'a Element,
+
+    /// The element's tag and its CSS selectors.
+    pub markup: &'a Level,
+
+    pub purpose: Use,
+
+    /// The target that is being replaced.
+    pub old: Option<&'a Target>,
+
+    pub wording: Wording<'a>,
+}
+
+impl ElementNames<'_> {
+    /// Returns every candidate, the sturdiest first. None has been tried on the page yet.
+    pub fn candidates(&self) -> Vec<Target> {
+        let namings = self.purpose.namings();
+        namings
+            .iter()
+            .flat_map(|&naming| self.candidates_for(naming))
+            .collect()
+    }
+
+    fn candidates_for(&self, naming: Naming) -> Vec<Target> {
+        let element = self.element;
+        let wording = &self.wording;
+
+        let part = match naming {
+            Naming::LabelAsBefore => self.label_as_before(),
+            Naming::RoleWithOldName => self.role_with_old_name(),
+            Naming::TextWithOldName => self.with_old_name("text"),
+            Naming::RoleWithOldNameAndCaption => self
+                .role_with_old_name()
+                .and_then(|part| self.with_caption(part)),
+            Naming::TextWithOldNameAndCaption => self
+                .with_old_name("text")
+                .and_then(|part| self.with_caption(part)),
+            Naming::RoleAndName => self
+                .role()
+                .and_then(|role| wording.named(role, &element.name)),
+            Naming::FieldCaption => self.field_caption(),
+            Naming::Placeholder => wording.named("placeholder", element.attribute("placeholder")),
+            Naming::TestId => self.test_id(),
+            Naming::Text => wording.named("text", &element.text),
+            Naming::Title => wording.named("title", element.attribute("title")),
+            Naming::CaptionOfRoleOrColumn => self.caption_of_role_or_column(),
+            Naming::Caption => self.with_caption(self.role_or_tag()),
+            Naming::RoleAlone => self.role_alone(),
+            Naming::RoleOrTag => self.role_or_tag_alone(),
+
+            // These can each give several candidates.
+            Naming::InnerValue => return self.inner_values(),
+            Naming::Selector => return self.selectors(),
+        };
+        part.into_iter().map(Target::from).collect()
+    }
+
+    fn label_as_before(&self) -> Option<Part> {
+        if self.old_part()?.kind != "label" {
+            return None;
+        }
+        self.wording.named("label", &self.element.name)
+    }
+
+    fn role_with_old_name(&self) -> Option<Part> {
+        self.with_old_name(self.role()?)
+    }
+
+    /// Returns the old part as another kind. This keeps a pattern or a template exactly as its
+    /// author wrote it.
+    fn with_old_name(&self, kind: &str) -> Option<Part> {
+        let old = self.old_part()?;
+        Some(Part {
+            filters: old.filters.clone(),
+            ..Part::matching(kind, old.name.clone()?)
+        })
+    }
+
+    fn field_caption(&self) -> Option<Part> {
+        if !self.element.editable {
+            return None;
+        }
+        self.wording.named("label", &self.element.caption)
+    }
+
+    fn test_id(&self) -> Option<Part> {
+        let id = TEST_IDS
+            .into_iter()
+            .find_map(|attribute| self.wording.constant(self.element.attribute(attribute)))?;
+        Some(Part::named("testid", id))
+    }
+
+    fn caption_of_role_or_column(&self) -> Option<Part> {
+        if !self.element.in_column && self.role().is_none() {
+            return None;
+        }
+        self.with_caption(self.role_or_tag())
+    }
+
+    /// Narrows `part` by the element's column, or by the caption beside the element.
+    fn with_caption(&self, part: Part) -> Option<Part> {
+        let caption = self.wording.constant(&self.element.caption)?;
+        if self.element.in_column {
+            return Some(part.filtered(Filter::Under, caption));
+        }
+
+        // Text that starts with a figure, such as a size or an age, is data and not a label.
+        if self.element.caption.starts_with(char::is_numeric) {
+            return None;
+        }
+        Some(part.filtered(Filter::Near, caption))
+    }
+
+    fn role_alone(&self) -> Option<Part> {
+        let role = self.role()?;
+        let says_enough = DISTINCTIVE_ROLES.contains(&role) || self.purpose == Use::ReadAll;
+        says_enough.then(|| Part::bare(role))
+    }
+
+    fn role_or_tag_alone(&self) -> Option<Part> {
+        let says_enough = !self.wording.required.is_empty() || self.purpose == Use::ReadAll;
+        says_enough.then(|| self.role_or_tag())
+    }
+
+    fn inner_values(&self) -> Vec<Target> {
+        let mut targets = Vec::new();
+        for value in self.wording.required.keys() {
+            let is_shown = self.element.pieces.iter().any(|piece| same(piece, value));
+            if is_shown && let Some(text) = self.wording.named("text", value) {
+                targets.push(Target::from(text).inside(self.role_or_tag()));
+            }
+        }
+        targets
+    }
+
+    fn selectors(&self) -> Vec<Target> {
+        let parts = self.wording.css_parts(&self.markup.selectors);
+        parts.into_iter().map(Target::from).collect()
+    }
+
+    fn role(&self) -> Option<&str> {
+        usable_role(&self.element.role)
+    }
+
+    fn role_or_tag(&self) -> Part {
+        match self.role() {
+            Some(role) => Part::bare(role),
+            None => by_tag(self.markup),
+        }
+    }
+
+    /// Returns how the old target named its element, unless it did so by markup.
+    fn old_part(&self) -> Option<&Part> {
+        self.old
+            .map(Target::last)
+            .filter(|part| !part.is_selector())
+    }
+}
+
+/// Returns a part that matches every element with the same tag, such as `css "span"`.
+pub(super) fn by_tag(markup: &Level) -> Part {
+    Part::named("css", Template::literal(&markup.tag))
+}

@@ -1,0 +1,136 @@
+//! Writes a target for an element that no old step named, when a model or a person acts on it.
+
+use futures::future::try_join_all;
+
+use super::finder::Finder;
+use super::ranking::{LIST_SAMPLE_SIZE, MIN_DISTINCTIVE_VALUE_BYTES, Use};
+use super::search::LocatorGenerator;
+use super::values::{Values, values_of};
+use crate::browser::{Element, Handle};
+use crate::locator::similarity::{mentions, same, without_digits};
+use crate::locator::syntax::Target;
+use crate::template::{Expr, Scope};
+
+/// Writes a target for `element`.
+///
+/// The target uses the run's values that single the element out, if it can. Failing that it goes
+/// without them, and as a last resort it uses the element's position.
+// RENAME: generate_target
+pub async fn name_anew(
+    finder: &dyn Finder,
+    handle: &Handle,
+    element: &Element,
+    purpose: Use,
+) -> Option<Target> {
+    let generator_requiring = |required| LocatorGenerator {
+        finder,
+        purpose,
+        old: None,
+        required,
+        known_as: "",
+    };
+
+    let mut generators = Vec::new();
+    let values = identifying_values(finder.scope(), element, purpose);
+    if !values.is_empty() {
+        generators.push(generator_requiring(values));
+    }
+    generators.push(generator_requiring(Values::new()));
+
+    for generator in &generators {
+        let mut targets = generator.targets(handle, element).await;
+        let best = match purpose {
+            Use::ReadAll => best_for_list(finder, targets, element).await,
+            Use::Act | Use::Read => targets.pop(),
+        };
+        if best.is_some() {
+            return best;
+        }
+    }
+
+    // A position picks one element, so it is of no use for a list.
+    if purpose == Use::ReadAll {
+        return None;
+    }
+    for generator in &generators {
+        if let Some(target) = generator.by_position(handle, element).await {
+            return Some(target);
+        }
+    }
+    None
+}
+
+/// Returns the run's values that single the element out: those in its own words if it is acted on,
+/// or else those in its row.
+fn identifying_values(scope: &Scope, element: &Element, purpose: Use) -> Values {
+    if purpose == Use::Act {
+        let in_own_words = values_shown_in(scope, &[&element.name, &element.text]);
+        if !in_own_words.is_empty() {
+            return in_own_words;
+        }
+    }
+    if purpose == Use::ReadAll || element.editable {
+        return Values::new();
+    }
+
+    let rest_of_row: Vec<&String> = element
+        .record
+        .iter()
+        .filter(|piece| **piece != element.text)
+        .collect();
+    let mut in_row = values_shown_in(scope, &rest_of_row);
+
+    // If an input picks the row, any output in it was only read from this same row.
+    let is_output =
+        |expr: &Expr| matches!(expr, Expr::Name(name) if scope.outputs.contains_key(name));
+    if !in_row.values().all(is_output) {
+        in_row.retain(|_, expr| !is_output(expr));
+    }
+    in_row
+}
+
+/// Returns the run's values that one of `texts` shows. A short value must be the whole text.
+fn values_shown_in(scope: &Scope, texts: &[&String]) -> Values {
+    let shows = |text: &str, value: &str| {
+        same(text, value) || (value.len() >= MIN_DISTINCTIVE_VALUE_BYTES && mentions(text, value))
+    };
+
+    let mut values = values_of(scope);
+    values.retain(|value, _| texts.iter().any(|text| shows(text, value)));
+    values
+}
+
+/// Returns the first target that matches several elements which are all like `element`. If there
+/// is none, it returns the first that matches just one such element.
+async fn best_for_list(
+    finder: &dyn Finder,
+    targets: Vec<Target>,
+    element: &Element,
+) -> Option<Target> {
+    let mut first_with_one_match = None;
+
+    for target in targets {
+        let matches = finder.find(&target).await?;
+        let sampled = matches.iter().take(LIST_SAMPLE_SIZE).chain(matches.last());
+        let sample = try_join_all(sampled.map(Handle::describe)).await.ok()?;
+        if !sample.iter().all(|other| is_in_same_list(other, element)) {
+            continue;
+        }
+
+        if matches.len() > 1 {
+            return Some(target);
+        }
+        first_with_one_match.get_or_insert(target);
+    }
+    first_with_one_match
+}
+
+/// Returns whether two elements are at the same place in their items and, in a table, are in the
+/// same column.
+fn is_in_same_list(left: &Element, right: &Element) -> bool {
+    without_digits(&left.path) == without_digits(&right.path) && column(left) == column(right)
+}
+
+fn column(element: &Element) -> Option<&str> {
+    element.in_column.then_some(element.caption.as_str())
+}

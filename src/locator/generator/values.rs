@@ -1,0 +1,75 @@
+//! Finds a run's values in a page's text, and replaces them with the templates that yield them.
+
+use indexmap::IndexMap;
+
+use super::ranking::MIN_DISTINCTIVE_VALUE_BYTES;
+use crate::locator::similarity::find_whole;
+use crate::template::{Expr, Part, Scope, Template};
+
+/// The expression that yields each value, by the value's text.
+pub(super) type Values = IndexMap<String, Expr>;
+
+/// Returns the values that belong to this run: inputs, outputs, the run's id and the nearest dates.
+///
+/// An input wins over an output or a date that has the same text.
+// RENAME: run_values
+pub fn values_of(scope: &Scope) -> Values {
+    let mut candidates = Vec::new();
+    for (name, text) in scope.named_values() {
+        candidates.push((text, Expr::Name(name)));
+    }
+    for built_in in [
+        Expr::RunId,
+        Expr::Name("today".into()),
+        Expr::Name("tomorrow".into()),
+    ] {
+        if let Ok(text) = scope.text(&Template::from(built_in.clone())) {
+            candidates.push((text, built_in));
+        }
+    }
+
+    let mut values = Values::new();
+    for (text, expr) in candidates {
+        if !text.trim().is_empty() {
+            values.entry(text).or_insert(expr);
+        }
+    }
+    values
+}
+
+/// Replaces each of `values` in the fixed text of `template` with its expression.
+///
+/// A short value turns up by chance, so it is replaced only where it is the whole text.
+// RENAME: parameterize
+pub fn templated(template: &Template, values: &Values) -> Template {
+    if template.is_literal()
+        && let Some(expr) = values.get(&template.outline(""))
+    {
+        return Template::from(expr.clone());
+    }
+
+    let mut distinctive = values.clone();
+    distinctive.retain(|value, _| value.len() >= MIN_DISTINCTIVE_VALUE_BYTES);
+    template.expand_text(|text| put_back(text, &distinctive))
+}
+
+/// Replaces each of `values` that `text` shows as whole words with its expression. Longer values
+/// are replaced first.
+// RENAME: parameterize_text
+pub fn put_back(text: &str, values: &Values) -> Template {
+    let longest_match = values
+        .iter()
+        .filter_map(|(value, expr)| Some((find_whole(text, value)?, expr)))
+        .max_by_key(|(span, _)| span.len());
+    let Some((span, expr)) = longest_match else {
+        return Template::literal(text);
+    };
+
+    let before = put_back(&text[..span.start], values);
+    let after = put_back(&text[span.end..], values);
+
+    let mut parts = before.parts().to_vec();
+    parts.push(Part::Value(expr.clone()));
+    parts.extend_from_slice(after.parts());
+    Template::from_iter(parts)
+}

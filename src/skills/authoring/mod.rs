@@ -1,0 +1,9 @@
+//! Writes the files of a new skill, from what a person typed, recorded or imported.
+
+mod builder;
+mod contract_draft;
+mod naming;
+
+pub use builder::Transcript;
+pub use contract_draft::{OutputCheck, Sketch};
+pub use naming::slug;

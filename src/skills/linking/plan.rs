@@ -1,0 +1,264 @@
+//! Expands a route, by replacing each `use` step with the steps of the route that it names.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use crate::diagnostic::{Diagnostic, Place, Source};
+use crate::skills::contract::Contract;
+use crate::skills::files::{Files, SkillIndex};
+use crate::skills::route::{MAX_STEPS, ParsedStep, Route, too_many_steps};
+use crate::skills::step::{Action, Step};
+use crate::template::{Bindings, Template};
+
+const MAX_USE_DEPTH: usize = 8;
+
+/// A step of an expanded route, and where it came from.
+#[derive(Clone, Debug)]
+// RENAME: PlannedStep
+pub struct Planned {
+    pub step: Step,
+
+    /// The step's number in the running skill's own route, counted from 1. All the steps of a `use`
+    /// share its number.
+    pub number: usize,
+
+    /// The skill whose route file contains the step.
+    pub owner: Arc<Files>,
+
+    /// The step's index in its owner's list of steps, or of cleanup steps.
+    pub index: usize,
+
+    /// What an error about the step points at.
+    pub place: Place,
+
+    /// The inputs that `use` steps pass to the step's route.
+    pub bindings: Option<Arc<Bindings>>,
+
+    /// How many of the following steps are skipped too if this optional step is. They are the rest
+    /// of an optional `use`.
+    // RENAME: dependent_steps
+    pub leads: usize,
+}
+
+impl Planned {
+    /// Returns a planned step that is not written in any file.
+    // RENAME: without_file
+    pub fn alone(step: Step, number: usize, owner: &Arc<Files>) -> Self {
+        Self {
+            step,
+            number,
+            owner: Arc::clone(owner),
+            index: number - 1,
+            place: Source::new("", "").at_start(),
+            bindings: None,
+            leads: 0,
+        }
+    }
+}
+
+/// A route that has no `use` steps left.
+#[derive(Default)]
+pub struct Plan {
+    pub steps: Vec<Planned>,
+
+    /// The cleanup of the route, and of every route that it uses.
+    pub cleanup: Vec<Planned>,
+
+    /// Every skill that the route uses, at any depth, by its id.
+    pub used: IndexMap<String, Arc<Files>>,
+}
+
+impl Plan {
+    /// Expands the route of `files`. The plan is empty if there is no route.
+    pub fn expand(files: &Arc<Files>, index: &SkillIndex) -> Result<Self, Diagnostic> {
+        let Some(route) = &files.route else {
+            return Ok(Self::default());
+        };
+
+        let mut expander = Expander {
+            index,
+            cleanup: Vec::new(),
+            used: IndexMap::new(),
+        };
+        let steps = expander.expand_route(&Frame {
+            files,
+            route,
+            bindings: None,
+            call_stack: vec![&files.id],
+            step_number: None,
+        })?;
+
+        Ok(Self {
+            steps,
+            cleanup: expander.cleanup,
+            used: expander.used,
+        })
+    }
+}
+
+/// One route that is being expanded, like a frame of a call stack.
+struct Frame<'a> {
+    files: &'a Arc<Files>,
+    route: &'a Route,
+    bindings: Option<Arc<Bindings>>,
+
+    /// The ids of the skills from the running one down to this one.
+    call_stack: Vec<&'a str>,
+
+    /// The number of the outermost `use` step. This is `None` in the running skill's own route.
+    step_number: Option<usize>,
+}
+
+/// Collects the cleanup steps and the used skills while routes are expanded.
+struct Expander<'a> {
+    index: &'a SkillIndex,
+    cleanup: Vec<Planned>,
+    used: IndexMap<String, Arc<Files>>,
+}
+
+impl<'a> Expander<'a> {
+    /// Returns the route's expanded steps, and adds its cleanup to the plan's.
+    fn expand_route(&mut self, frame: &Frame) -> Result<Vec<Planned>, Diagnostic> {
+        let steps = self.expand_list(&frame.route.steps, frame)?;
+        let cleanup = self.expand_list(&frame.route.cleanup, frame)?;
+
+        // What was made last is cleaned up first.
+        self.cleanup.splice(0..0, cleanup);
+        Ok(steps)
+    }
+
+    fn expand_list(
+        &mut self,
+        list: &[ParsedStep],
+        frame: &Frame,
+    ) -> Result<Vec<Planned>, Diagnostic> {
+        let mut steps = Vec::new();
+
+        for (index, parsed) in list.iter().enumerate() {
+            let place = frame.route.span_of(parsed);
+            let planned = Planned {
+                step: parsed.step.clone(),
+                number: frame.step_number.unwrap_or(index + 1),
+                owner: Arc::clone(frame.files),
+                index,
+                place: place.clone(),
+                bindings: frame.bindings.clone(),
+                leads: 0,
+            };
+
+            if let Action::Use { skill, inputs } = &parsed.step.action {
+                let used_steps = self
+                    .expand_use(&planned, skill, inputs, frame)
+                    .map_err(|error| error.or_at(&place))?;
+                steps.extend(used_steps);
+            } else {
+                steps.push(planned);
+            }
+
+            if steps.len() + self.cleanup.len() > MAX_STEPS {
+                return Err(too_many_steps(&place));
+            }
+        }
+        Ok(steps)
+    }
+
+    /// Returns the steps that replace `use_step`, which passes `inputs` to the skill `id`.
+    fn expand_use(
+        &mut self,
+        use_step: &Planned,
+        id: &str,
+        inputs: &IndexMap<String, Template>,
+        caller: &Frame,
+    ) -> Result<Vec<Planned>, Diagnostic> {
+        let mut call_stack = caller.call_stack.clone();
+        call_stack.push(id);
+        if caller.call_stack.contains(&id) || caller.call_stack.len() > MAX_USE_DEPTH {
+            return Err(circular_use(&call_stack));
+        }
+
+        let files = self.look_up(id)?;
+        let Some(route) = &files.route else {
+            let error = Diagnostic::new(format!("`{id}` has no route to use"));
+            return Err(error.help(format!("write skills/{id}/route.yaml")));
+        };
+        self.used.insert(id.to_owned(), Arc::clone(files));
+
+        let bindings = bind_inputs(&files.contract, inputs, caller.bindings.clone());
+        let mut steps = self.expand_route(&Frame {
+            files,
+            route,
+            bindings: Some(Arc::new(bindings)),
+            call_stack,
+            step_number: Some(use_step.number),
+        })?;
+
+        inherit_options(&mut steps, &use_step.step);
+        Ok(steps)
+    }
+
+    fn look_up(&self, id: &str) -> Result<&'a Arc<Files>, Diagnostic> {
+        match self.index.get(id) {
+            Some(Ok(files)) => Ok(files),
+            Some(Err(parse_error)) => Err(parse_error.clone()),
+            None => {
+                let error = Diagnostic::new(format!("there is no skill `{id}`"));
+                Err(error.suggest(id, self.index.keys().map(String::as_str)))
+            }
+        }
+    }
+}
+
+fn circular_use(call_stack: &[&str]) -> Diagnostic {
+    let chain = call_stack.join(" uses ");
+    let title = format!("`use` goes in a circle, or more than {MAX_USE_DEPTH} deep: {chain}");
+    Diagnostic::new(title).help("move the shared steps to a skill that uses no other")
+}
+
+/// Returns the inputs of a used route: those in its own contract, overridden by the `given` ones.
+fn bind_inputs(
+    contract: &Contract,
+    given: &IndexMap<String, Template>,
+    outer: Option<Arc<Bindings>>,
+) -> Bindings {
+    let mut inputs = IndexMap::new();
+    for (name, default) in &contract.inputs {
+        inputs.insert(name.clone(), default.value.clone());
+    }
+    inputs.extend(given.clone());
+
+    let examples = contract
+        .example_inputs()
+        .filter(|name| !given.contains_key(*name))
+        .cloned()
+        .collect();
+
+    Bindings {
+        inputs,
+        examples,
+        outer,
+    }
+}
+
+/// Applies the options of a `use` step to the steps that replace it.
+fn inherit_options(steps: &mut [Planned], use_step: &Step) {
+    for planned in steps.iter_mut() {
+        planned.step.timeout = planned.step.timeout.or(use_step.timeout);
+    }
+
+    if use_step.irreversible
+        && let Some(first) = steps.first_mut()
+    {
+        first.step.irreversible = true;
+    }
+
+    // The first step that needs an element decides whether the rest of an optional `use` runs.
+    let needs_element =
+        |planned: &Planned| planned.step.action.target().is_some() && !planned.step.optional;
+    if use_step.optional
+        && let Some(deciding) = steps.iter().position(needs_element)
+    {
+        steps[deciding].step.optional = true;
+        steps[deciding].leads = steps.len() - deciding - 1;
+    }
+}

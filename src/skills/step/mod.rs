@@ -1,0 +1,13 @@
+//! One step of a route: what it does, and how it is described.
+
+mod action;
+mod chord;
+mod dangers;
+mod definition;
+mod keys;
+mod prose;
+
+pub(super) use action::strings_in;
+pub use action::{Action, Direction, FileKind, Gesture, Read, Request};
+pub use dangers::dangers_of_action;
+pub use definition::Step;

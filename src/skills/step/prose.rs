@@ -1,0 +1,108 @@
+//! Writes a step as a sentence, for a person or for an agent that does not have skillkeeper.
+
+use itertools::Itertools;
+
+use super::action::{Action, Direction, FileKind, Gesture, Read};
+use super::definition::Step;
+use crate::locator::syntax::{Part, Target};
+
+impl Step {
+    /// Returns the step as an instruction, such as `Click the button "Save".`
+    // RENAME: to_sentence
+    pub fn in_words(&self) -> String {
+        let mut sentence = instruction(self);
+        if self.accept_dialog {
+            sentence += ", and accept the dialog";
+        }
+        if self.optional {
+            sentence += ", if it is there";
+        }
+        if self.irreversible {
+            sentence += ". This cannot be taken back, so ask the user first";
+        }
+        sentence + "."
+    }
+}
+
+fn instruction(step: &Step) -> String {
+    match &step.action {
+        Action::Open(url) => format!("Open `{url}`"),
+        Action::Go(Direction::Reload) => "Reload the page".into(),
+        Action::Go(direction) => format!("Go {direction}"),
+        Action::Point(gesture, target) => format!("{} {}", gesture_verb(*gesture), phrase(target)),
+        Action::Fill(target, value) => format!("Fill {} with `{value}`", phrase(target)),
+        Action::Type(text) => format!("Type `{text}`"),
+        Action::Press(chord) => format!("Press {chord}"),
+        Action::Select(target, option) => format!("Choose `{option}` in {}", phrase(target)),
+        Action::Upload(target, file) => format!("Give the file `{file}` to {}", phrase(target)),
+        Action::Drag(from, to) => format!("Drag {} onto {}", phrase(from), phrase(to)),
+        Action::Scroll(target) => format!("Scroll {} to its end", phrase(target)),
+        Action::Wait { target, gone } => {
+            let condition = if *gone { "is gone" } else { "shows" };
+            format!("Wait until {} {condition}", phrase(target))
+        }
+        Action::Read(read) => read_instruction(read),
+        Action::Download { target, .. } => format!("Click {} and keep the file", phrase(target)),
+        Action::Capture { kind, name, .. } => match kind {
+            FileKind::Screenshot => format!("Keep a screenshot as `{name}`"),
+            FileKind::Pdf => format!("Print the page to the PDF `{name}`"),
+        },
+        Action::Request(_) => format!("With the browser's cookies, send `{}`", step.describe()),
+        Action::Eval { .. } | Action::Use { .. } => format!("Run `{}`", step.describe()),
+    }
+}
+
+fn gesture_verb(gesture: Gesture) -> &'static str {
+    match gesture {
+        Gesture::Click => "Click",
+        Gesture::DoubleClick => "Double-click",
+        Gesture::Hover => "Point at",
+        Gesture::Check => "Turn on",
+        Gesture::Uncheck => "Turn off",
+    }
+}
+
+fn read_instruction(read: &Read) -> String {
+    let mut text = "Read ".to_owned();
+    if let Some(pattern) = &read.pattern {
+        text += &format!("the part that matches `{pattern}` of ");
+    }
+    if let Some(attribute) = &read.attribute {
+        text += &format!("the attribute `{attribute}` of ");
+    }
+    text += &format!("{} into `{}`", phrase(&read.target), read.output);
+    if read.all {
+        text += ", as a list of every match";
+    }
+    text
+}
+
+/// Returns a noun phrase, such as `the cell under "Price" in the row that has "Anvil"`.
+fn phrase(target: &Target) -> String {
+    target.parts.iter().rev().map(part_phrase).join(" in ")
+}
+
+fn part_phrase(part: &Part) -> String {
+    let kind = part.kind.as_str();
+    let mut text = match &part.name {
+        None => format!("the {kind}"),
+        Some(name) if part.is_selector() => {
+            format!("the element with the {kind} `{}`", name.template())
+        }
+        Some(name) if matches!(kind, "label" | "placeholder" | "title" | "name") => {
+            format!("the element with the {kind} {name}")
+        }
+        Some(name) => format!("the {kind} {name}"),
+    };
+
+    for (filter, matcher) in &part.filters {
+        if filter.looks_inside() {
+            text += " that";
+        }
+        text += &format!(" {} {matcher}", filter.word());
+    }
+    if let Some(nth) = part.nth {
+        text += &format!(" (match {nth})");
+    }
+    text
+}
