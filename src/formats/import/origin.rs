@@ -53,7 +53,7 @@ impl Origin {
         let path = clone.path().join(repository_name(url));
         fs::create_dir(&path).map_err(|error| clone_failed(url, error))?;
 
-        git::fetch_files(url, &path).await.map_err(|error| {
+        git::shallow_clone(url, &path).await.map_err(|error| {
             clone_failed(url, error)
                 .help("give the address that `git clone` takes, and pick skills with --only")
         })?;
