@@ -61,7 +61,7 @@ impl Converter {
             "navigate" => {
                 let url = Url::parse(&recorded.url).map_err(|_| SkipReason::NotAWebUrl)?;
                 self.transcript
-                    .open(&url)
+                    .add_open_step(&url)
                     .map_err(|_| SkipReason::NotAWebUrl)?;
             }
             "keyDown" if MODIFIER_KEYS.contains(&recorded.key.as_str()) => {

@@ -52,7 +52,7 @@ impl RouteBuilder {
     pub fn open(&mut self, url: &Url) -> Result<(), SkipReason> {
         self.turn_assertions_into_waits();
         self.transcript
-            .open(url)
+            .add_open_step(url)
             .map_err(|_| SkipReason::NotAWebUrl)
     }
 
