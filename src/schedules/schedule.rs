@@ -95,7 +95,7 @@ struct ScheduleFile {
     #[serde(default)]
     tags: Vec<String>,
 
-    /// Maintenance windows, in which these skills do not run, send no alert, and do not count as up.
+    /// Maintenance windows, in which these skills do not run, alert, or count as up.
     #[serde(default)]
     quiet: Vec<QuietFile>,
 

@@ -150,11 +150,10 @@ impl FromIterator<Part> for Template {
 }
 
 impl FromStr for Template {
-    // Deprecated as a `String`: use `Template::parse`, which returns a `TemplateError`.
-    type Err = String;
+    type Err = TemplateError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        Self::parse(text).map_err(|error| error.to_string())
+    fn from_str(text: &str) -> Result<Self, TemplateError> {
+        Self::parse(text)
     }
 }
 

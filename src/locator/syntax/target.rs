@@ -219,7 +219,7 @@ impl fmt::Display for Words {
     }
 }
 
-/// Escapes the fixed text for use between double quotes. Quotes inside `{{ … }}` stay as they are.
+/// Escapes the fixed text for use between double quotes, and leaves each `{{ … }}` as it is.
 fn escape_quotes(text: &Template) -> Template {
     text.map_text(|fixed| fixed.replace('\\', r"\\").replace('"', "\\\""))
 }

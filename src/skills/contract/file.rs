@@ -99,7 +99,7 @@ pub struct Contract {
     #[schemars(with = "Vec<Scalar>")]
     pub command: Vec<String>,
 
-    /// The command takes no irreversible step while `SKILLKEEPER_COMMIT` is `0`, so a preview may run it.
+    /// Allows previews: the command takes no irreversible step while `SKILLKEEPER_COMMIT` is `0`.
     pub supports_preview: bool,
 }
 

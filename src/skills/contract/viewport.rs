@@ -39,11 +39,10 @@ impl FromStr for Viewport {
 }
 
 impl TryFrom<String> for Viewport {
-    // Deprecated as a `String`: use `text.parse::<Viewport>()`, which returns a `ViewportError`.
-    type Error = String;
+    type Error = ViewportError;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        Self::from_str(&text).map_err(|error| error.to_string())
+    fn try_from(text: String) -> Result<Self, ViewportError> {
+        text.parse()
     }
 }
 
