@@ -1,163 +1,216 @@
-//! On one machine: wakes with the clock, and starts what is due. It alone knows what is running.
+//! Starts the checks that are due, on a single machine. It alone knows which are running.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexMap;
 use tokio::task::{Id, JoinError, JoinSet};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
-use super::chores::serve_slot;
-use super::pace::{LONGEST_DOZE, rest_after};
-use super::station::{DRAIN, DaemonState, LONGEST_ROUND};
+use super::pacing::{MAX_IDLE_INTERVAL, cool_down};
+use super::slot::serve_slot;
+use super::state::{DaemonState, MAX_ROUND_DURATION, SHUTDOWN_TIMEOUT};
 use crate::clock::{self, Time};
-use crate::pipeline::{ConcurrencyLimiter, Error, Pipeline};
+use crate::services::{ConcurrencyLimiter, ServiceError, Services};
 
-/// How long a skill rests when it is on hold, or when its run could not be recorded.
-const REST: Duration = Duration::from_secs(30);
+/// How long a skill is left alone after it was on hold, or its run could not be recorded.
+const RETRY_DELAY: Duration = Duration::from_secs(30);
 
-/// Whether a run was recorded.
-type Served = Result<bool, Error>;
+/// Looking for due skills gets one part in this many of the time.
+const POLL_TIME_SHARE: u32 = 10;
 
+/// What became of a skill's slot.
+#[derive(PartialEq, Eq)]
+enum SlotOutcome {
+    Recorded,
+
+    /// The skill was suspended or on hold.
+    Skipped,
+
+    /// The store or the settings failed, or the check panicked.
+    Error(String),
+}
+
+/// Polls for skills that are due, and runs as many at once as the settings allow.
 pub struct Dispatcher<'a> {
-    station: &'a DaemonState,
-    /// As it was at the last look, so that it has every skill that is waiting.
-    pipeline: Pipeline,
-    turnstile: ConcurrencyLimiter,
-    /// Due at the last look, and not yet started, by host.
+    state: &'a DaemonState,
+
+    /// The services at the last poll, whose workspace has every skill that is waiting.
+    services: Services,
+
+    limiter: ConcurrencyLimiter,
+
+    /// The skills that were due at the last poll and have not started, by host.
     waiting: IndexMap<String, VecDeque<String>>,
-    runs: JoinSet<Served>,
+
+    checks: JoinSet<SlotOutcome>,
+
+    /// The skill that each task in `checks` is checking.
     running: HashMap<Id, String>,
-    resting: HashMap<String, Instant>,
-    last_look: Instant,
-    next_look: Instant,
-    /// At the last look.
-    first_due: Option<Time>,
-    round_began: Instant,
+
+    /// The skills that are left alone, each with the time until which.
+    delayed: HashMap<String, Instant>,
+
+    last_poll: Instant,
+    next_poll: Instant,
+
+    /// When the first skill was due, as of the last poll.
+    earliest_due: Option<Time>,
+
+    round_started: Instant,
 }
 
 impl<'a> Dispatcher<'a> {
-    pub fn new(station: &'a DaemonState) -> Self {
-        let pipeline = station.current();
+    pub fn new(state: &'a DaemonState) -> Self {
+        let services = state.services();
         Self {
-            station,
-            turnstile: ConcurrencyLimiter::new(&pipeline.workspace.settings),
-            pipeline,
+            state,
+            limiter: ConcurrencyLimiter::new(services.workspace().settings.concurrency_limits()),
+            services,
             waiting: IndexMap::new(),
-            runs: JoinSet::new(),
+            checks: JoinSet::new(),
             running: HashMap::new(),
-            resting: HashMap::new(),
-            last_look: Instant::now(),
-            next_look: Instant::now(),
-            first_due: Some(Time::UNIX_EPOCH),
-            round_began: Instant::now(),
+            delayed: HashMap::new(),
+            last_poll: Instant::now(),
+            next_poll: Instant::now(),
+            earliest_due: Some(Time::UNIX_EPOCH),
+            round_started: Instant::now(),
         }
     }
 
-    pub async fn dispatch(&mut self) {
+    /// Dispatches checks for ever.
+    pub async fn run(&mut self) {
         loop {
             tokio::select! {
-                () = self.station.next_tick() => if Instant::now() >= self.next_look && self.may_find_work() {
-                    self.last_look = Instant::now();
-                    self.look_ahead().await;
-                    self.next_look = Instant::now() + rest_after(self.last_look, 10);
-                },
-                Some(ended) = self.runs.join_next_with_id() => self.take_in(ended),
+                () = self.state.next_tick() => self.poll_if_needed().await,
+                Some(ended) = self.checks.join_next_with_id() => self.finish_check(ended),
             }
-            self.start_waiting();
+            self.start_waiting_checks();
         }
     }
 
+    /// Gives the running checks time to end, and then cancels them.
     pub async fn drain(&mut self) {
-        let _ = tokio::time::timeout(DRAIN, async {
-            while self.runs.join_next().await.is_some() {}
-        })
-        .await;
-        self.runs.shutdown().await;
+        let all_ended = async { while self.checks.join_next().await.is_some() {} };
+        let _ = timeout(SHUTDOWN_TIMEOUT, all_ended).await;
+        self.checks.shutdown().await;
+    }
+
+    async fn poll_if_needed(&mut self) {
+        if Instant::now() < self.next_poll || !self.may_find_work() {
+            return;
+        }
+
+        self.last_poll = Instant::now();
+        self.poll().await;
+        self.next_poll = Instant::now() + cool_down(self.last_poll, POLL_TIME_SHARE);
     }
 
     fn may_find_work(&self) -> bool {
-        self.first_due.is_some_and(|at| at <= clock::now())
-            || self.pipeline.store.last_change() >= self.last_look
-            || !Arc::ptr_eq(
-                &self.station.pipeline.borrow().workspace,
-                &self.pipeline.workspace,
-            )
-            || self.last_look.elapsed() > LONGEST_DOZE
+        let is_due = self.earliest_due.is_some_and(|due| due <= clock::now());
+        let store_changed = self.services.store().last_change() >= self.last_poll;
+        let files_changed = !self
+            .state
+            .services
+            .borrow()
+            .has_same_workspace(&self.services);
+        is_due || store_changed || files_changed || self.last_poll.elapsed() > MAX_IDLE_INTERVAL
     }
 
-    async fn look_ahead(&mut self) {
+    /// Fills `waiting` with the skills that are due now.
+    async fn poll(&mut self) {
         self.waiting.clear();
-        self.take_on(self.station.current());
-        self.resting.retain(|_, until| *until > Instant::now());
-        let agenda = match self.pipeline.agenda(clock::now()).await {
-            Ok(agenda) => agenda,
+        self.use_latest_files();
+        self.delayed.retain(|_, until| *until > Instant::now());
+
+        let due = match self.services.scheduling().due_skills(clock::now()).await {
+            Ok(due) => due,
             Err(error) => {
                 tracing::error!("{error}");
-                return self.pipeline.sound_alarm(&error).await;
+                self.services.store_alarm().raise(&error).await;
+                return;
             }
         };
-        self.station.note_pulse();
-        self.first_due = agenda.next;
-        let taken: HashSet<&String> = self.running.values().chain(self.resting.keys()).collect();
-        for id in agenda.due.into_iter().filter(|id| !taken.contains(id)) {
-            self.waiting
-                .entry(self.pipeline.host_of(&id))
-                .or_default()
-                .push_back(id);
+        self.state.note_store_answered();
+        self.earliest_due = due.earliest;
+
+        let unavailable: HashSet<&String> =
+            self.running.values().chain(self.delayed.keys()).collect();
+        for id in due.ids {
+            if !unavailable.contains(&id) {
+                let host = self.services.workspace().host_of(&id);
+                self.waiting.entry(host).or_default().push_back(id);
+            }
         }
     }
 
-    fn take_on(&mut self, newest: Pipeline) {
-        if !Arc::ptr_eq(&newest.workspace, &self.pipeline.workspace) {
-            self.resting.clear();
+    fn use_latest_files(&mut self) {
+        let latest = self.state.services();
+
+        // An edit may have corrected whatever held a skill back.
+        if !latest.has_same_workspace(&self.services) {
+            self.delayed.clear();
         }
-        if !self.turnstile.fits(&newest.workspace.settings) {
-            self.turnstile = ConcurrencyLimiter::new(&newest.workspace.settings);
+
+        let limits = latest.workspace().settings.concurrency_limits();
+        if limits != self.limiter.limits() {
+            self.limiter = ConcurrencyLimiter::new(limits);
         }
-        self.pipeline = newest;
+        self.services = latest;
     }
 
-    fn start_waiting(&mut self) {
-        for (host, queue) in self
-            .waiting
-            .iter_mut()
-            .take_while(|_| !self.turnstile.is_full())
-        {
-            while !queue.is_empty()
-                && let Some((ticket, id)) = self
-                    .turnstile
-                    .try_enter(host)
-                    .and_then(|it| Some((it, queue.pop_front()?)))
+    fn start_waiting_checks(&mut self) {
+        for (host, queue) in &mut self.waiting {
+            if self.limiter.is_full() {
+                return;
+            }
+
+            while let Some(permit) = self.limiter.try_acquire(host)
+                && let Some(id) = queue.pop_front()
             {
-                let (pipeline, skill) = (self.pipeline.clone(), id.clone());
-                let task = self.runs.spawn(async move {
-                    let _ticket = ticket;
-                    Ok(serve_slot(&pipeline, &skill).await?.is_some())
+                let services = self.services.clone();
+                let skill = id.clone();
+                let task = self.checks.spawn(async move {
+                    let _permit = permit;
+                    slot_outcome(serve_slot(&services, &skill).await)
                 });
                 self.running.insert(task.id(), id);
             }
         }
     }
 
-    fn take_in(&mut self, ended: Result<(Id, Served), JoinError>) {
-        let (task, served) = match ended {
-            Ok((task, served)) => (task, served.map_err(|error| error.to_string())),
-            Err(panic) => (panic.id(), Err(panic.to_string())),
+    fn finish_check(&mut self, ended: Result<(Id, SlotOutcome), JoinError>) {
+        let (task, outcome) =
+            ended.unwrap_or_else(|panic| (panic.id(), SlotOutcome::Error(panic.to_string())));
+        let Some(skill) = self.running.remove(&task) else {
+            return;
         };
-        if let Some(skill) = self.running.remove(&task).filter(|_| served != Ok(true)) {
-            served
-                .as_ref()
-                .err()
-                .into_iter()
-                .for_each(|error| tracing::error!(skill, "{error}"));
-            self.resting.insert(skill, Instant::now() + REST);
+
+        if let SlotOutcome::Error(error) = &outcome {
+            tracing::error!(skill, "{error}");
+        } else {
+            self.end_round_if_complete();
         }
+
+        // A skill with no recorded run is still due, and must not be started again at once.
+        if outcome != SlotOutcome::Recorded {
+            self.delayed.insert(skill, Instant::now() + RETRY_DELAY);
+        }
+    }
+
+    fn end_round_if_complete(&mut self) {
         let is_idle = self.running.is_empty() && self.waiting.values().all(VecDeque::is_empty);
-        if served.is_ok() && (is_idle || self.round_began.elapsed() > LONGEST_ROUND) {
-            self.round_began = Instant::now();
-            self.station.round_ended.notify_one();
+        if is_idle || self.round_started.elapsed() > MAX_ROUND_DURATION {
+            self.round_started = Instant::now();
+            self.state.round_ended.notify_one();
         }
+    }
+}
+
+fn slot_outcome<T>(result: Result<Option<T>, ServiceError>) -> SlotOutcome {
+    match result {
+        Ok(Some(_)) => SlotOutcome::Recorded,
+        Ok(None) => SlotOutcome::Skipped,
+        Err(error) => SlotOutcome::Error(error.to_string()),
     }
 }

@@ -1,15 +1,21 @@
-//! `serve` and `worker`: the pipeline driven by the clock, or driven through once.
+//! `serve` and `worker`: runs checks when they are due, and does the work that follows from them.
+//!
+//! On one machine, the `dispatcher` starts the checks. On several, the `cluster` does. All other
+//! work is one of the `tasks`, which `serve` repeats and `serve --once` goes through in order.
 
-mod chores;
+mod cluster;
 mod dispatcher;
-mod leader;
+mod gauges;
+mod maintenance;
 mod once;
-mod pace;
-mod queue;
-mod reconciler;
-mod station;
-mod upkeep;
-mod worker;
+mod pacing;
+mod process;
+mod reload;
+mod slot;
+mod state;
+mod task_loops;
+mod tasks;
 
-pub use once::{Round, once};
-pub use station::{Role, serve};
+pub use once::{Round, Selection, run_round};
+pub use process::serve;
+pub use state::Role;

@@ -1,142 +1,206 @@
-//! One round, from what is due through to proposals and alerts.
+//! `serve --once`: one round, from the checks that are due through to proposals and alerts.
 
 use std::pin::pin;
 use std::time::Duration;
 
 use futures::StreamExt;
 use futures::future::join_all;
+use strum::IntoEnumIterator;
+use tokio::time::{sleep, timeout};
 
-use super::chores::{beat, serve_slot, update_checkout};
+use super::cluster::Claims;
+use super::slot::serve_slot;
+use super::tasks::{Mode, Outcome, Stage, Task};
 use crate::alerts::Message;
-use crate::clock::{self, Time};
+use crate::clock::{self, Backoff};
 use crate::health::{ProposalState, WAIT_FOR_REPAIR};
-use crate::pipeline::{Checked, Error, Pipeline};
+use crate::records::RunRecord;
 use crate::secret::{Scrubbed, scrub};
+use crate::services::{ServiceError, Services, run_concurrently};
 
-const PROPOSAL_TRIES: usize = 3;
-/// A longer `Retry-After` is left to the next round.
-const LONGEST_WAIT: Duration = Duration::from_secs(90);
+const MAX_PROPOSAL_ATTEMPTS: usize = 3;
 
+/// A proposal with a longer `Retry-After` is left to the next round.
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(90);
+
+/// Added to a wait, so that the time waited for has surely passed.
+const RETRY_MARGIN: Duration = Duration::from_millis(10);
+
+/// Which skills a round checks. Drafts and suspended skills are never among them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Selection {
+    Due,
+    All,
+}
+
+/// What one round did.
 pub struct Round {
-    pub checks: Vec<Checked>,
-    pub letters: Vec<Message>,
-    /// Why each proposal or message that is still owed did not go out.
+    pub checks: Vec<RunRecord>,
+    pub delivered: Vec<Message>,
+
+    /// The reason for each proposal or message that did not go out.
     pub undelivered: Vec<Scrubbed>,
 }
 
-/// With `all`, every skill that is neither a draft nor resting is run, due or not.
-pub async fn once(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
-    let round = go_round(pipeline, all).await;
-    if let Err(Error::Store(error)) = &round {
-        pipeline.sound_alarm(error).await;
+/// Runs one round, and raises the alarm if the store fails.
+pub async fn run_round(services: &Services, selection: Selection) -> Result<Round, ServiceError> {
+    let round = run_stages(services, selection).await;
+    if let Err(ServiceError::Store(error)) = &round {
+        services.store_alarm().raise(error).await;
     }
     round
 }
 
-async fn go_round(pipeline: &Pipeline, all: bool) -> Result<Round, Error> {
-    pipeline.prune(clock::now()).await?;
-    let (pipeline, broken) = if update_checkout(pipeline).await? {
-        pipeline.reloaded(true)
-    } else {
-        (pipeline.clone(), Vec::new())
+async fn run_stages(services: &Services, selection: Selection) -> Result<Round, ServiceError> {
+    let services = &prepare(services).await?;
+    let ids = match selection {
+        Selection::All => services.workspace().select(&[])?,
+        Selection::Due => services.scheduling().due_skills(clock::now()).await?.ids,
     };
-    pipeline.notice_files(&broken).await?;
-    pipeline.weed_claims(true).await?;
-    let ids = if all {
-        pipeline.workspace.select(&[])?
-    } else {
-        pipeline.agenda(clock::now()).await?.due
-    };
-    pipeline.follow_edited_webhooks().await?;
 
-    // What goes wrong in the checks, repairs and proposals is returned last, so that it keeps nobody from being told.
-    let checks: Vec<_> = pipeline
-        .side_by_side(&ids, |id| serve_slot(&pipeline, id))
-        .collect()
-        .await;
-    let mut letters = Vec::new();
-    let mut follow_up = pin!(async { (repair(&pipeline).await, propose(&pipeline).await) });
-    let (repaired, unproposed) = tokio::select! {
-        done = &mut follow_up => done,
-        () = alerts_have_waited_enough(&pipeline) => {
-            let (sent, done) = tokio::join!(send_alerts(&pipeline), follow_up);
-            letters = sent?;
-            done
+    // Errors of checks, repairs and proposals are returned last, so that none holds back an alert.
+    let checks: Vec<_> =
+        run_concurrently(services.workspace(), &ids, |id| serve_slot(services, id))
+            .collect()
+            .await;
+
+    let mut delivered = Vec::new();
+    let mut follow_up = pin!(async {
+        let repaired = run_stage(services, Stage::Repair).await;
+        let proposed = propose_with_retries(services).await;
+        repaired.and(proposed)
+    });
+    let failed_proposals = tokio::select! {
+        result = &mut follow_up => result,
+        () = alerts_have_waited_enough(services) => {
+            let (early_alerts, result) = tokio::join!(notify(services), follow_up);
+            delivered = early_alerts?;
+            result
         }
     };
-    letters.extend(send_alerts(&pipeline).await?);
-    if let Err(error) = pipeline.back_up_if_due().await {
+    delivered.extend(notify(services).await?);
+
+    if let Err(error) = run_stage(services, Stage::AfterAlerts).await {
         tracing::error!("cannot back up the store: {error}");
     }
     let checks = checks.into_iter().collect::<Result<Vec<_>, _>>()?;
-    repaired?;
-    let unproposed = unproposed?;
-    beat(&pipeline).await?;
+    let failed_proposals = failed_proposals?;
+    run_stage(services, Stage::AfterSuccess).await?;
 
-    let unsent = pipeline
-        .unsent()
-        .await?
-        .into_iter()
-        .filter(|waiting| !waiting.is_abandoned);
-    let unsent = unsent.filter_map(|waiting| {
-        Some(scrub(format!(
-            "{}: {}",
-            waiting.channel, waiting.refused?.error
-        )))
-    });
     Ok(Round {
         checks: checks.into_iter().flatten().collect(),
-        letters,
-        undelivered: unproposed
-            .iter()
-            .filter_map(ProposalState::obstacle)
-            .cloned()
-            .chain(unsent)
-            .collect(),
+        delivered,
+        undelivered: undelivered(services, &failed_proposals).await?,
     })
 }
 
-/// Alerts wait for repairs and their pull requests, so that one message can say it all, but not for a slow GitHub.
-async fn alerts_have_waited_enough(pipeline: &Pipeline) {
-    let _ = tokio::time::timeout(WAIT_FOR_REPAIR, pipeline.github_is_slow.notified()).await;
-}
-
-/// Gives what was sent.
-async fn send_alerts(pipeline: &Pipeline) -> Result<Vec<Message>, Error> {
-    pipeline
-        .notice_concerns(Time::UNIX_EPOCH, clock::now())
-        .await?;
-    pipeline.notice_disk().await?;
-    pipeline.write_letters(clock::now(), true).await?;
-    let channels = pipeline.channels_due(true).await?;
-    let sent = join_all(channels.iter().map(|name| pipeline.deliver(name, true))).await;
-    Ok(sent.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
-}
-
-async fn repair(pipeline: &Pipeline) -> Result<(), Error> {
-    while pipeline.repair_next().await? || pipeline.promote_next().await? {}
-    pipeline.answer_reviews().await
-}
-
-/// It gives what is still owed.
-async fn propose(pipeline: &Pipeline) -> Result<Vec<ProposalState>, Error> {
-    let mut owed = pipeline.propose_all(true).await?;
-    for _ in 1..PROPOSAL_TRIES {
-        let waits = owed.iter().map(|offer| match offer {
-            ProposalState::Failed {
-                not_before: Some(time),
-                ..
-            } => (*time - clock::now()).to_std().unwrap_or_default(),
-            _ => Duration::ZERO,
-        });
-        let Some(wait) = waits.max().filter(|wait| *wait <= LONGEST_WAIT) else {
-            break;
-        };
-        if !wait.is_zero() {
-            pipeline.github_is_slow.notify_one();
+/// Runs each task of a stage until it has no more work. Returns whether one changed the files.
+async fn run_stage(services: &Services, stage: Stage) -> Result<bool, ServiceError> {
+    let mut files_changed = false;
+    for task in Task::iter().filter(|task| task.stage() == Some(stage)) {
+        let mut outcome = Outcome::MayHaveMore;
+        while outcome == Outcome::MayHaveMore {
+            outcome = task.run(services, Mode::SingleRound).await?;
         }
-        tokio::time::sleep(wait + Duration::from_millis(10)).await;
-        owed = pipeline.propose_all(true).await?;
+        files_changed |= outcome == Outcome::FilesChanged;
     }
-    Ok(owed)
+    Ok(files_changed)
+}
+
+/// Does what comes before the checks, and returns the services over the updated files.
+async fn prepare(services: &Services) -> Result<Services, ServiceError> {
+    let files_changed = run_stage(services, Stage::BeforeChecks).await?;
+    let (services, mistakes) = if files_changed {
+        services.reloaded_with_working_channels()
+    } else {
+        (services.clone(), Vec::new())
+    };
+
+    services.notices().update_for_files(&mistakes).await?;
+    services.delivery().follow_edited_webhooks().await?;
+
+    // This round runs the checks itself, so it takes over what an earlier leader gave to workers.
+    Claims::new(&services).remove_unstarted().await?;
+    Ok(services)
+}
+
+/// Alerts wait for repairs and their pull requests, so that one message can say it all. They do not
+/// wait for a slow GitHub.
+async fn alerts_have_waited_enough(services: &Services) {
+    let github_is_slow = services.proposals().github_is_slow();
+    let _ = timeout(WAIT_FOR_REPAIR, github_is_slow.notified()).await;
+}
+
+/// Writes and sends all messages, and returns those that were delivered.
+async fn notify(services: &Services) -> Result<Vec<Message>, ServiceError> {
+    run_stage(services, Stage::Notify).await?;
+
+    let delivery = services.delivery();
+    let channels = delivery.due_channels(Backoff::Skip).await?;
+    let results = join_all(
+        channels
+            .iter()
+            .map(|channel| delivery.deliver(channel, Backoff::Skip)),
+    )
+    .await;
+
+    let mut delivered = Vec::new();
+    for result in results {
+        delivered.extend(result?);
+    }
+    Ok(delivered)
+}
+
+/// Opens the proposals that are due, and returns those that still failed at the last attempt.
+async fn propose_with_retries(services: &Services) -> Result<Vec<ProposalState>, ServiceError> {
+    let proposals = services.proposals();
+    let mut attempts = 0;
+    loop {
+        run_stage(services, Stage::Propose).await?;
+        attempts += 1;
+
+        let failed = proposals.failed().await?;
+        let Some(wait) = failed.iter().map(time_until_retry).max() else {
+            return Ok(failed);
+        };
+        if attempts == MAX_PROPOSAL_ATTEMPTS || wait > MAX_RETRY_AFTER {
+            return Ok(failed);
+        }
+
+        if !wait.is_zero() {
+            proposals.github_is_slow().notify_one();
+        }
+        sleep(wait + RETRY_MARGIN).await;
+    }
+}
+
+/// Returns what is left of the wait that GitHub asked for.
+fn time_until_retry(state: &ProposalState) -> Duration {
+    match state {
+        ProposalState::Failed {
+            not_before: Some(time),
+            ..
+        } => (*time - clock::now()).to_std().unwrap_or_default(),
+        _ => Duration::ZERO,
+    }
+}
+
+async fn undelivered(
+    services: &Services,
+    failed_proposals: &[ProposalState],
+) -> Result<Vec<Scrubbed>, ServiceError> {
+    let mut reasons: Vec<Scrubbed> = failed_proposals
+        .iter()
+        .filter_map(ProposalState::obstacle)
+        .cloned()
+        .collect();
+
+    for entry in services.delivery().unsent().await? {
+        if !entry.is_abandoned
+            && let Some(refusal) = entry.refused
+        {
+            reasons.push(scrub(format!("{}: {}", entry.channel, refusal.error)));
+        }
+    }
+    Ok(reasons)
 }

@@ -1,9 +1,9 @@
-//! What a job with a model needs from the workspace's files.
+//! Builds what a job with a model needs from `healing/policy.yaml`.
 
 use std::path::PathBuf;
 
-use super::Workspace;
-use super::load::Loaded;
+use super::load::Workspace;
+use super::settings_file::Loaded;
 use crate::agent::{AgentContext, Approvals, Journal, WebSearch};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Meter, Model};
@@ -29,45 +29,42 @@ impl Workspace {
         let (Some(limit), Some(model)) = (dollar_limit, policy.unpriced_model()) else {
             return Ok(());
         };
-        let error = Diagnostic::new(format!(
-            "this limit cannot be kept, as the model {} has no `price`",
-            model.name.value
-        ))
-        .help(
+
+        let model_name = &model.name.value;
+        let error = Diagnostic::new(format!("this limit cannot be kept, as the model {model_name} has no `price`")).help(
             "give the model a `price`, or replace `usd` and `usd_per_day` with `tokens` and `tokens_per_day`",
         );
         Err(policy.locate(&limit.span, error))
     }
 
-    /// For one job, whose budget starts now and whose evidence goes to `folder`.
+    /// Returns the context for one job, whose budget starts now.
     pub fn agent_context(
         &self,
         store: &Store,
         approvals: &Approvals,
-        folder: PathBuf,
+        evidence_folder: PathBuf,
     ) -> Loaded<AgentContext> {
-        let (policy, scope) = (self.policy.as_ref().map_err(Clone::clone)?, self.scope());
+        let policy = self.policy.as_ref().map_err(Clone::clone)?;
         self.check_budget()?;
-        let unset = || {
-            Diagnostic::new("this needs a model, and none is set")
-                .help("set `model` in healing/policy.yaml")
+
+        let scope = self.scope();
+        let Some(doer) = policy.resolve(&policy.model, |model| Model::new(model, &scope))? else {
+            return Err(Diagnostic::new("this needs a model, and none is set")
+                .help("set `model` in healing/policy.yaml"));
         };
-        let doer = policy
-            .resolve(&policy.model, |model| Model::new(model, &scope))?
-            .ok_or_else(unset)?;
+        let teacher = policy.resolve(&policy.teacher, |model| Model::new(model, &scope))?;
+
         Ok(AgentContext {
-            teacher: policy
-                .resolve(&policy.teacher, |model| Model::new(model, &scope))?
-                .unwrap_or_else(|| doer.clone()),
+            teacher: teacher.unwrap_or_else(|| doer.clone()),
             doer,
             meter: Meter::start(&policy.budget, policy.unpriced_model().is_none(), store),
             prompts: self.prompts.clone()?,
             profile: self.profile.as_deref().map_err(Clone::clone)?.clone(),
             search: policy.resolve(&policy.search, |search| WebSearch::new(search, &scope))?,
             approvals: approvals.clone(),
-            journal: Journal::new(&self.state, folder),
+            journal: Journal::new(&self.state, evidence_folder),
             store: store.clone(),
-            shelf: self.shelf.clone(),
+            shelf: self.skill_index.clone(),
         })
     }
 }

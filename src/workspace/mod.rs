@@ -3,17 +3,20 @@
 //! A mistake in one file is kept beside the rest, so it stops only what needs that file.
 
 mod agent_context;
-mod folders;
+mod discovery;
+mod lints;
 mod load;
-mod parcel;
-mod problems;
+mod lookup;
 mod run_context;
 mod select;
 mod settings;
+mod settings_file;
+mod skill_bundle;
 mod starter;
-mod surprises;
+mod validation;
 
 pub use load::Workspace;
-pub use parcel::SkillBundle;
-pub use settings::{Policy, Settings, json_schemas};
+pub use settings::{ConcurrencyLimits, Policy, Settings, json_schemas};
+pub use settings_file::SettingsFile;
+pub use skill_bundle::SkillBundle;
 pub use starter::{DEMO_SITE_VARIABLE, write_demo, write_starter};

@@ -1,11 +1,12 @@
-//! From the settings to what runs need: the store, the bucket, the browser and the network.
+//! Builds what runs need from `skillkeeper.yaml`: the store, the bucket, the browser and the network.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use url::Url;
 
-use super::Workspace;
-use super::load::Loaded;
+use super::load::Workspace;
+use super::settings_file::Loaded;
 use crate::browser::{self, Browsers};
 use crate::diagnostic::Diagnostic;
 use crate::runner::{RunContext, Seal, parse_proxy};
@@ -14,25 +15,36 @@ use crate::store::{Bucket, Store};
 use crate::template::{Template, escape};
 
 impl Workspace {
+    /// Returns the store on PostgreSQL if `store` is set, and otherwise the one in `.skillkeeper/`.
     pub fn store(&self) -> Loaded<Store> {
         let shared = self.settings.resolve(&self.settings.store, |template| {
-            let address = Url::parse(&self.scope().render(template, escape::url)?).ok();
-            let address = address.filter(|address| matches!(address.scheme(), "postgres" | "postgresql"));
-            address.iter().for_each(Secret::hide_password);
-            address.and_then(|address| Store::on_postgres(address.as_str())).ok_or_else(|| {
-                Diagnostic::new("this is not the address of a database")
-                    .help("write postgres://USER:{{ secret.NAME }}@HOST/DATABASE, or leave `store` out")
-            })
+            self.postgres_store(template)
         })?;
         Ok(shared.unwrap_or_else(|| Store::open(&self.state)))
     }
 
-    pub fn seal(&self) -> Loaded<Option<Seal>> {
+    fn postgres_store(&self, template: &Template) -> Loaded<Store> {
+        if let Ok(url) = Url::parse(&self.scope().render(template, escape::url)?)
+            && matches!(url.scheme(), "postgres" | "postgresql")
+        {
+            Secret::hide_password(&url);
+            if let Some(store) = Store::on_postgres(url.as_str()) {
+                return Ok(store);
+            }
+        }
+
+        Err(Diagnostic::new("this is not the address of a database")
+            .help("write postgres://USER:{{ secret.NAME }}@HOST/DATABASE, or leave `store` out"))
+    }
+
+    /// Returns the cipher for stored sessions, if `session_key` is set.
+    pub fn session_cipher(&self) -> Loaded<Option<Seal>> {
         self.settings.resolve(&self.settings.session_key, |key| {
             Seal::new(&self.scope().text(key)?)
         })
     }
 
+    /// Returns the bucket for evidence, if one is set.
     pub fn bucket(&self) -> Loaded<Option<Bucket>> {
         self.settings.resolve(&self.settings.evidence, |bucket| {
             Bucket::new(bucket, &self.scope(), &self.vault)
@@ -40,46 +52,59 @@ impl Workspace {
     }
 
     pub fn run_context(&self, browsers: Arc<Browsers>, store: Store) -> Loaded<RunContext> {
-        let (settings, scope) = (&self.settings, self.scope());
-        let program = match std::env::var("SKILLKEEPER_BROWSER")
-            .ok()
-            .filter(|program| !program.is_empty())
-        {
-            Some(program) => Some(program),
-            None => settings.resolve(&settings.browser, |browser| {
-                scope.render(browser, escape::url)
-            })?,
+        let browser = browser::Settings {
+            program: self.browser_program()?,
+            headed: false,
+            page_tools: false,
+            ca_file: self.ca_file()?,
+            secret_names: self.vault.secret_names().map(String::from).collect(),
         };
-        let ca_file = settings.resolve(&settings.ca_file, |file| {
-            let missing = || {
-                Diagnostic::new("there is no such file")
-                    .help("give the path of a PEM file, from the workspace's root")
-            };
-            Some(self.root.join(file))
-                .filter(|path| path.is_file())
-                .ok_or_else(missing)
-        })?;
-        let canary = settings.resolve(&settings.canary, |canary: &Template| {
-            Url::parse(&scope.text(canary)?)
-                .map_err(|_| Diagnostic::new("this is not a URL").help("write https://…"))
-        })?;
+
         Ok(RunContext {
             browsers,
-            browser: browser::Settings {
-                program,
-                headed: false,
-                page_tools: false,
-                ca_file,
-                secret_names: self.vault.secret_names().map(String::from).collect(),
-            },
+            browser,
             vault: Arc::clone(&self.vault),
             state: self.state.clone(),
             store,
-            seal: self.seal()?,
+            canary: self.canary()?,
+            seal: self.session_cipher()?,
             bucket: self.bucket()?,
-            proxy: settings.resolve(&settings.proxy, |proxy| parse_proxy(proxy, &scope))?,
-            canary,
+            proxy: self.settings.resolve(&self.settings.proxy, |proxy| {
+                parse_proxy(proxy, &self.scope())
+            })?,
             debug: false,
         })
+    }
+
+    /// Returns the browser that the environment or the settings name.
+    fn browser_program(&self) -> Loaded<Option<String>> {
+        if let Ok(program) = std::env::var("SKILLKEEPER_BROWSER")
+            && !program.is_empty()
+        {
+            return Ok(Some(program));
+        }
+        self.settings.resolve(&self.settings.browser, |browser| {
+            self.scope().render(browser, escape::url)
+        })
+    }
+
+    fn ca_file(&self) -> Loaded<Option<PathBuf>> {
+        self.settings.resolve(&self.settings.ca_file, |file| {
+            let path = self.root.join(file);
+            if !path.is_file() {
+                return Err(Diagnostic::new("there is no such file")
+                    .help("give the path of a PEM file, from the workspace's root"));
+            }
+            Ok(path)
+        })
+    }
+
+    fn canary(&self) -> Loaded<Option<Url>> {
+        self.settings
+            .resolve(&self.settings.canary, |canary: &Template| {
+                let url = self.scope().text(canary)?;
+                Url::parse(&url)
+                    .map_err(|_| Diagnostic::new("this is not a URL").help("write https://…"))
+            })
     }
 }

@@ -1,158 +1,176 @@
-//! From what a person typed to skills. No id can lead out of `skills/`.
+//! Finds the skills that a person has named, and checks the ids of new ones.
+//!
+//! No id can lead out of `skills/`.
 
 use std::path::PathBuf;
 
 use globset::Glob;
 use indexmap::IndexSet;
 
-use super::Workspace;
+use super::load::Workspace;
 use crate::diagnostic::Diagnostic;
 use crate::skills::{Files, Sketch, Skill};
 
+const MAX_ID_LENGTH: usize = 200;
+
 impl Workspace {
-    /// One skill, by its id or by its path as a shell completes it.
-    pub fn id<'a>(&self, word: &'a str) -> Result<&'a str, Diagnostic> {
-        [word, plain(word)]
+    /// Returns the id of the skill that an argument names, by its id or by its path.
+    pub fn id<'a>(&self, argument: &'a str) -> Result<&'a str, Diagnostic> {
+        [argument, path_to_id(argument)]
             .into_iter()
             .find(|id| self.skills.contains_key(*id))
-            .ok_or_else(|| self.unknown(word))
+            .ok_or_else(|| self.unknown_skill(argument))
     }
 
-    /// Each word is an id, a folder of skills or a glob. With no word, every skill. A draft is only ever chosen by its id.
-    pub fn select(&self, words: &[String]) -> Result<Vec<String>, Diagnostic> {
-        let ready = || self.skills.keys().filter(|id| self.is_watched(id)).cloned();
-        let mut chosen: IndexSet<String> = ready().filter(|_| words.is_empty()).collect();
-        for word in words {
-            let (glob, folder) = (
-                Glob::new(plain(word))
-                    .ok()
-                    .map(|glob| glob.compile_matcher()),
-                format!("{}/", plain(word)),
-            );
-            let fitting: Vec<String> = match self.id(word) {
-                Ok(id) => vec![id.to_owned()],
-                Err(_) => ready()
-                    .filter(|id| {
-                        id.starts_with(&folder)
-                            || glob.as_ref().is_some_and(|glob| glob.is_match(id))
-                    })
-                    .collect(),
-            };
-            if fitting.is_empty() {
-                return Err(self.unknown(word));
+    /// Returns the ids of the skills that the arguments name, or of all skills if there are none.
+    ///
+    /// Each argument is an id, a folder of skills or a glob. A draft is selected only by its id.
+    pub fn select(&self, arguments: &[String]) -> Result<Vec<String>, Diagnostic> {
+        let mut selected = IndexSet::new();
+        if arguments.is_empty() {
+            selected.extend(self.watched_ids().cloned());
+        }
+
+        for argument in arguments {
+            let ids = self.matching_ids(argument);
+            if ids.is_empty() {
+                return Err(self.unknown_skill(argument));
             }
-            chosen.extend(fitting);
+            selected.extend(ids);
         }
-        if chosen.is_empty() {
-            Err(self.nothing_to_run())
-        } else {
-            Ok(chosen.into_iter().collect())
+
+        if selected.is_empty() {
+            return Err(self.nothing_to_run());
         }
+        Ok(selected.into_iter().collect())
     }
 
-    /// Whether one of these paths is in the skill's folder, or in that of one it uses. A skill that does not load may be why.
-    pub fn is_touched(&self, id: &str, paths: &[String]) -> bool {
-        self.skill(id).is_none_or(|skill| {
-            let mut folders = [&skill.files]
-                .into_iter()
-                .chain(skill.used.values())
-                .map(|files| files.path_of(""));
-            folders.any(|folder| paths.iter().any(|path| path.starts_with(&folder)))
-        })
+    fn watched_ids(&self) -> impl Iterator<Item = &String> {
+        self.skills.keys().filter(|id| self.is_watched(id))
     }
 
-    /// A skill that does not exist yet, or has only a `SKILL.md`, with a first contract.
+    fn matching_ids(&self, argument: &str) -> Vec<String> {
+        if let Ok(id) = self.id(argument) {
+            return vec![id.to_owned()];
+        }
+
+        let pattern = path_to_id(argument);
+        let folder = format!("{pattern}/");
+        let glob = Glob::new(pattern).map(|glob| glob.compile_matcher());
+        self.watched_ids()
+            .filter(|id| {
+                id.starts_with(&folder) || glob.as_ref().is_ok_and(|glob| glob.is_match(id))
+            })
+            .cloned()
+            .collect()
+    }
+
+    /// Returns whether one of the changed paths is in the folder of a skill or of one that it uses.
+    ///
+    /// A skill that does not load always counts, since the change may be what broke it.
+    pub fn is_affected_by(&self, id: &str, changed_paths: &[String]) -> bool {
+        let Some(skill) = self.skill(id) else {
+            return true;
+        };
+
+        [&skill.files]
+            .into_iter()
+            .chain(skill.used.values())
+            .any(|files| {
+                let folder = files.path_of("");
+                changed_paths.iter().any(|path| path.starts_with(&folder))
+            })
+    }
+
+    /// Returns a skill with a first contract, for an id that is new or has only a `SKILL.md`.
     pub fn sketched(&self, id: &str, sketch: &Sketch) -> Result<Skill, Diagnostic> {
-        self.check_place(id)?;
+        self.check_new_id(id)?;
+
         let files = Files::read(&self.root, id)?;
         if files.contract_source.is_some() || files.route.is_some() {
-            return Err(taken(id));
+            return Err(already_exists(id));
         }
-        Skill::link(&sketch.over(files)?, &self.shelf)
+        Skill::link(&sketch.over(files)?, &self.skill_index)
     }
 
-    /// The folder for a skill that is wholly new.
+    /// Returns the folder for a new skill, which must be empty or not exist.
     pub fn new_folder(&self, id: &str) -> Result<PathBuf, Diagnostic> {
-        self.check_place(id)?;
+        self.check_new_id(id)?;
+
         let folder = self.root.join("skills").join(id);
-        let is_in_use = folder
+        if folder
             .read_dir()
-            .is_ok_and(|mut entries| entries.next().is_some());
-        if is_in_use {
-            Err(taken(id))
-        } else {
-            Ok(folder)
+            .is_ok_and(|mut entries| entries.next().is_some())
+        {
+            return Err(already_exists(id));
         }
+        Ok(folder)
     }
 
-    fn check_place(&self, id: &str) -> Result<(), Diagnostic> {
-        let is_part = |part: &str| {
-            part.starts_with(char::is_alphanumeric)
-                && part
-                    .chars()
-                    .all(|c| c.is_alphanumeric() || "-_.".contains(c))
-        };
-        if !id.split('/').all(is_part) || id.len() > 200 {
+    fn check_new_id(&self, id: &str) -> Result<(), Diagnostic> {
+        if !id.split('/').all(is_valid_id_part) || id.len() > MAX_ID_LENGTH {
             return Err(Diagnostic::new(format!("`{id}` cannot name a skill"))
                 .help("write it as in shop/find-price"));
         }
-        let is_within = |inner: &str, outer: &str| {
-            inner
-                .strip_prefix(outer)
-                .is_some_and(|rest| rest.starts_with('/'))
-        };
-        if let Some(other) = self
-            .skills
-            .keys()
-            .find(|other| is_within(id, other) || is_within(other, id))
-        {
-            return Err(Diagnostic::new(format!(
-                "{id} and the skill {other} would lie one inside the other"
-            ))
-            .help("choose another id"));
+
+        for other in self.skills.keys() {
+            if is_inside(id, other) || is_inside(other, id) {
+                let message = format!("{id} and the skill {other} would lie one inside the other");
+                return Err(Diagnostic::new(message).help("choose another id"));
+            }
         }
         Ok(())
     }
 
-    fn unknown(&self, word: &str) -> Diagnostic {
+    fn unknown_skill(&self, argument: &str) -> Diagnostic {
         if self.skills.is_empty() {
             return self.nothing_to_run();
         }
-        Diagnostic::new(format!("there is no skill `{word}`"))
-            .suggest(word, self.skills.keys().map(String::as_str))
+        Diagnostic::new(format!("there is no skill `{argument}`"))
+            .suggest(argument, self.skills.keys().map(String::as_str))
     }
 
+    /// Returns the error for a workspace that has no skills, or only drafts.
     pub fn nothing_to_run(&self) -> Diagnostic {
-        match self.skills.is_empty() {
-            true => {
-                let outer = self
-                    .root
-                    .ancestors()
-                    .skip(1)
-                    .find(|folder| folder.join("skills").is_dir());
-                let remedy = outer.map_or(
-                    "`skillkeeper init` writes an example; -C names another folder".into(),
-                    |outer| {
-                        format!(
-                            "did you mean `-C {}`? Or `skillkeeper init` starts a workspace here",
-                            outer.display()
-                        )
-                    },
-                );
-                Diagnostic::new(format!("{} has no skills", self.root.display())).help(remedy)
-            }
-            false => Diagnostic::new("every skill here is a draft")
-                .help("name one to run it; `skillkeeper validate` says what each lacks"),
+        if !self.skills.is_empty() {
+            return Diagnostic::new("every skill here is a draft")
+                .help("name one to run it; `skillkeeper validate` says what each lacks");
         }
+
+        let outer_workspace = self
+            .root
+            .ancestors()
+            .skip(1)
+            .find(|folder| folder.join("skills").is_dir());
+        let remedy = match outer_workspace {
+            Some(outer) => format!(
+                "did you mean `-C {}`? Or `skillkeeper init` starts a workspace here",
+                outer.display()
+            ),
+            None => "`skillkeeper init` writes an example; -C names another folder".to_owned(),
+        };
+        Diagnostic::new(format!("{} has no skills", self.root.display())).help(remedy)
     }
 }
 
-fn taken(id: &str) -> Diagnostic {
+fn is_valid_id_part(part: &str) -> bool {
+    let is_allowed = |character: char| character.is_alphanumeric() || "-_.".contains(character);
+    part.starts_with(char::is_alphanumeric) && part.chars().all(is_allowed)
+}
+
+fn is_inside(inner: &str, outer: &str) -> bool {
+    inner
+        .strip_prefix(outer)
+        .is_some_and(|rest| rest.starts_with('/'))
+}
+
+fn already_exists(id: &str) -> Diagnostic {
     Diagnostic::new(format!("the skill {id} exists, and is never written over"))
         .help("choose another id")
 }
 
-fn plain(word: &str) -> &str {
-    let word = word.trim_start_matches("./").trim_end_matches('/');
-    word.strip_prefix("skills/").unwrap_or(word)
+/// Turns a path as a shell completes it, such as `./skills/shop/`, into an id.
+fn path_to_id(argument: &str) -> &str {
+    let path = argument.trim_start_matches("./").trim_end_matches('/');
+    path.strip_prefix("skills/").unwrap_or(path)
 }

@@ -1,4 +1,4 @@
-//! New workspaces, from the project's own files.
+//! Writes new workspaces, from the project's own example files.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -6,12 +6,16 @@ use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 
-/// The demo's skills take their site from this variable. While it is unset, the bundled shop stands behind it.
+/// The demo's skills take their site from this variable. While it is unset, they use the bundled
+/// shop.
 pub const DEMO_SITE_VARIABLE: &str = "DEMO_SHOP_URL";
 
-static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
-const EXAMPLE: &str = "demo/find-price";
-const SETTINGS: [(&str, &str); 3] = [
+static EXAMPLE_SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
+
+/// The one example skill that `init` writes.
+const STARTER_SKILL: &str = "demo/find-price";
+
+const STARTER_SETTINGS: [(&str, &str); 3] = [
     (
         "schedules/daily.yaml",
         include_str!("../../schedules/daily.yaml"),
@@ -26,53 +30,78 @@ const SETTINGS: [(&str, &str); 3] = [
     ),
 ];
 
-/// Writes one example and the settings, and gives the files that it wrote. It replaces nothing.
+/// Settings that make the demo quick enough to watch.
+const DEMO_SETTINGS: [(&str, &str); 2] = [
+    ("schedules/often.yaml", "every: 10s\n"),
+    ("skillkeeper.yaml", "confirm_after: 0s\n"),
+];
+
+/// A file to write, with its path from the workspace's root.
+struct NewFile {
+    path: String,
+    content: &'static [u8],
+}
+
+impl NewFile {
+    fn from_text((path, text): (&str, &'static str)) -> Self {
+        Self {
+            path: path.to_owned(),
+            content: text.as_bytes(),
+        }
+    }
+}
+
+/// Writes one example skill and the settings, and returns the paths written. It replaces nothing.
 pub fn write_starter(root: &Path) -> io::Result<Vec<String>> {
-    let example = SKILLS.get_dir(EXAMPLE).map(files_in).unwrap_or_default();
-    // Adding a schedule beside the user's own would run every skill once more.
-    let settings = SETTINGS.iter().filter(|(path, _)| {
-        Path::new(path)
-            .parent()
-            .is_some_and(|folder| !root.join(folder).exists())
-    });
-    let others = settings
-        .copied()
-        .chain([(".gitignore", ".env\n")])
-        .map(|(path, text)| (path.to_owned(), text.as_bytes()));
-    write_new(root, example.into_iter().chain(others).collect())
+    let mut files = EXAMPLE_SKILLS
+        .get_dir(STARTER_SKILL)
+        .map(skill_files)
+        .unwrap_or_default();
+
+    for (path, text) in STARTER_SETTINGS {
+        // A folder that exists is left alone. A second schedule would run every skill once more.
+        let folder = root.join(path).with_file_name("");
+        if !folder.exists() {
+            files.push(NewFile::from_text((path, text)));
+        }
+    }
+    files.push(NewFile::from_text((".gitignore", ".env\n")));
+
+    write_missing(root, files)
 }
 
+/// Writes the demo's workspace, with every example skill.
 pub fn write_demo(root: &Path) -> io::Result<()> {
-    // Quick enough to watch.
-    let pace = [
-        ("schedules/often.yaml", "every: 10s\n"),
-        ("skillkeeper.yaml", "confirm_after: 0s\n"),
-    ];
-    write_new(
-        root,
-        pace.map(|(path, text)| (path.to_owned(), text.as_bytes()))
-            .into(),
-    )?;
-    write_starter(root)
-        .and_then(|_| write_new(root, files_in(&SKILLS)))
-        .map(drop)
+    write_missing(root, DEMO_SETTINGS.map(NewFile::from_text).into())?;
+    write_starter(root)?;
+    write_missing(root, skill_files(&EXAMPLE_SKILLS))?;
+    Ok(())
 }
 
-fn files_in(folder: &'static Dir) -> Vec<(String, &'static [u8])> {
-    let own = folder
-        .files()
-        .map(|file| (format!("skills/{}", file.path().display()), file.contents()));
-    own.chain(folder.dirs().flat_map(files_in)).collect()
+fn skill_files(folder: &'static Dir) -> Vec<NewFile> {
+    let mut files = Vec::new();
+    for file in folder.files() {
+        files.push(NewFile {
+            path: format!("skills/{}", file.path().display()),
+            content: file.contents(),
+        });
+    }
+    for subfolder in folder.dirs() {
+        files.extend(skill_files(subfolder));
+    }
+    files
 }
 
-fn write_new(root: &Path, files: Vec<(String, &[u8])>) -> io::Result<Vec<String>> {
+/// Writes the files that do not exist yet, and returns their paths.
+fn write_missing(root: &Path, files: Vec<NewFile>) -> io::Result<Vec<String>> {
     let mut written = Vec::new();
-    for (name, content) in files {
-        let path = root.join(&name);
+    for file in files {
+        let path = root.join(&file.path);
         fs::create_dir_all(path.parent().unwrap_or(root))?;
+
         if !path.exists() && !path.with_extension("yml").exists() {
-            File::create_new(path)?.write_all(content)?;
-            written.push(name);
+            File::create_new(path)?.write_all(file.content)?;
+            written.push(file.path);
         }
     }
     Ok(written)

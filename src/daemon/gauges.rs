@@ -1,0 +1,69 @@
+//! The metrics that describe the present state. They come from the store, so a restart loses none.
+
+use metrics::gauge;
+
+use crate::clock;
+use crate::health::State;
+use crate::services::queries::Status;
+use crate::services::{ServiceError, Services};
+
+/// The values of the `state` label. A draft has none of them.
+const PUBLISHED_STATES: [State; 5] = [
+    State::New,
+    State::Up,
+    State::Down,
+    State::Stale,
+    State::Paused,
+];
+
+pub async fn publish_gauges(services: &Services) -> Result<(), ServiceError> {
+    for status in services.status().all(clock::now()).await? {
+        publish_skill(&status);
+    }
+    publish_outbox(services).await?;
+
+    if let Some(free) = services.workspace().state.free_space() {
+        gauge!("skillkeeper_disk_free_bytes").set(free.0 as f64);
+    }
+    Ok(())
+}
+
+fn publish_skill(status: &Status) {
+    let skill = &status.skill;
+    for state in PUBLISHED_STATES {
+        let is_current = state == status.state;
+        gauge!("skillkeeper_skill_state", "skill" => skill.clone(), "state" => state.name())
+            .set(u8::from(is_current));
+    }
+
+    if let Some(last_run) = status.last_run {
+        gauge!("skillkeeper_last_run_timestamp_seconds", "skill" => skill.clone())
+            .set(last_run.timestamp() as f64);
+    }
+}
+
+async fn publish_outbox(services: &Services) -> Result<(), ServiceError> {
+    let unsent = services.delivery().unsent().await?;
+
+    for channel in services.channels().names()? {
+        let mut waiting = 0;
+        let mut refused = 0;
+        for entry in unsent.iter().filter(|entry| entry.channel == channel) {
+            if entry
+                .refused
+                .as_ref()
+                .is_some_and(|refusal| refusal.is_permanent)
+            {
+                refused += 1;
+            } else {
+                waiting += 1;
+            }
+        }
+
+        for (state, count) in [("waiting", waiting), ("refused", refused)] {
+            gauge!("skillkeeper_outbox_messages", "channel" => channel.clone(), "state" => state)
+                .set(count);
+        }
+    }
+    Ok(())
+}

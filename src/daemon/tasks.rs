@@ -1,0 +1,243 @@
+//! All the daemon's work apart from running checks and delivering messages.
+//!
+//! `serve` repeats each [`Task`] at its own interval. `serve --once` runs them by [`Stage`].
+
+use std::time::Duration;
+
+use strum::EnumIter;
+
+use super::gauges::publish_gauges;
+use super::pacing::POLL_INTERVAL;
+use crate::clock::{self, Backoff, Time};
+use crate::git::{self, Update};
+use crate::health::{Event, Notice};
+use crate::services::notifications::Grouping;
+use crate::services::{ServiceError, Services};
+use crate::store::{FileLock, StoreError};
+
+/// A git remote that cannot be reached is reported only after this long.
+const FETCH_FAILURE_GRACE: Duration = Duration::from_hours(1);
+
+/// One kind of work. Within a stage, tasks run in the order of this list.
+#[derive(Clone, Copy, PartialEq, Eq, EnumIter)]
+pub enum Task {
+    Prune,
+    UpdateCheckout,
+    Repair,
+
+    /// Learns routes for skills that a model runs, and answers reviews.
+    Learn,
+
+    LearnRequestedSkill,
+    Propose,
+
+    /// Raises notices about skills and the disk, and publishes the gauges.
+    Monitor,
+
+    WriteMessages,
+    BackUp,
+    Heartbeat,
+}
+
+/// When a task runs in a single round.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    BeforeChecks,
+    Repair,
+    Propose,
+    Notify,
+    AfterAlerts,
+
+    /// Only after a round in which nothing went wrong on our side.
+    AfterSuccess,
+}
+
+/// Which kind of process runs a task.
+#[derive(Clone, Copy)]
+pub enum Mode {
+    /// A daemon can come back to its work, so it waits out back-offs and groups messages.
+    Daemon { started_at: Time },
+
+    /// A single round does all that it can now.
+    SingleRound,
+}
+
+/// What a task has done that its caller must act on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+
+    /// It has handled one item, and there may be more.
+    MayHaveMore,
+
+    /// It has changed the workspace's files.
+    FilesChanged,
+}
+
+impl Task {
+    /// Completes "cannot …" in the log.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Prune => "prune",
+            Self::UpdateCheckout => "update the checkout",
+            Self::Repair => "repair",
+            Self::Learn => "learn",
+            Self::LearnRequestedSkill => "learn a new skill",
+            Self::Propose => "propose",
+            Self::Monitor => "monitor the skills",
+            Self::WriteMessages => "write messages",
+            Self::BackUp => "back up the store",
+            Self::Heartbeat => "send the heartbeat",
+        }
+    }
+
+    /// Returns how long a daemon waits before it runs the task again.
+    pub fn interval(self) -> Duration {
+        match self {
+            Self::Prune => Duration::from_mins(10),
+            Self::UpdateCheckout | Self::Learn => Duration::from_mins(1),
+            Self::BackUp => Duration::from_secs(10),
+            Self::Monitor => Duration::from_secs(5),
+            Self::Repair
+            | Self::LearnRequestedSkill
+            | Self::Propose
+            | Self::WriteMessages
+            | Self::Heartbeat => POLL_INTERVAL,
+        }
+    }
+
+    /// Returns when a single round runs the task, or `None` if only a daemon does.
+    pub fn stage(self) -> Option<Stage> {
+        match self {
+            Self::Prune | Self::UpdateCheckout => Some(Stage::BeforeChecks),
+            Self::Repair | Self::Learn => Some(Stage::Repair),
+            Self::Propose => Some(Stage::Propose),
+            Self::Monitor | Self::WriteMessages => Some(Stage::Notify),
+            Self::BackUp => Some(Stage::AfterAlerts),
+            Self::Heartbeat => Some(Stage::AfterSuccess),
+            // Requests come through the API, which a single round does not serve.
+            Self::LearnRequestedSkill => None,
+        }
+    }
+
+    /// Runs the task once.
+    pub async fn run(self, services: &Services, mode: Mode) -> Result<Outcome, ServiceError> {
+        let (backoff, grouping) = match mode {
+            Mode::Daemon { .. } => (Backoff::Respect, Grouping::Wait),
+            Mode::SingleRound => (Backoff::Skip, Grouping::Immediate),
+        };
+
+        // The futures of a repair and of learning are large, so only those tasks allocate them.
+        match self {
+            Self::Prune => services.retention().prune(clock::now()).await?,
+            Self::UpdateCheckout => return update_checkout(services).await,
+            Self::Repair => {
+                let found_work = Box::pin(services.repairs().repair_next()).await?;
+                return Ok(outcome_of_one_item(found_work));
+            }
+            Self::Learn => {
+                let promoted = Box::pin(services.learning().promote_next()).await;
+                let answered = Box::pin(services.reviews().answer_all()).await;
+                let found_work = promoted?;
+                answered?;
+                return Ok(outcome_of_one_item(found_work));
+            }
+            Self::LearnRequestedSkill => {
+                let found_work = Box::pin(services.skill_requests().learn_next()).await?;
+                return Ok(outcome_of_one_item(found_work));
+            }
+            Self::Propose => services.proposals().publish_due(backoff).await?,
+            Self::Monitor => monitor(services, mode).await?,
+            Self::WriteMessages => {
+                services
+                    .composer()
+                    .write_messages(clock::now(), grouping)
+                    .await?
+            }
+            Self::BackUp => services.backups().back_up_if_due().await?,
+            Self::Heartbeat => send_heartbeat(services).await?,
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+fn outcome_of_one_item(found_work: bool) -> Outcome {
+    if found_work {
+        Outcome::MayHaveMore
+    } else {
+        Outcome::Done
+    }
+}
+
+async fn monitor(services: &Services, mode: Mode) -> Result<(), ServiceError> {
+    let watching_since = match mode {
+        Mode::Daemon { started_at } => {
+            publish_gauges(services).await?;
+            started_at
+        }
+        Mode::SingleRound => Time::UNIX_EPOCH,
+    };
+
+    services
+        .notices()
+        .update_for_skills(watching_since, clock::now())
+        .await?;
+    Ok(services.notices().update_for_disk().await?)
+}
+
+async fn send_heartbeat(services: &Services) -> Result<(), ServiceError> {
+    if let Some(heartbeat) = services.channels().heartbeat()?
+        && let Err(refusal) = heartbeat.beat().await
+    {
+        tracing::warn!("the heartbeat failed: {refusal}");
+    }
+    Ok(())
+}
+
+/// Fast-forwards the workspace's git checkout, and raises a notice if that cannot be done.
+async fn update_checkout(services: &Services) -> Result<Outcome, ServiceError> {
+    let Some(update) = fast_forward(services).await? else {
+        return Ok(Outcome::Done);
+    };
+
+    let notices = services.records().notices();
+    match &update {
+        Update::LeftAlone(reason) => {
+            let mut notice = Notice::new(Event::Checkout, None, reason, clock::now());
+            notice.stamp = reason.clone();
+            notices.raise(notice).await?;
+        }
+        // A failed fetch says nothing about an earlier problem. That notice stays, or it would be
+        // forgotten and then sent again.
+        Update::Unfetched(_) if notices.is_raised(Event::Checkout).await? => {}
+        Update::Unfetched(reason) => {
+            let mut notice = Notice::new(
+                Event::Checkout,
+                None,
+                reason,
+                clock::now() + FETCH_FAILURE_GRACE,
+            );
+            notice.stamp.clear();
+            notices.raise(notice).await?;
+        }
+        _ => notices.clear(Event::Checkout).await?,
+    }
+
+    if update != Update::FastForwarded {
+        return Ok(Outcome::Done);
+    }
+    tracing::info!("fast-forwarded the checkout");
+    Ok(Outcome::FilesChanged)
+}
+
+/// Fast-forwards the checkout. Returns `None` if another process that shares the folder is doing
+/// so, since two at once would fail on git's own locks.
+pub async fn fast_forward(services: &Services) -> Result<Option<Update>, StoreError> {
+    let workspace = services.workspace();
+    let Some(_lock) = FileLock::try_take(&workspace.state.lock("checkout")?)? else {
+        return Ok(None);
+    };
+
+    let credentials = services.proposals().git_credentials();
+    Ok(Some(git::fast_forward(&workspace.root, credentials).await))
+}

@@ -1,0 +1,19 @@
+//! New skills that people have asked the daemon to learn.
+
+use serde::{Deserialize, Serialize};
+
+use crate::skills::Sketch;
+use crate::store::Record;
+
+/// A request for a new skill, kept under that skill's id.
+#[derive(Serialize, Deserialize)]
+pub struct SkillRequest {
+    pub sketch: Sketch,
+
+    /// Whether a model has been set to work on it.
+    pub has_begun: bool,
+}
+
+impl Record for SkillRequest {
+    const KIND: &'static str = "skill-request";
+}

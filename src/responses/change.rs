@@ -1,0 +1,53 @@
+//! The result of `heal`, `learn` and `optimize`.
+
+use serde::Serialize;
+
+use crate::health::ProposalState;
+use crate::outcome::{Aim, Proof, Proposal, Repair, RepairReport, Study};
+use crate::secret::Scrubbed;
+
+/// What a search for a change came to, and what became of its proposal.
+#[derive(Serialize)]
+pub struct ChangeResponse<'a> {
+    pub skill: &'a str,
+    pub result: &'static str,
+    pub by: Option<&'static str>,
+    pub reason: Option<Scrubbed>,
+    pub diff: Option<Scrubbed>,
+    pub trials: usize,
+    pub model_calls: u64,
+    /// It starts at 0. The front end sets it, since only that knows when the request began.
+    pub duration_ms: u64,
+    pub proposal: Option<Proposal>,
+    pub proof: Option<&'a Scrubbed<Proof>>,
+    pub study: Option<&'a Scrubbed<Study>>,
+}
+
+impl<'a> ChangeResponse<'a> {
+    pub fn new(
+        skill: &'a str,
+        aim: Aim,
+        report: &'a RepairReport,
+        proposal: Option<&ProposalState>,
+    ) -> Self {
+        let change = report.result.repair();
+        let reason = report
+            .result
+            .reason()
+            .or(proposal.and_then(ProposalState::obstacle));
+
+        Self {
+            skill,
+            result: report.result.name(aim),
+            by: change.map(Repair::by),
+            reason: reason.cloned(),
+            diff: change.map(Repair::diff),
+            trials: report.trials,
+            model_calls: report.study.as_ref().map_or(0, |study| study.spend.calls),
+            duration_ms: 0,
+            proposal: proposal.and_then(ProposalState::proposal).cloned(),
+            proof: change.map(|change| &change.proof),
+            study: report.study.as_ref(),
+        }
+    }
+}

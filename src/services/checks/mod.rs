@@ -1,0 +1,16 @@
+//! Runs skills, and records what happened.
+//!
+//! A *check* tests a skill against its contract, and changes the skill's health. A *job* does the
+//! skill's work for a caller, and changes no health.
+
+pub(super) mod check;
+pub(super) mod job;
+pub(super) mod locks;
+pub(super) mod results;
+pub(super) mod skill_runner;
+
+pub use check::{Checks, Commits, Trigger};
+pub use job::{JobMode, JobResult, Jobs};
+pub use locks::{SkillLock, SkillLocks, max_check_duration};
+pub use results::{CheckResults, count_in_metrics};
+pub use skill_runner::{Fallback, Screenshots, SkillRunner, config_error_run};

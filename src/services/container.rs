@@ -1,0 +1,405 @@
+//! Owns what the services share, and builds each service from it.
+
+use std::sync::Arc;
+
+use tokio::sync::Notify;
+
+use super::backups::Backups;
+use super::checks::check::Checks;
+use super::checks::job::Jobs;
+use super::checks::locks::SkillLocks;
+use super::checks::results::CheckResults;
+use super::checks::skill_runner::SkillRunner;
+use super::credentials::{Credentials, SignInAttempts};
+use super::incidents::Incidents;
+use super::models::Models;
+use super::notifications::channels::AlertChannels;
+use super::notifications::compose::Composer;
+use super::notifications::delivery::Delivery;
+use super::notifications::notices::Notices;
+use super::notifications::store_alarm::StoreAlarm;
+use super::proposals::Proposals;
+use super::queries::housekeeping::HousekeepingQuery;
+use super::queries::status::StatusQuery;
+use super::repairs::engine::RepairEngine;
+use super::repairs::failures::Repairs;
+use super::repairs::learning::Learning;
+use super::repairs::recordings::Recordings;
+use super::repairs::requests::SkillRequests;
+use super::repairs::reviews::Reviews;
+use super::repairs::tasks::OneOffTasks;
+use super::retention::Retention;
+use super::scheduling::Scheduling;
+use crate::agent::Approvals;
+use crate::diagnostic::Diagnostic;
+use crate::records::{EvidenceFiles, Records};
+use crate::runner::RunContext;
+use crate::store::Store;
+use crate::workspace::Workspace;
+
+/// The services over one snapshot of a workspace's files. It is cheap to clone.
+///
+/// It has no logic of its own: each method only builds a service.
+#[derive(Clone)]
+pub struct Services {
+    workspace: Arc<Workspace>,
+    run_context: RunContext,
+    approvals: Approvals,
+    github_is_slow: Arc<Notify>,
+    sign_in_attempts: SignInAttempts,
+}
+
+impl Services {
+    pub fn new(workspace: Workspace, run_context: RunContext) -> Self {
+        Self {
+            workspace: Arc::new(workspace),
+            run_context,
+            approvals: Approvals::default(),
+            github_is_slow: Arc::default(),
+            sign_in_attempts: SignInAttempts::default(),
+        }
+    }
+
+    /// Has a person approve what a model does.
+    pub fn with_approvals(mut self, approvals: Approvals) -> Self {
+        self.approvals = approvals;
+        self
+    }
+
+    /// Uses another handle to the store, as a daemon does that holds it open.
+    pub fn with_store(mut self, store: &Store) -> Self {
+        self.run_context.store = store.clone();
+        self
+    }
+
+    /// Returns the services over the skills that a worker's job has brought.
+    pub fn with_skills(&self, workspace: Workspace) -> Self {
+        let mut run_context = self.run_context.clone();
+        run_context.vault = Arc::clone(&workspace.vault);
+        run_context.browser.secret_names =
+            workspace.vault.secret_names().map(String::from).collect();
+        Self {
+            workspace: Arc::new(workspace),
+            run_context,
+            ..self.clone()
+        }
+    }
+
+    /// Returns the services over the files as they are now, and the mistakes in those files.
+    ///
+    /// The browser is kept, and so is the last good version of each broken file.
+    pub fn reloaded(&self) -> (Self, Vec<Diagnostic>) {
+        self.reloaded_if(|_| Ok(()))
+    }
+
+    /// Like [`Self::reloaded`], but refuses settings under which no alert could be sent.
+    pub fn reloaded_with_working_channels(&self) -> (Self, Vec<Diagnostic>) {
+        self.reloaded_if(|services| services.channels().validate())
+    }
+
+    fn reloaded_if(
+        &self,
+        validate: impl Fn(&Self) -> Result<(), Diagnostic>,
+    ) -> (Self, Vec<Diagnostic>) {
+        let (workspace, mut mistakes) = self.workspace.reloaded();
+
+        let reloaded = self.with_workspace(workspace).and_then(|services| {
+            validate(&services)?;
+            Ok(services)
+        });
+        let services = match reloaded {
+            Ok(services) => services,
+            Err(error) => {
+                mistakes.push(error);
+                self.clone()
+            }
+        };
+
+        for mistake in &mistakes {
+            tracing::error!("{mistake}");
+        }
+        (services, mistakes)
+    }
+
+    fn with_workspace(&self, workspace: Workspace) -> Result<Self, Diagnostic> {
+        let browsers = Arc::clone(&self.run_context.browsers);
+        let mut run_context = workspace.run_context(browsers, self.store().clone())?;
+
+        // These come from the command line, and not from the files.
+        run_context.browser.headed = self.run_context.browser.headed;
+        run_context.debug = self.run_context.debug;
+
+        Ok(Self {
+            workspace: Arc::new(workspace),
+            run_context,
+            ..self.clone()
+        })
+    }
+
+    /// Returns whether both were built from one reading of the files.
+    pub fn has_same_workspace(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.workspace, &other.workspace)
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    pub fn run_context(&self) -> &RunContext {
+        &self.run_context
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.run_context.store
+    }
+
+    pub fn records(&self) -> Records<'_> {
+        Records::new(self.store())
+    }
+
+    pub fn evidence(&self) -> EvidenceFiles<'_> {
+        EvidenceFiles::new(&self.workspace.state, self.run_context.bucket.as_ref())
+    }
+
+    pub fn models(&self) -> Models<'_> {
+        Models {
+            workspace: &self.workspace,
+            store: self.store(),
+            evidence: self.evidence(),
+            approvals: &self.approvals,
+        }
+    }
+
+    pub fn credentials(&self) -> Credentials<'_> {
+        Credentials {
+            workspace: &self.workspace,
+            records: self.records(),
+            attempts: &self.sign_in_attempts,
+        }
+    }
+
+    pub fn scheduling(&self) -> Scheduling<'_> {
+        Scheduling {
+            workspace: &self.workspace,
+            records: self.records(),
+            credentials: self.credentials(),
+        }
+    }
+
+    pub fn incidents(&self) -> Incidents<'_> {
+        Incidents {
+            workspace: &self.workspace,
+            records: self.records(),
+            scheduling: self.scheduling(),
+        }
+    }
+
+    pub fn skill_locks(&self) -> SkillLocks<'_> {
+        SkillLocks {
+            workspace: &self.workspace,
+            records: self.records(),
+        }
+    }
+
+    pub fn skill_runner(&self) -> SkillRunner<'_> {
+        SkillRunner {
+            workspace: &self.workspace,
+            records: self.records(),
+            run_context: &self.run_context,
+            evidence: self.evidence(),
+            models: self.models(),
+        }
+    }
+
+    pub fn check_results(&self) -> CheckResults<'_> {
+        CheckResults {
+            workspace: &self.workspace,
+            records: self.records(),
+        }
+    }
+
+    pub fn jobs(&self) -> Jobs<'_> {
+        Jobs {
+            workspace: &self.workspace,
+            records: self.records(),
+            evidence: self.evidence(),
+            locks: self.skill_locks(),
+            runner: self.skill_runner(),
+        }
+    }
+
+    pub fn checks(&self) -> Checks<'_> {
+        Checks {
+            workspace: &self.workspace,
+            records: self.records(),
+            evidence: self.evidence(),
+            credentials: self.credentials(),
+            locks: self.skill_locks(),
+            runner: self.skill_runner(),
+            results: self.check_results(),
+            jobs: self.jobs(),
+        }
+    }
+
+    fn repair_engine(&self) -> RepairEngine<'_> {
+        RepairEngine {
+            workspace: &self.workspace,
+            records: self.records(),
+            run_context: &self.run_context,
+            evidence: self.evidence(),
+            scheduling: self.scheduling(),
+        }
+    }
+
+    pub fn repairs(&self) -> Repairs<'_> {
+        Repairs {
+            workspace: &self.workspace,
+            records: self.records(),
+            credentials: self.credentials(),
+            scheduling: self.scheduling(),
+            incidents: self.incidents(),
+            checks: self.checks(),
+            models: self.models(),
+            engine: self.repair_engine(),
+        }
+    }
+
+    pub fn learning(&self) -> Learning<'_> {
+        Learning {
+            workspace: &self.workspace,
+            records: self.records(),
+            scheduling: self.scheduling(),
+            models: self.models(),
+            engine: self.repair_engine(),
+            proposals: self.proposals(),
+        }
+    }
+
+    pub fn skill_requests(&self) -> SkillRequests<'_> {
+        SkillRequests {
+            workspace: &self.workspace,
+            records: self.records(),
+            models: self.models(),
+            learning: self.learning(),
+            proposals: self.proposals(),
+        }
+    }
+
+    pub fn reviews(&self) -> Reviews<'_> {
+        Reviews {
+            workspace: &self.workspace,
+            records: self.records(),
+            scheduling: self.scheduling(),
+            incidents: self.incidents(),
+            models: self.models(),
+            engine: self.repair_engine(),
+            proposals: self.proposals(),
+        }
+    }
+
+    pub fn one_off_tasks(&self) -> OneOffTasks<'_> {
+        OneOffTasks {
+            workspace: &self.workspace,
+            records: self.records(),
+            run_context: &self.run_context,
+            models: self.models(),
+            jobs: self.jobs(),
+            learning: self.learning(),
+        }
+    }
+
+    pub fn recordings(&self) -> Recordings<'_> {
+        Recordings {
+            workspace: &self.workspace,
+            run_context: &self.run_context,
+            results: self.check_results(),
+            engine: self.repair_engine(),
+        }
+    }
+
+    pub fn proposals(&self) -> Proposals<'_> {
+        Proposals {
+            workspace: &self.workspace,
+            records: self.records(),
+            incidents: self.incidents(),
+            github_is_slow: &self.github_is_slow,
+        }
+    }
+
+    pub fn channels(&self) -> AlertChannels<'_> {
+        AlertChannels {
+            workspace: &self.workspace,
+            run_context: &self.run_context,
+        }
+    }
+
+    pub fn notices(&self) -> Notices<'_> {
+        Notices {
+            workspace: &self.workspace,
+            records: self.records(),
+        }
+    }
+
+    pub fn composer(&self) -> Composer<'_> {
+        Composer {
+            workspace: &self.workspace,
+            records: self.records(),
+            evidence: self.evidence(),
+            scheduling: self.scheduling(),
+            incidents: self.incidents(),
+            channels: self.channels(),
+            delivery: self.delivery(),
+        }
+    }
+
+    pub fn delivery(&self) -> Delivery<'_> {
+        Delivery {
+            workspace: &self.workspace,
+            records: self.records(),
+            channels: self.channels(),
+        }
+    }
+
+    pub fn store_alarm(&self) -> StoreAlarm<'_> {
+        StoreAlarm {
+            state: &self.workspace.state,
+            channels: self.channels(),
+        }
+    }
+
+    pub fn status(&self) -> StatusQuery<'_> {
+        StatusQuery {
+            workspace: &self.workspace,
+            records: self.records(),
+            credentials: self.credentials(),
+            scheduling: self.scheduling(),
+        }
+    }
+
+    pub fn housekeeping(&self) -> HousekeepingQuery<'_> {
+        HousekeepingQuery {
+            workspace: &self.workspace,
+            records: self.records(),
+            delivery: self.delivery(),
+            proposals: self.proposals(),
+        }
+    }
+
+    pub fn retention(&self) -> Retention<'_> {
+        Retention {
+            workspace: &self.workspace,
+            records: self.records(),
+            evidence: self.evidence(),
+            incidents: self.incidents(),
+            channels: self.channels(),
+            delivery: self.delivery(),
+        }
+    }
+
+    pub fn backups(&self) -> Backups<'_> {
+        Backups {
+            state: &self.workspace.state,
+            store: self.store(),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Turns the settings in `alerts/channels.yaml` into notifiers and messages.
+
+use crate::alerts::{
+    Channel, Channels, Heartbeat, Hook, MailFolder, Message, Notification, Notifier, Refusal, Smtp,
+    Topic, Way,
+};
+use crate::clock::{self, Time};
+use crate::diagnostic::Diagnostic;
+use crate::health::Event;
+use crate::outcome::new_run_id;
+use crate::runner::{RunContext, client};
+use crate::workspace::{SettingsFile, Workspace};
+
+const NO_CHANNEL: &str = "alerts/channels.yaml has no `email` and no `webhooks`";
+
+/// Why a test message was not delivered.
+#[derive(Debug, thiserror::Error)]
+pub enum TestMessageError {
+    #[error(transparent)]
+    Config(#[from] Diagnostic),
+
+    #[error("{0}")]
+    Refused(Refusal),
+}
+
+/// The channels of a workspace: its email, its webhooks and its heartbeat.
+#[derive(Clone, Copy)]
+pub struct AlertChannels<'a> {
+    pub(in crate::services) workspace: &'a Workspace,
+    pub(in crate::services) run_context: &'a RunContext,
+}
+
+impl<'a> AlertChannels<'a> {
+    pub fn settings(&self) -> Result<&'a SettingsFile<Channels>, Diagnostic> {
+        self.workspace.channels.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn list(&self) -> Result<Vec<Channel<'a>>, Diagnostic> {
+        Ok(self.settings()?.list())
+    }
+
+    pub fn names(&self) -> Result<Vec<String>, Diagnostic> {
+        Ok(self
+            .list()?
+            .into_iter()
+            .map(|channel| channel.name)
+            .collect())
+    }
+
+    /// Returns what sends messages to a channel. A new kind of channel is added here.
+    pub fn notifier(&self, channel: &Channel) -> Result<Box<dyn Notifier>, Diagnostic> {
+        let scope = self.workspace.scope();
+        match channel.way {
+            Way::Files => Ok(Box::new(MailFolder(self.workspace.state.clone()))),
+            Way::Email(email) => {
+                let settings = self.settings()?;
+                let smtp = Smtp::new(email, &scope, &self.workspace.root, &|span, error| {
+                    settings.locate(span, error)
+                })?;
+                Ok(Box::new(smtp))
+            }
+            Way::Webhook(webhook) => Ok(Box::new(Hook::new(webhook, &scope, self.http_client()?)?)),
+        }
+    }
+
+    pub fn heartbeat(&self) -> Result<Option<Heartbeat>, Diagnostic> {
+        let Some(url) = &self.settings()?.heartbeat else {
+            return Ok(None);
+        };
+        Ok(Some(Heartbeat::new(
+            url,
+            &self.workspace.scope(),
+            self.http_client()?,
+        )?))
+    }
+
+    /// Checks that every channel's settings can be used, without contacting any.
+    pub fn validate(&self) -> Result<(), Diagnostic> {
+        for channel in self.list()? {
+            self.notifier(&channel)?;
+        }
+        self.heartbeat()?;
+        Ok(())
+    }
+
+    /// Writes a notification for each channel that subscribes to any part of it.
+    pub(super) fn messages_for(
+        &self,
+        notification: &Notification,
+        id: &str,
+        now: Time,
+    ) -> Result<Vec<(Channel<'a>, Message)>, Diagnostic> {
+        let writer = self.workspace.writer.as_ref().map_err(Clone::clone)?;
+
+        let mut messages = Vec::new();
+        for channel in self.list()? {
+            let part = notification
+                .only(|event, skill| self.workspace.is_subscribed(&channel, event, skill));
+            if let Some(part) = part {
+                let message = writer.write(&part, channel.way, id, now);
+                messages.push((channel, message));
+            }
+        }
+        Ok(messages)
+    }
+
+    /// Sends a test message at once, whatever the channel subscribes to.
+    pub async fn send_test(&self, channel: &Channel<'_>) -> Result<(), TestMessageError> {
+        let writer = self.workspace.writer.as_ref().map_err(Clone::clone)?;
+        let now = clock::now();
+        let notification = Notification {
+            is_test: true,
+            ..Notification::default()
+        };
+        let message = writer.write(&notification, channel.way, &new_run_id(now), now);
+
+        self.notifier(channel)?
+            .send(&message)
+            .await
+            .map_err(TestMessageError::Refused)
+    }
+
+    /// Logs a warning if alerts would only be written to files.
+    pub fn warn_if_none_is_set(&self) {
+        if self
+            .settings()
+            .is_ok_and(|settings| settings.reach_nobody())
+        {
+            tracing::warn!(
+                "alerts will reach nobody, and are only written to .skillkeeper/mail: {NO_CHANNEL}"
+            );
+        }
+    }
+
+    /// Logs a warning for each delivered message that went only to a file.
+    pub fn warn_if_nobody_received(&self, delivered: &[Message]) {
+        let Ok(settings) = self.settings() else {
+            return;
+        };
+
+        for message in delivered {
+            let subject = &message.subject;
+            let is_unsubscribed = |topic: &Topic| {
+                topic.event == Event::Failure
+                    && !self
+                        .workspace
+                        .failure_reaches_somebody(topic.skill.as_deref())
+            };
+
+            if settings.reach_nobody() {
+                tracing::warn!("nobody was told of \"{subject}\": {NO_CHANNEL}");
+            } else if !message.topics.is_empty() && message.topics.iter().all(is_unsubscribed) {
+                tracing::warn!("nobody was told of \"{subject}\": no webhook hears it");
+            }
+        }
+    }
+
+    /// Returns a client that does not use the sites' proxy, since we must be able to report that
+    /// the proxy has failed.
+    fn http_client(&self) -> Result<reqwest::Client, Diagnostic> {
+        client(self.run_context, None).map_err(|fault| Diagnostic::new(fault.to_string()))
+    }
+}

@@ -1,0 +1,84 @@
+//! Gathers what a message says about one incident.
+
+use crate::alerts::IncidentUpdate;
+use crate::clock::Time;
+use crate::health::{Incident, News};
+use crate::outcome::Repair;
+use crate::records::{EvidenceFiles, Records};
+use crate::store::{StoreError, Stored};
+use crate::workspace::Workspace;
+
+/// Builds the updates for one round of messages.
+pub(super) struct UpdateBuilder<'a> {
+    pub workspace: &'a Workspace,
+    pub records: Records<'a>,
+    pub evidence: EvidenceFiles<'a>,
+
+    /// All active incidents, among which are those that the described one explains.
+    pub incidents: &'a [Stored<Incident>],
+
+    pub now: Time,
+}
+
+impl UpdateBuilder<'_> {
+    pub async fn describe(
+        &self,
+        incident: &Incident,
+        news: News,
+    ) -> Result<IncidentUpdate, StoreError> {
+        let mut run = incident.run.clone();
+        let record = self.records.runs().find(&run.run).await?;
+        let trace = record
+            .map(|record| record.trace.into_inner())
+            .unwrap_or_default();
+
+        let report = trace.report.map(|mut report| {
+            // The message has its own advice on what to do next, and knows more by now.
+            report.notes.retain(|(heading, _)| heading != "next");
+            report.render(run.verdict.name(), false)
+        });
+        let screenshot = self.evidence.failure_screenshot(&run, &trace.files).await;
+        self.evidence.add_links(&mut run, &trace.files).await;
+
+        let goal = self
+            .workspace
+            .skill(&run.skill)
+            .map(|skill| skill.contract().goal.clone());
+        let earlier_alert = incident.told.as_ref();
+        let until = incident.closed_at.unwrap_or(self.now);
+
+        Ok(IncidentUpdate {
+            goal: goal.unwrap_or_default(),
+            report,
+            dependents: self.dependents(incident, news),
+            repair: incident.repair().cloned(),
+            diff: incident.repair().map(Repair::diff),
+            proposal: incident.proposal().cloned(),
+            obstacle: incident.obstacle().cloned(),
+            link: self.workspace.link_to(&run.run),
+            is_repairing: incident.is_repairing(),
+            screenshot,
+            thread_subject: earlier_alert.and_then(|alert| alert.subject.clone()),
+            thread: earlier_alert.map(|alert| alert.thread.clone()),
+            ..IncidentUpdate::new(news, run, incident.opened_at, until)
+        })
+    }
+
+    /// Returns the skills that are down because of this incident.
+    ///
+    /// For a recovery, those are the skills that the earlier alerts named.
+    fn dependents(&self, incident: &Incident, news: News) -> Vec<String> {
+        if news == News::Recovery
+            && let Some(alert) = &incident.told
+        {
+            return alert.dependents.iter().cloned().collect();
+        }
+
+        self.incidents
+            .iter()
+            .map(|stored| &stored.value)
+            .filter(|other| other.explained_by.as_ref() == Some(&incident.run.skill))
+            .map(|other| other.run.skill.clone())
+            .collect()
+    }
+}

@@ -1,0 +1,287 @@
+//! Repairs skills that have failed, where a repair is allowed.
+
+use super::engine::RepairEngine;
+use super::not_attempted::NotAttempted;
+use super::progress::ProgressLog;
+use crate::clock;
+use crate::diagnostic::Diagnostic;
+use crate::health::{Incident, Work};
+use crate::outcome::{Aim, Cause, Repair, RepairOutcome, RepairReport, Run, Warning};
+use crate::records::{Records, RunRecord};
+use crate::repair::{RepairRequest, Submission, Watcher};
+use crate::secret::scrub;
+use crate::services::checks::check::{Checks, Commits, Trigger};
+use crate::services::checks::locks::SkillLock;
+use crate::services::credentials::Credentials;
+use crate::services::error::ServiceError;
+use crate::services::incidents::Incidents;
+use crate::services::models::Models;
+use crate::services::scheduling::Scheduling;
+use crate::skills::{Mode, Skill};
+use crate::store::{StoreError, Stored};
+use crate::workspace::Workspace;
+
+/// How a repair may be found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RepairMethod {
+    Search,
+
+    /// A model is asked too, if search fails and one is set.
+    SearchThenModel,
+}
+
+/// Finds and proves repairs of failed checks. It changes no file.
+#[derive(Clone, Copy)]
+pub struct Repairs<'a> {
+    pub(in crate::services) workspace: &'a Workspace,
+    pub(in crate::services) records: Records<'a>,
+    pub(in crate::services) credentials: Credentials<'a>,
+    pub(in crate::services) scheduling: Scheduling<'a>,
+    pub(in crate::services) incidents: Incidents<'a>,
+    pub(in crate::services) checks: Checks<'a>,
+    pub(in crate::services) models: Models<'a>,
+    pub(in crate::services) engine: RepairEngine<'a>,
+}
+
+impl Repairs<'_> {
+    /// Repairs the failure of `run`, which is the skill's latest check.
+    pub async fn repair(
+        &self,
+        run: &Run,
+        method: RepairMethod,
+        watcher: &dyn Watcher,
+    ) -> Result<RepairReport, ServiceError> {
+        self.repair_run(run, method, None, watcher).await
+    }
+
+    /// Checks a skill and, if it fails, proves a route that somebody else wrote for it.
+    ///
+    /// `may_change` says of a skill's id whether the repair may change that skill's route.
+    pub async fn prove_submitted_route(
+        &self,
+        id: &str,
+        route: &str,
+        commits: Commits,
+        may_change: &(dyn Fn(&str) -> bool + Sync),
+    ) -> Result<(RunRecord, RepairReport), ServiceError> {
+        let skill = self.workspace.skills[id].as_ref()?;
+        if skill.mode() != Mode::Route {
+            let error = Diagnostic::new(format!("{id} has no route to repair"));
+            return Err(error.help("write its route.yaml, and check it").into());
+        }
+        let candidate = skill.with_own_route(route, &self.workspace.skill_index)?;
+
+        let check = self.checks.check_or_preview(id, commits).await?;
+        let Some(cause) = check.run.cause else {
+            return Ok((check, RepairOutcome::Healthy.into()));
+        };
+        if let Err(reason) = self.repairable_skill(&check.run, cause) {
+            return Ok((check, reason.into()));
+        }
+
+        let request = RepairRequest {
+            case: check.run.case.unwrap_or(0),
+            may_commit: commits == Commits::Allowed,
+            submission: Some(Submission {
+                skill: &candidate,
+                may_change,
+            }),
+            ..RepairRequest::new(Aim::Repair)
+        };
+        let report = self
+            .engine
+            .search(skill, request, &ProgressLog { skill: id })
+            .await?;
+        Ok((check, report))
+    }
+
+    /// Checks a skill. If it fails, the daemon repairs it again, whatever was tried before.
+    pub async fn check_and_request_repair(
+        &self,
+        id: &str,
+        lock: SkillLock,
+    ) -> Result<Run, ServiceError> {
+        let check = self.checks.check_locked(id, Trigger::Manual, lock).await?;
+
+        if let Some(open) = self.records.incidents().open_for(id).await? {
+            // A repair is due whenever the failure differs from the one that was last tried.
+            let forget_attempt = |incident: &mut Incident| {
+                if let Some(attempt) = &mut incident.tried {
+                    attempt.signature.clear();
+                }
+            };
+            self.records
+                .incidents()
+                .modify(&open.id, forget_attempt)
+                .await?;
+        }
+        Ok(check.run)
+    }
+
+    /// Repairs one incident whose repair is due, and returns whether there was one.
+    pub async fn repair_next(&self) -> Result<bool, ServiceError> {
+        let all = self.incidents.active().await?;
+        let Some(Stored {
+            id,
+            value: incident,
+            ..
+        }) = self.next_due(&all).await?
+        else {
+            return Ok(false);
+        };
+        let log = ProgressLog {
+            skill: &incident.run.skill,
+        };
+
+        // This is set first, so that neither a crash nor a full disk can lead to a second
+        // irreversible step. It gets its true value with the result.
+        self.records
+            .incidents()
+            .modify(id, |stored| stored.has_committed = true)
+            .await?;
+
+        let report = match self.shared_repair(incident, &all) {
+            Some(repair) => RepairOutcome::Repaired(Box::new(repair.clone())).into(),
+            None => {
+                self.repair_run(
+                    &incident.run,
+                    RepairMethod::SearchThenModel,
+                    Some(incident),
+                    &log,
+                )
+                .await?
+            }
+        };
+        log.outcome(&report.result, Aim::Repair);
+
+        let record_result = |stored: &mut Incident| {
+            stored.has_committed = incident.has_committed || report.committed;
+            stored.record_repair(&incident.signature, &report, clock::now());
+        };
+        self.records.incidents().modify(id, record_result).await?;
+        Ok(true)
+    }
+
+    /// Returns the first incident that needs a repair and whose site may be visited.
+    async fn next_due<'i>(
+        &self,
+        incidents: &'i [Stored<Incident>],
+    ) -> Result<Option<&'i Stored<Incident>>, StoreError> {
+        let now = clock::now();
+        for stored in incidents {
+            let needs_repair = stored.value.next_work(now, false) == Some(Work::Repair);
+            if needs_repair
+                && self
+                    .scheduling
+                    .may_visit(&stored.value.run.skill, now)
+                    .await?
+            {
+                return Ok(Some(stored));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns a newer repair of another incident that was proven for this skill too.
+    ///
+    /// In this way, a break in a shared route is repaired only once.
+    fn shared_repair<'i>(
+        &self,
+        incident: &Incident,
+        all: &'i [Stored<Incident>],
+    ) -> Option<&'i Repair> {
+        let attempted_at = |incident: &Incident| incident.tried.as_ref().map(|attempt| attempt.at);
+
+        all.iter()
+            .map(|stored| &stored.value)
+            .filter(|other| {
+                other.closed_at.is_none() && attempted_at(other) > attempted_at(incident)
+            })
+            .filter_map(Incident::repair)
+            .find(|repair| {
+                repair.proof.also_proven.contains(&incident.run.skill)
+                    && repair.fits(&self.workspace.root)
+            })
+    }
+
+    async fn repair_run(
+        &self,
+        run: &Run,
+        method: RepairMethod,
+        incident: Option<&Incident>,
+        watcher: &dyn Watcher,
+    ) -> Result<RepairReport, ServiceError> {
+        let Some(cause) = run.cause else {
+            return Ok(RepairOutcome::Healthy.into());
+        };
+        let skill = match self.repairable_skill(run, cause) {
+            Ok(skill) => skill,
+            Err(reason) => return Ok(reason.into()),
+        };
+
+        // A mistake in the model's settings must not cost a repair that search can find.
+        let mut agent_context = None;
+        let mut model_error = None;
+        if method == RepairMethod::SearchThenModel && self.workspace.has_model() {
+            match self.models.new_context() {
+                Ok(context) => agent_context = Some(context),
+                Err(error) => model_error = Some(error),
+            }
+        }
+
+        let earlier = incident
+            .and_then(Incident::repair)
+            .filter(|repair| repair.fits(&self.workspace.root));
+        let request = RepairRequest {
+            case: run.case.unwrap_or(0),
+            may_commit: incident.is_none_or(|incident| !incident.has_committed),
+            earlier,
+            agent_context: agent_context.as_ref(),
+            ..RepairRequest::new(Aim::Repair)
+        };
+        let mut report = self.engine.search(skill, request, watcher).await?;
+
+        if report.cause == Some(Cause::Login) {
+            self.credentials.hold(skill.id()).await?;
+        }
+
+        // A search that was interrupted, as by an outage, says nothing against a proven repair.
+        if report.cause.is_some()
+            && let Some(earlier) = earlier
+        {
+            report.result = RepairOutcome::Repaired(Box::new(earlier.clone()));
+        }
+
+        if let RepairOutcome::NotRepaired(reason) = &mut report.result
+            && let Some(error) = model_error
+        {
+            *reason = scrub(format!(
+                "{}. No model was asked: {error}",
+                reason.trim_end_matches('.')
+            ));
+        }
+        Ok(report)
+    }
+
+    /// Returns the skill of a failed run, if that failure may be repaired.
+    fn repairable_skill(&self, run: &Run, cause: Cause) -> Result<&Skill, NotAttempted> {
+        let skill = match self.workspace.skill(&run.skill) {
+            Some(skill) if cause.is_repairable() => skill,
+            _ => {
+                let message = run.message.clone().unwrap_or_default();
+                return Err(NotAttempted::CauseIsNotRepairable { cause, message });
+            }
+        };
+
+        if let Some(reason) = skill.bar_to_repair(run.committed) {
+            return Err(NotAttempted::ForbiddenBySkill(reason));
+        }
+        if run.warnings.contains(&Warning::Cleanup) {
+            return Err(NotAttempted::CleanupFailed);
+        }
+        if run.hash.as_ref() != Some(&skill.hash) {
+            return Err(NotAttempted::FilesChanged);
+        }
+        Ok(skill)
+    }
+}

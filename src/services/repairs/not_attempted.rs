@@ -1,0 +1,54 @@
+//! The reasons for which a search for a change is not started.
+
+use crate::diagnostic::Diagnostic;
+use crate::outcome::{Cause, RepairOutcome, RepairReport};
+use crate::secret::{Scrubbed, scrub};
+
+/// Why no repair, first route or better route was looked for.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum NotAttempted {
+    #[error("{}, which no change to the route can mend: {message}", cause.headline())]
+    CauseIsNotRepairable { cause: Cause, message: Scrubbed },
+
+    #[error("{0}")]
+    ForbiddenBySkill(&'static str),
+
+    #[error("it could not clean up, and each trial would leave one more record")]
+    CleanupFailed,
+
+    #[error("its files have changed since it failed")]
+    FilesChanged,
+
+    #[error("it does not pass, so there is nothing to compare with")]
+    NotPassing,
+
+    #[error("its contract expects nothing, so nothing could be proven")]
+    NoExpectations,
+
+    #[error("it runs a command; `learn` can give it a route")]
+    IsCommand,
+
+    #[error("a route is surer than any text; `learn` finds one")]
+    NeedsRoute,
+
+    #[error("it was cut off")]
+    Interrupted,
+
+    #[error("the daemon stopped meanwhile")]
+    DaemonStopped,
+
+    #[error("{0}")]
+    Config(Diagnostic),
+}
+
+impl From<NotAttempted> for RepairOutcome {
+    fn from(reason: NotAttempted) -> Self {
+        Self::NotAttempted(scrub(reason.to_string()))
+    }
+}
+
+impl From<NotAttempted> for RepairReport {
+    fn from(reason: NotAttempted) -> Self {
+        RepairOutcome::from(reason).into()
+    }
+}

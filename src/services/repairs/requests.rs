@@ -1,0 +1,96 @@
+//! New skills that people ask the daemon for. Each request ends in a message, with a proposal or
+//! with the reason why there is none.
+
+use super::learning::{Learning, outcome_of};
+use super::not_attempted::NotAttempted;
+use super::progress::ProgressLog;
+use crate::clock;
+use crate::diagnostic::Diagnostic;
+use crate::health::{Event, Notice};
+use crate::outcome::Aim;
+use crate::records::{Records, SkillRequest};
+use crate::secret::scrub;
+use crate::services::error::ServiceError;
+use crate::services::models::Models;
+use crate::services::proposals::Proposals;
+use crate::skills::Sketch;
+use crate::store::Stored;
+use crate::workspace::Workspace;
+
+const MAX_PENDING_REQUESTS: usize = 20;
+
+/// Queues requests for new skills, and learns them one at a time.
+#[derive(Clone, Copy)]
+pub struct SkillRequests<'a> {
+    pub(in crate::services) workspace: &'a Workspace,
+    pub(in crate::services) records: Records<'a>,
+    pub(in crate::services) models: Models<'a>,
+    pub(in crate::services) learning: Learning<'a>,
+    pub(in crate::services) proposals: Proposals<'a>,
+}
+
+impl SkillRequests<'_> {
+    /// Stores a request, after checking that the daemon will be able to start on it.
+    pub async fn add(&self, id: &str, sketch: Sketch) -> Result<(), ServiceError> {
+        self.models.new_context()?;
+        self.workspace.sketched(id, &sketch)?;
+
+        let text = sketch.text();
+        if *scrub(&text) != text {
+            let error = Diagnostic::new("the request holds a secret")
+                .help("for a skill that signs in, use `skillkeeper learn --secret NAME`");
+            return Err(error.into());
+        }
+
+        let pending = self.records.skill_requests().by_id().await?;
+        if pending.contains_key(id) || pending.len() >= MAX_PENDING_REQUESTS {
+            let error = Diagnostic::new("it has been asked for already, or too many are waiting")
+                .help("try again when you have had the message");
+            return Err(error.into());
+        }
+
+        let request = SkillRequest {
+            sketch,
+            has_begun: false,
+        };
+        Ok(self.records.skill_requests().put(id, &request).await?)
+    }
+
+    /// Learns one requested skill, and returns whether there was one.
+    pub async fn learn_next(&self) -> Result<bool, ServiceError> {
+        let requests = self.records.skill_requests();
+        let Some(Stored {
+            id,
+            value: mut request,
+            ..
+        }) = requests.all().await?.pop()
+        else {
+            return Ok(false);
+        };
+
+        // The start is stored first, so that a crash does not have the model paid again and again.
+        let was_interrupted = request.has_begun;
+        request.has_begun = true;
+        requests.put(&id, &request).await?;
+
+        let log = ProgressLog { skill: &id };
+        let outcome = if was_interrupted {
+            NotAttempted::DaemonStopped.into()
+        } else {
+            outcome_of(self.learning.create(&id, &request.sketch, &log).await)?
+        };
+        log.outcome(&outcome, Aim::Learn);
+
+        if let Some(reason) = outcome.reason() {
+            let detail = format!("It was asked for, and could not be learned: {reason}");
+            let mut notice = Notice::new(Event::Improvement, Some(&id), &detail, clock::now());
+            // Each request gets its own message, even if an earlier one failed in the same way.
+            notice.stamp = notice.since.to_rfc3339();
+            self.records.notices().raise(notice).await?;
+        }
+
+        self.proposals.record_improvement(&id, outcome).await?;
+        requests.delete(&id).await?;
+        Ok(true)
+    }
+}

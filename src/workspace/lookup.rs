@@ -1,0 +1,105 @@
+//! What the workspace's files say about one skill: its tags, its schedule, its host and who hears
+//! of its failures.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::load::Workspace;
+use super::settings_file::Loaded;
+use crate::alerts::{Channel, Way};
+use crate::diagnostic::Diagnostic;
+use crate::health::Event;
+use crate::http::is_web;
+use crate::runner::Site;
+use crate::schedules::Timetable;
+use crate::skills::Skill;
+use crate::template::Scope;
+
+impl Workspace {
+    /// Returns the scope in which the templates of settings are filled in.
+    pub fn scope(&self) -> Scope {
+        Scope::of_settings(Arc::clone(&self.vault))
+    }
+
+    /// Returns the scope of a skill's first case, with the contract's own inputs.
+    pub fn example_scope(&self, skill: &Skill) -> Loaded<Scope> {
+        skill.scope(&self.vault, &skill.contract().every_case()[0])
+    }
+
+    /// Returns a skill, if it exists and its files load.
+    pub fn skill(&self, id: &str) -> Option<&Skill> {
+        self.skills.get(id)?.as_deref().ok()
+    }
+
+    /// Returns every skill whose files load, in the order of their ids.
+    pub fn loaded_skills(&self) -> impl Iterator<Item = &Skill> {
+        self.skills
+            .values()
+            .filter_map(|skill| skill.as_deref().ok())
+    }
+
+    pub fn tags_of(&self, id: &str) -> &[String] {
+        self.skill(id).map_or(&[], |skill| &skill.contract().tags)
+    }
+
+    /// Returns whether the daemon checks a skill.
+    ///
+    /// It never checks a draft. It does check a skill that does not load, so that its owner is
+    /// notified.
+    pub fn is_watched(&self, id: &str) -> bool {
+        self.skills.contains_key(id) && !self.skill(id).is_some_and(Skill::is_draft)
+    }
+
+    /// Returns the schedules that cover a skill.
+    pub fn timetable(&self, id: &str) -> Timetable<'_> {
+        let schedules = match &self.schedules {
+            Ok(schedules) if self.is_watched(id) => schedules.as_slice(),
+            _ => &[],
+        };
+        Timetable::of(schedules, id, self.tags_of(id))
+    }
+
+    /// Returns the host of a skill's site, or an empty string if that cannot be worked out.
+    pub fn host_of(&self, id: &str) -> String {
+        let site = self.skill(id).and_then(|skill| {
+            let scope = self.example_scope(skill).ok()?;
+            Site::of(skill, &scope).ok()
+        });
+        site.and_then(|site| site.hosts().first().cloned())
+            .unwrap_or_default()
+    }
+
+    /// Returns whether a channel subscribes to an event of a skill, or of the whole workspace.
+    pub fn is_subscribed(&self, channel: &Channel, event: Event, skill: Option<&str>) -> bool {
+        channel.hears(event, skill.map(|id| (id, self.tags_of(id))))
+    }
+
+    /// Returns whether a failure is sent by mail or to a webhook, and not only written to a file.
+    pub fn failure_reaches_somebody(&self, skill: Option<&str>) -> bool {
+        let Ok(channels) = &self.channels else {
+            return false;
+        };
+        channels.list().iter().any(|channel| {
+            !matches!(channel.way, Way::Files) && self.is_subscribed(channel, Event::Failure, skill)
+        })
+    }
+
+    /// Returns the URL at which people reach the dashboard, if one is set.
+    pub fn public_url(&self) -> Loaded<Option<Url>> {
+        self.settings.resolve(
+            &self.settings.server.public_url,
+            |template| match Url::parse(&self.scope().text(template)?) {
+                Ok(url) if is_web(&url) && url.path() == "/" => Ok(url),
+                _ => Err(Diagnostic::new("this is not the address of a whole site")
+                    .help("write https://HOST, with no path")),
+            },
+        )
+    }
+
+    /// Returns the URL of a run's page, if the dashboard has a public URL.
+    pub fn link_to(&self, run: &str) -> Option<String> {
+        let base = self.public_url().ok()??;
+        Some(format!("{base}runs/{run}"))
+    }
+}
