@@ -53,16 +53,9 @@ pub async fn run_round(services: &Services, selection: Selection) -> Result<Roun
 
 async fn run_stages(services: &Services, selection: Selection) -> Result<Round, ServiceError> {
     let services = &prepare(services).await?;
-    let ids = match selection {
-        Selection::All => services.workspace().select(&[])?,
-        Selection::Due => services.scheduling().due_skills(clock::now()).await?.ids,
-    };
 
     // Errors of checks, repairs and proposals are returned last, so that none holds back an alert.
-    let checks: Vec<_> =
-        run_concurrently(services.workspace(), &ids, |id| serve_slot(services, id))
-            .collect()
-            .await;
+    let checks = run_checks(services, selection).await;
 
     let mut delivered = Vec::new();
     let mut follow_up = pin!(async {
@@ -83,15 +76,36 @@ async fn run_stages(services: &Services, selection: Selection) -> Result<Round, 
     if let Err(error) = run_stage(services, Stage::AfterAlerts).await {
         tracing::error!("cannot back up the store: {error}");
     }
-    let checks = checks.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let checks = checks?;
     let failed_proposals = failed_proposals?;
     run_stage(services, Stage::AfterSuccess).await?;
 
     Ok(Round {
-        checks: checks.into_iter().flatten().collect(),
+        checks,
         delivered,
         undelivered: undelivered(services, &failed_proposals).await?,
     })
+}
+
+/// Runs the selected checks. An error in one is returned once all have ended.
+async fn run_checks(
+    services: &Services,
+    selection: Selection,
+) -> Result<Vec<RunRecord>, ServiceError> {
+    let ids = match selection {
+        Selection::All => services.workspace().select(&[])?,
+        Selection::Due => services.scheduling().due_skills(clock::now()).await?.ids,
+    };
+    let results: Vec<_> =
+        run_concurrently(services.workspace(), &ids, |id| serve_slot(services, id))
+            .collect()
+            .await;
+
+    let mut records = Vec::new();
+    for result in results {
+        records.extend(result?);
+    }
+    Ok(records)
 }
 
 /// Runs each task of a stage until it has no more work. Returns whether one changed the files.
