@@ -17,6 +17,7 @@ mod settings;
 
 #[allow(deprecated)]
 pub use publisher::Offered;
+pub use error::PublishError;
 pub use publisher::ProposalPublisher;
 pub use settings::GitHubSettings;
 #[allow(unused_imports)] // Remove this line together with the deprecated wrappers.

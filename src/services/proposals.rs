@@ -10,7 +10,7 @@ use super::error::ServiceError;
 use super::incidents::Incidents;
 use crate::clock::{self, Backoff};
 use crate::git;
-use crate::github::{Offered, ProposalPublisher, PublishError};
+use crate::github::{Attempt, ProposalPublisher, PublishError};
 use crate::health::{Event, Improvement, Incident, Notice, ProposalState, Work};
 use crate::outcome::{Repair, RepairOutcome, RepairReport, Run};
 use crate::records::{Records, RunRecord};
@@ -79,7 +79,7 @@ impl<'a> Proposals<'a> {
         let all = self.incidents.active().await?;
         for stored in &all {
             let incident = &stored.value;
-            match incident.next_work(clock::now(), backoff == Backoff::Skip) {
+            match incident.next_action(clock::now(), backoff) {
                 Some(Work::Propose) => {
                     if let Some(repair) = incident.repair() {
                         self.propose_repair(&stored.id, repair, &incident.run)
@@ -107,7 +107,7 @@ impl<'a> Proposals<'a> {
                 continue;
             }
 
-            if let Some(change) = improvement.to_propose(clock::now(), backoff == Backoff::Skip) {
+            if let Some(change) = improvement.change_to_propose(clock::now(), backoff) {
                 let state = self
                     .propose_improvement(change, improvement.offer.as_ref())
                     .await?;
@@ -288,15 +288,9 @@ impl<'a> Proposals<'a> {
         earlier: Option<&ProposalState>,
     ) -> Result<ProposalState, ServiceError> {
         let _lock = self.lock().await?;
-        let state = match self
-            .publisher()?
-            .propose(change, failure, earlier.is_some())
-            .await
-        {
-            Ok(Offered::Open(proposal)) => ProposalState::Open(proposal),
-            Ok(Offered::Declined(reason)) => ProposalState::Declined(scrub(reason)),
-            Err(error) => failed_state(earlier, &error),
-        };
+        let attempt = if earlier.is_some() { Attempt::Retry } else { Attempt::First };
+        let result = self.publisher()?.publish(change, failure, attempt).await;
+        let state = result.unwrap_or_else(|error| failed_state(earlier, &error));
 
         if let Some(proposal) = state.proposal() {
             tracing::info!("{}: proposed {}", change.skill, proposal.location);

@@ -14,8 +14,8 @@ use rand::{RngExt, SeedableRng};
 
 use super::container::Services;
 use super::notifications::Grouping;
-use crate::alerts::{Message, Notifier, Refusal, deliver};
-use crate::clock::Time;
+use crate::alerts::{Message, Notifier, Refusal, deliver_queue};
+use crate::clock::{Backoff, Time};
 use crate::outcome::{Cause, Run, Verdict};
 use crate::runner::Finished;
 use crate::secret::Scrubbed;
@@ -185,7 +185,7 @@ impl Simulation {
             .write_messages(later, Grouping::Wait)
             .await
             .ok()?;
-        deliver(self.services.store(), "email", &self.server, later, false)
+        deliver_queue(self.services.store(), "email", &self.server, later, Backoff::Respect)
             .await
             .ok()?;
         Some(())

@@ -6,7 +6,7 @@ use super::load::Workspace;
 use super::settings_file::Loaded;
 use crate::agent::{AgentContext, Approvals, Journal, WebSearch};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Meter, Model};
+use crate::model::{Meter, Model, Pricing};
 use crate::store::Store;
 
 impl Workspace {
@@ -53,11 +53,15 @@ impl Workspace {
                 .help("set `model` in healing/policy.yaml"));
         };
         let teacher = policy.resolve(&policy.teacher, |model| Model::new(model, &scope))?;
+        let pricing = match policy.unpriced_model() {
+            Some(_) => Pricing::Unknown,
+            None => Pricing::Known,
+        };
 
         Ok(AgentContext {
             teacher: teacher.unwrap_or_else(|| doer.clone()),
             doer,
-            meter: Meter::start(&policy.budget, policy.unpriced_model().is_none(), store),
+            meter: Meter::new(&policy.budget, pricing, store),
             prompts: self.prompts.clone()?,
             profile: self.profile.as_deref().map_err(Clone::clone)?.clone(),
             search: policy.resolve(&policy.search, |search| WebSearch::new(search, &scope))?,

@@ -36,7 +36,7 @@ impl Delivery<'_> {
         let mut names = self.channels.names()?;
         names.retain(|name| {
             let queue = unsent.iter().filter(|entry| entry.channel == *name);
-            OutboxEntry::is_due(queue, clock::now(), backoff == Backoff::Skip)
+            OutboxEntry::is_queue_due(queue, clock::now(), backoff)
         });
         Ok(names)
     }
@@ -51,12 +51,12 @@ impl Delivery<'_> {
 
         let notifier = self.channels.notifier(channel)?;
         let store = self.records.store();
-        Ok(alerts::deliver(
+        Ok(alerts::deliver_queue(
             store,
             name,
             &*notifier,
             clock::now(),
-            backoff == Backoff::Skip,
+            backoff,
         )
         .await?)
     }

@@ -3,7 +3,7 @@
 use super::engine::RepairEngine;
 use super::not_attempted::NotAttempted;
 use super::progress::ProgressLog;
-use crate::clock;
+use crate::clock::{self, Backoff};
 use crate::diagnostic::Diagnostic;
 use crate::health::{Incident, Work};
 use crate::outcome::{Aim, Cause, Repair, RepairOutcome, RepairReport, Run, Warning};
@@ -169,7 +169,7 @@ impl Repairs<'_> {
     ) -> Result<Option<&'i Stored<Incident>>, StoreError> {
         let now = clock::now();
         for stored in incidents {
-            let needs_repair = stored.value.next_work(now, false) == Some(Work::Repair);
+            let needs_repair = stored.value.next_action(now, Backoff::Respect) == Some(Work::Repair);
             if needs_repair
                 && self
                     .scheduling
