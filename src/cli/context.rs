@@ -1,126 +1,108 @@
-//! What every command starts from.
+//! What every command starts from: the global options, and the way to a workspace and its services.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::OnceCell;
 
+use super::args::BrowserArgs;
+use super::output::terminal::Format;
 use crate::browser::Browsers;
 use crate::demo::Shop;
 use crate::diagnostic::Diagnostic;
-use crate::pipeline::{Error, Pipeline};
+use crate::runner::RunContext;
+use crate::services::Services;
 use crate::template::Expr;
 use crate::workspace::{DEMO_SITE_VARIABLE, Workspace};
 
-/// A command's exit code.
-pub type Exit = Result<u8, Error>;
+/// A folder that has any of these is a workspace.
+const WORKSPACE_MARKERS: [&str; 4] = [
+    ".skillkeeper",
+    "skills",
+    "skillkeeper.yaml",
+    "skillkeeper.yml",
+];
 
+/// The global options, and the resources that last until the program exits.
 pub struct Context {
     pub root: PathBuf,
-    pub json: bool,
+    pub format: Format,
     pub browsers: Arc<Browsers>,
-    shop: OnceCell<Arc<Shop>>,
-}
-
-#[derive(Clone, Copy, Default, clap::Args)]
-pub struct BrowserFlags {
-    /// Show the browser's window
-    #[arg(long)]
-    headed: bool,
-    /// Keep a frame after every step, in the run's evidence
-    #[arg(long)]
-    debug: bool,
+    demo_shop: OnceCell<Arc<Shop>>,
 }
 
 impl Context {
-    pub fn new(root: PathBuf, json: bool) -> Self {
+    pub fn new(root: PathBuf, format: Format) -> Self {
         Self {
             root,
-            json,
+            format,
             browsers: Arc::default(),
-            shop: OnceCell::new(),
+            demo_shop: OnceCell::new(),
         }
     }
 
-    /// With no skills, for a command that needs only the record.
-    pub fn settings(&self) -> Result<Workspace, Diagnostic> {
-        let missing = || {
-            Diagnostic::new(format!("{} is not a workspace", self.root.display()))
-                .help("name one with -C, or make one with `skillkeeper init`")
-        };
-        let marks = [
-            ".skillkeeper",
-            "skills",
-            "skillkeeper.yaml",
-            "skillkeeper.yml",
-        ];
-        marks
-            .iter()
-            .find(|name| self.root.join(name).exists())
-            .ok_or_else(missing)?;
-        Workspace::without_skills(&self.root)
-    }
-
-    pub async fn shop(&self) -> Result<&Arc<Shop>, Diagnostic> {
-        self.shop
-            .get_or_try_init(async || Shop::open().await.map(Arc::new))
-            .await
-            .map_err(|error| Diagnostic::new(format!("cannot open the demo shop: {error}")))
-    }
-
-    /// The example skills run on the bundled shop, which opens if one of them is here.
+    /// Loads the workspace, and starts the demo shop if an example skill needs it.
     pub async fn workspace(&self) -> Result<Workspace, Diagnostic> {
         let mut workspace = Workspace::load(&self.root)?;
-        let sites = workspace
-            .skills
-            .values()
-            .flatten()
-            .filter_map(|skill| skill.contract().site.as_ref());
-        if sites
-            .flat_map(|site| site.values())
-            .any(|expr| *expr == Expr::Env(DEMO_SITE_VARIABLE.into()))
-        {
-            workspace.suggest(DEMO_SITE_VARIABLE, &self.shop().await?.url);
+        if uses_demo_shop(&workspace) {
+            let shop = self.demo_shop().await?;
+            workspace.set_variable_default(DEMO_SITE_VARIABLE, &shop.url);
         }
         Ok(workspace)
     }
 
-    pub async fn pipeline(&self, flags: BrowserFlags) -> Result<Pipeline, Diagnostic> {
+    /// Loads only the workspace's settings, for a command that reads no skill's files.
+    pub fn workspace_without_skills(&self) -> Result<Workspace, Diagnostic> {
+        let is_workspace = WORKSPACE_MARKERS
+            .iter()
+            .any(|name| self.root.join(name).exists());
+        if !is_workspace {
+            let error = Diagnostic::new(format!("{} is not a workspace", self.root.display()));
+            return Err(error.help("name one with -C, or make one with `skillkeeper init`"));
+        }
+        Workspace::without_skills(&self.root)
+    }
+
+    /// Loads the workspace and builds its services. A workspace without skills is an error.
+    pub async fn services(&self, browser: BrowserArgs) -> Result<Services, Diagnostic> {
         let workspace = self.workspace().await?;
         if workspace.skills.is_empty() {
             return Err(workspace.nothing_to_run());
         }
-        self.pipeline_over(workspace, flags)
+        self.services_for(workspace, browser)
     }
 
-    pub fn pipeline_over(
+    /// Builds the services of a workspace that is already loaded, with or without skills.
+    pub fn services_for(
         &self,
         workspace: Workspace,
-        flags: BrowserFlags,
-    ) -> Result<Pipeline, Diagnostic> {
-        let mut run_context =
-            workspace.run_context(Arc::clone(&self.browsers), workspace.store()?)?;
-        (run_context.browser.headed, run_context.debug) = (flags.headed, flags.debug);
-        Ok(Pipeline::new(workspace, run_context))
+        browser: BrowserArgs,
+    ) -> Result<Services, Diagnostic> {
+        let mut run_context = self.run_context(&workspace)?;
+        run_context.browser.headed = browser.headed;
+        run_context.debug = browser.debug;
+        Ok(Services::new(workspace, run_context))
+    }
+
+    /// Builds a run context whose browsers are closed when the command ends.
+    pub fn run_context(&self, workspace: &Workspace) -> Result<RunContext, Diagnostic> {
+        workspace.run_context(Arc::clone(&self.browsers), workspace.store()?)
+    }
+
+    /// Returns the bundled shop, which the first call starts.
+    pub async fn demo_shop(&self) -> Result<&Arc<Shop>, Diagnostic> {
+        self.demo_shop
+            .get_or_try_init(async || Shop::start().await.map(Arc::new))
+            .await
+            .map_err(|error| Diagnostic::new(format!("cannot open the demo shop: {error}")))
     }
 }
 
-pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .ok_or("write NAME=VALUE")
-}
-
-/// Listens from the moment that it is called, not from when it is first awaited.
-pub fn stop_requested() -> impl Future<Output = ()> {
-    let signals = [SignalKind::terminate(), SignalKind::interrupt()]
-        .map(|kind| signal(kind).expect("signals can be caught"));
-    async move {
-        let [mut terminate, mut interrupt] = signals;
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    }
+fn uses_demo_shop(workspace: &Workspace) -> bool {
+    let demo_site = Expr::Env(DEMO_SITE_VARIABLE.into());
+    workspace
+        .loaded_skills()
+        .filter_map(|skill| skill.contract().site.as_ref())
+        .flat_map(|site| site.values())
+        .any(|expression| *expression == demo_site)
 }

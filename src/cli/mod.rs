@@ -1,41 +1,19 @@
-//! The command line. Each command has a file that parses, calls and prints.
+//! The command line. A command parses its arguments, calls the services and prints the result.
+//!
+//! `program` is the entry point, and `commands` has a file for each command. The other modules are
+//! what several commands share.
 
-mod approve;
-mod ask;
-mod backup;
-mod check;
+mod args;
+mod commands;
 mod context;
-mod demo;
-mod doctor;
-mod export;
-mod heal;
-mod history;
-mod import;
-mod init;
-mod junit;
-mod learn;
-mod lessons;
-mod list;
-mod log;
-mod login;
-mod manual;
-mod mcp;
-mod optimize;
-mod pause;
-mod present;
+mod dashboard_address;
+mod exit;
+mod files;
+mod logging;
+mod output;
 mod program;
-mod record;
-mod run;
-mod schedule;
-mod schema;
-mod serve;
-mod sessions;
-mod show;
-mod status;
-mod terminal;
-mod token;
-mod validate;
-mod worker;
-mod workshop;
+mod repair_session;
+mod serving;
+mod signals;
 
 pub use program::main;

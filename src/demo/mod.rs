@@ -1,9 +1,9 @@
-//! The whole loop on a bundled shop, through the same pipeline as `serve`.
+//! The demo: a check, a failure and a repair on a bundled shop, by the same services as `serve`.
 
-mod levers;
+mod controls;
 mod shop;
-mod tour;
+mod walkthrough;
 
-pub use levers::Levers;
+pub use controls::ShopControls;
 pub use shop::Shop;
-pub use tour::{Scene, tour};
+pub use walkthrough::{DemoEvent, Ending, run_walkthrough};

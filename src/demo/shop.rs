@@ -1,4 +1,4 @@
-//! A small shop on loopback, which can be redesigned.
+//! A small web shop on loopback, which can be redesigned and taken down.
 
 use std::io;
 use std::net::Ipv4Addr;
@@ -17,6 +17,69 @@ use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::template::documents;
+
+/// The running shop. Dropping it stops the server.
+pub struct Shop {
+    pub url: String,
+    state: Arc<ShopState>,
+    _server: AbortOnDropHandle<io::Result<()>>,
+}
+
+impl Shop {
+    /// Starts the shop on a free port.
+    pub async fn start() -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let url = format!("http://{}", listener.local_addr()?);
+
+        let state = Arc::<ShopState>::default();
+        let routes = Router::new()
+            .route("/", get(list_page))
+            .route("/search", get(list_page))
+            .route("/products/{name}", get(product_page))
+            .route("/cart/{name}", get(cart_page))
+            .route("/api/stock/{name}", get(stock_api))
+            .with_state(Arc::clone(&state));
+        let server = tokio::spawn(axum::serve(listener, routes).into_future());
+
+        Ok(Self {
+            url,
+            state,
+            _server: AbortOnDropHandle::new(server),
+        })
+    }
+
+    /// Switches between the two designs.
+    ///
+    /// The redesign renames the search button, swaps the price with the shipping cost, and removes
+    /// their classes.
+    pub fn toggle_redesign(&self) {
+        self.state.is_redesigned.fetch_not(Ordering::Relaxed);
+    }
+
+    /// Takes the shop down, or brings it back. While it is down, it responds with 503.
+    pub fn toggle_outage(&self) {
+        self.state.is_down.fetch_not(Ordering::Relaxed);
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.state.is_down.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Default)]
+struct ShopState {
+    is_redesigned: AtomicBool,
+    is_down: AtomicBool,
+}
+
+impl ShopState {
+    fn ensure_up(&self) -> Result<(), StatusCode> {
+        if self.is_down.load(Ordering::Relaxed) {
+            return Err(StatusCode::SERVICE_UNAVAILABLE);
+        }
+        Ok(())
+    }
+}
 
 #[derive(Serialize)]
 struct Product {
@@ -48,119 +111,77 @@ const PRODUCTS: [Product; 4] = [
     },
 ];
 
-#[derive(Default)]
-struct Mood {
-    is_redesigned: AtomicBool,
-    is_closed: AtomicBool,
-}
-
-type Moody = State<Arc<Mood>>;
-type Page = Result<Html<String>, StatusCode>;
-
-pub struct Shop {
-    pub url: String,
-    mood: Arc<Mood>,
-    _server: AbortOnDropHandle<io::Result<()>>,
-}
-
+/// The fields of the shop's forms.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Asked {
-    q: String,
+struct FormFields {
+    #[serde(rename = "q")]
+    query: String,
     quantity: u16,
 }
 
-impl Shop {
-    pub async fn open() -> io::Result<Self> {
-        let (listener, mood) = (
-            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?,
-            Arc::<Mood>::default(),
-        );
-        let routes = Router::new()
-            .route("/", get(list))
-            .route("/search", get(list))
-            .route("/products/{name}", get(product))
-            .route("/cart/{name}", get(cart))
-            .route("/api/stock/{name}", get(stock))
-            .with_state(Arc::clone(&mood));
-        let url = format!("http://{}", listener.local_addr()?);
-        Ok(Self {
-            url,
-            mood,
-            _server: AbortOnDropHandle::new(tokio::spawn(
-                axum::serve(listener, routes).into_future(),
-            )),
-        })
-    }
+type PageResult = Result<Html<String>, StatusCode>;
 
-    /// Renames the search button, swaps the price with the shipping cost, and takes their classes away.
-    /// A second call takes that back.
-    pub fn redesign(&self) {
-        self.mood.is_redesigned.fetch_not(Ordering::Relaxed);
-    }
-
-    pub fn is_closed(&self) -> bool {
-        self.mood.is_closed.load(Ordering::Relaxed)
-    }
-
-    /// While it is closed, it answers 503.
-    pub fn close_or_open(&self) {
-        self.mood.is_closed.fetch_not(Ordering::Relaxed);
-    }
-}
-
-impl Mood {
-    fn check_open(&self) -> Result<(), StatusCode> {
-        if self.is_closed.load(Ordering::Relaxed) {
-            Err(StatusCode::SERVICE_UNAVAILABLE)
-        } else {
-            Ok(())
-        }
-    }
-}
-
-async fn list(state: Moody, Query(Asked { q, .. }): Query<Asked>) -> Page {
-    let found: Vec<_> = PRODUCTS
+async fn list_page(
+    State(state): State<Arc<ShopState>>,
+    Query(form): Query<FormFields>,
+) -> PageResult {
+    let wanted = form.query.to_lowercase();
+    let products: Vec<&Product> = PRODUCTS
         .iter()
-        .filter(|product| product.name.to_lowercase().contains(&q.to_lowercase()))
+        .filter(|product| product.name.to_lowercase().contains(&wanted))
         .collect();
-    render(
-        state,
-        json!({"page": "list", "query": q, "products": found}),
-    )
+
+    let values = json!({"page": "list", "query": form.query, "products": products});
+    render(&state, values)
 }
 
-async fn product(state: Moody, Path(name): Path<String>) -> Page {
-    render(state, json!({"page": "product", "product": named(&name)?}))
+async fn product_page(State(state): State<Arc<ShopState>>, Path(name): Path<String>) -> PageResult {
+    let product = find_product(&name)?;
+    render(&state, json!({"page": "product", "product": product}))
 }
 
-async fn cart(state: Moody, Path(name): Path<String>, Query(asked): Query<Asked>) -> Page {
-    render(
-        state,
-        json!({"page": "cart", "product": named(&name)?, "quantity": asked.quantity}),
-    )
+async fn cart_page(
+    State(state): State<Arc<ShopState>>,
+    Path(name): Path<String>,
+    Query(form): Query<FormFields>,
+) -> PageResult {
+    let product = find_product(&name)?;
+    let values = json!({"page": "cart", "product": product, "quantity": form.quantity});
+    render(&state, values)
 }
 
-async fn stock(State(mood): Moody, Path(name): Path<String>) -> Result<Json<Value>, StatusCode> {
-    mood.check_open()?;
-    named(&name).map(|product| Json(json!({"name": product.name, "in_stock": product.stock})))
+async fn stock_api(
+    State(state): State<Arc<ShopState>>,
+    Path(name): Path<String>,
+) -> Result<Json<Value>, StatusCode> {
+    state.ensure_up()?;
+    let product = find_product(&name)?;
+    Ok(Json(
+        json!({"name": product.name, "in_stock": product.stock}),
+    ))
 }
 
-fn named(name: &str) -> Result<&'static Product, StatusCode> {
+fn find_product(name: &str) -> Result<&'static Product, StatusCode> {
     PRODUCTS
         .iter()
         .find(|product| product.name == name)
         .ok_or(StatusCode::NOT_FOUND)
 }
 
-fn render(State(mood): Moody, mut values: Value) -> Page {
-    mood.check_open()?;
-    values["redesigned"] = mood.is_redesigned.load(Ordering::Relaxed).into();
+/// Renders `shop.html` in the current design, unless the shop is down.
+fn render(state: &ShopState, mut values: Value) -> PageResult {
+    state.ensure_up()?;
+    values["redesigned"] = state.is_redesigned.load(Ordering::Relaxed).into();
+
     let mut templates = documents();
-    templates.add_filter("dollars", |cents: u64| {
-        format!("${}.{:02}", cents / 100, cents % 100)
-    });
-    let page = templates.render_named_str("shop.html", include_str!("shop.html"), Serde(values));
-    page.map(Html)
+    templates.add_filter("dollars", format_dollars);
+    templates
+        .render_named_str("shop.html", include_str!("shop.html"), Serde(values))
+        .map(Html)
         .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+}
+
+fn format_dollars(cents: u64) -> String {
+    format!("${}.{:02}", cents / 100, cents % 100)
 }

@@ -1,0 +1,13 @@
+//! The arguments that several commands take.
+
+mod approve;
+mod browser;
+mod input;
+mod repair_args;
+mod sketch;
+
+pub use approve::ApproveArgs;
+pub use browser::BrowserArgs;
+pub use input::parse_input;
+pub use repair_args::RepairArgs;
+pub use sketch::SketchArgs;

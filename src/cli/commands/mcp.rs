@@ -1,0 +1,40 @@
+//! `mcp`: offers skills as tools to an agent, over standard input and output.
+
+use crate::cli::args::BrowserArgs;
+use crate::cli::context::Context;
+use crate::cli::exit::{CommandResult, SUCCESS};
+use crate::mcp::{self, Grant};
+use crate::services::ChangeActions;
+
+const EXAMPLES: &str = "Examples:
+  skillkeeper -C ~/checks mcp
+  skillkeeper -C ~/checks mcp 'shop/*' --propose";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The ids, folders or globs to offer; by default every skill but the drafts
+    skills: Vec<String>,
+
+    /// Let the agent take irreversible steps; without this every run is a preview
+    #[arg(long)]
+    allow_commits: bool,
+
+    #[command(flatten)]
+    actions: ChangeActions,
+
+    #[command(flatten)]
+    browser: BrowserArgs,
+}
+
+pub async fn run(context: &Context, args: Args) -> CommandResult {
+    let services = context.services(args.browser).await?;
+    let grant = Grant {
+        skills: args.skills,
+        may_commit: args.allow_commits,
+        delivery: args.actions,
+    };
+
+    mcp::serve(services, grant).await?;
+    Ok(SUCCESS)
+}

@@ -1,0 +1,90 @@
+//! `status`: shows the health of each skill.
+
+use crate::cli::args::BrowserArgs;
+use crate::cli::context::Context;
+use crate::cli::exit::{CommandResult, SUCCESS};
+use crate::cli::output::table::{Cell, print_table};
+use crate::cli::output::terminal::{self, DIM, Line};
+use crate::cli::output::values::{format_time, state_cell};
+use crate::clock::{self, Time};
+use crate::diagnostic::Diagnostic;
+use crate::health::Uptime;
+use crate::services::queries::Status;
+
+pub async fn run(context: &Context) -> CommandResult {
+    let services = context.services(BrowserArgs::default()).await?;
+    let now = clock::now();
+    let statuses = services.status().all(now).await?;
+
+    for problem in services.housekeeping().get().await?.troubles {
+        let warning = Diagnostic::new(format!("{}: {}", problem.about, problem.detail))
+            .help("mend it, and try it with `skillkeeper doctor --send`");
+        terminal::eprint_warning(&warning);
+    }
+
+    if context.format.is_json() {
+        terminal::print_json_lines(&statuses);
+        return Ok(SUCCESS);
+    }
+
+    let headings = ["SKILL", "STATE", "SINCE", "UP, 30 DAYS", "NEXT RUN", ""];
+    let rows = statuses.iter().map(|status| table_row(status, now));
+    print_table(headings, rows);
+
+    if !services.store().has_daemon().await? {
+        Line::new(DIM, "No daemon is running. `skillkeeper serve` starts one.").eprint();
+    }
+    Ok(SUCCESS)
+}
+
+fn table_row(status: &Status, now: Time) -> [Cell; 6] {
+    // An overdue skill has `now` as its next run.
+    let next_run = if status.next_run == Some(now) {
+        "due".to_owned()
+    } else {
+        format_time(status.next_run)
+    };
+
+    [
+        Cell::plain(&status.skill),
+        state_cell(status.state),
+        Cell::plain(format_time(status.since)),
+        Cell::plain(format_uptime(status.uptime)),
+        Cell::plain(next_run),
+        Cell::plain(format_notes(status)),
+    ]
+}
+
+fn format_notes(status: &Status) -> String {
+    let mut notes = Vec::new();
+    if let Some(cause) = status.cause {
+        notes.push(cause.headline());
+    }
+    if status.held {
+        notes.push("on hold until its secret changes, or `skillkeeper resume`");
+    }
+    if let Some(proposal) = &status.proposal {
+        notes.push(proposal.location.as_str());
+    }
+    notes.join("; ")
+}
+
+/// Formats the uptime as a share of the time that was watched.
+///
+/// It is rounded down to a tenth of a percent, so that only a skill with no downtime shows 100%.
+fn format_uptime(Uptime { up, down, unknown }: Uptime) -> String {
+    let watched = up + down;
+    if watched == 0 {
+        return "-".to_owned();
+    }
+
+    let per_mille_up = 1000 * up / watched;
+    let percent_up = per_mille_up as f64 / 10.0;
+    let percent_unwatched = 100 * unknown / (watched + unknown);
+
+    if percent_unwatched == 0 {
+        format!("{percent_up}%")
+    } else {
+        format!("{percent_up}% ({percent_unwatched}% unwatched)")
+    }
+}
