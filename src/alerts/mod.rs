@@ -19,7 +19,6 @@ pub use email::{MailFolder, Smtp};
 pub use message::{Message, Topic, message_id};
 pub use notification::{IncidentUpdate, Notification};
 pub use notifier::Notifier;
-#[cfg(test)]
 pub use notifier::Refusal;
 pub use outbox::OutboxEntry;
 #[allow(deprecated, unused_imports)] // Remove this line together with `deliver`.

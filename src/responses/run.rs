@@ -28,7 +28,7 @@ impl From<RunRecord> for RunDetail {
         Self {
             report: trace
                 .report
-                .map(|report| report.render(run.verdict.name(), false)),
+                .map(|report| report.render_plain(run.verdict.name())),
             run,
             steps: trace.steps,
             page: trace.page,

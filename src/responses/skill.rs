@@ -51,7 +51,7 @@ impl SkillFiles {
             Ok(skill) => skill,
             Err(error) => {
                 return Self {
-                    problem: Some(scrub(error.render("error", false))),
+                    problem: Some(scrub(error.render_plain("error"))),
                     ..Self::default()
                 };
             }

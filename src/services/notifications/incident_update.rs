@@ -35,7 +35,7 @@ impl UpdateBuilder<'_> {
         let report = trace.report.map(|mut report| {
             // The message has its own advice on what to do next, and knows more by now.
             report.notes.retain(|(heading, _)| heading != "next");
-            report.render(run.verdict.name(), false)
+            report.render_plain(run.verdict.name())
         });
         let screenshot = self.evidence.failure_screenshot(&run, &trace.files).await;
         self.evidence.add_links(&mut run, &trace.files).await;

@@ -32,7 +32,7 @@ impl Notices<'_> {
 
         let detail = mistakes
             .iter()
-            .map(|mistake| mistake.render("error", false))
+            .map(|mistake| mistake.render_plain("error"))
             .unique()
             .join("\n\n");
         let notice = Notice::new(Event::Files, None, &detail, clock::now()).stamped();
