@@ -15,9 +15,9 @@ mod pull_request;
 mod reviews;
 mod settings;
 
+pub use error::PublishError;
 #[allow(deprecated)]
 pub use publisher::Offered;
-pub use error::PublishError;
 pub use publisher::ProposalPublisher;
 pub use settings::GitHubSettings;
 #[allow(unused_imports)] // Remove this line together with the deprecated wrappers.

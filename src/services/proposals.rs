@@ -288,7 +288,11 @@ impl<'a> Proposals<'a> {
         earlier: Option<&ProposalState>,
     ) -> Result<ProposalState, ServiceError> {
         let _lock = self.lock().await?;
-        let attempt = if earlier.is_some() { Attempt::Retry } else { Attempt::First };
+        let attempt = if earlier.is_some() {
+            Attempt::Retry
+        } else {
+            Attempt::First
+        };
         let result = self.publisher()?.publish(change, failure, attempt).await;
         let state = result.unwrap_or_else(|error| failed_state(earlier, &error));
 

@@ -185,9 +185,15 @@ impl Simulation {
             .write_messages(later, Grouping::Wait)
             .await
             .ok()?;
-        deliver_queue(self.services.store(), "email", &self.server, later, Backoff::Respect)
-            .await
-            .ok()?;
+        deliver_queue(
+            self.services.store(),
+            "email",
+            &self.server,
+            later,
+            Backoff::Respect,
+        )
+        .await
+        .ok()?;
         Some(())
     }
 

@@ -51,14 +51,7 @@ impl Delivery<'_> {
 
         let notifier = self.channels.notifier(channel)?;
         let store = self.records.store();
-        Ok(alerts::deliver_queue(
-            store,
-            name,
-            &*notifier,
-            clock::now(),
-            backoff,
-        )
-        .await?)
+        Ok(alerts::deliver_queue(store, name, &*notifier, clock::now(), backoff).await?)
     }
 
     /// Moves the messages of each webhook whose URL was corrected to the corrected webhook.

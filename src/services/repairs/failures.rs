@@ -169,7 +169,8 @@ impl Repairs<'_> {
     ) -> Result<Option<&'i Stored<Incident>>, StoreError> {
         let now = clock::now();
         for stored in incidents {
-            let needs_repair = stored.value.next_action(now, Backoff::Respect) == Some(Work::Repair);
+            let needs_repair =
+                stored.value.next_action(now, Backoff::Respect) == Some(Work::Repair);
             if needs_repair
                 && self
                     .scheduling
