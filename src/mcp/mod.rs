@@ -1,7 +1,12 @@
-//! Skills as tools for an agent, over the Model Context Protocol on standard input and output.
+//! Offers skills as tools to an agent, over the Model Context Protocol on standard I/O.
+//!
+//! `server` speaks the protocol, `tools` lists what is offered, and `calls` does the work.
 
+mod arguments;
 mod calls;
+mod permissions;
 mod server;
 mod tools;
 
-pub use server::{Grant, serve};
+pub use permissions::Grant;
+pub use server::serve;

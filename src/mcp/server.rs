@@ -1,10 +1,9 @@
-//! The protocol's side: what is offered, and each call to its answer.
+//! Speaks the protocol: lists the tools, passes each call on, and reports progress and errors.
 
-use std::collections::HashMap;
 use std::convert::Infallible;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
@@ -13,68 +12,67 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use super::calls::Session;
+use super::calls::{CallHandler, FailedJobs};
+use super::permissions::Grant;
+use super::tools::offered_tools;
 use crate::diagnostic::Diagnostic;
-use crate::pipeline::{Delivery, Error, Pipeline};
 use crate::secret::scrub;
+use crate::services::{ServiceError, Services};
 
-const BETWEEN_REPORTS: Duration = Duration::from_secs(2);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 
-/// What the owner lets an agent do.
-pub struct Grant {
-    /// Ids, folders and globs. With none, every skill that is no draft.
-    pub skills: Vec<String>,
-    pub may_commit: bool,
-    pub delivery: Delivery,
-}
-
-struct Server {
-    pipeline: Mutex<Pipeline>,
-    grant: Grant,
-    failed_runs: tokio::sync::Mutex<HashMap<String, String>>,
-}
-
-/// It returns when the client goes away.
-pub async fn serve(pipeline: Pipeline, grant: Grant) -> Result<(), Diagnostic> {
-    if !grant.skills.is_empty() {
-        pipeline.workspace.select(&grant.skills)?;
+/// Serves one client on standard input and output, and returns when that client disconnects.
+pub async fn serve(services: Services, permissions: Grant) -> Result<(), Diagnostic> {
+    // A pattern that matches nothing at the start is a mistake. Later on it is only skipped.
+    if permissions.restricts_skills() {
+        services.workspace().select(&permissions.skills)?;
     }
+
     let server = Server {
-        pipeline: Mutex::new(pipeline),
-        grant,
-        failed_runs: Default::default(),
+        services: Mutex::new(services),
+        permissions,
+        failed_jobs: FailedJobs::default(),
     };
-    let running = server
+    let session = server
         .serve(rmcp::transport::stdio())
         .await
         .map_err(|error| {
             Diagnostic::new(format!("no MCP client began a session: {error}"))
                 .help("name this command in your agent's MCP settings")
         })?;
-    let _ = running.waiting().await;
+
+    let _ = session.waiting().await;
     Ok(())
 }
 
+struct Server {
+    /// The services as of the latest request, with the last good version of each file.
+    services: Mutex<Services>,
+
+    permissions: Grant,
+
+    failed_jobs: FailedJobs,
+}
+
 impl Server {
-    /// Over the files as they are now, which the agent may just have edited. It also gives the edits that do not load.
-    fn session(&self) -> (Session<'_>, Vec<Diagnostic>) {
-        let mut kept = self.pipeline.lock().unwrap_or_else(PoisonError::into_inner);
-        let (pipeline, broken) = kept.reloaded(false);
-        kept.clone_from(&pipeline);
-        (
-            Session::new(pipeline, &self.grant, &self.failed_runs),
-            broken,
-        )
+    /// Reads the workspace again, since the agent may just have edited it.
+    ///
+    /// Returns the new services, and the errors of the files that do not load.
+    fn reload(&self) -> (Services, Vec<Diagnostic>) {
+        let mut latest = self.services.lock();
+        let (services, load_errors) = latest.reloaded();
+        latest.clone_from(&services);
+        (services, load_errors)
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(
-                env!("CARGO_PKG_NAME"),
-                env!("CARGO_PKG_VERSION"),
-            ))
+        let capabilities = ServerCapabilities::builder().enable_tools().build();
+        let program = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
+
+        ServerConfig::new(capabilities)
+            .with_server_info(program)
             .with_instructions(include_str!("instructions.md"))
     }
 
@@ -83,14 +81,12 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(
-            self.session()
-                .0
-                .offers()
-                .into_iter()
-                .map(|(tool, _)| tool)
-                .collect(),
-        ))
+        let (services, _load_errors) = self.reload();
+        let definitions = offered_tools(services.workspace(), &self.permissions)
+            .into_iter()
+            .map(|tool| tool.definition)
+            .collect();
+        Ok(ListToolsResult::with_all_items(definitions))
     }
 
     async fn call_tool(
@@ -98,46 +94,54 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (session, broken) = self.session();
-        let unknown =
-            || ErrorData::invalid_params(format!("there is no tool `{}`", call.name), None);
-        let (_, work) = session
-            .offers()
+        let (services, load_errors) = self.reload();
+
+        let tool = offered_tools(services.workspace(), &self.permissions)
             .into_iter()
-            .find(|(tool, _)| tool.name == call.name)
-            .ok_or_else(unknown)?;
-        let answer = tokio::select! {
-            answer = session.call(work, call.arguments.unwrap_or_default(), &request.ct) => answer,
-            never = show_progress(&request) => match never {},
+            .find(|tool| tool.definition.name == call.name);
+        let Some(tool) = tool else {
+            let message = format!("there is no tool `{}`", call.name);
+            return Err(ErrorData::invalid_params(message, None));
         };
-        let mut result = answer.unwrap_or_else(|error| {
-            let text = match error {
-                Error::Config(diagnostic) => diagnostic.render("error", false),
-                other => scrub(other.to_string()).into_inner(),
-            };
-            CallToolResult::error(vec![ContentBlock::text(text)])
-        });
-        let stale = broken
-            .into_iter()
-            .map(|error| error.note("note", "its last good version was used"));
-        result
-            .content
-            .extend(stale.map(|error| ContentBlock::text(error.render("warning", false))));
+
+        let handler = CallHandler::new(&services, &self.permissions, &self.failed_jobs);
+        let arguments = call.arguments.unwrap_or_default();
+        let outcome = tokio::select! {
+            outcome = handler.call(tool.action, arguments, &request.ct) => outcome,
+            never = report_progress(&request) => match never {},
+        };
+
+        let mut result = outcome.unwrap_or_else(error_result);
+        for error in load_errors {
+            let warning = error.note("note", "its last good version was used");
+            let text = warning.render("warning", false);
+            result.content.push(ContentBlock::text(text));
+        }
         Ok(result.into())
     }
 }
 
-/// A proof can outlast a client's time-out, which starts again at each of these.
-async fn show_progress(request: &RequestContext<RoleServer>) -> Infallible {
+/// Returns an error as a tool's result, so that the agent's model can read it.
+fn error_result(error: ServiceError) -> CallToolResult {
+    let text = match error {
+        ServiceError::Config(diagnostic) => diagnostic.render("error", false),
+        ServiceError::Store(error) => scrub(error.to_string()).into_inner(),
+    };
+    CallToolResult::error(vec![ContentBlock::text(text)])
+}
+
+/// Sends progress notifications for ever, if the client has asked for them.
+///
+/// A proof can take longer than a client's timeout, which starts again at each notification.
+async fn report_progress(request: &RequestContext<RoleServer>) -> Infallible {
     let started = Instant::now();
     loop {
-        tokio::time::sleep(BETWEEN_REPORTS).await;
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+
         if let Some(token) = request.meta.get_progress_token() {
             let seconds = started.elapsed().as_secs_f64().round();
-            let _ = request
-                .peer
-                .notify_progress(ProgressNotificationParam::new(token, seconds))
-                .await;
+            let progress = ProgressNotificationParam::new(token, seconds);
+            let _ = request.peer.notify_progress(progress).await;
         }
     }
 }

@@ -1,217 +1,212 @@
-//! The tools: four for looking after skills, and one or two for each skill.
+//! The list of tools: four that look after skills, and one or two that run each skill.
 
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::calls::Session;
-use crate::diagnostic::Located;
+use super::arguments::{CheckSkillArgs, ListSkillsArgs, ReadFailureArgs, SubmitRouteArgs};
+use super::permissions::Grant;
 use crate::secret::scrub;
+use crate::services::checks::JobMode;
 use crate::skills::Skill;
-use crate::template::Template;
+use crate::workspace::Workspace;
 
+/// The longest that a skill's part of a tool's name may be.
+///
 /// Providers take up to 64 characters, and clients put the server's name in front.
-const LONGEST_NAME: usize = 40;
+const MAX_NAME_LENGTH: usize = 40;
 
-pub enum Work {
-    List,
-    Check,
+/// How many bytes of an id's hash go into a name that would otherwise be ambiguous.
+const HASH_BYTES: usize = 3;
+
+/// A tool as the agent sees it, and what a call to it does.
+pub struct OfferedTool {
+    pub definition: Tool,
+    pub action: ToolAction,
+}
+
+/// What a call to a tool does.
+pub enum ToolAction {
+    ListSkills,
+    CheckSkill,
     ReadFailure,
-    Submit,
-    Run { skill: String, commit: bool },
+    SubmitRoute,
+    RunSkill { id: String, mode: JobMode },
 }
 
-/// Finds skills by goal, site and tag, best first, with their health.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Search {
-    /// With none, every skill is listed.
-    #[serde(default)]
-    pub words: String,
-}
+/// Returns every tool that an agent with these permissions may call.
+pub fn offered_tools(workspace: &Workspace, permissions: &Grant) -> Vec<OfferedTool> {
+    let mut tools = maintenance_tools(permissions);
 
-/// Runs a skill's own cases now, and records whether it still works.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Check {
-    /// Its id, as `list_skills` gives it.
-    pub skill: String,
-}
-
-/// Gives the evidence of a run that failed: the step, an outline and a picture of the page, and the skill's contract and route.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Failure {
-    pub skill: String,
-    /// By default your latest run of it that failed, or its latest check.
-    pub run: Option<String>,
-}
-
-/// Puts a mended route for a broken skill to the proof: it must pass every case three times, read the same things as before
-/// and send nothing new, while the old route fails. It may add no `open`, `request` or `eval`, and must keep every template.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Submission {
-    pub skill: String,
-    /// The whole of route.yaml. A target is as in `button "Save"`, `label "Email"`, `row holds "{{ id }}" >> cell under "Total"`
-    /// or `definition near "Price"`.
-    pub route: String,
-}
-
-impl Session<'_> {
-    pub fn offers(&self) -> Vec<(Tool, Work)> {
-        let looks = ToolAnnotations::new().read_only(true).open_world(false);
-        let visits = ToolAnnotations::new().destructive(self.grant.may_commit);
-        let mut offers = vec![
-            (
-                fixed::<Search>("list_skills").annotate(looks.clone()),
-                Work::List,
-            ),
-            (
-                fixed::<Check>("check_skill").annotate(visits.clone()),
-                Work::Check,
-            ),
-            (
-                fixed::<Failure>("read_failure").annotate(looks),
-                Work::ReadFailure,
-            ),
-            (
-                fixed::<Submission>("submit_route").annotate(visits),
-                Work::Submit,
-            ),
-        ];
-        for skill in self
-            .allowed
-            .iter()
-            .filter_map(|id| self.pipeline.workspace.skill(id))
-        {
-            let ways = [
-                Some(false),
-                (self.grant.may_commit && skill.can_commit()).then_some(true),
-            ];
-            let offer = |commit| {
-                (
-                    of_skill(skill, commit),
-                    Work::Run {
-                        skill: skill.id().to_owned(),
-                        commit,
-                    },
-                )
-            };
-            offers.extend(ways.into_iter().flatten().map(offer));
+    for id in permissions.allowed_skills(workspace) {
+        let Some(skill) = workspace.skill(&id) else {
+            continue;
+        };
+        tools.push(skill_tool(skill, JobMode::Preview));
+        if permissions.may_commit && skill.can_commit() {
+            tools.push(skill_tool(skill, JobMode::Commit));
         }
-        offers
     }
+    tools
 }
 
-/// The doc comment of its arguments describes it.
-fn fixed<T: JsonSchema>(name: &'static str) -> Tool {
-    let mut schema: JsonObject = schemars::schema_for!(T)
-        .as_object()
-        .cloned()
-        .unwrap_or_default();
-    let description = schema
-        .remove("description")
-        .and_then(|text| Some(text.as_str()?.replace('\n', " ")));
+fn maintenance_tools(permissions: &Grant) -> Vec<OfferedTool> {
+    let only_reads = ToolAnnotations::new().read_only(true).open_world(false);
+    let visits_site = ToolAnnotations::new().destructive(permissions.may_commit);
+
+    vec![
+        OfferedTool {
+            definition: define::<ListSkillsArgs>("list_skills").annotate(only_reads.clone()),
+            action: ToolAction::ListSkills,
+        },
+        OfferedTool {
+            definition: define::<CheckSkillArgs>("check_skill").annotate(visits_site.clone()),
+            action: ToolAction::CheckSkill,
+        },
+        OfferedTool {
+            definition: define::<ReadFailureArgs>("read_failure").annotate(only_reads),
+            action: ToolAction::ReadFailure,
+        },
+        OfferedTool {
+            definition: define::<SubmitRouteArgs>("submit_route").annotate(visits_site),
+            action: ToolAction::SubmitRoute,
+        },
+    ]
+}
+
+/// Defines a tool from the type of its arguments, whose doc comment becomes the description.
+fn define<Args: JsonSchema>(name: &'static str) -> Tool {
+    let schema = schemars::schema_for!(Args);
+    let mut schema = schema.as_object().cloned().unwrap_or_default();
+
+    let description = match schema.remove("description") {
+        Some(Value::String(text)) => text.replace('\n', " "),
+        _ => String::new(),
+    };
     schema.remove("title");
-    Tool::new(name, description.unwrap_or_default(), schema)
+    Tool::new(name, description, schema)
 }
 
-fn of_skill(skill: &Skill, commit: bool) -> Tool {
+/// Returns the `commit_…` tool of a skill for [`JobMode::Commit`], and otherwise its `run_…` tool.
+fn skill_tool(skill: &Skill, mode: JobMode) -> OfferedTool {
+    let commits = mode == JobMode::Commit;
+    let verb = if commits { "commit" } else { "run" };
+    let name = format!("{verb}_{}", name_for_skill(skill.id()));
+
+    let definition = Tool::new(name, describe_skill(skill, mode), input_schema(skill, mode))
+        .with_title(skill.id())
+        .annotate(ToolAnnotations::new().destructive(commits));
+    let action = ToolAction::RunSkill {
+        id: skill.id().to_owned(),
+        mode,
+    };
+    OfferedTool { definition, action }
+}
+
+fn describe_skill(skill: &Skill, mode: JobMode) -> String {
+    let goal = &skill.contract().goal;
+    let subject = if goal.is_empty() {
+        skill.id()
+    } else {
+        goal.trim_end_matches('.')
+    };
+    let mut sentences = vec![format!("{subject}.")];
+
+    let outputs = Vec::from_iter(skill.outputs());
+    if !outputs.is_empty() {
+        sentences.push(format!("It gives {}.", outputs.join(", ")));
+    }
+
+    if skill.can_commit() {
+        let warning = if mode == JobMode::Commit {
+            "It takes steps that cannot be taken back."
+        } else {
+            "This is a preview: it stops before any step that cannot be taken back."
+        };
+        sentences.push(warning.to_owned());
+    }
+
+    scrub(sentences.join(" ")).into_inner()
+}
+
+/// Returns the JSON Schema of a skill's inputs.
+fn input_schema(skill: &Skill, mode: JobMode) -> JsonObject {
     let contract = skill.contract();
-    let required: Vec<&String> = if commit {
+
+    // An irreversible step must never be taken with the contract's example values.
+    let required: Vec<&String> = if mode == JobMode::Commit {
         contract.example_inputs().collect()
     } else {
         Vec::new()
     };
-    let input = |(name, value): (&String, &Located<Template>)| {
-        let lead = if required.contains(&name) {
-            "Such as"
+
+    let mut properties = JsonObject::new();
+    for (name, template) in &contract.inputs {
+        let value = scrub(template.to_string()).into_inner();
+        let description = if required.contains(&name) {
+            format!("Such as: {value}")
         } else {
-            "If it is left out"
+            format!("If it is left out: {value}")
         };
-        let description = format!("{lead}: {}", *scrub(value.to_string()));
-        (
-            name.clone(),
-            json!({"type": "string", "description": description}),
-        )
-    };
-    let properties: Map<String, Value> = contract.inputs.iter().map(input).collect();
-    let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-    let outputs = Vec::from_iter(skill.outputs());
-    let sentences = [
-        Some(format!(
-            "{}.",
-            if contract.goal.is_empty() {
-                skill.id()
-            } else {
-                contract.goal.trim_end_matches('.')
-            }
-        )),
-        (!outputs.is_empty()).then(|| format!("It gives {}.", outputs.join(", "))),
-        skill.can_commit().then(|| match commit {
-            true => "It takes steps that cannot be taken back.".into(),
-            false => {
-                "This is a preview: it stops before any step that cannot be taken back.".into()
-            }
-        }),
-    ];
-    let description = scrub(Vec::from_iter(sentences.into_iter().flatten()).join(" ")).into_inner();
-    let name = format!(
-        "{}_{}",
-        if commit { "commit" } else { "run" },
-        tool_name(skill.id())
-    );
-    Tool::new(
-        name,
-        description,
-        schema.as_object().cloned().unwrap_or_default(),
-    )
-    .with_title(skill.id())
-    .annotate(ToolAnnotations::new().destructive(commit))
+        let property = json!({"type": "string", "description": description});
+        properties.insert(name.clone(), property);
+    }
+
+    let schema = json!({
+        "type": "object",
+        "properties": properties,
+        "required": required,
+        "additionalProperties": false,
+    });
+    schema.as_object().cloned().unwrap_or_default()
 }
 
-/// No two ids give the same name: one that cannot be told from its name gets a hash.
-fn tool_name(id: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-';
-    let name = id.replace(|c| !is_plain(c), "_");
-    if id.len() <= LONGEST_NAME && id.chars().all(|c| is_plain(c) || c == '/') {
+/// Turns a skill's id into a name that any client accepts, and that no other id gives.
+///
+/// A slash becomes `_`. If any other character is replaced, or the id is too long, the id can no
+/// longer be told from the name, so a hash is added.
+fn name_for_skill(id: &str) -> String {
+    let is_kept = |character: char| character.is_ascii_alphanumeric() || character == '-';
+    let name = id.replace(|character| !is_kept(character), "_");
+
+    let replaces_only_slashes = id
+        .chars()
+        .all(|character| is_kept(character) || character == '/');
+    if replaces_only_slashes && id.len() <= MAX_NAME_LENGTH {
         return name;
     }
-    format!(
-        "{}__{}",
-        &name[name.len().saturating_sub(LONGEST_NAME - 8)..],
-        hex::encode(&Sha256::digest(id)[..3])
-    )
+
+    // The end of an id says more than its start, so the start is what is cut.
+    let suffix = format!("__{}", hex::encode(&Sha256::digest(id)[..HASH_BYTES]));
+    let start = name.len().saturating_sub(MAX_NAME_LENGTH - suffix.len());
+    format!("{}{suffix}", &name[start..])
 }
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
 
     #[test]
     fn each_id_has_a_name_of_its_own_that_any_client_takes() {
-        let long = "shop/".repeat(30);
-        let names = [
+        let long_id = "shop/".repeat(30);
+        let ids = [
             "shop/find-price",
             "shop_find-price",
             "shop.find-price",
             "店/値段",
             "店/在庫",
-            &long,
-        ]
-        .map(tool_name);
+            &long_id,
+        ];
+
+        let names = ids.map(name_for_skill);
+
         assert_eq!(names[0], "shop_find-price");
-        assert_eq!(
-            std::collections::HashSet::<_>::from_iter(&names).len(),
-            names.len()
-        );
-        assert!(
-            names
-                .iter()
-                .all(|name| name.is_ascii() && name.len() <= LONGEST_NAME)
-        );
+        assert!(names.iter().all_unique());
+        for name in names {
+            assert!(name.is_ascii() && name.len() <= MAX_NAME_LENGTH, "{name}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Filters and pages of lists, which the pages and the API share.
+//! Filtering and pagination of lists, which the pages and the API share.
 
 use axum::Json;
 use axum::http::{HeaderMap, Uri, header};
@@ -7,105 +7,135 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::form_urlencoded;
 
-use crate::pipeline::Status;
+use crate::services::queries::Status;
 
-const USUAL_PAGE: usize = 50;
-const LARGEST_PAGE: usize = 500;
+const DEFAULT_PAGE_SIZE: usize = 50;
+const MAX_PAGE_SIZE: usize = 500;
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Named {
-    /// A skill's id. Its slashes may be written as they are, or as `%2F`.
-    pub id: String,
-}
-
+/// The query parameters that narrow a list of skills. An empty one matches every skill.
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
-pub struct Filter {
-    /// Words that are all in its id, goal or tags.
+pub struct SkillFilter {
+    /// Words that must all be in the skill's id, goal or tags.
     q: String,
+
+    /// A tag that the skill must have.
     tag: String,
+
     /// `draft`, `new`, `up`, `down`, `stale` or `paused`.
     state: String,
 }
 
+impl SkillFilter {
+    fn matches(&self, status: &Status) -> bool {
+        let has_tag = self.tag.is_empty() || status.tags.contains(&self.tag);
+        let has_state = self.state.is_empty() || self.state == status.state.name();
+        has_tag && has_state && self.matches_words(status)
+    }
+
+    fn matches_words(&self, status: &Status) -> bool {
+        let tags = status.tags.join(" ");
+        let text = format!("{} {} {tags}", status.skill, status.goal).to_lowercase();
+
+        let query = self.q.to_lowercase();
+        query.split_whitespace().all(|word| text.contains(word))
+    }
+}
+
+/// The query parameters that choose one page of a list.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Paging {
-    /// The id of the last item of the page before.
+pub struct Pagination {
+    /// The id of the last item of the previous page.
     pub after: Option<String>,
-    /// By default 50, and at most 500.
+
+    /// How many items a page holds: 50 by default, and at most 500.
     limit: Option<usize>,
 }
 
-/// As JSON it is a plain list, with the next page in a `Link` header.
-#[derive(Serialize)]
-pub struct Page<T> {
-    pub items: Vec<T>,
-    /// A query string.
-    next: Option<String>,
-}
-
-impl Filter {
-    pub fn takes(&self, status: &Status) -> bool {
-        let text =
-            format!("{} {} {}", status.skill, status.goal, status.tags.join(" ")).to_lowercase();
-        self.q
-            .to_lowercase()
-            .split_whitespace()
-            .all(|word| text.contains(word))
-            && (self.tag.is_empty() || status.tags.contains(&self.tag))
-            && (self.state.is_empty() || self.state == status.state.name())
-    }
-}
-
-impl Paging {
-    /// One more than a page holds, which shows whether there is another.
-    pub fn wanted(&self) -> usize {
-        self.limit.unwrap_or(USUAL_PAGE).clamp(1, LARGEST_PAGE) + 1
+impl Pagination {
+    /// Returns the id of the item after which the page starts.
+    pub fn cursor(&self) -> Option<&str> {
+        self.after.as_deref()
     }
 
-    /// `items` begin after the cursor.
+    fn page_size(&self) -> usize {
+        let requested = self.limit.unwrap_or(DEFAULT_PAGE_SIZE);
+        requested.clamp(1, MAX_PAGE_SIZE)
+    }
+
+    /// Returns how many items to fetch: one more than a page, which shows whether another follows.
+    pub fn fetch_limit(&self) -> usize {
+        self.page_size() + 1
+    }
+
+    /// Returns the first page of `items`, which must start after the cursor.
     pub fn page<T>(
         &self,
         uri: &Uri,
         items: impl IntoIterator<Item = T>,
-        id: impl Fn(&T) -> &str,
+        id_of: impl Fn(&T) -> &str,
     ) -> Page<T> {
-        let mut items: Vec<T> = items.into_iter().take(self.wanted()).collect();
-        let has_more = items.len() == self.wanted();
-        items.truncate(self.wanted() - 1);
-        let next = items.last().filter(|_| has_more).map(|last| {
-            let others = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
-                .filter(|(name, _)| name != "after");
-            format!(
-                "?{}",
-                form_urlencoded::Serializer::new(String::new())
-                    .extend_pairs(others)
-                    .append_pair("after", id(last))
-                    .finish()
-            )
-        });
+        let mut items: Vec<T> = items.into_iter().take(self.fetch_limit()).collect();
+        if items.len() <= self.page_size() {
+            return Page { items, next: None };
+        }
+
+        items.truncate(self.page_size());
+        let next = items.last().map(|last| query_with_cursor(uri, id_of(last)));
         Page { items, next }
     }
 
-    /// `all` are in the order of their ids.
-    pub fn of_skills<'a>(&self, uri: &Uri, all: &'a [Status], filter: &Filter) -> Page<&'a Status> {
-        let chosen = all
+    /// Returns a page of the skills that match a filter. `statuses` must be sorted by id.
+    pub fn page_of_skills<'a>(
+        &self,
+        uri: &Uri,
+        statuses: &'a [Status],
+        filter: &SkillFilter,
+    ) -> Page<&'a Status> {
+        let matching = statuses
             .iter()
-            .filter(|status| Some(&status.skill) > self.after.as_ref() && filter.takes(status));
-        self.page(uri, chosen, |status| &status.skill)
+            .filter(|status| self.is_after_cursor(&status.skill) && filter.matches(status));
+        self.page(uri, matching, |status| &status.skill)
     }
+
+    fn is_after_cursor(&self, id: &str) -> bool {
+        self.cursor().is_none_or(|cursor| id > cursor)
+    }
+}
+
+/// Returns the query string of `uri`, with its `?`, and with `after` set to `cursor`.
+fn query_with_cursor(uri: &Uri, cursor: &str) -> String {
+    let old_query = uri.query().unwrap_or_default();
+    let other_parameters =
+        form_urlencoded::parse(old_query.as_bytes()).filter(|(name, _)| name != "after");
+
+    let query = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(other_parameters)
+        .append_pair("after", cursor)
+        .finish();
+    format!("?{query}")
+}
+
+/// One page of a list.
+///
+/// Templates see both fields. The API sends a plain list, with the next page in a `Link` header.
+#[derive(Serialize)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+
+    /// The query string of the next page, if there is one.
+    next: Option<String>,
 }
 
 impl<T: Serialize> IntoResponse for Page<T> {
     fn into_response(self) -> Response {
-        let link = self
-            .next
-            .and_then(|next| format!("<{next}>; rel=\"next\"").parse().ok());
-        (
-            HeaderMap::from_iter(link.map(|link| (header::LINK, link))),
-            Json(self.items),
-        )
-            .into_response()
+        let mut headers = HeaderMap::new();
+        if let Some(next) = self.next
+            && let Ok(link) = format!("<{next}>; rel=\"next\"").parse()
+        {
+            headers.insert(header::LINK, link);
+        }
+        (headers, Json(self.items)).into_response()
     }
 }

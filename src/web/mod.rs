@@ -1,20 +1,21 @@
-//! What the daemon serves: the dashboard, `/api/v1`, `/metrics` and `/healthz`.
+//! The daemon's web server: the dashboard, `/api/v1`, `/metrics` and `/healthz`.
 //!
-//! Pages only read. Whatever they do, they do through the API, so there is one way in for [`guard`] to watch.
+//! Every request passes through `middleware`, which asks `auth` whether to serve it. The pages only
+//! read. Their buttons call the API, so each action has one entry point to protect.
 
 mod api;
-mod app;
-mod evidence;
-mod guard;
+mod auth;
+mod demo_controls;
 mod listing;
+mod middleware;
 mod monitor;
 mod pages;
 mod problem;
+mod run_queue;
 mod server;
-mod sessions;
-mod tokens;
+mod skill_paths;
+mod state;
 
-pub use app::{Lever, Stage};
-pub use guard::Access;
+pub use auth::{Access, LINK_LIFETIME, Token};
+pub use demo_controls::{Lever, Stage};
 pub use server::{Binding, serve};
-pub use tokens::{LINK_LIFETIME, Token};

@@ -1,4 +1,4 @@
-//! `/metrics` and `/healthz`.
+//! Serves `/metrics` and `/healthz`, and describes every metric that skillkeeper publishes.
 
 use std::io;
 use std::time::Duration;
@@ -6,6 +6,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
 use axum::routing::get;
 use metrics::{Unit, describe_counter, describe_gauge, describe_histogram};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
@@ -15,28 +16,78 @@ use tokio::time::Instant;
 
 use crate::clock::{self, Time};
 
+/// The upper bounds of the histograms' buckets, in seconds.
 const BUCKETS: [f64; 10] = [0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0];
-/// The dispatcher wakes every second, so this much silence means that it is stuck.
-const STUCK: Duration = Duration::from_secs(60);
-/// The gauges of a skill that was deleted go after this long.
-const FORGOTTEN: Duration = Duration::from_secs(60);
 
+/// The dispatcher wakes every second, so it is stuck if it has been silent for this long.
+const DISPATCHER_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// A gauge that is not set for this long is dropped, as those of a deleted skill should be.
+const GAUGE_IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Reports the daemon's metrics, and whether its dispatcher is alive.
 #[derive(Clone)]
 pub struct Monitor {
     metrics: PrometheusHandle,
-    pulse: watch::Receiver<Instant>,
-    started: Time,
+
+    /// When the dispatcher last read the store.
+    last_dispatch: watch::Receiver<Instant>,
+
+    started_at: Time,
 }
 
 impl Monitor {
-    /// Until this is called, metrics go nowhere.
-    pub fn start(pulse: watch::Receiver<Instant>) -> io::Result<Self> {
-        let builder = PrometheusBuilder::new()
-            .idle_timeout(MetricKindMask::GAUGE, Some(FORGOTTEN))
-            .set_buckets(&BUCKETS);
-        let metrics = builder
+    /// Installs the process's metrics recorder. Whatever is counted before this is lost.
+    pub fn start(last_dispatch: watch::Receiver<Instant>) -> io::Result<Self> {
+        let metrics = PrometheusBuilder::new()
+            .idle_timeout(MetricKindMask::GAUGE, Some(GAUGE_IDLE_TIMEOUT))
+            .set_buckets(&BUCKETS)
             .and_then(PrometheusBuilder::install_recorder)
             .map_err(io::Error::other)?;
+        describe_metrics();
+
+        Ok(Self {
+            metrics,
+            last_dispatch,
+            started_at: clock::now(),
+        })
+    }
+
+    /// Does the recorder's periodic work, and keeps the start time from being dropped as idle.
+    pub fn maintain(&self) {
+        let start_time = self.started_at.timestamp() as f64;
+        metrics::gauge!("skillkeeper_start_time_seconds").set(start_time);
+        self.metrics.run_upkeep();
+    }
+
+    pub fn routes(&self) -> Router {
+        Router::new()
+            .route("/metrics", get(serve_metrics))
+            .route("/healthz", get(serve_health))
+            .with_state(self.clone())
+    }
+}
+
+async fn serve_metrics(State(monitor): State<Monitor>) -> impl IntoResponse {
+    let headers = [(header::CONTENT_TYPE, "text/plain; version=0.0.4")];
+    (headers, monitor.metrics.render())
+}
+
+async fn serve_health(State(monitor): State<Monitor>) -> impl IntoResponse {
+    let last_dispatch = *monitor.last_dispatch.borrow();
+    health_response(last_dispatch, Instant::now())
+}
+
+fn health_response(last_dispatch: Instant, now: Instant) -> (StatusCode, &'static str) {
+    if now - last_dispatch < DISPATCHER_TIMEOUT {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "the dispatcher is stuck\n")
+    }
+}
+
+fn describe_metrics() {
+    // Checks.
         describe_counter!(
             "skillkeeper_runs_total",
             "Checks, by skill, verdict and cause."
@@ -54,8 +105,10 @@ impl Monitor {
             "skillkeeper_last_run_timestamp_seconds",
             "When a skill's last check began."
         );
-        describe_counter!(
-            "skillkeeper_repairs_total",
+
+// Repairs and models.
+describe_counter!(
+"skillkeeper_repairs_total",
             "Repairs that were looked for, by skill and result."
         );
         describe_counter!("skillkeeper_model_calls_total", "Calls to a model.");
@@ -63,16 +116,20 @@ impl Monitor {
             "skillkeeper_model_tokens_total",
             "Tokens, by model and by whether they were input or output."
         );
-        describe_counter!(
-            "skillkeeper_deliveries_total",
+
+// Alerts.
+describe_counter!(
+"skillkeeper_deliveries_total",
             "Attempts to send a message, by channel and outcome."
         );
         describe_gauge!(
             "skillkeeper_outbox_messages",
             "Messages that a channel has not taken: waiting, or refused for good."
         );
-        describe_gauge!(
-            "skillkeeper_disk_free_bytes",
+
+// The daemon itself.
+describe_gauge!(
+"skillkeeper_disk_free_bytes",
             "Free space on the disk of the state folder."
         );
         describe_gauge!(
@@ -84,40 +141,6 @@ impl Monitor {
             "Checks that wait for a worker, or are under way on one."
         );
         describe_gauge!("skillkeeper_start_time_seconds", "When the daemon started.");
-        Ok(Self {
-            metrics,
-            pulse,
-            started: clock::now(),
-        })
-    }
-
-    pub fn upkeep(&self) {
-        metrics::gauge!("skillkeeper_start_time_seconds").set(self.started.timestamp() as f64);
-        self.metrics.run_upkeep();
-    }
-
-    pub fn routes(&self) -> Router {
-        let metrics = async |State(monitor): State<Self>| {
-            (
-                [(header::CONTENT_TYPE, "text/plain; version=0.0.4")],
-                monitor.metrics.render(),
-            )
-        };
-        let health =
-            async |State(monitor): State<Self>| health(*monitor.pulse.borrow(), Instant::now());
-        Router::new()
-            .route("/metrics", get(metrics))
-            .route("/healthz", get(health))
-            .with_state(self.clone())
-    }
-}
-
-fn health(pulse: Instant, now: Instant) -> (StatusCode, &'static str) {
-    if now - pulse < STUCK {
-        (StatusCode::OK, "ok\n")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "the dispatcher is stuck\n")
-    }
 }
 
 #[cfg(test)]
@@ -126,14 +149,14 @@ mod tests {
 
     #[test]
     fn a_dispatcher_that_is_silent_for_a_minute_is_stuck() {
-        let pulse = Instant::now();
-        assert_eq!(
-            [59, 60].map(
-                |seconds| health(pulse, pulse + Duration::from_secs(seconds))
-                    .0
-                    .as_u16()
-            ),
-            [200, 503]
-        );
+        let last_dispatch = Instant::now();
+        let status_after = |seconds| {
+            let now = last_dispatch + Duration::from_secs(seconds);
+            let (status, _) = health_response(last_dispatch, now);
+            status.as_u16()
+        };
+
+        assert_eq!(status_after(59), 200);
+        assert_eq!(status_after(60), 503);
     }
 }

@@ -1,4 +1,4 @@
-//! Why a request was not served.
+//! The error that every handler returns.
 
 use aide::OperationOutput;
 use axum::http::StatusCode;
@@ -8,14 +8,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::diagnostic::Diagnostic;
-use crate::pipeline::Error;
 use crate::secret::{Scrubbed, scrub};
+use crate::services::ServiceError;
 use crate::store::StoreError;
 
+/// Why a request was not served.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Problem {
     #[serde(skip)]
     pub status: StatusCode,
+
     pub message: Scrubbed,
 }
 
@@ -27,18 +29,30 @@ impl Problem {
         }
     }
 
-    pub fn absent(kind: &str, name: &str) -> Self {
-        Self::new(
-            StatusCode::NOT_FOUND,
-            format!("there is no {kind} `{name}`"),
-        )
+    /// Returns a 404 for the thing of this `kind`, such as "skill", with this `name`.
+    pub fn not_found(kind: &str, name: &str) -> Self {
+        let message = format!("there is no {kind} `{name}`");
+        Self::new(StatusCode::NOT_FOUND, message)
+    }
+
+    pub fn forbidden(message: &str) -> Self {
+        Self::new(StatusCode::FORBIDDEN, message)
+    }
+
+    pub fn conflict(message: &str) -> Self {
+        Self::new(StatusCode::CONFLICT, message)
+    }
+
+    pub fn internal(message: impl AsRef<str>) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
     }
 }
 
-/// It goes with its JSON, so that it can be made a page for a person.
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        (self.status, Extension(self.clone()), Json(self)).into_response()
+        // The middleware uses the extension to replace the JSON with a page for a browser.
+        let extension = Extension(self.clone());
+        (self.status, extension, Json(self)).into_response()
     }
 }
 
@@ -54,15 +68,15 @@ impl From<Diagnostic> for Problem {
 
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+        Self::internal(error.to_string())
     }
 }
 
-impl From<Error> for Problem {
-    fn from(error: Error) -> Self {
+impl From<ServiceError> for Problem {
+    fn from(error: ServiceError) -> Self {
         match error {
-            Error::Config(error) => error.into(),
-            Error::Store(error) => error.into(),
+            ServiceError::Config(error) => error.into(),
+            ServiceError::Store(error) => error.into(),
         }
     }
 }

@@ -1,215 +1,148 @@
-//! What the API does. Each is a POST, and a body that says nothing may be left out.
+//! The handlers of the `POST` routes that act on a skill, and of the demo's buttons.
+//!
+//! A caller may leave out a body in which every field has its default.
 
 use axum::Json;
 use axum::extract::{Path, State};
-use axum::http::StatusCode;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use url::Url;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
+use super::path_parameters::SkillPath;
 use crate::clock::{self, Period};
-use crate::diagnostic::{Diagnostic, Scalar};
-use crate::http::is_web;
+use crate::diagnostic::Scalar;
 use crate::outcome::Run;
-use crate::pipeline::{
-    Fallback, JobAnswer, JobMode, Occasion, Pipeline, SkillLock, Status, inputs_as_text,
-};
-use crate::skills::Sketch;
-use crate::template::Template;
-use crate::web::app::AppState;
-use crate::web::listing::Named;
+use crate::responses::{JobResponse, inputs_as_text};
+use crate::services::Services;
+use crate::services::checks::{Fallback, JobMode, SkillLock, Trigger};
+use crate::services::queries::Status;
 use crate::web::problem::Problem;
+use crate::web::state::AppState;
 
+/// How to do a skill's job.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Job {
-    /// Replace the contract's inputs of the same names.
+    /// Values that replace the contract's inputs of the same names.
     #[schemars(with = "IndexMap<String, Scalar>")]
     inputs: IndexMap<String, Value>,
-    /// Take irreversible steps, with every input given. Without this the run stops before the first.
+
+    /// Whether to take irreversible steps, which needs every input to be given. Otherwise the run
+    /// stops before the first such step.
     commit: bool,
+
     fallback: Option<Fallback>,
 }
 
+/// How long to pause a skill.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Pause {
-    /// By default until it is resumed.
+    /// By default the pause lasts until the skill is resumed.
     #[serde(rename = "for")]
-    length: Option<Period>,
+    duration: Option<Period>,
 }
 
-/// All of it is taken as plain text, so that no request can name a secret or a variable.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct SkillRequest {
-    goal: String,
-    site: String,
-    /// By default it is made of the goal's first words.
-    id: Option<String>,
-    #[serde(default)]
-    #[schemars(with = "IndexMap<String, Scalar>")]
-    inputs: IndexMap<String, Value>,
-    /// Text that the last page must show.
-    see: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Requested {
-    skill: String,
-}
-
-pub async fn run(
+pub async fn run_skill(
     State(app): State<AppState>,
-    Path(Named { id }): Path<Named>,
-    job: Option<Json<Job>>,
-) -> Result<Json<JobAnswer>, Problem> {
-    let (
-        pipeline,
-        Json(Job {
-            inputs,
-            commit,
-            fallback,
-        }),
-    ) = (app.pipeline_with(&id)?, job.unwrap_or_default());
-    let inputs = inputs_as_text(inputs)?;
-    let job = async move {
-        let mode = if commit {
-            JobMode::Commit
-        } else {
-            JobMode::Run
-        };
-        let result = pipeline
-            .job(
-                &id,
-                inputs.clone(),
-                mode,
-                fallback.unwrap_or(Fallback::None),
-            )
-            .await?;
-        Ok(pipeline.answer(&result, inputs))
+    Path(SkillPath { id }): Path<SkillPath>,
+    body: Option<Json<Job>>,
+) -> Result<Json<JobResponse>, Problem> {
+    let services = app.services_with_skill(&id)?;
+
+    let Json(job) = body.unwrap_or_default();
+    let inputs = inputs_as_text(job.inputs)?;
+    let fallback = job.fallback.unwrap_or(Fallback::None);
+    let mode = if job.commit {
+        JobMode::Commit
+    } else {
+        JobMode::Run
     };
-    app.see_through(job).await.map(Json)
+
+    let run = async move {
+        let jobs = services.jobs();
+        let result = jobs.run(&id, inputs.clone(), mode, fallback).await?;
+        Ok(JobResponse::new(services.workspace(), &result, inputs))
+    };
+    let response = app.run_queue.run_to_completion(run).await?;
+    Ok(Json(response))
 }
 
-pub async fn check(
+pub async fn check_skill(
     State(app): State<AppState>,
-    Path(Named { id }): Path<Named>,
+    Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<Run>, Problem> {
-    let pipeline = app.pipeline_with(&id)?;
-    let lock = lock_unless_running(&pipeline, &id).await?;
-    app.see_through(async move {
-        Ok(Json(
-            pipeline.check_locked(&id, Occasion::Asked, lock).await?.run,
-        ))
-    })
-    .await
+    let services = app.services_with_skill(&id)?;
+    let lock = lock_unless_running(&services, &id).await?;
+
+    let check = async move {
+        let checks = services.checks();
+        checks.check_locked(&id, Trigger::Manual, lock).await
+    };
+    let record = app.run_queue.run_to_completion(check).await?;
+    Ok(Json(record.run))
 }
 
-pub async fn heal(
+pub async fn heal_skill(
     State(app): State<AppState>,
-    Path(Named { id }): Path<Named>,
+    Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<Run>, Problem> {
-    let pipeline = app.pipeline_with(&id)?;
-    if !pipeline.may_visit(&id, clock::now()).await? {
-        return Err(Problem::new(
-            StatusCode::CONFLICT,
+    let services = app.services_with_skill(&id)?;
+    if !services.scheduling().may_visit(&id, clock::now()).await? {
+        return Err(Problem::conflict(
             "it is paused, on hold or in a quiet window, so nothing is repaired",
         ));
     }
-    let lock = lock_unless_running(&pipeline, &id).await?;
-    app.see_through(async move { pipeline.heal_afresh(&id, lock).await.map(Json) })
-        .await
+    let lock = lock_unless_running(&services, &id).await?;
+
+    let check = async move { services.repairs().check_and_request_repair(&id, lock).await };
+    let run = app.run_queue.run_to_completion(check).await?;
+    Ok(Json(run))
 }
 
-/// A second click must not queue a second run, which might order or send once more.
-async fn lock_unless_running(pipeline: &Pipeline, id: &str) -> Result<SkillLock, Problem> {
-    let lock = pipeline.try_lock_skill(id).await?;
-    lock.ok_or_else(|| {
-        Problem::new(
-            StatusCode::CONFLICT,
-            "it is running already, so no second run was started",
-        )
-    })
+/// Takes a skill's lock without waiting for it.
+///
+/// A second click must not queue a second run, which might order or send something again.
+async fn lock_unless_running(services: &Services, id: &str) -> Result<SkillLock, Problem> {
+    let lock = services.skill_locks().try_acquire(id).await?;
+    lock.ok_or_else(|| Problem::conflict("it is running already, so no second run was started"))
 }
 
-pub async fn pause(
+pub async fn pause_skill(
     State(app): State<AppState>,
-    Path(Named { id }): Path<Named>,
-    pause: Option<Json<Pause>>,
+    Path(SkillPath { id }): Path<SkillPath>,
+    body: Option<Json<Pause>>,
 ) -> Result<Json<Status>, Problem> {
-    let (pipeline, now) = (app.pipeline_with(&id)?, clock::now());
-    pipeline
-        .pause(
-            &id,
-            now,
-            pause
-                .and_then(|pause| pause.length)
-                .map(|length| now + length.0),
-        )
-        .await?;
-    Ok(Json(pipeline.status_of(&id, now).await?))
+    let services = app.services_with_skill(&id)?;
+    let Json(pause) = body.unwrap_or_default();
+    let now = clock::now();
+    let until = pause.duration.map(|duration| now + duration.0);
+
+    services.scheduling().pause(&id, now, until).await?;
+    let status = services.status().of(&id, now).await?;
+    Ok(Json(status))
 }
 
-pub async fn resume(
+pub async fn resume_skill(
     State(app): State<AppState>,
-    Path(Named { id }): Path<Named>,
+    Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<Status>, Problem> {
-    let (pipeline, now) = (app.pipeline_with(&id)?, clock::now());
-    pipeline.resume(vec![id.clone()], now).await?;
-    Ok(Json(pipeline.status_of(&id, now).await?))
+    let services = app.services_with_skill(&id)?;
+    let now = clock::now();
+
+    services.scheduling().resume(vec![id.clone()], now).await?;
+    let status = services.status().of(&id, now).await?;
+    Ok(Json(status))
 }
 
-pub async fn request_skill(
+pub async fn press_demo_button(
     State(app): State<AppState>,
-    Json(request): Json<SkillRequest>,
-) -> Result<(StatusCode, Json<Requested>), Problem> {
-    let site = Url::parse(request.site.trim()).ok().filter(is_web);
-    let site =
-        site.ok_or_else(|| Diagnostic::new("`site` is not a web address").help("write https://…"))?;
-    let goal = request.goal.trim().to_lowercase();
-    let words: Vec<&str> = goal
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .take(6)
-        .collect();
-    if words.is_empty() {
-        return Err(Diagnostic::new("`goal` is empty")
-            .help("say what the job is")
-            .into());
-    }
-    let given = |text: Option<String>| {
-        text.map(|text| text.trim().to_owned())
-            .filter(|text| !text.is_empty())
-    };
-    let (skill, literal) = (
-        given(request.id).unwrap_or_else(|| words.join("-")),
-        |text: &str| Template::literal(text).to_string(),
-    );
-    let sketch = Sketch {
-        goal: request.goal.trim().to_owned(),
-        site: Some(literal(site.as_str())),
-        inputs: inputs_as_text(request.inputs)?,
-        see: given(request.see)
-            .iter()
-            .map(|text| literal(text))
-            .collect(),
-        ..Sketch::default()
-    };
-    app.pipeline().request_skill(&skill, sketch).await?;
-    Ok((StatusCode::ACCEPTED, Json(Requested { skill })))
-}
-
-pub async fn pull(
-    State(app): State<AppState>,
-    Path(lever): Path<String>,
+    Path(name): Path<String>,
 ) -> Result<Json<Value>, Problem> {
-    app.stage
-        .as_ref()
-        .ok_or_else(|| Problem::absent("lever", &lever))?
-        .pull(&lever, &app.pipeline())
-        .await?;
-    Ok(Json(serde_json::json!({"lever": lever})))
+    let Some(demo) = &app.demo else {
+        return Err(Problem::not_found("lever", &name));
+    };
+    demo.pull(&name, &app.services()).await?;
+    Ok(Json(json!({"lever": name})))
 }

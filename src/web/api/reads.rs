@@ -1,130 +1,132 @@
-//! What the API shows.
+//! The handlers of the API's `GET` routes.
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
+use super::path_parameters::{RepairPath, RunPath, SkillPath};
 use crate::clock;
-use crate::pipeline::{Housekeeping, RepairRecord, RunDetail, SkillDetail, find_run, history};
-use crate::web::app::AppState;
-use crate::web::listing::{Filter, Named, Paging};
+use crate::records::RepairRecord;
+use crate::responses::{RunDetail, SkillDetail};
+use crate::services::queries::Housekeeping;
+use crate::web::listing::{Pagination, SkillFilter};
 use crate::web::problem::Problem;
+use crate::web::state::AppState;
 
-type List = Result<Response, Problem>;
-
-#[derive(Deserialize, JsonSchema)]
-pub struct RunName {
-    run: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct RepairName {
-    id: String,
-    repair: String,
-}
-
-pub async fn skills(
+pub async fn list_skills(
     State(app): State<AppState>,
     uri: Uri,
-    Query(filter): Query<Filter>,
-    Query(paging): Query<Paging>,
-) -> List {
-    Ok(paging
-        .of_skills(&uri, &app.pipeline().status(clock::now()).await?, &filter)
-        .into_response())
+    Query(filter): Query<SkillFilter>,
+    Query(pagination): Query<Pagination>,
+) -> Result<Response, Problem> {
+    let statuses = app.services().status().all(clock::now()).await?;
+    let page = pagination.page_of_skills(&uri, &statuses, &filter);
+    Ok(page.into_response())
 }
 
-pub async fn skill(
+pub async fn get_skill(
     State(app): State<AppState>,
-    Path(Named { id }): Path<Named>,
+    Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<SkillDetail>, Problem> {
-    Ok(Json(
-        app.pipeline_with(&id)?.detail_of(&id, clock::now()).await?,
-    ))
+    let services = app.services_with_skill(&id)?;
+    let status = services.status().of(&id, clock::now()).await?;
+    Ok(Json(SkillDetail::new(services.workspace(), status)))
 }
 
-pub async fn runs(State(app): State<AppState>, uri: Uri, Query(paging): Query<Paging>) -> List {
-    let runs = history(
-        &app.pipeline().store,
-        None,
-        paging.after.as_deref(),
-        paging.wanted(),
-    )
-    .await?;
-    Ok(paging.page(&uri, runs, |run| &run.run).into_response())
-}
-
-pub async fn runs_of(
+pub async fn list_runs(
     State(app): State<AppState>,
     uri: Uri,
-    Path(Named { id }): Path<Named>,
-    Query(paging): Query<Paging>,
-) -> List {
-    let runs = history(
-        &app.pipeline_with(&id)?.store,
-        Some(&id),
-        paging.after.as_deref(),
-        paging.wanted(),
-    )
-    .await?;
-    Ok(paging.page(&uri, runs, |run| &run.run).into_response())
+    Query(pagination): Query<Pagination>,
+) -> Result<Response, Problem> {
+    let services = app.services();
+    let runs = services
+        .records()
+        .runs()
+        .history(None, pagination.cursor(), pagination.fetch_limit())
+        .await?;
+
+    let page = pagination.page(&uri, runs, |run| &run.run);
+    Ok(page.into_response())
 }
 
-pub async fn run(
+pub async fn list_runs_of_skill(
     State(app): State<AppState>,
-    Path(RunName { run }): Path<RunName>,
+    uri: Uri,
+    Path(SkillPath { id }): Path<SkillPath>,
+    Query(pagination): Query<Pagination>,
+) -> Result<Response, Problem> {
+    let services = app.services_with_skill(&id)?;
+    let runs = services
+        .records()
+        .runs()
+        .history(Some(&id), pagination.cursor(), pagination.fetch_limit())
+        .await?;
+
+    let page = pagination.page(&uri, runs, |run| &run.run);
+    Ok(page.into_response())
+}
+
+pub async fn get_run(
+    State(app): State<AppState>,
+    Path(RunPath { run: id }): Path<RunPath>,
 ) -> Result<Json<RunDetail>, Problem> {
-    let pipeline = app.pipeline();
-    let checked = find_run(&pipeline.store, &run)
-        .await?
-        .ok_or_else(|| Problem::absent("run", &run))?;
-    Ok(Json(pipeline.with_links(checked).await.into()))
+    let services = app.services();
+    let Some(mut record) = services.records().runs().find(&id).await? else {
+        return Err(Problem::not_found("run", &id));
+    };
+
+    let files = &record.trace.files;
+    services.evidence().add_links(&mut record.run, files).await;
+    Ok(Json(RunDetail::from(record)))
 }
 
-pub async fn incidents(
+pub async fn list_incidents(
     State(app): State<AppState>,
     uri: Uri,
-    Path(Named { id }): Path<Named>,
-    Query(paging): Query<Paging>,
-) -> List {
-    let incidents = app
-        .pipeline_with(&id)?
-        .incidents_of(&id, paging.after.as_deref(), paging.wanted())
+    Path(SkillPath { id }): Path<SkillPath>,
+    Query(pagination): Query<Pagination>,
+) -> Result<Response, Problem> {
+    let services = app.services_with_skill(&id)?;
+    let incidents = services
+        .records()
+        .incidents()
+        .history(&id, pagination.cursor(), pagination.fetch_limit())
         .await?;
-    Ok(paging
-        .page(&uri, incidents, |incident| &incident.id)
-        .into_response())
+
+    let page = pagination.page(&uri, incidents, |incident| &incident.id);
+    Ok(page.into_response())
 }
 
-pub async fn repairs(
+pub async fn list_repairs(
     State(app): State<AppState>,
     uri: Uri,
-    Path(Named { id }): Path<Named>,
-    Query(paging): Query<Paging>,
-) -> List {
-    let repairs = app
-        .pipeline_with(&id)?
-        .repairs_of(&id, paging.after.as_deref(), paging.wanted())
+    Path(SkillPath { id }): Path<SkillPath>,
+    Query(pagination): Query<Pagination>,
+) -> Result<Response, Problem> {
+    let services = app.services_with_skill(&id)?;
+    let repairs = services
+        .records()
+        .repairs()
+        .history(&id, pagination.cursor(), pagination.fetch_limit())
         .await?;
-    Ok(paging
-        .page(&uri, repairs, |repair| &repair.id)
-        .into_response())
+
+    let page = pagination.page(&uri, repairs, |repair| &repair.id);
+    Ok(page.into_response())
 }
 
-pub async fn repair(
+pub async fn get_repair(
     State(app): State<AppState>,
-    Path(RepairName { id, repair }): Path<RepairName>,
+    Path(RepairPath { id, repair }): Path<RepairPath>,
 ) -> Result<Json<RepairRecord>, Problem> {
-    app.pipeline()
-        .find_repair(&id, &repair)
-        .await?
-        .map(Json)
-        .ok_or_else(|| Problem::absent("repair", &repair))
+    let services = app.services();
+    let Some(record) = services.records().repairs().find(&id, &repair).await? else {
+        return Err(Problem::not_found("repair", &repair));
+    };
+    Ok(Json(record))
 }
 
-pub async fn workspace(State(app): State<AppState>) -> Result<Json<Housekeeping>, Problem> {
-    Ok(Json(app.pipeline().housekeeping().await?))
+pub async fn get_workspace(State(app): State<AppState>) -> Result<Json<Housekeeping>, Problem> {
+    let housekeeping = app.services().housekeeping().get().await?;
+    Ok(Json(housekeeping))
 }

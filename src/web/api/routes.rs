@@ -1,4 +1,4 @@
-//! Each route, with what the OpenAPI document says of it.
+//! The API's routes, each with what the OpenAPI document says about it.
 
 use aide::axum::ApiRouter;
 use aide::axum::routing::{get_with, post_with};
@@ -8,183 +8,168 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use schemars::JsonSchema;
 
-use super::{actions, reads};
+use super::skill_requests::{self, AcceptedRequest};
+use super::{actions, evidence, reads};
 use crate::outcome::Run;
-use crate::pipeline::{IncidentSummary, RepairRecord, Status};
-use crate::web::app::AppState;
-use crate::web::evidence;
+use crate::records::{IncidentSummary, RepairRecord};
+use crate::services::queries::Status;
 use crate::web::problem::Problem;
+use crate::web::state::AppState;
 
 pub fn routes() -> Router<AppState> {
-    let skills = get_with(
-        reads::skills,
-        list::<Status>("listSkills", "How each skill stands"),
-    );
-    let routes = ApiRouter::new()
-        .api_route(
-            "/api/v1/skills",
-            skills.post_with(actions::request_skill, |operation| {
-                about(
-                    "requestSkill",
-                    "Has a model learn a new skill, and propose it",
-                )(operation)
-                .response::<202, Json<actions::Requested>>()
-            }),
-        )
-        .api_route(
-            "/api/v1/skills/{id}",
-            get_with(reads::skill, about("getSkill", "A skill, with its files")),
-        )
-        .api_route(
-            "/api/v1/skills/{id}/runs",
-            get_with(
-                reads::runs_of,
-                list::<Run>("listRunsOfSkill", "Its checks, newest first"),
-            ),
-        )
-        .api_route(
-            "/api/v1/skills/{id}/incidents",
-            get_with(
-                reads::incidents,
-                list::<IncidentSummary>("listIncidents", "Its incidents, newest first"),
-            ),
-        )
-        .api_route(
-            "/api/v1/skills/{id}/repairs",
-            get_with(
-                reads::repairs,
-                list::<RepairRecord>("listRepairs", "Searches for a change to it, newest first"),
-            ),
-        )
-        .api_route(
-            "/api/v1/skills/{id}/repairs/{repair}",
-            get_with(
-                reads::repair,
-                about("getRepair", "One such search, with its diff and proof"),
-            ),
-        )
-        .api_route(
-            "/api/v1/skills/{id}/run",
-            post_with(
-                actions::run,
-                about(
-                    "runSkill",
-                    "Does the job once. If it fails, the skill is checked and repaired.",
-                ),
-            ),
-        )
-        .api_route(
-            "/api/v1/skills/{id}/check",
-            post_with(
-                actions::check,
-                unless_running("checkSkill", "Checks it now, and records the run"),
-            ),
-        )
-        .api_route(
-            "/api/v1/skills/{id}/heal",
-            post_with(
-                actions::heal,
-                unless_running(
-                    "healSkill",
-                    "Checks it now, and if it fails has a repair looked for afresh",
-                ),
-            ),
-        )
-        .api_route(
-            "/api/v1/skills/{id}/pause",
-            post_with(
-                actions::pause,
-                about("pauseSkill", "Stops its checks, repairs and alerts"),
-            ),
-        )
-        .api_route(
-            "/api/v1/skills/{id}/resume",
-            post_with(
-                actions::resume,
-                about("resumeSkill", "Ends a pause, and a hold on its credentials"),
-            ),
-        )
-        .api_route(
-            "/api/v1/runs",
-            get_with(
-                reads::runs,
-                list::<Run>("listRuns", "All checks, newest first"),
-            ),
-        )
-        .api_route(
-            "/api/v1/runs/{run}",
-            get_with(
-                reads::run,
-                about("getRun", "A run, with its steps and the names of its files"),
-            ),
-        )
-        .api_route(
-            "/api/v1/evidence/{folder}/{name}",
-            get_with(evidence::file, |operation| {
-                about("getFile", "A file of a run or a repair")(operation)
-                    .response::<200, Vec<u8>>()
-            }),
-        )
-        .api_route(
-            "/api/v1/workspace",
-            get_with(
-                reads::workspace,
-                about(
-                    "getWorkspace",
-                    "Its own troubles, and the skills that were asked for",
-                ),
-            ),
-        );
     let mut document = OpenApi::default();
-    let routes = routes.finish_api_with(&mut document, describe);
-    routes
+    let documented_routes = skill_routes()
+        .merge(action_routes())
+        .merge(workspace_routes())
+        .finish_api_with(&mut document, describe_api);
+
+    documented_routes
         .route("/api/v1/openapi.json", get(Json(document)))
-        .route("/demo/{lever}", post(actions::pull))
+        .route("/demo/{button}", post(actions::press_demo_button))
 }
 
-fn describe(api: TransformOpenApi) -> TransformOpenApi {
-    let description = Some("`skillkeeper token` prints it.".into());
-    let token = SecurityScheme::Http {
+/// Returns the routes that list, add and read skills.
+fn skill_routes() -> ApiRouter<AppState> {
+    let skills = get_with(reads::list_skills, |operation| {
+        returns_page_of::<Status>(operation)
+            .id("listSkills")
+            .summary("Lists the status of each skill")
+    })
+    .post_with(skill_requests::request_skill, |operation| {
+        operation
+            .id("requestSkill")
+            .summary("Has a model learn a new skill, and propose it")
+            .response::<202, Json<AcceptedRequest>>()
+    });
+    let skill = get_with(reads::get_skill, |operation| {
+        operation
+            .id("getSkill")
+            .summary("Returns a skill, with its files")
+    });
+    let runs = get_with(reads::list_runs_of_skill, |operation| {
+        returns_page_of::<Run>(operation)
+            .id("listRunsOfSkill")
+            .summary("Lists a skill's checks, newest first")
+    });
+    let incidents = get_with(reads::list_incidents, |operation| {
+        returns_page_of::<IncidentSummary>(operation)
+            .id("listIncidents")
+            .summary("Lists a skill's incidents, newest first")
+    });
+    let repairs = get_with(reads::list_repairs, |operation| {
+        returns_page_of::<RepairRecord>(operation)
+            .id("listRepairs")
+            .summary("Lists the searches for a change to a skill, newest first")
+    });
+    let repair = get_with(reads::get_repair, |operation| {
+        operation
+            .id("getRepair")
+            .summary("Returns one search for a change, with its diff and proof")
+    });
+
+    ApiRouter::new()
+        .api_route("/api/v1/skills", skills)
+        .api_route("/api/v1/skills/{id}", skill)
+        .api_route("/api/v1/skills/{id}/runs", runs)
+        .api_route("/api/v1/skills/{id}/incidents", incidents)
+        .api_route("/api/v1/skills/{id}/repairs", repairs)
+        .api_route("/api/v1/skills/{id}/repairs/{repair}", repair)
+}
+
+/// Returns the routes that act on one skill.
+fn action_routes() -> ApiRouter<AppState> {
+    let run = post_with(actions::run_skill, |operation| {
+        operation
+            .id("runSkill")
+            .summary("Does a skill's job once. If that fails, the skill is checked and repaired.")
+    });
+    let check = post_with(actions::check_skill, |operation| {
+        may_conflict(operation)
+            .id("checkSkill")
+            .summary("Checks a skill now, and records the run")
+    });
+    let heal = post_with(actions::heal_skill, |operation| {
+        may_conflict(operation)
+            .id("healSkill")
+            .summary("Checks a skill now, and starts a new search for a repair if it fails")
+    });
+    let pause = post_with(actions::pause_skill, |operation| {
+        operation
+            .id("pauseSkill")
+            .summary("Stops a skill's checks, repairs and alerts")
+    });
+    let resume = post_with(actions::resume_skill, |operation| {
+        operation
+            .id("resumeSkill")
+            .summary("Ends a skill's pause, and any hold on its credentials")
+    });
+
+    ApiRouter::new()
+        .api_route("/api/v1/skills/{id}/run", run)
+        .api_route("/api/v1/skills/{id}/check", check)
+        .api_route("/api/v1/skills/{id}/heal", heal)
+        .api_route("/api/v1/skills/{id}/pause", pause)
+        .api_route("/api/v1/skills/{id}/resume", resume)
+}
+
+/// Returns the routes that belong to no single skill.
+fn workspace_routes() -> ApiRouter<AppState> {
+    let runs = get_with(reads::list_runs, |operation| {
+        returns_page_of::<Run>(operation)
+            .id("listRuns")
+            .summary("Lists all checks, newest first")
+    });
+    let run = get_with(reads::get_run, |operation| {
+        operation
+            .id("getRun")
+            .summary("Returns a run, with its steps and the names of its files")
+    });
+    let file = get_with(evidence::get_file, |operation| {
+        operation
+            .id("getFile")
+            .summary("Returns an evidence file of a run or a repair")
+            .response::<200, Vec<u8>>()
+    });
+    let workspace = get_with(reads::get_workspace, |operation| {
+        operation
+            .id("getWorkspace")
+            .summary("Returns the workspace's own problems, and the requested skills")
+    });
+
+    ApiRouter::new()
+        .api_route("/api/v1/runs", runs)
+        .api_route("/api/v1/runs/{run}", run)
+        .api_route("/api/v1/evidence/{folder}/{name}", file)
+        .api_route("/api/v1/workspace", workspace)
+}
+
+/// Documents what all routes have in common: the bearer token, and the form of an error.
+fn describe_api(api: TransformOpenApi) -> TransformOpenApi {
+    let bearer_token = SecurityScheme::Http {
         scheme: "bearer".into(),
         bearer_format: None,
-        description,
+        description: Some("`skillkeeper token` prints it.".into()),
         extensions: Default::default(),
     };
-    let api = api
-        .title("skillkeeper")
+
+    api.title("skillkeeper")
         .version(env!("CARGO_PKG_VERSION"))
-        .security_scheme("token", token)
-        .security_requirement("token");
-    api.default_response_with::<Json<Problem>, _>(|response| {
-        response.description("Why the request was not served")
+        .security_scheme("token", bearer_token)
+        .security_requirement("token")
+        .default_response_with::<Json<Problem>, _>(|response| {
+            response.description("Why the request was not served")
+        })
+}
+
+/// Documents the 409 of an operation that may refuse to start a run.
+fn may_conflict(operation: TransformOperation) -> TransformOperation {
+    operation.response_with::<409, Json<Problem>, _>(|response| {
+        response.description("No run was started")
     })
 }
 
-fn about(
-    id: &'static str,
-    summary: &'static str,
-) -> impl Fn(TransformOperation) -> TransformOperation {
-    move |operation| operation.id(id).summary(summary)
-}
-
-fn unless_running(
-    id: &'static str,
-    summary: &'static str,
-) -> impl Fn(TransformOperation) -> TransformOperation {
-    move |operation| {
-        about(id, summary)(operation).response_with::<409, Json<Problem>, _>(|response| {
-            response.description("No run was started")
-        })
-    }
-}
-
-fn list<T: JsonSchema>(
-    id: &'static str,
-    summary: &'static str,
-) -> impl Fn(TransformOperation) -> TransformOperation {
-    let paged = "A page. If there is another, the `Link` header has it as `rel=\"next\"`.";
-    move |operation| {
-        about(id, summary)(operation)
-            .response_with::<200, Json<Vec<T>>, _>(|response| response.description(paged))
-    }
+/// Documents that an operation returns one page of a list of `T`.
+fn returns_page_of<T: JsonSchema>(operation: TransformOperation) -> TransformOperation {
+    let description = "A page. If there is another, the `Link` header has it as `rel=\"next\"`.";
+    operation.response_with::<200, Json<Vec<T>>, _>(|response| response.description(description))
 }

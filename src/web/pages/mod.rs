@@ -1,10 +1,16 @@
-//! The dashboard. Each page gathers values for a template in `templates/`, and `assets/live.js` keeps it current.
+//! The dashboard.
+//!
+//! Each handler in `views` gathers the values for a template in `templates/`. In the browser,
+//! `assets/live.js` keeps the page up to date.
 
 mod filters;
+mod layout;
+mod markdown;
+mod problem_page;
 mod render;
 mod routes;
-mod session;
+mod sign_in;
 mod views;
 
+pub use problem_page::problem_page;
 pub use routes::routes;
-pub use session::of_problem;

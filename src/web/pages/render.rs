@@ -1,8 +1,7 @@
-//! From values to a page. They are scrubbed, and the templates escape them.
+//! Renders the templates that are built into the program.
 
 use std::sync::LazyLock;
 
-use axum::http::StatusCode;
 use include_dir::{Dir, include_dir};
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment};
@@ -13,32 +12,30 @@ use crate::secret::Scrubbed;
 use crate::template::documents;
 use crate::web::problem::Problem;
 
-static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/web/pages/templates");
+static TEMPLATE_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/web/pages/templates");
 
-static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
+static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(load_templates);
+
+/// Renders a template. Secrets are scrubbed from the values, and the template escapes them as HTML.
+pub fn render(template_name: &str, values: &Value) -> Result<String, Problem> {
+    let values = Scrubbed::new(values);
+    TEMPLATES
+        .get_template(template_name)
+        .and_then(|template| template.render(Serde(&values)))
+        .map_err(|error| Problem::internal(format!("a page of ours has a bug: {error}")))
+}
+
+fn load_templates() -> Environment<'static> {
     let mut templates = documents();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
-    filters::add_to(&mut templates);
-    for file in FILES.files() {
-        let (name, text) = (
-            file.path().to_str().unwrap_or_default(),
-            file.contents_utf8().unwrap_or_default(),
-        );
+    filters::register(&mut templates);
+
+    for file in TEMPLATE_FILES.files() {
+        let name = file.path().to_str().unwrap_or_default();
+        let source = file.contents_utf8().unwrap_or_default();
         templates
-            .add_template(name, text)
+            .add_template(name, source)
             .expect("the built-in templates parse");
     }
     templates
-});
-
-pub fn render(name: &str, values: &Value) -> Result<String, Problem> {
-    let page = TEMPLATES
-        .get_template(name)
-        .and_then(|template| template.render(Serde(&Scrubbed::new(values))));
-    page.map_err(|error| {
-        Problem::new(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            format!("a page of ours has a bug: {error}"),
-        )
-    })
 }

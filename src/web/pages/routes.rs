@@ -1,4 +1,4 @@
-//! The addresses of the pages and their assets.
+//! The URLs of the pages and their assets.
 
 use axum::Router;
 use axum::extract::Path;
@@ -6,11 +6,11 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 
-use super::{session, views};
-use crate::web::app::AppState;
+use super::{sign_in, views};
 use crate::web::problem::Problem;
+use crate::web::state::AppState;
 
-const STYLE: &str = concat!(
+const STYLESHEET: &str = concat!(
     include_str!("assets/base.css"),
     include_str!("assets/controls.css"),
     include_str!("assets/evidence.css"),
@@ -25,17 +25,17 @@ pub fn routes() -> Router<AppState> {
         .route("/skills/{id}/badge.svg", get(views::badge))
         .route("/skills/{id}/repairs/{repair}", get(views::repair))
         .route("/runs/{run}", get(views::run))
-        .route("/sign-in", get(session::follow_link).post(session::sign_in))
-        .route("/sign-out", post(session::sign_out))
-        .route("/assets/{name}", get(asset))
+        .route("/sign-in", get(sign_in::with_link).post(sign_in::with_token))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route("/assets/{name}", get(serve_asset))
 }
 
-async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, Problem> {
-    let (kind, content) = match name.as_str() {
-        "style.css" => ("text/css", STYLE),
+async fn serve_asset(Path(name): Path<String>) -> Result<impl IntoResponse, Problem> {
+    let (content_type, content) = match name.as_str() {
+        "style.css" => ("text/css", STYLESHEET),
         "live.js" => ("text/javascript", include_str!("assets/live.js")),
         "icon.svg" => ("image/svg+xml", include_str!("assets/icon.svg")),
-        _ => return Err(Problem::absent("asset", &name)),
+        _ => return Err(Problem::not_found("asset", &name)),
     };
-    Ok(([(header::CONTENT_TYPE, kind)], content))
+    Ok(([(header::CONTENT_TYPE, content_type)], content))
 }

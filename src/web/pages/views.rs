@@ -1,207 +1,265 @@
-//! The values of each page.
+//! The handlers of the pages. Each gathers the values for the template of the same name.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::convert::Infallible;
 
-use axum::extract::{FromRequestParts, Path, Query, State};
-use axum::http::request::Parts;
-use axum::http::{Uri, header};
+use axum::extract::{Path, Query, State};
+use axum::http::Uri;
 use axum::response::{Html, IntoResponse};
 use serde_json::{Value, json};
 
+use super::layout::Layout;
 use super::render::render;
-use crate::clock;
-use crate::health::State as Standing;
-use crate::pipeline::{Pipeline, RunDetail, Status, find_run, history};
-use crate::web::app::AppState;
-use crate::web::listing::{Filter, Paging};
+use crate::records::RepairRecord;
+use crate::responses::{RunDetail, SkillDetail, SkillFiles};
+use crate::services::Services;
+use crate::services::queries::Status;
+use crate::store::StoreError;
+use crate::web::listing::{Pagination, SkillFilter};
 use crate::web::problem::Problem;
-use crate::web::tokens::Right;
+use crate::web::state::AppState;
+use crate::{clock, health};
 
-const STRIP: usize = 30;
-const MOST_CONCERNS: usize = 4;
-const MOST_EVENTS: usize = 10;
+/// How many runs of each skill the overview shows. `recent_runs` in `graphs.html` has as many bars.
+const MAX_RECENT_RUNS: usize = 30;
 
-type View = Result<Html<String>, Problem>;
+/// How many of the skills that need attention get a card in the overview.
+const MAX_ATTENTION_CARDS: usize = 4;
 
-/// What every page has around it.
-pub struct Frame {
-    app: AppState,
-    uri: Uri,
-    right: Option<Right>,
-}
+/// How many incidents, and how many repairs, a skill's page lists.
+const MAX_INCIDENTS_OR_REPAIRS: usize = 10;
 
-impl FromRequestParts<AppState> for Frame {
-    type Rejection = Infallible;
-
-    async fn from_request_parts(parts: &mut Parts, app: &AppState) -> Result<Self, Infallible> {
-        Ok(Self {
-            app: app.clone(),
-            uri: parts.uri.clone(),
-            right: parts.extensions.get().copied(),
-        })
-    }
-}
-
-impl Frame {
-    async fn around(&self, template: &str, mut values: Value) -> View {
-        let pipeline = self.app.pipeline();
-        values["frame"] = json!({
-            "workspace": pipeline.workspace.root.file_name().map(|name| name.to_string_lossy()),
-            "may_act": self.right == Some(Right::Act),
-        });
-        if let Some(stage) = &self.app.stage {
-            values["stage"] =
-                json!({"address": stage.address(), "levers": stage.levers(&pipeline).await?});
-        }
-        render(template, &values).map(Html)
-    }
-}
+type PageResult = Result<Html<String>, Problem>;
 
 pub async fn overview(
-    frame: Frame,
-    Query(filter): Query<Filter>,
-    Query(paging): Query<Paging>,
-) -> View {
-    let pipeline = frame.app.pipeline();
-    let all = pipeline.status(clock::now()).await?;
-    let mut concerns: Vec<&Status> = all
-        .iter()
-        .filter(|status| status.needs_a_person())
-        .collect();
-    concerns.sort_by_key(|status| {
-        (
-            status.state != Standing::Down,
-            status.proposal.is_none(),
-            status.since,
-        )
-    });
-    let mut counts = BTreeMap::<&str, usize>::new();
-    all.iter()
-        .for_each(|status| *counts.entry(status.state.name()).or_default() += 1);
-    let (page, mut strips) = (paging.of_skills(&frame.uri, &all, &filter), Vec::new());
+    State(app): State<AppState>,
+    layout: Layout,
+    uri: Uri,
+    Query(filter): Query<SkillFilter>,
+    Query(pagination): Query<Pagination>,
+) -> PageResult {
+    let services = app.services();
+    let statuses = services.status().all(clock::now()).await?;
+
+    let mut attention_skills = skills_needing_attention(&statuses);
+    let attention_count = attention_skills.len();
+    attention_skills.truncate(MAX_ATTENTION_CARDS);
+
+    let page = pagination.page_of_skills(&uri, &statuses, &filter);
+    let mut recent_runs = Vec::new();
     for status in &page.items {
-        let runs = history(&pipeline.store, Some(&status.skill), None, STRIP).await?;
-        strips.push(Vec::from_iter(runs.iter().rev().map(
-            |run| json!({"verdict": run.verdict, "duration_ms": run.duration_ms}),
-        )));
+        recent_runs.push(recent_runs_of(&services, &status.skill).await?);
     }
+
+    let housekeeping = services.housekeeping().get().await?;
     let values = json!({
-        "total": all.len(), "counts": counts, "concerns": concerns[..concerns.len().min(MOST_CONCERNS)], "concern_count": concerns.len(),
-        "housekeeping": pipeline.housekeeping().await?, "filter": filter, "tags": tags_of(&all),
-        "page": page, "after": paging.after, "strips": strips,
+        "skill_count": statuses.len(),
+        "state_counts": count_by_state(&statuses),
+        "attention_skills": attention_skills,
+        "attention_count": attention_count,
+        "housekeeping": housekeeping,
+        "filter": filter,
+        "tags": all_tags(&statuses),
+        "page": page,
+        "after": pagination.after,
+        "recent_runs": recent_runs,
     });
-    frame.around("overview.html", values).await
+    layout.render("overview.html", values).await
+}
+
+/// Returns the skills that need attention, most urgent first.
+///
+/// Those that are down come first, then those with a proposal to review, then the oldest.
+fn skills_needing_attention(statuses: &[Status]) -> Vec<&Status> {
+    let mut skills: Vec<&Status> = statuses
+        .iter()
+        .filter(|status| status.needs_attention())
+        .collect();
+
+    skills.sort_by_key(|status| {
+        let is_down = status.state == health::State::Down;
+        let has_proposal = status.proposal.is_some();
+        (!is_down, !has_proposal, status.since)
+    });
+    skills
+}
+
+fn count_by_state(statuses: &[Status]) -> BTreeMap<&str, usize> {
+    let mut counts = BTreeMap::new();
+    for status in statuses {
+        *counts.entry(status.state.name()).or_default() += 1;
+    }
+    counts
+}
+
+fn all_tags(statuses: &[Status]) -> BTreeSet<&String> {
+    statuses.iter().flat_map(|status| &status.tags).collect()
+}
+
+/// Returns the verdict and duration of a skill's latest checks, oldest first.
+async fn recent_runs_of(services: &Services, id: &str) -> Result<Vec<Value>, StoreError> {
+    let runs = services.records().runs();
+    let newest_first = runs.history(Some(id), None, MAX_RECENT_RUNS).await?;
+
+    let summaries = newest_first
+        .iter()
+        .rev()
+        .map(|run| json!({"verdict": run.verdict, "duration_ms": run.duration_ms}));
+    Ok(summaries.collect())
 }
 
 pub async fn catalogue(
-    frame: Frame,
-    Query(filter): Query<Filter>,
-    Query(paging): Query<Paging>,
-) -> View {
-    let pipeline = frame.app.pipeline();
-    let all = pipeline.status(clock::now()).await?;
-    let page = paging.of_skills(&frame.uri, &all, &filter);
-    let files: Vec<_> = page
+    State(app): State<AppState>,
+    layout: Layout,
+    uri: Uri,
+    Query(filter): Query<SkillFilter>,
+    Query(pagination): Query<Pagination>,
+) -> PageResult {
+    let services = app.services();
+    let workspace = services.workspace();
+    let statuses = services.status().all(clock::now()).await?;
+
+    let page = pagination.page_of_skills(&uri, &statuses, &filter);
+    let files: Vec<SkillFiles> = page
         .items
         .iter()
-        .map(|status| pipeline.files_of(&status.skill))
+        .map(|status| SkillFiles::new(workspace, &status.skill))
         .collect();
+
+    let housekeeping = services.housekeeping().get().await?;
     let values = json!({
-        "page": page, "after": paging.after, "files": files, "filter": filter, "tags": tags_of(&all),
-        "housekeeping": pipeline.housekeeping().await?, "has_model": pipeline.workspace.has_model(),
+        "page": page,
+        "after": pagination.after,
+        "files": files,
+        "filter": filter,
+        "tags": all_tags(&statuses),
+        "housekeeping": housekeeping,
+        "has_model": workspace.has_model(),
     });
-    frame.around("catalogue.html", values).await
+    layout.render("catalogue.html", values).await
 }
 
-pub async fn skill(frame: Frame, Path(id): Path<String>, Query(paging): Query<Paging>) -> View {
-    let pipeline = frame.app.pipeline_with(&id)?;
-    let runs = history(
-        &pipeline.store,
-        Some(&id),
-        paging.after.as_deref(),
-        paging.wanted(),
-    )
-    .await?;
+pub async fn skill(
+    State(app): State<AppState>,
+    layout: Layout,
+    uri: Uri,
+    Path(id): Path<String>,
+    Query(pagination): Query<Pagination>,
+) -> PageResult {
+    let services = app.services_with_skill(&id)?;
+    let records = services.records();
+
+    let runs = records
+        .runs()
+        .history(Some(&id), pagination.cursor(), pagination.fetch_limit())
+        .await?;
+    let status = services.status().of(&id, clock::now()).await?;
+    let incidents = records
+        .incidents()
+        .history(&id, None, MAX_INCIDENTS_OR_REPAIRS)
+        .await?;
+    let repairs = records
+        .repairs()
+        .history(&id, None, MAX_INCIDENTS_OR_REPAIRS)
+        .await?;
+
     let values = json!({
-        "skill": pipeline.detail_of(&id, clock::now()).await?,
-        "page": paging.page(&frame.uri, runs, |run| &run.run),
-        "after": paging.after,
-        "incidents": pipeline.incidents_of(&id, None, MOST_EVENTS).await?,
-        "repairs": pipeline.repairs_of(&id, None, MOST_EVENTS).await?,
+        "skill": SkillDetail::new(services.workspace(), status),
+        "page": pagination.page(&uri, runs, |run| &run.run),
+        "after": pagination.after,
+        "incidents": incidents,
+        "repairs": repairs,
     });
-    frame.around("skill.html", values).await
+    layout.render("skill.html", values).await
 }
 
-pub async fn run(frame: Frame, Path(id): Path<String>) -> View {
-    let pipeline = frame.app.pipeline();
-    let checked = find_run(&pipeline.store, &id)
-        .await?
-        .ok_or_else(|| Problem::absent("run", &id))?;
-    let last_good = pipeline.last_good_picture(&checked).await?;
-    let mut run = RunDetail::from(checked);
-    run.files = pipeline.surviving_evidence(&run.run, run.files).await;
-    let turns = match run.files.iter().find(|name| name.ends_with("turns.json")) {
-        Some(name) => json_in(&pipeline, &id, name).await,
+pub async fn run(
+    State(app): State<AppState>,
+    layout: Layout,
+    Path(id): Path<String>,
+) -> PageResult {
+    let services = app.services();
+    let records = services.records();
+    let Some(record) = records.runs().find(&id).await? else {
+        return Err(Problem::not_found("run", &id));
+    };
+    let reference_screenshot = records.reference_screenshots().matching(&record).await?;
+
+    let mut detail = RunDetail::from(record);
+    detail.files = services.evidence().existing(&detail.run, detail.files).await;
+
+    let turns_file = detail.files.iter().find(|name| name.ends_with("turns.json"));
+    let turns = match turns_file {
+        Some(name) => read_json_evidence(&services, &id, name).await,
         None => Value::Null,
     };
-    frame
-        .around(
-            "run.html",
-            json!({"run": run, "last_good": last_good, "turns": turns}),
-        )
-        .await
+
+    let values = json!({
+        "run": detail,
+        "reference_screenshot": reference_screenshot,
+        "turns": turns,
+    });
+    layout.render("run.html", values).await
 }
 
-pub async fn repair(frame: Frame, Path((id, repair)): Path<(String, String)>) -> View {
-    let pipeline = frame.app.pipeline();
-    let repair = pipeline
-        .find_repair(&id, &repair)
-        .await?
-        .ok_or_else(|| Problem::absent("repair", &repair))?;
-    let mut attempts = Vec::new();
-    for iteration in repair.study.iter().flat_map(|study| &study.iterations) {
-        attempts.push(
-            json_in(
-                &pipeline,
-                &repair.id,
-                &format!("iteration-{}.json", iteration.number),
-            )
-            .await["turns"]
-                .take(),
-        );
+pub async fn repair(
+    State(app): State<AppState>,
+    layout: Layout,
+    Path((skill_id, repair_id)): Path<(String, String)>,
+) -> PageResult {
+    let services = app.services();
+    let repairs = services.records().repairs();
+    let Some(repair) = repairs.find(&skill_id, &repair_id).await? else {
+        return Err(Problem::not_found("repair", &repair_id));
+    };
+
+    let turns_by_iteration = read_turns_by_iteration(&services, &repair).await;
+    let proof_sentences = repair.proof.as_ref().map(|proof| proof.sentences());
+    let total_spend = repair.study.as_ref().map(|study| study.spend.to_string());
+
+    let values = json!({
+        "repair": repair,
+        "proof_sentences": proof_sentences,
+        "total_spend": total_spend,
+        "turns_by_iteration": turns_by_iteration,
+    });
+    layout.render("repair.html", values).await
+}
+
+/// Returns the model's turns in each iteration of a repair, with `null` where the file has gone.
+async fn read_turns_by_iteration(services: &Services, repair: &RepairRecord) -> Vec<Value> {
+    let Some(study) = &repair.study else {
+        return Vec::new();
+    };
+
+    let mut turns = Vec::new();
+    for iteration in &study.iterations {
+        let file_name = format!("iteration-{}.json", iteration.number);
+        let mut evidence = read_json_evidence(services, &repair.id, &file_name).await;
+        turns.push(evidence["turns"].take());
     }
-    let proven = repair.proof.as_ref().map(|proof| proof.sentences());
-    let spend = repair.study.as_ref().map(|study| study.spend.to_string());
-    frame
-        .around(
-            "repair.html",
-            json!({"repair": repair, "proven": proven, "spend": spend, "attempts": attempts}),
-        )
-        .await
+    turns
 }
 
-/// Other sites may show it.
+/// Reads an evidence file as JSON. A file that is missing or invalid gives `null`.
+async fn read_json_evidence(services: &Services, folder: &str, name: &str) -> Value {
+    let Some(content) = services.evidence().read(folder, name).await else {
+        return Value::Null;
+    };
+    serde_json::from_slice(&content).unwrap_or_default()
+}
+
+/// Serves a skill's state as an image, which other sites may embed.
 pub async fn badge(
     State(app): State<AppState>,
     Path(id): Path<String>,
 ) -> Result<impl IntoResponse, Problem> {
-    let status = app.pipeline_with(&id)?.status_of(&id, clock::now()).await?;
+    let services = app.services_with_skill(&id)?;
+    let status = services.status().of(&id, clock::now()).await?;
+    let image = render("badge.svg", &json!({"skill": id, "state": status.state}))?;
+
     let headers = [
-        (header::CONTENT_TYPE.as_str(), "image/svg+xml"),
+        ("content-type", "image/svg+xml"),
         ("cross-origin-resource-policy", "cross-origin"),
     ];
-    Ok((
-        headers,
-        render("badge.svg", &json!({"skill": id, "state": status.state}))?,
-    ))
-}
-
-fn tags_of(all: &[Status]) -> BTreeSet<&String> {
-    all.iter().flat_map(|status| &status.tags).collect()
-}
-
-async fn json_in(pipeline: &Pipeline, folder: &str, name: &str) -> Value {
-    serde_json::from_slice(&pipeline.evidence(folder, name).await.unwrap_or_default())
-        .unwrap_or_default()
+    Ok((headers, image))
 }

@@ -1,0 +1,32 @@
+//! The buttons that the demo adds to the top of every page.
+
+use serde::Serialize;
+
+use crate::services::{ServiceError, Services};
+
+/// Lets a visitor of the dashboard break the demo's site, and merge the repair.
+#[async_trait::async_trait]
+// RENAME: DemoControls
+pub trait Stage: Send + Sync {
+    /// Returns the URL of the site that the buttons change.
+    // RENAME: site_url
+    fn address(&self) -> &str;
+
+    /// Returns the buttons to show at this moment.
+    // RENAME: buttons
+    async fn levers(&self, services: &Services) -> Result<Vec<Lever>, ServiceError>;
+
+    /// Does what the button with this name stands for.
+    // RENAME: press
+    async fn pull(&self, name: &str, services: &Services) -> Result<(), ServiceError>;
+}
+
+/// One button of the demo.
+#[derive(Serialize)]
+// RENAME: DemoButton
+pub struct Lever {
+    /// The button posts to `/demo/{name}`.
+    pub name: &'static str,
+
+    pub label: &'static str,
+}

@@ -1,0 +1,104 @@
+//! Signing in to the dashboard with a token or a link, and signing out.
+
+use std::sync::Arc;
+
+use axum::extract::{Query, State};
+use axum::http::{HeaderMap, header};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::{Extension, Form};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::render::render;
+use crate::clock;
+use crate::web::auth::{Access, Sessions, Token};
+use crate::web::problem::Problem;
+use crate::web::state::AppState;
+
+const HOME_PAGE: &str = "/";
+
+/// The fields of the form in `sign-in.html`.
+#[derive(Deserialize)]
+pub struct SignInForm {
+    token: String,
+
+    /// The page that the visitor had asked for.
+    next: String,
+}
+
+/// The query of a sign-in link.
+#[derive(Deserialize)]
+pub struct LinkQuery {
+    #[serde(default)]
+    code: String,
+}
+
+pub async fn with_token(
+    State(app): State<AppState>,
+    Extension(access): Extension<Arc<Access>>,
+    Form(form): Form<SignInForm>,
+) -> Result<Response, Problem> {
+    let Some(token) = access.find_token(&form.token) else {
+        return form_with_error("That token is not right.", &form.next);
+    };
+
+    let next_page = if is_local_path(&form.next) {
+        &form.next
+    } else {
+        HOME_PAGE
+    };
+    start_session(&app, &access, token, next_page).await
+}
+
+pub async fn with_link(
+    State(app): State<AppState>,
+    Extension(access): Extension<Arc<Access>>,
+    Query(query): Query<LinkQuery>,
+) -> Result<Response, Problem> {
+    let Some(token) = access.find_token_for_link(&query.code, clock::now()) else {
+        let error = "That link has expired, or is for another workspace.";
+        return form_with_error(error, HOME_PAGE);
+    };
+    start_session(&app, &access, token, HOME_PAGE).await
+}
+
+pub async fn sign_out(
+    State(app): State<AppState>,
+    Extension(access): Extension<Arc<Access>>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    let services = app.services();
+    let sessions = Sessions::new(&access, services.records());
+    let set_cookie = sessions.end(&headers).await?;
+    Ok(redirect_with_cookie(HOME_PAGE, set_cookie))
+}
+
+async fn start_session(
+    app: &AppState,
+    access: &Access,
+    token: &Token,
+    next_page: &str,
+) -> Result<Response, Problem> {
+    let services = app.services();
+    let sessions = Sessions::new(access, services.records());
+    let set_cookie = sessions.start(token).await?;
+    Ok(redirect_with_cookie(next_page, set_cookie))
+}
+
+/// Returns whether a redirect to `target` stays on this server.
+///
+/// A browser reads two leading slashes, or a backslash, as the start of another host.
+fn is_local_path(target: &str) -> bool {
+    let is_safe_byte = |byte: u8| byte.is_ascii_graphic() && byte != b'\\';
+    target.starts_with('/') && !target.starts_with("//") && target.bytes().all(is_safe_byte)
+}
+
+/// Shows the sign-in form again, with the reason why signing in failed.
+fn form_with_error(error: &str, next_page: &str) -> Result<Response, Problem> {
+    let page = render("sign-in.html", &json!({"next": next_page, "error": error}))?;
+    Ok(Html(page).into_response())
+}
+
+fn redirect_with_cookie(target: &str, set_cookie: String) -> Response {
+    ([(header::SET_COOKIE, set_cookie)], Redirect::to(target)).into_response()
+}

@@ -1,0 +1,51 @@
+//! The state that all request handlers share.
+
+use std::sync::Arc;
+
+use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
+
+use super::demo_controls::Stage;
+use super::problem::Problem;
+use super::run_queue::RunQueue;
+use crate::services::Services;
+
+/// What a handler can reach. It is cheap to clone.
+#[derive(Clone)]
+pub struct AppState {
+    /// The daemon sends new services each time that it reloads the workspace.
+    services: watch::Receiver<Services>,
+
+    pub demo: Option<Arc<dyn Stage>>,
+
+    pub run_queue: RunQueue,
+}
+
+impl AppState {
+    pub fn new(
+        services: watch::Receiver<Services>,
+        demo: Option<Arc<dyn Stage>>,
+        tasks: TaskTracker,
+    ) -> Self {
+        let limits = services.borrow().workspace().settings.concurrency_limits();
+        Self {
+            services,
+            demo,
+            run_queue: RunQueue::new(limits.total, tasks),
+        }
+    }
+
+    /// Returns the services over the workspace's current files.
+    pub fn services(&self) -> Services {
+        self.services.borrow().clone()
+    }
+
+    /// Returns the current services, or a 404 if their workspace has no such skill.
+    pub fn services_with_skill(&self, id: &str) -> Result<Services, Problem> {
+        let services = self.services();
+        if !services.workspace().skills.contains_key(id) {
+            return Err(Problem::not_found("skill", id));
+        }
+        Ok(services)
+    }
+}
