@@ -37,7 +37,11 @@ pub struct CallHandler<'a> {
 }
 
 impl<'a> CallHandler<'a> {
-    pub fn new(services: &'a Services, permissions: &'a Grant, failed_jobs: &'a FailedJobs) -> Self {
+    pub fn new(
+        services: &'a Services,
+        permissions: &'a Grant,
+        failed_jobs: &'a FailedJobs,
+    ) -> Self {
         Self {
             services,
             permissions,
@@ -108,7 +112,11 @@ impl<'a> CallHandler<'a> {
         let outline = self.read_evidence(&record, "page.txt").await;
         let screenshot = self.read_evidence(&record, "failure.png").await;
 
-        let files = self.services.workspace().skill(id).map(|skill| &skill.files);
+        let files = self
+            .services
+            .workspace()
+            .skill(id)
+            .map(|skill| &skill.files);
         let contract = files.and_then(|files| files.contract_source.as_ref());
         let route = files.and_then(|files| files.route.as_ref());
         let mut result = CallToolResult::structured(json!({

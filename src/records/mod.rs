@@ -1,6 +1,6 @@
 //! Typed access to what skillkeeper keeps: runs, health, incidents, repairs and evidence.
 //!
-//! [`Records`] hands out one [`Table`] for each kind of record. This module knows how records are
+//! [`Records`] hands out one table for each kind of record. This module knows how records are
 //! keyed and listed. The rules for changing them are in `health` and `services`.
 
 mod backup;
@@ -30,9 +30,8 @@ pub use presence::Presence;
 pub use repairs::RepairRecord;
 pub use reviews::AnsweredReview;
 pub use runs::{RunRecord, Runs};
-pub use screenshots::{ReferenceScreenshot, ReferenceScreenshots};
+pub use screenshots::ReferenceScreenshots;
 pub use skill_requests::SkillRequest;
-pub use table::Table;
 pub use tables::Records;
 
 #[cfg(test)]

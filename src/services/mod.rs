@@ -29,7 +29,7 @@ pub use concurrency::{ConcurrencyLimiter, run_concurrently};
 pub use container::Services;
 pub use credentials::Credentials;
 pub use error::ServiceError;
-pub use proposals::{ChangeActions, Proposals};
+pub use proposals::ChangeActions;
 pub use scheduling::Scheduling;
 
 #[cfg(test)]

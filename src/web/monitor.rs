@@ -88,59 +88,59 @@ fn health_response(last_dispatch: Instant, now: Instant) -> (StatusCode, &'stati
 
 fn describe_metrics() {
     // Checks.
-        describe_counter!(
-            "skillkeeper_runs_total",
-            "Checks, by skill, verdict and cause."
-        );
-        describe_histogram!(
-            "skillkeeper_run_duration_seconds",
-            Unit::Seconds,
-            "How long checks take."
-        );
-        describe_gauge!(
-            "skillkeeper_skill_state",
-            "1 for the state that a skill is in, and 0 for the others."
-        );
-        describe_gauge!(
-            "skillkeeper_last_run_timestamp_seconds",
-            "When a skill's last check began."
-        );
+    describe_counter!(
+        "skillkeeper_runs_total",
+        "Checks, by skill, verdict and cause."
+    );
+    describe_histogram!(
+        "skillkeeper_run_duration_seconds",
+        Unit::Seconds,
+        "How long checks take."
+    );
+    describe_gauge!(
+        "skillkeeper_skill_state",
+        "1 for the state that a skill is in, and 0 for the others."
+    );
+    describe_gauge!(
+        "skillkeeper_last_run_timestamp_seconds",
+        "When a skill's last check began."
+    );
 
-// Repairs and models.
-describe_counter!(
-"skillkeeper_repairs_total",
-            "Repairs that were looked for, by skill and result."
-        );
-        describe_counter!("skillkeeper_model_calls_total", "Calls to a model.");
-        describe_counter!(
-            "skillkeeper_model_tokens_total",
-            "Tokens, by model and by whether they were input or output."
-        );
+    // Repairs and models.
+    describe_counter!(
+        "skillkeeper_repairs_total",
+        "Repairs that were looked for, by skill and result."
+    );
+    describe_counter!("skillkeeper_model_calls_total", "Calls to a model.");
+    describe_counter!(
+        "skillkeeper_model_tokens_total",
+        "Tokens, by model and by whether they were input or output."
+    );
 
-// Alerts.
-describe_counter!(
-"skillkeeper_deliveries_total",
-            "Attempts to send a message, by channel and outcome."
-        );
-        describe_gauge!(
-            "skillkeeper_outbox_messages",
-            "Messages that a channel has not taken: waiting, or refused for good."
-        );
+    // Alerts.
+    describe_counter!(
+        "skillkeeper_deliveries_total",
+        "Attempts to send a message, by channel and outcome."
+    );
+    describe_gauge!(
+        "skillkeeper_outbox_messages",
+        "Messages that a channel has not taken: waiting, or refused for good."
+    );
 
-// The daemon itself.
-describe_gauge!(
-"skillkeeper_disk_free_bytes",
-            "Free space on the disk of the state folder."
-        );
-        describe_gauge!(
-            "skillkeeper_leading",
-            "1 for the `serve` that leads a shared store, and 0 for the others."
-        );
-        describe_gauge!(
-            "skillkeeper_open_claims",
-            "Checks that wait for a worker, or are under way on one."
-        );
-        describe_gauge!("skillkeeper_start_time_seconds", "When the daemon started.");
+    // The daemon itself.
+    describe_gauge!(
+        "skillkeeper_disk_free_bytes",
+        "Free space on the disk of the state folder."
+    );
+    describe_gauge!(
+        "skillkeeper_leading",
+        "1 for the `serve` that leads a shared store, and 0 for the others."
+    );
+    describe_gauge!(
+        "skillkeeper_open_claims",
+        "Checks that wait for a worker, or are under way on one."
+    );
+    describe_gauge!("skillkeeper_start_time_seconds", "When the daemon started.");
 }
 
 #[cfg(test)]

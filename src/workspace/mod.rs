@@ -16,7 +16,7 @@ mod starter;
 mod validation;
 
 pub use load::Workspace;
-pub use settings::{ConcurrencyLimits, Policy, Settings, json_schemas};
+pub use settings::{ConcurrencyLimits, json_schemas};
 pub use settings_file::SettingsFile;
 pub use skill_bundle::SkillBundle;
 pub use starter::{DEMO_SITE_VARIABLE, write_demo, write_starter};

@@ -9,8 +9,8 @@ pub(super) mod locks;
 pub(super) mod results;
 pub(super) mod skill_runner;
 
-pub use check::{Checks, Commits, Trigger};
-pub use job::{JobMode, JobResult, Jobs};
+pub use check::{Commits, Trigger};
+pub use job::{JobMode, JobResult};
 pub use locks::{SkillLock, SkillLocks, max_check_duration};
 pub use results::{CheckResults, count_in_metrics};
 pub use skill_runner::{Fallback, Screenshots, SkillRunner, config_error_run};

@@ -25,7 +25,10 @@ pub fn routes() -> Router<AppState> {
         .route("/skills/{id}/badge.svg", get(views::badge))
         .route("/skills/{id}/repairs/{repair}", get(views::repair))
         .route("/runs/{run}", get(views::run))
-        .route("/sign-in", get(sign_in::with_link).post(sign_in::with_token))
+        .route(
+            "/sign-in",
+            get(sign_in::with_link).post(sign_in::with_token),
+        )
         .route("/sign-out", post(sign_in::sign_out))
         .route("/assets/{name}", get(serve_asset))
 }

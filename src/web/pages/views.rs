@@ -185,9 +185,15 @@ pub async fn run(
     let reference_screenshot = records.reference_screenshots().matching(&record).await?;
 
     let mut detail = RunDetail::from(record);
-    detail.files = services.evidence().existing(&detail.run, detail.files).await;
+    detail.files = services
+        .evidence()
+        .existing(&detail.run, detail.files)
+        .await;
 
-    let turns_file = detail.files.iter().find(|name| name.ends_with("turns.json"));
+    let turns_file = detail
+        .files
+        .iter()
+        .find(|name| name.ends_with("turns.json"));
     let turns = match turns_file {
         Some(name) => read_json_evidence(&services, &id, name).await,
         None => Value::Null,
