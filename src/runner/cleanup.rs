@@ -1,228 +1,365 @@
 //! Takes a route's `cleanup` steps, so that they remove what this run made and nothing else.
+//!
+//! After a pass, every step is taken. After a failure the run's record may not exist, and a step
+//! such as "delete the first row" could then remove someone else's. So the steps are taken in full
+//! only once the record is known to be there. Otherwise only the safe steps are: those that name
+//! this run's record, and signing out.
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::triage::account;
-use super::writes::WriteProgress;
-use super::{Execution, Fault, StepOptions, Taken};
-use crate::browser::{Element, Gate, Kind};
+use super::baseline::{AcceptedWrite, CaseRecording};
+use super::evidence::PageFileNames;
+use super::exchanges::{describe_exchange, is_call};
+use super::fault::Fault;
+use super::steps::options::{StepOptions, Taken};
+use super::steps::runner::StepRunner;
+use super::writes::own_record::OwnRecord;
+use super::writes::progress::{self, WriteProgress};
+use crate::browser::{Element, Gate};
 use crate::http::is_write;
 use crate::locator::meaning::{SIGN_OUT, dangers_at, dangers_of};
-use crate::skills::dangers_of_action;
-use crate::skills::{Planned, Step};
+use crate::skills::{Planned, Skill, Step, dangers_of_action};
 
-/// After a failure the run's record is often not there, so a quiet page is not watched for the whole time-out.
-const WAIT_FOR_OWN_RECORD: Duration = Duration::from_secs(1);
+/// After a failure the run's record is often not there, so an idle page is not watched for long.
+const OWN_RECORD_IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 
-const COULD_TOUCH_ANOTHER: &str =
+/// Signing out takes the click on the link, and perhaps one more to open the menu that has it.
+const MAX_SIGN_OUT_STEPS: usize = 2;
+
+const COULD_TOUCH_ANOTHER_RECORD: &str =
     "it does not name `run.id`, so after a failure it could touch another record";
 
 /// How the route ended, before its cleanup.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RouteEnding {
     Passed,
+
     Failed,
-    /// It failed after steps that the route does not have, so it may stand on another record's page.
+
+    /// It failed after steps that the route does not have, so it may be on another record's page.
     FailedOffRoute,
 }
 
+/// What a cleanup does when it reaches an irreversible step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IrreversibleSteps {
+    Take,
+
+    /// Stop before the step.
+    Skip,
+}
+
+/// What a cleanup needs to know about the last passing run.
+#[derive(Clone, Default)]
+pub struct CleanupBaseline {
+    /// The writes that the site accepted when this route last passed, if they are known.
+    accepted_writes: Option<Vec<AcceptedWrite>>,
+
+    /// Whether the pages of that run's cleanup showed nothing that it had typed.
+    hid_its_record: bool,
+}
+
+impl CleanupBaseline {
+    pub fn new(recording: &CaseRecording, skill: &Skill) -> Self {
+        Self {
+            accepted_writes: recording.accepted_writes_for(skill),
+            hid_its_record: recording.hid_its_record,
+        }
+    }
+}
+
+/// How a cleanup went.
+pub struct CleanupReport {
+    pub failure: Option<CleanupFailure>,
+
+    /// Whether the run had written text that no page of the cleanup was seen to show.
+    pub hid_its_record: bool,
+}
+
+/// A cleanup step that failed, or that was left out.
 #[derive(Clone, Debug)]
 pub struct CleanupFailure {
-    /// Which step failed or was left out, in the route's own words.
+    /// The step, in the route's own words.
     pub summary: String,
-    /// Why. This may quote the page.
+
+    /// What went wrong. This may quote the page.
     pub reason: String,
-    /// A record of the run's may still be on the site, so no more should be made.
+
+    /// Whether a record of the run's may still be on the site, so that no more should be made.
     pub left_a_record: bool,
 }
 
 impl fmt::Display for CleanupFailure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.summary, self.reason)
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.summary, self.reason)
     }
 }
 
-impl Execution<'_> {
-    /// Runs the cleanup: all of it after a pass or a completed write, and otherwise only its safe steps.
-    pub async fn clean_up(
-        &mut self,
-        ending: RouteEnding,
-        commit: bool,
-    ) -> Result<(), CleanupFailure> {
-        if let Some(page) = self.page() {
+/// Takes those of the skill's `cleanup` steps that are safe after this ending of the route.
+pub async fn run(
+    runner: StepRunner<'_>,
+    baseline: CleanupBaseline,
+    ending: RouteEnding,
+    irreversible: IrreversibleSteps,
+) -> CleanupReport {
+    let mut cleanup = Cleanup {
+        runner,
+        baseline,
+        options: StepOptions {
+            commit: irreversible == IrreversibleSteps::Take,
+            ..StepOptions::default()
+        },
+        has_seen_own_record: false,
+    };
+
+    let has_written_text = !cleanup.own_record().texts().is_empty();
+    let failure = cleanup.take_allowed_steps(ending).await.err();
+    CleanupReport {
+        failure,
+        hid_its_record: has_written_text && !cleanup.has_seen_own_record,
+    }
+}
+
+/// A cleanup in progress.
+struct Cleanup<'a> {
+    runner: StepRunner<'a>,
+
+    baseline: CleanupBaseline,
+
+    options: StepOptions<'a>,
+
+    /// Whether a page of the cleanup has shown what this run typed.
+    has_seen_own_record: bool,
+}
+
+impl Cleanup<'_> {
+    /// Takes all steps after a pass or a completed write, and otherwise only the safe ones.
+    async fn take_allowed_steps(&mut self, ending: RouteEnding) -> Result<(), CleanupFailure> {
+        if let Some(page) = &self.runner.client.page {
             page.set_gate(None);
         }
-        self.to_skip = 0;
-        let manner = StepOptions {
-            commit,
-            ..StepOptions::default()
-        };
-        let steps = &self.skill.cleanup;
+        self.runner.log.steps_to_skip = 0;
 
-        let progress = self.write_progress();
+        let skill = self.runner.skill;
+        let steps = &skill.cleanup;
         if ending == RouteEnding::Passed {
-            // A preview that has sent nothing has made nothing, whatever its irreversible step would have.
-            let has_made_nothing =
-                self.is_at_preview && !self.may_have_written_since(self.sign_in_action());
-            return if has_made_nothing {
-                self.take_safe_steps(steps, manner, WriteProgress::NotStarted)
-                    .await
-            } else {
-                self.take_all(steps, manner).await
-            };
+            if self.is_preview_without_writes() {
+                return self.take_safe_steps(steps, WriteProgress::NotStarted).await;
+            }
+            return self.take_all(steps).await;
         }
 
+        let progress = self.write_progress();
         let can_find_its_record =
-            ending == RouteEnding::Failed || self.skill.cleanup_finds_its_own_way();
+            ending == RouteEnding::Failed || skill.cleanup_finds_its_own_way();
         if progress == WriteProgress::Complete && can_find_its_record {
-            self.take_all_once_record_is_seen(steps, manner).await
+            self.take_all_once_record_is_seen(steps).await
         } else {
-            self.take_safe_steps(steps, manner, progress).await
+            self.take_safe_steps(steps, progress).await
         }
     }
 
-    async fn take_all(
-        &mut self,
-        steps: &[Planned],
-        manner: StepOptions<'_>,
-    ) -> Result<(), CleanupFailure> {
-        let texts = self.texts_of_own_record();
+    /// Returns whether the route stopped at a preview and sent nothing after signing in.
+    ///
+    /// Such a run has made no record, whatever its irreversible step would have made.
+    fn is_preview_without_writes(&self) -> bool {
+        if !self.runner.log.is_at_preview {
+            return false;
+        }
+        let sign_in = self.runner.actions.sign_in_action(self.runner.client);
+        !progress::may_have_written_since(self.runner.client, self.runner.actions, sign_in)
+    }
+
+    fn write_progress(&self) -> WriteProgress {
+        let runner = &self.runner;
+        let writes = progress::accepted_writes(runner.client, runner.actions, &runner.scope.run_id);
+
+        let has_committed = runner.actions.has_committed();
+        let steps_left = runner
+            .skill
+            .steps
+            .iter()
+            .map(|planned| &planned.step)
+            .take_while(|step| !step.irreversible || has_committed)
+            .skip(runner.log.observations.len());
+
+        let baseline_writes = self.baseline.accepted_writes.as_deref();
+        progress::write_progress(&writes, baseline_writes, runner.actions, steps_left)
+    }
+
+    /// Takes every step, and stops at the first that fails.
+    async fn take_all(&mut self, steps: &[Planned]) -> Result<(), CleanupFailure> {
+        let texts = self.own_record().texts();
         for (index, planned) in steps.iter().enumerate() {
-            self.has_seen_own_record = self.has_seen_own_record || self.shows_any(&texts).await;
-            match self.take_and_check_answer(planned, manner).await {
+            if !self.has_seen_own_record {
+                self.has_seen_own_record = self.own_record().page_shows_any(&texts).await;
+            }
+
+            match self.take_and_check_response(planned, self.options).await {
+                Ok(Taken::Done | Taken::Skipped) => {}
                 Ok(Taken::Previewed) => break,
-                Ok(_) => {}
                 Err(fault) => {
-                    let failure = self.failure_at(planned, &fault).await;
-                    return Err(CleanupFailure {
-                        left_a_record: !only_signs_out(&steps[index..]),
-                        ..failure
-                    });
+                    let mut failure = self.record_failure(planned, &fault).await;
+                    failure.left_a_record = !only_signs_out(&steps[index..]);
+                    return Err(failure);
                 }
             }
         }
         Ok(())
     }
 
-    /// A site may refuse a form and answer just as if it had taken it. So what was typed must show on a page first.
+    /// Takes steps read-only until a page shows what the run typed, and then takes all the rest.
+    ///
+    /// A site may refuse a form and answer just as if it had accepted it.
     async fn take_all_once_record_is_seen(
         &mut self,
         steps: &[Planned],
-        manner: StepOptions<'_>,
     ) -> Result<(), CleanupFailure> {
-        let texts = self.texts_of_own_record();
-        if texts.is_empty() || self.baseline_hid_its_record {
-            return self.take_all(steps, manner).await;
+        let texts = self.own_record().texts();
+        if texts.is_empty() || self.baseline.hid_its_record {
+            return self.take_all(steps).await;
         }
+
         for (index, planned) in steps.iter().enumerate() {
-            if self.shows_any(&texts).await {
-                return self.take_all(&steps[index..], manner).await;
+            let rest = &steps[index..];
+            if self.own_record().page_shows_any(&texts).await {
+                return self.take_all(rest).await;
             }
-            let only_leads_there = !self.names_own_record(planned) && !signs_out(planned);
-            if !only_leads_there || self.take_without_writing(planned, manner).await.is_err() {
-                return self
-                    .take_safe_steps(&steps[index..], manner, WriteProgress::Partial)
-                    .await;
+
+            let only_leads_to_record = !self.names_own_record(planned) && !signs_out(planned);
+            if !only_leads_to_record || self.take_read_only(planned, self.options).await.is_err() {
+                return self.take_safe_steps(rest, WriteProgress::Partial).await;
             }
         }
         Ok(())
     }
 
-    /// Takes the steps that name this run's record or sign out. The steps on the way to those may only look.
+    /// Takes the steps that name this run's record or sign out.
+    ///
+    /// The steps on the way to those are taken read-only, and the steps after them are left out.
     async fn take_safe_steps(
         &mut self,
         steps: &[Planned],
-        manner: StepOptions<'_>,
         progress: WriteProgress,
     ) -> Result<(), CleanupFailure> {
-        let names_record: Vec<bool> = steps
-            .iter()
-            .map(|planned| self.names_own_record(planned))
-            .collect();
-        let is_safe = |index: usize| names_record[index] || signs_out(&steps[index]);
-        let manner = StepOptions {
-            patience: Some(WAIT_FOR_OWN_RECORD),
-            ..manner
+        let mut is_safe = Vec::new();
+        let mut any_step_names_record = false;
+        for planned in steps {
+            let names_record = self.names_own_record(planned);
+            any_step_names_record |= names_record;
+            is_safe.push(names_record || signs_out(planned));
+        }
+
+        let options = StepOptions {
+            patience: Some(OWN_RECORD_IDLE_TIMEOUT),
+            ..self.options
         };
         let has_written = progress != WriteProgress::NotStarted;
-        // Without a step that names it, there is no telling whether the record is there.
-        let may_be_there_unseen = has_written && !names_record.contains(&true);
 
         let mut first_failure = None;
         for (index, planned) in steps.iter().enumerate() {
-            let taken = if is_safe(index) {
-                self.take_and_check_answer(planned, manner).await
-            } else if (index..steps.len()).any(is_safe) {
-                self.take_without_writing(planned, manner).await
+            let leads_to_safe_step = is_safe[index..].contains(&true);
+            let outcome = if is_safe[index] {
+                self.take_and_check_response(planned, options).await
+            } else if leads_to_safe_step {
+                self.take_read_only(planned, options).await
             } else {
-                Err(Fault::Forbidden(COULD_TOUCH_ANOTHER.into()))
+                Err(Fault::Forbidden(COULD_TOUCH_ANOTHER_RECORD.into()))
             };
-            match taken {
-                // The record is there, so the steps that follow, such as a confirmation, are about it.
-                Ok(Taken::Done) if self.acted_on_own_record(planned) => {
-                    let manner = StepOptions {
-                        patience: None,
-                        ..manner
-                    };
-                    return self.take_all(&steps[index + 1..], manner).await;
+
+            let fault = match outcome {
+                // The record is there, so the next steps, such as a confirmation, are about it.
+                Ok(Taken::Done) if self.own_record().is_acted_on_by(&planned.step.action) => {
+                    return self.take_all(&steps[index + 1..]).await;
                 }
-                Ok(Taken::Previewed) | Err(Fault::Hung | Fault::Loading | Fault::Browser(_)) => {
-                    break;
-                }
-                Err(fault) if first_failure.is_none() && has_written && !signs_out(planned) => {
-                    let was_left_out =
-                        matches!(fault, Fault::Forbidden(_)) && planned.step.action.acts();
-                    if (was_left_out && may_be_there_unseen)
-                        || self.is_own_record_left(&fault).await
-                    {
-                        first_failure = Some(self.failure_at(planned, &fault).await);
-                    }
-                }
-                _ => {}
+                Ok(Taken::Done | Taken::Skipped) => continue,
+                Ok(Taken::Previewed) => break,
+                Err(Fault::Hung | Fault::Loading | Fault::Browser(_)) => break,
+                Err(fault) => fault,
+            };
+            if first_failure.is_some() || !has_written || signs_out(planned) {
+                continue;
+            }
+
+            // Without a step that names the record, there is no telling whether it is there.
+            let was_left_out = matches!(fault, Fault::Forbidden(_)) && planned.step.action.acts();
+            let may_be_left_unseen = was_left_out && !any_step_names_record;
+            if may_be_left_unseen || self.is_own_record_left(&fault).await {
+                first_failure = Some(self.record_failure(planned, &fault).await);
             }
         }
-        first_failure.map_or(Ok(()), Err)
+
+        match first_failure {
+            Some(failure) => Err(failure),
+            None => Ok(()),
+        }
     }
 
-    /// Whether the record is still there, after a step that should have removed it has failed.
+    /// Returns whether the record is still there, after a step that should remove it has failed.
     async fn is_own_record_left(&self, fault: &Fault) -> bool {
-        match self.refused_write() {
-            Some(write) if matches!(fault, Fault::BadReply | Fault::Ineffective(_)) => {
-                !matches!(write.status, Some(404 | 410))
-            }
-            _ => {
-                self.shows_any(std::slice::from_ref(&self.scope.run_id))
-                    .await
-            }
+        if matches!(fault, Fault::BadReply | Fault::Ineffective(_))
+            && let Some(write) = progress::refused_write(self.runner.client)
+        {
+            let is_gone = matches!(write.status, Some(404 | 410));
+            return !is_gone;
         }
+
+        let run_id = std::slice::from_ref(&self.runner.scope.run_id);
+        self.own_record().page_shows_any(run_id).await
     }
 
-    /// A click whose request the site refused has removed nothing, though the step itself worked.
-    async fn take_and_check_answer(
+    /// Takes a step, and fails if the site refused its write. Such a click has removed nothing.
+    async fn take_and_check_response(
         &mut self,
         planned: &Planned,
-        manner: StepOptions<'_>,
+        options: StepOptions<'_>,
     ) -> Result<Taken, Fault> {
-        let taken = self.take(planned, manner).await?;
-        if taken == Taken::Done
+        let outcome = self.runner.take_step(planned, options).await?;
+        if outcome == Taken::Done
             && planned.step.action.may_write()
             && !signs_out(planned)
-            && let Some(write) = self.refused_write()
+            && let Some(write) = progress::refused_write(self.runner.client)
         {
-            return Err(Fault::Ineffective(format!(
-                "the site refused it: {}",
-                account(&write)
-            )));
+            let reason = format!("the site refused it: {}", describe_exchange(&write));
+            return Err(Fault::Ineffective(reason));
         }
-        Ok(taken)
+        Ok(outcome)
     }
 
-    /// Keeps the page as evidence.
-    async fn failure_at(&mut self, planned: &Planned, fault: &Fault) -> CleanupFailure {
-        self.keep_page(fault, "cleanup.png", "cleanup.txt").await;
+    /// Takes a step that opens a page or a menu. The step is refused if it turns out to do more.
+    async fn take_read_only(
+        &mut self,
+        planned: &Planned,
+        options: StepOptions<'_>,
+    ) -> Result<Taken, Fault> {
+        let was_blocked = Arc::new(AtomicBool::new(false));
+        let supervisor = |step: &Step, element: Option<&Element>| {
+            let is_dangerous = element.is_some_and(|element| !dangers_of(element).is_empty());
+            if step.action.may_write() && is_dangerous {
+                return Err(COULD_TOUCH_ANOTHER_RECORD.to_owned());
+            }
+            Ok(Some(read_only_gate(Arc::clone(&was_blocked))))
+        };
+        let options = StepOptions {
+            supervisor: Some(&supervisor),
+            ..options
+        };
+
+        let outcome = self.runner.take_step(planned, options).await;
+        if was_blocked.load(Ordering::Relaxed) {
+            return Err(Fault::Forbidden("it would write to the site".into()));
+        }
+        outcome
+    }
+
+    /// Saves the page as evidence, and describes the step that failed on it.
+    async fn record_failure(&mut self, planned: &Planned, fault: &Fault) -> CleanupFailure {
+        self.runner
+            .save_failed_page(fault, PageFileNames::CLEANUP)
+            .await;
         CleanupFailure {
             summary: format!("cleanup step {} ({})", planned.number, planned.step),
             reason: fault.to_string(),
@@ -230,61 +367,52 @@ impl Execution<'_> {
         }
     }
 
-    /// Takes a step that opens a page or a menu. It is refused if it turns out to do more.
-    async fn take_without_writing(
-        &mut self,
-        planned: &Planned,
-        manner: StepOptions<'_>,
-    ) -> Result<Taken, Fault> {
-        let was_stopped = Arc::new(AtomicBool::new(false));
-        let supervisor = |step: &Step, element: Option<&Element>| {
-            let is_dangerous = element.is_some_and(|element| !dangers_of(element).is_empty());
-            if step.action.may_write() && is_dangerous {
-                return Err(COULD_TOUCH_ANOTHER.to_owned());
-            }
-            Ok(Some(read_only_gate(Arc::clone(&was_stopped))))
-        };
-        let taken = self
-            .take(
-                planned,
-                StepOptions {
-                    supervisor: Some(&supervisor),
-                    ..manner
-                },
-            )
-            .await;
-        if was_stopped.load(Ordering::Relaxed) {
-            return Err(Fault::Forbidden("it would write to the site".into()));
+    /// Returns whether a step names this run's record. The scope is left with the step's bindings.
+    fn names_own_record(&mut self, planned: &Planned) -> bool {
+        self.runner.scope.bindings.clone_from(&planned.bindings);
+        self.own_record().is_named_by(&planned.step.action)
+    }
+
+    fn own_record(&self) -> OwnRecord<'_> {
+        OwnRecord {
+            scope: self.runner.scope,
+            client: self.runner.client,
+            actions: self.runner.actions,
         }
-        taken
     }
 }
 
+/// Returns whether a step says that it signs out, and names no other danger.
 fn signs_out(planned: &Planned) -> bool {
     dangers_of_action(&planned.step.action)
         .into_iter()
         .eq([SIGN_OUT])
 }
 
-/// Whether these steps end by signing out, and none says that it does anything else.
+/// Returns whether these steps end by signing out, and none says that it does anything else.
 fn only_signs_out(steps: &[Planned]) -> bool {
     let is_harmless = |planned: &Planned| {
         signs_out(planned) || dangers_of_action(&planned.step.action).is_empty()
     };
-    // One step may open the menu that has the link.
-    steps.len() <= 2 && steps.last().is_some_and(signs_out) && steps.iter().all(is_harmless)
+    steps.len() <= MAX_SIGN_OUT_STEPS
+        && steps.last().is_some_and(signs_out)
+        && steps.iter().all(is_harmless)
 }
 
-/// Refuses writes, and addresses that name an action. It notes when it refuses what the step itself sent.
-fn read_only_gate(was_stopped: Arc<AtomicBool>) -> Gate {
+/// Returns a gate that refuses writes, and URLs that name an action.
+///
+/// The gate sets `was_blocked` when it refuses a call that the step itself sent.
+fn read_only_gate(was_blocked: Arc<AtomicBool>) -> Gate {
     Arc::new(move |request| {
-        let is_call = matches!(request.kind, Kind::Document | Kind::Fetch);
-        let names_an_action =
-            is_call && !dangers_at(&request.url[url::Position::BeforePath..]).is_empty();
-        let is_refused = is_write(request.method) || names_an_action;
-        if is_refused && is_call && !request.after_navigation {
-            was_stopped.store(true, Ordering::Relaxed);
+        let path_and_query = &request.url[url::Position::BeforePath..];
+        let names_an_action = is_call(request.kind) && !dangers_at(path_and_query).is_empty();
+        if !is_write(request.method) && !names_an_action {
+            return true;
         }
-        !is_refused
+
+        if is_call(request.kind) && !request.after_navigation {
+            was_blocked.store(true, Ordering::Relaxed);
+        }
+        false
     })
 }

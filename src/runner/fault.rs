@@ -1,59 +1,99 @@
-//! Why a step or a contract did not go through. Triage turns this into a cause.
+//! Why a step could not be taken or a contract did not hold. Triage turns a fault into a cause.
 
 use std::ops::Range;
+
+use url::Url;
 
 use crate::browser::{BrowserError, Unready};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
 use crate::store::StoreError;
 
+/// What went wrong, before the evidence has been weighed.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Fault {
+    /// The skill or the workspace has a mistake.
     #[error("{}", .0.title)]
     Config(Diagnostic),
+
     #[error("{0}")]
     Browser(BrowserError),
+
     #[error("another job that writes to the site held it past the deadline")]
     Busy,
-    /// Trouble of ours that has its cause already, such as a model that is out of reach.
+
+    /// A problem on our side whose cause is already known, such as a model that is unreachable.
     #[error("{1}")]
+    // RENAME: Internal
     Ours(Cause, String),
+
     #[error("the page stopped answering")]
     Hung,
+
     #[error("the run did not end within its `timeout`")]
+    // RENAME: RunTimedOut
     Overran,
+
     #[error("the page did not load")]
     Loading,
-    /// The page, or the reply to a request, is an error. The traffic says which.
+
+    /// The page, or the response to a `request` step, is an error. The traffic says which.
     #[error("the site answered with an error")]
+    // RENAME: BadResponse
     BadReply,
+
+    /// The step's element was there by the time that the failure was diagnosed.
     #[error("it appeared only after the time-out")]
     Late,
+
+    /// No element matches the step's target.
     #[error("not found")]
     Missing,
+
+    /// Several elements match the step's target. `first` describes the first few.
     #[error("matches {count} elements")]
     Ambiguous { count: usize, first: Vec<String> },
+
+    /// The element is there, but cannot be used yet.
     #[error("{0}")]
     Unready(Unready),
+
+    /// An element that should go away has not.
     #[error("still there")]
     StillThere,
-    /// The element or the reply is there, and what it holds does not fit.
+
+    /// The element or the response is there, but does not hold what the step reads.
     #[error("{0}")]
     Unreadable(String),
+
+    /// The page or a request is on this host, which the skill does not list.
     #[error("{0} is not one of the skill's hosts")]
+    // RENAME: HostNotAllowed
     Astray(String),
-    /// The step was taken, and did not do what it is for.
+
+    /// The step was taken, and did not have its effect.
     #[error("{0}")]
     Ineffective(String),
-    /// A repair's guard did not let the step be taken.
+
+    /// A supervisor or a gate did not allow the step.
     #[error("{0}")]
     Forbidden(String),
+
+    /// The contract does not hold. `span` is the place of the broken rule in the contract's file.
     #[error("{message}")]
     Unmet { message: String, span: Range<usize> },
 }
 
 impl Fault {
-    /// Whether waiting could mend it. Nothing has been sent to the page when one of these arises.
+    /// Returns the fault for a URL whose host the skill does not list.
+    pub(super) fn host_not_allowed(url: &Url) -> Self {
+        Self::Astray(url.host_str().unwrap_or_default().to_owned())
+    }
+
+    /// Returns whether waiting could make the fault go away.
+    ///
+    /// Nothing has been sent to the page when such a fault arises, so the step is safe to retry.
+    // RENAME: is_transient
     pub fn may_pass(&self) -> bool {
         matches!(
             self,
@@ -69,17 +109,21 @@ impl Fault {
         )
     }
 
+    /// Returns whether the problem is on our side, and so says nothing about the site.
+    // RENAME: is_internal
     pub fn is_ours(&self) -> bool {
         self.own_cause().is_some()
     }
 
-    /// For trouble on our side, which needs no evidence to explain it.
+    /// Returns the cause of a problem on our side, which needs no evidence to explain it.
+    // RENAME: internal_cause
     pub fn own_cause(&self) -> Option<Cause> {
         match self {
             Self::Config(_) => Some(Cause::Config),
             Self::Busy => Some(Cause::Busy),
             Self::Ours(cause, _) => Some(*cause),
-            Self::Browser(error) if !matches!(error, BrowserError::Stale) => Some(Cause::Browser),
+            Self::Browser(BrowserError::Stale) => None,
+            Self::Browser(_) => Some(Cause::Browser),
             _ => None,
         }
     }
@@ -89,7 +133,7 @@ impl From<BrowserError> for Fault {
     fn from(error: BrowserError) -> Self {
         match error {
             BrowserError::TimedOut => Self::Hung,
-            BrowserError::Refused(why) => Self::Config(Diagnostic::new(why)),
+            BrowserError::Refused(reason) => Self::Config(Diagnostic::new(reason)),
             other => Self::Browser(other),
         }
     }

@@ -1,51 +1,60 @@
-//! Runs a skill and says what happened: its route or command, its contract, the cause of a failure, the evidence.
+//! Runs a skill and reports what happened: the verdict, the cause of a failure and the evidence.
 //!
-//! An [`Execution`] takes steps in one fresh context. [`run`] drives one for each case, and confirms a failure.
+//! Start reading at [`run()`], which runs each case of a skill and confirms a failure with a second
+//! attempt. Each attempt is an [`Execution`], which coordinates these parts:
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `site_client`, `waiting` | The browser page, its traffic, and waiting for it |
+//! | `steps` | Takes one step |
+//! | `http` | Sends the requests of `request` steps |
+//! | `auth` | Saved sessions, one-time codes, and whether a sign-in was refused |
+//! | `writes` | What the execution has sent to the site |
+//! | `assertions` | Judges the contract |
+//! | `triage` | Finds the cause of a failure, and writes its report |
+//! | `cleanup` | Removes the record that a check made, and no other |
+//! | `evidence`, `trace`, `baseline` | What an execution leaves behind |
 
-mod actions;
-mod attempt;
+mod assertions;
+mod auth;
 mod baseline;
 mod cleanup;
-mod client;
-mod command;
 mod evidence;
+mod exchanges;
 mod execution;
-mod failure;
 mod fault;
-mod freeze;
 mod http;
-mod jar;
-mod job_inputs;
-mod judge;
-mod outputs;
-mod own_record;
-mod perform;
+mod inputs;
+mod phrases;
+// RENAME: json_pointer
 pub mod pointer;
+mod policy;
 mod query;
-mod redirects;
 mod run;
 mod run_context;
-mod seal;
-mod sessions;
-mod settle;
-mod sign_in;
 mod site;
-mod totp;
+mod site_client;
+mod steps;
+mod trace;
 mod triage;
-mod typed_text;
+mod waiting;
 mod writes;
 
-pub use attempt::Driver;
+pub use assertions::contract::Tally;
+pub use auth::cipher::Seal;
+pub use auth::sessions::{Sealed, Sessions};
+pub use auth::totp::Spent;
 pub use baseline::{Baseline, CaseRecording, StepObservation};
-pub use cleanup::{CleanupFailure, RouteEnding};
-pub use client::{client, parse_proxy};
-pub use execution::{Chooser, Execution, StepOptions, Taken};
+pub use cleanup::{CleanupFailure, IrreversibleSteps, RouteEnding};
+pub use execution::{Chooser, Execution};
 pub use fault::Fault;
-pub use http::{kind_of_text, without_credentials};
-pub use judge::Tally;
-pub use run::{Finished, Purpose, RunOptions, run};
+pub use http::client::{client, parse_proxy};
+pub use http::request::kind_of_text;
+pub use http::response::without_credentials;
+pub use policy::NotRepairable;
+pub use run::attempt::Driver;
+pub use run::cases::{Purpose, RunOptions, run};
+pub use run::summary::Finished;
 pub use run_context::RunContext;
-pub use seal::Seal;
-pub use sessions::{Sealed, Sessions};
 pub use site::Site;
-pub use totp::Spent;
+pub use steps::options::{StepOptions, Taken};

@@ -1,82 +1,118 @@
-//! JSON pointers, with one addition: in a list, `field=value` picks the one item that has that value.
+//! JSON pointers, with one addition: in a list, `field=value` picks the one item with that value.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::diagnostic::text_of;
 use crate::template::escape;
 
-pub fn pointed<'a>(reply: &'a Value, pointer: &str) -> Option<&'a Value> {
+/// Only this many items of each list are enumerated.
+const MAX_LIST_ITEMS: usize = 50;
+
+/// Returns the value at `pointer`.
+// RENAME: value_at
+pub fn pointed<'a>(document: &'a Value, pointer: &str) -> Option<&'a Value> {
     if !pointer.is_empty() && !pointer.starts_with('/') {
         return None;
     }
-    pointer
-        .split('/')
-        .skip(1)
-        .try_fold(reply, |value, segment| {
-            match (value.as_array(), segment.split_once('=')) {
-                (Some(items), Some((field, wanted))) => {
-                    let mut fitting = items
-                        .iter()
-                        .filter(|item| key_of(item, field).is_some_and(|key| key == wanted));
-                    fitting.next().filter(|_| fitting.next().is_none())
-                }
-                _ => value.pointer(&format!("/{segment}")),
-            }
-        })
+
+    let mut value = document;
+    for segment in pointer.split('/').skip(1) {
+        value = child(value, segment)?;
+    }
+    Some(value)
 }
 
-/// The same pointer, with each item picked by a value that `is_known`, and not by its place, where one singles it out.
-pub fn by_name(reply: &Value, pointer: &str, is_known: impl Fn(&str) -> bool) -> String {
-    pointer
-        .split('/')
-        .skip(1)
-        .fold(String::new(), |path, segment| {
-            let in_a_list =
-                pointed(reply, &path).is_some_and(Value::is_array) && !segment.contains('=');
-            let item = pointed(reply, &format!("{path}/{segment}"))
-                .and_then(Value::as_object)
-                .filter(|_| in_a_list);
-            let names = item.into_iter().flatten().filter_map(|(field, value)| {
-                let [field, value] = [field, value.as_str().filter(|value| is_known(value))?]
-                    .map(|text| escape::json_pointer("", text));
-                Some(format!("{path}/{field}={value}"))
-                    .filter(|named| pointed(reply, named).is_some())
-            });
-            names
-                .max_by_key(String::len)
-                .unwrap_or_else(|| format!("{path}/{segment}"))
-        })
+fn child<'a>(parent: &'a Value, segment: &str) -> Option<&'a Value> {
+    if let Some(items) = parent.as_array()
+        && let Some((field, wanted)) = segment.split_once('=')
+    {
+        let matching = items
+            .iter()
+            .filter(|item| escaped_field(item, field).is_some_and(|value| value == wanted));
+        return matching.exactly_one().ok();
+    }
+    parent.pointer(&format!("/{segment}"))
 }
 
-/// A field's text or number, as a pointer writes it.
-fn key_of(item: &Value, field: &str) -> Option<String> {
+/// Returns a field's text or number, as a pointer writes it.
+fn escaped_field(item: &Value, field: &str) -> Option<String> {
     let value = item.pointer(&format!("/{field}"))?;
-    Some(escape::json_pointer("", &text_of(value)))
+    Some(escape_segment(&text_of(value)))
 }
 
-/// Every value in a reply, lists and objects too, with its JSON pointer.
-pub fn leaves(reply: &Value) -> Vec<(String, &Value)> {
-    let children: Vec<(String, &Value)> = match reply {
+/// Rewrites a pointer to pick list items by a value instead of by their position.
+///
+/// An item keeps its position unless a value that `is_known` accepts singles it out.
+// RENAME: with_items_by_value
+pub fn by_name(document: &Value, pointer: &str, is_known: impl Fn(&str) -> bool) -> String {
+    let mut path = String::new();
+    for segment in pointer.split('/').skip(1) {
+        let by_value = pointer_by_value(document, &path, segment, &is_known);
+        path = by_value.unwrap_or_else(|| format!("{path}/{segment}"));
+    }
+    path
+}
+
+/// Returns the longest `field=value` pointer to the item at `position` of the list at `list_path`.
+fn pointer_by_value(
+    document: &Value,
+    list_path: &str,
+    position: &str,
+    is_known: impl Fn(&str) -> bool,
+) -> Option<String> {
+    if position.contains('=') || !pointed(document, list_path)?.is_array() {
+        return None;
+    }
+    let item = pointed(document, &format!("{list_path}/{position}"))?.as_object()?;
+
+    let mut pointers = Vec::new();
+    for (field, value) in item {
+        let Some(value) = value.as_str().filter(|value| is_known(value)) else {
+            continue;
+        };
+        let field = escape_segment(field);
+        let value = escape_segment(value);
+        let pointer = format!("{list_path}/{field}={value}");
+        if pointed(document, &pointer).is_some() {
+            pointers.push(pointer);
+        }
+    }
+    pointers.into_iter().max_by_key(String::len)
+}
+
+/// Returns every value inside a document with its pointer, lists and objects too, parents first.
+// RENAME: descendants
+pub fn leaves(document: &Value) -> Vec<(String, &Value)> {
+    let mut found = Vec::new();
+    for (segment, child) in children(document) {
+        found.push((format!("/{segment}"), child));
+        for (rest, value) in leaves(child) {
+            found.push((format!("/{segment}{rest}"), value));
+        }
+    }
+    found
+}
+
+/// Returns the items or fields of a value, each with its pointer segment.
+fn children(parent: &Value) -> Vec<(String, &Value)> {
+    match parent {
         Value::Array(items) => items
             .iter()
-            .take(50)
+            .take(MAX_LIST_ITEMS)
             .enumerate()
-            .map(|(at, item)| (at.to_string(), item))
+            .map(|(index, item)| (index.to_string(), item))
             .collect(),
         Value::Object(fields) => fields
             .iter()
-            .map(|(key, value)| (escape::json_pointer("", key), value))
+            .map(|(key, value)| (escape_segment(key), value))
             .collect(),
         _ => Vec::new(),
-    };
-    let below = |(key, child): (String, _)| {
-        let deeper: Vec<_> = leaves(child)
-            .into_iter()
-            .map(|(rest, value)| (format!("/{key}{rest}"), value))
-            .collect();
-        [(format!("/{key}"), child)].into_iter().chain(deeper)
-    };
-    children.into_iter().flat_map(below).collect()
+    }
+}
+
+fn escape_segment(text: &str) -> String {
+    escape::json_pointer("", text)
 }
 
 #[cfg(test)]
@@ -87,26 +123,33 @@ mod tests {
 
     #[test]
     fn an_item_is_picked_by_a_value_that_it_alone_has() {
-        let reply = json!({"a=b": 1, "rows": [{"kind": "GET", "path": "/", "ms": 5}, {"kind": "GET", "path": "/pay", "ms": 9}]});
+        let document = json!({
+            "a=b": 1,
+            "rows": [
+                {"kind": "GET", "path": "/", "ms": 5},
+                {"kind": "GET", "path": "/pay", "ms": 9},
+            ],
+        });
+
         let cases = [
             ("/rows/path=~1pay/ms", Some(9)),
             ("/rows/ms=5/ms", Some(5)),
             ("/rows/kind=GET/ms", None),
             ("/a=b", Some(1)),
         ];
-        for (pointer, wanted) in cases {
+        for (pointer, expected) in cases {
             assert_eq!(
-                pointed(&reply, pointer).and_then(Value::as_i64),
-                wanted,
+                pointed(&document, pointer).and_then(Value::as_i64),
+                expected,
                 "{pointer}"
             );
         }
         assert_eq!(
-            by_name(&reply, "/rows/1/ms", |_| true),
+            by_name(&document, "/rows/1/ms", |_| true),
             "/rows/path=~1pay/ms"
         );
         assert_eq!(
-            by_name(&reply, "/rows/1/ms", |value| value == "GET"),
+            by_name(&document, "/rows/1/ms", |value| value == "GET"),
             "/rows/1/ms"
         );
     }

@@ -1,53 +1,61 @@
-//! A target with its values put in, as the browser takes it.
+//! Turns a target into the query that the browser takes, by filling in its templates.
 
-use crate::browser::{Filter, QueryPart, Words as Query};
+use crate::browser::{self, Filter, QueryPart};
 use crate::diagnostic::Diagnostic;
-use crate::locator::syntax::Target;
-use crate::locator::syntax::Words;
+use crate::locator::syntax::{Target, Words};
 use crate::template::{Scope, escape};
 
-pub fn query(target: &Target, scope: &Scope) -> Result<Vec<QueryPart>, Diagnostic> {
-    let words = |words: &Words, kind: &str| {
-        Ok::<_, Diagnostic>(match (words, kind) {
-            (Words::Whole(text), "css") => Query::Whole {
-                text: scope.render(text, escape::css)?,
-            },
-            (Words::Whole(text), "xpath") => Query::Whole {
-                text: escape::close_xpath(&scope.render(text, escape::xpath)?),
-            },
-            (Words::Whole(text), _) => Query::Whole {
-                text: scope.text(text)?,
-            },
-            (
-                Words::Pattern {
-                    source,
-                    ignore_case,
-                },
-                _,
-            ) => Query::Pattern {
-                pattern: scope.render(source, escape::pattern)?,
-                ignore_case: *ignore_case,
-            },
-        })
-    };
-    let parts = target.parts.iter().map(|part| {
-        let filters = part.filters.iter().map(|(filter, text)| {
-            Ok(Filter {
+/// Returns the browser query for a target, with the values of `scope` filled in.
+pub fn to_query(target: &Target, scope: &Scope) -> Result<Vec<QueryPart>, Diagnostic> {
+    let mut query = Vec::new();
+    for part in &target.parts {
+        let name = match &part.name {
+            Some(name) => Some(render_name(name, &part.kind, scope)?),
+            None => None,
+        };
+
+        let mut filters = Vec::new();
+        for (filter, words) in &part.filters {
+            filters.push(Filter {
                 kind: filter.word(),
-                words: words(text, "")?,
-            })
-        });
-        Ok(QueryPart {
+                words: render_words(words, scope)?,
+            });
+        }
+
+        query.push(QueryPart {
             kind: part.kind.clone(),
-            name: part
-                .name
-                .as_ref()
-                .map(|name| words(name, &part.kind))
-                .transpose()?,
-            filters: filters.collect::<Result<_, Diagnostic>>()?,
+            name,
+            filters,
             nth: part.nth,
             hidden_file_inputs: false,
-        })
-    });
-    parts.collect()
+        });
+    }
+    Ok(query)
+}
+
+/// Renders the name of a part. In a CSS or XPath selector, values are escaped for that language.
+fn render_name(name: &Words, kind: &str, scope: &Scope) -> Result<browser::Words, Diagnostic> {
+    let text = match (name, kind) {
+        (Words::Whole(selector), "css") => scope.render(selector, escape::css)?,
+        (Words::Whole(selector), "xpath") => {
+            escape::close_xpath(&scope.render(selector, escape::xpath)?)
+        }
+        _ => return render_words(name, scope),
+    };
+    Ok(browser::Words::Whole { text })
+}
+
+fn render_words(words: &Words, scope: &Scope) -> Result<browser::Words, Diagnostic> {
+    match words {
+        Words::Whole(text) => Ok(browser::Words::Whole {
+            text: scope.text(text)?,
+        }),
+        Words::Pattern {
+            source,
+            ignore_case,
+        } => Ok(browser::Words::Pattern {
+            pattern: scope.render(source, escape::pattern)?,
+            ignore_case: *ignore_case,
+        }),
+    }
 }

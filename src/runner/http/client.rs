@@ -1,0 +1,79 @@
+//! The HTTP client, with the workspace's proxy and certificate authorities.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use reqwest::{Certificate, Client, Proxy, redirect};
+use url::Url;
+
+use crate::diagnostic::Diagnostic;
+use crate::runner::run_context::RunContext;
+use crate::secret::Secret;
+use crate::template::{Scope, Template, escape};
+
+const USER_AGENT: &str = concat!("skillkeeper/", env!("CARGO_PKG_VERSION"));
+
+/// The latest client is reused, because reading the system's certificates is slow.
+static CACHE: Mutex<Option<CachedClient>> = Mutex::new(None);
+
+/// A client, and the settings that it was built with.
+struct CachedClient {
+    ca_file: Option<PathBuf>,
+    proxy: Option<Url>,
+    client: Client,
+}
+
+/// Parses a proxy's URL, and has the scrubber hide its password.
+pub fn parse_proxy(template: &Template, scope: &Scope) -> Result<Url, Diagnostic> {
+    let text = scope.render(template, escape::url)?;
+    let Some(url) = Url::parse(&text).ok().filter(Url::has_host) else {
+        return Err(Diagnostic::new("this is not a proxy's address")
+            .help("write http://user:password@host:port"));
+    };
+
+    Secret::hide_password(&url);
+    Ok(url)
+}
+
+/// Returns an HTTP client that holds no cookies and follows no redirects.
+// RENAME: http_client
+pub fn client(run_context: &RunContext, proxy: Option<&Url>) -> Result<Client, Diagnostic> {
+    let ca_file = &run_context.browser.ca_file;
+
+    let mut cache = CACHE.lock();
+    if let Some(cached) = &*cache
+        && cached.ca_file == *ca_file
+        && cached.proxy.as_ref() == proxy
+    {
+        return Ok(cached.client.clone());
+    }
+
+    let built = build_client(ca_file.as_deref(), proxy).map_err(|error| {
+        Diagnostic::new(format!("cannot set up HTTP: {error}")).help("check `proxy` and `ca_file`")
+    })?;
+    *cache = Some(CachedClient {
+        ca_file: ca_file.clone(),
+        proxy: proxy.cloned(),
+        client: built.clone(),
+    });
+    Ok(built)
+}
+
+fn build_client(ca_file: Option<&Path>, proxy: Option<&Url>) -> Result<Client, Box<dyn Error>> {
+    let mut builder = Client::builder()
+        .redirect(redirect::Policy::none())
+        .tls_info(true)
+        .user_agent(USER_AGENT)
+        // A pooled connection would hide a server that accepts no new ones.
+        .pool_max_idle_per_host(0);
+
+    if let Some(proxy) = proxy {
+        builder = builder.proxy(Proxy::all(proxy.clone())?);
+    }
+    if let Some(ca_file) = ca_file {
+        let certificates = Certificate::from_pem_bundle(&std::fs::read(ca_file)?)?;
+        builder = builder.tls_certs_merge(certificates);
+    }
+    Ok(builder.build()?)
+}

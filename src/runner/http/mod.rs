@@ -1,0 +1,8 @@
+//! The HTTP of `request` steps, which works with or without a browser.
+
+pub mod client;
+mod cookies;
+pub mod redirects;
+pub mod request;
+pub mod response;
+pub mod state;

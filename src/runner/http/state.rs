@@ -1,0 +1,108 @@
+//! What the `request` steps of one execution share.
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use url::Url;
+
+use super::client::{client, parse_proxy};
+use super::redirects::{HopLog, Sender};
+use super::request::parse_header;
+use crate::browser::{Cookie, Exchange, Gate};
+use crate::diagnostic::Diagnostic;
+use crate::http::reports_failure;
+use crate::runner::run_context::RunContext;
+use crate::runner::site::Site;
+use crate::skills::Skill;
+use crate::template::{Scope, Template};
+
+/// The settings, cookies and traffic of an execution's `request` steps.
+pub struct HttpState {
+    pub proxy: Option<Url>,
+
+    /// The contract's headers, which are sent to the skill's own hosts.
+    pub headers: Vec<(String, String)>,
+
+    /// A browser keeps its own cookies, which these are copied from and to.
+    pub cookies: Vec<Cookie>,
+
+    pub exchanges: Vec<Exchange>,
+
+    /// The gate that the current step's requests must pass.
+    pub gate: Option<Gate>,
+
+    /// Whether a write was begun. If the whole run timed out meanwhile, `exchanges` lacks it.
+    pub has_begun_a_write: bool,
+
+    /// The body of the latest response: as JSON if it was that, and otherwise as text.
+    pub last_response: Option<Value>,
+}
+
+impl HttpState {
+    /// Reads the contract's proxy and headers, and starts with these cookies.
+    pub fn new(
+        run_context: &RunContext,
+        skill: &Skill,
+        scope: &Scope,
+        cookies: Vec<Cookie>,
+    ) -> Result<Self, Diagnostic> {
+        let contract = skill.contract();
+
+        let mut proxy = run_context.proxy.clone();
+        if let Some(template) = &contract.proxy {
+            let url = parse_proxy(template, scope);
+            proxy = Some(url.map_err(|error| skill.in_contract(&template.span, error))?);
+        }
+
+        let mut headers = Vec::new();
+        for (name, template) in &contract.headers {
+            let value = render_header(name, template, scope)
+                .map_err(|error| skill.in_contract(&template.span, error))?;
+            headers.push((name.clone(), value));
+        }
+
+        Ok(Self {
+            proxy,
+            headers,
+            cookies,
+            exchanges: Vec::new(),
+            gate: None,
+            has_begun_a_write: false,
+            last_response: None,
+        })
+    }
+
+    /// Returns a sender for the request of the action with this number.
+    pub fn sender(
+        &self,
+        run_context: &RunContext,
+        site: &Site,
+        action: usize,
+    ) -> Result<Sender, Diagnostic> {
+        Ok(Sender {
+            client: client(run_context, self.proxy.as_ref())?,
+            site: site.clone(),
+            gate: self.gate.clone(),
+            headers: self.headers.clone(),
+            action,
+            log: Mutex::new(HopLog {
+                cookies: self.cookies.clone(),
+                ..HopLog::default()
+            }),
+        })
+    }
+
+    /// Keeps the body of the latest response, and notes whether it reports a failure.
+    pub fn note_response(&mut self, body: &Value) {
+        if let Some(exchange) = self.exchanges.last_mut() {
+            exchange.reports_failure = reports_failure(body);
+        }
+        self.last_response = Some(body.clone());
+    }
+}
+
+/// Returns the value of a header, after checking that the header can be sent.
+fn render_header(name: &str, template: &Template, scope: &Scope) -> Result<String, Diagnostic> {
+    let value = scope.text(template)?;
+    parse_header(name, &value)?;
+    Ok(value)
+}

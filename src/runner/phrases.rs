@@ -1,0 +1,42 @@
+//! Recognises bot walls and refused sign-ins by their words, which `phrases.txt` lists.
+
+use crate::browser::Facts;
+use crate::diagnostic::word_list;
+
+const PHRASES: &str = include_str!("phrases.txt");
+
+/// A challenge is all that its page has to say, so a longer page is something else.
+const MAX_CHALLENGE_LENGTH: usize = 1500;
+
+/// A page with more controls than this, links aside, is a form that has a CAPTCHA among its fields.
+const MAX_CHALLENGE_CONTROLS: usize = 2;
+
+/// Returns whether a page is a CAPTCHA or a bot wall. `status` is the page's HTTP status.
+pub fn is_challenge(facts: &Facts, status: Option<u16>) -> bool {
+    let text = format!("{} {}", facts.title, facts.text)
+        .to_lowercase()
+        .replace('’', "'");
+    let has_challenge = facts.has_challenge_widget || contains_phrase(&text, "challenge");
+
+    let is_error_page = status.is_some_and(|status| status >= 400 && status != 404);
+    if is_error_page {
+        return has_challenge || contains_phrase(&text, "wall");
+    }
+
+    let control_count = facts
+        .controls
+        .iter()
+        .filter(|control| !control.starts_with("link"))
+        .count();
+    let is_form = control_count > MAX_CHALLENGE_CONTROLS || facts.asks_for_password;
+    has_challenge && !is_form && facts.text.len() < MAX_CHALLENGE_LENGTH
+}
+
+/// Returns whether a page's text says that credentials were refused.
+pub fn says_refusal(text: &str) -> bool {
+    contains_phrase(&text.to_lowercase(), "refusal")
+}
+
+fn contains_phrase(lowercase_text: &str, section: &'static str) -> bool {
+    word_list(PHRASES, section).any(|phrase| lowercase_text.contains(phrase))
+}

@@ -1,0 +1,268 @@
+//! One attempt at one case, from a fresh browser context to its evidence and cleanup.
+
+use super::attempt_result::AttemptResult;
+use super::command::{CommandOptions, run_command};
+use super::freeze::FreezeDetector;
+use super::route::{RouteOptions, RouteProgress, follow_route};
+use crate::clock::{Time, brief};
+use crate::diagnostic::Diagnostic;
+use crate::outcome::{Cause, Verdict};
+use crate::runner::baseline::CaseRecording;
+use crate::runner::cleanup::{IrreversibleSteps, RouteEnding};
+use crate::runner::evidence::{PageFileNames, remember_tokens};
+use crate::runner::execution::{Chooser, Execution};
+use crate::runner::fault::Fault;
+use crate::runner::run_context::RunContext;
+use crate::runner::site_client::SiteClient;
+use crate::runner::triage::diagnosis::diagnose_after_full_timeout;
+use crate::runner::triage::failure::Failure;
+use crate::runner::writes::progress::has_sent_a_write;
+use crate::secret::Coverage;
+use crate::skills::{Case, Mode, Planned, Skill};
+
+/// A model that chooses the steps: all of them in agent mode, or the rest of a route that broke.
+#[async_trait::async_trait]
+pub trait Driver: Sync {
+    /// Does the job within the model's own budget, and has the contract judged.
+    ///
+    /// The route's steps before the index `first_step` have been taken. Irreversible steps are
+    /// taken only if `commit` is set.
+    async fn drive(
+        &self,
+        execution: &mut Execution<'_>,
+        case: &Case,
+        commit: bool,
+        first_step: usize,
+    ) -> Result<(), Fault>;
+}
+
+/// What to attempt, and how.
+pub struct AttemptOptions<'a> {
+    pub case: &'a Case,
+
+    pub baseline: Option<&'a CaseRecording>,
+
+    /// Whether to take irreversible steps.
+    pub commit: bool,
+
+    pub driver: Option<&'a dyn Driver>,
+
+    /// A check removes what it made. A job that a caller asked for does not.
+    pub is_check: bool,
+
+    /// Whether this attempt is to confirm the failure of an earlier one.
+    pub is_second: bool,
+
+    pub run_id: &'a str,
+
+    /// Keeps the evidence files of different cases and attempts apart.
+    pub file_prefix: String,
+}
+
+/// Makes one attempt at a case.
+pub async fn attempt(
+    run_context: &RunContext,
+    skill: &Skill,
+    options: AttemptOptions<'_>,
+) -> AttemptResult {
+    let freeze_detector = FreezeDetector::start();
+    let attempted = match skill.mode() {
+        Mode::Command => {
+            let options = CommandOptions {
+                case: options.case,
+                commit: options.commit,
+            };
+            run_command(run_context, skill, options).await
+        }
+        Mode::Agent if options.driver.is_none() => Err(no_model_error(skill).into()),
+        Mode::Route | Mode::Agent => execute(run_context, skill, &options).await,
+    };
+    let mut result = attempted.unwrap_or_else(|fault| Failure::from_fault(skill, &fault).into());
+
+    // A refusal is the site's own word. Any other failure may be a timeout that passed in a freeze.
+    if let Some(freeze) = freeze_detector.finish()
+        && let Some(failure) = &mut result.failure
+        && failure.cause.verdict() == Verdict::Fail
+        && !failure.cause.turns_us_away()
+    {
+        let message = format!(
+            "this process stood still for {}, so the run says nothing of the site",
+            brief(freeze)
+        );
+        *failure = Failure::with_cause(skill, Cause::Frozen, message);
+    }
+    result
+}
+
+fn no_model_error(skill: &Skill) -> Diagnostic {
+    Diagnostic::new(format!("{} has no route, and no model is set", skill.id()))
+        .help("write its route.yaml, or set `model` in healing/policy.yaml")
+}
+
+/// Attempts a skill that has a route or a model, and not a command.
+async fn execute(
+    run_context: &RunContext,
+    skill: &Skill,
+    options: &AttemptOptions<'_>,
+) -> Result<AttemptResult, Fault> {
+    let mut execution = start_execution(run_context, skill, options).await?;
+
+    let mut progress = RouteProgress::default();
+    let mut outcome = take_steps(&mut execution, options, &mut progress).await;
+    let failed_step = progress.step_index.map(|index| &skill.steps[index]);
+
+    let mut fell_back = false;
+    if let Err(fault) = &outcome
+        && let Some(driver) = options.driver
+        && let Some(failed_index) = progress.step_index
+        && should_fall_back(&execution, options, fault, failed_step).await
+    {
+        execution.actions.forbid_repeated_writes(&execution.client);
+        outcome = driver
+            .drive(&mut execution, options.case, options.commit, failed_index)
+            .await;
+        fell_back = true;
+    }
+
+    let mut result = collect_result(&mut execution, outcome, failed_step).await;
+    result.fell_back = fell_back;
+    result.held_on_first_page = progress.held_on_first_page;
+
+    if options.is_check {
+        clean_up(&mut execution, options, &mut result).await;
+    }
+    result.session_failure = execution.save_session().await.err();
+    result.trace.files = execution.files;
+    Ok(result)
+}
+
+async fn start_execution<'a>(
+    run_context: &'a RunContext,
+    skill: &'a Skill,
+    options: &AttemptOptions<'_>,
+) -> Result<Execution<'a>, Fault> {
+    let mode = match options.driver {
+        Some(_) => Chooser::Model,
+        None => Chooser::Route,
+    };
+    let mut execution =
+        Execution::start(run_context, skill, options.case, options.baseline, mode).await?;
+
+    let folder = run_context.evidence_folder(options.run_id);
+    execution.keep = Some((folder, options.file_prefix.clone()));
+    if !options.is_check {
+        execution.download_coverage = Coverage::Declared;
+    }
+    Ok(execution)
+}
+
+/// Has the model do the job in agent mode, and otherwise follows the route within its timeout.
+async fn take_steps(
+    execution: &mut Execution<'_>,
+    options: &AttemptOptions<'_>,
+    progress: &mut RouteProgress,
+) -> Result<(), Fault> {
+    let skill = execution.skill;
+    if skill.mode() == Mode::Agent
+        && let Some(driver) = options.driver
+    {
+        let first_step = 0;
+        return driver
+            .drive(execution, options.case, options.commit, first_step)
+            .await;
+    }
+
+    let route_options = RouteOptions {
+        case: options.case,
+        commit: options.commit,
+        is_check: options.is_check,
+    };
+    let route = follow_route(execution, &route_options, progress);
+    tokio::time::timeout(skill.contract().timeout().0, route)
+        .await
+        .unwrap_or(Err(Fault::Overran))
+}
+
+/// Returns whether a model should finish a route that broke.
+async fn should_fall_back(
+    execution: &Execution<'_>,
+    options: &AttemptOptions<'_>,
+    fault: &Fault,
+    failed_step: Option<&Planned>,
+) -> bool {
+    // The model takes over in the last attempt. A job that has written gets no second one.
+    let is_last_attempt =
+        options.is_second || has_sent_a_write(&execution.client, &execution.actions);
+    if !is_last_attempt || execution.has_committed() {
+        return false;
+    }
+    execution.diagnose(fault, failed_step).await.cause == Cause::Drift
+}
+
+/// Diagnoses any fault, and notes the state of the execution before a cleanup changes it.
+async fn collect_result(
+    execution: &mut Execution<'_>,
+    outcome: Result<(), Fault>,
+    failed_step: Option<&Planned>,
+) -> AttemptResult {
+    let mut result = AttemptResult {
+        recording: execution.walk(),
+        outputs: execution.scope.outputs.clone(),
+        is_unjudged: execution.is_unjudged,
+        ..AttemptResult::default()
+    };
+
+    match outcome {
+        Ok(()) => remember_tokens(&execution.client, execution.skill).await,
+        Err(fault) => {
+            let context = execution.failure_context();
+            result.failure = Some(diagnose_after_full_timeout(&context, &fault, failed_step).await);
+            result.cookies_to_hide = execution.credentials_in_cookies().await;
+
+            let mut runner = execution.step_runner();
+            runner
+                .save_failed_page(&fault, PageFileNames::FAILURE)
+                .await;
+        }
+    }
+
+    result.trace = execution.trace();
+    result.committed = execution.has_committed();
+    result.may_have_written = has_sent_a_write(&execution.client, &execution.actions);
+    result.certificate_expires = earliest_certificate_expiry(&execution.client);
+    result
+}
+
+fn earliest_certificate_expiry(client: &SiteClient) -> Option<Time> {
+    client
+        .exchanges(|exchange| client.site.allows(&exchange.url))
+        .iter()
+        .filter_map(|exchange| exchange.certificate_expires)
+        .min()
+}
+
+/// Runs the skill's cleanup, and adds how it went to the result.
+async fn clean_up(
+    execution: &mut Execution<'_>,
+    options: &AttemptOptions<'_>,
+    result: &mut AttemptResult,
+) {
+    let ending = match result.failure {
+        None => RouteEnding::Passed,
+        Some(_) => RouteEnding::Failed,
+    };
+    let irreversible = if options.commit {
+        IrreversibleSteps::Take
+    } else {
+        IrreversibleSteps::Skip
+    };
+    let report = execution.run_cleanup(ending, irreversible).await;
+    result.recording.hid_its_record = report.hid_its_record;
+
+    // Where a route has broken, a sign-out that fails as well is not worth reporting.
+    if let Some(failure) = report.failure
+        && (ending == RouteEnding::Passed || failure.left_a_record)
+    {
+        result.cleanup_failure = Some(failure);
+    }
+}

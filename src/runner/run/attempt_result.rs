@@ -1,0 +1,55 @@
+//! What one attempt at one case came to.
+
+use crate::clock::Time;
+use crate::outcome::{Outputs, Trace};
+use crate::runner::baseline::CaseRecording;
+use crate::runner::cleanup::CleanupFailure;
+use crate::runner::fault::Fault;
+use crate::runner::triage::failure::Failure;
+
+/// The result of an attempt. It is scrubbed when the run is summarised.
+#[derive(Default)]
+pub struct AttemptResult {
+    pub failure: Option<Failure>,
+
+    pub outputs: Outputs,
+
+    pub recording: CaseRecording,
+
+    pub trace: Trace,
+
+    /// Whether an irreversible step was sent.
+    pub committed: bool,
+
+    /// Whether anything went out that may have changed the site.
+    pub may_have_written: bool,
+
+    /// Whether the route broke, and a model went on from there.
+    pub fell_back: bool,
+
+    /// Whether it stopped before an irreversible step, and so could not judge the contract.
+    pub is_unjudged: bool,
+
+    /// Whether the contract held on the first page, before the job was done.
+    pub held_on_first_page: bool,
+
+    /// The earliest expiry among the certificates of the skill's hosts.
+    pub certificate_expires: Option<Time>,
+
+    pub cleanup_failure: Option<CleanupFailure>,
+
+    /// Why the session could not be saved.
+    pub session_failure: Option<Fault>,
+
+    /// The cookies of a failed attempt that look like credentials, to be scrubbed from its report.
+    pub cookies_to_hide: Vec<String>,
+}
+
+impl From<Failure> for AttemptResult {
+    fn from(failure: Failure) -> Self {
+        Self {
+            failure: Some(failure),
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Runs each case of a skill in order, and confirms a failure with a second attempt.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use tokio::time::Instant;
+
+use super::attempt::{AttemptOptions, Driver, attempt};
+use super::attempt_result::AttemptResult;
+use super::summary::{Finished, RunLog, summarise};
+use crate::clock;
+use crate::http::is_write;
+use crate::outcome::{Cause, Evidence};
+use crate::runner::baseline::Baseline;
+use crate::runner::fault::Fault;
+use crate::runner::inputs::{ensure_no_examples, job_case};
+use crate::runner::run_context::RunContext;
+use crate::runner::site::Site;
+use crate::runner::triage::failure::Failure;
+use crate::skills::{Action, Case, Skill};
+use crate::store::Lock;
+
+/// How to run a skill.
+pub struct RunOptions<'a> {
+    /// The run's id, which names its evidence folder.
+    pub id: String,
+
+    pub purpose: Purpose,
+
+    pub baseline: Option<&'a Baseline>,
+
+    /// The wait before the second attempt, which lets a short deploy end.
+    pub confirm_after: Duration,
+
+    /// The model that does the job in agent mode, or finishes a route whose last attempt drifts.
+    pub driver: Option<&'a dyn Driver>,
+}
+
+/// What a run is for.
+// RENAME: RunPurpose
+pub enum Purpose {
+    /// To find out whether the skill works, with the contract's own cases.
+    Check,
+
+    /// To do the job once, for a caller.
+    Job {
+        inputs: IndexMap<String, String>,
+
+        /// Whether to take irreversible steps.
+        commit: bool,
+    },
+}
+
+/// Runs a skill. Whatever goes wrong is part of the result.
+pub async fn run(run_context: &RunContext, skill: &Skill, options: RunOptions<'_>) -> Finished {
+    let started_at = clock::now();
+    let started = Instant::now();
+
+    let mut runner = CaseRunner {
+        run_context,
+        skill,
+        options: &options,
+        log: RunLog::default(),
+    };
+    let result = runner.run_cases().await;
+    let mut log = runner.log;
+    if let Err(fault) = result {
+        log.attempts.push(Failure::from_fault(skill, &fault).into());
+    }
+
+    if let Purpose::Job { inputs, .. } = &options.purpose
+        && let Some(last_attempt) = log.attempts.last_mut()
+        && let Some(failure) = &mut last_attempt.failure
+    {
+        failure.note_input_may_not_exist(skill, inputs);
+    }
+
+    let mut finished = summarise(skill, &log, options.id, started_at, started.elapsed());
+    if !finished.trace.files.is_empty() {
+        let folder = run_context.evidence_folder(&finished.run.run);
+        finished.run.evidence = Some(Evidence {
+            path: folder.to_string_lossy().into_owned(),
+            ..Evidence::default()
+        });
+    }
+    if !matches!(options.purpose, Purpose::Check) {
+        finished.baseline = None;
+    }
+    finished
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Round {
+    First,
+
+    /// The attempt that confirms a failure.
+    Second,
+}
+
+/// Makes the attempts of one run, and logs them.
+struct CaseRunner<'a> {
+    run_context: &'a RunContext,
+    skill: &'a Skill,
+    options: &'a RunOptions<'a>,
+    log: RunLog,
+}
+
+impl CaseRunner<'_> {
+    /// Runs the cases until one fails. An error means that none could be attempted.
+    async fn run_cases(&mut self) -> Result<(), Fault> {
+        let cases = self.cases()?;
+        let _site_lock = self.lock_site_if_writing(&cases[0]).await?;
+
+        for (index, case) in cases.iter().enumerate() {
+            let mut started = Instant::now();
+            let mut result = self.attempt(index, case, Round::First).await;
+            if self.should_try_again(&result) {
+                self.log.retried = Some((index, result));
+                tokio::time::sleep(self.options.confirm_after).await;
+
+                started = Instant::now();
+                result = self.attempt(index, case, Round::Second).await;
+            }
+
+            let has_failed = result.failure.is_some();
+            self.log.slowest_case = self.log.slowest_case.max(started.elapsed());
+            self.log.attempts.push(result);
+            if has_failed {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn cases(&self) -> Result<Vec<Case>, Fault> {
+        let Purpose::Job { inputs, commit } = &self.options.purpose else {
+            return Ok(self.skill.contract().checked_cases());
+        };
+
+        let case = job_case(self.skill, inputs)?;
+        if *commit {
+            ensure_no_examples(self.skill, inputs)?;
+        }
+        Ok(vec![case])
+    }
+
+    /// Takes the site's lock if the run sends a writing request, or may take an irreversible step.
+    async fn lock_site_if_writing(&self, case: &Case) -> Result<Option<Lock>, Fault> {
+        let skill = self.skill;
+        let has_reversible_write = skill.steps.iter().any(|planned| {
+            matches!(&planned.step.action, Action::Request(request) if is_write(&request.method))
+                && !planned.step.irreversible
+        });
+        let may_commit = self.commits() && skill.can_commit();
+        if !has_reversible_write && !may_commit {
+            return Ok(None);
+        }
+
+        let site = Site::of(skill, &skill.scope(&self.run_context.vault, case)?)?;
+        let timeout = skill.contract().timeout().0;
+        Ok(Some(self.run_context.lock(&site, timeout).await?))
+    }
+
+    /// Makes one attempt at the case with this index.
+    async fn attempt(&mut self, index: usize, case: &Case, round: Round) -> AttemptResult {
+        let mut driver = None;
+        if round == Round::Second || may_need_driver_at_once(self.skill) {
+            driver = self.options.driver;
+        }
+
+        let baseline = self.options.baseline;
+        let options = AttemptOptions {
+            case,
+            baseline: baseline.and_then(|baseline| baseline.cases.get(index)),
+            commit: self.commits(),
+            driver,
+            is_check: self.is_check(),
+            is_second: round == Round::Second,
+            run_id: &self.options.id,
+            file_prefix: file_prefix(index, round),
+        };
+
+        let result = attempt(self.run_context, self.skill, options).await;
+        self.log.committed |= result.committed;
+        result
+    }
+
+    /// Returns whether a first attempt has failed in a way that a second may safely confirm.
+    fn should_try_again(&self, first: &AttemptResult) -> bool {
+        let Some(failure) = &first.failure else {
+            return false;
+        };
+        if self.log.committed {
+            return false;
+        }
+
+        // A check's writes are test data. A caller's are real, and must not be sent twice.
+        if first.may_have_written && !self.is_check() {
+            return false;
+        }
+
+        // The first two would only come again, and refused credentials must not be tried twice.
+        !matches!(failure.cause, Cause::Config | Cause::Busy | Cause::Login)
+    }
+
+    fn is_check(&self) -> bool {
+        matches!(self.options.purpose, Purpose::Check)
+    }
+
+    /// Returns whether irreversible steps are to be taken.
+    fn commits(&self) -> bool {
+        match self.options.purpose {
+            Purpose::Check => self.skill.check_commits(),
+            Purpose::Job { commit, .. } => commit,
+        }
+    }
+}
+
+/// Returns whether a first attempt should have the driver, which costs a browser.
+///
+/// A route of requests that only read always gets a second attempt, so it can start without one.
+fn may_need_driver_at_once(skill: &Skill) -> bool {
+    let mut steps = skill.steps.iter();
+    skill.needs_browser() || steps.any(|planned| planned.step.action.may_write())
+}
+
+fn file_prefix(case_index: usize, round: Round) -> String {
+    let mut prefix = String::new();
+    if case_index > 0 {
+        prefix += &format!("case-{case_index}-");
+    }
+    if round == Round::Second {
+        prefix += "again-";
+    }
+    prefix
+}

@@ -1,0 +1,92 @@
+//! Follows a skill's route from its first step, and judges the contract at the right moment.
+
+use crate::runner::assertions::contract::holds_already;
+use crate::runner::execution::Execution;
+use crate::runner::fault::Fault;
+use crate::runner::steps::options::{StepOptions, Taken};
+use crate::skills::{Action, Case, Irreversible, Skill};
+
+/// How to follow a route.
+pub struct RouteOptions<'a> {
+    pub case: &'a Case,
+
+    /// Whether to take irreversible steps.
+    pub commit: bool,
+
+    /// Whether this is a check, which also finds out if the contract holds too early.
+    pub is_check: bool,
+}
+
+/// How far a route got. It is read even if the route runs out of time.
+#[derive(Default)]
+pub struct RouteProgress {
+    /// The index of the step that is being taken. There is none while the contract is judged.
+    pub step_index: Option<usize>,
+
+    /// Whether the contract held on the first page, before the job was done.
+    pub held_on_first_page: bool,
+}
+
+/// Takes the route's steps, and judges the contract.
+///
+/// A `preview` contract is judged before the first irreversible step, and an `allow` contract
+/// after the last step.
+pub async fn follow_route(
+    execution: &mut Execution<'_>,
+    options: &RouteOptions<'_>,
+    progress: &mut RouteProgress,
+) -> Result<(), Fault> {
+    let skill = execution.skill;
+    let is_judged_at_preview = skill.contract().irreversible == Irreversible::Preview;
+    let mut is_judged = false;
+    let mut step_options = StepOptions {
+        commit: options.commit && !is_judged_at_preview,
+        ..StepOptions::default()
+    };
+
+    for (index, planned) in skill.steps.iter().enumerate() {
+        progress.step_index = Some(index);
+        if execution.take(planned, step_options).await? == Taken::Previewed {
+            progress.step_index = None;
+            if is_judged_at_preview {
+                execution.judge(options.case, None).await?;
+                is_judged = true;
+            }
+            if !options.commit {
+                execution.is_unjudged = !is_judged;
+                return Ok(());
+            }
+
+            // The contract holds, so this step and all later ones are taken for real.
+            step_options.commit = true;
+            progress.step_index = Some(index);
+            execution.take(planned, step_options).await?;
+        }
+
+        if index == 0 && options.is_check && opens_page_and_then_acts(skill) {
+            let mut runner = execution.step_runner();
+            progress.held_on_first_page = holds_already(&mut runner, options.case).await;
+        }
+    }
+
+    progress.step_index = None;
+    if !is_judged {
+        execution.judge(options.case, None).await?;
+    }
+    Ok(())
+}
+
+/// Returns whether a route begins by opening a page, and does more before a check judges it.
+fn opens_page_and_then_acts(skill: &Skill) -> bool {
+    let Some((first, rest)) = skill.steps.split_first() else {
+        return false;
+    };
+    if !matches!(first.step.action, Action::Open(_)) {
+        return false;
+    }
+
+    rest.iter()
+        .map(|planned| &planned.step)
+        .take_while(|step| !step.irreversible || skill.check_commits())
+        .any(|step| step.action.acts() && !step.optional)
+}

@@ -1,0 +1,199 @@
+//! What every kind of step works with: finding its element, beginning its action, and its outputs.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::options::{StepOptions, Taken};
+use crate::browser::{Context, DialogAnswer, Handle, Look};
+use crate::diagnostic::Diagnostic;
+use crate::locator::syntax::Target;
+use crate::runner::assertions::outputs::MAX_OUTPUT_BYTES;
+use crate::runner::baseline::StepObservation;
+use crate::runner::evidence::EvidenceWriter;
+use crate::runner::fault::Fault;
+use crate::runner::run_context::RunContext;
+use crate::runner::site_client::SiteClient;
+use crate::runner::waiting::{StepWait, usable_page};
+use crate::runner::writes::action_log::ActionLog;
+use crate::secret::remember_tokens_in_json;
+use crate::skills::{Planned, Skill};
+use crate::template::Scope;
+
+/// The fault for an ambiguous target describes this many of its matches.
+const MAX_LISTED_MATCHES: usize = 8;
+
+/// Whether a step that is ready may go on to send its action.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Clearance {
+    Send,
+
+    /// The step is irreversible, and this is a preview.
+    Stop,
+}
+
+/// One try of a step, with the parts of the execution that it may use.
+pub struct StepContext<'a> {
+    pub planned: &'a Planned,
+
+    pub options: StepOptions<'a>,
+
+    pub timeout: Duration,
+
+    /// What the step has found. It is kept from one try to the next.
+    pub observation: &'a mut StepObservation,
+
+    /// What the last passing run observed at this position of the route.
+    pub baseline: Option<&'a StepObservation>,
+
+    pub run_context: &'a RunContext,
+
+    pub skill: &'a Skill,
+
+    pub scope: &'a mut Scope,
+
+    pub client: &'a mut SiteClient,
+
+    pub actions: &'a mut ActionLog,
+
+    pub evidence: EvidenceWriter<'a>,
+}
+
+impl StepContext<'_> {
+    /// Returns whether the step is irreversible and so must be found ready, but not taken.
+    pub fn is_preview(&self) -> bool {
+        self.planned.step.irreversible && !self.options.commit
+    }
+
+    /// Returns the outcome of a step that acts, once it has been found ready.
+    pub fn outcome(&self) -> Taken {
+        if self.is_preview() {
+            Taken::Previewed
+        } else {
+            Taken::Done
+        }
+    }
+
+    pub fn page(&self) -> Result<&Context, Fault> {
+        self.client.require_page()
+    }
+
+    /// Starts a wait with the step's timeouts.
+    pub fn start_wait(&self) -> StepWait {
+        StepWait::new(self.timeout, self.options.patience)
+    }
+
+    /// Returns the elements that a target matches, provided that the page is usable.
+    pub async fn find(&self, target: &Target) -> Result<Vec<Handle>, Fault> {
+        usable_page(self.client)?;
+        self.client.find(target, self.scope).await
+    }
+
+    /// Returns the one element that a target matches, provided that the page is usable.
+    pub async fn find_one(&self, target: &Target) -> Result<Handle, Fault> {
+        only_match(self.find(target).await?).await
+    }
+
+    /// Describes an element in the step's observation.
+    pub async fn observe(&mut self, handle: &Handle) -> Result<(), Fault> {
+        let baseline = self
+            .baseline
+            .filter(|baseline| baseline.step == self.observation.step);
+        let known_stamp = baseline.and_then(|baseline| baseline.stamp.as_deref());
+
+        let description: Option<Look> = handle.look(known_stamp).await?;
+        if let Some(description) = description {
+            self.observation.element = Some(description.element);
+            self.observation.company = description.company;
+            self.observation.stamp = description.stamp;
+        } else {
+            // The stamp is unchanged, so the baseline's description still holds.
+            let baseline = baseline.cloned().unwrap_or_default();
+            self.observation.element = baseline.element;
+            self.observation.company = baseline.company;
+            self.observation.stamp = baseline.stamp;
+        }
+
+        self.observation.page = self.client.relative_url();
+        Ok(())
+    }
+
+    /// Makes the last checks before the step sends something, and then begins its action.
+    ///
+    /// `handle` is the step's element, unless it has none or has observed it already.
+    pub async fn begin_action(&mut self, handle: Option<&Handle>) -> Result<Clearance, Fault> {
+        let step = &self.planned.step;
+        if let Some(handle) = handle {
+            self.observe(handle).await?;
+            self.protect_secret(handle).await?;
+        }
+
+        let element = self.observation.element.as_ref();
+        let gate = match self.options.supervisor {
+            Some(supervisor) => supervisor(step, element).map_err(Fault::Forbidden)?,
+            None => None,
+        };
+        if self.is_preview() {
+            return Ok(Clearance::Stop);
+        }
+
+        // A step that is tried again keeps its action number.
+        if self.observation.action.is_none() {
+            self.client.latest_action += 1;
+            let number = self.client.latest_action;
+            self.observation.action = Some(number);
+            self.actions.note_action(number, step, element, self.scope);
+        }
+        if step.irreversible {
+            self.actions.note_commit(self.client.latest_action);
+        }
+
+        let gate = self.actions.narrow_gate(gate, &self.client.site);
+        self.client.http.gate.clone_from(&gate);
+        if let Some(page) = &self.client.page {
+            page.set_gate(gate);
+            let dialog_answer = DialogAnswer::accept_if(step.accept_dialog);
+            page.start_action(self.client.latest_action, dialog_answer);
+        }
+        Ok(Clearance::Send)
+    }
+
+    /// If the step enters a secret, checks the host of its field and marks the field for masking.
+    async fn protect_secret(&self, field: &Handle) -> Result<(), Fault> {
+        let value = self.planned.step.action.value();
+        if !value.is_some_and(|value| self.scope.holds_secret(value)) {
+            return Ok(());
+        }
+
+        let host = field.host().await?;
+        if !self.client.site.allows_host(&host) {
+            return Err(Fault::Astray(host));
+        }
+        field.mark_secret().await?;
+        Ok(())
+    }
+
+    /// Sets one of the run's outputs, and has the scrubber remember any token in it.
+    pub fn set_output(&mut self, name: &str, value: Value) -> Result<(), Fault> {
+        if value.to_string().len() > MAX_OUTPUT_BYTES {
+            let error = Diagnostic::new(format!("the output `{name}` is past the limit of 1 MiB"));
+            return Err(error.help("read less, or use `download`").into());
+        }
+
+        remember_tokens_in_json(name, &value);
+        self.scope.outputs.insert(name.to_owned(), value);
+        Ok(())
+    }
+}
+
+/// Returns the only one of a target's matches, and fails if there are none or several.
+pub async fn only_match(mut matches: Vec<Handle>) -> Result<Handle, Fault> {
+    if matches.len() > 1 {
+        let descriptions = matches.iter().take(MAX_LISTED_MATCHES).map(Handle::brief);
+        return Err(Fault::Ambiguous {
+            count: matches.len(),
+            first: futures::future::try_join_all(descriptions).await?,
+        });
+    }
+    matches.pop().ok_or(Fault::Missing)
+}

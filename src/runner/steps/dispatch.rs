@@ -1,0 +1,48 @@
+//! Picks the function for each kind of step.
+
+use super::context::StepContext;
+use super::options::Taken;
+use super::{element, files, page, read, request};
+use crate::runner::fault::Fault;
+use crate::skills::Action;
+
+/// Tries a step once. A transient fault means that nothing was sent.
+pub async fn try_step(context: &mut StepContext<'_>) -> Result<Taken, Fault> {
+    let action = &context.planned.step.action;
+    match action {
+        Action::Open(url) => page::open(context, url).await?,
+        Action::Go(direction) => page::go(context, direction).await?,
+        Action::Type(text) => page::type_text(context, text).await?,
+        Action::Press(chord) => page::press(context, &chord.0).await?,
+        Action::Eval { source, output } => {
+            page::evaluate(context, source, output.as_deref()).await?;
+        }
+
+        Action::Point(gesture, target) => element::point(context, *gesture, target).await?,
+        Action::Fill(target, value) => element::fill(context, target, value).await?,
+        Action::Select(target, value) => element::select(context, target, value).await?,
+        Action::Upload(target, file) => element::upload(context, target, file).await?,
+        Action::Download { target, .. } => element::start_download(context, target).await?,
+        Action::Drag(source, destination) => element::drag(context, source, destination).await?,
+        Action::Scroll(target) => element::scroll(context, target).await?,
+
+        Action::Request(request) => request::send(context, request).await?,
+
+        Action::Wait { target, gone: true } => read::expect_gone(context, target).await?,
+        Action::Wait { target, .. } => read::expect_present(context, target).await?,
+        Action::Read(read) => read::read(context, read).await?,
+        Action::Capture { kind, name, output } => {
+            files::capture(context, *kind, name, output.as_deref()).await?;
+        }
+
+        // A `use` is replaced by the used skill's steps when the route is planned.
+        Action::Use { .. } => {}
+    }
+
+    // A step that only looks is done even in a preview.
+    if action.acts() {
+        Ok(context.outcome())
+    } else {
+        Ok(Taken::Done)
+    }
+}

@@ -1,0 +1,88 @@
+//! What an execution remembers about the steps that it has taken.
+
+use super::options::Taken;
+use crate::outcome::TracedStep;
+use crate::runner::baseline::StepObservation;
+use crate::skills::Planned;
+
+/// The steps so far, and what they mean for the next one.
+#[derive(Default)]
+pub struct StepLog {
+    /// One observation for each step that did not fail.
+    pub observations: Vec<StepObservation>,
+
+    /// The observations of the last passing run, which spare describing an unchanged element again.
+    pub baseline: Vec<StepObservation>,
+
+    /// One entry for each step that was begun, whether it failed or not.
+    pub traced: Vec<TracedStep>,
+
+    /// The `read` steps since the last action, each with the index of its observation.
+    ///
+    /// They are taken again while an expectation is awaited.
+    pub latest_reads: Vec<(usize, Planned)>,
+
+    /// The optional steps that were skipped on this page, in case what they dismiss appears late.
+    pub skipped_on_page: Vec<Planned>,
+
+    /// How many of the next steps belong to an optional `use` whose first step was skipped.
+    pub steps_to_skip: usize,
+
+    /// Whether the last step was irreversible, and was found ready but not taken.
+    pub is_at_preview: bool,
+}
+
+impl StepLog {
+    /// Returns what the last passing run observed at the position of the current step.
+    pub fn baseline_of_current_step(&self) -> Option<&StepObservation> {
+        self.baseline.get(self.observations.len())
+    }
+
+    /// Adds a step to the trace. It counts as failed until it ends, since the run may time out.
+    pub fn begin_step(&mut self, planned: &Planned) {
+        self.traced.push(TracedStep {
+            number: planned.number,
+            text: planned.step.to_string(),
+            duration_ms: 0,
+            remark: Some("failed".into()),
+        });
+    }
+
+    /// Notes how long the current step took before it failed.
+    pub fn fail_step(&mut self, duration_ms: u64) {
+        if let Some(traced) = self.traced.last_mut() {
+            traced.duration_ms = duration_ms;
+        }
+    }
+
+    /// Notes how the current step ended, and keeps its observation.
+    pub fn end_step(&mut self, planned: &Planned, outcome: Taken, observation: StepObservation) {
+        if let Some(traced) = self.traced.last_mut() {
+            traced.duration_ms = observation.duration_ms;
+            traced.remark = match outcome {
+                Taken::Done => None,
+                Taken::Skipped => Some("skipped".into()),
+                Taken::Previewed => Some("ready, and not taken".into()),
+            };
+        }
+
+        if self.steps_to_skip > 0 {
+            self.steps_to_skip -= 1;
+        } else if outcome == Taken::Skipped {
+            self.steps_to_skip = planned.leads;
+        }
+
+        self.is_at_preview = outcome == Taken::Previewed;
+        self.observations.push(StepObservation {
+            skipped: outcome == Taken::Skipped,
+            ..observation
+        });
+    }
+
+    /// Drops the observation of the last step. The step stays in the trace.
+    pub fn forget_last_step(&mut self) {
+        self.observations.pop();
+        let count = self.observations.len();
+        self.latest_reads.retain(|(index, _)| *index < count);
+    }
+}

@@ -1,0 +1,39 @@
+//! How a caller wants a step to be taken, and how that ended.
+
+use std::time::Duration;
+
+use crate::browser::{Element, Gate};
+use crate::skills::Step;
+
+/// Sees a step and its element just before the step is taken.
+///
+/// It may refuse the step with a reason, or return a gate for the requests that follow.
+pub type Supervisor<'a> =
+    dyn Fn(&Step, Option<&Element>) -> Result<Option<Gate>, String> + Sync + 'a;
+
+/// How to take a step.
+#[derive(Clone, Copy, Default)]
+pub struct StepOptions<'a> {
+    /// Whether to take an irreversible step, instead of stopping before it.
+    pub commit: bool,
+
+    /// On a page that has nothing more to load, give up after this long and not at the step's
+    /// timeout.
+    // RENAME: idle_timeout
+    pub patience: Option<Duration>,
+
+    pub supervisor: Option<&'a Supervisor<'a>>,
+}
+
+/// How a step ended, if it did not fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// RENAME: StepOutcome
+pub enum Taken {
+    Done,
+
+    /// The step is optional and could not be taken, or belongs to an optional `use` that could not.
+    Skipped,
+
+    /// The step is irreversible, and was found ready but not taken. The route stops here.
+    Previewed,
+}

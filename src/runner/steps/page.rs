@@ -1,0 +1,117 @@
+//! The steps that act on the page as a whole: navigation, the keyboard and scripts.
+
+use serde_json::{Value, json};
+
+use super::context::{Clearance, StepContext};
+use crate::browser::{BrowserError, DialogAnswer, Gate, Handle};
+use crate::diagnostic::quoted;
+use crate::runner::fault::Fault;
+use crate::runner::site_client::SiteClient;
+use crate::runner::waiting::{finish_action, usable_page};
+use crate::skills::Direction;
+use crate::template::{Template, escape};
+
+/// Navigates to a URL on one of the skill's hosts.
+pub async fn open(context: &mut StepContext<'_>, url: &Template) -> Result<(), Fault> {
+    let site = &context.client.site;
+    let url = site.resolve(&context.scope.render(url, escape::url)?)?;
+    if !site.allows(&url) {
+        return Err(Fault::host_not_allowed(&url));
+    }
+
+    if context.begin_action(None).await? == Clearance::Send {
+        let navigation = context.page()?.navigate(&url);
+        let answered = tokio::time::timeout(context.timeout, navigation).await;
+        answered.map_err(|_| Fault::Loading)??;
+    }
+    Ok(())
+}
+
+/// Goes back or forward in the tab's history, or reloads.
+pub async fn go(context: &mut StepContext<'_>, direction: &Direction) -> Result<(), Fault> {
+    if context.begin_action(None).await? == Clearance::Stop {
+        return Ok(());
+    }
+
+    let offset = match direction {
+        Direction::Back => -1,
+        Direction::Reload => 0,
+        Direction::Forward => 1,
+    };
+    let has_moved = context.page()?.travel(offset).await?;
+    if !has_moved {
+        let reason = "the tab's history goes no further";
+        return Err(Fault::Ineffective(reason.into()));
+    }
+    Ok(())
+}
+
+/// Types into the element that has the focus.
+pub async fn type_text(context: &mut StepContext<'_>, text: &Template) -> Result<(), Fault> {
+    let focused = focused_element(context).await?;
+    if context.begin_action(focused.as_ref()).await? == Clearance::Send {
+        let text = context.scope.text(text)?;
+        context.page()?.type_text(&text).await?;
+    }
+    Ok(())
+}
+
+/// Presses a key or a combination of keys.
+pub async fn press(context: &mut StepContext<'_>, keys: &[String]) -> Result<(), Fault> {
+    let focused = focused_element(context).await?;
+    if context.begin_action(focused.as_ref()).await? == Clearance::Send {
+        context.page()?.press(keys).await?;
+    }
+    Ok(())
+}
+
+/// Runs a script in the page, and keeps its result under `output`.
+pub async fn evaluate(
+    context: &mut StepContext<'_>,
+    source: &str,
+    output: Option<&str>,
+) -> Result<(), Fault> {
+    // A script has no element. Asking for one shows that the page is usable and answers.
+    let _focused = focused_element(context).await?;
+    if context.begin_action(None).await? == Clearance::Stop {
+        return Ok(());
+    }
+
+    let values = json!(context.scope.named_values());
+    let result = context.page()?.run_script(source, values).await?;
+    let value = result.map_err(|thrown| script_threw(&thrown.message))?;
+    if let Some(output) = output {
+        context.set_output(output, value)?;
+    }
+    Ok(())
+}
+
+/// Calls one of the page's WebMCP tools as the latest action, whose requests must pass `gate`.
+pub async fn call_tool(
+    client: &SiteClient,
+    name: &str,
+    arguments: &Value,
+    gate: Gate,
+) -> Result<String, Fault> {
+    let page = usable_page(client)?;
+    page.set_gate(Some(gate));
+    page.start_action(client.latest_action, DialogAnswer::Dismiss);
+
+    let result = page.run_page_tool(name, arguments).await;
+    finish_action(client, client.step_timeout).await?;
+
+    match result {
+        Ok(returned) => returned.map_err(|thrown| script_threw(&thrown.message)),
+        // The tool has run, and led to another page.
+        Err(BrowserError::Stale) => Ok(String::new()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+async fn focused_element(context: &StepContext<'_>) -> Result<Option<Handle>, Fault> {
+    Ok(usable_page(context.client)?.focused().await?)
+}
+
+fn script_threw(exception: &str) -> Fault {
+    Fault::Ineffective(format!("threw {}", quoted(exception)))
+}

@@ -1,0 +1,113 @@
+//! The `request` step: HTTP with the run's cookies, with or without a browser.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::context::{Clearance, StepContext};
+use crate::diagnostic::quoted;
+use crate::http::is_write;
+use crate::locator::meaning::says;
+use crate::runner::fault::Fault;
+use crate::runner::http::redirects::Response;
+use crate::runner::http::request::build_request;
+use crate::runner::http::response::{parse_body, without_credentials};
+use crate::runner::pointer::pointed;
+use crate::secret::is_credential_name;
+use crate::skills::Request;
+use crate::template::escape;
+
+/// A larger response is left out of the baseline.
+const MAX_OBSERVED_RESPONSE_BYTES: usize = 256 << 10;
+
+/// Sends a step's request, and reads its outputs from the response.
+pub async fn send(context: &mut StepContext<'_>, request: &Request) -> Result<(), Fault> {
+    let http_request = build_request(request, &context.client.site, context.scope)?;
+    if context.begin_action(None).await? == Clearance::Stop {
+        return Ok(());
+    }
+
+    if let Some(page) = &context.client.page {
+        page.end_action();
+        context.client.http.cookies = page.cookies().await?;
+    }
+    context.client.http.last_response = None;
+    context.client.http.has_begun_a_write |= is_write(&request.method);
+    let response = send_and_record(context, http_request).await?;
+
+    let body = parse_body(&response.body);
+    context.client.http.note_response(&body);
+    context.observation.status = Some(response.status);
+    if response.body.len() <= MAX_OBSERVED_RESPONSE_BYTES && !body.is_string() {
+        context.observation.reply = Some(without_credentials(&body));
+    }
+
+    if response.status >= 400 {
+        return Err(Fault::BadReply);
+    }
+    read_outputs(context, request, response.status, &body)
+}
+
+/// Sends a request. However that ends, its exchanges are kept and the page gets its cookies.
+async fn send_and_record(
+    context: &mut StepContext<'_>,
+    request: http::Request<String>,
+) -> Result<Response, Fault> {
+    let client = &mut *context.client;
+    let sender = client
+        .http
+        .sender(context.run_context, &client.site, client.latest_action)?;
+    let sender = Arc::new(sender);
+    let response = tokio::time::timeout(context.timeout, sender.send(request)).await;
+
+    let log = sender.take_log();
+    client.http.exchanges.extend(log.exchanges);
+    client.http.cookies = log.cookies;
+    if let Some(page) = &client.page {
+        page.set_cookies(&log.received_cookies).await?;
+    }
+    response.unwrap_or(Err(Fault::Loading))
+}
+
+fn read_outputs(
+    context: &mut StepContext<'_>,
+    request: &Request,
+    status: u16,
+    body: &Value,
+) -> Result<(), Fault> {
+    for (name, pointer) in &request.read {
+        let pointer = context.scope.render(pointer, escape::json_pointer)?;
+        let Some(value) = pointed(body, &pointer) else {
+            return Err(Fault::Unreadable(match body {
+                Value::String(text) => format!("the reply is not JSON: {}", quoted(text)),
+                _ => format!("the reply has nothing at {pointer}"),
+            }));
+        };
+        context.set_output(name, value.clone())?;
+
+        let sign_in = context.actions.sign_in_action(context.client);
+        if context.client.latest_action > sign_in
+            && !is_credential_name(name)
+            && reads_new_record(request, status, &pointer)
+        {
+            context.actions.new_record_outputs.push(name.clone());
+        }
+    }
+    Ok(())
+}
+
+/// Returns whether a pointer reads a record that the request made, and not one that a search found.
+fn reads_new_record(request: &Request, status: u16, pointer: &str) -> bool {
+    if !is_write(&request.method) {
+        return false;
+    }
+    if status == http::StatusCode::CREATED.as_u16() {
+        return true;
+    }
+
+    let picks_from_list = pointer
+        .split('/')
+        .any(|segment| segment.parse::<usize>().is_ok() || segment.contains('='));
+    let is_search = picks_from_list || says(&request.url.outline(""), "search");
+    !is_search
+}

@@ -1,0 +1,136 @@
+//! Summarises an execution: as a trace for people, and as a recording for the baseline.
+
+use itertools::Itertools;
+
+use super::baseline::{CaseRecording, StepObservation};
+use super::exchanges::{describe_exchange, is_call};
+use super::site_client::SiteClient;
+use super::steps::log::StepLog;
+use super::writes::action_log::ActionLog;
+use super::writes::progress::accepted_writes;
+use crate::browser::{Exchange, Kind};
+use crate::diagnostic::quoted;
+use crate::outcome::Trace;
+use crate::secret::scrub;
+use crate::template::Scope;
+
+/// A trace keeps this many console errors, and as many failed requests.
+pub const MAX_TRACE_LINES: usize = 30;
+
+const MAX_LINE_LENGTH: usize = 2000;
+
+/// A recording keeps this many endpoints in each of its lists.
+const MAX_ENDPOINTS: usize = 200;
+
+/// Returns the steps that were taken, the current URL, and the latest errors.
+pub fn trace(client: &SiteClient, steps: &StepLog) -> Trace {
+    let mut console_errors = Vec::new();
+    if let Some(page) = &client.page {
+        let notices = page.notices();
+        console_errors.extend(notices.console_errors);
+        console_errors.extend(notices.exceptions);
+    }
+    console_errors.sort_by_key(|(action, _)| *action);
+
+    let failed_requests = client.exchanges(Exchange::went_wrong);
+    Trace {
+        steps: steps.traced.clone(),
+        page: client.url().map(String::from),
+        console_errors: latest_lines(console_errors.into_iter().map(|(_, text)| text)),
+        failed_requests: latest_lines(failed_requests.iter().map(describe_exchange)),
+        ..Trace::default()
+    }
+}
+
+/// Returns the last few lines. Each is scrubbed before it is cut, so no half of a secret is left.
+fn latest_lines(lines: impl Iterator<Item = String>) -> Vec<String> {
+    lines
+        .tail(MAX_TRACE_LINES)
+        .map(|line| scrub(line).chars().take(MAX_LINE_LENGTH).collect())
+        .collect()
+}
+
+/// Returns the failed requests, console errors and dismissed dialogs, each with its action number.
+pub fn page_errors(client: &SiteClient) -> Vec<(usize, String)> {
+    let notices = client
+        .page
+        .as_ref()
+        .map(|page| page.notices())
+        .unwrap_or_default();
+
+    let mut errors = Vec::new();
+    let failed = client.exchanges(|exchange| exchange.went_wrong() && exchange.kind != Kind::Other);
+    for exchange in failed {
+        errors.push((exchange.action, describe_exchange(&exchange)));
+    }
+
+    let labelled_notices = [
+        ("console error", notices.console_errors),
+        ("uncaught", notices.exceptions),
+        ("a dialog was dismissed", notices.dismissed),
+    ];
+    for (label, notices) in labelled_notices {
+        for (action, text) in notices {
+            errors.push((action, format!("{label}: {}", quoted(&text))));
+        }
+    }
+
+    errors.sort_by_key(|(action, _)| *action);
+    errors
+}
+
+/// Returns all that an execution has seen so far.
+pub fn recording(
+    client: &SiteClient,
+    scope: &Scope,
+    steps: &StepLog,
+    actions: &ActionLog,
+) -> CaseRecording {
+    let exchanges = client.exchanges(|exchange| exchange.kind != Kind::Other);
+
+    let mut observations = Vec::new();
+    for observation in &steps.observations {
+        let requests = distinct_endpoints(client, &exchanges, |exchange| {
+            Some(exchange.action) == observation.action
+                && exchange.caused
+                && is_call(exchange.kind)
+                && client.site.owns(&exchange.url)
+        });
+        observations.push(StepObservation {
+            requests,
+            ..observation.clone()
+        });
+    }
+
+    let background = distinct_endpoints(client, &exchanges, |exchange| {
+        !exchange.is_page && (exchange.went_wrong() || exchange.lingered())
+    });
+    let writes = distinct_endpoints(client, &exchanges, |exchange| {
+        exchange.is_write() && actions.is_before_commit(exchange.action)
+    });
+
+    CaseRecording {
+        inputs: scope.inputs.clone(),
+        run_id: scope.run_id.clone(),
+        outputs: scope.outputs.clone(),
+        steps: observations,
+        background,
+        writes,
+        accepted_writes: Some(accepted_writes(client, actions, &scope.run_id)),
+        hid_its_record: false,
+    }
+}
+
+fn distinct_endpoints(
+    client: &SiteClient,
+    exchanges: &[Exchange],
+    is_wanted: impl Fn(&Exchange) -> bool,
+) -> Vec<String> {
+    exchanges
+        .iter()
+        .filter(|exchange| is_wanted(exchange))
+        .map(|exchange| client.endpoint(exchange))
+        .unique()
+        .take(MAX_ENDPOINTS)
+        .collect()
+}

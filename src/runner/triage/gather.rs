@@ -1,0 +1,153 @@
+//! Gathers the evidence about a fault from the page, the traffic and the sign-in.
+
+use super::network::find_network_problem;
+use super::rules::{Credentials, Evidence, triage};
+use crate::browser::{Exchange, Facts, Kind};
+use crate::diagnostic::text_of;
+use crate::http::reports_failure;
+use crate::outcome::Cause;
+use crate::runner::auth::sign_in::SignIn;
+use crate::runner::fault::Fault;
+use crate::runner::run_context::RunContext;
+use crate::runner::site_client::{FAILED_PAGE_TIMEOUT, SiteClient};
+use crate::skills::{Action, Planned, Skill};
+use crate::template::Scope;
+
+/// The parts of an execution that a diagnosis looks at.
+pub struct FailureContext<'a> {
+    pub run_context: &'a RunContext,
+    pub skill: &'a Skill,
+    pub scope: &'a Scope,
+    pub client: &'a SiteClient,
+    pub sign_in: &'a SignIn,
+}
+
+impl FailureContext<'_> {
+    /// Returns the evidence about a fault. `failed_step` is `None` if the contract failed.
+    pub(super) async fn gather_evidence(
+        &self,
+        fault: &Fault,
+        failed_step: Option<&Planned>,
+    ) -> Evidence {
+        if fault.is_ours() {
+            return Evidence::default();
+        }
+
+        let mut evidence = Evidence {
+            page: self.page_exchange(),
+            recent: self.recent_exchanges(),
+            ..Evidence::default()
+        };
+
+        let is_request_step =
+            failed_step.is_some_and(|planned| matches!(planned.step.action, Action::Request(_)));
+        let is_about_response = is_request_step || self.client.page.is_none();
+        evidence.facts = if is_about_response {
+            self.response_facts()
+        } else {
+            self.page_facts(fault).await
+        };
+
+        if evidence.facts.is_none()
+            && let Some(page) = &self.client.page
+        {
+            evidence.browser_is_dead = !page.browser_answers().await;
+        }
+
+        evidence.credentials = match failed_step {
+            Some(request) if is_about_response && self.request_sends_secret(request) => {
+                Credentials::JustSent {
+                    form_remains: false,
+                }
+            }
+            _ => self.sign_in_credentials(evidence.facts.as_ref()),
+        };
+
+        // Probing takes time, so it is done only before the site would be blamed for an outage.
+        if triage(fault, &evidence).cause == Cause::SiteDown {
+            let proxy = self.client.http.proxy.as_ref();
+            evidence.network_problem = find_network_problem(self.run_context, proxy).await;
+        }
+        evidence
+    }
+
+    /// Returns the latest action's request for a page, or else that of the current page.
+    fn page_exchange(&self) -> Option<Exchange> {
+        let client = self.client;
+        let mut requested = client
+            .exchanges(|exchange| exchange.is_page && exchange.action == client.latest_action);
+        requested.pop().or_else(|| client.page.as_ref()?.document())
+    }
+
+    fn recent_exchanges(&self) -> Vec<Exchange> {
+        let client = self.client;
+        client.exchanges(|exchange| {
+            !exchange.is_page
+                && matches!(exchange.kind, Kind::Fetch | Kind::Script | Kind::Document)
+                && exchange.action == client.latest_action
+                && client.site.owns(&exchange.url)
+                && !client.is_background(exchange)
+        })
+    }
+
+    async fn page_facts(&self, fault: &Fault) -> Option<Facts> {
+        let page = self.client.page.as_ref()?;
+        if !self.client.can_inspect_page_after(fault) {
+            return None;
+        }
+        page.set_deadline(FAILED_PAGE_TIMEOUT);
+        page.facts().await.ok()
+    }
+
+    fn response_facts(&self) -> Option<Facts> {
+        let response = self.client.last_response()?;
+
+        // JSON is read as words only where it gives the reason for a failure.
+        if !response.is_string() && !reports_failure(response) {
+            return None;
+        }
+        Some(Facts {
+            text: text_of(response),
+            ..Facts::default()
+        })
+    }
+
+    /// Returns whether a request has a secret, of its own or in the contract's headers.
+    fn request_sends_secret(&self, request: &Planned) -> bool {
+        let mut headers = self.skill.contract().headers.values();
+        self.uses_secret(request) || headers.any(|value| self.scope.holds_secret(value))
+    }
+
+    fn sign_in_credentials(&self, facts: Option<&Facts>) -> Credentials {
+        let Some(submission) = &self.sign_in.submission else {
+            if self.relies_on_saved_session() {
+                return Credentials::Session;
+            }
+            return Credentials::None;
+        };
+        if submission.was_refused {
+            return Credentials::Refused;
+        }
+        if submission.action != self.client.latest_action {
+            return Credentials::None;
+        }
+
+        let asks_again = facts.is_some_and(|facts| facts.asks_for_password)
+            && submission.is_still_at_form(self.client);
+        Credentials::JustSent {
+            form_remains: submission.has_password && submission.reached_site && asks_again,
+        }
+    }
+
+    fn relies_on_saved_session(&self) -> bool {
+        let mut steps = self.skill.steps.iter();
+        self.skill.contract().session.is_some() && !steps.any(|planned| self.uses_secret(planned))
+    }
+
+    fn uses_secret(&self, planned: &Planned) -> bool {
+        let templates = planned.step.action.templates();
+        templates
+            .iter()
+            .any(|template| self.scope.holds_secret(template))
+    }
+}
