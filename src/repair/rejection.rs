@@ -37,7 +37,7 @@ pub enum Rejection {
     /// A trial left a record on the site, and each further trial would leave another.
     #[error(
         "a trial of {skill} could not clean up, so no more were run: {failure}. \
-         Mend the cleanup first"
+         Fix the cleanup first"
     )]
     RecordLeft { skill: String, failure: String },
 

@@ -118,7 +118,7 @@ async fn prove_files(job: &Job<'_>, files: &[RenderedFile]) -> Result<Proof, Rej
     prove_irreversible_step(job, under_test, &steps, &mut proof).await?;
 
     if let Some(failure) = job.runner.first_failed_cleanup() {
-        let caveat = format!("The cleanup fails, and this does not mend it: {failure}.");
+        let caveat = format!("The cleanup fails, and this does not fix it: {failure}.");
         proof.caveats.push(caveat);
     }
     if under_test.baseline.is_none() {

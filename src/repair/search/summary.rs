@@ -51,7 +51,7 @@ impl Summary {
         }
         if !self.repaired.is_empty() {
             sentences.push(format!(
-                "It could mend this much: {}",
+                "It could repair this much: {}",
                 self.repaired.join(" ")
             ));
         }
