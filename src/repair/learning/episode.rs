@@ -10,7 +10,7 @@ use crate::agent::{
 use crate::outcome::{Aim, Cause, Objective, Outputs};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
-use crate::runner::{Chooser, Execution, Fault, RouteEnding, Site, Tally};
+use crate::runner::{Chooser, Execution, Fault, IrreversibleSteps, RouteEnding, Site, Tally};
 use crate::skills::{Case, Irreversible, Skill};
 
 /// A finished attempt by the doer.
@@ -131,7 +131,10 @@ async fn conclude(
     } else {
         RouteEnding::FailedOffRoute
     };
-    if let Err(failure) = execution.clean_up(route_ending, false).await {
+    let cleanup = execution
+        .run_cleanup(route_ending, IrreversibleSteps::Skip)
+        .await;
+    if let Some(failure) = cleanup.failure {
         job.runner.record_failed_cleanup(skill.id(), &failure);
     }
     execution.save_session_or_warn().await;

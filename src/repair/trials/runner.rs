@@ -121,7 +121,7 @@ impl<'a> TrialRunner<'a> {
     /// Ends a trial. Every trial must end here, so that a failure of its cleanup is noticed.
     pub async fn finish(&self, trial: Trial<'a>, completion: Completion) {
         let skill = trial.skill.id();
-        if let Err(failure) = trial.finish(completion).await {
+        if let Some(failure) = trial.finish(completion).await {
             self.record_failed_cleanup(skill, &failure);
         }
     }

@@ -15,8 +15,8 @@ use crate::repair::judge::{BypassDetector, StepJudge};
 use crate::repair::rejection::{Rejection, StepRejection, TrialRejection};
 use crate::repair::subject::Subject;
 use crate::runner::{
-    Baseline, Chooser, CleanupFailure, Execution, Fault, RouteEnding, RunContext, StepOptions,
-    Taken,
+    Baseline, Chooser, CleanupFailure, Execution, Fault, IrreversibleSteps, RouteEnding,
+    RunContext, StepOptions, Taken,
 };
 use crate::skills::{Case, Irreversible, Skill, Step};
 use crate::store::Lock;
@@ -351,8 +351,8 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// Cleans up, and saves the session.
-    pub(super) async fn finish(mut self, completion: Completion) -> Result<(), CleanupFailure> {
+    /// Cleans up, and saves the session. Returns the failure of the cleanup, if there was one.
+    pub(super) async fn finish(mut self, completion: Completion) -> Option<CleanupFailure> {
         // Under `allow`, the cleanup is written for a record that the irreversible step makes.
         let stopped_short = self.is_spent && self.allows_irreversible();
         let ending = if completion == Completion::Passed && !stopped_short {
@@ -363,9 +363,12 @@ impl<'a> Trial<'a> {
             RouteEnding::Failed
         };
 
-        let cleanup = self.execution.clean_up(ending, false).await;
+        let cleanup = self
+            .execution
+            .run_cleanup(ending, IrreversibleSteps::Skip)
+            .await;
         self.execution.save_session_or_warn().await;
-        cleanup
+        cleanup.failure
     }
 
     fn allows_irreversible(&self) -> bool {
