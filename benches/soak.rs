@@ -40,7 +40,7 @@ fn main() {
         "- open: /\n- {fill: textbox, with: Saw}\n- click: button\n".to_owned(),
     );
     let (workspace, mut mailbox) = (
-        Workspace::on(&site, request("/weak").0, &request("/weak").1),
+        Workspace::with_skill(&site, request("/weak").0, &request("/weak").1),
         Mailbox::closed().open(),
     );
     for number in 1..SKILLS {
@@ -94,7 +94,7 @@ fn main() {
         std::thread::sleep(SAMPLE);
     }
 
-    let runs = workspace.run(&["history", "-n", "100000"]).lines();
+    let runs = workspace.run_json(&["history", "-n", "100000"]).lines();
     let count = |verdict: &str| runs.iter().filter(|run| run["verdict"] == verdict).count();
     println!("{} runs; the browser was killed {kills} times", runs.len());
     println!(

@@ -79,7 +79,7 @@ pub fn burst() {
 /// The skill of each run, and when it ended.
 fn runs_since(workspace: &Workspace, slot: DateTime<Utc>) -> Vec<(String, DateTime<Utc>)> {
     let runs = workspace
-        .run(&["history", "-n", "100000"])
+        .run_json(&["history", "-n", "100000"])
         .lines()
         .into_iter()
         .filter_map(|run| {

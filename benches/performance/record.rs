@@ -45,13 +45,13 @@ fn report(what: &str, [few, many]: [Duration; 2]) {
 
 fn with_history(runs_each: usize) -> Workspace {
     let (_site, workspace) = shop::of_requests(1);
-    let run = workspace.run(&["check"]).json()["run"]
+    let run = workspace.run_json(&["check"]).json()["run"]
         .as_str()
         .expect("a run's id")
         .to_owned();
     let path = workspace.scratch.path().join("backup");
     let name = path.to_str().expect("a plain path");
-    assert_eq!(workspace.run(&["backup", name]).code, 0);
+    assert_eq!(workspace.run_json(&["backup", name]).code, 0);
     let backup = std::fs::read_to_string(&path).expect("the backup");
     let lines: Vec<&str> = backup.lines().collect();
     let [header, records @ .., _] = &lines[..] else {
@@ -83,7 +83,7 @@ fn with_history(runs_each: usize) -> Workspace {
     writeln!(file, "{}", json!({"records": count}))
         .and_then(|()| file.flush())
         .expect("room");
-    assert_eq!(workspace.run(&["restore", name]).code, 0);
+    assert_eq!(workspace.run_json(&["restore", name]).code, 0);
 
     for name in ["check.yaml", "route.yaml"] {
         let text = workspace.read(&format!("skills/job/{name}"));

@@ -49,7 +49,7 @@ fn check_and_repair(elements: usize, timeout: Duration, turns: usize) -> [Durati
     site.change(shop::pages(elements, "Log in"));
     let heal = |_| {
         let started = std::time::Instant::now();
-        let healing = workspace.run(&["heal", "job", "--no-model"]).json();
+        let healing = workspace.run_json(&["heal", "job", "--no-model"]).json();
         assert!(
             healing["diff"]
                 .as_str()

@@ -38,7 +38,7 @@ pub fn pages(elements: usize, button: &str) -> Vec<(String, Page)> {
 
 /// With this many skills, all alike. The first is `job`.
 pub fn workspace(site: &Site, skills: usize, contract: &str, steps: &str) -> Workspace {
-    let mut workspace = Workspace::on(site, contract, steps);
+    let mut workspace = Workspace::with_skill(site, contract, steps);
     (1..skills).for_each(|number| workspace.add_skill(&format!("job-{number}"), contract, steps));
     workspace
         .env

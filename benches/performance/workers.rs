@@ -53,7 +53,7 @@ fn checks_a_second(mut workspace: Workspace, skills: usize, workers: usize) -> f
         }
     }
     let spans = workspace
-        .run(&["history", "-n", "100000"])
+        .run_json(&["history", "-n", "100000"])
         .lines()
         .into_iter()
         .map(|run| {

@@ -95,7 +95,8 @@ fn status(request: RequestBuilder) -> u16 {
 fn shop() -> (Site, Workspace) {
     let site = Site::new(Page::front(200, r#"{"units": {{ part | length }} }"#));
     let steps = "- {request: '/?part={{ part }}', read: {n: /units}}\n";
-    let workspace = Workspace::on(&site, "inputs: {part: Saw}\nexpect: [{output: n}]", steps);
+    let workspace =
+        Workspace::with_skill(&site, "inputs: {part: Saw}\nexpect: [{output: n}]", steps);
     workspace.add_skill(
         "shop/stock",
         "inputs: {part: Saw}\ntags: [money]\nexpect: [{output: n}]",
@@ -141,7 +142,7 @@ fn a_callers_failure_starts_a_repair_and_every_reply_fits_the_openapi_document()
     );
     assert_eq!(
         api.get(&format!("runs/{run}")),
-        workspace.run(&["show", run]).json()
+        workspace.run_json(&["show", run]).json()
     );
 
     let document = api.get("openapi.json");
@@ -300,7 +301,7 @@ fn bad_requests_are_refused_with_a_reason() {
 #[test]
 fn another_address_needs_a_token_and_a_read_token_cannot_act() {
     let (_site, mut workspace) = shop();
-    let refusal = workspace.type_in(&["serve", "--listen", "0.0.0.0:0"]);
+    let refusal = workspace.run_text(&["serve", "--listen", "0.0.0.0:0"]);
     assert!(
         refusal.code == 2 && refusal.stderr.contains("no token is set"),
         "{refusal:?}"
@@ -362,7 +363,7 @@ fn a_skill_that_is_asked_for_arrives_as_a_proposal_and_a_message() {
         ],
     );
     assert_eq!(
-        workspace.run(&["check", "count-the-stock"]).json()["outputs"]["units"],
+        workspace.run_json(&["check", "count-the-stock"]).json()["outputs"]["units"],
         "4"
     );
 }
@@ -419,7 +420,8 @@ fn by_default_only_the_owner_gets_in_and_signing_out_ends_the_session() {
 fn run_now_starts_no_second_run_of_a_skill_that_is_running() {
     let site = Site::new([("/pay".to_owned(), Page::answer(200, "Paid", 600_000))]);
     let steps = "- {request: /pay, method: POST, irreversible: true, timeout: 100s}\n";
-    let workspace = Workspace::on(&site, "irreversible: allow\nexpect: [{see: Paid}]", steps);
+    let workspace =
+        Workspace::with_skill(&site, "irreversible: allow\nexpect: [{see: Paid}]", steps);
     let api = Api::of(&workspace);
     eventually("the first check", || site.count("^POST") == 1);
 
@@ -440,7 +442,7 @@ fn a_commit_through_the_api_needs_every_input() {
     let site = Site::new([("/pay".to_owned(), Page::answer(200, "Paid", 0))]);
     let steps =
         "- {request: '/pay?to={{ payee }}&sum={{ sum }}', method: POST, irreversible: true}\n";
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "draft: true\ninputs: {payee: Example, sum: 1}",
         steps,
@@ -472,7 +474,7 @@ fn a_commit_through_the_api_needs_every_input() {
 #[test]
 fn run_now_starts_nothing_beside_a_callers_job() {
     let site = Site::new([("/pay".to_owned(), Page::answer(200, "Paid", 600_000))]);
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "draft: true",
         "- {request: /pay, method: POST, timeout: 100s}\n",

@@ -35,7 +35,7 @@ fn profiles(workspace: &Workspace) -> usize {
 #[test]
 fn nothing_outlives_a_kill_and_the_next_start_removes_the_profile() {
     let site = Site::new(page("<p>Shop"));
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "step_timeout: 100s\nexpect: [{see: Sale}]",
         "- open: /\n",
@@ -49,7 +49,7 @@ fn nothing_outlives_a_kill_and_the_next_start_removes_the_profile() {
     assert_eq!(profiles(&workspace), 1);
     site.change(page("<p>Sale"));
     assert_eq!(
-        (workspace.run(&["check"]).code, profiles(&workspace)),
+        (workspace.run_json(&["check"]).code, profiles(&workspace)),
         (0, 0)
     );
 }
@@ -57,7 +57,7 @@ fn nothing_outlives_a_kill_and_the_next_start_removes_the_profile() {
 #[test]
 fn a_browser_that_dies_is_replaced() {
     let site = Site::new(page("<p>Shop"));
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "step_timeout: 100s\nexpect: [{see: Sale}]",
         "- open: /\n",
@@ -72,7 +72,7 @@ fn a_browser_that_dies_is_replaced() {
         let _ = kill_process(Pid::from_raw(*id).unwrap(), Signal::KILL);
     }
     assert!(check.0.wait().unwrap().success());
-    assert_eq!(workspace.run(&["history"]).json()["verdict"], "flaky");
+    assert_eq!(workspace.run_json(&["history"]).json()["verdict"], "flaky");
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_remote_browser_serves_without_our_flags() {
     let site = Site::new(page(
         "<table><tr><th>Room<tr><td>Loft</table><button aria-label=Book onclick=\"this.after('Booked')\">+</button>",
     ));
-    let mut workspace = Workspace::on(
+    let mut workspace = Workspace::with_skill(
         &site,
         "expect: [{see: Booked}]",
         "- open: /\n- wait: cell under \"Room\"\n- click: button \"Book\"\n",
@@ -112,7 +112,7 @@ fn a_remote_browser_serves_without_our_flags() {
         })
         .unwrap();
     workspace.env.insert("SKILLKEEPER_BROWSER".into(), address);
-    let reply = workspace.run(&["check"]);
+    let reply = workspace.run_json(&["check"]);
     kill_process_group(Pid::from_child(&remote.0), Signal::KILL).unwrap();
     assert_eq!(reply.json()["verdict"], "pass", "{reply:?}");
 }
@@ -122,7 +122,7 @@ fn login_saves_what_a_window_holds_and_headed_runs_use_it() {
     let site = Site::new(page(
         "<p>Hello {{ user }}<script>document.cookie = 'user=ada'; localStorage.a = 1; fetch('/ready')</script>",
     ));
-    let mut workspace = Workspace::on(
+    let mut workspace = Workspace::with_skill(
         &site,
         "session: shop\nexpect: [{see: Hello ada}]",
         "- open: /\n",
@@ -138,13 +138,13 @@ fn login_saves_what_a_window_holds_and_headed_runs_use_it() {
     eventually("the sign-in", || site.count("^GET /ready") == 1);
     login.0.stdin.take().unwrap().write_all(b"\n").unwrap();
     assert!(login.0.wait().unwrap().success());
-    let state = workspace.run(&["sessions", "export", "shop"]).json();
+    let state = workspace.run_json(&["sessions", "export", "shop"]).json();
     assert_eq!(
         state["origins"][0]["localStorage"],
         json!([{"name": "a", "value": "1"}])
     );
     assert_eq!(
-        workspace.run(&["check", "--headed"]).json()["verdict"],
+        workspace.run_json(&["check", "--headed"]).json()["verdict"],
         "pass"
     );
 }
@@ -162,7 +162,7 @@ fn a_proxy_gets_its_credentials_and_a_dead_one_is_our_own_trouble() {
             .into_response(),
     };
     let ((address, server), site) = (serve(Router::new().fallback(proxy)), Site::new([]));
-    let mut workspace = Workspace::on(
+    let mut workspace = Workspace::with_skill(
         &site,
         "expect: [{see: Through the proxy}]",
         "- open: /\n- request: /\n",
@@ -175,10 +175,10 @@ fn a_proxy_gets_its_credentials_and_a_dead_one_is_our_own_trouble() {
             address.replace("://", "://ada:{{ secret.PROXY_WORD }}@")
         ),
     );
-    let reply = workspace.run(&["check"]);
+    let reply = workspace.run_json(&["check"]);
     assert_eq!((reply.code, site.requests().len()), (0, 0), "{reply:?}");
     drop(server);
-    assert_eq!(workspace.run(&["check"]).json()["cause"], "offline");
+    assert_eq!(workspace.run_json(&["check"]).json()["cause"], "offline");
 }
 
 #[test]
@@ -226,7 +226,7 @@ fn a_private_ca_is_trusted_and_a_certificate_near_its_end_is_a_warning() {
     workspace.add_skill("call", "expect: [{see: Ciphers}]", "- request: /\n");
     // This server takes one connection at a time.
     let results = |workspace: &Workspace, field: &str| {
-        ["page", "call"].map(|skill| workspace.run(&["check", skill]).json()[field].clone())
+        ["page", "call"].map(|skill| workspace.run_json(&["check", skill]).json()[field].clone())
     };
     assert_eq!(results(&workspace, "cause"), ["site_down", "site_down"]);
     workspace.write("skillkeeper.yaml", "ca_file: ca.pem");
@@ -239,7 +239,7 @@ fn a_private_ca_is_trusted_and_a_certificate_near_its_end_is_a_warning() {
 #[test]
 fn a_snap_gets_its_profile_in_the_folder_that_it_shares_with_us() {
     let site = Site::new(page("<p>Shop"));
-    let mut workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- open: /\n");
+    let mut workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", "- open: /\n");
     let launcher = "#!/bin/sh\n# Stands in for /snap/bin/chromium\necho \"$@\" > \"$HOME/flags\"\nexec chromium \"$@\"\n";
     workspace.write("launcher", launcher);
     let path = workspace.root.join("launcher");
@@ -250,7 +250,7 @@ fn a_snap_gets_its_profile_in_the_folder_that_it_shares_with_us() {
         ("SKILLKEEPER_BROWSER".into(), path.to_str().unwrap().into()),
     ]);
 
-    assert_eq!(workspace.run(&["check"]).json()["verdict"], "pass");
+    assert_eq!(workspace.run_json(&["check"]).json()["verdict"], "pass");
     assert!(
         workspace
             .read("flags")

@@ -55,7 +55,7 @@ fn mail_goes_over_both_kinds_of_tls_with_a_password_a_private_authority_and_a_pr
                 &format!("email: {{smtp: '{url}', {account}, {more}}}"),
             );
             workspace
-                .run(&["doctor", "--send"])
+                .run_json(&["doctor", "--send"])
                 .lines()
                 .into_iter()
                 .find(|line| line["part"] == "email")
@@ -118,8 +118,8 @@ fn a_refusal_for_good_shows_in_status_doctor_and_the_metrics() {
     mailbox.refuse(Some(550));
     workspace.round();
     assert!(
-        workspace.type_in(&["status"]).stderr.contains("550")
-            && workspace.type_in(&["doctor"]).stdout.contains("550")
+        workspace.run_text(&["status"]).stderr.contains("550")
+            && workspace.run_text(&["doctor"]).stdout.contains("550")
     );
     let (_daemon, port) = workspace.serve();
     let gauge = r#"skillkeeper_outbox_messages{channel="email",state="refused"} 1"#;
@@ -133,7 +133,7 @@ fn a_message_that_is_too_large_goes_again_without_its_picture() {
     let noise = "<canvas id=c width=1200 height=700></canvas><script>const pen = c.getContext('2d'), picture = pen.createImageData(1200, 700);\
         picture.data.forEach((_, at) => picture.data[at] = Math.random() * 256); pen.putImageData(picture, 0, 0)</script>";
     let (site, mut mailbox) = (Site::new(Page::front(503, noise)), Mailbox::closed());
-    let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- open: /\n");
+    let workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", "- open: /\n");
     mailbox.start(&["--max-message-size=1"]);
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     assert_eq!(workspace.round(), 0);
@@ -213,7 +213,7 @@ fn webhooks_are_signed_routed_and_written_from_templates() {
         "site_down"
     );
 
-    assert_eq!(workspace.run(&["doctor", "--send"]).code, 0);
+    assert_eq!(workspace.run_json(&["doctor", "--send"]).code, 0);
     assert_eq!(
         paths.map(|path| hooks.count(&format!("^\\w+ {path}"))),
         [3, 3, 2, 2, 3]
@@ -247,7 +247,7 @@ fn a_channel_that_hangs_delays_no_other() {
         hooks.count("^POST /live") == 2 && hooks.count("^GET /ping") > 0
     });
     assert!(
-        !workspace.type_in(&["status"]).stderr.contains("email"),
+        !workspace.run_text(&["status"]).stderr.contains("email"),
         "the first try at mail should still be hanging"
     );
 }
@@ -277,7 +277,7 @@ fn one_refused_address_costs_the_others_nothing_and_repeats_nothing() {
         "alerts/channels.yaml",
         &mailbox.channels().replace("[ada", "[gone@shop.test, ada"),
     );
-    let reply = workspace.run(&["serve", "--once", "--all"]);
+    let reply = workspace.run_json(&["serve", "--once", "--all"]);
     assert!(
         reply.code == 5 && reply.stderr.contains("to gone@shop.test"),
         "{reply:?}"
@@ -308,7 +308,7 @@ fn validate_finds_what_would_keep_mail_from_going_or_send_it_at_another_hour() {
         "cron: '@daily'\ntimezone: Etc/GMT+2",
     );
     workspace.env.insert("TZ".into(), "Pacific".into());
-    let reply = workspace.type_in(&["validate"]);
+    let reply = workspace.run_text(&["validate"]);
     assert_eq!(reply.code, 2);
     for words in [
         "alerts/channels.yaml:2",
@@ -326,12 +326,12 @@ fn a_channel_that_was_mended_gets_what_is_waiting_without_its_back_off() {
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     // Each try doubles the wait, which is then an hour.
     assert_eq!(
-        [0; 10].map(|_| workspace.run(&["serve", "--once"]).code),
+        [0; 10].map(|_| workspace.run_json(&["serve", "--once"]).code),
         [5; 10]
     );
     assert!(
         workspace
-            .type_in(&["doctor"])
+            .run_text(&["doctor"])
             .stdout
             .contains(&format!("127.0.0.1:{}", mailbox.port))
     );

@@ -20,7 +20,7 @@ fn a_failure_that_cannot_be_cleaned_up_is_told_and_makes_no_more_records() {
         page("/notes/7", 200, "{}"),
     ]);
     let mailbox = Mailbox::closed().open();
-    let workspace = Workspace::on(&site, "expect: [{output: n}]", STEPS);
+    let workspace = Workspace::with_skill(&site, "expect: [{output: n}]", STEPS);
     workspace.configure("recheck_after: 1s");
     workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
     workspace.write("alerts/channels.yaml", &mailbox.channels());
@@ -43,6 +43,6 @@ fn a_failure_that_cannot_be_cleaned_up_is_told_and_makes_no_more_records() {
     assert!(alert.text.contains("cleanup step"), "{}", alert.text);
 
     std::thread::sleep(std::time::Duration::from_millis(1500));
-    workspace.run(&["serve", "--once"]);
+    workspace.run_json(&["serve", "--once"]);
     assert_eq!(site.count("^POST"), 3, "there is no early recheck");
 }

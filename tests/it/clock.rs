@@ -27,10 +27,10 @@ fn set_clock_ahead(workspace: &mut Workspace, offset: &str) {
 #[test]
 fn a_skill_that_last_ran_in_the_future_is_still_checked() {
     let site = Site::new(Page::front(200, "Shop"));
-    let mut workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let mut workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
     workspace.write("schedules/often.yaml", "every: 1s");
     set_clock_ahead(&mut workspace, "+400d");
-    let ahead = workspace.run(&["serve", "--once"]).json();
+    let ahead = workspace.run_json(&["serve", "--once"]).json();
     let started_at: chrono::DateTime<chrono::Utc> =
         ahead["started_at"].as_str().unwrap().parse().unwrap();
     assert!(started_at > chrono::Utc::now() + chrono::TimeDelta::days(399));
@@ -43,7 +43,7 @@ fn a_skill_that_last_ran_in_the_future_is_still_checked() {
 #[test]
 fn a_process_that_was_frozen_does_not_blame_the_site() {
     let site = Site::new([("/".to_owned(), Page::answer(200, "Shop", 600_000))]);
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         CONTRACT,
         "- {request: /, read: {n: ''}, timeout: 2s}\n",
@@ -66,13 +66,13 @@ fn a_process_that_was_frozen_does_not_blame_the_site() {
 #[test]
 fn one_round_waits_before_it_confirms_a_failure() {
     let site = Site::new(Page::front(503, "Away"));
-    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
     workspace.write("skillkeeper.yaml", "confirm_after: 5s");
     let mut round = workspace.start(&["serve", "--once"]);
     eventually("the first attempt", || site.count("^GET") > 0);
     site.change(Page::front(200, "Shop"));
     assert!(round.0.wait().unwrap().success());
-    assert_eq!(workspace.run(&["history"]).json()["verdict"], "flaky");
+    assert_eq!(workspace.run_json(&["history"]).json()["verdict"], "flaky");
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn stock(status: u16, delay_ms: u64) -> [(String, Page); 1] {
 }
 
 fn history(workspace: &Workspace) -> Vec<Value> {
-    workspace.run(&["history", "-n", "2000"]).lines()
+    workspace.run_json(&["history", "-n", "2000"]).lines()
 }
 
 /// Gives every skill one further slot.
@@ -53,7 +53,7 @@ fn a_thousand_slots_have_one_run_each_and_a_drift_one_pull_request_whatever_is_k
         )
     };
     let site = Site::new(stock(200, 100).into_iter().chain(page("Sign in")));
-    let mut first = Workspace::on(
+    let mut first = Workspace::with_skill(
         &site,
         "expect: [{see: Welcome}]\nstep_timeout: 3s",
         "- open: /\n- click: button \"Sign in\"\n",
@@ -156,7 +156,7 @@ fn a_thousand_slots_have_one_run_each_and_a_drift_one_pull_request_whatever_is_k
 fn a_skill_is_down_only_when_enough_locations_fail() {
     let (database, mailbox) = (Database::start(), Mailbox::closed().open());
     let sites = [200, 503, 200].map(|status| Site::new(stock(status, 0)));
-    let mut home = Workspace::on(&sites[2], CONTRACT, STEPS);
+    let mut home = Workspace::with_skill(&sites[2], CONTRACT, STEPS);
     home.share(&database, "");
     home.write("alerts/channels.yaml", &mailbox.channels());
     home.write(
@@ -176,7 +176,7 @@ fn a_skill_is_down_only_when_enough_locations_fail() {
         ["pass", "location", "at us, the site is down"]
     );
     assert_eq!(
-        home.run(&["show", run["locations"][1]["run"].as_str().unwrap()])
+        home.run_json(&["show", run["locations"][1]["run"].as_str().unwrap()])
             .json()["cause"],
         "site_down"
     );
@@ -210,7 +210,7 @@ fn a_job_brings_its_files_and_finds_its_session_and_the_database_sees_no_secret(
         },
     )]);
     let steps = "- {request: '/?word={{ secret.WORD }}', read: {n: ''}}\n";
-    let mut home = Workspace::on(
+    let mut home = Workspace::with_skill(
         &site,
         &format!("{CONTRACT}session: shop\nsecrets: [WORD]"),
         steps,
@@ -236,13 +236,14 @@ fn a_job_brings_its_files_and_finds_its_session_and_the_database_sees_no_secret(
         ("KEY".into(), "0123456789".repeat(4)),
     ]);
     home.share(&database, "");
-    assert!(home.type_in(&["validate"]).stderr.contains("session_key"));
+    assert!(home.run_text(&["validate"]).stderr.contains("session_key"));
     home.share(&database, "session_key: '{{ secret.KEY }}'");
 
     let (_serve, mut seen) = (home.lead(), String::new());
     for round in 1..=2 {
         eventually("the claims", || {
-            home.run(&["doctor"]).stdout.contains("a daemon is") && database.records("claim/") == 2
+            home.run_json(&["doctor"]).stdout.contains("a daemon is")
+                && database.records("claim/") == 2
         });
         eventually("the jobs", || database.count("skillkeeper_queue.jobs") == 2);
         seen += &database.dump();
@@ -268,7 +269,7 @@ fn a_job_brings_its_files_and_finds_its_session_and_the_database_sees_no_secret(
 
     home.env.insert("KEY".into(), "9876543210".repeat(4));
     assert!(
-        home.type_in(&["sessions", "export", "shop"])
+        home.run_text(&["sessions", "export", "shop"])
             .stderr
             .contains("another `session_key`")
     );
@@ -278,7 +279,7 @@ fn a_job_brings_its_files_and_finds_its_session_and_the_database_sees_no_secret(
 fn an_irreversible_step_is_not_taken_again_when_its_worker_dies() {
     let (database, site) = (Database::start(), Site::new(stock(200, 60_000)));
     let steps = "- {request: /stock, method: POST, irreversible: true, read: {n: ''}}\n";
-    let mut home = Workspace::on(
+    let mut home = Workspace::with_skill(
         &site,
         &format!("{CONTRACT}irreversible: allow\ntimeout: 5s"),
         steps,
@@ -305,18 +306,20 @@ fn a_workspace_moves_whole_to_postgres_and_its_evidence_to_a_bucket() {
         Bucket::start(),
         Site::new(Page::front(200, "<p>Shop")),
     );
-    let mut home = Workspace::on(&site, "expect: [{see: Shop}]\nsession: shop", "- open: /\n");
+    let mut home =
+        Workspace::with_skill(&site, "expect: [{see: Shop}]\nsession: shop", "- open: /\n");
     home.write("schedules/all.yaml", RARELY);
     home.round();
     site.change(Page::front(503, "<p>Away"));
-    let failure = home.run(&["check"]).json()["run"]
+    let failure = home.run_json(&["check"]).json()["run"]
         .as_str()
         .unwrap()
         .to_owned();
     let state = |workspace: &Workspace| {
-        [&["history"][..], &["sessions", "export", "shop"]].map(|words| workspace.run(words).stdout)
+        [&["history"][..], &["sessions", "export", "shop"]]
+            .map(|words| workspace.run_json(words).stdout)
     };
-    let (before, backup) = (state(&home), home.type_in(&["backup"]).stdout);
+    let (before, backup) = (state(&home), home.run_text(&["backup"]).stdout);
 
     home.env.insert("KEY".into(), "0123456789".repeat(4));
     let settings = format!(
@@ -325,8 +328,8 @@ fn a_workspace_moves_whole_to_postgres_and_its_evidence_to_a_bucket() {
     );
     home.share(&database, &settings);
     let restore = |text: &str| {
-        home.will_type(text);
-        home.run(&["restore", "-"])
+        home.set_stdin(text);
+        home.run_json(&["restore", "-"])
     };
     assert_eq!(
         (
@@ -338,7 +341,7 @@ fn a_workspace_moves_whole_to_postgres_and_its_evidence_to_a_bucket() {
     assert_eq!(restore(&backup).json()["replaced"], Value::Null);
     let elsewhere = home.twin();
     assert_eq!(state(&elsewhere), before);
-    let moved = elsewhere.type_in(&["backup"]).stdout;
+    let moved = elsewhere.run_text(&["backup"]).stdout;
     assert!(
         backup
             .lines()
@@ -352,19 +355,19 @@ fn a_workspace_moves_whole_to_postgres_and_its_evidence_to_a_bucket() {
             .contains(&format!("kept/{failure}/again-failure.png"))
     );
 
-    let job = home.run(&["run", "job"]).json();
+    let job = home.run_json(&["run", "job"]).json();
     let link = job["evidence"]["url"].as_str().unwrap();
     assert!(link.contains("Expires=3600") && Bucket::follow(link).unwrap().starts_with(PNG));
     assert_eq!(Bucket::follow(link.split('?').next().unwrap()), None);
     assert!(!database.dump().contains("Signature"));
-    assert_eq!(home.run(&["doctor"]).code, 0);
+    assert_eq!(home.run_json(&["doctor"]).code, 0);
     home.share(&database, &format!("{settings}retention: {{age: 1ms}}"));
-    assert_eq!(home.run(&["serve", "--once"]).code, 0);
+    assert_eq!(home.run_json(&["serve", "--once"]).code, 0);
     assert_eq!(Bucket::follow(link), None);
 
     home.env
         .insert("DATABASE_PASSWORD".into(), "a-wrong-password".into());
-    let refused = home.type_in(&["worker"]);
+    let refused = home.run_text(&["worker"]);
     assert!(
         refused.code == 5 && refused.stderr.contains("password authentication failed"),
         "{refused:?}"
@@ -375,7 +378,7 @@ fn a_workspace_moves_whole_to_postgres_and_its_evidence_to_a_bucket() {
 fn the_store_works_through_pgbouncer_in_session_mode() {
     let (database, site) = (Database::start(), Site::new(stock(200, 0)));
     let pooler = Pooler::before(&database);
-    let mut workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let mut workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
     workspace.share(&database, "");
     let [direct, pooled] = [database.port, pooler.port].map(|port| format!(":{port}/"));
     workspace.write(
@@ -385,5 +388,5 @@ fn the_store_works_through_pgbouncer_in_session_mode() {
 
     let _daemon = workspace.serve();
     eventually("a run", || history(&workspace).len() == 1);
-    assert_eq!(workspace.run(&["check"]).json()["verdict"], "pass");
+    assert_eq!(workspace.run_json(&["check"]).json()["verdict"], "pass");
 }

@@ -11,7 +11,7 @@ fn shop(body: &str) -> [(String, Page); 1] {
 #[test]
 fn the_demo_tells_its_whole_story_and_leaves_nothing_behind() {
     let workspace = Workspace::new();
-    let reply = workspace.type_in(&["demo", "--once"]);
+    let reply = workspace.run_text(&["demo", "--once"]);
     let story = [
         "pass: demo/find-price",
         "the site changed",
@@ -40,51 +40,51 @@ fn init_writes_an_example_that_runs_and_replaces_nothing() {
     let workspace = Workspace::new();
     assert!(
         workspace
-            .type_in(&["check"])
+            .run_text(&["check"])
             .stderr
             .contains("skillkeeper init")
     );
     assert!(
         workspace
-            .type_in(&["init"])
+            .run_text(&["init"])
             .stdout
             .contains("skillkeeper check")
     );
     assert_eq!(
-        workspace.run(&["validate"]).json(),
+        workspace.run_json(&["validate"]).json(),
         json!({"skills": 1, "errors": 0, "warnings": 0})
     );
-    assert_eq!(workspace.run(&["status"]).json()["state"], "new");
+    assert_eq!(workspace.run_json(&["status"]).json()["state"], "new");
     assert!(
         workspace
-            .run(&["doctor"])
+            .run_json(&["doctor"])
             .lines()
             .iter()
             .all(|line| line["ok"] == true)
     );
 
-    let run = workspace.run(&["check"]).json();
+    let run = workspace.run_json(&["check"]).json();
     assert_eq!(run["outputs"], json!({"price": "$49.00"}));
-    assert_eq!(workspace.run(&["history"]).json(), run);
+    assert_eq!(workspace.run_json(&["history"]).json(), run);
     assert_eq!(
         workspace
-            .run(&["show", run["run"].as_str().unwrap()])
+            .run_json(&["show", run["run"].as_str().unwrap()])
             .json()["steps"]
             .as_array()
             .unwrap()
             .len(),
         5
     );
-    assert_eq!(workspace.run(&["status"]).json()["state"], "up");
+    assert_eq!(workspace.run_json(&["status"]).json()["state"], "up");
     assert_eq!(
         workspace
-            .run(&["schedule", "--from", "2031-03-07T10:00:00Z", "--count", "1"])
+            .run_json(&["schedule", "--from", "2031-03-07T10:00:00Z", "--count", "1"])
             .json()["at"],
         "2031-03-08T09:00:00Z"
     );
 
     workspace.write("skills/demo/find-price/route.yaml", "mine");
-    assert_eq!(workspace.run(&["init"]).json(), json!({"written": []}));
+    assert_eq!(workspace.run_json(&["init"]).json(), json!({"written": []}));
     assert_eq!(workspace.read("skills/demo/find-price/route.yaml"), "mine");
 }
 
@@ -102,17 +102,18 @@ fn a_failure_shows_the_users_own_line_and_keeps_evidence_without_secrets() {
         },
     )]);
     let steps = "  - open: /\n  - fill: label \"Word\"\n    with: \"{{ secret.WORD }}\"\n  - click: button \"Sign in\"\n    timeout: 1s\n";
-    let mut workspace = Workspace::on(&site, "secrets: [WORD]\nexpect: [{see: Welcome}]", steps);
+    let mut workspace =
+        Workspace::with_skill(&site, "secrets: [WORD]\nexpect: [{see: Welcome}]", steps);
     workspace
         .env
         .insert("WORD".into(), "kestrel-Mill-55".into());
-    let reply = workspace.type_in(&["check", "--debug", "--junit", "out/report.xml"]);
-    let run = workspace.run(&["history"]).json();
+    let reply = workspace.run_text(&["check", "--debug", "--junit", "out/report.xml"]);
+    let run = workspace.run_json(&["history"]).json();
     let id = run["run"].as_str().unwrap();
     assert_eq!(reply.code, 3);
     insta::assert_snapshot!(reply.stdout.replace(id, "RUN"));
 
-    let shown = workspace.type_in(&["show", id]).stdout;
+    let shown = workspace.run_text(&["show", id]).stdout;
     for part in [
         "(failed)",
         "Console errors\n  [secret]",
@@ -146,11 +147,12 @@ fn a_screenshot_is_the_same_whatever_the_secret() {
         r#"<input aria-label=Word oninput="echo.textContent = value; blur()"><p id=echo></p>"#,
     ));
     let steps = "- open: /\n- {fill: label \"Word\", with: \"{{ secret.WORD }}\"}\n- {screenshot: page, as: picture}\n";
-    let mut workspace = Workspace::on(&site, "secrets: [WORD]\nexpect: [{output: picture}]", steps);
+    let mut workspace =
+        Workspace::with_skill(&site, "secrets: [WORD]\nexpect: [{output: picture}]", steps);
     let [first, second] = ["kestrel-Mill-55", "osprey-Weir-702"].map(|secret| {
         workspace.env.insert("WORD".into(), secret.into());
         std::fs::read(
-            workspace.run(&["check"]).json()["outputs"]["picture"]
+            workspace.run_json(&["check"]).json()["outputs"]["picture"]
                 .as_str()
                 .unwrap(),
         )
@@ -206,12 +208,12 @@ fn bad_input_names_its_file_and_line_and_exits_as_documented() {
             "there is no browser at /no/such/browser; install Chromium",
         ),
     ] {
-        let mut workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- open: /\n");
+        let mut workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", "- open: /\n");
         workspace
             .env
             .insert("SKILLKEEPER_BROWSER".into(), String::new());
         workspace.write(file, text);
-        let reply = workspace.run(&["check"]);
+        let reply = workspace.run_json(&["check"]);
         assert!(
             reply.code == code && reply.json()["message"].as_str().unwrap().contains(wanted),
             "{reply:?}"
@@ -222,33 +224,33 @@ fn bad_input_names_its_file_and_line_and_exits_as_documented() {
 #[test]
 fn a_draft_runs_only_when_it_is_named() {
     let site = Site::new(shop("ok"));
-    let workspace = Workspace::on(&site, "expect: [{see: ok}]", "- request: /\n");
+    let workspace = Workspace::with_skill(&site, "expect: [{see: ok}]", "- request: /\n");
     workspace.add_skill("idea", "", "- request: /\n");
     assert!(
         workspace
-            .type_in(&["validate"])
+            .run_text(&["validate"])
             .stderr
             .contains("has no `expect`")
     );
-    assert_eq!(workspace.run(&["check"]).json()["skill"], "job");
+    assert_eq!(workspace.run_json(&["check"]).json()["skill"], "job");
     assert_eq!(
-        workspace.run(&["check", "skills/idea/"]).json()["verdict"],
+        workspace.run_json(&["check", "skills/idea/"]).json()["verdict"],
         "pass"
     );
-    assert_eq!(workspace.run(&["status"]).lines()[0]["state"], "draft");
-    assert_eq!(workspace.run(&["check", "../idea"]).code, 2);
+    assert_eq!(workspace.run_json(&["status"]).lines()[0]["state"], "draft");
+    assert_eq!(workspace.run_json(&["check", "../idea"]).code, 2);
 }
 
 #[test]
 fn run_gives_a_caller_a_plan_on_drift_and_changes_no_state() {
     let site = Site::new(shop("{}"));
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "goal: Count\ninputs: {item: a}\nexpect: [{output: n}]",
         "- {request: /, read: {n: /n}}\n",
     );
     workspace.write("skills/job/SKILL.md", "Ask twice.");
-    let reply = workspace.type_in(&["run", "job", "--input", "item=b=c"]);
+    let reply = workspace.run_text(&["run", "job", "--input", "item=b=c"]);
     let plan = &reply.json()["fallback"];
     assert_eq!(
         (
@@ -266,10 +268,10 @@ fn run_gives_a_caller_a_plan_on_drift_and_changes_no_state() {
             &json!("Ask twice.")
         )
     );
-    assert_eq!(workspace.run(&["status"]).json()["state"], "new");
+    assert_eq!(workspace.run_json(&["status"]).json()["state"], "new");
     assert_eq!(
         workspace
-            .run(&["show", reply.json()["run"].as_str().unwrap()])
+            .run_json(&["show", reply.json()["run"].as_str().unwrap()])
             .code,
         0
     );
@@ -285,7 +287,7 @@ fn one_job_at_a_time_writes_to_a_site() {
     };
     let site = Site::new([("/pay".to_owned(), slow)]);
     let steps = "- {request: /pay, method: POST, irreversible: true, timeout: 9m}\n";
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "timeout: 9m\nirreversible: allow\nexpect: [{see: ok}]",
         steps,
@@ -297,13 +299,13 @@ fn one_job_at_a_time_writes_to_a_site() {
     );
     let _first = workspace.start(&["run", "job", "--commit"]);
     eventually("the first payment", || site.count("^POST") == 1);
-    let second = workspace.run(&["run", "hasty", "--commit"]);
+    let second = workspace.run_json(&["run", "hasty", "--commit"]);
     assert_eq!(
         (second.code, &second.json()["cause"], site.count("^POST")),
         (6, &json!("busy"), 1)
     );
     assert_eq!(
-        workspace.run(&["run", "hasty"]).code,
+        workspace.run_json(&["run", "hasty"]).code,
         0,
         "a preview waited for the lock"
     );
@@ -313,14 +315,15 @@ fn one_job_at_a_time_writes_to_a_site() {
 fn a_commands_whole_group_ends_at_its_deadline_and_when_we_are_killed() {
     let site = Site::new([]);
     let command = "command: [sh, -c, 'sleep 600 & sleep 600']\nexpect: [{output: a}]\n";
-    let workspace = Workspace::on(&site, &format!("timeout: 300ms\n{command}"), "- open: /\n");
+    let workspace =
+        Workspace::with_skill(&site, &format!("timeout: 300ms\n{command}"), "- open: /\n");
     let sleepers = || {
         processes_in(workspace.scratch.path())
             .iter()
             .filter(|(_, name)| name == "sleep")
             .count()
     };
-    assert_eq!(workspace.run(&["check"]).json()["cause"], "site_down");
+    assert_eq!(workspace.run_json(&["check"]).json()["cause"], "site_down");
     eventually("the end of the group", || sleepers() == 0);
 
     workspace.add_skill("job", command, "- open: /\n");
@@ -336,9 +339,10 @@ fn a_session_keeps_cookies_and_local_storage_and_other_runs_share_nothing() {
         "<h1 id=h></h1><script>localStorage.n = +(localStorage.n ?? 0) + 1; h.append(localStorage.n, document.cookie); document.cookie = 'a=b'</script>",
     ));
     let steps = "- open: /\n- {read: heading, as: seen}\n";
-    let workspace = Workspace::on(&site, "session: shop\nexpect: [{output: seen}]", steps);
+    let workspace = Workspace::with_skill(&site, "session: shop\nexpect: [{output: seen}]", steps);
     workspace.add_skill("alone", "expect: [{output: seen}]", steps);
-    let seen = |skill: &str| workspace.run(&["check", skill]).json()["outputs"]["seen"].clone();
+    let seen =
+        |skill: &str| workspace.run_json(&["check", skill]).json()["outputs"]["seen"].clone();
     assert_eq!(
         ["job", "job", "alone", "alone"].map(seen),
         ["1", "2a=b", "1", "1"]
@@ -353,22 +357,22 @@ fn a_session_keeps_cookies_and_local_storage_and_other_runs_share_nothing() {
     assert_eq!(
         (
             mode & 0o777,
-            workspace.run(&["sessions"]).json()["session"].as_str()
+            workspace.run_json(&["sessions"]).json()["session"].as_str()
         ),
         (0o600, Some("shop"))
     );
 
     assert_eq!(
         workspace
-            .run(&["sessions", "export", "shop", "state.json"])
+            .run_json(&["sessions", "export", "shop", "state.json"])
             .code,
         0
     );
-    assert_eq!(workspace.run(&["sessions", "delete", "shop"]).code, 0);
+    assert_eq!(workspace.run_json(&["sessions", "delete", "shop"]).code, 0);
     assert_eq!(seen("job"), "1");
     assert_eq!(
         workspace
-            .run(&["sessions", "import", "shop", "state.json"])
+            .run_json(&["sessions", "import", "shop", "state.json"])
             .code,
         0
     );
@@ -379,7 +383,7 @@ fn a_session_keeps_cookies_and_local_storage_and_other_runs_share_nothing() {
 fn list_finds_skills_by_their_words_with_their_health() {
     let site = Site::new(Page::front(200, "4"));
     let steps = "- {request: /, read: {n: ''}}\n";
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "goal: Count open invoices\nexpect: [{output: n}]",
         steps,
@@ -394,9 +398,9 @@ fn list_finds_skills_by_their_words_with_their_health() {
         "goal: Read the forecast\nexpect: [{output: n, min: 5}]",
         steps,
     );
-    workspace.run(&["check", "job", "weather"]);
+    workspace.run_json(&["check", "job", "weather"]);
     let found = |words: &[&str]| {
-        let lines = workspace.run(&[&["list"], words].concat()).lines();
+        let lines = workspace.run_json(&[&["list"], words].concat()).lines();
         Vec::from_iter(
             lines
                 .iter()
@@ -426,13 +430,13 @@ fn list_finds_skills_by_their_words_with_their_health() {
 fn a_preview_of_a_change_checks_the_skills_that_it_touches_and_commits_nothing() {
     let site = Site::new(Page::front(200, "4"));
     let (contract, read) = ("expect: [{output: n}]\n", "- {request: /, read: {n: ''}}\n");
-    let workspace = Workspace::on(&site, contract, read);
+    let workspace = Workspace::with_skill(&site, contract, read);
     workspace.add_skill("job-2", contract, read);
     let order = format!("- use: job\n{read}- {{request: /, method: POST, irreversible: true}}\n");
     workspace.add_skill("order", &format!("{contract}irreversible: allow"), &order);
     workspace.publish();
     let previewed = || {
-        let reply = workspace.run(&["check", "--preview", "--changed-since", "HEAD"]);
+        let reply = workspace.run_json(&["check", "--preview", "--changed-since", "HEAD"]);
         assert_eq!(reply.code, 0, "{reply:?}");
         let mut skills: Vec<String> = reply
             .lines()
@@ -450,7 +454,7 @@ fn a_preview_of_a_change_checks_the_skills_that_it_touches_and_commits_nothing()
     );
     assert_eq!(
         workspace
-            .run(&["check", "--changed-since", "no-such-commit"])
+            .run_json(&["check", "--changed-since", "no-such-commit"])
             .code,
         2
     );
@@ -460,15 +464,15 @@ fn a_preview_of_a_change_checks_the_skills_that_it_touches_and_commits_nothing()
 fn a_baseline_is_captured_again_whenever_the_page_changes() {
     let page = |other: &str| Page::front(200, &format!("<button>Go</button><a href=/>{other}</a>"));
     let site = Site::new(page("Prices"));
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "expect: [{see: Go}]",
         "- open: /\n- click: button \"Go\"\n",
     );
     for other in ["Prices", "Prices", "Places"] {
         site.change(page(other));
-        assert_eq!(workspace.run(&["check"]).code, 0);
-        let backup = workspace.type_in(&["backup"]).stdout;
+        assert_eq!(workspace.run_json(&["check"]).code, 0);
+        let backup = workspace.run_text(&["backup"]).stdout;
         assert!(
             backup.contains(&format!(r#""name":"{other}""#)) && backup.contains(r#""name":"Go""#),
             "{backup}"
@@ -479,12 +483,15 @@ fn a_baseline_is_captured_again_whenever_the_page_changes() {
 #[test]
 fn a_junit_file_is_well_formed_whatever_the_site_says() {
     let site = Site::new(Page::front(200, "a \u{1} \u{b} \u{ffff} ]]> <b> &amp"));
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "expect: [{output: n, equals: 1}]",
         "- {request: /, read: {n: ''}}\n",
     );
-    assert_eq!(workspace.run(&["check", "--junit", "report.xml"]).code, 1);
+    assert_eq!(
+        workspace.run_json(&["check", "--junit", "report.xml"]).code,
+        1
+    );
     let mut parser = std::process::Command::new("python3");
     parser.args([
         "-c",

@@ -15,7 +15,7 @@ fn answers(status: u16) -> [(String, Page); 1] {
 #[test]
 fn a_failure_is_mailed_once_even_through_a_dead_server_and_its_all_clear_follows_it() {
     let (site, mailbox) = (Site::new(answers(200)), Mailbox::closed());
-    let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- open: /\n");
+    let workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", "- open: /\n");
     workspace.add_skill(
         "dependent",
         "needs: [job]\nexpect: [{see: Shop}]",
@@ -31,7 +31,7 @@ fn a_failure_is_mailed_once_even_through_a_dead_server_and_its_all_clear_follows
     );
     assert!(
         workspace
-            .type_in(&["status"])
+            .run_text(&["status"])
             .stderr
             .contains("is waiting to be sent")
     );
@@ -60,7 +60,7 @@ fn a_failure_is_mailed_once_even_through_a_dead_server_and_its_all_clear_follows
 #[test]
 fn with_no_settings_mail_is_a_file_and_a_repair_is_a_patch_that_git_takes() {
     let site = Site::new([("/".to_owned(), Page::Html(r#"{"units": 3}"#.into()))]);
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "expect: [{output: n, min: 1}]",
         "- {request: /, read: {n: /units}}\r\n",
@@ -71,7 +71,7 @@ fn with_no_settings_mail_is_a_file_and_a_repair_is_a_patch_that_git_takes() {
         Page::Html(r#"{"stock": {"units": 3}}"#.into()),
     )]);
     workspace.round();
-    let status = workspace.run(&["status"]).json();
+    let status = workspace.run_json(&["status"]).json();
     assert_eq!(
         (
             status["state"].as_str(),
@@ -85,7 +85,7 @@ fn with_no_settings_mail_is_a_file_and_a_repair_is_a_patch_that_git_takes() {
     );
     // It is not due by its schedule, only because its files have changed.
     assert_eq!(
-        workspace.run(&["serve", "--once"]).json()["verdict"],
+        workspace.run_json(&["serve", "--once"]).json()["verdict"],
         "pass"
     );
     assert_eq!(
@@ -99,7 +99,7 @@ fn with_no_settings_mail_is_a_file_and_a_repair_is_a_patch_that_git_takes() {
 #[test]
 fn slots_fire_and_are_counted_while_commands_share_the_store() {
     let (site, mailbox) = (Site::new(answers(200)), Mailbox::closed().open());
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "expect: [{output: n}]",
         "- {request: /, read: {n: ''}}\n",
@@ -109,7 +109,7 @@ fn slots_fire_and_are_counted_while_commands_share_the_store() {
     let (mut daemon, port) = workspace.serve();
     let passes = || {
         workspace
-            .run(&["history", "job"])
+            .run_json(&["history", "job"])
             .lines()
             .iter()
             .filter(|run| run["verdict"] == "pass")
@@ -126,7 +126,7 @@ fn slots_fire_and_are_counted_while_commands_share_the_store() {
         .unwrap();
     assert!(linted.status.success(), "{linted:?}");
     assert_eq!(fetch(port, "GET /healthz", "").unwrap(), "ok\n");
-    assert_eq!(workspace.run(&["serve", "--once"]).code, 6);
+    assert_eq!(workspace.run_json(&["serve", "--once"]).code, 6);
 
     for (name, text) in [
         ("skills/job/route.yaml", "steps: [{requets: /}]"),
@@ -152,7 +152,7 @@ fn slots_fire_and_are_counted_while_commands_share_the_store() {
 #[test]
 fn a_short_outage_alerts_nobody_and_a_long_one_is_cleared_before_the_next_slot() {
     let (site, mailbox) = (Site::new(answers(503)), Mailbox::closed().open());
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "expect: [{output: n}]",
         "- {request: /, read: {n: ''}}\n",
@@ -165,14 +165,14 @@ fn a_short_outage_alerts_nobody_and_a_long_one_is_cleared_before_the_next_slot()
     site.change(answers(200));
     eventually("the verdict", || {
         workspace
-            .run(&["history"])
+            .run_json(&["history"])
             .lines()
             .first()
             .is_some_and(|run| run["verdict"] == "flaky")
     });
 
     site.change(answers(503));
-    workspace.run(&["check"]);
+    workspace.run_json(&["check"]);
     eventually("the alert", || !mailbox.mail().is_empty());
     site.change(answers(200));
     eventually("the all-clear", || {
@@ -191,7 +191,7 @@ fn a_host_gets_no_more_runs_at_once_than_its_cap_and_keeps_no_other_waiting() {
         "step_timeout: 100s\nexpect: [{output: n}]",
         "- {request: /, read: {n: ''}}\n",
     );
-    let workspace = Workspace::on(&site, contract, steps);
+    let workspace = Workspace::with_skill(&site, contract, steps);
     ["job-2", "job-3", "other"]
         .iter()
         .for_each(|id| workspace.add_skill(id, contract, steps));
@@ -215,20 +215,20 @@ fn a_host_gets_no_more_runs_at_once_than_its_cap_and_keeps_no_other_waiting() {
 #[test]
 fn a_pause_stops_runs_and_alerts_but_not_the_all_clear() {
     let (site, mailbox) = (Site::new(answers(503)), Mailbox::closed().open());
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "expect: [{output: n}]",
         "- {request: /, read: {n: ''}}\n",
     );
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     workspace.round();
-    assert!(workspace.run(&["pause", "--for", "2h"]).json()["until"].is_string());
+    assert!(workspace.run_json(&["pause", "--for", "2h"]).json()["until"].is_string());
     let requests = site.requests().len();
     assert_eq!((workspace.round(), site.requests().len()), (0, requests));
-    assert_eq!(workspace.run(&["status"]).json()["state"], "paused");
+    assert_eq!(workspace.run_json(&["status"]).json()["state"], "paused");
     for status in [200, 503] {
         site.change(answers(status));
-        workspace.run(&["check"]);
+        workspace.run_json(&["check"]);
         workspace.round();
     }
     assert_eq!(
@@ -239,7 +239,7 @@ fn a_pause_stops_runs_and_alerts_but_not_the_all_clear() {
         ]
     );
 
-    workspace.run(&["resume"]);
+    workspace.run_json(&["resume"]);
     workspace.write(
         "schedules/quiet.yaml",
         "every: 1h\nquiet: [{cron: '@hourly', for: 2h}]",
@@ -255,7 +255,7 @@ fn a_dirty_checkout_is_left_alone_and_a_slow_skill_noticed_and_neither_is_told_t
         Site::new([("/".to_owned(), Page::answer(200, "Shop", 20))]),
         Mailbox::closed().open(),
     );
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "slow_after: 1ms\nexpect: [{output: n}]",
         "- {request: /, read: {n: ''}}\n",
@@ -282,7 +282,7 @@ fn a_dirty_checkout_is_left_alone_and_a_slow_skill_noticed_and_neither_is_told_t
 #[test]
 fn sigterm_lets_a_run_end_and_be_recorded() {
     let site = Site::new([("/".to_owned(), Page::answer(200, "Shop", 1500))]);
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "expect: [{output: n}]",
         "- {request: /, read: {n: ''}}\n",
@@ -308,7 +308,7 @@ fn sigterm_lets_a_run_end_and_be_recorded() {
     assert_eq!(
         (
             daemon.0.wait().unwrap().code(),
-            &workspace.run(&["history"]).json()["verdict"]
+            &workspace.run_json(&["history"]).json()["verdict"]
         ),
         (Some(0), &"pass".into())
     );
@@ -317,13 +317,13 @@ fn sigterm_lets_a_run_end_and_be_recorded() {
 #[test]
 fn a_callers_failure_has_the_daemon_check_the_skill() {
     let site = Site::new(answers(200));
-    let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- request: /\n");
+    let workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", "- request: /\n");
     workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
     let _daemon = workspace.start(&["serve", "--listen", "127.0.0.1:0"]);
-    let state = || workspace.run(&["status"]).json()["state"].clone();
+    let state = || workspace.run_json(&["status"]).json()["state"].clone();
     eventually("the first run", || state() == "up");
     site.change(answers(500));
-    assert_eq!(workspace.run(&["run", "job"]).code, 1);
+    assert_eq!(workspace.run_json(&["run", "job"]).code, 1);
     eventually("the check", || state() == "down");
 }
 
@@ -336,7 +336,7 @@ fn a_crash_after_an_irreversible_step_does_not_repeat_it() {
         delay_ms: 600_000,
     };
     let site = Site::new([("/pay".to_owned(), slow)]);
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "irreversible: allow\nexpect: [{see: Paid}]",
         "- {request: /pay, method: POST, irreversible: true, timeout: 100s}\n",
@@ -347,7 +347,7 @@ fn a_crash_after_an_irreversible_step_does_not_repeat_it() {
     drop(daemon);
     assert_eq!(
         (
-            workspace.run(&["serve", "--once"]).code,
+            workspace.run_json(&["serve", "--once"]).code,
             site.count("^POST")
         ),
         (0, 1)
@@ -361,7 +361,7 @@ fn refused_credentials_hold_every_skill_that_shares_them() {
         "secrets: [KEY]\nexpect: [{see: Shop}]",
         "- {request: /, headers: {X-Key: '{{ secret.KEY }}'}}\n",
     );
-    let mut workspace = Workspace::on(&site, contract, steps);
+    let mut workspace = Workspace::with_skill(&site, contract, steps);
     workspace.add_skill("twin", contract, steps);
     workspace.add_skill(
         "triplet",
@@ -372,7 +372,7 @@ fn refused_credentials_hold_every_skill_that_shares_them() {
         workspace
             .env
             .extend(["KEY", "SAME_KEY"].map(|name| (name.into(), key.into())));
-        workspace.run(words);
+        workspace.run_json(words);
         workspace.round();
         site.requests().len()
     };
@@ -385,7 +385,7 @@ fn refused_credentials_hold_every_skill_that_shares_them() {
     .map(|(key, command)| tries_with(key, &[command]));
     assert_eq!(tries, [1, 1, 2, 3]);
 
-    let checks = workspace.run(&["check"]).lines();
+    let checks = workspace.run_json(&["check"]).lines();
     assert_eq!(
         checks.iter().filter(|run| run["cause"] == "login").count(),
         3
@@ -399,13 +399,13 @@ fn refused_credentials_hold_every_skill_that_shares_them() {
 
 #[test]
 fn a_skill_whose_model_has_no_key_is_not_due_again_at_once() {
-    let workspace = Workspace::on(&Site::new([]), "expect: [{see: Shop}]", "");
+    let workspace = Workspace::with_skill(&Site::new([]), "expect: [{see: Shop}]", "");
     workspace.write(
         "healing/policy.yaml",
         "model: {provider: openai, name: any, key: '{{ secret.UNSET_KEY }}'}",
     );
     assert_eq!(
-        [0; 2].map(|_| workspace.run(&["serve", "--once"]).lines().len()),
+        [0; 2].map(|_| workspace.run_json(&["serve", "--once"]).lines().len()),
         [1, 0]
     );
 }
@@ -413,14 +413,14 @@ fn a_skill_whose_model_has_no_key_is_not_due_again_at_once() {
 #[test]
 fn a_paused_skill_explains_no_other() {
     let (site, mailbox) = (Site::new(answers(503)), Mailbox::closed().open());
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "expect: [{output: n}]",
         "- {request: /, read: {n: ''}}\n",
     );
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     workspace.round();
-    workspace.run(&["pause", "job"]);
+    workspace.run_json(&["pause", "job"]);
     workspace.add_skill(
         "dependent",
         "needs: [job]\nexpect: [{see: Shop}]",
@@ -439,7 +439,8 @@ fn the_proofs_of_one_incident_take_an_irreversible_step_once() {
     site.change([("/pay".to_owned(), Page::answer(200, "Paid", 0))]);
     let steps =
         "- {request: /, read: {n: /token}}\n- {request: /pay, method: POST, irreversible: true}\n";
-    let workspace = Workspace::on(&site, "irreversible: allow\nexpect: [{output: n}]", steps);
+    let workspace =
+        Workspace::with_skill(&site, "irreversible: allow\nexpect: [{output: n}]", steps);
     let payments = ["token", "ticket", "voucher"]
         .iter()
         .enumerate()
@@ -453,7 +454,7 @@ fn the_proofs_of_one_incident_take_an_irreversible_step_once() {
             site.count("^POST")
         });
     assert_eq!(payments.collect::<Vec<_>>(), [1, 2, 2]);
-    let patch = workspace.run(&["status"]).json()["proposal"]["location"]
+    let patch = workspace.run_json(&["status"]).json()["proposal"]["location"]
         .as_str()
         .map(std::fs::read_to_string);
     assert!(patch.unwrap().unwrap().contains("/voucher"));
@@ -462,16 +463,18 @@ fn the_proofs_of_one_incident_take_an_irreversible_step_once() {
 #[test]
 fn a_daemon_whose_state_is_deleted_says_so_and_stops() {
     let (site, mailbox) = (Site::new(answers(200)), Mailbox::closed().open());
-    let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- request: /\n");
+    let workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", "- request: /\n");
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     let (mut daemon, _) = workspace.serve();
-    eventually("a run", || workspace.run(&["history"]).lines().len() == 1);
+    eventually("a run", || {
+        workspace.run_json(&["history"]).lines().len() == 1
+    });
     std::fs::rename(
         workspace.root.join(".skillkeeper"),
         workspace.scratch.path().join("bin"),
     )
     .unwrap();
-    workspace.run(&["pause"]);
+    workspace.run_json(&["pause"]);
     eventually("its end", || daemon.0.try_wait().unwrap().is_some());
     let [told] = &mailbox.mail()[..] else {
         panic!("{:?}", mailbox.mail())
@@ -488,7 +491,7 @@ fn a_daemon_whose_state_is_deleted_says_so_and_stops() {
 #[test]
 fn trouble_in_somebodys_shell_is_no_news_and_a_cleanup_that_keeps_failing_is() {
     let (site, mailbox) = (Site::new(answers(200)), Mailbox::closed().open());
-    let mut workspace = Workspace::on(
+    let mut workspace = Workspace::with_skill(
         &site,
         "expect: [{see: Shop}]",
         "- request: /\ncleanup:\n- request: /undo\n",
@@ -498,9 +501,9 @@ fn trouble_in_somebodys_shell_is_no_news_and_a_cleanup_that_keeps_failing_is() {
     workspace.configure("recheck_after: 1h");
     workspace.round();
     let address = workspace.env.remove("SITE").unwrap();
-    assert_eq!(workspace.run(&["check"]).code, 2);
+    assert_eq!(workspace.run_json(&["check"]).code, 2);
     workspace.env.insert("SITE".into(), address);
-    workspace.run(&["serve", "--once"]);
+    workspace.run_json(&["serve", "--once"]);
     assert_eq!([0; 3].map(|_| workspace.round()), [0; 3]);
     assert_eq!(mailbox.subjects(), ["job does not clean up"]);
 }

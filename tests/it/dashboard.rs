@@ -27,7 +27,8 @@ fn every_page_works_and_axe_finds_nothing_serious() {
          teacher: [[revise: {turn: 1, hypothesis: Nothing was pressed, steps: '- Press it'}]]",
     );
     let contract = "goal: Hold a <b>room</b>\nstep_timeout: 1s\nexpect: [{see: Reserved}]";
-    let mut watched = Workspace::on(&site, contract, "- open: /\n- click: button \"Hold\"\n");
+    let mut watched =
+        Workspace::with_skill(&site, contract, "- open: /\n- click: button \"Hold\"\n");
     watched.add_skill(
         "desk/learned",
         &format!("tags: [desk]\ndraft: true\n{contract}"),
@@ -43,17 +44,17 @@ fn every_page_works_and_axe_finds_nothing_serious() {
     watched.env.insert("TOKEN".into(), TOKEN.into());
     assert_eq!(
         (
-            watched.run(&["learn", "desk/learned"]).code,
+            watched.run_json(&["learn", "desk/learned"]).code,
             watched.round()
         ),
         (0, 0)
     );
     site.change(Page::front(200, &desk("Hold &lt;i&gt;now")));
-    watched.run(&["check", "job", "--debug"]);
+    watched.run_json(&["check", "job", "--debug"]);
     let (_daemon, port) = watched.serve();
     eventually("the repair", || {
         fetch(port, "GET /healthz", "").is_some()
-            && watched.run(&["status"]).lines()[1]["proposal"].is_object()
+            && watched.run_json(&["status"]).lines()[1]["proposal"].is_object()
     });
 
     let mut visitor = Workspace::new();
@@ -81,7 +82,7 @@ fn every_page_works_and_axe_finds_nothing_serious() {
             "viewport: {viewport}\nsession: owner\nsecrets: [TOKEN]\nstep_timeout: 30s\nexpect: [{{output: faults, equals: none}}]"
         );
         visitor.add_skill("visit", &contract, &format!("{steps}- use: audit\n"));
-        let run = visitor.run(&["check", "visit"]).json();
+        let run = visitor.run_json(&["check", "visit"]).json();
         failures.extend(
             (run["verdict"] != "pass")
                 .then(|| format!("{name}: {} {}", run["message"], run["outputs"])),

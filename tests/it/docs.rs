@@ -58,7 +58,7 @@ fn words_of(command: &str) -> Option<Vec<&str>> {
 fn the_files_of_each_page_are_valid_together() {
     for (path, page) in pages() {
         let workspace = Workspace::new();
-        workspace.type_in(&["init"]);
+        workspace.run_text(&["init"]);
         for (language, text) in examples(&page) {
             match language {
                 "yaml" => {
@@ -69,7 +69,7 @@ fn the_files_of_each_page_are_valid_together() {
                 _ => {}
             }
         }
-        let reply = workspace.type_in(&["validate"]);
+        let reply = workspace.run_text(&["validate"]);
         assert_eq!(reply.code, 0, "{}: {}", path.display(), reply.stderr);
     }
 }
@@ -95,7 +95,7 @@ fn each_command_that_is_shown_is_one_that_the_program_takes() {
             else {
                 continue;
             };
-            let reply = workspace.type_in(&words);
+            let reply = workspace.run_text(&words);
             assert_eq!(
                 reply.code,
                 0,
@@ -177,7 +177,7 @@ fn the_first_guide_does_what_it_says() {
                 let replies = text
                     .lines()
                     .filter_map(words_of)
-                    .map(|words| workspace.type_in(&words));
+                    .map(|words| workspace.run_text(&words));
                 printed = replies.map(|reply| reply.stdout + &reply.stderr).collect();
             }
             _ => {

@@ -30,7 +30,7 @@ fn sample() -> (Site, Workspace) {
         steps,
     } = serde_saphyr::from_str(include_str!("../cases/exported.yaml")).unwrap();
     let site = Site::new(pages);
-    let mut workspace = Workspace::on(&site, &contract, &steps);
+    let mut workspace = Workspace::with_skill(&site, &contract, &steps);
     workspace.add_skill("shared", &shared["contract"], &shared["steps"]);
     workspace.env.insert("WORD".into(), "walnut-77".into());
     (site, workspace)
@@ -126,10 +126,10 @@ fn the_demo_skills_pass_under_playwright_until_the_shop_breaks() {
 #[test]
 fn steps_targets_and_expectations_mean_the_same_under_playwright() {
     let (site, workspace) = sample();
-    let checked = workspace.run(&["check", "job"]).json();
+    let checked = workspace.run_json(&["check", "job"]).json();
     assert_eq!(checked["verdict"], "pass", "{checked}");
     let export = || {
-        workspace.run(&[
+        workspace.run_json(&[
             "export",
             "job",
             "--as",
@@ -171,7 +171,7 @@ fn an_exported_folder_says_all_that_an_agent_needs() {
     );
     workspace.write("skills/job/files/logo.txt", "A logo");
     workspace.write("skills/job/files/.env.local", "A=1");
-    let reply = workspace.type_in(&["export", "job", "--as", "skill", "--to", "workspace/out"]);
+    let reply = workspace.run_text(&["export", "job", "--as", "skill", "--to", "workspace/out"]);
     assert_is_agent_skill(&workspace.root.join("out/job"));
     insta::assert_snapshot!(reply.stdout + "\n" + &workspace.read("out/job/SKILL.md"));
     assert_eq!(workspace.read("out/job/files/logo.txt"), "A logo");
@@ -195,7 +195,7 @@ fn an_exported_test_is_no_easier_to_pass_than_its_skill() {
         Site::new(pages.map(|(path, status, body, delay)| {
             (path.to_owned(), Page::answer(status, body, delay))
         }));
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "step_timeout: 3s\nexpect: [{absent: Sorry}]",
         "- open: /\n- click: button \"Late\"\n",
@@ -220,7 +220,7 @@ fn an_exported_test_is_no_easier_to_pass_than_its_skill() {
     for id in [
         "job", "status", "dialog", "sound", "typed", "untidy", "way-back",
     ] {
-        workspace.run(&["export", id, "--as", "playwright", "--to", "workspace/out"]);
+        workspace.run_json(&["export", id, "--as", "playwright", "--to", "workspace/out"]);
     }
     let (passed, report) = playwright(&workspace);
     assert_eq!(

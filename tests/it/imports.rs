@@ -41,10 +41,10 @@ fn files_of(workspace: &Workspace, id: &str, site: &Site) -> String {
 #[test]
 fn a_devtools_recording_replays_and_is_never_written_over() {
     let (site, workspace) = with_recording(include_str!("../imports/recording.json"));
-    let reply = workspace.type_in(&["import", "brought"]);
+    let reply = workspace.run_text(&["import", "brought"]);
     insta::assert_snapshot!(reply.stdout + "\n" + &files_of(&workspace, "order-a-saw", &site));
     assert_eq!(
-        workspace.run(&["check", "order-a-saw"]).json()["verdict"],
+        workspace.run_json(&["check", "order-a-saw"]).json()["verdict"],
         "pass"
     );
     assert_eq!(
@@ -53,7 +53,7 @@ fn a_devtools_recording_replays_and_is_never_written_over() {
     );
 
     workspace.write("skills/order-a-saw/route.yaml", "steps: [{open: /mine}]");
-    let again = workspace.type_in(&["import", "brought"]);
+    let again = workspace.run_text(&["import", "brought"]);
     assert!(
         again.code == 2 && again.stderr.contains("never written over"),
         "{again:?}"
@@ -65,7 +65,7 @@ fn a_devtools_recording_replays_and_is_never_written_over() {
     );
     assert_eq!(
         workspace
-            .run(&["import", "brought", "--into", "new"])
+            .run_json(&["import", "brought", "--into", "new"])
             .json()["skill"],
         "new/order-a-saw"
     );
@@ -74,10 +74,10 @@ fn a_devtools_recording_replays_and_is_never_written_over() {
 #[test]
 fn each_test_of_a_selenium_project_is_a_skill() {
     let (site, workspace) = with_recording(include_str!("../imports/project.side"));
-    let reply = workspace.type_in(&["import", "brought"]);
+    let reply = workspace.run_text(&["import", "brought"]);
     insta::assert_snapshot!(reply.stdout + "\n" + &files_of(&workspace, "tool-shop/order", &site));
-    assert_eq!(workspace.run(&["validate"]).code, 0);
-    let checked = workspace.run(&["check", "tool-shop/order"]).json();
+    assert_eq!(workspace.run_json(&["validate"]).code, 0);
+    let checked = workspace.run_json(&["check", "tool-shop/order"]).json();
     assert_eq!(checked["verdict"], "pass", "{checked}");
     assert_eq!(
         site.count("^POST /done.*user=adam&word=walnut-77&size=L"),
@@ -117,7 +117,7 @@ fn guides_and_tasks_become_skills_for_a_model() {
     )
     .unwrap();
 
-    let mut shown = workspace.type_in(&["import", "brought"]).stdout;
+    let mut shown = workspace.run_text(&["import", "brought"]).stdout;
     for id in ["live-board", "fares", "delays"] {
         assert_is_agent_skill(&workspace.root.join("skills").join(id));
         shown.extend(
@@ -138,8 +138,8 @@ fn guides_and_tasks_become_skills_for_a_model() {
     );
     assert_eq!(
         (
-            workspace.run(&["validate"]).code,
-            workspace.run(&["list"]).lines().len()
+            workspace.run_json(&["validate"]).code,
+            workspace.run_json(&["list"]).lines().len()
         ),
         (0, 3)
     );
@@ -165,7 +165,7 @@ fn from_a_catalogue_only_what_passes_review_is_installed_and_nothing_is_run() {
     catalogue.write("hidden/SKILL.md", &guide("Look\u{e0041}"));
     let url = format!("file://{}", catalogue.publish().display());
 
-    let reply = workspace.run(&["import", &url]);
+    let reply = workspace.run_json(&["import", &url]);
     let installed: Vec<_> = reply
         .lines()
         .iter()
@@ -185,14 +185,14 @@ fn from_a_catalogue_only_what_passes_review_is_installed_and_nothing_is_run() {
     }
     assert!(
         workspace
-            .run(&["status"])
+            .run_json(&["status"])
             .lines()
             .iter()
             .all(|line| line["state"] == "draft")
     );
     assert_eq!(
         workspace
-            .run(&["import", &url, "--only", "f*e", "--into", "b"])
+            .run_json(&["import", &url, "--only", "f*e", "--into", "b"])
             .json()["skill"],
         "b/fine"
     );
@@ -216,7 +216,7 @@ fn what_cannot_be_imported_gets_the_list_of_formats() {
         ("gone", "cannot open"),
         ("workspace", "holds nothing"),
     ] {
-        let reply = workspace.type_in(&["import", name]);
+        let reply = workspace.run_text(&["import", name]);
         assert!(
             reply.code == 2 && reply.stderr.contains(why) && reply.stderr.contains("Selenium IDE"),
             "{reply:?}"
@@ -235,12 +235,15 @@ fn a_recorded_step_that_pays_is_marked_and_a_check_stops_before_it() {
     let form = "<h1>Rent</h1><form method=post action=/done><button id=go>Pay now</button></form>";
     site.change([("/rent".to_owned(), Page::Html(form.into()))]);
 
-    let said = workspace.type_in(&["import", "brought"]).stdout;
+    let said = workspace.run_text(&["import", "brought"]).stdout;
     assert!(
         said.contains("step 2") && said.contains("is marked `irreversible`"),
         "{said}"
     );
-    assert_eq!(workspace.run(&["check", "rent"]).json()["verdict"], "pass");
+    assert_eq!(
+        workspace.run_json(&["check", "rent"]).json()["verdict"],
+        "pass"
+    );
     assert_eq!(site.count("^POST"), 0);
 }
 
@@ -263,7 +266,7 @@ fn enter_in_an_amount_and_a_question_about_deleting_are_marked_too() {
     });
     let project = json!({"id": "1", "version": "2.0", "name": "bank", "url": "SITE", "tests": tests, "suites": []});
     let (_site, workspace) = with_recording(&project.to_string());
-    workspace.run(&["import", "brought"]);
+    workspace.run_json(&["import", "brought"]);
     let is_marked = |name| {
         workspace
             .read(&format!("skills/bank/{name}/route.yaml"))

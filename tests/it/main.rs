@@ -1,10 +1,10 @@
 //! The program as users run it, with real Chromium, git, PostgreSQL, and SMTP and S3 servers.
 //!
-//! One binary, because each takes long to link. Tables of pages and routes are in `tests/cases/`.
+//! These tests share one binary, because each binary takes long to link. Tests that need only
+//! pages, a route and an expected result are entries of the tables in `tests/cases/`.
 
 mod api;
 mod browsers;
-mod cases;
 mod channels;
 mod cleanup;
 mod clock;

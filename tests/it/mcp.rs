@@ -80,7 +80,7 @@ fn shop(link: &str) -> [(String, Page); 2] {
 #[test]
 fn an_agent_runs_a_skill_and_mends_it_only_through_the_proof() {
     let site = Site::new(shop("Details"));
-    let mut workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let mut workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
     workspace.env.insert("WORD".into(), "walnut-77".into());
     let (mut agent, job) = (Agent::of(&workspace, &["--apply"]), json!({"skill": "job"}));
     assert_eq!(agent.skill_tools(), ["run_job"]);
@@ -180,7 +180,7 @@ fn an_agent_runs_a_skill_and_mends_it_only_through_the_proof() {
 fn only_allowed_skills_are_offered_and_nothing_is_committed_unless_the_owner_says() {
     let site = Site::new([("/pay".to_owned(), Page::answer(200, "Paid", 0))]);
     let steps = "- {request: /pay, method: POST, irreversible: true}\n";
-    let workspace = Workspace::on(&site, "expect: [{see: Paid}]", steps);
+    let workspace = Workspace::with_skill(&site, "expect: [{see: Paid}]", steps);
     workspace.add_skill(
         "shop/pay",
         "irreversible: allow\ninputs: {sum: 1}\nexpect: [{see: Paid}]",
@@ -242,7 +242,7 @@ fn a_submitted_route_cannot_misaim_a_cleanup_an_irreversible_step_or_another_ski
     };
     site.change([note("test"), note("real")]);
     let contract = "step_timeout: 1s\nexpect: [{see: test note}]";
-    let workspace = Workspace::on(&site, contract, "- open: /\n- click: link \"Test\"\n");
+    let workspace = Workspace::with_skill(&site, contract, "- open: /\n- click: link \"Test\"\n");
     workspace.add_skill(
         "shop/tidy",
         contract,

@@ -65,7 +65,7 @@ fn a_refused_alert_is_still_sent_after_news_of_another_skill_got_through() {
 #[test]
 fn a_workspace_that_can_tell_nobody_says_so_and_still_writes_its_mail() {
     let (_site, workspace) = Workspace::failing();
-    let log = workspace.type_in(&["serve", "--once"]).stderr;
+    let log = workspace.run_text(&["serve", "--once"]).stderr;
     assert!(
         log.contains("nobody was told of \"Down: job") && !log.contains("sent"),
         "{log}"
@@ -89,7 +89,7 @@ fn a_refusal_that_never_ends_is_read_up_to_a_limit() {
         "alerts/channels.yaml",
         &format!("webhooks: [{{url: '{url}'}}]"),
     );
-    let log = workspace.type_in(&["serve", "--once"]).stderr;
+    let log = workspace.run_text(&["serve", "--once"]).stderr;
     assert!(log.contains("403") && log.contains("no no no"), "{log}");
 }
 
@@ -109,7 +109,7 @@ fn a_password_goes_unencrypted_only_if_the_address_says_so() {
             "alerts/channels.yaml",
             &format!("email: {{{server}, {account}}}"),
         );
-        workspace.type_in(&["doctor", "--send"]).stdout
+        workspace.run_text(&["doctor", "--send"]).stdout
     };
     assert!(finding_with("").contains("?tls=none"));
     assert!(finding_with("?tsl=required").contains("`tsl`"));
@@ -121,13 +121,13 @@ fn a_password_goes_unencrypted_only_if_the_address_says_so() {
 fn a_skill_that_does_not_load_at_the_start_is_told_of_and_is_not_up() {
     let site = Site::new(Page::front(200, "Shop"));
     let mailbox = Mailbox::closed().open();
-    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
     workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     workspace.round();
 
     workspace.write("skills/job/route.yaml", "steps: [{requets: /}]");
-    assert_eq!(workspace.run(&["status"]).json()["state"], "stale");
+    assert_eq!(workspace.run_json(&["status"]).json()["state"], "stale");
     let _daemon = workspace.serve();
     eventually("the message", || {
         mailbox
@@ -135,7 +135,7 @@ fn a_skill_that_does_not_load_at_the_start_is_told_of_and_is_not_up() {
             .iter()
             .any(|mail| mail.text.contains("route.yaml:1"))
     });
-    assert_ne!(workspace.run(&["status"]).json()["state"], "up");
+    assert_ne!(workspace.run_json(&["status"]).json()["state"], "up");
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn a_failure_that_no_webhook_hears_is_not_passed_over_in_silence() {
     );
     assert!(
         workspace
-            .type_in(&["serve", "--once"])
+            .run_text(&["serve", "--once"])
             .stderr
             .contains("nobody was told")
     );

@@ -23,7 +23,7 @@ impl World {
     /// A skill that has passed once, in a checkout that follows GitHub.
     fn new() -> Self {
         let (site, mailbox) = (Site::new([]), Mailbox::closed().open());
-        let mut workspace = Workspace::on(
+        let mut workspace = Workspace::with_skill(
             &site,
             "expect: [{output: n, min: 1}]",
             "- request: /\n  read: {n: /units}\n",
@@ -50,7 +50,7 @@ impl World {
     fn round_with(&self, field: &str) {
         self.site
             .change([("/".to_owned(), Page::Html(format!(r#"{{"{field}": 3}}"#)))]);
-        let reply = self.workspace.run(&["serve", "--once", "--all"]);
+        let reply = self.workspace.run_json(&["serve", "--once", "--all"]);
         assert_eq!(reply.code, 0, "{reply:?}");
     }
 
@@ -90,7 +90,7 @@ fn a_drift_gives_one_pull_request_and_its_merge_brings_the_all_clear() {
     assert_eq!(
         (
             world.github.hub().writes.len(),
-            world.workspace.run(&["status"]).json()["state"].as_str()
+            world.workspace.run_json(&["status"]).json()["state"].as_str()
         ),
         (writes, Some("down"))
     );
@@ -196,13 +196,13 @@ fn a_maintainers_request_gets_one_more_attempt_and_a_strangers_none() {
         world.round_with("count");
     };
     request(1, ("eve", "NONE"), "Add my tracker");
-    assert_eq!(model.heard().len(), 0);
+    assert_eq!(model.requests().len(), 0);
 
     let on_a_line = json!({"pull_request_review_id": 2, "path": "route.yaml", "diff_hunk": "+ read", "body": "Right here"});
     world.github.hub().line_comments.push(on_a_line);
     // A private member of the organisation, who may write.
     request(2, ("shy", "CONTRIBUTOR"), "Pin version 2");
-    let asked = &model.heard()[0];
+    let asked = &model.requests()[0];
     assert!(
         asked.contains("Pin version 2")
             && asked.contains("Right here")
@@ -215,10 +215,10 @@ fn a_maintainers_request_gets_one_more_attempt_and_a_strangers_none() {
             .contains("v=2")
     );
 
-    let calls = model.heard().len();
+    let calls = model.requests().len();
     world.round_with("count");
     assert_eq!(
-        (model.heard().len(), world.states()),
+        (model.requests().len(), world.states()),
         (calls, vec!["open".to_owned()])
     );
     request(3, ("ada", "OWNER"), "Something that cannot be done");
@@ -337,7 +337,7 @@ fn one_that_no_longer_passes_is_withdrawn_until_there_is_another() {
             .unwrap()
             .contains("no longer proven")
     );
-    assert!(world.workspace.run(&["status"]).json()["proposal"].is_null());
+    assert!(world.workspace.run_json(&["status"]).json()["proposal"].is_null());
     world.round_with("amount");
     assert_eq!(world.states(), ["open"]);
 }
@@ -362,7 +362,7 @@ fn a_repository_that_was_renamed_still_gets_its_pull_request() {
 fn a_token_that_only_reads_and_a_missing_base_show_in_doctor_and_status() {
     let world = World::new();
     let finding = |words: &[&str]| {
-        let mut findings = world.workspace.run(words).lines().into_iter();
+        let mut findings = world.workspace.run_json(words).lines().into_iter();
         findings
             .find(|line| line["part"] == "proposals")
             .unwrap()
@@ -378,7 +378,7 @@ fn a_token_that_only_reads_and_a_missing_base_show_in_doctor_and_status() {
     assert!(
         world
             .workspace
-            .type_in(&["status"])
+            .run_text(&["status"])
             .stderr
             .contains("the proposal for job is waiting")
     );
@@ -516,7 +516,7 @@ fn doctor_does_not_take_an_apps_token_for_a_readers() {
         world.workspace.env.insert("HUB_TOKEN".into(), token.into());
         world.github.hub().details =
             json!({"permissions": {"admin": false, "push": false, "pull": pull}});
-        let findings = world.workspace.run(&["doctor"]).lines();
+        let findings = world.workspace.run_json(&["doctor"]).lines();
         let finding = findings
             .iter()
             .find(|line| line["part"] == "proposals")

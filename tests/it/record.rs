@@ -11,19 +11,19 @@ const STEPS: &str = "- {request: /, read: {n: ''}}\n";
 #[test]
 fn retention_drops_all_but_the_baseline_the_last_good_run_and_what_an_open_incident_needs() {
     let site = Site::new(Page::front(200, "<p>Shop"));
-    let workspace = Workspace::on(&site, "expect: [{see: Shop}]", "- open: /\n");
+    let workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", "- open: /\n");
     workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
     workspace.round();
     site.change(Page::front(503, "<p>Away"));
     let failures = [0; 4].map(|_| {
-        workspace.run(&["check"]).json()["run"]
+        workspace.run_json(&["check"]).json()["run"]
             .as_str()
             .unwrap()
             .to_owned()
     });
     let kept_with = |retention: &str| {
         workspace.configure(&format!("recheck_after: 1h\nretention: {retention}"));
-        assert_eq!(workspace.run(&["serve", "--once"]).code, 0);
+        assert_eq!(workspace.run_json(&["serve", "--once"]).code, 0);
         let has_evidence = failures.each_ref().map(|run| {
             workspace
                 .root
@@ -31,7 +31,7 @@ fn retention_drops_all_but_the_baseline_the_last_good_run_and_what_an_open_incid
                 .join(run)
                 .exists()
         });
-        (workspace.run(&["history"]).lines().len(), has_evidence)
+        (workspace.run_json(&["history"]).lines().len(), has_evidence)
     };
     assert_eq!(kept_with("{}"), (5, [true; 4]));
     assert_eq!(kept_with("{age: 3650d}"), (5, [true; 4]));
@@ -40,7 +40,7 @@ fn retention_drops_all_but_the_baseline_the_last_good_run_and_what_an_open_incid
     assert_eq!(kept_with("{age: 1ms}"), (3, [true, false, false, true]));
     assert!(
         workspace
-            .type_in(&["backup"])
+            .run_text(&["backup"])
             .stdout
             .contains("baseline/job")
     );
@@ -49,24 +49,26 @@ fn retention_drops_all_but_the_baseline_the_last_good_run_and_what_an_open_incid
 #[test]
 fn a_backup_taken_beside_a_daemon_restores_whole_and_a_damaged_one_changes_nothing() {
     let site = Site::new(Page::front(200, "Shop"));
-    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
     let (daemon, _) = workspace.serve();
-    eventually("a run", || workspace.run(&["history"]).lines().len() == 1);
+    eventually("a run", || {
+        workspace.run_json(&["history"]).lines().len() == 1
+    });
     assert_eq!(
         [
-            workspace.run(&["backup", "record.jsonl"]).code,
-            workspace.run(&["restore", "record.jsonl"]).code
+            workspace.run_json(&["backup", "record.jsonl"]).code,
+            workspace.run_json(&["restore", "record.jsonl"]).code
         ],
         [0, 6]
     );
-    let history = workspace.run(&["history"]).stdout;
+    let history = workspace.run_json(&["history"]).stdout;
     drop(daemon);
-    workspace.run(&["check"]);
+    workspace.run_json(&["check"]);
 
     let backup = std::fs::read_to_string(workspace.scratch.path().join("record.jsonl")).unwrap();
     let restored = |text: &str| {
-        workspace.will_type(text);
-        workspace.type_in(&["restore", "-"])
+        workspace.set_stdin(text);
+        workspace.run_text(&["restore", "-"])
     };
     let damages = [
         (
@@ -93,7 +95,7 @@ fn a_backup_taken_beside_a_daemon_restores_whole_and_a_damaged_one_changes_nothi
     ];
     for (text, complaint) in damages {
         assert!(restored(&text).stderr.contains(complaint), "{complaint}");
-        assert_eq!(workspace.run(&["history"]).lines().len(), 2);
+        assert_eq!(workspace.run_json(&["history"]).lines().len(), 2);
     }
     assert_eq!(
         restored(&format!("\u{feff}{}", backup.replace('\n', "\r\n"))).code,
@@ -101,8 +103,8 @@ fn a_backup_taken_beside_a_daemon_restores_whole_and_a_damaged_one_changes_nothi
     );
     assert_eq!(
         (
-            workspace.run(&["history"]).stdout,
-            &workspace.run(&["status"]).json()["state"]
+            workspace.run_json(&["history"]).stdout,
+            &workspace.run_json(&["status"]).json()["state"]
         ),
         (history, &"up".into())
     );
@@ -121,7 +123,7 @@ fn a_full_disk_is_told_once_and_corrupts_nothing() {
         Site::new(Page::front(200, "Shop")),
         Mailbox::closed().open(),
     );
-    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     let mut script = Command::new("unshare");
     script.args([
@@ -152,13 +154,13 @@ fn a_full_disk_is_told_once_and_corrupts_nothing() {
 fn a_flipped_bit_is_told_and_the_daemons_own_backup_restores_the_runs() {
     let site = Site::new(Page::front(200, "Shop"));
     let mailbox = Mailbox::closed().open();
-    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
     workspace.write("alerts/channels.yaml", &mailbox.channels());
     for _ in 0..9 {
-        workspace.run(&["check"]);
+        workspace.run_json(&["check"]);
     }
     workspace.round();
-    let history = workspace.run(&["history"]).lines();
+    let history = workspace.run_json(&["history"]).lines();
     assert_eq!(history.len(), 10);
 
     let path = workspace.root.join(".skillkeeper/store/db");
@@ -172,7 +174,7 @@ fn a_flipped_bit_is_told_and_the_daemons_own_backup_restores_the_runs() {
     }
     std::fs::write(&path, log).unwrap();
 
-    let reply = workspace.type_in(&["history"]);
+    let reply = workspace.run_text(&["history"]);
     assert!(
         reply.code == 5 && reply.stderr.contains("skillkeeper restore"),
         "{reply:?}"
@@ -186,15 +188,15 @@ fn a_flipped_bit_is_told_and_the_daemons_own_backup_restores_the_runs() {
         "{:?}",
         mailbox.mail()
     );
-    assert_eq!(workspace.run(&["restore"]).code, 0);
-    assert_eq!(workspace.run(&["history"]).lines(), history);
+    assert_eq!(workspace.run_json(&["restore"]).code, 0);
+    assert_eq!(workspace.run_json(&["history"]).lines(), history);
 }
 
 #[test]
 fn a_store_that_is_gone_is_told_to_each_channel_once_and_again_after_a_restore() {
     let site = Site::new(Page::front(200, "Shop"));
     let hook = Site::new(Page::front(503, ""));
-    let workspace = Workspace::on(&site, CONTRACT, STEPS);
+    let workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
     workspace.write(
         "alerts/channels.yaml",
         &format!("webhooks: [{{url: '{}'}}]", hook.url),
@@ -212,8 +214,8 @@ fn a_store_that_is_gone_is_told_to_each_channel_once_and_again_after_a_restore()
         "one that was refused, and one that was taken"
     );
 
-    assert_eq!(workspace.run(&["restore"]).code, 0);
-    assert_eq!(workspace.run(&["history"]).lines().len(), 1);
+    assert_eq!(workspace.run_json(&["restore"]).code, 0);
+    assert_eq!(workspace.run_json(&["history"]).lines().len(), 1);
     lose_store();
     workspace.round();
     assert_eq!(hook.count("^POST"), 3);

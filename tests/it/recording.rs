@@ -173,7 +173,7 @@ fn what_a_person_does_becomes_a_skill_that_takes_other_inputs() {
     assert_eq!(
         person
             .workspace
-            .run(&["run", "job", "-i", "part=Saw"])
+            .run_json(&["run", "job", "-i", "part=Saw"])
             .json()["outputs"]["price"],
         "$3"
     );

@@ -45,21 +45,23 @@ fn the_store_and_the_backup_of_every_release_open() {
     {
         let (workspace, backup) = (with_secrets(), release.join("backup.jsonl"));
         tar(&workspace, "-xzf", &release.join("workspace.tar.gz"), &[]);
-        assert_eq!(workspace.run(&["validate"]).code, 0);
+        assert_eq!(workspace.run_json(&["validate"]).code, 0);
         let records = fs::read_to_string(&backup).unwrap();
         for is_restored in [false, true] {
             if is_restored {
                 fs::remove_dir_all(workspace.root.join(".skillkeeper")).unwrap();
                 assert_eq!(
-                    workspace.run(&["restore", backup.to_str().unwrap()]).code,
+                    workspace
+                        .run_json(&["restore", backup.to_str().unwrap()])
+                        .code,
                     0
                 );
             }
             assert_eq!(
-                workspace.type_in(&["backup"]).stdout.lines().count(),
+                workspace.run_text(&["backup"]).stdout.lines().count(),
                 records.lines().count()
             );
-            let status = workspace.run(&["status"]).lines();
+            let status = workspace.run_json(&["status"]).lines();
             let stock = status
                 .iter()
                 .find(|status| status["skill"] == "stock")
@@ -69,7 +71,7 @@ fn the_store_and_the_backup_of_every_release_open() {
                 json!(["drift", "pull_request"])
             );
             let shown = workspace
-                .run(&["show", stock["last_run_id"].as_str().unwrap()])
+                .run_json(&["show", stock["last_run_id"].as_str().unwrap()])
                 .json();
             assert!(
                 shown["report"].as_str().unwrap().contains("route.yaml"),
@@ -77,7 +79,7 @@ fn the_store_and_the_backup_of_every_release_open() {
             );
             assert!(
                 workspace
-                    .type_in(&["sessions", "export", "shop"])
+                    .run_text(&["sessions", "export", "shop"])
                     .stdout
                     .contains("visitor")
             );
@@ -149,7 +151,7 @@ doer: [[request: {url: '/stock?v=2', read: {n: /count}}, finish: {}], [click: {t
         json!({"id": 1, "state": "CHANGES_REQUESTED", "author_association": "OWNER", "body": "Pin it"}),
     );
     workspace.round();
-    workspace.run(&["learn", "rooms", "--propose"]);
+    workspace.run_json(&["learn", "rooms", "--propose"]);
 
     // A model that never answers, and a location with no worker, leave their work unfinished.
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
@@ -172,7 +174,7 @@ doer: [[request: {url: '/stock?v=2', read: {n: /count}}, finish: {}], [click: {t
     ]);
     eventually("one location's result", || {
         workspace
-            .type_in(&["backup"])
+            .run_text(&["backup"])
             .stdout
             .contains(r#""results":{"eu""#)
     });
@@ -180,7 +182,7 @@ doer: [[request: {url: '/stock?v=2', read: {n: /count}}, finish: {}], [click: {t
     fetch_with_token(port, &workspace.token(), "POST /api/v1/skills", &request);
     eventually("the request", || database.records("skill-request/") == 1);
     let backup = workspace
-        .type_in(&["backup"])
+        .run_text(&["backup"])
         .stdout
         .replace(workspace.root.to_str().unwrap(), "/srv/checks");
     drop(daemon);
@@ -192,8 +194,8 @@ doer: [[request: {url: '/stock?v=2', read: {n: /count}}, finish: {}], [click: {t
     fs::write(folder.join("backup.jsonl"), &backup).unwrap();
     fs::remove_dir_all(workspace.root.join(".skillkeeper")).unwrap();
     workspace.write("skillkeeper.yaml", SETTINGS);
-    workspace.will_type(&backup);
-    assert_eq!(workspace.run(&["restore", "-"]).code, 0);
+    workspace.set_stdin(&backup);
+    assert_eq!(workspace.run_json(&["restore", "-"]).code, 0);
     let names = [
         "skillkeeper.yaml",
         "skills",

@@ -6,7 +6,7 @@ use axum::routing::get;
 use crate::support::{Page, Site, Workspace, serve};
 
 fn evidence(workspace: &Workspace, name: &str) -> Vec<u8> {
-    let run = workspace.run(&["check"]).json();
+    let run = workspace.run_json(&["check"]).json();
     let folder = run["evidence"]["path"]
         .as_str()
         .unwrap_or_else(|| panic!("{run}"));
@@ -16,7 +16,7 @@ fn evidence(workspace: &Workspace, name: &str) -> Vec<u8> {
 #[test]
 fn a_picture_does_not_tell_two_tokens_apart() {
     let site = Site::new([]);
-    let workspace = Workspace::on(
+    let workspace = Workspace::with_skill(
         &site,
         "step_timeout: 1s\nexpect: [{see: Welcome}]",
         "- open: /\n",
@@ -69,5 +69,5 @@ fn a_download_in_utf_16_is_scrubbed_and_a_reply_is_read_by_its_charset() {
         evidence(&workspace, "keys.csv"),
         utf_16("\u{feff}key,[secret]")
     );
-    assert_eq!(workspace.run(&["history"]).json()["verdict"], "pass");
+    assert_eq!(workspace.run_json(&["history"]).json()["verdict"], "pass");
 }

@@ -18,21 +18,21 @@ fn setting(cookie: &str, body: &str) -> [(String, Page); 1] {
 }
 
 fn cookie_in(workspace: &Workspace) -> Value {
-    workspace.run(&["sessions", "export", "shop"]).json()["cookies"][0].clone()
+    workspace.run_json(&["sessions", "export", "shop"]).json()["cookies"][0].clone()
 }
 
 #[test]
 fn a_cookie_that_was_renewed_in_a_failed_run_is_kept() {
     for steps in ["- open: /\n", "- request: /\n"] {
         let site = Site::new(setting("visit=first; Max-Age=9000", "<p>Shop"));
-        let workspace = Workspace::on(
+        let workspace = Workspace::with_skill(
             &site,
             "session: shop\nstep_timeout: 1s\nexpect: [{see: Shop}]",
             steps,
         );
-        assert_eq!(workspace.run(&["check"]).code, 0);
+        assert_eq!(workspace.run_json(&["check"]).code, 0);
         site.change(setting("visit=second; Max-Age=9000", "<p>Closed"));
-        assert_eq!(workspace.run(&["check"]).code, 1);
+        assert_eq!(workspace.run_json(&["check"]).code, 1);
         assert_eq!(cookie_in(&workspace)["value"], "second", "{steps}");
     }
 }
@@ -43,11 +43,12 @@ fn a_partitioned_cookie_keeps_its_partition() {
         "visit=first; Max-Age=9000; Secure; SameSite=None; Partitioned",
         "<p>Shop",
     ));
-    let workspace = Workspace::on(&site, "session: shop\nexpect: [{see: Shop}]", "- open: /\n");
-    assert_eq!(workspace.run(&["check"]).code, 0);
+    let workspace =
+        Workspace::with_skill(&site, "session: shop\nexpect: [{see: Shop}]", "- open: /\n");
+    assert_eq!(workspace.run_json(&["check"]).code, 0);
 
     site.change(Page::front(200, "<p>Shop"));
-    assert_eq!(workspace.run(&["check"]).code, 0);
+    assert_eq!(workspace.run_json(&["check"]).code, 0);
     assert_eq!(site.count("^GET /\n.*cookie: visit=first"), 1);
     assert_eq!(
         cookie_in(&workspace)["partitionKey"],

@@ -15,4 +15,5 @@ pub use process::{
 };
 pub use screen::Screen;
 pub use site::{Page, Site, serve};
-pub use workspace::{Reply, Workspace};
+#[allow(unused_imports, reason = "only the tables name `CommandOutput`")]
+pub use workspace::{CommandOutput, Workspace};

@@ -15,7 +15,8 @@ pub const KEY: &str = "a-model-key-for-tests";
 const THOUGHT: &str = "bound-to-the-chat-so-far";
 
 #[derive(Clone, Copy, Debug, Default)]
-pub enum Wire {
+#[allow(dead_code, reason = "only the tables use every format")]
+pub enum WireFormat {
     Anthropic,
     #[default]
     Openai,
@@ -53,7 +54,7 @@ enum Turn {
 }
 
 struct Shared {
-    wire: Wire,
+    wire: WireFormat,
     script: Script,
     heard: Vec<String>,
 }
@@ -65,7 +66,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(wire: Wire, script: Script) -> Self {
+    pub fn new(wire: WireFormat, script: Script) -> Self {
         let shared = Arc::new(Mutex::new(Shared {
             wire,
             script,
@@ -84,7 +85,10 @@ impl Model {
     }
 
     pub fn scripted(script: &str) -> Self {
-        Self::new(Wire::default(), serde_saphyr::from_str(script).unwrap())
+        Self::new(
+            WireFormat::default(),
+            serde_saphyr::from_str(script).unwrap(),
+        )
     }
 
     /// Each call costs $0.10, and sets aside a little more.
@@ -99,7 +103,7 @@ impl Model {
     }
 
     /// Each request as the part that it was for, and then all the text in it.
-    pub fn heard(&self) -> Vec<String> {
+    pub fn requests(&self) -> Vec<String> {
         self.shared.lock().unwrap().heard.clone()
     }
 }
@@ -128,13 +132,13 @@ async fn answer(
     }
     // Ollama would silently drop the start of a prompt that is longer than its context.
     let context = request["options"]["num_ctx"].as_u64().unwrap_or_default();
-    if matches!(wire, Wire::Ollama) && context < text.len() as u64 / 4 {
+    if matches!(wire, WireFormat::Ollama) && context < text.len() as u64 / 4 {
         return StatusCode::BAD_REQUEST.into_response();
     }
     let turn = shared.lock().unwrap().next(&request, &text);
     match turn {
         Turn::CutOff { cut_off } => {
-            let mut reply = Wire::Openai.reply(&cut_off, Vec::new());
+            let mut reply = WireFormat::Openai.reply(&cut_off, Vec::new());
             reply["choices"][0]["finish_reason"] = "length".into();
             Json(reply).into_response()
         }
@@ -192,7 +196,7 @@ impl Shared {
     }
 }
 
-impl Wire {
+impl WireFormat {
     /// Of the provider, and of the model.
     fn names(self) -> (&'static str, &'static str) {
         match self {

@@ -17,13 +17,13 @@ pub struct Workspace {
 }
 
 #[derive(Debug)]
-pub struct Reply {
+pub struct CommandOutput {
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
 }
 
-impl Reply {
+impl CommandOutput {
     pub fn lines(&self) -> Vec<Value> {
         self.stdout
             .lines()
@@ -62,7 +62,7 @@ impl Workspace {
     }
 
     /// With one skill, `job`, and no wait before a second attempt.
-    pub fn on(site: &Site, contract: &str, steps: &str) -> Self {
+    pub fn with_skill(site: &Site, contract: &str, steps: &str) -> Self {
         let mut workspace = Self::new();
         workspace.env.insert("SITE".into(), site.url.clone());
         workspace.add_skill("job", contract, steps);
@@ -73,7 +73,7 @@ impl Workspace {
     /// With one skill, `job`, whose site is down. It needs no browser, and passes on any answer of 200.
     pub fn failing() -> (Site, Self) {
         let site = Site::new(Page::front(503, "Away"));
-        let workspace = Self::on(
+        let workspace = Self::with_skill(
             &site,
             "expect: [{output: n}]",
             "- {request: /, read: {n: ''}}\n",
@@ -91,7 +91,7 @@ impl Workspace {
 
     /// The owner's token for the API.
     pub fn token(&self) -> String {
-        self.type_in(&["token"]).stdout.trim().to_owned()
+        self.run_text(&["token"]).stdout.trim().to_owned()
     }
 
     /// Puts the record in a database, with these further settings.
@@ -133,7 +133,7 @@ impl Workspace {
     }
 
     /// What each command finds on its standard input.
-    pub fn will_type(&self, text: &str) {
+    pub fn set_stdin(&self, text: &str) {
         fs::write(self.scratch.path().join("typed"), text).unwrap();
     }
 
@@ -157,23 +157,23 @@ impl Workspace {
     }
 
     /// As a person would, with no `--json`.
-    pub fn type_in(&self, words: &[&str]) -> Reply {
+    pub fn run_text(&self, words: &[&str]) -> CommandOutput {
         let output = self.command(words).output().unwrap();
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
-        Reply {
+        CommandOutput {
             code: output.status.code().unwrap(),
             stdout: text(output.stdout),
             stderr: text(output.stderr),
         }
     }
 
-    pub fn run(&self, words: &[&str]) -> Reply {
-        self.type_in(&[words, &["--json"]].concat())
+    pub fn run_json(&self, words: &[&str]) -> CommandOutput {
+        self.run_text(&[words, &["--json"]].concat())
     }
 
     /// `serve --once --all`, and its exit code.
     pub fn round(&self) -> i32 {
-        self.run(&["serve", "--once", "--all"]).code
+        self.run_json(&["serve", "--once", "--all"]).code
     }
 
     /// A daemon, and its port.
