@@ -1,7 +1,8 @@
 //! Fits the ranker's weights, and scores the method on sites that it has not seen.
 //!
-//! Standard input is a JSON list of `{"candidates": […], "cases": [{"target", "truth": XPATH}…]}`. Each case teaches
-//! twice: that the true element wins, and that "not here" wins once it is taken away.
+//! Standard input is a JSON list of `{"candidates": […], "cases": [{"target", "truth": XPATH}…]}`.
+//! Each case teaches two things: that the true element wins, and that "not here" wins once the true
+//! element is taken away.
 
 use std::error::Error;
 use std::io::{read_to_string, stdin};
@@ -10,19 +11,24 @@ use serde::Deserialize;
 use skillkeeper::internals::Element;
 use skillkeeper::internals::ranker::{self, LIKENESSES, Weights};
 
-use crate::Record;
+use crate::similo::SimiloElement;
 
-const ROUNDS: usize = 600;
-const STEP: f64 = 0.08;
-/// Keeps any one likeness from deciding alone.
-const SHRINK: f64 = 0.0005;
-/// Candidates that are alike in few ways teach nothing, and are most of a page.
-const RIVALS: usize = 80;
-/// These only set the bar, so they may be negative, as may a difference. No likeness may count against a candidate.
+const FEATURE_COUNT: usize = LIKENESSES.len();
+const ITERATIONS: usize = 600;
+const LEARNING_RATE: f64 = 0.08;
+
+/// The L2 penalty, which keeps any one feature from deciding alone.
+const WEIGHT_DECAY: f64 = 0.0005;
+
+/// Only this many of the most similar candidates count. The others teach nothing, and are most of
+/// a page.
+const MAX_RIVALS: usize = 80;
+
+/// These features only set the threshold, so their weights may be negative.
 const OFFSETS: [&str; 3] = ["candidate", "had words", "had link"];
 
-/// Few elements in the data have these, and in applications they are the best evidence that there is.
-const FLOORS: [(&str, f64); 4] = [
+/// Few elements in the data have these features, but in applications they are the best evidence.
+const MIN_WEIGHTS: [(&str, f64); 4] = [
     ("same id", 3.0),
     ("similar id", 2.0),
     ("same field name", 4.0),
@@ -31,176 +37,233 @@ const FLOORS: [(&str, f64); 4] = [
 
 #[derive(Deserialize)]
 struct Site {
-    candidates: Vec<Record>,
+    candidates: Vec<SimiloElement>,
     cases: Vec<Case>,
 }
 
 #[derive(Deserialize)]
 struct Case {
-    target: Record,
+    target: SimiloElement,
+
+    /// The XPath of the target after the redesign.
     truth: String,
 }
 
-struct Row {
-    likenesses: Weights,
-    element: Element,
-    /// It is the true element, its parent or its child, which the data's authors all accept.
-    is_right: bool,
-    /// It goes when the true element does.
-    is_kin: bool,
+/// One case, with every candidate compared to its target.
+struct Example {
+    site_index: usize,
+
+    /// The most similar candidate comes first.
+    candidates: Vec<Candidate>,
 }
 
-struct Lesson {
-    site: usize,
-    /// The most alike first.
-    rows: Vec<Row>,
+struct Candidate {
+    element: Element,
+    features: Weights,
+
+    /// Whether this is the true element, its parent or its child. The data's authors accept all.
+    is_correct: bool,
+
+    /// Whether this is the true element, an ancestor or a descendant, and so is taken away with it.
+    overlaps_truth: bool,
+}
+
+/// The ranker's best candidate for one example.
+struct Prediction {
+    is_correct: bool,
+    is_sure: bool,
 }
 
 pub fn run() -> Result<(), Box<dyn Error>> {
     let sites: Vec<Site> = serde_json::from_str(&read_to_string(stdin())?)?;
-    let lessons: Vec<Lesson> = sites
-        .iter()
-        .enumerate()
-        .flat_map(|(at, site)| site.cases.iter().map(move |case| lesson(at, site, case)))
-        .collect();
-    let mut tally = [0; 4];
-    for held_out in 0..sites.len() {
-        let weights = fit(lessons
-            .iter()
-            .filter(|lesson| lesson.site != held_out)
-            .collect());
-        for lesson in lessons.iter().filter(|lesson| lesson.site == held_out) {
-            let ((right, sure), (_, sure_when_gone)) = (
-                answer(lesson, &weights, false),
-                answer(lesson, &weights, true),
-            );
-            let marks = [right, sure && right, sure && !right, sure_when_gone];
-            tally
-                .iter_mut()
-                .zip(marks)
-                .for_each(|(count, mark)| *count += usize::from(mark));
+    let mut examples = Vec::new();
+    for (site_index, site) in sites.iter().enumerate() {
+        for case in &site.cases {
+            examples.push(Example::new(site_index, site, case));
         }
     }
-    let [first, right, wrong, gone] = tally;
-    eprintln!(
-        "each site held out: first {first}, sure_right {right}, sure_wrong {wrong}, sure_when_gone {gone}, of {}",
-        lessons.len()
-    );
-    let is_seen = |at: usize| {
-        lessons
-            .iter()
-            .flat_map(|lesson| &lesson.rows)
-            .any(|row| row.likenesses[at] != 0.0)
-    };
-    for (at, weight) in fit(lessons.iter().collect())
-        .into_iter()
-        .enumerate()
-        .filter(|(at, _)| is_seen(*at))
-    {
-        println!("{}: {weight:.2}", LIKENESSES[at]);
+
+    cross_validate(&examples, sites.len());
+
+    let all_examples: Vec<&Example> = examples.iter().collect();
+    let weights = fit(&all_examples);
+    for (feature, name) in LIKENESSES.iter().enumerate() {
+        let mut candidates = examples.iter().flat_map(|example| &example.candidates);
+        let occurs_in_data = candidates.any(|candidate| candidate.features[feature] != 0.0);
+        if occurs_in_data {
+            println!("{name}: {:.2}", weights[feature]);
+        }
     }
     Ok(())
 }
 
-fn lesson(site: usize, page: &Site, case: &Case) -> Lesson {
-    let parent = |path: &str| {
-        path.rsplit_once('/')
-            .map_or("", |(parent, _)| parent)
-            .to_owned()
-    };
-    let within = |inner: &str, outer: &str| format!("{inner}/").starts_with(&format!("{outer}/"));
-    let (old, truth) = (Element::from(&case.target), &case.truth);
-    let rows = page
-        .candidates
-        .iter()
-        .map(Element::from)
-        .map(|element| Row {
-            likenesses: ranker::likenesses(&old, &element, false),
-            is_right: element.path == *truth
-                || parent(&element.path) == *truth
-                || element.path == parent(truth),
-            is_kin: within(&element.path, truth) || within(truth, &element.path),
-            element,
-        });
-    let mut rows: Vec<Row> = rows.collect();
-    rows.sort_by(|a, b| {
-        b.likenesses
-            .iter()
-            .sum::<f64>()
-            .total_cmp(&a.likenesses.iter().sum())
-    });
-    Lesson { site, rows }
-}
+impl Example {
+    fn new(site_index: usize, site: &Site, case: &Case) -> Self {
+        let target = Element::from(&case.target);
+        let truth = case.truth.as_str();
 
-/// Whether the best candidate is right, and whether the ranker is sure of it.
-fn answer(lesson: &Lesson, weights: &Weights, gone: bool) -> (bool, bool) {
-    let rows: Vec<&Row> = lesson
-        .rows
-        .iter()
-        .filter(|row| !(gone && row.is_kin))
-        .collect();
-    let (elements, scores): (Vec<_>, Vec<_>) = rows
-        .iter()
-        .map(|row| (&row.element, ranker::score(weights, &row.likenesses)))
-        .unzip();
-    let best = ranker::order(&elements, &scores)[0];
-    (rows[best.index].is_right, best.is_sure())
-}
-
-/// Maximum likelihood, by Adam.
-fn fit(lessons: Vec<&Lesson>) -> Weights {
-    let [mut weights, mut mean, mut spread] = [[0.0; LIKENESSES.len()]; 3];
-    for _ in 0..ROUNDS {
-        let mut slope = [0.0; LIKENESSES.len()];
-        for lesson in &lessons {
-            let rows = lesson
-                .rows
-                .iter()
-                .enumerate()
-                .filter(|(at, row)| *at < RIVALS || row.is_right);
-            let odds: Vec<(&Row, f64)> = rows
-                .map(|(_, row)| (row, ranker::score(&weights, &row.likenesses).exp()))
-                .collect();
-            let sum = |counts: fn(&Row) -> bool| {
-                odds.iter()
-                    .filter(|(row, _)| counts(row))
-                    .map(|(_, odds)| odds)
-                    .sum::<f64>()
-            };
-            let (all, right, others) = (
-                1.0 + sum(|_| true),
-                sum(|row| row.is_right),
-                1.0 + sum(|row| !row.is_kin),
-            );
-            for (row, odds) in odds.iter().filter(|_| right > 0.0) {
-                let pull = odds / all - if row.is_right { odds / right } else { 0.0 }
-                    + if row.is_kin { 0.0 } else { odds / others };
-                slope
-                    .iter_mut()
-                    .zip(row.likenesses)
-                    .for_each(|(slope, likeness)| *slope += pull * likeness);
-            }
+        let mut candidates = Vec::new();
+        for element in site.candidates.iter().map(Element::from) {
+            let path = element.path.as_str();
+            candidates.push(Candidate {
+                features: ranker::likenesses(&target, &element, false),
+                is_correct: path == truth || parent_of(path) == truth || path == parent_of(truth),
+                overlaps_truth: is_within(path, truth) || is_within(truth, path),
+                element,
+            });
         }
-        for (at, name) in LIKENESSES.iter().enumerate() {
-            let is_offset = OFFSETS.contains(name);
-            let floor = FLOORS
-                .iter()
-                .find(|(floored, _)| floored == name)
-                .map_or(0.0, |(_, floor)| *floor);
-            let slope = slope[at] / lessons.len() as f64
-                + if is_offset { 0.0 } else { SHRINK * weights[at] };
-            (mean[at], spread[at]) = (
-                0.9 * mean[at] + 0.1 * slope,
-                0.99 * spread[at] + 0.01 * slope * slope,
-            );
-            weights[at] = (weights[at] - STEP * mean[at] / (spread[at].sqrt() + 1e-9)).max(
-                if is_offset || name.starts_with("other") {
-                    f64::MIN
-                } else {
-                    floor
-                },
-            );
+
+        let similarity = |candidate: &Candidate| candidate.features.iter().sum::<f64>();
+        candidates.sort_by(|left, right| similarity(right).total_cmp(&similarity(left)));
+        Self {
+            site_index,
+            candidates,
+        }
+    }
+}
+
+fn parent_of(xpath: &str) -> &str {
+    xpath.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+fn is_within(inner: &str, outer: &str) -> bool {
+    format!("{inner}/").starts_with(&format!("{outer}/"))
+}
+
+/// Predicts each site's examples with weights fitted to the other sites, and prints the totals.
+fn cross_validate(examples: &[Example], site_count: usize) {
+    let mut first = 0;
+    let mut sure_right = 0;
+    let mut sure_wrong = 0;
+    let mut sure_when_gone = 0;
+
+    for site_index in 0..site_count {
+        let (held_out, training): (Vec<&Example>, Vec<&Example>) = examples
+            .iter()
+            .partition(|example| example.site_index == site_index);
+        let weights = fit(&training);
+
+        for example in held_out {
+            let mut candidates: Vec<&Candidate> = example.candidates.iter().collect();
+            let Prediction {
+                is_correct,
+                is_sure,
+            } = predict(&candidates, &weights);
+            first += usize::from(is_correct);
+            sure_right += usize::from(is_sure && is_correct);
+            sure_wrong += usize::from(is_sure && !is_correct);
+
+            candidates.retain(|candidate| !candidate.overlaps_truth);
+            sure_when_gone += usize::from(predict(&candidates, &weights).is_sure);
+        }
+    }
+
+    eprintln!(
+        "each site held out: first {first}, sure_right {sure_right}, sure_wrong {sure_wrong}, \
+         sure_when_gone {sure_when_gone}, of {}",
+        examples.len()
+    );
+}
+
+fn predict(candidates: &[&Candidate], weights: &Weights) -> Prediction {
+    let mut elements = Vec::new();
+    let mut scores = Vec::new();
+    for candidate in candidates {
+        elements.push(&candidate.element);
+        scores.push(ranker::score(weights, &candidate.features));
+    }
+
+    let best = ranker::order(&elements, &scores)[0];
+    Prediction {
+        is_correct: candidates[best.index].is_correct,
+        is_sure: best.is_sure(),
+    }
+}
+
+/// Finds the weights of maximum likelihood, with the Adam optimiser.
+fn fit(examples: &[&Example]) -> Weights {
+    let mut weights = [0.0; FEATURE_COUNT];
+
+    // Adam's moving averages of each gradient, and of its square.
+    let mut mean = [0.0; FEATURE_COUNT];
+    let mut mean_square = [0.0; FEATURE_COUNT];
+
+    for _ in 0..ITERATIONS {
+        let mut total_gradient = [0.0; FEATURE_COUNT];
+        for example in examples {
+            add_gradient(&mut total_gradient, example, &weights);
+        }
+
+        for (feature, name) in LIKENESSES.iter().enumerate() {
+            let mut gradient = total_gradient[feature] / examples.len() as f64;
+            if !OFFSETS.contains(name) {
+                gradient += WEIGHT_DECAY * weights[feature];
+            }
+
+            mean[feature] = 0.9 * mean[feature] + 0.1 * gradient;
+            mean_square[feature] = 0.99 * mean_square[feature] + 0.01 * gradient * gradient;
+            let step = LEARNING_RATE * mean[feature] / (mean_square[feature].sqrt() + 1e-9);
+            weights[feature] = (weights[feature] - step).max(min_weight(name));
         }
     }
     weights
+}
+
+/// Adds the gradient of one example's negative log-likelihood to `gradient`.
+fn add_gradient(gradient: &mut Weights, example: &Example, weights: &Weights) {
+    let mut odds_by_candidate = Vec::new();
+    let mut all_odds = 0.0;
+    let mut correct_odds = 0.0;
+    let mut odds_without_truth = 0.0;
+    for (rank, candidate) in example.candidates.iter().enumerate() {
+        if rank >= MAX_RIVALS && !candidate.is_correct {
+            continue;
+        }
+
+        let odds = ranker::score(weights, &candidate.features).exp();
+        odds_by_candidate.push((candidate, odds));
+        all_odds += odds;
+        if candidate.is_correct {
+            correct_odds += odds;
+        }
+        if !candidate.overlaps_truth {
+            odds_without_truth += odds;
+        }
+    }
+
+    let has_correct_candidate = correct_odds > 0.0;
+    if !has_correct_candidate {
+        return;
+    }
+
+    // "Not here" competes with the candidates, at odds of one.
+    all_odds += 1.0;
+    odds_without_truth += 1.0;
+
+    for (candidate, odds) in odds_by_candidate {
+        let mut error = odds / all_odds;
+        if candidate.is_correct {
+            error -= odds / correct_odds;
+        }
+        if !candidate.overlaps_truth {
+            error += odds / odds_without_truth;
+        }
+
+        for (sum, value) in gradient.iter_mut().zip(candidate.features) {
+            *sum += error * value;
+        }
+    }
+}
+
+/// Returns a feature's lowest weight. Differences may count against a candidate; similarities not.
+fn min_weight(feature: &str) -> f64 {
+    let is_difference = feature.starts_with("other");
+    if is_difference || OFFSETS.contains(&feature) {
+        return f64::MIN;
+    }
+
+    match MIN_WEIGHTS.iter().find(|(name, _)| *name == feature) {
+        Some(&(_, weight)) => weight,
+        None => 0.0,
+    }
 }
