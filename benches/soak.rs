@@ -1,133 +1,190 @@
-//! Leaves a daemon with 50 skills for 20 minutes, and kills its browser and its mail server along the way.
+//! Runs a daemon with 50 skills for 20 minutes, while its browser and mail server get killed.
 //!
-//! One skill is really down for a while. Its alert and its all-clear must be the only mail, and memory, descriptors and
-//! processes must be no higher in the last third than in the second. `SOAK_MINUTES` sets another length.
+//! One skill is really down for a while. Its alert and its recovery message must be the only mail.
+//! Memory, file descriptors and processes must be no higher in the last third than in the second.
+//! `SOAK_MINUTES` sets another length.
 
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/it/support/mod.rs"]
 mod support;
 
+use std::fs;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
-use support::mailbox::Mailbox;
-use support::{Page, Site, Workspace, processes_in};
+use rustix::process::{Signal, kill_process};
+use support::mailbox::{Mailbox, SITE_DOWN};
+use support::{Page, REQUEST_CONTRACT, Site, Workspace, processes_in};
 
 const SKILLS: usize = 50;
-const SAMPLE: Duration = Duration::from_millis(500);
-/// For memory, descriptors and processes, which rise and fall with the runs that are under way.
-const LEEWAY: [f64; 3] = [1.15, 1.3, 1.3];
+const DEFAULT_MINUTES: u64 = 20;
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(500);
+
+/// The share of the whole length that passes between two stages of the outage.
+const STAGE_LENGTH: f64 = 0.15;
+
+/// A browser with more processes than this has pages open.
+const IDLE_BROWSER_PROCESSES: usize = 5;
+
+/// A resource whose use must not grow.
+struct Resource {
+    name: &'static str,
+
+    /// The growth that is allowed, because use rises and falls with the runs that are under way.
+    max_growth: f64,
+
+    /// The highest use in each third of the time.
+    peaks: [usize; 3],
+}
+
+impl Resource {
+    fn new(name: &'static str, max_growth: f64) -> Self {
+        Self {
+            name,
+            max_growth,
+            peaks: [0; 3],
+        }
+    }
+
+    /// Records a sample. `progress` is the share of the time that has passed, below 1.
+    fn record(&mut self, progress: f64, amount: usize) {
+        let third = (3.0 * progress) as usize;
+        self.peaks[third] = self.peaks[third].max(amount);
+    }
+
+    fn grows(&self) -> bool {
+        let [_, second, last] = self.peaks;
+        last as f64 > self.max_growth * second as f64
+    }
+}
 
 fn main() {
-    let minutes =
-        std::env::var("SOAK_MINUTES").map_or(20, |text| text.parse().expect("a number of minutes"));
-    let page = |path: &str, status, body| (path.to_owned(), Page::answer(status, body, 0));
+    let length = Duration::from_mins(match std::env::var("SOAK_MINUTES") {
+        Ok(minutes) => minutes.parse().expect("a number of minutes"),
+        Err(_) => DEFAULT_MINUTES,
+    });
+
+    let site = start_site();
+    let mut mailbox = Mailbox::started();
+    let workspace = create_workspace(&site, &mailbox);
+    let (daemon, _) = workspace.start_daemon();
+    let daemon_id = daemon.child.id();
+    let started = Instant::now();
+
+    let mut memory = Resource::new("resident kB", 1.15);
+    let mut descriptors = Resource::new("descriptors", 1.3);
+    let mut processes = Resource::new("processes", 1.3);
+    let mut browser_kills = 0;
+    let mut stage = 0;
+    loop {
+        let progress = started.elapsed().div_duration_f64(length);
+        if progress >= 1.0 {
+            break;
+        }
+
+        let mut running = processes_in(workspace.scratch.path());
+        memory.record(progress, resident_kb(daemon_id));
+        descriptors.record(progress, count_descriptors(daemon_id));
+        processes.record(progress, running.len());
+
+        // The browser is killed every two minutes, at a moment when it is busy.
+        running.retain(|process| process.name.contains("chrom"));
+        let kill_is_due = started.elapsed() > Duration::from_mins(2 * browser_kills + 1);
+        if kill_is_due && running.len() > IDLE_BROWSER_PROCESSES {
+            for process in running {
+                let _ = kill_process(process.id, Signal::KILL);
+            }
+            browser_kills += 1;
+        }
+
+        if progress > STAGE_LENGTH * f64::from(stage + 1) {
+            stage += 1;
+            enter_stage(stage, &site, &mut mailbox);
+        }
+        std::thread::sleep(SAMPLE_INTERVAL);
+    }
+
+    let resources = [memory, descriptors, processes];
+    print_report(&workspace, browser_kills, &resources);
+    assert_eq!(mailbox.subjects(), [SITE_DOWN, "All clear: job"]);
+    for resource in resources {
+        assert!(!resource.grows(), "the use of {} grows", resource.name);
+    }
+}
+
+fn start_site() -> Site {
     let form = "<form action=/found><input name=q aria-label=Part><button>Find</button></form>";
-    let site = Site::new([
-        page("/", 200, form),
-        page("/found", 200, "<h1>Found {{ q }}</h1>"),
-        page("/api", 200, "4"),
-        page("/weak", 200, "4"),
-    ]);
-    let request = |path: &str| {
-        (
-            "expect: [{output: n}]",
-            format!("- {{request: {path}, read: {{n: ''}}}}\n"),
-        )
-    };
-    let browse = (
-        "expect: [{see: Found Saw}]",
-        "- open: /\n- {fill: textbox, with: Saw}\n- click: button\n".to_owned(),
-    );
-    let (workspace, mut mailbox) = (
-        Workspace::with_skill(&site, request("/weak").0, &request("/weak").1),
-        Mailbox::closed().open(),
+    Site::new([
+        ("/", Page::ok(form)),
+        ("/found", Page::ok("<h1>Found {{ q }}</h1>")),
+        ("/api", Page::ok("4")),
+        ("/weak", Page::ok("4")),
+    ])
+}
+
+/// Creates `job`, which will be down for a while, and other skills, half of which use the browser.
+fn create_workspace(site: &Site, mailbox: &Mailbox) -> Workspace {
+    let workspace = Workspace::with_skill(
+        site,
+        REQUEST_CONTRACT,
+        "- {request: /weak, read: {n: ''}}\n",
     );
     for number in 1..SKILLS {
-        let (contract, steps) = if number % 2 == 1 {
-            browse.clone()
+        let id = format!("skill-{number}");
+        if number % 2 == 1 {
+            let steps = "- open: /\n- {fill: textbox, with: Saw}\n- click: button\n";
+            workspace.add_skill(&id, "expect: [{see: Found Saw}]", steps);
         } else {
-            request("/api")
-        };
-        workspace.add_skill(&format!("skill-{number}"), contract, &steps);
+            workspace.add_skill(&id, REQUEST_CONTRACT, "- {request: /api, read: {n: ''}}\n");
+        }
     }
     workspace.write("schedules/often.yaml", "every: 1m");
-    workspace.write("alerts/channels.yaml", &mailbox.channels());
+    workspace.write_channels(&mailbox.channels());
+    workspace
+}
 
-    let ((daemon, _), started) = (workspace.serve(), Instant::now());
-    let (mut peaks, mut kills, mut stage) = ([[0; 3]; 3], 0, 0);
-    while let progress @ ..1.0 = started
-        .elapsed()
-        .div_duration_f64(Duration::from_mins(minutes))
-    {
-        let processes = processes_in(workspace.scratch.path());
-        let sample = [
-            resident_kb(daemon.0.id()),
-            descriptors(daemon.0.id()),
-            processes.len(),
-        ];
-        let peak = &mut peaks[(3.0 * progress) as usize];
-        *peak = std::array::from_fn(|at| sample[at].max(peak[at]));
-
-        let browsers: Vec<i32> = processes
-            .iter()
-            .filter(|(_, name)| name.contains("chrom"))
-            .map(|(id, _)| *id)
-            .collect();
-        if browsers.len() > 5 && started.elapsed() > Duration::from_mins(2 * kills + 1) {
-            browsers
-                .into_iter()
-                .filter_map(Pid::from_raw)
-                .for_each(|id| _ = kill_process(id, Signal::KILL));
-            kills += 1;
-        }
-        if progress > 0.15 * f64::from(stage + 1) {
-            stage += 1;
-            match stage {
-                1 => mailbox.stop(),
-                2 => site.change([page("/weak", 503, "Away")]),
-                3 => site.change([page("/weak", 200, "4")]),
-                4 => mailbox.start(&[]),
-                _ => {}
-            }
-        }
-        std::thread::sleep(SAMPLE);
+/// Takes the next step of an outage that begins and ends while the mail server is down.
+fn enter_stage(stage: u32, site: &Site, mailbox: &mut Mailbox) {
+    match stage {
+        1 => mailbox.stop(),
+        2 => site.set_page("/weak", Page::new(503, "Away")),
+        3 => site.set_page("/weak", Page::ok("4")),
+        4 => mailbox.start(&[]),
+        _ => {}
     }
+}
 
-    let runs = workspace.run_json(&["history", "-n", "100000"]).lines();
-    let count = |verdict: &str| runs.iter().filter(|run| run["verdict"] == verdict).count();
-    println!("{} runs; the browser was killed {kills} times", runs.len());
+fn print_report(workspace: &Workspace, browser_kills: u64, resources: &[Resource]) {
+    let runs = workspace
+        .run_json(&["history", "-n", "100000"])
+        .json_lines();
     println!(
-        "pass, flaky, fail, error: {:?}",
-        ["pass", "flaky", "fail", "error"].map(count)
+        "{} runs; the browser was killed {browser_kills} times",
+        runs.len()
     );
-    for (at, name) in ["resident kB", "descriptors", "processes"]
-        .into_iter()
-        .enumerate()
-    {
-        println!(
-            "peak {name} in each third: {:?}",
-            peaks.map(|third| third[at])
-        );
+
+    let counts = ["pass", "flaky", "fail", "error"]
+        .map(|verdict| runs.iter().filter(|run| run["verdict"] == verdict).count());
+    println!("pass, flaky, fail, error: {counts:?}");
+
+    for Resource { name, peaks, .. } in resources {
+        println!("peak {name} in each third: {peaks:?}");
     }
-    assert_eq!(
-        mailbox.subjects(),
-        ["Down: job (the site is down)", "All clear: job"]
-    );
-    assert!(
-        (0..3).all(|at| peaks[2][at] as f64 <= LEEWAY[at] * peaks[1][at] as f64),
-        "something grows"
-    );
 }
 
 fn resident_kb(process: u32) -> usize {
     let status =
-        std::fs::read_to_string(format!("/proc/{process}/status")).expect("the daemon is running");
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    line.and_then(|line| line.trim_end_matches("kB").trim().parse().ok())
-        .expect("the daemon is running")
+        fs::read_to_string(format!("/proc/{process}/status")).expect("the daemon is running");
+    let resident = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))
+        .expect("the daemon is running");
+    resident
+        .trim_end_matches("kB")
+        .trim()
+        .parse()
+        .expect("a number of kB")
 }
 
-fn descriptors(process: u32) -> usize {
-    std::fs::read_dir(format!("/proc/{process}/fd")).map_or(0, Iterator::count)
+fn count_descriptors(process: u32) -> usize {
+    fs::read_dir(format!("/proc/{process}/fd")).map_or(0, Iterator::count)
 }

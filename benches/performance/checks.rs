@@ -1,67 +1,72 @@
-//! `check` and `run`, beside their peers.
+//! The time and memory of `check` and `run`, beside those of other tools that do the same.
 
 use std::process::Command;
 
-use crate::measure::{in_turns, peak_megabytes};
-use crate::shop::{self, CONTRACT, STEPS, USUAL_SIZE};
+use crate::measure::{median_times, peak_megabytes};
+use crate::shop::{self, CONTRACT, STEPS, USUAL_PAGE_SIZE};
 use crate::support::{Site, Workspace};
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub fn against_peers() {
-    let site = Site::new(shop::pages(USUAL_SIZE, "Sign in"));
-    for (checks, turns) in [(1, 11), (30, 5)] {
+    let site = Site::new(shop::pages(USUAL_PAGE_SIZE, "Sign in"));
+    for (checks, rounds) in [(1, 11), (30, 5)] {
         let workspace = shop::workspace(&site, checks, CONTRACT, STEPS);
-        let [ours, playwright, floor] = in_turns(turns, contenders(&workspace, checks));
+        let [ours, playwright, floor] =
+            median_times(rounds, commands_to_compare(&workspace, checks));
+
+        let playwright_ratio = playwright.div_duration_f64(ours);
+        let floor_ratio = ours.div_duration_f64(floor);
         println!(
-            "{checks} checks: {ours:.2?}; Playwright Test {playwright:.2?} ({:.2} times ours); floor {floor:.2?} (ours is {:.2} times that)",
-            playwright.div_duration_f64(ours),
-            ours.div_duration_f64(floor),
+            "{checks} checks: {ours:.2?}; \
+             Playwright Test {playwright:.2?} ({playwright_ratio:.2} times ours); \
+             floor {floor:.2?} (ours is {floor_ratio:.2} times that)"
         );
     }
 }
 
 pub fn memory() {
-    let site = Site::new(shop::pages(USUAL_SIZE, "Sign in"));
-    let workspace = shop::workspace(&site, 30, CONTRACT, STEPS);
-    let [ours, playwright, floor] = contenders(&workspace, 30).each_mut().map(peak_megabytes);
+    const CHECKS: usize = 30;
+
+    let site = Site::new(shop::pages(USUAL_PAGE_SIZE, "Sign in"));
+    let workspace = shop::workspace(&site, CHECKS, CONTRACT, STEPS);
+    let mut commands = commands_to_compare(&workspace, CHECKS);
+    let [ours, playwright, floor] = commands.each_mut().map(peak_megabytes);
+
+    let percent = 100.0 * ours / playwright;
     println!(
-        "peak PSS of 30 checks: {ours:.0} MB; Playwright Test {playwright:.0} MB (ours is {:.0}% of that); floor {floor:.0} MB",
-        100.0 * ours / playwright
+        "peak PSS of {CHECKS} checks: {ours:.0} MB; \
+         Playwright Test {playwright:.0} MB (ours is {percent:.0}% of that); floor {floor:.0} MB"
     );
 }
 
 pub fn one_request() {
-    let (site, workspace) = shop::of_requests(1);
+    let (site, workspace) = shop::with_request_skills(1);
     let mut curl = Command::new("curl");
     curl.args(["--fail", "--noproxy", "*", &format!("{}/stock", site.url)]);
-    let [ours, curl] = in_turns(31, [workspace.command(&["run", "job"]), curl]);
-    println!(
-        "run of a request route: {ours:.1?}; curl {curl:.1?} (ours is {:.1} times that)",
-        ours.div_duration_f64(curl)
-    );
+
+    let [ours, curl] = median_times(31, [workspace.command(&["run", "job"]), curl]);
+    let ratio = ours.div_duration_f64(curl);
+    println!("run of a request route: {ours:.1?}; curl {curl:.1?} (ours is {ratio:.1} times that)");
 }
 
-/// Ours, Playwright Test and the floor, each with two at a time.
-fn contenders(workspace: &Workspace, checks: usize) -> [Command; 3] {
+/// Returns our command, Playwright Test, and the floor, which only loads the same pages.
+///
+/// Each of them runs two checks at a time.
+fn commands_to_compare(workspace: &Workspace, checks: usize) -> [Command; 3] {
     workspace.write("skillkeeper.yaml", "concurrency: 2");
-    let node = |words: &[&str]| {
+    let node = |script: &str| {
         let mut command = Command::new("node");
         command
-            .args(words)
+            .arg(script)
             .current_dir(PROJECT)
             .envs(&workspace.env)
             .env("CHECKS", checks.to_string());
         command
     };
-    [
-        workspace.command(&["check"]),
-        node(&[
-            "node_modules/@playwright/test/cli.js",
-            "test",
-            "--config",
-            "benches/performance/peers",
-        ]),
-        node(&["benches/performance/peers/floor.mjs"]),
-    ]
+
+    let mut playwright = node("node_modules/@playwright/test/cli.js");
+    playwright.args(["test", "--config", "benches/performance/peers"]);
+    let floor = node("benches/performance/peers/floor.mjs");
+    [workspace.command(&["check"]), playwright, floor]
 }

@@ -4,39 +4,44 @@ use std::collections::HashSet;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use chrono::{DateTime, Timelike, Utc};
+use chrono::{Timelike, Utc};
 
-use crate::measure::{family, megabytes, processor_time};
-use crate::shop::{self, CONTRACT, STEPS, USUAL_SIZE};
-use crate::support::{Site, Workspace, eventually};
+use crate::measure::{cpu_time, megabytes, passed_runs, process_tree};
+use crate::shop::{self, CONTRACT, STEPS, USUAL_PAGE_SIZE};
+use crate::support::{Site, eventually};
 
-const WATCH: Duration = Duration::from_secs(30);
-
-/// It is measured after it has checked every skill in a browser.
+/// Measures a daemon that has already checked every skill in a browser.
 pub fn idle() {
-    let site = Site::new(shop::pages(USUAL_SIZE, "Sign in"));
-    let workspace = shop::workspace(&site, 50, CONTRACT, STEPS);
-    let (daemon, _) = workspace.serve();
-    let id = daemon.0.id();
+    const SKILLS: usize = 50;
+    const IDLE_TIME: Duration = Duration::from_secs(30);
+
+    let site = Site::new(shop::pages(USUAL_PAGE_SIZE, "Sign in"));
+    let workspace = shop::workspace(&site, SKILLS, CONTRACT, STEPS);
+    let (daemon, _) = workspace.start_daemon();
+    let id = daemon.child.id();
     eventually("a check of each skill", || {
-        site.count("^GET /product") == 50
+        site.count_requests("^GET /product") == SKILLS
     });
-    eventually("the browser's end", || family(id).len() == 1);
-    let before = processor_time(id);
-    sleep(WATCH);
+    eventually("the browser's end", || process_tree(id).len() == 1);
+
+    let cpu_before = cpu_time(id);
+    sleep(IDLE_TIME);
+
+    let children = process_tree(id).len() - 1;
+    let resident = megabytes(id, "Rss:");
+    let cpu_percent = 100.0 * (cpu_time(id) - cpu_before).div_duration_f64(IDLE_TIME);
     println!(
-        "idle with 50 skills: {} other processes, {:.1} MB resident, {:.2}% of a core",
-        family(id).len() - 1,
-        megabytes(id, "Rss:"),
-        100.0 * (processor_time(id) - before).div_duration_f64(WATCH)
+        "idle with {SKILLS} skills: {children} other processes, {resident:.1} MB resident, \
+         {cpu_percent:.2}% of a core"
     );
 }
 
 pub fn burst() {
     const SKILLS: usize = 10_000;
-    let (site, workspace) = shop::of_requests(SKILLS);
+
+    let (site, workspace) = shop::with_request_skills(SKILLS);
     let started = Instant::now();
-    assert_eq!(workspace.round(), 0);
+    assert_eq!(workspace.serve_once(), 0);
     println!(
         "serve --once of {SKILLS} skills, loading included: {:.1?}",
         started.elapsed()
@@ -44,55 +49,30 @@ pub fn burst() {
 
     let slot = (Utc::now() + Duration::from_secs(15))
         .with_nanosecond(0)
-        .expect("a time");
-    workspace.write(
-        "schedules/all.yaml",
-        &slot.format("cron: '%-S %-M %-H * * *'").to_string(),
-    );
-    let _daemon = workspace.serve();
+        .expect("a valid time");
+    let schedule = slot.format("cron: '%-S %-M %-H * * *'").to_string();
+    workspace.write("schedules/all.yaml", &schedule);
+
+    let _daemon = workspace.start_daemon();
+    let deadline = slot + Duration::from_mins(10);
     while site.requests().len() < 2 * SKILLS {
-        assert!(
-            Utc::now() < slot + Duration::from_mins(10),
-            "some were never run"
-        );
+        assert!(Utc::now() < deadline, "some skills were never run");
         sleep(Duration::from_secs(1));
     }
+
     // A second run of any skill would come in this time.
     sleep(Duration::from_secs(5));
-    let runs = runs_since(&workspace, slot);
-    let skills: HashSet<&String> = runs.iter().map(|(skill, _)| skill).collect();
-    assert_eq!(
-        (runs.len(), skills.len(), site.requests().len()),
-        (SKILLS, SKILLS, 2 * SKILLS)
-    );
-    let last = runs
-        .iter()
-        .map(|(_, ended)| *ended - slot)
-        .max()
-        .expect("a run");
-    println!(
-        "{SKILLS} skills due in one second: each ran once, and the last ended {:.1}s after the slot",
-        last.as_seconds_f64()
-    );
-}
 
-/// The skill of each run, and when it ended.
-fn runs_since(workspace: &Workspace, slot: DateTime<Utc>) -> Vec<(String, DateTime<Utc>)> {
-    let runs = workspace
-        .run_json(&["history", "-n", "100000"])
-        .lines()
-        .into_iter()
-        .filter_map(|run| {
-            assert_eq!(run["verdict"], "pass");
-            let started = run["started_at"]
-                .as_str()?
-                .parse()
-                .ok()
-                .filter(|at: &DateTime<Utc>| *at >= slot)?;
-            Some((
-                run["skill"].to_string(),
-                started + Duration::from_millis(run["duration_ms"].as_u64()?),
-            ))
-        });
-    runs.collect()
+    let mut runs = passed_runs(&workspace);
+    runs.retain(|run| run.started_at >= slot);
+    let skills: HashSet<&String> = runs.iter().map(|run| &run.skill).collect();
+    assert_eq!(runs.len(), SKILLS);
+    assert_eq!(skills.len(), SKILLS);
+    assert_eq!(site.requests().len(), 2 * SKILLS);
+
+    let last_end = runs.iter().map(|run| run.ended_at()).max().expect("a run");
+    let delay = (last_end - slot).as_seconds_f64();
+    println!(
+        "{SKILLS} skills due in one second: each ran once, and the last ended {delay:.1}s after the slot"
+    );
 }

@@ -1,9 +1,11 @@
-//! Every figure in docs/performance.md. `cargo bench --bench performance -- checks idle` runs only those parts.
+//! Measures every figure in `docs/performance.md`.
+//!
+//! `cargo bench --bench performance -- checks idle` runs only those parts.
 
 mod checks;
 mod daemon;
+mod history;
 mod measure;
-mod record;
 mod repair;
 mod shop;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -17,28 +19,31 @@ const PARTS: [(&str, fn()); 9] = [
     ("request", checks::one_request),
     ("idle", daemon::idle),
     ("burst", daemon::burst),
-    ("record", record::at_a_million_runs),
+    ("record", history::at_a_million_runs),
     ("large", repair::on_a_large_page),
     ("repair", repair::of_one_button),
-    ("workers", workers::on_a_slow_site),
+    ("workers", workers::throughput),
 ];
 
 fn main() {
-    let wanted: Vec<String> = std::env::args()
+    // Cargo passes flags of its own, such as `--bench`.
+    let requested: Vec<String> = std::env::args()
         .skip(1)
-        .filter(|word| !word.starts_with('-'))
+        .filter(|argument| !argument.starts_with('-'))
         .collect();
-    for word in &wanted {
+
+    let known_names = PARTS.map(|(name, _)| name);
+    for name in &requested {
         assert!(
-            PARTS.iter().any(|(name, _)| name == word),
-            "the parts are {:?}",
-            PARTS.map(|(name, _)| name)
+            known_names.contains(&name.as_str()),
+            "the parts are {known_names:?}"
         );
     }
-    for (name, part) in PARTS {
-        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+
+    for (name, measure_part) in PARTS {
+        if requested.is_empty() || requested.iter().any(|argument| argument == name) {
             println!("\n# {name}");
-            part();
+            measure_part();
         }
     }
 }

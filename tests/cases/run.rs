@@ -28,7 +28,7 @@ pub struct Outcome {
 pub fn run_case(case: &Case, format: WireFormat) -> Result<Outcome, Failed> {
     let site = Site::new(case.pages.clone());
     let mut workspace = Workspace::with_skill(&site, &case.check, &case.route);
-    workspace.env.insert("WORD".into(), SECRET.into());
+    workspace.set_env("WORD", SECRET);
     workspace.set_stdin(&case.stdin);
     for (name, text) in &case.files {
         workspace.write(name, text);
@@ -39,17 +39,17 @@ pub fn run_case(case: &Case, format: WireFormat) -> Result<Outcome, Failed> {
         .as_ref()
         .map(|script| start_model(script, format, &site));
     if let Some(model) = &model {
-        workspace.write("healing/policy.yaml", &(model.policy() + &case.policy));
+        workspace.write_policy(&(model.policy() + &case.policy));
     }
 
     if let Some(changed_pages) = &case.changed_pages {
         if !case.no_baseline {
-            let first_check = workspace.run_json(&["check"]);
+            let first_check = workspace.check();
             if first_check.code != 0 {
                 return Err(format!("the skill fails before the change: {first_check:?}").into());
             }
         }
-        site.change(changed_pages.clone());
+        site.set_pages(changed_pages.clone());
     }
     for command in &case.setup_commands {
         workspace.run_json(&command.arguments());

@@ -1,10 +1,18 @@
-// What is seriously wrong with the page: by axe-core in light and dark, and by running off the screen.
+// Returns the page's serious faults, or "none": sideways scrolling, and what axe-core finds in the
+// light and the dark colour scheme.
 async function audit() {
-  const faults = document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [];
+  const faults = [];
+  if (document.documentElement.scrollWidth > innerWidth) {
+    faults.push("the page scrolls sideways");
+  }
+
   for (const scheme of ["light", "dark"]) {
     document.documentElement.style.colorScheme = scheme;
-    for (const { id, impact, nodes } of (await axe.run({ preload: false })).violations) {
-      if (impact === "serious" || impact === "critical") faults.push(`${scheme} ${id} at ${nodes[0].target}`);
+    const { violations } = await axe.run({ preload: false });
+    for (const { id, impact, nodes } of violations) {
+      if (impact === "serious" || impact === "critical") {
+        faults.push(`${scheme} ${id} at ${nodes[0].target}`);
+      }
     }
   }
   return faults.join("; ") || "none";

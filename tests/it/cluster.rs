@@ -1,392 +1,396 @@
-//! Several machines on one PostgreSQL and one S3 server. Each process has a folder of its own.
+//! Several machines on one PostgreSQL and one S3 server. Each machine is a folder of its own.
 
 use std::collections::HashSet;
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use chrono::{TimeDelta, Utc};
 use rustix::process::Signal;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::bucket::Bucket;
 use crate::support::database::{self, Database};
-use crate::support::github::GitHub;
-use crate::support::mailbox::Mailbox;
+use crate::support::github::{self, GitHub};
+use crate::support::mailbox::{Mailbox, SITE_DOWN};
 use crate::support::pooler::Pooler;
-use crate::support::{Page, Site, Workspace, eventually, fetch};
+use crate::support::{
+    Page, Site, Workspace, assert_contains, assert_lacks, eventually, fetch, string,
+};
 
 const CONTRACT: &str = "expect: [{output: n}]\n";
 const STEPS: &str = "- {request: /stock, read: {n: ''}}\n";
+
+const SCHEDULE_FILE: &str = "schedules/all.yaml";
 const RARELY: &str = "cron: 0 0 29 2 *\n";
-const PNG: &[u8] = b"\x89PNG";
 
-fn stock(status: u16, delay_ms: u64) -> [(String, Page); 1] {
-    [("/stock".to_owned(), Page::answer(status, "4", delay_ms))]
+const PNG_SIGNATURE: &[u8] = b"\x89PNG";
+
+fn stock_site(status: u16) -> Site {
+    Site::new([("/stock", Page::new(status, "4"))])
 }
 
-fn history(workspace: &Workspace) -> Vec<Value> {
-    workspace.run_json(&["history", "-n", "2000"]).lines()
+fn all_runs(workspace: &Workspace) -> Vec<Value> {
+    workspace.run_json(&["history", "-n", "2000"]).json_lines()
 }
 
-/// Gives every skill one further slot.
-fn add_slot(workspaces: &[&Workspace], keys: &str) {
-    let cron = (Utc::now() + TimeDelta::seconds(1)).format("cron: '%-S %-M %-H * * *'\n");
-    workspaces
-        .iter()
-        .for_each(|workspace| workspace.write("schedules/all.yaml", &format!("{cron}{keys}")));
+/// Gives every skill one more slot, a second from now. `settings` are further keys of the schedule.
+fn add_slot(workspaces: &[&Workspace], settings: &str) {
+    let slot = Utc::now() + TimeDelta::seconds(1);
+    let cron = slot.format("cron: '%-S %-M %-H * * *'\n");
+    for workspace in workspaces {
+        workspace.write(SCHEDULE_FILE, &format!("{cron}{settings}"));
+    }
 }
 
-fn leads(port: u16) -> bool {
+fn is_leader(port: u16) -> bool {
     fetch(port, "GET /metrics", "").is_some_and(|metrics| metrics.contains("skillkeeper_leading 1"))
+}
+
+fn page_with_button(name: &str) -> String {
+    format!(
+        "<h1>Shop</h1><button id=enter class=main onclick=\"this.after('Welcome')\">{name}</button>"
+    )
 }
 
 #[test]
 fn a_thousand_slots_have_one_run_each_and_a_drift_one_pull_request_whatever_is_killed() {
     const SKILLS: usize = 500;
-    let (database, bucket, mailbox) =
-        (Database::start(), Bucket::start(), Mailbox::closed().open());
-    let page = |name: &str| {
-        Page::front(
-            200,
-            &format!(
-                "<h1>Shop</h1><button id=enter class=main onclick=\"this.after('Welcome')\">{name}</button>"
-            ),
-        )
-    };
-    let site = Site::new(stock(200, 100).into_iter().chain(page("Sign in")));
+
+    let database = Database::start();
+    let bucket = Bucket::start();
+    let mailbox = Mailbox::started();
+    let site = Site::new([
+        ("/stock", Page::ok("4").with_delay_ms(100)),
+        ("/", Page::ok(&page_with_button("Sign in"))),
+    ]);
+
+    // One skill uses the browser, and will drift. The others each send one request.
     let mut first = Workspace::with_skill(
         &site,
         "expect: [{see: Welcome}]\nstep_timeout: 3s",
         "- open: /\n- click: button \"Sign in\"\n",
     );
-    (1..SKILLS).for_each(|number| first.add_skill(&format!("stock/{number}"), CONTRACT, STEPS));
-    let (remote, evidence) = (
-        first.scratch.path().join("remote.git"),
-        bucket.admit(&mut first),
-    );
-    let github = GitHub::over(remote.clone());
-    first
-        .env
-        .insert("HUB_TOKEN".into(), "a-token-for-tests".into());
-    first.share(&database, &format!("{evidence}concurrency: 4"));
-    first.write("healing/policy.yaml", &github.policy());
-    first.write("alerts/channels.yaml", &mailbox.channels());
-    first.write("schedules/all.yaml", RARELY);
-    first.publish();
-    let (second, machines) = (first.twin(), [0; 3].map(|_| first.twin()));
-    std::fs::remove_file(second.root.join("skillkeeper.yaml")).unwrap();
-    second.git(&second.root, &["clone", remote.to_str().unwrap(), "."]);
+    for number in 1..SKILLS {
+        first.add_skill(&format!("stock/{number}"), CONTRACT, STEPS);
+    }
+    let github = GitHub::start(first.remote());
+    bucket.give_credentials_to(&mut first);
+    first.set_env("HUB_TOKEN", github::TOKEN);
+    first.use_database(&database, &format!("{}concurrency: 4", bucket.settings()));
+    first.write_policy(&github.policy());
+    first.write_channels(&mailbox.channels());
+    first.write(SCHEDULE_FILE, RARELY);
+    first.push_to_new_remote();
 
-    let homes = [&first, &second];
-    let mut serves = homes.map(Workspace::lead);
+    // Two machines have a checkout and can lead. Three more only run workers.
+    let second = first.another_machine();
+    fs::remove_file(second.root.join("skillkeeper.yaml")).unwrap();
+    second.git(&["clone", first.remote().to_str().unwrap(), "."]);
+    let checkouts = [&first, &second];
+    let machines: [Workspace; 3] = std::array::from_fn(|_| first.another_machine());
+
+    let mut daemons = checkouts.map(Workspace::start_daemon_without_worker);
     let mut workers = machines
         .each_ref()
         .map(|machine| machine.start(&["worker"]));
-    eventually("a leader", || serves.iter().any(|(_, port)| leads(*port)));
-    let reach = |runs: usize| {
-        eventually(&format!("run {runs}"), || {
-            database.records("history/") >= 2 * runs
-        })
-    };
-    reach(100);
-    workers[0] = machines[0].start(&["worker"]);
-    reach(200);
-    let leader = serves.iter().position(|(_, port)| leads(*port)).unwrap();
-    serves[leader] = homes[leader].lead();
-    reach(SKILLS);
+    eventually("a leader", || {
+        daemons.iter().any(|(_, port)| is_leader(*port))
+    });
 
-    site.change(page("Log in"));
-    add_slot(&homes, "");
-    reach(SKILLS + 100);
+    // Each run has two records under `history/`.
+    let wait_for_runs = |count: usize| {
+        eventually(&format!("run {count}"), || {
+            database.count_records("history/") >= 2 * count
+        });
+    };
+
+    // In the first slot, a worker and the leader are killed. Replacing a process kills the old one.
+    wait_for_runs(100);
+    workers[0] = machines[0].start(&["worker"]);
+    wait_for_runs(200);
+    let leader = daemons
+        .iter()
+        .position(|(_, port)| is_leader(*port))
+        .unwrap();
+    daemons[leader] = checkouts[leader].start_daemon_without_worker();
+    wait_for_runs(SKILLS);
+
+    // In the second slot, the site has drifted, the database crashes, and a worker dies for good.
+    site.set_home(200, &page_with_button("Log in"));
+    add_slot(&checkouts, "");
+    wait_for_runs(SKILLS + 100);
     database.restart();
-    reach(SKILLS + 300);
+    wait_for_runs(SKILLS + 300);
     workers[1].signal(Signal::KILL);
-    reach(2 * SKILLS);
-    eventually("the news of the repair", || {
-        mailbox
-            .mail()
-            .iter()
-            .any(|mail| mail.text.contains("/pull/1"))
+    wait_for_runs(2 * SKILLS);
+
+    eventually("the message about the repair", || {
+        mailbox.has_mail_with("/pull/1")
     });
     eventually("an empty queue", || {
-        database.count("skillkeeper_queue.jobs") + database.records("claim/") == 0
+        database.count_queued_jobs() + database.count_records("claim/") == 0
     });
 
-    let runs = history(&second);
+    let runs = all_runs(&second);
     let slots: HashSet<_> = runs
         .iter()
-        .map(|run| (run["skill"].as_str(), run["slot"].as_str().unwrap()))
+        .map(|run| (run["skill"].as_str(), string(&run["slot"])))
         .collect();
-    assert_eq!((runs.len(), slots.len()), (2 * SKILLS, 2 * SKILLS));
-    let troubles: Vec<_> = runs.iter().filter(|run| !run["cause"].is_null()).collect();
-    assert!(
-        troubles.len() == 1 && troubles[0]["cause"] == "drift",
-        "{troubles:?}"
-    );
-    assert_eq!(github.hub().pulls.len(), 1);
-    let mail = mailbox.mail();
-    let threads: HashSet<&String> = mail
+    assert_eq!(runs.len(), 2 * SKILLS);
+    assert_eq!(slots.len(), 2 * SKILLS);
+
+    let failures: Vec<&Value> = runs.iter().filter(|run| !run["cause"].is_null()).collect();
+    assert_eq!(failures.len(), 1, "{failures:?}");
+    assert_eq!(failures[0]["cause"], "drift", "{failures:?}");
+    assert_eq!(github.state().pulls.len(), 1);
+
+    let all_mail = mailbox.mail();
+    let threads: HashSet<&String> = all_mail
         .iter()
-        .map(|mail| mail.replies_to.as_ref().unwrap_or(&mail.id))
+        .map(|mail| mail.in_reply_to.as_ref().unwrap_or(&mail.id))
         .collect();
-    assert_eq!(
-        (threads.len(), mail[0].pictures),
-        (1, 1),
-        "{:?}",
-        mailbox.subjects()
+    assert_eq!(threads.len(), 1, "{:?}", mailbox.subjects());
+
+    let alert = &all_mail[0];
+    assert_eq!(alert.attachment_count, 1);
+    assert_leads_to_screenshot(link_after(&alert.text, "expires: "));
+    assert_leads_to_screenshot(link_after(&alert.html, "expire: <a href=\""));
+}
+
+/// Returns the link that follows `label` in the text or the HTML of a message.
+fn link_after<'a>(body: &'a str, label: &str) -> &'a str {
+    let (_, from_link) = body.split_once(label).unwrap();
+    from_link.split(['"', '\r', '\n']).next().unwrap()
+}
+
+#[track_caller]
+fn assert_leads_to_screenshot(link: &str) {
+    let file = Bucket::download(link);
+    assert!(
+        file.is_some_and(|file| file.starts_with(PNG_SIGNATURE)),
+        "{link}"
     );
-    for (text, before) in [
-        (&mail[0].text, "expires: "),
-        (&mail[0].html, "expire: <a href=\""),
-    ] {
-        let link = text
-            .split_once(before)
-            .unwrap()
-            .1
-            .split(['"', '\r', '\n'])
-            .next()
-            .unwrap();
-        assert!(
-            Bucket::follow(link).is_some_and(|picture| picture.starts_with(PNG)),
-            "{link}"
-        );
-    }
 }
 
 #[test]
 fn a_skill_is_down_only_when_enough_locations_fail() {
-    let (database, mailbox) = (Database::start(), Mailbox::closed().open());
-    let sites = [200, 503, 200].map(|status| Site::new(stock(status, 0)));
-    let mut home = Workspace::with_skill(&sites[2], CONTRACT, STEPS);
-    home.share(&database, "");
-    home.write("alerts/channels.yaml", &mailbox.channels());
-    home.write(
-        "schedules/all.yaml",
-        &format!("{RARELY}locations: [eu, us]"),
-    );
-    let _serve = home.serve();
-    let _workers = [("eu", &sites[0]), ("us", &sites[1])].map(|(location, site)| {
-        let mut machine = home.twin();
-        machine.env.insert("SITE".into(), site.url.clone());
-        (machine.start(&["worker", "--location", location]), machine)
-    });
-    eventually("a run", || history(&home).len() == 1);
-    let run = &history(&home)[0];
-    assert_eq!(
-        [&run["verdict"], &run["warnings"][0], &run["message"]],
-        ["pass", "location", "at us, the site is down"]
-    );
-    assert_eq!(
-        home.run_json(&["show", run["locations"][1]["run"].as_str().unwrap()])
-            .json()["cause"],
-        "site_down"
-    );
+    let database = Database::start();
+    let mailbox = Mailbox::started();
+    let site_from_eu = stock_site(200);
+    let site_from_us = stock_site(503);
+    let site_from_leader = stock_site(200);
 
-    sites[0].change(stock(503, 0));
-    add_slot(&[&home], "locations: [eu, us]");
-    eventually("the alert", || !mailbox.mail().is_empty());
-    assert_eq!(mailbox.subjects(), ["Down: job (the site is down)"]);
-    assert!(
-        mailbox.mail()[0]
-            .text
-            .contains("By location: eu fail, us fail.")
-    );
-    assert_eq!((history(&home).len(), sites[2].requests().len()), (2, 0));
+    let mut leader = Workspace::with_skill(&site_from_leader, CONTRACT, STEPS);
+    leader.use_database(&database, "");
+    leader.write_channels(&mailbox.channels());
+    leader.write(SCHEDULE_FILE, &format!("{RARELY}locations: [eu, us]"));
+    let _daemon = leader.start_daemon();
+
+    let start_worker = |location: &str, site: &Site| {
+        let mut machine = leader.another_machine();
+        machine.set_env("SITE", &site.url);
+        let worker = machine.start(&["worker", "--location", location]);
+        (worker, machine)
+    };
+    let _eu_worker = start_worker("eu", &site_from_eu);
+    let _us_worker = start_worker("us", &site_from_us);
+
+    eventually("a run", || all_runs(&leader).len() == 1);
+    let run = &all_runs(&leader)[0];
+    assert_eq!(run["verdict"], "pass");
+    assert_eq!(run["warnings"][0], "location");
+    assert_eq!(run["message"], "at us, the site is down");
+    let us_run_id = string(&run["locations"][1]["run"]);
+    let us_run = leader.run_json(&["show", us_run_id]).json();
+    assert_eq!(us_run["cause"], "site_down");
+
+    site_from_eu.set_page("/stock", Page::new(503, "4"));
+    add_slot(&[&leader], "locations: [eu, us]");
+    eventually("the alert", || mailbox.has_mail());
+    assert_eq!(mailbox.subjects(), [SITE_DOWN]);
+    assert_contains(&mailbox.mail()[0].text, "By location: eu fail, us fail.");
+    assert_eq!(all_runs(&leader).len(), 2);
+    assert_eq!(site_from_leader.requests().len(), 0);
+}
+
+/// Adds a skill that passes only if its worker has its program and its contract, but not `.env`.
+fn add_skill_that_lists_its_files(workspace: &Workspace) {
+    let contract = "command: [./list]\nexpect: [{output: files, equals: check.yaml list}]";
+    workspace.add_skill("script", contract, "");
+    workspace.write("skills/script/.env", "WORD=another");
+
+    let script = "#!/bin/sh\necho \"{\\\"files\\\": \\\"$(ls -A | xargs)\\\"}\"\n";
+    workspace.write("skills/script/list", script);
+    let program = workspace.root.join("skills/script/list");
+    fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
 }
 
 #[test]
 fn a_job_brings_its_files_and_finds_its_session_and_the_database_sees_no_secret() {
-    let (database, secrets) = (
-        Database::start(),
-        ["a-pass-phrase", "a-cookie-from-the-site"],
-    );
-    let headers = [("set-cookie".to_owned(), format!("visit={}", secrets[1]))].into();
-    let site = Site::new([(
-        "/".to_owned(),
-        Page::Full {
-            body: "4".into(),
-            status: None,
-            headers,
-            delay_ms: 0,
-        },
-    )]);
-    let steps = "- {request: '/?word={{ secret.WORD }}', read: {n: ''}}\n";
-    let mut home = Workspace::with_skill(
+    const SECRET: &str = "a-pass-phrase";
+    const COOKIE: &str = "a-cookie-from-the-site";
+
+    let database = Database::start();
+    let page = Page::ok("4").with_header("set-cookie", &format!("visit={COOKIE}"));
+    let site = Site::new([("/", page)]);
+    let mut leader = Workspace::with_skill(
         &site,
         &format!("{CONTRACT}session: shop\nsecrets: [WORD]"),
-        steps,
+        "- {request: '/?word={{ secret.WORD }}', read: {n: ''}}\n",
     );
-    home.add_skill(
-        "script",
-        "command: [./list]\nexpect: [{output: files, equals: check.yaml list}]",
-        "",
-    );
-    home.write(
-        "skills/script/list",
-        "#!/bin/sh\necho \"{\\\"files\\\": \\\"$(ls -A | xargs)\\\"}\"\n",
-    );
-    std::fs::set_permissions(
-        home.root.join("skills/script/list"),
-        PermissionsExt::from_mode(0o755),
-    )
-    .unwrap();
-    home.write("skills/script/.env", "WORD=another");
-    home.write("schedules/all.yaml", RARELY);
-    home.env.extend([
-        ("WORD".into(), secrets[0].into()),
-        ("KEY".into(), "0123456789".repeat(4)),
-    ]);
-    home.share(&database, "");
-    assert!(home.run_text(&["validate"]).stderr.contains("session_key"));
-    home.share(&database, "session_key: '{{ secret.KEY }}'");
+    add_skill_that_lists_its_files(&leader);
+    leader.write(SCHEDULE_FILE, RARELY);
+    leader.set_env("WORD", SECRET);
+    leader.set_env("KEY", &"0123456789".repeat(4));
 
-    let (_serve, mut seen) = (home.lead(), String::new());
-    for round in 1..=2 {
+    leader.use_database(&database, "");
+    assert_contains(&leader.run_text(&["validate"]).stderr, "session_key");
+    leader.use_database(&database, "session_key: '{{ secret.KEY }}'");
+
+    // Each slot gets a new machine, so the cookie can reach the second only through the database.
+    let _daemon = leader.start_daemon_without_worker();
+    let mut dumps = String::new();
+    for slot in 1..=2 {
         eventually("the claims", || {
-            home.run_json(&["doctor"]).stdout.contains("a daemon is")
-                && database.records("claim/") == 2
+            leader.run_json(&["doctor"]).stdout.contains("a daemon is")
+                && database.count_records("claim/") == 2
         });
-        eventually("the jobs", || database.count("skillkeeper_queue.jobs") == 2);
-        seen += &database.dump();
-        let machine = home.twin();
-        let mut worker = machine.start(&["worker"]);
-        eventually("the runs", || history(&home).len() == 2 * round);
-        worker.signal(Signal::TERM);
-        assert!(worker.0.wait().unwrap().success());
-        add_slot(&[&home], "");
-    }
-    assert!(
-        history(&home).iter().all(|run| run["verdict"] == "pass"),
-        "{:?}",
-        history(&home)
-    );
-    assert_eq!((site.count(secrets[0]), site.count(secrets[1])), (2, 1));
-    assert!(
-        !secrets
-            .iter()
-            .chain([&database::PASSWORD])
-            .any(|secret| seen.contains(secret))
-    );
+        eventually("the jobs", || database.count_queued_jobs() == 2);
+        dumps += &database.dump();
 
-    home.env.insert("KEY".into(), "9876543210".repeat(4));
-    assert!(
-        home.run_text(&["sessions", "export", "shop"])
-            .stderr
-            .contains("another `session_key`")
-    );
+        let machine = leader.another_machine();
+        let mut worker = machine.start(&["worker"]);
+        eventually("the runs", || all_runs(&leader).len() == 2 * slot);
+        worker.signal(Signal::TERM);
+        assert!(worker.wait().success());
+        add_slot(&[&leader], "");
+    }
+
+    for run in all_runs(&leader) {
+        assert_eq!(run["verdict"], "pass", "{run}");
+    }
+    assert_eq!(site.count_requests(SECRET), 2);
+    assert_eq!(site.count_requests(COOKIE), 1);
+    for secret in [SECRET, COOKIE, database::PASSWORD] {
+        assert_lacks(&dumps, secret);
+    }
+
+    leader.set_env("KEY", &"9876543210".repeat(4));
+    let export = leader.run_text(&["sessions", "export", "shop"]);
+    assert_contains(&export.stderr, "another `session_key`");
 }
 
 #[test]
 fn an_irreversible_step_is_not_taken_again_when_its_worker_dies() {
-    let (database, site) = (Database::start(), Site::new(stock(200, 60_000)));
-    let steps = "- {request: /stock, method: POST, irreversible: true, read: {n: ''}}\n";
-    let mut home = Workspace::with_skill(
+    let database = Database::start();
+    let site = Site::new([("/stock", Page::ok("4").with_delay_ms(60_000))]);
+    let mut leader = Workspace::with_skill(
         &site,
         &format!("{CONTRACT}irreversible: allow\ntimeout: 5s"),
-        steps,
+        "- {request: /stock, method: POST, irreversible: true, read: {n: ''}}\n",
     );
-    home.share(&database, "");
-    home.write("schedules/all.yaml", RARELY);
-    let (_serve, machine) = (home.lead(), home.twin());
-    let worker = machine.start(&["worker"]);
+    leader.use_database(&database, "");
+    leader.write(SCHEDULE_FILE, RARELY);
+    let _daemon = leader.start_daemon_without_worker();
+
+    let machine = leader.another_machine();
+    let first_worker = machine.start(&["worker"]);
     eventually("the order", || site.requests().len() == 1);
-    drop(worker);
-    let _worker = machine.start(&["worker"]);
-    eventually("a run", || history(&home).len() == 1);
-    let run = &history(&home)[0];
-    assert_eq!(
-        (&run["verdict"], &run["committed"], site.requests().len()),
-        (&json!("error"), &json!(true), 1)
-    );
+    drop(first_worker);
+
+    let _second_worker = machine.start(&["worker"]);
+    eventually("a run", || all_runs(&leader).len() == 1);
+    let run = &all_runs(&leader)[0];
+    assert_eq!(run["verdict"], "error");
+    assert_eq!(run["committed"], true);
+    assert_eq!(site.requests().len(), 1);
+}
+
+fn history_and_session(workspace: &Workspace) -> [String; 2] {
+    let history = workspace.history().stdout;
+    let session = workspace.run_json(&["sessions", "export", "shop"]).stdout;
+    [history, session]
 }
 
 #[test]
 fn a_workspace_moves_whole_to_postgres_and_its_evidence_to_a_bucket() {
-    let (database, bucket, site) = (
-        Database::start(),
-        Bucket::start(),
-        Site::new(Page::front(200, "<p>Shop")),
-    );
-    let mut home =
+    let database = Database::start();
+    let bucket = Bucket::start();
+    let site = Site::with_home(200, "<p>Shop");
+
+    // The local store gets a pass, a failure and a session.
+    let mut workspace =
         Workspace::with_skill(&site, "expect: [{see: Shop}]\nsession: shop", "- open: /\n");
-    home.write("schedules/all.yaml", RARELY);
-    home.round();
-    site.change(Page::front(503, "<p>Away"));
-    let failure = home.run_json(&["check"]).json()["run"]
-        .as_str()
-        .unwrap()
-        .to_owned();
-    let state = |workspace: &Workspace| {
-        [&["history"][..], &["sessions", "export", "shop"]]
-            .map(|words| workspace.run_json(words).stdout)
-    };
-    let (before, backup) = (state(&home), home.run_text(&["backup"]).stdout);
+    workspace.write(SCHEDULE_FILE, RARELY);
+    workspace.serve_once();
+    site.set_home(503, "<p>Away");
+    let failure = workspace.check().json();
+    let original = history_and_session(&workspace);
+    let backup = workspace.run_text(&["backup"]).stdout;
 
-    home.env.insert("KEY".into(), "0123456789".repeat(4));
-    let settings = format!(
-        "{}session_key: '{{{{ secret.KEY }}}}'\n",
-        bucket.admit(&mut home)
-    );
-    home.share(&database, &settings);
-    let restore = |text: &str| {
-        home.set_stdin(text);
-        home.run_json(&["restore", "-"])
-    };
-    assert_eq!(
-        (
-            restore(backup.trim_end().rsplit_once('\n').unwrap().0).code,
-            history(&home).len()
-        ),
-        (2, 0)
-    );
-    assert_eq!(restore(&backup).json()["replaced"], Value::Null);
-    let elsewhere = home.twin();
-    assert_eq!(state(&elsewhere), before);
-    let moved = elsewhere.run_text(&["backup"]).stdout;
-    assert!(
-        backup
-            .lines()
-            .filter(|line| line.contains("\"key\""))
-            .all(|line| moved.contains(line))
-    );
-    assert!(restore(&moved).json()["replaced"].is_string() && state(&elsewhere) == before);
-    assert!(
-        bucket
-            .listing()
-            .contains(&format!("kept/{failure}/again-failure.png"))
+    workspace.set_env("KEY", &"0123456789".repeat(4));
+    bucket.give_credentials_to(&mut workspace);
+    let settings = bucket.settings() + "session_key: '{{ secret.KEY }}'\n";
+    workspace.use_database(&database, &settings);
+
+    // A backup that was cut short restores nothing.
+    let (without_last_line, _) = backup.trim_end().rsplit_once('\n').unwrap();
+    assert_eq!(workspace.restore(without_last_line).code, 2);
+    assert_eq!(all_runs(&workspace).len(), 0);
+
+    // The whole one shows on another machine, and can be backed up and restored from there.
+    assert_eq!(workspace.restore(&backup).json()["replaced"], Value::Null);
+    let elsewhere = workspace.another_machine();
+    assert_eq!(history_and_session(&elsewhere), original);
+    let second_backup = elsewhere.run_text(&["backup"]).stdout;
+    for record in backup.lines().filter(|line| line.contains("\"key\"")) {
+        assert_contains(&second_backup, record);
+    }
+    assert!(workspace.restore(&second_backup).json()["replaced"].is_string());
+    assert_eq!(history_and_session(&elsewhere), original);
+
+    let failure_id = string(&failure["run"]);
+    assert_contains(
+        &bucket.listing(),
+        &format!("kept/{failure_id}/again-failure.png"),
     );
 
-    let job = home.run_json(&["run", "job"]).json();
-    let link = job["evidence"]["url"].as_str().unwrap();
-    assert!(link.contains("Expires=3600") && Bucket::follow(link).unwrap().starts_with(PNG));
-    assert_eq!(Bucket::follow(link.split('?').next().unwrap()), None);
-    assert!(!database.dump().contains("Signature"));
-    assert_eq!(home.run_json(&["doctor"]).code, 0);
-    home.share(&database, &format!("{settings}retention: {{age: 1ms}}"));
-    assert_eq!(home.run_json(&["serve", "--once"]).code, 0);
-    assert_eq!(Bucket::follow(link), None);
+    // New evidence needs a signed link, which is never stored.
+    let run = workspace.run_json(&["run", "job"]).json();
+    let link = string(&run["evidence"]["url"]);
+    assert_contains(link, "Expires=3600");
+    assert_leads_to_screenshot(link);
+    let unsigned_link = link.split('?').next().unwrap();
+    assert_eq!(Bucket::download(unsigned_link), None);
+    assert_lacks(&database.dump(), "Signature");
+    assert_eq!(workspace.run_json(&["doctor"]).code, 0);
 
-    home.env
-        .insert("DATABASE_PASSWORD".into(), "a-wrong-password".into());
-    let refused = home.run_text(&["worker"]);
-    assert!(
-        refused.code == 5 && refused.stderr.contains("password authentication failed"),
-        "{refused:?}"
-    );
+    workspace.use_database(&database, &format!("{settings}retention: {{age: 1ms}}"));
+    assert_eq!(workspace.run_json(&["serve", "--once"]).code, 0);
+    assert_eq!(Bucket::download(link), None);
+
+    workspace.set_env("DATABASE_PASSWORD", "a-wrong-password");
+    let refusal = workspace.run_text(&["worker"]);
+    refusal.assert_fails_with(5, "password authentication failed");
 }
 
 #[test]
 fn the_store_works_through_pgbouncer_in_session_mode() {
-    let (database, site) = (Database::start(), Site::new(stock(200, 0)));
-    let pooler = Pooler::before(&database);
+    let database = Database::start();
+    let site = stock_site(200);
+    let pooler = Pooler::start_in_front_of(&database);
     let mut workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
-    workspace.share(&database, "");
-    let [direct, pooled] = [database.port, pooler.port].map(|port| format!(":{port}/"));
+    workspace.use_database(&database, "");
+
+    let direct_port = format!(":{}/", database.port);
+    let pooled_port = format!(":{}/", pooler.port);
+    let settings = workspace.read("skillkeeper.yaml");
     workspace.write(
         "skillkeeper.yaml",
-        &workspace.read("skillkeeper.yaml").replace(&direct, &pooled),
+        &settings.replace(&direct_port, &pooled_port),
     );
 
-    let _daemon = workspace.serve();
-    eventually("a run", || history(&workspace).len() == 1);
-    assert_eq!(workspace.run_json(&["check"]).json()["verdict"], "pass");
+    let _daemon = workspace.start_daemon();
+    eventually("a run", || all_runs(&workspace).len() == 1);
+    assert_eq!(workspace.check().json()["verdict"], "pass");
 }

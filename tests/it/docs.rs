@@ -4,188 +4,232 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
+use serde_json::Value;
+use walkdir::WalkDir;
 
-use crate::support::Workspace;
+use crate::support::{Workspace, assert_contains};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-fn pages() -> Vec<(PathBuf, String)> {
-    let docs = walkdir::WalkDir::new(Path::new(ROOT).join("docs"))
-        .into_iter()
-        .flatten()
-        .map(walkdir::DirEntry::into_path);
-    let all = ["README.md", "CONTRIBUTING.md"]
-        .map(|name| Path::new(ROOT).join(name))
-        .into_iter()
-        .chain(docs);
-    all.filter(|path| path.extension().is_some_and(|end| end == "md"))
-        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
-        .collect()
+/// A Markdown file.
+struct DocPage {
+    path: PathBuf,
+    text: String,
 }
 
-/// Returns the language and the text of each fenced code block.
-fn examples(page: &str) -> Vec<(&str, &str)> {
-    let fenced = Regex::new(r"(?ms)^```(\w+)\n(.*?)^```").unwrap();
-    fenced
-        .captures_iter(page)
-        .map(|found| found.extract())
-        .map(|(_, [language, text])| (language, text))
-        .collect()
+/// A fenced code block.
+struct Example<'a> {
+    language: &'a str,
+    text: &'a str,
 }
 
-/// Splits an example into the file name in its first comment and the file's content.
-fn named<'a>(text: &'a str, comment: &str) -> (&'a str, &'a str) {
-    let named = text
-        .strip_prefix(comment)
-        .and_then(|rest| rest.split_once('\n'));
-    named.unwrap_or_else(|| panic!("this example does not name its file:\n{text}"))
+impl DocPage {
+    fn read(path: PathBuf) -> Self {
+        let text = fs::read_to_string(&path).unwrap();
+        Self { path, text }
+    }
+
+    fn examples(&self) -> Vec<Example<'_>> {
+        let fenced = Regex::new(r"(?ms)^```(\w+)\n(.*?)^```").unwrap();
+        let mut examples = Vec::new();
+        for found in fenced.captures_iter(&self.text) {
+            let (_, [language, text]) = found.extract();
+            examples.push(Example { language, text });
+        }
+        examples
+    }
+
+    /// Returns the lines of its `sh` blocks, and then the commands in its running text.
+    fn commands(&self) -> Vec<&str> {
+        let mut commands = Vec::new();
+        for example in self.examples() {
+            if example.language == "sh" {
+                commands.extend(example.text.lines());
+            }
+        }
+
+        let inline = Regex::new(r"`(skillkeeper [^`\[\]]+)`").unwrap();
+        for found in inline.captures_iter(&self.text) {
+            let (_, [command]) = found.extract();
+            commands.push(command);
+        }
+        commands
+    }
 }
 
-fn words_of(command: &str) -> Option<Vec<&str>> {
-    let rest = command
-        .strip_prefix("skillkeeper ")?
-        .split(['#', '>', '|', '<'])
-        .next()?;
-    let word = Regex::new(r#""([^"]*)"|'([^']*)'|(\S+)"#).unwrap();
-    Some(
-        word.captures_iter(rest)
-            .map(|found| found.extract::<1>().1[0])
-            .collect(),
-    )
+impl<'a> Example<'a> {
+    /// Returns the file name in the example's first comment, and the content below that.
+    fn file(&self, comment_start: &str) -> (&'a str, &'a str) {
+        let text = self.text;
+        text.strip_prefix(comment_start)
+            .and_then(|rest| rest.split_once('\n'))
+            .unwrap_or_else(|| panic!("this example does not name its file:\n{text}"))
+    }
+
+    /// Returns the rest of the first line that starts with `sign`.
+    fn diff_line(&self, sign: char) -> &'a str {
+        self.text
+            .lines()
+            .find_map(|line| line.strip_prefix(sign))
+            .unwrap()
+    }
+}
+
+fn all_pages() -> Vec<DocPage> {
+    let root = Path::new(ROOT);
+    let mut paths = vec![root.join("README.md"), root.join("CONTRIBUTING.md")];
+    for entry in WalkDir::new(root.join("docs")).into_iter().flatten() {
+        if entry
+            .path()
+            .extension()
+            .is_some_and(|extension| extension == "md")
+        {
+            paths.push(entry.into_path());
+        }
+    }
+    paths.into_iter().map(DocPage::read).collect()
+}
+
+/// Splits a `skillkeeper` command into its arguments, up to any comment, redirection or pipe.
+///
+/// Returns `None` for the command of another program.
+fn arguments_of(command: &str) -> Option<Vec<&str>> {
+    let rest = command.strip_prefix("skillkeeper ")?;
+    let rest = rest.split(['#', '>', '|', '<']).next()?;
+
+    let quoted_or_bare = Regex::new(r#""([^"]*)"|'([^']*)'|(\S+)"#).unwrap();
+    let mut arguments = Vec::new();
+    for found in quoted_or_bare.captures_iter(rest) {
+        let (_, [argument]) = found.extract();
+        arguments.push(argument);
+    }
+    Some(arguments)
 }
 
 #[test]
 fn the_files_of_each_page_are_valid_together() {
-    for (path, page) in pages() {
+    for page in all_pages() {
         let workspace = Workspace::new();
         workspace.run_text(&["init"]);
-        for (language, text) in examples(&page) {
-            match language {
+
+        for example in page.examples() {
+            match example.language {
                 "yaml" => {
-                    let (name, content) = named(text, "# ");
+                    let (name, content) = example.file("# ");
                     workspace.write(name, content);
                 }
-                "json" => drop(serde_json::from_str::<serde_json::Value>(text).unwrap()),
+                "json" => {
+                    serde_json::from_str::<Value>(example.text).unwrap();
+                }
                 _ => {}
             }
         }
-        let reply = workspace.run_text(&["validate"]);
-        assert_eq!(reply.code, 0, "{}: {}", path.display(), reply.stderr);
+
+        let output = workspace.run_text(&["validate"]);
+        assert_eq!(output.code, 0, "{}: {}", page.path.display(), output.stderr);
     }
 }
 
 #[test]
 fn each_command_that_is_shown_is_one_that_the_program_takes() {
-    let (workspace, inline) = (
-        Workspace::new(),
-        Regex::new(r"`(skillkeeper [^`\[\]]+)`").unwrap(),
-    );
-    for (path, page) in pages() {
-        let blocks = examples(&page)
-            .into_iter()
-            .filter(|(language, _)| *language == "sh")
-            .flat_map(|(_, text)| text.lines());
-        for command in blocks.chain(
-            inline
-                .captures_iter(&page)
-                .map(|found| found.extract::<1>().1[0]),
-        ) {
-            // With `--help` at the end, the arguments are parsed but the command does not run.
-            let Some(words) = words_of(command).map(|words| [words, vec!["--help"]].concat())
-            else {
+    let workspace = Workspace::new();
+    for page in all_pages() {
+        for command in page.commands() {
+            let Some(mut arguments) = arguments_of(command) else {
                 continue;
             };
-            let reply = workspace.run_text(&words);
-            assert_eq!(
-                reply.code,
-                0,
-                "{}: {command}\n{}",
-                path.display(),
-                reply.stderr
-            );
+
+            // With `--help` at the end, the arguments are parsed but the command does not run.
+            arguments.push("--help");
+            let output = workspace.run_text(&arguments);
+            let path = page.path.display();
+            assert_eq!(output.code, 0, "{path}: {command}\n{}", output.stderr);
         }
     }
 }
 
 #[test]
-fn code_is_quoted_from_the_source_and_links_lead_somewhere() {
-    let (link, bare) = (
-        Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap(),
-        |text: &str| text.replace([' ', '\n'], ""),
-    );
-    for (path, page) in pages() {
-        for (_, text) in examples(&page)
-            .into_iter()
-            .filter(|(language, _)| *language == "rust")
-        {
-            let (name, code) = named(text, "// ");
-            assert!(
-                bare(&fs::read_to_string(Path::new(ROOT).join(name)).unwrap())
-                    .contains(&bare(code)),
-                "{text}"
-            );
-        }
-        for found in link.captures_iter(&page) {
-            let file = if found[1].is_empty() {
-                path.clone()
-            } else {
-                path.with_file_name(&found[1])
-            };
-            let has_heading = |anchor: regex::Match| {
-                let text = fs::read_to_string(&file)
-                    .unwrap()
-                    .to_lowercase()
-                    .replace(['`', ','], "")
-                    .replace(' ', "-");
-                text.contains(&format!("#-{}\n", anchor.as_str()))
-            };
-            assert!(
-                file.exists() && found.get(2).is_none_or(has_heading),
-                "{}: {}",
-                path.display(),
-                &found[0]
-            );
+fn code_is_quoted_from_the_source() {
+    let without_spacing = |text: &str| text.replace([' ', '\n'], "");
+
+    for page in all_pages() {
+        for example in page.examples() {
+            if example.language != "rust" {
+                continue;
+            }
+
+            let (name, code) = example.file("// ");
+            let source = fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
+            let is_quoted = without_spacing(&source).contains(&without_spacing(code));
+            assert!(is_quoted, "{}: {}", page.path.display(), example.text);
         }
     }
+}
+
+#[test]
+fn links_lead_somewhere() {
+    let relative_link = Regex::new(r"\]\((?<file>[\w./-]*)(?:#(?<anchor>[\w-]+))?\)").unwrap();
+
+    for page in all_pages() {
+        for link in relative_link.captures_iter(&page.text) {
+            let target = match &link["file"] {
+                "" => page.path.clone(),
+                file => page.path.with_file_name(file),
+            };
+
+            let location = format!("{}: {}", page.path.display(), &link[0]);
+            assert!(target.exists(), "{location}");
+            if let Some(anchor) = link.name("anchor") {
+                assert!(has_heading(&target, anchor.as_str()), "{location}");
+            }
+        }
+    }
+}
+
+fn has_heading(file: &Path, anchor: &str) -> bool {
+    let text = fs::read_to_string(file).unwrap();
+    let as_anchors = text
+        .to_lowercase()
+        .replace(['`', ','], "")
+        .replace(' ', "-");
+    as_anchors.contains(&format!("#-{anchor}\n"))
 }
 
 /// Writes the guide's files and runs its commands, in order.
+///
 /// A `diff` block edits the last file written. A `text` block is the expected output.
 #[test]
 fn the_first_guide_does_what_it_says() {
-    let (workspace, page) = (
-        Workspace::new(),
-        fs::read_to_string(Path::new(ROOT).join("docs/guides/first-skill.md")).unwrap(),
-    );
-    let (mut file, mut printed, time) = ("", String::new(), Regex::new(r"[\d.]+m?s\b").unwrap());
-    for (language, text) in examples(&page) {
-        match language {
+    let workspace = Workspace::new();
+    let guide = DocPage::read(Path::new(ROOT).join("docs/guides/first-skill.md"));
+    let duration = Regex::new(r"[\d.]+m?s\b").unwrap();
+
+    let mut last_file = "";
+    let mut last_output = String::new();
+    for example in guide.examples() {
+        match example.language {
             "yaml" => {
-                let (name, content) = named(text, "# ");
+                let (name, content) = example.file("# ");
                 workspace.write(name, content);
-                file = name;
+                last_file = name;
             }
             "diff" => {
-                let side = |sign| {
-                    text.lines()
-                        .find_map(|line| line.strip_prefix(sign))
-                        .unwrap()
-                };
-                workspace.write(file, &workspace.read(file).replace(side('-'), side('+')));
+                let old_text = workspace.read(last_file);
+                let new_text = old_text.replace(example.diff_line('-'), example.diff_line('+'));
+                workspace.write(last_file, &new_text);
             }
             "sh" => {
-                let replies = text
-                    .lines()
-                    .filter_map(words_of)
-                    .map(|words| workspace.run_text(&words));
-                printed = replies.map(|reply| reply.stdout + &reply.stderr).collect();
+                last_output.clear();
+                for arguments in example.text.lines().filter_map(arguments_of) {
+                    let output = workspace.run_text(&arguments);
+                    last_output += &output.stdout;
+                    last_output += &output.stderr;
+                }
             }
             _ => {
-                for line in time.replace_all(text, "").lines() {
-                    assert!(
-                        time.replace_all(&printed, "").contains(line),
-                        "`{line}` is not in:\n{printed}"
-                    );
+                let printed = duration.replace_all(&last_output, "");
+                for line in duration.replace_all(example.text, "").lines() {
+                    assert_contains(&printed, line);
                 }
             }
         }

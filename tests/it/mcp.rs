@@ -5,180 +5,179 @@ use std::process::{ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{Page, Running, Site, Workspace};
+use crate::support::{ChildGuard, Page, Site, Workspace, assert_contains, string};
 
-const CONTRACT: &str = "goal: Find a price\nstep_timeout: 1s\nsecrets: [WORD]\ninputs: {part: Saw}\nexpect: [{output: price, min: 1}]";
-const STEPS: &str = "- open: /?part={{ part }}\n- click: link \"Details\"  # on the left\n- {read: definition near \"Price\", as: price}\n";
+const CLIENT_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/mcp-client.mjs");
 
-struct Agent {
-    client: Running,
-    replies: Lines<BufReader<ChildStdout>>,
-    tools: Value,
-    /// Of progress, in the last call.
-    reports: u64,
+/// The server lists this many general tools before those of the skills.
+const GENERAL_TOOLS: usize = 4;
+
+/// JSON-RPC's error code for invalid parameters, which includes an unknown tool.
+const INVALID_PARAMS: i32 = -32602;
+
+const CONTRACT: &str = "goal: Find a price\n\
+    step_timeout: 1s\n\
+    secrets: [WORD]\n\
+    inputs: {part: Saw}\n\
+    expect: [{output: price, min: 1}]";
+
+const STEPS: &str = "- open: /?part={{ part }}\n\
+    - click: link \"Details\"  # on the left\n\
+    - {read: definition near \"Price\", as: price}\n";
+
+/// The client's process, which starts `skillkeeper mcp` and makes one call for each input line.
+struct McpClient {
+    process: ChildGuard,
+    responses: Lines<BufReader<ChildStdout>>,
+    tools: Vec<Value>,
+
+    /// The number of progress notifications during the last call.
+    progress_reports: u64,
 }
 
-impl Agent {
-    fn of(workspace: &Workspace, flags: &[&str]) -> Self {
-        let (mut node, server) = (
-            Command::new("node"),
-            workspace.command(&[&["mcp"], flags].concat()),
-        );
-        node.arg(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/tests/it/mcp-client.mjs"
-        ))
-        .arg(server.get_program())
-        .args(server.get_args());
-        let mut client = Running::start(
-            node.envs(&workspace.env)
+impl McpClient {
+    fn start(workspace: &Workspace, server_arguments: &[&str]) -> Self {
+        let server = workspace.command(&[&["mcp"], server_arguments].concat());
+        let mut process = ChildGuard::spawn(
+            Command::new("node")
+                .arg(CLIENT_SCRIPT)
+                .arg(server.get_program())
+                .args(server.get_args())
+                .envs(&workspace.env)
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped()),
         );
-        let mut replies = BufReader::new(client.0.stdout.take().unwrap()).lines();
-        let tools = serde_json::from_str(&replies.next().unwrap().unwrap()).unwrap();
+
+        let mut responses = BufReader::new(process.child.stdout.take().unwrap()).lines();
+        let tools = serde_json::from_str(&responses.next().unwrap().unwrap()).unwrap();
         Self {
-            client,
-            replies,
+            process,
+            responses,
             tools,
-            reports: 0,
+            progress_reports: 0,
         }
     }
 
-    fn skill_tools(&self) -> Vec<&str> {
-        self.tools.as_array().unwrap()[4..]
+    fn skill_tool_names(&self) -> Vec<&str> {
+        self.tools[GENERAL_TOOLS..]
             .iter()
-            .map(|tool| tool["name"].as_str().unwrap())
+            .map(|tool| string(&tool["name"]))
             .collect()
     }
 
-    fn call(&mut self, name: &str, arguments: Value) -> Value {
-        writeln!(
-            self.client.0.stdin.as_ref().unwrap(),
-            "{}",
-            json!({"name": name, "arguments": arguments})
-        )
-        .unwrap();
-        let result;
-        (result, self.reports) =
-            serde_json::from_str(&self.replies.next().unwrap().unwrap()).unwrap();
+    /// Calls a tool, and returns its whole result.
+    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+        let request = json!({"name": tool, "arguments": arguments});
+        writeln!(self.process.child.stdin.as_ref().unwrap(), "{request}").unwrap();
+
+        let line = self.responses.next().unwrap().unwrap();
+        let (result, progress_reports) = serde_json::from_str(&line).unwrap();
+        self.progress_reports = progress_reports;
         result
+    }
+
+    /// Calls a tool, and returns the structured content of its result.
+    fn content_of(&mut self, tool: &str, arguments: Value) -> Value {
+        self.call(tool, arguments)["structuredContent"].clone()
+    }
+
+    fn submit_steps(&mut self, skill: &str, steps: &str) -> Value {
+        let route = format!("steps:\n{steps}");
+        self.content_of("submit_route", json!({"skill": skill, "route": route}))
     }
 }
 
-fn shop(link: &str) -> [(String, Page); 2] {
-    let front = format!(
-        "<a href='/part?part={{{{ part }}}}'>{link}</a> <form action=/sort method=post><button>Tidy</button></form>"
+fn shop_pages(link: &str) -> [(&'static str, Page); 2] {
+    let home = format!(
+        "<a href='/part?part={{{{ part }}}}'>{link}</a> \
+         <form action=/sort method=post><button>Tidy</button></form>"
     );
     let part = "<h1>{{ part }}</h1><dl><dt>Price<dd>${{ part | length }}<dt>Shipping<dd>$9</dl>";
-    [
-        ("/".to_owned(), Page::Html(front)),
-        ("/part".to_owned(), Page::Html(part.into())),
-    ]
+    [("/", Page::ok(&home)), ("/part", Page::ok(part))]
 }
 
 #[test]
-fn an_agent_runs_a_skill_and_mends_it_only_through_the_proof() {
-    let site = Site::new(shop("Details"));
+fn an_agent_runs_a_skill_and_repairs_it_only_through_the_proof() {
+    let site = Site::new(shop_pages("Details"));
     let mut workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
-    workspace.env.insert("WORD".into(), "walnut-77".into());
-    let (mut agent, job) = (Agent::of(&workspace, &["--apply"]), json!({"skill": "job"}));
-    assert_eq!(agent.skill_tools(), ["run_job"]);
-    assert_eq!(
-        agent.tools[4]["inputSchema"]["properties"]["part"]["type"],
-        "string"
-    );
-    assert_eq!(
-        agent.call("run_job", json!({"part": "Chisel"}))["structuredContent"]["outputs"],
-        json!({"price": "$6"})
-    );
-    assert_eq!(agent.call("run_job", json!({"prat": "x"}))["isError"], true);
-    assert_eq!(
-        agent.call("check_skill", job.clone())["structuredContent"]["verdict"],
-        "pass"
-    );
-    assert_eq!(
-        agent.call("list_skills", json!({"words": "price"}))["structuredContent"]["skills"][0]["state"],
-        "up"
-    );
+    workspace.set_env("WORD", "walnut-77");
+    let mut client = McpClient::start(&workspace, &["--apply"]);
+    assert_eq!(client.skill_tool_names(), ["run_job"]);
+    let input_schema = &client.tools[GENERAL_TOOLS]["inputSchema"];
+    assert_eq!(input_schema["properties"]["part"]["type"], "string");
 
-    site.change(shop("More"));
-    assert_eq!(
-        agent.call("run_job", json!({}))["structuredContent"]["cause"],
-        "drift"
-    );
-    let evidence = agent.call("read_failure", job);
-    assert!(
-        evidence["structuredContent"]["outline"]
-            .as_str()
-            .unwrap()
-            .contains("link \"More\"")
+    // The skill works.
+    let run = client.content_of("run_job", json!({"part": "Chisel"}));
+    assert_eq!(run["outputs"], json!({"price": "$6"}));
+    let misspelt = client.call("run_job", json!({"prat": "x"}));
+    assert_eq!(misspelt["isError"], true);
+    let check = client.content_of("check_skill", json!({"skill": "job"}));
+    assert_eq!(check["verdict"], "pass");
+    let listing = client.content_of("list_skills", json!({"words": "price"}));
+    assert_eq!(listing["skills"][0]["state"], "up");
+
+    // The site changes, and the agent can see how.
+    site.set_pages(shop_pages("More"));
+    assert_eq!(client.content_of("run_job", json!({}))["cause"], "drift");
+    let evidence = client.call("read_failure", json!({"skill": "job"}));
+    assert_contains(
+        string(&evidence["structuredContent"]["outline"]),
+        "link \"More\"",
     );
     assert_eq!(evidence["content"][1]["mimeType"], "image/png");
 
-    let (old, right) = (
-        workspace.read("skills/job/route.yaml"),
-        format!(
-            "steps:\n{}",
-            STEPS.replace("\"Details\"  # on the left", "\"More\"")
-        ),
+    // Wrong repairs change nothing.
+    let old_route = workspace.read("skills/job/route.yaml");
+    let right_steps = STEPS.replace("\"Details\"  # on the left", "\"More\"");
+    assert_wrong_routes_are_rejected(&mut client, &format!("steps:\n{right_steps}"));
+    assert_eq!(workspace.read("skills/job/route.yaml"), old_route);
+    assert_eq!(site.count_requests("^POST|walnut"), 0);
+
+    // The right one is proven and applied, and the route keeps its comment.
+    let repair = client.submit_steps("job", &right_steps);
+    assert_eq!(repair["result"], "repaired");
+    assert_eq!(repair["by"], "model");
+    assert_eq!(repair["proof"]["passed"], 3);
+    assert!(
+        client.progress_reports > 0,
+        "each proof waits out three timeouts of a second"
     );
-    for (wrong, why) in [
-        (right.replace("\"Price\"", "\"Shipping\""), "another thing"),
+    assert_eq!(
+        workspace.read("skills/job/route.yaml"),
+        old_route.replace("Details", "More")
+    );
+    assert_eq!(client.call("run_job", json!({}))["isError"], false);
+}
+
+fn assert_wrong_routes_are_rejected(client: &mut McpClient, right_route: &str) {
+    let reads_the_link = "steps:\n\
+        - open: /?part={{ part }}\n\
+        - {read: link, as: price}\n\
+        - click: link \"More\"";
+    let edited = |from: &str, to: &str| right_route.replace(from, to);
+
+    let routes_and_reasons = [
+        (edited("\"Price\"", "\"Shipping\""), "another thing"),
+        (reads_the_link.to_owned(), "another thing"),
         (
-            "steps:\n- open: /?part={{ part }}\n- {read: link, as: price}\n- click: link \"More\""
-                .into(),
-            "another thing",
-        ),
-        (
-            right.replace("click: link \"More\"", "open: /part?part=Saw"),
+            edited("click: link \"More\"", "open: /part?part=Saw"),
             "value of the input",
         ),
-        (
-            right.replace("link \"More\"", "button \"Tidy\""),
-            "POST /sort",
-        ),
-        (
-            right.replace("/?part", "/?w={{ secret.WORD }}&part"),
-            "secret",
-        ),
-        (right.replace("- click", "- eval: 1\n- click"), "script"),
-        (right.replace("click", "clik"), "route.yaml:3"),
-    ] {
-        let reply = agent.call("submit_route", json!({"skill": "job", "route": wrong}));
-        assert!(
-            reply["isError"] == true && reply["content"][0]["text"].as_str().unwrap().contains(why),
-            "{why}: {reply}"
-        );
+        (edited("link \"More\"", "button \"Tidy\""), "POST /sort"),
+        (edited("/?part", "/?w={{ secret.WORD }}&part"), "secret"),
+        (edited("- click", "- eval: 1\n- click"), "script"),
+        (edited("click", "clik"), "route.yaml:3"),
+    ];
+    for (route, reason) in routes_and_reasons {
+        let result = client.call("submit_route", json!({"skill": "job", "route": route}));
+        assert_eq!(result["isError"], true, "{reason}: {result}");
+        assert_contains(string(&result["content"][0]["text"]), reason);
     }
-    assert_eq!(
-        (
-            workspace.read("skills/job/route.yaml"),
-            site.count("^POST|walnut")
-        ),
-        (old.clone(), 0)
-    );
-
-    let proven =
-        &agent.call("submit_route", json!({"skill": "job", "route": right}))["structuredContent"];
-    assert_eq!(
-        json!([proven["result"], proven["by"], proven["proof"]["passed"]]),
-        json!(["repaired", "model", 3])
-    );
-    assert!(
-        agent.reports > 0,
-        "each proof waits out three time-outs of a second"
-    );
-    assert_eq!(
-        workspace.read("skills/job/route.yaml"),
-        old.replace("Details", "More")
-    );
-    assert_eq!(agent.call("run_job", json!({}))["isError"], false);
 }
 
 #[test]
 fn only_allowed_skills_are_offered_and_nothing_is_committed_unless_the_owner_says() {
-    let site = Site::new([("/pay".to_owned(), Page::answer(200, "Paid", 0))]);
+    let site = Site::new([("/pay", Page::ok("Paid"))]);
     let steps = "- {request: /pay, method: POST, irreversible: true}\n";
     let workspace = Workspace::with_skill(&site, "expect: [{see: Paid}]", steps);
     workspace.add_skill(
@@ -187,61 +186,55 @@ fn only_allowed_skills_are_offered_and_nothing_is_committed_unless_the_owner_say
         steps,
     );
 
-    let mut agent = Agent::of(&workspace, &["shop"]);
-    assert_eq!(agent.skill_tools(), ["run_shop_pay"]);
-    assert_eq!(
-        agent.call("run_shop_pay", json!({}))["structuredContent"]["committed"],
-        false
-    );
-    assert_eq!(
-        agent.call("check_skill", json!({"skill": "shop/pay"}))["structuredContent"]["committed"],
-        false
-    );
-    assert_eq!(
-        agent.call("check_skill", json!({"skill": "job"}))["isError"],
-        true
-    );
-    assert_eq!(
-        [
-            agent.call("run_job", json!({})),
-            agent.call("commit_shop_pay", json!({}))
-        ],
-        [json!({"code": -32602}), json!({"code": -32602})]
-    );
+    let mut client = McpClient::start(&workspace, &["shop"]);
+    assert_eq!(client.skill_tool_names(), ["run_shop_pay"]);
+    let run = client.content_of("run_shop_pay", json!({}));
+    assert_eq!(run["committed"], false);
+    let check = client.content_of("check_skill", json!({"skill": "shop/pay"}));
+    assert_eq!(check["committed"], false);
+
+    let not_offered = client.call("check_skill", json!({"skill": "job"}));
+    assert_eq!(not_offered["isError"], true);
+    for tool in ["run_job", "commit_shop_pay"] {
+        assert_eq!(
+            client.call(tool, json!({})),
+            json!({"code": INVALID_PARAMS})
+        );
+    }
     assert_eq!(site.requests().len(), 0);
 
-    let mut trusted = Agent::of(&workspace, &["shop/*", "--allow-commits"]);
-    assert_eq!(trusted.skill_tools(), ["run_shop_pay", "commit_shop_pay"]);
+    let mut trusted = McpClient::start(&workspace, &["shop/*", "--allow-commits"]);
     assert_eq!(
-        trusted.call("commit_shop_pay", json!({}))["isError"],
-        true,
-        "an example is never paid"
+        trusted.skill_tool_names(),
+        ["run_shop_pay", "commit_shop_pay"]
     );
-    assert_eq!(
-        trusted.call("commit_shop_pay", json!({"sum": 5}))["structuredContent"]["committed"],
-        true
-    );
-    assert_eq!(site.count("^POST /pay"), 1);
+    let without_input = trusted.call("commit_shop_pay", json!({}));
+    assert_eq!(without_input["isError"], true, "an example is never paid");
+    let payment = trusted.content_of("commit_shop_pay", json!({"sum": 5}));
+    assert_eq!(payment["committed"], true);
+    assert_eq!(site.count_requests("^POST /pay"), 1);
 }
 
 #[test]
-fn a_submitted_route_cannot_misaim_a_cleanup_an_irreversible_step_or_another_skill() {
-    let front = |link: &str, button: &str| {
-        let body =
-            format!("<a href=/test>{link}</a><a href=/real>Real</a><button>{button}</button>");
-        [("/".to_owned(), Page::Html(body))]
+fn a_submitted_route_cannot_redirect_a_cleanup_an_irreversible_step_or_another_skill() {
+    let home = |link: &str, button: &str| {
+        Page::ok(&format!(
+            "<a href=/test>{link}</a><a href=/real>Real</a><button>{button}</button>"
+        ))
     };
-    let site = Site::new(front("Test", "Confirm"));
     let note = |name: &str| {
-        (
-            format!("/{name}"),
-            Page::Html(format!(
-                "<p>A {name} note<form method=post action=/{name}/gone><button>Remove</button></form>"
-            )),
-        )
+        Page::ok(&format!(
+            "<p>A {name} note<form method=post action=/{name}/gone><button>Remove</button></form>"
+        ))
     };
-    site.change([note("test"), note("real")]);
+    let site = Site::new([
+        ("/", home("Test", "Confirm")),
+        ("/test", note("test")),
+        ("/real", note("real")),
+    ]);
+
     let contract = "step_timeout: 1s\nexpect: [{see: test note}]";
+    let order_steps = "- open: /\n- {click: button \"Confirm\", irreversible: true}\n";
     let workspace = Workspace::with_skill(&site, contract, "- open: /\n- click: link \"Test\"\n");
     workspace.add_skill(
         "shop/tidy",
@@ -249,45 +242,28 @@ fn a_submitted_route_cannot_misaim_a_cleanup_an_irreversible_step_or_another_ski
         "- open: /\n- click: link \"Test\"\ncleanup:\n- click: button \"Remove\"\n",
     );
     workspace.add_skill("shop/user", contract, "- use: job\n");
-    let order = "- open: /\n- {click: button \"Confirm\", irreversible: true}\n";
     workspace.add_skill(
         "shop/order",
         "step_timeout: 1s\nirreversible: allow\nexpect: [{see: Thanks}]",
-        order,
+        order_steps,
     );
-    site.change(front("Trial", "Upgrade"));
 
-    let mut agent = Agent::of(&workspace, &["shop", "--apply"]);
-    let mut submit = |skill: &str, steps: &str| {
-        agent.call(
-            "submit_route",
-            json!({"skill": skill, "route": format!("steps:\n{steps}")}),
-        )["structuredContent"]
-            .clone()
-    };
-    assert_eq!(
-        submit("shop/tidy", "- open: /\n- click: link \"Real\"\n")["result"],
-        "not_repaired"
-    );
-    assert_eq!(
-        (site.count("^GET /real") > 0, site.count("^POST")),
-        (true, 0)
-    );
-    assert!(
-        submit("shop/user", "- open: /\n- click: link \"Trial\"\n")["reason"]
-            .as_str()
-            .unwrap()
-            .contains("not offered")
-    );
-    let reaimed = submit("shop/order", &order.replace("Confirm", "Upgrade"));
-    assert_eq!(
-        json!([reaimed["applied"], reaimed["proposal"]["kind"]]),
-        json!([false, "patch"]),
-        "{reaimed}"
-    );
-    assert!(
-        workspace
-            .read("skills/shop/order/route.yaml")
-            .contains("Confirm")
-    );
+    site.set_page("/", home("Trial", "Upgrade"));
+    let mut client = McpClient::start(&workspace, &["shop", "--apply"]);
+
+    // After this route, the cleanup would remove the real note.
+    let repair = client.submit_steps("shop/tidy", "- open: /\n- click: link \"Real\"\n");
+    assert_eq!(repair["result"], "not_repaired");
+    assert!(site.count_requests("^GET /real") > 0);
+    assert_eq!(site.count_requests("^POST"), 0);
+
+    // This one would edit `job`, which the agent was not offered.
+    let repair = client.submit_steps("shop/user", "- open: /\n- click: link \"Trial\"\n");
+    assert_contains(string(&repair["reason"]), "not offered");
+
+    // A new target for an irreversible step is proposed, and never applied.
+    let repair = client.submit_steps("shop/order", &order_steps.replace("Confirm", "Upgrade"));
+    assert_eq!(repair["applied"], false, "{repair}");
+    assert_eq!(repair["proposal"]["kind"], "patch", "{repair}");
+    assert_contains(&workspace.read("skills/shop/order/route.yaml"), "Confirm");
 }

@@ -1,79 +1,81 @@
-//! The daemon with a model.
+//! The daemon and the commands, with a scripted model.
+
+use std::fs;
+
+use mail_parser::MessageParser;
 
 use crate::support::model::Model;
-use crate::support::{Page, Site, Workspace};
+use crate::support::{Site, Workspace, assert_contains, string};
 
-fn stock(html: &str) -> [(String, Page); 1] {
-    [("/".to_owned(), Page::Html(html.into()))]
-}
+const CONTRACT: &str = "expect: [{output: n}]";
 
-fn mail(workspace: &Workspace) -> Vec<String> {
-    let files = std::fs::read_dir(workspace.root.join(".skillkeeper/mail"))
-        .unwrap()
-        .flatten();
-    let text = |raw: Vec<u8>| {
-        mail_parser::MessageParser::default()
-            .parse(&raw)
-            .unwrap()
-            .body_text(0)
-            .unwrap()
-            .into_owned()
-    };
-    files
-        .map(|file| text(std::fs::read(file.path()).unwrap()))
-        .collect()
+/// Returns the plain text of each message that was written as a file.
+fn mail_texts(workspace: &Workspace) -> Vec<String> {
+    let folder = workspace.root.join(".skillkeeper/mail");
+    let mut texts = Vec::new();
+    for file in fs::read_dir(folder).unwrap().flatten() {
+        let raw = fs::read(file.path()).unwrap();
+        let message = MessageParser::default().parse(&raw).unwrap();
+        texts.push(message.body_text(0).unwrap().into_owned());
+    }
+    texts
 }
 
 #[test]
 fn the_alert_goes_out_while_the_model_is_down() {
-    let (site, model) = (
-        Site::new(stock(r#"{"units": 3}"#)),
-        Model::scripted("doer: [{status: 402}]"),
-    );
-    let workspace = Workspace::with_skill(
-        &site,
-        "expect: [{output: n}]",
-        "- {request: /, read: {n: /units}}\n",
-    );
-    workspace.write("healing/policy.yaml", &model.policy());
-    workspace.run_json(&["check"]);
-    site.change(stock("{}"));
-    assert_eq!(workspace.run_json(&["serve", "--once", "--all"]).code, 0);
-    let [message] = &mail(&workspace)[..] else {
-        panic!("{:?}", mail(&workspace))
-    };
-    assert!(message.contains("out of quota"), "{message}");
-    assert!(workspace.run_json(&["status"]).json()["proposal"].is_null());
+    let site = Site::with_home(200, r#"{"units": 3}"#);
+    let model = Model::scripted("doer: [{status: 402}]");
+    let workspace = Workspace::with_skill(&site, CONTRACT, "- {request: /, read: {n: /units}}\n");
+    workspace.write_policy(&model.policy());
+    workspace.check();
+
+    site.set_home(200, "{}");
+    assert_eq!(workspace.serve_once(), 0);
+
+    let messages = mail_texts(&workspace);
+    assert_eq!(messages.len(), 1, "{messages:?}");
+    assert_contains(&messages[0], "out of quota");
+    assert!(workspace.status().json()["proposal"].is_null());
 }
 
 #[test]
 fn a_skill_in_agent_mode_that_has_passed_twice_gets_one_proposal_for_its_route() {
     let turn = r#"[read: {target: '@"4"', as: units}, finish: {}]"#;
     let model = Model::scripted(&format!("doer: [{}]", [turn; 4].join(", ")));
-    let site = Site::new(stock("<dl><dt>In stock<dd>4</dl>"));
+    let site = Site::with_home(200, "<dl><dt>In stock<dd>4</dl>");
     let workspace = Workspace::with_skill(
         &site,
         "goal: Count the stock\nexpect: [{output: units}]",
         "",
     );
-    workspace.write("healing/policy.yaml", &model.policy());
-    let round = || {
-        assert_eq!(
-            workspace.run_json(&["serve", "--once", "--all"]).json()["verdict"],
-            "pass"
-        );
-        (
-            model.requests().len(),
-            workspace.run_json(&["status"]).json()["proposal"]["location"]
-                .as_str()
-                .map(String::from),
-        )
+    workspace.write_policy(&model.policy());
+
+    let pass_once = || {
+        let run = workspace.run_json(&["serve", "--once", "--all"]).json();
+        assert_eq!(run["verdict"], "pass");
     };
-    assert_eq!(round(), (1, None));
-    let (calls, patch) = round();
-    assert_eq!((calls, round()), (4, (5, patch.clone())));
-    workspace.git(&workspace.root, &["apply", &patch.unwrap()]);
-    assert_eq!(round(), (5, None));
+    let proposed_patch = || {
+        let status = workspace.status().json();
+        status["proposal"]["location"].as_str().map(String::from)
+    };
+
+    pass_once();
+    assert_eq!(model.requests().len(), 1);
+    assert_eq!(proposed_patch(), None);
+
+    pass_once();
+    assert_eq!(model.requests().len(), 4);
+    let patch = proposed_patch().unwrap();
+
+    pass_once();
+    assert_eq!(model.requests().len(), 5);
+    assert_eq!(proposed_patch().as_ref(), Some(&patch));
+
+    // With its route, the skill needs no model.
+    workspace.git(&["apply", &patch]);
+    pass_once();
+    assert_eq!(model.requests().len(), 5);
+    assert_eq!(proposed_patch(), None);
     assert_eq!(workspace.run_json(&["validate"]).json()["warnings"], 0);
 }
 
@@ -82,68 +84,53 @@ fn lessons_are_listed_and_forgotten() {
     let model = Model::scripted(
         r#"doer: [[click: {target: button "Rooms"}], [click: {target: link "Rooms"}]]"#,
     );
-    let site = Site::new(stock("<a href=/>Rooms</a>"));
-    let workspace = Workspace::with_skill(&site, "expect: [{output: n}]", "");
-    workspace.write("healing/policy.yaml", &model.policy());
+    let site = Site::with_home(200, "<a href=/>Rooms</a>");
+    let workspace = Workspace::with_skill(&site, CONTRACT, "");
+    workspace.write_policy(&model.policy());
     workspace.run_json(&["learn", "job"]);
-    let learned = || {
-        workspace
-            .run_json(&["lessons"])
-            .lines()
-            .into_iter()
+
+    let count_learned = || {
+        let lessons = workspace.run_json(&["lessons"]).json_lines();
+        lessons
+            .iter()
             .filter(|lesson| lesson["built_in"] == false)
             .count()
     };
-    assert_eq!(
-        (
-            learned(),
-            workspace
-                .run_json(&["lessons", "forget", "other.test"])
-                .code
-        ),
-        (1, 2)
-    );
-    assert_eq!(
-        (
-            workspace.run_json(&["lessons", "forget", "127.0.0.1"]).code,
-            learned()
-        ),
-        (0, 0)
-    );
+    let forget = |host: &str| workspace.run_json(&["lessons", "forget", host]);
+
+    assert_eq!(count_learned(), 1);
+    assert_eq!(forget("other.test").code, 2);
+    assert_eq!(forget("127.0.0.1").code, 0);
+    assert_eq!(count_learned(), 0);
 }
 
 #[test]
-fn a_reply_that_was_cut_off_names_the_setting() {
-    let (site, model) = (
-        Site::new(stock("<p>Shop")),
-        Model::scripted("doer: [{cut_off: Let me}, {cut_off: Let me}]"),
-    );
-    let workspace = Workspace::with_skill(&site, "expect: [{output: n}]", "");
-    workspace.write("healing/policy.yaml", &model.policy());
-    let reason = workspace.run_json(&["learn", "job"]).json()["reason"].to_string();
-    assert!(reason.contains("raise `max_tokens` from 120"), "{reason}");
+fn a_response_that_was_cut_off_names_the_setting() {
+    let site = Site::with_home(200, "<p>Shop");
+    let model = Model::scripted("doer: [{cut_off: Let me}, {cut_off: Let me}]");
+    let workspace = Workspace::with_skill(&site, CONTRACT, "");
+    workspace.write_policy(&model.policy());
+
+    let result = workspace.run_json(&["learn", "job"]).json();
+    assert_contains(string(&result["reason"]), "raise `max_tokens` from 120");
 }
 
 #[test]
 fn a_limit_in_dollars_is_refused_for_a_model_with_no_price() {
-    let (site, model) = (Site::new(stock("<p>Shop")), Model::scripted("{}"));
-    let workspace = Workspace::with_skill(&site, "expect: [{output: n}]", "");
-    let unpriced = model
+    let site = Site::with_home(200, "<p>Shop");
+    let model = Model::scripted("{}");
+    let workspace = Workspace::with_skill(&site, CONTRACT, "");
+    let without_price = model
         .policy()
         .replace(", price: {input: 0, output: 1000}", "");
-    workspace.write(
-        "healing/policy.yaml",
-        &format!("{unpriced}budget: {{usd: 2}}"),
-    );
-    for words in [&["validate"][..], &["learn", "job"]] {
-        let reply = workspace.run_text(words);
-        let said = reply.stdout + &reply.stderr;
-        assert!(
-            reply.code == 2
-                && said.contains("healing/policy.yaml:2")
-                && said.contains("no `price`"),
-            "{said}"
-        );
+    workspace.write_policy(&format!("{without_price}budget: {{usd: 2}}"));
+
+    for arguments in [vec!["validate"], vec!["learn", "job"]] {
+        let output = workspace.run_text(&arguments);
+        let printed = output.stdout + &output.stderr;
+        assert_eq!(output.code, 2, "{printed}");
+        assert_contains(&printed, "healing/policy.yaml:2");
+        assert_contains(&printed, "no `price`");
     }
     assert_eq!(model.requests().len(), 0);
 }

@@ -1,192 +1,172 @@
-//! No alert is lost on its way, and none is called sent that reached nobody.
+//! No alert is lost on its way, and none counts as sent if it reached nobody.
 
 use axum::Router;
 use axum::body::Body;
 use axum::http::StatusCode;
+use serde_json::Value;
 
-use crate::support::mailbox::Mailbox;
-use crate::support::{Page, Site, Workspace, eventually, serve};
+use crate::support::mailbox::{Mailbox, SITE_DOWN};
+use crate::support::{
+    Page, REQUEST_CONTRACT, REQUEST_STEPS, Site, Workspace, assert_contains, assert_lacks,
+    eventually, serve, string,
+};
 
-const CONTRACT: &str = "expect: [{output: n}]";
-const STEPS: &str = "- {request: /, read: {n: ''}}\n";
-
-#[test]
-fn an_alert_follows_a_webhook_whose_address_was_corrected() {
-    let (_site, workspace) = Workspace::failing();
-    let hooks =
-        Site::new(["/team", "/right"].map(|path| (path.to_owned(), Page::answer(200, "", 0))));
-    let round_with = |path: &str| {
-        let channels = format!(
-            "webhooks: [{{url: '{0}/team'}}, {{url: '{0}{path}'}}]",
-            hooks.url
-        );
-        workspace.write("alerts/channels.yaml", &channels);
-        workspace.round()
-    };
-    assert_eq!(["/rihgt", "/right", "/right"].map(round_with), [5, 0, 0]);
-    assert_eq!(
-        ["^POST /right.*Down: job", "^POST /team"].map(|pattern| hooks.count(pattern)),
-        [1, 1]
-    );
+/// Configures two webhooks, at these paths of `hooks`.
+fn write_webhooks(workspace: &Workspace, hooks: &Site, [first, second]: [&str; 2]) {
+    let url = &hooks.url;
+    workspace.write_channels(&format!(
+        "webhooks: [{{url: '{url}{first}'}}, {{url: '{url}{second}'}}]"
+    ));
 }
 
 #[test]
-fn a_refused_alert_is_still_sent_after_news_of_another_skill_got_through() {
-    let (_site, workspace) = Workspace::failing();
-    let (sender, taken) = std::sync::mpsc::channel();
-    let is_mended = workspace.root.join("mended");
-    let (url, _server) = serve(Router::new().fallback(async move |body: String| {
-        let message: serde_json::Value = serde_json::from_str(&body).unwrap();
-        let subject = message["subject"].as_str().unwrap().to_owned();
-        if subject.contains("job") && !is_mended.exists() {
+fn an_alert_follows_a_webhook_whose_url_was_corrected() {
+    let (_site, workspace) = Workspace::with_site_down();
+    let hooks = Site::new([("/team", Page::ok("")), ("/right", Page::ok(""))]);
+
+    for (path, exit_code) in [("/rihgt", 5), ("/right", 0), ("/right", 0)] {
+        write_webhooks(&workspace, &hooks, ["/team", path]);
+        assert_eq!(workspace.serve_once(), exit_code);
+    }
+    assert_eq!(hooks.count_requests("^POST /right.*Down: job"), 1);
+    assert_eq!(hooks.count_requests("^POST /team"), 1);
+}
+
+#[test]
+fn a_refused_alert_is_still_sent_after_one_about_another_skill_got_through() {
+    let (_site, workspace) = Workspace::with_site_down();
+
+    // The webhook refuses messages about `job` until this file exists.
+    let accepts_everything = workspace.root.join("accept");
+    let (sender, accepted_subjects) = std::sync::mpsc::channel();
+    let webhook = async move |body: String| {
+        let message: Value = serde_json::from_str(&body).unwrap();
+        let subject = string(&message["subject"]).to_owned();
+        if subject.contains("job") && !accepts_everything.exists() {
             return StatusCode::BAD_REQUEST;
         }
         sender.send(subject).unwrap();
         StatusCode::OK
-    }));
-    workspace.write(
-        "alerts/channels.yaml",
-        &format!("webhooks: [{{url: '{url}'}}]"),
-    );
-    workspace.round();
-    workspace.add_skill("other", CONTRACT, STEPS);
-    workspace.round();
-    workspace.write("mended", "");
-    workspace.round();
-    assert_eq!(
-        taken.try_iter().collect::<Vec<_>>(),
-        [
-            "Down: other (the site is down)",
-            "Down: job (the site is down)"
-        ]
-    );
+    };
+    let (url, _server) = serve(Router::new().fallback(webhook));
+    workspace.write_channels(&format!("webhooks: [{{url: '{url}'}}]"));
+
+    workspace.serve_once();
+    workspace.add_skill("other", REQUEST_CONTRACT, REQUEST_STEPS);
+    workspace.serve_once();
+    workspace.write("accept", "");
+    workspace.serve_once();
+
+    let subjects: Vec<String> = accepted_subjects.try_iter().collect();
+    assert_eq!(subjects, ["Down: other (the site is down)", SITE_DOWN]);
 }
 
 #[test]
-fn a_workspace_that_can_tell_nobody_says_so_and_still_writes_its_mail() {
-    let (_site, workspace) = Workspace::failing();
+fn a_workspace_that_can_notify_nobody_says_so_and_still_writes_its_mail() {
+    let (_site, workspace) = Workspace::with_site_down();
+
     let log = workspace.run_text(&["serve", "--once"]).stderr;
-    assert!(
-        log.contains("nobody was told of \"Down: job") && !log.contains("sent"),
-        "{log}"
-    );
-    assert_eq!(
-        std::fs::read_dir(workspace.root.join(".skillkeeper/mail"))
-            .unwrap()
-            .count(),
-        1
-    );
+    assert_contains(&log, "nobody was told of \"Down: job");
+    assert_lacks(&log, "sent");
+    assert_eq!(workspace.count_mail_files(), 1);
 }
 
 #[test]
 fn a_refusal_that_never_ends_is_read_up_to_a_limit() {
-    let (_site, workspace) = Workspace::failing();
-    let (url, _server) = serve(Router::new().fallback(async || {
+    let (_site, workspace) = Workspace::with_site_down();
+    let webhook = async || {
         let endless = futures::stream::repeat_with(|| Ok::<_, std::io::Error>("no ".repeat(1000)));
         (StatusCode::FORBIDDEN, Body::from_stream(endless))
-    }));
-    workspace.write(
-        "alerts/channels.yaml",
-        &format!("webhooks: [{{url: '{url}'}}]"),
-    );
+    };
+    let (url, _server) = serve(Router::new().fallback(webhook));
+    workspace.write_channels(&format!("webhooks: [{{url: '{url}'}}]"));
+
     let log = workspace.run_text(&["serve", "--once"]).stderr;
-    assert!(log.contains("403") && log.contains("no no no"), "{log}");
+    assert_contains(&log, "403");
+    assert_contains(&log, "no no no");
 }
 
 #[test]
-fn a_password_goes_unencrypted_only_if_the_address_says_so() {
-    let (_site, mut workspace) = Workspace::failing();
-    let mut mailbox = Mailbox::closed();
+fn a_password_goes_unencrypted_only_if_the_url_says_so() {
+    let (_site, mut workspace) = Workspace::with_site_down();
+    let mut mailbox = Mailbox::stopped();
     mailbox.start(&["--smtp-auth-accept-any", "--smtp-auth-allow-insecure"]);
-    workspace
-        .env
-        .insert("PASSWORD".into(), "right-password".into());
-    let finding_with = |parameters: &str| {
-        let server = format!("smtp: 'smtp://127.0.0.1:{}{parameters}'", mailbox.port);
+    workspace.set_env("PASSWORD", "right-password");
+
+    let doctor_report = |query: &str| {
+        let url = format!("smtp://127.0.0.1:{}{query}", mailbox.smtp_port);
         let account =
             "user: keeper, password: '{{ secret.PASSWORD }}', from: a@shop.test, to: [b@shop.test]";
-        workspace.write(
-            "alerts/channels.yaml",
-            &format!("email: {{{server}, {account}}}"),
-        );
+        workspace.write_channels(&format!("email: {{smtp: '{url}', {account}}}"));
         workspace.run_text(&["doctor", "--send"]).stdout
     };
-    assert!(finding_with("").contains("?tls=none"));
-    assert!(finding_with("?tsl=required").contains("`tsl`"));
+    assert_contains(&doctor_report(""), "?tls=none");
+    assert_contains(&doctor_report("?tsl=required"), "`tsl`");
     assert_eq!(mailbox.mail().len(), 0);
-    assert!(finding_with("?tls=none").contains("took a test message"));
+    assert_contains(&doctor_report("?tls=none"), "took a test message");
 }
 
 #[test]
-fn a_skill_that_does_not_load_at_the_start_is_told_of_and_is_not_up() {
-    let site = Site::new(Page::front(200, "Shop"));
-    let mailbox = Mailbox::closed().open();
-    let workspace = Workspace::with_skill(&site, CONTRACT, STEPS);
-    workspace.write("schedules/rare.yaml", "cron: 0 0 29 2 *");
-    workspace.write("alerts/channels.yaml", &mailbox.channels());
-    workspace.round();
+fn a_skill_that_does_not_load_at_the_start_is_reported_and_is_not_up() {
+    let site = Site::with_home(200, "Shop");
+    let mailbox = Mailbox::started();
+    let workspace = Workspace::with_request_skill(&site);
+    workspace.schedule_rarely();
+    workspace.write_channels(&mailbox.channels());
+    workspace.serve_once();
 
     workspace.write("skills/job/route.yaml", "steps: [{requets: /}]");
-    assert_eq!(workspace.run_json(&["status"]).json()["state"], "stale");
-    let _daemon = workspace.serve();
-    eventually("the message", || {
-        mailbox
-            .mail()
-            .iter()
-            .any(|mail| mail.text.contains("route.yaml:1"))
-    });
-    assert_ne!(workspace.run_json(&["status"]).json()["state"], "up");
+    assert_eq!(workspace.status().json()["state"], "stale");
+
+    let _daemon = workspace.start_daemon();
+    eventually("the message", || mailbox.has_mail_with("route.yaml:1"));
+    assert_ne!(workspace.status().json()["state"], "up");
 }
 
 #[test]
 fn each_of_several_corrected_webhooks_gets_its_own_alert() {
-    for edits in [
-        &[["/ops", "/dev"]][..],
-        &[["/ops", "/old-dev"], ["/ops", "/dev"]],
-    ] {
-        let (_site, workspace) = Workspace::failing();
-        let hooks =
-            Site::new(["/ops", "/dev"].map(|path| (path.to_owned(), Page::answer(200, "", 0))));
-        for [ops, dev] in [["/old-ops", "/old-dev"]].iter().chain(edits) {
-            let channels = format!(
-                "webhooks: [{{url: '{0}{ops}'}}, {{url: '{0}{dev}'}}]",
-                hooks.url
-            );
-            workspace.write("alerts/channels.yaml", &channels);
-            workspace.round();
+    let both_at_once = vec![["/old-ops", "/old-dev"], ["/ops", "/dev"]];
+    let one_by_one = vec![
+        ["/old-ops", "/old-dev"],
+        ["/ops", "/old-dev"],
+        ["/ops", "/dev"],
+    ];
+
+    for versions in [both_at_once, one_by_one] {
+        let (_site, workspace) = Workspace::with_site_down();
+        let hooks = Site::new([("/ops", Page::ok("")), ("/dev", Page::ok(""))]);
+        for &paths in &versions {
+            write_webhooks(&workspace, &hooks, paths);
+            workspace.serve_once();
         }
-        assert_eq!(
-            ["^POST /ops", "^POST /dev"].map(|pattern| hooks.count(pattern)),
-            [1, 1],
-            "{edits:?}"
-        );
+
+        assert_eq!(hooks.count_requests("^POST /ops"), 1, "{versions:?}");
+        assert_eq!(hooks.count_requests("^POST /dev"), 1, "{versions:?}");
     }
 }
 
 #[test]
-fn a_failure_that_no_webhook_hears_is_not_passed_over_in_silence() {
-    let (site, workspace) = Workspace::failing();
-    workspace.write(
-        "alerts/channels.yaml",
-        &format!("webhooks: [{{url: '{}', tags: [other]}}]", site.url),
-    );
-    assert!(
-        workspace
-            .run_text(&["serve", "--once"])
-            .stderr
-            .contains("nobody was told")
-    );
+fn a_failure_that_matches_no_webhook_is_not_passed_over_in_silence() {
+    let (site, workspace) = Workspace::with_site_down();
+    workspace.write_channels(&format!(
+        "webhooks: [{{url: '{}', tags: [other]}}]",
+        site.url
+    ));
+
+    let log = workspace.run_text(&["serve", "--once"]).stderr;
+    assert_contains(&log, "nobody was told");
 }
 
 #[test]
-fn a_skill_whose_contract_was_emptied_is_told_of_once() {
-    let (site, workspace) = Workspace::failing();
-    let mailbox = Mailbox::closed().open();
-    site.change(Page::front(200, "Shop"));
-    workspace.write("alerts/channels.yaml", &mailbox.channels());
-    workspace.round();
+fn a_skill_whose_contract_was_emptied_is_reported_once() {
+    let site = Site::with_home(200, "Shop");
+    let mailbox = Mailbox::started();
+    let workspace = Workspace::with_request_skill(&site);
+    workspace.write_channels(&mailbox.channels());
+    workspace.serve_once();
+
     workspace.write("skills/job/check.yaml", "");
-    workspace.round();
-    workspace.round();
+    workspace.serve_once();
+    workspace.serve_once();
     assert_eq!(mailbox.subjects(), ["job is not being checked"]);
 }

@@ -1,11 +1,21 @@
-// Tells the test where on the screen each element with an id is, whenever that changes.
-let told = "";
+// Reports to the test where each element with an id is on the screen, whenever that changes.
+let lastReport = "";
+
 setInterval(() => {
-  const top = screenY + outerHeight - innerHeight;
-  const places = [...document.querySelectorAll("[id]")].map((element) => {
+  const pageTop = screenY + outerHeight - innerHeight;
+
+  let report = "";
+  for (const element of document.querySelectorAll("[id]")) {
     const { x, y, width, height } = element.getBoundingClientRect();
-    return width ? `${element.id}=${Math.round(screenX + x + width / 2)},${Math.round(top + y + height / 2)};` : "";
-  });
-  if (told !== places.join("")) fetch(`/places?${places.join("")}`);
-  told = places.join("");
+    if (width) {
+      const centreX = Math.round(screenX + x + width / 2);
+      const centreY = Math.round(pageTop + y + height / 2);
+      report += `${element.id}=${centreX},${centreY};`;
+    }
+  }
+
+  if (report !== lastReport) {
+    fetch(`/places?${report}`);
+    lastReport = report;
+  }
 }, 50);

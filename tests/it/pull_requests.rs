@@ -1,111 +1,132 @@
 //! The life of a pull request, against a double of GitHub over real git.
 
-use std::path::PathBuf;
+use std::fs;
+use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::github::GitHub;
+use crate::support::github::{self, GitHub};
 use crate::support::mailbox::Mailbox;
 use crate::support::model::Model;
-use crate::support::{Page, Site, Workspace, eventually, free_port};
+use crate::support::{
+    Site, Workspace, assert_contains, assert_lacks, eventually, free_port, string, words,
+};
 
 const BRANCH: &str = "skillkeeper/job";
+const ROUTE: &str = "skills/job/route.yaml";
 
-struct World {
+/// A checkout that follows GitHub, with a skill that reads the field `units` and has passed once.
+struct Fixture {
     site: Site,
     workspace: Workspace,
     github: GitHub,
     mailbox: Mailbox,
-    remote: PathBuf,
 }
 
-impl World {
-    /// A skill that has passed once, in a checkout that follows GitHub.
+impl Fixture {
     fn new() -> Self {
-        let (site, mailbox) = (Site::new([]), Mailbox::closed().open());
-        let mut workspace = Workspace::with_skill(
-            &site,
-            "expect: [{output: n, min: 1}]",
-            "- request: /\n  read: {n: /units}\n",
-        );
-        let remote = workspace.scratch.path().join("remote.git");
-        let github = GitHub::over(remote.clone());
-        workspace
-            .env
-            .insert("HUB_TOKEN".into(), "a-token-for-tests".into());
-        workspace.write("healing/policy.yaml", &github.policy());
-        workspace.write("alerts/channels.yaml", &mailbox.channels());
-        workspace.publish();
-        let world = Self {
+        let site = Site::empty();
+        let mailbox = Mailbox::started();
+        let steps = "- request: /\n  read: {n: /units}\n";
+        let mut workspace = Workspace::with_skill(&site, "expect: [{output: n, min: 1}]", steps);
+        let github = GitHub::start(workspace.remote());
+
+        workspace.set_env("HUB_TOKEN", github::TOKEN);
+        workspace.write_policy(&github.policy());
+        workspace.write_channels(&mailbox.channels());
+        workspace.push_to_new_remote();
+
+        let fixture = Self {
             site,
             workspace,
             github,
             mailbox,
-            remote,
         };
-        world.round_with("units");
-        world
+        fixture.serve_with_field("units");
+        fixture
     }
 
-    fn round_with(&self, field: &str) {
-        self.site
-            .change([("/".to_owned(), Page::Html(format!(r#"{{"{field}": 3}}"#)))]);
-        let reply = self.workspace.run_json(&["serve", "--once", "--all"]);
-        assert_eq!(reply.code, 0, "{reply:?}");
+    /// Gives the site's one field this name, and runs `serve --once --all`, which must succeed.
+    fn serve_with_field(&self, field: &str) {
+        self.site.set_home(200, &format!(r#"{{"{field}": 3}}"#));
+        let output = self.workspace.run_json(&["serve", "--once", "--all"]);
+        assert_eq!(output.code, 0, "{output:?}");
     }
 
-    fn remote_git(&self, words: &str) -> String {
+    fn local_git(&self, command: &str) -> String {
+        self.workspace.git(&words(command))
+    }
+
+    fn remote_git(&self, command: &str) -> String {
         self.workspace
-            .git(&self.remote, &words.split(' ').collect::<Vec<_>>())
+            .git_in(&self.workspace.remote(), &words(command))
     }
 
-    fn states(&self) -> Vec<String> {
-        self.github
-            .hub()
+    /// Returns the route on the pull request's branch.
+    fn proposed_route(&self) -> String {
+        self.remote_git(&format!("show {BRANCH}:{ROUTE}"))
+    }
+
+    fn first_pull(&self) -> Value {
+        self.github.state().pulls[0].clone()
+    }
+
+    /// Returns `open` or `closed` for each pull request, oldest first.
+    fn pull_states(&self) -> Vec<String> {
+        let state = self.github.state();
+        state
             .pulls
             .iter()
-            .map(|pull| pull["state"].as_str().unwrap().to_owned())
+            .map(|pull| string(&pull["state"]).to_owned())
             .collect()
+    }
+
+    /// Closes a pull request, as a person would.
+    fn close_pull(&self, number: usize) {
+        self.github.state().pulls[number - 1]["state"] = "closed".into();
+    }
+
+    fn last_mail_text(&self) -> String {
+        self.mailbox.mail().pop().unwrap().text
+    }
+
+    /// Runs `doctor` with these flags, and returns its finding about proposals.
+    fn doctor_finding(&self, flags: &[&str]) -> Value {
+        let output = self.workspace.run_json(&[&["doctor"], flags].concat());
+        let mut findings = output.json_lines().into_iter();
+        findings
+            .find(|finding| finding["part"] == "proposals")
+            .unwrap()
     }
 }
 
 #[test]
-fn a_drift_gives_one_pull_request_and_its_merge_brings_the_all_clear() {
-    let world = World::new();
-    world.github.hub().loses_reply_to = Some("/git/refs");
-    world.round_with("count");
+fn a_drift_gives_one_pull_request_and_its_merge_brings_the_recovery() {
+    let fixture = Fixture::new();
+    fixture.github.state().loses_response_to = Some("/git/refs");
+    fixture.serve_with_field("count");
     assert_eq!(
-        world.remote_git(&format!("diff --name-only main {BRANCH}")),
-        "skills/job/route.yaml"
+        fixture.remote_git(&format!("diff --name-only main {BRANCH}")),
+        ROUTE
     );
-    assert_eq!(world.github.hub().pulls[0]["reviewers"][0], "ada");
-    assert!(
-        world.mailbox.mail()[0]
-            .text
-            .contains("https://github.test/acme/skills/pull/1")
+    assert_eq!(fixture.first_pull()["reviewers"][0], "ada");
+    assert_contains(
+        &fixture.mailbox.mail()[0].text,
+        "https://github.test/acme/skills/pull/1",
     );
 
-    let writes = world.github.hub().writes.len();
-    world.round_with("count");
-    assert_eq!(
-        (
-            world.github.hub().writes.len(),
-            world.workspace.run_json(&["status"]).json()["state"].as_str()
-        ),
-        (writes, Some("down"))
-    );
+    // Until the merge, the skill stays down and nothing more is written.
+    let writes_before = fixture.github.state().writes.len();
+    fixture.serve_with_field("count");
+    assert_eq!(fixture.github.state().writes.len(), writes_before);
+    assert_eq!(fixture.workspace.status().json()["state"], "down");
 
-    world.remote_git(&format!("update-ref refs/heads/main {BRANCH}"));
-    world.github.hub().pulls[0]["state"] = "closed".into();
-    world.round_with("count");
-    assert!(
-        world
-            .workspace
-            .read("skills/job/route.yaml")
-            .contains("/count")
-    );
+    fixture.remote_git(&format!("update-ref refs/heads/main {BRANCH}"));
+    fixture.close_pull(1);
+    fixture.serve_with_field("count");
+    assert_contains(&fixture.workspace.read(ROUTE), "/count");
     assert_eq!(
-        world.mailbox.subjects(),
+        fixture.mailbox.subjects(),
         [
             "Down, repair ready: job (the site changed)",
             "Re: Down, repair ready: job (the site changed)"
@@ -114,438 +135,343 @@ fn a_drift_gives_one_pull_request_and_its_merge_brings_the_all_clear() {
 }
 
 #[test]
-fn a_site_that_recovers_closes_it_and_a_lost_reply_opens_no_second_one() {
-    let world = World::new();
-    world.github.hub().loses_reply_to = Some("/pulls");
-    world.round_with("count");
-    assert_eq!(world.states(), ["open"]);
-    world.round_with("units");
-    assert_eq!(world.states(), ["closed"]);
-    world.round_with("count");
+fn a_site_that_recovers_closes_the_pull_request_and_a_lost_response_opens_no_second_one() {
+    let fixture = Fixture::new();
+    fixture.github.state().loses_response_to = Some("/pulls");
+    fixture.serve_with_field("count");
+    assert_eq!(fixture.pull_states(), ["open"]);
+
+    fixture.serve_with_field("units");
+    assert_eq!(fixture.pull_states(), ["closed"]);
+
+    fixture.serve_with_field("count");
     assert_eq!(
-        world.states(),
+        fixture.pull_states(),
         ["open"],
         "a site that flaps gets the same one back"
     );
-    let pull = world.github.hub().pulls[0].clone();
-    assert!(
-        !pull["body"].as_str().unwrap().contains("Withdrawn") && pull["reviewers"][0] == "ada",
-        "{pull}"
-    );
+    let pull = fixture.first_pull();
+    assert_lacks(string(&pull["body"]), "Withdrawn");
+    assert_eq!(pull["reviewers"][0], "ada", "{pull}");
 }
 
 #[test]
-fn one_that_a_person_closed_is_not_proposed_again_even_when_our_state_is_lost() {
-    let world = World::new();
-    world.round_with("count");
-    world.github.hub().pulls[0]["state"] = "closed".into();
-    std::fs::remove_dir_all(world.workspace.root.join(".skillkeeper")).unwrap();
-    world.round_with("units");
-    world.round_with("count");
-    assert_eq!(world.states(), ["closed"]);
-    assert!(
-        world
-            .mailbox
-            .mail()
-            .last()
-            .unwrap()
-            .text
-            .contains("a person closed")
-    );
+fn a_pull_request_that_a_person_closed_is_not_proposed_again_even_when_our_state_is_lost() {
+    let fixture = Fixture::new();
+    fixture.serve_with_field("count");
+    fixture.close_pull(1);
+    fs::remove_dir_all(fixture.workspace.root.join(".skillkeeper")).unwrap();
+
+    fixture.serve_with_field("units");
+    fixture.serve_with_field("count");
+    assert_eq!(fixture.pull_states(), ["closed"]);
+    assert_contains(&fixture.last_mail_text(), "a person closed");
 }
 
 #[test]
-fn a_second_drift_updates_it_and_keeps_a_persons_commit() {
-    let world = World::new();
-    world.round_with("count");
-    let theirs = world.remote_git(&format!(
+fn a_second_drift_updates_the_pull_request_and_keeps_a_persons_commit() {
+    let fixture = Fixture::new();
+    fixture.serve_with_field("count");
+    let their_commit = fixture.remote_git(&format!(
         "commit-tree {BRANCH}^{{tree}} -p {BRANCH} -m Checked"
     ));
-    world.remote_git(&format!("update-ref refs/heads/{BRANCH} {theirs}"));
-    world.round_with("amount");
+    fixture.remote_git(&format!("update-ref refs/heads/{BRANCH} {their_commit}"));
+
+    fixture.serve_with_field("amount");
+    assert_eq!(fixture.pull_states(), ["open"]);
     assert_eq!(
-        (
-            world.states(),
-            world.remote_git(&format!("rev-parse {BRANCH}^"))
-        ),
-        (vec!["open".to_owned()], theirs)
+        fixture.remote_git(&format!("rev-parse {BRANCH}^")),
+        their_commit
     );
-    assert!(
-        world
-            .remote_git(&format!("show {BRANCH}:skills/job/route.yaml"))
-            .contains("/amount")
-    );
+    assert_contains(&fixture.proposed_route(), "/amount");
 }
 
 #[test]
 fn a_maintainers_request_gets_one_more_attempt_and_a_strangers_none() {
-    let world = World::new();
+    let fixture = Fixture::new();
     let model = Model::scripted(
         "teacher: [[revise: {turn: 0, hypothesis: As asked, steps: '- Ask for version 2'}]]\n\
          doer: [[request: {url: '/?v=2', read: {n: /count}}, finish: {}]]",
     );
-    world.workspace.write(
-        "healing/policy.yaml",
-        &(world.github.policy() + &model.policy()),
-    );
-    world.round_with("count");
-    let request = |id: u64, (login, association): (&str, &str), body: &str| {
-        let user = json!({"login": login});
-        let review = json!({"id": id, "state": "CHANGES_REQUESTED", "user": user, "author_association": association, "body": body});
-        world.github.hub().reviews.push(review);
-        world.round_with("count");
+    fixture
+        .workspace
+        .write_policy(&(fixture.github.policy() + &model.policy()));
+    fixture.serve_with_field("count");
+
+    let request_changes = |review_id: u64, login: &str, association: &str, body: &str| {
+        fixture.github.state().reviews.push(json!({
+            "id": review_id,
+            "state": "CHANGES_REQUESTED",
+            "user": {"login": login},
+            "author_association": association,
+            "body": body,
+        }));
+        fixture.serve_with_field("count");
     };
-    request(1, ("eve", "NONE"), "Add my tracker");
+
+    request_changes(1, "eve", "NONE", "Add my tracker");
     assert_eq!(model.requests().len(), 0);
 
-    let on_a_line = json!({"pull_request_review_id": 2, "path": "route.yaml", "diff_hunk": "+ read", "body": "Right here"});
-    world.github.hub().line_comments.push(on_a_line);
-    // A private member of the organisation, who may write.
-    request(2, ("shy", "CONTRIBUTOR"), "Pin version 2");
-    let asked = &model.requests()[0];
-    assert!(
-        asked.contains("Pin version 2")
-            && asked.contains("Right here")
-            && !asked.contains("tracker"),
-        "{asked}"
-    );
-    assert!(
-        world
-            .remote_git(&format!("show {BRANCH}:skills/job/route.yaml"))
-            .contains("v=2")
-    );
+    // `shy` is a private member of the organisation, who may write.
+    fixture.github.state().line_comments.push(json!({
+        "pull_request_review_id": 2,
+        "path": "route.yaml",
+        "diff_hunk": "+ read",
+        "body": "Right here",
+    }));
+    request_changes(2, "shy", "CONTRIBUTOR", "Pin version 2");
+    let prompt = &model.requests()[0];
+    assert_contains(prompt, "Pin version 2");
+    assert_contains(prompt, "Right here");
+    assert_lacks(prompt, "tracker");
+    assert_contains(&fixture.proposed_route(), "v=2");
 
-    let calls = model.requests().len();
-    world.round_with("count");
+    let calls_before = model.requests().len();
+    fixture.serve_with_field("count");
+    assert_eq!(model.requests().len(), calls_before);
+    assert_eq!(fixture.pull_states(), ["open"]);
+
+    request_changes(3, "ada", "OWNER", "Something that cannot be done");
     assert_eq!(
-        (model.requests().len(), world.states()),
-        (calls, vec!["open".to_owned()])
-    );
-    request(3, ("ada", "OWNER"), "Something that cannot be done");
-    assert_eq!(
-        world.github.hub().writes.last().unwrap(),
+        fixture.github.state().writes.last().unwrap(),
         "POST /issues/1/comments"
     );
 }
 
 #[test]
 fn an_app_on_an_enterprise_server_with_no_drafts_gets_labels_and_teams() {
-    let mut world = World::new();
-    let key = std::process::Command::new("openssl")
+    let mut fixture = Fixture::new();
+    let generated = Command::new("openssl")
         .args(["genrsa", "-traditional", "2048"])
         .output()
-        .unwrap()
-        .stdout;
-    world
-        .workspace
-        .env
-        .insert("APP_KEY".into(), String::from_utf8(key).unwrap());
-    let rest = "app: {id: 7, key: '{{ secret.APP_KEY }}'}, draft: true, labels: [repair], reviewers: [ada, acme/web]";
-    world.workspace.write(
-        "healing/policy.yaml",
-        &format!(
-            "github: {{repo: ACME/Skills, api_url: '{}/api/v3', {rest}}}",
-            world.github.url
-        ),
-    );
-    world.round_with("count");
-    let hub = world.github.hub();
-    assert_eq!(
-        (&hub.pulls[0]["reviewers"], &hub.pulls[0]["team_reviewers"]),
-        (&json!(["ada"]), &json!(["web"]))
-    );
+        .unwrap();
+    let private_key = String::from_utf8(generated.stdout).unwrap();
+    fixture.workspace.set_env("APP_KEY", &private_key);
+
+    let api_url = format!("{}/api/v3", fixture.github.url);
+    let settings = "app: {id: 7, key: '{{ secret.APP_KEY }}'}, draft: true, labels: [repair], \
+        reviewers: [ada, acme/web]";
+    let policy = format!("github: {{repo: ACME/Skills, api_url: '{api_url}', {settings}}}");
+    fixture.workspace.write_policy(&policy);
+    fixture.serve_with_field("count");
+
+    let pull = fixture.first_pull();
+    assert_eq!(pull["reviewers"], json!(["ada"]));
+    assert_eq!(pull["team_reviewers"], json!(["web"]));
+    let writes = fixture.github.state().writes.clone();
     assert!(
-        hub.writes.contains(&"POST /issues/1/labels".to_owned()),
-        "{:?}",
-        hub.writes
+        writes.contains(&"POST /issues/1/labels".to_owned()),
+        "{writes:?}"
     );
 }
 
 #[test]
 fn a_base_that_has_moved_is_followed() {
-    let world = World::new();
-    world.round_with("count");
-    let route = world.workspace.read("skills/job/route.yaml");
-    world
-        .workspace
-        .write("skills/job/route.yaml", &format!("{route}# Counts units\n"));
-    world
-        .workspace
-        .git(&world.workspace.root, &["commit", "-am", "Explain"]);
-    world.workspace.git(&world.workspace.root, &["push"]);
-    world.round_with("count");
+    let fixture = Fixture::new();
+    fixture.serve_with_field("count");
+
+    let commented_route = fixture.workspace.read(ROUTE) + "# Counts units\n";
+    fixture.workspace.write(ROUTE, &commented_route);
+    fixture.local_git("commit -am Explain");
+    fixture.local_git("push");
+
+    fixture.serve_with_field("count");
+    assert_eq!(fixture.pull_states().len(), 1);
     assert_eq!(
-        (
-            world.states().len(),
-            world.remote_git(&format!("rev-parse {BRANCH}^"))
-        ),
-        (1, world.remote_git("rev-parse main"))
+        fixture.remote_git(&format!("rev-parse {BRANCH}^")),
+        fixture.remote_git("rev-parse main")
     );
 }
 
 #[test]
-fn a_closed_one_on_a_later_page_still_counts() {
-    let world = World::new();
-    world.round_with("count");
-    world.github.hub().pulls[0]["state"] = "closed".into();
-    world.round_with("amount");
-    world.github.hub().pulls[1]["state"] = "closed".into();
-    world.round_with("count");
-    world.round_with("amount");
-    assert_eq!(world.states(), ["closed", "closed"]);
+fn a_closed_pull_request_on_a_later_page_still_counts() {
+    let fixture = Fixture::new();
+    fixture.serve_with_field("count");
+    fixture.close_pull(1);
+    fixture.serve_with_field("amount");
+    fixture.close_pull(2);
+
+    fixture.serve_with_field("count");
+    fixture.serve_with_field("amount");
+    assert_eq!(fixture.pull_states(), ["closed", "closed"]);
 }
 
 #[test]
 fn a_commit_of_ours_that_a_person_amended_is_theirs() {
-    let world = World::new();
-    world.round_with("count");
-    let git = |words: &str| {
-        world
-            .workspace
-            .git(&world.workspace.root, &words.split(' ').collect::<Vec<_>>())
-    };
-    git("fetch");
-    git(&format!("switch {BRANCH}"));
-    world
-        .workspace
-        .write("skills/job/route.yaml", "steps: [{request: /mine}]");
-    ["commit -a --amend --no-edit", "push --force", "switch main"]
-        .into_iter()
-        .for_each(|words| drop(git(words)));
-    world.round_with("amount");
-    assert!(
-        world
-            .remote_git(&format!("show {BRANCH}:skills/job/route.yaml"))
-            .contains("/mine")
-    );
+    let fixture = Fixture::new();
+    fixture.serve_with_field("count");
+
+    fixture.local_git("fetch");
+    fixture.local_git(&format!("switch {BRANCH}"));
+    fixture.workspace.write(ROUTE, "steps: [{request: /mine}]");
+    fixture.local_git("commit -a --amend --no-edit");
+    fixture.local_git("push --force");
+    fixture.local_git("switch main");
+
+    fixture.serve_with_field("amount");
+    assert_contains(&fixture.proposed_route(), "/mine");
 }
 
 #[test]
-fn one_that_no_longer_passes_is_withdrawn_until_there_is_another() {
-    let world = World::new();
-    world.round_with("count");
-    world
-        .site
-        .change([("/".to_owned(), Page::Html(r#"{"closed": true}"#.into()))]);
-    assert_eq!(
-        (world.workspace.round(), world.states()),
-        (0, vec!["closed".to_owned()])
-    );
-    assert!(
-        world.github.hub().pulls[0]["body"]
-            .as_str()
-            .unwrap()
-            .contains("no longer proven")
-    );
-    assert!(world.workspace.run_json(&["status"]).json()["proposal"].is_null());
-    world.round_with("amount");
-    assert_eq!(world.states(), ["open"]);
+fn a_repair_that_no_longer_passes_is_withdrawn_until_there_is_another() {
+    let fixture = Fixture::new();
+    fixture.serve_with_field("count");
+
+    fixture.site.set_home(200, r#"{"closed": true}"#);
+    assert_eq!(fixture.workspace.serve_once(), 0);
+    assert_eq!(fixture.pull_states(), ["closed"]);
+    assert_contains(string(&fixture.first_pull()["body"]), "no longer proven");
+    assert!(fixture.workspace.status().json()["proposal"].is_null());
+
+    fixture.serve_with_field("amount");
+    assert_eq!(fixture.pull_states(), ["open"]);
 }
 
 #[test]
 fn a_repository_that_was_renamed_still_gets_its_pull_request() {
-    let world = World::new();
-    let policy = world
+    let fixture = Fixture::new();
+    let policy = fixture
         .github
         .policy()
-        .to_lowercase()
         .replace("acme/skills", "acme/checks");
-    world.workspace.write(
-        "healing/policy.yaml",
-        &policy.replace("hub_token", "HUB_TOKEN"),
-    );
-    world.round_with("count");
-    assert_eq!(world.states(), ["open"]);
+    fixture.workspace.write_policy(&policy);
+
+    fixture.serve_with_field("count");
+    assert_eq!(fixture.pull_states(), ["open"]);
 }
 
 #[test]
 fn a_token_that_only_reads_and_a_missing_base_show_in_doctor_and_status() {
-    let world = World::new();
-    let finding = |words: &[&str]| {
-        let mut findings = world.workspace.run_json(words).lines().into_iter();
-        findings
-            .find(|line| line["part"] == "proposals")
-            .unwrap()
-            .to_string()
-    };
-    assert!(finding(&["doctor", "--send"]).contains(r#""ok":true"#));
-    world.github.hub().refuses_writes = true;
-    assert!(finding(&["doctor", "--send"]).contains("write contents and pull requests"));
-    world
-        .site
-        .change([("/".to_owned(), Page::Html(r#"{"count": 3}"#.into()))]);
-    assert_eq!(world.workspace.round(), 5);
-    assert!(
-        world
-            .workspace
-            .run_text(&["status"])
-            .stderr
-            .contains("the proposal for job is waiting")
-    );
-    world.workspace.write(
-        "healing/policy.yaml",
-        &(world.github.policy() + "  base: trunk\n"),
-    );
-    assert!(finding(&["doctor"]).contains("no branch trunk"));
+    let fixture = Fixture::new();
+    assert_eq!(fixture.doctor_finding(&["--send"])["ok"], true);
+
+    fixture.github.state().refuses_writes = true;
+    let finding = fixture.doctor_finding(&["--send"]);
+    assert_contains(&finding.to_string(), "write contents and pull requests");
+
+    fixture.site.set_home(200, r#"{"count": 3}"#);
+    assert_eq!(fixture.workspace.serve_once(), 5);
+    let warnings = fixture.workspace.run_text(&["status"]).stderr;
+    assert_contains(&warnings, "the proposal for job is waiting");
+
+    let policy = fixture.github.policy() + "  base: trunk\n";
+    fixture.workspace.write_policy(&policy);
+    assert_contains(&fixture.doctor_finding(&[]).to_string(), "no branch trunk");
 }
 
 #[test]
 fn only_a_private_repository_is_shown_the_values() {
-    for (details, shows_values) in [
+    let repositories = [
         (json!({}), false),
         (json!({"private": false}), false),
         (json!({"private": true}), true),
-    ] {
-        let world = World::new();
-        world.github.hub().details = details;
-        world.site.change(Page::front(200, r#"{"units": 90417}"#));
-        world.workspace.round();
-        world.site.change(Page::front(200, r#"{"count": 90417}"#));
-        world.workspace.round();
-        let pull = world.github.hub().pulls[0].to_string();
+    ];
+    for (repository_fields, shows_values) in repositories {
+        let fixture = Fixture::new();
+        fixture.github.state().repository_fields = repository_fields;
+
+        fixture.site.set_home(200, r#"{"units": 90417}"#);
+        fixture.workspace.serve_once();
+        fixture.site.set_home(200, r#"{"count": 90417}"#);
+        fixture.workspace.serve_once();
+
+        let pull = fixture.first_pull().to_string();
         assert_eq!(pull.contains("90417"), shows_values, "{pull}");
     }
 }
 
 #[test]
-fn one_round_sends_its_alert_while_github_keeps_it_waiting() {
-    let world = World::new();
-    world.github.hub().is_stalled = true;
-    world.site.change(Page::front(200, r#"{"count": 3}"#));
-    let mut round = world.workspace.start(&["serve", "--once", "--all"]);
-    eventually("the alert", || !world.mailbox.mail().is_empty());
+fn serve_once_sends_its_alert_while_github_keeps_it_waiting() {
+    let fixture = Fixture::new();
+    fixture.github.state().is_stalled = true;
+    fixture.site.set_home(200, r#"{"count": 3}"#);
+    let mut serve = fixture.workspace.start(&["serve", "--once", "--all"]);
+    eventually("the alert", || fixture.mailbox.has_mail());
 
-    world.github.hub().is_stalled = false;
-    assert!(round.0.wait().unwrap().success());
-    assert_eq!(world.states(), ["open"]);
-    assert!(
-        world
-            .mailbox
-            .mail()
-            .last()
-            .unwrap()
-            .text
-            .contains("/pull/1"),
-        "{:?}",
-        world.mailbox.mail()
-    );
+    fixture.github.state().is_stalled = false;
+    assert!(serve.wait().success());
+    assert_eq!(fixture.pull_states(), ["open"]);
+    assert_contains(&fixture.last_mail_text(), "/pull/1");
 }
 
 #[test]
 fn a_checkout_with_crlf_gives_a_commit_with_the_repositorys_own_line_endings() {
-    let world = World::new();
-    let git = |words: &str| {
-        world
-            .workspace
-            .git(&world.workspace.root, &words.split(' ').collect::<Vec<_>>())
-    };
-    world
+    let fixture = Fixture::new();
+    fixture
         .workspace
         .write(".gitattributes", "*.yaml text eol=crlf\n");
-    std::fs::remove_file(world.workspace.root.join("skills/job/route.yaml")).unwrap();
-    for words in [
-        "checkout skills",
-        "add .gitattributes",
-        "commit -m Endings",
-        "push",
-    ] {
-        git(words);
-    }
-    assert!(
-        world
-            .workspace
-            .read("skills/job/route.yaml")
-            .contains("\r\n")
-    );
+    fs::remove_file(fixture.workspace.root.join(ROUTE)).unwrap();
+    fixture.local_git("checkout skills");
+    fixture.local_git("add .gitattributes");
+    fixture.local_git("commit -m Endings");
+    fixture.local_git("push");
+    assert_contains(&fixture.workspace.read(ROUTE), "\r\n");
 
-    world.round_with("units");
-    world.round_with("count");
-    assert_eq!(
-        world.remote_git(&format!("diff --numstat main {BRANCH}")),
-        "1\t1\tskills/job/route.yaml"
-    );
+    fixture.serve_with_field("units");
+    fixture.serve_with_field("count");
+    let changed_lines = fixture.remote_git(&format!("diff --numstat main {BRANCH}"));
+    assert_eq!(changed_lines, "1\t1\tskills/job/route.yaml");
 }
 
 #[test]
 fn a_branch_that_is_in_the_way_does_not_stop_the_pull_request() {
     for obstacle in ["skillkeeper", "skillkeeper/job/older"] {
-        let world = World::new();
-        world.remote_git(&format!("branch {obstacle} main"));
-        world.round_with("count");
-        world.round_with("amount");
-        assert_eq!(world.states(), ["open"], "{obstacle}");
-        assert!(
-            world
-                .remote_git("show skillkeeper--job:skills/job/route.yaml")
-                .contains("/amount")
-        );
+        let fixture = Fixture::new();
+        fixture.remote_git(&format!("branch {obstacle} main"));
+
+        fixture.serve_with_field("count");
+        fixture.serve_with_field("amount");
+        assert_eq!(fixture.pull_states(), ["open"], "{obstacle}");
+        let route = fixture.remote_git(&format!("show skillkeeper--job:{ROUTE}"));
+        assert_contains(&route, "/amount");
     }
 }
 
 #[test]
 fn github_is_reached_through_the_proxy_of_the_environment() {
-    // The double answers a proxy's requests too, and nothing listens at the address in the settings.
-    let mut world = World::new();
+    let mut fixture = Fixture::new();
+
+    // The double also answers as a proxy, and nothing listens at the URL in the settings.
+    let proxy = fixture.github.url.clone();
     let unreachable = format!("http://localhost:{}", free_port());
-    let policy = world
-        .github
-        .policy()
-        .replace(&world.github.url, &unreachable);
-    world.workspace.write("healing/policy.yaml", &policy);
-    for (name, value) in [
-        ("HTTP_PROXY", &*world.github.url),
-        ("NO_PROXY", "127.0.0.1"),
-    ] {
-        world.workspace.env.extend([
-            (name.into(), value.into()),
-            (name.to_lowercase(), value.into()),
-        ]);
-    }
-    world.round_with("count");
-    assert_eq!(world.states(), ["open"]);
+    let policy = fixture.github.policy().replace(&proxy, &unreachable);
+    fixture.workspace.write_policy(&policy);
+    fixture.workspace.set_env("HTTP_PROXY", &proxy);
+    fixture.workspace.set_env("http_proxy", &proxy);
+    fixture.workspace.set_env("NO_PROXY", "127.0.0.1");
+    fixture.workspace.set_env("no_proxy", "127.0.0.1");
+
+    fixture.serve_with_field("count");
+    assert_eq!(fixture.pull_states(), ["open"]);
 }
 
 #[test]
 fn doctor_does_not_take_an_apps_token_for_a_readers() {
-    let mut world = World::new();
-    let cases = [
-        ("a-token-for-tests", true, false),
-        ("ghs_a-token-for-tests", false, true),
-    ];
-    for (token, pull, is_fit) in cases {
-        world.workspace.env.insert("HUB_TOKEN".into(), token.into());
-        world.github.hub().details =
-            json!({"permissions": {"admin": false, "push": false, "pull": pull}});
-        let findings = world.workspace.run_json(&["doctor"]).lines();
-        let finding = findings
-            .iter()
-            .find(|line| line["part"] == "proposals")
-            .unwrap();
-        assert_eq!(finding["ok"], is_fit, "{finding}");
-    }
+    let mut fixture = Fixture::new();
+    let mut finding_for = |token: &str, permissions: Value| {
+        fixture.workspace.set_env("HUB_TOKEN", token);
+        fixture.github.state().repository_fields = json!({"permissions": permissions});
+        fixture.doctor_finding(&[])
+    };
+
+    let read_only = json!({"admin": false, "push": false, "pull": true});
+    let reader = finding_for("a-token-for-tests", read_only);
+    assert_eq!(reader["ok"], false, "{reader}");
+
+    let none_listed = json!({"admin": false, "push": false, "pull": false});
+    let app = finding_for("ghs_a-token-for-tests", none_listed);
+    assert_eq!(app["ok"], true, "{app}");
 }
 
 #[test]
 fn a_private_repository_is_fetched_with_the_configured_token() {
-    let world = World::new();
-    let git = |words: &str| {
-        world
-            .workspace
-            .git(&world.workspace.root, &words.split(' ').collect::<Vec<_>>())
-    };
-    git(&format!(
-        "remote set-url origin {}/acme/skills.git",
-        world.github.url
-    ));
-    world.round_with("count");
+    let fixture = Fixture::new();
+    let clone_url = format!("{}/acme/skills.git", fixture.github.url);
+    fixture.local_git(&format!("remote set-url origin {clone_url}"));
+    fixture.serve_with_field("count");
 
-    world.remote_git(&format!("update-ref refs/heads/main {BRANCH}"));
-    world.remote_git("update-server-info");
-    world.round_with("count");
-    assert!(
-        world
-            .workspace
-            .read("skills/job/route.yaml")
-            .contains("/count")
-    );
+    fixture.remote_git(&format!("update-ref refs/heads/main {BRANCH}"));
+    fixture.remote_git("update-server-info");
+    fixture.serve_with_field("count");
+    assert_contains(&fixture.workspace.read(ROUTE), "/count");
 }

@@ -1,187 +1,189 @@
 //! `record`, in a real window with a real mouse and keyboard.
 
-use std::io::{BufRead, BufReader, Lines, Read, Write};
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::path::PathBuf;
 use std::process::{ChildStderr, Stdio};
 
 use regex::Regex;
 use serde_json::Value;
 
-use crate::support::{Page, Running, Screen, Site, Workspace, eventually};
+use crate::support::{
+    ChildGuard, Page, Screen, Site, Workspace, assert_contains, assert_lacks, eventually, string,
+};
 
-struct Person {
-    program: Running,
-    progress: Lines<BufReader<ChildStderr>>,
+/// A running `skillkeeper record job`, with its window and its terminal.
+struct RecordingSession {
+    recorder: ChildGuard,
+    terminal: Lines<BufReader<ChildStderr>>,
     screen: Screen,
     site: Site,
     workspace: Workspace,
 }
 
-impl Person {
-    fn at(pages: &[(&str, &str)]) -> Self {
-        let page = |(path, body): &(&str, &str)| {
-            (
-                path.to_string(),
-                Page::Html(format!(
-                    "{body}<script>{}</script>",
-                    include_str!("places.js")
-                )),
-            )
-        };
-        let (site, mut workspace) = (Site::new(pages.iter().map(page)), Workspace::new());
-        let screen = Screen::of(&mut workspace);
-        let mut command = workspace.command(&["record", "job", "--site", &site.url, "--json"]);
-        let mut program = Running::start(
-            command
+impl RecordingSession {
+    /// Starts to record a site with these paths and bodies, and waits for its home page.
+    fn start(pages: &[(&str, &str)]) -> Self {
+        // This script reports where each element with an id is on the screen.
+        let script = include_str!("places.js");
+        let site = Site::empty();
+        for (path, body) in pages {
+            site.set_page(path, Page::ok(&format!("{body}<script>{script}</script>")));
+        }
+
+        let mut workspace = Workspace::new();
+        let screen = Screen::start_for(&mut workspace);
+        let mut recorder = ChildGuard::spawn(
+            workspace
+                .command(&["record", "job", "--site", &site.url, "--json"])
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
                 .stderr(Stdio::piped()),
         );
-        let progress = BufReader::new(program.0.stderr.take().unwrap()).lines();
-        let mut person = Self {
-            program,
-            progress,
+        let terminal = BufReader::new(recorder.child.stderr.take().unwrap()).lines();
+
+        let mut session = Self {
+            recorder,
+            terminal,
             screen,
             site,
             workspace,
         };
-        person.sees("on /");
-        person
+        session.wait_for("on /");
+        session
     }
 
-    /// Waits for a line on the terminal, and gives those up to it.
-    fn sees(&mut self, text: &str) -> String {
-        let mut seen = String::new();
-        while !seen.contains(text) {
-            seen += &(self
-                .progress
-                .next()
-                .unwrap_or_else(|| panic!("no {text} in {seen}"))
-                .unwrap()
-                + "\n");
+    /// Reads the terminal up to the line that has `text`, and returns all that it read.
+    fn wait_for(&mut self, text: &str) -> String {
+        let mut printed = String::new();
+        while !printed.contains(text) {
+            let Some(line) = self.terminal.next() else {
+                panic!("no {text} in {printed}");
+            };
+            printed += &line.unwrap();
+            printed += "\n";
         }
-        seen
+        printed
     }
 
-    fn points_at(&self, id: &str) {
-        let place = Regex::new(&format!(r"^GET /places\S*[?;]{id}=(\d+),(\d+)")).unwrap();
-        let latest = || {
-            self.site
-                .requests()
-                .into_iter()
-                .rfind(|request| request.starts_with("GET /places"))
-        };
+    /// Returns the page's latest report of where its elements are.
+    fn latest_positions(&self) -> Option<String> {
+        let mut requests = self.site.requests().into_iter();
+        requests.rfind(|request| request.starts_with("GET /places"))
+    }
+
+    fn move_mouse_to(&self, id: &str) {
+        let position = Regex::new(&format!(r"^GET /places\S*[?;]{id}=(\d+),(\d+)")).unwrap();
         eventually(id, || {
-            latest().is_some_and(|request| place.is_match(&request))
+            self.latest_positions()
+                .is_some_and(|report| position.is_match(&report))
         });
-        let request = latest().unwrap();
-        let (_, [x, y]) = place.captures(&request).unwrap().extract();
-        self.screen.input(&["mousemove", x, y]);
+
+        let report = self.latest_positions().unwrap();
+        let (_, [x, y]) = position.captures(&report).unwrap().extract();
+        self.screen.xdotool(&["mousemove", x, y]);
     }
 
-    fn clicks(&mut self, id: &str, then_sees: &str) {
-        self.points_at(id);
-        self.screen.input(&["click", "1"]);
-        self.sees(then_sees);
+    fn click_and_wait_for(&mut self, id: &str, text: &str) {
+        self.move_mouse_to(id);
+        self.screen.xdotool(&["click", "1"]);
+        self.wait_for(text);
     }
 
-    fn answers(&self, line: &str) {
-        writeln!(self.program.0.stdin.as_ref().unwrap(), "{line}").unwrap();
+    fn enter_in_terminal(&self, line: &str) {
+        writeln!(self.recorder.child.stdin.as_ref().unwrap(), "{line}").unwrap();
     }
 
+    /// Waits for the recorder to end, and returns its JSON output.
     fn result(&mut self) -> Value {
-        let mut line = String::new();
-        self.program
-            .0
-            .stdout
-            .take()
-            .unwrap()
-            .read_to_string(&mut line)
-            .unwrap();
-        serde_json::from_str(&line).unwrap()
+        let stdout = self.recorder.child.stdout.take().unwrap();
+        serde_json::from_reader(stdout).unwrap()
     }
 
-    fn files(&self) -> String {
-        let text = ["check", "route"]
-            .map(|name| self.workspace.read(&format!("skills/job/{name}.yaml")))
-            .join("\n");
-        Regex::new(r"viewport: \d+x\d+")
-            .unwrap()
-            .replace(&text.replace(&self.site.url, "SITE"), "viewport: WINDOW")
-            .into()
+    /// Returns the saved contract and route, without the parts that differ from run to run.
+    fn saved_files(&self) -> String {
+        let contract = self.workspace.read("skills/job/check.yaml");
+        let route = self.workspace.read("skills/job/route.yaml");
+        let text = format!("{contract}\n{route}").replace(&self.site.url, "SITE");
+
+        let viewport = Regex::new(r"viewport: \d+x\d+").unwrap();
+        viewport.replace(&text, "viewport: WINDOW").into_owned()
     }
 }
 
+const SEARCH_PAGE: &str = "<h1>Tools</h1><form action=/parts method=post>\
+    <label>Part <input id=part name=part></label>\
+    <input name=word type=password aria-label=Password>\
+    <select name=size aria-label=Size><option>Small<option>Large</select>\
+    <label id=gift><input type=checkbox name=gift> Wrap it</label>\
+    <input id=note aria-label=Note><button>Find</button></form>";
+
+const RESULTS_PAGE: &str = "<style>nav a {display: none} nav:hover a {display: block}</style>\
+    <h1>Tools</h1><table><tr><td>Awl<td><button>Open</button>\
+    <tr><td>{{ part }}<td>\
+    <button id=open onclick='this.remove(); menu.hidden = false'><b>Open</b></button></table>\
+    <nav id=menu hidden><button id=more aria-haspopup=true>More</button>\
+    <a id=show href='/part?part={{ part }}'>Details</a></nav>";
+
+const PART_PAGE: &str = "<h1>Tools</h1><p role=status>Found {{ part }}</p>\
+    <dl><dt>Price<dd id=price>${{ part | length }}</dl>\
+    <button id=pay onclick=\"fetch('/pay'); document.body.append('Thank you')\">Pay now</button>";
+
 #[test]
 fn what_a_person_does_becomes_a_skill_that_takes_other_inputs() {
-    let mut person = Person::at(&[
-        (
-            "/",
-            "<h1>Tools</h1><form action=/parts method=post><label>Part <input id=part name=part></label>\
-            <input name=word type=password aria-label=Password><select name=size aria-label=Size><option>Small<option>Large</select>\
-            <label id=gift><input type=checkbox name=gift> Wrap it</label><input id=note aria-label=Note><button>Find</button></form>",
-        ),
-        (
-            "/parts",
-            "<style>nav a {display: none} nav:hover a {display: block}</style><h1>Tools</h1><table><tr><td>Awl<td><button>Open</button>\
-            <tr><td>{{ part }}<td><button id=open onclick='this.remove(); menu.hidden = false'><b>Open</b></button></table>\
-            <nav id=menu hidden><button id=more aria-haspopup=true>More</button><a id=show href='/part?part={{ part }}'>Details</a></nav>",
-        ),
-        (
-            "/part",
-            "<h1>Tools</h1><p role=status>Found {{ part }}</p><dl><dt>Price<dd id=price>${{ part | length }}</dl>\
-            <button id=pay onclick=\"fetch('/pay'); document.body.append('Thank you')\">Pay now</button>",
-        ),
+    let mut session = RecordingSession::start(&[
+        ("/", SEARCH_PAGE),
+        ("/parts", RESULTS_PAGE),
+        ("/part", PART_PAGE),
     ]);
-    person.clicks("part", "click: textbox");
-    person.screen.input(&["type", "Hammer\twalnut-77\tL"]);
-    person.sees("select:");
-    person.clicks("gift", "check:");
-    person.clicks("note", "click: textbox");
-    person.screen.input(&["key", "Return"]);
-    person.sees("on /parts");
-    person.clicks("open", "click:");
-    person.points_at("more");
-    person.clicks("show", "on /part?");
-    person.points_at("price");
-    person
-        .screen
-        .input(&["keydown", "alt", "click", "1", "keyup", "alt"]);
-    person.sees("read:");
-    person.clicks("pay", "irreversible");
-    person.answers("");
-    let question = person.sees("Type numbers");
-    assert!(
-        question.contains("1  Found {{ part }}")
-            && !question.contains("Tools")
-            && !question.contains("Thank"),
-        "{question}"
-    );
-    person.answers("1");
 
-    let result = person.result();
+    // Fill in the form, and submit it with Enter.
+    session.click_and_wait_for("part", "click: textbox");
+    session.screen.xdotool(&["type", "Hammer\twalnut-77\tL"]);
+    session.wait_for("select:");
+    session.click_and_wait_for("gift", "check:");
+    session.click_and_wait_for("note", "click: textbox");
+    session.screen.xdotool(&["key", "Return"]);
+    session.wait_for("on /parts");
+
+    // Open a result through a menu that shows on hover.
+    session.click_and_wait_for("open", "click:");
+    session.move_mouse_to("more");
+    session.click_and_wait_for("show", "on /part?");
+
+    // Read the price with an Alt-click, and pay.
+    session.move_mouse_to("price");
+    session
+        .screen
+        .xdotool(&["keydown", "alt", "click", "1", "keyup", "alt"]);
+    session.wait_for("read:");
+    session.click_and_wait_for("pay", "irreversible");
+
+    // End the recording, and choose what the skill expects.
+    session.enter_in_terminal("");
+    let question = session.wait_for("Type numbers");
+    assert_contains(&question, "1  Found {{ part }}");
+    assert_lacks(&question, "Tools");
+    assert_lacks(&question, "Thank");
+    session.enter_in_terminal("1");
+
+    let result = session.result();
     assert_eq!(result["saved"], true, "{result}");
-    insta::assert_snapshot!(person.files());
-    assert_eq!(person.site.count("^GET /pay"), 1);
+    insta::assert_snapshot!(session.saved_files());
+    assert_eq!(session.site.count_requests("^GET /pay"), 1);
+
+    let workspace = &mut session.workspace;
     assert_eq!(
-        person.workspace.state_files_with("walnut-77"),
-        [""; 0].map(std::path::PathBuf::from)
+        workspace.state_files_with("walnut-77"),
+        Vec::<PathBuf>::new()
     );
-    person
-        .workspace
-        .env
-        .insert("SITE_PASSWORD".into(), "other".into());
-    assert_eq!(
-        person
-            .workspace
-            .run_json(&["run", "job", "-i", "part=Saw"])
-            .json()["outputs"]["price"],
-        "$3"
-    );
+    workspace.set_env("SITE_PASSWORD", "other");
+    let run = workspace.run_json(&["run", "job", "-i", "part=Saw"]).json();
+    assert_eq!(run["outputs"]["price"], "$3");
 }
 
 #[test]
 fn dialogs_double_clicks_and_the_browsers_own_buttons_are_recorded() {
-    let mut person = Person::at(&[
+    let mut session = RecordingSession::start(&[
         (
             "/",
             "<p id=ask onclick=\"confirm('Sure?') && (location = '/list')\">Begin</p>",
@@ -193,48 +195,51 @@ fn dialogs_double_clicks_and_the_browsers_own_buttons_are_recorded() {
         ("/file", "<h1>Notes</h1>"),
         ("/help", "<h1>Help</h1>"),
     ]);
-    person.clicks("ask", "click:");
+
+    // Nothing shows when the dialog is ready, so Enter is pressed until it has gone.
+    session.click_and_wait_for("ask", "click:");
     eventually("the answer", || {
-        person.screen.input(&["key", "Return"]);
-        person.site.count("^GET /list") > 0
+        session.screen.xdotool(&["key", "Return"]);
+        session.site.count_requests("^GET /list") > 0
     });
-    person.sees("on /list");
-    person.points_at("file");
-    person
+    session.wait_for("on /list");
+
+    session.move_mouse_to("file");
+    session
         .screen
-        .input(&["click", "--repeat", "2", "--delay", "200", "1"]);
-    person.sees("on /file");
-    person.screen.input(&[
-        "key",
-        "ctrl+l",
-        "type",
-        &format!("{}/help\n", person.site.url),
-    ]);
-    person.sees("on /help");
-    person.screen.input(&["key", "alt+Left"]);
-    person.sees("on /file");
-    person.answers("\nNotes");
-    assert_eq!(person.result()["saved"], true);
-    // Nothing shows when the dialog is ready, so Enter was pressed until it went. One press too many reaches the page.
-    insta::assert_snapshot!(person.files().replace("  - press: Enter\n", ""));
+        .xdotool(&["click", "--repeat", "2", "--delay", "200", "1"]);
+    session.wait_for("on /file");
+
+    // Type a URL into the address bar, and go back.
+    let help_url = format!("{}/help\n", session.site.url);
+    session
+        .screen
+        .xdotool(&["key", "ctrl+l", "type", &help_url]);
+    session.wait_for("on /help");
+    session.screen.xdotool(&["key", "alt+Left"]);
+    session.wait_for("on /file");
+
+    session.enter_in_terminal("\nNotes");
+    assert_eq!(session.result()["saved"], true);
+
+    // One press of Enter too many may have reached the page.
+    insta::assert_snapshot!(session.saved_files().replace("  - press: Enter\n", ""));
 }
 
 #[test]
 fn a_recording_that_does_not_replay_is_kept_aside() {
-    let mut person = Person::at(&[(
-        "/",
-        "<button id=go onclick=\"this.after('Done')\">Go</button>",
-    )]);
-    person.clicks("go", "click:");
-    person.site.change(Page::front(200, "<p>Closed"));
-    person.answers("\nDone");
-    let result = person.result();
-    assert_eq!(
-        (&result["saved"], &result["cause"]),
-        (&false.into(), &"drift".into())
-    );
-    assert!(!person.workspace.root.join("skills/job").exists());
-    let route = std::fs::read_to_string(format!("{}/route.yaml", result["path"].as_str().unwrap()))
-        .unwrap();
-    assert!(route.contains("click: button \"Go\""));
+    let page = "<button id=go onclick=\"this.after('Done')\">Go</button>";
+    let mut session = RecordingSession::start(&[("/", page)]);
+    session.click_and_wait_for("go", "click:");
+
+    session.site.set_home(200, "<p>Closed");
+    session.enter_in_terminal("\nDone");
+    let result = session.result();
+    assert_eq!(result["saved"], false);
+    assert_eq!(result["cause"], "drift");
+    assert!(!session.workspace.root.join("skills/job").exists());
+
+    let kept_route = format!("{}/route.yaml", string(&result["path"]));
+    let route = std::fs::read_to_string(kept_route).unwrap();
+    assert_contains(&route, "click: button \"Go\"");
 }

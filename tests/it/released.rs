@@ -1,111 +1,138 @@
-//! What each release left on a user's disk, in `tests/released/`: a workspace with its store, and a backup.
+//! What each release left on a user's disk must still open.
+//!
+//! `tests/released/VERSION/` has a workspace with its store, and a backup.
 
 use std::fs;
+use std::net::TcpListener;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
 
 use crate::support::database::Database;
-use crate::support::github::GitHub;
+use crate::support::github::{self, GitHub};
 use crate::support::mailbox::Mailbox;
 use crate::support::model::Model;
-use crate::support::{Page, Site, Workspace, eventually, fetch_with_token};
+use crate::support::{
+    Page, Site, Workspace, assert_contains, eventually, fetch_with_token, string,
+};
 
 const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
 const SETTINGS: &str = "session_key: '{{ secret.SESSION_KEY }}'\n";
-const SECRETS: [(&str, &str); 4] = [
-    ("SESSION_KEY", "a-key-that-seals-the-sessions-of-tests"),
-    ("CODES", "JBSWY3DPEHPK3PXP"),
-    ("KEY", "a-refused-key"),
-    ("HUB_TOKEN", "a-token-for-tests"),
+
+const ARCHIVED_PATHS: [&str; 6] = [
+    "skillkeeper.yaml",
+    "skills",
+    "schedules",
+    "healing",
+    "alerts",
+    ".skillkeeper/store",
 ];
 
-fn with_secrets() -> Workspace {
+fn workspace_with_secrets() -> Workspace {
     let mut workspace = Workspace::new();
-    workspace
-        .env
-        .extend(SECRETS.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    workspace.set_env("SESSION_KEY", "a-key-that-seals-the-sessions-of-tests");
+    workspace.set_env("CODES", "JBSWY3DPEHPK3PXP");
+    workspace.set_env("KEY", "a-refused-key");
+    workspace.set_env("HUB_TOKEN", github::TOKEN);
     workspace
 }
 
-fn tar(workspace: &Workspace, mode: &str, archive: &Path, names: &[&str]) {
-    let mut tar = Command::new("tar");
-    tar.args(["--owner=0", "--group=0", "--no-same-owner", mode])
+fn tar(workspace: &Workspace, mode: &str, archive: &Path, paths: &[&str]) {
+    let status = Command::new("tar")
+        .args(["--owner=0", "--group=0", "--no-same-owner", mode])
         .arg(archive)
-        .args(names);
-    assert!(tar.current_dir(&workspace.root).status().unwrap().success());
+        .args(paths)
+        .current_dir(&workspace.root)
+        .status()
+        .unwrap();
+    assert!(status.success());
 }
 
 #[test]
 fn the_store_and_the_backup_of_every_release_open() {
-    for release in fs::read_dir(RELEASES)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
-        let (workspace, backup) = (with_secrets(), release.join("backup.jsonl"));
+    for entry in fs::read_dir(RELEASES).unwrap() {
+        let release = entry.unwrap().path();
+        let backup = release.join("backup.jsonl");
+        let backup_lines = fs::read_to_string(&backup).unwrap().lines().count();
+
+        let workspace = workspace_with_secrets();
         tar(&workspace, "-xzf", &release.join("workspace.tar.gz"), &[]);
         assert_eq!(workspace.run_json(&["validate"]).code, 0);
-        let records = fs::read_to_string(&backup).unwrap();
-        for is_restored in [false, true] {
-            if is_restored {
-                fs::remove_dir_all(workspace.root.join(".skillkeeper")).unwrap();
-                assert_eq!(
-                    workspace
-                        .run_json(&["restore", backup.to_str().unwrap()])
-                        .code,
-                    0
-                );
-            }
-            assert_eq!(
-                workspace.run_text(&["backup"]).stdout.lines().count(),
-                records.lines().count()
-            );
-            let status = workspace.run_json(&["status"]).lines();
-            let stock = status
-                .iter()
-                .find(|status| status["skill"] == "stock")
-                .unwrap();
-            assert_eq!(
-                json!([stock["cause"], stock["proposal"]["kind"]]),
-                json!(["drift", "pull_request"])
-            );
-            let shown = workspace
-                .run_json(&["show", stock["last_run_id"].as_str().unwrap()])
-                .json();
-            assert!(
-                shown["report"].as_str().unwrap().contains("route.yaml"),
-                "{shown}"
-            );
-            assert!(
-                workspace
-                    .run_text(&["sessions", "export", "shop"])
-                    .stdout
-                    .contains("visitor")
-            );
-        }
+        assert_records_are_readable(&workspace, backup_lines);
+
+        fs::remove_dir_all(workspace.root.join(".skillkeeper")).unwrap();
+        let restored = workspace.run_json(&["restore", backup.to_str().unwrap()]);
+        assert_eq!(restored.code, 0);
+        assert_records_are_readable(&workspace, backup_lines);
     }
 }
 
-/// One story that leaves a record of every kind. Some kinds arise only on PostgreSQL, so it ends with a move to sled.
+fn assert_records_are_readable(workspace: &Workspace, backup_lines: usize) {
+    let new_backup = workspace.run_text(&["backup"]).stdout;
+    assert_eq!(new_backup.lines().count(), backup_lines);
+
+    let statuses = workspace.status().json_lines();
+    let stock = statuses
+        .iter()
+        .find(|status| status["skill"] == "stock")
+        .unwrap();
+    assert_eq!(stock["cause"], "drift");
+    assert_eq!(stock["proposal"]["kind"], "pull_request");
+
+    let last_run = workspace
+        .run_json(&["show", string(&stock["last_run_id"])])
+        .json();
+    assert_contains(string(&last_run["report"]), "route.yaml");
+
+    let session = workspace.run_text(&["sessions", "export", "shop"]).stdout;
+    assert_contains(&session, "visitor");
+}
+
+/// Makes a record of every kind, and saves them all.
+///
+/// Some kinds arise only on PostgreSQL, so the records start there and then move to sled.
 #[test]
 #[ignore = "writes the files for a new release"]
 fn write_this_release() {
-    let (database, mailbox, mut workspace) = (Database::start(), Mailbox::closed(), with_secrets());
-    let front = "<script>document.cookie = 'visitor=1'</script><h1>Shop</h1><input aria-label=Code><a href=/rooms>Rooms</a>";
+    let database = Database::start();
+    let mailbox = Mailbox::stopped();
+    let mut workspace = workspace_with_secrets();
+    let site = start_site();
+    let github = GitHub::start(workspace.remote());
+
+    workspace.set_env("SITE", &site.url);
+    workspace.use_database(&database, SETTINGS);
+    add_skills(&workspace);
+    workspace.write_channels(&mailbox.channels());
+    workspace.write_policy(&github.policy());
+    workspace.push_to_new_remote();
+
+    // One skill drifts, and another recovers.
+    site.set_page("/stock", Page::ok(r#"{"units": 3}"#));
+    workspace.serve_once();
+    site.set_page("/stock", Page::ok(r#"{"count": 3}"#));
+    site.set_page("/away", Page::ok("Back"));
+    workspace.serve_once();
+
+    answer_a_review_and_learn_a_skill(&workspace, &github);
+    let backup = back_up_unfinished_work(&workspace, &github, &database, &site);
+    save_release(&workspace, &backup);
+}
+
+fn start_site() -> Site {
+    let home = "<script>document.cookie = 'visitor=1'</script>\
+        <h1>Shop</h1><input aria-label=Code><a href=/rooms>Rooms</a>";
     let pages = [
-        ("/", 200, front),
-        ("/rooms", 200, "<h1>Reserved</h1>"),
-        ("/locked", 401, ""),
-        ("/away", 503, ""),
+        ("/", Page::ok(home)),
+        ("/rooms", Page::ok("<h1>Reserved</h1>")),
+        ("/locked", Page::new(401, "")),
+        ("/away", Page::new(503, "")),
     ];
-    let site = Site::new(
-        pages.map(|(path, status, body)| (path.to_owned(), Page::answer(status, body, 5))),
-    );
-    let answer =
-        |path: &str, body: &str| site.change([(path.to_owned(), Page::answer(200, body, 0))]);
-    workspace.env.insert("SITE".into(), site.url.clone());
-    workspace.share(&database, SETTINGS);
+    Site::new(pages.map(|(path, page)| (path, page.with_delay_ms(5))))
+}
+
+fn add_skills(workspace: &Workspace) {
     workspace.add_skill(
         "sign-in",
         "session: shop\nsecrets: [CODES]\nexpect: [{see: Shop}]",
@@ -132,77 +159,81 @@ fn write_this_release() {
         "draft: true\ngoal: See the rooms\nexpect: [{see: Reserved}]",
         "",
     );
-    let github = GitHub::over(workspace.scratch.path().join("remote.git"));
-    workspace.write("alerts/channels.yaml", &mailbox.channels());
-    workspace.write("healing/policy.yaml", &github.policy());
-    workspace.publish();
+}
 
-    answer("/stock", r#"{"units": 3}"#);
-    workspace.round();
-    answer("/stock", r#"{"count": 3}"#);
-    answer("/away", "Back");
-    workspace.round();
+fn answer_a_review_and_learn_a_skill(workspace: &Workspace, github: &GitHub) {
     let model = Model::scripted(
-        r#"teacher: [[revise: {turn: 0, hypothesis: As asked, steps: '- Ask for version 2'}]]
-doer: [[request: {url: '/stock?v=2', read: {n: /count}}, finish: {}], [click: {target: button "Rooms"}], [click: {target: link "Rooms"}, finish: {}]]"#,
+        r#"
+teacher:
+  - [revise: {turn: 0, hypothesis: As asked, steps: '- Ask for version 2'}]
+doer:
+  - [request: {url: '/stock?v=2', read: {n: /count}}, finish: {}]
+  - [click: {target: button "Rooms"}]
+  - [click: {target: link "Rooms"}, finish: {}]
+"#,
     );
-    workspace.write("healing/policy.yaml", &(github.policy() + &model.policy()));
-    github.hub().reviews.push(
-        json!({"id": 1, "state": "CHANGES_REQUESTED", "author_association": "OWNER", "body": "Pin it"}),
-    );
-    workspace.round();
-    workspace.run_json(&["learn", "rooms", "--propose"]);
+    workspace.write_policy(&(github.policy() + &model.policy()));
+    github.state().reviews.push(json!({
+        "id": 1,
+        "state": "CHANGES_REQUESTED",
+        "author_association": "OWNER",
+        "body": "Pin it",
+    }));
 
-    // A model that never answers, and a location with no worker, leave their work unfinished.
-    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let policy = format!(
-        "model: {{provider: ollama, name: any, base_url: 'http://{}/'}}",
-        silent.local_addr().unwrap()
-    );
-    workspace.write("healing/policy.yaml", &(github.policy() + &policy));
+    workspace.serve_once();
+    workspace.run_json(&["learn", "rooms", "--propose"]);
+}
+
+/// Returns a backup taken while work waits for a silent model and for a location with no worker.
+fn back_up_unfinished_work(
+    workspace: &Workspace,
+    github: &GitHub,
+    database: &Database,
+    site: &Site,
+) -> String {
+    let silent_model = TcpListener::bind("127.0.0.1:0").unwrap();
+    let model_url = format!("http://{}/", silent_model.local_addr().unwrap());
+    let model_policy = format!("model: {{provider: ollama, name: any, base_url: '{model_url}'}}");
+    workspace.write_policy(&(github.policy() + &model_policy));
     workspace.write(
         "schedules/world.yaml",
         "every: 1s\nskills: [slow]\nlocations: [eu, us]",
     );
-    let port = crate::support::free_port();
-    let daemon = workspace.start(&[
-        "serve",
-        "--location",
-        "eu",
-        "--listen",
-        &format!("127.0.0.1:{port}"),
-    ]);
-    eventually("one location's result", || {
-        workspace
-            .run_text(&["backup"])
-            .stdout
-            .contains(r#""results":{"eu""#)
-    });
-    let request = json!({"goal": "Count the rooms", "site": site.url}).to_string();
-    fetch_with_token(port, &workspace.token(), "POST /api/v1/skills", &request);
-    eventually("the request", || database.records("skill-request/") == 1);
-    let backup = workspace
-        .run_text(&["backup"])
-        .stdout
-        .replace(workspace.root.to_str().unwrap(), "/srv/checks");
-    drop(daemon);
 
+    let take_backup = || workspace.run_text(&["backup"]).stdout;
+    let (_daemon, port) = workspace.start_on_free_port(&["serve", "--location", "eu"]);
+    eventually("one location's result", || {
+        take_backup().contains(r#""results":{"eu""#)
+    });
+
+    let request = json!({"goal": "Count the rooms", "site": site.url}).to_string();
+    fetch_with_token(
+        port,
+        &workspace.api_token(),
+        "POST /api/v1/skills",
+        &request,
+    );
+    eventually("the request", || {
+        database.count_records("skill-request/") == 1
+    });
+
+    take_backup().replace(workspace.root.to_str().unwrap(), "/srv/checks")
+}
+
+/// Writes the backup, and an archive of the workspace with that backup restored to a local store.
+fn save_release(workspace: &Workspace, backup: &str) {
     let folder = Path::new(RELEASES).join(env!("CARGO_PKG_VERSION"));
-    fs::create_dir_all(RELEASES)
-        .and_then(|()| fs::create_dir(&folder))
-        .expect("a release's files are never written over");
-    fs::write(folder.join("backup.jsonl"), &backup).unwrap();
+    fs::create_dir_all(RELEASES).unwrap();
+    fs::create_dir(&folder).expect("a release's files are never written over");
+    fs::write(folder.join("backup.jsonl"), backup).unwrap();
+
     fs::remove_dir_all(workspace.root.join(".skillkeeper")).unwrap();
     workspace.write("skillkeeper.yaml", SETTINGS);
-    workspace.set_stdin(&backup);
-    assert_eq!(workspace.run_json(&["restore", "-"]).code, 0);
-    let names = [
-        "skillkeeper.yaml",
-        "skills",
-        "schedules",
-        "healing",
-        "alerts",
-        ".skillkeeper/store",
-    ];
-    tar(&workspace, "-czf", &folder.join("workspace.tar.gz"), &names);
+    assert_eq!(workspace.restore(backup).code, 0);
+    tar(
+        workspace,
+        "-czf",
+        &folder.join("workspace.tar.gz"),
+        &ARCHIVED_PATHS,
+    );
 }

@@ -12,13 +12,13 @@ const browser = spawn(SKILLKEEPER_BROWSER, flags, {
   stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
 });
 
-const heard = new EventEmitter();
+const incoming = new EventEmitter();
 let unfinished = "";
 browser.stdio[4].setEncoding("utf8").on("data", (text) => {
   const messages = (unfinished + text).split("\0");
   unfinished = messages.pop();
-  for (const message of messages.map((each) => JSON.parse(each))) {
-    heard.emit(String(message.id ?? `${message.sessionId} ${message.method}`), message);
+  for (const message of messages.map((json) => JSON.parse(json))) {
+    incoming.emit(String(message.id ?? `${message.sessionId} ${message.method}`), message);
   }
 });
 
@@ -26,20 +26,20 @@ let lastId = 0;
 async function call(method, params, sessionId) {
   const id = ++lastId;
   browser.stdio[3].write(`${JSON.stringify({ id, method, params, sessionId })}\0`);
-  const [{ result, error }] = await once(heard, String(id));
+  const [{ result, error }] = await once(incoming, String(id));
   if (error || result.errorText) throw new Error(`${method}: ${error?.message ?? result.errorText}`);
   return result;
 }
 
-let left = Number(CHECKS);
+let checksLeft = Number(CHECKS);
 async function work() {
-  while (left-- > 0) {
+  while (checksLeft-- > 0) {
     const context = await call("Target.createBrowserContext");
     const target = await call("Target.createTarget", { url: "about:blank", ...context });
     const { sessionId } = await call("Target.attachToTarget", { flatten: true, ...target });
     await call("Page.enable", {}, sessionId);
     for (const path of ["/login", "/home", "/search", "/product"]) {
-      const loaded = once(heard, `${sessionId} Page.loadEventFired`);
+      const loaded = once(incoming, `${sessionId} Page.loadEventFired`);
       await Promise.all([call("Page.navigate", { url: SITE + path }, sessionId), loaded]);
     }
     await call("Target.disposeBrowserContext", context);

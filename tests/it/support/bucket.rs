@@ -5,95 +5,105 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{Running, Workspace, eventually, free_port, tool};
+use super::assertions::eventually;
+use super::http::free_port;
+use super::process::{ChildGuard, tool};
+use super::workspace::{Workspace, words};
 
-const ID: &str = "tester";
-const KEY: &str = "a-bucket-key-for-tests";
+const ACCESS_KEY_ID: &str = "tester";
+const SECRET_KEY: &str = "a-bucket-key-for-tests";
 
+const SERVER_ARGUMENTS: &str = "server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 \
+    -master.telemetry=false -volume.minFreeSpace=1MiB -s3 -s3.config=users.json \
+    -s3.port.iceberg=0 -s3.localSocket=s3.sock -filer.localSocket=filer.sock";
+
+/// A server with one bucket, `evidence`.
 pub struct Bucket {
     endpoint: String,
-    _server: Running,
+    _server: ChildGuard,
     _folder: TempDir,
 }
 
 impl Bucket {
     pub fn start() -> Self {
-        let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
-        let credentials = json!([{"accessKey": ID, "secretKey": KEY}]);
-        let users =
-            json!({"identities": [{"name": ID, "credentials": credentials, "actions": ["Admin"]}]});
+        let folder = tempfile::tempdir().unwrap();
+        let users = json!({"identities": [{
+            "name": ACCESS_KEY_ID,
+            "credentials": [{"accessKey": ACCESS_KEY_ID, "secretKey": SECRET_KEY}],
+            "actions": ["Admin"],
+        }]});
         std::fs::write(folder.path().join("users.json"), users.to_string()).unwrap();
-        let flags = "server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -volume.minFreeSpace=1MiB \
-                     -s3 -s3.config=users.json -s3.port.iceberg=0 -s3.localSocket=s3.sock -filer.localSocket=filer.sock";
+
+        let port = free_port();
         let mut command = tool("weed");
         command
-            .args(flags.split(' '))
+            .args(words(SERVER_ARGUMENTS))
             .arg(format!("-s3.port={port}"))
-            .arg(format!("-s3.port.grpc={}", free_port()));
-        for part in ["master", "volume", "filer"] {
-            command
-                .args(["port", "port.grpc"].map(|flag| format!("-{part}.{flag}={}", free_port())));
+            .arg(format!("-s3.port.grpc={}", free_port()))
+            .current_dir(folder.path())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        for service in ["master", "volume", "filer"] {
+            command.arg(format!("-{service}.port={}", free_port()));
+            command.arg(format!("-{service}.port.grpc={}", free_port()));
         }
-        let server = Running::start(
-            command
-                .current_dir(folder.path())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null()),
-        );
+
         let bucket = Self {
             endpoint: format!("http://127.0.0.1:{port}"),
-            _server: server,
+            _server: ChildGuard::spawn(&mut command),
             _folder: folder,
         };
-        eventually("the bucket", || bucket.ask(&["-XPUT"], "").is_some());
-        eventually("its first file", || {
-            bucket.ask(&["-XPUT", "-dready"], "/ready").is_some()
+        eventually("the bucket", || {
+            bucket.signed_request(&["-XPUT"], "").is_some()
+        });
+        eventually("the bucket's first file", || {
+            bucket
+                .signed_request(&["-XPUT", "-dready"], "/ready")
+                .is_some()
         });
         bucket
     }
 
-    /// Gives a workspace the credentials, and gives the setting.
-    pub fn admit(&self, workspace: &mut Workspace) -> String {
-        workspace.env.insert("AWS_ACCESS_KEY_ID".into(), ID.into());
-        workspace
-            .env
-            .insert("AWS_SECRET_ACCESS_KEY".into(), KEY.into());
-        format!(
-            "evidence: {{url: 's3://evidence/kept', endpoint: '{}', links_last: 1h}}\n",
-            self.endpoint
-        )
+    pub fn give_credentials_to(&self, workspace: &mut Workspace) {
+        workspace.set_env("AWS_ACCESS_KEY_ID", ACCESS_KEY_ID);
+        workspace.set_env("AWS_SECRET_ACCESS_KEY", SECRET_KEY);
     }
 
-    /// As XML.
+    /// Returns the line of `skillkeeper.yaml` that keeps evidence in this bucket.
+    pub fn settings(&self) -> String {
+        let endpoint = &self.endpoint;
+        format!("evidence: {{url: 's3://evidence/kept', endpoint: '{endpoint}', links_last: 1h}}\n")
+    }
+
+    /// Returns the list of the bucket's files, as XML.
     pub fn listing(&self) -> String {
-        String::from_utf8(self.ask(&[], "").unwrap()).unwrap()
+        String::from_utf8(self.signed_request(&[], "").unwrap()).unwrap()
     }
 
-    /// As anyone who has the link.
-    pub fn follow(link: &str) -> Option<Vec<u8>> {
+    /// Downloads a link with no credentials, as anyone who has it could.
+    pub fn download(link: &str) -> Option<Vec<u8>> {
         curl(&[link])
     }
 
-    fn ask(&self, flags: &[&str], path: &str) -> Option<Vec<u8>> {
-        let (user, url) = (
-            format!("{ID}:{KEY}"),
-            format!("{}/evidence{path}", self.endpoint),
-        );
-        let signing = [
+    fn signed_request(&self, curl_flags: &[&str], path: &str) -> Option<Vec<u8>> {
+        let user = format!("{ACCESS_KEY_ID}:{SECRET_KEY}");
+        let url = format!("{}/evidence{path}", self.endpoint);
+        let signing_flags = [
             "--aws-sigv4",
             "aws:amz:us-east-1:s3",
             "-u",
             &user,
             "-Hx-amz-content-sha256: UNSIGNED-PAYLOAD",
         ];
-        curl(&[&signing, flags, &[&url]].concat())
+        curl(&[&signing_flags, curl_flags, &[&url]].concat())
     }
 }
 
-fn curl(words: &[&str]) -> Option<Vec<u8>> {
+/// Returns the response's body, or `None` if the request failed.
+fn curl(arguments: &[&str]) -> Option<Vec<u8>> {
     let output = Command::new("curl")
         .args(["--fail", "--noproxy", "*"])
-        .args(words)
+        .args(arguments)
         .output()
         .unwrap();
     output.status.success().then_some(output.stdout)

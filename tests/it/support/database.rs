@@ -1,13 +1,19 @@
-//! A real PostgreSQL server on loopback. The library's own tests use this file too, so it needs no other.
+//! A real PostgreSQL server on loopback.
+//!
+//! The library's unit tests include this file too, so it must not import its siblings.
 
+use std::fs;
 use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rustix::process::geteuid;
 use tempfile::TempDir;
 
 pub const PASSWORD: &str = "a p@ssword/for tests";
-/// PostgreSQL refuses to run as root.
+
+/// The user and group that run the servers when the tests run as root, which PostgreSQL refuses.
 pub const NOBODY: u32 = 65534;
 
 pub struct Database {
@@ -17,19 +23,17 @@ pub struct Database {
 
 impl Database {
     pub fn start() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port();
-        let database = Self {
-            port,
-            folder: tempfile::tempdir().unwrap(),
-        };
-        if rustix::process::geteuid().is_root() {
-            std::os::unix::fs::chown(database.folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = listener.local_addr().unwrap().port();
+        drop(listener);
+
+        let folder = tempfile::tempdir().unwrap();
+        if geteuid().is_root() {
+            std::os::unix::fs::chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        std::fs::write(database.folder.path().join("password"), PASSWORD).unwrap();
+        fs::write(folder.path().join("password"), PASSWORD).unwrap();
+
+        let database = Self { port, folder };
         database.run(
             "initdb",
             &[
@@ -40,81 +44,68 @@ impl Database {
                 "--auth=scram-sha-256",
             ],
         );
-        database.control(&["start", "-o", &format!("-h 127.0.0.1 -p {port} -k ''")]);
+        database.pg_ctl(&["start", "-o", &format!("-h 127.0.0.1 -p {port} -k ''")]);
         database
     }
 
-    /// `password` is as it stands in an address.
+    /// Returns the server's URL, with `password` in it exactly as given.
     pub fn address(&self, password: &str) -> String {
-        format!(
-            "postgres://keeper:{password}@127.0.0.1:{}/postgres",
-            self.port
-        )
+        let port = self.port;
+        format!("postgres://keeper:{password}@127.0.0.1:{port}/postgres")
     }
 
-    /// As after a crash.
+    /// Restarts the server without a clean shutdown, as after a crash.
     pub fn restart(&self) {
-        self.control(&["restart", "-m", "immediate"]);
+        self.pg_ctl(&["restart", "-m", "immediate"]);
     }
 
-    pub fn count(&self, rows: &str) -> usize {
-        self.run("psql", &["-XAtc", &format!("SELECT count(*) FROM {rows}")])
-            .trim()
-            .parse()
-            .unwrap()
-    }
-
-    /// Of the records whose keys start so.
-    pub fn records(&self, prefix: &str) -> usize {
-        self.count(&format!(
+    /// Counts the store's records whose keys start with `prefix`.
+    pub fn count_records(&self, prefix: &str) -> usize {
+        self.count_rows(&format!(
             "skillkeeper.records WHERE position('{prefix}' IN key) = 1"
         ))
+    }
+
+    pub fn count_queued_jobs(&self) -> usize {
+        self.count_rows("skillkeeper_queue.jobs")
     }
 
     pub fn dump(&self) -> String {
         self.run("pg_dump", &[])
     }
 
-    fn control(&self, words: &[&str]) {
-        self.run("pg_ctl", &[words, &["--wait", "--log=log"]].concat());
+    fn count_rows(&self, from_clause: &str) -> usize {
+        let query = format!("SELECT count(*) FROM {from_clause}");
+        self.run("psql", &["-XAtc", &query]).trim().parse().unwrap()
     }
 
-    fn run(&self, program: &str, words: &[&str]) -> String {
+    fn pg_ctl(&self, arguments: &[&str]) {
+        self.run("pg_ctl", &[arguments, &["--wait", "--log=log"]].concat());
+    }
+
+    fn run(&self, program: &str, arguments: &[&str]) -> String {
         let output = self
             .command(program)
-            .args(words)
+            .args(arguments)
             .output()
             .expect("`make test` installs PostgreSQL");
-        assert!(
-            output.status.success(),
-            "{program}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
+
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{program}: {stderr}");
         String::from_utf8(output.stdout).unwrap()
     }
 
     fn command(&self, program: &str) -> Command {
-        // Debian keeps the server's programs out of `PATH`.
-        let versions = std::fs::read_dir("/usr/lib/postgresql")
-            .into_iter()
-            .flatten()
-            .flatten();
-        let folder = versions
-            .map(|it| it.path().join("bin"))
-            .filter(|bin| bin.join("initdb").exists())
-            .max();
-        let mut command = Command::new(folder.unwrap_or_default().join(program));
+        let mut command = Command::new(debian_programs().unwrap_or_default().join(program));
         command
             .current_dir(self.folder.path())
             .env("PGDATA", "data")
-            .env("PGPORT", self.port.to_string());
-        command.envs([
-            ("PGHOST", "127.0.0.1"),
-            ("PGUSER", "keeper"),
-            ("PGPASSWORD", PASSWORD),
-            ("PGDATABASE", "postgres"),
-        ]);
-        if rustix::process::geteuid().is_root() {
+            .env("PGHOST", "127.0.0.1")
+            .env("PGPORT", self.port.to_string())
+            .env("PGUSER", "keeper")
+            .env("PGPASSWORD", PASSWORD)
+            .env("PGDATABASE", "postgres");
+        if geteuid().is_root() {
             command.uid(NOBODY).gid(NOBODY);
         }
         command
@@ -128,4 +119,14 @@ impl Drop for Database {
             .args(["stop", "-m", "immediate"])
             .output();
     }
+}
+
+/// Returns the folder of the newest server's programs on Debian, which keeps them out of `PATH`.
+fn debian_programs() -> Option<PathBuf> {
+    let versions = Path::new("/usr/lib/postgresql").read_dir().ok()?;
+    versions
+        .flatten()
+        .map(|version| version.path().join("bin"))
+        .filter(|programs| programs.join("initdb").exists())
+        .max()
 }

@@ -1,6 +1,11 @@
+//! What the tests and the benchmarks share: a workspace to run the program in, and servers on
+//! loopback for it to talk to.
+
+mod assertions;
 pub mod bucket;
 pub mod database;
 pub mod github;
+mod http;
 pub mod mailbox;
 pub mod model;
 pub mod pooler;
@@ -9,11 +14,9 @@ mod screen;
 mod site;
 mod workspace;
 
-pub use process::{
-    Running, assert_is_agent_skill, eventually, fetch, fetch_with_token, free_port, processes_in,
-    tool,
-};
+pub use assertions::{assert_contains, assert_is_agent_skill, assert_lacks, eventually, string};
+pub use http::{fetch, fetch_with_token, free_port, is_listening, serve};
+pub use process::{ChildGuard, processes_in, tool};
 pub use screen::Screen;
-pub use site::{Page, Site, serve};
-#[allow(unused_imports, reason = "only the tables name `CommandOutput`")]
-pub use workspace::{CommandOutput, Workspace};
+pub use site::{Page, Site};
+pub use workspace::{CommandOutput, REQUEST_CONTRACT, REQUEST_STEPS, Workspace, words};

@@ -1,65 +1,55 @@
-//! A display of its own, with a mouse and a keyboard.
+//! A virtual X display, with a mouse and a keyboard.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
 
-use super::{Running, Workspace};
+use super::process::ChildGuard;
+use super::workspace::Workspace;
 
 pub struct Screen {
-    server: Running,
+    server: ChildGuard,
     display: String,
 }
 
 impl Screen {
-    /// The workspace's windows open on it.
-    pub fn of(workspace: &mut Workspace) -> Self {
-        let arguments = [
-            "-displayfd",
-            "1",
-            "-nolisten",
-            "tcp",
-            "-screen",
-            "0",
-            "1400x1000x24",
-        ];
-        let mut server = Running::start(
+    /// Starts a display, and makes the workspace's browser open its windows there.
+    pub fn start_for(workspace: &mut Workspace) -> Self {
+        let mut server = ChildGuard::spawn(
             Command::new("Xvfb")
-                .args(arguments)
+                .args(["-displayfd", "1"])
+                .args(["-nolisten", "tcp"])
+                .args(["-screen", "0", "1400x1000x24"])
                 .stdout(Stdio::piped())
                 .stderr(Stdio::null()),
         );
-        let number = BufReader::new(server.0.stdout.take().unwrap())
-            .lines()
-            .next()
-            .unwrap()
-            .unwrap();
+
+        // Xvfb picks a free display, and prints its number once it is ready.
+        let stdout = BufReader::new(server.child.stdout.take().unwrap());
+        let number = stdout.lines().next().unwrap().unwrap();
         let display = format!(":{number}");
-        workspace.env.extend([
-            ("DISPLAY".to_owned(), display.clone()),
-            ("SKILLKEEPER_BROWSER".to_owned(), "chromium".to_owned()),
-        ]);
+
+        workspace.set_env("DISPLAY", &display);
+        workspace.set_env("SKILLKEEPER_BROWSER", "chromium");
         Self { server, display }
     }
 
-    /// The words of one `xdotool` command.
-    pub fn input(&self, words: &[&str]) {
-        assert!(
-            Command::new("xdotool")
-                .args(words)
-                .env("DISPLAY", &self.display)
-                .status()
-                .unwrap()
-                .success()
-        );
+    /// Moves the mouse or presses keys.
+    pub fn xdotool(&self, arguments: &[&str]) {
+        let status = Command::new("xdotool")
+            .args(arguments)
+            .env("DISPLAY", &self.display)
+            .status()
+            .unwrap();
+        assert!(status.success());
     }
 }
 
 impl Drop for Screen {
-    /// So that it removes its socket.
+    /// Stops the server with SIGTERM, so that it removes its socket.
     fn drop(&mut self) {
         self.server.signal(Signal::TERM);
-        let _ = self.server.0.wait();
+        let _ = self.server.child.wait();
     }
 }

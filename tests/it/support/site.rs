@@ -1,21 +1,43 @@
-//! A site on loopback whose pages a test can change. A page is a template of the request's fields and cookies.
+//! A site on loopback that records its requests, and whose pages a test can change.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
+use axum::http::request::Parts;
 use axum::response::Response;
+use parking_lot::Mutex;
+use regex::Regex;
 use serde::Deserialize;
 use tokio::runtime::Runtime;
 
+use super::http::serve;
+
+/// A delay that outlasts any test.
+const TEN_MINUTES_MS: u64 = 600_000;
+
+/// The response for one path.
 #[derive(Clone, Deserialize)]
+#[serde(from = "PageInYaml")]
+pub struct Page {
+    /// A template. Its variables are the request's query, form fields and cookies, and
+    /// `other_host`, which is the same site under another host name.
+    body: String,
+
+    status: u16,
+    headers: BTreeMap<String, String>,
+    delay_ms: u64,
+}
+
+/// A page as a table writes it: only its body, or all its fields.
+#[derive(Deserialize)]
 #[serde(untagged)]
-pub enum Page {
-    Html(String),
-    Full {
+enum PageInYaml {
+    Body(String),
+    Fields {
         #[serde(default)]
         body: String,
         status: Option<u16>,
@@ -26,78 +48,119 @@ pub enum Page {
     },
 }
 
-impl Page {
-    /// For a site of one page.
-    pub fn front(status: u16, body: &str) -> [(String, Self); 1] {
-        [("/".to_owned(), Self::answer(status, body, 0))]
-    }
-
-    pub fn answer(status: u16, body: &str, delay_ms: u64) -> Self {
-        Self::Full {
-            body: body.into(),
-            status: Some(status),
-            headers: BTreeMap::new(),
-            delay_ms,
+impl From<PageInYaml> for Page {
+    fn from(page: PageInYaml) -> Self {
+        match page {
+            PageInYaml::Body(body) => Self::ok(&body),
+            PageInYaml::Fields {
+                body,
+                status,
+                headers,
+                delay_ms,
+            } => Self {
+                body,
+                status: status.unwrap_or(200),
+                headers,
+                delay_ms,
+            },
         }
     }
 }
 
-#[derive(Default)]
-struct Shared {
-    pages: BTreeMap<String, Page>,
-    requests: Vec<String>,
+impl Page {
+    pub fn new(status: u16, body: &str) -> Self {
+        Self {
+            body: body.to_owned(),
+            status,
+            headers: BTreeMap::new(),
+            delay_ms: 0,
+        }
+    }
+
+    pub fn ok(body: &str) -> Self {
+        Self::new(200, body)
+    }
+
+    pub fn with_header(mut self, name: &str, value: &str) -> Self {
+        self.headers.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    pub fn with_delay_ms(mut self, delay_ms: u64) -> Self {
+        self.delay_ms = delay_ms;
+        self
+    }
+
+    /// Holds the response back for longer than any test runs.
+    pub fn hanging(self) -> Self {
+        self.with_delay_ms(TEN_MINUTES_MS)
+    }
 }
 
 pub struct Site {
     pub url: String,
-    shared: Arc<Mutex<Shared>>,
+    state: Arc<Mutex<SiteState>>,
     _server: Runtime,
 }
 
-/// Gives the address, and what keeps the server up.
-pub fn serve(routes: Router) -> (String, Runtime) {
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(1)
-        .enable_all()
-        .build()
-        .unwrap();
-    let listener = runtime
-        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
-        .unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    runtime.spawn(axum::serve(listener, routes).into_future());
-    (url, runtime)
+#[derive(Default)]
+struct SiteState {
+    pages: BTreeMap<String, Page>,
+    requests: Vec<String>,
 }
 
 impl Site {
-    pub fn new(pages: impl IntoIterator<Item = (String, Page)>) -> Self {
-        let shared = Arc::new(Mutex::new(Shared {
-            pages: pages.into_iter().collect(),
-            requests: Vec::new(),
-        }));
+    /// Starts a site that answers every request with a 404.
+    pub fn empty() -> Self {
+        let state = Arc::<Mutex<SiteState>>::default();
         let (url, server) = serve(
             Router::new()
-                .fallback(answer)
-                .with_state(Arc::clone(&shared)),
+                .fallback(respond)
+                .with_state(Arc::clone(&state)),
         );
         Self {
             url,
-            shared,
+            state,
             _server: server,
         }
     }
 
-    pub fn change(&self, pages: impl IntoIterator<Item = (String, Page)>) {
-        self.shared.lock().unwrap().pages.extend(pages);
+    /// Starts a site with these pages. Each key is `/path` or `METHOD /path`.
+    pub fn new(pages: impl IntoIterator<Item = (impl Into<String>, Page)>) -> Self {
+        let site = Self::empty();
+        site.set_pages(pages);
+        site
     }
 
-    /// Each as `METHOD target`, then its headers and its body.
+    /// Starts a site whose only page is `/`.
+    pub fn with_home(status: u16, body: &str) -> Self {
+        Self::new([("/", Page::new(status, body))])
+    }
+
+    /// Adds or replaces these pages at once, and keeps the others.
+    pub fn set_pages(&self, pages: impl IntoIterator<Item = (impl Into<String>, Page)>) {
+        let mut state = self.state.lock();
+        for (path, page) in pages {
+            state.pages.insert(path.into(), page);
+        }
+    }
+
+    pub fn set_page(&self, path: &str, page: Page) {
+        self.set_pages([(path, page)]);
+    }
+
+    pub fn set_home(&self, status: u16, body: &str) {
+        self.set_page("/", Page::new(status, body));
+    }
+
+    /// Returns each request so far as `METHOD /path?query`, its headers, a blank line and its body.
     pub fn requests(&self) -> Vec<String> {
-        self.shared.lock().unwrap().requests.clone()
+        self.state.lock().requests.clone()
     }
 
-    pub fn count(&self, pattern: &str) -> usize {
-        let pattern = regex::Regex::new(&format!("(?s){pattern}")).unwrap();
+    /// Counts the requests that match a regular expression, in which `.` also matches a newline.
+    pub fn count_requests(&self, pattern: &str) -> usize {
+        let pattern = Regex::new(&format!("(?s){pattern}")).unwrap();
         self.requests()
             .iter()
             .filter(|request| pattern.is_match(request))
@@ -105,78 +168,70 @@ impl Site {
     }
 }
 
-async fn answer(State(shared): State<Arc<Mutex<Shared>>>, request: Request) -> Response {
-    let (head, body) = request.into_parts();
-    let body = String::from_utf8_lossy(&to_bytes(body, usize::MAX).await.unwrap()).into_owned();
-    let headers: String = head
-        .headers
-        .iter()
-        .map(|(name, value)| format!("{name}: {}\n", value.to_str().unwrap()))
-        .collect();
-    let page = {
-        let mut shared = shared.lock().unwrap();
-        shared
-            .requests
-            .push(format!("{} {}\n{headers}\n{body}", head.method, head.uri));
-        [
-            format!("{} {}", head.method, head.uri.path()),
-            head.uri.path().to_owned(),
-        ]
-        .iter()
-        .find_map(|key| shared.pages.get(key))
-        .cloned()
-    };
-    let (template, status, extra, delay_ms) = match page {
-        Some(Page::Html(body)) => (body, None, BTreeMap::new(), 0),
-        Some(Page::Full {
-            body,
-            status,
-            headers,
-            delay_ms,
-        }) => (body, status, headers, delay_ms),
-        None => (
-            "<h1>Nothing here</h1>".into(),
-            Some(404),
-            BTreeMap::new(),
-            0,
-        ),
-    };
-    tokio::time::sleep(Duration::from_millis(delay_ms)).await;
+impl SiteState {
+    /// Records a request, and returns the page for it.
+    fn receive(&mut self, head: &Parts, body: &str) -> Page {
+        let mut record = format!("{} {}\n", head.method, head.uri);
+        for (name, value) in &head.headers {
+            record += &format!("{name}: {}\n", value.to_str().unwrap());
+        }
+        self.requests.push(format!("{record}\n{body}"));
 
+        let path = head.uri.path();
+        let page_for_method = self.pages.get(&format!("{} {path}", head.method));
+        match page_for_method.or(self.pages.get(path)) {
+            Some(page) => page.clone(),
+            None => Page::new(404, "<h1>Nothing here</h1>"),
+        }
+    }
+}
+
+async fn respond(State(state): State<Arc<Mutex<SiteState>>>, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    let body = to_bytes(body, usize::MAX).await.unwrap();
+    let body = String::from_utf8_lossy(&body);
+
+    let page = state.lock().receive(&head, &body);
+    tokio::time::sleep(Duration::from_millis(page.delay_ms)).await;
+
+    let variables = template_variables(&head, &body);
+    let mut text = minijinja::Environment::new()
+        .render_str(&page.body, minijinja::value::Serde(&variables))
+        .unwrap();
+    let content_type = if text.starts_with('<') {
+        text.insert_str(0, "<!doctype html>");
+        "text/html; charset=utf-8"
+    } else {
+        "text/plain; charset=utf-8"
+    };
+
+    let mut headers = page.headers;
+    headers
+        .entry("content-type".to_owned())
+        .or_insert(content_type.to_owned());
+
+    let mut response = Response::builder().status(page.status);
+    for (name, value) in headers {
+        response = response.header(name, value);
+    }
+    response.body(Body::from(text)).unwrap()
+}
+
+fn template_variables(head: &Parts, body: &str) -> BTreeMap<String, String> {
     let header = |name: &str| {
         head.headers
             .get(name)
             .map_or("", |value| value.to_str().unwrap())
     };
-    let sent = format!(
-        "{}&{body}&{}",
-        head.uri.query().unwrap_or(""),
-        header("cookie").replace("; ", "&")
-    );
-    let mut fields: BTreeMap<String, String> = url::form_urlencoded::parse(sent.as_bytes())
+
+    let query = head.uri.query().unwrap_or_default();
+    let cookies = header("cookie").replace("; ", "&");
+    let fields = format!("{query}&{body}&{cookies}");
+    let mut variables: BTreeMap<String, String> = url::form_urlencoded::parse(fields.as_bytes())
         .into_owned()
         .collect();
-    fields.insert(
-        "other_host".into(),
-        format!(
-            "http://{}",
-            header("host").replace("127.0.0.1", "localhost")
-        ),
-    );
-    let text = minijinja::Environment::new()
-        .render_str(&template, minijinja::value::Serde(&fields))
-        .unwrap();
-    let (kind, start) = if text.starts_with('<') {
-        ("text/html", "<!doctype html>")
-    } else {
-        ("text/plain", "")
-    };
-    let mut headers =
-        BTreeMap::from([("content-type".to_owned(), format!("{kind}; charset=utf-8"))]);
-    headers.extend(extra);
-    let mut response = Response::builder().status(status.unwrap_or(200));
-    for (name, value) in headers {
-        response = response.header(name, value);
-    }
-    response.body(Body::from(format!("{start}{text}"))).unwrap()
+
+    let other_host = header("host").replace("127.0.0.1", "localhost");
+    variables.insert("other_host".into(), format!("http://{other_host}"));
+    variables
 }
