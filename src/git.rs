@@ -224,13 +224,6 @@ pub async fn shallow_clone(url: &str, into: &Path) -> Result<(), GitError> {
     Ok(())
 }
 
-#[deprecated(note = "use `git::shallow_clone(url, into)`, whose error is a `GitError`")]
-pub async fn fetch_files(url: &str, into: &Path) -> Result<(), String> {
-    shallow_clone(url, into)
-        .await
-        .map_err(|error| error.to_string())
-}
-
 /// Runs git in `root`, and returns its trimmed standard output.
 async fn git(root: &Path, args: &[&str]) -> Result<String, GitError> {
     run(Command::new("git"), root, args).await

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::policy::ActionPolicy;
 use crate::outcome::Run;
 use crate::skills::{Case, Files, Skill, SkillIndex};
+use crate::store::StoreError;
 
 /// The most skills that a brief lists.
 pub(super) const MAX_LISTED_SKILLS: usize = 40;
@@ -49,8 +50,8 @@ pub enum Purpose {
 pub trait Skills: Sync {
     fn list(&self) -> Vec<&Files>;
 
-    /// Runs a skill. The error is the text that tells the model why the run could not start.
-    async fn run(&self, id: &str, inputs: IndexMap<String, String>) -> Result<Run, String>;
+    /// Runs a skill. One that fails is a run too, with its cause.
+    async fn run(&self, id: &str, inputs: IndexMap<String, String>) -> Result<Run, StoreError>;
 }
 
 /// The job that the doer is given for one attempt.

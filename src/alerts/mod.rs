@@ -20,7 +20,5 @@ pub use message::{Message, Topic, message_id};
 pub use notification::{IncidentUpdate, Notification};
 pub use notifier::Notifier;
 pub use notifier::Refusal;
-pub use outbox::OutboxEntry;
-#[allow(deprecated, unused_imports)] // Remove this line together with `deliver`.
-pub use outbox::{deliver, deliver_queue};
+pub use outbox::{OutboxEntry, deliver_queue};
 pub use webhook::{Heartbeat, Hook};

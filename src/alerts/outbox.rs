@@ -119,11 +119,6 @@ impl OutboxEntry {
         false
     }
 
-    #[deprecated(note = "use `is_queue_due(queue, now, Backoff::Skip or Backoff::Respect)`")]
-    pub fn is_due<'a>(queue: impl IntoIterator<Item = &'a Self>, now: Time, eager: bool) -> bool {
-        Self::is_queue_due(queue, now, Backoff::skip_if(eager))
-    }
-
     fn must_wait_for_server(&self, now: Time) -> bool {
         let not_before = self.refused.as_ref().and_then(|failure| failure.not_before);
         not_before.is_some_and(|time| !clock::has_come(time, now, LONGEST_BACK_OFF))
@@ -226,19 +221,6 @@ pub async fn deliver_queue(
         }
     }
     Ok(sent)
-}
-
-#[deprecated(
-    note = "use `deliver_queue(store, channel, notifier, now, Backoff::Skip or Backoff::Respect)`"
-)]
-pub async fn deliver(
-    store: &Store,
-    channel: &str,
-    notifier: &dyn Notifier,
-    now: Time,
-    eager: bool,
-) -> Result<Vec<Message>, StoreError> {
-    deliver_queue(store, channel, notifier, now, Backoff::skip_if(eager)).await
 }
 
 /// Marks as abandoned each skipped entry whose recovery has been sent after it.

@@ -8,7 +8,6 @@
 //! - `injected/` is the JavaScript that looks inside a page. It runs in an isolated world.
 
 mod cdp;
-mod deprecated;
 mod error;
 mod page;
 mod pool;

@@ -25,12 +25,6 @@ pub enum Backoff {
     Skip,
 }
 
-impl Backoff {
-    pub fn skip_if(condition: bool) -> Self {
-        if condition { Self::Skip } else { Self::Respect }
-    }
-}
-
 /// Returns the wait after this many failed attempts: 10 seconds, doubling up to an hour.
 // RENAME: backoff_after
 pub fn back_off(attempts: u32) -> Duration {

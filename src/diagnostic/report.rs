@@ -97,15 +97,6 @@ impl Diagnostic {
         self.render_with(&Renderer::styled(), heading)
     }
 
-    #[deprecated(note = "use `render_plain(heading)` for false, `render_styled(heading)` for true")]
-    pub fn render(&self, heading: &str, styled: bool) -> String {
-        if styled {
-            self.render_styled(heading)
-        } else {
-            self.render_plain(heading)
-        }
-    }
-
     fn render_with(&self, renderer: &Renderer, heading: &str) -> String {
         let level = match heading {
             "warning" | "flaky" => Level::WARNING,

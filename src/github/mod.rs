@@ -16,9 +16,6 @@ mod reviews;
 mod settings;
 
 pub use error::PublishError;
-#[allow(deprecated)]
-pub use publisher::Offered;
-pub use publisher::ProposalPublisher;
+pub use publisher::{AccessCheck, ProposalPublisher};
+pub use pull_request::Attempt;
 pub use settings::GitHubSettings;
-#[allow(unused_imports)] // Remove this line together with the deprecated wrappers.
-pub use {publisher::AccessCheck, pull_request::Attempt};

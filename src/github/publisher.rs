@@ -15,7 +15,7 @@ use super::{description, patch};
 use crate::diagnostic::Diagnostic;
 use crate::git;
 use crate::health::ProposalState;
-use crate::outcome::{Proposal, Repair, Run};
+use crate::outcome::{Repair, Run};
 use crate::store::StateDir;
 use crate::template::Scope;
 
@@ -176,45 +176,4 @@ async fn ensure_write_access(client: &Client<'_>) -> Result<(), PublishError> {
         }
     }
     Ok(())
-}
-
-#[deprecated(note = "`ProposalPublisher::publish` returns a `ProposalState` instead")]
-pub enum Offered {
-    Open(Proposal),
-    Declined(String),
-}
-
-#[allow(deprecated)]
-impl ProposalPublisher<'_> {
-    #[deprecated(
-        note = "use `publish(repair, run, Attempt::First or Attempt::Retry)`, which returns the `ProposalState`"
-    )]
-    pub async fn propose(
-        &self,
-        repair: &Repair,
-        run: Option<&Run>,
-        is_retry: bool,
-    ) -> Result<Offered, PublishError> {
-        let attempt = if is_retry {
-            Attempt::Retry
-        } else {
-            Attempt::First
-        };
-        Ok(match self.publish(repair, run, attempt).await? {
-            ProposalState::Open(proposal) => Offered::Open(proposal),
-            ProposalState::Declined(reason) | ProposalState::Failed { error: reason, .. } => {
-                Offered::Declined(reason.into_inner())
-            }
-        })
-    }
-
-    #[deprecated(note = "use `check_access(AccessCheck::TryWrites or AccessCheck::ReadOnly)`")]
-    pub async fn examine(&self, tries_to_write: bool) -> Result<String, PublishError> {
-        let check = if tries_to_write {
-            AccessCheck::TryWrites
-        } else {
-            AccessCheck::ReadOnly
-        };
-        self.check_access(check).await
-    }
 }

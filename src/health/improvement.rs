@@ -62,9 +62,4 @@ impl Improvement {
         }
         self.result.repair()
     }
-
-    #[deprecated(note = "use `change_to_propose(now, Backoff::Skip or Backoff::Respect)`")]
-    pub fn to_propose(&self, now: Time, eager: bool) -> Option<&Repair> {
-        self.change_to_propose(now, Backoff::skip_if(eager))
-    }
 }

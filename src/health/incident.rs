@@ -227,11 +227,6 @@ impl Incident {
         None
     }
 
-    #[deprecated(note = "use `next_action(now, Backoff::Skip or Backoff::Respect)`")]
-    pub fn next_work(&self, now: Time, eager: bool) -> Option<Work> {
-        self.next_action(now, Backoff::skip_if(eager))
-    }
-
     /// Returns the skill for which this incident wants a proposal to be open.
     // RENAME: skill_to_propose
     pub fn wants_offer_for(&self) -> Option<String> {

@@ -114,7 +114,7 @@ impl ServerHandler for Server {
         let mut result = outcome.unwrap_or_else(error_result);
         for error in load_errors {
             let warning = error.note("note", "its last good version was used");
-            let text = warning.render("warning", false);
+            let text = warning.render_plain("warning");
             result.content.push(ContentBlock::text(text));
         }
         Ok(result.into())
@@ -124,7 +124,7 @@ impl ServerHandler for Server {
 /// Returns an error as a tool's result, so that the agent's model can read it.
 fn error_result(error: ServiceError) -> CallToolResult {
     let text = match error {
-        ServiceError::Config(diagnostic) => diagnostic.render("error", false),
+        ServiceError::Config(diagnostic) => diagnostic.render_plain("error"),
         ServiceError::Store(error) => scrub(error.to_string()).into_inner(),
     };
     CallToolResult::error(vec![ContentBlock::text(text)])

@@ -49,18 +49,6 @@ impl Meter {
         }
     }
 
-    #[deprecated(
-        note = "use Meter::new, like so: `Meter::new(budget, Pricing::Known, store)`, or with `Pricing::Unknown` if a model has no price"
-    )]
-    pub fn start(budget: &Budget, has_prices: bool, store: &Store) -> Self {
-        let pricing = if has_prices {
-            crate::model::Pricing::Known
-        } else {
-            Pricing::Unknown
-        };
-        Self::new(budget, pricing, store)
-    }
-
     /// Counts the job as one of today's repairs of a skill, or takes over an interrupted repair.
     pub async fn begin_repair(&self, skill: &str) -> Result<(), ModelError> {
         let max_repairs = self.budget.repairs_per_day;

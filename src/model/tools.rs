@@ -30,11 +30,6 @@ struct ToolDefinition {
 pub struct Call {
     pub tool: String,
 
-    #[deprecated(
-        note = "use the method, like so: `call.arguments()?`, whose error is `InvalidCall`"
-    )]
-    pub arguments: Result<Map<String, Value>, String>,
-
     validated: Result<Map<String, Value>, InvalidCall>,
 
     /// The call as the provider sent it.
@@ -59,13 +54,10 @@ pub enum InvalidCall {
 
 impl Call {
     /// Validates a call against the tools that the model was offered.
-    #[allow(deprecated)]
     pub(super) fn new(offered: &[Tool], raw: &genai::chat::ToolCall) -> Self {
-        let validated = validate(offered, raw);
         Self {
             tool: raw.fn_name.clone(),
-            arguments: validated.clone().map_err(|error| error.to_string()),
-            validated,
+            validated: validate(offered, raw),
             raw: raw.clone(),
         }
     }

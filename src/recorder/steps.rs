@@ -170,7 +170,7 @@ impl<'a> StepWriter<'a> {
 
     fn open(&mut self, url: &Url) {
         // The transcript adds the step by itself. It is added again here so that it is reported.
-        if self.transcript.open(url).is_ok()
+        if self.transcript.add_open_step(url).is_ok()
             && let Some(step) = self.transcript.steps.pop()
         {
             self.push(step);

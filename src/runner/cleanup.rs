@@ -339,7 +339,7 @@ impl Cleanup<'_> {
         let supervisor = |step: &Step, element: Option<&Element>| {
             let is_dangerous = element.is_some_and(|element| !dangers_of(element).is_empty());
             if step.action.may_write() && is_dangerous {
-                return Err(COULD_TOUCH_ANOTHER_RECORD.to_owned());
+                return Err(COULD_TOUCH_ANOTHER_RECORD.into());
             }
             Ok(Some(read_only_gate(Arc::clone(&was_blocked))))
         };

@@ -13,7 +13,7 @@ use super::assertions::contract::{self, Tally};
 use super::auth::sign_in::SignIn;
 use super::baseline::CaseRecording;
 use super::cleanup::{
-    self, CleanupBaseline, CleanupFailure, CleanupReport, IrreversibleSteps, RouteEnding,
+    self, CleanupBaseline, CleanupReport, IrreversibleSteps, RouteEnding,
 };
 use super::evidence::{self, EvidenceWriter};
 use super::fault::Fault;
@@ -218,21 +218,6 @@ impl<'a> Execution<'a> {
     ) -> CleanupReport {
         let baseline = self.cleanup_baseline.clone();
         cleanup::run(self.step_runner(), baseline, ending, irreversible).await
-    }
-
-    #[deprecated(note = "use `run_cleanup(ending, IrreversibleSteps::Skip).await.failure`")]
-    pub async fn clean_up(
-        &mut self,
-        ending: RouteEnding,
-        commit: bool,
-    ) -> Result<(), CleanupFailure> {
-        let irreversible = if commit {
-            super::IrreversibleSteps::Take
-        } else {
-            super::IrreversibleSteps::Skip
-        };
-        let report = self.run_cleanup(ending, irreversible).await;
-        report.failure.map_or(Ok(()), Err)
     }
 
     /// Saves what changed in the session. A site may renew its cookies in a failed run too.

@@ -57,4 +57,4 @@ pub use run::cases::{Purpose, RunOptions, run};
 pub use run::summary::Finished;
 pub use run_context::RunContext;
 pub use site::Site;
-pub use steps::options::{StepOptions, Taken};
+pub use steps::options::{StepOptions, StepRefusal, Taken};

@@ -64,20 +64,4 @@ impl Skill {
         }
         Ok(())
     }
-
-    #[deprecated(note = "use `skill.ensure_repairable(committed)?`; its error has the same text")]
-    pub fn bar_to_repair(&self, has_committed: bool) -> Option<&'static str> {
-        Some(match self.ensure_repairable(has_committed).err()? {
-            super::NotRepairable::Disabled => "its contract says `heal: false`",
-            NotRepairable::RunsCommand => {
-                "it runs a command, which is not ours to change; `learn` can give it a route"
-            }
-            NotRepairable::NoExpectations => {
-                "its contract expects nothing, so no repair could be proven"
-            }
-            NotRepairable::Committed => {
-                "it broke after an irreversible step, which is left to a person"
-            }
-        })
-    }
 }

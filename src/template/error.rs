@@ -39,10 +39,3 @@ impl From<PatternError> for Diagnostic {
         Self::new(error.to_string())
     }
 }
-
-// Deprecated: use `?`, which converts to a `Diagnostic`, in place of `.map_err(Diagnostic::new)?`.
-impl From<TemplateError> for String {
-    fn from(error: TemplateError) -> Self {
-        error.to_string()
-    }
-}

@@ -4,6 +4,7 @@
 
 use crate::browser::{Element, Gate};
 use crate::model::ModelError;
+use crate::runner::StepRefusal;
 use crate::skills::Step;
 
 /// A step that is about to be taken.
@@ -65,7 +66,7 @@ pub struct Clearance {
 pub trait ActionPolicy: Sync {
     /// Allows a step, or refuses it with the text to send to the model.
     // RENAME: authorize
-    fn clear(&self, intent: &Intent) -> Result<Clearance, String>;
+    fn clear(&self, intent: &Intent) -> Result<Clearance, StepRefusal>;
 
     /// Returns what to tell the model if the gate blocked a request of the last step. Such a step
     /// counts as failed.

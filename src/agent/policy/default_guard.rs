@@ -16,7 +16,7 @@ use crate::locator::meaning::{
     Dangers, SIGN_OUT, dangers_at, dangers_in, dangers_of, is_irreversible,
 };
 use crate::model::ModelError;
-use crate::runner::{Execution, Site};
+use crate::runner::{Execution, Site, GuardRefusal};
 use crate::skills::{Action, Step};
 
 const DELETE: &str = "delete";
@@ -68,7 +68,7 @@ enum Permission {
 
 /// Why a step may not be taken. The text is sent to the model.
 #[derive(Debug, thiserror::Error)]
-enum StepRefusal {
+enum GuardRefusal {
     #[error("that field is not one for this secret")]
     WrongFieldForSecret,
 
@@ -89,7 +89,7 @@ enum RequestRefusal {
     ReadOnly,
 
     #[error("was stopped: {0}")]
-    Dangerous(#[from] StepRefusal),
+    Dangerous(#[from] GuardRefusal),
 
     #[error("was stopped: if the goal calls for it, take the step with `irreversible`")]
     Irreversible,
@@ -116,7 +116,7 @@ impl OpenGuard {
     }
 
     /// Decides on a step that the model chose.
-    fn authorize_model_step(&self, intent: &Intent) -> Result<Clearance, StepRefusal> {
+    fn authorize_model_step(&self, intent: &Intent) -> Result<Clearance, GuardRefusal> {
         let step = intent.step;
         if intent.types_secret
             && let Some(value) = step.action.value()
@@ -124,7 +124,7 @@ impl OpenGuard {
                 .element
                 .is_some_and(|field| is_meant_for(field, value))
         {
-            return Err(StepRefusal::WrongFieldForSecret);
+            return Err(GuardRefusal::WrongFieldForSecret);
         }
 
         let mut dangers = Dangers::new();
@@ -221,11 +221,11 @@ impl OpenGuard {
     }
 
     /// Refuses to delete or to sign out unless the owner's text calls for it.
-    fn ensure_owner_asked_for(&self, dangers: &Dangers) -> Result<(), StepRefusal> {
+    fn ensure_owner_asked_for(&self, dangers: &Dangers) -> Result<(), GuardRefusal> {
         let asked_for = dangers_in(&self.owner_text);
         for danger in ONLY_IF_OWNER_ASKS {
             if dangers.contains(danger) && !asked_for.contains(danger) {
-                return Err(StepRefusal::NotAskedFor(danger));
+                return Err(GuardRefusal::NotAskedFor(danger));
             }
         }
         Ok(())
@@ -253,7 +253,7 @@ impl OpenGuard {
 
 #[async_trait::async_trait]
 impl ActionPolicy for OpenGuard {
-    fn clear(&self, intent: &Intent) -> Result<Clearance, String> {
+    fn clear(&self, intent: &Intent) -> Result<Clearance, StepRefusal> {
         // A step that a person wrote is trusted.
         if intent.is_written {
             return Ok(Clearance {
@@ -262,8 +262,7 @@ impl ActionPolicy for OpenGuard {
                 serves: intent.origin,
             });
         }
-        self.authorize_model_step(intent)
-            .map_err(|refusal| refusal.to_string())
+        Ok(self.authorize_model_step(intent)?)
     }
 
     async fn stopped(&self, _step: &Step) -> Result<Option<String>, ModelError> {

@@ -20,6 +20,11 @@ use crate::runner::{Execution, Fault, StepOptions, Taken};
 use crate::skills::{Action, Irreversible, Planned, Step};
 use crate::template::{Template, escape};
 
+/// Stops a step that turns out to be irreversible, before it is taken without that mark.
+#[derive(Debug, thiserror::Error)]
+#[error("the step is irreversible")]
+struct NotMarkedIrreversible;
+
 /// How long a model's step waits for its element. The model has just seen the page, so an element
 /// that is not there is not worth the step's whole timeout.
 const MODEL_STEP_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -243,9 +248,9 @@ impl StepExecutor {
                 stands_in_for: authorization.serves,
             };
 
-            // This refusal has no text, because the loop below marks the step and tries it again.
+            // The loop below marks the step, and tries it again.
             if authorization.irreversible && !step.irreversible {
-                return Err(String::new());
+                return Err(NotMarkedIrreversible.into());
             }
             Ok(Some(authorization.gate))
         };

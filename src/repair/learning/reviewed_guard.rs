@@ -15,6 +15,7 @@ use crate::repair::job::Job;
 use crate::repair::rejection::BlockedRequest;
 use crate::repair::trials::TrialRunner;
 use crate::runner::Execution;
+use crate::runner::StepRefusal;
 use crate::skills::{Action, Skill, Step};
 
 /// How many of the coming old steps a step of the doer's is compared with.
@@ -168,8 +169,8 @@ impl<'a> ReviewedGuard<'a> {
 
 #[async_trait::async_trait]
 impl ActionPolicy for ReviewedGuard<'_> {
-    fn clear(&self, intent: &Intent) -> Result<Clearance, String> {
-        self.permit(intent).map_err(|refusal| refusal.to_string())
+    fn clear(&self, intent: &Intent) -> Result<Clearance, StepRefusal> {
+        Ok(self.permit(intent)?)
     }
 
     async fn stopped(&self, step: &Step) -> Result<Option<String>, ModelError> {

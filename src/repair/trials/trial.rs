@@ -285,7 +285,7 @@ impl<'a> Trial<'a> {
                 // A skipped optional step may be taken late, in the middle of another.
                 guard.permit(actual, element, GuardContext::UNRELATED, Typing::NoSecret)
             };
-            permit.map(Some).map_err(|refusal| refusal.to_string())
+            Ok(Some(permit?))
         };
 
         let options = StepOptions {

@@ -102,8 +102,7 @@ fn render_json(data: &Value, scope: &Scope) -> Result<Value, Diagnostic> {
 }
 
 fn parse_template(text: &str) -> Result<Template, Diagnostic> {
-    let parsed = text.parse::<Template>();
-    parsed.map_err(|error| Diagnostic::new(error.to_string()))
+    Ok(text.parse::<Template>()?)
 }
 
 /// Guesses the type of a body that has no `Content-Type` header.

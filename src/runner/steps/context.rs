@@ -130,7 +130,8 @@ impl StepContext<'_> {
 
         let element = self.observation.element.as_ref();
         let gate = match self.options.supervisor {
-            Some(supervisor) => supervisor(step, element).map_err(Fault::Forbidden)?,
+            Some(supervisor) => supervisor(step, element)
+                .map_err(|refusal| Fault::Forbidden(refusal.to_string()))?,
             None => None,
         };
         if self.is_preview() {

@@ -1,15 +1,19 @@
 //! How a caller wants a step to be taken, and how that ended.
 
+use std::error::Error;
 use std::time::Duration;
 
 use crate::browser::{Element, Gate};
 use crate::skills::Step;
 
+/// Why a guard did not allow a step. Each guard has its own enum of reasons.
+pub type StepRefusal = Box<dyn Error + Send + Sync>;
+
 /// Sees a step and its element just before the step is taken.
 ///
 /// It may refuse the step with a reason, or return a gate for the requests that follow.
 pub type Supervisor<'a> =
-    dyn Fn(&Step, Option<&Element>) -> Result<Option<Gate>, String> + Sync + 'a;
+    dyn Fn(&Step, Option<&Element>) -> Result<Option<Gate>, StepRefusal> + Sync + 'a;
 
 /// How to take a step.
 #[derive(Clone, Copy, Default)]

@@ -13,7 +13,6 @@ use crate::outcome::{Cause, Outputs, Verdict, Warning};
 use crate::records::{EvidenceFiles, Records, RunRecord, Runs};
 use crate::runner::Purpose;
 use crate::secret::Scrubbed;
-use crate::services::error::ServiceError;
 use crate::skills::{Irreversible, Skill};
 use crate::store::{Batch, StoreError};
 use crate::workspace::Workspace;
@@ -75,7 +74,7 @@ impl Jobs<'_> {
         inputs: IndexMap<String, String>,
         mode: JobMode,
         fallback: Fallback,
-    ) -> Result<JobResult, ServiceError> {
+    ) -> Result<JobResult, StoreError> {
         let finished = match self.runnable_skill(id, mode) {
             Ok(skill) => {
                 let _running = self.locks.mark_job(id).await;

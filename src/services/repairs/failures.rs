@@ -274,9 +274,7 @@ impl Repairs<'_> {
             }
         };
 
-        if let Some(reason) = skill.bar_to_repair(run.committed) {
-            return Err(NotAttempted::ForbiddenBySkill(reason));
-        }
+        skill.ensure_repairable(run.committed)?;
         if run.warnings.contains(&Warning::Cleanup) {
             return Err(NotAttempted::CleanupFailed);
         }

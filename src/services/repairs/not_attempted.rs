@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Cause, RepairOutcome, RepairReport};
+use crate::runner::NotRepairable;
 use crate::secret::{Scrubbed, scrub};
 
 /// Why no repair, first route or better route was looked for.
@@ -10,8 +11,8 @@ pub(super) enum NotAttempted {
     #[error("{}, which no change to the route can mend: {message}", cause.headline())]
     CauseIsNotRepairable { cause: Cause, message: Scrubbed },
 
-    #[error("{0}")]
-    ForbiddenBySkill(&'static str),
+    #[error(transparent)]
+    NotRepairable(#[from] NotRepairable),
 
     #[error("it could not clean up, and each trial would leave one more record")]
     CleanupFailed,

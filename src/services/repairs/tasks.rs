@@ -122,16 +122,12 @@ impl Skills for CallableSkills<'_> {
         self.skills.clone()
     }
 
-    async fn run(&self, id: &str, inputs: IndexMap<String, String>) -> Result<Run, String> {
+    async fn run(&self, id: &str, inputs: IndexMap<String, String>) -> Result<Run, StoreError> {
         let mode = match self.commits {
             Commits::Allowed => JobMode::Commit,
             Commits::Forbidden => JobMode::Preview,
         };
-        let result = self
-            .jobs
-            .run(id, inputs, mode, Fallback::None)
-            .await
-            .map_err(|error| error.to_string())?;
+        let result = self.jobs.run(id, inputs, mode, Fallback::None).await?;
         Ok(result.record.run)
     }
 }

@@ -86,12 +86,6 @@ impl Transcript {
         Ok(())
     }
 
-    #[deprecated(note = "use `add_open_step(url)`, whose error prints the same text")]
-    pub fn open(&mut self, url: &Url) -> Result<(), &'static str> {
-        self.add_open_step(url)
-            .map_err(|NotAWebUrl| "it is not a web address")
-    }
-
     /// Returns `url` without its credentials, and as only a path if it is on the site.
     // RENAME: relative_url
     pub fn local(&self, url: &Url) -> String {
