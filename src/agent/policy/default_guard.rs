@@ -16,7 +16,7 @@ use crate::locator::meaning::{
     Dangers, SIGN_OUT, dangers_at, dangers_in, dangers_of, is_irreversible,
 };
 use crate::model::ModelError;
-use crate::runner::{Execution, Site, GuardRefusal};
+use crate::runner::{Execution, Site, StepRefusal};
 use crate::skills::{Action, Step};
 
 const DELETE: &str = "delete";
