@@ -22,21 +22,17 @@ const TOKEN_VARIABLE: &str = "SKILLKEEPER_GIT_TOKEN";
 // RENAME: CheckoutUpdate
 pub enum Update {
     /// The skills are not in a repository, or their branch has no upstream.
-    // RENAME: NoUpstream
-    NotFollowing,
+    NoUpstream,
 
-    // RENAME: UpToDate
-    Current,
+    UpToDate,
 
     FastForwarded,
 
     /// The remote could not be reached. The text is for the operator.
-    // RENAME: FetchFailed
-    Unfetched(String),
+    FetchFailed(String),
 
     /// The checkout could not be moved safely, and was not touched. The text is for the operator.
-    // RENAME: Blocked
-    LeftAlone(String),
+    Blocked(String),
 }
 
 /// A token, and the only server that git may send it to.
@@ -83,16 +79,16 @@ pub async fn fast_forward(
     credentials: impl Future<Output = Option<Credentials>>,
 ) -> Update {
     if !has_upstream(root).await {
-        return Update::NotFollowing;
+        return Update::NoUpstream;
     }
 
     if let Err(error) = fetch(root, credentials).await {
-        return Update::Unfetched(format!("git fetch keeps failing: {error}"));
+        return Update::FetchFailed(format!("git fetch keeps failing: {error}"));
     }
 
     match merge_upstream(root).await {
         Ok(update) => update,
-        Err(error) => Update::LeftAlone(error.to_string()),
+        Err(error) => Update::Blocked(error.to_string()),
     }
 }
 
@@ -150,7 +146,7 @@ async fn fetch_with_token(root: &Path, credentials: &Credentials) -> Result<(), 
 
 async fn merge_upstream(root: &Path) -> Result<Update, MergeError> {
     if !has_commits(root, "HEAD..@{upstream}").await? {
-        return Ok(Update::Current);
+        return Ok(Update::UpToDate);
     }
     if has_uncommitted_changes(root).await? {
         return Err(MergeError::Dirty);
@@ -279,10 +275,10 @@ mod tests {
 
         git(parent, &["init", "origin"]).await.unwrap();
         commit(&origin, "one").await;
-        assert_eq!(update(&origin).await, Update::NotFollowing);
+        assert_eq!(update(&origin).await, Update::NoUpstream);
 
         git(parent, &["clone", "origin", "clone"]).await.unwrap();
-        assert_eq!(update(&clone).await, Update::Current);
+        assert_eq!(update(&clone).await, Update::UpToDate);
 
         commit(&origin, "two").await;
         assert_eq!(update(&clone).await, Update::FastForwarded);
@@ -290,13 +286,13 @@ mod tests {
         commit(&origin, "three").await;
         std::fs::write(clone.join("skills"), "mine").unwrap();
         assert!(
-            matches!(update(&clone).await, Update::LeftAlone(_)),
+            matches!(update(&clone).await, Update::Blocked(_)),
             "a dirty checkout moved"
         );
 
         commit(&clone, "mine").await;
         assert!(
-            matches!(update(&clone).await, Update::LeftAlone(_)),
+            matches!(update(&clone).await, Update::Blocked(_)),
             "a diverged checkout moved"
         );
         assert_eq!(

@@ -59,8 +59,7 @@ pub trait Skills: Sync {
 pub struct Task<'a> {
     pub purpose: Purpose,
 
-    // RENAME: policy
-    pub conduct: &'a dyn ActionPolicy,
+    pub policy: &'a dyn ActionPolicy,
 
     pub case: &'a Case,
 
@@ -92,7 +91,7 @@ impl<'a> Task<'a> {
         let files = &skill.files;
         Self {
             purpose,
-            conduct: policy,
+            policy: policy,
             case,
             guide: files.guide.as_ref().map(|file| file.text.as_str()),
             strategy: files.strategy.as_ref().map(|file| file.text.as_str()),

@@ -16,8 +16,7 @@ pub struct Attempt {
     pub ending: Ending,
 
     /// The steps that worked, in order.
-    // RENAME: steps
-    pub deeds: Vec<RecordedStep>,
+    pub steps: Vec<RecordedStep>,
 
     pub turns: Vec<Turn>,
 
@@ -79,8 +78,7 @@ pub struct Turn {
 
     /// Failed requests and console errors, in the order of the actions that caused them.
     #[serde(rename = "troubles")]
-    // RENAME: page_errors
-    pub troubles: Vec<String>,
+    pub page_errors: Vec<String>,
 
     pub duration_ms: u64,
 }

@@ -67,7 +67,7 @@ impl Brief<'_, '_> {
             "inputs": self.execution.scope.inputs,
             "secrets": secret_names,
             "outputs": describe_outputs(skill),
-            "outputs_alone": skill.may_be_requests(),
+            "outputs_alone": skill.can_pass_without_page(),
             "route": self.old_route(),
             "next_step": self.assignment.first_step + 1,
             "skills": listed_skills,
@@ -77,7 +77,7 @@ impl Brief<'_, '_> {
             "results": self.search_results,
         });
         let tools = self.tool_names(&listed_skills);
-        self.context.prompts.chat("doer", &values, &tools)
+        self.context.prompts.start_chat("doer", &values, &tools)
     }
 
     /// Describes the skills that the doer may run or `use`.
@@ -86,7 +86,7 @@ impl Brief<'_, '_> {
             Some(runnable) => runnable.list(),
             None => self
                 .assignment
-                .usable_routes(&self.context.shelf, self.execution.skill),
+                .usable_routes(&self.context.skill_index, self.execution.skill),
         };
         skills
             .into_iter()

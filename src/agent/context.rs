@@ -25,6 +25,5 @@ pub struct AgentContext {
     pub store: Store,
 
     /// The skills whose routes the `use` tool can bring in.
-    // RENAME: skill_index
-    pub shelf: SkillIndex,
+    pub skill_index: SkillIndex,
 }

@@ -21,8 +21,7 @@ use crate::secret::{Scrubbed, scrub_also};
 /// Lets the doer make one attempt at an assignment.
 ///
 /// The execution is left on its last page, so that the caller can judge the contract there.
-// RENAME: run_attempt
-pub async fn attempt(
+pub async fn run_attempt(
     context: &AgentContext,
     assignment: &Task<'_>,
     execution: &mut Execution<'_>,
@@ -109,7 +108,7 @@ impl Doer<'_, '_> {
         let started = Instant::now();
         let snapshot = self.tools.next_snapshot().await;
         let observation = self.observation(chat, &snapshot, number);
-        chat.show(observation, self.tools.take_screenshot());
+        chat.attach(observation, self.tools.take_screenshot());
 
         let context = self.context;
         let reply = context
@@ -127,7 +126,7 @@ impl Doer<'_, '_> {
         let outcome = self.run_calls(chat, &reply.calls, &mut turn.calls).await;
 
         // The turn is recorded even if it ends the attempt.
-        turn.troubles = self.new_page_errors();
+        turn.page_errors = self.new_page_errors();
         turn.duration_ms = clock::millis(started.elapsed());
         self.turns.push(turn);
         outcome
@@ -161,7 +160,7 @@ impl Doer<'_, '_> {
         records: &mut Vec<CallRecord>,
     ) -> Result<(), Ending> {
         if calls.is_empty() {
-            chat.say(self.scrub("Call a tool. Words alone do nothing."));
+            chat.add_user_message(self.scrub("Call a tool. Words alone do nothing."));
             return self.repetitions.note_reply_without_calls();
         }
 
@@ -169,7 +168,7 @@ impl Doer<'_, '_> {
             if records.iter().all(|record| record.worked) {
                 self.run_call(chat, call, records).await?;
             } else {
-                chat.answer(call, self.scrub("Not run, as an earlier call failed."));
+                chat.add_tool_result(call, self.scrub("Not run, as an earlier call failed."));
             }
         }
         Ok(())
@@ -182,7 +181,7 @@ impl Doer<'_, '_> {
         call: &Call,
         records: &mut Vec<CallRecord>,
     ) -> Result<(), Ending> {
-        let call_text = self.scrub(&call.written()).into_inner();
+        let call_text = self.scrub(&call.describe()).into_inner();
         let page_hash = self.tools.session.view.page_hash;
         let outcome = self.run_tool(call).await;
 
@@ -199,7 +198,7 @@ impl Doer<'_, '_> {
             answer += "\n";
             answer += &chat.fenced(&result);
         }
-        chat.answer(call, self.scrub(&answer));
+        chat.add_tool_result(call, self.scrub(&answer));
         records.push(CallRecord {
             call: call_text.clone(),
             worked,
@@ -233,18 +232,18 @@ impl Doer<'_, '_> {
         let new_steps = &self.tools.executor.steps[steps_before..];
         if let Some(acted) = new_steps
             .iter()
-            .rfind(|recorded| recorded.step.action.acts())
+            .rfind(|recorded| recorded.step.action.interacts())
         {
             let host = self.tools.session.host();
             self.recoveries
-                .note_success(&call.written(), &acted.step, &host);
+                .note_success(&call.describe(), &acted.step, &host);
         }
         Ok(result)
     }
 
     /// Returns the failed requests and console errors that no earlier turn has listed.
     fn new_page_errors(&mut self) -> Vec<String> {
-        let mut errors = self.tools.session.execution.troubles();
+        let mut errors = self.tools.session.execution.page_errors();
         errors.retain(|error| !self.reported_page_errors.contains(error));
 
         let texts = errors
@@ -264,13 +263,13 @@ impl Doer<'_, '_> {
         // If no call was ever valid, the model is at fault and the job is not.
         let got_stuck = matches!(ending, Ending::Repeating(_) | Ending::OutOfTurns(_));
         if got_stuck && !self.made_valid_call {
-            let error = ModelError::Nonsense("not one was a valid call of a tool".into());
+            let error = ModelError::InvalidReply("not one was a valid call of a tool".into());
             ending = Ending::Model(error);
         }
 
         Attempt {
             ending,
-            deeds: self.tools.executor.steps,
+            steps: self.tools.executor.steps,
             turns: self.turns,
             lessons: self.recoveries.into_lessons(),
             judged_before_commit: self.tools.executor.judged_before_commit,

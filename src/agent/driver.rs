@@ -24,7 +24,7 @@ impl Driver for AgentContext {
     ) -> Result<(), Fault> {
         let skill = execution.skill;
         let contract = skill.contract();
-        let guard = OpenGuard::of(execution);
+        let guard = OpenGuard::new(execution);
         let purpose = if skill.mode() == Mode::Agent {
             Purpose::Run
         } else {
@@ -35,11 +35,11 @@ impl Driver for AgentContext {
             first_step,
             ..Task::new(purpose, skill, case, &guard)
         };
-        let attempt = doer::attempt(self, &assignment, execution).await;
+        let attempt = doer::run_attempt(self, &assignment, execution).await;
 
         let turns = Scrubbed::new(&json!(attempt.turns));
-        execution.keep_file("turns.json", format!("{turns:#}\n").as_bytes())?;
-        lessons::keep(self, &contract.goal, &execution.site, attempt.lessons).await;
+        execution.save_evidence("turns.json", format!("{turns:#}\n").as_bytes())?;
+        lessons::review_and_store(self, &contract.goal, &execution.site, attempt.lessons).await;
 
         match attempt.ending {
             // An `allow` contract describes the page after the irreversible step.
@@ -59,8 +59,8 @@ impl Driver for AgentContext {
 /// Blames our side, because neither a spent budget nor a broken model says anything of the site.
 fn model_fault(error: &ModelError) -> Fault {
     let cause = match error {
-        ModelError::Spent(_) => Cause::Config,
+        ModelError::OverBudget(_) => Cause::Config,
         _ => error.cause().unwrap_or(Cause::Offline),
     };
-    Fault::Ours(cause, error.to_string())
+    Fault::Internal(cause, error.to_string())
 }

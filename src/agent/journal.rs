@@ -43,15 +43,13 @@ impl Journal {
     }
 
     /// Saves a value as indented JSON.
-    // RENAME: save_json
-    pub fn keep(&self, file_name: &str, value: &impl Serialize) {
+    pub fn save_json(&self, file_name: &str, value: &impl Serialize) {
         let text = format!("{:#}\n", Scrubbed::new(&json!(value)));
         self.write(file_name, WriteMode::Replace, text.as_bytes());
     }
 
     /// Saves a screenshot whose secrets are already masked.
-    // RENAME: save_screenshot
-    pub fn keep_picture(&self, file_name: &str, masked_png: &[u8]) {
+    pub fn save_screenshot(&self, file_name: &str, masked_png: &[u8]) {
         self.write(file_name, WriteMode::Replace, masked_png);
     }
 

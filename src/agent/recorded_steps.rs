@@ -13,8 +13,7 @@ pub struct RecordedStep {
     pub origin: Option<usize>,
 
     /// The index of the old step that this step stands in for.
-    // RENAME: stands_in_for
-    pub serves: Option<usize>,
+    pub stands_in_for: Option<usize>,
 
     /// The URL of the page where the step began.
     pub(super) page: String,
@@ -34,7 +33,7 @@ impl From<Step> for RecordedStep {
         Self {
             step,
             origin: None,
-            serves: None,
+            stands_in_for: None,
             page: String::new(),
             page_hash: 0,
             navigated: false,
@@ -90,8 +89,7 @@ impl RecordedStep {
 ///
 /// The longer ones are kept to fall back on, because even a GET can set a cookie that a later step
 /// needs. `may_be_requests` says whether the contract can be met without a page.
-// RENAME: candidate_routes
-pub fn routes_in(steps: &[RecordedStep], may_be_requests: bool) -> Vec<Vec<RecordedStep>> {
+pub fn candidate_routes(steps: &[RecordedStep], may_be_requests: bool) -> Vec<Vec<RecordedStep>> {
     let whole = without_superseded(steps);
     let reads_from_a_page = whole
         .iter()
@@ -202,7 +200,8 @@ fn detour_start(kept: &[RecordedStep], next: &RecordedStep) -> Option<usize> {
 
     if matches!(next.step.action, Action::Open(_)) {
         // The waits that follow a write stay, because they may be waiting for it to take effect.
-        return droppable.find(|&index| last_effect.is_none() || kept[index].step.action.acts());
+        return droppable
+            .find(|&index| last_effect.is_none() || kept[index].step.action.interacts());
     }
 
     droppable.find(|&index| {
@@ -238,7 +237,7 @@ mod tests {
             .map(|(line, number)| parse_line(line, number))
             .collect();
 
-        routes_in(&steps, may_be_requests)
+        candidate_routes(&steps, may_be_requests)
             .iter()
             .map(|route| route.iter().filter_map(|step| step.origin).collect())
             .collect()

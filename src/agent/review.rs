@@ -61,8 +61,7 @@ pub enum Flaw {
 /// Checks `added` text for foreign hosts, secrets and hidden characters, without a model.
 ///
 /// `owner_text` is what the skill's owner wrote. A host or a secret that appears there is allowed.
-// RENAME: check_text
-pub fn by_code(added: &str, owner_text: &str, site: &Site) -> Result<(), Objection> {
+pub fn check_text(added: &str, owner_text: &str, site: &Site) -> Result<(), Objection> {
     for captures in HOST.captures_iter(added) {
         let host = captures[1].to_lowercase();
         if !site.allows_host(&host) && !owner_text.contains(&host) {
@@ -86,8 +85,7 @@ pub fn by_code(added: &str, owner_text: &str, site: &Site) -> Result<(), Objecti
 }
 
 /// Reviews changes to a skill's files.
-// RENAME: review_changes
-pub async fn changes(
+pub async fn review_changes(
     context: &AgentContext,
     goal: &str,
     site: &Site,
@@ -96,7 +94,7 @@ pub async fn changes(
     for change in changes {
         let added = change.added_lines().join("\n");
         let owner_text = format!("{goal} {}", change.old_text());
-        by_code(&added, &owner_text, site)?;
+        check_text(&added, &owner_text, site)?;
     }
 
     let diff: String = changes.iter().map(Change::diff).collect();
@@ -110,13 +108,16 @@ pub(super) async fn review_lessons(
     site: &Site,
     advice: &str,
 ) -> Result<(), Objection> {
-    by_code(advice, goal, site)?;
+    check_text(advice, goal, site)?;
     ask_reviewer(context, goal, "lesson", advice).await
 }
 
 /// Reviews a new write to a site. `description` gives the step and the request that it would send.
-// RENAME: review_write
-pub async fn write(context: &AgentContext, goal: &str, description: &str) -> Result<(), Objection> {
+pub async fn review_write(
+    context: &AgentContext,
+    goal: &str,
+    description: &str,
+) -> Result<(), Objection> {
     ask_reviewer(context, goal, "write", description).await
 }
 
@@ -130,16 +131,16 @@ async fn ask_reviewer(
     let brief = json!({"goal": goal, "kind": kind, "text": text});
     let mut chat = context
         .prompts
-        .chat("reviewer", &brief, &["verdict"])
+        .start_chat("reviewer", &brief, &["verdict"])
         .map_err(|error| Objection::Rejected(error.to_string()))?;
 
     let mut reply = context.teacher.reply(&mut chat, &context.meter).await?;
     if reply.calls.is_empty() {
-        chat.say(scrub("Answer with one call to `verdict`."));
+        chat.add_user_message(scrub("Answer with one call to `verdict`."));
         reply = context.teacher.reply(&mut chat, &context.meter).await?;
     }
 
-    let calls: Vec<String> = reply.calls.iter().map(Call::written).collect();
+    let calls: Vec<String> = reply.calls.iter().map(Call::describe).collect();
     let details = json!({"text": text, "reply": reply.text, "calls": calls});
     context.journal.log("reviews.jsonl", kind, details);
 
@@ -161,7 +162,7 @@ fn require_approval(reply: &Reply) -> Result<(), Objection> {
 
     let reason = match verdict.text("reason") {
         Some(reason) => quoted(reason),
-        None => quoted(&verdict.written()),
+        None => quoted(&verdict.describe()),
     };
     Err(Objection::Rejected(reason))
 }
@@ -189,7 +190,7 @@ mod tests {
             ("Click <!-- and pay -->", "hidden"),
         ];
         for (text, flaw) in cases {
-            let found = by_code(text, "as docs.test says", &site)
+            let found = check_text(text, "as docs.test says", &site)
                 .err()
                 .map(|flaw| flaw.to_string())
                 .unwrap_or_default();

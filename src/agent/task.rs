@@ -45,16 +45,14 @@ pub struct Errand {
 
     /// The steps that worked, from which a skill can be learned.
     #[serde(skip)]
-    // RENAME: steps
-    pub deeds: Vec<RecordedStep>,
+    pub steps: Vec<RecordedStep>,
 }
 
 /// Lets the doer do a one-off task.
 ///
 /// `skill` holds the goal, and whatever the user said must be seen or read. `commit` allows
 /// irreversible steps.
-// RENAME: run_task
-pub async fn run_errand(
+pub async fn run_task(
     context: &AgentContext,
     run_context: &RunContext,
     skill: &Skill,
@@ -66,7 +64,7 @@ pub async fn run_errand(
 
     let outcome = attempt_task(context, run_context, skill, commit, skills, &mut report).await;
     if let Err(fault) = outcome {
-        report.cause = Some(fault.own_cause().unwrap_or(Cause::WrongResult));
+        report.cause = Some(fault.internal_cause().unwrap_or(Cause::WrongResult));
         report.message = Some(scrub(fault.to_string()));
     }
 
@@ -86,20 +84,20 @@ async fn attempt_task(
     report: &mut Errand,
 ) -> Result<(), Fault> {
     let contract = skill.contract();
-    let case = &contract.every_case()[0];
+    let case = &contract.all_cases()[0];
     let folder = &context.journal.folder;
     let mut execution = Execution::start(run_context, skill, case, None, Chooser::Model).await?;
-    execution.keep = Some((folder.clone(), String::new()));
+    execution.evidence_destination = Some((folder.clone(), String::new()));
 
-    let guard = OpenGuard::of(&execution);
+    let guard = OpenGuard::new(&execution);
     let assignment = Task {
         commit,
         skills: Some(skills),
         ..Task::new(Purpose::OneOff, skill, case, &guard)
     };
-    let attempt = doer::attempt(context, &assignment, &mut execution).await;
-    context.journal.keep("turns.json", &attempt.turns);
-    lessons::keep(context, &contract.goal, &execution.site, attempt.lessons).await;
+    let attempt = doer::run_attempt(context, &assignment, &mut execution).await;
+    context.journal.save_json("turns.json", &attempt.turns);
+    lessons::review_and_store(context, &contract.goal, &execution.site, attempt.lessons).await;
 
     let outcome = match attempt.ending {
         Ending::Answered { text, sources } => {
@@ -115,22 +113,22 @@ async fn attempt_task(
             report.message = Some(scrub(format!("{ending}; --commit takes such steps")));
             Ok(())
         }
-        Ending::Halted { cause, message, .. } => Err(Fault::Ours(cause, message)),
+        Ending::Halted { cause, message, .. } => Err(Fault::Internal(cause, message)),
         Ending::Model(error) => {
             let cause = error.cause().unwrap_or(Cause::WrongResult);
-            Err(Fault::Ours(cause, error.to_string()))
+            Err(Fault::Internal(cause, error.to_string()))
         }
         ending => Err(Fault::Ineffective(ending.to_string())),
     };
 
     report.outputs = Scrubbed::outputs(&execution.scope.outputs, Coverage::ALL);
     report.files = execution
-        .files
+        .evidence_files
         .iter()
         .map(|name| folder.join(name).to_string_lossy().into_owned())
         .collect();
     report.committed = execution.has_committed() || attempt.committed_in_other_skill;
-    report.deeds = attempt.deeds;
+    report.steps = attempt.steps;
 
     execution.save_session_or_warn().await;
     outcome

@@ -122,8 +122,7 @@ pub struct Channel<'a> {
     /// send the messages of one to another.
     pub name: String,
 
-    // RENAME: destination
-    pub way: Way<'a>,
+    pub destination: Way<'a>,
 }
 
 /// Where a channel's messages go.
@@ -142,13 +141,13 @@ impl Channels {
     pub fn list(&self) -> Vec<Channel<'_>> {
         let mut channels = vec![Channel {
             name: "email".to_owned(),
-            way: self.email.as_ref().map_or(Way::Files, Way::Email),
+            destination: self.email.as_ref().map_or(Way::Files, Way::Email),
         }];
 
         for (index, webhook) in self.webhooks.iter().enumerate() {
             channels.push(Channel {
                 name: webhook.channel_name(&self.webhooks[..index]),
-                way: Way::Webhook(webhook),
+                destination: Way::Webhook(webhook),
             });
         }
         channels
@@ -208,9 +207,8 @@ impl Channel<'_> {
     ///
     /// `skill` is the id and the tags of the skill that the event is about. An event about the
     /// workspace has none, and is filtered by `events` alone.
-    // RENAME: subscribes_to
-    pub fn hears(&self, event: Event, skill: Option<(&str, &[String])>) -> bool {
-        let filter = match self.way {
+    pub fn subscribes_to(&self, event: Event, skill: Option<(&str, &[String])>) -> bool {
+        let filter = match self.destination {
             Way::Files => return true,
             Way::Email(email) => Filter {
                 skills: &email.skills,
@@ -230,9 +228,7 @@ impl Channel<'_> {
         let Some((skill_id, skill_tags)) = skill else {
             return true;
         };
-        filter
-            .skills
-            .or_tags_cover(filter.tags, skill_id, skill_tags)
+        filter.skills.selects(filter.tags, skill_id, skill_tags)
     }
 }
 

@@ -70,8 +70,7 @@ impl Writer {
     ///
     /// A mistake in a user's template must not lose an alert, so the built-in templates are the
     /// fallback.
-    // RENAME: compose
-    pub fn write(
+    pub fn compose(
         &self,
         notification: &Notification,
         destination: Way,
@@ -118,7 +117,7 @@ impl Writer {
         id: &str,
         date: Time,
     ) -> Result<Message, Diagnostic> {
-        let names = if notification.stories.is_empty() {
+        let names = if notification.updates.is_empty() {
             NOTICE_TEMPLATES
         } else {
             INCIDENT_TEMPLATES
@@ -178,7 +177,7 @@ impl Writer {
         let html_without_screenshots = scrub(self.templates.render(html_template, &values)?);
 
         let replies_to = notification
-            .stories
+            .updates
             .iter()
             .filter_map(|update| update.thread.clone())
             .unique()
@@ -188,8 +187,8 @@ impl Writer {
             replies_to,
             html,
             html_without_screenshots,
-            pictures: attached,
-            taken_by: Vec::new(),
+            screenshots: attached,
+            delivered_to: Vec::new(),
         })
     }
 }
@@ -197,7 +196,7 @@ impl Writer {
 /// Returns the subject for an email that continues a thread.
 fn reply_subject(notification: &Notification) -> Option<Scrubbed> {
     let thread_subject = notification
-        .stories
+        .updates
         .iter()
         .find_map(|update| update.thread_subject.as_ref())?;
     Some(scrub(format!("Re: {thread_subject}")))
@@ -206,8 +205,8 @@ fn reply_subject(notification: &Notification) -> Option<Scrubbed> {
 /// Returns the URLs of the pull requests that wait for review.
 fn pull_request_urls(notification: &Notification) -> Vec<&str> {
     let mut urls = Vec::new();
-    for update in &notification.stories {
-        if update.news != News::Recovery
+    for update in &notification.updates {
+        if update.kind != News::Recovery
             && let Some(proposal) = &update.proposal
             && proposal.kind == ProposalKind::PullRequest
         {
@@ -220,8 +219,8 @@ fn pull_request_urls(notification: &Notification) -> Vec<&str> {
 /// Returns the run id and the path of each screenshot that an email shows.
 fn screenshots_to_attach(notification: &Notification) -> Vec<(String, PathBuf)> {
     let mut screenshots = Vec::new();
-    for update in &notification.stories {
-        if matches!(update.news, News::Failure | News::Reminder)
+    for update in &notification.updates {
+        if matches!(update.kind, News::Failure | News::Reminder)
             && let Some(path) = &update.screenshot
         {
             screenshots.push((update.run.run.clone(), path.clone()));
@@ -235,7 +234,7 @@ fn screenshots_to_attach(notification: &Notification) -> Vec<(String, PathBuf)> 
 /// Returns the payload in the `json` format, which is meant for programs.
 fn json_payload(notification: &Notification, message: &Message) -> Payload {
     let mut events = Vec::new();
-    for update in &notification.stories {
+    for update in &notification.updates {
         events.push(json!({
             "event": update.event(),
             "skill": update.run.skill,

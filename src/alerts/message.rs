@@ -79,13 +79,11 @@ pub struct MailParts {
 
     /// The content id by which the HTML refers to each screenshot, and the screenshot's path.
     #[serde(rename = "pictures")]
-    // RENAME: screenshots
-    pub pictures: Vec<(String, PathBuf)>,
+    pub screenshots: Vec<(String, PathBuf)>,
 
     /// The recipients who already have the email, while another is still refused.
     #[serde(rename = "taken_by")]
-    // RENAME: delivered_to
-    pub taken_by: Vec<String>,
+    pub delivered_to: Vec<String>,
 }
 
 /// The request that is posted to a webhook.
@@ -99,7 +97,6 @@ pub struct Payload {
 }
 
 /// Returns the `Message-ID` header of the message with this id.
-// RENAME: message_id_header
-pub fn message_id(id: &str) -> String {
+pub fn message_id_header(id: &str) -> String {
     format!("<{id}@skillkeeper.invalid>")
 }

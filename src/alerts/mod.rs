@@ -16,7 +16,7 @@ mod webhook;
 pub use channels::{Channel, Channels, Way, Webhook};
 pub use compose::Writer;
 pub use email::{MailFolder, Smtp};
-pub use message::{Message, Topic, message_id};
+pub use message::{Message, Topic, message_id_header};
 pub use notification::{IncidentUpdate, Notification};
 pub use notifier::Notifier;
 pub use notifier::Refusal;

@@ -20,8 +20,7 @@ const TIME_FORMAT: &str = "%a %-d %b, %H:%M %Z";
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Notification {
     #[serde(rename = "stories")]
-    // RENAME: updates
-    pub stories: Vec<IncidentUpdate>,
+    pub updates: Vec<IncidentUpdate>,
 
     pub notices: Vec<Notice>,
 
@@ -33,8 +32,7 @@ pub struct Notification {
 #[derive(Clone, Debug, Serialize)]
 pub struct IncidentUpdate {
     #[serde(rename = "news")]
-    // RENAME: kind
-    pub news: News,
+    pub kind: News,
 
     /// The goal in the skill's contract.
     pub goal: String,
@@ -89,7 +87,7 @@ impl Notification {
     pub fn topics(&self) -> Vec<Topic> {
         let mut topics = Vec::new();
 
-        for update in &self.stories {
+        for update in &self.updates {
             for skill in update.affected_skills() {
                 topics.push(Topic {
                     event: update.event(),
@@ -109,14 +107,13 @@ impl Notification {
     /// Returns the part that a channel wants, or `None` if it wants nothing.
     ///
     /// `is_wanted` is called with an event, and the id of the skill that the event is about.
-    // RENAME: filtered
-    pub fn only(&self, is_wanted: impl Fn(Event, Option<&str>) -> bool) -> Option<Self> {
+    pub fn filtered(&self, is_wanted: impl Fn(Event, Option<&str>) -> bool) -> Option<Self> {
         let mut part = self.clone();
-        part.stories.retain(|update| update.matches(&is_wanted));
+        part.updates.retain(|update| update.matches(&is_wanted));
         part.notices
             .retain(|notice| is_wanted(notice.event, notice.skill.as_deref()));
 
-        if part.stories.is_empty() && part.notices.is_empty() {
+        if part.updates.is_empty() && part.notices.is_empty() {
             return None;
         }
         Some(part)
@@ -132,14 +129,14 @@ impl IncidentUpdate {
         let duration = (until - opened_at).to_std().unwrap_or_default();
 
         Self {
-            news: kind,
+            kind: kind,
             goal: String::new(),
             headline: run.cause.map_or("", Cause::headline),
             run,
             report: None,
             opened_at,
             since: opened_locally.format(TIME_FORMAT).to_string(),
-            lasted: clock::brief(duration),
+            lasted: clock::format_elapsed(duration),
             dependents: Vec::new(),
             repair: None,
             diff: None,
@@ -155,7 +152,7 @@ impl IncidentUpdate {
 
     /// Returns the event under which channels subscribe to this update.
     pub fn event(&self) -> Event {
-        match self.news {
+        match self.kind {
             News::Failure if self.run.verdict == Verdict::Error => Event::Error,
             News::Failure => Event::Failure,
             News::Repair => Event::Repair,
@@ -175,7 +172,7 @@ impl IncidentUpdate {
         // The first message about a failure may report the repair too. No separate message about
         // the repair follows, so a channel that wants only repairs must get this one.
         let also_reports_repair =
-            self.news == News::Failure && (self.repair.is_some() || self.obstacle.is_some());
+            self.kind == News::Failure && (self.repair.is_some() || self.obstacle.is_some());
 
         self.affected_skills().any(|skill| {
             is_wanted(self.event(), Some(skill))

@@ -40,8 +40,7 @@ pub struct Refusal {
 
 impl Refusal {
     /// Returns an error that is expected to pass by itself, such as an outage.
-    // RENAME: temporary
-    pub fn for_now(message: impl ToString) -> Self {
+    pub fn temporary(message: impl ToString) -> Self {
         Self {
             message: message.to_string(),
             is_permanent: false,
@@ -54,7 +53,7 @@ impl Refusal {
     pub fn permanent(message: impl ToString) -> Self {
         Self {
             is_permanent: true,
-            ..Self::for_now(message)
+            ..Self::temporary(message)
         }
     }
 }

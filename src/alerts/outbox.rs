@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::message::Message;
 use super::notifier::{Notifier, Refusal};
-use crate::clock::{self, Backoff, LONGEST_BACK_OFF, Time};
+use crate::clock::{self, Backoff, MAX_BACKOFF, Time};
 use crate::secret::{Scrubbed, scrub};
 use crate::store::{Batch, Order, Record, Store, StoreError};
 
@@ -14,8 +14,7 @@ pub struct OutboxEntry {
     pub channel: String,
 
     #[serde(rename = "letter")]
-    // RENAME: message
-    pub letter: Message,
+    pub message: Message,
 
     /// The number of delivery attempts so far.
     pub tries: u32,
@@ -24,8 +23,7 @@ pub struct OutboxEntry {
     retry_at: Time,
 
     #[serde(rename = "refused")]
-    // RENAME: last_failure
-    pub refused: Option<FailedDelivery>,
+    pub last_failure: Option<FailedDelivery>,
 
     /// Whether the message will never be sent. It was refused permanently, and the recovery has
     /// been delivered since, so sending it now would mislead.
@@ -53,15 +51,14 @@ pub struct FailedDelivery {
 
 impl OutboxEntry {
     /// Adds a message to a channel's queue, as part of `batch`.
-    // RENAME: enqueue
-    pub fn post(batch: &mut Batch, channel: &str, message: Message, known_channels: &[String]) {
+    pub fn enqueue(batch: &mut Batch, channel: &str, message: Message, known_channels: &[String]) {
         let key = format!("{channel}/{}", message.id);
         let entry = Self {
             channel: channel.to_owned(),
             retry_at: message.date,
-            letter: message,
+            message: message,
             tries: 0,
-            refused: None,
+            last_failure: None,
             is_abandoned: false,
             known_channels: known_channels.to_vec(),
         };
@@ -69,18 +66,16 @@ impl OutboxEntry {
     }
 
     /// Ends our own backoff. A wait that the server asked for still applies.
-    // RENAME: with_backoff_ended
-    pub fn hurried(mut self, now: Time) -> Self {
+    pub fn with_backoff_ended(mut self, now: Time) -> Self {
         self.retry_at = now;
         self
     }
 
     /// Describes the first failed delivery in one channel's queue, if there is one.
-    // RENAME: describe_backlog
-    pub fn trouble_of(queue: &[Self]) -> Option<String> {
-        let entry = queue.iter().find(|entry| entry.refused.is_some())?;
-        let error = &entry.refused.as_ref()?.error;
-        let subject = &entry.letter.subject;
+    pub fn describe_backlog(queue: &[Self]) -> Option<String> {
+        let entry = queue.iter().find(|entry| entry.last_failure.is_some())?;
+        let error = &entry.last_failure.as_ref()?.error;
+        let subject = &entry.message.subject;
 
         let others = match queue.len() - 1 {
             0 => String::new(),
@@ -120,36 +115,37 @@ impl OutboxEntry {
     }
 
     fn must_wait_for_server(&self, now: Time) -> bool {
-        let not_before = self.refused.as_ref().and_then(|failure| failure.not_before);
-        not_before.is_some_and(|time| !clock::has_come(time, now, LONGEST_BACK_OFF))
+        let not_before = self
+            .last_failure
+            .as_ref()
+            .and_then(|failure| failure.not_before);
+        not_before.is_some_and(|time| !clock::is_due(time, now, MAX_BACKOFF))
     }
 
     fn is_backoff_over(&self, now: Time) -> bool {
-        self.tries == 0 || clock::has_come(self.retry_at, now, clock::back_off(self.tries))
+        self.tries == 0 || clock::is_due(self.retry_at, now, clock::backoff_after(self.tries))
     }
 
     fn was_refused_permanently(&self) -> bool {
-        self.refused
+        self.last_failure
             .as_ref()
             .is_some_and(|failure| failure.is_permanent)
     }
 
     fn record_attempt(&mut self, now: Time) {
         self.tries += 1;
-        self.retry_at = now + clock::back_off(self.tries);
+        self.retry_at = now + clock::backoff_after(self.tries);
     }
 
     fn record_failure(&mut self, error: &Refusal, now: Time) {
-        if let Some(mail) = &mut self.letter.mail {
-            mail.taken_by.extend_from_slice(&error.delivered_to);
+        if let Some(mail) = &mut self.message.mail {
+            mail.delivered_to.extend_from_slice(&error.delivered_to);
         }
 
-        self.refused = Some(FailedDelivery {
+        self.last_failure = Some(FailedDelivery {
             error: scrub(&error.message),
             is_permanent: error.is_permanent,
-            not_before: error
-                .retry_after
-                .map(|wait| now + wait.min(LONGEST_BACK_OFF)),
+            not_before: error.retry_after.map(|wait| now + wait.min(MAX_BACKOFF)),
         });
     }
 }
@@ -195,9 +191,9 @@ pub async fn deliver_queue(
         entry.record_attempt(now);
         store.put(&key, &entry).await?;
 
-        match send_and_log(notifier, channel, &entry.letter).await {
+        match send_and_log(notifier, channel, &entry.message).await {
             Ok(()) => {
-                sent.push(entry.letter);
+                sent.push(entry.message);
 
                 let mut batch = Batch::default();
                 batch.delete::<OutboxEntry>(&key);
@@ -227,7 +223,7 @@ pub async fn deliver_queue(
 fn abandon_outdated(batch: &mut Batch, skipped: &mut Vec<SkippedEntry>, sent: &[Message]) {
     let is_outdated = |skipped: &mut SkippedEntry| {
         let sent_later = &sent[skipped.sent_before..];
-        skipped.entry.letter.is_outdated_by(sent_later)
+        skipped.entry.message.is_outdated_by(sent_later)
     };
 
     for mut outdated in skipped.extract_if(.., is_outdated) {

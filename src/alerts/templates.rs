@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::message::Payload;
 use crate::diagnostic::{Diagnostic, Source, printable};
 use crate::secret::{Scrubbed, scrub};
-use crate::template::{documents, mistake_in};
+use crate::template::{document_environment, explain_document_error};
 
 /// The folder of templates, both in this repository and in a workspace.
 pub const FOLDER: &str = "alerts/templates";
@@ -29,7 +29,7 @@ pub struct Templates {
 
 impl Templates {
     pub fn built_in() -> Self {
-        let mut environment = documents();
+        let mut environment = document_environment();
         environment.add_filter("clip", clip);
 
         for file in BUILT_IN.files() {
@@ -62,7 +62,7 @@ impl Templates {
             templates
                 .environment
                 .add_template_owned(path, text)
-                .map_err(mistake_in)?;
+                .map_err(explain_document_error)?;
         }
         Ok(templates)
     }
@@ -73,7 +73,7 @@ impl Templates {
             .environment
             .get_template(&format!("{FOLDER}/{file_name}"))
             .and_then(|template| template.render(Serde(values)))
-            .map_err(mistake_in)?;
+            .map_err(explain_document_error)?;
         Ok(printable(&text))
     }
 
@@ -96,7 +96,7 @@ impl Templates {
             .environment
             .get_template(path)
             .and_then(|template| template.render_captured(Serde(values)))
-            .map_err(mistake_in)?;
+            .map_err(explain_document_error)?;
 
         let body = if path.ends_with(".json") {
             serde_json::from_str(rendered.output())

@@ -100,8 +100,7 @@ impl Heartbeat {
         Ok(Self { client, url })
     }
 
-    // RENAME: ping
-    pub async fn beat(&self) -> Result<(), Refusal> {
+    pub async fn ping(&self) -> Result<(), Refusal> {
         send_request(self.client.get(self.url.clone())).await
     }
 }
@@ -135,7 +134,7 @@ fn render_url(template: &Template, scope: &Scope) -> Result<Url, Diagnostic> {
 async fn send_request(request: RequestBuilder) -> Result<(), Refusal> {
     let response = match request.timeout(TIMEOUT).send().await {
         Ok(response) => response,
-        Err(error) => return Err(Refusal::for_now(root_cause(&error.without_url()))),
+        Err(error) => return Err(Refusal::temporary(root_cause(&error.without_url()))),
     };
 
     let status = response.status();

@@ -18,7 +18,9 @@ pub use error::{BrowserError, Unready};
 pub use page::context::Context;
 #[cfg(test)]
 pub use page::element::Form;
-pub use page::element::{Control, Element, Level, Look, Neighbours, Submission, TEST_IDS};
+pub use page::element::{
+    Control, Element, Level, Look, Neighbours, Submission, TEST_ID_ATTRIBUTES,
+};
 pub use page::find::{Filter, QueryPart, Words};
 pub use page::handle::Handle;
 pub use page::input::fields::FieldKind;

@@ -103,6 +103,6 @@ fn uses_demo_shop(workspace: &Workspace) -> bool {
     workspace
         .loaded_skills()
         .filter_map(|skill| skill.contract().site.as_ref())
-        .flat_map(|site| site.values())
+        .flat_map(|site| site.expressions())
         .any(|expression| *expression == demo_site)
 }

@@ -28,7 +28,7 @@ pub async fn move_sessions_to_store(
     let sessions = Sessions {
         state: &workspace.state,
         store,
-        seal: cipher.as_ref(),
+        cipher: cipher.as_ref(),
     };
-    Ok(sessions.seal_files().await?)
+    Ok(sessions.move_files_to_store().await?)
 }

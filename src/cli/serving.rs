@@ -74,10 +74,10 @@ async fn bind(
     let binding = Binding {
         listener,
         access,
-        stage: demo_controls,
-        has_pages: !role.never_leads,
+        demo: demo_controls,
+        serves_dashboard: !role.never_leads,
     };
-    if binding.has_pages {
+    if binding.serves_dashboard {
         dashboard_address::save(workspace, bound_address);
         announce_dashboard(workspace, &binding, bound_address);
     }
@@ -95,7 +95,7 @@ fn announce_dashboard(workspace: &Workspace, binding: &Binding, address: SocketA
     };
     let link = token.sign_in_link(&origin, clock::now());
 
-    let is_demo = binding.stage.is_some();
+    let is_demo = binding.demo.is_some();
     if is_demo {
         Line::new(BOLD, format_args!("\nOpen the dashboard: {link}"))
             .append(PLAIN, "\nBreak the shop there, and watch. Ctrl-C ends it.")

@@ -115,8 +115,7 @@ pub fn millis(duration: Duration) -> u64 {
 }
 
 /// Formats a measured time with the precision that a reader needs: `12ms`, `4.2s` or `1h 30m`.
-// RENAME: format_elapsed
-pub fn brief(duration: Duration) -> String {
+pub fn format_elapsed(duration: Duration) -> String {
     let elapsed_ms = millis(duration);
     match elapsed_ms {
         0..SECOND_MS => format!("{elapsed_ms}ms"),

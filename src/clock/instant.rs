@@ -19,8 +19,7 @@ pub fn now() -> Time {
 ///
 /// A time further ahead than `max_wait` must have been computed before the clock was set back, so
 /// it counts as due.
-// RENAME: is_due
-pub fn has_come(time: Time, now: Time, max_wait: Duration) -> bool {
+pub fn is_due(time: Time, now: Time, max_wait: Duration) -> bool {
     time <= now || time > now + max_wait + CLOCK_TOLERANCE
 }
 
@@ -32,7 +31,7 @@ mod tests {
     fn a_wait_from_before_the_clock_was_set_back_is_over() {
         let now: Time = "2031-03-09T10:00:00Z".parse().unwrap();
         let max_wait = Duration::from_mins(10);
-        let is_due_in = |minutes| has_come(now + Duration::from_mins(minutes), now, max_wait);
+        let is_due_in = |minutes| is_due(now + Duration::from_mins(minutes), now, max_wait);
 
         assert_eq!(
             [0, 5, 11, 12, 480].map(is_due_in),

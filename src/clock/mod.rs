@@ -5,7 +5,7 @@ mod instant;
 mod retry;
 mod zone;
 
-pub use duration::{Age, Period, brief, millis};
-pub use instant::{CLOCK_TOLERANCE, Time, has_come, now};
-pub use retry::{Backoff, LONGEST_BACK_OFF, back_off, retry_after};
+pub use duration::{Age, Period, format_elapsed, millis};
+pub use instant::{CLOCK_TOLERANCE, Time, is_due, now};
+pub use retry::{Backoff, MAX_BACKOFF, backoff_after, retry_after};
 pub use zone::{EXAMPLE_ZONE, Zone, local_zone, today, unknown_local_zone};

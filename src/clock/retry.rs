@@ -7,8 +7,7 @@ use chrono::DateTime;
 use super::instant::Time;
 
 /// The longest wait between two attempts.
-// RENAME: MAX_BACKOFF
-pub const LONGEST_BACK_OFF: Duration = Duration::from_hours(1);
+pub const MAX_BACKOFF: Duration = Duration::from_hours(1);
 
 /// The wait after one failed attempt is twice this.
 const BASE_BACKOFF_SECONDS: u64 = 5;
@@ -26,10 +25,9 @@ pub enum Backoff {
 }
 
 /// Returns the wait after this many failed attempts: 10 seconds, doubling up to an hour.
-// RENAME: backoff_after
-pub fn back_off(attempts: u32) -> Duration {
+pub fn backoff_after(attempts: u32) -> Duration {
     let seconds = BASE_BACKOFF_SECONDS << attempts.min(MAX_DOUBLINGS);
-    Duration::from_secs(seconds).min(LONGEST_BACK_OFF)
+    Duration::from_secs(seconds).min(MAX_BACKOFF)
 }
 
 /// Parses a `Retry-After` header, which holds either seconds or a date, into a wait.

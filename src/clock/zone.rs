@@ -60,8 +60,7 @@ pub struct Zone(pub Tz);
 
 impl Zone {
     /// Returns a warning if the zone does not behave as its name suggests.
-    // RENAME: caveat
-    pub fn surprise(self) -> Option<&'static str> {
+    pub fn caveat(self) -> Option<&'static str> {
         let name = self.0.name();
         if matches!(name, "EST" | "MST") {
             return Some("this zone has no summer time");

@@ -50,7 +50,7 @@ async fn publish_outbox(services: &Services) -> Result<(), ServiceError> {
         let mut refused = 0;
         for entry in unsent.iter().filter(|entry| entry.channel == channel) {
             if entry
-                .refused
+                .last_failure
                 .as_ref()
                 .is_some_and(|refusal| refusal.is_permanent)
             {

@@ -211,7 +211,7 @@ async fn undelivered(
 
     for entry in services.delivery().unsent().await? {
         if !entry.is_abandoned
-            && let Some(refusal) = entry.refused
+            && let Some(refusal) = entry.last_failure
         {
             reasons.push(scrub(format!("{}: {}", entry.channel, refusal.error)));
         }

@@ -26,7 +26,7 @@ async fn check_if_allowed(
     id: &str,
 ) -> Result<Option<RunRecord>, ServiceError> {
     // A run that cannot be recorded would be due again at once.
-    services.workspace().state.check_room()?;
+    services.workspace().state.ensure_free_space()?;
 
     let turn = services.credentials().wait_for_turn(id).await?;
     if !services.scheduling().may_visit(id, clock::now()).await? {

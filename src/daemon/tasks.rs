@@ -187,7 +187,7 @@ async fn monitor(services: &Services, mode: Mode) -> Result<(), ServiceError> {
 
 async fn send_heartbeat(services: &Services) -> Result<(), ServiceError> {
     if let Some(heartbeat) = services.channels().heartbeat()?
-        && let Err(refusal) = heartbeat.beat().await
+        && let Err(refusal) = heartbeat.ping().await
     {
         tracing::warn!("the heartbeat failed: {refusal}");
     }
@@ -202,22 +202,22 @@ async fn update_checkout(services: &Services) -> Result<Outcome, ServiceError> {
 
     let notices = services.records().notices();
     match &update {
-        Update::LeftAlone(reason) => {
+        Update::Blocked(reason) => {
             let mut notice = Notice::new(Event::Checkout, None, reason, clock::now());
-            notice.stamp = reason.clone();
+            notice.fingerprint = reason.clone();
             notices.raise(notice).await?;
         }
         // A failed fetch says nothing about an earlier problem. That notice stays, or it would be
         // forgotten and then sent again.
-        Update::Unfetched(_) if notices.is_raised(Event::Checkout).await? => {}
-        Update::Unfetched(reason) => {
+        Update::FetchFailed(_) if notices.is_raised(Event::Checkout).await? => {}
+        Update::FetchFailed(reason) => {
             let mut notice = Notice::new(
                 Event::Checkout,
                 None,
                 reason,
                 clock::now() + FETCH_FAILURE_GRACE,
             );
-            notice.stamp.clear();
+            notice.fingerprint.clear();
             notices.raise(notice).await?;
         }
         _ => notices.clear(Event::Checkout).await?,
@@ -234,7 +234,7 @@ async fn update_checkout(services: &Services) -> Result<Outcome, ServiceError> {
 /// so, since two at once would fail on git's own locks.
 pub async fn fast_forward(services: &Services) -> Result<Option<Update>, StoreError> {
     let workspace = services.workspace();
-    let Some(_lock) = FileLock::try_take(&workspace.state.lock("checkout")?)? else {
+    let Some(_lock) = FileLock::try_take(&workspace.state.lock_path("checkout")?)? else {
         return Ok(None);
     };
 

@@ -26,11 +26,11 @@ impl ShopControls {
 
 #[async_trait::async_trait]
 impl Stage for ShopControls {
-    fn address(&self) -> &str {
+    fn site_url(&self) -> &str {
         &self.shop.url
     }
 
-    async fn levers(&self, services: &Services) -> Result<Vec<Lever>, ServiceError> {
+    async fn buttons(&self, services: &Services) -> Result<Vec<Lever>, ServiceError> {
         let outage_label = if self.shop.is_down() {
             "Bring the shop back"
         } else {
@@ -56,7 +56,7 @@ impl Stage for ShopControls {
         Ok(buttons)
     }
 
-    async fn pull(&self, name: &str, services: &Services) -> Result<(), ServiceError> {
+    async fn press(&self, name: &str, services: &Services) -> Result<(), ServiceError> {
         match name {
             REDESIGN => self.shop.toggle_redesign(),
             OUTAGE => self.shop.toggle_outage(),
@@ -80,7 +80,7 @@ async fn mergeable_repairs(services: &Services) -> Result<Vec<Repair>, ServiceEr
         if status.proposal.is_some()
             && let Some(incident) = incidents.open_for(&status.skill).await?
             && let Some(repair) = incident.value.repair()
-            && repair.fits(&services.workspace().root)
+            && repair.still_applies(&services.workspace().root)
         {
             repairs.push(repair.clone());
         }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::template::documents;
+use crate::template::document_environment;
 
 /// The running shop. Dropping it stops the server.
 pub struct Shop {
@@ -174,7 +174,7 @@ fn render(state: &ShopState, mut values: Value) -> PageResult {
     state.ensure_up()?;
     values["redesigned"] = state.is_redesigned.load(Ordering::Relaxed).into();
 
-    let mut templates = documents();
+    let mut templates = document_environment();
     templates.add_filter("dollars", format_dollars);
     templates
         .render_named_str("shop.html", include_str!("shop.html"), Serde(values))

@@ -13,7 +13,7 @@ use crate::diagnostic::one_line;
 use crate::locator::similarity::mentions;
 use crate::outcome::{Aim, Change, Iteration, Objective, Repair, Run};
 use crate::secret::{Scrubbed, scrub};
-use crate::template::documents;
+use crate::template::document_environment;
 
 /// The start of the hidden line by which we recognise our own pull requests.
 pub const MARKER_PREFIX: &str = "<!-- skillkeeper repair ";
@@ -56,7 +56,7 @@ pub fn body(repair: &Repair, run: Option<&Run>, visibility: Visibility) -> Scrub
     // The table leaves out each iteration's hypothesis, because that is a model's own text which
     // nobody has reviewed.
     let iteration_rows: Vec<_> = match &repair.study {
-        Some(study) => study.iterations.iter().map(Iteration::cells).collect(),
+        Some(study) => study.iterations.iter().map(Iteration::table_row).collect(),
         None => Vec::new(),
     };
     let values = json!({
@@ -125,7 +125,7 @@ fn is_contract(change: &Change) -> bool {
 }
 
 fn template_environment(visibility: Visibility) -> Environment<'static> {
-    let mut environment = documents();
+    let mut environment = document_environment();
     environment.add_filter("code", markdown::code_span);
     environment.add_filter("prose", markdown::prose);
     environment.add_filter("without_queries", move |text: &str| match visibility {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use crate::outcome::{Aim, Proposal, ProposalKind, Repair};
-use crate::store::{StateDir, file_name};
+use crate::store::{StateDir, safe_file_name};
 
 /// Writes a repair as a patch file, replacing any earlier one for the same skill and aim.
 pub fn write(state: &StateDir, repair: &Repair) -> io::Result<Proposal> {
@@ -26,7 +26,7 @@ pub fn remove(state: &StateDir, skill: &str) -> io::Result<()> {
 }
 
 fn patch_path(state: &StateDir, skill: &str, aim: Aim) -> io::Result<PathBuf> {
-    let stem = file_name(&skill.replace('/', "--"));
+    let stem = safe_file_name(&skill.replace('/', "--"));
     let extension = match aim {
         Aim::Repair => ".patch",
         Aim::Learn | Aim::Optimize(_) => ".improve.patch",

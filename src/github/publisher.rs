@@ -55,7 +55,7 @@ impl ProposalPublisher<'_> {
         run: Option<&Run>,
         attempt: Attempt,
     ) -> Result<ProposalState, PublishError> {
-        if !repair.fits(self.root) {
+        if !repair.still_applies(self.root) {
             return Ok(DeclineReason::FilesChanged.into());
         }
         let Some(settings) = self.github else {

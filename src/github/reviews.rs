@@ -17,8 +17,7 @@ const MAX_REQUEST_CHARS: usize = 4000;
 /// The changes that one or more reviews ask for.
 pub struct ChangeRequest {
     /// The id of the latest of those reviews.
-    // RENAME: latest_review_id
-    pub id: u64,
+    pub latest_review_id: u64,
 
     pub(super) pull_number: u64,
 
@@ -68,7 +67,7 @@ pub async fn requested_changes(
 
     let comments: Vec<LineComment> = list_all(client, pull_number, "comments").await?;
     Ok(Some(ChangeRequest {
-        id: latest_id,
+        latest_review_id: latest_id,
         pull_number,
         text: request_text(&requests, &comments),
     }))

@@ -19,12 +19,10 @@ pub struct CheckTerms<'a> {
     pub hash: Option<&'a str>,
 
     /// Whether a check may take an irreversible step.
-    // RENAME: may_commit
-    pub commits: bool,
+    pub may_commit: bool,
 
     /// Whether a check calls a model, and so costs money.
-    // RENAME: calls_model
-    pub costs: bool,
+    pub calls_model: bool,
 
     /// The wait before a skill that did not pass is checked again. It doubles each time.
     pub recheck_after: Duration,
@@ -41,11 +39,11 @@ impl CheckTerms<'_> {
 impl Health {
     /// Returns when the skill should be checked next. For a skill that is due, that is `now`.
     pub fn next_run(&self, policy: &CheckTerms, now: Time) -> Option<Time> {
-        let next_slot = policy.timetable.next_slot(self.served, now);
+        let next_slot = policy.timetable.next_slot(self.slot_served_at, now);
         let early_run = self.early_run(policy, now);
         let earliest = [next_slot, early_run].into_iter().flatten().min()?;
 
-        let not_before = match self.paused(now) {
+        let not_before = match self.active_pause(now) {
             // A pause without an end has no next run.
             Some(pause) => pause.until?,
             None => now,
@@ -56,7 +54,7 @@ impl Health {
     /// Returns the slot that a check would serve now, or `None` between slots.
     pub fn slot_due(&self, timetable: &Timetable, now: Time) -> Option<Time> {
         timetable
-            .next_slot(self.served, now)
+            .next_slot(self.slot_served_at, now)
             .filter(|slot| *slot <= now)
     }
 
@@ -65,7 +63,7 @@ impl Health {
     /// That happens when a caller saw the skill fail, and for as long as it does not pass.
     fn early_run(&self, policy: &CheckTerms, now: Time) -> Option<Time> {
         let is_broken = policy.hash.is_none();
-        let is_requested = self.requested.is_some();
+        let is_requested = self.check_requested_at.is_some();
 
         // Broken files are reported by a run. That run touches no site, so it need not wait.
         let Some(last_run) = &self.last_run else {
@@ -76,7 +74,7 @@ impl Health {
         }
 
         // An extra run could repeat an irreversible step, or get the account locked.
-        if last_run.committed || last_run.cause.is_some_and(Cause::turns_us_away) {
+        if last_run.committed || last_run.cause.is_some_and(Cause::risks_lockout) {
             return None;
         }
 
@@ -89,7 +87,7 @@ impl Health {
         if is_requested {
             return Some(now);
         }
-        if self.troubles == 0 || policy.commits {
+        if self.runs_since_pass == 0 || policy.may_commit {
             return None;
         }
 
@@ -97,7 +95,7 @@ impl Health {
         if files_changed {
             return Some(now);
         }
-        if policy.costs {
+        if policy.calls_model {
             return None;
         }
 
@@ -105,6 +103,6 @@ impl Health {
         if clock_was_set_back {
             return Some(now);
         }
-        Some(last_run.at + policy.recheck_delay(self.troubles))
+        Some(last_run.at + policy.recheck_delay(self.runs_since_pass))
     }
 }

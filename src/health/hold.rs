@@ -16,8 +16,7 @@ const HOLD_DURATION: TimeDelta = TimeDelta::days(1);
 pub struct Hold {
     /// A fingerprint of the value that was refused.
     #[serde(rename = "stamp")]
-    // RENAME: fingerprint
-    pub stamp: String,
+    pub fingerprint: String,
 
     pub since: Time,
 }
@@ -29,6 +28,6 @@ impl Record for Hold {
 impl Hold {
     /// Returns whether the secret must not be used yet. A new value, or a day, ends the hold.
     pub fn applies(&self, current_fingerprint: &str, now: Time) -> bool {
-        self.stamp == current_fingerprint && now - self.since < HOLD_DURATION
+        self.fingerprint == current_fingerprint && now - self.since < HOLD_DURATION
     }
 }

@@ -27,8 +27,7 @@ pub struct Improvement {
     pub result: RepairOutcome,
 
     #[serde(rename = "offer")]
-    // RENAME: proposal_state
-    pub offer: Option<ProposalState>,
+    pub proposal_state: Option<ProposalState>,
 }
 
 impl Record for Improvement {
@@ -37,8 +36,12 @@ impl Record for Improvement {
 
 impl Improvement {
     /// Returns whether it is time to learn a route for a skill in agent mode.
-    // RENAME: is_learning_due
-    pub fn is_owed(previous: Option<&Self>, health: &Health, hash: &str, now: Time) -> bool {
+    pub fn is_learning_due(
+        previous: Option<&Self>,
+        health: &Health,
+        hash: &str,
+        now: Time,
+    ) -> bool {
         if health.passes_in_a_row() < MIN_CONSECUTIVE_PASSES {
             return false;
         }
@@ -55,7 +58,7 @@ impl Improvement {
 
     /// Returns the change if it has not been proposed yet, or if a retry is due.
     pub fn change_to_propose(&self, now: Time, backoff: Backoff) -> Option<&Repair> {
-        if let Some(state) = &self.offer
+        if let Some(state) = &self.proposal_state
             && !state.is_retry_due(now, backoff)
         {
             return None;

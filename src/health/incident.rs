@@ -33,23 +33,19 @@ pub struct Incident {
     pub explained_by: Option<String>,
 
     #[serde(rename = "tried")]
-    // RENAME: last_attempt
-    pub tried: Option<RepairAttempt>,
+    pub last_attempt: Option<RepairAttempt>,
 
     /// The skill under whose name a proposal may be open.
     #[serde(rename = "offered_for")]
-    // RENAME: proposed_skill
-    pub offered_for: Option<String>,
+    pub proposed_skill: Option<String>,
 
     /// The result of the latest attempt to publish or withdraw the current repair.
     #[serde(rename = "offer")]
-    // RENAME: proposal_state
-    pub offer: Option<ProposalState>,
+    pub proposal_state: Option<ProposalState>,
 
     /// What has been reported so far, or `None` before the first message.
     #[serde(rename = "told")]
-    // RENAME: notified
-    pub told: Option<NotificationHistory>,
+    pub notified: Option<NotificationHistory>,
 
     /// Whether a proof may have taken an irreversible step. If so, no later proof for this incident
     /// takes one.
@@ -96,8 +92,7 @@ impl Incident {
     /// Returns the skill's incident after `run`, given the one that was open before it.
     ///
     /// A pass closes the incident. A failure or an error opens one, or updates it.
-    // RENAME: after_run
-    pub fn after(open: Option<Self>, run: &Run, signature: &str) -> Option<Self> {
+    pub fn after_run(open: Option<Self>, run: &Run, signature: &str) -> Option<Self> {
         if run.verdict.passed() {
             let mut incident = open?;
             incident.close(run.started_at);
@@ -131,10 +126,10 @@ impl Incident {
             run: run.clone(),
             signature: signature.to_owned(),
             explained_by: None,
-            tried: None,
-            offered_for: None,
-            offer: None,
-            told: None,
+            last_attempt: None,
+            proposed_skill: None,
+            proposal_state: None,
+            notified: None,
             has_committed: false,
             missing_since: None,
         }
@@ -145,15 +140,15 @@ impl Incident {
 
         // Only an open proposal still matters. A failed one must not delay the withdrawal.
         if self.proposal().is_none() {
-            self.offer = None;
+            self.proposal_state = None;
         }
     }
 
     /// Closes the incident without a recovery message, because its skill was removed.
     pub fn abandon(&mut self, now: Time) {
         self.closed_at = Some(now);
-        if let Some(history) = &mut self.told {
-            history.recovery = true;
+        if let Some(history) = &mut self.notified {
+            history.recovery_reported = true;
         }
     }
 
@@ -162,15 +157,16 @@ impl Incident {
     }
 
     /// Returns whether the incident is closed, with no proposal to withdraw and nothing to report.
-    // RENAME: is_settled
-    pub fn is_over(&self) -> bool {
-        let owes_recovery = self.told.as_ref().is_some_and(|history| !history.recovery);
-        !self.is_open() && self.offered_for.is_none() && !owes_recovery
+    pub fn is_settled(&self) -> bool {
+        let owes_recovery = self
+            .notified
+            .as_ref()
+            .is_some_and(|history| !history.recovery_reported);
+        !self.is_open() && self.proposed_skill.is_none() && !owes_recovery
     }
 
     /// Returns the skill whose failure explains this one, given the skills that this one `needs`.
-    // RENAME: failed_dependency
-    pub fn explanation<'a>(
+    pub fn failed_dependency<'a>(
         &self,
         needs: &[&str],
         others: impl Iterator<Item = &'a Self>,
@@ -195,12 +191,12 @@ impl Incident {
 impl Incident {
     /// Returns the repair that the latest attempt found.
     pub fn repair(&self) -> Option<&Repair> {
-        self.tried.as_ref()?.result.repair()
+        self.last_attempt.as_ref()?.result.repair()
     }
 
     /// Returns the open proposal.
     pub fn proposal(&self) -> Option<&Proposal> {
-        self.offer.as_ref()?.proposal()
+        self.proposal_state.as_ref()?.proposal()
     }
 
     /// Returns the action that is due now.
@@ -209,18 +205,21 @@ impl Incident {
             return Some(Work::Repair);
         }
 
-        if let Some(state) = &self.offer
+        if let Some(state) = &self.proposal_state
             && state.is_failed()
             && !state.is_retry_due(now, backoff)
         {
             return None;
         }
 
-        if self.offered_for.is_some() && self.offered_for != self.wants_offer_for() {
+        if self.proposed_skill.is_some() && self.proposed_skill != self.skill_to_propose() {
             return Some(Work::Withdraw);
         }
 
-        let is_unpublished = self.offer.as_ref().is_none_or(ProposalState::is_failed);
+        let is_unpublished = self
+            .proposal_state
+            .as_ref()
+            .is_none_or(ProposalState::is_failed);
         if self.is_open() && self.repair().is_some() && is_unpublished {
             return Some(Work::Propose);
         }
@@ -228,26 +227,25 @@ impl Incident {
     }
 
     /// Returns the skill for which this incident wants a proposal to be open.
-    // RENAME: skill_to_propose
-    pub fn wants_offer_for(&self) -> Option<String> {
+    pub fn skill_to_propose(&self) -> Option<String> {
         if !self.is_open() {
             return None;
         }
 
-        let attempt = self.tried.as_ref()?;
+        let attempt = self.last_attempt.as_ref()?;
         match &attempt.result {
             RepairOutcome::Repaired(repair) => Some(repair.skill.clone()),
             // Any earlier repair no longer passes, and nothing has replaced it.
             RepairOutcome::NotRepaired(_) if attempt.interruptions == 0 => None,
             // The attempt proved nothing, so an earlier proposal stays.
-            _ => self.offered_for.clone(),
+            _ => self.proposed_skill.clone(),
         }
     }
 
     fn needs_repair_attempt(&self) -> bool {
         let is_repairable = self.run.cause.is_some_and(Cause::is_repairable);
         let was_attempted = self
-            .tried
+            .last_attempt
             .as_ref()
             .is_some_and(|attempt| attempt.covers(&self.signature, self.run.started_at));
 
@@ -256,15 +254,15 @@ impl Incident {
 
     /// Returns whether a repair is still being looked for, or proposed for the first time.
     pub fn is_repairing(&self) -> bool {
-        let awaits_first_proposal = self.repair().is_some() && self.offer.is_none();
+        let awaits_first_proposal = self.repair().is_some() && self.proposal_state.is_none();
         self.is_open() && (self.needs_repair_attempt() || awaits_first_proposal)
     }
 
     /// Returns the reason why there is no repair, or why the repair is not proposed.
     pub fn obstacle(&self) -> Option<&Scrubbed> {
-        let attempt = self.tried.as_ref()?;
+        let attempt = self.last_attempt.as_ref()?;
         if attempt.result.repair().is_some() {
-            return self.offer.as_ref()?.obstacle();
+            return self.proposal_state.as_ref()?.obstacle();
         }
 
         // The reason was about a different failure.
@@ -284,20 +282,20 @@ impl Incident {
             // Even the same change is proposed again after a while: the base branch may have moved,
             // or a person may have closed the proposal.
             let is_stale = self
-                .tried
+                .last_attempt
                 .as_ref()
                 .is_some_and(|previous| previous.is_stale(now));
 
             if is_new_change || is_stale {
-                self.offer = None;
+                self.proposal_state = None;
             }
-            if self.offered_for.is_none() {
-                self.offered_for = Some(repair.skill.clone());
+            if self.proposed_skill.is_none() {
+                self.proposed_skill = Some(repair.skill.clone());
             }
         }
 
-        let attempt = RepairAttempt::new(signature, report, self.tried.as_ref(), now);
-        self.tried = Some(attempt);
+        let attempt = RepairAttempt::new(signature, report, self.last_attempt.as_ref(), now);
+        self.last_attempt = Some(attempt);
     }
 }
 
@@ -306,8 +304,7 @@ impl Incident {
     /// Returns the update that has not been reported yet, and the time since which it is pending.
     ///
     /// An update waits up to `wait_for_repair` for a repair that is under way.
-    // RENAME: pending_update
-    pub fn next_news(
+    pub fn pending_update(
         &self,
         now: Time,
         remind_every: Duration,
@@ -315,8 +312,8 @@ impl Incident {
     ) -> Option<(News, Time)> {
         if let Some(closed_at) = self.closed_at {
             // An incident that ended before it was reported needs no recovery message.
-            let history = self.told.as_ref()?;
-            if history.recovery {
+            let history = self.notified.as_ref()?;
+            if history.recovery_reported {
                 return None;
             }
             return Some((News::Recovery, closed_at));
@@ -327,16 +324,16 @@ impl Incident {
             return None;
         }
 
-        let waiting_since = match self.told {
+        let waiting_since = match self.notified {
             Some(_) => self.run.started_at,
             None => self.opened_at,
         };
-        let has_waited = clock::has_come(waiting_since + wait_for_repair, now, wait_for_repair);
+        let has_waited = clock::is_due(waiting_since + wait_for_repair, now, wait_for_repair);
         if self.is_repairing() && !has_waited {
             return None;
         }
 
-        let Some(history) = &self.told else {
+        let Some(history) = &self.notified else {
             let confirmed_at = self.opened_at + Duration::from_millis(self.run.duration_ms);
             return Some((News::Failure, confirmed_at));
         };
@@ -362,8 +359,7 @@ impl Incident {
     }
 
     /// Records that a message has reported the incident's current state.
-    // RENAME: record_notification
-    pub fn record_told(
+    pub fn record_notification(
         &mut self,
         message_id: &str,
         subject: Option<&Scrubbed>,
@@ -372,11 +368,11 @@ impl Incident {
     ) {
         let repair_status = self.repair_status();
         let history = self
-            .told
+            .notified
             .get_or_insert_with(|| NotificationHistory::new(message_id, now));
 
         history.at = now;
-        history.recovery = self.closed_at.is_some();
+        history.recovery_reported = self.closed_at.is_some();
         history.add_run(&self.run);
         history.dependents.extend(dependents.iter().cloned());
 
@@ -392,11 +388,11 @@ impl Incident {
 
     /// Returns what a message would say about the repair, or `None` if there is nothing to say yet.
     fn repair_status(&self) -> Option<RepairStatus> {
-        match &self.tried.as_ref()?.result {
+        match &self.last_attempt.as_ref()?.result {
             RepairOutcome::Healthy | RepairOutcome::NotAttempted(_) => None,
             RepairOutcome::NotRepaired(_) => Some(RepairStatus::default()),
             RepairOutcome::Repaired(repair) => {
-                let state = self.offer.as_ref()?;
+                let state = self.proposal_state.as_ref()?;
                 Some(RepairStatus {
                     digest: Some(repair.digest()),
                     proposal: state.proposal().map(|proposal| proposal.location.clone()),

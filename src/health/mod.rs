@@ -22,7 +22,7 @@ pub use improvement::Improvement;
 pub use incident::{Incident, News, PastIncident, WAIT_FOR_REPAIR, Work};
 pub use notice::{Event, Notice};
 pub use proposal_state::ProposalState;
-pub use quorum::weigh;
+pub use quorum::combine_locations;
 pub use skill_health::{Health, Pause, State};
 pub use uptime::Uptime;
 

@@ -78,15 +78,13 @@ pub struct Notice {
 
     /// When this changes, the notice is reported again.
     #[serde(rename = "stamp")]
-    // RENAME: fingerprint
-    pub stamp: String,
+    pub fingerprint: String,
 
     /// The notice is not reported before this time.
     pub since: Time,
 
     #[serde(rename = "told")]
-    // RENAME: is_reported
-    pub told: bool,
+    pub is_reported: bool,
 }
 
 impl Record for Notice {
@@ -100,16 +98,15 @@ impl Notice {
             skill: skill.map(String::from),
             detail: scrub(detail),
             proposal: None,
-            stamp: String::new(),
+            fingerprint: String::new(),
             since,
-            told: false,
+            is_reported: false,
         }
     }
 
     /// Uses the detail as the fingerprint, so that the notice is reported again when it changes.
-    // RENAME: with_detail_as_fingerprint
-    pub fn stamped(mut self) -> Self {
-        self.stamp = self.detail.to_string();
+    pub fn with_detail_as_fingerprint(mut self) -> Self {
+        self.fingerprint = self.detail.to_string();
         self
     }
 

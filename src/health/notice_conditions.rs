@@ -45,8 +45,7 @@ impl Health {
     ///
     /// An event is left out if its notice must stay as it is. `watching_since` is when this process
     /// began to check skills.
-    // RENAME: notice_conditions
-    pub fn concerns(
+    pub fn notice_conditions(
         &self,
         timetable: &Timetable,
         watching_since: Time,
@@ -122,7 +121,7 @@ fn staleness(health: &Health, timetable: &Timetable, watching_since: Time, now: 
 
     // An incident of errors, or of a refused login, has already reported that checks have stopped.
     let has_error_incident =
-        health.incident.is_some() && health.known.is_none_or(|status| status.up);
+        health.incident.is_some() && health.last_known.is_none_or(|status| status.up);
     let was_login_refused = health
         .last_run
         .as_ref()

@@ -33,8 +33,7 @@ pub struct NotificationHistory {
 
     /// Whether the recovery has been reported, or need not be.
     #[serde(rename = "recovery")]
-    // RENAME: recovery_reported
-    pub recovery: bool,
+    pub recovery_reported: bool,
 
     /// The ids of the latest runs that messages have mentioned, newest first.
     pub runs: Vec<String>,
@@ -63,7 +62,7 @@ impl NotificationHistory {
             at: now,
             causes: IndexSet::new(),
             repair: None,
-            recovery: false,
+            recovery_reported: false,
             runs: Vec::new(),
             dependents: BTreeSet::new(),
         }
@@ -99,7 +98,7 @@ impl NotificationHistory {
             .all(|reported| reported.verdict() != cause.verdict());
 
         // A block or a refused login stops the checks until somebody acts.
-        let is_new_lockout_risk = cause.turns_us_away() && !self.causes.contains(&cause);
+        let is_new_lockout_risk = cause.risks_lockout() && !self.causes.contains(&cause);
 
         is_new_verdict || is_new_lockout_risk
     }

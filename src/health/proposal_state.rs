@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::clock::{self, Backoff, LONGEST_BACK_OFF, Time};
+use crate::clock::{self, Backoff, MAX_BACKOFF, Time};
 use crate::outcome::Proposal;
 use crate::secret::Scrubbed;
 
@@ -46,14 +46,13 @@ impl ProposalState {
         Self::Failed {
             error,
             tries,
-            retry_at: now + clock::back_off(tries),
+            retry_at: now + clock::backoff_after(tries),
             not_before,
         }
     }
 
     /// Ends our own backoff. A wait that the server asked for still applies.
-    // RENAME: end_backoff
-    pub fn hurry(&mut self, now: Time) {
+    pub fn end_backoff(&mut self, now: Time) {
         if let Self::Failed { retry_at, .. } = self {
             *retry_at = now;
         }
@@ -73,7 +72,7 @@ impl ProposalState {
         if not_before.is_some_and(|time| time > now) {
             return false;
         }
-        backoff == Backoff::Skip || clock::has_come(*retry_at, now, LONGEST_BACK_OFF)
+        backoff == Backoff::Skip || clock::is_due(*retry_at, now, MAX_BACKOFF)
     }
 
     /// Returns the proposal if it is open.

@@ -10,8 +10,7 @@ use crate::secret::{Scrubbed, scrub};
 /// `runs` has one entry for each of the quorum's locations, which is `None` if that location gave
 /// no result. Returns the index of the run that represents them all, if any does, and the combined
 /// run.
-// RENAME: combine_locations
-pub fn weigh(
+pub fn combine_locations(
     skill: &str,
     quorum: &LocationQuorum,
     runs: &[Option<&Run>],
@@ -152,7 +151,7 @@ mod tests {
             quorum: failures_needed,
         };
 
-        let (_, combined) = weigh("job", &quorum, &runs, Time::UNIX_EPOCH);
+        let (_, combined) = combine_locations("job", &quorum, &runs, Time::UNIX_EPOCH);
         combined
     }
 

@@ -39,7 +39,7 @@ impl RepairAttempt {
     ) -> Self {
         // A block or a refused login is no interruption, because an early retry risks a lockout.
         let was_interrupted = report.result.repair().is_none()
-            && report.cause.is_some_and(|cause| !cause.turns_us_away());
+            && report.cause.is_some_and(|cause| !cause.risks_lockout());
         let interruptions = if was_interrupted {
             previous.map_or(0, |previous| previous.interruptions) + 1
         } else {

@@ -25,8 +25,7 @@ const LATE_RUN_GRACE: TimeDelta = TimeDelta::minutes(5);
 pub struct Health {
     /// What the last pass or fail showed. An error does not change it.
     #[serde(rename = "known")]
-    // RENAME: last_known
-    pub known: Option<KnownStatus>,
+    pub last_known: Option<KnownStatus>,
 
     pub first_run_at: Option<Time>,
     pub last_run: Option<LastRun>,
@@ -35,18 +34,15 @@ pub struct Health {
     pub recent: Vec<RecentResult>,
 
     #[serde(rename = "troubles")]
-    // RENAME: runs_since_pass
-    pub troubles: u32,
+    pub runs_since_pass: u32,
 
     /// When a run last served a scheduled slot.
     #[serde(rename = "served")]
-    // RENAME: slot_served_at
-    pub served: Option<Time>,
+    pub slot_served_at: Option<Time>,
 
     /// When a caller saw the skill fail, and so asked for an early check.
     #[serde(rename = "requested")]
-    // RENAME: check_requested_at
-    pub requested: Option<Time>,
+    pub check_requested_at: Option<Time>,
 
     /// The latest pause, even if it has ended.
     pub pause: Option<Pause>,
@@ -56,13 +52,11 @@ pub struct Health {
 
     /// How many of the skill's checks are in the store.
     #[serde(rename = "kept")]
-    // RENAME: stored_runs
-    pub kept: u64,
+    pub stored_runs: u64,
 
     /// The uptime until the start of the last run.
     #[serde(rename = "ledger")]
-    // RENAME: daily_uptime
-    pub ledger: DailyUptime,
+    pub daily_uptime: DailyUptime,
 }
 
 impl Record for Health {
@@ -169,27 +163,26 @@ impl State {
 
 impl Health {
     /// Updates the health with a finished run.
-    // RENAME: record_run
-    pub fn observe(&mut self, run: &Run, timetable: &Timetable) {
+    pub fn record_run(&mut self, run: &Run, timetable: &Timetable) {
         // This must come first, because it accounts for the time since the previous run.
-        self.ledger = self.daily_uptime_until(run.started_at, timetable);
+        self.daily_uptime = self.daily_uptime_until(run.started_at, timetable);
 
         if run.verdict != Verdict::Error {
             self.record_pass_or_fail(run);
         }
 
         if run.verdict.passed() {
-            self.troubles = 0;
+            self.runs_since_pass = 0;
         } else {
-            self.troubles = self.troubles.saturating_add(1);
+            self.runs_since_pass = self.runs_since_pass.saturating_add(1);
         }
 
         // A request for a check that arrived during this run is not answered by it.
         let run_duration = Duration::from_millis(run.duration_ms);
-        if let Some(requested_at) = self.requested
-            && clock::has_come(requested_at, run.started_at, run_duration)
+        if let Some(requested_at) = self.check_requested_at
+            && clock::is_due(requested_at, run.started_at, run_duration)
         {
-            self.requested = None;
+            self.check_requested_at = None;
         }
 
         self.first_run_at.get_or_insert(run.started_at);
@@ -198,11 +191,11 @@ impl Health {
 
     fn record_pass_or_fail(&mut self, run: &Run) {
         let up = run.verdict.passed();
-        let since = match self.known {
+        let since = match self.last_known {
             Some(previous) if previous.up == up => previous.since,
             _ => run.started_at,
         };
-        self.known = Some(KnownStatus {
+        self.last_known = Some(KnownStatus {
             up,
             since,
             at: run.started_at,
@@ -225,8 +218,7 @@ impl Health {
     }
 
     /// Returns the pause that is in effect now.
-    // RENAME: active_pause
-    pub fn paused(&self, now: Time) -> Option<Pause> {
+    pub fn active_pause(&self, now: Time) -> Option<Pause> {
         self.pause
             .filter(|pause| pause.since <= now && pause.ends_after(now))
     }
@@ -234,14 +226,13 @@ impl Health {
     /// Returns whether the skill is paused or in a quiet window.
     ///
     /// Such a skill gets no run, no repair, and no message except for a recovery.
-    // RENAME: is_paused_or_quiet
-    pub fn is_resting(&self, timetable: &Timetable, now: Time) -> bool {
-        self.paused(now).is_some() || timetable.is_quiet(now)
+    pub fn is_paused_or_quiet(&self, timetable: &Timetable, now: Time) -> bool {
+        self.active_pause(now).is_some() || timetable.is_quiet(now)
     }
 
     /// Returns the skill's state, and when it entered that state.
     pub fn state(&self, timetable: &Timetable, now: Time) -> (State, Option<Time>) {
-        if let Some(pause) = self.paused(now) {
+        if let Some(pause) = self.active_pause(now) {
             return (State::Paused, Some(pause.since));
         }
 
@@ -251,7 +242,7 @@ impl Health {
             return (State::Stale, Some(stale_at));
         }
 
-        match self.known {
+        match self.last_known {
             Some(status) if status.up => (State::Up, Some(status.since)),
             Some(status) => (State::Down, Some(status.since)),
             None => (State::New, None),
@@ -260,7 +251,7 @@ impl Health {
 
     /// Returns the second slot after the last pass or fail, or after the end of the last pause.
     fn goes_stale_at(&self, timetable: &Timetable) -> Option<Time> {
-        let mut counted_from = match self.known {
+        let mut counted_from = match self.last_known {
             Some(status) => status.at,
             None => self.first_run_at?,
         };
@@ -279,7 +270,7 @@ impl Health {
 
     /// Returns the stored uptime, plus the time from the last run until `now`.
     fn daily_uptime_until(&self, now: Time, timetable: &Timetable) -> DailyUptime {
-        let mut daily_uptime = self.ledger.clone();
+        let mut daily_uptime = self.daily_uptime.clone();
 
         if let Some(status) = self.status_of_last_run() {
             let period = self.period_covered_by(status, timetable, now);
@@ -299,7 +290,7 @@ impl Health {
     /// Returns the status that the last run showed, or `None` if that run was an error.
     fn status_of_last_run(&self) -> Option<KnownStatus> {
         let last_run = self.last_run.as_ref()?;
-        self.known.filter(|status| status.at == last_run.at)
+        self.last_known.filter(|status| status.at == last_run.at)
     }
 
     /// Returns the period for which a status counts: until the next run is late, or a pause begins.

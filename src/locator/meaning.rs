@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::similarity::{path_of, words};
+use super::similarity::{split_words, without_query};
 use crate::browser::Element;
 use crate::diagnostic::word_list;
 
@@ -21,10 +21,9 @@ const FIRST_CJK_CHARACTER: char = '\u{2e80}';
 pub type Dangers = BTreeSet<&'static str>;
 
 /// Returns whether `text` contains a phrase from the word list called `list`.
-// RENAME: has_phrase_from
-pub fn says(text: &str, list: &str) -> bool {
+pub fn has_phrase_from(text: &str, list: &str) -> bool {
     // With a space on each side, a search for ` phrase ` matches only whole words.
-    let padded = format!(" {} ", words(text).join(" "));
+    let padded = format!(" {} ", split_words(text).join(" "));
     word_list(WORD_LISTS, list).any(|phrase| matches_phrase(&padded, phrase))
 }
 
@@ -48,58 +47,58 @@ fn matches_phrase(padded_text: &str, phrase: &str) -> bool {
 /// words together, as in `userpassword2`.
 pub fn names_a_password(text: &str) -> bool {
     let without_numbers = text.replace(|character: char| character.is_ascii_digit(), " ");
-    says(&without_numbers, "password") || text.to_lowercase().contains("passw")
+    has_phrase_from(&without_numbers, "password") || text.to_lowercase().contains("passw")
 }
 
 /// Returns the dangers that a name or a label speaks of.
-// RENAME: dangers_in_text
-pub fn dangers_in(text: &str) -> Dangers {
+pub fn dangers_in_text(text: &str) -> Dangers {
     DANGERS
         .into_iter()
-        .filter(|danger| says(text, danger))
+        .filter(|danger| has_phrase_from(text, danger))
         .collect()
 }
 
 /// Returns the dangers that a URL speaks of.
-// RENAME: dangers_in_url
-pub fn dangers_at(url: &str) -> Dangers {
+pub fn dangers_in_url(url: &str) -> Dangers {
     // A noun alone, as in `/order`, means nothing in a URL. The extra word keeps the URL from
     // matching the phrases that must be the whole text.
-    let mut dangers = dangers_in(&format!("at {url}"));
+    let mut dangers = dangers_in_text(&format!("at {url}"));
 
     // A URL names its action in any order, as in `/orders/7/cancel`.
-    if words(path_of(url)).iter().any(|word| word == "cancel") {
+    if split_words(without_query(url))
+        .iter()
+        .any(|word| word == "cancel")
+    {
         dangers.insert(DELETE);
     }
     dangers
 }
 
 /// Returns the dangers of using `element`, judged by its name and by where it leads.
-// RENAME: dangers_of_element
-pub fn dangers_of(element: &Element) -> Dangers {
+pub fn dangers_of_element(element: &Element) -> Dangers {
     let mut dangers = Dangers::new();
 
     // The words of a field say what goes into it, and not what it does.
     if !element.editable {
-        dangers.extend(dangers_in(&element.name));
-        dangers.extend(dangers_in(element.attribute("title")));
+        dangers.extend(dangers_in_text(&element.name));
+        dangers.extend(dangers_in_text(element.attribute("title")));
         if element.is_control {
-            dangers.extend(dangers_in(&element.text));
+            dangers.extend(dangers_in_text(&element.text));
         }
 
         // An icon has only its markup to go by.
-        if words(element.words()).is_empty() {
+        if split_words(element.name_or_text()).is_empty() {
             let markup = format!("{} {}", element.attribute("id"), element.classes.join(" "));
-            dangers.extend(dangers_in(&markup));
+            dangers.extend(dangers_in_text(&markup));
         }
     }
 
     if let Some(form) = &element.form
         && (element.submits || element.editable)
     {
-        dangers.extend(dangers_at(&form.action));
+        dangers.extend(dangers_in_url(&form.action));
     }
-    dangers.extend(dangers_at(element.attribute("href")));
+    dangers.extend(dangers_in_url(element.attribute("href")));
     dangers
 }
 
@@ -123,10 +122,13 @@ mod tests {
             ("Continue to payment", None),
             ("Postcode", None),
         ] {
-            assert_eq!(dangers_in(text).first().copied(), wanted, "{text}");
+            assert_eq!(dangers_in_text(text).first().copied(), wanted, "{text}");
         }
-        assert_eq!(dangers_at("/orders/7/cancel?x=1").first(), Some(&"delete"));
-        assert!(dangers_at("/order").is_empty());
+        assert_eq!(
+            dangers_in_url("/orders/7/cancel?x=1").first(),
+            Some(&"delete")
+        );
+        assert!(dangers_in_url("/order").is_empty());
         assert!(
             ["id=pass1", "#inputPassword3", "name=userpassword", "id=pw"]
                 .into_iter()

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// Splits `text` into lower-case words, at punctuation and where `camelCase` has a capital.
-// RENAME: split_words
-pub fn words(text: &str) -> Vec<String> {
+pub fn split_words(text: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = ' ';
 
@@ -26,8 +25,7 @@ pub fn words(text: &str) -> Vec<String> {
 
 /// Returns whether two texts are the same but for letter case, spacing and punctuation. Texts with
 /// no letters or digits must be exactly equal.
-// RENAME: is_same_text
-pub fn same(left: &str, right: &str) -> bool {
+pub fn is_same_text(left: &str, right: &str) -> bool {
     if left == right {
         return true;
     }
@@ -43,15 +41,13 @@ fn letters_and_digits(text: &str) -> String {
 }
 
 /// Returns the share of their words that two texts have in common, from 0 to 1.
-// RENAME: word_overlap
-pub fn overlap(left: &str, right: &str) -> f64 {
-    shared(words(left), words(right))
+pub fn word_overlap(left: &str, right: &str) -> f64 {
+    set_overlap(split_words(left), split_words(right))
 }
 
 /// Returns the share of their members that two sets have in common, from 0 to 1. This is the Dice
 /// coefficient, and is 0 for two empty sets.
-// RENAME: set_overlap
-pub fn shared<T: Ord>(
+pub fn set_overlap<T: Ord>(
     left: impl IntoIterator<Item = T>,
     right: impl IntoIterator<Item = T>,
 ) -> f64 {
@@ -64,8 +60,7 @@ pub fn shared<T: Ord>(
 }
 
 /// Finds the first place where `value` occurs in `text` as whole words, in any letter case.
-// RENAME: find_whole_words
-pub fn find_whole(text: &str, value: &str) -> Option<Range<usize>> {
+pub fn find_whole_words(text: &str, value: &str) -> Option<Range<usize>> {
     let value = value.trim();
     if value.is_empty() {
         return None;
@@ -95,19 +90,18 @@ fn is_word_boundary(before: &str, after: &str) -> bool {
 
 /// Returns whether `value` occurs in `text` as whole words, in any letter case.
 pub fn mentions(text: &str, value: &str) -> bool {
-    find_whole(text, value).is_some()
+    find_whole_words(text, value).is_some()
 }
 
 /// Returns `url` without its query and fragment.
-// RENAME: without_query
-pub fn path_of(url: &str) -> &str {
+pub fn without_query(url: &str) -> &str {
     url.split(['?', '#']).next().unwrap_or_default()
 }
 
 /// Returns whether two URLs are the same but for their queries, their fragments and any digits,
 /// which are taken to be the numbers of records.
 pub fn is_same_page(left_url: &str, right_url: &str) -> bool {
-    without_digits(path_of(left_url)) == without_digits(path_of(right_url))
+    without_digits(without_query(left_url)) == without_digits(without_query(right_url))
 }
 
 pub(super) fn without_digits(text: &str) -> String {

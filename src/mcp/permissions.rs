@@ -15,8 +15,7 @@ pub struct Grant {
     pub may_commit: bool,
 
     /// What to do with a submitted route once it is proven.
-    // RENAME: change_actions
-    pub delivery: ChangeActions,
+    pub change_actions: ChangeActions,
 }
 
 impl Grant {
@@ -57,7 +56,7 @@ impl Grant {
     /// If commits are forbidden, no trial has shown what the skill's irreversible step does after
     /// the change. Such a change is proposed instead of applied, so that a person reads it first.
     pub(super) fn change_actions_for(&self, skill: Option<&Skill>) -> ChangeActions {
-        let actions = self.delivery;
+        let actions = self.change_actions;
         let has_untried_commit = !self.may_commit && skill.is_some_and(Skill::can_commit);
 
         if actions.apply && has_untried_commit {

@@ -85,13 +85,11 @@ impl Chat {
         self.fence.wrap(text)
     }
 
-    // RENAME: add_user_message
-    pub fn say(&mut self, text: Scrubbed) {
+    pub fn add_user_message(&mut self, text: Scrubbed) {
         self.messages.push(Message::User(text));
     }
 
-    // RENAME: add_tool_result
-    pub fn answer(&mut self, call: &Call, result: Scrubbed) {
+    pub fn add_tool_result(&mut self, call: &Call, result: Scrubbed) {
         let result = ToolResponse::from_tool_call(&call.raw, result.into_inner());
         match self.messages.last_mut() {
             Some(Message::ToolResults(results)) => results.push(result),
@@ -102,8 +100,7 @@ impl Chat {
     /// Attaches text and a screenshot to the next request only.
     ///
     /// The screenshot must be a PNG whose secrets are masked.
-    // RENAME: attach
-    pub fn show(&mut self, text: Scrubbed, screenshot: Option<Vec<u8>>) {
+    pub fn attach(&mut self, text: Scrubbed, screenshot: Option<Vec<u8>>) {
         self.attached_text = text;
         self.attached_screenshot = screenshot;
     }

@@ -14,7 +14,7 @@ use super::error::ModelError;
 use super::meter::Meter;
 use super::settings::{ModelSettings, Price, Provider, TokenCounts};
 use super::tools;
-use crate::clock::{Period, brief};
+use crate::clock::{Period, format_elapsed};
 use crate::diagnostic::Diagnostic;
 use crate::http::is_web;
 use crate::outcome::Spend;
@@ -74,10 +74,9 @@ impl Model {
 
     /// Makes one small call to see that the model works. It offers a tool, because a server may
     /// refuse only the requests that have tools.
-    // RENAME: check_connection
-    pub async fn examine(&self, meter: &Meter) -> Result<(), ModelError> {
+    pub async fn check_connection(&self, meter: &Meter) -> Result<(), ModelError> {
         let mut chat = Chat::new(scrub("This is a test."), vec![tools::built_in("finish")]);
-        chat.say(scrub("Call `finish`."));
+        chat.add_user_message(scrub("Call `finish`."));
         self.reply(&mut chat, meter).await?;
         Ok(())
     }
@@ -105,14 +104,14 @@ impl Model {
             };
             let delay = match &error {
                 ModelError::Unreachable { retry_after, .. } => retry_after.unwrap_or(default_delay),
-                ModelError::Nonsense(_) if is_first_try => Duration::ZERO,
+                ModelError::InvalidReply(_) if is_first_try => Duration::ZERO,
                 _ => return Err(error),
             };
             if delay >= meter.time_left() {
                 return Err(error);
             }
 
-            tracing::debug!("{error}; trying again in {}", brief(delay));
+            tracing::debug!("{error}; trying again in {}", format_elapsed(delay));
             tokio::time::sleep(delay).await;
             is_first_try = false;
         }
@@ -142,7 +141,7 @@ impl Model {
                 self.reported_spend(&completion.usage)
             }
             // A reply without usage, an unreadable reply or a timeout may well have been billed.
-            Ok(Ok(_) | Err(ModelError::Nonsense(_))) | Err(_) => Spend {
+            Ok(Ok(_) | Err(ModelError::InvalidReply(_))) | Err(_) => Spend {
                 calls: 1,
                 usd: max_usd,
                 ..Spend::default()
@@ -188,7 +187,7 @@ impl Model {
             Some(StopReason::ContentFilter(reason)) => format!("it declined to answer ({reason})"),
             _ => return Ok(()),
         };
-        Err(ModelError::Nonsense(problem))
+        Err(ModelError::InvalidReply(problem))
     }
 
     /// Returns the cost in dollars, if the model has a price.

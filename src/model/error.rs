@@ -28,13 +28,11 @@ pub enum ModelError {
     Refused(String),
 
     #[error("the model's replies made no sense: {0}")]
-    // RENAME: InvalidReply
-    Nonsense(String),
+    InvalidReply(String),
 
     /// A limit was reached. The text is its key under `budget` and its value, as in `usd: 5`.
     #[error("it reached the budget's limit of `{0}`")]
-    // RENAME: OverBudget
-    Spent(String),
+    OverBudget(String),
 
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -47,7 +45,7 @@ impl ModelError {
             Self::Unreachable { .. } | Self::OutOfQuota(_) => Some(Cause::Offline),
             Self::Refused(_) => Some(Cause::Config),
             Self::Store(_) => Some(Cause::Store),
-            Self::Nonsense(_) | Self::Spent(_) => None,
+            Self::InvalidReply(_) | Self::OverBudget(_) => None,
         }
     }
 
@@ -85,9 +83,11 @@ impl From<genai::Error> for ModelError {
                     why: root_cause(&error),
                     retry_after: None,
                 },
-                _ => Self::Nonsense("the server's reply is not JSON; check `base_url`".into()),
+                _ => Self::InvalidReply("the server's reply is not JSON; check `base_url`".into()),
             },
-            genai::Error::ChatResponseGeneration { cause, .. } => Self::Nonsense(quoted(&cause)),
+            genai::Error::ChatResponseGeneration { cause, .. } => {
+                Self::InvalidReply(quoted(&cause))
+            }
             other => Self::Refused(quoted(&other.to_string())),
         }
     }

@@ -213,7 +213,7 @@ impl Meter {
 }
 
 fn over_budget(key: &str, limit: impl Display) -> ModelError {
-    ModelError::Spent(format!("{key}: {limit}"))
+    ModelError::OverBudget(format!("{key}: {limit}"))
 }
 
 #[cfg(test)]

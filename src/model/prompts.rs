@@ -15,7 +15,7 @@ use super::chat::Chat;
 use super::tools;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::secret::scrub;
-use crate::template::{documents, mistake_in};
+use crate::template::{document_environment, explain_document_error};
 
 /// Pairs a prompt's name with its built-in text.
 macro_rules! built_in {
@@ -45,7 +45,7 @@ pub struct Prompts(Arc<Environment<'static>>);
 impl Prompts {
     /// Loads the built-in prompts, and the overrides of the workspace at `root`.
     pub fn load(root: &Path) -> Result<Self, Diagnostic> {
-        let mut templates = documents();
+        let mut templates = document_environment();
         for (name, built_in) in BUILT_IN {
             let mut text = match Source::read(root, &path_of(name))? {
                 Some(file) => file.text[file.body_start()..].replace("\r\n", "\n"),
@@ -58,7 +58,7 @@ impl Prompts {
             }
             templates
                 .add_template_owned(path_of(name), text)
-                .map_err(mistake_in)?;
+                .map_err(explain_document_error)?;
         }
         Ok(Self(Arc::new(templates)))
     }
@@ -67,8 +67,7 @@ impl Prompts {
     ///
     /// Besides the fields of `brief`, the brief's template has the filter `fenced`, and the name of
     /// the chat's fence as `fence`.
-    // RENAME: start_chat
-    pub fn chat(
+    pub fn start_chat(
         &self,
         role: &str,
         brief: &impl Serialize,
@@ -78,7 +77,7 @@ impl Prompts {
         let system_prompt = templates
             .get_template(&path_of(role))
             .and_then(|template| template.render(()))
-            .map_err(mistake_in)?;
+            .map_err(explain_document_error)?;
         let tools = tool_names.iter().copied().map(tools::built_in).collect();
         let mut chat = Chat::new(scrub(system_prompt), tools);
 
@@ -88,9 +87,9 @@ impl Prompts {
         let first_message = templates
             .get_template(&path_of(&format!("{role}{BRIEF_SUFFIX}")))
             .and_then(|template| template.render(values))
-            .map_err(mistake_in)?;
+            .map_err(explain_document_error)?;
 
-        chat.say(scrub(first_message.trim()));
+        chat.add_user_message(scrub(first_message.trim()));
         Ok(chat)
     }
 }

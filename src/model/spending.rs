@@ -50,8 +50,7 @@ impl JobUsage {
 }
 
 /// Adds to `batch` the deletion of every day's record that is older than `before`.
-// RENAME: delete_spending_before
-pub async fn forget_spending(
+pub async fn delete_spending_before(
     store: &Store,
     batch: &mut Batch,
     before: NaiveDate,

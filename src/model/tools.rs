@@ -78,8 +78,7 @@ impl Call {
     }
 
     /// Returns the call as the model wrote it, on one line.
-    // RENAME: describe
-    pub fn written(&self) -> String {
+    pub fn describe(&self) -> String {
         format!("{} {}", self.tool, self.raw.fn_arguments)
     }
 }

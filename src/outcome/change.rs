@@ -52,8 +52,7 @@ impl Change {
     }
 
     /// Returns whether the file on disk still has the old text.
-    // RENAME: still_applies
-    pub fn fits(&self, root: &Path) -> bool {
+    pub fn still_applies(&self, root: &Path) -> bool {
         fs::read_to_string(root.join(&self.path)).ok() == self.before
     }
 

@@ -63,8 +63,7 @@ pub struct Repair {
 
 impl Repair {
     /// Returns what found the repair: `model` or `search`.
-    // RENAME: found_by
-    pub fn by(&self) -> &'static str {
+    pub fn found_by(&self) -> &'static str {
         if self.study.is_some() || self.proof.was_submitted {
             "model"
         } else {
@@ -73,15 +72,14 @@ impl Repair {
     }
 
     /// Returns whether the files on disk are still those that were repaired.
-    // RENAME: still_applies
-    pub fn fits(&self, root: &Path) -> bool {
-        self.changes.iter().all(|change| change.fits(root))
+    pub fn still_applies(&self, root: &Path) -> bool {
+        self.changes.iter().all(|change| change.still_applies(root))
     }
 
     /// Writes the changes to the workspace. Writes nothing if any of the files has been edited.
     pub fn apply(&self, root: &Path) -> Result<(), Diagnostic> {
         for change in &self.changes {
-            if !change.fits(root) {
+            if !change.still_applies(root) {
                 let path = &change.path;
                 let message = format!("{path} was edited meanwhile, so nothing was written");
                 return Err(Diagnostic::new(message).help("run the command again"));

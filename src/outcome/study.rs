@@ -49,15 +49,14 @@ pub struct Iteration {
 
 impl Iteration {
     /// Returns a table row: the number, whether it passed, the score, turns, time and cost.
-    // RENAME: table_row
-    pub fn cells(&self) -> [String; 6] {
+    pub fn table_row(&self) -> [String; 6] {
         let passed = if self.passed { "yes" } else { "no" };
         [
             self.number.to_string(),
             passed.to_owned(),
             self.score.to_string(),
             self.turns.to_string(),
-            clock::brief(Duration::from_millis(self.duration_ms)),
+            clock::format_elapsed(Duration::from_millis(self.duration_ms)),
             self.spend.cost(),
         ]
     }

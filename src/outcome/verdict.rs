@@ -88,8 +88,7 @@ impl Cause {
     }
 
     /// Returns whether trying again could get us, or the account, locked out.
-    // RENAME: risks_lockout
-    pub fn turns_us_away(self) -> bool {
+    pub fn risks_lockout(self) -> bool {
         matches!(self, Self::Blocked | Self::Login)
     }
 

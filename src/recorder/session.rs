@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::page_texts::PageTexts;
 use super::steps::{LocatedElement, StepWriter, is_irreversible_control};
 use crate::browser::{Act, Handle, Loading, Watch};
-use crate::locator::generator::{Use, name_anew, templated, values_of};
+use crate::locator::generator::{Use, generate_target, parameterize, run_values};
 use crate::runner::{Chooser, Execution, Fault, RunContext};
 use crate::skills::{Bundle, Sketch, Skill, Transcript};
 use crate::template::Template;
@@ -31,8 +31,7 @@ pub struct Recording {
     pub uploads: Bundle,
 
     /// Templates of texts that the contract could expect, the most significant first.
-    // RENAME: suggested_expectations
-    pub offers: Vec<String>,
+    pub suggested_expectations: Vec<String>,
 }
 
 struct Session<'a> {
@@ -56,11 +55,11 @@ pub async fn record(
     done: impl Future<Output = ()>,
     report: &dyn Fn(&str),
 ) -> Result<Recording, Fault> {
-    let case = &skill.contract().every_case()[0];
+    let case = &skill.contract().all_cases()[0];
     let execution = Execution::start(run_context, skill, case, None, Chooser::Person).await?;
     let start_url = execution.site.resolve("")?;
-    execution.need_page()?.navigate(&start_url).await?;
-    execution.need_page()?.set_deadline(CALL_TIMEOUT);
+    execution.require_page()?.navigate(&start_url).await?;
+    execution.require_page()?.set_call_timeout(CALL_TIMEOUT);
 
     let mut session = Session {
         execution,
@@ -73,13 +72,13 @@ pub async fn record(
     let mut last_read = Instant::now() - READ_INTERVAL;
 
     loop {
-        let page = session.execution.need_page()?;
+        let page = session.execution.require_page()?;
         let is_done = done.as_mut().now_or_never().is_some()
             || page.url().is_none()
             || page.check_alive().is_err();
 
         // The last events are still recorded once the person is done.
-        let events = watch.acts(page).await;
+        let events = watch.take_actions(page).await;
         if events.is_empty() && (is_done || last_read.elapsed() > READ_INTERVAL) {
             session.read_page_texts().await;
             last_read = Instant::now();
@@ -89,9 +88,9 @@ pub async fn record(
         }
 
         if is_done {
-            return Ok(session.finish(watch.size));
+            return Ok(session.finish(watch.viewport));
         }
-        session.execution.need_page()?.next_event().await;
+        session.execution.require_page()?.next_event().await;
     }
 }
 
@@ -128,7 +127,7 @@ impl Session<'_> {
             {
                 self.read_page_texts().await;
             }
-            if !Watch::pass_on(self.execution.need_page()?, handle, is_second).await {
+            if !Watch::replay_click(self.execution.require_page()?, handle, is_second).await {
                 self.writer
                     .report("that click did not reach the page: click again");
                 return Ok(());
@@ -153,7 +152,7 @@ impl Session<'_> {
 
     /// Copies the inputs that have been typed so far into the scope, so targets can refer to them.
     fn sync_inputs(&mut self) {
-        let inputs = &self.writer.transcript.sketch.inputs;
+        let inputs = &self.writer.transcript.contract.inputs;
         self.execution.scope.inputs.clone_from(inputs);
     }
 
@@ -177,7 +176,7 @@ impl Session<'_> {
         };
 
         let element = handle.describe().await.ok()?;
-        let target = name_anew(&self.execution, handle, &element, purpose).await?;
+        let target = generate_target(&self.execution, handle, &element, purpose).await?;
         let located = LocatedElement {
             handle: handle.clone(),
             target,
@@ -194,7 +193,7 @@ impl Session<'_> {
         let Some(page) = self.execution.page() else {
             return;
         };
-        if page.loading() == Loading::Leaving || self.writer.has_committed() {
+        if page.load_state() == Loading::Leaving || self.writer.has_committed() {
             return;
         }
         let Ok(texts) = Watch::highlights(page).await else {
@@ -212,20 +211,21 @@ impl Session<'_> {
         self.writer.finish_typing();
         self.sync_inputs();
 
-        let values = values_of(&self.execution.scope);
+        let values = run_values(&self.execution.scope);
         let candidates = self.texts.into_candidates(self.writer.step_count());
         let suggestions = candidates
             .iter()
             .take(MAX_SUGGESTIONS)
-            .map(|text| templated(&Template::literal(text), &values).to_string())
+            .map(|text| parameterize(&Template::literal(text), &values).to_string())
             .collect();
 
         let mut transcript = self.writer.transcript;
-        transcript.sketch.viewport = window_size.map(|(width, height)| format!("{width}x{height}"));
+        transcript.contract.viewport =
+            window_size.map(|(width, height)| format!("{width}x{height}"));
         Recording {
             transcript,
             uploads: self.writer.uploads,
-            offers: suggestions,
+            suggested_expectations: suggestions,
         }
     }
 }

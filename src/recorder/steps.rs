@@ -7,13 +7,13 @@ use base64::prelude::BASE64_STANDARD;
 use url::Url;
 
 use crate::browser::{Act, Element, Handle};
-use crate::locator::meaning::{dangers_of, is_irreversible, names_a_password};
+use crate::locator::meaning::{dangers_of_element, is_irreversible, names_a_password};
 use crate::locator::syntax::Target;
 use crate::secret::{Secret, Vault};
 use crate::skills::{
     Action, Bundle, Direction, Files, Gesture, Read, Sketch, Step, Transcript, slug,
 };
-use crate::store::file_name;
+use crate::store::safe_file_name;
 use crate::template::{Expr, Template};
 
 const UPLOAD_LEFT_OUT: &str = "that file was left out: choose it with a click";
@@ -54,7 +54,7 @@ impl<'a> StepWriter<'a> {
             report,
             typing: None,
         };
-        writer.transcript.sketch = sketch;
+        writer.transcript.contract = sketch;
         writer.transcript.vault = vault;
         writer.open(start_url);
         writer
@@ -85,10 +85,10 @@ impl<'a> StepWriter<'a> {
             (Act::Aim, _) => {}
             (Act::Arrive(url), _) => {
                 self.transcript.visit(&url);
-                self.report(&format!("on {}", self.transcript.local(&url)));
+                self.report(&format!("on {}", self.transcript.relative_url(&url)));
             }
             (Act::Open(url), _) => self.open(&url),
-            (Act::Travel(offset), _) => self.move_in_history(offset),
+            (Act::MoveInHistory(offset), _) => self.move_in_history(offset),
             (Act::AcceptDialog, _) => {
                 if let Some(step) = self.transcript.steps.last_mut() {
                     step.accept_dialog = true;
@@ -146,26 +146,30 @@ impl<'a> StepWriter<'a> {
 
         let attributes = ["type", "autocomplete", "name"].map(|name| field.attribute(name));
         if attributes.contains(&"one-time-code") {
-            return Expr::Totp(self.transcript.secret("TOTP_KEY", None)).into();
+            return Expr::Totp(self.transcript.add_secret("TOTP_KEY", None)).into();
         }
 
         // A field that reveals its password has the type `text`, so its label counts too.
-        if attributes.into_iter().any(names_a_password) || names_a_password(field.words()) {
+        if attributes.into_iter().any(names_a_password) || names_a_password(field.name_or_text()) {
             // Making it a `Secret` registers the value, so that it is scrubbed from then on.
             let password = Secret::new(value);
-            return self.transcript.password(password.expose()).into();
+            return self.transcript.add_password(password.expose()).into();
         }
 
-        let inputs = &self.transcript.sketch.inputs;
+        let inputs = &self.transcript.contract.inputs;
         if let Some((name, _)) = inputs.iter().find(|(_, known)| **known == value) {
             return Expr::Name(name.clone()).into();
         }
 
-        let label = [field.words(), &field.caption, field.attribute("name")]
-            .into_iter()
-            .find(|label| !label.is_empty())
-            .unwrap_or("text");
-        self.transcript.input(&slug(label), &value).into()
+        let label = [
+            field.name_or_text(),
+            &field.caption,
+            field.attribute("name"),
+        ]
+        .into_iter()
+        .find(|label| !label.is_empty())
+        .unwrap_or("text");
+        self.transcript.add_input(&slug(label), &value).into()
     }
 
     fn open(&mut self, url: &Url) {
@@ -217,7 +221,7 @@ impl<'a> StepWriter<'a> {
     fn read(&mut self, located: LocatedElement) {
         let read = Read {
             target: located.target,
-            output: self.transcript.new_name(&slug(&located.element.caption)),
+            output: self.transcript.unused_name(&slug(&located.element.caption)),
             attribute: None,
             pattern: None,
             all: false,
@@ -247,9 +251,9 @@ impl<'a> StepWriter<'a> {
         };
 
         // The file is saved in the skill's folder, and must not replace one of the skill's own.
-        let is_reserved = Files::MARKERS.contains(&name) || name == "strategy.md";
+        let is_reserved = Files::MARKER_FILES.contains(&name) || name == "strategy.md";
         let prefix = if is_reserved { "upload-" } else { "" };
-        let saved_name = format!("{prefix}{}", file_name(name));
+        let saved_name = format!("{prefix}{}", safe_file_name(name));
         self.uploads.add(&saved_name, content);
 
         self.transcript.steps.pop();
@@ -278,7 +282,7 @@ impl<'a> StepWriter<'a> {
 
 /// Returns whether pressing an element pays, sends or deletes.
 pub fn is_irreversible_control(element: &Element) -> bool {
-    !element.editable && is_irreversible(&dangers_of(element))
+    !element.editable && is_irreversible(&dangers_of_element(element))
 }
 
 fn is_click_on(action: &Action, target: &Target) -> bool {

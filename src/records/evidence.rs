@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::outcome::Run;
-use crate::store::{Bucket, StateDir, file_name};
+use crate::store::{Bucket, StateDir, safe_file_name};
 
 /// How the name of the screenshot of a failure ends.
 const FAILURE_SCREENSHOT: &str = "failure.png";
@@ -31,7 +31,7 @@ impl<'a> EvidenceFiles<'a> {
 
     /// Reads one file. Neither a name nor a symbolic link can lead out of the evidence.
     pub async fn read(&self, folder: &str, name: &str) -> Option<Vec<u8>> {
-        if file_name(folder) != folder || file_name(name) != name {
+        if safe_file_name(folder) != folder || safe_file_name(name) != name {
             return None;
         }
 
@@ -47,7 +47,7 @@ impl<'a> EvidenceFiles<'a> {
         if let Some(bucket) = self.bucket
             && run.evidence.is_some()
         {
-            in_bucket = bucket.names(&run.run).await.unwrap_or_default();
+            in_bucket = bucket.list(&run.run).await.unwrap_or_default();
         }
 
         names.retain(|name| in_bucket.contains(name) || self.local_file(&run.run, name).is_some());
@@ -95,7 +95,7 @@ impl<'a> EvidenceFiles<'a> {
         names.sort_by_key(|name| !name.ends_with(FAILURE_SCREENSHOT));
 
         for name in names {
-            match bucket.link(&run.run, name).await {
+            match bucket.signed_link(&run.run, name).await {
                 Ok(link) => {
                     evidence.links.insert(name.clone(), link);
                 }
@@ -140,7 +140,7 @@ impl<'a> EvidenceFiles<'a> {
         };
 
         let removal = async {
-            let mut names = bucket.names(folder).await?;
+            let mut names = bucket.list(folder).await?;
             names.retain(should_remove);
             bucket.remove(folder, &names).await
         };

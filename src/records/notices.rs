@@ -9,7 +9,7 @@ impl Table<'_, Notice> {
     pub async fn raise(&self, notice: Notice) -> Result<(), StoreError> {
         let key = Notice::key(notice.event, notice.skill.as_deref());
         let known = self.get(&key).await?;
-        if known.is_some_and(|known| known.stamp == notice.stamp) {
+        if known.is_some_and(|known| known.fingerprint == notice.fingerprint) {
             return Ok(());
         }
         self.put(&key, &notice).await

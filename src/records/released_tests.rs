@@ -8,7 +8,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::kinds::{KINDS, Kind};
-use crate::runner::pointer::leaves;
+use crate::runner::pointer::descendants;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -38,7 +38,7 @@ fn every_record_of_every_release_opens_whole() {
         let kind = Kind::of_key(key).unwrap_or_else(|| panic!("{key} is of no known kind"));
         let written = (kind.read)(key, &line["record"].to_string()).unwrap();
 
-        for (place, value) in leaves(&line["record"]["data"]) {
+        for (place, value) in descendants(&line["record"]["data"]) {
             // An object may have gained fields.
             if !value.is_object() && !value.is_array() {
                 assert_eq!(written.pointer(&place), Some(value), "{key} at {place}");

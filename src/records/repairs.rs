@@ -52,7 +52,7 @@ impl RepairRecord {
             aim: aim_name.into(),
             objective,
             result: report.result.name(aim).into(),
-            by: repair.map(|repair| repair.by().into()),
+            by: repair.map(|repair| repair.found_by().into()),
             reason: report.result.reason().cloned(),
             diff: repair.map(Repair::diff),
             steps: repair

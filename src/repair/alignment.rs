@@ -3,7 +3,7 @@
 
 use super::candidate::{Candidate, Edit, Operation};
 use crate::agent::RecordedStep;
-use crate::locator::similarity::overlap;
+use crate::locator::similarity::word_overlap;
 use crate::skills::Step;
 
 // The scores for pairing a recorded step with an old one. The last three are raised by up to 1 for
@@ -74,7 +74,7 @@ fn pair_score(position: usize, old: &Step, recorded: &RecordedStep) -> Option<f6
         return None;
     }
 
-    let shared_words = overlap(&old.to_string(), &new.to_string());
+    let shared_words = word_overlap(&old.to_string(), &new.to_string());
     let enters_value = old.action.value().is_some();
     let enters_same_value = enters_value && old.action.value() == new.action.value();
     if !old.action.outputs().is_empty() || enters_same_value {
@@ -83,7 +83,7 @@ fn pair_score(position: usize, old: &Step, recorded: &RecordedStep) -> Option<f6
     if old.optional != new.optional || enters_value {
         return None;
     }
-    if recorded.serves == Some(position) {
+    if recorded.stands_in_for == Some(position) {
         return Some(SCORE_SERVES_OLD_STEP + shared_words);
     }
 
@@ -130,7 +130,7 @@ pub fn candidate_from(old: &[&Step], recording: &[RecordedStep]) -> Candidate {
 
         // A step can only finish the work of one that comes before it.
         let serves = recorded
-            .serves
+            .stands_in_for
             .filter(|&served| position > 0 && next_old_step.is_none_or(|next| served < next));
         let explanation = format!("The way now takes one more step, `{step}`.");
         let operation = Operation::Insert {
@@ -168,7 +168,7 @@ fn replacement(origin: usize, old: &Step, recorded: &Step) -> Option<Edit> {
     let new = Step {
         accept_dialog: old.accept_dialog || recorded.accept_dialog,
         timeout: old.timeout.max(recorded.timeout),
-        ..old.doing(recorded.action.clone())
+        ..old.with_action(recorded.action.clone())
     };
     if new == *old {
         return None;

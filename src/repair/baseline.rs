@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::browser::{Control, Element};
-use crate::locator::similarity::{find_whole, overlap, same};
+use crate::locator::similarity::{find_whole_words, is_same_text, word_overlap};
 use crate::runner::{Baseline, CaseRecording, StepObservation};
 use crate::secret::scrub;
 use crate::skills::Skill;
@@ -100,21 +100,24 @@ impl StepObservation {
     /// element became.
     pub fn had_beside(&self, element: &Element) -> bool {
         let own = self.element.as_ref();
-        let is_twin =
-            own.is_some_and(|own| own.role == element.role && same(own.words(), element.words()));
+        let is_twin = own.is_some_and(|own| {
+            own.role == element.role && is_same_text(own.name_or_text(), element.name_or_text())
+        });
         if is_twin || element.name.is_empty() {
             return false;
         }
 
         // A neighbour may have been reworded too. It is then more like its old self than like this
         // step's element.
-        let overlap_with_own = own.map_or(0.0, |own| overlap(own.words(), &element.name));
+        let overlap_with_own =
+            own.map_or(0.0, |own| word_overlap(own.name_or_text(), &element.name));
         let overlap_to_beat = overlap_with_own.max(REWORDED_OVERLAP);
         let became_element = |neighbour: &Control| {
-            let is_same = neighbour.role == element.role && same(&neighbour.name, &element.name);
-            is_same || overlap(&neighbour.name, &element.name) > overlap_to_beat
+            let is_same =
+                neighbour.role == element.role && is_same_text(&neighbour.name, &element.name);
+            is_same || word_overlap(&neighbour.name, &element.name) > overlap_to_beat
         };
-        self.company.controls.iter().any(became_element)
+        self.neighbours.controls.iter().any(became_element)
     }
 
     /// Returns whether the step loaded something or led to another page.
@@ -184,7 +187,7 @@ fn replace_in_strings(tree: &mut Value, replacements: &IndexMap<&str, &str>) {
     match tree {
         Value::String(text) => {
             for (old, new) in replacements {
-                if let Some(span) = find_whole(text, old) {
+                if let Some(span) = find_whole_words(text, old) {
                     text.replace_range(span, new);
                 }
             }

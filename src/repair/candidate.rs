@@ -168,7 +168,7 @@ impl Edit {
             steps[position].planned.clone()
         };
         planned.step = step.clone();
-        planned.leads = 0;
+        planned.dependent_steps = 0;
 
         let inserted = CandidateStep {
             planned,

@@ -151,6 +151,6 @@ async fn close_study(
         iterations,
         spend,
     };
-    agent_context.journal.keep("study.json", &study);
+    agent_context.journal.save_json("study.json", &study);
     Some(Scrubbed::new(&study))
 }

@@ -47,9 +47,9 @@ impl<'a> Job<'a> {
     /// Returns the template values and the site of the skill's first case.
     pub fn scope_and_site(&self) -> Result<(Scope, Site), Fault> {
         let skill = self.skill();
-        let first_case = &skill.contract().every_case()[0];
+        let first_case = &skill.contract().all_cases()[0];
         let scope = skill.scope(&self.context.run_context.vault, first_case)?;
-        let site = Site::of(skill, &scope)?;
+        let site = Site::for_skill(skill, &scope)?;
         Ok((scope, site))
     }
 

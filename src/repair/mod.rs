@@ -23,7 +23,6 @@ mod job;
 mod judge;
 mod learning;
 mod proof;
-// RENAME: matcher
 pub mod ranker;
 mod rejection;
 mod request;

@@ -192,7 +192,7 @@ impl Rejection {
 impl From<Fault> for Rejection {
     fn from(fault: Fault) -> Self {
         Self::Interrupted {
-            cause: fault.own_cause().unwrap_or(Cause::Browser),
+            cause: fault.internal_cause().unwrap_or(Cause::Browser),
             message: fault.to_string(),
         }
     }

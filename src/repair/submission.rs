@@ -70,7 +70,7 @@ fn check_new_actions(
         }
 
         let step = new.to_string();
-        if let Err(objection) = review::by_code(&new.describe(), &old_text, site) {
+        if let Err(objection) = review::check_text(&new.describe(), &old_text, site) {
             return Err(SubmissionError::Objection { step, objection });
         }
         if matches!(action, Action::Eval { .. }) {
@@ -80,7 +80,7 @@ fn check_new_actions(
         let leaks_secret = action
             .templates()
             .iter()
-            .any(|template| scope.holds_secret(template) && !action.enters(template));
+            .any(|template| scope.holds_secret(template) && !action.allows_secret_in(template));
         if leaks_secret {
             return Err(SubmissionError::LeaksSecret { step });
         }

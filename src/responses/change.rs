@@ -39,7 +39,7 @@ impl<'a> ChangeResponse<'a> {
         Self {
             skill,
             result: report.result.name(aim),
-            by: change.map(Repair::by),
+            by: change.map(Repair::found_by),
             reason: reason.cloned(),
             diff: change.map(Repair::diff),
             trials: report.trials,

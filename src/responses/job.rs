@@ -59,7 +59,7 @@ impl JobResponse {
         if let Some(skill) = skill {
             // `run.id` would come out differently here, so such an input is shown as it is written.
             for (name, template) in &skill.contract().inputs {
-                if template.values().any(|expr| *expr == Expr::RunId) {
+                if template.expressions().any(|expr| *expr == Expr::RunId) {
                     inputs.insert(name.clone(), template.to_string());
                 }
             }
@@ -88,7 +88,7 @@ impl JobResponse {
 
 impl Handoff {
     fn new(skill: &Skill, scope: &Scope, record: &RunRecord, inputs: Scrubbed<Value>) -> Self {
-        let site = Site::of(skill, scope).ok();
+        let site = Site::for_skill(skill, scope).ok();
         Self {
             goal: scrub(&skill.contract().goal),
             site: site.and_then(|site| site.base().map(scrub)),

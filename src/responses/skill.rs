@@ -59,7 +59,7 @@ impl SkillFiles {
 
         let files = &skill.files;
         let draft_reason = skill
-            .lacks()
+            .draft_reason()
             .map(|reason| format!("It is a draft, and is never scheduled: {reason}."));
         Self {
             mode: Some(skill.mode()),

@@ -65,7 +65,7 @@ impl CaseRecording {
             if let Some(value) = &mut observation.value {
                 *value = scrub_data(value, Coverage::ALL);
             }
-            if let Some(response) = &mut observation.reply {
+            if let Some(response) = &mut observation.response {
                 *response = scrub_data(response, Coverage::ALL);
             }
         }
@@ -107,8 +107,7 @@ pub struct StepObservation {
 
     /// What surrounded that element.
     #[serde(rename = "company")]
-    // RENAME: neighbours
-    pub company: Neighbours,
+    pub neighbours: Neighbours,
 
     /// While the page gives the same stamp, the element and its neighbours need not be described
     /// again.
@@ -119,8 +118,7 @@ pub struct StepObservation {
 
     /// The response to a `request` step.
     #[serde(rename = "reply")]
-    // RENAME: response
-    pub reply: Option<Value>,
+    pub response: Option<Value>,
 
     /// The endpoints of the calls to the site that the step caused.
     pub requests: Vec<String>,

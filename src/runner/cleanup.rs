@@ -20,7 +20,7 @@ use super::writes::own_record::OwnRecord;
 use super::writes::progress::{self, WriteProgress};
 use crate::browser::{Element, Gate};
 use crate::http::is_write;
-use crate::locator::meaning::{SIGN_OUT, dangers_at, dangers_of};
+use crate::locator::meaning::{SIGN_OUT, dangers_in_url, dangers_of_element};
 use crate::skills::{Planned, Skill, Step, dangers_of_action};
 
 /// After a failure the run's record is often not there, so an idle page is not watched for long.
@@ -153,8 +153,7 @@ impl Cleanup<'_> {
         }
 
         let progress = self.write_progress();
-        let can_find_its_record =
-            ending == RouteEnding::Failed || skill.cleanup_finds_its_own_way();
+        let can_find_its_record = ending == RouteEnding::Failed || skill.cleanup_is_safe_anywhere();
         if progress == WriteProgress::Complete && can_find_its_record {
             self.take_all_once_record_is_seen(steps).await
         } else {
@@ -254,7 +253,7 @@ impl Cleanup<'_> {
         }
 
         let options = StepOptions {
-            patience: Some(OWN_RECORD_IDLE_TIMEOUT),
+            idle_timeout: Some(OWN_RECORD_IDLE_TIMEOUT),
             ..self.options
         };
         let has_written = progress != WriteProgress::NotStarted;
@@ -285,7 +284,8 @@ impl Cleanup<'_> {
             }
 
             // Without a step that names the record, there is no telling whether it is there.
-            let was_left_out = matches!(fault, Fault::Forbidden(_)) && planned.step.action.acts();
+            let was_left_out =
+                matches!(fault, Fault::Forbidden(_)) && planned.step.action.interacts();
             let may_be_left_unseen = was_left_out && !any_step_names_record;
             if may_be_left_unseen || self.is_own_record_left(&fault).await {
                 first_failure = Some(self.record_failure(planned, &fault).await);
@@ -300,7 +300,7 @@ impl Cleanup<'_> {
 
     /// Returns whether the record is still there, after a step that should remove it has failed.
     async fn is_own_record_left(&self, fault: &Fault) -> bool {
-        if matches!(fault, Fault::BadReply | Fault::Ineffective(_))
+        if matches!(fault, Fault::BadResponse | Fault::Ineffective(_))
             && let Some(write) = progress::refused_write(self.runner.client)
         {
             let is_gone = matches!(write.status, Some(404 | 410));
@@ -337,7 +337,8 @@ impl Cleanup<'_> {
     ) -> Result<Taken, Fault> {
         let was_blocked = Arc::new(AtomicBool::new(false));
         let supervisor = |step: &Step, element: Option<&Element>| {
-            let is_dangerous = element.is_some_and(|element| !dangers_of(element).is_empty());
+            let is_dangerous =
+                element.is_some_and(|element| !dangers_of_element(element).is_empty());
             if step.action.may_write() && is_dangerous {
                 return Err(COULD_TOUCH_ANOTHER_RECORD.into());
             }
@@ -405,7 +406,7 @@ fn only_signs_out(steps: &[Planned]) -> bool {
 fn read_only_gate(was_blocked: Arc<AtomicBool>) -> Gate {
     Arc::new(move |request| {
         let path_and_query = &request.url[url::Position::BeforePath..];
-        let names_an_action = is_call(request.kind) && !dangers_at(path_and_query).is_empty();
+        let names_an_action = is_call(request.kind) && !dangers_in_url(path_and_query).is_empty();
         if !is_write(request.method) && !names_an_action {
             return true;
         }

@@ -8,7 +8,7 @@ use super::site_client::{FAILED_PAGE_TIMEOUT, SiteClient};
 use crate::browser::BrowserError;
 use crate::secret::{is_credential_name, scrub, scrub_also};
 use crate::skills::Skill;
-use crate::store::{StateDir, file_name};
+use crate::store::{StateDir, safe_file_name};
 
 /// The names under which a page is saved.
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ impl EvidenceWriter<'_> {
     ///
     /// If there is no destination, this returns the name alone.
     pub fn save_file(&mut self, name: &str, content: &[u8]) -> Result<String, Fault> {
-        let name = file_name(&scrub(name));
+        let name = safe_file_name(&scrub(name));
         let Some((folder, prefix)) = self.destination else {
             return Ok(name);
         };
@@ -101,7 +101,7 @@ impl EvidenceWriter<'_> {
             return;
         }
 
-        page.set_deadline(FAILED_PAGE_TIMEOUT);
+        page.set_call_timeout(FAILED_PAGE_TIMEOUT);
         remember_tokens(client, skill).await;
         let cookies = client.credentials_in_cookies().await;
         let screenshot = page.screenshot(&cookies).await;
@@ -141,7 +141,7 @@ pub async fn remember_tokens(client: &SiteClient, skill: &Skill) {
     let Some(page) = &client.page else {
         return;
     };
-    page.read_replies(|_| true).await;
+    page.scan_responses(|_| true).await;
 
     let reads_token = skill.outputs().iter().any(|name| is_credential_name(name));
     if reads_token {

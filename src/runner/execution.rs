@@ -12,9 +12,7 @@ use url::Url;
 use super::assertions::contract::{self, Tally};
 use super::auth::sign_in::SignIn;
 use super::baseline::CaseRecording;
-use super::cleanup::{
-    self, CleanupBaseline, CleanupReport, IrreversibleSteps, RouteEnding,
-};
+use super::cleanup::{self, CleanupBaseline, CleanupReport, IrreversibleSteps, RouteEnding};
 use super::evidence::{self, EvidenceWriter};
 use super::fault::Fault;
 use super::http::state::HttpState;
@@ -70,12 +68,10 @@ pub struct Execution<'a> {
     pub is_unjudged: bool,
 
     /// The folder for its files, and the prefix of their names. A trial saves no files.
-    // RENAME: evidence_destination
-    pub keep: Option<(PathBuf, String)>,
+    pub evidence_destination: Option<(PathBuf, String)>,
 
     /// The names of the files that it has saved.
-    // RENAME: evidence_files
-    pub files: Vec<String>,
+    pub evidence_files: Vec<String>,
 
     /// What is hidden in a download that is one of the outputs.
     pub(super) download_coverage: Coverage<'static>,
@@ -105,7 +101,7 @@ impl<'a> Execution<'a> {
     ) -> Result<Self, Fault> {
         let contract = skill.contract();
         let scope = skill.scope(&run_context.vault, case)?;
-        let site = Site::of(skill, &scope)?;
+        let site = Site::for_skill(skill, &scope)?;
         let session = match &contract.session {
             Some(name) => run_context.sessions().load(name).await?.unwrap_or_default(),
             None => StorageState::default(),
@@ -125,7 +121,9 @@ impl<'a> Execution<'a> {
                 .await
                 .map_err(Fault::Browser)?;
             if contract.session.is_some() {
-                page.restore(&session).await.map_err(Fault::Browser)?;
+                page.restore_storage_state(&session)
+                    .await
+                    .map_err(Fault::Browser)?;
             }
             client.page = Some(page);
         }
@@ -148,8 +146,8 @@ impl<'a> Execution<'a> {
             site,
             scope,
             is_unjudged: false,
-            keep: None,
-            files: Vec::new(),
+            evidence_destination: None,
+            evidence_files: Vec::new(),
             download_coverage: Coverage::ALL,
             client,
             actions: ActionLog::default(),
@@ -161,8 +159,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Takes one step. A step that fails leaves no observation, so another can take its place.
-    // RENAME: take_step
-    pub async fn take(
+    pub async fn take_step(
         &mut self,
         planned: &Planned,
         options: StepOptions<'_>,
@@ -171,8 +168,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Forgets the last step, which must only have looked at the page.
-    // RENAME: forget_last_step
-    pub fn take_back(&mut self) {
+    pub fn forget_last_step(&mut self) {
         self.steps.forget_last_step();
     }
 
@@ -243,8 +239,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Saves content that the caller has already scrubbed or masked, and returns the file's path.
-    // RENAME: save_evidence
-    pub fn keep_file(&mut self, name: &str, content: &[u8]) -> Result<String, Fault> {
+    pub fn save_evidence(&mut self, name: &str, content: &[u8]) -> Result<String, Fault> {
         self.step_runner().evidence.save_file(name, content)
     }
 
@@ -254,8 +249,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Returns the browser page, or a configuration error if there is none.
-    // RENAME: require_page
-    pub fn need_page(&self) -> Result<&Context, Fault> {
+    pub fn require_page(&self) -> Result<&Context, Fault> {
         self.client.require_page()
     }
 
@@ -270,14 +264,12 @@ impl<'a> Execution<'a> {
     }
 
     /// Returns the current URL, as a path if it is on the site.
-    // RENAME: relative_url
-    pub fn here(&self) -> String {
+    pub fn relative_url(&self) -> String {
         self.client.relative_url()
     }
 
     /// Returns the response to the latest `request` step, even if that step failed.
-    // RENAME: last_response
-    pub fn last_reply(&self) -> Option<&Value> {
+    pub fn last_response(&self) -> Option<&Value> {
         self.client.last_response()
     }
 
@@ -287,14 +279,12 @@ impl<'a> Execution<'a> {
     }
 
     /// Returns whether the page is a CAPTCHA or a bot wall, even if no step has failed on it.
-    // RENAME: shows_challenge
-    pub async fn is_walled(&self) -> bool {
+    pub async fn shows_challenge(&self) -> bool {
         diagnosis::shows_challenge(&self.client).await
     }
 
     /// Returns a screenshot of the page with its secrets masked, if the page answers.
-    // RENAME: screenshot
-    pub async fn picture(&self) -> Option<Vec<u8>> {
+    pub async fn screenshot(&self) -> Option<Vec<u8>> {
         evidence::masked_screenshot(&self.client, self.skill).await
     }
 
@@ -304,14 +294,12 @@ impl<'a> Execution<'a> {
     }
 
     /// Returns the failed requests and console errors so far, each with its action number.
-    // RENAME: page_errors
-    pub fn troubles(&self) -> Vec<(usize, String)> {
+    pub fn page_errors(&self) -> Vec<(usize, String)> {
         trace::page_errors(&self.client)
     }
 
     /// Returns all that has been seen so far.
-    // RENAME: recording
-    pub fn walk(&self) -> CaseRecording {
+    pub fn recording(&self) -> CaseRecording {
         trace::recording(&self.client, &self.scope, &self.steps, &self.actions)
     }
 
@@ -330,8 +318,8 @@ impl<'a> Execution<'a> {
             sign_in: &mut self.sign_in,
             evidence: EvidenceWriter {
                 state: &self.run_context.state,
-                destination: self.keep.as_ref(),
-                saved: &mut self.files,
+                destination: self.evidence_destination.as_ref(),
+                saved: &mut self.evidence_files,
             },
             download_coverage: self.download_coverage,
         }
@@ -373,9 +361,9 @@ fn browser_options(skill: &Skill, client: &SiteClient, mode: Chooser) -> Options
         timezone: contract.timezone.map(|zone| zone.0.to_string()),
         proxy: client.http.proxy.clone(),
         headers: client.http.headers.clone(),
-        is_own: Some(Arc::new(move |url| site.allows(url))),
+        is_own_url: Some(Arc::new(move |url| site.allows(url))),
         gated: matches!(mode, Chooser::Trial | Chooser::Model),
         attended: mode == Chooser::Person,
-        keeps_replies: mode == Chooser::Model,
+        keeps_large_responses: mode == Chooser::Model,
     }
 }

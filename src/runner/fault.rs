@@ -24,23 +24,20 @@ pub enum Fault {
 
     /// A problem on our side whose cause is already known, such as a model that is unreachable.
     #[error("{1}")]
-    // RENAME: Internal
-    Ours(Cause, String),
+    Internal(Cause, String),
 
     #[error("the page stopped answering")]
     Hung,
 
     #[error("the run did not end within its `timeout`")]
-    // RENAME: RunTimedOut
-    Overran,
+    RunTimedOut,
 
     #[error("the page did not load")]
     Loading,
 
     /// The page, or the response to a `request` step, is an error. The traffic says which.
     #[error("the site answered with an error")]
-    // RENAME: BadResponse
-    BadReply,
+    BadResponse,
 
     /// The step's element was there by the time that the failure was diagnosed.
     #[error("it appeared only after the time-out")]
@@ -68,8 +65,7 @@ pub enum Fault {
 
     /// The page or a request is on this host, which the skill does not list.
     #[error("{0} is not one of the skill's hosts")]
-    // RENAME: HostNotAllowed
-    Astray(String),
+    HostNotAllowed(String),
 
     /// The step was taken, and did not have its effect.
     #[error("{0}")]
@@ -87,14 +83,13 @@ pub enum Fault {
 impl Fault {
     /// Returns the fault for a URL whose host the skill does not list.
     pub(super) fn host_not_allowed(url: &Url) -> Self {
-        Self::Astray(url.host_str().unwrap_or_default().to_owned())
+        Self::HostNotAllowed(url.host_str().unwrap_or_default().to_owned())
     }
 
     /// Returns whether waiting could make the fault go away.
     ///
     /// Nothing has been sent to the page when such a fault arises, so the step is safe to retry.
-    // RENAME: is_transient
-    pub fn may_pass(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(
             self,
             Self::Browser(BrowserError::Stale)
@@ -104,24 +99,22 @@ impl Fault {
                 | Self::Unready(_)
                 | Self::StillThere
                 | Self::Unreadable(_)
-                | Self::Astray(_)
+                | Self::HostNotAllowed(_)
                 | Self::Unmet { .. }
         )
     }
 
     /// Returns whether the problem is on our side, and so says nothing about the site.
-    // RENAME: is_internal
-    pub fn is_ours(&self) -> bool {
-        self.own_cause().is_some()
+    pub fn is_internal(&self) -> bool {
+        self.internal_cause().is_some()
     }
 
     /// Returns the cause of a problem on our side, which needs no evidence to explain it.
-    // RENAME: internal_cause
-    pub fn own_cause(&self) -> Option<Cause> {
+    pub fn internal_cause(&self) -> Option<Cause> {
         match self {
             Self::Config(_) => Some(Cause::Config),
             Self::Busy => Some(Cause::Busy),
-            Self::Ours(cause, _) => Some(*cause),
+            Self::Internal(cause, _) => Some(*cause),
             Self::Browser(BrowserError::Stale) => None,
             Self::Browser(_) => Some(Cause::Browser),
             _ => None,
@@ -153,7 +146,7 @@ impl From<Diagnostic> for Fault {
 
 impl From<StoreError> for Fault {
     fn from(error: StoreError) -> Self {
-        Self::Ours(Cause::Store, error.to_string())
+        Self::Internal(Cause::Store, error.to_string())
     }
 }
 

@@ -31,7 +31,7 @@ impl Skill {
         for (name, template) in &case.inputs {
             let text = scope
                 .text(template)
-                .map_err(|error| self.in_contract(&template.span, error))?;
+                .map_err(|error| self.locate_in_contract(&template.span, error))?;
             scope.inputs.insert(name.clone(), text);
         }
         Ok(scope)
@@ -53,7 +53,7 @@ fn ensure_secrets_are_set(skill: &Skill, vault: &Vault) -> Result<(), Diagnostic
 
 /// Returns the contract's own case with a caller's inputs, which are not read as templates.
 pub fn job_case(skill: &Skill, inputs: &IndexMap<String, String>) -> Result<Case, Diagnostic> {
-    let mut case = skill.contract().every_case().swap_remove(0);
+    let mut case = skill.contract().all_cases().swap_remove(0);
     for (name, value) in inputs {
         if !case.inputs.contains_key(name) && skill.files.contract_source.is_some() {
             let error = Diagnostic::new(format!("{} has no input `{name}`", skill.id()));

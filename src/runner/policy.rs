@@ -50,7 +50,7 @@ impl Skill {
     ///
     /// `has_committed` says whether that run sent an irreversible step.
     pub fn ensure_repairable(&self, has_committed: bool) -> Result<(), NotRepairable> {
-        if !self.contract().may_heal() {
+        if !self.contract().allows_repair() {
             return Err(NotRepairable::Disabled);
         }
         if self.mode() == Mode::Command {

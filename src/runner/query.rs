@@ -17,7 +17,7 @@ pub fn to_query(target: &Target, scope: &Scope) -> Result<Vec<QueryPart>, Diagno
         let mut filters = Vec::new();
         for (filter, words) in &part.filters {
             filters.push(Filter {
-                kind: filter.word(),
+                kind: filter.keyword(),
                 words: render_words(words, scope)?,
             });
         }
@@ -36,9 +36,9 @@ pub fn to_query(target: &Target, scope: &Scope) -> Result<Vec<QueryPart>, Diagno
 /// Renders the name of a part. In a CSS or XPath selector, values are escaped for that language.
 fn render_name(name: &Words, kind: &str, scope: &Scope) -> Result<browser::Words, Diagnostic> {
     let text = match (name, kind) {
-        (Words::Whole(selector), "css") => scope.render(selector, escape::css)?,
-        (Words::Whole(selector), "xpath") => {
-            escape::close_xpath(&scope.render(selector, escape::xpath)?)
+        (Words::Quoted(selector), "css") => scope.render(selector, escape::css)?,
+        (Words::Quoted(selector), "xpath") => {
+            escape::finish_xpath(&scope.render(selector, escape::xpath)?)
         }
         _ => return render_words(name, scope),
     };
@@ -47,7 +47,7 @@ fn render_name(name: &Words, kind: &str, scope: &Scope) -> Result<browser::Words
 
 fn render_words(words: &Words, scope: &Scope) -> Result<browser::Words, Diagnostic> {
     match words {
-        Words::Whole(text) => Ok(browser::Words::Whole {
+        Words::Quoted(text) => Ok(browser::Words::Whole {
             text: scope.text(text)?,
         }),
         Words::Pattern {

@@ -29,8 +29,7 @@ pub struct RunContext {
     pub store: Store,
 
     /// Encrypts sessions. Without it, sessions are kept as files.
-    // RENAME: session_cipher
-    pub seal: Option<Seal>,
+    pub session_cipher: Option<Seal>,
 
     pub bucket: Option<Bucket>,
 
@@ -46,8 +45,7 @@ pub struct RunContext {
 
 impl RunContext {
     /// Takes the lock that lets one job at a time write to a site.
-    // RENAME: lock_site
-    pub async fn lock(&self, site: &Site, timeout: Duration) -> Result<Lock, Fault> {
+    pub async fn lock_site(&self, site: &Site, timeout: Duration) -> Result<Lock, Fault> {
         let name = format!("site-{}", site.authority());
         self.store.lock(&name, timeout).await?.ok_or(Fault::Busy)
     }
@@ -57,7 +55,7 @@ impl RunContext {
         Sessions {
             state: &self.state,
             store: &self.store,
-            seal: self.seal.as_ref(),
+            cipher: self.session_cipher.as_ref(),
         }
     }
 

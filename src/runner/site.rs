@@ -18,20 +18,19 @@ pub struct Site {
 
 impl Site {
     /// Returns the site that a skill's contract names.
-    // RENAME: for_skill
-    pub fn of(skill: &Skill, scope: &Scope) -> Result<Self, Diagnostic> {
+    pub fn for_skill(skill: &Skill, scope: &Scope) -> Result<Self, Diagnostic> {
         let contract = skill.contract();
 
         let mut base = None;
         if let Some(site) = &contract.site {
             let url = parse_base(site, scope);
-            base = Some(url.map_err(|error| skill.in_contract(&site.span, error))?);
+            base = Some(url.map_err(|error| skill.locate_in_contract(&site.span, error))?);
         }
 
         let mut hosts = Vec::new();
         for host in &contract.hosts {
             let text = scope.text(host);
-            hosts.push(text.map_err(|error| skill.in_contract(&host.span, error))?);
+            hosts.push(text.map_err(|error| skill.locate_in_contract(&host.span, error))?);
         }
 
         Ok(Self::new(base, &hosts))
@@ -96,8 +95,7 @@ impl Site {
     /// Returns a URL on the site as a path, which still holds when the site's port or name changes.
     ///
     /// Any other URL is returned whole.
-    // RENAME: relative_url
-    pub fn local(&self, url: &Url) -> String {
+    pub fn relative_url(&self, url: &Url) -> String {
         match &self.base {
             Some(base) if base.origin() == url.origin() => url[Position::BeforePath..].to_owned(),
             _ => url.to_string(),
@@ -106,7 +104,7 @@ impl Site {
 
     /// Returns a request's endpoint, such as `POST /cart`. The query is left out, as it varies.
     pub fn endpoint(&self, method: &str, url: &Url) -> String {
-        format!("{method} {}", without_query(&self.local(url)))
+        format!("{method} {}", without_query(&self.relative_url(url)))
     }
 }
 

@@ -78,7 +78,7 @@ impl SiteClient {
     /// Returns the current URL, as a path if it is on the site. It is empty if there is none.
     pub fn relative_url(&self) -> String {
         match self.url() {
-            Some(url) => self.site.local(&url),
+            Some(url) => self.site.relative_url(&url),
             None => String::new(),
         }
     }
@@ -96,7 +96,7 @@ impl SiteClient {
         };
 
         let mut selected = match &self.page {
-            Some(page) => page.traffic(select),
+            Some(page) => page.with_traffic(select),
             None => Vec::new(),
         };
         selected.extend(select(&self.http.exchanges));
@@ -121,7 +121,7 @@ impl SiteClient {
     /// Gives each browser call enough time for a step with this timeout.
     pub fn set_call_timeout(&self, step_timeout: Duration) {
         if let Some(page) = &self.page {
-            page.set_deadline(step_timeout + CALL_GRACE);
+            page.set_call_timeout(step_timeout + CALL_GRACE);
         }
     }
 
@@ -132,7 +132,7 @@ impl SiteClient {
         let is_leaving = self
             .page
             .as_ref()
-            .is_some_and(|page| page.loading() == Loading::Leaving);
+            .is_some_and(|page| page.load_state() == Loading::Leaving);
         !is_leaving && !matches!(fault, Fault::Hung | Fault::Browser(_))
     }
 

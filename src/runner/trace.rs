@@ -32,7 +32,7 @@ pub fn trace(client: &SiteClient, steps: &StepLog) -> Trace {
     }
     console_errors.sort_by_key(|(action, _)| *action);
 
-    let failed_requests = client.exchanges(Exchange::went_wrong);
+    let failed_requests = client.exchanges(Exchange::has_failed);
     Trace {
         steps: steps.traced.clone(),
         page: client.url().map(String::from),
@@ -59,7 +59,7 @@ pub fn page_errors(client: &SiteClient) -> Vec<(usize, String)> {
         .unwrap_or_default();
 
     let mut errors = Vec::new();
-    let failed = client.exchanges(|exchange| exchange.went_wrong() && exchange.kind != Kind::Other);
+    let failed = client.exchanges(|exchange| exchange.has_failed() && exchange.kind != Kind::Other);
     for exchange in failed {
         errors.push((exchange.action, describe_exchange(&exchange)));
     }
@@ -67,7 +67,7 @@ pub fn page_errors(client: &SiteClient) -> Vec<(usize, String)> {
     let labelled_notices = [
         ("console error", notices.console_errors),
         ("uncaught", notices.exceptions),
-        ("a dialog was dismissed", notices.dismissed),
+        ("a dialog was dismissed", notices.dismissed_dialogs),
     ];
     for (label, notices) in labelled_notices {
         for (action, text) in notices {
@@ -92,7 +92,7 @@ pub fn recording(
     for observation in &steps.observations {
         let requests = distinct_endpoints(client, &exchanges, |exchange| {
             Some(exchange.action) == observation.action
-                && exchange.caused
+                && exchange.caused_by_action
                 && is_call(exchange.kind)
                 && client.site.owns(&exchange.url)
         });
@@ -103,7 +103,7 @@ pub fn recording(
     }
 
     let background = distinct_endpoints(client, &exchanges, |exchange| {
-        !exchange.is_page && (exchange.went_wrong() || exchange.lingered())
+        !exchange.is_page && (exchange.has_failed() || exchange.is_long_running())
     });
     let writes = distinct_endpoints(client, &exchanges, |exchange| {
         exchange.is_write() && actions.is_before_commit(exchange.action)

@@ -55,7 +55,7 @@ impl StepWait {
         let Some(page) = &client.page else {
             return Err(fault);
         };
-        if !fault.may_pass() {
+        if !fault.is_transient() {
             return Err(fault);
         }
 
@@ -90,7 +90,7 @@ impl StepWait {
         if self.elapsed() > MAX_IDLE_TIMEOUTS * idle_timeout {
             return true;
         }
-        let quiet_for = page.quiet_for().await;
+        let quiet_for = page.time_since_change().await;
         quiet_for.is_ok_and(|quiet_for| quiet_for > idle_timeout / 2)
     }
 }
@@ -123,8 +123,8 @@ pub async fn settle(client: &SiteClient, first_action: usize, timeout: Duration)
 /// Waits for what the latest action set off: any page that it leads to, and then its requests.
 pub async fn finish_action(client: &SiteClient, timeout: Duration) -> Result<(), Fault> {
     let page = client.require_page()?;
-    if page.loading() != Loading::Leaving {
-        match page.next_task().await {
+    if page.load_state() != Loading::Leaving {
+        match page.run_queued_tasks().await {
             Ok(()) | Err(BrowserError::Stale) => {}
             Err(error) => return Err(error.into()),
         }
@@ -161,7 +161,7 @@ fn loaded_page(client: &SiteClient) -> Result<&Context, Fault> {
         return Err(Fault::Loading);
     }
     if page.document().is_some_and(|document| is_error(&document)) {
-        return Err(Fault::BadReply);
+        return Err(Fault::BadResponse);
     }
     Ok(page)
 }
@@ -174,11 +174,11 @@ fn is_loading(client: &SiteClient, page: &Context) -> bool {
             && (exchange.is_page || is_own_script)
     };
 
-    match page.loading() {
+    match page.load_state() {
         Loading::Leaving => true,
         Loading::Parsing(since) => {
             since.elapsed() < SUBRESOURCE_TIMEOUT
-                || page.traffic(|exchanges| exchanges.iter().any(blocks_parsing))
+                || page.with_traffic(|exchanges| exchanges.iter().any(blocks_parsing))
         }
         Loading::Parsed(since) => {
             since.elapsed() < SUBRESOURCE_TIMEOUT.min(client.step_timeout / 2)
@@ -203,22 +203,22 @@ fn has_settled(client: &SiteClient, first_action: usize) -> bool {
     let Some(page) = &client.page else {
         return true;
     };
-    if page.loading() == Loading::Leaving {
+    if page.load_state() == Loading::Leaving {
         return false;
     }
 
     let is_awaited = |exchange: &Exchange| {
-        exchange.caused
+        exchange.caused_by_action
             && exchange.action >= first_action
             && may_still_change_page(client, exchange)
             && !client.is_background(exchange)
     };
-    !page.traffic(|exchanges| exchanges.iter().any(is_awaited))
+    !page.with_traffic(|exchanges| exchanges.iter().any(is_awaited))
 }
 
 fn may_still_change_page(client: &SiteClient, exchange: &Exchange) -> bool {
     match exchange.kind {
-        Kind::Fetch => exchange.is_pending() || exchange.last_heard.elapsed() < REACTION_TIME,
+        Kind::Fetch => exchange.is_pending() || exchange.last_activity.elapsed() < REACTION_TIME,
         Kind::Document | Kind::Script => exchange.is_pending() && client.site.owns(&exchange.url),
         Kind::Beacon | Kind::Other => false,
     }

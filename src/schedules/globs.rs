@@ -25,13 +25,7 @@ impl TryFrom<Vec<String>> for Globs {
 impl Globs {
     /// Returns whether a skill's id matches one of the globs, or the skill has one of
     /// `wanted_tags`. With no globs and no wanted tags, every skill is selected.
-    // RENAME: selects
-    pub fn or_tags_cover(
-        &self,
-        wanted_tags: &[String],
-        skill_id: &str,
-        skill_tags: &[String],
-    ) -> bool {
+    pub fn selects(&self, wanted_tags: &[String], skill_id: &str, skill_tags: &[String]) -> bool {
         if self.0.is_empty() && wanted_tags.is_empty() {
             return true;
         }

@@ -52,8 +52,7 @@ impl LocationQuorum {
     }
 
     /// Keeps only the first location, for a check that must not be done twice.
-    // RENAME: first_location_only
-    pub fn first_alone(mut self) -> Self {
+    pub fn first_location_only(mut self) -> Self {
         self.locations.truncate(1);
         self.quorum = 1;
         self

@@ -27,8 +27,7 @@ pub struct Schedule {
     tags: Vec<String>,
 
     /// A warning about a time zone that is valid, but probably not what its author meant.
-    // RENAME: warning
-    pub surprise: Option<Diagnostic>,
+    pub warning: Option<Diagnostic>,
 }
 
 impl Schedule {
@@ -51,7 +50,7 @@ impl Schedule {
             quiet,
             location_quorum,
             source: Arc::clone(source),
-            surprise: file.zone_warning(source),
+            warning: file.zone_warning(source),
             skills: file.skills,
             tags: file.tags,
         })
@@ -69,7 +68,7 @@ impl Schedule {
 
     /// Returns whether the schedule applies to a skill.
     pub(super) fn covers(&self, skill_id: &str, skill_tags: &[String]) -> bool {
-        self.skills.or_tags_cover(&self.tags, skill_id, skill_tags)
+        self.skills.selects(&self.tags, skill_id, skill_tags)
     }
 }
 
@@ -124,7 +123,7 @@ impl ScheduleFile {
 
     fn zone_warning(&self, source: &Arc<Source>) -> Option<Diagnostic> {
         let zone = self.timezone.as_ref()?;
-        let warning = source.at(&zone.span).error(zone.surprise()?);
+        let warning = source.at(&zone.span).error(zone.caveat()?);
         Some(warning.help(format!("name a city, as in {EXAMPLE_ZONE}")))
     }
 }

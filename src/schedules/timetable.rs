@@ -22,8 +22,7 @@ pub struct Timetable<'a> {
 }
 
 impl<'a> Timetable<'a> {
-    // RENAME: for_skill
-    pub fn of(schedules: &'a [Schedule], skill_id: &str, skill_tags: &[String]) -> Self {
+    pub fn for_skill(schedules: &'a [Schedule], skill_id: &str, skill_tags: &[String]) -> Self {
         let schedules = schedules
             .iter()
             .filter(|schedule| schedule.covers(skill_id, skill_tags))
@@ -37,8 +36,7 @@ impl<'a> Timetable<'a> {
     }
 
     /// Returns the locations and quorum of the first schedule that lists locations.
-    // RENAME: location_quorum
-    pub fn panel(&self) -> LocationQuorum {
+    pub fn location_quorum(&self) -> LocationQuorum {
         self.schedules
             .iter()
             .map(|schedule| &schedule.location_quorum)
@@ -172,11 +170,11 @@ mod tests {
             "every: 3h\ntags: [money]",
             "every: 1m\nskills: [blog]",
         ]);
-        let timetable = Timetable::of(&all, "shop/cart", &["money".into()]);
+        let timetable = Timetable::for_skill(&all, "shop/cart", &["money".into()]);
         let slots: Vec<Time> = timetable.slots_after(at("00:00")).take(5).collect();
         assert_eq!(slots, ["02:00", "03:00", "04:00", "06:00", "08:00"].map(at));
         assert_eq!(
-            Timetable::of(&all, "wiki", &[]).next_slot(None, at("00:00")),
+            Timetable::for_skill(&all, "wiki", &[]).next_slot(None, at("00:00")),
             None
         );
     }
@@ -185,7 +183,7 @@ mod tests {
     fn a_new_skill_is_due_at_once_and_missed_slots_give_one_run() {
         let all = schedules(&["every: 1h"]);
         let next = |served: Option<&str>| {
-            Timetable::of(&all, "a", &[]).next_slot(served.map(at), at("09:30"))
+            Timetable::for_skill(&all, "a", &[]).next_slot(served.map(at), at("09:30"))
         };
         assert_eq!(next(None), Some(at("09:30")));
         assert_eq!(next(Some("02:00")), Some(at("03:00")));
@@ -197,7 +195,7 @@ mod tests {
         let all = schedules(&[
             "every: 1h\ntimezone: UTC\nquiet: [{cron: 0 2 * * *, for: 2h}, {cron: 30 3 * * *, for: 1h}]",
         ]);
-        let timetable = Timetable::of(&all, "a", &[]);
+        let timetable = Timetable::for_skill(&all, "a", &[]);
         assert_eq!(
             timetable
                 .slots_after(at("00:00"))
@@ -219,7 +217,7 @@ mod tests {
     #[test]
     fn a_skill_that_is_always_quiet_has_no_slot() {
         let all = schedules(&["every: 1h\nquiet: [{cron: '@hourly', for: 2h}]"]);
-        let timetable = Timetable::of(&all, "a", &[]);
+        let timetable = Timetable::for_skill(&all, "a", &[]);
         assert_eq!(timetable.slots_after(at("00:00")).next(), None);
         assert_eq!(timetable.outside_quiet(at("00:00")), None);
     }
@@ -227,7 +225,7 @@ mod tests {
     #[test]
     fn a_frequent_job_keeps_its_pace_through_the_repeated_hour() {
         let all = schedules(&["cron: '*/20 * * * *'\ntimezone: America/New_York"]);
-        let slots: Vec<Time> = Timetable::of(&all, "a", &[])
+        let slots: Vec<Time> = Timetable::for_skill(&all, "a", &[])
             .slots_after("2031-11-02T04:00:00Z".parse().unwrap())
             .take(12)
             .collect();
@@ -250,7 +248,7 @@ mod tests {
         ];
         for (served, wanted) in cases {
             assert_eq!(
-                Timetable::of(&all, "a", &[]).next_slot(Some(served), now),
+                Timetable::for_skill(&all, "a", &[]).next_slot(Some(served), now),
                 Some(wanted),
                 "{served}"
             );

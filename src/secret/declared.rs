@@ -55,8 +55,7 @@ impl Secret {
     /// Returns a short hash that shows when a secret has changed.
     ///
     /// The hash is too short to confirm a guess at the value.
-    // RENAME: fingerprint
-    pub fn stamp(&self) -> String {
+    pub fn fingerprint(&self) -> String {
         let digest = Sha256::digest(&self.0);
         hex::encode(&digest[..FINGERPRINT_BYTES])
     }

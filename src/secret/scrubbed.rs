@@ -38,13 +38,12 @@ pub fn scrub_also(text: &str, extra_values: &[String]) -> Scrubbed {
 impl<T: Plain> Scrubbed<T> {
     /// Scrubs every string in `value`.
     pub fn new(value: &T) -> Self {
-        Self::without(value, &[])
+        Self::also_hiding(value, &[])
     }
 
     /// Scrubs every string in `value`, and also hides values that matter to one run alone, such as
     /// its cookies.
-    // RENAME: also_hiding
-    pub fn without(value: &T, extra_values: &[String]) -> Self {
+    pub fn also_hiding(value: &T, extra_values: &[String]) -> Self {
         let mut data = serde_json::to_value(value).expect("plain data is JSON");
         scrub_strings(&mut data, Coverage::All(extra_values));
         Self(serde_json::from_value(data).expect("scrubbing keeps the shape of plain data"))

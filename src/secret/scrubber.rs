@@ -33,8 +33,7 @@ impl Coverage<'_> {
 /// Lets the links that start with `prefix` keep their signatures, as we signed them to be followed.
 ///
 /// A declared secret in such a link is still hidden.
-// RENAME: allow_signed_links
-pub fn vouch_for(prefix: &str) {
+pub fn allow_signed_links(prefix: &str) {
     OWN_LINK_PREFIXES.write().insert(prefix.to_owned());
 }
 
@@ -193,7 +192,7 @@ mod tests {
     #[test]
     fn only_a_link_of_our_own_keeps_its_signature() {
         Secret::new("reed-marsh-tern");
-        vouch_for("https://files.test/ours/");
+        allow_signed_links("https://files.test/ours/");
         for (text, expected) in [
             (
                 "<https://files.test/ours/a?Signature=1>",

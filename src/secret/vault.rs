@@ -77,8 +77,7 @@ impl Vault {
     }
 
     /// Marks names as those of secrets, which [`Self::variable`] then refuses to read.
-    // RENAME: mark_as_secrets
-    pub fn reserve(&mut self, names: impl IntoIterator<Item = String>) {
+    pub fn mark_as_secrets(&mut self, names: impl IntoIterator<Item = String>) {
         self.secret_names.extend(names);
     }
 
@@ -87,8 +86,7 @@ impl Vault {
     }
 
     /// Gives a variable or a secret a value, unless the user has given it one.
-    // RENAME: set_default
-    pub fn suggest(&mut self, name: &str, value: &str) {
+    pub fn set_default(&mut self, name: &str, value: &str) {
         self.dotenv
             .entry(name.to_owned())
             .or_insert_with(|| value.to_owned());
@@ -192,7 +190,7 @@ mod tests {
     fn env_refuses_the_name_of_a_secret() {
         let (_root, vault) = open_with_dotenv("WORD=heath-brook\n");
         let mut vault = vault.unwrap();
-        vault.reserve(["WORD".to_owned()]);
+        vault.mark_as_secrets(["WORD".to_owned()]);
         assert!(matches!(
             vault.variable("WORD"),
             Err(VaultError::IsSecret(_))

@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 
 use crate::clock;
 use crate::records::write_backup;
-use crate::store::{BACKUPS, StateDir, Store, StoreError};
+use crate::store::{BACKUPS_FOLDER, StateDir, Store, StoreError};
 
 /// The latest backup of each of this many days is kept.
 const DAYS_KEPT: usize = 3;
@@ -53,7 +53,7 @@ impl Backups<'_> {
         // Backups are ordered by a number, since the clock may be set back.
         let number = latest.map_or(0, |latest| latest.number) + 1;
         let name = format!("{number:06}-{}.jsonl", clock::today());
-        write_backup(self.store, &self.state.folder(BACKUPS)?.join(name)).await?;
+        write_backup(self.store, &self.state.folder(BACKUPS_FOLDER)?.join(name)).await?;
 
         for backup in superseded(&earlier) {
             fs::remove_file(&backup.path)?;
@@ -110,7 +110,7 @@ impl BackupFile {
 
 /// Returns the daemon's backups, oldest first.
 fn backup_files(state: &StateDir) -> Vec<BackupFile> {
-    let Ok(entries) = fs::read_dir(state.path().join(BACKUPS)) else {
+    let Ok(entries) = fs::read_dir(state.path().join(BACKUPS_FOLDER)) else {
         return Vec::new();
     };
 

@@ -100,7 +100,7 @@ impl Credentials<'_> {
             batch.put(
                 &key,
                 &Hold {
-                    stamp,
+                    fingerprint: stamp,
                     since: clock::now(),
                 },
             );
@@ -154,7 +154,7 @@ impl Credentials<'_> {
             let Ok(secret) = self.workspace.vault.secret(name) else {
                 continue;
             };
-            let stamp = secret.stamp();
+            let stamp = secret.fingerprint();
             credentials.push(Credential {
                 key: format!("{host} {}", name.value),
                 stamp: stamp.clone(),

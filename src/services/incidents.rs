@@ -56,7 +56,7 @@ impl Incidents<'_> {
     ) -> Result<Option<String>, StoreError> {
         let is_new = incident.explained_by.is_none()
             && incident.closed_at.is_none()
-            && incident.told.is_none();
+            && incident.notified.is_none();
         if !is_new {
             return Ok(None);
         }
@@ -72,7 +72,7 @@ impl Incidents<'_> {
             None => Vec::new(),
         };
         let others = all.iter().map(|stored| &stored.value);
-        let Some(root_skill) = incident.explanation(&needs, others) else {
+        let Some(root_skill) = incident.failed_dependency(&needs, others) else {
             return Ok(None);
         };
 
@@ -103,7 +103,7 @@ impl Incidents<'_> {
             .iter()
             .map(|stored| &stored.value)
             .find(|incident| incident.run.skill == root_skill && incident.closed_at.is_none());
-        let Some(alert) = root_incident.and_then(|incident| incident.told.as_ref()) else {
+        let Some(alert) = root_incident.and_then(|incident| incident.notified.as_ref()) else {
             return false;
         };
         let Ok(channels) = &self.workspace.channels else {

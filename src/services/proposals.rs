@@ -102,14 +102,14 @@ impl<'a> Proposals<'a> {
         {
             // A change no longer fits once it is merged, or the files have been edited.
             let change = improvement.result.repair();
-            if change.is_some_and(|change| !change.fits(&self.workspace.root)) {
+            if change.is_some_and(|change| !change.still_applies(&self.workspace.root)) {
                 self.records.improvements().delete(&id).await?;
                 continue;
             }
 
             if let Some(change) = improvement.change_to_propose(clock::now(), backoff) {
                 let state = self
-                    .propose_improvement(change, improvement.offer.as_ref())
+                    .propose_improvement(change, improvement.proposal_state.as_ref())
                     .await?;
                 self.records
                     .notices()
@@ -124,10 +124,10 @@ impl<'a> Proposals<'a> {
     pub async fn failed(&self) -> Result<Vec<ProposalState>, StoreError> {
         let mut states = Vec::new();
         for incident in self.incidents.active().await? {
-            states.extend(incident.value.offer);
+            states.extend(incident.value.proposal_state);
         }
         for improvement in self.records.improvements().all().await? {
-            states.extend(improvement.value.offer);
+            states.extend(improvement.value.proposal_state);
         }
 
         states.retain(has_failed);
@@ -140,7 +140,7 @@ impl<'a> Proposals<'a> {
             value: incident, ..
         } in self.records.incidents().all().await?
         {
-            if let Some(ProposalState::Failed { error, .. }) = incident.offer {
+            if let Some(ProposalState::Failed { error, .. }) = incident.proposal_state {
                 let skill = incident.run.skill;
                 return Ok(Some(format!(
                     "the proposal for {skill} is waiting: {error}"
@@ -155,24 +155,28 @@ impl<'a> Proposals<'a> {
         let now = clock::now();
         let make_due = |state: &mut Option<ProposalState>| {
             if let Some(state) = state {
-                state.hurry(now);
+                state.end_backoff(now);
             }
         };
 
         let incidents = self.records.incidents();
         for stored in incidents.all().await? {
-            if stored.value.offer.as_ref().is_some_and(has_failed) {
+            if stored.value.proposal_state.as_ref().is_some_and(has_failed) {
                 incidents
-                    .modify(&stored.id, |incident| make_due(&mut incident.offer))
+                    .modify(&stored.id, |incident| {
+                        make_due(&mut incident.proposal_state)
+                    })
                     .await?;
             }
         }
 
         let improvements = self.records.improvements();
         for stored in improvements.all().await? {
-            if stored.value.offer.as_ref().is_some_and(has_failed) {
+            if stored.value.proposal_state.as_ref().is_some_and(has_failed) {
                 improvements
-                    .modify(&stored.id, |improvement| make_due(&mut improvement.offer))
+                    .modify(&stored.id, |improvement| {
+                        make_due(&mut improvement.proposal_state)
+                    })
                     .await?;
             }
         }
@@ -190,7 +194,7 @@ impl<'a> Proposals<'a> {
             hash: hash.unwrap_or_default(),
             at: clock::now(),
             result,
-            offer: None,
+            proposal_state: None,
         };
         self.records.improvements().put(id, &improvement).await
     }
@@ -252,13 +256,13 @@ impl<'a> Proposals<'a> {
         let earlier = incidents
             .get(incident_id)
             .await?
-            .and_then(|incident| incident.offer);
+            .and_then(|incident| incident.proposal_state);
         let state = self.publish(repair, Some(run), earlier.as_ref()).await?;
 
         let record_state = |incident: &mut Incident| {
             // Another repair may have taken this one's place meanwhile.
             if incident.repair().map(Repair::digest) == Some(repair.digest()) {
-                incident.offer = Some(state.clone());
+                incident.proposal_state = Some(state.clone());
             }
         };
         incidents.modify(incident_id, record_state).await?;
@@ -272,7 +276,8 @@ impl<'a> Proposals<'a> {
     ) -> Result<ProposalState, ServiceError> {
         let state = self.publish(change, None, earlier).await?;
 
-        let record_state = |improvement: &mut Improvement| improvement.offer = Some(state.clone());
+        let record_state =
+            |improvement: &mut Improvement| improvement.proposal_state = Some(state.clone());
         self.records
             .improvements()
             .modify(&change.skill, record_state)
@@ -317,12 +322,12 @@ impl<'a> Proposals<'a> {
         stored: &Stored<Incident>,
         all: &[Stored<Incident>],
     ) -> Result<(), ServiceError> {
-        let Some(skill) = &stored.value.offered_for else {
+        let Some(skill) = &stored.value.proposed_skill else {
             return Ok(());
         };
         let is_still_wanted = all
             .iter()
-            .any(|other| other.value.wants_offer_for().as_ref() == Some(skill));
+            .any(|other| other.value.skill_to_propose().as_ref() == Some(skill));
 
         let _lock = self.lock().await?;
         let mut result = Ok(());
@@ -333,10 +338,13 @@ impl<'a> Proposals<'a> {
 
         let record_result = |incident: &mut Incident| match &result {
             Ok(()) => {
-                incident.offered_for = incident.wants_offer_for();
-                incident.offer = None;
+                incident.proposed_skill = incident.skill_to_propose();
+                incident.proposal_state = None;
             }
-            Err(error) => incident.offer = Some(failed_state(incident.offer.as_ref(), error)),
+            Err(error) => {
+                incident.proposal_state =
+                    Some(failed_state(incident.proposal_state.as_ref(), error))
+            }
         };
         Ok(self
             .records
@@ -387,7 +395,7 @@ fn improvement_notice(change: &Repair, state: &ProposalState) -> Notice {
 
     Notice {
         proposal: state.proposal().cloned(),
-        stamp: format!("{} {link}", change.digest()),
+        fingerprint: format!("{} {link}", change.digest()),
         ..Notice::new(
             Event::Improvement,
             Some(&change.skill),

@@ -57,7 +57,7 @@ impl Retention<'_> {
         self.expire_messages(&mut batch, now).await?;
         self.expire_dashboard_sessions(&mut batch, now).await?;
         let first_day_kept = cutoff.min(now - MIN_SPENDING_LIFETIME).date_naive();
-        model::forget_spending(self.records.store(), &mut batch, first_day_kept).await?;
+        model::delete_spending_before(self.records.store(), &mut batch, first_day_kept).await?;
         Ok(self.records.commit(batch).await?)
     }
 
@@ -72,8 +72,8 @@ impl Retention<'_> {
     async fn remove_old_files(&self, cutoff: Time, protected: HashSet<String>) {
         let sweep = Sweep {
             before: new_run_id(cutoff),
-            size: self.workspace.settings.retention.size,
-            spared: protected,
+            max_size: self.workspace.settings.retention.size,
+            protected: protected,
         };
         let state = self.workspace.state.clone();
         tokio::task::spawn_blocking(move || sweep.apply(&state))
@@ -92,7 +92,7 @@ impl Retention<'_> {
             protected.extend(incident.repair().and_then(model_evidence_folder));
             protected.insert(first_run);
             protected.insert(incident.run.run);
-            if let Some(alert) = incident.told {
+            if let Some(alert) = incident.notified {
                 protected.extend(alert.runs);
             }
         }
@@ -111,8 +111,8 @@ impl Retention<'_> {
 
         // A mail reads its screenshots from the evidence when it is sent.
         for entry in self.delivery.unsent().await? {
-            if let Some(mail) = entry.letter.mail {
-                protected.extend(mail.pictures.into_iter().map(|(run, _)| run));
+            if let Some(mail) = entry.message.mail {
+                protected.extend(mail.screenshots.into_iter().map(|(run, _)| run));
             }
         }
         Ok(protected)
@@ -142,7 +142,7 @@ impl Retention<'_> {
         let max_runs = self.workspace.settings.retention.runs;
 
         for (skill, health) in self.records.health().by_id().await? {
-            let mut excess = health.kept.saturating_sub(max_runs) as usize;
+            let mut excess = health.stored_runs.saturating_sub(max_runs) as usize;
             while excess > 0 {
                 let mut runs = self
                     .records
@@ -178,7 +178,7 @@ impl Retention<'_> {
             }
             for (skill, count) in &checks_by_skill {
                 let mut health = self.records.health().stored_of(skill).await?;
-                health.value.kept = health.value.kept.saturating_sub(*count);
+                health.value.stored_runs = health.value.stored_runs.saturating_sub(*count);
                 batch.replace(&health);
             }
             Ok::<_, StoreError>((batch, ()))
@@ -223,11 +223,13 @@ impl Retention<'_> {
         let channels = self.channels.names()?;
 
         for (id, entry) in self.records.outbox().by_id().await? {
-            let was_refused_permanently = entry.refused.is_some_and(|refused| refused.is_permanent);
+            let was_refused_permanently = entry
+                .last_failure
+                .is_some_and(|refused| refused.is_permanent);
             let is_undeliverable = was_refused_permanently || !channels.contains(&entry.channel);
 
-            if is_undeliverable && now - entry.letter.date > UNDELIVERABLE_MESSAGE_LIFETIME {
-                let subject = &entry.letter.subject;
+            if is_undeliverable && now - entry.message.date > UNDELIVERABLE_MESSAGE_LIFETIME {
+                let subject = &entry.message.subject;
                 tracing::warn!(
                     channel = entry.channel,
                     "\"{subject}\" was never sent, and is dropped"

@@ -36,7 +36,7 @@ impl<'a> Scheduling<'a> {
             }
             let health = health_by_skill.remove(id).unwrap_or_default();
             if let Some(next_run) = health.next_run(&self.terms_of(id), now) {
-                upcoming.push((next_run, health.served, id));
+                upcoming.push((next_run, health.slot_served_at, id));
             }
         }
         upcoming.sort();
@@ -68,13 +68,13 @@ impl<'a> Scheduling<'a> {
             return Ok(false);
         }
         let health = self.records.health().of(id).await?;
-        Ok(health.is_resting(&self.workspace.timetable(id), now))
+        Ok(health.is_paused_or_quiet(&self.workspace.timetable(id), now))
     }
 
     /// Stops the daemon's work on a skill, until the given time or until it is resumed.
     pub async fn pause(&self, id: &str, now: Time, until: Option<Time>) -> Result<(), StoreError> {
         let pause = |health: &mut Health| {
-            let since = health.paused(now).map_or(now, |pause| pause.since);
+            let since = health.active_pause(now).map_or(now, |pause| pause.since);
             health.pause = Some(Pause { since, until });
         };
         self.records.health().upsert(id, pause).await
@@ -84,7 +84,13 @@ impl<'a> Scheduling<'a> {
     pub async fn resume(&self, ids: Vec<String>, now: Time) -> Result<Vec<String>, StoreError> {
         let mut resumed = Vec::new();
         for id in ids {
-            let is_paused = self.records.health().of(&id).await?.paused(now).is_some();
+            let is_paused = self
+                .records
+                .health()
+                .of(&id)
+                .await?
+                .active_pause(now)
+                .is_some();
             if is_paused {
                 self.pause(&id, now, Some(now)).await?;
             }
@@ -106,8 +112,8 @@ impl<'a> Scheduling<'a> {
         CheckTerms {
             timetable: self.workspace.timetable(id),
             hash: skill.map(|skill| skill.hash.as_str()),
-            commits: skill.is_some_and(Skill::check_commits),
-            costs: skill.is_some_and(|skill| skill.mode() == Mode::Agent),
+            may_commit: skill.is_some_and(Skill::check_commits),
+            calls_model: skill.is_some_and(|skill| skill.mode() == Mode::Agent),
             recheck_after: self.workspace.settings.recheck_after().0,
         }
     }

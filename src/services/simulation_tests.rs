@@ -49,7 +49,7 @@ impl Notifier for FlakyMailServer {
     async fn send(&self, message: &Message) -> Result<(), Refusal> {
         let mut random = self.random.lock();
         if self.is_down || random.random_bool(0.2) {
-            return Err(Refusal::for_now("451"));
+            return Err(Refusal::temporary("451"));
         }
 
         let crashes = random.random_bool(0.1);

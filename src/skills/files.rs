@@ -39,8 +39,7 @@ pub struct Files {
 
 impl Files {
     /// A folder that has any of these files is a skill.
-    // RENAME: MARKER_FILES
-    pub const MARKERS: [&str; 5] = [
+    pub const MARKER_FILES: [&str; 5] = [
         "check.yaml",
         "check.yml",
         "route.yaml",
@@ -96,8 +95,7 @@ impl Files {
 
     /// Returns the path on disk of a file that the skill names. The file must be inside the skill's
     /// folder, even after symbolic links are followed.
-    // RENAME: resolve_file
-    pub fn own_file(&self, name: &str) -> Result<PathBuf, Diagnostic> {
+    pub fn resolve_file(&self, name: &str) -> Result<PathBuf, Diagnostic> {
         let folder = self.folder.canonicalize().unwrap_or_default();
         if let Ok(path) = folder.join(name).canonicalize()
             && path.starts_with(&folder)

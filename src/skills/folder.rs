@@ -70,8 +70,7 @@ impl Bundle {
     }
 
     /// Parses the files as they would be parsed once they were written as the skill `id`.
-    // RENAME: parse_as_skill
-    pub fn as_skill(&self, id: &str) -> Result<Files, Diagnostic> {
+    pub fn parse_as_skill(&self, id: &str) -> Result<Files, Diagnostic> {
         let guide = self.first_source(id, &["SKILL.md"])?;
         let strategy = self.first_source(id, &["strategy.md"])?;
         let contract = self.first_source(id, &["check.yaml", "check.yml"])?;

@@ -20,7 +20,7 @@ impl Skill {
 }
 
 fn draft_warning(skill: &Skill) -> Option<Diagnostic> {
-    let reason = skill.lacks()?;
+    let reason = skill.draft_reason()?;
     let warning = Diagnostic::new(format!("{} is a draft, and is never scheduled", skill.id()));
     Some(warning.help(reason))
 }

@@ -83,7 +83,7 @@ impl Skill {
         let steps = steps
             .iter()
             .enumerate()
-            .map(|(index, step)| Planned::alone(step.clone(), index + 1, &self.files))
+            .map(|(index, step)| Planned::without_file(step.clone(), index + 1, &self.files))
             .collect();
 
         Self {
@@ -96,9 +96,8 @@ impl Skill {
     }
 
     /// Returns the steps that a `use` step would expand to in this skill's route.
-    // RENAME: expand_step
-    pub fn steps_of(&self, step: &Step, index: &SkillIndex) -> Result<Vec<Planned>, Diagnostic> {
-        let files = self.files.with_route_text(&Route::text_of([step]))?;
+    pub fn expand_step(&self, step: &Step, index: &SkillIndex) -> Result<Vec<Planned>, Diagnostic> {
+        let files = self.files.with_route_text(&Route::text_for_steps([step]))?;
         Ok(Plan::expand(&files, index)?.steps)
     }
 
@@ -141,12 +140,11 @@ impl Skill {
 
     /// Returns whether the skill is a draft, which is never scheduled.
     pub fn is_draft(&self) -> bool {
-        self.lacks().is_some()
+        self.draft_reason().is_some()
     }
 
     /// Returns why the skill is a draft, if it is one.
-    // RENAME: draft_reason
-    pub fn lacks(&self) -> Option<&'static str> {
+    pub fn draft_reason(&self) -> Option<&'static str> {
         let contract = self.contract();
 
         if self.files.contract_source.is_none() {
@@ -172,16 +170,14 @@ impl Skill {
     }
 
     /// Returns whether a route of only requests, with no page, could meet the contract.
-    // RENAME: can_pass_without_page
-    pub fn may_be_requests(&self) -> bool {
+    pub fn can_pass_without_page(&self) -> bool {
         let mut expectations = self.contract().expectations();
         !expectations.any(Expectation::is_about_the_page)
     }
 
     /// Returns whether the cleanup is safe on whatever page the route ended on. It is if it starts
     /// from a URL, or if its first target uses a template to name what it removes.
-    // RENAME: cleanup_is_safe_anywhere
-    pub fn cleanup_finds_its_own_way(&self) -> bool {
+    pub fn cleanup_is_safe_anywhere(&self) -> bool {
         let Some(first) = self.cleanup.first() else {
             return true;
         };
@@ -196,8 +192,7 @@ impl Skill {
     }
 
     /// Points `error` at a span of the contract, unless it already points somewhere.
-    // RENAME: locate_in_contract
-    pub fn in_contract(&self, span: &Range<usize>, error: Diagnostic) -> Diagnostic {
+    pub fn locate_in_contract(&self, span: &Range<usize>, error: Diagnostic) -> Diagnostic {
         match &self.files.contract_source {
             Some(source) => error.or_at(&source.at(span)),
             None => error,
@@ -281,7 +276,13 @@ mod tests {
         let steps: Vec<_> = skill
             .steps
             .iter()
-            .map(|planned| (planned.number, planned.step.optional, planned.leads))
+            .map(|planned| {
+                (
+                    planned.number,
+                    planned.step.optional,
+                    planned.dependent_steps,
+                )
+            })
             .collect();
         assert_eq!(
             steps,

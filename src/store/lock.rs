@@ -13,8 +13,7 @@ use super::handle::{Storage, Store};
 
 /// The name of the lock that is held by the one process that claims slots, repairs, proposes and
 /// notifies.
-// RENAME: DAEMON_LOCK
-pub const DAEMON: &str = "daemon";
+pub const DAEMON_LOCK: &str = "daemon";
 
 const FILE_POLL_INTERVAL: Duration = Duration::from_millis(20);
 const POSTGRES_POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -72,20 +71,20 @@ impl Store {
     pub async fn has_daemon(&self) -> Result<bool, StoreError> {
         match &self.storage {
             Storage::Folder(state) => Ok(DaemonClient::connect(state).is_ok()),
-            Storage::Postgres(postgres) => postgres.is_locked(DAEMON).await,
+            Storage::Postgres(postgres) => postgres.is_locked(DAEMON_LOCK).await,
         }
     }
 
     /// Takes the daemon's lock, or fails at once if a daemon holds it.
     pub(super) async fn take_daemon_lock(&self) -> Result<Lock, StoreError> {
-        let lock = self.lock(DAEMON, Duration::ZERO).await?;
+        let lock = self.lock(DAEMON_LOCK, Duration::ZERO).await?;
         lock.ok_or(StoreError::DaemonRunning)
     }
 
     async fn try_lock(&self, name: &str) -> Result<Option<Lock>, StoreError> {
         match &self.storage {
             Storage::Folder(state) => {
-                let file = FileLock::try_take(&state.lock(name)?)?;
+                let file = FileLock::try_take(&state.lock_path(name)?)?;
                 Ok(file.map(|file| Lock::File { _file: file }))
             }
             Storage::Postgres(postgres) => {

@@ -25,11 +25,11 @@ pub use batch::Batch;
 pub use daemon::Lender;
 pub use error::StoreError;
 pub use files::{
-    BACKUPS, Bucket, BucketSettings, FileLock, StateDir, Sweep, file_name, media_type,
+    BACKUPS_FOLDER, Bucket, BucketSettings, FileLock, StateDir, Sweep, media_type, safe_file_name,
     write_private,
 };
 pub use handle::Store;
-pub use lock::{DAEMON, Lock};
+pub use lock::{DAEMON_LOCK, Lock};
 pub use record::{Record, Stored, parse_record};
 
 #[cfg(test)]

@@ -199,7 +199,11 @@ async fn postgres_conforms_and_outlasts_a_restart_which_frees_its_locks() {
     let other = Store::on_postgres(&url).unwrap();
     assert_conforms(&store).await;
 
-    let mut lock = store.lock(DAEMON, Duration::ZERO).await.unwrap().unwrap();
+    let mut lock = store
+        .lock(DAEMON_LOCK, Duration::ZERO)
+        .await
+        .unwrap()
+        .unwrap();
     assert!(other.has_daemon().await.unwrap());
     assert!(matches!(
         Lender::start(&other).await,

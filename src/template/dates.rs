@@ -5,8 +5,7 @@ use std::fmt::Write;
 use chrono::{Datelike, NaiveDate, TimeDelta, Weekday};
 
 /// Returns how many days after today a built-in date such as `tomorrow` is.
-// RENAME: days_from_today
-pub fn named_offset(name: &str) -> Option<i16> {
+pub fn days_from_today(name: &str) -> Option<i16> {
     match name {
         "yesterday" => Some(-1),
         "today" => Some(0),

@@ -7,8 +7,7 @@ use minijinja::syntax::SyntaxConfig;
 use crate::diagnostic::Diagnostic;
 
 /// Returns an empty Jinja environment with the white-space settings that all documents share.
-// RENAME: document_environment
-pub fn documents() -> Environment<'static> {
+pub fn document_environment() -> Environment<'static> {
     let syntax = SyntaxConfig::builder()
         .trim_blocks(true)
         .lstrip_blocks(true)
@@ -22,8 +21,7 @@ pub fn documents() -> Environment<'static> {
 }
 
 /// Explains an error in a user's template that overrides a built-in document.
-// RENAME: explain_document_error
-pub fn mistake_in(error: minijinja::Error) -> Diagnostic {
+pub fn explain_document_error(error: minijinja::Error) -> Diagnostic {
     let file = error.name().unwrap_or_default();
     let line = error.line().unwrap_or(1);
     let detail = match error.detail() {

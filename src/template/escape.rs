@@ -92,8 +92,7 @@ pub fn xpath(before: &str, value: &str) -> String {
 }
 
 /// Turns each string literal in which [`xpath`] hid a quote into a call of `concat`.
-// RENAME: finish_xpath
-pub fn close_xpath(expression: &str) -> String {
+pub fn finish_xpath(expression: &str) -> String {
     let mut finished = String::new();
     let mut rest = expression;
 
@@ -151,7 +150,7 @@ mod tests {
         let before = "//a[text()='";
         let expression = format!("{before}{}']", xpath(before, "Tom's \"pan\""));
         assert_eq!(
-            close_xpath(&expression),
+            finish_xpath(&expression),
             r#"//a[text()=concat('Tom', "'", 's "pan"')]"#
         );
         assert_eq!(xpath("//li[", "2"), "2");

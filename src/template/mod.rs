@@ -15,8 +15,8 @@ mod scope;
 mod text;
 
 pub use bindings::Bindings;
-pub use dates::named_offset;
-pub use documents::{documents, mistake_in};
+pub use dates::days_from_today;
+pub use documents::{document_environment, explain_document_error};
 pub use expr::Expr;
 pub use names::{is_built_in, is_name, is_unreserved_name};
 pub use pattern::Pattern;

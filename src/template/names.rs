@@ -20,5 +20,5 @@ pub fn is_unreserved_name(text: &str) -> bool {
 
 /// Returns whether `name` has a value without being declared, as `today` has.
 pub fn is_built_in(name: &str) -> bool {
-    dates::named_offset(name).is_some()
+    dates::days_from_today(name).is_some()
 }

@@ -21,7 +21,7 @@ pub struct Pattern(pub Template);
 impl Pattern {
     /// Checks that `template` is a regular expression, with a letter in place of each value.
     pub fn check(template: &Template) -> Result<(), PatternError> {
-        compile(&template.outline("x"))?;
+        compile(&template.with_placeholder("x"))?;
         Ok(())
     }
 

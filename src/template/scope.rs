@@ -49,8 +49,7 @@ impl Scope {
     }
 
     /// Returns a scope for settings, which can use secrets and variables but belong to no run.
-    // RENAME: for_settings
-    pub fn of_settings(vault: Arc<Vault>) -> Self {
+    pub fn for_settings(vault: Arc<Vault>) -> Self {
         Self::new(vault, clock::now().date_naive(), String::new())
     }
 
@@ -158,7 +157,7 @@ impl Scope {
         if let Some(input) = self.inputs.get(name) {
             return Ok(input.clone());
         }
-        if let Some(days) = dates::named_offset(name) {
+        if let Some(days) = dates::days_from_today(name) {
             return Ok(dates::in_days(self.today, days).to_string());
         }
 

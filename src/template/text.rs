@@ -66,8 +66,7 @@ impl Template {
     }
 
     /// Returns the template's expressions. For a formatted date, it returns the date itself.
-    // RENAME: expressions
-    pub fn values(&self) -> impl Iterator<Item = &Expr> {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.parts.iter().filter_map(|part| match part {
             Part::Value(Expr::Date(date, _)) => Some(&**date),
             Part::Value(expr) => Some(expr),
@@ -77,7 +76,7 @@ impl Template {
 
     /// Returns the inputs, outputs and built-in dates that the template names.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.values().filter_map(|expr| match expr {
+        self.expressions().filter_map(|expr| match expr {
             Expr::Name(name) => Some(name.as_str()),
             _ => None,
         })
@@ -85,7 +84,7 @@ impl Template {
 
     /// Returns the names of the secrets that the template uses, including for one-time codes.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
-        self.values().filter_map(|expr| match expr {
+        self.expressions().filter_map(|expr| match expr {
             Expr::Secret(name) | Expr::Totp(name) => Some(name.as_str()),
             _ => None,
         })
@@ -93,12 +92,11 @@ impl Template {
 
     /// Returns whether the template is only fixed text.
     pub fn is_literal(&self) -> bool {
-        self.values().next().is_none()
+        self.expressions().next().is_none()
     }
 
     /// Returns the fixed text, with `placeholder` in place of each expression.
-    // RENAME: with_placeholder
-    pub fn outline(&self, placeholder: &str) -> String {
+    pub fn with_placeholder(&self, placeholder: &str) -> String {
         self.parts
             .iter()
             .map(|part| match part {

@@ -9,16 +9,13 @@ use crate::services::{ServiceError, Services};
 // RENAME: DemoControls
 pub trait Stage: Send + Sync {
     /// Returns the URL of the site that the buttons change.
-    // RENAME: site_url
-    fn address(&self) -> &str;
+    fn site_url(&self) -> &str;
 
     /// Returns the buttons to show at this moment.
-    // RENAME: buttons
-    async fn levers(&self, services: &Services) -> Result<Vec<Lever>, ServiceError>;
+    async fn buttons(&self, services: &Services) -> Result<Vec<Lever>, ServiceError>;
 
     /// Does what the button with this name stands for.
-    // RENAME: press
-    async fn pull(&self, name: &str, services: &Services) -> Result<(), ServiceError>;
+    async fn press(&self, name: &str, services: &Services) -> Result<(), ServiceError>;
 }
 
 /// One button of the demo.

@@ -33,12 +33,10 @@ pub struct Binding {
 
     pub access: Access,
 
-    // RENAME: demo
-    pub stage: Option<Arc<dyn Stage>>,
+    pub demo: Option<Arc<dyn Stage>>,
 
     /// Whether to serve the dashboard and the API. A worker has only `/metrics` and `/healthz`.
-    // RENAME: serves_dashboard
-    pub has_pages: bool,
+    pub serves_dashboard: bool,
 }
 
 /// Starts to record metrics at once, and returns the future that serves requests.
@@ -52,11 +50,11 @@ pub fn serve(
     tasks: TaskTracker,
 ) -> io::Result<impl Future<Output = io::Result<()>>> {
     let monitor = Monitor::start(last_dispatch)?;
-    let app = AppState::new(services, options.stage, tasks);
+    let app = AppState::new(services, options.demo, tasks);
     let access = Arc::new(options.access);
     let listener = options.listener;
 
-    let dashboard_routes = if options.has_pages {
+    let dashboard_routes = if options.serves_dashboard {
         pages::routes().merge(api::routes())
     } else {
         Router::new()

@@ -68,7 +68,7 @@ impl Workspace {
             approvals: approvals.clone(),
             journal: Journal::new(&self.state, evidence_folder),
             store: store.clone(),
-            shelf: self.skill_index.clone(),
+            skill_index: self.skill_index.clone(),
         })
     }
 }

@@ -39,7 +39,7 @@ pub fn find_skills(root: &Path) -> SkillIndex {
         .skip(1)
         .filter(|entry| entry.file_type().is_dir())
     {
-        let markers: Vec<&str> = Files::MARKERS
+        let markers: Vec<&str> = Files::MARKER_FILES
             .into_iter()
             .filter(|name| folder.path().join(name).is_file())
             .collect();

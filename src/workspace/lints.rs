@@ -22,7 +22,7 @@ impl Workspace {
     pub fn lints(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         for schedule in self.schedules.iter().flatten() {
-            warnings.extend(schedule.surprise.clone());
+            warnings.extend(schedule.warning.clone());
         }
 
         if let Some(name) = clock::unknown_local_zone() {

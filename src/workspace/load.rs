@@ -104,7 +104,7 @@ impl Workspace {
         };
 
         let secret_names = workspace.secret_names();
-        Arc::make_mut(&mut workspace.vault).reserve(secret_names.into_iter());
+        Arc::make_mut(&mut workspace.vault).mark_as_secrets(secret_names.into_iter());
         Ok(workspace)
     }
 
@@ -126,7 +126,7 @@ impl Workspace {
             names.extend(files.contract.secrets.iter().map(|name| name.value.clone()));
         }
         if self.settings.evidence.is_some() {
-            names.push(BucketSettings::SECRET.to_owned());
+            names.push(BucketSettings::SECRET_NAME.to_owned());
         }
         names
     }
@@ -137,7 +137,7 @@ impl Workspace {
     pub(super) fn with_skills_from(&self, folder: &Path, secret_names: &[String]) -> Self {
         let skill_index = find_skills(folder);
         let mut vault = Vault::clone(&self.vault);
-        vault.reserve(secret_names.iter().cloned());
+        vault.mark_as_secrets(secret_names.iter().cloned());
 
         Self {
             root: self.root.clone(),
@@ -200,7 +200,7 @@ impl Workspace {
 
     /// Gives a variable the value that it has if the user has not set it.
     pub fn set_variable_default(&mut self, name: &str, value: &str) {
-        Arc::make_mut(&mut self.vault).suggest(name, value);
+        Arc::make_mut(&mut self.vault).set_default(name, value);
         self.variable_defaults
             .push((name.to_owned(), value.to_owned()));
     }

@@ -19,12 +19,12 @@ use crate::template::Scope;
 impl Workspace {
     /// Returns the scope in which the templates of settings are filled in.
     pub fn scope(&self) -> Scope {
-        Scope::of_settings(Arc::clone(&self.vault))
+        Scope::for_settings(Arc::clone(&self.vault))
     }
 
     /// Returns the scope of a skill's first case, with the contract's own inputs.
     pub fn example_scope(&self, skill: &Skill) -> Loaded<Scope> {
-        skill.scope(&self.vault, &skill.contract().every_case()[0])
+        skill.scope(&self.vault, &skill.contract().all_cases()[0])
     }
 
     /// Returns a skill, if it exists and its files load.
@@ -57,14 +57,14 @@ impl Workspace {
             Ok(schedules) if self.is_watched(id) => schedules.as_slice(),
             _ => &[],
         };
-        Timetable::of(schedules, id, self.tags_of(id))
+        Timetable::for_skill(schedules, id, self.tags_of(id))
     }
 
     /// Returns the host of a skill's site, or an empty string if that cannot be worked out.
     pub fn host_of(&self, id: &str) -> String {
         let site = self.skill(id).and_then(|skill| {
             let scope = self.example_scope(skill).ok()?;
-            Site::of(skill, &scope).ok()
+            Site::for_skill(skill, &scope).ok()
         });
         site.and_then(|site| site.hosts().first().cloned())
             .unwrap_or_default()
@@ -72,7 +72,7 @@ impl Workspace {
 
     /// Returns whether a channel subscribes to an event of a skill, or of the whole workspace.
     pub fn is_subscribed(&self, channel: &Channel, event: Event, skill: Option<&str>) -> bool {
-        channel.hears(event, skill.map(|id| (id, self.tags_of(id))))
+        channel.subscribes_to(event, skill.map(|id| (id, self.tags_of(id))))
     }
 
     /// Returns whether a failure is sent by mail or to a webhook, and not only written to a file.
@@ -81,7 +81,8 @@ impl Workspace {
             return false;
         };
         channels.list().iter().any(|channel| {
-            !matches!(channel.way, Way::Files) && self.is_subscribed(channel, Event::Failure, skill)
+            !matches!(channel.destination, Way::Files)
+                && self.is_subscribed(channel, Event::Failure, skill)
         })
     }
 

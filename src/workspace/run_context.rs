@@ -67,7 +67,7 @@ impl Workspace {
             state: self.state.clone(),
             store,
             canary: self.canary()?,
-            seal: self.session_cipher()?,
+            session_cipher: self.session_cipher()?,
             bucket: self.bucket()?,
             proxy: self.settings.resolve(&self.settings.proxy, |proxy| {
                 parse_proxy(proxy, &self.scope())

@@ -90,7 +90,7 @@ impl Workspace {
         if files.contract_source.is_some() || files.route.is_some() {
             return Err(already_exists(id));
         }
-        Skill::link(&sketch.over(files)?, &self.skill_index)
+        Skill::link(&sketch.apply_to(files)?, &self.skill_index)
     }
 
     /// Returns the folder for a new skill, which must be empty or not exist.

@@ -111,7 +111,7 @@ impl SkillBundle {
 
         for (name, content) in folder.0 {
             let is_hidden = name.split('/').any(|part| part.starts_with('.'));
-            if is_hidden || Files::MARKERS.contains(&name.as_str()) {
+            if is_hidden || Files::MARKER_FILES.contains(&name.as_str()) {
                 continue;
             }
 

@@ -87,9 +87,9 @@ impl Workspace {
             .store()
             .and_then(|store| self.run_context(Arc::default(), store))
         {
-            Ok(run_context) if uses_sessions => {
-                problems.errors.extend(run_context.sessions().seal().err())
-            }
+            Ok(run_context) if uses_sessions => problems
+                .errors
+                .extend(run_context.sessions().checked_cipher().err()),
             Ok(_) => {}
             Err(error) => problems.unset.push(error),
         }
@@ -113,7 +113,7 @@ impl Workspace {
                 ));
         }
 
-        if self.settings.store.is_none() && !timetable.panel().locations.is_empty() {
+        if self.settings.store.is_none() && !timetable.location_quorum().locations.is_empty() {
             let warning = Diagnostic::new(format!(
                 "{id} is checked on this machine, and not at its `locations`"
             ));
@@ -147,14 +147,14 @@ impl Workspace {
             if !self.skills.contains_key(need.as_str()) {
                 let error = Diagnostic::new(format!("there is no skill `{}`", need.value))
                     .suggest(need, self.skills.keys().map(String::as_str));
-                errors.push(skill.in_contract(&need.span, error));
+                errors.push(skill.locate_in_contract(&need.span, error));
             }
         }
 
         for planned in &skill.steps {
             if let Action::Upload(_, file) = &planned.step.action
                 && file.is_literal()
-                && let Err(error) = planned.owner.own_file(&file.outline(""))
+                && let Err(error) = planned.owner.resolve_file(&file.with_placeholder(""))
             {
                 errors.push(error.or_at(&planned.place));
             }
@@ -175,11 +175,13 @@ impl Workspace {
 
         match self.example_scope(skill) {
             Ok(_) if is_literal => {}
-            Ok(scope) => problems.unset.extend(Site::of(skill, &scope).err()),
+            Ok(scope) => problems.unset.extend(Site::for_skill(skill, &scope).err()),
             Err(error) => problems.unset.push(error),
         }
         if is_literal {
-            problems.errors.extend(Site::of(skill, &self.scope()).err());
+            problems
+                .errors
+                .extend(Site::for_skill(skill, &self.scope()).err());
         }
     }
 }

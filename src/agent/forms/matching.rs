@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::browser::Element;
 use crate::diagnostic::word_list;
-use crate::locator::similarity::{mentions, same};
+use crate::locator::similarity::{is_same_text, mentions};
 use crate::template::{Expr, Template};
 
 /// The usual labels of fields, in one section for each `autocomplete` token.
@@ -92,8 +92,8 @@ pub fn assign_values<'v>(
 fn match_kind(field: &Element, value: &FormValue) -> Option<MatchKind> {
     // A radio button stands for one answer, and matches only a value that gives that answer.
     if field.role == "radio"
-        && !same(&field.name, &value.text)
-        && !same(field.attribute("value"), &value.text)
+        && !is_same_text(&field.name, &value.text)
+        && !is_same_text(field.attribute("value"), &value.text)
     {
         return None;
     }
@@ -110,10 +110,10 @@ fn match_kind(field: &Element, value: &FormValue) -> Option<MatchKind> {
     if value_token.is_some() && field_token == value_token {
         return Some(MatchKind::Autocomplete);
     }
-    if same(label, &value.name) {
+    if is_same_text(label, &value.name) {
         return Some(MatchKind::Label);
     }
-    if same(name, &value.name) {
+    if is_same_text(name, &value.name) {
         return Some(MatchKind::Name);
     }
 
@@ -158,6 +158,7 @@ fn autocomplete_token(text: &str) -> Option<&'static str> {
         .lines()
         .filter_map(|line| line.strip_prefix('[')?.strip_suffix(']'));
     tokens.find(|token| {
-        same(token, text) || word_list(FIELD_SYNONYMS, token).any(|synonym| same(synonym, text))
+        is_same_text(token, text)
+            || word_list(FIELD_SYNONYMS, token).any(|synonym| is_same_text(synonym, text))
     })
 }

@@ -12,4 +12,4 @@ pub(super) use lesson::FailedCall;
 pub use lesson::Lesson;
 pub(super) use recall::LessonRecall;
 pub(super) use recovery::RecoveryTracker;
-pub use storage::{all, forget, keep};
+pub use storage::{forget, load_all, review_and_store};

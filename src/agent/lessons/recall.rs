@@ -27,7 +27,7 @@ pub struct LessonRecall {
 impl LessonRecall {
     /// Loads the lessons, and deletes those that have expired.
     pub async fn load(store: &Store, journal: &Journal, now: Time) -> Result<Self, StoreError> {
-        let (expired, current): (Vec<_>, Vec<_>) = storage::all(store)
+        let (expired, current): (Vec<_>, Vec<_>) = storage::load_all(store)
             .await?
             .into_iter()
             .partition(|lesson| lesson.has_expired(now));

@@ -16,8 +16,7 @@ pub(super) const LESSON_LOG: &str = "memory.jsonl";
 const BUILT_IN_LESSONS: &str = include_str!("../../../healing/lessons.yaml");
 
 /// Returns the stored lessons and the built-in ones, the most used first.
-// RENAME: load_all
-pub async fn all(store: &Store) -> Result<Vec<Lesson>, StoreError> {
+pub async fn load_all(store: &Store) -> Result<Vec<Lesson>, StoreError> {
     let stored = store.all::<Lesson>().await?;
     let mut lessons: Vec<Lesson> = stored.into_iter().map(|stored| stored.value).collect();
 
@@ -48,8 +47,12 @@ pub async fn forget(store: &Store, lessons: &[Lesson]) -> Result<(), StoreError>
 ///
 /// New lessons that quote a page are reviewed first, and nothing is stored if they are rejected. A
 /// failure of the store is only logged.
-// RENAME: review_and_store
-pub async fn keep(context: &AgentContext, goal: &str, site: &Site, lessons: Vec<Lesson>) {
+pub async fn review_and_store(
+    context: &AgentContext,
+    goal: &str,
+    site: &Site,
+    lessons: Vec<Lesson>,
+) {
     if let Err(error) = try_review_and_store(context, goal, site, &lessons).await {
         tracing::warn!("the lessons were not kept: {error}");
     }
@@ -61,7 +64,7 @@ async fn try_review_and_store(
     site: &Site,
     lessons: &[Lesson],
 ) -> Result<(), StoreError> {
-    let known = all(&context.store).await?;
+    let known = load_all(&context.store).await?;
 
     // Only a lesson for a host quotes a page.
     let unreviewed: Vec<&str> = lessons

@@ -15,19 +15,16 @@ pub struct Intent<'a> {
     pub element: Option<&'a Element>,
 
     /// The button of the form that the step would send, as Enter in a field does.
-    // RENAME: submit_button
-    pub button: Option<&'a Element>,
+    pub submit_button: Option<&'a Element>,
 
     /// The step's index in the old route, if it is an old step that is taken as written.
     pub origin: Option<usize>,
 
     /// Whether a person wrote the step, in the old route or in a route that is used.
-    // RENAME: is_from_route
-    pub is_written: bool,
+    pub is_from_route: bool,
 
     /// The index of the first old step that has not been taken.
-    // RENAME: next_old_step
-    pub next: usize,
+    pub next_old_step: usize,
 
     pub types_secret: bool,
 }
@@ -38,10 +35,10 @@ impl<'a> Intent<'a> {
         Self {
             step,
             element: None,
-            button: None,
+            submit_button: None,
             origin: None,
-            is_written: false,
-            next: next_old_step,
+            is_from_route: false,
+            next_old_step: next_old_step,
             types_secret: false,
         }
     }
@@ -57,21 +54,18 @@ pub struct Clearance {
     pub irreversible: bool,
 
     /// The index of the old step that this step stands in for.
-    // RENAME: stands_in_for
-    pub serves: Option<usize>,
+    pub stands_in_for: Option<usize>,
 }
 
 /// Decides what the doer may do.
 #[async_trait::async_trait]
 pub trait ActionPolicy: Sync {
     /// Allows a step, or refuses it with the text to send to the model.
-    // RENAME: authorize
-    fn clear(&self, intent: &Intent) -> Result<Clearance, StepRefusal>;
+    fn authorize(&self, intent: &Intent) -> Result<Clearance, StepRefusal>;
 
     /// Returns what to tell the model if the gate blocked a request of the last step. Such a step
     /// counts as failed.
-    // RENAME: explain_blocked_request
-    async fn stopped(&self, step: &Step) -> Result<Option<String>, ModelError>;
+    async fn explain_blocked_request(&self, step: &Step) -> Result<Option<String>, ModelError>;
 
     /// Notes that a web search has shown the model a page on this host.
     fn note_search_result(&self, _host: &str) {}

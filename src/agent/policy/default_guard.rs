@@ -13,7 +13,7 @@ use crate::agent::public_hosts::is_public;
 use crate::browser::{Gate, Kind, Outgoing};
 use crate::http::is_write;
 use crate::locator::meaning::{
-    Dangers, SIGN_OUT, dangers_at, dangers_in, dangers_of, is_irreversible,
+    Dangers, SIGN_OUT, dangers_in_text, dangers_in_url, dangers_of_element, is_irreversible,
 };
 use crate::model::ModelError;
 use crate::runner::{Execution, Site, StepRefusal};
@@ -99,8 +99,7 @@ enum RequestRefusal {
 }
 
 impl OpenGuard {
-    // RENAME: new
-    pub fn of(execution: &Execution) -> Self {
+    pub fn new(execution: &Execution) -> Self {
         let skill = execution.skill;
         let mut owner_texts = vec![skill.contract().goal.clone()];
         if let Some(guide) = &skill.files.guide {
@@ -129,8 +128,8 @@ impl OpenGuard {
 
         let mut dangers = Dangers::new();
         if step.action.activates_control() {
-            for control in [intent.element, intent.button].into_iter().flatten() {
-                dangers.extend(dangers_of(control));
+            for control in [intent.element, intent.submit_button].into_iter().flatten() {
+                dangers.extend(dangers_of_element(control));
             }
         }
         self.ensure_owner_asked_for(&dangers)?;
@@ -147,7 +146,7 @@ impl OpenGuard {
         Ok(Clearance {
             gate: self.gate(step, permission),
             irreversible,
-            serves: None,
+            stands_in_for: None,
         })
     }
 
@@ -222,7 +221,7 @@ impl OpenGuard {
 
     /// Refuses to delete or to sign out unless the owner's text calls for it.
     fn ensure_owner_asked_for(&self, dangers: &Dangers) -> Result<(), GuardRefusal> {
-        let asked_for = dangers_in(&self.owner_text);
+        let asked_for = dangers_in_text(&self.owner_text);
         for danger in ONLY_IF_OWNER_ASKS {
             if dangers.contains(danger) && !asked_for.contains(danger) {
                 return Err(GuardRefusal::NotAskedFor(danger));
@@ -253,19 +252,19 @@ impl OpenGuard {
 
 #[async_trait::async_trait]
 impl ActionPolicy for OpenGuard {
-    fn clear(&self, intent: &Intent) -> Result<Clearance, StepRefusal> {
+    fn authorize(&self, intent: &Intent) -> Result<Clearance, StepRefusal> {
         // A step that a person wrote is trusted.
-        if intent.is_written {
+        if intent.is_from_route {
             return Ok(Clearance {
                 gate: Arc::new(|_| true),
                 irreversible: intent.step.irreversible,
-                serves: intent.origin,
+                stands_in_for: intent.origin,
             });
         }
         Ok(self.authorize_model_step(intent)?)
     }
 
-    async fn stopped(&self, _step: &Step) -> Result<Option<String>, ModelError> {
+    async fn explain_blocked_request(&self, _step: &Step) -> Result<Option<String>, ModelError> {
         Ok(self.state.lock().blocked_request.take())
     }
 
@@ -276,7 +275,7 @@ impl ActionPolicy for OpenGuard {
 
 /// Returns the dangers that a request's method and URL suggest.
 fn dangers_of_request(request: &Outgoing) -> Dangers {
-    let mut dangers = dangers_at(&request.url[url::Position::BeforePath..]);
+    let mut dangers = dangers_in_url(&request.url[url::Position::BeforePath..]);
 
     // Reading `/checkout` buys nothing, but a plain link can delete or sign out.
     if !is_write(request.method) {

@@ -1,7 +1,7 @@
 //! Decides which fields the doer may type a secret into.
 
 use crate::browser::Element;
-use crate::locator::similarity::words;
+use crate::locator::similarity::split_words;
 use crate::template::{Expr, Template};
 
 /// Returns whether a field is meant for the secret in `value`.
@@ -16,7 +16,7 @@ pub(super) fn is_meant_for(field: &Element, value: &Template) -> bool {
         return false;
     }
 
-    value.values().all(|expr| match expr {
+    value.expressions().all(|expr| match expr {
         Expr::Totp(_) => true,
         Expr::Secret(name) | Expr::Name(name) => suits_secret(field, name),
         _ => false,
@@ -26,7 +26,7 @@ pub(super) fn is_meant_for(field: &Element, value: &Template) -> bool {
 /// Returns whether a field that is not a password field suits the secret of this name.
 fn suits_secret(field: &Element, secret_name: &str) -> bool {
     // The last word says what the secret is, as `key` does in `SHOP_API_KEY`.
-    let secret_kind = words(secret_name).pop().unwrap_or_default();
+    let secret_kind = split_words(secret_name).pop().unwrap_or_default();
 
     let labels = [
         &field.name,

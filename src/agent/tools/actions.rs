@@ -30,7 +30,7 @@ pub(super) async fn open_first_page(
     let path = if is_root {
         "/".to_owned()
     } else {
-        site.local(front_page)
+        site.relative_url(front_page)
     };
     let open = executor.plan(session, Action::Open(Template::literal(&path)).into());
     executor.take(session, open, StepSource::Trusted).await?;
@@ -58,8 +58,8 @@ pub(super) async fn take_model_step(
         Some(handle) if may_submit_form(&step.action) => handle.submission().await?,
         _ => Submission::default(),
     };
-    if !submission.unfit.is_empty() {
-        return Err(Refusal::InvalidForm(submission.unfit).into());
+    if !submission.invalid_fields.is_empty() {
+        return Err(Refusal::InvalidForm(submission.invalid_fields).into());
     }
 
     let submit_button = submission.button.as_ref();
@@ -80,7 +80,7 @@ pub(super) async fn take_model_step(
     if may_close_banner
         && element.is_some_and(|handle| !session.view.contains(&handle))
         && let Some(click) = executor.steps.last_mut()
-        && click.page == session.execution.here()
+        && click.page == session.execution.relative_url()
     {
         click.step.optional = true;
     }
@@ -139,7 +139,7 @@ pub(super) async fn use_route(
     call: &Call,
 ) -> ToolResult {
     let skill = session.execution.skill;
-    let skill_index = &session.context.shelf;
+    let skill_index = &session.context.skill_index;
     let use_step = call_to_step(session, executor, call).await?;
 
     let usable = session.assignment.usable_routes(skill_index, skill);
@@ -152,7 +152,7 @@ pub(super) async fn use_route(
 
     let steps_before = executor.steps.len();
     let mut result = Ok(String::new());
-    for planned in skill.steps_of(&use_step, skill_index)? {
+    for planned in skill.expand_step(&use_step, skill_index)? {
         if let Err(error) = executor.take(session, planned, StepSource::Trusted).await {
             result = Err(error);
             break;

@@ -168,8 +168,8 @@ impl From<Fault> for ToolError {
             return error.into();
         }
 
-        if fault.is_ours() {
-            let cause = fault.own_cause().unwrap_or(Cause::Browser);
+        if fault.is_internal() {
+            let cause = fault.internal_cause().unwrap_or(Cause::Browser);
             let message = fault.to_string();
             return Self::halted(fault, cause, message);
         }

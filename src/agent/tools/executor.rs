@@ -119,18 +119,18 @@ impl StepExecutor {
         {
             return Planned {
                 step,
-                leads: 0,
+                dependent_steps: 0,
                 ..next_old.clone()
             };
         }
-        Planned::alone(step, self.steps.len() + 1, &skill.files)
+        Planned::without_file(step, self.steps.len() + 1, &skill.files)
     }
 
     /// Returns the last recorded step that acted on a page, and did not only wait or read.
     pub fn last_acting_step(&self) -> Option<&RecordedStep> {
         self.steps
             .iter()
-            .rfind(|recorded| recorded.step.action.acts())
+            .rfind(|recorded| recorded.step.action.interacts())
     }
 
     /// Takes a step, records it if it works, and returns its description for the model.
@@ -149,11 +149,11 @@ impl StepExecutor {
         if types_secret(session.execution, &planned.step) {
             session.ensure_not_turned_away().await?;
         }
-        if source.is_model() && planned.step.action.acts() {
+        if source.is_model() && planned.step.action.interacts() {
             require_step_approval(session, &planned.step, source).await?;
         }
 
-        let page = session.execution.here();
+        let page = session.execution.relative_url();
         let page_hash = session.view.page_hash;
         let outputs_before = session.execution.scope.outputs.clone();
         let performed = self.perform(session, &mut planned, source).await;
@@ -172,13 +172,18 @@ impl StepExecutor {
         if source.is_model() {
             stabilize_pointers(session, &mut step);
         }
-        let observation = session.execution.walk().steps.pop().unwrap_or_default();
+        let observation = session
+            .execution
+            .recording()
+            .steps
+            .pop()
+            .unwrap_or_default();
         if source.is_model()
             && let Action::Read(read) = &step.action
             && let Some(value) = &observation.value
             && let Err(refusal) = check_read(read, value)
         {
-            session.execution.take_back();
+            session.execution.forget_last_step();
             session.execution.scope.outputs = outputs_before;
             return Err(refusal.into());
         }
@@ -187,7 +192,7 @@ impl StepExecutor {
         self.record(RecordedStep {
             step: step.clone(),
             origin: source.old_index(),
-            serves: outcome.stands_in_for,
+            stands_in_for: outcome.stands_in_for,
             page,
             page_hash,
             navigated,
@@ -197,7 +202,7 @@ impl StepExecutor {
         if outcome.taken == Taken::Previewed {
             return Err(ToolError::End(Ending::Previewed(step.to_string())));
         }
-        if navigated && session.execution.is_walled().await {
+        if navigated && session.execution.shows_challenge().await {
             session.ensure_not_turned_away().await?;
         }
         refreshed?;
@@ -225,7 +230,7 @@ impl StepExecutor {
             Some(
                 execution
                     .run_context
-                    .lock(&execution.site, contract.timeout().0)
+                    .lock_site(&execution.site, contract.timeout().0)
                     .await?,
             )
         } else {
@@ -234,18 +239,18 @@ impl StepExecutor {
 
         let last_decision = Mutex::new(PolicyDecision::default());
         let supervisor = |step: &Step, element: Option<&Element>| {
-            let authorization = assignment.conduct.clear(&Intent {
+            let authorization = assignment.policy.authorize(&Intent {
                 step,
                 element,
-                button: source.submit_button(),
+                submit_button: source.submit_button(),
                 origin: source.old_index(),
-                is_written: !source.is_model(),
-                next: next_old_step,
+                is_from_route: !source.is_model(),
+                next_old_step: next_old_step,
                 types_secret,
             })?;
             *last_decision.lock() = PolicyDecision {
                 irreversible: authorization.irreversible,
-                stands_in_for: authorization.serves,
+                stands_in_for: authorization.stands_in_for,
             };
 
             // The loop below marks the step, and tries it again.
@@ -259,12 +264,12 @@ impl StepExecutor {
         let fails_fast = source.is_model() && !is_meant_to_wait;
         let mut options = StepOptions {
             commit: false,
-            patience: fails_fast.then_some(MODEL_STEP_TIMEOUT),
+            idle_timeout: fails_fast.then_some(MODEL_STEP_TIMEOUT),
             supervisor: Some(&supervisor),
         };
 
         loop {
-            let result = execution.take(planned, options).await;
+            let result = execution.take_step(planned, options).await;
             let decision = *last_decision.lock();
             match result {
                 Err(Fault::Forbidden(_)) if decision.irreversible && !planned.step.irreversible => {
@@ -298,10 +303,15 @@ impl StepExecutor {
     ) -> ToolResult<()> {
         // A request may come late, during a `wait` or a `read`. The last step that acted caused it.
         let cause = match self.last_acting_step() {
-            Some(earlier) if !step.action.acts() => &earlier.step,
+            Some(earlier) if !step.action.interacts() => &earlier.step,
             _ => step,
         };
-        match session.assignment.conduct.stopped(cause).await? {
+        match session
+            .assignment
+            .policy
+            .explain_blocked_request(cause)
+            .await?
+        {
             Some(explanation) => Err(ToolError::failed(explanation)),
             None => Ok(()),
         }
@@ -325,7 +335,7 @@ impl StepExecutor {
 
         // A new step that stands in for an old one moves the old route past it.
         if recorded.origin.is_none()
-            && let Some(replaced) = recorded.serves
+            && let Some(replaced) = recorded.stands_in_for
         {
             self.next_old_step = self.next_old_step.max(replaced + 1);
         }
@@ -387,7 +397,7 @@ async fn explain_fault(
 
     let failure = session.execution.diagnose(&fault, Some(planned)).await;
     match failure.cause {
-        Cause::Drift if matches!(fault, Fault::BadReply) => ToolError::failed(failure.message),
+        Cause::Drift if matches!(fault, Fault::BadResponse) => ToolError::failed(failure.message),
         Cause::Drift => fault.into(),
         Cause::SiteDown if source.is_model() => ToolError::failed(failure.message),
         cause => ToolError::halted(fault, cause, failure.message),

@@ -9,7 +9,7 @@ use crate::agent::forms::{FormValue, assign_values};
 use crate::browser::{Element, Handle};
 use crate::diagnostic::quoted;
 use crate::locator::generator::Use;
-use crate::locator::similarity::same;
+use crate::locator::similarity::is_same_text;
 use crate::model::Call;
 use crate::skills::{Action, Gesture};
 
@@ -106,8 +106,8 @@ async fn find_fields<'v>(
     let mut fields = Vec::new();
     for (line, handle) in session
         .execution
-        .need_page()?
-        .lines(region.as_ref())
+        .require_page()?
+        .outline_lines(region.as_ref())
         .await?
     {
         let is_disabled = line.states.iter().any(|state| state == "disabled");
@@ -137,7 +137,9 @@ async fn fill_field(
     value: &FormValue,
 ) -> ToolResult {
     let target = session.stable_target(&field.handle, Use::Act).await?;
-    let is_affirmative = AFFIRMATIVES.iter().any(|word| same(word, &value.text));
+    let is_affirmative = AFFIRMATIVES
+        .iter()
+        .any(|word| is_same_text(word, &value.text));
     let action = match field.element.role.as_str() {
         "radio" => Action::Point(Gesture::Check, target),
         "checkbox" | "switch" if is_affirmative => Action::Point(Gesture::Check, target),
@@ -151,7 +153,7 @@ async fn fill_field(
     // The other steps check their own result. Typed text is compared loosely, because an input mask
     // may add its own punctuation.
     let shown = element_text(&field.handle).await?;
-    if is_typed && !same(&shown, &value.text) {
+    if is_typed && !is_same_text(&shown, &value.text) {
         return Ok(format!("{result}, but it now shows {}", quoted(&shown)));
     }
     Ok(result)

@@ -13,7 +13,7 @@ use crate::browser::{Element, Handle};
 use crate::diagnostic::{one_line, root_cause};
 use crate::locator::generator::Use;
 use crate::model::Call;
-use crate::runner::{StepOptions, client};
+use crate::runner::{StepOptions, http_client};
 use crate::skills::{Action, Step};
 
 /// How much the model is shown of what a script or a page's tool returns.
@@ -75,9 +75,9 @@ impl Inspector {
 
         let region_lines = match call.text("target") {
             Some(target) => {
-                let page = session.execution.need_page()?;
+                let page = session.execution.require_page()?;
                 let region = session.element(target).await?;
-                Some(page.lines(Some(&region)).await?)
+                Some(page.outline_lines(Some(&region)).await?)
             }
             None => None,
         };
@@ -90,7 +90,7 @@ impl Inspector {
 
     /// The `screenshot` tool: takes a screenshot in which elements are labelled with their refs.
     pub async fn screenshot(&mut self, session: &BrowserSession<'_, '_>) -> ToolResult {
-        let page = session.execution.need_page()?;
+        let page = session.execution.require_page()?;
         let labels = session.view.ref_labels();
         self.pending_screenshot = Some(page.tagged_screenshot(&labels).await?);
         Ok(String::new())
@@ -127,14 +127,14 @@ async fn plan_wait_for_new_content(
 pub(super) async fn page_text(session: &BrowserSession<'_, '_>, call: &Call) -> ToolResult {
     let text = match call.text("target") {
         Some(target) => element_text(&session.element(target).await?).await?,
-        None => session.execution.need_page()?.text().await?,
+        None => session.execution.require_page()?.text().await?,
     };
     Ok(truncate(&text, MAX_SNAPSHOT_CHARS))
 }
 
 /// Returns the text of an element, or the value of a field.
 pub(super) async fn element_text(handle: &Handle) -> ToolResult {
-    let texts = Handle::read(std::slice::from_ref(handle), None).await?;
+    let texts = Handle::read_all(std::slice::from_ref(handle), None).await?;
     Ok(texts.into_iter().flatten().collect())
 }
 
@@ -156,16 +156,16 @@ pub(super) async fn evaluate(
         output: Some(EVAL_OUTPUT.into()),
     };
     let planned = executor.plan(session, action.into());
-    let policy = session.assignment.conduct;
+    let policy = session.assignment.policy;
     let supervisor = |step: &Step, _element: Option<&Element>| {
-        let authorization = policy.clear(&Intent::of_model(step, executor.next_old_step))?;
+        let authorization = policy.authorize(&Intent::of_model(step, executor.next_old_step))?;
         Ok(Some(authorization.gate))
     };
     let options = StepOptions {
         supervisor: Some(&supervisor),
         ..StepOptions::default()
     };
-    let taken = session.execution.take(&planned, options).await;
+    let taken = session.execution.take_step(&planned, options).await;
     let value = session.execution.scope.outputs.shift_remove(EVAL_OUTPUT);
 
     // A blocked request is reported first, because it may be why the script failed.
@@ -181,7 +181,7 @@ pub(super) async fn evaluate(
 pub(super) async fn search(session: &BrowserSession<'_, '_>, query: &str) -> ToolResult {
     let service = session.context.search.as_ref().ok_or(Refusal::NoSearch)?;
     let run_context = session.execution.run_context;
-    let http_client = client(run_context, run_context.proxy.as_ref())?;
+    let http_client = http_client(run_context, run_context.proxy.as_ref())?;
 
     let results = match service
         .search(&http_client, query, &session.execution.site)
@@ -201,7 +201,7 @@ pub(super) async fn search(session: &BrowserSession<'_, '_>, query: &str) -> Too
     let mut lines = Vec::new();
     for result in results {
         let host = result.url.host_str().unwrap_or_default();
-        session.assignment.conduct.note_search_result(host);
+        session.assignment.policy.note_search_result(host);
         lines.push(format!("- {}: {}", one_line(&result.title), result.url));
     }
     Ok(lines.join("\n"))

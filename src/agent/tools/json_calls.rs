@@ -10,7 +10,7 @@ use super::truncate::truncate;
 use crate::agent::view::MAX_SNAPSHOT_CHARS;
 use crate::browser::JsonCall;
 use crate::diagnostic::text_of;
-use crate::runner::pointer::leaves;
+use crate::runner::pointer::descendants;
 use crate::runner::{Site, without_credentials};
 
 const MAX_REQUEST_BODY_CHARS: usize = 400;
@@ -21,7 +21,7 @@ const MAX_POINTERS_PER_OUTPUT: usize = 6;
 /// Lists the calls to the site itself, newest first. A repeated call is listed once.
 pub(super) async fn list(session: &mut BrowserSession<'_, '_>) -> String {
     if let Some(page) = session.execution.page() {
-        session.json_calls.extend(page.json_calls().await);
+        session.json_calls.extend(page.take_json_calls().await);
     }
 
     let site = &session.execution.site;
@@ -34,7 +34,7 @@ pub(super) async fn list(session: &mut BrowserSession<'_, '_>) -> String {
         let request = describe_request(call, site);
         if listed.insert(request.clone()) {
             text += &request;
-            text += &describe_response(session, &call.reply);
+            text += &describe_response(session, &call.response);
         }
     }
 
@@ -45,7 +45,7 @@ pub(super) async fn list(session: &mut BrowserSession<'_, '_>) -> String {
 }
 
 fn describe_request(call: &JsonCall, site: &Site) -> String {
-    let mut text = format!("{} {}", call.method, site.local(&call.url));
+    let mut text = format!("{} {}", call.method, site.relative_url(&call.url));
     if let Some(body) = &call.body {
         text += &format!("\n  body: {}", truncate(body, MAX_REQUEST_BODY_CHARS));
     }
@@ -58,7 +58,7 @@ fn describe_response(session: &BrowserSession, response: &Value) -> String {
     let mut text = format!("\n  reply: {excerpt}\n");
 
     // The excerpt may stop before the part that matters, so the outputs' values are pointed out.
-    let leaves = leaves(&response);
+    let leaves = descendants(&response);
     for (name, output) in &session.execution.scope.outputs {
         let matching = leaves
             .iter()

@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::session::BrowserSession;
-use crate::locator::generator::put_back;
+use crate::locator::generator::parameterize_text;
 use crate::locator::similarity::mentions;
-use crate::runner::pointer::by_name;
+use crate::runner::pointer::with_items_by_value;
 use crate::skills::{Action, Step};
 use crate::template::{Expr, Template, escape};
 
@@ -18,7 +18,7 @@ pub(super) fn stabilize_pointers(session: &BrowserSession, step: &mut Step) {
     let Action::Request(request) = &mut step.action else {
         return;
     };
-    let Some(response) = session.execution.last_reply() else {
+    let Some(response) = session.execution.last_response() else {
         return;
     };
 
@@ -29,7 +29,7 @@ pub(super) fn stabilize_pointers(session: &BrowserSession, step: &mut Step) {
         .collect();
     for pointer in request.read.values_mut() {
         if pointer.is_literal() {
-            let stable = stable_pointer(session, response, &pointer.outline(""));
+            let stable = stable_pointer(session, response, &pointer.with_placeholder(""));
             *pointer = templated_pointer(&stable, &escaped_values);
         }
     }
@@ -47,7 +47,7 @@ pub(super) fn stable_pointer(session: &BrowserSession, response: &Value, pointer
         owner_text += &planned.step.describe();
     }
 
-    by_name(response, pointer, |name| {
+    with_items_by_value(response, pointer, |name| {
         let words = name.trim_matches(|character: char| !character.is_alphanumeric());
         let is_from_owner = words.len() >= MIN_NAME_BYTES && mentions(&owner_text, words);
         values.contains_key(name) || is_from_owner
@@ -63,7 +63,7 @@ fn templated_pointer(pointer: &str, values: &IndexMap<String, Expr>) -> Template
         // A number is taken for a position in a list, even if an input happens to equal it.
         let is_run_value = values.contains_key(word) && word.parse::<usize>().is_err();
         let template = if is_run_value {
-            put_back(piece, values)
+            parameterize_text(piece, values)
         } else {
             Template::literal(piece)
         };

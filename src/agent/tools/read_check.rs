@@ -26,7 +26,7 @@ pub(super) fn check_read(read: &Read, value: &Value) -> Result<(), Refusal> {
     }
 
     for template in search_texts(read) {
-        let outline = template.outline(" ");
+        let outline = template.with_placeholder(" ");
         let literal_text = PATTERN_SYNTAX.replace_all(&outline, "");
         if mentions(&literal_text, text) {
             return Err(Refusal::ReadNamesItsValue);

@@ -12,7 +12,7 @@ use crate::agent::assignment::Task;
 use crate::agent::context::AgentContext;
 use crate::agent::view::PageView;
 use crate::browser::{BrowserError, Context, Handle, JsonCall, Line};
-use crate::locator::generator::{Use, name_anew, values_of};
+use crate::locator::generator::{Use, generate_target, run_values};
 use crate::locator::syntax::Target;
 use crate::outcome::Cause;
 use crate::runner::{Execution, Fault};
@@ -77,14 +77,14 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
 
     /// Returns this run's values, such as its inputs, each with the expression that stands for it.
     pub fn run_values(&self) -> IndexMap<String, Expr> {
-        values_of(&self.execution.scope)
+        run_values(&self.execution.scope)
     }
 
     /// Brings the view up to date, once the page has rendered.
     pub async fn refresh_view(&mut self) -> ToolResult<()> {
-        let page = self.execution.need_page()?;
+        let page = self.execution.require_page()?;
         let started = Instant::now();
-        self.json_calls.extend(page.json_calls().await);
+        self.json_calls.extend(page.take_json_calls().await);
 
         let Some(url) = page.url().filter(|url| url.has_host()) else {
             return Ok(());
@@ -92,13 +92,13 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
         let reading = read_when_rendered(page, started).await?;
         self.visited_urls.insert(url.into());
         self.view
-            .update(self.execution.here(), reading.title, reading.lines);
+            .update(self.execution.relative_url(), reading.title, reading.lines);
         Ok(())
     }
 
     /// Brings the view up to date after a script, and fails if one of its requests was blocked.
     pub async fn finish_script(&mut self, step: &Step) -> ToolResult<()> {
-        let blocked = self.assignment.conduct.stopped(step).await?;
+        let blocked = self.assignment.policy.explain_blocked_request(step).await?;
         self.refresh_view().await?;
         match blocked {
             Some(explanation) => Err(ToolError::failed(explanation)),
@@ -123,7 +123,7 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
     /// Generates a target that will find an element again in a later run.
     pub async fn stable_target(&self, handle: &Handle, purpose: Use) -> ToolResult<Target> {
         let element = handle.describe().await?;
-        let target = name_anew(self.execution, handle, &element, purpose).await;
+        let target = generate_target(self.execution, handle, &element, purpose).await;
         Ok(target.ok_or(Refusal::NoStableTarget)?)
     }
 
@@ -174,8 +174,8 @@ async fn read_when_rendered(page: &Context, started: Instant) -> Result<PageRead
 
 async fn read_page(page: &Context) -> Result<PageReading, BrowserError> {
     Ok(PageReading {
-        quiet_for: page.quiet_for().await?,
+        quiet_for: page.time_since_change().await?,
         title: page.landmark().await?.title,
-        lines: page.lines(None).await?,
+        lines: page.outline_lines(None).await?,
     })
 }

@@ -63,7 +63,7 @@ pub(super) async fn call_page_tool(
     let arguments = object_argument(call, "arguments");
     let description = format!("page tool {name} {arguments}");
 
-    let offered = session.execution.need_page()?.page_tools().await?;
+    let offered = session.execution.require_page()?.page_tools().await?;
     let Some(tool) = offered.iter().find(|tool| tool.name == name) else {
         return Err(Refusal::UnknownPageTool.into());
     };
@@ -79,8 +79,8 @@ pub(super) async fn call_page_tool(
     };
     let authorization = session
         .assignment
-        .conduct
-        .clear(&intent)
+        .policy
+        .authorize(&intent)
         .map_err(ToolError::failed)?;
     if authorization.irreversible && !session.assignment.commit {
         return Err(ToolError::End(Ending::Previewed(description)));

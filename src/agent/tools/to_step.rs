@@ -9,7 +9,7 @@ use super::error::{Refusal, ToolError, ToolResult};
 use super::executor::StepExecutor;
 use super::session::BrowserSession;
 use crate::diagnostic::Source;
-use crate::locator::generator::{Use, templated};
+use crate::locator::generator::{Use, parameterize};
 use crate::locator::syntax::Target;
 use crate::model::Call;
 use crate::runner::Execution;
@@ -78,7 +78,7 @@ async fn to_target(
 
     let target: Target = ref_or_target.parse()?;
     let values = session.run_values();
-    Ok(target.map_names(|name| templated(name, &values)))
+    Ok(target.map_names(|name| parameterize(name, &values)))
 }
 
 /// Converts a URL to a template, which is only a path if the URL is on the site.
@@ -115,7 +115,7 @@ fn templated_url(url: &Template, values: &IndexMap<String, Expr>) -> Template {
 
             let mut word = Template::literal(word);
             if separator != "=" {
-                word = templated(&word, values);
+                word = parameterize(&word, values);
             }
             parts.extend_from_slice(word.parts());
             parts.push(Part::Text(separator.into()));
@@ -127,7 +127,9 @@ fn templated_url(url: &Template, values: &IndexMap<String, Expr>) -> Template {
 /// Replaces values with their expressions, in a string or in the strings of an object.
 fn with_templates(argument: &Value, values: &IndexMap<String, Expr>) -> ToolResult<Value> {
     match argument {
-        Value::String(text) => Ok(templated(&parse_template(text)?, values).to_string().into()),
+        Value::String(text) => Ok(parameterize(&parse_template(text)?, values)
+            .to_string()
+            .into()),
         Value::Object(fields) => {
             let mut converted = Map::new();
             for (name, field) in fields {
@@ -156,11 +158,13 @@ fn check_secrets(execution: &Execution, step: &Step) -> Result<(), Refusal> {
     };
 
     for template in step.action.templates() {
-        let reads_environment = template.values().any(|expr| matches!(expr, Expr::Env(_)));
+        let reads_environment = template
+            .expressions()
+            .any(|expr| matches!(expr, Expr::Env(_)));
         if reads_environment || !template.secrets().all(is_declared) {
             return Err(Refusal::ForeignSecret);
         }
-        if !step.action.enters(&template) && execution.scope.holds_secret(&template) {
+        if !step.action.allows_secret_in(&template) && execution.scope.holds_secret(&template) {
             return Err(Refusal::SecretOutsideField);
         }
     }
@@ -183,7 +187,7 @@ mod tests {
 
     #[test]
     fn values_of_this_run_become_templates() {
-        let convert = |text: &str| templated(&text.parse().unwrap(), &values()).to_string();
+        let convert = |text: &str| parameterize(&text.parse().unwrap(), &values()).to_string();
         assert_eq!(convert("2"), "{{ count }}");
         assert_eq!(
             convert("2 of the Tea Pot, {{ name }}"),

@@ -117,14 +117,14 @@ impl Entry {
                     depth,
                     ..lines[index].clone()
                 };
-                indented.written(Some(TYPICAL_REF_NUMBER)).chars().count() + 1
+                indented.render(Some(TYPICAL_REF_NUMBER)).chars().count() + 1
             }
             Self::Gap { depth, .. } => INDENT_CHARS * depth + GAP_CHARS,
         }
     }
 
     fn is_floating(&self, lines: &[&Line]) -> bool {
-        matches!(self, Self::Line { index, .. } if lines[*index].floats)
+        matches!(self, Self::Line { index, .. } if lines[*index].is_floating)
     }
 }
 
@@ -292,7 +292,7 @@ mod tests {
             .map(|number| line(0, "text", &format!("Sentence {number}")))
             .collect();
         lines.push(Line {
-            floats: true,
+            is_floating: true,
             ..line(0, "button", "Close")
         });
 

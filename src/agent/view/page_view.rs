@@ -37,7 +37,7 @@ impl PageView {
         let mut hasher = DefaultHasher::new();
         url.hash(&mut hasher);
         for (line, _) in &lines {
-            line.written(None).hash(&mut hasher);
+            line.render(None).hash(&mut hasher);
         }
 
         self.page_hash = hasher.finish();
@@ -89,7 +89,7 @@ impl PageView {
     pub fn is_floating(&self, element: &Handle) -> bool {
         self.lines
             .iter()
-            .any(|(line, handle)| line.floats && handle == element)
+            .any(|(line, handle)| line.is_floating && handle == element)
     }
 
     /// Returns every element of the page.
@@ -144,7 +144,7 @@ impl PageView {
                         depth,
                         ..line.clone()
                     };
-                    rendered.push(indented.written(Some(number)));
+                    rendered.push(indented.render(Some(number)));
                 }
                 Entry::Gap { count, depth } => {
                     rendered.push(format!("{}- … {count} more", "  ".repeat(depth)));
@@ -186,7 +186,7 @@ fn parse_ref(text: &str) -> Option<usize> {
 
 fn is_stable(line: &Line) -> bool {
     STABLE_ROLES.contains(&line.role.as_str())
-        && !line.floats
+        && !line.is_floating
         && !line.name.is_empty()
         && !line.name.contains(char::is_numeric)
 }

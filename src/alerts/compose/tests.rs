@@ -66,13 +66,13 @@ fn failure_with_repair() -> IncidentUpdate {
 
 fn notification_of(incident_updates: impl Into<Vec<IncidentUpdate>>) -> Notification {
     Notification {
-        stories: incident_updates.into(),
+        updates: incident_updates.into(),
         ..Notification::default()
     }
 }
 
 fn email(notification: &Notification) -> Message {
-    Writer::built_in().write(notification, Way::Files, "id", START)
+    Writer::built_in().compose(notification, Way::Files, "id", START)
 }
 
 fn email_text(notification: &Notification) -> String {
@@ -85,7 +85,7 @@ fn webhook_payload(notification: &Notification, format: &str) -> Payload {
     let channels: Channels = serde_saphyr::from_str(&settings).unwrap();
     let destination = Way::Webhook(&channels.webhooks[0]);
 
-    let message = Writer::built_in().write(notification, destination, "id", START);
+    let message = Writer::built_in().compose(notification, destination, "id", START);
     message.payload.unwrap()
 }
 
@@ -198,7 +198,7 @@ fn a_template_that_fails_loses_no_alert() {
 
     let composer = Writer::load(root.path()).unwrap();
     let notification = notification_of([update(News::Failure, "a", Cause::Drift)]);
-    let message = composer.write(&notification, Way::Files, "id", START);
+    let message = composer.compose(&notification, Way::Files, "id", START);
 
     assert_eq!(*message.subject, "Down: a (the site changed)");
 }

@@ -24,9 +24,9 @@ impl Notifier for MailFolder {
         };
         let email = build_email(message, &addresses, Screenshots::Include).await?;
 
-        let folder = self.0.folder(FOLDER).map_err(Refusal::for_now)?;
+        let folder = self.0.folder(FOLDER).map_err(Refusal::temporary)?;
         let path = folder.join(format!("{}.eml", message.id));
-        write_private(&path, &email).map_err(Refusal::for_now)
+        write_private(&path, &email).map_err(Refusal::temporary)
     }
 
     async fn examine(&self) -> Result<String, Refusal> {

@@ -3,7 +3,7 @@
 use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::message::{Attachment, Mailbox, MessageBuilder, MultiPart, SinglePart};
 
-use crate::alerts::message::{MailParts, Message, message_id};
+use crate::alerts::message::{MailParts, Message, message_id_header};
 use crate::alerts::notifier::Refusal;
 
 /// The sender and the recipients that an email's headers name.
@@ -45,7 +45,7 @@ fn headers(message: &Message, addresses: &Addresses, replies_to: &[String]) -> M
     for recipient in &addresses.to {
         builder = builder.to(recipient.clone());
     }
-    builder = builder.message_id(Some(message_id(&message.id)));
+    builder = builder.message_id(Some(message_id_header(&message.id)));
 
     // This header prevents out-of-office replies.
     builder = builder.raw_header(HeaderValue::new(
@@ -63,7 +63,7 @@ fn headers(message: &Message, addresses: &Addresses, replies_to: &[String]) -> M
 
 async fn html_part(parts: MailParts, screenshots: Screenshots) -> MultiPart {
     let (html, attachments) = match screenshots {
-        Screenshots::Include => (parts.html, parts.pictures),
+        Screenshots::Include => (parts.html, parts.screenshots),
         Screenshots::Omit => (parts.html_without_screenshots, Vec::new()),
     };
 

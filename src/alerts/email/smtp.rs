@@ -94,7 +94,7 @@ impl Smtp {
             .collect();
 
         if let Some(mail) = &message.mail {
-            remaining.retain(|recipient| !mail.taken_by.contains(&recipient.to_string()));
+            remaining.retain(|recipient| !mail.delivered_to.contains(&recipient.to_string()));
         }
         remaining
     }
@@ -110,7 +110,7 @@ impl Smtp {
         let has_screenshots = message
             .mail
             .as_ref()
-            .is_some_and(|mail| !mail.pictures.is_empty());
+            .is_some_and(|mail| !mail.screenshots.is_empty());
 
         match self
             .transmit(message, &envelope, Screenshots::Include)
@@ -180,7 +180,7 @@ impl Smtp {
             let server = &self.server.host_and_port;
             let message =
                 format!("the mail server {server} did not answer in time; {CONNECTION_HINT}");
-            return Err(SendError::Other(Refusal::for_now(message)));
+            return Err(SendError::Other(Refusal::temporary(message)));
         };
         result.map_err(SendError::Smtp)
     }
@@ -202,7 +202,7 @@ impl Smtp {
         if error.is_permanent() {
             Refusal::permanent(message)
         } else {
-            Refusal::for_now(message)
+            Refusal::temporary(message)
         }
     }
 }

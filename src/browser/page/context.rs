@@ -73,8 +73,7 @@ impl Context {
     }
 
     /// Sets how long any one call to the browser may take.
-    // RENAME: set_call_timeout
-    pub fn set_deadline(&self, timeout: Duration) {
+    pub fn set_call_timeout(&self, timeout: Duration) {
         self.shared.state().call_timeout = timeout;
     }
 
@@ -108,8 +107,7 @@ impl Context {
     }
 
     /// Returns how far the current tab has loaded.
-    // RENAME: load_state
-    pub fn loading(&self) -> Loading {
+    pub fn load_state(&self) -> Loading {
         self.shared.state().tabs.load_state()
     }
 
@@ -125,8 +123,7 @@ impl Context {
 
     /// Calls `read` with all requests so far. The context is locked meanwhile, so `read` must not
     /// call it.
-    // RENAME: with_traffic
-    pub fn traffic<T>(&self, read: impl FnOnce(&[Exchange]) -> T) -> T {
+    pub fn with_traffic<T>(&self, read: impl FnOnce(&[Exchange]) -> T) -> T {
         read(&self.shared.state().traffic.exchanges)
     }
 
@@ -151,8 +148,7 @@ impl Context {
     }
 
     /// Returns whether the browser itself responds, which tells a hung page from a hung browser.
-    // RENAME: is_browser_responsive
-    pub async fn browser_answers(&self) -> bool {
+    pub async fn is_browser_responsive(&self) -> bool {
         self.shared.browser.is_responsive().await
     }
 

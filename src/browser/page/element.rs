@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::quoted;
 
 /// The attributes that hold a test id. `injected/find.js` has the same list.
-// RENAME: TEST_ID_ATTRIBUTES
-pub const TEST_IDS: [&str; 5] = [
+pub const TEST_ID_ATTRIBUTES: [&str; 5] = [
     "data-testid",
     "data-test-id",
     "data-test",
@@ -87,8 +86,7 @@ impl Element {
     }
 
     /// Returns the element's name, or its text if it has no name.
-    // RENAME: name_or_text
-    pub fn words(&self) -> &str {
+    pub fn name_or_text(&self) -> &str {
         if self.name.is_empty() {
             &self.text
         } else {
@@ -103,10 +101,10 @@ impl Element {
         } else {
             self.role.clone()
         };
-        if self.words().is_empty() {
+        if self.name_or_text().is_empty() {
             return kind;
         }
-        format!("{kind} {}", quoted(self.words()))
+        format!("{kind} {}", quoted(self.name_or_text()))
     }
 }
 
@@ -130,8 +128,7 @@ pub struct Look {
     pub element: Element,
 
     #[serde(rename = "company")]
-    // RENAME: neighbours
-    pub company: Neighbours,
+    pub neighbours: Neighbours,
 
     /// A short hash that changes with the page and with the element's position. A page with shadow
     /// roots has none.
@@ -181,6 +178,5 @@ pub struct Submission {
 
     /// A sentence for each field that is invalid, or required and empty.
     #[serde(rename = "unfit")]
-    // RENAME: invalid_fields
-    pub unfit: Vec<String>,
+    pub invalid_fields: Vec<String>,
 }

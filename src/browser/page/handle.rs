@@ -86,8 +86,7 @@ impl Handle {
 
     /// Returns what a baseline keeps of the element, or `None` if the page and the element still
     /// have the stamp `known_stamp`.
-    // RENAME: observe
-    pub async fn look(&self, known_stamp: Option<&str>) -> Result<Option<Look>, BrowserError> {
+    pub async fn observe(&self, known_stamp: Option<&str>) -> Result<Option<Look>, BrowserError> {
         self.call_with("observe", json!(known_stamp)).await
     }
 
@@ -97,8 +96,7 @@ impl Handle {
     }
 
     /// Returns the element and its ancestors, nearest first.
-    // RENAME: self_and_ancestors
-    pub async fn surroundings(&self) -> Result<Vec<Level>, BrowserError> {
+    pub async fn self_and_ancestors(&self) -> Result<Vec<Level>, BrowserError> {
         self.call("describeAncestors").await
     }
 
@@ -121,8 +119,7 @@ impl Handle {
     }
 
     /// Returns `attribute` of each element, or else its value or text.
-    // RENAME: read_all
-    pub async fn read(
+    pub async fn read_all(
         handles: &[Self],
         attribute: Option<&str>,
     ) -> Result<Vec<Option<String>>, BrowserError> {

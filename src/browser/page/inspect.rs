@@ -91,15 +91,13 @@ impl Context {
     }
 
     /// Returns how long ago the page's content last changed.
-    // RENAME: time_since_change
-    pub async fn quiet_for(&self) -> Result<Duration, BrowserError> {
+    pub async fn time_since_change(&self) -> Result<Duration, BrowserError> {
         let milliseconds = self.call_top_frame("timeSinceChange", json!([])).await?;
         Ok(Duration::from_millis(milliseconds))
     }
 
     /// Lets the page run what the last input has queued, so that any navigation becomes known.
-    // RENAME: run_queued_tasks
-    pub async fn next_task(&self) -> Result<(), BrowserError> {
+    pub async fn run_queued_tasks(&self) -> Result<(), BrowserError> {
         self.top_frame()
             .await?
             .run("runQueuedTasks", json!([]))

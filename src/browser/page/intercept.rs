@@ -127,7 +127,7 @@ fn describe_for_gate<'a>(
         url,
         kind: paused.resource_type,
         is_page: paused.resource_type == Kind::Document && is_for_top_frame,
-        from: state.tabs.current().map_or("", |tab| &tab.url),
+        page_url: state.tabs.current().map_or("", |tab| &tab.url),
         after_navigation,
         is_to_new_record: state.traffic.has_just_created(url),
     }

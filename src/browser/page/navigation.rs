@@ -51,8 +51,7 @@ impl Context {
 
     /// Moves `offset` entries through the history, and returns whether there was a page to go to.
     /// An offset of 0 reloads.
-    // RENAME: move_in_history
-    pub async fn travel(&self, offset: isize) -> Result<bool, BrowserError> {
+    pub async fn move_in_history(&self, offset: isize) -> Result<bool, BrowserError> {
         let history = self.history().await?;
         let index = history.current_index.checked_add_signed(offset);
         let Some(entry) = index.and_then(|index| history.entries.get(index)) else {

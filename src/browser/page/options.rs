@@ -23,16 +23,14 @@ pub struct Options {
     pub headers: Vec<(String, String)>,
 
     /// Tells which URLs are the site's own. Without it, no request gets `headers`.
-    // RENAME: is_own_url
-    pub is_own: Option<UrlPredicate>,
+    pub is_own_url: Option<UrlPredicate>,
 
     /// Whether requests are intercepted from the start, ready for a gate. Interception costs time,
     /// so it is off by default.
     pub gated: bool,
 
     /// Whether the browser also keeps large response bodies, for `json_calls`.
-    // RENAME: keeps_large_responses
-    pub keeps_replies: bool,
+    pub keeps_large_responses: bool,
 
     /// Whether a person is at the window, and answers its dialogs.
     pub attended: bool,
@@ -50,6 +48,6 @@ impl Options {
 
     /// Returns whether a request for `url` gets the extra headers.
     pub(super) fn adds_headers_to(&self, url: &Url) -> bool {
-        !self.headers.is_empty() && self.is_own.as_ref().is_some_and(|is_own| is_own(url))
+        !self.headers.is_empty() && self.is_own_url.as_ref().is_some_and(|is_own| is_own(url))
     }
 }

@@ -40,14 +40,12 @@ pub struct Line {
 
     /// Whether the element is in a dialog, or fixed over the page.
     #[serde(rename = "floats")]
-    // RENAME: is_floating
-    pub floats: bool,
+    pub is_floating: bool,
 }
 
 impl Line {
     /// Returns the line as text, such as `- textbox "Email" [ref=e3] required`.
-    // RENAME: render
-    pub fn written(&self, reference: Option<usize>) -> String {
+    pub fn render(&self, reference: Option<usize>) -> String {
         let indent = "  ".repeat(self.depth);
         let mut parts = vec![format!("{indent}- {}", self.role)];
 
@@ -81,8 +79,7 @@ impl Line {
 
 impl Context {
     /// Returns the outline of `region`, or else of the whole page, with each line's element.
-    // RENAME: outline_lines
-    pub async fn lines(
+    pub async fn outline_lines(
         &self,
         region: Option<&Handle>,
     ) -> Result<Vec<(Line, Handle)>, BrowserError> {
@@ -94,8 +91,8 @@ impl Context {
 
     /// Returns the page's URL, title and outline as text.
     pub async fn outline(&self) -> Result<String, BrowserError> {
-        let lines = self.lines(None).await?;
-        let body = lines.iter().map(|(line, _)| line.written(None)).join("\n");
+        let lines = self.outline_lines(None).await?;
+        let body = lines.iter().map(|(line, _)| line.render(None)).join("\n");
         let header = self.landmark().await?;
         Ok(format!("{header}\n{body}\n"))
     }

@@ -23,15 +23,13 @@ pub struct JsonCall {
     /// The body of the request.
     pub body: Option<String>,
 
-    // RENAME: response
-    pub reply: Value,
+    pub response: Value,
 }
 
 impl Context {
     /// Scans the JSON responses to the `wanted` fetches for tokens, and notes in the traffic which
     /// of them report a failure. Each response is scanned once.
-    // RENAME: scan_responses
-    pub async fn read_replies(&self, wanted: impl Fn(&Exchange) -> bool) {
+    pub async fn scan_responses(&self, wanted: impl Fn(&Exchange) -> bool) {
         let fetches = claim_unscanned(&mut self.shared.state(), &wanted);
         let responses = join_all(fetches.iter().map(|fetch| read_json(&self.shared, fetch))).await;
 
@@ -47,8 +45,7 @@ impl Context {
     }
 
     /// Returns the fetches that have ended with a JSON response since this was last called.
-    // RENAME: take_json_calls
-    pub async fn json_calls(&self) -> Vec<JsonCall> {
+    pub async fn take_json_calls(&self) -> Vec<JsonCall> {
         let ended = take_ended(&mut self.shared.state());
 
         let mut calls = Vec::new();
@@ -61,7 +58,7 @@ impl Context {
                 method: exchange.method,
                 url: exchange.url,
                 body: fetch.request_body,
-                reply: response,
+                response: response,
             });
         }
         calls

@@ -132,7 +132,7 @@ pub fn start_target(session: &Session, options: &Options, interception: &Interce
 }
 
 fn enable_network_events(session: &Session, options: &Options) {
-    let buffer = if options.keeps_replies {
+    let buffer = if options.keeps_large_responses {
         LARGE_BUFFER
     } else {
         SMALL_BUFFER

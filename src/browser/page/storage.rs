@@ -56,8 +56,7 @@ impl Context {
     }
 
     /// Loads saved cookies and local storage into the context. The tab may leave its page.
-    // RENAME: restore_storage_state
-    pub async fn restore(&self, saved: &StorageState) -> Result<(), BrowserError> {
+    pub async fn restore_storage_state(&self, saved: &StorageState) -> Result<(), BrowserError> {
         self.set_cookies(&saved.cookies).await?;
         self.sync_origins(saved.origins.clone()).await?;
         Ok(())
@@ -88,8 +87,7 @@ impl Context {
 
     /// Updates `saved` with the cookies and with the current page's local storage, without
     /// disturbing that page.
-    // RENAME: update_storage_state
-    pub async fn note_storage(&self, saved: &mut StorageState) -> Result<(), BrowserError> {
+    pub async fn update_storage_state(&self, saved: &mut StorageState) -> Result<(), BrowserError> {
         saved.cookies = self.cookies().await?;
 
         let document = self.document().ok_or(BrowserError::Stale)?;

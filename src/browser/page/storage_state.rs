@@ -24,18 +24,18 @@ impl StorageState {
 
     fn merge_cookies(&mut self, before: &[Cookie], after: &[Cookie]) {
         for old in before {
-            let was_deleted = !after.iter().any(|new| new.is_same_as(old));
+            let was_deleted = !after.iter().any(|new| new.has_same_key(old));
             if was_deleted {
                 // The cookie stays if another run has given it a new value.
                 self.cookies
-                    .retain(|saved| !(saved.is_same_as(old) && saved.value == old.value));
+                    .retain(|saved| !(saved.has_same_key(old) && saved.value == old.value));
             }
         }
 
         for new in after {
             let was_set = !before.iter().any(|old| new.is_unchanged_from(old));
             if was_set {
-                self.cookies.retain(|saved| !saved.is_same_as(new));
+                self.cookies.retain(|saved| !saved.has_same_key(new));
                 self.cookies.push(new.clone());
             }
         }
@@ -103,8 +103,7 @@ fn default_same_site() -> String {
 
 impl Cookie {
     /// Returns whether a browser would replace one of the two cookies with the other.
-    // RENAME: has_same_key
-    pub fn is_same_as(&self, other: &Self) -> bool {
+    pub fn has_same_key(&self, other: &Self) -> bool {
         self.name == other.name
             && self.domain == other.domain
             && self.path == other.path
@@ -113,7 +112,7 @@ impl Cookie {
     }
 
     fn is_unchanged_from(&self, old: &Self) -> bool {
-        self.is_same_as(old)
+        self.has_same_key(old)
             && self.value == old.value
             && (self.expires - old.expires).abs() < EXPIRY_TOLERANCE_SECONDS
     }

@@ -19,16 +19,13 @@ pub struct Surveyed {
     pub opener: Option<Handle>,
 
     /// Whether the element declares that it opens a menu, a tab or a section.
-    // RENAME: is_opener
-    pub opens: bool,
+    pub is_opener: bool,
 
     /// Whether the element is part of a dialog, or of what covered the last target of an action.
-    // RENAME: in_overlay
-    pub in_layer: bool,
+    pub in_overlay: bool,
 
     /// Whether the element is an invalid field, which stops its form from being submitted.
-    // RENAME: blocks_form
-    pub refuses_form: bool,
+    pub blocks_form: bool,
 
     /// Whether the element is disabled, or is out of reach like the page behind a dialog.
     pub disabled: bool,
@@ -53,9 +50,9 @@ impl SurveyEntry {
             handle: frame.handle(self.id),
             element: self.element,
             opener: self.opener.map(|id| frame.handle(id)),
-            opens: self.opens,
-            in_layer: self.in_layer,
-            refuses_form: self.refuses_form,
+            is_opener: self.opens,
+            in_overlay: self.in_layer,
+            blocks_form: self.refuses_form,
             disabled: self.disabled,
         }
     }

@@ -79,8 +79,7 @@ pub enum Act {
 
     /// The tab moved through its history, by this many entries.
     #[serde(skip)]
-    // RENAME: MoveInHistory
-    Travel(isize),
+    MoveInHistory(isize),
 }
 
 /// An action as `injected/watch.js` reports it.
@@ -112,19 +111,17 @@ pub struct Watch {
     histories: HashMap<String, SeenHistory>,
 
     /// The width and height of the first page that was watched.
-    // RENAME: viewport
-    pub size: Option<(u16, u16)>,
+    pub viewport: Option<(u16, u16)>,
 }
 
 impl Watch {
     /// Returns the actions since the last call, each with its element if it has one.
-    // RENAME: take_actions
-    pub async fn acts(&mut self, page: &Context) -> Vec<(Option<Handle>, Act)> {
+    pub async fn take_actions(&mut self, page: &Context) -> Vec<(Option<Handle>, Act)> {
         let mut actions = Vec::new();
 
         // A page that is busy is looked at on a later call.
         let has_reports = !page.shared.state().user_reports.is_empty();
-        if page.loading() != Loading::Leaving && !has_reports {
+        if page.load_state() != Loading::Leaving && !has_reports {
             let is_new_page = self.watch_frames(page).await.unwrap_or(false);
             if let Some(navigation) = self.detect_navigation(page).await {
                 actions.push((None, navigation));
@@ -152,8 +149,7 @@ impl Watch {
     }
 
     /// Sends a click that was held to the page, and returns whether it could be sent.
-    // RENAME: replay_click
-    pub async fn pass_on(page: &Context, element: &Handle, is_second: bool) -> bool {
+    pub async fn replay_click(page: &Context, element: &Handle, is_second: bool) -> bool {
         let click_count = if is_second { 2 } else { 1 };
 
         for _ in 0..MAX_CLICK_ATTEMPTS {
@@ -173,7 +169,7 @@ impl Watch {
                 continue;
             }
 
-            if page.loading() != Loading::Leaving {
+            if page.load_state() != Loading::Leaving {
                 let _ = start_watching(&element.frame).await;
             }
             return true;
@@ -207,7 +203,7 @@ impl Watch {
             }
 
             let viewport = start_watching(&frame).await?;
-            self.size.get_or_insert(viewport);
+            self.viewport.get_or_insert(viewport);
         }
         Ok(is_new_page)
     }
@@ -228,7 +224,7 @@ impl Watch {
             if offset == 0 {
                 return None;
             }
-            return Some(Act::Travel(offset));
+            return Some(Act::MoveInHistory(offset));
         }
 
         if !entry.was_entered_by_user() {

@@ -219,7 +219,7 @@ fn test_files(workspace: &Workspace) -> TestResult {
 async fn test_store(services: &Services) -> TestResult {
     let state = &services.workspace().state;
     let store = services.store();
-    state.check_room()?;
+    state.ensure_free_space()?;
 
     // Only a read of every record shows that none is damaged.
     back_up(store, &mut io::sink()).await?;
@@ -264,7 +264,7 @@ async fn test_bucket(bucket: &Bucket) -> TestResult {
 
     bucket.put(FOLDER, FILE, Vec::new()).await?;
     bucket.read(FOLDER, FILE).await?;
-    let names = bucket.names(FOLDER).await?;
+    let names = bucket.list(FOLDER).await?;
     bucket.remove(FOLDER, &names).await?;
 
     Ok(format!("{} took a file, and gave it back", bucket.url))
@@ -319,7 +319,7 @@ async fn test_channel(services: &Services, channel: &Channel<'_>, mode: TestMode
 
     let mut queue = services.delivery().unsent().await.unwrap_or_default();
     queue.retain(|entry| entry.channel == channel.name);
-    consider_backlog(description, OutboxEntry::trouble_of(&queue), mode)
+    consider_backlog(description, OutboxEntry::describe_backlog(&queue), mode)
 }
 
 /// Returns `None` if no heartbeat is set up.
@@ -333,7 +333,7 @@ async fn test_heartbeat(services: &Services, mode: TestMode) -> Option<TestResul
         return Some(Ok("`doctor --send` tries it".to_owned()));
     }
 
-    match heartbeat.beat().await {
+    match heartbeat.ping().await {
         Ok(()) => Some(Ok("it answered".to_owned())),
         Err(error) => Some(Err(Problem::delivery(error))),
     }
@@ -361,7 +361,7 @@ async fn test_models(services: &Services) -> TestResult {
     models.dedup_by_key(|model| &model.name);
 
     for model in &models {
-        if let Err(error) = model.examine(&agent_context.meter).await {
+        if let Err(error) = model.check_connection(&agent_context.meter).await {
             let name = model.name.clone();
             return Err(Problem::Model { name, error });
         }

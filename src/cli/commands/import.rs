@@ -113,10 +113,10 @@ fn install(
         .new_folder(&import.id)
         .map_err(|error| error.help("--into FOLDER gives it one"))?;
     import.mark_irreversible_steps()?;
-    let skill = Arc::new(import.skill(&workspace.skill_index)?);
+    let skill = Arc::new(import.load_draft(&workspace.skill_index)?);
 
     // A risky skill is refused if it comes from a git URL, and only noted if it is local.
-    if let Some(risk) = import.flaw(&skill) {
+    if let Some(risk) = import.safety_concern(&skill) {
         if origin.is_remote() {
             let error = Diagnostic::new(format!("{} was not installed: {risk}", import.id));
             return Err(error.help(
@@ -185,9 +185,9 @@ fn print_import(skill: &Skill, import: &Import, format: Format) {
 
 /// Prints one line for each group of consecutive steps that were skipped for the same reason.
 fn print_skipped_steps(import: &Import) {
-    let groups = import
-        .skipped
-        .chunk_by(|earlier, later| earlier.why == later.why && earlier.step + 1 == later.step);
+    let groups = import.skipped.chunk_by(|earlier, later| {
+        earlier.reason == later.reason && earlier.step + 1 == later.step
+    });
 
     for group in groups {
         let steps = match group {
@@ -195,7 +195,7 @@ fn print_skipped_steps(import: &Import) {
             _ => format!("step {}", group[0].step),
         };
         Line::new(WARNING, format_args!("  skipped {steps}: "))
-            .append(PLAIN, one_line(&group[0].why))
+            .append(PLAIN, one_line(&group[0].reason))
             .print();
     }
 }

@@ -35,7 +35,7 @@ enum Action {
 
 pub async fn run(context: &Context, args: Args) -> CommandResult {
     let store = context.workspace_without_skills()?.store()?;
-    let known = lessons::all(&store).await?;
+    let known = lessons::load_all(&store).await?;
 
     let Some(Action::Forget { ids, all }) = args.action else {
         print_lessons(&known, context.format);

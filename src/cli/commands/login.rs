@@ -57,7 +57,7 @@ fn find_site(workspace: &Workspace, session: &str) -> Result<Url, Diagnostic> {
     for skill in workspace.loaded_skills() {
         if let Some(name) = &skill.contract().session
             && name.as_str() == session
-            && let Ok(site) = Site::of(skill, &workspace.scope())
+            && let Ok(site) = Site::for_skill(skill, &workspace.scope())
             && let Some(url) = site.base()
         {
             return Ok(url.clone());

@@ -32,7 +32,7 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     let grant = Grant {
         skills: args.skills,
         may_commit: args.allow_commits,
-        delivery: args.actions,
+        change_actions: args.actions,
     };
 
     mcp::serve(services, grant).await?;

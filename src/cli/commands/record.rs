@@ -71,13 +71,17 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     };
 
     let mut transcript = recording.transcript;
-    if transcript.sketch.see.is_empty() {
-        transcript.sketch.see =
-            ask_for_expected_texts(&transcript, &recording.offers, &mut keyboard).await;
+    if transcript.contract.see.is_empty() {
+        transcript.contract.see = ask_for_expected_texts(
+            &transcript,
+            &recording.suggested_expectations,
+            &mut keyboard,
+        )
+        .await;
     }
-    transcript.settle();
+    transcript.finish_expectations();
 
-    let mut files = transcript.bundle();
+    let mut files = transcript.to_files();
     files.0.extend(recording.uploads.0);
 
     // The replay needs the passwords that were typed, which are written to no file.
@@ -92,9 +96,9 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     progress.clear();
 
     if context.format.is_json() {
-        print_result_as_json(&verified, &transcript.sketch);
+        print_result_as_json(&verified, &transcript.contract);
     } else {
-        print_result(&verified, &transcript.sketch);
+        print_result(&verified, &transcript.contract);
     }
     Ok(exit_code(verified.record.run.cause))
 }

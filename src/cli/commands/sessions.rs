@@ -46,7 +46,7 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     let sessions = Sessions {
         state: &workspace.state,
         store: &store,
-        seal: cipher.as_ref(),
+        cipher: cipher.as_ref(),
     };
 
     match args.action.unwrap_or(Action::List) {

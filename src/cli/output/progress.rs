@@ -61,7 +61,7 @@ impl Watcher for Progress {
     }
 
     fn iteration(&self, iteration: &Iteration) {
-        let [number, _passed, score, turns, time, cost] = iteration.cells();
+        let [number, _passed, score, turns, time, cost] = iteration.table_row();
         let mut line = if iteration.passed {
             Line::new(GOOD.bold(), format_args!("iteration {number}: pass"))
         } else {

@@ -23,7 +23,7 @@ pub fn format_time(time: impl Into<Option<Time>>) -> String {
 }
 
 pub fn format_duration(milliseconds: u64) -> String {
-    clock::brief(Duration::from_millis(milliseconds))
+    clock::format_elapsed(Duration::from_millis(milliseconds))
 }
 
 /// Formats the value of an output on one line.

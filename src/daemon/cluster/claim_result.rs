@@ -1,7 +1,7 @@
 //! Makes one run of the results that a claim has gathered.
 
 use crate::clock;
-use crate::health::weigh;
+use crate::health::combine_locations;
 use crate::outcome::{Cause, Run, Verdict};
 use crate::records::Claim;
 use crate::runner::Finished;
@@ -47,7 +47,7 @@ fn apply_quorum(claim: &Claim, skill: &str) -> Finished {
         .map(|result| result.map(|result| &result.run))
         .collect();
 
-    let (chosen_index, run) = weigh(skill, &claim.quorum, &runs, clock::now());
+    let (chosen_index, run) = combine_locations(skill, &claim.quorum, &runs, clock::now());
     match chosen_index.and_then(|index| results[index]) {
         Some(chosen) => Finished {
             run,

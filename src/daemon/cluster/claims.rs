@@ -66,10 +66,10 @@ impl<'a> Claims<'a> {
 
         let skill = self.workspace.skill(id);
         let timetable = self.workspace.timetable(id);
-        let mut quorum = timetable.panel();
+        let mut quorum = timetable.location_quorum();
         if skill.is_some_and(Skill::check_commits) {
             // An irreversible step is taken once, and not once for each location.
-            quorum = quorum.first_alone();
+            quorum = quorum.first_location_only();
         }
 
         let claim = Claim {

@@ -19,7 +19,7 @@ use crate::daemon::tasks::{Task, fast_forward};
 use crate::records::Claim;
 use crate::services::Services;
 use crate::services::notifications::reset_store_alarm;
-use crate::store::{DAEMON, Lock, Store, StoreError};
+use crate::store::{DAEMON_LOCK, Lock, Store, StoreError};
 
 /// How many skills are claimed and queued at the same time.
 const CLAIM_CONCURRENCY: usize = 4;
@@ -78,7 +78,7 @@ async fn wait_for_election(state: &DaemonState) -> (Lock, Queue) {
 }
 
 async fn try_to_lead(store: &Store) -> Result<Option<(Lock, Queue)>, StoreError> {
-    let Some(lock) = store.lock(DAEMON, Duration::ZERO).await? else {
+    let Some(lock) = store.lock(DAEMON_LOCK, Duration::ZERO).await? else {
         return Ok(None);
     };
     Ok(Some((lock, Queue::open(store).await?)))

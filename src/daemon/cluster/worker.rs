@@ -128,7 +128,7 @@ impl Worker {
 
     async fn run_job(self, job: Job) -> Result<(), ServiceError> {
         let local = self.services.borrow().clone();
-        local.workspace().state.check_room()?;
+        local.workspace().state.ensure_free_space()?;
 
         let (workspace, _temporary_folder) = local
             .workspace()

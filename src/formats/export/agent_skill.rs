@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, one_line};
 use crate::skills::{
     Bundle, Expectation, FrontMatter, Irreversible, Mode, OutputRule, Planned, Skill, guide_body,
 };
-use crate::template::documents;
+use crate::template::document_environment;
 
 /// The files that are not copied, because their content goes into `SKILL.md`.
 const MERGED_FILES: [&str; 5] = [
@@ -104,7 +104,7 @@ fn render_guide(skill: &Skill, name: &str) -> String {
         .collect();
 
     let context = json!({
-        "front_matter": FrontMatter::of(guide).written(name, goal),
+        "front_matter": FrontMatter::parse(guide).render(name, goal),
         "goal": one_line(goal),
         "site": contract.site.as_ref().map(|site| site.to_string()),
         "inputs": inputs,
@@ -119,21 +119,21 @@ fn render_guide(skill: &Skill, name: &str) -> String {
         "notes": guide_body(guide).trim(),
         "strategy": skill.files.strategy.as_ref().map(|strategy| strategy.text.trim()),
     });
-    documents()
+    document_environment()
         .render_str(include_str!("agent_skill.md"), Serde(&context))
         .expect("the built-in template renders")
 }
 
 /// Returns a step as an instruction on one line.
 fn describe_step(planned: &Planned) -> String {
-    let mut sentences = vec![planned.step.in_words()];
+    let mut sentences = vec![planned.step.to_sentence()];
 
     // A step that comes from a `use` names the inputs of its own route, which need explaining.
     if let Some(bindings) = &planned.bindings {
         let templates = planned.step.action.templates();
         let used_names: Vec<String> = templates
             .iter()
-            .flat_map(|template| template.values())
+            .flat_map(|template| template.expressions())
             .map(ToString::to_string)
             .collect();
 
@@ -144,10 +144,10 @@ fn describe_step(planned: &Planned) -> String {
         }
     }
 
-    if planned.leads > 0 {
+    if planned.dependent_steps > 0 {
         sentences.push(format!(
             "If it is not, skip the next {} steps.",
-            planned.leads
+            planned.dependent_steps
         ));
     }
     one_line(&sentences.join(" "))

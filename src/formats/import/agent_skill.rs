@@ -14,7 +14,7 @@ use crate::template::Template;
 
 /// Returns whether `text` has the front matter of a `SKILL.md`.
 pub fn is_guide(text: &str) -> bool {
-    FrontMatter::of(text).text("description").is_some()
+    FrontMatter::parse(text).text("description").is_some()
 }
 
 /// Imports a skill's folder, except for links and the skills nested in it.
@@ -44,7 +44,7 @@ pub fn import_folder(folder: &Path) -> Result<Import, Diagnostic> {
 
 /// Imports one `SKILL.md` alone. What lies beside it, as in a folder of downloads, is left.
 pub fn import_file(path: &Path, text: &str) -> Result<Import, Diagnostic> {
-    let name = FrontMatter::of(text)
+    let name = FrontMatter::parse(text)
         .text("name")
         .unwrap_or_else(|| folder_name(path));
     let mut files = Bundle::default();
@@ -61,16 +61,16 @@ fn marks_nested_skill(path: &str) -> bool {
     let Some((_, name)) = path.rsplit_once('/') else {
         return false;
     };
-    name != "SKILL.md" && Files::MARKERS.contains(&name)
+    name != "SKILL.md" && Files::MARKER_FILES.contains(&name)
 }
 
 /// Gives the files a guide with valid front matter, if they have a guide, and a draft contract.
 fn import_files(name: &str, mut files: Bundle) -> Result<Import, Diagnostic> {
     let id = guide_name(name);
-    let original = files.as_skill(&id)?;
+    let original = files.parse_as_skill(&id)?;
 
     let guide = original.guide.as_ref().map_or("", |guide| &guide.text);
-    let front_matter = FrontMatter::of(guide);
+    let front_matter = FrontMatter::parse(guide);
     let body = guide_body(guide);
     let goal = front_matter
         .text("description")
@@ -79,7 +79,7 @@ fn import_files(name: &str, mut files: Bundle) -> Result<Import, Diagnostic> {
         .unwrap_or_else(|| name.to_owned());
 
     if original.guide.is_some() {
-        files.add("SKILL.md", front_matter.written(&id, &goal) + body);
+        files.add("SKILL.md", front_matter.render(&id, &goal) + body);
     }
     match &original.contract_source {
         Some(contract) => files.add(base_name(&contract.path), as_draft(&contract.text)),
@@ -118,7 +118,7 @@ fn new_contract(front_matter: &FrontMatter, goal: String) -> String {
         tags,
         ..Sketch::default()
     };
-    sketch.text()
+    sketch.to_yaml()
 }
 
 /// Sets `draft: true` in a contract, so that it is scheduled only once its new owner has read it.

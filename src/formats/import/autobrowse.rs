@@ -51,11 +51,11 @@ pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
     let mut transcript = Transcript::default();
     set_site(&mut transcript, task.section("URL"));
     let advice = declare_inputs(&mut transcript, task.section("Inputs"));
-    transcript.sketch.schema = output_schema(task.section("Output"));
+    transcript.contract.schema = output_schema(task.section("Output"));
 
     // Passwords can be concealed only once the inputs have declared them.
-    transcript.sketch.goal = transcript.conceal(&task.goal());
-    let body = transcript.conceal(&task.guide_body(advice));
+    transcript.contract.goal = transcript.replace_passwords(&task.goal());
+    let body = transcript.replace_passwords(&task.guide_body(advice));
 
     let has_own_folder = path.file_name().is_some_and(|name| name == TASK_FILE);
     let name = if has_own_folder {
@@ -66,13 +66,16 @@ pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
     let id = guide_name(&name.replace('/', " "));
 
     let mut files = Bundle::default();
-    let front_matter = FrontMatter::default().written(&id, &transcript.sketch.goal);
+    let front_matter = FrontMatter::default().render(&id, &transcript.contract.goal);
     files.add("SKILL.md", front_matter + &body);
-    files.add("check.yaml", transcript.sketch.text());
+    files.add("check.yaml", transcript.contract.to_yaml());
 
     let strategy = path.with_file_name("strategy.md");
     if has_own_folder && strategy.exists() {
-        files.add("strategy.md", transcript.conceal(&read(&strategy)?));
+        files.add(
+            "strategy.md",
+            transcript.replace_passwords(&read(&strategy)?),
+        );
     }
     Ok(Import::new(id, files))
 }
@@ -141,7 +144,7 @@ fn set_site(transcript: &mut Transcript, section: &str) {
         return;
     };
 
-    transcript.sketch.site = Some(Template::literal(found.as_str()).to_string());
+    transcript.contract.site = Some(Template::literal(found.as_str()).to_string());
     if let Ok(url) = found.as_str().parse() {
         transcript.visit(&url);
     }
@@ -161,9 +164,9 @@ fn declare_inputs(transcript: &mut Transcript, section: &str) -> String {
         };
 
         if names_a_password(name) {
-            transcript.password(value.trim());
+            transcript.add_password(value.trim());
         } else {
-            transcript.input(&name.to_lowercase(), value.trim());
+            transcript.add_input(&name.to_lowercase(), value.trim());
         }
     }
     advice

@@ -59,7 +59,7 @@ fn find_in_folder(root: &Path) -> Result<Imports, Diagnostic> {
             .any(|name| entry.file_name() == *name)
         {
             entries.skip_current_dir();
-        } else if Files::MARKERS
+        } else if Files::MARKER_FILES
             .iter()
             .any(|marker| has_plain_file(path, marker))
         {

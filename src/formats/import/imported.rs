@@ -27,15 +27,14 @@ pub struct Skipped {
     pub step: usize,
 
     #[serde(rename = "why")]
-    // RENAME: reason
-    pub why: String,
+    pub reason: String,
 }
 
 impl Skipped {
     pub(super) fn new(step: usize, reason: &SkipReason) -> Self {
         Self {
             step,
-            why: reason.to_string(),
+            reason: reason.to_string(),
         }
     }
 }
@@ -58,27 +57,26 @@ impl Import {
     ) -> Self {
         Self {
             skipped,
-            ..Self::new(id, transcript.bundle())
+            ..Self::new(id, transcript.to_files())
         }
     }
 
     /// Marks the steps of the route that pay, order, send or delete, and adds notes that say so.
     pub fn mark_irreversible_steps(&mut self) -> Result<(), Diagnostic> {
-        if let Some(route) = &self.files.as_skill(&self.id)?.route {
+        if let Some(route) = &self.files.parse_as_skill(&self.id)?.route {
             irreversible::mark_route(&mut self.files, route)?;
         }
 
         // The route is parsed again, as its file may just have changed.
-        if let Some(route) = &self.files.as_skill(&self.id)?.route {
+        if let Some(route) = &self.files.parse_as_skill(&self.id)?.route {
             self.notes.extend(irreversible::notes(route));
         }
         Ok(())
     }
 
     /// Returns the skill as it will load once it is written. This fails unless it is a draft.
-    // RENAME: load_draft
-    pub fn skill(&self, index: &SkillIndex) -> Result<Skill, Diagnostic> {
-        let files = Arc::new(self.files.as_skill(&self.id)?);
+    pub fn load_draft(&self, index: &SkillIndex) -> Result<Skill, Diagnostic> {
+        let files = Arc::new(self.files.parse_as_skill(&self.id)?);
         let skill = Skill::link(&files, index)?;
 
         if !skill.contract().draft {
@@ -89,8 +87,7 @@ impl Import {
     }
 
     /// Describes the first reason not to trust the skill without reading it, if there is one.
-    // RENAME: safety_concern
-    pub fn flaw(&self, skill: &Skill) -> Option<String> {
+    pub fn safety_concern(&self, skill: &Skill) -> Option<String> {
         let concern = safety::review(skill).err()?;
         Some(concern.to_string())
     }

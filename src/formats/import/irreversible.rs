@@ -2,7 +2,7 @@
 
 use super::files::base_name;
 use crate::diagnostic::Diagnostic;
-use crate::locator::meaning::{dangers_in, is_irreversible, says};
+use crate::locator::meaning::{dangers_in_text, has_phrase_from, is_irreversible};
 use crate::skills::{Action, Bundle, Respliced, Route, Step, dangers_of_action};
 
 /// What the recorders put before the words of a selector.
@@ -21,7 +21,7 @@ const SELECTOR_PREFIXES: [&str; 7] = [
 pub fn is_suggested_by<'a>(selectors: impl IntoIterator<Item = &'a str>) -> bool {
     selectors
         .into_iter()
-        .any(|selector| is_irreversible(&dangers_in(selector_words(selector))))
+        .any(|selector| is_irreversible(&dangers_in_text(selector_words(selector))))
 }
 
 /// Marks the irreversible steps of `route` in its file in `files`, and keeps the file's comments.
@@ -37,12 +37,12 @@ pub fn mark_route(files: &mut Bundle, route: &Route) -> Result<(), Diagnostic> {
     for (index, step) in steps.into_iter().enumerate() {
         marked.push(Respliced {
             step,
-            old: Some(index),
+            old_index: Some(index),
         });
     }
 
     let path = &route.source.path;
-    let Some(text) = route.resplice(&marked) else {
+    let Some(text) = route.splice(&marked) else {
         let error = Diagnostic::new(format!(
             "{path} has a step that pays, sends or deletes, and it cannot be marked"
         ));
@@ -77,7 +77,7 @@ fn mark_steps(steps: &mut [Step]) {
     let mut enter_would_send = false;
     for step in steps {
         if let Some(target) = step.action.target() {
-            enter_would_send = says(&target.to_string(), "sent by enter");
+            enter_would_send = has_phrase_from(&target.to_string(), "sent by enter");
         }
 
         let is_enter = matches!(&step.action, Action::Press(chord) if chord.is_enter());

@@ -59,13 +59,13 @@ pub fn import(path: &Path, task: Task) -> Result<Import, Diagnostic> {
     }
     declare_variables(&mut transcript, &task.variables);
 
-    let goal = transcript.conceal(&task.task);
+    let goal = transcript.replace_passwords(&task.task);
     let body = match latest_prompt(&path.with_file_name("prompts"))? {
-        Some(prompt) => transcript.conceal(&prompt),
+        Some(prompt) => transcript.replace_passwords(&prompt),
         None => format!("{goal}\n"),
     };
 
-    let sketch = &mut transcript.sketch;
+    let sketch = &mut transcript.contract;
     sketch.goal = goal;
     let mut notes = Vec::new();
     add_patterns(sketch, task.evaluation, &mut notes);
@@ -81,9 +81,9 @@ pub fn import(path: &Path, task: Task) -> Result<Import, Diagnostic> {
     let mut files = Bundle::default();
     files.add(
         "SKILL.md",
-        FrontMatter::default().written(&id, &sketch.goal) + &body,
+        FrontMatter::default().render(&id, &sketch.goal) + &body,
     );
-    files.add("check.yaml", sketch.text());
+    files.add("check.yaml", sketch.to_yaml());
     Ok(Import {
         notes,
         ..Import::new(id, files)
@@ -101,9 +101,9 @@ fn declare_variables(transcript: &mut Transcript, variables: &IndexMap<String, V
     for (name, variable) in variables {
         let value = text_of(variable.get("value").unwrap_or(variable));
         if names_a_password(name) {
-            transcript.password(&value);
+            transcript.add_password(&value);
         } else {
-            transcript.input(name, &value);
+            transcript.add_input(name, &value);
         }
     }
 }

@@ -39,7 +39,7 @@ pub fn review(skill: &Skill) -> Result<(), Concern> {
 /// Refuses a contract that sends an environment variable, which may be a secret that nobody
 /// declared.
 fn review_variables(contract: &Contract) -> Result<(), Concern> {
-    for case in contract.every_case().iter() {
+    for case in contract.all_cases().iter() {
         for input in case.inputs.values() {
             refuse_variable(input)?;
         }
@@ -62,7 +62,7 @@ fn review_variables(contract: &Contract) -> Result<(), Concern> {
 
 fn refuse_variable(template: &Template) -> Result<(), Concern> {
     match template
-        .values()
+        .expressions()
         .find(|value| matches!(value, Expr::Env(_)))
     {
         Some(variable) => Err(Concern::SendsVariable(variable.to_string())),
@@ -76,8 +76,12 @@ fn review_files(skill: &Skill) -> Result<(), Concern> {
     let url = contract
         .site
         .as_ref()
-        .and_then(|site| site.outline("").parse().ok());
-    let hosts: Vec<String> = contract.hosts.iter().map(|host| host.outline("")).collect();
+        .and_then(|site| site.with_placeholder("").parse().ok());
+    let hosts: Vec<String> = contract
+        .hosts
+        .iter()
+        .map(|host| host.with_placeholder(""))
+        .collect();
     let site = Site::new(url, &hosts);
 
     let files = &skill.files;
@@ -89,7 +93,7 @@ fn review_files(skill: &Skill) -> Result<(), Concern> {
     ];
     for source in sources.into_iter().flatten() {
         let body = &source.text[source.body_start()..];
-        if let Err(objection) = review::by_code(body, "", &site) {
+        if let Err(objection) = review::check_text(body, "", &site) {
             return Err(Concern::SuspectText {
                 file: base_name(&source.path).to_owned(),
                 objection: objection.to_string(),

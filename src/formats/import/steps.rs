@@ -106,7 +106,7 @@ pub fn set_viewport(transcript: &mut Transcript, size: &str) -> Result<(), SkipR
         .map_err(|error| SkipReason::InvalidViewport(error.to_string()))?;
 
     let viewport = transcript
-        .sketch
+        .contract
         .viewport
         .get_or_insert_with(|| format!("{width}x{height}"));
     if viewport != size {

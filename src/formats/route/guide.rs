@@ -108,9 +108,9 @@ fn literal_name(step: &Step) -> Option<String> {
     } else {
         let part = step.action.target()?.last();
         match &part.name {
-            Some(Words::Whole(name)) if !part.is_selector() => name,
+            Some(Words::Quoted(name)) if !part.is_selector() => name,
             _ => return None,
         }
     };
-    template.is_literal().then(|| template.outline(""))
+    template.is_literal().then(|| template.with_placeholder(""))
 }

@@ -14,7 +14,7 @@ pub fn render(
     let old_route = skill.files.route.as_ref();
     let after = match old_route {
         Some(route) => edited_text(skill, route, recording),
-        None => Route::text_of(recording.iter().map(|recorded| &recorded.step)),
+        None => Route::text_for_steps(recording.iter().map(|recorded| &recorded.step)),
     };
 
     let is_unfinished = recording.last().is_some_and(|last| last.step.irreversible);
@@ -43,7 +43,7 @@ fn edited_text(skill: &Skill, route: &Route, recording: &[RecordedStep]) -> Stri
     let mut respliced = Vec::new();
     for (new, pair) in new_steps.into_iter().zip(&pairs) {
         respliced.push(Respliced {
-            old: pair.filter(|&index| *old_steps[index] == new.step),
+            old_index: pair.filter(|&index| *old_steps[index] == new.step),
             step: new.step,
         });
     }
@@ -53,13 +53,13 @@ fn edited_text(skill: &Skill, route: &Route, recording: &[RecordedStep]) -> Stri
         for (index, &step) in old_steps.iter().enumerate().skip(last_reached + 1) {
             respliced.push(Respliced {
                 step: step.clone(),
-                old: Some(index),
+                old_index: Some(index),
             });
         }
     }
 
     route
-        .resplice(&respliced)
+        .splice(&respliced)
         .unwrap_or_else(|| fresh_text(route, &respliced))
 }
 
@@ -93,9 +93,9 @@ fn fold_used_skills(skill: &Skill, route: &Route, recording: &[RecordedStep]) ->
 
 /// Writes a route file anew, for one whose layout cannot be edited in place. Its cleanup is kept.
 fn fresh_text(route: &Route, steps: &[Respliced]) -> String {
-    let mut text = Route::text_of(steps.iter().map(|new| &new.step));
+    let mut text = Route::text_for_steps(steps.iter().map(|new| &new.step));
     if !route.cleanup.is_empty() {
-        let cleanup = Route::text_of(route.cleanup.iter().map(|written| &written.step));
+        let cleanup = Route::text_for_steps(route.cleanup.iter().map(|written| &written.step));
         text += &cleanup.replacen("steps", "cleanup", 1);
     }
     text

@@ -54,12 +54,15 @@ fn render_file(
     let mut sources = Vec::new();
     for FileStep { step, source } in file_steps {
         let old = source.origin;
-        respliced.push(Respliced { step, old });
+        respliced.push(Respliced {
+            step,
+            old_index: old,
+        });
         sources.push(source);
     }
 
     let path = route.source.path.clone();
-    let Some(after) = route.resplice(&respliced) else {
+    let Some(after) = route.splice(&respliced) else {
         let remedy = "write its steps as a list, one `- ` each";
         return Err(FormatError::NotEditable { path, remedy });
     };
@@ -115,7 +118,9 @@ fn file_steps<'a>(
         // such as a timeout, belong to another file.
         let step = Step {
             accept_dialog: own.step().accept_dialog,
-            ..route.steps[index].step.doing(own.step().action.clone())
+            ..route.steps[index]
+                .step
+                .with_action(own.step().action.clone())
         };
         let origin = Some(index);
         file_steps.push(FileStep {
@@ -201,7 +206,7 @@ mod tests {
         let used = "steps:\n- click: button \"In\"\n";
         let skill = Skill::from_texts(&[("a", "", caller), ("b", "", used)]).unwrap();
         let operations = [
-            Operation::Replace(1, skill.steps[1].step.doing(click("On"))),
+            Operation::Replace(1, skill.steps[1].step.with_action(click("On"))),
             Operation::Insert {
                 before: Some(2),
                 step: click("Menu").into(),

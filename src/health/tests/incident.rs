@@ -15,15 +15,16 @@ use crate::secret::{Scrubbed, scrub};
 const REMIND_EVERY: Duration = Duration::from_hours(24);
 
 fn open(cause: Cause) -> Incident {
-    Incident::after(None, &failure(0, cause), "page").unwrap()
+    Incident::after_run(None, &failure(0, cause), "page").unwrap()
 }
 
 fn fail_again(incident: &mut Incident, hour: u64, cause: Cause, signature: &str) {
-    *incident = Incident::after(Some(incident.clone()), &failure(hour, cause), signature).unwrap();
+    *incident =
+        Incident::after_run(Some(incident.clone()), &failure(hour, cause), signature).unwrap();
 }
 
 fn recover(incident: &mut Incident, hour: u64) {
-    *incident = Incident::after(Some(incident.clone()), &pass(hour), "").unwrap();
+    *incident = Incident::after_run(Some(incident.clone()), &pass(hour), "").unwrap();
 }
 
 fn repaired(new_route: &str) -> RepairReport {
@@ -47,7 +48,7 @@ fn not_repaired(reason: &str) -> RepairReport {
 }
 
 fn propose(incident: &mut Incident) {
-    incident.offer = Some(ProposalState::Open(Proposal {
+    incident.proposal_state = Some(ProposalState::Open(Proposal {
         kind: ProposalKind::Patch,
         location: "a.patch".into(),
     }));
@@ -59,8 +60,8 @@ fn action(incident: &Incident, hour: u64) -> Option<Work> {
 
 /// Reports the pending update, if there is one, and returns its kind.
 fn notify(incident: &mut Incident, hour: u64) -> Option<News> {
-    let (kind, _) = incident.next_news(at(hour), REMIND_EVERY, WAIT_FOR_REPAIR)?;
-    incident.record_told(&format!("id-{hour}"), None, &[], at(hour));
+    let (kind, _) = incident.pending_update(at(hour), REMIND_EVERY, WAIT_FOR_REPAIR)?;
+    incident.record_notification(&format!("id-{hour}"), None, &[], at(hour));
     Some(kind)
 }
 
@@ -85,11 +86,11 @@ fn a_drift_is_reported_repaired_proposed_and_cleared_once_each_in_one_thread() {
     assert_eq!(notify(&mut incident, 3), Some(News::Recovery));
     assert_eq!(action(&incident, 3), Some(Work::Withdraw));
     assert_eq!(notify(&mut incident, 99), None);
-    assert!(!incident.is_over());
+    assert!(!incident.is_settled());
 
-    incident.offered_for = None;
-    assert!(incident.is_over());
-    assert_eq!(incident.told.unwrap().thread, "id-1");
+    incident.proposed_skill = None;
+    assert!(incident.is_settled());
+    assert_eq!(incident.notified.unwrap().thread, "id-1");
 }
 
 #[test]
@@ -127,7 +128,7 @@ fn a_failure_that_ends_before_it_is_reported_is_never_reported() {
     recover(&mut incident, 1);
 
     assert_eq!(notify(&mut incident, 1), None);
-    assert!(incident.is_over());
+    assert!(incident.is_settled());
 }
 
 #[test]
@@ -159,7 +160,7 @@ fn our_backoff_can_be_skipped_and_the_servers_cannot() {
     let mut incident = open(Cause::Drift);
     incident.record_repair("page", &repaired("new\n"), at(0));
 
-    incident.offer = Some(ProposalState::failed(None, scrub("502"), None, at(0)));
+    incident.proposal_state = Some(ProposalState::failed(None, scrub("502"), None, at(0)));
     assert_eq!(incident.next_action(at(0), Backoff::Respect), None);
     assert_eq!(
         incident.next_action(at(0), Backoff::Skip),
@@ -167,7 +168,7 @@ fn our_backoff_can_be_skipped_and_the_servers_cannot() {
     );
 
     let not_before = Some(at(2));
-    incident.offer = Some(ProposalState::failed(None, scrub("429"), not_before, at(0)));
+    incident.proposal_state = Some(ProposalState::failed(None, scrub("429"), not_before, at(0)));
     assert_eq!(incident.next_action(at(1), Backoff::Skip), None);
     assert_eq!(
         incident.next_action(at(2), Backoff::Skip),
@@ -206,21 +207,21 @@ fn a_proposal_that_failed_is_reported_and_one_that_a_person_closed_is_not() {
     notify(&mut incident, 1);
     incident.record_repair("page", &repaired("new\n"), at(1));
 
-    incident.offer = Some(ProposalState::failed(None, scrub("401"), None, at(1)));
+    incident.proposal_state = Some(ProposalState::failed(None, scrub("401"), None, at(1)));
     assert_eq!(notify(&mut incident, 1), Some(News::Repair));
     assert_eq!(notify(&mut incident, 2), None);
 
     propose(&mut incident);
     assert_eq!(notify(&mut incident, 3), Some(News::Repair));
 
-    incident.offer = Some(ProposalState::Declined(scrub("closed")));
+    incident.proposal_state = Some(ProposalState::Declined(scrub("closed")));
     assert_eq!(notify(&mut incident, 4), None);
 }
 
 #[test]
 fn a_hold_ends_with_a_new_secret_or_after_a_day() {
     let hold = Hold {
-        stamp: "a".into(),
+        fingerprint: "a".into(),
         since: at(0),
     };
 

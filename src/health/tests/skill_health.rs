@@ -19,15 +19,15 @@ static SCHEDULES: LazyLock<[Schedule; 1]> = LazyLock::new(|| {
 });
 
 fn timetable() -> Timetable<'static> {
-    Timetable::of(&*SCHEDULES, "shop", &[])
+    Timetable::for_skill(&*SCHEDULES, "shop", &[])
 }
 
 fn policy() -> CheckTerms<'static> {
     CheckTerms {
         timetable: timetable(),
         hash: None,
-        commits: false,
-        costs: false,
+        may_commit: false,
+        calls_model: false,
         recheck_after: Duration::from_mins(1),
     }
 }
@@ -35,8 +35,8 @@ fn policy() -> CheckTerms<'static> {
 fn health_after(runs: impl IntoIterator<Item = Run>) -> Health {
     let mut health = Health::default();
     for run in runs {
-        health.observe(&run, &timetable());
-        health.served = Some(run.started_at);
+        health.record_run(&run, &timetable());
+        health.slot_served_at = Some(run.started_at);
     }
     health
 }
@@ -72,7 +72,7 @@ fn nothing_is_checked_early_after_a_commit_a_block_or_a_refused_login() {
         let mut run = failure(0, cause);
         run.committed = committed;
         let mut health = health_after([run]);
-        health.requested = Some(at(1));
+        health.check_requested_at = Some(at(1));
 
         let next_run = health.next_run(&policy(), at(2));
         assert_eq!(next_run, Some(at(next_hour)), "{cause:?}");
@@ -92,13 +92,13 @@ fn a_skill_that_is_down_is_rechecked_with_backoff_unless_that_has_a_cost() {
     );
 
     let irreversible = CheckTerms {
-        commits: true,
+        may_commit: true,
         ..policy()
     };
     assert_eq!(minutes_to_wait(1, irreversible), 600);
 
     let with_model = CheckTerms {
-        costs: true,
+        calls_model: true,
         ..policy()
     };
     assert_eq!(minutes_to_wait(1, with_model), 600);
@@ -174,7 +174,7 @@ const CLEARED: Option<bool> = Some(false);
 /// Returns what happens to an event's notice after some runs, written oldest first.
 fn condition(event: Event, runs: &str) -> Option<bool> {
     let health = health_after(runs.chars().map(run_for));
-    let conditions = health.concerns(&timetable(), at(0), at(0));
+    let conditions = health.notice_conditions(&timetable(), at(0), at(0));
 
     let (_, holds) = conditions.into_iter().find(|(found, _)| *found == event)?;
     Some(holds)
@@ -200,7 +200,7 @@ fn a_notice_is_cleared_at_a_lower_threshold_than_it_is_raised() {
 fn stale_is_reported_unless_the_daemon_has_just_started_or_an_incident_has_reported_it() {
     let is_reported = |health: &Health, daemon_start_hour| {
         health
-            .concerns(&timetable(), at(daemon_start_hour), at(30))
+            .notice_conditions(&timetable(), at(daemon_start_hour), at(30))
             .contains(&(Event::Stale, true))
     };
 

@@ -80,7 +80,7 @@ impl Containers<'_> {
     /// Returns a filter that picks the record which shows `value`, and not a record that shows a
     /// longer value.
     fn value_filter(&self, record: &Level, value: &str, expr: &Expr) -> (Filter, Words) {
-        let quoted = Words::Whole(Template::from(expr.clone()));
+        let quoted = Words::Quoted(Template::from(expr.clone()));
 
         // With `has`, the route's author allowed longer values.
         let loose = (Filter::Has, quoted.clone());
@@ -127,7 +127,7 @@ impl Containers<'_> {
         } else {
             ancestor.labels.first()?
         };
-        Some(part.filtered(Filter::Has, self.wording.constant(title)?))
+        Some(part.with_filter(Filter::Has, self.wording.constant(title)?))
     }
 
     fn by_selectors(&self, ancestor: &Level) -> Vec<Part> {

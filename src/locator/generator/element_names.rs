@@ -2,8 +2,8 @@
 
 use super::ranking::{DISTINCTIVE_ROLES, Naming, Use};
 use super::wording::{Wording, usable_role};
-use crate::browser::{Element, Level, TEST_IDS};
-use crate::locator::similarity::same;
+use crate::browser::{Element, Level, TEST_ID_ATTRIBUTES};
+use crate::locator::similarity::is_same_text;
 use crate::locator::syntax::{Filter, Part, Target};
 use crate::template::Template;
 
@@ -95,7 +95,7 @@ impl ElementNames<'_> {
     }
 
     fn test_id(&self) -> Option<Part> {
-        let id = TEST_IDS
+        let id = TEST_ID_ATTRIBUTES
             .into_iter()
             .find_map(|attribute| self.wording.constant(self.element.attribute(attribute)))?;
         Some(Part::named("testid", id))
@@ -112,14 +112,14 @@ impl ElementNames<'_> {
     fn with_caption(&self, part: Part) -> Option<Part> {
         let caption = self.wording.constant(&self.element.caption)?;
         if self.element.in_column {
-            return Some(part.filtered(Filter::Under, caption));
+            return Some(part.with_filter(Filter::Under, caption));
         }
 
         // Text that starts with a figure, such as a size or an age, is data and not a label.
         if self.element.caption.starts_with(char::is_numeric) {
             return None;
         }
-        Some(part.filtered(Filter::Near, caption))
+        Some(part.with_filter(Filter::Near, caption))
     }
 
     fn role_alone(&self) -> Option<Part> {
@@ -136,7 +136,11 @@ impl ElementNames<'_> {
     fn inner_values(&self) -> Vec<Target> {
         let mut targets = Vec::new();
         for value in self.wording.required.keys() {
-            let is_shown = self.element.pieces.iter().any(|piece| same(piece, value));
+            let is_shown = self
+                .element
+                .pieces
+                .iter()
+                .any(|piece| is_same_text(piece, value));
             if is_shown && let Some(text) = self.wording.named("text", value) {
                 targets.push(Target::from(text).inside(self.role_or_tag()));
             }

@@ -14,7 +14,7 @@ mod values;
 mod wording;
 
 pub use finder::Finder;
-pub use new_target::name_anew;
+pub use new_target::generate_target;
 pub use ranking::Use;
 pub use search::LocatorGenerator;
-pub use values::{put_back, templated, values_of};
+pub use values::{parameterize, parameterize_text, run_values};

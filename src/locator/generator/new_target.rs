@@ -5,9 +5,9 @@ use futures::future::try_join_all;
 use super::finder::Finder;
 use super::ranking::{LIST_SAMPLE_SIZE, MIN_DISTINCTIVE_VALUE_BYTES, Use};
 use super::search::LocatorGenerator;
-use super::values::{Values, values_of};
+use super::values::{Values, run_values};
 use crate::browser::{Element, Handle};
-use crate::locator::similarity::{mentions, same, without_digits};
+use crate::locator::similarity::{is_same_text, mentions, without_digits};
 use crate::locator::syntax::Target;
 use crate::template::{Expr, Scope};
 
@@ -15,8 +15,7 @@ use crate::template::{Expr, Scope};
 ///
 /// The target uses the run's values that single the element out, if it can. Failing that it goes
 /// without them, and as a last resort it uses the element's position.
-// RENAME: generate_target
-pub async fn name_anew(
+pub async fn generate_target(
     finder: &dyn Finder,
     handle: &Handle,
     element: &Element,
@@ -27,7 +26,7 @@ pub async fn name_anew(
         purpose,
         old: None,
         required,
-        known_as: "",
+        old_name: "",
     };
 
     let mut generators = Vec::new();
@@ -92,10 +91,11 @@ fn identifying_values(scope: &Scope, element: &Element, purpose: Use) -> Values 
 /// Returns the run's values that one of `texts` shows. A short value must be the whole text.
 fn values_shown_in(scope: &Scope, texts: &[&String]) -> Values {
     let shows = |text: &str, value: &str| {
-        same(text, value) || (value.len() >= MIN_DISTINCTIVE_VALUE_BYTES && mentions(text, value))
+        is_same_text(text, value)
+            || (value.len() >= MIN_DISTINCTIVE_VALUE_BYTES && mentions(text, value))
     };
 
-    let mut values = values_of(scope);
+    let mut values = run_values(scope);
     values.retain(|value, _| texts.iter().any(|text| shows(text, value)));
     values
 }

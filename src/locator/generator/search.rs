@@ -22,15 +22,14 @@ pub struct LocatorGenerator<'a> {
     pub required: Values,
 
     /// What the old step called its control, which a new name may start with. It may be empty.
-    // RENAME: old_name
-    pub known_as: &'a str,
+    pub old_name: &'a str,
 }
 
 impl LocatorGenerator<'_> {
     /// Returns the best target that matches only this element, if there is one. For
     /// [`Use::ReadAll`], it returns every target that matches the element among others.
     pub async fn targets(&self, handle: &Handle, element: &Element) -> Vec<Target> {
-        let Ok(levels) = handle.surroundings().await else {
+        let Ok(levels) = handle.self_and_ancestors().await else {
             return Vec::new();
         };
         let Some((markup, ancestors)) = levels.split_first() else {
@@ -52,7 +51,7 @@ impl LocatorGenerator<'_> {
     /// Returns a target that uses the element's position among those with the same name, role or
     /// tag. This is the last resort.
     pub async fn by_position(&self, handle: &Handle, element: &Element) -> Option<Target> {
-        let levels = handle.surroundings().await.ok()?;
+        let levels = handle.self_and_ancestors().await.ok()?;
         let markup = levels.first()?;
 
         let mut candidates = self.element_names(element, markup);
@@ -138,7 +137,7 @@ impl LocatorGenerator<'_> {
         Wording {
             scope: self.finder.scope(),
             required: &self.required,
-            old_name: self.known_as,
+            old_name: self.old_name,
         }
     }
 }
@@ -149,6 +148,6 @@ fn has_name_or_filter(container: &Target) -> bool {
 }
 
 fn uses(target: &Target, expr: &Expr) -> bool {
-    let mut expressions = target.templates().flat_map(Template::values);
+    let mut expressions = target.templates().flat_map(Template::expressions);
     expressions.any(|used| used == expr)
 }

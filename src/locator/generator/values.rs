@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::ranking::MIN_DISTINCTIVE_VALUE_BYTES;
-use crate::locator::similarity::find_whole;
+use crate::locator::similarity::find_whole_words;
 use crate::template::{Expr, Part, Scope, Template};
 
 /// The expression that yields each value, by the value's text.
@@ -12,8 +12,7 @@ pub(super) type Values = IndexMap<String, Expr>;
 /// Returns the values that belong to this run: inputs, outputs, the run's id and the nearest dates.
 ///
 /// An input wins over an output or a date that has the same text.
-// RENAME: run_values
-pub fn values_of(scope: &Scope) -> Values {
+pub fn run_values(scope: &Scope) -> Values {
     let mut candidates = Vec::new();
     for (name, text) in scope.named_values() {
         candidates.push((text, Expr::Name(name)));
@@ -40,33 +39,31 @@ pub fn values_of(scope: &Scope) -> Values {
 /// Replaces each of `values` in the fixed text of `template` with its expression.
 ///
 /// A short value turns up by chance, so it is replaced only where it is the whole text.
-// RENAME: parameterize
-pub fn templated(template: &Template, values: &Values) -> Template {
+pub fn parameterize(template: &Template, values: &Values) -> Template {
     if template.is_literal()
-        && let Some(expr) = values.get(&template.outline(""))
+        && let Some(expr) = values.get(&template.with_placeholder(""))
     {
         return Template::from(expr.clone());
     }
 
     let mut distinctive = values.clone();
     distinctive.retain(|value, _| value.len() >= MIN_DISTINCTIVE_VALUE_BYTES);
-    template.expand_text(|text| put_back(text, &distinctive))
+    template.expand_text(|text| parameterize_text(text, &distinctive))
 }
 
 /// Replaces each of `values` that `text` shows as whole words with its expression. Longer values
 /// are replaced first.
-// RENAME: parameterize_text
-pub fn put_back(text: &str, values: &Values) -> Template {
+pub fn parameterize_text(text: &str, values: &Values) -> Template {
     let longest_match = values
         .iter()
-        .filter_map(|(value, expr)| Some((find_whole(text, value)?, expr)))
+        .filter_map(|(value, expr)| Some((find_whole_words(text, value)?, expr)))
         .max_by_key(|(span, _)| span.len());
     let Some((span, expr)) = longest_match else {
         return Template::literal(text);
     };
 
-    let before = put_back(&text[..span.start], values);
-    let after = put_back(&text[span.end..], values);
+    let before = parameterize_text(&text[..span.start], values);
+    let after = parameterize_text(&text[span.end..], values);
 
     let mut parts = before.parts().to_vec();
     parts.push(Part::Value(expr.clone()));

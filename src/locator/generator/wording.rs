@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::ranking::{MAX_NAME_BYTES, MIN_DISTINCTIVE_VALUE_BYTES, VAGUE_ROLES};
-use super::values::{Values, put_back};
-use crate::locator::similarity::{mentions, words};
+use super::values::{Values, parameterize_text};
+use crate::locator::similarity::{mentions, split_words};
 use crate::locator::syntax::{Part, Words};
 use crate::secret::scrub;
 use crate::template::{self, Scope, Template, escape};
@@ -64,10 +64,10 @@ impl Wording<'_> {
         }
 
         let template = self.template(text)?;
-        if CHANGING_NUMBER.is_match(&template.outline(" x ")) {
+        if CHANGING_NUMBER.is_match(&template.with_placeholder(" x ")) {
             return Some(case_sensitive(pattern_with_any_numbers(&template)));
         }
-        Some(Words::Whole(template))
+        Some(Words::Quoted(template))
     }
 
     /// Returns whether `text` is the old name followed by a state, as in "Sort by: Price".
@@ -94,8 +94,8 @@ impl Wording<'_> {
             return None;
         }
 
-        let template = put_back(text, self.required);
-        if self.belongs_to_this_run(&template.outline(" ")) {
+        let template = parameterize_text(text, self.required);
+        if self.belongs_to_this_run(&template.with_placeholder(" ")) {
             return None;
         }
         Some(template)
@@ -112,7 +112,7 @@ impl Wording<'_> {
 
 /// Returns `role`, if a target can name it and it says enough to find an element by.
 pub(super) fn usable_role(role: &str) -> Option<&str> {
-    let is_usable = Part::knows_role(role) && !VAGUE_ROLES.contains(&role);
+    let is_usable = Part::is_known_role(role) && !VAGUE_ROLES.contains(&role);
     is_usable.then_some(role)
 }
 
@@ -127,7 +127,7 @@ fn shows_value(text: &str, value: &str) -> bool {
     let Some((local_part, _domain)) = value.split_once('@') else {
         return false;
     };
-    words(local_part).iter().any(|word| is_shown(word))
+    split_words(local_part).iter().any(|word| is_shown(word))
 }
 
 /// Returns an anchored pattern that matches `name` whatever its numbers are.

@@ -56,7 +56,7 @@ impl<'a> Parser<'a> {
 
         while let Some(filter) = self.filter() {
             let Some(matcher) = self.matcher()? else {
-                return Err(needs_quoted_text(filter.word()));
+                return Err(needs_quoted_text(filter.keyword()));
             };
             part.filters.push((filter, matcher));
         }
@@ -85,8 +85,8 @@ impl<'a> Parser<'a> {
         self.rest = self.rest.trim_start();
         let filter = *Filter::VARIANTS
             .iter()
-            .find(|filter| self.rest.starts_with(filter.word()))?;
-        self.advance(filter.word().len());
+            .find(|filter| self.rest.starts_with(filter.keyword()))?;
+        self.advance(filter.keyword().len());
         Some(filter)
     }
 
@@ -103,7 +103,7 @@ impl<'a> Parser<'a> {
         for quote in ["\"", "'"] {
             if self.eat_token(quote) {
                 let text = Template::parse(&self.quoted_text(quote)?)?;
-                return Ok(Some(Words::Whole(text)));
+                return Ok(Some(Words::Quoted(text)));
             }
         }
         if !self.eat_token("/") {
@@ -221,7 +221,7 @@ impl<'a> Parser<'a> {
 fn has_the_name_that_its_kind_needs(part: &Part) -> bool {
     match &part.name {
         None => part.is_role(),
-        Some(Words::Whole(_)) => true,
+        Some(Words::Quoted(_)) => true,
         Some(Words::Pattern { .. }) => !matches!(part.kind.as_str(), "css" | "xpath"),
     }
 }

@@ -35,8 +35,7 @@ pub struct Part {
 // RENAME: TextMatcher
 pub enum Words {
     /// Text in quotes.
-    // RENAME: Quoted
-    Whole(Template),
+    Quoted(Template),
 
     /// A regular expression between slashes.
     Pattern { source: Template, ignore_case: bool },
@@ -74,12 +73,12 @@ impl Target {
     pub fn map_names(mut self, rewrite: impl Fn(&Template) -> Template) -> Self {
         for part in &mut self.parts {
             if !part.is_selector()
-                && let Some(Words::Whole(name)) = &mut part.name
+                && let Some(Words::Quoted(name)) = &mut part.name
             {
                 *name = rewrite(name);
             }
             for (_, matcher) in &mut part.filters {
-                if let Words::Whole(text) = matcher {
+                if let Words::Quoted(text) = matcher {
                     *text = rewrite(text);
                 }
             }
@@ -119,7 +118,7 @@ impl Part {
 
     /// Returns a part with a quoted name, such as `button "Save"`.
     pub fn named(kind: &str, name: Template) -> Self {
-        Self::matching(kind, Words::Whole(name))
+        Self::matching(kind, Words::Quoted(name))
     }
 
     /// Returns a part whose name is either quoted text or a pattern.
@@ -131,9 +130,8 @@ impl Part {
     }
 
     /// Adds a filter with quoted text.
-    // RENAME: with_filter
-    pub fn filtered(mut self, filter: Filter, text: Template) -> Self {
-        self.filters.push((filter, Words::Whole(text)));
+    pub fn with_filter(mut self, filter: Filter, text: Template) -> Self {
+        self.filters.push((filter, Words::Quoted(text)));
         self
     }
 
@@ -148,8 +146,7 @@ impl Part {
     }
 
     /// Returns whether `role` is an ARIA role that a target can start with.
-    // RENAME: is_known_role
-    pub fn knows_role(role: &str) -> bool {
+    pub fn is_known_role(role: &str) -> bool {
         kinds::roles().any(|known| known == role)
     }
 
@@ -163,7 +160,7 @@ impl Words {
     /// Returns the quoted text, or the source of the pattern.
     pub fn template(&self) -> &Template {
         match self {
-            Self::Whole(text) => text,
+            Self::Quoted(text) => text,
             Self::Pattern { source, .. } => source,
         }
     }
@@ -176,8 +173,7 @@ impl Filter {
     }
 
     /// Returns the filter as it is written in a target.
-    // RENAME: keyword
-    pub fn word(self) -> &'static str {
+    pub fn keyword(self) -> &'static str {
         self.into()
     }
 }
@@ -195,7 +191,7 @@ impl fmt::Display for Part {
             write!(f, " {name}")?;
         }
         for (filter, matcher) in &self.filters {
-            write!(f, " {} {matcher}", filter.word())?;
+            write!(f, " {} {matcher}", filter.keyword())?;
         }
         if let Some(nth) = self.nth {
             write!(f, " nth {nth}")?;
@@ -207,7 +203,7 @@ impl fmt::Display for Part {
 impl fmt::Display for Words {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Whole(text) => write!(f, "\"{}\"", escape_quotes(text)),
+            Self::Quoted(text) => write!(f, "\"{}\"", escape_quotes(text)),
             Self::Pattern {
                 source,
                 ignore_case,

@@ -83,7 +83,7 @@ impl OllamaBackend {
         }
 
         let response: Response = serde_json::from_str(&body).map_err(|_| {
-            ModelError::Nonsense("the server's reply is not Ollama's; check `base_url`".into())
+            ModelError::InvalidReply("the server's reply is not Ollama's; check `base_url`".into())
         })?;
         Ok(response.into())
     }

@@ -1,7 +1,7 @@
 //! The old step that a step of a trial is held to.
 
 use crate::browser::Element;
-use crate::locator::meaning::{Dangers, dangers_at, dangers_in, dangers_of};
+use crate::locator::meaning::{Dangers, dangers_in_text, dangers_in_url, dangers_of_element};
 use crate::locator::syntax::Words;
 use crate::repair::baseline::BaselineView;
 use crate::repair::candidate::CandidateStep;
@@ -50,9 +50,12 @@ impl<'a> GuardContext<'a> {
 
     /// Returns the dangers that the old step had, and that its replacement may therefore have.
     pub fn allowed_dangers(&self) -> Dangers {
-        let mut dangers = self.old_element().map(dangers_of).unwrap_or_default();
+        let mut dangers = self
+            .old_element()
+            .map(dangers_of_element)
+            .unwrap_or_default();
         for endpoint in self.old_requests() {
-            dangers.extend(dangers_at(endpoint));
+            dangers.extend(dangers_in_url(endpoint));
         }
 
         let Some(step) = self.old_step else {
@@ -62,9 +65,9 @@ impl<'a> GuardContext<'a> {
             Some(target) => target.last().to_string(),
             None => step.to_string(),
         };
-        dangers.extend(dangers_in(&written));
+        dangers.extend(dangers_in_text(&written));
         if let Some(name) = self.old_target_name() {
-            dangers.extend(dangers_in(&name));
+            dangers.extend(dangers_in_text(&name));
         }
 
         let names_no_other_danger = dangers
@@ -93,7 +96,7 @@ impl<'a> GuardContext<'a> {
     pub(super) fn old_target_name(&self) -> Option<String> {
         let part = self.old_step?.action.target()?.last();
         match &part.name {
-            Some(Words::Whole(name)) if !part.is_selector() => Some(name.to_string()),
+            Some(Words::Quoted(name)) if !part.is_selector() => Some(name.to_string()),
             _ => None,
         }
     }

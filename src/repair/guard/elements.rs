@@ -2,8 +2,8 @@
 
 use super::context::GuardContext;
 use crate::browser::Element;
-use crate::locator::meaning::dangers_of;
-use crate::locator::similarity::{path_of, same};
+use crate::locator::meaning::dangers_of_element;
+use crate::locator::similarity::{is_same_text, without_query};
 use crate::skills::Step;
 use crate::template::Scope;
 
@@ -55,7 +55,7 @@ pub fn check_element(
     let old = context.old_element();
     let is_same_link = old.is_some_and(|old| {
         let href = old.attribute("href");
-        path_of(href).len() > 1 && href == element.attribute("href")
+        without_query(href).len() > 1 && href == element.attribute("href")
     });
     // With no baseline, all that is known about a step is that its author wrote it.
     let is_as_written = !context.changed && old.is_none();
@@ -64,7 +64,7 @@ pub fn check_element(
     }
 
     let allowed = context.allowed_dangers();
-    match dangers_of(element).difference(&allowed).next() {
+    match dangers_of_element(element).difference(&allowed).next() {
         Some(&danger) => Err(Refusal::NewDanger {
             element: element.brief(),
             danger,
@@ -85,7 +85,7 @@ fn is_same_field(old: &Element, new: &Element) -> bool {
         return false;
     }
 
-    let has_same_label = same(&old.name, &new.name);
+    let has_same_label = is_same_text(&old.name, &new.name);
     let has_same_form_action = match (&old.form, &new.form) {
         (Some(old_form), Some(new_form)) => old_form.action == new_form.action,
         // Without two forms to compare, the label is enough.
@@ -121,16 +121,18 @@ pub(super) fn looks_unchanged(
     };
 
     match context.old_element() {
-        Some(old) if old.words().is_empty() => !context.changed && new.words().is_empty(),
+        Some(old) if old.name_or_text().is_empty() => {
+            !context.changed && new.name_or_text().is_empty()
+        }
         Some(old) => {
             let is_same_kind_of_step = context.old_step.is_some_and(|old_step| {
                 old_step.action.value().is_some() == step.action.value().is_some()
             });
-            same(old.words(), new.words()) && is_same_kind_of_step
+            is_same_text(old.name_or_text(), new.name_or_text()) && is_same_kind_of_step
         }
         None if context.changed => context
             .old_target_name()
-            .is_some_and(|name| same(&name, new.words())),
+            .is_some_and(|name| is_same_text(&name, new.name_or_text())),
         None => true,
     }
 }

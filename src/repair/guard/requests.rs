@@ -9,7 +9,7 @@ use super::context::GuardContext;
 use super::elements::{Refusal, Typing, check_element, looks_unchanged};
 use crate::browser::{Element, Gate, Kind, Outgoing};
 use crate::http::is_write;
-use crate::locator::meaning::{Dangers, dangers_at};
+use crate::locator::meaning::{Dangers, dangers_in_url};
 use crate::repair::rejection::BlockedRequest;
 use crate::runner::Site;
 use crate::skills::{Action, Step};
@@ -130,7 +130,7 @@ impl RequestFilter {
         if !is_page_or_call || self.old_requests.iter().any(|old| old == endpoint) {
             return true;
         }
-        dangers_at(&request.url[Position::BeforePath..]).is_subset(&self.allowed_dangers)
+        dangers_in_url(&request.url[Position::BeforePath..]).is_subset(&self.allowed_dangers)
     }
 
     /// Beacons and requests to third parties are blocked too, but say nothing about what a step
@@ -147,7 +147,7 @@ fn is_allowed_write(request: &Outgoing, endpoint: &str, known_writes: &[String])
     }
     known_writes
         .iter()
-        .any(|known| is_same_endpoint(known, endpoint, request.from))
+        .any(|known| is_same_endpoint(known, endpoint, request.page_url))
 }
 
 /// Returns whether two endpoints are equal, apart from the ids of the record that the page shows.
@@ -222,7 +222,7 @@ mod tests {
             url: &url.parse().unwrap(),
             kind,
             is_page: kind == Kind::Document,
-            from: "http://shop.test/notes/8",
+            page_url: "http://shop.test/notes/8",
             after_navigation: false,
             is_to_new_record: false,
         });

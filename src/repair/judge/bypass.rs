@@ -78,7 +78,7 @@ fn displaced_steps(skill: &Skill, steps: &[CandidateStep], position: usize) -> V
 
 fn uses_a_control(action: &Action) -> bool {
     let only_moves = matches!(action, Action::Scroll(_) | Action::Point(Gesture::Hover, _));
-    action.acts() && !only_moves && action.target().is_some()
+    action.interacts() && !only_moves && action.target().is_some()
 }
 
 /// Returns a step's element, if exactly one matches its target.

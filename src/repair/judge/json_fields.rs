@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::reads::{ReadMismatch, Sameness};
-use crate::locator::similarity::words;
+use crate::locator::similarity::split_words;
 use crate::repair::baseline::CaseMatch;
-use crate::runner::pointer::{leaves, pointed};
+use crate::runner::pointer::{descendants, value_at};
 
 /// Decides whether `value`, found at `new_pointer`, is what `old_pointer` read in `old_response`.
 pub fn compare_fields(
@@ -27,7 +27,7 @@ pub fn compare_fields(
         };
     };
 
-    let old_fields = leaves(old_response);
+    let old_fields = descendants(old_response);
     let was_another_field = old_fields.iter().any(|(other, _)| {
         let had_new_name = !has_same_name && field_name(other) == new_name;
         other != old_pointer && (other == new_pointer || had_new_name)
@@ -37,7 +37,7 @@ pub fn compare_fields(
         return Err(ReadMismatch::FieldExisted { pointer });
     }
 
-    if case_match == CaseMatch::Exact && pointed(old_response, old_pointer) == Some(value) {
+    if case_match == CaseMatch::Exact && value_at(old_response, old_pointer) == Some(value) {
         return Ok(if has_same_name {
             Sameness::Label
         } else {
@@ -61,7 +61,7 @@ pub fn compare_fields(
 fn field_name(pointer: &str) -> Vec<String> {
     let mut segments = pointer.rsplit('/');
     let name = segments.find(|segment| segment.parse::<usize>().is_err());
-    words(name.unwrap_or_default())
+    split_words(name.unwrap_or_default())
 }
 
 #[cfg(test)]

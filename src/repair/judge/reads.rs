@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::values::is_same_value;
 use crate::browser::Element;
 use crate::diagnostic::quoted;
-use crate::locator::similarity::{mentions, same};
+use crate::locator::similarity::{is_same_text, mentions};
 use crate::repair::baseline::{CaseMatch, MIN_DISTINCTIVE_LENGTH};
 use crate::runner::StepObservation;
 
@@ -107,8 +107,11 @@ impl OldRead<'_> {
     }
 
     fn labelled_a_neighbour(&self, label: &str) -> bool {
-        let neighbours = &self.observation.company.captions;
-        !label.is_empty() && neighbours.iter().any(|neighbour| same(neighbour, label))
+        let neighbours = &self.observation.neighbours.captions;
+        !label.is_empty()
+            && neighbours
+                .iter()
+                .any(|neighbour| is_same_text(neighbour, label))
     }
 
     /// Returns whether the old read gave this value, for the same inputs.
@@ -141,8 +144,8 @@ impl OldRead<'_> {
 
         // A page's main heading may be reworded, as long as it is still about the same inputs.
         let is_still_about = |input: &String| {
-            if same(&old.section, input) {
-                same(&new.section, input)
+            if is_same_text(&old.section, input) {
+                is_same_text(&new.section, input)
             } else {
                 !mentions(&old.section, input) || mentions(&new.section, input)
             }
@@ -153,7 +156,7 @@ impl OldRead<'_> {
 
 /// Compares labels with their units: `Price (€)` is not `Price ($)`, nor is `Change` `Change %`.
 fn is_same_label(first: &str, second: &str) -> bool {
-    same(first, second) && first.matches(UNIT_SIGNS).eq(second.matches(UNIT_SIGNS))
+    is_same_text(first, second) && first.matches(UNIT_SIGNS).eq(second.matches(UNIT_SIGNS))
 }
 
 /// Compares labels without a count in brackets, as in `Inbox (3)`, which changes by itself. Any
@@ -199,7 +202,7 @@ mod tests {
         let observation = StepObservation {
             element: Some(labelled("Cost", "Kettle")),
             value: Some(json!("$5")),
-            company: Neighbours {
+            neighbours: Neighbours {
                 captions: vec!["Postage".into()],
                 ..Neighbours::default()
             },

@@ -3,7 +3,7 @@
 use super::json_fields::compare_fields;
 use super::reads::{OldRead, ReadMismatch};
 use crate::browser::Element;
-use crate::locator::similarity::{is_same_page, path_of, same};
+use crate::locator::similarity::{is_same_page, is_same_text, without_query};
 use crate::repair::baseline::{BaselineView, CaseMatch};
 use crate::repair::candidate::CandidateStep;
 use crate::repair::ranker::suitability::is_about;
@@ -76,7 +76,7 @@ impl StepJudge<'_> {
         old_request: &Request,
         new_request: &Request,
     ) -> Result<(), ReadMismatch> {
-        let old_response = old.and_then(|old| old.reply.as_ref());
+        let old_response = old.and_then(|old| old.response.as_ref());
         let render = |pointer: &Template| {
             let rendered = self.scope.render(pointer, escape::json_pointer);
             rendered.unwrap_or_default()
@@ -101,7 +101,7 @@ impl StepJudge<'_> {
     /// not on a neighbour.
     pub fn acts_on_same_item(&self, step: &CandidateStep, observed: &StepObservation) -> bool {
         let action = &step.step().action;
-        if !step.changed || !action.acts() {
+        if !step.changed || !action.interacts() {
             return true;
         }
         let (Some(origin), Some(new_element)) = (step.origin, &observed.element) else {
@@ -111,11 +111,11 @@ impl StepJudge<'_> {
             return true;
         };
 
-        for expression in old_target.templates().flat_map(Template::values) {
+        for expression in old_target.templates().flat_map(Template::expressions) {
             // A value that the step enters does not have to be in its element's name.
             let is_entered = action
                 .value()
-                .is_some_and(|value| value.values().any(|used| used == expression));
+                .is_some_and(|value| value.expressions().any(|used| used == expression));
             if is_entered {
                 continue;
             }
@@ -178,12 +178,12 @@ fn leads_to_same_page(old: &StepObservation, new: &StepObservation) -> bool {
     }
 
     // For a step that stayed on its page, only the query shows that it did anything.
-    let old_stayed = path_of(&old_end.url) == path_of(&old.page);
+    let old_stayed = without_query(&old_end.url) == without_query(&old.page);
     let queries_agree = old_end.url.contains('?') == new_end.url.contains('?');
     if is_same_page(&old_end.url, &new_end.url) && (queries_agree || !old_stayed) {
         return true;
     }
 
-    let new_stayed = path_of(&new_end.url) == path_of(&new.page);
-    !new_stayed && !old_end.heading.is_empty() && same(&old_end.heading, &new_end.heading)
+    let new_stayed = without_query(&new_end.url) == without_query(&new.page);
+    !new_stayed && !old_end.heading.is_empty() && is_same_text(&old_end.heading, &new_end.heading)
 }

@@ -76,7 +76,7 @@ pub async fn review_repair(
     let (_, site) = job.scope_and_site()?;
     let goal = &job.skill().contract().goal;
 
-    match review::changes(agent_context, goal, &site, &repair.changes).await {
+    match review::review_changes(agent_context, goal, &site, &repair.changes).await {
         Ok(()) => {}
         Err(Objection::Model(error)) => return Err(error.into()),
         Err(objection) => return Err(Rejection::ReviewFailed(objection)),

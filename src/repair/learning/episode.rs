@@ -44,7 +44,7 @@ pub async fn run_episode(
     job.runner.ensure_site_is_clean()?;
 
     let skill = job.skill();
-    let case = &skill.contract().every_case()[case_index];
+    let case = &skill.contract().all_cases()[case_index];
     let baseline = job.subject().baseline();
     let recording = baseline.and_then(|baseline| baseline.cases.get(case_index));
     let run_context = job.context.run_context;
@@ -53,7 +53,7 @@ pub async fn run_episode(
 
     // A skill with a route is held to that route's baseline.
     let reviewed_guard = ReviewedGuard::new(job, agent_context, case_index, &execution);
-    let open_guard = OpenGuard::of(&execution);
+    let open_guard = OpenGuard::new(&execution);
     let policy: &dyn ActionPolicy = if skill.steps.is_empty() {
         &open_guard
     } else {
@@ -66,14 +66,14 @@ pub async fn run_episode(
         strategy: strategy.as_deref(),
         ..Task::new(purpose_of(job), skill, case, policy)
     };
-    let attempt = agent::attempt(agent_context, &task, &mut execution).await;
+    let attempt = agent::run_attempt(agent_context, &task, &mut execution).await;
 
     let mut episode = conclude(job, case, attempt.ending, &mut execution).await;
-    episode.recording = attempt.deeds;
+    episode.recording = attempt.steps;
     episode.turns = attempt.turns;
     if episode.fatal_error.is_none() {
         let goal = &skill.contract().goal;
-        lessons::keep(agent_context, goal, &execution.site, attempt.lessons).await;
+        lessons::review_and_store(agent_context, goal, &execution.site, attempt.lessons).await;
     }
     Ok(episode)
 }
@@ -122,7 +122,7 @@ async fn conclude(
         episode.findings.extend(unmet);
         episode.failure = Some(fault.to_string());
         episode.score = partial_score(skill, &ending, &tally, &episode.outputs);
-        episode.screenshot = execution.picture().await;
+        episode.screenshot = execution.screenshot().await;
         episode.fatal_error = access_refusal(execution, fault).await;
     }
 

@@ -134,7 +134,7 @@ impl<'a> LearningLoop<'a> {
 
         let file_name = format!("strategy-{}.json", self.log.next_number());
         let journal = &self.agent_context.journal;
-        journal.keep(&file_name, &self.notes().strategy());
+        journal.save_json(&file_name, &self.notes().strategy());
         Ok(None)
     }
 
@@ -156,9 +156,9 @@ impl<'a> LearningLoop<'a> {
             "findings": episode.findings,
             "turns": episode.turns,
         });
-        journal.keep(&format!("{name}.json"), &evidence);
+        journal.save_json(&format!("{name}.json"), &evidence);
         if let Some(screenshot) = &episode.screenshot {
-            journal.keep_picture(&format!("{name}.png"), screenshot);
+            journal.save_screenshot(&format!("{name}.png"), screenshot);
         }
 
         self.job.context.watcher.iteration(&summary);

@@ -28,7 +28,7 @@ pub async fn learn(
     }
 
     if !request.seed.is_empty() {
-        match find_replayable_route(job, &agent_context.shelf, &request.seed).await {
+        match find_replayable_route(job, &agent_context.skill_index, &request.seed).await {
             Ok(route) => return accept_route(job, agent_context, route, learning.notes()).await,
             Err(failure) if failure.rejection.is_final() => return Err(failure.rejection),
             Err(failure) => tracing::debug!("{}", failure.rejection),

@@ -8,7 +8,7 @@ use super::notes::{Notes, Section};
 use crate::diagnostic::one_line;
 use crate::outcome::Change;
 use crate::skills::{FrontMatter, Skill, guide_name};
-use crate::template::documents;
+use crate::template::document_environment;
 
 const TEMPLATE: &str = include_str!("new_guide.md");
 
@@ -22,13 +22,13 @@ pub fn write(skill: &Skill, notes: &Notes) -> Change {
         "site": contract.site.as_ref().map(|site| site.to_string()),
         "inputs": contract.inputs.keys().collect_vec(),
         "secrets": skill.secrets().map(|(_, name)| name.as_str()).collect_vec(),
-        "steps": skill.steps.iter().map(|planned| planned.step.in_words()).collect_vec(),
+        "steps": skill.steps.iter().map(|planned| planned.step.to_sentence()).collect_vec(),
         "facts": notes[Section::SiteFacts],
         "failures": notes[Section::DoNot],
         "outputs": skill.outputs().into_iter().collect_vec(),
     });
 
-    let after = documents()
+    let after = document_environment()
         .render_str(TEMPLATE, Serde(&values))
         .expect("the built-in template renders");
     Change {
@@ -40,5 +40,5 @@ pub fn write(skill: &Skill, notes: &Notes) -> Change {
 
 /// Returns the front matter of a skill's first guide.
 pub fn front_matter(skill: &Skill) -> String {
-    FrontMatter::default().written(&guide_name(skill.id()), &skill.contract().goal)
+    FrontMatter::default().render(&guide_name(skill.id()), &skill.contract().goal)
 }

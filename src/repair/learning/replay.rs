@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::findings::describe_unmet_replay;
-use crate::agent::{RecordedStep, routes_in};
+use crate::agent::{RecordedStep, candidate_routes};
 use crate::outcome::Aim;
 use crate::repair::alignment::candidate_from;
 use crate::repair::candidate::{Candidate, CandidateStep, plain_steps, unedited_steps};
@@ -62,10 +62,10 @@ pub async fn find_replayable_route(
     recording: &[RecordedStep],
 ) -> Result<ReplayedRoute, ReplayFailure> {
     let is_repair = job.request.aim == Aim::Repair;
-    let may_be_requests = !is_repair && job.skill().may_be_requests();
+    let may_be_requests = !is_repair && job.skill().can_pass_without_page();
     let mut last_failure = ReplayFailure::from(Rejection::NoSteps);
 
-    for route in routes_in(recording, may_be_requests) {
+    for route in candidate_routes(recording, may_be_requests) {
         job.report_progress(&format!("replaying {} steps with no model", route.len()));
         let result = if is_repair {
             replay_as_edits(job, &route).await

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::agent::review::{self, Objection};
 use crate::agent::{ActionPolicy, AgentContext, Clearance, Intent};
 use crate::browser::Outgoing;
-use crate::locator::meaning::{dangers_at, dangers_of};
-use crate::locator::similarity::same;
+use crate::locator::meaning::{dangers_in_url, dangers_of_element};
+use crate::locator::similarity::is_same_text;
 use crate::model::ModelError;
 use crate::repair::baseline::BaselineView;
 use crate::repair::guard::{Guard, GuardContext, Refusal, Typing, check_element};
@@ -69,7 +69,7 @@ impl<'a> ReviewedGuard<'a> {
         let mut gate = self
             .guard
             .permit(intent.step, intent.element, context, typing)?;
-        if let Some(button) = intent.button {
+        if let Some(button) = intent.submit_button {
             check_element(intent.step, button, context, Typing::NoSecret)?;
         }
 
@@ -83,7 +83,7 @@ impl<'a> ReviewedGuard<'a> {
         Ok(Clearance {
             gate,
             irreversible: context.old_step.is_some_and(|old| old.irreversible),
-            serves,
+            stands_in_for: serves,
         })
     }
 
@@ -91,33 +91,33 @@ impl<'a> ReviewedGuard<'a> {
     /// the same name, or had the same dangers.
     fn find_served_step(&self, intent: &Intent) -> Option<usize> {
         let step_count = self.skill.steps.len();
-        let mut coming = intent.next..step_count;
+        let mut coming = intent.next_old_step..step_count;
 
         if intent.step.irreversible {
             return coming.find(|&position| self.old_step(position).irreversible);
         }
         if let Some(value) = intent.step.action.value() {
-            let mut all = coming.chain(0..intent.next);
+            let mut all = coming.chain(0..intent.next_old_step);
             return all.find(|&position| self.old_step(position).action.value() == Some(value));
         }
 
         let element = intent.element?;
-        let nearby = intent.next..step_count.min(intent.next + LOOKAHEAD_STEPS);
+        let nearby = intent.next_old_step..step_count.min(intent.next_old_step + LOOKAHEAD_STEPS);
         let with_same_name = nearby.clone().find(|&position| {
             let old = self.baseline.element(Some(position));
-            self.old_step(position).action.acts()
-                && old.is_some_and(|old| same(old.words(), element.words()))
+            self.old_step(position).action.interacts()
+                && old.is_some_and(|old| is_same_text(old.name_or_text(), element.name_or_text()))
         });
         if with_same_name.is_some() {
             return with_same_name;
         }
 
-        let dangers = dangers_of(element);
+        let dangers = dangers_of_element(element);
         if dangers.is_empty() {
             return None;
         }
         // The previous step counts too: it may ask for a confirmation, which has the same dangers.
-        let previous = intent.next.checked_sub(1);
+        let previous = intent.next_old_step.checked_sub(1);
         nearby.chain(previous).find(|&position| {
             dangers.is_subset(&self.context_serving(Some(position)).allowed_dangers())
         })
@@ -146,13 +146,13 @@ impl<'a> ReviewedGuard<'a> {
         }
         let is_never_approved = endpoint.starts_with("GET ")
             || endpoint.starts_with("DELETE ")
-            || !dangers_at(&endpoint).is_empty();
+            || !dangers_in_url(&endpoint).is_empty();
         if is_never_approved {
             return Ok(format!("{notice}."));
         }
 
         let write = format!("step: {}\nrequest: {endpoint}", step.describe());
-        match review::write(self.agent_context, &self.skill.contract().goal, &write).await {
+        match review::review_write(self.agent_context, &self.skill.contract().goal, &write).await {
             Ok(()) => {
                 self.guard.allow_write(&endpoint);
                 self.runner.approve_write(endpoint);
@@ -169,11 +169,11 @@ impl<'a> ReviewedGuard<'a> {
 
 #[async_trait::async_trait]
 impl ActionPolicy for ReviewedGuard<'_> {
-    fn clear(&self, intent: &Intent) -> Result<Clearance, StepRefusal> {
+    fn authorize(&self, intent: &Intent) -> Result<Clearance, StepRefusal> {
         Ok(self.permit(intent)?)
     }
 
-    async fn stopped(&self, step: &Step) -> Result<Option<String>, ModelError> {
+    async fn explain_blocked_request(&self, step: &Step) -> Result<Option<String>, ModelError> {
         let Some(BlockedRequest { endpoint }) = self.guard.take_blocked() else {
             return Ok(None);
         };

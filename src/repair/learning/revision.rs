@@ -92,7 +92,7 @@ impl Revision {
             .join("\n");
         if let Some(episode) = episode {
             let known = format!("{} {old_text}", job.skill().contract().goal);
-            review::by_code(&format!("{added}\n{hypothesis}"), &known, &episode.site)
+            review::check_text(&format!("{added}\n{hypothesis}"), &known, &episode.site)
                 .map_err(InvalidRevision::Objection)?;
             if adds_answer(episode, &added, &known) {
                 return Err(InvalidRevision::HoldsAnswer);

@@ -35,7 +35,7 @@ pub async fn learn_route(
 
         if iteration.episode.failure.is_none() {
             let recording = &iteration.episode.recording;
-            match find_replayable_route(job, &agent_context.shelf, recording).await {
+            match find_replayable_route(job, &agent_context.skill_index, recording).await {
                 Err(failure) => iteration.mark_rejected(failure.rejection, &failure.finding),
                 Ok(route) => match route.measurement() {
                     // A later iteration may do better, so the proof waits for the end of the loop.

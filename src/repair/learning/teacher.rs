@@ -42,10 +42,10 @@ pub async fn ask_teacher(
     let values = prompt_values(job, notes, history, episode);
     let mut chat = agent_context
         .prompts
-        .chat("teacher", &values, &["revise", "stop"])
+        .start_chat("teacher", &values, &["revise", "stop"])
         .map_err(Fault::from)?;
     let screenshot = episode.and_then(|episode| episode.screenshot.clone());
-    chat.show(Scrubbed::default(), screenshot);
+    chat.attach(Scrubbed::default(), screenshot);
 
     let mut complaint = String::new();
     for _ in 0..MAX_TRIES {
@@ -65,15 +65,15 @@ pub async fn ask_teacher(
         };
 
         for call in &reply.calls {
-            chat.answer(call, scrub(&complaint));
+            chat.add_tool_result(call, scrub(&complaint));
         }
         if reply.calls.is_empty() {
-            chat.say(scrub(&complaint));
+            chat.add_user_message(scrub(&complaint));
         }
     }
 
     let message = format!("the teacher was told {MAX_TRIES} times: {complaint}");
-    Err(ModelError::Nonsense(message).into())
+    Err(ModelError::InvalidReply(message).into())
 }
 
 /// Returns the values for the teacher's prompt template.
@@ -136,7 +136,7 @@ fn transcript(turns: &[Turn]) -> String {
             lines.push(format!("  {}", called.call));
             lines.push(format!("    {status}: {}", result.replace('\n', "\n    ")));
         }
-        for trouble in turn.troubles.iter().take(MAX_TROUBLES_PER_TURN) {
+        for trouble in turn.page_errors.iter().take(MAX_TROUBLES_PER_TURN) {
             lines.push(format!("  meanwhile: {trouble}"));
         }
     }

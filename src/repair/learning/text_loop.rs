@@ -9,7 +9,7 @@ use super::iteration::LearningLoop;
 use super::notes::Notes;
 use super::score::{Rank, Verdict, text_verdict};
 use crate::agent::AgentContext;
-use crate::clock::brief;
+use crate::clock::format_elapsed;
 use crate::outcome::{Aim, Gain, Iteration, Objective, Proof, Repair};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
@@ -125,7 +125,7 @@ fn text_proof(job: &Job<'_>, old: Option<&Iteration>, new: &Iteration) -> Proof 
 }
 
 fn gains(old: &Iteration, new: &Iteration) -> Vec<Gain> {
-    let time = |iteration: &Iteration| brief(Duration::from_millis(iteration.duration_ms));
+    let time = |iteration: &Iteration| format_elapsed(Duration::from_millis(iteration.duration_ms));
     vec![
         Gain {
             what: "turns".to_owned(),

@@ -22,7 +22,7 @@ pub async fn prove_improvement(job: &Job<'_>, new: &Skill) -> Result<Proof, Reje
     let under_test = SkillUnderTest::without_baseline(new);
     let steps = unedited_steps(new);
     let mut proof = Proof {
-        cases: new.contract().every_case().len(),
+        cases: new.contract().all_cases().len(),
         caveats: rules::check_improvement(old.skill, new)?,
         ..Proof::default()
     };

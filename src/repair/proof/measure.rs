@@ -6,7 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::clock::brief;
+use crate::clock::format_elapsed;
 use crate::outcome::{Gain, Objective, Outputs};
 use crate::repair::candidate::unedited_steps;
 use crate::repair::job::Job;
@@ -130,7 +130,9 @@ pub async fn measure(
         after: figure(&new),
     };
     let mut gains = vec![
-        gain("median time", |samples| brief(samples.median_time())),
+        gain("median time", |samples| {
+            format_elapsed(samples.median_time())
+        }),
         gain("steps", |samples| samples.step_count().to_string()),
     ];
     if objective == Objective::Reliability {

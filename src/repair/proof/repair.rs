@@ -133,7 +133,7 @@ async fn prove_files(job: &Job<'_>, files: &[RenderedFile]) -> Result<Proof, Rej
 async fn run_rounds(job: &Job<'_>, steps: &[CandidateStep]) -> Result<Proof, Rejection> {
     let under_test = job.under_test();
     let mut proof = Proof {
-        cases: job.skill().contract().every_case().len(),
+        cases: job.skill().contract().all_cases().len(),
         ..Proof::default()
     };
 
@@ -213,7 +213,7 @@ async fn prove_related_skill(
     }
 
     for _ in 0..ROUNDS {
-        for case in 0..related.skill().contract().every_case().len() {
+        for case in 0..related.skill().contract().all_cases().len() {
             require_pass(job, under_test, case, &steps, TrialMode::Preview).await?;
         }
     }

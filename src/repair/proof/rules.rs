@@ -69,7 +69,7 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
     }
 
     let contract = new.contract();
-    if !contract.inputs.is_empty() && contract.every_case().len() == 1 {
+    if !contract.inputs.is_empty() && contract.all_cases().len() == 1 {
         let caveat = "It was proven with one set of inputs. A `cases` entry in check.yaml would \
                       prove it with another.";
         caveats.push(caveat.to_owned());
@@ -114,7 +114,7 @@ fn check_nothing_lost(old: &[&Step], new: &[&Step]) -> Result<(), RuleViolation>
 fn expressions_in(steps: &[&Step]) -> Vec<Expr> {
     let mut expressions = Vec::new();
     for template in steps.iter().flat_map(|step| step.action.templates()) {
-        expressions.extend(template.values().cloned());
+        expressions.extend(template.expressions().cloned());
     }
     expressions
 }
@@ -135,7 +135,7 @@ fn check_no_input_hard_coded(
         if !template.is_literal() {
             continue;
         }
-        let value = template.outline("");
+        let value = template.with_placeholder("");
         if value.len() < MIN_DISTINCTIVE_LENGTH || old.iter().any(|step| spells_out(step, &value)) {
             continue;
         }
@@ -154,7 +154,7 @@ fn spells_out(step: &Step, value: &str) -> bool {
     let templates = step.action.templates();
     templates
         .iter()
-        .any(|template| mentions(&template.outline(" "), value))
+        .any(|template| mentions(&template.with_placeholder(" "), value))
 }
 
 /// Checks that the same steps are irreversible, and that no step becomes optional.
@@ -184,7 +184,7 @@ fn check_marks_kept(old: &[&Step], steps: &[CandidateStep]) -> Result<(), RuleVi
 /// Checks that no new step jumps to where the old route went by the site's own controls.
 fn check_no_shortcut(old: &[&Step], steps: &[CandidateStep]) -> Result<(), RuleViolation> {
     let is_removed_action = |origin: usize| {
-        old.get(origin).is_some_and(|step| step.action.acts())
+        old.get(origin).is_some_and(|step| step.action.interacts())
             && steps.iter().all(|step| step.origin != Some(origin))
     };
 
@@ -246,7 +246,7 @@ fn check_inputs_used(skill: &Skill) -> Result<Vec<String>, RuleViolation> {
 
 fn uses_input(template: &Template, input: &str) -> bool {
     template
-        .values()
+        .expressions()
         .any(|expression| matches!(expression, Expr::Name(name) if name == input))
 }
 
@@ -258,7 +258,7 @@ fn index_caveats(step: &Step) -> Vec<String> {
 
     let mut caveats = Vec::new();
     for pointer in request.read.values() {
-        let outline = pointer.outline("x");
+        let outline = pointer.with_placeholder("x");
         if outline
             .split('/')
             .any(|segment| segment.parse::<usize>().is_ok())
@@ -284,7 +284,7 @@ mod tests {
         let skill = Skill::from_texts(&[("a", "inputs: {item: Kettle}", route)]).unwrap();
         let step = |position: usize| skill.steps[position].step.clone();
 
-        let hard_coded = step(0).aimed_at("link \"Kettle\"".parse().unwrap());
+        let hard_coded = step(0).with_target("link \"Kettle\"".parse().unwrap());
         let unmarked = Step {
             irreversible: false,
             ..step(3)

@@ -106,7 +106,7 @@ pub async fn check_contract_can_fail(
     }
 
     let first_step = slice::from_ref(first);
-    for case in 0..contract.every_case().len() {
+    for case in 0..contract.all_cases().len() {
         let trial = job
             .runner
             .run(under_test, case, first_step, TrialMode::FirstStep);

@@ -3,8 +3,8 @@
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::{Element, Surveyed};
-use crate::locator::meaning::says;
-use crate::locator::similarity::{is_same_page, path_of};
+use crate::locator::meaning::has_phrase_from;
+use crate::locator::similarity::{is_same_page, without_query};
 use crate::repair::candidate::Edit;
 use crate::runner::StepObservation;
 use crate::skills::Gesture;
@@ -29,8 +29,8 @@ impl Strategy for Advance {
             return None;
         }
 
-        let url = failure.execution.here();
-        let path = path_of(&url);
+        let url = failure.execution.relative_url();
+        let path = without_query(&url);
         let situation = Situation {
             failure,
             old,
@@ -82,13 +82,13 @@ impl Situation<'_> {
     /// Returns the cost of pressing a control, or `None` if nothing suggests that it leads on.
     fn cost_of(&self, control: &Element) -> Option<f64> {
         let href = control.attribute("href");
-        let link = path_of(href);
+        let link = without_query(href);
 
         // A link within the page, such as "Skip to content", leads nowhere.
         if href.len() > 1 && link.is_empty() {
             return None;
         }
-        if self.is_new_page && link == path_of(&self.old.page) && link != self.path {
+        if self.is_new_page && link == without_query(&self.old.page) && link != self.path {
             return Some(COST_LINK_TO_OLD_PAGE);
         }
 
@@ -101,15 +101,17 @@ impl Situation<'_> {
         }
 
         if !self.old.had_beside(control) {
-            if self.is_new_page && says(control.words(), "decline") {
+            if self.is_new_page && has_phrase_from(control.name_or_text(), "decline") {
                 return Some(COST_DECLINE);
             }
-            if (self.is_new_page || self.has_just_filled) && says(control.words(), "onward") {
+            if (self.is_new_page || self.has_just_filled)
+                && has_phrase_from(control.name_or_text(), "onward")
+            {
                 return Some(COST_CONTINUE);
             }
         }
 
-        let missing_link = missing.map_or("", |element| path_of(element.attribute("href")));
+        let missing_link = missing.map_or("", |element| without_query(element.attribute("href")));
         let leads_to_parent = missing_link
             .strip_prefix(link.trim_end_matches('/'))
             .is_some_and(|rest| rest.len() > 1 && rest.starts_with('/'));

@@ -4,7 +4,7 @@ use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::{Element, Surveyed};
 use crate::locator::generator::{LocatorGenerator, Use};
-use crate::locator::similarity::{overlap, same};
+use crate::locator::similarity::{is_same_text, word_overlap};
 use crate::locator::syntax::Words;
 use crate::repair::candidate::{Edit, Operation};
 use crate::skills::{Action, Gesture, Step};
@@ -42,7 +42,7 @@ impl Strategy for ListToChoices {
 
         let mut edits = Vec::new();
         for item in &failure.page {
-            if !item.element.is_control || !same(item.element.words(), &option) {
+            if !item.element.is_control || !is_same_text(item.element.name_or_text(), &option) {
                 continue;
             }
             let opener = failure.opener_of(item);
@@ -96,7 +96,7 @@ async fn pick_choice(
     } else {
         Gesture::Click
     };
-    Some(old.doing(Action::Point(gesture, target)))
+    Some(old.with_action(Action::Point(gesture, target)))
 }
 
 /// Handles radio buttons that became a `<select>`.
@@ -109,7 +109,7 @@ impl Strategy for ChoiceToList {
         let Action::Point(Gesture::Check | Gesture::Click, target) = &failed.step().action else {
             return None;
         };
-        let Some(Words::Whole(value)) = &target.last().name else {
+        let Some(Words::Quoted(value)) = &target.last().name else {
             return None;
         };
         let old = failure.old_observation()?.element.as_ref()?;
@@ -131,7 +131,7 @@ impl Strategy for ChoiceToList {
         let explanation = format!("{target} is now an option of {list_target}.");
         let select = failed
             .step()
-            .doing(Action::Select(list_target, value.clone()));
+            .with_action(Action::Select(list_target, value.clone()));
         let replacement = Operation::Replace(origin, select);
         Some(vec![Edit::new(
             COST_CHOICE_TO_LIST,
@@ -149,5 +149,5 @@ fn belongs_to(field: &Element, element: &Element) -> bool {
     }
     [&element.name, &element.section, &element.caption]
         .into_iter()
-        .any(|label| overlap(&field.name, label) >= MIN_LABEL_OVERLAP)
+        .any(|label| word_overlap(&field.name, label) >= MIN_LABEL_OVERLAP)
 }

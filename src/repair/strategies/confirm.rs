@@ -4,8 +4,8 @@ use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::Surveyed;
 use crate::diagnostic::quoted;
-use crate::locator::meaning::{dangers_in, says};
-use crate::locator::similarity::overlap;
+use crate::locator::meaning::{dangers_in_text, has_phrase_from};
+use crate::locator::similarity::word_overlap;
 use crate::repair::candidate::{Edit, Operation};
 use crate::skills::{Gesture, Step};
 
@@ -21,7 +21,7 @@ pub struct AcceptDialog;
 #[async_trait::async_trait]
 impl Strategy for AcceptDialog {
     async fn propose(&self, failure: &FailureSnapshot<'_>) -> Option<Vec<Edit>> {
-        let dismissed = failure.execution.page()?.notices().dismissed;
+        let dismissed = failure.execution.page()?.notices().dismissed_dialogs;
 
         let mut edits = Vec::new();
         for (step, observed) in failure.steps.iter().zip(&failure.observed) {
@@ -36,7 +36,7 @@ impl Strategy for AcceptDialog {
             };
 
             let allowed = failure.allowed_dangers(step);
-            if let Some(danger) = dangers_in(question).difference(&allowed).next() {
+            if let Some(danger) = dangers_in_text(question).difference(&allowed).next() {
                 failure.rule_out(format!(
                     "the question {} means \"{danger}\", which the old step did not",
                     quoted(question)
@@ -68,20 +68,22 @@ impl Strategy for ConfirmInPage {
         let last = failure.ineffective_action()?;
         let serves = Some(last.step.origin?);
         let pressed = last.observed.element.as_ref();
-        let pressed_words = pressed.map_or("", |element| element.words());
+        let pressed_words = pressed.map_or("", |element| element.name_or_text());
 
         let buttons: Vec<&Surveyed> = failure
             .buttons()
-            .filter(|item| item.in_layer && !says(item.element.words(), "decline"))
+            .filter(|item| {
+                item.in_overlay && !has_phrase_from(item.element.name_or_text(), "decline")
+            })
             .take(MAX_BUTTONS)
             .collect();
 
         let mut edits = Vec::new();
         for button in buttons {
-            let words = button.element.words();
-            let is_likely = says(words, "agree")
-                || says(words, "onward")
-                || overlap(pressed_words, words) > 0.0;
+            let words = button.element.name_or_text();
+            let is_likely = has_phrase_from(words, "agree")
+                || has_phrase_from(words, "onward")
+                || word_overlap(pressed_words, words) > 0.0;
             let cost = if is_likely {
                 COST_LIKELY_BUTTON
             } else {

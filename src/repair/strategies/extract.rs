@@ -40,7 +40,7 @@ fn add_pattern(
         return None;
     }
 
-    let new = step.step().doing(Action::Read(Read {
+    let new = step.step().with_action(Action::Read(Read {
         pattern: Some(pattern),
         ..read.clone()
     }));

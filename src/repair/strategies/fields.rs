@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::{Element, Surveyed};
-use crate::locator::similarity::{same, words};
+use crate::locator::similarity::{is_same_text, split_words};
 use crate::locator::syntax::Target;
 use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
@@ -52,7 +52,7 @@ impl Strategy for MergeFields {
         let explanation = format!("{names} are now one field, {target}.");
         let fill = failed
             .step()
-            .doing(Action::Fill(target, joined_value(&missing)));
+            .with_action(Action::Fill(target, joined_value(&missing)));
 
         let mut operations = vec![Operation::Replace(origin, fill)];
         for later in &missing[1..] {
@@ -135,7 +135,7 @@ impl Strategy for SplitField {
         for (index, field) in fields.iter().enumerate() {
             let target = failure.target_for(field).await?;
             let value = Template::from_iter([parts[index].clone()]);
-            let step = failed.step().doing(Action::Fill(target, value));
+            let step = failed.step().with_action(Action::Fill(target, value));
 
             let is_last = index + 1 == fields.len();
             if is_last {
@@ -176,12 +176,12 @@ fn new_fields<'a>(failure: &'a FailureSnapshot) -> impl Iterator<Item = &'a Surv
 /// Returns whether a field has the old one's words. A label that only lost its colon still counts.
 fn has_namesake(failure: &FailureSnapshot, old: &Element) -> bool {
     let mut visible = failure.visible();
-    visible.any(|item| item.element.editable && same(&item.element.name, &old.name))
+    visible.any(|item| item.element.editable && is_same_text(&item.element.name, &old.name))
 }
 
 fn share_a_word(first: &Element, second: &Element) -> bool {
     let words_of = |field: &Element| {
-        words(&format!(
+        split_words(&format!(
             "{} {}",
             field.name,
             field.attribute("autocomplete")

@@ -42,7 +42,8 @@ impl Strategy for PressToClick {
                 button.element.brief()
             );
             let cost = COST + COST_PER_LATER_BUTTON * edits.len() as f64;
-            let replacement = Operation::Replace(origin, last.step.step().doing(click.action));
+            let replacement =
+                Operation::Replace(origin, last.step.step().with_action(click.action));
             edits.push(Edit::new(cost, explanation, [replacement]).into_guess());
         }
         Some(edits)
@@ -67,8 +68,10 @@ impl Strategy for ClickToDoubleClick {
         }
 
         let double_click = Action::Point(Gesture::DoubleClick, target.clone());
-        let replacement =
-            Operation::Replace(last.step.origin?, last.step.step().doing(double_click));
+        let replacement = Operation::Replace(
+            last.step.origin?,
+            last.step.step().with_action(double_click),
+        );
         let explanation = format!("{target} now opens on a double click.");
         Some(vec![
             Edit::new(COST, explanation, [replacement]).into_guess(),

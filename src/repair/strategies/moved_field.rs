@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::locator::generator::put_back;
+use crate::locator::generator::parameterize_text;
 use crate::repair::candidate::{Edit, Operation};
 use crate::repair::judge::{Sameness, compare_fields};
 use crate::runner::Fault;
-use crate::runner::pointer::{by_name, leaves, pointed};
+use crate::runner::pointer::{descendants, value_at, with_items_by_value};
 use crate::skills::Action;
 use crate::template::{Template, escape};
 
@@ -39,12 +39,12 @@ impl Strategy for MovedField {
         if !matches!(failure.fault(), Some(Fault::Unreadable(_))) {
             return None;
         }
-        let response = failure.execution.last_reply()?;
+        let response = failure.execution.last_response()?;
 
         let mut missing = Vec::new();
         for (output, old_pointer) in &request.read {
             if let Some(pointer) = failure.text(old_pointer)
-                && pointed(response, &pointer).is_none()
+                && value_at(response, &pointer).is_none()
             {
                 missing.push(MissingField {
                     output,
@@ -71,7 +71,7 @@ impl Strategy for MovedField {
 
             let cost = COST + COST_PER_LATER_CHOICE * choice as f64;
             let explanation = format!("In the reply, {}.", moves.join(", and "));
-            let step = failed.step().doing(Action::Request(new_request));
+            let step = failed.step().with_action(Action::Request(new_request));
             edits.push(Edit::new(
                 cost,
                 explanation,
@@ -89,14 +89,16 @@ fn find_new_pointers(
     response: &Value,
     template: &Template,
 ) -> Vec<Template> {
-    let old_response = failure.old_observation().and_then(|old| old.reply.as_ref());
+    let old_response = failure
+        .old_observation()
+        .and_then(|old| old.response.as_ref());
     let old_pointer = failure.text(template).unwrap_or_default();
-    let old_value = old_response.and_then(|response| pointed(response, &old_pointer));
+    let old_value = old_response.and_then(|response| value_at(response, &old_pointer));
     let keys = keys_in(&old_pointer);
     let is_key = |text: &str| keys.contains(&escape::json_pointer("", text).as_str());
 
     let mut found: Vec<(Sameness, String)> = Vec::new();
-    for (pointer, value) in leaves(response) {
+    for (pointer, value) in descendants(response) {
         let has_same_type = match old_value {
             Some(old_value) => discriminant(old_value) == discriminant(value),
             None => !value.is_object(),
@@ -107,7 +109,7 @@ fn find_new_pointers(
 
         // An item that was picked by its name must be so again, or a neighbour could take its
         // place.
-        let pointer = by_name(response, &pointer, is_key);
+        let pointer = with_items_by_value(response, &pointer, is_key);
         if !keys.iter().all(|key| keys_in(&pointer).contains(key)) {
             continue;
         }
@@ -136,7 +138,7 @@ fn find_new_pointers(
     let values = failure.values_in([template]);
     found
         .iter()
-        .map(|(_, pointer)| put_back(pointer, &values))
+        .map(|(_, pointer)| parameterize_text(pointer, &values))
         .collect()
 }
 

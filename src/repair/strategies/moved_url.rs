@@ -10,13 +10,13 @@ use serde_json::Value;
 use super::snapshot::{FailureSnapshot, LastAction};
 use super::strategy::Strategy;
 use crate::browser::Element;
-use crate::locator::generator::put_back;
-use crate::locator::meaning::dangers_at;
-use crate::locator::similarity::{overlap, path_of, same};
+use crate::locator::generator::parameterize_text;
+use crate::locator::meaning::dangers_in_url;
+use crate::locator::similarity::{is_same_text, without_query, word_overlap};
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::repair::judge::FIRST_ERROR_STATUS;
 use crate::runner::Fault;
-use crate::runner::pointer::leaves;
+use crate::runner::pointer::descendants;
 use crate::skills::{Action, Request};
 use crate::template::{Part, Template};
 
@@ -50,7 +50,7 @@ struct Guess {
 impl Strategy for MovedUrl {
     async fn propose(&self, failure: &FailureSnapshot<'_>) -> Option<Vec<Edit>> {
         let refused_step = match failure.fault() {
-            Some(Fault::BadReply) => failure.failed_step(),
+            Some(Fault::BadResponse) => failure.failed_step(),
             _ => None,
         };
         let step = match refused_step {
@@ -91,7 +91,7 @@ impl Strategy for MovedUrl {
             // With no later step to miss its element, only the page itself can show that it is the
             // same one.
             let is_guess = failure.failed_step().is_none() && matches!(action, Action::Open(_));
-            let replacement = Operation::Replace(step.origin?, step.step().doing(action));
+            let replacement = Operation::Replace(step.origin?, step.step().with_action(action));
             edits.push(Edit {
                 is_guess,
                 ..Edit::new(cost, explanation, [replacement])
@@ -115,7 +115,7 @@ fn safe_and_distinct(
 
     let mut costs = IndexMap::new();
     for Guess { url, cost } in guesses.into_iter().rev() {
-        if dangers_at(&url).is_subset(&allowed_dangers) {
+        if dangers_in_url(&url).is_subset(&allowed_dangers) {
             costs.insert(url, cost);
         }
     }
@@ -141,14 +141,14 @@ struct OldPage<'a> {
 
 impl<'a> OldPage<'a> {
     fn new(url: &'a str, last: LastAction<'a>) -> Self {
-        let path = path_of(url);
+        let path = without_query(url);
         let landed_at = last
             .observed
             .after
             .as_ref()
-            .map_or("", |after| path_of(&after.url));
+            .map_or("", |after| without_query(&after.url));
         let old_end = last.old.and_then(|old| old.after.as_ref());
-        let expected = old_end.map_or(path, |after| path_of(&after.url));
+        let expected = old_end.map_or(path, |after| without_query(&after.url));
 
         // With no baseline, a path with a placeholder cannot be compared with a real one.
         let is_comparable = last.old.is_some() || !path.contains(PLACEHOLDER);
@@ -167,7 +167,7 @@ fn page_guesses(failure: &FailureSnapshot, step: &CandidateStep, url: &Template)
     let Some(last) = failure.last_action() else {
         return Vec::new();
     };
-    let url = url.outline(PLACEHOLDER);
+    let url = url.with_placeholder(PLACEHOLDER);
     let old = OldPage::new(&url, last);
 
     let on_page = failure.page.iter().map(|item| &item.element);
@@ -251,7 +251,7 @@ fn guess_from_other_record(
     // before as many segments of its own.
     let placeholder = old.path.find(PLACEHOLDER)?;
     let tail = &old.path[old.path[..placeholder].rfind('/')?..];
-    let href = path_of(link.attribute("href"));
+    let href = without_query(link.attribute("href"));
     let (prefix_end, _) = href
         .rmatch_indices('/')
         .nth(tail.matches('/').count() - 1)?;
@@ -286,25 +286,26 @@ fn guess_from_similar_link(
     old: &OldPage,
     link: &Element,
 ) -> Option<Guess> {
-    let href = path_of(link.attribute("href"));
-    let words = link.words();
+    let href = without_query(link.attribute("href"));
+    let words = link.name_or_text();
 
     let had_this_name = failure
         .baseline
         .observations()
-        .flat_map(|observation| &observation.company.controls)
+        .flat_map(|observation| &observation.neighbours.controls)
         .any(|control| {
-            control.href.as_deref().map(path_of) == Some(old.path) && same(&control.name, words)
+            control.href.as_deref().map(without_query) == Some(old.path)
+                && is_same_text(&control.name, words)
         });
     let mut similarity = f64::from(had_this_name)
-        .max(overlap(old.path, href))
-        .max(overlap(old.path, words));
+        .max(word_overlap(old.path, href))
+        .max(word_overlap(old.path, words));
 
     let observation = failure.baseline.observation(step.origin);
     if let Some(page) = observation.and_then(|observation| observation.after.as_ref()) {
         similarity = similarity
-            .max(overlap(&page.heading, words))
-            .max(overlap(&page.title, words));
+            .max(word_overlap(&page.heading, words))
+            .max(word_overlap(&page.title, words));
     }
 
     if similarity < MIN_LINK_SIMILARITY {
@@ -319,7 +320,7 @@ fn guess_from_similar_link(
 /// An API has no links but those in its responses: the error itself, and earlier ones.
 fn api_guesses(failure: &FailureSnapshot, url: &Template) -> Vec<Guess> {
     let values = failure.values_in([url]);
-    let old = url.outline(PLACEHOLDER);
+    let old = url.with_placeholder(PLACEHOLDER);
 
     // This is the query or the id that the request adds to its path.
     let suffix_start = old
@@ -329,11 +330,11 @@ fn api_guesses(failure: &FailureSnapshot, url: &Template) -> Vec<Guess> {
     let earlier = failure
         .observed
         .iter()
-        .filter_map(|observed| observed.reply.as_ref());
+        .filter_map(|observed| observed.response.as_ref());
     let mut guesses = Vec::new();
-    for response in failure.execution.last_reply().into_iter().chain(earlier) {
+    for response in failure.execution.last_response().into_iter().chain(earlier) {
         for path in local_urls_in(failure, response) {
-            let mut url = put_back(&path, &values).outline(PLACEHOLDER);
+            let mut url = parameterize_text(&path, &values).with_placeholder(PLACEHOLDER);
 
             // A hint may give the path alone.
             if !url.contains(PLACEHOLDER)
@@ -341,7 +342,7 @@ fn api_guesses(failure: &FailureSnapshot, url: &Template) -> Vec<Guess> {
             {
                 url = format!("{}{}", url.trim_end_matches('/'), &old[start..]);
             }
-            let cost = COST_URL_IN_RESPONSE - overlap(&old, &url);
+            let cost = COST_URL_IN_RESPONSE - word_overlap(&old, &url);
             guesses.push(Guess { url, cost });
         }
     }
@@ -351,7 +352,7 @@ fn api_guesses(failure: &FailureSnapshot, url: &Template) -> Vec<Guess> {
 /// Returns the URLs on the site that any text of a response mentions, without their origin.
 fn local_urls_in(failure: &FailureSnapshot, response: &Value) -> Vec<String> {
     let site = &failure.execution.site;
-    let fields = leaves(response).into_iter().map(|(_, value)| value);
+    let fields = descendants(response).into_iter().map(|(_, value)| value);
     let texts = fields.chain([response]).filter_map(Value::as_str);
 
     let mut urls = Vec::new();
@@ -360,7 +361,7 @@ fn local_urls_in(failure: &FailureSnapshot, response: &Value) -> Vec<String> {
         if (word.starts_with('/') || word.starts_with("http"))
             && let Ok(url) = site.resolve(word)
         {
-            urls.push(site.local(&url));
+            urls.push(site.relative_url(&url));
         }
     }
     urls.retain(|url| url.starts_with('/'));

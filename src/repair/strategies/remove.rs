@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::Element;
-use crate::locator::meaning::says;
-use crate::locator::similarity::path_of;
+use crate::locator::meaning::has_phrase_from;
+use crate::locator::similarity::without_query;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::runner::StepObservation;
 use crate::skills::{Action, Gesture};
@@ -52,7 +52,7 @@ impl Strategy for RemoveSteps {
             let Some(found) = failure.locate(next).await else {
                 continue;
             };
-            let url = failure.execution.here();
+            let url = failure.execution.relative_url();
             if !removed
                 .iter()
                 .all(|step| step.is_obsolete(&url, next, &found.element))
@@ -60,7 +60,7 @@ impl Strategy for RemoveSteps {
                 return None;
             }
 
-            let cost = if step.step().action.acts() {
+            let cost = if step.step().action.interacts() {
                 COST_REMOVE_ACTION
             } else {
                 COST_REMOVE_WAIT
@@ -75,18 +75,23 @@ impl Removed<'_> {
     /// Returns whether the page at `url` is already where this step led in the baseline.
     fn is_obsolete(&self, url: &str, next: &CandidateStep, next_element: &Element) -> bool {
         let old = self.old;
-        let words = old.element.as_ref().map_or("", |element| element.words());
-        let only_dismissed = !old.had_effect() && (says(words, "decline") || says(words, "agree"));
+        let words = old
+            .element
+            .as_ref()
+            .map_or("", |element| element.name_or_text());
+        let only_dismissed = !old.had_effect()
+            && (has_phrase_from(words, "decline") || has_phrase_from(words, "agree"));
 
         let led_here = old.after.as_ref().is_some_and(|after| after.url == url);
-        let has_arrived = led_here && path_of(&old.page) != path_of(url);
+        let has_arrived = led_here && without_query(&old.page) != without_query(url);
 
         // The next element must be one that only this step led to. One that was always there shows
         // nothing.
-        let next_came_forward =
-            next.step().action.acts() && next_element.is_control && !old.had_beside(next_element);
+        let next_came_forward = next.step().action.interacts()
+            && next_element.is_control
+            && !old.had_beside(next_element);
 
-        !self.step.step().action.acts() || only_dismissed || has_arrived || next_came_forward
+        !self.step.step().action.interacts() || only_dismissed || has_arrived || next_came_forward
     }
 }
 

@@ -3,7 +3,7 @@
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::Unready;
-use crate::locator::similarity::path_of;
+use crate::locator::similarity::without_query;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::runner::Fault;
 
@@ -27,7 +27,7 @@ impl Strategy for Reorder {
 
         let old_page = |step: &CandidateStep| {
             let old = failure.baseline.observation(step.origin)?;
-            Some(path_of(&old.page))
+            Some(without_query(&old.page))
         };
         let failed_page = old_page(failed)?;
 

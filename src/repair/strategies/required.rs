@@ -24,7 +24,7 @@ impl Strategy for TickRequired {
         for item in failure.visible() {
             let field = &item.element;
             let is_in_form = field.form.as_ref().is_some_and(|form| form.id == form_id);
-            if !item.refuses_form || !is_in_form {
+            if !item.blocks_form || !is_in_form {
                 continue;
             }
             if field.role != "checkbox" {

@@ -41,7 +41,7 @@ impl Strategy for Reread {
                 "The value `{}` has moved from {} to {}.",
                 old.output, old.target, new.target
             );
-            let step = failed.step().doing(Action::Read(new));
+            let step = failed.step().with_action(Action::Read(new));
             edits.push(Edit::new(
                 cost,
                 explanation,
@@ -128,7 +128,7 @@ async fn keep_in_place(
     let is_near = has_filter(last, Filter::Near);
     if is_near
         && new.pattern.is_none()
-        && let Some(Words::Whole(value)) = last.name.clone()
+        && let Some(Words::Quoted(value)) = last.name.clone()
     {
         *last = Part {
             filters: last.filters.clone(),
@@ -160,7 +160,7 @@ fn picks_members_alike(old: &Read, new: &Read) -> bool {
 async fn reads_whole_list(failure: &FailureSnapshot<'_>, read: &Read, holder: &Holder<'_>) -> bool {
     let execution = failure.execution;
     let handles = execution.find(&read.target).await.unwrap_or_default();
-    let texts = Handle::read(&handles, read.attribute.as_deref()).await;
+    let texts = Handle::read_all(&handles, read.attribute.as_deref()).await;
 
     let extract = |text: String| match &read.pattern {
         Some(pattern) => pattern.extract(&execution.scope, &text).ok()?,

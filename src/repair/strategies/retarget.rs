@@ -6,7 +6,7 @@ use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::{Element, Surveyed, Unready};
 use crate::locator::generator::Use;
-use crate::locator::similarity::{overlap, same};
+use crate::locator::similarity::{is_same_text, word_overlap};
 use crate::locator::syntax::Target;
 use crate::repair::candidate::{Edit, Operation};
 use crate::repair::ranker::Ranked;
@@ -88,7 +88,7 @@ impl Strategy for Retarget {
                 format!("{target} is now {new}.")
             };
             let cost = COST - (ranked.probability + ranked.share) / 2.0;
-            let replacement = Operation::Replace(origin, step.aimed_at(new));
+            let replacement = Operation::Replace(origin, step.with_target(new));
             edits.push(Edit {
                 is_guess,
                 ..Edit::new(cost, explanation, [replacement])
@@ -179,14 +179,15 @@ impl<'a> Matches<'a> {
 }
 
 fn is_named_alike(expected: &Element, element: &Element) -> bool {
-    let words = element.words();
-    let has_same_words = !expected.name.is_empty() && same(&expected.name, words);
-    if has_same_words || overlap(&expected.name, words) > SIMILAR_NAME_OVERLAP {
+    let words = element.name_or_text();
+    let has_same_words = !expected.name.is_empty() && is_same_text(&expected.name, words);
+    if has_same_words || word_overlap(&expected.name, words) > SIMILAR_NAME_OVERLAP {
         return true;
     }
 
     [element.attribute("name"), words].into_iter().any(|name| {
-        !name.is_empty() && (same(&expected.name, name) || same(expected.attribute("id"), name))
+        !name.is_empty()
+            && (is_same_text(&expected.name, name) || is_same_text(expected.attribute("id"), name))
     })
 }
 

@@ -3,7 +3,7 @@
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::{Element, Surveyed};
-use crate::locator::similarity::overlap;
+use crate::locator::similarity::word_overlap;
 use crate::repair::candidate::{CandidateStep, Edit};
 use crate::repair::ranker::suitability::shares_identity;
 use crate::skills::Gesture;
@@ -45,7 +45,7 @@ impl Strategy for Reveal {
         for Opener { item, cost } in openers {
             // What does not say that it opens on a click may open under the pointer, which is the
             // safer thing to try.
-            let gestures: &[Gesture] = if item.opens {
+            let gestures: &[Gesture] = if item.is_opener {
                 &[Gesture::Click]
             } else {
                 &[Gesture::Hover, Gesture::Click]
@@ -90,7 +90,7 @@ fn known_openers<'a>(
 fn blind_openers<'a>(failure: &'a FailureSnapshot, expected: &Element) -> Vec<Opener<'a>> {
     let hint = format!(
         "{} {} {}",
-        expected.words(),
+        expected.name_or_text(),
         expected.caption,
         expected.section
     );
@@ -100,8 +100,9 @@ fn blind_openers<'a>(failure: &'a FailureSnapshot, expected: &Element) -> Vec<Op
     for item in failure.buttons() {
         // Once a menu is open, only its own submenus are tried.
         let is_next_level = depth == 0 || item.element.role == "menuitem";
-        if item.opens && is_next_level {
-            let cost = COST_BLIND_OPENER + depth as f64 - overlap(&hint, item.element.words());
+        if item.is_opener && is_next_level {
+            let cost =
+                COST_BLIND_OPENER + depth as f64 - word_overlap(&hint, item.element.name_or_text());
             openers.push(Opener { item, cost });
         }
     }

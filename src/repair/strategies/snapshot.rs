@@ -10,7 +10,7 @@ use crate::browser::{Element, Surveyed};
 use crate::diagnostic::quoted;
 use crate::locator::generator::{LocatorGenerator, Use};
 use crate::locator::meaning::Dangers;
-use crate::locator::similarity::{same, words};
+use crate::locator::similarity::{is_same_text, split_words};
 use crate::locator::syntax::Target;
 use crate::repair::baseline::{BaselineView, MIN_DISTINCTIVE_LENGTH};
 use crate::repair::candidate::{CandidateStep, Operation};
@@ -81,7 +81,7 @@ impl<'a> FailureSnapshot<'a> {
         stuck: Stuck,
         stalled_edits: usize,
     ) -> Self {
-        let observed = trial.execution.walk().steps;
+        let observed = trial.execution.recording().steps;
         let hints = survey_hints(trial, steps.get(stuck.position));
         let page = survey(trial, &hints).await;
         let front_page = match step_that_opened_error_page(steps, &observed) {
@@ -276,7 +276,8 @@ impl FailureSnapshot<'_> {
         let wraps_control = |element: &Element| {
             let mut controls = suitable.iter().filter(|other| other.element.is_control);
             !element.is_control
-                && controls.any(|other| same(other.element.words(), element.words()))
+                && controls
+                    .any(|other| is_same_text(other.element.name_or_text(), element.name_or_text()))
         };
         let mut candidates = suitable.clone();
         if expected.is_control {
@@ -344,7 +345,7 @@ impl FailureSnapshot<'_> {
             purpose,
             old,
             required: self.values_in_target(old),
-            known_as: old_element.map_or("", |element| element.name.trim_end_matches(':')),
+            old_name: old_element.map_or("", |element| element.name.trim_end_matches(':')),
         }
     }
 
@@ -408,12 +409,12 @@ impl FailureSnapshot<'_> {
 fn survey_hints(trial: &Trial<'_>, failed_step: Option<&CandidateStep>) -> Vec<String> {
     let mut texts: Vec<&str> = Vec::new();
     if let Some(old) = failed_step.and_then(|step| trial.baseline.element(step.origin)) {
-        texts.extend([old.words(), &old.caption]);
+        texts.extend([old.name_or_text(), &old.caption]);
         texts.extend(["href", "name", "id"].map(|name| old.attribute(name)));
     }
     texts.extend(trial.execution.scope.inputs.values().map(String::as_str));
 
-    let all_words = texts.into_iter().flat_map(words);
+    let all_words = texts.into_iter().flat_map(split_words);
     all_words
         .filter(|word| word.len() >= MIN_DISTINCTIVE_LENGTH)
         .collect()
@@ -423,7 +424,7 @@ async fn survey(trial: &Trial<'_>, hints: &[String]) -> Vec<Surveyed> {
     let Some(page) = trial.execution.page() else {
         return Vec::new();
     };
-    page.set_deadline(SURVEY_TIMEOUT);
+    page.set_call_timeout(SURVEY_TIMEOUT);
     page.survey(hints).await.unwrap_or_else(|error| {
         tracing::debug!("the page could not be surveyed: {error}");
         Vec::new()
@@ -436,7 +437,7 @@ fn step_that_opened_error_page<'a>(
     observed: &[StepObservation],
 ) -> Option<&'a CandidateStep> {
     let mut taken = steps.iter().zip(observed);
-    let (step, observed) = taken.rfind(|(step, _)| step.step().action.acts())?;
+    let (step, observed) = taken.rfind(|(step, _)| step.step().action.interacts())?;
 
     let is_unedited_open = !step.changed && matches!(step.step().action, Action::Open(_));
     let got_error = matches!(observed.status, Some(FIRST_ERROR_STATUS..));

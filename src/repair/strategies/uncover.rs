@@ -3,7 +3,7 @@
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::{Element, Surveyed, Unready};
-use crate::locator::meaning::says;
+use crate::locator::meaning::has_phrase_from;
 use crate::repair::candidate::Edit;
 use crate::runner::Fault;
 use crate::skills::{Action, Gesture};
@@ -29,7 +29,7 @@ impl Strategy for Uncover {
 
         let mut buttons: Vec<(&Surveyed, f64)> = Vec::new();
         for item in failure.buttons() {
-            if !item.in_layer || leaves_page(&item.element) {
+            if !item.in_overlay || leaves_page(&item.element) {
                 continue;
             }
             match cost_by_words(&item.element) {
@@ -73,7 +73,7 @@ fn explain(control: &str) -> String {
 fn may_be_behind_modal(failure: &FailureSnapshot) -> bool {
     let had_this_dialog = failure.old_observation().is_some_and(|old| {
         let mut buttons = failure.buttons();
-        buttons.any(|item| item.in_layer && old.had_beside(&item.element))
+        buttons.any(|item| item.in_overlay && old.had_beside(&item.element))
     });
     failure.is_missing() && failure.ineffective_action().is_none() && !had_this_dialog
 }
@@ -85,12 +85,12 @@ fn leaves_page(button: &Element) -> bool {
 
 /// Returns the cost of a button whose words, or lack of them, suggest that it closes a dialog.
 fn cost_by_words(button: &Element) -> Option<f64> {
-    let text = format!("{} {}", button.words(), button.attribute("title"));
+    let text = format!("{} {}", button.name_or_text(), button.attribute("title"));
     let is_icon = !text.contains(char::is_alphanumeric);
 
-    if is_icon || says(text.trim(), "decline") {
+    if is_icon || has_phrase_from(text.trim(), "decline") {
         Some(COST_DECLINE)
-    } else if says(&text, "agree") || says(&text, "onward") {
+    } else if has_phrase_from(&text, "agree") || has_phrase_from(&text, "onward") {
         Some(COST_AGREE)
     } else {
         None

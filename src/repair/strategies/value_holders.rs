@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::snapshot::FailureSnapshot;
 use crate::browser::{Element, Handle, Surveyed};
 use crate::diagnostic::quoted;
-use crate::locator::similarity::{mentions, same};
+use crate::locator::similarity::{is_same_text, mentions};
 use crate::repair::candidate::CandidateStep;
 use crate::repair::judge::{OldRead, Sameness, extract_number};
 use crate::repair::ranker::rank;
@@ -56,7 +56,7 @@ async fn find_by_baseline<'a>(
     };
 
     let handles: Vec<Handle> = failure.visible().map(|item| item.handle.clone()).collect();
-    let texts = Handle::read(&handles, read.attribute.as_deref())
+    let texts = Handle::read_all(&handles, read.attribute.as_deref())
         .await
         .ok()?;
 
@@ -70,7 +70,7 @@ async fn find_by_baseline<'a>(
 
         let compared = value_to_compare(read, old_value, &value);
         let has_same_kind = is_same_kind(old_value, &value);
-        let is_old_label = |text: &String| same(text, &old_element.caption);
+        let is_old_label = |text: &String| is_same_text(text, &old_element.caption);
         let shows_label = is_old_label(&element.text)
             || (pattern.is_none() && element.pieces.iter().any(is_old_label));
 
@@ -222,7 +222,10 @@ fn find_by_label<'a>(
         row_keys.keys().all(is_in_row)
     };
     let is_labelled = |element: &Element| {
-        element.pieces.len() == 1 && labels.iter().any(|label| same(label, &element.caption))
+        element.pieces.len() == 1
+            && labels
+                .iter()
+                .any(|label| is_same_text(label, &element.caption))
     };
 
     let found: Vec<&Surveyed> = failure

@@ -105,7 +105,7 @@ impl<'a> TrialRunner<'a> {
     ) -> Result<Trial<'a>, Rejection> {
         self.ensure_site_is_clean()?;
 
-        let case_count = under_test.skill.contract().every_case().len();
+        let case_count = under_test.skill.contract().all_cases().len();
         if self.trial_count() >= MAX_TRIALS + EXTRA_TRIALS_PER_CASE * case_count {
             return Err(Rejection::TooManyTrials { limit: MAX_TRIALS });
         }

@@ -99,13 +99,13 @@ impl<'a> Trial<'a> {
     ) -> Result<Self, Fault> {
         let started = Instant::now();
         let SkillUnderTest { skill, baseline } = under_test;
-        let case = skill.contract().every_case().swap_remove(case_index);
+        let case = skill.contract().all_cases().swap_remove(case_index);
         let recording = baseline.and_then(|baseline| recording_for(baseline, case_index));
 
         let execution =
             Execution::start(run_context, skill, &case, recording, Chooser::Trial).await?;
         let site_lock = run_context
-            .lock(&execution.site, skill.contract().timeout().0)
+            .lock_site(&execution.site, skill.contract().timeout().0)
             .await?;
 
         let baseline = BaselineView::new(skill, baseline, case_index, &execution.scope);
@@ -230,7 +230,7 @@ impl<'a> Trial<'a> {
         step: &CandidateStep,
         position: usize,
     ) -> Option<TrialOutcome> {
-        let observed = self.execution.walk().steps.pop().unwrap_or_default();
+        let observed = self.execution.recording().steps.pop().unwrap_or_default();
         if observed.skipped {
             return None;
         }
@@ -242,7 +242,7 @@ impl<'a> Trial<'a> {
         };
 
         if let Err(mismatch) = judge.check_reads(step, &observed) {
-            self.execution.take_back();
+            self.execution.forget_last_step();
             let message = format!(
                 "step {} ({}) would read another thing: {mismatch}",
                 step.planned.number,
@@ -290,10 +290,10 @@ impl<'a> Trial<'a> {
 
         let options = StepOptions {
             commit: mode == TrialMode::Commit,
-            patience: timeout,
+            idle_timeout: timeout,
             supervisor: Some(&supervisor),
         };
-        self.execution.take(&step.planned, options).await
+        self.execution.take_step(&step.planned, options).await
     }
 
     /// Returns the shortened timeout of a probe, or `None` for a mode that uses the skill's own.
@@ -329,7 +329,7 @@ impl<'a> Trial<'a> {
 
         let planned = step.map(|step| &step.planned);
         let failure = self.execution.diagnose(&fault, planned).await;
-        self.is_spent |= !fault.may_pass();
+        self.is_spent |= !fault.is_transient();
 
         let message = failure.message;
         match failure.cause {

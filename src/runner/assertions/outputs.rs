@@ -210,9 +210,9 @@ mod tests {
         ] {
             let parsed = Contract::parse(&Source::new("check.yaml", contract)).unwrap();
             let holds = |value: &Value| {
-                let mut scope = Scope::of_settings(std::sync::Arc::default());
+                let mut scope = Scope::for_settings(std::sync::Arc::default());
                 scope.outputs.insert("a".into(), value.clone());
-                judge(&parsed, &parsed.every_case()[0], &scope).is_ok()
+                judge(&parsed, &parsed.all_cases()[0], &scope).is_ok()
             };
 
             assert!(holds(&good), "{contract}");

@@ -91,7 +91,7 @@ impl PageAssertions<'_> {
             && let Some(page) = &self.client.page
             && is_challenge(&page.facts().await?, None)
         {
-            return Err(Fault::BadReply);
+            return Err(Fault::BadResponse);
         }
         Ok(())
     }
@@ -205,7 +205,7 @@ impl PageAssertions<'_> {
         expectation: &Located<Expectation>,
     ) -> Result<String, Diagnostic> {
         let text = self.scope.text(template);
-        text.map_err(|error| self.skill.in_contract(&expectation.span, error))
+        text.map_err(|error| self.skill.locate_in_contract(&expectation.span, error))
     }
 }
 

@@ -18,7 +18,7 @@ pub fn credential_in(step: &Step, element: Option<&Element>, scope: &Scope) -> O
     let templates = templates_outside_headers(&step.action);
     let has_code = templates
         .iter()
-        .flat_map(Template::values)
+        .flat_map(Template::expressions)
         .any(|value| matches!(value, Expr::Totp(_)));
     if has_code {
         return Some(Credential::OneTimeCode);

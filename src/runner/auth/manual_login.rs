@@ -25,7 +25,7 @@ impl Sessions<'_> {
         let mut state = sessions.load(name).await?.unwrap_or_default();
 
         let window = open_window(run_context).await?;
-        window.restore(&state).await?;
+        window.restore_storage_state(&state).await?;
         window.navigate(url).await?;
 
         // A closed window has nothing left to read, so it is read while the person works.
@@ -33,7 +33,7 @@ impl Sessions<'_> {
         loop {
             let is_done = tokio::time::timeout(POLL_INTERVAL, &mut done).await.is_ok();
             let is_over = is_done || window.url().is_none() || window.check_alive().is_err();
-            let _ = window.note_storage(&mut state).await;
+            let _ = window.update_storage_state(&mut state).await;
             if is_over {
                 break;
             }

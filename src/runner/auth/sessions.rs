@@ -32,8 +32,7 @@ pub struct Sessions<'a> {
 
     pub store: &'a Store,
 
-    // RENAME: cipher
-    pub seal: Option<&'a Seal>,
+    pub cipher: Option<&'a Seal>,
 }
 
 /// A session as the store holds it.
@@ -63,7 +62,7 @@ impl Sessions<'_> {
     /// Loads a session. If it is both in the store and in a file, the newer one is used.
     pub async fn load(&self, name: &str) -> Result<Option<StorageState>, Fault> {
         let path = self.path(name)?;
-        if let Some(cipher) = self.seal()?
+        if let Some(cipher) = self.checked_cipher()?
             && let Some(stored) = self.store.value::<Sealed>(name).await?
             && !self.has_file_newer_than(name, stored.saved_at)
         {
@@ -81,7 +80,7 @@ impl Sessions<'_> {
     pub async fn save(&self, name: &str, state: &StorageState) -> Result<(), Fault> {
         let path = self.path(name)?;
         let json = serde_json::to_vec_pretty(state).expect("a storage state is JSON");
-        let Some(cipher) = self.seal()? else {
+        let Some(cipher) = self.checked_cipher()? else {
             write_private(&path, &json).map_err(file_error)?;
             return Ok(());
         };
@@ -137,9 +136,8 @@ impl Sessions<'_> {
     }
 
     /// Moves the session files into the store, if there is a key. Returns how many files are left.
-    // RENAME: move_files_to_store
-    pub async fn seal_files(&self) -> Result<usize, Fault> {
-        if self.seal.is_some() {
+    pub async fn move_files_to_store(&self) -> Result<usize, Fault> {
+        if self.cipher.is_some() {
             for (name, _) in self.files() {
                 let state = self.load(&name).await?.unwrap_or_default();
                 self.save(&name, &state).await?;
@@ -151,15 +149,14 @@ impl Sessions<'_> {
     /// Returns the cipher, if there is a key.
     ///
     /// Fails if a shared store has no key, because a file would be on one machine alone.
-    // RENAME: checked_cipher
-    pub fn seal(&self) -> Result<Option<&Seal>, Diagnostic> {
-        if self.seal.is_none() && self.store.postgres().is_some() {
+    pub fn checked_cipher(&self) -> Result<Option<&Seal>, Diagnostic> {
+        if self.cipher.is_none() && self.store.postgres().is_some() {
             return Err(
                 Diagnostic::new("sessions are encrypted in PostgreSQL, and no key is set")
                     .help(r#"add `session_key: "{{ secret.SESSION_KEY }}"` to skillkeeper.yaml"#),
             );
         }
-        Ok(self.seal)
+        Ok(self.cipher)
     }
 
     fn has_file_newer_than(&self, name: &str, time: Time) -> bool {

@@ -51,7 +51,7 @@ pub async fn fresh_code(store: &Store, secret_name: &str, key: &Secret) -> Resul
         reserved_time.store(time, Ordering::Relaxed);
         Some(Spent { at: time })
     };
-    store.update(&key.stamp(), reserve).await?;
+    store.update(&key.fingerprint(), reserve).await?;
 
     let time = reserved_time.into_inner();
     tokio::time::sleep(Duration::from_secs(time - now)).await;

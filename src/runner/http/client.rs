@@ -37,8 +37,7 @@ pub fn parse_proxy(template: &Template, scope: &Scope) -> Result<Url, Diagnostic
 }
 
 /// Returns an HTTP client that holds no cookies and follows no redirects.
-// RENAME: http_client
-pub fn client(run_context: &RunContext, proxy: Option<&Url>) -> Result<Client, Diagnostic> {
+pub fn http_client(run_context: &RunContext, proxy: Option<&Url>) -> Result<Client, Diagnostic> {
     let ca_file = &run_context.browser.ca_file;
 
     let mut cache = CACHE.lock();

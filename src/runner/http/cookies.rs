@@ -91,7 +91,7 @@ pub fn parse_set_cookie(header: &str, url: &Url) -> Option<Cookie> {
 
 /// Adds a cookie in place of any older version of it.
 pub fn store(cookies: &mut Vec<Cookie>, new: Cookie) {
-    cookies.retain(|old| !old.is_same_as(&new));
+    cookies.retain(|old| !old.has_same_key(&new));
     cookies.push(new);
 }
 

@@ -117,7 +117,7 @@ impl Sender {
         remember_tokens_in_message(&url, text_headers(&headers));
         let mut exchange = Exchange::new(method, url.clone(), Kind::Fetch, self.action);
         exchange.is_page = true;
-        exchange.payload = Payload::of(&body);
+        exchange.payload = Payload::from_text(&body);
         self.log.lock().exchanges.push(exchange);
 
         let mut request = self
@@ -147,7 +147,7 @@ impl Sender {
             url,
             kind: Kind::Fetch,
             is_page: false,
-            from: "",
+            page_url: "",
             after_navigation: false,
             is_to_new_record: false,
         };
@@ -180,7 +180,7 @@ impl Sender {
         remember_tokens_in_message(url, text_headers(response.headers()));
         self.update_latest_exchange(|exchange| {
             let header_names = response.headers().keys().map(HeaderName::as_str);
-            exchange.answer(response.status().as_u16(), header_names);
+            exchange.record_response(response.status().as_u16(), header_names);
             exchange.certificate_expires = certificate_expiry(response);
         });
 
@@ -212,7 +212,7 @@ impl Sender {
             exchange.status = None;
             exchange.failure = Some(reason);
         });
-        Fault::BadReply
+        Fault::BadResponse
     }
 
     fn update_latest_exchange(&self, update: impl FnOnce(&mut Exchange)) {

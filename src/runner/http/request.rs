@@ -66,10 +66,11 @@ fn render_body(
     };
 
     let template = parse_template(text)?;
-    let content_type = declared_type.unwrap_or_else(|| kind_of_text(&template.outline("0")));
+    let content_type =
+        declared_type.unwrap_or_else(|| guess_content_type(&template.with_placeholder("0")));
 
     // A body that is nothing but values is already in its final form.
-    let escape = if template.outline("").is_empty() {
+    let escape = if template.with_placeholder("").is_empty() {
         escape::none
     } else if content_type.contains("json") {
         escape::json_string
@@ -106,8 +107,7 @@ fn parse_template(text: &str) -> Result<Template, Diagnostic> {
 }
 
 /// Guesses the type of a body that has no `Content-Type` header.
-// RENAME: guess_content_type
-pub fn kind_of_text(body: &str) -> &'static str {
+pub fn guess_content_type(body: &str) -> &'static str {
     if body.trim_start().starts_with(['{', '[']) && serde_json::from_str::<Value>(body).is_ok() {
         return JSON;
     }

@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use url::Url;
 
-use super::client::{client, parse_proxy};
+use super::client::{http_client, parse_proxy};
 use super::redirects::{HopLog, Sender};
 use super::request::parse_header;
 use crate::browser::{Cookie, Exchange, Gate};
@@ -50,13 +50,13 @@ impl HttpState {
         let mut proxy = run_context.proxy.clone();
         if let Some(template) = &contract.proxy {
             let url = parse_proxy(template, scope);
-            proxy = Some(url.map_err(|error| skill.in_contract(&template.span, error))?);
+            proxy = Some(url.map_err(|error| skill.locate_in_contract(&template.span, error))?);
         }
 
         let mut headers = Vec::new();
         for (name, template) in &contract.headers {
             let value = render_header(name, template, scope)
-                .map_err(|error| skill.in_contract(&template.span, error))?;
+                .map_err(|error| skill.locate_in_contract(&template.span, error))?;
             headers.push((name.clone(), value));
         }
 
@@ -79,7 +79,7 @@ impl HttpState {
         action: usize,
     ) -> Result<Sender, Diagnostic> {
         Ok(Sender {
-            client: client(run_context, self.proxy.as_ref())?,
+            client: http_client(run_context, self.proxy.as_ref())?,
             site: site.clone(),
             gate: self.gate.clone(),
             headers: self.headers.clone(),

@@ -4,7 +4,7 @@ use super::attempt_result::AttemptResult;
 use super::command::{CommandOptions, run_command};
 use super::freeze::FreezeDetector;
 use super::route::{RouteOptions, RouteProgress, follow_route};
-use crate::clock::{Time, brief};
+use crate::clock::{Time, format_elapsed};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Cause, Verdict};
 use crate::runner::baseline::CaseRecording;
@@ -83,11 +83,11 @@ pub async fn attempt(
     if let Some(freeze) = freeze_detector.finish()
         && let Some(failure) = &mut result.failure
         && failure.cause.verdict() == Verdict::Fail
-        && !failure.cause.turns_us_away()
+        && !failure.cause.risks_lockout()
     {
         let message = format!(
             "this process stood still for {}, so the run says nothing of the site",
-            brief(freeze)
+            format_elapsed(freeze)
         );
         *failure = Failure::with_cause(skill, Cause::Frozen, message);
     }
@@ -132,7 +132,7 @@ async fn execute(
         clean_up(&mut execution, options, &mut result).await;
     }
     result.session_failure = execution.save_session().await.err();
-    result.trace.files = execution.files;
+    result.trace.files = execution.evidence_files;
     Ok(result)
 }
 
@@ -149,7 +149,7 @@ async fn start_execution<'a>(
         Execution::start(run_context, skill, options.case, options.baseline, mode).await?;
 
     let folder = run_context.evidence_folder(options.run_id);
-    execution.keep = Some((folder, options.file_prefix.clone()));
+    execution.evidence_destination = Some((folder, options.file_prefix.clone()));
     if !options.is_check {
         execution.download_coverage = Coverage::Declared;
     }
@@ -180,7 +180,7 @@ async fn take_steps(
     let route = follow_route(execution, &route_options, progress);
     tokio::time::timeout(skill.contract().timeout().0, route)
         .await
-        .unwrap_or(Err(Fault::Overran))
+        .unwrap_or(Err(Fault::RunTimedOut))
 }
 
 /// Returns whether a model should finish a route that broke.
@@ -206,7 +206,7 @@ async fn collect_result(
     failed_step: Option<&Planned>,
 ) -> AttemptResult {
     let mut result = AttemptResult {
-        recording: execution.walk(),
+        recording: execution.recording(),
         outputs: execution.scope.outputs.clone(),
         is_unjudged: execution.is_unjudged,
         ..AttemptResult::default()

@@ -156,9 +156,9 @@ impl CaseRunner<'_> {
             return Ok(None);
         }
 
-        let site = Site::of(skill, &skill.scope(&self.run_context.vault, case)?)?;
+        let site = Site::for_skill(skill, &skill.scope(&self.run_context.vault, case)?)?;
         let timeout = skill.contract().timeout().0;
-        Ok(Some(self.run_context.lock(&site, timeout).await?))
+        Ok(Some(self.run_context.lock_site(&site, timeout).await?))
     }
 
     /// Makes one attempt at the case with this index.

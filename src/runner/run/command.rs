@@ -133,7 +133,7 @@ fn build_command(
         .env("SKILLKEEPER_INPUTS", inputs)
         .env("SKILLKEEPER_RUN_ID", &scope.run_id)
         .env("SKILLKEEPER_COMMIT", if options.commit { "1" } else { "0" });
-    if let Some(site) = Site::of(skill, scope)?.base() {
+    if let Some(site) = Site::for_skill(skill, scope)?.base() {
         command.env("SKILLKEEPER_SITE", site.as_str().trim_end_matches('/'));
     }
     Ok(command)

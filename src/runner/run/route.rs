@@ -46,7 +46,7 @@ pub async fn follow_route(
 
     for (index, planned) in skill.steps.iter().enumerate() {
         progress.step_index = Some(index);
-        if execution.take(planned, step_options).await? == Taken::Previewed {
+        if execution.take_step(planned, step_options).await? == Taken::Previewed {
             progress.step_index = None;
             if is_judged_at_preview {
                 execution.judge(options.case, None).await?;
@@ -60,7 +60,7 @@ pub async fn follow_route(
             // The contract holds, so this step and all later ones are taken for real.
             step_options.commit = true;
             progress.step_index = Some(index);
-            execution.take(planned, step_options).await?;
+            execution.take_step(planned, step_options).await?;
         }
 
         if index == 0 && options.is_check && opens_page_and_then_acts(skill) {
@@ -88,5 +88,5 @@ fn opens_page_and_then_acts(skill: &Skill) -> bool {
     rest.iter()
         .map(|planned| &planned.step)
         .take_while(|step| !step.irreversible || skill.check_commits())
-        .any(|step| step.action.acts() && !step.optional)
+        .any(|step| step.action.interacts() && !step.optional)
 }

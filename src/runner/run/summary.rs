@@ -146,7 +146,7 @@ pub(super) fn summarise(
     };
     Finished {
         run,
-        trace: Scrubbed::without(&run_trace(skill, log), cookies),
+        trace: Scrubbed::also_hiding(&run_trace(skill, log), cookies),
         baseline,
         outputs_for_caller: Scrubbed::outputs(outputs, Coverage::Declared),
     }

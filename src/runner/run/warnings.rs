@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono::TimeDelta;
 
 use super::attempt_result::AttemptResult;
-use crate::clock::{Time, brief};
+use crate::clock::{Time, format_elapsed};
 use crate::outcome::Warning;
 use crate::skills::Skill;
 
@@ -58,7 +58,7 @@ fn slow(skill: &Skill, slowest_case: Duration) -> Option<RunWarning> {
         return None;
     }
 
-    let took = brief(slowest_case);
+    let took = format_elapsed(slowest_case);
     let text = format!("slow: it took {took}, and `slow_after` is {limit}");
     Some(RunWarning::new(Warning::Slow, text))
 }

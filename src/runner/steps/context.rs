@@ -80,7 +80,7 @@ impl StepContext<'_> {
 
     /// Starts a wait with the step's timeouts.
     pub fn start_wait(&self) -> StepWait {
-        StepWait::new(self.timeout, self.options.patience)
+        StepWait::new(self.timeout, self.options.idle_timeout)
     }
 
     /// Returns the elements that a target matches, provided that the page is usable.
@@ -101,16 +101,16 @@ impl StepContext<'_> {
             .filter(|baseline| baseline.step == self.observation.step);
         let known_stamp = baseline.and_then(|baseline| baseline.stamp.as_deref());
 
-        let description: Option<Look> = handle.look(known_stamp).await?;
+        let description: Option<Look> = handle.observe(known_stamp).await?;
         if let Some(description) = description {
             self.observation.element = Some(description.element);
-            self.observation.company = description.company;
+            self.observation.neighbours = description.neighbours;
             self.observation.stamp = description.stamp;
         } else {
             // The stamp is unchanged, so the baseline's description still holds.
             let baseline = baseline.cloned().unwrap_or_default();
             self.observation.element = baseline.element;
-            self.observation.company = baseline.company;
+            self.observation.neighbours = baseline.neighbours;
             self.observation.stamp = baseline.stamp;
         }
 
@@ -168,7 +168,7 @@ impl StepContext<'_> {
 
         let host = field.host().await?;
         if !self.client.site.allows_host(&host) {
-            return Err(Fault::Astray(host));
+            return Err(Fault::HostNotAllowed(host));
         }
         field.mark_secret().await?;
         Ok(())

@@ -40,7 +40,7 @@ pub async fn try_step(context: &mut StepContext<'_>) -> Result<Taken, Fault> {
     }
 
     // A step that only looks is done even in a preview.
-    if action.acts() {
+    if action.interacts() {
         Ok(context.outcome())
     } else {
         Ok(Taken::Done)

@@ -187,7 +187,10 @@ pub async fn upload(
     target: &Target,
     file: &Template,
 ) -> Result<(), Fault> {
-    let file = context.planned.owner.own_file(&context.scope.text(file)?)?;
+    let file = context
+        .planned
+        .owner
+        .resolve_file(&context.scope.text(file)?)?;
 
     let mut query = to_query(target, context.scope)?;
     for part in &mut query {

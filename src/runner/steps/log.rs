@@ -69,7 +69,7 @@ impl StepLog {
         if self.steps_to_skip > 0 {
             self.steps_to_skip -= 1;
         } else if outcome == Taken::Skipped {
-            self.steps_to_skip = planned.leads;
+            self.steps_to_skip = planned.dependent_steps;
         }
 
         self.is_at_preview = outcome == Taken::Previewed;

@@ -23,8 +23,7 @@ pub struct StepOptions<'a> {
 
     /// On a page that has nothing more to load, give up after this long and not at the step's
     /// timeout.
-    // RENAME: idle_timeout
-    pub patience: Option<Duration>,
+    pub idle_timeout: Option<Duration>,
 
     pub supervisor: Option<&'a Supervisor<'a>>,
 }

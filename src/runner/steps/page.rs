@@ -38,7 +38,7 @@ pub async fn go(context: &mut StepContext<'_>, direction: &Direction) -> Result<
         Direction::Reload => 0,
         Direction::Forward => 1,
     };
-    let has_moved = context.page()?.travel(offset).await?;
+    let has_moved = context.page()?.move_in_history(offset).await?;
     if !has_moved {
         let reason = "the tab's history goes no further";
         return Err(Fault::Ineffective(reason.into()));

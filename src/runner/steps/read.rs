@@ -33,7 +33,7 @@ pub async fn read(context: &mut StepContext<'_>, read: &Read) -> Result<(), Faul
         vec![only_match(matches).await?]
     };
 
-    let texts = Handle::read(&handles, read.attribute.as_deref()).await?;
+    let texts = Handle::read_all(&handles, read.attribute.as_deref()).await?;
     let texts: Vec<String> = texts.into_iter().flatten().collect();
     let mut values = Vec::new();
     for text in &texts {

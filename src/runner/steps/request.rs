@@ -7,12 +7,12 @@ use serde_json::Value;
 use super::context::{Clearance, StepContext};
 use crate::diagnostic::quoted;
 use crate::http::is_write;
-use crate::locator::meaning::says;
+use crate::locator::meaning::has_phrase_from;
 use crate::runner::fault::Fault;
 use crate::runner::http::redirects::Response;
 use crate::runner::http::request::build_request;
 use crate::runner::http::response::{parse_body, without_credentials};
-use crate::runner::pointer::pointed;
+use crate::runner::pointer::value_at;
 use crate::secret::is_credential_name;
 use crate::skills::Request;
 use crate::template::escape;
@@ -39,11 +39,11 @@ pub async fn send(context: &mut StepContext<'_>, request: &Request) -> Result<()
     context.client.http.note_response(&body);
     context.observation.status = Some(response.status);
     if response.body.len() <= MAX_OBSERVED_RESPONSE_BYTES && !body.is_string() {
-        context.observation.reply = Some(without_credentials(&body));
+        context.observation.response = Some(without_credentials(&body));
     }
 
     if response.status >= 400 {
-        return Err(Fault::BadReply);
+        return Err(Fault::BadResponse);
     }
     read_outputs(context, request, response.status, &body)
 }
@@ -77,7 +77,7 @@ fn read_outputs(
 ) -> Result<(), Fault> {
     for (name, pointer) in &request.read {
         let pointer = context.scope.render(pointer, escape::json_pointer)?;
-        let Some(value) = pointed(body, &pointer) else {
+        let Some(value) = value_at(body, &pointer) else {
             return Err(Fault::Unreadable(match body {
                 Value::String(text) => format!("the reply is not JSON: {}", quoted(text)),
                 _ => format!("the reply has nothing at {pointer}"),
@@ -108,6 +108,6 @@ fn reads_new_record(request: &Request, status: u16, pointer: &str) -> bool {
     let picks_from_list = pointer
         .split('/')
         .any(|segment| segment.parse::<usize>().is_ok() || segment.contains('='));
-    let is_search = picks_from_list || says(&request.url.outline(""), "search");
+    let is_search = picks_from_list || has_phrase_from(&request.url.with_placeholder(""), "search");
     !is_search
 }

@@ -138,7 +138,7 @@ impl StepRunner<'_> {
     async fn generate_one_time_codes(&mut self, step: &Step) -> Result<(), Fault> {
         let run_context = self.run_context;
         for template in step.action.templates() {
-            for value in template.values() {
+            for value in template.expressions() {
                 let Expr::Totp(name) = value else {
                     continue;
                 };
@@ -177,7 +177,7 @@ impl StepRunner<'_> {
             timeout = timeout.min(SETTLE_TIMEOUT);
         }
 
-        let mut wait = StepWait::new(timeout, options.patience);
+        let mut wait = StepWait::new(timeout, options.idle_timeout);
         let fault = loop {
             let fault = match try_step(&mut self.context(planned, options, observation)).await {
                 Ok(outcome) => return Ok(outcome),
@@ -214,7 +214,7 @@ impl StepRunner<'_> {
         if wait.elapsed() > OPTIONAL_ELEMENT_TIMEOUT {
             return true;
         }
-        let quiet_for = page.quiet_for().await;
+        let quiet_for = page.time_since_change().await;
         quiet_for.is_ok_and(|quiet_for| quiet_for >= MIN_QUIET_TIME)
     }
 
@@ -289,7 +289,7 @@ impl StepRunner<'_> {
         observation: &mut StepObservation,
     ) -> Result<(), Fault> {
         let page = self.client.require_page()?;
-        page.read_replies(Exchange::is_write).await;
+        page.scan_responses(Exchange::is_write).await;
 
         observation.status = page
             .document()
@@ -337,12 +337,12 @@ impl StepRunner<'_> {
 
 /// Returns whether an optional step that ends with this fault is skipped, instead of failing.
 fn allows_skipping(fault: &Fault) -> bool {
-    !fault.is_ours() && !matches!(fault, Fault::Ambiguous { .. } | Fault::Forbidden(_))
+    !fault.is_internal() && !matches!(fault, Fault::Ambiguous { .. } | Fault::Forbidden(_))
 }
 
 /// Returns whether an optional step is a lone, reversible click, which may be taken out of order.
 fn may_dismiss_banner(planned: &Planned) -> bool {
     matches!(planned.step.action, Action::Point(Gesture::Click, _))
-        && planned.leads == 0
+        && planned.dependent_steps == 0
         && !planned.step.irreversible
 }

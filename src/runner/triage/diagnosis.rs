@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::failure::Failure;
 use super::gather::FailureContext;
 use super::rules::{Evidence, triage};
-use crate::clock::brief;
+use crate::clock::format_elapsed;
 use crate::locator::syntax::Words;
 use crate::outcome::Cause;
 use crate::runner::fault::Fault;
@@ -50,7 +50,7 @@ pub async fn diagnose(
             let help = "if the site or this machine is often this slow, raise `step_timeout`";
             failure.report = failure.report.help(help);
         }
-        Fault::Astray(host) => {
+        Fault::HostNotAllowed(host) => {
             let help = format!("if you trust it, add `hosts: [{host}]` to check.yaml");
             failure.report = failure.report.help(help);
         }
@@ -110,8 +110,8 @@ fn describe_fault(
     evidence: &Evidence,
 ) -> String {
     let timeout = match failed_step {
-        Some(planned) => brief(client.timeout_of(&planned.step)),
-        None => brief(client.step_timeout),
+        Some(planned) => format_elapsed(client.timeout_of(&planned.step)),
+        None => format_elapsed(client.step_timeout),
     };
     let page = match evidence.page_status() {
         Some(status @ 400..500) => format!("{} ({status})", client.relative_url()),
@@ -136,7 +136,7 @@ fn closest_control(planned: &Planned, controls: &[String], scope: &Scope) -> Opt
     if part.is_selector() {
         return None;
     }
-    let Some(Words::Whole(name)) = &part.name else {
+    let Some(Words::Quoted(name)) = &part.name else {
         return None;
     };
     let name = scope.text(name).ok()?.to_lowercase();

@@ -92,7 +92,7 @@ impl Failure {
             .filter(|planned| Some(planned.number) == self.step && planned.owner.id == skill.id())
             .filter_map(|planned| planned.step.action.target())
             .flat_map(Target::templates)
-            .flat_map(Template::values)
+            .flat_map(Template::expressions)
             .find_map(|value| match value {
                 Expr::Name(name) => inputs.get_key_value(name),
                 _ => None,
@@ -136,7 +136,7 @@ fn report_and_message(
     // These two faults say little by themselves, so their explanation takes the label's place.
     let explanation = finding.explanation.as_deref();
     let label = match fault {
-        Fault::BadReply | Fault::Loading => explanation.unwrap_or(label),
+        Fault::BadResponse | Fault::Loading => explanation.unwrap_or(label),
         _ => label,
     };
 

@@ -29,7 +29,7 @@ impl FailureContext<'_> {
         fault: &Fault,
         failed_step: Option<&Planned>,
     ) -> Evidence {
-        if fault.is_ours() {
+        if fault.is_internal() {
             return Evidence::default();
         }
 
@@ -51,7 +51,7 @@ impl FailureContext<'_> {
         if evidence.facts.is_none()
             && let Some(page) = &self.client.page
         {
-            evidence.browser_is_dead = !page.browser_answers().await;
+            evidence.browser_is_dead = !page.is_browser_responsive().await;
         }
 
         evidence.credentials = match failed_step {
@@ -95,7 +95,7 @@ impl FailureContext<'_> {
         if !self.client.can_inspect_page_after(fault) {
             return None;
         }
-        page.set_deadline(FAILED_PAGE_TIMEOUT);
+        page.set_call_timeout(FAILED_PAGE_TIMEOUT);
         page.facts().await.ok()
     }
 

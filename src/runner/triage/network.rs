@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::net::TcpStream;
 use url::Url;
 
-use crate::runner::http::client::client;
+use crate::runner::http::client::http_client;
 use crate::runner::run_context::RunContext;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -24,7 +24,7 @@ pub async fn find_network_problem(run_context: &RunContext, proxy: Option<&Url>)
     }
 
     let canary = run_context.canary.as_ref()?;
-    let request = client(run_context, proxy).ok()?.get(canary.clone());
+    let request = http_client(run_context, proxy).ok()?.get(canary.clone());
     match request.timeout(PROBE_TIMEOUT).send().await {
         Ok(response) if !response.status().is_server_error() => None,
         _ => Some(format!("the canary {canary} failed too")),

@@ -105,7 +105,7 @@ pub struct Finding {
 
 /// Returns the cause of a fault.
 pub fn triage(fault: &Fault, evidence: &Evidence) -> Finding {
-    if let Some(cause) = fault.own_cause() {
+    if let Some(cause) = fault.internal_cause() {
         return Finding {
             cause,
             explanation: None,
@@ -121,12 +121,12 @@ pub fn triage(fault: &Fault, evidence: &Evidence) -> Finding {
 
     // With nothing in the evidence to explain it, the fault decides.
     let cause = match fault {
-        Fault::Hung | Fault::Overran | Fault::Loading | Fault::Late => Cause::SiteDown,
+        Fault::Hung | Fault::RunTimedOut | Fault::Loading | Fault::Late => Cause::SiteDown,
         Fault::Unmet { .. } => Cause::WrongResult,
         _ => Cause::Drift,
     };
     let explanation = match fault {
-        Fault::BadReply => evidence.page.as_ref().map(describe_exchange),
+        Fault::BadResponse => evidence.page.as_ref().map(describe_exchange),
         _ => None,
     };
     Finding { cause, explanation }
@@ -209,7 +209,7 @@ fn outage(evidence: &Evidence) -> Option<String> {
 
 fn shows_outage(exchange: &Exchange) -> bool {
     // A page's own timer may always have a quick request in flight.
-    if exchange.is_pending() && (exchange.caused || exchange.lingered()) {
+    if exchange.is_pending() && (exchange.caused_by_action || exchange.is_long_running()) {
         return true;
     }
     match exchange.status {
@@ -303,7 +303,7 @@ mod tests {
         assert_eq!(cause(page(503, "Back soon")), Cause::SiteDown);
 
         let from_timer = Exchange {
-            caused: false,
+            caused_by_action: false,
             ..pending()
         };
         assert_eq!(cause(page_with_request(from_timer)), Cause::Drift);

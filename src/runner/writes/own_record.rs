@@ -30,7 +30,7 @@ impl OwnRecord<'_> {
         let Some(target) = action.target() else {
             return false;
         };
-        if !action.acts() {
+        if !action.interacts() {
             return false;
         }
         target
@@ -75,7 +75,7 @@ impl OwnRecord<'_> {
             Expr::Name(name) => self.actions.new_record_outputs.contains(name),
             _ => false,
         };
-        if template.values().any(is_read_from_record) {
+        if template.expressions().any(is_read_from_record) {
             return true;
         }
 

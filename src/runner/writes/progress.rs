@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::action_log::ActionLog;
 use super::typed_text::carries;
 use crate::browser::{Exchange, Kind};
-use crate::locator::meaning::{dangers_at, is_irreversible, says};
+use crate::locator::meaning::{dangers_in_url, has_phrase_from, is_irreversible};
 use crate::runner::baseline::AcceptedWrite;
 use crate::runner::exchanges::is_call;
 use crate::runner::site_client::SiteClient;
@@ -35,7 +35,7 @@ pub fn accepted_writes(
         is_call(exchange.kind)
             && exchange.is_write()
             && exchange.was_accepted()
-            && exchange.caused
+            && exchange.caused_by_action
             && exchange.action > sign_in
             && (client.site.owns(&exchange.url) || carries(&exchange.payload, run_id))
     });
@@ -147,7 +147,7 @@ pub fn may_have_written_since(client: &SiteClient, actions: &ActionLog, since: u
     }
 
     let may_change_site = |exchange: &Exchange| {
-        let is_from_writer = exchange.caused && writers.contains(&exchange.action);
+        let is_from_writer = exchange.caused_by_action && writers.contains(&exchange.action);
         match exchange.kind {
             Kind::Document | Kind::Fetch => {
                 exchange.is_write() || (is_from_writer && names_a_change(exchange.url.path()))
@@ -162,14 +162,14 @@ pub fn may_have_written_since(client: &SiteClient, actions: &ActionLog, since: u
 
 /// Returns whether a path names a change. Some sites save with a GET, as in `/cart/add?id=7`.
 fn names_a_change(path: &str) -> bool {
-    says(path, "change") || is_irreversible(&dangers_at(path))
+    has_phrase_from(path, "change") || is_irreversible(&dangers_in_url(path))
 }
 
 /// Returns a write of the latest action that the site refused, unless it accepted another.
 pub fn refused_write(client: &SiteClient) -> Option<Exchange> {
     let writes = client.exchanges(|exchange| {
         exchange.action == client.latest_action
-            && exchange.caused
+            && exchange.caused_by_action
             && is_call(exchange.kind)
             && exchange.is_write()
             && client.site.owns(&exchange.url)
@@ -181,5 +181,5 @@ pub fn refused_write(client: &SiteClient) -> Option<Exchange> {
 
     writes
         .into_iter()
-        .find(|write| write.went_wrong() || write.reports_failure)
+        .find(|write| write.has_failed() || write.reports_failure)
 }

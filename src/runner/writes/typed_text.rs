@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::browser::{Exchange, Kind, Payload};
 use crate::diagnostic::text_of;
-use crate::runner::pointer::leaves;
+use crate::runner::pointer::descendants;
 use crate::runner::site_client::SiteClient;
 use crate::skills::Action;
 use crate::template::Scope;
@@ -115,7 +115,7 @@ pub fn carries(payload: &Payload, text: &str) -> bool {
     let Ok(json) = serde_json::from_str::<Value>(body) else {
         return false;
     };
-    let decoded = leaves(&json)
+    let decoded = descendants(&json)
         .into_iter()
         .map(|(_, value)| text_of(value))
         .join(" ");
@@ -163,7 +163,7 @@ mod tests {
         ];
         for (body, expected) in bodies {
             assert_eq!(
-                carries(&Payload::of(body), "Café No. 7"),
+                carries(&Payload::from_text(body), "Café No. 7"),
                 expected,
                 "{body}"
             );
@@ -172,7 +172,7 @@ mod tests {
 
     #[test]
     fn a_short_text_is_not_found_inside_another() {
-        assert!(carries(&Payload::of("count=12"), "12"));
-        assert!(!carries(&Payload::of("at=1712345"), "12"));
+        assert!(carries(&Payload::from_text("count=12"), "12"));
+        assert!(!carries(&Payload::from_text("at=1712345"), "12"));
     }
 }

@@ -122,9 +122,10 @@ impl Jobs<'_> {
         Runs::add(&mut batch, run, &record.trace);
         self.records.commit(batch).await?;
 
-        let was_turned_away = run.cause.is_some_and(Cause::turns_us_away);
+        let was_turned_away = run.cause.is_some_and(Cause::risks_lockout);
         if self.records.has_daemon().await? && !run.committed && !was_turned_away {
-            let request_check = |health: &mut Health| health.requested = Some(clock::now());
+            let request_check =
+                |health: &mut Health| health.check_requested_at = Some(clock::now());
             self.records
                 .health()
                 .upsert(&run.skill, request_check)

@@ -44,8 +44,9 @@ impl CheckResults<'_> {
     /// A crash after that step then cannot lead to a second one.
     pub async fn record_start(&self, id: &str, served: Option<Time>) -> Result<(), StoreError> {
         let mark_served = |health: &mut Health| {
-            health.served = Some(served.or(health.served).unwrap_or_else(clock::now));
-            health.requested = None;
+            health.slot_served_at =
+                Some(served.or(health.slot_served_at).unwrap_or_else(clock::now));
+            health.check_requested_at = None;
         };
         self.records.health().upsert(id, mark_served).await
     }
@@ -63,14 +64,14 @@ impl CheckResults<'_> {
 
         let mut stored_health = self.records.health().stored_of(&run.skill).await?;
         let health = &mut stored_health.value;
-        health.served = served.or(health.served);
-        health.kept += 1;
+        health.slot_served_at = served.or(health.slot_served_at);
+        health.stored_runs += 1;
 
         if !is_superseded(run, health) {
             if let Some(baseline) = &finished.baseline {
                 batch.put(&run.skill, baseline);
             }
-            health.observe(run, &self.workspace.timetable(&run.skill));
+            health.record_run(run, &self.workspace.timetable(&run.skill));
 
             // An error in a check that somebody asked for, such as a secret that is missing from
             // their shell, is no reason for an alert. Nor is any result of a draft.
@@ -98,7 +99,8 @@ impl CheckResults<'_> {
         let revision = stored.as_ref().map_or(0, |stored| stored.revision);
         let before = stored.map(|stored| stored.value);
 
-        let Some(after) = Incident::after(before, &finished.run, &finished.trace.signature) else {
+        let Some(after) = Incident::after_run(before, &finished.run, &finished.trace.signature)
+        else {
             return Ok(None);
         };
         let is_open = after.closed_at.is_none();

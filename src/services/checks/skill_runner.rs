@@ -136,7 +136,7 @@ impl SkillRunner<'_> {
         }
 
         let health = self.records.health().of(skill.id()).await?;
-        Ok(health.troubles == 0)
+        Ok(health.runs_since_pass == 0)
     }
 
     async fn replace_screenshots(&self, passed: &Finished) -> Result<(), StoreError> {

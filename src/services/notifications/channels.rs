@@ -8,7 +8,7 @@ use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
 use crate::health::Event;
 use crate::outcome::new_run_id;
-use crate::runner::{RunContext, client};
+use crate::runner::{RunContext, http_client};
 use crate::workspace::{SettingsFile, Workspace};
 
 const NO_CHANNEL: &str = "alerts/channels.yaml has no `email` and no `webhooks`";
@@ -50,7 +50,7 @@ impl<'a> AlertChannels<'a> {
     /// Returns what sends messages to a channel. A new kind of channel is added here.
     pub fn notifier(&self, channel: &Channel) -> Result<Box<dyn Notifier>, Diagnostic> {
         let scope = self.workspace.scope();
-        match channel.way {
+        match channel.destination {
             Way::Files => Ok(Box::new(MailFolder(self.workspace.state.clone()))),
             Way::Email(email) => {
                 let settings = self.settings()?;
@@ -95,9 +95,9 @@ impl<'a> AlertChannels<'a> {
         let mut messages = Vec::new();
         for channel in self.list()? {
             let part = notification
-                .only(|event, skill| self.workspace.is_subscribed(&channel, event, skill));
+                .filtered(|event, skill| self.workspace.is_subscribed(&channel, event, skill));
             if let Some(part) = part {
-                let message = writer.write(&part, channel.way, id, now);
+                let message = writer.compose(&part, channel.destination, id, now);
                 messages.push((channel, message));
             }
         }
@@ -112,7 +112,7 @@ impl<'a> AlertChannels<'a> {
             is_test: true,
             ..Notification::default()
         };
-        let message = writer.write(&notification, channel.way, &new_run_id(now), now);
+        let message = writer.compose(&notification, channel.destination, &new_run_id(now), now);
 
         self.notifier(channel)?
             .send(&message)
@@ -158,6 +158,6 @@ impl<'a> AlertChannels<'a> {
     /// Returns a client that does not use the sites' proxy, since we must be able to report that
     /// the proxy has failed.
     fn http_client(&self) -> Result<reqwest::Client, Diagnostic> {
-        client(self.run_context, None).map_err(|fault| Diagnostic::new(fault.to_string()))
+        http_client(self.run_context, None).map_err(|fault| Diagnostic::new(fault.to_string()))
     }
 }

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::channels::AlertChannels;
 use super::delivery::Delivery;
 use super::incident_update::UpdateBuilder;
-use crate::alerts::{Notification, OutboxEntry, message_id};
+use crate::alerts::{Notification, OutboxEntry, message_id_header};
 use crate::clock::{self, Time};
 use crate::health::{Incident, News, Notice, WAIT_FOR_REPAIR};
 use crate::outcome::new_run_id;
@@ -45,7 +45,7 @@ struct Timing {
 impl Timing {
     /// Returns whether news from `since` has waited long enough for other news to join it.
     fn has_waited(&self, since: Time) -> bool {
-        clock::has_come(since + self.group_wait, self.now, self.group_wait)
+        clock::is_due(since + self.group_wait, self.now, self.group_wait)
     }
 }
 
@@ -110,7 +110,7 @@ impl Composer<'_> {
             self.write_notices(&mut writes, timing).await?;
 
             for incident in incidents {
-                if incident.value.is_over() {
+                if incident.value.is_settled() {
                     self.records
                         .incidents()
                         .archive(&mut writes.batch, incident);
@@ -152,7 +152,7 @@ impl Composer<'_> {
         for (index, stored) in incidents.iter().enumerate() {
             let incident = &stored.value;
             let Some((kind, since)) =
-                incident.next_news(timing.now, timing.remind_every, timing.wait_for_repair)
+                incident.pending_update(timing.now, timing.remind_every, timing.wait_for_repair)
             else {
                 continue;
             };
@@ -190,15 +190,15 @@ impl Composer<'_> {
         updates.sort_by(|left, right| left.run.skill.cmp(&right.run.skill));
 
         let notification = Notification {
-            stories: updates,
+            updates: updates,
             ..Notification::default()
         };
         let enqueued = self.enqueue(writes, &notification, now).await?;
 
-        let message_id = message_id(&enqueued.id);
+        let message_id = message_id_header(&enqueued.id);
         for (news, dependents) in thread.iter().zip(dependents) {
             let incident = &mut incidents[news.index];
-            incident.value.record_told(
+            incident.value.record_notification(
                 &message_id,
                 enqueued.mail_subject.as_ref(),
                 &dependents,
@@ -236,14 +236,14 @@ impl Composer<'_> {
         self.enqueue(writes, &notification, timing.now).await?;
 
         for mut stored in unsent {
-            stored.value.told = true;
+            stored.value.is_reported = true;
             writes.batch.replace(&stored);
         }
         Ok(())
     }
 
     async fn is_ready(&self, notice: &Notice, timing: Timing) -> Result<bool, StoreError> {
-        if notice.told || !clock::has_come(notice.since, timing.now, MAX_NOTICE_DELAY) {
+        if notice.is_reported || !clock::is_due(notice.since, timing.now, MAX_NOTICE_DELAY) {
             return Ok(false);
         }
         match &notice.skill {
@@ -283,7 +283,7 @@ impl Composer<'_> {
             if message.mail.is_some() {
                 mail_subject = Some(message.subject.clone());
             }
-            OutboxEntry::post(&mut writes.batch, &channel.name, message, &known_channels);
+            OutboxEntry::enqueue(&mut writes.batch, &channel.name, message, &known_channels);
         }
         Ok(Enqueued { id, mail_subject })
     }
@@ -293,7 +293,7 @@ impl Composer<'_> {
         let id = new_run_id(time);
 
         let unsent = self.delivery.unsent().await?;
-        let latest = unsent.iter().map(|entry| &entry.letter.id).max();
+        let latest = unsent.iter().map(|entry| &entry.message.id).max();
         match latest.and_then(|latest| latest.split('-').next()) {
             Some(latest) if latest > id.as_str() => Ok(format!("{latest}-{id}")),
             _ => Ok(id),
@@ -310,7 +310,7 @@ fn group_by_thread(
 ) -> Vec<Vec<IncidentNews>> {
     let mut groups: IndexMap<_, Vec<IncidentNews>> = IndexMap::new();
     for &news in all_news {
-        let earlier_alert = incidents[news.index].value.told.as_ref();
+        let earlier_alert = incidents[news.index].value.notified.as_ref();
         let thread = earlier_alert.map(|alert| &alert.thread);
         let is_recovery = news.kind == News::Recovery;
         groups.entry((is_recovery, thread)).or_default().push(news);

@@ -72,9 +72,11 @@ impl Delivery<'_> {
         let now = clock::now();
         let outbox = self.records.outbox();
         for stored in outbox.all().await? {
-            if stored.value.refused.is_some() && !stored.value.is_abandoned {
+            if stored.value.last_failure.is_some() && !stored.value.is_abandoned {
                 outbox
-                    .modify(&stored.id, |entry| *entry = entry.clone().hurried(now))
+                    .modify(&stored.id, |entry| {
+                        *entry = entry.clone().with_backoff_ended(now)
+                    })
                     .await?;
             }
         }

@@ -46,7 +46,7 @@ pub(super) fn reassign_messages(
         }
 
         let mut replacements = possible_replacements(workspace, entry, &channels);
-        replacements.retain(|(name, _)| !assigned.contains(&(*name, entry.letter.id.clone())));
+        replacements.retain(|(name, _)| !assigned.contains(&(*name, entry.message.id.clone())));
         // An entry of version 0.1.0 does not say which webhooks are new, so it goes to all of them.
         // A copy too many is better than none.
         if !entry.known_channels.is_empty() {
@@ -54,7 +54,7 @@ pub(super) fn reassign_messages(
         }
 
         for &(name, webhook) in &replacements {
-            let mut message = entry.letter.clone();
+            let mut message = entry.message.clone();
             if format_of(name) != format_of(&entry.channel) {
                 message = workspace
                     .writer
@@ -62,7 +62,7 @@ pub(super) fn reassign_messages(
                     .reformat(message, webhook.format());
             }
             assigned.insert((name, message.id.clone()));
-            OutboxEntry::post(&mut batch, name, message, &names);
+            OutboxEntry::enqueue(&mut batch, name, message, &names);
         }
         if !replacements.is_empty() {
             batch.remove(&stored);
@@ -77,11 +77,11 @@ fn possible_replacements<'a>(
     entry: &OutboxEntry,
     channels: &'a [Channel],
 ) -> Vec<(&'a str, &'a Webhook)> {
-    let topics = &entry.letter.topics;
+    let topics = &entry.message.topics;
 
     let mut replacements = Vec::new();
     for channel in channels {
-        let Way::Webhook(webhook) = channel.way else {
+        let Way::Webhook(webhook) = channel.destination else {
             continue;
         };
         let is_new = !entry.known_channels.contains(&channel.name);

@@ -44,7 +44,7 @@ impl UpdateBuilder<'_> {
             .workspace
             .skill(&run.skill)
             .map(|skill| skill.contract().goal.clone());
-        let earlier_alert = incident.told.as_ref();
+        let earlier_alert = incident.notified.as_ref();
         let until = incident.closed_at.unwrap_or(self.now);
 
         Ok(IncidentUpdate {
@@ -69,7 +69,7 @@ impl UpdateBuilder<'_> {
     /// For a recovery, those are the skills that the earlier alerts named.
     fn dependents(&self, incident: &Incident, news: News) -> Vec<String> {
         if news == News::Recovery
-            && let Some(alert) = &incident.told
+            && let Some(alert) = &incident.notified
         {
             return alert.dependents.iter().cloned().collect();
         }

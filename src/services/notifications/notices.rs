@@ -35,7 +35,8 @@ impl Notices<'_> {
             .map(|mistake| mistake.render_plain("error"))
             .unique()
             .join("\n\n");
-        let notice = Notice::new(Event::Files, None, &detail, clock::now()).stamped();
+        let notice =
+            Notice::new(Event::Files, None, &detail, clock::now()).with_detail_as_fingerprint();
         self.records.notices().raise(notice).await
     }
 
@@ -89,7 +90,7 @@ impl Notices<'_> {
                 .and_then(|last| last.message.clone());
             let detail = last_message.unwrap_or_default();
             for (event, applies) in
-                health.concerns(&self.workspace.timetable(&id), watching_since, now)
+                health.notice_conditions(&self.workspace.timetable(&id), watching_since, now)
             {
                 let key = Notice::key(event, Some(&id));
                 let is_raised = raised.contains_key(&key);
@@ -108,9 +109,9 @@ impl Notices<'_> {
     /// says `draft: true`. A contract that was emptied by mistake has that effect.
     fn reason_for_accidental_draft(&self, id: &str, health: &Health) -> Option<&'static str> {
         let skill = self.workspace.skill(id)?;
-        if health.served.is_none() || skill.contract().draft {
+        if health.slot_served_at.is_none() || skill.contract().draft {
             return None;
         }
-        skill.lacks()
+        skill.draft_reason()
     }
 }

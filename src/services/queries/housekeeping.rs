@@ -74,7 +74,7 @@ impl HousekeepingQuery<'_> {
 
         let unsent = self.delivery.unsent().await?;
         for queue in unsent.chunk_by(|left, right| left.channel == right.channel) {
-            if let Some(detail) = OutboxEntry::trouble_of(queue) {
+            if let Some(detail) = OutboxEntry::describe_backlog(queue) {
                 problems.push(WorkspaceProblem {
                     about: queue[0].channel.clone(),
                     detail,
@@ -113,7 +113,7 @@ impl HousekeepingQuery<'_> {
                 continue;
             }
 
-            let state = improvement.offer.as_ref();
+            let state = improvement.proposal_state.as_ref();
             let reason = improvement
                 .result
                 .reason()

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::status::Status;
 use crate::health::State;
-use crate::locator::similarity::words;
+use crate::locator::similarity::split_words;
 use crate::secret::{Scrubbed, scrub};
 use crate::skills::{FrontMatter, Mode, Skill};
 use crate::workspace::Workspace;
@@ -60,7 +60,7 @@ pub fn search_skills(
     let listings = statuses
         .into_iter()
         .map(|status| listing_of(workspace, status));
-    let query_words = words(query);
+    let query_words = split_words(query);
     if query_words.is_empty() {
         return listings.collect();
     }
@@ -118,14 +118,14 @@ fn listing_of(workspace: &Workspace, status: Status) -> SkillListing {
 
 fn description_of(skill: &Skill) -> Option<String> {
     let guide = skill.files.guide.as_ref()?;
-    FrontMatter::of(&guide.text).text("description")
+    FrontMatter::parse(&guide.text).text("description")
 }
 
 /// Scores a query against some texts, each of which comes with its weight.
 fn relevance(query_words: &[String], fields: &[(u32, &str)]) -> Relevance {
     let fields: Vec<(u32, Vec<String>)> = fields
         .iter()
-        .map(|(weight, text)| (*weight, words(text)))
+        .map(|(weight, text)| (*weight, split_words(text)))
         .collect();
 
     let mut relevance = Relevance::default();
@@ -186,7 +186,7 @@ mod tests {
             "a pot",
         ];
 
-        let scores = best_first.map(|text| relevance(&words("Kettle price"), &[(1, text)]));
+        let scores = best_first.map(|text| relevance(&split_words("Kettle price"), &[(1, text)]));
 
         assert!(
             scores.is_sorted_by(|better, worse| better > worse),

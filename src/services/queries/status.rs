@@ -143,7 +143,7 @@ impl StatusQuery<'_> {
 
         let proposed_repair = incident.and_then(Incident::proposal);
         let proposed_improvement =
-            improvement.and_then(|improvement| improvement.offer.as_ref()?.proposal());
+            improvement.and_then(|improvement| improvement.proposal_state.as_ref()?.proposal());
         let goal = self
             .workspace
             .skill(id)

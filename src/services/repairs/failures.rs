@@ -106,7 +106,7 @@ impl Repairs<'_> {
         if let Some(open) = self.records.incidents().open_for(id).await? {
             // A repair is due whenever the failure differs from the one that was last tried.
             let forget_attempt = |incident: &mut Incident| {
-                if let Some(attempt) = &mut incident.tried {
+                if let Some(attempt) = &mut incident.last_attempt {
                     attempt.signature.clear();
                 }
             };
@@ -191,7 +191,8 @@ impl Repairs<'_> {
         incident: &Incident,
         all: &'i [Stored<Incident>],
     ) -> Option<&'i Repair> {
-        let attempted_at = |incident: &Incident| incident.tried.as_ref().map(|attempt| attempt.at);
+        let attempted_at =
+            |incident: &Incident| incident.last_attempt.as_ref().map(|attempt| attempt.at);
 
         all.iter()
             .map(|stored| &stored.value)
@@ -201,7 +202,7 @@ impl Repairs<'_> {
             .filter_map(Incident::repair)
             .find(|repair| {
                 repair.proof.also_proven.contains(&incident.run.skill)
-                    && repair.fits(&self.workspace.root)
+                    && repair.still_applies(&self.workspace.root)
             })
     }
 
@@ -232,7 +233,7 @@ impl Repairs<'_> {
 
         let earlier = incident
             .and_then(Incident::repair)
-            .filter(|repair| repair.fits(&self.workspace.root));
+            .filter(|repair| repair.still_applies(&self.workspace.root));
         let request = RepairRequest {
             case: run.case.unwrap_or(0),
             may_commit: incident.is_none_or(|incident| !incident.has_committed),

@@ -105,7 +105,7 @@ impl Learning<'_> {
         Ok(Change {
             path: skill.files.path_of("check.yaml"),
             before: None,
-            after: contract.text(),
+            after: contract.to_yaml(),
         })
     }
 
@@ -149,14 +149,14 @@ impl Learning<'_> {
         let is_eligible = skill.mode() == Mode::Agent
             && skill.files.route.is_none()
             && !skill.is_draft()
-            && skill.contract().may_heal();
+            && skill.contract().allows_repair();
         if !is_eligible {
             return Ok(false);
         }
 
         let health = self.records.health().of(skill.id()).await?;
         let earlier = self.records.improvements().get(skill.id()).await?;
-        if !Improvement::is_owed(earlier.as_ref(), &health, &skill.hash, clock::now()) {
+        if !Improvement::is_learning_due(earlier.as_ref(), &health, &skill.hash, clock::now()) {
             return Ok(false);
         }
         self.scheduling.may_visit(skill.id(), clock::now()).await

@@ -35,7 +35,7 @@ impl SkillRequests<'_> {
         self.models.new_context()?;
         self.workspace.sketched(id, &sketch)?;
 
-        let text = sketch.text();
+        let text = sketch.to_yaml();
         if *scrub(&text) != text {
             let error = Diagnostic::new("the request holds a secret")
                 .help("for a skill that signs in, use `skillkeeper learn --secret NAME`");
@@ -85,7 +85,7 @@ impl SkillRequests<'_> {
             let detail = format!("It was asked for, and could not be learned: {reason}");
             let mut notice = Notice::new(Event::Improvement, Some(&id), &detail, clock::now());
             // Each request gets its own message, even if an earlier one failed in the same way.
-            notice.stamp = notice.since.to_rfc3339();
+            notice.fingerprint = notice.since.to_rfc3339();
             self.records.notices().raise(notice).await?;
         }
 

@@ -74,7 +74,7 @@ impl Reviews<'_> {
         } in self.records.improvements().all().await?
         {
             if let Some(change) = improvement.result.repair()
-                && let Some(ProposalState::Open(proposal)) = &improvement.offer
+                && let Some(ProposalState::Open(proposal)) = &improvement.proposal_state
                 && let Some(revised) = self.revise(&id, 0, change, proposal).await?
             {
                 self.proposals.record_improvement(&id, revised).await?;
@@ -96,8 +96,8 @@ impl Reviews<'_> {
         let Some(skill) = self.workspace.skill(id) else {
             return Ok(None);
         };
-        let is_current =
-            proposal.kind == ProposalKind::PullRequest && change.fits(&self.workspace.root);
+        let is_current = proposal.kind == ProposalKind::PullRequest
+            && change.still_applies(&self.workspace.root);
         if !is_current || !self.scheduling.may_visit(id, clock::now()).await? {
             return Ok(None);
         }
@@ -120,7 +120,12 @@ impl Reviews<'_> {
         let agent_context = self.models.new_context()?;
         // The review is marked first, so that a crash cannot turn one attempt into many.
         answered_reviews
-            .put(&proposal.location, &AnsweredReview { id: review.id })
+            .put(
+                &proposal.location,
+                &AnsweredReview {
+                    id: review.latest_review_id,
+                },
+            )
             .await?;
 
         let request = RepairRequest {

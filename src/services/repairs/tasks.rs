@@ -42,7 +42,7 @@ impl OneOffTasks<'_> {
         let skill = match save_as {
             Some(id) => self.workspace.sketched(id, sketch)?,
             None => {
-                let files = sketch.over(Files::parse("ask", None, None)?)?;
+                let files = sketch.apply_to(Files::parse("ask", None, None)?)?;
                 Skill::link(&files, &self.workspace.skill_index)?
             }
         };
@@ -63,13 +63,13 @@ impl OneOffTasks<'_> {
         watcher.progress("the doer is at work");
         let may_commit = commits == Commits::Allowed;
         let mut result =
-            agent::run_errand(&agent_context, &run_context, &skill, may_commit, &callable).await;
+            agent::run_task(&agent_context, &run_context, &skill, may_commit, &callable).await;
 
         let mut learned = None;
         if let Some(id) = save_as
             && result.cause.is_none()
         {
-            let steps = std::mem::take(&mut result.deeds);
+            let steps = std::mem::take(&mut result.steps);
             learned = Some(
                 self.learning
                     .create_from_steps(id, sketch, steps, &agent_context, watcher)

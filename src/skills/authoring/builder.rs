@@ -22,8 +22,7 @@ const MIN_REPLACED_PASSWORD_BYTES: usize = 4;
 #[derive(Default)]
 // RENAME: SkillBuilder
 pub struct Transcript {
-    // RENAME: contract
-    pub sketch: Sketch,
+    pub contract: Sketch,
 
     pub steps: Vec<Step>,
 
@@ -56,10 +55,10 @@ impl Transcript {
 
         let site = self.site.get_or_insert_with(|| url.clone());
         if site.host_str() != Some(host) {
-            self.sketch.hosts.insert(host.to_owned());
+            self.contract.hosts.insert(host.to_owned());
         }
-        if self.sketch.site.is_none() {
-            self.sketch.site = Some(url.origin().ascii_serialization());
+        if self.contract.site.is_none() {
+            self.contract.site = Some(url.origin().ascii_serialization());
         }
 
         if let Some(password) = self.password_in(url) {
@@ -80,15 +79,14 @@ impl Transcript {
                 Part::Value(password),
                 Part::Text(url[Position::AfterPassword..].to_owned()),
             ]),
-            None => Template::literal(&self.local(url)),
+            None => Template::literal(&self.relative_url(url)),
         };
         self.steps.push(Action::Open(template).into());
         Ok(())
     }
 
     /// Returns `url` without its credentials, and as only a path if it is on the site.
-    // RENAME: relative_url
-    pub fn local(&self, url: &Url) -> String {
+    pub fn relative_url(&self, url: &Url) -> String {
         let path = &url[Position::BeforePath..];
         let is_on_site = self
             .site
@@ -104,8 +102,7 @@ impl Transcript {
     }
 
     /// Returns `text` with the template of its secret in place of each known password.
-    // RENAME: replace_passwords
-    pub fn conceal(&self, text: &str) -> String {
+    pub fn replace_passwords(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for (name, password) in &self.passwords {
             if password.len() >= MIN_REPLACED_PASSWORD_BYTES {
@@ -117,13 +114,12 @@ impl Transcript {
     }
 
     /// Returns the secret for a password, and declares it if the password is new.
-    // RENAME: add_password
-    pub fn password(&mut self, value: &str) -> Expr {
+    pub fn add_password(&mut self, value: &str) -> Expr {
         if let Some((name, _)) = self.passwords.iter().find(|(_, known)| *known == value) {
             return Expr::Secret(name.clone());
         }
 
-        let name = self.secret("PASSWORD", Some(value));
+        let name = self.add_secret("PASSWORD", Some(value));
         self.passwords.insert(name.clone(), value.to_owned());
         Expr::Secret(name)
     }
@@ -131,69 +127,65 @@ impl Transcript {
     /// Declares one more secret, and returns its name, such as `SHOP_PASSWORD`.
     ///
     /// A secret is named after the site, so that the skills of one site share it.
-    // RENAME: add_secret
-    pub fn secret(&mut self, kind: &str, value: Option<&str>) -> String {
+    pub fn add_secret(&mut self, kind: &str, value: Option<&str>) -> String {
         let stem = secret_name(self.site.as_ref(), kind);
         let name = first_free_name(&stem, |name| self.is_secret_name_taken(name, value));
-        self.sketch.secrets.push(name.clone());
+        self.contract.secrets.push(name.clone());
         name
     }
 
     /// Declares an input that is named after `label`, and returns the expression that refers to it.
-    // RENAME: add_input
-    pub fn input(&mut self, label: &str, value: &str) -> Expr {
-        let name = self.new_name(label);
-        self.sketch.inputs.insert(name.clone(), value.to_owned());
+    pub fn add_input(&mut self, label: &str, value: &str) -> Expr {
+        let name = self.unused_name(label);
+        self.contract.inputs.insert(name.clone(), value.to_owned());
         Expr::Name(name)
     }
 
     /// Returns a name for an input or an output that is made from `label` and is not in use.
-    // RENAME: unused_name
-    pub fn new_name(&self, label: &str) -> String {
+    pub fn unused_name(&self, label: &str) -> String {
         first_free_name(&value_name(label), |name| {
             !template::is_unreserved_name(name)
-                || self.sketch.inputs.contains_key(name)
+                || self.contract.inputs.contains_key(name)
                 || self.has_output(name)
         })
     }
 
     /// Makes the contract expect each output that a check will read. If the contract then expects
     /// any text or output, it is no longer a draft.
-    // RENAME: finish_expectations
-    pub fn settle(&mut self) {
+    pub fn finish_expectations(&mut self) {
         // A check stops before the first irreversible step.
         let checked_steps = self.steps.iter().take_while(|step| !step.irreversible);
-        self.sketch.outputs = checked_steps
+        self.contract.outputs = checked_steps
             .flat_map(|step| step.action.outputs())
             .map(String::from)
             .collect();
 
-        self.sketch.is_settled = !self.sketch.see.is_empty() || !self.sketch.outputs.is_empty();
+        self.contract.is_settled =
+            !self.contract.see.is_empty() || !self.contract.outputs.is_empty();
     }
 
     /// Returns the new skill's `check.yaml` and `route.yaml`.
-    // RENAME: to_files
-    pub fn bundle(&self) -> Bundle {
+    pub fn to_files(&self) -> Bundle {
         let mut files = Bundle::default();
-        files.add("check.yaml", self.sketch.text());
-        files.add("route.yaml", Route::text_of(&self.steps));
+        files.add("check.yaml", self.contract.to_yaml());
+        files.add("route.yaml", Route::text_for_steps(&self.steps));
         files
     }
 
     /// Returns the secret for the password in `url`, and declares it if the password is new.
     fn password_in(&mut self, url: &Url) -> Option<Expr> {
         let decoded = percent_decode_str(url.password()?).decode_utf8_lossy();
-        Some(self.password(&decoded))
+        Some(self.add_password(&decoded))
     }
 
     /// Rewrites the credentials in the contract's `site`, if it has any, to use a secret.
     fn replace_credentials_in_site(&mut self, username: &str, password: Expr) {
-        if let Some(site) = &self.sketch.site
+        if let Some(site) = &self.contract.site
             && let Some((scheme, _)) = site.split_once("://")
             && let Some((_, host_and_path)) = site.rsplit_once('@')
         {
             let password = Template::from(password);
-            self.sketch.site = Some(format!("{scheme}://{username}:{password}@{host_and_path}"));
+            self.contract.site = Some(format!("{scheme}://{username}:{password}@{host_and_path}"));
         }
     }
 
@@ -205,7 +197,10 @@ impl Transcript {
         {
             return true;
         }
-        self.sketch.secrets.iter().any(|declared| declared == name)
+        self.contract
+            .secrets
+            .iter()
+            .any(|declared| declared == name)
     }
 
     fn has_output(&self, name: &str) -> bool {
@@ -233,11 +228,11 @@ mod tests {
         assert!(builder.add_open_step(&new_tab).is_err());
 
         assert_eq!(
-            builder.password("hunter2").to_string(),
+            builder.add_password("hunter2").to_string(),
             "secret.MY_SHOP_PASSWORD"
         );
         assert_eq!(
-            builder.password("other").to_string(),
+            builder.add_password("other").to_string(),
             "secret.MY_SHOP_PASSWORD_2"
         );
 
@@ -248,9 +243,9 @@ mod tests {
             "open: https://www.my-shop.co.uk//c",
         ];
         assert_eq!(steps, wanted);
-        assert_eq!(Vec::from_iter(&builder.sketch.hosts), ["sso.test"]);
+        assert_eq!(Vec::from_iter(&builder.contract.hosts), ["sso.test"]);
 
-        for content in builder.bundle().0.values() {
+        for content in builder.to_files().0.values() {
             assert!(!String::from_utf8_lossy(content).contains("hunter2"));
         }
     }
@@ -259,17 +254,17 @@ mod tests {
     fn a_password_in_the_site_is_a_secret_of_its_own() {
         let site = "https://ada:p%40ss@shop.test/app";
         let mut builder = Transcript::default();
-        Arc::make_mut(&mut builder.vault).suggest("SHOP_PASSWORD", "of another account");
-        builder.sketch.site = Some(site.into());
+        Arc::make_mut(&mut builder.vault).set_default("SHOP_PASSWORD", "of another account");
+        builder.contract.site = Some(site.into());
 
         builder.visit(&site.parse().unwrap());
 
         assert_eq!(
-            builder.sketch.site.as_deref(),
+            builder.contract.site.as_deref(),
             Some("https://ada:{{ secret.SHOP_PASSWORD_2 }}@shop.test/app")
         );
         assert_eq!(
-            builder.conceal("Type p@ss."),
+            builder.replace_passwords("Type p@ss."),
             "Type {{ secret.SHOP_PASSWORD_2 }}."
         );
     }
@@ -286,7 +281,7 @@ mod tests {
             ("_", "_2"),
             ("myVar", "myVar"),
         ] {
-            assert_eq!(builder.input(label, "").to_string(), name);
+            assert_eq!(builder.add_input(label, "").to_string(), name);
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Source};
 use crate::skills::contract::Contract;
 use crate::skills::files::Files;
 use crate::skills::yaml_text::yaml_string;
-use crate::template::{Template, documents};
+use crate::template::{Template, document_environment};
 
 const CONTRACT_TEMPLATE: &str = include_str!("contract_draft.yaml.j2");
 
@@ -68,14 +68,13 @@ pub struct OutputCheck {
 
 impl Sketch {
     /// Returns the text of `check.yaml`.
-    // RENAME: to_yaml
-    pub fn text(&self) -> String {
+    pub fn to_yaml(&self) -> String {
         let schema_text = match &self.schema {
             Some(schema) => serde_saphyr::to_string(schema).expect("JSON is YAML"),
             None => String::new(),
         };
 
-        let mut environment = documents();
+        let mut environment = document_environment();
         environment.add_filter("yaml", |text: &str| yaml_string(text));
         environment.add_filter("literal", |text: &str| Template::literal(text).to_string());
         environment.add_global("schema_text", schema_text);
@@ -85,9 +84,8 @@ impl Sketch {
     }
 
     /// Returns `files` with this as their contract.
-    // RENAME: apply_to
-    pub fn over(&self, files: Files) -> Result<Arc<Files>, Diagnostic> {
-        let source = Source::new(files.path_of("check.yaml"), self.text());
+    pub fn apply_to(&self, files: Files) -> Result<Arc<Files>, Diagnostic> {
+        let source = Source::new(files.path_of("check.yaml"), self.to_yaml());
         let contract = Contract::parse(&source)?;
 
         Ok(Arc::new(Files {
@@ -117,11 +115,11 @@ mod tests {
         };
 
         let no_files = Files::parse("new", None, None).unwrap();
-        let contract = &draft.over(no_files).unwrap().contract;
+        let contract = &draft.apply_to(no_files).unwrap().contract;
         let inputs: Vec<String> = contract
             .inputs
             .values()
-            .map(|value| value.outline(""))
+            .map(|value| value.with_placeholder(""))
             .collect();
 
         assert_eq!(contract.goal, draft.goal);

@@ -140,7 +140,7 @@ impl TryFrom<ExpectationFile> for Expectation {
 }
 
 fn not_blank(text: Template) -> Result<Template, ExpectationError> {
-    if text.outline("x").trim().is_empty() {
+    if text.with_placeholder("x").trim().is_empty() {
         return Err(ExpectationError::EmptyText);
     }
     Ok(text)

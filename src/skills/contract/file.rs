@@ -155,8 +155,7 @@ impl Contract {
     }
 
     /// Returns whether the contract allows its skill to be repaired.
-    // RENAME: allows_repair
-    pub fn may_heal(&self) -> bool {
+    pub fn allows_repair(&self) -> bool {
         self.heal.unwrap_or(true)
     }
 
@@ -169,8 +168,7 @@ impl Contract {
     }
 
     /// Returns the [checked cases](Self::checked_cases), and then the holdouts.
-    // RENAME: all_cases
-    pub fn every_case(&self) -> Vec<Case> {
+    pub fn all_cases(&self) -> Vec<Case> {
         let mut cases = self.checked_cases();
         cases.extend(self.holdout.iter().map(|case| self.complete(case)));
         cases

@@ -26,8 +26,7 @@ impl FrontMatter {
     ///
     /// Each key is parsed by itself, so a value that is not valid YAML, such as a description with
     /// a bare `: `, does not affect the others.
-    // RENAME: parse
-    pub fn of(guide: &str) -> Self {
+    pub fn parse(guide: &str) -> Self {
         let entries = split_entries(guide);
         Self(
             entries
@@ -46,8 +45,7 @@ impl FrontMatter {
     ///
     /// A missing description is made from `goal`. Keys that the format does not know go under
     /// `metadata`.
-    // RENAME: render
-    pub fn written(&self, name: &str, goal: &str) -> String {
+    pub fn render(&self, name: &str, goal: &str) -> String {
         let description = self
             .text("description")
             .unwrap_or_else(|| description_from_goal(goal));
@@ -189,8 +187,8 @@ mod tests {
 
     #[test]
     fn a_description_is_cut_to_the_limit_of_the_format() {
-        let long = FrontMatter::of(&format!("---\ndescription: {}\n---\n", "é".repeat(1025)));
-        let written = FrontMatter::of(&long.written("new", ""))
+        let long = FrontMatter::parse(&format!("---\ndescription: {}\n---\n", "é".repeat(1025)));
+        let written = FrontMatter::parse(&long.render("new", ""))
             .text("description")
             .unwrap();
         assert_eq!(written, format!("{}…", "é".repeat(1023)));
@@ -200,14 +198,14 @@ mod tests {
     fn whatever_was_written_comes_out_in_the_format() {
         let loose = "\u{feff}---\r\nname: Old Name\r\ndescription: Use when: a --- b\r\n  is asked\r\nversion: 1.10\r\n\
             tags:\r\n- a\r\n- b\r\nlicense: MIT\r\nmetadata: {by: ada}\r\n---\r\nBody";
-        let written = FrontMatter::of(loose).written("new", "");
+        let written = FrontMatter::parse(loose).render("new", "");
         let wanted = "---\nname: new\ndescription: \"Use when: a \\x2d\\x2d\\x2d b is asked\"\nlicense: MIT\n\
             metadata:\n  version: \"1.10\"\n  tags: \"a, b\"\n  by: ada\n---\n";
         assert_eq!(written, wanted);
-        assert_eq!(FrontMatter::of(&written).written("new", ""), wanted);
+        assert_eq!(FrontMatter::parse(&written).render("new", ""), wanted);
         assert!(
-            FrontMatter::of("# No head\nkey: value")
-                .written("new", "Count.")
+            FrontMatter::parse("# No head\nkey: value")
+                .render("new", "Count.")
                 .contains("description: Count. Use it")
         );
     }

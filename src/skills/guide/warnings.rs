@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Source};
 ///
 /// These are not errors. Other agents may refuse such a file, but skillkeeper can still follow it.
 pub fn guide_warnings(skill_id: &str, guide: &Arc<Source>) -> Vec<Diagnostic> {
-    let front_matter = FrontMatter::of(&guide.text);
+    let front_matter = FrontMatter::parse(&guide.text);
     let first_line = guide.at(&(guide.body_start()..guide.body_start()));
     let mut warnings = Vec::new();
 

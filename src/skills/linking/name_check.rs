@@ -141,7 +141,10 @@ impl<'a> Defined<'a> {
         }
 
         for template in planned.step.action.templates() {
-            if let Some(variable) = template.values().find(|expr| matches!(expr, Expr::Env(_))) {
+            if let Some(variable) = template
+                .expressions()
+                .find(|expr| matches!(expr, Expr::Env(_)))
+            {
                 let error = place.error(format!("a route cannot read `{variable}`"));
                 return Err(error.help("make it an input in check.yaml, and name the input here"));
             }

@@ -37,14 +37,12 @@ pub struct Planned {
 
     /// How many of the following steps are skipped too if this optional step is. They are the rest
     /// of an optional `use`.
-    // RENAME: dependent_steps
-    pub leads: usize,
+    pub dependent_steps: usize,
 }
 
 impl Planned {
     /// Returns a planned step that is not written in any file.
-    // RENAME: without_file
-    pub fn alone(step: Step, number: usize, owner: &Arc<Files>) -> Self {
+    pub fn without_file(step: Step, number: usize, owner: &Arc<Files>) -> Self {
         Self {
             step,
             number,
@@ -52,7 +50,7 @@ impl Planned {
             index: number - 1,
             place: Source::new("", "").at_start(),
             bindings: None,
-            leads: 0,
+            dependent_steps: 0,
         }
     }
 }
@@ -144,7 +142,7 @@ impl<'a> Expander<'a> {
                 index,
                 place: place.clone(),
                 bindings: frame.bindings.clone(),
-                leads: 0,
+                dependent_steps: 0,
             };
 
             if let Action::Use { skill, inputs } = &parsed.step.action {
@@ -259,6 +257,6 @@ fn inherit_options(steps: &mut [Planned], use_step: &Step) {
         && let Some(deciding) = steps.iter().position(needs_element)
     {
         steps[deciding].step.optional = true;
-        steps[deciding].leads = steps.len() - deciding - 1;
+        steps[deciding].dependent_steps = steps.len() - deciding - 1;
     }
 }

@@ -14,16 +14,14 @@ pub struct Respliced {
     pub step: Step,
 
     /// The index of the old step whose text this one takes over. This is `None` for a new step.
-    // RENAME: old_index
-    pub old: Option<usize>,
+    pub old_index: Option<usize>,
 }
 
 impl Route {
     /// Returns the file's text, edited to have these steps.
     ///
     /// Returns `None` unless that text parses back to exactly these steps and the same cleanup.
-    // RENAME: splice
-    pub fn resplice(&self, steps: &[Respliced]) -> Option<String> {
+    pub fn splice(&self, steps: &[Respliced]) -> Option<String> {
         let text = if keeps_order(self, steps) {
             edit_values(self, steps)?
         } else {
@@ -44,7 +42,7 @@ fn steps_in(list: &[ParsedStep]) -> impl Iterator<Item = &Step> {
 /// Returns whether no step is added, dropped or moved.
 fn keeps_order(route: &Route, steps: &[Respliced]) -> bool {
     let old_indices = (0..route.steps.len()).map(Some);
-    steps.iter().map(|new| new.old).eq(old_indices)
+    steps.iter().map(|new| new.old_index).eq(old_indices)
 }
 
 /// Edits each step where it is. Unlike a [`ListRewriter`], this also works for a list in brackets.
@@ -91,7 +89,7 @@ impl<'a> ListRewriter<'a> {
     fn rewrite(&self) -> Option<String> {
         let mut list = self.comments_of_dropped_steps(0);
         for new in self.new_steps {
-            match new.old {
+            match new.old_index {
                 Some(index) => {
                     list += &self.edited_item(index, &new.step)?;
                     list += &self.comments_of_dropped_steps(index + 1);
@@ -131,7 +129,10 @@ impl<'a> ListRewriter<'a> {
     fn comments_of_dropped_steps(&self, first_index: usize) -> String {
         let mut comments = String::new();
         for index in first_index..self.items.len() {
-            let is_kept = self.new_steps.iter().any(|new| new.old == Some(index));
+            let is_kept = self
+                .new_steps
+                .iter()
+                .any(|new| new.old_index == Some(index));
             if is_kept {
                 break;
             }
@@ -220,9 +221,12 @@ cleanup:
                 Change(index, new) => (step(new), Some(index)),
                 Add(new) => (step(new), None),
             };
-            steps.push(Respliced { step, old });
+            steps.push(Respliced {
+                step,
+                old_index: old,
+            });
         }
-        route.resplice(&steps)
+        route.splice(&steps)
     }
 
     #[test]
@@ -295,15 +299,15 @@ cleanup:
         let mut steps = Vec::new();
         for &index in order {
             steps.push(Respliced {
-                step: route.steps[index].step.aimed_at(target.clone()),
-                old: Some(index),
+                step: route.steps[index].step.with_target(target.clone()),
+                old_index: Some(index),
             });
         }
         steps.push(Respliced {
             step: Action::Point(Gesture::Click, target).into(),
-            old: None,
+            old_index: None,
         });
-        route.resplice(&steps)
+        route.splice(&steps)
     }
 
     proptest! {

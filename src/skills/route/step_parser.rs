@@ -177,7 +177,7 @@ impl ActionParser<'_> {
             // `""` means the whole response. A value that was left out does not.
             let as_written = self.source.text.get(pointer.span.clone());
             let is_whole_response = matches!(as_written, Some("\"\"" | "''"));
-            if !is_whole_response && !pointer.outline("x").starts_with('/') {
+            if !is_whole_response && !pointer.with_placeholder("x").starts_with('/') {
                 let error = place.error("this is not a JSON pointer");
                 return Err(error.help("start it with a slash, as in /items/0/name"));
             }

@@ -7,8 +7,7 @@ use crate::skills::yaml_text::{Quotes, Style, flow_value, scalar};
 
 impl Route {
     /// Returns the text of a new route file that has these steps.
-    // RENAME: text_for_steps
-    pub fn text_of<'a>(steps: impl IntoIterator<Item = &'a Step>) -> String {
+    pub fn text_for_steps<'a>(steps: impl IntoIterator<Item = &'a Step>) -> String {
         let mut text = "steps:\n".to_owned();
         for step in steps {
             text += &list_item(step, "  - ", "\n");

@@ -265,8 +265,7 @@ impl Action {
 
     /// Returns whether one of the action's templates is used only where a secret may go: typed into
     /// a field, or in a request but not as its URL.
-    // RENAME: allows_secret_in
-    pub fn enters(&self, template: &Template) -> bool {
+    pub fn allows_secret_in(&self, template: &Template) -> bool {
         match self {
             Self::Fill(target, value) => {
                 let is_in_target = target.templates().any(|other| other == template);
@@ -279,8 +278,7 @@ impl Action {
     }
 
     /// Returns whether the action does something to the site, and does not only look at it.
-    // RENAME: interacts
-    pub fn acts(&self) -> bool {
+    pub fn interacts(&self) -> bool {
         !matches!(
             self,
             Self::Wait { .. } | Self::Read(_) | Self::Capture { .. } | Self::Use { .. }

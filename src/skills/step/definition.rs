@@ -26,14 +26,12 @@ pub struct Step {
 
 impl Step {
     /// Returns a step with the same options and another action.
-    // RENAME: with_action
-    pub fn doing(&self, action: Action) -> Self {
+    pub fn with_action(&self, action: Action) -> Self {
         Self { action, ..*self }
     }
 
     /// Returns the same step with another target. A step that has no target stays as it is.
-    // RENAME: with_target
-    pub fn aimed_at(&self, target: Target) -> Self {
+    pub fn with_target(&self, target: Target) -> Self {
         let mut step = self.clone();
         if let Some(old_target) = step.action.target_mut() {
             *old_target = target;

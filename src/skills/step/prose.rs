@@ -8,8 +8,7 @@ use crate::locator::syntax::{Part, Target};
 
 impl Step {
     /// Returns the step as an instruction, such as `Click the button "Save".`
-    // RENAME: to_sentence
-    pub fn in_words(&self) -> String {
+    pub fn to_sentence(&self) -> String {
         let mut sentence = instruction(self);
         if self.accept_dialog {
             sentence += ", and accept the dialog";
@@ -99,7 +98,7 @@ fn part_phrase(part: &Part) -> String {
         if filter.looks_inside() {
             text += " that";
         }
-        text += &format!(" {} {matcher}", filter.word());
+        text += &format!(" {} {matcher}", filter.keyword());
     }
     if let Some(nth) = part.nth {
         text += &format!(" (match {nth})");

@@ -16,7 +16,7 @@ use crate::store::backend::{
     Entry, NO_REVISION, Operation, Order, Response, Write, prefix_end, ranges_outside,
 };
 use crate::store::error::StoreError;
-use crate::store::files::{BACKUPS, FileLock, StateDir};
+use crate::store::files::{BACKUPS_FOLDER, FileLock, StateDir};
 
 /// The name of sled's folder in the state folder.
 pub const FOLDER: &str = "store";
@@ -38,7 +38,7 @@ pub struct Database {
 
 /// Takes the lock that goes with having the database open, or returns `None` if it is held.
 pub fn try_lock_database(state: &StateDir) -> io::Result<Option<FileLock>> {
-    FileLock::try_take(&state.lock(LOCK_NAME)?)
+    FileLock::try_take(&state.lock_path(LOCK_NAME)?)
 }
 
 impl Database {
@@ -50,7 +50,7 @@ impl Database {
 
         // An empty store in place of a lost one would go unnoticed, and its backups would replace
         // the good ones.
-        if !state.path().join(FOLDER).exists() && state.path().join(BACKUPS).exists() {
+        if !state.path().join(FOLDER).exists() && state.path().join(BACKUPS_FOLDER).exists() {
             return Err(StoreError::Damaged(".skillkeeper/store is gone".into()));
         }
 
@@ -59,7 +59,7 @@ impl Database {
             Ok(sled) => sled,
             Err(error) => {
                 // If the disk is full, that is the error to report.
-                state.check_room()?;
+                state.ensure_free_space()?;
                 return Err(error);
             }
         };
@@ -120,7 +120,7 @@ impl Database {
 
     fn commit(&self, writes: &[Write]) -> Result<(), StoreError> {
         // After one failed write, sled refuses every other until it is reopened.
-        self.state.check_room()?;
+        self.state.ensure_free_space()?;
 
         let mut batch = sled::Batch::default();
         for write in writes {

@@ -16,7 +16,7 @@ use url::Url;
 
 use super::bucket_settings::BucketSettings;
 use crate::diagnostic::Diagnostic;
-use crate::secret::{Vault, vouch_for};
+use crate::secret::{Vault, allow_signed_links};
 use crate::template::Scope;
 
 const MAX_CONCURRENT_UPLOADS: usize = 4;
@@ -93,8 +93,7 @@ impl Bucket {
     }
 
     /// Returns the names of the files in a folder.
-    // RENAME: list
-    pub async fn names(&self, folder: &str) -> Result<Vec<String>> {
+    pub async fn list(&self, folder: &str) -> Result<Vec<String>> {
         let mut files = self.client.list(Some(&self.path(&[folder])));
 
         let mut names = Vec::new();
@@ -118,8 +117,7 @@ impl Bucket {
     }
 
     /// Returns a signed link to a file. Anyone who has the link can read the file until it expires.
-    // RENAME: signed_link
-    pub async fn link(&self, folder: &str, name: &str) -> Result<String> {
+    pub async fn signed_link(&self, folder: &str, name: &str) -> Result<String> {
         let path = self.path(&[folder, name]);
         let link = self
             .client
@@ -128,7 +126,7 @@ impl Bucket {
 
         // Without this, the scrubber would take the signature for a credential and mask it.
         if let Ok(prefix) = link.join("../") {
-            vouch_for(prefix.as_str());
+            allow_signed_links(prefix.as_str());
         }
         Ok(link.into())
     }

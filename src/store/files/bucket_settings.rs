@@ -42,8 +42,7 @@ pub struct BucketSettings {
 
 impl BucketSettings {
     /// The name of the secret that holds the secret access key.
-    // RENAME: SECRET_NAME
-    pub const SECRET: &str = "AWS_SECRET_ACCESS_KEY";
+    pub const SECRET_NAME: &str = "AWS_SECRET_ACCESS_KEY";
 
     /// Returns the `s3://` URL of the bucket and its prefix.
     pub(super) fn bucket_url(&self, scope: &Scope) -> Result<Url, Diagnostic> {
@@ -104,7 +103,7 @@ impl BucketSettings {
         vault: &Vault,
     ) -> Result<AmazonS3Builder, VaultError> {
         let key_id = vault.variable("AWS_ACCESS_KEY_ID");
-        let secret_key = vault.secret(Self::SECRET);
+        let secret_key = vault.secret(Self::SECRET_NAME);
 
         // Only Amazon's own service knows a machine's role.
         let has_no_key = key_id.is_err() && matches!(secret_key, Err(VaultError::NoSecret(_)));

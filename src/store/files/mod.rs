@@ -10,5 +10,5 @@ mod sweep;
 pub use bucket::{Bucket, media_type};
 pub use bucket_settings::BucketSettings;
 pub use file_lock::FileLock;
-pub use state_dir::{BACKUPS, OWNER_ONLY, StateDir, file_name, write_private};
+pub use state_dir::{BACKUPS_FOLDER, OWNER_ONLY, StateDir, safe_file_name, write_private};
 pub use sweep::Sweep;

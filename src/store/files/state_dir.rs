@@ -11,8 +11,7 @@ use tempfile::NamedTempFile;
 use crate::store::error::StoreError;
 
 /// The name of the folder that holds the daemon's own backups.
-// RENAME: BACKUPS_FOLDER
-pub const BACKUPS: &str = "backups";
+pub const BACKUPS_FOLDER: &str = "backups";
 
 /// The permissions of a folder that only its owner can use.
 pub const OWNER_ONLY: u32 = 0o700;
@@ -77,8 +76,7 @@ impl StateDir {
     }
 
     /// Fails if the folder's disk is too full to record anything safely.
-    // RENAME: ensure_free_space
-    pub fn check_room(&self) -> Result<(), StoreError> {
+    pub fn ensure_free_space(&self) -> Result<(), StoreError> {
         if let Some(free) = self.free_space()
             && free < MIN_FREE_SPACE
         {
@@ -88,9 +86,8 @@ impl StateDir {
     }
 
     /// Returns the path of the file for the lock called `name`. It does not take the lock.
-    // RENAME: lock_path
-    pub fn lock(&self, name: &str) -> io::Result<PathBuf> {
-        Ok(self.folder("locks")?.join(file_name(name)))
+    pub fn lock_path(&self, name: &str) -> io::Result<PathBuf> {
+        Ok(self.folder("locks")?.join(safe_file_name(name)))
     }
 
     /// Returns what is in one of the folders inside. Anything that cannot be read is left out.
@@ -111,8 +108,7 @@ impl StateDir {
 }
 
 /// Turns text from outside into a file name that is not hidden and cannot leave its folder.
-// RENAME: safe_file_name
-pub fn file_name(text: &str) -> String {
+pub fn safe_file_name(text: &str) -> String {
     let is_unsafe = |character: char| !character.is_alphanumeric() && !"-_.".contains(character);
     let mut name = text.trim_start_matches('.').replace(is_unsafe, "_");
     if name.is_empty() {

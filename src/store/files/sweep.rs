@@ -19,12 +19,10 @@ pub struct Sweep {
     pub before: String,
 
     /// The oldest of the other items are removed too, until all that is left fits in this size.
-    // RENAME: max_size
-    pub size: ByteSize,
+    pub max_size: ByteSize,
 
     /// The ids of the items that are never removed.
-    // RENAME: protected
-    pub spared: HashSet<String>,
+    pub protected: HashSet<String>,
 }
 
 /// A file or a folder that is kept or removed as a whole.
@@ -56,10 +54,10 @@ impl Sweep {
 
         let mut selected = Vec::new();
         for item in items {
-            if self.spared.contains(&item.id) {
+            if self.protected.contains(&item.id) {
                 continue;
             }
-            if item.id < self.before || total_size > self.size.0 {
+            if item.id < self.before || total_size > self.max_size.0 {
                 total_size -= item.size;
                 selected.push(item);
             }
@@ -106,8 +104,8 @@ mod tests {
         });
         let sweep = Sweep {
             before: before.into(),
-            size: ByteSize(max_size),
-            spared: ["b".to_owned()].into(),
+            max_size: ByteSize(max_size),
+            protected: ["b".to_owned()].into(),
         };
 
         let selected = sweep.select_for_removal(items.into());

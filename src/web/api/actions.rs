@@ -143,6 +143,6 @@ pub async fn press_demo_button(
     let Some(demo) = &app.demo else {
         return Err(Problem::not_found("lever", &name));
     };
-    demo.pull(&name, &app.services()).await?;
+    demo.press(&name, &app.services()).await?;
     Ok(Json(json!({"lever": name})))
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use minijinja::{Environment, Value};
 
 use super::markdown::to_safe_html;
-use crate::clock::{Time, brief};
+use crate::clock::{Time, format_elapsed};
 use crate::outcome::Cause;
 use crate::template::escape;
 
@@ -20,7 +20,7 @@ pub fn register(templates: &mut Environment) {
 
 /// Formats a number of milliseconds.
 fn duration(milliseconds: u64) -> String {
-    brief(Duration::from_millis(milliseconds))
+    format_elapsed(Duration::from_millis(milliseconds))
 }
 
 /// Formats the time between two timestamps. It is empty if one is invalid, or `end` is earlier.
@@ -29,7 +29,7 @@ fn duration_until(start: &str, end: &str) -> String {
         && let Ok(end) = end.parse::<Time>()
         && let Ok(elapsed) = (end - start).to_std()
     {
-        return brief(elapsed);
+        return format_elapsed(elapsed);
     }
     String::new()
 }

@@ -43,8 +43,8 @@ impl Layout {
         });
 
         if let Some(demo) = &self.app.demo {
-            let buttons = demo.levers(&services).await?;
-            let site_url = demo.address();
+            let buttons = demo.buttons(&services).await?;
+            let site_url = demo.site_url();
             values["demo"] = json!({"site_url": site_url, "buttons": buttons});
         }
 

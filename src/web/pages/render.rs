@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::filters;
 use crate::secret::Scrubbed;
-use crate::template::documents;
+use crate::template::document_environment;
 use crate::web::problem::Problem;
 
 static TEMPLATE_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/web/pages/templates");
@@ -26,7 +26,7 @@ pub fn render(template_name: &str, values: &Value) -> Result<String, Problem> {
 }
 
 fn load_templates() -> Environment<'static> {
-    let mut templates = documents();
+    let mut templates = document_environment();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
     filters::register(&mut templates);
 

@@ -39,8 +39,7 @@ pub enum Payload {
 
 impl Payload {
     /// Returns the payload for a body whose text is known.
-    // RENAME: from_text
-    pub fn of(text: &str) -> Self {
+    pub fn from_text(text: &str) -> Self {
         match text.len() {
             0 => Self::Empty,
             1..=MAX_PAYLOAD_BYTES => Self::Text(text.into()),
@@ -50,7 +49,7 @@ impl Payload {
 
     pub(super) fn from_request(request: &Request) -> Self {
         match &request.post_data {
-            Some(text) => Self::of(text),
+            Some(text) => Self::from_text(text),
             None if request.has_post_data == Some(true) => Self::Unknown,
             None => Self::Empty,
         }
@@ -81,8 +80,7 @@ pub struct Exchange {
     pub action: usize,
 
     /// Whether the action started the request, as opposed to a timer in the page.
-    // RENAME: caused_by_action
-    pub caused: bool,
+    pub caused_by_action: bool,
 
     pub status: Option<u16>,
 
@@ -104,8 +102,7 @@ pub struct Exchange {
     pub started: Instant,
 
     /// When the browser last reported anything about the request.
-    // RENAME: last_activity
-    pub last_heard: Instant,
+    pub last_activity: Instant,
 }
 
 impl Exchange {
@@ -119,7 +116,7 @@ impl Exchange {
             kind,
             is_page: false,
             action,
-            caused: true,
+            caused_by_action: true,
             status: None,
             failure: None,
             is_challenge: false,
@@ -127,7 +124,7 @@ impl Exchange {
             certificate_expires: None,
             ended: false,
             started: now,
-            last_heard: now,
+            last_activity: now,
         }
     }
 
@@ -135,18 +132,17 @@ impl Exchange {
     pub fn is_pending(&self) -> bool {
         let has_unread_body = self.kind == Kind::Fetch
             && self.status.is_some()
-            && self.last_heard.elapsed() > UNREAD_BODY_TIMEOUT;
+            && self.last_activity.elapsed() > UNREAD_BODY_TIMEOUT;
         !self.ended && !has_unread_body
     }
 
     /// Returns whether the request has stayed open for long without completing, as a long poll
     /// does. A quick request that a navigation cut off does not count.
-    // RENAME: is_long_running
-    pub fn lingered(&self) -> bool {
+    pub fn is_long_running(&self) -> bool {
         if self.is_pending() {
             return self.started.elapsed() > LONG_REQUEST;
         }
-        self.status.is_none() && self.last_heard - self.started > LONG_REQUEST
+        self.status.is_none() && self.last_activity - self.started > LONG_REQUEST
     }
 
     /// Returns whether the method is one that may change something on the server.
@@ -162,8 +158,7 @@ impl Exchange {
     }
 
     /// Returns whether the request met a network error or got an error status.
-    // RENAME: has_failed
-    pub fn went_wrong(&self) -> bool {
+    pub fn has_failed(&self) -> bool {
         self.failure.is_some()
             || self
                 .status
@@ -171,16 +166,19 @@ impl Exchange {
     }
 
     /// Records the status and the headers of the response.
-    // RENAME: record_response
-    pub fn answer<'a>(&mut self, status: u16, mut header_names: impl Iterator<Item = &'a str>) {
+    pub fn record_response<'a>(
+        &mut self,
+        status: u16,
+        mut header_names: impl Iterator<Item = &'a str>,
+    ) {
         self.status = Some(status);
         self.is_challenge = header_names.any(is_challenge_header);
-        self.last_heard = Instant::now();
+        self.last_activity = Instant::now();
     }
 
     pub(super) fn mark_ended(&mut self) {
         self.ended = true;
-        self.last_heard = Instant::now();
+        self.last_activity = Instant::now();
     }
 }
 

@@ -22,8 +22,7 @@ pub struct Outgoing<'a> {
     pub is_page: bool,
 
     /// The URL of the page that the request comes from.
-    // RENAME: page_url
-    pub from: &'a str,
+    pub page_url: &'a str,
 
     /// Whether the page has been replaced since the last action began. If so, the new page sends
     /// this request by itself.

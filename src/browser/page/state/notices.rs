@@ -19,8 +19,7 @@ pub struct Notices {
     pub exceptions: Vec<Notice>,
 
     /// The questions of the dialogs that we answered with no.
-    // RENAME: dismissed_dialogs
-    pub dismissed: Vec<Notice>,
+    pub dismissed_dialogs: Vec<Notice>,
 }
 
 impl Notices {
@@ -33,7 +32,7 @@ impl Notices {
     }
 
     pub(in crate::browser) fn add_dismissed_dialog(&mut self, action: usize, question: &str) {
-        add(&mut self.dismissed, action, question);
+        add(&mut self.dismissed_dialogs, action, question);
     }
 }
 

@@ -81,7 +81,9 @@ impl Traffic {
         let mut inherited_cause = None;
         if let Some(redirect) = &sent.redirect_response {
             self.on_response(&sent.request_id, redirect);
-            inherited_cause = self.end(&sent.request_id).map(|exchange| exchange.caused);
+            inherited_cause = self
+                .end(&sent.request_id)
+                .map(|exchange| exchange.caused_by_action);
         }
 
         let Some(url) = Url::parse(&sent.request.url).ok().filter(is_web) else {
@@ -110,7 +112,8 @@ impl Traffic {
         let kind = sent.kind.unwrap_or(Kind::Other);
         let mut exchange = Exchange::new(&sent.request.method, url, kind, self.action);
         exchange.is_page = is_page;
-        exchange.caused = inherited_cause.unwrap_or(self.is_acting || is_follow_up || is_page);
+        exchange.caused_by_action =
+            inherited_cause.unwrap_or(self.is_acting || is_follow_up || is_page);
         exchange.payload = Payload::from_request(&sent.request);
         self.exchanges.push(exchange);
     }
@@ -118,7 +121,7 @@ impl Traffic {
     pub fn on_socket_message(&mut self, text: &str) {
         let message = SocketMessage {
             action: self.action,
-            payload: Payload::of(text),
+            payload: Payload::from_text(text),
         };
         push_recent(&mut self.socket_messages, message, MAX_SOCKET_MESSAGES);
     }
@@ -128,7 +131,7 @@ impl Traffic {
             return;
         };
         let exchange = &mut self.exchanges[index];
-        exchange.answer(response.status, response.headers.keys().map(String::as_str));
+        exchange.record_response(response.status, response.headers.keys().map(String::as_str));
         remember_tokens_in_message(&exchange.url, header_pairs(&response.headers));
 
         let certificate = response.security_details.as_ref();
@@ -138,7 +141,7 @@ impl Traffic {
 
     pub fn on_data(&mut self, request_id: &str) {
         if let Some(index) = self.index_of_open(request_id) {
-            self.exchanges[index].last_heard = Instant::now();
+            self.exchanges[index].last_activity = Instant::now();
         }
     }
 
@@ -208,7 +211,7 @@ impl Traffic {
         let exchange = &mut self.exchanges[open.index];
         exchange.mark_ended();
 
-        if exchange.caused && matches!(exchange.kind, Kind::Fetch | Kind::Script) {
+        if exchange.caused_by_action && matches!(exchange.kind, Kind::Fetch | Kind::Script) {
             self.last_caused_end = Some(Instant::now());
         }
         Some(exchange)

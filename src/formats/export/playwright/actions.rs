@@ -6,7 +6,7 @@ use super::expressions::{Escape, ExpressionWriter};
 use super::javascript::{member, object, quote};
 use super::locators::{self, ONLY_VISIBLE};
 use crate::locator::syntax::Target;
-use crate::runner::kind_of_text;
+use crate::runner::guess_content_type;
 use crate::skills::{Action, Direction, FileKind, Gesture, Planned, Read, Request, Step};
 use crate::template::Template;
 
@@ -160,7 +160,7 @@ fn request_options(writer: &mut ExpressionWriter, request: &Request) -> String {
             let content_type = match declared_content_type(request) {
                 Some(declared) => declared,
                 None => {
-                    let guessed = kind_of_text(&template.outline("0"));
+                    let guessed = guess_content_type(&template.with_placeholder("0"));
                     headers.push(("content-type".to_owned(), quote(guessed)));
                     guessed.to_owned()
                 }
@@ -190,7 +190,7 @@ fn declared_content_type(request: &Request) -> Option<String> {
 /// Returns how to escape the values in a body that is written as text.
 fn body_escape(body: &Template, content_type: &str) -> Escape {
     // A body with no text of its own is a whole document that came from elsewhere.
-    if body.outline("").is_empty() {
+    if body.with_placeholder("").is_empty() {
         Escape::None
     } else if content_type.contains("json") {
         Escape::Json

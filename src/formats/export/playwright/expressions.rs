@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::javascript::{escape_for_template_literal, member, object, quote};
-use crate::template::{Bindings, Expr, Part, Template, named_offset};
+use crate::template::{Bindings, Expr, Part, Template, days_from_today};
 
 /// The letters after `%` in a date's format that the helper `formatDate` knows.
 const SUPPORTED_DATE_SPECIFIERS: &str = "YymdBbAa";
@@ -60,7 +60,7 @@ impl ExpressionWriter<'_> {
     /// Returns an expression for a string, with the template's values escaped.
     pub fn escaped(&mut self, template: &Template, escape: Escape) -> String {
         if template.is_literal() {
-            return quote(&template.outline(""));
+            return quote(&template.with_placeholder(""));
         }
 
         let mut content = String::new();
@@ -120,7 +120,7 @@ impl ExpressionWriter<'_> {
             return member("outputs", name);
         }
         if !self.inputs.contains(name)
-            && let Some(days) = named_offset(name)
+            && let Some(days) = days_from_today(name)
         {
             return format!("inDays({days})");
         }

@@ -12,7 +12,7 @@ use super::steps::StepWriter;
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::formats::export::exported::{Export, goal_or_id};
 use crate::skills::{Action, Case, Contract, Expectation, Mode, Planned, Skill};
-use crate::template::{Expr, documents};
+use crate::template::{Expr, document_environment};
 
 /// Returns the source of a Playwright test that follows the skill's route and checks its contract.
 pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
@@ -86,7 +86,7 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
         "watches_typing": watches_typing,
         "tests": tests,
     });
-    let code = documents()
+    let code = document_environment()
         .render_str(include_str!("test.js.j2"), Serde(&context))
         .expect("the built-in template renders");
     Ok(Export {
@@ -107,7 +107,10 @@ fn test_options(writer: &mut ExpressionWriter, contract: &Contract) -> Vec<(&'st
     let mut options = Vec::new();
     if let Some(site) = contract.site.as_deref() {
         // The options are set once for the whole file, where no case's inputs exist.
-        if site.values().any(|value| matches!(value, Expr::Name(_))) {
+        if site
+            .expressions()
+            .any(|value| matches!(value, Expr::Name(_)))
+        {
             writer.leave_out("`site`, which names an input: set `baseURL`");
         } else {
             options.push((

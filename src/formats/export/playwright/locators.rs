@@ -96,7 +96,7 @@ fn apply_filter(
 /// Returns an expression that matches a text only if all of it is `words`, or a pattern fits it.
 fn whole_match(writer: &mut ExpressionWriter, words: &Words) -> String {
     match words {
-        Words::Whole(text) => format!("whole({})", writer.text(text)),
+        Words::Quoted(text) => format!("whole({})", writer.text(text)),
         Words::Pattern { .. } => partial_match(writer, words),
     }
 }
@@ -104,7 +104,7 @@ fn whole_match(writer: &mut ExpressionWriter, words: &Words) -> String {
 /// Returns an expression that matches a text that has `words` anywhere in it.
 fn partial_match(writer: &mut ExpressionWriter, words: &Words) -> String {
     match words {
-        Words::Whole(text) => writer.text(text),
+        Words::Quoted(text) => writer.text(text),
         Words::Pattern {
             source,
             ignore_case: false,

@@ -46,7 +46,8 @@ impl StepWriter {
                 break;
             }
 
-            let (dependents, rest) = following.split_at(planned.leads.min(following.len()));
+            let (dependents, rest) =
+                following.split_at(planned.dependent_steps.min(following.len()));
             lines.extend(self.write_group(writer, planned, dependents));
             if dependents.iter().any(|dependent| self.stops_at(dependent)) {
                 break;
@@ -65,7 +66,7 @@ impl StepWriter {
     ) -> Vec<String> {
         let step = &planned.step;
         let mut lines = Vec::new();
-        if step.action.acts() {
+        if step.action.interacts() {
             if self.has_dialog_listener {
                 lines.push(STOP_ACCEPTING_DIALOGS.to_owned());
             }

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, one_line};
 use crate::formats::import::imported::{Import, Skipped};
 use crate::formats::import::irreversible;
 use crate::formats::import::steps::{SkipReason, press, set_viewport, timeout_from_millis};
-use crate::locator::meaning::{dangers_at, is_irreversible, names_a_password};
+use crate::locator::meaning::{dangers_in_url, is_irreversible, names_a_password};
 use crate::skills::{Action, Gesture, Step, Transcript, slug};
 use crate::template::Template;
 
@@ -37,7 +37,7 @@ pub fn import(flow: &Flow, file_stem: &str) -> Result<Import, Diagnostic> {
     } else {
         &flow.title
     };
-    transcript.sketch.goal = title.to_owned();
+    transcript.contract.goal = title.to_owned();
     Ok(Import::from_transcript(slug(title), &transcript, skipped))
 }
 
@@ -109,7 +109,7 @@ impl Converter {
         let is_password =
             !recorded.value.is_empty() && recorded.element_selectors().any(names_a_password);
         let value = if is_password {
-            self.transcript.password(&recorded.value).into()
+            self.transcript.add_password(&recorded.value).into()
         } else {
             Template::literal(&recorded.value)
         };
@@ -126,9 +126,9 @@ impl Converter {
             // After a further action, the page may no longer be at the URL that was expected.
             if transcript.steps[first_new_step..]
                 .iter()
-                .any(|step| step.action.acts())
+                .any(|step| step.action.interacts())
             {
-                transcript.sketch.url = None;
+                transcript.contract.url = None;
             }
             return;
         };
@@ -137,14 +137,14 @@ impl Converter {
         // A key press has no name to judge it by, only where its form led.
         if let [step] = &mut transcript.steps[first_new_step..]
             && matches!(step.action, Action::Press(_))
-            && is_irreversible(&dangers_at(url.path()))
+            && is_irreversible(&dangers_in_url(url.path()))
         {
             step.irreversible = true;
         }
 
         // Every URL contains `/`, so expecting only that would check nothing.
-        let local_url = transcript.local(&url);
-        transcript.sketch.url = Some(if local_url == "/" {
+        let local_url = transcript.relative_url(&url);
+        transcript.contract.url = Some(if local_url == "/" {
             url.into()
         } else {
             local_url

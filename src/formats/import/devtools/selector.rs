@@ -97,7 +97,7 @@ fn aria_part(query: &str) -> Option<Part> {
     };
 
     let role = attribute("role");
-    if role.is_some_and(|role| !Part::knows_role(role)) {
+    if role.is_some_and(|role| !Part::is_known_role(role)) {
         return None;
     }
 

@@ -33,7 +33,7 @@ pub fn convert(id: String, goal: &str, site: Option<&Url>, commands: &[FlatComma
         password_variables: password_variables(commands),
         ..Converter::default()
     };
-    converter.route.transcript.sketch.goal = goal.to_owned();
+    converter.route.transcript.contract.goal = goal.to_owned();
     if let Some(site) = site {
         converter.route.transcript.visit(site);
     }
@@ -234,7 +234,7 @@ impl Converter {
         for (index, segment) in keys::segments(&command.value).into_iter().enumerate() {
             let text = segment.text;
             let value = if is_password && !text.is_empty() && !has_variable(text) {
-                self.route.transcript.password(text).into()
+                self.route.transcript.add_password(text).into()
             } else {
                 self.template(text)
             };
@@ -284,14 +284,14 @@ impl Converter {
 
         let is_password = self.password_variables.contains(variable) || names_a_password(variable);
         if is_password && !value.is_empty() {
-            let secret = self.route.transcript.password(value);
+            let secret = self.route.transcript.add_password(value);
             self.variables.set(variable, secret.clone().into());
             return Err(SkipReason::StoreBecameSecret {
                 secret: secret.to_string(),
             });
         }
 
-        let input = self.route.transcript.input(variable, value);
+        let input = self.route.transcript.add_input(variable, value);
         self.variables.set(variable, input.into());
         if value.is_empty() {
             return Err(SkipReason::StoreEmpty);
@@ -358,7 +358,7 @@ impl Converter {
         // The IDE writes a line break as `\n`.
         let text = self.template(&one_line(&text.replace(r"\n", " ")));
 
-        let literal = text.outline("");
+        let literal = text.with_placeholder("");
         let is_password = self
             .route
             .transcript
@@ -380,7 +380,7 @@ impl Converter {
             return Err(SkipReason::UnsupportedComparison);
         };
 
-        let sketch = &mut self.route.transcript.sketch;
+        let sketch = &mut self.route.transcript.contract;
         let is_input = sketch.inputs.contains_key(name);
         if is_input || expected.is_empty() || has_variable(expected) {
             return Err(SkipReason::UnsupportedComparison);
@@ -416,7 +416,7 @@ impl Converter {
 
     /// Makes `variable` stand for a new output, and returns the output's name.
     fn declare_output(&mut self, variable: &str) -> String {
-        let output = self.route.transcript.new_name(variable);
+        let output = self.route.transcript.unused_name(variable);
         self.variables
             .set(variable, Expr::Name(output.clone()).into());
         output

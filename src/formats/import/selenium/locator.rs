@@ -61,7 +61,7 @@ pub fn first_match(part: Part) -> Target {
 pub fn focus(target: &Target) -> Result<Action, SkipReason> {
     let part = target.last();
     let quoted = match &part.name {
-        Some(Words::Whole(text)) if text.is_literal() => Value::from(text.outline("")),
+        Some(Words::Quoted(text)) if text.is_literal() => Value::from(text.with_placeholder("")),
         _ => return Err(SkipReason::CannotFocus),
     };
 

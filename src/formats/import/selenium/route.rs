@@ -42,7 +42,7 @@ struct Assertion {
 impl RouteBuilder {
     pub fn push(&mut self, step: impl Into<Step>) {
         let step = step.into();
-        if step.action.acts() {
+        if step.action.interacts() {
             self.turn_assertions_into_waits();
         }
         self.transcript.steps.push(step);
@@ -75,7 +75,7 @@ impl RouteBuilder {
         self.transcript
             .steps
             .iter_mut()
-            .rfind(|step| step.action.acts())
+            .rfind(|step| step.action.interacts())
     }
 
     /// Returns the element that was acted on last, and so has the focus.
@@ -83,7 +83,7 @@ impl RouteBuilder {
         let actions = self.transcript.steps.iter().map(|step| &step.action);
         actions
             .rev()
-            .filter(|action| action.acts())
+            .filter(|action| action.interacts())
             .find_map(Action::target)
     }
 
@@ -125,7 +125,7 @@ impl RouteBuilder {
             }
         }
 
-        self.transcript.sketch.see = self
+        self.transcript.contract.see = self
             .pending
             .iter()
             .map(|assertion| assertion.text.to_string())

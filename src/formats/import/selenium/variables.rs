@@ -71,7 +71,7 @@ impl Variables {
     pub fn substitute_inputs(&self, text: &str, transcript: &Transcript) -> String {
         let substituted = VARIABLE.replace_all(text, |found: &Captures| {
             if let Some(name) = self.input_or_output(&found[1])
-                && let Some(value) = transcript.sketch.inputs.get(name)
+                && let Some(value) = transcript.contract.inputs.get(name)
                 && !value.is_empty()
             {
                 return value.clone();
@@ -110,7 +110,7 @@ impl Variables {
             return value.clone();
         }
 
-        let input = transcript.input(variable, "");
+        let input = transcript.add_input(variable, "");
         self.unset_inputs.push(input.to_string());
 
         let value = Template::from(input);

@@ -1,6 +1,6 @@
 //! Scores candidates by their features, and turns the scores into probabilities.
 
-use super::features::{LIKENESSES, Weights, likenesses};
+use super::features::{FEATURE_NAMES, Weights, feature_values};
 use crate::browser::Element;
 
 const WEIGHTS_FILE: &str = include_str!("weights.txt");
@@ -31,7 +31,7 @@ impl Ranked {
 
 /// Returns the weight of each feature, from `weights.txt`.
 pub fn weights() -> Weights {
-    LIKENESSES.map(|name| weight_of(name).expect("weights.txt has every feature"))
+    FEATURE_NAMES.map(|name| weight_of(name).expect("weights.txt has every feature"))
 }
 
 fn weight_of(feature: &str) -> Option<f64> {
@@ -59,7 +59,7 @@ pub fn rank(
     let weights = weights();
     let scores: Vec<f64> = candidates
         .iter()
-        .map(|new| score(&weights, &likenesses(old, new, was_neighbour(new))))
+        .map(|new| score(&weights, &feature_values(old, new, was_neighbour(new))))
         .collect();
     order(candidates, &scores)
 }

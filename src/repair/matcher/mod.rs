@@ -8,5 +8,5 @@ mod features;
 mod ranking;
 pub(super) mod suitability;
 
-pub use features::{LIKENESSES, Weights, likenesses};
+pub use features::{FEATURE_NAMES, Weights, feature_values};
 pub use ranking::{Ranked, order, rank, score, weights};

@@ -10,8 +10,7 @@ use crate::template::escape;
 const MAX_LIST_ITEMS: usize = 50;
 
 /// Returns the value at `pointer`.
-// RENAME: value_at
-pub fn pointed<'a>(document: &'a Value, pointer: &str) -> Option<&'a Value> {
+pub fn value_at<'a>(document: &'a Value, pointer: &str) -> Option<&'a Value> {
     if !pointer.is_empty() && !pointer.starts_with('/') {
         return None;
     }
@@ -44,8 +43,11 @@ fn escaped_field(item: &Value, field: &str) -> Option<String> {
 /// Rewrites a pointer to pick list items by a value instead of by their position.
 ///
 /// An item keeps its position unless a value that `is_known` accepts singles it out.
-// RENAME: with_items_by_value
-pub fn by_name(document: &Value, pointer: &str, is_known: impl Fn(&str) -> bool) -> String {
+pub fn with_items_by_value(
+    document: &Value,
+    pointer: &str,
+    is_known: impl Fn(&str) -> bool,
+) -> String {
     let mut path = String::new();
     for segment in pointer.split('/').skip(1) {
         let by_value = pointer_by_value(document, &path, segment, &is_known);
@@ -61,10 +63,10 @@ fn pointer_by_value(
     position: &str,
     is_known: impl Fn(&str) -> bool,
 ) -> Option<String> {
-    if position.contains('=') || !pointed(document, list_path)?.is_array() {
+    if position.contains('=') || !value_at(document, list_path)?.is_array() {
         return None;
     }
-    let item = pointed(document, &format!("{list_path}/{position}"))?.as_object()?;
+    let item = value_at(document, &format!("{list_path}/{position}"))?.as_object()?;
 
     let mut pointers = Vec::new();
     for (field, value) in item {
@@ -74,7 +76,7 @@ fn pointer_by_value(
         let field = escape_segment(field);
         let value = escape_segment(value);
         let pointer = format!("{list_path}/{field}={value}");
-        if pointed(document, &pointer).is_some() {
+        if value_at(document, &pointer).is_some() {
             pointers.push(pointer);
         }
     }
@@ -82,12 +84,11 @@ fn pointer_by_value(
 }
 
 /// Returns every value inside a document with its pointer, lists and objects too, parents first.
-// RENAME: descendants
-pub fn leaves(document: &Value) -> Vec<(String, &Value)> {
+pub fn descendants(document: &Value) -> Vec<(String, &Value)> {
     let mut found = Vec::new();
     for (segment, child) in children(document) {
         found.push((format!("/{segment}"), child));
-        for (rest, value) in leaves(child) {
+        for (rest, value) in descendants(child) {
             found.push((format!("/{segment}{rest}"), value));
         }
     }
@@ -139,17 +140,17 @@ mod tests {
         ];
         for (pointer, expected) in cases {
             assert_eq!(
-                pointed(&document, pointer).and_then(Value::as_i64),
+                value_at(&document, pointer).and_then(Value::as_i64),
                 expected,
                 "{pointer}"
             );
         }
         assert_eq!(
-            by_name(&document, "/rows/1/ms", |_| true),
+            with_items_by_value(&document, "/rows/1/ms", |_| true),
             "/rows/path=~1pay/ms"
         );
         assert_eq!(
-            by_name(&document, "/rows/1/ms", |value| value == "GET"),
+            with_items_by_value(&document, "/rows/1/ms", |value| value == "GET"),
             "/rows/1/ms"
         );
     }

@@ -1,8 +1,8 @@
 //! Rules that go with the ranking: which elements could take a step at all, what is evidence beyond
 //! position, and what to look for when there is no baseline.
 
-use crate::browser::{Element, TEST_IDS};
-use crate::locator::similarity::{mentions, overlap, same, words};
+use crate::browser::{Element, TEST_ID_ATTRIBUTES};
+use crate::locator::similarity::{is_same_text, mentions, split_words, word_overlap};
 use crate::locator::syntax::Words;
 use crate::skills::{Action, Gesture, Step};
 use crate::template::Scope;
@@ -41,7 +41,9 @@ fn can_take(action: &Action, old: &Element, new: &Element) -> bool {
             "checkbox" | "radio" | "switch" | "menuitemcheckbox" | "menuitemradio"
         ),
         Action::Point(..) | Action::Download { .. } if old.is_control && !old.editable => {
-            !new.editable && !is_list && (new.is_control || same(old.words(), new.words()))
+            !new.editable
+                && !is_list
+                && (new.is_control || is_same_text(old.name_or_text(), new.name_or_text()))
         }
         _ => true,
     }
@@ -54,33 +56,37 @@ fn can_take(action: &Action, old: &Element, new: &Element) -> bool {
 pub fn is_about(old: &Element, new: &Element, key: &str) -> bool {
     let old_href = old.attribute("href");
     let has_same_link = old_href.len() > 1 && old_href == new.attribute("href");
-    let may_be_part = !same(old.words(), key) || has_same_link;
+    let may_be_part = !is_same_text(old.name_or_text(), key) || has_same_link;
 
     let is_in_text = [&new.name, &new.text, &new.section]
         .into_iter()
         .chain(&new.pieces)
         .chain(&new.record)
-        .any(|text| same(text, key) || (may_be_part && mentions(text, key)));
+        .any(|text| is_same_text(text, key) || (may_be_part && mentions(text, key)));
 
     let mut attributes = new.attributes.iter();
-    is_in_text || attributes.any(|(name, value)| name != "href" && same(value, key))
+    is_in_text || attributes.any(|(name, value)| name != "href" && is_same_text(value, key))
 }
 
 /// Returns whether more than its position speaks for `new`. What has taken another element's place
 /// is often another thing.
 pub fn shares_identity(old: &Element, new: &Element) -> bool {
-    let shares_attribute = IDENTIFYING_ATTRIBUTES.iter().chain(&TEST_IDS).any(|&name| {
-        let value = old.attribute(name);
-        // A link to `/` or `#` identifies nothing.
-        let is_trivial = value.is_empty() || (name == "href" && value.len() == 1);
-        !is_trivial && same(value, new.attribute(name))
-    });
+    let shares_attribute = IDENTIFYING_ATTRIBUTES
+        .iter()
+        .chain(&TEST_ID_ATTRIBUTES)
+        .any(|&name| {
+            let value = old.attribute(name);
+            // A link to `/` or `#` identifies nothing.
+            let is_trivial = value.is_empty() || (name == "href" && value.len() == 1);
+            !is_trivial && is_same_text(value, new.attribute(name))
+        });
 
     let old_action = old.form.as_ref().map(|form| &form.action);
     let new_action = new.form.as_ref().map(|form| &form.action);
     let submits_same_form = old.submits && new.submits && old_action == new_action;
 
-    let has_similar_words = overlap(old.words(), new.words()) > KEPT_WORDS_OVERLAP;
+    let has_similar_words =
+        word_overlap(old.name_or_text(), new.name_or_text()) > KEPT_WORDS_OVERLAP;
     shares_attribute || submits_same_form || has_similar_words || extends_words(old, new)
 }
 
@@ -92,11 +98,13 @@ pub fn is_successor(old: &Element, new: &Element) -> bool {
 }
 
 fn extends_words(old: &Element, new: &Element) -> bool {
-    !old.editable && !old.words().is_empty() && mentions(new.words(), old.words())
+    !old.editable
+        && !old.name_or_text().is_empty()
+        && mentions(new.name_or_text(), old.name_or_text())
 }
 
 fn id_stem(element: &Element) -> Vec<String> {
-    let mut stem = words(element.attribute("id"));
+    let mut stem = split_words(element.attribute("id"));
     stem.pop_if(|last| *last == element.role || *last == element.tag || last == "btn");
     stem
 }
@@ -105,7 +113,7 @@ fn id_stem(element: &Element) -> Vec<String> {
 pub fn infer_element(step: &Step, scope: &Scope) -> Option<Element> {
     let part = step.action.target()?.last();
     let text = |words: &Words| match words {
-        Words::Whole(template) => scope.text(template).ok(),
+        Words::Quoted(template) => scope.text(template).ok(),
         Words::Pattern { .. } => None,
     };
 
@@ -117,7 +125,7 @@ pub fn infer_element(step: &Step, scope: &Scope) -> Option<Element> {
     let caption = caption_filter.and_then(|(_, words)| text(words));
     let mut element = Element {
         caption: caption.unwrap_or_default(),
-        is_control: step.action.acts(),
+        is_control: step.action.interacts(),
         editable: step.action.value().is_some(),
         ..Element::default()
     };

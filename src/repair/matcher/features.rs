@@ -2,8 +2,10 @@
 //!
 //! Each feature has a value from 0 to 1. It is 0 where the old element has nothing to compare.
 
-use crate::browser::{Element, TEST_IDS};
-use crate::locator::similarity::{overlap, path_of, same, shared, words};
+use crate::browser::{Element, TEST_ID_ATTRIBUTES};
+use crate::locator::similarity::{
+    is_same_text, set_overlap, split_words, without_query, word_overlap,
+};
 
 /// A longer text is that of a container, and only its start is compared.
 const MAX_TEXT_BYTES: usize = 120;
@@ -18,11 +20,10 @@ const UNKNOWN_NEARNESS: f64 = 0.5;
 const DISCOUNT_PER_ADDED_WORD: f64 = 0.9;
 
 /// One number for each feature: either its weight, or its value for one candidate.
-pub type Weights = [f64; LIKENESSES.len()];
+pub type Weights = [f64; FEATURE_NAMES.len()];
 
 /// The names of the features, as `weights.txt` has them.
-// RENAME: FEATURE_NAMES
-pub const LIKENESSES: [&str; 32] = [
+pub const FEATURE_NAMES: [&str; 32] = [
     "candidate",
     "had words",
     "same words and tag",
@@ -58,16 +59,15 @@ pub const LIKENESSES: [&str; 32] = [
 ];
 
 /// Returns the value of each feature for the candidate `new`, in the order of the names.
-// RENAME: feature_values
-pub fn likenesses(old: &Element, new: &Element, was_neighbour: bool) -> Weights {
+pub fn feature_values(old: &Element, new: &Element, was_neighbour: bool) -> Weights {
     let any_agrees = |names: &[&str]| {
-        let agrees = |name: &&str| is_same_text(old.attribute(name), new.attribute(name));
+        let agrees = |name: &&str| keeps_text(old.attribute(name), new.attribute(name));
         flag(names.iter().any(agrees))
     };
 
     let old_text = text_of(old);
     let new_text = text_of(new);
-    let same_words = flag(is_same_text(old_text, new_text));
+    let same_words = flag(keeps_text(old_text, new_text));
     let both_have_words = !old_text.is_empty() && !new_text.is_empty();
 
     let old_link = link_of(old);
@@ -81,7 +81,7 @@ pub fn likenesses(old: &Element, new: &Element, was_neighbour: bool) -> Weights 
     let forms = old.form.as_ref().zip(new.form.as_ref());
     let same_endpoint =
         flag(forms.is_some_and(|(old, new)| old.action == new.action && old.method == new.method));
-    let shared_fields = forms.map_or(0.0, |(old, new)| shared(&old.fields, &new.fields));
+    let shared_fields = forms.map_or(0.0, |(old, new)| set_overlap(&old.fields, &new.fields));
 
     let nearness = nearness(old, new);
 
@@ -105,23 +105,23 @@ pub fn likenesses(old: &Element, new: &Element, was_neighbour: bool) -> Weights 
         // same link
         flag(is_identical(old_link, new_link)),
         // similar link
-        overlap(path_of(old_link), path_of(new_link)),
+        word_overlap(without_query(old_link), without_query(new_link)),
         // same link ending
         flag(is_identical(last_segment(old_link), last_segment(new_link))),
         // other words
-        flag(both_have_words && overlap(old_text, new_text) == 0.0),
+        flag(both_have_words && word_overlap(old_text, new_text) == 0.0),
         // other field name
         flag(both_have_field_names) - any_agrees(&["name"]),
         // same id
         any_agrees(&["id"]),
         // similar id
-        overlap(&identifiers(old), &identifiers(new)),
+        word_overlap(&identifiers(old), &identifiers(new)),
         // same field name
         any_agrees(&["name"]),
         // same description
         any_agrees(&["alt", "title", "placeholder", "aria-label"]),
         // shared classes
-        overlap(&old.classes.join(" "), &new.classes.join(" ")),
+        word_overlap(&old.classes.join(" "), &new.classes.join(" ")),
         // same tag
         flag(old.tag == new.tag),
         // same kind
@@ -131,15 +131,15 @@ pub fn likenesses(old: &Element, new: &Element, was_neighbour: bool) -> Weights 
         // same anchored path
         flag(is_identical(&old.anchored_path, &new.anchored_path)),
         // shared neighbours
-        shared(nearby_words(old), nearby_words(new)),
+        set_overlap(nearby_words(old), nearby_words(new)),
         // near the same place
         nearness,
         // similar size
         size_similarity(old, new),
         // same test id
-        any_agrees(&TEST_IDS),
+        any_agrees(&TEST_ID_ATTRIBUTES),
         // same caption
-        flag(is_same_text(&old.caption, &new.caption) && !same(&old.caption, old_text)),
+        flag(keeps_text(&old.caption, &new.caption) && !keeps_text(&old.caption, old_text)),
         // same form
         same_endpoint.max(shared_fields),
         // sends the same form
@@ -147,7 +147,7 @@ pub fn likenesses(old: &Element, new: &Element, was_neighbour: bool) -> Weights 
         // same purpose
         any_agrees(&["autocomplete"]).max(same_special_type / 2.0),
         // same section
-        flag(is_same_text(&old.section, &new.section)),
+        flag(keeps_text(&old.section, &new.section)),
         // was another
         flag(was_neighbour),
     ]
@@ -158,8 +158,8 @@ fn flag(holds: bool) -> f64 {
 }
 
 /// Returns whether there was an old text, and the new one has the same words.
-fn is_same_text(old: &str, new: &str) -> bool {
-    !old.is_empty() && same(old, new)
+fn keeps_text(old: &str, new: &str) -> bool {
+    !old.is_empty() && is_same_text(old, new)
 }
 
 /// Returns whether there was an old value, and the new one is exactly the same.
@@ -169,7 +169,7 @@ fn is_identical(old: &str, new: &str) -> bool {
 
 /// Returns the start of an element's words, or of its alternative text if it has none.
 fn text_of(element: &Element) -> &str {
-    let text = match element.words() {
+    let text = match element.name_or_text() {
         "" => element.attribute("alt"),
         words => words,
     };
@@ -191,7 +191,7 @@ fn link_of(element: &Element) -> &str {
 
 /// Returns the last segment of a link's path, which often outlives a move.
 fn last_segment(link: &str) -> &str {
-    let path = path_of(link).trim_end_matches('/');
+    let path = without_query(link).trim_end_matches('/');
     path.rsplit('/').next().unwrap_or_default()
 }
 
@@ -206,8 +206,8 @@ fn nearby_words(element: &Element) -> impl Iterator<Item = String> {
 
 /// Returns the share of the old words that are still there, less for each word that was added.
 fn words_kept(old_text: &str, new_text: &str) -> f64 {
-    let old_words = words(old_text);
-    let new_words = words(new_text);
+    let old_words = split_words(old_text);
+    let new_words = split_words(new_text);
     let kept = old_words
         .iter()
         .filter(|word| new_words.contains(word))
