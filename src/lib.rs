@@ -44,6 +44,6 @@ pub mod internals {
     pub use crate::diagnostic::Source;
     pub use crate::formats::import::{Origin, find};
     pub use crate::locator::syntax::Target;
-    pub use crate::repair::ranker;
+    pub use crate::repair::matcher;
     pub use crate::skills::{Action, Gesture, Respliced, Route, SkillIndex, Step};
 }

@@ -1,4 +1,4 @@
-//! Fits the ranker's weights, and scores the method on sites that it has not seen.
+//! Fits the matcher's weights, and scores the method on sites that it has not seen.
 //!
 //! Standard input is a JSON list of `{"candidates": […], "cases": [{"target", "truth": XPATH}…]}`.
 //! Each case teaches two things: that the true element wins, and that "not here" wins once the true
@@ -9,11 +9,11 @@ use std::io::{read_to_string, stdin};
 
 use serde::Deserialize;
 use skillkeeper::internals::Element;
-use skillkeeper::internals::ranker::{self, LIKENESSES, Weights};
+use skillkeeper::internals::matcher::{self, FEATURE_NAMES, Weights};
 
 use crate::similo::SimiloElement;
 
-const FEATURE_COUNT: usize = LIKENESSES.len();
+const FEATURE_COUNT: usize = FEATURE_NAMES.len();
 const ITERATIONS: usize = 600;
 const LEARNING_RATE: f64 = 0.08;
 
@@ -68,7 +68,7 @@ struct Candidate {
     overlaps_truth: bool,
 }
 
-/// The ranker's best candidate for one example.
+/// The matcher's best candidate for one example.
 struct Prediction {
     is_correct: bool,
     is_sure: bool,
@@ -87,7 +87,7 @@ pub fn run() -> Result<(), Box<dyn Error>> {
 
     let all_examples: Vec<&Example> = examples.iter().collect();
     let weights = fit(&all_examples);
-    for (feature, name) in LIKENESSES.iter().enumerate() {
+    for (feature, name) in FEATURE_NAMES.iter().enumerate() {
         let mut candidates = examples.iter().flat_map(|example| &example.candidates);
         let occurs_in_data = candidates.any(|candidate| candidate.features[feature] != 0.0);
         if occurs_in_data {
@@ -106,7 +106,7 @@ impl Example {
         for element in site.candidates.iter().map(Element::from) {
             let path = element.path.as_str();
             candidates.push(Candidate {
-                features: ranker::likenesses(&target, &element, false),
+                features: matcher::feature_values(&target, &element, false),
                 is_correct: path == truth || parent_of(path) == truth || path == parent_of(truth),
                 overlaps_truth: is_within(path, truth) || is_within(truth, path),
                 element,
@@ -170,10 +170,10 @@ fn predict(candidates: &[&Candidate], weights: &Weights) -> Prediction {
     let mut scores = Vec::new();
     for candidate in candidates {
         elements.push(&candidate.element);
-        scores.push(ranker::score(weights, &candidate.features));
+        scores.push(matcher::score(weights, &candidate.features));
     }
 
-    let best = ranker::order(&elements, &scores)[0];
+    let best = matcher::order(&elements, &scores)[0];
     Prediction {
         is_correct: candidates[best.index].is_correct,
         is_sure: best.is_sure(),
@@ -194,7 +194,7 @@ fn fit(examples: &[&Example]) -> Weights {
             add_gradient(&mut total_gradient, example, &weights);
         }
 
-        for (feature, name) in LIKENESSES.iter().enumerate() {
+        for (feature, name) in FEATURE_NAMES.iter().enumerate() {
             let mut gradient = total_gradient[feature] / examples.len() as f64;
             if !OFFSETS.contains(name) {
                 gradient += WEIGHT_DECAY * weights[feature];
@@ -220,7 +220,7 @@ fn add_gradient(gradient: &mut Weights, example: &Example, weights: &Weights) {
             continue;
         }
 
-        let odds = ranker::score(weights, &candidate.features).exp();
+        let odds = matcher::score(weights, &candidate.features).exp();
         odds_by_candidate.push((candidate, odds));
         all_odds += odds;
         if candidate.is_correct {

@@ -1,4 +1,4 @@
-//! Runs the ranker that repairs use on elements from real redesigns, or fits its weights to them.
+//! Runs the matcher that repairs use on elements from real redesigns, or fits its weights to them.
 //!
 //! With no argument, the program reads a line for each site,
 //! `{"candidates": […], "queries": [{"target", "without"}…]}`, and answers each query with
@@ -12,7 +12,7 @@ use std::io::stdin;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use skillkeeper::internals::{Element, ranker};
+use skillkeeper::internals::{Element, matcher};
 
 use crate::similo::SimiloElement;
 
@@ -58,7 +58,7 @@ fn answer(query: &Query, candidates: &[Element]) -> Value {
         }
     }
 
-    let ranking = ranker::rank(&Element::from(&query.target), &remaining, |_| false);
+    let ranking = matcher::rank(&Element::from(&query.target), &remaining, |_| false);
     let order: Vec<usize> = ranking
         .iter()
         .map(|ranked| original_indexes[ranked.index])

@@ -8,7 +8,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::kinds::{KINDS, Kind};
-use crate::runner::pointer::descendants;
+use crate::runner::json_pointer::descendants;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 

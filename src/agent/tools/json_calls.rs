@@ -10,7 +10,7 @@ use super::truncate::truncate;
 use crate::agent::view::MAX_SNAPSHOT_CHARS;
 use crate::browser::JsonCall;
 use crate::diagnostic::text_of;
-use crate::runner::pointer::descendants;
+use crate::runner::json_pointer::descendants;
 use crate::runner::{Site, without_credentials};
 
 const MAX_REQUEST_BODY_CHARS: usize = 400;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::session::BrowserSession;
 use crate::locator::generator::parameterize_text;
 use crate::locator::similarity::mentions;
-use crate::runner::pointer::with_items_by_value;
+use crate::runner::json_pointer::with_items_by_value;
 use crate::skills::{Action, Step};
 use crate::template::{Expr, Template, escape};
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::reads::{ReadMismatch, Sameness};
 use crate::locator::similarity::split_words;
 use crate::repair::baseline::CaseMatch;
-use crate::runner::pointer::{descendants, value_at};
+use crate::runner::json_pointer::{descendants, value_at};
 
 /// Decides whether `value`, found at `new_pointer`, is what `old_pointer` read in `old_response`.
 pub fn compare_fields(

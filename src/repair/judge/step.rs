@@ -6,7 +6,7 @@ use crate::browser::Element;
 use crate::locator::similarity::{is_same_page, is_same_text, without_query};
 use crate::repair::baseline::{BaselineView, CaseMatch};
 use crate::repair::candidate::CandidateStep;
-use crate::repair::ranker::suitability::is_about;
+use crate::repair::matcher::suitability::is_about;
 use crate::runner::StepObservation;
 use crate::skills::{Action, Request, Skill};
 use crate::template::{Scope, Template, escape};

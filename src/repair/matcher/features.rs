@@ -139,7 +139,7 @@ pub fn feature_values(old: &Element, new: &Element, was_neighbour: bool) -> Weig
         // same test id
         any_agrees(&TEST_ID_ATTRIBUTES),
         // same caption
-        flag(keeps_text(&old.caption, &new.caption) && !keeps_text(&old.caption, old_text)),
+        flag(keeps_text(&old.caption, &new.caption) && !is_same_text(&old.caption, old_text)),
         // same form
         same_endpoint.max(shared_fields),
         // sends the same form

@@ -10,7 +10,7 @@ use crate::locator::generator::parameterize_text;
 use crate::repair::candidate::{Edit, Operation};
 use crate::repair::judge::{Sameness, compare_fields};
 use crate::runner::Fault;
-use crate::runner::pointer::{descendants, value_at, with_items_by_value};
+use crate::runner::json_pointer::{descendants, value_at, with_items_by_value};
 use crate::skills::Action;
 use crate::template::{Template, escape};
 

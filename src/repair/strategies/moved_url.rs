@@ -16,7 +16,7 @@ use crate::locator::similarity::{is_same_text, without_query, word_overlap};
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::repair::judge::FIRST_ERROR_STATUS;
 use crate::runner::Fault;
-use crate::runner::pointer::descendants;
+use crate::runner::json_pointer::descendants;
 use crate::skills::{Action, Request};
 use crate::template::{Part, Template};
 

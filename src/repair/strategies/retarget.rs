@@ -9,8 +9,8 @@ use crate::locator::generator::Use;
 use crate::locator::similarity::{is_same_text, word_overlap};
 use crate::locator::syntax::Target;
 use crate::repair::candidate::{Edit, Operation};
-use crate::repair::ranker::Ranked;
-use crate::repair::ranker::suitability::{is_successor, shares_identity};
+use crate::repair::matcher::Ranked;
+use crate::repair::matcher::suitability::{is_successor, shares_identity};
 use crate::runner::Fault;
 use crate::skills::{Action, Step};
 

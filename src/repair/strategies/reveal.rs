@@ -5,7 +5,7 @@ use super::strategy::Strategy;
 use crate::browser::{Element, Surveyed};
 use crate::locator::similarity::word_overlap;
 use crate::repair::candidate::{CandidateStep, Edit};
-use crate::repair::ranker::suitability::shares_identity;
+use crate::repair::matcher::suitability::shares_identity;
 use crate::skills::Gesture;
 
 const MAX_HIDDEN_MATCHES: usize = 3;

@@ -9,7 +9,7 @@ use crate::diagnostic::quoted;
 use crate::locator::similarity::{is_same_text, mentions};
 use crate::repair::candidate::CandidateStep;
 use crate::repair::judge::{OldRead, Sameness, extract_number};
-use crate::repair::ranker::rank;
+use crate::repair::matcher::rank;
 use crate::runner::StepObservation;
 use crate::skills::Read;
 use crate::template::Pattern;

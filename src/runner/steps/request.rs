@@ -12,7 +12,7 @@ use crate::runner::fault::Fault;
 use crate::runner::http::redirects::Response;
 use crate::runner::http::request::build_request;
 use crate::runner::http::response::{parse_body, without_credentials};
-use crate::runner::pointer::value_at;
+use crate::runner::json_pointer::value_at;
 use crate::secret::is_credential_name;
 use crate::skills::Request;
 use crate::template::escape;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::browser::{Exchange, Kind, Payload};
 use crate::diagnostic::text_of;
-use crate::runner::pointer::descendants;
+use crate::runner::json_pointer::descendants;
 use crate::runner::site_client::SiteClient;
 use crate::skills::Action;
 use crate::template::Scope;
