@@ -19,8 +19,7 @@ const TOKEN_VARIABLE: &str = "SKILLKEEPER_GIT_TOKEN";
 
 /// The result of an attempt to fast-forward the checkout.
 #[derive(Debug, PartialEq, Eq)]
-// RENAME: CheckoutUpdate
-pub enum Update {
+pub enum CheckoutUpdate {
     /// The skills are not in a repository, or their branch has no upstream.
     NoUpstream,
 
@@ -77,18 +76,18 @@ enum MergeError {
 pub async fn fast_forward(
     root: &Path,
     credentials: impl Future<Output = Option<Credentials>>,
-) -> Update {
+) -> CheckoutUpdate {
     if !has_upstream(root).await {
-        return Update::NoUpstream;
+        return CheckoutUpdate::NoUpstream;
     }
 
     if let Err(error) = fetch(root, credentials).await {
-        return Update::FetchFailed(format!("git fetch keeps failing: {error}"));
+        return CheckoutUpdate::FetchFailed(format!("git fetch keeps failing: {error}"));
     }
 
     match merge_upstream(root).await {
         Ok(update) => update,
-        Err(error) => Update::Blocked(error.to_string()),
+        Err(error) => CheckoutUpdate::Blocked(error.to_string()),
     }
 }
 
@@ -144,9 +143,9 @@ async fn fetch_with_token(root: &Path, credentials: &Credentials) -> Result<(), 
     Ok(())
 }
 
-async fn merge_upstream(root: &Path) -> Result<Update, MergeError> {
+async fn merge_upstream(root: &Path) -> Result<CheckoutUpdate, MergeError> {
     if !has_commits(root, "HEAD..@{upstream}").await? {
-        return Ok(Update::UpToDate);
+        return Ok(CheckoutUpdate::UpToDate);
     }
     if has_uncommitted_changes(root).await? {
         return Err(MergeError::Dirty);
@@ -156,7 +155,7 @@ async fn merge_upstream(root: &Path) -> Result<Update, MergeError> {
     }
 
     git(root, &["merge", "--quiet", "--ff-only", "@{upstream}"]).await?;
-    Ok(Update::FastForwarded)
+    Ok(CheckoutUpdate::FastForwarded)
 }
 
 async fn has_commits(root: &Path, range: &str) -> Result<bool, GitError> {
@@ -262,7 +261,7 @@ mod tests {
         git(root, &args).await.unwrap();
     }
 
-    async fn update(root: &Path) -> Update {
+    async fn update(root: &Path) -> CheckoutUpdate {
         fast_forward(root, async { None }).await
     }
 
@@ -275,24 +274,24 @@ mod tests {
 
         git(parent, &["init", "origin"]).await.unwrap();
         commit(&origin, "one").await;
-        assert_eq!(update(&origin).await, Update::NoUpstream);
+        assert_eq!(update(&origin).await, CheckoutUpdate::NoUpstream);
 
         git(parent, &["clone", "origin", "clone"]).await.unwrap();
-        assert_eq!(update(&clone).await, Update::UpToDate);
+        assert_eq!(update(&clone).await, CheckoutUpdate::UpToDate);
 
         commit(&origin, "two").await;
-        assert_eq!(update(&clone).await, Update::FastForwarded);
+        assert_eq!(update(&clone).await, CheckoutUpdate::FastForwarded);
 
         commit(&origin, "three").await;
         std::fs::write(clone.join("skills"), "mine").unwrap();
         assert!(
-            matches!(update(&clone).await, Update::Blocked(_)),
+            matches!(update(&clone).await, CheckoutUpdate::Blocked(_)),
             "a dirty checkout moved"
         );
 
         commit(&clone, "mine").await;
         assert!(
-            matches!(update(&clone).await, Update::Blocked(_)),
+            matches!(update(&clone).await, CheckoutUpdate::Blocked(_)),
             "a diverged checkout moved"
         );
         assert_eq!(

@@ -10,8 +10,7 @@ use super::journal::Journal;
 
 /// Which actions need a person's approval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-// RENAME: ApprovalMode
-pub enum Approve {
+pub enum ApprovalMode {
     /// Ask before every action
     Safe,
 
@@ -25,8 +24,7 @@ pub enum Approve {
 /// A person's answer to a request for approval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-// RENAME: ApprovalAnswer
-pub enum Answer {
+pub enum ApprovalAnswer {
     Once,
 
     /// Allow every action on this host for the rest of the command.
@@ -37,9 +35,8 @@ pub enum Answer {
 
 /// Someone who can approve actions, such as the user at a terminal.
 #[async_trait::async_trait]
-// RENAME: Approver
-pub trait Person: Send + Sync {
-    async fn ask(&self, action: &str, host: &str) -> Answer;
+pub trait Approver: Send + Sync {
+    async fn ask(&self, action: &str, host: &str) -> ApprovalAnswer;
 }
 
 /// How much harm an action could do.
@@ -57,12 +54,12 @@ pub(super) enum Risk {
 /// The default asks nobody.
 #[derive(Clone, Default)]
 pub struct Approvals {
-    approver: Option<(Approve, Arc<dyn Person>)>,
+    approver: Option<(ApprovalMode, Arc<dyn Approver>)>,
     trusted_hosts: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Approvals {
-    pub fn new(mode: Approve, approver: Arc<dyn Person>) -> Self {
+    pub fn new(mode: ApprovalMode, approver: Arc<dyn Approver>) -> Self {
         Self {
             approver: Some((mode, approver)),
             trusted_hosts: Arc::default(),
@@ -81,9 +78,9 @@ impl Approvals {
             return true;
         };
         let needs_approval = match mode {
-            Approve::Safe => true,
-            Approve::Hybrid => risk == Risk::High,
-            Approve::Auto => false,
+            ApprovalMode::Safe => true,
+            ApprovalMode::Hybrid => risk == Risk::High,
+            ApprovalMode::Auto => false,
         };
         if !needs_approval || self.trusted_hosts.lock().contains(host) {
             return true;
@@ -93,9 +90,9 @@ impl Approvals {
         let details = json!({"action": action, "host": host, "answer": answer});
         journal.log("approvals.jsonl", "answer", details);
 
-        if answer == Answer::AlwaysForHost {
+        if answer == ApprovalAnswer::AlwaysForHost {
             self.trusted_hosts.lock().insert(host.to_owned());
         }
-        answer != Answer::No
+        answer != ApprovalAnswer::No
     }
 }

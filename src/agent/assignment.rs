@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::policy::ActionPolicy;
 use crate::outcome::Run;
-use crate::skills::{Case, Files, Skill, SkillIndex};
+use crate::skills::{Case, Skill, SkillIndex, SkillSources};
 use crate::store::StoreError;
 
 /// The most skills that a brief lists.
@@ -46,17 +46,15 @@ pub enum Purpose {
 
 /// The skills that a one-off task may run.
 #[async_trait::async_trait]
-// RENAME: RunnableSkills
-pub trait Skills: Sync {
-    fn list(&self) -> Vec<&Files>;
+pub trait RunnableSkills: Sync {
+    fn list(&self) -> Vec<&SkillSources>;
 
     /// Runs a skill. One that fails is a run too, with its cause.
     async fn run(&self, id: &str, inputs: IndexMap<String, String>) -> Result<Run, StoreError>;
 }
 
 /// The job that the doer is given for one attempt.
-// RENAME: Assignment
-pub struct Task<'a> {
+pub struct Assignment<'a> {
     pub purpose: Purpose,
 
     pub policy: &'a dyn ActionPolicy,
@@ -76,10 +74,10 @@ pub struct Task<'a> {
     pub first_step: usize,
 
     /// The skills that `run_skill` offers. Only a one-off task has any.
-    pub skills: Option<&'a dyn Skills>,
+    pub skills: Option<&'a dyn RunnableSkills>,
 }
 
-impl<'a> Task<'a> {
+impl<'a> Assignment<'a> {
     /// Returns an assignment that has the skill's own guide and strategy, starts at the first step,
     /// and stops before anything irreversible.
     pub fn new(
@@ -120,12 +118,17 @@ impl<'a> Task<'a> {
 
     /// Returns the skills whose routes the doer may `use`: while it learns a route, the other
     /// skills that are written for the same site.
-    pub(super) fn usable_routes<'b>(&self, index: &'b SkillIndex, skill: &Skill) -> Vec<&'b Files> {
+    pub(super) fn usable_routes<'b>(
+        &self,
+        index: &'b SkillIndex,
+        skill: &Skill,
+    ) -> Vec<&'b SkillSources> {
         if !matches!(self.purpose, Purpose::Learn | Purpose::Draft) {
             return Vec::new();
         }
 
-        let site_of = |files: &Files| files.contract.site.as_ref().map(|site| site.value.clone());
+        let site_of =
+            |files: &SkillSources| files.contract.site.as_ref().map(|site| site.value.clone());
         let own_site = site_of(&skill.files);
         index
             .values()

@@ -5,12 +5,12 @@
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::assignment::{MAX_LISTED_SKILLS, Purpose, Task};
+use super::assignment::{Assignment, MAX_LISTED_SKILLS, Purpose};
 use super::context::AgentContext;
 use crate::diagnostic::Diagnostic;
 use crate::model::Chat;
 use crate::runner::Execution;
-use crate::skills::{Files, Skill, guide_body};
+use crate::skills::{Skill, SkillSources, guide_body};
 
 /// The tools that take route steps.
 const STEP_TOOLS: &[&str] = &[
@@ -42,7 +42,7 @@ const INSPECTION_TOOLS: &[&str] = &["snapshot", "text", "requests", "screenshot"
 /// The material of the doer's first message.
 pub(super) struct Brief<'a, 'e> {
     pub context: &'a AgentContext,
-    pub assignment: &'a Task<'a>,
+    pub assignment: &'a Assignment<'a>,
     pub execution: &'a Execution<'e>,
 
     /// The advice that goes into every prompt.
@@ -128,7 +128,7 @@ impl Brief<'_, '_> {
     }
 }
 
-fn describe_skill(files: &Files) -> Value {
+fn describe_skill(files: &SkillSources) -> Value {
     let inputs: Vec<_> = files.contract.inputs.keys().collect();
     json!({"id": files.id, "goal": files.contract.goal, "inputs": inputs})
 }

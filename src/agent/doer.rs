@@ -5,7 +5,7 @@
 
 use tokio::time::Instant;
 
-use super::assignment::Task;
+use super::assignment::Assignment;
 use super::attempt::{Attempt, CallRecord, Ending, Turn};
 use super::brief::Brief;
 use super::context::AgentContext;
@@ -13,7 +13,7 @@ use super::lessons::{FailedCall, LessonRecall, RecoveryTracker};
 use super::repetition::RepetitionDetector;
 use super::tools::{ToolError, ToolResult, Toolbox};
 use crate::clock;
-use crate::model::{Call, Chat, ModelError};
+use crate::model::{Chat, ModelError, ToolCall};
 use crate::outcome::Cause;
 use crate::runner::{Execution, Fault};
 use crate::secret::{Scrubbed, scrub_also};
@@ -23,7 +23,7 @@ use crate::secret::{Scrubbed, scrub_also};
 /// The execution is left on its last page, so that the caller can judge the contract there.
 pub async fn run_attempt(
     context: &AgentContext,
-    assignment: &Task<'_>,
+    assignment: &Assignment<'_>,
     execution: &mut Execution<'_>,
 ) -> Attempt {
     let mut doer = Doer {
@@ -156,7 +156,7 @@ impl Doer<'_, '_> {
     async fn run_calls(
         &mut self,
         chat: &mut Chat,
-        calls: &[Call],
+        calls: &[ToolCall],
         records: &mut Vec<CallRecord>,
     ) -> Result<(), Ending> {
         if calls.is_empty() {
@@ -178,7 +178,7 @@ impl Doer<'_, '_> {
     async fn run_call(
         &mut self,
         chat: &mut Chat,
-        call: &Call,
+        call: &ToolCall,
         records: &mut Vec<CallRecord>,
     ) -> Result<(), Ending> {
         let call_text = self.scrub(&call.describe()).into_inner();
@@ -222,7 +222,7 @@ impl Doer<'_, '_> {
     }
 
     /// Runs a call's tool, and draws a lesson if it recovers from an earlier failure.
-    async fn run_tool(&mut self, call: &Call) -> ToolResult {
+    async fn run_tool(&mut self, call: &ToolCall) -> ToolResult {
         call.arguments()?;
         self.made_valid_call = true;
 

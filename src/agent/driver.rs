@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::assignment::{Purpose, Task};
+use super::assignment::{Assignment, Purpose};
 use super::attempt::Ending;
 use super::context::AgentContext;
-use super::policy::OpenGuard;
+use super::policy::DefaultGuard;
 use super::{doer, lessons};
 use crate::model::ModelError;
 use crate::outcome::Cause;
@@ -24,16 +24,16 @@ impl Driver for AgentContext {
     ) -> Result<(), Fault> {
         let skill = execution.skill;
         let contract = skill.contract();
-        let guard = OpenGuard::new(execution);
+        let guard = DefaultGuard::new(execution);
         let purpose = if skill.mode() == Mode::Agent {
             Purpose::Run
         } else {
             Purpose::Fallback
         };
-        let assignment = Task {
+        let assignment = Assignment {
             commit,
             first_step,
-            ..Task::new(purpose, skill, case, &guard)
+            ..Assignment::new(purpose, skill, case, &guard)
         };
         let attempt = doer::run_attempt(self, &assignment, execution).await;
 

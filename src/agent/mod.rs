@@ -27,14 +27,14 @@ mod task;
 mod tools;
 mod view;
 
-pub use approval::{Answer, Approvals, Approve, Person};
-pub use assignment::{Purpose, Skills, Task};
+pub use approval::{ApprovalAnswer, ApprovalMode, Approvals, Approver};
+pub use assignment::{Assignment, Purpose, RunnableSkills};
 pub use attempt::{Ending, Turn};
 pub use context::AgentContext;
 pub use doer::run_attempt;
 pub use forms::Profile;
 pub use journal::Journal;
-pub use policy::{ActionPolicy, Clearance, Intent, OpenGuard};
+pub use policy::{ActionPolicy, Authorization, DefaultGuard, Intent};
 pub use recorded_steps::{RecordedStep, candidate_routes};
 pub use search::{SearchSettings, WebSearch};
-pub use task::{Errand, run_task};
+pub use task::{TaskReport, run_task};

@@ -11,8 +11,8 @@ use serde_json::json;
 
 use super::context::AgentContext;
 use crate::diagnostic::quoted;
-use crate::model::{Call, ModelError, Reply};
-use crate::outcome::Change;
+use crate::model::{ModelError, Reply, ToolCall};
+use crate::outcome::FileChange;
 use crate::runner::Site;
 use crate::secret::{MASK, hidden_parts, scrub};
 
@@ -33,8 +33,7 @@ static HIDDEN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Why a text did not pass review.
 #[derive(Debug, thiserror::Error)]
-// RENAME: ReviewError
-pub enum Objection {
+pub enum ReviewError {
     #[error("the review found that {0}")]
     Flaw(Flaw),
 
@@ -61,11 +60,11 @@ pub enum Flaw {
 /// Checks `added` text for foreign hosts, secrets and hidden characters, without a model.
 ///
 /// `owner_text` is what the skill's owner wrote. A host or a secret that appears there is allowed.
-pub fn check_text(added: &str, owner_text: &str, site: &Site) -> Result<(), Objection> {
+pub fn check_text(added: &str, owner_text: &str, site: &Site) -> Result<(), ReviewError> {
     for captures in HOST.captures_iter(added) {
         let host = captures[1].to_lowercase();
         if !site.allows_host(&host) && !owner_text.contains(&host) {
-            return Err(Objection::Flaw(Flaw::ForeignHost(host)));
+            return Err(ReviewError::Flaw(Flaw::ForeignHost(host)));
         }
     }
 
@@ -75,11 +74,11 @@ pub fn check_text(added: &str, owner_text: &str, site: &Site) -> Result<(), Obje
             .iter()
             .any(|part| !owner_text.contains(part));
     if has_new_secret {
-        return Err(Objection::Flaw(Flaw::Secret));
+        return Err(ReviewError::Flaw(Flaw::Secret));
     }
 
     if HIDDEN_TEXT.is_match(added) {
-        return Err(Objection::Flaw(Flaw::HiddenCharacters));
+        return Err(ReviewError::Flaw(Flaw::HiddenCharacters));
     }
     Ok(())
 }
@@ -89,15 +88,15 @@ pub async fn review_changes(
     context: &AgentContext,
     goal: &str,
     site: &Site,
-    changes: &[Change],
-) -> Result<(), Objection> {
+    changes: &[FileChange],
+) -> Result<(), ReviewError> {
     for change in changes {
         let added = change.added_lines().join("\n");
         let owner_text = format!("{goal} {}", change.old_text());
         check_text(&added, &owner_text, site)?;
     }
 
-    let diff: String = changes.iter().map(Change::diff).collect();
+    let diff: String = changes.iter().map(FileChange::diff).collect();
     ask_reviewer(context, goal, "diff", &diff).await
 }
 
@@ -107,7 +106,7 @@ pub(super) async fn review_lessons(
     goal: &str,
     site: &Site,
     advice: &str,
-) -> Result<(), Objection> {
+) -> Result<(), ReviewError> {
     check_text(advice, goal, site)?;
     ask_reviewer(context, goal, "lesson", advice).await
 }
@@ -117,7 +116,7 @@ pub async fn review_write(
     context: &AgentContext,
     goal: &str,
     description: &str,
-) -> Result<(), Objection> {
+) -> Result<(), ReviewError> {
     ask_reviewer(context, goal, "write", description).await
 }
 
@@ -127,12 +126,12 @@ async fn ask_reviewer(
     goal: &str,
     kind: &str,
     text: &str,
-) -> Result<(), Objection> {
+) -> Result<(), ReviewError> {
     let brief = json!({"goal": goal, "kind": kind, "text": text});
     let mut chat = context
         .prompts
         .start_chat("reviewer", &brief, &["verdict"])
-        .map_err(|error| Objection::Rejected(error.to_string()))?;
+        .map_err(|error| ReviewError::Rejected(error.to_string()))?;
 
     let mut reply = context.teacher.reply(&mut chat, &context.meter).await?;
     if reply.calls.is_empty() {
@@ -140,7 +139,7 @@ async fn ask_reviewer(
         reply = context.teacher.reply(&mut chat, &context.meter).await?;
     }
 
-    let calls: Vec<String> = reply.calls.iter().map(Call::describe).collect();
+    let calls: Vec<String> = reply.calls.iter().map(ToolCall::describe).collect();
     let details = json!({"text": text, "reply": reply.text, "calls": calls});
     context.journal.log("reviews.jsonl", kind, details);
 
@@ -148,13 +147,13 @@ async fn ask_reviewer(
 }
 
 /// Accepts exactly one verdict that approves. Plain words do not count, nor do two verdicts.
-fn require_approval(reply: &Reply) -> Result<(), Objection> {
+fn require_approval(reply: &Reply) -> Result<(), ReviewError> {
     let [verdict] = &reply.calls[..] else {
         let reason = format!(
             "it gave no single verdict, and said {}",
             quoted(&reply.text)
         );
-        return Err(Objection::Rejected(reason));
+        return Err(ReviewError::Rejected(reason));
     };
     if verdict.text("decision") == Some("approve") {
         return Ok(());
@@ -164,7 +163,7 @@ fn require_approval(reply: &Reply) -> Result<(), Objection> {
         Some(reason) => quoted(reason),
         None => quoted(&verdict.describe()),
     };
-    Err(Objection::Rejected(reason))
+    Err(ReviewError::Rejected(reason))
 }
 
 #[cfg(test)]

@@ -3,22 +3,21 @@
 use serde::Serialize;
 use tokio::time::Instant;
 
-use super::assignment::{Purpose, Skills, Task};
+use super::assignment::{Assignment, Purpose, RunnableSkills};
 use super::attempt::Ending;
 use super::context::AgentContext;
-use super::policy::OpenGuard;
+use super::policy::DefaultGuard;
 use super::recorded_steps::RecordedStep;
 use super::{doer, lessons};
 use crate::clock;
 use crate::outcome::{Cause, Outputs, Spend};
-use crate::runner::{Chooser, Execution, Fault, RunContext};
+use crate::runner::{Execution, ExecutionMode, Fault, RunContext};
 use crate::secret::{Coverage, Scrubbed, scrub};
 use crate::skills::Skill;
 
 /// What the user is told about a one-off task.
 #[derive(Default, Serialize)]
-// RENAME: TaskReport
-pub struct Errand {
+pub struct TaskReport {
     /// The model's own words. No code has checked them.
     pub answer: Option<Scrubbed>,
 
@@ -57,10 +56,10 @@ pub async fn run_task(
     run_context: &RunContext,
     skill: &Skill,
     commit: bool,
-    skills: &dyn Skills,
-) -> Errand {
+    skills: &dyn RunnableSkills,
+) -> TaskReport {
     let started = Instant::now();
-    let mut report = Errand::default();
+    let mut report = TaskReport::default();
 
     let outcome = attempt_task(context, run_context, skill, commit, skills, &mut report).await;
     if let Err(fault) = outcome {
@@ -80,20 +79,21 @@ async fn attempt_task(
     run_context: &RunContext,
     skill: &Skill,
     commit: bool,
-    skills: &dyn Skills,
-    report: &mut Errand,
+    skills: &dyn RunnableSkills,
+    report: &mut TaskReport,
 ) -> Result<(), Fault> {
     let contract = skill.contract();
     let case = &contract.all_cases()[0];
     let folder = &context.journal.folder;
-    let mut execution = Execution::start(run_context, skill, case, None, Chooser::Model).await?;
+    let mut execution =
+        Execution::start(run_context, skill, case, None, ExecutionMode::Model).await?;
     execution.evidence_destination = Some((folder.clone(), String::new()));
 
-    let guard = OpenGuard::new(&execution);
-    let assignment = Task {
+    let guard = DefaultGuard::new(&execution);
+    let assignment = Assignment {
         commit,
         skills: Some(skills),
-        ..Task::new(Purpose::OneOff, skill, case, &guard)
+        ..Assignment::new(Purpose::OneOff, skill, case, &guard)
     };
     let attempt = doer::run_attempt(context, &assignment, &mut execution).await;
     context.journal.save_json("turns.json", &attempt.turns);

@@ -122,13 +122,12 @@ pub struct Channel<'a> {
     /// send the messages of one to another.
     pub name: String,
 
-    pub destination: Way<'a>,
+    pub destination: Destination<'a>,
 }
 
 /// Where a channel's messages go.
 #[derive(Clone, Copy)]
-// RENAME: Destination
-pub enum Way<'a> {
+pub enum Destination<'a> {
     /// `.eml` files in `.skillkeeper/mail`, because no mail server is set up.
     Files,
 
@@ -141,13 +140,16 @@ impl Channels {
     pub fn list(&self) -> Vec<Channel<'_>> {
         let mut channels = vec![Channel {
             name: "email".to_owned(),
-            destination: self.email.as_ref().map_or(Way::Files, Way::Email),
+            destination: self
+                .email
+                .as_ref()
+                .map_or(Destination::Files, Destination::Email),
         }];
 
         for (index, webhook) in self.webhooks.iter().enumerate() {
             channels.push(Channel {
                 name: webhook.channel_name(&self.webhooks[..index]),
-                destination: Way::Webhook(webhook),
+                destination: Destination::Webhook(webhook),
             });
         }
         channels
@@ -209,13 +211,13 @@ impl Channel<'_> {
     /// workspace has none, and is filtered by `events` alone.
     pub fn subscribes_to(&self, event: Event, skill: Option<(&str, &[String])>) -> bool {
         let filter = match self.destination {
-            Way::Files => return true,
-            Way::Email(email) => Filter {
+            Destination::Files => return true,
+            Destination::Email(email) => Filter {
                 skills: &email.skills,
                 tags: &email.tags,
                 events: &email.events,
             },
-            Way::Webhook(webhook) => Filter {
+            Destination::Webhook(webhook) => Filter {
                 skills: &webhook.skills,
                 tags: &webhook.tags,
                 events: &webhook.events,

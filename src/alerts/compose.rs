@@ -6,13 +6,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::channels::{JSON_FORMAT, Way};
+use super::channels::{Destination, JSON_FORMAT};
 use super::message::{MailParts, Message, Payload};
 use super::notification::Notification;
 use super::templates::{FOLDER, Templates};
 use crate::clock::Time;
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::health::News;
+use crate::health::UpdateKind;
 use crate::outcome::ProposalKind;
 use crate::secret::{Scrubbed, scrub};
 
@@ -39,12 +39,11 @@ const NOTICE_TEMPLATES: TemplateNames = TemplateNames {
 
 /// Composes messages with a workspace's templates.
 #[derive(Clone, Debug)]
-// RENAME: MessageComposer
-pub struct Writer {
+pub struct MessageComposer {
     templates: Arc<Templates>,
 }
 
-impl Writer {
+impl MessageComposer {
     /// Loads the templates of the workspace at `root`.
     pub fn load(root: &Path) -> Result<Self, Diagnostic> {
         let templates = Arc::new(Templates::load(root)?);
@@ -73,7 +72,7 @@ impl Writer {
     pub fn compose(
         &self,
         notification: &Notification,
-        destination: Way,
+        destination: Destination,
         id: &str,
         date: Time,
     ) -> Message {
@@ -113,7 +112,7 @@ impl Writer {
     fn try_compose(
         &self,
         notification: &Notification,
-        destination: Way,
+        destination: Destination,
         id: &str,
         date: Time,
     ) -> Result<Message, Diagnostic> {
@@ -143,13 +142,13 @@ impl Writer {
         };
 
         match destination {
-            Way::Files | Way::Email(_) => {
+            Destination::Files | Destination::Email(_) => {
                 if let Some(reply_subject) = reply_subject(notification) {
                     message.subject = reply_subject;
                 }
                 message.mail = Some(self.mail_parts(notification, names.html, values)?);
             }
-            Way::Webhook(webhook) => {
+            Destination::Webhook(webhook) => {
                 let payload = match self.templates.find_format(webhook.format()) {
                     Some(path) => self.templates.render_payload(&path, &values)?,
                     None => json_payload(notification, &message),
@@ -206,7 +205,7 @@ fn reply_subject(notification: &Notification) -> Option<Scrubbed> {
 fn pull_request_urls(notification: &Notification) -> Vec<&str> {
     let mut urls = Vec::new();
     for update in &notification.updates {
-        if update.kind != News::Recovery
+        if update.kind != UpdateKind::Recovery
             && let Some(proposal) = &update.proposal
             && proposal.kind == ProposalKind::PullRequest
         {
@@ -220,7 +219,7 @@ fn pull_request_urls(notification: &Notification) -> Vec<&str> {
 fn screenshots_to_attach(notification: &Notification) -> Vec<(String, PathBuf)> {
     let mut screenshots = Vec::new();
     for update in &notification.updates {
-        if matches!(update.kind, News::Failure | News::Reminder)
+        if matches!(update.kind, UpdateKind::Failure | UpdateKind::Reminder)
             && let Some(path) = &update.screenshot
         {
             screenshots.push((update.run.run.clone(), path.clone()));

@@ -13,12 +13,12 @@ mod outbox;
 mod templates;
 mod webhook;
 
-pub use channels::{Channel, Channels, Way, Webhook};
-pub use compose::Writer;
-pub use email::{MailFolder, Smtp};
+pub use channels::{Channel, Channels, Destination, Webhook};
+pub use compose::MessageComposer;
+pub use email::{MailFolderNotifier, SmtpNotifier};
 pub use message::{Message, Topic, message_id_header};
 pub use notification::{IncidentUpdate, Notification};
+pub use notifier::DeliveryError;
 pub use notifier::Notifier;
-pub use notifier::Refusal;
 pub use outbox::{OutboxEntry, deliver_queue};
-pub use webhook::{Heartbeat, Hook};
+pub use webhook::{Heartbeat, WebhookNotifier};

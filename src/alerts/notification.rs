@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::message::Topic;
 use crate::clock::{self, Time};
-use crate::health::{Event, News, Notice};
+use crate::health::{Event, Notice, UpdateKind};
 use crate::outcome::{Cause, Proposal, Repair, Run, Verdict};
 use crate::secret::Scrubbed;
 
@@ -32,7 +32,7 @@ pub struct Notification {
 #[derive(Clone, Debug, Serialize)]
 pub struct IncidentUpdate {
     #[serde(rename = "news")]
-    pub kind: News,
+    pub kind: UpdateKind,
 
     /// The goal in the skill's contract.
     pub goal: String,
@@ -124,7 +124,7 @@ impl IncidentUpdate {
     /// Returns an update with only the failure and its times, for the caller to fill in.
     ///
     /// `until` is when the incident closed, or the current time if it is open.
-    pub fn new(kind: News, run: Run, opened_at: Time, until: Time) -> Self {
+    pub fn new(kind: UpdateKind, run: Run, opened_at: Time, until: Time) -> Self {
         let opened_locally = opened_at.with_timezone(&clock::local_zone());
         let duration = (until - opened_at).to_std().unwrap_or_default();
 
@@ -153,11 +153,11 @@ impl IncidentUpdate {
     /// Returns the event under which channels subscribe to this update.
     pub fn event(&self) -> Event {
         match self.kind {
-            News::Failure if self.run.verdict == Verdict::Error => Event::Error,
-            News::Failure => Event::Failure,
-            News::Repair => Event::Repair,
-            News::Reminder => Event::Reminder,
-            News::Recovery => Event::Recovery,
+            UpdateKind::Failure if self.run.verdict == Verdict::Error => Event::Error,
+            UpdateKind::Failure => Event::Failure,
+            UpdateKind::Repair => Event::Repair,
+            UpdateKind::Reminder => Event::Reminder,
+            UpdateKind::Recovery => Event::Recovery,
         }
     }
 
@@ -172,7 +172,7 @@ impl IncidentUpdate {
         // The first message about a failure may report the repair too. No separate message about
         // the repair follows, so a channel that wants only repairs must get this one.
         let also_reports_repair =
-            self.kind == News::Failure && (self.repair.is_some() || self.obstacle.is_some());
+            self.kind == UpdateKind::Failure && (self.repair.is_some() || self.obstacle.is_some());
 
         self.affected_skills().any(|skill| {
             is_wanted(self.event(), Some(skill))

@@ -9,10 +9,10 @@ use super::message::Message;
 #[async_trait::async_trait]
 pub trait Notifier: Send + Sync {
     /// Makes one attempt to deliver a message.
-    async fn send(&self, message: &Message) -> Result<(), Refusal>;
+    async fn send(&self, message: &Message) -> Result<(), DeliveryError>;
 
     /// Checks as much as is possible without sending a message, and describes where messages go.
-    async fn examine(&self) -> Result<String, Refusal>;
+    async fn examine(&self) -> Result<String, DeliveryError>;
 
     /// Returns the folder that messages are written to, if this notifier only writes files.
     fn folder(&self) -> Option<PathBuf> {
@@ -23,8 +23,7 @@ pub trait Notifier: Send + Sync {
 /// Why a message was not delivered.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-// RENAME: DeliveryError
-pub struct Refusal {
+pub struct DeliveryError {
     pub message: String,
 
     /// Whether the problem is with this message or our settings, and not an outage. If so, the
@@ -38,7 +37,7 @@ pub struct Refusal {
     pub delivered_to: Vec<String>,
 }
 
-impl Refusal {
+impl DeliveryError {
     /// Returns an error that is expected to pass by itself, such as an outage.
     pub fn temporary(message: impl ToString) -> Self {
         Self {

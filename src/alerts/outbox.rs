@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::message::Message;
-use super::notifier::{Notifier, Refusal};
+use super::notifier::{DeliveryError, Notifier};
 use crate::clock::{self, Backoff, MAX_BACKOFF, Time};
 use crate::secret::{Scrubbed, scrub};
 use crate::store::{Batch, Order, Record, Store, StoreError};
@@ -137,7 +137,7 @@ impl OutboxEntry {
         self.retry_at = now + clock::backoff_after(self.tries);
     }
 
-    fn record_failure(&mut self, error: &Refusal, now: Time) {
+    fn record_failure(&mut self, error: &DeliveryError, now: Time) {
         if let Some(mail) = &mut self.message.mail {
             mail.delivered_to.extend_from_slice(&error.delivered_to);
         }
@@ -237,7 +237,7 @@ async fn send_and_log(
     notifier: &dyn Notifier,
     channel: &str,
     message: &Message,
-) -> Result<(), Refusal> {
+) -> Result<(), DeliveryError> {
     let result = notifier.send(message).await;
     let subject = &message.subject;
 

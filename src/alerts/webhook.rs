@@ -12,7 +12,7 @@ use url::Url;
 
 use super::channels::Webhook;
 use super::message::Message;
-use super::notifier::{Notifier, Refusal};
+use super::notifier::{DeliveryError, Notifier};
 use crate::clock;
 use crate::diagnostic::{Diagnostic, quoted, root_cause};
 use crate::http::is_web;
@@ -24,15 +24,14 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ERROR_BODY_BYTES: usize = 32 * 1024;
 
 /// Posts messages to one webhook.
-// RENAME: WebhookNotifier
-pub struct Hook {
+pub struct WebhookNotifier {
     client: Client,
     url: Url,
     headers: HeaderMap,
     signing_key: Option<Vec<u8>>,
 }
 
-impl Hook {
+impl WebhookNotifier {
     pub fn new(webhook: &Webhook, scope: &Scope, client: Client) -> Result<Self, Diagnostic> {
         let headers = render_headers(webhook, scope)?;
         let signing_key = match &webhook.secret {
@@ -51,8 +50,8 @@ impl Hook {
 }
 
 #[async_trait::async_trait]
-impl Notifier for Hook {
-    async fn send(&self, message: &Message) -> Result<(), Refusal> {
+impl Notifier for WebhookNotifier {
+    async fn send(&self, message: &Message) -> Result<(), DeliveryError> {
         let payload = message.payload.clone().unwrap_or_default();
 
         let mut url = self.url.clone();
@@ -82,7 +81,7 @@ impl Notifier for Hook {
         send_request(request.headers(self.headers.clone()).body(body)).await
     }
 
-    async fn examine(&self) -> Result<String, Refusal> {
+    async fn examine(&self) -> Result<String, DeliveryError> {
         let host = self.url.host_str().unwrap_or_default();
         Ok(format!("to {host}; `doctor --send` tries it"))
     }
@@ -100,7 +99,7 @@ impl Heartbeat {
         Ok(Self { client, url })
     }
 
-    pub async fn ping(&self) -> Result<(), Refusal> {
+    pub async fn ping(&self) -> Result<(), DeliveryError> {
         send_request(self.client.get(self.url.clone())).await
     }
 }
@@ -131,10 +130,10 @@ fn render_url(template: &Template, scope: &Scope) -> Result<Url, Diagnostic> {
 }
 
 /// Sends a request. The URL is often a secret itself, so no error repeats it.
-async fn send_request(request: RequestBuilder) -> Result<(), Refusal> {
+async fn send_request(request: RequestBuilder) -> Result<(), DeliveryError> {
     let response = match request.timeout(TIMEOUT).send().await {
         Ok(response) => response,
-        Err(error) => return Err(Refusal::temporary(root_cause(&error.without_url()))),
+        Err(error) => return Err(DeliveryError::temporary(root_cause(&error.without_url()))),
     };
 
     let status = response.status();
@@ -144,7 +143,7 @@ async fn send_request(request: RequestBuilder) -> Result<(), Refusal> {
 
     let retry_after = requested_wait(&response);
     let body = read_start_of_body(response).await;
-    Err(Refusal {
+    Err(DeliveryError {
         message: format!("it answered {status}, {}", quoted(&body)),
         is_permanent: !is_temporary(status),
         retry_after,

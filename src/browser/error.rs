@@ -78,13 +78,12 @@ pub struct ScriptError {
 }
 
 /// The result of something that needs an element to be ready.
-pub type Ready<T = ()> = Result<T, Unready>;
+pub type Ready<T = ()> = Result<T, NotReady>;
 
 /// Why an element cannot be used yet.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(tag = "reason", rename_all = "snake_case")]
-// RENAME: NotReady
-pub enum Unready {
+pub enum NotReady {
     Moving,
     Disabled,
     NotEditable,
@@ -104,7 +103,7 @@ pub enum Unready {
     },
 }
 
-impl fmt::Display for Unready {
+impl fmt::Display for NotReady {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Moving => f.write_str("still moving"),

@@ -1,6 +1,6 @@
 //! Chromium, driven over its DevTools protocol (CDP) with a timeout on every call.
 //!
-//! This module knows pages and elements, and nothing of skills. Start at [`Context`], which is one
+//! This module knows pages and elements, and nothing of skills. Start at [`BrowserContext`], which is one
 //! fresh profile with its tabs.
 //!
 //! - `cdp/` starts a browser and exchanges commands and events with it.
@@ -13,27 +13,27 @@ mod page;
 mod pool;
 mod settings;
 
-pub use cdp::events::Kind;
-pub use error::{BrowserError, Unready};
-pub use page::context::Context;
+pub use cdp::events::ResourceType;
+pub use error::{BrowserError, NotReady};
+pub use page::context::BrowserContext;
 #[cfg(test)]
 pub use page::element::Form;
 pub use page::element::{
-    Control, Element, Level, Look, Neighbours, Submission, TEST_ID_ATTRIBUTES,
+    Ancestor, Control, Element, ElementObservation, Neighbours, Submission, TEST_ID_ATTRIBUTES,
 };
-pub use page::find::{Filter, QueryPart, Words};
-pub use page::handle::Handle;
+pub use page::find::{QueryFilter, QueryPart, QueryText};
+pub use page::handle::ElementHandle;
 pub use page::input::fields::FieldKind;
-pub use page::inspect::{Facts, Landmark};
-pub use page::options::Options;
-pub use page::outline::Line;
+pub use page::inspect::{Landmark, PageFacts};
+pub use page::options::ContextOptions;
+pub use page::outline::OutlineLine;
 pub use page::responses::JsonCall;
 pub use page::state::dialogs::DialogAnswer;
 pub use page::state::exchange::{Exchange, Payload};
-pub use page::state::interception::{Gate, Outgoing};
-pub use page::state::tabs::Loading;
+pub use page::state::interception::{Gate, OutgoingRequest};
+pub use page::state::tabs::LoadState;
 pub use page::storage_state::{Cookie, StorageState};
-pub use page::survey::Surveyed;
-pub use page::watch::{Act, Watch};
-pub use pool::Browsers;
+pub use page::survey::SurveyedElement;
+pub use page::watch::{UserAction, UserWatcher};
+pub use pool::BrowserPool;
 pub use settings::Settings;

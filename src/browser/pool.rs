@@ -12,8 +12,7 @@ use super::settings::Settings;
 
 /// Keeps at most one browser running, and lends it to every context.
 #[derive(Default)]
-// RENAME: BrowserPool
-pub struct Browsers {
+pub struct BrowserPool {
     current: Mutex<Option<PooledBrowser>>,
 }
 
@@ -23,7 +22,7 @@ struct PooledBrowser {
     last_used: Instant,
 }
 
-impl Browsers {
+impl BrowserPool {
     /// Returns the running browser, or a new one if that has other settings or does not respond.
     pub(super) async fn get(&self, settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
         let mut current = self.current.lock().await;

@@ -7,7 +7,7 @@ use tokio::sync::OnceCell;
 
 use super::args::BrowserArgs;
 use super::output::terminal::Format;
-use crate::browser::Browsers;
+use crate::browser::BrowserPool;
 use crate::demo::Shop;
 use crate::diagnostic::Diagnostic;
 use crate::runner::RunContext;
@@ -27,7 +27,7 @@ const WORKSPACE_MARKERS: [&str; 4] = [
 pub struct Context {
     pub root: PathBuf,
     pub format: Format,
-    pub browsers: Arc<Browsers>,
+    pub browsers: Arc<BrowserPool>,
     demo_shop: OnceCell<Arc<Shop>>,
 }
 

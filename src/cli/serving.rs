@@ -12,7 +12,7 @@ use crate::clock::{self, Period};
 use crate::daemon::{self, Role};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::services::{ServiceError, Services};
-use crate::web::{Access, Binding, LINK_LIFETIME, Stage};
+use crate::web::{AccessPolicy, DemoControls, LINK_LIFETIME, ServerOptions};
 use crate::workspace::Workspace;
 
 /// How a daemon is to be run.
@@ -23,7 +23,7 @@ pub struct DaemonOptions {
     pub address: Option<SocketAddr>,
 
     /// The buttons that the demo adds to the dashboard.
-    pub demo_controls: Option<Arc<dyn Stage>>,
+    pub demo_controls: Option<Arc<dyn DemoControls>>,
 }
 
 /// Connects to PostgreSQL once, so that a wrong URL or password ends the start instead of being
@@ -61,17 +61,17 @@ async fn bind(
     workspace: &Workspace,
     address: SocketAddr,
     role: &Role,
-    demo_controls: Option<Arc<dyn Stage>>,
-) -> Result<Binding, ServiceError> {
+    demo_controls: Option<Arc<dyn DemoControls>>,
+) -> Result<ServerOptions, ServiceError> {
     let cannot_listen = |error| {
         Diagnostic::new(format!("cannot serve on {address}: {error}"))
             .help("choose another address with --listen")
     };
-    let access = Access::new(workspace, address)?;
+    let access = AccessPolicy::new(workspace, address)?;
     let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
     let bound_address = listener.local_addr().map_err(cannot_listen)?;
 
-    let binding = Binding {
+    let binding = ServerOptions {
         listener,
         access,
         demo: demo_controls,
@@ -84,7 +84,7 @@ async fn bind(
     Ok(binding)
 }
 
-fn announce_dashboard(workspace: &Workspace, binding: &Binding, address: SocketAddr) {
+fn announce_dashboard(workspace: &Workspace, binding: &ServerOptions, address: SocketAddr) {
     let origin = dashboard_address::origin_of(address);
     let skills = counted(workspace.skills.len(), "skill");
 

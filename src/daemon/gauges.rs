@@ -3,17 +3,17 @@
 use metrics::gauge;
 
 use crate::clock;
-use crate::health::State;
+use crate::health::HealthState;
 use crate::services::queries::Status;
 use crate::services::{ServiceError, Services};
 
 /// The values of the `state` label. A draft has none of them.
-const PUBLISHED_STATES: [State; 5] = [
-    State::New,
-    State::Up,
-    State::Down,
-    State::Stale,
-    State::Paused,
+const PUBLISHED_STATES: [HealthState; 5] = [
+    HealthState::New,
+    HealthState::Up,
+    HealthState::Down,
+    HealthState::Stale,
+    HealthState::Paused,
 ];
 
 pub async fn publish_gauges(services: &Services) -> Result<(), ServiceError> {

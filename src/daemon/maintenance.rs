@@ -7,14 +7,14 @@ use tokio::time::sleep;
 use super::pacing::repeat;
 use super::state::DaemonState;
 use super::tasks::Task;
-use crate::browser::Browsers;
+use crate::browser::BrowserPool;
 use crate::clock;
 
 const BROWSER_IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 const BROWSER_POLL_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Closes the browser whenever it has not been used for a while.
-pub async fn close_idle_browser(browsers: &Browsers) {
+pub async fn close_idle_browser(browsers: &BrowserPool) {
     loop {
         sleep(BROWSER_POLL_INTERVAL).await;
         if browsers.close_if_idle_for(BROWSER_IDLE_TIMEOUT).await {

@@ -28,7 +28,7 @@ const EVERY_SECOND: &str = "* * * * * *";
 pub async fn serve(
     services: Services,
     role: Role,
-    binding: Option<web::Binding>,
+    binding: Option<web::ServerOptions>,
     stop: impl Future<Output = ()>,
 ) -> io::Result<()> {
     let is_cluster = services.store().postgres().is_some();

@@ -9,7 +9,7 @@ use strum::EnumIter;
 use super::gauges::publish_gauges;
 use super::pacing::POLL_INTERVAL;
 use crate::clock::{self, Backoff, Time};
-use crate::git::{self, Update};
+use crate::git::{self, CheckoutUpdate};
 use crate::health::{Event, Notice};
 use crate::services::notifications::Grouping;
 use crate::services::{ServiceError, Services};
@@ -150,7 +150,7 @@ impl Task {
             Self::Monitor => monitor(services, mode).await?,
             Self::WriteMessages => {
                 services
-                    .composer()
+                    .outbox_writer()
                     .write_messages(clock::now(), grouping)
                     .await?
             }
@@ -202,15 +202,15 @@ async fn update_checkout(services: &Services) -> Result<Outcome, ServiceError> {
 
     let notices = services.records().notices();
     match &update {
-        Update::Blocked(reason) => {
+        CheckoutUpdate::Blocked(reason) => {
             let mut notice = Notice::new(Event::Checkout, None, reason, clock::now());
             notice.fingerprint = reason.clone();
             notices.raise(notice).await?;
         }
         // A failed fetch says nothing about an earlier problem. That notice stays, or it would be
         // forgotten and then sent again.
-        Update::FetchFailed(_) if notices.is_raised(Event::Checkout).await? => {}
-        Update::FetchFailed(reason) => {
+        CheckoutUpdate::FetchFailed(_) if notices.is_raised(Event::Checkout).await? => {}
+        CheckoutUpdate::FetchFailed(reason) => {
             let mut notice = Notice::new(
                 Event::Checkout,
                 None,
@@ -223,7 +223,7 @@ async fn update_checkout(services: &Services) -> Result<Outcome, ServiceError> {
         _ => notices.clear(Event::Checkout).await?,
     }
 
-    if update != Update::FastForwarded {
+    if update != CheckoutUpdate::FastForwarded {
         return Ok(Outcome::Done);
     }
     tracing::info!("fast-forwarded the checkout");
@@ -232,7 +232,7 @@ async fn update_checkout(services: &Services) -> Result<Outcome, ServiceError> {
 
 /// Fast-forwards the checkout. Returns `None` if another process that shares the folder is doing
 /// so, since two at once would fail on git's own locks.
-pub async fn fast_forward(services: &Services) -> Result<Option<Update>, StoreError> {
+pub async fn fast_forward(services: &Services) -> Result<Option<CheckoutUpdate>, StoreError> {
     let workspace = services.workspace();
     let Some(_lock) = FileLock::try_take(&workspace.state.lock_path("checkout")?)? else {
         return Ok(None);

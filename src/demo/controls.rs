@@ -7,7 +7,7 @@ use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Repair;
 use crate::services::{ServiceError, Services};
-use crate::web::{Lever, Stage};
+use crate::web::{DemoButton, DemoControls};
 
 // The names by which the dashboard asks for each action.
 const REDESIGN: &str = "redesign";
@@ -25,30 +25,30 @@ impl ShopControls {
 }
 
 #[async_trait::async_trait]
-impl Stage for ShopControls {
+impl DemoControls for ShopControls {
     fn site_url(&self) -> &str {
         &self.shop.url
     }
 
-    async fn buttons(&self, services: &Services) -> Result<Vec<Lever>, ServiceError> {
+    async fn buttons(&self, services: &Services) -> Result<Vec<DemoButton>, ServiceError> {
         let outage_label = if self.shop.is_down() {
             "Bring the shop back"
         } else {
             "Take the shop down"
         };
         let mut buttons = vec![
-            Lever {
+            DemoButton {
                 name: REDESIGN,
                 label: "Redesign the shop",
             },
-            Lever {
+            DemoButton {
                 name: OUTAGE,
                 label: outage_label,
             },
         ];
 
         if !mergeable_repairs(services).await?.is_empty() {
-            buttons.push(Lever {
+            buttons.push(DemoButton {
                 name: MERGE,
                 label: "Merge the repair",
             });

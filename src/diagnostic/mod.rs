@@ -7,6 +7,6 @@ mod text;
 pub mod yaml;
 
 pub use report::Diagnostic;
-pub use source::{Place, Source};
+pub use source::{Source, SourceSpan};
 pub use text::{counted, one_line, printable, quoted, root_cause, shortened, text_of, word_list};
 pub use yaml::{Located, Scalar};

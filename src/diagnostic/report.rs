@@ -5,9 +5,9 @@ use std::fmt;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
-use super::source::Place;
+use super::source::SourceSpan;
 use super::text::{nearest, one_line, printable};
-use crate::secret::{Plain, VaultError, scrub};
+use crate::secret::{PlainData, VaultError, scrub};
 
 /// The most alternatives that [`Diagnostic::suggest`] lists.
 const MAX_LISTED_ALTERNATIVES: usize = 40;
@@ -50,13 +50,13 @@ impl Diagnostic {
     }
 
     /// Points the diagnostic at `place`, and shows `label` beside the mark.
-    pub fn at(mut self, place: &Place, label: impl Into<String>) -> Self {
+    pub fn at(mut self, place: &SourceSpan, label: impl Into<String>) -> Self {
         self.excerpt = Some(Box::new(Excerpt::new(place, label.into())));
         self
     }
 
     /// Points the diagnostic at `place`, unless it already points somewhere more exact.
-    pub fn or_at(self, place: &Place) -> Self {
+    pub fn or_at(self, place: &SourceSpan) -> Self {
         if self.excerpt.is_some() {
             return self;
         }
@@ -135,7 +135,7 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
-impl Plain for Diagnostic {}
+impl PlainData for Diagnostic {}
 
 impl From<VaultError> for Diagnostic {
     fn from(error: VaultError) -> Self {
@@ -143,7 +143,7 @@ impl From<VaultError> for Diagnostic {
     }
 }
 
-impl Place {
+impl SourceSpan {
     /// Returns a diagnostic that points at this span.
     pub fn error(&self, title: impl Into<String>) -> Diagnostic {
         Diagnostic::new(title).at(self, "")
@@ -152,7 +152,7 @@ impl Place {
 
 impl Excerpt {
     /// Cuts out the line on which `place` starts. The mark ends with that line at the latest.
-    fn new(place: &Place, label: String) -> Self {
+    fn new(place: &SourceSpan, label: String) -> Self {
         let text = &place.source.text;
         let line = place.source.line_around(place.span.start);
         let mark_start = text.floor_char_boundary(place.span.start.clamp(line.start, line.end));

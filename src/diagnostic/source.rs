@@ -18,8 +18,7 @@ pub struct Source {
 
 /// A range of bytes in a user's file.
 #[derive(Clone, Debug)]
-// RENAME: SourceSpan
-pub struct Place {
+pub struct SourceSpan {
     pub source: Arc<Source>,
     pub span: Range<usize>,
 }
@@ -33,15 +32,15 @@ impl Source {
     }
 
     /// Pairs `span` with this file, so that an error can point at it.
-    pub fn at(self: &Arc<Self>, span: &Range<usize>) -> Place {
-        Place {
+    pub fn at(self: &Arc<Self>, span: &Range<usize>) -> SourceSpan {
+        SourceSpan {
             source: Arc::clone(self),
             span: span.clone(),
         }
     }
 
     /// Returns the start of the file, for an error that is about the file as a whole.
-    pub fn at_start(self: &Arc<Self>) -> Place {
+    pub fn at_start(self: &Arc<Self>) -> SourceSpan {
         self.at(&(0..0))
     }
 

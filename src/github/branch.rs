@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::client::Client;
 use super::description;
 use super::error::{DeclineReason, PublishError};
-use crate::outcome::{Change, Repair};
+use crate::outcome::{FileChange, Repair};
 use crate::template::escape;
 
 /// The commit trailer that marks a commit as ours to replace.
@@ -175,7 +175,11 @@ impl<'a> Branch<'a> {
     }
 
     /// Returns the text of a changed file at `commit`, or `None` if it does not exist there.
-    async fn file_at(&self, commit: &str, change: &Change) -> Result<Option<String>, PublishError> {
+    async fn file_at(
+        &self,
+        commit: &str,
+        change: &FileChange,
+    ) -> Result<Option<String>, PublishError> {
         let encoded_path = self
             .path_in_repository(change)
             .split('/')
@@ -254,7 +258,7 @@ impl<'a> Branch<'a> {
         Ok(())
     }
 
-    fn path_in_repository(&self, change: &Change) -> String {
+    fn path_in_repository(&self, change: &FileChange) -> String {
         format!("{}{}", self.folder, change.path)
     }
 }

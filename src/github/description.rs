@@ -11,7 +11,7 @@ use super::client::Visibility;
 use super::markdown;
 use crate::diagnostic::one_line;
 use crate::locator::similarity::mentions;
-use crate::outcome::{Aim, Change, Iteration, Objective, Repair, Run};
+use crate::outcome::{Aim, FileChange, Iteration, Objective, Repair, Run};
 use crate::secret::{Scrubbed, scrub};
 use crate::template::document_environment;
 
@@ -114,13 +114,13 @@ pub fn output_quoted_in_diff(repair: &Repair) -> Option<(&str, &str)> {
     None
 }
 
-fn adds_value(change: &Change, value: &str) -> bool {
+fn adds_value(change: &FileChange, value: &str) -> bool {
     value.chars().count() >= MIN_DISTINCTIVE_VALUE_CHARS
         && !mentions(change.old_text(), value)
         && mentions(&change.after, value)
 }
 
-fn is_contract(change: &Change) -> bool {
+fn is_contract(change: &FileChange) -> bool {
     change.path.ends_with("/check.yaml")
 }
 
@@ -151,7 +151,7 @@ fn whole_lines_within(text: &str, max_bytes: usize) -> &str {
 mod tests {
     use super::*;
     use crate::clock::Time;
-    use crate::outcome::{Gain, Proof, Reading, Spend, StepChange, Study};
+    use crate::outcome::{Gain, OutputComparison, Proof, Spend, StepChange, Study};
 
     fn repair_of(skill: &str, steps: Vec<StepChange>, proof: Proof) -> Repair {
         Repair {
@@ -164,8 +164,8 @@ mod tests {
         }
     }
 
-    fn output(name: &str, before: &str, after: &str) -> Reading {
-        Reading {
+    fn output(name: &str, before: &str, after: &str) -> OutputComparison {
+        OutputComparison {
             output: name.into(),
             before: Some(before.into()),
             after: after.into(),
@@ -221,7 +221,7 @@ mod tests {
             ..Proof::default()
         };
         let mut repair = repair_of("bank", steps, proof);
-        repair.changes.push(Change {
+        repair.changes.push(FileChange {
             path: "skills/bank/SKILL.md".into(),
             before: None,
             after: "It shows $1,311.".into(),

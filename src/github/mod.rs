@@ -17,5 +17,5 @@ mod settings;
 
 pub use error::PublishError;
 pub use publisher::{AccessCheck, ProposalPublisher};
-pub use pull_request::Attempt;
+pub use pull_request::PublishAttempt;
 pub use settings::GitHubSettings;

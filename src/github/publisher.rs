@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 
 use super::client::Client;
 use super::error::{DeclineReason, PublishError};
-use super::pull_request::{self, Attempt};
+use super::pull_request::{self, PublishAttempt};
 use super::reviews::{self, ChangeRequest};
 use super::settings::GitHubSettings;
 use super::{description, patch};
@@ -53,7 +53,7 @@ impl ProposalPublisher<'_> {
         &self,
         repair: &Repair,
         run: Option<&Run>,
-        attempt: Attempt,
+        attempt: PublishAttempt,
     ) -> Result<ProposalState, PublishError> {
         if !repair.still_applies(self.root) {
             return Ok(DeclineReason::FilesChanged.into());

@@ -18,8 +18,7 @@ const PAGE_SIZE: u8 = 100;
 
 /// Whether there was an earlier attempt to publish the same change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// RENAME: PublishAttempt
-pub enum Attempt {
+pub enum PublishAttempt {
     First,
 
     /// The earlier attempt may have opened the pull request, but not added labels and reviewers.
@@ -34,7 +33,7 @@ pub async fn publish(
     folder: &str,
     repair: &Repair,
     run: Option<&Run>,
-    attempt: Attempt,
+    attempt: PublishAttempt,
 ) -> Result<ProposalState, PublishError> {
     let base = client.base_branch().await?;
     let mut branch = Branch::for_repair(client, folder, repair).await?;
@@ -159,7 +158,7 @@ async fn update(
     client: &Client<'_>,
     mut pull: PullRequest,
     wanted: &PullRequestContent<'_>,
-    attempt: Attempt,
+    attempt: PublishAttempt,
 ) -> Result<PullRequest, PublishError> {
     if !is_ours(&pull) {
         return Ok(pull);
@@ -177,7 +176,7 @@ async fn update(
         pull = client.write(edit.send()).await?;
     }
 
-    if attempt == Attempt::Retry {
+    if attempt == PublishAttempt::Retry {
         add_labels_and_reviewers_or_warn(client, &pull).await;
     }
     Ok(pull)

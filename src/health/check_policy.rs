@@ -11,8 +11,7 @@ use crate::schedules::Timetable;
 const MAX_RECHECK_DELAY: Duration = Duration::from_hours(2);
 
 /// What a skill's files and the settings say about when it may be checked.
-// RENAME: CheckPolicy
-pub struct CheckTerms<'a> {
+pub struct CheckPolicy<'a> {
     pub timetable: Timetable<'a>,
 
     /// The hash of the skill's files, or `None` if they do not load.
@@ -28,7 +27,7 @@ pub struct CheckTerms<'a> {
     pub recheck_after: Duration,
 }
 
-impl CheckTerms<'_> {
+impl CheckPolicy<'_> {
     fn recheck_delay(&self, runs_since_pass: u32) -> Duration {
         let factor = 2u32.saturating_pow(runs_since_pass.saturating_sub(1));
         let limit = MAX_RECHECK_DELAY.max(self.recheck_after);
@@ -38,7 +37,7 @@ impl CheckTerms<'_> {
 
 impl Health {
     /// Returns when the skill should be checked next. For a skill that is due, that is `now`.
-    pub fn next_run(&self, policy: &CheckTerms, now: Time) -> Option<Time> {
+    pub fn next_run(&self, policy: &CheckPolicy, now: Time) -> Option<Time> {
         let next_slot = policy.timetable.next_slot(self.slot_served_at, now);
         let early_run = self.early_run(policy, now);
         let earliest = [next_slot, early_run].into_iter().flatten().min()?;
@@ -61,7 +60,7 @@ impl Health {
     /// Returns when to check the skill without waiting for its next slot.
     ///
     /// That happens when a caller saw the skill fail, and for as long as it does not pass.
-    fn early_run(&self, policy: &CheckTerms, now: Time) -> Option<Time> {
+    fn early_run(&self, policy: &CheckPolicy, now: Time) -> Option<Time> {
         let is_broken = policy.hash.is_none();
         let is_requested = self.check_requested_at.is_some();
 

@@ -69,8 +69,7 @@ impl Record for PastIncident {
 
 /// What an incident needs next, apart from messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// RENAME: IncidentAction
-pub enum Work {
+pub enum IncidentAction {
     Repair,
     Propose,
     Withdraw,
@@ -79,8 +78,7 @@ pub enum Work {
 /// What a message reports about an incident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-// RENAME: UpdateKind
-pub enum News {
+pub enum UpdateKind {
     Failure,
     Repair,
     Reminder,
@@ -200,9 +198,9 @@ impl Incident {
     }
 
     /// Returns the action that is due now.
-    pub fn next_action(&self, now: Time, backoff: Backoff) -> Option<Work> {
+    pub fn next_action(&self, now: Time, backoff: Backoff) -> Option<IncidentAction> {
         if self.is_open() && self.needs_repair_attempt() {
-            return Some(Work::Repair);
+            return Some(IncidentAction::Repair);
         }
 
         if let Some(state) = &self.proposal_state
@@ -213,7 +211,7 @@ impl Incident {
         }
 
         if self.proposed_skill.is_some() && self.proposed_skill != self.skill_to_propose() {
-            return Some(Work::Withdraw);
+            return Some(IncidentAction::Withdraw);
         }
 
         let is_unpublished = self
@@ -221,7 +219,7 @@ impl Incident {
             .as_ref()
             .is_none_or(ProposalState::is_failed);
         if self.is_open() && self.repair().is_some() && is_unpublished {
-            return Some(Work::Propose);
+            return Some(IncidentAction::Propose);
         }
         None
     }
@@ -309,14 +307,14 @@ impl Incident {
         now: Time,
         remind_every: Duration,
         wait_for_repair: Duration,
-    ) -> Option<(News, Time)> {
+    ) -> Option<(UpdateKind, Time)> {
         if let Some(closed_at) = self.closed_at {
             // An incident that ended before it was reported needs no recovery message.
             let history = self.notified.as_ref()?;
             if history.recovery_reported {
                 return None;
             }
-            return Some((News::Recovery, closed_at));
+            return Some((UpdateKind::Recovery, closed_at));
         }
 
         // The message about the failed dependency names this skill too.
@@ -335,25 +333,25 @@ impl Incident {
 
         let Some(history) = &self.notified else {
             let confirmed_at = self.opened_at + Duration::from_millis(self.run.duration_ms);
-            return Some((News::Failure, confirmed_at));
+            return Some((UpdateKind::Failure, confirmed_at));
         };
 
         if let Some(cause) = self.run.cause
             && history.is_new_cause(cause)
         {
-            return Some((News::Failure, history.at));
+            return Some((UpdateKind::Failure, history.at));
         }
 
         if let Some(status) = self.repair_status()
             && history.is_new_repair_status(&status)
         {
-            return Some((News::Repair, history.at));
+            return Some((UpdateKind::Repair, history.at));
         }
 
         let remind_at = history.at + remind_every;
         let has_failed_since = self.run.started_at > history.at;
         if remind_at <= now && has_failed_since {
-            return Some((News::Reminder, remind_at));
+            return Some((UpdateKind::Reminder, remind_at));
         }
         None
     }

@@ -16,14 +16,14 @@ mod repair_attempt;
 mod skill_health;
 mod uptime;
 
-pub use check_policy::CheckTerms;
+pub use check_policy::CheckPolicy;
 pub use hold::Hold;
 pub use improvement::Improvement;
-pub use incident::{Incident, News, PastIncident, WAIT_FOR_REPAIR, Work};
+pub use incident::{Incident, IncidentAction, PastIncident, UpdateKind, WAIT_FOR_REPAIR};
 pub use notice::{Event, Notice};
 pub use proposal_state::ProposalState;
 pub use quorum::combine_locations;
-pub use skill_health::{Health, Pause, State};
+pub use skill_health::{Health, HealthState, Pause};
 pub use uptime::Uptime;
 
 #[cfg(test)]

@@ -6,7 +6,7 @@
 use chrono::TimeDelta;
 
 use super::notice::Event;
-use super::skill_health::{Health, RecentResult, State};
+use super::skill_health::{Health, HealthState, RecentResult};
 use crate::clock::Time;
 use crate::outcome::{Cause, Verdict, Warning};
 use crate::schedules::Timetable;
@@ -115,7 +115,7 @@ fn certificate_expiry(health: &Health) -> Decision {
 
 fn staleness(health: &Health, timetable: &Timetable, watching_since: Time, now: Time) -> Decision {
     let (state, since) = health.state(timetable, now);
-    if state != State::Stale {
+    if state != HealthState::Stale {
         return Decision::Clear;
     }
 

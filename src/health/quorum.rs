@@ -1,7 +1,7 @@
 //! Combines the results of one check at several locations into one run.
 
 use crate::clock::Time;
-use crate::outcome::{Cause, Finding, Run, Verdict, Warning};
+use crate::outcome::{Cause, LocationResult, Run, Verdict, Warning};
 use crate::schedules::LocationQuorum;
 use crate::secret::{Scrubbed, scrub};
 
@@ -75,11 +75,11 @@ fn find_refused_login(runs: &[Option<&Run>]) -> Option<usize> {
         .position(|run| run.is_some_and(|run| run.cause == Some(Cause::Login)))
 }
 
-fn location_result(location: &str, run: Option<&Run>, representative_id: &str) -> Finding {
+fn location_result(location: &str, run: Option<&Run>, representative_id: &str) -> LocationResult {
     // Of the runs that passed, only the representative one is stored.
     let stored_run = run.filter(|run| !run.verdict.passed() || run.run == representative_id);
 
-    Finding {
+    LocationResult {
         location: location.to_owned(),
         verdict: run.map(|run| run.verdict),
         cause: run.and_then(|run| run.cause),

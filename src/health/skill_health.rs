@@ -141,8 +141,7 @@ impl Pause {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[schemars(rename = "State")]
-// RENAME: HealthState
-pub enum State {
+pub enum HealthState {
     Draft,
     New,
     Up,
@@ -154,7 +153,7 @@ pub enum State {
     Paused,
 }
 
-impl State {
+impl HealthState {
     /// Returns the state's name as it is written in JSON.
     pub fn name(self) -> &'static str {
         self.into()
@@ -231,21 +230,21 @@ impl Health {
     }
 
     /// Returns the skill's state, and when it entered that state.
-    pub fn state(&self, timetable: &Timetable, now: Time) -> (State, Option<Time>) {
+    pub fn state(&self, timetable: &Timetable, now: Time) -> (HealthState, Option<Time>) {
         if let Some(pause) = self.active_pause(now) {
-            return (State::Paused, Some(pause.since));
+            return (HealthState::Paused, Some(pause.since));
         }
 
         if let Some(stale_at) = self.goes_stale_at(timetable)
             && stale_at < now
         {
-            return (State::Stale, Some(stale_at));
+            return (HealthState::Stale, Some(stale_at));
         }
 
         match self.last_known {
-            Some(status) if status.up => (State::Up, Some(status.since)),
-            Some(status) => (State::Down, Some(status.since)),
-            None => (State::New, None),
+            Some(status) if status.up => (HealthState::Up, Some(status.since)),
+            Some(status) => (HealthState::Down, Some(status.since)),
+            None => (HealthState::New, None),
         }
     }
 

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::{CheckSkillArgs, ListSkillsArgs, ReadFailureArgs, SubmitRouteArgs, parse};
-use super::permissions::Grant;
+use super::permissions::Permissions;
 use super::tools::ToolAction;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
@@ -31,7 +31,7 @@ pub type FailedJobs = Mutex<HashMap<String, String>>;
 /// Carries out one call to a tool, on one snapshot of the workspace.
 pub struct CallHandler<'a> {
     services: &'a Services,
-    permissions: &'a Grant,
+    permissions: &'a Permissions,
     allowed_skills: Vec<String>,
     failed_jobs: &'a FailedJobs,
 }
@@ -39,7 +39,7 @@ pub struct CallHandler<'a> {
 impl<'a> CallHandler<'a> {
     pub fn new(
         services: &'a Services,
-        permissions: &'a Grant,
+        permissions: &'a Permissions,
         failed_jobs: &'a FailedJobs,
     ) -> Self {
         Self {

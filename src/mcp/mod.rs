@@ -8,5 +8,5 @@ mod permissions;
 mod server;
 mod tools;
 
-pub use permissions::Grant;
+pub use permissions::Permissions;
 pub use server::serve;

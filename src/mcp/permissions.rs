@@ -6,8 +6,7 @@ use crate::skills::Skill;
 use crate::workspace::Workspace;
 
 /// The limits that the owner has set on the command line.
-// RENAME: Permissions
-pub struct Grant {
+pub struct Permissions {
     /// The ids, folders and globs of the skills to offer. None means every skill that is no draft.
     pub skills: Vec<String>,
 
@@ -18,7 +17,7 @@ pub struct Grant {
     pub change_actions: ChangeActions,
 }
 
-impl Grant {
+impl Permissions {
     /// Returns whether the owner has named the skills to offer.
     pub(super) fn restricts_skills(&self) -> bool {
         !self.skills.is_empty()

@@ -13,7 +13,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use super::calls::{CallHandler, FailedJobs};
-use super::permissions::Grant;
+use super::permissions::Permissions;
 use super::tools::offered_tools;
 use crate::diagnostic::Diagnostic;
 use crate::secret::scrub;
@@ -22,7 +22,7 @@ use crate::services::{ServiceError, Services};
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Serves one client on standard input and output, and returns when that client disconnects.
-pub async fn serve(services: Services, permissions: Grant) -> Result<(), Diagnostic> {
+pub async fn serve(services: Services, permissions: Permissions) -> Result<(), Diagnostic> {
     // A pattern that matches nothing at the start is a mistake. Later on it is only skipped.
     if permissions.restricts_skills() {
         services.workspace().select(&permissions.skills)?;
@@ -49,7 +49,7 @@ struct Server {
     /// The services as of the latest request, with the last good version of each file.
     services: Mutex<Services>,
 
-    permissions: Grant,
+    permissions: Permissions,
 
     failed_jobs: FailedJobs,
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::arguments::{CheckSkillArgs, ListSkillsArgs, ReadFailureArgs, SubmitRouteArgs};
-use super::permissions::Grant;
+use super::permissions::Permissions;
 use crate::secret::scrub;
 use crate::services::checks::JobMode;
 use crate::skills::Skill;
@@ -36,7 +36,7 @@ pub enum ToolAction {
 }
 
 /// Returns every tool that an agent with these permissions may call.
-pub fn offered_tools(workspace: &Workspace, permissions: &Grant) -> Vec<OfferedTool> {
+pub fn offered_tools(workspace: &Workspace, permissions: &Permissions) -> Vec<OfferedTool> {
     let mut tools = maintenance_tools(permissions);
 
     for id in permissions.allowed_skills(workspace) {
@@ -51,7 +51,7 @@ pub fn offered_tools(workspace: &Workspace, permissions: &Grant) -> Vec<OfferedT
     tools
 }
 
-fn maintenance_tools(permissions: &Grant) -> Vec<OfferedTool> {
+fn maintenance_tools(permissions: &Permissions) -> Vec<OfferedTool> {
     let only_reads = ToolAnnotations::new().read_only(true).open_world(false);
     let visits_site = ToolAnnotations::new().destructive(permissions.may_commit);
 

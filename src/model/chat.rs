@@ -7,7 +7,7 @@ use genai::chat::{
 };
 
 use super::settings::Provider;
-use super::tools::Call;
+use super::tools::ToolCall;
 use crate::outcome::random_id;
 use crate::secret::{Scrubbed, scrub};
 
@@ -43,7 +43,7 @@ enum Message {
 /// What a model said in one turn, and the tools that it called.
 pub struct Reply {
     pub text: Scrubbed,
-    pub calls: Vec<Call>,
+    pub calls: Vec<ToolCall>,
 }
 
 /// A pair of tags that marks text from a site as untrusted data.
@@ -89,7 +89,7 @@ impl Chat {
         self.messages.push(Message::User(text));
     }
 
-    pub fn add_tool_result(&mut self, call: &Call, result: Scrubbed) {
+    pub fn add_tool_result(&mut self, call: &ToolCall, result: Scrubbed) {
         let result = ToolResponse::from_tool_call(&call.raw, result.into_inner());
         match self.messages.last_mut() {
             Some(Message::ToolResults(results)) => results.push(result),
@@ -113,10 +113,10 @@ impl Chat {
     /// Adds the model's reply to the chat, validates its tool calls, and drops the attachments.
     pub(super) fn add_reply(&mut self, content: MessageContent) -> Reply {
         let text = scrub(content.joined_texts().unwrap_or_default().trim());
-        let calls: Vec<Call> = content
+        let calls: Vec<ToolCall> = content
             .tool_calls()
             .into_iter()
-            .map(|raw| Call::new(&self.tools, raw))
+            .map(|raw| ToolCall::new(&self.tools, raw))
             .collect();
 
         // Providers refuse a conversation that has an empty message in it.

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::budget::{Amount, Budget, Pricing};
 use super::error::ModelError;
-use super::spending::{Day, JobUsage};
+use super::spending::{DailySpending, JobUsage};
 use crate::clock;
 use crate::outcome::Spend;
 use crate::store::{Batch, Store};
@@ -163,7 +163,7 @@ impl Meter {
     async fn charge(
         &self,
         amount: Amount,
-        check: impl Fn(&Day) -> Result<(), ModelError>,
+        check: impl Fn(&DailySpending) -> Result<(), ModelError>,
     ) -> Result<(), ModelError> {
         // A repair's usage is stored with each charge, in case the process is interrupted.
         let repaired_skill = self.job.lock().repaired_skill.clone();
@@ -189,11 +189,11 @@ impl Meter {
     /// Nothing is stored if the change fails.
     async fn update_today<T>(
         &self,
-        change: impl Fn(&mut Day) -> Result<T, ModelError>,
+        change: impl Fn(&mut DailySpending) -> Result<T, ModelError>,
     ) -> Result<T, ModelError> {
         let prepare = || async {
             let today = clock::today().to_string();
-            let mut day = self.store.get_or_default::<Day>(&today).await?;
+            let mut day = self.store.get_or_default::<DailySpending>(&today).await?;
             let result = change(&mut day.value)?;
 
             let mut batch = Batch::default();

@@ -20,5 +20,5 @@ pub use error::ModelError;
 pub use meter::Meter;
 pub use prompts::Prompts;
 pub use settings::ModelSettings;
-pub use spending::{Day, delete_spending_before};
-pub use tools::{Call, InvalidCall};
+pub use spending::{DailySpending, delete_spending_before};
+pub use tools::{InvalidCall, ToolCall};

@@ -10,8 +10,7 @@ use crate::store::{Batch, Record, Store, StoreError};
 
 /// What the workspace spent on one day. Its id is the local date.
 #[derive(Default, Serialize, Deserialize)]
-// RENAME: DailySpending
-pub struct Day {
+pub struct DailySpending {
     pub(super) usd: f64,
 
     #[serde(default)]
@@ -26,7 +25,7 @@ pub struct Day {
     pub(super) open_repairs: BTreeMap<String, JobUsage>,
 }
 
-impl Record for Day {
+impl Record for DailySpending {
     const KIND: &'static str = "spending";
 }
 
@@ -56,9 +55,9 @@ pub async fn delete_spending_before(
     before: NaiveDate,
 ) -> Result<(), StoreError> {
     let first_kept = before.to_string();
-    for day in store.all::<Day>().await? {
+    for day in store.all::<DailySpending>().await? {
         if day.id < first_kept {
-            batch.delete::<Day>(&day.id);
+            batch.delete::<DailySpending>(&day.id);
         }
     }
     Ok(())

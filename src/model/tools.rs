@@ -26,8 +26,7 @@ struct ToolDefinition {
 }
 
 /// A model's request to run a tool.
-// RENAME: ToolCall
-pub struct Call {
+pub struct ToolCall {
     pub tool: String,
 
     validated: Result<Map<String, Value>, InvalidCall>,
@@ -52,7 +51,7 @@ pub enum InvalidCall {
     SchemaViolation(String),
 }
 
-impl Call {
+impl ToolCall {
     /// Validates a call against the tools that the model was offered.
     pub(super) fn new(offered: &[Tool], raw: &genai::chat::ToolCall) -> Self {
         Self {

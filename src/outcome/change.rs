@@ -13,8 +13,7 @@ use tempfile::NamedTempFile;
 /// Neither text is scrubbed, because both must match the user's file byte for byte. Instead, the
 /// proof rejects a change that adds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-// RENAME: FileChange
-pub struct Change {
+pub struct FileChange {
     /// The file's path, relative to the workspace's root.
     pub path: String,
 
@@ -24,7 +23,7 @@ pub struct Change {
     pub after: String,
 }
 
-impl Change {
+impl FileChange {
     /// Returns a patch that `git apply` accepts in the workspace's root.
     pub fn diff(&self) -> String {
         let old_name = match self.before {

@@ -14,12 +14,12 @@ mod study;
 mod trace;
 mod verdict;
 
-pub use change::Change;
+pub use change::FileChange;
 pub use id::{new_run_id, random_id};
-pub use proof::{Gain, Proof, Reading};
+pub use proof::{Gain, OutputComparison, Proof};
 pub use proposal::{Proposal, ProposalKind};
 pub use repair::{Aim, Objective, Repair, RepairOutcome, RepairReport, StepChange};
-pub use run::{Evidence, Finding, Outputs, Run, Warning};
+pub use run::{Evidence, LocationResult, Outputs, Run, Warning};
 pub use spend::Spend;
 pub use study::{Iteration, Study};
 pub use trace::{Trace, TracedStep};

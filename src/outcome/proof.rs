@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::counted;
-use crate::secret::Plain;
+use crate::secret::PlainData;
 
 /// The results of the trials that proved a change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -20,7 +20,7 @@ pub struct Proof {
     pub old_failures: usize,
 
     /// The value of each output, before and after the change.
-    pub readings: Vec<Reading>,
+    pub readings: Vec<OutputComparison>,
 
     /// Whether the trials were a model's attempts with changed instructions, instead of replays of
     /// a route.
@@ -39,7 +39,7 @@ pub struct Proof {
     pub caveats: Vec<String>,
 }
 
-impl Plain for Proof {}
+impl PlainData for Proof {}
 
 impl Proof {
     /// Describes the trials: one sentence for the new version, and one for the old if it was tried.
@@ -88,8 +88,7 @@ pub struct Gain {
 /// The value of one output for the contract's own inputs, before and after a repair.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Reading")]
-// RENAME: OutputComparison
-pub struct Reading {
+pub struct OutputComparison {
     /// The output's name.
     pub output: String,
 

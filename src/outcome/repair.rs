@@ -6,12 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::change::Change;
+use super::change::FileChange;
 use super::proof::Proof;
 use super::study::Study;
 use super::verdict::Cause;
 use crate::diagnostic::Diagnostic;
-use crate::secret::{Plain, Scrubbed, scrub};
+use crate::secret::{PlainData, Scrubbed, scrub};
 
 /// How many bytes of the patch's SHA-256 identify a repair.
 const DIGEST_BYTES: usize = 8;
@@ -50,7 +50,7 @@ pub struct Repair {
     /// The skill whose route changed. If a `use`d route broke, this is not the skill that failed.
     pub skill: String,
 
-    pub changes: Vec<Change>,
+    pub changes: Vec<FileChange>,
 
     /// The same changes step by step, for a reviewer.
     pub steps: Scrubbed<Vec<StepChange>>,
@@ -97,7 +97,7 @@ impl Repair {
 
     /// Returns the exact patch, for `git apply`. Use [`Self::diff`] to show it.
     pub fn patch(&self) -> String {
-        self.changes.iter().map(Change::diff).collect()
+        self.changes.iter().map(FileChange::diff).collect()
     }
 
     /// Returns the patch with secrets scrubbed, for display.
@@ -122,7 +122,7 @@ pub struct StepChange {
     pub why: String,
 }
 
-impl Plain for StepChange {}
+impl PlainData for StepChange {}
 
 /// How an attempt to repair, learn or optimise ended. This is the part that is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -52,7 +52,7 @@ pub struct Run {
     pub slot: Option<Time>,
 
     /// The result at each location of the skill's schedule.
-    pub locations: Vec<Finding>,
+    pub locations: Vec<LocationResult>,
 }
 
 impl Run {
@@ -83,8 +83,7 @@ impl Run {
 /// The result of a check at one location.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Finding")]
-// RENAME: LocationResult
-pub struct Finding {
+pub struct LocationResult {
     pub location: String,
 
     /// A location that gave no result has no verdict, cause or run.

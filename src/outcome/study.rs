@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::spend::Spend;
 use crate::clock;
-use crate::secret::Plain;
+use crate::secret::PlainData;
 
 /// All attempts that a model made to repair, learn or optimise a skill, and their cost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -19,7 +19,7 @@ pub struct Study {
     pub spend: Spend,
 }
 
-impl Plain for Study {}
+impl PlainData for Study {}
 
 /// One attempt by a model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

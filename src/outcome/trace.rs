@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Diagnostic;
-use crate::secret::Plain;
+use crate::secret::PlainData;
 
 /// The details of a run that `show` prints.
 ///
@@ -27,7 +27,7 @@ pub struct Trace {
     pub signature: String,
 }
 
-impl Plain for Trace {}
+impl PlainData for Trace {}
 
 /// One step of a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -8,10 +8,10 @@ use tokio::time::Instant;
 
 use super::page_texts::PageTexts;
 use super::steps::{LocatedElement, StepWriter, is_irreversible_control};
-use crate::browser::{Act, Handle, Loading, Watch};
-use crate::locator::generator::{Use, generate_target, parameterize, run_values};
-use crate::runner::{Chooser, Execution, Fault, RunContext};
-use crate::skills::{Bundle, Sketch, Skill, Transcript};
+use crate::browser::{ElementHandle, LoadState, UserAction, UserWatcher};
+use crate::locator::generator::{TargetPurpose, generate_target, parameterize, run_values};
+use crate::runner::{Execution, ExecutionMode, Fault, RunContext};
+use crate::skills::{ContractDraft, FolderContents, Skill, SkillBuilder};
 use crate::template::Template;
 
 /// The timeout of a call to the page. A page that shows a dialog answers no call, and must not
@@ -25,10 +25,10 @@ const MAX_SUGGESTIONS: usize = 9;
 
 /// The result of a recording session.
 pub struct Recording {
-    pub transcript: Transcript,
+    pub builder: SkillBuilder,
 
     /// The files that the person uploaded.
-    pub uploads: Bundle,
+    pub uploads: FolderContents,
 
     /// Templates of texts that the contract could expect, the most significant first.
     pub suggested_expectations: Vec<String>,
@@ -46,28 +46,28 @@ struct Session<'a> {
 
 /// Opens the site, and records the person's actions until `done` resolves or the window closes.
 ///
-/// `skill` must have the contract of `sketch` and nothing else. `report` is called with each step,
+/// `skill` must have the contract of `contract_draft` and nothing else. `report` is called with each step,
 /// and with a note on each action that gave no step.
 pub async fn record(
     run_context: &RunContext,
     skill: &Skill,
-    sketch: Sketch,
+    contract_draft: ContractDraft,
     done: impl Future<Output = ()>,
     report: &dyn Fn(&str),
 ) -> Result<Recording, Fault> {
     let case = &skill.contract().all_cases()[0];
-    let execution = Execution::start(run_context, skill, case, None, Chooser::Person).await?;
+    let execution = Execution::start(run_context, skill, case, None, ExecutionMode::Person).await?;
     let start_url = execution.site.resolve("")?;
     execution.require_page()?.navigate(&start_url).await?;
     execution.require_page()?.set_call_timeout(CALL_TIMEOUT);
 
     let mut session = Session {
         execution,
-        writer: StepWriter::new(sketch, run_context.vault.clone(), &start_url, report),
+        writer: StepWriter::new(contract_draft, run_context.vault.clone(), &start_url, report),
         located: Vec::new(),
         texts: PageTexts::default(),
     };
-    let mut watch = Watch::default();
+    let mut watch = UserWatcher::default();
     let mut done = pin!(done);
     let mut last_read = Instant::now() - READ_INTERVAL;
 
@@ -96,7 +96,11 @@ pub async fn record(
 
 impl Session<'_> {
     /// Records one thing that the person did. `handle` is the element that they did it to.
-    async fn handle_event(&mut self, handle: Option<&Handle>, event: Act) -> Result<(), Fault> {
+    async fn handle_event(
+        &mut self,
+        handle: Option<&ElementHandle>,
+        event: UserAction,
+    ) -> Result<(), Fault> {
         let steps_before = self.writer.step_count();
         if !self.continues_typing(handle, &event) {
             self.writer.finish_typing();
@@ -104,7 +108,7 @@ impl Session<'_> {
         self.sync_inputs();
 
         let is_before_first_action = steps_before == 1;
-        if is_before_first_action && matches!(event, Act::Arrive(_) | Act::Aim) {
+        if is_before_first_action && matches!(event, UserAction::Arrive(_) | UserAction::Aim) {
             self.read_page_texts().await;
         }
         let located = match handle {
@@ -113,7 +117,7 @@ impl Session<'_> {
         };
 
         // A held click has not reached the page yet, and is passed on now that it has its target.
-        if let Act::Click {
+        if let UserAction::Click {
             is_held: true,
             is_second,
             ..
@@ -127,7 +131,7 @@ impl Session<'_> {
             {
                 self.read_page_texts().await;
             }
-            if !Watch::replay_click(self.execution.require_page()?, handle, is_second).await {
+            if !UserWatcher::replay_click(self.execution.require_page()?, handle, is_second).await {
                 self.writer
                     .report("that click did not reach the page: click again");
                 return Ok(());
@@ -142,17 +146,20 @@ impl Session<'_> {
     }
 
     /// Returns whether an event stays within the field that the person is typing in.
-    fn continues_typing(&self, handle: Option<&Handle>, event: &Act) -> bool {
+    fn continues_typing(&self, handle: Option<&ElementHandle>, event: &UserAction) -> bool {
         let is_editing = matches!(
             event,
-            Act::Aim | Act::Type { .. } | Act::Click { is_held: false, .. } | Act::Key { .. }
+            UserAction::Aim
+                | UserAction::Type { .. }
+                | UserAction::Click { is_held: false, .. }
+                | UserAction::Key { .. }
         );
         is_editing && handle.is_some() && handle == self.writer.active_field()
     }
 
     /// Copies the inputs that have been typed so far into the scope, so targets can refer to them.
     fn sync_inputs(&mut self) {
-        let inputs = &self.writer.transcript.contract.inputs;
+        let inputs = &self.writer.builder.contract.inputs;
         self.execution.scope.inputs.clone_from(inputs);
     }
 
@@ -160,7 +167,11 @@ impl Session<'_> {
     ///
     /// An element keeps the target that it got when the person aimed at it, because it may have
     /// left the page since.
-    async fn locate(&mut self, handle: &Handle, event: &Act) -> Option<LocatedElement> {
+    async fn locate(
+        &mut self,
+        handle: &ElementHandle,
+        event: &UserAction,
+    ) -> Option<LocatedElement> {
         let known = self
             .located
             .iter()
@@ -168,11 +179,11 @@ impl Session<'_> {
             .cloned();
         let is_known_field = known.as_ref().is_some_and(|known| known.element.editable);
         let purpose = match event {
-            Act::Read => Use::Read,
-            Act::Aim if !is_known_field => Use::Act,
-            Act::Key { .. } | Act::Upload { .. } => return known,
+            UserAction::Read => TargetPurpose::Read,
+            UserAction::Aim if !is_known_field => TargetPurpose::Act,
+            UserAction::Key { .. } | UserAction::Upload { .. } => return known,
             _ if known.is_some() => return known,
-            _ => Use::Act,
+            _ => TargetPurpose::Act,
         };
 
         let element = handle.describe().await.ok()?;
@@ -182,7 +193,7 @@ impl Session<'_> {
             target,
             element,
         };
-        if purpose == Use::Act {
+        if purpose == TargetPurpose::Act {
             self.located.push(located.clone());
         }
         Some(located)
@@ -193,10 +204,10 @@ impl Session<'_> {
         let Some(page) = self.execution.page() else {
             return;
         };
-        if page.load_state() == Loading::Leaving || self.writer.has_committed() {
+        if page.load_state() == LoadState::Leaving || self.writer.has_committed() {
             return;
         }
-        let Ok(texts) = Watch::highlights(page).await else {
+        let Ok(texts) = UserWatcher::highlights(page).await else {
             return;
         };
 
@@ -219,11 +230,11 @@ impl Session<'_> {
             .map(|text| parameterize(&Template::literal(text), &values).to_string())
             .collect();
 
-        let mut transcript = self.writer.transcript;
-        transcript.contract.viewport =
+        let mut builder = self.writer.builder;
+        builder.contract.viewport =
             window_size.map(|(width, height)| format!("{width}x{height}"));
         Recording {
-            transcript,
+            builder,
             uploads: self.writer.uploads,
             suggested_expectations: suggestions,
         }

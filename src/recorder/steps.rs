@@ -6,12 +6,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use url::Url;
 
-use crate::browser::{Act, Element, Handle};
+use crate::browser::{Element, ElementHandle, UserAction};
 use crate::locator::meaning::{dangers_of_element, is_irreversible, names_a_password};
 use crate::locator::syntax::Target;
 use crate::secret::{Secret, Vault};
 use crate::skills::{
-    Action, Bundle, Direction, Files, Gesture, Read, Sketch, Step, Transcript, slug,
+    Action, ContractDraft, Direction, FolderContents, Gesture, ReadAction, SkillBuilder,
+    SkillSources, Step, slug,
 };
 use crate::store::safe_file_name;
 use crate::template::{Expr, Template};
@@ -21,15 +22,15 @@ const UPLOAD_LEFT_OUT: &str = "that file was left out: choose it with a click";
 /// An element of the page, with the target that a step finds it by.
 #[derive(Clone)]
 pub struct LocatedElement {
-    pub handle: Handle,
+    pub handle: ElementHandle,
     pub target: Target,
     pub element: Element,
 }
 
 /// Writes the steps of a recording, and reports each one to the person.
 pub struct StepWriter<'a> {
-    pub transcript: Transcript,
-    pub uploads: Bundle,
+    pub builder: SkillBuilder,
+    pub uploads: FolderContents,
     report: &'a dyn Fn(&str),
     typing: Option<Typing>,
 }
@@ -43,34 +44,34 @@ struct Typing {
 impl<'a> StepWriter<'a> {
     /// Starts a route with a step that opens `start_url`.
     pub fn new(
-        sketch: Sketch,
+        contract_draft: ContractDraft,
         vault: Arc<Vault>,
         start_url: &Url,
         report: &'a dyn Fn(&str),
     ) -> Self {
         let mut writer = Self {
-            transcript: Transcript::default(),
-            uploads: Bundle::default(),
+            builder: SkillBuilder::default(),
+            uploads: FolderContents::default(),
             report,
             typing: None,
         };
-        writer.transcript.contract = sketch;
-        writer.transcript.vault = vault;
+        writer.builder.contract = contract_draft;
+        writer.builder.vault = vault;
         writer.open(start_url);
         writer
     }
 
     pub fn step_count(&self) -> usize {
-        self.transcript.steps.len()
+        self.builder.steps.len()
     }
 
     /// Returns whether the person has taken an irreversible step.
     pub fn has_committed(&self) -> bool {
-        self.transcript.steps.iter().any(|step| step.irreversible)
+        self.builder.steps.iter().any(|step| step.irreversible)
     }
 
     /// Returns the field that is being typed in.
-    pub fn active_field(&self) -> Option<&Handle> {
+    pub fn active_field(&self) -> Option<&ElementHandle> {
         self.typing.as_ref().map(|typing| &typing.field.handle)
     }
 
@@ -80,32 +81,34 @@ impl<'a> StepWriter<'a> {
     }
 
     /// Records one event. `located` is its element, if it has one and a target was found for it.
-    pub fn record(&mut self, event: Act, located: Option<LocatedElement>) {
+    pub fn record(&mut self, event: UserAction, located: Option<LocatedElement>) {
         match (event, located) {
-            (Act::Aim, _) => {}
-            (Act::Arrive(url), _) => {
-                self.transcript.visit(&url);
-                self.report(&format!("on {}", self.transcript.relative_url(&url)));
+            (UserAction::Aim, _) => {}
+            (UserAction::Arrive(url), _) => {
+                self.builder.visit(&url);
+                self.report(&format!("on {}", self.builder.relative_url(&url)));
             }
-            (Act::Open(url), _) => self.open(&url),
-            (Act::MoveInHistory(offset), _) => self.move_in_history(offset),
-            (Act::AcceptDialog, _) => {
-                if let Some(step) = self.transcript.steps.last_mut() {
+            (UserAction::Open(url), _) => self.open(&url),
+            (UserAction::MoveInHistory(offset), _) => self.move_in_history(offset),
+            (UserAction::AcceptDialog, _) => {
+                if let Some(step) = self.builder.steps.last_mut() {
                     step.accept_dialog = true;
                 }
             }
-            (Act::Key { keys, button }, _) => self.press(&keys, button.as_deref()),
-            (Act::Upload { name, base64 }, _) => self.upload(&name, &base64),
+            (UserAction::Key { keys, button }, _) => self.press(&keys, button.as_deref()),
+            (UserAction::Upload { name, base64 }, _) => self.upload(&name, &base64),
 
             // The remaining events need an element.
             (_, None) => {
                 self.report("no lasting name was found for that element, so it was left out");
             }
-            (Act::Type { value }, Some(field)) => self.typing = Some(Typing { field, value }),
-            (Act::Choose { option }, Some(located)) => self.select(located.target, &option),
-            (Act::Read, Some(located)) => self.read(located),
+            (UserAction::Type { value }, Some(field)) => {
+                self.typing = Some(Typing { field, value })
+            }
+            (UserAction::Choose { option }, Some(located)) => self.select(located.target, &option),
+            (UserAction::Read, Some(located)) => self.read(located),
             (
-                Act::Click {
+                UserAction::Click {
                     state, is_second, ..
                 },
                 Some(located),
@@ -146,17 +149,17 @@ impl<'a> StepWriter<'a> {
 
         let attributes = ["type", "autocomplete", "name"].map(|name| field.attribute(name));
         if attributes.contains(&"one-time-code") {
-            return Expr::Totp(self.transcript.add_secret("TOTP_KEY", None)).into();
+            return Expr::Totp(self.builder.add_secret("TOTP_KEY", None)).into();
         }
 
         // A field that reveals its password has the type `text`, so its label counts too.
         if attributes.into_iter().any(names_a_password) || names_a_password(field.name_or_text()) {
             // Making it a `Secret` registers the value, so that it is scrubbed from then on.
             let password = Secret::new(value);
-            return self.transcript.add_password(password.expose()).into();
+            return self.builder.add_password(password.expose()).into();
         }
 
-        let inputs = &self.transcript.contract.inputs;
+        let inputs = &self.builder.contract.inputs;
         if let Some((name, _)) = inputs.iter().find(|(_, known)| **known == value) {
             return Expr::Name(name.clone()).into();
         }
@@ -169,13 +172,13 @@ impl<'a> StepWriter<'a> {
         .into_iter()
         .find(|label| !label.is_empty())
         .unwrap_or("text");
-        self.transcript.add_input(&slug(label), &value).into()
+        self.builder.add_input(&slug(label), &value).into()
     }
 
     fn open(&mut self, url: &Url) {
-        // The transcript adds the step by itself. It is added again here so that it is reported.
-        if self.transcript.add_open_step(url).is_ok()
-            && let Some(step) = self.transcript.steps.pop()
+        // The builder adds the step by itself. It is added again here so that it is reported.
+        if self.builder.add_open_step(url).is_ok()
+            && let Some(step) = self.builder.steps.pop()
         {
             self.push(step);
         }
@@ -219,9 +222,9 @@ impl<'a> StepWriter<'a> {
     }
 
     fn read(&mut self, located: LocatedElement) {
-        let read = Read {
+        let read = ReadAction {
             target: located.target,
-            output: self.transcript.unused_name(&slug(&located.element.caption)),
+            output: self.builder.unused_name(&slug(&located.element.caption)),
             attribute: None,
             pattern: None,
             all: false,
@@ -242,7 +245,7 @@ impl<'a> StepWriter<'a> {
 
     /// Turns the click that opened the file dialog into an upload, and keeps the file.
     fn upload(&mut self, name: &str, base64: &str) {
-        let last_action = self.transcript.steps.last().map(|step| step.action.clone());
+        let last_action = self.builder.steps.last().map(|step| step.action.clone());
         let Some(Action::Point(Gesture::Click, target)) = last_action else {
             return self.report(UPLOAD_LEFT_OUT);
         };
@@ -251,18 +254,18 @@ impl<'a> StepWriter<'a> {
         };
 
         // The file is saved in the skill's folder, and must not replace one of the skill's own.
-        let is_reserved = Files::MARKER_FILES.contains(&name) || name == "strategy.md";
+        let is_reserved = SkillSources::MARKER_FILES.contains(&name) || name == "strategy.md";
         let prefix = if is_reserved { "upload-" } else { "" };
         let saved_name = format!("{prefix}{}", safe_file_name(name));
         self.uploads.add(&saved_name, content);
 
-        self.transcript.steps.pop();
+        self.builder.steps.pop();
         self.push(Action::Upload(target, Template::literal(&saved_name)).into());
     }
 
     /// Removes the last step if its action matches, and returns whether it did.
     fn remove_last_if(&mut self, is_superseded: impl Fn(&Action) -> bool) -> bool {
-        self.transcript
+        self.builder
             .steps
             .pop_if(|step| is_superseded(&step.action))
             .is_some()
@@ -276,7 +279,7 @@ impl<'a> StepWriter<'a> {
                  and checks stop before it",
             );
         }
-        self.transcript.steps.push(step);
+        self.builder.steps.push(step);
     }
 }
 

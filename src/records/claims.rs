@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Time;
-use crate::runner::Finished;
+use crate::runner::FinishedRun;
 use crate::schedules::LocationQuorum;
 use crate::store::Record;
 
@@ -28,7 +28,7 @@ pub struct Claim {
     pub quorum: LocationQuorum,
 
     /// The results so far, by location. A claim with no locations has one, under the empty name.
-    pub results: BTreeMap<String, Finished>,
+    pub results: BTreeMap<String, FinishedRun>,
 
     /// When a check that takes an irreversible step began. No second check may begin after it.
     pub begun: Option<Time>,

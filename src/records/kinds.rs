@@ -11,8 +11,8 @@ use super::skill_requests::SkillRequest;
 use crate::agent::lessons::Lesson;
 use crate::alerts::OutboxEntry;
 use crate::health::{Health, Hold, Improvement, Incident, Notice, PastIncident};
-use crate::model::Day;
-use crate::runner::{Baseline, Sealed, Spent};
+use crate::model::DailySpending;
+use crate::runner::{Baseline, EncryptedSession, SpentCode};
 use crate::store::{Record, RecordError, StoreError, parse_record};
 
 /// One kind of record.
@@ -28,7 +28,7 @@ pub(super) const KINDS: [Kind; 21] = [
     Kind::of::<Baseline>(),
     Kind::of::<Claim>(),
     Kind::of::<DashboardSession>(),
-    Kind::of::<Day>(),
+    Kind::of::<DailySpending>(),
     Kind::of::<Health>(),
     Kind::of::<HistoryEntry>(),
     Kind::of::<Hold>(),
@@ -42,9 +42,9 @@ pub(super) const KINDS: [Kind; 21] = [
     Kind::of::<ReferenceScreenshots>(),
     Kind::of::<RepairRecord>(),
     Kind::of::<RunRecord>(),
-    Kind::of::<Sealed>(),
+    Kind::of::<EncryptedSession>(),
     Kind::of::<SkillRequest>(),
-    Kind::of::<Spent>(),
+    Kind::of::<SpentCode>(),
 ];
 
 impl Kind {

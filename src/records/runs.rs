@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::{skill_key, skill_prefix};
 use crate::outcome::{Run, Trace};
-use crate::runner::Finished;
+use crate::runner::FinishedRun;
 use crate::secret::Scrubbed;
 use crate::store::{Batch, Order, Record, Store, StoreError};
 
@@ -22,8 +22,8 @@ impl Record for RunRecord {
     const KIND: &'static str = "run";
 }
 
-impl From<Finished> for RunRecord {
-    fn from(finished: Finished) -> Self {
+impl From<FinishedRun> for RunRecord {
+    fn from(finished: FinishedRun) -> Self {
         Self {
             run: finished.run,
             trace: finished.trace,

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::skills::Sketch;
+use crate::skills::ContractDraft;
 use crate::store::Record;
 
 /// A request for a new skill, kept under that skill's id.
 #[derive(Serialize, Deserialize)]
 pub struct SkillRequest {
-    pub sketch: Sketch,
+    #[serde(rename = "sketch")]
+    pub contract_draft: ContractDraft,
 
     /// Whether a model has been set to work on it.
     pub has_begun: bool,

@@ -1,6 +1,6 @@
 //! A candidate route: the old route, and a list of edits that can each be taken back.
 
-use crate::skills::{Planned, Skill, Step};
+use crate::skills::{PlannedStep, Skill, Step};
 
 /// A route that may repair a skill. With no edits, it is the old route.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +49,7 @@ pub enum Operation {
 /// A step of a candidate, and how it relates to the old route.
 #[derive(Clone, Debug)]
 pub struct CandidateStep {
-    pub planned: Planned,
+    pub planned: PlannedStep,
 
     /// The position of the old step that this one is. An added step has none.
     pub origin: Option<usize>,
@@ -208,7 +208,7 @@ fn position_of(steps: &[CandidateStep], origin: usize) -> Option<usize> {
 
 /// Returns a skill's own steps, as those of a candidate with no edits.
 pub fn unedited_steps(skill: &Skill) -> Vec<CandidateStep> {
-    let unedited = |(position, planned): (usize, &Planned)| CandidateStep {
+    let unedited = |(position, planned): (usize, &PlannedStep)| CandidateStep {
         planned: planned.clone(),
         origin: Some(position),
         serves: Some(position),

@@ -2,7 +2,7 @@
 //!
 //! Each message is written for the person who must then make the repair by hand.
 
-use crate::agent::review::Objection;
+use crate::agent::review::ReviewError;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::ModelError;
 use crate::outcome::{Aim, Cause};
@@ -119,7 +119,7 @@ pub enum Rejection {
     TextFailed { case: usize, message: String },
 
     #[error("a change passed its proof, but {0}")]
-    ReviewFailed(Objection),
+    ReviewFailed(ReviewError),
 
     /// The learning loop stopped before its first attempt.
     #[error("{0}")]
@@ -237,7 +237,10 @@ pub enum FormatError {
 #[derive(Debug, thiserror::Error)]
 pub enum SubmissionError {
     #[error("`{step}` was ruled out: {objection}")]
-    Objection { step: String, objection: Objection },
+    Objection {
+        step: String,
+        objection: ReviewError,
+    },
 
     #[error("`{step}` was ruled out: a repair brings no script")]
     Script { step: String },

@@ -65,7 +65,7 @@ pub struct RepairContext<'a> {
     pub related: Vec<&'a dyn Subject>,
 
     /// Further skills that share a route, but are paused or held, and so may not be tried.
-    pub resting: Vec<&'a Skill>,
+    pub suspended: Vec<&'a Skill>,
 
     pub run_context: &'a RunContext,
     pub budget: &'a Budget,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::candidate::CandidateStep;
 use super::rejection::FormatError;
 use crate::agent::RecordedStep;
-use crate::outcome::Change;
+use crate::outcome::FileChange;
 use crate::runner::Baseline;
-use crate::skills::{Files, Skill, SkillIndex};
+use crate::skills::{Skill, SkillIndex, SkillSources};
 
 /// A skill under repair, together with the knowledge of how its steps are stored.
 ///
@@ -25,7 +25,11 @@ pub trait Subject: Sync {
 
     /// Returns the changes that keep the skill's documentation true once `files`, which were
     /// rendered from `steps`, are saved.
-    fn render_documentation(&self, steps: &[CandidateStep], files: &[RenderedFile]) -> Vec<Change>;
+    fn render_documentation(
+        &self,
+        steps: &[CandidateStep],
+        files: &[RenderedFile],
+    ) -> Vec<FileChange>;
 
     /// Replaces all of the skill's own steps with recorded ones, whether or not it had any.
     ///
@@ -41,15 +45,15 @@ pub trait Subject: Sync {
     fn load_steps(&self, files: &[RenderedFile]) -> Result<Vec<CandidateStep>, FormatError>;
 
     /// Returns the skill as it loads once `changes` are saved.
-    fn load_skill(&self, changes: &[Change]) -> Result<Skill, FormatError>;
+    fn load_skill(&self, changes: &[FileChange]) -> Result<Skill, FormatError>;
 }
 
 /// The new text of one file of steps.
 pub struct RenderedFile {
     /// The skill that the file belongs to. It may be one that the subject uses.
-    pub owner: Arc<Files>,
+    pub owner: Arc<SkillSources>,
 
-    pub change: Change,
+    pub change: FileChange,
 
     /// Where each step of the new file comes from.
     pub sources: Vec<StepSource>,
@@ -80,5 +84,5 @@ pub struct RenderedSkill {
     /// The skill as it loads with the change.
     pub skill: Skill,
 
-    pub change: Change,
+    pub change: FileChange,
 }

@@ -8,7 +8,7 @@ use crate::browser::{Element, Landmark, Neighbours};
 use crate::clock::Time;
 use crate::http::is_write;
 use crate::outcome::Outputs;
-use crate::secret::{Coverage, Plain, Scrubbed, scrub, scrub_data};
+use crate::secret::{Coverage, PlainData, Scrubbed, scrub, scrub_data};
 use crate::skills::Skill;
 use crate::store::Record;
 
@@ -55,7 +55,7 @@ pub struct CaseRecording {
     pub hid_its_record: bool,
 }
 
-impl Plain for CaseRecording {}
+impl PlainData for CaseRecording {}
 
 impl CaseRecording {
     /// Scrubs the keys and numbers of the site's data, which [`Scrubbed::new`] leaves alone.

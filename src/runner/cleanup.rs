@@ -14,14 +14,14 @@ use super::baseline::{AcceptedWrite, CaseRecording};
 use super::evidence::PageFileNames;
 use super::exchanges::{describe_exchange, is_call};
 use super::fault::Fault;
-use super::steps::options::{StepOptions, Taken};
+use super::steps::options::{StepOptions, StepOutcome};
 use super::steps::runner::StepRunner;
 use super::writes::own_record::OwnRecord;
 use super::writes::progress::{self, WriteProgress};
 use crate::browser::{Element, Gate};
 use crate::http::is_write;
 use crate::locator::meaning::{SIGN_OUT, dangers_in_url, dangers_of_element};
-use crate::skills::{Planned, Skill, Step, dangers_of_action};
+use crate::skills::{PlannedStep, Skill, Step, dangers_of_action};
 
 /// After a failure the run's record is often not there, so an idle page is not watched for long.
 const OWN_RECORD_IDLE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -190,7 +190,7 @@ impl Cleanup<'_> {
     }
 
     /// Takes every step, and stops at the first that fails.
-    async fn take_all(&mut self, steps: &[Planned]) -> Result<(), CleanupFailure> {
+    async fn take_all(&mut self, steps: &[PlannedStep]) -> Result<(), CleanupFailure> {
         let texts = self.own_record().texts();
         for (index, planned) in steps.iter().enumerate() {
             if !self.has_seen_own_record {
@@ -198,8 +198,8 @@ impl Cleanup<'_> {
             }
 
             match self.take_and_check_response(planned, self.options).await {
-                Ok(Taken::Done | Taken::Skipped) => {}
-                Ok(Taken::Previewed) => break,
+                Ok(StepOutcome::Done | StepOutcome::Skipped) => {}
+                Ok(StepOutcome::Previewed) => break,
                 Err(fault) => {
                     let mut failure = self.record_failure(planned, &fault).await;
                     failure.left_a_record = !only_signs_out(&steps[index..]);
@@ -215,7 +215,7 @@ impl Cleanup<'_> {
     /// A site may refuse a form and answer just as if it had accepted it.
     async fn take_all_once_record_is_seen(
         &mut self,
-        steps: &[Planned],
+        steps: &[PlannedStep],
     ) -> Result<(), CleanupFailure> {
         let texts = self.own_record().texts();
         if texts.is_empty() || self.baseline.hid_its_record {
@@ -241,7 +241,7 @@ impl Cleanup<'_> {
     /// The steps on the way to those are taken read-only, and the steps after them are left out.
     async fn take_safe_steps(
         &mut self,
-        steps: &[Planned],
+        steps: &[PlannedStep],
         progress: WriteProgress,
     ) -> Result<(), CleanupFailure> {
         let mut is_safe = Vec::new();
@@ -271,11 +271,11 @@ impl Cleanup<'_> {
 
             let fault = match outcome {
                 // The record is there, so the next steps, such as a confirmation, are about it.
-                Ok(Taken::Done) if self.own_record().is_acted_on_by(&planned.step.action) => {
+                Ok(StepOutcome::Done) if self.own_record().is_acted_on_by(&planned.step.action) => {
                     return self.take_all(&steps[index + 1..]).await;
                 }
-                Ok(Taken::Done | Taken::Skipped) => continue,
-                Ok(Taken::Previewed) => break,
+                Ok(StepOutcome::Done | StepOutcome::Skipped) => continue,
+                Ok(StepOutcome::Previewed) => break,
                 Err(Fault::Hung | Fault::Loading | Fault::Browser(_)) => break,
                 Err(fault) => fault,
             };
@@ -314,11 +314,11 @@ impl Cleanup<'_> {
     /// Takes a step, and fails if the site refused its write. Such a click has removed nothing.
     async fn take_and_check_response(
         &mut self,
-        planned: &Planned,
+        planned: &PlannedStep,
         options: StepOptions<'_>,
-    ) -> Result<Taken, Fault> {
+    ) -> Result<StepOutcome, Fault> {
         let outcome = self.runner.take_step(planned, options).await?;
-        if outcome == Taken::Done
+        if outcome == StepOutcome::Done
             && planned.step.action.may_write()
             && !signs_out(planned)
             && let Some(write) = progress::refused_write(self.runner.client)
@@ -332,9 +332,9 @@ impl Cleanup<'_> {
     /// Takes a step that opens a page or a menu. The step is refused if it turns out to do more.
     async fn take_read_only(
         &mut self,
-        planned: &Planned,
+        planned: &PlannedStep,
         options: StepOptions<'_>,
-    ) -> Result<Taken, Fault> {
+    ) -> Result<StepOutcome, Fault> {
         let was_blocked = Arc::new(AtomicBool::new(false));
         let supervisor = |step: &Step, element: Option<&Element>| {
             let is_dangerous =
@@ -357,7 +357,7 @@ impl Cleanup<'_> {
     }
 
     /// Saves the page as evidence, and describes the step that failed on it.
-    async fn record_failure(&mut self, planned: &Planned, fault: &Fault) -> CleanupFailure {
+    async fn record_failure(&mut self, planned: &PlannedStep, fault: &Fault) -> CleanupFailure {
         self.runner
             .save_failed_page(fault, PageFileNames::CLEANUP)
             .await;
@@ -369,7 +369,7 @@ impl Cleanup<'_> {
     }
 
     /// Returns whether a step names this run's record. The scope is left with the step's bindings.
-    fn names_own_record(&mut self, planned: &Planned) -> bool {
+    fn names_own_record(&mut self, planned: &PlannedStep) -> bool {
         self.runner.scope.bindings.clone_from(&planned.bindings);
         self.own_record().is_named_by(&planned.step.action)
     }
@@ -384,15 +384,15 @@ impl Cleanup<'_> {
 }
 
 /// Returns whether a step says that it signs out, and names no other danger.
-fn signs_out(planned: &Planned) -> bool {
+fn signs_out(planned: &PlannedStep) -> bool {
     dangers_of_action(&planned.step.action)
         .into_iter()
         .eq([SIGN_OUT])
 }
 
 /// Returns whether these steps end by signing out, and none says that it does anything else.
-fn only_signs_out(steps: &[Planned]) -> bool {
-    let is_harmless = |planned: &Planned| {
+fn only_signs_out(steps: &[PlannedStep]) -> bool {
+    let is_harmless = |planned: &PlannedStep| {
         signs_out(planned) || dangers_of_action(&planned.step.action).is_empty()
     };
     steps.len() <= MAX_SIGN_OUT_STEPS

@@ -1,11 +1,11 @@
 //! Classifies and describes the HTTP exchanges of an execution.
 
-use crate::browser::{Exchange, Kind};
+use crate::browser::{Exchange, ResourceType};
 
 /// Returns whether a request is a call: for a page or by `fetch`, and not a beacon, a script or an
 /// image.
-pub fn is_call(kind: Kind) -> bool {
-    matches!(kind, Kind::Document | Kind::Fetch)
+pub fn is_call(kind: ResourceType) -> bool {
+    matches!(kind, ResourceType::Document | ResourceType::Fetch)
 }
 
 /// Describes an exchange in one line, such as `GET http://shop.test/cart answered 503`.

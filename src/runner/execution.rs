@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::Value;
 use url::Url;
 
-use super::assertions::contract::{self, Tally};
+use super::assertions::contract::{self, ContractTally};
 use super::auth::sign_in::SignIn;
 use super::baseline::CaseRecording;
 use super::cleanup::{self, CleanupBaseline, CleanupReport, IrreversibleSteps, RouteEnding};
@@ -20,7 +20,7 @@ use super::run_context::RunContext;
 use super::site::Site;
 use super::site_client::SiteClient;
 use super::steps::log::StepLog;
-use super::steps::options::{StepOptions, Taken};
+use super::steps::options::{StepOptions, StepOutcome};
 use super::steps::page;
 use super::steps::runner::StepRunner;
 use super::trace;
@@ -28,18 +28,17 @@ use super::triage::diagnosis;
 use super::triage::failure::Failure;
 use super::triage::gather::FailureContext;
 use super::writes::action_log::ActionLog;
-use crate::browser::{Context, Gate, Handle, Options, StorageState};
+use crate::browser::{BrowserContext, ContextOptions, ElementHandle, Gate, StorageState};
 use crate::locator::generator::Finder;
 use crate::locator::syntax::Target;
 use crate::outcome::Trace;
 use crate::secret::Coverage;
-use crate::skills::{Case, Planned, Skill};
+use crate::skills::{Case, PlannedStep, Skill};
 use crate::template::Scope;
 
 /// Who chooses the steps of an execution.
 #[derive(Clone, Copy, PartialEq, Eq)]
-// RENAME: ExecutionMode
-pub enum Chooser {
+pub enum ExecutionMode {
     /// The skill's route, as it is written.
     Route,
 
@@ -97,7 +96,7 @@ impl<'a> Execution<'a> {
         skill: &'a Skill,
         case: &Case,
         baseline: Option<&CaseRecording>,
-        mode: Chooser,
+        mode: ExecutionMode,
     ) -> Result<Self, Fault> {
         let contract = skill.contract();
         let scope = skill.scope(&run_context.vault, case)?;
@@ -115,9 +114,9 @@ impl<'a> Execution<'a> {
             background_endpoints: Vec::new(),
             step_timeout: contract.step_timeout().0,
         };
-        if skill.needs_browser() || mode == Chooser::Model {
+        if skill.needs_browser() || mode == ExecutionMode::Model {
             let options = browser_options(skill, &client, mode);
-            let page = Context::open(&run_context.browsers, &run_context.browser, options)
+            let page = BrowserContext::open(&run_context.browsers, &run_context.browser, options)
                 .await
                 .map_err(Fault::Browser)?;
             if contract.session.is_some() {
@@ -135,7 +134,7 @@ impl<'a> Execution<'a> {
             cleanup_baseline = CleanupBaseline::new(baseline, skill);
 
             // A repair describes every element afresh.
-            if mode == Chooser::Route {
+            if mode == ExecutionMode::Route {
                 steps.baseline = baseline.steps.clone();
             }
         }
@@ -161,9 +160,9 @@ impl<'a> Execution<'a> {
     /// Takes one step. A step that fails leaves no observation, so another can take its place.
     pub async fn take_step(
         &mut self,
-        planned: &Planned,
+        planned: &PlannedStep,
         options: StepOptions<'_>,
-    ) -> Result<Taken, Fault> {
+    ) -> Result<StepOutcome, Fault> {
         self.step_runner().take_step(planned, options).await
     }
 
@@ -197,12 +196,12 @@ impl<'a> Execution<'a> {
     }
 
     /// Judges each expectation by itself, with no waiting.
-    pub async fn tally(&mut self, case: &Case) -> Tally {
+    pub async fn tally(&mut self, case: &Case) -> ContractTally {
         contract::tally(&mut self.step_runner(), case).await
     }
 
     /// Finds the cause of a fault. `failed_step` is `None` if it was the contract that failed.
-    pub async fn diagnose(&self, fault: &Fault, failed_step: Option<&Planned>) -> Failure {
+    pub async fn diagnose(&self, fault: &Fault, failed_step: Option<&PlannedStep>) -> Failure {
         diagnosis::diagnose(&self.failure_context(), fault, failed_step).await
     }
 
@@ -244,17 +243,17 @@ impl<'a> Execution<'a> {
     }
 
     /// Returns the browser page. A route that has only `request` steps has none.
-    pub fn page(&self) -> Option<&Context> {
+    pub fn page(&self) -> Option<&BrowserContext> {
         self.client.page.as_ref()
     }
 
     /// Returns the browser page, or a configuration error if there is none.
-    pub fn require_page(&self) -> Result<&Context, Fault> {
+    pub fn require_page(&self) -> Result<&BrowserContext, Fault> {
         self.client.require_page()
     }
 
     /// Returns the elements that a target matches now.
-    pub async fn find(&self, target: &Target) -> Result<Vec<Handle>, Fault> {
+    pub async fn find(&self, target: &Target) -> Result<Vec<ElementHandle>, Fault> {
         self.client.find(target, &self.scope).await
     }
 
@@ -342,28 +341,28 @@ impl Finder for Execution<'_> {
         &self.scope
     }
 
-    async fn find(&self, target: &Target) -> Option<Vec<Handle>> {
+    async fn find(&self, target: &Target) -> Option<Vec<ElementHandle>> {
         self.client.find(target, &self.scope).await.ok()
     }
 }
 
-fn browser_options(skill: &Skill, client: &SiteClient, mode: Chooser) -> Options {
+fn browser_options(skill: &Skill, client: &SiteClient, mode: ExecutionMode) -> ContextOptions {
     let contract = skill.contract();
     let viewport = match mode {
-        Chooser::Person => None,
+        ExecutionMode::Person => None,
         _ => Some((contract.viewport.0, contract.viewport.1)),
     };
     let site = client.site.clone();
 
-    Options {
+    ContextOptions {
         viewport,
         locale: contract.locale.clone(),
         timezone: contract.timezone.map(|zone| zone.0.to_string()),
         proxy: client.http.proxy.clone(),
         headers: client.http.headers.clone(),
         is_own_url: Some(Arc::new(move |url| site.allows(url))),
-        gated: matches!(mode, Chooser::Trial | Chooser::Model),
-        attended: mode == Chooser::Person,
-        keeps_large_responses: mode == Chooser::Model,
+        gated: matches!(mode, ExecutionMode::Trial | ExecutionMode::Model),
+        attended: mode == ExecutionMode::Person,
+        keeps_large_responses: mode == ExecutionMode::Model,
     }
 }

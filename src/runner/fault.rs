@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use url::Url;
 
-use crate::browser::{BrowserError, Unready};
+use crate::browser::{BrowserError, NotReady};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
 use crate::store::StoreError;
@@ -53,7 +53,7 @@ pub enum Fault {
 
     /// The element is there, but cannot be used yet.
     #[error("{0}")]
-    Unready(Unready),
+    Unready(NotReady),
 
     /// An element that should go away has not.
     #[error("still there")]
@@ -132,8 +132,8 @@ impl From<BrowserError> for Fault {
     }
 }
 
-impl From<Unready> for Fault {
-    fn from(unready: Unready) -> Self {
+impl From<NotReady> for Fault {
+    fn from(unready: NotReady) -> Self {
         Self::Unready(unready)
     }
 }

@@ -11,7 +11,7 @@ use crate::clock;
 use crate::diagnostic::{Diagnostic, Located};
 use crate::outcome::random_id;
 use crate::secret::Vault;
-use crate::skills::{Case, Planned, Skill};
+use crate::skills::{Case, PlannedStep, Skill};
 use crate::template::{Scope, Template};
 
 const RUN_ID_LENGTH: usize = 8;
@@ -104,7 +104,7 @@ fn ensure_every_input_is_given(
 }
 
 /// Returns the steps after the one that sends the sign-in's password, or all if there is none.
-fn steps_after_sign_in(skill: &Skill) -> &[Planned] {
+fn steps_after_sign_in(skill: &Skill) -> &[PlannedStep] {
     let steps = &skill.steps;
     let password_index = steps
         .iter()
@@ -131,7 +131,7 @@ fn steps_after_sign_in(skill: &Skill) -> &[Planned] {
 }
 
 /// Refuses a step that would send a used skill's own example, because the `use` left an input out.
-fn ensure_no_example_of_used_skill(planned: &Planned) -> Result<(), Diagnostic> {
+fn ensure_no_example_of_used_skill(planned: &PlannedStep) -> Result<(), Diagnostic> {
     let Some(bindings) = &planned.bindings else {
         return Ok(());
     };

@@ -1,6 +1,6 @@
 //! Recognises bot walls and refused sign-ins by their words, which `phrases.txt` lists.
 
-use crate::browser::Facts;
+use crate::browser::PageFacts;
 use crate::diagnostic::word_list;
 
 const PHRASES: &str = include_str!("phrases.txt");
@@ -12,7 +12,7 @@ const MAX_CHALLENGE_LENGTH: usize = 1500;
 const MAX_CHALLENGE_CONTROLS: usize = 2;
 
 /// Returns whether a page is a CAPTCHA or a bot wall. `status` is the page's HTTP status.
-pub fn is_challenge(facts: &Facts, status: Option<u16>) -> bool {
+pub fn is_challenge(facts: &PageFacts, status: Option<u16>) -> bool {
     let text = format!("{} {}", facts.title, facts.text)
         .to_lowercase()
         .replace('’', "'");

@@ -1,8 +1,8 @@
 //! Turns a target into the query that the browser takes, by filling in its templates.
 
-use crate::browser::{self, Filter, QueryPart};
+use crate::browser::{self, QueryFilter, QueryPart};
 use crate::diagnostic::Diagnostic;
-use crate::locator::syntax::{Target, Words};
+use crate::locator::syntax::{Target, TextMatcher};
 use crate::template::{Scope, escape};
 
 /// Returns the browser query for a target, with the values of `scope` filled in.
@@ -16,7 +16,7 @@ pub fn to_query(target: &Target, scope: &Scope) -> Result<Vec<QueryPart>, Diagno
 
         let mut filters = Vec::new();
         for (filter, words) in &part.filters {
-            filters.push(Filter {
+            filters.push(QueryFilter {
                 kind: filter.keyword(),
                 words: render_words(words, scope)?,
             });
@@ -34,26 +34,30 @@ pub fn to_query(target: &Target, scope: &Scope) -> Result<Vec<QueryPart>, Diagno
 }
 
 /// Renders the name of a part. In a CSS or XPath selector, values are escaped for that language.
-fn render_name(name: &Words, kind: &str, scope: &Scope) -> Result<browser::Words, Diagnostic> {
+fn render_name(
+    name: &TextMatcher,
+    kind: &str,
+    scope: &Scope,
+) -> Result<browser::QueryText, Diagnostic> {
     let text = match (name, kind) {
-        (Words::Quoted(selector), "css") => scope.render(selector, escape::css)?,
-        (Words::Quoted(selector), "xpath") => {
+        (TextMatcher::Quoted(selector), "css") => scope.render(selector, escape::css)?,
+        (TextMatcher::Quoted(selector), "xpath") => {
             escape::finish_xpath(&scope.render(selector, escape::xpath)?)
         }
         _ => return render_words(name, scope),
     };
-    Ok(browser::Words::Whole { text })
+    Ok(browser::QueryText::Whole { text })
 }
 
-fn render_words(words: &Words, scope: &Scope) -> Result<browser::Words, Diagnostic> {
+fn render_words(words: &TextMatcher, scope: &Scope) -> Result<browser::QueryText, Diagnostic> {
     match words {
-        Words::Quoted(text) => Ok(browser::Words::Whole {
+        TextMatcher::Quoted(text) => Ok(browser::QueryText::Whole {
             text: scope.text(text)?,
         }),
-        Words::Pattern {
+        TextMatcher::Pattern {
             source,
             ignore_case,
-        } => Ok(browser::Words::Pattern {
+        } => Ok(browser::QueryText::Pattern {
             pattern: scope.render(source, escape::pattern)?,
             ignore_case: *ignore_case,
         }),

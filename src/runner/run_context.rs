@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::auth::cipher::Seal;
+use super::auth::cipher::SessionCipher;
 use super::auth::sessions::Sessions;
 use super::fault::Fault;
 use super::site::Site;
-use crate::browser::{self, Browsers};
+use crate::browser::{self, BrowserPool};
 use crate::secret::Vault;
 use crate::store::{Bucket, Lock, StateDir, Store};
 
 /// The browsers, secrets, storage and settings that a run needs.
 #[derive(Clone)]
 pub struct RunContext {
-    pub browsers: Arc<Browsers>,
+    pub browsers: Arc<BrowserPool>,
 
     pub browser: browser::Settings,
 
@@ -29,7 +29,7 @@ pub struct RunContext {
     pub store: Store,
 
     /// Encrypts sessions. Without it, sessions are kept as files.
-    pub session_cipher: Option<Seal>,
+    pub session_cipher: Option<SessionCipher>,
 
     pub bucket: Option<Bucket>,
 

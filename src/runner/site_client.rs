@@ -9,7 +9,7 @@ use super::fault::Fault;
 use super::http::state::HttpState;
 use super::query::to_query;
 use super::site::Site;
-use crate::browser::{Context, Exchange, Handle, Loading, StorageState};
+use crate::browser::{BrowserContext, ElementHandle, Exchange, LoadState, StorageState};
 use crate::diagnostic::Diagnostic;
 use crate::locator::syntax::Target;
 use crate::skills::Step;
@@ -29,7 +29,7 @@ pub struct SiteClient {
     pub site: Site,
 
     /// A route that has only `request` steps has no page.
-    pub page: Option<Context>,
+    pub page: Option<BrowserContext>,
 
     pub http: HttpState,
 
@@ -48,7 +48,7 @@ pub struct SiteClient {
 
 impl SiteClient {
     /// Returns the page, or a configuration error if the route has none.
-    pub fn require_page(&self) -> Result<&Context, Fault> {
+    pub fn require_page(&self) -> Result<&BrowserContext, Fault> {
         self.page.as_ref().ok_or_else(|| {
             Diagnostic::new("a route of requests alone has no page to look at")
                 .help("expect its outputs, or add an `open` step")
@@ -57,7 +57,7 @@ impl SiteClient {
     }
 
     /// Returns the elements that a target matches now.
-    pub async fn find(&self, target: &Target, scope: &Scope) -> Result<Vec<Handle>, Fault> {
+    pub async fn find(&self, target: &Target, scope: &Scope) -> Result<Vec<ElementHandle>, Fault> {
         let page = self.require_page()?;
         let query = to_query(target, scope)?;
         Ok(page.find(&query).await?)
@@ -132,7 +132,7 @@ impl SiteClient {
         let is_leaving = self
             .page
             .as_ref()
-            .is_some_and(|page| page.load_state() == Loading::Leaving);
+            .is_some_and(|page| page.load_state() == LoadState::Leaving);
         !is_leaving && !matches!(fault, Fault::Hung | Fault::Browser(_))
     }
 

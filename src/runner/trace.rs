@@ -8,7 +8,7 @@ use super::site_client::SiteClient;
 use super::steps::log::StepLog;
 use super::writes::action_log::ActionLog;
 use super::writes::progress::accepted_writes;
-use crate::browser::{Exchange, Kind};
+use crate::browser::{Exchange, ResourceType};
 use crate::diagnostic::quoted;
 use crate::outcome::Trace;
 use crate::secret::scrub;
@@ -59,7 +59,8 @@ pub fn page_errors(client: &SiteClient) -> Vec<(usize, String)> {
         .unwrap_or_default();
 
     let mut errors = Vec::new();
-    let failed = client.exchanges(|exchange| exchange.has_failed() && exchange.kind != Kind::Other);
+    let failed =
+        client.exchanges(|exchange| exchange.has_failed() && exchange.kind != ResourceType::Other);
     for exchange in failed {
         errors.push((exchange.action, describe_exchange(&exchange)));
     }
@@ -86,7 +87,7 @@ pub fn recording(
     steps: &StepLog,
     actions: &ActionLog,
 ) -> CaseRecording {
-    let exchanges = client.exchanges(|exchange| exchange.kind != Kind::Other);
+    let exchanges = client.exchanges(|exchange| exchange.kind != ResourceType::Other);
 
     let mut observations = Vec::new();
     for observation in &steps.observations {

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::fault::Fault;
 use super::site_client::SiteClient;
-use crate::browser::{BrowserError, Context, Exchange, Kind, Loading, Unready};
+use crate::browser::{BrowserContext, BrowserError, Exchange, LoadState, NotReady, ResourceType};
 
 /// How long the next step waits for an action's requests. A slower request may be a long poll.
 pub const SETTLE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -61,9 +61,11 @@ impl StepWait {
 
         // A stale element says only that the page changed, so the reason before it is reported.
         let is_stale = matches!(fault, Fault::Browser(BrowserError::Stale));
-        let is_changing = is_stale || matches!(fault, Fault::Unready(Unready::Moving));
+        let is_changing = is_stale || matches!(fault, Fault::Unready(NotReady::Moving));
         let fault = if is_stale {
-            self.previous_fault.take().unwrap_or(Unready::Moving.into())
+            self.previous_fault
+                .take()
+                .unwrap_or(NotReady::Moving.into())
         } else {
             fault
         };
@@ -78,7 +80,7 @@ impl StepWait {
         Ok(())
     }
 
-    async fn is_past_idle_timeout(&self, client: &SiteClient, page: &Context) -> bool {
+    async fn is_past_idle_timeout(&self, client: &SiteClient, page: &BrowserContext) -> bool {
         let Some(idle_timeout) = self.idle_timeout else {
             return false;
         };
@@ -96,7 +98,7 @@ impl StepWait {
 }
 
 /// Returns the page if it has loaded, is not an error, and is on one of the skill's hosts.
-pub fn usable_page(client: &SiteClient) -> Result<&Context, Fault> {
+pub fn usable_page(client: &SiteClient) -> Result<&BrowserContext, Fault> {
     let page = loaded_page(client)?;
     if let Some(url) = page.url()
         && !client.site.allows(&url)
@@ -123,7 +125,7 @@ pub async fn settle(client: &SiteClient, first_action: usize, timeout: Duration)
 /// Waits for what the latest action set off: any page that it leads to, and then its requests.
 pub async fn finish_action(client: &SiteClient, timeout: Duration) -> Result<(), Fault> {
     let page = client.require_page()?;
-    if page.load_state() != Loading::Leaving {
+    if page.load_state() != LoadState::Leaving {
         match page.run_queued_tasks().await {
             Ok(()) | Err(BrowserError::Stale) => {}
             Err(error) => return Err(error.into()),
@@ -153,7 +155,7 @@ async fn wait_for_load(client: &SiteClient, timeout: Duration) -> Result<(), Fau
 }
 
 /// Returns the page if it has loaded and is not an error.
-fn loaded_page(client: &SiteClient) -> Result<&Context, Fault> {
+fn loaded_page(client: &SiteClient) -> Result<&BrowserContext, Fault> {
     let page = client.require_page()?;
     page.check_alive()?;
 
@@ -166,24 +168,25 @@ fn loaded_page(client: &SiteClient) -> Result<&Context, Fault> {
     Ok(page)
 }
 
-fn is_loading(client: &SiteClient, page: &Context) -> bool {
+fn is_loading(client: &SiteClient, page: &BrowserContext) -> bool {
     let blocks_parsing = |exchange: &Exchange| {
-        let is_own_script = exchange.kind == Kind::Script && client.site.owns(&exchange.url);
+        let is_own_script =
+            exchange.kind == ResourceType::Script && client.site.owns(&exchange.url);
         exchange.action == client.latest_action
             && exchange.is_pending()
             && (exchange.is_page || is_own_script)
     };
 
     match page.load_state() {
-        Loading::Leaving => true,
-        Loading::Parsing(since) => {
+        LoadState::Leaving => true,
+        LoadState::Parsing(since) => {
             since.elapsed() < SUBRESOURCE_TIMEOUT
                 || page.with_traffic(|exchanges| exchanges.iter().any(blocks_parsing))
         }
-        Loading::Parsed(since) => {
+        LoadState::Parsed(since) => {
             since.elapsed() < SUBRESOURCE_TIMEOUT.min(client.step_timeout / 2)
         }
-        Loading::Done => false,
+        LoadState::Done => false,
     }
 }
 
@@ -203,7 +206,7 @@ fn has_settled(client: &SiteClient, first_action: usize) -> bool {
     let Some(page) = &client.page else {
         return true;
     };
-    if page.load_state() == Loading::Leaving {
+    if page.load_state() == LoadState::Leaving {
         return false;
     }
 
@@ -218,8 +221,12 @@ fn has_settled(client: &SiteClient, first_action: usize) -> bool {
 
 fn may_still_change_page(client: &SiteClient, exchange: &Exchange) -> bool {
     match exchange.kind {
-        Kind::Fetch => exchange.is_pending() || exchange.last_activity.elapsed() < REACTION_TIME,
-        Kind::Document | Kind::Script => exchange.is_pending() && client.site.owns(&exchange.url),
-        Kind::Beacon | Kind::Other => false,
+        ResourceType::Fetch => {
+            exchange.is_pending() || exchange.last_activity.elapsed() < REACTION_TIME
+        }
+        ResourceType::Document | ResourceType::Script => {
+            exchange.is_pending() && client.site.owns(&exchange.url)
+        }
+        ResourceType::Beacon | ResourceType::Other => false,
     }
 }

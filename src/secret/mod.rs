@@ -25,7 +25,7 @@ pub use declared::Secret;
 pub use files::scrub_file;
 pub use json::scrub_data;
 pub use names::is_credential_name;
-pub use scrubbed::{Plain, Scrubbed, scrub, scrub_also};
+pub use scrubbed::{PlainData, Scrubbed, scrub, scrub_also};
 pub use scrubber::{Coverage, MASK, allow_signed_links, hidden_parts, holds_credential};
 pub use tokens::{
     remember_stored_token, remember_tokens_in_form, remember_tokens_in_json,

@@ -18,12 +18,11 @@ use super::scrubber::{Coverage, scrub_text};
 pub struct Scrubbed<T = String>(T);
 
 /// Data whose strings may all be rewritten: it has no enum tags, dates or parsed URLs.
-// RENAME: PlainData
-pub trait Plain: Serialize + DeserializeOwned {}
+pub trait PlainData: Serialize + DeserializeOwned {}
 
-impl Plain for String {}
-impl Plain for Value {}
-impl<T: Plain> Plain for Vec<T> {}
+impl PlainData for String {}
+impl PlainData for Value {}
+impl<T: PlainData> PlainData for Vec<T> {}
 
 /// Hides every secret, credential and token in `text`.
 pub fn scrub(text: impl AsRef<str>) -> Scrubbed {
@@ -35,7 +34,7 @@ pub fn scrub_also(text: &str, extra_values: &[String]) -> Scrubbed {
     Scrubbed(scrub_text(text, Coverage::All(extra_values)))
 }
 
-impl<T: Plain> Scrubbed<T> {
+impl<T: PlainData> Scrubbed<T> {
     /// Scrubs every string in `value`.
     pub fn new(value: &T) -> Self {
         Self::also_hiding(value, &[])

@@ -14,7 +14,7 @@ use super::credentials::{Credentials, SignInAttempts};
 use super::incidents::Incidents;
 use super::models::Models;
 use super::notifications::channels::AlertChannels;
-use super::notifications::compose::Composer;
+use super::notifications::compose::OutboxWriter;
 use super::notifications::delivery::Delivery;
 use super::notifications::notices::Notices;
 use super::notifications::store_alarm::StoreAlarm;
@@ -340,8 +340,8 @@ impl Services {
         }
     }
 
-    pub fn composer(&self) -> Composer<'_> {
-        Composer {
+    pub fn outbox_writer(&self) -> OutboxWriter<'_> {
+        OutboxWriter {
             workspace: &self.workspace,
             records: self.records(),
             evidence: self.evidence(),

@@ -38,7 +38,7 @@ struct Credential {
     key: String,
 
     /// Stands for the secret's present value, so that a hold ends when the value changes.
-    stamp: String,
+    fingerprint: String,
 }
 
 impl Credentials<'_> {
@@ -96,11 +96,11 @@ impl Credentials<'_> {
     /// Puts all of a skill's credentials on hold.
     pub async fn hold(&self, id: &str) -> Result<(), StoreError> {
         let mut batch = Batch::default();
-        for Credential { key, stamp } in self.of(id) {
+        for Credential { key, fingerprint } in self.of(id) {
             batch.put(
                 &key,
                 &Hold {
-                    fingerprint: stamp,
+                    fingerprint: fingerprint,
                     since: clock::now(),
                 },
             );
@@ -131,7 +131,7 @@ impl Credentials<'_> {
         let mut latest = None;
         for credential in self.of(id) {
             if let Some(hold) = self.records.holds().get(&credential.key).await?
-                && hold.applies(&credential.stamp, clock::now())
+                && hold.applies(&credential.fingerprint, clock::now())
             {
                 latest = latest.max(Some(hold.since));
             }
@@ -154,14 +154,14 @@ impl Credentials<'_> {
             let Ok(secret) = self.workspace.vault.secret(name) else {
                 continue;
             };
-            let stamp = secret.fingerprint();
+            let fingerprint = secret.fingerprint();
             credentials.push(Credential {
                 key: format!("{host} {}", name.value),
-                stamp: stamp.clone(),
+                fingerprint: fingerprint.clone(),
             });
             credentials.push(Credential {
-                key: format!("{host} value-{stamp}"),
-                stamp,
+                key: format!("{host} value-{fingerprint}"),
+                fingerprint,
             });
         }
         credentials

@@ -10,8 +10,8 @@ use super::error::ServiceError;
 use super::incidents::Incidents;
 use crate::clock::{self, Backoff};
 use crate::git;
-use crate::github::{Attempt, ProposalPublisher, PublishError};
-use crate::health::{Event, Improvement, Incident, Notice, ProposalState, Work};
+use crate::github::{ProposalPublisher, PublishAttempt, PublishError};
+use crate::health::{Event, Improvement, Incident, IncidentAction, Notice, ProposalState};
 use crate::outcome::{Repair, RepairOutcome, RepairReport, Run};
 use crate::records::{Records, RunRecord};
 use crate::secret::scrub;
@@ -80,14 +80,14 @@ impl<'a> Proposals<'a> {
         for stored in &all {
             let incident = &stored.value;
             match incident.next_action(clock::now(), backoff) {
-                Some(Work::Propose) => {
+                Some(IncidentAction::Propose) => {
                     if let Some(repair) = incident.repair() {
                         self.propose_repair(&stored.id, repair, &incident.run)
                             .await?;
                     }
                 }
-                Some(Work::Withdraw) => self.withdraw(stored, &all).await?,
-                Some(Work::Repair) | None => {}
+                Some(IncidentAction::Withdraw) => self.withdraw(stored, &all).await?,
+                Some(IncidentAction::Repair) | None => {}
             }
         }
         Ok(())
@@ -294,9 +294,9 @@ impl<'a> Proposals<'a> {
     ) -> Result<ProposalState, ServiceError> {
         let _lock = self.lock().await?;
         let attempt = if earlier.is_some() {
-            Attempt::Retry
+            PublishAttempt::Retry
         } else {
-            Attempt::First
+            PublishAttempt::First
         };
         let result = self.publisher()?.publish(change, failure, attempt).await;
         let state = result.unwrap_or_else(|error| failed_state(earlier, &error));

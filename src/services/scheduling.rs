@@ -2,7 +2,7 @@
 
 use super::credentials::Credentials;
 use crate::clock::Time;
-use crate::health::{CheckTerms, Health, Pause};
+use crate::health::{CheckPolicy, Health, Pause};
 use crate::records::Records;
 use crate::skills::{Mode, Skill};
 use crate::store::StoreError;
@@ -107,9 +107,9 @@ impl<'a> Scheduling<'a> {
     }
 
     /// Returns what the workspace's files say about when a skill is checked.
-    pub(super) fn terms_of(&self, id: &str) -> CheckTerms<'a> {
+    pub(super) fn terms_of(&self, id: &str) -> CheckPolicy<'a> {
         let skill = self.workspace.skill(id);
-        CheckTerms {
+        CheckPolicy {
             timetable: self.workspace.timetable(id),
             hash: skill.map(|skill| skill.hash.as_str()),
             may_commit: skill.is_some_and(Skill::check_commits),

@@ -14,12 +14,12 @@ use rand::{RngExt, SeedableRng};
 
 use super::container::Services;
 use super::notifications::Grouping;
-use crate::alerts::{Message, Notifier, Refusal, deliver_queue};
+use crate::alerts::{DeliveryError, Message, Notifier, deliver_queue};
 use crate::clock::{Backoff, Time};
 use crate::outcome::{Cause, Run, Verdict};
-use crate::runner::Finished;
+use crate::runner::FinishedRun;
 use crate::secret::Scrubbed;
-use crate::store::memory::Memory;
+use crate::store::memory::MemoryBackend;
 use crate::workspace::Workspace;
 
 const SKILLS: [&str; 2] = ["north", "south"];
@@ -36,7 +36,7 @@ fn start() -> Time {
 
 /// A mail server that is down at times, on a machine that may crash just after a send.
 struct FlakyMailServer {
-    memory: Arc<Memory>,
+    memory: Arc<MemoryBackend>,
     random: Mutex<StdRng>,
     is_down: bool,
 
@@ -46,10 +46,10 @@ struct FlakyMailServer {
 
 #[async_trait::async_trait]
 impl Notifier for FlakyMailServer {
-    async fn send(&self, message: &Message) -> Result<(), Refusal> {
+    async fn send(&self, message: &Message) -> Result<(), DeliveryError> {
         let mut random = self.random.lock();
         if self.is_down || random.random_bool(0.2) {
-            return Err(Refusal::temporary("451"));
+            return Err(DeliveryError::temporary("451"));
         }
 
         let crashes = random.random_bool(0.1);
@@ -60,7 +60,7 @@ impl Notifier for FlakyMailServer {
         Ok(())
     }
 
-    async fn examine(&self) -> Result<String, Refusal> {
+    async fn examine(&self) -> Result<String, DeliveryError> {
         Ok(String::new())
     }
 }
@@ -99,7 +99,7 @@ impl Simulation {
         write("alerts/channels.yaml", "remind_every: 300d");
 
         let workspace = Workspace::load(root).unwrap();
-        let memory = Arc::<Memory>::default();
+        let memory = Arc::<MemoryBackend>::default();
         let store = memory.store(&workspace.state);
         let run_context = workspace.run_context(Arc::default(), store).unwrap();
 
@@ -170,7 +170,7 @@ impl Simulation {
                     .map(|skill| skill.hash.clone()),
                 ..Run::blank(&id, now)
             };
-            let finished = Finished::unattempted(run, Scrubbed::default());
+            let finished = FinishedRun::unattempted(run, Scrubbed::default());
             self.services
                 .check_results()
                 .record(&finished, Some(now))
@@ -181,7 +181,7 @@ impl Simulation {
 
         let later = now + WRITE_DELAY;
         self.services
-            .composer()
+            .outbox_writer()
             .write_messages(later, Grouping::Wait)
             .await
             .ok()?;
@@ -312,7 +312,7 @@ async fn an_incident_ends_when_its_skill_has_been_missing_for_a_week_on_end() {
         cause: Some(Cause::Drift),
         ..Run::blank("north", start())
     };
-    let finished = Finished::unattempted(run, Scrubbed::default());
+    let finished = FinishedRun::unattempted(run, Scrubbed::default());
     present
         .check_results()
         .record(&finished, Some(start()))

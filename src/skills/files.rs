@@ -9,12 +9,11 @@ use super::route::Route;
 use crate::diagnostic::{Diagnostic, Source};
 
 /// Every skill folder of a workspace by its id: the parsed files, or why they do not parse.
-pub type SkillIndex = BTreeMap<String, Result<Arc<Files>, Diagnostic>>;
+pub type SkillIndex = BTreeMap<String, Result<Arc<SkillSources>, Diagnostic>>;
 
 /// One skill's files. They have not been checked against each other or against other skills.
 #[derive(Clone, Debug)]
-// RENAME: SkillSources
-pub struct Files {
+pub struct SkillSources {
     /// The folder's path under `skills/`.
     pub id: String,
 
@@ -37,7 +36,7 @@ pub struct Files {
     pub strategy: Option<Arc<Source>>,
 }
 
-impl Files {
+impl SkillSources {
     /// A folder that has any of these files is a skill.
     pub const MARKER_FILES: [&str; 5] = [
         "check.yaml",

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::files::Files;
+use super::files::SkillSources;
 use crate::diagnostic::{Diagnostic, Source};
 
 const MAX_FILES: usize = 1000;
@@ -15,10 +15,9 @@ const MAX_TOTAL_BYTES: u64 = 50 * 1024 * 1024;
 
 /// The content of each file, by its path within the folder.
 #[derive(Clone, Debug, Default)]
-// RENAME: FolderContents
-pub struct Bundle(pub BTreeMap<String, Vec<u8>>);
+pub struct FolderContents(pub BTreeMap<String, Vec<u8>>);
 
-impl Bundle {
+impl FolderContents {
     /// Reads every regular file under `folder`, except those in `.git` and `node_modules`.
     ///
     /// Also returns the paths that were left out for not being regular files. A symbolic link is
@@ -70,16 +69,16 @@ impl Bundle {
     }
 
     /// Parses the files as they would be parsed once they were written as the skill `id`.
-    pub fn parse_as_skill(&self, id: &str) -> Result<Files, Diagnostic> {
+    pub fn parse_as_skill(&self, id: &str) -> Result<SkillSources, Diagnostic> {
         let guide = self.first_source(id, &["SKILL.md"])?;
         let strategy = self.first_source(id, &["strategy.md"])?;
         let contract = self.first_source(id, &["check.yaml", "check.yml"])?;
         let route = self.first_source(id, &["route.yaml", "route.yml"])?;
 
-        Ok(Files {
+        Ok(SkillSources {
             guide,
             strategy,
-            ..Files::parse(id, contract, route)?
+            ..SkillSources::parse(id, contract, route)?
         })
     }
 

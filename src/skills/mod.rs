@@ -1,7 +1,7 @@
 //! Skills as their files define them.
 //!
 //! A skill is a folder. Its `check.yaml` is the `contract`, its `route.yaml` is the `route`, which
-//! is a list of `step`s, and its `SKILL.md` is the `guide`. [`Files`] holds these files, each
+//! is a list of `step`s, and its `SKILL.md` is the `guide`. [`SkillSources`] holds these files, each
 //! parsed by itself. `linking` then resolves `use` steps and checks names, which gives a [`Skill`]
 //! that can run. `authoring` writes the files of a new skill.
 
@@ -17,14 +17,16 @@ mod skill;
 mod step;
 mod yaml_text;
 
-pub use authoring::{OutputCheck, Sketch, Transcript, slug};
+pub use authoring::{ContractDraft, OutputCheck, SkillBuilder, slug};
 pub use contract::{
     Case, Contract, Expectation, Irreversible, Mode, OutputRule, Viewport, is_session_name,
 };
-pub use files::{Files, SkillIndex};
-pub use folder::Bundle;
+pub use files::{SkillIndex, SkillSources};
+pub use folder::FolderContents;
 pub use guide::{FrontMatter, guide_body, guide_name, is_guide_too_long};
-pub use linking::Planned;
-pub use route::{Respliced, Route};
+pub use linking::PlannedStep;
+pub use route::{Route, SplicedStep};
 pub use skill::Skill;
-pub use step::{Action, Direction, FileKind, Gesture, Read, Request, Step, dangers_of_action};
+pub use step::{
+    Action, CaptureKind, Direction, Gesture, ReadAction, RequestAction, Step, dangers_of_action,
+};

@@ -7,8 +7,8 @@ use indexmap::{IndexMap, IndexSet};
 use sha2::{Digest, Sha256};
 
 use super::contract::{Contract, Expectation, Mode};
-use super::files::{Files, SkillIndex};
-use super::linking::{Plan, Planned, check_names};
+use super::files::{SkillIndex, SkillSources};
+use super::linking::{Plan, PlannedStep, check_names};
 use super::route::Route;
 use super::step::{Action, Step};
 use crate::diagnostic::{Diagnostic, Located};
@@ -19,13 +19,13 @@ const HASH_BYTES: usize = 8;
 /// A skill whose `use` steps are expanded and whose names are checked.
 #[derive(Debug)]
 pub struct Skill {
-    pub files: Arc<Files>,
+    pub files: Arc<SkillSources>,
 
     /// The skills that the route uses, at any depth, by their ids.
-    pub used: IndexMap<String, Arc<Files>>,
+    pub used: IndexMap<String, Arc<SkillSources>>,
 
-    pub steps: Vec<Planned>,
-    pub cleanup: Vec<Planned>,
+    pub steps: Vec<PlannedStep>,
+    pub cleanup: Vec<PlannedStep>,
 
     /// A hash of the contract and the route, and of those of each used skill. In agent mode, it
     /// also covers the guide and the strategy.
@@ -34,7 +34,7 @@ pub struct Skill {
 
 impl Skill {
     /// Resolves the `use` steps of `files` in `index`, and checks that the result can run.
-    pub fn link(files: &Arc<Files>, index: &SkillIndex) -> Result<Self, Diagnostic> {
+    pub fn link(files: &Arc<SkillSources>, index: &SkillIndex) -> Result<Self, Diagnostic> {
         let plan = Plan::expand(files, index)?;
         check_mode(files)?;
         check_names(files, &plan)?;
@@ -55,7 +55,7 @@ impl Skill {
         &self,
         changes: impl Iterator<Item = (&'a str, &'a str)> + Clone,
     ) -> Result<Self, Diagnostic> {
-        let apply_changes = |files: &Arc<Files>| {
+        let apply_changes = |files: &Arc<SkillSources>| {
             if let Some(route) = &files.route
                 && let Some((_, text)) =
                     changes.clone().find(|(path, _)| *path == route.source.path)
@@ -83,7 +83,7 @@ impl Skill {
         let steps = steps
             .iter()
             .enumerate()
-            .map(|(index, step)| Planned::without_file(step.clone(), index + 1, &self.files))
+            .map(|(index, step)| PlannedStep::without_file(step.clone(), index + 1, &self.files))
             .collect();
 
         Self {
@@ -96,7 +96,11 @@ impl Skill {
     }
 
     /// Returns the steps that a `use` step would expand to in this skill's route.
-    pub fn expand_step(&self, step: &Step, index: &SkillIndex) -> Result<Vec<Planned>, Diagnostic> {
+    pub fn expand_step(
+        &self,
+        step: &Step,
+        index: &SkillIndex,
+    ) -> Result<Vec<PlannedStep>, Diagnostic> {
         let files = self.files.with_route_text(&Route::text_for_steps([step]))?;
         Ok(Plan::expand(&files, index)?.steps)
     }
@@ -130,7 +134,7 @@ impl Skill {
 
     /// Returns the secrets that the skill and its used skills declare, each with the skill that
     /// declares it.
-    pub fn secrets(&self) -> impl Iterator<Item = (&Files, &Located<String>)> {
+    pub fn secrets(&self) -> impl Iterator<Item = (&SkillSources, &Located<String>)> {
         let skills = std::iter::once(&self.files).chain(self.used.values());
         skills.flat_map(|files| {
             let declared = files.contract.secrets.iter();
@@ -209,7 +213,7 @@ impl Skill {
         for &(id, contract, route) in skills {
             let contract = Source::new(format!("skills/{id}/check.yaml"), contract);
             let route = Source::new(format!("skills/{id}/route.yaml"), route);
-            let files = Files::parse(id, Some(contract), Some(route));
+            let files = SkillSources::parse(id, Some(contract), Some(route));
             index.insert(id.to_owned(), files.map(Arc::new));
         }
 
@@ -219,7 +223,7 @@ impl Skill {
 }
 
 /// Checks that a mode which the contract names has something to run.
-fn check_mode(files: &Files) -> Result<(), Diagnostic> {
+fn check_mode(files: &SkillSources) -> Result<(), Diagnostic> {
     let (Some(mode), Some(source)) = (&files.contract.mode, &files.contract_source) else {
         return Ok(());
     };
@@ -235,7 +239,7 @@ fn check_mode(files: &Files) -> Result<(), Diagnostic> {
 
 /// Hashes the files that decide what a run does. Stored records hold this hash, so the files and
 /// their order must stay the same.
-fn hash_of(files: &Arc<Files>, plan: &Plan) -> String {
+fn hash_of(files: &Arc<SkillSources>, plan: &Plan) -> String {
     let mut sources = Vec::new();
     for skill in std::iter::once(files).chain(plan.used.values()) {
         sources.extend(&skill.contract_source);

@@ -18,8 +18,7 @@ use super::lock::Lock;
 const FOLDER_POLL_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Makes this process the workspace's only daemon, until the guard is dropped.
-// RENAME: DaemonGuard
-pub struct Lender {
+pub struct DaemonGuard {
     /// The handle that the daemon must use in place of the one that it started with.
     pub store: Store,
 
@@ -29,7 +28,7 @@ pub struct Lender {
     _lock: Lock,
 }
 
-impl Lender {
+impl DaemonGuard {
     /// Takes the daemon's lock. If the store is embedded, it also opens and starts to serve it.
     pub async fn start(store: &Store) -> Result<Self, StoreError> {
         let lock = store.take_daemon_lock().await?;

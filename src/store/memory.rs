@@ -16,15 +16,14 @@ use super::handle::Store;
 
 /// A backend that keeps its entries in a map.
 #[derive(Default)]
-// RENAME: MemoryBackend
-pub struct Memory {
+pub struct MemoryBackend {
     entries: Mutex<BTreeMap<String, Entry>>,
 
     /// Set this to make the next commit fail without writing anything.
     pub loses_next_commit: AtomicBool,
 }
 
-impl Memory {
+impl MemoryBackend {
     /// Returns a store on this backend, whose locks are files in `state`.
     pub fn store(self: &Arc<Self>, state: &StateDir) -> Store {
         Store::with_backend(self.clone(), state)
@@ -74,7 +73,7 @@ impl Memory {
 }
 
 #[async_trait::async_trait]
-impl Backend for Memory {
+impl Backend for MemoryBackend {
     async fn call(&self, operation: Operation) -> Response {
         match operation {
             Operation::Get(key) => Ok(self.get(&key)),

@@ -22,7 +22,7 @@ mod record;
 pub use backend::Order;
 pub use backup::{RecordError, RestoreError};
 pub use batch::Batch;
-pub use daemon::Lender;
+pub use daemon::DaemonGuard;
 pub use error::StoreError;
 pub use files::{
     BACKUPS_FOLDER, Bucket, BucketSettings, FileLock, StateDir, Sweep, media_type, safe_file_name,

@@ -160,10 +160,10 @@ async fn a_command_alone_conforms() {
 async fn a_daemon_conforms_and_is_the_only_one() {
     let root = tempfile::tempdir().unwrap();
     let store = Store::open(&StateDir::of(root.path()));
-    let daemon = Lender::start(&store).await.unwrap();
+    let daemon = DaemonGuard::start(&store).await.unwrap();
 
     assert!(matches!(
-        Lender::start(&store).await,
+        DaemonGuard::start(&store).await,
         Err(StoreError::DaemonRunning)
     ));
     assert_conforms(&daemon.store).await;
@@ -173,7 +173,7 @@ async fn a_daemon_conforms_and_is_the_only_one() {
 async fn a_command_beside_a_daemon_conforms_however_deep_the_workspace() {
     let root = tempfile::tempdir().unwrap();
     let state = StateDir::of(&root.path().join("deep".repeat(30)));
-    let _daemon = Lender::start(&Store::open(&state)).await.unwrap();
+    let _daemon = DaemonGuard::start(&Store::open(&state)).await.unwrap();
 
     assert_conforms(&Store::open(&state)).await;
 }
@@ -182,7 +182,7 @@ async fn a_command_beside_a_daemon_conforms_however_deep_the_workspace() {
 async fn a_command_goes_on_when_the_daemon_stops() {
     let root = tempfile::tempdir().unwrap();
     let state = StateDir::of(root.path());
-    let daemon = Lender::start(&Store::open(&state)).await.unwrap();
+    let daemon = DaemonGuard::start(&Store::open(&state)).await.unwrap();
     let store = Store::open(&state);
     store.update("a", |_| Some(Count(1))).await.unwrap();
 
@@ -206,7 +206,7 @@ async fn postgres_conforms_and_outlasts_a_restart_which_frees_its_locks() {
         .unwrap();
     assert!(other.has_daemon().await.unwrap());
     assert!(matches!(
-        Lender::start(&other).await,
+        DaemonGuard::start(&other).await,
         Err(StoreError::DaemonRunning)
     ));
 

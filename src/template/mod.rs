@@ -21,4 +21,4 @@ pub use expr::Expr;
 pub use names::{is_built_in, is_name, is_unreserved_name};
 pub use pattern::Pattern;
 pub use scope::Scope;
-pub use text::{Part, Template};
+pub use text::{Template, TemplatePart};

@@ -11,7 +11,7 @@ use super::bindings::Bindings;
 use super::dates;
 use super::escape::{self, Escape};
 use super::expr::Expr;
-use super::text::{Part, Template};
+use super::text::{Template, TemplatePart};
 use crate::clock;
 use crate::diagnostic::{Diagnostic, text_of};
 use crate::secret::{Vault, holds_credential};
@@ -108,8 +108,8 @@ impl Scope {
         let mut text = String::new();
         for part in template.parts() {
             match part {
-                Part::Text(fixed) => text.push_str(fixed),
-                Part::Value(expr) => {
+                TemplatePart::Text(fixed) => text.push_str(fixed),
+                TemplatePart::Value(expr) => {
                     let value = self.evaluate(bindings, expr)?;
                     text += &escape(&text, &value);
                 }

@@ -22,13 +22,12 @@ const ESCAPED_OPEN: &str = "{{ '{{' }}";
 #[schemars(with = "Scalar")]
 pub struct Template {
     // No text is empty and no two texts are adjacent, so equal templates have equal parts.
-    parts: Vec<Part>,
+    parts: Vec<TemplatePart>,
 }
 
 /// A stretch of fixed text, or one `{{ … }}`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-// RENAME: TemplatePart
-pub enum Part {
+pub enum TemplatePart {
     Text(String),
     Value(Expr),
 }
@@ -44,33 +43,33 @@ impl Template {
                 return Err(TemplateError::Unclosed);
             };
 
-            parts.push(Part::Text(rest[..open].to_owned()));
+            parts.push(TemplatePart::Text(rest[..open].to_owned()));
             match unquote(inside.trim()) {
-                Some(quoted) => parts.push(Part::Text(quoted.to_owned())),
-                None => parts.push(Part::Value(inside.parse()?)),
+                Some(quoted) => parts.push(TemplatePart::Text(quoted.to_owned())),
+                None => parts.push(TemplatePart::Value(inside.parse()?)),
             }
             rest = after;
         }
 
-        parts.push(Part::Text(rest.to_owned()));
+        parts.push(TemplatePart::Text(rest.to_owned()));
         Ok(Self::from_iter(parts))
     }
 
     /// Returns a template that renders as exactly `text`, even if that contains braces.
     pub fn literal(text: &str) -> Self {
-        Self::from_iter([Part::Text(text.to_owned())])
+        Self::from_iter([TemplatePart::Text(text.to_owned())])
     }
 
-    pub fn parts(&self) -> &[Part] {
+    pub fn parts(&self) -> &[TemplatePart] {
         &self.parts
     }
 
     /// Returns the template's expressions. For a formatted date, it returns the date itself.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.parts.iter().filter_map(|part| match part {
-            Part::Value(Expr::Date(date, _)) => Some(&**date),
-            Part::Value(expr) => Some(expr),
-            Part::Text(_) => None,
+            TemplatePart::Value(Expr::Date(date, _)) => Some(&**date),
+            TemplatePart::Value(expr) => Some(expr),
+            TemplatePart::Text(_) => None,
         })
     }
 
@@ -100,8 +99,8 @@ impl Template {
         self.parts
             .iter()
             .map(|part| match part {
-                Part::Text(text) => text,
-                Part::Value(_) => placeholder,
+                TemplatePart::Text(text) => text,
+                TemplatePart::Value(_) => placeholder,
             })
             .collect()
     }
@@ -116,8 +115,8 @@ impl Template {
         let mut parts = Vec::new();
         for part in &self.parts {
             match part {
-                Part::Text(text) => parts.extend(rewrite(text).parts),
-                Part::Value(_) => parts.push(part.clone()),
+                TemplatePart::Text(text) => parts.extend(rewrite(text).parts),
+                TemplatePart::Value(_) => parts.push(part.clone()),
             }
         }
         Self::from_iter(parts)
@@ -127,19 +126,21 @@ impl Template {
 impl From<Expr> for Template {
     fn from(expr: Expr) -> Self {
         Self {
-            parts: vec![Part::Value(expr)],
+            parts: vec![TemplatePart::Value(expr)],
         }
     }
 }
 
 /// Drops empty text, and joins adjacent text.
-impl FromIterator<Part> for Template {
-    fn from_iter<I: IntoIterator<Item = Part>>(given: I) -> Self {
+impl FromIterator<TemplatePart> for Template {
+    fn from_iter<I: IntoIterator<Item = TemplatePart>>(given: I) -> Self {
         let mut parts = Vec::new();
         for part in given {
             match (parts.last_mut(), part) {
-                (_, Part::Text(text)) if text.is_empty() => {}
-                (Some(Part::Text(previous)), Part::Text(text)) => previous.push_str(&text),
+                (_, TemplatePart::Text(text)) if text.is_empty() => {}
+                (Some(TemplatePart::Text(previous)), TemplatePart::Text(text)) => {
+                    previous.push_str(&text)
+                }
                 (_, part) => parts.push(part),
             }
         }
@@ -175,8 +176,8 @@ impl fmt::Display for Template {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for part in &self.parts {
             match part {
-                Part::Text(text) => f.write_str(&text.replace(OPEN, ESCAPED_OPEN))?,
-                Part::Value(expr) => write!(f, "{OPEN} {expr} {CLOSE}")?,
+                TemplatePart::Text(text) => f.write_str(&text.replace(OPEN, ESCAPED_OPEN))?,
+                TemplatePart::Value(expr) => write!(f, "{OPEN} {expr} {CLOSE}")?,
             }
         }
         Ok(())

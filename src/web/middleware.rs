@@ -10,7 +10,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use governor::{DefaultKeyedRateLimiter, Quota};
 
-use super::auth::{Access, AccessLevel, Sessions};
+use super::auth::{AccessLevel, AccessPolicy, Sessions};
 use super::pages;
 use super::problem::Problem;
 use super::skill_paths::encode_skill_id;
@@ -37,13 +37,13 @@ const SECURITY_HEADERS: [(&str, &str); 5] = [
 
 /// What the middleware needs in order to decide whether to serve a request.
 pub struct MiddlewareState {
-    access: Arc<Access>,
+    access: Arc<AccessPolicy>,
     app: AppState,
     rate_limiter: DefaultKeyedRateLimiter<IpAddr>,
 }
 
 impl MiddlewareState {
-    pub fn new(access: Arc<Access>, app: AppState) -> Self {
+    pub fn new(access: Arc<AccessPolicy>, app: AppState) -> Self {
         let quota = Quota::per_second(MAX_REQUESTS_PER_SECOND).allow_burst(MAX_REQUEST_BURST);
         Self {
             access,

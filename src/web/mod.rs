@@ -16,6 +16,6 @@ mod server;
 mod skill_paths;
 mod state;
 
-pub use auth::{Access, LINK_LIFETIME, Token};
-pub use demo_controls::{Lever, Stage};
-pub use server::{Binding, serve};
+pub use auth::{AccessPolicy, LINK_LIFETIME, Token};
+pub use demo_controls::{DemoButton, DemoControls};
+pub use server::{ServerOptions, serve};

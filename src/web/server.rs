@@ -15,8 +15,8 @@ use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
 use tower::Layer;
 
-use super::auth::Access;
-use super::demo_controls::Stage;
+use super::auth::AccessPolicy;
+use super::demo_controls::DemoControls;
 use super::middleware::{self, MAX_BODY_BYTES, MiddlewareState};
 use super::monitor::Monitor;
 use super::problem::Problem;
@@ -27,13 +27,12 @@ use crate::services::Services;
 const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Where the server listens, whom it lets in, and what it serves.
-// RENAME: ServerOptions
-pub struct Binding {
+pub struct ServerOptions {
     pub listener: TcpListener,
 
-    pub access: Access,
+    pub access: AccessPolicy,
 
-    pub demo: Option<Arc<dyn Stage>>,
+    pub demo: Option<Arc<dyn DemoControls>>,
 
     /// Whether to serve the dashboard and the API. A worker has only `/metrics` and `/healthz`.
     pub serves_dashboard: bool,
@@ -44,7 +43,7 @@ pub struct Binding {
 /// `last_dispatch` is when the dispatcher last read the store. The runs that callers ask for are
 /// spawned on `tasks`.
 pub fn serve(
-    options: Binding,
+    options: ServerOptions,
     services: watch::Receiver<Services>,
     last_dispatch: watch::Receiver<Instant>,
     tasks: TaskTracker,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
-use super::demo_controls::Stage;
+use super::demo_controls::DemoControls;
 use super::problem::Problem;
 use super::run_queue::RunQueue;
 use crate::services::Services;
@@ -16,7 +16,7 @@ pub struct AppState {
     /// The daemon sends new services each time that it reloads the workspace.
     services: watch::Receiver<Services>,
 
-    pub demo: Option<Arc<dyn Stage>>,
+    pub demo: Option<Arc<dyn DemoControls>>,
 
     pub run_queue: RunQueue,
 }
@@ -24,7 +24,7 @@ pub struct AppState {
 impl AppState {
     pub fn new(
         services: watch::Receiver<Services>,
-        demo: Option<Arc<dyn Stage>>,
+        demo: Option<Arc<dyn DemoControls>>,
         tasks: TaskTracker,
     ) -> Self {
         let limits = services.borrow().workspace().settings.concurrency_limits();

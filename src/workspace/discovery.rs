@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::settings_file::Loaded;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::schedules::Schedule;
-use crate::skills::{Files, Skill, SkillIndex};
+use crate::skills::{Skill, SkillIndex, SkillSources};
 
 const MAX_DEPTH: usize = 16;
 
@@ -39,7 +39,7 @@ pub fn find_skills(root: &Path) -> SkillIndex {
         .skip(1)
         .filter(|entry| entry.file_type().is_dir())
     {
-        let markers: Vec<&str> = Files::MARKER_FILES
+        let markers: Vec<&str> = SkillSources::MARKER_FILES
             .into_iter()
             .filter(|name| folder.path().join(name).is_file())
             .collect();
@@ -56,7 +56,7 @@ pub fn find_skills(root: &Path) -> SkillIndex {
         }
 
         let files = match enclosing_skill(&index, id) {
-            None => Files::read(root, id).map(Arc::new),
+            None => SkillSources::read(root, id).map(Arc::new),
             // An Agent Skills folder may keep further guides among its files.
             Some(_) if markers.iter().all(|name| *name == "SKILL.md") => continue,
             Some(outer) => Err(Diagnostic::new(format!(

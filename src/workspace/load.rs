@@ -9,7 +9,7 @@ use super::discovery::{find_skills, link_skills, read_schedules, walk};
 use super::settings::{Policy, Settings};
 use super::settings_file::{Loaded, SettingsFile};
 use crate::agent::Profile;
-use crate::alerts::{Channels, Writer};
+use crate::alerts::{Channels, MessageComposer};
 use crate::diagnostic::Diagnostic;
 use crate::model::Prompts;
 use crate::schedules::Schedule;
@@ -47,7 +47,7 @@ pub struct Workspace {
     pub channels: Loaded<SettingsFile<Channels>>,
 
     /// The templates of messages.
-    pub writer: Loaded<Writer>,
+    pub message_composer: Loaded<MessageComposer>,
 
     pub prompts: Loaded<Prompts>,
 
@@ -83,8 +83,8 @@ impl Workspace {
 
         let settings = SettingsFile::read(&root, "skillkeeper")?;
         let policy = SettingsFile::read(&root, "healing/policy");
-        let writer = Writer::load(&root);
-        let channels = read_channels(&root, &writer);
+        let message_composer = MessageComposer::load(&root);
+        let channels = read_channels(&root, &message_composer);
         let skill_index = find_skills(&root);
 
         let mut workspace = Self {
@@ -99,7 +99,7 @@ impl Workspace {
             settings,
             policy,
             channels,
-            writer,
+            message_composer,
             skill_index,
         };
 
@@ -146,7 +146,7 @@ impl Workspace {
             settings: self.settings.clone(),
             policy: self.policy.clone(),
             channels: self.channels.clone(),
-            writer: self.writer.clone(),
+            message_composer: self.message_composer.clone(),
             prompts: self.prompts.clone(),
             profile: self.profile.clone(),
             schedules: read_schedules(folder),
@@ -171,7 +171,7 @@ impl Workspace {
         let mut mistakes = Vec::new();
         keep_last_good(&mut new.policy, &self.policy, &mut mistakes);
         keep_last_good(&mut new.channels, &self.channels, &mut mistakes);
-        keep_last_good(&mut new.writer, &self.writer, &mut mistakes);
+        keep_last_good(&mut new.message_composer, &self.message_composer, &mut mistakes);
         keep_last_good(&mut new.prompts, &self.prompts, &mut mistakes);
         keep_last_good(&mut new.profile, &self.profile, &mut mistakes);
         keep_last_good(&mut new.schedules, &self.schedules, &mut mistakes);
@@ -207,11 +207,11 @@ impl Workspace {
 }
 
 /// Reads `alerts/channels.yaml`, and checks that each webhook's format has a template.
-fn read_channels(root: &Path, writer: &Loaded<Writer>) -> Loaded<SettingsFile<Channels>> {
+fn read_channels(root: &Path, message_composer: &Loaded<MessageComposer>) -> Loaded<SettingsFile<Channels>> {
     let channels = SettingsFile::<Channels>::read(root, "alerts/channels")?;
-    if let Ok(writer) = writer {
+    if let Ok(message_composer) = message_composer {
         for webhook in &channels.webhooks {
-            channels.resolve(&webhook.format, |format| writer.check_format(format))?;
+            channels.resolve(&webhook.format, |format| message_composer.check_format(format))?;
         }
     }
     Ok(channels)

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::load::Workspace;
 use super::settings_file::Loaded;
-use crate::alerts::{Channel, Way};
+use crate::alerts::{Channel, Destination};
 use crate::diagnostic::Diagnostic;
 use crate::health::Event;
 use crate::http::is_web;
@@ -81,7 +81,7 @@ impl Workspace {
             return false;
         };
         channels.list().iter().any(|channel| {
-            !matches!(channel.destination, Way::Files)
+            !matches!(channel.destination, Destination::Files)
                 && self.is_subscribed(channel, Event::Failure, skill)
         })
     }

@@ -7,9 +7,9 @@ use url::Url;
 
 use super::load::Workspace;
 use super::settings_file::Loaded;
-use crate::browser::{self, Browsers};
+use crate::browser::{self, BrowserPool};
 use crate::diagnostic::Diagnostic;
-use crate::runner::{RunContext, Seal, parse_proxy};
+use crate::runner::{RunContext, SessionCipher, parse_proxy};
 use crate::secret::Secret;
 use crate::store::{Bucket, Store};
 use crate::template::{Template, escape};
@@ -38,9 +38,9 @@ impl Workspace {
     }
 
     /// Returns the cipher for stored sessions, if `session_key` is set.
-    pub fn session_cipher(&self) -> Loaded<Option<Seal>> {
+    pub fn session_cipher(&self) -> Loaded<Option<SessionCipher>> {
         self.settings.resolve(&self.settings.session_key, |key| {
-            Seal::new(&self.scope().text(key)?)
+            SessionCipher::new(&self.scope().text(key)?)
         })
     }
 
@@ -51,7 +51,7 @@ impl Workspace {
         })
     }
 
-    pub fn run_context(&self, browsers: Arc<Browsers>, store: Store) -> Loaded<RunContext> {
+    pub fn run_context(&self, browsers: Arc<BrowserPool>, store: Store) -> Loaded<RunContext> {
         let browser = browser::Settings {
             program: self.browser_program()?,
             headed: false,

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 
 use super::load::Workspace;
 use crate::diagnostic::Diagnostic;
-use crate::skills::{Files, Sketch, Skill};
+use crate::skills::{ContractDraft, Skill, SkillSources};
 
 const MAX_ID_LENGTH: usize = 200;
 
@@ -83,14 +83,14 @@ impl Workspace {
     }
 
     /// Returns a skill with a first contract, for an id that is new or has only a `SKILL.md`.
-    pub fn sketched(&self, id: &str, sketch: &Sketch) -> Result<Skill, Diagnostic> {
+    pub fn skill_from_draft(&self, id: &str, contract_draft: &ContractDraft) -> Result<Skill, Diagnostic> {
         self.check_new_id(id)?;
 
-        let files = Files::read(&self.root, id)?;
+        let files = SkillSources::read(&self.root, id)?;
         if files.contract_source.is_some() || files.route.is_some() {
             return Err(already_exists(id));
         }
-        Skill::link(&sketch.apply_to(files)?, &self.skill_index)
+        Skill::link(&contract_draft.apply_to(files)?, &self.skill_index)
     }
 
     /// Returns the folder for a new skill, which must be empty or not exist.

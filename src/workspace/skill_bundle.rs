@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::load::Workspace;
 use super::settings_file::Loaded;
 use crate::diagnostic::Source;
-use crate::skills::{Action, Bundle, Files, Mode, Skill};
+use crate::skills::{Action, FolderContents, Mode, Skill, SkillSources};
 
 const OWNER_MAY_EXECUTE: u32 = 0o100;
 const PRIVATE_FILE: u32 = 0o600;
@@ -106,12 +106,12 @@ impl SkillBundle {
     }
 
     /// Adds the rest of a skill's folder. Hidden files stay behind, since people keep secrets there.
-    fn add_other_files(&mut self, files: &Files) -> Loaded<()> {
-        let (folder, _) = Bundle::read(&files.folder)?;
+    fn add_other_files(&mut self, files: &SkillSources) -> Loaded<()> {
+        let (folder, _) = FolderContents::read(&files.folder)?;
 
         for (name, content) in folder.0 {
             let is_hidden = name.split('/').any(|part| part.starts_with('.'));
-            if is_hidden || Files::MARKER_FILES.contains(&name.as_str()) {
+            if is_hidden || SkillSources::MARKER_FILES.contains(&name.as_str()) {
                 continue;
             }
 

@@ -41,7 +41,7 @@ impl Workspace {
         let of_settings = [
             self.policy.as_ref().err(),
             self.channels.as_ref().err(),
-            self.writer.as_ref().err(),
+            self.message_composer.as_ref().err(),
             self.prompts.as_ref().err(),
             self.profile.as_ref().err(),
             self.schedules.as_ref().err(),

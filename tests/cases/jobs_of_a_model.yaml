@@ -1,4 +1,4 @@
-a break that search cannot mend goes to the model, and the diff is the smallest:
+a break that search cannot repair goes to the model, and the diff is the smallest:
   pages:
     /: <form method=post action=/done><button>Hold</button></form>
     /done: <h1>Reserved</h1>

@@ -118,7 +118,7 @@ with no baseline the route's own words will do:
     - read: definition near "Rate"
       as: rate
 
-a break in a used route is mended there:
+a break in a used route is repaired there:
   pages:
     /: <form action=/done><button>Enter</button></form>
     /done: <h1>Reserved</h1>

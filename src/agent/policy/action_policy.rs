@@ -45,8 +45,7 @@ impl<'a> Intent<'a> {
 }
 
 /// The terms on which a step may be taken.
-// RENAME: Authorization
-pub struct Clearance {
+pub struct Authorization {
     /// Decides which of the step's requests may be sent.
     pub gate: Gate,
 
@@ -61,7 +60,7 @@ pub struct Clearance {
 #[async_trait::async_trait]
 pub trait ActionPolicy: Sync {
     /// Allows a step, or refuses it with the text to send to the model.
-    fn authorize(&self, intent: &Intent) -> Result<Clearance, StepRefusal>;
+    fn authorize(&self, intent: &Intent) -> Result<Authorization, StepRefusal>;
 
     /// Returns what to tell the model if the gate blocked a request of the last step. Such a step
     /// counts as failed.

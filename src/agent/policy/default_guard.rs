@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::action_policy::{ActionPolicy, Clearance, Intent};
+use super::action_policy::{ActionPolicy, Authorization, Intent};
 use super::secret_fields::is_meant_for;
 use crate::agent::public_hosts::is_public;
-use crate::browser::{Gate, Kind, Outgoing};
+use crate::browser::{Gate, OutgoingRequest, ResourceType};
 use crate::http::is_write;
 use crate::locator::meaning::{
     Dangers, SIGN_OUT, dangers_in_text, dangers_in_url, dangers_of_element, is_irreversible,
@@ -29,8 +29,7 @@ const ONLY_IF_OWNER_ASKS: [&str; 2] = [DELETE, SIGN_OUT];
 ///
 /// With no site, the doer may only read, and only from hosts that a search has found.
 #[derive(Clone)]
-// RENAME: DefaultGuard
-pub struct OpenGuard {
+pub struct DefaultGuard {
     site: Site,
 
     /// The goal, `SKILL.md` and the old route.
@@ -98,7 +97,7 @@ enum RequestRefusal {
     UnknownEndpoint,
 }
 
-impl OpenGuard {
+impl DefaultGuard {
     pub fn new(execution: &Execution) -> Self {
         let skill = execution.skill;
         let mut owner_texts = vec![skill.contract().goal.clone()];
@@ -115,7 +114,7 @@ impl OpenGuard {
     }
 
     /// Decides on a step that the model chose.
-    fn authorize_model_step(&self, intent: &Intent) -> Result<Clearance, GuardRefusal> {
+    fn authorize_model_step(&self, intent: &Intent) -> Result<Authorization, GuardRefusal> {
         let step = intent.step;
         if intent.types_secret
             && let Some(value) = step.action.value()
@@ -143,7 +142,7 @@ impl OpenGuard {
         };
 
         self.state.lock().blocked_request = None;
-        Ok(Clearance {
+        Ok(Authorization {
             gate: self.gate(step, permission),
             irreversible,
             stands_in_for: None,
@@ -155,14 +154,14 @@ impl OpenGuard {
         let guard = self.clone();
         let step_navigates = matches!(step.action, Action::Open(_) | Action::Go(_));
 
-        Arc::new(move |request: &Outgoing| {
+        Arc::new(move |request: &OutgoingRequest| {
             let Err(refusal) = guard.check_request(request, permission) else {
                 return true;
             };
 
             // What a page sends by itself is blocked too, but is not held against the step.
             let is_caused_by_step =
-                request.kind == Kind::Fetch && !request.after_navigation && !step_navigates;
+                request.kind == ResourceType::Fetch && !request.after_navigation && !step_navigates;
             if request.is_page || (is_caused_by_step && guard.site.owns(request.url)) {
                 let explanation = format!("{} {refusal}", guard.endpoint_of(request));
                 guard
@@ -178,7 +177,7 @@ impl OpenGuard {
     /// Decides on one request, and remembers its endpoint if it is an allowed write to the site.
     fn check_request(
         &self,
-        request: &Outgoing,
+        request: &OutgoingRequest,
         permission: Permission,
     ) -> Result<(), RequestRefusal> {
         let url = request.url;
@@ -230,13 +229,13 @@ impl OpenGuard {
         Ok(())
     }
 
-    fn search_found(&self, request: &Outgoing) -> bool {
+    fn search_found(&self, request: &OutgoingRequest) -> bool {
         let host = request.url.host_str().unwrap_or_default();
         self.state.lock().found_hosts.contains(host)
     }
 
     /// Returns whether the endpoint has been written to before, or the owner's text names its path.
-    fn is_known_write(&self, request: &Outgoing) -> bool {
+    fn is_known_write(&self, request: &OutgoingRequest) -> bool {
         let endpoint = self.endpoint_of(request);
         if self.state.lock().written_endpoints.contains(&endpoint) {
             return true;
@@ -245,17 +244,17 @@ impl OpenGuard {
         path != "/" && self.owner_text.contains(path)
     }
 
-    fn endpoint_of(&self, request: &Outgoing) -> String {
+    fn endpoint_of(&self, request: &OutgoingRequest) -> String {
         self.site.endpoint(request.method, request.url)
     }
 }
 
 #[async_trait::async_trait]
-impl ActionPolicy for OpenGuard {
-    fn authorize(&self, intent: &Intent) -> Result<Clearance, StepRefusal> {
+impl ActionPolicy for DefaultGuard {
+    fn authorize(&self, intent: &Intent) -> Result<Authorization, StepRefusal> {
         // A step that a person wrote is trusted.
         if intent.is_from_route {
-            return Ok(Clearance {
+            return Ok(Authorization {
                 gate: Arc::new(|_| true),
                 irreversible: intent.step.irreversible,
                 stands_in_for: intent.origin,
@@ -274,7 +273,7 @@ impl ActionPolicy for OpenGuard {
 }
 
 /// Returns the dangers that a request's method and URL suggest.
-fn dangers_of_request(request: &Outgoing) -> Dangers {
+fn dangers_of_request(request: &OutgoingRequest) -> Dangers {
     let mut dangers = dangers_in_url(&request.url[url::Position::BeforePath..]);
 
     // Reading `/checkout` buys nothing, but a plain link can delete or sign out.

@@ -4,5 +4,5 @@ mod action_policy;
 mod default_guard;
 mod secret_fields;
 
-pub use action_policy::{ActionPolicy, Clearance, Intent};
-pub use default_guard::OpenGuard;
+pub use action_policy::{ActionPolicy, Authorization, Intent};
+pub use default_guard::DefaultGuard;

@@ -8,8 +8,8 @@ use super::executor::{StepExecutor, StepSource};
 use super::session::BrowserSession;
 use super::to_step::call_to_step;
 use crate::agent::recorded_steps::RecordedStep;
-use crate::browser::{Handle, Submission};
-use crate::model::Call;
+use crate::browser::{ElementHandle, Submission};
+use crate::model::ToolCall;
 use crate::runner::Execution;
 use crate::skills::{Action, Gesture, Step};
 use crate::template::Template;
@@ -41,7 +41,7 @@ pub(super) async fn open_first_page(
 pub(super) async fn take_called_step(
     session: &mut BrowserSession<'_, '_>,
     executor: &mut StepExecutor,
-    call: &Call,
+    call: &ToolCall,
 ) -> ToolResult {
     let step = call_to_step(session, executor, call).await?;
     take_model_step(session, executor, step).await
@@ -91,7 +91,7 @@ pub(super) async fn take_model_step(
 pub(super) async fn follow(
     session: &mut BrowserSession<'_, '_>,
     executor: &mut StepExecutor,
-    call: &Call,
+    call: &ToolCall,
 ) -> ToolResult {
     let old_steps = &session.execution.skill.steps;
 
@@ -136,7 +136,7 @@ pub(super) async fn follow(
 pub(super) async fn use_route(
     session: &mut BrowserSession<'_, '_>,
     executor: &mut StepExecutor,
-    call: &Call,
+    call: &ToolCall,
 ) -> ToolResult {
     let skill = session.execution.skill;
     let skill_index = &session.context.skill_index;
@@ -169,7 +169,7 @@ pub(super) async fn use_route(
 }
 
 /// Returns the element that a step would act on, if exactly one is there now.
-async fn element_of(execution: &Execution<'_>, step: &Step) -> Option<Handle> {
+async fn element_of(execution: &Execution<'_>, step: &Step) -> Option<ElementHandle> {
     if let Some(target) = step.action.target() {
         let found = execution.find(target).await.ok()?;
         return found.into_iter().exactly_one().ok();

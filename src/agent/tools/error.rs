@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::agent::attempt::Ending;
 use crate::agent::view::StaleRef;
-use crate::browser::{BrowserError, Unready};
+use crate::browser::{BrowserError, NotReady};
 use crate::diagnostic::Diagnostic;
 use crate::model::{InvalidCall, ModelError};
 use crate::outcome::Cause;
@@ -112,9 +112,9 @@ impl FailureKind {
         match fault {
             Fault::Missing => Some(Self::Missing),
             Fault::Ambiguous { .. } => Some(Self::Ambiguous),
-            Fault::Unready(Unready::Covered { .. }) => Some(Self::Covered),
-            Fault::Unready(Unready::NotEditable) => Some(Self::NotEditable),
-            Fault::Unready(Unready::NoOption { .. }) => Some(Self::NoOption),
+            Fault::Unready(NotReady::Covered { .. }) => Some(Self::Covered),
+            Fault::Unready(NotReady::NotEditable) => Some(Self::NotEditable),
+            Fault::Unready(NotReady::NoOption { .. }) => Some(Self::NoOption),
             Fault::Unready(_) => Some(Self::NotReady),
             Fault::Ineffective(_) => Some(Self::Ineffective),
             _ => None,

@@ -16,8 +16,8 @@ use crate::agent::policy::Intent;
 use crate::agent::recorded_steps::RecordedStep;
 use crate::browser::Element;
 use crate::outcome::Cause;
-use crate::runner::{Execution, Fault, StepOptions, Taken};
-use crate::skills::{Action, Irreversible, Planned, Step};
+use crate::runner::{Execution, Fault, StepOptions, StepOutcome};
+use crate::skills::{Action, Irreversible, PlannedStep, Step};
 use crate::template::{Template, escape};
 
 /// Stops a step that turns out to be irreversible, before it is taken without that mark.
@@ -89,8 +89,8 @@ struct PolicyDecision {
 }
 
 /// A step that the runner has dealt with.
-struct StepOutcome {
-    taken: Taken,
+struct TakenStep {
+    taken: StepOutcome,
 
     /// The index of the old step that it stands in for.
     stands_in_for: Option<usize>,
@@ -110,20 +110,20 @@ impl StepExecutor {
     ///
     /// While a broken route is being worked on, the step gets the bindings of the next old step.
     /// That matters if the route broke inside a `use`.
-    pub fn plan(&self, session: &BrowserSession, step: Step) -> Planned {
+    pub fn plan(&self, session: &BrowserSession, step: Step) -> PlannedStep {
         let skill = session.execution.skill;
         if matches!(
             session.assignment.purpose,
             Purpose::Repair | Purpose::Fallback
         ) && let Some(next_old) = skill.steps.get(self.next_old_step)
         {
-            return Planned {
+            return PlannedStep {
                 step,
                 dependent_steps: 0,
                 ..next_old.clone()
             };
         }
-        Planned::without_file(step, self.steps.len() + 1, &skill.files)
+        PlannedStep::without_file(step, self.steps.len() + 1, &skill.files)
     }
 
     /// Returns the last recorded step that acted on a page, and did not only wait or read.
@@ -137,7 +137,7 @@ impl StepExecutor {
     pub async fn take(
         &mut self,
         session: &mut BrowserSession<'_, '_>,
-        mut planned: Planned,
+        mut planned: PlannedStep,
         source: StepSource<'_>,
     ) -> ToolResult {
         // A site that has turned us away is not sent a secret.
@@ -199,7 +199,7 @@ impl StepExecutor {
             wrote: observation.writes().next().is_some(),
         });
 
-        if outcome.taken == Taken::Previewed {
+        if outcome.taken == StepOutcome::Previewed {
             return Err(ToolError::End(Ending::Previewed(step.to_string())));
         }
         if navigated && session.execution.shows_challenge().await {
@@ -216,9 +216,9 @@ impl StepExecutor {
     async fn perform(
         &mut self,
         session: &mut BrowserSession<'_, '_>,
-        planned: &mut Planned,
+        planned: &mut PlannedStep,
         source: StepSource<'_>,
-    ) -> Result<StepOutcome, Fault> {
+    ) -> Result<TakenStep, Fault> {
         let assignment = session.assignment;
         let execution = &mut *session.execution;
         let contract = execution.skill.contract();
@@ -275,7 +275,7 @@ impl StepExecutor {
                 Err(Fault::Forbidden(_)) if decision.irreversible && !planned.step.irreversible => {
                     planned.step.irreversible = true;
                 }
-                Ok(Taken::Previewed) if assignment.commit => {
+                Ok(StepOutcome::Previewed) if assignment.commit => {
                     // As in a route, a `preview` contract must hold before anything irreversible
                     // is sent.
                     if contract.irreversible == Irreversible::Preview && !self.judged_before_commit
@@ -286,7 +286,7 @@ impl StepExecutor {
                     options.commit = true;
                 }
                 Ok(taken) => {
-                    return Ok(StepOutcome {
+                    return Ok(TakenStep {
                         taken,
                         stands_in_for: decision.stands_in_for,
                     });
@@ -388,7 +388,7 @@ fn host_of(execution: &Execution, url: &Template) -> Option<String> {
 async fn explain_fault(
     session: &BrowserSession<'_, '_>,
     fault: Fault,
-    planned: &Planned,
+    planned: &PlannedStep,
     source: StepSource<'_>,
 ) -> ToolError {
     if matches!(fault, Fault::Config(_) | Fault::Forbidden(_)) {
@@ -405,9 +405,9 @@ async fn explain_fault(
 }
 
 /// Describes a step that worked, with the values that it read.
-fn describe_taken(execution: &Execution, step: &Step, taken: Taken) -> String {
+fn describe_taken(execution: &Execution, step: &Step, taken: StepOutcome) -> String {
     let mut description = step.describe();
-    if taken == Taken::Skipped {
+    if taken == StepOutcome::Skipped {
         description += " (skipped)";
     }
 

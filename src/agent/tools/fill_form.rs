@@ -6,11 +6,11 @@ use super::executor::StepExecutor;
 use super::inspect::element_text;
 use super::session::BrowserSession;
 use crate::agent::forms::{FormValue, assign_values};
-use crate::browser::{Element, Handle};
+use crate::browser::{Element, ElementHandle};
 use crate::diagnostic::quoted;
-use crate::locator::generator::Use;
+use crate::locator::generator::TargetPurpose;
 use crate::locator::similarity::is_same_text;
-use crate::model::Call;
+use crate::model::ToolCall;
 use crate::skills::{Action, Gesture};
 
 const FIELD_ROLES: [&str; 7] = [
@@ -28,7 +28,7 @@ const AFFIRMATIVES: [&str; 3] = ["yes", "true", "on"];
 
 /// An enabled field of the form.
 struct Field<'v> {
-    handle: Handle,
+    handle: ElementHandle,
     element: Element,
     is_prefilled: bool,
 
@@ -40,7 +40,7 @@ struct Field<'v> {
 pub(super) async fn fill_form(
     session: &mut BrowserSession<'_, '_>,
     executor: &mut StepExecutor,
-    call: &Call,
+    call: &ToolCall,
 ) -> ToolResult {
     let values = available_values(session);
     let fields = find_fields(session, call.text("target"), &values).await?;
@@ -136,7 +136,9 @@ async fn fill_field(
     field: &Field<'_>,
     value: &FormValue,
 ) -> ToolResult {
-    let target = session.stable_target(&field.handle, Use::Act).await?;
+    let target = session
+        .stable_target(&field.handle, TargetPurpose::Act)
+        .await?;
     let is_affirmative = AFFIRMATIVES
         .iter()
         .any(|word| is_same_text(word, &value.text));

@@ -9,10 +9,10 @@ use crate::agent::approval::Risk;
 use crate::agent::assignment::Purpose;
 use crate::agent::policy::Intent;
 use crate::agent::view::MAX_SNAPSHOT_CHARS;
-use crate::browser::{Element, Handle};
+use crate::browser::{Element, ElementHandle};
 use crate::diagnostic::{one_line, root_cause};
-use crate::locator::generator::Use;
-use crate::model::Call;
+use crate::locator::generator::TargetPurpose;
+use crate::model::ToolCall;
 use crate::runner::{StepOptions, http_client};
 use crate::skills::{Action, Step};
 
@@ -67,7 +67,7 @@ impl Inspector {
         &mut self,
         session: &mut BrowserSession<'_, '_>,
         executor: &mut StepExecutor,
-        call: &Call,
+        call: &ToolCall,
     ) -> ToolResult {
         let seen_before = session.view.handles();
         session.refresh_view().await?;
@@ -101,13 +101,13 @@ impl Inspector {
 async fn plan_wait_for_new_content(
     session: &BrowserSession<'_, '_>,
     executor: &mut StepExecutor,
-    seen_before: &[Handle],
+    seen_before: &[ElementHandle],
 ) {
     let mut candidates = session.view.stable_elements();
     candidates.retain(|handle| !seen_before.contains(handle));
 
     for handle in candidates.iter().take(MAX_WAIT_CANDIDATES) {
-        let Ok(target) = session.stable_target(handle, Use::Act).await else {
+        let Ok(target) = session.stable_target(handle, TargetPurpose::Act).await else {
             continue;
         };
         let depends_on_position = target.last().nth.is_some();
@@ -124,7 +124,7 @@ async fn plan_wait_for_new_content(
 }
 
 /// The `text` tool: returns the text of an element, or of the whole page.
-pub(super) async fn page_text(session: &BrowserSession<'_, '_>, call: &Call) -> ToolResult {
+pub(super) async fn page_text(session: &BrowserSession<'_, '_>, call: &ToolCall) -> ToolResult {
     let text = match call.text("target") {
         Some(target) => element_text(&session.element(target).await?).await?,
         None => session.execution.require_page()?.text().await?,
@@ -133,8 +133,8 @@ pub(super) async fn page_text(session: &BrowserSession<'_, '_>, call: &Call) -> 
 }
 
 /// Returns the text of an element, or the value of a field.
-pub(super) async fn element_text(handle: &Handle) -> ToolResult {
-    let texts = Handle::read_all(std::slice::from_ref(handle), None).await?;
+pub(super) async fn element_text(handle: &ElementHandle) -> ToolResult {
+    let texts = ElementHandle::read_all(std::slice::from_ref(handle), None).await?;
     Ok(texts.into_iter().flatten().collect())
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::error::Refusal;
 use crate::locator::similarity::mentions;
-use crate::skills::Read;
+use crate::skills::ReadAction;
 use crate::template::Template;
 
 /// Matches the parts of a pattern that are not literal text: escapes, character classes, and counts
@@ -19,7 +19,7 @@ static PATTERN_SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
 /// Refuses a read that found nothing, or that names its own value and so could never read another.
 ///
 /// Of a list, only the first item is checked.
-pub(super) fn check_read(read: &Read, value: &Value) -> Result<(), Refusal> {
+pub(super) fn check_read(read: &ReadAction, value: &Value) -> Result<(), Refusal> {
     let text = value.as_str().or(value[0].as_str()).unwrap_or_default();
     if text.is_empty() {
         return Err(Refusal::EmptyRead);
@@ -37,7 +37,7 @@ pub(super) fn check_read(read: &Read, value: &Value) -> Result<(), Refusal> {
 
 /// Returns the texts that a read finds its value by: its target's names and filters, and its
 /// pattern. Selectors do not count.
-fn search_texts(read: &Read) -> Vec<&Template> {
+fn search_texts(read: &ReadAction) -> Vec<&Template> {
     let mut texts = Vec::new();
     for part in read.target.parts.iter().filter(|part| !part.is_selector()) {
         if let Some(name) = &part.name {
@@ -68,7 +68,7 @@ mod tests {
             (r#"text "{{ count }}""#, None, "2", true),
         ];
         for (target, pattern, value, is_accepted) in cases {
-            let read = Read {
+            let read = ReadAction {
                 target: target.parse().unwrap(),
                 output: "x".into(),
                 attribute: None,

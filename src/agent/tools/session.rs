@@ -8,11 +8,11 @@ use tokio::time::Instant;
 
 use super::error::{Refusal, ToolError, ToolResult};
 use crate::agent::approval::Risk;
-use crate::agent::assignment::Task;
+use crate::agent::assignment::Assignment;
 use crate::agent::context::AgentContext;
 use crate::agent::view::PageView;
-use crate::browser::{BrowserError, Context, Handle, JsonCall, Line};
-use crate::locator::generator::{Use, generate_target, run_values};
+use crate::browser::{BrowserContext, BrowserError, ElementHandle, JsonCall, OutlineLine};
+use crate::locator::generator::{TargetPurpose, generate_target, run_values};
 use crate::locator::syntax::Target;
 use crate::outcome::Cause;
 use crate::runner::{Execution, Fault};
@@ -33,7 +33,7 @@ const MAX_BLANK_WAIT: Duration = Duration::from_secs(8);
 /// The execution that the doer drives, and what has been seen of it.
 pub struct BrowserSession<'a, 'e> {
     pub context: &'a AgentContext,
-    pub assignment: &'a Task<'a>,
+    pub assignment: &'a Assignment<'a>,
     pub execution: &'a mut Execution<'e>,
     pub view: PageView,
 
@@ -47,13 +47,13 @@ pub struct BrowserSession<'a, 'e> {
 struct PageReading {
     quiet_for: Duration,
     title: String,
-    lines: Vec<(Line, Handle)>,
+    lines: Vec<(OutlineLine, ElementHandle)>,
 }
 
 impl<'a, 'e> BrowserSession<'a, 'e> {
     pub fn new(
         context: &'a AgentContext,
-        assignment: &'a Task<'a>,
+        assignment: &'a Assignment<'a>,
         execution: &'a mut Execution<'e>,
     ) -> Self {
         Self {
@@ -107,7 +107,7 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
     }
 
     /// Returns the one element that a ref or a written target means.
-    pub async fn element(&self, ref_or_target: &str) -> ToolResult<Handle> {
+    pub async fn element(&self, ref_or_target: &str) -> ToolResult<ElementHandle> {
         if let Some(handle) = self.view.resolve_ref(ref_or_target)? {
             return Ok(handle);
         }
@@ -121,7 +121,11 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
     }
 
     /// Generates a target that will find an element again in a later run.
-    pub async fn stable_target(&self, handle: &Handle, purpose: Use) -> ToolResult<Target> {
+    pub async fn stable_target(
+        &self,
+        handle: &ElementHandle,
+        purpose: TargetPurpose,
+    ) -> ToolResult<Target> {
         let element = handle.describe().await?;
         let target = generate_target(self.execution, handle, &element, purpose).await;
         Ok(target.ok_or(Refusal::NoStableTarget)?)
@@ -150,7 +154,10 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
 }
 
 /// Waits for a page to finish rendering, because an unfinished page would waste a turn.
-async fn read_when_rendered(page: &Context, started: Instant) -> Result<PageReading, BrowserError> {
+async fn read_when_rendered(
+    page: &BrowserContext,
+    started: Instant,
+) -> Result<PageReading, BrowserError> {
     loop {
         let reading = match read_page(page).await {
             Ok(reading) => reading,
@@ -172,7 +179,7 @@ async fn read_when_rendered(page: &Context, started: Instant) -> Result<PageRead
     }
 }
 
-async fn read_page(page: &Context) -> Result<PageReading, BrowserError> {
+async fn read_page(page: &BrowserContext) -> Result<PageReading, BrowserError> {
     Ok(PageReading {
         quiet_for: page.time_since_change().await?,
         title: page.landmark().await?.title,

@@ -13,13 +13,16 @@ use crate::agent::policy::Intent;
 use crate::agent::recorded_steps::RecordedStep;
 use crate::agent::view::MAX_SNAPSHOT_CHARS;
 use crate::browser::Element;
-use crate::locator::syntax::Part;
-use crate::model::Call;
+use crate::locator::syntax::TargetPart;
+use crate::model::ToolCall;
 use crate::outcome::Run;
 use crate::skills::{Action, Gesture, Step};
 
 /// The `run_skill` tool: runs one of the skills that the brief lists.
-pub(super) async fn run_skill(session: &BrowserSession<'_, '_>, call: &Call) -> ToolResult<Run> {
+pub(super) async fn run_skill(
+    session: &BrowserSession<'_, '_>,
+    call: &ToolCall,
+) -> ToolResult<Run> {
     let id = call.text("skill").unwrap_or_default();
     let skills = session.assignment.skills.ok_or(Refusal::UnlistedSkill)?;
     if !skills.list().iter().any(|files| files.id == id) {
@@ -57,7 +60,7 @@ pub(super) fn describe_run(run: &Run) -> ToolResult {
 pub(super) async fn call_page_tool(
     session: &mut BrowserSession<'_, '_>,
     executor: &mut StepExecutor,
-    call: &Call,
+    call: &ToolCall,
 ) -> ToolResult {
     let name = call.text("name").unwrap_or_default();
     let arguments = object_argument(call, "arguments");
@@ -68,7 +71,10 @@ pub(super) async fn call_page_tool(
         return Err(Refusal::UnknownPageTool.into());
     };
 
-    let click = Step::from(Action::Point(Gesture::Click, Part::bare("button").into()));
+    let click = Step::from(Action::Point(
+        Gesture::Click,
+        TargetPart::bare("button").into(),
+    ));
     let button = Element {
         name: format!("{name} {}", tool.description),
         ..Element::default()
@@ -116,7 +122,7 @@ pub(super) async fn call_page_tool(
 /// The `answer` tool.
 ///
 /// A source that the doer never visited is left out. If none is left, every visited page is given.
-pub(super) fn answer(session: &BrowserSession, call: &Call) -> Ending {
+pub(super) fn answer(session: &BrowserSession, call: &ToolCall) -> Ending {
     let cited = call.argument("sources").and_then(Value::as_array);
 
     let mut sources = Vec::new();
@@ -138,6 +144,6 @@ pub(super) fn answer(session: &BrowserSession, call: &Call) -> Ending {
 }
 
 /// Returns an argument that is a JSON object, or an empty object if it was left out.
-fn object_argument(call: &Call, name: &str) -> Value {
+fn object_argument(call: &ToolCall, name: &str) -> Value {
     call.argument(name).cloned().unwrap_or_else(|| json!({}))
 }

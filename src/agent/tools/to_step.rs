@@ -9,12 +9,12 @@ use super::error::{Refusal, ToolError, ToolResult};
 use super::executor::StepExecutor;
 use super::session::BrowserSession;
 use crate::diagnostic::Source;
-use crate::locator::generator::{Use, parameterize};
+use crate::locator::generator::{TargetPurpose, parameterize};
 use crate::locator::syntax::Target;
-use crate::model::Call;
+use crate::model::ToolCall;
 use crate::runner::Execution;
 use crate::skills::{Action, Route, Step};
-use crate::template::{Expr, Part, Template, escape};
+use crate::template::{Expr, Template, TemplatePart, escape};
 
 /// The arguments that a route writes under the step's verb: the call `click {"target": …}` becomes
 /// the step `click: …`.
@@ -26,16 +26,16 @@ const URL_SEPARATORS: [char; 5] = ['/', '?', '=', '&', '#'];
 pub(super) async fn call_to_step(
     session: &mut BrowserSession<'_, '_>,
     executor: &StepExecutor,
-    call: &Call,
+    call: &ToolCall,
 ) -> ToolResult<Step> {
     // The run's values depend on the bindings, which are the same whatever the step is.
     let placeholder = Action::Open(Template::default()).into();
     session.execution.scope.bindings = executor.plan(session, placeholder).bindings;
 
     let purpose = match (call.tool.as_str(), call.argument("all")) {
-        ("read", Some(Value::Bool(true))) => Use::ReadAll,
-        ("read", _) => Use::Read,
-        _ => Use::Act,
+        ("read", Some(Value::Bool(true))) => TargetPurpose::ReadAll,
+        ("read", _) => TargetPurpose::Read,
+        _ => TargetPurpose::Act,
     };
 
     let mut fields = Map::new();
@@ -70,7 +70,7 @@ pub(super) async fn call_to_step(
 async fn to_target(
     session: &BrowserSession<'_, '_>,
     ref_or_target: &str,
-    purpose: Use,
+    purpose: TargetPurpose,
 ) -> ToolResult<Target> {
     if let Some(handle) = session.view.resolve_ref(ref_or_target)? {
         return session.stable_target(&handle, purpose).await;
@@ -118,7 +118,7 @@ fn templated_url(url: &Template, values: &IndexMap<String, Expr>) -> Template {
                 word = parameterize(&word, values);
             }
             parts.extend_from_slice(word.parts());
-            parts.push(Part::Text(separator.into()));
+            parts.push(TemplatePart::Text(separator.into()));
         }
         parts.into_iter().collect()
     })

@@ -5,10 +5,10 @@ use super::executor::StepExecutor;
 use super::inspect::{self, Inspector};
 use super::session::BrowserSession;
 use super::{actions, fill_form, json_calls, task_tools};
-use crate::agent::assignment::Task;
+use crate::agent::assignment::Assignment;
 use crate::agent::attempt::Ending;
 use crate::agent::context::AgentContext;
-use crate::model::Call;
+use crate::model::ToolCall;
 use crate::runner::Execution;
 
 /// The tools of one attempt.
@@ -24,7 +24,7 @@ pub struct Toolbox<'a, 'e> {
 impl<'a, 'e> Toolbox<'a, 'e> {
     pub fn new(
         context: &'a AgentContext,
-        assignment: &'a Task<'a>,
+        assignment: &'a Assignment<'a>,
         execution: &'a mut Execution<'e>,
     ) -> Self {
         Self {
@@ -36,7 +36,7 @@ impl<'a, 'e> Toolbox<'a, 'e> {
     }
 
     /// Runs a valid call.
-    pub async fn run(&mut self, call: &Call) -> ToolResult {
+    pub async fn run(&mut self, call: &ToolCall) -> ToolResult {
         let session = &mut self.session;
         let executor = &mut self.executor;
         let text = |name| call.text(name).unwrap_or_default();

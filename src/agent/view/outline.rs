@@ -1,6 +1,6 @@
 //! Chooses which lines of a page fit into a snapshot.
 
-use crate::browser::Line;
+use crate::browser::OutlineLine;
 use crate::locator::similarity::mentions;
 
 /// The size limit of a snapshot.
@@ -71,7 +71,7 @@ impl Outline {
     /// With `containing`, lists keep only the items with that text. Otherwise lists are thinned out
     /// only if the page is too long, and keep the items that mention one of `hints`. What is still
     /// too long is cut off at the end.
-    pub fn new(lines: &[&Line], hints: &[String], containing: Option<&str>) -> Self {
+    pub fn new(lines: &[&OutlineLine], hints: &[String], containing: Option<&str>) -> Self {
         let tree = build_tree(lines, &mut 0, 0);
         let flatten = |filter| Flattener { lines, filter }.flatten(&tree);
 
@@ -110,10 +110,10 @@ impl Outline {
 
 impl Entry {
     /// Estimates how many characters the entry takes, with its line break.
-    fn size(&self, lines: &[&Line]) -> usize {
+    fn size(&self, lines: &[&OutlineLine]) -> usize {
         match *self {
             Self::Line { index, depth } => {
-                let indented = Line {
+                let indented = OutlineLine {
                     depth,
                     ..lines[index].clone()
                 };
@@ -123,18 +123,18 @@ impl Entry {
         }
     }
 
-    fn is_floating(&self, lines: &[&Line]) -> bool {
+    fn is_floating(&self, lines: &[&OutlineLine]) -> bool {
         matches!(self, Self::Line { index, .. } if lines[*index].is_floating)
     }
 }
 
-fn fits(entries: &[Entry], lines: &[&Line]) -> bool {
+fn fits(entries: &[Entry], lines: &[&OutlineLine]) -> bool {
     let size: usize = entries.iter().map(|entry| entry.size(lines)).sum();
     size <= MAX_SNAPSHOT_CHARS
 }
 
 /// Nests the lines from `next` on, for as long as they are at least `depth` deep.
-fn build_tree(lines: &[&Line], next: &mut usize, depth: usize) -> Vec<Node> {
+fn build_tree(lines: &[&OutlineLine], next: &mut usize, depth: usize) -> Vec<Node> {
     let mut nodes = Vec::new();
     while let Some(line) = lines.get(*next)
         && line.depth >= depth
@@ -153,7 +153,7 @@ fn build_tree(lines: &[&Line], next: &mut usize, depth: usize) -> Vec<Node> {
     nodes
 }
 
-fn is_plain_group(line: &Line) -> bool {
+fn is_plain_group(line: &OutlineLine) -> bool {
     line.is_group
         && line.name.is_empty()
         && line.states.is_empty()
@@ -162,7 +162,7 @@ fn is_plain_group(line: &Line) -> bool {
 
 /// Turns a tree back into entries, with gaps for the list items that its filter leaves out.
 struct Flattener<'a> {
-    lines: &'a [&'a Line],
+    lines: &'a [&'a OutlineLine],
     filter: ItemFilter,
 }
 
@@ -233,17 +233,17 @@ fn add_to_gap(entries: &mut Vec<Entry>, depth: usize) {
 mod tests {
     use super::*;
 
-    fn line(depth: usize, role: &str, name: &str) -> Line {
-        Line {
+    fn line(depth: usize, role: &str, name: &str) -> OutlineLine {
+        OutlineLine {
             depth,
             role: role.into(),
             name: name.into(),
             is_group: name.is_empty(),
-            ..Line::default()
+            ..OutlineLine::default()
         }
     }
 
-    fn table(rows: usize) -> Vec<Line> {
+    fn table(rows: usize) -> Vec<OutlineLine> {
         let mut lines = vec![line(0, "table", "")];
         for number in 0..rows {
             lines.push(line(1, "row", ""));
@@ -255,7 +255,7 @@ mod tests {
 
     /// Returns the distinctive names that are shown, with `+N` for a gap, and whether it was cut.
     fn shown_names(
-        lines: &[Line],
+        lines: &[OutlineLine],
         hints: &[String],
         containing: Option<&str>,
     ) -> (Vec<String>, bool) {
@@ -288,10 +288,10 @@ mod tests {
 
     #[test]
     fn a_dialog_at_the_end_of_a_long_page_is_not_cut_off() {
-        let mut lines: Vec<Line> = (0..900)
+        let mut lines: Vec<OutlineLine> = (0..900)
             .map(|number| line(0, "text", &format!("Sentence {number}")))
             .collect();
-        lines.push(Line {
+        lines.push(OutlineLine {
             is_floating: true,
             ..line(0, "button", "Close")
         });

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::outline::{Entry, MAX_SNAPSHOT_CHARS, Outline};
-use crate::browser::{Handle, Line};
+use crate::browser::{ElementHandle, OutlineLine};
 
 /// The roles of elements whose text is usually the same in every run.
 const STABLE_ROLES: [&str; 5] = ["heading", "columnheader", "button", "textbox", "tab"];
@@ -13,14 +13,14 @@ const STABLE_ROLES: [&str; 5] = ["heading", "columnheader", "button", "textbox",
 pub struct PageView {
     url: String,
     title: String,
-    lines: Vec<(Line, Handle)>,
+    lines: Vec<(OutlineLine, ElementHandle)>,
 
     /// The elements of the last region that was shown. The whole page may have omitted them.
-    region_elements: Vec<Handle>,
+    region_elements: Vec<ElementHandle>,
 
     /// The element of each ref, starting with `e1`. A number is never reused, so a stale ref cannot
     /// mean another element.
-    refs: Vec<Handle>,
+    refs: Vec<ElementHandle>,
 
     /// A hash of the page's URL and content.
     pub page_hash: u64,
@@ -33,7 +33,7 @@ pub struct StaleRef(usize);
 
 impl PageView {
     /// Replaces the page. The refs that have been handed out keep their numbers.
-    pub fn update(&mut self, url: String, title: String, lines: Vec<(Line, Handle)>) {
+    pub fn update(&mut self, url: String, title: String, lines: Vec<(OutlineLine, ElementHandle)>) {
         let mut hasher = DefaultHasher::new();
         url.hash(&mut hasher);
         for (line, _) in &lines {
@@ -60,7 +60,7 @@ impl PageView {
     /// Renders a region's lines, or else the page's. `containing` keeps only the rows with a text.
     pub fn render_region(
         &mut self,
-        lines: Option<Vec<(Line, Handle)>>,
+        lines: Option<Vec<(OutlineLine, ElementHandle)>>,
         containing: Option<&str>,
     ) -> String {
         let lines = lines.unwrap_or_else(|| self.lines.clone());
@@ -69,7 +69,7 @@ impl PageView {
     }
 
     /// Returns the element of a ref such as `e7` or `[ref=e7]`, or `None` if the text is not a ref.
-    pub fn resolve_ref(&self, text: &str) -> Result<Option<Handle>, StaleRef> {
+    pub fn resolve_ref(&self, text: &str) -> Result<Option<ElementHandle>, StaleRef> {
         let Some(number) = parse_ref(text) else {
             return Ok(None);
         };
@@ -80,20 +80,20 @@ impl PageView {
     }
 
     /// Returns whether an element was on the page when it was last looked at.
-    pub fn contains(&self, element: &Handle) -> bool {
+    pub fn contains(&self, element: &ElementHandle) -> bool {
         self.region_elements.contains(element)
             || self.lines.iter().any(|(_, handle)| handle == element)
     }
 
     /// Returns whether an element floats over the page, as a banner or a dialog does.
-    pub fn is_floating(&self, element: &Handle) -> bool {
+    pub fn is_floating(&self, element: &ElementHandle) -> bool {
         self.lines
             .iter()
             .any(|(line, handle)| line.is_floating && handle == element)
     }
 
     /// Returns every element of the page.
-    pub fn handles(&self) -> Vec<Handle> {
+    pub fn handles(&self) -> Vec<ElementHandle> {
         self.lines
             .iter()
             .map(|(_, handle)| handle.clone())
@@ -101,7 +101,7 @@ impl PageView {
     }
 
     /// Returns the controls and headings whose text is likely to be the same in the next run.
-    pub fn stable_elements(&self) -> Vec<Handle> {
+    pub fn stable_elements(&self) -> Vec<ElementHandle> {
         self.lines
             .iter()
             .filter(|(line, _)| is_stable(line))
@@ -110,7 +110,7 @@ impl PageView {
     }
 
     /// Returns the elements to label in a screenshot, each with its ref.
-    pub fn ref_labels(&self) -> Vec<(Handle, String)> {
+    pub fn ref_labels(&self) -> Vec<(ElementHandle, String)> {
         let mut labels = Vec::new();
         for (line, handle) in &self.lines {
             if !line.is_group
@@ -124,11 +124,11 @@ impl PageView {
 
     fn render(
         &mut self,
-        lines: &[(Line, Handle)],
+        lines: &[(OutlineLine, ElementHandle)],
         hints: &[String],
         containing: Option<&str>,
     ) -> String {
-        let bare_lines: Vec<&Line> = lines.iter().map(|(line, _)| line).collect();
+        let bare_lines: Vec<&OutlineLine> = lines.iter().map(|(line, _)| line).collect();
         let outline = Outline::new(&bare_lines, hints, containing);
 
         let mut rendered = vec![
@@ -140,7 +140,7 @@ impl PageView {
                 Entry::Line { index, depth } => {
                     let (line, handle) = &lines[index];
                     let number = self.assign_ref(handle);
-                    let indented = Line {
+                    let indented = OutlineLine {
                         depth,
                         ..line.clone()
                     };
@@ -161,13 +161,13 @@ impl PageView {
         rendered.join("\n")
     }
 
-    fn ref_number(&self, element: &Handle) -> Option<usize> {
+    fn ref_number(&self, element: &ElementHandle) -> Option<usize> {
         let index = self.refs.iter().rposition(|handle| handle == element)?;
         Some(index + 1)
     }
 
     /// Returns the number of an element's ref, giving it a new one if it has none.
-    fn assign_ref(&mut self, element: &Handle) -> usize {
+    fn assign_ref(&mut self, element: &ElementHandle) -> usize {
         if let Some(number) = self.ref_number(element) {
             return number;
         }
@@ -184,7 +184,7 @@ fn parse_ref(text: &str) -> Option<usize> {
     bare.strip_prefix('e')?.parse().ok()
 }
 
-fn is_stable(line: &Line) -> bool {
+fn is_stable(line: &OutlineLine) -> bool {
     STABLE_ROLES.contains(&line.role.as_str())
         && !line.is_floating
         && !line.name.is_empty()

@@ -7,11 +7,11 @@ use super::*;
 use crate::alerts::channels::Channels;
 use crate::alerts::notification::IncidentUpdate;
 use crate::health::{Event, Notice};
-use crate::outcome::{Aim, Cause, Change, Proof, Proposal, Repair, Run, StepChange};
+use crate::outcome::{Aim, Cause, FileChange, Proof, Proposal, Repair, Run, StepChange};
 
 const START: Time = Time::UNIX_EPOCH;
 
-fn update(kind: News, skill: &str, cause: Cause) -> IncidentUpdate {
+fn update(kind: UpdateKind, skill: &str, cause: Cause) -> IncidentUpdate {
     let run = Run {
         run: "r1".into(),
         verdict: cause.verdict(),
@@ -28,7 +28,7 @@ fn update(kind: News, skill: &str, cause: Cause) -> IncidentUpdate {
 }
 
 fn failure_with_repair() -> IncidentUpdate {
-    let change = Change {
+    let change = FileChange {
         path: "route.yaml".into(),
         before: Some("- click: link \"Go\"\n".into()),
         after: "- click: link \"<i>\"\n".into(),
@@ -60,7 +60,7 @@ fn failure_with_repair() -> IncidentUpdate {
             kind: ProposalKind::PullRequest,
             location: "https://github.test/pull/7".into(),
         }),
-        ..update(News::Failure, "shop/price", Cause::Drift)
+        ..update(UpdateKind::Failure, "shop/price", Cause::Drift)
     }
 }
 
@@ -72,7 +72,7 @@ fn notification_of(incident_updates: impl Into<Vec<IncidentUpdate>>) -> Notifica
 }
 
 fn email(notification: &Notification) -> Message {
-    Writer::built_in().compose(notification, Way::Files, "id", START)
+    MessageComposer::built_in().compose(notification, Destination::Files, "id", START)
 }
 
 fn email_text(notification: &Notification) -> String {
@@ -83,9 +83,9 @@ fn email_text(notification: &Notification) -> String {
 fn webhook_payload(notification: &Notification, format: &str) -> Payload {
     let settings = format!("webhooks: [{{url: x, format: {format}}}]");
     let channels: Channels = serde_saphyr::from_str(&settings).unwrap();
-    let destination = Way::Webhook(&channels.webhooks[0]);
+    let destination = Destination::Webhook(&channels.webhooks[0]);
 
-    let message = Writer::built_in().compose(notification, destination, "id", START);
+    let message = MessageComposer::built_in().compose(notification, destination, "id", START);
     message.payload.unwrap()
 }
 
@@ -105,16 +105,16 @@ fn several_failures_together() {
     let notification = notification_of([
         IncidentUpdate {
             dependents: vec!["c".into()],
-            ..update(News::Failure, "a", Cause::SiteDown)
+            ..update(UpdateKind::Failure, "a", Cause::SiteDown)
         },
         IncidentUpdate {
             obstacle: Some(scrub("the price is gone")),
-            ..update(News::Reminder, "b", Cause::WrongResult)
+            ..update(UpdateKind::Reminder, "b", Cause::WrongResult)
         },
-        update(News::Failure, "d", Cause::Login),
+        update(UpdateKind::Failure, "d", Cause::Login),
         IncidentUpdate {
             is_repairing: true,
-            ..update(News::Failure, "e", Cause::Drift)
+            ..update(UpdateKind::Failure, "e", Cause::Drift)
         },
     ]);
     insta::assert_snapshot!(email_text(&notification));
@@ -122,7 +122,7 @@ fn several_failures_together() {
 
 #[test]
 fn an_all_clear() {
-    let notification = notification_of([update(News::Recovery, "shop/price", Cause::Drift)]);
+    let notification = notification_of([update(UpdateKind::Recovery, "shop/price", Cause::Drift)]);
     insta::assert_snapshot!(email_text(&notification));
 }
 
@@ -196,9 +196,9 @@ fn a_template_that_fails_loses_no_alert() {
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join("subject.txt"), "{{ no.such.thing }}").unwrap();
 
-    let composer = Writer::load(root.path()).unwrap();
-    let notification = notification_of([update(News::Failure, "a", Cause::Drift)]);
-    let message = composer.compose(&notification, Way::Files, "id", START);
+    let composer = MessageComposer::load(root.path()).unwrap();
+    let notification = notification_of([update(UpdateKind::Failure, "a", Cause::Drift)]);
+    let message = composer.compose(&notification, Destination::Files, "id", START);
 
     assert_eq!(*message.subject, "Down: a (the site changed)");
 }

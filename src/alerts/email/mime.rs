@@ -4,7 +4,7 @@ use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::message::{Attachment, Mailbox, MessageBuilder, MultiPart, SinglePart};
 
 use crate::alerts::message::{MailParts, Message, message_id_header};
-use crate::alerts::notifier::Refusal;
+use crate::alerts::notifier::DeliveryError;
 
 /// The sender and the recipients that an email's headers name.
 pub struct Addresses {
@@ -24,7 +24,7 @@ pub async fn build_email(
     message: &Message,
     addresses: &Addresses,
     screenshots: Screenshots,
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<Vec<u8>, DeliveryError> {
     let parts = message.mail.clone().unwrap_or_default();
     let builder = headers(message, addresses, &parts.replies_to);
 
@@ -33,7 +33,7 @@ pub async fn build_email(
         .singlepart(SinglePart::plain(message.text.to_string()))
         .multipart(html);
 
-    let email = builder.multipart(body).map_err(Refusal::permanent)?;
+    let email = builder.multipart(body).map_err(DeliveryError::permanent)?;
     Ok(email.formatted())
 }
 

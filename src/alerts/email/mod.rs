@@ -5,5 +5,5 @@ mod mime;
 mod smtp;
 mod transport;
 
-pub use folder::MailFolder;
-pub use smtp::Smtp;
+pub use folder::MailFolderNotifier;
+pub use smtp::SmtpNotifier;

@@ -14,7 +14,7 @@ use super::mime::{Addresses, Screenshots, build_email};
 use super::transport::{Locate, MailServer};
 use crate::alerts::channels::Email;
 use crate::alerts::message::Message;
-use crate::alerts::notifier::{Notifier, Refusal};
+use crate::alerts::notifier::{DeliveryError, Notifier};
 use crate::diagnostic::{Diagnostic, Located};
 use crate::template::{Scope, Template};
 
@@ -34,8 +34,7 @@ const CONNECTION_HINT: &str = "check `smtp` in alerts/channels.yaml: \
     port 465 takes smtps://, and 587 takes smtp://…?tls=required";
 
 /// Sends messages to the recipients in the `email` settings.
-// RENAME: SmtpNotifier
-pub struct Smtp {
+pub struct SmtpNotifier {
     addresses: Addresses,
     server: MailServer,
 }
@@ -46,7 +45,7 @@ enum SendError {
     Smtp(SmtpError),
 
     /// The email could not be built, or the server did not answer in time.
-    Other(Refusal),
+    Other(DeliveryError),
 }
 
 impl SendError {
@@ -58,7 +57,7 @@ impl SendError {
     }
 }
 
-impl Smtp {
+impl SmtpNotifier {
     /// Validates the settings. It does not connect to the server.
     pub fn new(
         email: &Email,
@@ -128,7 +127,7 @@ impl Smtp {
         &self,
         message: &Message,
         recipients: &[Address],
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), DeliveryError> {
         let mut delivered_to = Vec::new();
         let mut first_failure = None;
         for recipient in recipients {
@@ -149,7 +148,7 @@ impl Smtp {
         let was_delivered_earlier = recipients.len() < self.addresses.to.len();
         let someone_has_it = was_delivered_earlier || !delivered_to.is_empty();
 
-        Err(Refusal {
+        Err(DeliveryError {
             message: format!("to {recipient}, {error}"),
             is_permanent: error.is_permanent || someone_has_it,
             retry_after: error.retry_after,
@@ -180,13 +179,13 @@ impl Smtp {
             let server = &self.server.host_and_port;
             let message =
                 format!("the mail server {server} did not answer in time; {CONNECTION_HINT}");
-            return Err(SendError::Other(Refusal::temporary(message)));
+            return Err(SendError::Other(DeliveryError::temporary(message)));
         };
         result.map_err(SendError::Smtp)
     }
 
     /// Turns an error into one that names the server and suggests a fix.
-    fn explain(&self, error: SendError) -> Refusal {
+    fn explain(&self, error: SendError) -> DeliveryError {
         let error = match error {
             SendError::Smtp(error) => error,
             SendError::Other(explained) => return explained,
@@ -200,16 +199,16 @@ impl Smtp {
         // To lettre, a refused connection is neither transient nor permanent. So anything that is
         // not permanent counts as temporary.
         if error.is_permanent() {
-            Refusal::permanent(message)
+            DeliveryError::permanent(message)
         } else {
-            Refusal::temporary(message)
+            DeliveryError::temporary(message)
         }
     }
 }
 
 #[async_trait::async_trait]
-impl Notifier for Smtp {
-    async fn send(&self, message: &Message) -> Result<(), Refusal> {
+impl Notifier for SmtpNotifier {
+    async fn send(&self, message: &Message) -> Result<(), DeliveryError> {
         let recipients = self.remaining_recipients(message);
         let Err(error) = self.send_to(message, &recipients).await else {
             return Ok(());
@@ -222,7 +221,7 @@ impl Notifier for Smtp {
         Err(self.explain(error))
     }
 
-    async fn examine(&self) -> Result<String, Refusal> {
+    async fn examine(&self) -> Result<String, DeliveryError> {
         self.with_timeout(self.server.transport.test_connection())
             .await
             .map_err(|error| self.explain(error))?;

@@ -250,8 +250,7 @@ impl RemoteObject {
 
 /// What a request is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-// RENAME: ResourceType
-pub enum Kind {
+pub enum ResourceType {
     Document,
     Script,
     #[serde(alias = "XHR")]
@@ -270,7 +269,7 @@ pub struct RequestSent {
     pub loader_id: String,
     pub frame_id: Option<String>,
     #[serde(rename = "type")]
-    pub kind: Option<Kind>,
+    pub kind: Option<ResourceType>,
     pub request: Request,
     pub redirect_response: Option<Response>,
 }
@@ -345,7 +344,7 @@ pub struct WebSocketFrame {
 pub struct RequestPaused {
     pub request_id: String,
     pub frame_id: Option<String>,
-    pub resource_type: Kind,
+    pub resource_type: ResourceType,
     pub request: Request,
     pub response_status_code: Option<u16>,
     pub response_error_reason: Option<String>,

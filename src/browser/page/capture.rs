@@ -7,8 +7,8 @@ use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, PrintT
 use serde::Deserialize;
 use serde_json::json;
 
-use super::context::Context;
-use super::handle::{Frame, Handle};
+use super::context::BrowserContext;
+use super::handle::{ElementHandle, Frame};
 use crate::browser::error::BrowserError;
 use crate::secret::{
     is_credential_name, remember_stored_token, remember_tokens_in_message, remember_tokens_in_text,
@@ -31,7 +31,7 @@ struct Capture {
     data: String,
 }
 
-impl Context {
+impl BrowserContext {
     /// Returns a PNG of the viewport. Whatever shows a secret, or one of `also_hidden`, is blacked
     /// out.
     pub async fn screenshot(&self, also_hidden: &[String]) -> Result<Vec<u8>, BrowserError> {
@@ -42,7 +42,7 @@ impl Context {
     /// Returns a screenshot in which each of these elements has its tag written on it.
     pub async fn tagged_screenshot(
         &self,
-        tags: &[(Handle, String)],
+        tags: &[(ElementHandle, String)],
     ) -> Result<Vec<u8>, BrowserError> {
         let frames = self.frames().await?;
         for frame in &frames {

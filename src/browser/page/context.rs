@@ -12,16 +12,16 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::handle::Frame;
-use super::options::Options;
+use super::options::ContextOptions;
 use super::shared::SharedContext;
 use super::state::dialogs::{DialogAnswer, DialogPolicy};
 use super::state::exchange::{Exchange, SocketMessage};
 use super::state::interception::Gate;
 use super::state::notices::Notices;
-use super::state::tabs::Loading;
+use super::state::tabs::LoadState;
 use super::{frames, intercept, setup};
 use crate::browser::error::BrowserError;
-use crate::browser::pool::Browsers;
+use crate::browser::pool::BrowserPool;
 use crate::browser::settings::Settings;
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(30);
@@ -33,17 +33,16 @@ const MAX_POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// A fresh browser profile with its tabs, in which one attempt runs. Dropping it closes the tabs.
 ///
 /// Every method acts on the current tab, which is the newest one that is still open.
-// RENAME: BrowserContext
-pub struct Context {
+pub struct BrowserContext {
     pub(super) shared: Arc<SharedContext>,
 }
 
-impl Context {
+impl BrowserContext {
     /// Opens a context with one blank tab, and starts the browser if it is not running.
     pub async fn open(
-        pool: &Browsers,
+        pool: &BrowserPool,
         settings: &Settings,
-        options: Options,
+        options: ContextOptions,
     ) -> Result<Self, BrowserError> {
         let browser = pool.get(settings).await?;
         let id = setup::create_context(&browser, &options, SETUP_TIMEOUT).await?;
@@ -107,7 +106,7 @@ impl Context {
     }
 
     /// Returns how far the current tab has loaded.
-    pub fn load_state(&self) -> Loading {
+    pub fn load_state(&self) -> LoadState {
         self.shared.state().tabs.load_state()
     }
 
@@ -193,7 +192,7 @@ impl Context {
     }
 }
 
-impl Drop for Context {
+impl Drop for BrowserContext {
     fn drop(&mut self) {
         let dispose = DisposeBrowserContextParams::new(self.shared.id.clone());
         self.shared.browser.session.send(&dispose);

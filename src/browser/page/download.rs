@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::context::Context;
+use super::context::BrowserContext;
 use super::state::downloads::{Download, DownloadStatus};
 use crate::browser::error::BrowserError;
 
@@ -27,7 +27,7 @@ pub enum DownloadError {
     Interrupted,
 }
 
-impl Context {
+impl BrowserContext {
     /// Forgets earlier downloads, so that [`Self::wait_for_download`] returns the next one.
     pub fn expect_download(&self) -> Result<(), BrowserError> {
         self.shared.state().downloads.clear();

@@ -123,8 +123,7 @@ pub struct Form {
 
 /// All that a baseline keeps of an element.
 #[derive(Deserialize)]
-// RENAME: ElementObservation
-pub struct Look {
+pub struct ElementObservation {
     pub element: Element,
 
     #[serde(rename = "company")]
@@ -154,8 +153,7 @@ pub struct Control {
 
 /// An element or one of its ancestors, with the ways in which a locator could name it.
 #[derive(Clone, Debug, Deserialize)]
-// RENAME: Ancestor
-pub struct Level {
+pub struct Ancestor {
     pub tag: String,
     pub role: String,
     pub name: String,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::context::Context;
+use super::context::BrowserContext;
 use super::shared::SharedContext;
 use super::world::{Evaluation, json_argument};
 use crate::browser::cdp::connection::Session;
@@ -15,7 +15,7 @@ use crate::browser::error::{BrowserError, ScriptError};
 
 const RUN_STEP: &str = include_str!("../injected/evaluate.js");
 
-impl Context {
+impl BrowserContext {
     /// Runs `source` with a variable named `inputs`, and returns its value or what it threw.
     ///
     /// The source may be an expression, a function, or statements.

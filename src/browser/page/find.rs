@@ -5,9 +5,9 @@ use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::context::Context;
+use super::context::BrowserContext;
 use super::frames::skip_if_unavailable;
-use super::handle::{Frame, Handle, group_by_frame};
+use super::handle::{ElementHandle, Frame, group_by_frame};
 use crate::browser::error::BrowserError;
 
 /// One part of a locator. Each part searches inside the matches of the part before it.
@@ -18,9 +18,9 @@ pub struct QueryPart {
     pub kind: String,
 
     /// The name, text or selector to match.
-    pub name: Option<Words>,
+    pub name: Option<QueryText>,
 
-    pub filters: Vec<Filter>,
+    pub filters: Vec<QueryFilter>,
 
     /// Keeps only this match, counting from 1 across all frames.
     #[serde(skip)]
@@ -32,19 +32,17 @@ pub struct QueryPart {
 
 /// Narrows the matches of a [`QueryPart`] by the text in or around them.
 #[derive(Clone, Debug, Serialize)]
-// RENAME: QueryFilter
-pub struct Filter {
+pub struct QueryFilter {
     /// One of `has`, `holds`, `under` and `near`.
     pub kind: &'static str,
 
-    pub words: Words,
+    pub words: QueryText,
 }
 
 /// The text that a query looks for.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-// RENAME: QueryText
-pub enum Words {
+pub enum QueryText {
     /// Literal text.
     Whole { text: String },
 
@@ -69,9 +67,9 @@ enum SearchResult {
     Invalid(String),
 }
 
-impl Context {
+impl BrowserContext {
     /// Returns the elements that match `query`, without waiting for any to appear.
-    pub async fn find(&self, query: &[QueryPart]) -> Result<Vec<Handle>, BrowserError> {
+    pub async fn find(&self, query: &[QueryPart]) -> Result<Vec<ElementHandle>, BrowserError> {
         let Some((first_part, later_parts)) = query.split_first() else {
             return Ok(Vec::new());
         };
@@ -86,7 +84,7 @@ impl Context {
     }
 
     /// Returns the element that receives keyboard input, in whichever frame it is.
-    pub async fn focused(&self) -> Result<Option<Handle>, BrowserError> {
+    pub async fn focused(&self) -> Result<Option<ElementHandle>, BrowserError> {
         let mut frame = self.top_frame().await?;
         loop {
             let Some(found) = frame.call::<Option<Found>>("focused", json!([])).await? else {
@@ -102,7 +100,7 @@ impl Context {
     }
 }
 
-fn keep_nth(matches: Vec<Handle>, nth: Option<usize>) -> Vec<Handle> {
+fn keep_nth(matches: Vec<ElementHandle>, nth: Option<usize>) -> Vec<ElementHandle> {
     match nth {
         Some(nth) => matches.into_iter().skip(nth - 1).take(1).collect(),
         None => matches,
@@ -110,8 +108,11 @@ fn keep_nth(matches: Vec<Handle>, nth: Option<usize>) -> Vec<Handle> {
 }
 
 /// Returns the matches of `part` inside any of `scopes`.
-async fn search_inside(scopes: &[Handle], part: &QueryPart) -> Result<Vec<Handle>, BrowserError> {
-    let mut matches: Vec<Handle> = Vec::new();
+async fn search_inside(
+    scopes: &[ElementHandle],
+    part: &QueryPart,
+) -> Result<Vec<ElementHandle>, BrowserError> {
+    let mut matches: Vec<ElementHandle> = Vec::new();
     for (frame, scope_ids) in group_by_frame(scopes) {
         let mut found = search_frame(frame.clone(), part, Some(scope_ids)).await?;
 
@@ -127,7 +128,7 @@ fn search_frame(
     frame: Frame,
     part: &QueryPart,
     scope_ids: Option<Vec<u32>>,
-) -> BoxFuture<'_, Result<Vec<Handle>, BrowserError>> {
+) -> BoxFuture<'_, Result<Vec<ElementHandle>, BrowserError>> {
     async move {
         let results = match frame.call("find", json!([part, scope_ids])).await? {
             SearchResult::Found(results) => results,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::handle::{Frame, Handle};
+use super::handle::{ElementHandle, Frame};
 use crate::browser::error::BrowserError;
 
 /// A frame that is still loading, or hung, must not hold up the page around it.
@@ -41,7 +41,7 @@ pub async fn skip_if_unavailable<T>(
 }
 
 /// Returns a frame's visible `<iframe>`s in reverse, so that popping them follows the page.
-async fn iframes_last_first(frame: &Frame) -> Result<Vec<Handle>, BrowserError> {
+async fn iframes_last_first(frame: &Frame) -> Result<Vec<ElementHandle>, BrowserError> {
     let ids: Vec<u32> = frame.call("frameIds", json!([])).await?;
     Ok(ids.into_iter().rev().map(|id| frame.handle(id)).collect())
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
-use super::element::{Element, Level, Look, Submission};
+use super::element::{Ancestor, Element, ElementObservation, Submission};
 use super::shared::SharedContext;
 use super::world::World;
 use crate::browser::error::BrowserError;
@@ -21,7 +21,7 @@ pub(super) struct Frame {
     pub world: Arc<World>,
 
     /// The `<iframe>` that shows the document, unless it is the tab's own.
-    pub owner: Option<Arc<Handle>>,
+    pub owner: Option<Arc<ElementHandle>>,
 }
 
 impl Frame {
@@ -54,8 +54,8 @@ impl Frame {
     }
 
     /// Returns a handle for the element that this frame's scripts know as `id`.
-    pub fn handle(&self, id: u32) -> Handle {
-        Handle {
+    pub fn handle(&self, id: u32) -> ElementHandle {
+        ElementHandle {
             frame: self.clone(),
             id,
         }
@@ -70,15 +70,14 @@ impl PartialEq for Frame {
 
 /// An element of a live page. Calls to it fail as stale once the element has left the page.
 #[derive(Clone, PartialEq)]
-// RENAME: ElementHandle
-pub struct Handle {
+pub struct ElementHandle {
     pub(super) frame: Frame,
 
     /// The number by which the frame's scripts know the element.
     pub(super) id: u32,
 }
 
-impl Handle {
+impl ElementHandle {
     /// Returns the element's fingerprint.
     pub async fn describe(&self) -> Result<Element, BrowserError> {
         self.call("describe").await
@@ -86,7 +85,10 @@ impl Handle {
 
     /// Returns what a baseline keeps of the element, or `None` if the page and the element still
     /// have the stamp `known_stamp`.
-    pub async fn observe(&self, known_stamp: Option<&str>) -> Result<Option<Look>, BrowserError> {
+    pub async fn observe(
+        &self,
+        known_stamp: Option<&str>,
+    ) -> Result<Option<ElementObservation>, BrowserError> {
         self.call_with("observe", json!(known_stamp)).await
     }
 
@@ -96,7 +98,7 @@ impl Handle {
     }
 
     /// Returns the element and its ancestors, nearest first.
-    pub async fn self_and_ancestors(&self) -> Result<Vec<Level>, BrowserError> {
+    pub async fn self_and_ancestors(&self) -> Result<Vec<Ancestor>, BrowserError> {
         self.call("describeAncestors").await
     }
 
@@ -198,7 +200,7 @@ impl Handle {
 }
 
 /// Splits `handles` into runs that share a frame, and returns the frame and the ids of each run.
-pub(super) fn group_by_frame(handles: &[Handle]) -> Vec<(&Frame, Vec<u32>)> {
+pub(super) fn group_by_frame(handles: &[ElementHandle]) -> Vec<(&Frame, Vec<u32>)> {
     let mut groups = Vec::new();
     for run in handles.chunk_by(|left, right| left.frame == right.frame) {
         let ids = run.iter().map(|handle| handle.id).collect();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::context::Context;
+use super::context::BrowserContext;
 use crate::browser::error::BrowserError;
 
 /// Enough of a page to recognise it again.
@@ -28,8 +28,7 @@ impl fmt::Display for Landmark {
 /// What triage needs to know about a page.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-// RENAME: PageFacts
-pub struct Facts {
+pub struct PageFacts {
     pub title: String,
 
     /// The start of the page's visible text.
@@ -47,7 +46,7 @@ pub struct Facts {
     pub alerts: Vec<String>,
 }
 
-impl Context {
+impl BrowserContext {
     /// Returns all the text that a person could read on the page and in its frames.
     pub async fn text(&self) -> Result<String, BrowserError> {
         let mut texts = Vec::new();
@@ -77,13 +76,13 @@ impl Context {
     }
 
     /// Returns the facts of the top frame, with the password fields and alerts of all frames.
-    pub async fn facts(&self) -> Result<Facts, BrowserError> {
+    pub async fn facts(&self) -> Result<PageFacts, BrowserError> {
         let frames = self.frames().await?;
         let (top_frame, child_frames) = frames.split_first().ok_or(BrowserError::Stale)?;
 
-        let mut facts: Facts = top_frame.call("facts", json!([])).await?;
+        let mut facts: PageFacts = top_frame.call("facts", json!([])).await?;
         for frame in child_frames {
-            let in_frame: Facts = frame.call("facts", json!([])).await.unwrap_or_default();
+            let in_frame: PageFacts = frame.call("facts", json!([])).await.unwrap_or_default();
             facts.asks_for_password |= in_frame.asks_for_password;
             facts.alerts.extend(in_frame.alerts);
         }

@@ -10,11 +10,11 @@ use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, SetBypassServic
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::options::Options;
+use super::options::ContextOptions;
 use super::state::context_state::ContextState;
-use super::state::interception::{Interception, Outgoing};
+use super::state::interception::{Interception, OutgoingRequest};
 use crate::browser::cdp::connection::Session;
-use crate::browser::cdp::events::{AuthRequired, Kind, RequestPaused};
+use crate::browser::cdp::events::{AuthRequired, RequestPaused, ResourceType};
 
 /// `<p>` in Base64.
 const BLANK_PAGE_BODY: &str = "PHA+";
@@ -32,7 +32,7 @@ pub fn enable(session: &Session) {
 
 /// Lets a paused request or response go on, blocks it, or answers it with a blank page.
 pub fn on_paused(
-    options: &Options,
+    options: &ContextOptions,
     state: &mut ContextState,
     session: &Session,
     paused: &RequestPaused,
@@ -79,7 +79,7 @@ pub fn on_paused(
 ///
 /// The proxy's credentials go to the proxy alone, and only once for each request.
 pub fn on_auth_required(
-    options: &Options,
+    options: &ContextOptions,
     interception: &mut Interception,
     session: &Session,
     required: &AuthRequired,
@@ -113,7 +113,7 @@ fn describe_for_gate<'a>(
     state: &'a ContextState,
     paused: &'a RequestPaused,
     url: &'a Url,
-) -> Outgoing<'a> {
+) -> OutgoingRequest<'a> {
     let is_for_top_frame = paused
         .frame_id
         .as_ref()
@@ -122,11 +122,11 @@ fn describe_for_gate<'a>(
         .current_document()
         .is_some_and(|document| document.action == state.traffic.action);
 
-    Outgoing {
+    OutgoingRequest {
         method: &paused.request.method,
         url,
         kind: paused.resource_type,
-        is_page: paused.resource_type == Kind::Document && is_for_top_frame,
+        is_page: paused.resource_type == ResourceType::Document && is_for_top_frame,
         page_url: state.tabs.current().map_or("", |tab| &tab.url),
         after_navigation,
         is_to_new_record: state.traffic.has_just_created(url),

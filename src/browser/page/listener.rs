@@ -5,10 +5,10 @@ use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use itertools::Itertools;
 use tokio::time::Instant;
 
-use super::options::Options;
+use super::options::ContextOptions;
 use super::shared::SharedContext;
 use super::state::context_state::{ContextState, FileChooser, UserReport};
-use super::state::tabs::Loading;
+use super::state::tabs::LoadState;
 use super::{intercept, setup};
 use crate::browser::cdp::connection::{Listener, Session};
 use crate::browser::cdp::events::{
@@ -120,7 +120,12 @@ fn on_download_progress(
 }
 
 /// Handles an event from one of the context's own tabs or frames.
-fn on_page_event(options: &Options, state: &mut ContextState, session: &Session, event: &Event) {
+fn on_page_event(
+    options: &ContextOptions,
+    state: &mut ContextState,
+    session: &Session,
+    event: &Event,
+) {
     match event {
         // Navigation.
         Event::NavigationRequested(request) if request.disposition != "download" => {
@@ -131,8 +136,8 @@ fn on_page_event(options: &Options, state: &mut ContextState, session: &Session,
         Event::NavigatedWithinDocument(navigated) => {
             state.on_navigated_within_document(&navigated.frame_id, &navigated.url);
         }
-        Event::DomContentLoaded => state.set_load_state(session, Loading::Parsed(Instant::now())),
-        Event::Loaded => state.set_load_state(session, Loading::Done),
+        Event::DomContentLoaded => state.set_load_state(session, LoadState::Parsed(Instant::now())),
+        Event::Loaded => state.set_load_state(session, LoadState::Done),
         Event::FrameStoppedLoading(stopped) => state.on_frame_stopped_loading(&stopped.frame_id),
         Event::TargetCrashed => state.on_crashed(session),
 

@@ -6,7 +6,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
 use serde::Deserialize;
 use url::Url;
 
-use super::context::Context;
+use super::context::BrowserContext;
 use crate::browser::error::BrowserError;
 
 /// A tab's history, oldest entry first.
@@ -40,7 +40,7 @@ impl HistoryEntry {
     }
 }
 
-impl Context {
+impl BrowserContext {
     /// Starts a navigation. The load state shows how far it has got.
     pub async fn navigate(&self, url: &Url) -> Result<(), BrowserError> {
         self.shared.state().dialogs.is_leaving = true;

@@ -8,8 +8,7 @@ type UrlPredicate = Arc<dyn Fn(&Url) -> bool + Send + Sync>;
 
 /// What a context emulates, and how it treats requests and dialogs.
 #[derive(Default)]
-// RENAME: ContextOptions
-pub struct Options {
+pub struct ContextOptions {
     /// The width and height of each tab. Without it, the window decides.
     pub viewport: Option<(u16, u16)>,
 
@@ -36,7 +35,7 @@ pub struct Options {
     pub attended: bool,
 }
 
-impl Options {
+impl ContextOptions {
     /// Returns whether requests must be intercepted from the start.
     pub(super) fn needs_interception(&self) -> bool {
         let has_proxy_login = self

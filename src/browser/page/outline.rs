@@ -6,9 +6,9 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::context::Context;
+use super::context::BrowserContext;
 use super::frames::skip_if_unavailable;
-use super::handle::{Frame, Handle};
+use super::handle::{ElementHandle, Frame};
 use crate::browser::error::BrowserError;
 
 /// A line names this many options of a `<select>`, and counts the rest.
@@ -17,8 +17,7 @@ const MAX_SHOWN_OPTIONS: usize = 12;
 /// One control, heading, piece of text or group in an outline.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-// RENAME: OutlineLine
-pub struct Line {
+pub struct OutlineLine {
     /// The number by which the frame's scripts know the element.
     pub id: u32,
 
@@ -43,7 +42,7 @@ pub struct Line {
     pub is_floating: bool,
 }
 
-impl Line {
+impl OutlineLine {
     /// Returns the line as text, such as `- textbox "Email" [ref=e3] required`.
     pub fn render(&self, reference: Option<usize>) -> String {
         let indent = "  ".repeat(self.depth);
@@ -77,12 +76,12 @@ impl Line {
     }
 }
 
-impl Context {
+impl BrowserContext {
     /// Returns the outline of `region`, or else of the whole page, with each line's element.
     pub async fn outline_lines(
         &self,
-        region: Option<&Handle>,
-    ) -> Result<Vec<(Line, Handle)>, BrowserError> {
+        region: Option<&ElementHandle>,
+    ) -> Result<Vec<(OutlineLine, ElementHandle)>, BrowserError> {
         match region {
             Some(region) => outline_frame(region.frame.clone(), Some(region.id), 0).await,
             None => outline_frame(self.top_frame().await?, None, 0).await,
@@ -103,9 +102,9 @@ fn outline_frame(
     frame: Frame,
     root_id: Option<u32>,
     base_depth: usize,
-) -> BoxFuture<'static, Result<Vec<(Line, Handle)>, BrowserError>> {
+) -> BoxFuture<'static, Result<Vec<(OutlineLine, ElementHandle)>, BrowserError>> {
     async move {
-        let own_lines: Vec<Line> = frame.call("outline", json!([root_id])).await?;
+        let own_lines: Vec<OutlineLine> = frame.call("outline", json!([root_id])).await?;
 
         let mut lines = Vec::new();
         for mut line in own_lines {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::context::Context;
+use super::context::BrowserContext;
 use crate::browser::error::{BrowserError, ScriptError};
 
 /// A tool as the page declares it.
@@ -16,7 +16,7 @@ pub struct PageTool {
     pub schema: Value,
 }
 
-impl Context {
+impl BrowserContext {
     /// Returns the page's tools. There are none unless the browser was started with `page_tools`.
     pub async fn page_tools(&self) -> Result<Vec<PageTool>, BrowserError> {
         self.call_top_frame("pageTools", json!([])).await

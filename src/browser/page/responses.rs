@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::context::Context;
+use super::context::BrowserContext;
 use super::shared::SharedContext;
 use super::state::context_state::{ContextState, Fetch};
 use super::state::exchange::Exchange;
@@ -26,7 +26,7 @@ pub struct JsonCall {
     pub response: Value,
 }
 
-impl Context {
+impl BrowserContext {
     /// Scans the JSON responses to the `wanted` fetches for tokens, and notes in the traffic which
     /// of them report a failure. Each response is scanned once.
     pub async fn scan_responses(&self, wanted: impl Fn(&Exchange) -> bool) {

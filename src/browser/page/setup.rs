@@ -12,7 +12,7 @@ use serde::Deserialize;
 use url::Position;
 
 use super::intercept;
-use super::options::Options;
+use super::options::ContextOptions;
 use super::shared::SharedContext;
 use super::state::interception::Interception;
 use super::world::WORLD_NAME;
@@ -44,7 +44,7 @@ const LARGE_BUFFER: BodyBuffer = BodyBuffer {
 /// Creates a context in the browser, and returns its id.
 pub async fn create_context(
     browser: &Browser,
-    options: &Options,
+    options: &ContextOptions,
     timeout: Duration,
 ) -> Result<String, BrowserError> {
     #[derive(Deserialize)]
@@ -87,7 +87,7 @@ pub fn configure_downloads(context: &SharedContext) {
 }
 
 /// Sends the settings that a tab needs and a frame does not. [`start_target`] must follow.
-pub fn configure_tab(session: &Session, options: &Options) {
+pub fn configure_tab(session: &Session, options: &ContextOptions) {
     if let Some((width, height)) = options.viewport {
         let scale_factor = 1;
         let is_mobile = false;
@@ -105,7 +105,7 @@ pub fn configure_tab(session: &Session, options: &Options) {
 /// Sets up a tab or an out-of-process frame, and then lets it run.
 ///
 /// A new target is paused until then, so nothing that it does goes unseen.
-pub fn start_target(session: &Session, options: &Options, interception: &Interception) {
+pub fn start_target(session: &Session, options: &ContextOptions, interception: &Interception) {
     session.send(&page::EnableParams::default());
     session.send(&runtime::EnableParams::default());
     if options.attended {
@@ -131,7 +131,7 @@ pub fn start_target(session: &Session, options: &Options, interception: &Interce
     session.resume();
 }
 
-fn enable_network_events(session: &Session, options: &Options) {
+fn enable_network_events(session: &Session, options: &ContextOptions) {
     let buffer = if options.keeps_large_responses {
         LARGE_BUFFER
     } else {

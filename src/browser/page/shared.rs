@@ -10,7 +10,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::options::Options;
+use super::options::ContextOptions;
 use super::state::context_state::ContextState;
 use super::world::World;
 use crate::browser::cdp::browser::Browser;
@@ -27,7 +27,7 @@ pub struct SharedContext {
     /// The browser's id for the context.
     pub id: String,
 
-    pub options: Options,
+    pub options: ContextOptions,
 
     /// Notified after each event that belongs to the context.
     pub changed: Notify,
@@ -47,7 +47,7 @@ impl SharedContext {
     pub fn new(
         browser: Arc<Browser>,
         id: String,
-        options: Options,
+        options: ContextOptions,
         call_timeout: Duration,
     ) -> Self {
         let mut state = ContextState {

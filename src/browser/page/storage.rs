@@ -12,16 +12,16 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::context::Context;
+use super::context::BrowserContext;
 use super::state::context_state::ContextState;
-use super::state::tabs::Loading;
+use super::state::tabs::LoadState;
 use super::storage_state::{Cookie, OriginStorage, StorageItem, StorageState};
-use crate::browser::cdp::events::Kind;
+use crate::browser::cdp::events::ResourceType;
 use crate::browser::error::BrowserError;
 
 const BLANK_PAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
-impl Context {
+impl BrowserContext {
     /// Returns all of the context's cookies, for every site.
     pub async fn cookies(&self) -> Result<Vec<Cookie>, BrowserError> {
         #[derive(Deserialize)]
@@ -157,7 +157,7 @@ impl Context {
 
         // The request for a blank page is not recorded, so nothing else marks the tab as leaving.
         if let Some(tab) = self.shared.state().tabs.current_mut() {
-            tab.load_state = Loading::Leaving;
+            tab.load_state = LoadState::Leaving;
         }
         self.shared
             .act_on_tab(&page::NavigateParams::new(url))
@@ -167,7 +167,7 @@ impl Context {
             state
                 .tabs
                 .current()
-                .is_some_and(|tab| tab.load_state == Loading::Done)
+                .is_some_and(|tab| tab.load_state == LoadState::Done)
         };
         self.shared.wait_until(BLANK_PAGE_TIMEOUT, has_loaded).await
     }
@@ -177,7 +177,8 @@ impl Context {
 fn visited_origins(state: &ContextState) -> BTreeSet<String> {
     let mut origins = BTreeSet::new();
     for exchange in &state.traffic.exchanges {
-        if exchange.is_page && exchange.kind == Kind::Document && exchange.status.is_some() {
+        if exchange.is_page && exchange.kind == ResourceType::Document && exchange.status.is_some()
+        {
             origins.insert(exchange.url.origin().ascii_serialization());
         }
     }

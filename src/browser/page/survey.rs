@@ -3,20 +3,19 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::context::Context;
+use super::context::BrowserContext;
 use super::element::Element;
-use super::handle::{Frame, Handle};
+use super::handle::{ElementHandle, Frame};
 use crate::browser::error::BrowserError;
 
 /// An element of the live page, as a repair sees it.
 #[derive(Clone)]
-// RENAME: SurveyedElement
-pub struct Surveyed {
-    pub handle: Handle,
+pub struct SurveyedElement {
+    pub handle: ElementHandle,
     pub element: Element,
 
     /// For a hidden element, the control that would show it.
-    pub opener: Option<Handle>,
+    pub opener: Option<ElementHandle>,
 
     /// Whether the element declares that it opens a menu, a tab or a section.
     pub is_opener: bool,
@@ -45,8 +44,8 @@ struct SurveyEntry {
 }
 
 impl SurveyEntry {
-    fn with_handles(self, frame: &Frame) -> Surveyed {
-        Surveyed {
+    fn with_handles(self, frame: &Frame) -> SurveyedElement {
+        SurveyedElement {
             handle: frame.handle(self.id),
             element: self.element,
             opener: self.opener.map(|id| frame.handle(id)),
@@ -58,11 +57,11 @@ impl SurveyEntry {
     }
 }
 
-impl Context {
+impl BrowserContext {
     /// Returns every element that a step could mean, including hidden ones.
     ///
     /// A huge page has too many, so those that show one of the words in `hints` are preferred.
-    pub async fn survey(&self, hints: &[String]) -> Result<Vec<Surveyed>, BrowserError> {
+    pub async fn survey(&self, hints: &[String]) -> Result<Vec<SurveyedElement>, BrowserError> {
         let mut surveyed = Vec::new();
         for frame in self.frames().await? {
             let entries: Vec<SurveyEntry> = frame.call("survey", json!([hints])).await?;

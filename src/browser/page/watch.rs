@@ -9,11 +9,11 @@ use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
-use super::context::Context;
+use super::context::BrowserContext;
 use super::element::Element;
-use super::handle::{Frame, Handle};
+use super::handle::{ElementHandle, Frame};
 use super::state::context_state::UserReport;
-use super::state::tabs::Loading;
+use super::state::tabs::LoadState;
 use crate::browser::error::BrowserError;
 
 /// How often a held click is tried while its element, or the person's pointer, keeps moving.
@@ -26,8 +26,7 @@ const MAX_CLICK_ATTEMPTS: usize = 30;
     rename_all = "camelCase",
     rename_all_fields = "camelCase"
 )]
-// RENAME: UserAction
-pub enum Act {
+pub enum UserAction {
     /// The element is about to be used, so this is the time to find a locator for it.
     Aim,
 
@@ -90,7 +89,7 @@ struct PageReport {
     #[serde(rename = "id")]
     element_id: u32,
     #[serde(flatten)]
-    action: Act,
+    action: UserAction,
 }
 
 /// A tab's history as it was last seen.
@@ -101,8 +100,7 @@ struct SeenHistory {
 
 /// Collects a person's actions in a context that is attended.
 #[derive(Default)]
-// RENAME: UserWatcher
-pub struct Watch {
+pub struct UserWatcher {
     /// The watched documents, by world id. They are kept after they have gone, because their last
     /// reports may still arrive.
     frames: HashMap<String, Frame>,
@@ -114,14 +112,17 @@ pub struct Watch {
     pub viewport: Option<(u16, u16)>,
 }
 
-impl Watch {
+impl UserWatcher {
     /// Returns the actions since the last call, each with its element if it has one.
-    pub async fn take_actions(&mut self, page: &Context) -> Vec<(Option<Handle>, Act)> {
+    pub async fn take_actions(
+        &mut self,
+        page: &BrowserContext,
+    ) -> Vec<(Option<ElementHandle>, UserAction)> {
         let mut actions = Vec::new();
 
         // A page that is busy is looked at on a later call.
         let has_reports = !page.shared.state().user_reports.is_empty();
-        if page.load_state() != Loading::Leaving && !has_reports {
+        if page.load_state() != LoadState::Leaving && !has_reports {
             let is_new_page = self.watch_frames(page).await.unwrap_or(false);
             if let Some(navigation) = self.detect_navigation(page).await {
                 actions.push((None, navigation));
@@ -130,14 +131,14 @@ impl Watch {
                 && let Some(url) = page.url()
                 && url.has_host()
             {
-                actions.push((None, Act::Arrive(url)));
+                actions.push((None, UserAction::Arrive(url)));
             }
         }
 
         let reports = std::mem::take(&mut page.shared.state().user_reports);
         for report in reports {
             match report {
-                UserReport::AcceptedDialog => actions.push((None, Act::AcceptDialog)),
+                UserReport::AcceptedDialog => actions.push((None, UserAction::AcceptDialog)),
                 UserReport::FromPage(json) => {
                     if let Some((element, action)) = self.decode_report(&json) {
                         actions.push((Some(element), action));
@@ -149,7 +150,11 @@ impl Watch {
     }
 
     /// Sends a click that was held to the page, and returns whether it could be sent.
-    pub async fn replay_click(page: &Context, element: &Handle, is_second: bool) -> bool {
+    pub async fn replay_click(
+        page: &BrowserContext,
+        element: &ElementHandle,
+        is_second: bool,
+    ) -> bool {
         let click_count = if is_second { 2 } else { 1 };
 
         for _ in 0..MAX_CLICK_ATTEMPTS {
@@ -169,7 +174,7 @@ impl Watch {
                 continue;
             }
 
-            if page.load_state() != Loading::Leaving {
+            if page.load_state() != LoadState::Leaving {
                 let _ = start_watching(&element.frame).await;
             }
             return true;
@@ -178,7 +183,7 @@ impl Watch {
     }
 
     /// Returns short texts of the page that could show that a job is done, the most telling first.
-    pub async fn highlights(page: &Context) -> Result<Vec<String>, BrowserError> {
+    pub async fn highlights(page: &BrowserContext) -> Result<Vec<String>, BrowserError> {
         let mut texts = Vec::new();
         for frame in page.frames().await? {
             let in_frame: Vec<String> = frame.call("highlights", json!([])).await?;
@@ -187,14 +192,14 @@ impl Watch {
         Ok(texts)
     }
 
-    fn decode_report(&self, json: &str) -> Option<(Handle, Act)> {
+    fn decode_report(&self, json: &str) -> Option<(ElementHandle, UserAction)> {
         let report: PageReport = serde_json::from_str(json).ok()?;
         let frame = self.frames.get(&report.world_id)?;
         Some((frame.handle(report.element_id), report.action))
     }
 
     /// Has every frame report the person's actions, and returns whether the top frame is new.
-    async fn watch_frames(&mut self, page: &Context) -> Result<bool, BrowserError> {
+    async fn watch_frames(&mut self, page: &BrowserContext) -> Result<bool, BrowserError> {
         let mut is_new_page = false;
         for frame in page.frames().await? {
             let previous = self.frames.insert(frame.world.id.clone(), frame.clone());
@@ -209,7 +214,7 @@ impl Watch {
     }
 
     /// Returns how the person navigated with the browser's own controls since the last call.
-    async fn detect_navigation(&mut self, page: &Context) -> Option<Act> {
+    async fn detect_navigation(&mut self, page: &BrowserContext) -> Option<UserAction> {
         let tab_id = page.shared.current_tab().ok()?.id;
         let history = page.history().await.ok()?;
         let seen = SeenHistory {
@@ -224,13 +229,13 @@ impl Watch {
             if offset == 0 {
                 return None;
             }
-            return Some(Act::MoveInHistory(offset));
+            return Some(UserAction::MoveInHistory(offset));
         }
 
         if !entry.was_entered_by_user() {
             return None;
         }
-        entry.requested_url.parse().ok().map(Act::Open)
+        entry.requested_url.parse().ok().map(UserAction::Open)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
-use crate::agent::{Answer, Approvals, Approve, Person};
+use crate::agent::{ApprovalAnswer, ApprovalMode, Approvals, Approver};
 use crate::cli::output::progress::Progress;
 use crate::cli::output::terminal::{DIM, Line, PLAIN, WARNING};
 use crate::diagnostic::one_line;
@@ -12,7 +12,7 @@ use crate::diagnostic::one_line;
 pub struct ApproveArgs {
     /// When to ask before a model acts [default: hybrid on a terminal, else auto]
     #[arg(long, value_name = "MODE")]
-    approve: Option<Approve>,
+    approve: Option<ApprovalMode>,
 }
 
 impl ApproveArgs {
@@ -20,9 +20,9 @@ impl ApproveArgs {
     pub fn approvals(self, progress: &Progress) -> Approvals {
         let is_interactive = io::stdin().is_terminal() && io::stderr().is_terminal();
         let default_mode = if is_interactive {
-            Approve::Hybrid
+            ApprovalMode::Hybrid
         } else {
-            Approve::Auto
+            ApprovalMode::Auto
         };
 
         let prompt = TerminalPrompt {
@@ -37,8 +37,8 @@ struct TerminalPrompt {
 }
 
 #[async_trait::async_trait]
-impl Person for TerminalPrompt {
-    async fn ask(&self, action: &str, host: &str) -> Answer {
+impl Approver for TerminalPrompt {
+    async fn ask(&self, action: &str, host: &str) -> ApprovalAnswer {
         let choices = format!("\n  [y] once   [a] always for {}   [n] no", one_line(host));
         let question = Line::new(WARNING.bold(), "allow? ")
             .append(PLAIN, one_line(action))
@@ -52,13 +52,13 @@ impl Person for TerminalPrompt {
             })
         });
         let Ok(Some(Ok(typed))) = reading.await else {
-            return Answer::No;
+            return ApprovalAnswer::No;
         };
 
         match typed.trim().to_lowercase().as_str() {
-            "y" | "yes" | "once" => Answer::Once,
-            "a" | "always" => Answer::AlwaysForHost,
-            _ => Answer::No,
+            "y" | "yes" | "once" => ApprovalAnswer::Once,
+            "a" | "always" => ApprovalAnswer::AlwaysForHost,
+            _ => ApprovalAnswer::No,
         }
     }
 }

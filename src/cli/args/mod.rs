@@ -4,10 +4,10 @@ mod approve;
 mod browser;
 mod input;
 mod repair_args;
-mod sketch;
+mod contract_draft;
 
 pub use approve::ApproveArgs;
 pub use browser::BrowserArgs;
 pub use input::parse_input;
 pub use repair_args::RepairArgs;
-pub use sketch::SketchArgs;
+pub use contract_draft::ContractDraftArgs;

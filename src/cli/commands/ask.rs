@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::agent::Errand;
-use crate::cli::args::{ApproveArgs, BrowserArgs, SketchArgs};
+use crate::agent::TaskReport;
+use crate::cli::args::{ApproveArgs, BrowserArgs, ContractDraftArgs};
 use crate::cli::context::Context;
 use crate::cli::exit::{CommandResult, SUCCESS};
 use crate::cli::output::progress::Progress;
@@ -39,13 +39,13 @@ pub struct Args {
     browser: BrowserArgs,
 
     #[command(flatten)]
-    sketch: SketchArgs,
+    contract_draft: ContractDraftArgs,
 }
 
 #[derive(Serialize)]
 struct AskResponse<'a> {
     #[serde(flatten)]
-    task: &'a Errand,
+    task: &'a TaskReport,
 
     model_calls: u64,
 
@@ -58,7 +58,7 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     let progress = Progress::start();
     let services = services.with_approvals(args.approve.approvals(&progress));
 
-    let sketch = args.sketch.into_sketch(args.goal);
+    let contract_draft = args.contract_draft.into_draft(args.goal);
     let commits = if args.commit {
         Commits::Allowed
     } else {
@@ -66,7 +66,7 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     };
     let (task, learned) = services
         .one_off_tasks()
-        .run(&sketch, commits, args.save.as_deref(), &progress)
+        .run(&contract_draft, commits, args.save.as_deref(), &progress)
         .await?;
     progress.clear();
 

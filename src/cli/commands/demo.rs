@@ -18,7 +18,7 @@ use crate::daemon::Role;
 use crate::demo::{DemoEvent, Ending, ShopControls, run_walkthrough};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::exit_code;
-use crate::store::Lender;
+use crate::store::DaemonGuard;
 use crate::workspace::{DEMO_SITE_VARIABLE, Workspace, write_demo};
 
 const NEXT_STEP: &str =
@@ -46,7 +46,7 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     workspace.set_variable_default(DEMO_SITE_VARIABLE, &shop.url);
 
     let services = context.services_for(workspace, args.browser)?;
-    let store_server = Lender::start(services.store()).await?;
+    let store_server = DaemonGuard::start(services.store()).await?;
     let services = services.with_store(&store_server.store);
 
     let show = match context.format {

@@ -1,6 +1,6 @@
 //! `learn`: has a model find a skill's first route. With `--goal`, it drafts the contract too.
 
-use crate::cli::args::{RepairArgs, SketchArgs};
+use crate::cli::args::{RepairArgs, ContractDraftArgs};
 use crate::cli::context::Context;
 use crate::cli::exit::{CommandResult, SUCCESS};
 use crate::cli::output::terminal::{DIM, Line};
@@ -24,7 +24,7 @@ pub struct Args {
     goal: Option<String>,
 
     #[command(flatten)]
-    sketch: SketchArgs,
+    contract_draft: ContractDraftArgs,
 
     #[command(flatten)]
     repair: RepairArgs,
@@ -46,8 +46,8 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     let learning = session.services.learning();
     let report = match args.goal {
         Some(goal) => {
-            let sketch = args.sketch.into_sketch(goal);
-            learning.create(id, &sketch, &session.progress).await?
+            let contract_draft = args.contract_draft.into_draft(goal);
+            learning.create(id, &contract_draft, &session.progress).await?
         }
         None => learning.learn(id, &session.progress).await?,
     };
@@ -68,7 +68,7 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
 
 /// Refuses the options that describe a new skill where they would be ignored.
 fn validate_args(workspace: &Workspace, args: &Args) -> Result<(), Diagnostic> {
-    let describes_new_skill = args.goal.is_some() || !args.sketch.is_empty();
+    let describes_new_skill = args.goal.is_some() || !args.contract_draft.is_empty();
     if !describes_new_skill {
         return Ok(());
     }

@@ -3,7 +3,7 @@
 use crate::cli::args::BrowserArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{CommandResult, SUCCESS};
-use crate::mcp::{self, Grant};
+use crate::mcp::{self, Permissions};
 use crate::services::ChangeActions;
 
 const EXAMPLES: &str = "Examples:
@@ -29,12 +29,12 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> CommandResult {
     let services = context.services(args.browser).await?;
-    let grant = Grant {
+    let permissions = Permissions {
         skills: args.skills,
         may_commit: args.allow_commits,
         change_actions: args.actions,
     };
 
-    mcp::serve(services, grant).await?;
+    mcp::serve(services, permissions).await?;
     Ok(SUCCESS)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::browser::Browsers;
+use crate::browser::BrowserPool;
 use crate::cli::args::BrowserArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{CommandResult, report_window_fault};
@@ -17,7 +17,7 @@ use crate::outcome::exit_code;
 use crate::recorder::{self, Recording};
 use crate::runner::Fault;
 use crate::services::repairs::VerifiedRecording;
-use crate::skills::{Sketch, Transcript};
+use crate::skills::{ContractDraft, SkillBuilder};
 use crate::template::Template;
 use crate::workspace::Workspace;
 
@@ -57,35 +57,35 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     // An id that is invalid or taken is refused before the user does any work.
     workspace.new_folder(&id)?;
 
-    let sketch = Sketch {
+    let contract_draft = ContractDraft {
         goal: args.goal.unwrap_or_else(|| goal_from_id(&id)),
         site: Some(args.site),
         see: args.see,
         session: args.session,
-        ..Sketch::default()
+        ..ContractDraft::default()
     };
     let mut keyboard = Keyboard::new();
-    let recording = match record_in_window(&workspace, &id, sketch, &mut keyboard).await {
+    let recording = match record_in_window(&workspace, &id, contract_draft, &mut keyboard).await {
         Ok(recording) => recording,
         Err(fault) => return report_window_fault(fault),
     };
 
-    let mut transcript = recording.transcript;
-    if transcript.contract.see.is_empty() {
-        transcript.contract.see = ask_for_expected_texts(
-            &transcript,
+    let mut builder = recording.builder;
+    if builder.contract.see.is_empty() {
+        builder.contract.see = ask_for_expected_texts(
+            &builder,
             &recording.suggested_expectations,
             &mut keyboard,
         )
         .await;
     }
-    transcript.finish_expectations();
+    builder.finish_expectations();
 
-    let mut files = transcript.to_files();
+    let mut files = builder.to_files();
     files.0.extend(recording.uploads.0);
 
     // The replay needs the passwords that were typed, which are written to no file.
-    for (name, password) in &transcript.passwords {
+    for (name, password) in &builder.passwords {
         workspace.set_variable_default(name, password);
     }
 
@@ -96,9 +96,9 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     progress.clear();
 
     if context.format.is_json() {
-        print_result_as_json(&verified, &transcript.contract);
+        print_result_as_json(&verified, &builder.contract);
     } else {
-        print_result(&verified, &transcript.contract);
+        print_result(&verified, &builder.contract);
     }
     Ok(exit_code(verified.record.run.cause))
 }
@@ -113,23 +113,24 @@ fn goal_from_id(id: &str) -> String {
 async fn record_in_window(
     workspace: &Workspace,
     id: &str,
-    sketch: Sketch,
+    contract_draft: ContractDraft,
     keyboard: &mut Keyboard,
 ) -> Result<Recording, Fault> {
     // The expected texts are left out, since they may name inputs that are yet to be typed.
-    let sketch_without_texts = Sketch {
+    let draft_without_texts = ContractDraft {
         see: Vec::new(),
-        ..sketch.clone()
+        ..contract_draft.clone()
     };
-    let skill = workspace.sketched(id, &sketch_without_texts)?;
-    let mut run_context = workspace.run_context(Arc::<Browsers>::default(), workspace.store()?)?;
+    let skill = workspace.skill_from_draft(id, &draft_without_texts)?;
+    let mut run_context =
+        workspace.run_context(Arc::<BrowserPool>::default(), workspace.store()?)?;
     run_context.browser.headed = true;
 
     terminal::eprint(INSTRUCTIONS);
     let enter_pressed = keyboard.wait_for_enter();
     let print_step = |step: &str| Line::new(DIM, format_args!("  {}", one_line(step))).eprint();
     let recording =
-        recorder::record(&run_context, &skill, sketch, enter_pressed, &print_step).await;
+        recorder::record(&run_context, &skill, contract_draft, enter_pressed, &print_step).await;
 
     run_context.browsers.close().await;
     recording
@@ -137,11 +138,11 @@ async fn record_in_window(
 
 /// Asks which texts a check should expect. Returns none if standard input is closed.
 async fn ask_for_expected_texts(
-    transcript: &Transcript,
+    builder: &SkillBuilder,
     suggestions: &[String],
     keyboard: &mut Keyboard,
 ) -> Vec<String> {
-    let question = match transcript.steps.iter().find(|step| step.irreversible) {
+    let question = match builder.steps.iter().find(|step| step.irreversible) {
         Some(step) => format!(
             "A check stops before `{step}`, which cannot be taken back. What must that page show?"
         ),
@@ -191,16 +192,16 @@ fn suggestion_by_number<'a>(suggestions: &'a [String], word: &str) -> Option<&'a
     suggestions.get(number.checked_sub(1)?)
 }
 
-fn print_result_as_json(verified: &VerifiedRecording, sketch: &Sketch) {
+fn print_result_as_json(verified: &VerifiedRecording, contract_draft: &ContractDraft) {
     let run = &verified.record.run;
     let mut result = json!(run);
     result["saved"] = json!(run.verdict.passed());
     result["path"] = json!(verified.folder.to_string_lossy());
-    result["secrets"] = json!(sketch.secrets);
+    result["secrets"] = json!(contract_draft.secrets);
     terminal::print_json(&result);
 }
 
-fn print_result(verified: &VerifiedRecording, sketch: &Sketch) {
+fn print_result(verified: &VerifiedRecording, contract_draft: &ContractDraft) {
     runs::print_check(&verified.record, Format::Text);
     if let Some(repair) = &verified.repair {
         for step in repair.steps.iter() {
@@ -212,7 +213,7 @@ fn print_result(verified: &VerifiedRecording, sketch: &Sketch) {
     if !run.verdict.passed() {
         let advice = format!(
             "\nIt did not replay, so it is no skill yet. \
-             To mend it by hand, move it to skills/ from\n  {}",
+             To fix it by hand, move it to skills/ from\n  {}",
             verified.folder.display()
         );
         Line::new(WARNING, advice).print();
@@ -222,13 +223,13 @@ fn print_result(verified: &VerifiedRecording, sketch: &Sketch) {
     Line::new(GOOD.bold(), "saved")
         .append(PLAIN, format_args!(" in skills/{}", run.skill))
         .print();
-    if !sketch.secrets.is_empty() {
+    if !contract_draft.secrets.is_empty() {
         terminal::print(format_args!(
             "What you typed is in no file. Set {} in the environment or in .env.",
-            sketch.secrets.join(" and ")
+            contract_draft.secrets.join(" and ")
         ));
     }
-    if !sketch.is_settled {
+    if !contract_draft.is_settled {
         terminal::print("It expects nothing, so it is a draft. Add an `expect` to its check.yaml.");
     }
 }

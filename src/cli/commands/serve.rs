@@ -13,7 +13,7 @@ use crate::daemon::{self, Role, Selection};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::Cause;
 use crate::services::{ServiceError, Services};
-use crate::store::{Lender, StoreError};
+use crate::store::{DaemonGuard, StoreError};
 
 const EXAMPLES: &str = "Examples:
   skillkeeper serve
@@ -115,8 +115,8 @@ fn validate_settings(services: &Services) -> Result<(), ServiceError> {
 }
 
 /// Becomes the store's only daemon, for as long as the result lives. A failure raises the alarm.
-async fn take_store(services: &Services) -> Result<Lender, StoreError> {
-    let store_server = Lender::start(services.store()).await;
+async fn take_store(services: &Services) -> Result<DaemonGuard, StoreError> {
+    let store_server = DaemonGuard::start(services.store()).await;
     if let Err(error) = &store_server {
         services.store_alarm().raise(error).await;
     }

@@ -9,7 +9,7 @@ use crate::cli::output::runs::output_lines;
 use crate::cli::output::terminal::{self, BOLD, DIM, Line};
 use crate::cli::output::values::{format_duration, format_time, verdict_style};
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::outcome::{Finding, Run, Trace, TracedStep, Verdict};
+use crate::outcome::{LocationResult, Run, Trace, TracedStep, Verdict};
 use crate::records::{EvidenceFiles, Records};
 use crate::responses::RunDetail;
 
@@ -92,7 +92,7 @@ fn print_section(heading: &str, lines: impl IntoIterator<Item = impl Display>) {
     }
 }
 
-fn format_location(result: &Finding) -> String {
+fn format_location(result: &LocationResult) -> String {
     let verdict = result.verdict.map_or("no result", Verdict::name);
     let run_id = result.run.as_deref().unwrap_or_default();
     format!("{}: {verdict}  {run_id}", result.location)

@@ -18,7 +18,7 @@ pub async fn run(context: &Context) -> CommandResult {
 
     for problem in services.housekeeping().get().await?.troubles {
         let warning = Diagnostic::new(format!("{}: {}", problem.about, problem.detail))
-            .help("mend it, and try it with `skillkeeper doctor --send`");
+            .help("fix it, and try it with `skillkeeper doctor --send`");
         terminal::eprint_warning(&warning);
     }
 

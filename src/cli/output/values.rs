@@ -9,7 +9,7 @@ use super::table::Cell;
 use super::terminal::{BAD, DIM, GOOD, WARNING};
 use crate::clock::{self, Time};
 use crate::diagnostic::{one_line, text_of};
-use crate::health::State;
+use crate::health::HealthState;
 use crate::outcome::Verdict;
 
 /// Formats a time in the local zone. A missing time is a dash.
@@ -40,12 +40,12 @@ pub fn verdict_style(verdict: Verdict) -> Style {
 }
 
 /// Returns a table cell with the state's name in its colour.
-pub fn state_cell(state: State) -> Cell {
+pub fn state_cell(state: HealthState) -> Cell {
     let style = match state {
-        State::Up => GOOD,
-        State::Down => BAD,
-        State::Stale | State::Paused => WARNING,
-        State::New | State::Draft => DIM,
+        HealthState::Up => GOOD,
+        HealthState::Down => BAD,
+        HealthState::Stale | HealthState::Paused => WARNING,
+        HealthState::New | HealthState::Draft => DIM,
     };
     Cell::new(style, state.name())
 }

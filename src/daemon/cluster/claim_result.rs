@@ -4,11 +4,11 @@ use crate::clock;
 use crate::health::combine_locations;
 use crate::outcome::{Cause, Run, Verdict};
 use crate::records::Claim;
-use crate::runner::Finished;
+use crate::runner::FinishedRun;
 use crate::secret::{Scrubbed, scrub};
 
 /// Returns the run to record for a claim that will get no more results.
-pub fn combine_results(claim: &Claim, skill: &str) -> Finished {
+pub fn combine_results(claim: &Claim, skill: &str) -> FinishedRun {
     let worker_stopped = claim.results.is_empty() && claim.begun.is_some();
 
     let mut finished = if worker_stopped {
@@ -35,8 +35,8 @@ pub fn combine_results(claim: &Claim, skill: &str) -> Finished {
 }
 
 /// Weighs the locations' results, and keeps the trace of the one that stands for them all.
-fn apply_quorum(claim: &Claim, skill: &str) -> Finished {
-    let results: Vec<Option<&Finished>> = claim
+fn apply_quorum(claim: &Claim, skill: &str) -> FinishedRun {
+    let results: Vec<Option<&FinishedRun>> = claim
         .quorum
         .locations
         .iter()
@@ -49,11 +49,11 @@ fn apply_quorum(claim: &Claim, skill: &str) -> Finished {
 
     let (chosen_index, run) = combine_locations(skill, &claim.quorum, &runs, clock::now());
     match chosen_index.and_then(|index| results[index]) {
-        Some(chosen) => Finished {
+        Some(chosen) => FinishedRun {
             run,
             ..chosen.clone()
         },
-        None => Finished {
+        None => FinishedRun {
             run,
             ..offline_run(skill, "")
         },
@@ -61,12 +61,12 @@ fn apply_quorum(claim: &Claim, skill: &str) -> Finished {
 }
 
 /// Returns the run of a check that no worker finished.
-fn offline_run(skill: &str, message: &str) -> Finished {
+fn offline_run(skill: &str, message: &str) -> FinishedRun {
     let run = Run {
         verdict: Verdict::Error,
         cause: Some(Cause::Offline),
         message: Some(scrub(message)),
         ..Run::blank(skill, clock::now())
     };
-    Finished::unattempted(run, Scrubbed::default())
+    FinishedRun::unattempted(run, Scrubbed::default())
 }

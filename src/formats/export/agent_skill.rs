@@ -9,7 +9,8 @@ use serde_json::json;
 use super::exported::{Export, goal_or_id};
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::skills::{
-    Bundle, Expectation, FrontMatter, Irreversible, Mode, OutputRule, Planned, Skill, guide_body,
+    Expectation, FolderContents, FrontMatter, Irreversible, Mode, OutputRule, PlannedStep, Skill,
+    guide_body,
 };
 use crate::template::document_environment;
 
@@ -23,8 +24,8 @@ const MERGED_FILES: [&str; 5] = [
 ];
 
 /// Returns the files of an Agent Skills folder that is to be called `name`.
-pub fn as_agent_skill(skill: &Skill, name: &str) -> Result<Export<Bundle>, Diagnostic> {
-    let (mut files, links) = Bundle::read(&skill.files.folder)?;
+pub fn as_agent_skill(skill: &Skill, name: &str) -> Result<Export<FolderContents>, Diagnostic> {
+    let (mut files, links) = FolderContents::read(&skill.files.folder)?;
     files
         .0
         .retain(|path, _| !MERGED_FILES.contains(&path.as_str()));
@@ -77,7 +78,7 @@ fn render_guide(skill: &Skill, name: &str) -> String {
     let guide = skill.files.guide.as_ref().map_or("", |guide| &guide.text);
     let goal = goal_or_id(skill);
 
-    let steps: &[Planned] = if skill.mode() == Mode::Route {
+    let steps: &[PlannedStep] = if skill.mode() == Mode::Route {
         &skill.steps
     } else {
         &[]
@@ -125,7 +126,7 @@ fn render_guide(skill: &Skill, name: &str) -> String {
 }
 
 /// Returns a step as an instruction on one line.
-fn describe_step(planned: &Planned) -> String {
+fn describe_step(planned: &PlannedStep) -> String {
     let mut sentences = vec![planned.step.to_sentence()];
 
     // A step that comes from a `use` names the inputs of its own route, which need explaining.

@@ -9,7 +9,9 @@ use regex::Regex;
 use super::files::{base_name, folder_name};
 use super::imported::Import;
 use crate::diagnostic::Diagnostic;
-use crate::skills::{Bundle, Files, FrontMatter, Sketch, guide_body, guide_name};
+use crate::skills::{
+    ContractDraft, FolderContents, FrontMatter, SkillSources, guide_body, guide_name,
+};
 use crate::template::Template;
 
 /// Returns whether `text` has the front matter of a `SKILL.md`.
@@ -19,7 +21,7 @@ pub fn is_guide(text: &str) -> bool {
 
 /// Imports a skill's folder, except for links and the skills nested in it.
 pub fn import_folder(folder: &Path) -> Result<Import, Diagnostic> {
-    let (mut files, links) = Bundle::read(folder)?;
+    let (mut files, links) = FolderContents::read(folder)?;
     let nested: Vec<String> = files
         .0
         .extract_if(.., |name, _| marks_nested_skill(name))
@@ -47,7 +49,7 @@ pub fn import_file(path: &Path, text: &str) -> Result<Import, Diagnostic> {
     let name = FrontMatter::parse(text)
         .text("name")
         .unwrap_or_else(|| folder_name(path));
-    let mut files = Bundle::default();
+    let mut files = FolderContents::default();
     files.add("SKILL.md", text);
 
     let mut import = import_files(&name, files)?;
@@ -61,11 +63,11 @@ fn marks_nested_skill(path: &str) -> bool {
     let Some((_, name)) = path.rsplit_once('/') else {
         return false;
     };
-    name != "SKILL.md" && Files::MARKER_FILES.contains(&name)
+    name != "SKILL.md" && SkillSources::MARKER_FILES.contains(&name)
 }
 
 /// Gives the files a guide with valid front matter, if they have a guide, and a draft contract.
-fn import_files(name: &str, mut files: Bundle) -> Result<Import, Diagnostic> {
+fn import_files(name: &str, mut files: FolderContents) -> Result<Import, Diagnostic> {
     let id = guide_name(name);
     let original = files.parse_as_skill(&id)?;
 
@@ -112,13 +114,13 @@ fn new_contract(front_matter: &FrontMatter, goal: String) -> String {
         .map(String::from)
         .collect();
 
-    let sketch = Sketch {
+    let contract_draft = ContractDraft {
         goal,
         site,
         tags,
-        ..Sketch::default()
+        ..ContractDraft::default()
     };
-    sketch.to_yaml()
+    contract_draft.to_yaml()
 }
 
 /// Sets `draft: true` in a contract, so that it is scheduled only once its new owner has read it.

@@ -11,7 +11,7 @@ use super::files::{folder_name, read};
 use super::imported::Import;
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::locator::meaning::names_a_password;
-use crate::skills::{Bundle, FrontMatter, Transcript, guide_name};
+use crate::skills::{FolderContents, FrontMatter, SkillBuilder, guide_name};
 use crate::template::Template;
 
 /// The name of a task's file when the task has a folder of its own.
@@ -48,14 +48,14 @@ pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
     let text = text.replace("\r\n", "\n");
     let task = Task::parse(&text);
 
-    let mut transcript = Transcript::default();
-    set_site(&mut transcript, task.section("URL"));
-    let advice = declare_inputs(&mut transcript, task.section("Inputs"));
-    transcript.contract.schema = output_schema(task.section("Output"));
+    let mut builder = SkillBuilder::default();
+    set_site(&mut builder, task.section("URL"));
+    let advice = declare_inputs(&mut builder, task.section("Inputs"));
+    builder.contract.schema = output_schema(task.section("Output"));
 
     // Passwords can be concealed only once the inputs have declared them.
-    transcript.contract.goal = transcript.replace_passwords(&task.goal());
-    let body = transcript.replace_passwords(&task.guide_body(advice));
+    builder.contract.goal = builder.replace_passwords(&task.goal());
+    let body = builder.replace_passwords(&task.guide_body(advice));
 
     let has_own_folder = path.file_name().is_some_and(|name| name == TASK_FILE);
     let name = if has_own_folder {
@@ -65,16 +65,16 @@ pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
     };
     let id = guide_name(&name.replace('/', " "));
 
-    let mut files = Bundle::default();
-    let front_matter = FrontMatter::default().render(&id, &transcript.contract.goal);
+    let mut files = FolderContents::default();
+    let front_matter = FrontMatter::default().render(&id, &builder.contract.goal);
     files.add("SKILL.md", front_matter + &body);
-    files.add("check.yaml", transcript.contract.to_yaml());
+    files.add("check.yaml", builder.contract.to_yaml());
 
     let strategy = path.with_file_name("strategy.md");
     if has_own_folder && strategy.exists() {
         files.add(
             "strategy.md",
-            transcript.replace_passwords(&read(&strategy)?),
+            builder.replace_passwords(&read(&strategy)?),
         );
     }
     Ok(Import::new(id, files))
@@ -138,20 +138,20 @@ impl<'a> Task<'a> {
 }
 
 /// Makes the first URL in `section` the skill's site, with its path.
-fn set_site(transcript: &mut Transcript, section: &str) {
+fn set_site(builder: &mut SkillBuilder, section: &str) {
     let url_pattern = Regex::new(r"https?://[^\s<>`\])]+").expect("a fixed pattern");
     let Some(found) = url_pattern.find(section) else {
         return;
     };
 
-    transcript.contract.site = Some(Template::literal(found.as_str()).to_string());
+    builder.contract.site = Some(Template::literal(found.as_str()).to_string());
     if let Ok(url) = found.as_str().parse() {
-        transcript.visit(&url);
+        builder.visit(&url);
     }
 }
 
 /// Declares each `- name: value` as an input or a password. Returns the other lines, as advice.
-fn declare_inputs(transcript: &mut Transcript, section: &str) -> String {
+fn declare_inputs(builder: &mut SkillBuilder, section: &str) -> String {
     let mut advice = String::new();
     for line in section.lines().filter(|line| !line.trim().is_empty()) {
         let input = line
@@ -164,9 +164,9 @@ fn declare_inputs(transcript: &mut Transcript, section: &str) -> String {
         };
 
         if names_a_password(name) {
-            transcript.add_password(value.trim());
+            builder.add_password(value.trim());
         } else {
-            transcript.add_input(&name.to_lowercase(), value.trim());
+            builder.add_input(&name.to_lowercase(), value.trim());
         }
     }
     advice

@@ -11,7 +11,7 @@ use super::imported::Import;
 use super::origin::Origin;
 use super::{agent_skill, autobrowse, devtools, prompt_task, selenium};
 use crate::diagnostic::Diagnostic;
-use crate::skills::Files;
+use crate::skills::SkillSources;
 
 const MAX_FOLDER_ENTRIES: usize = 100_000;
 const IGNORED_FOLDERS: [&str; 2] = [".git", "node_modules"];
@@ -59,7 +59,7 @@ fn find_in_folder(root: &Path) -> Result<Imports, Diagnostic> {
             .any(|name| entry.file_name() == *name)
         {
             entries.skip_current_dir();
-        } else if Files::MARKER_FILES
+        } else if SkillSources::MARKER_FILES
             .iter()
             .any(|marker| has_plain_file(path, marker))
         {

@@ -7,13 +7,13 @@ use serde::Serialize;
 use super::steps::SkipReason;
 use super::{irreversible, safety};
 use crate::diagnostic::Diagnostic;
-use crate::skills::{Bundle, Skill, SkillIndex, Transcript};
+use crate::skills::{FolderContents, Skill, SkillBuilder, SkillIndex};
 
 /// The files of an imported skill, and what the user should be told about them.
 #[derive(Debug, Default)]
 pub struct Import {
     pub id: String,
-    pub files: Bundle,
+    pub files: FolderContents,
     pub skipped: Vec<Skipped>,
 
     /// What the skill's new owner must know or do.
@@ -41,7 +41,7 @@ impl Skipped {
 
 impl Import {
     /// Returns an import of `files`, with nothing skipped and no notes.
-    pub(super) fn new(id: String, files: Bundle) -> Self {
+    pub(super) fn new(id: String, files: FolderContents) -> Self {
         Self {
             id,
             files,
@@ -49,15 +49,15 @@ impl Import {
         }
     }
 
-    /// Returns an import of the route and the contract that `transcript` holds.
-    pub(super) fn from_transcript(
+    /// Returns an import of the route and the contract that `builder` holds.
+    pub(super) fn from_builder(
         id: String,
-        transcript: &Transcript,
+        builder: &SkillBuilder,
         skipped: Vec<Skipped>,
     ) -> Self {
         Self {
             skipped,
-            ..Self::new(id, transcript.to_files())
+            ..Self::new(id, builder.to_files())
         }
     }
 

@@ -3,7 +3,7 @@
 use super::files::base_name;
 use crate::diagnostic::Diagnostic;
 use crate::locator::meaning::{dangers_in_text, has_phrase_from, is_irreversible};
-use crate::skills::{Action, Bundle, Respliced, Route, Step, dangers_of_action};
+use crate::skills::{Action, FolderContents, Route, SplicedStep, Step, dangers_of_action};
 
 /// What the recorders put before the words of a selector.
 const SELECTOR_PREFIXES: [&str; 7] = [
@@ -25,7 +25,7 @@ pub fn is_suggested_by<'a>(selectors: impl IntoIterator<Item = &'a str>) -> bool
 }
 
 /// Marks the irreversible steps of `route` in its file in `files`, and keeps the file's comments.
-pub fn mark_route(files: &mut Bundle, route: &Route) -> Result<(), Diagnostic> {
+pub fn mark_route(files: &mut FolderContents, route: &Route) -> Result<(), Diagnostic> {
     let original_steps = route.steps.iter().map(|written| &written.step);
     let mut steps: Vec<Step> = original_steps.clone().cloned().collect();
     mark_steps(&mut steps);
@@ -35,7 +35,7 @@ pub fn mark_route(files: &mut Bundle, route: &Route) -> Result<(), Diagnostic> {
 
     let mut marked = Vec::new();
     for (index, step) in steps.into_iter().enumerate() {
-        marked.push(Respliced {
+        marked.push(SplicedStep {
             step,
             old_index: Some(index),
         });

@@ -12,7 +12,9 @@ use super::files::{folder_name, read};
 use super::imported::Import;
 use crate::diagnostic::{Diagnostic, text_of};
 use crate::locator::meaning::names_a_password;
-use crate::skills::{Bundle, FrontMatter, OutputCheck, Sketch, Transcript, guide_name};
+use crate::skills::{
+    ContractDraft, FolderContents, FrontMatter, OutputCheck, SkillBuilder, guide_name,
+};
 use crate::template::{Pattern, Template};
 
 /// The content of `task.json`.
@@ -53,24 +55,24 @@ pub fn import(path: &Path, task: Task) -> Result<Import, Diagnostic> {
     let name = task.name.unwrap_or_else(|| folder_name(path));
     let id = guide_name(&name.replace('/', " "));
 
-    let mut transcript = Transcript::default();
+    let mut builder = SkillBuilder::default();
     if let Some(url) = first_url(&task.task) {
-        transcript.visit(&url);
+        builder.visit(&url);
     }
-    declare_variables(&mut transcript, &task.variables);
+    declare_variables(&mut builder, &task.variables);
 
-    let goal = transcript.replace_passwords(&task.task);
+    let goal = builder.replace_passwords(&task.task);
     let body = match latest_prompt(&path.with_file_name("prompts"))? {
-        Some(prompt) => transcript.replace_passwords(&prompt),
+        Some(prompt) => builder.replace_passwords(&prompt),
         None => format!("{goal}\n"),
     };
 
-    let sketch = &mut transcript.contract;
-    sketch.goal = goal;
+    let contract_draft = &mut builder.contract;
+    contract_draft.goal = goal;
     let mut notes = Vec::new();
-    add_patterns(sketch, task.evaluation, &mut notes);
+    add_patterns(contract_draft, task.evaluation, &mut notes);
     match jsonschema::validator_for(&task.result_schema) {
-        Ok(_) => sketch.schema = Some(task.result_schema),
+        Ok(_) => contract_draft.schema = Some(task.result_schema),
         Err(error) => {
             notes.push(format!(
                 "`resultSchema` was left out, as it is not a JSON Schema: {error}"
@@ -78,12 +80,12 @@ pub fn import(path: &Path, task: Task) -> Result<Import, Diagnostic> {
         }
     }
 
-    let mut files = Bundle::default();
+    let mut files = FolderContents::default();
     files.add(
         "SKILL.md",
-        FrontMatter::default().render(&id, &sketch.goal) + &body,
+        FrontMatter::default().render(&id, &contract_draft.goal) + &body,
     );
-    files.add("check.yaml", sketch.to_yaml());
+    files.add("check.yaml", contract_draft.to_yaml());
     Ok(Import {
         notes,
         ..Import::new(id, files)
@@ -97,28 +99,28 @@ fn first_url(text: &str) -> Option<Url> {
 }
 
 /// Declares each variable as an input, or as a secret if it is a password.
-fn declare_variables(transcript: &mut Transcript, variables: &IndexMap<String, Value>) {
+fn declare_variables(builder: &mut SkillBuilder, variables: &IndexMap<String, Value>) {
     for (name, variable) in variables {
         let value = text_of(variable.get("value").unwrap_or(variable));
         if names_a_password(name) {
-            transcript.add_password(&value);
+            builder.add_password(&value);
         } else {
-            transcript.add_input(name, &value);
+            builder.add_input(name, &value);
         }
     }
 }
 
 /// Adds the evaluation's patterns to the contract, and a note for each that is not valid.
-fn add_patterns(sketch: &mut Sketch, evaluation: Evaluation, notes: &mut Vec<String>) {
+fn add_patterns(contract_draft: &mut ContractDraft, evaluation: Evaluation, notes: &mut Vec<String>) {
     for source in &evaluation.factuality_warnings {
         if let Some(pattern) = case_insensitive_pattern(source, notes) {
-            sketch.forbid.push(pattern);
+            contract_draft.forbid.push(pattern);
         }
     }
 
     for (output, source) in evaluation.field_patterns {
         if let Some(pattern) = case_insensitive_pattern(&source, notes) {
-            sketch.checks.push(OutputCheck {
+            contract_draft.checks.push(OutputCheck {
                 output,
                 rule: "matches".into(),
                 value: pattern,

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use crate::clock::Period;
-use crate::locator::syntax::{Part, Words};
-use crate::skills::{Action, Transcript, Viewport};
+use crate::locator::syntax::{TargetPart, TextMatcher};
+use crate::skills::{Action, SkillBuilder, Viewport};
 use crate::template::Template;
 
 /// Why a step of a recording has no counterpart in the route.
@@ -101,11 +101,11 @@ pub enum SkipReason {
 }
 
 /// Sets the skill's viewport to a size such as `1280x800`, unless it has one already.
-pub fn set_viewport(transcript: &mut Transcript, size: &str) -> Result<(), SkipReason> {
+pub fn set_viewport(builder: &mut SkillBuilder, size: &str) -> Result<(), SkipReason> {
     let Viewport(width, height) = Viewport::try_from(size.to_owned())
         .map_err(|error| SkipReason::InvalidViewport(error.to_string()))?;
 
-    let viewport = transcript
+    let viewport = builder
         .contract
         .viewport
         .get_or_insert_with(|| format!("{width}x{height}"));
@@ -132,13 +132,13 @@ pub fn timeout_from_millis(millis: u64) -> Option<Period> {
 }
 
 /// Returns the part of a target that finds an element of `kind` whose name matches `pattern`.
-pub fn part_matching(kind: &str, pattern: Template) -> Part {
-    let name = Words::Pattern {
+pub fn part_matching(kind: &str, pattern: Template) -> TargetPart {
+    let name = TextMatcher::Pattern {
         source: pattern,
         ignore_case: false,
     };
-    Part {
+    TargetPart {
         name: Some(name),
-        ..Part::bare(kind)
+        ..TargetPart::bare(kind)
     }
 }

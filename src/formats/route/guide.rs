@@ -1,9 +1,9 @@
 //! Updates `SKILL.md` where it quotes a name or a URL that a repair changed.
 
-use crate::locator::syntax::Words;
-use crate::outcome::Change;
+use crate::locator::syntax::TextMatcher;
+use crate::outcome::FileChange;
 use crate::repair::CandidateStep;
-use crate::skills::{Action, Files, Skill, Step, guide_body};
+use crate::skills::{Action, Skill, SkillSources, Step, guide_body};
 
 /// The delimiters that mark a name. Only marked text is replaced, because the same words in a
 /// sentence may mean something else.
@@ -26,10 +26,10 @@ struct Replacement {
 
 /// Returns the change to the guide of `owner`, if it quotes a name that `steps` replace.
 pub fn update_quoted_names(
-    owner: &Files,
+    owner: &SkillSources,
     skill: &Skill,
     steps: &[CandidateStep],
-) -> Option<Change> {
+) -> Option<FileChange> {
     let guide = owner.guide.as_ref()?;
     let renames = renames(owner, skill, steps);
 
@@ -51,7 +51,7 @@ pub fn update_quoted_names(
         return None;
     }
 
-    Some(Change {
+    Some(FileChange {
         path: guide.path.clone(),
         before: Some(guide.text.clone()),
         after,
@@ -59,7 +59,7 @@ pub fn update_quoted_names(
 }
 
 /// Returns the names that changed in the steps of `owner`, and that are safe to replace.
-fn renames(owner: &Files, skill: &Skill, steps: &[CandidateStep]) -> Vec<Replacement> {
+fn renames(owner: &SkillSources, skill: &Skill, steps: &[CandidateStep]) -> Vec<Replacement> {
     let is_still_used = |name: &str| {
         let mut unchanged = steps.iter().filter(|step| !step.changed);
         unchanged.any(|step| literal_name(step.step()).as_deref() == Some(name))
@@ -108,7 +108,7 @@ fn literal_name(step: &Step) -> Option<String> {
     } else {
         let part = step.action.target()?.last();
         match &part.name {
-            Some(Words::Quoted(name)) if !part.is_selector() => name,
+            Some(TextMatcher::Quoted(name)) if !part.is_selector() => name,
             _ => return None,
         }
     };

@@ -1,9 +1,9 @@
 //! Writes recorded steps as the whole of a skill's own route.
 
 use crate::agent::RecordedStep;
-use crate::outcome::Change;
+use crate::outcome::FileChange;
 use crate::repair::{FormatError, RenderedSkill, align, irreversible_end};
-use crate::skills::{Respliced, Route, Skill, SkillIndex, Step};
+use crate::skills::{Route, Skill, SkillIndex, SplicedStep, Step};
 
 /// Returns the skill with `recording` as its route, and the change to its route file.
 pub fn render(
@@ -26,7 +26,7 @@ pub fn render(
 
     Ok(RenderedSkill {
         skill: new_skill,
-        change: Change {
+        change: FileChange {
             path: skill.route_path(),
             before: old_route.map(|route| route.source.text.clone()),
             after,
@@ -42,7 +42,7 @@ fn edited_text(skill: &Skill, route: &Route, recording: &[RecordedStep]) -> Stri
 
     let mut respliced = Vec::new();
     for (new, pair) in new_steps.into_iter().zip(&pairs) {
-        respliced.push(Respliced {
+        respliced.push(SplicedStep {
             old_index: pair.filter(|&index| *old_steps[index] == new.step),
             step: new.step,
         });
@@ -51,7 +51,7 @@ fn edited_text(skill: &Skill, route: &Route, recording: &[RecordedStep]) -> Stri
     // The steps after an irreversible one were never reached, so they stay.
     if let Some(last_reached) = irreversible_end(recording, &pairs) {
         for (index, &step) in old_steps.iter().enumerate().skip(last_reached + 1) {
-            respliced.push(Respliced {
+            respliced.push(SplicedStep {
                 step: step.clone(),
                 old_index: Some(index),
             });
@@ -92,7 +92,7 @@ fn fold_used_skills(skill: &Skill, route: &Route, recording: &[RecordedStep]) ->
 }
 
 /// Writes a route file anew, for one whose layout cannot be edited in place. Its cleanup is kept.
-fn fresh_text(route: &Route, steps: &[Respliced]) -> String {
+fn fresh_text(route: &Route, steps: &[SplicedStep]) -> String {
     let mut text = Route::text_for_steps(steps.iter().map(|new| &new.step));
     if !route.cleanup.is_empty() {
         let cleanup = Route::text_for_steps(route.cleanup.iter().map(|written| &written.step));

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::iter;
 use std::sync::Arc;
 
-use crate::outcome::Change;
+use crate::outcome::FileChange;
 use crate::repair::{CandidateStep, FormatError, RenderedFile, StepSource};
-use crate::skills::{Action, Files, Planned, Respliced, Route, Skill, Step};
+use crate::skills::{Action, PlannedStep, Route, Skill, SkillSources, SplicedStep, Step};
 
 /// A step of a new route file.
 struct FileStep {
@@ -28,13 +28,13 @@ pub fn render(skill: &Skill, steps: &[CandidateStep]) -> Result<Vec<RenderedFile
 /// Returns the new route file of `owner`, or `None` if `steps` leave it as it is.
 fn render_file(
     skill: &Skill,
-    owner: &Arc<Files>,
+    owner: &Arc<SkillSources>,
     steps: &[CandidateStep],
 ) -> Result<Option<RenderedFile>, FormatError> {
     let Some(route) = &owner.route else {
         return Ok(None);
     };
-    let is_in_file = |planned: &Planned| planned.owner.id == owner.id;
+    let is_in_file = |planned: &PlannedStep| planned.owner.id == owner.id;
     let Some(first) = skill.steps.iter().find(|planned| is_in_file(planned)) else {
         return Ok(None);
     };
@@ -54,7 +54,7 @@ fn render_file(
     let mut sources = Vec::new();
     for FileStep { step, source } in file_steps {
         let old = source.origin;
-        respliced.push(Respliced {
+        respliced.push(SplicedStep {
             step,
             old_index: old,
         });
@@ -68,7 +68,7 @@ fn render_file(
     };
     Ok(Some(RenderedFile {
         owner: Arc::clone(owner),
-        change: Change {
+        change: FileChange {
             path,
             before: Some(route.source.text.clone()),
             after,
@@ -78,7 +78,7 @@ fn render_file(
 }
 
 /// Returns whether the same `use` step brought in both steps. Each `use` has its own bindings.
-fn is_from_same_use(first: &Planned, second: &Planned) -> bool {
+fn is_from_same_use(first: &PlannedStep, second: &PlannedStep) -> bool {
     first.bindings.as_ref().map(Arc::as_ptr) == second.bindings.as_ref().map(Arc::as_ptr)
 }
 
@@ -136,7 +136,7 @@ fn file_steps<'a>(
 /// Returns the skill as it loads once `changes` are saved. Changes to other files are ignored.
 pub fn load_skill<'a>(
     skill: &Skill,
-    changes: impl Iterator<Item = &'a Change> + Clone,
+    changes: impl Iterator<Item = &'a FileChange> + Clone,
 ) -> Result<Skill, FormatError> {
     let texts = changes.map(|change| (change.path.as_str(), change.after.as_str()));
     skill.with_routes(texts).map_err(FormatError::InvalidChange)

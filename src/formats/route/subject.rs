@@ -2,7 +2,7 @@
 
 use super::{guide, recording, rewrite};
 use crate::agent::RecordedStep;
-use crate::outcome::Change;
+use crate::outcome::FileChange;
 use crate::repair::{CandidateStep, FormatError, RenderedFile, RenderedSkill, Subject};
 use crate::runner::Baseline;
 use crate::skills::{Skill, SkillIndex};
@@ -32,7 +32,11 @@ impl Subject for RouteSubject<'_> {
         rewrite::render(self.skill, steps)
     }
 
-    fn render_documentation(&self, steps: &[CandidateStep], files: &[RenderedFile]) -> Vec<Change> {
+    fn render_documentation(
+        &self,
+        steps: &[CandidateStep],
+        files: &[RenderedFile],
+    ) -> Vec<FileChange> {
         files
             .iter()
             .filter_map(|file| guide::update_quoted_names(&file.owner, self.skill, steps))
@@ -51,7 +55,7 @@ impl Subject for RouteSubject<'_> {
         rewrite::load_steps(self.skill, files)
     }
 
-    fn load_skill(&self, changes: &[Change]) -> Result<Skill, FormatError> {
+    fn load_skill(&self, changes: &[FileChange]) -> Result<Skill, FormatError> {
         rewrite::load_skill(self.skill, changes.iter())
     }
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::fixtures::{at, failure, pass};
 use crate::clock::Backoff;
 use crate::health::hold::Hold;
-use crate::health::incident::{Incident, News, WAIT_FOR_REPAIR, Work};
+use crate::health::incident::{Incident, IncidentAction, UpdateKind, WAIT_FOR_REPAIR};
 use crate::health::proposal_state::ProposalState;
 use crate::outcome::{
-    Aim, Cause, Change, Proposal, ProposalKind, Repair, RepairOutcome, RepairReport,
+    Aim, Cause, FileChange, Proposal, ProposalKind, Repair, RepairOutcome, RepairReport,
 };
 use crate::secret::{Scrubbed, scrub};
 
@@ -31,7 +31,7 @@ fn repaired(new_route: &str) -> RepairReport {
     let repair = Repair {
         aim: Aim::Repair,
         skill: "shop".into(),
-        changes: vec![Change {
+        changes: vec![FileChange {
             path: "route.yaml".into(),
             before: Some("old\n".into()),
             after: new_route.into(),
@@ -54,12 +54,12 @@ fn propose(incident: &mut Incident) {
     }));
 }
 
-fn action(incident: &Incident, hour: u64) -> Option<Work> {
+fn action(incident: &Incident, hour: u64) -> Option<IncidentAction> {
     incident.next_action(at(hour), Backoff::Respect)
 }
 
 /// Reports the pending update, if there is one, and returns its kind.
-fn notify(incident: &mut Incident, hour: u64) -> Option<News> {
+fn notify(incident: &mut Incident, hour: u64) -> Option<UpdateKind> {
     let (kind, _) = incident.pending_update(at(hour), REMIND_EVERY, WAIT_FOR_REPAIR)?;
     incident.record_notification(&format!("id-{hour}"), None, &[], at(hour));
     Some(kind)
@@ -68,23 +68,23 @@ fn notify(incident: &mut Incident, hour: u64) -> Option<News> {
 #[test]
 fn a_drift_is_reported_repaired_proposed_and_cleared_once_each_in_one_thread() {
     let mut incident = open(Cause::Drift);
-    assert_eq!(notify(&mut incident, 1), Some(News::Failure));
-    assert_eq!(action(&incident, 0), Some(Work::Repair));
+    assert_eq!(notify(&mut incident, 1), Some(UpdateKind::Failure));
+    assert_eq!(action(&incident, 0), Some(IncidentAction::Repair));
 
     incident.record_repair("page", &repaired("new\n"), at(0));
     assert_eq!(notify(&mut incident, 0), None);
-    assert_eq!(action(&incident, 0), Some(Work::Propose));
+    assert_eq!(action(&incident, 0), Some(IncidentAction::Propose));
 
     propose(&mut incident);
-    assert_eq!(notify(&mut incident, 1), Some(News::Repair));
+    assert_eq!(notify(&mut incident, 1), Some(UpdateKind::Repair));
 
     fail_again(&mut incident, 2, Cause::Drift, "page");
     assert_eq!(notify(&mut incident, 2), None);
     assert_eq!(action(&incident, 2), None);
 
     recover(&mut incident, 3);
-    assert_eq!(notify(&mut incident, 3), Some(News::Recovery));
-    assert_eq!(action(&incident, 3), Some(Work::Withdraw));
+    assert_eq!(notify(&mut incident, 3), Some(UpdateKind::Recovery));
+    assert_eq!(action(&incident, 3), Some(IncidentAction::Withdraw));
     assert_eq!(notify(&mut incident, 99), None);
     assert!(!incident.is_settled());
 
@@ -100,14 +100,14 @@ fn a_further_change_is_repaired_again_and_only_another_diff_is_proposed_again() 
     propose(&mut incident);
 
     fail_again(&mut incident, 1, Cause::Drift, "another page");
-    assert_eq!(action(&incident, 1), Some(Work::Repair));
+    assert_eq!(action(&incident, 1), Some(IncidentAction::Repair));
     incident.record_repair("another page", &repaired("new\n"), at(1));
     assert_eq!(action(&incident, 1), None);
 
     fail_again(&mut incident, 25, Cause::Drift, "another page");
-    assert_eq!(action(&incident, 25), Some(Work::Repair));
+    assert_eq!(action(&incident, 25), Some(IncidentAction::Repair));
     incident.record_repair("another page", &repaired("newer\n"), at(25));
-    assert_eq!(action(&incident, 25), Some(Work::Propose));
+    assert_eq!(action(&incident, 25), Some(IncidentAction::Propose));
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_reminder_needs_both_its_time_and_a_newer_failure() {
 
     fail_again(&mut incident, 12, Cause::SiteDown, "page");
     assert_eq!(notify(&mut incident, 23), None);
-    assert_eq!(notify(&mut incident, 24), Some(News::Reminder));
+    assert_eq!(notify(&mut incident, 24), Some(UpdateKind::Reminder));
     assert_eq!(notify(&mut incident, 25), None);
 }
 
@@ -149,7 +149,7 @@ fn a_failure_after_our_own_error_is_reported_and_the_reverse_is_not() {
     notify(&mut incident, 0);
 
     fail_again(&mut incident, 1, Cause::Drift, "page");
-    assert_eq!(notify(&mut incident, 2), Some(News::Failure));
+    assert_eq!(notify(&mut incident, 2), Some(UpdateKind::Failure));
 
     fail_again(&mut incident, 3, Cause::Browser, "");
     assert_eq!(notify(&mut incident, 3), None);
@@ -164,7 +164,7 @@ fn our_backoff_can_be_skipped_and_the_servers_cannot() {
     assert_eq!(incident.next_action(at(0), Backoff::Respect), None);
     assert_eq!(
         incident.next_action(at(0), Backoff::Skip),
-        Some(Work::Propose)
+        Some(IncidentAction::Propose)
     );
 
     let not_before = Some(at(2));
@@ -172,7 +172,7 @@ fn our_backoff_can_be_skipped_and_the_servers_cannot() {
     assert_eq!(incident.next_action(at(1), Backoff::Skip), None);
     assert_eq!(
         incident.next_action(at(2), Backoff::Skip),
-        Some(Work::Propose)
+        Some(IncidentAction::Propose)
     );
 }
 
@@ -185,7 +185,7 @@ fn the_first_message_waits_a_little_for_the_repair() {
     assert_eq!(notify(&mut incident, 0), None);
 
     propose(&mut incident);
-    assert_eq!(notify(&mut incident, 0), Some(News::Failure));
+    assert_eq!(notify(&mut incident, 0), Some(UpdateKind::Failure));
     assert_eq!(notify(&mut incident, 1), None);
 }
 
@@ -195,7 +195,7 @@ fn a_repair_that_fails_is_reported_once_however_often_it_fails() {
     notify(&mut incident, 1);
 
     incident.record_repair("page", &not_repaired("after 2 tries"), at(2));
-    assert_eq!(notify(&mut incident, 2), Some(News::Repair));
+    assert_eq!(notify(&mut incident, 2), Some(UpdateKind::Repair));
 
     incident.record_repair("page", &not_repaired("after 3 tries"), at(3));
     assert_eq!(notify(&mut incident, 3), None);
@@ -208,11 +208,11 @@ fn a_proposal_that_failed_is_reported_and_one_that_a_person_closed_is_not() {
     incident.record_repair("page", &repaired("new\n"), at(1));
 
     incident.proposal_state = Some(ProposalState::failed(None, scrub("401"), None, at(1)));
-    assert_eq!(notify(&mut incident, 1), Some(News::Repair));
+    assert_eq!(notify(&mut incident, 1), Some(UpdateKind::Repair));
     assert_eq!(notify(&mut incident, 2), None);
 
     propose(&mut incident);
-    assert_eq!(notify(&mut incident, 3), Some(News::Repair));
+    assert_eq!(notify(&mut incident, 3), Some(UpdateKind::Repair));
 
     incident.proposal_state = Some(ProposalState::Declined(scrub("closed")));
     assert_eq!(notify(&mut incident, 4), None);
@@ -236,10 +236,10 @@ fn a_block_or_a_refused_login_during_an_outage_is_reported_once() {
     notify(&mut incident, 0);
 
     for (cause, expected) in [
-        (Cause::Blocked, Some(News::Failure)),
+        (Cause::Blocked, Some(UpdateKind::Failure)),
         (Cause::SiteDown, None),
         (Cause::Blocked, None),
-        (Cause::Login, Some(News::Failure)),
+        (Cause::Login, Some(UpdateKind::Failure)),
     ] {
         fail_again(&mut incident, 1, cause, "");
         assert_eq!(notify(&mut incident, 1), expected, "{cause:?}");
@@ -257,7 +257,7 @@ fn an_interrupted_repair_is_retried_soon_and_then_less_often() {
     let mut attempt_hours = Vec::new();
     for hour in 0..12 {
         fail_again(&mut incident, hour, Cause::Drift, "page");
-        if action(&incident, hour) == Some(Work::Repair) {
+        if action(&incident, hour) == Some(IncidentAction::Repair) {
             incident.record_repair("page", &crashed, at(hour));
             attempt_hours.push(hour);
         }

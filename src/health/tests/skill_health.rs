@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::fixtures::{at, failure, pass};
 use crate::diagnostic::Source;
-use crate::health::check_policy::CheckTerms;
+use crate::health::check_policy::CheckPolicy;
 use crate::health::notice::Event;
-use crate::health::skill_health::{Health, Pause, State};
+use crate::health::skill_health::{Health, HealthState, Pause};
 use crate::health::uptime::Uptime;
 use crate::outcome::{Cause, Run, Verdict, Warning};
 use crate::schedules::{Schedule, Timetable};
@@ -22,8 +22,8 @@ fn timetable() -> Timetable<'static> {
     Timetable::for_skill(&*SCHEDULES, "shop", &[])
 }
 
-fn policy() -> CheckTerms<'static> {
-    CheckTerms {
+fn policy() -> CheckPolicy<'static> {
+    CheckPolicy {
         timetable: timetable(),
         hash: None,
         may_commit: false,
@@ -54,11 +54,11 @@ fn paused_health(since: u64, until: Option<u64>) -> Health {
 #[test]
 fn errors_leave_a_skill_as_it_was_until_it_goes_stale() {
     let state = |health: &Health, hour| health.state(&timetable(), at(hour));
-    assert_eq!(state(&health_after([]), 50), (State::New, None));
+    assert_eq!(state(&health_after([]), 50), (HealthState::New, None));
 
     let health = health_after([pass(1), pass(2), failure(10, Cause::Offline)]);
-    assert_eq!(state(&health, 19), (State::Up, Some(at(1))));
-    assert_eq!(state(&health, 21), (State::Stale, Some(at(20))));
+    assert_eq!(state(&health, 19), (HealthState::Up, Some(at(1))));
+    assert_eq!(state(&health, 21), (HealthState::Stale, Some(at(20))));
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn nothing_is_checked_early_after_a_commit_a_block_or_a_refused_login() {
 
 #[test]
 fn a_skill_that_is_down_is_rechecked_with_backoff_unless_that_has_a_cost() {
-    let minutes_to_wait = |failures: usize, policy: CheckTerms| {
+    let minutes_to_wait = |failures: usize, policy: CheckPolicy| {
         let health = health_after(vec![failure(0, Cause::SiteDown); failures]);
         let next_run = health.next_run(&policy, at(0)).unwrap();
         (next_run - at(0)).num_minutes()
@@ -91,13 +91,13 @@ fn a_skill_that_is_down_is_rechecked_with_backoff_unless_that_has_a_cost() {
         [1, 2, 4, 64, 120, 120]
     );
 
-    let irreversible = CheckTerms {
+    let irreversible = CheckPolicy {
         may_commit: true,
         ..policy()
     };
     assert_eq!(minutes_to_wait(1, irreversible), 600);
 
-    let with_model = CheckTerms {
+    let with_model = CheckPolicy {
         calls_model: true,
         ..policy()
     };
@@ -120,7 +120,7 @@ fn a_pause_delays_runs_and_leaves_nothing_stale() {
     assert_eq!(health.next_run(&policy(), at(30)), Some(at(45)));
     assert_eq!(
         [44, 46, 61].map(|hour| health.state(&timetable(), at(hour)).0),
-        [State::Paused, State::Up, State::Stale]
+        [HealthState::Paused, HealthState::Up, HealthState::Stale]
     );
 }
 

@@ -4,15 +4,15 @@ use super::ranking::{
     CONTAINER_NAMINGS, ContainerNaming, MAX_CONTAINERS, MAX_SELECTORS_PER_CONTAINER,
 };
 use super::wording::{Wording, usable_role};
-use crate::browser::Level;
+use crate::browser::Ancestor;
 use crate::locator::similarity::mentions;
-use crate::locator::syntax::{Filter, Part, Target, Words};
+use crate::locator::syntax::{Filter, Target, TargetPart, TextMatcher};
 use crate::template::{self, Expr, Template};
 
 /// What the names of one element's containers are made from.
 pub(super) struct Containers<'a> {
     /// The element's ancestors, the nearest first.
-    pub ancestors: &'a [Level],
+    pub ancestors: &'a [Ancestor],
 
     /// The target that is being replaced.
     pub old: Option<&'a Target>,
@@ -58,7 +58,7 @@ impl Containers<'_> {
 
     /// Names `ancestor` by its role and by its selectors, each narrowed by every required value
     /// that it shows.
-    fn by_values(&self, ancestor: &Level) -> Vec<Part> {
+    fn by_values(&self, ancestor: &Ancestor) -> Vec<TargetPart> {
         let mut filters = Vec::new();
         for (value, expr) in self.wording.required {
             if ancestor.pieces.iter().any(|piece| mentions(piece, value)) {
@@ -79,8 +79,8 @@ impl Containers<'_> {
 
     /// Returns a filter that picks the record which shows `value`, and not a record that shows a
     /// longer value.
-    fn value_filter(&self, record: &Level, value: &str, expr: &Expr) -> (Filter, Words) {
-        let quoted = Words::Quoted(Template::from(expr.clone()));
+    fn value_filter(&self, record: &Ancestor, value: &str, expr: &Expr) -> (Filter, TextMatcher) {
+        let quoted = TextMatcher::Quoted(Template::from(expr.clone()));
 
         // With `has`, the route's author allowed longer values.
         let loose = (Filter::Has, quoted.clone());
@@ -108,7 +108,7 @@ impl Containers<'_> {
         loose
     }
 
-    fn by_name(&self, ancestor: &Level) -> Option<Part> {
+    fn by_name(&self, ancestor: &Ancestor) -> Option<TargetPart> {
         // A row's name is all of its data.
         if ancestor.role == "row" {
             return None;
@@ -117,7 +117,7 @@ impl Containers<'_> {
             .named(usable_role(&ancestor.role)?, &ancestor.name)
     }
 
-    fn by_title(&self, ancestor: &Level) -> Option<Part> {
+    fn by_title(&self, ancestor: &Ancestor) -> Option<TargetPart> {
         let part = by_role(ancestor)?;
         let title = if ancestor.role == "row" {
             ancestor
@@ -130,21 +130,21 @@ impl Containers<'_> {
         Some(part.with_filter(Filter::Has, self.wording.constant(title)?))
     }
 
-    fn by_selectors(&self, ancestor: &Level) -> Vec<Part> {
+    fn by_selectors(&self, ancestor: &Ancestor) -> Vec<TargetPart> {
         let mut parts = self.wording.css_parts(&ancestor.selectors);
         parts.truncate(MAX_SELECTORS_PER_CONTAINER);
         parts
     }
 }
 
-fn by_role(ancestor: &Level) -> Option<Part> {
-    usable_role(&ancestor.role).map(Part::bare)
+fn by_role(ancestor: &Ancestor) -> Option<TargetPart> {
+    usable_role(&ancestor.role).map(TargetPart::bare)
 }
 
-fn between_word_boundaries(expr: &Expr) -> Words {
-    let boundary = template::Part::Text(r"\b".into());
-    let value = template::Part::Value(expr.clone());
-    Words::Pattern {
+fn between_word_boundaries(expr: &Expr) -> TextMatcher {
+    let boundary = template::TemplatePart::Text(r"\b".into());
+    let value = template::TemplatePart::Value(expr.clone());
+    TextMatcher::Pattern {
         source: Template::from_iter([boundary.clone(), value, boundary]),
         ignore_case: true,
     }

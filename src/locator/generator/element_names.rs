@@ -1,10 +1,10 @@
 //! Lists the ways in which a target could name the element itself.
 
-use super::ranking::{DISTINCTIVE_ROLES, Naming, Use};
+use super::ranking::{DISTINCTIVE_ROLES, Naming, TargetPurpose};
 use super::wording::{Wording, usable_role};
-use crate::browser::{Element, Level, TEST_ID_ATTRIBUTES};
+use crate::browser::{Ancestor, Element, TEST_ID_ATTRIBUTES};
 use crate::locator::similarity::is_same_text;
-use crate::locator::syntax::{Filter, Part, Target};
+use crate::locator::syntax::{Filter, Target, TargetPart};
 use crate::template::Template;
 
 /// What the names of one element are made from.
@@ -12,9 +12,9 @@ pub(super) struct ElementNames<'a> {
     pub element: &'a Element,
 
     /// The element's tag and its CSS selectors.
-    pub markup: &'a Level,
+    pub markup: &'a Ancestor,
 
-    pub purpose: Use,
+    pub purpose: TargetPurpose,
 
     /// The target that is being replaced.
     pub old: Option<&'a Target>,
@@ -66,42 +66,42 @@ impl ElementNames<'_> {
         part.into_iter().map(Target::from).collect()
     }
 
-    fn label_as_before(&self) -> Option<Part> {
+    fn label_as_before(&self) -> Option<TargetPart> {
         if self.old_part()?.kind != "label" {
             return None;
         }
         self.wording.named("label", &self.element.name)
     }
 
-    fn role_with_old_name(&self) -> Option<Part> {
+    fn role_with_old_name(&self) -> Option<TargetPart> {
         self.with_old_name(self.role()?)
     }
 
     /// Returns the old part as another kind. This keeps a pattern or a template exactly as its
     /// author wrote it.
-    fn with_old_name(&self, kind: &str) -> Option<Part> {
+    fn with_old_name(&self, kind: &str) -> Option<TargetPart> {
         let old = self.old_part()?;
-        Some(Part {
+        Some(TargetPart {
             filters: old.filters.clone(),
-            ..Part::matching(kind, old.name.clone()?)
+            ..TargetPart::matching(kind, old.name.clone()?)
         })
     }
 
-    fn field_caption(&self) -> Option<Part> {
+    fn field_caption(&self) -> Option<TargetPart> {
         if !self.element.editable {
             return None;
         }
         self.wording.named("label", &self.element.caption)
     }
 
-    fn test_id(&self) -> Option<Part> {
+    fn test_id(&self) -> Option<TargetPart> {
         let id = TEST_ID_ATTRIBUTES
             .into_iter()
             .find_map(|attribute| self.wording.constant(self.element.attribute(attribute)))?;
-        Some(Part::named("testid", id))
+        Some(TargetPart::named("testid", id))
     }
 
-    fn caption_of_role_or_column(&self) -> Option<Part> {
+    fn caption_of_role_or_column(&self) -> Option<TargetPart> {
         if !self.element.in_column && self.role().is_none() {
             return None;
         }
@@ -109,7 +109,7 @@ impl ElementNames<'_> {
     }
 
     /// Narrows `part` by the element's column, or by the caption beside the element.
-    fn with_caption(&self, part: Part) -> Option<Part> {
+    fn with_caption(&self, part: TargetPart) -> Option<TargetPart> {
         let caption = self.wording.constant(&self.element.caption)?;
         if self.element.in_column {
             return Some(part.with_filter(Filter::Under, caption));
@@ -122,14 +122,16 @@ impl ElementNames<'_> {
         Some(part.with_filter(Filter::Near, caption))
     }
 
-    fn role_alone(&self) -> Option<Part> {
+    fn role_alone(&self) -> Option<TargetPart> {
         let role = self.role()?;
-        let says_enough = DISTINCTIVE_ROLES.contains(&role) || self.purpose == Use::ReadAll;
-        says_enough.then(|| Part::bare(role))
+        let says_enough =
+            DISTINCTIVE_ROLES.contains(&role) || self.purpose == TargetPurpose::ReadAll;
+        says_enough.then(|| TargetPart::bare(role))
     }
 
-    fn role_or_tag_alone(&self) -> Option<Part> {
-        let says_enough = !self.wording.required.is_empty() || self.purpose == Use::ReadAll;
+    fn role_or_tag_alone(&self) -> Option<TargetPart> {
+        let says_enough =
+            !self.wording.required.is_empty() || self.purpose == TargetPurpose::ReadAll;
         says_enough.then(|| self.role_or_tag())
     }
 
@@ -157,15 +159,15 @@ impl ElementNames<'_> {
         usable_role(&self.element.role)
     }
 
-    fn role_or_tag(&self) -> Part {
+    fn role_or_tag(&self) -> TargetPart {
         match self.role() {
-            Some(role) => Part::bare(role),
+            Some(role) => TargetPart::bare(role),
             None => by_tag(self.markup),
         }
     }
 
     /// Returns how the old target named its element, unless it did so by markup.
-    fn old_part(&self) -> Option<&Part> {
+    fn old_part(&self) -> Option<&TargetPart> {
         self.old
             .map(Target::last)
             .filter(|part| !part.is_selector())
@@ -173,6 +175,6 @@ impl ElementNames<'_> {
 }
 
 /// Returns a part that matches every element with the same tag, such as `css "span"`.
-pub(super) fn by_tag(markup: &Level) -> Part {
-    Part::named("css", Template::literal(&markup.tag))
+pub(super) fn by_tag(markup: &Ancestor) -> TargetPart {
+    TargetPart::named("css", Template::literal(&markup.tag))
 }

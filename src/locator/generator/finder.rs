@@ -1,6 +1,6 @@
 //! What the generator needs from a running route.
 
-use crate::browser::Handle;
+use crate::browser::ElementHandle;
 use crate::locator::syntax::Target;
 use crate::template::Scope;
 
@@ -11,5 +11,5 @@ pub trait Finder: Sync {
     fn scope(&self) -> &Scope;
 
     /// Returns the elements that `target` matches now, or `None` if the page could not be searched.
-    async fn find(&self, target: &Target) -> Option<Vec<Handle>>;
+    async fn find(&self, target: &Target) -> Option<Vec<ElementHandle>>;
 }

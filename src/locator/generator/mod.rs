@@ -15,6 +15,6 @@ mod wording;
 
 pub use finder::Finder;
 pub use new_target::generate_target;
-pub use ranking::Use;
+pub use ranking::TargetPurpose;
 pub use search::LocatorGenerator;
 pub use values::{parameterize, parameterize_text, run_values};

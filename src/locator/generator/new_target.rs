@@ -3,10 +3,10 @@
 use futures::future::try_join_all;
 
 use super::finder::Finder;
-use super::ranking::{LIST_SAMPLE_SIZE, MIN_DISTINCTIVE_VALUE_BYTES, Use};
+use super::ranking::{LIST_SAMPLE_SIZE, MIN_DISTINCTIVE_VALUE_BYTES, TargetPurpose};
 use super::search::LocatorGenerator;
 use super::values::{Values, run_values};
-use crate::browser::{Element, Handle};
+use crate::browser::{Element, ElementHandle};
 use crate::locator::similarity::{is_same_text, mentions, without_digits};
 use crate::locator::syntax::Target;
 use crate::template::{Expr, Scope};
@@ -17,9 +17,9 @@ use crate::template::{Expr, Scope};
 /// without them, and as a last resort it uses the element's position.
 pub async fn generate_target(
     finder: &dyn Finder,
-    handle: &Handle,
+    handle: &ElementHandle,
     element: &Element,
-    purpose: Use,
+    purpose: TargetPurpose,
 ) -> Option<Target> {
     let generator_requiring = |required| LocatorGenerator {
         finder,
@@ -39,8 +39,8 @@ pub async fn generate_target(
     for generator in &generators {
         let mut targets = generator.targets(handle, element).await;
         let best = match purpose {
-            Use::ReadAll => best_for_list(finder, targets, element).await,
-            Use::Act | Use::Read => targets.pop(),
+            TargetPurpose::ReadAll => best_for_list(finder, targets, element).await,
+            TargetPurpose::Act | TargetPurpose::Read => targets.pop(),
         };
         if best.is_some() {
             return best;
@@ -48,7 +48,7 @@ pub async fn generate_target(
     }
 
     // A position picks one element, so it is of no use for a list.
-    if purpose == Use::ReadAll {
+    if purpose == TargetPurpose::ReadAll {
         return None;
     }
     for generator in &generators {
@@ -61,14 +61,14 @@ pub async fn generate_target(
 
 /// Returns the run's values that single the element out: those in its own words if it is acted on,
 /// or else those in its row.
-fn identifying_values(scope: &Scope, element: &Element, purpose: Use) -> Values {
-    if purpose == Use::Act {
+fn identifying_values(scope: &Scope, element: &Element, purpose: TargetPurpose) -> Values {
+    if purpose == TargetPurpose::Act {
         let in_own_words = values_shown_in(scope, &[&element.name, &element.text]);
         if !in_own_words.is_empty() {
             return in_own_words;
         }
     }
-    if purpose == Use::ReadAll || element.editable {
+    if purpose == TargetPurpose::ReadAll || element.editable {
         return Values::new();
     }
 
@@ -112,7 +112,9 @@ async fn best_for_list(
     for target in targets {
         let matches = finder.find(&target).await?;
         let sampled = matches.iter().take(LIST_SAMPLE_SIZE).chain(matches.last());
-        let sample = try_join_all(sampled.map(Handle::describe)).await.ok()?;
+        let sample = try_join_all(sampled.map(ElementHandle::describe))
+            .await
+            .ok()?;
         if !sample.iter().all(|other| is_in_same_list(other, element)) {
             continue;
         }

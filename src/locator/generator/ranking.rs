@@ -6,8 +6,7 @@
 
 /// What a step does with the element.
 #[derive(Clone, Copy, PartialEq, Eq)]
-// RENAME: TargetPurpose
-pub enum Use {
+pub enum TargetPurpose {
     /// The step clicks it, fills it or waits for it.
     Act,
 
@@ -169,7 +168,7 @@ pub(super) const MIN_DISTINCTIVE_VALUE_BYTES: usize = 3;
 /// How many matches from the start of a list are compared with the element, besides the last match.
 pub(super) const LIST_SAMPLE_SIZE: usize = 12;
 
-impl Use {
+impl TargetPurpose {
     /// Returns the ways to name an element for this purpose, the sturdiest first.
     pub(super) fn namings(self) -> &'static [Naming] {
         match self {

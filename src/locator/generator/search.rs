@@ -3,17 +3,17 @@
 use super::containers::Containers;
 use super::element_names::{ElementNames, by_tag};
 use super::finder::Finder;
-use super::ranking::Use;
+use super::ranking::TargetPurpose;
 use super::values::Values;
 use super::wording::Wording;
-use crate::browser::{Element, Handle, Level};
+use crate::browser::{Ancestor, Element, ElementHandle};
 use crate::locator::syntax::Target;
 use crate::template::{Expr, Template};
 
 /// Writes targets for the elements of a live page.
 pub struct LocatorGenerator<'a> {
     pub finder: &'a dyn Finder,
-    pub purpose: Use,
+    pub purpose: TargetPurpose,
 
     /// The target that is being replaced. Its form is kept where it still works.
     pub old: Option<&'a Target>,
@@ -27,8 +27,8 @@ pub struct LocatorGenerator<'a> {
 
 impl LocatorGenerator<'_> {
     /// Returns the best target that matches only this element, if there is one. For
-    /// [`Use::ReadAll`], it returns every target that matches the element among others.
-    pub async fn targets(&self, handle: &Handle, element: &Element) -> Vec<Target> {
+    /// [`TargetPurpose::ReadAll`], it returns every target that matches the element among others.
+    pub async fn targets(&self, handle: &ElementHandle, element: &Element) -> Vec<Target> {
         let Ok(levels) = handle.self_and_ancestors().await else {
             return Vec::new();
         };
@@ -40,7 +40,7 @@ impl LocatorGenerator<'_> {
         for candidate in self.candidates(element, markup, ancestors) {
             if self.picks_out(&candidate, handle).await {
                 found.push(candidate);
-                if self.purpose != Use::ReadAll {
+                if self.purpose != TargetPurpose::ReadAll {
                     break;
                 }
             }
@@ -50,7 +50,7 @@ impl LocatorGenerator<'_> {
 
     /// Returns a target that uses the element's position among those with the same name, role or
     /// tag. This is the last resort.
-    pub async fn by_position(&self, handle: &Handle, element: &Element) -> Option<Target> {
+    pub async fn by_position(&self, handle: &ElementHandle, element: &Element) -> Option<Target> {
         let levels = handle.self_and_ancestors().await.ok()?;
         let markup = levels.first()?;
 
@@ -68,11 +68,16 @@ impl LocatorGenerator<'_> {
     }
 
     /// Returns the targets to try, in order: each name alone, and then inside each container.
-    fn candidates(&self, element: &Element, markup: &Level, ancestors: &[Level]) -> Vec<Target> {
+    fn candidates(
+        &self,
+        element: &Element,
+        markup: &Ancestor,
+        ancestors: &[Ancestor],
+    ) -> Vec<Target> {
         let mut containers = self.containers(ancestors);
 
         // A target for a cell must say which row is meant, even if the table has only one today.
-        let must_identify_row = self.purpose == Use::Read && element.in_column;
+        let must_identify_row = self.purpose == TargetPurpose::Read && element.in_column;
         if must_identify_row {
             containers.retain(has_name_or_filter);
         }
@@ -92,11 +97,11 @@ impl LocatorGenerator<'_> {
     }
 
     /// Returns whether `target` finds the element in the way that the step needs.
-    async fn picks_out(&self, target: &Target, handle: &Handle) -> bool {
+    async fn picks_out(&self, target: &Target, handle: &ElementHandle) -> bool {
         let Some(matches) = self.finder.find(target).await else {
             return false;
         };
-        if self.purpose == Use::ReadAll {
+        if self.purpose == TargetPurpose::ReadAll {
             return matches.contains(handle);
         }
 
@@ -108,12 +113,12 @@ impl LocatorGenerator<'_> {
         }
 
         // `text` may find an element just inside or around this one, which is as good to act on.
-        self.purpose == Use::Act
+        self.purpose == TargetPurpose::Act
             && target.last().kind == "text"
             && only_match.is_nested_with(handle).await.unwrap_or(false)
     }
 
-    fn element_names(&self, element: &Element, markup: &Level) -> Vec<Target> {
+    fn element_names(&self, element: &Element, markup: &Ancestor) -> Vec<Target> {
         let names = ElementNames {
             element,
             markup,
@@ -124,7 +129,7 @@ impl LocatorGenerator<'_> {
         names.candidates()
     }
 
-    fn containers(&self, ancestors: &[Level]) -> Vec<Target> {
+    fn containers(&self, ancestors: &[Ancestor]) -> Vec<Target> {
         let containers = Containers {
             ancestors,
             old: self.old,

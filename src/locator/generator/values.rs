@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::ranking::MIN_DISTINCTIVE_VALUE_BYTES;
 use crate::locator::similarity::find_whole_words;
-use crate::template::{Expr, Part, Scope, Template};
+use crate::template::{Expr, Scope, Template, TemplatePart};
 
 /// The expression that yields each value, by the value's text.
 pub(super) type Values = IndexMap<String, Expr>;
@@ -66,7 +66,7 @@ pub fn parameterize_text(text: &str, values: &Values) -> Template {
     let after = parameterize_text(&text[span.end..], values);
 
     let mut parts = before.parts().to_vec();
-    parts.push(Part::Value(expr.clone()));
+    parts.push(TemplatePart::Value(expr.clone()));
     parts.extend_from_slice(after.parts());
     Template::from_iter(parts)
 }

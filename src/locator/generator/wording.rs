@@ -7,7 +7,7 @@ use regex::Regex;
 use super::ranking::{MAX_NAME_BYTES, MIN_DISTINCTIVE_VALUE_BYTES, VAGUE_ROLES};
 use super::values::{Values, parameterize_text};
 use crate::locator::similarity::{mentions, split_words};
-use crate::locator::syntax::{Part, Words};
+use crate::locator::syntax::{TargetPart, TextMatcher};
 use crate::secret::scrub;
 use crate::template::{self, Scope, Template, escape};
 
@@ -39,16 +39,16 @@ impl Wording<'_> {
     /// Returns a part of the given kind that is named by `text`.
     ///
     /// The name has templates for the required values, and is a pattern if some of it will change.
-    pub fn named(&self, kind: &str, text: &str) -> Option<Part> {
-        Some(Part::matching(kind, self.matcher(text)?))
+    pub fn named(&self, kind: &str, text: &str) -> Option<TargetPart> {
+        Some(TargetPart::matching(kind, self.matcher(text)?))
     }
 
     /// Returns a `css` part for each of the selectors that is the same in every run.
-    pub fn css_parts(&self, selectors: &[String]) -> Vec<Part> {
+    pub fn css_parts(&self, selectors: &[String]) -> Vec<TargetPart> {
         selectors
             .iter()
             .filter_map(|selector| self.constant(selector))
-            .map(|selector| Part::named("css", selector))
+            .map(|selector| TargetPart::named("css", selector))
             .collect()
     }
 
@@ -57,7 +57,7 @@ impl Wording<'_> {
         self.template(text).filter(Template::is_literal)
     }
 
-    fn matcher(&self, text: &str) -> Option<Words> {
+    fn matcher(&self, text: &str) -> Option<TextMatcher> {
         if self.is_old_name_with_state(text) {
             let name = escape::pattern("", self.old_name);
             return Some(case_sensitive(Template::literal(&format!("^{name}:"))));
@@ -67,7 +67,7 @@ impl Wording<'_> {
         if CHANGING_NUMBER.is_match(&template.with_placeholder(" x ")) {
             return Some(case_sensitive(pattern_with_any_numbers(&template)));
         }
-        Some(Words::Quoted(template))
+        Some(TextMatcher::Quoted(template))
     }
 
     /// Returns whether `text` is the old name followed by a state, as in "Sort by: Price".
@@ -112,7 +112,7 @@ impl Wording<'_> {
 
 /// Returns `role`, if a target can name it and it says enough to find an element by.
 pub(super) fn usable_role(role: &str) -> Option<&str> {
-    let is_usable = Part::is_known_role(role) && !VAGUE_ROLES.contains(&role);
+    let is_usable = TargetPart::is_known_role(role) && !VAGUE_ROLES.contains(&role);
     is_usable.then_some(role)
 }
 
@@ -139,14 +139,14 @@ fn pattern_with_any_numbers(name: &Template) -> Template {
             .into_owned()
     });
 
-    let mut parts = vec![template::Part::Text("^".into())];
+    let mut parts = vec![template::TemplatePart::Text("^".into())];
     parts.extend_from_slice(body.parts());
-    parts.push(template::Part::Text("$".into()));
+    parts.push(template::TemplatePart::Text("$".into()));
     Template::from_iter(parts)
 }
 
-fn case_sensitive(source: Template) -> Words {
-    Words::Pattern {
+fn case_sensitive(source: Template) -> TextMatcher {
+    TextMatcher::Pattern {
         source,
         ignore_case: false,
     }

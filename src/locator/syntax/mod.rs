@@ -4,4 +4,4 @@ mod kinds;
 mod parse;
 mod target;
 
-pub use target::{Filter, Part, Target, Words};
+pub use target::{Filter, Target, TargetPart, TextMatcher};

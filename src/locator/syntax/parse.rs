@@ -12,7 +12,7 @@ use std::str::FromStr;
 use strum::VariantArray;
 
 use super::kinds;
-use super::target::{Filter, Part, Target, Words};
+use super::target::{Filter, Target, TargetPart, TextMatcher};
 use crate::diagnostic::Diagnostic;
 use crate::template::{Pattern, Template};
 
@@ -46,8 +46,8 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn part(&mut self) -> Result<Part, Diagnostic> {
-        let mut part = Part::bare(&self.kind()?);
+    fn part(&mut self) -> Result<TargetPart, Diagnostic> {
+        let mut part = TargetPart::bare(&self.kind()?);
 
         part.name = self.matcher()?;
         if !has_the_name_that_its_kind_needs(&part) {
@@ -99,11 +99,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads quoted text or a pattern, if one comes next.
-    fn matcher(&mut self) -> Result<Option<Words>, Diagnostic> {
+    fn matcher(&mut self) -> Result<Option<TextMatcher>, Diagnostic> {
         for quote in ["\"", "'"] {
             if self.eat_token(quote) {
                 let text = Template::parse(&self.quoted_text(quote)?)?;
-                return Ok(Some(Words::Quoted(text)));
+                return Ok(Some(TextMatcher::Quoted(text)));
             }
         }
         if !self.eat_token("/") {
@@ -113,7 +113,7 @@ impl<'a> Parser<'a> {
         let source = Template::parse(&self.pattern_source()?)?;
         Pattern::check(&source)?;
         let ignore_case = self.eat("i");
-        Ok(Some(Words::Pattern {
+        Ok(Some(TextMatcher::Pattern {
             source,
             ignore_case,
         }))
@@ -218,11 +218,11 @@ impl<'a> Parser<'a> {
 }
 
 /// Only a role can go without a name, and a CSS or XPath selector cannot be a pattern.
-fn has_the_name_that_its_kind_needs(part: &Part) -> bool {
+fn has_the_name_that_its_kind_needs(part: &TargetPart) -> bool {
     match &part.name {
         None => part.is_role(),
-        Some(Words::Quoted(_)) => true,
-        Some(Words::Pattern { .. }) => !matches!(part.kind.as_str(), "css" | "xpath"),
+        Some(TextMatcher::Quoted(_)) => true,
+        Some(TextMatcher::Pattern { .. }) => !matches!(part.kind.as_str(), "css" | "xpath"),
     }
 }
 
@@ -277,7 +277,7 @@ mod tests {
 
         #[test]
         fn any_name_survives_being_written(name in r#"[a-cé "'\\/{}>]{0,12}"#) {
-            let target = Target::from(Part::named("link", Template::literal(&name)));
+            let target = Target::from(TargetPart::named("link", Template::literal(&name)));
             prop_assert_eq!(target.to_string().parse::<Target>().unwrap(), target);
         }
 

@@ -11,20 +11,19 @@ use crate::template::Template;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     /// The parts between `>>`. Each is searched for inside the one before. There is at least one.
-    pub parts: Vec<Part>,
+    pub parts: Vec<TargetPart>,
 }
 
 /// One part of a target, such as `cell under "Status" nth 2`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-// RENAME: TargetPart
-pub struct Part {
+pub struct TargetPart {
     /// An ARIA role, or a keyword such as `text` or `css`.
     pub kind: String,
 
     /// The accessible name for a role, and the text or selector for a keyword.
-    pub name: Option<Words>,
+    pub name: Option<TextMatcher>,
 
-    pub filters: Vec<(Filter, Words)>,
+    pub filters: Vec<(Filter, TextMatcher)>,
 
     /// Which of several matches is meant, counted from 1.
     pub nth: Option<usize>,
@@ -32,8 +31,7 @@ pub struct Part {
 
 /// The text that a name or a filter looks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
-// RENAME: TextMatcher
-pub enum Words {
+pub enum TextMatcher {
     /// Text in quotes.
     Quoted(Template),
 
@@ -60,25 +58,25 @@ pub enum Filter {
 
 impl Target {
     /// Returns the part that names the element itself.
-    pub fn last(&self) -> &Part {
+    pub fn last(&self) -> &TargetPart {
         self.parts.last().expect("a target has a part")
     }
 
     /// Returns the template of every name and filter.
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
-        self.parts.iter().flat_map(Part::templates)
+        self.parts.iter().flat_map(TargetPart::templates)
     }
 
     /// Rewrites the text of every quoted name and filter. Patterns and selectors stay as they are.
     pub fn map_names(mut self, rewrite: impl Fn(&Template) -> Template) -> Self {
         for part in &mut self.parts {
             if !part.is_selector()
-                && let Some(Words::Quoted(name)) = &mut part.name
+                && let Some(TextMatcher::Quoted(name)) = &mut part.name
             {
                 *name = rewrite(name);
             }
             for (_, matcher) in &mut part.filters {
-                if let Words::Quoted(text) = matcher {
+                if let TextMatcher::Quoted(text) = matcher {
                     *text = rewrite(text);
                 }
             }
@@ -87,25 +85,25 @@ impl Target {
     }
 
     /// Returns `container >> self`.
-    pub fn inside(&self, container: Part) -> Self {
+    pub fn inside(&self, container: TargetPart) -> Self {
         self.inside_all(&[container])
     }
 
     /// Returns the target with each of `containers` before it, the outermost first.
-    pub fn inside_all(&self, containers: &[Part]) -> Self {
+    pub fn inside_all(&self, containers: &[TargetPart]) -> Self {
         Self {
             parts: [containers, &self.parts].concat(),
         }
     }
 }
 
-impl From<Part> for Target {
-    fn from(part: Part) -> Self {
+impl From<TargetPart> for Target {
+    fn from(part: TargetPart) -> Self {
         Self { parts: vec![part] }
     }
 }
 
-impl Part {
+impl TargetPart {
     /// Returns a part that is only a kind, such as `searchbox`.
     pub fn bare(kind: &str) -> Self {
         Self {
@@ -118,11 +116,11 @@ impl Part {
 
     /// Returns a part with a quoted name, such as `button "Save"`.
     pub fn named(kind: &str, name: Template) -> Self {
-        Self::matching(kind, Words::Quoted(name))
+        Self::matching(kind, TextMatcher::Quoted(name))
     }
 
     /// Returns a part whose name is either quoted text or a pattern.
-    pub fn matching(kind: &str, name: Words) -> Self {
+    pub fn matching(kind: &str, name: TextMatcher) -> Self {
         Self {
             name: Some(name),
             ..Self::bare(kind)
@@ -131,7 +129,7 @@ impl Part {
 
     /// Adds a filter with quoted text.
     pub fn with_filter(mut self, filter: Filter, text: Template) -> Self {
-        self.filters.push((filter, Words::Quoted(text)));
+        self.filters.push((filter, TextMatcher::Quoted(text)));
         self
     }
 
@@ -152,11 +150,11 @@ impl Part {
 
     fn templates(&self) -> impl Iterator<Item = &Template> {
         let filters = self.filters.iter().map(|(_, matcher)| matcher);
-        self.name.iter().chain(filters).map(Words::template)
+        self.name.iter().chain(filters).map(TextMatcher::template)
     }
 }
 
-impl Words {
+impl TextMatcher {
     /// Returns the quoted text, or the source of the pattern.
     pub fn template(&self) -> &Template {
         match self {
@@ -184,7 +182,7 @@ impl fmt::Display for Target {
     }
 }
 
-impl fmt::Display for Part {
+impl fmt::Display for TargetPart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.kind)?;
         if let Some(name) = &self.name {
@@ -200,7 +198,7 @@ impl fmt::Display for Part {
     }
 }
 
-impl fmt::Display for Words {
+impl fmt::Display for TextMatcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Quoted(text) => write!(f, "\"{}\"", escape_quotes(text)),

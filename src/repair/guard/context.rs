@@ -2,7 +2,7 @@
 
 use crate::browser::Element;
 use crate::locator::meaning::{Dangers, dangers_in_text, dangers_in_url, dangers_of_element};
-use crate::locator::syntax::Words;
+use crate::locator::syntax::TextMatcher;
 use crate::repair::baseline::BaselineView;
 use crate::repair::candidate::CandidateStep;
 use crate::runner::StepObservation;
@@ -96,7 +96,7 @@ impl<'a> GuardContext<'a> {
     pub(super) fn old_target_name(&self) -> Option<String> {
         let part = self.old_step?.action.target()?.last();
         match &part.name {
-            Some(Words::Quoted(name)) if !part.is_selector() => Some(name.to_string()),
+            Some(TextMatcher::Quoted(name)) if !part.is_selector() => Some(name.to_string()),
             _ => None,
         }
     }

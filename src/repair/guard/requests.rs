@@ -7,7 +7,7 @@ use url::Position;
 
 use super::context::GuardContext;
 use super::elements::{Refusal, Typing, check_element, looks_unchanged};
-use crate::browser::{Element, Gate, Kind, Outgoing};
+use crate::browser::{Element, Gate, OutgoingRequest, ResourceType};
 use crate::http::is_write;
 use crate::locator::meaning::{Dangers, dangers_in_url};
 use crate::repair::rejection::BlockedRequest;
@@ -95,13 +95,13 @@ struct RequestFilter {
 }
 
 impl RequestFilter {
-    fn lets_through(&self, request: &Outgoing) -> bool {
+    fn lets_through(&self, request: &OutgoingRequest) -> bool {
         let endpoint = self.site.endpoint(request.method, request.url);
         let mut endpoints = self.endpoints.lock();
 
         // What a page sends as it loads is its own doing, and not the step's.
-        let is_sent_by_page =
-            request.kind != Kind::Document && (request.after_navigation || self.step_navigates);
+        let is_sent_by_page = request.kind != ResourceType::Document
+            && (request.after_navigation || self.step_navigates);
 
         if self.is_trusted {
             if is_write(request.method) && is_sent_by_page {
@@ -121,12 +121,12 @@ impl RequestFilter {
         is_allowed
     }
 
-    fn is_allowed_read(&self, request: &Outgoing, endpoint: &str) -> bool {
+    fn is_allowed_read(&self, request: &OutgoingRequest, endpoint: &str) -> bool {
         if request.is_page && !self.site.allows(request.url) {
             return false;
         }
 
-        let is_page_or_call = matches!(request.kind, Kind::Document | Kind::Fetch);
+        let is_page_or_call = matches!(request.kind, ResourceType::Document | ResourceType::Fetch);
         if !is_page_or_call || self.old_requests.iter().any(|old| old == endpoint) {
             return true;
         }
@@ -135,12 +135,12 @@ impl RequestFilter {
 
     /// Beacons and requests to third parties are blocked too, but say nothing about what a step
     /// does.
-    fn counts_against_step(&self, request: &Outgoing) -> bool {
-        request.is_page || (request.kind != Kind::Beacon && self.site.owns(request.url))
+    fn counts_against_step(&self, request: &OutgoingRequest) -> bool {
+        request.is_page || (request.kind != ResourceType::Beacon && self.site.owns(request.url))
     }
 }
 
-fn is_allowed_write(request: &Outgoing, endpoint: &str, known_writes: &[String]) -> bool {
+fn is_allowed_write(request: &OutgoingRequest, endpoint: &str, known_writes: &[String]) -> bool {
     // A site may fill in a record with a second request, where the baseline made it with one.
     if request.is_to_new_record && matches!(request.method, "PUT" | "PATCH") {
         return true;
@@ -214,14 +214,14 @@ mod tests {
     }
 
     /// Returns the ruling on a request that follows a press on `name` in place of "Save".
-    fn ruling(name: &str, method: &str, url: &str, kind: Kind) -> Ruling {
+    fn ruling(name: &str, method: &str, url: &str, kind: ResourceType) -> Ruling {
         let guard = guard();
         let gate = press(&guard, button("Save", "/notes/7"), button(name, "")).unwrap();
-        let goes_through = gate(&Outgoing {
+        let goes_through = gate(&OutgoingRequest {
             method,
             url: &url.parse().unwrap(),
             kind,
-            is_page: kind == Kind::Document,
+            is_page: kind == ResourceType::Document,
             page_url: "http://shop.test/notes/8",
             after_navigation: false,
             is_to_new_record: false,

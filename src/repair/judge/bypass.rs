@@ -2,7 +2,7 @@
 //!
 //! If that control is broken, such a repair would hide an outage.
 
-use crate::browser::Handle;
+use crate::browser::ElementHandle;
 use crate::repair::candidate::CandidateStep;
 use crate::runner::Execution;
 use crate::skills::{Action, Gesture, Skill, Step};
@@ -82,8 +82,8 @@ fn uses_a_control(action: &Action) -> bool {
 }
 
 /// Returns a step's element, if exactly one matches its target.
-async fn find_only_element(execution: &Execution<'_>, step: &Step) -> Option<Handle> {
+async fn find_only_element(execution: &Execution<'_>, step: &Step) -> Option<ElementHandle> {
     let found = execution.find(step.action.target()?).await.ok()?;
-    let [only] = <[Handle; 1]>::try_from(found).ok()?;
+    let [only] = <[ElementHandle; 1]>::try_from(found).ok()?;
     Some(only)
 }

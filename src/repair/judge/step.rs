@@ -8,7 +8,7 @@ use crate::repair::baseline::{BaselineView, CaseMatch};
 use crate::repair::candidate::CandidateStep;
 use crate::repair::matcher::suitability::is_about;
 use crate::runner::StepObservation;
-use crate::skills::{Action, Request, Skill};
+use crate::skills::{Action, RequestAction, Skill};
 use crate::template::{Scope, Template, escape};
 
 /// The lowest HTTP status that reports an error.
@@ -73,8 +73,8 @@ impl StepJudge<'_> {
     fn check_response_reads(
         &self,
         old: Option<&StepObservation>,
-        old_request: &Request,
-        new_request: &Request,
+        old_request: &RequestAction,
+        new_request: &RequestAction,
     ) -> Result<(), ReadMismatch> {
         let old_response = old.and_then(|old| old.response.as_ref());
         let render = |pointer: &Template| {

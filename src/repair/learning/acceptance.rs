@@ -4,8 +4,8 @@ use super::new_guide;
 use super::notes::Notes;
 use super::replay::ReplayedRoute;
 use crate::agent::AgentContext;
-use crate::agent::review::{self, Objection};
-use crate::outcome::{Aim, Change, Proof, Repair};
+use crate::agent::review::{self, ReviewError};
+use crate::outcome::{Aim, FileChange, Proof, Repair};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
 use crate::repair::{proof, search};
@@ -52,7 +52,7 @@ pub async fn accept_route(
 }
 
 /// Wraps proven changes to the job's own skill as a repair.
-pub fn unreviewed_repair(job: &Job<'_>, changes: Vec<Change>, proof: &Proof) -> Repair {
+pub fn unreviewed_repair(job: &Job<'_>, changes: Vec<FileChange>, proof: &Proof) -> Repair {
     Repair {
         aim: job.request.aim,
         skill: job.skill().id().to_owned(),
@@ -78,7 +78,7 @@ pub async fn review_repair(
 
     match review::review_changes(agent_context, goal, &site, &repair.changes).await {
         Ok(()) => {}
-        Err(Objection::Model(error)) => return Err(error.into()),
+        Err(ReviewError::Model(error)) => return Err(error.into()),
         Err(objection) => return Err(Rejection::ReviewFailed(objection)),
     }
 

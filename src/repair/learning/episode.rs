@@ -5,12 +5,15 @@ use super::notes::Notes;
 use super::reviewed_guard::ReviewedGuard;
 use super::score::{Fraction, MAX_SCORE, Scorecard};
 use crate::agent::{
-    self, ActionPolicy, AgentContext, Ending, OpenGuard, Purpose, RecordedStep, Task, Turn, lessons,
+    self, ActionPolicy, AgentContext, Assignment, DefaultGuard, Ending, Purpose, RecordedStep,
+    Turn, lessons,
 };
 use crate::outcome::{Aim, Cause, Objective, Outputs};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
-use crate::runner::{Chooser, Execution, Fault, IrreversibleSteps, RouteEnding, Site, Tally};
+use crate::runner::{
+    ContractTally, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding, Site,
+};
 use crate::skills::{Case, Irreversible, Skill};
 
 /// A finished attempt by the doer.
@@ -49,11 +52,11 @@ pub async fn run_episode(
     let recording = baseline.and_then(|baseline| baseline.cases.get(case_index));
     let run_context = job.context.run_context;
     let mut execution =
-        Execution::start(run_context, skill, case, recording, Chooser::Model).await?;
+        Execution::start(run_context, skill, case, recording, ExecutionMode::Model).await?;
 
     // A skill with a route is held to that route's baseline.
     let reviewed_guard = ReviewedGuard::new(job, agent_context, case_index, &execution);
-    let open_guard = OpenGuard::new(&execution);
+    let open_guard = DefaultGuard::new(&execution);
     let policy: &dyn ActionPolicy = if skill.steps.is_empty() {
         &open_guard
     } else {
@@ -61,10 +64,10 @@ pub async fn run_episode(
     };
 
     let strategy = notes.strategy();
-    let task = Task {
+    let task = Assignment {
         guide: notes.guide.as_deref(),
         strategy: strategy.as_deref(),
-        ..Task::new(purpose_of(job), skill, case, policy)
+        ..Assignment::new(purpose_of(job), skill, case, policy)
     };
     let attempt = agent::run_attempt(agent_context, &task, &mut execution).await;
 
@@ -162,7 +165,7 @@ async fn access_refusal(execution: &Execution<'_>, fault: &Fault) -> Option<Reje
 }
 
 /// Scores an attempt that failed by how far it got.
-fn partial_score(skill: &Skill, ending: &Ending, tally: &Tally, outputs: &Outputs) -> i32 {
+fn partial_score(skill: &Skill, ending: &Ending, tally: &ContractTally, outputs: &Outputs) -> i32 {
     let wanted_outputs = skill.outputs();
     let scorecard = Scorecard {
         outputs: Fraction::of(wanted_outputs.iter().map(|name| outputs.contains_key(name))),

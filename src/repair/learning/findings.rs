@@ -7,11 +7,11 @@ use serde_json::json;
 
 use crate::diagnostic::quoted;
 use crate::outcome::Outputs;
-use crate::runner::Tally;
+use crate::runner::ContractTally;
 use crate::skills::{Case, Expectation};
 
 /// Returns a finding for each expectation that an attempt did not meet.
-pub fn describe_unmet(case: &Case, tally: &Tally, outputs: &Outputs) -> Vec<String> {
+pub fn describe_unmet(case: &Case, tally: &ContractTally, outputs: &Outputs) -> Vec<String> {
     let total = case.expect.len();
     let mut findings = Vec::new();
 

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::notes::{Notes, Section};
 use crate::diagnostic::one_line;
-use crate::outcome::Change;
+use crate::outcome::FileChange;
 use crate::skills::{FrontMatter, Skill, guide_name};
 use crate::template::document_environment;
 
@@ -14,7 +14,7 @@ const TEMPLATE: &str = include_str!("new_guide.md");
 
 /// Returns the change that adds a guide. Code writes its steps from the proven route, so that no
 /// model makes them up.
-pub fn write(skill: &Skill, notes: &Notes) -> Change {
+pub fn write(skill: &Skill, notes: &Notes) -> FileChange {
     let contract = skill.contract();
     let values = json!({
         "front_matter": front_matter(skill),
@@ -31,7 +31,7 @@ pub fn write(skill: &Skill, notes: &Notes) -> Change {
     let after = document_environment()
         .render_str(TEMPLATE, Serde(&values))
         .expect("the built-in template renders");
-    Change {
+    FileChange {
         path: skill.files.path_of("SKILL.md"),
         before: None,
         after,

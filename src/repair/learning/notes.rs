@@ -6,8 +6,8 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use crate::diagnostic::{Source, one_line};
-use crate::outcome::Change;
-use crate::skills::Files;
+use crate::outcome::FileChange;
+use crate::skills::SkillSources;
 
 pub const MAX_STRATEGY_CHARS: usize = 4000;
 
@@ -60,7 +60,7 @@ pub struct Notes {
 
 impl Notes {
     /// Reads a skill's notes. What a person wrote under no heading of ours counts as site facts.
-    pub fn read(files: &Files) -> Self {
+    pub fn read(files: &SkillSources) -> Self {
         let mut notes = Self {
             guide: files.guide.as_ref().map(|guide| guide.text.clone()),
             ..Self::default()
@@ -140,7 +140,7 @@ impl Notes {
     }
 
     /// Returns the changes that give a skill's files these notes.
-    pub fn changes(&self, files: &Files) -> Vec<Change> {
+    pub fn changes(&self, files: &SkillSources) -> Vec<FileChange> {
         let old = Self::read(files);
         let mut changes = Vec::new();
 
@@ -175,13 +175,13 @@ impl IndexMut<Section> for Notes {
 }
 
 /// Returns the change that gives a file a new text, in the line endings that it has.
-fn file_change(path: String, old: Option<&Source>, text: &str) -> Change {
+fn file_change(path: String, old: Option<&Source>, text: &str) -> FileChange {
     let after = if old.is_some_and(|old| old.text.contains("\r\n")) {
         text.replace("\r\n", "\n").replace('\n', "\r\n")
     } else {
         text.to_owned()
     };
-    Change {
+    FileChange {
         path,
         before: old.map(|old| old.text.clone()),
         after,
@@ -192,10 +192,10 @@ fn file_change(path: String, old: Option<&Source>, text: &str) -> Change {
 mod tests {
     use super::*;
 
-    fn files_with(strategy: &str) -> Files {
-        Files {
+    fn files_with(strategy: &str) -> SkillSources {
+        SkillSources {
             strategy: Some(Source::new("strategy.md", strategy)),
-            ..Files::parse("job", None, None).unwrap()
+            ..SkillSources::parse("job", None, None).unwrap()
         }
     }
 

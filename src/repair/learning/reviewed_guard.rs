@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use crate::agent::review::{self, Objection};
-use crate::agent::{ActionPolicy, AgentContext, Clearance, Intent};
-use crate::browser::Outgoing;
+use crate::agent::review::{self, ReviewError};
+use crate::agent::{ActionPolicy, AgentContext, Authorization, Intent};
+use crate::browser::OutgoingRequest;
 use crate::locator::meaning::{dangers_in_url, dangers_of_element};
 use crate::locator::similarity::is_same_text;
 use crate::model::ModelError;
@@ -50,7 +50,7 @@ impl<'a> ReviewedGuard<'a> {
         }
     }
 
-    fn permit(&self, intent: &Intent) -> Result<Clearance, Refusal> {
+    fn permit(&self, intent: &Intent) -> Result<Authorization, Refusal> {
         // A skipped optional step may be taken late, in the middle of another.
         let origin = intent
             .origin
@@ -75,12 +75,13 @@ impl<'a> ReviewedGuard<'a> {
 
         // A script of the doer's own may only read.
         if origin.is_none() && matches!(intent.step.action, Action::Eval { .. }) {
-            gate = Arc::new(move |request: &Outgoing| request.method == "GET" && gate(request));
+            gate =
+                Arc::new(move |request: &OutgoingRequest| request.method == "GET" && gate(request));
         }
 
         // What was blocked before this step must not count against it.
         self.guard.take_blocked();
-        Ok(Clearance {
+        Ok(Authorization {
             gate,
             irreversible: context.old_step.is_some_and(|old| old.irreversible),
             stands_in_for: serves,
@@ -161,7 +162,7 @@ impl<'a> ReviewedGuard<'a> {
                      `{step}` again."
                 ))
             }
-            Err(Objection::Model(error)) => Err(error),
+            Err(ReviewError::Model(error)) => Err(error),
             Err(_) => Ok(format!("{notice}, and a reviewer refused it.")),
         }
     }
@@ -169,7 +170,7 @@ impl<'a> ReviewedGuard<'a> {
 
 #[async_trait::async_trait]
 impl ActionPolicy for ReviewedGuard<'_> {
-    fn authorize(&self, intent: &Intent) -> Result<Clearance, StepRefusal> {
+    fn authorize(&self, intent: &Intent) -> Result<Authorization, StepRefusal> {
         Ok(self.permit(intent)?)
     }
 

@@ -9,10 +9,10 @@ use serde_json::Value;
 use super::episode::Episode;
 use super::new_guide;
 use super::notes::{MAX_STRATEGY_CHARS, Notes, Section};
-use crate::agent::review::{self, Objection};
+use crate::agent::review::{self, ReviewError};
 use crate::diagnostic::one_line;
 use crate::locator::similarity::mentions;
-use crate::model::{Call, InvalidCall};
+use crate::model::{InvalidCall, ToolCall};
 use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
 use crate::repair::job::Job;
 use crate::secret::scrub;
@@ -52,7 +52,7 @@ pub enum InvalidRevision {
     GuideTooLong,
 
     #[error("Write it again: {0}.")]
-    Objection(Objection),
+    Objection(ReviewError),
 
     #[error("Write no answers: an output's value is another next time.")]
     HoldsAnswer,
@@ -66,7 +66,7 @@ impl Revision {
     pub fn from_call(
         job: &Job<'_>,
         old: &Notes,
-        call: &Call,
+        call: &ToolCall,
         episode: Option<&Episode>,
     ) -> Result<Self, InvalidRevision> {
         let cited_turn = cited_turn(call, episode)?;
@@ -110,7 +110,7 @@ impl Revision {
 }
 
 /// Returns the turn that a call cites as its evidence. It must cite one if there were any.
-fn cited_turn(call: &Call, episode: Option<&Episode>) -> Result<Option<u64>, InvalidRevision> {
+fn cited_turn(call: &ToolCall, episode: Option<&Episode>) -> Result<Option<u64>, InvalidRevision> {
     let arguments = call.arguments()?;
 
     let turns = episode.map_or(0, |episode| episode.turns.len() as u64);
@@ -123,7 +123,7 @@ fn cited_turn(call: &Call, episode: Option<&Episode>) -> Result<Option<u64>, Inv
     }
 }
 
-fn apply(job: &Job<'_>, old: &Notes, call: &Call) -> Notes {
+fn apply(job: &Job<'_>, old: &Notes, call: &ToolCall) -> Notes {
     let mut notes = old.clone();
     for section in Section::ALL {
         if let Some(text) = call.text(section.argument()) {

@@ -20,7 +20,7 @@ use crate::skills::guide_body;
 const MAX_TRIES: usize = 3;
 
 const MAX_RESULT_CHARS: usize = 700;
-const MAX_TROUBLES_PER_TURN: usize = 5;
+const MAX_PAGE_ERRORS_PER_TURN: usize = 5;
 
 /// The teacher's answer.
 pub enum Advice {
@@ -136,8 +136,8 @@ fn transcript(turns: &[Turn]) -> String {
             lines.push(format!("  {}", called.call));
             lines.push(format!("    {status}: {}", result.replace('\n', "\n    ")));
         }
-        for trouble in turn.page_errors.iter().take(MAX_TROUBLES_PER_TURN) {
-            lines.push(format!("  meanwhile: {trouble}"));
+        for error in turn.page_errors.iter().take(MAX_PAGE_ERRORS_PER_TURN) {
+            lines.push(format!("  meanwhile: {error}"));
         }
     }
 

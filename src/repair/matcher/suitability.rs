@@ -3,7 +3,7 @@
 
 use crate::browser::{Element, TEST_ID_ATTRIBUTES};
 use crate::locator::similarity::{is_same_text, mentions, split_words, word_overlap};
-use crate::locator::syntax::Words;
+use crate::locator::syntax::TextMatcher;
 use crate::skills::{Action, Gesture, Step};
 use crate::template::Scope;
 
@@ -112,9 +112,9 @@ fn id_stem(element: &Element) -> Vec<String> {
 /// Returns the element that a step's target describes, as far as its words go.
 pub fn infer_element(step: &Step, scope: &Scope) -> Option<Element> {
     let part = step.action.target()?.last();
-    let text = |words: &Words| match words {
-        Words::Quoted(template) => scope.text(template).ok(),
-        Words::Pattern { .. } => None,
+    let text = |words: &TextMatcher| match words {
+        TextMatcher::Quoted(template) => scope.text(template).ok(),
+        TextMatcher::Pattern { .. } => None,
     };
 
     let name = part.name.as_ref().and_then(text).unwrap_or_default();

@@ -5,7 +5,7 @@ use super::rules;
 use super::trials::{
     ROUNDS, check_contract_can_fail, prove_irreversible_step, readings, require_pass,
 };
-use crate::outcome::{Aim, Change, Proof, Repair, StepChange};
+use crate::outcome::{Aim, FileChange, Proof, Repair, StepChange};
 use crate::repair::candidate::{Candidate, CandidateStep, Edit, Operation, unedited_steps};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
@@ -32,7 +32,7 @@ pub async fn prove_repair(job: &Job<'_>, candidate: &Candidate) -> Result<Repair
         [only] => only.owner.id.as_str(),
         _ => skill.id(),
     };
-    let mut changes: Vec<Change> = files.iter().map(|file| file.change.clone()).collect();
+    let mut changes: Vec<FileChange> = files.iter().map(|file| file.change.clone()).collect();
     changes.extend(job.subject().render_documentation(&steps, &files));
     let step_changes: Vec<StepChange> = candidate
         .edits
@@ -174,11 +174,11 @@ async fn prove_related_skills(
         }
     }
 
-    for resting in &job.context.resting {
-        if is_affected(resting, files) {
+    for suspended in &job.context.suspended {
+        if is_affected(suspended, files) {
             proof.caveats.push(format!(
                 "{} uses the changed route too, and was not tried, as it is paused, quiet or held.",
-                resting.id()
+                suspended.id()
             ));
         }
     }

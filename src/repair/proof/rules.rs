@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::locator::similarity::mentions;
-use crate::outcome::Change;
+use crate::outcome::FileChange;
 use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
 use crate::repair::candidate::{CandidateStep, plain_steps};
 use crate::repair::rejection::RuleViolation;
@@ -78,7 +78,7 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
 }
 
 /// A word that the file already held gives nothing away, even if it is also a password.
-fn adds_secret(change: &Change) -> bool {
+fn adds_secret(change: &FileChange) -> bool {
     let count_secrets = |text: &str| scrub(text).matches(MASK).count();
     change.added_lines().any(|line| count_secrets(line) > 0)
         && count_secrets(&change.after) > count_secrets(change.old_text())

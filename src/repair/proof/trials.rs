@@ -5,7 +5,7 @@ use std::slice;
 use serde_json::Value;
 
 use crate::diagnostic::{quoted, text_of};
-use crate::outcome::{Outputs, Proof, Reading};
+use crate::outcome::{OutputComparison, Outputs, Proof};
 use crate::repair::candidate::CandidateStep;
 use crate::repair::job::Job;
 use crate::repair::rejection::{ProofFailure, Rejection};
@@ -120,14 +120,14 @@ pub async fn check_contract_can_fail(
 }
 
 /// Returns each output of the first case, beside its value in the baseline.
-pub fn readings(baseline: Option<&Baseline>, outputs: &Outputs) -> Vec<Reading> {
+pub fn readings(baseline: Option<&Baseline>, outputs: &Outputs) -> Vec<OutputComparison> {
     let text = |value: &Value| quoted(&text_of(value)).trim_matches('"').to_owned();
     let recording = baseline.and_then(|baseline| baseline.cases.first());
 
     let mut readings = Vec::new();
     for (name, value) in outputs {
         let old_value = recording.and_then(|recording| recording.outputs.get(name));
-        readings.push(Reading {
+        readings.push(OutputComparison {
             output: name.clone(),
             before: old_value.map(text),
             after: text(value),

@@ -2,7 +2,7 @@
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::{Element, Surveyed};
+use crate::browser::{Element, SurveyedElement};
 use crate::locator::meaning::has_phrase_from;
 use crate::locator::similarity::{is_same_page, without_query};
 use crate::repair::candidate::Edit;
@@ -42,7 +42,7 @@ impl Strategy for Advance {
             has_just_filled: failure.last_action()?.action().value().is_some(),
         };
 
-        let mut controls: Vec<(&Surveyed, f64)> = failure
+        let mut controls: Vec<(&SurveyedElement, f64)> = failure
             .buttons()
             .filter_map(|item| Some((item, situation.cost_of(&item.element)?)))
             .collect();

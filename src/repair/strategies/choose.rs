@@ -2,10 +2,10 @@
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::{Element, Surveyed};
-use crate::locator::generator::{LocatorGenerator, Use};
+use crate::browser::{Element, SurveyedElement};
+use crate::locator::generator::{LocatorGenerator, TargetPurpose};
 use crate::locator::similarity::{is_same_text, word_overlap};
-use crate::locator::syntax::Words;
+use crate::locator::syntax::TextMatcher;
 use crate::repair::candidate::{Edit, Operation};
 use crate::skills::{Action, Gesture, Step};
 use crate::template::Template;
@@ -69,7 +69,7 @@ impl Strategy for ListToChoices {
     }
 }
 
-async fn open_choices(failure: &FailureSnapshot<'_>, opener: &Surveyed) -> Option<Edit> {
+async fn open_choices(failure: &FailureSnapshot<'_>, opener: &SurveyedElement) -> Option<Edit> {
     let step = failure.new_step(Gesture::Click, opener, None).await?;
     let insertion = failure.insertion(step, None)?;
     let explanation = format!("The choices are now behind {}.", opener.element.brief());
@@ -81,11 +81,11 @@ async fn pick_choice(
     failure: &FailureSnapshot<'_>,
     old: &Step,
     value: &Template,
-    choice: &Surveyed,
+    choice: &SurveyedElement,
 ) -> Option<Step> {
     let generator = LocatorGenerator {
         required: failure.values_in([value]),
-        ..failure.generator(Use::Act, None)
+        ..failure.generator(TargetPurpose::Act, None)
     };
     let target = generator
         .targets(&choice.handle, &choice.element)
@@ -109,7 +109,7 @@ impl Strategy for ChoiceToList {
         let Action::Point(Gesture::Check | Gesture::Click, target) = &failed.step().action else {
             return None;
         };
-        let Some(Words::Quoted(value)) = &target.last().name else {
+        let Some(TextMatcher::Quoted(value)) = &target.last().name else {
             return None;
         };
         let old = failure.old_observation()?.element.as_ref()?;

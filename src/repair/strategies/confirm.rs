@@ -2,7 +2,7 @@
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::Surveyed;
+use crate::browser::SurveyedElement;
 use crate::diagnostic::quoted;
 use crate::locator::meaning::{dangers_in_text, has_phrase_from};
 use crate::locator::similarity::word_overlap;
@@ -70,7 +70,7 @@ impl Strategy for ConfirmInPage {
         let pressed = last.observed.element.as_ref();
         let pressed_words = pressed.map_or("", |element| element.name_or_text());
 
-        let buttons: Vec<&Surveyed> = failure
+        let buttons: Vec<&SurveyedElement> = failure
             .buttons()
             .filter(|item| {
                 item.in_overlay && !has_phrase_from(item.element.name_or_text(), "decline")

@@ -6,7 +6,7 @@ use crate::diagnostic::quoted;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::repair::judge::extract_number;
 use crate::runner::StepObservation;
-use crate::skills::{Action, Read};
+use crate::skills::{Action, ReadAction};
 
 const COST: f64 = 1.0;
 
@@ -27,7 +27,7 @@ fn add_pattern(
     step: &CandidateStep,
     observed: &StepObservation,
 ) -> Option<Edit> {
-    let Action::Read(read @ Read { pattern: None, .. }) = &step.step().action else {
+    let Action::Read(read @ ReadAction { pattern: None, .. }) = &step.step().action else {
         return None;
     };
     let old = failure.baseline.observation(step.origin)?;
@@ -40,7 +40,7 @@ fn add_pattern(
         return None;
     }
 
-    let new = step.step().with_action(Action::Read(Read {
+    let new = step.step().with_action(Action::Read(ReadAction {
         pattern: Some(pattern),
         ..read.clone()
     }));

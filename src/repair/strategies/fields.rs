@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::{Element, Surveyed};
+use crate::browser::{Element, SurveyedElement};
 use crate::locator::similarity::{is_same_text, split_words};
 use crate::locator::syntax::Target;
 use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::skills::Action;
-use crate::template::{Part, Template};
+use crate::template::{Template, TemplatePart};
 
 const COST_MERGE: f64 = 1.0;
 const COST_SPLIT: f64 = 0.9;
@@ -37,7 +37,7 @@ impl Strategy for MergeFields {
             return None;
         }
 
-        let is_named_like_all = |item: &&Surveyed| {
+        let is_named_like_all = |item: &&SurveyedElement| {
             missing
                 .iter()
                 .all(|old| share_a_word(&old.element, &item.element))
@@ -98,7 +98,7 @@ fn joined_value(fields: &[MissingField]) -> Template {
     let mut parts = Vec::new();
     for (index, field) in fields.iter().enumerate() {
         if index > 0 {
-            parts.push(Part::Text(" ".into()));
+            parts.push(TemplatePart::Text(" ".into()));
         }
         parts.extend(field.value.parts().iter().cloned());
     }
@@ -119,13 +119,13 @@ impl Strategy for SplitField {
         let (_, value) = plain_fill(failure, failed)?;
         let old = failure.expected_element(failed)?;
 
-        let fields: Vec<&Surveyed> = new_fields(failure)
+        let fields: Vec<&SurveyedElement> = new_fields(failure)
             .filter(|item| share_a_word(&old, &item.element))
             .collect();
-        let parts: Vec<&Part> = value
+        let parts: Vec<&TemplatePart> = value
             .parts()
             .iter()
-            .filter(|part| !matches!(part, Part::Text(text) if text.trim().is_empty()))
+            .filter(|part| !matches!(part, TemplatePart::Text(text) if text.trim().is_empty()))
             .collect();
         if fields.len() < 2 || fields.len() != parts.len() {
             return None;
@@ -168,7 +168,7 @@ fn plain_fill<'a>(
     Some((target, value))
 }
 
-fn new_fields<'a>(failure: &'a FailureSnapshot) -> impl Iterator<Item = &'a Surveyed> {
+fn new_fields<'a>(failure: &'a FailureSnapshot) -> impl Iterator<Item = &'a SurveyedElement> {
     let visible = failure.visible();
     visible.filter(|item| item.element.editable && failure.is_new(&item.element))
 }

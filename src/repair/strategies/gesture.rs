@@ -2,7 +2,7 @@
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::Surveyed;
+use crate::browser::SurveyedElement;
 use crate::repair::candidate::{Edit, Operation};
 use crate::skills::{Action, Gesture};
 
@@ -24,7 +24,7 @@ impl Strategy for PressToClick {
         let origin = last.step.origin?;
         let field = last.observed.element.as_ref()?;
 
-        let buttons: Vec<&Surveyed> = failure
+        let buttons: Vec<&SurveyedElement> = failure
             .visible()
             .skip_while(|item| item.element.path != field.path)
             .filter(|item| item.element.role == "button" && !item.disabled)

@@ -17,8 +17,8 @@ use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::repair::judge::FIRST_ERROR_STATUS;
 use crate::runner::Fault;
 use crate::runner::json_pointer::descendants;
-use crate::skills::{Action, Request};
-use crate::template::{Part, Template};
+use crate::skills::{Action, RequestAction};
+use crate::template::{Template, TemplatePart};
 
 const PLACEHOLDER: &str = "\u{1}";
 
@@ -81,7 +81,7 @@ impl Strategy for MovedUrl {
 
             let explanation = format!("{old_url} is now {new_url}.");
             let action = match old_action {
-                Action::Request(request) => Action::Request(Request {
+                Action::Request(request) => Action::Request(RequestAction {
                     url: new_url,
                     ..request.clone()
                 }),
@@ -371,10 +371,10 @@ fn local_urls_in(failure: &FailureSnapshot, response: &Value) -> Vec<String> {
 /// Puts the values of the old URL's template into the placeholders, in order. There must be as many
 /// of each.
 fn fill_placeholders(url: &str, old: &Template) -> Option<Template> {
-    let values: Vec<&Part> = old
+    let values: Vec<&TemplatePart> = old
         .parts()
         .iter()
-        .filter(|part| matches!(part, Part::Value(_)))
+        .filter(|part| matches!(part, TemplatePart::Value(_)))
         .collect();
     if url.matches(PLACEHOLDER).count() != values.len() {
         return None;
@@ -382,6 +382,6 @@ fn fill_placeholders(url: &str, old: &Template) -> Option<Template> {
 
     let texts = url
         .split(PLACEHOLDER)
-        .map(|text| Part::Text(text.to_owned()));
+        .map(|text| TemplatePart::Text(text.to_owned()));
     Some(texts.interleave(values.into_iter().cloned()).collect())
 }

@@ -2,7 +2,7 @@
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::Unready;
+use crate::browser::NotReady;
 use crate::locator::similarity::without_query;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::runner::Fault;
@@ -19,7 +19,9 @@ impl Strategy for Reorder {
         let (before, failed) = failure.failed_old_step()?;
         let is_unready = matches!(
             failure.fault(),
-            Some(Fault::Unready(Unready::Disabled | Unready::NoOption { .. }))
+            Some(Fault::Unready(
+                NotReady::Disabled | NotReady::NoOption { .. }
+            ))
         );
         if !(failure.is_gone() || is_unready) || failure.ineffective_action().is_some() {
             return None;

@@ -2,7 +2,7 @@
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::{Element, Unready};
+use crate::browser::{Element, NotReady};
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::runner::Fault;
 use crate::skills::Gesture;
@@ -57,7 +57,7 @@ impl Strategy for TickRequired {
 async fn refused_submit<'a>(
     failure: &'a FailureSnapshot<'_>,
 ) -> Option<(&'a CandidateStep, &'a Element)> {
-    if let Fault::Unready(Unready::Disabled) = failure.fault()? {
+    if let Fault::Unready(NotReady::Disabled) = failure.fault()? {
         let step = failure.failed_step()?;
         return Some((step, &failure.locate(step).await?.element));
     }

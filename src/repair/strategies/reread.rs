@@ -5,12 +5,12 @@ use serde_json::Value;
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use super::value_holders::{Holder, find_holders};
-use crate::browser::{Handle, Surveyed};
-use crate::locator::generator::Use;
-use crate::locator::syntax::{Filter, Part, Target, Words};
+use crate::browser::{ElementHandle, SurveyedElement};
+use crate::locator::generator::TargetPurpose;
+use crate::locator::syntax::{Filter, Target, TargetPart, TextMatcher};
 use crate::repair::candidate::{Edit, Operation};
 use crate::repair::judge::{Sameness, is_same_value};
-use crate::skills::{Action, Read};
+use crate::skills::{Action, ReadAction};
 use crate::template::{Pattern, Template, escape};
 
 const MAX_HOLDERS: usize = 6;
@@ -54,14 +54,22 @@ impl Strategy for Reread {
 }
 
 /// Returns the first read of a holder that is as strict as the old read.
-async fn read_from(failure: &FailureSnapshot<'_>, old: &Read, holder: &Holder<'_>) -> Option<Read> {
+async fn read_from(
+    failure: &FailureSnapshot<'_>,
+    old: &ReadAction,
+    holder: &Holder<'_>,
+) -> Option<ReadAction> {
     let item = holder.item;
-    let purpose = if old.all { Use::ReadAll } else { Use::Read };
+    let purpose = if old.all {
+        TargetPurpose::ReadAll
+    } else {
+        TargetPurpose::Read
+    };
     let generator = failure.generator(purpose, Some(&old.target));
 
     for target in generator.targets(&item.handle, &item.element).await {
         let cell = widen_to_cell(failure, old, &target, item).await;
-        let new = Read {
+        let new = ReadAction {
             target: cell.unwrap_or(target),
             pattern: holder.pattern.clone(),
             ..old.clone()
@@ -86,9 +94,9 @@ async fn read_from(failure: &FailureSnapshot<'_>, old: &Read, holder: &Holder<'_
 /// cell stays.
 async fn widen_to_cell(
     failure: &FailureSnapshot<'_>,
-    read: &Read,
+    read: &ReadAction,
     target: &Target,
-    item: &Surveyed,
+    item: &SurveyedElement,
 ) -> Option<Target> {
     let mut wider = target.clone();
     let last = wider.parts.last_mut()?;
@@ -112,10 +120,10 @@ async fn widen_to_cell(
 /// A read that names its value, and was bound to a place, must stay bound to one.
 async fn keep_in_place(
     failure: &FailureSnapshot<'_>,
-    old: &Read,
-    mut new: Read,
-    item: &Surveyed,
-) -> Option<Read> {
+    old: &ReadAction,
+    mut new: ReadAction,
+    item: &SurveyedElement,
+) -> Option<ReadAction> {
     let was_bound =
         old.target.parts.len() > 1 && !has_filter(old.target.last(), Filter::Near) && !old.all;
     let is_scoped = new.target.parts.len() > 1;
@@ -128,11 +136,11 @@ async fn keep_in_place(
     let is_near = has_filter(last, Filter::Near);
     if is_near
         && new.pattern.is_none()
-        && let Some(Words::Quoted(value)) = last.name.clone()
+        && let Some(TextMatcher::Quoted(value)) = last.name.clone()
     {
-        *last = Part {
+        *last = TargetPart {
             filters: last.filters.clone(),
-            ..Part::named("css", Template::literal(&item.element.tag))
+            ..TargetPart::named("css", Template::literal(&item.element.tag))
         };
         let escaped = value.map_text(|text| escape::pattern("", text));
         new.pattern = Some(Pattern(format!("(?i)^{escaped}$").parse().ok()?));
@@ -145,22 +153,26 @@ async fn keep_in_place(
     is_bound.then_some(new)
 }
 
-fn has_filter(part: &Part, wanted: Filter) -> bool {
+fn has_filter(part: &TargetPart, wanted: Filter) -> bool {
     part.filters.iter().any(|(filter, _)| *filter == wanted)
 }
 
 /// Returns whether a list's new target keeps the words that chose its members. Today's members may
 /// be the same without those words, but tomorrow's may not.
-fn picks_members_alike(old: &Read, new: &Read) -> bool {
+fn picks_members_alike(old: &ReadAction, new: &ReadAction) -> bool {
     let old_part = old.target.last();
     old_part.is_selector() || old_part.name.is_none() || old_part.name == new.target.last().name
 }
 
 /// Returns whether a read gives the old list, or else a whole column under the old header.
-async fn reads_whole_list(failure: &FailureSnapshot<'_>, read: &Read, holder: &Holder<'_>) -> bool {
+async fn reads_whole_list(
+    failure: &FailureSnapshot<'_>,
+    read: &ReadAction,
+    holder: &Holder<'_>,
+) -> bool {
     let execution = failure.execution;
     let handles = execution.find(&read.target).await.unwrap_or_default();
-    let texts = Handle::read_all(&handles, read.attribute.as_deref()).await;
+    let texts = ElementHandle::read_all(&handles, read.attribute.as_deref()).await;
 
     let extract = |text: String| match &read.pattern {
         Some(pattern) => pattern.extract(&execution.scope, &text).ok()?,

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::{Element, Surveyed, Unready};
-use crate::locator::generator::Use;
+use crate::browser::{Element, NotReady, SurveyedElement};
+use crate::locator::generator::TargetPurpose;
 use crate::locator::similarity::{is_same_text, word_overlap};
 use crate::locator::syntax::Target;
 use crate::repair::candidate::{Edit, Operation};
@@ -49,11 +49,11 @@ impl Strategy for Retarget {
         // A control that is there and broken is for the site to fix, so only one that is missing or
         // has twins is replaced.
         let twins = match failure.fault()? {
-            Fault::Missing | Fault::Unready(Unready::NotCheckable) => None,
+            Fault::Missing | Fault::Unready(NotReady::NotCheckable) => None,
             Fault::Ambiguous { .. } => Some(failure.execution.find(target).await.ok()?),
             _ => return None,
         };
-        let mut items: Vec<&Surveyed> = failure.visible().collect();
+        let mut items: Vec<&SurveyedElement> = failure.visible().collect();
         if let Some(twins) = &twins {
             items.retain(|item| twins.contains(&item.handle));
         }
@@ -103,11 +103,11 @@ struct Matches<'a> {
     failure: &'a FailureSnapshot<'a>,
     step: &'a Step,
     expected: Element,
-    ranking: Vec<(&'a Surveyed, Ranked)>,
+    ranking: Vec<(&'a SurveyedElement, Ranked)>,
 }
 
 impl<'a> Matches<'a> {
-    fn plausible(&self) -> Vec<(&'a Surveyed, Ranked)> {
+    fn plausible(&self) -> Vec<(&'a SurveyedElement, Ranked)> {
         let ranking = self.ranking.iter().copied();
         ranking
             .filter(|&(item, ranked)| self.is_plausible(item, ranked))
@@ -115,7 +115,7 @@ impl<'a> Matches<'a> {
             .collect()
     }
 
-    fn is_plausible(&self, item: &Surveyed, ranked: Ranked) -> bool {
+    fn is_plausible(&self, item: &SurveyedElement, ranked: Ranked) -> bool {
         let element = &item.element;
         if ranked.probability > PLAUSIBLE {
             return true;
@@ -131,7 +131,7 @@ impl<'a> Matches<'a> {
             && self.failure.is_new(element)
     }
 
-    fn is_sure(&self, item: &Surveyed, ranked: Ranked) -> bool {
+    fn is_sure(&self, item: &SurveyedElement, ranked: Ranked) -> bool {
         if self.failure.old_observation().is_none() {
             return self.is_sure_by_words(item);
         }
@@ -149,7 +149,7 @@ impl<'a> Matches<'a> {
     }
 
     /// With no baseline there is little to rank by, so the words must single one element out.
-    fn is_sure_by_words(&self, item: &Surveyed) -> bool {
+    fn is_sure_by_words(&self, item: &SurveyedElement) -> bool {
         let is_named_alike = |other: &Element| is_named_alike(&self.expected, other);
         if self
             .ranking
@@ -167,7 +167,7 @@ impl<'a> Matches<'a> {
     }
 
     /// Returns whether `item` is the only one of the matches for which `test` holds.
-    fn is_only(&self, item: &Surveyed, test: impl Fn(&Element) -> bool) -> bool {
+    fn is_only(&self, item: &SurveyedElement, test: impl Fn(&Element) -> bool) -> bool {
         let passing = self
             .ranking
             .iter()
@@ -194,7 +194,7 @@ fn is_named_alike(expected: &Element, element: &Element) -> bool {
 async fn new_target(
     failure: &FailureSnapshot<'_>,
     old: &Target,
-    item: &Surveyed,
+    item: &SurveyedElement,
 ) -> Option<Target> {
     let mut element = item.element.clone();
     let is_picked_by_input = !failure.values_in_target(Some(old)).is_empty();
@@ -202,23 +202,23 @@ async fn new_target(
         element.role = "generic".to_owned();
     }
 
-    let generator = failure.generator(Use::Act, Some(old));
+    let generator = failure.generator(TargetPurpose::Act, Some(old));
     generator.targets(&item.handle, &element).await.pop()
 }
 
 /// A list may give a role only to its current item. Another input would pick an item without it.
-fn has_temporary_role(failure: &FailureSnapshot, item: &Surveyed) -> bool {
-    let path_without_indices = |item: &Surveyed| {
+fn has_temporary_role(failure: &FailureSnapshot, item: &SurveyedElement) -> bool {
+    let path_without_indices = |item: &SurveyedElement| {
         let path = &item.element.path;
         path.replace(|character: char| character.is_ascii_digit(), "")
     };
-    let is_peer = |other: &&Surveyed| {
+    let is_peer = |other: &&SurveyedElement| {
         other.handle != item.handle
             && path_without_indices(other) == path_without_indices(item)
             && other.element.classes == item.element.classes
     };
 
-    let peers: Vec<&Surveyed> = failure.visible().filter(is_peer).collect();
+    let peers: Vec<&SurveyedElement> = failure.visible().filter(is_peer).collect();
     !peers.is_empty()
         && peers
             .iter()

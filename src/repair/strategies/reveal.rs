@@ -2,7 +2,7 @@
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::{Element, Surveyed};
+use crate::browser::{Element, SurveyedElement};
 use crate::locator::similarity::word_overlap;
 use crate::repair::candidate::{CandidateStep, Edit};
 use crate::repair::matcher::suitability::shares_identity;
@@ -22,7 +22,7 @@ const COST_BLIND_OPENER: f64 = 2.6;
 pub struct Reveal;
 
 struct Opener<'a> {
-    item: &'a Surveyed,
+    item: &'a SurveyedElement,
     cost: f64,
 }
 

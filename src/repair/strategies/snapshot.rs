@@ -6,9 +6,9 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
-use crate::browser::{Element, Surveyed};
+use crate::browser::{Element, SurveyedElement};
 use crate::diagnostic::quoted;
-use crate::locator::generator::{LocatorGenerator, Use};
+use crate::locator::generator::{LocatorGenerator, TargetPurpose};
 use crate::locator::meaning::Dangers;
 use crate::locator::similarity::{is_same_text, split_words};
 use crate::locator::syntax::Target;
@@ -21,7 +21,7 @@ use crate::repair::matcher::{Ranked, rank};
 use crate::repair::trials::{StepFailure, Stuck, Trial};
 use crate::runner::{Execution, Fault, StepObservation};
 use crate::skills::{Action, Gesture, Skill, Step};
-use crate::template::{Expr, Part, Template};
+use crate::template::{Expr, Template, TemplatePart};
 
 const SURVEY_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -41,7 +41,7 @@ pub struct FailureSnapshot<'a> {
     /// What each step before `position` did in this trial.
     pub observed: Vec<StepObservation>,
 
-    pub page: Vec<Surveyed>,
+    pub page: Vec<SurveyedElement>,
 
     /// The site's front page, if a URL led to an error page, which may have no links of its own.
     pub front_page: Vec<Element>,
@@ -210,12 +210,12 @@ impl<'a> FailureSnapshot<'a> {
 
 // What is on the page.
 impl FailureSnapshot<'_> {
-    pub fn visible(&self) -> impl Iterator<Item = &Surveyed> {
+    pub fn visible(&self) -> impl Iterator<Item = &SurveyedElement> {
         self.page.iter().filter(|item| item.element.visible)
     }
 
     /// Returns the visible controls that can be pressed.
-    pub fn buttons(&self) -> impl Iterator<Item = &Surveyed> {
+    pub fn buttons(&self) -> impl Iterator<Item = &SurveyedElement> {
         self.visible().filter(|item| {
             let element = &item.element;
             let holds_choice = matches!(
@@ -227,7 +227,7 @@ impl FailureSnapshot<'_> {
     }
 
     /// Returns the control that shows a hidden element.
-    pub fn opener_of(&self, item: &Surveyed) -> Option<&Surveyed> {
+    pub fn opener_of(&self, item: &SurveyedElement) -> Option<&SurveyedElement> {
         let opener = item.opener.as_ref()?;
         self.page.iter().find(|other| other.handle == *opener)
     }
@@ -261,14 +261,14 @@ impl FailureSnapshot<'_> {
     pub fn rank<'b>(
         &self,
         step: &CandidateStep,
-        items: impl Iterator<Item = &'b Surveyed>,
-    ) -> Vec<(&'b Surveyed, Ranked)> {
+        items: impl Iterator<Item = &'b SurveyedElement>,
+    ) -> Vec<(&'b SurveyedElement, Ranked)> {
         let Some(expected) = self.expected_element(step) else {
             return Vec::new();
         };
         let action = &step.step().action;
         let keys: Vec<String> = self.values_in_target(action.target()).into_keys().collect();
-        let suitable: Vec<&Surveyed> = items
+        let suitable: Vec<&SurveyedElement> = items
             .filter(|item| is_suitable(action, &expected, &item.element, &keys))
             .collect();
 
@@ -294,7 +294,7 @@ impl FailureSnapshot<'_> {
     }
 
     /// Returns a step's element if it is on this page, as written or surely under another name.
-    pub async fn locate(&self, step: &CandidateStep) -> Option<&Surveyed> {
+    pub async fn locate(&self, step: &CandidateStep) -> Option<&SurveyedElement> {
         let found = self.execution.find(step.step().action.target()?).await;
         match found.as_deref() {
             Ok([only]) => self.page.iter().find(|item| item.handle == *only),
@@ -302,7 +302,7 @@ impl FailureSnapshot<'_> {
         }
     }
 
-    fn sure_match(&self, step: &CandidateStep) -> Option<&Surveyed> {
+    fn sure_match(&self, step: &CandidateStep) -> Option<&SurveyedElement> {
         let expected = self.expected_element(step)?;
         let (item, ranked) = *self.rank(step, self.visible()).first()?;
         (ranked.is_sure() && shares_identity(&expected, &item.element)).then_some(item)
@@ -323,7 +323,7 @@ impl FailureSnapshot<'_> {
     ) -> IndexMap<String, Expr> {
         let mut values = IndexMap::new();
         for part in templates.into_iter().flat_map(Template::parts) {
-            if let Part::Value(expression) = part
+            if let TemplatePart::Value(expression) = part
                 && let Some(value) = self.text(&Template::from_iter([part.clone()]))
             {
                 values.insert(value, expression.clone());
@@ -338,7 +338,11 @@ impl FailureSnapshot<'_> {
     }
 
     /// Returns a generator of targets that replace `old`, or with none of targets for new steps.
-    pub fn generator<'b>(&'b self, purpose: Use, old: Option<&'b Target>) -> LocatorGenerator<'b> {
+    pub fn generator<'b>(
+        &'b self,
+        purpose: TargetPurpose,
+        old: Option<&'b Target>,
+    ) -> LocatorGenerator<'b> {
         let old_element = self.old_observation().and_then(|old| old.element.as_ref());
         LocatorGenerator {
             finder: self.execution,
@@ -350,8 +354,8 @@ impl FailureSnapshot<'_> {
     }
 
     /// Returns a target by which a new step can act on an element.
-    pub async fn target_for(&self, item: &Surveyed) -> Option<Target> {
-        let generator = self.generator(Use::Act, None);
+    pub async fn target_for(&self, item: &SurveyedElement) -> Option<Target> {
+        let generator = self.generator(TargetPurpose::Act, None);
         generator.targets(&item.handle, &item.element).await.pop()
     }
 
@@ -376,7 +380,7 @@ impl FailureSnapshot<'_> {
     pub async fn new_step(
         &self,
         gesture: Gesture,
-        item: &Surveyed,
+        item: &SurveyedElement,
         serves: Option<usize>,
     ) -> Option<Step> {
         let step = Step::from(Action::Point(gesture, self.target_for(item).await?));
@@ -420,7 +424,7 @@ fn survey_hints(trial: &Trial<'_>, failed_step: Option<&CandidateStep>) -> Vec<S
         .collect()
 }
 
-async fn survey(trial: &Trial<'_>, hints: &[String]) -> Vec<Surveyed> {
+async fn survey(trial: &Trial<'_>, hints: &[String]) -> Vec<SurveyedElement> {
     let Some(page) = trial.execution.page() else {
         return Vec::new();
     };

@@ -2,7 +2,7 @@
 
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
-use crate::browser::{Element, Surveyed, Unready};
+use crate::browser::{Element, NotReady, SurveyedElement};
 use crate::locator::meaning::has_phrase_from;
 use crate::repair::candidate::Edit;
 use crate::runner::Fault;
@@ -21,13 +21,13 @@ pub struct Uncover;
 #[async_trait::async_trait]
 impl Strategy for Uncover {
     async fn propose(&self, failure: &FailureSnapshot<'_>) -> Option<Vec<Edit>> {
-        let is_covered = matches!(failure.fault()?, Fault::Unready(Unready::Covered { .. }));
+        let is_covered = matches!(failure.fault()?, Fault::Unready(NotReady::Covered { .. }));
         failure.failed_old_step()?;
         if !is_covered && !may_be_behind_modal(failure) {
             return None;
         }
 
-        let mut buttons: Vec<(&Surveyed, f64)> = Vec::new();
+        let mut buttons: Vec<(&SurveyedElement, f64)> = Vec::new();
         for item in failure.buttons() {
             if !item.in_overlay || leaves_page(&item.element) {
                 continue;

@@ -4,14 +4,14 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::snapshot::FailureSnapshot;
-use crate::browser::{Element, Handle, Surveyed};
+use crate::browser::{Element, ElementHandle, SurveyedElement};
 use crate::diagnostic::quoted;
 use crate::locator::similarity::{is_same_text, mentions};
 use crate::repair::candidate::CandidateStep;
 use crate::repair::judge::{OldRead, Sameness, extract_number};
 use crate::repair::matcher::rank;
 use crate::runner::StepObservation;
-use crate::skills::Read;
+use crate::skills::ReadAction;
 use crate::template::Pattern;
 
 /// A text with more characters than this around its digits is not a number.
@@ -20,7 +20,7 @@ const MAX_SIGNS_AROUND_NUMBER: usize = 4;
 /// An element that may hold the value.
 #[derive(Clone)]
 pub struct Holder<'a> {
-    pub item: &'a Surveyed,
+    pub item: &'a SurveyedElement,
 
     /// The pattern that a read of the element would need.
     pub pattern: Option<Pattern>,
@@ -32,7 +32,7 @@ pub struct Holder<'a> {
 pub async fn find_holders<'a>(
     failure: &'a FailureSnapshot<'_>,
     failed: &CandidateStep,
-    read: &Read,
+    read: &ReadAction,
 ) -> Option<Vec<Holder<'a>>> {
     let Some(observation) = failure.old_observation() else {
         return Some(vec![find_by_label(failure, failed, read)?]);
@@ -44,7 +44,7 @@ pub async fn find_holders<'a>(
 /// Returns every element whose label or value shows that it holds what the baseline read.
 async fn find_by_baseline<'a>(
     failure: &'a FailureSnapshot<'_>,
-    read: &Read,
+    read: &ReadAction,
     observation: &StepObservation,
 ) -> Option<Vec<Holder<'a>>> {
     let old_element = observation.element.as_ref()?;
@@ -55,8 +55,8 @@ async fn find_by_baseline<'a>(
         inputs: &failure.execution.scope.inputs,
     };
 
-    let handles: Vec<Handle> = failure.visible().map(|item| item.handle.clone()).collect();
-    let texts = Handle::read_all(&handles, read.attribute.as_deref())
+    let handles: Vec<ElementHandle> = failure.visible().map(|item| item.handle.clone()).collect();
+    let texts = ElementHandle::read_all(&handles, read.attribute.as_deref())
         .await
         .ok()?;
 
@@ -96,7 +96,7 @@ async fn find_by_baseline<'a>(
 /// or if nothing could decide between them.
 fn keep_best<'a>(
     failure: &FailureSnapshot,
-    read: &Read,
+    read: &ReadAction,
     old_element: &Element,
     mut holders: Vec<Holder<'a>>,
 ) -> Option<Vec<Holder<'a>>> {
@@ -141,7 +141,7 @@ fn keep_best<'a>(
 /// pattern is new if the value has gained words around it.
 fn value_in(
     failure: &FailureSnapshot,
-    read: &Read,
+    read: &ReadAction,
     old_value: &Value,
     text: &str,
 ) -> Option<(Option<Pattern>, String)> {
@@ -162,7 +162,7 @@ fn value_in(
 
 /// Returns what to compare with the old value. A member of the old list stands for that list here.
 /// The whole list is compared once there is a target for it.
-fn value_to_compare(read: &Read, old_value: &Value, text: &str) -> Value {
+fn value_to_compare(read: &ReadAction, old_value: &Value, text: &str) -> Value {
     let value = Value::from(text);
     if old_value
         .as_array()
@@ -202,7 +202,7 @@ fn signs_around_number(text: &str) -> Option<String> {
 fn find_by_label<'a>(
     failure: &'a FailureSnapshot,
     failed: &CandidateStep,
-    read: &Read,
+    read: &ReadAction,
 ) -> Option<Holder<'a>> {
     if read.all {
         return None;
@@ -228,7 +228,7 @@ fn find_by_label<'a>(
                 .any(|label| is_same_text(label, &element.caption))
     };
 
-    let found: Vec<&Surveyed> = failure
+    let found: Vec<&SurveyedElement> = failure
         .visible()
         .filter(|item| is_in_place(&item.element) && is_labelled(&item.element))
         .collect();

@@ -15,8 +15,8 @@ use crate::repair::judge::{BypassDetector, StepJudge};
 use crate::repair::rejection::{Rejection, StepRejection, TrialRejection};
 use crate::repair::subject::Subject;
 use crate::runner::{
-    Baseline, Chooser, CleanupFailure, Execution, Fault, IrreversibleSteps, RouteEnding,
-    RunContext, StepOptions, Taken,
+    Baseline, CleanupFailure, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding,
+    RunContext, StepOptions, StepOutcome,
 };
 use crate::skills::{Case, Irreversible, Skill, Step};
 use crate::store::Lock;
@@ -103,7 +103,7 @@ impl<'a> Trial<'a> {
         let recording = baseline.and_then(|baseline| recording_for(baseline, case_index));
 
         let execution =
-            Execution::start(run_context, skill, &case, recording, Chooser::Trial).await?;
+            Execution::start(run_context, skill, &case, recording, ExecutionMode::Trial).await?;
         let site_lock = run_context
             .lock_site(&execution.site, skill.contract().timeout().0)
             .await?;
@@ -145,7 +145,7 @@ impl<'a> Trial<'a> {
         let mut previewed = false;
         while !previewed && self.taken.len() < steps.len() {
             match self.advance(steps, mode).await? {
-                ControlFlow::Continue(taken) => previewed = taken == Taken::Previewed,
+                ControlFlow::Continue(taken) => previewed = taken == StepOutcome::Previewed,
                 ControlFlow::Break(outcome) => return Ok(outcome),
             }
         }
@@ -185,7 +185,7 @@ impl<'a> Trial<'a> {
         &mut self,
         steps: &[CandidateStep],
         mode: TrialMode,
-    ) -> Result<ControlFlow<TrialOutcome, Taken>, Rejection> {
+    ) -> Result<ControlFlow<TrialOutcome, StepOutcome>, Rejection> {
         let position = self.taken.len();
         let step = &steps[position];
         self.bypasses
@@ -264,12 +264,12 @@ impl<'a> Trial<'a> {
     }
 
     /// Probes a step that is not part of the candidate. The trial cannot be resumed afterwards.
-    pub async fn take_detour(&mut self, step: &CandidateStep) -> Result<Taken, Fault> {
+    pub async fn take_detour(&mut self, step: &CandidateStep) -> Result<StepOutcome, Fault> {
         self.is_spent = true;
         self.take(step, TrialMode::Probe).await
     }
 
-    async fn take(&mut self, step: &CandidateStep, mode: TrialMode) -> Result<Taken, Fault> {
+    async fn take(&mut self, step: &CandidateStep, mode: TrialMode) -> Result<StepOutcome, Fault> {
         self.has_left_old_route |= step.changed;
         let bindings = &step.planned.bindings;
         self.execution.scope.bindings.clone_from(bindings);

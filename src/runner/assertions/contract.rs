@@ -10,8 +10,7 @@ use crate::runner::waiting::{StepWait, settle};
 use crate::skills::{Case, Expectation};
 
 /// How much of a contract holds.
-// RENAME: ContractTally
-pub struct Tally {
+pub struct ContractTally {
     /// Whether each of the case's expectations is met.
     pub met: Vec<bool>,
 
@@ -70,7 +69,7 @@ pub async fn holds_already(runner: &mut StepRunner<'_>, case: &Case) -> bool {
 }
 
 /// Judges each expectation by itself, with no waiting.
-pub async fn tally(runner: &mut StepRunner<'_>, case: &Case) -> Tally {
+pub async fn tally(runner: &mut StepRunner<'_>, case: &Case) -> ContractTally {
     runner.scope.bindings = None;
 
     let mut met = Vec::new();
@@ -82,7 +81,7 @@ pub async fn tally(runner: &mut StepRunner<'_>, case: &Case) -> Tally {
     }
 
     let forbidden = outputs::forbidden_matches(runner.skill.contract(), runner.scope);
-    Tally {
+    ContractTally {
         met,
         forbidden: forbidden.map_or(0, |faults| faults.len()),
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
-use crate::browser::Context;
+use crate::browser::BrowserContext;
 use crate::diagnostic::{Diagnostic, Located, quoted, text_of};
 use crate::runner::fault::Fault;
 use crate::runner::phrases::is_challenge;
@@ -150,7 +150,7 @@ impl PageAssertions<'_> {
             return Ok(Vec::new());
         }
 
-        let page_url = self.client.page.as_ref().and_then(Context::url);
+        let page_url = self.client.page.as_ref().and_then(BrowserContext::url);
         let has_opened_page = page_url.is_some_and(|url| url.has_host());
         if !has_opened_page && let Some(response) = self.client.last_response() {
             let body = normalise(&text_of(response));

@@ -11,10 +11,9 @@ const MIN_KEY_LENGTH: usize = 32;
 
 /// Encrypts and decrypts with the workspace's `session_key`.
 #[derive(Clone)]
-// RENAME: SessionCipher
-pub struct Seal([u8; 32]);
+pub struct SessionCipher([u8; 32]);
 
-impl Seal {
+impl SessionCipher {
     pub fn new(key: &str) -> Result<Self, Diagnostic> {
         if key.len() < MIN_KEY_LENGTH {
             let title = format!("this key is shorter than {MIN_KEY_LENGTH} characters");
@@ -54,8 +53,8 @@ mod tests {
 
     #[test]
     fn content_decrypts_only_with_its_own_key_and_name() {
-        let cipher = Seal::new(&"a".repeat(32)).unwrap();
-        let other_cipher = Seal::new(&"b".repeat(32)).unwrap();
+        let cipher = SessionCipher::new(&"a".repeat(32)).unwrap();
+        let other_cipher = SessionCipher::new(&"b".repeat(32)).unwrap();
         let encrypted = cipher.encrypt("shop", b"cookies".into());
 
         assert_ne!(

@@ -5,7 +5,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::sessions::Sessions;
-use crate::browser::{Context, Options, Settings};
+use crate::browser::{BrowserContext, ContextOptions, Settings};
 use crate::runner::fault::Fault;
 use crate::runner::run_context::RunContext;
 
@@ -44,15 +44,15 @@ impl Sessions<'_> {
     }
 }
 
-async fn open_window(run_context: &RunContext) -> Result<Context, Fault> {
+async fn open_window(run_context: &RunContext) -> Result<BrowserContext, Fault> {
     let settings = Settings {
         headed: true,
         ..run_context.browser.clone()
     };
-    let options = Options {
+    let options = ContextOptions {
         proxy: run_context.proxy.clone(),
         attended: true,
-        ..Options::default()
+        ..ContextOptions::default()
     };
-    Ok(Context::open(&run_context.browsers, &settings, options).await?)
+    Ok(BrowserContext::open(&run_context.browsers, &settings, options).await?)
 }

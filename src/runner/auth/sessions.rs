@@ -10,7 +10,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::cipher::Seal;
+use super::cipher::SessionCipher;
 use crate::browser::StorageState;
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
@@ -32,18 +32,17 @@ pub struct Sessions<'a> {
 
     pub store: &'a Store,
 
-    pub cipher: Option<&'a Seal>,
+    pub cipher: Option<&'a SessionCipher>,
 }
 
 /// A session as the store holds it.
 #[derive(Serialize, Deserialize)]
-// RENAME: EncryptedSession
-pub struct Sealed {
+pub struct EncryptedSession {
     saved_at: Time,
     content: String,
 }
 
-impl Record for Sealed {
+impl Record for EncryptedSession {
     const KIND: &'static str = "session";
 }
 
@@ -63,7 +62,7 @@ impl Sessions<'_> {
     pub async fn load(&self, name: &str) -> Result<Option<StorageState>, Fault> {
         let path = self.path(name)?;
         if let Some(cipher) = self.checked_cipher()?
-            && let Some(stored) = self.store.value::<Sealed>(name).await?
+            && let Some(stored) = self.store.value::<EncryptedSession>(name).await?
             && !self.has_file_newer_than(name, stored.saved_at)
         {
             return Ok(Some(decrypt_session(cipher, name, &stored)?));
@@ -85,7 +84,7 @@ impl Sessions<'_> {
             return Ok(());
         };
 
-        let encrypted = Sealed {
+        let encrypted = EncryptedSession {
             saved_at: clock::now(),
             content: cipher.encrypt(name, json),
         };
@@ -117,7 +116,9 @@ impl Sessions<'_> {
         let path = self.path(name)?;
         let existed = self.list().await?.contains_key(name);
 
-        self.store.update::<Sealed>(name, |_| None).await?;
+        self.store
+            .update::<EncryptedSession>(name, |_| None)
+            .await?;
         if path.exists() {
             fs::remove_file(path).map_err(file_error)?;
         }
@@ -126,7 +127,7 @@ impl Sessions<'_> {
 
     /// Returns the name of each session, and when it was last saved.
     pub async fn list(&self) -> Result<BTreeMap<String, Time>, Fault> {
-        let stored_sessions = self.store.all::<Sealed>().await?;
+        let stored_sessions = self.store.all::<EncryptedSession>().await?;
 
         let mut sessions = BTreeMap::from_iter(self.files());
         for stored in stored_sessions {
@@ -149,7 +150,7 @@ impl Sessions<'_> {
     /// Returns the cipher, if there is a key.
     ///
     /// Fails if a shared store has no key, because a file would be on one machine alone.
-    pub fn checked_cipher(&self) -> Result<Option<&Seal>, Diagnostic> {
+    pub fn checked_cipher(&self) -> Result<Option<&SessionCipher>, Diagnostic> {
         if self.cipher.is_none() && self.store.postgres().is_some() {
             return Err(
                 Diagnostic::new("sessions are encrypted in PostgreSQL, and no key is set")
@@ -185,7 +186,11 @@ impl Sessions<'_> {
     }
 }
 
-fn decrypt_session(cipher: &Seal, name: &str, stored: &Sealed) -> Result<StorageState, Diagnostic> {
+fn decrypt_session(
+    cipher: &SessionCipher,
+    name: &str,
+    stored: &EncryptedSession,
+) -> Result<StorageState, Diagnostic> {
     if let Some(json) = cipher.decrypt(name, &stored.content)
         && let Ok(state) = serde_json::from_slice(&json)
     {

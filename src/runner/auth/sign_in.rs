@@ -1,7 +1,7 @@
 //! Follows credentials from the field that they are typed into to the site's response.
 
 use super::credentials::is_current_password_field;
-use crate::browser::{Exchange, Kind};
+use crate::browser::{Exchange, ResourceType};
 use crate::runner::baseline::StepObservation;
 use crate::runner::phrases::says_refusal;
 use crate::runner::site::without_query;
@@ -111,8 +111,8 @@ impl Submission {
 /// Returns the latest action's page loads and writes on the site, which may carry credentials.
 fn submitting_calls(client: &SiteClient) -> Vec<Exchange> {
     client.exchanges(|exchange| {
-        let may_carry_form = exchange.kind == Kind::Document
-            || (exchange.kind == Kind::Fetch && exchange.is_write());
+        let may_carry_form = exchange.kind == ResourceType::Document
+            || (exchange.kind == ResourceType::Fetch && exchange.is_write());
         exchange.action == client.latest_action && may_carry_form && client.site.owns(&exchange.url)
     })
 }

@@ -26,13 +26,12 @@ const ALLOWED_DIGITS: RangeInclusive<u8> = 6..=8;
 
 /// The latest code that was used of a TOTP key. It is stored under the key's stamp.
 #[derive(Serialize, Deserialize)]
-// RENAME: SpentCode
-pub struct Spent {
+pub struct SpentCode {
     /// The Unix time that the code was generated for.
     at: u64,
 }
 
-impl Record for Spent {
+impl Record for SpentCode {
     const KIND: &'static str = "spent-code";
 }
 
@@ -46,10 +45,10 @@ pub async fn fresh_code(store: &Store, secret_name: &str, key: &Secret) -> Resul
 
     // The store calls `reserve` again after a conflict, and the last call is the one that counts.
     let reserved_time = AtomicU64::default();
-    let reserve = |spent: Option<Spent>| {
+    let reserve = |spent: Option<SpentCode>| {
         let time = first_usable_time(now, totp.step(), spent.map(|spent| spent.at));
         reserved_time.store(time, Ordering::Relaxed);
-        Some(Spent { at: time })
+        Some(SpentCode { at: time })
     };
     store.update(&key.fingerprint(), reserve).await?;
 

@@ -20,7 +20,7 @@ use url::Url;
 
 use super::cookies;
 use super::request::append_header;
-use crate::browser::{Cookie, Exchange, Gate, Kind, Outgoing, Payload};
+use crate::browser::{Cookie, Exchange, Gate, OutgoingRequest, Payload, ResourceType};
 use crate::clock::Time;
 use crate::diagnostic::{Diagnostic, root_cause};
 use crate::runner::fault::Fault;
@@ -115,7 +115,7 @@ impl Sender {
 
         let headers = self.headers_for(&url, head.headers)?;
         remember_tokens_in_message(&url, text_headers(&headers));
-        let mut exchange = Exchange::new(method, url.clone(), Kind::Fetch, self.action);
+        let mut exchange = Exchange::new(method, url.clone(), ResourceType::Fetch, self.action);
         exchange.is_page = true;
         exchange.payload = Payload::from_text(&body);
         self.log.lock().exchanges.push(exchange);
@@ -142,10 +142,10 @@ impl Sender {
             return Err(Fault::host_not_allowed(url));
         }
 
-        let outgoing = Outgoing {
+        let outgoing = OutgoingRequest {
             method,
             url,
-            kind: Kind::Fetch,
+            kind: ResourceType::Fetch,
             is_page: false,
             page_url: "",
             after_navigation: false,

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::runner::site::Site;
-use crate::skills::Request;
+use crate::skills::RequestAction;
 use crate::template::{Scope, Template, escape};
 
 const JSON: &str = "application/json";
@@ -19,7 +19,7 @@ struct RequestBody {
 
 /// Returns the request that a step describes, without the contract's headers and the cookies.
 pub fn build_request(
-    request: &Request,
+    request: &RequestAction,
     site: &Site,
     scope: &Scope,
 ) -> Result<http::Request<String>, Diagnostic> {

@@ -10,7 +10,7 @@ use crate::outcome::{Cause, Verdict};
 use crate::runner::baseline::CaseRecording;
 use crate::runner::cleanup::{IrreversibleSteps, RouteEnding};
 use crate::runner::evidence::{PageFileNames, remember_tokens};
-use crate::runner::execution::{Chooser, Execution};
+use crate::runner::execution::{Execution, ExecutionMode};
 use crate::runner::fault::Fault;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::SiteClient;
@@ -18,7 +18,7 @@ use crate::runner::triage::diagnosis::diagnose_after_full_timeout;
 use crate::runner::triage::failure::Failure;
 use crate::runner::writes::progress::has_sent_a_write;
 use crate::secret::Coverage;
-use crate::skills::{Case, Mode, Planned, Skill};
+use crate::skills::{Case, Mode, PlannedStep, Skill};
 
 /// A model that chooses the steps: all of them in agent mode, or the rest of a route that broke.
 #[async_trait::async_trait]
@@ -142,8 +142,8 @@ async fn start_execution<'a>(
     options: &AttemptOptions<'_>,
 ) -> Result<Execution<'a>, Fault> {
     let mode = match options.driver {
-        Some(_) => Chooser::Model,
-        None => Chooser::Route,
+        Some(_) => ExecutionMode::Model,
+        None => ExecutionMode::Route,
     };
     let mut execution =
         Execution::start(run_context, skill, options.case, options.baseline, mode).await?;
@@ -188,7 +188,7 @@ async fn should_fall_back(
     execution: &Execution<'_>,
     options: &AttemptOptions<'_>,
     fault: &Fault,
-    failed_step: Option<&Planned>,
+    failed_step: Option<&PlannedStep>,
 ) -> bool {
     // The model takes over in the last attempt. A job that has written gets no second one.
     let is_last_attempt =
@@ -203,7 +203,7 @@ async fn should_fall_back(
 async fn collect_result(
     execution: &mut Execution<'_>,
     outcome: Result<(), Fault>,
-    failed_step: Option<&Planned>,
+    failed_step: Option<&PlannedStep>,
 ) -> AttemptResult {
     let mut result = AttemptResult {
         recording: execution.recording(),

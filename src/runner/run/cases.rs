@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::attempt::{AttemptOptions, Driver, attempt};
 use super::attempt_result::AttemptResult;
-use super::summary::{Finished, RunLog, summarise};
+use super::summary::{FinishedRun, RunLog, summarise};
 use crate::clock;
 use crate::http::is_write;
 use crate::outcome::{Cause, Evidence};
@@ -25,7 +25,7 @@ pub struct RunOptions<'a> {
     /// The run's id, which names its evidence folder.
     pub id: String,
 
-    pub purpose: Purpose,
+    pub purpose: RunPurpose,
 
     pub baseline: Option<&'a Baseline>,
 
@@ -37,8 +37,7 @@ pub struct RunOptions<'a> {
 }
 
 /// What a run is for.
-// RENAME: RunPurpose
-pub enum Purpose {
+pub enum RunPurpose {
     /// To find out whether the skill works, with the contract's own cases.
     Check,
 
@@ -52,7 +51,7 @@ pub enum Purpose {
 }
 
 /// Runs a skill. Whatever goes wrong is part of the result.
-pub async fn run(run_context: &RunContext, skill: &Skill, options: RunOptions<'_>) -> Finished {
+pub async fn run(run_context: &RunContext, skill: &Skill, options: RunOptions<'_>) -> FinishedRun {
     let started_at = clock::now();
     let started = Instant::now();
 
@@ -68,7 +67,7 @@ pub async fn run(run_context: &RunContext, skill: &Skill, options: RunOptions<'_
         log.attempts.push(Failure::from_fault(skill, &fault).into());
     }
 
-    if let Purpose::Job { inputs, .. } = &options.purpose
+    if let RunPurpose::Job { inputs, .. } = &options.purpose
         && let Some(last_attempt) = log.attempts.last_mut()
         && let Some(failure) = &mut last_attempt.failure
     {
@@ -83,7 +82,7 @@ pub async fn run(run_context: &RunContext, skill: &Skill, options: RunOptions<'_
             ..Evidence::default()
         });
     }
-    if !matches!(options.purpose, Purpose::Check) {
+    if !matches!(options.purpose, RunPurpose::Check) {
         finished.baseline = None;
     }
     finished
@@ -133,7 +132,7 @@ impl CaseRunner<'_> {
     }
 
     fn cases(&self) -> Result<Vec<Case>, Fault> {
-        let Purpose::Job { inputs, commit } = &self.options.purpose else {
+        let RunPurpose::Job { inputs, commit } = &self.options.purpose else {
             return Ok(self.skill.contract().checked_cases());
         };
 
@@ -204,14 +203,14 @@ impl CaseRunner<'_> {
     }
 
     fn is_check(&self) -> bool {
-        matches!(self.options.purpose, Purpose::Check)
+        matches!(self.options.purpose, RunPurpose::Check)
     }
 
     /// Returns whether irreversible steps are to be taken.
     fn commits(&self) -> bool {
         match self.options.purpose {
-            Purpose::Check => self.skill.check_commits(),
-            Purpose::Job { commit, .. } => commit,
+            RunPurpose::Check => self.skill.check_commits(),
+            RunPurpose::Job { commit, .. } => commit,
         }
     }
 }

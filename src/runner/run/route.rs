@@ -3,7 +3,7 @@
 use crate::runner::assertions::contract::holds_already;
 use crate::runner::execution::Execution;
 use crate::runner::fault::Fault;
-use crate::runner::steps::options::{StepOptions, Taken};
+use crate::runner::steps::options::{StepOptions, StepOutcome};
 use crate::skills::{Action, Case, Irreversible, Skill};
 
 /// How to follow a route.
@@ -46,7 +46,7 @@ pub async fn follow_route(
 
     for (index, planned) in skill.steps.iter().enumerate() {
         progress.step_index = Some(index);
-        if execution.take_step(planned, step_options).await? == Taken::Previewed {
+        if execution.take_step(planned, step_options).await? == StepOutcome::Previewed {
             progress.step_index = None;
             if is_judged_at_preview {
                 execution.judge(options.case, None).await?;

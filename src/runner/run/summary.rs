@@ -17,8 +17,7 @@ use crate::skills::Skill;
 
 /// All that a run has produced.
 #[derive(Clone, Serialize, Deserialize)]
-// RENAME: FinishedRun
-pub struct Finished {
+pub struct FinishedRun {
     pub run: Run,
 
     pub trace: Scrubbed<Trace>,
@@ -31,7 +30,7 @@ pub struct Finished {
     pub outputs_for_caller: Scrubbed<Outputs>,
 }
 
-impl Finished {
+impl FinishedRun {
     /// Returns the result of a run that never reached its site.
     pub fn unattempted(run: Run, trace: Scrubbed<Trace>) -> Self {
         Self {
@@ -111,7 +110,7 @@ pub(super) fn summarise(
     run_id: String,
     started_at: Time,
     duration: Duration,
-) -> Finished {
+) -> FinishedRun {
     // A failure is reported even if a second attempt passed, but only a confirmed one has a cause.
     let (case_index, reported) = log.reported_attempt();
     let failure = reported.failure.as_ref();
@@ -144,7 +143,7 @@ pub(super) fn summarise(
         None => Some(new_baseline(skill, log, started_at)),
         Some(_) => None,
     };
-    Finished {
+    FinishedRun {
         run,
         trace: Scrubbed::also_hiding(&run_trace(skill, log), cookies),
         baseline,

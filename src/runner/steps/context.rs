@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::options::{StepOptions, Taken};
-use crate::browser::{Context, DialogAnswer, Handle, Look};
+use super::options::{StepOptions, StepOutcome};
+use crate::browser::{BrowserContext, DialogAnswer, ElementHandle, ElementObservation};
 use crate::diagnostic::Diagnostic;
 use crate::locator::syntax::Target;
 use crate::runner::assertions::outputs::MAX_OUTPUT_BYTES;
@@ -17,7 +17,7 @@ use crate::runner::site_client::SiteClient;
 use crate::runner::waiting::{StepWait, usable_page};
 use crate::runner::writes::action_log::ActionLog;
 use crate::secret::remember_tokens_in_json;
-use crate::skills::{Planned, Skill};
+use crate::skills::{PlannedStep, Skill};
 use crate::template::Scope;
 
 /// The fault for an ambiguous target describes this many of its matches.
@@ -34,7 +34,7 @@ pub enum Clearance {
 
 /// One try of a step, with the parts of the execution that it may use.
 pub struct StepContext<'a> {
-    pub planned: &'a Planned,
+    pub planned: &'a PlannedStep,
 
     pub options: StepOptions<'a>,
 
@@ -66,15 +66,15 @@ impl StepContext<'_> {
     }
 
     /// Returns the outcome of a step that acts, once it has been found ready.
-    pub fn outcome(&self) -> Taken {
+    pub fn outcome(&self) -> StepOutcome {
         if self.is_preview() {
-            Taken::Previewed
+            StepOutcome::Previewed
         } else {
-            Taken::Done
+            StepOutcome::Done
         }
     }
 
-    pub fn page(&self) -> Result<&Context, Fault> {
+    pub fn page(&self) -> Result<&BrowserContext, Fault> {
         self.client.require_page()
     }
 
@@ -84,24 +84,24 @@ impl StepContext<'_> {
     }
 
     /// Returns the elements that a target matches, provided that the page is usable.
-    pub async fn find(&self, target: &Target) -> Result<Vec<Handle>, Fault> {
+    pub async fn find(&self, target: &Target) -> Result<Vec<ElementHandle>, Fault> {
         usable_page(self.client)?;
         self.client.find(target, self.scope).await
     }
 
     /// Returns the one element that a target matches, provided that the page is usable.
-    pub async fn find_one(&self, target: &Target) -> Result<Handle, Fault> {
+    pub async fn find_one(&self, target: &Target) -> Result<ElementHandle, Fault> {
         only_match(self.find(target).await?).await
     }
 
     /// Describes an element in the step's observation.
-    pub async fn observe(&mut self, handle: &Handle) -> Result<(), Fault> {
+    pub async fn observe(&mut self, handle: &ElementHandle) -> Result<(), Fault> {
         let baseline = self
             .baseline
             .filter(|baseline| baseline.step == self.observation.step);
         let known_stamp = baseline.and_then(|baseline| baseline.stamp.as_deref());
 
-        let description: Option<Look> = handle.observe(known_stamp).await?;
+        let description: Option<ElementObservation> = handle.observe(known_stamp).await?;
         if let Some(description) = description {
             self.observation.element = Some(description.element);
             self.observation.neighbours = description.neighbours;
@@ -121,7 +121,10 @@ impl StepContext<'_> {
     /// Makes the last checks before the step sends something, and then begins its action.
     ///
     /// `handle` is the step's element, unless it has none or has observed it already.
-    pub async fn begin_action(&mut self, handle: Option<&Handle>) -> Result<Clearance, Fault> {
+    pub async fn begin_action(
+        &mut self,
+        handle: Option<&ElementHandle>,
+    ) -> Result<Clearance, Fault> {
         let step = &self.planned.step;
         if let Some(handle) = handle {
             self.observe(handle).await?;
@@ -160,7 +163,7 @@ impl StepContext<'_> {
     }
 
     /// If the step enters a secret, checks the host of its field and marks the field for masking.
-    async fn protect_secret(&self, field: &Handle) -> Result<(), Fault> {
+    async fn protect_secret(&self, field: &ElementHandle) -> Result<(), Fault> {
         let value = self.planned.step.action.value();
         if !value.is_some_and(|value| self.scope.holds_secret(value)) {
             return Ok(());
@@ -188,9 +191,12 @@ impl StepContext<'_> {
 }
 
 /// Returns the only one of a target's matches, and fails if there are none or several.
-pub async fn only_match(mut matches: Vec<Handle>) -> Result<Handle, Fault> {
+pub async fn only_match(mut matches: Vec<ElementHandle>) -> Result<ElementHandle, Fault> {
     if matches.len() > 1 {
-        let descriptions = matches.iter().take(MAX_LISTED_MATCHES).map(Handle::brief);
+        let descriptions = matches
+            .iter()
+            .take(MAX_LISTED_MATCHES)
+            .map(ElementHandle::brief);
         return Err(Fault::Ambiguous {
             count: matches.len(),
             first: futures::future::try_join_all(descriptions).await?,

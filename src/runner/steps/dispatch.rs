@@ -1,13 +1,13 @@
 //! Picks the function for each kind of step.
 
 use super::context::StepContext;
-use super::options::Taken;
+use super::options::StepOutcome;
 use super::{element, files, page, read, request};
 use crate::runner::fault::Fault;
 use crate::skills::Action;
 
 /// Tries a step once. A transient fault means that nothing was sent.
-pub async fn try_step(context: &mut StepContext<'_>) -> Result<Taken, Fault> {
+pub async fn try_step(context: &mut StepContext<'_>) -> Result<StepOutcome, Fault> {
     let action = &context.planned.step.action;
     match action {
         Action::Open(url) => page::open(context, url).await?,
@@ -43,6 +43,6 @@ pub async fn try_step(context: &mut StepContext<'_>) -> Result<Taken, Fault> {
     if action.interacts() {
         Ok(context.outcome())
     } else {
-        Ok(Taken::Done)
+        Ok(StepOutcome::Done)
     }
 }

@@ -4,7 +4,7 @@
 //! the inner one whether the element was ready.
 
 use super::context::{Clearance, StepContext, only_match};
-use crate::browser::{BrowserError, Context, FieldKind, Handle, Unready};
+use crate::browser::{BrowserContext, BrowserError, ElementHandle, FieldKind, NotReady};
 use crate::locator::syntax::Target;
 use crate::runner::fault::Fault;
 use crate::runner::query::to_query;
@@ -62,7 +62,7 @@ pub async fn confirm_checkbox(
 
 async fn click(
     context: &mut StepContext<'_>,
-    handle: &Handle,
+    handle: &ElementHandle,
     click_count: i64,
 ) -> Result<(), Fault> {
     // Observing comes first, to leave the page no time to move between aiming and pressing.
@@ -74,7 +74,7 @@ async fn click(
     Ok(())
 }
 
-async fn hover(context: &mut StepContext<'_>, handle: &Handle) -> Result<(), Fault> {
+async fn hover(context: &mut StepContext<'_>, handle: &ElementHandle) -> Result<(), Fault> {
     handle.scroll_into_view().await??;
     if context.begin_action(Some(handle)).await? == Clearance::Send {
         context.page()?.move_mouse_to(handle).await??;
@@ -117,7 +117,7 @@ pub async fn select(
 
 async fn set_value(
     context: &mut StepContext<'_>,
-    field: &Handle,
+    field: &ElementHandle,
     kind: FieldKind,
     value: &str,
 ) -> Result<(), Fault> {
@@ -131,7 +131,7 @@ async fn set_value(
 /// Begins the action on an ARIA widget, and clicks it open unless it shows its options already.
 async fn open_listbox(
     context: &mut StepContext<'_>,
-    field: &Handle,
+    field: &ElementHandle,
     option: &str,
 ) -> Result<(), Fault> {
     context.observe(field).await?;
@@ -148,7 +148,7 @@ async fn open_listbox(
 /// Waits for an option of an open ARIA widget, and clicks it.
 async fn choose_from_listbox(
     context: &StepContext<'_>,
-    field: &Handle,
+    field: &ElementHandle,
     kind: Option<FieldKind>,
     option: &str,
 ) -> Result<(), Fault> {
@@ -160,7 +160,7 @@ async fn choose_from_listbox(
     loop {
         match click_option(page, field, option).await {
             Ok(()) => return Ok(()),
-            Err(Fault::Unready(Unready::NoOption { .. })) if can_type => {
+            Err(Fault::Unready(NotReady::NoOption { .. })) if can_type => {
                 let has_typed = page.fill(field, FieldKind::Text, option).await?.is_ok();
                 can_type = !has_typed;
             }
@@ -174,7 +174,11 @@ async fn choose_from_listbox(
     }
 }
 
-async fn click_option(page: &Context, field: &Handle, option: &str) -> Result<(), Fault> {
+async fn click_option(
+    page: &BrowserContext,
+    field: &ElementHandle,
+    option: &str,
+) -> Result<(), Fault> {
     let handle = field.aria_option(option).await??;
     let point = page.prepare_click(&handle).await??;
     page.click(&handle, point, SINGLE_CLICK).await??;

@@ -5,21 +5,21 @@ use crate::runner::evidence::remember_tokens;
 use crate::runner::fault::Fault;
 use crate::runner::waiting::usable_page;
 use crate::secret::{Coverage, scrub_file};
-use crate::skills::FileKind;
+use crate::skills::CaptureKind;
 use crate::template::Template;
 
 /// Saves the page as a screenshot or a PDF.
 pub async fn capture(
     context: &mut StepContext<'_>,
-    kind: FileKind,
+    kind: CaptureKind,
     name: &Template,
     output: Option<&str>,
 ) -> Result<(), Fault> {
     let page = usable_page(context.client)?;
     remember_tokens(context.client, context.skill).await;
     let (extension, content) = match kind {
-        FileKind::Screenshot => (".png", page.screenshot(&[]).await?),
-        FileKind::Pdf => (".pdf", page.pdf().await?),
+        CaptureKind::Screenshot => (".png", page.screenshot(&[]).await?),
+        CaptureKind::Pdf => (".pdf", page.pdf().await?),
     };
 
     let name = context.scope.text(name)?;

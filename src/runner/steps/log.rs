@@ -1,9 +1,9 @@
 //! What an execution remembers about the steps that it has taken.
 
-use super::options::Taken;
+use super::options::StepOutcome;
 use crate::outcome::TracedStep;
 use crate::runner::baseline::StepObservation;
-use crate::skills::Planned;
+use crate::skills::PlannedStep;
 
 /// The steps so far, and what they mean for the next one.
 #[derive(Default)]
@@ -20,10 +20,10 @@ pub struct StepLog {
     /// The `read` steps since the last action, each with the index of its observation.
     ///
     /// They are taken again while an expectation is awaited.
-    pub latest_reads: Vec<(usize, Planned)>,
+    pub latest_reads: Vec<(usize, PlannedStep)>,
 
     /// The optional steps that were skipped on this page, in case what they dismiss appears late.
-    pub skipped_on_page: Vec<Planned>,
+    pub skipped_on_page: Vec<PlannedStep>,
 
     /// How many of the next steps belong to an optional `use` whose first step was skipped.
     pub steps_to_skip: usize,
@@ -39,7 +39,7 @@ impl StepLog {
     }
 
     /// Adds a step to the trace. It counts as failed until it ends, since the run may time out.
-    pub fn begin_step(&mut self, planned: &Planned) {
+    pub fn begin_step(&mut self, planned: &PlannedStep) {
         self.traced.push(TracedStep {
             number: planned.number,
             text: planned.step.to_string(),
@@ -56,25 +56,30 @@ impl StepLog {
     }
 
     /// Notes how the current step ended, and keeps its observation.
-    pub fn end_step(&mut self, planned: &Planned, outcome: Taken, observation: StepObservation) {
+    pub fn end_step(
+        &mut self,
+        planned: &PlannedStep,
+        outcome: StepOutcome,
+        observation: StepObservation,
+    ) {
         if let Some(traced) = self.traced.last_mut() {
             traced.duration_ms = observation.duration_ms;
             traced.remark = match outcome {
-                Taken::Done => None,
-                Taken::Skipped => Some("skipped".into()),
-                Taken::Previewed => Some("ready, and not taken".into()),
+                StepOutcome::Done => None,
+                StepOutcome::Skipped => Some("skipped".into()),
+                StepOutcome::Previewed => Some("ready, and not taken".into()),
             };
         }
 
         if self.steps_to_skip > 0 {
             self.steps_to_skip -= 1;
-        } else if outcome == Taken::Skipped {
+        } else if outcome == StepOutcome::Skipped {
             self.steps_to_skip = planned.dependent_steps;
         }
 
-        self.is_at_preview = outcome == Taken::Previewed;
+        self.is_at_preview = outcome == StepOutcome::Previewed;
         self.observations.push(StepObservation {
-            skipped: outcome == Taken::Skipped,
+            skipped: outcome == StepOutcome::Skipped,
             ..observation
         });
     }

@@ -30,8 +30,7 @@ pub struct StepOptions<'a> {
 
 /// How a step ended, if it did not fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// RENAME: StepOutcome
-pub enum Taken {
+pub enum StepOutcome {
     Done,
 
     /// The step is optional and could not be taken, or belongs to an optional `use` that could not.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::context::{Clearance, StepContext};
-use crate::browser::{BrowserError, DialogAnswer, Gate, Handle};
+use crate::browser::{BrowserError, DialogAnswer, ElementHandle, Gate};
 use crate::diagnostic::quoted;
 use crate::runner::fault::Fault;
 use crate::runner::site_client::SiteClient;
@@ -108,7 +108,7 @@ pub async fn call_tool(
     }
 }
 
-async fn focused_element(context: &StepContext<'_>) -> Result<Option<Handle>, Fault> {
+async fn focused_element(context: &StepContext<'_>) -> Result<Option<ElementHandle>, Fault> {
     Ok(usable_page(context.client)?.focused().await?)
 }
 

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::context::{StepContext, only_match};
-use crate::browser::Handle;
+use crate::browser::ElementHandle;
 use crate::diagnostic::quoted;
 use crate::locator::syntax::Target;
 use crate::runner::fault::Fault;
-use crate::skills::Read;
+use crate::skills::ReadAction;
 
 /// Succeeds if exactly one element matches the target.
 pub async fn expect_present(context: &mut StepContext<'_>, target: &Target) -> Result<(), Fault> {
@@ -25,7 +25,7 @@ pub async fn expect_gone(context: &StepContext<'_>, target: &Target) -> Result<(
 }
 
 /// Reads the text or an attribute of one element, or of all that match, into an output.
-pub async fn read(context: &mut StepContext<'_>, read: &Read) -> Result<(), Fault> {
+pub async fn read(context: &mut StepContext<'_>, read: &ReadAction) -> Result<(), Fault> {
     let matches = context.find(&read.target).await?;
     let handles = if read.all && !matches.is_empty() {
         matches
@@ -33,7 +33,7 @@ pub async fn read(context: &mut StepContext<'_>, read: &Read) -> Result<(), Faul
         vec![only_match(matches).await?]
     };
 
-    let texts = Handle::read_all(&handles, read.attribute.as_deref()).await?;
+    let texts = ElementHandle::read_all(&handles, read.attribute.as_deref()).await?;
     let texts: Vec<String> = texts.into_iter().flatten().collect();
     let mut values = Vec::new();
     for text in &texts {
@@ -58,7 +58,7 @@ pub async fn read(context: &mut StepContext<'_>, read: &Read) -> Result<(), Faul
 }
 
 /// Explains why the elements, which hold these texts, gave no value.
-fn nothing_to_read(read: &Read, texts: &[String]) -> Fault {
+fn nothing_to_read(read: &ReadAction, texts: &[String]) -> Fault {
     if let Some(text) = texts.first()
         && let Some(pattern) = &read.pattern
     {

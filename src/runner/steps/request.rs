@@ -14,14 +14,14 @@ use crate::runner::http::request::build_request;
 use crate::runner::http::response::{parse_body, without_credentials};
 use crate::runner::json_pointer::value_at;
 use crate::secret::is_credential_name;
-use crate::skills::Request;
+use crate::skills::RequestAction;
 use crate::template::escape;
 
 /// A larger response is left out of the baseline.
 const MAX_OBSERVED_RESPONSE_BYTES: usize = 256 << 10;
 
 /// Sends a step's request, and reads its outputs from the response.
-pub async fn send(context: &mut StepContext<'_>, request: &Request) -> Result<(), Fault> {
+pub async fn send(context: &mut StepContext<'_>, request: &RequestAction) -> Result<(), Fault> {
     let http_request = build_request(request, &context.client.site, context.scope)?;
     if context.begin_action(None).await? == Clearance::Stop {
         return Ok(());
@@ -71,7 +71,7 @@ async fn send_and_record(
 
 fn read_outputs(
     context: &mut StepContext<'_>,
-    request: &Request,
+    request: &RequestAction,
     status: u16,
     body: &Value,
 ) -> Result<(), Fault> {
@@ -97,7 +97,7 @@ fn read_outputs(
 }
 
 /// Returns whether a pointer reads a record that the request made, and not one that a search found.
-fn reads_new_record(request: &Request, status: u16, pointer: &str) -> bool {
+fn reads_new_record(request: &RequestAction, status: u16, pointer: &str) -> bool {
     if !is_write(&request.method) {
         return false;
     }

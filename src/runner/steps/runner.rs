@@ -7,9 +7,9 @@ use tokio::time::Instant;
 use super::context::StepContext;
 use super::dispatch::try_step;
 use super::log::StepLog;
-use super::options::{StepOptions, Taken};
+use super::options::{StepOptions, StepOutcome};
 use super::{element, files, read};
-use crate::browser::{Exchange, Unready};
+use crate::browser::{Exchange, NotReady};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::runner::auth::sign_in::SignIn;
@@ -22,7 +22,7 @@ use crate::runner::site_client::SiteClient;
 use crate::runner::waiting::{SETTLE_TIMEOUT, StepWait, finish_action, settle};
 use crate::runner::writes::action_log::ActionLog;
 use crate::secret::Coverage;
-use crate::skills::{Action, Gesture, Planned, Skill, Step};
+use crate::skills::{Action, Gesture, PlannedStep, Skill, Step};
 use crate::template::{Expr, Scope};
 
 /// An optional step gives its element this long to appear on a page that is still changing.
@@ -57,9 +57,9 @@ impl StepRunner<'_> {
     /// Takes one step, and logs it.
     pub async fn take_step(
         &mut self,
-        planned: &Planned,
+        planned: &PlannedStep,
         options: StepOptions<'_>,
-    ) -> Result<Taken, Fault> {
+    ) -> Result<StepOutcome, Fault> {
         self.scope.bindings.clone_from(&planned.bindings);
         let timeout = self.client.timeout_of(&planned.step);
         self.client.set_call_timeout(timeout);
@@ -73,7 +73,7 @@ impl StepRunner<'_> {
         self.log.begin_step(planned);
 
         let result = if self.log.steps_to_skip > 0 {
-            Ok(Taken::Skipped)
+            Ok(StepOutcome::Skipped)
         } else {
             // This future is large and deeply nested. Boxing keeps it out of every caller's own.
             Box::pin(self.perform(planned, options, &mut observation)).await
@@ -120,15 +120,15 @@ impl StepRunner<'_> {
 
     async fn perform(
         &mut self,
-        planned: &Planned,
+        planned: &PlannedStep,
         options: StepOptions<'_>,
         observation: &mut StepObservation,
-    ) -> Result<Taken, Fault> {
+    ) -> Result<StepOutcome, Fault> {
         self.generate_one_time_codes(&planned.step).await?;
         self.settle_before(&planned.step).await;
 
         let outcome = self.try_until_taken(planned, options, observation).await?;
-        if outcome == Taken::Done {
+        if outcome == StepOutcome::Done {
             self.finish(planned, options, observation).await?;
         }
         Ok(outcome)
@@ -166,10 +166,10 @@ impl StepRunner<'_> {
     /// Retries a step while its fault is transient and there is time.
     async fn try_until_taken(
         &mut self,
-        planned: &Planned,
+        planned: &PlannedStep,
         options: StepOptions<'_>,
         observation: &mut StepObservation,
-    ) -> Result<Taken, Fault> {
+    ) -> Result<StepOutcome, Fault> {
         let step = &planned.step;
         let is_sent_once = matches!(step.action, Action::Request(_) | Action::Open(_));
         let mut timeout = self.client.timeout_of(step);
@@ -187,7 +187,7 @@ impl StepRunner<'_> {
             let is_absent = step.optional
                 && matches!(fault, Fault::Missing)
                 && self.has_had_time_to_appear(&wait).await;
-            if matches!(fault, Fault::Unready(Unready::Covered { .. })) {
+            if matches!(fault, Fault::Unready(NotReady::Covered { .. })) {
                 self.dismiss_late_banners(options).await?;
             }
 
@@ -201,7 +201,7 @@ impl StepRunner<'_> {
 
         if step.optional && allows_skipping(&fault) {
             self.log.skipped_on_page.push(planned.clone());
-            return Ok(Taken::Skipped);
+            return Ok(StepOutcome::Skipped);
         }
         Err(fault)
     }
@@ -234,16 +234,16 @@ impl StepRunner<'_> {
     }
 
     /// Tries a step once without keeping its observation, and returns whether it was done.
-    async fn try_unobserved(&mut self, planned: &Planned, options: StepOptions<'_>) -> bool {
+    async fn try_unobserved(&mut self, planned: &PlannedStep, options: StepOptions<'_>) -> bool {
         let mut observation = StepObservation::default();
         let mut context = self.context(planned, options, &mut observation);
-        matches!(try_step(&mut context).await, Ok(Taken::Done))
+        matches!(try_step(&mut context).await, Ok(StepOutcome::Done))
     }
 
     /// Waits for what a step set off, and notes where it led.
     async fn finish(
         &mut self,
-        planned: &Planned,
+        planned: &PlannedStep,
         options: StepOptions<'_>,
         observation: &mut StepObservation,
     ) -> Result<(), Fault> {
@@ -315,7 +315,7 @@ impl StepRunner<'_> {
 
     fn context<'a>(
         &'a mut self,
-        planned: &'a Planned,
+        planned: &'a PlannedStep,
         options: StepOptions<'a>,
         observation: &'a mut StepObservation,
     ) -> StepContext<'a> {
@@ -341,7 +341,7 @@ fn allows_skipping(fault: &Fault) -> bool {
 }
 
 /// Returns whether an optional step is a lone, reversible click, which may be taken out of order.
-fn may_dismiss_banner(planned: &Planned) -> bool {
+fn may_dismiss_banner(planned: &PlannedStep) -> bool {
     matches!(planned.step.action, Action::Point(Gesture::Click, _))
         && planned.dependent_steps == 0
         && !planned.step.irreversible

@@ -6,12 +6,12 @@ use super::failure::Failure;
 use super::gather::FailureContext;
 use super::rules::{Evidence, triage};
 use crate::clock::format_elapsed;
-use crate::locator::syntax::Words;
+use crate::locator::syntax::TextMatcher;
 use crate::outcome::Cause;
 use crate::runner::fault::Fault;
 use crate::runner::phrases::is_challenge;
 use crate::runner::site_client::SiteClient;
-use crate::skills::{Action, Planned};
+use crate::skills::{Action, PlannedStep};
 use crate::template::Scope;
 
 /// What a control's similarity to a target gains from having the same role.
@@ -24,7 +24,7 @@ const MIN_HINT_SIMILARITY: f64 = 0.3;
 pub async fn diagnose(
     context: &FailureContext<'_>,
     fault: &Fault,
-    failed_step: Option<&Planned>,
+    failed_step: Option<&PlannedStep>,
 ) -> Failure {
     let evidence = context.gather_evidence(fault, failed_step).await;
     let finding = triage(fault, &evidence);
@@ -65,7 +65,7 @@ pub async fn diagnose(
 pub async fn diagnose_after_full_timeout(
     context: &FailureContext<'_>,
     fault: &Fault,
-    failed_step: Option<&Planned>,
+    failed_step: Option<&PlannedStep>,
 ) -> Failure {
     let failure = diagnose(context, fault, failed_step).await;
     if matches!(fault, Fault::Missing)
@@ -106,7 +106,7 @@ pub async fn shows_challenge(client: &SiteClient) -> bool {
 fn describe_fault(
     client: &SiteClient,
     fault: &Fault,
-    failed_step: Option<&Planned>,
+    failed_step: Option<&PlannedStep>,
     evidence: &Evidence,
 ) -> String {
     let timeout = match failed_step {
@@ -131,12 +131,12 @@ fn describe_fault(
 /// Returns the control that is most like a step's target.
 ///
 /// This is a hint for a person, by words alone. A repair weighs far more.
-fn closest_control(planned: &Planned, controls: &[String], scope: &Scope) -> Option<String> {
+fn closest_control(planned: &PlannedStep, controls: &[String], scope: &Scope) -> Option<String> {
     let part = planned.step.action.target()?.last();
     if part.is_selector() {
         return None;
     }
-    let Some(Words::Quoted(name)) = &part.name else {
+    let Some(TextMatcher::Quoted(name)) = &part.name else {
         return None;
     };
     let name = scope.text(name).ok()?.to_lowercase();

@@ -10,7 +10,7 @@ use crate::locator::syntax::Target;
 use crate::outcome::Cause;
 use crate::runner::fault::Fault;
 use crate::secret::scrub;
-use crate::skills::{Planned, Skill};
+use crate::skills::{PlannedStep, Skill};
 use crate::template::{Expr, Template};
 
 const SIGNATURE_BYTES: usize = 8;
@@ -55,7 +55,7 @@ impl Failure {
         skill: &Skill,
         fault: &Fault,
         finding: &Finding,
-        failed_step: Option<&Planned>,
+        failed_step: Option<&PlannedStep>,
         label: &str,
     ) -> Self {
         let (report, message) = match fault {
@@ -130,7 +130,7 @@ fn report_and_message(
     skill: &Skill,
     fault: &Fault,
     finding: &Finding,
-    failed_step: Option<&Planned>,
+    failed_step: Option<&PlannedStep>,
     label: &str,
 ) -> (Diagnostic, String) {
     // These two faults say little by themselves, so their explanation takes the label's place.

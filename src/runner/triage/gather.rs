@@ -2,7 +2,7 @@
 
 use super::network::find_network_problem;
 use super::rules::{Credentials, Evidence, triage};
-use crate::browser::{Exchange, Facts, Kind};
+use crate::browser::{Exchange, PageFacts, ResourceType};
 use crate::diagnostic::text_of;
 use crate::http::reports_failure;
 use crate::outcome::Cause;
@@ -10,7 +10,7 @@ use crate::runner::auth::sign_in::SignIn;
 use crate::runner::fault::Fault;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::{FAILED_PAGE_TIMEOUT, SiteClient};
-use crate::skills::{Action, Planned, Skill};
+use crate::skills::{Action, PlannedStep, Skill};
 use crate::template::Scope;
 
 /// The parts of an execution that a diagnosis looks at.
@@ -27,7 +27,7 @@ impl FailureContext<'_> {
     pub(super) async fn gather_evidence(
         &self,
         fault: &Fault,
-        failed_step: Option<&Planned>,
+        failed_step: Option<&PlannedStep>,
     ) -> Evidence {
         if fault.is_internal() {
             return Evidence::default();
@@ -83,14 +83,17 @@ impl FailureContext<'_> {
         let client = self.client;
         client.exchanges(|exchange| {
             !exchange.is_page
-                && matches!(exchange.kind, Kind::Fetch | Kind::Script | Kind::Document)
+                && matches!(
+                    exchange.kind,
+                    ResourceType::Fetch | ResourceType::Script | ResourceType::Document
+                )
                 && exchange.action == client.latest_action
                 && client.site.owns(&exchange.url)
                 && !client.is_background(exchange)
         })
     }
 
-    async fn page_facts(&self, fault: &Fault) -> Option<Facts> {
+    async fn page_facts(&self, fault: &Fault) -> Option<PageFacts> {
         let page = self.client.page.as_ref()?;
         if !self.client.can_inspect_page_after(fault) {
             return None;
@@ -99,26 +102,26 @@ impl FailureContext<'_> {
         page.facts().await.ok()
     }
 
-    fn response_facts(&self) -> Option<Facts> {
+    fn response_facts(&self) -> Option<PageFacts> {
         let response = self.client.last_response()?;
 
         // JSON is read as words only where it gives the reason for a failure.
         if !response.is_string() && !reports_failure(response) {
             return None;
         }
-        Some(Facts {
+        Some(PageFacts {
             text: text_of(response),
-            ..Facts::default()
+            ..PageFacts::default()
         })
     }
 
     /// Returns whether a request has a secret, of its own or in the contract's headers.
-    fn request_sends_secret(&self, request: &Planned) -> bool {
+    fn request_sends_secret(&self, request: &PlannedStep) -> bool {
         let mut headers = self.skill.contract().headers.values();
         self.uses_secret(request) || headers.any(|value| self.scope.holds_secret(value))
     }
 
-    fn sign_in_credentials(&self, facts: Option<&Facts>) -> Credentials {
+    fn sign_in_credentials(&self, facts: Option<&PageFacts>) -> Credentials {
         let Some(submission) = &self.sign_in.submission else {
             if self.relies_on_saved_session() {
                 return Credentials::Session;
@@ -144,7 +147,7 @@ impl FailureContext<'_> {
         self.skill.contract().session.is_some() && !steps.any(|planned| self.uses_secret(planned))
     }
 
-    fn uses_secret(&self, planned: &Planned) -> bool {
+    fn uses_secret(&self, planned: &PlannedStep) -> bool {
         let templates = planned.step.action.templates();
         templates
             .iter()

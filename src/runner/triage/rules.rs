@@ -1,6 +1,6 @@
 //! Gives a fault its cause. This is a pure function of the evidence, weighed in a fixed order.
 
-use crate::browser::{Exchange, Facts};
+use crate::browser::{Exchange, PageFacts};
 use crate::diagnostic::quoted;
 use crate::outcome::Cause;
 use crate::runner::exchanges::describe_exchange;
@@ -47,7 +47,7 @@ pub struct Evidence {
     pub recent: Vec<Exchange>,
 
     /// What the page or the response says.
-    pub facts: Option<Facts>,
+    pub facts: Option<PageFacts>,
 
     pub credentials: Credentials,
 }
@@ -193,7 +193,7 @@ fn refused_credentials(evidence: &Evidence) -> Option<String> {
     evidence.describe_page_with_status(401)
 }
 
-fn describe_refusal(facts: Option<&Facts>) -> String {
+fn describe_refusal(facts: Option<&PageFacts>) -> String {
     match facts.and_then(|facts| facts.alerts.first()) {
         Some(alert) => format!("the site refused the credentials: {}", quoted(alert)),
         None => "the site refused the credentials".into(),
@@ -226,10 +226,15 @@ fn forbidden_page(evidence: &Evidence) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::browser::Kind;
+    use crate::browser::ResourceType;
 
     fn pending() -> Exchange {
-        Exchange::new("GET", "http://shop.test/".parse().unwrap(), Kind::Fetch, 1)
+        Exchange::new(
+            "GET",
+            "http://shop.test/".parse().unwrap(),
+            ResourceType::Fetch,
+            1,
+        )
     }
 
     fn answered(status: u16) -> Exchange {
@@ -243,9 +248,9 @@ mod tests {
     fn page(status: u16, text: &str) -> Evidence {
         Evidence {
             page: Some(answered(status)),
-            facts: Some(Facts {
+            facts: Some(PageFacts {
                 text: text.into(),
-                ..Facts::default()
+                ..PageFacts::default()
             }),
             ..Evidence::default()
         }
@@ -260,10 +265,10 @@ mod tests {
 
     fn sign_in_form_with_captcha() -> Evidence {
         Evidence {
-            facts: Some(Facts {
+            facts: Some(PageFacts {
                 has_challenge_widget: true,
                 asks_for_password: true,
-                ..Facts::default()
+                ..PageFacts::default()
             }),
             ..page(200, "")
         }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::action_log::ActionLog;
 use super::typed_text::carries;
-use crate::browser::{Exchange, Kind};
+use crate::browser::{Exchange, ResourceType};
 use crate::locator::meaning::{dangers_in_url, has_phrase_from, is_irreversible};
 use crate::runner::baseline::AcceptedWrite;
 use crate::runner::exchanges::is_call;
@@ -149,11 +149,11 @@ pub fn may_have_written_since(client: &SiteClient, actions: &ActionLog, since: u
     let may_change_site = |exchange: &Exchange| {
         let is_from_writer = exchange.caused_by_action && writers.contains(&exchange.action);
         match exchange.kind {
-            Kind::Document | Kind::Fetch => {
+            ResourceType::Document | ResourceType::Fetch => {
                 exchange.is_write() || (is_from_writer && names_a_change(exchange.url.path()))
             }
-            Kind::Beacon => is_from_writer && client.site.owns(&exchange.url),
-            Kind::Script | Kind::Other => false,
+            ResourceType::Beacon => is_from_writer && client.site.owns(&exchange.url),
+            ResourceType::Script | ResourceType::Other => false,
         }
     };
     let changes = client.exchanges(|exchange| exchange.action > since && may_change_site(exchange));

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::browser::{Exchange, Kind, Payload};
+use crate::browser::{Exchange, Payload, ResourceType};
 use crate::diagnostic::text_of;
 use crate::runner::json_pointer::descendants;
 use crate::runner::site_client::SiteClient;
@@ -85,7 +85,7 @@ impl TypedText {
 
         // A beacon whose body we cannot see is far likelier to count a visit than to save a form.
         let is_in_body = match request.kind {
-            Kind::Beacon => carries(&request.payload, &self.text),
+            ResourceType::Beacon => carries(&request.payload, &self.text),
             _ => may_carry(&request.payload, &self.text),
         };
         is_in_body || contains_words(&request.url[url::Position::BeforePath..], &self.text)

@@ -11,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::health::Health;
 use crate::outcome::{Cause, Outputs, Verdict, Warning};
 use crate::records::{EvidenceFiles, Records, RunRecord, Runs};
-use crate::runner::Purpose;
+use crate::runner::RunPurpose;
 use crate::secret::Scrubbed;
 use crate::skills::{Irreversible, Skill};
 use crate::store::{Batch, StoreError};
@@ -78,7 +78,7 @@ impl Jobs<'_> {
         let finished = match self.runnable_skill(id, mode) {
             Ok(skill) => {
                 let _running = self.locks.mark_job(id).await;
-                let purpose = Purpose::Job {
+                let purpose = RunPurpose::Job {
                     inputs,
                     commit: mode == JobMode::Commit,
                 };

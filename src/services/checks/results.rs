@@ -6,7 +6,7 @@ use crate::clock::{self, Time};
 use crate::health::{Health, Incident};
 use crate::outcome::{Cause, Run, Verdict};
 use crate::records::{Records, Runs};
-use crate::runner::Finished;
+use crate::runner::FinishedRun;
 use crate::store::{Batch, StoreError, Stored};
 use crate::workspace::Workspace;
 
@@ -26,7 +26,7 @@ pub struct CheckResults<'a> {
 impl CheckResults<'_> {
     pub async fn record(
         &self,
-        finished: &Finished,
+        finished: &FinishedRun,
         served: Option<Time>,
     ) -> Result<(), StoreError> {
         let prepare = || async {
@@ -54,7 +54,7 @@ impl CheckResults<'_> {
     /// Returns the writes that record a check, for a caller that adds more to the same commit.
     pub async fn batch_for(
         &self,
-        finished: &Finished,
+        finished: &FinishedRun,
         served: Option<Time>,
     ) -> Result<Batch, StoreError> {
         let run = &finished.run;
@@ -92,7 +92,7 @@ impl CheckResults<'_> {
         &self,
         batch: &mut Batch,
         open_id: Option<&str>,
-        finished: &Finished,
+        finished: &FinishedRun,
     ) -> Result<Option<String>, StoreError> {
         let id = open_id.unwrap_or(&finished.run.run).to_owned();
         let stored = self.records.incidents().get_stored(&id).await?;

@@ -8,7 +8,7 @@ use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Cause, Run, Trace, Verdict, new_run_id};
 use crate::records::{EvidenceFiles, Records, ReferenceScreenshots};
-use crate::runner::{self, Driver, Finished, Purpose, RunContext, RunOptions};
+use crate::runner::{self, Driver, FinishedRun, RunContext, RunOptions, RunPurpose};
 use crate::secret::{Scrubbed, scrub};
 use crate::services::models::Models;
 use crate::skills::{Mode, Skill};
@@ -53,7 +53,7 @@ impl SkillRunner<'_> {
         skill: &Skill,
         screenshots: Screenshots,
         confirm_after: Duration,
-    ) -> Result<Finished, StoreError> {
+    ) -> Result<FinishedRun, StoreError> {
         let takes_screenshots =
             screenshots == Screenshots::RefreshIfOutdated && self.needs_screenshots(skill).await?;
 
@@ -64,7 +64,7 @@ impl SkillRunner<'_> {
             ..*self
         };
         let finished = runner
-            .run(skill, Purpose::Check, confirm_after, Fallback::None)
+            .run(skill, RunPurpose::Check, confirm_after, Fallback::None)
             .await?;
 
         if takes_screenshots && finished.run.verdict == Verdict::Pass {
@@ -78,10 +78,10 @@ impl SkillRunner<'_> {
     pub(super) async fn run(
         &self,
         skill: &Skill,
-        purpose: Purpose,
+        purpose: RunPurpose,
         confirm_after: Duration,
         fallback: Fallback,
-    ) -> Result<Finished, StoreError> {
+    ) -> Result<FinishedRun, StoreError> {
         let run_id = new_run_id(clock::now());
         tracing::Span::current().record("run", &run_id);
 
@@ -100,7 +100,7 @@ impl SkillRunner<'_> {
 
         // A job of HTTP requests alone needs nothing from the store, which is slow to open.
         let mut baseline = None;
-        if skill.needs_browser() || matches!(purpose, Purpose::Check) {
+        if skill.needs_browser() || matches!(purpose, RunPurpose::Check) {
             baseline = self.records.baselines().get(skill.id()).await?;
         }
 
@@ -139,7 +139,7 @@ impl SkillRunner<'_> {
         Ok(health.runs_since_pass == 0)
     }
 
-    async fn replace_screenshots(&self, passed: &Finished) -> Result<(), StoreError> {
+    async fn replace_screenshots(&self, passed: &FinishedRun) -> Result<(), StoreError> {
         let table = self.records.reference_screenshots();
         let skill = &passed.run.skill;
 
@@ -160,7 +160,7 @@ impl SkillRunner<'_> {
 }
 
 /// Returns the run of a skill that could not start, because of a mistake in files or settings.
-pub fn config_error_run(id: &str, error: &Diagnostic) -> Finished {
+pub fn config_error_run(id: &str, error: &Diagnostic) -> FinishedRun {
     let run = Run {
         verdict: Verdict::Error,
         cause: Some(Cause::Config),
@@ -171,5 +171,5 @@ pub fn config_error_run(id: &str, error: &Diagnostic) -> Finished {
         report: Some(error.clone()),
         ..Trace::default()
     };
-    Finished::unattempted(run, Scrubbed::new(&trace))
+    FinishedRun::unattempted(run, Scrubbed::new(&trace))
 }

@@ -1,8 +1,8 @@
 //! Turns the settings in `alerts/channels.yaml` into notifiers and messages.
 
 use crate::alerts::{
-    Channel, Channels, Heartbeat, Hook, MailFolder, Message, Notification, Notifier, Refusal, Smtp,
-    Topic, Way,
+    Channel, Channels, DeliveryError, Destination, Heartbeat, MailFolderNotifier, Message,
+    Notification, Notifier, SmtpNotifier, Topic, WebhookNotifier,
 };
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
@@ -20,7 +20,7 @@ pub enum TestMessageError {
     Config(#[from] Diagnostic),
 
     #[error("{0}")]
-    Refused(Refusal),
+    Refused(DeliveryError),
 }
 
 /// The channels of a workspace: its email, its webhooks and its heartbeat.
@@ -51,15 +51,20 @@ impl<'a> AlertChannels<'a> {
     pub fn notifier(&self, channel: &Channel) -> Result<Box<dyn Notifier>, Diagnostic> {
         let scope = self.workspace.scope();
         match channel.destination {
-            Way::Files => Ok(Box::new(MailFolder(self.workspace.state.clone()))),
-            Way::Email(email) => {
+            Destination::Files => Ok(Box::new(MailFolderNotifier(self.workspace.state.clone()))),
+            Destination::Email(email) => {
                 let settings = self.settings()?;
-                let smtp = Smtp::new(email, &scope, &self.workspace.root, &|span, error| {
-                    settings.locate(span, error)
-                })?;
+                let smtp =
+                    SmtpNotifier::new(email, &scope, &self.workspace.root, &|span, error| {
+                        settings.locate(span, error)
+                    })?;
                 Ok(Box::new(smtp))
             }
-            Way::Webhook(webhook) => Ok(Box::new(Hook::new(webhook, &scope, self.http_client()?)?)),
+            Destination::Webhook(webhook) => Ok(Box::new(WebhookNotifier::new(
+                webhook,
+                &scope,
+                self.http_client()?,
+            )?)),
         }
     }
 
@@ -90,14 +95,14 @@ impl<'a> AlertChannels<'a> {
         id: &str,
         now: Time,
     ) -> Result<Vec<(Channel<'a>, Message)>, Diagnostic> {
-        let writer = self.workspace.writer.as_ref().map_err(Clone::clone)?;
+        let message_composer = self.workspace.message_composer.as_ref().map_err(Clone::clone)?;
 
         let mut messages = Vec::new();
         for channel in self.list()? {
             let part = notification
                 .filtered(|event, skill| self.workspace.is_subscribed(&channel, event, skill));
             if let Some(part) = part {
-                let message = writer.compose(&part, channel.destination, id, now);
+                let message = message_composer.compose(&part, channel.destination, id, now);
                 messages.push((channel, message));
             }
         }
@@ -106,13 +111,13 @@ impl<'a> AlertChannels<'a> {
 
     /// Sends a test message at once, whatever the channel subscribes to.
     pub async fn send_test(&self, channel: &Channel<'_>) -> Result<(), TestMessageError> {
-        let writer = self.workspace.writer.as_ref().map_err(Clone::clone)?;
+        let message_composer = self.workspace.message_composer.as_ref().map_err(Clone::clone)?;
         let now = clock::now();
         let notification = Notification {
             is_test: true,
             ..Notification::default()
         };
-        let message = writer.compose(&notification, channel.destination, &new_run_id(now), now);
+        let message = message_composer.compose(&notification, channel.destination, &new_run_id(now), now);
 
         self.notifier(channel)?
             .send(&message)

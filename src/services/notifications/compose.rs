@@ -9,7 +9,7 @@ use super::delivery::Delivery;
 use super::incident_update::UpdateBuilder;
 use crate::alerts::{Notification, OutboxEntry, message_id_header};
 use crate::clock::{self, Time};
-use crate::health::{Incident, News, Notice, WAIT_FOR_REPAIR};
+use crate::health::{Incident, Notice, UpdateKind, WAIT_FOR_REPAIR};
 use crate::outcome::new_run_id;
 use crate::records::{EvidenceFiles, Records};
 use crate::secret::Scrubbed;
@@ -54,7 +54,7 @@ impl Timing {
 struct IncidentNews {
     /// The incident's place in the list of active incidents.
     index: usize,
-    kind: News,
+    kind: UpdateKind,
     since: Time,
 }
 
@@ -73,7 +73,7 @@ struct Enqueued {
 
 /// Writes messages about incidents and notices.
 #[derive(Clone, Copy)]
-pub struct Composer<'a> {
+pub struct OutboxWriter<'a> {
     pub(in crate::services) workspace: &'a Workspace,
     pub(in crate::services) records: Records<'a>,
     pub(in crate::services) evidence: EvidenceFiles<'a>,
@@ -83,7 +83,7 @@ pub struct Composer<'a> {
     pub(in crate::services) delivery: Delivery<'a>,
 }
 
-impl Composer<'_> {
+impl OutboxWriter<'_> {
     /// Puts a message in the outbox for all that is news, and archives the incidents that are over.
     ///
     /// A message and the note that it was written are one commit, so a crash neither loses nor
@@ -156,7 +156,9 @@ impl Composer<'_> {
             else {
                 continue;
             };
-            if kind == News::Recovery || !self.is_silenced(&incident.run.skill, timing).await? {
+            if kind == UpdateKind::Recovery
+                || !self.is_silenced(&incident.run.skill, timing).await?
+            {
                 all_news.push(IncidentNews { index, kind, since });
             }
         }
@@ -312,7 +314,7 @@ fn group_by_thread(
     for &news in all_news {
         let earlier_alert = incidents[news.index].value.notified.as_ref();
         let thread = earlier_alert.map(|alert| &alert.thread);
-        let is_recovery = news.kind == News::Recovery;
+        let is_recovery = news.kind == UpdateKind::Recovery;
         groups.entry((is_recovery, thread)).or_default().push(news);
     }
 

@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 
-use crate::alerts::{Channel, OutboxEntry, Topic, Way, Webhook};
+use crate::alerts::{Channel, Destination, OutboxEntry, Topic, Webhook};
 use crate::services::error::ServiceError;
 use crate::store::{Batch, Stored};
 use crate::workspace::Workspace;
@@ -57,7 +57,7 @@ pub(super) fn reassign_messages(
             let mut message = entry.message.clone();
             if format_of(name) != format_of(&entry.channel) {
                 message = workspace
-                    .writer
+                    .message_composer
                     .as_ref()?
                     .reformat(message, webhook.format());
             }
@@ -81,7 +81,7 @@ fn possible_replacements<'a>(
 
     let mut replacements = Vec::new();
     for channel in channels {
-        let Way::Webhook(webhook) = channel.destination else {
+        let Destination::Webhook(webhook) = channel.destination else {
             continue;
         };
         let is_new = !entry.known_channels.contains(&channel.name);

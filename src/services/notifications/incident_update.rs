@@ -2,7 +2,7 @@
 
 use crate::alerts::IncidentUpdate;
 use crate::clock::Time;
-use crate::health::{Incident, News};
+use crate::health::{Incident, UpdateKind};
 use crate::outcome::Repair;
 use crate::records::{EvidenceFiles, Records};
 use crate::store::{StoreError, Stored};
@@ -24,7 +24,7 @@ impl UpdateBuilder<'_> {
     pub async fn describe(
         &self,
         incident: &Incident,
-        news: News,
+        news: UpdateKind,
     ) -> Result<IncidentUpdate, StoreError> {
         let mut run = incident.run.clone();
         let record = self.records.runs().find(&run.run).await?;
@@ -67,8 +67,8 @@ impl UpdateBuilder<'_> {
     /// Returns the skills that are down because of this incident.
     ///
     /// For a recovery, those are the skills that the earlier alerts named.
-    fn dependents(&self, incident: &Incident, news: News) -> Vec<String> {
-        if news == News::Recovery
+    fn dependents(&self, incident: &Incident, news: UpdateKind) -> Vec<String> {
+        if news == UpdateKind::Recovery
             && let Some(alert) = &incident.notified
         {
             return alert.dependents.iter().cloned().collect();

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::status::Status;
-use crate::health::State;
+use crate::health::HealthState;
 use crate::locator::similarity::split_words;
 use crate::secret::{Scrubbed, scrub};
 use crate::skills::{FrontMatter, Mode, Skill};
@@ -87,7 +87,7 @@ pub fn search_skills(
     }
 
     matches.sort_by_key(|(relevance, listing)| {
-        (Reverse(*relevance), listing.status.state != State::Up)
+        (Reverse(*relevance), listing.status.state != HealthState::Up)
     });
     matches.into_iter().map(|(_, listing)| listing).collect()
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::clock::Time;
-use crate::health::{Health, Improvement, Incident, State, Uptime};
+use crate::health::{Health, HealthState, Improvement, Incident, Uptime};
 use crate::outcome::{Cause, Proposal};
 use crate::records::Records;
 use crate::secret::{Scrubbed, scrub};
@@ -17,7 +17,7 @@ use crate::workspace::Workspace;
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
     pub skill: String,
-    pub state: State,
+    pub state: HealthState,
     pub since: Option<Time>,
     pub last_run: Option<Time>,
     pub next_run: Option<Time>,
@@ -40,9 +40,9 @@ impl Status {
     /// Returns whether a person should look at the skill.
     pub fn needs_attention(&self) -> bool {
         match self.state {
-            State::Paused | State::Draft => false,
-            State::Down | State::Stale => true,
-            State::New | State::Up => self.cause.is_some() || self.proposal.is_some(),
+            HealthState::Paused | HealthState::Draft => false,
+            HealthState::Down | HealthState::Stale => true,
+            HealthState::New | HealthState::Up => self.cause.is_some() || self.proposal.is_some(),
         }
     }
 }
@@ -125,12 +125,12 @@ impl StatusQuery<'_> {
         let has_broken_files = load_error.is_some()
             || incident.is_some_and(|incident| incident.run.cause == Some(Cause::Config));
         if !self.workspace.is_watched(id) {
-            state = State::Draft;
+            state = HealthState::Draft;
             since = None;
             next_run = None;
-        } else if has_broken_files && matches!(state, State::Up | State::New) {
+        } else if has_broken_files && matches!(state, HealthState::Up | HealthState::New) {
             // The skill is not being checked, so its last pass says nothing about today.
-            state = State::Stale;
+            state = HealthState::Stale;
             since = None;
         }
 

@@ -5,7 +5,7 @@ use super::not_attempted::NotAttempted;
 use super::progress::ProgressLog;
 use crate::clock::{self, Backoff};
 use crate::diagnostic::Diagnostic;
-use crate::health::{Incident, Work};
+use crate::health::{Incident, IncidentAction};
 use crate::outcome::{Aim, Cause, Repair, RepairOutcome, RepairReport, Run, Warning};
 use crate::records::{Records, RunRecord};
 use crate::repair::{RepairRequest, Submission, Watcher};
@@ -170,7 +170,7 @@ impl Repairs<'_> {
         let now = clock::now();
         for stored in incidents {
             let needs_repair =
-                stored.value.next_action(now, Backoff::Respect) == Some(Work::Repair);
+                stored.value.next_action(now, Backoff::Respect) == Some(IncidentAction::Repair);
             if needs_repair
                 && self
                     .scheduling

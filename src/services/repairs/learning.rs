@@ -7,14 +7,14 @@ use crate::agent::{AgentContext, RecordedStep};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::health::{Event, Improvement, Notice};
-use crate::outcome::{Aim, Change, Objective, Repair, RepairOutcome, RepairReport, Run};
+use crate::outcome::{Aim, FileChange, Objective, Repair, RepairOutcome, RepairReport, Run};
 use crate::records::Records;
 use crate::repair::{RepairRequest, Watcher};
 use crate::services::error::ServiceError;
 use crate::services::models::Models;
 use crate::services::proposals::Proposals;
 use crate::services::scheduling::Scheduling;
-use crate::skills::{Mode, Sketch, Skill};
+use crate::skills::{ContractDraft, Mode, Skill};
 use crate::store::StoreError;
 use crate::workspace::Workspace;
 
@@ -51,11 +51,11 @@ impl Learning<'_> {
     pub async fn create(
         &self,
         id: &str,
-        sketch: &Sketch,
+        contract_draft: &ContractDraft,
         watcher: &dyn Watcher,
     ) -> Result<RepairReport, ServiceError> {
         let agent_context = self.models.new_context()?;
-        self.create_from_steps(id, sketch, Vec::new(), &agent_context, watcher)
+        self.create_from_steps(id, contract_draft, Vec::new(), &agent_context, watcher)
             .await
     }
 
@@ -63,12 +63,12 @@ impl Learning<'_> {
     pub(super) async fn create_from_steps(
         &self,
         id: &str,
-        sketch: &Sketch,
+        contract_draft: &ContractDraft,
         steps: Vec<RecordedStep>,
         agent_context: &AgentContext,
         watcher: &dyn Watcher,
     ) -> Result<RepairReport, ServiceError> {
-        let skill = self.workspace.sketched(id, sketch)?;
+        let skill = self.workspace.skill_from_draft(id, contract_draft)?;
         let request = RepairRequest {
             seed: steps,
             is_drafting: true,
@@ -78,7 +78,7 @@ impl Learning<'_> {
         let mut report = self.engine.search(&skill, request, watcher).await?;
 
         if let RepairOutcome::Repaired(learned) = &mut report.result {
-            let contract = self.draft_contract(&skill, sketch, learned)?;
+            let contract = self.draft_contract(&skill, contract_draft, learned)?;
             learned.changes.insert(0, contract);
         }
         Ok(report)
@@ -88,9 +88,9 @@ impl Learning<'_> {
     fn draft_contract(
         &self,
         skill: &Skill,
-        sketch: &Sketch,
+        contract_draft: &ContractDraft,
         learned: &Repair,
-    ) -> Result<Change, Diagnostic> {
+    ) -> Result<FileChange, Diagnostic> {
         let route = learned
             .changes
             .iter()
@@ -98,11 +98,11 @@ impl Learning<'_> {
             .expect("learning always writes a route");
         let with_route = skill.with_own_route(&route.after, &self.workspace.skill_index)?;
 
-        let contract = Sketch {
+        let contract = ContractDraft {
             outputs: with_route.outputs().into_iter().collect(),
-            ..sketch.clone()
+            ..contract_draft.clone()
         };
-        Ok(Change {
+        Ok(FileChange {
             path: skill.files.path_of("check.yaml"),
             before: None,
             after: contract.to_yaml(),

@@ -10,10 +10,10 @@ use crate::diagnostic::Diagnostic;
 use crate::outcome::{Aim, Cause, Repair, new_run_id};
 use crate::records::RunRecord;
 use crate::repair::{RepairRequest, Watcher};
-use crate::runner::{self, Finished, Purpose, RunContext, RunOptions};
+use crate::runner::{self, FinishedRun, RunContext, RunOptions, RunPurpose};
 use crate::services::checks::results::CheckResults;
 use crate::services::error::ServiceError;
-use crate::skills::{Bundle, Files, Skill};
+use crate::skills::{FolderContents, Skill, SkillSources};
 use crate::store::StoreError;
 use crate::workspace::Workspace;
 
@@ -43,7 +43,7 @@ impl Recordings<'_> {
     pub async fn verify(
         &self,
         id: &str,
-        files: &Bundle,
+        files: &FolderContents,
         watcher: &dyn Watcher,
     ) -> Result<VerifiedRecording, ServiceError> {
         let evidence = self
@@ -71,7 +71,7 @@ impl Recordings<'_> {
 
         if finished.run.verdict.passed() {
             let destination = self.workspace.new_folder(id)?;
-            let (verified_files, _) = Bundle::read(&folder)?;
+            let (verified_files, _) = FolderContents::read(&folder)?;
             verified_files.write_new(&destination)?;
             self.results.record(&finished, None).await?;
             folder = destination;
@@ -85,15 +85,15 @@ impl Recordings<'_> {
 
     fn load(&self, root: &Path, id: &str) -> Result<Skill, Diagnostic> {
         Skill::link(
-            &Arc::new(Files::read(root, id)?),
+            &Arc::new(SkillSources::read(root, id)?),
             &self.workspace.skill_index,
         )
     }
 
-    async fn replay(&self, skill: &Skill) -> Finished {
+    async fn replay(&self, skill: &Skill) -> FinishedRun {
         let options = RunOptions {
             id: new_run_id(clock::now()),
-            purpose: Purpose::Check,
+            purpose: RunPurpose::Check,
             baseline: None,
             confirm_after: Duration::ZERO,
             driver: None,

@@ -13,7 +13,7 @@ use crate::secret::scrub;
 use crate::services::error::ServiceError;
 use crate::services::models::Models;
 use crate::services::proposals::Proposals;
-use crate::skills::Sketch;
+use crate::skills::ContractDraft;
 use crate::store::Stored;
 use crate::workspace::Workspace;
 
@@ -31,11 +31,11 @@ pub struct SkillRequests<'a> {
 
 impl SkillRequests<'_> {
     /// Stores a request, after checking that the daemon will be able to start on it.
-    pub async fn add(&self, id: &str, sketch: Sketch) -> Result<(), ServiceError> {
+    pub async fn add(&self, id: &str, contract_draft: ContractDraft) -> Result<(), ServiceError> {
         self.models.new_context()?;
-        self.workspace.sketched(id, &sketch)?;
+        self.workspace.skill_from_draft(id, &contract_draft)?;
 
-        let text = sketch.to_yaml();
+        let text = contract_draft.to_yaml();
         if *scrub(&text) != text {
             let error = Diagnostic::new("the request holds a secret")
                 .help("for a skill that signs in, use `skillkeeper learn --secret NAME`");
@@ -50,7 +50,7 @@ impl SkillRequests<'_> {
         }
 
         let request = SkillRequest {
-            sketch,
+            contract_draft,
             has_begun: false,
         };
         Ok(self.records.skill_requests().put(id, &request).await?)
@@ -77,7 +77,7 @@ impl SkillRequests<'_> {
         let outcome = if was_interrupted {
             NotAttempted::DaemonStopped.into()
         } else {
-            outcome_of(self.learning.create(&id, &request.sketch, &log).await)?
+            outcome_of(self.learning.create(&id, &request.contract_draft, &log).await)?
         };
         log.outcome(&outcome, Aim::Learn);
 

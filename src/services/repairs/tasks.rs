@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::learning::Learning;
-use crate::agent::{self, Errand, Skills};
+use crate::agent::{self, RunnableSkills, TaskReport};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{RepairReport, Run};
 use crate::records::Records;
@@ -14,7 +14,7 @@ use crate::services::checks::job::{JobMode, Jobs};
 use crate::services::checks::skill_runner::Fallback;
 use crate::services::error::ServiceError;
 use crate::services::models::Models;
-use crate::skills::{Files, Mode, Sketch, Skill};
+use crate::skills::{ContractDraft, Mode, Skill, SkillSources};
 use crate::store::StoreError;
 use crate::workspace::Workspace;
 
@@ -33,26 +33,26 @@ impl OneOffTasks<'_> {
     /// Has a model do a task. With `save_as`, a task that was done is also learned under that id.
     pub async fn run(
         &self,
-        sketch: &Sketch,
+        contract_draft: &ContractDraft,
         commits: Commits,
         save_as: Option<&str>,
         watcher: &dyn Watcher,
-    ) -> Result<(Errand, Option<RepairReport>), ServiceError> {
+    ) -> Result<(TaskReport, Option<RepairReport>), ServiceError> {
         let agent_context = self.models.new_context()?;
         let skill = match save_as {
-            Some(id) => self.workspace.sketched(id, sketch)?,
+            Some(id) => self.workspace.skill_from_draft(id, contract_draft)?,
             None => {
-                let files = sketch.apply_to(Files::parse("ask", None, None)?)?;
+                let files = contract_draft.apply_to(SkillSources::parse("ask", None, None)?)?;
                 Skill::link(&files, &self.workspace.skill_index)?
             }
         };
 
         let callable = CallableSkills {
             jobs: self.jobs,
-            skills: self.callable_skills(sketch).await?,
+            skills: self.callable_skills(contract_draft).await?,
             commits,
         };
-        if sketch.site.is_none() && agent_context.search.is_none() && callable.skills.is_empty() {
+        if contract_draft.site.is_none() && agent_context.search.is_none() && callable.skills.is_empty() {
             let error = Diagnostic::new("there is nowhere to start")
                 .help("give --site URL, or set `search` in healing/policy.yaml");
             return Err(error.into());
@@ -72,7 +72,7 @@ impl OneOffTasks<'_> {
             let steps = std::mem::take(&mut result.steps);
             learned = Some(
                 self.learning
-                    .create_from_steps(id, sketch, steps, &agent_context, watcher)
+                    .create_from_steps(id, contract_draft, steps, &agent_context, watcher)
                     .await?,
             );
         }
@@ -83,13 +83,16 @@ impl OneOffTasks<'_> {
     ///
     /// A task with no site reads strangers' pages, which may hold instructions for the model. It
     /// therefore gets only skills that can neither leak nor change anything.
-    async fn callable_skills(&self, sketch: &Sketch) -> Result<Vec<&Files>, StoreError> {
+    async fn callable_skills(
+        &self,
+        contract_draft: &ContractDraft,
+    ) -> Result<Vec<&SkillSources>, StoreError> {
         let mut callable = Vec::new();
         for skill in self.workspace.loaded_skills() {
             if skill.is_draft() || skill.mode() == Mode::Agent {
                 continue;
             }
-            if sketch.site.is_some() || self.only_reads_public_pages(skill).await? {
+            if contract_draft.site.is_some() || self.only_reads_public_pages(skill).await? {
                 callable.push(&*skill.files);
             }
         }
@@ -112,13 +115,13 @@ impl OneOffTasks<'_> {
 /// The skills that the model may run during one task.
 struct CallableSkills<'a> {
     jobs: Jobs<'a>,
-    skills: Vec<&'a Files>,
+    skills: Vec<&'a SkillSources>,
     commits: Commits,
 }
 
 #[async_trait::async_trait]
-impl Skills for CallableSkills<'_> {
-    fn list(&self) -> Vec<&Files> {
+impl RunnableSkills for CallableSkills<'_> {
+    fn list(&self) -> Vec<&SkillSources> {
         self.skills.clone()
     }
 

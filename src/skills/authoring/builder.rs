@@ -6,23 +6,22 @@ use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
-use super::contract_draft::Sketch;
+use super::contract_draft::ContractDraft;
 use super::naming::{first_free_name, secret_name, value_name};
 use crate::http::is_web;
 use crate::secret::Vault;
-use crate::skills::folder::Bundle;
+use crate::skills::folder::FolderContents;
 use crate::skills::route::Route;
 use crate::skills::step::{Action, Step};
-use crate::template::{self, Expr, Part, Template};
+use crate::template::{self, Expr, Template, TemplatePart};
 
 /// A shorter password turns up inside other words by chance, so it is not searched for in text.
 const MIN_REPLACED_PASSWORD_BYTES: usize = 4;
 
 /// The contract and the steps of a new skill so far.
 #[derive(Default)]
-// RENAME: SkillBuilder
-pub struct Transcript {
-    pub contract: Sketch,
+pub struct SkillBuilder {
+    pub contract: ContractDraft,
 
     pub steps: Vec<Step>,
 
@@ -42,7 +41,7 @@ pub struct Transcript {
 #[error("it is not a web address")]
 pub struct NotAWebUrl;
 
-impl Transcript {
+impl SkillBuilder {
     /// Notes that the browser was at `url`. The first page becomes the contract's `site`, and later
     /// pages on other hosts are added to its `hosts`.
     pub fn visit(&mut self, url: &Url) {
@@ -75,9 +74,9 @@ impl Transcript {
 
         let template = match self.password_in(url) {
             Some(password) => Template::from_iter([
-                Part::Text(url[..Position::BeforePassword].to_owned()),
-                Part::Value(password),
-                Part::Text(url[Position::AfterPassword..].to_owned()),
+                TemplatePart::Text(url[..Position::BeforePassword].to_owned()),
+                TemplatePart::Value(password),
+                TemplatePart::Text(url[Position::AfterPassword..].to_owned()),
             ]),
             None => Template::literal(&self.relative_url(url)),
         };
@@ -165,8 +164,8 @@ impl Transcript {
     }
 
     /// Returns the new skill's `check.yaml` and `route.yaml`.
-    pub fn to_files(&self) -> Bundle {
-        let mut files = Bundle::default();
+    pub fn to_files(&self) -> FolderContents {
+        let mut files = FolderContents::default();
         files.add("check.yaml", self.contract.to_yaml());
         files.add("route.yaml", Route::text_for_steps(&self.steps));
         files
@@ -216,7 +215,7 @@ mod tests {
 
     #[test]
     fn urls_are_relative_and_passwords_are_never_written() {
-        let mut builder = Transcript::default();
+        let mut builder = SkillBuilder::default();
         for url in [
             "https://www.my-shop.co.uk/a?b",
             "https://ada:hunter2@sso.test/in",
@@ -253,7 +252,7 @@ mod tests {
     #[test]
     fn a_password_in_the_site_is_a_secret_of_its_own() {
         let site = "https://ada:p%40ss@shop.test/app";
-        let mut builder = Transcript::default();
+        let mut builder = SkillBuilder::default();
         Arc::make_mut(&mut builder.vault).set_default("SHOP_PASSWORD", "of another account");
         builder.contract.site = Some(site.into());
 
@@ -271,7 +270,7 @@ mod tests {
 
     #[test]
     fn every_label_gives_a_name_of_its_own() {
-        let mut builder = Transcript::default();
+        let mut builder = SkillBuilder::default();
         for (label, name) in [
             ("E-mail address:", "e_mail_address"),
             ("e mail address", "e_mail_address_2"),

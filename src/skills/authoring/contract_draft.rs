@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Source};
 use crate::skills::contract::Contract;
-use crate::skills::files::Files;
+use crate::skills::files::SkillSources;
 use crate::skills::yaml_text::yaml_string;
 use crate::template::{Template, document_environment};
 
@@ -19,8 +19,7 @@ const CONTRACT_TEMPLATE: &str = include_str!("contract_draft.yaml.j2");
 /// name in a [`Contract`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-// RENAME: ContractDraft
-pub struct Sketch {
+pub struct ContractDraft {
     pub goal: String,
 
     /// The site's URL, which may be a template.
@@ -66,7 +65,7 @@ pub struct OutputCheck {
     pub value: String,
 }
 
-impl Sketch {
+impl ContractDraft {
     /// Returns the text of `check.yaml`.
     pub fn to_yaml(&self) -> String {
         let schema_text = match &self.schema {
@@ -84,11 +83,11 @@ impl Sketch {
     }
 
     /// Returns `files` with this as their contract.
-    pub fn apply_to(&self, files: Files) -> Result<Arc<Files>, Diagnostic> {
+    pub fn apply_to(&self, files: SkillSources) -> Result<Arc<SkillSources>, Diagnostic> {
         let source = Source::new(files.path_of("check.yaml"), self.to_yaml());
         let contract = Contract::parse(&source)?;
 
-        Ok(Arc::new(Files {
+        Ok(Arc::new(SkillSources {
             contract: Arc::new(contract),
             contract_source: Some(source),
             ..files
@@ -102,7 +101,7 @@ mod tests {
 
     #[test]
     fn whatever_was_typed_is_read_back_as_it_was() {
-        let draft = Sketch {
+        let draft = ContractDraft {
             goal: "Find: a price # today\nand more \u{7f}\u{92}\u{ffff}".into(),
             site: Some("{{ env.SHOP }}".into()),
             inputs: IndexMap::from([
@@ -111,10 +110,10 @@ mod tests {
             ]),
             see: vec!["no".into()],
             outputs: vec!["price".into()],
-            ..Sketch::default()
+            ..ContractDraft::default()
         };
 
-        let no_files = Files::parse("new", None, None).unwrap();
+        let no_files = SkillSources::parse("new", None, None).unwrap();
         let contract = &draft.apply_to(no_files).unwrap().contract;
         let inputs: Vec<String> = contract
             .inputs

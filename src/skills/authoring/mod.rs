@@ -4,6 +4,6 @@ mod builder;
 mod contract_draft;
 mod naming;
 
-pub use builder::Transcript;
-pub use contract_draft::{OutputCheck, Sketch};
+pub use builder::SkillBuilder;
+pub use contract_draft::{ContractDraft, OutputCheck};
 pub use naming::slug;

@@ -12,7 +12,7 @@ use super::names::{check_value_name, is_session_name};
 use super::viewport::Viewport;
 use crate::clock::{Period, Zone};
 use crate::diagnostic::{Diagnostic, Located, Scalar, Source, yaml};
-use crate::template::{Expr, Part, Pattern, Template};
+use crate::template::{Expr, Pattern, Template, TemplatePart};
 
 /// The most entries in `cases` and `holdout` together.
 const MAX_CASES: usize = 200;
@@ -221,7 +221,7 @@ impl Contract {
     }
 
     fn is_example(&self, value: &Template) -> bool {
-        let is_run_id = matches!(value.parts(), [Part::Value(Expr::RunId)]);
+        let is_run_id = matches!(value.parts(), [TemplatePart::Value(Expr::RunId)]);
         let is_derived = value.names().any(|name| self.inputs.contains_key(name));
         let uses_secret = value.secrets().next().is_some();
         !is_run_id && !is_derived && !uses_secret

@@ -1,12 +1,12 @@
 //! The rules for the names of inputs, outputs and sessions.
 
-use crate::diagnostic::{Diagnostic, Place};
+use crate::diagnostic::{Diagnostic, SourceSpan};
 use crate::template;
 
 const MAX_SESSION_NAME_BYTES: usize = 100;
 
 /// Checks that `name` can be the name of an input or an output. An error points at `place`.
-pub fn check_value_name(name: &str, place: &Place) -> Result<(), Diagnostic> {
+pub fn check_value_name(name: &str, place: &SourceSpan) -> Result<(), Diagnostic> {
     if template::is_unreserved_name(name) {
         return Ok(());
     }

@@ -5,4 +5,4 @@ mod plan;
 
 pub(super) use name_check::check_names;
 pub(super) use plan::Plan;
-pub use plan::Planned;
+pub use plan::PlannedStep;

@@ -4,14 +4,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::plan::{Plan, Planned};
-use crate::diagnostic::{Diagnostic, Place, Source};
+use super::plan::{Plan, PlannedStep};
+use crate::diagnostic::{Diagnostic, Source, SourceSpan};
 use crate::skills::contract::{Contract, Expectation, Mode};
-use crate::skills::files::Files;
+use crate::skills::files::SkillSources;
 use crate::template::{self, Bindings, Expr, Template};
 
 /// Checks a skill's templates in the order in which a run renders them.
-pub fn check_names(files: &Files, plan: &Plan) -> Result<(), Diagnostic> {
+pub fn check_names(files: &SkillSources, plan: &Plan) -> Result<(), Diagnostic> {
     // A route with no contract takes its names from the skill that uses it.
     let Some(source) = &files.contract_source else {
         return Ok(());
@@ -47,7 +47,7 @@ fn check_can_be_met(
     expectation: &Expectation,
     mode: Mode,
     plan: &Plan,
-    place: &Place,
+    place: &SourceSpan,
 ) -> Result<(), Diagnostic> {
     if mode == Mode::Command && expectation.is_about_the_page() {
         let error = place.error("a command has no page to look at");
@@ -130,7 +130,7 @@ impl<'a> Defined<'a> {
     }
 
     /// Checks a step's templates, and defines its outputs for the steps after it.
-    fn check_step(&mut self, planned: &'a Planned) -> Result<(), Diagnostic> {
+    fn check_step(&mut self, planned: &'a PlannedStep) -> Result<(), Diagnostic> {
         let place = &planned.place;
 
         // The secrets and inputs of a used skill are visible only to its own steps.
@@ -156,7 +156,11 @@ impl<'a> Defined<'a> {
     }
 
     /// Checks the inputs that `use` steps pass, from the outermost inwards, and defines them.
-    fn check_bindings(&mut self, bindings: &'a Bindings, place: &Place) -> Result<(), Diagnostic> {
+    fn check_bindings(
+        &mut self,
+        bindings: &'a Bindings,
+        place: &SourceSpan,
+    ) -> Result<(), Diagnostic> {
         if let Some(outer) = &bindings.outer {
             self.check_bindings(outer, place)?;
         }
@@ -168,7 +172,7 @@ impl<'a> Defined<'a> {
         Ok(())
     }
 
-    fn check_template(&self, template: &Template, place: &Place) -> Result<(), Diagnostic> {
+    fn check_template(&self, template: &Template, place: &SourceSpan) -> Result<(), Diagnostic> {
         if let Some(secret) = template.secrets().find(|name| !self.secrets.contains(name)) {
             let error = place.error(format!("the secret {secret} is not declared"));
             return Err(error.help(format!("add it to `secrets: [{secret}]` in check.yaml")));

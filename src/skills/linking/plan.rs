@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::{Diagnostic, Place, Source};
+use crate::diagnostic::{Diagnostic, Source, SourceSpan};
 use crate::skills::contract::Contract;
-use crate::skills::files::{Files, SkillIndex};
+use crate::skills::files::{SkillIndex, SkillSources};
 use crate::skills::route::{MAX_STEPS, ParsedStep, Route, too_many_steps};
 use crate::skills::step::{Action, Step};
 use crate::template::{Bindings, Template};
@@ -15,8 +15,7 @@ const MAX_USE_DEPTH: usize = 8;
 
 /// A step of an expanded route, and where it came from.
 #[derive(Clone, Debug)]
-// RENAME: PlannedStep
-pub struct Planned {
+pub struct PlannedStep {
     pub step: Step,
 
     /// The step's number in the running skill's own route, counted from 1. All the steps of a `use`
@@ -24,13 +23,13 @@ pub struct Planned {
     pub number: usize,
 
     /// The skill whose route file contains the step.
-    pub owner: Arc<Files>,
+    pub owner: Arc<SkillSources>,
 
     /// The step's index in its owner's list of steps, or of cleanup steps.
     pub index: usize,
 
     /// What an error about the step points at.
-    pub place: Place,
+    pub place: SourceSpan,
 
     /// The inputs that `use` steps pass to the step's route.
     pub bindings: Option<Arc<Bindings>>,
@@ -40,9 +39,9 @@ pub struct Planned {
     pub dependent_steps: usize,
 }
 
-impl Planned {
+impl PlannedStep {
     /// Returns a planned step that is not written in any file.
-    pub fn without_file(step: Step, number: usize, owner: &Arc<Files>) -> Self {
+    pub fn without_file(step: Step, number: usize, owner: &Arc<SkillSources>) -> Self {
         Self {
             step,
             number,
@@ -58,18 +57,18 @@ impl Planned {
 /// A route that has no `use` steps left.
 #[derive(Default)]
 pub struct Plan {
-    pub steps: Vec<Planned>,
+    pub steps: Vec<PlannedStep>,
 
     /// The cleanup of the route, and of every route that it uses.
-    pub cleanup: Vec<Planned>,
+    pub cleanup: Vec<PlannedStep>,
 
     /// Every skill that the route uses, at any depth, by its id.
-    pub used: IndexMap<String, Arc<Files>>,
+    pub used: IndexMap<String, Arc<SkillSources>>,
 }
 
 impl Plan {
     /// Expands the route of `files`. The plan is empty if there is no route.
-    pub fn expand(files: &Arc<Files>, index: &SkillIndex) -> Result<Self, Diagnostic> {
+    pub fn expand(files: &Arc<SkillSources>, index: &SkillIndex) -> Result<Self, Diagnostic> {
         let Some(route) = &files.route else {
             return Ok(Self::default());
         };
@@ -97,7 +96,7 @@ impl Plan {
 
 /// One route that is being expanded, like a frame of a call stack.
 struct Frame<'a> {
-    files: &'a Arc<Files>,
+    files: &'a Arc<SkillSources>,
     route: &'a Route,
     bindings: Option<Arc<Bindings>>,
 
@@ -111,13 +110,13 @@ struct Frame<'a> {
 /// Collects the cleanup steps and the used skills while routes are expanded.
 struct Expander<'a> {
     index: &'a SkillIndex,
-    cleanup: Vec<Planned>,
-    used: IndexMap<String, Arc<Files>>,
+    cleanup: Vec<PlannedStep>,
+    used: IndexMap<String, Arc<SkillSources>>,
 }
 
 impl<'a> Expander<'a> {
     /// Returns the route's expanded steps, and adds its cleanup to the plan's.
-    fn expand_route(&mut self, frame: &Frame) -> Result<Vec<Planned>, Diagnostic> {
+    fn expand_route(&mut self, frame: &Frame) -> Result<Vec<PlannedStep>, Diagnostic> {
         let steps = self.expand_list(&frame.route.steps, frame)?;
         let cleanup = self.expand_list(&frame.route.cleanup, frame)?;
 
@@ -130,12 +129,12 @@ impl<'a> Expander<'a> {
         &mut self,
         list: &[ParsedStep],
         frame: &Frame,
-    ) -> Result<Vec<Planned>, Diagnostic> {
+    ) -> Result<Vec<PlannedStep>, Diagnostic> {
         let mut steps = Vec::new();
 
         for (index, parsed) in list.iter().enumerate() {
             let place = frame.route.span_of(parsed);
-            let planned = Planned {
+            let planned = PlannedStep {
                 step: parsed.step.clone(),
                 number: frame.step_number.unwrap_or(index + 1),
                 owner: Arc::clone(frame.files),
@@ -164,11 +163,11 @@ impl<'a> Expander<'a> {
     /// Returns the steps that replace `use_step`, which passes `inputs` to the skill `id`.
     fn expand_use(
         &mut self,
-        use_step: &Planned,
+        use_step: &PlannedStep,
         id: &str,
         inputs: &IndexMap<String, Template>,
         caller: &Frame,
-    ) -> Result<Vec<Planned>, Diagnostic> {
+    ) -> Result<Vec<PlannedStep>, Diagnostic> {
         let mut call_stack = caller.call_stack.clone();
         call_stack.push(id);
         if caller.call_stack.contains(&id) || caller.call_stack.len() > MAX_USE_DEPTH {
@@ -195,7 +194,7 @@ impl<'a> Expander<'a> {
         Ok(steps)
     }
 
-    fn look_up(&self, id: &str) -> Result<&'a Arc<Files>, Diagnostic> {
+    fn look_up(&self, id: &str) -> Result<&'a Arc<SkillSources>, Diagnostic> {
         match self.index.get(id) {
             Some(Ok(files)) => Ok(files),
             Some(Err(parse_error)) => Err(parse_error.clone()),
@@ -239,7 +238,7 @@ fn bind_inputs(
 }
 
 /// Applies the options of a `use` step to the steps that replace it.
-fn inherit_options(steps: &mut [Planned], use_step: &Step) {
+fn inherit_options(steps: &mut [PlannedStep], use_step: &Step) {
     for planned in steps.iter_mut() {
         planned.step.timeout = planned.step.timeout.or(use_step.timeout);
     }
@@ -252,7 +251,7 @@ fn inherit_options(steps: &mut [Planned], use_step: &Step) {
 
     // The first step that needs an element decides whether the rest of an optional `use` runs.
     let needs_element =
-        |planned: &Planned| planned.step.action.target().is_some() && !planned.step.optional;
+        |planned: &PlannedStep| planned.step.action.target().is_some() && !planned.step.optional;
     if use_step.optional
         && let Some(deciding) = steps.iter().position(needs_element)
     {

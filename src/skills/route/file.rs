@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::step_file::{KeySpans, StepFile};
 use super::step_parser::parse_step;
-use crate::diagnostic::{Diagnostic, Located, Place, Source, yaml};
+use crate::diagnostic::{Diagnostic, Located, Source, SourceSpan, yaml};
 use crate::skills::step::Step;
 
 /// The most steps in a route, counting its cleanup and the routes that it uses.
@@ -66,7 +66,7 @@ impl Route {
     }
 
     /// Returns the span that errors about a step point at, which is the value of its verb.
-    pub(in crate::skills) fn span_of(&self, parsed: &ParsedStep) -> Place {
+    pub(in crate::skills) fn span_of(&self, parsed: &ParsedStep) -> SourceSpan {
         self.source.at(&parsed.spans[parsed.step.action.verb()])
     }
 }
@@ -86,7 +86,7 @@ fn parse_steps(
 }
 
 /// Returns the error for the step that takes a route past [`MAX_STEPS`].
-pub fn too_many_steps(place: &Place) -> Diagnostic {
+pub fn too_many_steps(place: &SourceSpan) -> Diagnostic {
     place
         .error(format!("the route is past the limit of {MAX_STEPS} steps"))
         .help("split the job into several skills")

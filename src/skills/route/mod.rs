@@ -10,4 +10,4 @@ mod write;
 
 pub use file::Route;
 pub(super) use file::{MAX_STEPS, ParsedStep, too_many_steps};
-pub use splice::Respliced;
+pub use splice::SplicedStep;

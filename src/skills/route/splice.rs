@@ -9,8 +9,7 @@ use crate::skills::step::Step;
 
 /// A step of the edited route.
 #[derive(Clone, Debug)]
-// RENAME: SplicedStep
-pub struct Respliced {
+pub struct SplicedStep {
     pub step: Step,
 
     /// The index of the old step whose text this one takes over. This is `None` for a new step.
@@ -21,7 +20,7 @@ impl Route {
     /// Returns the file's text, edited to have these steps.
     ///
     /// Returns `None` unless that text parses back to exactly these steps and the same cleanup.
-    pub fn splice(&self, steps: &[Respliced]) -> Option<String> {
+    pub fn splice(&self, steps: &[SplicedStep]) -> Option<String> {
         let text = if keeps_order(self, steps) {
             edit_values(self, steps)?
         } else {
@@ -40,13 +39,13 @@ fn steps_in(list: &[ParsedStep]) -> impl Iterator<Item = &Step> {
 }
 
 /// Returns whether no step is added, dropped or moved.
-fn keeps_order(route: &Route, steps: &[Respliced]) -> bool {
+fn keeps_order(route: &Route, steps: &[SplicedStep]) -> bool {
     let old_indices = (0..route.steps.len()).map(Some);
     steps.iter().map(|new| new.old_index).eq(old_indices)
 }
 
 /// Edits each step where it is. Unlike a [`ListRewriter`], this also works for a list in brackets.
-fn edit_values(route: &Route, steps: &[Respliced]) -> Option<String> {
+fn edit_values(route: &Route, steps: &[SplicedStep]) -> Option<String> {
     let mut edits = Vec::new();
     for (old, new) in route.steps.iter().zip(steps) {
         edits.extend(step_edits(&route.source, old, &new.step)?);
@@ -59,7 +58,7 @@ fn edit_values(route: &Route, steps: &[Respliced]) -> Option<String> {
 /// Rebuilds the list of steps from the lines of the old steps, to add, drop and move steps.
 struct ListRewriter<'a> {
     route: &'a Route,
-    new_steps: &'a [Respliced],
+    new_steps: &'a [SplicedStep],
 
     /// The lines of each old step.
     items: Vec<ListItem>,
@@ -71,7 +70,7 @@ struct ListRewriter<'a> {
 }
 
 impl<'a> ListRewriter<'a> {
-    fn new(route: &'a Route, new_steps: &'a [Respliced]) -> Option<Self> {
+    fn new(route: &'a Route, new_steps: &'a [SplicedStep]) -> Option<Self> {
         let items = list_items(route)?;
         let first_item = &route.source.text[items.first()?.body.clone()];
         let dash_length = first_item.len() - first_item.trim_start_matches([' ', '-']).len();
@@ -177,7 +176,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::locator::syntax::{Part, Target};
+    use crate::locator::syntax::{Target, TargetPart};
     use crate::skills::{Action, Gesture};
     use crate::template::Template;
 
@@ -221,7 +220,7 @@ cleanup:
                 Change(index, new) => (step(new), Some(index)),
                 Add(new) => (step(new), None),
             };
-            steps.push(Respliced {
+            steps.push(SplicedStep {
                 step,
                 old_index: old,
             });
@@ -294,16 +293,16 @@ cleanup:
     /// Puts the steps of [`ROUTE`] in this order, aims each at the link `name`, and adds a click.
     fn retargeted_and_reordered(name: &str, order: &[usize]) -> Option<String> {
         let route = route(ROUTE);
-        let target = Target::from(Part::named("link", Template::literal(name)));
+        let target = Target::from(TargetPart::named("link", Template::literal(name)));
 
         let mut steps = Vec::new();
         for &index in order {
-            steps.push(Respliced {
+            steps.push(SplicedStep {
                 step: route.steps[index].step.with_target(target.clone()),
                 old_index: Some(index),
             });
         }
-        steps.push(Respliced {
+        steps.push(SplicedStep {
             step: Action::Point(Gesture::Click, target).into(),
             old_index: None,
         });

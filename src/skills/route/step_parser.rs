@@ -10,7 +10,9 @@ use super::step_file::{
 };
 use crate::diagnostic::{Diagnostic, Located, Source};
 use crate::skills::contract::check_value_name;
-use crate::skills::step::{Action, FileKind, Gesture, Read, Request, Step, strings_in};
+use crate::skills::step::{
+    Action, CaptureKind, Gesture, ReadAction, RequestAction, Step, strings_in,
+};
 use crate::template::Template;
 
 /// Builds the step that `file` describes. An error that points nowhere is about the whole step.
@@ -107,12 +109,12 @@ impl ActionParser<'_> {
                 output,
             },
             "screenshot" => Action::Capture {
-                kind: FileKind::Screenshot,
+                kind: CaptureKind::Screenshot,
                 name: self.argument(&file.screenshot)?,
                 output,
             },
             "pdf" => Action::Capture {
-                kind: FileKind::Pdf,
+                kind: CaptureKind::Pdf,
                 name: self.argument(&file.pdf)?,
                 output,
             },
@@ -129,14 +131,14 @@ impl ActionParser<'_> {
         Ok(Action::Point(gesture, self.parse_argument(target)?))
     }
 
-    fn read(&self, output: Option<String>) -> Result<Read, Diagnostic> {
+    fn read(&self, output: Option<String>) -> Result<ReadAction, Diagnostic> {
         let file = self.file;
         let Some(ReadValue::Target(target)) = file.read.as_deref() else {
             // The value is JSON pointers, which only a request has.
             return Err(self.missing("request"));
         };
 
-        Ok(Read {
+        Ok(ReadAction {
             target: target.parse()?,
             output: output.ok_or_else(|| self.missing("as"))?,
             attribute: file.attribute.as_deref().cloned(),
@@ -145,13 +147,13 @@ impl ActionParser<'_> {
         })
     }
 
-    fn request(&self) -> Result<Request, Diagnostic> {
+    fn request(&self) -> Result<RequestAction, Diagnostic> {
         let file = self.file;
         let url = self.argument(&file.request)?;
         let read = self.pointers()?;
         self.check_body()?;
 
-        Ok(Request {
+        Ok(RequestAction {
             url,
             method: self.method()?,
             headers: file.headers.as_deref().cloned().unwrap_or_default(),

@@ -45,10 +45,10 @@ pub enum Action {
     Wait { target: Target, gone: bool },
 
     /// Reads an element into an output.
-    Read(Read),
+    Read(ReadAction),
 
     /// Sends an HTTP request with the run's cookies.
-    Request(Request),
+    Request(RequestAction),
 
     /// Runs JavaScript in the page.
     Eval {
@@ -64,7 +64,7 @@ pub enum Action {
 
     /// Keeps a screenshot or a PDF of the page.
     Capture {
-        kind: FileKind,
+        kind: CaptureKind,
         name: Template,
         output: Option<String>,
     },
@@ -102,16 +102,14 @@ pub enum Direction {
 /// The kind of file that a page is captured as. As text, each is the verb of its step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-// RENAME: CaptureKind
-pub enum FileKind {
+pub enum CaptureKind {
     Screenshot,
     Pdf,
 }
 
 /// The details of a `read` step.
 #[derive(Clone, Debug, PartialEq, Eq)]
-// RENAME: ReadAction
-pub struct Read {
+pub struct ReadAction {
     pub target: Target,
 
     /// The name of the output.
@@ -129,8 +127,7 @@ pub struct Read {
 
 /// The details of a `request` step.
 #[derive(Clone, Debug, PartialEq, Eq)]
-// RENAME: RequestAction
-pub struct Request {
+pub struct RequestAction {
     pub url: Template,
 
     /// The HTTP method, in upper case.
@@ -194,7 +191,7 @@ impl Action {
             | Self::Drag(target, _)
             | Self::Scroll(target)
             | Self::Wait { target, .. }
-            | Self::Read(Read { target, .. })
+            | Self::Read(ReadAction { target, .. })
             | Self::Download { target, .. } => Some(target),
             _ => None,
         }
@@ -209,7 +206,7 @@ impl Action {
             | Self::Drag(target, _)
             | Self::Scroll(target)
             | Self::Wait { target, .. }
-            | Self::Read(Read { target, .. })
+            | Self::Read(ReadAction { target, .. })
             | Self::Download { target, .. } => Some(target),
             _ => None,
         }
@@ -238,7 +235,7 @@ impl Action {
             Self::Open(url) => templates.push(url.clone()),
             Self::Capture { name, .. } => templates.push(name.clone()),
             Self::Drag(_, destination) => templates.extend(destination.templates().cloned()),
-            Self::Read(Read {
+            Self::Read(ReadAction {
                 pattern: Some(Pattern(source)),
                 ..
             }) => {
@@ -332,7 +329,7 @@ impl Action {
     }
 }
 
-impl Request {
+impl RequestAction {
     fn templates(&self) -> Vec<Template> {
         let mut templates = vec![self.url.clone()];
         templates.extend(self.headers.values().cloned());

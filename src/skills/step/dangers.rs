@@ -1,6 +1,6 @@
 //! Judges from the words of a step whether it does something dangerous.
 
-use super::action::{Action, Request};
+use super::action::{Action, RequestAction};
 use crate::locator::meaning::{DELETE, Dangers, SIGN_OUT, dangers_in_text, dangers_in_url};
 
 /// Returns the dangers that the action's own words speak of: the name in its target, or its URL and
@@ -14,7 +14,7 @@ pub fn dangers_of_action(action: &Action) -> Dangers {
     }
 }
 
-fn dangers_of_request(request: &Request) -> Dangers {
+fn dangers_of_request(request: &RequestAction) -> Dangers {
     let mut dangers = dangers_in_url(&request.url.with_placeholder(""));
 
     // A DELETE that signs out removes only the session.

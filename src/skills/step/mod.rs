@@ -8,6 +8,6 @@ mod keys;
 mod prose;
 
 pub(super) use action::strings_in;
-pub use action::{Action, Direction, FileKind, Gesture, Read, Request};
+pub use action::{Action, CaptureKind, Direction, Gesture, ReadAction, RequestAction};
 pub use dangers::dangers_of_action;
 pub use definition::Step;

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::action::{Action, Direction, FileKind, Gesture, Read};
+use super::action::{Action, CaptureKind, Direction, Gesture, ReadAction};
 use super::definition::Step;
-use crate::locator::syntax::{Part, Target};
+use crate::locator::syntax::{Target, TargetPart};
 
 impl Step {
     /// Returns the step as an instruction, such as `Click the button "Save".`
@@ -43,8 +43,8 @@ fn instruction(step: &Step) -> String {
         Action::Read(read) => read_instruction(read),
         Action::Download { target, .. } => format!("Click {} and keep the file", phrase(target)),
         Action::Capture { kind, name, .. } => match kind {
-            FileKind::Screenshot => format!("Keep a screenshot as `{name}`"),
-            FileKind::Pdf => format!("Print the page to the PDF `{name}`"),
+            CaptureKind::Screenshot => format!("Keep a screenshot as `{name}`"),
+            CaptureKind::Pdf => format!("Print the page to the PDF `{name}`"),
         },
         Action::Request(_) => format!("With the browser's cookies, send `{}`", step.describe()),
         Action::Eval { .. } | Action::Use { .. } => format!("Run `{}`", step.describe()),
@@ -61,7 +61,7 @@ fn gesture_verb(gesture: Gesture) -> &'static str {
     }
 }
 
-fn read_instruction(read: &Read) -> String {
+fn read_instruction(read: &ReadAction) -> String {
     let mut text = "Read ".to_owned();
     if let Some(pattern) = &read.pattern {
         text += &format!("the part that matches `{pattern}` of ");
@@ -81,7 +81,7 @@ fn phrase(target: &Target) -> String {
     target.parts.iter().rev().map(part_phrase).join(" in ")
 }
 
-fn part_phrase(part: &Part) -> String {
+fn part_phrase(part: &TargetPart) -> String {
     let kind = part.kind.as_str();
     let mut text = match &part.name {
         None => format!("the {kind}"),

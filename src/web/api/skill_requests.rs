@@ -13,7 +13,7 @@ use url::Url;
 use crate::diagnostic::{Diagnostic, Scalar};
 use crate::http::is_web;
 use crate::responses::inputs_as_text;
-use crate::skills::Sketch;
+use crate::skills::ContractDraft;
 use crate::template::Template;
 use crate::web::problem::Problem;
 use crate::web::state::AppState;
@@ -62,14 +62,14 @@ pub async fn request_skill(
     let id = non_blank(request.id.as_deref()).unwrap_or(&default_id);
 
     let expected_text = non_blank(request.see.as_deref()).map(escape_template);
-    let sketch = Sketch {
+    let contract_draft = ContractDraft {
         goal: goal.to_owned(),
         site: Some(escape_template(site.as_str())),
         inputs: inputs_as_text(request.inputs)?,
         see: expected_text.into_iter().collect(),
-        ..Sketch::default()
+        ..ContractDraft::default()
     };
-    app.services().skill_requests().add(id, sketch).await?;
+    app.services().skill_requests().add(id, contract_draft).await?;
 
     let accepted = AcceptedRequest {
         skill: id.to_owned(),

@@ -16,8 +16,7 @@ use crate::workspace::Workspace;
 /// The server's rules of access.
 ///
 /// They are fixed when the daemon starts, so that no edit can leave an open port unprotected.
-// RENAME: AccessPolicy
-pub struct Access {
+pub struct AccessPolicy {
     /// The token with the highest access level comes first.
     tokens: Vec<Token>,
 
@@ -29,7 +28,7 @@ pub struct Access {
     public_badges: bool,
 }
 
-impl Access {
+impl AccessPolicy {
     /// Reads the rules for a server at `address`. Any address but loopback requires a token.
     pub fn new(workspace: &Workspace, address: SocketAddr) -> Result<Self, Diagnostic> {
         let mut tokens = Token::configured(workspace)?;
@@ -228,7 +227,7 @@ mod tests {
     }
 
     /// Returns the status for a request that is written as `METHOD /path; header: value; …`.
-    fn status_of(access: &Access, request: &str) -> u16 {
+    fn status_of(access: &AccessPolicy, request: &str) -> u16 {
         let mut parts = request.split("; ");
         let (method, path) = parts.next().unwrap().split_once(' ').unwrap();
 
@@ -248,7 +247,7 @@ mod tests {
     #[test]
     fn by_default_only_the_owner_gets_in_and_only_from_this_machines_own_pages() {
         let tokens = vec![token("owners-token", AccessLevel::Act)];
-        let access = Access {
+        let access = AccessPolicy {
             tokens,
             is_local_only: true,
             public_url: None,
@@ -295,7 +294,7 @@ mod tests {
             token("guests-token", AccessLevel::Read),
         ];
         let public_url = "https://keeper.test".parse().ok();
-        let access = Access {
+        let access = AccessPolicy {
             tokens,
             is_local_only: false,
             public_url,

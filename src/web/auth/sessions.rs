@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::http::{HeaderMap, header};
 
-use super::access::Access;
+use super::access::AccessPolicy;
 use super::tokens::{AccessLevel, Token, random_secret};
 use crate::clock;
 use crate::records::{DashboardSession, Records};
@@ -14,12 +14,12 @@ const SESSION_LIFETIME: Duration = Duration::from_hours(30 * 24);
 
 /// Starts, finds and ends sessions.
 pub struct Sessions<'a> {
-    access: &'a Access,
+    access: &'a AccessPolicy,
     records: Records<'a>,
 }
 
 impl<'a> Sessions<'a> {
-    pub fn new(access: &'a Access, records: Records<'a>) -> Self {
+    pub fn new(access: &'a AccessPolicy, records: Records<'a>) -> Self {
         Self { access, records }
     }
 

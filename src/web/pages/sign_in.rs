@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::render::render;
 use crate::clock;
-use crate::web::auth::{Access, Sessions, Token};
+use crate::web::auth::{AccessPolicy, Sessions, Token};
 use crate::web::problem::Problem;
 use crate::web::state::AppState;
 
@@ -35,7 +35,7 @@ pub struct LinkQuery {
 
 pub async fn with_token(
     State(app): State<AppState>,
-    Extension(access): Extension<Arc<Access>>,
+    Extension(access): Extension<Arc<AccessPolicy>>,
     Form(form): Form<SignInForm>,
 ) -> Result<Response, Problem> {
     let Some(token) = access.find_token(&form.token) else {
@@ -52,7 +52,7 @@ pub async fn with_token(
 
 pub async fn with_link(
     State(app): State<AppState>,
-    Extension(access): Extension<Arc<Access>>,
+    Extension(access): Extension<Arc<AccessPolicy>>,
     Query(query): Query<LinkQuery>,
 ) -> Result<Response, Problem> {
     let Some(token) = access.find_token_for_link(&query.code, clock::now()) else {
@@ -64,7 +64,7 @@ pub async fn with_link(
 
 pub async fn sign_out(
     State(app): State<AppState>,
-    Extension(access): Extension<Arc<Access>>,
+    Extension(access): Extension<Arc<AccessPolicy>>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let services = app.services();
@@ -75,7 +75,7 @@ pub async fn sign_out(
 
 async fn start_session(
     app: &AppState,
-    access: &Access,
+    access: &AccessPolicy,
     token: &Token,
     next_page: &str,
 ) -> Result<Response, Problem> {

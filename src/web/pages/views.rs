@@ -76,7 +76,7 @@ fn skills_needing_attention(statuses: &[Status]) -> Vec<&Status> {
         .collect();
 
     skills.sort_by_key(|status| {
-        let is_down = status.state == health::State::Down;
+        let is_down = status.state == health::HealthState::Down;
         let has_proposal = status.proposal.is_some();
         (!is_down, !has_proposal, status.since)
     });

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use crate::browser::error::{BrowserError, Ready, Unready};
-use crate::browser::page::context::Context;
-use crate::browser::page::handle::Handle;
+use crate::browser::error::{BrowserError, NotReady, Ready};
+use crate::browser::page::context::BrowserContext;
+use crate::browser::page::handle::ElementHandle;
 
 const MAX_SLIDER_STEPS: usize = 1000;
 
@@ -33,7 +33,7 @@ pub enum FieldKind {
     Select,
 }
 
-impl Handle {
+impl ElementHandle {
     /// Returns how the field takes its value, or why it takes none.
     pub async fn field_kind(&self) -> Result<Ready<FieldKind>, BrowserError> {
         self.call("fieldKind").await
@@ -83,11 +83,11 @@ impl Handle {
     }
 }
 
-impl Context {
+impl BrowserContext {
     /// Replaces the value of a field.
     pub async fn fill(
         &self,
-        field: &Handle,
+        field: &ElementHandle,
         kind: FieldKind,
         value: &str,
     ) -> Result<Ready, BrowserError> {
@@ -114,7 +114,7 @@ impl Context {
         Ok(())
     }
 
-    async fn replace_text(&self, field: &Handle, text: &str) -> Result<Ready, BrowserError> {
+    async fn replace_text(&self, field: &ElementHandle, text: &str) -> Result<Ready, BrowserError> {
         if let Err(not_ready) = focus_and_select(field).await? {
             return Ok(Err(not_ready));
         }
@@ -128,12 +128,16 @@ impl Context {
     }
 
     /// Presses the arrow keys until the slider has `value`.
-    async fn move_slider(&self, slider: &Handle, value: &str) -> Result<Ready, BrowserError> {
+    async fn move_slider(
+        &self,
+        slider: &ElementHandle,
+        value: &str,
+    ) -> Result<Ready, BrowserError> {
         if let Err(not_ready) = focus_and_select(slider).await? {
             return Ok(Err(not_ready));
         }
         let Ok(wanted) = value.trim().parse::<f64>() else {
-            return Ok(Err(Unready::NoOption {
+            return Ok(Err(NotReady::NoOption {
                 detail: String::new(),
             }));
         };
@@ -160,12 +164,12 @@ impl Context {
         }
 
         let last_value = visited.last().map(f64::to_string).unwrap_or_default();
-        Ok(Err(Unready::NoOption { detail: last_value }))
+        Ok(Err(NotReady::NoOption { detail: last_value }))
     }
 }
 
 /// Focuses a field and selects its content, so that typing replaces it.
-async fn focus_and_select(field: &Handle) -> Result<Ready, BrowserError> {
+async fn focus_and_select(field: &ElementHandle) -> Result<Ready, BrowserError> {
     field.call("focusAndSelect").await
 }
 

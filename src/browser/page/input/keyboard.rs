@@ -6,7 +6,7 @@ use chromiumoxide::cdp::browser_protocol::input::{
 use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 
 use crate::browser::error::BrowserError;
-use crate::browser::page::context::Context;
+use crate::browser::page::context::BrowserContext;
 
 // The bit of each modifier in the protocol.
 const ALT: i64 = 1;
@@ -20,7 +20,7 @@ enum Direction {
     Up,
 }
 
-impl Context {
+impl BrowserContext {
     /// Presses a chord: holds the keys down in order, and then releases them in reverse.
     pub async fn press(&self, keys: &[impl AsRef<str>]) -> Result<(), BrowserError> {
         let mut modifiers = 0;

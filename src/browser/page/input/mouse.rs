@@ -10,10 +10,10 @@ use chromiumoxide::cdp::browser_protocol::input::{
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::browser::error::{BrowserError, Ready, Unready};
-use crate::browser::page::context::Context;
-use crate::browser::page::handle::Handle;
-use crate::browser::page::state::tabs::Loading;
+use crate::browser::error::{BrowserError, NotReady, Ready};
+use crate::browser::page::context::BrowserContext;
+use crate::browser::page::handle::ElementHandle;
+use crate::browser::page::state::tabs::LoadState;
 
 /// The scroll positions to try in turn. The first leaves an element in view where it is.
 const ALIGNMENTS: [Option<&str>; 4] = [None, Some("center"), Some("end"), Some("start")];
@@ -62,7 +62,7 @@ enum MouseEvent {
     Release { click_count: i64 },
 }
 
-impl Handle {
+impl ElementHandle {
     /// Scrolls until nothing covers some point on the element, and returns that point.
     pub async fn scroll_into_view(&self) -> Result<Ready<Point>, BrowserError> {
         self.find_free_point(Purpose::PointAt).await
@@ -80,7 +80,7 @@ impl Handle {
 
     /// Scrolls to a point on the element that is free both in its frame and in those around it.
     async fn find_free_point(&self, purpose: Purpose) -> Result<Ready<Point>, BrowserError> {
-        let mut obstacle = Unready::OffScreen;
+        let mut obstacle = NotReady::OffScreen;
         for align in ALIGNMENTS {
             let needs = json!({"enabled": purpose == Purpose::Operate, "align": align});
 
@@ -119,16 +119,22 @@ impl Handle {
     }
 }
 
-impl Context {
+impl BrowserContext {
     /// Moves the pointer onto an element, and returns where it is.
-    pub async fn move_mouse_to(&self, element: &Handle) -> Result<Ready<Point>, BrowserError> {
+    pub async fn move_mouse_to(
+        &self,
+        element: &ElementHandle,
+    ) -> Result<Ready<Point>, BrowserError> {
         self.point_at(element, Purpose::PointAt).await
     }
 
     /// Moves the pointer onto an enabled element, and returns the point for [`Self::click`].
     ///
     /// Until that click, the page swallows any press that would land on another element.
-    pub async fn prepare_click(&self, element: &Handle) -> Result<Ready<Point>, BrowserError> {
+    pub async fn prepare_click(
+        &self,
+        element: &ElementHandle,
+    ) -> Result<Ready<Point>, BrowserError> {
         self.point_at(element, Purpose::Operate).await
     }
 
@@ -138,7 +144,7 @@ impl Context {
     /// then swallowed, so it is safe to try again.
     pub async fn click(
         &self,
-        element: &Handle,
+        element: &ElementHandle,
         point: Point,
         times: i64,
     ) -> Result<Ready, BrowserError> {
@@ -148,7 +154,7 @@ impl Context {
     /// Sends one click for each of `click_counts`. The second click of a double click has count 2.
     pub(in crate::browser::page) async fn send_clicks(
         &self,
-        element: &Handle,
+        element: &ElementHandle,
         point: Point,
         click_counts: RangeInclusive<i64>,
     ) -> Result<Ready, BrowserError> {
@@ -161,12 +167,12 @@ impl Context {
 
         // A page that is leaving answers no call, so that also counts as a click that landed.
         let page_leaves = self.shared.wait_until(NO_TIMEOUT, |state| {
-            state.tabs.load_state() == Loading::Leaving
+            state.tabs.load_state() == LoadState::Leaving
         });
         tokio::select! {
             landed = element.call::<bool>("endPressGuard") => match landed {
                 Ok(true) | Err(BrowserError::Stale) => Ok(Ok(())),
-                Ok(false) => Ok(Err(Unready::Moving)),
+                Ok(false) => Ok(Err(NotReady::Moving)),
                 Err(error) => Err(error),
             },
             left = page_leaves => left.map(Ok),
@@ -179,9 +185,9 @@ impl Context {
     /// drag and drop. If the destination is not ready, the source is dropped where it was.
     pub async fn drag(
         &self,
-        source: &Handle,
+        source: &ElementHandle,
         start: Point,
-        destination: &Handle,
+        destination: &ElementHandle,
     ) -> Result<Ready, BrowserError> {
         self.shared.state().drag_data = None;
         self.shared
@@ -243,7 +249,7 @@ impl Context {
     /// Moves the pointer onto an element, and checks that the element stays under it.
     async fn point_at(
         &self,
-        element: &Handle,
+        element: &ElementHandle,
         purpose: Purpose,
     ) -> Result<Ready<Point>, BrowserError> {
         let point = match element.find_free_point(purpose).await? {

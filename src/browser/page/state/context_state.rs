@@ -11,11 +11,11 @@ use super::exchange::Exchange;
 use super::interception::Interception;
 use super::notices::Notices;
 use super::recent::push_recent;
-use super::tabs::{DocumentRequest, Loading, Tabs};
+use super::tabs::{DocumentRequest, LoadState, Tabs};
 use super::targets::Targets;
 use super::traffic::{Replaced, Traffic};
 use crate::browser::cdp::connection::Session;
-use crate::browser::cdp::events::{FrameInfo, Kind, RequestFailed, RequestSent};
+use crate::browser::cdp::events::{FrameInfo, RequestFailed, RequestSent, ResourceType};
 
 const MAX_FETCHES: usize = 100;
 
@@ -91,7 +91,7 @@ impl ContextState {
     }
 
     pub fn on_request(&mut self, session: &Session, sent: &RequestSent) {
-        let is_document = sent.kind == Some(Kind::Document);
+        let is_document = sent.kind == Some(ResourceType::Document);
         let navigating_tab = match &sent.frame_id {
             Some(frame_id) if is_document => self.tabs.by_top_frame(frame_id),
             _ => None,
@@ -111,7 +111,7 @@ impl ContextState {
             self.tabs.stop_expecting_navigation();
         }
 
-        if sent.kind == Some(Kind::Fetch)
+        if sent.kind == Some(ResourceType::Fetch)
             && let Some(index) = index
         {
             let fetch = Fetch {
@@ -151,7 +151,7 @@ impl ContextState {
             .take_if(|next| next.request_id == frame.loader_id);
         tab.document_index = request.map(|request| request.index);
         tab.url = frame.full_url();
-        tab.load_state = Loading::Parsing(Instant::now());
+        tab.load_state = LoadState::Parsing(Instant::now());
 
         if tab.document_index.is_some() {
             self.tabs.stop_expecting_navigation();
@@ -185,13 +185,13 @@ impl ContextState {
             self.targets.worlds.remove(frame_id);
         }
 
-        if tab.load_state != Loading::Leaving {
-            tab.load_state = Loading::Done;
+        if tab.load_state != LoadState::Leaving {
+            tab.load_state = LoadState::Done;
         }
     }
 
     /// Sets the load state of the tab that has this session, if it is a tab's.
-    pub fn set_load_state(&mut self, session: &Session, load_state: Loading) {
+    pub fn set_load_state(&mut self, session: &Session, load_state: LoadState) {
         if let Some(tab) = self.tabs.by_session(session) {
             tab.load_state = load_state;
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 use url::Url;
 
-use crate::browser::cdp::events::{Kind, Request};
+use crate::browser::cdp::events::{Request, ResourceType};
 use crate::clock::Time;
 use crate::http::is_write;
 
@@ -71,7 +71,7 @@ pub struct Exchange {
     pub method: String,
     pub url: Url,
     pub payload: Payload,
-    pub kind: Kind,
+    pub kind: ResourceType,
 
     /// Whether the request is for the document of a tab, as opposed to that of a frame.
     pub is_page: bool,
@@ -107,7 +107,7 @@ pub struct Exchange {
 
 impl Exchange {
     /// Returns a request that the action numbered `action` has just sent.
-    pub fn new(method: &str, url: Url, kind: Kind, action: usize) -> Self {
+    pub fn new(method: &str, url: Url, kind: ResourceType, action: usize) -> Self {
         let now = Instant::now();
         Self {
             method: method.to_owned(),
@@ -130,7 +130,7 @@ impl Exchange {
 
     /// Returns whether more of the response is still expected.
     pub fn is_pending(&self) -> bool {
-        let has_unread_body = self.kind == Kind::Fetch
+        let has_unread_body = self.kind == ResourceType::Fetch
             && self.status.is_some()
             && self.last_activity.elapsed() > UNREAD_BODY_TIMEOUT;
         !self.ended && !has_unread_body

@@ -5,18 +5,17 @@ use std::sync::Arc;
 
 use url::Url;
 
-use crate::browser::cdp::events::Kind;
+use crate::browser::cdp::events::ResourceType;
 
 /// Returns whether a request may be sent. It runs while the context is locked, so it must not call
 /// the context.
-pub type Gate = Arc<dyn Fn(&Outgoing) -> bool + Send + Sync>;
+pub type Gate = Arc<dyn Fn(&OutgoingRequest) -> bool + Send + Sync>;
 
 /// A request that has not been sent yet, as a [`Gate`] sees it.
-// RENAME: OutgoingRequest
-pub struct Outgoing<'a> {
+pub struct OutgoingRequest<'a> {
     pub method: &'a str,
     pub url: &'a Url,
-    pub kind: Kind,
+    pub kind: ResourceType,
 
     /// Whether the request is for the document of a tab, as opposed to that of a frame.
     pub is_page: bool,

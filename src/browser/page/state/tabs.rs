@@ -12,8 +12,7 @@ const NAVIGATION_START_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// How far a tab has loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// RENAME: LoadState
-pub enum Loading {
+pub enum LoadState {
     /// Another document is on its way. Until it arrives, the page answers no call.
     Leaving,
 
@@ -35,7 +34,7 @@ pub struct Tab {
 
     pub url: String,
     pub has_crashed: bool,
-    pub load_state: Loading,
+    pub load_state: LoadState,
 
     /// The index in the traffic of the request that brought the current document.
     pub document_index: Option<usize>,
@@ -74,7 +73,7 @@ impl Tabs {
             id: id.to_owned(),
             url: url.to_owned(),
             has_crashed: false,
-            load_state: Loading::Done,
+            load_state: LoadState::Done,
             document_index: None,
             next_document: None,
         });
@@ -127,17 +126,17 @@ impl Tabs {
     }
 
     /// Returns how far the current tab has loaded.
-    pub fn load_state(&self) -> Loading {
+    pub fn load_state(&self) -> LoadState {
         if let Some(since) = self.navigation_expected_since
             && since.elapsed() < NAVIGATION_START_TIMEOUT
         {
-            return Loading::Leaving;
+            return LoadState::Leaving;
         }
 
         match self.current() {
-            Some(tab) if tab.next_document.is_some() => Loading::Leaving,
+            Some(tab) if tab.next_document.is_some() => LoadState::Leaving,
             Some(tab) => tab.load_state,
-            None => Loading::Done,
+            None => LoadState::Done,
         }
     }
 }

@@ -9,7 +9,9 @@ use url::{Position, Url};
 
 use super::exchange::{Exchange, Payload, SocketMessage};
 use super::recent::push_recent;
-use crate::browser::cdp::events::{Kind, RequestFailed, RequestPaused, RequestSent, Response};
+use crate::browser::cdp::events::{
+    RequestFailed, RequestPaused, RequestSent, ResourceType, Response,
+};
 use crate::http::is_web;
 use crate::secret::remember_tokens_in_message;
 
@@ -109,7 +111,7 @@ impl Traffic {
         let is_follow_up = self
             .last_caused_end
             .is_some_and(|end| end.elapsed() < FOLLOW_UP_WINDOW);
-        let kind = sent.kind.unwrap_or(Kind::Other);
+        let kind = sent.kind.unwrap_or(ResourceType::Other);
         let mut exchange = Exchange::new(&sent.request.method, url, kind, self.action);
         exchange.is_page = is_page;
         exchange.caused_by_action =
@@ -211,7 +213,9 @@ impl Traffic {
         let exchange = &mut self.exchanges[open.index];
         exchange.mark_ended();
 
-        if exchange.caused_by_action && matches!(exchange.kind, Kind::Fetch | Kind::Script) {
+        if exchange.caused_by_action
+            && matches!(exchange.kind, ResourceType::Fetch | ResourceType::Script)
+        {
             self.last_caused_end = Some(Instant::now());
         }
         Some(exchange)

@@ -7,14 +7,16 @@ use super::javascript::{member, object, quote};
 use super::locators::{self, ONLY_VISIBLE};
 use crate::locator::syntax::Target;
 use crate::runner::guess_content_type;
-use crate::skills::{Action, Direction, FileKind, Gesture, Planned, Read, Request, Step};
+use crate::skills::{
+    Action, CaptureKind, Direction, Gesture, PlannedStep, ReadAction, RequestAction, Step,
+};
 use crate::template::Template;
 
 /// The roles that Playwright's own `fill` takes. Any other field needs the helper `enter`.
 const TEXT_FIELD_ROLES: [&str; 3] = ["textbox", "searchbox", "spinbutton"];
 
 /// Returns the statements that take a step's action, and keep what it gives in `outputs`.
-pub fn statements(writer: &mut ExpressionWriter, planned: &Planned) -> Vec<String> {
+pub fn statements(writer: &mut ExpressionWriter, planned: &PlannedStep) -> Vec<String> {
     let step = &planned.step;
     let action = &step.action;
     let locator = match action.target() {
@@ -74,7 +76,11 @@ pub fn statements(writer: &mut ExpressionWriter, planned: &Planned) -> Vec<Strin
         Action::Eval { source, .. } => eval_call(writer, source, planned),
         Action::Download { .. } => format!("download({locator})"),
         Action::Capture { kind, name, .. } => {
-            let extension = if *kind == FileKind::Pdf { "pdf" } else { "png" };
+            let extension = if *kind == CaptureKind::Pdf {
+                "pdf"
+            } else {
+                "png"
+            };
             format!("capture(page, {}, {})", quote(extension), writer.text(name))
         }
         Action::Request(request) => return request_statements(writer, request),
@@ -98,7 +104,12 @@ fn timeout_option(step: &Step) -> Option<(&'static str, String)> {
     Some(("timeout", timeout.0.as_millis().to_string()))
 }
 
-fn read_call(writer: &mut ExpressionWriter, locator: &str, read: &Read, step: &Step) -> String {
+fn read_call(
+    writer: &mut ExpressionWriter,
+    locator: &str,
+    read: &ReadAction,
+    step: &Step,
+) -> String {
     let mut options = Vec::new();
     if let Some(attribute) = &read.attribute {
         options.push(("attribute", quote(attribute)));
@@ -118,7 +129,7 @@ fn read_call(writer: &mut ExpressionWriter, locator: &str, read: &Read, step: &S
 }
 
 /// Returns the call that runs a script with the inputs, the outputs and whatever `use` gave.
-fn eval_call(writer: &mut ExpressionWriter, source: &str, planned: &Planned) -> String {
+fn eval_call(writer: &mut ExpressionWriter, source: &str, planned: &PlannedStep) -> String {
     let mut fields = vec!["...inputs".to_owned(), "...outputs".to_owned()];
     if let Some(bindings) = &planned.bindings {
         for name in bindings.inputs.keys() {
@@ -134,7 +145,7 @@ fn eval_call(writer: &mut ExpressionWriter, source: &str, planned: &Planned) -> 
 }
 
 /// Returns the statements that send a request, and read outputs from its response.
-fn request_statements(writer: &mut ExpressionWriter, request: &Request) -> Vec<String> {
+fn request_statements(writer: &mut ExpressionWriter, request: &RequestAction) -> Vec<String> {
     let options = request_options(writer, request);
     let url = writer.escaped(&request.url, Escape::Url);
     let mut lines = vec![format!("await send(page, {url}, {options});")];
@@ -148,7 +159,7 @@ fn request_statements(writer: &mut ExpressionWriter, request: &Request) -> Vec<S
 }
 
 /// Returns an object literal with the request's method, headers and body.
-fn request_options(writer: &mut ExpressionWriter, request: &Request) -> String {
+fn request_options(writer: &mut ExpressionWriter, request: &RequestAction) -> String {
     let mut headers = Vec::new();
     for (name, value) in &request.headers {
         headers.push((name.to_lowercase(), writer.text(value)));
@@ -181,7 +192,7 @@ fn request_options(writer: &mut ExpressionWriter, request: &Request) -> String {
     object(options)
 }
 
-fn declared_content_type(request: &Request) -> Option<String> {
+fn declared_content_type(request: &RequestAction) -> Option<String> {
     let mut headers = request.headers.iter();
     let (_, value) = headers.find(|(name, _)| name.eq_ignore_ascii_case("content-type"))?;
     Some(value.to_string())

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::javascript::{escape_for_template_literal, member, object, quote};
-use crate::template::{Bindings, Expr, Part, Template, days_from_today};
+use crate::template::{Bindings, Expr, Template, TemplatePart, days_from_today};
 
 /// The letters after `%` in a date's format that the helper `formatDate` knows.
 const SUPPORTED_DATE_SPECIFIERS: &str = "YymdBbAa";
@@ -66,8 +66,8 @@ impl ExpressionWriter<'_> {
         let mut content = String::new();
         for (index, part) in template.parts().iter().enumerate() {
             match part {
-                Part::Text(text) => content.push_str(&escape_for_template_literal(text)),
-                Part::Value(expr) => {
+                TemplatePart::Text(text) => content.push_str(&escape_for_template_literal(text)),
+                TemplatePart::Value(expr) => {
                     let mut value = self.value(expr);
 
                     // A value at the start of a URL is itself a URL, or the first part of one.

@@ -11,7 +11,7 @@ use super::javascript::{member, object, quote};
 use super::steps::StepWriter;
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::formats::export::exported::{Export, goal_or_id};
-use crate::skills::{Action, Case, Contract, Expectation, Mode, Planned, Skill};
+use crate::skills::{Action, Case, Contract, Expectation, Mode, PlannedStep, Skill};
 use crate::template::{Expr, document_environment};
 
 /// Returns the source of a Playwright test that follows the skill's route and checks its contract.
@@ -165,15 +165,15 @@ fn input_assignments(writer: &mut ExpressionWriter, case: &Case) -> Vec<String> 
 }
 
 /// Splits off the reads that end a route, which are repeated while the contract is awaited.
-fn split_last_reads(steps: &[Planned]) -> (&[Planned], &[Planned]) {
-    let is_own_read = |planned: &&Planned| {
+fn split_last_reads(steps: &[PlannedStep]) -> (&[PlannedStep], &[PlannedStep]) {
+    let is_own_read = |planned: &&PlannedStep| {
         matches!(planned.step.action, Action::Read(_)) && planned.bindings.is_none()
     };
     let read_count = steps.iter().rev().take_while(is_own_read).count();
     steps.split_at(steps.len() - read_count)
 }
 
-fn types_text(planned: &Planned) -> bool {
+fn types_text(planned: &PlannedStep) -> bool {
     matches!(planned.step.action, Action::Fill(..) | Action::Type(_))
 }
 

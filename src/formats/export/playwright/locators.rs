@@ -2,7 +2,7 @@
 
 use super::expressions::{Escape, ExpressionWriter};
 use super::javascript::quote;
-use crate::locator::syntax::{Filter, Part, Target, Words};
+use crate::locator::syntax::{Filter, Target, TargetPart, TextMatcher};
 
 /// Narrows a locator to visible elements.
 pub const ONLY_VISIBLE: &str = ".filter({ visible: true })";
@@ -17,7 +17,7 @@ pub fn locator(writer: &mut ExpressionWriter, target: &Target) -> String {
 }
 
 /// Returns a locator for `part` inside the locator `scope`.
-fn locate_within(writer: &mut ExpressionWriter, scope: &str, part: &Part) -> String {
+fn locate_within(writer: &mut ExpressionWriter, scope: &str, part: &TargetPart) -> String {
     let mut locator = format!("{scope}.{}", query(writer, part));
 
     // A query by role leaves out hidden elements by itself.
@@ -36,15 +36,15 @@ fn locate_within(writer: &mut ExpressionWriter, scope: &str, part: &Part) -> Str
 }
 
 /// Returns the method call that finds elements of the part's kind and name.
-fn query(writer: &mut ExpressionWriter, part: &Part) -> String {
+fn query(writer: &mut ExpressionWriter, part: &TargetPart) -> String {
     let name = part.name.as_ref().map(|name| whole_match(writer, name));
     let selector = part
         .name
         .as_ref()
-        .map(Words::template)
+        .map(TextMatcher::template)
         .cloned()
         .unwrap_or_default();
-    let is_pattern = matches!(part.name, Some(Words::Pattern { .. }));
+    let is_pattern = matches!(part.name, Some(TextMatcher::Pattern { .. }));
 
     match (part.kind.as_str(), name) {
         ("css", _) => format!("locator({})", writer.escaped(&selector, Escape::Css)),
@@ -70,7 +70,7 @@ fn apply_filter(
     writer: &mut ExpressionWriter,
     locator: &str,
     filter: &Filter,
-    words: &Words,
+    words: &TextMatcher,
 ) -> String {
     match filter {
         Filter::Has => {
@@ -94,22 +94,22 @@ fn apply_filter(
 }
 
 /// Returns an expression that matches a text only if all of it is `words`, or a pattern fits it.
-fn whole_match(writer: &mut ExpressionWriter, words: &Words) -> String {
+fn whole_match(writer: &mut ExpressionWriter, words: &TextMatcher) -> String {
     match words {
-        Words::Quoted(text) => format!("whole({})", writer.text(text)),
-        Words::Pattern { .. } => partial_match(writer, words),
+        TextMatcher::Quoted(text) => format!("whole({})", writer.text(text)),
+        TextMatcher::Pattern { .. } => partial_match(writer, words),
     }
 }
 
 /// Returns an expression that matches a text that has `words` anywhere in it.
-fn partial_match(writer: &mut ExpressionWriter, words: &Words) -> String {
+fn partial_match(writer: &mut ExpressionWriter, words: &TextMatcher) -> String {
     match words {
-        Words::Quoted(text) => writer.text(text),
-        Words::Pattern {
+        TextMatcher::Quoted(text) => writer.text(text),
+        TextMatcher::Pattern {
             source,
             ignore_case: false,
         } => writer.pattern(source),
-        Words::Pattern {
+        TextMatcher::Pattern {
             source,
             ignore_case: true,
         } => {

@@ -3,7 +3,7 @@
 use super::actions::statements;
 use super::expressions::ExpressionWriter;
 use super::locators::locator;
-use crate::skills::{Contract, Irreversible, Planned, Step};
+use crate::skills::{Contract, Irreversible, PlannedStep, Step};
 
 const ACCEPT_NEXT_DIALOG: &str = r#"page.once("dialog", (dialog) => dialog.accept());"#;
 const STOP_ACCEPTING_DIALOGS: &str = r#"page.removeAllListeners("dialog");"#;
@@ -26,7 +26,7 @@ impl StepWriter {
     }
 
     /// Returns whether the test ends at this step, and only checks that it could be taken.
-    pub fn stops_at(&self, planned: &Planned) -> bool {
+    pub fn stops_at(&self, planned: &PlannedStep) -> bool {
         planned.step.irreversible && !self.takes_irreversible_steps
     }
 
@@ -34,7 +34,7 @@ impl StepWriter {
     pub fn write<'a>(
         &mut self,
         writer: &mut ExpressionWriter<'a>,
-        steps: &'a [Planned],
+        steps: &'a [PlannedStep],
     ) -> Vec<String> {
         let mut lines = Vec::new();
         let mut remaining = steps;
@@ -61,8 +61,8 @@ impl StepWriter {
     fn write_group<'a>(
         &mut self,
         writer: &mut ExpressionWriter<'a>,
-        planned: &'a Planned,
-        dependents: &'a [Planned],
+        planned: &'a PlannedStep,
+        dependents: &'a [PlannedStep],
     ) -> Vec<String> {
         let step = &planned.step;
         let mut lines = Vec::new();

@@ -11,7 +11,7 @@ use crate::formats::import::imported::{Import, Skipped};
 use crate::formats::import::irreversible;
 use crate::formats::import::steps::{SkipReason, press, set_viewport, timeout_from_millis};
 use crate::locator::meaning::{dangers_in_url, is_irreversible, names_a_password};
-use crate::skills::{Action, Gesture, Step, Transcript, slug};
+use crate::skills::{Action, Gesture, SkillBuilder, Step, slug};
 use crate::template::Template;
 
 const MODIFIER_KEYS: [&str; 4] = ["Alt", "Control", "Meta", "Shift"];
@@ -26,8 +26,8 @@ pub fn import(flow: &Flow, file_stem: &str) -> Result<Import, Diagnostic> {
         }
     }
 
-    let mut transcript = converter.transcript;
-    if transcript.steps.is_empty() {
+    let mut builder = converter.builder;
+    if builder.steps.is_empty() {
         let error = Diagnostic::new(format!("{file_stem} has no step that a route can take"));
         return Err(error.help("record it again"));
     }
@@ -37,13 +37,13 @@ pub fn import(flow: &Flow, file_stem: &str) -> Result<Import, Diagnostic> {
     } else {
         &flow.title
     };
-    transcript.contract.goal = title.to_owned();
-    Ok(Import::from_transcript(slug(title), &transcript, skipped))
+    builder.contract.goal = title.to_owned();
+    Ok(Import::from_builder(slug(title), &builder, skipped))
 }
 
 #[derive(Default)]
 struct Converter {
-    transcript: Transcript,
+    builder: SkillBuilder,
 
     /// The modifier keys that are down at this point of the recording.
     held_modifiers: IndexSet<String>,
@@ -51,16 +51,16 @@ struct Converter {
 
 impl Converter {
     fn convert(&mut self, recorded: &FlowStep) -> Result<(), SkipReason> {
-        let first_new_step = self.transcript.steps.len();
+        let first_new_step = self.builder.steps.len();
 
         match recorded.kind.as_str() {
             "setViewport" => {
                 let size = format!("{}x{}", recorded.width.round(), recorded.height.round());
-                set_viewport(&mut self.transcript, &size)?;
+                set_viewport(&mut self.builder, &size)?;
             }
             "navigate" => {
                 let url = Url::parse(&recorded.url).map_err(|_| SkipReason::NotAWebUrl)?;
-                self.transcript
+                self.builder
                     .add_open_step(&url)
                     .map_err(|_| SkipReason::NotAWebUrl)?;
             }
@@ -83,7 +83,7 @@ impl Converter {
         let irreversible =
             action.may_write() && irreversible::is_suggested_by(recorded.element_selectors());
 
-        self.transcript.steps.push(Step {
+        self.builder.steps.push(Step {
             timeout,
             irreversible,
             ..action.into()
@@ -109,7 +109,7 @@ impl Converter {
         let is_password =
             !recorded.value.is_empty() && recorded.element_selectors().any(names_a_password);
         let value = if is_password {
-            self.transcript.add_password(&recorded.value).into()
+            self.builder.add_password(&recorded.value).into()
         } else {
             Template::literal(&recorded.value)
         };
@@ -121,21 +121,21 @@ impl Converter {
     ///
     /// The route's steps from `first_new_step` on are those that the recorded step became.
     fn follow_navigation(&mut self, recorded: &FlowStep, first_new_step: usize) {
-        let transcript = &mut self.transcript;
+        let builder = &mut self.builder;
         let Some(url) = recorded.destination() else {
             // After a further action, the page may no longer be at the URL that was expected.
-            if transcript.steps[first_new_step..]
+            if builder.steps[first_new_step..]
                 .iter()
                 .any(|step| step.action.interacts())
             {
-                transcript.contract.url = None;
+                builder.contract.url = None;
             }
             return;
         };
-        transcript.visit(&url);
+        builder.visit(&url);
 
         // A key press has no name to judge it by, only where its form led.
-        if let [step] = &mut transcript.steps[first_new_step..]
+        if let [step] = &mut builder.steps[first_new_step..]
             && matches!(step.action, Action::Press(_))
             && is_irreversible(&dangers_in_url(url.path()))
         {
@@ -143,8 +143,8 @@ impl Converter {
         }
 
         // Every URL contains `/`, so expecting only that would check nothing.
-        let local_url = transcript.relative_url(&url);
-        transcript.contract.url = Some(if local_url == "/" {
+        let local_url = builder.relative_url(&url);
+        builder.contract.url = Some(if local_url == "/" {
             url.into()
         } else {
             local_url

@@ -5,7 +5,7 @@ use regex::Regex;
 use super::recording::{FlowStep, Selector};
 use crate::diagnostic::one_line;
 use crate::formats::import::steps::{SkipReason, part_matching};
-use crate::locator::syntax::{Part, Target};
+use crate::locator::syntax::{Target, TargetPart};
 use crate::template::{Template, escape};
 
 /// A text of this length may be only the start of the element's text.
@@ -59,7 +59,7 @@ fn to_target(selector: &Selector) -> Option<Target> {
     Some(Target { parts })
 }
 
-fn to_part(selector: &str) -> Option<Part> {
+fn to_part(selector: &str) -> Option<TargetPart> {
     match selector.split_once('/') {
         Some(("aria", query)) => aria_part(query),
         Some(("text", text)) => text_part(text),
@@ -69,14 +69,14 @@ fn to_part(selector: &str) -> Option<Part> {
     }
 }
 
-fn named_part(kind: &str, name: &str) -> Option<Part> {
+fn named_part(kind: &str, name: &str) -> Option<TargetPart> {
     if name.trim().is_empty() {
         return None;
     }
-    Some(Part::named(kind, Template::literal(name)))
+    Some(TargetPart::named(kind, Template::literal(name)))
 }
 
-fn text_part(text: &str) -> Option<Part> {
+fn text_part(text: &str) -> Option<TargetPart> {
     if text.chars().count() < MIN_TRUNCATED_TEXT_LENGTH {
         return named_part("text", &one_line(text));
     }
@@ -86,7 +86,7 @@ fn text_part(text: &str) -> Option<Part> {
 }
 
 /// Converts an ARIA query, such as `Search[role="button"]`.
-fn aria_part(query: &str) -> Option<Part> {
+fn aria_part(query: &str) -> Option<TargetPart> {
     let attribute_pattern = Regex::new(r#"\[\s*(role|name)\s*=\s*(?:"([^"]*)"|'([^']*)')\s*\]"#)
         .expect("a fixed pattern");
     let attribute = |wanted: &str| {
@@ -97,7 +97,7 @@ fn aria_part(query: &str) -> Option<Part> {
     };
 
     let role = attribute("role");
-    if role.is_some_and(|role| !Part::is_known_role(role)) {
+    if role.is_some_and(|role| !TargetPart::is_known_role(role)) {
         return None;
     }
 
@@ -108,9 +108,9 @@ fn aria_part(query: &str) -> Option<Part> {
 
     // The glyph of an icon font is not a name that a person reads.
     if !name.contains(char::is_alphanumeric) {
-        return role.map(Part::bare);
+        return role.map(TargetPart::bare);
     }
-    Some(Part::named(
+    Some(TargetPart::named(
         role.unwrap_or("name"),
         Template::literal(&name),
     ))

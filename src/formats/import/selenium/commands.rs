@@ -17,7 +17,7 @@ use crate::formats::import::irreversible;
 use crate::formats::import::steps::{SkipReason, press, set_viewport, timeout_from_millis};
 use crate::locator::meaning::names_a_password;
 use crate::locator::syntax::Target;
-use crate::skills::{Action, Gesture, OutputCheck, Read, Step};
+use crate::skills::{Action, Gesture, OutputCheck, ReadAction, Step};
 use crate::template::{Expr, Template};
 
 /// How the name of a command that checks something begins, as in `verifyText`.
@@ -33,9 +33,9 @@ pub fn convert(id: String, goal: &str, site: Option<&Url>, commands: &[FlatComma
         password_variables: password_variables(commands),
         ..Converter::default()
     };
-    converter.route.transcript.contract.goal = goal.to_owned();
+    converter.route.builder.contract.goal = goal.to_owned();
     if let Some(site) = site {
-        converter.route.transcript.visit(site);
+        converter.route.builder.visit(site);
     }
 
     for flat in commands {
@@ -92,7 +92,7 @@ impl Converter {
     fn convert(&mut self, number: usize, command: &Command) -> Result<(), SkipReason> {
         match command.name.as_str() {
             "open" => self.open(&command.target),
-            "setWindowSize" => set_viewport(&mut self.route.transcript, &command.target),
+            "setWindowSize" => set_viewport(&mut self.route.builder, &command.target),
             "click" | "clickAt" => self.point(Gesture::Click, command),
             "doubleClick" | "doubleClickAt" => self.point(Gesture::DoubleClick, command),
             "mouseOver" => self.point(Gesture::Hover, command),
@@ -153,9 +153,9 @@ impl Converter {
         // The inputs' present values show which host the step goes to.
         let example = self
             .variables
-            .substitute_inputs(url, &self.route.transcript);
+            .substitute_inputs(url, &self.route.builder);
         if let Some(resolved) = self.resolve_url(&example) {
-            self.route.transcript.visit(&resolved);
+            self.route.builder.visit(&resolved);
         }
 
         let template = self.template(url);
@@ -234,7 +234,7 @@ impl Converter {
         for (index, segment) in keys::segments(&command.value).into_iter().enumerate() {
             let text = segment.text;
             let value = if is_password && !text.is_empty() && !has_variable(text) {
-                self.route.transcript.add_password(text).into()
+                self.route.builder.add_password(text).into()
             } else {
                 self.template(text)
             };
@@ -284,14 +284,14 @@ impl Converter {
 
         let is_password = self.password_variables.contains(variable) || names_a_password(variable);
         if is_password && !value.is_empty() {
-            let secret = self.route.transcript.add_password(value);
+            let secret = self.route.builder.add_password(value);
             self.variables.set(variable, secret.clone().into());
             return Err(SkipReason::StoreBecameSecret {
                 secret: secret.to_string(),
             });
         }
 
-        let input = self.route.transcript.add_input(variable, value);
+        let input = self.route.builder.add_input(variable, value);
         self.variables.set(variable, input.into());
         if value.is_empty() {
             return Err(SkipReason::StoreEmpty);
@@ -308,7 +308,7 @@ impl Converter {
 
         let target = self.target(locator, command)?;
         let output = self.declare_output(&command.value);
-        self.route.push(Action::Read(Read {
+        self.route.push(Action::Read(ReadAction {
             target,
             output,
             attribute: attribute.map(String::from),
@@ -325,7 +325,7 @@ impl Converter {
 
         let source = self
             .variables
-            .script(&command.target, &mut self.route.transcript)?;
+            .script(&command.target, &mut self.route.builder)?;
         let output = match command.value.as_str() {
             "" => None,
             variable => Some(self.declare_output(variable)),
@@ -361,7 +361,7 @@ impl Converter {
         let literal = text.with_placeholder("");
         let is_password = self
             .route
-            .transcript
+            .builder
             .passwords
             .values()
             .any(|known| *known == literal);
@@ -380,13 +380,13 @@ impl Converter {
             return Err(SkipReason::UnsupportedComparison);
         };
 
-        let sketch = &mut self.route.transcript.contract;
-        let is_input = sketch.inputs.contains_key(name);
+        let contract_draft = &mut self.route.builder.contract;
+        let is_input = contract_draft.inputs.contains_key(name);
         if is_input || expected.is_empty() || has_variable(expected) {
             return Err(SkipReason::UnsupportedComparison);
         }
 
-        sketch.checks.push(OutputCheck {
+        contract_draft.checks.push(OutputCheck {
             output: name.to_owned(),
             rule: "equals".into(),
             value: Template::literal(expected).to_string(),
@@ -405,18 +405,18 @@ impl Converter {
         {
             best = self
                 .variables
-                .substitute_inputs(&best, &self.route.transcript);
+                .substitute_inputs(&best, &self.route.builder);
         }
         locator::to_target(&best, |text| self.template(text))
     }
 
     fn template(&mut self, text: &str) -> Template {
-        self.variables.template(text, &mut self.route.transcript)
+        self.variables.template(text, &mut self.route.builder)
     }
 
     /// Makes `variable` stand for a new output, and returns the output's name.
     fn declare_output(&mut self, variable: &str) -> String {
-        let output = self.route.transcript.unused_name(variable);
+        let output = self.route.builder.unused_name(variable);
         self.variables
             .set(variable, Expr::Name(output.clone()).into());
         output

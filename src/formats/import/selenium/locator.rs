@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::diagnostic::one_line;
 use crate::formats::import::steps::{SkipReason, part_matching};
-use crate::locator::syntax::{Part, Target, Words};
+use crate::locator::syntax::{Target, TargetPart, TextMatcher};
 use crate::skills::Action;
 use crate::template::{Template, escape};
 
@@ -25,7 +25,10 @@ pub fn to_target(
     to_template: impl FnOnce(&str) -> Template,
 ) -> Result<Target, SkipReason> {
     if locator.starts_with(['/', '(']) || locator.starts_with("./") {
-        return Ok(first_match(Part::named("xpath", to_template(locator))));
+        return Ok(first_match(TargetPart::named(
+            "xpath",
+            to_template(locator),
+        )));
     }
 
     let (kind, text) = match locator.split_once('=') {
@@ -45,12 +48,12 @@ pub fn to_target(
         }
         _ => return Err(SkipReason::UnknownLocator),
     };
-    Ok(first_match(Part::named(kind, to_template(&text))))
+    Ok(first_match(TargetPart::named(kind, to_template(&text))))
 }
 
 /// Returns a target for the first element that `part` matches, which is the one Selenium takes.
-pub fn first_match(part: Part) -> Target {
-    Part {
+pub fn first_match(part: TargetPart) -> Target {
+    TargetPart {
         nth: Some(1),
         ..part
     }
@@ -61,7 +64,9 @@ pub fn first_match(part: Part) -> Target {
 pub fn focus(target: &Target) -> Result<Action, SkipReason> {
     let part = target.last();
     let quoted = match &part.name {
-        Some(Words::Quoted(text)) if text.is_literal() => Value::from(text.with_placeholder("")),
+        Some(TextMatcher::Quoted(text)) if text.is_literal() => {
+            Value::from(text.with_placeholder(""))
+        }
         _ => return Err(SkipReason::CannotFocus),
     };
 

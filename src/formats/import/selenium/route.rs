@@ -8,14 +8,14 @@ use url::{Position, Url};
 use super::locator::first_match;
 use crate::formats::import::imported::{Import, Skipped};
 use crate::formats::import::steps::SkipReason;
-use crate::locator::syntax::{Part, Target};
-use crate::skills::{Action, Step, Transcript};
+use crate::locator::syntax::{Target, TargetPart};
+use crate::skills::{Action, SkillBuilder, Step};
 use crate::template::Template;
 
 /// A route that is being built from a test.
 #[derive(Default)]
 pub struct RouteBuilder {
-    pub transcript: Transcript,
+    pub builder: SkillBuilder,
     skipped: Vec<Skipped>,
 
     /// The assertions since the last action.
@@ -45,19 +45,19 @@ impl RouteBuilder {
         if step.action.interacts() {
             self.turn_assertions_into_waits();
         }
-        self.transcript.steps.push(step);
+        self.builder.steps.push(step);
     }
 
     /// Adds a step that opens `url`.
     pub fn open(&mut self, url: &Url) -> Result<(), SkipReason> {
         self.turn_assertions_into_waits();
-        self.transcript
+        self.builder
             .add_open_step(url)
             .map_err(|_| SkipReason::NotAWebUrl)
     }
 
     pub fn add_assertion(&mut self, command_number: usize, asserted: Asserted, text: Template) {
-        let step_index = self.transcript.steps.len();
+        let step_index = self.builder.steps.len();
         self.pending.push(Assertion {
             command_number,
             step_index,
@@ -72,7 +72,7 @@ impl RouteBuilder {
 
     /// Returns the last step that acts on the page, and does not just wait or read.
     pub fn last_acting_step(&mut self) -> Option<&mut Step> {
-        self.transcript
+        self.builder
             .steps
             .iter_mut()
             .rfind(|step| step.action.interacts())
@@ -80,7 +80,7 @@ impl RouteBuilder {
 
     /// Returns the element that was acted on last, and so has the focus.
     pub fn focused_target(&self) -> Option<&Target> {
-        let actions = self.transcript.steps.iter().map(|step| &step.action);
+        let actions = self.builder.steps.iter().map(|step| &step.action);
         actions
             .rev()
             .filter(|action| action.interacts())
@@ -95,7 +95,7 @@ impl RouteBuilder {
         // The commands of a `run` share a number, which is reported once.
         self.skipped.sort_by_key(|skipped| skipped.step);
         self.skipped.dedup_by_key(|skipped| skipped.step);
-        Import::from_transcript(id, &self.transcript, self.skipped)
+        Import::from_builder(id, &self.builder, self.skipped)
     }
 
     fn turn_assertions_into_waits(&mut self) {
@@ -103,7 +103,7 @@ impl RouteBuilder {
         while let Some(assertion) = self.pending.pop() {
             match assertion.asserted {
                 Asserted::PageText => {
-                    self.transcript
+                    self.builder
                         .steps
                         .insert(assertion.step_index, assertion.wait_step());
                 }
@@ -119,13 +119,13 @@ impl RouteBuilder {
         // asserted it.
         for assertion in self.pending.iter().rev() {
             if assertion.asserted == Asserted::PageText && !assertion.text.is_literal() {
-                self.transcript
+                self.builder
                     .steps
                     .insert(assertion.step_index, assertion.wait_step());
             }
         }
 
-        self.transcript.contract.see = self
+        self.builder.contract.see = self
             .pending
             .iter()
             .map(|assertion| assertion.text.to_string())
@@ -133,7 +133,7 @@ impl RouteBuilder {
     }
 
     fn ensure_starts_with_open(&mut self, site: Option<&Url>) {
-        let steps = &mut self.transcript.steps;
+        let steps = &mut self.builder.steps;
         if steps
             .first()
             .is_some_and(|step| matches!(step.action, Action::Open(_)))
@@ -149,7 +149,7 @@ impl RouteBuilder {
 impl Assertion {
     /// Returns a step that waits for the asserted text.
     fn wait_step(&self) -> Step {
-        let target = first_match(Part::named("text", self.text.clone()));
+        let target = first_match(TargetPart::named("text", self.text.clone()));
         Action::Wait {
             target,
             gone: false,

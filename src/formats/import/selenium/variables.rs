@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::formats::import::steps::SkipReason;
-use crate::skills::Transcript;
-use crate::template::{Expr, Part, Template};
+use crate::skills::SkillBuilder;
+use crate::template::{Expr, Template, TemplatePart};
 
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{([^{}]+)\}").expect("a fixed pattern"));
@@ -51,27 +51,27 @@ impl Variables {
     }
 
     /// Converts `text` to a template, with what each variable stands for in its place.
-    pub fn template(&mut self, text: &str, transcript: &mut Transcript) -> Template {
+    pub fn template(&mut self, text: &str, builder: &mut SkillBuilder) -> Template {
         let mut parts = Vec::new();
         let mut converted_up_to = 0;
         for found in VARIABLE.captures_iter(text) {
             let variable = found.get_match();
-            parts.push(Part::Text(
+            parts.push(TemplatePart::Text(
                 text[converted_up_to..variable.start()].to_owned(),
             ));
-            parts.extend_from_slice(self.resolve(&found[1], transcript).parts());
+            parts.extend_from_slice(self.resolve(&found[1], builder).parts());
             converted_up_to = variable.end();
         }
 
-        parts.push(Part::Text(text[converted_up_to..].to_owned()));
+        parts.push(TemplatePart::Text(text[converted_up_to..].to_owned()));
         parts.into_iter().collect()
     }
 
     /// Returns `text` with the value of each input that has one. Other variables stay as they are.
-    pub fn substitute_inputs(&self, text: &str, transcript: &Transcript) -> String {
+    pub fn substitute_inputs(&self, text: &str, builder: &SkillBuilder) -> String {
         let substituted = VARIABLE.replace_all(text, |found: &Captures| {
             if let Some(name) = self.input_or_output(&found[1])
-                && let Some(value) = transcript.contract.inputs.get(name)
+                && let Some(value) = builder.contract.inputs.get(name)
                 && !value.is_empty()
             {
                 return value.clone();
@@ -86,11 +86,11 @@ impl Variables {
     pub fn script(
         &mut self,
         source: &str,
-        transcript: &mut Transcript,
+        builder: &mut SkillBuilder,
     ) -> Result<String, SkipReason> {
         let mut unsupported = None;
         let rewritten = VARIABLE.replace_all(source, |found: &Captures| {
-            let value = self.resolve(&found[1], transcript);
+            let value = self.resolve(&found[1], builder);
             let Some(name) = sole_name(&value) else {
                 unsupported = Some(found[1].to_owned());
                 return String::new();
@@ -105,12 +105,12 @@ impl Variables {
     }
 
     /// Returns what a variable stands for. One that was never set becomes a new, empty input.
-    fn resolve(&mut self, variable: &str, transcript: &mut Transcript) -> Template {
+    fn resolve(&mut self, variable: &str, builder: &mut SkillBuilder) -> Template {
         if let Some(value) = self.values.get(variable) {
             return value.clone();
         }
 
-        let input = transcript.add_input(variable, "");
+        let input = builder.add_input(variable, "");
         self.unset_inputs.push(input.to_string());
 
         let value = Template::from(input);
@@ -122,7 +122,7 @@ impl Variables {
 /// Returns the name in a template that is one input or output and nothing else.
 fn sole_name(template: &Template) -> Option<&str> {
     match template.parts() {
-        [Part::Value(Expr::Name(name))] => Some(name),
+        [TemplatePart::Value(Expr::Name(name))] => Some(name),
         _ => None,
     }
 }

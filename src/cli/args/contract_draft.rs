@@ -1,11 +1,11 @@
 //! The flags that describe a job to a model, for `learn` and `ask`.
 
 use super::input::parse_input;
-use crate::skills::Sketch;
+use crate::skills::ContractDraft;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "The job")]
-pub struct SketchArgs {
+pub struct ContractDraftArgs {
     /// Where the job starts
     #[arg(long, value_name = "URL")]
     site: Option<String>,
@@ -31,14 +31,14 @@ pub struct SketchArgs {
     session: Option<String>,
 }
 
-impl SketchArgs {
+impl ContractDraftArgs {
     /// Returns whether none of these flags was given.
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
-    pub fn into_sketch(self, goal: String) -> Sketch {
-        Sketch {
+    pub fn into_draft(self, goal: String) -> ContractDraft {
+        ContractDraft {
             goal,
             site: self.site,
             inputs: self.inputs.into_iter().collect(),
@@ -46,7 +46,7 @@ impl SketchArgs {
             session: self.session,
             see: self.see,
             outputs: self.outputs,
-            ..Sketch::default()
+            ..ContractDraft::default()
         }
     }
 }
