@@ -24,6 +24,9 @@ pub struct Notification {
 
     pub notices: Vec<Notice>,
 
+    /// How many skills of the whole workspace are down and why, if several are.
+    pub summary: Option<String>,
+
     /// Whether the message only shows that a channel works.
     pub is_test: bool,
 }

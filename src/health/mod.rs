@@ -14,6 +14,7 @@ mod proposal_state;
 mod quorum;
 mod repair_attempt;
 mod skill_health;
+mod summary;
 mod uptime;
 
 pub use check_policy::CheckPolicy;
@@ -24,6 +25,7 @@ pub use notice::{Event, Notice};
 pub use proposal_state::ProposalState;
 pub use quorum::combine_locations;
 pub use skill_health::{Health, HealthState, Pause};
+pub use summary::{DownSkill, summarize_failures};
 pub use uptime::Uptime;
 
 #[cfg(test)]

@@ -63,7 +63,12 @@ pub async fn record(
 
     let mut session = Session {
         execution,
-        writer: StepWriter::new(contract_draft, run_context.vault.clone(), &start_url, report),
+        writer: StepWriter::new(
+            contract_draft,
+            run_context.vault.clone(),
+            &start_url,
+            report,
+        ),
         located: Vec::new(),
         texts: PageTexts::default(),
     };
@@ -231,8 +236,7 @@ impl Session<'_> {
             .collect();
 
         let mut builder = self.writer.builder;
-        builder.contract.viewport =
-            window_size.map(|(width, height)| format!("{width}x{height}"));
+        builder.contract.viewport = window_size.map(|(width, height)| format!("{width}x{height}"));
         Recording {
             builder,
             uploads: self.writer.uploads,

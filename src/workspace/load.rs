@@ -171,7 +171,11 @@ impl Workspace {
         let mut mistakes = Vec::new();
         keep_last_good(&mut new.policy, &self.policy, &mut mistakes);
         keep_last_good(&mut new.channels, &self.channels, &mut mistakes);
-        keep_last_good(&mut new.message_composer, &self.message_composer, &mut mistakes);
+        keep_last_good(
+            &mut new.message_composer,
+            &self.message_composer,
+            &mut mistakes,
+        );
         keep_last_good(&mut new.prompts, &self.prompts, &mut mistakes);
         keep_last_good(&mut new.profile, &self.profile, &mut mistakes);
         keep_last_good(&mut new.schedules, &self.schedules, &mut mistakes);
@@ -207,11 +211,16 @@ impl Workspace {
 }
 
 /// Reads `alerts/channels.yaml`, and checks that each webhook's format has a template.
-fn read_channels(root: &Path, message_composer: &Loaded<MessageComposer>) -> Loaded<SettingsFile<Channels>> {
+fn read_channels(
+    root: &Path,
+    message_composer: &Loaded<MessageComposer>,
+) -> Loaded<SettingsFile<Channels>> {
     let channels = SettingsFile::<Channels>::read(root, "alerts/channels")?;
     if let Ok(message_composer) = message_composer {
         for webhook in &channels.webhooks {
-            channels.resolve(&webhook.format, |format| message_composer.check_format(format))?;
+            channels.resolve(&webhook.format, |format| {
+                message_composer.check_format(format)
+            })?;
         }
     }
     Ok(channels)

@@ -45,7 +45,8 @@ impl Workspace {
         Ok(selected.into_iter().collect())
     }
 
-    fn watched_ids(&self) -> impl Iterator<Item = &String> {
+    /// Returns the ids of the skills that the daemon checks.
+    pub fn watched_ids(&self) -> impl Iterator<Item = &String> {
         self.skills.keys().filter(|id| self.is_watched(id))
     }
 
@@ -83,7 +84,11 @@ impl Workspace {
     }
 
     /// Returns a skill with a first contract, for an id that is new or has only a `SKILL.md`.
-    pub fn skill_from_draft(&self, id: &str, contract_draft: &ContractDraft) -> Result<Skill, Diagnostic> {
+    pub fn skill_from_draft(
+        &self,
+        id: &str,
+        contract_draft: &ContractDraft,
+    ) -> Result<Skill, Diagnostic> {
         self.check_new_id(id)?;
 
         let files = SkillSources::read(&self.root, id)?;

@@ -170,3 +170,23 @@ fn a_skill_whose_contract_was_emptied_is_reported_once() {
     workspace.serve_once();
     assert_eq!(mailbox.subjects(), ["job is not being checked"]);
 }
+
+#[test]
+fn an_alert_about_several_skills_starts_with_their_count_and_their_common_cause() {
+    let site = Site::with_home(503, "Back soon");
+    site.set_page("/health", Page::ok("Fine"));
+    let contract = "expect: [{see: Fine}]";
+    let workspace = Workspace::with_skill(&site, contract, "- open: /\n");
+    workspace.add_skill("other", contract, "- open: /\n");
+    workspace.add_skill("healthy", contract, "- open: /health\n");
+    let mailbox = Mailbox::started();
+    workspace.write_channels(&mailbox.channels());
+
+    workspace.serve_once();
+
+    let message = workspace.status().json_lines()[1]["message"].clone();
+    let summary = format!("2 of 3 skills are down: {}", message.as_str().unwrap());
+    assert!(summary.contains("503"), "{summary}");
+    assert!(mailbox.has_mail_with(&summary), "{summary}");
+    assert!(workspace.run_text(&["status"]).stderr.contains(&summary));
+}

@@ -1,6 +1,6 @@
 //! `learn`: has a model find a skill's first route. With `--goal`, it drafts the contract too.
 
-use crate::cli::args::{RepairArgs, ContractDraftArgs};
+use crate::cli::args::{ContractDraftArgs, RepairArgs};
 use crate::cli::context::Context;
 use crate::cli::exit::{CommandResult, SUCCESS};
 use crate::cli::output::terminal::{DIM, Line};
@@ -47,7 +47,9 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     let report = match args.goal {
         Some(goal) => {
             let contract_draft = args.contract_draft.into_draft(goal);
-            learning.create(id, &contract_draft, &session.progress).await?
+            learning
+                .create(id, &contract_draft, &session.progress)
+                .await?
         }
         None => learning.learn(id, &session.progress).await?,
     };

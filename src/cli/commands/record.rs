@@ -72,12 +72,9 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
 
     let mut builder = recording.builder;
     if builder.contract.see.is_empty() {
-        builder.contract.see = ask_for_expected_texts(
-            &builder,
-            &recording.suggested_expectations,
-            &mut keyboard,
-        )
-        .await;
+        builder.contract.see =
+            ask_for_expected_texts(&builder, &recording.suggested_expectations, &mut keyboard)
+                .await;
     }
     builder.finish_expectations();
 
@@ -129,8 +126,14 @@ async fn record_in_window(
     terminal::eprint(INSTRUCTIONS);
     let enter_pressed = keyboard.wait_for_enter();
     let print_step = |step: &str| Line::new(DIM, format_args!("  {}", one_line(step))).eprint();
-    let recording =
-        recorder::record(&run_context, &skill, contract_draft, enter_pressed, &print_step).await;
+    let recording = recorder::record(
+        &run_context,
+        &skill,
+        contract_draft,
+        enter_pressed,
+        &print_step,
+    )
+    .await;
 
     run_context.browsers.close().await;
     recording

@@ -8,7 +8,7 @@ use crate::cli::output::terminal::{self, DIM, Line};
 use crate::cli::output::values::{format_time, state_cell};
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
-use crate::health::Uptime;
+use crate::health::{DownSkill, HealthState, Uptime, summarize_failures};
 use crate::services::queries::Status;
 
 pub async fn run(context: &Context) -> CommandResult {
@@ -31,10 +31,28 @@ pub async fn run(context: &Context) -> CommandResult {
     let rows = statuses.iter().map(|status| table_row(status, now));
     print_table(headings, rows);
 
+    if let Some(summary) = summary_of(&statuses) {
+        Line::new(DIM, summary).eprint();
+    }
     if !services.store().has_daemon().await? {
         Line::new(DIM, "No daemon is running. `skillkeeper serve` starts one.").eprint();
     }
     Ok(SUCCESS)
+}
+
+fn summary_of(statuses: &[Status]) -> Option<String> {
+    let down: Vec<DownSkill> = statuses
+        .iter()
+        .filter(|status| status.state == HealthState::Down)
+        .map(|status| DownSkill {
+            cause: status.cause,
+            message: status.message.as_deref().map(String::as_str),
+        })
+        .collect();
+    let watched = statuses
+        .iter()
+        .filter(|status| status.state != HealthState::Draft);
+    summarize_failures(&down, watched.count())
 }
 
 fn table_row(status: &Status, now: Time) -> [Cell; 6] {

@@ -72,10 +72,7 @@ pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
 
     let strategy = path.with_file_name("strategy.md");
     if has_own_folder && strategy.exists() {
-        files.add(
-            "strategy.md",
-            builder.replace_passwords(&read(&strategy)?),
-        );
+        files.add("strategy.md", builder.replace_passwords(&read(&strategy)?));
     }
     Ok(Import::new(id, files))
 }

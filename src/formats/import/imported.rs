@@ -50,11 +50,7 @@ impl Import {
     }
 
     /// Returns an import of the route and the contract that `builder` holds.
-    pub(super) fn from_builder(
-        id: String,
-        builder: &SkillBuilder,
-        skipped: Vec<Skipped>,
-    ) -> Self {
+    pub(super) fn from_builder(id: String, builder: &SkillBuilder, skipped: Vec<Skipped>) -> Self {
         Self {
             skipped,
             ..Self::new(id, builder.to_files())

@@ -111,7 +111,11 @@ fn declare_variables(builder: &mut SkillBuilder, variables: &IndexMap<String, Va
 }
 
 /// Adds the evaluation's patterns to the contract, and a note for each that is not valid.
-fn add_patterns(contract_draft: &mut ContractDraft, evaluation: Evaluation, notes: &mut Vec<String>) {
+fn add_patterns(
+    contract_draft: &mut ContractDraft,
+    evaluation: Evaluation,
+    notes: &mut Vec<String>,
+) {
     for source in &evaluation.factuality_warnings {
         if let Some(pattern) = case_insensitive_pattern(source, notes) {
             contract_draft.forbid.push(pattern);

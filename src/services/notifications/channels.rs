@@ -95,7 +95,11 @@ impl<'a> AlertChannels<'a> {
         id: &str,
         now: Time,
     ) -> Result<Vec<(Channel<'a>, Message)>, Diagnostic> {
-        let message_composer = self.workspace.message_composer.as_ref().map_err(Clone::clone)?;
+        let message_composer = self
+            .workspace
+            .message_composer
+            .as_ref()
+            .map_err(Clone::clone)?;
 
         let mut messages = Vec::new();
         for channel in self.list()? {
@@ -111,13 +115,18 @@ impl<'a> AlertChannels<'a> {
 
     /// Sends a test message at once, whatever the channel subscribes to.
     pub async fn send_test(&self, channel: &Channel<'_>) -> Result<(), TestMessageError> {
-        let message_composer = self.workspace.message_composer.as_ref().map_err(Clone::clone)?;
+        let message_composer = self
+            .workspace
+            .message_composer
+            .as_ref()
+            .map_err(Clone::clone)?;
         let now = clock::now();
         let notification = Notification {
             is_test: true,
             ..Notification::default()
         };
-        let message = message_composer.compose(&notification, channel.destination, &new_run_id(now), now);
+        let message =
+            message_composer.compose(&notification, channel.destination, &new_run_id(now), now);
 
         self.notifier(channel)?
             .send(&message)

@@ -192,7 +192,8 @@ impl OutboxWriter<'_> {
         updates.sort_by(|left, right| left.run.skill.cmp(&right.run.skill));
 
         let notification = Notification {
-            updates: updates,
+            updates,
+            summary: builder.summary(),
             ..Notification::default()
         };
         let enqueued = self.enqueue(writes, &notification, now).await?;

@@ -2,8 +2,8 @@
 
 use crate::alerts::IncidentUpdate;
 use crate::clock::Time;
-use crate::health::{Incident, UpdateKind};
-use crate::outcome::Repair;
+use crate::health::{DownSkill, Incident, UpdateKind, summarize_failures};
+use crate::outcome::{Repair, Verdict};
 use crate::records::{EvidenceFiles, Records};
 use crate::store::{StoreError, Stored};
 use crate::workspace::Workspace;
@@ -62,6 +62,22 @@ impl UpdateBuilder<'_> {
             thread: earlier_alert.map(|alert| alert.thread.clone()),
             ..IncidentUpdate::new(news, run, incident.opened_at, until)
         })
+    }
+
+    /// Says how many skills are down and why, counting those that earlier alerts have named.
+    pub fn summary(&self) -> Option<String> {
+        let mut down = Vec::new();
+        for stored in self.incidents {
+            let run = &stored.value.run;
+            let is_open = stored.value.closed_at.is_none() && self.workspace.is_watched(&run.skill);
+            if is_open && run.verdict == Verdict::Fail {
+                down.push(DownSkill {
+                    cause: run.cause,
+                    message: run.message.as_deref().map(String::as_str),
+                });
+            }
+        }
+        summarize_failures(&down, self.workspace.watched_ids().count())
     }
 
     /// Returns the skills that are down because of this incident.

@@ -77,7 +77,11 @@ impl SkillRequests<'_> {
         let outcome = if was_interrupted {
             NotAttempted::DaemonStopped.into()
         } else {
-            outcome_of(self.learning.create(&id, &request.contract_draft, &log).await)?
+            outcome_of(
+                self.learning
+                    .create(&id, &request.contract_draft, &log)
+                    .await,
+            )?
         };
         log.outcome(&outcome, Aim::Learn);
 

@@ -52,7 +52,10 @@ impl OneOffTasks<'_> {
             skills: self.callable_skills(contract_draft).await?,
             commits,
         };
-        if contract_draft.site.is_none() && agent_context.search.is_none() && callable.skills.is_empty() {
+        if contract_draft.site.is_none()
+            && agent_context.search.is_none()
+            && callable.skills.is_empty()
+        {
             let error = Diagnostic::new("there is nowhere to start")
                 .help("give --site URL, or set `search` in healing/policy.yaml");
             return Err(error.into());

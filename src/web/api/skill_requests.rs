@@ -69,7 +69,10 @@ pub async fn request_skill(
         see: expected_text.into_iter().collect(),
         ..ContractDraft::default()
     };
-    app.services().skill_requests().add(id, contract_draft).await?;
+    app.services()
+        .skill_requests()
+        .add(id, contract_draft)
+        .await?;
 
     let accepted = AcceptedRequest {
         skill: id.to_owned(),

@@ -151,9 +151,7 @@ impl Converter {
         }
 
         // The inputs' present values show which host the step goes to.
-        let example = self
-            .variables
-            .substitute_inputs(url, &self.route.builder);
+        let example = self.variables.substitute_inputs(url, &self.route.builder);
         if let Some(resolved) = self.resolve_url(&example) {
             self.route.builder.visit(&resolved);
         }
@@ -403,9 +401,7 @@ impl Converter {
             .iter()
             .any(|prefix| best.starts_with(prefix))
         {
-            best = self
-                .variables
-                .substitute_inputs(&best, &self.route.builder);
+            best = self.variables.substitute_inputs(&best, &self.route.builder);
         }
         locator::to_target(&best, |text| self.template(text))
     }
