@@ -105,7 +105,7 @@ fn main() {
 
     let resources = [memory, descriptors, processes];
     print_report(&workspace, browser_kills, &resources);
-    assert_eq!(mailbox.subjects(), [SITE_DOWN, "All clear: job"]);
+    assert_eq!(mailbox.subjects(), [SITE_DOWN, &format!("Re: {SITE_DOWN}")]);
     for resource in resources {
         assert!(!resource.grows(), "the use of {} grows", resource.name);
     }

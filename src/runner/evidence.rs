@@ -73,15 +73,10 @@ impl EvidenceWriter<'_> {
 
     /// Saves a screenshot of the page for debugging. Any error is ignored.
     pub async fn save_debug_screenshot(&mut self, client: &SiteClient, skill: &Skill, name: &str) {
-        let Some(page) = &client.page else {
-            return;
-        };
         if self.destination.is_none() {
             return;
         }
-
-        remember_tokens(client, skill).await;
-        if let Ok(screenshot) = page.screenshot(&[]).await {
+        if let Some(screenshot) = masked_screenshot(client, skill).await {
             let _ = self.save_file(name, &screenshot);
         }
     }

@@ -180,6 +180,17 @@ a request sends data, follows redirects, and shares its cookies with the page:
   check: "inputs: {name: 'a\"b'}\nexpect: [{see: Visit v7}, {output: visit, equals: v7}]"
   requests: ['^POST /in.*application/json.*\{"name":"a\\"b","count":2\}$', '^PUT /me.*application/json.*\{"name": "a\\"b"\}$']
 
+a request with its own content type sends that header once:
+  pages: {/in: '{"ok": true}'}
+  route: |
+    - request: /in
+      headers: {Content-Type: application/vnd.api+json}
+      body: {name: ada}
+      read: {ok: /ok}
+  check: "expect: [{output: ok}]"
+  once: ['^POST /in.*application/vnd.api']
+  never: ['content-type.*content-type']
+
 a reply past the limit is refused:
   pages: {/big: "{% for n in range(2000) %}{{ 'x' * 9000 }}{% endfor %}"}
   route: |

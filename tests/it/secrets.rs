@@ -8,7 +8,7 @@ use axum::Router;
 use axum::response::Html;
 use axum::routing::get;
 
-use crate::support::{Site, Workspace, serve};
+use crate::support::{Page, Site, Workspace, serve};
 
 /// Runs a check, and returns one file of its evidence.
 fn check_and_read_evidence(workspace: &Workspace, name: &str) -> Vec<u8> {
@@ -37,6 +37,34 @@ fn a_screenshot_does_not_tell_two_card_numbers_apart() {
     assert!(
         screenshot_of("1234 5678 1234 5678") != screenshot_of("8765 4321 8765 4321"),
         "these are not card numbers, so they must show"
+    );
+}
+
+#[test]
+fn no_screenshot_of_a_passing_run_tells_two_session_cookies_apart() {
+    let site = Site::empty();
+    let steps = "- open: /\n- screenshot: page\n";
+    let workspace = Workspace::with_skill(&site, "expect: [{see: Session}]", steps);
+    let screenshots_of = |cookie: &str, shown: &str| {
+        let page = Page::ok(&format!(
+            "<p style='font-family: monospace'>Session {shown}"
+        ));
+        site.set_page(
+            "/",
+            page.with_header("set-cookie", &format!("visit={cookie}")),
+        );
+
+        let run = workspace.run_json(&["check", "--debug"]).json();
+        let folder = Path::new(run["evidence"]["path"].as_str().unwrap()).to_owned();
+        ["page.png", "frame-001-open.png"].map(|name| std::fs::read(folder.join(name)).unwrap())
+    };
+    let first = "heronquarrywalnutmeadow";
+    let second = "otterbridgelanternfield";
+
+    assert!(screenshots_of(first, first) == screenshots_of(second, second));
+    assert!(
+        screenshots_of("x", first) != screenshots_of("x", second),
+        "these are not cookies, so they must show"
     );
 }
 

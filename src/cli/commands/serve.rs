@@ -101,7 +101,7 @@ fn validate_settings(services: &Services) -> Result<(), ServiceError> {
     let workspace = services.workspace();
     workspace.schedules.as_ref()?;
     workspace.policy.as_ref()?;
-    workspace.writer.as_ref()?;
+    workspace.message_composer.as_ref()?;
     services.channels().validate()?;
 
     services.channels().warn_if_none_is_set();

@@ -34,7 +34,8 @@ pub fn build_request(
             .get(header::CONTENT_TYPE)
             .and_then(|value| value.to_str().ok());
         let body = render_body(body, declared_type, scope)?;
-        append_header(&mut headers, "content-type", &body.content_type)?;
+        let (name, value) = parse_header("content-type", &body.content_type)?;
+        headers.insert(name, value);
         body_text = body.text;
     }
 

@@ -18,7 +18,10 @@ pub async fn capture(
     let page = usable_page(context.client)?;
     remember_tokens(context.client, context.skill).await;
     let (extension, content) = match kind {
-        CaptureKind::Screenshot => (".png", page.screenshot(&[]).await?),
+        CaptureKind::Screenshot => {
+            let cookies = context.client.credentials_in_cookies().await;
+            (".png", page.screenshot(&cookies).await?)
+        }
         CaptureKind::Pdf => (".pdf", page.pdf().await?),
     };
 
