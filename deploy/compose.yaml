@@ -1,4 +1,4 @@
-# See docs/deploying.md. WORKSPACE=/path/to/yours docker compose --file deploy/compose.yaml up --detach
+# See docs/guides/deploying.md. WORKSPACE=/path/to/yours docker compose --file deploy/compose.yaml up --detach
 name: skillkeeper
 services:
   skillkeeper:

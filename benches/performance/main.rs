@@ -1,4 +1,4 @@
-//! Measures every figure in `docs/performance.md`.
+//! Measures every figure in `docs/reference/performance.md`.
 //!
 //! `cargo bench --bench performance -- checks idle` runs only those parts.
 

@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/ in your workspace's repository. See docs/deploying.md.
+# Copy this to .github/workflows/ in your workspace's repository. See docs/guides/deploying.md.
 name: skillkeeper
 
 on:

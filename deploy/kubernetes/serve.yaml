@@ -1,4 +1,4 @@
-# See docs/deploying.md. One of these leads, and both serve the dashboard. Repairs need their browser.
+# See docs/guides/deploying.md. One of these leads, and both serve the dashboard. Repairs need their browser.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

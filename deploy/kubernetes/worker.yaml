@@ -1,4 +1,4 @@
-# See docs/deploying.md. The clone is only for the settings. In another region, add `--location, NAME` to `args`.
+# See docs/guides/deploying.md. The clone is only for the settings. In another region, add `--location, NAME` to `args`.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
