@@ -89,7 +89,7 @@ impl<'a> Assignment<'a> {
         let files = &skill.files;
         Self {
             purpose,
-            policy: policy,
+            policy,
             case,
             guide: files.guide.as_ref().map(|file| file.text.as_str()),
             strategy: files.strategy.as_ref().map(|file| file.text.as_str()),

@@ -132,7 +132,7 @@ impl IncidentUpdate {
         let duration = (until - opened_at).to_std().unwrap_or_default();
 
         Self {
-            kind: kind,
+            kind,
             goal: String::new(),
             headline: run.cause.map_or("", Cause::headline),
             run,

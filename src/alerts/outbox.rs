@@ -56,7 +56,7 @@ impl OutboxEntry {
         let entry = Self {
             channel: channel.to_owned(),
             retry_at: message.date,
-            message: message,
+            message,
             tries: 0,
             last_failure: None,
             is_abandoned: false,

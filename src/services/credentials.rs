@@ -100,7 +100,7 @@ impl Credentials<'_> {
             batch.put(
                 &key,
                 &Hold {
-                    fingerprint: fingerprint,
+                    fingerprint,
                     since: clock::now(),
                 },
             );

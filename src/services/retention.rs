@@ -73,7 +73,7 @@ impl Retention<'_> {
         let sweep = Sweep {
             before: new_run_id(cutoff),
             max_size: self.workspace.settings.retention.size,
-            protected: protected,
+            protected,
         };
         let state = self.workspace.state.clone();
         tokio::task::spawn_blocking(move || sweep.apply(&state))

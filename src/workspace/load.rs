@@ -104,7 +104,7 @@ impl Workspace {
         };
 
         let secret_names = workspace.secret_names();
-        Arc::make_mut(&mut workspace.vault).mark_as_secrets(secret_names.into_iter());
+        Arc::make_mut(&mut workspace.vault).mark_as_secrets(secret_names);
         Ok(workspace)
     }
 

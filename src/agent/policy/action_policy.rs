@@ -38,7 +38,7 @@ impl<'a> Intent<'a> {
             submit_button: None,
             origin: None,
             is_from_route: false,
-            next_old_step: next_old_step,
+            next_old_step,
             types_secret: false,
         }
     }

@@ -245,7 +245,7 @@ impl StepExecutor {
                 submit_button: source.submit_button(),
                 origin: source.old_index(),
                 is_from_route: !source.is_model(),
-                next_old_step: next_old_step,
+                next_old_step,
                 types_secret,
             })?;
             *last_decision.lock() = PolicyDecision {

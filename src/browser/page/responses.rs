@@ -58,7 +58,7 @@ impl BrowserContext {
                 method: exchange.method,
                 url: exchange.url,
                 body: fetch.request_body,
-                response: response,
+                response,
             });
         }
         calls

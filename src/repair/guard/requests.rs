@@ -231,7 +231,7 @@ mod tests {
 
     #[test]
     fn a_renamed_control_may_write_only_where_the_baseline_did() {
-        use Kind::{Beacon, Document, Fetch};
+        use ResourceType::{Beacon, Document, Fetch};
 
         for (name, method, url, kind, expected) in [
             ("Keep", "POST", "shop.test/notes/7", Fetch, ALLOWED),

@@ -61,7 +61,7 @@ impl RepairEngine<'_> {
                 .iter()
                 .map(|subject| subject as &dyn Subject)
                 .collect(),
-            suspended: suspended,
+            suspended,
             run_context: self.run_context,
             budget: &self.workspace.policy.as_ref()?.budget,
             watcher,
