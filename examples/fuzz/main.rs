@@ -8,7 +8,7 @@ use std::fs;
 use std::sync::LazyLock;
 
 use skillkeeper::internals::{
-    Action, Gesture, Origin, Respliced, Route, SkillIndex, Source, Step, Target, find,
+    Action, Gesture, Origin, Route, SkillIndex, Source, SplicedStep, Step, Target, find,
 };
 
 const MAX_EDITS: usize = 4;
@@ -51,11 +51,11 @@ fn what_is_imported_loads_as_a_draft(text: &str) {
         }
 
         let skill = import
-            .skill(&SkillIndex::default())
+            .load_draft(&SkillIndex::default())
             .unwrap_or_else(|error| panic!("{error}"));
 
         // The review may find a flaw, but must not panic.
-        import.flaw(&skill);
+        import.safety_concern(&skill);
     }
 }
 
@@ -71,24 +71,24 @@ fn an_edited_route_keeps_its_comments(input: &str) {
 
     // Steps that are written out afresh parse as the same steps.
     let steps = steps_of(&route);
-    let rewritten_text = Route::text_of(steps.iter().copied());
+    let rewritten_text = Route::text_for_steps(steps.iter().copied());
     let rewritten = Route::parse(Source::new("route.yaml", rewritten_text)).unwrap();
     assert_eq!(steps_of(&rewritten), steps);
 
     // With no edit, the text stays the same.
     let mut new_steps = Vec::new();
     for (index, &step) in steps.iter().enumerate() {
-        new_steps.push(Respliced {
+        new_steps.push(SplicedStep {
             step: step.clone(),
-            old: Some(index),
+            old_index: Some(index),
         });
     }
-    assert_eq!(route.resplice(&new_steps).as_deref(), Some(text));
+    assert_eq!(route.splice(&new_steps).as_deref(), Some(text));
 
     for byte in edits.bytes().take(MAX_EDITS) {
         apply_edit(&mut new_steps, byte.into());
     }
-    let Some(edited) = route.resplice(&new_steps) else {
+    let Some(edited) = route.splice(&new_steps) else {
         return;
     };
 
@@ -110,22 +110,22 @@ fn count_comments(text: &str) -> usize {
         .count()
 }
 
-fn apply_edit(steps: &mut Vec<Respliced>, byte: usize) {
+fn apply_edit(steps: &mut Vec<SplicedStep>, byte: usize) {
     let index = byte / EDIT_KINDS % steps.len();
     let target: Target = r#"button "Go: {{ a }}, [b]" nth 2"#.parse().unwrap();
     let click = Action::Point(Gesture::Click, target.clone());
 
     let step = &mut steps[index].step;
     match byte % EDIT_KINDS {
-        0 => *step = step.aimed_at(target),
-        1 => *step = step.doing(click),
+        0 => *step = step.with_target(target),
+        1 => *step = step.with_action(click),
         2 => step.accept_dialog = !step.accept_dialog,
         3 => *step = Action::Drag(target.clone(), target).into(),
         4 => steps.insert(
             index,
-            Respliced {
+            SplicedStep {
                 step: click.into(),
-                old: None,
+                old_index: None,
             },
         ),
         5 if steps.len() > 1 => {
