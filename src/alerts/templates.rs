@@ -105,12 +105,17 @@ impl Templates {
             Value::from(rendered.output().trim())
         };
 
-        let parameters: BTreeMap<String, String> =
+        let parameters: BTreeMap<String, Value> =
             serde_json::from_value(json!(rendered.state().lookup("query"))).unwrap_or_default();
         let mut query = Vec::new();
         for (name, value) in parameters {
-            if !value.is_empty() {
-                query.push((name, scrub(value)));
+            let text = match value {
+                Value::Null => continue,
+                Value::String(text) => text,
+                other => other.to_string(),
+            };
+            if !text.is_empty() {
+                query.push((name, scrub(text)));
             }
         }
 
@@ -132,4 +137,29 @@ fn clip(text: &str, max_bytes: usize) -> String {
     let available = max_bytes.saturating_sub('…'.len_utf8());
     let end = text.floor_char_boundary(available);
     format!("{}…", &text[..end])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_query_takes_numbers_and_leaves_out_empty_values() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join(FOLDER);
+        let template = r#"{% set query = {"priority": 4, "title": "Down", "click": ""} %}Hello"#;
+        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::write(folder.join("pager.txt"), template).unwrap();
+
+        let templates = Templates::load(root.path()).unwrap();
+        let payload = templates
+            .render_payload(&format!("{FOLDER}/pager.txt"), &json!({}))
+            .unwrap();
+
+        let expected = [
+            ("priority".into(), scrub("4")),
+            ("title".into(), scrub("Down")),
+        ];
+        assert_eq!(payload.query, expected);
+    }
 }

@@ -32,7 +32,7 @@ pub use page::state::dialogs::DialogAnswer;
 pub use page::state::exchange::{Exchange, Payload};
 pub use page::state::interception::{Gate, OutgoingRequest};
 pub use page::state::tabs::LoadState;
-pub use page::storage_state::{Cookie, StorageState};
+pub use page::storage_state::{Cookie, StorageState, credential_values};
 pub use page::survey::SurveyedElement;
 pub use page::watch::{UserAction, UserWatcher};
 pub use pool::BrowserPool;

@@ -12,6 +12,10 @@ use super::logging::{self, LogStyle};
 use super::output::terminal::Format;
 use super::signals::stop_requested;
 
+/// A repair nests many futures, whose frames are large in a debug build. The daemon and the MCP
+/// server run one on a worker thread, which needs as much stack as the main thread has.
+const THREAD_STACK_SIZE: usize = 8 << 20;
+
 /// How long the exit waits for blocked threads, such as one that reads standard input.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(200);
 
@@ -39,7 +43,11 @@ pub fn main() -> ExitCode {
     };
     let context = Context::new(root, format);
 
-    let runtime = tokio::runtime::Runtime::new().expect("the system can start threads");
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(THREAD_STACK_SIZE)
+        .build()
+        .expect("the system can start threads");
     let result = runtime.block_on(async {
         let stops_at_once = !command.shuts_down_gracefully();
         let result = tokio::select! {

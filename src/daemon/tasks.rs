@@ -25,9 +25,10 @@ pub enum Task {
     UpdateCheckout,
     Repair,
 
-    /// Learns routes for skills that a model runs, and answers reviews.
+    /// Learns routes for skills that a model runs.
     Learn,
 
+    AnswerReviews,
     LearnRequestedSkill,
     Propose,
 
@@ -82,6 +83,7 @@ impl Task {
             Self::UpdateCheckout => "update the checkout",
             Self::Repair => "repair",
             Self::Learn => "learn",
+            Self::AnswerReviews => "answer reviews",
             Self::LearnRequestedSkill => "learn a new skill",
             Self::Propose => "propose",
             Self::Monitor => "monitor the skills",
@@ -95,7 +97,7 @@ impl Task {
     pub fn interval(self) -> Duration {
         match self {
             Self::Prune => Duration::from_mins(10),
-            Self::UpdateCheckout | Self::Learn => Duration::from_mins(1),
+            Self::UpdateCheckout | Self::Learn | Self::AnswerReviews => Duration::from_mins(1),
             Self::BackUp => Duration::from_secs(10),
             Self::Monitor => Duration::from_secs(5),
             Self::Repair
@@ -110,7 +112,7 @@ impl Task {
     pub fn stage(self) -> Option<Stage> {
         match self {
             Self::Prune | Self::UpdateCheckout => Some(Stage::BeforeChecks),
-            Self::Repair | Self::Learn => Some(Stage::Repair),
+            Self::Repair | Self::Learn | Self::AnswerReviews => Some(Stage::Repair),
             Self::Propose => Some(Stage::Propose),
             Self::Monitor | Self::WriteMessages => Some(Stage::Notify),
             Self::BackUp => Some(Stage::AfterAlerts),
@@ -127,24 +129,30 @@ impl Task {
             Mode::SingleRound => (Backoff::Skip, Grouping::Immediate),
         };
 
-        // The futures of a repair and of learning are large, so only those tasks allocate them.
         match self {
             Self::Prune => services.retention().prune(clock::now()).await?,
             Self::UpdateCheckout => return update_checkout(services).await,
             Self::Repair => {
-                let found_work = Box::pin(services.repairs().repair_next()).await?;
-                return Ok(outcome_of_one_item(found_work));
+                return services
+                    .repairs()
+                    .repair_next()
+                    .await
+                    .map(outcome_of_one_item);
             }
             Self::Learn => {
-                let promoted = Box::pin(services.learning().promote_next()).await;
-                let answered = Box::pin(services.reviews().answer_all()).await;
-                let found_work = promoted?;
-                answered?;
-                return Ok(outcome_of_one_item(found_work));
+                return services
+                    .learning()
+                    .promote_next()
+                    .await
+                    .map(outcome_of_one_item);
             }
+            Self::AnswerReviews => services.reviews().answer_all().await?,
             Self::LearnRequestedSkill => {
-                let found_work = Box::pin(services.skill_requests().learn_next()).await?;
-                return Ok(outcome_of_one_item(found_work));
+                return services
+                    .skill_requests()
+                    .learn_next()
+                    .await
+                    .map(outcome_of_one_item);
             }
             Self::Propose => services.proposals().publish_due(backoff).await?,
             Self::Monitor => monitor(services, mode).await?,

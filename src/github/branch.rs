@@ -6,6 +6,7 @@ use octocrab::models::git::CreateTreeEntry;
 use octocrab::params::repos::Reference;
 use serde::Deserialize;
 
+use super::branch_name::BranchNames;
 use super::client::Client;
 use super::description;
 use super::error::{DeclineReason, PublishError};
@@ -49,7 +50,7 @@ impl<'a> Branch<'a> {
         folder: &'a str,
         repair: &Repair,
     ) -> Result<Self, PublishError> {
-        let names = client.settings.branch_names(&repair.skill, repair.aim);
+        let names = BranchNames::new(client.settings, &repair.skill, repair.aim);
         let name = match client.branch_tip(&names.flat).await? {
             Some(_) => names.flat.clone(),
             None => names.usual,

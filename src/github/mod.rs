@@ -5,6 +5,7 @@
 
 mod auth;
 mod branch;
+mod branch_name;
 mod client;
 mod description;
 mod error;

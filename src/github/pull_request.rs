@@ -1,4 +1,6 @@
-//! Opens, updates and withdraws the one pull request that each skill may have. It never merges.
+//! Opens, updates and withdraws pull requests. It never merges one.
+//!
+//! A skill has at most one pull request for a repair, and one for a learned or optimised route.
 
 use http::StatusCode;
 use octocrab::models::IssueState;
@@ -7,6 +9,7 @@ use octocrab::params::{self, pulls};
 use serde_json::json;
 
 use super::branch::{Branch, PushOutcome};
+use super::branch_name::BranchNames;
 use super::client::{Client, Visibility};
 use super::description::{self, MARKER_PREFIX, WITHDRAWN_MARKER};
 use super::error::{DeclineReason, PublishError};
@@ -246,7 +249,7 @@ async fn list_for_skill(
     skill: &str,
     aim: Aim,
 ) -> Result<Vec<PullRequest>, PublishError> {
-    let names = client.settings.branch_names(skill, aim);
+    let names = BranchNames::new(client.settings, skill, aim);
 
     let mut history = list_for_branch(client, &names.usual).await?;
     if names.flat != names.usual {

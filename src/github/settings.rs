@@ -5,12 +5,10 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::diagnostic::{Diagnostic, Located};
-use crate::outcome::Aim;
 use crate::secret::Secret;
 use crate::template::{Scope, Template};
 
 const DEFAULT_API_URL: &str = "https://api.github.com";
-const DEFAULT_BRANCH_PREFIX: &str = "skillkeeper/";
 
 /// Where pull requests go. Without this, a proposal is a patch in `.skillkeeper/proposals/`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -56,15 +54,6 @@ pub struct App {
 
     /// The app's private key in PEM format, such as `{{ secret.GITHUB_APP_KEY }}`.
     pub key: Located<Template>,
-}
-
-/// The two names that a skill's branch may have.
-pub(super) struct BranchNames {
-    pub usual: String,
-
-    /// The same name without slashes. Git cannot have both the branches `a` and `a/b`, so this name
-    /// is used when another branch is in the way.
-    pub flat: String,
 }
 
 impl GitHubSettings {
@@ -118,40 +107,4 @@ impl GitHubSettings {
         }
         Ok(origin)
     }
-
-    /// Returns the names of the branch for a change to a skill.
-    pub(super) fn branch_names(&self, skill: &str, aim: Aim) -> BranchNames {
-        let usual = self.branch_prefix_for(aim) + &escape_for_branch(skill);
-        let flat = usual.replace('/', "--");
-        BranchNames { usual, flat }
-    }
-
-    /// Improvements have their own prefix, so that one never replaces a repair of the same skill.
-    fn branch_prefix_for(&self, aim: Aim) -> String {
-        let prefix = self
-            .branch_prefix
-            .as_deref()
-            .unwrap_or(DEFAULT_BRANCH_PREFIX);
-        if aim == Aim::Repair {
-            return prefix.to_owned();
-        }
-
-        let stem = prefix.trim_end_matches(['/', '-']);
-        let improvement_prefix = format!("{stem}-improve/");
-        // The stem may be empty, and a branch's name cannot start with a dash.
-        improvement_prefix.trim_start_matches('-').to_owned()
-    }
-}
-
-/// Replaces each character that is unsafe in a branch's name with its code point, as in `-2e-`.
-fn escape_for_branch(skill: &str) -> String {
-    let mut escaped = String::new();
-    for character in skill.chars() {
-        if character.is_ascii_alphanumeric() || "/_-".contains(character) {
-            escaped.push(character);
-        } else {
-            escaped += &format!("-{:x}-", u32::from(character));
-        }
-    }
-    escaped
 }

@@ -1,14 +1,12 @@
 //! The stored health of one skill, and the state and uptime that follow from it.
 
-use std::ops::Range;
 use std::time::Duration;
 
-use chrono::TimeDelta;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use super::uptime::{DailyUptime, Uptime};
+use super::uptime::{DailyUptime, LastResult, Uptime};
 use crate::clock::{self, Time};
 use crate::outcome::{Cause, Run, Verdict, Warning};
 use crate::schedules::Timetable;
@@ -16,9 +14,6 @@ use crate::secret::Scrubbed;
 use crate::store::Record;
 
 const MAX_RECENT_RESULTS: usize = 10;
-
-/// A run may start this long after its slot without leaving a gap in the uptime.
-const LATE_RUN_GRACE: TimeDelta = TimeDelta::minutes(5);
 
 /// A summary of one skill's runs, stored under the skill's id.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -271,42 +266,23 @@ impl Health {
     fn daily_uptime_until(&self, now: Time, timetable: &Timetable) -> DailyUptime {
         let mut daily_uptime = self.daily_uptime.clone();
 
-        if let Some(status) = self.status_of_last_run() {
-            let period = self.period_covered_by(status, timetable, now);
-            for span in timetable.without_quiet(period) {
-                if status.up {
-                    daily_uptime.add_up(span);
-                } else {
-                    daily_uptime.add_down(span);
-                }
-            }
+        if let Some(result) = self.last_result() {
+            daily_uptime.add_result(result, timetable, now);
         }
-
         daily_uptime.drop_old_days(now);
         daily_uptime
     }
 
-    /// Returns the status that the last run showed, or `None` if that run was an error.
-    fn status_of_last_run(&self) -> Option<KnownStatus> {
+    /// Returns the pass or fail of the last run, or `None` if that run was an error.
+    fn last_result(&self) -> Option<LastResult> {
         let last_run = self.last_run.as_ref()?;
-        self.last_known.filter(|status| status.at == last_run.at)
-    }
+        let status = self.last_known.filter(|status| status.at == last_run.at)?;
+        let later_pause = self.pause.filter(|pause| pause.ends_after(status.at));
 
-    /// Returns the period for which a status counts: until the next run is late, or a pause begins.
-    fn period_covered_by(
-        &self,
-        status: KnownStatus,
-        timetable: &Timetable,
-        now: Time,
-    ) -> Range<Time> {
-        let next_slot = timetable.slots_after(status.at).next().unwrap_or(status.at);
-        let mut end = now.min(next_slot + LATE_RUN_GRACE);
-
-        if let Some(pause) = self.pause
-            && pause.ends_after(status.at)
-        {
-            end = end.min(pause.since);
-        }
-        status.at..end
+        Some(LastResult {
+            up: status.up,
+            at: status.at,
+            paused_at: later_pause.map(|pause| pause.since),
+        })
     }
 }

@@ -1,16 +1,22 @@
-//! Adds up how long a skill was known to be up or down. Unmonitored time counts as unknown.
+//! Counts how long a skill was up or down.
+//!
+//! Each pass or fail counts until the next run. Time that no result covers counts as unknown.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use chrono::{Days, NaiveDate, NaiveTime};
+use chrono::{Days, NaiveDate, NaiveTime, TimeDelta};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Time;
+use crate::schedules::Timetable;
 
 /// Uptime covers this many days, including today.
 const WINDOW_DAYS: u64 = 30;
+
+/// A run may start this long after its slot without leaving a gap in the uptime.
+const LATE_RUN_GRACE: TimeDelta = TimeDelta::minutes(5);
 
 // The positions of the two totals that are stored for each day.
 const DOWN: usize = 0;
@@ -26,17 +32,35 @@ pub struct Uptime {
     pub unknown: i64,
 }
 
+/// A skill's latest pass or fail.
+pub(super) struct LastResult {
+    pub up: bool,
+    pub at: Time,
+
+    /// The start of a pause that lasted beyond this result.
+    pub paused_at: Option<Time>,
+}
+
 /// The milliseconds that a skill was down and up, for each day in UTC.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct DailyUptime(BTreeMap<NaiveDate, [i64; 2]>);
 
 impl DailyUptime {
-    pub(super) fn add_up(&mut self, span: Range<Time>) {
-        self.add(span, UP);
-    }
+    /// Counts a result from its own time until `now`.
+    ///
+    /// It stops counting earlier if the next run is late or the skill is paused. Quiet windows are
+    /// left out.
+    pub(super) fn add_result(&mut self, result: LastResult, timetable: &Timetable, now: Time) {
+        let next_slot = timetable.slots_after(result.at).next().unwrap_or(result.at);
+        let mut end = now.min(next_slot + LATE_RUN_GRACE);
+        if let Some(paused_at) = result.paused_at {
+            end = end.min(paused_at);
+        }
 
-    pub(super) fn add_down(&mut self, span: Range<Time>) {
-        self.add(span, DOWN);
+        let total_index = if result.up { UP } else { DOWN };
+        for span in timetable.without_quiet(result.at..end) {
+            self.add(span, total_index);
+        }
     }
 
     /// Adds a span to one of the two totals, splitting it at each midnight.

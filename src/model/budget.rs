@@ -17,6 +17,7 @@ const DEFAULT_DAY_LIMIT: Amount = Amount {
     usd: 25.0,
     tokens: 10_000_000,
 };
+const DEFAULT_REPAIRS_PER_SKILL_AND_DAY: u32 = 3;
 
 /// Limits on one job: a repair, a `learn`, an `optimize`, an `ask` or a run in agent mode. A repair
 /// by search spends only time.
@@ -103,8 +104,10 @@ impl Default for Budget {
             iterations: 5,
             turns: 30,
             time: Period::seconds(600),
+            repairs_per_day: DEFAULT_REPAIRS_PER_SKILL_AND_DAY,
+
+            // `None` is not unlimited. It stands for `DEFAULT_JOB_LIMIT` or `DEFAULT_DAY_LIMIT`.
             usd: None,
-            repairs_per_day: 3,
             usd_per_day: None,
             tokens: None,
             tokens_per_day: None,

@@ -99,7 +99,7 @@ impl EvidenceWriter<'_> {
         page.set_call_timeout(FAILED_PAGE_TIMEOUT);
         remember_tokens(client, skill).await;
         let cookies = client.credentials_in_cookies().await;
-        let screenshot = page.screenshot(&cookies).await;
+        let screenshot = page.screenshot().await;
         let outline = page
             .outline()
             .await
@@ -124,8 +124,7 @@ impl EvidenceWriter<'_> {
 pub async fn masked_screenshot(client: &SiteClient, skill: &Skill) -> Option<Vec<u8>> {
     let page = client.page.as_ref()?;
     remember_tokens(client, skill).await;
-    let cookies = client.credentials_in_cookies().await;
-    page.screenshot(&cookies).await.ok()
+    page.screenshot().await.ok()
 }
 
 /// Has the scrubber remember the tokens that the site has sent to the page.

@@ -9,7 +9,9 @@ use super::fault::Fault;
 use super::http::state::HttpState;
 use super::query::to_query;
 use super::site::Site;
-use crate::browser::{BrowserContext, ElementHandle, Exchange, LoadState, StorageState};
+use crate::browser::{
+    BrowserContext, ElementHandle, Exchange, LoadState, StorageState, credential_values,
+};
 use crate::diagnostic::Diagnostic;
 use crate::locator::syntax::Target;
 use crate::skills::Step;
@@ -20,9 +22,6 @@ pub const FAILED_PAGE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A browser call may outlast its step by this much before the page counts as hung.
 const CALL_GRACE: Duration = Duration::from_secs(3);
-
-/// A shorter cookie is a setting, and hiding it would hide ordinary words.
-const MIN_CREDENTIAL_LENGTH: usize = 12;
 
 /// An execution's page and HTTP state, with one view of the traffic of both.
 pub struct SiteClient {
@@ -142,11 +141,7 @@ impl SiteClient {
             Some(page) => page.cookies().await.unwrap_or_default(),
             None => self.http.cookies.clone(),
         };
-        cookies
-            .into_iter()
-            .map(|cookie| cookie.value)
-            .filter(|value| value.len() >= MIN_CREDENTIAL_LENGTH)
-            .collect()
+        credential_values(cookies)
     }
 
     /// Returns the current cookies and local storage, given those that the execution began with.

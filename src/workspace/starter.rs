@@ -60,8 +60,11 @@ pub fn write_starter(root: &Path) -> io::Result<Vec<String>> {
 
     for (path, text) in STARTER_SETTINGS {
         // A folder that exists is left alone. A second schedule would run every skill once more.
-        let folder = root.join(path).with_file_name("");
-        if !folder.exists() {
+        if root
+            .join(path)
+            .parent()
+            .is_some_and(|folder| !folder.exists())
+        {
             files.push(NewFile::from_text((path, text)));
         }
     }

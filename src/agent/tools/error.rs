@@ -13,7 +13,7 @@ use crate::runner::Fault;
 /// The result of a tool, which by default is the text to send to the model.
 pub type ToolResult<T = String> = Result<T, ToolError>;
 
-/// Why a tool call gave no result.
+/// A tool call that failed, or that ends the attempt.
 pub enum ToolError {
     /// The model is told of the failure, and goes on.
     Failed {

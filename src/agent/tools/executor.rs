@@ -1,5 +1,6 @@
 //! Takes steps with the route runner, under the action policy, and records those that work.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -18,7 +19,7 @@ use crate::browser::Element;
 use crate::outcome::Cause;
 use crate::runner::{Execution, Fault, StepOptions, StepOutcome};
 use crate::skills::{Action, Irreversible, PlannedStep, Step};
-use crate::template::{Template, escape};
+use crate::template::{Bindings, Template, escape};
 
 /// Stops a step that turns out to be irreversible, before it is taken without that mark.
 #[derive(Debug, thiserror::Error)]
@@ -111,19 +112,33 @@ impl StepExecutor {
     /// While a broken route is being worked on, the step gets the bindings of the next old step.
     /// That matters if the route broke inside a `use`.
     pub fn plan(&self, session: &BrowserSession, step: Step) -> PlannedStep {
-        let skill = session.execution.skill;
-        if matches!(
-            session.assignment.purpose,
-            Purpose::Repair | Purpose::Fallback
-        ) && let Some(next_old) = skill.steps.get(self.next_old_step)
-        {
-            return PlannedStep {
+        match self.step_being_replaced(session) {
+            Some(old) => PlannedStep {
                 step,
                 dependent_steps: 0,
-                ..next_old.clone()
-            };
+                ..old.clone()
+            },
+            None => PlannedStep::without_file(
+                step,
+                self.steps.len() + 1,
+                &session.execution.skill.files,
+            ),
         }
-        PlannedStep::without_file(step, self.steps.len() + 1, &skill.files)
+    }
+
+    /// Returns the bindings that [`Self::plan`] would give the next step.
+    pub fn bindings(&self, session: &BrowserSession) -> Option<Arc<Bindings>> {
+        self.step_being_replaced(session)?.bindings.clone()
+    }
+
+    /// Returns the next step of the old route, if the doer is working on a broken one.
+    fn step_being_replaced<'a>(&self, session: &'a BrowserSession) -> Option<&'a PlannedStep> {
+        match session.assignment.purpose {
+            Purpose::Repair | Purpose::Fallback => {
+                session.execution.skill.steps.get(self.next_old_step)
+            }
+            _ => None,
+        }
     }
 
     /// Returns the last recorded step that acted on a page, and did not only wait or read.

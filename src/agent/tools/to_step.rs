@@ -13,7 +13,7 @@ use crate::locator::generator::{TargetPurpose, parameterize};
 use crate::locator::syntax::Target;
 use crate::model::ToolCall;
 use crate::runner::Execution;
-use crate::skills::{Action, Route, Step};
+use crate::skills::{Route, Step};
 use crate::template::{Expr, Template, TemplatePart, escape};
 
 /// The arguments that a route writes under the step's verb: the call `click {"target": …}` becomes
@@ -28,9 +28,7 @@ pub(super) async fn call_to_step(
     executor: &StepExecutor,
     call: &ToolCall,
 ) -> ToolResult<Step> {
-    // The run's values depend on the bindings, which are the same whatever the step is.
-    let placeholder = Action::Open(Template::default()).into();
-    session.execution.scope.bindings = executor.plan(session, placeholder).bindings;
+    session.execution.scope.bindings = executor.bindings(session);
 
     let purpose = match (call.tool.as_str(), call.argument("all")) {
         ("read", Some(Value::Bool(true))) => TargetPurpose::ReadAll,

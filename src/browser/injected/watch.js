@@ -1,6 +1,6 @@
 // Reports what a person does, for a recording. `page/watch.rs` documents the reports.
 //
-// A click may take its element away. So it is held back until Rust has a locator for the element,
+// A click may take its element away. So it is held back until Rust has a target for the element,
 // and Rust then sends it again. Keys, and presses in fields, go straight through.
 
 const MAX_UPLOAD_BYTES = 10 << 20;

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::context::BrowserContext;
 use super::handle::{ElementHandle, Frame};
+use super::storage_state::credential_values;
 use crate::browser::error::BrowserError;
 use crate::secret::{
     is_credential_name, remember_stored_token, remember_tokens_in_message, remember_tokens_in_text,
@@ -32,10 +33,9 @@ struct Capture {
 }
 
 impl BrowserContext {
-    /// Returns a PNG of the viewport. Whatever shows a secret, or one of `also_hidden`, is blacked
-    /// out.
-    pub async fn screenshot(&self, also_hidden: &[String]) -> Result<Vec<u8>, BrowserError> {
-        self.capture_masked(&CaptureScreenshotParams::default(), also_hidden)
+    /// Returns a PNG of the viewport. Whatever shows a secret or a session cookie is blacked out.
+    pub async fn screenshot(&self) -> Result<Vec<u8>, BrowserError> {
+        self.capture_masked(&CaptureScreenshotParams::default())
             .await
     }
 
@@ -54,7 +54,7 @@ impl BrowserContext {
             frame.run("setTags", json!([tags_in_frame])).await?;
         }
 
-        let screenshot = self.screenshot(&[]).await;
+        let screenshot = self.screenshot().await;
 
         // An empty list removes the tags.
         for frame in &frames {
@@ -66,7 +66,7 @@ impl BrowserContext {
     /// Returns the page printed as a PDF. Whatever shows a secret is blacked out.
     pub async fn pdf(&self) -> Result<Vec<u8>, BrowserError> {
         let print = PrintToPdfParams::builder().print_background(true).build();
-        self.capture_masked(&print, &[]).await
+        self.capture_masked(&print).await
     }
 
     /// Has the scrubber remember every word on the page that could be a token.
@@ -80,17 +80,14 @@ impl BrowserContext {
     }
 
     /// Runs a command that captures the page while its secrets are blacked out.
-    async fn capture_masked(
-        &self,
-        command: &impl Command,
-        also_hidden: &[String],
-    ) -> Result<Vec<u8>, BrowserError> {
+    async fn capture_masked(&self, command: &impl Command) -> Result<Vec<u8>, BrowserError> {
         let frames = self.frames().await?;
         if let Some(url) = self.url() {
             remember_tokens_in_message(&url, []);
         }
+        let cookies = credential_values(self.cookies().await.unwrap_or_default());
         for frame in &frames {
-            mask_secrets(frame, also_hidden).await?;
+            mask_secrets(frame, &cookies).await?;
         }
 
         let tab = self.shared.current_tab()?;

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// A shorter cookie is a setting, and hiding it would hide ordinary words.
+const MIN_CREDENTIAL_LENGTH: usize = 12;
+
 /// Chromium rounds the expiry time that it is given, so a smaller difference is not a change.
 const EXPIRY_TOLERANCE_SECONDS: f64 = 1.0;
 
@@ -131,6 +134,14 @@ pub struct OriginStorage {
 pub struct StorageItem {
     pub name: String,
     pub value: String,
+}
+
+/// Returns the values of those cookies that are long enough to be credentials.
+pub fn credential_values(cookies: Vec<Cookie>) -> Vec<String> {
+    let values = cookies.into_iter().map(|cookie| cookie.value);
+    values
+        .filter(|value| value.len() >= MIN_CREDENTIAL_LENGTH)
+        .collect()
 }
 
 #[cfg(test)]

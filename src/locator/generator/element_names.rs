@@ -54,7 +54,7 @@ impl ElementNames<'_> {
             Naming::TestId => self.test_id(),
             Naming::Text => wording.named("text", &element.text),
             Naming::Title => wording.named("title", element.attribute("title")),
-            Naming::CaptionOfRoleOrColumn => self.caption_of_role_or_column(),
+            Naming::CaptionIfRoleOrColumn => self.caption_of_role_or_column(),
             Naming::Caption => self.with_caption(self.role_or_tag()),
             Naming::RoleAlone => self.role_alone(),
             Naming::RoleOrTag => self.role_or_tag_alone(),

@@ -58,7 +58,7 @@ pub(super) enum Naming {
     InnerValue,
 
     /// [`Self::Caption`], for an element that has a role or is in a column.
-    CaptionOfRoleOrColumn,
+    CaptionIfRoleOrColumn,
 
     /// `cell under "Price"` or `css "span" near "Total"`.
     Caption,
@@ -116,7 +116,7 @@ const NAMINGS_TO_READ: &[Naming] = &[
     Naming::TextWithOldNameAndCaption,
     Naming::RoleWithOldName,
     Naming::TextWithOldName,
-    Naming::CaptionOfRoleOrColumn,
+    Naming::CaptionIfRoleOrColumn,
     Naming::TestId,
     Naming::RoleAlone,
     Naming::Selector,
@@ -128,7 +128,7 @@ const NAMINGS_TO_READ: &[Naming] = &[
 const NAMINGS_TO_READ_ALL: &[Naming] = &[
     Naming::RoleWithOldName,
     Naming::TextWithOldName,
-    Naming::CaptionOfRoleOrColumn,
+    Naming::CaptionIfRoleOrColumn,
     Naming::TestId,
     Naming::RoleAlone,
     Naming::Selector,

@@ -18,10 +18,7 @@ pub async fn capture(
     let page = usable_page(context.client)?;
     remember_tokens(context.client, context.skill).await;
     let (extension, content) = match kind {
-        CaptureKind::Screenshot => {
-            let cookies = context.client.credentials_in_cookies().await;
-            (".png", page.screenshot(&cookies).await?)
-        }
+        CaptureKind::Screenshot => (".png", page.screenshot().await?),
         CaptureKind::Pdf => (".pdf", page.pdf().await?),
     };
 

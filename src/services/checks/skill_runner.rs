@@ -111,7 +111,7 @@ impl SkillRunner<'_> {
             confirm_after,
             driver: agent_context.as_ref().map(|context| context as &dyn Driver),
         };
-        let mut finished = runner::run(self.run_context, skill, options).await;
+        let mut finished = Box::pin(runner::run(self.run_context, skill, options)).await;
 
         let run = &mut finished.run;
         if let Some(evidence) = &mut run.evidence {

@@ -67,7 +67,7 @@ impl RepairEngine<'_> {
             watcher,
         };
         let started_at = clock::now();
-        let report = repair::run(request, context).await;
+        let report = Box::pin(repair::run(request, context)).await;
 
         let only_confirms_earlier = earlier.is_some() && report.result.repair() == earlier;
         if !only_confirms_earlier {
