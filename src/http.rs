@@ -3,6 +3,9 @@
 use serde_json::Value;
 use url::Url;
 
+/// A response with this status or a higher one is an error.
+pub const FIRST_ERROR_STATUS: u16 = 400;
+
 /// Returns whether the URL's scheme is `http` or `https`.
 pub fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")

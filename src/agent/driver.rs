@@ -9,6 +9,7 @@ use super::policy::DefaultGuard;
 use super::{doer, lessons};
 use crate::model::ModelError;
 use crate::outcome::Cause;
+use crate::outcome::evidence_files::MODEL_TURNS;
 use crate::runner::{Driver, Execution, Fault};
 use crate::secret::Scrubbed;
 use crate::skills::{Case, Irreversible, Mode};
@@ -38,7 +39,7 @@ impl Driver for AgentContext {
         let attempt = doer::run_attempt(self, &assignment, execution).await;
 
         let turns = Scrubbed::new(&json!(attempt.turns));
-        execution.save_evidence("turns.json", format!("{turns:#}\n").as_bytes())?;
+        execution.save_evidence(MODEL_TURNS, format!("{turns:#}\n").as_bytes())?;
         lessons::review_and_store(self, &contract.goal, &execution.site, attempt.lessons).await;
 
         match attempt.ending {

@@ -10,6 +10,7 @@ use super::policy::DefaultGuard;
 use super::recorded_steps::RecordedStep;
 use super::{doer, lessons};
 use crate::clock;
+use crate::outcome::evidence_files::MODEL_TURNS;
 use crate::outcome::{Cause, Outputs, Spend};
 use crate::runner::{Execution, ExecutionMode, Fault, RunContext};
 use crate::secret::{Coverage, Scrubbed, scrub};
@@ -96,7 +97,7 @@ async fn attempt_task(
         ..Assignment::new(Purpose::OneOff, skill, case, &guard)
     };
     let attempt = doer::run_attempt(context, &assignment, &mut execution).await;
-    context.journal.save_json("turns.json", &attempt.turns);
+    context.journal.save_json(MODEL_TURNS, &attempt.turns);
     lessons::review_and_store(context, &contract.goal, &execution.site, attempt.lessons).await;
 
     let outcome = match attempt.ending {

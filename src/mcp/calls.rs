@@ -15,6 +15,7 @@ use super::permissions::Permissions;
 use super::tools::ToolAction;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
+use crate::outcome::evidence_files::{FAILURE_OUTLINE, FAILURE_SCREENSHOT};
 use crate::outcome::{Aim, RepairOutcome, Verdict};
 use crate::records::RunRecord;
 use crate::responses::{ChangeResponse, JobResponse, RunDetail, inputs_as_text};
@@ -109,8 +110,8 @@ impl<'a> CallHandler<'a> {
         self.ensure_allowed(id)?;
 
         let record = self.find_failure(id, args.run).await?;
-        let outline = self.read_evidence(&record, "page.txt").await;
-        let screenshot = self.read_evidence(&record, "failure.png").await;
+        let outline = self.read_evidence(&record, FAILURE_OUTLINE).await;
+        let screenshot = self.read_evidence(&record, FAILURE_SCREENSHOT).await;
 
         let files = self
             .services

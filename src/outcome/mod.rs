@@ -4,6 +4,7 @@
 //! part of the product's interface.
 
 mod change;
+pub mod evidence_files;
 mod id;
 mod proof;
 mod proposal;

@@ -7,10 +7,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::outcome::Run;
+use crate::outcome::evidence_files::FAILURE_SCREENSHOT;
 use crate::store::{Bucket, StateDir, safe_file_name};
-
-/// How the name of the screenshot of a failure ends.
-const FAILURE_SCREENSHOT: &str = "failure.png";
 
 /// The evidence folders on this machine and in the bucket. Each is named by the id of its run.
 #[derive(Clone, Copy)]
@@ -26,7 +24,7 @@ impl<'a> EvidenceFiles<'a> {
 
     /// Returns the path of an evidence folder on this machine, which may not exist yet.
     pub fn folder_path(&self, folder: &str) -> PathBuf {
-        self.state.path().join("evidence").join(folder)
+        self.state.evidence_folder(folder)
     }
 
     /// Reads one file. Neither a name nor a symbolic link can lead out of the evidence.

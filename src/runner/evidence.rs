@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::fault::Fault;
 use super::site_client::{FAILED_PAGE_TIMEOUT, SiteClient};
 use crate::browser::BrowserError;
+use crate::outcome::evidence_files::{FAILURE_OUTLINE, FAILURE_SCREENSHOT};
 use crate::secret::{is_credential_name, scrub, scrub_also};
 use crate::skills::Skill;
 use crate::store::{StateDir, safe_file_name};
@@ -20,8 +21,8 @@ pub struct PageFileNames {
 impl PageFileNames {
     /// The names for the page on which the route or its contract failed.
     pub const FAILURE: Self = Self {
-        screenshot: "failure.png",
-        outline: "page.txt",
+        screenshot: FAILURE_SCREENSHOT,
+        outline: FAILURE_OUTLINE,
     };
 
     /// The names for the page on which the cleanup failed.

@@ -1,6 +1,5 @@
 //! What every run in a workspace shares.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -57,10 +56,5 @@ impl RunContext {
             store: &self.store,
             cipher: self.session_cipher.as_ref(),
         }
-    }
-
-    /// Returns the folder for the screenshots and other files of a run. It may not exist yet.
-    pub fn evidence_folder(&self, run_id: &str) -> PathBuf {
-        self.state.path().join("evidence").join(run_id)
     }
 }

@@ -165,7 +165,6 @@ impl Services {
         Models {
             workspace: &self.workspace,
             store: self.store(),
-            evidence: self.evidence(),
             approvals: &self.approvals,
         }
     }

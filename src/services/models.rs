@@ -4,7 +4,6 @@ use crate::agent::{AgentContext, Approvals};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::new_run_id;
-use crate::records::EvidenceFiles;
 use crate::store::Store;
 use crate::workspace::Workspace;
 
@@ -13,7 +12,6 @@ use crate::workspace::Workspace;
 pub struct Models<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) store: &'a Store,
-    pub(super) evidence: EvidenceFiles<'a>,
     pub(super) approvals: &'a Approvals,
 }
 
@@ -25,7 +23,7 @@ impl Models<'_> {
 
     /// Returns the context for a job that writes to the evidence folder of a run.
     pub(super) fn context_for_run(&self, run_id: &str) -> Result<AgentContext, Diagnostic> {
-        let folder = self.evidence.folder_path(run_id);
+        let folder = self.workspace.state.evidence_folder(run_id);
         self.workspace
             .agent_context(self.store, self.approvals, folder)
     }

@@ -12,5 +12,5 @@ mod values;
 pub use bypass::BypassDetector;
 pub use json_fields::compare_fields;
 pub use reads::{OldRead, Sameness};
-pub use step::{FIRST_ERROR_STATUS, StepJudge};
+pub use step::StepJudge;
 pub use values::{extract_number, is_same_value};

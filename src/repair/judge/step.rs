@@ -3,6 +3,7 @@
 use super::json_fields::compare_fields;
 use super::reads::{OldRead, ReadMismatch};
 use crate::browser::Element;
+use crate::http::FIRST_ERROR_STATUS;
 use crate::locator::similarity::{is_same_page, is_same_text, without_query};
 use crate::repair::baseline::{BaselineView, CaseMatch};
 use crate::repair::candidate::CandidateStep;
@@ -10,9 +11,6 @@ use crate::repair::matcher::suitability::is_about;
 use crate::runner::StepObservation;
 use crate::skills::{Action, RequestAction, Skill};
 use crate::template::{Scope, Template, escape};
-
-/// The lowest HTTP status that reports an error.
-pub const FIRST_ERROR_STATUS: u16 = 400;
 
 /// Judges the steps of one trial. Each method takes a step and what it was observed to do.
 pub struct StepJudge<'a> {

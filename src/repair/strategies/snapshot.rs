@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use crate::browser::{Element, SurveyedElement};
 use crate::diagnostic::quoted;
+use crate::http::FIRST_ERROR_STATUS;
 use crate::locator::generator::{LocatorGenerator, TargetPurpose};
 use crate::locator::meaning::Dangers;
 use crate::locator::similarity::{is_same_text, split_words};
@@ -15,7 +16,6 @@ use crate::locator::syntax::Target;
 use crate::repair::baseline::{BaselineView, MIN_DISTINCTIVE_LENGTH};
 use crate::repair::candidate::{CandidateStep, Operation};
 use crate::repair::guard::{GuardContext, Typing, check_element};
-use crate::repair::judge::FIRST_ERROR_STATUS;
 use crate::repair::matcher::suitability::{infer_element, is_suitable, shares_identity};
 use crate::repair::matcher::{Ranked, rank};
 use crate::repair::trials::{StepFailure, Stuck, Trial};

@@ -148,7 +148,7 @@ async fn start_execution<'a>(
     let mut execution =
         Execution::start(run_context, skill, options.case, options.baseline, mode).await?;
 
-    let folder = run_context.evidence_folder(options.run_id);
+    let folder = run_context.state.evidence_folder(options.run_id);
     execution.evidence_destination = Some((folder, options.file_prefix.clone()));
     if !options.is_check {
         execution.download_coverage = Coverage::Declared;

@@ -76,7 +76,7 @@ pub async fn run(run_context: &RunContext, skill: &Skill, options: RunOptions<'_
 
     let mut finished = summarise(skill, &log, options.id, started_at, started.elapsed());
     if !finished.trace.files.is_empty() {
-        let folder = run_context.evidence_folder(&finished.run.run);
+        let folder = run_context.state.evidence_folder(&finished.run.run);
         finished.run.evidence = Some(Evidence {
             path: folder.to_string_lossy().into_owned(),
             ..Evidence::default()

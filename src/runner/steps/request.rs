@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::context::{Clearance, StepContext};
 use crate::diagnostic::quoted;
+use crate::http::FIRST_ERROR_STATUS;
 use crate::http::is_write;
 use crate::locator::meaning::has_phrase_from;
 use crate::runner::fault::Fault;
@@ -42,7 +43,7 @@ pub async fn send(context: &mut StepContext<'_>, request: &RequestAction) -> Res
         context.observation.response = Some(without_credentials(&body));
     }
 
-    if response.status >= 400 {
+    if response.status >= FIRST_ERROR_STATUS {
         return Err(Fault::BadResponse);
     }
     read_outputs(context, request, response.status, &body)

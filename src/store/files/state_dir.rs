@@ -59,6 +59,11 @@ impl StateDir {
         Ok(folder)
     }
 
+    /// Returns the path of one run's evidence folder, which may not exist yet.
+    pub fn evidence_folder(&self, run_id: &str) -> PathBuf {
+        self.0.join("evidence").join(run_id)
+    }
+
     /// Returns the folders of evidence that are on this machine.
     pub fn evidence_folders(&self) -> impl Iterator<Item = PathBuf> {
         self.paths_in("evidence").filter(|path| path.is_dir())

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::layout::Layout;
 use super::render::render;
+use crate::outcome::evidence_files::MODEL_TURNS;
 use crate::records::RepairRecord;
 use crate::responses::{RunDetail, SkillDetail, SkillFiles};
 use crate::services::Services;
@@ -190,10 +191,7 @@ pub async fn run(
         .existing(&detail.run, detail.files)
         .await;
 
-    let turns_file = detail
-        .files
-        .iter()
-        .find(|name| name.ends_with("turns.json"));
+    let turns_file = detail.files.iter().find(|name| name.ends_with(MODEL_TURNS));
     let turns = match turns_file {
         Some(name) => read_json_evidence(&services, &id, name).await,
         None => Value::Null,

@@ -8,6 +8,7 @@ use url::Url;
 
 use crate::browser::cdp::events::{Request, ResourceType};
 use crate::clock::Time;
+use crate::http::FIRST_ERROR_STATUS;
 use crate::http::is_write;
 
 /// A larger body is not kept.
@@ -19,8 +20,6 @@ const UNREAD_BODY_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// A request that stays open for longer than this may be a long poll.
 const LONG_REQUEST: Duration = Duration::from_millis(900);
-
-const FIRST_ERROR_STATUS: u16 = 400;
 
 /// The response headers with which bot protection services mark a challenge.
 const CHALLENGE_HEADERS: [&str; 3] = ["cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated"];
