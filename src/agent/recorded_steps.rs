@@ -199,7 +199,7 @@ fn detour_start(kept: &[RecordedStep], next: &RecordedStep) -> Option<usize> {
     let mut droppable = last_effect.map_or(0, |index| index + 1)..kept.len();
 
     if matches!(next.step.action, Action::Open(_)) {
-        // The waits that follow a write stay, because they may be waiting for it to take effect.
+        // The waits after a step with a lasting effect stay, as they may be waiting for it.
         return droppable
             .find(|&index| last_effect.is_none() || kept[index].step.action.interacts());
     }

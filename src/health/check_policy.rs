@@ -24,6 +24,8 @@ pub struct CheckPolicy<'a> {
     pub calls_model: bool,
 
     /// The wait before a skill that did not pass is checked again. It doubles each time.
+    ///
+    /// It comes from the setting `recheck_after`, whose default is in `workspace/settings.rs`.
     pub recheck_after: Duration,
 }
 

@@ -27,11 +27,12 @@ pub struct Claim {
     #[serde(rename = "panel")]
     pub quorum: LocationQuorum,
 
-    /// The results so far, by location. A claim with no locations has one, under the empty name.
+    /// The results so far, by [`Self::result_key`].
     pub results: BTreeMap<String, FinishedRun>,
 
     /// When a check that takes an irreversible step began. No second check may begin after it.
-    pub begun: Option<Time>,
+    #[serde(rename = "begun")]
+    pub irreversible_begun_at: Option<Time>,
 }
 
 impl Record for Claim {
@@ -39,6 +40,11 @@ impl Record for Claim {
 }
 
 impl Claim {
+    /// Returns the key of a location's result. A claim with no locations has the empty key.
+    pub fn result_key(location: Option<&str>) -> &str {
+        location.unwrap_or_default()
+    }
+
     /// Returns the locations that have not reported yet. `None` stands for any location.
     pub fn awaited_locations(&self) -> Vec<Option<&str>> {
         let mut locations: Vec<_> = self
@@ -51,7 +57,7 @@ impl Claim {
             locations.push(None);
         }
 
-        locations.retain(|location| !self.results.contains_key(location.unwrap_or_default()));
+        locations.retain(|location| !self.results.contains_key(Self::result_key(*location)));
         locations
     }
 }

@@ -41,7 +41,7 @@ impl AppState {
     }
 
     /// Returns the current services, or a 404 if their workspace has no such skill.
-    pub fn services_with_skill(&self, id: &str) -> Result<Services, Problem> {
+    pub fn require_skill(&self, id: &str) -> Result<Services, Problem> {
         let services = self.services();
         if !services.workspace().skills.contains_key(id) {
             return Err(Problem::not_found("skill", id));

@@ -13,7 +13,7 @@ const LEADING_ITEMS: usize = 5;
 const ITEM_ROLES: [&str; 5] = ["row", "listitem", "article", "option", "treeitem"];
 
 /// More links in a row than this count as a list.
-const MAX_UNLISTED_LINKS: usize = 20;
+const LINK_LIST_THRESHOLD: usize = 20;
 
 /// The roles of groups that matter even if they have no name and at most one child.
 const SIGNIFICANT_ROLES: [&str; 7] = [
@@ -177,7 +177,7 @@ impl Flattener<'_> {
         for siblings in nodes.chunk_by(|left, right| self.role(left) == self.role(right)) {
             let role = self.role(&siblings[0]);
             let is_list = ITEM_ROLES.contains(&role)
-                || (role == "link" && siblings.len() > MAX_UNLISTED_LINKS);
+                || (role == "link" && siblings.len() > LINK_LIST_THRESHOLD);
 
             for (position, node) in siblings.iter().enumerate() {
                 if !is_list || self.shows_item(node, position) {

@@ -9,7 +9,7 @@ use crate::secret::{Scrubbed, scrub};
 
 /// Returns the run to record for a claim that will get no more results.
 pub fn combine_results(claim: &Claim, skill: &str) -> FinishedRun {
-    let worker_stopped = claim.results.is_empty() && claim.begun.is_some();
+    let worker_stopped = claim.results.is_empty() && claim.irreversible_begun_at.is_some();
 
     let mut finished = if worker_stopped {
         offline_run(
@@ -18,7 +18,7 @@ pub fn combine_results(claim: &Claim, skill: &str) -> FinishedRun {
         )
     } else if !claim.quorum.locations.is_empty() {
         apply_quorum(claim, skill)
-    } else if let Some(result) = claim.results.get("") {
+    } else if let Some(result) = claim.results.get(Claim::result_key(None)) {
         result.clone()
     } else {
         offline_run(skill, "no worker finished the check within an hour")

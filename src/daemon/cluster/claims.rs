@@ -79,7 +79,7 @@ impl<'a> Claims<'a> {
             hash: skill.map(|skill| skill.hash.clone()),
             quorum,
             results: BTreeMap::new(),
-            begun: None,
+            irreversible_begun_at: None,
         };
         let stored = Stored {
             id: id.to_owned(),
@@ -143,11 +143,8 @@ impl<'a> Claims<'a> {
         turn.end(&finished.run);
 
         let add_result = |claim: &mut Claim| {
-            let location = location.unwrap_or_default().to_owned();
-            claim
-                .results
-                .entry(location)
-                .or_insert_with(|| finished.clone());
+            let key = Claim::result_key(location).to_owned();
+            claim.results.entry(key).or_insert_with(|| finished.clone());
 
             // Credentials that were refused are not tried at the other locations.
             if claim.awaited_locations().is_empty() || finished.run.cause == Some(Cause::Login) {
@@ -173,7 +170,7 @@ impl<'a> Claims<'a> {
         if !stored.value.awaited_locations().contains(&location) {
             return Ok(None);
         }
-        if stored.value.begun.is_some() {
+        if stored.value.irreversible_begun_at.is_some() {
             // The worker that began it may be alive, and have lost only its lock.
             return Ok(None);
         }
@@ -193,7 +190,7 @@ impl<'a> Claims<'a> {
         }
 
         if skill.check_commits() {
-            stored.value.begun = Some(clock::now());
+            stored.value.irreversible_begun_at = Some(clock::now());
             batch.replace(&stored);
             self.records.commit(batch).await?;
             self.results.record_start(id, Some(stored.value.at)).await?;
@@ -210,7 +207,10 @@ impl<'a> Claims<'a> {
     ) -> Result<Option<Run>, StoreError> {
         let refuse = |claim: &mut Claim| {
             claim.quorum = LocationQuorum::default();
-            claim.results = BTreeMap::from([(String::new(), config_error_run(id, reason))]);
+            claim.results = BTreeMap::from([(
+                Claim::result_key(None).to_owned(),
+                config_error_run(id, reason),
+            )]);
             Progress::Complete
         };
         self.update(id, claim_id, refuse).await
@@ -233,9 +233,9 @@ impl<'a> Claims<'a> {
             .skill(id)
             .map_or(Duration::ZERO, max_check_duration);
 
-        let has_expired = if let Some(begun) = claim.begun {
+        let has_expired = if let Some(irreversible_begun_at) = claim.irreversible_begun_at {
             // The check may first have waited for the site's lock, and then has its cleanup.
-            now > begun.max(leader_since) + 2 * max_duration
+            now > irreversible_begun_at.max(leader_since) + 2 * max_duration
         } else {
             let has_no_worker = |location: &Option<&str>| {
                 location.is_some_and(|name| !live_locations.contains(name))
@@ -260,8 +260,9 @@ impl<'a> Claims<'a> {
         let mut batch = Batch::default();
 
         for (id, claim) in self.records.claims().by_id().await? {
-            let is_held =
-                claim.begun.is_none() && has_any_hold && self.credentials.is_held(&id).await?;
+            let is_held = claim.irreversible_begun_at.is_none()
+                && has_any_hold
+                && self.credentials.is_held(&id).await?;
             if is_held || !self.workspace.is_watched(&id) {
                 batch.delete::<Claim>(&id);
             } else {
@@ -277,7 +278,7 @@ impl<'a> Claims<'a> {
     pub async fn remove_unstarted(&self) -> Result<(), StoreError> {
         let mut batch = Batch::default();
         for (id, claim) in self.records.claims().by_id().await? {
-            if claim.begun.is_none() || !self.workspace.is_watched(&id) {
+            if claim.irreversible_begun_at.is_none() || !self.workspace.is_watched(&id) {
                 batch.delete::<Claim>(&id);
             }
         }

@@ -127,7 +127,7 @@ async fn an_irreversible_check_that_has_begun_is_left_to_its_worker() {
 
     let mut claim = claims.create("job", now).await.unwrap().unwrap();
     assert_eq!(claim.awaited_locations(), [Some("eu")]);
-    claim.begun = Some(now);
+    claim.irreversible_begun_at = Some(now);
     services
         .records()
         .claims()

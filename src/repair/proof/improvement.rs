@@ -6,7 +6,7 @@
 use super::measure::{OutputPair, check_same_outputs};
 use super::rules;
 use super::trials::{
-    ROUNDS, check_contract_can_fail, prove_irreversible_step, readings, require_pass,
+    REQUIRED_PASSES, check_contract_can_fail, prove_irreversible_step, readings, require_pass,
 };
 use crate::outcome::{Aim, Proof};
 use crate::repair::candidate::unedited_steps;
@@ -33,8 +33,8 @@ pub async fn prove_improvement(job: &Job<'_>, new: &Skill) -> Result<Proof, Reje
     }
 
     let mut pairs_by_case: Vec<Vec<OutputPair>> = vec![Vec::new(); proof.cases];
-    for round in 1..=ROUNDS {
-        job.report_progress(&format!("proving: round {round} of {ROUNDS}"));
+    for round in 1..=REQUIRED_PASSES {
+        job.report_progress(&format!("proving: round {round} of {REQUIRED_PASSES}"));
         for (case, pairs) in pairs_by_case.iter_mut().enumerate() {
             let outputs = require_pass(job, under_test, case, &steps, TrialMode::Preview).await?;
             proof.passed += 1;

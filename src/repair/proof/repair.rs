@@ -3,7 +3,7 @@
 
 use super::rules;
 use super::trials::{
-    ROUNDS, check_contract_can_fail, prove_irreversible_step, readings, require_pass,
+    REQUIRED_PASSES, check_contract_can_fail, prove_irreversible_step, readings, require_pass,
 };
 use crate::outcome::{Aim, FileChange, Proof, Repair, StepChange};
 use crate::repair::candidate::{Candidate, CandidateStep, Edit, Operation, unedited_steps};
@@ -137,8 +137,8 @@ async fn run_rounds(job: &Job<'_>, steps: &[CandidateStep]) -> Result<Proof, Rej
         ..Proof::default()
     };
 
-    for round in 1..=ROUNDS {
-        job.report_progress(&format!("proving: round {round} of {ROUNDS}"));
+    for round in 1..=REQUIRED_PASSES {
+        job.report_progress(&format!("proving: round {round} of {REQUIRED_PASSES}"));
         for case in 0..proof.cases {
             let outputs = require_pass(job, under_test, case, steps, TrialMode::Preview).await?;
             proof.passed += 1;
@@ -212,7 +212,7 @@ async fn prove_related_skill(
         return Ok(());
     }
 
-    for _ in 0..ROUNDS {
+    for _ in 0..REQUIRED_PASSES {
         for case in 0..related.skill().contract().all_cases().len() {
             require_pass(job, under_test, case, &steps, TrialMode::Preview).await?;
         }

@@ -14,7 +14,7 @@ use crate::runner::Baseline;
 use crate::skills::{Action, Expectation};
 
 /// How many times a new route must pass each case.
-pub const ROUNDS: usize = 3;
+pub const REQUIRED_PASSES: usize = 3;
 
 /// Runs one trial, and returns its outputs. Anything but a pass is a rejection.
 pub async fn require_pass(

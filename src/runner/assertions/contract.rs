@@ -39,7 +39,9 @@ pub async fn judge(
         wait_until_it_holds(runner, case, Absences::Ignore, &mut wait).await?;
 
         let time_left = timeout.saturating_sub(wait.elapsed());
-        settle(runner.client, 0, time_left).await;
+        // Any action of the run may still have a request under way.
+        let first_action = 0;
+        settle(runner.client, first_action, time_left).await;
     }
     wait_until_it_holds(runner, case, Absences::Check, &mut wait).await
 }

@@ -198,7 +198,7 @@ impl CaseRunner<'_> {
             return false;
         }
 
-        // The first two would only come again, and refused credentials must not be tried twice.
+        // `Config` and `Busy` would only happen again. Refused credentials must not be tried twice.
         !matches!(failure.cause, Cause::Config | Cause::Busy | Cause::Login)
     }
 

@@ -96,6 +96,7 @@ impl RunLog {
         }
 
         // If a model finished the second attempt, the failure was no fluke. It gets a warning.
+        // Only a job can fall back to a model, and a job has a single case.
         if self.retried.is_some() && !self.attempts[0].fell_back {
             return Verdict::Flaky;
         }

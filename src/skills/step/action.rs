@@ -193,7 +193,14 @@ impl Action {
             | Self::Wait { target, .. }
             | Self::Read(ReadAction { target, .. })
             | Self::Download { target, .. } => Some(target),
-            _ => None,
+            Self::Open(_)
+            | Self::Go(_)
+            | Self::Type(_)
+            | Self::Press(_)
+            | Self::Request(_)
+            | Self::Eval { .. }
+            | Self::Capture { .. }
+            | Self::Use { .. } => None,
         }
     }
 
@@ -208,7 +215,14 @@ impl Action {
             | Self::Wait { target, .. }
             | Self::Read(ReadAction { target, .. })
             | Self::Download { target, .. } => Some(target),
-            _ => None,
+            Self::Open(_)
+            | Self::Go(_)
+            | Self::Type(_)
+            | Self::Press(_)
+            | Self::Request(_)
+            | Self::Eval { .. }
+            | Self::Capture { .. }
+            | Self::Use { .. } => None,
         }
     }
 
@@ -243,7 +257,18 @@ impl Action {
             }
             Self::Request(request) => templates.extend(request.templates()),
             Self::Use { inputs, .. } => templates.extend(inputs.values().cloned()),
-            _ => {}
+            Self::Go(_)
+            | Self::Point(..)
+            | Self::Fill(..)
+            | Self::Type(_)
+            | Self::Press(_)
+            | Self::Select(..)
+            | Self::Upload(..)
+            | Self::Scroll(_)
+            | Self::Wait { .. }
+            | Self::Read(_)
+            | Self::Eval { .. }
+            | Self::Download { .. } => {}
         }
         templates
     }
@@ -256,7 +281,18 @@ impl Action {
             Self::Eval { output, .. }
             | Self::Download { output, .. }
             | Self::Capture { output, .. } => output.as_deref().into_iter().collect(),
-            _ => Vec::new(),
+            Self::Open(_)
+            | Self::Go(_)
+            | Self::Point(..)
+            | Self::Fill(..)
+            | Self::Type(_)
+            | Self::Press(_)
+            | Self::Select(..)
+            | Self::Upload(..)
+            | Self::Drag(..)
+            | Self::Scroll(_)
+            | Self::Wait { .. }
+            | Self::Use { .. } => Vec::new(),
         }
     }
 
@@ -289,7 +325,18 @@ impl Action {
             Self::Point(gesture, _) => matches!(gesture, Gesture::Click | Gesture::DoubleClick),
             Self::Request(request) => is_write(&request.method),
             Self::Press(_) | Self::Drag(..) | Self::Eval { .. } => true,
-            _ => false,
+            Self::Open(_)
+            | Self::Go(_)
+            | Self::Fill(..)
+            | Self::Type(_)
+            | Self::Select(..)
+            | Self::Upload(..)
+            | Self::Scroll(_)
+            | Self::Wait { .. }
+            | Self::Read(_)
+            | Self::Download { .. }
+            | Self::Capture { .. }
+            | Self::Use { .. } => false,
         }
     }
 
@@ -300,7 +347,19 @@ impl Action {
         match self {
             Self::Point(gesture, _) => *gesture != Gesture::Hover,
             Self::Press(_) | Self::Download { .. } | Self::Drag(..) => true,
-            _ => false,
+            Self::Open(_)
+            | Self::Go(_)
+            | Self::Fill(..)
+            | Self::Type(_)
+            | Self::Select(..)
+            | Self::Upload(..)
+            | Self::Scroll(_)
+            | Self::Wait { .. }
+            | Self::Read(_)
+            | Self::Request(_)
+            | Self::Eval { .. }
+            | Self::Capture { .. }
+            | Self::Use { .. } => false,
         }
     }
 

@@ -49,7 +49,7 @@ pub async fn run_skill(
     Path(SkillPath { id }): Path<SkillPath>,
     body: Option<Json<Job>>,
 ) -> Result<Json<JobResponse>, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
 
     let Json(job) = body.unwrap_or_default();
     let inputs = inputs_as_text(job.inputs)?;
@@ -73,7 +73,7 @@ pub async fn check_skill(
     State(app): State<AppState>,
     Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<Run>, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     let lock = lock_unless_running(&services, &id).await?;
 
     let check = async move {
@@ -88,7 +88,7 @@ pub async fn heal_skill(
     State(app): State<AppState>,
     Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<Run>, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     if !services.scheduling().may_visit(&id, clock::now()).await? {
         return Err(Problem::conflict(
             "it is paused, on hold or in a quiet window, so nothing is repaired",
@@ -114,7 +114,7 @@ pub async fn pause_skill(
     Path(SkillPath { id }): Path<SkillPath>,
     body: Option<Json<Pause>>,
 ) -> Result<Json<Status>, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     let Json(pause) = body.unwrap_or_default();
     let now = clock::now();
     let until = pause.duration.map(|duration| now + duration.0);
@@ -128,7 +128,7 @@ pub async fn resume_skill(
     State(app): State<AppState>,
     Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<Status>, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     let now = clock::now();
 
     services.scheduling().resume(vec![id.clone()], now).await?;

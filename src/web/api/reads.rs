@@ -29,7 +29,7 @@ pub async fn get_skill(
     State(app): State<AppState>,
     Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<SkillDetail>, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     let status = services.status().of(&id, clock::now()).await?;
     Ok(Json(SkillDetail::new(services.workspace(), status)))
 }
@@ -56,7 +56,7 @@ pub async fn list_runs_of_skill(
     Path(SkillPath { id }): Path<SkillPath>,
     Query(pagination): Query<Pagination>,
 ) -> Result<Response, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     let runs = services
         .records()
         .runs()
@@ -87,7 +87,7 @@ pub async fn list_incidents(
     Path(SkillPath { id }): Path<SkillPath>,
     Query(pagination): Query<Pagination>,
 ) -> Result<Response, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     let incidents = services
         .records()
         .incidents()
@@ -104,7 +104,7 @@ pub async fn list_repairs(
     Path(SkillPath { id }): Path<SkillPath>,
     Query(pagination): Query<Pagination>,
 ) -> Result<Response, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     let repairs = services
         .records()
         .repairs()

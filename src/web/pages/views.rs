@@ -146,7 +146,7 @@ pub async fn skill(
     Path(id): Path<String>,
     Query(pagination): Query<Pagination>,
 ) -> PageResult {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     let records = services.records();
 
     let runs = records
@@ -257,7 +257,7 @@ pub async fn badge(
     State(app): State<AppState>,
     Path(id): Path<String>,
 ) -> Result<impl IntoResponse, Problem> {
-    let services = app.services_with_skill(&id)?;
+    let services = app.require_skill(&id)?;
     let status = services.status().of(&id, clock::now()).await?;
     let image = render("badge.svg", &json!({"skill": id, "state": status.state}))?;
 

@@ -1,0 +1,12 @@
+//! The names of evidence files that one module writes and another reads.
+//!
+//! For any case but the first, the file's name has a prefix before this.
+
+/// The screenshot of the page on which a run failed.
+pub const FAILURE_SCREENSHOT: &str = "failure.png";
+
+/// The outline of the page on which a run failed.
+pub const FAILURE_OUTLINE: &str = "page.txt";
+
+/// The turns that a model took.
+pub const MODEL_TURNS: &str = "turns.json";
