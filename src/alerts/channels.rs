@@ -118,8 +118,8 @@ pub struct Webhook {
 pub struct Channel<'a> {
     /// `email`, or a webhook's format and a hash of its `url` as written.
     ///
-    /// The name does not depend on a webhook's position. Reordering the webhooks therefore cannot
-    /// send the messages of one to another.
+    /// The name depends on a webhook's position only if its URL is repeated. Reordering the
+    /// webhooks therefore cannot send the messages of one to another URL.
     pub name: String,
 
     pub destination: Destination<'a>,

@@ -3,9 +3,9 @@
 //! - [`syntax`] parses and prints targets.
 //! - [`generator`] writes a target for an element on a live page.
 //! - [`similarity`] compares text from pages.
-//! - [`meaning`] judges from a control's words what the control does.
+//! - [`control_words`] judges from a control's words what the control does.
 
+pub mod control_words;
 pub mod generator;
-pub mod meaning;
 pub mod similarity;
 pub mod syntax;

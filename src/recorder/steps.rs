@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use url::Url;
 
 use crate::browser::{Element, ElementHandle, UserAction};
-use crate::locator::meaning::{dangers_of_element, is_irreversible, names_a_password};
+use crate::locator::control_words::{dangers_of_element, is_irreversible, names_a_password};
 use crate::locator::syntax::Target;
 use crate::secret::{Secret, Vault};
 use crate::skills::{

@@ -1,7 +1,8 @@
 //! The files that runs and repairs leave: screenshots, page outlines and transcripts.
 //!
 //! Evidence is written on the machine that does the run. With a bucket, other machines find it
-//! there. A failure of the bucket is logged, and never fails a run.
+//! there. A failed upload or removal is logged, and never fails a run. A file that cannot be read
+//! counts as missing.
 
 use std::fs;
 use std::path::PathBuf;

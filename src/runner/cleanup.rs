@@ -20,7 +20,7 @@ use super::writes::own_record::OwnRecord;
 use super::writes::progress::{self, WriteProgress};
 use crate::browser::{Element, Gate};
 use crate::http::is_write;
-use crate::locator::meaning::{SIGN_OUT, dangers_in_url, dangers_of_element};
+use crate::locator::control_words::{SIGN_OUT, dangers_in_url, dangers_of_element};
 use crate::skills::{PlannedStep, Skill, Step, dangers_of_action};
 
 /// After a failure the run's record is often not there, so an idle page is not watched for long.

@@ -1,4 +1,6 @@
-//! Maintenance windows. During one, a skill does not run, sends no alert, and is not counted as up.
+//! Quiet windows. During one, a skill does not run, sends no alert, and is not counted as up.
+//!
+//! `Timetable::slots_after` leaves out the slots that fall in one.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -6,7 +8,7 @@ use std::time::Duration;
 use super::cadence::Cadence;
 use crate::clock::Time;
 
-/// A repeating series of maintenance windows.
+/// A repeating series of quiet windows.
 #[derive(Clone, Debug)]
 pub(super) struct QuietWindows {
     pub starts: Cadence,

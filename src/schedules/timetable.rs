@@ -10,7 +10,7 @@ use super::schedule::Schedule;
 use crate::clock::{CLOCK_TOLERANCE, Time};
 use crate::diagnostic::Source;
 
-/// After this many maintenance windows in a row, a skill counts as always quiet.
+/// After this many quiet windows in a row, a skill counts as always quiet.
 const MAX_CONSECUTIVE_WINDOWS: usize = 400;
 
 /// A record that is further in the future than this was made by a clock that was wrong.
@@ -50,7 +50,7 @@ impl<'a> Timetable<'a> {
         self.schedules.iter().map(|schedule| &*schedule.source)
     }
 
-    /// Returns the slots after `time` in order, without those in maintenance windows.
+    /// Returns the slots after `time` in order, without those in quiet windows.
     pub fn slots_after(&self, time: Time) -> impl Iterator<Item = Time> {
         std::iter::successors(Some(time), |&previous| self.first_slot_after(previous)).skip(1)
     }
@@ -67,12 +67,12 @@ impl<'a> Timetable<'a> {
         }
     }
 
-    /// Returns whether `time` is in a maintenance window.
+    /// Returns whether `time` is in a quiet window.
     pub fn is_quiet(&self, time: Time) -> bool {
         self.window_at(time).is_some()
     }
 
-    /// Returns the first time from `time` on that is in no maintenance window, or `None` if the
+    /// Returns the first time from `time` on that is in no quiet window, or `None` if the
     /// skill is always quiet.
     pub fn outside_quiet(&self, mut time: Time) -> Option<Time> {
         for _ in 0..MAX_CONSECUTIVE_WINDOWS {
@@ -84,7 +84,7 @@ impl<'a> Timetable<'a> {
         None
     }
 
-    /// Returns the parts of `period` that are in no maintenance window. Some may be empty.
+    /// Returns the parts of `period` that are in no quiet window. Some may be empty.
     pub fn without_quiet(&self, period: Range<Time>) -> Vec<Range<Time>> {
         let mut spans = Vec::new();
         let mut start = period.start;
@@ -133,12 +133,12 @@ impl<'a> Timetable<'a> {
         second_slot.is_some_and(|slot| slot <= served)
     }
 
-    /// Returns the maintenance window that contains `time`.
+    /// Returns the quiet window that contains `time`.
     fn window_at(&self, time: Time) -> Option<Range<Time>> {
         self.next_window(time).filter(|window| window.start <= time)
     }
 
-    /// Returns the earliest maintenance window that has not ended by `time`.
+    /// Returns the earliest quiet window that has not ended by `time`.
     fn next_window(&self, time: Time) -> Option<Range<Time>> {
         self.schedules
             .iter()

@@ -86,6 +86,8 @@ fn health_response(last_dispatch: Instant, now: Instant) -> (StatusCode, &'stati
     }
 }
 
+/// Describes each metric. They are recorded where their events happen: those of checks in
+/// `services/checks/results.rs`, and the gauges in `daemon/gauges.rs`.
 fn describe_metrics() {
     // Checks.
     describe_counter!(

@@ -12,7 +12,7 @@ use super::secret_fields::is_meant_for;
 use crate::agent::public_hosts::is_public;
 use crate::browser::{Gate, OutgoingRequest, ResourceType};
 use crate::http::is_write;
-use crate::locator::meaning::{
+use crate::locator::control_words::{
     Dangers, SIGN_OUT, dangers_in_text, dangers_in_url, dangers_of_element, is_irreversible,
 };
 use crate::model::ModelError;

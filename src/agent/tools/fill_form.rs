@@ -143,6 +143,7 @@ async fn fill_field(
         .iter()
         .any(|word| is_same_text(word, &value.text));
     let action = match field.element.role.as_str() {
+        // A radio button is matched to a value only if it is the option to choose.
         "radio" => Action::Point(Gesture::Check, target),
         "checkbox" | "switch" if is_affirmative => Action::Point(Gesture::Check, target),
         "checkbox" | "switch" => Action::Point(Gesture::Uncheck, target),

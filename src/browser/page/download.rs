@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::context::BrowserContext;
-use super::state::downloads::{Download, DownloadStatus};
+use super::state::downloads::{Download, DownloadStatus, MAX_DOWNLOAD_MIB};
 use crate::browser::error::BrowserError;
 
 /// A file that the page had the browser download.
@@ -23,7 +23,7 @@ pub enum DownloadError {
     #[error("the download did not end")]
     Unfinished,
 
-    #[error("the download broke off, or is past the limit of 100 MiB")]
+    #[error("the download broke off, or is past the limit of {MAX_DOWNLOAD_MIB} MiB")]
     Interrupted,
 }
 

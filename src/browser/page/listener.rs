@@ -8,15 +8,13 @@ use tokio::time::Instant;
 use super::options::ContextOptions;
 use super::shared::SharedContext;
 use super::state::context_state::{ContextState, FileChooser, UserReport};
+use super::state::downloads::MAX_DOWNLOAD_MIB;
 use super::state::tabs::LoadState;
 use super::{intercept, setup};
 use crate::browser::cdp::connection::{Listener, Session};
 use crate::browser::cdp::events::{
     Dialog, DownloadProgress, DownloadWillBegin, Event, RemoteObject, TargetAttached,
 };
-
-/// A download is canceled once it is larger than this.
-const MAX_DOWNLOAD_BYTES: u64 = 100 << 20;
 
 impl Listener for SharedContext {
     fn on_event(&self, session_id: Option<&str>, event: &Event) -> bool {
@@ -110,7 +108,7 @@ fn on_download_progress(
     progress: &DownloadProgress,
 ) -> bool {
     let is_own = state.downloads.update(progress);
-    if is_own && progress.received_bytes > MAX_DOWNLOAD_BYTES as f64 {
+    if is_own && progress.received_bytes > (MAX_DOWNLOAD_MIB << 20) as f64 {
         context.browser.session.send(&CancelDownloadParams {
             guid: progress.guid.clone(),
             browser_context_id: Some(context.id.clone().into()),

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::files::{folder_name, read};
 use super::imported::Import;
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::locator::meaning::names_a_password;
+use crate::locator::control_words::names_a_password;
 use crate::skills::{FolderContents, FrontMatter, SkillBuilder, guide_name};
 use crate::template::Template;
 

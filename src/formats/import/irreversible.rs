@@ -2,7 +2,7 @@
 
 use super::files::base_name;
 use crate::diagnostic::Diagnostic;
-use crate::locator::meaning::{dangers_in_text, has_phrase_from, is_irreversible};
+use crate::locator::control_words::{dangers_in_text, has_phrase_from, is_irreversible};
 use crate::skills::{Action, FolderContents, Route, SplicedStep, Step, dangers_of_action};
 
 /// What the recorders put before the words of a selector.

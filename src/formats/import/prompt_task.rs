@@ -11,7 +11,7 @@ use url::Url;
 use super::files::{folder_name, read};
 use super::imported::Import;
 use crate::diagnostic::{Diagnostic, text_of};
-use crate::locator::meaning::names_a_password;
+use crate::locator::control_words::names_a_password;
 use crate::skills::{
     ContractDraft, FolderContents, FrontMatter, OutputCheck, SkillBuilder, guide_name,
 };

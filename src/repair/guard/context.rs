@@ -1,7 +1,7 @@
 //! The old step that a step of a trial is held to.
 
 use crate::browser::Element;
-use crate::locator::meaning::{Dangers, dangers_in_text, dangers_in_url, dangers_of_element};
+use crate::locator::control_words::{Dangers, dangers_in_text, dangers_in_url, dangers_of_element};
 use crate::locator::syntax::TextMatcher;
 use crate::repair::baseline::BaselineView;
 use crate::repair::candidate::CandidateStep;

@@ -2,7 +2,7 @@
 
 use super::context::GuardContext;
 use crate::browser::Element;
-use crate::locator::meaning::dangers_of_element;
+use crate::locator::control_words::dangers_of_element;
 use crate::locator::similarity::{is_same_text, without_query};
 use crate::skills::Step;
 use crate::template::Scope;

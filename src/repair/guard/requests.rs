@@ -9,7 +9,7 @@ use super::context::GuardContext;
 use super::elements::{Refusal, Typing, check_element, looks_unchanged};
 use crate::browser::{Element, Gate, OutgoingRequest, ResourceType};
 use crate::http::is_write;
-use crate::locator::meaning::{Dangers, dangers_in_url};
+use crate::locator::control_words::{Dangers, dangers_in_url};
 use crate::repair::rejection::BlockedRequest;
 use crate::runner::Site;
 use crate::skills::{Action, Step};

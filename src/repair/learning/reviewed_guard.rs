@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::agent::review::{self, ReviewError};
 use crate::agent::{ActionPolicy, AgentContext, Authorization, Intent};
 use crate::browser::OutgoingRequest;
-use crate::locator::meaning::{dangers_in_url, dangers_of_element};
+use crate::locator::control_words::{dangers_in_url, dangers_of_element};
 use crate::locator::similarity::is_same_text;
 use crate::model::ModelError;
 use crate::repair::baseline::BaselineView;

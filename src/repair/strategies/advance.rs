@@ -3,7 +3,7 @@
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::{Element, SurveyedElement};
-use crate::locator::meaning::has_phrase_from;
+use crate::locator::control_words::has_phrase_from;
 use crate::locator::similarity::{is_same_page, without_query};
 use crate::repair::candidate::Edit;
 use crate::runner::StepObservation;

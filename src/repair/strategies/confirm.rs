@@ -4,7 +4,7 @@ use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::SurveyedElement;
 use crate::diagnostic::quoted;
-use crate::locator::meaning::{dangers_in_text, has_phrase_from};
+use crate::locator::control_words::{dangers_in_text, has_phrase_from};
 use crate::locator::similarity::word_overlap;
 use crate::repair::candidate::{Edit, Operation};
 use crate::skills::{Gesture, Step};

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::Element;
-use crate::locator::meaning::has_phrase_from;
+use crate::locator::control_words::has_phrase_from;
 use crate::locator::similarity::without_query;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::runner::StepObservation;

@@ -3,7 +3,7 @@
 use super::snapshot::FailureSnapshot;
 use super::strategy::Strategy;
 use crate::browser::{Element, NotReady, SurveyedElement};
-use crate::locator::meaning::has_phrase_from;
+use crate::locator::control_words::has_phrase_from;
 use crate::repair::candidate::Edit;
 use crate::runner::Fault;
 use crate::skills::{Action, Gesture};

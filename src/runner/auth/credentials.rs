@@ -1,7 +1,7 @@
 //! Recognises the steps that enter a password or a one-time code.
 
 use crate::browser::Element;
-use crate::locator::meaning::names_a_password;
+use crate::locator::control_words::names_a_password;
 use crate::secret::is_credential_name;
 use crate::skills::{Action, Step};
 use crate::template::{Expr, Scope, Template};

@@ -8,7 +8,7 @@ use super::context::{Clearance, StepContext};
 use crate::diagnostic::quoted;
 use crate::http::FIRST_ERROR_STATUS;
 use crate::http::is_write;
-use crate::locator::meaning::has_phrase_from;
+use crate::locator::control_words::has_phrase_from;
 use crate::runner::fault::Fault;
 use crate::runner::http::redirects::Response;
 use crate::runner::http::request::build_request;

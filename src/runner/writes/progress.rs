@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::action_log::ActionLog;
 use super::typed_text::carries;
 use crate::browser::{Exchange, ResourceType};
-use crate::locator::meaning::{dangers_in_url, has_phrase_from, is_irreversible};
+use crate::locator::control_words::{dangers_in_url, has_phrase_from, is_irreversible};
 use crate::runner::baseline::AcceptedWrite;
 use crate::runner::exchanges::is_call;
 use crate::runner::site_client::SiteClient;

@@ -1,7 +1,9 @@
 //! Judges from the words of a step whether it does something dangerous.
+//!
+//! The words themselves are listed in `healing/words.txt`.
 
 use super::action::{Action, RequestAction};
-use crate::locator::meaning::{DELETE, Dangers, SIGN_OUT, dangers_in_text, dangers_in_url};
+use crate::locator::control_words::{DELETE, Dangers, SIGN_OUT, dangers_in_text, dangers_in_url};
 
 /// Returns the dangers that the action's own words speak of: the name in its target, or its URL and
 /// method. The page is not looked at.

@@ -2,6 +2,9 @@
 
 use crate::browser::cdp::events::{DownloadProgress, DownloadWillBegin};
 
+/// A download is canceled once it is larger than this many MiB.
+pub const MAX_DOWNLOAD_MIB: u64 = 100;
+
 /// A file that the browser is saving, or has saved.
 #[derive(Clone)]
 pub struct Download {

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, one_line};
 use crate::formats::import::imported::{Import, Skipped};
 use crate::formats::import::irreversible;
 use crate::formats::import::steps::{SkipReason, press, set_viewport, timeout_from_millis};
-use crate::locator::meaning::{dangers_in_url, is_irreversible, names_a_password};
+use crate::locator::control_words::{dangers_in_url, is_irreversible, names_a_password};
 use crate::skills::{Action, Gesture, SkillBuilder, Step, slug};
 use crate::template::Template;
 

@@ -15,7 +15,7 @@ use crate::diagnostic::one_line;
 use crate::formats::import::imported::Import;
 use crate::formats::import::irreversible;
 use crate::formats::import::steps::{SkipReason, press, set_viewport, timeout_from_millis};
-use crate::locator::meaning::names_a_password;
+use crate::locator::control_words::names_a_password;
 use crate::locator::syntax::Target;
 use crate::skills::{Action, Gesture, OutputCheck, ReadAction, Step};
 use crate::template::{Expr, Template};

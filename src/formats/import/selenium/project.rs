@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::locator::meaning::names_a_password;
+use crate::locator::control_words::names_a_password;
 
 pub fn is_project(json: &Value) -> bool {
     json["tests"][0]["commands"].is_array()
