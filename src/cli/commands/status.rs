@@ -10,6 +10,7 @@ use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
 use crate::health::{DownSkill, HealthState, Uptime, summarize_failures};
 use crate::services::queries::Status;
+use crate::workspace::Workspace;
 
 pub async fn run(context: &Context) -> CommandResult {
     let services = context.services(BrowserArgs::default()).await?;
@@ -31,7 +32,7 @@ pub async fn run(context: &Context) -> CommandResult {
     let rows = statuses.iter().map(|status| table_row(status, now));
     print_table(headings, rows);
 
-    if let Some(summary) = summary_of(&statuses) {
+    if let Some(summary) = summary_of(services.workspace(), &statuses) {
         Line::new(DIM, summary).eprint();
     }
     if !services.store().has_daemon().await? {
@@ -40,11 +41,12 @@ pub async fn run(context: &Context) -> CommandResult {
     Ok(SUCCESS)
 }
 
-fn summary_of(statuses: &[Status]) -> Option<String> {
+fn summary_of(workspace: &Workspace, statuses: &[Status]) -> Option<String> {
     let down: Vec<DownSkill> = statuses
         .iter()
         .filter(|status| status.state == HealthState::Down)
         .map(|status| DownSkill {
+            host: workspace.host_of(&status.skill),
             cause: status.cause,
             message: status.message.as_deref().map(String::as_str),
         })

@@ -72,6 +72,7 @@ impl UpdateBuilder<'_> {
             let is_open = stored.value.closed_at.is_none() && self.workspace.is_watched(&run.skill);
             if is_open && run.verdict == Verdict::Fail {
                 down.push(DownSkill {
+                    host: self.workspace.host_of(&run.skill),
                     cause: run.cause,
                     message: run.message.as_deref().map(String::as_str),
                 });
