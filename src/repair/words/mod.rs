@@ -1,0 +1,25 @@
+//! Finds reasons in a page's words to refuse a repair.
+//!
+//! Words are a veto, and never a permit: finding nothing here is no evidence that a repair is right.
+//! The lists in `healing/lexicon/` are English, so text in another language gets only the checks of
+//! numbers and of [`crate::locator::control_words`].
+
+mod addresses;
+mod dangers;
+mod lexicon;
+mod meaning;
+mod notices;
+mod numbers;
+mod questions;
+mod text;
+mod verbs;
+mod veto;
+
+pub use crate::locator::control_words::Dangers;
+pub use addresses::dangers_in_address;
+pub use dangers::dangers_in_name;
+pub use meaning::changed_meaning;
+pub use notices::{announces_error, announces_outage};
+pub use questions::{further_loss_or_cost, is_generic_question};
+pub use text::{content_stems, shares_content_word};
+pub use veto::Veto;
