@@ -53,6 +53,9 @@ pub enum Cause {
 
     /// Our own process was suspended during the run, so its timeouts say nothing about the site.
     Frozen,
+
+    /// A cleanup left a record on the site, so the later cases were not run.
+    Cleanup,
 }
 
 impl Cause {
@@ -67,14 +70,15 @@ impl Cause {
             | Self::Offline
             | Self::Store
             | Self::Busy
-            | Self::Frozen => Verdict::Error,
+            | Self::Frozen
+            | Self::Cleanup => Verdict::Error,
         }
     }
 
     pub fn exit_code(self) -> u8 {
         match self {
             Self::SiteDown | Self::WrongResult => 1,
-            Self::Config => 2,
+            Self::Config | Self::Cleanup => 2,
             Self::Drift => 3,
             Self::Blocked | Self::Login => 4,
             Self::Browser | Self::Offline | Self::Store | Self::Frozen => 5,
@@ -111,6 +115,7 @@ impl Cause {
             Self::Store => "our store cannot be used",
             Self::Busy => "another job holds the site",
             Self::Frozen => "our own process was frozen",
+            Self::Cleanup => "its cleanup failed, so some cases were not run",
         }
     }
 }

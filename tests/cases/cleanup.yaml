@@ -217,3 +217,25 @@ a record that is there and cannot be removed is told of:
     - click: row has "{{ run.id }}" >> button "Delete"
   check: *added
   gives: {cause: drift, warnings: [cleanup]}
+
+no further case runs after a failed cleanup, and the run is no pass:
+  pages: {/notes: {status: 201, body: '{"id": 7}'}, /notes/7: {status: 403}}
+  route: &titled |
+    - {request: /notes, body: {title: "{{ title }}"}, read: {id: /id}}
+    cleanup:
+    - {request: "/notes/{{ id }}", method: DELETE}
+  check: &three-titles |
+    inputs: {title: first}
+    expect: [{output: id}]
+    cases: [{inputs: {title: second}}, {inputs: {title: third}}]
+  gives: {verdict: error, cause: cleanup, case: 1, warnings: [cleanup]}
+  exits: 2
+  says: [only 1 of 3 cases ran, cleanup step]
+  once: [^POST /notes]
+
+every case runs while the cleanup works:
+  pages: {/notes: {status: 201, body: '{"id": 7}'}, /notes/7: "{}"}
+  route: *titled
+  check: *three-titles
+  gives: {warnings: []}
+  once: [^POST.*first, ^POST.*second, ^POST.*third]

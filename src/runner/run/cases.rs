@@ -105,12 +105,20 @@ struct CaseRunner<'a> {
 }
 
 impl CaseRunner<'_> {
-    /// Runs the cases until one fails. An error means that none could be attempted.
+    /// Runs the cases until one fails or leaves a record on the site. An error means that none
+    /// could be attempted.
     async fn run_cases(&mut self) -> Result<(), Fault> {
         let cases = self.cases()?;
         let _site_lock = self.lock_site_if_writing(&cases[0]).await?;
 
         for (index, case) in cases.iter().enumerate() {
+            // Each further case would leave another record. Without them, the run is no pass.
+            if self.log.has_left_a_record() {
+                let failure = cases_left_out(self.skill, index, cases.len());
+                self.log.attempts.push(failure.into());
+                break;
+            }
+
             let mut started = Instant::now();
             let mut result = self.attempt(index, case, Round::First).await;
             if self.should_try_again(&result) {
@@ -213,6 +221,12 @@ impl CaseRunner<'_> {
             RunPurpose::Job { commit, .. } => commit,
         }
     }
+}
+
+/// Returns the error of a run that stopped after a failed cleanup, before its last case.
+fn cases_left_out(skill: &Skill, cases_run: usize, case_count: usize) -> Failure {
+    let message = format!("only {cases_run} of {case_count} cases ran, because a cleanup failed");
+    Failure::with_cause(skill, Cause::Cleanup, message)
 }
 
 /// Returns whether a first attempt should have the driver, which costs a browser.

@@ -58,6 +58,13 @@ pub(super) struct RunLog {
 }
 
 impl RunLog {
+    /// Returns whether a cleanup has failed to remove what its attempt made.
+    pub fn has_left_a_record(&self) -> bool {
+        self.all_attempts()
+            .filter_map(|attempt| attempt.cleanup_failure.as_ref())
+            .any(|failure| failure.left_a_record)
+    }
+
     /// Returns the failure that ended the run, if one did.
     fn confirmed_failure(&self) -> Option<&Failure> {
         self.attempts
@@ -233,6 +240,7 @@ fn what_to_do(skill: &Skill, cause: Cause, log: &RunLog) -> Option<String> {
             Some(session) => format!("skillkeeper login {}", session.value),
             None => format!("check the account and its secret, then: skillkeeper check {id}"),
         },
+        Cause::Cleanup => format!("fix the route's `cleanup`, then: skillkeeper check {id}"),
         Cause::Browser | Cause::Offline | Cause::Store => "skillkeeper doctor".into(),
         _ => return None,
     };
