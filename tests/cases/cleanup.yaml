@@ -239,3 +239,41 @@ every case runs while the cleanup works:
   check: *three-titles
   gives: {warnings: []}
   once: [^POST.*first, ^POST.*second, ^POST.*third]
+
+a record that went to an API on another host is cleaned up:
+  pages:
+    /: |
+      <input id=title aria-label=Title><button onclick="add()">Add</button><p id=notes></p>
+      <form method=post action=/delete><button>Delete</button></form>
+      <script>
+        const add = () => fetch('{{ other_host }}/notes', {method: 'POST', body: title.value})
+          .then(() => notes.append(title.value))
+      </script>
+    /notes: &open-api {body: "{}", headers: {access-control-allow-origin: "*"}}
+    /delete: <p>Gone
+  route: &typed-note |
+    - open: /
+    - {fill: label "Title", with: Groceries}
+    - click: button "Add"
+    cleanup:
+    - click: button "Delete"
+  check: *added
+  gives: {cause: wrong_result, warnings: []}
+  requests: [^POST /delete]
+
+typed text that only analytics accepted is no record:
+  pages:
+    /: |
+      <input id=title aria-label=Title><button onclick="add()">Add</button><p>Groceries</p>
+      <form method=post action=/delete><button>Delete</button></form>
+      <script>
+        const post = (url) => fetch(url, {method: 'POST', body: title.value})
+        const add = () => [post('/notes'), post('{{ other_host }}/track')]
+      </script>
+    /notes: {status: 422}
+    /track: *open-api
+  route: *typed-note
+  check: *added
+  gives: {verdict: fail}
+  requests: [^POST /track]
+  never: [^POST /delete]

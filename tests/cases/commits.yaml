@@ -27,6 +27,26 @@ nor after a beacon:
   gives: {cause: wrong_result}
   once: [^POST /send]
 
+nor after a write to an API on another host:
+  pages:
+    /: <button onclick="fetch('{{ other_host }}/send', {method:'POST', mode:'no-cors'})">Go</button>
+    /send: ok
+  route: *send
+  check: *sent
+  command: run job
+  gives: {cause: wrong_result}
+  once: [^POST /send]
+
+nor after a beacon to another host:
+  pages:
+    /: <button onclick="navigator.sendBeacon('{{ other_host }}/send', 'a=1')">Go</button>
+    /send: ok
+  route: *send
+  check: *sent
+  command: run job
+  gives: {cause: wrong_result}
+  once: [^POST /send]
+
 nor after a press on a page with a worker, which we cannot watch:
   pages:
     /: <button onclick="worker.postMessage(1)">Go</button><script>worker = new Worker('/worker.js')</script>

@@ -24,28 +24,42 @@ pub enum WriteProgress {
 
 /// Returns the distinct writes that the site accepted after any sign-in, in order.
 ///
-/// A write to a third party counts only if it carries the run's id.
+/// A host outside the skill's own may be the site's API, or a third party such as analytics. A
+/// write to it counts if it carries the run's id. It also counts if it carries what the route
+/// typed, and its action sent no write to the site itself.
 pub fn accepted_writes(
     client: &SiteClient,
     actions: &ActionLog,
     run_id: &str,
 ) -> Vec<AcceptedWrite> {
     let sign_in = actions.sign_in_action(client);
-    let mut exchanges = client.exchanges(|exchange| {
+    let mut sent = client.exchanges(|exchange| {
         is_call(exchange.kind)
             && exchange.is_write()
-            && exchange.was_accepted()
             && exchange.caused_by_action
             && exchange.action > sign_in
-            && (client.site.owns(&exchange.url) || carries(&exchange.payload, run_id))
     });
-    exchanges.sort_by_key(|exchange| exchange.action);
+    sent.sort_by_key(|exchange| exchange.action);
+
+    let is_own_write = |exchange: &Exchange| {
+        if client.site.owns(&exchange.url) || carries(&exchange.payload, run_id) {
+            return true;
+        }
+        let action_wrote_to_site = sent
+            .iter()
+            .any(|other| other.action == exchange.action && client.site.owns(&other.url));
+        !action_wrote_to_site && actions.typed_texts.any_is_in_body(exchange, sign_in)
+    };
 
     let mut writes = Vec::new();
-    for exchange in exchanges {
+    for exchange in &sent {
+        if !exchange.was_accepted() || !is_own_write(exchange) {
+            continue;
+        }
+
         let write = AcceptedWrite {
             action: exchange.action,
-            endpoint: without_ids(&client.endpoint(&exchange), run_id),
+            endpoint: without_ids(&client.endpoint(exchange), run_id),
             was_redirected: exchange.status.is_some_and(|status| status >= 300),
         };
         if !writes.contains(&write) {
@@ -123,9 +137,25 @@ fn last_possible_writer_wrote<'a>(
     writes.iter().any(|write| write.action == last_writer)
 }
 
-/// Returns whether anything went out that may have changed the site, whatever the response was.
+/// Returns whether anything went out that may have made a change, on whichever host and whatever
+/// the response was. A caller's job is not repeated after that.
 pub fn has_sent_a_write(client: &SiteClient, actions: &ActionLog) -> bool {
-    client.http.has_begun_a_write || may_have_written_since(client, actions, 0)
+    client.http.has_begun_a_write
+        || may_have_written_since(client, actions, 0)
+        || has_sent_a_beacon(client, actions)
+}
+
+/// Returns whether an action such as a click sent a beacon, or any beacon carried typed text.
+///
+/// A beacon to another host usually counts a visit, but that host may be the site's API.
+fn has_sent_a_beacon(client: &SiteClient, actions: &ActionLog) -> bool {
+    let writers: Vec<usize> = actions.possible_writers().collect();
+    let beacons = client.exchanges(|exchange| exchange.kind == ResourceType::Beacon);
+
+    beacons.iter().any(|beacon| {
+        let is_from_writer = beacon.caused_by_action && writers.contains(&beacon.action);
+        is_from_writer || actions.typed_texts.any_is_in_body(beacon, 0)
+    })
 }
 
 /// Returns whether anything that may have changed the site went out after the action `since`.

@@ -65,6 +65,18 @@ impl TypedTexts {
             .collect()
     }
 
+    /// Returns whether the body of a request has a text that was typed after the action `since`.
+    ///
+    /// A text that is short enough to be there by chance does not count.
+    pub fn any_is_in_body(&self, request: &Exchange, since: usize) -> bool {
+        self.0.iter().any(|typed| {
+            since < typed.action
+                && typed.action <= request.action
+                && typed.text.chars().count() >= MIN_SUBSTRING_LENGTH
+                && carries(&request.payload, &typed.text)
+        })
+    }
+
     /// Returns the texts that were typed after this action, and that an accepted write has carried.
     pub fn written_after(&self, action: usize, client: &SiteClient) -> Vec<&str> {
         let writes = client.exchanges(|exchange| exchange.is_write() && exchange.was_accepted());
