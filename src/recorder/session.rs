@@ -7,7 +7,7 @@ use futures::FutureExt;
 use tokio::time::Instant;
 
 use super::page_texts::PageTexts;
-use super::steps::{LocatedElement, StepWriter, is_irreversible_control};
+use super::steps::{LocatedElement, StepWriter};
 use crate::browser::{ElementHandle, LoadState, UserAction, UserWatcher};
 use crate::locator::generator::{TargetPurpose, generate_target, parameterize, run_values};
 use crate::runner::{Execution, ExecutionMode, Fault, RunContext};
@@ -132,7 +132,7 @@ impl Session<'_> {
             // A check is judged before an irreversible step, so this may be the last page that
             // counts.
             if let Some(located) = &located
-                && is_irreversible_control(&located.element)
+                && self.writer.is_irreversible_click(located)
             {
                 self.read_page_texts().await;
             }
@@ -225,6 +225,7 @@ impl Session<'_> {
 
     fn finish(mut self, window_size: Option<(u16, u16)>) -> Recording {
         self.writer.finish_typing();
+        self.writer.mark_clicks_that_opened_no_form();
         self.sync_inputs();
 
         let values = run_values(&self.execution.scope);

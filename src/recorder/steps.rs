@@ -12,7 +12,7 @@ use crate::locator::syntax::Target;
 use crate::secret::{Secret, Vault};
 use crate::skills::{
     Action, ContractDraft, Direction, FolderContents, Gesture, ReadAction, SkillBuilder,
-    SkillSources, Step, slug,
+    SkillSources, Step, has_unsent_entry, may_open_or_send, sends_form, slug,
 };
 use crate::store::safe_file_name;
 use crate::template::{Expr, Template};
@@ -197,9 +197,38 @@ impl<'a> StepWriter<'a> {
 
     fn click(&mut self, gesture: Gesture, located: LocatedElement) {
         self.push(Step {
-            irreversible: is_irreversible_control(&located.element),
+            irreversible: self.is_irreversible_click(&located),
             ..Action::Point(gesture, located.target).into()
         });
+    }
+
+    /// Returns whether a click on an element, as the next step, pays, sends or deletes.
+    pub fn is_irreversible_click(&self, located: &LocatedElement) -> bool {
+        if is_irreversible_control(&located.element) {
+            return true;
+        }
+
+        let click = Action::Point(Gesture::Click, located.target.clone());
+        !located.element.editable
+            && may_open_or_send(&click)
+            && has_unsent_entry(&self.builder.steps)
+    }
+
+    /// Marks each click such as "Checkout" that no form has followed. Call this after the last step.
+    pub fn mark_clicks_that_opened_no_form(&mut self) {
+        let steps = &mut self.builder.steps;
+        for index in (0..steps.len()).rev() {
+            if steps[index].irreversible || !sends_form(steps, index) {
+                continue;
+            }
+
+            steps[index].irreversible = true;
+            (self.report)(&format!(
+                "`{}` may have sent something, so it is marked irreversible, \
+                 and checks stop before it",
+                steps[index]
+            ));
+        }
     }
 
     /// Merges the second click of a double click with the first.
@@ -284,7 +313,7 @@ impl<'a> StepWriter<'a> {
 }
 
 /// Returns whether pressing an element pays, sends or deletes.
-pub fn is_irreversible_control(element: &Element) -> bool {
+fn is_irreversible_control(element: &Element) -> bool {
     !element.editable && is_irreversible(&dangers_of_element(element))
 }
 

@@ -29,4 +29,5 @@ pub use route::{Route, SplicedStep};
 pub use skill::Skill;
 pub use step::{
     Action, CaptureKind, Direction, Gesture, ReadAction, RequestAction, Step, dangers_of_action,
+    has_unsent_entry, may_open_or_send, sends_form,
 };

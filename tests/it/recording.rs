@@ -227,6 +227,33 @@ fn dialogs_double_clicks_and_the_browsers_own_buttons_are_recorded() {
 }
 
 #[test]
+fn of_two_reply_buttons_only_the_one_that_sends_is_irreversible() {
+    let mut session = RecordingSession::start(&[
+        ("/", "<a id=open href=/write>Reply</a>"),
+        (
+            "/write",
+            "<h1>Your answer</h1><input id=text aria-label=Text>\
+             <button id=send onclick=\"fetch('/send')\">Reply</button>",
+        ),
+    ]);
+    session.click_and_wait_for("open", "on /write");
+    session.click_and_wait_for("text", "click: textbox");
+    session.screen.xdotool(&["type", "Thanks"]);
+    session.click_and_wait_for("send", "irreversible");
+    eventually("the reply", || {
+        session.site.count_requests("^GET /send") > 0
+    });
+
+    session.enter_in_terminal("\nYour answer");
+    assert_eq!(session.result()["saved"], true);
+    assert_eq!(
+        session.saved_files().matches("irreversible: true").count(),
+        1
+    );
+    assert_eq!(session.site.count_requests("^GET /send"), 1);
+}
+
+#[test]
 fn a_recording_that_does_not_replay_is_kept_aside() {
     let page = "<button id=go onclick=\"this.after('Done')\">Go</button>";
     let mut session = RecordingSession::start(&[("/", page)]);

@@ -3,7 +3,9 @@
 use super::files::base_name;
 use crate::diagnostic::Diagnostic;
 use crate::locator::control_words::{dangers_in_text, has_phrase_from, is_irreversible};
-use crate::skills::{Action, FolderContents, Route, SplicedStep, Step, dangers_of_action};
+use crate::skills::{
+    Action, FolderContents, Route, SplicedStep, Step, dangers_of_action, sends_form,
+};
 
 /// What the recorders put before the words of a selector.
 const SELECTOR_PREFIXES: [&str; 7] = [
@@ -71,11 +73,11 @@ pub fn notes(route: &Route) -> Vec<String> {
     notes
 }
 
-/// Marks the steps whose own words say that they are irreversible, and Enter in a field that it
-/// sends, such as an amount.
+/// Marks the steps whose own words say that they are irreversible, Enter in a field that it sends,
+/// such as an amount, and a click such as "Reply" that sends its form.
 fn mark_steps(steps: &mut [Step]) {
     let mut enter_would_send = false;
-    for step in steps {
+    for step in steps.iter_mut() {
         if let Some(target) = step.action.target() {
             enter_would_send = has_phrase_from(&target.to_string(), "sent by enter");
         }
@@ -89,6 +91,13 @@ fn mark_steps(steps: &mut [Step]) {
         let is_navigation = matches!(step.action, Action::Open(_));
         if !is_navigation && is_irreversible(&dangers_of_action(&step.action)) {
             step.irreversible = true;
+        }
+    }
+
+    // Whether a click sends its form depends on the marks of the steps after it.
+    for index in (0..steps.len()).rev() {
+        if sends_form(steps, index) {
+            steps[index].irreversible = true;
         }
     }
 }
@@ -109,6 +118,37 @@ fn selector_words(selector: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::diagnostic::Source;
+
+    #[test]
+    fn reply_and_checkout_are_marked_unless_they_open_a_form() {
+        let reply = r#"{click: button "Reply"}"#;
+        let checkout = r#"{click: button "Checkout"}"#;
+        let fill = "{fill: textbox, with: Hello}";
+        let routes = [
+            (vec![reply, fill, reply], vec![2]),
+            (vec![fill, "{press: Tab}", checkout, fill], vec![2]),
+            (vec![checkout, "{wait: heading}"], vec![0]),
+            (vec![checkout, r#"{click: button "Place order"}"#], vec![1]),
+            (
+                vec![fill, r#"{click: button "Find"}"#, checkout, fill],
+                vec![],
+            ),
+            (vec![r#"{click: link "Checkout help"}"#], vec![]),
+        ];
+        for (lines, expected) in routes {
+            let text = format!("steps: [{}]", lines.join(", "));
+            let route = Route::parse(Source::new("route.yaml", &text)).unwrap();
+            let mut steps: Vec<Step> = route.steps.into_iter().map(|parsed| parsed.step).collect();
+
+            mark_steps(&mut steps);
+
+            let marked: Vec<usize> = (0..steps.len())
+                .filter(|&index| steps[index].irreversible)
+                .collect();
+            assert_eq!(marked, expected, "{text}");
+        }
+    }
 
     #[test]
     fn any_selector_of_a_control_can_mark_it() {

@@ -3,7 +3,10 @@
 //! The words themselves are listed in `healing/words.txt`.
 
 use super::action::{Action, RequestAction};
-use crate::locator::control_words::{DELETE, Dangers, SIGN_OUT, dangers_in_text, dangers_in_url};
+use super::definition::Step;
+use crate::locator::control_words::{
+    DELETE, Dangers, SIGN_OUT, dangers_in_text, dangers_in_url, has_phrase_from,
+};
 
 /// Returns the dangers that the action's own words speak of: the name in its target, or its URL and
 /// method. The page is not looked at.
@@ -27,10 +30,52 @@ fn dangers_of_request(request: &RequestAction) -> Dangers {
 }
 
 fn dangers_in_target_name(action: &Action) -> Dangers {
-    if let Some(target) = action.target()
-        && let Some(name) = &target.last().name
-    {
-        return dangers_in_text(&name.template().with_placeholder(""));
+    match target_name(action) {
+        Some(name) => dangers_in_text(&name),
+        None => Dangers::new(),
     }
-    Dangers::new()
+}
+
+fn target_name(action: &Action) -> Option<String> {
+    let name = action.target()?.last().name.as_ref()?;
+    Some(name.template().with_placeholder(""))
+}
+
+/// Returns whether an action clicks a control such as "Reply" or "Checkout", which opens a form on
+/// some sites and sends it on others.
+pub fn may_open_or_send(action: &Action) -> bool {
+    action.may_write()
+        && target_name(action).is_some_and(|name| has_phrase_from(&name, "opens or sends"))
+}
+
+/// Returns whether these steps have entered something that no later one of them can have sent.
+pub fn has_unsent_entry(steps: &[Step]) -> bool {
+    let is_sent_or_left = |action: &Action| match action {
+        // A key such as Tab only moves on to the next field.
+        Action::Press(_) => action.activates_control(),
+        Action::Open(_) | Action::Go(_) => true,
+        _ => action.may_write(),
+    };
+
+    steps
+        .iter()
+        .rev()
+        .take_while(|step| !is_sent_or_left(&step.action))
+        .any(|step| step.action.value().is_some())
+}
+
+/// Returns whether the step at `index` is a click that [may open or send](may_open_or_send), and
+/// is not known to open.
+///
+/// It is known to open a form if nothing was entered for it, and a later step fills in a field or
+/// is irreversible.
+pub fn sends_form(steps: &[Step], index: usize) -> bool {
+    if !may_open_or_send(&steps[index].action) {
+        return false;
+    }
+
+    let form_follows = steps[index + 1..]
+        .iter()
+        .any(|step| step.irreversible || step.action.value().is_some());
+    has_unsent_entry(&steps[..index]) || !form_follows
 }

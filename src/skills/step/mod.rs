@@ -9,5 +9,5 @@ mod prose;
 
 pub(super) use action::strings_in;
 pub use action::{Action, CaptureKind, Direction, Gesture, ReadAction, RequestAction};
-pub use dangers::dangers_of_action;
+pub use dangers::{dangers_of_action, has_unsent_entry, may_open_or_send, sends_form};
 pub use definition::Step;
