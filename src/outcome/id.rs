@@ -15,8 +15,25 @@ const SUFFIX_LENGTH: usize = 4;
 ///
 /// Ids sort by time, so that the store lists runs in order.
 pub fn new_run_id(started_at: Time) -> String {
-    let millis = started_at.timestamp_millis().unsigned_abs();
+    id_at(started_at.timestamp_millis().unsigned_abs())
+}
 
+/// Returns a new run id that sorts after `latest`, even if the clock has since been set back.
+pub fn new_run_id_after(latest: &str, started_at: Time) -> String {
+    let millis = started_at.timestamp_millis().unsigned_abs();
+    match timestamp_of(latest) {
+        Some(latest_millis) => id_at(millis.max(latest_millis + 1)),
+        None => id_at(millis),
+    }
+}
+
+/// Returns the milliseconds that a run id starts with.
+fn timestamp_of(id: &str) -> Option<u64> {
+    let digits = id.get(..TIMESTAMP_LENGTH as usize)?;
+    u64::from_str_radix(digits, BASE as u32).ok()
+}
+
+fn id_at(millis: u64) -> String {
     let mut id = String::new();
     for place in (0..TIMESTAMP_LENGTH).rev() {
         let digit = millis / BASE.pow(place) % BASE;

@@ -16,7 +16,7 @@ mod trace;
 mod verdict;
 
 pub use change::FileChange;
-pub use id::{new_run_id, random_id};
+pub use id::{new_run_id, new_run_id_after, random_id};
 pub use proof::{Gain, OutputComparison, Proof};
 pub use proposal::{Proposal, ProposalKind};
 pub use repair::{Aim, Objective, Repair, RepairOutcome, RepairReport, StepChange};

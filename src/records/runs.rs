@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::table::{skill_key, skill_prefix};
-use crate::outcome::{Run, Trace};
+use crate::clock::Time;
+use crate::outcome::{Run, Trace, new_run_id, new_run_id_after};
 use crate::runner::FinishedRun;
 use crate::secret::Scrubbed;
 use crate::store::{Batch, Order, Record, Store, StoreError};
@@ -71,6 +72,15 @@ impl<'a> Runs<'a> {
             .latest::<HistoryEntry>(&prefix, after, limit)
             .await?;
         Ok(entries.into_iter().map(|entry| entry.value.0).collect())
+    }
+
+    /// Returns an id for a new check, which puts it after every check in the history.
+    pub async fn new_check_id(&self, started_at: Time) -> Result<String, StoreError> {
+        let latest = self.history(None, None, 1).await?.pop();
+        Ok(match latest {
+            Some(latest) => new_run_id_after(&latest.run, started_at),
+            None => new_run_id(started_at),
+        })
     }
 
     /// Returns the oldest runs, both checks and callers' jobs.

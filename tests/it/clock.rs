@@ -45,6 +45,24 @@ fn a_skill_that_last_ran_in_the_future_is_still_checked() {
 }
 
 #[test]
+fn history_keeps_its_order_after_the_clock_is_set_back() {
+    let site = Site::with_home(200, "Shop");
+    let mut workspace = Workspace::with_request_skill(&site);
+    set_clock_ahead(&mut workspace, "+1d");
+    workspace.check();
+
+    reset_clock(&mut workspace);
+    site.set_home(503, "Away");
+    workspace.check();
+    workspace.write("skills/job/route.yaml", "steps: [");
+    workspace.check();
+
+    let runs = workspace.history().json_lines();
+    let verdicts: Vec<&Value> = runs.iter().map(|run| &run["verdict"]).collect();
+    assert_eq!(verdicts, ["error", "fail", "pass"]);
+}
+
+#[test]
 fn a_process_that_was_frozen_does_not_blame_the_site() {
     let site = Site::new([("/", Page::ok("Shop").hanging())]);
     let steps = "- {request: /, read: {n: ''}, timeout: 2s}\n";

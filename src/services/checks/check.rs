@@ -85,7 +85,11 @@ impl Checks<'_> {
                     .run_check(skill, screenshots, confirm_after)
                     .await?
             }
-            Err(error) => config_error_run(id, error),
+            Err(error) => {
+                let mut finished = config_error_run(id, error);
+                finished.run.run = self.records.runs().new_check_id(clock::now()).await?;
+                finished
+            }
         };
         finished.run.slot = slot;
 

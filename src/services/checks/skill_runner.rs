@@ -82,7 +82,10 @@ impl SkillRunner<'_> {
         confirm_after: Duration,
         fallback: Fallback,
     ) -> Result<FinishedRun, StoreError> {
-        let run_id = new_run_id(clock::now());
+        let run_id = match purpose {
+            RunPurpose::Check => self.records.runs().new_check_id(clock::now()).await?,
+            RunPurpose::Job { .. } => new_run_id(clock::now()),
+        };
         tracing::Span::current().record("run", &run_id);
 
         let is_run_by_model = skill.mode() == Mode::Agent && self.workspace.has_model();
@@ -92,6 +95,7 @@ impl SkillRunner<'_> {
                 Ok(context) => agent_context = Some(context),
                 Err(error) => {
                     let mut finished = config_error_run(skill.id(), &error);
+                    finished.run.run = run_id;
                     finished.run.hash = Some(skill.hash.clone());
                     return Ok(finished);
                 }
