@@ -1,16 +1,12 @@
 //! Writes the title, body and comments of a pull request. The body's template is `description.md`.
 
-use std::sync::LazyLock;
-
 use minijinja::Environment;
 use minijinja::value::Serde;
-use regex::Regex;
 use serde_json::json;
 
 use super::client::Visibility;
-use super::markdown;
+use super::{disclosure, markdown};
 use crate::diagnostic::one_line;
-use crate::locator::similarity::mentions;
 use crate::outcome::{Aim, FileChange, Iteration, Objective, Repair, Run};
 use crate::secret::{Scrubbed, scrub};
 use crate::template::document_environment;
@@ -23,14 +19,6 @@ pub const WITHDRAWN_MARKER: &str = "<!-- skillkeeper withdrawn -->";
 
 /// GitHub refuses a body of more than 65,536 characters.
 const MAX_BODY_BYTES: usize = 60_000;
-
-/// A value that is shorter than this can appear in a text by chance.
-const MIN_DISTINCTIVE_VALUE_CHARS: usize = 4;
-
-/// Matches the query string of a URL in a step.
-static QUERY_STRING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\?[\w.%\[\]-]+=(?:\{\{[^}]*\}\}|,?[^\s"'`,])*"#).expect("a fixed pattern")
-});
 
 pub fn title(repair: &Repair) -> String {
     let skill = one_line(&repair.skill);
@@ -50,8 +38,8 @@ pub fn marker(repair: &Repair) -> String {
 
 /// Renders a pull request's body. `run` is the failure that the change repairs, if any.
 ///
-/// In a public repository, the body quotes only the route itself: no value, query string or text
-/// from a page.
+/// In a public repository, the body quotes nothing from the site but the names of the changed
+/// controls.
 pub fn body(repair: &Repair, run: Option<&Run>, visibility: Visibility) -> Scrubbed {
     // The table leaves out each iteration's hypothesis, because that is a model's own text which
     // nobody has reviewed.
@@ -64,7 +52,7 @@ pub fn body(repair: &Repair, run: Option<&Run>, visibility: Visibility) -> Scrub
         "run": run,
         "is_private": visibility == Visibility::Private,
         "proof_sentences": repair.proof.sentences(),
-        "has_new_contract": repair.changes.iter().any(is_contract),
+        "has_new_contract": repair.changes.iter().any(FileChange::is_contract),
         "spend": repair.study.as_ref().map(|study| study.spend.to_string()),
         "iteration_rows": iteration_rows,
     });
@@ -95,42 +83,13 @@ pub fn no_change_comment(reason: &str, visibility: Visibility) -> Scrubbed {
     ))
 }
 
-/// Finds an output whose value the repair would add to a route or its notes.
-///
-/// Returns the file's path and the output's name.
-pub fn output_quoted_in_diff(repair: &Repair) -> Option<(&str, &str)> {
-    for change in &repair.changes {
-        if is_contract(change) {
-            continue;
-        }
-
-        for output in &repair.proof.readings {
-            let mut values = output.before.iter().chain([&output.after]);
-            if values.any(|value| adds_value(change, value)) {
-                return Some((&change.path, &output.output));
-            }
-        }
-    }
-    None
-}
-
-fn adds_value(change: &FileChange, value: &str) -> bool {
-    value.chars().count() >= MIN_DISTINCTIVE_VALUE_CHARS
-        && !mentions(change.old_text(), value)
-        && mentions(&change.after, value)
-}
-
-fn is_contract(change: &FileChange) -> bool {
-    change.path.ends_with("/check.yaml")
-}
-
 fn template_environment(visibility: Visibility) -> Environment<'static> {
     let mut environment = document_environment();
     environment.add_filter("code", markdown::code_span);
     environment.add_filter("prose", markdown::prose);
-    environment.add_filter("without_queries", move |text: &str| match visibility {
+    environment.add_filter("step", move |text: &str| match visibility {
         Visibility::Private => text.to_owned(),
-        Visibility::Public => QUERY_STRING.replace_all(text, "?…").into_owned(),
+        Visibility::Public => disclosure::public_steps(text),
     });
     environment
 }
@@ -151,6 +110,7 @@ fn whole_lines_within(text: &str, max_bytes: usize) -> &str {
 mod tests {
     use super::*;
     use crate::clock::Time;
+    use crate::github::error::Disclosure;
     use crate::outcome::{Gain, OutputComparison, Proof, Spend, StepChange, Study};
 
     fn repair_of(skill: &str, steps: Vec<StepChange>, proof: Proof) -> Repair {
@@ -207,7 +167,7 @@ mod tests {
             },
             StepChange {
                 before: None,
-                after: Some("click: button \"Yes\"".into()),
+                after: Some("click: dialog \"Ada?\" >> button \"Yes\"".into()),
                 why: "It asks \"Is it you, Ada?\"".into(),
             },
         ];
@@ -218,6 +178,7 @@ mod tests {
                 output("name", "Ada King", "Ada King"),
                 output("balance", "$1,207", "$1,311"),
             ],
+            caveats: vec!["The model's attempts sent POST /users/Ada.".into()],
             ..Proof::default()
         };
         let mut repair = repair_of("bank", steps, proof);
@@ -238,8 +199,8 @@ mod tests {
         }
         insta::assert_snapshot!(text);
         assert_eq!(
-            output_quoted_in_diff(&repair),
-            Some(("skills/bank/SKILL.md", "balance"))
+            disclosure::find_in_diff(&repair),
+            Some(("skills/bank/SKILL.md", Disclosure::Output("balance".into())))
         );
     }
 

@@ -24,14 +24,30 @@ pub enum DeclineReason {
     #[error("the skill's files have changed since it was repaired")]
     FilesChanged,
 
-    #[error("the repository is not private, and {path} would quote the value of `{output}`")]
-    WouldLeakOutput { path: String, output: String },
+    #[error("the repository is not private, and {path} would quote {disclosure}")]
+    WouldDisclose {
+        path: String,
+        disclosure: Disclosure,
+    },
 
     #[error("a person closed {url}, which had the same change")]
     ClosedByPerson { url: String },
 
     #[error("someone has edited {path} on the branch {branch}")]
     BranchEdited { path: String, branch: String },
+}
+
+/// Something from the site that a repository which is not private must not be shown.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Disclosure {
+    #[error("the value of `{0}`")]
+    Output(String),
+
+    #[error("the value of a parameter from the site")]
+    ParameterValue,
+
+    #[error("text from the page that is not a control's name")]
+    PageText,
 }
 
 impl From<DeclineReason> for ProposalState {

@@ -8,6 +8,7 @@ mod branch;
 mod branch_name;
 mod client;
 mod description;
+mod disclosure;
 mod error;
 mod markdown;
 mod patch;

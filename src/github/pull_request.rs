@@ -12,6 +12,7 @@ use super::branch::{Branch, PushOutcome};
 use super::branch_name::BranchNames;
 use super::client::{Client, Visibility};
 use super::description::{self, MARKER_PREFIX, WITHDRAWN_MARKER};
+use super::disclosure;
 use super::error::{DeclineReason, PublishError};
 use crate::diagnostic::Diagnostic;
 use crate::health::ProposalState;
@@ -45,11 +46,11 @@ pub async fn publish(
     };
 
     if client.visibility == Visibility::Public
-        && let Some((path, output)) = description::output_quoted_in_diff(repair)
+        && let Some((path, disclosure)) = disclosure::find_in_diff(repair)
     {
-        let reason = DeclineReason::WouldLeakOutput {
+        let reason = DeclineReason::WouldDisclose {
             path: path.to_owned(),
-            output: output.to_owned(),
+            disclosure,
         };
         return Ok(reason.into());
     }

@@ -38,6 +38,11 @@ impl FileChange {
             .to_string()
     }
 
+    /// Returns whether the file is a skill's contract.
+    pub fn is_contract(&self) -> bool {
+        self.path.ends_with("/check.yaml")
+    }
+
     /// Returns the old text, which is empty for a new file.
     pub fn old_text(&self) -> &str {
         self.before.as_deref().unwrap_or_default()

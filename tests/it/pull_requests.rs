@@ -9,7 +9,7 @@ use crate::support::github::{self, GitHub};
 use crate::support::mailbox::Mailbox;
 use crate::support::model::Model;
 use crate::support::{
-    Site, Workspace, assert_contains, assert_lacks, eventually, free_port, string, words,
+    Page, Site, Workspace, assert_contains, assert_lacks, eventually, free_port, string, words,
 };
 
 const BRANCH: &str = "skillkeeper/job";
@@ -189,6 +189,7 @@ fn a_second_drift_updates_the_pull_request_and_keeps_a_persons_commit() {
 #[test]
 fn a_maintainers_request_gets_one_more_attempt_and_a_strangers_none() {
     let fixture = Fixture::new();
+    fixture.github.state().repository_fields = json!({"private": true});
     let model = Model::scripted(
         "teacher: [[revise: {turn: 0, hypothesis: As asked, steps: '- Ask for version 2'}]]\n\
          doer: [[request: {url: '/?v=2', read: {n: /count}}, finish: {}]]",
@@ -377,6 +378,27 @@ fn only_a_private_repository_is_shown_the_values() {
 
         let pull = fixture.first_pull().to_string();
         assert_eq!(pull.contains("90417"), shows_values, "{pull}");
+    }
+}
+
+#[test]
+fn only_a_private_repository_is_shown_a_query_that_came_from_the_site() {
+    for is_private in [false, true] {
+        let fixture = Fixture::new();
+        fixture.github.state().repository_fields = json!({"private": is_private});
+
+        let hint = r#"{"error": "moved to /stock?customer=90417"}"#;
+        fixture.site.set_home(404, hint);
+        fixture.site.set_page("/stock", Page::ok(r#"{"units": 3}"#));
+        fixture.workspace.serve_once();
+
+        if is_private {
+            assert_contains(&fixture.proposed_route(), "customer=90417");
+        } else {
+            assert!(fixture.pull_states().is_empty());
+            assert_eq!(fixture.remote_git("branch --list skillkeeper/*"), "");
+            assert_contains(&fixture.mailbox.only_mail().text, "customer=90417");
+        }
     }
 }
 

@@ -1,0 +1,341 @@
+//! Decides what of a repair may appear in a repository that is not private.
+//!
+//! A changed control's own name may. An output's value, a value in a query string and other text
+//! from the page may not. The description can leave those out. A diff cannot, so a repair whose
+//! diff has one is not proposed.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+use serde_json::Value;
+
+use super::error::Disclosure;
+use crate::diagnostic::{Source, yaml};
+use crate::locator::similarity::mentions;
+use crate::locator::syntax::{Target, TargetPart, TextMatcher};
+use crate::outcome::{FileChange, Repair};
+
+/// A value that is shorter than this can appear in a text by chance.
+const MIN_DISTINCTIVE_VALUE_CHARS: usize = 4;
+
+/// The keys of a step whose target is a control that the step uses.
+const CONTROL_KEYS: [&str; 11] = [
+    "check",
+    "click",
+    "double_click",
+    "download",
+    "drag",
+    "fill",
+    "hover",
+    "select",
+    "to",
+    "uncheck",
+    "upload",
+];
+
+/// The keys of a step whose target is any part of the page, which the step only looks at.
+const CONTENT_KEYS: [&str; 3] = ["read", "scroll", "wait"];
+
+/// The other keys that a step can start with.
+const KEYS_WITHOUT_TARGET: [&str; 9] = [
+    "eval",
+    "go",
+    "open",
+    "pdf",
+    "press",
+    "request",
+    "screenshot",
+    "type",
+    "use",
+];
+
+/// The kinds of target that name a control, even in a step that only looks at it.
+const CONTROL_KINDS: [&str; 8] = [
+    "button",
+    "checkbox",
+    "combobox",
+    "label",
+    "name",
+    "placeholder",
+    "searchbox",
+    "textbox",
+];
+
+/// Stands for what a description leaves out.
+const OMITTED: &str = "…";
+
+/// The key that starts a step, in a text that describes one step or several.
+static STEP_START: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?:^|; )(\w+): ").expect("a fixed pattern"));
+
+/// A value in a query string, a fragment or a JSON pointer. It is in whichever group matched.
+static PARAMETER_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    let named = r#"[?&#;/][\w.%-]+(?:\[\w*\])*=((?:,?[^\s"'`&#;,{}])+)"#;
+    let unnamed = r"\?([\w-]{8,})(?:[^\w=\[.%-]|$)";
+    Regex::new(&format!("{named}|{unnamed}")).expect("a fixed pattern")
+});
+
+/// A `{{ … }}` in a template.
+static EXPRESSION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("a fixed pattern"));
+
+/// Reduces the description of some steps to their verbs, and the names of their controls.
+pub fn public_steps(description: &str) -> String {
+    let mut steps = Vec::new();
+    for start in STEP_START.captures_iter(description) {
+        let key = &start[1];
+        let argument = &description[start.get_match().end()..];
+
+        if KEYS_WITHOUT_TARGET.contains(&key) {
+            steps.push(format!("{key}: {OMITTED}"));
+        } else if takes_target(key) {
+            steps.push(format!("{key}: {}", public_target(key, argument)));
+        }
+    }
+
+    if steps.is_empty() {
+        return OMITTED.to_owned();
+    }
+    steps.join("; ")
+}
+
+/// Returns the kind and the own name of the target that `argument` starts with.
+fn public_target(key: &str, argument: &str) -> String {
+    // Further keys or steps may follow the target, and its quoted text may have commas too.
+    let ends = argument.match_indices([',', ';']).map(|(index, _)| index);
+    let parsed = ends
+        .chain([argument.len()])
+        .find_map(|end| argument[..end].parse::<Target>().ok());
+    let Some(target) = parsed else {
+        return OMITTED.to_owned();
+    };
+
+    let element = target.last();
+    let mut shown = TargetPart::bare(&element.kind);
+    if is_control(key, element) && !element.is_selector() {
+        shown.name.clone_from(&element.name);
+    }
+
+    if Target::from(shown.clone()) == target {
+        return shown.to_string();
+    }
+    format!("{shown} {OMITTED}")
+}
+
+/// Finds what a repair's diff would disclose. Returns the file's path too.
+pub fn find_in_diff(repair: &Repair) -> Option<(&str, Disclosure)> {
+    for change in &repair.changes {
+        // A new contract is made of what its author asked for.
+        if change.is_contract() {
+            continue;
+        }
+
+        if let Some(output) = added_output(repair, change) {
+            return Some((&change.path, Disclosure::Output(output.to_owned())));
+        }
+        if adds_parameter_value(change) {
+            return Some((&change.path, Disclosure::ParameterValue));
+        }
+        if adds_page_text(change) {
+            return Some((&change.path, Disclosure::PageText));
+        }
+    }
+    None
+}
+
+/// Returns the name of an output whose value the change adds.
+fn added_output<'a>(repair: &'a Repair, change: &FileChange) -> Option<&'a str> {
+    let is_added = |value: &String| {
+        value.chars().count() >= MIN_DISTINCTIVE_VALUE_CHARS
+            && !mentions(change.old_text(), value)
+            && mentions(&change.after, value)
+    };
+
+    for reading in &repair.proof.readings {
+        if reading.before.iter().chain([&reading.after]).any(is_added) {
+            return Some(&reading.output);
+        }
+    }
+    None
+}
+
+/// Returns whether the change adds a parameter's value that the file did not have under any name.
+fn adds_parameter_value(change: &FileChange) -> bool {
+    !parameter_values(&change.after).is_subset(&parameter_values(change.old_text()))
+}
+
+/// Returns the fixed values of the parameters in a file.
+fn parameter_values(text: &str) -> HashSet<String> {
+    let fixed_text = EXPRESSION.replace_all(text, "");
+
+    let mut values = HashSet::new();
+    for groups in PARAMETER_VALUE.captures_iter(&fixed_text) {
+        // Group 0 is the whole match.
+        if let Some(value) = groups.iter().skip(1).flatten().next() {
+            values.insert(value.as_str().to_owned());
+        }
+    }
+    values
+}
+
+/// Returns whether the change adds a target that quotes text which the route did not have.
+fn adds_page_text(change: &FileChange) -> bool {
+    let old_targets = targets_in(&change.path, change.old_text());
+    let old_texts: Vec<_> = old_targets
+        .iter()
+        .flat_map(|(_, target)| target.templates())
+        .collect();
+
+    for (key, target) in targets_in(&change.path, &change.after) {
+        for matcher in page_texts(&key, &target) {
+            let text = matcher.template();
+            let has_fixed_text = text.with_placeholder("").contains(char::is_alphanumeric);
+            if has_fixed_text && !old_texts.contains(&text) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// Returns each target of a route with its key. Any other file has none.
+fn targets_in(path: &str, text: &str) -> Vec<(String, Target)> {
+    let Ok(route) = yaml::parse::<Value>(&Source::new(path, text)) else {
+        return Vec::new();
+    };
+    let steps = [&route["steps"], &route["cleanup"]]
+        .into_iter()
+        .filter_map(Value::as_array)
+        .flatten()
+        .filter_map(Value::as_object);
+
+    let mut targets = Vec::new();
+    for (key, value) in steps.flatten() {
+        if takes_target(key)
+            && let Some(text) = value.as_str()
+            && let Ok(target) = text.parse()
+        {
+            targets.push((key.clone(), target));
+        }
+    }
+    targets
+}
+
+/// Returns the texts in a target that are not its element's own name.
+///
+/// For an element with no name, the caption beside it or the heading above it counts as its name.
+fn page_texts<'a>(key: &str, target: &'a Target) -> Vec<&'a TextMatcher> {
+    let mut texts = Vec::new();
+    for container in target.parts.iter().dropping_back(1) {
+        if !container.is_selector() {
+            texts.extend(&container.name);
+        }
+        texts.extend(container.filters.iter().map(|(_, text)| text));
+    }
+
+    let element = target.last();
+    let has_name = element.name.is_some() && !element.is_selector();
+    if has_name && !is_control(key, element) {
+        texts.extend(&element.name);
+    }
+    for (filter, text) in &element.filters {
+        if has_name || filter.looks_inside() {
+            texts.push(text);
+        }
+    }
+    texts
+}
+
+fn takes_target(key: &str) -> bool {
+    CONTROL_KEYS.contains(&key) || CONTENT_KEYS.contains(&key)
+}
+
+fn is_control(key: &str, element: &TargetPart) -> bool {
+    CONTROL_KEYS.contains(&key) || CONTROL_KINDS.contains(&element.kind.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::outcome::Aim;
+    use crate::secret::Scrubbed;
+
+    #[test]
+    fn a_public_step_has_only_its_verb_and_the_name_of_its_control() {
+        for (description, expected) in [
+            (r#"click: button "Yes, pay""#, r#"click: button "Yes, pay""#),
+            (
+                r#"click: row has "King, Ada" >> button "Edit""#,
+                r#"click: button "Edit" …"#,
+            ),
+            (
+                r#"fill: label "Name", with: Ada; press: Enter"#,
+                r#"fill: label "Name"; press: …"#,
+            ),
+            (r#"wait: heading "Hello, Ada""#, "wait: heading …"),
+            (r##"click: css "#user-981""##, "click: css …"),
+            ("open: /users/ada?id=981#tab, timeout: 5s", "open: …"),
+            ("Ada: King", "…"),
+        ] {
+            assert_eq!(public_steps(description), expected);
+        }
+    }
+
+    fn disclosure_of(old_step: &str, new_step: &str) -> Option<Disclosure> {
+        let change = FileChange {
+            path: "skills/bank/route.yaml".into(),
+            before: Some(format!("steps:\n- {old_step}\n")),
+            after: format!("steps:\n- {new_step}\n"),
+        };
+        let repair = Repair {
+            aim: Aim::Repair,
+            skill: "bank".into(),
+            changes: vec![change],
+            steps: Scrubbed::default(),
+            proof: Scrubbed::default(),
+            study: None,
+        };
+        find_in_diff(&repair).map(|(_, disclosure)| disclosure)
+    }
+
+    #[test]
+    fn a_diff_may_not_add_the_value_of_a_parameter() {
+        for (new_step, discloses) in [
+            ("open: /me?customer=981&view={{ tab }}", false),
+            ("{open: '/me?customer=981', timeout: 5s}", false),
+            ("open: /me", false),
+            ("open: /me?id=981&owner=ada", true),
+            ("open: /me#owner=ada", true),
+            ("open: /me?k7Qm2Zx9Rb", true),
+            ("{request: /me, read: {n: /users/name=Ada/count}}", true),
+        ] {
+            assert_eq!(
+                disclosure_of("open: /account?id=981&tab={{ tab }}", new_step),
+                discloses.then_some(Disclosure::ParameterValue),
+                "{new_step}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_diff_may_add_no_page_text_but_the_name_of_its_element() {
+        for (new_step, discloses) in [
+            (r#"click: row has "Rent" >> link "Change""#, false),
+            (r#"click: row has "{{ payee }}" >> button "Edit""#, false),
+            (r#"click: css "button[name=edit]""#, false),
+            (r#"{read: cell under "Balance", as: sum}"#, false),
+            (r#"click: row has "Ada King" >> button "Edit""#, true),
+            (r#"click: dialog "Pay Ada King" >> button "Edit""#, true),
+            (r#"click: button "Edit" near "Ada King""#, true),
+            (r#"wait: text "Welcome, Ada""#, true),
+        ] {
+            assert_eq!(
+                disclosure_of(r#"click: row has "Rent" >> button "Edit""#, new_step),
+                discloses.then_some(Disclosure::PageText),
+                "{new_step}"
+            );
+        }
+    }
+}
