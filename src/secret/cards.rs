@@ -14,16 +14,56 @@ static CARD_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a fixed pattern")
 });
 
+/// A card number is printed in this many groups.
+const GROUP_COUNTS: [usize; 2] = [3, 4];
+
+/// The end of a text that introduces another kind of number, as in `Order no. ` or `"orderId": "`.
+static OTHER_NUMBER_LABEL: LazyLock<Regex> = LazyLock::new(|| {
+    let subject = "booking|imei|invoice|order|parcel|serial|shipment|ticket|tracking";
+    Regex::new(&format!(
+        r#"(?i-u)\b(?:{subject})s?[ _-]?(?:number|no|nr|id|reference|ref)?[ :#=./"'-]{{0,6}}$"#
+    ))
+    .expect("a fixed pattern")
+});
+
 /// Returns where the card numbers are in `text`.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     for found in CARD_SHAPE.find_iter(text) {
         let text_before = &text[..found.start()];
-        if !ends_in_decimal_point(text_before) && is_card_number(found.as_str()) {
+        if is_card_number(found.as_str())
+            && !ends_in_decimal_point(text_before)
+            && !is_other_number(text_before, found.as_str())
+        {
             spans.push(found.range());
         }
     }
     spans
+}
+
+/// Returns the indices of the fields that hold a card number between them, a group in each.
+///
+/// `values` are those of a page's fields, in order.
+pub fn find_card_in_fields(values: &[&str]) -> Vec<usize> {
+    let mut indices = Vec::new();
+    for group_count in GROUP_COUNTS {
+        for (start, groups) in values.windows(group_count).enumerate() {
+            let number = groups.join(" ");
+            let is_whole_card = find(&number).first() == Some(&(0..number.len()));
+            if is_whole_card {
+                indices.extend(start..start + group_count);
+            }
+        }
+    }
+    indices
+}
+
+/// Returns whether `label` says that `value` is the number of something else, such as an order.
+///
+/// One in ten such numbers has a valid check digit by chance. Digits that are grouped as on a card
+/// do not count, whatever their label.
+pub fn is_other_number(label: &str, value: &str) -> bool {
+    value.bytes().all(|byte| byte.is_ascii_digit()) && OTHER_NUMBER_LABEL.is_match(label)
 }
 
 /// Returns whether the digits after `text` would be a fraction, as in `0.4111111111111111`.
@@ -63,4 +103,32 @@ fn passes_luhn_check(digits: &[u32]) -> bool {
         sum += weighted / 10 + weighted % 10;
     }
     sum % 10 == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_that_is_labelled_as_an_order_is_no_card() {
+        for (text, is_card) in [
+            ("Order 4242424242424242", false),
+            ("Your order no. #4242424242424242", false),
+            (r#"{"invoiceId": "4242424242424242"}"#, false),
+            ("/orders/4242424242424242", false),
+            ("Order paid with 4242424242424242", true),
+            ("Order 4242 4242 4242 4242", true),
+            ("Recorder 4242424242424242", true),
+        ] {
+            assert_eq!(!find(text).is_empty(), is_card, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_card_number_is_found_across_fields() {
+        let visa = ["Ada", "4242", "4242", "4242", "4242", "2031"];
+        assert_eq!(find_card_in_fields(&visa), [1, 2, 3, 4]);
+        assert_eq!(find_card_in_fields(&["3782", "822463", "10005"]), [0, 1, 2]);
+        assert!(find_card_in_fields(&["4242", "4242", "4242", "4243"]).is_empty());
+    }
 }

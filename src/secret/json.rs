@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::cards::is_other_number;
 use super::names::{field_name, is_credential_name, is_ordinary_word};
 use super::scrubber::{Coverage, MASK, scrub_text};
 
@@ -27,13 +28,27 @@ pub fn scrub_data(data: &Value, coverage: Coverage) -> Value {
         Value::Object(fields) => {
             let mut scrubbed = Map::new();
             for (key, value) in fields {
+                let value = scrub_field(key, value, coverage);
                 let key = unique_key(scrub_text(key, coverage), &scrubbed);
-                scrubbed.insert(key, scrub_data(value, coverage));
+                scrubbed.insert(key, value);
             }
             scrubbed.into()
         }
         Value::Null | Value::Bool(_) => data.clone(),
     }
+}
+
+/// Scrubs the value of a field or an output. Its name may show that it is no card number.
+pub(super) fn scrub_field(name: &str, value: &Value, coverage: Coverage) -> Value {
+    let is_exempt = match value {
+        Value::String(text) => is_other_number(name, text),
+        Value::Number(number) => is_other_number(name, &number.to_string()),
+        _ => false,
+    };
+    if is_exempt {
+        return scrub_data(value, Coverage::Declared);
+    }
+    scrub_data(value, coverage)
 }
 
 /// Scrubs the strings of `data` in place. Keys and numbers are left, so the data keeps its shape.

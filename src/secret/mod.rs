@@ -21,6 +21,7 @@ mod scrubber;
 mod tokens;
 mod vault;
 
+pub use cards::find_card_in_fields;
 pub use declared::Secret;
 pub use files::scrub_file;
 pub use json::scrub_data;

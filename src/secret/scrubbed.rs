@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::json::{mask_credential_fields, scrub_data, scrub_strings};
+use super::json::{mask_credential_fields, scrub_data, scrub_field, scrub_strings};
 use super::scrubber::{Coverage, scrub_text};
 
 /// A value with no secret in it. Whatever leaves the process or reaches the disk takes this type.
@@ -56,7 +56,9 @@ impl Scrubbed<Map<String, Value>> {
         for (name, value) in outputs {
             let value = match coverage {
                 Coverage::Declared => scrub_data(value, coverage),
-                Coverage::All(_) => scrub_data(&mask_credential_fields(name, value), coverage),
+                Coverage::All(_) => {
+                    scrub_field(name, &mask_credential_fields(name, value), coverage)
+                }
             };
             scrubbed.insert(name.clone(), value);
         }

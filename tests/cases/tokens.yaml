@@ -92,3 +92,20 @@ a token is known in a reply's header and in a form:
     - {request: /me, read: {link: /link, token: /token}}
   check: "expect: [{output: link}]"
   gives: {outputs: {link: "/files/[secret]/[secret]", token: USDC}}
+
+a card number that is split over fields is hidden:
+  pages:
+    /: <input value=5105> - <input value=1051> - <input value=0510> - <input value=5100>
+  route: |
+    - open: /
+  check: "step_timeout: 1s\nexpect: [{see: Welcome}]"
+  gives: {cause: wrong_result}
+  keeps: [page.txt]
+  unstored: ['value="5105"', 'value="1051"', 'value="0510"', 'value="5100"']
+
+an order number that looks like a card number is kept:
+  pages: {/: '{"number": "4242424242424242"}'}
+  route: |
+    - {request: /, read: {order_number: /number, paid_with: /number}}
+  check: "expect: [{output: order_number}]"
+  gives: {outputs: {order_number: "4242424242424242", paid_with: "[secret]"}}

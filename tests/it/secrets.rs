@@ -8,7 +8,7 @@ use axum::Router;
 use axum::response::Html;
 use axum::routing::get;
 
-use crate::support::{Page, Site, Workspace, serve};
+use crate::support::{Page, REQUEST_CONTRACT, REQUEST_STEPS, Site, Workspace, serve};
 
 /// Runs a check, and returns one file of its evidence.
 fn check_and_read_evidence(workspace: &Workspace, name: &str) -> Vec<u8> {
@@ -36,6 +36,32 @@ fn a_screenshot_does_not_tell_two_card_numbers_apart() {
     assert!(screenshot_of("4242 4242 4242 4242") == screenshot_of("5555 5555 5555 4444"));
     assert!(
         screenshot_of("1234 5678 1234 5678") != screenshot_of("8765 4321 8765 4321"),
+        "these are not card numbers, so they must show"
+    );
+}
+
+#[test]
+fn a_screenshot_shows_neither_a_canvas_nor_a_card_number_in_four_fields() {
+    let site = Site::empty();
+    let steps = "- open: /\n- screenshot: page\n";
+    let workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", steps);
+    let screenshot_of = |drawn: &str, typed: &str| {
+        let fields: String = typed
+            .split(' ')
+            .map(|group| format!("<input value={group}>"))
+            .collect();
+        let draw = format!("picture.getContext('2d').fillText('{drawn}', 20, 20)");
+        let page = format!("<p>Shop{fields}<canvas id=picture></canvas><script>{draw}</script>");
+        site.set_home(200, &page);
+        check_and_read_evidence(&workspace, "page.png")
+    };
+
+    assert!(
+        screenshot_of("walnut", "4242 4242 4242 4242")
+            == screenshot_of("meadow", "5555 5555 5555 4444")
+    );
+    assert!(
+        screenshot_of("", "1234 5678 1234 5678") != screenshot_of("", "8765 4321 8765 4321"),
         "these are not card numbers, so they must show"
     );
 }
@@ -90,4 +116,17 @@ fn a_download_in_utf_16_is_scrubbed_and_a_response_is_read_by_its_charset() {
     let download = check_and_read_evidence(&workspace, "keys.csv");
     assert_eq!(download, utf_16("\u{feff}key,[secret]"));
     assert_eq!(workspace.history().json()["verdict"], "pass");
+}
+
+#[test]
+fn a_byte_order_mark_overrides_the_charset_of_a_response() {
+    let latin_1 = [("content-type", "text/plain; charset=iso-8859-1")];
+    let routes = Router::new().route("/", get((latin_1, utf_16("\u{feff}Renée"))));
+    let (url, _server) = serve(routes);
+
+    let mut workspace = Workspace::new();
+    workspace.set_env("SITE", &url);
+    workspace.add_skill("job", REQUEST_CONTRACT, REQUEST_STEPS);
+
+    assert_eq!(workspace.check().json()["outputs"]["n"], "Renée");
 }

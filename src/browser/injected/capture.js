@@ -1,4 +1,4 @@
-// Prepares the page for a screenshot: blacks out secrets, and writes tags on elements.
+// Prepares the page for a screenshot: blacks out secrets, hides canvases, and writes tags on elements.
 
 /** How far above its element a tag starts, in pixels. */
 const TAG_OFFSET = 9;
@@ -33,10 +33,11 @@ function visibleTexts() {
 
   return elements.map((element) => {
     const id = idOf(element);
-    if (!isField(element)) return { id, text: textOf(element), label: textBefore(element) };
+    if (!isField(element)) return { id, text: textOf(element), label: textBefore(element), isField: false };
 
     const placeholder = element.getAttribute("placeholder") ?? "";
-    return { id, text: shownValue(element) || placeholder, label: nameOf(element) || textBefore(element) };
+    const label = nameOf(element) || textBefore(element);
+    return { id, text: shownValue(element) || placeholder, label, isField: true };
   });
 }
 
@@ -50,7 +51,7 @@ function textBefore(element) {
 }
 
 /**
- * Blacks out these elements and the secret fields, until the next call.
+ * Blacks out these elements and the secret fields, and hides every canvas, until the next call.
  * @param {number[] | null} ids Null only removes the masks.
  */
 function setMasks(ids) {
@@ -59,6 +60,13 @@ function setMasks(ids) {
   if (!ids) return;
 
   for (const element of descendants(document)) {
+    // What a canvas shows cannot be searched for secrets. It is not made black, because a
+    // transparent one may cover the whole page.
+    if (element.localName === "canvas") {
+      masks.push(element.animate({ filter: "opacity(0)" }, { fill: "forwards" }));
+      continue;
+    }
+
     const id = idsByElement.get(element);
     const isListed = id !== undefined && ids.includes(id);
     if (!isListed && !secretFields.has(element)) continue;

@@ -12,18 +12,21 @@ use super::handle::{ElementHandle, Frame};
 use super::storage_state::credential_values;
 use crate::browser::error::BrowserError;
 use crate::secret::{
-    is_credential_name, remember_stored_token, remember_tokens_in_message, remember_tokens_in_text,
-    scrub_also,
+    find_card_in_fields, is_credential_name, remember_stored_token, remember_tokens_in_message,
+    remember_tokens_in_text, scrub_also,
 };
 
 /// An element with text that a screenshot would show.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct VisibleText {
     id: u32,
     text: String,
 
     /// A field's name, or else the text that comes before the element.
     label: String,
+
+    is_field: bool,
 }
 
 #[derive(Deserialize)]
@@ -121,11 +124,18 @@ async fn mask_secrets(frame: &Frame, also_hidden: &[String]) -> Result<(), Brows
         }
     }
 
-    let secret_ids: Vec<u32> = texts
+    let mut secret_ids: Vec<u32> = texts
         .iter()
         .filter(|visible| *scrub_also(&visible.text, also_hidden) != visible.text)
         .map(|visible| visible.id)
         .collect();
+
+    let fields: Vec<&VisibleText> = texts.iter().filter(|visible| visible.is_field).collect();
+    let values: Vec<&str> = fields.iter().map(|field| field.text.as_str()).collect();
+    for index in find_card_in_fields(&values) {
+        secret_ids.push(fields[index].id);
+    }
+
     frame.run("setMasks", json!([secret_ids])).await
 }
 

@@ -10,6 +10,7 @@ use super::context::BrowserContext;
 use super::frames::skip_if_unavailable;
 use super::handle::{ElementHandle, Frame};
 use crate::browser::error::BrowserError;
+use crate::secret::{MASK, find_card_in_fields};
 
 /// A line names this many options of a `<select>`, and counts the rest.
 const MAX_SHOWN_OPTIONS: usize = 12;
@@ -104,7 +105,8 @@ fn outline_frame(
     base_depth: usize,
 ) -> BoxFuture<'static, Result<Vec<(OutlineLine, ElementHandle)>, BrowserError>> {
     async move {
-        let own_lines: Vec<OutlineLine> = frame.call("outline", json!([root_id])).await?;
+        let mut own_lines: Vec<OutlineLine> = frame.call("outline", json!([root_id])).await?;
+        mask_split_card_numbers(&mut own_lines);
 
         let mut lines = Vec::new();
         for mut line in own_lines {
@@ -123,4 +125,17 @@ fn outline_frame(
         Ok(lines)
     }
     .boxed()
+}
+
+/// Hides each card number that is split over several fields. The scrubber would not see it whole.
+fn mask_split_card_numbers(lines: &mut [OutlineLine]) {
+    let mut fields: Vec<&mut OutlineLine> = lines
+        .iter_mut()
+        .filter(|line| !line.value.is_empty())
+        .collect();
+    let values: Vec<&str> = fields.iter().map(|field| field.value.as_str()).collect();
+
+    for index in find_card_in_fields(&values) {
+        MASK.clone_into(&mut fields[index].value);
+    }
 }
