@@ -11,6 +11,7 @@ use super::exit::{self, INTERRUPTED};
 use super::logging::{self, LogStyle};
 use super::output::terminal::Format;
 use super::signals::stop_requested;
+use crate::runner::save_interrupted_sessions;
 
 /// A repair nests many futures, whose frames are large in a debug build. The daemon and the MCP
 /// server run one on a worker thread, which needs as much stack as the main thread has.
@@ -54,6 +55,7 @@ pub fn main() -> ExitCode {
             result = command.run(&context) => result,
             () = stop_requested(), if stops_at_once => Ok(INTERRUPTED),
         };
+        save_interrupted_sessions().await;
         context.browsers.close().await;
         result
     });

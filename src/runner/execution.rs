@@ -10,6 +10,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::assertions::contract::{self, ContractTally};
+use super::auth::interrupted::SessionGuard;
 use super::auth::sign_in::SignIn;
 use super::baseline::CaseRecording;
 use super::cleanup::{self, CleanupBaseline, CleanupReport, IrreversibleSteps, RouteEnding};
@@ -72,8 +73,8 @@ pub struct Execution<'a> {
     /// The names of the files that it has saved.
     pub evidence_files: Vec<String>,
 
-    /// What is hidden in a download that is one of the outputs.
-    pub(super) download_coverage: Coverage<'static>,
+    /// What is hidden in a download. With `Declared`, a caller gets a copy beside the evidence.
+    pub download_coverage: Coverage<'static>,
 
     pub(super) client: SiteClient,
 
@@ -85,6 +86,8 @@ pub struct Execution<'a> {
 
     /// The saved session as it was loaded, to tell what this execution has changed in it.
     initial_session: StorageState,
+
+    session_guard: Option<SessionGuard>,
 
     cleanup_baseline: CleanupBaseline,
 }
@@ -124,7 +127,12 @@ impl<'a> Execution<'a> {
                     .await
                     .map_err(Fault::Browser)?;
             }
-            client.page = Some(page);
+            client.page = Some(Arc::new(page));
+        }
+
+        let mut session_guard = None;
+        if let Some(name) = &contract.session {
+            session_guard = Some(SessionGuard::start(run_context, name, &session, &client));
         }
 
         let mut steps = StepLog::default();
@@ -153,6 +161,7 @@ impl<'a> Execution<'a> {
             steps,
             sign_in: SignIn::default(),
             initial_session: session,
+            session_guard,
             cleanup_baseline,
         })
     }
@@ -223,11 +232,15 @@ impl<'a> Execution<'a> {
 
         let initial = &self.initial_session;
         let current = self.client.storage_state(initial).await?;
-        if current == *initial {
-            return Ok(());
+        if current != *initial {
+            let sessions = self.run_context.sessions();
+            sessions.save_changes(name, initial, &current).await?;
         }
-        let sessions = self.run_context.sessions();
-        sessions.save_changes(name, initial, &current).await
+
+        if let Some(guard) = &self.session_guard {
+            guard.disarm();
+        }
+        Ok(())
     }
 
     /// Saves the session, and logs any failure. This is for callers that have no run to warn in.
@@ -244,7 +257,7 @@ impl<'a> Execution<'a> {
 
     /// Returns the browser page. A route that has only `request` steps has none.
     pub fn page(&self) -> Option<&BrowserContext> {
-        self.client.page.as_ref()
+        self.client.page.as_deref()
     }
 
     /// Returns the browser page, or a configuration error if there is none.

@@ -41,6 +41,7 @@ mod writes;
 
 pub use assertions::contract::ContractTally;
 pub use auth::cipher::SessionCipher;
+pub use auth::interrupted::save_interrupted_sessions;
 pub use auth::sessions::{EncryptedSession, Sessions};
 pub use auth::totp::SpentCode;
 pub use baseline::{Baseline, CaseRecording, StepObservation};

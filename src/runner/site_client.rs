@@ -1,5 +1,6 @@
 //! The two ways in which an execution talks to its site: a browser page and plain HTTP.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -28,7 +29,7 @@ pub struct SiteClient {
     pub site: Site,
 
     /// A route that has only `request` steps has no page.
-    pub page: Option<BrowserContext>,
+    pub page: Option<Arc<BrowserContext>>,
 
     pub http: HttpState,
 
@@ -48,7 +49,7 @@ pub struct SiteClient {
 impl SiteClient {
     /// Returns the page, or a configuration error if the route has none.
     pub fn require_page(&self) -> Result<&BrowserContext, Fault> {
-        self.page.as_ref().ok_or_else(|| {
+        self.page.as_deref().ok_or_else(|| {
             Diagnostic::new("a route of requests alone has no page to look at")
                 .help("expect its outputs, or add an `open` step")
                 .into()

@@ -1,8 +1,9 @@
 //! Saved sessions, and the cookies that a site renews in them.
 
+use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::support::{Page, Site, Workspace};
+use crate::support::{Page, Site, Workspace, eventually};
 
 fn page_with_cookie(body: &str, cookie: &str) -> Page {
     Page::ok(body).with_header("set-cookie", cookie)
@@ -46,4 +47,54 @@ fn a_partitioned_cookie_keeps_its_partition() {
     assert_eq!(workspace.check().code, 0);
     assert_eq!(site.count_requests("^GET /\n.*cookie: visit=first"), 1);
     assert_eq!(saved_cookie(&workspace)["partitionKey"], "http://127.0.0.1");
+}
+
+/// Starts a run that renews a cookie and then hangs, ends it with SIGTERM, and returns the session.
+fn session_after_sigterm(command: &[&str], steps: &str, settings: &str) -> Value {
+    let renewal = "visit=renewed; Max-Age=9000";
+    let redirect = Page::new(302, "")
+        .with_header("location", "/slow")
+        .with_header("set-cookie", renewal);
+    let site = Site::new([
+        (
+            "/",
+            page_with_cookie(
+                "<p>Shop<script>localStorage.theme = 'dark'</script>",
+                renewal,
+            ),
+        ),
+        ("/redirect", redirect),
+        ("/slow", Page::ok("<p>Shop").hanging()),
+    ]);
+    let contract = "session: shop\nstep_timeout: 1m\nexpect: [{see: Shop}]";
+    let mut workspace = Workspace::with_skill(&site, contract, steps);
+    workspace.set_env("SESSION_KEY", "k7Qm2Zx9RbV4nLs8TcW3yHd6Pf1Ja5Ug");
+    workspace.configure(settings);
+
+    let mut process = workspace.start(command);
+    eventually("the request that hangs", || {
+        site.count_requests("^GET /slow") > 0
+    });
+    process.signal(Signal::TERM);
+    process.wait();
+    workspace.run_json(&["sessions", "export", "shop"]).json()
+}
+
+#[test]
+fn a_cookie_that_was_renewed_before_sigterm_is_kept() {
+    for steps in ["- open: /\n- open: /slow\n", "- request: /redirect\n"] {
+        let session = session_after_sigterm(&["run", "job"], steps, "");
+        assert_eq!(session["cookies"][0]["value"], "renewed", "{steps}");
+    }
+}
+
+#[test]
+fn a_daemon_keeps_the_session_of_a_check_that_it_cancels() {
+    let session = session_after_sigterm(
+        &["serve", "--listen", "127.0.0.1:0"],
+        "- open: /\n- open: /slow\n",
+        "session_key: '{{ secret.SESSION_KEY }}'",
+    );
+    assert_eq!(session["cookies"][0]["value"], "renewed");
+    assert_eq!(session["origins"][0]["localStorage"][0]["value"], "dark");
 }

@@ -150,7 +150,7 @@ impl PageAssertions<'_> {
             return Ok(Vec::new());
         }
 
-        let page_url = self.client.page.as_ref().and_then(BrowserContext::url);
+        let page_url = self.client.page.as_deref().and_then(BrowserContext::url);
         let has_opened_page = page_url.is_some_and(|url| url.has_host());
         if !has_opened_page && let Some(response) = self.client.last_response() {
             let body = normalise(&text_of(response));

@@ -2,6 +2,7 @@
 
 pub mod cipher;
 pub mod credentials;
+pub mod interrupted;
 mod manual_login;
 pub mod sessions;
 pub mod sign_in;

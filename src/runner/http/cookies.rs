@@ -1,10 +1,18 @@
 //! Converts cookies between their stored form and HTTP headers.
 
+use std::sync::Arc;
+
 use cookie_store::{CookieDomain, CookieExpiration, CookieStore, RawCookie};
+use parking_lot::Mutex;
 use url::Url;
 
 use crate::browser::Cookie;
 use crate::clock;
+
+/// The cookies that responses to `request` steps have set, and that no browser has been given.
+///
+/// They are shared, so that they can be saved while a request is still under way.
+pub type ReceivedCookies = Arc<Mutex<Vec<Cookie>>>;
 
 /// The stored expiry time of a cookie that lasts for the session.
 const SESSION_EXPIRY: f64 = -1.0;

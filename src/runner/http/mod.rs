@@ -1,7 +1,7 @@
 //! The HTTP of `request` steps, which works with or without a browser.
 
 pub mod client;
-mod cookies;
+pub mod cookies;
 pub mod redirects;
 pub mod request;
 pub mod response;

@@ -18,7 +18,7 @@ use tower_http::follow_redirect::FollowRedirect;
 use tower_http::follow_redirect::policy::{FilterCredentials, PolicyExt, clone_body_fn};
 use url::Url;
 
-use super::cookies;
+use super::cookies::{self, ReceivedCookies};
 use super::request::append_header;
 use crate::browser::{Cookie, Exchange, Gate, OutgoingRequest, Payload, ResourceType};
 use crate::clock::Time;
@@ -34,7 +34,7 @@ const MAX_RESPONSE_BYTES: usize = 16 << 20;
 pub struct Response {
     pub status: u16,
 
-    /// The body, decoded by the charset that it declares.
+    /// The body, decoded by its byte order mark, or else by its `Content-Type`, or else as UTF-8.
     pub body: String,
 }
 
@@ -52,6 +52,8 @@ pub struct Sender {
     /// The number of the step's action.
     pub action: usize,
 
+    pub received_cookies: ReceivedCookies,
+
     pub log: Mutex<HopLog>,
 }
 
@@ -59,9 +61,6 @@ pub struct Sender {
 #[derive(Default)]
 pub struct HopLog {
     pub cookies: Vec<Cookie>,
-
-    /// The cookies that the responses have set.
-    pub received_cookies: Vec<Cookie>,
 
     pub exchanges: Vec<Exchange>,
 }
@@ -189,7 +188,7 @@ impl Sender {
             if let Ok(value) = value.to_str()
                 && let Some(cookie) = cookies::parse_set_cookie(value, url)
             {
-                log.received_cookies.push(cookie.clone());
+                self.received_cookies.lock().push(cookie.clone());
                 cookies::store(&mut log.cookies, cookie);
             }
         }

@@ -1,10 +1,13 @@
 //! What the `request` steps of one execution share.
 
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 use serde_json::Value;
 use url::Url;
 
 use super::client::{http_client, parse_proxy};
+use super::cookies::ReceivedCookies;
 use super::redirects::{HopLog, Sender};
 use super::request::parse_header;
 use crate::browser::{Cookie, Exchange, Gate};
@@ -24,6 +27,8 @@ pub struct HttpState {
 
     /// A browser keeps its own cookies, which these are copied from and to.
     pub cookies: Vec<Cookie>,
+
+    pub received_cookies: ReceivedCookies,
 
     pub exchanges: Vec<Exchange>,
 
@@ -64,6 +69,7 @@ impl HttpState {
             proxy,
             headers,
             cookies,
+            received_cookies: ReceivedCookies::default(),
             exchanges: Vec::new(),
             gate: None,
             has_begun_a_write: false,
@@ -84,6 +90,7 @@ impl HttpState {
             gate: self.gate.clone(),
             headers: self.headers.clone(),
             action,
+            received_cookies: Arc::clone(&self.received_cookies),
             log: Mutex::new(HopLog {
                 cookies: self.cookies.clone(),
                 ..HopLog::default()

@@ -65,7 +65,8 @@ async fn send_and_record(
     client.http.exchanges.extend(log.exchanges);
     client.http.cookies = log.cookies;
     if let Some(page) = &client.page {
-        page.set_cookies(&log.received_cookies).await?;
+        let received = std::mem::take(&mut *client.http.received_cookies.lock());
+        page.set_cookies(&received).await?;
     }
     response.unwrap_or(Err(Fault::Loading))
 }
