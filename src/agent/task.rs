@@ -1,5 +1,7 @@
 //! A one-off task, as given to `ask`: a single attempt with no saved skill, and its report.
 
+use std::path::Path;
+
 use serde::Serialize;
 use tokio::time::Instant;
 
@@ -15,6 +17,7 @@ use crate::outcome::{Cause, Outputs, Spend};
 use crate::runner::{Execution, ExecutionMode, Fault, RunContext};
 use crate::secret::{Coverage, Scrubbed, scrub};
 use crate::skills::Skill;
+use crate::store::Downloads;
 
 /// What the user is told about a one-off task.
 #[derive(Default, Serialize)]
@@ -89,6 +92,7 @@ async fn attempt_task(
     let mut execution =
         Execution::start(run_context, skill, case, None, ExecutionMode::Model).await?;
     execution.evidence_destination = Some((folder.clone(), String::new()));
+    execution.download_coverage = Coverage::Declared;
 
     let guard = DefaultGuard::new(&execution);
     let assignment = Assignment {
@@ -123,14 +127,25 @@ async fn attempt_task(
     };
 
     report.outputs = Scrubbed::outputs(&execution.scope.outputs, Coverage::ALL);
-    report.files = execution
-        .evidence_files
-        .iter()
-        .map(|name| folder.join(name).to_string_lossy().into_owned())
-        .collect();
+    report.files = saved_files(&execution, folder);
     report.committed = execution.has_committed() || attempt.committed_in_other_skill;
     report.steps = attempt.steps;
 
     execution.save_session_or_warn().await;
     outcome
+}
+
+/// Returns the paths of the caller's downloads, and then those of the evidence in `folder`.
+fn saved_files(execution: &Execution<'_>, folder: &Path) -> Vec<String> {
+    let run_id = folder.file_name().unwrap_or_default().to_string_lossy();
+    let downloads = Downloads::new(&execution.run_context.state).paths(&run_id);
+    let evidence = execution
+        .evidence_files
+        .iter()
+        .map(|name| folder.join(name));
+
+    downloads
+        .chain(evidence)
+        .map(|path| path.to_string_lossy().into_owned())
+        .collect()
 }

@@ -1,4 +1,4 @@
-//! The files that a run leaves in its evidence folder.
+//! The files that a run leaves in its evidence folder, and for its caller.
 
 use std::fs;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use crate::browser::BrowserError;
 use crate::outcome::evidence_files::{FAILURE_OUTLINE, FAILURE_SCREENSHOT};
 use crate::secret::{is_credential_name, scrub, scrub_also};
 use crate::skills::Skill;
-use crate::store::{StateDir, safe_file_name};
+use crate::store::{Downloads, StateDir, safe_file_name};
 
 /// The names under which a page is saved.
 #[derive(Clone, Copy)]
@@ -69,6 +69,21 @@ impl EvidenceWriter<'_> {
         let path = folder.join(&name);
         fs::write(&path, content)?;
         self.saved.push(name);
+        Ok(path.to_string_lossy().into_owned())
+    }
+
+    /// Saves a download outside the evidence, for the run's caller, and returns the file's path.
+    ///
+    /// If there is no destination, this returns the name alone.
+    pub fn save_for_caller(&self, name: &str, content: &[u8]) -> Result<String, Fault> {
+        let name = safe_file_name(&scrub(name));
+        let Some((folder, _)) = self.destination else {
+            return Ok(name);
+        };
+
+        // An evidence folder is named by the id of its run.
+        let run_id = folder.file_name().unwrap_or_default().to_string_lossy();
+        let path = Downloads::new(self.state).save(&run_id, &name, content)?;
         Ok(path.to_string_lossy().into_owned())
     }
 

@@ -18,6 +18,7 @@ mod json;
 mod names;
 mod scrubbed;
 mod scrubber;
+mod searchable;
 mod tokens;
 mod vault;
 
@@ -28,6 +29,7 @@ pub use json::scrub_data;
 pub use names::is_credential_name;
 pub use scrubbed::{PlainData, Scrubbed, scrub, scrub_also};
 pub use scrubber::{Coverage, MASK, allow_signed_links, hidden_parts, holds_credential};
+pub use searchable::is_searchable;
 pub use tokens::{
     remember_stored_token, remember_tokens_in_form, remember_tokens_in_json,
     remember_tokens_in_message, remember_tokens_in_text,

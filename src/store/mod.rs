@@ -25,8 +25,8 @@ pub use batch::Batch;
 pub use daemon::DaemonGuard;
 pub use error::StoreError;
 pub use files::{
-    BACKUPS_FOLDER, Bucket, BucketSettings, FileLock, StateDir, Sweep, media_type, safe_file_name,
-    write_private,
+    BACKUPS_FOLDER, Bucket, BucketSettings, Downloads, FileLock, StateDir, Sweep, media_type,
+    safe_file_name, write_private,
 };
 pub use handle::Store;
 pub use lock::{DAEMON_LOCK, Lock};

@@ -242,6 +242,15 @@ a question is answered with the pages that were seen, and may call a skill:
   gives: {answer: Within 30 days, cause: null, /sources/1: null, model_calls: 2}
   shows: ['/terms"\]', terms\.png]
 
+a one-off job gives its caller a download that is not text:
+  pages:
+    /: <a href=/march.pdf download>Invoice</a>
+    /march.pdf: "%PDF-1.1"
+  check: *units
+  command: [ask, Get the invoice, --site, "{{ env.SITE }}"]
+  model: {doer: [[download: {target: '@link "Invoice"'}, answer: {text: Done}]]}
+  shows: ['downloads/\w+/march\.pdf"', march\.pdf\.not-kept\.txt]
+
 a one-off job stops before it pays:
   pages: *till
   check: *units

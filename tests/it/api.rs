@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
 
 use regex::Regex;
 use reqwest::header::HeaderMap;
@@ -147,11 +148,11 @@ fn a_callers_failure_starts_a_repair_and_every_response_fits_the_openapi_documen
     assert_responses_fit_openapi_document(&api, run_id, string(&repair["id"]));
 }
 
-/// Calls each documented path but those of evidence, and validates the response.
+/// Calls each documented path but those of files, and validates the response.
 fn assert_responses_fit_openapi_document(api: &Api, run_id: &str, repair_id: &str) {
     let document = api.get("openapi.json");
     for (template, operations) in document["paths"].as_object().unwrap() {
-        if template.contains("evidence") {
+        if template.ends_with("/{name}") {
             continue;
         }
 
@@ -418,4 +419,26 @@ fn run_now_starts_nothing_beside_a_callers_job() {
     let _job = workspace.start(&["run", "job"]);
     eventually("the job", || site.count_requests("^POST") == 1);
     assert_eq!(api.post("skills/job/check", json!({})).status, 409);
+}
+
+#[test]
+fn a_caller_gets_the_tokens_in_its_download_and_the_evidence_does_not() {
+    let keys = Page::ok(r#"{"access_token": "qm7Lx2Vd9Rt4Bw8"}"#)
+        .with_header("content-disposition", "attachment; filename=keys.json");
+    let site = Site::new([("/", Page::ok("<a href=/keys>Keys</a>")), ("/keys", keys)]);
+    let steps = "- open: /\n- {download: link \"Keys\", as: file}\n";
+    let workspace = Workspace::with_skill(&site, "expect: [{output: file}]", steps);
+    let api = Api::start(&workspace);
+
+    let job = api.post("skills/job/run", json!({})).json;
+    let run = string(&job["run"]);
+
+    let download = api.get(&format!("downloads/{run}/keys.json"));
+    assert_eq!(download["access_token"], "qm7Lx2Vd9Rt4Bw8");
+    let evidence = api.get(&format!("evidence/{run}/keys.json"));
+    assert_eq!(evidence["access_token"], "[secret]");
+    assert_eq!(
+        workspace.state_files_with("qm7Lx2Vd9Rt4Bw8"),
+        [Path::new(string(&job["outputs"]["file"]))]
+    );
 }

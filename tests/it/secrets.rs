@@ -130,3 +130,31 @@ fn a_byte_order_mark_overrides_the_charset_of_a_response() {
 
     assert_eq!(workspace.check().json()["outputs"]["n"], "Renée");
 }
+
+#[test]
+fn an_archive_reaches_the_caller_unchanged_and_is_not_kept_as_evidence() {
+    const ARCHIVE: &[u8] = b"PK\x03\x04\x14\0\0\0compressed\xff";
+    let attachment = [("content-disposition", "attachment; filename=keys.xlsx")];
+    let routes = Router::new()
+        .route("/", get(Html("<a href=/keys>Keys</a>")))
+        .route("/keys", get((attachment, ARCHIVE)));
+    let (url, _server) = serve(routes);
+
+    let mut workspace = Workspace::new();
+    workspace.set_env("SITE", &url);
+    workspace.add_skill(
+        "job",
+        "expect: [{output: file, matches: 'keys.xlsx$'}]",
+        "- open: /\n- {download: link \"Keys\", as: file}\n",
+    );
+
+    let note = check_and_read_evidence(&workspace, "keys.xlsx.not-kept.txt");
+    assert!(note.starts_with(b"This download of 19 bytes was not kept"));
+    assert_eq!(workspace.history().json()["verdict"], "pass");
+    assert!(workspace.state_files_with("\0compressed").is_empty());
+
+    let job = workspace.run_json(&["run", "job"]).json();
+    let path = Path::new(job["outputs"]["file"].as_str().unwrap());
+    assert_eq!(std::fs::read(path).unwrap(), ARCHIVE);
+    assert_eq!(workspace.state_files_with("\0compressed"), [path]);
+}

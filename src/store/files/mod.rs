@@ -3,12 +3,14 @@
 
 mod bucket;
 mod bucket_settings;
+mod downloads;
 mod file_lock;
 mod state_dir;
 mod sweep;
 
 pub use bucket::{Bucket, media_type};
 pub use bucket_settings::BucketSettings;
+pub use downloads::Downloads;
 pub use file_lock::FileLock;
 pub use state_dir::{BACKUPS_FOLDER, OWNER_ONLY, StateDir, safe_file_name, write_private};
 pub use sweep::Sweep;

@@ -1,4 +1,4 @@
-//! Removes old evidence and mail from the state folder.
+//! Removes old evidence, mail and downloads from the state folder.
 
 use std::collections::HashSet;
 use std::fs;
@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use walkdir::WalkDir;
 
+use super::downloads::Downloads;
 use super::state_dir::StateDir;
 
 /// The folders that are swept. Each item in them is named by an id that sorts by time.
@@ -35,6 +36,8 @@ struct Item {
 impl Sweep {
     /// Removes what is past the limits. A failure is logged, and does not stop the sweep.
     pub fn apply(&self, state: &StateDir) {
+        Downloads::new(state).remove_expired();
+
         let paths = SWEPT_FOLDERS
             .iter()
             .flat_map(|folder| state.paths_in(folder));

@@ -27,7 +27,7 @@ pub struct RepairPath {
     pub repair: String,
 }
 
-/// Names an evidence file.
+/// Names an evidence file or a download.
 #[derive(Deserialize, JsonSchema)]
 pub struct EvidencePath {
     /// The id of a run, or of a repair.

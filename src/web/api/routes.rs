@@ -130,6 +130,12 @@ fn workspace_routes() -> ApiRouter<AppState> {
             .summary("Returns an evidence file of a run or a repair")
             .response::<200, Vec<u8>>()
     });
+    let download = get_with(evidence::get_download, |operation| {
+        operation
+            .id("getDownload")
+            .summary("Returns a file that a job downloaded for its caller")
+            .response::<200, Vec<u8>>()
+    });
     let workspace = get_with(reads::get_workspace, |operation| {
         operation
             .id("getWorkspace")
@@ -140,6 +146,7 @@ fn workspace_routes() -> ApiRouter<AppState> {
         .api_route("/api/v1/runs", runs)
         .api_route("/api/v1/runs/{run}", run)
         .api_route("/api/v1/evidence/{folder}/{name}", file)
+        .api_route("/api/v1/downloads/{folder}/{name}", download)
         .api_route("/api/v1/workspace", workspace)
 }
 

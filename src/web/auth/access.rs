@@ -13,6 +13,9 @@ use crate::diagnostic::Diagnostic;
 use crate::web::problem::Problem;
 use crate::workspace::Workspace;
 
+/// A job's downloads keep their tokens, so they are only for those who may run a job.
+const DOWNLOADS_PATH: &str = "/api/v1/downloads/";
+
 /// The server's rules of access.
 ///
 /// They are fixed when the daemon starts, so that no edit can leave an open port unprotected.
@@ -112,6 +115,9 @@ impl AccessPolicy {
             )),
             AccessLevel::Read if !is_read_only(method) => {
                 Err(Problem::forbidden("this token may only read"))
+            }
+            AccessLevel::Read if path.starts_with(DOWNLOADS_PATH) => {
+                Err(Problem::forbidden("this token may not read downloads"))
             }
             AccessLevel::Read | AccessLevel::Act => Ok(level),
         }
@@ -309,6 +315,10 @@ mod tests {
             ("GET /skills/shop%2Fcart/badge.svg", 200),
             ("GET /metrics; authorization: bearer guests-token", 200),
             ("POST /api; authorization: Bearer guests-token", 403),
+            (
+                "GET /api/v1/downloads/run/a.csv; authorization: Bearer guests-token",
+                403,
+            ),
             (
                 "POST /api; authorization: Bearer owners-token; origin: https://keeper.test",
                 200,
