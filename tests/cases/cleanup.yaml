@@ -217,3 +217,63 @@ a record that is there and cannot be removed is told of:
     - click: row has "{{ run.id }}" >> button "Delete"
   check: *added
   gives: {cause: drift, warnings: [cleanup]}
+
+no further case runs after a failed cleanup, and the run is no pass:
+  pages: {/notes: {status: 201, body: '{"id": 7}'}, /notes/7: {status: 403}}
+  route: &titled |
+    - {request: /notes, body: {title: "{{ title }}"}, read: {id: /id}}
+    cleanup:
+    - {request: "/notes/{{ id }}", method: DELETE}
+  check: &three-titles |
+    inputs: {title: first}
+    expect: [{output: id}]
+    cases: [{inputs: {title: second}}, {inputs: {title: third}}]
+  gives: {verdict: error, cause: cleanup, case: 1, warnings: [cleanup]}
+  exits: 2
+  says: [only 1 of 3 cases ran, cleanup step]
+  once: [^POST /notes]
+
+every case runs while the cleanup works:
+  pages: {/notes: {status: 201, body: '{"id": 7}'}, /notes/7: "{}"}
+  route: *titled
+  check: *three-titles
+  gives: {warnings: []}
+  once: [^POST.*first, ^POST.*second, ^POST.*third]
+
+a record that went to an API on another host is cleaned up:
+  pages:
+    /: |
+      <input id=title aria-label=Title><button onclick="add()">Add</button><p id=notes></p>
+      <form method=post action=/delete><button>Delete</button></form>
+      <script>
+        const add = () => fetch('{{ other_host }}/notes', {method: 'POST', body: title.value})
+          .then(() => notes.append(title.value))
+      </script>
+    /notes: &open-api {body: "{}", headers: {access-control-allow-origin: "*"}}
+    /delete: <p>Gone
+  route: &typed-note |
+    - open: /
+    - {fill: label "Title", with: Groceries}
+    - click: button "Add"
+    cleanup:
+    - click: button "Delete"
+  check: *added
+  gives: {cause: wrong_result, warnings: []}
+  requests: [^POST /delete]
+
+typed text that only analytics accepted is no record:
+  pages:
+    /: |
+      <input id=title aria-label=Title><button onclick="add()">Add</button><p>Groceries</p>
+      <form method=post action=/delete><button>Delete</button></form>
+      <script>
+        const post = (url) => fetch(url, {method: 'POST', body: title.value})
+        const add = () => [post('/notes'), post('{{ other_host }}/track')]
+      </script>
+    /notes: {status: 422}
+    /track: *open-api
+  route: *typed-note
+  check: *added
+  gives: {verdict: fail}
+  requests: [^POST /track]
+  never: [^POST /delete]
