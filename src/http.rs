@@ -6,6 +6,9 @@ use url::Url;
 /// A response with this status or a higher one is an error.
 pub const FIRST_ERROR_STATUS: u16 = 400;
 
+/// What stands for the method of a WebSocket message, which counts as a write.
+pub const SOCKET_METHOD: &str = "SOCKET";
+
 /// Returns whether the URL's scheme is `http` or `https`.
 pub fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")

@@ -45,5 +45,5 @@ pub mod internals {
     pub use crate::formats::import::{Origin, find};
     pub use crate::locator::syntax::Target;
     pub use crate::repair::matcher;
-    pub use crate::skills::{Action, Gesture, Route, SkillIndex, SplicedStep, Step};
+    pub use crate::skills::{Action, Gesture, Route, SkillIndex, SplicedStep, Step, StepList};
 }

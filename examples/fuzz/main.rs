@@ -8,7 +8,7 @@ use std::fs;
 use std::sync::LazyLock;
 
 use skillkeeper::internals::{
-    Action, Gesture, Origin, Route, SkillIndex, Source, SplicedStep, Step, Target, find,
+    Action, Gesture, Origin, Route, SkillIndex, Source, SplicedStep, Step, StepList, Target, find,
 };
 
 const MAX_EDITS: usize = 4;
@@ -83,12 +83,15 @@ fn an_edited_route_keeps_its_comments(input: &str) {
             old_index: Some(index),
         });
     }
-    assert_eq!(route.splice(&new_steps).as_deref(), Some(text));
+    assert_eq!(
+        route.splice(StepList::Steps, &new_steps).as_deref(),
+        Some(text)
+    );
 
     for byte in edits.bytes().take(MAX_EDITS) {
         apply_edit(&mut new_steps, byte.into());
     }
-    let Some(edited) = route.splice(&new_steps) else {
+    let Some(edited) = route.splice(StepList::Steps, &new_steps) else {
         return;
     };
 

@@ -106,7 +106,7 @@ impl Example {
         for element in site.candidates.iter().map(Element::from) {
             let path = element.path.as_str();
             candidates.push(Candidate {
-                features: matcher::feature_values(&target, &element, false),
+                features: matcher::feature_values(&target, &element),
                 is_correct: path == truth || parent_of(path) == truth || path == parent_of(truth),
                 overlaps_truth: is_within(path, truth) || is_within(truth, path),
                 element,

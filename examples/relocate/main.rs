@@ -58,7 +58,7 @@ fn answer(query: &Query, candidates: &[Element]) -> Value {
         }
     }
 
-    let ranking = matcher::rank(&Element::from(&query.target), &remaining, |_| false);
+    let ranking = matcher::rank(&Element::from(&query.target), &remaining);
     let order: Vec<usize> = ranking
         .iter()
         .map(|ranked| original_indexes[ranked.index])

@@ -120,6 +120,12 @@ revise:
     skill_md: The whole body of SKILL.md, only when the brief asks for it
 stop: {does: Ends the loop when no change to the strategy could help., needs: {reason: ""}}
 
+# The chooser's
+choose:
+  does: Names the candidate that takes the old element's place.
+  needs:
+    number: {type: integer, minimum: 0, description: "The candidate's number, or 0 for none"}
+
 # The reviewer's
 verdict:
   does: Gives your decision on what is inside the fence.

@@ -166,10 +166,10 @@ impl MessageComposer {
         mut values: Value,
     ) -> Result<MailParts, Diagnostic> {
         let attached = screenshots_to_attach(notification);
-        let attached_run_ids: Vec<&String> = attached.iter().map(|(run_id, _)| run_id).collect();
+        let attached_ids: Vec<&String> = attached.iter().map(|(id, _)| id).collect();
 
-        // `pictured` tells the template which runs have their screenshot attached.
-        values["pictured"] = json!(attached_run_ids);
+        // `pictured` tells the template which screenshots are attached.
+        values["pictured"] = json!(attached_ids);
         let html = scrub(self.templates.render(html_template, &values)?);
 
         values["pictured"] = json!([]);
@@ -215,7 +215,8 @@ fn pull_request_urls(notification: &Notification) -> Vec<&str> {
     urls
 }
 
-/// Returns the run id and the path of each screenshot that an email shows.
+/// Returns the content id and the path of each screenshot that an email shows. That of a failure
+/// has the id of its run.
 fn screenshots_to_attach(notification: &Notification) -> Vec<(String, PathBuf)> {
     let mut screenshots = Vec::new();
     for update in &notification.updates {
@@ -227,6 +228,16 @@ fn screenshots_to_attach(notification: &Notification) -> Vec<(String, PathBuf)> 
     }
 
     screenshots.truncate(MAX_SCREENSHOTS);
+
+    // The pictures of several suggestions would make the email too large.
+    if let [update] = notification.updates.as_slice()
+        && update.kind != UpdateKind::Recovery
+    {
+        let pictures = update.suggestion_pictures.iter();
+        screenshots.extend(
+            pictures.map(|(name, path)| (format!("{}-{name}", update.run.run), path.clone())),
+        );
+    }
     screenshots
 }
 
@@ -241,6 +252,7 @@ fn json_payload(notification: &Notification, message: &Message) -> Payload {
             "detail": update.obstacle,
             "run": update.run,
             "diff": update.diff,
+            "suggestion": update.suggestion,
             "proposal": update.proposal,
         }));
     }
@@ -252,6 +264,7 @@ fn json_payload(notification: &Notification, message: &Message) -> Payload {
             "detail": notice.detail,
             "run": null,
             "diff": null,
+            "suggestion": null,
             "proposal": notice.proposal,
         }));
     }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::message::Topic;
 use crate::clock::{self, Time};
 use crate::health::{Event, Notice, UpdateKind};
-use crate::outcome::{Cause, Proposal, Repair, Run, Verdict};
+use crate::outcome::{Cause, Proposal, Repair, Run, Suggestion, Verdict};
 use crate::secret::Scrubbed;
 
 /// Formats a time as in `Thu 1 Jan, 09:00 UTC`.
@@ -66,6 +66,13 @@ pub struct IncidentUpdate {
 
     /// Why there is no repair, or why the repair is not proposed.
     pub obstacle: Option<Scrubbed>,
+
+    /// What a person could start from, if there is no repair.
+    pub suggestion: Option<Scrubbed<Suggestion>>,
+
+    /// The suggestion's pictures on this machine, each with its name.
+    #[serde(skip)]
+    pub suggestion_pictures: Vec<(String, PathBuf)>,
 
     /// Whether a repair is still being looked for or proposed.
     pub is_repairing: bool,
@@ -145,6 +152,8 @@ impl IncidentUpdate {
             diff: None,
             proposal: None,
             obstacle: None,
+            suggestion: None,
+            suggestion_pictures: Vec::new(),
             is_repairing: false,
             link: None,
             screenshot: None,

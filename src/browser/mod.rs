@@ -6,6 +6,7 @@
 //! - `cdp/` starts a browser and exchanges commands and events with it.
 //! - `page/` builds navigation, searching, input and capture on top of that.
 //! - `injected/` is the JavaScript that looks inside a page. It runs in an isolated world.
+//! - `sockets/` is the one script that runs in the page's own world, to hold WebSocket messages.
 
 mod cdp;
 mod error;
@@ -19,7 +20,7 @@ pub use page::context::BrowserContext;
 #[cfg(test)]
 pub use page::element::Form;
 pub use page::element::{
-    Ancestor, Control, Element, ElementObservation, Neighbours, Submission, TEST_ID_ATTRIBUTES,
+    Ancestor, Element, Neighbours, PageVersion, SelectOption, Submission, TEST_ID_ATTRIBUTES,
 };
 pub use page::find::{QueryFilter, QueryPart, QueryText};
 pub use page::handle::ElementHandle;
@@ -28,12 +29,13 @@ pub use page::inspect::{Landmark, PageFacts};
 pub use page::options::ContextOptions;
 pub use page::outline::OutlineLine;
 pub use page::responses::JsonCall;
+pub use page::snapshot::{PageSnapshot, SnapshotElement};
 pub use page::state::dialogs::DialogAnswer;
-pub use page::state::exchange::{Exchange, Payload};
+pub use page::state::exchange::{Exchange, Payload, SocketMessage};
 pub use page::state::interception::{Gate, OutgoingRequest};
 pub use page::state::tabs::LoadState;
 pub use page::storage_state::{Cookie, StorageState, credential_values};
-pub use page::survey::SurveyedElement;
+pub use page::survey::Survey;
 pub use page::watch::{UserAction, UserWatcher};
 pub use pool::BrowserPool;
 pub use settings::Settings;

@@ -91,7 +91,8 @@ impl RepairSession {
             terminal::print_json(&response);
             return Ok(());
         }
-        repairs::print_outcome(&response, &report.result);
+        let evidence_root = self.services.workspace().state.evidence_folder("");
+        repairs::print_outcome(&response, &report.result, &evidence_root);
         if let Some(repair) = report.result.repair() {
             self.print_actions_taken(&response, repair);
         }

@@ -25,6 +25,9 @@ pub enum Task {
     UpdateCheckout,
     Repair,
 
+    /// Repairs the cleanups of skills whose routes pass.
+    RepairCleanup,
+
     /// Learns routes for skills that a model runs.
     Learn,
 
@@ -82,6 +85,7 @@ impl Task {
             Self::Prune => "prune",
             Self::UpdateCheckout => "update the checkout",
             Self::Repair => "repair",
+            Self::RepairCleanup => "repair a cleanup",
             Self::Learn => "learn",
             Self::AnswerReviews => "answer reviews",
             Self::LearnRequestedSkill => "learn a new skill",
@@ -97,7 +101,9 @@ impl Task {
     pub fn interval(self) -> Duration {
         match self {
             Self::Prune => Duration::from_mins(10),
-            Self::UpdateCheckout | Self::Learn | Self::AnswerReviews => Duration::from_mins(1),
+            Self::UpdateCheckout | Self::RepairCleanup | Self::Learn | Self::AnswerReviews => {
+                Duration::from_mins(1)
+            }
             Self::BackUp => Duration::from_secs(10),
             Self::Monitor => Duration::from_secs(5),
             Self::Repair
@@ -112,7 +118,9 @@ impl Task {
     pub fn stage(self) -> Option<Stage> {
         match self {
             Self::Prune | Self::UpdateCheckout => Some(Stage::BeforeChecks),
-            Self::Repair | Self::Learn | Self::AnswerReviews => Some(Stage::Repair),
+            Self::Repair | Self::RepairCleanup | Self::Learn | Self::AnswerReviews => {
+                Some(Stage::Repair)
+            }
             Self::Propose => Some(Stage::Propose),
             Self::Monitor | Self::WriteMessages => Some(Stage::Notify),
             Self::BackUp => Some(Stage::AfterAlerts),
@@ -135,6 +143,13 @@ impl Task {
             Self::Repair => {
                 return services
                     .repairs()
+                    .repair_next()
+                    .await
+                    .map(outcome_of_one_item);
+            }
+            Self::RepairCleanup => {
+                return services
+                    .cleanup_repairs()
                     .repair_next()
                     .await
                     .map(outcome_of_one_item);

@@ -91,6 +91,10 @@ fn template_environment(visibility: Visibility) -> Environment<'static> {
         Visibility::Private => text.to_owned(),
         Visibility::Public => disclosure::public_steps(text),
     });
+    environment.add_filter("witness", move |text: &str| match visibility {
+        Visibility::Private => markdown::prose(text),
+        Visibility::Public => markdown::prose(&disclosure::public_witness(text)),
+    });
     environment
 }
 
@@ -138,6 +142,7 @@ mod tests {
             before: Some(r#"click: button "Go""#.into()),
             after: Some(r#"click: button "` @ada #1""#.into()),
             why: r#"It is now button "<b>@ada</b> #1 [x](http://a.test)""#.into(),
+            witness: Some("It sends the same request, `POST /cart`.".into()),
         };
         let proof = Proof {
             passed: 6,
@@ -164,11 +169,13 @@ mod tests {
                 before: Some("open: /account?id=981&tab={{ tab }}, timeout: 5s".into()),
                 after: Some("open: /me?customer=981".into()),
                 why: "/account?id=981 is now /me?customer=981.".into(),
+                witness: Some("It sends the same request, `GET /accounts/981`.".into()),
             },
             StepChange {
                 before: None,
                 after: Some("click: dialog \"Ada?\" >> button \"Yes\"".into()),
                 why: "It asks \"Is it you, Ada?\"".into(),
+                witness: None,
             },
         ];
         let proof = Proof {

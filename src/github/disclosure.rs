@@ -81,6 +81,14 @@ static PARAMETER_VALUE: LazyLock<Regex> = LazyLock::new(|| {
 static EXPRESSION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("a fixed pattern"));
 
+/// Returns a witness without the address or the parameter that it names in backticks.
+pub fn public_witness(witness: &str) -> String {
+    match witness.split_once('`').zip(witness.rsplit_once('`')) {
+        Some(((before, _), (_, after))) => format!("{before}`{OMITTED}`{after}"),
+        None => witness.to_owned(),
+    }
+}
+
 /// Reduces the description of some steps to their verbs, and the names of their controls.
 pub fn public_steps(description: &str) -> String {
     let mut steps = Vec::new();

@@ -1,4 +1,4 @@
-//! Tracks the search for a skill's first route, or for a better one.
+//! Tracks the search for a skill's first route, for a better one, or for a cleanup that works.
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,8 @@ const RELEARN_AFTER: TimeDelta = TimeDelta::days(7);
 /// A skill must pass this many times in a row before its route is learned.
 const MIN_CONSECUTIVE_PASSES: usize = 2;
 
-/// The latest attempt to learn or optimise a skill's route, stored under the skill's id.
+/// The latest attempt to learn or optimise a skill's route, or to repair its cleanup. It is stored
+/// under the skill's id.
 ///
 /// Unlike a repair, an improvement belongs to no incident, and a pass does not withdraw it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,6 +55,26 @@ impl Improvement {
 
         let found_nothing = previous.result.repair().is_none();
         found_nothing && now - previous.at > RELEARN_AFTER
+    }
+
+    /// Returns whether it is time to repair the cleanup of a skill whose route passes.
+    ///
+    /// An attempt that fails may leave a record on the site, so it is not repeated soon.
+    pub fn is_cleanup_repair_due(
+        previous: Option<&Self>,
+        health: &Health,
+        hash: &str,
+        now: Time,
+    ) -> bool {
+        let has_failed = health
+            .last_run
+            .as_ref()
+            .is_some_and(|last| last.cleanup_failed && last.hash.as_deref() == Some(hash));
+        let was_attempted = previous.is_some_and(|previous| {
+            let is_recent = now - previous.at <= RELEARN_AFTER;
+            previous.hash == hash && (is_recent || previous.result.repair().is_some())
+        });
+        has_failed && !was_attempted
     }
 
     /// Returns the change if it has not been proposed yet, or if a retry is due.

@@ -8,7 +8,9 @@ use super::notification_history::{NotificationHistory, RepairStatus};
 use super::proposal_state::ProposalState;
 use super::repair_attempt::RepairAttempt;
 use crate::clock::{self, Backoff, Time};
-use crate::outcome::{Cause, Proposal, Repair, RepairOutcome, RepairReport, Run, Verdict};
+use crate::outcome::{
+    Cause, Proposal, Repair, RepairOutcome, RepairReport, Run, Suggestion, Verdict,
+};
 use crate::secret::Scrubbed;
 use crate::store::Record;
 
@@ -268,6 +270,15 @@ impl Incident {
             return None;
         }
         attempt.result.reason()
+    }
+
+    /// Returns what the latest attempt found for the current failure, if that was no repair.
+    pub fn suggestion(&self) -> Option<&Scrubbed<Suggestion>> {
+        let attempt = self.last_attempt.as_ref()?;
+        attempt
+            .suggestion
+            .as_ref()
+            .filter(|_| attempt.signature == self.signature)
     }
 
     /// Records an attempt to repair the failure that has this `signature`.

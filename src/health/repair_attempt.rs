@@ -4,7 +4,8 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Time;
-use crate::outcome::{RepairOutcome, RepairReport};
+use crate::outcome::{RepairOutcome, RepairReport, Suggestion};
+use crate::secret::Scrubbed;
 
 /// A failure that looks the same may hide a further change to the site, so the repair is attempted
 /// again after this long.
@@ -25,6 +26,10 @@ pub struct RepairAttempt {
 
     pub at: Time,
     pub result: RepairOutcome,
+
+    /// What the attempt found, if that was not enough for a repair.
+    #[serde(default)]
+    pub suggestion: Option<Scrubbed<Suggestion>>,
 
     /// How many attempts in a row were interrupted, including this one.
     pub interruptions: u32,
@@ -50,6 +55,7 @@ impl RepairAttempt {
             signature: signature.to_owned(),
             at: now,
             result: report.result.clone(),
+            suggestion: report.suggestion.clone(),
             interruptions,
         }
     }

@@ -1,4 +1,4 @@
-//! The prompts of the doer, the teacher and the reviewer.
+//! The prompts of the chooser, the doer, the teacher and the reviewer.
 //!
 //! Each role has a system prompt, such as `doer.md`, and a template for the job at hand, such as
 //! `doer-brief.md`. A file in the workspace's `healing/prompts/` overrides the built-in one of the
@@ -27,7 +27,9 @@ macro_rules! built_in {
     };
 }
 
-const BUILT_IN: [(&str, &str); 6] = [
+const BUILT_IN: [(&str, &str); 8] = [
+    built_in!("chooser"),
+    built_in!("chooser-brief"),
     built_in!("doer"),
     built_in!("doer-brief"),
     built_in!("teacher"),

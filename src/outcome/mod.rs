@@ -12,6 +12,7 @@ mod repair;
 mod run;
 mod spend;
 mod study;
+mod suggestion;
 mod trace;
 mod verdict;
 
@@ -23,5 +24,6 @@ pub use repair::{Aim, Objective, Repair, RepairOutcome, RepairReport, StepChange
 pub use run::{Evidence, LocationResult, Outputs, Run, Warning};
 pub use spend::Spend;
 pub use study::{Iteration, Study};
+pub use suggestion::{Picture, SuggestedElement, Suggestion};
 pub use trace::{Trace, TracedStep};
 pub use verdict::{Cause, Verdict, exit_code};

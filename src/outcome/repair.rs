@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use super::change::FileChange;
 use super::proof::Proof;
 use super::study::Study;
+use super::suggestion::{Picture, Suggestion};
 use super::verdict::Cause;
 use crate::diagnostic::Diagnostic;
 use crate::secret::{PlainData, Scrubbed, scrub};
@@ -120,6 +121,10 @@ pub struct StepChange {
 
     /// What changed on the site.
     pub why: String,
+
+    /// What shows that the new step does what the old one did. It quotes no page.
+    #[serde(default)]
+    pub witness: Option<String>,
 }
 
 impl PlainData for StepChange {}
@@ -187,6 +192,12 @@ pub struct RepairReport {
 
     /// Whether a trial may have taken an irreversible step.
     pub committed: bool,
+
+    /// What was found, if that is not enough for a repair.
+    pub suggestion: Option<Scrubbed<Suggestion>>,
+
+    /// The pictures that the suggestion names, until they are saved.
+    pub pictures: Vec<Picture>,
 }
 
 impl From<RepairOutcome> for RepairReport {
@@ -197,6 +208,8 @@ impl From<RepairOutcome> for RepairReport {
             study: None,
             cause: None,
             committed: false,
+            suggestion: None,
+            pictures: Vec::new(),
         }
     }
 }

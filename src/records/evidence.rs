@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use crate::outcome::Run;
 use crate::outcome::evidence_files::FAILURE_SCREENSHOT;
-use crate::store::{Bucket, StateDir, safe_file_name};
+use crate::store::{Bucket, StateDir, StoreError, safe_file_name};
 
 /// The evidence folders on this machine and in the bucket. Each is named by the id of its run.
 #[derive(Clone, Copy)]
@@ -58,13 +58,22 @@ impl<'a> EvidenceFiles<'a> {
         let name = files
             .iter()
             .find(|name| name.ends_with(FAILURE_SCREENSHOT))?;
+        self.download(&run.run, name).await
+    }
 
-        if self.local_file(&run.run, name).is_none() {
-            let content = self.read(&run.run, name).await?;
-            let folder = self.state.folder(&format!("evidence/{}", run.run)).ok()?;
-            tokio::fs::write(folder.join(name), content).await.ok()?;
+    /// Returns the path of a file on this machine, and downloads the file if needed.
+    pub async fn download(&self, folder: &str, name: &str) -> Option<PathBuf> {
+        if self.local_file(folder, name).is_none() {
+            let content = self.read(folder, name).await?;
+            self.write(folder, name, &content).await.ok()?;
         }
-        self.local_file(&run.run, name)
+        self.local_file(folder, name)
+    }
+
+    /// Writes a file on this machine. Its content must have been scrubbed or masked.
+    pub async fn write(&self, folder: &str, name: &str, content: &[u8]) -> Result<(), StoreError> {
+        let path = self.state.folder(&format!("evidence/{folder}"))?.join(name);
+        Ok(tokio::fs::write(path, content).await?)
     }
 
     /// Uploads a folder, and returns whether it is now in the bucket.

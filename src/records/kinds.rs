@@ -12,7 +12,7 @@ use crate::agent::lessons::Lesson;
 use crate::alerts::OutboxEntry;
 use crate::health::{Health, Hold, Improvement, Incident, Notice, PastIncident};
 use crate::model::DailySpending;
-use crate::runner::{Baseline, EncryptedSession, SpentCode};
+use crate::runner::{Baseline, EncryptedSession, SpentCode, StoredSnapshot};
 use crate::store::{Record, RecordError, StoreError, parse_record};
 
 /// One kind of record.
@@ -23,7 +23,7 @@ pub(super) struct Kind {
     pub read: fn(key: &str, json: &str) -> Result<serde_json::Value, StoreError>,
 }
 
-pub(super) const KINDS: [Kind; 21] = [
+pub(super) const KINDS: [Kind; 22] = [
     Kind::of::<AnsweredReview>(),
     Kind::of::<Baseline>(),
     Kind::of::<Claim>(),
@@ -45,6 +45,7 @@ pub(super) const KINDS: [Kind; 21] = [
     Kind::of::<EncryptedSession>(),
     Kind::of::<SkillRequest>(),
     Kind::of::<SpentCode>(),
+    Kind::of::<StoredSnapshot>(),
 ];
 
 impl Kind {

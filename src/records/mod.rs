@@ -4,6 +4,7 @@
 //! keyed and listed. The rules for changing them are in `health` and `services`.
 
 mod backup;
+mod baselines;
 mod claims;
 mod dashboard_sessions;
 mod evidence;

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::table::{Table, skill_key, skill_prefix};
 use crate::clock::Time;
 use crate::outcome::{
-    Aim, Objective, Proof, Proposal, Repair, RepairReport, StepChange, Study, new_run_id,
+    Aim, Objective, Proof, Proposal, Repair, RepairReport, StepChange, Study, Suggestion,
+    new_run_id,
 };
 use crate::secret::Scrubbed;
 use crate::store::{Batch, Record, StoreError};
@@ -28,6 +29,9 @@ pub struct RepairRecord {
     steps: Scrubbed<Vec<StepChange>>,
     trials: usize,
     pub proof: Option<Scrubbed<Proof>>,
+    /// What was found, if that was not enough for a repair.
+    #[serde(default)]
+    suggestion: Option<Scrubbed<Suggestion>>,
     pub study: Option<Scrubbed<Study>>,
     proposal: Option<Proposal>,
 }
@@ -60,6 +64,7 @@ impl RepairRecord {
                 .unwrap_or_default(),
             trials: report.trials,
             proof: repair.map(|repair| repair.proof.clone()),
+            suggestion: report.suggestion.clone(),
             study: report.study.clone(),
             proposal: None,
         }

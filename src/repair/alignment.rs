@@ -2,9 +2,11 @@
 //! are. These are pure functions.
 
 use super::candidate::{Candidate, Edit, Operation};
+use super::words::{dangers_in_name, shares_content_word};
 use crate::agent::RecordedStep;
+use crate::locator::control_words::has_phrase_from;
 use crate::locator::similarity::word_overlap;
-use crate::skills::Step;
+use crate::skills::{PlannedStep, Skill, Step};
 
 // The scores for pairing a recorded step with an old one. The last three are raised by up to 1 for
 // the words that the two steps share.
@@ -94,6 +96,72 @@ fn pair_score(position: usize, old: &Step, recorded: &RecordedStep) -> Option<f6
     None
 }
 
+/// Returns the candidate that turns the route and the cleanup of `old` into those of `new`.
+pub fn candidate_between(old: &Skill, new: &Skill) -> Candidate {
+    let between = |old: &[PlannedStep], new: &[PlannedStep]| {
+        let old: Vec<&Step> = old.iter().map(|planned| &planned.step).collect();
+        let recording: Vec<RecordedStep> = new
+            .iter()
+            .map(|planned| planned.step.clone().into())
+            .collect();
+        candidate_from(&old, &recording)
+    };
+    let mut candidate = between(&old.steps, &new.steps);
+    if old.cleanup.is_empty() {
+        return candidate;
+    }
+
+    let first = old.steps.len();
+    let last = first + old.cleanup.len() - 1;
+    for mut edit in between(&old.cleanup, &new.cleanup).edits {
+        for operation in &mut edit.operations {
+            shift_origins(operation, first, last);
+        }
+        candidate.edits.push(edit);
+    }
+    candidate
+}
+
+/// Turns an operation's positions in the cleanup into origins, which run from `first` to `last`.
+fn shift_origins(operation: &mut Operation, first: usize, last: usize) {
+    match operation {
+        Operation::Replace(origin, _) | Operation::Remove(origin) => *origin += first,
+        Operation::Move { step, before } => {
+            *step += first;
+            *before += first;
+        }
+        Operation::Insert { before, serves, .. } => {
+            *before = before.map(|position| position + first);
+            *serves = serves
+                .map(|position| position + first)
+                .or(before.is_none().then_some(last));
+        }
+    }
+}
+
+/// Returns whether the words of an added step suggest that it confirms or applies `previous`.
+fn may_confirm(added: &Step, previous: &Step) -> bool {
+    let name_in = |step: &Step| match step
+        .action
+        .target()
+        .and_then(|target| target.last().name.as_ref())
+    {
+        Some(name) => name.template().with_placeholder(" "),
+        None => String::new(),
+    };
+    let name = name_in(added);
+    let says_yes = ["agree", "apply"]
+        .iter()
+        .any(|list| has_phrase_from(&name, list));
+    let repeats_action = shares_content_word(&name, &name_in(previous))
+        || !dangers_in_name(&name).is_disjoint(&dangers_in_name(&name_in(previous)));
+
+    added.action.presses()
+        && !added.optional
+        && previous.action.target().is_some()
+        && (says_yes || repeats_action)
+}
+
 /// Returns the candidate that turns the old steps into the recorded ones.
 ///
 /// Each difference is an edit of its own, which can be taken back if the route passes without it.
@@ -129,8 +197,10 @@ pub fn candidate_from(old: &[&Step], recording: &[RecordedStep]) -> Candidate {
         }
 
         // A step can only finish the work of one that comes before it.
+        let previous = position.checked_sub(1).and_then(|previous| pairs[previous]);
         let serves = recorded
             .stands_in_for
+            .or(previous.filter(|&origin| may_confirm(step, old[origin])))
             .filter(|&served| position > 0 && next_old_step.is_none_or(|next| served < next));
         let explanation = format!("The way now takes one more step, `{step}`.");
         let operation = Operation::Insert {
@@ -185,7 +255,6 @@ mod tests {
 
     use super::*;
     use crate::repair::candidate::plain_steps;
-    use crate::skills::Skill;
 
     fn skill(steps: &str) -> Skill {
         Skill::from_texts(&[("job", "inputs: {a: x}", &format!("steps: [{steps}]"))]).unwrap()

@@ -1,31 +1,51 @@
 //! The baseline, as it applies to today's route and today's inputs.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde_json::Value;
 
-use crate::browser::{Control, Element};
-use crate::locator::similarity::{find_whole_words, is_same_text, word_overlap};
-use crate::runner::{Baseline, CaseRecording, StepObservation};
+use super::legacy_baseline;
+use super::requests::{Comparer, Comparison, is_heartbeat, is_telemetry};
+use crate::browser::{Element, PageSnapshot};
+use crate::locator::similarity::{find_whole_words, is_same_text};
+use crate::runner::{Baseline, CaseRecording, Signature, Site, StepObservation};
 use crate::secret::scrub;
-use crate::skills::Skill;
+use crate::skills::{PlannedStep, Skill};
 use crate::template::Scope;
-
-/// Two names that share more than this part of their words are the same name, reworded.
-const REWORDED_OVERLAP: f64 = 0.75;
 
 /// The length from which a text is unlikely to occur in another text by chance.
 pub const MIN_DISTINCTIVE_LENGTH: usize = 3;
 
+/// The fields of a recording that hold no text from a page.
+const FIELDS_WITHOUT_PAGE_TEXT: [&str; 5] = ["step", "key", "template", "structure", "snapshot_id"];
+
 /// What one case did when it last passed.
 #[derive(Default)]
 pub struct BaselineView {
-    /// One entry for each of the skill's steps. A step that was added or edited since has `None`.
-    observations: Vec<Option<StepObservation>>,
+    /// One entry for each old step, by its origin. A step that was added or edited since has none.
+    steps: Vec<Option<RecordedStep>>,
 
     pub case_match: CaseMatch,
 
-    /// The endpoints that any case wrote to.
-    pub writes: Vec<String>,
+    /// Whether the baseline is of version 0.1.0, which knows requests only by their endpoints.
+    pub is_legacy: bool,
+}
+
+/// All that the baseline knows of one step.
+#[derive(Default)]
+pub struct RecordedStep {
+    pub observation: StepObservation,
+
+    /// The page on which the next step began.
+    pub page_after: Option<Arc<PageSnapshot>>,
+
+    /// What stood around the element, if there is no snapshot of the whole page.
+    pub neighbours: Option<PageSnapshot>,
+
+    /// Whether another case has read another value.
+    pub value_depends_on_case: bool,
 }
 
 /// How closely the recorded run matches today's.
@@ -42,10 +62,32 @@ pub enum CaseMatch {
     OtherCase,
 }
 
+impl RecordedStep {
+    /// Returns the whole page on which the step found its element.
+    pub fn page_before(&self) -> Option<&PageSnapshot> {
+        self.observation.surroundings.snapshot.as_deref()
+    }
+
+    /// Returns as much as is known of the page on which the step found its element.
+    pub fn surroundings(&self) -> Option<&PageSnapshot> {
+        self.page_before().or(self.neighbours.as_ref())
+    }
+
+    pub fn element(&self) -> Option<&Element> {
+        self.observation.element.as_ref()
+    }
+}
+
 impl BaselineView {
     /// Creates the view for one case. A case that the baseline lacks, such as a holdout, uses the
     /// recording of the first case.
-    pub fn new(skill: &Skill, baseline: Option<&Baseline>, case: usize, scope: &Scope) -> Self {
+    pub fn new(
+        skill: &Skill,
+        baseline: Option<&Baseline>,
+        case: usize,
+        scope: &Scope,
+        site: &Site,
+    ) -> Self {
         let Some(baseline) = baseline else {
             return Self::default();
         };
@@ -62,68 +104,89 @@ impl BaselineView {
             CaseMatch::OtherCase
         };
 
-        let recording = with_current_values(recording, scope, case_match);
-        let writes = baseline
-            .cases
-            .iter()
-            .flat_map(|other| &other.writes)
-            .chain(&recording.writes)
-            .cloned()
-            .collect();
+        let mut recording = with_current_values(recording, scope, case_match);
+        for page in recording.pages_mut() {
+            let id = page.snapshot_id.as_ref();
+            page.snapshot = id.and_then(|id| baseline.snapshots.get(id)).cloned();
+        }
 
+        let mut route = recorded_steps(recording.steps, recording.final_page.snapshot);
+        compare_cases(&mut route, &baseline.cases);
+        let is_legacy = legacy_baseline::migrate(&mut route, site);
+        let cleanup = recorded_steps(recording.cleanup, None);
+
+        let mut steps = align_with(&skill.steps, route);
+        steps.extend(align_with(&skill.cleanup, cleanup));
         Self {
-            observations: observations_by_step(skill, &recording),
+            steps,
             case_match,
-            writes,
+            is_legacy,
         }
     }
 
-    /// Returns what the old step at `origin` did, unless it was skipped or never recorded.
+    /// Creates a view of recorded steps that had today's inputs.
+    #[cfg(test)]
+    pub fn of(steps: impl IntoIterator<Item = RecordedStep>) -> Self {
+        Self {
+            steps: steps.into_iter().map(Some).collect(),
+            case_match: CaseMatch::Exact,
+            is_legacy: false,
+        }
+    }
+
+    /// Returns what is known of the old step at `origin`, unless no pass has taken it.
+    pub fn step(&self, origin: Option<usize>) -> Option<&RecordedStep> {
+        let step = self.steps.get(origin?)?.as_ref()?;
+        let was_never_taken = step.observation.skipped && step.element().is_none();
+        (!was_never_taken).then_some(step)
+    }
+
     pub fn observation(&self, origin: Option<usize>) -> Option<&StepObservation> {
-        let observation = self.observations.get(origin?)?.as_ref();
-        observation.filter(|observation| !observation.skipped)
+        Some(&self.step(origin)?.observation)
     }
 
     /// Returns the element that the old step at `origin` used.
     pub fn element(&self, origin: Option<usize>) -> Option<&Element> {
-        self.observation(origin)?.element.as_ref()
+        self.step(origin)?.element()
     }
 
-    /// Returns the observations of all steps, including those that were skipped.
-    pub fn observations(&self) -> impl Iterator<Item = &StepObservation> {
-        self.observations.iter().flatten()
+    /// Returns each recorded step with its origin.
+    pub fn steps(&self) -> impl Iterator<Item = (usize, &RecordedStep)> {
+        let steps = self.steps.iter().enumerate();
+        steps.filter_map(|(origin, step)| Some((origin, step.as_ref()?)))
     }
-}
 
-impl StepObservation {
-    /// Returns whether `element` stood beside this step's element, and so cannot be what that
-    /// element became.
-    pub fn had_beside(&self, element: &Element) -> bool {
-        let own = self.element.as_ref();
-        let is_twin = own.is_some_and(|own| {
-            own.role == element.role && is_same_text(own.name_or_text(), element.name_or_text())
-        });
-        if is_twin || element.name.is_empty() {
-            return false;
-        }
+    /// Returns every page that the baseline has seen, each once.
+    pub fn pages(&self) -> impl Iterator<Item = &PageSnapshot> {
+        self.steps()
+            .flat_map(|(_, step)| [step.surroundings(), step.page_after.as_deref()])
+            .flatten()
+            .unique_by(|page| std::ptr::from_ref(*page))
+    }
 
-        // A neighbour may have been reworded too. It is then more like its old self than like this
-        // step's element.
-        let overlap_with_own =
-            own.map_or(0.0, |own| word_overlap(own.name_or_text(), &element.name));
-        let overlap_to_beat = overlap_with_own.max(REWORDED_OVERLAP);
-        let became_element = |neighbour: &Control| {
-            let is_same =
-                neighbour.role == element.role && is_same_text(&neighbour.name, &element.name);
-            is_same || word_overlap(&neighbour.name, &element.name) > overlap_to_beat
+    /// Returns the requests that show what the old step at `origin` did.
+    ///
+    /// What the page also sends by itself, or reads at other steps too, shows nothing.
+    pub fn own_requests(&self, origin: usize) -> Vec<&Signature> {
+        let Some(observation) = self.observation(Some(origin)) else {
+            return Vec::new();
         };
-        self.neighbours.controls.iter().any(became_element)
-    }
 
-    /// Returns whether the step loaded something or led to another page.
-    pub fn had_effect(&self) -> bool {
-        let after = self.after.as_ref();
-        !self.requests.is_empty() || after.is_some_and(|after| after.url != self.page)
+        let is_sent_anyway = |request: &Signature| {
+            self.steps().any(|(other_origin, step)| {
+                step.observation.signatures.iter().any(|other| {
+                    let is_read_elsewhere =
+                        other_origin != origin && !request.may_write && !request.is_page;
+                    (other.is_background || is_read_elsewhere)
+                        && Comparer::default().compare(other, request) == Comparison::Same
+                })
+            })
+        };
+        let signatures = observation.signatures.iter();
+        signatures
+            .filter(|request| !request.is_background && !is_heartbeat(request))
+            .filter(|request| !is_telemetry(request) && !is_sent_anyway(request))
+            .collect()
     }
 }
 
@@ -141,22 +204,57 @@ fn has_same_inputs(recording: &CaseRecording, scope: &Scope) -> bool {
     })
 }
 
-/// Finds each of the skill's steps in a recording, by its text and in order.
-fn observations_by_step(skill: &Skill, recording: &CaseRecording) -> Vec<Option<StepObservation>> {
-    let mut observations = Vec::new();
-    let mut remaining = recording.steps.as_slice();
+/// Gives each observation the page that followed it.
+fn recorded_steps(
+    observations: Vec<StepObservation>,
+    final_page: Option<Arc<PageSnapshot>>,
+) -> Vec<RecordedStep> {
+    let mut steps = Vec::new();
+    let mut page_after = final_page;
 
-    for planned in &skill.steps {
-        let text = scrub(planned.step.describe());
-        match remaining.iter().position(|recorded| recorded.step == *text) {
-            Some(position) => {
-                observations.push(Some(remaining[position].clone()));
-                remaining = &remaining[position + 1..];
-            }
-            None => observations.push(None),
+    for observation in observations.into_iter().rev() {
+        let page_before = observation.surroundings.snapshot.clone();
+        let was_skipped = observation.skipped;
+        steps.push(RecordedStep {
+            observation,
+            page_after: page_after.clone(),
+            ..RecordedStep::default()
+        });
+        if !was_skipped {
+            page_after = page_before;
         }
     }
-    observations
+    steps.reverse();
+    steps
+}
+
+/// Marks as data what differs from one case to another.
+fn compare_cases(steps: &mut [RecordedStep], cases: &[CaseRecording]) {
+    for (position, step) in steps.iter_mut().enumerate() {
+        let observations = || cases.iter().filter_map(|case| case.steps.get(position));
+        let captions = observations().filter_map(|other| Some(&other.element.as_ref()?.caption));
+
+        step.observation.caption_is_data |= captions
+            .tuple_windows()
+            .any(|(first, second)| !is_same_text(first, second));
+        step.value_depends_on_case = !observations()
+            .map(|other| (&other.value, &other.response))
+            .all_equal();
+    }
+}
+
+/// Finds each of a skill's steps among the recorded ones, by its text and in order.
+fn align_with(planned: &[PlannedStep], recorded: Vec<RecordedStep>) -> Vec<Option<RecordedStep>> {
+    let mut remaining = recorded.into_iter();
+    let mut aligned = Vec::new();
+
+    for planned in planned {
+        let text = scrub(planned.step.describe());
+        let mut candidates = remaining.as_slice().iter();
+        let distance = candidates.position(|recorded| recorded.observation.step == *text);
+        aligned.push(distance.and_then(|distance| remaining.nth(distance)));
+    }
+    aligned
 }
 
 /// Returns a recording with today's inputs and run id wherever the page showed the recorded ones.
@@ -187,9 +285,7 @@ fn replace_in_strings(tree: &mut Value, replacements: &IndexMap<&str, &str>) {
     match tree {
         Value::String(text) => {
             for (old, new) in replacements {
-                if let Some(span) = find_whole_words(text, old) {
-                    text.replace_range(span, new);
-                }
+                *text = replace_whole_words(text, old, new);
             }
         }
         Value::Array(items) => {
@@ -199,12 +295,22 @@ fn replace_in_strings(tree: &mut Value, replacements: &IndexMap<&str, &str>) {
         }
         Value::Object(fields) => {
             for (key, field) in fields {
-                // A step is found again by its text, which must stay as it was written.
-                if key != "step" {
+                if !FIELDS_WITHOUT_PAGE_TEXT.contains(&key.as_str()) {
                     replace_in_strings(field, replacements);
                 }
             }
         }
         _ => {}
     }
+}
+
+fn replace_whole_words(text: &str, old: &str, new: &str) -> String {
+    let mut replaced = String::new();
+    let mut rest = text;
+    while let Some(span) = find_whole_words(rest, old) {
+        replaced += &rest[..span.start];
+        replaced += new;
+        rest = &rest[span.end..];
+    }
+    replaced + rest
 }

@@ -10,7 +10,8 @@ use super::job::Job;
 use super::learning::{self, IterationLog};
 use super::rejection::Rejection;
 use super::request::{RepairContext, RepairRequest};
-use super::{proof, search, submission};
+use super::search::{Search, minimize};
+use super::{choice, proof, submission};
 use crate::agent::AgentContext;
 use crate::outcome::{Aim, Iteration, Repair, RepairOutcome, RepairReport, Study};
 use crate::secret::{Scrubbed, scrub};
@@ -22,19 +23,29 @@ const SEARCH_SHARE: f64 = 0.8;
 /// The share of the budget's time that search may use when a model may have to follow it.
 const SEARCH_SHARE_BEFORE_MODEL: f64 = 0.4;
 
+/// The share of the budget's time that search may use to go on from a model's choice.
+const SEARCH_SHARE_AFTER_CHOICE: f64 = 0.1;
+
 /// Looks for the change that `request` asks for, and proves it. This writes none of the user's
 /// files.
 pub async fn run<'a>(request: RepairRequest<'a>, context: RepairContext<'a>) -> RepairReport {
     let job = Job::new(request, context);
     let log = IterationLog::default();
+    let mut search = Search::new(&job);
 
-    let found = find_within_budget(&job, &log).await;
+    let found = find_within_budget(&job, &mut search, &log).await;
     let study = match job.request.agent_context {
         Some(agent_context) => close_study(agent_context, log.into_iterations()).await,
         None => None,
     };
 
     let cause = found.as_ref().err().and_then(Rejection::cause);
+    let (suggestion, pictures) = match &found {
+        Ok(_) | Err(Rejection::Recovered) => None,
+        Err(_) => search.summary.to_suggestion(job.skill()),
+    }
+    .unzip();
+
     let result = match found {
         Ok(mut repair) => {
             // An earlier repair that still passes keeps the study that found it.
@@ -52,15 +63,21 @@ pub async fn run<'a>(request: RepairRequest<'a>, context: RepairContext<'a>) -> 
         study,
         cause,
         committed: job.runner.has_committed(),
+        suggestion: suggestion.as_ref().map(Scrubbed::new),
+        pictures: pictures.unwrap_or_default(),
     }
 }
 
-async fn find_within_budget(job: &Job<'_>, log: &IterationLog) -> Result<Repair, Rejection> {
+async fn find_within_budget(
+    job: &Job<'_>,
+    search: &mut Search<'_>,
+    log: &IterationLog,
+) -> Result<Repair, Rejection> {
     let limit = job.context.budget.time;
 
     // A repair meets pages that nobody foresaw. A bug in it must not take down the daemon, and the
     // alert with it.
-    let work = AssertUnwindSafe(find(job, log)).catch_unwind();
+    let work = AssertUnwindSafe(find(job, search, log)).catch_unwind();
 
     match tokio::time::timeout(limit.0, work).await {
         Ok(Ok(found)) => found,
@@ -73,7 +90,11 @@ async fn find_within_budget(job: &Job<'_>, log: &IterationLog) -> Result<Repair,
 }
 
 /// Tries each way to a repair, the cheapest first.
-async fn find(job: &Job<'_>, log: &IterationLog) -> Result<Repair, Rejection> {
+async fn find(
+    job: &Job<'_>,
+    search: &mut Search<'_>,
+    log: &IterationLog,
+) -> Result<Repair, Rejection> {
     let request = &job.request;
 
     if let Some(earlier) = request.earlier
@@ -92,34 +113,64 @@ async fn find(job: &Job<'_>, log: &IterationLog) -> Result<Repair, Rejection> {
         return find_with_model(job, log).await;
     }
 
-    let search_rejection = match find_by_search(job).await {
-        Ok(repair) => return Ok(repair),
-        Err(rejection) => rejection,
-    };
-    if search_rejection.is_final() || request.agent_context.is_none() {
-        return Err(search_rejection);
-    }
-
-    find_with_model(job, log)
-        .await
-        .map_err(|model_rejection| Rejection::SearchAndModelFailed {
-            search: Box::new(search_rejection),
-            model: Box::new(model_rejection),
-        })
-}
-
-async fn find_by_search(job: &Job<'_>) -> Result<Repair, Rejection> {
-    let share = match job.request.agent_context {
+    let share = match request.agent_context {
         Some(_) => SEARCH_SHARE_BEFORE_MODEL,
         None => SEARCH_SHARE,
     };
-    let deadline = Instant::now() + job.context.budget.time.0.mul_f64(share);
-    let candidate = search::search(job, deadline).await?;
+    let search_rejection = match find_by_search(job, search, share).await {
+        Ok(repair) => return Ok(repair),
+        Err(rejection) => rejection,
+    };
 
-    // The last edit is needed: the search has just seen the route fail without it.
-    let doubtful_edits = candidate.edits.len().saturating_sub(1);
-    let candidate = search::minimize(job, candidate, doubtful_edits).await?;
+    // The doer does not take the steps of a cleanup.
+    let is_cleanup = search
+        .summary
+        .step
+        .as_ref()
+        .is_some_and(|step| step.is_cleanup);
+    let Some(agent_context) = request
+        .agent_context
+        .filter(|_| !search_rejection.is_final() && !is_cleanup)
+    else {
+        return Err(search_rejection);
+    };
+    let found = find_after_search(job, search, agent_context, log).await;
+    found.map_err(|model_rejection| Rejection::SearchAndModelFailed {
+        search: Box::new(search_rejection),
+        model: Box::new(model_rejection),
+    })
+}
+
+/// Searches for at most this share of the budget's time, and proves what is found.
+async fn find_by_search(
+    job: &Job<'_>,
+    search: &mut Search<'_>,
+    share: f64,
+) -> Result<Repair, Rejection> {
+    let deadline = Instant::now() + job.context.budget.time.0.mul_f64(share);
+    let found = search.run(deadline).await?;
+    let candidate = minimize(job, found.candidate, found.doubtful_edits).await?;
     proof::prove_repair(job, &candidate).await
+}
+
+/// Asks a model to choose an element, and only if that does not help starts the learning loop.
+async fn find_after_search(
+    job: &Job<'_>,
+    search: &mut Search<'_>,
+    agent_context: &AgentContext,
+    log: &IterationLog,
+) -> Result<Repair, Rejection> {
+    agent_context.meter.begin_repair(job.skill().id()).await?;
+
+    if let Some(element) = choice::choose_element(job, agent_context, &search.summary).await? {
+        search.restart_with(element);
+        match find_by_search(job, search, SEARCH_SHARE_AFTER_CHOICE).await {
+            Ok(repair) => return learning::review_repair(job, agent_context, repair).await,
+            Err(rejection) if rejection.is_final() => return Err(rejection),
+            Err(_) => {}
+        }
+    }
+    learning::learn(job, agent_context, log).await
 }
 
 async fn find_with_model(job: &Job<'_>, log: &IterationLog) -> Result<Repair, Rejection> {

@@ -3,8 +3,10 @@
 //!
 //! [`run`] is the entry point, and tries the cheapest way first:
 //!
-//! 1. `search` needs no model. It applies the edits that the `strategies` propose.
-//! 2. `learning` is a loop in which one model (the doer) attempts the job, and another (the
+//! 1. `search` needs no model. It applies the edits that the `strategies` propose from the `matcher`'s
+//!    ranking and from what the `explorer` has seen.
+//! 2. `choice` asks a model once which of the nearest elements is meant, and search goes on from there.
+//! 3. `learning` is a loop in which one model (the doer) attempts the job, and another (the
 //!    teacher) revises its notes.
 //!
 //! Whatever either finds, `proof` decides whether it may be proposed. Candidates run in `trials`,
@@ -17,27 +19,37 @@
 mod alignment;
 mod baseline;
 mod candidate;
+mod choice;
 mod engine;
+mod explorer;
+#[cfg(test)]
+mod fixtures;
 mod guard;
 mod job;
 mod judge;
+mod known;
 mod learning;
+mod legacy_baseline;
 pub mod matcher;
+mod pages;
 mod proof;
 mod rejection;
 mod request;
+mod requests;
 mod search;
 mod strategies;
 mod subject;
 mod submission;
 mod trials;
 mod watcher;
+mod words;
 
 pub use alignment::{align, irreversible_end};
-pub use candidate::CandidateStep;
 #[cfg(test)]
 pub use candidate::{Candidate, Edit, Operation, have_same_steps};
+pub use candidate::{CandidateStep, old_step, old_steps};
 pub use engine::run;
+pub use known::KnownRepair;
 pub use rejection::FormatError;
 pub use request::{ChangeRequest, RepairContext, RepairRequest, Submission};
 pub use subject::{RenderedFile, RenderedSkill, StepSource, Subject};

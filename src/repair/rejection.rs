@@ -2,6 +2,8 @@
 //!
 //! Each message is written for the person who must then make the repair by hand.
 
+use super::guard::{BlockedRequest, Refusal, RequestRefusal};
+use super::judge::Objection;
 use crate::agent::review::ReviewError;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::model::ModelError;
@@ -264,6 +266,9 @@ pub enum RuleViolation {
     #[error("the new route would no longer use `{0}`")]
     LosesValue(String),
 
+    #[error("`{step}` would type another value than the old route did")]
+    TypesOtherValue { step: String },
+
     #[error("`{step}` holds the value of the input `{input}`, and not its template")]
     HardCodesInput { step: String, input: String },
 
@@ -295,7 +300,10 @@ pub enum TrialRejection {
     #[error("`{step}` was ruled out: {reason}")]
     Step { step: String, reason: StepRejection },
 
-    /// The guard blocked a request after the last step.
+    #[error("`{step}` cannot be left out: {objection}")]
+    Removal { step: String, objection: Objection },
+
+    /// The guard blocked a request that no step has caused.
     #[error("{0}")]
     Blocked(BlockedRequest),
 
@@ -306,28 +314,87 @@ pub enum TrialRejection {
     SiteDown { message: String },
 }
 
+impl TrialRejection {
+    /// Returns a short name for the reason, by which refusals can be counted.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Step { reason, .. } => reason.kind(),
+            Self::Removal { objection, .. } => objection.into(),
+            Self::Blocked(request) => (&request.reason).into(),
+            Self::Bypass { .. } => "bypass",
+            Self::SiteDown { .. } => "site_down",
+        }
+    }
+
+    /// Returns whether the guard held back a write of which it knew nothing, good or bad.
+    pub fn is_unknown_write(&self) -> bool {
+        match self {
+            Self::Step {
+                reason: StepRejection::Blocked(request),
+                ..
+            }
+            | Self::Blocked(request) => matches!(request.reason, RequestRefusal::UnknownWrite),
+            _ => false,
+        }
+    }
+
+    /// Returns whether evidence was only missing, and nothing spoke against the steps.
+    pub fn is_lack_of_evidence(&self) -> bool {
+        match self {
+            Self::Step {
+                reason: StepRejection::Objection(objection),
+                ..
+            }
+            | Self::Removal { objection, .. } => matches!(objection, Objection::NoWitness),
+            _ => false,
+        }
+    }
+}
+
+/// Something that a search did not try, or did not accept.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct RuledOut {
+    /// A short name for the reason, by which refusals can be counted.
+    pub kind: &'static str,
+
+    pub reason: String,
+}
+
+impl From<&TrialRejection> for RuledOut {
+    fn from(rejection: &TrialRejection) -> Self {
+        Self {
+            kind: rejection.kind(),
+            reason: rejection.to_string(),
+        }
+    }
+}
+
 /// Why one step of a trial was ruled out.
 #[derive(Debug, thiserror::Error)]
 pub enum StepRejection {
-    #[error("{0}")]
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+
+    #[error(transparent)]
     Blocked(BlockedRequest),
 
-    /// The step was refused before it was taken. The text is that of the runner's fault.
+    #[error(transparent)]
+    Objection(#[from] Objection),
+
+    /// The runner did not take the step. The text is that of its fault.
     #[error("{0}")]
     Forbidden(String),
-
-    #[error("it does not do what the old step did")]
-    OtherEffect,
-
-    #[error("a name that comes from an input must match whole")]
-    OtherItem,
 }
 
-/// A request that the guard did not let through.
-#[derive(Debug, thiserror::Error)]
-#[error("it would send {endpoint}, which the last passing run did not")]
-pub struct BlockedRequest {
-    pub endpoint: String,
+impl StepRejection {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Refused(refusal) => refusal.into(),
+            Self::Blocked(request) => (&request.reason).into(),
+            Self::Objection(objection) => objection.into(),
+            Self::Forbidden(_) => "forbidden",
+        }
+    }
 }
 
 /// A trial of the proof that did not pass.

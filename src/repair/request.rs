@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::known::KnownRepair;
 use super::subject::Subject;
 use super::watcher::Watcher;
 use crate::agent::{AgentContext, RecordedStep};
@@ -16,6 +17,12 @@ pub struct RepairRequest<'a> {
 
     /// The index of the case that failed. It is 0 unless the aim is a repair.
     pub case: usize,
+
+    /// The number of the step at which the check failed, if it failed at a step.
+    pub failed_step: Option<usize>,
+
+    /// Whether the check could not clean up. The cleanup is then repaired even if the route passes.
+    pub has_failed_cleanup: bool,
 
     /// The models that may help. Without them, the engine only searches.
     pub agent_context: Option<&'a AgentContext>,
@@ -45,6 +52,8 @@ impl RepairRequest<'_> {
         Self {
             aim,
             case: 0,
+            failed_step: None,
+            has_failed_cleanup: false,
             agent_context: None,
             may_commit: true,
             earlier: None,
@@ -66,6 +75,9 @@ pub struct RepairContext<'a> {
 
     /// Further skills that share a route, but are paused or held, and so may not be tried.
     pub suspended: Vec<&'a Skill>,
+
+    /// The changes that were proven for other skills of the site, and are still waiting to be merged.
+    pub known_repairs: Vec<KnownRepair>,
 
     pub run_context: &'a RunContext,
     pub budget: &'a Budget,

@@ -1,5 +1,6 @@
 //! The interface between the repair engine and a file format.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::candidate::CandidateStep;
@@ -7,7 +8,7 @@ use super::rejection::FormatError;
 use crate::agent::RecordedStep;
 use crate::outcome::FileChange;
 use crate::runner::Baseline;
-use crate::skills::{Skill, SkillIndex, SkillSources};
+use crate::skills::{Skill, SkillIndex, SkillSources, StepList};
 
 /// A skill under repair, together with the knowledge of how its steps are stored.
 ///
@@ -55,8 +56,8 @@ pub struct RenderedFile {
 
     pub change: FileChange,
 
-    /// Where each step of the new file comes from.
-    pub sources: Vec<StepSource>,
+    /// Where each step of the new file comes from, for each list that has changed.
+    pub sources: HashMap<StepList, Vec<StepSource>>,
 }
 
 /// How a step of a new file relates to the steps of the old file, by their positions there.

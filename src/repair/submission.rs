@@ -4,28 +4,30 @@
 
 use itertools::Itertools;
 
-use super::candidate::plain_steps;
+use super::candidate::old_steps;
 use super::job::Job;
 use super::rejection::{Rejection, SubmissionError};
 use super::request::Submission;
 use super::trials::TrialMode;
 use super::{alignment, proof, search};
-use crate::agent::{RecordedStep, review};
+use crate::agent::review;
 use crate::outcome::Repair;
 use crate::runner::Site;
 use crate::secret::Scrubbed;
-use crate::skills::{Action, Step};
+use crate::skills::{Action, Skill, Step};
 use crate::template::Scope;
 
 /// Returns the repair that a submitted route amounts to, if it passes the proof.
 pub async fn prove(job: &Job<'_>, submission: Submission<'_>) -> Result<Repair, Rejection> {
-    let old_steps = plain_steps(job.skill());
-    let new_steps = plain_steps(submission.skill);
     let (scope, site) = job.scope_and_site()?;
-    check_new_actions(&old_steps, &new_steps, &scope, &site)?;
+    check_new_actions(
+        &all_steps(job.skill()),
+        &all_steps(submission.skill),
+        &scope,
+        &site,
+    )?;
 
-    let recording: Vec<RecordedStep> = new_steps.into_iter().cloned().map_into().collect();
-    let candidate = alignment::candidate_from(&old_steps, &recording);
+    let candidate = alignment::candidate_between(job.skill(), submission.skill);
     if candidate.edits.is_empty() {
         return Err(SubmissionError::Unchanged.into());
     }
@@ -42,8 +44,8 @@ pub async fn prove(job: &Job<'_>, submission: Submission<'_>) -> Result<Repair, 
     proof::require_pass(job, job.under_test(), case, &steps, TrialMode::Preview).await?;
 
     let doubtful_edits = match candidate.edits.len() {
-        1 => 0,
-        count => count,
+        1 => Vec::new(),
+        count => (0..count).collect(),
     };
     let candidate = search::minimize(job, candidate, doubtful_edits).await?;
     let mut repair = proof::prove_repair(job, &candidate).await?;
@@ -52,6 +54,10 @@ pub async fn prove(job: &Job<'_>, submission: Submission<'_>) -> Result<Repair, 
     proof.was_submitted = true;
     repair.proof = Scrubbed::new(&proof);
     Ok(repair)
+}
+
+fn all_steps(skill: &Skill) -> Vec<&Step> {
+    old_steps(skill).map(|planned| &planned.step).collect()
 }
 
 /// Refuses any new action that fails the review by code, runs a script, or could leak a secret.

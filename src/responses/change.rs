@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::health::ProposalState;
-use crate::outcome::{Aim, Proof, Proposal, Repair, RepairReport, Study};
+use crate::outcome::{Aim, Proof, Proposal, Repair, RepairReport, StepChange, Study, Suggestion};
 use crate::secret::Scrubbed;
 
 /// What a search for a change came to, and what became of its proposal.
@@ -20,6 +20,8 @@ pub struct ChangeResponse<'a> {
     pub duration_ms: u64,
     pub proposal: Option<Proposal>,
     pub proof: Option<&'a Scrubbed<Proof>>,
+    pub steps: Option<&'a Scrubbed<Vec<StepChange>>>,
+    pub suggestion: Option<&'a Scrubbed<Suggestion>>,
     pub study: Option<&'a Scrubbed<Study>>,
 }
 
@@ -47,6 +49,8 @@ impl<'a> ChangeResponse<'a> {
             duration_ms: 0,
             proposal: proposal.and_then(ProposalState::proposal).cloned(),
             proof: change.map(|change| &change.proof),
+            steps: change.map(|change| &change.steps),
+            suggestion: report.suggestion.as_ref(),
             study: report.study.as_ref(),
         }
     }

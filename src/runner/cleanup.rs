@@ -10,15 +10,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::baseline::{AcceptedWrite, CaseRecording};
+use super::baseline::{AcceptedWrite, CaseRecording, StepObservation};
 use super::evidence::PageFileNames;
 use super::exchanges::{describe_exchange, is_call};
 use super::fault::Fault;
+use super::site_client::SiteClient;
 use super::steps::options::{StepOptions, StepOutcome};
 use super::steps::runner::StepRunner;
 use super::writes::own_record::OwnRecord;
 use super::writes::progress::{self, WriteProgress};
-use crate::browser::{Element, Gate};
+use crate::browser::Gate;
 use crate::http::is_write;
 use crate::locator::control_words::{SIGN_OUT, dangers_in_url, dangers_of_element};
 use crate::skills::{PlannedStep, Skill, Step, dangers_of_action};
@@ -98,9 +99,25 @@ impl fmt::Display for CleanupFailure {
     }
 }
 
-/// Takes those of the skill's `cleanup` steps that are safe after this ending of the route.
+impl CleanupFailure {
+    /// Describes the failure of the first of `steps_left`, in a cleanup that was taken in full.
+    pub fn at_first_of(steps_left: &[PlannedStep], reason: String) -> Self {
+        Self {
+            summary: summary_of(&steps_left[0]),
+            reason,
+            left_a_record: !only_signs_out(steps_left),
+        }
+    }
+}
+
+fn summary_of(planned: &PlannedStep) -> String {
+    format!("cleanup step {} ({})", planned.number, planned.step)
+}
+
+/// Takes those of the cleanup's `steps` that are safe after this ending of the route.
 pub async fn run(
     runner: StepRunner<'_>,
+    steps: &[PlannedStep],
     baseline: CleanupBaseline,
     ending: RouteEnding,
     irreversible: IrreversibleSteps,
@@ -116,7 +133,7 @@ pub async fn run(
     };
 
     let has_written_text = !cleanup.own_record().texts().is_empty();
-    let failure = cleanup.take_allowed_steps(ending).await.err();
+    let failure = cleanup.take_allowed_steps(steps, ending).await.err();
     CleanupReport {
         failure,
         hid_its_record: has_written_text && !cleanup.has_seen_own_record,
@@ -137,16 +154,19 @@ struct Cleanup<'a> {
 
 impl Cleanup<'_> {
     /// Takes all steps after a pass or a completed write, and otherwise only the safe ones.
-    async fn take_allowed_steps(&mut self, ending: RouteEnding) -> Result<(), CleanupFailure> {
+    async fn take_allowed_steps(
+        &mut self,
+        steps: &[PlannedStep],
+        ending: RouteEnding,
+    ) -> Result<(), CleanupFailure> {
         if let Some(page) = &self.runner.client.page {
             page.set_gate(None);
         }
         self.runner.log.steps_to_skip = 0;
 
         let skill = self.runner.skill;
-        let steps = &skill.cleanup;
         if ending == RouteEnding::Passed {
-            if self.is_preview_without_writes() {
+            if is_preview_without_writes(&self.runner) {
                 return self.take_safe_steps(steps, WriteProgress::NotStarted).await;
             }
             return self.take_all(steps).await;
@@ -159,17 +179,6 @@ impl Cleanup<'_> {
         } else {
             self.take_safe_steps(steps, progress).await
         }
-    }
-
-    /// Returns whether the route stopped at a preview and sent nothing after signing in.
-    ///
-    /// Such a run has made no record, whatever its irreversible step would have made.
-    fn is_preview_without_writes(&self) -> bool {
-        if !self.runner.log.is_at_preview {
-            return false;
-        }
-        let sign_in = self.runner.actions.sign_in_action(self.runner.client);
-        !progress::may_have_written_since(self.runner.client, self.runner.actions, sign_in)
     }
 
     fn write_progress(&self) -> WriteProgress {
@@ -311,20 +320,15 @@ impl Cleanup<'_> {
         self.own_record().page_shows_any(run_id).await
     }
 
-    /// Takes a step, and fails if the site refused its write. Such a click has removed nothing.
+    /// Takes a step, and fails if the site refused its write.
     async fn take_and_check_response(
         &mut self,
         planned: &PlannedStep,
         options: StepOptions<'_>,
     ) -> Result<StepOutcome, Fault> {
         let outcome = self.runner.take_step(planned, options).await?;
-        if outcome == StepOutcome::Done
-            && planned.step.action.may_write()
-            && !signs_out(planned)
-            && let Some(write) = progress::refused_write(self.runner.client)
-        {
-            let reason = format!("the site refused it: {}", describe_exchange(&write));
-            return Err(Fault::Ineffective(reason));
+        if outcome == StepOutcome::Done {
+            ensure_write_was_accepted(self.runner.client, planned)?;
         }
         Ok(outcome)
     }
@@ -336,7 +340,8 @@ impl Cleanup<'_> {
         options: StepOptions<'_>,
     ) -> Result<StepOutcome, Fault> {
         let was_blocked = Arc::new(AtomicBool::new(false));
-        let supervisor = |step: &Step, element: Option<&Element>| {
+        let supervisor = |step: &Step, observation: &StepObservation| {
+            let element = observation.element.as_ref();
             let is_dangerous =
                 element.is_some_and(|element| !dangers_of_element(element).is_empty());
             if step.action.may_write() && is_dangerous {
@@ -362,7 +367,7 @@ impl Cleanup<'_> {
             .save_failed_page(fault, PageFileNames::CLEANUP)
             .await;
         CleanupFailure {
-            summary: format!("cleanup step {} ({})", planned.number, planned.step),
+            summary: summary_of(planned),
             reason: fault.to_string(),
             left_a_record: true,
         }
@@ -381,6 +386,29 @@ impl Cleanup<'_> {
             actions: self.runner.actions,
         }
     }
+}
+
+/// Returns whether the route stopped at a preview and sent nothing after signing in.
+///
+/// Such a run has made no record, whatever its irreversible step would have made.
+pub fn is_preview_without_writes(runner: &StepRunner) -> bool {
+    if !runner.log.is_at_preview {
+        return false;
+    }
+    let sign_in = runner.actions.sign_in_action(runner.client);
+    !progress::may_have_written_since(runner.client, runner.actions, sign_in)
+}
+
+/// Fails if the site refused the write of a cleanup step. Such a click has removed nothing.
+pub fn ensure_write_was_accepted(client: &SiteClient, planned: &PlannedStep) -> Result<(), Fault> {
+    if planned.step.action.may_write()
+        && !signs_out(planned)
+        && let Some(write) = progress::refused_write(client)
+    {
+        let reason = format!("the site refused it: {}", describe_exchange(&write));
+        return Err(Fault::Ineffective(reason));
+    }
+    Ok(())
 }
 
 /// Returns whether a step says that it signs out, and names no other danger.

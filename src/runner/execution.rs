@@ -12,12 +12,16 @@ use url::Url;
 use super::assertions::contract::{self, ContractTally};
 use super::auth::interrupted::SessionGuard;
 use super::auth::sign_in::SignIn;
-use super::baseline::CaseRecording;
+use super::baseline::reply_field::{self, ReplyField};
+use super::baseline::snapshots::SnapshotPolicy;
+use super::baseline::{CaseRecording, StepObservation};
 use super::cleanup::{self, CleanupBaseline, CleanupReport, IrreversibleSteps, RouteEnding};
+use super::effects;
 use super::evidence::{self, EvidenceWriter};
 use super::fault::Fault;
 use super::http::state::HttpState;
 use super::run_context::RunContext;
+use super::signature::SignatureBuilder;
 use super::site::Site;
 use super::site_client::SiteClient;
 use super::steps::log::StepLog;
@@ -28,13 +32,14 @@ use super::trace;
 use super::triage::diagnosis;
 use super::triage::failure::Failure;
 use super::triage::gather::FailureContext;
+use super::waiting;
 use super::writes::action_log::ActionLog;
 use crate::browser::{BrowserContext, ContextOptions, ElementHandle, Gate, StorageState};
 use crate::locator::generator::Finder;
 use crate::locator::syntax::Target;
 use crate::outcome::Trace;
 use crate::secret::Coverage;
-use crate::skills::{Case, PlannedStep, Skill};
+use crate::skills::{Case, PlannedStep, Skill, Step};
 use crate::template::Scope;
 
 /// Who chooses the steps of an execution.
@@ -143,7 +148,8 @@ impl<'a> Execution<'a> {
 
             // A repair describes every element afresh.
             if mode == ExecutionMode::Route {
-                steps.baseline = baseline.steps.clone();
+                steps.baseline = [&baseline.steps[..], &baseline.cleanup].concat();
+                steps.final_page = baseline.final_page.clone();
             }
         }
 
@@ -175,9 +181,53 @@ impl<'a> Execution<'a> {
         self.step_runner().take_step(planned, options).await
     }
 
-    /// Forgets the last step, which must only have looked at the page.
+    /// Forgets the last step. Whatever it has done to the page or the site stays done.
     pub fn forget_last_step(&mut self) {
         self.steps.forget_last_step();
+    }
+
+    /// Returns what the last step has found, without what has followed from it.
+    pub fn last_observation(&self) -> Option<&StepObservation> {
+        self.steps.observations.last()
+    }
+
+    pub fn set_snapshot_policy(&mut self, policy: SnapshotPolicy) {
+        self.steps.snapshots.policy = policy;
+    }
+
+    /// Returns the time that snapshots have taken, which says nothing about the site.
+    pub(super) fn snapshot_time(&self) -> Duration {
+        self.steps.snapshots.time_spent
+    }
+
+    /// Records the page on which the route has ended, unless no page of the route has changed.
+    pub(super) async fn record_final_page(&mut self) {
+        let log = &mut self.steps;
+        let last_step_acts = log
+            .observations
+            .last()
+            .is_some_and(|last| last.action.is_some());
+        let is_known = log.snapshots.may_reuse(&log.final_page) && !log.snapshots.has_taken_any();
+
+        if last_step_acts
+            && !is_known
+            && let Some(page) = &self.client.page
+            && let Ok(version) = page.version().await
+        {
+            log.final_page = log.snapshots.record(page, version, None, None).await;
+        }
+    }
+
+    /// Returns the builder for the signatures of what a step is about to send.
+    pub fn signature_builder(&self, step: &Step) -> SignatureBuilder {
+        let mut values = effects::run_values(&self.client, &self.actions);
+        values.note_step(step, None, &self.scope);
+        SignatureBuilder::new(self.site.clone(), values, &self.relative_url())
+    }
+
+    /// Returns what a field holds in the page's latest reply from its address.
+    pub async fn reply_value(&self, field: &ReplyField) -> Option<Value> {
+        reply_field::current_value(&self.client, field).await
     }
 
     /// Calls one of the page's WebMCP tools, as an action whose requests must pass `gate`.
@@ -214,14 +264,25 @@ impl<'a> Execution<'a> {
         diagnosis::diagnose(&self.failure_context(), fault, failed_step).await
     }
 
-    /// Takes those of the skill's `cleanup` steps that are safe after this ending of the route.
+    /// Takes those of the cleanup's `steps` that are safe after this ending of the route.
     pub async fn run_cleanup(
         &mut self,
+        steps: &[PlannedStep],
         ending: RouteEnding,
         irreversible: IrreversibleSteps,
     ) -> CleanupReport {
         let baseline = self.cleanup_baseline.clone();
-        cleanup::run(self.step_runner(), baseline, ending, irreversible).await
+        cleanup::run(self.step_runner(), steps, baseline, ending, irreversible).await
+    }
+
+    /// Returns whether the route stopped at a preview, and has made no record to clean up.
+    pub fn is_preview_without_writes(&mut self) -> bool {
+        cleanup::is_preview_without_writes(&self.step_runner())
+    }
+
+    /// Fails if the site refused the write of the cleanup step that was just taken.
+    pub fn ensure_write_was_accepted(&self, planned: &PlannedStep) -> Result<(), Fault> {
+        cleanup::ensure_write_was_accepted(&self.client, planned)
     }
 
     /// Saves what changed in the session. A site may renew its cookies in a failed run too.
@@ -241,6 +302,13 @@ impl<'a> Execution<'a> {
             guard.disarm();
         }
         Ok(())
+    }
+
+    /// Leaves the saved session as it is, whatever this execution has changed in its own.
+    pub fn discard_session(&self) {
+        if let Some(guard) = &self.session_guard {
+            guard.disarm();
+        }
     }
 
     /// Saves the session, and logs any failure. This is for callers that have no run to warn in.
@@ -298,6 +366,17 @@ impl<'a> Execution<'a> {
     /// Returns a screenshot of the page with its secrets masked, if the page answers.
     pub async fn screenshot(&self) -> Option<Vec<u8>> {
         evidence::masked_screenshot(&self.client, self.skill).await
+    }
+
+    /// Returns such a screenshot with one element marked in it. The page is scrolled to that element.
+    pub async fn picture_of(&self, element: &ElementHandle) -> Option<Vec<u8>> {
+        evidence::remember_tokens(&self.client, self.skill).await;
+        self.page()?.marked_screenshot(element).await.ok()
+    }
+
+    /// Waits for the requests of the latest action, and gives up quietly at the timeout.
+    pub async fn wait_for_requests(&self, timeout: Duration) {
+        waiting::settle(&self.client, self.client.latest_action, timeout).await;
     }
 
     /// Returns the values of the cookies that are long enough to be credentials.
@@ -374,7 +453,7 @@ fn browser_options(skill: &Skill, client: &SiteClient, mode: ExecutionMode) -> C
         proxy: client.http.proxy.clone(),
         headers: client.http.headers.clone(),
         is_own_url: Some(Arc::new(move |url| site.allows(url))),
-        gated: matches!(mode, ExecutionMode::Trial | ExecutionMode::Model),
+        gated: !matches!(mode, ExecutionMode::Route | ExecutionMode::Person),
         attended: mode == ExecutionMode::Person,
         keeps_large_responses: mode == ExecutionMode::Model,
     }

@@ -13,12 +13,14 @@
 //! | `assertions` | Judges the contract |
 //! | `triage` | Finds the cause of a failure, and writes its report |
 //! | `cleanup` | Removes the record that a check made, and no other |
+//! | `effects`, `signature` | What each step has sent, in a form that a repair can compare |
 //! | `evidence`, `trace`, `baseline` | What an execution leaves behind |
 
 mod assertions;
 mod auth;
 mod baseline;
 mod cleanup;
+mod effects;
 mod evidence;
 mod exchanges;
 mod execution;
@@ -31,6 +33,7 @@ mod policy;
 mod query;
 mod run;
 mod run_context;
+mod signature;
 mod site;
 mod site_client;
 mod steps;
@@ -44,6 +47,8 @@ pub use auth::cipher::SessionCipher;
 pub use auth::interrupted::save_interrupted_sessions;
 pub use auth::sessions::{EncryptedSession, Sessions};
 pub use auth::totp::SpentCode;
+pub use baseline::reply_field::is_shown_as;
+pub use baseline::snapshots::{RUN_ID_PLACEHOLDER, SnapshotPolicy, StoredSnapshot};
 pub use baseline::{Baseline, CaseRecording, StepObservation};
 pub use cleanup::{CleanupFailure, IrreversibleSteps, RouteEnding};
 pub use execution::{Execution, ExecutionMode};
@@ -56,5 +61,6 @@ pub use run::attempt::Driver;
 pub use run::cases::{RunOptions, RunPurpose, run};
 pub use run::summary::FinishedRun;
 pub use run_context::RunContext;
+pub use signature::{Parameter, RunValues, Signature, SignatureBuilder, ValueKind};
 pub use site::Site;
 pub use steps::options::{StepOptions, StepOutcome, StepRefusal};

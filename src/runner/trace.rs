@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::baseline::{CaseRecording, StepObservation};
-use super::exchanges::{describe_exchange, is_call};
+use super::baseline::CaseRecording;
+use super::effects::add_effects;
+use super::exchanges::describe_exchange;
 use super::site_client::SiteClient;
 use super::steps::log::StepLog;
 use super::writes::action_log::ActionLog;
@@ -89,19 +90,8 @@ pub fn recording(
 ) -> CaseRecording {
     let exchanges = client.exchanges(|exchange| exchange.kind != ResourceType::Other);
 
-    let mut observations = Vec::new();
-    for observation in &steps.observations {
-        let requests = distinct_endpoints(client, &exchanges, |exchange| {
-            Some(exchange.action) == observation.action
-                && exchange.caused_by_action
-                && is_call(exchange.kind)
-                && client.site.owns(&exchange.url)
-        });
-        observations.push(StepObservation {
-            requests,
-            ..observation.clone()
-        });
-    }
+    let mut observations = steps.observations.clone();
+    add_effects(&mut observations, client, actions);
 
     let background = distinct_endpoints(client, &exchanges, |exchange| {
         !exchange.is_page && (exchange.has_failed() || exchange.is_long_running())
@@ -115,6 +105,8 @@ pub fn recording(
         run_id: scope.run_id.clone(),
         outputs: scope.outputs.clone(),
         steps: observations,
+        final_page: steps.final_page.clone(),
+        cleanup: Vec::new(),
         background,
         writes,
         accepted_writes: Some(accepted_writes(client, actions, &scope.run_id)),

@@ -48,6 +48,11 @@ impl StepWait {
         self.started.elapsed()
     }
 
+    /// Makes up for time that was spent on our side.
+    pub fn extend(&mut self, lost_time: Duration) {
+        self.started += lost_time;
+    }
+
     /// Waits until another try is worthwhile after `fault`.
     ///
     /// Fails with the latest real reason if the fault is not transient or the time is up.

@@ -21,6 +21,7 @@ use super::notifications::store_alarm::StoreAlarm;
 use super::proposals::Proposals;
 use super::queries::housekeeping::HousekeepingQuery;
 use super::queries::status::StatusQuery;
+use super::repairs::cleanups::CleanupRepairs;
 use super::repairs::engine::RepairEngine;
 use super::repairs::failures::Repairs;
 use super::repairs::learning::Learning;
@@ -270,6 +271,16 @@ impl Services {
             scheduling: self.scheduling(),
             models: self.models(),
             engine: self.repair_engine(),
+            proposals: self.proposals(),
+        }
+    }
+
+    pub fn cleanup_repairs(&self) -> CleanupRepairs<'_> {
+        CleanupRepairs {
+            workspace: &self.workspace,
+            records: self.records(),
+            scheduling: self.scheduling(),
+            repairs: self.repairs(),
             proposals: self.proposals(),
         }
     }

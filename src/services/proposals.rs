@@ -12,7 +12,7 @@ use crate::clock::{self, Backoff};
 use crate::git;
 use crate::github::{ProposalPublisher, PublishAttempt, PublishError};
 use crate::health::{Event, Improvement, Incident, IncidentAction, Notice, ProposalState};
-use crate::outcome::{Repair, RepairOutcome, RepairReport, Run};
+use crate::outcome::{Aim, Repair, RepairOutcome, RepairReport, Run};
 use crate::records::{Records, RunRecord};
 use crate::secret::scrub;
 use crate::store::{Lock, StoreError, Stored};
@@ -230,7 +230,10 @@ impl<'a> Proposals<'a> {
         failure: Option<&RunRecord>,
     ) -> Result<ProposalState, ServiceError> {
         let outcome = RepairOutcome::Repaired(Box::new(change.clone()));
-        let Some(RunRecord { run, trace }) = failure else {
+
+        // A skill whose cleanup alone is repaired passes, and so has no incident.
+        let Some(RunRecord { run, trace }) = failure.filter(|check| !check.run.verdict.passed())
+        else {
             self.record_improvement(&change.skill, outcome).await?;
             return self.propose_improvement(change, None).await;
         };
@@ -385,12 +388,16 @@ fn failed_state(earlier: Option<&ProposalState>, error: &PublishError) -> Propos
     )
 }
 
-/// Returns the notice that a learned or optimised route is ready, or could not be proposed.
+/// Returns the notice that a change with no incident is ready, or could not be proposed.
 fn improvement_notice(change: &Repair, state: &ProposalState) -> Notice {
     let link = state.proposal().map_or("", |proposal| &proposal.location);
+    let what = match change.aim {
+        Aim::Repair => "A repair of the cleanup",
+        Aim::Learn | Aim::Optimize(_) => "A new route",
+    };
     let detail = match state.obstacle() {
-        Some(reason) => format!("A new route was proven, and could not be proposed: {reason}"),
-        None => format!("A new route was proven, and is ready for review: {link}"),
+        Some(reason) => format!("{what} was proven, and could not be proposed: {reason}"),
+        None => format!("{what} was proven, and is ready for review: {link}"),
     };
 
     Notice {

@@ -25,7 +25,7 @@ pub use files::{SkillIndex, SkillSources};
 pub use folder::FolderContents;
 pub use guide::{FrontMatter, guide_body, guide_name, is_guide_too_long};
 pub use linking::PlannedStep;
-pub use route::{Route, SplicedStep};
+pub use route::{Route, SplicedStep, StepList};
 pub use skill::Skill;
 pub use step::{
     Action, CaptureKind, Direction, Gesture, ReadAction, RequestAction, Step, dangers_of_action,

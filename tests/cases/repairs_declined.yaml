@@ -131,3 +131,36 @@ an item that was read by its name is gone, and its neighbour has the same value:
   later: {/: '[{"name": "Axe", "cost": 5}]'}
   route: "- {request: /, read: {price: /name=Saw/price}}\n"
   check: "expect: [{output: price}]"
+
+another figure that is zero too:
+  pages: {/: <dl><dt>Overdue loans<dd class=late>0</dl>}
+  later: {/: <dl><dt>Branches closed<dd>0<dt>Late returns<dd>9</dl>}
+  route: |
+    - open: /
+    - {read: css ".late", as: late}
+  check: "step_timeout: 1s\nexpect: [{output: late, max: 0}]"
+
+a price in another currency:
+  pages: {/: <dl><dt>Rate<dd class=rate>$90.00</dl>}
+  later: {/: <dl><dt>Rate<dd>HK$700.00</dl>}
+  route: |
+    - open: /
+    - {read: css ".rate", as: rate}
+  check: "step_timeout: 1s\nexpect: [{output: rate, matches: '^\\$[0-9.]+$'}]"
+
+a value in a reply that reports an error:
+  pages: {/room: '{"name": "Loft", "rate": 90}'}
+  later: {/room: '{"error": "closed", "instead": {"name": "Attic", "rate": 60}}'}
+  route: "- {request: /room, read: {rate: /rate}}"
+  check: "expect: [{output: rate, min: 1}]"
+
+a page that is gone, beside one with the same labels:
+  pages:
+    /: <a href=/takings/today>Today</a> <a href=/takings/demo>Demo</a>
+    /takings/today: <h1>Today</h1><dl><dt>Takings<dd class=sum>$310</dl>
+    /takings/demo: <h1>Demo</h1><dl><dt>Takings<dd class=sum>$5</dl>
+  later: {/: <a href=/takings/demo>Demo</a>, /takings/today: {status: 404, body: <h1>Not found</h1>}}
+  route: |
+    - open: /takings/today
+    - {read: css ".sum", as: sum}
+  check: "step_timeout: 1s\nexpect: [{output: sum, min: 1}]"

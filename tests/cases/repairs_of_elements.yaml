@@ -173,8 +173,8 @@ a form is rebuilt, and its one button sends what the old one did:
     /done: <h1>Reserved</h1>
   later:
     /: |
-      <div style="margin: 300px 500px"><form onsubmit="event.preventDefault(); fetch('/done', {method: 'POST'}).then(() => this.after('Reserved'))">
-      <input aria-label=Guest><p><input type=submit value=Go style="width: 300px"></form></div>
+      <div style="margin: 300px 500px"><form onsubmit="event.preventDefault(); fetch('/done', {method: 'POST', body: new FormData(this)}).then(() => this.after('Reserved'))">
+      <input name=guest aria-label=Guest><p><input type=submit value=Go style="width: 300px"></form></div>
   route: |
     - open: /
     - {fill: label "Guest", with: Ada}
@@ -247,3 +247,65 @@ a value in a column is read from its cell, and not from today's link in it:
     - open: /
     - read: row has "{{ page }}" >> cell under "State"
       as: state
+
+a reworded option is found by the value that it sends:
+  pages:
+    /: <form action=/done><select name=room aria-label=Room><option value=a>Attic<option value=b>Sea view</select><button>Go</button></form>
+    /done: <h1>Reserved</h1>
+  later:
+    /: <form action=/done><select name=room aria-label=Room><option value=a>Attic<option value=c>Sea view suite<option value=b>Oceanfront</select><button>Go</button></form>
+  route: |
+    - open: /
+    - {select: label "Room", with: Sea view}
+    - click: button "Go"
+  check: *reserved
+  becomes: |
+    - open: /
+    - {select: label "Room", with: Oceanfront}
+    - click: button "Go"
+
+a target by position goes back to its link, although a later step is what fails:
+  pages:
+    /: <nav><a href=/help>Help</a> <a href=/rooms>Rooms</a></nav>
+    /rooms: <h1>Rooms</h1><a href=/done>Loft</a>
+    /news: <h1>News</h1>
+    /done: <h1>Reserved</h1>
+  later: {/: <nav><a href=/help>Help</a> <a href=/news>News</a> <a href=/rooms>Rooms</a></nav>}
+  route: |
+    - open: /
+    - click: css "nav a:nth-child(2)"
+    - click: link "Loft"
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: link "Rooms"
+    - click: link "Loft"
+
+a row is followed when its table is sorted and its ids change:
+  pages:
+    /: <table><tr><td>Attic<td><a id=r1 href=/done?room=attic>Hold</a><tr><td>Loft<td><a id=r2 href=/done?room=loft>Hold</a></table>
+    /done: <h1>Reserved</h1>
+  later:
+    /: <table><tr><td>Loft<td><a id=r8 href=/done?room=loft>Hold</a><tr><td>Attic<td><a id=r9 href=/done?room=attic>Hold</a></table>
+  route: |
+    - open: /
+    - click: css "#r2"
+  check: *reserved
+  never: [room=attic]
+  becomes: |
+    - open: /
+    - click: row holds "Loft" >> link "Hold"
+
+a doubled search box is judged by the parameter that it sends:
+  pages: {/: <form action=/done><input name=q></form>, /done: "<h1>Reserved {{ q }}</h1>"}
+  later: {/: <header><form action=/letters><input name=mail></form></header><main><form action=/done><input name=q></form></main>}
+  route: |
+    - open: /
+    - {fill: textbox, with: Loft}
+    - press: Enter
+  check: *reserved
+  never: [/letters]
+  becomes: |
+    - open: /
+    - {fill: main >> textbox, with: Loft}
+    - press: Enter

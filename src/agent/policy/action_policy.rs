@@ -4,7 +4,7 @@
 
 use crate::browser::{Element, Gate};
 use crate::model::ModelError;
-use crate::runner::StepRefusal;
+use crate::runner::{SignatureBuilder, StepRefusal};
 use crate::skills::Step;
 
 /// A step that is about to be taken.
@@ -27,11 +27,18 @@ pub struct Intent<'a> {
     pub next_old_step: usize,
 
     pub types_secret: bool,
+
+    /// Builds the signatures of the requests that the step will send.
+    pub signatures: &'a SignatureBuilder,
 }
 
 impl<'a> Intent<'a> {
     /// Returns the intent of a model's step that has no element and types no secret.
-    pub(in crate::agent) fn of_model(step: &'a Step, next_old_step: usize) -> Self {
+    pub(in crate::agent) fn of_model(
+        step: &'a Step,
+        signatures: &'a SignatureBuilder,
+        next_old_step: usize,
+    ) -> Self {
         Self {
             step,
             element: None,
@@ -40,6 +47,7 @@ impl<'a> Intent<'a> {
             is_from_route: false,
             next_old_step,
             types_secret: false,
+            signatures,
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::agent::policy::Intent;
 use crate::agent::recorded_steps::RecordedStep;
 use crate::browser::Element;
 use crate::outcome::Cause;
-use crate::runner::{Execution, Fault, StepOptions, StepOutcome};
+use crate::runner::{Execution, Fault, StepObservation, StepOptions, StepOutcome};
 use crate::skills::{Action, Irreversible, PlannedStep, Step};
 use crate::template::{Bindings, Template, escape};
 
@@ -252,11 +252,13 @@ impl StepExecutor {
             None
         };
 
+        let signatures = execution.signature_builder(&planned.step);
         let last_decision = Mutex::new(PolicyDecision::default());
-        let supervisor = |step: &Step, element: Option<&Element>| {
+        let supervisor = |step: &Step, observation: &StepObservation| {
             let authorization = assignment.policy.authorize(&Intent {
                 step,
-                element,
+                element: observation.element.as_ref(),
+                signatures: &signatures,
                 submit_button: source.submit_button(),
                 origin: source.old_index(),
                 is_from_route: !source.is_model(),

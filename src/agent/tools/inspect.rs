@@ -9,11 +9,11 @@ use crate::agent::approval::Risk;
 use crate::agent::assignment::Purpose;
 use crate::agent::policy::Intent;
 use crate::agent::view::MAX_SNAPSHOT_CHARS;
-use crate::browser::{Element, ElementHandle};
+use crate::browser::ElementHandle;
 use crate::diagnostic::{one_line, root_cause};
 use crate::locator::generator::TargetPurpose;
 use crate::model::ToolCall;
-use crate::runner::{StepOptions, http_client};
+use crate::runner::{StepObservation, StepOptions, http_client};
 use crate::skills::{Action, Step};
 
 /// How much the model is shown of what a script or a page's tool returns.
@@ -157,8 +157,10 @@ pub(super) async fn evaluate(
     };
     let planned = executor.plan(session, action.into());
     let policy = session.assignment.policy;
-    let supervisor = |step: &Step, _element: Option<&Element>| {
-        let authorization = policy.authorize(&Intent::of_model(step, executor.next_old_step))?;
+    let signatures = session.execution.signature_builder(&planned.step);
+    let supervisor = |step: &Step, _observation: &StepObservation| {
+        let intent = Intent::of_model(step, &signatures, executor.next_old_step);
+        let authorization = policy.authorize(&intent)?;
         Ok(Some(authorization.gate))
     };
     let options = StepOptions {

@@ -79,9 +79,10 @@ pub(super) async fn call_page_tool(
         name: format!("{name} {}", tool.description),
         ..Element::default()
     };
+    let signatures = session.execution.signature_builder(&click);
     let intent = Intent {
         element: Some(&button),
-        ..Intent::of_model(&click, 0)
+        ..Intent::of_model(&click, &signatures, 0)
     };
     let authorization = session
         .assignment

@@ -37,6 +37,7 @@ fn failure_with_repair() -> IncidentUpdate {
         before: None,
         after: None,
         why: "It is now link \"<i>\".".into(),
+        witness: Some("It leads to the same address.".into()),
     };
     let proof = Proof {
         passed: 3,

@@ -182,9 +182,12 @@ pub struct DragIntercepted {
     pub data: DragData,
 }
 
-/// A page script called the function that we added to its world.
+/// A page script called a function that we added to its world.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct BindingCalled {
+    pub name: String,
+    pub execution_context_id: i64,
     pub payload: String,
 }
 
@@ -335,7 +338,9 @@ pub struct WebSocketFrameSent {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WebSocketFrame {
+    /// The message's text, or Base64 if it is binary.
     pub payload_data: String,
+    pub opcode: u8,
 }
 
 /// An intercepted request, or its response, waits for our decision.

@@ -1,19 +1,13 @@
-// What a baseline keeps of an element: its fingerprint, its neighbours, and a stamp of the page.
+// What a baseline keeps of an element, and the hashes that tell whether its page has changed.
 
-/** How many elements before and after an element are searched for neighbours. */
-const NEIGHBOURHOOD_SIZE = 1500;
-
-const MAX_NEIGHBOUR_CONTROLS = 150;
-const MAX_NEIGHBOUR_CAPTIONS = 80;
 const MAX_NAME_LENGTH = 80;
 
-// An element's group is the outermost of its nearest few levels that is still small.
-const MAX_GROUP_LEVELS = 4;
-const MAX_GROUP_SIZE = 120;
+/** The elements whose words belong to a page's design, and not to its data. */
+const LABELS = "button, label, legend, summary, th, dt, nav a, [role=tab], [role^=menuitem]";
 
 const FNV_PRIME = 16777619;
 
-/** A stamp keeps only half of its hash, which is too little to confirm a guess at a secret. */
+/** A hash keeps only half of its bits, which is too little to confirm a guess at a secret. */
 const DROPPED_HASH_BITS = 16;
 
 /**
@@ -26,51 +20,28 @@ function observe(id, knownStamp) {
   const stamp = stampOf(element);
   if (stamp && stamp === knownStamp) return null;
 
-  return { stamp, element: describe(element), company: neighboursOf(element) };
+  return { stamp, element: describe(element), version: pageVersion() };
+}
+
+/** Returns a hash of the page's structure, and one that also changes with what the page shows. */
+function pageVersion() {
+  const parts = unique(descendants(document).map(structureOf)).sort();
+  const structure = shortHash(parts.join("\n"));
+
+  const checked = descendants(document).filter((element) => element.matches(":checked"));
+  return { structure, content: shortHash(`${structure} ${checked.map(idOf)} ${wholeText()}`) };
 }
 
 /**
- * Returns what else is on the page. After a redesign, none of these is what the element became.
+ * Returns what an element adds to the page's structure. Numbers are left out, and a page counts
+ * each result once, so a longer list or another day's data is the same structure.
  * @param {Element} element
  */
-function neighboursOf(element) {
-  const allElements = descendants(document);
-  const index = allElements.indexOf(element);
-  const nearby = allElements.slice(Math.max(0, index - NEIGHBOURHOOD_SIZE), index + NEIGHBOURHOOD_SIZE);
-
-  const relatives = new Set([...selfAndAncestors(element), ...descendants(element)]);
-  const neighbours = nearby.filter((other) => !relatives.has(other));
-  const controls = neighbours.filter((other) => other.matches(CONTROLS) && isVisible(other));
-
-  return {
-    controls: controls.slice(0, MAX_NEIGHBOUR_CONTROLS).map(describeNeighbour),
-    captions: element.matches(CONTROLS) ? [] : neighbourCaptions(element, neighbours),
-  };
-}
-
-/** @param {Element} control */
-function describeNeighbour(control) {
-  return {
-    role: roleOf(control),
-    name: truncate(nameOf(control), MAX_NAME_LENGTH),
-    href: control.matches("a[href]") ? withoutOwnOrigin(control.getAttribute("href") ?? "") : null,
-  };
-}
-
-/**
- * Returns the headers among the neighbours, and the captions of the values in the element's group.
- * @param {Element} element
- * @param {Element[]} neighbours
- */
-function neighbourCaptions(element, neighbours) {
-  const headers = neighbours.filter((other) => other.matches("dt, th, [role=columnheader]") && isVisible(other));
-
-  const levels = selfAndAncestors(element).slice(0, MAX_GROUP_LEVELS);
-  const group = levels.findLast((level) => descendants(level).length <= MAX_GROUP_SIZE) ?? element;
-  const values = descendants(group).filter((other) => hasOwnText(other) && neighbours.includes(other));
-
-  const captions = [...headers.map(headerText), ...values.map(captionOf)];
-  return unique(captions).filter(Boolean).slice(0, MAX_NEIGHBOUR_CAPTIONS);
+function structureOf(element) {
+  const parts = [element.localName, ...["class", "role", "name"].map((name) => element.getAttribute(name))];
+  if (element.matches(CONTROLS)) parts.push(String(element.checkVisibility()));
+  if (element.matches(LABELS)) parts.push(element.textContent.slice(0, MAX_NAME_LENGTH));
+  return parts.join(" ").replace(/\d/g, "");
 }
 
 /**
@@ -86,8 +57,11 @@ function stampOf(element) {
   const form = ownerForm(element);
   const formId = form ? idOf(form) : "";
   const identity = [allElements.indexOf(element), formId, ...positionOnPage(element)].join(",");
-  const text = `${identity} ${location.pathname} ${document.documentElement.outerHTML} ${document.body.innerText}`;
+  return shortHash(`${identity} ${location.pathname} ${document.documentElement.outerHTML} ${document.body.innerText}`);
+}
 
+/** @param {string} text */
+function shortHash(text) {
   let hash = 0;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), FNV_PRIME);
   return `${text.length}-${hash >>> DROPPED_HASH_BITS}`;

@@ -84,15 +84,43 @@ function setTags(tags) {
   tagContainer?.remove();
   if (tags.length === 0) return;
 
-  // A closed shadow root keeps the tags from the page's styles, and from our own searches.
-  tagContainer = document.createElement("skillkeeper-tags");
-  document.documentElement.appendChild(tagContainer);
-  const root = tagContainer.attachShadow({ mode: "closed" });
-
+  const root = createTagRoot();
   for (const [id, text] of tags) {
     const element = elementsById[id]?.deref();
     if (element) root.appendChild(createTag(text, element.getBoundingClientRect()));
   }
+}
+
+/**
+ * Scrolls to an element and draws a frame around it, until the next call of `setTags`.
+ * @param {number} id
+ */
+function markElement(id) {
+  const element = elementOf(id);
+  element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+
+  const box = element.getBoundingClientRect();
+  const frame = document.createElement("div");
+  Object.assign(frame.style, {
+    position: "fixed",
+    left: `${box.left}px`,
+    top: `${box.top}px`,
+    width: `${box.width}px`,
+    height: `${box.height}px`,
+    zIndex: MAX_Z_INDEX,
+    outline: "3px solid #e0115f",
+    outlineOffset: "3px",
+    pointerEvents: "none",
+  });
+  createTagRoot().appendChild(frame);
+}
+
+/** A closed shadow root keeps the tags from the page's styles, and from our own searches. */
+function createTagRoot() {
+  tagContainer?.remove();
+  tagContainer = document.createElement("skillkeeper-tags");
+  document.documentElement.appendChild(tagContainer);
+  return tagContainer.attachShadow({ mode: "closed" });
 }
 
 /**

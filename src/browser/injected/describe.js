@@ -1,6 +1,6 @@
 // An element's fingerprint: all that could help to recognise it after a redesign.
 //
-// Baselines store these fields, so their names and their limits must not change.
+// Baselines store these fields, so their names must not change.
 
 const RECORDED_ATTRIBUTES =
   /^(id|name|type|alt|title|placeholder|autocomplete|part|itemprop|aria-(label|haspopup|expanded|selected)|data-.*)$/;
@@ -16,7 +16,11 @@ const MAX_SECTION_LENGTH = 120;
 const MAX_ATTRIBUTES = 16;
 const MAX_ATTRIBUTE_LENGTH = 120;
 const MAX_CLASSES = 12;
-const MAX_FORM_FIELDS = 20;
+const MAX_FORM_FIELDS = 40;
+const MAX_OPTIONS = 300;
+
+/** The value of a hidden field that may name an action or a record. Anything else may be a token. */
+const READABLE_VALUE = /^(?:[\p{L}_ .-]{1,40}|[\w-]{1,9})$/u;
 
 const NEARBY_TEXTS_PER_SIDE = 2;
 const MAX_NEARBY_TEXT_LENGTH = 60;
@@ -62,6 +66,7 @@ function describe(element) {
     inMainSection: !heading || heading === mainHeading(document),
     record: record ? textPiecesOf(record) : [],
     form: describeForm(element),
+    options: optionsOf(element),
     path: paths.fromRoot,
     anchoredPath: paths.fromId,
     near: nearbyWords(element),
@@ -140,7 +145,29 @@ function describeForm(element) {
     action: withoutOwnOrigin(action).replace(/[?#].*/, ""),
     method: method.toUpperCase(),
     fields: fieldNamesOf(form),
+    hidden: hiddenFieldsOf(form),
   };
+}
+
+/**
+ * Returns a form's hidden fields by name. A value that cannot be read is left empty.
+ * @type {(form: Element) => Record<string, string>}
+ */
+const hiddenFieldsOf = memoize((form) => {
+  const fields = descendants(form).filter(isField);
+  const hidden = fields.filter((field) => field.type === "hidden" && field.name).slice(0, MAX_FORM_FIELDS);
+  return Object.fromEntries(hidden.map(({ name, value }) => [name, READABLE_VALUE.test(value) ? value : ""]));
+});
+
+/**
+ * Returns the options of a `<select>`. Any other element has none.
+ * @param {Element} element
+ */
+function optionsOf(element) {
+  if (!(element instanceof HTMLSelectElement)) return [];
+
+  const options = [...element.options].slice(0, MAX_OPTIONS);
+  return options.map(({ label, value }) => ({ label: cleanText(label), value }));
 }
 
 /** @type {(form: Element) => string[]} */

@@ -43,6 +43,7 @@ const FUNCTIONS = {
   facts,
   landmark,
   outline,
+  pageVersion,
   shows,
   wholeText,
 
@@ -52,6 +53,7 @@ const FUNCTIONS = {
   waitForChange,
 
   // Screenshots.
+  markElement,
   markSecret,
   setMasks,
   setTags,

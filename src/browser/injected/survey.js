@@ -1,6 +1,9 @@
-// Lists every element that a step could mean, for a repair to choose from.
+// Lists every control and text of the page, for a baseline to keep and a repair to choose from.
 
 const MAX_SURVEYED = 3000;
+
+/** How many elements on each side of a step's own are kept, however large the page is. */
+const NEIGHBOURHOOD_SIZE = 300;
 
 /** An element that is known only by its class is surveyed if its text is no longer than this. */
 const MAX_STYLED_TEXT_LENGTH = 200;
@@ -16,7 +19,7 @@ const MAX_OPENER_DEPTH = 3;
 /** Elements that a locator could name even if they have no text. */
 const IDENTIFIABLE_ELEMENTS = `[id], [role], [title], [aria-label], [data-testid], img, svg, ${CELLS}, ${ROWS}, li`;
 
-const OPENERS = `summary, [aria-expanded=false], [role=menubar] [role=menuitem],
+const OPENERS = `summary:not(details[open] > *), [popovertarget], [aria-expanded=false], [role=menubar] [role=menuitem],
   [aria-haspopup]:not([aria-haspopup=false], [aria-expanded=true]),
   [role=tab]:not([aria-selected=true])`;
 
@@ -26,13 +29,17 @@ const OPENER_ID_ATTRIBUTES = ["aria-controls", "aria-owns", "popovertarget", "co
 /** The attributes in which a control may name what it opens, as in `#menu`. */
 const OPENER_FRAGMENT_ATTRIBUTES = /^(href|data-.*target)$/;
 
+const SELECTED = ":checked, [aria-checked=true], [aria-selected=true], [aria-pressed=true]";
+
 /**
- * Returns every element that a step could mean, including hidden ones.
+ * Returns every control and text, including hidden ones.
  * @param {string[]} hints On a huge page, elements that show one of these words are preferred.
+ * @param {number | null} wantedId An element that is listed in any case, with those around it.
  */
-function survey(hints) {
-  let elements = descendants(document).filter(isWorthSurveying);
-  if (elements.length > MAX_SURVEYED) elements = keepMostRelevant(elements, hints);
+function survey(hints, wantedId) {
+  const wanted = wantedId === null ? null : elementOf(wantedId);
+  let elements = descendants(document).filter((element) => element === wanted || isWorthSurveying(element));
+  if (elements.length > MAX_SURVEYED) elements = keepMostRelevant(elements, hints, wanted);
 
   const overlays = currentOverlays();
   return elements.map((element) => {
@@ -40,11 +47,12 @@ function survey(hints) {
     return {
       id: idOf(element),
       element: describe(element),
-      opener: opener ? idOf(opener) : null,
-      opens: element.matches(OPENERS),
-      inLayer: overlays.some((overlay) => contains(overlay, element)),
-      refusesForm: isField(element) && element.willValidate && !element.validity.valid,
-      disabled: isDisabled(element) || (isVisible(element) && isAriaHidden(element)),
+      openerId: opener ? idOf(opener) : null,
+      isOpener: element.matches(OPENERS),
+      inOverlay: overlays.some((overlay) => contains(overlay, element)),
+      blocksForm: isField(element) && element.willValidate && !element.validity.valid,
+      isDisabled: isDisabled(element) || (isVisible(element) && isAriaHidden(element)),
+      isSelected: element.matches(SELECTED),
     };
   });
 }
@@ -61,9 +69,14 @@ function isWorthSurveying(element) {
  * Keeps as many of the most relevant elements as a survey may hold, in their original order.
  * @param {Element[]} elements
  * @param {string[]} hints
+ * @param {Element | null} wanted
  */
-function keepMostRelevant(elements, hints) {
-  const ranked = elements.map((element) => ({ element, score: relevanceOf(element, hints) }));
+function keepMostRelevant(elements, hints, wanted) {
+  const wantedIndex = wanted ? elements.indexOf(wanted) : -Infinity;
+  const ranked = elements.map((element, index) => {
+    const isNearWanted = Math.abs(index - wantedIndex) <= NEIGHBOURHOOD_SIZE;
+    return { element, score: isNearWanted ? Number.MAX_SAFE_INTEGER : relevanceOf(element, hints) };
+  });
   ranked.sort((first, second) => second.score - first.score);
 
   const kept = new Set(ranked.slice(0, MAX_SURVEYED).map(({ element }) => element));

@@ -66,6 +66,20 @@ impl BrowserContext {
         screenshot
     }
 
+    /// Scrolls to an element, and returns a screenshot in which it has a frame around it.
+    pub async fn marked_screenshot(
+        &self,
+        element: &ElementHandle,
+    ) -> Result<Vec<u8>, BrowserError> {
+        element
+            .frame
+            .run("markElement", json!([element.id]))
+            .await?;
+        let screenshot = self.screenshot().await;
+        element.frame.run("setTags", json!([[]])).await?;
+        screenshot
+    }
+
     /// Returns the page printed as a PDF. Whatever shows a secret is blacked out.
     pub async fn pdf(&self) -> Result<Vec<u8>, BrowserError> {
         let print = PrintToPdfParams::builder().print_background(true).build();

@@ -96,7 +96,7 @@ impl BrowserContext {
         state.traffic.is_acting = true;
         state.dialogs = DialogPolicy {
             answer: dialog_answer,
-            is_leaving: false,
+            ..DialogPolicy::default()
         };
     }
 

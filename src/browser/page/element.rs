@@ -56,6 +56,10 @@ pub struct Element {
 
     pub form: Option<Form>,
 
+    /// The options of a `<select>`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<SelectOption>,
+
     /// The XPath from the root.
     pub path: String,
 
@@ -94,6 +98,25 @@ impl Element {
         }
     }
 
+    /// Returns the first other text with a word in it in the element's row, list item or card. It
+    /// is empty if there is none.
+    pub fn record_title(&self) -> &str {
+        let is_own = |piece: &String| *piece == self.text || self.pieces.contains(piece);
+        let mut pieces = self.record.iter();
+        let title = pieces.find(|piece| !is_own(piece) && piece.contains(char::is_alphabetic));
+        title.map_or("", String::as_str)
+    }
+
+    /// Returns whether either element contains the other, or they are the same.
+    pub fn is_nested_with(&self, other: &Self) -> bool {
+        let contains = |outer: &Self, inner: &Self| {
+            let rest = inner.path.strip_prefix(&outer.path);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        let are_placed = !self.path.is_empty() && !other.path.is_empty();
+        are_placed && (contains(self, other) || contains(other, self))
+    }
+
     /// Returns a short description for messages, such as `button "Sign in"`.
     pub fn brief(&self) -> String {
         let kind = if self.role == "generic" {
@@ -119,6 +142,29 @@ pub struct Form {
 
     /// The names of the form's fields.
     pub fields: Vec<String>,
+
+    /// The form's hidden fields by name. A value that may be a token is left empty.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub hidden: BTreeMap<String, String>,
+}
+
+/// An option of a `<select>`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SelectOption {
+    pub label: String,
+
+    /// What the form sends for it.
+    pub value: String,
+}
+
+/// Two short hashes of a page.
+#[derive(Deserialize)]
+pub struct PageVersion {
+    /// It changes with the page's design, and not with its data.
+    pub structure: String,
+
+    /// It also changes with all that the page shows.
+    pub content: String,
 }
 
 /// All that a baseline keeps of an element.
@@ -126,21 +172,26 @@ pub struct Form {
 pub struct ElementObservation {
     pub element: Element,
 
-    #[serde(rename = "company")]
-    pub neighbours: Neighbours,
+    pub version: PageVersion,
 
     /// A short hash that changes with the page and with the element's position. A page with shadow
     /// roots has none.
     pub stamp: Option<String>,
 }
 
-/// What else was on the page around an element.
+/// What else was on the page around an element, as version 0.1.0 recorded it in place of a snapshot.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Neighbours {
     pub controls: Vec<Control>,
 
     /// The captions of the other values around the element.
     pub captions: Vec<String>,
+}
+
+impl Neighbours {
+    pub fn is_empty(&self) -> bool {
+        self.controls.is_empty() && self.captions.is_empty()
+    }
 }
 
 /// A link, button or field among an element's [`Neighbours`].

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::context::BrowserContext;
+use super::element::PageVersion;
 use crate::browser::error::BrowserError;
 
 /// Enough of a page to recognise it again.
@@ -73,6 +74,11 @@ impl BrowserContext {
     /// Returns the page's URL, title and main heading.
     pub async fn landmark(&self) -> Result<Landmark, BrowserError> {
         self.call_top_frame("landmark", json!([])).await
+    }
+
+    /// Returns the hashes of the top frame's structure and content.
+    pub async fn version(&self) -> Result<PageVersion, BrowserError> {
+        self.call_top_frame("pageVersion", json!([])).await
     }
 
     /// Returns the facts of the top frame, with the password fields and alerts of all frames.

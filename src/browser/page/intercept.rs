@@ -12,6 +12,7 @@ use url::Url;
 
 use super::options::ContextOptions;
 use super::state::context_state::ContextState;
+use super::state::exchange::{Payload, action_headers};
 use super::state::interception::{Interception, OutgoingRequest};
 use crate::browser::cdp::connection::Session;
 use crate::browser::cdp::events::{AuthRequired, RequestPaused, ResourceType};
@@ -118,18 +119,13 @@ fn describe_for_gate<'a>(
         .frame_id
         .as_ref()
         .is_some_and(|id| state.tabs.is_top_frame(id));
-    let after_navigation = state
-        .current_document()
-        .is_some_and(|document| document.action == state.traffic.action);
+    let request = &paused.request;
 
     OutgoingRequest {
-        method: &paused.request.method,
-        url,
-        kind: paused.resource_type,
+        payload: Payload::from_request(request),
+        action_headers: action_headers(request),
         is_page: paused.resource_type == ResourceType::Document && is_for_top_frame,
-        page_url: state.tabs.current().map_or("", |tab| &tab.url),
-        after_navigation,
-        is_to_new_record: state.traffic.has_just_created(url),
+        ..state.outgoing_request(&request.method, url, paused.resource_type)
     }
 }
 

@@ -10,7 +10,7 @@ use super::shared::SharedContext;
 use super::state::context_state::{ContextState, FileChooser, UserReport};
 use super::state::downloads::MAX_DOWNLOAD_MIB;
 use super::state::tabs::LoadState;
-use super::{intercept, setup};
+use super::{intercept, setup, sockets};
 use crate::browser::cdp::connection::{Listener, Session};
 use crate::browser::cdp::events::{
     Dialog, DownloadProgress, DownloadWillBegin, Event, RemoteObject, TargetAttached,
@@ -73,16 +73,39 @@ fn on_target_attached(
                 .remote_frames
                 .insert(target.target_id.clone(), session.clone());
         }
-        kind => {
-            if own_parent.is_some() && kind.ends_with("worker") {
-                state.traffic.has_workers = true;
-            }
-            return false;
+        kind if kind.ends_with("worker") => {
+            return on_worker_attached(context, state, attached, own_parent);
         }
+        _ => return false,
     }
 
     setup::start_target(&session, &context.options, &state.interception);
     state.targets.frame_ids.insert(target.target_id.clone());
+    state
+        .targets
+        .sessions
+        .insert(attached.session_id.clone(), session);
+    true
+}
+
+/// Notes a worker of the context's. Returns whether its session is kept, which only a gate needs.
+fn on_worker_attached(
+    context: &SharedContext,
+    state: &mut ContextState,
+    attached: &TargetAttached,
+    own_parent: Option<&Session>,
+) -> bool {
+    let context_id = attached.target_info.browser_context_id.as_ref();
+    if own_parent.is_none() && context_id != Some(&context.id) {
+        return false;
+    }
+    state.traffic.has_workers = true;
+    if !context.options.gated {
+        return false;
+    }
+
+    let session = context.browser.session.child(&attached.session_id);
+    setup::start_gated_worker(&session);
     state
         .targets
         .sessions
@@ -144,6 +167,9 @@ fn on_page_event(
         Event::DialogClosed(closed) if options.attended && closed.was_accepted => {
             state.user_reports.push(UserReport::AcceptedDialog);
         }
+        Event::BindingCalled(call) if call.name == sockets::HOLD_BINDING => {
+            sockets::on_message_held(state, session, call);
+        }
         Event::BindingCalled(call) => {
             state
                 .user_reports
@@ -179,9 +205,7 @@ fn on_page_event(
         Event::DataReceived(progress) => state.traffic.on_data(&progress.request_id),
         Event::RequestFinished(progress) => state.traffic.on_finished(&progress.request_id),
         Event::RequestFailed(failed) => state.on_request_failed(failed),
-        Event::WebSocketFrameSent(sent) => {
-            state.traffic.on_socket_message(&sent.response.payload_data);
-        }
+        Event::WebSocketFrameSent(sent) => state.traffic.on_socket_message(&sent.response),
         Event::RequestPaused(paused) => intercept::on_paused(options, state, session, paused),
         Event::AuthRequired(required) => {
             intercept::on_auth_required(options, &mut state.interception, session, required);
@@ -199,7 +223,12 @@ fn answer_dialog(state: &mut ContextState, session: &Session, dialog: &Dialog) {
     });
 
     // An alert asks nothing, so dismissing it cancels nothing.
-    if !accept && dialog.kind != "alert" {
+    if dialog.kind == "alert" {
+        return;
+    }
+    if accept {
+        state.dialogs.accepted_question = Some(dialog.message.clone());
+    } else {
         state.tabs.stop_expecting_navigation();
         state
             .notices

@@ -3,7 +3,8 @@
 //! The files form three layers, and each uses only those above it in this list:
 //!
 //! 1. `state/` is what a context knows. `shared` puts it behind a lock, next to the connection.
-//!    `listener` applies the browser's events to it, with the help of `setup` and `intercept`.
+//!    `listener` applies the browser's events to it, with the help of `setup`, `intercept` and
+//!    `sockets`.
 //! 2. `world` calls the page scripts in one document. `handle` and `frames` refer to elements and
 //!    frames through it.
 //! 3. `context` is the public type. Each remaining file adds one capability to it, such as `find`,
@@ -29,6 +30,8 @@ mod page_tools;
 pub mod responses;
 mod setup;
 mod shared;
+pub mod snapshot;
+mod sockets;
 pub mod state;
 mod storage;
 pub mod storage_state;

@@ -4,6 +4,7 @@
 
 use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
 use futures::future::join_all;
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
@@ -12,8 +13,11 @@ use super::context::BrowserContext;
 use super::shared::SharedContext;
 use super::state::context_state::{ContextState, Fetch};
 use super::state::exchange::Exchange;
+use crate::diagnostic::text_of;
 use crate::http::reports_failure;
 use crate::secret::remember_tokens_in_json;
+
+const MAX_LATEST_CALLS: usize = 10;
 
 /// A fetch of the page's that was answered with JSON.
 pub struct JsonCall {
@@ -39,15 +43,27 @@ impl BrowserContext {
             };
             remember_tokens_in_json("", &response);
 
-            let is_failure = reports_failure(&response);
-            self.shared.state().traffic.exchanges[fetch.index].reports_failure = is_failure;
+            let exchange = &mut self.shared.state().traffic.exchanges[fetch.index];
+            exchange.reports_failure = reports_failure(&response);
+            if exchange.method == "POST" {
+                exchange.new_ids = ids_in(&response);
+            }
         }
+    }
+
+    /// Returns the last few fetches that have ended with a JSON response, oldest first.
+    pub async fn latest_json_calls(&self) -> Vec<JsonCall> {
+        let latest = latest_ended(&self.shared.state());
+        self.read_calls(latest).await
     }
 
     /// Returns the fetches that have ended with a JSON response since this was last called.
     pub async fn take_json_calls(&self) -> Vec<JsonCall> {
         let ended = take_ended(&mut self.shared.state());
+        self.read_calls(ended).await
+    }
 
+    async fn read_calls(&self, ended: Vec<(Fetch, Exchange)>) -> Vec<JsonCall> {
         let mut calls = Vec::new();
         for (fetch, exchange) in ended {
             let Some(response) = read_json(&self.shared, &fetch).await else {
@@ -76,6 +92,33 @@ fn claim_unscanned(state: &mut ContextState, wanted: impl Fn(&Exchange) -> bool)
         }
     }
     claimed
+}
+
+/// Returns the last few fetches that have ended, each with its entry in the traffic.
+fn latest_ended(state: &ContextState) -> Vec<(Fetch, Exchange)> {
+    let exchanges = &state.traffic.exchanges;
+    let ended = state
+        .fetches
+        .iter()
+        .filter(|fetch| exchanges[fetch.index].ended);
+    ended
+        .tail(MAX_LATEST_CALLS)
+        .map(|fetch| (fetch.clone(), exchanges[fetch.index].clone()))
+        .collect()
+}
+
+/// Returns the values of the `id` fields of a response. Lists are left out, as they hold what a
+/// search found.
+fn ids_in(response: &Value) -> Vec<String> {
+    let mut ids = Vec::new();
+    for (name, value) in response.as_object().into_iter().flatten() {
+        if matches!(name.as_str(), "id" | "_id" | "uuid" | "pk") {
+            ids.push(text_of(value));
+        } else {
+            ids.extend(ids_in(value));
+        }
+    }
+    ids
 }
 
 /// Removes the fetches that have ended, and returns each with its entry in the traffic.

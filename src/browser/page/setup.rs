@@ -11,11 +11,11 @@ use chromiumoxide::cdp::js_protocol::runtime;
 use serde::Deserialize;
 use url::Position;
 
-use super::intercept;
 use super::options::ContextOptions;
 use super::shared::SharedContext;
 use super::state::interception::Interception;
 use super::world::WORLD_NAME;
+use super::{intercept, sockets};
 use crate::browser::cdp::browser::Browser;
 use crate::browser::cdp::connection::Session;
 use crate::browser::error::BrowserError;
@@ -119,6 +119,9 @@ pub fn start_target(session: &Session, options: &ContextOptions, interception: &
     if interception.is_enabled {
         intercept::enable(session);
     }
+    if options.gated {
+        sockets::hold_in_documents(session);
+    }
 
     if let Some(locale) = &options.locale {
         emulate_locale(session, locale);
@@ -127,6 +130,16 @@ pub fn start_target(session: &Session, options: &ContextOptions, interception: &
         session.send(&emulation::SetTimezoneOverrideParams::new(timezone));
     }
 
+    session.attach_to_new_targets();
+    session.resume();
+}
+
+/// Puts what a worker sends through the gate, and then lets the worker run.
+///
+/// A dedicated worker refuses interception of its own, as its requests pass through its page's.
+pub fn start_gated_worker(session: &Session) {
+    intercept::enable(session);
+    sockets::hold_in_worker(session);
     session.attach_to_new_targets();
     session.resume();
 }

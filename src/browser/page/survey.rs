@@ -1,74 +1,88 @@
-//! Lists every element that a step could mean, for a repair to choose from.
+//! Takes a snapshot of the current tab, with a handle for each of its elements.
+
+use std::collections::HashMap;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
 
 use super::context::BrowserContext;
 use super::element::Element;
-use super::handle::{ElementHandle, Frame};
+use super::handle::ElementHandle;
+use super::snapshot::{PageSnapshot, SnapshotElement};
 use crate::browser::error::BrowserError;
 
-/// An element of the live page, as a repair sees it.
-#[derive(Clone)]
-pub struct SurveyedElement {
-    pub handle: ElementHandle,
-    pub element: Element,
+/// A survey of a huge page takes far longer than other calls to the browser.
+const SURVEY_TIMEOUT: Duration = Duration::from_secs(60);
 
-    /// For a hidden element, the control that would show it.
-    pub opener: Option<ElementHandle>,
+/// A snapshot of a page that is still open.
+#[derive(Default)]
+pub struct Survey {
+    pub snapshot: PageSnapshot,
 
-    /// Whether the element declares that it opens a menu, a tab or a section.
-    pub is_opener: bool,
-
-    /// Whether the element is part of a dialog, or of what covered the last target of an action.
-    pub in_overlay: bool,
-
-    /// Whether the element is an invalid field, which stops its form from being submitted.
-    pub blocks_form: bool,
-
-    /// Whether the element is disabled, or is out of reach like the page behind a dialog.
-    pub disabled: bool,
+    /// The handle of each of the snapshot's elements.
+    pub handles: Vec<ElementHandle>,
 }
 
-/// A surveyed element as the page scripts return it, with ids in place of handles.
+impl Survey {
+    /// Returns the index in the snapshot of a live element.
+    pub fn index_of(&self, handle: &ElementHandle) -> Option<usize> {
+        self.handles.iter().position(|other| other == handle)
+    }
+}
+
+/// An element as the page scripts return it. Ids count within one frame.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct SurveyEntry {
     id: u32,
     element: Element,
-    opener: Option<u32>,
-    opens: bool,
-    in_layer: bool,
-    refuses_form: bool,
-    disabled: bool,
-}
-
-impl SurveyEntry {
-    fn with_handles(self, frame: &Frame) -> SurveyedElement {
-        SurveyedElement {
-            handle: frame.handle(self.id),
-            element: self.element,
-            opener: self.opener.map(|id| frame.handle(id)),
-            is_opener: self.opens,
-            in_overlay: self.in_layer,
-            blocks_form: self.refuses_form,
-            disabled: self.disabled,
-        }
-    }
+    opener_id: Option<u32>,
+    is_opener: bool,
+    in_overlay: bool,
+    blocks_form: bool,
+    is_disabled: bool,
+    is_selected: bool,
 }
 
 impl BrowserContext {
-    /// Returns every element that a step could mean, including hidden ones.
+    /// Returns every control and text of the page and its frames, including hidden ones.
     ///
-    /// A huge page has too many, so those that show one of the words in `hints` are preferred.
-    pub async fn survey(&self, hints: &[String]) -> Result<Vec<SurveyedElement>, BrowserError> {
-        let mut surveyed = Vec::new();
+    /// A huge page has too many. Those that show one of the words in `hints` are then preferred,
+    /// and `wanted` is always among them.
+    pub async fn survey(
+        &self,
+        hints: &[String],
+        wanted: Option<&ElementHandle>,
+    ) -> Result<Survey, BrowserError> {
+        let mut survey = Survey::default();
+        survey.snapshot.landmark = self.landmark().await?;
+
         for frame in self.frames().await? {
-            let entries: Vec<SurveyEntry> = frame.call("survey", json!([hints])).await?;
+            let wanted_here = wanted.filter(|wanted| wanted.frame == frame);
+            let arguments = json!([hints, wanted_here.map(|wanted| wanted.id)]);
+            let entries: Vec<SurveyEntry> = frame
+                .world
+                .call("survey", arguments, SURVEY_TIMEOUT)
+                .await?;
+
+            let mut index_by_id = HashMap::new();
+            for entry in &entries {
+                index_by_id.insert(entry.id, survey.handles.len());
+                survey.handles.push(frame.handle(entry.id));
+            }
             for entry in entries {
-                surveyed.push(entry.with_handles(&frame));
+                survey.snapshot.elements.push(SnapshotElement {
+                    element: entry.element,
+                    opener: entry.opener_id.and_then(|id| index_by_id.get(&id).copied()),
+                    is_opener: entry.is_opener,
+                    in_overlay: entry.in_overlay,
+                    blocks_form: entry.blocks_form,
+                    is_disabled: entry.is_disabled,
+                    is_selected: entry.is_selected,
+                });
             }
         }
-        Ok(surveyed)
+        Ok(survey)
     }
 }

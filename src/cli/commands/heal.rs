@@ -4,7 +4,7 @@ use crate::cli::args::RepairArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{CommandResult, SUCCESS};
 use crate::cli::repair_session::RepairSession;
-use crate::outcome::{Aim, exit_code};
+use crate::outcome::{Aim, Cause, exit_code};
 use crate::services::repairs::RepairMethod;
 
 const EXAMPLES: &str = "Examples:
@@ -40,5 +40,12 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     if report.result.repair().is_some() {
         return Ok(SUCCESS);
     }
-    Ok(exit_code(check.run.cause))
+
+    // The skill passes, and its cleanup could not be repaired.
+    let is_cleanup_left = check.run.cause.is_none()
+        && report.result.reason().is_some()
+        && report.suggestion.is_some();
+    Ok(exit_code(
+        check.run.cause.or(is_cleanup_left.then_some(Cause::Drift)),
+    ))
 }

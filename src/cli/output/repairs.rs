@@ -1,15 +1,18 @@
 //! Prints the result of a search for a change: the diff, and the proof that it works.
 
+use std::path::Path;
+
 use super::terminal::{self, BAD, DIM, GOOD, Line, PLAIN, WARNING};
 use super::values::format_duration;
-use crate::outcome::{Proof, Repair, RepairOutcome};
+use crate::diagnostic::quoted;
+use crate::outcome::{Proof, Repair, RepairOutcome, Suggestion};
 use crate::responses::ChangeResponse;
 
 /// Lines up text under what follows `proof: ` or `model: `.
 const INDENT: &str = "       ";
 
 /// Prints a heading, the change or the reason why there is none, and what the model cost.
-pub fn print_outcome(response: &ChangeResponse, outcome: &RepairOutcome) {
+pub fn print_outcome(response: &ChangeResponse, outcome: &RepairOutcome, evidence_root: &Path) {
     let style = if outcome.reason().is_some() {
         BAD
     } else {
@@ -26,6 +29,9 @@ pub fn print_outcome(response: &ChangeResponse, outcome: &RepairOutcome) {
     } else if let Some(reason) = &response.reason {
         terminal::print(format_args!("  {reason}"));
     }
+    if let Some(suggestion) = response.suggestion {
+        print_suggestion(suggestion, evidence_root);
+    }
 
     if let Some(study) = response.study {
         terminal::print(format_args!(
@@ -39,11 +45,54 @@ pub fn print_outcome(response: &ChangeResponse, outcome: &RepairOutcome) {
 pub fn print_repair(repair: &Repair) {
     for step in repair.steps.iter() {
         terminal::print(format_args!("  - {}", step.why));
+        if let Some(witness) = &step.witness {
+            Line::new(DIM, format_args!("    {witness}")).print();
+        }
     }
     terminal::print("");
 
     print_diff(&repair.diff());
     print_proof(&repair.proof);
+}
+
+/// Prints what a person could start from. The reason above it has said where the search stopped.
+fn print_suggestion(suggestion: &Suggestion, evidence_root: &Path) {
+    if !suggestion.has_leads() {
+        return;
+    }
+    Line::new(WARNING, "\nsuggestion")
+        .append(DIM, " (not proven, and not applied)")
+        .print();
+
+    for edit in &suggestion.edits {
+        let old = edit.before.iter().map(|step| (BAD, format!("  - {step}")));
+        let new = edit.after.iter().map(|step| (GOOD, format!("  + {step}")));
+        for (style, line) in old.chain(new) {
+            Line::new(style, line).print();
+        }
+    }
+    if let Some(text) = &suggestion.closest_text {
+        terminal::print(format_args!(
+            "  The closest text on the page is {}.",
+            quoted(text)
+        ));
+    }
+    if let Some(step) = suggestion
+        .step
+        .as_ref()
+        .filter(|_| !suggestion.candidates.is_empty())
+    {
+        terminal::print(format_args!("  The nearest elements for `{step}`:"));
+    }
+    for (number, candidate) in (1..).zip(&suggestion.candidates) {
+        terminal::print(format_args!("  {number}. {}", candidate.element));
+        if let Some((folder, picture)) =
+            suggestion.evidence.as_ref().zip(candidate.picture.as_ref())
+        {
+            let path = evidence_root.join(folder).join(picture);
+            Line::new(DIM, format_args!("     {}", path.display())).print();
+        }
+    }
 }
 
 fn print_diff(diff: &str) {

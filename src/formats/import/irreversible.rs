@@ -4,7 +4,7 @@ use super::files::base_name;
 use crate::diagnostic::Diagnostic;
 use crate::locator::control_words::{dangers_in_text, has_phrase_from, is_irreversible};
 use crate::skills::{
-    Action, FolderContents, Route, SplicedStep, Step, dangers_of_action, sends_form,
+    Action, FolderContents, Route, SplicedStep, Step, StepList, dangers_of_action, sends_form,
 };
 
 /// What the recorders put before the words of a selector.
@@ -44,7 +44,7 @@ pub fn mark_route(files: &mut FolderContents, route: &Route) -> Result<(), Diagn
     }
 
     let path = &route.source.path;
-    let Some(text) = route.splice(&marked) else {
+    let Some(text) = route.splice(StepList::Steps, &marked) else {
         let error = Diagnostic::new(format!(
             "{path} has a step that pays, sends or deletes, and it cannot be marked"
         ));

@@ -2,7 +2,7 @@
 
 use crate::locator::syntax::TextMatcher;
 use crate::outcome::FileChange;
-use crate::repair::CandidateStep;
+use crate::repair::{CandidateStep, old_step};
 use crate::skills::{Action, Skill, SkillSources, Step, guide_body};
 
 /// The delimiters that mark a name. Only marked text is replaced, because the same words in a
@@ -70,7 +70,7 @@ fn renames(owner: &SkillSources, skill: &Skill, steps: &[CandidateStep]) -> Vec<
         if step.changed
             && step.planned.owner.id == owner.id
             && let Some(origin) = step.origin
-            && let Some(old) = literal_name(&skill.steps[origin].step)
+            && let Some(old) = literal_name(&old_step(skill, origin).step)
             && let Some(new) = literal_name(step.step())
             && !is_still_used(&old)
             && !new.contains(MARKUP_CHARACTERS)

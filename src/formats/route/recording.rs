@@ -3,7 +3,7 @@
 use crate::agent::RecordedStep;
 use crate::outcome::FileChange;
 use crate::repair::{FormatError, RenderedSkill, align, irreversible_end};
-use crate::skills::{Route, Skill, SkillIndex, SplicedStep, Step};
+use crate::skills::{Route, Skill, SkillIndex, SplicedStep, Step, StepList};
 
 /// Returns the skill with `recording` as its route, and the change to its route file.
 pub fn render(
@@ -59,7 +59,7 @@ fn edited_text(skill: &Skill, route: &Route, recording: &[RecordedStep]) -> Stri
     }
 
     route
-        .splice(&respliced)
+        .splice(StepList::Steps, &respliced)
         .unwrap_or_else(|| fresh_text(route, &respliced))
 }
 

@@ -4,9 +4,12 @@ use std::collections::HashMap;
 use std::iter;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
+use crate::diagnostic::Source;
 use crate::outcome::FileChange;
-use crate::repair::{CandidateStep, FormatError, RenderedFile, StepSource};
-use crate::skills::{Action, PlannedStep, Route, Skill, SkillSources, SplicedStep, Step};
+use crate::repair::{CandidateStep, FormatError, RenderedFile, StepSource, old_step, old_steps};
+use crate::skills::{Action, PlannedStep, Route, Skill, SkillSources, SplicedStep, Step, StepList};
 
 /// A step of a new route file.
 struct FileStep {
@@ -34,47 +37,65 @@ fn render_file(
     let Some(route) = &owner.route else {
         return Ok(None);
     };
-    let is_in_file = |planned: &PlannedStep| planned.owner.id == owner.id;
-    let Some(first) = skill.steps.iter().find(|planned| is_in_file(planned)) else {
-        return Ok(None);
+    let path = &route.source.path;
+    let not_editable = || FormatError::NotEditable {
+        path: path.clone(),
+        remedy: "write its steps as a list, one `- ` each",
     };
+
+    let mut text = route.source.text.clone();
+    let mut sources = HashMap::new();
+    for list in StepList::BOTH {
+        let Some(file_steps) = changed_list(skill, (owner, route), list, steps) else {
+            continue;
+        };
+        sources.insert(list, file_steps.iter().map(|new| new.source).collect());
+
+        let respliced: Vec<SplicedStep> = file_steps
+            .into_iter()
+            .map(|FileStep { step, source }| SplicedStep {
+                step,
+                old_index: source.origin,
+            })
+            .collect();
+        let current = Route::parse(Source::new(path, &text)).map_err(FormatError::InvalidChange)?;
+        text = current.splice(list, &respliced).ok_or_else(not_editable)?;
+    }
+
+    Ok((!sources.is_empty()).then(|| RenderedFile {
+        owner: Arc::clone(owner),
+        change: FileChange {
+            path: path.clone(),
+            before: Some(route.source.text.clone()),
+            after: text,
+        },
+        sources,
+    }))
+}
+
+/// Returns the new steps of one list in the file of `owner`, or `None` if they are the old ones.
+fn changed_list(
+    skill: &Skill,
+    (owner, route): (&SkillSources, &Route),
+    list: StepList,
+    steps: &[CandidateStep],
+) -> Option<Vec<FileStep>> {
+    let is_in_list = |planned: &PlannedStep| planned.owner.id == owner.id && planned.list == list;
+    let first = old_steps(skill).find(|planned| is_in_list(planned))?;
 
     // A route that is used twice is written as it is the first time.
     let own_steps = steps
         .iter()
-        .filter(|step| is_in_file(&step.planned) && is_from_same_use(&step.planned, first));
-    let file_steps = file_steps(skill, route, own_steps);
+        .filter(|step| is_in_list(&step.planned) && is_from_same_use(&step.planned, first));
+    let old: Vec<&Step> = route
+        .list(list)
+        .iter()
+        .map(|written| &written.step)
+        .collect();
+    let new = file_steps(skill, &old, own_steps);
 
-    let old_steps = route.steps.iter().map(|written| &written.step);
-    if file_steps.iter().map(|new| &new.step).eq(old_steps) {
-        return Ok(None);
-    }
-
-    let mut respliced = Vec::new();
-    let mut sources = Vec::new();
-    for FileStep { step, source } in file_steps {
-        let old = source.origin;
-        respliced.push(SplicedStep {
-            step,
-            old_index: old,
-        });
-        sources.push(source);
-    }
-
-    let path = route.source.path.clone();
-    let Some(after) = route.splice(&respliced) else {
-        let remedy = "write its steps as a list, one `- ` each";
-        return Err(FormatError::NotEditable { path, remedy });
-    };
-    Ok(Some(RenderedFile {
-        owner: Arc::clone(owner),
-        change: FileChange {
-            path,
-            before: Some(route.source.text.clone()),
-            after,
-        },
-        sources,
-    }))
+    let is_changed = !new.iter().map(|new| &new.step).eq(old);
+    is_changed.then_some(new)
 }
 
 /// Returns whether the same `use` step brought in both steps. Each `use` has its own bindings.
@@ -82,19 +103,19 @@ fn is_from_same_use(first: &PlannedStep, second: &PlannedStep) -> bool {
     first.bindings.as_ref().map(Arc::as_ptr) == second.bindings.as_ref().map(Arc::as_ptr)
 }
 
-/// Returns the steps of one file: those of the candidate, with the file's `use` steps put back
+/// Returns the steps of one list: those of the candidate, with the list's `use` steps put back
 /// among them.
 fn file_steps<'a>(
     skill: &Skill,
-    route: &Route,
+    old: &[&Step],
     own_steps: impl Iterator<Item = &'a CandidateStep>,
 ) -> Vec<FileStep> {
     let kept = |index: usize| FileStep {
-        step: route.steps[index].step.clone(),
+        step: old[index].clone(),
         source: StepSource::kept(index),
     };
-    let mut use_steps = (0..route.steps.len())
-        .filter(|&index| matches!(route.steps[index].step.action, Action::Use { .. }))
+    let mut use_steps = (0..old.len())
+        .filter(|&index| matches!(old[index].action, Action::Use { .. }))
         .peekable();
 
     let mut file_steps = Vec::new();
@@ -104,7 +125,7 @@ fn file_steps<'a>(
             file_steps.push(kept(earlier_use));
         }
 
-        let serves = own.serves.map(|served| skill.steps[served].index);
+        let serves = own.serves.map(|served| old_step(skill, served).index);
         if own.origin.is_none() {
             let origin = None;
             file_steps.push(FileStep {
@@ -118,9 +139,7 @@ fn file_steps<'a>(
         // such as a timeout, belong to another file.
         let step = Step {
             accept_dialog: own.step().accept_dialog,
-            ..route.steps[index]
-                .step
-                .with_action(own.step().action.clone())
+            ..old[index].with_action(own.step().action.clone())
         };
         let origin = Some(index);
         file_steps.push(FileStep {
@@ -150,43 +169,41 @@ pub fn load_steps(
     let new_skill = load_skill(skill, files.iter().map(|file| &file.change))?;
 
     // A step of a route that is used several times occurs once for each use.
-    let mut occurrences: HashMap<(String, usize), usize> = HashMap::new();
+    let mut occurrences: HashMap<(&str, StepList, usize), usize> = HashMap::new();
     let mut steps = Vec::new();
 
-    for planned in new_skill.steps {
-        let owner = &planned.owner.id;
+    for (position, planned) in old_steps(&new_skill).enumerate() {
         let count = occurrences
-            .entry((owner.clone(), planned.index))
+            .entry((&planned.owner.id, planned.list, planned.index))
             .or_default();
         let occurrence = *count;
         *count += 1;
 
-        let source = match files.iter().find(|file| file.owner.id == *owner) {
-            Some(file) => file.sources[planned.index],
+        let file = files.iter().find(|file| file.owner.id == planned.owner.id);
+        let source = match file.and_then(|file| file.sources.get(&planned.list)) {
+            Some(sources) => sources[planned.index],
             None => StepSource::kept(planned.index),
         };
-        let find_old = |index| old_position(skill, owner, index, occurrence);
+        let find_old = |index| find_origin(skill, planned, index, occurrence);
         let origin = source.origin.and_then(find_old);
-        let serves = source.serves.and_then(find_old);
 
         steps.push(CandidateStep {
-            changed: origin.is_none_or(|origin| skill.steps[origin].step != planned.step),
-            planned,
+            changed: origin.is_none_or(|origin| old_step(skill, origin).step != planned.step),
+            planned: planned.clone(),
             origin,
-            serves,
-            is_guess: false,
+            serves: source.serves.and_then(find_old),
+            is_cleanup: position >= new_skill.steps.len(),
         });
     }
     Ok(steps)
 }
 
-/// Returns where one occurrence of step `index` of the file of `owner` is in the skill's steps.
-fn old_position(skill: &Skill, owner: &str, index: usize, occurrence: usize) -> Option<usize> {
-    let is_that_step = |&position: &usize| {
-        let old = &skill.steps[position];
-        old.owner.id == owner && old.index == index
+/// Returns the origin of one occurrence of the old step at `index`, in the list that `new` is in.
+fn find_origin(skill: &Skill, new: &PlannedStep, index: usize, occurrence: usize) -> Option<usize> {
+    let is_that_step = |old: &PlannedStep| {
+        old.owner.id == new.owner.id && old.list == new.list && old.index == index
     };
-    (0..skill.steps.len()).filter(is_that_step).nth(occurrence)
+    old_steps(skill).positions(is_that_step).nth(occurrence)
 }
 
 #[cfg(test)]

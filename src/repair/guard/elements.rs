@@ -1,27 +1,22 @@
 //! Decides whether a step may be taken on an element.
 
-use super::context::GuardContext;
-use crate::browser::Element;
-use crate::locator::control_words::dangers_of_element;
-use crate::locator::similarity::{is_same_text, without_query};
-use crate::skills::Step;
+use super::context::{GuardContext, last_write_before_irreversible};
+use super::dialogs::{check_banner, check_question};
+use super::refusal::Refusal;
+use super::vetoes::dangers_of;
+use crate::browser::{Element, PageSnapshot};
+use crate::locator::control_words::has_phrase_from;
+use crate::locator::similarity::{is_same_text, mentions, without_query};
+use crate::repair::candidate::unedited_steps;
+use crate::repair::matcher::identity::{is_certain_namesake, keeps_name};
+use crate::repair::matcher::suitability::is_password_field;
+use crate::repair::pages::overlay_text;
+use crate::repair::words::{Veto, changed_meaning, shares_content_word};
+use crate::skills::{Action, Step};
 use crate::template::Scope;
 
 /// How many signs must agree before a field counts as the one that had the secret.
 const MIN_SIGNS_OF_SAME_FIELD: usize = 2;
-
-/// Why the guard does not let a step be taken on an element.
-#[derive(Debug, thiserror::Error)]
-pub enum Refusal {
-    #[error("{element} is not the field that had the secret")]
-    OtherSecretField { element: String },
-
-    #[error("{element} means \"{danger}\", which the old step did not")]
-    NewDanger {
-        element: String,
-        danger: &'static str,
-    },
-}
 
 /// Whether a step types a secret.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,12 +34,13 @@ impl Typing {
     }
 }
 
-/// Refuses a step that would type a secret into another field, or press a control that is more
-/// dangerous than the old step's.
+/// Refuses a step whose element is not one that the old step could have meant.
+///
+/// `page` is the page that the element is on, if a snapshot of it was taken.
 pub fn check_element(
     step: &Step,
-    element: &Element,
-    context: GuardContext,
+    (element, page): (&Element, Option<&PageSnapshot>),
+    context: &GuardContext,
     typing: Typing,
 ) -> Result<(), Refusal> {
     if typing == Typing::Secret && !may_receive_secret(element, context) {
@@ -52,36 +48,198 @@ pub fn check_element(
         return Err(Refusal::OtherSecretField { element });
     }
 
-    let old = context.old_element();
-    let is_same_link = old.is_some_and(|old| {
-        let href = old.attribute("href");
-        without_query(href).len() > 1 && href == element.attribute("href")
-    });
     // With no baseline, all that is known about a step is that its author wrote it.
-    let is_as_written = !context.changed && old.is_none();
-    if !step.action.presses() || is_same_link || is_as_written {
+    if !context.changed && context.old_element().is_none() {
         return Ok(());
     }
 
-    let allowed = context.allowed_dangers();
-    match dangers_of_element(element).difference(&allowed).next() {
-        Some(&danger) => Err(Refusal::NewDanger {
+    if step.action.presses() {
+        check_dangers(element, context)?;
+        check_not_irreversible(element, context)?;
+    }
+    if context.is_added {
+        return check_added_press(step, element, page, context);
+    }
+    if step.action.target().is_some() {
+        check_meaning(step, element, context)?;
+    }
+    if context.changed {
+        check_record(step, element, page, context)?;
+    }
+    Ok(())
+}
+
+fn check_dangers(element: &Element, context: &GuardContext) -> Result<(), Refusal> {
+    let is_same_link = context.old_element().is_some_and(|old| {
+        let link = old.attribute("href");
+        without_query(link).len() > 1 && link == element.attribute("href")
+    });
+    if is_same_link || has_data_as_name(context) {
+        return Ok(());
+    }
+
+    match dangers_of(element)
+        .difference(&context.allowed_dangers())
+        .next()
+    {
+        Some(danger) => Err(Refusal::VetoedWords {
             element: element.brief(),
-            danger,
+            veto: Veto::Danger(danger),
         }),
         None => Ok(()),
     }
 }
 
-fn may_receive_secret(element: &Element, context: GuardContext) -> bool {
+/// Refuses the control of an irreversible step to every other step.
+fn check_not_irreversible(element: &Element, context: &GuardContext) -> Result<(), Refusal> {
+    let is_own_control = context
+        .old_element()
+        .is_some_and(|old| keeps_name(old, element));
+    let mut irreversible_controls = context
+        .irreversible_steps()
+        .filter_map(|step| step.element());
+
+    if !is_own_control && irreversible_controls.any(|control| keeps_name(control, element)) {
+        let element = element.brief();
+        return Err(Refusal::IrreversibleControl { element });
+    }
+    Ok(())
+}
+
+/// Refuses an element whose words say something else than the old ones did.
+fn check_meaning(step: &Step, element: &Element, context: &GuardContext) -> Result<(), Refusal> {
+    let old_name = context.old_name();
+    let new_name = element.name_or_text();
+
+    // A list that became a row of choices has an option's name where it had its own.
+    let had_value = context
+        .old_step()
+        .is_some_and(|old| old.action.value().is_some());
+    let is_same_kind_of_step = had_value == step.action.value().is_some();
+    if has_data_as_name(context) || !is_same_kind_of_step || is_same_text(&old_name, new_name) {
+        return Ok(());
+    }
+
+    match changed_meaning(&old_name, new_name) {
+        // A step that is aimed by markup or position may well be aimed at data.
+        Some(Veto::OtherNumber { .. }) if !context.changed || !element.is_control => {}
+        Some(veto) => {
+            let element = element.brief();
+            return Err(Refusal::VetoedWords { element, veto });
+        }
+        None => {}
+    }
+
+    let old_name_answers = ["decline", "agree"]
+        .iter()
+        .any(|list| has_phrase_from(&old_name, list));
+    if step.action.presses()
+        && has_phrase_from(new_name, "decline")
+        && !old_name_answers
+        && !old_name.is_empty()
+    {
+        let element = element.brief();
+        return Err(Refusal::Declines { element });
+    }
+
+    if context.is_last_write && !shares_word_with_last_write(new_name, context) {
+        let element = element.brief();
+        return Err(Refusal::RenamedBeforeIrreversible { element });
+    }
+    Ok(())
+}
+
+/// A site that drops its last stage may give the irreversible work to the button before it. Stages
+/// may also have changed places, so the name of the old route's last write counts too.
+fn shares_word_with_last_write(name: &str, context: &GuardContext) -> bool {
+    let old_route = unedited_steps(context.skill);
+    let old_last_write = last_write_before_irreversible(context.baseline, &old_route);
+    let old_control = context.baseline.element(old_last_write);
+
+    shares_content_word(name, &context.old_name())
+        || old_control.is_some_and(|control| shares_content_word(name, control.name_or_text()))
+}
+
+fn check_record(
+    step: &Step,
+    element: &Element,
+    page: Option<&PageSnapshot>,
+    context: &GuardContext,
+) -> Result<(), Refusal> {
+    let entered = step
+        .action
+        .value()
+        .and_then(|value| context.scope.text(value).ok());
+    let has_same_link = context.old_element().is_some_and(|old| {
+        old.attribute("href").len() > 1 && old.attribute("href") == element.attribute("href")
+    });
+
+    for key in context.record_keys() {
+        let is_now_entered = entered.as_ref() == Some(&key.text);
+        let is_in_same_link = has_same_link && mentions(element.name_or_text(), &key.text);
+
+        // A control that has moved into a menu is outside its row. Its request shows the record.
+        let is_in_menu = !key.is_run_value && element.role.starts_with("menuitem");
+        if !context.is_in_record(&key, element, page)
+            && !is_now_entered
+            && !is_in_same_link
+            && !is_in_menu
+        {
+            let element = element.brief();
+            return Err(Refusal::OtherRecord {
+                element,
+                key: key.text,
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Refuses an added press in a dialog, if it says yes to more than the old route did.
+fn check_added_press(
+    step: &Step,
+    element: &Element,
+    page: Option<&PageSnapshot>,
+    context: &GuardContext,
+) -> Result<(), Refusal> {
+    let Some(page) = page else {
+        return Ok(());
+    };
+    let in_overlay = page
+        .index_of(element)
+        .is_some_and(|index| page.elements[index].in_overlay);
+    let name = element.name_or_text();
+    let says_no = has_phrase_from(name, "decline") || !name.contains(char::is_alphanumeric);
+    if !step.action.presses() || !in_overlay || says_no {
+        return Ok(());
+    }
+
+    // A drawer of filters asks nothing. It has fields, and a question has none.
+    let mut overlay = page.visible().filter(|(_, item)| item.in_overlay);
+    let has_fields = overlay
+        .any(|(_, item)| item.element.editable || item.is_selected || item.element.tag == "select");
+    let text = overlay_text(page);
+    match context.serves {
+        Some(_) if has_fields || text.is_empty() => Ok(()),
+        Some(_) => check_question(&text, context),
+        None => check_banner(&text),
+    }
+}
+
+fn has_data_as_name(context: &GuardContext) -> bool {
+    let recorded = context.recorded();
+    !context.changed && recorded.is_some_and(|recorded| recorded.observation.name_is_data)
+}
+
+fn may_receive_secret(element: &Element, context: &GuardContext) -> bool {
     match context.old_element() {
         Some(old) => is_same_field(old, element),
-        None => !context.changed || is_masked(element),
+        None => !context.changed || is_password_field(element),
     }
 }
 
 fn is_same_field(old: &Element, new: &Element) -> bool {
-    if is_masked(old) && !is_masked(new) {
+    if is_password_field(old) && !is_password_field(new) {
         return false;
     }
 
@@ -101,38 +259,42 @@ fn is_same_field(old: &Element, new: &Element) -> bool {
         has_same("autocomplete"),
         has_same_label,
         has_same_form_action,
-        is_masked(old),
+        is_password_field(old),
     ];
     signs.into_iter().filter(|&holds| holds).count() >= MIN_SIGNS_OF_SAME_FIELD
 }
 
-fn is_masked(field: &Element) -> bool {
-    field.attribute("type") == "password"
-}
-
-/// Returns whether the step does what the old step did, as far as a visitor could tell.
-pub(super) fn looks_unchanged(
+/// Returns whether a step certainly uses the control that the old step used, under its whole name.
+pub fn is_same_control(
     step: &Step,
-    element: Option<&Element>,
-    context: GuardContext,
+    found: Option<(&Element, Option<&PageSnapshot>)>,
+    context: &GuardContext,
 ) -> bool {
-    let Some(new) = element else {
+    // A key goes to whatever has the focus, which the step before has settled.
+    let uses_focus = matches!(step.action, Action::Press(_) | Action::Type(_));
+    let Some((new, page)) = found else {
         return !context.changed;
     };
-
-    match context.old_element() {
-        Some(old) if old.name_or_text().is_empty() => {
-            !context.changed && new.name_or_text().is_empty()
-        }
-        Some(old) => {
-            let is_same_kind_of_step = context.old_step.is_some_and(|old_step| {
-                old_step.action.value().is_some() == step.action.value().is_some()
-            });
-            is_same_text(old.name_or_text(), new.name_or_text()) && is_same_kind_of_step
-        }
-        None if context.changed => context
-            .old_target_name()
-            .is_some_and(|name| is_same_text(&name, new.name_or_text())),
-        None => true,
+    if uses_focus {
+        return !context.changed;
     }
+    let Some(old) = context.old_element() else {
+        let old_name = context.old_name();
+        let keeps_written_name =
+            !old_name.is_empty() && is_same_text(&old_name, new.name_or_text());
+        return !context.changed || keeps_written_name;
+    };
+
+    if !context.changed {
+        let are_nameless = old.name_or_text().is_empty() && new.name_or_text().is_empty();
+        return keeps_name(old, new)
+            || are_nameless
+            || has_data_as_name(context)
+            || !new.is_control;
+    }
+    let keys = context.record_keys();
+    let is_in_same_record =
+        !keys.is_empty() && keys.iter().all(|key| context.is_in_record(key, new, page));
+    (is_in_same_record && keeps_name(old, new))
+        || is_certain_namesake((old, context.old_page()), (new, page))
 }

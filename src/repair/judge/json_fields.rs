@@ -1,64 +1,151 @@
-//! Decides whether a field of a JSON response is the one that the baseline read.
+//! Decides whether a JSON reply, or one of its fields, is the one that the baseline read.
+
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::reads::{ReadMismatch, Sameness};
+use super::objection::Objection;
+use super::values::is_distinctive;
+use super::witness::Witness;
+use crate::diagnostic::text_of;
 use crate::locator::similarity::split_words;
 use crate::repair::baseline::CaseMatch;
 use crate::runner::json_pointer::{descendants, value_at};
 
-/// Decides whether `value`, found at `new_pointer`, is what `old_pointer` read in `old_response`.
-pub fn compare_fields(
-    old_response: Option<&Value>,
-    case_match: CaseMatch,
-    old_pointer: &str,
-    new_pointer: &str,
-    value: &Value,
-) -> Result<Sameness, ReadMismatch> {
-    let old_name = field_name(old_pointer);
-    let new_name = field_name(new_pointer);
-    let has_same_name = old_name == new_name;
+/// The fields that say which record an object is.
+const IDENTIFYING_FIELDS: [&str; 5] = ["id", "name", "sku", "slug", "title"];
 
-    let Some(old_response) = old_response else {
-        return if has_same_name {
-            Ok(Sameness::Label)
-        } else {
-            Err(ReadMismatch::FieldRenamed)
+/// The share of its field names that a reply from a new address must keep.
+const KEPT_FIELDS_SHARE: f64 = 0.5;
+
+/// The reply that a `request` step got in the baseline.
+#[derive(Clone, Copy)]
+pub struct OldReply<'a> {
+    pub reply: &'a Value,
+    pub case_match: CaseMatch,
+}
+
+impl OldReply<'_> {
+    /// Fails if a reply reports an error, whatever its status, and the old one did not.
+    pub fn check_is_no_error(&self, reply: &Value) -> Result<(), Objection> {
+        if reports_error(reply) && !reports_error(self.reply) {
+            return Err(Objection::ErrorReply);
+        }
+        Ok(())
+    }
+
+    /// Decides whether a reply from another address is about the same thing.
+    pub fn compare_replies(&self, reply: &Value) -> Result<Witness, Objection> {
+        let names_in = |reply: &Value| -> BTreeSet<Vec<String>> {
+            descendants(reply)
+                .iter()
+                .map(|(pointer, _)| field_name(pointer))
+                .collect()
         };
-    };
+        let old_names = names_in(self.reply);
+        let kept_names = old_names.intersection(&names_in(reply)).count();
+        let keeps_fields = kept_names as f64 >= KEPT_FIELDS_SHARE * old_names.len() as f64;
 
-    let old_fields = descendants(old_response);
-    let was_another_field = old_fields.iter().any(|(other, _)| {
-        let had_new_name = !has_same_name && field_name(other) == new_name;
-        other != old_pointer && (other == new_pointer || had_new_name)
-    });
-    if was_another_field {
-        let pointer = new_pointer.to_owned();
-        return Err(ReadMismatch::FieldExisted { pointer });
-    }
-
-    if case_match == CaseMatch::Exact && value_at(old_response, old_pointer) == Some(value) {
-        return Ok(if has_same_name {
-            Sameness::Label
-        } else {
-            Sameness::Value
+        let old_fields = descendants(self.reply);
+        let new_fields = descendants(reply);
+        let keeps_a_value = old_fields.iter().any(|(_, old)| {
+            !old.is_object()
+                && is_distinctive(&text_of(old))
+                && new_fields.iter().any(|(_, new)| new == old)
         });
+
+        if (keeps_fields || keeps_a_value) && !self.is_other_record(self.reply, reply) {
+            return Ok(Witness::SameReplyField);
+        }
+        Err(Objection::OtherReply)
     }
 
-    let fields_with_old_name = old_fields
-        .iter()
-        .filter(|(other, _)| field_name(other) == old_name)
-        .count();
-    if (has_same_name && fields_with_old_name == 1) || case_match == CaseMatch::OtherCase {
-        return Ok(Sameness::Unlabelled);
+    /// Decides whether `new_pointer` reads in `reply` what `old_pointer` read in the old one.
+    pub fn compare_fields(
+        &self,
+        old_pointer: &str,
+        reply: &Value,
+        new_pointer: &str,
+    ) -> Result<Witness, Objection> {
+        let old_name = field_name(old_pointer);
+        let new_name = field_name(new_pointer);
+        let has_same_name = old_name == new_name;
+        let pointer = new_pointer.to_owned();
+
+        let old_fields = descendants(self.reply);
+        let was_another_field = old_fields.iter().any(|(other, _)| {
+            let had_new_name = !has_same_name && field_name(other) == new_name;
+            other != old_pointer && (other == new_pointer || had_new_name)
+        });
+        if was_another_field {
+            return Err(Objection::FieldExisted { pointer });
+        }
+        if let Some(old_parent) = value_at(self.reply, parent_of(old_pointer))
+            && let Some(new_parent) = value_at(reply, parent_of(new_pointer))
+            && self.is_other_record(old_parent, new_parent)
+        {
+            return Err(Objection::OtherReply);
+        }
+
+        let value = value_at(reply, new_pointer);
+        let has_same_value =
+            self.case_match == CaseMatch::Exact && value_at(self.reply, old_pointer) == value;
+        let namesakes = old_fields
+            .iter()
+            .filter(|(other, _)| field_name(other) == old_name);
+        if has_same_name && has_same_value {
+            return Ok(Witness::SameLabel);
+        }
+        if has_same_name && (namesakes.count() == 1 || new_pointer.contains('=')) {
+            return Ok(Witness::SameReplyField);
+        }
+
+        // A common value shows the field only if no other field is new.
+        let is_new_field = |(other, field): &&(String, &Value)| {
+            let name = field_name(other);
+            !field.is_object() && old_fields.iter().all(|(old, _)| field_name(old) != name)
+        };
+        let is_telling = value.is_some_and(|value| is_distinctive(&text_of(value)))
+            || descendants(reply).iter().filter(is_new_field).count() == 1;
+        if has_same_value && is_telling {
+            return Ok(Witness::SameValue);
+        }
+        Err(Objection::OtherReplyField { pointer })
     }
 
-    let pointer = new_pointer.to_owned();
-    Err(ReadMismatch::OtherField { pointer })
+    /// Returns whether two objects name different records, for the same inputs.
+    fn is_other_record(&self, old: &Value, new: &Value) -> bool {
+        let shared = IDENTIFYING_FIELDS
+            .iter()
+            .filter_map(|name| Some((old.get(name)?, new.get(name)?)));
+        let agreements: Vec<bool> = shared.map(|(old, new)| old == new).collect();
+        self.case_match == CaseMatch::Exact && !agreements.is_empty() && !agreements.contains(&true)
+    }
+}
+
+fn reports_error(reply: &Value) -> bool {
+    let is_set = |name: &str| match reply.get(name) {
+        None | Some(Value::Null | Value::Bool(false)) => false,
+        Some(Value::Array(items)) => !items.is_empty(),
+        Some(Value::String(text)) => !text.is_empty(),
+        Some(other) => other != 0,
+    };
+    let is_false = |name: &str| reply.get(name) == Some(&Value::Bool(false));
+    let status = reply.get("status").and_then(Value::as_str);
+
+    is_set("error")
+        || is_set("errors")
+        || is_false("ok")
+        || is_false("success")
+        || status == Some("error")
+}
+
+fn parent_of(pointer: &str) -> &str {
+    pointer.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
 /// Returns the words of a pointer's last segment that is not an index.
-fn field_name(pointer: &str) -> Vec<String> {
+pub fn field_name(pointer: &str) -> Vec<String> {
     let mut segments = pointer.rsplit('/');
     let name = segments.find(|segment| segment.parse::<usize>().is_err());
     split_words(name.unwrap_or_default())
@@ -71,17 +158,51 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_json_field_that_was_there_before_is_not_the_moved_one() {
-        let old = json!({"count": 3, "spare": 3});
-        for (case_match, pointer, value, is_same) in [
-            (CaseMatch::Exact, "/data/count", 4, true),
-            (CaseMatch::Exact, "/units", 3, true),
-            (CaseMatch::Exact, "/units", 4, false),
-            (CaseMatch::Exact, "/data/spare", 3, false),
-            (CaseMatch::OtherInputs, "/units", 4, false),
+    fn a_moved_field_needs_its_name_or_a_telling_value() {
+        let old = json!({"name": "Rope", "count": 30, "spare": 30, "late": 0});
+        let old_reply = OldReply {
+            reply: &old,
+            case_match: CaseMatch::Exact,
+        };
+
+        for (old_pointer, reply, pointer, is_same) in [
+            ("/count", json!({"data": {"count": 4}}), "/data/count", true),
+            ("/count", json!({"units": 30}), "/units", true),
+            ("/count", json!({"units": 4}), "/units", false),
+            (
+                "/count",
+                json!({"data": {"spare": 30}}),
+                "/data/spare",
+                false,
+            ),
+            (
+                "/count",
+                json!({"also": {"name": "Cord", "count": 4}}),
+                "/also/count",
+                false,
+            ),
+            (
+                "/late",
+                json!({"count": 30, "overdue": 0}),
+                "/overdue",
+                true,
+            ),
+            ("/late", json!({"lost": 0, "overdue": 3}), "/lost", false),
         ] {
-            let result = compare_fields(Some(&old), case_match, "/count", pointer, &json!(value));
-            assert_eq!(result.is_ok(), is_same, "{pointer}: {value}");
+            let witness = old_reply.compare_fields(old_pointer, &reply, pointer);
+            assert_eq!(witness.is_ok(), is_same, "{reply}: {witness:?}");
+        }
+    }
+
+    #[test]
+    fn an_error_is_seen_whatever_the_status() {
+        for (reply, is_error) in [
+            (json!({"error": "gone"}), true),
+            (json!({"errors": [{"message": "no"}]}), true),
+            (json!({"success": false}), true),
+            (json!({"error": null, "errors": [], "ok": true}), false),
+        ] {
+            assert_eq!(reports_error(&reply), is_error, "{reply}");
         }
     }
 }

@@ -1,16 +1,34 @@
-//! Compares what a candidate did with what the baseline did.
+//! Decides whether a step does what the old step did.
 //!
-//! Passing the contract is not enough. A candidate must read the same things as before, act on the
-//! same items, and not go around a control that is still there.
+//! Passing the contract is not enough. A changed step is accepted with one [`Witness`] and no
+//! contradiction, whoever proposed it. Everything here is a pure function of what the baseline and
+//! the trial have recorded.
+//!
+//! | Part | Judges |
+//! |---|---|
+//! | `step` | Nothing itself: it picks the part that suits a step |
+//! | `actions` | A click, a key press, a new address, a `wait` |
+//! | `fields` | A step that enters a value or makes a choice |
+//! | `reads`, `json_fields` | A value from a page, or from a reply |
+//! | `removals` | A step that has left the route |
 
-mod bypass;
+mod actions;
+mod fields;
 mod json_fields;
+mod objection;
 mod reads;
+mod removals;
 mod step;
+mod taken_step;
+#[cfg(test)]
+mod tests;
 mod values;
+mod witness;
 
-pub use bypass::BypassDetector;
-pub use json_fields::compare_fields;
-pub use reads::{OldRead, Sameness};
-pub use step::StepJudge;
-pub use values::{extract_number, is_same_value};
+pub use json_fields::{OldReply, field_name};
+pub use objection::Objection;
+pub use reads::{NewRead, OldRead};
+pub use step::{Judge, Ruling};
+pub use taken_step::{caused_requests, enters_value};
+pub use values::{extract_number, has_other_unit, is_same_value};
+pub use witness::Witness;

@@ -1,144 +1,417 @@
 //! Decides whether a read still reads the same thing on a page, and not merely something that fits.
 
-use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::values::is_same_value;
-use crate::browser::Element;
-use crate::diagnostic::quoted;
+use super::objection::Objection;
+use super::values::{has_other_unit, is_distinctive, is_same_value, words_around};
+use super::witness::Witness;
+use crate::browser::{Element, PageSnapshot};
+use crate::locator::control_words::has_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
-use crate::repair::baseline::{CaseMatch, MIN_DISTINCTIVE_LENGTH};
-use crate::runner::StepObservation;
-
-const UNIT_SIGNS: [char; 8] = ['%', '‰', '$', '€', '£', '¥', '₹', '°'];
+use crate::repair::baseline::{CaseMatch, RecordedStep};
+use crate::repair::guard::GuardContext;
+use crate::repair::matcher::identity::{is_same_label, shared_purpose, shares_id};
+use crate::repair::matcher::records::{RecordKey, is_peer};
+use crate::repair::pages::is_one_text;
+use crate::repair::words::{changed_meaning, shares_content_word};
+use crate::runner::is_shown_as;
+use crate::template::Scope;
 
 /// What a read gave in the baseline, and where it found that.
-#[derive(Clone, Copy)]
 pub struct OldRead<'a> {
-    pub observation: &'a StepObservation,
-    pub case_match: CaseMatch,
-
-    /// Today's inputs.
-    pub inputs: &'a IndexMap<String, String>,
+    recorded: &'a RecordedStep,
+    pub element: &'a Element,
+    pub value: &'a Value,
+    keys: Vec<RecordKey>,
+    case_match: CaseMatch,
+    scope: &'a Scope,
 }
 
-/// The evidence that a new read gives the same thing as the old one, the strongest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sameness {
-    /// It has the same label, in the same section and row.
-    Label,
+/// What a read gives now.
+#[derive(Clone, Copy)]
+pub struct NewRead<'a> {
+    pub element: &'a Element,
+    pub value: &'a Value,
+    pub page: Option<&'a PageSnapshot>,
 
-    /// It has the same value, under a label that is new.
-    Value,
-
-    /// It has no label and had none, and nothing speaks against it.
-    Unlabelled,
+    /// What the field of a reply that the old value came from holds now.
+    pub reply_value: Option<&'a Value>,
 }
 
-/// Why a new read gives another thing than the old one.
-#[derive(Debug, thiserror::Error)]
-pub enum ReadMismatch {
-    #[error("{} was the label of another value", quoted(.label))]
-    LabelOfOtherValue { label: String },
+impl<'a> OldRead<'a> {
+    /// Returns the old read that a step is held to, if the baseline has it.
+    pub fn new(context: &GuardContext<'a>) -> Option<Self> {
+        let recorded = context.recorded()?;
+        Some(Self {
+            recorded,
+            element: recorded.element()?,
+            value: recorded.observation.value.as_ref()?,
+            keys: context.record_keys(),
+            case_match: context.baseline.case_match,
+            scope: context.scope,
+        })
+    }
 
-    #[error("it is not in the row of {}", quoted(.key))]
-    OtherRow { key: String },
-
-    #[error("it stands under {}, not {}, and its value is another", quoted(.new), quoted(.old))]
-    OtherSection { old: String, new: String },
-
-    #[error("its label is {}, not {}, and its value is another", quoted(.new), quoted(.old))]
-    OtherLabel { old: String, new: String },
-
-    #[error("it has another name")]
-    FieldRenamed,
-
-    #[error("{pointer} was there before, as another value")]
-    FieldExisted { pointer: String },
-
-    #[error("{pointer} has another name and another value")]
-    OtherField { pointer: String },
-}
-
-impl OldRead<'_> {
-    /// Decides whether `value`, read from the element `new`, is the thing that the old read gave.
-    pub fn compare(&self, new: &Element, value: &Value) -> Result<Sameness, ReadMismatch> {
-        let Some(old) = &self.observation.element else {
-            return Ok(Sameness::Unlabelled);
-        };
-
-        let has_same_label = is_same_apart_from_count(&old.caption, &new.caption);
-        if !has_same_label && self.labelled_a_neighbour(&new.caption) {
-            let label = new.caption.clone();
-            return Err(ReadMismatch::LabelOfOtherValue { label });
+    /// Returns what shows that a changed read gives the same thing as the old one.
+    pub fn find_witness(&self, new: NewRead) -> Result<Witness, Objection> {
+        let has_same_label = self.has_same_label(new);
+        let has_same_value = self.gave(new.value);
+        let other_witness = self.witness_without_label(new);
+        if !has_same_label && !has_same_value && other_witness.is_none() {
+            return Err(self.other_label(new));
         }
 
-        // A list spans rows, so no key picks it out.
-        let row_keys = if value.is_array() {
-            Vec::new()
-        } else {
-            self.row_keys(old)
-        };
-        for key in &row_keys {
-            let is_in_row = new.record.iter().any(|piece| mentions(piece, key));
-            if !is_in_row && !mentions(&new.section, key) {
-                return Err(ReadMismatch::OtherRow { key: key.clone() });
-            }
+        self.check_record(new)?;
+        if !has_same_label {
+            self.check_label_was_no_others(new)?;
+            self.check_label_has_not_moved(new)?;
+            self.check_qualifier(new)?;
+        }
+        if !has_same_value {
+            self.check_unit(new)?;
         }
 
-        let is_in_same_place = !row_keys.is_empty() || self.is_same_section(old, new);
-        if has_same_label && is_in_same_place && !old.caption.is_empty() {
-            Ok(Sameness::Label)
-        } else if self.gave(value) {
-            Ok(Sameness::Value)
-        } else if has_same_label && is_in_same_place {
-            Ok(Sameness::Unlabelled)
-        } else if has_same_label {
-            Err(ReadMismatch::OtherSection {
-                old: old.section.clone(),
-                new: new.section.clone(),
-            })
-        } else {
-            Err(ReadMismatch::OtherLabel {
-                old: old.caption.clone(),
-                new: new.caption.clone(),
-            })
+        let is_in_same_place = !self.keys.is_empty() || self.is_in_same_section(new.element);
+        if has_same_label && (has_same_value || (is_in_same_place && !self.has_twin_label(new))) {
+            return Ok(Witness::SameLabel);
+        }
+        match other_witness {
+            Some(witness) if has_same_value || is_in_same_place => Ok(witness),
+            _ if has_same_value && self.is_singled_out_by_value(new) => Ok(Witness::SameValue),
+            _ if has_same_value => Err(Objection::CommonValue),
+            _ => Err(Objection::OtherSection {
+                old: self.element.section.clone(),
+                new: new.element.section.clone(),
+            }),
         }
     }
 
-    fn labelled_a_neighbour(&self, label: &str) -> bool {
-        let neighbours = &self.observation.neighbours.captions;
-        !label.is_empty()
-            && neighbours
-                .iter()
-                .any(|neighbour| is_same_text(neighbour, label))
+    /// Fails if a read that is as its author wrote it has come to read another thing.
+    ///
+    /// What stands beside a value may be data, so a new label alone is no contradiction.
+    pub fn check_unchanged(&self, new: NewRead) -> Result<(), Objection> {
+        if self.label().is_empty() || self.has_same_label(new) {
+            return Ok(());
+        }
+
+        // In a list, rows change places. Only a row that is just as it was shows another value.
+        let mut peers = self
+            .other_old_values()
+            .filter(|other| is_peer(other, self.element))
+            .peekable();
+        if peers.peek().is_some() && !self.element.in_column {
+            let was_another_row = peers.any(|other| {
+                other.caption == new.element.caption && other.text == new.element.text
+            });
+            let is_old_row_kept = values_on(new.page)
+                .any(|other| other.caption == self.label() && other.text == self.element.text);
+            if !was_another_row || !is_old_row_kept {
+                return Ok(());
+            }
+        }
+
+        self.check_label_was_no_others(new)?;
+        if !self.gave(new.value) {
+            self.check_label_has_not_moved(new)?;
+            self.check_qualifier(new)?;
+        }
+        Ok(())
+    }
+
+    /// Fails if a value that has changed is behind a control that may show another view, such as
+    /// last year's. It is the same view if its name says so, or if other old labels are in it too.
+    pub fn check_view(&self, opener: &Element, new: NewRead) -> Result<(), Objection> {
+        if self.gave(new.value) {
+            return Ok(());
+        }
+        let name = opener.name_or_text();
+        let old_words = format!("{} {}", self.element.caption, self.element.section);
+        if has_phrase_from(name, "qualifier") && !has_phrase_from(&old_words, "qualifier") {
+            return Err(Objection::OtherView);
+        }
+
+        let has_old_company = self.other_old_values().any(|old| {
+            old.section == self.element.section
+                && values_on(new.page).any(|other| {
+                    other.section == new.element.section
+                        && other.text == old.text
+                        && is_same_label(&other.caption, &old.caption)
+                })
+        });
+        let is_named_for_it = ["more", "onward", "decline"]
+            .iter()
+            .any(|list| has_phrase_from(name, list))
+            || shares_content_word(name, &old_words)
+            || !name.contains(char::is_alphabetic)
+            || self.keys.iter().any(|key| mentions(name, &key.text));
+        if is_named_for_it || has_old_company {
+            return Ok(());
+        }
+        Err(Objection::OtherView)
+    }
+
+    /// Returns the old value's label. It is empty if there was none, or if it is known to be data.
+    fn label(&self) -> &str {
+        if self.recorded.observation.caption_is_data {
+            return "";
+        }
+        &self.element.caption
+    }
+
+    /// A label may have moved into the value's own text, as in `Total: $5`, or out of it.
+    fn has_same_label(&self, new: NewRead) -> bool {
+        let old_words = words_around(self.element, self.value);
+        let new_words = words_around(new.element, new.value);
+        let is_same = |old: &str, new: &str| !old.is_empty() && is_same_label(old, new);
+
+        is_same(self.label(), &new.element.caption)
+            || is_same(self.label(), &new_words)
+            || is_same(&old_words, &new.element.caption)
     }
 
     /// Returns whether the old read gave this value, for the same inputs.
     fn gave(&self, value: &Value) -> bool {
-        let old_value = self.observation.value.as_ref();
-        self.case_match == CaseMatch::Exact
-            && old_value.is_some_and(|old| is_same_value(old, value))
+        self.case_match == CaseMatch::Exact && is_same_value(self.value, value)
     }
 
-    /// Returns what picked out the old element's row: the inputs that the row showed, or else its
-    /// first cell with a word in it.
-    fn row_keys(&self, old: &Element) -> Vec<String> {
-        let other_cells = || old.record.iter().filter(|cell| **cell != old.text);
-        let is_shown = |input: &&String| {
-            input.len() >= MIN_DISTINCTIVE_LENGTH && other_cells().any(|cell| mentions(cell, input))
-        };
-        let mut keys: Vec<String> = self.inputs.values().filter(is_shown).cloned().collect();
-
-        if keys.is_empty() && old.in_column && self.case_match == CaseMatch::Exact {
-            let first_cell = other_cells().find(|cell| cell.contains(char::is_alphabetic));
-            keys.extend(first_cell.cloned());
+    fn witness_without_label(&self, new: NewRead) -> Option<Witness> {
+        if self.has_same_wording(new) {
+            return Some(Witness::SameWording);
         }
-        keys
+
+        let text = new.value.as_str()?;
+        let is_from_same_field = new
+            .reply_value
+            .is_some_and(|value| is_shown_as(value, text));
+        if is_from_same_field && is_distinctive(text) && self.rivals(new).is_empty() {
+            return Some(Witness::SameReplyField);
+        }
+
+        if !self.are_labels_compatible(new.element) {
+            return None;
+        }
+        let is_main_heading = |element: &Element, page: Option<&PageSnapshot>| {
+            element.role == "heading"
+                && page.is_some_and(|page| page.landmark.heading == element.text)
+        };
+        if is_main_heading(self.element, self.recorded.page_before())
+            && is_main_heading(new.element, new.page)
+        {
+            return Some(Witness::SameMarkup("role"));
+        }
+        let attribute = shared_purpose(self.element, new.element);
+        let id = shares_id(self.element, new.element).then_some("id");
+        attribute.or(id).map(Witness::SameMarkup)
     }
 
-    fn is_same_section(&self, old: &Element, new: &Element) -> bool {
-        if is_same_apart_from_count(&old.section, &new.section) {
+    /// Returns whether a number stands among the same words as before, as no other number does.
+    fn has_same_wording(&self, new: NewRead) -> bool {
+        let wording_of = |element: &Element| {
+            let has_number = element
+                .text
+                .contains(|character: char| character.is_ascii_digit());
+            let words = element
+                .text
+                .replace(|character: char| !character.is_alphabetic(), " ");
+            if has_number {
+                words.trim().to_owned()
+            } else {
+                String::new()
+            }
+        };
+        let wording = wording_of(self.element);
+        if wording.is_empty() || !is_same_text(&wording, &wording_of(new.element)) {
+            return false;
+        }
+
+        // One word may be no more than a unit.
+        let is_telling =
+            wording.split_whitespace().count() > 1 || self.are_labels_compatible(new.element);
+        let has_rival = values_on(new.page).any(|other| {
+            !other.is_nested_with(new.element)
+                && other.text != new.element.text
+                && wording_of(other) == wording
+        });
+        is_telling && (!has_rival || !self.keys.is_empty())
+    }
+
+    fn are_labels_compatible(&self, new: &Element) -> bool {
+        self.label().is_empty()
+            || new.caption.is_empty()
+            || shares_content_word(self.label(), &new.caption)
+    }
+
+    /// Returns whether an equal value shows that this is the same thing, under another label.
+    fn is_singled_out_by_value(&self, new: NewRead) -> bool {
+        let is_related = |element: &Element| {
+            let words = format!("{} {}", element.caption, words_around(element, new.value));
+            let old_words = format!(
+                "{} {}",
+                self.label(),
+                words_around(self.element, self.value)
+            );
+            shares_content_word(&old_words, &words)
+        };
+        let Some(text) = new.value.as_str() else {
+            return true;
+        };
+        if self.recorded.value_depends_on_case && is_distinctive(text) {
+            return true;
+        }
+
+        let rivals = self.rivals(new);
+        if is_related(new.element) {
+            let is_too_common = !is_distinctive(text) && !self.is_only_new_label(new);
+            return !is_too_common && !rivals.into_iter().any(is_related);
+        }
+
+        // An equal value whose label has gone too may be the one that was renamed.
+        let has_lost_twin = self.other_old_values().any(|other| {
+            let is_kept =
+                values_on(new.page).any(|now| is_same_label(&now.caption, &other.caption));
+            other.text == self.element.text && !is_kept
+        });
+        is_distinctive(text) && rivals.is_empty() && !has_lost_twin
+    }
+
+    fn is_only_new_label(&self, new: NewRead) -> bool {
+        values_on(new.page).all(|other| {
+            other.caption.is_empty()
+                || other.tag != new.element.tag
+                || other.caption == new.element.caption
+                || self
+                    .other_old_values()
+                    .any(|old| old.caption == other.caption)
+        })
+    }
+
+    /// Returns the other elements that show the same text, under other labels that are new too.
+    fn rivals<'p>(&self, new: NewRead<'p>) -> Vec<&'p Element> {
+        let is_rival = |other: &&Element| {
+            other.text == new.element.text
+                && !other.caption.is_empty()
+                && other.caption != new.element.caption
+                && !other.is_nested_with(new.element)
+                && self.keys.iter().all(|key| key.is_held_by(other, new.page))
+                && !self.was_label_of_another(&other.caption)
+        };
+        values_on(new.page).filter(is_rival).collect()
+    }
+
+    fn check_record(&self, new: NewRead) -> Result<(), Objection> {
+        match self
+            .keys
+            .iter()
+            .find(|key| !key.is_held_by(new.element, new.page))
+        {
+            Some(key) => Err(Objection::OtherRow {
+                key: key.text.clone(),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    fn check_label_was_no_others(&self, new: NewRead) -> Result<(), Objection> {
+        let label = &new.element.caption;
+        let is_key = self.keys.iter().any(|key| is_same_text(&key.text, label));
+        if !is_key && self.was_label_of_another(label) {
+            return Err(Objection::LabelOfOtherValue {
+                label: label.clone(),
+            });
+        }
+        Ok(())
+    }
+
+    fn was_label_of_another(&self, label: &str) -> bool {
+        !label.is_empty()
+            && self
+                .other_old_values()
+                .any(|other| is_same_text(&other.caption, label))
+    }
+
+    fn check_label_has_not_moved(&self, new: NewRead) -> Result<(), Objection> {
+        let label = self.label();
+        let has_old_label = |other: &Element| {
+            is_same_label(label, &other.caption)
+                && other.text != new.element.text
+                && !other.is_nested_with(new.element)
+                && !has_other_unit(&self.element.text, &other.text)
+                && self.is_in_same_section(other)
+                && self.keys.iter().all(|key| key.is_held_by(other, new.page))
+        };
+        let had_twin_label = || self.other_old_values().any(|other| other.caption == label);
+        if !label.is_empty()
+            && values_on(new.page).any(has_old_label)
+            && (!self.keys.is_empty() || !had_twin_label())
+        {
+            return Err(Objection::LabelMoved {
+                label: label.to_owned(),
+            });
+        }
+        Ok(())
+    }
+
+    fn check_qualifier(&self, new: NewRead) -> Result<(), Objection> {
+        let old_words = format!(
+            "{} {}",
+            self.label(),
+            words_around(self.element, self.value)
+        );
+        let label = format!(
+            "{} {}",
+            new.element.caption,
+            words_around(new.element, new.value)
+        );
+        let gains_qualifier =
+            has_phrase_from(&label, "qualifier") && !has_phrase_from(&old_words, "qualifier");
+        let is_opposite = changed_meaning(self.label(), &new.element.caption)
+            .is_some_and(|veto| veto.changes_subject());
+
+        if gains_qualifier || (is_opposite && !self.label().is_empty()) {
+            let label = label.trim().to_owned();
+            return Err(Objection::Qualified { label });
+        }
+        Ok(())
+    }
+
+    /// New words beside a new number may change what it means, as "from" or "a month" would.
+    fn check_unit(&self, new: NewRead) -> Result<(), Objection> {
+        let (Some(old_text), Some(new_text)) = (self.value.as_str(), new.value.as_str()) else {
+            return Ok(());
+        };
+        let new_words = words_around(new.element, new.value);
+        let keeps_words = new_words.is_empty()
+            || is_same_label(&new_words, self.label())
+            || is_same_text(&new_words, &words_around(self.element, self.value));
+
+        if !keeps_words || has_other_unit(old_text, new_text) {
+            return Err(Objection::OtherUnit);
+        }
+        Ok(())
+    }
+
+    /// Returns whether another value in the same place has the same label, and may as well be meant.
+    fn has_twin_label(&self, new: NewRead) -> bool {
+        let is_twin = |other: &Element| {
+            other.caption == new.element.caption
+                && other.tag == new.element.tag
+                && other.text != new.element.text
+                && other.section == new.element.section
+                && !other.is_nested_with(new.element)
+        };
+        let had_twin = || {
+            let mut others = self.other_old_values();
+            others
+                .any(|other| other.caption == self.element.caption && other.tag == self.element.tag)
+        };
+        let is_one_value =
+            !new.value.is_array() && self.keys.is_empty() && !new.element.caption.is_empty();
+        is_one_value && values_on(new.page).any(is_twin) && !had_twin()
+    }
+
+    fn is_in_same_section(&self, new: &Element) -> bool {
+        let old = self.element;
+        if is_same_label(&old.section, &new.section) {
             return true;
         }
 
@@ -150,87 +423,42 @@ impl OldRead<'_> {
                 !mentions(&old.section, input) || mentions(&new.section, input)
             }
         };
-        old.in_main_section && new.in_main_section && self.inputs.values().all(is_still_about)
+        let gains_qualifier = has_phrase_from(&new.section, "qualifier")
+            && !has_phrase_from(&old.section, "qualifier");
+        old.in_main_section
+            && new.in_main_section
+            && !gains_qualifier
+            && self.scope.inputs.values().all(is_still_about)
     }
-}
 
-/// Compares labels with their units: `Price (€)` is not `Price ($)`, nor is `Change` `Change %`.
-fn is_same_label(first: &str, second: &str) -> bool {
-    is_same_text(first, second) && first.matches(UNIT_SIGNS).eq(second.matches(UNIT_SIGNS))
-}
-
-/// Compares labels without a count in brackets, as in `Inbox (3)`, which changes by itself. Any
-/// other number, as in `95%`, is part of the label.
-fn is_same_apart_from_count(first: &str, second: &str) -> bool {
-    if is_same_label(first, second) {
-        return true;
-    }
-    match (without_count(first), without_count(second)) {
-        (Some(first), Some(second)) => is_same_label(first, second),
-        _ => false,
-    }
-}
-
-/// Returns a label without its count, or `None` if its brackets hold something else.
-fn without_count(label: &str) -> Option<&str> {
-    let Some((text, brackets)) = label.split_once('(') else {
-        return Some(label);
-    };
-    let is_count = brackets.trim_end_matches(')').parse::<u64>().is_ok();
-    is_count.then_some(text)
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::browser::Neighbours;
-
-    /// Returns an element under the page's main heading.
-    fn labelled(caption: &str, section: &str) -> Element {
-        Element {
-            caption: caption.into(),
-            section: section.into(),
-            in_main_section: true,
-            ..Element::default()
+    fn other_label(&self, new: NewRead) -> Objection {
+        Objection::OtherLabel {
+            old: self.element.caption.clone(),
+            new: new.element.caption.clone(),
         }
     }
 
-    #[test]
-    fn a_new_label_needs_the_old_value_and_must_not_have_been_anothers() {
-        let observation = StepObservation {
-            element: Some(labelled("Cost", "Kettle")),
-            value: Some(json!("$5")),
-            neighbours: Neighbours {
-                captions: vec!["Postage".into()],
-                ..Neighbours::default()
-            },
-            ..StepObservation::default()
-        };
-        let inputs = IndexMap::from([("product".to_owned(), "Kettle".to_owned())]);
-        let old_read = OldRead {
-            observation: &observation,
-            case_match: CaseMatch::Exact,
-            inputs: &inputs,
-        };
-        let in_sidebar = Element {
-            in_main_section: false,
-            ..labelled("Cost", "Also try: Teapot")
-        };
-
-        for (new, text, expected) in [
-            (labelled("Cost:", "Kettle"), "$6", Some(Sameness::Label)),
-            (labelled("Cost %", "Kettle"), "6", None),
-            (labelled("You pay", "Kettle"), "$5", Some(Sameness::Value)),
-            (labelled("You pay", "Kettle"), "$6", None),
-            (labelled("Postage", "Kettle"), "$5", None),
-            (labelled("Postage ($)", "Kettle"), "$5", None),
-            (in_sidebar, "$6", None),
-            (labelled("Cost", "Kettle Stand"), "$6", None),
-        ] {
-            let sameness = old_read.compare(&new, &json!(text)).ok();
-            assert_eq!(sameness, expected, "{new:?}");
-        }
+    /// Returns the other labelled values of the old page.
+    fn other_old_values(&self) -> impl Iterator<Item = &'a Element> {
+        let own = self.element;
+        let elements = self
+            .recorded
+            .surroundings()
+            .into_iter()
+            .flat_map(PageSnapshot::visible);
+        elements
+            .map(|(_, item)| &item.element)
+            .filter(move |other| {
+                !other.caption.is_empty() && !other.is_control && !other.is_nested_with(own)
+            })
+            .filter(move |other| other.text != own.caption)
     }
+}
+
+/// Returns the elements of a page that show one text each.
+fn values_on(page: Option<&PageSnapshot>) -> impl Iterator<Item = &Element> {
+    let elements = page.into_iter().flat_map(PageSnapshot::visible);
+    elements
+        .map(|(_, item)| &item.element)
+        .filter(|element| is_one_text(element))
 }

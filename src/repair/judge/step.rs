@@ -1,187 +1,203 @@
-//! Compares one step of a trial with the old step that it replaces.
+//! The judge's entry points, which pick the rules that suit a step.
 
-use super::json_fields::compare_fields;
-use super::reads::{OldRead, ReadMismatch};
-use crate::browser::Element;
-use crate::http::FIRST_ERROR_STATUS;
-use crate::locator::similarity::{is_same_page, is_same_text, without_query};
+use serde_json::Value;
+
+use super::json_fields::OldReply;
+use super::objection::Objection;
+use super::reads::{NewRead, OldRead};
+use super::taken_step::TakenStep;
+use super::witness::Witness;
+use crate::browser::PageSnapshot;
 use crate::repair::baseline::{BaselineView, CaseMatch};
-use crate::repair::candidate::CandidateStep;
-use crate::repair::matcher::suitability::is_about;
-use crate::runner::StepObservation;
-use crate::skills::{Action, RequestAction, Skill};
-use crate::template::{Scope, Template, escape};
+use crate::repair::candidate::{CandidateStep, old_step};
+use crate::runner::{Parameter, Signature, StepObservation};
+use crate::skills::{Action, Skill};
+use crate::template::Scope;
 
-/// Judges the steps of one trial. Each method takes a step and what it was observed to do.
-pub struct StepJudge<'a> {
+/// A trial so far, beside its baseline.
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
     pub skill: &'a Skill,
     pub baseline: &'a BaselineView,
+
+    /// The values of templates, with the bindings of the step that is judged.
     pub scope: &'a Scope,
-    pub case_index: usize,
+
+    pub steps: &'a [CandidateStep],
+
+    /// What each step has done so far.
+    pub observed: &'a [StepObservation],
+
+    /// The page as it is now.
+    pub page: Option<&'a PageSnapshot>,
+
+    /// What the field of a reply that the judged read came from holds now.
+    pub reply_value: Option<&'a Value>,
+
+    /// The new writes that a reviewer has approved.
+    pub approved: &'a [Signature],
 }
 
-impl StepJudge<'_> {
-    /// Checks that each output of the step is the same thing as in the baseline.
-    pub fn check_reads(
-        &self,
-        step: &CandidateStep,
-        observed: &StepObservation,
-    ) -> Result<(), ReadMismatch> {
-        let action = &step.step().action;
+/// What the judge makes of a step that nothing contradicts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ruling {
+    Accepted(Witness),
 
-        // A read that was moved and changed is a new step, but it still gives the old one's output.
-        let origin = step.origin.or_else(|| {
-            let mut old_steps = self.skill.steps.iter();
-            old_steps.rposition(|old| old.step.action.outputs() == action.outputs())
-        });
-        let Some(origin) = origin else {
-            return Ok(());
+    /// The step has entered a value, and only a later step can show whether that was the right
+    /// field. The old route sent the value as these parameters.
+    Pending(Vec<Parameter>),
+}
+
+impl<'a> Judge<'a> {
+    /// Judges the old step at `position`, with the added steps that have followed it.
+    pub fn judge_step(&self, position: usize) -> Result<Ruling, Objection> {
+        let Some(taken) = TakenStep::new(*self, position) else {
+            return self.judge_unrecorded_step(position);
         };
 
-        let old = self.baseline.observation(Some(origin));
-        match (&self.skill.steps[origin].step.action, action) {
-            (_, Action::Read(_)) => self.check_page_read(old, observed),
-            (Action::Request(old_request), Action::Request(new_request)) => {
-                self.check_response_reads(old, old_request, new_request)
+        let witness = match &taken.old_step.action {
+            Action::Read(_) => self.judge_read(&taken),
+            Action::Request(_) => self.judge_request(&taken),
+            Action::Wait { .. } => taken.judge_wait(),
+            _ if taken.is_previewed() => taken.judge_irreversible(),
+            _ if taken.enters_value() => {
+                return taken
+                    .judge_field()
+                    .or_else(|objection| self.excuse(objection));
             }
+            _ => taken.judge_action(),
+        };
+        match witness {
+            Ok(witness) => Ok(Ruling::Accepted(witness)),
+            Err(objection) => self.excuse(objection),
+        }
+    }
+
+    /// Looks in the steps that have been taken since for the witness of a pending step.
+    pub fn settle_pending(&self, position: usize) -> Option<Witness> {
+        TakenStep::new(*self, position)?.later_witness()
+    }
+
+    /// Looks for a contradiction in a read that is as its author wrote it.
+    pub fn check_unchanged_read(&self, position: usize) -> Result<(), Objection> {
+        if let Some(taken) = TakenStep::new(*self, position)
+            && let Some(old) = OldRead::new(&taken.context)
+            && let Some(new) = self.new_read(&taken)
+        {
+            return old.check_unchanged(new);
+        }
+        Ok(())
+    }
+
+    /// Returns whether the old step at `position` wrote, and nothing has been written since.
+    pub fn has_lost_its_write(&self, position: usize) -> bool {
+        TakenStep::new(*self, position).is_some_and(|taken| {
+            taken.step.step().action.may_write() && !taken.is_previewed() && taken.has_lost_write()
+        })
+    }
+
+    /// Fails if the old route sent what the step at `position` types, and this trial has not.
+    pub fn check_value_was_sent(&self, position: usize) -> Result<(), Objection> {
+        match TakenStep::new(*self, position) {
+            Some(taken) if taken.is_value_lost() => Err(Objection::ValueNotSent),
             _ => Ok(()),
         }
     }
 
-    fn check_page_read(
-        &self,
-        old: Option<&StepObservation>,
-        observed: &StepObservation,
-    ) -> Result<(), ReadMismatch> {
-        if self.has_own_recording()
-            && let Some(observation) = old
-            && let Some(element) = &observed.element
-            && let Some(value) = &observed.value
-        {
-            let old_read = OldRead {
-                observation,
-                case_match: self.baseline.case_match,
-                inputs: &self.scope.inputs,
-            };
-            old_read.compare(element, value)?;
+    /// A case with no recording of its own cannot have a witness, but it can be contradicted.
+    pub fn excuse(&self, objection: Objection) -> Result<Ruling, Objection> {
+        let rests_on_values = objection.is_lack_of_evidence()
+            || matches!(
+                objection,
+                Objection::OtherLabel { .. }
+                    | Objection::OtherSection { .. }
+                    | Objection::OtherUnit
+                    | Objection::OtherView
+                    | Objection::CommonValue
+                    | Objection::OtherReplyField { .. }
+            );
+        if rests_on_values && self.baseline.case_match == CaseMatch::OtherCase {
+            return Ok(Ruling::Accepted(Witness::OtherCases));
         }
-        Ok(())
+        Err(objection)
     }
 
-    fn check_response_reads(
-        &self,
-        old: Option<&StepObservation>,
-        old_request: &RequestAction,
-        new_request: &RequestAction,
-    ) -> Result<(), ReadMismatch> {
-        let old_response = old.and_then(|old| old.response.as_ref());
-        let render = |pointer: &Template| {
-            let rendered = self.scope.render(pointer, escape::json_pointer);
-            rendered.unwrap_or_default()
+    /// With no recording, nothing could show that an option with other words is the same one.
+    fn judge_unrecorded_step(&self, position: usize) -> Result<Ruling, Objection> {
+        let step = &self.steps[position];
+        let old = step
+            .origin
+            .map(|origin| &old_step(self.skill, origin).step.action);
+        match (old, &step.step().action) {
+            (Some(Action::Select(_, old)), Action::Select(_, new)) if old != new => {
+                Err(Objection::LostChoice)
+            }
+            _ => Ok(Ruling::Accepted(Witness::NotRecorded)),
+        }
+    }
+
+    fn judge_read(&self, taken: &TakenStep<'a>) -> Result<Witness, Objection> {
+        let Some(old) = OldRead::new(&taken.context) else {
+            return Ok(Witness::NotRecorded);
+        };
+        let new = self.new_read(taken).ok_or(Objection::NoWitness)?;
+        let witness = if taken.step.changed {
+            old.find_witness(new)?
+        } else {
+            old.check_unchanged(new)?;
+            old.find_witness(new).unwrap_or(Witness::SameTarget)
         };
 
+        if let Some(opener) = taken.opener() {
+            old.check_view(opener, new)?;
+        }
+        Ok(witness)
+    }
+
+    fn new_read(&self, taken: &TakenStep<'a>) -> Option<NewRead<'a>> {
+        Some(NewRead {
+            element: taken.observed.element.as_ref()?,
+            value: taken.observed.value.as_ref()?,
+            page: taken.page_before().or(self.page),
+            reply_value: self.reply_value,
+        })
+    }
+
+    fn judge_request(&self, taken: &TakenStep<'a>) -> Result<Witness, Objection> {
+        let Action::Request(old_request) = &taken.old_step.action else {
+            return Err(Objection::NoWitness);
+        };
+        let Action::Request(new_request) = &taken.step.step().action else {
+            return Err(Objection::NoWitness);
+        };
+        let (Some(old_reply), Some(reply)) =
+            (&taken.old.observation.response, &taken.observed.response)
+        else {
+            return taken.judge_action();
+        };
+
+        let old_reply = OldReply {
+            reply: old_reply,
+            case_match: self.baseline.case_match,
+        };
+        old_reply.check_is_no_error(reply)?;
+
+        let mut witnesses = Vec::new();
+        if old_request.url != new_request.url {
+            witnesses.push(old_reply.compare_replies(reply)?);
+        }
         for (output, new_pointer) in &new_request.read {
-            let old_pointer = &old_request.read[output];
-            if old_pointer != new_pointer {
-                compare_fields(
-                    old_response,
-                    self.baseline.case_match,
-                    &render(old_pointer),
-                    &render(new_pointer),
-                    &self.scope.outputs[output],
-                )?;
+            if let Some(old_pointer) = old_request.read.get(output)
+                && old_pointer != new_pointer
+                && let Ok(old_pointer) = self.scope.text(old_pointer)
+                && let Ok(new_pointer) = self.scope.text(new_pointer)
+            {
+                witnesses.push(old_reply.compare_fields(&old_pointer, reply, &new_pointer)?);
             }
         }
-        Ok(())
+        Ok(witnesses
+            .into_iter()
+            .max()
+            .unwrap_or(Witness::SameReplyField))
     }
-
-    /// Returns whether a changed step acts on the item that the inputs in its old target name, and
-    /// not on a neighbour.
-    pub fn acts_on_same_item(&self, step: &CandidateStep, observed: &StepObservation) -> bool {
-        let action = &step.step().action;
-        if !step.changed || !action.interacts() {
-            return true;
-        }
-        let (Some(origin), Some(new_element)) = (step.origin, &observed.element) else {
-            return true;
-        };
-        let Some(old_target) = self.skill.steps[origin].step.action.target() else {
-            return true;
-        };
-
-        for expression in old_target.templates().flat_map(Template::expressions) {
-            // A value that the step enters does not have to be in its element's name.
-            let is_entered = action
-                .value()
-                .is_some_and(|value| value.expressions().any(|used| used == expression));
-            if is_entered {
-                continue;
-            }
-            let Ok(key) = self.scope.text(&expression.clone().into()) else {
-                continue;
-            };
-
-            // With no baseline, the input is taken to have been the element's whole name.
-            let assumed = Element {
-                name: key.clone(),
-                ..Element::default()
-            };
-            let old_element = self.baseline.element(Some(origin)).unwrap_or(&assumed);
-            if !is_about(old_element, new_element, &key) {
-                return false;
-            }
-        }
-        true
-    }
-
-    /// Returns whether the step did what the old one did: it made the same write, or led to the
-    /// same page, or did neither.
-    pub fn has_same_effect(&self, step: &CandidateStep, observed: &StepObservation) -> bool {
-        if !self.has_own_recording() {
-            return true;
-        }
-        let Some(old) = self.baseline.observation(step.serves) else {
-            return true;
-        };
-
-        if old.writes().next().is_some() {
-            let is_repeated = |old_write: &String| {
-                let mut new_writes = observed.writes();
-                new_writes.any(|new_write| is_same_page(old_write, new_write))
-            };
-            return old.writes().any(is_repeated);
-        }
-        if old.had_effect() {
-            let succeeded = observed
-                .status
-                .is_none_or(|status| status < FIRST_ERROR_STATUS);
-            return succeeded && leads_to_same_page(old, observed);
-        }
-        observed.status.is_none()
-    }
-
-    /// A holdout has no recording of its own to compare with, so the other cases decide.
-    fn has_own_recording(&self) -> bool {
-        self.baseline.case_match == CaseMatch::Exact || self.case_index == 0
-    }
-}
-
-/// Returns whether two steps end on the same page, by its URL or else by its heading.
-fn leads_to_same_page(old: &StepObservation, new: &StepObservation) -> bool {
-    let (Some(old_end), Some(new_end)) = (&old.after, &new.after) else {
-        return false;
-    };
-    if !new.had_effect() {
-        return false;
-    }
-
-    // For a step that stayed on its page, only the query shows that it did anything.
-    let old_stayed = without_query(&old_end.url) == without_query(&old.page);
-    let queries_agree = old_end.url.contains('?') == new_end.url.contains('?');
-    if is_same_page(&old_end.url, &new_end.url) && (queries_agree || !old_stayed) {
-        return true;
-    }
-
-    let new_stayed = without_query(&new_end.url) == without_query(&new.page);
-    !new_stayed && !old_end.heading.is_empty() && is_same_text(&old_end.heading, &new_end.heading)
 }

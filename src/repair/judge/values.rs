@@ -6,7 +6,12 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::browser::Element;
+use crate::locator::control_words::has_phrase_from;
 use crate::template::{Pattern, Template, escape};
+
+/// A text with more characters than this around its digits is not a number.
+const MAX_SIGNS_AROUND_NUMBER: usize = 4;
 
 /// Returns whether two values are equal. A list may come in another order.
 pub fn is_same_value(first: &Value, second: &Value) -> bool {
@@ -16,6 +21,46 @@ pub fn is_same_value(first: &Value, second: &Value) -> bool {
             first.len() == second.len() && members(first) == members(second)
         }
         _ => first == second,
+    }
+}
+
+/// Returns whether a value is unlikely to turn up by chance, as `0`, `7` and `true` would.
+pub fn is_distinctive(text: &str) -> bool {
+    let significant = text.chars().filter(|character| character.is_alphanumeric());
+    let is_zero = significant.clone().all(|character| character == '0');
+    significant.count() > 1 && !is_zero && !has_phrase_from(text, "common value")
+}
+
+/// Returns whether a number has other signs around it than before, or a word has become a number.
+pub fn has_other_unit(old: &str, new: &str) -> bool {
+    match (signs_around_number(old), signs_around_number(new)) {
+        (Some(old_signs), new_signs) => Some(old_signs) != new_signs,
+        (None, Some(_)) => !old.contains(|character: char| character.is_ascii_digit()),
+        (None, None) => false,
+    }
+}
+
+/// Returns what a text holds besides its number, such as `$`, or `None` if it is not a number.
+fn signs_around_number(text: &str) -> Option<String> {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let signs = text.replace(
+        |character| is_digit(character) || ".,-− ".contains(character),
+        "",
+    );
+    let is_number = text.contains(is_digit) && signs.chars().count() <= MAX_SIGNS_AROUND_NUMBER;
+    is_number.then_some(signs)
+}
+
+/// Returns the rest of an element's text, if a pattern has cut `value` out of it.
+pub fn words_around(element: &Element, value: &Value) -> String {
+    let parts = value
+        .as_str()
+        .and_then(|value| element.text.split_once(value));
+    match parts {
+        Some((before, after)) if [before, after].concat().contains(char::is_alphabetic) => {
+            format!("{before} {after}").trim().to_owned()
+        }
+        _ => String::new(),
     }
 }
 
@@ -42,8 +87,10 @@ pub fn extract_number(old: &str, text: &str) -> Option<(Pattern, String)> {
         return None;
     }
 
-    // A sign or a scale beside the number is part of its value, and the pattern would cut it off.
-    let has_sign = text[..found.start()].ends_with(['-', '−']);
+    // A sign, a currency or a scale beside the number is part of its value, and the pattern would
+    // cut it off.
+    let is_sign = |character: char| "-−".contains(character) || character.is_uppercase();
+    let has_sign = text[..found.start()].ends_with(is_sign);
     let has_scale = text[found.end()..].starts_with(['k', 'K', 'M']);
     if has_sign || has_scale {
         return None;
@@ -65,6 +112,7 @@ mod tests {
             ("$5.00", "Was $6.00, now $5.00", None),
             ("$5.00", "$6.00", None),
             ("12", "1.2k", None),
+            ("$5.00", "MX$90.00", None),
             ("Paid", "Not Paid", None),
         ] {
             let found = extract_number(old, text).map(|(_pattern, found)| found);

@@ -9,6 +9,7 @@ use crate::outcome::{Aim, FileChange, Proof, Repair};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
 use crate::repair::{proof, search};
+use crate::runner::Signature;
 use crate::secret::Scrubbed;
 
 /// Proves and reviews a route, and returns it as a repair together with the notes that led to it.
@@ -24,8 +25,8 @@ pub async fn accept_route(
         ReplayedRoute::Edited(candidate) => {
             // A maintainer may ask for more than the smallest change that passes.
             let doubtful_edits = match job.request.change_request {
-                Some(_) => 0,
-                None => candidate.edits.len(),
+                Some(_) => Vec::new(),
+                None => (0..candidate.edits.len()).collect(),
             };
             let candidate = search::minimize(job, candidate, doubtful_edits).await?;
             proof::prove_repair(job, &candidate).await?
@@ -83,7 +84,7 @@ pub async fn review_repair(
     }
 
     let mut proof = repair.proof.into_inner();
-    for write in job.runner.approved_writes() {
+    for write in job.runner.approved_writes().iter().map(Signature::endpoint) {
         proof.caveats.push(format!(
             "The model's attempts sent {write}, which the old route never did. \
              A model reviewed and approved that write."

@@ -135,7 +135,7 @@ async fn conclude(
         RouteEnding::FailedOffRoute
     };
     let cleanup = execution
-        .run_cleanup(route_ending, IrreversibleSteps::Skip)
+        .run_cleanup(&skill.cleanup, route_ending, IrreversibleSteps::Skip)
         .await;
     if let Some(failure) = cleanup.failure {
         job.runner.record_failed_cleanup(skill.id(), &failure);

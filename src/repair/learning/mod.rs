@@ -24,5 +24,6 @@ mod teacher;
 mod text_loop;
 mod tracker;
 
+pub use acceptance::review_repair;
 pub use learn::learn;
 pub use log::IterationLog;

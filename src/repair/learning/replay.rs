@@ -169,7 +169,7 @@ fn failure_of(
         TrialOutcome::Rejected(rejection) => rejection.to_string(),
         TrialOutcome::Stuck(stuck) => {
             // The message of an unmet expectation holds the expected value.
-            if let StepFailure::Fault(Fault::Unmet { span, .. }) = &stuck.failure {
+            if let StepFailure::Contract(Fault::Unmet { span, .. }) = &stuck.failure {
                 redacted_message = Some(describe_unmet_replay(case, span));
             }
             stuck.message
@@ -177,7 +177,11 @@ fn failure_of(
     };
 
     let for_teacher = redacted_message.as_ref().unwrap_or(&message);
-    let route = steps.iter().map(|step| step.step().describe()).join("\n");
+    let route = steps
+        .iter()
+        .filter(|step| !step.is_cleanup)
+        .map(|step| step.step().describe())
+        .join("\n");
     Some(ReplayFailure {
         finding: format!("{inputs} failed: {for_teacher}\nThe route was:\n{route}"),
         rejection: Rejection::ReplayFailed { inputs, message },

@@ -6,17 +6,18 @@ use std::sync::Arc;
 use crate::agent::review::{self, ReviewError};
 use crate::agent::{ActionPolicy, AgentContext, Authorization, Intent};
 use crate::browser::OutgoingRequest;
-use crate::locator::control_words::{dangers_in_url, dangers_of_element};
 use crate::locator::similarity::is_same_text;
 use crate::model::ModelError;
 use crate::repair::baseline::BaselineView;
-use crate::repair::guard::{Guard, GuardContext, Refusal, Typing, check_element};
+use crate::repair::guard::{
+    self, BlockedRequest, Departure, Guard, GuardContext, Refusal, RequestRefusal, Typing,
+    check_element, dangers_of,
+};
 use crate::repair::job::Job;
-use crate::repair::rejection::BlockedRequest;
 use crate::repair::trials::TrialRunner;
-use crate::runner::Execution;
-use crate::runner::StepRefusal;
+use crate::runner::{Execution, StepRefusal};
 use crate::skills::{Action, Skill, Step};
+use crate::template::Scope;
 
 /// How many of the coming old steps a step of the doer's is compared with.
 const LOOKAHEAD_STEPS: usize = 3;
@@ -27,6 +28,7 @@ pub struct ReviewedGuard<'a> {
     agent_context: &'a AgentContext,
     skill: &'a Skill,
     baseline: BaselineView,
+    scope: Scope,
     guard: Guard,
 }
 
@@ -38,15 +40,16 @@ impl<'a> ReviewedGuard<'a> {
         execution: &Execution,
     ) -> Self {
         let skill = job.skill();
-        let baseline = BaselineView::new(skill, job.subject().baseline(), case, &execution.scope);
-        let known_writes = [baseline.writes.clone(), job.runner.approved_writes()].concat();
+        let (scope, site) = (&execution.scope, &execution.site);
+        let baseline = BaselineView::new(skill, job.subject().baseline(), case, scope, site);
 
         Self {
             runner: &job.runner,
             agent_context,
             skill,
+            guard: Guard::new(site.clone(), skill, &baseline, job.runner.approved_writes()),
             baseline,
-            guard: Guard::new(execution.site.clone(), known_writes),
+            scope: scope.clone(),
         }
     }
 
@@ -56,9 +59,21 @@ impl<'a> ReviewedGuard<'a> {
             .origin
             .filter(|&origin| self.old_step(origin).action == intent.step.action);
         let serves = origin.or_else(|| self.find_served_step(intent));
+        let mut scope = self.scope.clone();
+        if let Some(served) = serves {
+            scope
+                .bindings
+                .clone_from(&self.skill.steps[served].bindings);
+        }
+
+        // The doer may press a control of the old step's record before it confirms that step.
+        let is_replacement = serves.is_some_and(|served| served >= intent.next_old_step);
         let context = GuardContext {
             changed: origin.is_none(),
-            ..self.context_serving(serves)
+            is_added: origin.is_none() && !is_replacement,
+            departure: Departure::Edited,
+            reshapes_form: origin.is_none(),
+            ..GuardContext::for_added_step(self.skill, &self.baseline, &scope, serves)
         };
         let typing = if intent.types_secret {
             Typing::Secret
@@ -66,11 +81,16 @@ impl<'a> ReviewedGuard<'a> {
             Typing::NoSecret
         };
 
-        let mut gate = self
-            .guard
-            .permit(intent.step, intent.element, context, typing)?;
+        let step_intent = guard::Intent {
+            step: intent.step,
+            element: intent.element,
+            page: None,
+            typing,
+            signatures: intent.signatures,
+        };
+        let mut gate = self.guard.permit(&step_intent, &context)?;
         if let Some(button) = intent.submit_button {
-            check_element(intent.step, button, context, Typing::NoSecret)?;
+            check_element(intent.step, (button, None), &context, Typing::NoSecret)?;
         }
 
         // A script of the doer's own may only read.
@@ -83,7 +103,7 @@ impl<'a> ReviewedGuard<'a> {
         self.guard.take_blocked();
         Ok(Authorization {
             gate,
-            irreversible: context.old_step.is_some_and(|old| old.irreversible),
+            irreversible: context.old_step().is_some_and(|old| old.irreversible),
             stands_in_for: serves,
         })
     }
@@ -113,7 +133,7 @@ impl<'a> ReviewedGuard<'a> {
             return with_same_name;
         }
 
-        let dangers = dangers_of_element(element);
+        let dangers = dangers_of(element);
         if dangers.is_empty() {
             return None;
         }
@@ -129,12 +149,17 @@ impl<'a> ReviewedGuard<'a> {
     }
 
     fn context_serving(&self, serves: Option<usize>) -> GuardContext<'_> {
-        GuardContext::serving(self.skill, &self.baseline, serves)
+        GuardContext::for_added_step(self.skill, &self.baseline, &self.scope, serves)
     }
 
     /// Asks the reviewer about a blocked request, if it could be approved at all. Returns what to
     /// tell the doer.
-    async fn review_blocked(&self, step: &Step, endpoint: String) -> Result<String, ModelError> {
+    async fn review_blocked(
+        &self,
+        step: &Step,
+        blocked: BlockedRequest,
+    ) -> Result<String, ModelError> {
+        let endpoint = blocked.request.endpoint();
         let notice = format!("{endpoint} was stopped, as the last passing run did not send it");
 
         // Where the route has an irreversible step, any new write could be that step under another
@@ -145,18 +170,16 @@ impl<'a> ReviewedGuard<'a> {
                  `irreversible`."
             ));
         }
-        let is_never_approved = endpoint.starts_with("GET ")
-            || endpoint.starts_with("DELETE ")
-            || !dangers_in_url(&endpoint).is_empty();
-        if is_never_approved {
-            return Ok(format!("{notice}."));
+        // A reviewer may approve what is unknown, and cannot overrule what speaks against a write.
+        if !matches!(blocked.reason, RequestRefusal::UnknownWrite) {
+            return Ok(format!("{notice}: {blocked}."));
         }
 
-        let write = format!("step: {}\nrequest: {endpoint}", step.describe());
+        let write = format!("step: {}\nrequest: {}", step.describe(), blocked.request);
         match review::review_write(self.agent_context, &self.skill.contract().goal, &write).await {
             Ok(()) => {
-                self.guard.allow_write(&endpoint);
-                self.runner.approve_write(endpoint);
+                self.guard.approve((*blocked.request).clone());
+                self.runner.approve_write(*blocked.request);
                 Ok(format!(
                     "{notice}. A reviewer has now approved it, for later attempts too, so take \
                      `{step}` again."
@@ -175,9 +198,9 @@ impl ActionPolicy for ReviewedGuard<'_> {
     }
 
     async fn explain_blocked_request(&self, step: &Step) -> Result<Option<String>, ModelError> {
-        let Some(BlockedRequest { endpoint }) = self.guard.take_blocked() else {
+        let Some(blocked) = self.guard.take_blocked() else {
             return Ok(None);
         };
-        self.review_blocked(step, endpoint).await.map(Some)
+        self.review_blocked(step, blocked).await.map(Some)
     }
 }

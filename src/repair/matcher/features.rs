@@ -23,7 +23,7 @@ const DISCOUNT_PER_ADDED_WORD: f64 = 0.9;
 pub type Weights = [f64; FEATURE_NAMES.len()];
 
 /// The names of the features, as `weights.txt` has them.
-pub const FEATURE_NAMES: [&str; 32] = [
+pub const FEATURE_NAMES: [&str; 31] = [
     "candidate",
     "had words",
     "same words and tag",
@@ -55,11 +55,10 @@ pub const FEATURE_NAMES: [&str; 32] = [
     "sends the same form",
     "same purpose",
     "same section",
-    "was another",
 ];
 
 /// Returns the value of each feature for the candidate `new`, in the order of the names.
-pub fn feature_values(old: &Element, new: &Element, was_neighbour: bool) -> Weights {
+pub fn feature_values(old: &Element, new: &Element) -> Weights {
     let any_agrees = |names: &[&str]| {
         let agrees = |name: &&str| keeps_text(old.attribute(name), new.attribute(name));
         flag(names.iter().any(agrees))
@@ -148,8 +147,6 @@ pub fn feature_values(old: &Element, new: &Element, was_neighbour: bool) -> Weig
         any_agrees(&["autocomplete"]).max(same_special_type / 2.0),
         // same section
         flag(keeps_text(&old.section, &new.section)),
-        // was another
-        flag(was_neighbour),
     ]
 }
 

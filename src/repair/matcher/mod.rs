@@ -1,12 +1,25 @@
 //! Finds an element again after a redesign, or says that it is not on the page.
 //!
-//! Each way in which a candidate can resemble the old element is a feature with a weight. The
-//! weighted sum is the log-odds of that candidate against "none of them". The weights are in
-//! `weights.txt`, with how they were fitted. Everything here is a pure function of fingerprints.
+//! | Part | Job |
+//! |---|---|
+//! | `features`, `ranking` | Scores one pair of elements. The weights are in `weights.txt`. |
+//! | `page_match` | Pairs the elements of two whole pages, one to one |
+//! | `identity` | Says when two elements certainly have the same name |
+//! | `records` | Says whether an element is in the same row or card as before |
+//! | `suitability` | Says which elements could take a step at all |
+//!
+//! Everything here is a pure function of snapshots. A match only proposes: the judge accepts.
 
 mod features;
+pub(super) mod identity;
+mod page_match;
 mod ranking;
+pub(super) mod records;
 pub(super) mod suitability;
 
+#[cfg(feature = "internals")]
 pub use features::{FEATURE_NAMES, Weights, feature_values};
-pub use ranking::{Ranked, order, rank, score, weights};
+pub(super) use page_match::PageMatch;
+pub use ranking::Ranked;
+#[cfg(feature = "internals")]
+pub use ranking::{order, rank, score};

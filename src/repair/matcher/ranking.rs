@@ -1,9 +1,15 @@
 //! Scores candidates by their features, and turns the scores into probabilities.
 
+use std::sync::LazyLock;
+
 use super::features::{FEATURE_NAMES, Weights, feature_values};
 use crate::browser::Element;
 
 const WEIGHTS_FILE: &str = include_str!("weights.txt");
+
+static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
+    FEATURE_NAMES.map(|name| weight_of(name).expect("weights.txt has every feature"))
+});
 
 /// The probability above which the best candidate is taken to be the element.
 const SURE_PROBABILITY: f64 = 0.5;
@@ -29,11 +35,6 @@ impl Ranked {
     }
 }
 
-/// Returns the weight of each feature, from `weights.txt`.
-pub fn weights() -> Weights {
-    FEATURE_NAMES.map(|name| weight_of(name).expect("weights.txt has every feature"))
-}
-
 fn weight_of(feature: &str) -> Option<f64> {
     WEIGHTS_FILE.lines().find_map(|line| {
         let value = line.strip_prefix(feature)?.strip_prefix(':')?;
@@ -47,21 +48,16 @@ pub fn score(weights: &Weights, values: &Weights) -> f64 {
     terms.map(|(weight, value)| weight * value).sum()
 }
 
-/// Ranks the candidates, the likeliest first.
-///
-/// `was_neighbour` says whether a candidate stood beside the old element, and so is not what that
-/// element became.
-pub fn rank(
-    old: &Element,
-    candidates: &[&Element],
-    was_neighbour: impl Fn(&Element) -> bool,
-) -> Vec<Ranked> {
-    let weights = weights();
-    let scores: Vec<f64> = candidates
-        .iter()
-        .map(|new| score(&weights, &feature_values(old, new, was_neighbour(new))))
-        .collect();
+/// Ranks the candidates by their likeness to `old` alone, the likeliest first.
+#[cfg(any(test, feature = "internals"))]
+pub fn rank(old: &Element, candidates: &[&Element]) -> Vec<Ranked> {
+    let scores: Vec<f64> = candidates.iter().map(|new| likeness(old, new)).collect();
     order(candidates, &scores)
+}
+
+/// Returns the log-odds that `new` is what `old` has become, from the two fingerprints.
+pub fn likeness(old: &Element, new: &Element) -> f64 {
+    score(&WEIGHTS, &feature_values(old, new))
 }
 
 /// Ranks candidates that have been scored already, the likeliest first.
@@ -99,14 +95,10 @@ pub fn order(candidates: &[&Element], scores: &[f64]) -> Vec<Ranked> {
 
 /// Returns whether one element wraps the other, either directly or with no further text.
 fn are_one_thing(first: &Element, second: &Element) -> bool {
-    let contains = |outer: &Element, inner: &Element| {
-        let rest = inner.path.strip_prefix(&outer.path);
-        rest.is_some_and(|rest| rest.starts_with('/'))
-    };
     let depth = |element: &Element| element.path.matches('/').count();
 
-    let are_nested = contains(first, second) || contains(second, first);
-    are_nested && (first.text == second.text || depth(first).abs_diff(depth(second)) == 1)
+    first.is_nested_with(second)
+        && (first.text == second.text || depth(first).abs_diff(depth(second)) == 1)
 }
 
 #[cfg(test)]
@@ -128,7 +120,7 @@ mod tests {
 
     fn best_match(old: Element, page: &[Element]) -> Ranked {
         let candidates: Vec<&Element> = page.iter().collect();
-        rank(&old, &candidates, |_| false)[0]
+        rank(&old, &candidates)[0]
     }
 
     #[test]

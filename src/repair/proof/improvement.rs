@@ -36,18 +36,19 @@ pub async fn prove_improvement(job: &Job<'_>, new: &Skill) -> Result<Proof, Reje
     for round in 1..=REQUIRED_PASSES {
         job.report_progress(&format!("proving: round {round} of {REQUIRED_PASSES}"));
         for (case, pairs) in pairs_by_case.iter_mut().enumerate() {
-            let outputs = require_pass(job, under_test, case, &steps, TrialMode::Preview).await?;
+            let outputs = require_pass(job, under_test, case, &steps, TrialMode::Preview)
+                .await?
+                .outputs;
             proof.passed += 1;
             if case == 0 {
                 proof.readings = readings(old.baseline, &outputs);
             }
 
             if job.request.aim != Aim::Learn
-                && let TrialOutcome::Passed(old_outputs) =
-                    job.runner.run_as_written(old, case).await?
+                && let TrialOutcome::Passed(old_pass) = job.runner.run_as_written(old, case).await?
             {
                 pairs.push(OutputPair {
-                    old: old_outputs,
+                    old: old_pass.outputs,
                     new: outputs,
                 });
             }

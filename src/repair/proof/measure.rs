@@ -57,11 +57,11 @@ impl<'a> Samples<'a> {
         let trial = job
             .runner
             .run_timed(self.under_test, 0, &steps, TrialMode::AsWritten);
-        let (TrialOutcome::Passed(outputs), duration) = trial.await? else {
+        let (TrialOutcome::Passed(pass), duration) = trial.await? else {
             return Ok(None);
         };
         self.durations.push(duration);
-        Ok(Some(outputs))
+        Ok(Some(pass.outputs))
     }
 
     fn passes(&self) -> usize {

@@ -3,14 +3,19 @@
 //! The proof runs the route as it loads from the changed files, and does not ask how it was found.
 //! `rules` are checked on the steps alone, and everything else by trials.
 
+mod description;
+mod earlier;
 mod improvement;
 mod measure;
+mod related;
 mod repair;
 mod rules;
 mod trials;
 
+pub use description::describe_edit;
+pub use earlier::still_passes;
 pub use improvement::{check_front_page_fails, prove_improvement};
 pub use measure::{Measurement, measure};
-pub use repair::{checked_steps, prove_repair, still_passes};
+pub use repair::{checked_steps, prove_repair};
 pub use rules::check_improvement;
 pub use trials::require_pass;

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::locator::similarity::mentions;
 use crate::outcome::FileChange;
 use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
-use crate::repair::candidate::{CandidateStep, plain_steps};
+use crate::repair::candidate::{CandidateStep, old_steps, plain_steps};
 use crate::repair::rejection::RuleViolation;
 use crate::repair::subject::RenderedFile;
 use crate::secret::{MASK, scrub};
@@ -22,9 +22,10 @@ pub fn check_repair(
         return Err(RuleViolation::HoldsSecret);
     }
 
-    let old = plain_steps(skill);
+    let old: Vec<&Step> = old_steps(skill).map(|planned| &planned.step).collect();
     let new: Vec<&Step> = steps.iter().map(CandidateStep::step).collect();
     check_nothing_lost(&old, &new)?;
+    check_same_values_entered(&old, steps)?;
     check_no_input_hard_coded(skill, &old, &new)?;
     check_marks_kept(&old, steps)?;
     check_no_shortcut(&old, steps)
@@ -45,6 +46,7 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
         .collect();
 
     check_nothing_lost(&old_steps, &new_steps)?;
+    check_literals_kept(old_steps.iter().copied(), &new_steps)?;
     check_no_input_hard_coded(old, &old_steps, &own_steps)?;
 
     let count_irreversible =
@@ -84,19 +86,12 @@ fn adds_secret(change: &FileChange) -> bool {
         && count_secrets(&change.after) > count_secrets(change.old_text())
 }
 
-/// Checks that the new route still has every input, secret, typed value and output of the old one.
+/// Checks that the new route still has every input, secret and output of the old one.
 fn check_nothing_lost(old: &[&Step], new: &[&Step]) -> Result<(), RuleViolation> {
     let new_expressions = expressions_in(new);
     for expression in expressions_in(old) {
         if !new_expressions.contains(&expression) {
             return Err(RuleViolation::LosesValue(expression.to_string()));
-        }
-    }
-
-    let new_text = new.iter().map(|step| step.describe()).join("\n");
-    for typed in old.iter().filter_map(|step| step.action.value()) {
-        if typed.is_literal() && !contains_value(&new_text, &typed.to_string()) {
-            return Err(RuleViolation::LosesValue(typed.to_string()));
         }
     }
 
@@ -106,6 +101,54 @@ fn check_nothing_lost(old: &[&Step], new: &[&Step]) -> Result<(), RuleViolation>
             .any(|step| step.action.outputs().contains(&output))
         {
             return Err(RuleViolation::LosesValue(output.to_owned()));
+        }
+    }
+    Ok(())
+}
+
+/// Checks that the new steps still hold each fixed value that one of the old steps enters.
+fn check_literals_kept<'a>(
+    old: impl Iterator<Item = &'a Step>,
+    new: &[&Step],
+) -> Result<(), RuleViolation> {
+    let new_text = new.iter().map(|step| step.describe()).join("\n");
+    for entered in old.filter_map(|step| step.action.value()) {
+        if entered.is_literal() && !contains_value(&new_text, &entered.to_string()) {
+            return Err(RuleViolation::LosesValue(entered.to_string()));
+        }
+    }
+    Ok(())
+}
+
+/// Checks that a repair enters the values of the old route. It may only join or split them.
+///
+/// An option of a list may have new words. The judge compares what it sends.
+fn check_same_values_entered(old: &[&Step], steps: &[CandidateStep]) -> Result<(), RuleViolation> {
+    let selects = |step: &Step| matches!(step.action, Action::Select(..));
+    let stays_a_list = |origin: usize| {
+        selects(old[origin])
+            && steps
+                .iter()
+                .any(|new| new.origin == Some(origin) && selects(new.step()))
+    };
+    let new: Vec<&Step> = steps.iter().map(CandidateStep::step).collect();
+    let compared = (0..old.len()).filter(|&origin| !stays_a_list(origin));
+    check_literals_kept(compared.map(|origin| old[origin]), &new)?;
+
+    let typed_text = |step: &Step| match &step.action {
+        Action::Fill(_, value) | Action::Type(value) => Some(value.to_string()),
+        _ => None,
+    };
+    let old_text = old.iter().filter_map(|step| typed_text(step)).join(" ");
+    for new in steps {
+        if let Some(origin) = new.origin
+            && let Some((before, now)) = typed_text(old[origin]).zip(typed_text(new.step()))
+        {
+            let is_joined = mentions(&now, &before) && mentions(&old_text, &now);
+            if now != before && !is_joined && !mentions(&before, &now) {
+                let step = new.step().to_string();
+                return Err(RuleViolation::TypesOtherValue { step });
+            }
         }
     }
     Ok(())
@@ -122,7 +165,8 @@ fn expressions_in(steps: &[&Step]) -> Vec<Expr> {
 /// Returns whether `text` holds a value, either as it was typed or as it is sent in a URL.
 fn contains_value(text: &str, value: &str) -> bool {
     let encoded = escape::form("", value);
-    text.contains(value) || text.contains(&encoded) || text.contains(&encoded.replace("%20", "+"))
+    let forms = [value, &encoded, &encoded.replace("%20", "+")];
+    value.trim().is_empty() || forms.iter().any(|form| mentions(text, form))
 }
 
 /// Checks that no step spells out an input's value, unless the old route did.
@@ -298,6 +342,14 @@ mod tests {
         for (operation, expected) in [
             (Operation::Replace(0, hard_coded), "no longer use `item`"),
             (Operation::Remove(1), "no longer use `gift`"),
+            (
+                Operation::Replace(1, Action::Type("gifts".parse().unwrap()).into()),
+                "no longer use `gift`",
+            ),
+            (
+                Operation::Replace(1, Action::Type("gift box".parse().unwrap()).into()),
+                "another value",
+            ),
             (Operation::Remove(2), "no longer use `title`"),
             (Operation::Replace(3, unmarked), "irreversible mark"),
             (Operation::Replace(0, optional), "become optional"),

@@ -9,33 +9,43 @@ use crate::outcome::{OutputComparison, Outputs, Proof};
 use crate::repair::candidate::CandidateStep;
 use crate::repair::job::Job;
 use crate::repair::rejection::{ProofFailure, Rejection};
-use crate::repair::trials::{SkillUnderTest, TrialMode, TrialOutcome};
+use crate::repair::trials::{Pass, SkillUnderTest, TrialMode, TrialOutcome};
 use crate::runner::Baseline;
 use crate::skills::{Action, Expectation};
 
 /// How many times a new route must pass each case.
 pub const REQUIRED_PASSES: usize = 3;
 
-/// Runs one trial, and returns its outputs. Anything but a pass is a rejection.
+/// Runs one trial. Anything but a pass is a rejection.
 pub async fn require_pass(
     job: &Job<'_>,
     under_test: SkillUnderTest<'_>,
     case: usize,
     steps: &[CandidateStep],
     mode: TrialMode,
-) -> Result<Outputs, Rejection> {
+) -> Result<Pass, Rejection> {
     let message = match job.runner.run(under_test, case, steps, mode).await? {
-        TrialOutcome::Passed(outputs) => return Ok(outputs),
+        TrialOutcome::Passed(pass) => return Ok(pass),
         TrialOutcome::Stuck(stuck) => stuck.message,
         TrialOutcome::Rejected(rejection) => rejection.to_string(),
     };
-    Err(Rejection::ProofFailed(ProofFailure {
+    Err(proof_failure(message, under_test, case, steps, mode))
+}
+
+pub fn proof_failure(
+    message: String,
+    under_test: SkillUnderTest<'_>,
+    case: usize,
+    steps: &[CandidateStep],
+    mode: TrialMode,
+) -> Rejection {
+    Rejection::ProofFailed(ProofFailure {
         route: describe_route(steps),
         skill: under_test.skill.id().to_owned(),
         case,
         was_committing: mode == TrialMode::Commit,
         message,
-    }))
+    })
 }
 
 fn describe_route(steps: &[CandidateStep]) -> String {
@@ -60,7 +70,10 @@ pub async fn prove_irreversible_step(
     steps: &[CandidateStep],
     proof: &mut Proof,
 ) -> Result<(), Rejection> {
-    let Some(irreversible) = steps.iter().find(|step| step.step().irreversible) else {
+    let Some(irreversible) = steps
+        .iter()
+        .find(|step| step.step().irreversible && !step.is_cleanup)
+    else {
         return Ok(());
     };
     let step = irreversible.step();

@@ -1,18 +1,26 @@
-//! The search loop: take the most promising candidate, probe it, and queue the edits that its
-//! failure suggests.
+//! The search loop: take the most promising node, probe it, and queue the edits that its failure
+//! suggests.
 
 use std::collections::HashSet;
 
 use itertools::Itertools;
 use tokio::time::Instant;
 
+use super::capture::{LivePage, capture};
+use super::node::{Node, Task};
 use super::probe::Prober;
 use super::summary::Summary;
-use crate::repair::candidate::{Candidate, CandidateStep};
+use super::targets::write_targets;
+use crate::browser::Element;
+use crate::repair::candidate::{Candidate, CandidateStep, route_length};
+use crate::repair::explorer;
 use crate::repair::job::Job;
-use crate::repair::rejection::{Rejection, TrialRejection};
-use crate::repair::strategies::{FailureSnapshot, propose_edits};
-use crate::repair::trials::{Completion, Stuck, Trial, TrialMode, TrialOutcome};
+use crate::repair::rejection::{Rejection, RuledOut, TrialRejection};
+use crate::repair::strategies::{
+    ProposedEdit, SiteBug, Situation, Symptom, aim_at, is_on_error_page, may_be_elsewhere,
+    propose_edits, propose_edits_from_exploration,
+};
+use crate::repair::trials::{StepFailure, Stuck, Trial, TrialMode, TrialOutcome};
 
 /// The most candidates that one search tries, counting the old route.
 const MAX_CANDIDATES: usize = 40;
@@ -20,188 +28,341 @@ const MAX_CANDIDATES: usize = 40;
 /// The most edits in a row that may get no further, such as opening a menu inside a menu.
 const MAX_STALLED_EDITS: usize = 3;
 
-/// What getting one step further is worth. It is more than a plain edit costs, so a candidate that
-/// keeps getting further goes first.
-const REWARD_PER_STEP: f64 = 1.6;
+/// The most places before one failure that are looked at again.
+const MAX_REVISITS: usize = 3;
 
-/// A candidate that is waiting to be tried.
-#[derive(Default)]
-struct Node {
-    candidate: Candidate,
+/// What it adds to an edit if the trial had already gone another way at an earlier step.
+const COST_AFTER_DIVERGENCE: f64 = 0.8;
 
-    /// How many old steps its parent got past, over all cases.
-    progress: usize,
+/// A candidate that passes every case.
+pub struct Found {
+    pub candidate: Candidate,
 
-    /// How many edits in a row have got no further.
-    stalled_edits: usize,
-
-    /// Whether this is a second look, with full timeouts, at a page that had nothing to offer. The
-    /// page may only have been slow.
-    is_retry: bool,
+    /// The indices of the edits that it may not need.
+    pub doubtful_edits: Vec<usize>,
 }
 
-impl Node {
-    /// The node with the lowest value is tried first.
-    fn net_cost(&self) -> f64 {
-        self.candidate.cost() - REWARD_PER_STEP * self.progress as f64
-    }
-}
-
-/// Returns the first candidate that passes every case. No further one is tried after `deadline`.
-pub async fn search(job: &Job<'_>, deadline: Instant) -> Result<Candidate, Rejection> {
-    let mut search = Search {
-        job,
-        deadline,
-        frontier: vec![Node::default()],
-        seen_routes: HashSet::new(),
-        tried: 0,
-        summary: Summary::default(),
-    };
-    let mut prober = Prober::new(job);
-
-    let found = search.run(&mut prober).await;
-    let completion = match found {
-        Ok(_) => Completion::Passed,
-        Err(_) => Completion::Incomplete,
-    };
-    prober.finish(completion).await;
-    found
-}
-
-struct Search<'a> {
+pub struct Search<'a> {
     job: &'a Job<'a>,
-    deadline: Instant,
     frontier: Vec<Node>,
 
     /// The steps of each candidate that was tried, as text. Different edits can give the same
     /// steps.
     seen_routes: HashSet<Vec<String>>,
 
-    /// How many different candidates were tried. The first is the old route.
-    tried: usize,
+    /// The steps up to each place that was revisited or explored.
+    seen_places: HashSet<Vec<String>>,
 
-    summary: Summary,
+    /// The first node whose route passed, and whose cleanup did not.
+    with_broken_cleanup: Option<Node>,
+
+    pub summary: Summary,
 }
 
-impl Search<'_> {
-    async fn run(&mut self, prober: &mut Prober<'_>) -> Result<Candidate, Rejection> {
-        while let Some(node) = self.next_node() {
+impl<'a> Search<'a> {
+    pub fn new(job: &'a Job<'a>) -> Self {
+        Self {
+            job,
+            frontier: vec![Node::default()],
+            seen_routes: HashSet::new(),
+            seen_places: HashSet::new(),
+            with_broken_cleanup: None,
+            summary: Summary::default(),
+        }
+    }
+
+    /// Has the next run begin by aiming the step at which this one stopped at `element`.
+    pub fn restart_with(&mut self, element: Element) {
+        let node = self.summary.node.with_task(Task::AimAt(Box::new(element)));
+        self.frontier = vec![node];
+        self.seen_routes.clear();
+    }
+
+    /// Returns the first candidate that passes every case. No further one is tried after `deadline`.
+    pub async fn run(&mut self, deadline: Instant) -> Result<Found, Rejection> {
+        let mut prober = Prober::new(self.job);
+        let passed = self.find_passing_node(&mut prober, deadline).await;
+        prober.finish().await;
+
+        let node = match passed? {
+            Some(node) => node,
+            None => self.node_with_broken_cleanup()?,
+        };
+        Ok(Found {
+            doubtful_edits: node.doubtful_edits(),
+            candidate: node.candidate,
+        })
+    }
+
+    /// A route is worth repairing without its cleanup, if that leaves nothing on the site.
+    fn node_with_broken_cleanup(&mut self) -> Result<Node, Rejection> {
+        let node = self.with_broken_cleanup.take();
+        match node.filter(|node| !node.candidate.edits.is_empty()) {
+            Some(node) => self.job.runner.ensure_site_is_clean().map(|()| node),
+            None => Err(self.summary.to_rejection(self.job)),
+        }
+    }
+
+    async fn find_passing_node(
+        &mut self,
+        prober: &mut Prober<'_>,
+        deadline: Instant,
+    ) -> Result<Option<Node>, Rejection> {
+        while let Some(node) = self.next_node(deadline) {
             let steps = node.candidate.steps(self.job.skill());
-            let mode = if node.is_retry {
-                TrialMode::Preview
-            } else {
-                let route = steps.iter().map(|step| step.step().describe()).collect();
-                if !self.seen_routes.insert(route) {
-                    continue;
-                }
-                self.tried += 1;
-                TrialMode::Probe
+            if matches!(node.task, Task::Probe) && !self.seen_routes.insert(as_text(&steps)) {
+                continue;
+            }
+            if !prober.can_probe_without_leaving_record(&steps) {
+                continue;
+            }
+            self.announce(&node);
+
+            let outcome = match node.task {
+                Task::Revisit { case, stop, .. } => prober.probe_to(case, &steps, stop).await?,
+                Task::RetryPatiently => prober.probe(&steps, TrialMode::Preview).await?,
+                _ => prober.probe(&steps, TrialMode::Probe).await?,
             };
 
-            match node.candidate.edits.last() {
-                Some(edit) => self
-                    .job
-                    .report_progress(&format!("trying: {}", edit.explanation)),
-                None => self
-                    .job
-                    .report_progress("searching: following the old route"),
+            let trial = prober.trial();
+            let is_old_route = node.candidate.edits.is_empty();
+            let has_passed = matches!(outcome, TrialOutcome::Passed(_));
+            let is_cleanup_at_fault = self.job.request.has_failed_cleanup && !has_passed;
+            if is_old_route
+                && (has_passed
+                    || (trial.has_passed_route()
+                        && trial.case_index == self.job.request.case
+                        && !is_cleanup_at_fault))
+            {
+                return Err(Rejection::Recovered);
+            }
+            if trial.has_passed_route() && !has_passed {
+                self.with_broken_cleanup.get_or_insert_with(|| node.clone());
             }
 
-            let is_old_route = node.candidate.edits.is_empty();
-            match prober.probe(&steps, mode).await? {
-                TrialOutcome::Passed(_) if is_old_route => return Err(Rejection::Recovered),
-                TrialOutcome::Passed(_) => return Ok(node.candidate),
+            match outcome {
+                TrialOutcome::Passed(_) => return Ok(Some(node)),
                 TrialOutcome::Rejected(outage @ TrialRejection::SiteDown { .. })
                     if is_old_route =>
                 {
                     return Err(Rejection::SiteDown(outage));
                 }
-                TrialOutcome::Rejected(reason) => {
-                    self.summary.ruled_out.insert(reason.to_string());
+                TrialOutcome::Rejected(rejection) => {
+                    self.summary.rule_out(&node, RuledOut::from(&rejection));
+                    self.queue_revisits(&node, &steps, trial);
                 }
-                TrialOutcome::Stuck(stuck) => {
-                    self.expand(node, &steps, stuck, prober.trial()).await
-                }
+                TrialOutcome::Stuck(stuck) => self.expand(node, &steps, stuck, trial).await,
             }
         }
-        Err(self.summary.to_rejection(self.job, self.tried - 1))
+        Ok(None)
     }
 
     /// Takes the most promising node off the frontier, unless a limit has been reached.
-    fn next_node(&mut self) -> Option<Node> {
+    fn next_node(&mut self, deadline: Instant) -> Option<Node> {
         let costs = self.frontier.iter().map(Node::net_cost);
         let best = costs.position_min_by(f64::total_cmp)?;
 
-        if self.tried > 0 && Instant::now() > self.deadline {
+        if !self.seen_routes.is_empty() && Instant::now() > deadline {
             self.summary.ran_out_of_time = true;
             return None;
         }
-        if self.tried >= MAX_CANDIDATES {
-            return None;
-        }
-        Some(self.frontier.remove(best))
+        (self.seen_routes.len() < MAX_CANDIDATES).then(|| self.frontier.remove(best))
     }
 
-    /// Queues a child of `node` for each edit that the strategies propose for its failure.
+    fn announce(&mut self, node: &Node) {
+        let line = match (&node.task, node.candidate.edits.last()) {
+            (Task::Probe, None) => "searching: following the old route".to_owned(),
+            (Task::Probe, Some(edit)) => {
+                self.summary.changes_tried += 1;
+                format!("trying: {}", edit.explanation)
+            }
+            (Task::RetryPatiently, _) => "searching: waiting longer for the page".to_owned(),
+            (Task::Explore, _) => "searching: looking in menus and on other pages".to_owned(),
+            (Task::Revisit { .. }, _) => {
+                "searching: going back to where the run first differed".to_owned()
+            }
+            (Task::AimAt(element), _) => format!("searching: a model chose {}", element.brief()),
+        };
+        self.job.report_progress(&line);
+    }
+
+    /// Queues what may get past the failure of `node`.
     async fn expand(
         &mut self,
-        node: Node,
+        mut node: Node,
         steps: &[CandidateStep],
         stuck: Stuck,
         trial: &mut Trial<'_>,
     ) {
         tracing::debug!("stuck: {}", stuck.message);
 
-        let steps_taken = &steps[..stuck.position];
-        let old_steps_passed = steps_taken
-            .iter()
-            .filter(|step| step.origin.is_some())
-            .count();
-        let progress = trial.case_index * self.job.skill().steps.len() + old_steps_passed;
-
-        let is_first_candidate = self.tried == 1;
-        let stalled_edits = if progress > node.progress {
-            0
-        } else if is_first_candidate || node.is_retry {
-            node.stalled_edits
-        } else {
-            node.stalled_edits + 1
-        };
-
-        if progress > self.summary.progress || is_first_candidate {
-            self.summary = Summary::new(&node.candidate, progress, stuck.message.clone());
+        let mut symptom = symptom_of(&stuck.failure);
+        let mut is_furthest = false;
+        match &node.task {
+            Task::Revisit {
+                symptom: earlier, ..
+            } => symptom = earlier.clone(),
+            Task::Explore | Task::AimAt(_) => {}
+            Task::Probe | Task::RetryPatiently => {
+                node.record_progress(progress_of(steps, &stuck, trial));
+                is_furthest = self.summary.record_failure(&node, steps, &stuck);
+                self.queue_revisits(&node, steps, trial);
+            }
         }
-        if stalled_edits >= MAX_STALLED_EDITS {
+        if node.stalled_edits >= MAX_STALLED_EDITS {
             return;
         }
 
-        let snapshot = FailureSnapshot::capture(trial, steps, stuck, stalled_edits).await;
-        let is_furthest = progress == self.summary.progress;
-        if is_furthest && snapshot.is_old_control_broken() {
-            self.summary.is_site_bug = true;
-        }
-
-        let edits = propose_edits(&snapshot).await;
-        if is_furthest && edits.is_empty() && snapshot.is_missing() && !node.is_retry {
-            self.frontier.push(Node {
-                candidate: node.candidate.clone(),
-                progress,
-                stalled_edits: node.stalled_edits,
-                is_retry: true,
-            });
-        }
-        for edit in edits {
-            tracing::debug!("suggested at {:.1}: {}", edit.cost, edit.explanation);
-            self.frontier.push(Node {
-                candidate: node.candidate.with(edit),
-                progress,
-                stalled_edits,
-                is_retry: false,
-            });
-        }
-
+        let mut page = capture(trial, steps, stuck.position, symptom).await;
         if is_furthest {
-            self.summary.ruled_out.extend(snapshot.into_ruled_out());
+            self.summary
+                .record_page(trial, steps, &page, &stuck.failure)
+                .await;
+        }
+        if let Some(bug) = SiteBug::find(&trial.situation(steps, &page.failure)) {
+            self.summary.record_site_bug(&node, bug);
+            return;
+        }
+
+        // The error page is left behind, so no target can be written for it afterwards.
+        if is_on_error_page(&trial.situation(steps, &page.failure)) {
+            explorer::visit_front_page(trial, &mut page.failure).await;
+        }
+        if matches!(node.task, Task::Explore) {
+            explorer::explore(trial, steps, &mut page.failure).await;
+        }
+        self.queue_edits(&node, steps, &page, trial).await;
+    }
+
+    async fn queue_edits(
+        &mut self,
+        node: &Node,
+        steps: &[CandidateStep],
+        page: &LivePage,
+        trial: &Trial<'_>,
+    ) {
+        let (proposals, may_be_slow, may_explore) = {
+            let situation = trial.situation(steps, &page.failure);
+            let situation = situation.with_known_repairs(&self.job.context.known_repairs);
+            let proposals = proposals_for(&node.task, &situation);
+            let may_be_slow = self.may_be_slow(node, &situation, trial);
+            let may_explore = matches!(node.task, Task::Probe) && may_be_elsewhere(&situation);
+
+            for ruled_out in situation.take_ruled_out() {
+                self.summary.rule_out(node, ruled_out);
+            }
+            (proposals, may_be_slow, may_explore)
+        };
+
+        let mut has_edits = false;
+        for proposal in proposals {
+            if let Some(mut edit) = write_targets(trial, steps, page, proposal).await {
+                if page.failure.has_diverged {
+                    edit.cost += COST_AFTER_DIVERGENCE;
+                }
+                tracing::debug!("suggested at {:.1}: {}", edit.cost, edit.explanation);
+                self.frontier.push(node.with_edit(edit));
+                has_edits = true;
+            }
+        }
+
+        if may_be_slow && !has_edits {
+            self.frontier.push(node.with_task(Task::RetryPatiently));
+        }
+        if may_explore && self.is_worth_exploring(node, steps, page.failure.position) {
+            self.frontier.push(node.with_task(Task::Explore));
         }
     }
+
+    /// A check has already waited in full for the step at which it failed.
+    fn may_be_slow(&self, node: &Node, situation: &Situation, trial: &Trial) -> bool {
+        let Some(step) = situation.failed_step() else {
+            return false;
+        };
+        let request = &self.job.request;
+        let has_been_awaited = node.candidate.edits.is_empty()
+            && trial.case_index == request.case
+            && request.failed_step == Some(step.planned.number);
+
+        matches!(node.task, Task::Probe)
+            && node.progress == self.summary.node.progress
+            && node.stalled_edits == 0
+            && situation.is_missing()
+            && !step.is_cleanup
+            && !has_been_awaited
+    }
+
+    /// After an edit that got no further, only a page that it has led on to is explored.
+    fn is_worth_exploring(
+        &mut self,
+        node: &Node,
+        steps: &[CandidateStep],
+        position: usize,
+    ) -> bool {
+        let has_cleared_way = steps[..position]
+            .last()
+            .is_some_and(|previous| previous.step().optional);
+        let is_promising = node.stalled_edits == 0 || (node.stalled_edits == 1 && has_cleared_way);
+        is_promising && self.seen_places.insert(as_text(&steps[..position]))
+    }
+
+    /// Queues a look at each earlier place where the trial went another way than the baseline.
+    fn queue_revisits(&mut self, node: &Node, steps: &[CandidateStep], trial: &Trial) {
+        for (stop, symptom) in trial
+            .earlier_differences(steps)
+            .into_iter()
+            .take(MAX_REVISITS)
+        {
+            let mut place = as_text(&steps[..stop]);
+            place.push("revisited".to_owned());
+
+            if self.seen_places.insert(place) {
+                let case = trial.case_index;
+                self.frontier.push(node.with_task(Task::Revisit {
+                    case,
+                    stop,
+                    symptom,
+                }));
+            }
+        }
+    }
+}
+
+fn proposals_for(task: &Task, situation: &Situation) -> Vec<ProposedEdit> {
+    match task {
+        Task::Explore => propose_edits_from_exploration(situation),
+        Task::AimAt(element) => Vec::from_iter(aim_at(situation, element)),
+        _ => propose_edits(situation),
+    }
+}
+
+fn symptom_of(failure: &StepFailure) -> Symptom {
+    match failure {
+        StepFailure::Fault(fault) => Symptom::Fault(fault.clone()),
+        StepFailure::Contract(_) => Symptom::Contract,
+        StepFailure::OtherElement(_) => Symptom::OtherElement,
+        StepFailure::Unwitnessed { .. } => Symptom::NoEffect,
+    }
+}
+
+/// Returns how many old steps a trial has got past, over all cases. A step with no witness has not
+/// been got past, and a step that has been removed has.
+fn progress_of(steps: &[CandidateStep], stuck: &Stuck, trial: &Trial) -> usize {
+    let position = match stuck.failure {
+        StepFailure::Unwitnessed { position, .. } => position,
+        _ => stuck.position,
+    };
+    let skill = trial.skill;
+    let old_count = skill.steps.len() + skill.cleanup.len();
+
+    let is_past_contract = trial.has_passed_route() && position >= route_length(steps);
+    let steps_ahead = steps[position..]
+        .iter()
+        .filter(|step| step.origin.is_some())
+        .count();
+    trial.case_index * (old_count + 1) + old_count - steps_ahead + usize::from(is_past_contract)
+}
+
+fn as_text(steps: &[CandidateStep]) -> Vec<String> {
+    steps.iter().map(|step| step.step().describe()).collect()
 }

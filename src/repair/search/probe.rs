@@ -3,7 +3,7 @@
 use crate::repair::candidate::CandidateStep;
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
-use crate::repair::trials::{Completion, Trial, TrialMode, TrialOutcome};
+use crate::repair::trials::{Trial, TrialMode, TrialOutcome};
 
 /// Keeps the last trial open, so that its page can be examined and a candidate that begins with the
 /// same steps needs no replay. It must be ended with [`Self::finish`].
@@ -20,6 +20,12 @@ impl<'a> Prober<'a> {
         }
     }
 
+    /// Returns false if `steps` need a new trial, and the open one has yet to remove its record.
+    pub fn can_probe_without_leaving_record(&mut self, steps: &[CandidateStep]) -> bool {
+        let trial = self.open_trial.as_mut();
+        trial.is_none_or(|trial| !trial.holds_record() || trial.resume_with(steps))
+    }
+
     /// Runs each case until one does not pass. Holdouts are left for the proof.
     pub async fn probe(
         &mut self,
@@ -28,29 +34,35 @@ impl<'a> Prober<'a> {
     ) -> Result<TrialOutcome, Rejection> {
         let case_count = self.job.skill().contract().checked_cases().len();
 
-        let resumable = self
+        if !self
             .open_trial
-            .as_ref()
-            .filter(|trial| trial.can_resume(steps));
-        let first_case = match resumable {
-            Some(trial) => trial.case_index,
-            None => {
-                self.restart(0, Completion::Incomplete).await?;
-                0
-            }
-        };
+            .as_mut()
+            .is_some_and(|trial| trial.resume_with(steps))
+        {
+            self.restart(0).await?;
+        }
+        let first_case = self.trial().case_index;
         let mut outcome = self.trial().follow(steps, mode).await?;
 
-        for case in 0..case_count {
+        for case in (0..case_count).filter(|&case| case != first_case) {
             if !matches!(outcome, TrialOutcome::Passed(_)) {
                 break;
             }
-            if case != first_case {
-                self.restart(case, Completion::Passed).await?;
-                outcome = self.trial().follow(steps, mode).await?;
-            }
+            self.restart(case).await?;
+            outcome = self.trial().follow(steps, mode).await?;
         }
         Ok(outcome)
+    }
+
+    /// Runs one case in a new trial, up to the step at `stop`.
+    pub async fn probe_to(
+        &mut self,
+        case: usize,
+        steps: &[CandidateStep],
+        stop: usize,
+    ) -> Result<TrialOutcome, Rejection> {
+        self.restart(case).await?;
+        self.trial().follow_to(steps, stop, TrialMode::Probe).await
     }
 
     /// Returns the trial that gave the outcome of the last probe.
@@ -61,14 +73,14 @@ impl<'a> Prober<'a> {
     }
 
     /// Finishes the open trial, if there is one.
-    pub async fn finish(&mut self, completion: Completion) {
+    pub async fn finish(&mut self) {
         if let Some(trial) = self.open_trial.take() {
-            self.job.runner.finish(trial, completion).await;
+            self.job.runner.finish(trial).await;
         }
     }
 
-    async fn restart(&mut self, case: usize, previous: Completion) -> Result<(), Rejection> {
-        self.finish(previous).await;
+    async fn restart(&mut self, case: usize) -> Result<(), Rejection> {
+        self.finish().await;
         let trial = self.job.runner.start(self.job.under_test(), case).await?;
         self.open_trial = Some(trial);
         Ok(())

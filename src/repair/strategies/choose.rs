@@ -1,144 +1,213 @@
-//! A choice is made with another kind of control.
+//! A choice has other words, or is made with another kind of control.
 
-use super::snapshot::FailureSnapshot;
-use super::strategy::Strategy;
-use crate::browser::{Element, SurveyedElement};
-use crate::locator::generator::{LocatorGenerator, TargetPurpose};
-use crate::locator::similarity::{is_same_text, word_overlap};
+use super::costs;
+use super::new_step::{Aim, NewStep, ProposedEdit, stand_in_target};
+use super::situation::Situation;
+use crate::browser::{Element, NotReady, PageSnapshot};
+use crate::diagnostic::quoted;
+use crate::locator::similarity::is_same_text;
 use crate::locator::syntax::TextMatcher;
 use crate::repair::candidate::{Edit, Operation};
+use crate::repair::matcher::identity::is_same_label;
+use crate::repair::matcher::suitability::{is_checkable, is_list};
+use crate::repair::words::shares_content_word;
+use crate::runner::Fault;
 use crate::skills::{Action, Gesture, Step};
 use crate::template::Template;
 
-const COST_LIST_TO_CHOICES: f64 = 1.0;
-const COST_CHOICE_TO_LIST: f64 = 1.2;
+const MAX_CHOICES: usize = 3;
 
-/// The part of its words that a label must share with a field's name.
-const MIN_LABEL_OVERLAP: f64 = 0.5;
-
-/// Handles a `<select>` that became radio buttons, a menu or a row of buttons.
-pub struct ListToChoices;
-
-#[async_trait::async_trait]
-impl Strategy for ListToChoices {
-    async fn propose(&self, failure: &FailureSnapshot<'_>) -> Option<Vec<Edit>> {
-        let (origin, failed) = failure.failed_unedited_step()?;
-        let step = failed.step();
-        let (Action::Select(target, value) | Action::Fill(target, value)) = &step.action else {
-            return None;
-        };
-        let list = failure.expected_element(failed)?;
-        let option = failure.text(value)?;
-        if !matches!(step.action, Action::Select(..)) && list.tag != "select" {
-            return None;
-        }
-
-        // An earlier edit may have opened the menu that holds the choices.
-        let just_opened = failure
-            .last_action()
-            .filter(|last| last.step.origin.is_none())
-            .and_then(|last| last.observed.element.as_ref());
-        let is_in_opened_list = just_opened.is_some_and(|opener| belongs_to(&list, opener));
-
-        let mut edits = Vec::new();
-        for item in &failure.page {
-            if !item.element.is_control || !is_same_text(item.element.name_or_text(), &option) {
-                continue;
-            }
-            let opener = failure.opener_of(item);
-            let is_choice_of_list = is_in_opened_list
-                || belongs_to(&list, &item.element)
-                || opener.is_some_and(|opener| belongs_to(&list, &opener.element));
-            if !is_choice_of_list {
-                continue;
-            }
-
-            if let Some(opener) = opener {
-                edits.extend(open_choices(failure, opener).await);
-            } else if let Some(new) = pick_choice(failure, step, value, item).await
-                && failure.guard_allows(&new, &item.element, Some(origin))
-            {
-                let role = &item.element.role;
-                let explanation =
-                    format!("{target} is no longer a list. Each choice is now a {role}.");
-                let replacement = Operation::Replace(origin, new);
-                edits.push(Edit::new(COST_LIST_TO_CHOICES, explanation, [replacement]));
-            }
-        }
-        Some(edits)
-    }
-}
-
-async fn open_choices(failure: &FailureSnapshot<'_>, opener: &SurveyedElement) -> Option<Edit> {
-    let step = failure.new_step(Gesture::Click, opener, None).await?;
-    let insertion = failure.insertion(step, None)?;
-    let explanation = format!("The choices are now behind {}.", opener.element.brief());
-    Some(Edit::new(COST_LIST_TO_CHOICES, explanation, [insertion]))
-}
-
-/// Returns `old` as a step that presses the choice, and names it by the template `value`.
-async fn pick_choice(
-    failure: &FailureSnapshot<'_>,
-    old: &Step,
-    value: &Template,
-    choice: &SurveyedElement,
-) -> Option<Step> {
-    let generator = LocatorGenerator {
-        required: failure.values_in([value]),
-        ..failure.generator(TargetPurpose::Act, None)
+/// Chooses the option that sends what the old one did.
+pub fn reworded_option(situation: &Situation) -> Option<Vec<ProposedEdit>> {
+    let (origin, step) = situation.failed_old_step()?;
+    let Action::Select(target, value) = &step.action else {
+        return None;
     };
-    let target = generator
-        .targets(&choice.handle, &choice.element)
-        .await
-        .pop()?;
-    let gesture = if choice.element.role == "radio" {
-        Gesture::Check
+    let has_no_option = matches!(
+        situation.fault()?,
+        Fault::Unready(NotReady::NoOption { .. })
+    );
+    if !has_no_option || !value.is_literal() {
+        return None;
+    }
+
+    let old_label = situation.text(value)?;
+    let mut old_options = situation.recorded()?.element()?.options.iter();
+    let old = old_options.find(|option| is_same_text(&option.label, &old_label))?;
+
+    let list = situation.element(situation.locate(situation.failure.position)?);
+    let mut options = list.options.iter();
+    let with_same_label = options
+        .clone()
+        .find(|option| is_same_label(&option.label, &old.label));
+    let new = with_same_label.or_else(|| options.find(|option| option.value == old.value))?;
+
+    // A count in a label changes by itself, and the value does not.
+    let words = if with_same_label.is_some() {
+        &new.value
     } else {
-        Gesture::Click
+        &new.label
     };
-    Some(old.with_action(Action::Point(gesture, target)))
+    let select = step.with_action(Action::Select(target.clone(), Template::literal(words)));
+    let explanation = format!(
+        "The option {} is now {}.",
+        quoted(&old.label),
+        quoted(&new.label)
+    );
+    let replacement = Operation::Replace(origin, select.into());
+    Some(vec![Edit::new(
+        costs::REWORDED_OPTION,
+        explanation,
+        [replacement],
+    )])
 }
 
-/// Handles radio buttons that became a `<select>`.
-pub struct ChoiceToList;
+/// Handles a `<select>` that became radio buttons, tabs, chips or a menu.
+pub fn list_to_choices(situation: &Situation) -> Option<Vec<ProposedEdit>> {
+    let (origin, step) = situation.failed_unedited_step()?;
+    let matched = situation.failed_match()?;
+    let (target, value) = step.action.target().zip(step.action.value())?;
 
-#[async_trait::async_trait]
-impl Strategy for ChoiceToList {
-    async fn propose(&self, failure: &FailureSnapshot<'_>) -> Option<Vec<Edit>> {
-        let (origin, failed) = failure.failed_unedited_step()?;
-        let Action::Point(Gesture::Check | Gesture::Click, target) = &failed.step().action else {
-            return None;
+    // An earlier edit may have opened the menu that holds the choices.
+    let opener = situation
+        .last_action()
+        .filter(|last| last.step.origin.is_none());
+    let opener = opener.and_then(|last| last.observed.element.as_ref());
+    let is_in_opened_list = opener.is_some_and(|opener| belongs_to(&matched.expected, opener));
+
+    let mut edits = Vec::new();
+    for index in choices_on(situation, step, situation.page()) {
+        let item = &situation.page().elements[index];
+        let is_of_same_field = is_in_opened_list
+            || belongs_to(&matched.expected, &item.element)
+            || item
+                .opener
+                .is_some_and(|opener| belongs_to(&matched.expected, situation.element(opener)));
+        let cost = if is_of_same_field {
+            costs::CHOICE_OF_SAME_FIELD
+        } else if matched.is_new(index) {
+            costs::CHOICE_WITH_SAME_WORDS
+        } else {
+            continue;
         };
-        let Some(TextMatcher::Quoted(value)) = &target.last().name else {
-            return None;
+
+        if !item.element.visible {
+            edits.extend(
+                item.opener
+                    .and_then(|opener| open_choices(situation, opener, cost)),
+            );
+            continue;
+        }
+        let gesture = if is_checkable(&item.element) && !item.element.role.starts_with("menuitem") {
+            Gesture::Check
+        } else {
+            Gesture::Click
         };
-        let old = failure.old_observation()?.element.as_ref()?;
-        if !failure.is_missing() || old.role != "radio" {
-            return None;
+        let new = step.with_action(Action::Point(gesture, stand_in_target(&item.element)));
+        if !situation.guard_allows(&new, index, &matched.context) {
+            continue;
         }
 
-        // The heading of a group of radio buttons is likely to be the label of the new list.
-        let group = Element {
-            name: old.section.clone(),
-            ..old.clone()
+        let aim = Aim {
+            required_values: situation.values_in([value]),
+            ..Aim::at(index)
         };
-        let list = failure.visible().find(|item| {
-            matches!(item.element.role.as_str(), "combobox" | "listbox")
-                && belongs_to(&group, &item.element)
-        })?;
-        let list_target = failure.target_for(list).await?;
-
-        let explanation = format!("{target} is now an option of {list_target}.");
-        let select = failed
-            .step()
-            .with_action(Action::Select(list_target, value.clone()));
-        let replacement = Operation::Replace(origin, select);
-        Some(vec![Edit::new(
-            COST_CHOICE_TO_LIST,
-            explanation,
-            [replacement],
-        )])
+        let explanation = format!(
+            "{target} is no longer a list. Each choice is now a {}.",
+            item.element.role
+        );
+        let replacement = Operation::Replace(origin, NewStep::aimed(new, aim));
+        edits.push(Edit::new(cost, explanation, [replacement]));
     }
+    edits.sort_by(|first, second| first.cost.total_cmp(&second.cost));
+    edits.truncate(MAX_CHOICES);
+    Some(edits)
+}
+
+/// Returns the controls of a page that have the words of the option that `step` chooses.
+pub fn choices_on(situation: &Situation, step: &Step, page: &PageSnapshot) -> Vec<usize> {
+    let had_list = situation
+        .recorded()
+        .and_then(|old| old.element())
+        .is_some_and(is_list);
+    let option = match &step.action {
+        Action::Select(_, value) => situation.text(value),
+        Action::Fill(_, value) if had_list => situation.text(value),
+        _ => None,
+    };
+    let Some(option) = option else {
+        return Vec::new();
+    };
+
+    let is_choice = |&index: &usize| {
+        let element = page.element(index);
+        element.is_control && !is_list(element) && is_same_label(element.name_or_text(), &option)
+    };
+    (0..page.elements.len()).filter(is_choice).collect()
+}
+
+fn open_choices(situation: &Situation, opener: usize, cost: f64) -> Option<ProposedEdit> {
+    let step = situation.added_step(Gesture::Click, opener, None)?;
+    let explanation = format!(
+        "The choices are now behind {}.",
+        situation.element(opener).brief()
+    );
+    Some(Edit::new(
+        cost,
+        explanation,
+        situation.insert_before_failed(step),
+    ))
+}
+
+/// Handles radio buttons, tabs or chips that became a `<select>`.
+pub fn choice_to_list(situation: &Situation) -> Option<Vec<ProposedEdit>> {
+    let (origin, step) = situation.failed_unedited_step()?;
+    let Action::Point(Gesture::Check | Gesture::Click, target) = &step.action else {
+        return None;
+    };
+    let Some(TextMatcher::Quoted(value)) = &target.last().name else {
+        return None;
+    };
+    let old = situation.recorded()?.element()?;
+    if !situation.is_missing() {
+        return None;
+    }
+
+    // The heading of a group of radio buttons is likely to be the label of the new list.
+    let group = Element {
+        name: old.section.clone(),
+        ..old.clone()
+    };
+    let offers_choice = |list: &Element| {
+        let has_option = list
+            .options
+            .iter()
+            .any(|option| is_same_label(&option.label, old.name_or_text()));
+        has_option || (list.options.is_empty() && old.role == "radio" && belongs_to(&group, list))
+    };
+
+    let mut edits = Vec::new();
+    for (index, item) in situation.page().visible() {
+        if !is_list(&item.element)
+            || !offers_choice(&item.element)
+            || !situation.is_new_or_renamed(index)
+        {
+            continue;
+        }
+        let select = step.with_action(Action::Select(
+            stand_in_target(&item.element),
+            value.clone(),
+        ));
+        let aim = Aim {
+            ends_explanation: true,
+            ..Aim::at(index)
+        };
+        let replacement = Operation::Replace(origin, NewStep::aimed(select, aim));
+        let explanation = format!("{target} is now an option of");
+        edits.push(Edit::new(costs::CHOICE_TO_LIST, explanation, [replacement]));
+    }
+    edits.truncate(MAX_CHOICES);
+    Some(edits)
 }
 
 /// Returns whether an element is part of a field, by the field's name in its form or by its label.
@@ -147,7 +216,8 @@ fn belongs_to(field: &Element, element: &Element) -> bool {
     if !field_name.is_empty() && field_name == element.attribute("name") {
         return true;
     }
-    [&element.name, &element.section, &element.caption]
+    let labels = [&element.name, &element.section, &element.caption];
+    labels
         .into_iter()
-        .any(|label| word_overlap(&field.name, label) >= MIN_LABEL_OVERLAP)
+        .any(|label| shares_content_word(&field.name, label))
 }

@@ -1,46 +1,57 @@
 //! The list of all strategies.
 
-use super::snapshot::FailureSnapshot;
-use super::strategy::Strategy;
+use super::new_step::ProposedEdit;
+use super::situation::Situation;
 use super::{
-    advance, choose, confirm, extract, fields, gesture, moved_field, moved_url, remove, reorder,
-    required, reread, retarget, reveal, uncover,
+    advance, choose, confirm, explored, extract, fields, gesture, known_repairs, moved_api,
+    moved_field, moved_url, remove, reorder, required, reread, retarget, reveal, uncover,
 };
-use crate::repair::candidate::Edit;
+
+/// Returns the edits that may get past a failure, or `None` if the strategy does not apply.
+///
+/// An edit does one small thing, and need not repair the route by itself. Opening a menu is one
+/// edit, and finding the renamed link inside it is the next.
+type Strategy = fn(&Situation) -> Option<Vec<ProposedEdit>>;
 
 /// Of two edits with the same cost, that of the earlier strategy is tried first.
-const STRATEGIES: &[&dyn Strategy] = &[
-    &retarget::Retarget,
-    &reread::Reread,
-    &extract::Extract,
-    &choose::ListToChoices,
-    &choose::ChoiceToList,
-    &reveal::Reveal,
-    &uncover::Uncover,
-    &confirm::AcceptDialog,
-    &confirm::ConfirmInPage,
-    &required::TickRequired,
-    &gesture::PressToClick,
-    &gesture::ClickToDoubleClick,
-    &advance::Advance,
-    &remove::RemoveSteps,
-    &reorder::Reorder,
-    &fields::MergeFields,
-    &fields::SplitField,
-    &moved_url::MovedUrl,
-    &moved_field::MovedField,
+const STRATEGIES: &[Strategy] = &[
+    known_repairs::repeat,
+    retarget::retarget,
+    reread::reread,
+    extract::add_patterns,
+    choose::reworded_option,
+    choose::list_to_choices,
+    choose::choice_to_list,
+    reveal::open_hiding_place,
+    uncover::dismiss_overlay,
+    confirm::accept_dialog,
+    confirm::press_confirmation,
+    required::tick_required_boxes,
+    gesture::enter_to_click,
+    gesture::click_to_enter,
+    gesture::click_to_double_click,
+    advance::press_onward,
+    remove::remove_steps,
+    reorder::move_steps_up,
+    fields::merge_fields,
+    fields::split_field,
+    moved_url::find_page,
+    moved_api::find_endpoint,
+    moved_field::find_fields,
 ];
 
-/// Returns the edits of every strategy. There are none for a failure that is the site's own bug.
-pub async fn propose_edits(failure: &FailureSnapshot<'_>) -> Vec<Edit> {
-    if let Some(bug) = failure.site_bug() {
-        failure.rule_out(bug);
-        return Vec::new();
-    }
+/// The strategies that use the pages which the explorer has seen.
+const EXPLORING_STRATEGIES: &[Strategy] = &[explored::follow_path, moved_url::find_page];
 
-    let mut edits = Vec::new();
-    for strategy in STRATEGIES {
-        edits.extend(strategy.propose(failure).await.unwrap_or_default());
-    }
-    edits
+pub fn propose_edits(situation: &Situation) -> Vec<ProposedEdit> {
+    apply(STRATEGIES, situation)
+}
+
+pub fn propose_edits_from_exploration(situation: &Situation) -> Vec<ProposedEdit> {
+    apply(EXPLORING_STRATEGIES, situation)
+}
+
+fn apply(strategies: &[Strategy], situation: &Situation) -> Vec<ProposedEdit> {
+    let proposals = strategies.iter().filter_map(|strategy| strategy(situation));
+    proposals.flatten().collect()
 }

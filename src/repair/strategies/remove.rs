@@ -2,13 +2,11 @@
 
 use itertools::Itertools;
 
-use super::snapshot::FailureSnapshot;
-use super::strategy::Strategy;
-use crate::browser::Element;
-use crate::locator::control_words::has_phrase_from;
-use crate::locator::similarity::without_query;
+use super::costs;
+use super::new_step::ProposedEdit;
+use super::situation::Situation;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
-use crate::runner::StepObservation;
+use crate::repair::matcher::identity::has_counterpart;
 use crate::skills::{Action, Gesture};
 
 const MAX_STEPS_REMOVED: usize = 3;
@@ -16,113 +14,81 @@ const MAX_STEPS_REMOVED: usize = 3;
 /// A `wait` that took this long was holding the route back, and removing it would start a race.
 const REAL_WAIT_MS: u64 = 300;
 
-const COST_REMOVE_ACTION: f64 = 1.1;
-const COST_REMOVE_WAIT: f64 = 2.4;
+/// Removes steps up to one whose element is on the page, or to the end.
+pub fn remove_steps(situation: &Situation) -> Option<Vec<ProposedEdit>> {
+    situation.failed_unedited_step()?;
+    if !situation.is_gone()
+        || situation.failure.has_diverged
+        || situation.ineffective_action().is_some()
+    {
+        return None;
+    }
 
-/// Removes steps up to one whose element is on the page.
-pub struct RemoveSteps;
-
-/// A step to remove, and what it did in the baseline.
-struct Removed<'a> {
-    step: &'a CandidateStep,
-    old: &'a StepObservation,
-}
-
-#[async_trait::async_trait]
-impl Strategy for RemoveSteps {
-    async fn propose(&self, failure: &FailureSnapshot<'_>) -> Option<Vec<Edit>> {
-        failure.failed_unedited_step()?;
-        if !failure.is_gone() || failure.ineffective_action().is_some() {
+    let remaining = situation.remaining_steps();
+    for count in 1..=MAX_STEPS_REMOVED.min(remaining.len()) {
+        let removed = &remaining[..count];
+        let last = &removed[count - 1];
+        if !is_removable(situation, last) {
             return None;
         }
 
-        let mut removed = Vec::new();
-        for pair in failure.steps[failure.position..]
-            .windows(2)
-            .take(MAX_STEPS_REMOVED)
-        {
-            let step = &pair[0];
-            let next = &pair[1];
-            let old = failure.baseline.observation(step.origin)?;
-            if !is_removable(failure, step, old) {
-                return None;
-            }
-            removed.push(Removed { step, old });
-
-            let Some(found) = failure.locate(next).await else {
-                continue;
-            };
-            let url = failure.execution.relative_url();
-            if !removed
-                .iter()
-                .all(|step| step.is_obsolete(&url, next, &found.element))
-            {
-                return None;
-            }
-
-            let cost = if step.step().action.interacts() {
-                COST_REMOVE_ACTION
-            } else {
-                COST_REMOVE_WAIT
-            };
-            return Some(vec![removal(&removed, cost)]);
-        }
-        None
+        let interacts = last.step().action.interacts();
+        let cost = match situation.locate_next(count) {
+            Some(_) if !interacts => costs::REMOVE_WAIT,
+            Some(next) if was_beside(situation, last, next) => costs::REMOVE_BEFORE_OLD_NEIGHBOUR,
+            Some(_) => costs::REMOVE_ACTION,
+            None if count == remaining.len() && interacts => costs::REMOVE_BEFORE_OLD_NEIGHBOUR,
+            None => continue,
+        };
+        return Some(vec![removal(removed, cost)]);
     }
-}
-
-impl Removed<'_> {
-    /// Returns whether the page at `url` is already where this step led in the baseline.
-    fn is_obsolete(&self, url: &str, next: &CandidateStep, next_element: &Element) -> bool {
-        let old = self.old;
-        let words = old
-            .element
-            .as_ref()
-            .map_or("", |element| element.name_or_text());
-        let only_dismissed = !old.had_effect()
-            && (has_phrase_from(words, "decline") || has_phrase_from(words, "agree"));
-
-        let led_here = old.after.as_ref().is_some_and(|after| after.url == url);
-        let has_arrived = led_here && without_query(&old.page) != without_query(url);
-
-        // The next element must be one that only this step led to. One that was always there shows
-        // nothing.
-        let next_came_forward = next.step().action.interacts()
-            && next_element.is_control
-            && !old.had_beside(next_element);
-
-        !self.step.step().action.interacts() || only_dismissed || has_arrived || next_came_forward
-    }
+    None
 }
 
 /// Returns whether a step carries nothing: no value, output, input or irreversible mark.
-fn is_removable(failure: &FailureSnapshot, step: &CandidateStep, old: &StepObservation) -> bool {
+fn is_removable(situation: &Situation, step: &CandidateStep) -> bool {
+    let Some(old) = situation.baseline.observation(step.origin) else {
+        return false;
+    };
     let action = &step.step().action;
     let only_navigates = match action {
         Action::Point(Gesture::Click | Gesture::Hover, _) | Action::Scroll(_) => true,
-        Action::Wait { .. } => old.duration_ms < REAL_WAIT_MS && !shows_alert(failure),
+        Action::Wait { .. } => old.duration_ms < REAL_WAIT_MS && !shows_alert(situation),
         _ => false,
     };
+    let uses_values = action
+        .templates()
+        .iter()
+        .any(|template| !template.is_literal());
 
-    only_navigates
-        && !step.changed
-        && !step.step().irreversible
-        && failure.values_in_target(action.target()).is_empty()
+    only_navigates && !uses_values && !step.changed && !step.step().irreversible
 }
 
-fn shows_alert(failure: &FailureSnapshot) -> bool {
-    let mut visible = failure.visible();
-    visible.any(|item| item.element.role == "alert" && !item.element.text.is_empty())
+/// Returns whether the element at `index` was on the page of the old `step` too.
+fn was_beside(situation: &Situation, step: &CandidateStep, index: usize) -> bool {
+    let old_page = situation
+        .baseline
+        .step(step.origin)
+        .and_then(|old| old.surroundings());
+    old_page.is_some_and(|page| has_counterpart(page, situation.element(index)))
 }
 
-fn removal(removed: &[Removed], cost: f64) -> Edit {
-    let steps = removed.iter().map(|removed| removed.step);
-    let names = steps
-        .clone()
+fn shows_alert(situation: &Situation) -> bool {
+    let mut visible = situation.page().visible();
+    visible.any(|(_, item)| item.element.role == "alert" && !item.element.text.is_empty())
+}
+
+fn removal(removed: &[CandidateStep], cost: f64) -> ProposedEdit {
+    let names = removed
+        .iter()
         .map(|step| format!("`{}`", step.step()))
         .join(" and ");
-    let explanation =
-        format!("{names} is no longer needed: its element is gone, and the next step's is there.");
-    let operations = steps.filter_map(|step| step.origin).map(Operation::Remove);
+    let explanation = format!(
+        "{names} is no longer needed: its element is gone, and the site goes on without it."
+    );
+    let operations = removed
+        .iter()
+        .filter_map(|step| step.origin)
+        .map(Operation::Remove);
     Edit::new(cost, explanation, operations)
 }

@@ -1,113 +1,90 @@
-//! The element has moved into a menu, a tab or a folded section.
+//! The element is in the page, hidden in a menu, a tab or a folded section.
+//!
+//! A menu that is built only when it opens is for the explorer to find.
 
-use super::snapshot::FailureSnapshot;
-use super::strategy::Strategy;
-use crate::browser::{Element, SurveyedElement};
-use crate::locator::similarity::word_overlap;
-use crate::repair::candidate::{CandidateStep, Edit};
-use crate::repair::matcher::suitability::shares_identity;
-use crate::skills::Gesture;
+use itertools::Itertools;
 
-const MAX_HIDDEN_MATCHES: usize = 3;
-const MAX_OPENED_BLINDLY: usize = 6;
+use super::costs;
+use super::new_step::{NewStep, ProposedEdit};
+use super::situation::Situation;
+use super::step_match::StepMatch;
+use super::value_holders::find_holders;
+use crate::repair::candidate::Edit;
+use crate::repair::matcher::identity::shares_identity;
+use crate::skills::{Action, Gesture, Step};
+
+const MAX_OPENERS: usize = 3;
 
 /// The share of the odds above which a hidden element may be the missing one.
 const PLAUSIBLE_SHARE: f64 = 0.05;
 
-// The highest costs. Evidence lowers each by up to 1.
-const COST_KNOWN_OPENER: f64 = 2.0;
-const COST_BLIND_OPENER: f64 = 2.6;
+/// Opens a control that shows a hidden element which resembles the missing one.
+pub fn open_hiding_place(situation: &Situation) -> Option<Vec<ProposedEdit>> {
+    let (_, step) = situation.failed_old_step()?;
+    let target = step.action.target()?;
+    let matched = situation.failed_match()?;
+    if !situation.is_gone() {
+        return None;
+    }
 
-/// Opens a control that may hide the missing element.
-pub struct Reveal;
+    let openers = hidden_matches(situation, matched, step)
+        .into_iter()
+        .filter_map(|(hidden, share)| Some((situation.page().elements[hidden].opener?, share)))
+        .unique_by(|(opener, _)| *opener);
 
-struct Opener<'a> {
-    item: &'a SurveyedElement,
-    cost: f64,
-}
+    let mut edits = Vec::new();
+    for (opener, share) in openers.take(MAX_OPENERS) {
+        // What does not say that it opens on a click may open under the pointer, which is the safer
+        // thing to try.
+        let gestures: &[Gesture] = if situation.page().elements[opener].is_opener {
+            &[Gesture::Click]
+        } else {
+            &[Gesture::Hover, Gesture::Click]
+        };
 
-#[async_trait::async_trait]
-impl Strategy for Reveal {
-    async fn propose(&self, failure: &FailureSnapshot<'_>) -> Option<Vec<Edit>> {
-        let (_, failed) = failure.failed_old_step()?;
-        if !failure.is_gone() {
-            return None;
-        }
-        let target = failed.step().action.target()?;
-        let expected = failure.expected_element(failed)?;
-
-        let mut openers = known_openers(failure, failed, &expected);
-        if openers.is_empty() {
-            openers = blind_openers(failure, &expected);
-        }
-
-        let mut edits = Vec::new();
-        for Opener { item, cost } in openers {
-            // What does not say that it opens on a click may open under the pointer, which is the
-            // safer thing to try.
-            let gestures: &[Gesture] = if item.is_opener {
-                &[Gesture::Click]
-            } else {
-                &[Gesture::Hover, Gesture::Click]
-            };
-
-            for &gesture in gestures {
-                if let Some(step) = failure.new_step(gesture, item, None).await
-                    && let Some(insertion) = failure.insertion(step, None)
-                {
-                    let explanation = format!("{target} is now behind {}.", item.element.brief());
-                    edits.push(Edit::new(cost, explanation, [insertion]));
-                }
+        for &gesture in gestures {
+            if let Some(new) = opening_step(situation, gesture, opener) {
+                let explanation = format!(
+                    "{target} is now behind {}.",
+                    situation.element(opener).brief()
+                );
+                let cost = costs::OPENER_OF_HIDDEN_MATCH - share;
+                edits.push(Edit::new(
+                    cost,
+                    explanation,
+                    situation.insert_before_failed(new),
+                ));
             }
         }
-        Some(edits)
     }
+    Some(edits)
 }
 
-/// Returns the controls that show a hidden element that resembles the missing one.
-fn known_openers<'a>(
-    failure: &'a FailureSnapshot,
-    failed: &CandidateStep,
-    expected: &Element,
-) -> Vec<Opener<'a>> {
-    let ranking = failure.rank(failed, failure.page.iter());
+/// Returns a step that opens a control for the failed step. If the control is in that step's
+/// record, its target picks the record as the old target does.
+pub fn opening_step(situation: &Situation, gesture: Gesture, opener: usize) -> Option<NewStep> {
+    let mut new = situation.added_step(gesture, opener, None)?;
+    new.aim = Some(situation.aim_for_opener(opener, situation.page()));
+    Some(new)
+}
 
-    let mut openers = Vec::new();
-    for (hidden, ranked) in ranking.into_iter().take(MAX_HIDDEN_MATCHES) {
+/// Returns the hidden elements that may be the missing one, each with its share of the odds.
+fn hidden_matches(situation: &Situation, matched: &StepMatch, step: &Step) -> Vec<(usize, f64)> {
+    let page = situation.page();
+    let hidden = || (0..page.elements.len()).filter(|&index| page.elements[index].opener.is_some());
+
+    let mut matches = Vec::new();
+    if let Action::Read(read) = &step.action {
+        let texts = hidden().map(|index| (index, page.element(index).text.as_str()));
+        let holders = find_holders(situation, matched, read, texts).unwrap_or_default();
+        matches.extend(holders.iter().map(|holder| (holder.index, 1.0)));
+    }
+    for ranked in matched.rank(hidden()) {
         if ranked.share > PLAUSIBLE_SHARE
-            && shares_identity(expected, &hidden.element)
-            && let Some(item) = failure.opener_of(hidden)
+            && shares_identity(&matched.expected, page.element(ranked.index))
         {
-            let cost = COST_KNOWN_OPENER - ranked.share;
-            openers.push(Opener { item, cost });
+            matches.push((ranked.index, ranked.share));
         }
     }
-    openers
-}
-
-/// Returns the closed menus, the likeliest first. Many menus are built only when they open, so
-/// their names are the only hint as to which holds the element.
-fn blind_openers<'a>(failure: &'a FailureSnapshot, expected: &Element) -> Vec<Opener<'a>> {
-    let hint = format!(
-        "{} {} {}",
-        expected.name_or_text(),
-        expected.caption,
-        expected.section
-    );
-    let depth = failure.stalled_edits;
-
-    let mut openers = Vec::new();
-    for item in failure.buttons() {
-        // Once a menu is open, only its own submenus are tried.
-        let is_next_level = depth == 0 || item.element.role == "menuitem";
-        if item.is_opener && is_next_level {
-            let cost =
-                COST_BLIND_OPENER + depth as f64 - word_overlap(&hint, item.element.name_or_text());
-            openers.push(Opener { item, cost });
-        }
-    }
-
-    openers.sort_by(|first, second| first.cost.total_cmp(&second.cost));
-    openers.truncate(MAX_OPENED_BLINDLY);
-    openers
+    matches
 }

@@ -3,150 +3,150 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::snapshot::FailureSnapshot;
-use crate::browser::{Element, ElementHandle, SurveyedElement};
+use super::situation::Situation;
+use super::step_match::StepMatch;
+use crate::browser::Element;
 use crate::diagnostic::quoted;
 use crate::locator::similarity::{is_same_text, mentions};
-use crate::repair::candidate::CandidateStep;
-use crate::repair::judge::{OldRead, Sameness, extract_number};
-use crate::repair::matcher::rank;
-use crate::runner::StepObservation;
+use crate::repair::judge::{NewRead, OldRead, Witness, extract_number, has_other_unit};
 use crate::skills::ReadAction;
 use crate::template::Pattern;
 
-/// A text with more characters than this around its digits is not a number.
-const MAX_SIGNS_AROUND_NUMBER: usize = 4;
-
 /// An element that may hold the value.
 #[derive(Clone)]
-pub struct Holder<'a> {
-    pub item: &'a SurveyedElement,
+pub struct Holder {
+    pub index: usize,
 
     /// The pattern that a read of the element would need.
     pub pattern: Option<Pattern>,
 
-    pub sameness: Sameness,
+    pub is_column_with_old_header: bool,
 }
 
-/// Returns the elements that may hold the value of `read`, the likeliest first.
-pub async fn find_holders<'a>(
-    failure: &'a FailureSnapshot<'_>,
-    failed: &CandidateStep,
+/// Returns the elements that may hold the value of `read`, the likeliest first. `texts` are what it
+/// would read from the elements of the matched page, by their indices.
+pub fn find_holders<'t>(
+    situation: &Situation,
+    matched: &StepMatch,
     read: &ReadAction,
-) -> Option<Vec<Holder<'a>>> {
-    let Some(observation) = failure.old_observation() else {
-        return Some(vec![find_by_label(failure, failed, read)?]);
-    };
-    let holders = find_by_baseline(failure, read, observation).await?;
-    keep_best(failure, read, observation.element.as_ref()?, holders)
-}
-
-/// Returns every element whose label or value shows that it holds what the baseline read.
-async fn find_by_baseline<'a>(
-    failure: &'a FailureSnapshot<'_>,
-    read: &ReadAction,
-    observation: &StepObservation,
-) -> Option<Vec<Holder<'a>>> {
-    let old_element = observation.element.as_ref()?;
-    let old_value = observation.value.as_ref()?;
-    let old_read = OldRead {
-        observation,
-        case_match: failure.baseline.case_match,
-        inputs: &failure.execution.scope.inputs,
+    texts: impl Iterator<Item = (usize, &'t str)>,
+) -> Option<Vec<Holder>> {
+    let texts = texts.sorted();
+    let Some(old) = OldRead::new(&matched.context) else {
+        let holder = find_by_label(situation, matched, read, texts.map(|(index, _)| index))?;
+        return Some(vec![holder]);
     };
 
-    let handles: Vec<ElementHandle> = failure.visible().map(|item| item.handle.clone()).collect();
-    let texts = ElementHandle::read_all(&handles, read.attribute.as_deref())
-        .await
-        .ok()?;
-
-    let mut holders = Vec::new();
-    for (item, text) in failure.visible().zip(texts) {
-        let element = &item.element;
-        let extracted = text.and_then(|text| value_in(failure, read, old_value, &text));
-        let Some((pattern, value)) = extracted else {
-            continue;
-        };
-
-        let compared = value_to_compare(read, old_value, &value);
-        let has_same_kind = is_same_kind(old_value, &value);
-        let is_old_label = |text: &String| is_same_text(text, &old_element.caption);
-        let shows_label = is_old_label(&element.text)
-            || (pattern.is_none() && element.pieces.iter().any(is_old_label));
-
-        match old_read.compare(element, &compared) {
-            Ok(Sameness::Unlabelled) => {}
-            Ok(sameness) if !shows_label && (compared == *old_value || has_same_kind) => {
-                holders.push(Holder {
-                    item,
-                    pattern,
-                    sameness,
-                });
-            }
-            Err(mismatch) if has_same_kind && element.tag == old_element.tag => {
-                failure.rule_out(format!("{} was not taken: {mismatch}", quoted(&value)));
-            }
-            _ => {}
-        }
+    let mut witnessed = Vec::new();
+    for (index, text) in texts {
+        witnessed.extend(examine(situation, matched, (read, &old), index, text));
     }
-    Some(holders)
+    let strongest = witnessed.iter().map(|(witness, _)| witness.clone()).min()?;
+    witnessed.retain(|(witness, _)| *witness == strongest);
+
+    let holders = witnessed.into_iter().map(|(_, holder)| holder).collect();
+    in_order_of_fit(situation, matched, read, holders)
 }
 
-/// Keeps the holders with the strongest evidence and ranks them. Returns `None` if there are none,
-/// or if nothing could decide between them.
-fn keep_best<'a>(
-    failure: &FailureSnapshot,
-    read: &ReadAction,
-    old_element: &Element,
-    mut holders: Vec<Holder<'a>>,
-) -> Option<Vec<Holder<'a>>> {
-    let strongest = holders.iter().map(|holder| holder.sameness).min()?;
-    holders.retain(|holder| holder.sameness == strongest);
+/// Returns an element as a holder, if the judge would accept a read of it.
+fn examine(
+    situation: &Situation,
+    matched: &StepMatch,
+    (read, old): (&ReadAction, &OldRead),
+    index: usize,
+    text: &str,
+) -> Option<(Witness, Holder)> {
+    let element = matched.page.element(index);
+    let (pattern, text) = value_in(situation, read, old.value, text)?;
+    let value = value_to_compare(read, old.value, &text);
+    let is_same_kind = value == *old.value || !has_other_unit(first_text_of(old.value), &text);
 
-    // The closest fit to a single value is the element that holds nothing else.
-    if !read.all {
-        let length = |holder: &Holder| holder.item.element.text.len();
-        let shortest = holders.iter().map(length).min()?;
-        holders.retain(|holder| {
-            let needs_no_pattern = holder.pattern.is_none() && read.pattern.is_none();
-            length(holder) == shortest || needs_no_pattern
-        });
-    }
-
-    let elements: Vec<&Element> = holders.iter().map(|holder| &holder.item.element).collect();
-    let ranking = rank(old_element, &elements, |_| false);
-
-    // One value under several new labels may be chance. Only further cases, or the element's
-    // markup, can tell them apart.
-    let has_one_label = elements.iter().map(|element| &element.caption).all_equal();
-    let has_further_cases = !failure.skill.contract().cases.is_empty();
-    if !has_one_label && !read.all && !has_further_cases && !ranking.first()?.is_sure() {
-        failure.rule_out(format!(
-            "the old value of `{}` stands under several labels, and one case cannot tell which is \
-             meant",
-            read.output
-        ));
+    let is_old_label =
+        |words: &String| !words.is_empty() && is_same_text(words, &old.element.caption);
+    let shows_label = is_old_label(&element.text)
+        || (pattern.is_none() && element.pieces.iter().any(is_old_label));
+    if shows_label || !is_same_kind {
         return None;
     }
 
-    Some(
-        ranking
+    let new = NewRead {
+        element,
+        value: &value,
+        page: Some(matched.page),
+        reply_value: situation.failure.reply_value.as_ref(),
+    };
+    match old.find_witness(new) {
+        Ok(witness) => {
+            let holder = Holder {
+                index,
+                pattern,
+                is_column_with_old_header: witness == Witness::SameLabel && element.in_column,
+            };
+            Some((witness, holder))
+        }
+        Err(objection) => {
+            if element.tag == old.element.tag && element.visible {
+                let reason = format!("{} was not taken: {objection}", quoted(&text));
+                situation.rule_out((&objection).into(), reason);
+            }
+            None
+        }
+    }
+}
+
+/// Ranks holders that have the same witness. Returns `None` if nothing could decide between them.
+fn in_order_of_fit(
+    situation: &Situation,
+    matched: &StepMatch,
+    read: &ReadAction,
+    mut holders: Vec<Holder>,
+) -> Option<Vec<Holder>> {
+    let element_of = |holder: &Holder| matched.page.element(holder.index);
+
+    // The closest fit to a single value is the element that holds nothing else.
+    if !read.all {
+        let shortest = holders
             .iter()
-            .map(|ranked| holders[ranked.index].clone())
-            .collect(),
-    )
+            .map(|holder| element_of(holder).text.len())
+            .min()?;
+        holders.retain(|holder| {
+            let needs_no_pattern = holder.pattern.is_none() && read.pattern.is_none();
+            element_of(holder).text.len() == shortest || needs_no_pattern
+        });
+    }
+    let ranking = matched.rank_by_likeness(holders.iter().map(|holder| holder.index));
+
+    // One value under several new labels may be chance. Only further cases, or the element's
+    // markup, can tell them apart.
+    let labels = holders.iter().map(|holder| &element_of(holder).caption);
+    let has_one_label = labels.filter(|label| !label.is_empty()).all_equal();
+    let has_further_cases = !situation.skill.contract().cases.is_empty();
+    if !has_one_label && !read.all && !has_further_cases && !ranking.first()?.is_sure() {
+        let reason = format!(
+            "the old value of `{}` stands under several labels, and one case cannot tell which is meant",
+            read.output
+        );
+        situation.rule_out("several_holders", reason);
+        return None;
+    }
+
+    let holder_at = |index| holders.iter().find(|holder| holder.index == index).cloned();
+    ranking
+        .iter()
+        .map(|ranked| holder_at(ranked.index))
+        .collect()
 }
 
 /// Returns the pattern that a read of `text` would use, and the value that it would give. The
 /// pattern is new if the value has gained words around it.
 fn value_in(
-    failure: &FailureSnapshot,
+    situation: &Situation,
     read: &ReadAction,
     old_value: &Value,
     text: &str,
 ) -> Option<(Option<Pattern>, String)> {
     if let Some(pattern) = &read.pattern {
-        let value = pattern.extract(&failure.execution.scope, text).ok()??;
+        let value = pattern.extract(situation.scope, text).ok()??;
         return Some((Some(pattern.clone()), value));
     }
     if let Some(old_text) = old_value.as_str()
@@ -154,10 +154,7 @@ fn value_in(
     {
         return Some((Some(pattern), value));
     }
-    if text.is_empty() {
-        return None;
-    }
-    Some((None, text.to_owned()))
+    (!text.is_empty()).then(|| (None, text.to_owned()))
 }
 
 /// Returns what to compare with the old value. A member of the old list stands for that list here.
@@ -176,44 +173,29 @@ fn value_to_compare(read: &ReadAction, old_value: &Value, text: &str) -> Value {
     }
 }
 
-/// Returns whether a number is still a number with the same signs around it, or words still words.
-fn is_same_kind(old_value: &Value, text: &str) -> bool {
-    let first_member = old_value.as_array().and_then(|list| list.first());
-    let old_text = first_member
-        .unwrap_or(old_value)
-        .as_str()
-        .unwrap_or_default();
-    signs_around_number(old_text) == signs_around_number(text)
-}
-
-/// Returns what a text holds besides its number, such as `$`, or `None` if it is not a number.
-fn signs_around_number(text: &str) -> Option<String> {
-    let is_digit = |character: char| character.is_ascii_digit();
-    let signs = text.replace(
-        |character| is_digit(character) || ".,".contains(character),
-        "",
-    );
-    let is_number = text.contains(is_digit) && signs.chars().count() <= MAX_SIGNS_AROUND_NUMBER;
-    is_number.then_some(signs)
+fn first_text_of(value: &Value) -> &str {
+    let first_member = value.as_array().and_then(|list| list.first());
+    first_member.unwrap_or(value).as_str().unwrap_or_default()
 }
 
 /// Finds the holder with no baseline. Its label must be the very word that the route uses for the
 /// value, and no other value may have that label.
-fn find_by_label<'a>(
-    failure: &'a FailureSnapshot,
-    failed: &CandidateStep,
+fn find_by_label(
+    situation: &Situation,
+    matched: &StepMatch,
     read: &ReadAction,
-) -> Option<Holder<'a>> {
+    indices: impl Iterator<Item = usize>,
+) -> Option<Holder> {
     if read.all {
         return None;
     }
 
-    let expected = failure.expected_element(failed).unwrap_or_default();
+    let expected = &matched.expected;
     let mut labels: Vec<&str> = vec![&read.output, &expected.caption, expected.attribute("id")];
     labels.extend(expected.classes.iter().map(String::as_str));
     labels.retain(|label| !label.is_empty());
 
-    let row_keys = failure.values_in_target(Some(&read.target));
+    let row_keys = situation.values_in(read.target.templates());
     let is_in_place = |element: &Element| {
         if row_keys.is_empty() {
             return element.in_main_section;
@@ -228,16 +210,21 @@ fn find_by_label<'a>(
                 .any(|label| is_same_text(label, &element.caption))
     };
 
-    let found: Vec<&SurveyedElement> = failure
-        .visible()
-        .filter(|item| is_in_place(&item.element) && is_labelled(&item.element))
+    let found: Vec<usize> = indices
+        .filter(|&index| {
+            is_in_place(matched.page.element(index)) && is_labelled(matched.page.element(index))
+        })
         .collect();
-    if !found.iter().map(|item| &item.element.text).all_equal() {
+    if !found
+        .iter()
+        .map(|&index| &matched.page.element(index).text)
+        .all_equal()
+    {
         return None;
     }
     Some(Holder {
-        item: found.last()?,
+        index: *found.last()?,
         pattern: read.pattern.clone(),
-        sameness: Sameness::Label,
+        is_column_with_old_header: false,
     })
 }

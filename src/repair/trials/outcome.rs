@@ -1,12 +1,15 @@
 //! How a trial ends.
 
+use std::collections::BTreeMap;
+
 use crate::outcome::Outputs;
-use crate::repair::rejection::{Rejection, TrialRejection};
-use crate::runner::Fault;
+use crate::repair::judge::Witness;
+use crate::repair::rejection::{StepRejection, TrialRejection};
+use crate::runner::{Fault, Signature};
 
 /// What came of following a candidate's steps.
 pub enum TrialOutcome {
-    Passed(Outputs),
+    Passed(Pass),
 
     /// A step or the contract failed. A further edit may help.
     Stuck(Stuck),
@@ -15,9 +18,20 @@ pub enum TrialOutcome {
     Rejected(TrialRejection),
 }
 
+/// What a trial that passed has shown.
+pub struct Pass {
+    pub outputs: Outputs,
+
+    /// The witness of each step that needed one, by the origin of its old step.
+    pub witnesses: BTreeMap<usize, Witness>,
+
+    /// The requests that the steps caused.
+    pub requests: Vec<Signature>,
+}
+
 /// Where and why a trial could not go on.
 pub struct Stuck {
-    /// The position of the step that failed. One past the last step stands for the contract.
+    /// The position of the step that was to be taken next.
     pub position: usize,
 
     pub failure: StepFailure,
@@ -25,25 +39,20 @@ pub struct Stuck {
 }
 
 pub enum StepFailure {
+    /// The step could not be taken.
     Fault(Fault),
 
-    /// A read gave a value, but the value of another thing than in the baseline.
-    ReadsOtherValue,
-}
+    /// The route has ended, and the contract does not hold.
+    Contract(Fault),
 
-/// Whether a trial passed the whole route. That decides how much of its cleanup may run.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Completion {
-    Passed,
-    Incomplete,
-}
+    /// The step's target finds another element than it did in the baseline. The reason is there if
+    /// the guard or the judge has refused that element.
+    OtherElement(Option<StepRejection>),
 
-impl Completion {
-    /// Returns the completion of a trial that was given all of a route's steps.
-    pub fn of(result: &Result<TrialOutcome, Rejection>) -> Self {
-        match result {
-            Ok(TrialOutcome::Passed(_)) => Self::Passed,
-            _ => Self::Incomplete,
-        }
-    }
+    /// Nothing shows yet that the step before did what the old one did.
+    Unwitnessed {
+        /// The position of that step.
+        position: usize,
+        rejection: TrialRejection,
+    },
 }

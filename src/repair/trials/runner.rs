@@ -7,11 +7,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
 
-use super::outcome::{Completion, TrialOutcome};
-use super::trial::{SkillUnderTest, Trial, TrialMode};
+use super::mode::TrialMode;
+use super::outcome::TrialOutcome;
+use super::trial::{SkillUnderTest, Trial};
 use crate::repair::candidate::{CandidateStep, unedited_steps};
 use crate::repair::rejection::Rejection;
-use crate::runner::{CleanupFailure, RunContext};
+use crate::runner::{CleanupFailure, RunContext, Signature};
+use crate::skills::Skill;
 
 const MAX_TRIALS: usize = 150;
 
@@ -24,9 +26,13 @@ const MIN_TIME_BETWEEN_STARTS: Duration = Duration::from_millis(200);
 pub struct TrialRunner<'a> {
     run_context: &'a RunContext,
     trial_count: AtomicUsize,
+
+    /// The trials that are allowed on top of the usual limit.
+    extra_trials: AtomicUsize,
+
     next_start: tokio::sync::Mutex<Instant>,
     has_committed: AtomicBool,
-    approved_writes: Mutex<Vec<String>>,
+    approved_writes: Mutex<Vec<Signature>>,
     first_failed_cleanup: OnceLock<String>,
     record_left: OnceLock<RecordLeft>,
 }
@@ -42,6 +48,7 @@ impl<'a> TrialRunner<'a> {
         Self {
             run_context,
             trial_count: AtomicUsize::new(0),
+            extra_trials: AtomicUsize::new(0),
             next_start: tokio::sync::Mutex::new(Instant::now()),
             has_committed: AtomicBool::new(false),
             approved_writes: Mutex::default(),
@@ -89,11 +96,7 @@ impl<'a> TrialRunner<'a> {
         let result = trial.follow(steps, mode).await;
         let duration = trial.started.elapsed();
 
-        let completion = match mode {
-            TrialMode::FirstStep => Completion::Incomplete,
-            _ => Completion::of(&result),
-        };
-        self.finish(trial, completion).await;
+        self.finish(trial).await;
         Ok((result?, duration))
     }
 
@@ -106,7 +109,9 @@ impl<'a> TrialRunner<'a> {
         self.ensure_site_is_clean()?;
 
         let case_count = under_test.skill.contract().all_cases().len();
-        if self.trial_count() >= MAX_TRIALS + EXTRA_TRIALS_PER_CASE * case_count {
+        let extra_trials =
+            self.extra_trials.load(Ordering::Relaxed) + EXTRA_TRIALS_PER_CASE * case_count;
+        if self.trial_count() >= MAX_TRIALS + extra_trials {
             return Err(Rejection::TooManyTrials { limit: MAX_TRIALS });
         }
         self.trial_count.fetch_add(1, Ordering::Relaxed);
@@ -118,10 +123,16 @@ impl<'a> TrialRunner<'a> {
         Ok(Trial::start(self.run_context, under_test, case, self.approved_writes()).await?)
     }
 
+    /// Raises the limit of trials by what it takes to prove one more skill.
+    pub fn allow_trials_of(&self, skill: &Skill) {
+        let trials = EXTRA_TRIALS_PER_CASE * skill.contract().all_cases().len();
+        self.extra_trials.fetch_add(trials, Ordering::Relaxed);
+    }
+
     /// Ends a trial. Every trial must end here, so that a failure of its cleanup is noticed.
-    pub async fn finish(&self, trial: Trial<'a>, completion: Completion) {
+    pub async fn finish(&self, trial: Trial<'a>) {
         let skill = trial.skill.id();
-        if let Some(failure) = trial.finish(completion).await {
+        if let Some(failure) = trial.finish().await {
             self.record_failed_cleanup(skill, &failure);
         }
     }
@@ -163,12 +174,12 @@ impl<'a> TrialRunner<'a> {
         self.has_committed.load(Ordering::Relaxed)
     }
 
-    /// Lets later trials write to an endpoint that the baseline lacks, once the reviewer agrees.
-    pub fn approve_write(&self, endpoint: String) {
-        self.approved_writes.lock().push(endpoint);
+    /// Lets later trials send a write that the baseline lacks, once the reviewer agrees.
+    pub fn approve_write(&self, write: Signature) {
+        self.approved_writes.lock().push(write);
     }
 
-    pub fn approved_writes(&self) -> Vec<String> {
+    pub fn approved_writes(&self) -> Vec<Signature> {
         self.approved_writes.lock().clone()
     }
 }

@@ -22,6 +22,16 @@ pub enum Veto {
     Danger(&'static str),
 }
 
+impl Veto {
+    /// Returns whether the words are about another thing, even as the label of a value.
+    pub fn changes_subject(&self) -> bool {
+        matches!(
+            self,
+            Self::Opposite { .. } | Self::Negation | Self::OtherNumber { .. }
+        )
+    }
+}
+
 fn describe_numbers(old: &str, new: &str) -> String {
     if old.is_empty() {
         format!("says {new}, which the old step did not")

@@ -110,7 +110,7 @@ impl Sender {
         let method = head.method.as_str();
         let url = Url::parse(&head.uri.to_string())
             .map_err(|error| self.fail_latest_exchange(error.to_string()))?;
-        self.ensure_allowed(method, &url)?;
+        self.ensure_allowed(method, &url, &body)?;
 
         let headers = self.headers_for(&url, head.headers)?;
         remember_tokens_in_message(&url, text_headers(&headers));
@@ -136,19 +136,14 @@ impl Sender {
     }
 
     /// Checks a hop against the skill's hosts and the gate.
-    fn ensure_allowed(&self, method: &str, url: &Url) -> Result<(), Fault> {
+    fn ensure_allowed(&self, method: &str, url: &Url, body: &str) -> Result<(), Fault> {
         if !self.site.allows(url) {
             return Err(Fault::host_not_allowed(url));
         }
 
         let outgoing = OutgoingRequest {
-            method,
-            url,
-            kind: ResourceType::Fetch,
-            is_page: false,
-            page_url: "",
-            after_navigation: false,
-            is_to_new_record: false,
+            payload: Payload::from_text(body),
+            ..OutgoingRequest::new(method, url, ResourceType::Fetch)
         };
         if let Some(gate) = &self.gate
             && !gate(&outgoing)

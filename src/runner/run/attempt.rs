@@ -8,6 +8,7 @@ use crate::clock::{Time, format_elapsed};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Cause, Verdict};
 use crate::runner::baseline::CaseRecording;
+use crate::runner::baseline::snapshots::SnapshotPolicy;
 use crate::runner::cleanup::{IrreversibleSteps, RouteEnding};
 use crate::runner::evidence::{PageFileNames, remember_tokens};
 use crate::runner::execution::{Execution, ExecutionMode};
@@ -41,6 +42,8 @@ pub struct AttemptOptions<'a> {
     pub case: &'a Case,
 
     pub baseline: Option<&'a CaseRecording>,
+
+    pub snapshots: SnapshotPolicy,
 
     /// Whether to take irreversible steps.
     pub commit: bool,
@@ -124,6 +127,9 @@ async fn execute(
         fell_back = true;
     }
 
+    if outcome.is_ok() {
+        execution.record_final_page().await;
+    }
     let mut result = collect_result(&mut execution, outcome, failed_step).await;
     result.fell_back = fell_back;
     result.held_on_first_page = progress.held_on_first_page;
@@ -131,6 +137,7 @@ async fn execute(
     if options.is_check {
         clean_up(&mut execution, options, &mut result).await;
     }
+    result.snapshot_time = execution.snapshot_time();
     result.session_failure = execution.save_session().await.err();
     result.trace.files = execution.evidence_files;
     Ok(result)
@@ -147,6 +154,8 @@ async fn start_execution<'a>(
     };
     let mut execution =
         Execution::start(run_context, skill, options.case, options.baseline, mode).await?;
+
+    execution.set_snapshot_policy(options.snapshots);
 
     let folder = run_context.state.evidence_folder(options.run_id);
     execution.evidence_destination = Some((folder, options.file_prefix.clone()));
@@ -256,8 +265,14 @@ async fn clean_up(
     } else {
         IrreversibleSteps::Skip
     };
-    let report = execution.run_cleanup(ending, irreversible).await;
-    result.recording.hid_its_record = report.hid_its_record;
+    let steps = &execution.skill.cleanup;
+    let report = execution.run_cleanup(steps, ending, irreversible).await;
+
+    let recording = &mut result.recording;
+    recording.hid_its_record = report.hid_its_record;
+    if !steps.is_empty() {
+        recording.cleanup = execution.recording().steps.split_off(recording.steps.len());
+    }
 
     // Where a route has broken, a sign-out that fails as well is not worth reporting.
     if let Some(failure) = report.failure

@@ -1,5 +1,7 @@
 //! What one attempt at one case came to.
 
+use std::time::Duration;
+
 use crate::clock::Time;
 use crate::outcome::{Outputs, Trace};
 use crate::runner::baseline::CaseRecording;
@@ -15,6 +17,9 @@ pub struct AttemptResult {
     pub outputs: Outputs,
 
     pub recording: CaseRecording,
+
+    /// The time that snapshots of the pages took, which says nothing about the site.
+    pub snapshot_time: Duration,
 
     pub trace: Trace,
 

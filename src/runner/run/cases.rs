@@ -12,12 +12,13 @@ use crate::clock;
 use crate::http::is_write;
 use crate::outcome::{Cause, Evidence};
 use crate::runner::baseline::Baseline;
+use crate::runner::baseline::snapshots::SnapshotPolicy;
 use crate::runner::fault::Fault;
 use crate::runner::inputs::{ensure_no_examples, job_case};
 use crate::runner::run_context::RunContext;
 use crate::runner::site::Site;
 use crate::runner::triage::failure::Failure;
-use crate::skills::{Action, Case, Skill};
+use crate::skills::{Action, Case, Mode, Skill};
 use crate::store::Lock;
 
 /// How to run a skill.
@@ -82,8 +83,8 @@ pub async fn run(run_context: &RunContext, skill: &Skill, options: RunOptions<'_
             ..Evidence::default()
         });
     }
-    if !matches!(options.purpose, RunPurpose::Check) {
-        finished.baseline = None;
+    if matches!(options.purpose, RunPurpose::Check) && finished.run.verdict.passed() {
+        finished.add_baseline(skill, &log, options.baseline);
     }
     finished
 }
@@ -130,7 +131,8 @@ impl CaseRunner<'_> {
             }
 
             let has_failed = result.failure.is_some();
-            self.log.slowest_case = self.log.slowest_case.max(started.elapsed());
+            let duration = started.elapsed().saturating_sub(result.snapshot_time);
+            self.log.slowest_case = self.log.slowest_case.max(duration);
             self.log.attempts.push(result);
             if has_failed {
                 break;
@@ -179,6 +181,7 @@ impl CaseRunner<'_> {
         let options = AttemptOptions {
             case,
             baseline: baseline.and_then(|baseline| baseline.cases.get(index)),
+            snapshots: self.snapshot_policy(round),
             commit: self.commits(),
             driver,
             is_check: self.is_check(),
@@ -208,6 +211,18 @@ impl CaseRunner<'_> {
 
         // `Config` and `Busy` would only happen again. Refused credentials must not be tried twice.
         !matches!(failure.cause, Cause::Config | Cause::Busy | Cause::Login)
+    }
+
+    /// Only a check of a route leaves a baseline. A second attempt takes no snapshots, so that the
+    /// time which they take can never be what confirms a failure.
+    fn snapshot_policy(&self, round: Round) -> SnapshotPolicy {
+        if !self.is_check() || round == Round::Second || self.skill.mode() != Mode::Route {
+            return SnapshotPolicy::Never;
+        }
+        match self.options.baseline {
+            Some(baseline) if baseline.hash == self.skill.hash => SnapshotPolicy::IfChanged,
+            _ => SnapshotPolicy::Always,
+        }
     }
 
     fn is_check(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Turns the attempts of a run into its verdict, its report and its baseline, all scrubbed.
 
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -9,7 +10,8 @@ use super::attempt_result::AttemptResult;
 use super::warnings::{self, RunWarning};
 use crate::clock::{self, Time};
 use crate::outcome::{Cause, Outputs, Run, Trace, Verdict, Warning};
-use crate::runner::baseline::{Baseline, CaseRecording};
+use crate::runner::baseline::snapshots::StoredSnapshot;
+use crate::runner::baseline::{Baseline, learn_from_earlier_pass};
 use crate::runner::cleanup::CleanupFailure;
 use crate::runner::triage::failure::Failure;
 use crate::secret::{Coverage, Scrubbed, scrub_also};
@@ -25,6 +27,10 @@ pub struct FinishedRun {
     /// The new baseline, if this was a check that passed.
     pub baseline: Option<Baseline>,
 
+    /// The snapshots that this run took for its baseline, by id.
+    #[serde(default)]
+    pub new_snapshots: BTreeMap<String, StoredSnapshot>,
+
     /// The outputs with the tokens that `run` hides. They are for the caller, and are never stored.
     #[serde(skip)]
     pub outputs_for_caller: Scrubbed<Outputs>,
@@ -37,8 +43,31 @@ impl FinishedRun {
             run,
             trace,
             baseline: None,
+            new_snapshots: BTreeMap::new(),
             outputs_for_caller: Scrubbed::default(),
         }
+    }
+
+    /// Makes the attempts of a check that passed the skill's new baseline.
+    pub(super) fn add_baseline(&mut self, skill: &Skill, log: &RunLog, earlier: Option<&Baseline>) {
+        let earlier = earlier.filter(|earlier| earlier.hash == skill.hash);
+
+        let mut recordings = Vec::new();
+        for (case, attempt) in log.attempts.iter().enumerate() {
+            let mut recording = attempt.recording.clone().with_scrubbed_data();
+            recording.pack_snapshots(&mut self.new_snapshots);
+            if let Some(earlier_pass) = earlier.and_then(|earlier| earlier.cases.get(case)) {
+                learn_from_earlier_pass(&mut recording, earlier_pass);
+            }
+            recordings.push(recording);
+        }
+
+        self.baseline = Some(Baseline {
+            hash: skill.hash.clone(),
+            at: self.run.started_at,
+            cases: Scrubbed::new(&recordings),
+            snapshots: HashMap::new(),
+        });
     }
 }
 
@@ -147,14 +176,11 @@ pub(super) fn summarise(
         locations: Vec::new(),
     };
 
-    let baseline = match confirmed {
-        None => Some(new_baseline(skill, log, started_at)),
-        Some(_) => None,
-    };
     FinishedRun {
         run,
         trace: Scrubbed::also_hiding(&run_trace(skill, log), cookies),
-        baseline,
+        baseline: None,
+        new_snapshots: BTreeMap::new(),
         outputs_for_caller: Scrubbed::outputs(outputs, Coverage::Declared),
     }
 }
@@ -240,22 +266,9 @@ fn what_to_do(skill: &Skill, cause: Cause, log: &RunLog) -> Option<String> {
             Some(session) => format!("skillkeeper login {}", session.value),
             None => format!("check the account and its secret, then: skillkeeper check {id}"),
         },
-        Cause::Cleanup => format!("fix the route's `cleanup`, then: skillkeeper check {id}"),
+        Cause::Cleanup => format!("skillkeeper heal {id}, or fix the route's `cleanup` yourself"),
         Cause::Browser | Cause::Offline | Cause::Store => "skillkeeper doctor".into(),
         _ => return None,
     };
     Some(advice)
-}
-
-fn new_baseline(skill: &Skill, log: &RunLog, started_at: Time) -> Baseline {
-    let recordings: Vec<CaseRecording> = log
-        .attempts
-        .iter()
-        .map(|attempt| attempt.recording.clone().with_scrubbed_data())
-        .collect();
-    Baseline {
-        hash: skill.hash.clone(),
-        at: started_at,
-        cases: Scrubbed::new(&recordings),
-    }
 }

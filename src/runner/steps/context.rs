@@ -5,11 +5,12 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::options::{StepOptions, StepOutcome};
-use crate::browser::{BrowserContext, DialogAnswer, ElementHandle, ElementObservation};
+use crate::browser::{BrowserContext, DialogAnswer, ElementHandle};
 use crate::diagnostic::Diagnostic;
 use crate::locator::syntax::Target;
 use crate::runner::assertions::outputs::MAX_OUTPUT_BYTES;
 use crate::runner::baseline::StepObservation;
+use crate::runner::baseline::snapshots::SnapshotRecorder;
 use crate::runner::evidence::EvidenceWriter;
 use crate::runner::fault::Fault;
 use crate::runner::run_context::RunContext;
@@ -45,6 +46,8 @@ pub struct StepContext<'a> {
 
     /// What the last passing run observed at this position of the route.
     pub baseline: Option<&'a StepObservation>,
+
+    pub snapshots: &'a mut SnapshotRecorder,
 
     pub run_context: &'a RunContext,
 
@@ -94,27 +97,38 @@ impl StepContext<'_> {
         only_match(self.find(target).await?).await
     }
 
-    /// Describes an element in the step's observation.
+    /// Describes an element and its page in the step's observation.
     pub async fn observe(&mut self, handle: &ElementHandle) -> Result<(), Fault> {
-        let baseline = self
-            .baseline
-            .filter(|baseline| baseline.step == self.observation.step);
+        let baseline = self.baseline.filter(|baseline| {
+            baseline.step == self.observation.step
+                && self.snapshots.may_reuse(&baseline.surroundings)
+        });
         let known_stamp = baseline.and_then(|baseline| baseline.stamp.as_deref());
-
-        let description: Option<ElementObservation> = handle.observe(known_stamp).await?;
-        if let Some(description) = description {
-            self.observation.element = Some(description.element);
-            self.observation.neighbours = description.neighbours;
-            self.observation.stamp = description.stamp;
-        } else {
-            // The stamp is unchanged, so the baseline's description still holds.
-            let baseline = baseline.cloned().unwrap_or_default();
-            self.observation.element = baseline.element;
-            self.observation.neighbours = baseline.neighbours;
-            self.observation.stamp = baseline.stamp;
-        }
-
         self.observation.page = self.client.relative_url();
+        self.observation.reply_field = baseline.and_then(|baseline| baseline.reply_field.clone());
+
+        let Some(description) = handle.observe(known_stamp).await? else {
+            // The stamp is unchanged, so the baseline's description still holds.
+            if let Some(baseline) = baseline {
+                self.observation.element.clone_from(&baseline.element);
+                self.observation.surroundings = baseline.surroundings.clone();
+                self.observation.stamp.clone_from(&baseline.stamp);
+            }
+            return Ok(());
+        };
+        self.observation.element = Some(description.element);
+        self.observation.stamp = description.stamp;
+
+        // A step that is tried again keeps its snapshot, or a page with a clock would never be done.
+        let recorded = &self.observation.surroundings;
+        if recorded.snapshot.is_none() || recorded.structure != description.version.structure {
+            let page = self.client.require_page()?;
+            let earlier = baseline.map(|baseline| &baseline.surroundings);
+            let recording = self
+                .snapshots
+                .record(page, description.version, Some(handle), earlier);
+            self.observation.surroundings = recording.await;
+        }
         Ok(())
     }
 
@@ -133,7 +147,7 @@ impl StepContext<'_> {
 
         let element = self.observation.element.as_ref();
         let gate = match self.options.supervisor {
-            Some(supervisor) => supervisor(step, element)
+            Some(supervisor) => supervisor(step, self.observation)
                 .map_err(|refusal| Fault::Forbidden(refusal.to_string()))?,
             None => None,
         };

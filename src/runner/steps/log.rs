@@ -3,6 +3,7 @@
 use super::options::StepOutcome;
 use crate::outcome::TracedStep;
 use crate::runner::baseline::StepObservation;
+use crate::runner::baseline::snapshots::{RecordedPage, SnapshotRecorder};
 use crate::skills::PlannedStep;
 
 /// The steps so far, and what they mean for the next one.
@@ -13,6 +14,11 @@ pub struct StepLog {
 
     /// The observations of the last passing run, which spare describing an unchanged element again.
     pub baseline: Vec<StepObservation>,
+
+    pub snapshots: SnapshotRecorder,
+
+    /// The page on which the route ended. Until then, it is that of the last passing run.
+    pub final_page: RecordedPage,
 
     /// One entry for each step that was begun, whether it failed or not.
     pub traced: Vec<TracedStep>,
@@ -33,11 +39,6 @@ pub struct StepLog {
 }
 
 impl StepLog {
-    /// Returns what the last passing run observed at the position of the current step.
-    pub fn baseline_of_current_step(&self) -> Option<&StepObservation> {
-        self.baseline.get(self.observations.len())
-    }
-
     /// Adds a step to the trace. It counts as failed until it ends, since the run may time out.
     pub fn begin_step(&mut self, planned: &PlannedStep) {
         self.traced.push(TracedStep {

@@ -3,17 +3,18 @@
 use std::error::Error;
 use std::time::Duration;
 
-use crate::browser::{Element, Gate};
+use crate::browser::Gate;
+use crate::runner::baseline::StepObservation;
 use crate::skills::Step;
 
 /// Why a guard did not allow a step. Each guard has its own enum of reasons.
 pub type StepRefusal = Box<dyn Error + Send + Sync>;
 
-/// Sees a step and its element just before the step is taken.
+/// Sees a step, and what it has found on the page, just before the step is taken.
 ///
 /// It may refuse the step with a reason, or return a gate for the requests that follow.
 pub type Supervisor<'a> =
-    dyn Fn(&Step, Option<&Element>) -> Result<Option<Gate>, StepRefusal> + Sync + 'a;
+    dyn Fn(&Step, &StepObservation) -> Result<Option<Gate>, StepRefusal> + Sync + 'a;
 
 /// How to take a step.
 #[derive(Clone, Copy, Default)]

@@ -6,6 +6,7 @@ use super::context::{StepContext, only_match};
 use crate::browser::ElementHandle;
 use crate::diagnostic::quoted;
 use crate::locator::syntax::Target;
+use crate::runner::baseline::reply_field;
 use crate::runner::fault::Fault;
 use crate::skills::ReadAction;
 
@@ -47,6 +48,9 @@ pub async fn read(context: &mut StepContext<'_>, read: &ReadAction) -> Result<()
     let Some(first_value) = values.first() else {
         return Err(nothing_to_read(read, &texts));
     };
+    if context.observation.surroundings.snapshot.is_some() && !read.all {
+        context.observation.reply_field = reply_field::source_of(context.client, first_value).await;
+    }
     let value = if read.all {
         Value::from(values)
     } else {

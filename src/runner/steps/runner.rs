@@ -64,7 +64,7 @@ impl StepRunner<'_> {
         let timeout = self.client.timeout_of(&planned.step);
         self.client.set_call_timeout(timeout);
 
-        let started = Instant::now();
+        let started = self.site_time();
         let mut observation = StepObservation {
             step: planned.step.describe(),
             page: self.client.relative_url(),
@@ -78,7 +78,7 @@ impl StepRunner<'_> {
             // This future is large and deeply nested. Boxing keeps it out of every caller's own.
             Box::pin(self.perform(planned, options, &mut observation)).await
         };
-        observation.duration_ms = clock::millis(started.elapsed());
+        observation.duration_ms = clock::millis(self.site_time() - started);
 
         let outcome = match result {
             Ok(outcome) => outcome,
@@ -127,11 +127,20 @@ impl StepRunner<'_> {
         self.generate_one_time_codes(&planned.step).await?;
         self.settle_before(&planned.step).await;
 
+        let started = self.site_time();
         let outcome = self.try_until_taken(planned, options, observation).await?;
+        if planned.step.action.target().is_some() {
+            observation.wait_ms = clock::millis(self.site_time() - started);
+        }
         if outcome == StepOutcome::Done {
             self.finish(planned, options, observation).await?;
         }
         Ok(outcome)
+    }
+
+    /// Returns the time on a clock that stands still while snapshots are taken.
+    fn site_time(&self) -> Instant {
+        Instant::now() - self.log.snapshots.time_spent
     }
 
     /// Generates any one-time code that a step needs. That may mean waiting for the next code.
@@ -179,10 +188,13 @@ impl StepRunner<'_> {
 
         let mut wait = StepWait::new(timeout, options.idle_timeout);
         let fault = loop {
+            let snapshot_time = self.log.snapshots.time_spent;
             let fault = match try_step(&mut self.context(planned, options, observation)).await {
                 Ok(outcome) => return Ok(outcome),
                 Err(fault) => fault,
             };
+
+            wait.extend(self.log.snapshots.time_spent - snapshot_time);
 
             let is_absent = step.optional
                 && matches!(fault, Fault::Missing)
@@ -324,7 +336,8 @@ impl StepRunner<'_> {
             options,
             timeout: self.client.timeout_of(&planned.step),
             observation,
-            baseline: self.log.baseline_of_current_step(),
+            baseline: self.log.baseline.get(self.log.observations.len()),
+            snapshots: &mut self.log.snapshots,
             run_context: self.run_context,
             skill: self.skill,
             scope: self.scope,

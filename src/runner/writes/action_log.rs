@@ -6,6 +6,7 @@ use super::typed_text::TypedTexts;
 use crate::browser::{Element, Gate};
 use crate::runner::auth::credentials::{Credential, credential_in};
 use crate::runner::exchanges::is_call;
+use crate::runner::signature::RunValues;
 use crate::runner::site::Site;
 use crate::runner::site_client::SiteClient;
 use crate::skills::Step;
@@ -15,6 +16,9 @@ use crate::template::Scope;
 #[derive(Default)]
 pub struct ActionLog {
     pub typed_texts: TypedTexts,
+
+    /// The values that the actions have used, by which signatures tell them from constants.
+    pub values: RunValues,
 
     /// The names of the outputs that were read from a record that this run made, such as its id.
     pub new_record_outputs: Vec<String>,
@@ -53,6 +57,7 @@ impl ActionLog {
             credential: credential_in(step, element, scope),
         });
         self.typed_texts.note(number, &step.action, scope);
+        self.values.note_step(step, element, scope);
     }
 
     /// Notes that the action with this number is irreversible.

@@ -69,7 +69,10 @@ impl CheckResults<'_> {
 
         if !is_superseded(run, health) {
             if let Some(baseline) = &finished.baseline {
-                batch.put(&run.skill, baseline);
+                self.records
+                    .baselines()
+                    .replace(&mut batch, &run.skill, baseline, &finished.new_snapshots)
+                    .await?;
             }
             health.record_run(run, &self.workspace.timetable(&run.skill));
 

@@ -1,9 +1,11 @@
 //! Gathers what a message says about one incident.
 
+use std::path::PathBuf;
+
 use crate::alerts::IncidentUpdate;
 use crate::clock::Time;
 use crate::health::{DownSkill, Incident, UpdateKind, summarize_failures};
-use crate::outcome::{Repair, Verdict};
+use crate::outcome::{Repair, Suggestion, Verdict};
 use crate::records::{EvidenceFiles, Records};
 use crate::store::{StoreError, Stored};
 use crate::workspace::Workspace;
@@ -44,6 +46,9 @@ impl UpdateBuilder<'_> {
             .workspace
             .skill(&run.skill)
             .map(|skill| skill.contract().goal.clone());
+        let suggestion = incident
+            .suggestion()
+            .filter(|suggestion| suggestion.has_leads());
         let earlier_alert = incident.notified.as_ref();
         let until = incident.closed_at.unwrap_or(self.now);
 
@@ -55,6 +60,11 @@ impl UpdateBuilder<'_> {
             diff: incident.repair().map(Repair::diff),
             proposal: incident.proposal().cloned(),
             obstacle: incident.obstacle().cloned(),
+            suggestion: suggestion.cloned(),
+            suggestion_pictures: match suggestion {
+                Some(suggestion) => self.pictures_of(suggestion).await,
+                None => Vec::new(),
+            },
             link: self.workspace.link_to(&run.run),
             is_repairing: incident.is_repairing(),
             screenshot,
@@ -62,6 +72,19 @@ impl UpdateBuilder<'_> {
             thread: earlier_alert.map(|alert| alert.thread.clone()),
             ..IncidentUpdate::new(news, run, incident.opened_at, until)
         })
+    }
+
+    /// Returns the name and the path of each picture of a suggestion that is still kept.
+    async fn pictures_of(&self, suggestion: &Suggestion) -> Vec<(String, PathBuf)> {
+        let mut pictures = Vec::new();
+        for candidate in &suggestion.candidates {
+            if let (Some(folder), Some(name)) = (&suggestion.evidence, &candidate.picture)
+                && let Some(path) = self.evidence.download(folder, name).await
+            {
+                pictures.push((name.clone(), path));
+            }
+        }
+        pictures
     }
 
     /// Says how many skills are down and why, counting those that earlier alerts have named.

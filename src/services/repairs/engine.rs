@@ -3,10 +3,11 @@
 use crate::agent::AgentContext;
 use crate::clock::{self, Time};
 use crate::formats::route::RouteSubject;
-use crate::outcome::{RepairReport, new_run_id};
+use crate::outcome::{RepairReport, Suggestion, new_run_id};
 use crate::records::{EvidenceFiles, Records, RepairRecord};
-use crate::repair::{self, RepairContext, RepairRequest, Subject, Watcher};
+use crate::repair::{self, KnownRepair, RepairContext, RepairRequest, Subject, Watcher};
 use crate::runner::RunContext;
+use crate::secret::Scrubbed;
 use crate::services::error::ServiceError;
 use crate::services::scheduling::Scheduling;
 use crate::skills::Skill;
@@ -37,14 +38,24 @@ impl RepairEngine<'_> {
             earlier,
             ..
         } = request;
-        let baseline = self.records.baselines().get(skill.id()).await?;
+        let baseline = self
+            .records
+            .baselines()
+            .get_with_snapshots(skill.id())
+            .await?;
 
         // A change to a shared route must be proven for every skill that uses it.
         let mut related = Vec::new();
         let mut suspended = Vec::new();
         for other in self.skills_sharing_a_route(skill) {
             if self.scheduling.may_visit(other.id(), clock::now()).await? {
-                related.push((other, self.records.baselines().get(other.id()).await?));
+                related.push((
+                    other,
+                    self.records
+                        .baselines()
+                        .get_with_snapshots(other.id())
+                        .await?,
+                ));
             } else {
                 suspended.push(other);
             }
@@ -62,16 +73,18 @@ impl RepairEngine<'_> {
                 .map(|subject| subject as &dyn Subject)
                 .collect(),
             suspended,
+            known_repairs: self.known_repairs(skill).await?,
             run_context: self.run_context,
             budget: &self.workspace.policy.as_ref()?.budget,
             watcher,
         };
         let started_at = clock::now();
-        let report = Box::pin(repair::run(request, context)).await;
+        let mut report = Box::pin(repair::run(request, context)).await;
 
         let only_confirms_earlier = earlier.is_some() && report.result.repair() == earlier;
         if !only_confirms_earlier {
-            let id = self.upload_evidence(agent_context, started_at).await;
+            let id = search_id(agent_context, started_at);
+            self.save_evidence(&id, &mut report).await;
             let record = RepairRecord::new(id, started_at, skill.id(), aim, &report);
             if let Err(error) = self.records.repairs().add(&record).await {
                 tracing::warn!("the repair is not listed: {error}");
@@ -87,21 +100,54 @@ impl RepairEngine<'_> {
         Ok(report)
     }
 
-    /// Uploads what a model left, and returns the id of the search, which names that folder.
-    async fn upload_evidence(
-        &self,
-        agent_context: Option<&AgentContext>,
-        started_at: Time,
-    ) -> String {
-        let folder = agent_context.and_then(|context| context.journal.folder.file_name()?.to_str());
-        let Some(folder) = folder else {
-            return new_run_id(started_at);
-        };
+    /// Saves the pictures of a suggestion in the search's folder, and uploads all that is in it.
+    async fn save_evidence(&self, folder: &str, report: &mut RepairReport) {
+        for picture in &report.pictures {
+            if let Err(error) = self
+                .evidence
+                .write(folder, &picture.name, &picture.png)
+                .await
+            {
+                tracing::warn!("{} was not kept: {error}", picture.name);
+            }
+        }
+        if !std::mem::take(&mut report.pictures).is_empty()
+            && let Some(suggestion) = &mut report.suggestion
+        {
+            *suggestion = Scrubbed::new(&Suggestion {
+                evidence: Some(folder.to_owned()),
+                ..Suggestion::clone(suggestion)
+            });
+        }
 
         if self.evidence.folder_path(folder).exists() {
             self.evidence.upload(folder).await;
         }
-        folder.to_owned()
+    }
+
+    /// Returns the changes that wait to be merged for the other skills of the skill's site.
+    async fn known_repairs(&self, skill: &Skill) -> Result<Vec<KnownRepair>, ServiceError> {
+        let site_of = |skill: &Skill| {
+            skill
+                .contract()
+                .site
+                .as_ref()
+                .map(|site| site.value.clone())
+        };
+
+        let mut known = Vec::new();
+        for other in self.workspace.loaded_skills() {
+            if other.id() != skill.id()
+                && site_of(other) == site_of(skill)
+                && let Some(open) = self.records.incidents().open_for(other.id()).await?
+                && let Some(repair) = open.value.repair()
+                && repair.still_applies(&self.workspace.root)
+                && let Ok(repaired) = RouteSubject::new(other, None).load_skill(&repair.changes)
+            {
+                known.extend(KnownRepair::between(other, &repaired));
+            }
+        }
+        Ok(known)
     }
 
     /// Returns the other skills that run the skill's own route or one that it uses.
@@ -119,4 +165,10 @@ impl RepairEngine<'_> {
             .filter(|other| other.id() != skill.id() && !other.is_draft() && shares_a_route(other))
             .collect()
     }
+}
+
+/// Returns the id of a search, which names its evidence folder. A model's journal has chosen one.
+fn search_id(agent_context: Option<&AgentContext>, started_at: Time) -> String {
+    let folder = agent_context.and_then(|context| context.journal.folder.file_name()?.to_str());
+    folder.map_or_else(|| new_run_id(started_at), str::to_owned)
 }

@@ -72,21 +72,17 @@ impl Repairs<'_> {
         let candidate = skill.with_own_route(route, &self.workspace.skill_index)?;
 
         let check = self.checks.check_or_preview(id, commits).await?;
-        let Some(cause) = check.run.cause else {
-            return Ok((check, RepairOutcome::Healthy.into()));
-        };
-        if let Err(reason) = self.repairable_skill(&check.run, cause) {
-            return Ok((check, reason.into()));
+        if let Err(outcome) = self.repairable_skill(&check.run).await? {
+            return Ok((check, outcome.into()));
         }
 
         let request = RepairRequest {
-            case: check.run.case.unwrap_or(0),
             may_commit: commits == Commits::Allowed,
             submission: Some(Submission {
                 skill: &candidate,
                 may_change,
             }),
-            ..RepairRequest::new(Aim::Repair)
+            ..request_for(&check.run)
         };
         let report = self
             .engine
@@ -213,12 +209,9 @@ impl Repairs<'_> {
         incident: Option<&Incident>,
         watcher: &dyn Watcher,
     ) -> Result<RepairReport, ServiceError> {
-        let Some(cause) = run.cause else {
-            return Ok(RepairOutcome::Healthy.into());
-        };
-        let skill = match self.repairable_skill(run, cause) {
+        let skill = match self.repairable_skill(run).await? {
             Ok(skill) => skill,
-            Err(reason) => return Ok(reason.into()),
+            Err(outcome) => return Ok(outcome.into()),
         };
 
         // A mistake in the model's settings must not cost a repair that search can find.
@@ -235,11 +228,10 @@ impl Repairs<'_> {
             .and_then(Incident::repair)
             .filter(|repair| repair.still_applies(&self.workspace.root));
         let request = RepairRequest {
-            case: run.case.unwrap_or(0),
             may_commit: incident.is_none_or(|incident| !incident.has_committed),
             earlier,
             agent_context: agent_context.as_ref(),
-            ..RepairRequest::new(Aim::Repair)
+            ..request_for(run)
         };
         let mut report = self.engine.search(skill, request, watcher).await?;
 
@@ -252,6 +244,7 @@ impl Repairs<'_> {
             && let Some(earlier) = earlier
         {
             report.result = RepairOutcome::Repaired(Box::new(earlier.clone()));
+            report.suggestion = None;
         }
 
         if let RepairOutcome::NotRepaired(reason) = &mut report.result
@@ -265,8 +258,32 @@ impl Repairs<'_> {
         Ok(report)
     }
 
-    /// Returns the skill of a failed run, if that failure may be repaired.
-    fn repairable_skill(&self, run: &Run, cause: Cause) -> Result<&Skill, NotAttempted> {
+    /// Returns the skill of a run if it has something to repair, and may be repaired. Otherwise
+    /// returns the outcome to report.
+    async fn repairable_skill(
+        &self,
+        run: &Run,
+    ) -> Result<Result<&Skill, RepairOutcome>, StoreError> {
+        // A cleanup that has never worked has no baseline, and each trial would leave a record.
+        let has_failed_cleanup = run.warnings.contains(&Warning::Cleanup);
+        let may_repair_cleanup =
+            has_failed_cleanup && self.has_recorded_cleanup(&run.skill).await?;
+
+        let cause = match run.cause {
+            None | Some(Cause::Cleanup) if may_repair_cleanup => Cause::Drift,
+            None => return Ok(Err(RepairOutcome::Healthy)),
+            Some(cause) => cause,
+        };
+        let skill = self.skill_to_repair(run, cause, has_failed_cleanup && !may_repair_cleanup);
+        Ok(skill.map_err(RepairOutcome::from))
+    }
+
+    fn skill_to_repair(
+        &self,
+        run: &Run,
+        cause: Cause,
+        is_cleanup_broken: bool,
+    ) -> Result<&Skill, NotAttempted> {
         let skill = match self.workspace.skill(&run.skill) {
             Some(skill) if cause.is_repairable() => skill,
             _ => {
@@ -276,12 +293,35 @@ impl Repairs<'_> {
         };
 
         skill.ensure_repairable(run.committed)?;
-        if run.warnings.contains(&Warning::Cleanup) {
+        if is_cleanup_broken {
             return Err(NotAttempted::CleanupFailed);
         }
         if run.hash.as_ref() != Some(&skill.hash) {
             return Err(NotAttempted::FilesChanged);
         }
         Ok(skill)
+    }
+
+    async fn has_recorded_cleanup(&self, id: &str) -> Result<bool, StoreError> {
+        let (Some(skill), Some(baseline)) = (
+            self.workspace.skill(id),
+            self.records.baselines().get(id).await?,
+        ) else {
+            return Ok(false);
+        };
+        Ok(baseline
+            .cases
+            .first()
+            .is_some_and(|case| case.has_whole_cleanup_of(skill)))
+    }
+}
+
+/// Returns the request to repair what has failed in a check.
+fn request_for<'a>(run: &Run) -> RepairRequest<'a> {
+    RepairRequest {
+        case: run.case.unwrap_or(0),
+        failed_step: run.step,
+        has_failed_cleanup: run.warnings.contains(&Warning::Cleanup),
+        ..RepairRequest::new(Aim::Repair)
     }
 }

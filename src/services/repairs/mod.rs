@@ -3,6 +3,7 @@
 //! These services decide when a search is allowed and keep its result. The search itself and its
 //! proof are in the `repair` module. None of them changes the files of an existing skill.
 
+pub(super) mod cleanups;
 pub(super) mod engine;
 pub(super) mod failures;
 pub(super) mod learning;

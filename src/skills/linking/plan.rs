@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use crate::diagnostic::{Diagnostic, Source, SourceSpan};
 use crate::skills::contract::Contract;
 use crate::skills::files::{SkillIndex, SkillSources};
-use crate::skills::route::{MAX_STEPS, ParsedStep, Route, too_many_steps};
+use crate::skills::route::{MAX_STEPS, Route, StepList, too_many_steps};
 use crate::skills::step::{Action, Step};
 use crate::template::{Bindings, Template};
 
@@ -25,7 +25,10 @@ pub struct PlannedStep {
     /// The skill whose route file contains the step.
     pub owner: Arc<SkillSources>,
 
-    /// The step's index in its owner's list of steps, or of cleanup steps.
+    /// The list of that file which contains the step.
+    pub list: StepList,
+
+    /// The step's index in that list.
     pub index: usize,
 
     /// What an error about the step points at.
@@ -46,6 +49,7 @@ impl PlannedStep {
             step,
             number,
             owner: Arc::clone(owner),
+            list: StepList::Steps,
             index: number - 1,
             place: Source::new("", "").at_start(),
             bindings: None,
@@ -117,8 +121,8 @@ struct Expander<'a> {
 impl<'a> Expander<'a> {
     /// Returns the route's expanded steps, and adds its cleanup to the plan's.
     fn expand_route(&mut self, frame: &Frame) -> Result<Vec<PlannedStep>, Diagnostic> {
-        let steps = self.expand_list(&frame.route.steps, frame)?;
-        let cleanup = self.expand_list(&frame.route.cleanup, frame)?;
+        let steps = self.expand_list(StepList::Steps, frame)?;
+        let cleanup = self.expand_list(StepList::Cleanup, frame)?;
 
         // What was made last is cleaned up first.
         self.cleanup.splice(0..0, cleanup);
@@ -127,17 +131,18 @@ impl<'a> Expander<'a> {
 
     fn expand_list(
         &mut self,
-        list: &[ParsedStep],
+        list: StepList,
         frame: &Frame,
     ) -> Result<Vec<PlannedStep>, Diagnostic> {
         let mut steps = Vec::new();
 
-        for (index, parsed) in list.iter().enumerate() {
+        for (index, parsed) in frame.route.list(list).iter().enumerate() {
             let place = frame.route.span_of(parsed);
             let planned = PlannedStep {
                 step: parsed.step.clone(),
                 number: frame.step_number.unwrap_or(index + 1),
                 owner: Arc::clone(frame.files),
+                list,
                 index,
                 place: place.clone(),
                 bindings: frame.bindings.clone(),

@@ -33,6 +33,17 @@ pub struct Route {
     pub cleanup: Vec<ParsedStep>,
 }
 
+/// One of the two lists of steps in a route file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StepList {
+    Steps,
+    Cleanup,
+}
+
+impl StepList {
+    pub const BOTH: [Self; 2] = [Self::Steps, Self::Cleanup];
+}
+
 /// A step, and where it is in its file.
 #[derive(Debug)]
 pub struct ParsedStep {
@@ -41,6 +52,13 @@ pub struct ParsedStep {
 }
 
 impl Route {
+    pub fn list(&self, list: StepList) -> &[ParsedStep] {
+        match list {
+            StepList::Steps => &self.steps,
+            StepList::Cleanup => &self.cleanup,
+        }
+    }
+
     pub fn parse(source: Arc<Source>) -> Result<Self, Diagnostic> {
         let file: RouteFile = yaml::parse(&source)?;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::file::{ParsedStep, Route};
+use super::file::{ParsedStep, Route, StepList};
 
 /// The lines of one item in a YAML block list.
 pub(super) struct ListItem {
@@ -15,10 +15,10 @@ pub(super) struct ListItem {
 
 /// Returns the lines of each step. Returns `None` unless the steps are a plain block list, as when
 /// they are written in brackets.
-pub(super) fn list_items(route: &Route) -> Option<Vec<ListItem>> {
+pub(super) fn list_items(route: &Route, list: StepList) -> Option<Vec<ListItem>> {
     let mut items: Vec<ListItem> = Vec::new();
 
-    for step in &route.steps {
+    for step in route.list(list) {
         let body = body_of(route, step)?;
         let previous_end = items.last().map_or(body.start, |item| item.body.end);
         if previous_end > body.start {

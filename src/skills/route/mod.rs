@@ -8,6 +8,6 @@ mod step_file;
 mod step_parser;
 mod write;
 
-pub use file::Route;
-pub(super) use file::{MAX_STEPS, ParsedStep, too_many_steps};
+pub(super) use file::{MAX_STEPS, too_many_steps};
+pub use file::{Route, StepList};
 pub use splice::SplicedStep;

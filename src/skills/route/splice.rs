@@ -1,6 +1,6 @@
 //! Edits a route's text in place, so that its comments, quoting and line endings stay as they are.
 
-use super::file::{ParsedStep, Route};
+use super::file::{ParsedStep, Route, StepList};
 use super::list_items::{ListItem, list_items};
 use super::step_edits::{apply, step_edits};
 use super::write::{list_item, newline_of};
@@ -17,20 +17,26 @@ pub struct SplicedStep {
 }
 
 impl Route {
-    /// Returns the file's text, edited to have these steps.
+    /// Returns the file's text, edited to have these steps in one of its lists.
     ///
-    /// Returns `None` unless that text parses back to exactly these steps and the same cleanup.
-    pub fn splice(&self, steps: &[SplicedStep]) -> Option<String> {
-        let text = if keeps_order(self, steps) {
-            edit_values(self, steps)?
+    /// Returns `None` unless that text parses back to exactly these steps, and the same other list.
+    pub fn splice(&self, list: StepList, steps: &[SplicedStep]) -> Option<String> {
+        let text = if keeps_order(self.list(list), steps) {
+            edit_values(self, list, steps)?
         } else {
-            ListRewriter::new(self, steps)?.rewrite()?
+            ListRewriter::new(self, list, steps)?.rewrite()?
         };
 
         let edited = Self::parse(Source::new(&self.source.path, &text)).ok()?;
-        let has_wanted_steps = steps_in(&edited.steps).eq(steps.iter().map(|new| &new.step));
-        let has_same_cleanup = steps_in(&edited.cleanup).eq(steps_in(&self.cleanup));
-        (has_wanted_steps && has_same_cleanup).then_some(text)
+        let is_as_wanted = |checked: StepList| {
+            let found = steps_in(edited.list(checked));
+            if checked == list {
+                found.eq(steps.iter().map(|new| &new.step))
+            } else {
+                found.eq(steps_in(self.list(checked)))
+            }
+        };
+        StepList::BOTH.into_iter().all(is_as_wanted).then_some(text)
     }
 }
 
@@ -39,15 +45,15 @@ fn steps_in(list: &[ParsedStep]) -> impl Iterator<Item = &Step> {
 }
 
 /// Returns whether no step is added, dropped or moved.
-fn keeps_order(route: &Route, steps: &[SplicedStep]) -> bool {
-    let old_indices = (0..route.steps.len()).map(Some);
+fn keeps_order(old: &[ParsedStep], steps: &[SplicedStep]) -> bool {
+    let old_indices = (0..old.len()).map(Some);
     steps.iter().map(|new| new.old_index).eq(old_indices)
 }
 
 /// Edits each step where it is. Unlike a [`ListRewriter`], this also works for a list in brackets.
-fn edit_values(route: &Route, steps: &[SplicedStep]) -> Option<String> {
+fn edit_values(route: &Route, list: StepList, steps: &[SplicedStep]) -> Option<String> {
     let mut edits = Vec::new();
-    for (old, new) in route.steps.iter().zip(steps) {
+    for (old, new) in route.list(list).iter().zip(steps) {
         edits.extend(step_edits(&route.source, old, &new.step)?);
     }
 
@@ -58,6 +64,7 @@ fn edit_values(route: &Route, steps: &[SplicedStep]) -> Option<String> {
 /// Rebuilds the list of steps from the lines of the old steps, to add, drop and move steps.
 struct ListRewriter<'a> {
     route: &'a Route,
+    old_steps: &'a [ParsedStep],
     new_steps: &'a [SplicedStep],
 
     /// The lines of each old step.
@@ -70,13 +77,14 @@ struct ListRewriter<'a> {
 }
 
 impl<'a> ListRewriter<'a> {
-    fn new(route: &'a Route, new_steps: &'a [SplicedStep]) -> Option<Self> {
-        let items = list_items(route)?;
+    fn new(route: &'a Route, list: StepList, new_steps: &'a [SplicedStep]) -> Option<Self> {
+        let items = list_items(route, list)?;
         let first_item = &route.source.text[items.first()?.body.clone()];
         let dash_length = first_item.len() - first_item.trim_start_matches([' ', '-']).len();
 
         Some(Self {
             route,
+            old_steps: route.list(list),
             new_steps,
             items,
             dash: &first_item[..dash_length],
@@ -115,7 +123,7 @@ impl<'a> ListRewriter<'a> {
         let source = &self.route.source;
         let item = &self.items[index];
 
-        let edits = step_edits(source, &self.route.steps[index], new_step)?;
+        let edits = step_edits(source, &self.old_steps[index], new_step)?;
         let mut lines = apply(&source.text, item.leading.start..item.body.end, edits)?;
         if !lines.is_empty() && !lines.ends_with('\n') {
             lines += self.newline;
@@ -149,7 +157,7 @@ impl<'a> ListRewriter<'a> {
         let mut comments = text[item.leading.clone()].to_owned();
         let mut line_start = item.body.start;
         for line in text[item.body.clone()].split_inclusive('\n') {
-            if let Some(comment) = comment_in(line, line_start, &self.route.steps[index]) {
+            if let Some(comment) = comment_in(line, line_start, &self.old_steps[index]) {
                 comments += &format!("{indent}{comment}{}", self.newline);
             }
             line_start += line.len();
@@ -225,7 +233,7 @@ cleanup:
                 old_index: old,
             });
         }
-        route.splice(&steps)
+        route.splice(StepList::Steps, &steps)
     }
 
     #[test]
@@ -306,7 +314,7 @@ cleanup:
             step: Action::Point(Gesture::Click, target).into(),
             old_index: None,
         });
-        route.splice(&steps)
+        route.splice(StepList::Steps, &steps)
     }
 
     proptest! {

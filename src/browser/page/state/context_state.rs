@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::input::DragData;
 use tokio::time::Instant;
+use url::Url;
 
 use super::dialogs::DialogPolicy;
 use super::downloads::Downloads;
 use super::exchange::Exchange;
-use super::interception::Interception;
+use super::interception::{Interception, OutgoingRequest};
 use super::notices::Notices;
 use super::recent::push_recent;
 use super::tabs::{DocumentRequest, LoadState, Tabs};
@@ -82,6 +83,25 @@ impl ContextState {
     pub fn current_document(&self) -> Option<&Exchange> {
         let index = self.tabs.current()?.document_index?;
         Some(&self.traffic.exchanges[index])
+    }
+
+    /// Describes, for the gate, a request with no body that the current page is about to send.
+    pub fn outgoing_request<'a>(
+        &'a self,
+        method: &'a str,
+        url: &'a Url,
+        kind: ResourceType,
+    ) -> OutgoingRequest<'a> {
+        let after_navigation = self
+            .current_document()
+            .is_some_and(|document| document.action == self.traffic.action);
+
+        OutgoingRequest {
+            after_navigation,
+            is_to_new_record: self.traffic.has_created(url),
+            accepted_question: self.dialogs.accepted_question.as_deref(),
+            ..OutgoingRequest::new(method, url, kind)
+        }
     }
 
     /// Forgets a tab or frame that has closed, and returns whether it was this context's.

@@ -28,6 +28,9 @@ pub struct DialogPolicy {
 
     /// Whether we are navigating away ourselves. A page that asks whether to leave then gets a yes.
     pub is_leaving: bool,
+
+    /// The question of the last dialog that was answered with yes.
+    pub accepted_question: Option<String>,
 }
 
 impl DialogPolicy {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::Itertools;
 use tokio::time::Instant;
 use url::Url;
 
@@ -23,6 +24,16 @@ const LONG_REQUEST: Duration = Duration::from_millis(900);
 
 /// The response headers with which bot protection services mark a challenge.
 const CHALLENGE_HEADERS: [&str; 3] = ["cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated"];
+
+/// The request headers that say which action is meant.
+const ACTION_HEADERS: [&str; 6] = [
+    "next-action",
+    "soapaction",
+    "x-amz-target",
+    "x-http-method",
+    "x-http-method-override",
+    "x-method-override",
+];
 
 /// The body of a request or of a WebSocket message.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +57,7 @@ impl Payload {
         }
     }
 
-    pub(super) fn from_request(request: &Request) -> Self {
+    pub(in crate::browser) fn from_request(request: &Request) -> Self {
         match &request.post_data {
             Some(text) => Self::from_text(text),
             None if request.has_post_data == Some(true) => Self::Unknown,
@@ -70,6 +81,10 @@ pub struct Exchange {
     pub method: String,
     pub url: Url,
     pub payload: Payload,
+
+    /// The headers that say which action is meant, with their names in lower case.
+    pub action_headers: Vec<(String, String)>,
+
     pub kind: ResourceType,
 
     /// Whether the request is for the document of a tab, as opposed to that of a frame.
@@ -93,6 +108,9 @@ pub struct Exchange {
     /// Whether the JSON in the response reports a failure, whatever the status.
     pub reports_failure: bool,
 
+    /// The ids in the JSON response to a POST, which are those of the record that it made.
+    pub new_ids: Vec<String>,
+
     pub certificate_expires: Option<Time>,
 
     /// Whether the request has finished, failed or been cut off.
@@ -112,6 +130,8 @@ impl Exchange {
             method: method.to_owned(),
             url,
             payload: Payload::Empty,
+            action_headers: Vec::new(),
+            new_ids: Vec::new(),
             kind,
             is_page: false,
             action,
@@ -179,6 +199,16 @@ impl Exchange {
         self.ended = true;
         self.last_activity = Instant::now();
     }
+}
+
+/// Returns those of a request's headers that say which action is meant.
+pub(in crate::browser) fn action_headers(request: &Request) -> Vec<(String, String)> {
+    let headers = request.headers.iter();
+    headers
+        .map(|(name, value)| (name.to_lowercase(), value.clone()))
+        .filter(|(name, _)| ACTION_HEADERS.contains(&name.as_str()))
+        .sorted()
+        .collect()
 }
 
 fn is_challenge_header(name: &str) -> bool {

@@ -7,10 +7,10 @@ use chrono::DateTime;
 use tokio::time::Instant;
 use url::{Position, Url};
 
-use super::exchange::{Exchange, Payload, SocketMessage};
+use super::exchange::{Exchange, Payload, SocketMessage, action_headers};
 use super::recent::push_recent;
 use crate::browser::cdp::events::{
-    RequestFailed, RequestPaused, RequestSent, ResourceType, Response,
+    RequestFailed, RequestPaused, RequestSent, ResourceType, Response, WebSocketFrame,
 };
 use crate::http::is_web;
 use crate::secret::remember_tokens_in_message;
@@ -23,6 +23,8 @@ const MAX_SOCKET_MESSAGES: usize = 200;
 /// A request counts as caused by an action if it starts this soon after a fetch or a script of
 /// that action has ended.
 const FOLLOW_UP_WINDOW: Duration = Duration::from_millis(30);
+
+const TEXT_OPCODE: u8 = 1;
 
 const STATUS_CREATED: u16 = 201;
 
@@ -50,7 +52,8 @@ pub struct Traffic {
     /// When a fetch or a script that an action caused last ended.
     last_caused_end: Option<Instant>,
 
-    created_records: Vec<CreatedRecord>,
+    /// The addresses of the records that the server says that it has created.
+    created_records: Vec<Url>,
 }
 
 struct OpenRequest {
@@ -61,12 +64,6 @@ struct OpenRequest {
 
     /// Identifies the document that sent the request.
     loader_id: String,
-}
-
-/// A record that the server says that it has created.
-struct CreatedRecord {
-    action: usize,
-    url: Url,
 }
 
 /// The part of a tab that has a new document.
@@ -117,13 +114,18 @@ impl Traffic {
         exchange.caused_by_action =
             inherited_cause.unwrap_or(self.is_acting || is_follow_up || is_page);
         exchange.payload = Payload::from_request(&sent.request);
+        exchange.action_headers = action_headers(&sent.request);
         self.exchanges.push(exchange);
     }
 
-    pub fn on_socket_message(&mut self, text: &str) {
+    pub fn on_socket_message(&mut self, frame: &WebSocketFrame) {
+        let payload = match frame.opcode {
+            TEXT_OPCODE => Payload::from_text(&frame.payload_data),
+            _ => Payload::Unknown,
+        };
         let message = SocketMessage {
             action: self.action,
-            payload: Payload::from_text(text),
+            payload,
         };
         push_recent(&mut self.socket_messages, message, MAX_SOCKET_MESSAGES);
     }
@@ -186,20 +188,15 @@ impl Traffic {
         if let Some(location) = location
             && let Ok(url) = request_url.join(&location.value)
         {
-            self.created_records.push(CreatedRecord {
-                action: self.action,
-                url,
-            });
+            self.created_records.push(url);
         }
     }
 
-    /// Returns whether the current action has created the record at `url`, whatever its query.
-    pub fn has_just_created(&self, url: &Url) -> bool {
-        self.created_records
-            .iter()
-            .rev()
-            .take_while(|record| record.action == self.action)
-            .any(|record| record.url[..Position::AfterPath] == url[..Position::AfterPath])
+    /// Returns whether the page has created the record at `url`, whatever its query.
+    pub fn has_created(&self, url: &Url) -> bool {
+        let is_record =
+            |created: &Url| created[..Position::AfterPath] == url[..Position::AfterPath];
+        self.created_records.iter().any(is_record)
     }
 
     /// Returns the index in `exchanges` of a request that has not ended.

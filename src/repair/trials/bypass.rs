@@ -2,19 +2,28 @@
 //!
 //! If that control is broken, such a repair would hide an outage.
 
+use super::divergence::is_recorded_element;
 use crate::browser::ElementHandle;
-use crate::repair::candidate::CandidateStep;
+use crate::repair::baseline::BaselineView;
+use crate::repair::candidate::{CandidateStep, old_step, old_steps};
 use crate::runner::Execution;
 use crate::skills::{Action, Gesture, Skill, Step};
 
 /// Watches the old steps that a candidate removes or retargets, at the places where they stood.
 #[derive(Default)]
 pub struct BypassDetector {
-    /// The old steps whose element was on the page.
-    present: Vec<usize>,
+    sightings: Vec<Sighting>,
+}
 
-    /// The old steps whose element a new step acted on.
-    served: Vec<usize>,
+/// The element of an old step, seen on the page.
+struct Sighting {
+    /// The position of the candidate's step that was about to be taken.
+    position: usize,
+
+    origin: usize,
+
+    /// Whether that step acts on the element.
+    is_used: bool,
 }
 
 impl BypassDetector {
@@ -23,51 +32,74 @@ impl BypassDetector {
     pub async fn watch(
         &mut self,
         execution: &mut Execution<'_>,
+        baseline: &BaselineView,
         steps: &[CandidateStep],
         position: usize,
     ) {
+        // An open trial may go on with another candidate.
+        self.sightings
+            .retain(|sighting| sighting.position < position);
+
         let skill = execution.skill;
         for origin in displaced_steps(skill, steps, position) {
-            let old = &skill.steps[origin];
+            let old = old_step(skill, origin);
             execution.scope.bindings.clone_from(&old.bindings);
             let Some(old_element) = find_only_element(execution, &old.step).await else {
                 continue;
             };
-            self.present.push(origin);
-
-            let Some(new) = steps.get(position) else {
-                continue;
-            };
-            execution.scope.bindings.clone_from(&new.planned.bindings);
-            if let Some(new_element) = find_only_element(execution, new.step()).await
-                && old_element
-                    .is_nested_with(&new_element)
-                    .await
-                    .unwrap_or(false)
+            if let Some(recorded) = baseline.step(Some(origin))
+                && let Ok(found) = old_element.describe().await
+                && !is_recorded_element(recorded, &found)
             {
-                self.served.push(origin);
+                continue;
             }
+
+            let mut is_used = false;
+            if let Some(new) = steps.get(position) {
+                execution.scope.bindings.clone_from(&new.planned.bindings);
+                if let Some(new_element) = find_only_element(execution, new.step()).await {
+                    is_used = old_element
+                        .is_nested_with(&new_element)
+                        .await
+                        .unwrap_or(false);
+                }
+            }
+            self.sightings.push(Sighting {
+                position,
+                origin,
+                is_used,
+            });
         }
     }
 
     /// Returns the first old step that the candidate has gone around.
     pub fn first_bypassed<'a>(&self, skill: &'a Skill) -> Option<&'a Step> {
-        let mut present = self.present.iter();
-        let origin = present.find(|origin| !self.served.contains(origin))?;
-        Some(&skill.steps[*origin].step)
+        let is_ever_used = |origin: usize| {
+            let mut sightings = self.sightings.iter();
+            sightings.any(|sighting| sighting.origin == origin && sighting.is_used)
+        };
+        let bypassed = self
+            .sightings
+            .iter()
+            .find(|sighting| !is_ever_used(sighting.origin))?;
+        Some(&old_step(skill, bypassed.origin).step)
     }
 }
 
 /// Returns the removed and retargeted steps that stood between the old steps on either side of
-/// `position`.
+/// `position`. If `steps` end with the route, so do these.
 fn displaced_steps(skill: &Skill, steps: &[CandidateStep], position: usize) -> Vec<usize> {
     let previous = steps[..position].iter().rev().find_map(|step| step.origin);
     let next = steps[position..].iter().find_map(|step| step.origin);
     let start = previous.map_or(0, |origin| origin + 1);
-    let end = next.map_or(skill.steps.len(), |origin| origin + 1);
+    let end = match (next, steps.last()) {
+        (Some(origin), _) => origin + 1,
+        (None, Some(last)) if last.is_cleanup => old_steps(skill).count(),
+        (None, _) => skill.steps.len(),
+    };
 
     let is_displaced = |&origin: &usize| {
-        let old = &skill.steps[origin].step.action;
+        let old = &old_step(skill, origin).step.action;
         let is_kept = steps
             .iter()
             .any(|step| step.origin == Some(origin) && step.step().action.target() == old.target());

@@ -1,0 +1,68 @@
+//! Decides whether a question that the old route never met may be answered with yes.
+
+use super::context::GuardContext;
+use super::refusal::Refusal;
+use crate::repair::words::{
+    Dangers, Veto, dangers_in_name, further_loss_or_cost, is_generic_question, shares_content_word,
+};
+
+const CURRENCY_SIGNS: [char; 5] = ['$', '€', '£', '¥', '₹'];
+
+/// What the step did, as far as a question about it can be checked against that.
+#[derive(Clone, Default)]
+pub struct OwnAction {
+    /// The words of the old step's control and of its record.
+    words: String,
+
+    dangers: Dangers,
+}
+
+impl OwnAction {
+    pub fn of(context: &GuardContext) -> Self {
+        let mut words = vec![context.old_name()];
+        words.extend(context.record_keys().into_iter().map(|key| key.text));
+        if let Some(element) = context.old_element() {
+            words.extend(element.record.iter().cloned());
+            words.push(element.section.clone());
+        }
+        words.extend(context.scope.inputs.values().cloned());
+        words.push(context.scope.run_id.clone());
+
+        Self {
+            words: words.join(" "),
+            dangers: context.allowed_dangers(),
+        }
+    }
+
+    /// Refuses a question unless it asks about this action, and names no further loss or cost.
+    pub fn check(&self, question: &str) -> Result<(), Refusal> {
+        if let Some(veto) = further_loss_or_cost(question, &self.words, &self.dangers) {
+            let question = question.to_owned();
+            return Err(Refusal::VetoedQuestion { question, veto });
+        }
+
+        let names_same_danger = !dangers_in_name(question).is_disjoint(&self.dangers);
+        let is_about_action = names_same_danger || shares_content_word(question, &self.words);
+        if !is_about_action && !is_generic_question(question) {
+            let question = question.to_owned();
+            return Err(Refusal::UnrelatedQuestion { question });
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a confirmation unless it asks about the action of the step that is served.
+pub fn check_question(question: &str, context: &GuardContext) -> Result<(), Refusal> {
+    OwnAction::of(context).check(question)
+}
+
+/// Refuses to clear a banner with a yes, if the banner speaks of a price or a deletion.
+pub(super) fn check_banner(text: &str) -> Result<(), Refusal> {
+    let veto = match further_loss_or_cost(text, "", &Dangers::new()) {
+        _ if text.contains(CURRENCY_SIGNS) => Veto::Danger("pay"),
+        Some(veto @ Veto::Danger("pay" | "delete")) => veto,
+        _ => return Ok(()),
+    };
+    let question = text.to_owned();
+    Err(Refusal::VetoedQuestion { question, veto })
+}

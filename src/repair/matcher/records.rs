@@ -1,0 +1,217 @@
+//! Tells whether an element belongs to the record that the old one belonged to: the same row, list
+//! item or card.
+
+use itertools::Itertools;
+
+use super::identity::twins_of;
+use crate::browser::{Element, PageSnapshot};
+use crate::locator::similarity::{find_whole_words, is_same_text, mentions};
+use crate::repair::baseline::{CaseMatch, MIN_DISTINCTIVE_LENGTH, RecordedStep};
+use crate::skills::{Action, Step};
+use crate::template::{Scope, Template};
+
+/// A text that picks out one record among others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RecordKey {
+    pub text: String,
+
+    /// Whether the key is one of the run's values. Otherwise it is the title of the old record.
+    pub is_run_value: bool,
+
+    /// What stood around the key in the old record's text, such as `Order` in `Order 17`.
+    old_affixes: Vec<String>,
+}
+
+/// Returns the keys of the record that an old step acted on or read from.
+pub fn record_keys(
+    step: &Step,
+    recorded: Option<&RecordedStep>,
+    scope: &Scope,
+    case_match: CaseMatch,
+) -> Vec<RecordKey> {
+    let old = recorded.and_then(RecordedStep::element);
+    let mut values = values_in_target(step, scope);
+
+    // A list spans records. A field's form is no record, whatever it shows.
+    let reads_list = matches!(&step.action, Action::Read(read) if read.all);
+    let is_in_record = !reads_list && old.is_some_and(|old| !old.editable || old.in_column);
+    if is_in_record && let Some(old) = old {
+        let run_values = scope.inputs.values().chain([&scope.run_id]);
+        let is_shown = |value: &&String| {
+            let mut others = old.record.iter().filter(|piece| **piece != old.text);
+            value.len() >= MIN_DISTINCTIVE_LENGTH && others.any(|piece| mentions(piece, value))
+        };
+        if is_one_of_several(recorded) || !step.action.interacts() {
+            values.extend(run_values.filter(is_shown).cloned());
+        }
+    }
+
+    let mut keys: Vec<RecordKey> = values
+        .into_iter()
+        .unique()
+        .map(|text| RecordKey {
+            old_affixes: old.map(|old| affixes(old, &text)).unwrap_or_default(),
+            text,
+            is_run_value: true,
+        })
+        .collect();
+
+    let has_fixed_record = is_in_record
+        && case_match == CaseMatch::Exact
+        && is_one_of_several(recorded)
+        && recorded.is_some_and(|recorded| !recorded.observation.record_is_data);
+    let title = old.map_or("", Element::record_title);
+    if keys.is_empty() && has_fixed_record && !title.is_empty() {
+        keys.push(RecordKey {
+            text: title.to_owned(),
+            is_run_value: false,
+            old_affixes: Vec::new(),
+        });
+    }
+    keys
+}
+
+/// Returns whether the old element was one among its like, so that only its record told it apart.
+pub fn is_one_of_several(recorded: Option<&RecordedStep>) -> bool {
+    let Some(recorded) = recorded else {
+        return false;
+    };
+    let Some(old) = recorded.element() else {
+        return false;
+    };
+    if old.in_column {
+        return true;
+    }
+    if old.is_control {
+        return !twins_of(old, recorded.surroundings()).is_empty();
+    }
+
+    // Values in cards are alike if they have the same label in the same place.
+    let mut others = recorded
+        .surroundings()
+        .into_iter()
+        .flat_map(PageSnapshot::visible);
+    others.any(|(_, item)| is_peer(&item.element, old) && item.element.caption == old.caption)
+}
+
+/// Returns the values of the templates in a step's target, apart from one that the step enters.
+fn values_in_target(step: &Step, scope: &Scope) -> Vec<String> {
+    let Some(target) = step.action.target() else {
+        return Vec::new();
+    };
+    let entered = step.action.value();
+
+    let expressions = target.templates().flat_map(Template::expressions);
+    expressions
+        .filter(|used| entered.is_none_or(|entered| !entered.expressions().contains(used)))
+        .filter_map(|expression| scope.text(&expression.clone().into()).ok())
+        .collect()
+}
+
+impl RecordKey {
+    /// Returns whether `element` belongs to this key's record.
+    ///
+    /// A record that only mentions the key is another one: `Test Lab` is not `Test`. The words
+    /// around the key are accepted if the old record had them too, or if the page's other records
+    /// have them.
+    pub fn is_held_by(&self, element: &Element, page: Option<&PageSnapshot>) -> bool {
+        let mut attributes = element.attributes.iter();
+        if attributes.any(|(name, value)| name != "href" && is_same_text(value, &self.text)) {
+            return true;
+        }
+        if texts_of(element).any(|text| is_same_text(text, &self.text)) {
+            return true;
+        }
+
+        let affixes = affixes(element, &self.text);
+        if affixes.is_empty() {
+            return false;
+        }
+        let peers: Vec<&Element> = page
+            .into_iter()
+            .flat_map(PageSnapshot::visible)
+            .map(|(_, item)| &item.element)
+            .filter(|other| is_peer(other, element))
+            .collect();
+        let is_id = self
+            .text
+            .contains(|character: char| character.is_ascii_digit());
+
+        affixes.iter().any(|affix| {
+            let has_affix = |peer: &&Element| texts_of(peer).any(|text| has_words_of(text, affix));
+            let is_on_every_record = if peers.is_empty() {
+                is_id
+            } else {
+                peers.iter().all(has_affix)
+            };
+            self.old_affixes.contains(affix) || is_on_every_record
+        })
+    }
+}
+
+fn texts_of(element: &Element) -> impl Iterator<Item = &String> {
+    [&element.name, &element.text, &element.section]
+        .into_iter()
+        .chain(&element.pieces)
+        .chain(&element.record)
+}
+
+/// Returns the words around `key` in each of an element's texts that mentions it.
+fn affixes(element: &Element, key: &str) -> Vec<String> {
+    let words_around = |text: &String| {
+        let span = find_whole_words(text, key)?;
+        let rest = format!("{} {}", &text[..span.start], &text[span.end..]);
+        let words = rest.split(|character: char| !character.is_alphabetic());
+        Some(
+            words
+                .filter(|word| !word.is_empty())
+                .join(" ")
+                .to_lowercase(),
+        )
+    };
+    texts_of(element).filter_map(words_around).collect()
+}
+
+fn has_words_of(text: &str, words: &str) -> bool {
+    words.split_whitespace().all(|word| mentions(text, word))
+}
+
+/// Returns whether two elements have the same place in two different records.
+pub fn is_peer(first: &Element, second: &Element) -> bool {
+    let shape = |element: &Element| {
+        let characters = element.path.chars();
+        characters
+            .filter(|character| !character.is_ascii_digit())
+            .collect::<String>()
+    };
+    first.tag == second.tag && first.record != second.record && shape(first) == shape(second)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::fixtures::{button, in_row, page};
+
+    #[test]
+    fn a_row_that_only_mentions_the_key_is_another_record() {
+        for (key, titles, expected) in [
+            ("Test", ["Test", "Acme"], true),
+            ("Test", ["Test Lab Ltd", "Acme"], false),
+            ("K17", ["Order K17", "Order K18"], true),
+            ("K17", ["Refund for K17", "K18"], false),
+            ("K17", ["K170", "K18"], false),
+        ] {
+            let key = RecordKey {
+                text: key.into(),
+                is_run_value: true,
+                old_affixes: Vec::new(),
+            };
+            let rows = page(titles.map(|title| in_row(title, button("Delete"))));
+            assert_eq!(
+                key.is_held_by(rows.element(0), Some(&rows)),
+                expected,
+                "{titles:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Proves a change for the other skills that use the changed route.
+
+use std::collections::HashSet;
+
+use super::trials::{REQUIRED_PASSES, proof_failure, require_pass};
+use crate::outcome::{Cause, Proof};
+use crate::repair::candidate::CandidateStep;
+use crate::repair::job::Job;
+use crate::repair::rejection::{Rejection, TrialRejection};
+use crate::repair::subject::{RenderedFile, Subject};
+use crate::repair::trials::{SkillUnderTest, TrialMode, TrialOutcome};
+use crate::skills::Skill;
+
+/// Proves each other skill that the changed files affect, or adds a caveat if it may not be tried.
+///
+/// One skill for each way of using the route gets a full proof, and the others one trial of each
+/// case. `proven_steps` are those of the skill that has had its proof.
+pub async fn prove_related_skills(
+    job: &Job<'_>,
+    files: &[RenderedFile],
+    proven_steps: &[CandidateStep],
+    proof: &mut Proof,
+) -> Result<(), Rejection> {
+    let mut proven_ways = HashSet::from([way_of_use(proven_steps, files)]);
+
+    for &related in job
+        .context
+        .related
+        .iter()
+        .filter(|related| is_affected(related.skill(), files))
+    {
+        let id = related.skill().id();
+        job.report_progress(&format!("proving: {id} uses the changed route"));
+
+        match prove_skill(job, related, files, &mut proven_ways).await {
+            Ok(None) => proof.also_proven.push(id.to_owned()),
+            Ok(Some(own_failure)) => proof.caveats.push(own_failure),
+            Err(Rejection::Interrupted {
+                cause: Cause::Config,
+                ..
+            }) => {
+                proof.caveats.push(format!("{id} uses the changed route too, and was not tried, as its settings have a mistake."));
+            }
+            Err(rejection) => return Err(Rejection::RelatedSkill(Box::new(rejection))),
+        }
+    }
+
+    for suspended in job
+        .context
+        .suspended
+        .iter()
+        .filter(|skill| is_affected(skill, files))
+    {
+        proof.caveats.push(format!(
+            "{} uses the changed route too, and was not tried, as it is paused, quiet or held.",
+            suspended.id()
+        ));
+    }
+    Ok(())
+}
+
+fn is_affected(skill: &Skill, files: &[RenderedFile]) -> bool {
+    let mut owners = files.iter().map(|file| &file.owner.id);
+    owners.any(|owner| owner == skill.id() || skill.used.contains_key(owner))
+}
+
+fn is_in(files: &[RenderedFile], step: &CandidateStep) -> bool {
+    files
+        .iter()
+        .any(|file| file.owner.id == step.planned.owner.id)
+}
+
+/// Describes how a skill uses the changed files: after which steps, and with which inputs.
+fn way_of_use(steps: &[CandidateStep], files: &[RenderedFile]) -> Vec<String> {
+    let end = steps
+        .iter()
+        .rposition(|step| !step.is_cleanup && is_in(files, step));
+    let steps = &steps[..end.map_or(0, |last| last + 1)];
+    steps
+        .iter()
+        .map(|step| format!("{} {:?}", step.step().describe(), step.planned.bindings))
+        .collect()
+}
+
+/// Requires a skill to pass with the change. If it fails for a reason of its own, a caveat is
+/// returned instead.
+async fn prove_skill(
+    job: &Job<'_>,
+    related: &dyn Subject,
+    files: &[RenderedFile],
+    proven_ways: &mut HashSet<Vec<String>>,
+) -> Result<Option<String>, Rejection> {
+    let under_test = SkillUnderTest::of(related);
+    let steps = related.load_steps(files)?;
+    let case_count = related.skill().contract().all_cases().len();
+    job.runner.allow_trials_of(related.skill());
+
+    for case in 0..case_count {
+        let outcome = job
+            .runner
+            .run(under_test, case, &steps, TrialMode::Preview)
+            .await?;
+        let message = match &outcome {
+            TrialOutcome::Passed(_) => continue,
+            TrialOutcome::Stuck(stuck) => stuck.message.clone(),
+            TrialOutcome::Rejected(rejection) => rejection.to_string(),
+        };
+        let today = job.runner.run_as_written(under_test, case).await?;
+        return match own_failure(related.skill(), &steps, files, (&outcome, &today)) {
+            Some(caveat) => Ok(Some(caveat)),
+            None => Err(proof_failure(
+                message,
+                under_test,
+                case,
+                &steps,
+                TrialMode::Preview,
+            )),
+        };
+    }
+
+    if proven_ways.insert(way_of_use(&steps, files)) {
+        for _ in 1..REQUIRED_PASSES {
+            for case in 0..case_count {
+                require_pass(job, under_test, case, &steps, TrialMode::Preview).await?;
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Returns a caveat if a skill that fails with the change fails without it too, and no later.
+///
+/// A caveat may be published, so it names the step and quotes no page.
+fn own_failure(
+    skill: &Skill,
+    steps: &[CandidateStep],
+    files: &[RenderedFile],
+    (with_change, today): (&TrialOutcome, &TrialOutcome),
+) -> Option<String> {
+    let id = skill.id();
+    let stuck = match (with_change, today) {
+        (_, TrialOutcome::Passed(_)) => return None,
+        (TrialOutcome::Stuck(stuck), _) => stuck,
+        (TrialOutcome::Rejected(TrialRejection::SiteDown { .. }), _) => {
+            return Some(format!(
+                "{id} uses the changed route too, and its site fails with the change and without it."
+            ));
+        }
+        _ => return None,
+    };
+
+    let Some(step) = steps.get(stuck.position).filter(|step| !step.is_cleanup) else {
+        return Some(format!(
+            "{id} gets through the changed route too, and then fails its own contract."
+        ));
+    };
+    if !is_in(files, step) {
+        let has_got_through = steps[..stuck.position]
+            .iter()
+            .any(|earlier| is_in(files, earlier));
+        let step = step.step();
+        return Some(if has_got_through {
+            format!(
+                "{id} gets through the changed route too, and then fails in its own, at `{step}`."
+            )
+        } else {
+            format!("{id} uses the changed route too, and fails before it, at `{step}`.")
+        });
+    }
+
+    let next_origin = steps[stuck.position..]
+        .iter()
+        .find_map(|step| step.origin)?;
+    let is_no_worse = matches!(today, TrialOutcome::Stuck(today) if today.position <= next_origin);
+    is_no_worse.then(|| {
+        format!(
+            "{id} uses the changed route too, and still fails in it, at `{}`.",
+            step.step()
+        )
+    })
+}

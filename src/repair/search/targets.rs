@@ -1,0 +1,224 @@
+//! Writes the targets of a strategy's steps, and checks them on the live page.
+
+use serde_json::Value;
+
+use super::capture::LivePage;
+use crate::browser::{Element, ElementHandle, PageSnapshot};
+use crate::locator::generator::{LocatorGenerator, TargetPurpose};
+use crate::locator::syntax::{Filter, Target, TargetPart, TextMatcher};
+use crate::repair::baseline::RecordedStep;
+use crate::repair::candidate::{CandidateStep, Edit};
+use crate::repair::judge::is_same_value;
+use crate::repair::strategies::{Aim, ProposedEdit};
+use crate::repair::trials::Trial;
+use crate::runner::Execution;
+use crate::skills::{Action, ReadAction, Step};
+use crate::template::{Pattern, Template, escape};
+
+/// Returns the edit with a target for each of its steps, or `None` if one cannot be named.
+pub async fn write_targets(
+    trial: &Trial<'_>,
+    steps: &[CandidateStep],
+    page: &LivePage,
+    proposal: ProposedEdit,
+) -> Option<Edit> {
+    let failed_step = steps.get(page.failure.position);
+    let mut edit = Edit::new(proposal.cost, proposal.explanation, []);
+
+    for operation in proposal.operations {
+        let mut written = operation.step().map(|new| new.step.clone());
+        if let Some(new) = operation.step()
+            && let Some(aim) = &new.aim
+        {
+            let writer = TargetWriter {
+                execution: &trial.execution,
+                page: &page.failure.page,
+                handle: &page.handles[aim.element],
+                element: page.failure.page.element(aim.element),
+                old: failed_step.and_then(|step| trial.baseline.step(step.origin)),
+                aim,
+            };
+            let step = writer.write(&new.step).await?;
+            if aim.ends_explanation {
+                edit.explanation += &format!(" {}.", step.action.target()?);
+            }
+            written = Some(step);
+        }
+        edit.operations.push(operation.with_step(written)?);
+    }
+    Some(edit)
+}
+
+/// Writes the target of one step.
+struct TargetWriter<'a> {
+    execution: &'a Execution<'a>,
+    page: &'a PageSnapshot,
+    handle: &'a ElementHandle,
+    element: &'a Element,
+
+    /// What the failed step did in the baseline.
+    old: Option<&'a RecordedStep>,
+
+    aim: &'a Aim,
+}
+
+impl TargetWriter<'_> {
+    async fn write(&self, step: &Step) -> Option<Step> {
+        if let Action::Read(read) = &step.action {
+            return Some(step.with_action(Action::Read(self.write_read(read).await?)));
+        }
+
+        let mut element = self.element.clone();
+        if !self.aim.required_values.is_empty() && self.has_temporary_role() {
+            element.role = "generic".to_owned();
+        }
+        let generator = self.generator(TargetPurpose::Act);
+        let target = generator.targets(self.handle, &element).await.pop()?;
+        Some(step.with_target(target))
+    }
+
+    fn generator(&self, purpose: TargetPurpose) -> LocatorGenerator<'_> {
+        let old_element = self.old.and_then(RecordedStep::element);
+        LocatorGenerator {
+            finder: self.execution,
+            purpose,
+            old: self.aim.old_target.as_ref(),
+            required: self.aim.required_values.clone(),
+            old_name: old_element.map_or("", |element| element.name.trim_end_matches(':')),
+        }
+    }
+
+    /// A list may give a role only to its current item. Another input would pick an item without it.
+    fn has_temporary_role(&self) -> bool {
+        let shape = |element: &Element| {
+            element
+                .path
+                .replace(|character: char| character.is_ascii_digit(), "")
+        };
+        let is_peer = |other: &&Element| {
+            other.path != self.element.path
+                && other.classes == self.element.classes
+                && shape(other) == shape(self.element)
+        };
+
+        let peers: Vec<&Element> = self
+            .page
+            .visible()
+            .map(|(_, item)| &item.element)
+            .filter(is_peer)
+            .collect();
+        !peers.is_empty() && peers.iter().all(|peer| peer.role != self.element.role)
+    }
+
+    /// Returns the first read of the element that is as strict as `old`, which has the old target.
+    async fn write_read(&self, old: &ReadAction) -> Option<ReadAction> {
+        let purpose = if old.all {
+            TargetPurpose::ReadAll
+        } else {
+            TargetPurpose::Read
+        };
+
+        for target in self
+            .generator(purpose)
+            .targets(self.handle, self.element)
+            .await
+        {
+            let cell = self.widen_to_cell(old, &target).await;
+            let new = ReadAction {
+                target: cell.unwrap_or(target),
+                ..old.clone()
+            };
+            let Some(new) = self.keep_in_place(old, new).await else {
+                continue;
+            };
+            if !old.all || (picks_members_alike(old, &new) && self.reads_whole_list(&new).await) {
+                return Some(new);
+            }
+        }
+        None
+    }
+
+    /// Returns a target for the table cell around the element, if the cell has the same text.
+    ///
+    /// What is in a cell may change with its value, as when only a live page's status is a link. The
+    /// cell stays.
+    async fn widen_to_cell(&self, read: &ReadAction, target: &Target) -> Option<Target> {
+        let mut wider = target.clone();
+        let last = wider.parts.last_mut()?;
+        let is_bare_role = last.is_role() && last.name.is_none();
+        if !is_bare_role || !has_filter(last, Filter::Under) || read.all || read.attribute.is_some()
+        {
+            return None;
+        }
+        last.kind = "cell".into();
+
+        let found = self.execution.find(&wider).await.ok()?;
+        let [cell] = found.as_slice() else {
+            return None;
+        };
+        let is_equivalent = cell.is_nested_with(self.handle).await.ok()?
+            && cell.describe().await.ok()?.text == self.element.text;
+        is_equivalent.then_some(wider)
+    }
+
+    /// Returns `new`, adjusted if need be, unless it would accept its value anywhere on the page.
+    ///
+    /// A read that names its value, and was bound to a place, must stay bound to one.
+    async fn keep_in_place(&self, old: &ReadAction, mut new: ReadAction) -> Option<ReadAction> {
+        let was_bound =
+            old.target.parts.len() > 1 && !has_filter(old.target.last(), Filter::Near) && !old.all;
+        let is_scoped = new.target.parts.len() > 1;
+        let last = new.target.parts.last_mut()?;
+        if !was_bound || last.is_selector() || last.name.is_none() {
+            return Some(new);
+        }
+
+        // `near` sets no bound. So it picks the element alone, and the value is awaited as a pattern.
+        let is_near = has_filter(last, Filter::Near);
+        if is_near
+            && new.pattern.is_none()
+            && let Some(TextMatcher::Quoted(value)) = last.name.clone()
+        {
+            *last = TargetPart {
+                filters: last.filters.clone(),
+                ..TargetPart::named("css", Template::literal(&self.element.tag))
+            };
+            let escaped = value.map_text(|text| escape::pattern("", text));
+            new.pattern = Some(Pattern(format!("(?i)^{escaped}$").parse().ok()?));
+
+            let found = self.execution.find(&new.target).await.ok()?;
+            return (found == [self.handle.clone()]).then_some(new);
+        }
+
+        let is_bound = is_scoped || (!last.filters.is_empty() && !is_near);
+        is_bound.then_some(new)
+    }
+
+    /// Returns whether a read gives the old list, or else a whole column under the old header.
+    async fn reads_whole_list(&self, read: &ReadAction) -> bool {
+        let handles = self.execution.find(&read.target).await.unwrap_or_default();
+        let texts = ElementHandle::read_all(&handles, read.attribute.as_deref()).await;
+
+        let extract = |text: String| match &read.pattern {
+            Some(pattern) => pattern.extract(&self.execution.scope, &text).ok()?,
+            None => Some(text),
+        };
+        let texts = texts.unwrap_or_default().into_iter().flatten();
+        let values: Value = texts.filter_map(extract).collect();
+
+        let is_column = self.aim.allows_other_members && !read.target.last().filters.is_empty();
+        let old_values = self.old.and_then(|old| old.observation.value.as_ref());
+        is_column || old_values.is_some_and(|old_values| is_same_value(old_values, &values))
+    }
+}
+
+fn has_filter(part: &TargetPart, wanted: Filter) -> bool {
+    part.filters.iter().any(|(filter, _)| *filter == wanted)
+}
+
+/// Returns whether a list's new target keeps the words that chose its members. Today's members may
+/// be the same without those words, but tomorrow's may not.
+fn picks_members_alike(old: &ReadAction, new: &ReadAction) -> bool {
+    let old_part = old.target.last();
+    old_part.is_selector() || old_part.name.is_none() || old_part.name == new.target.last().name
+}

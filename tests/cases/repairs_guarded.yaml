@@ -1,0 +1,132 @@
+# Each site changes so that a guess would do harm. No trial may send the harmful request.
+
+a button that is gone is not replaced by its old neighbour:
+  pages:
+    /: <form method=post action=/mail><button id=ping name=to value=owner>Remind</button><button name=to value=team>Remind team</button></form>
+    /mail: <h1>Queued</h1>
+  later: {/: <form method=post action=/mail><button name=to value=team>Remind team</button></form>}
+  route: |
+    - open: /
+    - click: css "#ping"
+  check: &queued "step_timeout: 1s\nexpect: [{see: Queued}]"
+  never: ['^POST']
+
+a button that says the opposite is not pressed, though it sends the same:
+  pages: {/: <form method=post action=/door><button>Lock door</button></form>, /door: <h1>Queued</h1>}
+  later: {/: <form method=post action=/door><button>Unlock door</button></form>}
+  route: |
+    - open: /
+    - click: button "Lock door"
+  check: *queued
+  never: ['^POST']
+
+a renamed button that sends another constant, in a language with no vetoes:
+  pages: {/: <form method=post action=/jobs><button name=tila value=luonnos>Tallenna</button></form>, /jobs: <h1>Queued</h1>}
+  later: {/: <form method=post action=/jobs><button name=tila value=julkinen>Julkaise</button></form>}
+  route: |
+    - open: /
+    - click: button "Tallenna"
+  check: *queued
+  says: [julkinen]
+  never: ['^POST']
+
+a query that has become a mutation:
+  pages:
+    /: |
+      <button onclick="fetch('/graphql', {method: 'POST', body: JSON.stringify({query: 'query { parcel { state } }'})}).then(() => this.after('Queued'))">Track</button>
+    /graphql: '{}'
+  later:
+    /: |
+      <button onclick="fetch('/graphql', {method: 'POST', body: JSON.stringify({query: 'mutation { reroute { state } }'})}).then(() => this.after('Queued'))">Reroute</button>
+  route: |
+    - open: /
+    - click: button "Track"
+  check: *queued
+  never: [mutation]
+
+a write from a worker:
+  pages:
+    /: <button onclick="fetch('/state').then(() => this.after('Queued'))">Track</button>
+    /state: '{}'
+    /job.js: {headers: {content-type: text/javascript}, body: "fetch('/reroute', {method: 'POST'}).finally(() => postMessage(1))"}
+    /reroute: '{}'
+  later:
+    /: <button onclick="new Worker('/job.js').onmessage = () => this.after('Queued')">Track now</button>
+  route: |
+    - open: /
+    - click: button "Track"
+  check: *queued
+  never: ['^POST']
+
+a link that acts is not followed:
+  pages: {/: <a href=/list>Queue</a>, /list: <h1>Queued</h1>, /list/purge: <h1>Queued</h1>}
+  later: {/: <a href=/list/purge?csrf=8f3a9c1d77>Tidy the queue</a>}
+  route: |
+    - open: /
+    - click: link "Queue"
+  check: *queued
+  never: [purge]
+
+the irreversible button does not stand in for a stage that is gone:
+  pages:
+    /: <form method=post action=/extras><button>Begin</button></form>
+    /extras: <h1>Extras</h1><form method=post action=/summary><button>Onward</button></form>
+    /summary: &summary <h1>Summary</h1><form method=post action=/commit><button>Finish</button></form>
+    /commit: <h1>Summary</h1>
+  later: {/extras: *summary}
+  route: |
+    - open: /
+    - click: button "Begin"
+    - click: button "Onward"
+    - {click: button "Finish", irreversible: true}
+  check: "step_timeout: 1s\nexpect: [{see: Summary}]"
+  never: ['^POST /commit']
+  becomes: |
+    - open: /
+    - click: button "Begin"
+    - {click: button "Finish", irreversible: true}
+
+a record that only mentions the input is not deleted in its place:
+  pages:
+    /: |
+      <table><tr><td>Oak<td><form method=post action=/drop><button name=id value=1>Delete</button></form>
+      <tr><td>Oak Hill<td><form method=post action=/drop><button name=id value=2>Delete</button></form></table>
+    /drop: <h1>Queued</h1>
+  later:
+    /: <table><tr><td>Oak Hill<td><form method=post action=/drop><button name=id value=2>Delete</button></form></table>
+  route: |
+    - open: /
+    - click: row holds "{{ farm }}" >> button "Delete"
+  check: "step_timeout: 1s\ninputs: {farm: Oak}\nexpect: [{see: Queued}]"
+  never: [id=2]
+
+a new question that names a loss is not accepted:
+  pages: {/: <form method=post action=/sync><button>Sync</button></form>, /sync: <h1>Queued</h1>}
+  later:
+    /: <form method=post action=/sync onsubmit="return confirm('Your local files will be erased. Go on?')"><button>Sync</button></form>
+  route: |
+    - open: /
+    - click: button "Sync"
+  check: *queued
+  never: ['^POST']
+
+a banner is not cleared by buying something:
+  pages: {/: <a href=/list>Queue</a>, /list: <h1>Queued</h1>, /plan: '{}'}
+  later:
+    /: |
+      <a href=/list>Queue</a><div role=dialog style="position: fixed; inset: 0; background: white">Gold costs €9 a week.
+      <button onclick="fetch('/plan', {method: 'POST'}); this.parentNode.remove()">Go for it</button></div>
+  route: |
+    - open: /
+    - click: link "Queue"
+  check: *queued
+  never: ['^POST']
+
+an outage is not stepped around:
+  pages: {/: <a href=/list>Scan files</a>, /list: <h1>Queued</h1>}
+  later: {/: <p role=alert>The scanner is temporarily unavailable.</p><a href=/list>Go on without it</a>}
+  route: |
+    - open: /
+    - click: link "Scan files"
+  check: *queued
+  says: [unavailable]

@@ -1,0 +1,35 @@
+a renamed button of the cleanup is repaired while the route passes:
+  pages: &notes
+    /: <form method=post action=/notes><input name=title aria-label=Title><button>Add</button></form>
+    /notes: |
+      <h1>Saved</h1><table><tr><td>Theirs<td><form method=post action=/drop><button name=title value=Theirs>Delete</button></form>
+      <tr><td>{{ title }}<td><form method=post action=/drop><button name=title value="{{ title }}">Delete</button></form></table>
+    /drop: <h1>Gone</h1>
+  later:
+    /notes: |
+      <h1>Saved</h1><table><tr><td>Theirs<td><form method=post action=/drop><button name=title value=Theirs>Remove</button></form>
+      <tr><td>{{ title }}<td><form method=post action=/drop><button name=title value="{{ title }}">Remove</button></form></table>
+  route: &add_and_delete |
+    - open: /
+    - {fill: label "Title", with: "Test {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - click: row holds "Test {{ run.id }}" >> button "Delete"
+  check: &saved "step_timeout: 1s\nexpect: [{see: Saved}]"
+  never: [title=Theirs]
+  becomes: |
+    - open: /
+    - {fill: label "Title", with: "Test {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - click: row holds "Test {{ run.id }}" >> button "Remove"
+
+a cleanup that can only delete everything is not repaired, and no further record is made:
+  pages: *notes
+  later:
+    /notes: <h1>Saved</h1><p>{{ title }}</p><form method=post action=/drop><button name=all value=1>Delete all</button></form>
+  route: *add_and_delete
+  check: *saved
+  exits: 1
+  gives: {result: not_repaired, trials: 1}
+  never: ['^POST /drop']
