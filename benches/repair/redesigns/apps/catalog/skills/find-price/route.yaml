@@ -1,0 +1,10 @@
+steps:
+  - open: /
+  - fill: searchbox "Search products"
+    with: "{{ product }}"
+  - click: button "Find"
+  - click: link "{{ product }}"
+  - read: definition near "Weight (kg)"
+    as: weight
+  - read: testid "price"
+    as: price
