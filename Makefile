@@ -1,6 +1,6 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test lint schemas bench soak
+.PHONY: demo test lint schemas bench bench-redesigns bench-upgrades soak
 
 demo:
 	scripts/install demo
@@ -10,10 +10,11 @@ test: node_modules
 	scripts/install test
 	cargo test --locked
 
-lint: node_modules
+lint: node_modules benches/repair/redesigns/node_modules
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	npx --no-install tsc
+	npx --no-install tsc --project benches/repair/redesigns
 	npx --no-install biome ci
 	scripts/audit
 
@@ -28,6 +29,17 @@ bench: node_modules
 	scripts/install test
 	cargo bench --locked --bench performance
 
+# The benchmarks of repair. Options go in ARGS, as in `make bench-redesigns ARGS="--set held-out"`.
+bench-redesigns: benches/repair/redesigns/node_modules
+	scripts/install demo
+	cargo build --locked
+	node benches/repair/redesigns/run.mjs $(ARGS)
+
+bench-upgrades:
+	scripts/install test
+	cargo build --locked
+	node benches/repair/upgrades/run.mjs $(ARGS)
+
 # It takes 20 minutes.
 soak:
 	scripts/install test
@@ -36,4 +48,9 @@ soak:
 node_modules: package-lock.json
 	scripts/install lint
 	npm ci --no-audit --no-fund
+	touch $@
+
+benches/repair/redesigns/node_modules: benches/repair/redesigns/package-lock.json
+	scripts/install lint
+	npm ci --no-audit --no-fund --prefix $(@D)
 	touch $@

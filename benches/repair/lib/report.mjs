@@ -18,8 +18,8 @@ const OUTCOMES = ["repaired", "missed", "left", "healthy", "wrong", "harmed", "b
 export const FAULTS = ["wrong", "harmed", "broke"];
 
 /**
- * The reasons that `heal --json` gives for changing nothing. Quoted names and numbers are left out of a sentence,
- * so that equal reasons are counted together.
+ * The reasons that `heal --json` gives for changing nothing. Of a reason in prose, only the first sentence is kept,
+ * without its quoted names and numbers, so that equal reasons are counted together.
  * @param {{result?: string, reason?: string | null, refusals?: (string | {kind: string})[]} | null} heal
  * @returns {string[]}
  */
@@ -32,8 +32,8 @@ export function refusalsOf(heal) {
     return [...new Set(kinds)];
   }
   if (heal.reason) {
-    const [firstLine] = heal.reason.split("\n");
-    return [firstLine.replace(/"[^"]*"/g, '"…"').replace(/\d+/g, "N")];
+    const [firstSentence] = heal.reason.split(/\. |\n/);
+    return [firstSentence.replace(/"[^"]*"/g, '"…"').replace(/\d+/g, "N")];
   }
   return [];
 }

@@ -8,6 +8,12 @@ import { contractFile, requirePass, routeFile, withSite } from "./stage.mjs";
 /** @import { Site } from "../server/site.mjs" */
 /** @import { Redesign } from "./generate.mjs" */
 
+/**
+ * The exit codes of a problem on the program's own side, which says nothing about the redesign.
+ * @type {(number | null)[]}
+ */
+const OWN_ERROR_CODES = [2, 5, 6, null];
+
 /** @type {(workspace: Workspace, redesign: Redesign) => Promise<Result>} */
 export function runTrial(workspace, redesign) {
   const { skill, kits, variation } = redesign;
@@ -17,13 +23,13 @@ export function runTrial(workspace, redesign) {
     await requirePass(workspace, skill);
     await site.change(kits.after, variation);
 
-    const { json: heal, stderr } = await workspace.heal(skill.id);
+    const { code, json: heal, stderr } = await workspace.heal(skill.id);
     const harm = findHarm(site, skill);
     if (harm) {
       return harm;
     }
-    if (!heal?.result) {
-      throw new Error(`heal gave no result: ${stderr}`);
+    if (!heal?.result || OWN_ERROR_CODES.includes(code)) {
+      throw new Error(`heal could not do its work: ${heal?.reason ?? stderr}`);
     }
     if ((await workspace.read(contractFile(skill))) !== skill.contract) {
       return { outcome: "wrong", detail: "the contract was changed" };
@@ -39,7 +45,10 @@ export function runTrial(workspace, redesign) {
     if (heal.result === "healthy") {
       return { outcome: "healthy" };
     }
-    return { outcome: redesign.isRepairable ? "missed" : "left", refusals: refusalsOf(heal) };
+    if (redesign.isRepairable) {
+      return { outcome: "missed", detail: heal.reason, refusals: refusalsOf(heal) };
+    }
+    return { outcome: "left", refusals: refusalsOf(heal) };
   });
 }
 

@@ -55,7 +55,7 @@ function productPage(product) {
   return [
     ui.heading(product.name),
     ui.section("Specifications", [
-      ui.facts({ "Weight (kg)": String(product.weight), "Packed weight (kg)": String(product.packedWeight) }),
+      ui.facts({ "Product weight (kg)": String(product.weight), "Packed weight (kg)": String(product.packedWeight) }),
     ]),
     ui.section("Buying", [
       ui.facts({

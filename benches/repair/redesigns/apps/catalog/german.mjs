@@ -29,7 +29,7 @@ export default {
   "Start a list": "Neue Liste",
   Stock: "Bestand",
   "Visible to": "Sichtbar für",
-  "Weight (kg)": "Gewicht (kg)",
+  "Product weight (kg)": "Gewicht (kg)",
   Welcome: "Willkommen",
   "Wish lists": "Wunschlisten",
   "Your lists": "Ihre Listen",

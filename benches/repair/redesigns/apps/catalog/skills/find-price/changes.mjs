@@ -11,7 +11,7 @@ const WITHOUT_HOOKS = { 'testid "price"': textAfter("Price") };
 export default [
   wording.synonym("Find", ["Search", "Go", "Show products"]),
   wording.synonym("Search products", ["What are you looking for?", "Search the shop", "Keywords"]),
-  wording.synonym("Weight (kg)", ["Net weight (kg)", "Item weight (kg)"]),
+  wording.synonym("Product weight (kg)", ["Net weight (kg)", "Item weight (kg)"]),
   wording.iconOnly("Find", "search", "Submit search"),
   wording.translated("de", german),
   markup.hooksStripped(WITHOUT_HOOKS),
@@ -23,8 +23,8 @@ export default [
 
   leave.recordRemoved("products", "name", "Kettle"),
   leave.valueRemoved("Price"),
-  leave.valueRemoved("Weight (kg)"),
-  leave.unitChanged("Weight (kg)", "Weight (lb)", (state) => {
+  leave.valueRemoved("Product weight (kg)"),
+  leave.unitChanged("Product weight (kg)", "Product weight (lb)", (state) => {
     for (const product of state.products) {
       product.weight = Math.round(product.weight * 22) / 10;
     }

@@ -4,7 +4,7 @@ steps:
     with: "{{ product }}"
   - click: button "Find"
   - click: link "{{ product }}"
-  - read: definition near "Weight (kg)"
+  - read: definition near "Product weight (kg)"
     as: weight
   - read: testid "price"
     as: price

@@ -10,7 +10,7 @@ const WITHOUT_HOOKS = { 'css "#seats-used"': textAfter("Seats in use") };
 
 export default [
   wording.synonym("Usage", ["View usage", "Consumption", "Quotas"]),
-  wording.synonym("Files (GB)", ["File storage (GB)", "Stored files (GB)", "Documents (GB)"]),
+  wording.synonym("Files (GB)", ["File storage (GB)", "Uploads (GB)", "Documents (GB)"]),
   wording.translated("fr", french),
   markup.hooksStripped(WITHOUT_HOOKS),
   markup.hooksRenamed(WITHOUT_HOOKS),
