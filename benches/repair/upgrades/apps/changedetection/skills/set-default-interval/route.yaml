@@ -1,0 +1,6 @@
+steps:
+  - open: /
+  - click: link "SETTINGS"
+  - fill: spinbutton "Hours"
+    with: "{{ hours }}"
+  - click: button "Save"

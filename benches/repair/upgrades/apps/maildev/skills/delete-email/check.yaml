@@ -1,0 +1,7 @@
+goal: Delete the email with a subject
+site: "{{ env.SITE_URL }}"
+inputs:
+  subject: Spring newsletter
+  recipient: Margaret
+expect:
+  - see: Hello {{ recipient }}

@@ -1,0 +1,5 @@
+steps:
+  - open: /
+  - click: link has "{{ subject }}"
+  - click: css ".email-toolbar" >> link has "Delete"
+    irreversible: true

@@ -1,0 +1,6 @@
+steps:
+  - open: /
+  - click: text /Order {{ order }} confirmed/
+  - read: 'text /Total:/'
+    pattern: 'Total: (\S+)'
+    as: total

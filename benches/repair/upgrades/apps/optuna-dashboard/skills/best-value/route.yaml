@@ -1,0 +1,4 @@
+steps:
+  - open: /
+  - read: row holds "{{ study }}" >> cell under "Best value"
+    as: best

@@ -1,0 +1,7 @@
+steps:
+  - open: /
+  - click: link "{{ study }}"
+  - fill: textbox /^Description about the study/
+    with: "{{ note }}"
+  - click: button "Save"
+  - go: reload

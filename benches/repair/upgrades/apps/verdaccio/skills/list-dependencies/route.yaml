@@ -1,0 +1,6 @@
+steps:
+  - open: /
+  - click: link has "{{ package }}"
+  - read: css ".dependency-item a"
+    all: true
+    as: dependencies

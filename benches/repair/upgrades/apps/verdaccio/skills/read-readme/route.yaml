@@ -1,0 +1,4 @@
+steps:
+  - open: /#/detail/{{ package }}
+  - read: css ".markdown-body p"
+    as: summary
