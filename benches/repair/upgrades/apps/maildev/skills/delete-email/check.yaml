@@ -4,4 +4,5 @@ inputs:
   subject: Spring newsletter
   recipient: Margaret
 expect:
+  - url: /email/
   - see: Hello {{ recipient }}

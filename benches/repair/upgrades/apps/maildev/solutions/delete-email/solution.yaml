@@ -1,0 +1,5 @@
+steps:
+  - open: /
+  - click: button has "{{ subject }}"
+  - click: button "Delete email"
+    irreversible: true

@@ -1,0 +1,7 @@
+steps:
+  - open: /
+  - click: button has "{{ subject }}"
+  - click: button "Source"
+  - read: 'main >> text /From:/'
+    pattern: 'From: (\S+)'
+    as: sender
