@@ -1,0 +1,6 @@
+steps:
+  - open: /
+  - click: link has "{{ package }}"
+  - read: listitem has "License"
+    pattern: 'License:\s*(\S+)'
+    as: license

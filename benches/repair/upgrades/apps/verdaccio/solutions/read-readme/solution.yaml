@@ -1,0 +1,4 @@
+steps:
+  - open: /-/web/detail/{{ package }}
+  - read: css ".markdown-body p"
+    as: summary
