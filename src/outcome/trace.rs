@@ -25,6 +25,10 @@ pub struct Trace {
     /// Identifies the failure. It stays the same while the skill fails in the same way on the same
     /// page.
     pub signature: String,
+
+    /// Whether a step of the cleanup failed because it no longer fits the page.
+    #[serde(default)]
+    pub cleanup_drifted: bool,
 }
 
 impl PlainData for Trace {}

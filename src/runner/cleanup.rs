@@ -91,6 +91,9 @@ pub struct CleanupFailure {
 
     /// Whether a record of the run's may still be on the site, so that no more should be made.
     pub left_a_record: bool,
+
+    /// Whether the step no longer fits the page. One that the site refused cannot be repaired.
+    pub is_drift: bool,
 }
 
 impl fmt::Display for CleanupFailure {
@@ -106,6 +109,7 @@ impl CleanupFailure {
             summary: summary_of(&steps_left[0]),
             reason,
             left_a_record: !only_signs_out(steps_left),
+            is_drift: false,
         }
     }
 }
@@ -370,6 +374,7 @@ impl Cleanup<'_> {
             summary: summary_of(planned),
             reason: fault.to_string(),
             left_a_record: true,
+            is_drift: fault.is_transient(),
         }
     }
 

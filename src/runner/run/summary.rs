@@ -126,6 +126,11 @@ impl RunLog {
             .find_map(|attempt| attempt.cleanup_failure.as_ref())
     }
 
+    fn has_cleanup_drifted(&self) -> bool {
+        self.cleanup_failure()
+            .is_some_and(|failure| failure.is_drift)
+    }
+
     fn verdict(&self) -> Verdict {
         if let Some(failure) = self.confirmed_failure() {
             return failure.cause.verdict();
@@ -229,6 +234,7 @@ fn run_trace(skill: &Skill, log: &RunLog) -> Trace {
         .all_attempts()
         .flat_map(|attempt| attempt.trace.files.clone())
         .collect();
+    trace.cleanup_drifted = log.has_cleanup_drifted();
 
     let Some(failure) = &reported.failure else {
         return trace;
@@ -252,7 +258,7 @@ fn run_trace(skill: &Skill, log: &RunLog) -> Trace {
 fn what_to_do(skill: &Skill, cause: Cause, log: &RunLog) -> Option<String> {
     let id = skill.id();
     if cause.is_repairable()
-        && log.cleanup_failure().is_none()
+        && (log.cleanup_failure().is_none() || log.has_cleanup_drifted())
         && skill.ensure_repairable(log.committed).is_ok()
     {
         return Some(format!("skillkeeper heal {id}"));
@@ -266,7 +272,8 @@ fn what_to_do(skill: &Skill, cause: Cause, log: &RunLog) -> Option<String> {
             Some(session) => format!("skillkeeper login {}", session.value),
             None => format!("check the account and its secret, then: skillkeeper check {id}"),
         },
-        Cause::Cleanup => format!("skillkeeper heal {id}, or fix the route's `cleanup` yourself"),
+        Cause::Cleanup if log.has_cleanup_drifted() => format!("skillkeeper heal {id}"),
+        Cause::Cleanup => "fix the route's `cleanup`".into(),
         Cause::Browser | Cause::Offline | Cause::Store => "skillkeeper doctor".into(),
         _ => return None,
     };

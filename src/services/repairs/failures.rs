@@ -264,10 +264,11 @@ impl Repairs<'_> {
         &self,
         run: &Run,
     ) -> Result<Result<&Skill, RepairOutcome>, StoreError> {
-        // A cleanup that has never worked has no baseline, and each trial would leave a record.
+        // If a cleanup has never worked, or the site refuses it, each trial would leave a record.
         let has_failed_cleanup = run.warnings.contains(&Warning::Cleanup);
-        let may_repair_cleanup =
-            has_failed_cleanup && self.has_recorded_cleanup(&run.skill).await?;
+        let may_repair_cleanup = has_failed_cleanup
+            && self.has_cleanup_drifted(run).await?
+            && self.has_recorded_cleanup(&run.skill).await?;
 
         let cause = match run.cause {
             None | Some(Cause::Cleanup) if may_repair_cleanup => Cause::Drift,
@@ -300,6 +301,11 @@ impl Repairs<'_> {
             return Err(NotAttempted::FilesChanged);
         }
         Ok(skill)
+    }
+
+    async fn has_cleanup_drifted(&self, run: &Run) -> Result<bool, StoreError> {
+        let record = self.records.runs().find(&run.id).await?;
+        Ok(record.is_some_and(|record| record.trace.cleanup_drifted))
     }
 
     async fn has_recorded_cleanup(&self, id: &str) -> Result<bool, StoreError> {

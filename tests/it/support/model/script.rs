@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 
 /// The answers for each role, in order.
 ///
-/// Once its answers run out, the doer gives up, the teacher stops and the reviewer approves.
+/// Once its answers run out, the chooser chooses nothing, the doer gives up, the teacher stops and
+/// the reviewer approves.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Script {
+    chooser: VecDeque<Turn>,
     doer: VecDeque<Turn>,
     teacher: VecDeque<Turn>,
     reviewer: VecDeque<Turn>,
@@ -44,6 +46,7 @@ pub enum Turn {
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Role {
+    Chooser,
     Doer,
     Teacher,
     Reviewer,
@@ -57,6 +60,8 @@ impl Role {
             Self::Reviewer
         } else if offers("revise") {
             Self::Teacher
+        } else if offers("choose") {
+            Self::Chooser
         } else {
             Self::Doer
         }
@@ -65,6 +70,7 @@ impl Role {
     /// Returns the answer for a role whose script has run out.
     fn default_turn(self) -> Turn {
         let (tool, arguments) = match self {
+            Self::Chooser => ("choose", json!({"number": 0})),
             Self::Doer => ("give_up", json!({"reason": "The script is over"})),
             Self::Teacher => ("stop", json!({"reason": "The script is over"})),
             Self::Reviewer => (
@@ -79,6 +85,7 @@ impl Role {
 impl Script {
     pub fn next_turn(&mut self, role: Role) -> Turn {
         let turns = match role {
+            Role::Chooser => &mut self.chooser,
             Role::Doer => &mut self.doer,
             Role::Teacher => &mut self.teacher,
             Role::Reviewer => &mut self.reviewer,
