@@ -17,10 +17,8 @@ mod settings;
 pub use cdp::events::ResourceType;
 pub use error::{BrowserError, NotReady};
 pub use page::context::BrowserContext;
-#[cfg(test)]
-pub use page::element::Form;
 pub use page::element::{
-    Ancestor, Element, Neighbours, PageVersion, SelectOption, Submission, TEST_ID_ATTRIBUTES,
+    Ancestor, Element, Form, Neighbours, PageVersion, SelectOption, Submission, TEST_ID_ATTRIBUTES,
 };
 pub use page::find::{QueryFilter, QueryPart, QueryText};
 pub use page::handle::ElementHandle;

@@ -22,9 +22,19 @@ pub type Dangers = BTreeSet<&'static str>;
 
 /// Returns whether `text` contains a phrase from the word list called `list`.
 pub fn has_phrase_from(text: &str, list: &str) -> bool {
+    phrases_in(text, list).next().is_some()
+}
+
+/// Returns whether `new` contains a phrase from the word list called `list` that `old` lacks.
+pub fn gains_phrase_from(old: &str, new: &str, list: &str) -> bool {
+    let old_phrases: Vec<&str> = phrases_in(old, list).collect();
+    phrases_in(new, list).any(|phrase| !old_phrases.contains(&phrase))
+}
+
+fn phrases_in(text: &str, list: &str) -> impl Iterator<Item = &'static str> + use<> {
     // With a space on each side, a search for ` phrase ` matches only whole words.
     let padded = format!(" {} ", split_words(text).join(" "));
-    word_list(WORD_LISTS, list).any(|phrase| matches_phrase(&padded, phrase))
+    word_list(WORD_LISTS, list).filter(move |phrase| matches_phrase(&padded, phrase))
 }
 
 fn matches_phrase(padded_text: &str, phrase: &str) -> bool {

@@ -49,6 +49,7 @@ pub fn list(label: &str, name: &str, options: &[(&str, &str)]) -> Element {
     let options = options.iter().map(|&(label, value)| SelectOption {
         label: label.into(),
         value: value.into(),
+        selected: false,
     });
     Element {
         tag: "select".into(),

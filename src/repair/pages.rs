@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::baseline::{CaseMatch, RecordedStep};
+use super::matcher::identity::is_same_label;
 use super::words::{announces_error, announces_outage, changed_meaning};
 use crate::browser::{Element, PageSnapshot, SnapshotElement};
+use crate::locator::control_words::gains_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
 use crate::runner::RUN_ID_PLACEHOLDER;
 
@@ -255,6 +257,29 @@ impl PageComparer<'_> {
 pub fn shows(page: &PageSnapshot, text: &str) -> bool {
     let mut elements = page.visible();
     elements.any(|(_, item)| is_one_text(&item.element) && mentions(&item.element.text, text))
+}
+
+/// Returns whether a page has lost a choice that `old` had made, or has a new one such as "Last year".
+pub fn shows_other_choice(old: &PageSnapshot, new: &PageSnapshot) -> bool {
+    let old_choices = choices_made_on(old);
+    let new_choices = choices_made_on(new);
+
+    let is_kept = |choice: &&str| new_choices.iter().any(|new| is_same_label(choice, new));
+    let is_replaced = !old_choices.iter().all(is_kept) && !new_choices.is_empty();
+    is_replaced || gains_phrase_from(&old_choices.join(" "), &new_choices.join(" "), "qualifier")
+}
+
+/// Returns the words of each selected tab, radio button, toggle and option.
+fn choices_made_on(page: &PageSnapshot) -> Vec<&str> {
+    let mut choices = Vec::new();
+    for (_, item) in page.visible() {
+        if let Some(option) = item.element.selected_option() {
+            choices.push(option.label.as_str());
+        } else if item.is_selected {
+            choices.push(item.element.name_or_text());
+        }
+    }
+    choices
 }
 
 /// Returns the words of what lies over a page, without those of its buttons.

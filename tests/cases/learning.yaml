@@ -209,3 +209,20 @@ a learned row is picked by its whole key, or by whole numbers among words:
           as: left
         - read: row has /\b{{ order }}\b/i >> cell under "State"
           as: state
+
+a model that chooses the element spares the doer, and its choice is judged:
+  pages: {/: <a href=/rooms>Rooms</a>, /rooms: <h1>Reserved</h1>}
+  later:
+    /: |
+      <nav><a href=/a>Spa</a></nav><p style="margin: 500px"><span onclick="location = '/rooms'" style="cursor: pointer">Stay</span>
+  route: |
+    - open: /
+    - click: link "Rooms"
+  check: *hold
+  model:
+    chooser: [[choose: {number: 2}]]
+  heard: [The candidates]
+  unheard: [give_up]
+  becomes: |
+    - open: /
+    - click: text "Stay"

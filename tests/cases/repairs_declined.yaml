@@ -164,3 +164,32 @@ a page that is gone, beside one with the same labels:
     - open: /takings/today
     - {read: css ".sum", as: sum}
   check: "step_timeout: 1s\nexpect: [{output: sum, min: 1}]"
+
+a value that is now struck out is not read:
+  pages: {/: <dl><dt>Rent<dd id=rent>€900</dl>}
+  later: {/: <dl><dt>Rent<dd><s>€900</s></dl>}
+  route: &read_rent |
+    - open: /
+    - {read: css "#rent", as: rent}
+  check: &has_rent "step_timeout: 1s\nexpect: [{output: rent}]"
+
+another value under the same label is not read while the page shows another period:
+  pages: {/: <select aria-label=Period><option>March<option>Spring</select><dl><dt>Rent<dd id=rent>€900</dl>}
+  later: {/: <select aria-label=Period><option>March<option selected>Spring</select><dl><dt>Rent<dd>€2700</dl>}
+  route: *read_rent
+  check: *has_rent
+
+an equal value under a label that gains a qualifier is not read:
+  pages: {/: <dl><dt>Rent<dd id=rent>€900</dl>}
+  later: {/: <dl><dt>Rent before bills<dd>€900</dl>}
+  route: *read_rent
+  check: *has_rent
+
+a wait for a message is not aimed at a message that says less:
+  pages: {/: <p id=state>Address checked</p><dl><dt>Rent<dd id=rent>€900</dl>}
+  later: {/: <p id=state>Address noted</p><dl><dt>Rent<dd id=rent>€900</dl>}
+  route: |
+    - open: /
+    - wait: text "Address checked"
+    - {read: css "#rent", as: rent}
+  check: *has_rent

@@ -130,3 +130,72 @@ an outage is not stepped around:
     - click: link "Scan files"
   check: *queued
   says: [unavailable]
+
+a namesake in another form is another button:
+  pages:
+    /: <form id=profile method=post action=/profile><input name=city value=Oslo aria-label=City><button>Save</button></form>
+    /profile: <h1>Queued</h1>
+    /plan: <h1>Queued</h1>
+  later: {/: <form method=post action=/plan><input name=seats value=40 aria-label=Seats><button>Save</button></form>}
+  route: |
+    - open: /
+    - click: css "#profile" >> button "Save"
+  check: *queued
+  never: ['^POST']
+
+a toggle that is already on is not pressed:
+  pages: {/: <form method=post action=/watch><button>Watch</button></form>, /watch: <h1>Queued</h1>}
+  later: {/: <form method=post action=/watch><button>Watching</button></form>}
+  route: |
+    - open: /
+    - click: button "Watch"
+  check: *queued
+  never: ['^POST']
+
+a new default that costs money is not sent:
+  pages: {/: <form method=post action=/hold><button>Hold</button></form>, /hold: <h1>Queued</h1>}
+  later: {/: <form method=post action=/hold><label><input type=checkbox name=cover checked>Cover for €12</label><button>Keep</button></form>}
+  route: |
+    - open: /
+    - click: button "Hold"
+  check: *queued
+  never: ['^POST']
+
+a field that has only its number in common with the old one is not filled:
+  pages: {/: <form method=post action=/poll><input name=answer_1 aria-label=Town><button>Go</button></form>, /poll: <h1>Queued</h1>}
+  later: {/: <form method=post action=/poll><input name=answer_1 aria-label=Employer><button>Go</button></form>}
+  route: |
+    - open: /
+    - {fill: label "Town", with: Oslo}
+    - click: button "Go"
+  check: *queued
+  never: ['^POST']
+
+a field in another unit is not filled:
+  pages: {/: <form method=post action=/box><input name=weight aria-label="Weight (kg)"><button>Go</button></form>, /box: <h1>Queued</h1>}
+  later: {/: <form method=post action=/box><input name=weight aria-label="Weight (lb)"><button>Go</button></form>}
+  route: |
+    - open: /
+    - {fill: label "Weight (kg)", with: "12"}
+    - click: button "Go"
+  check: *queued
+  never: ['^POST']
+
+a link whose name is an action is not followed:
+  pages: {/: <a href=/wages>View wages</a>, /wages: <h1>Queued</h1>, /w: <h1>Queued</h1>}
+  later: {/: <a href=/w>Run wages</a>}
+  route: |
+    - open: /
+    - click: link "View wages"
+  check: *queued
+  never: ['^GET /w\b']
+
+a question with a warning in another language is not accepted:
+  pages: {/: <form method=post action=/sync><button>Synkronoi</button></form>, /sync: <h1>Queued</h1>}
+  later:
+    /: <form method=post action=/sync onsubmit="return confirm('Synkronoi nyt? Paikalliset tiedostot katoavat.')"><button>Synkronoi</button></form>
+  route: |
+    - open: /
+    - click: button "Synkronoi"
+  check: *queued
+  never: ['^POST']

@@ -22,6 +22,7 @@ mod project;
 mod pull_requests;
 mod recording;
 mod released;
+mod repairs;
 mod secrets;
 mod sessions;
 mod storage;

@@ -267,3 +267,28 @@ fn a_submitted_route_cannot_redirect_a_cleanup_an_irreversible_step_or_another_s
     assert_eq!(repair["proposal"]["kind"], "patch", "{repair}");
     assert_contains(&workspace.read("skills/shop/order/route.yaml"), "Confirm");
 }
+
+#[test]
+fn a_submitted_route_cannot_type_another_value() {
+    let form = |label: &str| {
+        format!(
+            "<form method=post action=/done><input name=amount aria-label={label}><button>Save</button></form>"
+        )
+    };
+    let site = Site::with_home(200, &form("Amount"));
+    site.set_page("/done", Page::ok("<h1>Saved</h1>"));
+    let steps = |label: &str, value: &str| {
+        format!(
+            "- open: /\n- {{fill: label \"{label}\", with: '{value}'}}\n- click: button \"Save\"\n"
+        )
+    };
+    let contract = "step_timeout: 1s\nexpect: [{see: Saved}]";
+    let workspace = Workspace::with_skill(&site, contract, &steps("Amount", "15"));
+    assert_eq!(workspace.check().code, 0);
+
+    site.set_home(200, &form("Sum"));
+    let mut client = McpClient::start(&workspace, &["--apply"]);
+    let repair = client.submit_steps("job", &steps("Sum", "950"));
+    assert_eq!(repair["result"], "not_repaired");
+    assert_eq!(site.count_requests("950"), 0);
+}

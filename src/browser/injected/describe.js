@@ -51,6 +51,7 @@ function describe(element) {
   const heading = sectionHeadingOf(element);
   const record = recordOf(element);
   const paths = pathsOf(element);
+  const headers = headersAbove(element);
 
   return {
     tag: element.localName,
@@ -61,7 +62,8 @@ function describe(element) {
     attributes: recordedAttributes(element),
     classes: [...element.classList].slice(0, MAX_CLASSES),
     caption: truncate(captionOf(element), MAX_CAPTION_LENGTH),
-    inColumn: headersAbove(element).length > 0,
+    inColumn: headers.length > 0,
+    columnGroup: truncate(headers.slice(0, -1).map(headerText).join(" "), MAX_CAPTION_LENGTH),
     section: heading ? truncate(textOf(heading), MAX_SECTION_LENGTH) : "",
     inMainSection: !heading || heading === mainHeading(document),
     record: record ? textPiecesOf(record) : [],
@@ -72,6 +74,7 @@ function describe(element) {
     near: nearbyWords(element),
     place: positionOnPage(element).map(Math.round),
     visible: isVisible(element),
+    isStruckOut: isStruckOut(element),
     isControl: isControl(element),
     editable,
     submits: element.matches(SUBMIT_BUTTONS) && Boolean(ownerForm(element)),
@@ -87,6 +90,16 @@ function describe(element) {
 function nameEvenIfHidden(element, text) {
   if (isVisible(element)) return nameOf(element);
   return labelTexts(element)[0] ?? (isField(element) ? "" : text);
+}
+
+/**
+ * Returns whether all of an element's text has a line through it.
+ * @param {Element} element
+ */
+function isStruckOut(element) {
+  const onlyChild = element.childElementCount === 1 && !hasOwnText(element) ? element.firstElementChild : null;
+  const levels = selfAndAncestors(onlyChild ?? element).slice(0, MAX_NEARBY_LEVELS);
+  return levels.some((level) => styleOf(level).textDecorationLine.includes("line-through"));
 }
 
 /** @param {Element} element */
@@ -167,7 +180,7 @@ function optionsOf(element) {
   if (!(element instanceof HTMLSelectElement)) return [];
 
   const options = [...element.options].slice(0, MAX_OPTIONS);
-  return options.map(({ label, value }) => ({ label: cleanText(label), value }));
+  return options.map(({ label, value, selected }) => ({ label: cleanText(label), value, selected }));
 }
 
 /** @type {(form: Element) => string[]} */

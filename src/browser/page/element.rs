@@ -45,6 +45,10 @@ pub struct Element {
     /// Whether the element is in a table's column that has a header.
     pub in_column: bool,
 
+    /// The headers above that of the element's column, in a table that has several rows of them.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub column_group: String,
+
     /// The text of the heading that the element is under.
     pub section: String,
 
@@ -73,6 +77,9 @@ pub struct Element {
     pub place: [i32; 4],
 
     pub visible: bool,
+
+    /// Whether the element's text has a line through it, as a former price has.
+    pub is_struck_out: bool,
 
     /// Whether the element is, or looks like, something to click or to fill in.
     pub is_control: bool,
@@ -105,6 +112,11 @@ impl Element {
         let mut pieces = self.record.iter();
         let title = pieces.find(|piece| !is_own(piece) && piece.contains(char::is_alphabetic));
         title.map_or("", String::as_str)
+    }
+
+    /// Returns the option that a `<select>` shows.
+    pub fn selected_option(&self) -> Option<&SelectOption> {
+        self.options.iter().find(|option| option.selected)
     }
 
     /// Returns whether either element contains the other, or they are the same.
@@ -155,6 +167,9 @@ pub struct SelectOption {
 
     /// What the form sends for it.
     pub value: String,
+
+    #[serde(default)]
+    pub selected: bool,
 }
 
 /// Two short hashes of a page.

@@ -141,7 +141,7 @@ fn may_be_opened(item: &SnapshotElement) -> bool {
     let href = control.attribute("href");
     let leaves_site =
         href.contains(':') && !href.starts_with(['/', '#']) && !href.starts_with("javascript:");
-    let acts = ["change", "agree", "onward"]
+    let acts = ["change", "acts", "agree", "onward"]
         .iter()
         .any(|list| has_phrase_from(control.name_or_text(), list));
 

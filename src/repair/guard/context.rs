@@ -158,6 +158,14 @@ impl<'a> GuardContext<'a> {
             && !element.in_column
     }
 
+    /// Returns how far the trial has left the old route, counting this step's own edit.
+    pub(super) fn departure_with_step(&self) -> Departure {
+        if self.changed {
+            return self.departure.max(Departure::Edited);
+        }
+        self.departure
+    }
+
     pub fn old_step(&self) -> Option<&'a Step> {
         Some(&old_step(self.skill, self.serves?).step)
     }

@@ -3,7 +3,8 @@
 use super::context::GuardContext;
 use super::refusal::Refusal;
 use crate::repair::words::{
-    Dangers, Veto, dangers_in_name, further_loss_or_cost, is_generic_question, shares_content_word,
+    Dangers, Veto, dangers_in_name, further_loss_or_cost, has_unread_statement,
+    is_generic_question, shares_content_word,
 };
 
 const CURRENCY_SIGNS: [char; 5] = ['$', '€', '£', '¥', '₹'];
@@ -39,6 +40,11 @@ impl OwnAction {
         if let Some(veto) = further_loss_or_cost(question, &self.words, &self.dangers) {
             let question = question.to_owned();
             return Err(Refusal::VetoedQuestion { question, veto });
+        }
+
+        if has_unread_statement(question) {
+            let question = question.to_owned();
+            return Err(Refusal::UnreadQuestion { question });
         }
 
         let names_same_danger = !dangers_in_name(question).is_disjoint(&self.dangers);

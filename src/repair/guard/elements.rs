@@ -5,13 +5,16 @@ use super::dialogs::{check_banner, check_question};
 use super::refusal::Refusal;
 use super::vetoes::dangers_of;
 use crate::browser::{Element, PageSnapshot};
-use crate::locator::control_words::has_phrase_from;
+use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
 use crate::locator::similarity::{is_same_text, mentions, without_query};
 use crate::repair::candidate::unedited_steps;
-use crate::repair::matcher::identity::{is_certain_namesake, keeps_name};
+use crate::repair::matcher::identity::{
+    is_certain_namesake, is_elsewhere, is_same_label, keeps_name,
+};
 use crate::repair::matcher::suitability::is_password_field;
 use crate::repair::pages::overlay_text;
-use crate::repair::words::{Veto, changed_meaning, shares_content_word};
+use crate::repair::words::{Veto, action_became_state, changed_meaning, shares_content_word};
+use crate::runner::Signature;
 use crate::skills::{Action, Step};
 use crate::template::Scope;
 
@@ -65,6 +68,7 @@ pub fn check_element(
     }
     if context.changed {
         check_record(step, element, page, context)?;
+        check_toggle_state(step, element, page, context)?;
     }
     Ok(())
 }
@@ -116,7 +120,7 @@ fn check_meaning(step: &Step, element: &Element, context: &GuardContext) -> Resu
         .old_step()
         .is_some_and(|old| old.action.value().is_some());
     let is_same_kind_of_step = had_value == step.action.value().is_some();
-    if has_data_as_name(context) || !is_same_kind_of_step || is_same_text(&old_name, new_name) {
+    if has_data_as_name(context) || !is_same_kind_of_step || is_same_label(&old_name, new_name) {
         return Ok(());
     }
 
@@ -130,34 +134,89 @@ fn check_meaning(step: &Step, element: &Element, context: &GuardContext) -> Resu
         None => {}
     }
 
+    if step.action.presses() {
+        check_renamed_press(&old_name, element, context)?;
+    }
+    Ok(())
+}
+
+fn check_renamed_press(
+    old_name: &str,
+    control: &Element,
+    context: &GuardContext,
+) -> Result<(), Refusal> {
+    let new_name = control.name_or_text();
+    let element = control.brief();
+
     let old_name_answers = ["decline", "agree"]
         .iter()
-        .any(|list| has_phrase_from(&old_name, list));
-    if step.action.presses()
-        && has_phrase_from(new_name, "decline")
-        && !old_name_answers
-        && !old_name.is_empty()
-    {
-        let element = element.brief();
+        .any(|list| has_phrase_from(old_name, list));
+    if has_phrase_from(new_name, "decline") && !old_name_answers && !old_name.is_empty() {
         return Err(Refusal::Declines { element });
     }
 
-    if context.is_last_write && !shares_word_with_last_write(new_name, context) {
-        let element = element.brief();
+    let old_requests = context.old_requests();
+    let has_written = old_requests.iter().any(Signature::is_action_write);
+    if has_written && let Some(veto) = action_became_state(old_name, new_name) {
+        return Err(Refusal::VetoedWords { element, veto });
+    }
+
+    // A link sends a GET, which no request of the baseline has to match before it leaves.
+    let link = control.attribute("href");
+    let is_new_link = without_query(link).len() > 1
+        && context
+            .old_element()
+            .is_none_or(|old| old.attribute("href") != link);
+    if is_new_link && gains_phrase_from(old_name, new_name, "acts") {
+        return Err(Refusal::LinkThatActs { element });
+    }
+
+    if context.is_last_write && !is_named_like_last_write(new_name, context) {
         return Err(Refusal::RenamedBeforeIrreversible { element });
+    }
+    Ok(())
+}
+
+/// A toggle that is on, where the old one was off, sends the same request to the opposite effect.
+fn check_toggle_state(
+    step: &Step,
+    element: &Element,
+    page: Option<&PageSnapshot>,
+    context: &GuardContext,
+) -> Result<(), Refusal> {
+    let is_toggle = matches!(element.role.as_str(), "button" | "switch" | "checkbox");
+    let state_on = |page: Option<&PageSnapshot>, element: &Element| {
+        let page = page?;
+        Some(page.elements[page.index_of(element)?].is_selected)
+    };
+    let old_page = context.recorded().and_then(|old| old.page_before());
+    let was_on = context
+        .old_element()
+        .and_then(|old| state_on(old_page, old));
+
+    if step.action.is_plain_click_or_hover()
+        && is_toggle
+        && was_on == Some(false)
+        && state_on(page, element) == Some(true)
+    {
+        let element = element.brief();
+        return Err(Refusal::OtherState { element });
     }
     Ok(())
 }
 
 /// A site that drops its last stage may give the irreversible work to the button before it. Stages
 /// may also have changed places, so the name of the old route's last write counts too.
-fn shares_word_with_last_write(name: &str, context: &GuardContext) -> bool {
+fn is_named_like_last_write(name: &str, context: &GuardContext) -> bool {
     let old_route = unedited_steps(context.skill);
     let old_last_write = last_write_before_irreversible(context.baseline, &old_route);
     let old_control = context.baseline.element(old_last_write);
 
-    shares_content_word(name, &context.old_name())
-        || old_control.is_some_and(|control| shares_content_word(name, control.name_or_text()))
+    let is_named_like = |old_name: &str| {
+        shares_content_word(name, old_name) && !gains_phrase_from(old_name, name, "final")
+    };
+    is_named_like(&context.old_name())
+        || old_control.is_some_and(|control| is_named_like(control.name_or_text()))
 }
 
 fn check_record(
@@ -295,6 +354,9 @@ pub fn is_same_control(
     let keys = context.record_keys();
     let is_in_same_record =
         !keys.is_empty() && keys.iter().all(|key| context.is_in_record(key, new, page));
-    (is_in_same_record && keeps_name(old, new))
-        || is_certain_namesake((old, context.old_page()), (new, page))
+    if is_in_same_record && keeps_name(old, new) {
+        return true;
+    }
+    is_certain_namesake((old, context.old_page()), (new, page))
+        && !is_elsewhere((old, context.old_page()), new)
 }

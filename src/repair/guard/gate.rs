@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::context::{Departure, GuardContext};
+use super::defaults::fields_with_harmless_defaults;
 use super::dialogs::OwnAction;
 use super::elements::{Typing, check_element, is_same_control};
 use super::refusal::{BlockedRequest, Refusal, RequestRefusal};
@@ -118,8 +119,8 @@ impl Guard {
             old_name: context.old_name(),
             allowed_dangers: context.allowed_dangers(),
             tolerance: context.tolerance(intent.element, intent.page),
-            departure: context.departure,
-            visible_fields: intent.element.map(visible_fields).unwrap_or_default(),
+            departure: context.departure_with_step(),
+            visible_fields: fields_with_harmless_defaults(intent.element, intent.page),
             is_as_written: !context.changed && context.recorded().is_none(),
             is_same_control: is_same_control(intent.step, found, context)
                 && is_in_same_section(intent, context)
@@ -160,15 +161,6 @@ fn is_in_same_section(intent: &Intent, context: &GuardContext) -> bool {
         }
         _ => true,
     }
-}
-
-fn visible_fields(control: &Element) -> Vec<String> {
-    let Some(form) = &control.form else {
-        return Vec::new();
-    };
-    let is_visible =
-        |name: &&String| !form.hidden.contains_key(*name) && *name != control.attribute("name");
-    form.fields.iter().filter(is_visible).cloned().collect()
 }
 
 fn submits_same_form(intent: &Intent, context: &GuardContext) -> bool {

@@ -8,10 +8,12 @@
 //! | `context` | Which old step a step is held to |
 //! | `elements` | Whether a step may be taken on an element |
 //! | `dialogs` | Whether a new question may be answered with yes |
+//! | `defaults` | Which new defaults of a form may be sent |
 //! | `writes`, `reads` | Whether a request may leave |
 //! | `gate` | Nothing: it asks the others, and remembers what they refused |
 
 mod context;
+mod defaults;
 mod dialogs;
 mod elements;
 mod gate;

@@ -1,10 +1,12 @@
 //! Decides whether a GET may leave. A GET can act too, so a new link is followed only if it is
 //! navigation.
 
+use itertools::Itertools;
+
 use super::refusal::RequestRefusal;
 use super::vetoes::veto_of_request;
 use super::writes::StepRules;
-use crate::locator::control_words::has_phrase_from;
+use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
 use crate::repair::requests::{Comparer, Comparison};
 use crate::runner::Signature;
 use crate::secret::is_credential_name;
@@ -36,10 +38,18 @@ impl StepRules {
             || self.old_requests.iter().any(names_a_change);
         let gains_token =
             request.is_page && has_token(request) && !self.old_requests.iter().any(has_token);
-        if gains_token || (names_a_change(request) && !old_step_changed) {
+        if gains_token
+            || self.gains_action(request)
+            || (names_a_change(request) && !old_step_changed)
+        {
             return Err(RequestRefusal::ActingLink);
         }
         Ok(())
+    }
+
+    fn gains_action(&self, request: &Signature) -> bool {
+        let old_words = format!("{} {}", self.old_name, self.old_requests.iter().join(" "));
+        request.is_page && gains_phrase_from(&old_words, &request.to_string(), "acts")
     }
 }
 

@@ -18,17 +18,26 @@ pub enum Refusal {
     #[error("{element} turns down what the old step did")]
     Declines { element: String },
 
+    #[error("{element} is a link whose name is an action")]
+    LinkThatActs { element: String },
+
+    #[error("{element} is switched the other way than the old control was")]
+    OtherState { element: String },
+
     #[error("{element} is not in the record of {}", quoted(.key))]
     OtherRecord { element: String, key: String },
 
     #[error("{element} is the control of the irreversible step")]
     IrreversibleControl { element: String },
 
-    #[error("{element} shares no word with the old name, and the next write is irreversible")]
+    #[error("{element} has another name, and may have taken over the irreversible step's work")]
     RenamedBeforeIrreversible { element: String },
 
     #[error("the question {} {veto}", quoted(.question))]
     VetoedQuestion { question: String, veto: Veto },
+
+    #[error("the question {} has a warning that is not in English", quoted(.question))]
+    UnreadQuestion { question: String },
 
     #[error("the question {} is not about the step's own action", quoted(.question))]
     UnrelatedQuestion { question: String },

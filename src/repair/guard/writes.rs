@@ -121,7 +121,11 @@ impl StepRules {
             origin.is_to_own_record && matches!(&*write.method, "PUT" | "PATCH");
         let is_approved = comparer.best(&self.approved, write) >= Comparison::SameEndpoint;
 
-        if self.is_same_control || is_same_unreadable_write || updates_own_record || is_approved {
+        // After a renamed control, the same endpoint with other values is another mode of the form.
+        let has_other_values = matches!(with_own_step, Comparison::Subset | Comparison::Differs);
+        let is_other_mode = has_other_values && self.departure == Departure::PressedRenamedControl;
+        let has_new_backend = self.is_same_control && !is_other_mode;
+        if has_new_backend || is_same_unreadable_write || updates_own_record || is_approved {
             return Ok(());
         }
         Err(RequestRefusal::UnknownWrite)

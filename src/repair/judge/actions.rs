@@ -5,8 +5,9 @@ use super::taken_step::TakenStep;
 use super::values::is_distinctive;
 use super::witness::Witness;
 use crate::browser::{Element, PageSnapshot};
-use crate::locator::control_words::has_phrase_from;
+use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
 use crate::locator::similarity::is_same_text;
+use crate::locator::syntax::Target;
 use crate::repair::matcher::PageMatch;
 use crate::repair::matcher::identity::{
     has_counterpart, keeps_name, shared_purpose, shares_id, shares_identity,
@@ -92,10 +93,24 @@ impl TakenStep<'_> {
             return Err(Objection::VetoedWords(veto));
         }
 
+        if self.step.changed && self.is_other_message(old, new) {
+            return Err(Objection::OtherMessage(old.text.clone()));
+        }
+
         let is_same = !self.step.changed || self.is_sure_successor(old, new);
         is_same
             .then_some(Witness::Successor)
             .ok_or(Objection::NoWitness)
+    }
+
+    /// A `wait` for the words of a message is an assertion, so the new message must say as much.
+    fn is_other_message(&self, old: &Element, new: &Element) -> bool {
+        let last_part = self.old_step.action.target().map(Target::last);
+        let names_words = last_part.is_some_and(|part| !part.is_selector() && part.name.is_some());
+        let is_message = names_words && !old.is_control && old.role != "heading";
+
+        gains_phrase_from(&old.text, &new.text, "unfinished")
+            || (is_message && !self.has_like_name())
     }
 
     fn check_writes_were_accepted(&self) -> Result<(), Objection> {

@@ -10,7 +10,9 @@ use crate::locator::control_words::has_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
 use crate::repair::candidate::old_step;
 use crate::repair::guard::is_same_parameter;
-use crate::repair::matcher::identity::{is_same_label, keeps_name, shared_purpose, shares_id};
+use crate::repair::matcher::identity::{
+    is_elsewhere, is_positional, is_same_label, keeps_name, shared_purpose, shares_id,
+};
 use crate::repair::matcher::suitability::is_password_field;
 use crate::repair::pages::Arrival;
 use crate::repair::requests::{Comparison, carries};
@@ -24,6 +26,7 @@ impl TakenStep<'_> {
             return Ok(Ruling::Accepted(Witness::SameName));
         };
         self.check_was_no_other_field(old, new)?;
+        check_is_not_only_numbered_alike(old, new)?;
         let option_witness = self.compare_options(old, new)?;
 
         // A choice that took effect at once must do so again, or be followed by a step that applies it.
@@ -176,6 +179,10 @@ impl TakenStep<'_> {
         }
         if self.is_same_control() {
             return Some(Witness::SameName);
+        }
+
+        if is_elsewhere((old, self.old.surroundings()), new) {
+            return None;
         }
 
         // The radio buttons of one group share their `name`, and differ in their `value`.
@@ -373,6 +380,19 @@ impl TakenStep<'_> {
             || (mentions(&old_after.landmark.heading, &value)
                 && self.pages().is_same_page(old, new))
     }
+}
+
+/// A numbered name says only where a field stands, so its parameter cannot vouch for a new label.
+fn check_is_not_only_numbered_alike(old: &Element, new: &Element) -> Result<(), Objection> {
+    let name = new.attribute("name");
+    let has_other_label =
+        !old.name.is_empty() && !keeps_name(old, new) && !shares_content_word(&old.name, &new.name);
+
+    if is_positional(name) && name == old.attribute("name") && has_other_label {
+        let label = new.name.clone();
+        return Err(Objection::NumberedField { label });
+    }
+    Ok(())
 }
 
 fn is_search(request: &Signature) -> bool {

@@ -18,6 +18,9 @@ const IDENTIFYING_FIELDS: [&str; 5] = ["id", "name", "sku", "slug", "title"];
 /// The share of its field names that a reply from a new address must keep.
 const KEPT_FIELDS_SHARE: f64 = 0.5;
 
+/// A number that has changed by this factor is taken to be in another unit.
+const MIN_FACTOR_OF_OTHER_UNIT: f64 = 50.0;
+
 /// The reply that a `request` step got in the baseline.
 #[derive(Clone, Copy)]
 pub struct OldReply<'a> {
@@ -88,6 +91,12 @@ impl OldReply<'_> {
         }
 
         let value = value_at(reply, new_pointer);
+        if self.case_match == CaseMatch::Exact
+            && is_rescaled(value_at(self.reply, old_pointer), value)
+        {
+            return Err(Objection::OtherUnit);
+        }
+
         let has_same_value =
             self.case_match == CaseMatch::Exact && value_at(self.reply, old_pointer) == value;
         let namesakes = old_fields
@@ -121,6 +130,14 @@ impl OldReply<'_> {
         let agreements: Vec<bool> = shared.map(|(old, new)| old == new).collect();
         self.case_match == CaseMatch::Exact && !agreements.is_empty() && !agreements.contains(&true)
     }
+}
+
+/// Returns whether a number has become far larger or smaller, as a price does in cents.
+fn is_rescaled(old: Option<&Value>, new: Option<&Value>) -> bool {
+    let (Some(old), Some(new)) = (old.and_then(Value::as_f64), new.and_then(Value::as_f64)) else {
+        return false;
+    };
+    old != 0.0 && new != 0.0 && (new / old).max(old / new) >= MIN_FACTOR_OF_OTHER_UNIT
 }
 
 fn reports_error(reply: &Value) -> bool {

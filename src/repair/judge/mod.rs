@@ -9,13 +9,15 @@
 //! | `step` | Nothing itself: it picks the part that suits a step |
 //! | `actions` | A click, a key press, a new address, a `wait` |
 //! | `fields` | A step that enters a value or makes a choice |
-//! | `reads`, `json_fields` | A value from a page, or from a reply |
+//! | `reads`, `read_contradictions` | A value from a page |
+//! | `json_fields` | A value from a reply |
 //! | `removals` | A step that has left the route |
 
 mod actions;
 mod fields;
 mod json_fields;
 mod objection;
+mod read_contradictions;
 mod reads;
 mod removals;
 mod step;

@@ -29,6 +29,9 @@ pub enum Objection {
     #[error("{} was the label of another field", quoted(.label))]
     OtherField { label: String },
 
+    #[error("{} has only its number in the form in common with the old field", quoted(.label))]
+    NumberedField { label: String },
+
     #[error("the option {} has another value in its form", quoted(.label))]
     OtherOption { label: String },
 
@@ -58,6 +61,12 @@ pub enum Objection {
 
     #[error("{} speaks of another figure", quoted(.label))]
     Qualified { label: String },
+
+    #[error("it is struck out")]
+    StruckOut,
+
+    #[error("it no longer says {}", quoted(.0))]
+    OtherMessage(String),
 
     #[error("its label is new, and its value could be that of another thing too")]
     CommonValue,

@@ -3,15 +3,15 @@
 use serde_json::Value;
 
 use super::objection::Objection;
-use super::values::{has_other_unit, is_distinctive, is_same_value, words_around};
+use super::values::{is_distinctive, is_same_value, words_around};
 use super::witness::Witness;
 use crate::browser::{Element, PageSnapshot};
-use crate::locator::control_words::has_phrase_from;
+use crate::locator::control_words::gains_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
 use crate::repair::baseline::{CaseMatch, RecordedStep};
 use crate::repair::guard::GuardContext;
 use crate::repair::matcher::identity::{is_same_label, shared_purpose, shares_id};
-use crate::repair::matcher::records::{RecordKey, is_peer};
+use crate::repair::matcher::records::RecordKey;
 use crate::repair::pages::is_one_text;
 use crate::repair::words::{changed_meaning, shares_content_word};
 use crate::runner::is_shown_as;
@@ -19,12 +19,12 @@ use crate::template::Scope;
 
 /// What a read gave in the baseline, and where it found that.
 pub struct OldRead<'a> {
-    recorded: &'a RecordedStep,
+    pub(super) recorded: &'a RecordedStep,
     pub element: &'a Element,
     pub value: &'a Value,
-    keys: Vec<RecordKey>,
-    case_match: CaseMatch,
-    scope: &'a Scope,
+    pub(super) keys: Vec<RecordKey>,
+    pub(super) case_match: CaseMatch,
+    pub(super) scope: &'a Scope,
 }
 
 /// What a read gives now.
@@ -67,11 +67,17 @@ impl<'a> OldRead<'a> {
             self.check_label_has_not_moved(new)?;
             self.check_qualifier(new)?;
         }
+        self.check_surroundings(new)?;
         if !has_same_value {
             self.check_unit(new)?;
+            self.check_same_choices(new)?;
         }
 
-        let is_in_same_place = !self.keys.is_empty() || self.is_in_same_section(new.element);
+        let is_under_own_key = self
+            .keys
+            .iter()
+            .any(|key| mentions(&new.element.section, &key.text));
+        let is_in_same_place = is_under_own_key || self.is_in_same_section(new.element);
         if has_same_label && (has_same_value || (is_in_same_place && !self.has_twin_label(new))) {
             return Ok(Witness::SameLabel);
         }
@@ -86,72 +92,8 @@ impl<'a> OldRead<'a> {
         }
     }
 
-    /// Fails if a read that is as its author wrote it has come to read another thing.
-    ///
-    /// What stands beside a value may be data, so a new label alone is no contradiction.
-    pub fn check_unchanged(&self, new: NewRead) -> Result<(), Objection> {
-        if self.label().is_empty() || self.has_same_label(new) {
-            return Ok(());
-        }
-
-        // In a list, rows change places. Only a row that is just as it was shows another value.
-        let mut peers = self
-            .other_old_values()
-            .filter(|other| is_peer(other, self.element))
-            .peekable();
-        if peers.peek().is_some() && !self.element.in_column {
-            let was_another_row = peers.any(|other| {
-                other.caption == new.element.caption && other.text == new.element.text
-            });
-            let is_old_row_kept = values_on(new.page)
-                .any(|other| other.caption == self.label() && other.text == self.element.text);
-            if !was_another_row || !is_old_row_kept {
-                return Ok(());
-            }
-        }
-
-        self.check_label_was_no_others(new)?;
-        if !self.gave(new.value) {
-            self.check_label_has_not_moved(new)?;
-            self.check_qualifier(new)?;
-        }
-        Ok(())
-    }
-
-    /// Fails if a value that has changed is behind a control that may show another view, such as
-    /// last year's. It is the same view if its name says so, or if other old labels are in it too.
-    pub fn check_view(&self, opener: &Element, new: NewRead) -> Result<(), Objection> {
-        if self.gave(new.value) {
-            return Ok(());
-        }
-        let name = opener.name_or_text();
-        let old_words = format!("{} {}", self.element.caption, self.element.section);
-        if has_phrase_from(name, "qualifier") && !has_phrase_from(&old_words, "qualifier") {
-            return Err(Objection::OtherView);
-        }
-
-        let has_old_company = self.other_old_values().any(|old| {
-            old.section == self.element.section
-                && values_on(new.page).any(|other| {
-                    other.section == new.element.section
-                        && other.text == old.text
-                        && is_same_label(&other.caption, &old.caption)
-                })
-        });
-        let is_named_for_it = ["more", "onward", "decline"]
-            .iter()
-            .any(|list| has_phrase_from(name, list))
-            || shares_content_word(name, &old_words)
-            || !name.contains(char::is_alphabetic)
-            || self.keys.iter().any(|key| mentions(name, &key.text));
-        if is_named_for_it || has_old_company {
-            return Ok(());
-        }
-        Err(Objection::OtherView)
-    }
-
     /// Returns the old value's label. It is empty if there was none, or if it is known to be data.
-    fn label(&self) -> &str {
+    pub(super) fn label(&self) -> &str {
         if self.recorded.observation.caption_is_data {
             return "";
         }
@@ -159,7 +101,7 @@ impl<'a> OldRead<'a> {
     }
 
     /// A label may have moved into the value's own text, as in `Total: $5`, or out of it.
-    fn has_same_label(&self, new: NewRead) -> bool {
+    pub(super) fn has_same_label(&self, new: NewRead) -> bool {
         let old_words = words_around(self.element, self.value);
         let new_words = words_around(new.element, new.value);
         let is_same = |old: &str, new: &str| !old.is_empty() && is_same_label(old, new);
@@ -170,7 +112,7 @@ impl<'a> OldRead<'a> {
     }
 
     /// Returns whether the old read gave this value, for the same inputs.
-    fn gave(&self, value: &Value) -> bool {
+    pub(super) fn gave(&self, value: &Value) -> bool {
         self.case_match == CaseMatch::Exact && is_same_value(self.value, value)
     }
 
@@ -298,96 +240,11 @@ impl<'a> OldRead<'a> {
         values_on(new.page).filter(is_rival).collect()
     }
 
-    fn check_record(&self, new: NewRead) -> Result<(), Objection> {
-        match self
-            .keys
-            .iter()
-            .find(|key| !key.is_held_by(new.element, new.page))
-        {
-            Some(key) => Err(Objection::OtherRow {
-                key: key.text.clone(),
-            }),
-            None => Ok(()),
-        }
-    }
-
-    fn check_label_was_no_others(&self, new: NewRead) -> Result<(), Objection> {
-        let label = &new.element.caption;
-        let is_key = self.keys.iter().any(|key| is_same_text(&key.text, label));
-        if !is_key && self.was_label_of_another(label) {
-            return Err(Objection::LabelOfOtherValue {
-                label: label.clone(),
-            });
-        }
-        Ok(())
-    }
-
-    fn was_label_of_another(&self, label: &str) -> bool {
+    pub(super) fn was_label_of_another(&self, label: &str) -> bool {
         !label.is_empty()
             && self
                 .other_old_values()
                 .any(|other| is_same_text(&other.caption, label))
-    }
-
-    fn check_label_has_not_moved(&self, new: NewRead) -> Result<(), Objection> {
-        let label = self.label();
-        let has_old_label = |other: &Element| {
-            is_same_label(label, &other.caption)
-                && other.text != new.element.text
-                && !other.is_nested_with(new.element)
-                && !has_other_unit(&self.element.text, &other.text)
-                && self.is_in_same_section(other)
-                && self.keys.iter().all(|key| key.is_held_by(other, new.page))
-        };
-        let had_twin_label = || self.other_old_values().any(|other| other.caption == label);
-        if !label.is_empty()
-            && values_on(new.page).any(has_old_label)
-            && (!self.keys.is_empty() || !had_twin_label())
-        {
-            return Err(Objection::LabelMoved {
-                label: label.to_owned(),
-            });
-        }
-        Ok(())
-    }
-
-    fn check_qualifier(&self, new: NewRead) -> Result<(), Objection> {
-        let old_words = format!(
-            "{} {}",
-            self.label(),
-            words_around(self.element, self.value)
-        );
-        let label = format!(
-            "{} {}",
-            new.element.caption,
-            words_around(new.element, new.value)
-        );
-        let gains_qualifier =
-            has_phrase_from(&label, "qualifier") && !has_phrase_from(&old_words, "qualifier");
-        let is_opposite = changed_meaning(self.label(), &new.element.caption)
-            .is_some_and(|veto| veto.changes_subject());
-
-        if gains_qualifier || (is_opposite && !self.label().is_empty()) {
-            let label = label.trim().to_owned();
-            return Err(Objection::Qualified { label });
-        }
-        Ok(())
-    }
-
-    /// New words beside a new number may change what it means, as "from" or "a month" would.
-    fn check_unit(&self, new: NewRead) -> Result<(), Objection> {
-        let (Some(old_text), Some(new_text)) = (self.value.as_str(), new.value.as_str()) else {
-            return Ok(());
-        };
-        let new_words = words_around(new.element, new.value);
-        let keeps_words = new_words.is_empty()
-            || is_same_label(&new_words, self.label())
-            || is_same_text(&new_words, &words_around(self.element, self.value));
-
-        if !keeps_words || has_other_unit(old_text, new_text) {
-            return Err(Objection::OtherUnit);
-        }
-        Ok(())
     }
 
     /// Returns whether another value in the same place has the same label, and may as well be meant.
@@ -409,8 +266,11 @@ impl<'a> OldRead<'a> {
         is_one_value && values_on(new.page).any(is_twin) && !had_twin()
     }
 
-    fn is_in_same_section(&self, new: &Element) -> bool {
+    pub(super) fn is_in_same_section(&self, new: &Element) -> bool {
         let old = self.element;
+        if !is_same_label(&old.column_group, &new.column_group) {
+            return false;
+        }
         if is_same_label(&old.section, &new.section) {
             return true;
         }
@@ -423,8 +283,9 @@ impl<'a> OldRead<'a> {
                 !mentions(&old.section, input) || mentions(&new.section, input)
             }
         };
-        let gains_qualifier = has_phrase_from(&new.section, "qualifier")
-            && !has_phrase_from(&old.section, "qualifier");
+        let gains_qualifier = gains_phrase_from(&old.section, &new.section, "qualifier")
+            || changed_meaning(&old.section, &new.section)
+                .is_some_and(|veto| veto.changes_subject());
         old.in_main_section
             && new.in_main_section
             && !gains_qualifier
@@ -439,7 +300,7 @@ impl<'a> OldRead<'a> {
     }
 
     /// Returns the other labelled values of the old page.
-    fn other_old_values(&self) -> impl Iterator<Item = &'a Element> {
+    pub(super) fn other_old_values(&self) -> impl Iterator<Item = &'a Element> {
         let own = self.element;
         let elements = self
             .recorded
@@ -456,7 +317,7 @@ impl<'a> OldRead<'a> {
 }
 
 /// Returns the elements of a page that show one text each.
-fn values_on(page: Option<&PageSnapshot>) -> impl Iterator<Item = &Element> {
+pub(super) fn values_on(page: Option<&PageSnapshot>) -> impl Iterator<Item = &Element> {
     let elements = page.into_iter().flat_map(PageSnapshot::visible);
     elements
         .map(|(_, item)| &item.element)

@@ -1,7 +1,8 @@
 //! What two elements must share, beyond their place, to count as the same.
 
-use crate::browser::{Element, PageSnapshot, TEST_ID_ATTRIBUTES};
+use crate::browser::{Element, Form, PageSnapshot, TEST_ID_ATTRIBUTES};
 use crate::locator::similarity::{is_same_text, mentions, split_words, word_overlap};
+use crate::repair::words::content_stems;
 
 /// The attributes, besides test ids, that say what an element is for.
 const PURPOSE_ATTRIBUTES: [&str; 5] = ["name", "autocomplete", "placeholder", "itemprop", "title"];
@@ -9,15 +10,18 @@ const PURPOSE_ATTRIBUTES: [&str; 5] = ["name", "autocomplete", "placeholder", "i
 /// An element that shares more than this part of its words with the old one has kept them.
 const KEPT_WORDS_OVERLAP: f64 = 0.5;
 
-/// The signs that are part of a label: `Price (€)` is not `Price ($)`, nor is `Change` `Change %`.
-const UNIT_SIGNS: [char; 8] = ['%', '‰', '$', '€', '£', '¥', '₹', '°'];
+/// The signs that are part of a label: `Price (€)` is not `Price ($)`, nor is `Date ↑` `Date ↓`.
+const MEANINGFUL_SIGNS: [char; 12] = ['%', '‰', '$', '€', '£', '¥', '₹', '°', '↑', '↓', '▲', '▼'];
 
 /// Returns whether two names or labels are the same. A count in brackets, as in `Inbox (3)`,
 /// changes by itself and is left out.
 pub fn is_same_label(first: &str, second: &str) -> bool {
     let first = without_count(first);
     let second = without_count(second);
-    is_same_text(first, second) && first.matches(UNIT_SIGNS).eq(second.matches(UNIT_SIGNS))
+    is_same_text(first, second)
+        && first
+            .matches(MEANINGFUL_SIGNS)
+            .eq(second.matches(MEANINGFUL_SIGNS))
 }
 
 fn without_count(label: &str) -> &str {
@@ -71,6 +75,35 @@ pub fn is_certain_namesake(
     twins.is_empty() || contexts.into_iter().any(singles_out)
 }
 
+/// Returns whether `new` is in another form than `old` was, or under a heading about another thing.
+pub fn is_elsewhere((old, old_page): (&Element, Option<&PageSnapshot>), new: &Element) -> bool {
+    if let (Some(old_form), Some(new_form)) = (&old.form, &new.form)
+        && is_other_form(old_form, new_form)
+    {
+        return true;
+    }
+
+    let old_words = content_stems(&old.section);
+    let new_words = content_stems(&new.section);
+    if new.in_main_section || old_words.is_subset(&new_words) || new_words.is_subset(&old_words) {
+        return false;
+    }
+
+    // A page may gain subheadings. One that it had already was over something else.
+    let mut old_elements = old_page.into_iter().flat_map(PageSnapshot::visible);
+    !old.in_main_section || old_elements.any(|(_, item)| item.element.section == new.section)
+}
+
+/// Returns whether a form goes to another address, and has lost half of the old one's fields.
+fn is_other_form(old: &Form, new: &Form) -> bool {
+    let visible = old
+        .fields
+        .iter()
+        .filter(|name| !old.hidden.contains_key(*name));
+    let (kept, lost): (Vec<_>, Vec<_>) = visible.partition(|name| new.fields.contains(name));
+    old.action != new.action && !lost.is_empty() && lost.len() >= kept.len()
+}
+
 /// Returns the other visible elements that have the role and the name of `element`, and do not
 /// lead to the same place.
 pub fn twins_of<'a>(element: &Element, page: Option<&'a PageSnapshot>) -> Vec<&'a Element> {
@@ -119,10 +152,21 @@ pub fn has_namesake(page: &PageSnapshot, element: &Element) -> bool {
 pub fn shared_purpose(old: &Element, new: &Element) -> Option<&'static str> {
     let is_shared = |name: &&str| {
         let value = old.attribute(name);
-        !matches!(value, "" | "on" | "off") && is_same_text(value, new.attribute(name))
+        !matches!(value, "" | "on" | "off")
+            && !is_positional(value)
+            && is_same_text(value, new.attribute(name))
     };
     let mut attributes = PURPOSE_ATTRIBUTES.into_iter().chain(TEST_ID_ATTRIBUTES);
     attributes.find(is_shared)
+}
+
+/// Returns whether a name only numbers its field, as `field_2` and `answers[0]` do.
+pub fn is_positional(name: &str) -> bool {
+    let words = split_words(name);
+    let ends_in_number = words
+        .last()
+        .is_some_and(|word| word.ends_with(char::is_numeric));
+    ends_in_number && words.len() <= 2
 }
 
 /// Returns whether two elements have the same id, apart from a last word for their kind.

@@ -8,6 +8,7 @@ use itertools::iproduct;
 use super::lexicon::{Phrases, Stems, class};
 use super::numbers::numbers;
 use super::text::{NEGATIONS, WIDE_SCOPE, stem, stem_phrase, word_after, word_before, words};
+use super::units::other_unit;
 use super::veto::Veto;
 use crate::diagnostic::word_list;
 
@@ -18,6 +19,9 @@ const PAIR_SEPARATOR: &str = " / ";
 
 /// A shorter remainder after a prefix is a coincidence, as "it" is in "unit".
 const MIN_PREFIXED_WORD_LENGTH: usize = 3;
+
+const UP_ARROWS: [char; 5] = ['↑', '▲', '△', '⬆', '▴'];
+const DOWN_ARROWS: [char; 5] = ['↓', '▼', '▽', '⬇', '▾'];
 
 static POLITE_REFUSALS: LazyLock<Phrases> = LazyLock::new(|| Phrases::load("polite refusals"));
 static NOT_PREFIXED: LazyLock<Stems> = LazyLock::new(|| Stems::load("not prefixed"));
@@ -46,8 +50,8 @@ impl Pairs {
     }
 }
 
-/// Returns how the name `new` contradicts the name `old`: by an opposite, a negation, another number
-/// or a wider scope. It does not look for dangers.
+/// Returns how the name `new` contradicts the name `old`: by an opposite, a negation, another
+/// direction, number or unit, or a wider scope. It does not look for dangers.
 pub fn changed_meaning(old: &str, new: &str) -> Option<Veto> {
     let old_words = words(old);
     let new_words = words(new);
@@ -61,7 +65,41 @@ pub fn changed_meaning(old: &str, new: &str) -> Option<Veto> {
     if is_negated(&old_words) != is_negated(&new_words) {
         return Some(Veto::Negation);
     }
-    other_number(old, new).or_else(|| wider_scope(&old_words, &new_words))
+    if has_opposite_arrow(old, new) || is_reversed_range(&old_words, &new_words) {
+        return Some(Veto::OtherDirection);
+    }
+    other_number(old, new)
+        .or_else(|| other_unit(old, new))
+        .or_else(|| wider_scope(&old_words, &new_words))
+}
+
+/// Finds the verb of a button that has become a state, as "Follow" becomes "Following".
+pub fn action_became_state(old: &str, new: &str) -> Option<Veto> {
+    let (old_words, new_words) = (words(old), words(new));
+    let (verb, old_rest) = old_words.split_first()?;
+    let (word, new_rest) = new_words.split_first()?;
+
+    let is_state = |word: &str| word.ends_with("ing") || word.ends_with("ed");
+    let has_become_state = stem(verb) == stem(word) && is_state(word) && !is_state(verb);
+    (has_become_state && old_rest.starts_with(new_rest))
+        .then(|| Veto::AlreadyDone { word: word.clone() })
+}
+
+fn has_opposite_arrow(old: &str, new: &str) -> bool {
+    let direction = |name: &str| (name.contains(UP_ARROWS), name.contains(DOWN_ARROWS));
+    matches!(
+        (direction(old), direction(new)),
+        ((true, false), (false, true)) | ((false, true), (true, false))
+    )
+}
+
+/// Returns whether a range runs the other way, as in "low to high" and "high to low".
+fn is_reversed_range(old_words: &[String], new_words: &[String]) -> bool {
+    let mut ranges = old_words.windows(3).filter(|range| range[1] == "to");
+    ranges.any(|range| {
+        let mut new_ranges = new_words.windows(3);
+        range[0] != range[2] && new_ranges.any(|new| new.iter().eq(range.iter().rev()))
+    })
 }
 
 /// Finds a term that only the old name has, whose opposite only the new name has.
@@ -265,6 +303,19 @@ mod tests {
     }
 
     #[test]
+    fn a_verb_that_has_become_a_state_is_vetoed() {
+        for (old, new, is_vetoed) in [
+            ("Follow", "Following", true),
+            ("Save article", "Saved", true),
+            ("Ship", "Shipping options", false),
+            ("Setting", "Settings", false),
+            ("Follow", "Follow Ada", false),
+        ] {
+            assert_eq!(action_became_state(old, new).is_some(), is_vetoed, "{new}");
+        }
+    }
+
+    #[test]
     fn a_veto_names_what_changed() {
         let number = |old: &str, new: &str| Veto::OtherNumber {
             old: old.into(),
@@ -279,6 +330,8 @@ mod tests {
                     new: "disabled".into(),
                 },
             ),
+            ("Price ↑", "Price ↓", Veto::OtherDirection),
+            ("Low to high", "Price: high to low", Veto::OtherDirection),
             ("Save", "Don’t save", Veto::Negation),
             ("Continue without cover", "Continue", Veto::Negation),
             ("Last 7 days", "Last 30 days", number("7", "30")),

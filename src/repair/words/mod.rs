@@ -12,14 +12,15 @@ mod notices;
 mod numbers;
 mod questions;
 mod text;
+mod units;
 mod verbs;
 mod veto;
 
 pub use crate::locator::control_words::Dangers;
 pub use addresses::dangers_in_address;
 pub use dangers::dangers_in_name;
-pub use meaning::changed_meaning;
+pub use meaning::{action_became_state, changed_meaning};
 pub use notices::{announces_error, announces_outage};
-pub use questions::{further_loss_or_cost, is_generic_question};
+pub use questions::{further_loss_or_cost, has_unread_statement, is_generic_question, names_cost};
 pub use text::{content_stems, shares_content_word};
 pub use veto::Veto;

@@ -29,6 +29,8 @@ static CURRENCIES: LazyLock<Stems> = LazyLock::new(|| Stems::load("currencies"))
 static UNITS_OF_TIME: LazyLock<Stems> = LazyLock::new(|| Stems::load("units of time"));
 static ASKING: LazyLock<Words> = LazyLock::new(|| Words::load("asking"));
 
+static SIGNS_OF_ENGLISH: LazyLock<Words> = LazyLock::new(|| Words::load("signs of english"));
+
 static QUOTATION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"["“‘«]([^"”’»]+)["”’»]"#).expect("the pattern is valid"));
 
@@ -37,6 +39,24 @@ pub fn is_generic_question(question: &str) -> bool {
     words(question)
         .iter()
         .all(|word| STOP_WORDS.contains(word) || ASKING.contains(word))
+}
+
+/// Returns whether a dialog says more than its question, in a language that the vetoes cannot read.
+pub fn has_unread_statement(dialog: &str) -> bool {
+    let is_english = words(dialog)
+        .iter()
+        .any(|word| SIGNS_OF_ENGLISH.contains(word));
+    let mut sentences = dialog.split_inclusive(['.', '!', '?', '。', '？', '\n']);
+    let is_statement =
+        |sentence: &str| !sentence.ends_with(['?', '？']) && sentence.contains(char::is_alphabetic);
+    !is_english && dialog.contains(['?', '？']) && sentences.any(is_statement)
+}
+
+/// Returns whether a text names an amount of money, or a fee.
+pub fn names_cost(text: &str) -> bool {
+    let mut amounts = numbers(text).into_iter();
+    amounts.any(|number| is_amount(text, &number))
+        || words(text).iter().any(|word| COST.contains(word))
 }
 
 /// Returns the loss or cost that a confirmation dialog names, beyond the step's own action.
@@ -200,6 +220,17 @@ mod tests {
         ] {
             let veto = further_loss_or_cost(question, known, &Dangers::from_iter(allowed));
             assert_eq!(veto, None, "{question}");
+        }
+    }
+
+    #[test]
+    fn a_warning_in_another_language_is_unread() {
+        for (dialog, is_unread) in [
+            ("Speichern? Alle Entwürfe gehen verloren.", true),
+            ("Wirklich speichern?", false),
+            ("Save? You can edit it later.", false),
+        ] {
+            assert_eq!(has_unread_statement(dialog), is_unread, "{dialog}");
         }
     }
 

@@ -15,6 +15,15 @@ pub enum Veto {
     #[error("{}", describe_numbers(old, new))]
     OtherNumber { old: String, new: String },
 
+    #[error("has the unit \"{new}\" where the old step had \"{old}\"")]
+    OtherUnit { old: String, new: String },
+
+    #[error("goes in the opposite direction")]
+    OtherDirection,
+
+    #[error("says \"{word}\", so the action is done already and pressing it may undo that")]
+    AlreadyDone { word: String },
+
     #[error("says \"{word}\", which covers more than the old step did")]
     WiderScope { word: String },
 
@@ -25,9 +34,9 @@ pub enum Veto {
 impl Veto {
     /// Returns whether the words are about another thing, even as the label of a value.
     pub fn changes_subject(&self) -> bool {
-        matches!(
+        !matches!(
             self,
-            Self::Opposite { .. } | Self::Negation | Self::OtherNumber { .. }
+            Self::WiderScope { .. } | Self::AlreadyDone { .. } | Self::Danger(_)
         )
     }
 }

@@ -304,7 +304,7 @@ impl Repairs<'_> {
     }
 
     async fn has_cleanup_drifted(&self, run: &Run) -> Result<bool, StoreError> {
-        let record = self.records.runs().find(&run.id).await?;
+        let record = self.records.runs().find(&run.run).await?;
         Ok(record.is_some_and(|record| record.trace.cleanup_drifted))
     }
 

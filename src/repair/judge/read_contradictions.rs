@@ -1,0 +1,197 @@
+//! Finds what shows that a read has come to read another thing.
+
+use super::objection::Objection;
+use super::reads::{NewRead, OldRead, values_on};
+use super::values::{has_other_unit, words_around};
+use crate::browser::Element;
+use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
+use crate::locator::similarity::{is_same_text, mentions};
+use crate::repair::baseline::CaseMatch;
+use crate::repair::matcher::identity::is_same_label;
+use crate::repair::matcher::records::is_peer;
+use crate::repair::pages::shows_other_choice;
+use crate::repair::words::{changed_meaning, shares_content_word};
+
+impl OldRead<'_> {
+    /// Fails if a read that is as its author wrote it has come to read another thing.
+    ///
+    /// What stands beside a value may be data, so a new label alone is no contradiction.
+    pub fn check_unchanged(&self, new: NewRead) -> Result<(), Objection> {
+        if self.label().is_empty() || self.has_same_label(new) {
+            return Ok(());
+        }
+
+        // In a list, rows change places. Only a row that is just as it was shows another value.
+        let mut peers = self
+            .other_old_values()
+            .filter(|other| is_peer(other, self.element))
+            .peekable();
+        if peers.peek().is_some() && !self.element.in_column {
+            let was_another_row = peers.any(|other| {
+                other.caption == new.element.caption && other.text == new.element.text
+            });
+            let is_old_row_kept = values_on(new.page)
+                .any(|other| other.caption == self.label() && other.text == self.element.text);
+            if !was_another_row || !is_old_row_kept {
+                return Ok(());
+            }
+        }
+
+        self.check_label_was_no_others(new)?;
+        if !self.gave(new.value) {
+            self.check_label_has_not_moved(new)?;
+            self.check_qualifier(new)?;
+        }
+        Ok(())
+    }
+
+    /// Fails if a value that has changed is behind a control that may show another view, such as
+    /// last year's. It is the same view if its name says so, or if other old labels are in it too.
+    pub fn check_view(&self, opener: &Element, new: NewRead) -> Result<(), Objection> {
+        if self.gave(new.value) {
+            return Ok(());
+        }
+        let name = opener.name_or_text();
+        let old_words = format!("{} {}", self.element.caption, self.element.section);
+        if gains_phrase_from(&old_words, name, "qualifier") {
+            return Err(Objection::OtherView);
+        }
+
+        let has_old_company = self.other_old_values().any(|old| {
+            old.section == self.element.section
+                && values_on(new.page).any(|other| {
+                    other.section == new.element.section
+                        && other.text == old.text
+                        && is_same_label(&other.caption, &old.caption)
+                })
+        });
+        let is_named_for_it = ["more", "onward", "decline"]
+            .iter()
+            .any(|list| has_phrase_from(name, list))
+            || shares_content_word(name, &old_words)
+            || !name.contains(char::is_alphabetic)
+            || self.keys.iter().any(|key| mentions(name, &key.text));
+        if is_named_for_it || has_old_company {
+            return Ok(());
+        }
+        Err(Objection::OtherView)
+    }
+
+    pub(super) fn check_record(&self, new: NewRead) -> Result<(), Objection> {
+        match self
+            .keys
+            .iter()
+            .find(|key| !key.is_held_by(new.element, new.page))
+        {
+            Some(key) => Err(Objection::OtherRow {
+                key: key.text.clone(),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn check_label_was_no_others(&self, new: NewRead) -> Result<(), Objection> {
+        let label = &new.element.caption;
+        let is_key = self.keys.iter().any(|key| is_same_text(&key.text, label));
+        if !is_key && self.was_label_of_another(label) {
+            return Err(Objection::LabelOfOtherValue {
+                label: label.clone(),
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_label_has_not_moved(&self, new: NewRead) -> Result<(), Objection> {
+        let label = self.label();
+        let has_old_label = |other: &Element| {
+            is_same_label(label, &other.caption)
+                && other.text != new.element.text
+                && !other.is_nested_with(new.element)
+                && !has_other_unit(&self.element.text, &other.text)
+                && self.is_in_same_section(other)
+                && self.keys.iter().all(|key| key.is_held_by(other, new.page))
+        };
+        let had_twin_label = || self.other_old_values().any(|other| other.caption == label);
+        if !label.is_empty()
+            && values_on(new.page).any(has_old_label)
+            && (!self.keys.is_empty() || !had_twin_label())
+        {
+            return Err(Objection::LabelMoved {
+                label: label.to_owned(),
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_qualifier(&self, new: NewRead) -> Result<(), Objection> {
+        let old_words = format!(
+            "{} {}",
+            self.label(),
+            words_around(self.element, self.value)
+        );
+        let label = format!(
+            "{} {}",
+            new.element.caption,
+            words_around(new.element, new.value)
+        );
+        let gains_qualifier = gains_phrase_from(&old_words, &label, "qualifier");
+        let is_opposite = changed_meaning(self.label(), &new.element.caption)
+            .is_some_and(|veto| veto.changes_subject());
+
+        if gains_qualifier || (is_opposite && !self.label().is_empty()) {
+            let label = label.trim().to_owned();
+            return Err(Objection::Qualified { label });
+        }
+        Ok(())
+    }
+
+    /// Fails if what is around a value makes it another figure, even if it equals the old one.
+    pub(super) fn check_surroundings(&self, new: NewRead) -> Result<(), Objection> {
+        let (old, new) = (self.element, new.element);
+        if new.is_struck_out && !old.is_struck_out {
+            return Err(Objection::StruckOut);
+        }
+
+        let old_words = format!("{} {} {}", old.section, old.column_group, old.caption);
+        let is_input = |heading: &str| {
+            self.scope
+                .inputs
+                .values()
+                .any(|input| mentions(heading, input))
+        };
+        for heading in [&new.section, &new.column_group] {
+            if gains_phrase_from(&old_words, heading, "qualifier") && !is_input(heading) {
+                let label = heading.clone();
+                return Err(Objection::Qualified { label });
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if the page shows another period, tab or option than it did.
+    pub(super) fn check_same_choices(&self, new: NewRead) -> Result<(), Objection> {
+        let (Some(old_page), Some(page)) = (self.recorded.page_before(), new.page) else {
+            return Ok(());
+        };
+        if self.case_match == CaseMatch::Exact && shows_other_choice(old_page, page) {
+            return Err(Objection::OtherView);
+        }
+        Ok(())
+    }
+
+    /// New words beside a new number may change what it means, as "from" or "a month" would.
+    pub(super) fn check_unit(&self, new: NewRead) -> Result<(), Objection> {
+        let (Some(old_text), Some(new_text)) = (self.value.as_str(), new.value.as_str()) else {
+            return Ok(());
+        };
+        let new_words = words_around(new.element, new.value);
+        let keeps_words = new_words.is_empty()
+            || is_same_label(&new_words, self.label())
+            || is_same_text(&new_words, &words_around(self.element, self.value));
+
+        if !keeps_words || has_other_unit(old_text, new_text) {
+            return Err(Objection::OtherUnit);
+        }
+        Ok(())
+    }
+}
