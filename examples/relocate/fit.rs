@@ -17,6 +17,9 @@ const FEATURE_COUNT: usize = FEATURE_NAMES.len();
 const ITERATIONS: usize = 600;
 const LEARNING_RATE: f64 = 0.08;
 
+/// The probabilities above which the matcher might be sure. Each is scored.
+const THRESHOLDS: [f64; 5] = [0.5, 0.6, 0.7, 0.8, 0.9];
+
 /// The L2 penalty, which keeps any one feature from deciding alone.
 const WEIGHT_DECAY: f64 = 0.0005;
 
@@ -71,7 +74,7 @@ struct Candidate {
 /// The matcher's best candidate for one example.
 struct Prediction {
     is_correct: bool,
-    is_sure: bool,
+    probability: f64,
 }
 
 pub fn run() -> Result<(), Box<dyn Error>> {
@@ -132,11 +135,8 @@ fn is_within(inner: &str, outer: &str) -> bool {
 
 /// Predicts each site's examples with weights fitted to the other sites, and prints the totals.
 fn cross_validate(examples: &[Example], site_count: usize) {
-    let mut first = 0;
-    let mut sure_right = 0;
-    let mut sure_wrong = 0;
-    let mut sure_when_gone = 0;
-
+    let mut with_truth = Vec::new();
+    let mut without_truth = Vec::new();
     for site_index in 0..site_count {
         let (held_out, training): (Vec<&Example>, Vec<&Example>) = examples
             .iter()
@@ -145,24 +145,25 @@ fn cross_validate(examples: &[Example], site_count: usize) {
 
         for example in held_out {
             let mut candidates: Vec<&Candidate> = example.candidates.iter().collect();
-            let Prediction {
-                is_correct,
-                is_sure,
-            } = predict(&candidates, &weights);
-            first += usize::from(is_correct);
-            sure_right += usize::from(is_sure && is_correct);
-            sure_wrong += usize::from(is_sure && !is_correct);
-
+            with_truth.push(predict(&candidates, &weights));
             candidates.retain(|candidate| !candidate.overlaps_truth);
-            sure_when_gone += usize::from(predict(&candidates, &weights).is_sure);
+            without_truth.push(predict(&candidates, &weights));
         }
     }
 
-    eprintln!(
-        "each site held out: first {first}, sure_right {sure_right}, sure_wrong {sure_wrong}, \
-         sure_when_gone {sure_when_gone}, of {}",
-        examples.len()
-    );
+    let (right, wrong): (Vec<_>, Vec<_>) = with_truth.into_iter().partition(|best| best.is_correct);
+    eprintln!("each site held out: first {} of {}", right.len(), examples.len());
+    for threshold in THRESHOLDS {
+        let count_sure = |predictions: &[Prediction]| {
+            predictions.iter().filter(|best| best.probability > threshold).count()
+        };
+        eprintln!(
+            "above {threshold}: sure_right {}, sure_wrong {}, sure_when_gone {}",
+            count_sure(&right),
+            count_sure(&wrong),
+            count_sure(&without_truth)
+        );
+    }
 }
 
 fn predict(candidates: &[&Candidate], weights: &Weights) -> Prediction {
@@ -176,7 +177,7 @@ fn predict(candidates: &[&Candidate], weights: &Weights) -> Prediction {
     let best = matcher::order(&elements, &scores)[0];
     Prediction {
         is_correct: candidates[best.index].is_correct,
-        is_sure: best.is_sure(),
+        probability: best.probability,
     }
 }
 

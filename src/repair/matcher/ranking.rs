@@ -43,6 +43,7 @@ fn weight_of(feature: &str) -> Option<f64> {
 }
 
 /// Returns the log-odds of a candidate with the given feature values.
+#[inline]
 pub fn score(weights: &Weights, values: &Weights) -> f64 {
     let terms = weights.iter().zip(values);
     terms.map(|(weight, value)| weight * value).sum()
