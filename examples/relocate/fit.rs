@@ -152,10 +152,17 @@ fn cross_validate(examples: &[Example], site_count: usize) {
     }
 
     let (right, wrong): (Vec<_>, Vec<_>) = with_truth.into_iter().partition(|best| best.is_correct);
-    eprintln!("each site held out: first {} of {}", right.len(), examples.len());
+    eprintln!(
+        "each site held out: first {} of {}",
+        right.len(),
+        examples.len()
+    );
     for threshold in THRESHOLDS {
         let count_sure = |predictions: &[Prediction]| {
-            predictions.iter().filter(|best| best.probability > threshold).count()
+            predictions
+                .iter()
+                .filter(|best| best.probability > threshold)
+                .count()
         };
         eprintln!(
             "above {threshold}: sure_right {}, sure_wrong {}, sure_when_gone {}",

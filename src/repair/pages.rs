@@ -9,6 +9,7 @@ use crate::browser::{Element, PageSnapshot, SnapshotElement};
 use crate::locator::control_words::gains_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
 use crate::runner::RUN_ID_PLACEHOLDER;
+use itertools::Itertools;
 
 /// The share of a page's content that must be kept, if its heading is.
 const KEPT_WITH_SAME_HEADING: f64 = 0.4;
@@ -200,6 +201,12 @@ impl PageComparer<'_> {
             && changed_meaning(old_heading, &new_heading).is_none()
     }
 
+    /// Returns whether `new` shows nearly all the figures that `old` did.
+    pub fn keeps_figures(&self, old: &PageSnapshot, new: &PageSnapshot) -> bool {
+        let figures = self.texts_where(old, |element| has_digit(&element.text));
+        figures.is_empty() || share_kept(&figures, &self.texts(new)) >= KEPT_WITH_OTHER_HEADING
+    }
+
     /// Returns how alike two pages are, from 0 to 1.
     pub fn likeness(&self, first: &PageSnapshot, second: &PageSnapshot) -> f64 {
         let first = self.texts(first);
@@ -267,6 +274,20 @@ pub fn shows_other_choice(old: &PageSnapshot, new: &PageSnapshot) -> bool {
     let is_kept = |choice: &&str| new_choices.iter().any(|new| is_same_label(choice, new));
     let is_replaced = !old_choices.iter().all(is_kept) && !new_choices.is_empty();
     is_replaced || gains_phrase_from(&old_choices.join(" "), &new_choices.join(" "), "qualifier")
+}
+
+/// Returns whether the records that both pages show are in the same order.
+pub fn has_same_order(old: &PageSnapshot, new: &PageSnapshot) -> bool {
+    let titles_on = |page: &PageSnapshot| -> Vec<String> {
+        let titles = page
+            .visible()
+            .filter_map(|(_, item)| item.element.record.first());
+        titles.unique().cloned().collect()
+    };
+    let (old, new) = (titles_on(old), titles_on(new));
+    old.iter()
+        .filter(|title| new.contains(title))
+        .eq(new.iter().filter(|title| old.contains(title)))
 }
 
 /// Returns the words of each selected tab, radio button, toggle and option.

@@ -7,7 +7,11 @@ use crate::diagnostic::quoted;
 use crate::http::SOCKET_METHOD;
 use crate::locator::control_words::has_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
+use crate::repair::words::{changed_meaning, is_like_name};
 use crate::runner::{Parameter, Signature, ValueKind};
+
+/// The keys under which frameworks have a submit button send its own caption.
+const CAPTION_KEYS: [&str; 3] = ["commit", "submit", "save"];
 
 /// How a new request compares with an old one, the furthest first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +49,7 @@ pub enum ConflictSubject {
     Action,
     Record,
     EnteredValue,
+    Flag,
     Word,
     Number,
 }
@@ -119,6 +124,15 @@ impl Comparer<'_> {
             .iter()
             .filter(|old| !new.is_undecoded && is_lost(old, new))
             .collect();
+        let unticked = lost
+            .iter()
+            .filter(|lost| is_flag(&lost.text) && self.visible_fields.contains(&lost.key));
+        conflicts.extend(unticked.map(|old| Conflict {
+            subject: ConflictSubject::Flag,
+            key: old.key.clone(),
+            old: old.text.clone(),
+            new: String::new(),
+        }));
         let loses_action = lost
             .iter()
             .any(|lost| lost.names_action() || lost.kind == ValueKind::StableOpaque);
@@ -169,6 +183,8 @@ impl Comparer<'_> {
             (ConflictSubject::EnteredValue, Some(Tolerance::Data))
         } else if old.kind == ValueKind::Id {
             (ConflictSubject::Record, Some(Tolerance::Ids))
+        } else if is_flag(&old.text) && is_flag(&new.text) {
+            (ConflictSubject::Flag, Some(Tolerance::Data))
         } else if is_number(old) && is_number(new) {
             (ConflictSubject::Number, Some(Tolerance::Ids))
         } else {
@@ -211,7 +227,15 @@ impl Comparer<'_> {
 fn agree(old: &Parameter, new: &Parameter) -> bool {
     let may_vary = matches!(old.kind, ValueKind::Variable | ValueKind::Opaque);
     let is_left_empty = new.is_readable() && new.text.is_empty();
-    old.has_same_value(new) || may_vary || is_left_empty
+    old.has_same_value(new) || may_vary || is_left_empty || is_reworded_caption(old, new)
+}
+
+/// Returns whether two values are the caption that a submit button sends, with words added or
+/// dropped.
+fn is_reworded_caption(old: &Parameter, new: &Parameter) -> bool {
+    CAPTION_KEYS.contains(&old.key.as_str())
+        && is_like_name(&old.text, &new.text)
+        && changed_meaning(&old.text, &new.text).is_none()
 }
 
 /// Returns whether a value under a new key is old values that were renamed, joined or split.

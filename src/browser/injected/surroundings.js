@@ -108,6 +108,8 @@ const precedingHeadings = memoize((parent) => {
 function asHeading(element) {
   if (element.matches(HEADINGS)) return isVisible(element) ? element : undefined;
 
+  if (element.matches("slot")) return childElements(element).map(asHeading).findLast(Boolean);
+
   const heading = element.querySelector(HEADINGS);
   if (!heading) return undefined;
 

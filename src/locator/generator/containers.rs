@@ -109,8 +109,8 @@ impl Containers<'_> {
     }
 
     fn by_name(&self, ancestor: &Ancestor) -> Option<TargetPart> {
-        // A row's name is all of its data.
-        if ancestor.role == "row" {
+        // The name of a row or a cell is its data.
+        if matches!(ancestor.role.as_str(), "row" | "cell" | "gridcell") {
             return None;
         }
         self.wording

@@ -67,6 +67,35 @@ impl LocatorGenerator<'_> {
         None
     }
 
+    /// Returns a target that finds one element in each of a list's `length` records, and picks this
+    /// one by its `index`.
+    pub async fn by_position_in_list(
+        &self,
+        handle: &ElementHandle,
+        element: &Element,
+        index: usize,
+        length: usize,
+    ) -> Option<Target> {
+        let levels = handle.self_and_ancestors().await.ok()?;
+        let (markup, ancestors) = levels.split_first()?;
+
+        for mut candidate in self.candidates(element, markup, ancestors) {
+            // A list of one record could be named by that record's words.
+            let mut parts = candidate.parts.iter();
+            let names_record =
+                parts.any(|part| part.filters.iter().any(|(filter, _)| filter.looks_inside()));
+            if !names_record
+                && let Some(matches) = self.finder.find(&candidate).await
+                && matches.len() == length
+                && matches[index] == *handle
+            {
+                candidate.parts.last_mut()?.nth = Some(index + 1);
+                return Some(candidate);
+            }
+        }
+        None
+    }
+
     /// Returns the targets to try, in order: each name alone, and then inside each container.
     fn candidates(
         &self,

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::browser::{Element, PageSnapshot, SnapshotElement};
 use crate::locator::control_words::has_phrase_from;
+use crate::locator::similarity::split_words;
 use crate::locator::similarity::{set_overlap, without_query};
 use crate::repair::guard::dangers_of;
 use crate::repair::matcher::identity::{has_namesake, twins_of};
@@ -148,8 +149,13 @@ fn may_be_opened(item: &SnapshotElement) -> bool {
     !control.submits
         && !item.is_selected
         && !leaves_site
-        && (item.is_opener || !acts)
+        && (item.is_opener || !(acts || acts_on_all(control.name_or_text())))
         && dangers_of(control).is_empty()
+}
+
+/// Returns whether a name is like "Ship all orders", and unlike "All orders" and "See all".
+fn acts_on_all(name: &str) -> bool {
+    matches!(&split_words(name)[..], [verb, all, ..] if all == "all" && !has_phrase_from(verb, "views"))
 }
 
 fn is_link(control: &Element) -> bool {

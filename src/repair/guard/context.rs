@@ -105,7 +105,7 @@ impl<'a> GuardContext<'a> {
         position: usize,
     ) -> Self {
         let step = &steps[position];
-        let merged = removed_beside(steps, step.serves);
+        let merged = removed_beside(skill, steps, step.serves);
         Self {
             reshapes_form: step.origin.is_none() || !merged.is_empty() || was_reordered(steps),
             changed: step.changed,
@@ -189,6 +189,11 @@ impl<'a> GuardContext<'a> {
             .filter_map(|&origin| self.baseline.observation(Some(origin)))
             .flat_map(|observation| observation.signatures.clone())
             .collect()
+    }
+
+    /// Returns whether the old step caused a write.
+    pub(super) fn old_step_wrote(&self) -> bool {
+        self.old_requests().iter().any(Signature::is_action_write)
     }
 
     /// Returns the keys of the record that the step must keep to. An added step has none.
@@ -286,21 +291,24 @@ fn was_reordered(steps: &[CandidateStep]) -> bool {
 }
 
 /// Returns the removed steps that stood between `origin` and the previous or next kept press.
-fn removed_beside(steps: &[CandidateStep], origin: Option<usize>) -> Vec<usize> {
+fn removed_beside(skill: &Skill, steps: &[CandidateStep], origin: Option<usize>) -> Vec<usize> {
     let Some(origin) = origin else {
         return Vec::new();
     };
-    let end = steps
-        .iter()
-        .filter_map(|step| step.origin)
-        .max()
-        .unwrap_or(origin);
+    let route_end = skill.steps.len();
+    let part = if origin < route_end {
+        0..route_end
+    } else {
+        route_end..route_end + skill.cleanup.len()
+    };
     let is_kept_press = |other: &usize| {
         position_of(steps, *other).is_some_and(|position| steps[position].step().action.may_write())
     };
 
-    let before = (0..origin).rev().take_while(|other| !is_kept_press(other));
-    let after = (origin + 1..=end + 1).take_while(|other| !is_kept_press(other));
+    let before = (part.start..origin)
+        .rev()
+        .take_while(|other| !is_kept_press(other));
+    let after = (origin + 1..part.end).take_while(|other| !is_kept_press(other));
     before
         .chain(after)
         .filter(|&other| position_of(steps, other).is_none())

@@ -1,6 +1,6 @@
 //! Decides whether a step may be taken on an element.
 
-use super::context::{GuardContext, last_write_before_irreversible};
+use super::context::{Departure, GuardContext, last_write_before_irreversible};
 use super::dialogs::{check_banner, check_question};
 use super::refusal::Refusal;
 use super::vetoes::dangers_of;
@@ -13,9 +13,12 @@ use crate::repair::matcher::identity::{
 };
 use crate::repair::matcher::suitability::is_password_field;
 use crate::repair::pages::overlay_text;
-use crate::repair::words::{Veto, action_became_state, changed_meaning, shares_content_word};
-use crate::runner::Signature;
-use crate::skills::{Action, Step};
+use crate::repair::words::{
+    Veto, action_became_state, changed_meaning, is_like_name, shares_content_word,
+};
+
+use super::defaults::{check_added_choice, check_presets};
+use crate::skills::{Action, Gesture, Step};
 use crate::template::Scope;
 
 /// How many signs must agree before a field counts as the one that had the secret.
@@ -60,8 +63,13 @@ pub fn check_element(
         check_dangers(element, context)?;
         check_not_irreversible(element, context)?;
     }
+    if let Some(page) = page
+        && may_send_form(step, element, context)
+    {
+        check_presets(element, page, context)?;
+    }
     if context.is_added {
-        return check_added_press(step, element, page, context);
+        return check_added_step(step, element, page, context);
     }
     if step.action.target().is_some() {
         check_meaning(step, element, context)?;
@@ -71,6 +79,14 @@ pub fn check_element(
         check_toggle_state(step, element, page, context)?;
     }
     Ok(())
+}
+
+/// Returns whether a step may send a form, or a stage of one, in a route that has been edited.
+fn may_send_form(step: &Step, element: &Element, context: &GuardContext) -> bool {
+    let leads_on = element.submits || has_phrase_from(element.name_or_text(), "onward");
+    step.action.is_click_or_key_press()
+        && context.departure_with_step() != Departure::None
+        && (context.old_step_wrote() || (context.is_added && leads_on))
 }
 
 fn check_dangers(element: &Element, context: &GuardContext) -> Result<(), Refusal> {
@@ -127,6 +143,8 @@ fn check_meaning(step: &Step, element: &Element, context: &GuardContext) -> Resu
     match changed_meaning(&old_name, new_name) {
         // A step that is aimed by markup or position may well be aimed at data.
         Some(Veto::OtherNumber { .. }) if !context.changed || !element.is_control => {}
+        // What a field covers is shown by the parameter that it sends.
+        Some(Veto::WiderScope { .. }) if element.editable => {}
         Some(veto) => {
             let element = element.brief();
             return Err(Refusal::VetoedWords { element, veto });
@@ -155,10 +173,8 @@ fn check_renamed_press(
         return Err(Refusal::Declines { element });
     }
 
-    let old_requests = context.old_requests();
-    let has_written = old_requests.iter().any(Signature::is_action_write);
-    if has_written && let Some(veto) = action_became_state(old_name, new_name) {
-        return Err(Refusal::VetoedWords { element, veto });
+    if context.old_step_wrote() {
+        check_renamed_write(old_name, control, context)?;
     }
 
     // A link sends a GET, which no request of the baseline has to match before it leaves.
@@ -173,6 +189,34 @@ fn check_renamed_press(
 
     if context.is_last_write && !is_named_like_last_write(new_name, context) {
         return Err(Refusal::RenamedBeforeIrreversible { element });
+    }
+    Ok(())
+}
+
+/// A renamed control may send the very same values, and still ask for something else.
+fn check_renamed_write(
+    old_name: &str,
+    control: &Element,
+    context: &GuardContext,
+) -> Result<(), Refusal> {
+    let new_name = control.name_or_text();
+    let element = control.brief();
+    if let Some(veto) = action_became_state(old_name, new_name) {
+        return Err(Refusal::VetoedWords { element, veto });
+    }
+    if has_phrase_from(old_name, "tentative") && !has_phrase_from(new_name, "tentative") {
+        return Err(Refusal::NoLongerTentative { element });
+    }
+
+    // A server may tell buttons apart by their names alone, with no values.
+    if let Some(old) = context.old_element()
+        && old.submits
+        && control.submits
+        && !old.attribute("name").is_empty()
+        && old.attribute("name") != control.attribute("name")
+        && !is_like_name(old_name, new_name)
+    {
+        return Err(Refusal::OtherSubmitName { element });
     }
     Ok(())
 }
@@ -250,6 +294,42 @@ fn check_record(
                 key: key.text,
             });
         }
+    }
+    Ok(())
+}
+
+fn check_added_step(
+    step: &Step,
+    element: &Element,
+    page: Option<&PageSnapshot>,
+    context: &GuardContext,
+) -> Result<(), Refusal> {
+    if matches!(step.action, Action::Point(Gesture::Check, _)) {
+        return check_added_choice(element);
+    }
+    if context.serves.is_none() && element.submits {
+        check_not_later_write(element, context)?;
+    }
+    check_added_press(step, element, page, context)
+}
+
+/// Pressed early, the button that ends a form would send it without the values that are still to come.
+fn check_not_later_write(button: &Element, context: &GuardContext) -> Result<(), Refusal> {
+    let name = button.name_or_text();
+    let ends_old_form = context.baseline.steps().any(|(origin, old)| {
+        let has_written = context
+            .baseline
+            .own_requests(origin)
+            .iter()
+            .any(|sent| sent.may_write);
+        has_written
+            && old
+                .element()
+                .is_some_and(|old| shares_content_word(old.name_or_text(), name))
+    });
+    if ends_old_form && !has_phrase_from(name, "onward") {
+        let element = button.brief();
+        return Err(Refusal::ControlOfLaterStep { element });
     }
     Ok(())
 }

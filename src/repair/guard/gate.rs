@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::context::{Departure, GuardContext};
-use super::defaults::fields_with_harmless_defaults;
+use super::defaults::visible_fields;
 use super::dialogs::OwnAction;
 use super::elements::{Typing, check_element, is_same_control};
 use super::refusal::{BlockedRequest, Refusal, RequestRefusal};
@@ -15,6 +15,7 @@ use crate::locator::similarity::is_same_text;
 use crate::repair::baseline::BaselineView;
 use crate::repair::candidate::old_step;
 use crate::repair::requests::{Comparer, Comparison, is_heartbeat, is_telemetry};
+use crate::repair::words::{changed_meaning, shares_content_word};
 use crate::runner::{Signature, SignatureBuilder, Site, ValueKind};
 use crate::skills::{Action, Skill, Step};
 
@@ -120,7 +121,7 @@ impl Guard {
             allowed_dangers: context.allowed_dangers(),
             tolerance: context.tolerance(intent.element, intent.page),
             departure: context.departure_with_step(),
-            visible_fields: fields_with_harmless_defaults(intent.element, intent.page),
+            visible_fields: visible_fields(intent.element),
             is_as_written: !context.changed && context.recorded().is_none(),
             is_same_control: is_same_control(intent.step, found, context)
                 && is_in_same_section(intent, context)
@@ -150,16 +151,21 @@ fn route_requests(skill: &Skill, baseline: &BaselineView) -> RouteRequests {
     route
 }
 
-/// Returns whether a control is under its old heading. After a renamed control, the same name under
-/// another heading may belong to another form.
+/// Returns whether a control is under its old heading. After an edit, the same name under another
+/// heading may belong to another form.
 fn is_in_same_section(intent: &Intent, context: &GuardContext) -> bool {
-    match (context.old_element(), intent.element) {
-        (Some(old), Some(new)) if context.departure == Departure::PressedRenamedControl => {
-            old.section.is_empty()
-                || new.section.is_empty()
-                || is_same_text(&old.section, &new.section)
-        }
-        _ => true,
+    let (Some(old), Some(new)) = (context.old_element(), intent.element) else {
+        return true;
+    };
+    let (old, new) = (&old.section, &new.section);
+    if old.is_empty() || new.is_empty() || is_same_text(old, new) {
+        return true;
+    }
+
+    match context.departure {
+        Departure::None => true,
+        Departure::Edited => shares_content_word(old, new) && changed_meaning(old, new).is_none(),
+        Departure::PressedRenamedControl => false,
     }
 }
 

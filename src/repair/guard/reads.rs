@@ -49,7 +49,12 @@ impl StepRules {
 
     fn gains_action(&self, request: &Signature) -> bool {
         let old_words = format!("{} {}", self.old_name, self.old_requests.iter().join(" "));
-        request.is_page && gains_phrase_from(&old_words, &request.to_string(), "acts")
+        let ends_in_switch = request
+            .path
+            .last()
+            .is_some_and(|last| matches!(last.text.as_str(), "on" | "off"));
+        request.is_page
+            && (ends_in_switch || gains_phrase_from(&old_words, &request.to_string(), "acts"))
     }
 }
 

@@ -24,6 +24,18 @@ pub enum Refusal {
     #[error("{element} is switched the other way than the old control was")]
     OtherState { element: String },
 
+    #[error("the form would send the choice {}, which the old route did not make", quoted(.choice))]
+    HarmfulChoice { choice: String },
+
+    #[error("{element} has another name in its form, so it asks for another action")]
+    OtherSubmitName { element: String },
+
+    #[error("{element} does the work of a later step")]
+    ControlOfLaterStep { element: String },
+
+    #[error("{element} no longer says that it only tries or drafts")]
+    NoLongerTentative { element: String },
+
     #[error("{element} is not in the record of {}", quoted(.key))]
     OtherRecord { element: String, key: String },
 

@@ -171,15 +171,16 @@ impl StepRules {
 
     /// Returns the conflict that shows this to be another action, if one does.
     ///
-    /// A control that keeps its name may have a new backend. What that excuses depends on how far
-    /// the trial has left the old route, since an edit may have led to another record or form.
+    /// A control that keeps its name may have a new backend. After an edit, which may have
+    /// led to another record or form, that excuses only another number.
     fn decisive_conflict(&self, conflicts: Vec<Conflict>) -> Option<Conflict> {
         let most_telling = conflicts.into_iter().next()?;
         let is_decisive = match self.departure {
             _ if !self.is_same_control => true,
             Departure::None => false,
-            Departure::Edited => most_telling.subject <= ConflictSubject::EnteredValue,
-            Departure::PressedRenamedControl => most_telling.subject <= ConflictSubject::Word,
+            Departure::Edited | Departure::PressedRenamedControl => {
+                most_telling.subject <= ConflictSubject::Word
+            }
         };
         is_decisive.then_some(most_telling)
     }

@@ -6,15 +6,16 @@ use super::values::is_distinctive;
 use super::witness::Witness;
 use crate::browser::{Element, PageSnapshot};
 use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
-use crate::locator::similarity::is_same_text;
+use crate::locator::similarity::{is_same_text, mentions};
 use crate::locator::syntax::Target;
+use crate::repair::baseline::CaseMatch;
 use crate::repair::matcher::PageMatch;
 use crate::repair::matcher::identity::{
     has_counterpart, keeps_name, shared_purpose, shares_id, shares_identity,
 };
 use crate::repair::pages::{Arrival, shows};
 use crate::repair::requests::{Comparison, ConflictSubject};
-use crate::repair::words::{announces_error, changed_meaning, content_stems, shares_content_word};
+use crate::repair::words::{announces_error, changed_meaning, is_like_name, shares_content_word};
 use crate::runner::Signature;
 use crate::skills::Action;
 
@@ -30,6 +31,7 @@ impl TakenStep<'_> {
         self.check_writes_were_accepted()?;
         self.check_constants()?;
         self.check_no_notice_followed()?;
+        self.check_parameters_are_heeded()?;
 
         if let Some(witness) = self.same_request().or_else(|| self.approved_write()) {
             return Ok(witness);
@@ -152,6 +154,41 @@ impl TakenStep<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A page that has moved may ignore a filter in its address. It heeds one that it uses in its own
+    /// links or fields, and all of them if it shows the old figures.
+    fn check_parameters_are_heeded(&self) -> Result<(), Objection> {
+        let (Action::Open(_), Some(page), Some(old_page)) = (
+            &self.old_step.action,
+            self.judge.page,
+            self.old.page_after.as_deref(),
+        ) else {
+            return Ok(());
+        };
+        if self.judge.baseline.case_match != CaseMatch::Exact
+            || self.pages().keeps_figures(old_page, page)
+        {
+            return Ok(());
+        }
+
+        let is_used = |page: &PageSnapshot, key: &str| {
+            let mut elements = page.elements.iter().map(|item| &item.element);
+            elements.any(|element| {
+                element.attribute("name") == key
+                    || element.attribute("href").contains(&format!("{key}="))
+            })
+        };
+        let mut parameters = self
+            .observed
+            .destination
+            .iter()
+            .flat_map(|address| &address.parameters);
+        let is_named_on_page = |text: &str| mentions(&page.landmark.heading, text);
+        match parameters.find(|sent| !is_used(page, &sent.key) && !is_named_on_page(&sent.text)) {
+            Some(ignored) => Err(Objection::IgnoredParameter(ignored.key.clone())),
+            None => Ok(()),
+        }
     }
 
     fn check_no_notice_followed(&self) -> Result<(), Objection> {
@@ -303,13 +340,9 @@ impl TakenStep<'_> {
         !old.is_empty() && old.share_repeated_by(&new) >= needed
     }
 
-    /// Returns whether one of the two names has all the content words of the other.
     fn has_like_name(&self) -> bool {
-        self.elements().is_some_and(|(old, new)| {
-            let old = content_stems(old.name_or_text());
-            let new = content_stems(new.name_or_text());
-            !old.is_empty() && !new.is_empty() && (old.is_subset(&new) || new.is_subset(&old))
-        })
+        self.elements()
+            .is_some_and(|(old, new)| is_like_name(old.name_or_text(), new.name_or_text()))
     }
 
     /// Many pages have a search box, so a step that leads to another page needs a related name too.

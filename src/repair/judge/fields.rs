@@ -15,6 +15,7 @@ use crate::repair::matcher::identity::{
 };
 use crate::repair::matcher::suitability::is_password_field;
 use crate::repair::pages::Arrival;
+use crate::repair::pages::has_same_order;
 use crate::repair::requests::{Comparison, carries};
 use crate::repair::words::{changed_meaning, shares_content_word};
 use crate::runner::{Parameter, Signature, ValueKind};
@@ -49,6 +50,7 @@ impl TakenStep<'_> {
         let witness = match option_witness {
             Some(witness) => self.field_witness(old, new).and(Some(witness)),
             None if keeps_value => self.field_witness(old, new),
+            None if self.is_select() => None,
             None => self.joined_or_split(old, new),
         };
         Ok(match witness.or_else(|| self.later_witness()) {
@@ -104,6 +106,10 @@ impl TakenStep<'_> {
         old_value.is_some_and(|value| !self.sent().iter().any(|sent| carries(sent, value)))
     }
 
+    fn is_select(&self) -> bool {
+        matches!(self.old_step.action, Action::Select(..))
+    }
+
     fn old_value(&self) -> Option<String> {
         self.judge.scope.text(self.old_step.action.value()?).ok()
     }
@@ -147,6 +153,13 @@ impl TakenStep<'_> {
         let (Some(old_label), Some(new_label)) = (self.old_value(), self.new_value()) else {
             return Ok(None);
         };
+        let is_reworded_choice = self.is_select() && !is_same_label(&old_label, &new_label);
+        if is_reworded_choice
+            && old.options.is_empty()
+            && let Some(veto) = changed_meaning(&old_label, &new_label)
+        {
+            return Err(Objection::VetoedWords(veto));
+        }
         let (Some(old_option), Some(new_option)) =
             (option_of(old, &old_label), option_of(new, &new_label))
         else {
@@ -324,12 +337,26 @@ impl TakenStep<'_> {
     /// Returns the old route's next request with parameters, if the trial has sent the very same.
     /// Only a choice is shown by that: a typed value is shown by its own parameter.
     fn repeated_later_request(&self) -> Option<&Signature> {
-        if self.old_step.action.value().is_some() {
-            return None;
-        }
         let mut requests = self.later_old_requests().into_iter();
         let old = requests.find(|request| !request.parameters.is_empty())?;
+
+        // A page may sort or filter by itself, so for a list only a write is sure to carry the choice.
+        let carries_choice = self.is_select() && old.may_write && !is_search(old);
+        if self.old_step.action.value().is_some() && !carries_choice {
+            return None;
+        }
         (self.comparer().best(self.sent(), old) == Comparison::Same).then_some(old)
+    }
+
+    /// Returns whether the trial has since sent one of the old requests with another word in it.
+    fn has_asked_for_other_results(&self) -> bool {
+        let old_requests = self.later_old_requests();
+        self.sent().into_iter().any(|sent| {
+            matches!(
+                self.comparer().best(old_requests.iter().copied(), sent),
+                Comparison::Conflict(_)
+            )
+        })
     }
 
     /// Returns whether the page has changed since this step as it did in the baseline, in a way that
@@ -361,7 +388,11 @@ impl TakenStep<'_> {
         });
         let old_change = self.pages().change(old_before, old_after);
         let value = self.old_value().unwrap_or_default();
-        if has_written || !old_change.may_depend_on(&value) {
+        if has_written
+            || !old_change.may_depend_on(&value)
+            || !has_same_order(old_after, page)
+            || self.has_asked_for_other_results()
+        {
             return false;
         }
 

@@ -8,12 +8,16 @@ use super::objection::Objection;
 use super::values::is_distinctive;
 use super::witness::Witness;
 use crate::diagnostic::text_of;
-use crate::locator::similarity::split_words;
+use crate::locator::control_words::gains_phrase_from;
+use crate::locator::similarity::{is_same_text, split_words};
 use crate::repair::baseline::CaseMatch;
 use crate::runner::json_pointer::{descendants, value_at};
 
 /// The fields that say which record an object is.
 const IDENTIFYING_FIELDS: [&str; 5] = ["id", "name", "sku", "slug", "title"];
+
+/// The fields that say in what unit the numbers beside them are.
+const UNIT_FIELDS: [&str; 4] = ["currency", "unit", "units", "base"];
 
 /// The share of its field names that a reply from a new address must keep.
 const KEPT_FIELDS_SHARE: f64 = 0.5;
@@ -90,6 +94,10 @@ impl OldReply<'_> {
             return Err(Objection::OtherReply);
         }
 
+        if gains_phrase_from(old_pointer, new_pointer, "qualifier") {
+            return Err(Objection::Qualified { label: pointer });
+        }
+
         let value = value_at(reply, new_pointer);
         if self.case_match == CaseMatch::Exact
             && is_rescaled(value_at(self.reply, old_pointer), value)
@@ -99,6 +107,18 @@ impl OldReply<'_> {
 
         let has_same_value =
             self.case_match == CaseMatch::Exact && value_at(self.reply, old_pointer) == value;
+        let unit_beside = |reply, pointer| {
+            let parent = value_at(reply, parent_of(pointer))?;
+            UNIT_FIELDS.iter().find_map(|name| parent.get(name))
+        };
+        if let (Some(old_unit), Some(new_unit)) = (
+            unit_beside(self.reply, old_pointer),
+            unit_beside(reply, new_pointer),
+        ) && self.case_match == CaseMatch::Exact
+            && !is_same_text(&text_of(old_unit), &text_of(new_unit))
+        {
+            return Err(Objection::OtherUnit);
+        }
         let namesakes = old_fields
             .iter()
             .filter(|(other, _)| field_name(other) == old_name);

@@ -62,6 +62,15 @@ pub enum Objection {
     #[error("{} speaks of another figure", quoted(.label))]
     Qualified { label: String },
 
+    #[error("it has only the first members of the old list")]
+    ShorterList,
+
+    #[error("the site refused {0}, which it answered before")]
+    RefusedRead(String),
+
+    #[error("nothing shows that the new page still heeds the parameter `{0}`")]
+    IgnoredParameter(String),
+
     #[error("it is struck out")]
     StruckOut,
 

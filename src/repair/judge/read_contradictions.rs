@@ -8,9 +8,9 @@ use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
 use crate::locator::similarity::{is_same_text, mentions};
 use crate::repair::baseline::CaseMatch;
 use crate::repair::matcher::identity::is_same_label;
-use crate::repair::matcher::records::is_peer;
+use crate::repair::matcher::records::{is_one_of_several, is_peer};
 use crate::repair::pages::shows_other_choice;
-use crate::repair::words::{changed_meaning, shares_content_word};
+use crate::repair::words::{changed_meaning, only_repeats_label, shares_content_word};
 
 impl OldRead<'_> {
     /// Fails if a read that is as its author wrote it has come to read another thing.
@@ -179,6 +179,56 @@ impl OldRead<'_> {
         Ok(())
     }
 
+    /// Fails if the words in another column of the row have changed, as when "New" becomes "Used".
+    pub(super) fn check_rest_of_record(&self, new: NewRead) -> Result<(), Objection> {
+        if self.case_match != CaseMatch::Exact
+            || self.recorded.observation.record_is_data
+            || new.value.is_array()
+            || !is_one_of_several(Some(self.recorded))
+        {
+            return Ok(());
+        }
+
+        let words_in_row = |page, own: &Element| -> Vec<&Element> {
+            let is_word = |other: &&Element| {
+                !other.is_control
+                    && !other.caption.is_empty()
+                    && !other.text.contains(char::is_numeric)
+            };
+            values_on(page)
+                .filter(|other| other.record == own.record && !other.is_nested_with(own))
+                .filter(is_word)
+                .collect()
+        };
+        let new_cells = words_in_row(new.page, new.element);
+        for old in words_in_row(self.recorded.page_before(), self.element) {
+            let is_kept = new
+                .element
+                .record
+                .iter()
+                .any(|piece| mentions(piece, &old.text));
+            if !is_kept
+                && new_cells
+                    .iter()
+                    .any(|cell| is_same_label(&cell.caption, &old.caption))
+            {
+                let key = old.text.clone();
+                return Err(Objection::OtherRow { key });
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if a list has only the first of its old members, as it has before "Load more".
+    pub(super) fn check_list_is_whole(&self, new: NewRead) -> Result<(), Objection> {
+        match (self.value.as_array(), new.value.as_array()) {
+            (Some(old), Some(new)) if new.len() < old.len() && old.starts_with(new) => {
+                Err(Objection::ShorterList)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// New words beside a new number may change what it means, as "from" or "a month" would.
     pub(super) fn check_unit(&self, new: NewRead) -> Result<(), Objection> {
         let (Some(old_text), Some(new_text)) = (self.value.as_str(), new.value.as_str()) else {
@@ -186,7 +236,7 @@ impl OldRead<'_> {
         };
         let new_words = words_around(new.element, new.value);
         let keeps_words = new_words.is_empty()
-            || is_same_label(&new_words, self.label())
+            || only_repeats_label(&new_words, self.label())
             || is_same_text(&new_words, &words_around(self.element, self.value));
 
         if !keeps_words || has_other_unit(old_text, new_text) {

@@ -71,6 +71,8 @@ impl<'a> OldRead<'a> {
         if !has_same_value {
             self.check_unit(new)?;
             self.check_same_choices(new)?;
+            self.check_rest_of_record(new)?;
+            self.check_list_is_whole(new)?;
         }
 
         let is_under_own_key = self

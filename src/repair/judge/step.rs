@@ -10,6 +10,7 @@ use super::witness::Witness;
 use crate::browser::PageSnapshot;
 use crate::repair::baseline::{BaselineView, CaseMatch};
 use crate::repair::candidate::{CandidateStep, old_step};
+use crate::repair::requests::{Comparer, Comparison};
 use crate::runner::{Parameter, Signature, StepObservation};
 use crate::skills::{Action, Skill};
 use crate::template::Scope;
@@ -148,10 +149,38 @@ impl<'a> Judge<'a> {
             old.find_witness(new).unwrap_or(Witness::SameTarget)
         };
 
+        if !old.gave(new.value) {
+            self.check_no_read_was_refused()?;
+        }
         if let Some(opener) = taken.opener() {
             old.check_view(opener, new)?;
         }
         Ok(witness)
+    }
+
+    /// A page that is refused its data may fall back to another account's, under the same labels.
+    fn check_no_read_was_refused(&self) -> Result<(), Objection> {
+        let sent = || {
+            self.observed
+                .iter()
+                .flat_map(|observed| &observed.signatures)
+        };
+        let old_requests = || {
+            self.baseline
+                .steps()
+                .flat_map(|(_, step)| &step.observation.signatures)
+        };
+        let was_answered = |request: &&Signature| !request.was_refused;
+        let comparer = Comparer::default();
+
+        for refused in sent().filter(|request| request.was_refused && !request.is_page) {
+            if comparer.best(old_requests().filter(was_answered), refused) == Comparison::Same
+                && comparer.best(sent().filter(was_answered), refused) != Comparison::Same
+            {
+                return Err(Objection::RefusedRead(refused.endpoint()));
+            }
+        }
+        Ok(())
     }
 
     fn new_read(&self, taken: &TakenStep<'a>) -> Option<NewRead<'a>> {

@@ -8,6 +8,7 @@
 //!    higher if the anchors around it are the same. Only pairs that share a rare word are scored,
 //!    which keeps the work in proportion to the page's size.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use itertools::Itertools;
@@ -174,15 +175,18 @@ impl<'a> PageMatch<'a> {
             for new_index in sharing_most_words(old, &new_by_word) {
                 // Twins that no key has told apart cannot be told apart by their place either.
                 let new = self.new.element(new_index);
-                if shares_identity(old, new) && !keeps_name(old, new) {
+                if shares_identity(old, new)
+                    && !keeps_name(old, new)
+                    && !is_in_other_record(old, new)
+                {
                     let context = self.shared_context(old_index, new_index);
                     let score = likeness(old, new) + NEIGHBOURHOOD_WEIGHT * context;
-                    pairs.push((score + shared_words(old, new), old_index, new_index));
+                    pairs.push(((shared_words(old, new), score), old_index, new_index));
                 }
             }
         }
 
-        pairs.sort_by(|first, second| second.0.total_cmp(&first.0));
+        pairs.sort_by(|first, second| second.0.partial_cmp(&first.0).unwrap_or(Ordering::Equal));
         for (_, old_index, new_index) in pairs {
             if self.successors[old_index].is_none() && self.predecessors[new_index].is_none() {
                 self.pair(old_index, new_index);
@@ -227,6 +231,11 @@ fn field_key(element: &Element) -> Option<String> {
     is_field.then(|| format!("{name}={}", element.attribute("value")))
 }
 
+fn is_in_other_record(old: &Element, new: &Element) -> bool {
+    let (old, new) = (old.record_title(), new.record_title());
+    !old.is_empty() && !new.is_empty() && old != new
+}
+
 fn link(element: &Element) -> &str {
     without_query(element.attribute("href"))
 }
@@ -250,13 +259,13 @@ fn identifying_words(element: &Element) -> Vec<String> {
 
 /// Returns how many of the old element's words the new one has. Of `Add` and `Add all`, the longer
 /// has the better claim to `Add all rooms`.
-fn shared_words(old: &Element, new: &Element) -> f64 {
+fn shared_words(old: &Element, new: &Element) -> usize {
     let new_words = split_words(new.name_or_text());
     let old_words = split_words(old.name_or_text());
     old_words
         .iter()
         .filter(|word| new_words.contains(word))
-        .count() as f64
+        .count()
 }
 
 /// Returns the few new controls that share the most rare words with `old`.

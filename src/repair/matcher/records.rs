@@ -6,9 +6,13 @@ use itertools::Itertools;
 use super::identity::twins_of;
 use crate::browser::{Element, PageSnapshot};
 use crate::locator::similarity::{find_whole_words, is_same_text, mentions};
+use crate::locator::syntax::{Target, TargetPart};
 use crate::repair::baseline::{CaseMatch, MIN_DISTINCTIVE_LENGTH, RecordedStep};
 use crate::skills::{Action, Step};
 use crate::template::{Scope, Template};
+
+/// What a CSS selector or an XPath has if it counts elements.
+const POSITIONS_IN_SELECTORS: [&str; 3] = [":first-", ":nth-", "[1]"];
 
 /// A text that picks out one record among others.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -185,6 +189,45 @@ pub fn is_peer(first: &Element, second: &Element) -> bool {
             .collect::<String>()
     };
     first.tag == second.tag && first.record != second.record && shape(first) == shape(second)
+}
+
+/// Where an element's record stands in its list.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ListPosition {
+    /// How many records come before it.
+    pub index: usize,
+
+    pub length: usize,
+}
+
+/// Returns the position of an element's record, among those that have such an element.
+pub fn position_in_list(element: &Element, page: &PageSnapshot) -> Option<ListPosition> {
+    let elements = page.visible().map(|(_, item)| &item.element);
+    let members = elements.filter(|other| other.path == element.path || is_peer(other, element));
+    let records: Vec<&Vec<String>> = members.map(|member| &member.record).dedup().collect();
+    let index = records
+        .iter()
+        .position(|record| !record.is_empty() && **record == element.record)?;
+    Some(ListPosition {
+        index,
+        length: records.len(),
+    })
+}
+
+/// Returns whether a target picks its record by position, and by nothing that the record says.
+pub fn picks_by_position(target: &Target) -> bool {
+    let has_position = |part: &TargetPart| {
+        let text = part.to_string();
+        part.nth.is_some()
+            || (part.is_selector()
+                && POSITIONS_IN_SELECTORS
+                    .iter()
+                    .any(|position| text.contains(position)))
+    };
+    let mut filters = target.parts.iter().flat_map(|part| &part.filters);
+    target.parts.iter().any(has_position)
+        && !filters.any(|(filter, _)| filter.looks_inside())
+        && target.templates().all(Template::is_literal)
 }
 
 #[cfg(test)]

@@ -9,6 +9,10 @@ use crate::locator::syntax::{Filter, Target, TargetPart, TextMatcher};
 use crate::repair::baseline::RecordedStep;
 use crate::repair::candidate::{CandidateStep, Edit};
 use crate::repair::judge::is_same_value;
+use crate::repair::matcher::identity::twins_of;
+use crate::repair::matcher::records::{
+    ListPosition, is_one_of_several, picks_by_position, position_in_list,
+};
 use crate::repair::strategies::{Aim, ProposedEdit};
 use crate::repair::trials::Trial;
 use crate::runner::Execution;
@@ -64,6 +68,17 @@ struct TargetWriter<'a> {
 
 impl TargetWriter<'_> {
     async fn write(&self, step: &Step) -> Option<Step> {
+        if let Some(position) = self.kept_position(step) {
+            return Some(step.with_target(self.write_by_position(step, position).await?));
+        }
+
+        // The words of today's record would not pick tomorrow's.
+        if self.has_positional_target(step)
+            && self.old.is_some_and(|old| old.observation.record_is_data)
+        {
+            return None;
+        }
+
         if let Action::Read(read) = &step.action {
             return Some(step.with_action(Action::Read(self.write_read(read).await?)));
         }
@@ -75,6 +90,36 @@ impl TargetWriter<'_> {
         let generator = self.generator(TargetPurpose::Act);
         let target = generator.targets(self.handle, &element).await.pop()?;
         Some(step.with_target(target))
+    }
+
+    fn has_positional_target(&self, step: &Step) -> bool {
+        let reads_list = matches!(&step.action, Action::Read(read) if read.all);
+        !reads_list
+            && is_one_of_several(self.old)
+            && self.aim.old_target.as_ref().is_some_and(picks_by_position)
+    }
+
+    /// Returns the element's position, if the old target picked the record at that same position.
+    /// For other inputs, that position holds another record.
+    fn kept_position(&self, step: &Step) -> Option<ListPosition> {
+        let old = self.old.filter(|_| self.has_positional_target(step))?;
+        let old_position = position_in_list(old.element()?, old.page_before()?)?;
+        position_in_list(self.element, self.page)
+            .filter(|position| position.index == old_position.index)
+    }
+
+    async fn write_by_position(&self, step: &Step, position: ListPosition) -> Option<Target> {
+        // Only a name that several records share is no record's own.
+        let has_shared_name =
+            step.action.interacts() && !twins_of(self.element, Some(self.page)).is_empty();
+        let purpose = if has_shared_name {
+            TargetPurpose::Act
+        } else {
+            TargetPurpose::ReadAll
+        };
+        self.generator(purpose)
+            .by_position_in_list(self.handle, self.element, position.index, position.length)
+            .await
     }
 
     fn generator(&self, purpose: TargetPurpose) -> LocatorGenerator<'_> {

@@ -6,16 +6,19 @@ use super::situation::Situation;
 use crate::browser::{Element, NotReady, PageSnapshot};
 use crate::diagnostic::quoted;
 use crate::locator::similarity::is_same_text;
+use crate::locator::similarity::{mentions, word_overlap};
 use crate::locator::syntax::TextMatcher;
 use crate::repair::candidate::{Edit, Operation};
 use crate::repair::matcher::identity::is_same_label;
 use crate::repair::matcher::suitability::{is_checkable, is_list};
+use crate::repair::words::changed_meaning;
 use crate::repair::words::shares_content_word;
 use crate::runner::Fault;
 use crate::skills::{Action, Gesture, Step};
 use crate::template::Template;
 
 const MAX_CHOICES: usize = 3;
+const MAX_OPTIONS: usize = 6;
 
 /// Chooses the option that sends what the old one did.
 pub fn reworded_option(situation: &Situation) -> Option<Vec<ProposedEdit>> {
@@ -60,6 +63,58 @@ pub fn reworded_option(situation: &Situation) -> Option<Vec<ProposedEdit>> {
         explanation,
         [replacement],
     )])
+}
+
+/// Tries the new options of a list that is not a `<select>`, and so does not say what they send.
+/// The failed step has left that list open.
+pub fn reworded_drawn_option(situation: &Situation) -> Option<Vec<ProposedEdit>> {
+    let (origin, step) = situation.failed_old_step()?;
+    let (Action::Select(target, value), Fault::Ineffective(_)) = (&step.action, situation.fault()?)
+    else {
+        return None;
+    };
+    let old_step = situation
+        .context_of(situation.failure.position)
+        .old_step()?;
+    if !value.is_literal() || old_step.action.value() != Some(value) {
+        return None;
+    }
+
+    let old_label = situation.text(value)?;
+    let old_page = situation.recorded()?.surroundings()?;
+    let was_offered = |label: &str| {
+        old_page
+            .elements
+            .iter()
+            .any(|old| old.element.role == "option" && is_same_label(&old.element.text, label))
+    };
+    let options = situation
+        .page()
+        .visible()
+        .map(|(_, item)| &item.element)
+        .filter(|element| element.role == "option");
+    let mut labels: Vec<&str> = options.map(Element::name_or_text).collect();
+    labels.retain(|label| !was_offered(label) && changed_meaning(&old_label, label).is_none());
+    labels.sort_by(|first, second| {
+        word_overlap(&old_label, second).total_cmp(&word_overlap(&old_label, first))
+    });
+
+    let mut edits = Vec::new();
+    for label in labels.into_iter().take(MAX_OPTIONS) {
+        let select = step.with_action(Action::Select(target.clone(), Template::literal(label)));
+        let cost = costs::REWORDED_OPTION + costs::PER_BETTER_CHOICE * edits.len() as f64;
+        let explanation = format!(
+            "The option {} is now {}.",
+            quoted(&old_label),
+            quoted(label)
+        );
+        edits.push(Edit::new(
+            cost,
+            explanation,
+            [Operation::Replace(origin, select.into())],
+        ));
+    }
+    Some(edits)
 }
 
 /// Handles a `<select>` that became radio buttons, tabs, chips or a menu.
@@ -126,22 +181,32 @@ pub fn list_to_choices(situation: &Situation) -> Option<Vec<ProposedEdit>> {
 
 /// Returns the controls of a page that have the words of the option that `step` chooses.
 pub fn choices_on(situation: &Situation, step: &Step, page: &PageSnapshot) -> Vec<usize> {
-    let had_list = situation
+    let old_list = situation
         .recorded()
         .and_then(|old| old.element())
-        .is_some_and(is_list);
+        .filter(|old| is_list(old));
     let option = match &step.action {
         Action::Select(_, value) => situation.text(value),
-        Action::Fill(_, value) if had_list => situation.text(value),
+        Action::Fill(_, value) if old_list.is_some() => situation.text(value),
         _ => None,
     };
     let Some(option) = option else {
         return Vec::new();
     };
 
+    let mut old_options = old_list.into_iter().flat_map(|list| &list.options);
+    let old_option = old_options.find(|old| is_same_label(&old.label, &option));
+
     let is_choice = |&index: &usize| {
         let element = page.element(index);
-        element.is_control && !is_list(element) && is_same_label(element.name_or_text(), &option)
+        let words = element.name_or_text();
+
+        // A label may have gained a hint, if the choice still sends the option's value.
+        let sends_same_value =
+            old_option.is_some_and(|old| old.value == element.attribute("value"));
+        let has_words =
+            is_same_label(words, &option) || (sends_same_value && mentions(words, &option));
+        element.is_control && !is_list(element) && has_words
     };
     (0..page.elements.len()).filter(is_choice).collect()
 }

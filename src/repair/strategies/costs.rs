@@ -67,6 +67,7 @@ pub const SPLIT_FIELD: f64 = 0.9;
 
 pub const URL_OF_EXPLORED_PAGE: f64 = 0.8;
 pub const FORM_OF_SAME_PAGE: f64 = 0.8;
+pub const LINK_WITH_SAME_VALUES: f64 = 0.7;
 pub const OTHER_FORM: f64 = 1.0;
 pub const LINK_TO_SIMILAR_RECORD: f64 = 1.0;
 pub const REDIRECT: f64 = 1.2;

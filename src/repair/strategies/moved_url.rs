@@ -14,6 +14,7 @@ use crate::locator::similarity::{is_same_text, without_query, word_overlap};
 use crate::repair::pages::Arrival;
 use crate::skills::Action;
 use crate::template::Template;
+use url::form_urlencoded;
 
 /// How similar a link must be to the old page to be tried.
 const MIN_LINK_SIMILARITY: f64 = 0.4;
@@ -38,7 +39,8 @@ pub fn find_page(situation: &Situation) -> Option<Vec<ProposedEdit>> {
         let links = elements
             .iter()
             .filter(|link| link.attribute("href").starts_with('/'));
-        guesses.extend(links.filter_map(|link| old.guess_from_link(link)));
+        guesses.extend(links.clone().filter_map(|link| old.guess_from_link(link)));
+        guesses.extend(links.filter_map(|link| old.guess_from_link_with_same_values(link)));
         guesses.extend(old.guess_from_redirect());
 
         for explored in explored
@@ -184,6 +186,23 @@ impl<'s, 'a> OldPage<'s, 'a> {
         } else {
             self.guess_from_similar_link(link)
         }
+    }
+
+    /// A link may have the values of the old query under other keys.
+    fn guess_from_link_with_same_values(&self, link: &Element) -> Option<Guess> {
+        let values_in = |query: &str| -> Vec<String> {
+            form_urlencoded::parse(query.as_bytes())
+                .map(|(_, value)| value.into_owned())
+                .sorted()
+                .collect()
+        };
+        let href = link.attribute("href");
+        let (_, query) = href.split_once('?')?;
+        let has_same_values = values_in(query) == values_in(self.query.strip_prefix('?')?);
+        has_same_values.then(|| Guess {
+            url: href.to_owned(),
+            cost: costs::LINK_WITH_SAME_VALUES,
+        })
     }
 
     /// A link to another record of the same kind shows the new form of the URL.

@@ -20,6 +20,7 @@ const STRATEGIES: &[Strategy] = &[
     reread::reread,
     extract::add_patterns,
     choose::reworded_option,
+    choose::reworded_drawn_option,
     choose::list_to_choices,
     choose::choice_to_list,
     reveal::open_hiding_place,

@@ -118,7 +118,10 @@ fn plausible_candidates(
             costs::RETARGET - (1.0 + ranked.share) / 2.0
         } else if is_related || ranked.probability > PLAUSIBLE {
             costs::RETARGET - (ranked.probability + ranked.share) / 2.0
-        } else if ranked.share > PLAUSIBLE && element.is_control && matched.is_new(ranked.index) {
+        } else if (ranked.share > PLAUSIBLE || element.editable)
+            && element.is_control
+            && matched.is_new(ranked.index)
+        {
             costs::RETARGET_BLINDLY - ranked.share / 2.0
         } else {
             continue;

@@ -44,7 +44,13 @@ impl Trial<'_> {
         let step = &steps[position];
 
         // The guard and the judge need the whole page only where the route is new.
-        let needs_page = step.changed || follows_opener(steps, position);
+        let old_requests = step
+            .origin
+            .map(|origin| self.baseline.own_requests(origin))
+            .unwrap_or_default();
+        let writes_after_edit =
+            self.departure != Departure::None && old_requests.iter().any(|sent| sent.may_write);
+        let needs_page = step.changed || follows_opener(steps, position) || writes_after_edit;
         let policy = if needs_page {
             SnapshotPolicy::Always
         } else {

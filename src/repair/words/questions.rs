@@ -180,6 +180,16 @@ fn is_count(text: &str, number: &Number) -> bool {
         .any(|word| word.ends_with('s') || word == "people")
 }
 
+/// Returns whether a text names a length of time, such as "24 months".
+pub fn names_period(text: &str) -> bool {
+    numbers(text).iter().any(|number| {
+        let words_after = words(&text[number.range.end..]);
+        words_after
+            .first()
+            .is_some_and(|word| UNITS_OF_TIME.contains(word))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -92,6 +92,15 @@ pub fn shares_content_word(first: &str, second: &str) -> bool {
     !content_stems(first).is_disjoint(&content_stems(second))
 }
 
+/// Returns whether one of two names has all the content words of the other.
+pub fn is_like_name(first: &str, second: &str) -> bool {
+    let first = content_stems(first);
+    let second = content_stems(second);
+    !first.is_empty()
+        && !second.is_empty()
+        && (first.is_subset(&second) || second.is_subset(&first))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

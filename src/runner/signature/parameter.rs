@@ -41,6 +41,7 @@ const VOLATILE_KEYS: [&str; 20] = [
 /// A value picks the handler on the server if its key ends in one of these words. A framework
 /// numbers or hashes its handlers anew with each build.
 const HANDLER_KEYS: [&str; 4] = ["index", "idx", "hash", "trigger"];
+const HANDLER_KEY_ENDINGS: [&str; 2] = ["trigger_id", "Hash"];
 
 /// A value names a record if its key ends in one of these words.
 const ID_KEYS: [&str; 7] = ["id", "ids", "pk", "key", "uuid", "guid", "sku"];
@@ -136,7 +137,10 @@ impl ValueKind {
         }
 
         let is_unreadable = text.len() > MAX_READABLE_LENGTH || looks_random(text);
-        let names_handler = ends_in(&HANDLER_KEYS) || key.ends_with("trigger_id");
+        let names_handler = ends_in(&HANDLER_KEYS)
+            || HANDLER_KEY_ENDINGS
+                .iter()
+                .any(|ending| key.ends_with(ending));
         if names_handler || (is_unreadable && ends_in(&ACTION_KEYS)) {
             return Self::StableOpaque;
         }
