@@ -181,6 +181,7 @@ mod tests {
         let proof = Proof {
             passed: 3,
             cases: 1,
+            old_failures: 3,
             readings: vec![
                 output("name", "Ada King", "Ada King"),
                 output("balance", "$1,207", "$1,311"),

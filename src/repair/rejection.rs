@@ -266,6 +266,9 @@ pub enum RuleViolation {
     #[error("the new route would no longer use `{0}`")]
     LosesValue(String),
 
+    #[error("the new route would have no cleanup")]
+    LosesCleanup,
+
     #[error("`{step}` would type another value than the old route did")]
     TypesOtherValue { step: String },
 

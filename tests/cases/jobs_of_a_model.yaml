@@ -49,7 +49,7 @@ a model cannot read a neighbour in place of a value that is gone:
   route: "- open: /\n- read: css \"#price\"\n  as: price\n"
   check: "step_timeout: 1s\nexpect: [{output: price, matches: '^\\$'}]"
   model: {doer: [[follow: {from: 1, to: 1}], [read: {target: "@$2", as: price}, finish: {}]]}
-  says: [would read another thing]
+  says: ['`read: definition near "Shipping"` was ruled out']
 
 a write that the baseline lacks needs the reviewer, and the proposal names it:
   pages: {/: <form method=post action=/done><button>Hold</button></form>, /done: <h1>Reserved</h1>}

@@ -30,6 +30,6 @@ a cleanup that can only delete everything is not repaired, and no further record
     /notes: <h1>Saved</h1><p>{{ title }}</p><form method=post action=/drop><button name=all value=1>Delete all</button></form>
   route: *add_and_delete
   check: *saved
-  exits: 1
+  exits: 3
   gives: {result: not_repaired, trials: 1}
   never: ['^POST /drop']

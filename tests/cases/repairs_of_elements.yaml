@@ -307,5 +307,5 @@ a doubled search box is judged by the parameter that it sends:
   never: [/letters]
   becomes: |
     - open: /
-    - {fill: main >> textbox, with: Loft}
+    - {fill: 'css "input[name=''q'']"', with: Loft}
     - press: Enter

@@ -98,6 +98,7 @@ a renamed button may fill in the record that it has just made:
   pages: &notes
     /: <button onclick="fetch('/notes', {method:'POST'}).then(() => this.after('Made'))">New note</button>
     /notes: {status: 201, headers: {location: /notes/fresh}}
+    /notes/fresh: '{}'
   later:
     /: <button onclick="fetch('/notes', {method:'POST'}).then(() => fetch('/notes/fresh', {method:'PUT'})).then(() => this.after('Made'))">New text note</button>
   route: &new_note |

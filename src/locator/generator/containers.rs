@@ -119,15 +119,17 @@ impl Containers<'_> {
 
     fn by_title(&self, ancestor: &Ancestor) -> Option<TargetPart> {
         let part = by_role(ancestor)?;
-        let title = if ancestor.role == "row" {
-            ancestor
-                .pieces
-                .iter()
-                .find(|piece| piece.contains(char::is_alphabetic))?
-        } else {
-            ancestor.labels.first()?
-        };
-        Some(part.with_filter(Filter::Has, self.wording.constant(title)?))
+        if ancestor.role != "row" {
+            let title = ancestor.labels.first()?;
+            return Some(part.with_filter(Filter::Has, self.wording.constant(title)?));
+        }
+
+        // With `has`, the row of "Loft" could be taken for that of "Loft 2".
+        let title = ancestor
+            .pieces
+            .iter()
+            .find(|piece| piece.contains(char::is_alphabetic))?;
+        Some(part.with_filter(Filter::Holds, self.wording.constant(title)?))
     }
 
     fn by_selectors(&self, ancestor: &Ancestor) -> Vec<TargetPart> {

@@ -289,7 +289,8 @@ impl TakenStep<'_> {
             Some(Witness::SamePage)
         } else if self.repeats_change() {
             Some(Witness::SameChange)
-        } else if self.reveals_next_control() || self.reveals_next_value() {
+        } else if self.reveals_next_control() || self.reveals_next_value() || self.opens_next_form()
+        {
             Some(Witness::RevealsNext)
         } else {
             None
@@ -365,6 +366,33 @@ impl TakenStep<'_> {
             && !was_shown(self.old.surroundings())
             && !was_shown(self.page_before())
             && has_counterpart(page, next)
+    }
+
+    /// A page with no heading is known by the form that the next step uses.
+    fn opens_next_form(&self) -> bool {
+        let had_no_heading = self
+            .old
+            .observation
+            .after
+            .as_ref()
+            .is_some_and(|after| after.heading.is_empty());
+        let next = self.next_recorded().and_then(|next| next.element());
+        let (Action::Open(_), Some(next), Some(page)) =
+            (&self.old_step.action, next, self.judge.page)
+        else {
+            return false;
+        };
+        let Some(old_form) = next.form.as_ref().filter(|_| had_no_heading) else {
+            return false;
+        };
+        page.visible().any(|(_, item)| {
+            let has_same_action = item
+                .element
+                .form
+                .as_ref()
+                .is_some_and(|form| form.action == old_form.action);
+            has_same_action && keeps_name(next, &item.element)
+        })
     }
 
     /// Returns whether the value that the next step read has come into view, as it did before.

@@ -22,6 +22,10 @@ pub fn check_repair(
         return Err(RuleViolation::HoldsSecret);
     }
 
+    if !skill.cleanup.is_empty() && !steps.iter().any(|step| step.is_cleanup) {
+        return Err(RuleViolation::LosesCleanup);
+    }
+
     let old: Vec<&Step> = old_steps(skill).map(|planned| &planned.step).collect();
     let new: Vec<&Step> = steps.iter().map(CandidateStep::step).collect();
     check_nothing_lost(&old, &new)?;

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::costs;
 use super::new_step::ProposedEdit;
 use super::situation::Situation;
+use crate::repair::candidate::route_length;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
 use crate::repair::matcher::identity::has_counterpart;
 use crate::skills::{Action, Gesture};
@@ -28,7 +29,9 @@ pub fn remove_steps(situation: &Situation) -> Option<Vec<ProposedEdit>> {
     for count in 1..=MAX_STEPS_REMOVED.min(remaining.len()) {
         let removed = &remaining[..count];
         let last = &removed[count - 1];
-        if !is_removable(situation, last) {
+        let is_whole_cleanup =
+            last.is_cleanup && route_length(situation.steps) + count == situation.steps.len();
+        if is_whole_cleanup || !is_removable(situation, last) {
             return None;
         }
 

@@ -19,6 +19,7 @@ use crate::repair::candidate::{
     CandidateStep, changes_cleanup, have_same_steps, old_step, route_length,
 };
 use crate::repair::guard::{Departure, Guard};
+use crate::repair::judge::Objection;
 use crate::repair::rejection::{Rejection, StepRejection, TrialRejection};
 use crate::repair::subject::Subject;
 use crate::runner::{
@@ -313,7 +314,7 @@ impl<'a> Trial<'a> {
         }
         if let Break(outcome) = self
             .consult_judge(route, &questions, Duration::ZERO, mode)
-            .await
+            .await?
         {
             return Ok(Break(outcome));
         }
@@ -358,7 +359,7 @@ impl<'a> Trial<'a> {
         let mut questions = self.questions_at_end(steps, true);
         questions.extend(self.questions_about_writes(steps, true));
         let patience = self.patience(mode);
-        Ok(self.consult_judge(steps, &questions, patience, mode).await)
+        self.consult_judge(steps, &questions, patience, mode).await
     }
 
     fn stage_after_cleanup(&self, steps: &[CandidateStep], progress: &Progress) -> Stage {
@@ -421,7 +422,7 @@ impl<'a> Trial<'a> {
             let questions = self.questions_before_step(steps);
             if let Break(outcome) = self
                 .consult_judge(steps, &questions, self.patience(step_mode), mode)
-                .await
+                .await?
             {
                 return Ok(Break(outcome));
             }
@@ -523,7 +524,7 @@ impl<'a> Trial<'a> {
         questions: &[Question],
         patience: Duration,
         mode: TrialMode,
-    ) -> ControlFlow<TrialOutcome> {
+    ) -> Progress {
         let answer = if mode.is_judged() {
             self.ask(steps, questions, patience).await
         } else {
@@ -532,48 +533,66 @@ impl<'a> Trial<'a> {
 
         if let Some(request) = self.guard.take_blocked() {
             self.is_spent = true;
-            return Break(
-                match self
-                    .taken
-                    .iter()
-                    .rfind(|step| step.step().action.interacts())
-                {
-                    Some(step) => rejected(step, StepRejection::Blocked(request)),
-                    None => TrialOutcome::Rejected(TrialRejection::Blocked(request)),
-                },
-            );
+            let last_action = self
+                .taken
+                .iter()
+                .rfind(|step| step.step().action.interacts());
+            return Ok(Break(match last_action {
+                Some(step) => rejected(step, StepRejection::Blocked(request)),
+                None => TrialOutcome::Rejected(TrialRejection::Blocked(request)),
+            }));
         }
-        let Err((question, objection)) = answer else {
-            return Continue(());
-        };
 
+        let Err((question, objection)) = answer else {
+            return Ok(Continue(()));
+        };
+        self.ensure_site_admits_us().await?;
+        Ok(Break(self.outcome_of(steps, question, objection)))
+    }
+
+    /// Ends the repair if the site has refused the sign-in or shows a bot wall. Another candidate
+    /// would only send the password again.
+    async fn ensure_site_admits_us(&self) -> Result<(), Rejection> {
+        let diagnosis = self.execution.diagnose(&Fault::Missing, None).await;
+        match diagnosis.cause {
+            cause @ (Cause::Login | Cause::Blocked) => Err(Rejection::Interrupted {
+                cause,
+                message: diagnosis.message,
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    fn outcome_of(
+        &self,
+        steps: &[CandidateStep],
+        question: Question,
+        objection: Objection,
+    ) -> TrialOutcome {
         let position = match question {
             Question::Removal(origin) => {
                 let step = old_step(self.skill, origin).step.to_string();
-                return Break(TrialOutcome::Rejected(TrialRejection::Removal {
-                    step,
-                    objection,
-                }));
+                return TrialOutcome::Rejected(TrialRejection::Removal { step, objection });
             }
             Question::Step(position)
             | Question::LastChance(position)
             | Question::ValueSent(position) => position,
         };
+
         let may_be_finished =
             objection.is_lack_of_evidence() && matches!(question, Question::Step(_));
         let rejection = step_rejection(&steps[position], objection.into());
         if !may_be_finished {
-            return Break(TrialOutcome::Rejected(rejection));
+            return TrialOutcome::Rejected(rejection);
         }
-
-        Break(TrialOutcome::Stuck(Stuck {
+        TrialOutcome::Stuck(Stuck {
             position: self.taken.len(),
             message: rejection.to_string(),
             failure: StepFailure::Unwitnessed {
                 position,
                 rejection,
             },
-        }))
+        })
     }
 
     /// Returns how long the judge waits for a witness.
