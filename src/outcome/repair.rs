@@ -8,11 +8,12 @@ use sha2::{Digest, Sha256};
 
 use super::change::FileChange;
 use super::proof::Proof;
+use super::step_change::StepChange;
 use super::study::Study;
 use super::suggestion::{Picture, Suggestion};
 use super::verdict::Cause;
 use crate::diagnostic::Diagnostic;
-use crate::secret::{PlainData, Scrubbed, scrub};
+use crate::secret::{Scrubbed, scrub};
 
 /// How many bytes of the patch's SHA-256 identify a repair.
 const DIGEST_BYTES: usize = 8;
@@ -112,22 +113,6 @@ impl Repair {
         hex::encode(&hash[..DIGEST_BYTES])
     }
 }
-
-/// A step that a repair changed, added, removed or moved.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct StepChange {
-    pub before: Option<String>,
-    pub after: Option<String>,
-
-    /// What changed on the site.
-    pub why: String,
-
-    /// What shows that the new step does what the old one did. It quotes no page.
-    #[serde(default)]
-    pub witness: Option<String>,
-}
-
-impl PlainData for StepChange {}
 
 /// How an attempt to repair, learn or optimise ended. This is the part that is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::repair::StepChange;
+use super::step_change::StepChange;
 use crate::secret::PlainData;
 
 /// What a person could start from. None of it has been proven, and it is never applied.

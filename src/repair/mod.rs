@@ -29,7 +29,6 @@ mod job;
 mod judge;
 mod known;
 mod learning;
-mod legacy_baseline;
 pub mod matcher;
 mod pages;
 mod proof;

@@ -6,8 +6,8 @@ use super::baseline::{CaseMatch, RecordedStep};
 use super::matcher::identity::is_same_label;
 use super::words::{announces_error, announces_outage, changed_meaning};
 use crate::browser::{Element, PageSnapshot, SnapshotElement};
-use crate::locator::control_words::gains_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
+use crate::repair::words::gains_qualifier;
 use crate::runner::RUN_ID_PLACEHOLDER;
 use itertools::Itertools;
 
@@ -273,7 +273,7 @@ pub fn shows_other_choice(old: &PageSnapshot, new: &PageSnapshot) -> bool {
 
     let is_kept = |choice: &&str| new_choices.iter().any(|new| is_same_label(choice, new));
     let is_replaced = !old_choices.iter().all(is_kept) && !new_choices.is_empty();
-    is_replaced || gains_phrase_from(&old_choices.join(" "), &new_choices.join(" "), "qualifier")
+    is_replaced || gains_qualifier(&old_choices.join(" "), &new_choices.join(" "))
 }
 
 /// Returns whether the records that both pages show are in the same order.

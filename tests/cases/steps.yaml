@@ -219,3 +219,10 @@ open leaves a page that objects, and still dismisses the next page's question:
     - click: button "Edit"
     - open: /next
   check: "expect: [{see: Answer false}]"
+
+a button is clicked on a page in quirks mode:
+  pages: {/: <!doctype unknown><button onclick="this.after('Clicked')">Go</button>}
+  route: |
+    - open: /
+    - click: button "Go"
+  check: "expect: [{see: Clicked}]"

@@ -128,10 +128,10 @@ fn a_permanent_refusal_shows_in_status_doctor_and_the_metrics() {
 #[test]
 fn a_message_that_is_too_large_goes_again_without_its_screenshot() {
     // A screenshot of random noise does not compress.
-    let noise = "<canvas id=c width=1200 height=700></canvas>\
+    let noise = "<img id=i><canvas id=c width=1200 height=700 hidden></canvas>\
         <script>const pen = c.getContext('2d'), picture = pen.createImageData(1200, 700);\
         picture.data.forEach((_, at) => picture.data[at] = Math.random() * 256); \
-        pen.putImageData(picture, 0, 0)</script>";
+        pen.putImageData(picture, 0, 0); i.src = c.toDataURL()</script>";
     let site = Site::with_home(503, noise);
     let workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", "- open: /\n");
     let mut mailbox = Mailbox::stopped();

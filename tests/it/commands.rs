@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::json;
 
 use crate::support::{
@@ -379,19 +380,21 @@ fn a_preview_of_a_change_checks_the_skills_that_it_touches_and_commits_nothing()
 }
 
 #[test]
-fn a_baseline_is_captured_again_whenever_the_page_changes() {
+fn a_page_gets_a_new_snapshot_only_when_its_structure_changes() {
     let site = Site::empty();
     let steps = "- open: /\n- click: button \"Go\"\n";
     let workspace = Workspace::with_skill(&site, "expect: [{see: Go}]", steps);
-
-    for link in ["Prices", "Prices", "Places"] {
-        site.set_home(200, &format!("<button>Go</button><a href=/>{link}</a>"));
+    let snapshot_id = Regex::new(r#""snapshot_id":"\w+""#).unwrap();
+    let snapshot_after = |content: &str| {
+        site.set_home(200, &format!("<button>Go</button>{content}"));
         assert_eq!(workspace.check().code, 0);
-
         let backup = workspace.run_text(&["backup"]).stdout;
-        assert_contains(&backup, &format!(r#""name":"{link}""#));
-        assert_contains(&backup, r#""name":"Go""#);
-    }
+        snapshot_id.find(&backup).unwrap().as_str().to_owned()
+    };
+
+    let first = snapshot_after("<p>3 orders");
+    assert_eq!(snapshot_after("<p>4 orders"), first);
+    assert_ne!(snapshot_after("<p>4 orders<button>Stop</button>"), first);
 }
 
 #[test]

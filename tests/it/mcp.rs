@@ -157,8 +157,8 @@ fn assert_wrong_routes_are_rejected(client: &mut McpClient, right_route: &str) {
     let edited = |from: &str, to: &str| right_route.replace(from, to);
 
     let routes_and_reasons = [
-        (edited("\"Price\"", "\"Shipping\""), "another thing"),
-        (reads_the_link.to_owned(), "another thing"),
+        (edited("\"Price\"", "\"Shipping\""), "was ruled out"),
+        (reads_the_link.to_owned(), "was ruled out"),
         (
             edited("click: link \"More\"", "open: /part?part=Saw"),
             "value of the input",

@@ -83,7 +83,7 @@ fn an_open_proposal_is_tried_again_under_the_guard() {
     workspace.serve_once();
     assert_contains(&proposed_patch(&workspace), "button \"Keep\"");
 
-    site.set_home(200, &form("Keep", "ship"));
+    site.set_home(200, &(form("Keep", "ship") + "<a href=/help>Help</a>"));
     workspace.serve_once();
     assert_eq!(site.count_requests("do=ship"), 0);
     assert!(workspace.status().json()["proposal"].is_null());

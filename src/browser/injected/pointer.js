@@ -119,7 +119,9 @@ async function checkStable(id, willPress) {
   if (isStartingToMove || JSON.stringify(boxOf(element)) !== expectedBox) return notReady("moving");
 
   const hoverTargets = [element, closest(element, CONTROLS), ...labelsOf(element)];
-  if (!hoverTargets.some((target) => target?.matches(":hover"))) {
+
+  // On a page with no doctype, a bare `:hover` matches only links.
+  if (!hoverTargets.some((target) => target?.matches(":is(:hover)"))) {
     return notReady("covered", "something that appears under the pointer");
   }
 

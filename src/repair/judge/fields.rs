@@ -1,8 +1,8 @@
 //! Judges a step that enters a value or makes a choice.
 
 use super::actions::REPEATED_SHARE;
+use super::evidence::Ruling;
 use super::objection::Objection;
-use super::step::Ruling;
 use super::taken_step::{TakenStep, caused_requests};
 use super::witness::Witness;
 use crate::browser::{Element, SelectOption};

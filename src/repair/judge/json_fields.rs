@@ -61,7 +61,13 @@ impl OldReply<'_> {
                 && new_fields.iter().any(|(_, new)| new == old)
         });
 
-        if (keeps_fields || keeps_a_value) && !self.is_other_record(self.reply, reply) {
+        let is_kept =
+            |old: &Value| old.is_object() || new_fields.iter().any(|(_, new)| *new == old);
+        let keeps_all_values = old_fields.iter().all(|(_, old)| is_kept(old));
+
+        if (keeps_fields || keeps_a_value || keeps_all_values)
+            && !self.is_other_record(self.reply, reply)
+        {
             return Ok(Witness::SameReplyField);
         }
         Err(Objection::OtherReply)

@@ -14,6 +14,7 @@
 //! | `removals` | A step that has left the route |
 
 mod actions;
+mod evidence;
 mod fields;
 mod json_fields;
 mod objection;
@@ -27,10 +28,10 @@ mod tests;
 mod values;
 mod witness;
 
+pub use evidence::{Judge, Ruling};
 pub use json_fields::{OldReply, field_name};
 pub use objection::Objection;
 pub use reads::{NewRead, OldRead};
-pub use step::{Judge, Ruling};
 pub use taken_step::{caused_requests, enters_value};
 pub use values::{extract_number, has_other_unit, is_same_value};
 pub use witness::Witness;

@@ -1,8 +1,10 @@
 //! Finds what shows that a read has come to read another thing.
 
+use serde_json::Value;
+
 use super::objection::Objection;
 use super::reads::{NewRead, OldRead, values_on};
-use super::values::{has_other_unit, words_around};
+use super::values::{has_other_unit, is_distinctive, words_around};
 use crate::browser::Element;
 use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
 use crate::locator::similarity::{is_same_text, mentions};
@@ -10,7 +12,9 @@ use crate::repair::baseline::CaseMatch;
 use crate::repair::matcher::identity::is_same_label;
 use crate::repair::matcher::records::{is_one_of_several, is_peer};
 use crate::repair::pages::shows_other_choice;
-use crate::repair::words::{changed_meaning, only_repeats_label, shares_content_word};
+use crate::repair::words::{
+    changed_meaning, gains_qualifier, only_repeats_label, shares_content_word,
+};
 
 impl OldRead<'_> {
     /// Fails if a read that is as its author wrote it has come to read another thing.
@@ -53,7 +57,7 @@ impl OldRead<'_> {
         }
         let name = opener.name_or_text();
         let old_words = format!("{} {}", self.element.caption, self.element.section);
-        if gains_phrase_from(&old_words, name, "qualifier") {
+        if gains_qualifier(&old_words, name) {
             return Err(Objection::OtherView);
         }
 
@@ -134,20 +138,27 @@ impl OldRead<'_> {
             new.element.caption,
             words_around(new.element, new.value)
         );
-        let gains_qualifier = gains_phrase_from(&old_words, &label, "qualifier");
+        let is_qualified = self.is_other_figure(&old_words, &label, new.value);
         let is_opposite = changed_meaning(self.label(), &new.element.caption)
             .is_some_and(|veto| veto.changes_subject());
 
-        if gains_qualifier || (is_opposite && !self.label().is_empty()) {
+        if is_qualified || (is_opposite && !self.label().is_empty()) {
             let label = label.trim().to_owned();
             return Err(Objection::Qualified { label });
         }
         Ok(())
     }
 
+    fn is_other_figure(&self, old_words: &str, new_words: &str, value: &Value) -> bool {
+        if self.gave(value) && value.as_str().is_some_and(is_distinctive) {
+            return gains_phrase_from(old_words, new_words, "qualifier");
+        }
+        gains_qualifier(old_words, new_words)
+    }
+
     /// Fails if what is around a value makes it another figure, even if it equals the old one.
     pub(super) fn check_surroundings(&self, new: NewRead) -> Result<(), Objection> {
-        let (old, new) = (self.element, new.element);
+        let (old, value, new) = (self.element, new.value, new.element);
         if new.is_struck_out && !old.is_struck_out {
             return Err(Objection::StruckOut);
         }
@@ -160,7 +171,7 @@ impl OldRead<'_> {
                 .any(|input| mentions(heading, input))
         };
         for heading in [&new.section, &new.column_group] {
-            if gains_phrase_from(&old_words, heading, "qualifier") && !is_input(heading) {
+            if self.is_other_figure(&old_words, heading, value) && !is_input(heading) {
                 let label = heading.clone();
                 return Err(Objection::Qualified { label });
             }

@@ -6,13 +6,13 @@ use super::objection::Objection;
 use super::values::{is_distinctive, is_same_value, words_around};
 use super::witness::Witness;
 use crate::browser::{Element, PageSnapshot};
-use crate::locator::control_words::gains_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
 use crate::repair::baseline::{CaseMatch, RecordedStep};
 use crate::repair::guard::GuardContext;
 use crate::repair::matcher::identity::{is_same_label, shared_purpose, shares_id};
 use crate::repair::matcher::records::RecordKey;
 use crate::repair::pages::is_one_text;
+use crate::repair::words::gains_qualifier;
 use crate::repair::words::{changed_meaning, shares_content_word};
 use crate::runner::is_shown_as;
 use crate::template::Scope;
@@ -285,12 +285,12 @@ impl<'a> OldRead<'a> {
                 !mentions(&old.section, input) || mentions(&new.section, input)
             }
         };
-        let gains_qualifier = gains_phrase_from(&old.section, &new.section, "qualifier")
+        let is_qualified = gains_qualifier(&old.section, &new.section)
             || changed_meaning(&old.section, &new.section)
                 .is_some_and(|veto| veto.changes_subject());
         old.in_main_section
             && new.in_main_section
-            && !gains_qualifier
+            && !is_qualified
             && self.scope.inputs.values().all(is_still_about)
     }
 

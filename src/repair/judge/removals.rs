@@ -1,8 +1,8 @@
 //! Judges a step that has left the route.
 
 use super::actions::REPEATED_SHARE;
+use super::evidence::{Judge, Ruling};
 use super::objection::Objection;
-use super::step::{Judge, Ruling};
 use super::taken_step::{caused_requests, enters_value};
 use super::witness::Witness;
 use crate::browser::PageSnapshot;

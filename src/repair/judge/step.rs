@@ -1,53 +1,16 @@
 //! The judge's entry points, which pick the rules that suit a step.
 
-use serde_json::Value;
-
+use super::evidence::{Judge, Ruling};
 use super::json_fields::OldReply;
 use super::objection::Objection;
 use super::reads::{NewRead, OldRead};
 use super::taken_step::TakenStep;
 use super::witness::Witness;
-use crate::browser::PageSnapshot;
-use crate::repair::baseline::{BaselineView, CaseMatch};
-use crate::repair::candidate::{CandidateStep, old_step};
+use crate::repair::baseline::CaseMatch;
+use crate::repair::candidate::old_step;
 use crate::repair::requests::{Comparer, Comparison};
-use crate::runner::{Parameter, Signature, StepObservation};
-use crate::skills::{Action, Skill};
-use crate::template::Scope;
-
-/// A trial so far, beside its baseline.
-#[derive(Clone, Copy)]
-pub struct Judge<'a> {
-    pub skill: &'a Skill,
-    pub baseline: &'a BaselineView,
-
-    /// The values of templates, with the bindings of the step that is judged.
-    pub scope: &'a Scope,
-
-    pub steps: &'a [CandidateStep],
-
-    /// What each step has done so far.
-    pub observed: &'a [StepObservation],
-
-    /// The page as it is now.
-    pub page: Option<&'a PageSnapshot>,
-
-    /// What the field of a reply that the judged read came from holds now.
-    pub reply_value: Option<&'a Value>,
-
-    /// The new writes that a reviewer has approved.
-    pub approved: &'a [Signature],
-}
-
-/// What the judge makes of a step that nothing contradicts.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ruling {
-    Accepted(Witness),
-
-    /// The step has entered a value, and only a later step can show whether that was the right
-    /// field. The old route sent the value as these parameters.
-    Pending(Vec<Parameter>),
-}
+use crate::runner::Signature;
+use crate::skills::Action;
 
 impl<'a> Judge<'a> {
     /// Judges the old step at `position`, with the added steps that have followed it.

@@ -1,6 +1,6 @@
 //! One step of a trial, beside what the baseline knows of the old step.
 
-use super::step::Judge;
+use super::evidence::Judge;
 use crate::browser::{Element, PageSnapshot};
 use crate::repair::baseline::RecordedStep;
 use crate::repair::candidate::{CandidateStep, old_step};

@@ -81,7 +81,9 @@ impl<'a> Prober<'a> {
 
     async fn restart(&mut self, case: usize) -> Result<(), Rejection> {
         self.finish().await;
-        let trial = self.job.runner.start(self.job.under_test(), case).await?;
+        let mut trial = self.job.runner.start(self.job.under_test(), case).await?;
+        let request = &self.job.request;
+        trial.awaited_step = request.failed_step.filter(|_| case == request.case);
         self.open_trial = Some(trial);
         Ok(())
     }

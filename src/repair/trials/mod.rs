@@ -3,19 +3,24 @@
 //! | Part | Job |
 //! |---|---|
 //! | `runner` | Starts and finishes trials, and limits their number |
-//! | `trial` | Follows a candidate's route and its cleanup |
+//! | `trial` | Holds a trial's state |
+//! | `following` | Follows a candidate's route and its cleanup |
+//! | `stops` | Says why a trial has stopped |
 //! | `supervision` | Takes one step under the guard |
-//! | `review` | Asks the judge about the steps that have been taken |
+//! | `review`, `rulings` | Asks the judge about the steps that have been taken |
 //! | `inspection` | Tells search about a trial that has stopped |
 //! | `bypass`, `divergence` | Notice where a trial leaves the old route |
 
 mod bypass;
 mod divergence;
+mod following;
 mod inspection;
 mod mode;
 mod outcome;
 mod review;
+mod rulings;
 mod runner;
+mod stops;
 mod supervision;
 mod trial;
 

@@ -3,7 +3,6 @@
 //! An old step is judged when the next one is due, so that the added steps between them, such as a
 //! confirmation, count towards its effect.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -12,22 +11,9 @@ use super::trial::Trial;
 use crate::browser::PageSnapshot;
 use crate::repair::candidate::{CandidateStep, follows_opener, old_step, old_steps, position_of};
 use crate::repair::guard::Departure;
-use crate::repair::judge::{Judge, Objection, Ruling, Witness};
-use crate::runner::{Parameter, StepObservation};
+use crate::repair::judge::{Judge, Objection, Ruling};
+use crate::runner::StepObservation;
 use crate::skills::Action;
-
-/// What the judge has ruled so far.
-#[derive(Default)]
-pub struct Review {
-    /// The witnesses, by the origins of their old steps.
-    pub witnesses: BTreeMap<usize, Witness>,
-
-    /// The positions of the steps that have been judged.
-    judged: BTreeSet<usize>,
-
-    /// The fields that have no witness yet, by their positions, with the parameters that would be one.
-    pending: BTreeMap<usize, Vec<Parameter>>,
-}
 
 /// Something that the judge is asked.
 #[derive(Clone, Copy)]
@@ -43,23 +29,6 @@ pub enum Question {
 
     /// Is the value of the field at this position still sent?
     ValueSent(usize),
-}
-
-impl Review {
-    pub fn awaited_parameters(&self) -> Vec<Parameter> {
-        self.pending.values().flatten().cloned().collect()
-    }
-
-    /// Returns whether a field has no witness yet, and no parameter that could become one.
-    pub fn has_unwitnessed_choice(&self) -> bool {
-        self.pending.values().any(Vec::is_empty)
-    }
-
-    /// Forgets the rulings on the steps from `position` on.
-    pub fn forget_from(&mut self, position: usize) {
-        self.judged.retain(|&judged| judged < position);
-        self.pending.retain(|&pending, _| pending < position);
-    }
 }
 
 impl Trial<'_> {
@@ -103,7 +72,7 @@ impl Trial<'_> {
             };
             questions.extend(self.removals_before(steps, end, is_cleanup));
         }
-        let fields = self.review.pending.keys().copied().chain(last);
+        let fields = self.rulings.pending.keys().copied().chain(last);
         questions.extend(fields.map(Question::LastChance));
         questions
     }
@@ -124,7 +93,7 @@ impl Trial<'_> {
             steps[position].origin.is_some() && steps[position].step().action.may_write()
         });
         let lost_write = last_press.filter(|&position| {
-            !self.review.judged.contains(&position) && self.has_lost_write(steps, position)
+            !self.rulings.judged.contains(&position) && self.has_lost_write(steps, position)
         });
         let mut questions = Vec::from_iter(lost_write.map(Question::Step));
 
@@ -145,7 +114,7 @@ impl Trial<'_> {
         questions: &[Question],
         patience: Duration,
     ) -> Result<(), (Question, Objection)> {
-        if questions.is_empty() && self.review.pending.is_empty() {
+        if questions.is_empty() && self.rulings.pending.is_empty() {
             return Ok(());
         }
 
@@ -225,17 +194,17 @@ impl Trial<'_> {
         let judge = self.judge(steps, observed, page);
 
         match question {
-            Question::Step(position) if self.review.judged.contains(&position) => {}
+            Question::Step(position) if self.rulings.judged.contains(&position) => {}
             Question::Step(position) => {
                 let ruling = judge.judge_step(position)?;
                 self.record(steps, position, ruling);
             }
             Question::Removal(origin) => {
                 if let Ruling::Accepted(witness) = judge.judge_removal(origin)? {
-                    self.review.witnesses.insert(origin, witness);
+                    self.rulings.witnesses.insert(origin, witness);
                 }
             }
-            Question::LastChance(position) if self.review.pending.contains_key(&position) => {
+            Question::LastChance(position) if self.rulings.pending.contains_key(&position) => {
                 let ruling = judge.excuse(Objection::NoWitness)?;
                 self.record(steps, position, ruling);
             }
@@ -251,7 +220,7 @@ impl Trial<'_> {
         observed: &[StepObservation],
         page: Option<&PageSnapshot>,
     ) {
-        let positions: Vec<usize> = self.review.pending.keys().copied().collect();
+        let positions: Vec<usize> = self.rulings.pending.keys().copied().collect();
         for position in positions {
             self.execution
                 .scope
@@ -264,18 +233,18 @@ impl Trial<'_> {
     }
 
     fn record(&mut self, steps: &[CandidateStep], position: usize, ruling: Ruling) {
-        self.review.judged.insert(position);
+        self.rulings.judged.insert(position);
         match ruling {
             Ruling::Pending(parameters) => {
-                self.review.pending.insert(position, parameters);
+                self.rulings.pending.insert(position, parameters);
             }
             Ruling::Accepted(witness) => {
                 if witness.confirms_place() {
                     self.departure = self.departure.min(Departure::Edited);
                 }
-                self.review.pending.remove(&position);
+                self.rulings.pending.remove(&position);
                 if let Some(origin) = steps[position].origin {
-                    self.review.witnesses.insert(origin, witness);
+                    self.rulings.witnesses.insert(origin, witness);
                 }
             }
         }
@@ -309,7 +278,7 @@ impl Trial<'_> {
 
     fn needs_witness(&self, steps: &[CandidateStep], position: usize) -> bool {
         let is_new = steps[position].changed || follows_opener(steps, position);
-        is_new && steps[position].origin.is_some() && !self.review.judged.contains(&position)
+        is_new && steps[position].origin.is_some() && !self.rulings.judged.contains(&position)
     }
 
     fn has_lost_write(&self, steps: &[CandidateStep], position: usize) -> bool {

@@ -58,9 +58,18 @@ impl Trial<'_> {
         };
         self.execution.set_snapshot_policy(policy);
 
+        let was_awaited = !step.changed
+            && !step.is_cleanup
+            && self.departure == Departure::None
+            && self.awaited_step == Some(step.planned.number);
+        let waits_like = if was_awaited && mode == TrialMode::Probe {
+            TrialMode::Control
+        } else {
+            mode
+        };
         let options = StepOptions {
             commit: mode == TrialMode::Commit && !step.is_cleanup,
-            idle_timeout: self.idle_timeout(step.origin, mode),
+            idle_timeout: self.idle_timeout(step.origin, waits_like),
             supervisor: None,
         };
         self.supervise(Subject::Candidate { steps, position }, options)
@@ -111,8 +120,8 @@ impl Trial<'_> {
             Subject::Detour(_) => unrelated.clone(),
             Subject::Candidate { steps, position } => GuardContext {
                 departure: self.departure,
-                awaited_parameters: self.review.awaited_parameters(),
-                follows_unwitnessed_choice: self.review.has_unwitnessed_choice(),
+                awaited_parameters: self.rulings.awaited_parameters(),
+                follows_unwitnessed_choice: self.rulings.has_unwitnessed_choice(),
                 opener: previous
                     .as_ref()
                     .filter(|_| follows_opener(steps, position)),

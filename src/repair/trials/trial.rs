@@ -1,36 +1,22 @@
-//! One case of a candidate, taken under the guard and judged as it goes.
+//! The state of one trial, from its start to its cleanup.
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
-use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::bypass::BypassDetector;
-use super::divergence::has_diverged;
-use super::mode::TrialMode;
-use super::outcome::{Pass, StepFailure, Stuck, TrialOutcome};
-use super::review::{Question, Review};
-use super::supervision::NotTaken;
-use crate::outcome::Cause;
+use super::rulings::Rulings;
 use crate::repair::baseline::{BaselineView, recording_for};
-use crate::repair::candidate::{
-    CandidateStep, changes_cleanup, have_same_steps, old_step, route_length,
-};
+use crate::repair::candidate::{CandidateStep, have_same_steps, route_length};
 use crate::repair::guard::{Departure, Guard};
-use crate::repair::judge::Objection;
-use crate::repair::rejection::{Rejection, StepRejection, TrialRejection};
 use crate::repair::subject::Subject;
 use crate::runner::{
     Baseline, CleanupFailure, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding,
-    RunContext, Signature, SnapshotPolicy, StepObservation, StepOutcome,
+    RunContext, Signature, SnapshotPolicy, StepObservation,
 };
 use crate::skills::{Action, Case, Irreversible, PlannedStep, Skill};
 use crate::store::Lock;
-
-/// Goes on, or stops with the trial's outcome. An error ends the whole repair.
-type Progress = Result<ControlFlow<TrialOutcome>, Rejection>;
 
 /// The skill that a trial runs, and the baseline that it is compared with.
 #[derive(Clone, Copy)]
@@ -57,7 +43,7 @@ impl<'a> SkillUnderTest<'a> {
 }
 
 /// How far a trial has come.
-enum Stage {
+pub(super) enum Stage {
     Route,
 
     /// The contract has held, and no step of the cleanup has been tried.
@@ -85,9 +71,12 @@ pub struct Trial<'a> {
     /// The positions of the unchanged steps that did not do what they did in the baseline.
     pub divergences: BTreeSet<usize>,
 
+    /// The number of a step that a check has just waited for in vain, so that a probe need not.
+    pub awaited_step: Option<usize>,
+
     pub(super) guard: Guard,
     pub(super) approved_writes: Vec<Signature>,
-    pub(super) review: Review,
+    pub(super) rulings: Rulings,
     pub(super) departure: Departure,
     pub(super) taken: Vec<CandidateStep>,
 
@@ -95,7 +84,7 @@ pub struct Trial<'a> {
     pub(super) skipped: BTreeSet<usize>,
 
     /// The positions of the steps after an irreversible one, which count as taken but were not.
-    unreached: Range<usize>,
+    pub(super) unreached: Range<usize>,
 
     /// Whether the route, or after it the cleanup, has stopped before an irreversible step.
     pub(super) has_previewed: bool,
@@ -104,15 +93,15 @@ pub struct Trial<'a> {
     pub(super) is_spent: bool,
 
     /// Whether the trial has tried a step that the old route lacks.
-    has_left_old_route: bool,
+    pub(super) has_left_old_route: bool,
 
-    stage: Stage,
+    pub(super) stage: Stage,
 
     /// The cleanup of the latest candidate.
-    cleanup: Vec<PlannedStep>,
+    pub(super) cleanup: Vec<PlannedStep>,
 
     pub(super) case: Case,
-    bypasses: BypassDetector,
+    pub(super) bypasses: BypassDetector,
     _site_lock: Lock,
 }
 
@@ -155,9 +144,10 @@ impl<'a> Trial<'a> {
             baseline,
             started,
             divergences: BTreeSet::new(),
+            awaited_step: None,
             guard,
             approved_writes,
-            review: Review::default(),
+            rulings: Rulings::default(),
             departure: Departure::None,
             taken: Vec::new(),
             skipped: BTreeSet::new(),
@@ -218,423 +208,11 @@ impl<'a> Trial<'a> {
             self.execution.forget_last_step();
         }
         self.taken.truncate(route_end);
-        self.review.forget_from(route_end);
+        self.rulings.forget_from(route_end);
         self.skipped.retain(|&position| position < route_end);
         self.divergences.retain(|&position| position < route_end);
         self.is_spent = false;
         true
-    }
-
-    /// Takes the steps that have not been taken yet, and judges the contract. A probe, or a candidate
-    /// that changes the cleanup, then follows that too.
-    ///
-    /// An error ends the whole repair: a refused sign-in, a bot wall, or trouble of our own.
-    pub async fn follow(
-        &mut self,
-        steps: &[CandidateStep],
-        mode: TrialMode,
-    ) -> Result<TrialOutcome, Rejection> {
-        self.follow_to(steps, steps.len(), mode).await
-    }
-
-    /// Follows `steps`, and gets stuck on purpose if it reaches the step at `stop`.
-    pub async fn follow_to(
-        &mut self,
-        steps: &[CandidateStep],
-        stop: usize,
-        mode: TrialMode,
-    ) -> Result<TrialOutcome, Rejection> {
-        let route_end = route_length(steps);
-        if mode != TrialMode::FirstStep {
-            self.cleanup = steps[route_end..]
-                .iter()
-                .map(|step| step.planned.clone())
-                .collect();
-        }
-
-        if !self.has_passed_route() {
-            if let Break(outcome) = self.follow_route(&steps[..route_end], stop, mode).await? {
-                return Ok(outcome);
-            }
-            // A contract that holds on the first page shows no job done.
-            if mode != TrialMode::FirstStep {
-                self.stage = Stage::Passed;
-            }
-        }
-
-        let wants_cleanup =
-            mode == TrialMode::Probe || (mode.is_judged() && changes_cleanup(self.skill, steps));
-        if wants_cleanup && self.may_follow_cleanup() {
-            let progress = self.follow_cleanup(steps, stop, mode).await;
-            self.stage = self.stage_after_cleanup(steps, &progress);
-            if let Break(outcome) = progress? {
-                return Ok(outcome);
-            }
-        }
-
-        let signatures = self
-            .observed()
-            .into_iter()
-            .flat_map(|observed| observed.signatures);
-        Ok(TrialOutcome::Passed(Pass {
-            outputs: self.execution.scope.outputs.clone(),
-            witnesses: self.review.witnesses.clone(),
-            requests: signatures
-                .filter(|request| !request.is_background)
-                .collect(),
-        }))
-    }
-
-    async fn follow_route(
-        &mut self,
-        route: &[CandidateStep],
-        stop: usize,
-        mode: TrialMode,
-    ) -> Progress {
-        if let Break(outcome) = self.take_steps(route, stop, mode).await? {
-            return Ok(Break(outcome));
-        }
-        if mode != TrialMode::FirstStep
-            && let Break(outcome) = self.check_for_bypass(route).await
-        {
-            return Ok(Break(outcome));
-        }
-
-        // An `allow` contract is about what comes after the irreversible step.
-        let verdict = if self.has_stopped_short() {
-            Ok(())
-        } else {
-            let timeout = self.idle_timeout(None, mode).map(|timeout| 2 * timeout);
-            self.execution.judge(&self.case, timeout).await
-        };
-
-        let mut questions = self.questions_at_end(route, false);
-        if verdict.is_ok() {
-            questions.extend(self.questions_about_writes(route, false));
-        }
-        if let Break(outcome) = self
-            .consult_judge(route, &questions, Duration::ZERO, mode)
-            .await?
-        {
-            return Ok(Break(outcome));
-        }
-
-        let Err(fault) = verdict else {
-            self.unreached = self.taken.len()..route.len();
-            self.taken.extend_from_slice(&route[self.unreached.clone()]);
-            return Ok(Continue(()));
-        };
-        self.is_spent |= self.has_previewed;
-        self.diagnose(fault, None, route.len()).await.map(Break)
-    }
-
-    fn may_follow_cleanup(&mut self) -> bool {
-        if !matches!(self.stage, Stage::Passed) {
-            return true;
-        }
-        !self.cleanup.is_empty()
-            && !self.has_stopped_short()
-            && !self.execution.is_preview_without_writes()
-    }
-
-    async fn follow_cleanup(
-        &mut self,
-        steps: &[CandidateStep],
-        stop: usize,
-        mode: TrialMode,
-    ) -> Progress {
-        if self.taken.len() == route_length(steps) {
-            self.has_previewed = false;
-            self.departure = Departure::None;
-            self.skipped.extend(self.unreached.clone());
-        }
-
-        if let Break(outcome) = self.take_steps(steps, stop, mode).await? {
-            return Ok(Break(outcome));
-        }
-        if let Break(outcome) = self.check_for_bypass(steps).await {
-            return Ok(Break(outcome));
-        }
-
-        let mut questions = self.questions_at_end(steps, true);
-        questions.extend(self.questions_about_writes(steps, true));
-        let patience = self.patience(mode);
-        self.consult_judge(steps, &questions, patience, mode).await
-    }
-
-    fn stage_after_cleanup(&self, steps: &[CandidateStep], progress: &Progress) -> Stage {
-        let (reason, was_only_missing) = match progress {
-            Ok(Continue(()) | Break(TrialOutcome::Passed(_))) => return Stage::CleanedUp,
-            Ok(Break(TrialOutcome::Stuck(stuck))) => (
-                stuck.message.clone(),
-                matches!(stuck.failure, StepFailure::Fault(Fault::Missing)),
-            ),
-            Ok(Break(TrialOutcome::Rejected(rejection))) => (rejection.to_string(), false),
-            Err(rejection) => (rejection.to_string(), false),
-        };
-
-        let route_end = route_length(steps);
-        let done = (self.taken.len() - route_end).min(self.cleanup.len() - 1);
-        let steps_left = &self.cleanup[done..];
-        let may_retry = was_only_missing && !changes_cleanup(self.skill, steps);
-        Stage::CleanupStopped {
-            failure: CleanupFailure::at_first_of(steps_left, reason),
-            retry: if may_retry {
-                steps_left.to_vec()
-            } else {
-                Vec::new()
-            },
-        }
-    }
-
-    /// Takes `steps` up to their end, or to an irreversible one.
-    async fn take_steps(
-        &mut self,
-        steps: &[CandidateStep],
-        stop: usize,
-        mode: TrialMode,
-    ) -> Progress {
-        let resumed_at = self.taken.len();
-
-        while !self.has_previewed && self.taken.len() < steps.len() {
-            let position = self.taken.len();
-            if position == stop {
-                return Ok(Break(TrialOutcome::Stuck(Stuck {
-                    position,
-                    failure: StepFailure::OtherElement(None),
-                    message: format!(
-                        "`{}` does not find the element that it did",
-                        steps[position].step()
-                    ),
-                })));
-            }
-
-            // Up to the last change the route is known to work, so a slow page there gets its full
-            // time. The page on which a trial is resumed has settled already.
-            let has_settled = position == resumed_at && position > 0;
-            let is_known_to_work =
-                steps[position..].iter().any(|later| later.changed) && !has_settled;
-            let step_mode = match mode {
-                TrialMode::Probe if is_known_to_work => TrialMode::Preview,
-                _ => mode,
-            };
-
-            let questions = self.questions_before_step(steps);
-            if let Break(outcome) = self
-                .consult_judge(steps, &questions, self.patience(step_mode), mode)
-                .await?
-            {
-                return Ok(Break(outcome));
-            }
-            if let Break(outcome) = self.take_next_step(steps, step_mode).await? {
-                return Ok(Break(outcome));
-            }
-        }
-        Ok(Continue(()))
-    }
-
-    async fn take_next_step(&mut self, steps: &[CandidateStep], mode: TrialMode) -> Progress {
-        let position = self.taken.len();
-        let step = &steps[position];
-        self.bypasses
-            .watch(&mut self.execution, &self.baseline, steps, position)
-            .await;
-
-        self.has_left_old_route |= step.changed;
-        let mut result = self.take(steps, position, mode).await;
-        if step.is_cleanup
-            && matches!(result, Ok(StepOutcome::Done))
-            && let Err(fault) = self.execution.ensure_write_was_accepted(&step.planned)
-        {
-            result = Err(NotTaken::Failed(fault));
-        }
-
-        if let Some(request) = self.guard.take_blocked() {
-            self.is_spent = true;
-            self.divergences.extend((!step.changed).then_some(position));
-            return Ok(Break(rejected(step, StepRejection::Blocked(request))));
-        }
-        let outcome = match result {
-            Ok(outcome) => outcome,
-            Err(NotTaken::Refused(refusal)) => {
-                return Ok(Break(wrong_element(step, position, refusal.into())));
-            }
-            Err(NotTaken::Failed(fault)) => {
-                return self.diagnose(fault, Some(step), position).await.map(Break);
-            }
-        };
-
-        let only_reads = matches!(step.step().action, Action::Read(_) | Action::Request(_))
-            && outcome == StepOutcome::Done;
-        if only_reads
-            && mode.is_judged()
-            && let Err(objection) = self.judge_read(steps, position).await
-        {
-            self.execution.forget_last_step();
-            self.is_spent |= step.step().action.may_write();
-            return Ok(Break(wrong_element(step, position, objection.into())));
-        }
-
-        self.note_step(step, outcome);
-        Ok(Continue(()))
-    }
-
-    fn note_step(&mut self, step: &CandidateStep, outcome: StepOutcome) {
-        let position = self.taken.len();
-        self.taken.push(step.clone());
-        self.has_previewed = outcome == StepOutcome::Previewed;
-        if outcome == StepOutcome::Skipped {
-            self.skipped.insert(position);
-        }
-
-        let Some(observed) = self.execution.last_observation().cloned() else {
-            return;
-        };
-        self.note_departure(step, &observed);
-
-        // The later steps of an optional `use` are skipped only because its first one is.
-        let only_follows_skip = observed.skipped && !step.step().optional;
-        if let Some(old) = self.baseline.step(step.origin)
-            && !step.changed
-            && !only_follows_skip
-            && has_diverged(old, &observed)
-        {
-            self.divergences.insert(position);
-        }
-    }
-
-    async fn check_for_bypass(&mut self, steps: &[CandidateStep]) -> ControlFlow<TrialOutcome> {
-        if !self.has_previewed {
-            self.bypasses
-                .watch(&mut self.execution, &self.baseline, steps, steps.len())
-                .await;
-        }
-        match self.bypasses.first_bypassed(self.skill) {
-            Some(step) => Break(TrialOutcome::Rejected(TrialRejection::Bypass {
-                step: step.to_string(),
-            })),
-            None => Continue(()),
-        }
-    }
-
-    /// Asks the judge, and turns an objection or a request that was blocked meanwhile into an outcome.
-    async fn consult_judge(
-        &mut self,
-        steps: &[CandidateStep],
-        questions: &[Question],
-        patience: Duration,
-        mode: TrialMode,
-    ) -> Progress {
-        let answer = if mode.is_judged() {
-            self.ask(steps, questions, patience).await
-        } else {
-            Ok(())
-        };
-
-        if let Some(request) = self.guard.take_blocked() {
-            self.is_spent = true;
-            let last_action = self
-                .taken
-                .iter()
-                .rfind(|step| step.step().action.interacts());
-            return Ok(Break(match last_action {
-                Some(step) => rejected(step, StepRejection::Blocked(request)),
-                None => TrialOutcome::Rejected(TrialRejection::Blocked(request)),
-            }));
-        }
-
-        let Err((question, objection)) = answer else {
-            return Ok(Continue(()));
-        };
-        self.ensure_site_admits_us().await?;
-        Ok(Break(self.outcome_of(steps, question, objection)))
-    }
-
-    /// Ends the repair if the site has refused the sign-in or shows a bot wall. Another candidate
-    /// would only send the password again.
-    async fn ensure_site_admits_us(&self) -> Result<(), Rejection> {
-        let diagnosis = self.execution.diagnose(&Fault::Missing, None).await;
-        match diagnosis.cause {
-            cause @ (Cause::Login | Cause::Blocked) => Err(Rejection::Interrupted {
-                cause,
-                message: diagnosis.message,
-            }),
-            _ => Ok(()),
-        }
-    }
-
-    fn outcome_of(
-        &self,
-        steps: &[CandidateStep],
-        question: Question,
-        objection: Objection,
-    ) -> TrialOutcome {
-        let position = match question {
-            Question::Removal(origin) => {
-                let step = old_step(self.skill, origin).step.to_string();
-                return TrialOutcome::Rejected(TrialRejection::Removal { step, objection });
-            }
-            Question::Step(position)
-            | Question::LastChance(position)
-            | Question::ValueSent(position) => position,
-        };
-
-        let may_be_finished =
-            objection.is_lack_of_evidence() && matches!(question, Question::Step(_));
-        let rejection = step_rejection(&steps[position], objection.into());
-        if !may_be_finished {
-            return TrialOutcome::Rejected(rejection);
-        }
-        TrialOutcome::Stuck(Stuck {
-            position: self.taken.len(),
-            message: rejection.to_string(),
-            failure: StepFailure::Unwitnessed {
-                position,
-                rejection,
-            },
-        })
-    }
-
-    /// Returns how long the judge waits for a witness.
-    fn patience(&self, mode: TrialMode) -> Duration {
-        let step_timeout = self.skill.contract().step_timeout().0;
-        self.idle_timeout(None, mode).unwrap_or(step_timeout)
-    }
-
-    /// Turns the fault of a step, or with no step that of the contract, into an outcome.
-    async fn diagnose(
-        &mut self,
-        fault: Fault,
-        step: Option<&CandidateStep>,
-        position: usize,
-    ) -> Result<TrialOutcome, Rejection> {
-        self.is_spent |= !fault.is_transient();
-        if let Fault::Forbidden(reason) = &fault
-            && let Some(step) = step
-        {
-            return Ok(rejected(step, StepRejection::Forbidden(reason.to_string())));
-        }
-
-        let planned = step.map(|step| &step.planned);
-        let diagnosis = self.execution.diagnose(&fault, planned).await;
-        let message = match step {
-            Some(step) if step.is_cleanup => format!("cleanup {}", diagnosis.message),
-            _ => diagnosis.message,
-        };
-        let failure = match step {
-            Some(_) => StepFailure::Fault(fault),
-            None => StepFailure::Contract(fault),
-        };
-
-        match diagnosis.cause {
-            Cause::Drift | Cause::WrongResult => Ok(TrialOutcome::Stuck(Stuck {
-                position,
-                failure,
-                message,
-            })),
-            Cause::SiteDown => Ok(TrialOutcome::Rejected(TrialRejection::SiteDown { message })),
-            cause => Err(Rejection::Interrupted { cause, message }),
-        }
     }
 
     /// Cleans up, and saves the session. Returns the failure of the cleanup, if there was one.
@@ -680,40 +258,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Under `allow`, the contract and the cleanup are about what the irreversible step makes.
-    fn has_stopped_short(&self) -> bool {
+    pub(super) fn has_stopped_short(&self) -> bool {
         self.has_previewed && self.skill.contract().irreversible == Irreversible::Allow
     }
-}
-
-fn step_rejection(step: &CandidateStep, reason: StepRejection) -> TrialRejection {
-    TrialRejection::Step {
-        step: step.step().to_string(),
-        reason,
-    }
-}
-
-fn rejected(step: &CandidateStep, reason: StepRejection) -> TrialOutcome {
-    TrialOutcome::Rejected(step_rejection(step, reason))
-}
-
-/// Returns the outcome of a step whose element the guard or the judge has refused. An unchanged
-/// step may still be given another.
-fn wrong_element(step: &CandidateStep, position: usize, reason: StepRejection) -> TrialOutcome {
-    if step.changed {
-        return rejected(step, reason);
-    }
-    let verb = if step.step().action.interacts() {
-        "act on"
-    } else {
-        "read"
-    };
-    TrialOutcome::Stuck(Stuck {
-        position,
-        message: format!(
-            "step {} ({}) would {verb} another thing: {reason}",
-            step.planned.number,
-            step.step()
-        ),
-        failure: StepFailure::OtherElement(Some(reason)),
-    })
 }

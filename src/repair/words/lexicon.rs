@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::text::{stem, words};
 use crate::diagnostic::word_list;
 
 const CLASSES: &str = include_str!("../../../healing/lexicon/classes.txt");
@@ -24,53 +23,5 @@ impl Words {
 
     pub fn contains(&self, word: &str) -> bool {
         self.0.contains(word)
-    }
-}
-
-/// A class whose words match in any form.
-pub struct Stems(HashSet<String>);
-
-impl Stems {
-    pub fn load(name: &str) -> Self {
-        Self(class(name).map(stem).collect())
-    }
-
-    pub fn contains(&self, word: &str) -> bool {
-        self.0.contains(&stem(word))
-    }
-}
-
-/// A class of phrases, which match as whole words.
-pub struct Phrases(Vec<Vec<String>>);
-
-impl Phrases {
-    pub fn load(name: &str) -> Self {
-        Self(class(name).map(words).collect())
-    }
-
-    /// Returns whether one of the phrases occurs in `words`.
-    pub fn occur_in(&self, words: &[String]) -> bool {
-        (0..words.len()).any(|start| self.length_at_start(&words[start..]).is_some())
-    }
-
-    /// Returns `words` without any of the phrases.
-    pub fn remove_from(&self, mut words: &[String]) -> Vec<String> {
-        let mut kept = Vec::new();
-        while let Some((first, rest)) = words.split_first() {
-            if let Some(length) = self.length_at_start(words) {
-                words = &words[length..];
-            } else {
-                kept.push(first.clone());
-                words = rest;
-            }
-        }
-        kept
-    }
-
-    fn length_at_start(&self, words: &[String]) -> Option<usize> {
-        self.0
-            .iter()
-            .find(|phrase| words.starts_with(phrase))
-            .map(Vec::len)
     }
 }

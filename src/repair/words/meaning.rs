@@ -5,12 +5,15 @@ use std::sync::LazyLock;
 
 use itertools::iproduct;
 
-use super::lexicon::{Phrases, Stems, class};
+use super::lexicon::class;
 use super::numbers::numbers;
 use super::text::{NEGATIONS, WIDE_SCOPE, stem, stem_phrase, word_after, word_before, words};
+use super::text::{STOP_WORDS, content_stems};
 use super::units::other_unit;
 use super::veto::Veto;
+use super::word_sets::{Phrases, Stems};
 use crate::diagnostic::word_list;
+use crate::locator::control_words::gains_phrase_from;
 
 const ANTONYMS: &str = include_str!("../../../healing/lexicon/antonyms.txt");
 
@@ -24,6 +27,7 @@ const UP_ARROWS: [char; 5] = ['↑', '▲', '△', '⬆', '▴'];
 const DOWN_ARROWS: [char; 5] = ['↓', '▼', '▽', '⬇', '▾'];
 
 static POLITE_REFUSALS: LazyLock<Phrases> = LazyLock::new(|| Phrases::load("polite refusals"));
+static COUNTING_WORDS: LazyLock<Stems> = LazyLock::new(|| Stems::load("counting words"));
 static NOT_PREFIXED: LazyLock<Stems> = LazyLock::new(|| Stems::load("not prefixed"));
 static NEGATIVE_PREFIXES: LazyLock<Vec<&str>> =
     LazyLock::new(|| class("negative prefixes").collect());
@@ -234,6 +238,23 @@ pub fn wider_scope(old_words: &[String], new_words: &[String]) -> Option<Veto> {
     }
     let word = new_words.iter().find(|word| WIDE_SCOPE.contains(word))?;
     Some(Veto::WiderScope { word: word.clone() })
+}
+
+/// Returns whether the words around a number say no more than its label, as "units in stock" does
+/// under "Stock".
+pub fn only_repeats_label(words_around: &str, label: &str) -> bool {
+    let label_stems = content_stems(label);
+    let is_known = |word: &String| {
+        STOP_WORDS.contains(word)
+            || COUNTING_WORDS.contains(word)
+            || label_stems.contains(&stem(word))
+    };
+    words(words_around).iter().all(is_known) && changed_meaning(label, words_around).is_none()
+}
+
+/// Returns whether new words make a figure another one, as "previous" and "monthly" do.
+pub fn gains_qualifier(old: &str, new: &str) -> bool {
+    gains_phrase_from(old, new, "qualifier") || gains_phrase_from(old, new, "basis")
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::lexicon::Phrases;
 use super::text::words;
+use super::word_sets::Phrases;
 
 static OUTAGE: LazyLock<Phrases> = LazyLock::new(|| Phrases::load("outage"));
 static ERROR: LazyLock<Phrases> = LazyLock::new(|| Phrases::load("error"));

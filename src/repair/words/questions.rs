@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::dangers::{merge, names_an_action};
-use super::lexicon::{Phrases, Stems, Words};
+use super::lexicon::Words;
 use super::meaning::wider_scope;
 use super::numbers::{Number, numbers};
 use super::text::{STOP_WORDS, content_stems, stem, words};
 use super::verbs::{Form, Mention, PAY, Usage, mentions};
 use super::veto::Veto;
+use super::word_sets::{Phrases, Stems};
 use crate::locator::control_words::{Dangers, dangers_in_text};
 use crate::locator::similarity;
 

@@ -1,13 +1,8 @@
 //! Finds the units of measure and the currencies in a name.
 
-use std::sync::LazyLock;
-
-use super::lexicon::{Stems, class};
-use super::meaning::changed_meaning;
-use super::text::{STOP_WORDS, content_stems, stem, words};
+use super::lexicon::class;
+use super::text::words;
 use super::veto::Veto;
-
-static COUNTING_WORDS: LazyLock<Stems> = LazyLock::new(|| Stems::load("counting words"));
 
 /// Finds a unit that another has replaced. One that was only added or dropped changes nothing.
 pub fn other_unit(old: &str, new: &str) -> Option<Veto> {
@@ -34,18 +29,6 @@ fn units_in(text: &str) -> Vec<&'static str> {
         .filter(|spellings| spellings.split(' ').any(occurs))
         .filter_map(|spellings| spellings.split(' ').next())
         .collect()
-}
-
-/// Returns whether the words around a number say no more than its label, as "units in stock" does
-/// under "Stock".
-pub fn only_repeats_label(words_around: &str, label: &str) -> bool {
-    let label_stems = content_stems(label);
-    let is_known = |word: &String| {
-        STOP_WORDS.contains(word)
-            || COUNTING_WORDS.contains(word)
-            || label_stems.contains(&stem(word))
-    };
-    words(words_around).iter().all(is_known) && changed_meaning(label, words_around).is_none()
 }
 
 #[cfg(test)]

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use super::lexicon::{Stems, Words, class};
+use super::lexicon::{Words, class};
 use super::text::{is_irregular_form, stem, stem_phrase, word_after, word_before};
+use super::word_sets::Stems;
 use crate::diagnostic::word_list;
 use crate::locator::control_words::{DELETE, SIGN_OUT};
 

@@ -199,7 +199,9 @@ async fn respond(State(state): State<Arc<Mutex<SiteState>>>, request: Request) -
         .render_str(&page.body, minijinja::value::Serde(&variables))
         .unwrap();
     let content_type = if text.starts_with('<') {
-        text.insert_str(0, "<!doctype html>");
+        if !text.starts_with("<!doctype") {
+            text.insert_str(0, "<!doctype html>");
+        }
         "text/html; charset=utf-8"
     } else {
         "text/plain; charset=utf-8"

@@ -6,10 +6,11 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::legacy_baseline;
-use super::requests::{Comparer, Comparison, is_heartbeat, is_telemetry};
+use super::legacy;
+use super::recorded_step::RecordedStep;
 use crate::browser::{Element, PageSnapshot};
 use crate::locator::similarity::{find_whole_words, is_same_text};
+use crate::repair::requests::{Comparer, Comparison, is_heartbeat, is_telemetry};
 use crate::runner::{Baseline, CaseRecording, Signature, Site, StepObservation};
 use crate::secret::scrub;
 use crate::skills::{PlannedStep, Skill};
@@ -33,21 +34,6 @@ pub struct BaselineView {
     pub is_legacy: bool,
 }
 
-/// All that the baseline knows of one step.
-#[derive(Default)]
-pub struct RecordedStep {
-    pub observation: StepObservation,
-
-    /// The page on which the next step began.
-    pub page_after: Option<Arc<PageSnapshot>>,
-
-    /// What stood around the element, if there is no snapshot of the whole page.
-    pub neighbours: Option<PageSnapshot>,
-
-    /// Whether another case has read another value.
-    pub value_depends_on_case: bool,
-}
-
 /// How closely the recorded run matches today's.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum CaseMatch {
@@ -60,22 +46,6 @@ pub enum CaseMatch {
     /// The run was of another case, so the cases that have a recording of their own decide.
     #[default]
     OtherCase,
-}
-
-impl RecordedStep {
-    /// Returns the whole page on which the step found its element.
-    pub fn page_before(&self) -> Option<&PageSnapshot> {
-        self.observation.surroundings.snapshot.as_deref()
-    }
-
-    /// Returns as much as is known of the page on which the step found its element.
-    pub fn surroundings(&self) -> Option<&PageSnapshot> {
-        self.page_before().or(self.neighbours.as_ref())
-    }
-
-    pub fn element(&self) -> Option<&Element> {
-        self.observation.element.as_ref()
-    }
 }
 
 impl BaselineView {
@@ -112,7 +82,7 @@ impl BaselineView {
 
         let mut route = recorded_steps(recording.steps, recording.final_page.snapshot);
         compare_cases(&mut route, &baseline.cases);
-        let is_legacy = legacy_baseline::migrate(&mut route, site);
+        let is_legacy = legacy::migrate(&mut route, site);
         let cleanup = recorded_steps(recording.cleanup, None);
 
         let mut steps = align_with(&skill.steps, route);

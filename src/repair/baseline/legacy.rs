@@ -3,7 +3,7 @@
 //! Its fingerprints, endpoints and next pages are still evidence. The skill's next passing check
 //! replaces it with a full one.
 
-use super::baseline::RecordedStep;
+use super::recorded_step::RecordedStep;
 use crate::browser::{Element, PageSnapshot};
 use crate::http::is_write;
 use crate::runner::{RunValues, Signature, SignatureBuilder, Site, StepObservation};
