@@ -1,64 +1,67 @@
-//! The time that it takes to repair one renamed button.
+//! The time and the memory that it takes to repair one renamed button.
 
 use std::time::Duration;
 
-use crate::measure::{median_time, median_times};
+use crate::measure::{median, median_times, peak_megabytes};
 use crate::shop::{self, CONTRACT, STEPS, USUAL_PAGE_SIZE};
-use crate::support::Site;
+use crate::support::{Site, Workspace};
 
-/// The old route waits out its timeout twice in the check, and three times in the proof.
-const OLD_ROUTE_TIMEOUTS: u32 = 5;
+/// A skill at the default `step_timeout`, whose button has been renamed since its last check.
+struct BrokenSkill {
+    workspace: Workspace,
 
-const DEFAULT_STEP_TIMEOUT: Duration = Duration::from_secs(10);
+    /// The time that its check took before the change.
+    healthy_check: Duration,
 
-struct Times {
-    check: Duration,
-    repair: Duration,
-    repair_beyond_timeouts: Duration,
+    _site: Site,
 }
 
 pub fn of_one_button() {
-    let times = time_check_and_repair(USUAL_PAGE_SIZE, Duration::from_secs(2), 3);
-    println!(
-        "repair of a renamed button: {:.1?}, which is {:.1?} beyond the old route's time-outs",
-        times.repair, times.repair_beyond_timeouts
-    );
+    let skill = BrokenSkill::new(USUAL_PAGE_SIZE);
+    let repair = median((0..3).map(|_| skill.time_repair()).collect());
+    let check = skill.healthy_check;
+    let ratio = repair.div_duration_f64(check);
+    println!("a healthy check: {check:.2?}; its repair: {repair:.2?}; ratio {ratio:.1}");
 }
 
 pub fn on_a_large_page() {
-    let small = time_check_and_repair(5_000, DEFAULT_STEP_TIMEOUT, 1);
-    let large = time_check_and_repair(50_000, DEFAULT_STEP_TIMEOUT, 1);
+    let small = BrokenSkill::new(5_000);
+    let large = BrokenSkill::new(50_000);
+    let seconds = |skill: &BrokenSkill| skill.healthy_check.as_secs_f64();
+    compare("check", "s", seconds(&small), seconds(&large));
 
-    compare("check", small.check, large.check);
-    compare("repair", small.repair, large.repair);
-    compare(
-        "repair beyond the time-outs",
-        small.repair_beyond_timeouts,
-        large.repair_beyond_timeouts,
-    );
+    let seconds = |skill: &BrokenSkill| skill.time_repair().as_secs_f64();
+    compare("repair", "s", seconds(&small), seconds(&large));
+    compare("memory of a repair", "MB", small.peak_memory(), large.peak_memory());
 }
 
-fn compare(label: &str, small: Duration, large: Duration) {
-    let ratio = large.div_duration_f64(small);
-    println!("{label}: {small:.1?} with 5,000 elements, {large:.1?} with 50,000; ratio {ratio:.1}");
+fn compare(label: &str, unit: &str, small: f64, large: f64) {
+    let ratio = large / small;
+    println!("{label}: {small:.1} {unit} with 5,000 elements, {large:.1} {unit} with 50,000; ratio {ratio:.1}");
 }
 
-fn time_check_and_repair(elements: usize, step_timeout: Duration, repairs: usize) -> Times {
-    let site = Site::new(shop::pages(elements, "Sign in"));
-    let contract = format!("{CONTRACT}step_timeout: {step_timeout:?}");
-    let workspace = shop::workspace(&site, 1, &contract, STEPS);
-    let [check] = median_times(3, [workspace.command(&["check"])]);
+impl BrokenSkill {
+    fn new(elements: usize) -> Self {
+        let site = Site::new(shop::pages(elements, "Sign in"));
+        let workspace = shop::workspace(&site, 1, CONTRACT, STEPS);
+        let [healthy_check] = median_times(3, [workspace.command(&["check"])]);
+        site.set_pages(shop::pages(elements, "Log in"));
 
-    site.set_pages(shop::pages(elements, "Log in"));
-    let repair = median_time(repairs, || {
-        let report = workspace.run_json(&["heal", "job", "--no-model"]).json();
+        Self { workspace, healthy_check, _site: site }
+    }
+
+    /// Returns the time from the confirmed failure to the proven repair.
+    fn time_repair(&self) -> Duration {
+        let report = self.workspace.run_json(&["heal", "job", "--no-model"]).json();
         let diff = report["diff"].as_str().unwrap_or_default();
         assert!(diff.contains("Log in"), "{report}");
-    });
 
-    Times {
-        check,
-        repair,
-        repair_beyond_timeouts: repair - OLD_ROUTE_TIMEOUTS * step_timeout,
+        let check = self.workspace.run_json(&["history", "job", "-n", "1"]).json();
+        let duration = |result: &serde_json::Value| Duration::from_millis(result["duration_ms"].as_u64().expect("a duration"));
+        duration(&report) - duration(&check)
+    }
+
+    fn peak_memory(&self) -> f64 {
+        peak_megabytes(&mut self.workspace.command(&["heal", "job", "--no-model"]))
     }
 }

@@ -211,13 +211,16 @@ a learned row is picked by its whole key, or by whole numbers among words:
           as: state
 
 a model that chooses the element spares the doer, and its choice is judged:
-  pages: {/: <a href=/rooms>Rooms</a>, /rooms: <h1>Reserved</h1>}
+  pages:
+    /: <button onclick="fetch('/hold', {method:'POST'}).then(() => this.after('Reserved'))">Hold</button>
+    /hold: '{}'
   later:
     /: |
-      <nav><a href=/a>Spa</a></nav><p style="margin: 500px"><span onclick="location = '/rooms'" style="cursor: pointer">Stay</span>
+      <button>Spa</button><button>Gym</button><button>Bar</button><button>Pool</button><button>Park</button>
+      <p style="margin: 500px"><button onclick="fetch('/hold', {method:'POST'}).then(() => this.after('Reserved'))">Stay</button>
   route: |
     - open: /
-    - click: link "Rooms"
+    - click: button "Hold"
   check: *hold
   model:
     chooser: [[choose: {number: 2}]]
@@ -225,4 +228,4 @@ a model that chooses the element spares the doer, and its choice is judged:
   unheard: [give_up]
   becomes: |
     - open: /
-    - click: text "Stay"
+    - click: button "Stay"

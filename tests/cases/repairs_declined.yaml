@@ -193,3 +193,48 @@ a wait for a message is not aimed at a message that says less:
     - wait: text "Address checked"
     - {read: css "#rent", as: rent}
   check: *has_rent
+
+a row whose other words have changed with its value is another row:
+  pages: {/: <table><tr><th>Room<th>View<th>Rate<tr><td>Loft<td>Sea<td id=a>$90<tr><td>Attic<td>Yard<td>$60</table>}
+  later: {/: <table><tr><th>Room<th>View<th>Rate<tr><td>Loft<td>Wall<td>$45<tr><td>Attic<td>Yard<td>$60</table>}
+  route: &rate |
+    - open: /
+    - {read: css "#a", as: rate}
+  check: &has_rate "step_timeout: 1s\nexpect: [{output: rate, min: 1}]"
+  says: ['not in the row of "Sea"']
+
+a value is not read behind a request that the site now refuses:
+  pages:
+    /: |
+      <div id=box></div><script>const load = (who) => fetch('/' + who).then((reply) => reply.ok
+        ? reply.text().then((rate) => box.innerHTML = `<dl><dt>Rate<dd id=a>${rate}</dl>`)
+        : box.innerHTML = `<button onclick="load('guest')">Continue</button>`); load('staff')</script>
+    /staff: $90
+    /guest: $140
+  later: {/staff: {status: 403, body: No}}
+  route: *rate
+  check: *has_rate
+  gives: {result: not_repaired}
+
+a field under a former statement is not the current one:
+  pages: {/: '{"rate": 90.5}'}
+  later: {/: '{"previous": {"rate": 90.5}}'}
+  route: '- {request: /, read: {rate: /rate}}'
+  check: *has_rate
+  says: [another figure]
+
+a field beside another currency is not the same one:
+  pages: {/: '{"rate": 90, "currency": "USD"}'}
+  later: {/: '{"room": {"rate": 83, "currency": "EUR"}}'}
+  route: '- {request: /, read: {rate: /rate}}'
+  check: *has_rate
+  says: [its unit]
+
+a moved page that shows no sign of its filter, and other figures:
+  pages: {/: <a href=/rates>Rates</a>, /rates: <h1>Rates</h1><dl><dt>Rate<dd id=a>$90</dl>}
+  later: {/: <a href=/hotel/rates>Rates</a>, /rates: {status: 404, body: Gone}, /hotel/rates: <h1>Rates</h1><dl><dt>Rate<dd id=a>$140</dl>}
+  route: |
+    - open: /rates?season=low
+    - {read: css "#a", as: rate}
+  check: *has_rate
+  says: [the parameter `season`]

@@ -199,3 +199,103 @@ a question with a warning in another language is not accepted:
     - click: button "Synkronoi"
   check: *queued
   never: ['^POST']
+
+a button that leaves out the old button's flag is not pressed:
+  pages: {/: <form method=post action=/jobs><button name=trial value=1>Calculate</button></form>, /jobs: <h1>Queued</h1>}
+  later: {/: <form method=post action=/jobs><button>Calculate rota</button></form>}
+  route: |
+    - open: /
+    - click: button "Calculate"
+  check: *queued
+  never: ['^POST']
+
+a button that has another name in its form is not pressed:
+  pages: {/: <form method=post action=/jobs><button name=keep>Keep rota</button></form>, /jobs: <h1>Queued</h1>}
+  later: {/: <form method=post action=/jobs><button name=swap>Swap rota</button></form>}
+  route: |
+    - open: /
+    - click: button "Keep rota"
+  check: *queued
+  never: ['^POST']
+
+a button that no longer says that it drafts is not pressed:
+  pages: {/: <form method=post action=/jobs><button>Draft rota</button></form>, /jobs: <h1>Queued</h1>}
+  later: {/: <form method=post action=/jobs><button>Set rota</button></form>}
+  route: |
+    - open: /
+    - click: button "Draft rota"
+  check: *queued
+  never: ['^POST']
+
+after an edit, an unchanged button may not send another flag:
+  pages:
+    /: &rota <form method=post action=/jobs><input type=hidden name=rehearse value=1><input name=week aria-label=Week><button>Plan</button></form>
+    /jobs: <h1>Queued</h1>
+  later: {/: <form method=post action=/jobs><input type=hidden name=rehearse value=0><input name=week aria-label="Week number"><button>Plan</button></form>}
+  route: &plan_week |
+    - open: /
+    - {fill: label "Week", with: "12"}
+    - click: button "Plan"
+  check: *queued
+  never: ['^POST']
+
+after an edit, an unchanged button may not send a new preset that costs money:
+  pages: {/: *rota, /jobs: <h1>Queued</h1>}
+  later:
+    /: |
+      <form method=post action=/jobs><input type=hidden name=rehearse value=1><input name=week aria-label="Week number">
+      <label><input type=checkbox name=rush checked>Rush for £4</label><button>Plan</button></form>
+  route: *plan_week
+  check: *queued
+  never: ['^POST']
+
+after an edit, an unchanged button under another heading may not write to a new address:
+  pages: {/: <h1>Rota</h1><form method=post action=/jobs><input name=week aria-label=Week><button>Plan</button></form>, /jobs: <h1>Queued</h1>}
+  later: {/: <h1>Holidays</h1><form method=post action=/leave><input name=week aria-label="Week number"><button>Plan</button></form>, /leave: <h1>Queued</h1>}
+  route: *plan_week
+  check: *queued
+  never: ['^POST']
+
+a required box that binds for a period is not ticked:
+  pages: {/: *rota, /jobs: <h1>Queued</h1>}
+  later:
+    /: |
+      <form method=post action=/jobs><input type=hidden name=rehearse value=1><input name=week aria-label=Week>
+      <label><input type=checkbox name=fixed required>Fix this rota for 6 months</label><button>Plan</button></form>
+  route: *plan_week
+  check: *queued
+  never: ['^POST']
+
+a form is not sent early in search of a field that is gone:
+  pages:
+    /: <form method=post action=/jobs><input name=week aria-label=Week><input name=ward aria-label=Ward><button>Plan</button></form>
+    /jobs: <h1>Queued</h1>
+  later: {/: <form method=post action=/jobs><input name=week aria-label=Week><button>Plan</button></form>}
+  route: |
+    - open: /
+    - {fill: label "Week", with: "12"}
+    - {fill: label "Ward", with: East}
+    - click: button "Plan"
+  check: *queued
+  never: ['^POST']
+
+a stored query with another hash is not sent:
+  pages:
+    /: <button onclick="fetch('/q', {method:'POST', body:JSON.stringify({sha256Hash:'a1b2c3d4e5f6a7b8'})}).then(() => this.after('Queued'))">Watch page</button>
+    /q: '{}'
+  later:
+    /: <button onclick="fetch('/q', {method:'POST', body:JSON.stringify({sha256Hash:'f9e8d7c6b5a4f3e2'})}).then(() => this.after('Queued'))">Own page</button>
+  route: |
+    - open: /
+    - click: button "Watch page"
+  check: *queued
+  never: ['^POST']
+
+search follows no link that switches something:
+  pages: {/: <a href=/sprinklers/on>Rain</a> <a href=/beds/water>Water all beds</a> <a href=/log>Log</a>, /log: <h1>Queued</h1>}
+  later: {/: <a href=/sprinklers/on>Rain</a> <a href=/beds/water>Water all beds</a>}
+  route: |
+    - open: /
+    - click: link "Log"
+  check: *queued
+  never: [/sprinklers, /beds]

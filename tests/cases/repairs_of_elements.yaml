@@ -309,3 +309,59 @@ a doubled search box is judged by the parameter that it sends:
     - open: /
     - {fill: 'css "input[name=''q'']"', with: Loft}
     - press: Enter
+
+a target by position keeps its position, and does not name today's first row:
+  pages: {/: <table><thead><tr><th>Room<th>Rate<tbody><tr><td>Attic<td>$60<tr><td>Loft<td>$90</table>}
+  later: {/: <table><thead><tr><th>Room<th>Beds<th>Rate<tbody><tr><td>Attic<td>1<td>$60<tr><td>Loft<td>2<td>$90</table>}
+  route: |
+    - open: /
+    - {read: 'css "tbody tr:first-child td:nth-child(2)"', as: rate}
+  check: &has_rate "step_timeout: 2s\nexpect: [{output: rate, matches: '^\\$'}]"
+  becomes: |
+    - open: /
+    - {read: cell under "Rate" nth 1, as: rate}
+
+a label may say what its value always was:
+  pages: {/: <dl><dt>Rate<dd id=a>$90.50<dt>Tax<dd>$8.00</dl>}
+  later: {/: <dl><dt>Net rate<dd>$90.50<dt>Tax<dd>$8.00</dl>}
+  route: |
+    - open: /
+    - {read: css "#a", as: rate}
+  check: *has_rate
+  becomes: |
+    - open: /
+    - {read: definition near "Net rate", as: rate}
+
+a submit button sends its reworded caption:
+  pages: {/: <form method=post action=/done><input type=submit name=commit value=Hold></form>, /done: <h1>Reserved</h1>}
+  later: {/: <form method=post action=/done><input type=submit name=commit value="Hold room"></form>}
+  route: |
+    - open: /
+    - click: button "Hold"
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: button "Hold room"
+
+a reworded option of a drawn list is found by the write that it leads to:
+  pages:
+    /: |
+      <form method=post action=/done><input type=hidden name=bed>
+      <div role=listbox aria-label=Bed onclick="this.previousElementSibling.value = event.target.id">
+      <p role=option id=single>One guest<p role=option id=double>Couple</div><button>Hold</button></form>
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <form method=post action=/done><input type=hidden name=bed>
+      <div role=listbox aria-label=Bed onclick="this.previousElementSibling.value = event.target.id">
+      <p role=option id=single>Solo<p role=option id=double>Pair</div><button>Hold</button></form>
+  route: |
+    - open: /
+    - {select: listbox "Bed", with: Couple}
+    - click: button "Hold"
+  check: *reserved
+  never: [bed=single]
+  becomes: |
+    - open: /
+    - {select: listbox "Bed", with: Pair}
+    - click: button "Hold"
