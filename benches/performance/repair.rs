@@ -32,12 +32,19 @@ pub fn on_a_large_page() {
 
     let seconds = |skill: &BrokenSkill| skill.time_repair().as_secs_f64();
     compare("repair", "s", seconds(&small), seconds(&large));
-    compare("memory of a repair", "MB", small.peak_memory(), large.peak_memory());
+    compare(
+        "memory of a repair",
+        "MB",
+        small.peak_memory(),
+        large.peak_memory(),
+    );
 }
 
 fn compare(label: &str, unit: &str, small: f64, large: f64) {
     let ratio = large / small;
-    println!("{label}: {small:.1} {unit} with 5,000 elements, {large:.1} {unit} with 50,000; ratio {ratio:.1}");
+    println!(
+        "{label}: {small:.1} {unit} with 5,000 elements, {large:.1} {unit} with 50,000; ratio {ratio:.1}"
+    );
 }
 
 impl BrokenSkill {
@@ -47,17 +54,29 @@ impl BrokenSkill {
         let [healthy_check] = median_times(3, [workspace.command(&["check"])]);
         site.set_pages(shop::pages(elements, "Log in"));
 
-        Self { workspace, healthy_check, _site: site }
+        Self {
+            workspace,
+            healthy_check,
+            _site: site,
+        }
     }
 
     /// Returns the time from the confirmed failure to the proven repair.
     fn time_repair(&self) -> Duration {
-        let report = self.workspace.run_json(&["heal", "job", "--no-model"]).json();
+        let report = self
+            .workspace
+            .run_json(&["heal", "job", "--no-model"])
+            .json();
         let diff = report["diff"].as_str().unwrap_or_default();
         assert!(diff.contains("Log in"), "{report}");
 
-        let check = self.workspace.run_json(&["history", "job", "-n", "1"]).json();
-        let duration = |result: &serde_json::Value| Duration::from_millis(result["duration_ms"].as_u64().expect("a duration"));
+        let check = self
+            .workspace
+            .run_json(&["history", "job", "-n", "1"])
+            .json();
+        let duration = |result: &serde_json::Value| {
+            Duration::from_millis(result["duration_ms"].as_u64().expect("a duration"))
+        };
         duration(&report) - duration(&check)
     }
 

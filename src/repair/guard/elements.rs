@@ -136,7 +136,12 @@ fn check_meaning(step: &Step, element: &Element, context: &GuardContext) -> Resu
         .old_step()
         .is_some_and(|old| old.action.value().is_some());
     let is_same_kind_of_step = had_value == step.action.value().is_some();
-    if has_data_as_name(context) || !is_same_kind_of_step || is_same_label(&old_name, new_name) {
+    let has_gained_name = old_name.is_empty() && !context.changed;
+    if has_data_as_name(context)
+        || has_gained_name
+        || !is_same_kind_of_step
+        || is_same_label(&old_name, new_name)
+    {
         return Ok(());
     }
 

@@ -94,9 +94,19 @@ impl TargetWriter<'_> {
 
     fn has_positional_target(&self, step: &Step) -> bool {
         let reads_list = matches!(&step.action, Action::Read(read) if read.all);
-        !reads_list
-            && is_one_of_several(self.old)
-            && self.aim.old_target.as_ref().is_some_and(picks_by_position)
+        let Some(old_target) = self.aim.old_target.as_ref().filter(|_| !reads_list) else {
+            return false;
+        };
+
+        // A position may only have told namesakes apart, which now have names of their own.
+        let was_named = !old_target.last().is_selector() && old_target.last().name.is_some();
+        is_one_of_several(self.old)
+            && picks_by_position(old_target)
+            && (!was_named || self.has_twins())
+    }
+
+    fn has_twins(&self) -> bool {
+        !twins_of(self.element, Some(self.page)).is_empty()
     }
 
     /// Returns the element's position, if the old target picked the record at that same position.
@@ -110,8 +120,7 @@ impl TargetWriter<'_> {
 
     async fn write_by_position(&self, step: &Step, position: ListPosition) -> Option<Target> {
         // Only a name that several records share is no record's own.
-        let has_shared_name =
-            step.action.interacts() && !twins_of(self.element, Some(self.page)).is_empty();
+        let has_shared_name = step.action.interacts() && self.has_twins();
         let purpose = if has_shared_name {
             TargetPurpose::Act
         } else {

@@ -52,6 +52,9 @@ impl RunValues {
         }
         self.note(&Expr::RunId.into(), scope);
 
+        // A form may fill in today's date by itself.
+        self.note(&Expr::Name("today".into()).into(), scope);
+
         if let Some(element) = element {
             self.note_choices(element);
         }

@@ -61,9 +61,10 @@ const ACTION_KEYS: [&str; 11] = [
     "step",
 ];
 
-/// Matches seconds or milliseconds since 1970, and an ISO date with a time of day.
+/// Matches seconds or milliseconds since 1970, an ISO date with a time of day, and a time to the
+/// second.
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^([12]\d{9}(\d{3})?(\.\d+)?|\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*)$")
+    Regex::new(r"^([12]\d{9}(\d{3})?(\.\d+)?|\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*|\d\d:\d\d:\d\d)$")
         .expect("a fixed pattern")
 });
 
