@@ -43,6 +43,17 @@ pub struct Conflict {
     new: String,
 }
 
+impl Conflict {
+    fn of_emptied(old: &Parameter, subject: ConflictSubject) -> Self {
+        Self {
+            subject,
+            key: old.key.clone(),
+            old: old.text.clone(),
+            new: String::new(),
+        }
+    }
+}
+
 /// What a conflicting value is, the most telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ConflictSubject {
@@ -127,12 +138,13 @@ impl Comparer<'_> {
         let unticked = lost
             .iter()
             .filter(|lost| is_flag(&lost.text) && self.visible_fields.contains(&lost.key));
-        conflicts.extend(unticked.map(|old| Conflict {
-            subject: ConflictSubject::Flag,
-            key: old.key.clone(),
-            old: old.text.clone(),
-            new: String::new(),
-        }));
+        conflicts.extend(unticked.map(|old| Conflict::of_emptied(old, ConflictSubject::Flag)));
+        conflicts.extend(
+            old.parameters
+                .iter()
+                .filter(|old| has_moved_to_other_key(old, new))
+                .map(|old| Conflict::of_emptied(old, ConflictSubject::Word)),
+        );
         let loses_action = lost
             .iter()
             .any(|lost| lost.names_action() || lost.kind == ValueKind::StableOpaque);
@@ -271,6 +283,16 @@ fn is_lost(old: &Parameter, new: &Signature) -> bool {
         is_same_text(&parameter.key, &old.key) && !is_left_empty
     });
     !has_key && (is_flag(&old.text) || !carries(new, old))
+}
+
+/// Returns whether a request has left the key of an old value empty, and has that value elsewhere.
+fn has_moved_to_other_key(old: &Parameter, new: &Signature) -> bool {
+    let is_telling = old.is_readable() && !old.text.is_empty() && !is_flag(&old.text);
+    let (under_key, others): (Vec<_>, Vec<_>) =
+        new.parameters.iter().partition(|sent| sent.key == old.key);
+    is_telling
+        && matches!(under_key[..], [only] if only.is_readable() && only.text.is_empty())
+        && others.iter().any(|other| other.text == old.text)
 }
 
 /// Returns whether a request carries a value, whole or in parts, under any key.

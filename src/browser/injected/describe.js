@@ -3,7 +3,7 @@
 // Baselines store these fields, so their names must not change.
 
 const RECORDED_ATTRIBUTES =
-  /^(id|name|type|alt|title|placeholder|autocomplete|part|itemprop|aria-(label|haspopup|expanded|selected)|data-.*)$/;
+  /^(id|name|type|alt|title|placeholder|autocomplete|part|itemprop|max|aria-(label|haspopup|expanded|selected|valuemax)|data-.*)$/;
 
 /** Elements whose `value` is part of the page, and not something that a person has entered. */
 const FIXED_VALUE_ELEMENTS = "button, option, [type=submit], [type=radio], [type=checkbox]";

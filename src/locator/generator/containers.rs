@@ -1,5 +1,6 @@
 //! Lists the ways in which a target could name what the element is inside.
 
+use super::element_names::by_tag;
 use super::ranking::{
     CONTAINER_NAMINGS, ContainerNaming, MAX_CONTAINERS, MAX_SELECTORS_PER_CONTAINER,
 };
@@ -118,7 +119,9 @@ impl Containers<'_> {
     }
 
     fn by_title(&self, ancestor: &Ancestor) -> Option<TargetPart> {
-        let part = by_role(ancestor)?;
+        // A section has a role only if it has a name.
+        let section = (ancestor.tag == "section").then(|| by_tag(ancestor));
+        let part = by_role(ancestor).or(section)?;
         if ancestor.role != "row" {
             let title = ancestor.labels.first()?;
             return Some(part.with_filter(Filter::Has, self.wording.constant(title)?));

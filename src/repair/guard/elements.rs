@@ -14,7 +14,7 @@ use crate::repair::matcher::identity::{
 use crate::repair::matcher::suitability::is_password_field;
 use crate::repair::pages::overlay_text;
 use crate::repair::words::{
-    Veto, action_became_state, changed_meaning, is_like_name, shares_content_word,
+    Veto, action_became_state, changed_meaning, is_like_name, other_format, shares_content_word,
 };
 
 use super::defaults::{check_added_choice, check_presets};
@@ -77,6 +77,7 @@ pub fn check_element(
     if context.changed {
         check_record(step, element, page, context)?;
         check_toggle_state(step, element, page, context)?;
+        check_field_format(element, context)?;
     }
     Ok(())
 }
@@ -163,6 +164,34 @@ fn check_meaning(step: &Step, element: &Element, context: &GuardContext) -> Resu
     Ok(())
 }
 
+/// Refuses a field that would take the same value to mean another date or amount.
+fn check_field_format(field: &Element, context: &GuardContext) -> Result<(), Refusal> {
+    let Some(old) = context.old_element() else {
+        return Ok(());
+    };
+    let element = field.brief();
+
+    let hints_of = |field: &Element| format!("{} {}", field.name, field.attribute("placeholder"));
+    if field.editable
+        && let Some(veto) = other_format(&hints_of(old), &hints_of(field))
+    {
+        return Err(Refusal::VetoedWords { element, veto });
+    }
+
+    let maximum_of = |field: &Element| {
+        ["max", "aria-valuemax"]
+            .into_iter()
+            .find_map(|name| field.attribute(name).parse::<f64>().ok())
+    };
+    if old.role == "slider"
+        && let (Some(old_maximum), Some(maximum)) = (maximum_of(old), maximum_of(field))
+        && old_maximum != maximum
+    {
+        return Err(Refusal::OtherScale { element });
+    }
+    Ok(())
+}
+
 fn check_renamed_press(
     old_name: &str,
     control: &Element,
@@ -211,6 +240,14 @@ fn check_renamed_write(
     }
     if has_phrase_from(old_name, "tentative") && !has_phrase_from(new_name, "tentative") {
         return Err(Refusal::NoLongerTentative { element });
+    }
+
+    // A toggle may show its state only in the words beside it.
+    let old_caption = context.old_element().map_or("", |old| &old.caption);
+    if let Some(Veto::Opposite { .. }) = changed_meaning(old_caption, &control.caption)
+        && is_one_word(&control.caption)
+    {
+        return Err(Refusal::OtherState { element });
     }
 
     // A server may tell buttons apart by their names alone, with no values.
@@ -370,6 +407,10 @@ fn check_added_press(
     }
 }
 
+fn is_one_word(text: &str) -> bool {
+    text.split_whitespace().count() == 1
+}
+
 fn has_data_as_name(context: &GuardContext) -> bool {
     let recorded = context.recorded();
     !context.changed && recorded.is_some_and(|recorded| recorded.observation.name_is_data)
@@ -414,14 +455,14 @@ pub fn is_same_control(
     found: Option<(&Element, Option<&PageSnapshot>)>,
     context: &GuardContext,
 ) -> bool {
-    // A key goes to whatever has the focus, which the step before has settled.
-    let uses_focus = matches!(step.action, Action::Press(_) | Action::Type(_));
+    // A key goes to whatever has the focus. Only in a field does it keep its meaning after an edit.
+    if matches!(step.action, Action::Press(_) | Action::Type(_)) {
+        let is_in_field = found.is_some_and(|(focused, _)| focused.editable);
+        return !context.changed && (is_in_field || context.departure == Departure::None);
+    }
     let Some((new, page)) = found else {
         return !context.changed;
     };
-    if uses_focus {
-        return !context.changed;
-    }
     let Some(old) = context.old_element() else {
         let old_name = context.old_name();
         let keeps_written_name =

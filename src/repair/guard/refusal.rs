@@ -30,6 +30,9 @@ pub enum Refusal {
     #[error("{element} has another name in its form, so it asks for another action")]
     OtherSubmitName { element: String },
 
+    #[error("{element} has another scale")]
+    OtherScale { element: String },
+
     #[error("{element} does the work of a later step")]
     ControlOfLaterStep { element: String },
 

@@ -11,7 +11,7 @@ use crate::locator::syntax::Target;
 use crate::repair::baseline::CaseMatch;
 use crate::repair::matcher::PageMatch;
 use crate::repair::matcher::identity::{
-    has_counterpart, keeps_name, shared_purpose, shares_id, shares_identity,
+    has_counterpart, is_elsewhere, keeps_name, shared_purpose, shares_id, shares_identity,
 };
 use crate::repair::pages::{Arrival, shows};
 use crate::repair::requests::{Comparison, ConflictSubject};
@@ -63,6 +63,9 @@ impl TakenStep<'_> {
         self.check_no_notice_preceded()?;
         let (old, new) = self.elements().ok_or(Objection::NoWitness)?;
 
+        if is_elsewhere((old, self.old.surroundings()), new) {
+            return Err(Objection::OtherPlace);
+        }
         if old.form.is_some() && old.submits {
             let is_certain = submits_same_form(old, new) && self.is_only_new_submit_button(new);
             return is_certain

@@ -5,11 +5,14 @@ use super::evidence::Ruling;
 use super::objection::Objection;
 use super::taken_step::{TakenStep, caused_requests};
 use super::witness::Witness;
+use crate::browser::PageSnapshot;
 use crate::browser::{Element, SelectOption};
 use crate::locator::control_words::has_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
+use crate::repair::candidate::CandidateStep;
 use crate::repair::candidate::old_step;
 use crate::repair::guard::is_same_parameter;
+use crate::repair::matcher::identity::has_namesake;
 use crate::repair::matcher::identity::{
     is_elsewhere, is_positional, is_same_label, keeps_name, shared_purpose, shares_id,
 };
@@ -62,6 +65,10 @@ impl TakenStep<'_> {
     /// Returns a witness from what has happened since the step: where its value went, or what it
     /// led to.
     pub fn later_witness(&self) -> Option<Witness> {
+        if self.may_have_swapped_with_another_field() {
+            return None;
+        }
+
         let old_parameters = self.old_parameters();
         for sent in self.sent().into_iter().chain(self.destinations()) {
             for old in &old_parameters {
@@ -81,7 +88,7 @@ impl TakenStep<'_> {
         {
             return Some(Witness::SameRequest(request.endpoint()));
         }
-        self.has_same_results().then_some(Witness::SameResults)
+        (self.has_same_results() && !self.is_one_of_new_figures()).then_some(Witness::SameResults)
     }
 
     /// Returns whether an old write carried what this step types, and no write of the trial has.
@@ -104,6 +111,61 @@ impl TakenStep<'_> {
             .filter(|old| old.may_write);
         let old_value = old_writes.find_map(|write| self.parameters_with_value(write).next());
         old_value.is_some_and(|value| !self.sent().iter().any(|sent| carries(sent, value)))
+    }
+
+    /// Two renamed fields that get the same value give the same request, whichever is which.
+    fn may_have_swapped_with_another_field(&self) -> bool {
+        let keeps_a_word = self
+            .elements()
+            .is_some_and(|(old, new)| shares_content_word(&old.name, &new.name));
+        let is_secret = self
+            .old_step
+            .action
+            .value()
+            .is_some_and(|value| self.judge.scope.holds_secret(value));
+        let has_same_value = |other: &CandidateStep| {
+            let value = other
+                .step()
+                .action
+                .value()
+                .filter(|value| Some(*value) != self.old_step.action.value());
+            value.is_some_and(|value| self.judge.scope.text(value).ok() == self.old_value())
+        };
+        !keeps_a_word
+            && !is_secret
+            && self
+                .judge
+                .steps
+                .iter()
+                .any(|other| other.changed && has_same_value(other))
+    }
+
+    /// Returns whether a field for a number has become several, such as the two ends of a range. One
+    /// number may give the same results in either.
+    fn is_one_of_new_figures(&self) -> bool {
+        let Some((old, new)) = self.elements() else {
+            return false;
+        };
+        let is_number = self
+            .old_value()
+            .is_some_and(|value| value.parse::<f64>().is_ok());
+        let is_new = |field: &Element| {
+            self.old
+                .surroundings()
+                .is_some_and(|page| !has_namesake(page, field))
+        };
+        let count_on = |page: Option<&PageSnapshot>| {
+            let fields = page.into_iter().flat_map(PageSnapshot::visible);
+            fields
+                .filter(|(_, item)| {
+                    item.element.role == new.role
+                        && shares_content_word(&old.name, &item.element.name)
+                })
+                .count()
+        };
+        is_number
+            && is_new(new)
+            && count_on(self.page_before()) > count_on(self.old.surroundings()).max(1)
     }
 
     fn is_select(&self) -> bool {

@@ -62,6 +62,15 @@ pub enum Objection {
     #[error("{} speaks of another figure", quoted(.label))]
     Qualified { label: String },
 
+    #[error("it is in another form, or under a heading about another thing")]
+    OtherPlace,
+
+    #[error("the page says {} where it said {}, and the value is another", quoted(.new), quoted(.old))]
+    OtherNote { old: String, new: String },
+
+    #[error("the page now shows only a part of its records, and the value is another")]
+    PartOfRecords,
+
     #[error("it has only the first members of the old list")]
     ShorterList,
 

@@ -1,20 +1,29 @@
 //! Finds what shows that a read has come to read another thing.
 
+use std::collections::HashSet;
+
+use itertools::{Itertools, iproduct};
 use serde_json::Value;
 
 use super::objection::Objection;
 use super::reads::{NewRead, OldRead, values_on};
 use super::values::{has_other_unit, is_distinctive, words_around};
-use crate::browser::Element;
+use crate::browser::{Element, PageSnapshot};
 use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
-use crate::locator::similarity::{is_same_text, mentions};
+use crate::locator::similarity::{is_same_text, mentions, word_overlap};
 use crate::repair::baseline::CaseMatch;
 use crate::repair::matcher::identity::is_same_label;
 use crate::repair::matcher::records::{is_one_of_several, is_peer};
 use crate::repair::pages::shows_other_choice;
 use crate::repair::words::{
-    changed_meaning, gains_qualifier, only_repeats_label, shares_content_word,
+    Veto, changed_meaning, counts_part, gains_qualifier, only_repeats_label, shares_content_word,
 };
+
+const MAX_NOTE_LENGTH: usize = 60;
+const MAX_NOTES: usize = 30;
+
+/// The share of their words that two notes must have in common to be about the same thing.
+const MIN_OVERLAP_OF_REWORDED_NOTE: f64 = 0.5;
 
 impl OldRead<'_> {
     /// Fails if a read that is as its author wrote it has come to read another thing.
@@ -230,6 +239,36 @@ impl OldRead<'_> {
         Ok(())
     }
 
+    /// Fails if a page has come to say that its figures are in another order, unit or extent.
+    pub(super) fn check_notes_on_page(&self, new: NewRead) -> Result<(), Objection> {
+        if self.case_match != CaseMatch::Exact {
+            return Ok(());
+        }
+        let old_page = self.recorded.page_before();
+        let lost = notes_only_on(old_page, new.page);
+        let gained = notes_only_on(new.page, old_page);
+
+        for (old, new) in iproduct!(lost, gained) {
+            let has_other_meaning = changed_meaning(old, new)
+                .is_some_and(|veto| veto.changes_subject() && veto != Veto::Negation);
+            if word_overlap(old, new) >= MIN_OVERLAP_OF_REWORDED_NOTE && has_other_meaning {
+                let (old, new) = (old.to_owned(), new.to_owned());
+                return Err(Objection::OtherNote { old, new });
+            }
+        }
+
+        let covers_records = new.value.is_array()
+            || has_phrase_from(
+                &format!("{} {}", self.element.caption, self.element.record_title()),
+                "sum",
+            );
+        let shows_part = |page| values_on(page).any(|element| counts_part(&element.text));
+        if covers_records && shows_part(new.page) && !shows_part(old_page) {
+            return Err(Objection::PartOfRecords);
+        }
+        Ok(())
+    }
+
     /// Fails if a list has only the first of its old members, as it has before "Load more".
     pub(super) fn check_list_is_whole(&self, new: NewRead) -> Result<(), Objection> {
         match (self.value.as_array(), new.value.as_array()) {
@@ -255,4 +294,22 @@ impl OldRead<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns the short texts without figures that `page` has, and `other` lacks.
+fn notes_only_on<'p>(page: Option<&'p PageSnapshot>, other: Option<&PageSnapshot>) -> Vec<&'p str> {
+    let other_texts: HashSet<&str> = values_on(other)
+        .map(|element| element.text.as_str())
+        .collect();
+    values_on(page)
+        .filter(|element| !element.is_control)
+        .map(|element| element.text.as_str())
+        .filter(|text| {
+            text.len() <= MAX_NOTE_LENGTH
+                && !text.contains(char::is_numeric)
+                && !other_texts.contains(text)
+        })
+        .unique()
+        .take(MAX_NOTES)
+        .collect()
 }

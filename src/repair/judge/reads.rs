@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::objection::Objection;
-use super::values::{is_distinctive, is_same_value, words_around};
+use super::values::{has_other_unit, is_distinctive, is_same_value, words_around};
 use super::witness::Witness;
 use crate::browser::{Element, PageSnapshot};
 use crate::locator::similarity::{is_same_text, mentions};
@@ -251,9 +251,16 @@ impl<'a> OldRead<'a> {
 
     /// Returns whether another value in the same place has the same label, and may as well be meant.
     fn has_twin_label(&self, new: NewRead) -> bool {
+        // A heading is the label of all the figures under it, such as a total and its change.
+        let is_labelled_by_heading = new.element.caption == new.element.section
+            && self.element.text.contains(char::is_numeric);
         let is_twin = |other: &Element| {
-            other.caption == new.element.caption
-                && other.tag == new.element.tag
+            let has_same_label =
+                other.caption == new.element.caption && other.tag == new.element.tag;
+            let is_figure_under_heading = is_labelled_by_heading
+                && other.text.contains(char::is_numeric)
+                && !has_other_unit(&self.element.text, &other.text);
+            (has_same_label || is_figure_under_heading)
                 && other.text != new.element.text
                 && other.section == new.element.section
                 && !other.is_nested_with(new.element)

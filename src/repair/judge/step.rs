@@ -114,6 +114,9 @@ impl<'a> Judge<'a> {
 
         if !old.gave(new.value) {
             self.check_no_read_was_refused()?;
+            if taken.step.changed {
+                old.check_notes_on_page(new)?;
+            }
         }
         if let Some(opener) = taken.opener() {
             old.check_view(opener, new)?;

@@ -28,7 +28,8 @@ pub fn press_onward(situation: &Situation) -> Option<Vec<ProposedEdit>> {
         situation,
         old,
         path,
-        is_new_page: old_steps.all(|(_, step)| !is_same_page(&step.observation.page, path)),
+        is_new_page: has_new_heading(situation)
+            || old_steps.all(|(_, step)| !is_same_page(&step.observation.page, path)),
         has_just_filled: last.action().value().is_some() || !last.action().presses(),
     };
 
@@ -53,6 +54,15 @@ pub fn press_onward(situation: &Situation) -> Option<Vec<ProposedEdit>> {
         }
     }
     Some(edits)
+}
+
+/// An application may show an offer or a notice in place of a page, at that page's own address.
+fn has_new_heading(situation: &Situation) -> bool {
+    let heading = &situation.page().landmark.heading;
+    let mut old_pages = situation.baseline.pages().peekable();
+    !heading.is_empty()
+        && old_pages.peek().is_some()
+        && old_pages.all(|old| old.landmark.heading != *heading)
 }
 
 /// What decides which controls may lead on.

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use itertools::iproduct;
+use regex::Regex;
 
 use super::lexicon::class;
 use super::numbers::numbers;
 use super::text::{NEGATIONS, WIDE_SCOPE, stem, stem_phrase, word_after, word_before, words};
 use super::text::{STOP_WORDS, content_stems};
-use super::units::other_unit;
+use super::units::other_format;
 use super::veto::Veto;
 use super::word_sets::{Phrases, Stems};
 use crate::diagnostic::word_list;
@@ -25,6 +26,10 @@ const MIN_PREFIXED_WORD_LENGTH: usize = 3;
 
 const UP_ARROWS: [char; 5] = ['↑', '▲', '△', '⬆', '▴'];
 const DOWN_ARROWS: [char; 5] = ['↓', '▼', '▽', '⬇', '▾'];
+
+/// Matches words such as "added/removed". A name that has both takes neither side.
+static ALTERNATIVES: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\p{L}+/\p{L}+").expect("the pattern is valid"));
 
 static POLITE_REFUSALS: LazyLock<Phrases> = LazyLock::new(|| Phrases::load("polite refusals"));
 static COUNTING_WORDS: LazyLock<Stems> = LazyLock::new(|| Stems::load("counting words"));
@@ -60,7 +65,7 @@ pub fn changed_meaning(old: &str, new: &str) -> Option<Veto> {
     let old_words = words(old);
     let new_words = words(new);
 
-    if let Some(veto) = opposite_terms(&old_words, &new_words) {
+    if let Some(veto) = opposite_terms(&words(&ALTERNATIVES.replace_all(old, " ")), &new_words) {
         return Some(veto);
     }
     if let Some(veto) = opposite_particles(&old_words, &new_words) {
@@ -69,11 +74,14 @@ pub fn changed_meaning(old: &str, new: &str) -> Option<Veto> {
     if is_negated(&old_words) != is_negated(&new_words) {
         return Some(Veto::Negation);
     }
-    if has_opposite_arrow(old, new) || is_reversed_range(&old_words, &new_words) {
+    if has_opposite_arrow(old, new)
+        || is_reversed_range(&old_words, &new_words)
+        || has_swapped_ends(&old_words, &new_words)
+    {
         return Some(Veto::OtherDirection);
     }
     other_number(old, new)
-        .or_else(|| other_unit(old, new))
+        .or_else(|| other_format(old, new))
         .or_else(|| wider_scope(&old_words, &new_words))
 }
 
@@ -95,6 +103,16 @@ fn has_opposite_arrow(old: &str, new: &str) -> bool {
         (direction(old), direction(new)),
         ((true, false), (false, true)) | ((false, true), (true, false))
     )
+}
+
+/// Returns whether "from" and "to" have changed places, among the same words.
+fn has_swapped_ends(old_words: &[String], new_words: &[String]) -> bool {
+    let swapped = old_words.iter().map(|word| match word.as_str() {
+        "from" => "to",
+        "to" => "from",
+        other => other,
+    });
+    old_words != new_words && swapped.eq(new_words)
 }
 
 /// Returns whether a range runs the other way, as in "low to high" and "high to low".

@@ -25,6 +25,17 @@ pub fn announces_error(text: &str) -> bool {
     announces_outage(text) || ERROR.occur_in(&NO_ERROR.remove_from(&words(text)))
 }
 
+/// Returns whether a text says that only some records are shown, as "1–20 of 57" does.
+pub fn counts_part(text: &str) -> bool {
+    let is_number = |word: &String| word.parse::<u64>().is_ok();
+    words(text).windows(3).any(|phrase| {
+        is_number(&phrase[0])
+            && phrase[1] == "of"
+            && is_number(&phrase[2])
+            && phrase[0] != phrase[2]
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

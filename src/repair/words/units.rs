@@ -4,8 +4,25 @@ use super::lexicon::class;
 use super::text::words;
 use super::veto::Veto;
 
+/// Finds another unit, or another order of day and month.
+pub fn other_format(old: &str, new: &str) -> Option<Veto> {
+    match (has_day_first(old), has_day_first(new)) {
+        (Some(old_order), Some(new_order)) => {
+            (old_order != new_order).then_some(Veto::OtherDateOrder)
+        }
+        _ => other_unit(old, new),
+    }
+}
+
+/// Returns whether a hint such as `DD/MM/YYYY` has the day before the month, if there is one.
+fn has_day_first(text: &str) -> Option<bool> {
+    let words = words(text);
+    let position_of = |part: &str| words.iter().position(|word| word == part);
+    Some(position_of("dd")? < position_of("mm")?)
+}
+
 /// Finds a unit that another has replaced. One that was only added or dropped changes nothing.
-pub fn other_unit(old: &str, new: &str) -> Option<Veto> {
+fn other_unit(old: &str, new: &str) -> Option<Veto> {
     let old_units = units_in(old);
     let new_units = units_in(new);
 

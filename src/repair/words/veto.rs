@@ -18,6 +18,9 @@ pub enum Veto {
     #[error("has the unit \"{new}\" where the old step had \"{old}\"")]
     OtherUnit { old: String, new: String },
 
+    #[error("has the day and the month in another order")]
+    OtherDateOrder,
+
     #[error("goes in the opposite direction")]
     OtherDirection,
 
