@@ -16,10 +16,14 @@ use crate::repair::words::content_stems;
 const LEADS_TO_OLD_PAGE: f64 = 2.0;
 const SHARES_WORDS: f64 = 1.5;
 const IS_IN_SAME_RECORD: f64 = 1.0;
+const IS_NEAR_OLD_PLACE: f64 = 1.0;
 const IS_NEW: f64 = 0.7;
 const SAYS_IT_OPENS: f64 = 0.6;
 const OFFERS_MORE: f64 = 0.4;
 const IS_LINK: f64 = 0.1;
+
+/// How far from the missing element a control may be, and still be the menu that has taken it in.
+const MAX_PIXELS_TO_MENU: i32 = 150;
 
 /// What the explorer is looking for.
 pub struct Goal<'a> {
@@ -28,6 +32,9 @@ pub struct Goal<'a> {
 
     /// The paths of the page that it was on, and of the page that it led to.
     paths: Vec<&'a str>,
+
+    /// Where the missing element was.
+    old_place: Option<[i32; 4]>,
 
     record_keys: Vec<RecordKey>,
     old_pages: Vec<&'a PageSnapshot>,
@@ -69,6 +76,9 @@ impl<'a> Goal<'a> {
         Self {
             words: words.iter().chain(&paths).join(" "),
             paths,
+            old_place: situation
+                .recorded()
+                .and_then(|old| Some(old.element()?.place)),
             record_keys: keys.unwrap_or_default(),
             old_pages: situation.baseline.pages().collect(),
         }
@@ -90,6 +100,13 @@ impl<'a> Goal<'a> {
             .sorted_by(|(_, first), (_, second)| second.total_cmp(first))
             .unique_by(|&(index, _)| destination_of(page.element(index)))
             .collect()
+    }
+
+    fn is_near_old_place(&self, control: &Element) -> bool {
+        let [left, top, ..] = control.place;
+        self.old_place.is_some_and(|[old_left, old_top, ..]| {
+            (old_left - left).abs() + (old_top - top).abs() < MAX_PIXELS_TO_MENU
+        })
     }
 
     fn priority_of(&self, item: &SnapshotElement, page: &PageSnapshot) -> Option<f64> {
@@ -121,6 +138,10 @@ impl<'a> Goal<'a> {
             ),
             (shares_words, SHARES_WORDS),
             (is_in_record, IS_IN_SAME_RECORD),
+            (
+                offers_more && self.is_near_old_place(control),
+                IS_NEAR_OLD_PLACE,
+            ),
             (is_new, IS_NEW),
             (item.is_opener, SAYS_IT_OPENS),
             (offers_more, OFFERS_MORE),

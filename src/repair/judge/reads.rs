@@ -61,6 +61,16 @@ impl<'a> OldRead<'a> {
             return Err(self.other_label(new));
         }
 
+        // What stands beside the members of a list is their data. The members themselves are evidence.
+        if has_same_value && self.value.as_array().is_some_and(|list| list.len() > 1) {
+            self.check_surroundings(new)?;
+            return Ok(if has_same_label {
+                Witness::SameLabel
+            } else {
+                Witness::SameValue
+            });
+        }
+
         self.check_record(new)?;
         if !has_same_label {
             self.check_label_was_no_others(new)?;

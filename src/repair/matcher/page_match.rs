@@ -13,7 +13,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::identity::{keeps_name, shares_identity};
+use super::identity::{keeps_name, shared_purpose, shares_identity};
 use super::ranking::{Ranked, likeness, order};
 use crate::browser::{Element, PageSnapshot, TEST_ID_ATTRIBUTES};
 use crate::locator::similarity::{split_words, without_query};
@@ -109,7 +109,11 @@ impl<'a> PageMatch<'a> {
         match self.predecessors[index].map(|old_index| self.old.element(old_index)) {
             Some(predecessor) if predecessor.is_nested_with(old) => false,
             // A page often has a control twice, once hidden for small screens.
-            Some(predecessor) if !predecessor.visible && keeps_name(old, new) => false,
+            Some(predecessor) if !predecessor.visible => {
+                let was_twin =
+                    keeps_name(old, predecessor) || shared_purpose(old, predecessor).is_some();
+                !was_twin && !keeps_name(old, new)
+            }
             Some(_) => true,
             None => !keeps_name(old, new) && self.is_one_of_old_twins(index),
         }

@@ -42,7 +42,10 @@ pub async fn write_targets(
                 old: failed_step.and_then(|step| trial.baseline.step(step.origin)),
                 aim,
             };
-            let step = writer.write(&new.step).await?;
+            let Some(step) = writer.write(&new.step).await else {
+                tracing::debug!("no target picks out {}", writer.element.brief());
+                return None;
+            };
             if aim.ends_explanation {
                 edit.explanation += &format!(" {}.", step.action.target()?);
             }

@@ -85,7 +85,7 @@ fn examine(
             Some((witness, holder))
         }
         Err(objection) => {
-            if element.tag == old.element.tag && element.visible {
+            if element.visible && (element.tag == old.element.tag || value == *old.value) {
                 let reason = format!("{} was not taken: {objection}", quoted(&text));
                 situation.rule_out((&objection).into(), reason);
             }
