@@ -238,3 +238,43 @@ a moved page that shows no sign of its filter, and other figures:
     - {read: css "#a", as: rate}
   check: *has_rate
   says: [the parameter `season`]
+
+a first row is not read from a table that says it runs the other way:
+  pages: {/: <p>Highest first<table><thead><tr><th>Rate<tbody><tr><td class=a>$90<tr><td class=a>$60</table>}
+  later: {/: <p>Lowest first<table><thead><tr><th>Rate<tbody><tr><td>$65<tr><td>$95</table>}
+  route: |
+    - open: /
+    - {read: 'css "tbody tr:first-child .a"', as: rate}
+  check: *has_rate
+  gives: {result: not_repaired}
+
+a total is not read from a table that now has pages:
+  pages: {/: <table><tr><th>Room<th>Rate<tr><td>Loft<td>$90<tr><td>Attic<td>$60<tr><td>Total<td id=a>$150</table>}
+  later: {/: <table><tr><th>Room<th>Rate<tr><td>Loft<td>$90<tr><td>Total<td>$90</table><p>Page 1 of 2}
+  route: *rate
+  check: *has_rate
+  says: [only a part of its records]
+
+two reworded fields with equal values cannot be told apart:
+  pages:
+    /: <form action=/rates><input name=f1 aria-label=Nights><input name=f2 aria-label=Guests><button>Show</button></form>
+    /rates: <dl><dt>Rate<dd id=a>$90</dl>
+  later: {/: <form action=/rates><input name=p aria-label=People><input name=n aria-label=Stay><button>Show</button></form>}
+  route: |
+    - open: /
+    - {fill: label "Nights", with: "{{ nights }}"}
+    - {fill: label "Guests", with: "{{ guests }}"}
+    - click: button "Show"
+    - {read: css "#a", as: rate}
+  check: "step_timeout: 1s\ninputs: {nights: '2', guests: '2'}\nexpect: [{output: rate, min: 1}]"
+  gives: {result: not_repaired}
+
+an irreversible step is not aimed at a namesake under another heading:
+  pages: {/: <h1>Rooms</h1><a href=/care>Care</a>, /care: <h1>Care</h1><section id=a><h2>Old keys</h2><button>Delete</button></section>}
+  later: {/care: <h1>Care</h1><section><h2>Whole hotel</h2><button>Delete</button></section>}
+  route: |
+    - open: /
+    - click: link "Care"
+    - {click: css "#a" >> button "Delete", irreversible: true}
+  check: "step_timeout: 1s\nexpect: [{url: /care}]"
+  says: [under a heading about another thing]

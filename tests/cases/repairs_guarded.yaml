@@ -299,3 +299,56 @@ search follows no link that switches something:
     - click: link "Log"
   check: *queued
   never: [/sprinklers, /beds]
+
+a field whose hint has the month first does not get the old date:
+  pages: {/: <form method=post action=/jobs><input name=day aria-label=Day placeholder=DD.MM.YYYY><button>Plan</button></form>, /jobs: <h1>Queued</h1>}
+  later: {/: <form method=post action=/jobs><input name=day aria-label="First day" placeholder=MM.DD.YYYY><button>Plan</button></form>}
+  route: |
+    - open: /
+    - {fill: label "Day", with: 05.06.2031}
+    - click: button "Plan"
+  check: *queued
+  never: ['^POST']
+
+a slider with another scale does not get the old value:
+  pages: {/: <form method=post action=/jobs><input type=range max=5 name=heat aria-label=Heat><button>Plan</button></form>, /jobs: <h1>Queued</h1>}
+  later: {/: <form method=post action=/jobs><input type=range max=50 name=heat aria-label="Heat level"><button>Plan</button></form>}
+  route: |
+    - open: /
+    - {fill: slider "Heat", with: "4"}
+    - click: button "Plan"
+  check: *queued
+  never: ['^POST']
+
+after an edit, typing does not go into a new field:
+  pages:
+    /: <form method=post action=/jobs><input name=week aria-label=Week><input name=ward aria-label=Ward><button>Plan</button></form>
+    /jobs: <h1>Queued</h1>
+  later:
+    /: |
+      <form method=post action=/jobs><input name=week aria-label="Week number"><input name=notice aria-label=Notice>
+      <input name=ward aria-label=Ward><button>Plan</button></form>
+  route: |
+    - open: /
+    - {fill: label "Week", with: "12"}
+    - press: Tab
+    - type: East
+    - click: button "Plan"
+  check: *queued
+  never: ['^POST']
+
+after an edit, a shortcut key may not write to a new address:
+  pages:
+    /: <a href=/rota>Rota</a>
+    /rota: <p>Week 12<script>onkeydown = () => fetch('/jobs', {method:'POST'}).then(() => document.body.append('Queued'))</script>
+    /jobs: '{}'
+  later:
+    /: <a href=/rota>Ward rota</a>
+    /rota: <p>Week 12<script>onkeydown = () => fetch('/swaps', {method:'POST'}).then(() => document.body.append('Queued'))</script>
+    /swaps: '{}'
+  route: |
+    - open: /
+    - click: link "Rota"
+    - press: k
+  check: *queued
+  never: ['^POST']
