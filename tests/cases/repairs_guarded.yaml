@@ -352,3 +352,20 @@ after an edit, a shortcut key may not write to a new address:
     - press: k
   check: *queued
   never: ['^POST']
+
+a body that cannot be read is not sent while a field has no witness:
+  pages:
+    /: |
+      <form onsubmit="fetch('/jobs', {method:'POST', body: `<rota><note>${note.value}</note></rota>`}).then(() => this.after('Queued')); return false">
+      <input id=note aria-label=Note><button>Plan</button></form>
+    /jobs: '{}'
+  later:
+    /: |
+      <form onsubmit="fetch('/jobs', {method:'POST', body: `<rota><owner>${owner.value}</owner></rota>`}).then(() => this.after('Queued')); return false">
+      <input id=owner aria-label=Owner><button>Plan</button></form>
+  route: |
+    - open: /
+    - {fill: label "Note", with: Checked}
+    - click: button "Plan"
+  check: *queued
+  never: ['^POST']

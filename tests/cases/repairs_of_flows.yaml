@@ -156,3 +156,19 @@ a sign-out that fails leaves no record, so the repair goes on and names it:
     - click: button "Hold it"
     cleanup:
     - {click: link "Sign out", timeout: 200ms}
+
+a nameless opener is found by the control that it revealed:
+  pages:
+    /: <div class=caret onclick="this.nextSibling.hidden = false" style="width: 9px; height: 9px"></div><a hidden href=/done>Hold</a>
+    /done: <h1>Reserved</h1>
+  later:
+    /: <p style="margin: 200px"><button onclick="this.nextSibling.hidden = false">Choices</button><a hidden href=/done>Hold</a>
+  route: |
+    - open: /
+    - click: css ".caret"
+    - click: link "Hold"
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: button "Choices"
+    - click: link "Hold"

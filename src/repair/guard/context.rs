@@ -191,6 +191,11 @@ impl<'a> GuardContext<'a> {
             .collect()
     }
 
+    /// Returns whether a changed field may be another one, for all that is known so far.
+    pub(super) fn has_unwitnessed_field(&self) -> bool {
+        self.follows_unwitnessed_choice || !self.awaited_parameters.is_empty()
+    }
+
     /// Returns whether the old step caused a write.
     pub(super) fn old_step_wrote(&self) -> bool {
         self.old_requests().iter().any(Signature::is_action_write)

@@ -126,6 +126,7 @@ impl Guard {
             is_same_control: is_same_control(intent.step, found, context)
                 && is_in_same_section(intent, context)
                 && !context.follows_unwitnessed_choice,
+            awaits_witness: context.has_unwitnessed_field(),
             reshapes_form: context.reshapes_form && !context.only_looks,
             trusts_endpoint: context.baseline.is_legacy || submits_same_form(intent, context),
         }

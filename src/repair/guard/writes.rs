@@ -55,6 +55,9 @@ pub struct StepRules {
     /// Whether the step certainly uses the old step's control, under its whole name.
     pub is_same_control: bool,
 
+    /// Whether a changed field has no witness yet, so that the write must show where its value goes.
+    pub awaits_witness: bool,
+
     /// Whether the step is new, or has taken over from steps that were removed.
     pub reshapes_form: bool,
 
@@ -103,6 +106,14 @@ impl StepRules {
             return Err(RequestRefusal::VetoedRequest(veto));
         }
 
+        let is_approved = comparer.best(&self.approved, write) >= Comparison::SameEndpoint;
+        if self.awaits_witness
+            && !is_approved
+            && (write.is_undecoded || with_own_step == Comparison::SameEndpoint)
+        {
+            return Err(RequestRefusal::UnknownWrite);
+        }
+
         let with_route = comparer.best(&self.route.reversible_writes, write);
         if self.reshapes_form && with_route >= Comparison::Subset {
             return Ok(());
@@ -119,7 +130,6 @@ impl StepRules {
             && !write.parameters.iter().any(Parameter::names_action);
         let updates_own_record =
             origin.is_to_own_record && matches!(&*write.method, "PUT" | "PATCH");
-        let is_approved = comparer.best(&self.approved, write) >= Comparison::SameEndpoint;
 
         // After a renamed control, the same endpoint with other values is another mode of the form.
         let has_other_values = matches!(with_own_step, Comparison::Subset | Comparison::Differs);

@@ -99,7 +99,7 @@ impl TakenStep<'_> {
         }
 
         if self.step.changed && self.is_other_message(old, new) {
-            return Err(Objection::OtherMessage(old.text.clone()));
+            return Err(Objection::OtherMessage(self.context.old_name()));
         }
 
         let is_same = !self.step.changed || self.is_sure_successor(old, new);

@@ -148,8 +148,10 @@ impl OldRead<'_> {
             words_around(new.element, new.value)
         );
         let is_qualified = self.is_other_figure(&old_words, &label, new.value);
-        let is_opposite = changed_meaning(self.label(), &new.element.caption)
-            .is_some_and(|veto| veto.changes_subject());
+        let is_opposite = match changed_meaning(self.label(), &new.element.caption) {
+            Some(Veto::Negation) => shares_content_word(self.label(), &new.element.caption),
+            veto => veto.is_some_and(|veto| veto.changes_subject()),
+        };
 
         if is_qualified || (is_opposite && !self.label().is_empty()) {
             let label = label.trim().to_owned();

@@ -27,6 +27,7 @@ pub const URL_IN_RESPONSE: f64 = 2.0;
 /// A new target for which nothing speaks but that the element is new.
 pub const RETARGET_BLINDLY: f64 = 2.6;
 
+pub const OPENER_OF_NEXT_CONTROL: f64 = 1.1;
 pub const REREAD: f64 = 1.0;
 pub const ADD_PATTERN: f64 = 1.0;
 pub const MOVED_FIELD: f64 = 1.0;

@@ -10,6 +10,7 @@ use super::new_step::{NewStep, ProposedEdit};
 use super::situation::Situation;
 use super::step_match::StepMatch;
 use super::value_holders::find_holders;
+use crate::browser::PageSnapshot;
 use crate::repair::candidate::{Edit, Operation};
 use crate::repair::matcher::identity::{has_counterpart, keeps_name, shares_identity};
 use crate::repair::pages::Arrival;
@@ -92,8 +93,23 @@ pub fn follow_path(situation: &Situation) -> Option<Vec<ProposedEdit>> {
     Some(edits)
 }
 
-/// Returns whether the failed step only led to a page, and the explorer has reached that page.
+/// Returns whether the failed step only led to a page or a menu, and the explorer has reached that.
 fn replaces_failed_step(situation: &Situation, explored: &ExploredPage) -> bool {
+    opens_same_menu(situation, explored) || leads_to_same_page(situation, explored)
+}
+
+fn opens_same_menu(situation: &Situation, explored: &ExploredPage) -> bool {
+    let Some(revealed) = situation.control_that_failed_step_revealed() else {
+        return false;
+    };
+    let shows_it = |page: &PageSnapshot| {
+        page.visible()
+            .any(|(_, item)| keeps_name(revealed, &item.element))
+    };
+    explored.url == situation.failure.url && shows_it(&explored.page) && !shows_it(situation.page())
+}
+
+fn leads_to_same_page(situation: &Situation, explored: &ExploredPage) -> bool {
     let (Some((_, step)), Some(old)) = (situation.failed_unedited_step(), situation.recorded())
     else {
         return false;

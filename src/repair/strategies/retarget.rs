@@ -107,12 +107,28 @@ fn plausible_candidates(
 ) -> Vec<Candidate> {
     let expected = &matched.expected;
 
+    // A step that is not taken has no effect by which a guess could be judged.
+    let may_guess = situation
+        .failed_step()
+        .is_some_and(|failed| !failed.step().irreversible);
+    let keeps_label = |field: &Element| {
+        keeps_name(expected, field) || is_same_text(&expected.caption, &field.name)
+    };
+    let has_namesake = ranking
+        .iter()
+        .any(|ranked| !expected.caption.is_empty() && keeps_label(situation.element(ranked.index)));
+
     let mut candidates = Vec::new();
     for ranked in ranking {
         let element = situation.element(ranked.index);
         let is_related = shares_identity(expected, element)
             || shares_content_word(expected.name_or_text(), element.name_or_text())
             || (expected.role == "button" && situation.submits_filled_form(element));
+
+        // While a field has the old label, no other is worth typing into.
+        if expected.editable && has_namesake && !keeps_label(element) {
+            continue;
+        }
 
         let cost = if keeps_name(expected, element) {
             costs::RETARGET - (1.0 + ranked.share) / 2.0
@@ -121,6 +137,7 @@ fn plausible_candidates(
         } else if (ranked.share > PLAUSIBLE || element.editable)
             && element.is_control
             && matched.is_new(ranked.index)
+            && may_guess
         {
             costs::RETARGET_BLINDLY - ranked.share / 2.0
         } else {

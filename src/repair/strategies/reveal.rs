@@ -10,6 +10,8 @@ use super::situation::Situation;
 use super::step_match::StepMatch;
 use super::value_holders::find_holders;
 use crate::repair::candidate::Edit;
+use crate::repair::candidate::Operation;
+use crate::repair::matcher::identity::keeps_name;
 use crate::repair::matcher::identity::shares_identity;
 use crate::skills::{Action, Gesture, Step};
 
@@ -55,6 +57,37 @@ pub fn open_hiding_place(situation: &Situation) -> Option<Vec<ProposedEdit>> {
                     situation.insert_before_failed(new),
                 ));
             }
+        }
+    }
+    Some(edits)
+}
+
+/// Handles a step that only opened a menu for the next one, by aiming it at what opens that menu now.
+pub fn retarget_opener(situation: &Situation) -> Option<Vec<ProposedEdit>> {
+    let (origin, step) = situation.failed_unedited_step()?;
+    let target = step.action.target()?;
+    let revealed = situation.control_that_failed_step_revealed()?;
+
+    let namesakes = situation
+        .page()
+        .elements
+        .iter()
+        .filter(|item| keeps_name(revealed, &item.element));
+    let context = situation.context_of(situation.failure.position);
+    let mut edits = Vec::new();
+    for opener in namesakes
+        .filter_map(|item| item.opener)
+        .unique()
+        .take(MAX_OPENERS)
+    {
+        if situation.guard_allows(step, opener, &context) {
+            let new = NewStep::aimed(step.clone(), situation.aim_in_place_of(target, opener));
+            let replacement = Operation::Replace(origin, new);
+            edits.push(Edit::new(
+                costs::OPENER_OF_NEXT_CONTROL,
+                format!("{target} is now"),
+                [replacement],
+            ));
         }
     }
     Some(edits)

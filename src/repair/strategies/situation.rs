@@ -136,6 +136,25 @@ impl<'a> Situation<'a> {
                 .is_some_and(|matched| matched.sure_match().is_none())
     }
 
+    /// Returns the next step's control, if the failed step is missing and only made that appear.
+    pub fn control_that_failed_step_revealed(&self) -> Option<&'a Element> {
+        let old = self.recorded()?;
+        let step = self.failed_step()?.step();
+        let next = self
+            .baseline
+            .element(self.remaining_steps().get(1)?.origin)?;
+        let only_opened = step.action.is_plain_click_or_hover()
+            && !step.irreversible
+            && old.observation.destination.is_none()
+            && !old
+                .observation
+                .signatures
+                .iter()
+                .any(|sent| sent.is_action_write());
+        let was_hidden = !has_namesake(old.page_before()?, next);
+        (self.is_missing() && only_opened && next.is_control && was_hidden).then_some(next)
+    }
+
     pub fn taken_actions(&self) -> Vec<TakenAction<'a>> {
         TakenAction::all(self.baseline, self.steps, &self.failure.observed)
     }

@@ -21,6 +21,11 @@ static FORM_PART: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?s)form-data; name="([^"]*)".*?\r\n\r\n(.*?)\r\n--"#).expect("a fixed pattern")
 });
 
+/// Matches an XML element that holds only text, and captures its local name and that text.
+static XML_ELEMENT_WITH_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"<(?:[\w.-]+:)?([\w.-]+)[^<>]*>([^<>]*[^<>\s][^<>]*)</").expect("a fixed pattern")
+});
+
 /// The keys and values of a body.
 #[derive(Default)]
 pub struct Decoded {
@@ -60,6 +65,13 @@ impl Decoded {
             for part in FORM_PART.captures_iter(body) {
                 self.add_text(&part[1], &part[2]);
             }
+        } else if body.trim_start().starts_with('<') {
+            for element in XML_ELEMENT_WITH_TEXT.captures_iter(body) {
+                self.add_text(&element[1], &element[2]);
+            }
+
+            // Its empty elements and its attributes may say what it does too.
+            return false;
         } else if body.contains('=') && !body.contains(char::is_whitespace) {
             self.add_form(body);
         } else if body.len() <= MAX_COMMAND_LENGTH {
