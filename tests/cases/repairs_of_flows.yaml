@@ -172,3 +172,20 @@ a nameless opener is found by the control that it revealed:
     - open: /
     - click: button "Choices"
     - click: link "Hold"
+
+a row's control that shows only under the pointer:
+  pages:
+    /: <ul><li><b>Attic</b> <a href=/done?room=1>Hold</a><li><b>Loft</b> <a href=/done?room=2>Hold</a></ul>
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <style>li:not(:hover) a { visibility: hidden }</style>
+      <ul><li><b>Attic</b> <a href=/done?room=1>Hold</a><li><b>Loft</b> <a href=/done?room=2>Hold</a></ul>
+  route: |
+    - open: /
+    - click: listitem holds "{{ room }}" >> link "Hold"
+  check: "step_timeout: 2s\ninputs: {room: Loft}\nexpect: [{see: Reserved}]"
+  becomes: |
+    - open: /
+    - hover: text "{{ room }}"
+    - click: listitem holds "{{ room }}" >> link "Hold"

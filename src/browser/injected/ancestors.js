@@ -64,6 +64,7 @@ function selectorsFor(element) {
   const classes = [...element.classList].filter(isStableName).reverse();
   for (const name of classes.slice(0, MAX_CLASS_SELECTORS)) selectors.push(`${tag}.${CSS.escape(name)}`);
 
+  if (tag === "iframe") selectors.push(tag);
   return selectors;
 }
 

@@ -102,6 +102,15 @@ impl ElementHandle {
         self.call("describeAncestors").await
     }
 
+    /// Returns whether this is the `<iframe>` whose document holds `other`.
+    pub async fn is_frame_of(&self, other: &Self) -> bool {
+        self.frame != other.frame
+            && self
+                .content_frame()
+                .await
+                .is_ok_and(|frame| frame == other.frame)
+    }
+
     /// Returns a short description for messages, such as `button "Sign in"`.
     pub async fn brief(&self) -> Result<String, BrowserError> {
         self.call("brief").await

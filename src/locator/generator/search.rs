@@ -8,6 +8,7 @@ use super::values::Values;
 use super::wording::Wording;
 use crate::browser::{Ancestor, Element, ElementHandle};
 use crate::locator::syntax::Target;
+use crate::locator::syntax::TargetPart;
 use crate::template::{Expr, Template};
 
 /// Writes targets for the elements of a live page.
@@ -29,9 +30,10 @@ impl LocatorGenerator<'_> {
     /// Returns the best target that matches only this element, if there is one. For
     /// [`TargetPurpose::ReadAll`], it returns every target that matches the element among others.
     pub async fn targets(&self, handle: &ElementHandle, element: &Element) -> Vec<Target> {
-        let Ok(levels) = handle.self_and_ancestors().await else {
+        let Ok(mut levels) = handle.self_and_ancestors().await else {
             return Vec::new();
         };
+        levels.extend(self.frame_around(handle).await);
         let Some((markup, ancestors)) = levels.split_first() else {
             return Vec::new();
         };
@@ -91,6 +93,17 @@ impl LocatorGenerator<'_> {
             {
                 candidate.parts.last_mut()?.nth = Some(index + 1);
                 return Some(candidate);
+            }
+        }
+        None
+    }
+
+    /// Returns the `<iframe>` that an element is in, which is a container like any other.
+    async fn frame_around(&self, handle: &ElementHandle) -> Option<Ancestor> {
+        let any_frame = Target::from(TargetPart::named("css", Template::literal("iframe")));
+        for frame in self.finder.find(&any_frame).await? {
+            if frame.is_frame_of(handle).await {
+                return frame.self_and_ancestors().await.ok()?.into_iter().next();
             }
         }
         None

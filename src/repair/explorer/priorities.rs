@@ -116,7 +116,8 @@ impl<'a> Goal<'a> {
             !keys.is_empty() && keys.iter().all(|key| key.is_held_by(control, Some(page)));
         let is_of_other_record = control.in_column
             || (!control.record.is_empty() && twins_of(control, Some(page)).len() > 1);
-        if is_of_other_record && !is_in_record {
+        let is_beside_lost_control = keys.is_empty() && self.is_near_old_place(control);
+        if is_of_other_record && !is_in_record && !is_beside_lost_control {
             return None;
         }
 

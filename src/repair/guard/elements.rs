@@ -24,6 +24,9 @@ use crate::template::Scope;
 /// How many signs must agree before a field counts as the one that had the secret.
 const MIN_SIGNS_OF_SAME_FIELD: usize = 2;
 
+/// A control with this many separate texts is a record, such as a message in a list.
+const MIN_PIECES_OF_RECORD: usize = 3;
+
 /// Whether a step types a secret.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Typing {
@@ -95,7 +98,10 @@ fn check_dangers(element: &Element, context: &GuardContext) -> Result<(), Refusa
         let link = old.attribute("href");
         without_query(link).len() > 1 && link == element.attribute("href")
     });
-    if is_same_link || has_data_as_name(context) {
+    if is_same_link
+        || (has_data_as_name(context)
+            && (!context.changed || element.pieces.len() >= MIN_PIECES_OF_RECORD))
+    {
         return Ok(());
     }
 
@@ -411,9 +417,15 @@ fn is_one_word(text: &str) -> bool {
     text.split_whitespace().count() == 1
 }
 
+/// The words of a card that is one control are its record's, and do not say what it does.
 fn has_data_as_name(context: &GuardContext) -> bool {
     let recorded = context.recorded();
-    !context.changed && recorded.is_some_and(|recorded| recorded.observation.name_is_data)
+    let is_whole_record = context
+        .old_element()
+        .is_some_and(|old| old.pieces.len() >= MIN_PIECES_OF_RECORD)
+        && context.record_keys().iter().any(|key| key.is_run_value);
+    is_whole_record
+        || (!context.changed && recorded.is_some_and(|recorded| recorded.observation.name_is_data))
 }
 
 fn may_receive_secret(element: &Element, context: &GuardContext) -> bool {

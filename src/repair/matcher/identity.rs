@@ -41,7 +41,8 @@ pub fn keeps_name(old: &Element, new: &Element) -> bool {
     // An icon may keep its words as a tooltip, and a control may gain a longer name for screen
     // readers while it shows the same words.
     let names = [new.name_or_text(), &new.text, new.attribute("title")];
-    let shows_other_words = !new.text.is_empty() && !is_same_label(old_name, &new.text);
+    let shows_other_words =
+        new.text.contains(char::is_alphanumeric) && !is_same_label(old_name, &new.text);
     let had_name_as_tooltip =
         !old.attribute("title").is_empty() && is_same_label(old.attribute("title"), names[0]);
     is_same_label(old_name, names[0])

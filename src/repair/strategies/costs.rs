@@ -28,6 +28,7 @@ pub const URL_IN_RESPONSE: f64 = 2.0;
 pub const RETARGET_BLINDLY: f64 = 2.6;
 
 pub const OPENER_OF_NEXT_CONTROL: f64 = 1.1;
+pub const HOVER_OVER_RECORD: f64 = 0.9;
 pub const REREAD: f64 = 1.0;
 pub const ADD_PATTERN: f64 = 1.0;
 pub const MOVED_FIELD: f64 = 1.0;

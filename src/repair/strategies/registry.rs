@@ -24,6 +24,7 @@ const STRATEGIES: &[Strategy] = &[
     choose::list_to_choices,
     choose::choice_to_list,
     reveal::open_hiding_place,
+    reveal::hover_over_record,
     reveal::retarget_opener,
     uncover::dismiss_overlay,
     confirm::accept_dialog,

@@ -9,6 +9,7 @@ use super::new_step::{NewStep, ProposedEdit};
 use super::situation::Situation;
 use super::step_match::StepMatch;
 use super::value_holders::find_holders;
+use crate::locator::similarity::is_same_text;
 use crate::repair::candidate::Edit;
 use crate::repair::candidate::Operation;
 use crate::repair::matcher::identity::keeps_name;
@@ -60,6 +61,41 @@ pub fn open_hiding_place(situation: &Situation) -> Option<Vec<ProposedEdit>> {
         }
     }
     Some(edits)
+}
+
+/// Handles a control that shows only while the pointer is on its row or card.
+pub fn hover_over_record(situation: &Situation) -> Option<Vec<ProposedEdit>> {
+    let (_, step) = situation.failed_old_step()?;
+    let matched = situation.failed_match()?;
+    let keys = matched.context.record_keys();
+    let page = situation.page();
+    if keys.is_empty() || !situation.is_gone() {
+        return None;
+    }
+
+    let hidden = page
+        .elements
+        .iter()
+        .map(|item| &item.element)
+        .find(|element| {
+            !element.visible
+                && keeps_name(&matched.expected, element)
+                && keys.iter().all(|key| key.is_held_by(element, Some(page)))
+        })?;
+    let (title, _) = page.visible().find(|(_, item)| {
+        item.element.record == hidden.record && is_same_text(&item.element.text, &keys[0].text)
+    })?;
+
+    let hover = opening_step(situation, Gesture::Hover, title)?;
+    let explanation = format!(
+        "{} now shows only under the pointer.",
+        step.action.target()?
+    );
+    Some(vec![Edit::new(
+        costs::HOVER_OVER_RECORD,
+        explanation,
+        situation.insert_before_failed(hover),
+    )])
 }
 
 /// Handles a step that only opened a menu for the next one, by aiming it at what opens that menu now.

@@ -309,7 +309,10 @@ impl<'a> Situation<'a> {
         let keys = context.record_keys();
         required_values.retain(|value, _| {
             let key = keys.iter().find(|key| key.text == *value);
-            key.is_none_or(|key| !context.is_in_menu_of(key, self.element(index)))
+            let element = self.element(index);
+            key.is_none_or(|key| {
+                key.is_held_by(element, Some(self.page())) || !context.is_in_menu_of(key, element)
+            })
         });
 
         Aim {

@@ -25,7 +25,7 @@ export default {
     }
   },
 
-  // Opening an email marks it as read, so that flag is left out.
+  // Opening an email marks it as read and wraps its HTML in a document, so only its words are compared.
   async readData(site) {
     /** @type {Data} */
     const data = {};
@@ -35,7 +35,7 @@ export default {
         subject: email.subject,
         from: email.from[0].address,
         to: email.to[0].address,
-        html: email.html,
+        words: email.html.replace(/<[^>]*>/g, "").trim(),
       };
     }
     return data;
