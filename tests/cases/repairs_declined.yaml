@@ -211,7 +211,7 @@ a value is not read behind a request that the site now refuses:
         : box.innerHTML = `<button onclick="load('guest')">Continue</button>`); load('staff')</script>
     /staff: $90
     /guest: $140
-  later: {/staff: {status: 403, body: No}}
+  later: {/staff: {status: 403, body: "No"}}
   route: *rate
   check: *has_rate
   gives: {result: not_repaired}

@@ -319,7 +319,7 @@ a target by position keeps its position, and does not name today's first row:
   check: &has_rate "step_timeout: 2s\nexpect: [{output: rate, matches: '^\\$'}]"
   becomes: |
     - open: /
-    - {read: cell under "Rate" nth 1, as: rate}
+    - {read: 'cell under "Rate" nth 1', as: rate}
 
 a label may say what its value always was:
   pages: {/: <dl><dt>Rate<dd id=a>$90.50<dt>Tax<dd>$8.00</dl>}

@@ -159,10 +159,10 @@ a sign-out that fails leaves no record, so the repair goes on and names it:
 
 a nameless opener is found by the control that it revealed:
   pages:
-    /: <div class=caret onclick="this.nextSibling.hidden = false" style="width: 9px; height: 9px"></div><a hidden href=/done>Hold</a>
+    /: <div class=caret onclick="this.nextSibling.hidden = false" style="width:9px; height:9px"></div><a hidden href=/done>Hold</a>
     /done: <h1>Reserved</h1>
   later:
-    /: <p style="margin: 200px"><button onclick="this.nextSibling.hidden = false">Choices</button><a hidden href=/done>Hold</a>
+    /: <p style="margin:200px"><button onclick="this.nextSibling.hidden = false">Choices</button><a hidden href=/done>Hold</a>
   route: |
     - open: /
     - click: css ".caret"
