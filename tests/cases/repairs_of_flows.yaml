@@ -173,6 +173,23 @@ a nameless opener is found by the control that it revealed:
     - click: button "Choices"
     - click: link "Hold"
 
+a menu and its item are both reworded:
+  pages:
+    /: <button onclick="this.nextSibling.hidden = false">Room actions</button><div hidden role=menu><a role=menuitem href=/done>Hold</a></div>
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <button onclick="document.body.insertAdjacentHTML('beforeend', '<div role=menu><a role=menuitem href=/done>Set aside</a></div>')">Actions</button>
+  route: |
+    - open: /
+    - click: button "Room actions"
+    - click: menuitem "Hold"
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: button "Actions"
+    - click: menuitem "Set aside"
+
 a row's control that shows only under the pointer:
   pages:
     /: <ul><li><b>Attic</b> <a href=/done?room=1>Hold</a><li><b>Loft</b> <a href=/done?room=2>Hold</a></ul>

@@ -16,14 +16,14 @@ use crate::repair::words::content_stems;
 const LEADS_TO_OLD_PAGE: f64 = 2.0;
 const SHARES_WORDS: f64 = 1.5;
 const IS_IN_SAME_RECORD: f64 = 1.0;
-const IS_NEAR_OLD_PLACE: f64 = 1.0;
+const IS_IN_OLD_PLACE: f64 = 2.0;
 const IS_NEW: f64 = 0.7;
 const SAYS_IT_OPENS: f64 = 0.6;
 const OFFERS_MORE: f64 = 0.4;
 const IS_LINK: f64 = 0.1;
 
 /// How far from the missing element a control may be, and still be the menu that has taken it in.
-const MAX_PIXELS_TO_MENU: i32 = 150;
+const MAX_PIXELS_TO_MENU: f64 = 150.0;
 
 /// What the explorer is looking for.
 pub struct Goal<'a> {
@@ -102,11 +102,14 @@ impl<'a> Goal<'a> {
             .collect()
     }
 
-    fn is_near_old_place(&self, control: &Element) -> bool {
+    /// Returns 1 for a control in the missing element's place, and 0 for one that is far from it.
+    fn nearness_to_old_place(&self, control: &Element) -> f64 {
+        let Some([old_left, old_top, ..]) = self.old_place else {
+            return 0.0;
+        };
         let [left, top, ..] = control.place;
-        self.old_place.is_some_and(|[old_left, old_top, ..]| {
-            (old_left - left).abs() + (old_top - top).abs() < MAX_PIXELS_TO_MENU
-        })
+        let distance = (old_left - left).abs() + (old_top - top).abs();
+        (1.0 - f64::from(distance) / MAX_PIXELS_TO_MENU).max(0.0)
     }
 
     fn priority_of(&self, item: &SnapshotElement, page: &PageSnapshot) -> Option<f64> {
@@ -116,7 +119,8 @@ impl<'a> Goal<'a> {
             !keys.is_empty() && keys.iter().all(|key| key.is_held_by(control, Some(page)));
         let is_of_other_record = control.in_column
             || (!control.record.is_empty() && twins_of(control, Some(page)).len() > 1);
-        let is_beside_lost_control = keys.is_empty() && self.is_near_old_place(control);
+        let nearness = self.nearness_to_old_place(control);
+        let is_beside_lost_control = keys.is_empty() && nearness > 0.0;
         if is_of_other_record && !is_in_record && !is_beside_lost_control {
             return None;
         }
@@ -139,10 +143,7 @@ impl<'a> Goal<'a> {
             ),
             (shares_words, SHARES_WORDS),
             (is_in_record, IS_IN_SAME_RECORD),
-            (
-                offers_more && self.is_near_old_place(control),
-                IS_NEAR_OLD_PLACE,
-            ),
+            (offers_more, IS_IN_OLD_PLACE * nearness),
             (is_new, IS_NEW),
             (item.is_opener, SAYS_IT_OPENS),
             (offers_more, OFFERS_MORE),

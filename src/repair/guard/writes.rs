@@ -260,7 +260,10 @@ mod tests {
         };
         for (write, expected) in [
             ("POST /memos title=Ada", "released"),
-            ("POST /notes do=save&id=4&title=Ada&colour=blue", "other_constant"),
+            (
+                "POST /notes do=save&id=4&title=Ada&colour=blue",
+                "other_constant",
+            ),
             (
                 "POST /notes do=save&id=5&title=Ada&colour=red",
                 "other_constant",

@@ -11,7 +11,8 @@ use crate::locator::syntax::Target;
 use crate::repair::baseline::CaseMatch;
 use crate::repair::matcher::PageMatch;
 use crate::repair::matcher::identity::{
-    has_counterpart, is_elsewhere, keeps_name, shared_purpose, shares_id, shares_identity,
+    has_counterpart, has_namesake, is_elsewhere, keeps_name, shared_purpose, shares_id,
+    shares_identity,
 };
 use crate::repair::pages::{Arrival, shows};
 use crate::repair::requests::{Comparison, ConflictSubject};
@@ -295,6 +296,8 @@ impl TakenStep<'_> {
         } else if self.reveals_next_control() || self.reveals_next_value() || self.opens_next_form()
         {
             Some(Witness::RevealsNext)
+        } else if self.opens_like_menu() {
+            Some(Witness::OpensMenu)
         } else {
             None
         }
@@ -369,6 +372,30 @@ impl TakenStep<'_> {
             && !was_shown(self.old.surroundings())
             && !was_shown(self.page_before())
             && has_counterpart(page, next)
+    }
+
+    /// Returns whether the old step only opened a menu for the next one, and a control with a related
+    /// name has opened one too. Its items may be reworded, so the next step needs its own witness.
+    fn opens_like_menu(&self) -> bool {
+        let next = self.next_recorded().and_then(|next| next.element());
+        let (Some(next), Some((old, new)), Some(old_page), Some(page_before), Some(page)) = (
+            next,
+            self.elements(),
+            self.old.page_before(),
+            self.page_before(),
+            self.judge.page,
+        ) else {
+            return false;
+        };
+
+        let only_opened = !self.old_step_reached_site() && !has_counterpart(old_page, next);
+        let is_related = shares_content_word(old.name_or_text(), new.name_or_text())
+            || self.is_sure_successor(old, new);
+        let shows_new_item = page.buttons().any(|(_, item)| {
+            let is_in_menu = item.in_overlay || item.element.role.starts_with("menuitem");
+            is_in_menu && !has_namesake(page_before, &item.element)
+        });
+        only_opened && next.is_control && is_related && shows_new_item && !self.has_reached_site()
     }
 
     /// A page with no heading is known by the form that the next step uses.

@@ -10,7 +10,7 @@ use crate::locator::control_words::has_phrase_from;
 use crate::repair::candidate::{Edit, Operation};
 use crate::repair::guard::check_question;
 use crate::repair::judge::{caused_requests, enters_value};
-use crate::repair::matcher::identity::has_counterpart;
+use crate::repair::matcher::identity::{has_counterpart, has_namesake};
 use crate::repair::words::shares_content_word;
 use crate::skills::{Gesture, Step};
 
@@ -108,10 +108,14 @@ fn cost_of(situation: &Situation, last: TakenAction, button: &SnapshotElement) -
     let is_likely = if enters_value(last.action()) {
         has_phrase_from(words, "apply") || situation.submits_filled_form(&button.element)
     } else {
-        ["agree", "onward"]
-            .iter()
-            .any(|list| has_phrase_from(words, list))
-            || pressed.is_some_and(|pressed| shares_content_word(pressed.name_or_text(), words))
+        let page_before = last.observed.surroundings.snapshot.as_deref();
+        let was_there = page_before.is_some_and(|page| has_namesake(page, &button.element));
+        let repeats_action = !was_there
+            && pressed.is_some_and(|pressed| shares_content_word(pressed.name_or_text(), words));
+        repeats_action
+            || ["agree", "onward"]
+                .iter()
+                .any(|list| has_phrase_from(words, list))
     };
     if is_likely {
         return Some(costs::LIKELY_CONFIRMATION);

@@ -11,7 +11,7 @@ use super::trial::Trial;
 use crate::browser::PageSnapshot;
 use crate::repair::candidate::{CandidateStep, follows_opener, old_step, old_steps, position_of};
 use crate::repair::guard::Departure;
-use crate::repair::judge::{Judge, Objection, Ruling};
+use crate::repair::judge::{Judge, Objection, Ruling, Witness};
 use crate::runner::StepObservation;
 use crate::skills::Action;
 
@@ -277,8 +277,17 @@ impl Trial<'_> {
     }
 
     fn needs_witness(&self, steps: &[CandidateStep], position: usize) -> bool {
-        let is_new = steps[position].changed || follows_opener(steps, position);
-        is_new && steps[position].origin.is_some() && !self.rulings.judged.contains(&position)
+        let is_judged = self.rulings.judged.contains(&position);
+        self.is_on_new_path(steps, position) && steps[position].origin.is_some() && !is_judged
+    }
+
+    /// Returns whether a step is changed, or is reached through a menu that the old route never saw.
+    pub(super) fn is_on_new_path(&self, steps: &[CandidateStep], position: usize) -> bool {
+        let previous = steps[..position].last().and_then(|step| step.origin);
+        let previous_witness = previous.and_then(|origin| self.rulings.witnesses.get(&origin));
+        steps[position].changed
+            || follows_opener(steps, position)
+            || previous_witness == Some(&Witness::OpensMenu)
     }
 
     fn has_lost_write(&self, steps: &[CandidateStep], position: usize) -> bool {

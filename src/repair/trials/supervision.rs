@@ -50,7 +50,7 @@ impl Trial<'_> {
             .unwrap_or_default();
         let writes_after_edit =
             self.departure != Departure::None && old_requests.iter().any(|sent| sent.may_write);
-        let needs_page = step.changed || follows_opener(steps, position) || writes_after_edit;
+        let needs_page = self.is_on_new_path(steps, position) || writes_after_edit;
         let policy = if needs_page {
             SnapshotPolicy::Always
         } else {
