@@ -223,8 +223,8 @@ a model that chooses the element spares the doer, and its choice is judged:
     - click: button "Hold"
   check: *hold
   model:
-    chooser: [[choose: {number: 2}]]
-  heard: [The candidates]
+    chooser: [[choose: {number: 5}]]
+  heard: [The candidates, 5. button "Stay"]
   unheard: [give_up]
   becomes: |
     - open: /

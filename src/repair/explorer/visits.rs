@@ -20,8 +20,11 @@ const MAX_CONTROLS_BY_DEPTH: [usize; 2] = [10, 4];
 /// What a further level takes off a control's priority.
 const PRIORITY_PER_LEVEL: f64 = 0.3;
 
-/// How alike a page must be to the first, for the explorer to be back where it began.
-const BACK_AT_START: f64 = 0.9;
+/// How alike a page must be to the first, for Escape to have closed what was open.
+const MIN_LIKENESS_AFTER_ESCAPE: f64 = 0.9;
+
+/// The same after the page was opened again. It is lower, since a site may remember the open tab.
+const MIN_LIKENESS_AFTER_OPENING: f64 = 0.5;
 
 /// Some steps to take from the first page.
 struct Visit {
@@ -172,28 +175,35 @@ impl Explorer<'_, '_> {
 
     /// Closes what is open, or else opens the first page again. Returns whether that has worked.
     async fn return_to_start(&mut self) -> bool {
-        let escape = "Escape".parse().map(Action::Press);
-        if self.trial.execution.relative_url() == self.start.url
-            && let Ok(escape) = escape
-            && self.leads_to_start(escape).await
+        let is_at_start_url = self.trial.execution.relative_url() == self.start.url;
+        if is_at_start_url
+            && let Ok(escape) = "Escape".parse().map(Action::Press)
+            && self.likeness_to_start_after(escape).await >= MIN_LIKENESS_AFTER_ESCAPE
         {
             return true;
         }
-        if self.trial.execution.relative_url() == self.start.url && self.start.url.contains('#') {
-            return self.leads_to_start(Action::Go(Direction::Reload)).await;
-        }
-        self.leads_to_start(Action::Open(Template::literal(&self.start.url)))
-            .await
+
+        // A browser does not load a page again for an address that differs only in its fragment.
+        let open = if is_at_start_url && self.start.url.contains('#') {
+            Action::Go(Direction::Reload)
+        } else {
+            Action::Open(Template::literal(&self.start.url))
+        };
+        self.likeness_to_start_after(open).await >= MIN_LIKENESS_AFTER_OPENING
     }
 
-    async fn leads_to_start(&mut self, action: Action) -> bool {
+    /// Takes an action, and returns how alike the page then is to the first, from 0 to 1.
+    async fn likeness_to_start_after(&mut self, action: Action) -> f64 {
         let Some(survey) = self.follow(&[action.into()]).await else {
-            return false;
+            return 0.0;
         };
+        if survey.snapshot.has_overlay() && !self.start.page.has_overlay() {
+            return 0.0;
+        }
+
         let comparer = PageComparer {
             run_id: &self.trial.execution.scope.run_id,
         };
-        let has_new_overlay = survey.snapshot.has_overlay() && !self.start.page.has_overlay();
-        !has_new_overlay && comparer.likeness(&survey.snapshot, &self.start.page) >= BACK_AT_START
+        comparer.likeness(&survey.snapshot, &self.start.page)
     }
 }
