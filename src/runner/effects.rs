@@ -39,7 +39,9 @@ pub fn add_effects(observations: &mut [StepObservation], client: &SiteClient, ac
 
     for (observation, destination) in observations.iter_mut().zip(destinations) {
         let builder = SignatureBuilder::new(client.site.clone(), values.clone(), &observation.page);
-        if client.page.is_some() && destination != observation.page {
+        // A link to `#` only runs a script, and leads nowhere.
+        let has_moved = destination.trim_end_matches('#') != observation.page.trim_end_matches('#');
+        if client.page.is_some() && has_moved {
             observation.destination = builder.of_address(&destination);
         }
 

@@ -190,6 +190,31 @@ a menu and its item are both reworded:
     - click: button "Actions"
     - click: menuitem "Set aside"
 
+a nameless icon becomes a named item of a menu:
+  pages:
+    /: |
+      <a id=tab-rooms-icon href=# onclick="this.nextSibling.hidden = false"><i style="display: inline-block; width: 20px; height: 20px"></i></a><div hidden><a href=/done>Hold</a></div>
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <button onclick="this.insertAdjacentHTML('afterend', menu.innerHTML)">More</button>
+      <template id=menu><div role=menu>
+        <button role=menuitem>Help</button><button role=menuitem>Spa</button><button role=menuitem>Gym</button>
+        <button role=menuitem>Bar</button><button role=menuitem>Pool</button>
+        <button role=menuitem onclick="panel.hidden = false">Free rooms</button>
+      </div></template>
+      <div id=panel hidden><a href=/done>Hold</a></div>
+  route: |
+    - open: /
+    - click: css "#tab-rooms-icon"
+    - click: link "Hold"
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: button "More"
+    - click: menuitem "Free rooms"
+    - click: link "Hold"
+
 a row's control that shows only under the pointer:
   pages:
     /: <ul><li><b>Attic</b> <a href=/done?room=1>Hold</a><li><b>Loft</b> <a href=/done?room=2>Hold</a></ul>

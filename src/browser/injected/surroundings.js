@@ -104,6 +104,7 @@ const precedingHeadings = memoize((parent) => {
 /**
  * Returns the visible heading that an element is, or that it merely wraps.
  * @param {Element} element
+ * @returns {Element | undefined}
  */
 function asHeading(element) {
   if (element.matches(HEADINGS)) return isVisible(element) ? element : undefined;

@@ -11,12 +11,12 @@ use crate::locator::syntax::Target;
 use crate::repair::baseline::CaseMatch;
 use crate::repair::matcher::PageMatch;
 use crate::repair::matcher::identity::{
-    has_counterpart, has_namesake, is_elsewhere, keeps_name, shared_purpose, shares_id,
-    shares_identity,
+    has_counterpart, has_namesake, has_related_name, is_elsewhere, keeps_name, shared_purpose,
+    shares_id, shares_identity,
 };
 use crate::repair::pages::{Arrival, shows};
 use crate::repair::requests::{Comparison, ConflictSubject};
-use crate::repair::words::{announces_error, changed_meaning, is_like_name, shares_content_word};
+use crate::repair::words::{announces_error, changed_meaning, is_like_name};
 use crate::runner::Signature;
 use crate::skills::Action;
 
@@ -360,14 +360,14 @@ impl TakenStep<'_> {
         ) else {
             return false;
         };
-        let has_related_name = self
+        let is_related = self
             .elements()
-            .is_some_and(|(old, new)| shares_content_word(old.name_or_text(), new.name_or_text()));
+            .is_some_and(|(old, new)| has_related_name(old, new));
         let was_shown =
             |page: Option<&PageSnapshot>| page.is_some_and(|page| has_counterpart(page, next));
 
         next.is_control
-            && (!self.old_step_reached_site() || has_related_name || self.is_same_control())
+            && (!self.old_step_reached_site() || is_related || self.is_same_control())
             && self.old.surroundings().is_some()
             && !was_shown(self.old.surroundings())
             && !was_shown(self.page_before())
@@ -389,8 +389,7 @@ impl TakenStep<'_> {
         };
 
         let only_opened = !self.old_step_reached_site() && !has_counterpart(old_page, next);
-        let is_related = shares_content_word(old.name_or_text(), new.name_or_text())
-            || self.is_sure_successor(old, new);
+        let is_related = has_related_name(old, new) || self.is_sure_successor(old, new);
         let shows_new_item = page.buttons().any(|(_, item)| {
             let is_in_menu = item.in_overlay || item.element.role.starts_with("menuitem");
             is_in_menu && !has_namesake(page_before, &item.element)

@@ -2,7 +2,7 @@
 
 use crate::browser::{Element, Form, PageSnapshot, TEST_ID_ATTRIBUTES};
 use crate::locator::similarity::{is_same_text, mentions, split_words, word_overlap};
-use crate::repair::words::content_stems;
+use crate::repair::words::{content_stems, shares_content_word};
 
 /// The attributes, besides test ids, that say what an element is for.
 const PURPOSE_ATTRIBUTES: [&str; 5] = ["name", "autocomplete", "placeholder", "itemprop", "title"];
@@ -187,6 +187,16 @@ pub fn shares_id(old: &Element, new: &Element) -> bool {
         .attribute("id")
         .contains(|character: char| character.is_ascii_digit());
     !old_words.is_empty() && !is_numbered && old_words == words_of(new)
+}
+
+/// Returns whether the name of `new` has a word of the name of `old`. An icon with no name is known
+/// by the words of its id, so `tab-history-button` is related to "Order history".
+pub fn has_related_name(old: &Element, new: &Element) -> bool {
+    let old_words = match old.name_or_text() {
+        "" => split_words(old.attribute("id")).join(" "),
+        name => name.to_owned(),
+    };
+    shares_content_word(&old_words, new.name_or_text())
 }
 
 /// Returns whether more than its position speaks for `new`. What has taken another element's place

@@ -27,6 +27,9 @@ pub const URL_IN_RESPONSE: f64 = 2.0;
 /// A new target for which nothing speaks but that the element is new.
 pub const RETARGET_BLINDLY: f64 = 2.6;
 
+/// What it adds to a new target if the step that was added before it has not revealed the element.
+pub const NEEDLESS_OPENER: f64 = 1.0;
+
 pub const OPENER_OF_NEXT_CONTROL: f64 = 1.1;
 pub const HOVER_OVER_RECORD: f64 = 0.9;
 pub const REREAD: f64 = 1.0;

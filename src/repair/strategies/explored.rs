@@ -12,9 +12,10 @@ use super::step_match::StepMatch;
 use super::value_holders::find_holders;
 use crate::browser::PageSnapshot;
 use crate::repair::candidate::{Edit, Operation};
-use crate::repair::matcher::identity::{has_counterpart, keeps_name, shares_identity};
+use crate::repair::matcher::identity::{
+    has_counterpart, has_related_name, keeps_name, shares_identity,
+};
 use crate::repair::pages::Arrival;
-use crate::repair::words::shares_content_word;
 use crate::runner::Signature;
 use crate::skills::{Action, Step};
 
@@ -195,6 +196,6 @@ fn evidence_of(matched: &StepMatch, index: usize) -> Option<f64> {
     } else if shares_identity(expected, element) {
         Some(SHARES_IDENTITY)
     } else {
-        shares_content_word(expected.name_or_text(), element.name_or_text()).then_some(SHARES_WORD)
+        has_related_name(expected, element).then_some(SHARES_WORD)
     }
 }

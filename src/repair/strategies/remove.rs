@@ -86,9 +86,15 @@ fn removal(removed: &[CandidateStep], cost: f64) -> ProposedEdit {
         .iter()
         .map(|step| format!("`{}`", step.step()))
         .join(" and ");
-    let explanation = format!(
-        "{names} is no longer needed: its element is gone, and the site goes on without it."
-    );
+    let explanation = if removed.len() == 1 {
+        format!(
+            "{names} is no longer needed: its element is gone, and the site goes on without it."
+        )
+    } else {
+        format!(
+            "{names} are no longer needed: their elements are gone, and the site goes on without them."
+        )
+    };
     let operations = removed
         .iter()
         .filter_map(|step| step.origin)

@@ -11,8 +11,9 @@ use crate::browser::{Element, NotReady};
 use crate::locator::similarity::{is_same_text, word_overlap};
 use crate::repair::candidate::{Edit, Operation};
 use crate::repair::matcher::Ranked;
-use crate::repair::matcher::identity::{keeps_name, shares_identity};
-use crate::repair::words::shares_content_word;
+use crate::repair::matcher::identity::{
+    has_namesake, has_related_name, keeps_name, shares_identity,
+};
 use crate::runner::Fault;
 use crate::skills::{Action, Step};
 
@@ -21,6 +22,9 @@ const MAX_EDITS: usize = 4;
 /// The odds above which a candidate is worth a trial. It is judged by what it does, so little need
 /// speak for it.
 const PLAUSIBLE: f64 = 0.02;
+
+/// What a word of the old name counts for at least, from 0 to 1.
+const EVIDENCE_OF_RELATED_NAME: f64 = 0.3;
 
 /// With no baseline, an element must share more than this part of its words with the target.
 const SIMILAR_NAME_OVERLAP: f64 = 0.65;
@@ -122,7 +126,6 @@ fn plausible_candidates(
     for ranked in ranking {
         let element = situation.element(ranked.index);
         let is_related = shares_identity(expected, element)
-            || shares_content_word(expected.name_or_text(), element.name_or_text())
             || (expected.role == "button" && situation.submits_filled_form(element));
 
         // While a field has the old label, no other is worth typing into.
@@ -130,10 +133,13 @@ fn plausible_candidates(
             continue;
         }
 
+        let likeness = (ranked.probability + ranked.share) / 2.0;
         let cost = if keeps_name(expected, element) {
             costs::RETARGET - (1.0 + ranked.share) / 2.0
+        } else if has_related_name(expected, element) {
+            costs::RETARGET - likeness.max(EVIDENCE_OF_RELATED_NAME)
         } else if is_related || ranked.probability > PLAUSIBLE {
-            costs::RETARGET - (ranked.probability + ranked.share) / 2.0
+            costs::RETARGET - likeness
         } else if (ranked.share > PLAUSIBLE || element.editable)
             && element.is_control
             && matched.is_new(ranked.index)
@@ -145,10 +151,25 @@ fn plausible_candidates(
         };
         candidates.push(Candidate {
             index: ranked.index,
-            cost,
+            cost: cost + cost_of_needless_opener(situation, element),
         });
     }
     candidates
+}
+
+/// A step that was added to open something has not helped, if the element was shown without it.
+fn cost_of_needless_opener(situation: &Situation, element: &Element) -> f64 {
+    let opener = situation.last_action().filter(|last| {
+        last.step.serves.is_none()
+            && !last.step.step().optional
+            && last.position + 1 == situation.failure.position
+    });
+    let page_before = opener.and_then(|opener| opener.observed.surroundings.snapshot.as_deref());
+    if page_before.is_some_and(|page| has_namesake(page, element)) {
+        costs::NEEDLESS_OPENER
+    } else {
+        0.0
+    }
 }
 
 /// With no baseline nothing can be compared, so the route's words must single one element out.
