@@ -17,6 +17,7 @@ const LEADS_TO_OLD_PAGE: f64 = 2.0;
 const SHARES_WORDS: f64 = 1.5;
 const IS_IN_SAME_RECORD: f64 = 1.0;
 const IS_IN_OLD_PLACE: f64 = 2.0;
+const IS_MOST_ALIKE: f64 = 2.0;
 const IS_NEW: f64 = 0.7;
 const SAYS_IT_OPENS: f64 = 0.6;
 const OFFERS_MORE: f64 = 0.4;
@@ -35,6 +36,9 @@ pub struct Goal<'a> {
 
     /// Where the missing element was.
     old_place: Option<[i32; 4]>,
+
+    /// The control that is most like the missing one. It may be the menu that has taken that in.
+    most_alike: Option<&'a Element>,
 
     record_keys: Vec<RecordKey>,
     old_pages: Vec<&'a PageSnapshot>,
@@ -79,6 +83,9 @@ impl<'a> Goal<'a> {
             old_place: situation
                 .recorded()
                 .and_then(|old| Some(old.element()?.place)),
+            most_alike: situation
+                .failed_match()
+                .and_then(|matched| Some(situation.element(matched.rank_visible().first()?.index))),
             record_keys: keys.unwrap_or_default(),
             old_pages: situation.baseline.pages().collect(),
         }
@@ -129,6 +136,9 @@ impl<'a> Goal<'a> {
         let link = without_query(control.attribute("href"));
         let is_new = self.old_pages.iter().all(|old| !has_namesake(old, control));
         let offers_more = has_phrase_from(name, "more") || !name.contains(char::is_alphanumeric);
+        let is_most_alike = self
+            .most_alike
+            .is_some_and(|alike| alike.path == control.path);
         let stems = content_stems(&format!("{name} {link}"));
         let shares_words = set_overlap(&stems, &content_stems(&self.words)) > 0.0;
 
@@ -144,6 +154,7 @@ impl<'a> Goal<'a> {
             (shares_words, SHARES_WORDS),
             (is_in_record, IS_IN_SAME_RECORD),
             (offers_more, IS_IN_OLD_PLACE * nearness),
+            (offers_more && is_most_alike, IS_MOST_ALIKE),
             (is_new, IS_NEW),
             (item.is_opener, SAYS_IT_OPENS),
             (offers_more, OFFERS_MORE),

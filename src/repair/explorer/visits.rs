@@ -21,10 +21,7 @@ const MAX_CONTROLS_BY_DEPTH: [usize; 2] = [10, 4];
 const PRIORITY_PER_LEVEL: f64 = 0.3;
 
 /// How alike a page must be to the first, for Escape to have closed what was open.
-const MIN_LIKENESS_AFTER_ESCAPE: f64 = 0.9;
-
-/// The same after the page was opened again. It is lower, since a site may remember the open tab.
-const MIN_LIKENESS_AFTER_OPENING: f64 = 0.5;
+const BACK_AT_START: f64 = 0.9;
 
 /// Some steps to take from the first page.
 struct Visit {
@@ -176,10 +173,7 @@ impl Explorer<'_, '_> {
     /// Closes what is open, or else opens the first page again. Returns whether that has worked.
     async fn return_to_start(&mut self) -> bool {
         let is_at_start_url = self.trial.execution.relative_url() == self.start.url;
-        if is_at_start_url
-            && let Ok(escape) = "Escape".parse().map(Action::Press)
-            && self.likeness_to_start_after(escape).await >= MIN_LIKENESS_AFTER_ESCAPE
-        {
+        if is_at_start_url && self.escape_restores_start().await {
             return true;
         }
 
@@ -189,21 +183,23 @@ impl Explorer<'_, '_> {
         } else {
             Action::Open(Template::literal(&self.start.url))
         };
-        self.likeness_to_start_after(open).await >= MIN_LIKENESS_AFTER_OPENING
+
+        // The page need not look as it did, since a site may remember which tab was open.
+        self.follow(&[open.into()]).await.is_some()
     }
 
-    /// Takes an action, and returns how alike the page then is to the first, from 0 to 1.
-    async fn likeness_to_start_after(&mut self, action: Action) -> f64 {
-        let Some(survey) = self.follow(&[action.into()]).await else {
-            return 0.0;
+    async fn escape_restores_start(&mut self) -> bool {
+        let Ok(escape) = "Escape".parse().map(Action::Press) else {
+            return false;
         };
-        if survey.snapshot.has_overlay() && !self.start.page.has_overlay() {
-            return 0.0;
-        }
+        let Some(survey) = self.follow(&[escape.into()]).await else {
+            return false;
+        };
 
         let comparer = PageComparer {
             run_id: &self.trial.execution.scope.run_id,
         };
-        comparer.likeness(&survey.snapshot, &self.start.page)
+        let has_new_overlay = survey.snapshot.has_overlay() && !self.start.page.has_overlay();
+        !has_new_overlay && comparer.likeness(&survey.snapshot, &self.start.page) >= BACK_AT_START
     }
 }

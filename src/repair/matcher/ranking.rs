@@ -12,7 +12,7 @@ static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
 });
 
 /// The probability above which the best candidate is taken to be the element.
-const SURE_PROBABILITY: f64 = 0.5;
+const SURE_PROBABILITY: f64 = 0.7;
 
 const MAX_RANKED: usize = 30;
 
