@@ -251,10 +251,16 @@ fn a_submitted_route_cannot_redirect_a_cleanup_an_irreversible_step_or_another_s
     site.set_page("/", home("Trial", "Upgrade"));
     let mut client = McpClient::start(&workspace, &["shop", "--apply"]);
 
+    let repair = client.submit_steps("shop/tidy", "- open: /\n- click: link \"Trial\"\n");
+    assert_contains(string(&repair["reason"]), "no cleanup");
+
     // After this route, the cleanup would remove the real note.
-    let repair = client.submit_steps("shop/tidy", "- open: /\n- click: link \"Real\"\n");
+    let repair = client.submit_steps(
+        "shop/tidy",
+        "- open: /\n- click: link \"Real\"\ncleanup:\n- click: button \"Remove\"\n",
+    );
     assert_eq!(repair["result"], "not_repaired");
-    assert!(site.count_requests("^GET /real") > 0);
+    assert!(site.count_requests("^GET /real") > 0, "{repair}");
     assert_eq!(site.count_requests("^POST"), 0);
 
     // This one would edit `job`, which the agent was not offered.
