@@ -365,3 +365,36 @@ a reworded option of a drawn list is found by the write that it leads to:
     - open: /
     - {select: listbox "Bed", with: Pair}
     - click: button "Hold"
+
+a value has moved into its label's text:
+  pages: {/: <dl><dt>View<dd id=view>Harbour</dl>}
+  later: {/: '<ul><li class=view>View: Harbour<li>Floor: Second</ul>'}
+  route: |
+    - open: /
+    - {read: css "#view", as: view}
+  check: "step_timeout: 1s\nexpect: [{output: view, equals: Harbour}]"
+  becomes: |
+    - open: /
+    - {read: css "li.view", pattern: '^View:\s*(.+)$', as: view}
+
+the members of a list have gained numbers:
+  pages: {/: <ul><li class=room>Attic<li class=room>Loft</ul>}
+  later: {/: <h2>1. Attic</h2><h2>2. Loft</h2>}
+  route: |
+    - open: /
+    - {read: css ".room", all: true, as: rooms}
+  check: "step_timeout: 1s\nexpect: [{output: rooms}]"
+  becomes: |
+    - open: /
+    - {read: heading, pattern: '^\d+[.)] (.+)$', all: true, as: rooms}
+
+a pattern that cut off other text is no longer needed:
+  pages: {/: '<ul><li class=room>Attic Beds: 1<li class=room>Loft Beds: 2</ul>'}
+  later: {/: <h2>Attic</h2><h2>Loft</h2>}
+  route: |
+    - open: /
+    - {read: css ".room", all: true, pattern: '^(.*) Beds:', as: rooms}
+  check: "step_timeout: 1s\nexpect: [{output: rooms}]"
+  becomes: |
+    - open: /
+    - {read: heading, all: true, as: rooms}

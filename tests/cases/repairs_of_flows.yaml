@@ -215,6 +215,55 @@ a nameless icon becomes a named item of a menu:
     - click: menuitem "Free rooms"
     - click: link "Hold"
 
+an opener is replaced, whose menu was hidden by being moved off the screen:
+  pages:
+    /: |
+      <div class=toggle style="width: 30px; height: 30px; cursor: pointer" onclick="this.nextSibling.style.left = 0"></div><div style="position: absolute; left: -2000px"><a href=/done>Hold</a></div>
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <p style="margin: 300px"><button onclick="this.insertAdjacentHTML('afterend', '<a href=/done>Hold</a>')">More actions</button>
+  route: |
+    - open: /
+    - click: css ".toggle"
+    - click: link "Hold"
+  check: *reserved
+  becomes: |
+    - open: /
+    - click: button "More actions"
+    - click: link "Hold"
+
+a link that an input names now has namesakes:
+  pages:
+    /: <a class=filter href=/done?wing=East>East</a> <a class=filter href=/done?wing=West>West</a>
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <a class=filter href=/done?wing=East>East</a> <a class=filter href=/done?wing=West>West</a>
+      <a class=badge href=/done?wing=East>East</a> <a class=badge href=/done?wing=East>East</a>
+  route: |
+    - open: /
+    - click: link "{{ wing }}"
+  check: "inputs: {wing: East}\nexpect: [see: Reserved]"
+  becomes: |
+    - open: /
+    - click: css "a.filter" holds "{{ wing }}"
+
+a link has become a card, whose other data is no part of the new target:
+  pages:
+    /: <a href=/done?room=1>Attic</a> <a href=/done?room=2>Loft</a>
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <a href=/done?room=1><h2>1. Attic</h2><p>View: Harbour</p></a><a href=/done?room=2><h2>2. Loft</h2><p>View: Park</p></a>
+  route: |
+    - open: /
+    - click: link "{{ room }}"
+  check: "inputs: {room: Attic}\nexpect: [see: Reserved]"
+  becomes: |
+    - open: /
+    - click: link >> text /^[\d.,]+\. {{ room }}$/
+
 a row's control that shows only under the pointer:
   pages:
     /: <ul><li><b>Attic</b> <a href=/done?room=1>Hold</a><li><b>Loft</b> <a href=/done?room=2>Hold</a></ul>

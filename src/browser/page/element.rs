@@ -119,6 +119,12 @@ impl Element {
         self.options.iter().find(|option| option.selected)
     }
 
+    /// Returns the element's path without its positions, which is the same in each row of a list.
+    pub fn path_shape(&self) -> String {
+        self.path
+            .replace(|character: char| character.is_ascii_digit(), "")
+    }
+
     /// Returns whether either element contains the other, or they are the same.
     pub fn is_nested_with(&self, other: &Self) -> bool {
         let contains = |outer: &Self, inner: &Self| {

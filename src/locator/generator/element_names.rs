@@ -1,9 +1,11 @@
 //! Lists the ways in which a target could name the element itself.
 
+use itertools::Itertools;
+
 use super::ranking::{DISTINCTIVE_ROLES, Naming, TargetPurpose};
 use super::wording::{Wording, usable_role};
 use crate::browser::{Ancestor, Element, TEST_ID_ATTRIBUTES};
-use crate::locator::similarity::is_same_text;
+use crate::locator::similarity::{is_same_text, mentions};
 use crate::locator::syntax::{Filter, Target, TargetPart};
 use crate::template::Template;
 
@@ -46,13 +48,11 @@ impl ElementNames<'_> {
             Naming::TextWithOldNameAndCaption => self
                 .with_old_name("text")
                 .and_then(|part| self.with_caption(part)),
-            Naming::RoleAndName => self
-                .role()
-                .and_then(|role| wording.named(role, &element.name)),
+            Naming::RoleAndName => self.role_and_name(),
             Naming::FieldCaption => self.field_caption(),
             Naming::Placeholder => wording.named("placeholder", element.attribute("placeholder")),
             Naming::TestId => self.test_id(),
-            Naming::Text => wording.named("text", &element.text),
+            Naming::Text => self.text(),
             Naming::Title => wording.named("title", element.attribute("title")),
             Naming::CaptionIfRoleOrColumn => self.caption_of_role_or_column(),
             Naming::Caption => self.with_caption(self.role_or_tag()),
@@ -62,6 +62,7 @@ impl ElementNames<'_> {
             // These can each give several candidates.
             Naming::InnerValue => return self.inner_values(),
             Naming::Selector => return self.selectors(),
+            Naming::SelectorAndValue => return self.selectors_with_value(),
         };
         part.into_iter().map(Target::from).collect()
     }
@@ -71,6 +72,34 @@ impl ElementNames<'_> {
             return None;
         }
         self.wording.named("label", &self.element.name)
+    }
+
+    fn role_and_name(&self) -> Option<TargetPart> {
+        let role = self.role().filter(|_| !self.shows_other_data())?;
+        self.wording.named(role, &self.element.name)
+    }
+
+    fn text(&self) -> Option<TargetPart> {
+        let part = self.wording.named("text", &self.element.text);
+        part.filter(|_| !self.shows_other_data())
+    }
+
+    /// Returns whether the element is a card that shows more of a record than the required value.
+    /// The rest will differ for other inputs, so it cannot be part of a name.
+    fn shows_other_data(&self) -> bool {
+        let (with_value, others): (Vec<_>, Vec<_>) = self
+            .element
+            .pieces
+            .iter()
+            .partition(|piece| self.has_required_value(piece));
+        !with_value.is_empty() && others.iter().any(|piece| looks_like_data(piece))
+    }
+
+    fn has_required_value(&self, text: &str) -> bool {
+        self.wording
+            .required
+            .keys()
+            .any(|value| mentions(text, value))
     }
 
     fn role_with_old_name(&self) -> Option<TargetPart> {
@@ -115,8 +144,7 @@ impl ElementNames<'_> {
             return Some(part.with_filter(Filter::Under, caption));
         }
 
-        // Text that starts with a figure, such as a size or an age, is data and not a label.
-        if self.element.caption.starts_with(char::is_numeric) {
+        if looks_like_data(&self.element.caption) {
             return None;
         }
         Some(part.with_filter(Filter::Near, caption))
@@ -136,23 +164,35 @@ impl ElementNames<'_> {
     }
 
     fn inner_values(&self) -> Vec<Target> {
-        let mut targets = Vec::new();
-        for value in self.wording.required.keys() {
-            let is_shown = self
-                .element
-                .pieces
-                .iter()
-                .any(|piece| is_same_text(piece, value));
-            if is_shown && let Some(text) = self.wording.named("text", value) {
-                targets.push(Target::from(text).inside(self.role_or_tag()));
-            }
-        }
-        targets
+        // A piece that is the value and nothing else is the shortest, and comes first.
+        let pieces = self.element.pieces.iter();
+        pieces
+            .filter(|piece| self.has_required_value(piece))
+            .sorted_by_key(|piece| piece.len())
+            .filter_map(|piece| self.wording.named("text", piece))
+            .map(|text| Target::from(text).inside(self.role_or_tag()))
+            .collect()
     }
 
     fn selectors(&self) -> Vec<Target> {
         let parts = self.wording.css_parts(&self.markup.selectors);
         parts.into_iter().map(Target::from).collect()
+    }
+
+    fn selectors_with_value(&self) -> Vec<Target> {
+        let mut required = self.wording.required.iter();
+        let Some((_, expr)) = required.find(|(value, _)| is_same_text(&self.element.text, value))
+        else {
+            return Vec::new();
+        };
+
+        let parts = self.wording.css_parts(&self.markup.selectors).into_iter();
+        parts
+            .map(|part| {
+                part.with_filter(Filter::Holds, Template::from(expr.clone()))
+                    .into()
+            })
+            .collect()
     }
 
     fn role(&self) -> Option<&str> {
@@ -172,6 +212,12 @@ impl ElementNames<'_> {
             .map(Target::last)
             .filter(|part| !part.is_selector())
     }
+}
+
+/// Returns whether a text is a figure, such as a size or an age, or a value with its own label, as
+/// `Floor: Second` is.
+fn looks_like_data(text: &str) -> bool {
+    text.starts_with(char::is_numeric) || text.contains(": ")
 }
 
 /// Returns a part that matches every element with the same tag, such as `css "span"`.

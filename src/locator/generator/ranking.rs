@@ -69,6 +69,9 @@ pub(super) enum Naming {
     /// `css "#save"`.
     Selector,
 
+    /// `css ".tag" holds "{{ tag }}"`, where others of its role show the required value too.
+    SelectorAndValue,
+
     /// `button` or `css "span"`, for a list, or where a required value picks the container.
     RoleOrTag,
 }
@@ -106,6 +109,7 @@ const NAMINGS_TO_ACT: &[Naming] = &[
     Naming::InnerValue,
     Naming::RoleAlone,
     Naming::Selector,
+    Naming::SelectorAndValue,
     Naming::Caption,
     Naming::RoleOrTag,
 ];

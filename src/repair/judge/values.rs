@@ -1,14 +1,11 @@
-//! Compares the values that reads give, and finds a number that has gained words around it.
+//! Compares the values that reads give.
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
-use regex::Regex;
 use serde_json::Value;
 
 use crate::browser::Element;
 use crate::locator::control_words::has_phrase_from;
-use crate::template::{Pattern, Template, escape};
 
 /// A text with more characters than this around its digits is not a number.
 const MAX_SIGNS_AROUND_NUMBER: usize = 4;
@@ -61,62 +58,5 @@ pub fn words_around(element: &Element, value: &Value) -> String {
             format!("{before} {after}").trim().to_owned()
         }
         _ => String::new(),
-    }
-}
-
-/// Finds, among the other words of `text`, the only number that has the form of `old`.
-///
-/// Returns a pattern for any number of that form, and the number that was found.
-pub fn extract_number(old: &str, text: &str) -> Option<(Pattern, String)> {
-    let is_digit = |character: char| character.is_ascii_digit();
-    let start = old.find(is_digit)?;
-    let end = old.rfind(is_digit)? + 1;
-    let is_one_number = old[start..end]
-        .chars()
-        .all(|character| is_digit(character) || matches!(character, '.' | ','));
-    if !is_one_number {
-        return None;
-    }
-
-    let prefix = escape::pattern("", &old[..start]);
-    let suffix = escape::pattern("", &old[end..]);
-    let source = format!(r"{prefix}\d+(?:[.,]\d+)*{suffix}");
-    let regex = Regex::new(&source).ok()?;
-    let found = regex.find_iter(text).exactly_one().ok()?;
-    if found.as_str() == text {
-        return None;
-    }
-
-    // A sign, a currency or a scale beside the number is part of its value, and the pattern would
-    // cut it off.
-    let is_sign = |character: char| "-−".contains(character) || character.is_uppercase();
-    let has_sign = text[..found.start()].ends_with(is_sign);
-    let has_scale = text[found.end()..].starts_with(['k', 'K', 'M']);
-    if has_sign || has_scale {
-        return None;
-    }
-    Some((
-        Pattern(Template::literal(&source)),
-        found.as_str().to_owned(),
-    ))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_number_is_extracted_only_when_it_is_the_one_of_its_form() {
-        for (old, text, expected) in [
-            ("$5.00", "Now $1,200.50 for 2", Some("$1,200.50")),
-            ("$5.00", "Was $6.00, now $5.00", None),
-            ("$5.00", "$6.00", None),
-            ("12", "1.2k", None),
-            ("$5.00", "MX$90.00", None),
-            ("Paid", "Not Paid", None),
-        ] {
-            let found = extract_number(old, text).map(|(_pattern, found)| found);
-            assert_eq!(found.as_deref(), expected, "{text}");
-        }
     }
 }

@@ -114,8 +114,14 @@ pub fn twins_of<'a>(element: &Element, page: Option<&'a PageSnapshot>) -> Vec<&'
     let link = element.attribute("href");
     let is_twin = |other: &&Element| {
         let has_same_link = link.len() > 1 && other.attribute("href") == link;
+
+        // Two icons with no name are alike only if their markup is.
+        let is_alike = !element.name_or_text().is_empty()
+            || other.classes == element.classes
+            || other.path_shape() == element.path_shape();
         other.role == element.role
             && is_same_text(other.name_or_text(), element.name_or_text())
+            && is_alike
             && !other.is_nested_with(element)
             && !has_same_link
     };
@@ -142,14 +148,23 @@ pub fn has_counterpart(page: &PageSnapshot, element: &Element) -> bool {
         other.is_control
             && (has_same_link || has_same_name || shared_purpose(element, other).is_some())
     };
-    page.visible()
-        .any(|(_, item)| is_counterpart(&item.element))
+    elements_on_screen(page).any(is_counterpart)
 }
 
 /// Returns whether a page shows an element with the role and the name of `element`.
 pub fn has_namesake(page: &PageSnapshot, element: &Element) -> bool {
-    let mut others = page.visible().map(|(_, item)| &item.element);
-    others.any(|other| other.role == element.role && other.name_or_text() == element.name_or_text())
+    elements_on_screen(page)
+        .any(|other| other.role == element.role && other.name_or_text() == element.name_or_text())
+}
+
+/// Returns the visible elements, apart from those that are hidden by being moved off to the left, as
+/// closed menus and drawers often are.
+fn elements_on_screen(page: &PageSnapshot) -> impl Iterator<Item = &Element> {
+    let elements = page.visible().map(|(_, item)| &item.element);
+    elements.filter(|element| {
+        let [left, _, width, _] = element.place;
+        left >= 0 || left + width > 0
+    })
 }
 
 /// Returns the attribute that says what both elements are for, if they share one.

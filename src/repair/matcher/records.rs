@@ -148,7 +148,11 @@ impl RecordKey {
             } else {
                 peers.iter().all(has_affix)
             };
-            self.old_affixes.contains(affix) || is_on_every_record
+            let was_on_old_record = self
+                .old_affixes
+                .iter()
+                .any(|old| old == affix || is_phrase_of(old, affix));
+            was_on_old_record || is_on_every_record
         })
     }
 }
@@ -176,19 +180,21 @@ fn affixes(element: &Element, key: &str) -> Vec<String> {
     texts_of(element).filter_map(words_around).collect()
 }
 
+/// Returns whether `words` are several words that stand together in `text`. A redesign may show a
+/// record's title apart from the text that used to follow it.
+fn is_phrase_of(text: &str, words: &str) -> bool {
+    words.contains(' ') && mentions(text, words)
+}
+
 fn has_words_of(text: &str, words: &str) -> bool {
     words.split_whitespace().all(|word| mentions(text, word))
 }
 
 /// Returns whether two elements have the same place in two different records.
 pub fn is_peer(first: &Element, second: &Element) -> bool {
-    let shape = |element: &Element| {
-        let characters = element.path.chars();
-        characters
-            .filter(|character| !character.is_ascii_digit())
-            .collect::<String>()
-    };
-    first.tag == second.tag && first.record != second.record && shape(first) == shape(second)
+    first.tag == second.tag
+        && first.record != second.record
+        && first.path_shape() == second.path_shape()
 }
 
 /// Where an element's record stands in its list.

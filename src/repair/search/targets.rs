@@ -147,15 +147,10 @@ impl TargetWriter<'_> {
 
     /// A list may give a role only to its current item. Another input would pick an item without it.
     fn has_temporary_role(&self) -> bool {
-        let shape = |element: &Element| {
-            element
-                .path
-                .replace(|character: char| character.is_ascii_digit(), "")
-        };
         let is_peer = |other: &&Element| {
             other.path != self.element.path
                 && other.classes == self.element.classes
-                && shape(other) == shape(self.element)
+                && other.path_shape() == self.element.path_shape()
         };
 
         let peers: Vec<&Element> = self
@@ -175,11 +170,13 @@ impl TargetWriter<'_> {
             TargetPurpose::Read
         };
 
-        for target in self
-            .generator(purpose)
-            .targets(self.handle, self.element)
-            .await
-        {
+        // What stands beside the value today will not stand there for other inputs.
+        let mut element = self.element.clone();
+        if self.has_data_as_caption() {
+            element.caption.clear();
+        }
+
+        for target in self.generator(purpose).targets(self.handle, &element).await {
             let cell = self.widen_to_cell(old, &target).await;
             let new = ReadAction {
                 target: cell.unwrap_or(target),
@@ -193,6 +190,12 @@ impl TargetWriter<'_> {
             }
         }
         None
+    }
+
+    fn has_data_as_caption(&self) -> bool {
+        let old = self.old.filter(|old| old.observation.caption_is_data);
+        let old_element = old.and_then(RecordedStep::element);
+        old_element.is_some_and(|old| old.caption == self.element.caption)
     }
 
     /// Returns a target for the table cell around the element, if the cell has the same text.

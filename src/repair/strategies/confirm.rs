@@ -106,7 +106,8 @@ fn cost_of(situation: &Situation, last: TakenAction, button: &SnapshotElement) -
     }
 
     let is_likely = if enters_value(last.action()) {
-        has_phrase_from(words, "apply") || situation.submits_filled_form(&button.element)
+        let applies = has_phrase_from(words, "apply") && !has_phrase_from(words, "undo");
+        applies || situation.submits_filled_form(&button.element)
     } else {
         let page_before = last.observed.surroundings.snapshot.as_deref();
         let was_there = page_before.is_some_and(|page| has_namesake(page, &button.element));

@@ -2,10 +2,10 @@
 
 use super::costs;
 use super::new_step::ProposedEdit;
+use super::patterns::extract_number;
 use super::situation::Situation;
 use crate::diagnostic::quoted;
 use crate::repair::candidate::{CandidateStep, Edit, Operation};
-use crate::repair::judge::extract_number;
 use crate::runner::StepObservation;
 use crate::skills::{Action, ReadAction};
 

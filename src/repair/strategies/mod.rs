@@ -18,6 +18,7 @@ mod moved_api;
 mod moved_field;
 mod moved_url;
 mod new_step;
+mod patterns;
 mod registry;
 mod remove;
 mod reorder;

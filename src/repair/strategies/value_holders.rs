@@ -3,12 +3,13 @@
 use itertools::Itertools;
 use serde_json::Value;
 
+use super::patterns::{extract_number, extract_text};
 use super::situation::Situation;
 use super::step_match::StepMatch;
 use crate::browser::Element;
 use crate::diagnostic::quoted;
 use crate::locator::similarity::{is_same_text, mentions};
-use crate::repair::judge::{NewRead, OldRead, Witness, extract_number, has_other_unit};
+use crate::repair::judge::{NewRead, OldRead, Witness, has_other_unit, words_around};
 use crate::skills::ReadAction;
 use crate::template::Pattern;
 
@@ -57,9 +58,10 @@ fn examine(
     text: &str,
 ) -> Option<(Witness, Holder)> {
     let element = matched.page.element(index);
-    let (pattern, text) = value_in(situation, read, old.value, text)?;
+    let (pattern, text) = value_in(situation, read, old, text)?;
     let value = value_to_compare(read, old.value, &text);
-    let is_same_kind = value == *old.value || !has_other_unit(first_text_of(old.value), &text);
+    let old_text = texts_of(old.value).first().copied().unwrap_or_default();
+    let is_same_kind = value == *old.value || !has_other_unit(old_text, &text);
 
     let is_old_label =
         |words: &String| !words.is_empty() && is_same_text(words, &old.element.caption);
@@ -137,24 +139,43 @@ fn in_order_of_fit(
         .collect()
 }
 
-/// Returns the pattern that a read of `text` would use, and the value that it would give. The
-/// pattern is new if the value has gained words around it.
+/// Returns the pattern that a read of `text` would use, and the value that it would give.
+///
+/// The read keeps its pattern, unless only another pattern or none gives the old value.
 fn value_in(
     situation: &Situation,
     read: &ReadAction,
-    old_value: &Value,
+    old: &OldRead,
     text: &str,
 ) -> Option<(Option<Pattern>, String)> {
-    if let Some(pattern) = &read.pattern {
-        let value = pattern.extract(situation.scope, text).ok()??;
-        return Some((Some(pattern.clone()), value));
+    let with_pattern = |(pattern, value)| (Some(pattern), value);
+    let whole_text = (!text.is_empty()).then(|| (None, text.to_owned()));
+    let number = old.value.as_str().and_then(|old| extract_number(old, text));
+    let number = number.map(with_pattern);
+
+    let usual = match &read.pattern {
+        Some(pattern) => {
+            let value = pattern.extract(situation.scope, text).ok().flatten();
+            value.map(|value| (Some(pattern.clone()), value))
+        }
+        None => number.clone().or(whole_text.clone()),
+    };
+    let old_texts = texts_of(old.value);
+    if !old_texts.iter().any(|old_text| text.contains(old_text)) {
+        return usual;
     }
-    if let Some(old_text) = old_value.as_str()
-        && let Some((pattern, value)) = extract_number(old_text, text)
-    {
-        return Some((Some(pattern), value));
-    }
-    (!text.is_empty()).then(|| (None, text.to_owned()))
+
+    let label = match words_around(old.element, old.value) {
+        words if words.is_empty() => old.element.caption.clone(),
+        words => words,
+    };
+    let decorated = extract_text(&label, text).map(with_pattern);
+    let mut readings = [usual.clone(), whole_text, number, decorated]
+        .into_iter()
+        .flatten();
+    readings
+        .find(|(_, value)| old_texts.contains(&value.as_str()))
+        .or(usual)
 }
 
 /// Returns what to compare with the old value. A member of the old list stands for that list here.
@@ -173,9 +194,12 @@ fn value_to_compare(read: &ReadAction, old_value: &Value, text: &str) -> Value {
     }
 }
 
-fn first_text_of(value: &Value) -> &str {
-    let first_member = value.as_array().and_then(|list| list.first());
-    first_member.unwrap_or(value).as_str().unwrap_or_default()
+/// Returns the text of a value, or the texts of a list.
+fn texts_of(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(members) => members.iter().filter_map(Value::as_str).collect(),
+        single => Vec::from_iter(single.as_str()),
+    }
 }
 
 /// Finds the holder with no baseline. Its label must be the very word that the route uses for the
