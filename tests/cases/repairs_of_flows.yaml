@@ -264,6 +264,24 @@ a link has become a card, whose other data is no part of the new target:
     - open: /
     - click: link >> text /^[\d.,]+\. {{ room }}$/
 
+a card's link has become a symbol with a tooltip, in a list that shows under the pointer:
+  pages:
+    /: <article><h3>Attic</h3><a href=/done?room=1>Hold</a></article><article><h3>Loft</h3><a href=/done?room=2>Hold</a></article>
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <meta charset=utf-8><style>ul {visibility: hidden} article:hover ul {visibility: visible}</style>
+      <article><h3>Attic</h3><ul><li><a href=/done?room=1 title=Hold>🔑</a><li><a href=/map title=Map>🧭</a></ul></article>
+      <article><h3>Loft</h3><ul><li><a href=/done?room=2 title=Hold>🔑</a><li><a href=/map title=Map>🧭</a></ul></article>
+  route: |
+    - open: /
+    - click: article has "{{ room }}" >> link "Hold"
+  check: "step_timeout: 2s\ninputs: {room: Loft}\nexpect: [see: Reserved]"
+  becomes: |
+    - open: /
+    - hover: heading "{{ room }}"
+    - click: article has "{{ room }}" >> title "Hold"
+
 a row's control that shows only under the pointer:
   pages:
     /: <ul><li><b>Attic</b> <a href=/done?room=1>Hold</a><li><b>Loft</b> <a href=/done?room=2>Hold</a></ul>

@@ -96,13 +96,21 @@ impl Element {
         self.attributes.get(name).map_or("", String::as_str)
     }
 
-    /// Returns the element's name, or its text if it has no name.
+    /// Returns the element's name, or its text if it has no name. For a symbol such as `➕`, it
+    /// returns the tooltip if there is one.
     pub fn name_or_text(&self) -> &str {
-        if self.name.is_empty() {
+        if self.is_symbol_with_tooltip() {
+            self.attribute("title")
+        } else if self.name.is_empty() {
             &self.text
         } else {
             &self.name
         }
+    }
+
+    pub fn is_symbol_with_tooltip(&self) -> bool {
+        let is_symbol = !self.name.is_empty() && !self.name.contains(char::is_alphanumeric);
+        is_symbol && !self.attribute("title").is_empty()
     }
 
     /// Returns the first other text with a word in it in the element's row, list item or card. It

@@ -75,13 +75,17 @@ impl ElementNames<'_> {
     }
 
     fn role_and_name(&self) -> Option<TargetPart> {
-        let role = self.role().filter(|_| !self.shows_other_data())?;
+        let role = self.role().filter(|_| self.has_lasting_words())?;
         self.wording.named(role, &self.element.name)
     }
 
     fn text(&self) -> Option<TargetPart> {
         let part = self.wording.named("text", &self.element.text);
-        part.filter(|_| !self.shows_other_data())
+        part.filter(|_| self.has_lasting_words())
+    }
+
+    fn has_lasting_words(&self) -> bool {
+        !self.shows_other_data() && !self.element.is_symbol_with_tooltip()
     }
 
     /// Returns whether the element is a card that shows more of a record than the required value.

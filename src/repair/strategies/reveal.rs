@@ -83,7 +83,9 @@ pub fn hover_over_record(situation: &Situation) -> Option<Vec<ProposedEdit>> {
                 && keys.iter().all(|key| key.is_held_by(element, Some(page)))
         })?;
     let (title, _) = page.visible().find(|(_, item)| {
-        item.element.record == hidden.record && is_same_text(&item.element.text, &keys[0].text)
+        let text = &item.element.text;
+        let is_with_control = item.element.record == hidden.record || *text == hidden.section;
+        is_with_control && is_same_text(text, &keys[0].text)
     })?;
 
     let hover = opening_step(situation, Gesture::Hover, title)?;
