@@ -282,6 +282,22 @@ a card's link has become a symbol with a tooltip, in a list that shows under the
     - hover: heading "{{ room }}"
     - click: article has "{{ room }}" >> title "Hold"
 
+a card that was picked by a phrase has another role, and is picked by the same phrase:
+  pages:
+    /: '<a href=/done?room=1>Key of the Attic for: Ada</a> <a href=/done?room=2>Key of the Loft for: Joe</a>'
+    /done: <h1>Reserved</h1>
+  later:
+    /: |
+      <button onclick="location = '/done?room=1'"><p>attic@inn.test</p><p>Key of the Attic</p></button>
+      <button onclick="location = '/done?room=2'"><p>loft@inn.test</p><p>Key of the Loft</p></button>
+  route: |
+    - open: /
+    - click: link has "of the {{ room }}"
+  check: "step_timeout: 2s\ninputs: {room: Attic}\nexpect: [see: Reserved]"
+  becomes: |
+    - open: /
+    - click: button has "of the {{ room }}"
+
 a row's control that shows only under the pointer:
   pages:
     /: <ul><li><b>Attic</b> <a href=/done?room=1>Hold</a><li><b>Loft</b> <a href=/done?room=2>Hold</a></ul>

@@ -1,7 +1,5 @@
 //! Lists the ways in which a target could name the element itself.
 
-use itertools::Itertools;
-
 use super::ranking::{DISTINCTIVE_ROLES, Naming, TargetPurpose};
 use super::wording::{Wording, usable_role};
 use crate::browser::{Ancestor, Element, TEST_ID_ATTRIBUTES};
@@ -107,7 +105,9 @@ impl ElementNames<'_> {
     }
 
     fn role_with_old_name(&self) -> Option<TargetPart> {
-        self.with_old_name(self.role()?)
+        let role = self.role()?;
+        self.with_old_name(role)
+            .or_else(|| self.with_old_filters(role))
     }
 
     /// Returns the old part as another kind. This keeps a pattern or a template exactly as its
@@ -117,6 +117,16 @@ impl ElementNames<'_> {
         Some(TargetPart {
             filters: old.filters.clone(),
             ..TargetPart::matching(kind, old.name.clone()?)
+        })
+    }
+
+    /// Returns an old part that had no name, such as `link has "Order {{ id }}"`, with another role.
+    fn with_old_filters(&self, role: &str) -> Option<TargetPart> {
+        let old = self.old_part()?;
+        let picks_by_content = old.filters.iter().any(|(filter, _)| filter.looks_inside());
+        picks_by_content.then(|| TargetPart {
+            filters: old.filters.clone(),
+            ..TargetPart::bare(role)
         })
     }
 
@@ -168,11 +178,16 @@ impl ElementNames<'_> {
     }
 
     fn inner_values(&self) -> Vec<Target> {
-        // A piece that is the value and nothing else is the shortest, and comes first.
+        // Other words around the value would be another field of the card. A number is not.
+        let is_value = |piece: &str| {
+            let name = piece.trim_start_matches(|character: char| !character.is_alphabetic());
+            let mut values = self.wording.required.keys();
+            values.any(|value| is_same_text(piece, value) || is_same_text(name, value))
+        };
+
         let pieces = self.element.pieces.iter();
         pieces
-            .filter(|piece| self.has_required_value(piece))
-            .sorted_by_key(|piece| piece.len())
+            .filter(|piece| is_value(piece))
             .filter_map(|piece| self.wording.named("text", piece))
             .map(|text| Target::from(text).inside(self.role_or_tag()))
             .collect()

@@ -62,14 +62,14 @@ export default {
     "order-total": {
       inputs: { order: "1043" },
       compare({ total }, data) {
-        const [expected] = data["email/Order 1043 confirmed"].html.match(/\$[\d.]+/);
+        const [expected] = data["email/Order 1043 confirmed"].words.match(/\$[\d.]+/);
         return { actual: total, expected };
       },
     },
     "sign-in-code": {
       inputs: { person: "Linus" },
       compare({ code }, data) {
-        const [expected] = data["email/Your sign-in code for Linus"].html.match(/\d{6}/);
+        const [expected] = data["email/Your sign-in code for Linus"].words.match(/\d{6}/);
         return { actual: code, expected };
       },
     },
