@@ -73,13 +73,17 @@ impl ElementNames<'_> {
     }
 
     fn role_and_name(&self) -> Option<TargetPart> {
-        let role = self.role().filter(|_| self.has_lasting_words())?;
-        self.wording.named(role, &self.element.name)
+        if !self.has_lasting_words() {
+            return None;
+        }
+        self.wording.named(self.role()?, &self.element.name)
     }
 
     fn text(&self) -> Option<TargetPart> {
-        let part = self.wording.named("text", &self.element.text);
-        part.filter(|_| self.has_lasting_words())
+        if !self.has_lasting_words() {
+            return None;
+        }
+        self.wording.named("text", &self.element.text)
     }
 
     fn has_lasting_words(&self) -> bool {
