@@ -1,6 +1,6 @@
 //! What happens around every request: the rate limit, access control, error pages and headers.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use governor::{DefaultKeyedRateLimiter, Quota};
 
-use super::auth::{AccessLevel, AccessPolicy, Sessions};
+use super::auth::{AccessLevel, AccessPolicy, Peer, Sessions};
 use super::pages;
 use super::problem::Problem;
 use super::skill_paths::encode_skill_id;
@@ -60,12 +60,12 @@ impl MiddlewareState {
     /// Returns the caller's access level, or the reason to refuse the request.
     async fn admit(
         &self,
-        client: IpAddr,
+        peer: &Peer,
         method: &Method,
         path: &str,
         headers: &HeaderMap,
     ) -> Result<AccessLevel, Problem> {
-        if self.rate_limiter.check_key(&client).is_err() {
+        if self.rate_limiter.check_key(&peer.ip()).is_err() {
             return Err(Problem::new(
                 StatusCode::TOO_MANY_REQUESTS,
                 "too many requests; wait a second",
@@ -73,7 +73,7 @@ impl MiddlewareState {
         }
 
         let services = self.app.services();
-        let sessions = Sessions::new(&self.access, services.records());
+        let sessions = Sessions::new(&self.access, services.records(), peer);
         let session_level = sessions.access_level(headers).await?;
         self.access.authorize(method, path, headers, session_level)
     }
@@ -84,7 +84,7 @@ impl MiddlewareState {
 /// Handlers find the caller's [`AccessLevel`] in the request's extensions.
 pub async fn handle_request(
     State(state): State<Arc<MiddlewareState>>,
-    ConnectInfo(client): ConnectInfo<SocketAddr>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
     mut request: Request,
     router: Next,
 ) -> Response {
@@ -97,7 +97,7 @@ pub async fn handle_request(
 
     let path = request.uri().path();
     let admission = state
-        .admit(client.ip(), request.method(), path, request.headers())
+        .admit(&peer, request.method(), path, request.headers())
         .await;
     let mut response = match admission {
         Ok(level) => {

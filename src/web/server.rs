@@ -1,7 +1,6 @@
 //! Puts the routes and the middleware together, and serves them.
 
 use std::io;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +14,7 @@ use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
 use tower::Layer;
 
-use super::auth::AccessPolicy;
+use super::auth::{AccessPolicy, Peer};
 use super::demo_controls::DemoControls;
 use super::middleware::{self, MAX_BODY_BYTES, MiddlewareState};
 use super::monitor::Monitor;
@@ -78,7 +77,7 @@ pub fn serve(
                 tokio::time::sleep(MAINTENANCE_INTERVAL).await;
             }
         };
-        let service = service.into_make_service_with_connect_info::<SocketAddr>();
+        let service = service.into_make_service_with_connect_info::<Peer>();
 
         tokio::select! {
             result = axum::serve(listener, service) => result,

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 
 use regex::Regex;
 use reqwest::header::HeaderMap;
@@ -355,6 +357,21 @@ fn by_default_only_the_owner_gets_in_and_signing_out_ends_the_session() {
     let second_cookie = sign_in();
     assert_eq!(status_with(&first_cookie), 200);
     assert_eq!(status_with(&second_cookie), 200);
+
+    // Only root can act as another user.
+    if rustix::process::geteuid().is_root() {
+        let status_for_user = |user: u32| {
+            let curl = Command::new("curl")
+                .args(["--silent", "--noproxy", "*", "--output", "/dev/null"])
+                .args(["--write-out", "%{http_code}", "--cookie", &first_cookie])
+                .arg(format!("http://127.0.0.1:{}/api/v1/runs", api.port))
+                .uid(user)
+                .output();
+            String::from_utf8(curl.unwrap().stdout).unwrap()
+        };
+        assert_eq!(status_for_user(0), "200");
+        assert_eq!(status_for_user(65534), "401", "the cookie is not theirs");
+    }
 
     send(
         api.anonymous("POST /sign-out")

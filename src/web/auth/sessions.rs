@@ -1,10 +1,14 @@
 //! The sessions of people who have signed in to the dashboard.
+//!
+//! A browser sends a host's cookies to all of its ports, so another user's server on this machine
+//! can receive ours. A session therefore works only for the user of the machine who started it.
 
 use std::time::Duration;
 
 use axum::http::{HeaderMap, header};
 
 use super::access::AccessPolicy;
+use super::peer::Peer;
 use super::tokens::{AccessLevel, Token, random_secret};
 use crate::clock;
 use crate::records::{DashboardSession, Records};
@@ -12,15 +16,20 @@ use crate::store::{Batch, StoreError};
 
 const SESSION_LIFETIME: Duration = Duration::from_hours(30 * 24);
 
-/// Starts, finds and ends sessions.
+/// Starts, finds and ends the sessions of one client.
 pub struct Sessions<'a> {
     access: &'a AccessPolicy,
     records: Records<'a>,
+    peer: &'a Peer,
 }
 
 impl<'a> Sessions<'a> {
-    pub fn new(access: &'a AccessPolicy, records: Records<'a>) -> Self {
-        Self { access, records }
+    pub fn new(access: &'a AccessPolicy, records: Records<'a>, peer: &'a Peer) -> Self {
+        Self {
+            access,
+            records,
+            peer,
+        }
     }
 
     /// Starts a session with a token's access level, and returns the `Set-Cookie` header for it.
@@ -30,7 +39,7 @@ impl<'a> Sessions<'a> {
             expires_at: clock::now() + SESSION_LIFETIME,
         };
 
-        let id = session_id(token, &cookie);
+        let id = self.session_id(token, &cookie).await;
         self.records.dashboard_sessions().put(&id, &session).await?;
         Ok(self.set_cookie_header(&cookie, SESSION_LIFETIME))
     }
@@ -44,7 +53,7 @@ impl<'a> Sessions<'a> {
         };
 
         for token in self.access.tokens() {
-            let id = session_id(token, cookie);
+            let id = self.session_id(token, cookie).await;
             let session = self.records.dashboard_sessions().get(&id).await?;
             if session.is_some_and(|session| session.expires_at > clock::now()) {
                 return Ok(token.level);
@@ -59,11 +68,20 @@ impl<'a> Sessions<'a> {
             // The cookie does not say which token it was made with.
             let mut batch = Batch::default();
             for token in self.access.tokens() {
-                batch.delete::<DashboardSession>(&session_id(token, cookie));
+                batch.delete::<DashboardSession>(&self.session_id(token, cookie).await);
             }
             self.records.commit(batch).await?;
         }
         Ok(self.set_cookie_header("", Duration::ZERO))
+    }
+
+    /// Returns the id under which a session is stored. It changes with the token and the user.
+    async fn session_id(&self, token: &Token, cookie: &str) -> String {
+        let user = match self.peer.local_user().await {
+            Some(id) => id.to_string(),
+            None => "remote".to_owned(),
+        };
+        token.sign("session", &format!("{user} {cookie}"))
     }
 
     /// Returns the name of the session cookie.
@@ -99,9 +117,4 @@ impl<'a> Sessions<'a> {
         }
         header
     }
-}
-
-/// Returns the id under which a session is stored. It changes with the token.
-fn session_id(token: &Token, cookie: &str) -> String {
-    token.sign("session", cookie)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Query, State};
+use axum::extract::{ConnectInfo, Query, State};
 use axum::http::{HeaderMap, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::render::render;
 use crate::clock;
-use crate::web::auth::{AccessPolicy, Sessions, Token};
+use crate::web::auth::{AccessPolicy, Peer, Sessions, Token};
 use crate::web::problem::Problem;
 use crate::web::state::AppState;
 
@@ -36,6 +36,7 @@ pub struct LinkQuery {
 pub async fn with_token(
     State(app): State<AppState>,
     Extension(access): Extension<Arc<AccessPolicy>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
     Form(form): Form<SignInForm>,
 ) -> Result<Response, Problem> {
     let Some(token) = access.find_token(&form.token) else {
@@ -47,28 +48,30 @@ pub async fn with_token(
     } else {
         HOME_PAGE
     };
-    start_session(&app, &access, token, next_page).await
+    start_session(&app, &access, &peer, token, next_page).await
 }
 
 pub async fn with_link(
     State(app): State<AppState>,
     Extension(access): Extension<Arc<AccessPolicy>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
     Query(query): Query<LinkQuery>,
 ) -> Result<Response, Problem> {
     let Some(token) = access.find_token_for_link(&query.code, clock::now()) else {
         let error = "That link has expired, or is for another workspace.";
         return form_with_error(error, HOME_PAGE);
     };
-    start_session(&app, &access, token, HOME_PAGE).await
+    start_session(&app, &access, &peer, token, HOME_PAGE).await
 }
 
 pub async fn sign_out(
     State(app): State<AppState>,
     Extension(access): Extension<Arc<AccessPolicy>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let services = app.services();
-    let sessions = Sessions::new(&access, services.records());
+    let sessions = Sessions::new(&access, services.records(), &peer);
     let set_cookie = sessions.end(&headers).await?;
     Ok(redirect_with_cookie(HOME_PAGE, set_cookie))
 }
@@ -76,11 +79,12 @@ pub async fn sign_out(
 async fn start_session(
     app: &AppState,
     access: &AccessPolicy,
+    peer: &Peer,
     token: &Token,
     next_page: &str,
 ) -> Result<Response, Problem> {
     let services = app.services();
-    let sessions = Sessions::new(access, services.records());
+    let sessions = Sessions::new(access, services.records(), peer);
     let set_cookie = sessions.start(token).await?;
     Ok(redirect_with_cookie(next_page, set_cookie))
 }
