@@ -30,12 +30,12 @@ fn a_failure_that_cannot_be_cleaned_up_is_reported_and_makes_no_more_records() {
     workspace.serve_once();
     assert_eq!(
         site.count_requests("^POST"),
-        3,
-        "the pass, the failure and its confirmation"
+        2,
+        "the pass and the failure, which is not attempted again"
     );
     assert_contains(&mailbox.only_mail().text, "cleanup step");
 
     std::thread::sleep(Duration::from_millis(1500));
     workspace.run_json(&["serve", "--once"]);
-    assert_eq!(site.count_requests("^POST"), 3, "there is no early recheck");
+    assert_eq!(site.count_requests("^POST"), 2, "there is no early recheck");
 }

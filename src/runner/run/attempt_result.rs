@@ -50,6 +50,15 @@ pub struct AttemptResult {
     pub cookies_to_hide: Vec<String>,
 }
 
+impl AttemptResult {
+    /// Returns whether the cleanup failed to remove what this attempt made.
+    pub fn has_left_a_record(&self) -> bool {
+        self.cleanup_failure
+            .as_ref()
+            .is_some_and(|failure| failure.left_a_record)
+    }
+}
+
 impl From<Failure> for AttemptResult {
     fn from(failure: Failure) -> Self {
         Self {

@@ -204,6 +204,11 @@ impl CaseRunner<'_> {
             return false;
         }
 
+        // A second attempt would leave a second record.
+        if first.has_left_a_record() {
+            return false;
+        }
+
         // A check's writes are test data. A caller's are real, and must not be sent twice.
         if first.may_have_written && !self.is_check() {
             return false;

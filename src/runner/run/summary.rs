@@ -89,9 +89,7 @@ pub(super) struct RunLog {
 impl RunLog {
     /// Returns whether a cleanup has failed to remove what its attempt made.
     pub fn has_left_a_record(&self) -> bool {
-        self.all_attempts()
-            .filter_map(|attempt| attempt.cleanup_failure.as_ref())
-            .any(|failure| failure.left_a_record)
+        self.all_attempts().any(AttemptResult::has_left_a_record)
     }
 
     /// Returns the failure that ended the run, if one did.
