@@ -4,7 +4,7 @@
 use encoding_rs::Encoding;
 
 use super::declared;
-use super::scrubber::{Coverage, MASK, scrub_text};
+use super::scrubber::{Coverage, MASK, scrub_file_text};
 
 /// The encodings in which a secret that is not ASCII has other bytes than in Windows-1252.
 const LEGACY_ENCODINGS: [&Encoding; 19] = [
@@ -40,7 +40,7 @@ pub fn scrub_file(content: &[u8], coverage: Coverage) -> Vec<u8> {
     if let Ok(text) = str::from_utf8(content)
         && is_text(text)
     {
-        return scrub_text(text, coverage).into_bytes();
+        return scrub_file_text(text, coverage).into_bytes();
     }
     if let Some(scrubbed) = scrub_legacy_text(content, coverage) {
         return scrubbed;
@@ -51,7 +51,7 @@ pub fn scrub_file(content: &[u8], coverage: Coverage) -> Vec<u8> {
     let mut content = content.to_vec();
     for order in [ByteOrder::Little, ByteOrder::Big] {
         if let Some(text) = order.decode_utf16(&content) {
-            content = order.encode_utf16(&scrub_text(&text, coverage));
+            content = order.encode_utf16(&scrub_file_text(&text, coverage));
         }
     }
 
@@ -79,7 +79,7 @@ fn scrub_legacy_text(content: &[u8], coverage: Coverage) -> Option<Vec<u8>> {
         }
     }
 
-    let scrubbed = scrub_text(&text, coverage);
+    let scrubbed = scrub_file_text(&text, coverage);
     let (bytes, _, _) = encoding_rs::WINDOWS_1252.encode(&scrubbed);
     Some(bytes.into_owned())
 }

@@ -10,6 +10,7 @@
 //! Text that has been through the scrubber has the type [`Scrubbed`].
 
 mod cards;
+mod columns;
 mod declared;
 mod detect;
 mod encodings;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use parking_lot::RwLock;
 
 use super::names::MIN_NAMED_TOKEN_LENGTH;
-use super::{cards, declared, detect, tokens};
+use super::{cards, columns, declared, detect, tokens};
 
 /// The text that stands in place of a secret.
 pub const MASK: &str = "[secret]";
@@ -40,6 +40,15 @@ pub fn allow_signed_links(prefix: &str) {
 /// Returns `text` with a mask in place of everything that `coverage` hides.
 pub(super) fn scrub_text(text: &str, coverage: Coverage) -> String {
     mask(text, find(text, coverage))
+}
+
+/// Scrubs the text of a file, which may be a table with a column of credentials.
+pub(super) fn scrub_file_text(text: &str, coverage: Coverage) -> String {
+    let mut spans = find(text, coverage);
+    if matches!(coverage, Coverage::All(_)) {
+        spans.extend(columns::find(text));
+    }
+    mask(text, spans)
 }
 
 /// Returns the parts of `text` that scrubbing would hide.

@@ -61,16 +61,17 @@ a console error is kept up to a limit:
   gives: {cause: wrong_result}
   unstored: [the-end]
 
-a key is known by the label beside it:
+a key is known by the label beside it, or by the heading of its column:
   pages:
     /: |
       <dl><dt>API key<dd>Pq72Lm9Xw4Rt8Bn3Vc6Z</dl><label>Access token <input value=Ll72Lm9Xw4Rt8Bn3Vc6Z></label>
+      <table><tr><th>Name<th>Token<tr><td>Ada<td>Tt72Lm9Xw4Rt8Bn3Vc6Z</table>
   route: |
     - open: /
   check: "step_timeout: 1s\nexpect: [{see: Welcome}]"
   gives: {cause: wrong_result}
   keeps: [page.txt]
-  unstored: [Pq72Lm9X, Ll72Lm9X]
+  unstored: [Pq72Lm9X, Ll72Lm9X, Tt72Lm9X]
 
 a token is hidden on a later page than the one that received it:
   pages:

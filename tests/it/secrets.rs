@@ -67,6 +67,41 @@ fn a_screenshot_shows_neither_a_canvas_nor_a_card_number_in_four_fields() {
 }
 
 #[test]
+fn a_screenshot_hides_the_pictures_that_may_hold_a_secret() {
+    let site = Site::empty();
+    let steps = "- open: /\n- screenshot: page\n";
+    let workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", steps);
+    let is_shown = |page: &str| {
+        let [first, second] = ["red", "blue"].map(|colour| {
+            let picture = format!(
+                "<svg xmlns='http://www.w3.org/2000/svg' width='90' height='90'>\
+                 <rect x='9' y='9' width='50' height='50' fill='{colour}'/></svg>"
+            );
+            // The space keeps the site from taking it for HTML.
+            let file = Page::ok(&format!(" {picture}")).with_header("content-type", "image/svg+xml");
+            site.set_page("/picture", file);
+            site.set_home(
+                200,
+                &format!("<p>Shop</p>{}", page.replace("SVG", &picture)),
+            );
+            check_and_read_evidence(&workspace, "page.png")
+        });
+        first != second
+    };
+
+    assert!(is_shown("<img src=/picture alt=Kettle>"));
+    for page in [
+        "SVG",
+        "<img src=\"data:image/svg+xml,SVG\">",
+        "<img src=/picture alt='Scan this QR code'>",
+        "<img src=/picture><p>API key: Pq72Lm9Xw4Rt8Bn3Vc6Z",
+        "<video poster=/picture></video>",
+    ] {
+        assert!(!is_shown(page), "{page}");
+    }
+}
+
+#[test]
 fn no_screenshot_of_a_passing_run_tells_two_session_cookies_apart() {
     let site = Site::empty();
     let steps = "- open: /\n- screenshot: page\n";
@@ -100,7 +135,10 @@ fn a_download_in_utf_16_is_scrubbed_and_a_response_is_read_by_its_charset() {
     let latin_1 = [("content-type", "text/plain; charset=iso-8859-1")];
     let routes = Router::new()
         .route("/", get(Html("<a href=/keys>Keys</a>")))
-        .route("/keys", get((attachment, utf_16("\u{feff}key,walnut-77"))))
+        .route(
+            "/keys",
+            get((attachment, utf_16("\u{feff}note,token\nwalnut-77,k7Qm"))),
+        )
         .route("/name", get((latin_1, &b"Ren\xe9e"[..])));
     let (url, _server) = serve(routes);
 
@@ -114,7 +152,7 @@ fn a_download_in_utf_16_is_scrubbed_and_a_response_is_read_by_its_charset() {
     );
 
     let download = check_and_read_evidence(&workspace, "keys.csv");
-    assert_eq!(download, utf_16("\u{feff}key,[secret]"));
+    assert_eq!(download, utf_16("\u{feff}note,token\n[secret],[secret]"));
     assert_eq!(workspace.history().json()["verdict"], "pass");
 }
 

@@ -1,7 +1,12 @@
-// Prepares the page for a screenshot: blacks out secrets, hides canvases, and writes tags on elements.
+// Prepares the page for a screenshot: blacks out secrets, hides pictures that may hold one, and writes tags on elements.
 
 /** How far above its element a tag starts, in pixels. */
 const TAG_OFFSET = 9;
+
+/** A picture with a shorter side than this, in pixels, is an icon. It has no room for a QR code. */
+const MIN_PICTURE_SIDE = 48;
+
+const PICTURES = "img, svg, object, embed, input[type=image], [role=img]";
 
 const MAX_Z_INDEX = 2 ** 31 - 1;
 
@@ -33,11 +38,36 @@ function visibleTexts() {
 
   return elements.map((element) => {
     const id = idOf(element);
-    if (!isField(element)) return { id, text: textOf(element), label: textBefore(element), isField: false };
+    const columns = headersAbove(element).map(headerText);
+    if (!isField(element)) {
+      return { id, text: textOf(element), labels: [textBefore(element), ...columns], isField: false };
+    }
 
     const placeholder = element.getAttribute("placeholder") ?? "";
     const label = nameOf(element) || textBefore(element);
-    return { id, text: shownValue(element) || placeholder, label, isField: true };
+    return { id, text: shownValue(element) || placeholder, labels: [label, ...columns], isField: true };
+  });
+}
+
+/** Returns each picture that is larger than an icon, for Rust to decide whether it may hold a secret. */
+function visiblePictures() {
+  const pictures = descendants(document).filter((element) => {
+    if (!element.matches(PICTURES)) return false;
+    const { width, height } = element.getBoundingClientRect();
+    return Math.min(width, height) >= MIN_PICTURE_SIDE;
+  });
+
+  return pictures.map((element) => {
+    const source = element.getAttribute("src") ?? element.getAttribute("data") ?? "";
+    const isDrawnByPage = element.localName === "svg" || /^(data|blob):/.test(source);
+    const { width, height } = element.getBoundingClientRect();
+    const names = [isDrawnByPage ? "" : source, nameOf(element), element.id, element.getAttribute("class")];
+    return {
+      id: idOf(element),
+      description: names.join(" "),
+      isDrawnByPage,
+      isSquare: Math.abs(width - height) <= 1,
+    };
   });
 }
 
@@ -51,7 +81,7 @@ function textBefore(element) {
 }
 
 /**
- * Blacks out these elements and the secret fields, and hides every canvas, until the next call.
+ * Blacks out these elements and the secret fields, and hides every canvas and video, until the next call.
  * @param {number[] | null} ids Null only removes the masks.
  */
 function setMasks(ids) {
@@ -60,9 +90,9 @@ function setMasks(ids) {
   if (!ids) return;
 
   for (const element of descendants(document)) {
-    // What a canvas shows cannot be searched for secrets. It is not made black, because a
+    // What these show cannot be searched for secrets. They are not made black, because a
     // transparent one may cover the whole page.
-    if (element.localName === "canvas") {
+    if (element.matches("canvas, video")) {
       masks.push(element.animate({ filter: "opacity(0)" }, { fill: "forwards" }));
       continue;
     }

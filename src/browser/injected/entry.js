@@ -57,6 +57,7 @@ const FUNCTIONS = {
   markSecret,
   setMasks,
   setTags,
+  visiblePictures,
   visibleTexts,
 
   // Storage.

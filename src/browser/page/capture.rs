@@ -8,26 +8,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::context::BrowserContext;
-use super::handle::{ElementHandle, Frame};
+use super::handle::ElementHandle;
+use super::masks::{mask_secrets, visible_texts};
 use super::storage_state::credential_values;
 use crate::browser::error::BrowserError;
-use crate::secret::{
-    find_card_in_fields, is_credential_name, remember_stored_token, remember_tokens_in_message,
-    remember_tokens_in_text, scrub_also,
-};
-
-/// An element with text that a screenshot would show.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct VisibleText {
-    id: u32,
-    text: String,
-
-    /// A field's name, or else the text that comes before the element.
-    label: String,
-
-    is_field: bool,
-}
+use crate::secret::{remember_tokens_in_message, remember_tokens_in_text};
 
 #[derive(Deserialize)]
 struct Capture {
@@ -103,12 +88,14 @@ impl BrowserContext {
             remember_tokens_in_message(&url, []);
         }
         let cookies = credential_values(self.cookies().await.unwrap_or_default());
-        for frame in &frames {
-            mask_secrets(frame, &cookies).await?;
-        }
-
-        let tab = self.shared.current_tab()?;
-        let capture = self.shared.call::<Capture>(&tab.session, command).await;
+        let capture = async {
+            for frame in &frames {
+                mask_secrets(frame, &cookies).await?;
+            }
+            let tab = self.shared.current_tab()?;
+            self.shared.call::<Capture>(&tab.session, command).await
+        };
+        let capture = capture.await;
 
         // `null` removes the masks.
         for frame in &frames {
@@ -119,40 +106,4 @@ impl BrowserContext {
             .decode(capture?.data)
             .map_err(|error| BrowserError::unexpected("a capture", error))
     }
-}
-
-/// Blacks out each element of `frame` whose text the scrubber would change.
-///
-/// The text is compared here and not in the page, so that no secret is sent to the page.
-async fn mask_secrets(frame: &Frame, also_hidden: &[String]) -> Result<(), BrowserError> {
-    // The scrubber first learns the tokens that the frame stores, or shows under a telling label.
-    let stored_items: Vec<(String, String)> = frame.call("storedItems", json!([])).await?;
-    for (name, value) in &stored_items {
-        remember_stored_token(name, value);
-    }
-
-    let texts = visible_texts(frame).await?;
-    for visible in &texts {
-        if is_credential_name(&visible.label) {
-            remember_tokens_in_text(&visible.text);
-        }
-    }
-
-    let mut secret_ids: Vec<u32> = texts
-        .iter()
-        .filter(|visible| *scrub_also(&visible.text, also_hidden) != visible.text)
-        .map(|visible| visible.id)
-        .collect();
-
-    let fields: Vec<&VisibleText> = texts.iter().filter(|visible| visible.is_field).collect();
-    let values: Vec<&str> = fields.iter().map(|field| field.text.as_str()).collect();
-    for index in find_card_in_fields(&values) {
-        secret_ids.push(fields[index].id);
-    }
-
-    frame.run("setMasks", json!([secret_ids])).await
-}
-
-async fn visible_texts(frame: &Frame) -> Result<Vec<VisibleText>, BrowserError> {
-    frame.call("visibleTexts", json!([])).await
 }
