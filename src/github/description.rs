@@ -191,9 +191,9 @@ mod tests {
         };
         let mut repair = repair_of("bank", steps, proof);
         repair.changes.push(FileChange {
-            path: "skills/bank/SKILL.md".into(),
+            path: "skills/bank/route.yaml".into(),
             before: None,
-            after: "It shows $1,311.".into(),
+            after: r#"steps: [click: link "$1,311"]"#.into(),
         });
         let run = Run {
             message: Some(scrub("step 1: not found on /account?id=981")),
@@ -208,7 +208,10 @@ mod tests {
         insta::assert_snapshot!(text);
         assert_eq!(
             disclosure::find_in_diff(&repair),
-            Some(("skills/bank/SKILL.md", Disclosure::Output("balance".into())))
+            Some((
+                "skills/bank/route.yaml",
+                Disclosure::Output("balance".into())
+            ))
         );
     }
 

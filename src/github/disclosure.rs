@@ -2,12 +2,12 @@
 //!
 //! A changed control's own name may. An output's value, a value in a query string and other text
 //! from the page may not. The description can leave those out. A diff cannot, so a repair whose
-//! diff has one is not proposed.
+//! diff has one is not proposed. What a model wrote in prose may quote anything, so it stays out.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::LazyLock;
 
-use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
@@ -81,6 +81,19 @@ static PARAMETER_VALUE: LazyLock<Regex> = LazyLock::new(|| {
 static EXPRESSION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("a fixed pattern"));
 
+/// A text that a selector compares an attribute or an element's text with.
+static SELECTOR_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"([\w-]*)[\s)~|^$*]*[=,(]\s*("[^"]*"|'[^']*'|[^\]\s"'@(),]+\])"#)
+        .expect("a fixed pattern")
+});
+
+/// The attributes whose values identify a control, and are not shown on the page.
+const IDENTIFYING_ATTRIBUTES: [&str; 5] = ["class", "id", "name", "role", "type"];
+
+/// A class or an escape in a regular expression, which is not literal text.
+static PATTERN_SYNTAX: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\\.|\[[^\]]*\]|\{[\d,]*\}|\(\?\w*").expect("a fixed pattern"));
+
 /// Returns a witness without the address or the parameter that it names in backticks.
 pub fn public_witness(witness: &str) -> String {
     match witness.split_once('`').zip(witness.rsplit_once('`')) {
@@ -132,9 +145,24 @@ fn public_target(key: &str, argument: &str) -> String {
     format!("{shown} {OMITTED}")
 }
 
+/// Returns whether a change is to a file of prose, such as `strategy.md`, that a model wrote.
+pub fn is_prose(change: &FileChange) -> bool {
+    Path::new(&change.path).extension() == Some("md".as_ref())
+}
+
 /// Finds what a repair's diff would disclose. Returns the file's path too.
 pub fn find_in_diff(repair: &Repair) -> Option<(&str, Disclosure)> {
+    // A route works without its notes, so those are left out. Here the prose is the repair.
+    let needs_prose = repair.proof.of_text || repair.changes.iter().all(is_prose);
+
     for change in &repair.changes {
+        if is_prose(change) {
+            if needs_prose {
+                return Some((&change.path, Disclosure::Prose));
+            }
+            continue;
+        }
+
         // A new contract is made of what its author asked for.
         if change.is_contract() {
             continue;
@@ -188,69 +216,87 @@ fn parameter_values(text: &str) -> HashSet<String> {
     values
 }
 
-/// Returns whether the change adds a target that quotes text which the route did not have.
+/// Returns whether the change quotes text from the page that the route did not have.
 fn adds_page_text(change: &FileChange) -> bool {
-    let old_targets = targets_in(&change.path, change.old_text());
-    let old_texts: Vec<_> = old_targets
-        .iter()
-        .flat_map(|(_, target)| target.templates())
-        .collect();
-
-    for (key, target) in targets_in(&change.path, &change.after) {
-        for matcher in page_texts(&key, &target) {
-            let text = matcher.template();
-            let has_fixed_text = text.with_placeholder("").contains(char::is_alphanumeric);
-            if has_fixed_text && !old_texts.contains(&text) {
-                return true;
-            }
+    let mut texts = Vec::new();
+    for (key, value) in step_values(&change.path, &change.after) {
+        if key == "pattern" {
+            texts.extend(literal_words(&value));
+        } else if takes_target(&key)
+            && let Ok(target) = value.parse()
+        {
+            texts.extend(page_texts(&key, &target));
         }
     }
-    false
+
+    let old_words: HashSet<String> = words_of(change.old_text()).collect();
+    texts
+        .iter()
+        .flat_map(|text| words_of(text))
+        .any(|word| !old_words.contains(&word))
 }
 
-/// Returns each target of a route with its key. Any other file has none.
-fn targets_in(path: &str, text: &str) -> Vec<(String, Target)> {
+/// Returns the words and numbers of a text, in lower case.
+fn words_of(text: &str) -> impl Iterator<Item = String> {
+    text.split(|character: char| !character.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+}
+
+/// Returns each key of each step of a route, with its text. Any other file has none.
+fn step_values(path: &str, text: &str) -> Vec<(String, String)> {
     let Ok(route) = yaml::parse::<Value>(&Source::new(path, text)) else {
         return Vec::new();
     };
-    let steps = [&route["steps"], &route["cleanup"]]
+    [&route["steps"], &route["cleanup"]]
         .into_iter()
         .filter_map(Value::as_array)
         .flatten()
-        .filter_map(Value::as_object);
-
-    let mut targets = Vec::new();
-    for (key, value) in steps.flatten() {
-        if takes_target(key)
-            && let Some(text) = value.as_str()
-            && let Ok(target) = text.parse()
-        {
-            targets.push((key.clone(), target));
-        }
-    }
-    targets
+        .filter_map(Value::as_object)
+        .flatten()
+        .filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned())))
+        .collect()
 }
 
-/// Returns the texts in a target that are not its element's own name.
-///
-/// For an element with no name, the caption beside it or the heading above it counts as its name.
-fn page_texts<'a>(key: &str, target: &'a Target) -> Vec<&'a TextMatcher> {
+/// Returns the fixed texts in a target, apart from a control's own name.
+fn page_texts(key: &str, target: &Target) -> Vec<String> {
     let mut texts = Vec::new();
-    for container in target.parts.iter().dropping_back(1) {
-        if !container.is_selector() {
-            texts.extend(&container.name);
+    for (index, part) in target.parts.iter().enumerate() {
+        let is_named_control = index + 1 == target.parts.len() && is_control(key, part);
+        match &part.name {
+            Some(selector) if part.is_selector() => {
+                texts.extend(selector_texts(&selector.template().with_placeholder("")));
+            }
+            // A test id is not shown on the page.
+            Some(name) if !is_named_control && part.kind != "testid" => {
+                texts.extend(fixed_texts(name))
+            }
+            _ => {}
         }
-        texts.extend(container.filters.iter().map(|(_, text)| text));
+        texts.extend(part.filters.iter().flat_map(|(_, text)| fixed_texts(text)));
     }
+    texts
+}
 
-    let element = target.last();
-    let has_name = element.name.is_some() && !element.is_selector();
-    if has_name && !is_control(key, element) {
-        texts.extend(&element.name);
+fn fixed_texts(matcher: &TextMatcher) -> Vec<String> {
+    let text = matcher.template().with_placeholder(" ");
+    match matcher {
+        TextMatcher::Quoted(_) => vec![text],
+        TextMatcher::Pattern { .. } => literal_words(&text),
     }
-    for (filter, text) in &element.filters {
-        if has_name || filter.looks_inside() {
-            texts.push(text);
+}
+
+/// Returns the words that a regular expression matches literally.
+fn literal_words(pattern: &str) -> Vec<String> {
+    words_of(&PATTERN_SYNTAX.replace_all(pattern, " ")).collect()
+}
+
+/// Returns the texts that a selector looks for, as in `[title="Ada King"]`.
+fn selector_texts(selector: &str) -> Vec<String> {
+    let mut texts = Vec::new();
+    for groups in SELECTOR_TEXT.captures_iter(selector) {
+        if !IDENTIFYING_ATTRIBUTES.contains(&&groups[1]) {
+            texts.push(groups[2].to_owned());
         }
     }
     texts
@@ -291,21 +337,41 @@ mod tests {
         }
     }
 
-    fn disclosure_of(old_step: &str, new_step: &str) -> Option<Disclosure> {
+    fn repair_of(old_step: &str, new_step: &str) -> Repair {
         let change = FileChange {
             path: "skills/bank/route.yaml".into(),
             before: Some(format!("steps:\n- {old_step}\n")),
             after: format!("steps:\n- {new_step}\n"),
         };
-        let repair = Repair {
+        Repair {
             aim: Aim::Repair,
             skill: "bank".into(),
             changes: vec![change],
             steps: Scrubbed::default(),
             proof: Scrubbed::default(),
             study: None,
-        };
-        find_in_diff(&repair).map(|(_, disclosure)| disclosure)
+        }
+    }
+
+    fn disclosure_of(old_step: &str, new_step: &str) -> Option<Disclosure> {
+        find_in_diff(&repair_of(old_step, new_step)).map(|(_, disclosure)| disclosure)
+    }
+
+    #[test]
+    fn prose_may_be_left_out_unless_it_is_the_repair() {
+        let mut repair = repair_of("open: /", "open: /home");
+        repair.changes.push(FileChange {
+            path: "skills/bank/strategy.md".into(),
+            before: None,
+            after: "Ada King's account is the second.".into(),
+        });
+        assert_eq!(find_in_diff(&repair), None);
+
+        repair.changes.remove(0);
+        assert_eq!(
+            find_in_diff(&repair),
+            Some(("skills/bank/strategy.md", Disclosure::Prose))
+        );
     }
 
     #[test]
@@ -333,7 +399,20 @@ mod tests {
             (r#"click: row has "Rent" >> link "Change""#, false),
             (r#"click: row has "{{ payee }}" >> button "Edit""#, false),
             (r#"click: css "button[name=edit]""#, false),
-            (r#"{read: cell under "Balance", as: sum}"#, false),
+            (r#"{read: cell under "Rent", as: sum}"#, false),
+            (
+                r#"{read: testid "sum", as: sum, pattern: '(\d{1,3}[,.]\d+)'}"#,
+                false,
+            ),
+            (
+                r#"{read: testid "sum", as: sum, pattern: 'Ada owes (\d+)'}"#,
+                true,
+            ),
+            (r#"{read: cell under "Ada King", as: sum}"#, true),
+            (r#"click: button near "Ada King""#, true),
+            (r#"click: css "a[title='Ada King']""#, true),
+            (r#"click: css "a[title=Ada]""#, true),
+            (r#"click: xpath "//tr[contains(., 'Ada')]//a""#, true),
             (r#"click: row has "Ada King" >> button "Edit""#, true),
             (r#"click: dialog "Pay Ada King" >> button "Edit""#, true),
             (r#"click: button "Edit" near "Ada King""#, true),

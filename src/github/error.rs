@@ -48,6 +48,9 @@ pub enum Disclosure {
 
     #[error("text from the page that is not a control's name")]
     PageText,
+
+    #[error("whatever a model wrote about the site")]
+    Prose,
 }
 
 impl From<DeclineReason> for ProposalState {

@@ -41,18 +41,18 @@ pub async fn publish(
 ) -> Result<ProposalState, PublishError> {
     let base = client.base_branch().await?;
     let mut branch = Branch::for_repair(client, folder, repair).await?;
-    let Some(repair_on_base) = branch.adapt_repair_to(&base.tip, repair).await? else {
+    let Some(mut repair_on_base) = branch.adapt_repair_to(&base.tip, repair).await? else {
         return Err(checkout_differs_from(base.name));
     };
 
-    if client.visibility == Visibility::Public
-        && let Some((path, disclosure)) = disclosure::find_in_diff(repair)
-    {
-        let reason = DeclineReason::WouldDisclose {
-            path: path.to_owned(),
-            disclosure,
-        };
-        return Ok(reason.into());
+    if client.visibility == Visibility::Public {
+        if let Some((path, disclosure)) = disclosure::find_in_diff(repair) {
+            let path = path.to_owned();
+            return Ok(DeclineReason::WouldDisclose { path, disclosure }.into());
+        }
+        repair_on_base
+            .changes
+            .retain(|change| !disclosure::is_prose(change));
     }
 
     let history = list_for_skill(client, &repair.skill, repair.aim).await?;
