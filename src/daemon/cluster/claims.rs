@@ -311,7 +311,20 @@ impl<'a> Claims<'a> {
             }
 
             let claim = &stored.value;
-            let finished = combine_results(claim, id);
+            let mut finished = combine_results(claim, id);
+
+            // A run that no worker made still needs an id that sorts after the history.
+            let is_from_worker = claim
+                .results
+                .values()
+                .any(|result| result.run.run == finished.run.run);
+            if !is_from_worker {
+                finished.run.run = self
+                    .records
+                    .runs()
+                    .new_check_id(finished.run.started_at)
+                    .await?;
+            }
             batch = self.results.batch_for(&finished, Some(claim.at)).await?;
 
             // The other locations' failures are kept too, so that `show` can find them.
