@@ -120,6 +120,7 @@ impl Trial<'_> {
 
         let deadline = Instant::now() + patience;
         loop {
+            let looked_at = Instant::now();
             let page = self.snapshot().await;
             let observed = self.observed();
             self.settle_pending(steps, &observed, page.as_ref());
@@ -133,7 +134,7 @@ impl Trial<'_> {
             };
 
             let may_still_come = objection.is_lack_of_evidence() && !self.guard.has_blocked();
-            if !may_still_come || !self.page_changes_before(deadline).await {
+            if !may_still_come || !self.page_changes(looked_at, deadline).await {
                 return Err((question, objection));
             }
         }
@@ -321,19 +322,26 @@ impl Trial<'_> {
         Some(survey.ok()?.snapshot)
     }
 
-    /// Waits for the page to change, and returns whether it did in time.
-    async fn page_changes_before(&self, deadline: Instant) -> bool {
+    /// Returns whether the page has changed since `looked_at`, or does so before the deadline.
+    ///
+    /// On a busy machine, it may well have changed while the judge was at work.
+    async fn page_changes(&self, looked_at: Instant, deadline: Instant) -> bool {
         let Some(page) = self.execution.page() else {
             return false;
         };
-        let started = Instant::now();
-        while Instant::now() < deadline {
-            page.next_change().await;
+        if looked_at >= deadline {
+            return false;
+        }
+
+        loop {
             let quiet_for = page.time_since_change().await.unwrap_or_default();
-            if quiet_for <= started.elapsed() {
+            if quiet_for <= looked_at.elapsed() {
                 return true;
             }
+            if Instant::now() >= deadline {
+                return false;
+            }
+            page.next_change().await;
         }
-        false
     }
 }
