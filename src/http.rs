@@ -15,8 +15,13 @@ pub fn is_web(url: &Url) -> bool {
 }
 
 /// Returns whether a request with this method may change something on the server.
+///
+/// The others are the methods that IANA's registry calls safe.
 pub fn is_write(method: &str) -> bool {
-    !matches!(method, "GET" | "HEAD" | "OPTIONS")
+    !matches!(
+        method,
+        "GET" | "HEAD" | "OPTIONS" | "PROPFIND" | "QUERY" | "REPORT" | "SEARCH"
+    )
 }
 
 /// Returns whether a JSON response says that its request failed.

@@ -98,6 +98,14 @@ pub fn without_query(url: &str) -> &str {
     url.split(['?', '#']).next().unwrap_or_default()
 }
 
+/// Returns the part of a URL that names its page. That includes a fragment such as `#/orders`.
+pub fn page_path(url: &str) -> &str {
+    if url.contains("#/") || url.contains("#!/") {
+        return url.split_once('?').map_or(url, |(path, _)| path);
+    }
+    without_query(url)
+}
+
 /// Returns whether two URLs are the same but for their queries, their fragments and any digits,
 /// which are taken to be the numbers of records.
 pub fn is_same_page(left_url: &str, right_url: &str) -> bool {

@@ -386,7 +386,7 @@ the members of a list have gained numbers:
   check: "step_timeout: 1s\nexpect: [{output: rooms}]"
   becomes: |
     - open: /
-    - {read: heading, pattern: '^\d+[.)] (.+)$', all: true, as: rooms}
+    - {read: heading, pattern: '^(?:\d+[.)] )?(.+)$', all: true, as: rooms}
 
 a pattern that cut off other text is no longer needed:
   pages: {/: '<ul><li class=room>Attic Beds: 1<li class=room>Loft Beds: 2</ul>'}

@@ -78,7 +78,8 @@ fn a_screenshot_hides_the_pictures_that_may_hold_a_secret() {
                  <rect x='9' y='9' width='50' height='50' fill='{colour}'/></svg>"
             );
             // The space keeps the site from taking it for HTML.
-            let file = Page::ok(&format!(" {picture}")).with_header("content-type", "image/svg+xml");
+            let file =
+                Page::ok(&format!(" {picture}")).with_header("content-type", "image/svg+xml");
             site.set_page("/picture", file);
             site.set_home(
                 200,

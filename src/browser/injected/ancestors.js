@@ -4,7 +4,21 @@ const MAX_ANCESTORS = 14;
 const MAX_ANCESTOR_LABELS = 3;
 const MAX_CLASS_SELECTORS = 4;
 
-const SELECTOR_ATTRIBUTES = ["name", "itemprop", "part", "action", "formaction", "href", "type"];
+const SELECTOR_ATTRIBUTES = [
+  "name",
+  "itemprop",
+  "part",
+  "data-name",
+  "data-field",
+  "data-action",
+  "action",
+  "formaction",
+  "href",
+  "type",
+];
+
+/** How many levels a selector that goes by structure may have. */
+const STRUCTURE_DEPTH = 2;
 
 /** An attribute value that needs no escaping in a selector. */
 const SIMPLE_VALUE = /^[\w/.#-]+$/;
@@ -30,6 +44,7 @@ function describeAncestors(id) {
     role: roleOf(level),
     name: truncate(nameOf(level), MAX_NAME_LENGTH),
     selectors: selectorsFor(level),
+    structure: structureOf(level),
     pieces: textPiecesOf(level),
     labels: firstLabelsIn(level),
   }));
@@ -55,7 +70,7 @@ function selectorsFor(element) {
   const id = element.getAttribute("id");
   if (id && isStableName(id)) selectors.push(`#${CSS.escape(id)}`);
 
-  for (const attribute of SELECTOR_ATTRIBUTES) {
+  for (const attribute of [...TEST_ID_ATTRIBUTES, ...SELECTOR_ATTRIBUTES]) {
     const value = element.getAttribute(attribute);
     if (value && SIMPLE_VALUE.test(value) && isStableName(value)) selectors.push(`${tag}[${attribute}='${value}']`);
   }
@@ -66,6 +81,21 @@ function selectorsFor(element) {
 
   if (tag === "iframe") selectors.push(tag);
   return selectors;
+}
+
+/**
+ * Returns a selector for an element's place in its parent, and its parent's place. It serves where
+ * classes only describe a style.
+ * @param {Element} element
+ */
+function structureOf(element) {
+  const levels = selfAndAncestors(element).slice(0, STRUCTURE_DEPTH).reverse();
+  const steps = levels.map((level) => {
+    const siblings = [...(level.parentNode?.children ?? [])];
+    const position = siblings.filter((sibling) => sibling.localName === level.localName).indexOf(level) + 1;
+    return `${level.localName}:nth-of-type(${position})`;
+  });
+  return steps.join(" > ");
 }
 
 /** @param {string} name */

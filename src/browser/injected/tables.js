@@ -2,8 +2,8 @@
 
 const MAX_CELL_SPAN = 1000;
 
-/** The arrows and triangles that mark a sorted column. */
-const SORT_MARKERS = /\s*[\u2191-\u21f5\u25b2-\u25bf]+\s*/g;
+/** The arrows and triangles that mark a sorted column, and the words that do so for a screen reader. */
+const SORT_MARKERS = /\s*(?:[\u2191-\u21f5\u25b2-\u25bf]+|sorted (?:ascending|descending))\s*/gi;
 
 /**
  * Returns the headers above the cell that holds an element, the nearest last.

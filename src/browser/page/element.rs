@@ -241,6 +241,9 @@ pub struct Ancestor {
     /// CSS selectors that a person might write for it, the most stable first.
     pub selectors: Vec<String>,
 
+    /// A CSS selector for its position in its parent, and for that of its parent.
+    pub structure: String,
+
     /// The separate pieces of text in it.
     pub pieces: Vec<String>,
 

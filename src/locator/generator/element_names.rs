@@ -56,6 +56,10 @@ impl ElementNames<'_> {
             Naming::Caption => self.with_caption(self.role_or_tag()),
             Naming::RoleAlone => self.role_alone(),
             Naming::RoleOrTag => self.role_or_tag_alone(),
+            Naming::Structure => Some(TargetPart::named(
+                "css",
+                Template::literal(&self.markup.structure),
+            )),
 
             // These can each give several candidates.
             Naming::InnerValue => return self.inner_values(),
@@ -156,7 +160,14 @@ impl ElementNames<'_> {
     }
 
     /// Narrows `part` by the element's column, or by the caption beside the element.
-    fn with_caption(&self, part: TargetPart) -> Option<TargetPart> {
+    fn with_caption(&self, mut part: TargetPart) -> Option<TargetPart> {
+        if !self.element.in_column
+            && let Some(pattern) = self.wording.start_before_figure(&self.element.caption)
+        {
+            part.filters.push((Filter::Near, pattern));
+            return Some(part);
+        }
+
         let caption = self.wording.constant(&self.element.caption)?;
         if self.element.in_column {
             return Some(part.with_filter(Filter::Under, caption));

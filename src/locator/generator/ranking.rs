@@ -74,6 +74,9 @@ pub(super) enum Naming {
 
     /// `button` or `css "span"`, for a list, or where a required value picks the container.
     RoleOrTag,
+
+    /// `css "div:nth-of-type(2) > span:nth-of-type(1)"`, for the members of a list.
+    Structure,
 }
 
 /// A way to name an ancestor of the element, to search inside it.
@@ -138,6 +141,7 @@ const NAMINGS_TO_READ_ALL: &[Naming] = &[
     Naming::Selector,
     Naming::Caption,
     Naming::RoleOrTag,
+    Naming::Structure,
 ];
 
 /// The ways to name a container, the sturdiest first. The old target's containers come before all

@@ -57,6 +57,18 @@ impl Wording<'_> {
         self.template(text).filter(Template::is_literal)
     }
 
+    /// Returns a pattern for a text that ends with a figure in brackets, as `Top seller (week 12)`
+    /// does. The figure will differ in other runs.
+    pub fn start_before_figure(&self, text: &str) -> Option<TextMatcher> {
+        let (start, note) = text.strip_suffix(')')?.split_once(" (")?;
+        if !note.contains(char::is_numeric) {
+            return None;
+        }
+        let start = self.constant(start)?.with_placeholder("");
+        let source = format!(r"^{} \(", escape::pattern("", &start));
+        Some(case_sensitive(Template::literal(&source)))
+    }
+
     fn matcher(&self, text: &str) -> Option<TextMatcher> {
         if self.is_old_name_with_state(text) {
             let name = escape::pattern("", self.old_name);

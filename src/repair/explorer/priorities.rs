@@ -8,7 +8,7 @@ use crate::locator::similarity::split_words;
 use crate::locator::similarity::{set_overlap, without_query};
 use crate::repair::guard::dangers_of;
 use crate::repair::matcher::identity::{has_namesake, twins_of};
-use crate::repair::matcher::records::RecordKey;
+use crate::repair::matcher::records::{RecordKey, is_peer};
 use crate::repair::strategies::Situation;
 use crate::repair::words::content_stems;
 
@@ -69,10 +69,11 @@ impl<'a> Goal<'a> {
             paths.push(&landmark.url);
         }
 
+        // The page on which the search starts is not one to look for.
         let paths: Vec<&str> = paths
             .into_iter()
             .map(without_query)
-            .filter(|path| path.len() > 1)
+            .filter(|path| path.len() > 1 && *path != without_query(&situation.failure.url))
             .collect();
         let keys = situation
             .failed_match()
@@ -100,8 +101,7 @@ impl<'a> Goal<'a> {
     ) -> Vec<(usize, f64)> {
         page.buttons()
             .filter(|(_, item)| {
-                may_be_opened(item)
-                    && earlier.is_none_or(|earlier| !has_namesake(earlier, &item.element))
+                may_be_opened(item) && earlier.is_none_or(|earlier| !was_on(earlier, &item.element))
             })
             .filter_map(|(index, item)| Some((index, self.priority_of(item, page)?)))
             .sorted_by(|(_, first), (_, second)| second.total_cmp(first))
@@ -124,7 +124,13 @@ impl<'a> Goal<'a> {
         let keys = &self.record_keys;
         let is_in_record =
             !keys.is_empty() && keys.iter().all(|key| key.is_held_by(control, Some(page)));
+        let has_peer_in_record = || {
+            let others = page.buttons().map(|(_, other)| &other.element);
+            let mut peers = others.filter(|other| is_peer(other, control));
+            peers.any(|peer| keys.iter().all(|key| key.is_held_by(peer, Some(page))))
+        };
         let is_of_other_record = control.in_column
+            || (!keys.is_empty() && has_peer_in_record())
             || (!control.record.is_empty() && twins_of(control, Some(page)).len() > 1);
         let nearness = self.nearness_to_old_place(control);
         let is_beside_lost_control = keys.is_empty() && nearness > 0.0;
@@ -139,7 +145,10 @@ impl<'a> Goal<'a> {
         let is_most_alike = self
             .most_alike
             .is_some_and(|alike| alike.path == control.path);
-        let stems = content_stems(&format!("{name} {link}"));
+
+        // The links of a page share most words of its address.
+        let link_stems = &content_stems(link) - &content_stems(&page.landmark.url);
+        let stems = &content_stems(name) | &link_stems;
         let shares_words = set_overlap(&stems, &content_stems(&self.words)) > 0.0;
 
         // An old button that does not say that it opens something does something else.
@@ -168,6 +177,16 @@ impl<'a> Goal<'a> {
                 .sum(),
         )
     }
+}
+
+/// Returns whether a page had a control. One icon with no name is not the namesake of every other.
+fn was_on(page: &PageSnapshot, control: &Element) -> bool {
+    if control.name_or_text().is_empty() {
+        return page
+            .visible()
+            .any(|(_, item)| item.element.path == control.path);
+    }
+    has_namesake(page, control)
 }
 
 /// Returns whether pressing a control can be expected only to show something.

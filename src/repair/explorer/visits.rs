@@ -18,7 +18,10 @@ const MAX_VISITS: usize = 14;
 const MAX_CONTROLS_BY_DEPTH: [usize; 2] = [10, 4];
 
 /// What a further level takes off a control's priority.
-const PRIORITY_PER_LEVEL: f64 = 0.3;
+const PRIORITY_PER_LEVEL: f64 = 0.6;
+
+/// The share of a control's priority that it passes on to the controls that it brings up.
+const INHERITED_PRIORITY: f64 = 0.3;
 
 /// How alike a page must be to the first, for Escape to have closed what was open.
 const BACK_AT_START: f64 = 0.9;
@@ -70,7 +73,7 @@ pub async fn explore(
         queue: Vec::new(),
         start: &start,
     };
-    explorer.queue_controls(&survey, &[]).await;
+    explorer.queue_controls(&survey, &[], 0.0).await;
     explorer.run().await;
 }
 
@@ -91,7 +94,7 @@ impl Explorer<'_, '_> {
             let Some(next) = priorities.position_min_by(f64::total_cmp) else {
                 return;
             };
-            let Visit { path, .. } = self.queue.remove(next);
+            let Visit { path, priority } = self.queue.remove(next);
 
             let steps_done = match here.take() {
                 Some(taken) if path.starts_with(&taken) => taken.len(),
@@ -104,7 +107,7 @@ impl Explorer<'_, '_> {
             if self.record(&path, &survey) {
                 return;
             }
-            self.queue_controls(&survey, &path).await;
+            self.queue_controls(&survey, &path, priority).await;
             here = Some(path);
         }
     }
@@ -133,7 +136,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Queues a visit for each promising control of the page that `path` has led to.
-    async fn queue_controls(&mut self, survey: &Survey, path: &[Step]) {
+    async fn queue_controls(&mut self, survey: &Survey, path: &[Step], path_priority: f64) {
         let Some(&limit) = MAX_CONTROLS_BY_DEPTH.get(path.len()) else {
             return;
         };
@@ -164,7 +167,8 @@ impl Explorer<'_, '_> {
             if let Some(target) = targets.pop() {
                 self.queue.push(Visit {
                     path: [path, &[Action::Point(Gesture::Click, target).into()]].concat(),
-                    priority: priority - PRIORITY_PER_LEVEL * path.len() as f64,
+                    priority: priority + INHERITED_PRIORITY * path_priority
+                        - PRIORITY_PER_LEVEL * path.len() as f64,
                 });
             }
         }

@@ -11,6 +11,7 @@ use crate::repair::candidate::unedited_steps;
 use crate::repair::matcher::identity::{
     is_certain_namesake, is_elsewhere, is_same_label, keeps_name,
 };
+use crate::repair::matcher::records::MIN_PIECES_OF_RECORD;
 use crate::repair::matcher::suitability::is_password_field;
 use crate::repair::pages::overlay_text;
 use crate::repair::words::{
@@ -23,9 +24,6 @@ use crate::template::Scope;
 
 /// How many signs must agree before a field counts as the one that had the secret.
 const MIN_SIGNS_OF_SAME_FIELD: usize = 2;
-
-/// A control with this many separate texts is a record, such as a message in a list.
-const MIN_PIECES_OF_RECORD: usize = 3;
 
 /// Whether a step types a secret.
 #[derive(Clone, Copy, PartialEq, Eq)]

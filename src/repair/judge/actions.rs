@@ -14,6 +14,7 @@ use crate::repair::matcher::identity::{
     has_counterpart, has_namesake, has_related_name, is_elsewhere, keeps_name, shared_purpose,
     shares_id, shares_identity,
 };
+use crate::repair::matcher::records::MIN_PIECES_OF_RECORD;
 use crate::repair::pages::{Arrival, shows};
 use crate::repair::requests::{Comparison, ConflictSubject};
 use crate::repair::words::{announces_error, changed_meaning, is_like_name};
@@ -296,6 +297,8 @@ impl TakenStep<'_> {
         } else if self.reveals_next_control() || self.reveals_next_value() || self.opens_next_form()
         {
             Some(Witness::RevealsNext)
+        } else if self.opens_same_record() {
+            Some(Witness::SameRecord)
         } else if self.opens_like_menu() {
             Some(Witness::OpensMenu)
         } else {
@@ -372,6 +375,27 @@ impl TakenStep<'_> {
             && !was_shown(self.old.surroundings())
             && !was_shown(self.page_before())
             && has_counterpart(page, next)
+    }
+
+    /// Returns whether both steps pressed a whole record, which an input picked, only to show it.
+    fn opens_same_record(&self) -> bool {
+        let Some((old, new)) = self.elements() else {
+            return false;
+        };
+        let keys = self.context.record_keys();
+        let is_the_record = |element: &Element| {
+            element.pieces.len() >= MIN_PIECES_OF_RECORD
+                && keys.iter().all(|key| mentions(&element.text, &key.text))
+        };
+        let has_written = self.sent().iter().any(|sent| sent.may_write);
+
+        keys.iter().any(|key| key.is_run_value)
+            && is_the_record(old)
+            && is_the_record(new)
+            && self.old.observation.destination.is_some()
+            && self.observed.destination.is_some()
+            && self.old_writes().is_empty()
+            && !has_written
     }
 
     /// Returns whether the old step only opened a menu for the next one, and a control with a related

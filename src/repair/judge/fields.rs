@@ -4,6 +4,7 @@ use super::actions::REPEATED_SHARE;
 use super::evidence::Ruling;
 use super::objection::Objection;
 use super::taken_step::{TakenStep, caused_requests};
+use super::values::{is_distinctive, is_same_value, texts_of};
 use super::witness::Witness;
 use crate::browser::PageSnapshot;
 use crate::browser::{Element, SelectOption};
@@ -88,7 +89,38 @@ impl TakenStep<'_> {
         {
             return Some(Witness::SameRequest(request.endpoint()));
         }
-        (self.has_same_results() && !self.is_one_of_new_figures()).then_some(Witness::SameResults)
+        let has_same_results = self.has_same_results()
+            || (old_parameters.is_empty() && self.is_only_filter_before_same_outputs());
+        (has_same_results && !self.is_one_of_new_figures()).then_some(Witness::SameResults)
+    }
+
+    /// Returns whether a page's only field has kept a word of its name, nothing was written since,
+    /// and the later reads have given their old values.
+    fn is_only_filter_before_same_outputs(&self) -> bool {
+        let Some((old, new)) = self.elements() else {
+            return false;
+        };
+        let has_one_field = |page: Option<&PageSnapshot>| {
+            let elements = page.into_iter().flat_map(PageSnapshot::visible);
+            elements.filter(|(_, item)| item.element.editable).count() == 1
+        };
+        let is_only_filter = has_one_field(self.old.surroundings())
+            && has_one_field(self.page_before())
+            && shares_content_word(&old.name, &new.name)
+            && !self.later_old_requests().iter().any(|old| old.may_write);
+
+        let later_steps = self.judge.steps[self.position..].iter().zip(self.since());
+        let mut values = later_steps
+            .filter_map(|(step, observed)| {
+                let old = self.judge.baseline.observation(step.origin)?;
+                old.value.as_ref().zip(observed.value.as_ref())
+            })
+            .peekable();
+        is_only_filter
+            && values.peek().is_some()
+            && values.all(|(old, new)| {
+                is_same_value(old, new) && texts_of(old).into_iter().any(is_distinctive)
+            })
     }
 
     /// Returns whether an old write carried what this step types, and no write of the trial has.

@@ -33,5 +33,5 @@ pub use json_fields::{OldReply, field_name};
 pub use objection::Objection;
 pub use reads::{NewRead, OldRead};
 pub use taken_step::{caused_requests, enters_value};
-pub use values::{has_other_unit, is_same_value, words_around};
+pub use values::{has_other_unit, is_distinctive, is_same_value, texts_of, words_around};
 pub use witness::Witness;

@@ -7,13 +7,13 @@ use serde_json::Value;
 
 use super::objection::Objection;
 use super::reads::{NewRead, OldRead, values_on};
-use super::values::{has_other_unit, is_distinctive, words_around};
+use super::values::{has_other_unit, words_around};
 use crate::browser::{Element, PageSnapshot};
 use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
 use crate::locator::similarity::{is_same_text, mentions, word_overlap};
 use crate::repair::baseline::CaseMatch;
 use crate::repair::matcher::identity::is_same_label;
-use crate::repair::matcher::records::{is_one_of_several, is_peer};
+use crate::repair::matcher::records::{RecordKey, is_one_of_several, is_peer};
 use crate::repair::pages::shows_other_choice;
 use crate::repair::words::{
     Veto, changed_meaning, counts_part, gains_qualifier, only_repeats_label, shares_content_word,
@@ -91,11 +91,16 @@ impl OldRead<'_> {
     }
 
     pub(super) fn check_record(&self, new: NewRead) -> Result<(), Objection> {
-        match self
-            .keys
-            .iter()
-            .find(|key| !key.is_held_by(new.element, new.page))
-        {
+        // A title over a value is enough beside the value itself, or once other cases have shown it.
+        let may_go_by_title =
+            self.gave_distinctive(new.value) || self.case_match == CaseMatch::OtherCase;
+        let page = new.page.filter(|_| may_go_by_title);
+        let is_own = |key: &&RecordKey| {
+            key.is_held_by(new.element, new.page)
+                || page.is_some_and(|page| key.is_title_over(new.element, page))
+        };
+
+        match self.keys.iter().find(|key| !is_own(key)) {
             Some(key) => Err(Objection::OtherRow {
                 key: key.text.clone(),
             }),
@@ -161,7 +166,7 @@ impl OldRead<'_> {
     }
 
     fn is_other_figure(&self, old_words: &str, new_words: &str, value: &Value) -> bool {
-        if self.gave(value) && value.as_str().is_some_and(is_distinctive) {
+        if self.gave_distinctive(value) {
             return gains_phrase_from(old_words, new_words, "qualifier");
         }
         gains_qualifier(old_words, new_words)

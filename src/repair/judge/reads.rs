@@ -128,6 +128,11 @@ impl<'a> OldRead<'a> {
         self.case_match == CaseMatch::Exact && is_same_value(self.value, value)
     }
 
+    /// Returns whether the old read gave this value, which is unlikely to turn up by chance.
+    pub(super) fn gave_distinctive(&self, value: &Value) -> bool {
+        self.gave(value) && value.as_str().is_some_and(is_distinctive)
+    }
+
     fn witness_without_label(&self, new: NewRead) -> Option<Witness> {
         if self.has_same_wording(new) {
             return Some(Witness::SameWording);

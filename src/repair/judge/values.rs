@@ -21,6 +21,14 @@ pub fn is_same_value(first: &Value, second: &Value) -> bool {
     }
 }
 
+/// Returns the text of a value, or the texts of a list.
+pub fn texts_of(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(members) => members.iter().filter_map(Value::as_str).collect(),
+        single => Vec::from_iter(single.as_str()),
+    }
+}
+
 /// Returns whether a value is unlikely to turn up by chance, as `0`, `7` and `true` would.
 pub fn is_distinctive(text: &str) -> bool {
     let significant = text.chars().filter(|character| character.is_alphanumeric());

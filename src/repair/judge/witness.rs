@@ -27,6 +27,9 @@ pub enum Witness {
     #[strum(to_string = "It brings up what the next step needs, as the old step did.")]
     RevealsNext,
 
+    #[strum(to_string = "It opens the same record, and writes nothing.")]
+    SameRecord,
+
     #[strum(to_string = "It opens a menu, in which the next step has its own evidence.")]
     OpensMenu,
 

@@ -2,17 +2,22 @@
 //! item or card.
 
 use itertools::Itertools;
+use percent_encoding::percent_decode_str;
 
 use super::identity::twins_of;
 use crate::browser::{Element, PageSnapshot};
 use crate::locator::similarity::{find_whole_words, is_same_text, mentions};
 use crate::locator::syntax::{Target, TargetPart};
 use crate::repair::baseline::{CaseMatch, MIN_DISTINCTIVE_LENGTH, RecordedStep};
+use crate::repair::pages::is_one_text;
 use crate::skills::{Action, Step};
 use crate::template::{Scope, Template};
 
 /// What a CSS selector or an XPath has if it counts elements.
 const POSITIONS_IN_SELECTORS: [&str; 3] = [":first-", ":nth-", "[1]"];
+
+/// A control with this many separate texts is a record, such as a message in a list.
+pub const MIN_PIECES_OF_RECORD: usize = 3;
 
 /// A text that picks out one record among others.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -155,6 +160,61 @@ impl RecordKey {
             was_on_old_record || is_on_every_record
         })
     }
+
+    /// Returns whether this key is the title of a card, or of a page, that `element` is on.
+    ///
+    /// This is weaker than [`Self::is_held_by`], since a card may hold other records.
+    pub fn is_title_over(&self, element: &Element, page: &PageSnapshot) -> bool {
+        let is_card_title = |title: &Element| {
+            let card = common_path(title, element);
+            let mut other_titles = peers_of(title, page).peekable();
+            other_titles.peek().is_some() && other_titles.all(|other| !other.path.starts_with(card))
+        };
+        self.titles_on(page).any(is_card_title) || (self.is_title_of(page) && !element.in_column)
+    }
+
+    /// Returns whether a page is about this key's record alone, by its address or a title.
+    pub fn is_title_of(&self, page: &PageSnapshot) -> bool {
+        let address = percent_decode_str(&page.landmark.url).decode_utf8_lossy();
+        let is_only_title = |title: &Element| {
+            !title.is_control && !title.in_column && peers_of(title, page).next().is_none()
+        };
+        address.ends_with(&format!("/{}", self.text)) || self.titles_on(page).any(is_only_title)
+    }
+
+    /// Returns the elements that show the key, with no other words but a note in brackets.
+    fn titles_on<'p>(&self, page: &'p PageSnapshot) -> impl Iterator<Item = &'p Element> {
+        let elements = page.visible().map(|(_, item)| &item.element);
+        elements.filter(|element| {
+            let title = match element.text.split_once(" (") {
+                Some((title, note)) if note.contains(char::is_numeric) => title,
+                _ => &element.text,
+            };
+            is_one_text(element) && is_same_text(title, &self.text)
+        })
+    }
+}
+
+/// Returns the elements in the same place as `element` in the page's structure, with another text.
+fn peers_of<'p>(element: &'p Element, page: &'p PageSnapshot) -> impl Iterator<Item = &'p Element> {
+    let shape = element.path_shape();
+    let elements = page.visible().map(|(_, item)| &item.element);
+    elements.filter(move |other| {
+        other.tag == element.tag
+            && other.classes == element.classes
+            && other.text != element.text
+            && other.path_shape() == shape
+    })
+}
+
+/// Returns the path of the innermost element that contains both.
+fn common_path<'e>(first: &'e Element, second: &Element) -> &'e str {
+    let steps = first
+        .path
+        .split_inclusive(']')
+        .zip(second.path.split_inclusive(']'));
+    let shared = steps.take_while(|(first, second)| first == second);
+    &first.path[..shared.map(|(step, _)| step.len()).sum()]
 }
 
 fn texts_of(element: &Element) -> impl Iterator<Item = &String> {

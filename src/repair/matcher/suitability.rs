@@ -17,7 +17,11 @@ pub fn is_suitable(action: &Action, old: &Element, new: &Element) -> bool {
     match action {
         Action::Fill(..) => {
             let is_text_field = new.editable && new.attribute("type") != "hidden";
-            is_text_field || is_list(new) || new.role == "slider"
+            let took_text = old.tag == "textarea" || old.role == "searchbox";
+            if new.role == "slider" {
+                return !took_text;
+            }
+            is_text_field || is_list(new)
         }
         Action::Select(..) => is_list(new),
         Action::Upload(..) => new.attribute("type") == "file" || (new.is_control && !new.editable),

@@ -32,6 +32,11 @@ pub async fn capture(
         Symptom::Fault(_) | Symptom::OtherElement => steps.get(position),
         Symptom::NoEffect | Symptom::Contract => None,
     };
+
+    // A step that has failed has waited for its page. One that was stopped on purpose has not.
+    if matches!(symptom, Symptom::OtherElement) {
+        trial.wait_until_settled().await;
+    }
     let survey = trial
         .survey(&survey_hints(trial, failed_step))
         .await

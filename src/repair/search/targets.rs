@@ -5,10 +5,11 @@ use serde_json::Value;
 use super::capture::LivePage;
 use crate::browser::{Element, ElementHandle, PageSnapshot};
 use crate::locator::generator::{LocatorGenerator, TargetPurpose};
+use crate::locator::similarity::mentions;
 use crate::locator::syntax::{Filter, Target, TargetPart, TextMatcher};
 use crate::repair::baseline::RecordedStep;
 use crate::repair::candidate::{CandidateStep, Edit};
-use crate::repair::judge::is_same_value;
+use crate::repair::judge::{is_distinctive, is_same_value};
 use crate::repair::matcher::identity::twins_of;
 use crate::repair::matcher::records::{
     ListPosition, is_one_of_several, picks_by_position, position_in_list,
@@ -176,6 +177,7 @@ impl TargetWriter<'_> {
             element.caption.clear();
         }
 
+        let mut whole_column = None;
         for target in self.generator(purpose).targets(self.handle, &element).await {
             let cell = self.widen_to_cell(old, &target).await;
             let new = ReadAction {
@@ -185,11 +187,32 @@ impl TargetWriter<'_> {
             let Some(new) = self.keep_in_place(old, new).await else {
                 continue;
             };
-            if !old.all || (picks_members_alike(old, &new) && self.reads_whole_list(&new).await) {
+            if self.quotes_value(&new.target) && !self.quotes_value(&old.target) {
+                continue;
+            }
+            if !old.all {
                 return Some(new);
             }
+            if !picks_members_alike(old, &new) {
+                continue;
+            }
+
+            let members = self.members_read_by(&new).await;
+            if self.is_old_list(&members) {
+                return Some(new);
+            }
+            if whole_column.is_none() && self.reads_whole_column(&new, members.len()) {
+                whole_column = Some(new);
+            }
         }
-        None
+        whole_column
+    }
+
+    /// A target that quotes the value which it reads finds nothing once that has changed.
+    fn quotes_value(&self, target: &Target) -> bool {
+        let value = &self.element.text;
+        let mut texts = target.templates().map(|text| text.with_placeholder(" "));
+        is_distinctive(value) && texts.any(|text| mentions(&text, value))
     }
 
     fn has_data_as_caption(&self) -> bool {
@@ -254,8 +277,7 @@ impl TargetWriter<'_> {
         is_bound.then_some(new)
     }
 
-    /// Returns whether a read gives the old list, or else a whole column under the old header.
-    async fn reads_whole_list(&self, read: &ReadAction) -> bool {
+    async fn members_read_by(&self, read: &ReadAction) -> Vec<String> {
         let handles = self.execution.find(&read.target).await.unwrap_or_default();
         let texts = ElementHandle::read_all(&handles, read.attribute.as_deref()).await;
 
@@ -264,11 +286,24 @@ impl TargetWriter<'_> {
             None => Some(text),
         };
         let texts = texts.unwrap_or_default().into_iter().flatten();
-        let values: Value = texts.filter_map(extract).collect();
+        texts.filter_map(extract).collect()
+    }
 
-        let is_column = self.aim.allows_other_members && !read.target.last().filters.is_empty();
-        let old_values = self.old.and_then(|old| old.observation.value.as_ref());
-        is_column || old_values.is_some_and(|old_values| is_same_value(old_values, &values))
+    fn is_old_list(&self, members: &[String]) -> bool {
+        let old_value = self.old.and_then(|old| old.observation.value.as_ref());
+        old_value.is_some_and(|old_value| is_same_value(old_value, &Value::from(members)))
+    }
+
+    /// Returns whether a read gives the column under the old header, and no more than one member
+    /// for each row. A cell may also hold badges and icons.
+    fn reads_whole_column(&self, read: &ReadAction, member_count: usize) -> bool {
+        let elements = self.page.visible().map(|(_, item)| &item.element);
+        let cells = elements.filter(|other| {
+            other.in_column && other.role.ends_with("cell") && other.caption == self.element.caption
+        });
+        self.aim.allows_other_members
+            && !read.target.last().filters.is_empty()
+            && member_count <= cells.count()
     }
 }
 

@@ -5,7 +5,7 @@ use super::moved_url::is_on_error_page;
 use super::new_step::ProposedEdit;
 use super::situation::Situation;
 use crate::locator::control_words::has_phrase_from;
-use crate::locator::similarity::{is_same_page, without_query};
+use crate::locator::similarity::{is_same_page, page_path, without_query};
 use crate::repair::candidate::Edit;
 use crate::runner::StepObservation;
 use crate::skills::Gesture;
@@ -92,7 +92,7 @@ impl Stage<'_, '_> {
         if href.len() > 1 && link.is_empty() {
             return None;
         }
-        if self.is_new_page && link == without_query(&self.old.page) && link != self.path {
+        if self.is_new_page && link == page_path(&self.old.page) && link != self.path {
             return Some(costs::LINK_TO_OLD_PAGE);
         }
 

@@ -75,5 +75,6 @@ pub const FORM_OF_SAME_PAGE: f64 = 0.8;
 pub const LINK_WITH_SAME_VALUES: f64 = 0.7;
 pub const OTHER_FORM: f64 = 1.0;
 pub const LINK_TO_SIMILAR_RECORD: f64 = 1.0;
+pub const FRAGMENT_AS_PATH: f64 = 1.1;
 pub const REDIRECT: f64 = 1.2;
 pub const LINK_TO_OTHER_RECORD: f64 = 2.0;

@@ -196,6 +196,7 @@ fn evidence_of(matched: &StepMatch, index: usize) -> Option<f64> {
     } else if shares_identity(expected, element) {
         Some(SHARES_IDENTITY)
     } else {
-        has_related_name(expected, element).then_some(SHARES_WORD)
+        let is_like_text_area = expected.tag == "textarea" && element.tag == "textarea";
+        (is_like_text_area || has_related_name(expected, element)).then_some(SHARES_WORD)
     }
 }

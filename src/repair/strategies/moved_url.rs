@@ -10,7 +10,7 @@ use super::taken_action::TakenAction;
 use super::url_guesses::{Guess, PLACEHOLDER, edits_from};
 use crate::browser::Element;
 use crate::http::FIRST_ERROR_STATUS;
-use crate::locator::similarity::{is_same_text, without_query, word_overlap};
+use crate::locator::similarity::{is_same_text, page_path, without_query, word_overlap};
 use crate::repair::pages::Arrival;
 use crate::skills::Action;
 use crate::template::Template;
@@ -35,13 +35,14 @@ pub fn find_page(situation: &Situation) -> Option<Vec<ProposedEdit>> {
         .iter()
         .filter_map(|field| old.guess_from_form(field))
         .collect();
-    if old.has_moved {
+    if old.has_moved || old.is_ignored_fragment() {
         let links = elements
             .iter()
             .filter(|link| link.attribute("href").starts_with('/'));
         guesses.extend(links.clone().filter_map(|link| old.guess_from_link(link)));
         guesses.extend(links.filter_map(|link| old.guess_from_link_with_same_values(link)));
         guesses.extend(old.guess_from_redirect());
+        guesses.extend(old.guess_without_fragment());
 
         for explored in explored
             .iter()
@@ -107,15 +108,15 @@ impl<'s, 'a> OldPage<'s, 'a> {
             return None;
         };
         let url = template.with_placeholder(PLACEHOLDER);
-        let path = without_query(&url);
+        let path = page_path(&url);
 
         let landed_at = open
             .observed
             .after
             .as_ref()
-            .map_or("", |after| without_query(&after.url));
+            .map_or("", |after| page_path(&after.url));
         let old_end = open.old.and_then(|old| old.observation.after.as_ref());
-        let expected = old_end.map_or(path, |after| without_query(&after.url));
+        let expected = old_end.map_or(path, |after| page_path(&after.url));
 
         // With no baseline, a path with a placeholder cannot be compared with a real one.
         let is_comparable = open.old.is_some() || !path.contains(PLACEHOLDER);
@@ -136,6 +137,27 @@ impl<'s, 'a> OldPage<'s, 'a> {
     fn guess(&self, path: &str, cost: f64) -> Guess {
         let url = format!("{path}{}", self.query);
         Guess { url, cost }
+    }
+
+    /// Returns whether the page was named by a fragment, as in `/#/orders`, which now shows another.
+    fn is_ignored_fragment(&self) -> bool {
+        let situation = self.situation;
+        let arrival = Arrival {
+            from: None,
+            at: situation.page(),
+        };
+        let has_arrived = |old| {
+            let comparer = situation.page_comparer();
+            comparer.is_where_step_led(old, situation.baseline.case_match, arrival)
+        };
+        self.path.contains('#') && !self.open.old.is_none_or(has_arrived)
+    }
+
+    /// An application that named its pages by fragments may now use the same paths.
+    fn guess_without_fragment(&self) -> Option<Guess> {
+        let (base, route) = self.path.split_once('#')?;
+        let path = [base.trim_end_matches('/'), route.trim_start_matches('!')].concat();
+        Some(self.guess(&path, costs::FRAGMENT_AS_PATH))
     }
 
     /// A redirect may have dropped the query.

@@ -13,6 +13,14 @@ const DECORATED_NAMES: [&str; 3] = [
     r"^(.+): [\^~<>=]*\d[\d.]*$",
 ];
 
+/// The same decorations, for a list. A list leaves out a member that its pattern does not match, so
+/// these match every text.
+const DECORATED_MEMBERS: [&str; 3] = [
+    r"^(?:\d+[.)] )?(.+)$",
+    r"^(.+?)(?: \(\d+\))?$",
+    r"^(.+?)(?:: [\^~<>=]*\d[\d.]*)?$",
+];
+
 /// Finds, among the other words of `text`, the only number that has the form of `old`.
 ///
 /// Returns a pattern for any number of that form, and the number that was found.
@@ -55,15 +63,27 @@ pub fn extract_number(old: &str, text: &str) -> Option<(Pattern, String)> {
 /// Returns a pattern for any value in that place, and the value that was found.
 pub fn extract_text(label: &str, text: &str) -> Option<(Pattern, String)> {
     let label = label.trim_end_matches(':').trim();
-    let after_label =
-        (!label.is_empty()).then(|| format!(r"^{}:\s*(.+)$", escape::pattern("", label)));
-
-    let mut sources = after_label
+    let after_label = [":", " :"]
         .into_iter()
-        .chain(DECORATED_NAMES.map(str::to_owned));
-    sources.find_map(|source| {
+        .filter(|_| !label.is_empty())
+        .map(|colon| format!(r"^{}{colon}\s*(.+)$", escape::pattern("", label)));
+
+    first_that_cuts(after_label.chain(DECORATED_NAMES.map(str::to_owned)), text)
+}
+
+/// Finds a member of a list in `text`, where it is decorated.
+pub fn extract_member(text: &str) -> Option<(Pattern, String)> {
+    first_that_cuts(DECORATED_MEMBERS.map(str::to_owned), text)
+}
+
+/// Returns the first of some patterns that finds only a part of `text`, and that part.
+fn first_that_cuts(
+    sources: impl IntoIterator<Item = String>,
+    text: &str,
+) -> Option<(Pattern, String)> {
+    sources.into_iter().find_map(|source| {
         let value = Regex::new(&source).ok()?.captures(text)?.get(1)?.as_str();
-        Some((Pattern(Template::literal(&source)), value.to_owned()))
+        (value != text).then(|| (Pattern(Template::literal(&source)), value.to_owned()))
     })
 }
 
@@ -90,6 +110,7 @@ mod tests {
     fn a_text_is_cut_only_from_its_own_label_and_from_figures() {
         for (text, expected) in [
             ("State: Paid", Some("Paid")),
+            ("State : Paid", Some("Paid")),
             ("3. Paid", Some("Paid")),
             ("Paid (12)", Some("Paid")),
             ("Paid: ^4.1.0", Some("Paid")),

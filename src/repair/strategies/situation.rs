@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::failure::{FailureSnapshot, Symptom};
 use super::new_step::{Aim, NewStep, stand_in_target};
@@ -304,15 +305,17 @@ impl<'a> Situation<'a> {
     pub fn aim_in_place_of(&self, old: &Target, index: usize) -> Aim {
         let mut required_values = self.values_in(old.templates());
 
-        // The step before may have picked the record, and opened its menu.
+        // The step before may have picked the record, and opened its menu or its page.
         let context = self.context_of(self.failure.position);
         let keys = context.record_keys();
-        required_values.retain(|value, _| {
-            let key = keys.iter().find(|key| key.text == *value);
+        required_values.retain(|value, expression| {
+            let Some(key) = keys.iter().find(|key| key.text == *value) else {
+                return true;
+            };
             let element = self.element(index);
-            key.is_none_or(|key| {
-                key.is_held_by(element, Some(self.page())) || !context.is_in_menu_of(key, element)
-            })
+            let is_picked = context.is_in_menu_of(key, element)
+                || (key.is_title_of(self.page()) && self.has_earlier_step_with(expression));
+            key.is_held_by(element, Some(self.page())) || !is_picked
         });
 
         Aim {
@@ -321,6 +324,14 @@ impl<'a> Situation<'a> {
             ends_explanation: true,
             ..Aim::at(index)
         }
+    }
+
+    fn has_earlier_step_with(&self, expression: &Expr) -> bool {
+        let earlier = self.steps[..self.failure.position].iter();
+        earlier
+            .filter_map(|step| step.step().action.target())
+            .flat_map(Target::templates)
+            .any(|template| template.expressions().contains(expression))
     }
 
     /// Returns the aim of a step that opens a control of `page` for the failed step. If the control

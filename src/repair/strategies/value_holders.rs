@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::patterns::{extract_number, extract_text};
+use super::patterns::{extract_member, extract_number, extract_text};
 use super::situation::Situation;
 use super::step_match::StepMatch;
 use crate::browser::Element;
 use crate::diagnostic::quoted;
 use crate::locator::similarity::{is_same_text, mentions};
-use crate::repair::judge::{NewRead, OldRead, Witness, has_other_unit, words_around};
+use crate::repair::judge::{NewRead, OldRead, Witness, has_other_unit, texts_of, words_around};
 use crate::skills::ReadAction;
 use crate::template::Pattern;
 
@@ -22,6 +22,9 @@ pub struct Holder {
     pub pattern: Option<Pattern>,
 
     pub is_column_with_old_header: bool,
+
+    /// Whether a read of the element gives the old value, or a member of the old list.
+    pub has_old_value: bool,
 }
 
 /// Returns the elements that may hold the value of `read`, the likeliest first. `texts` are what it
@@ -41,6 +44,11 @@ pub fn find_holders<'t>(
     let mut witnessed = Vec::new();
     for (index, text) in texts {
         witnessed.extend(examine(situation, matched, (read, &old), index, text));
+    }
+
+    // A list is known by its old members, or by its column. What stands beside a member is data.
+    if read.all {
+        witnessed.retain(|(_, holder)| holder.has_old_value || holder.is_column_with_old_header);
     }
     let strongest = witnessed.iter().map(|(witness, _)| witness.clone()).min()?;
     witnessed.retain(|(witness, _)| *witness == strongest);
@@ -83,6 +91,7 @@ fn examine(
                 index,
                 pattern,
                 is_column_with_old_header: witness == Witness::SameLabel && element.in_column,
+                has_old_value: value == *old.value,
             };
             Some((witness, holder))
         }
@@ -104,6 +113,11 @@ fn in_order_of_fit(
     mut holders: Vec<Holder>,
 ) -> Option<Vec<Holder>> {
     let element_of = |holder: &Holder| matched.page.element(holder.index);
+
+    // The cells of a column may hold more than the members of the old list did.
+    if read.all && holders.iter().any(|holder| holder.has_old_value) {
+        holders.retain(|holder| holder.has_old_value);
+    }
 
     // The closest fit to a single value is the element that holds nothing else.
     if !read.all {
@@ -169,7 +183,12 @@ fn value_in(
         words if words.is_empty() => old.element.caption.clone(),
         words => words,
     };
-    let decorated = extract_text(&label, text).map(with_pattern);
+    let decorated = if read.all {
+        extract_member(text)
+    } else {
+        extract_text(&label, text)
+    };
+    let decorated = decorated.map(with_pattern);
     let mut readings = [usual.clone(), whole_text, number, decorated]
         .into_iter()
         .flatten();
@@ -191,14 +210,6 @@ fn value_to_compare(read: &ReadAction, old_value: &Value, text: &str) -> Value {
         Value::Array(vec![value])
     } else {
         value
-    }
-}
-
-/// Returns the text of a value, or the texts of a list.
-fn texts_of(value: &Value) -> Vec<&str> {
-    match value {
-        Value::Array(members) => members.iter().filter_map(Value::as_str).collect(),
-        single => Vec::from_iter(single.as_str()),
     }
 }
 
@@ -250,5 +261,6 @@ fn find_by_label(
         index: *found.last()?,
         pattern: read.pattern.clone(),
         is_column_with_old_header: false,
+        has_old_value: false,
     })
 }

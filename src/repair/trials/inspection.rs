@@ -11,8 +11,9 @@ use crate::repair::candidate::CandidateStep;
 use crate::repair::strategies::{FailureSnapshot, Situation, Symptom, TakenAction};
 use crate::skills::Expectation;
 
-/// How long a page must be still after a detour, and the longest that this is awaited.
-const SETTLED_AFTER: Duration = Duration::from_millis(150);
+/// How long a page must be still after a detour, and the longest that this is awaited. React keeps
+/// the placeholder of a part that loads late on the page for 300 ms.
+const SETTLED_AFTER: Duration = Duration::from_millis(350);
 const MAX_SETTLING_TIME: Duration = Duration::from_secs(2);
 
 impl Trial<'_> {
@@ -26,7 +27,14 @@ impl Trial<'_> {
 
     /// Returns a snapshot of the page, once that has stopped changing.
     pub async fn survey_when_settled(&self) -> Option<Survey> {
-        let page = self.execution.page()?;
+        self.wait_until_settled().await;
+        self.survey(&[]).await
+    }
+
+    pub async fn wait_until_settled(&self) {
+        let Some(page) = self.execution.page() else {
+            return;
+        };
         let deadline = Instant::now() + MAX_SETTLING_TIME;
         self.execution.wait_for_requests(MAX_SETTLING_TIME).await;
         while Instant::now() < deadline {
@@ -36,7 +44,6 @@ impl Trial<'_> {
                 break;
             }
         }
-        self.survey(&[]).await
     }
 
     pub fn situation<'s>(

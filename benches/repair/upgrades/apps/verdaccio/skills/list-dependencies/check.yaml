@@ -5,8 +5,11 @@ inputs:
 expect:
   - url: /detail/{{ package }}
   - output: dependencies
-    contains: text-pad
 cases:
+  - inputs: {package: date-tools}
+    expect:
+      - output: dependencies
+        contains: text-pad
   - inputs: {package: log-lines}
     expect:
       - output: dependencies
