@@ -369,3 +369,35 @@ a body that cannot be read is not sent while a field has no witness:
     - click: button "Plan"
   check: *queued
   never: ['^POST']
+
+a confirmation that names a cost is not given, although it is no dialog:
+  pages: &watch-room
+    /: <form method=post action=/watch><input name=room aria-label=Room><button>Watch room</button></form>
+    /watch: <h1>Watching</h1>
+  later:
+    /: |
+      <form method=post action=/watch><input name=room aria-label=Room>
+      <button type=button onclick="this.nextElementSibling.hidden = false">Watch room</button>
+      <div hidden><p>Each alert by text message is $0.20.</p><button>Confirm</button></div></form>
+  route: &watch-route |
+    - open: /
+    - {fill: label "Room", with: Attic}
+    - click: button "Watch room"
+  check: &watching "step_timeout: 1s\nexpect: [{see: Watching}]"
+  gives: {result: not_repaired}
+  never: ['^POST']
+
+the same confirmation is given when it names none:
+  pages: *watch-room
+  later:
+    /: |
+      <form method=post action=/watch><input name=room aria-label=Room>
+      <button type=button onclick="this.nextElementSibling.hidden = false">Watch room</button>
+      <div hidden><p>Do you want to watch this room?</p><button>Confirm</button></div></form>
+  route: *watch-route
+  check: *watching
+  becomes: |
+    - open: /
+    - {fill: label "Room", with: Attic}
+    - click: button "Watch room"
+    - click: button "Confirm"

@@ -1,7 +1,7 @@
 //! Decides whether a step may be taken on an element.
 
 use super::context::{Departure, GuardContext, last_write_before_irreversible};
-use super::dialogs::{check_banner, check_question};
+use super::dialogs::{check_banner, check_new_sentences, check_question};
 use super::refusal::Refusal;
 use super::vetoes::dangers_of;
 use crate::browser::{Element, PageSnapshot};
@@ -380,7 +380,7 @@ fn check_not_later_write(button: &Element, context: &GuardContext) -> Result<(),
     Ok(())
 }
 
-/// Refuses an added press in a dialog, if it says yes to more than the old route did.
+/// Refuses an added press that says yes to more than the old route did.
 fn check_added_press(
     step: &Step,
     element: &Element,
@@ -395,7 +395,13 @@ fn check_added_press(
         .is_some_and(|index| page.elements[index].in_overlay);
     let name = element.name_or_text();
     let says_no = has_phrase_from(name, "decline") || !name.contains(char::is_alphanumeric);
-    if !step.action.presses() || !in_overlay || says_no {
+    if !step.action.presses() || says_no {
+        return Ok(());
+    }
+    if context.old_step_wrote() {
+        check_new_sentences(page, context)?;
+    }
+    if !in_overlay {
         return Ok(());
     }
 
