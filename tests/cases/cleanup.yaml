@@ -58,7 +58,24 @@ a search that is posted is no record:
     cleanup:
     - click: button "Delete"
   check: *added
-  gives: {cause: drift}
+  gives: {cause: drift, warnings: []}
+  never: [^POST /delete]
+
+nor is a GraphQL query:
+  pages:
+    /: |
+      <button onclick="fetch('/api', {method: 'POST', body: JSON.stringify({query: '{ notes { id } }'})})">Notes</button>
+      <form method=post action=/delete><button>Delete</button></form>
+    /api: '{"data": {"notes": []}}'
+  route: |
+    - open: /
+    - click: button "Notes"
+    - click: button "Add"
+    cleanup:
+    - click: button "Delete"
+  check: *added
+  gives: {cause: drift, warnings: []}
+  requests: [^POST /api]
   never: [^POST /delete]
 
 a step that names the run is taken after any failure:

@@ -44,7 +44,7 @@ function describeAncestors(id) {
     role: roleOf(level),
     name: truncate(nameOf(level), MAX_NAME_LENGTH),
     selectors: selectorsFor(level),
-    structure: structureOf(level),
+    structure: structuralSelectorFor(level),
     pieces: textPiecesOf(level),
     labels: firstLabelsIn(level),
   }));
@@ -88,7 +88,7 @@ function selectorsFor(element) {
  * classes only describe a style.
  * @param {Element} element
  */
-function structureOf(element) {
+function structuralSelectorFor(element) {
   const levels = selfAndAncestors(element).slice(0, STRUCTURE_DEPTH).reverse();
   const steps = levels.map((level) => {
     const siblings = [...(level.parentNode?.children ?? [])];

@@ -278,3 +278,25 @@ pub fn json_argument(value: Value) -> CallArgument {
         ..Default::default()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+    use regex::Regex;
+
+    use super::*;
+
+    /// The scripts share one scope, where a second function silently replaces its namesake.
+    #[test]
+    fn no_two_page_scripts_declare_the_same_function() {
+        let declaration = Regex::new(r"(?m)^(?:async )?function (\w+)").unwrap();
+        let names: Vec<&str> = INJECTED
+            .files()
+            .flat_map(|file| declaration.captures_iter(file.contents_utf8().unwrap()))
+            .map(|groups| groups.get(1).unwrap().as_str())
+            .collect();
+
+        assert!(names.contains(&"describe"));
+        assert_eq!(names.into_iter().duplicates().next(), None);
+    }
+}

@@ -8,6 +8,7 @@ use serde_json::Value;
 use url::form_urlencoded;
 
 use super::request::GRAPHQL_OPERATION;
+use crate::browser::Payload;
 use crate::diagnostic::text_of;
 use crate::locator::similarity::split_words;
 
@@ -25,6 +26,12 @@ static FORM_PART: LazyLock<Regex> = LazyLock::new(|| {
 static XML_ELEMENT_WITH_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"<(?:[\w.-]+:)?([\w.-]+)[^<>]*>([^<>]*[^<>\s][^<>]*)</").expect("a fixed pattern")
 });
+
+/// Returns whether all that a body asks for are GraphQL queries.
+pub fn is_graphql_query(payload: &Payload) -> bool {
+    let mut decoded = Decoded::default();
+    matches!(payload, Payload::Text(body) if decoded.add_body(body)) && decoded.is_graphql_query()
+}
 
 /// The keys and values of a body.
 #[derive(Default)]

@@ -9,5 +9,6 @@ mod parameter;
 mod request;
 
 pub use builder::{RunValues, SignatureBuilder};
+pub use decode::is_graphql_query;
 pub use parameter::{Parameter, ValueKind};
 pub use request::{Sender, Signature};

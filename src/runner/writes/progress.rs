@@ -8,6 +8,7 @@ use crate::browser::{Exchange, ResourceType};
 use crate::locator::control_words::{dangers_in_url, has_phrase_from, is_irreversible};
 use crate::runner::baseline::AcceptedWrite;
 use crate::runner::exchanges::is_call;
+use crate::runner::signature::is_graphql_query;
 use crate::runner::site_client::SiteClient;
 use crate::skills::Step;
 
@@ -36,6 +37,7 @@ pub fn accepted_writes(
     let mut sent = client.exchanges(|exchange| {
         is_call(exchange.kind)
             && exchange.is_write()
+            && !is_graphql_query(&exchange.payload)
             && exchange.caused_by_action
             && exchange.action > sign_in
     });
@@ -98,8 +100,11 @@ pub fn write_progress<'a>(
         Some(expected) if !expected.is_empty() => includes_last_writes(writes, expected),
         _ => last_possible_writer_wrote(writes, actions, steps_left),
     };
+    let is_search = |write: &AcceptedWrite| has_phrase_from(&write.endpoint, "search");
     if is_complete {
         WriteProgress::Complete
+    } else if writes.iter().all(is_search) {
+        WriteProgress::NotStarted
     } else {
         WriteProgress::Partial
     }
