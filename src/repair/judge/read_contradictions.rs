@@ -94,10 +94,12 @@ impl OldRead<'_> {
         // A title over a value is enough beside the value itself, or once other cases have shown it.
         let may_go_by_title =
             self.gave_distinctive(new.value) || self.case_match == CaseMatch::OtherCase;
-        let page = new.page.filter(|_| may_go_by_title);
         let is_own = |key: &&RecordKey| {
             key.is_held_by(new.element, new.page)
-                || page.is_some_and(|page| key.is_title_over(new.element, page))
+                || (may_go_by_title
+                    && new
+                        .page
+                        .is_some_and(|page| key.is_title_over(new.element, page)))
         };
 
         match self.keys.iter().find(|key| !is_own(key)) {

@@ -63,12 +63,14 @@ pub fn extract_number(old: &str, text: &str) -> Option<(Pattern, String)> {
 /// Returns a pattern for any value in that place, and the value that was found.
 pub fn extract_text(label: &str, text: &str) -> Option<(Pattern, String)> {
     let label = label.trim_end_matches(':').trim();
-    let after_label = [":", " :"]
-        .into_iter()
-        .filter(|_| !label.is_empty())
-        .map(|colon| format!(r"^{}{colon}\s*(.+)$", escape::pattern("", label)));
-
-    first_that_cuts(after_label.chain(DECORATED_NAMES.map(str::to_owned)), text)
+    let mut sources = Vec::new();
+    if !label.is_empty() {
+        for colon in [":", " :"] {
+            sources.push(format!(r"^{}{colon}\s*(.+)$", escape::pattern("", label)));
+        }
+    }
+    sources.extend(DECORATED_NAMES.map(str::to_owned));
+    first_that_cuts(sources, text)
 }
 
 /// Finds a member of a list in `text`, where it is decorated.
