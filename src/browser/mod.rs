@@ -24,6 +24,7 @@ pub use page::find::{QueryFilter, QueryPart, QueryText};
 pub use page::handle::ElementHandle;
 pub use page::input::fields::FieldKind;
 pub use page::inspect::{Landmark, PageFacts};
+pub use page::masks::HiddenPictures;
 pub use page::options::ContextOptions;
 pub use page::outline::OutlineLine;
 pub use page::responses::JsonCall;

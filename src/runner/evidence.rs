@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::fault::Fault;
 use super::site_client::{FAILED_PAGE_TIMEOUT, SiteClient};
-use crate::browser::BrowserError;
+use crate::browser::{BrowserError, HiddenPictures};
 use crate::outcome::evidence_files::{FAILURE_OUTLINE, FAILURE_SCREENSHOT};
 use crate::secret::{is_credential_name, scrub, scrub_also};
 use crate::skills::Skill;
@@ -115,7 +115,7 @@ impl EvidenceWriter<'_> {
         page.set_call_timeout(FAILED_PAGE_TIMEOUT);
         remember_tokens(client, skill).await;
         let cookies = client.credentials_in_cookies().await;
-        let screenshot = page.screenshot().await;
+        let screenshot = page.screenshot(hidden_pictures(skill)).await;
         let outline = page
             .outline()
             .await
@@ -140,7 +140,24 @@ impl EvidenceWriter<'_> {
 pub async fn masked_screenshot(client: &SiteClient, skill: &Skill) -> Option<Vec<u8>> {
     let page = client.page.as_ref()?;
     remember_tokens(client, skill).await;
-    page.screenshot().await.ok()
+    page.screenshot(hidden_pictures(skill)).await.ok()
+}
+
+/// Returns which pictures are hidden in a screenshot that the route did not ask for.
+///
+/// A site may draw a secret into any picture for a visitor whom it knows.
+pub fn hidden_pictures(skill: &Skill) -> HiddenPictures {
+    let contract = skill.contract();
+    let has_credentials = skill.secrets().next().is_some() || contract.session.is_some();
+    if has_credentials || reads_token(skill) {
+        HiddenPictures::All
+    } else {
+        HiddenPictures::Suspect
+    }
+}
+
+fn reads_token(skill: &Skill) -> bool {
+    skill.outputs().iter().any(|name| is_credential_name(name))
 }
 
 /// Has the scrubber remember the tokens that the site has sent to the page.
@@ -153,8 +170,7 @@ pub async fn remember_tokens(client: &SiteClient, skill: &Skill) {
     };
     page.scan_responses(|_| true).await;
 
-    let reads_token = skill.outputs().iter().any(|name| is_credential_name(name));
-    if reads_token {
+    if reads_token(skill) {
         // The error is harmless: a page that does not answer gives no screenshot either.
         let _ = page.remember_shown_tokens().await;
     }

@@ -371,7 +371,8 @@ impl<'a> Execution<'a> {
     /// Returns such a screenshot with one element marked in it. The page is scrolled to that element.
     pub async fn picture_of(&self, element: &ElementHandle) -> Option<Vec<u8>> {
         evidence::remember_tokens(&self.client, self.skill).await;
-        self.page()?.marked_screenshot(element).await.ok()
+        let hidden = evidence::hidden_pictures(self.skill);
+        self.page()?.marked_screenshot(element, hidden).await.ok()
     }
 
     /// Waits for the requests of the latest action, and gives up quietly at the timeout.

@@ -66,29 +66,31 @@ fn a_screenshot_shows_neither_a_canvas_nor_a_card_number_in_four_fields() {
     );
 }
 
+/// Returns whether the evidence file `name` changes with the picture that `page` shows.
+fn shows_picture(site: &Site, workspace: &Workspace, name: &str, page: &str) -> bool {
+    let [first, second] = ["red", "blue"].map(|colour| {
+        let picture = format!(
+            "<svg xmlns='http://www.w3.org/2000/svg' width='90' height='90'>\
+             <rect x='9' y='9' width='50' height='50' fill='{colour}'/></svg>"
+        );
+        // The space keeps the site from taking it for HTML.
+        let file = Page::ok(&format!(" {picture}")).with_header("content-type", "image/svg+xml");
+        site.set_page("/picture", file);
+        site.set_home(
+            200,
+            &format!("<p>Shop</p>{}", page.replace("SVG", &picture)),
+        );
+        check_and_read_evidence(workspace, name)
+    });
+    first != second
+}
+
 #[test]
 fn a_screenshot_hides_the_pictures_that_may_hold_a_secret() {
     let site = Site::empty();
     let steps = "- open: /\n- screenshot: page\n";
     let workspace = Workspace::with_skill(&site, "expect: [{see: Shop}]", steps);
-    let is_shown = |page: &str| {
-        let [first, second] = ["red", "blue"].map(|colour| {
-            let picture = format!(
-                "<svg xmlns='http://www.w3.org/2000/svg' width='90' height='90'>\
-                 <rect x='9' y='9' width='50' height='50' fill='{colour}'/></svg>"
-            );
-            // The space keeps the site from taking it for HTML.
-            let file =
-                Page::ok(&format!(" {picture}")).with_header("content-type", "image/svg+xml");
-            site.set_page("/picture", file);
-            site.set_home(
-                200,
-                &format!("<p>Shop</p>{}", page.replace("SVG", &picture)),
-            );
-            check_and_read_evidence(&workspace, "page.png")
-        });
-        first != second
-    };
+    let is_shown = |page: &str| shows_picture(&site, &workspace, "page.png", page);
 
     assert!(is_shown("<img src=/picture alt=Kettle>"));
     for page in [
@@ -97,8 +99,28 @@ fn a_screenshot_hides_the_pictures_that_may_hold_a_secret() {
         "<img src=/picture alt='Scan this QR code'>",
         "<img src=/picture><p>API key: Pq72Lm9Xw4Rt8Bn3Vc6Z",
         "<video poster=/picture></video>",
+        "<div class=qr style='height: 90px; background: url(/picture)'></div>",
     ] {
         assert!(!is_shown(page), "{page}");
+    }
+}
+
+#[test]
+fn the_failure_of_a_skill_that_has_a_session_shows_no_picture() {
+    let site = Site::empty();
+    let contract = "step_timeout: 500ms\nexpect: [{see: Welcome}]\n";
+    let public = Workspace::with_skill(&site, contract, "- open: /\n");
+    let signed_in = Workspace::with_skill(&site, &format!("{contract}session: ada"), "- open: /\n");
+
+    for page in [
+        "<img src=/picture alt=Kettle>",
+        "<div style='height: 90px; background: url(/picture)'></div>",
+    ] {
+        assert!(shows_picture(&site, &public, "failure.png", page), "{page}");
+        assert!(
+            !shows_picture(&site, &signed_in, "failure.png", page),
+            "{page}"
+        );
     }
 }
 

@@ -52,23 +52,35 @@ function visibleTexts() {
 /** Returns each picture that is larger than an icon, for Rust to decide whether it may hold a secret. */
 function visiblePictures() {
   const pictures = descendants(document).filter((element) => {
-    if (!element.matches(PICTURES)) return false;
     const { width, height } = element.getBoundingClientRect();
-    return Math.min(width, height) >= MIN_PICTURE_SIDE;
+    if (Math.min(width, height) < MIN_PICTURE_SIDE) return false;
+    return element.matches(PICTURES) || backgroundUrlOf(element) !== undefined;
   });
 
   return pictures.map((element) => {
-    const source = element.getAttribute("src") ?? element.getAttribute("data") ?? "";
+    const isBackground = !element.matches(PICTURES);
+    const source = (isBackground ? backgroundUrlOf(element) : sourceUrlOf(element)) ?? "";
     const isDrawnByPage = element.localName === "svg" || /^(data|blob):/.test(source);
     const { width, height } = element.getBoundingClientRect();
-    const names = [isDrawnByPage ? "" : source, nameOf(element), element.id, element.getAttribute("class")];
+    const name = isBackground ? "" : nameOf(element);
     return {
       id: idOf(element),
-      description: names.join(" "),
+      description: [isDrawnByPage ? "" : source, name, element.id, element.getAttribute("class")].join(" "),
+      isBackground,
       isDrawnByPage,
       isSquare: Math.abs(width - height) <= 1,
     };
   });
+}
+
+/** @param {Element} element */
+function sourceUrlOf(element) {
+  return element.getAttribute("src") ?? element.getAttribute("data");
+}
+
+/** @param {Element} element */
+function backgroundUrlOf(element) {
+  return /url\("([^"]*)"\)/.exec(getComputedStyle(element).backgroundImage)?.[1];
 }
 
 /**
@@ -83,11 +95,17 @@ function textBefore(element) {
 /**
  * Blacks out these elements and the secret fields, and hides every canvas and video, until the next call.
  * @param {number[] | null} ids Null only removes the masks.
+ * @param {number[]} backgroundIds The elements that lose their background picture, and keep their content.
  */
-function setMasks(ids) {
+function setMasks(ids, backgroundIds = []) {
   for (const mask of masks) mask.cancel();
   masks = [];
   if (!ids) return;
+
+  for (const id of backgroundIds) {
+    const element = elementsById[id]?.deref();
+    if (element) masks.push(element.animate({ backgroundImage: "none" }, { fill: "forwards" }));
+  }
 
   for (const element of descendants(document)) {
     // What these show cannot be searched for secrets. They are not made black, because a

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::context::BrowserContext;
 use super::handle::ElementHandle;
-use super::masks::{mask_secrets, visible_texts};
+use super::masks::{HiddenPictures, mask_secrets, visible_texts};
 use super::storage_state::credential_values;
 use crate::browser::error::BrowserError;
 use crate::secret::{remember_tokens_in_message, remember_tokens_in_text};
@@ -22,8 +22,8 @@ struct Capture {
 
 impl BrowserContext {
     /// Returns a PNG of the viewport. Whatever shows a secret or a session cookie is blacked out.
-    pub async fn screenshot(&self) -> Result<Vec<u8>, BrowserError> {
-        self.capture_masked(&CaptureScreenshotParams::default())
+    pub async fn screenshot(&self, hidden: HiddenPictures) -> Result<Vec<u8>, BrowserError> {
+        self.capture_masked(&CaptureScreenshotParams::default(), hidden)
             .await
     }
 
@@ -42,7 +42,7 @@ impl BrowserContext {
             frame.run("setTags", json!([tags_in_frame])).await?;
         }
 
-        let screenshot = self.screenshot().await;
+        let screenshot = self.screenshot(HiddenPictures::Suspect).await;
 
         // An empty list removes the tags.
         for frame in &frames {
@@ -55,12 +55,13 @@ impl BrowserContext {
     pub async fn marked_screenshot(
         &self,
         element: &ElementHandle,
+        hidden: HiddenPictures,
     ) -> Result<Vec<u8>, BrowserError> {
         element
             .frame
             .run("markElement", json!([element.id]))
             .await?;
-        let screenshot = self.screenshot().await;
+        let screenshot = self.screenshot(hidden).await;
         element.frame.run("setTags", json!([[]])).await?;
         screenshot
     }
@@ -68,7 +69,7 @@ impl BrowserContext {
     /// Returns the page printed as a PDF. Whatever shows a secret is blacked out.
     pub async fn pdf(&self) -> Result<Vec<u8>, BrowserError> {
         let print = PrintToPdfParams::builder().print_background(true).build();
-        self.capture_masked(&print).await
+        self.capture_masked(&print, HiddenPictures::Suspect).await
     }
 
     /// Has the scrubber remember every word on the page that could be a token.
@@ -82,7 +83,11 @@ impl BrowserContext {
     }
 
     /// Runs a command that captures the page while its secrets are blacked out.
-    async fn capture_masked(&self, command: &impl Command) -> Result<Vec<u8>, BrowserError> {
+    async fn capture_masked(
+        &self,
+        command: &impl Command,
+        hidden: HiddenPictures,
+    ) -> Result<Vec<u8>, BrowserError> {
         let frames = self.frames().await?;
         if let Some(url) = self.url() {
             remember_tokens_in_message(&url, []);
@@ -90,7 +95,7 @@ impl BrowserContext {
         let cookies = credential_values(self.cookies().await.unwrap_or_default());
         let capture = async {
             for frame in &frames {
-                mask_secrets(frame, &cookies).await?;
+                mask_secrets(frame, &cookies, hidden).await?;
             }
             let tab = self.shared.current_tab()?;
             self.shared.call::<Capture>(&tab.session, command).await

@@ -21,6 +21,16 @@ static CREDENTIAL_PICTURE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?i)(?:^|[^a-z])(?:{words})(?:[^a-z]|$)")).expect("a fixed pattern")
 });
 
+/// Which pictures a capture hides. Icons are never hidden.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum HiddenPictures {
+    /// Those that look as if they hold a secret.
+    Suspect,
+
+    /// All of them, for a page on which the site may have drawn a secret into any picture.
+    All,
+}
+
 /// An element with text that a screenshot would show.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -43,6 +53,9 @@ struct VisiblePicture {
     /// Its address, name, id and classes.
     description: String,
 
+    /// Whether it is the CSS background of an element that may have other content.
+    is_background: bool,
+
     /// Whether it is an inline SVG, or has a `data:` or `blob:` URL.
     is_drawn_by_page: bool,
 
@@ -63,6 +76,7 @@ impl VisiblePicture {
 pub(super) async fn mask_secrets(
     frame: &Frame,
     also_hidden: &[String],
+    hidden_pictures: HiddenPictures,
 ) -> Result<(), BrowserError> {
     let texts = visible_texts(frame).await?;
     remember_tokens(frame, &texts).await?;
@@ -81,14 +95,24 @@ pub(super) async fn mask_secrets(
 
     // A page that shows a key often repeats it as a QR code. One that was only typed is not drawn.
     let shows_secret = secret_texts.iter().any(|visible| !visible.is_field);
+    let hides_all = shows_secret || hidden_pictures == HiddenPictures::All;
+
+    let mut background_ids = Vec::new();
     let pictures: Vec<VisiblePicture> = frame.call("visiblePictures", json!([])).await?;
     for picture in pictures {
-        if shows_secret || picture.may_hold_secret(also_hidden) {
+        if !hides_all && !picture.may_hold_secret(also_hidden) {
+            continue;
+        }
+        if picture.is_background {
+            background_ids.push(picture.id);
+        } else {
             secret_ids.push(picture.id);
         }
     }
 
-    frame.run("setMasks", json!([secret_ids])).await
+    frame
+        .run("setMasks", json!([secret_ids, background_ids]))
+        .await
 }
 
 pub(super) async fn visible_texts(frame: &Frame) -> Result<Vec<VisibleText>, BrowserError> {

@@ -23,7 +23,7 @@ pub mod input;
 pub mod inspect;
 mod intercept;
 mod listener;
-mod masks;
+pub mod masks;
 mod navigation;
 pub mod options;
 pub mod outline;

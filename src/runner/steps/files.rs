@@ -1,6 +1,7 @@
 //! The steps that save a file: a screenshot, a PDF or a download.
 
 use super::context::StepContext;
+use crate::browser::HiddenPictures;
 use crate::runner::evidence::{EvidenceWriter, remember_tokens};
 use crate::runner::fault::Fault;
 use crate::runner::waiting::usable_page;
@@ -22,7 +23,7 @@ pub async fn capture(
     let page = usable_page(context.client)?;
     remember_tokens(context.client, context.skill).await;
     let (extension, content) = match kind {
-        CaptureKind::Screenshot => (".png", page.screenshot().await?),
+        CaptureKind::Screenshot => (".png", page.screenshot(HiddenPictures::Suspect).await?),
         CaptureKind::Pdf => (".pdf", page.pdf().await?),
     };
 

@@ -84,6 +84,33 @@ impl AccessPolicy {
             .find(|token| token.accepts_link_code(code, now))
     }
 
+    /// Returns the origin at which a browser should keep its session, if that is not the request's.
+    ///
+    /// A browser sends the cookies of `localhost` to every port, and so to the servers of other
+    /// users. Where we cannot tell users apart, the session gets a host name that they cannot guess.
+    pub(in crate::web) fn private_origin(
+        &self,
+        token: &Token,
+        headers: &HeaderMap,
+    ) -> Option<String> {
+        // A proxy may put its own upstream address in `Host`.
+        let has_public_name = self
+            .public_url
+            .as_ref()
+            .is_some_and(|url| !is_loopback(url.authority()));
+        if has_public_name || !is_loopback(host_of(headers)) {
+            return None;
+        }
+
+        let private_host = format!("{:.32}.localhost", token.sign("host", "name"));
+        let mut url = Url::parse(&format!("http://{}", host_of(headers))).ok()?;
+        if url.host_str() == Some(&private_host) {
+            return None;
+        }
+        url.set_host(Some(&private_host)).ok()?;
+        Some(url.origin().ascii_serialization())
+    }
+
     pub(super) fn is_served_over_https(&self) -> bool {
         self.public_url
             .as_ref()
@@ -211,7 +238,7 @@ fn is_loopback(host: &str) -> bool {
         return false;
     };
     match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
         None => false,
@@ -291,6 +318,45 @@ mod tests {
             let authorized = format!("{request}; authorization: Bearer owners-token");
             assert_eq!(status_of(&access, &authorized), expected, "{request}");
         }
+    }
+
+    #[test]
+    fn a_session_on_loopback_can_move_to_a_host_that_only_its_tokens_holders_know() {
+        let owner = token("owners-token", AccessLevel::Act);
+        let guest = token("guests-token", AccessLevel::Read);
+        let mut access = AccessPolicy {
+            tokens: vec![owner.clone(), guest.clone()],
+            is_local_only: true,
+            public_url: None,
+            public_badges: false,
+        };
+        let origin_for = |access: &AccessPolicy, token: &Token, host: &str| {
+            let mut headers = HeaderMap::new();
+            headers.insert("host", host.parse().unwrap());
+            access.private_origin(token, &headers)
+        };
+
+        let origin = origin_for(&access, &owner, "127.0.0.1:7420").unwrap();
+        let host = origin.strip_prefix("http://").unwrap();
+        assert_eq!(host.strip_suffix(".localhost:7420").unwrap().len(), 32);
+        assert_eq!(
+            status_of(&access, &format!("GET /sign-in; host: {host}")),
+            200
+        );
+
+        assert_eq!(
+            origin_for(&access, &owner, "guessed.localhost:7420").unwrap(),
+            origin
+        );
+        assert_ne!(
+            origin_for(&access, &guest, "localhost:7420").unwrap(),
+            origin
+        );
+        assert_eq!(origin_for(&access, &owner, host), None);
+        assert_eq!(origin_for(&access, &owner, "keeper.test"), None);
+
+        access.public_url = "https://keeper.test".parse().ok();
+        assert_eq!(origin_for(&access, &owner, "127.0.0.1:7420"), None);
     }
 
     #[test]

@@ -31,37 +31,37 @@ pub struct SignInForm {
 pub struct LinkQuery {
     #[serde(default)]
     code: String,
+
+    /// The page that the visitor had asked for.
+    #[serde(default)]
+    next: String,
 }
 
 pub async fn with_token(
     State(app): State<AppState>,
     Extension(access): Extension<Arc<AccessPolicy>>,
     ConnectInfo(peer): ConnectInfo<Peer>,
+    headers: HeaderMap,
     Form(form): Form<SignInForm>,
 ) -> Result<Response, Problem> {
     let Some(token) = access.find_token(&form.token) else {
         return form_with_error("That token is not right.", &form.next);
     };
-
-    let next_page = if is_local_path(&form.next) {
-        &form.next
-    } else {
-        HOME_PAGE
-    };
-    start_session(&app, &access, &peer, token, next_page).await
+    start_session(&app, &access, &peer, &headers, token, &form.next).await
 }
 
 pub async fn with_link(
     State(app): State<AppState>,
     Extension(access): Extension<Arc<AccessPolicy>>,
     ConnectInfo(peer): ConnectInfo<Peer>,
+    headers: HeaderMap,
     Query(query): Query<LinkQuery>,
 ) -> Result<Response, Problem> {
     let Some(token) = access.find_token_for_link(&query.code, clock::now()) else {
         let error = "That link has expired, or is for another workspace.";
         return form_with_error(error, HOME_PAGE);
     };
-    start_session(&app, &access, &peer, token, HOME_PAGE).await
+    start_session(&app, &access, &peer, &headers, token, &query.next).await
 }
 
 pub async fn sign_out(
@@ -80,13 +80,37 @@ async fn start_session(
     app: &AppState,
     access: &AccessPolicy,
     peer: &Peer,
+    headers: &HeaderMap,
     token: &Token,
     next_page: &str,
 ) -> Result<Response, Problem> {
+    let next_page = if is_local_path(next_page) {
+        next_page
+    } else {
+        HOME_PAGE
+    };
+
+    if peer.local_user().await.is_none()
+        && let Some(origin) = access.private_origin(token, headers)
+    {
+        return continue_at(&origin, token, next_page);
+    }
+
     let services = app.services();
     let sessions = Sessions::new(access, services.records(), peer);
     let set_cookie = sessions.start(token).await?;
     Ok(redirect_with_cookie(next_page, set_cookie))
+}
+
+/// Has the browser sign in at another origin of this server.
+///
+/// This is a page and not a redirect, because the content security policy keeps a form's redirect
+/// on its own origin.
+fn continue_at(origin: &str, token: &Token, next_page: &str) -> Result<Response, Problem> {
+    let next: String = url::form_urlencoded::byte_serialize(next_page.as_bytes()).collect();
+    let link = format!("{}&next={next}", token.sign_in_link(origin, clock::now()));
+    let page = render("signing-in.html", &json!({}))?;
+    Ok(([(header::REFRESH, format!("0; url={link}"))], Html(page)).into_response())
 }
 
 /// Returns whether a redirect to `target` stays on this server.
