@@ -20,6 +20,8 @@ mod locator;
 mod mcp;
 mod model;
 mod outcome;
+mod playwright;
+mod process;
 mod recorder;
 mod records;
 mod repair;

@@ -69,6 +69,7 @@ impl Brief<'_, '_> {
             "outputs": describe_outputs(skill),
             "outputs_alone": skill.can_pass_without_page(),
             "route": self.old_route(),
+            "is_test": skill.steps_are_calls,
             "next_step": self.assignment.first_step + 1,
             "skills": listed_skills,
             "guide": self.assignment.guide.map(|guide| guide_body(guide).trim()),

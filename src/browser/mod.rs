@@ -21,6 +21,7 @@ pub use page::element::{
     Ancestor, Element, Form, Neighbours, PageVersion, SelectOption, Submission, TEST_ID_ATTRIBUTES,
 };
 pub use page::find::{QueryFilter, QueryPart, QueryText};
+pub use page::guest::MarkedElement;
 pub use page::handle::ElementHandle;
 pub use page::input::fields::FieldKind;
 pub use page::inspect::{Landmark, PageFacts};

@@ -11,7 +11,7 @@ use super::pacing::{MAX_IDLE_INTERVAL, cool_down};
 use super::slot::serve_slot;
 use super::state::{DaemonState, MAX_ROUND_DURATION, SHUTDOWN_TIMEOUT};
 use crate::clock::{self, Time};
-use crate::services::{ConcurrencyLimiter, ServiceError, Services};
+use crate::services::{ConcurrencyLimiter, Permit, ServiceError, Services};
 
 /// How long a skill is left alone after it was on hold, or its run could not be recorded.
 const RETRY_DELAY: Duration = Duration::from_secs(30);
@@ -136,8 +136,13 @@ impl<'a> Dispatcher<'a> {
 
         let unavailable: HashSet<&String> =
             self.running.values().chain(self.delayed.keys()).collect();
-        for id in due.ids {
-            if !unavailable.contains(&id) {
+        let mut ids = due.ids;
+        ids.retain(|id| !unavailable.contains(id));
+
+        for id in ids {
+            if self.services.workspace().runs_in_batches(&id) {
+                self.start_check(id, None);
+            } else {
                 let host = self.services.workspace().host_of(&id);
                 self.waiting.entry(host).or_default().push_back(id);
             }
@@ -160,23 +165,31 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn start_waiting_checks(&mut self) {
+        let mut permitted = Vec::new();
         for (host, queue) in &mut self.waiting {
             if self.limiter.is_full() {
-                return;
+                break;
             }
 
             while let Some(permit) = self.limiter.try_acquire(host)
                 && let Some(id) = queue.pop_front()
             {
-                let services = self.services.clone();
-                let skill = id.clone();
-                let task = self.checks.spawn(async move {
-                    let _permit = permit;
-                    slot_outcome(serve_slot(&services, &skill).await)
-                });
-                self.running.insert(task.id(), id);
+                permitted.push((id, permit));
             }
         }
+        for (id, permit) in permitted {
+            self.start_check(id, Some(permit));
+        }
+    }
+
+    fn start_check(&mut self, id: String, permit: Option<Permit>) {
+        let services = self.services.clone();
+        let skill = id.clone();
+        let task = self.checks.spawn(async move {
+            let _permit = permit;
+            slot_outcome(serve_slot(&services, &skill).await)
+        });
+        self.running.insert(task.id(), id);
     }
 
     fn finish_check(&mut self, ended: Result<(Id, SlotOutcome), JoinError>) {

@@ -260,7 +260,16 @@ impl<'a> Branch<'a> {
     }
 
     fn path_in_repository(&self, change: &FileChange) -> String {
-        format!("{}{}", self.folder, change.path)
+        // Tests may lie beside the workspace's folder.
+        let mut parts: Vec<&str> = self.folder.split_terminator('/').collect();
+        for part in change.path.split('/') {
+            if part == ".." && !parts.is_empty() {
+                parts.pop();
+            } else {
+                parts.push(part);
+            }
+        }
+        parts.join("/")
     }
 }
 

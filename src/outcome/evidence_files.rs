@@ -8,5 +8,11 @@ pub const FAILURE_SCREENSHOT: &str = "failure.png";
 /// The outline of the page on which a run failed.
 pub const FAILURE_OUTLINE: &str = "page.txt";
 
+/// The end of what a command or a test printed.
+pub const PRINTED_OUTPUT: &str = "output.txt";
+
+/// Playwright's trace of a test that failed.
+pub const PLAYWRIGHT_TRACE: &str = "trace.zip";
+
 /// The turns that a model took.
 pub const MODEL_TURNS: &str = "turns.json";

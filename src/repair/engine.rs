@@ -107,7 +107,7 @@ async fn find(
     }
 
     let can_search = request.aim == Aim::Repair
-        && job.skill().mode() == Mode::Route
+        && (job.skill().mode() == Mode::Route || job.skill().steps_are_calls)
         && request.change_request.is_none();
     if !can_search {
         return find_with_model(job, log).await;

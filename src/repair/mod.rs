@@ -45,11 +45,13 @@ mod words;
 
 pub use alignment::{align, irreversible_end};
 #[cfg(test)]
-pub use candidate::{Candidate, Edit, Operation, have_same_steps};
-pub use candidate::{CandidateStep, old_step, old_steps};
+pub use candidate::have_same_steps;
+pub use candidate::{Candidate, CandidateStep, Edit, Operation, old_step, old_steps, position_of};
 pub use engine::run;
 pub use known::KnownRepair;
 pub use rejection::FormatError;
 pub use request::{ChangeRequest, RepairContext, RepairRequest, Submission};
-pub use subject::{RenderedFile, RenderedSkill, StepSource, Subject};
+pub use subject::{
+    CallChange, CallOperation, RenderedFile, RenderedSkill, Side, StepSource, Subject,
+};
 pub use watcher::Watcher;

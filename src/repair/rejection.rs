@@ -220,6 +220,24 @@ pub enum FormatError {
     #[error("{path} cannot be edited in place: {remedy}")]
     NotEditable { path: String, remedy: &'static str },
 
+    #[error("the locator at {place} {reason}, so only a person may change it")]
+    WeakensAssertion { place: String, reason: &'static str },
+
+    #[error("the change would alter an assertion or a timeout in {path}, which only a person may")]
+    ChangesAssertions { path: String },
+
+    #[error("a step that waits, reads or asserts is never removed or moved")]
+    DropsAssertion,
+
+    #[error("the call is written outside the project, or with arguments that could be lost")]
+    CallNotUnderstood,
+
+    #[error("a repair writes no such call into a test")]
+    NoSuchCall,
+
+    #[error("a test is only ever edited, and never written anew")]
+    OnlyEdits,
+
     #[error("the new route does not load: {0}")]
     InvalidChange(Diagnostic),
 

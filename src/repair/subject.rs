@@ -7,8 +7,9 @@ use super::candidate::CandidateStep;
 use super::rejection::FormatError;
 use crate::agent::RecordedStep;
 use crate::outcome::FileChange;
+use crate::playwright::CodeSite;
 use crate::runner::Baseline;
-use crate::skills::{Skill, SkillIndex, SkillSources, StepList};
+use crate::skills::{Skill, SkillIndex, SkillSources, Step, StepList};
 
 /// A skill under repair, together with the knowledge of how its steps are stored.
 ///
@@ -20,6 +21,12 @@ pub trait Subject: Sync {
 
     /// Returns what the skill's last passing run saw, if it has ever passed.
     fn baseline(&self) -> Option<&Baseline>;
+
+    /// Says at once whether a candidate could be rendered, so that no trial is spent on one that
+    /// could not. A format in which nearly all can be leaves that to [`Self::render`].
+    fn check_can_render(&self, _steps: &[CandidateStep]) -> Result<(), FormatError> {
+        Ok(())
+    }
 
     /// Returns the files that must change for the skill to have a candidate's steps.
     fn render(&self, steps: &[CandidateStep]) -> Result<Vec<RenderedFile>, FormatError>;
@@ -41,12 +48,28 @@ pub trait Subject: Sync {
         index: &SkillIndex,
     ) -> Result<RenderedSkill, FormatError>;
 
+    /// Returns whether the skill runs anything that `files` change.
+    fn is_affected_by(&self, files: &[RenderedFile]) -> bool {
+        has_route_among(self.skill(), files)
+    }
+
+    /// Returns what a reviewer should know of other users of `files`, besides the skills `tried`.
+    fn caveats(&self, _files: &[RenderedFile], _tried: &[&str]) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Returns the steps that the skill has once `files` are saved, each tied to the old step that
     /// it was. The files may have been rendered by another subject that shares them.
     fn load_steps(&self, files: &[RenderedFile]) -> Result<Vec<CandidateStep>, FormatError>;
 
     /// Returns the skill as it loads once `changes` are saved.
     fn load_skill(&self, changes: &[FileChange]) -> Result<Skill, FormatError>;
+}
+
+/// Returns whether one of `files` is a skill's own route, or one that it uses.
+pub fn has_route_among(skill: &Skill, files: &[RenderedFile]) -> bool {
+    let mut owners = files.iter().map(|file| &file.owner.id);
+    owners.any(|owner| owner == skill.id() || skill.used.contains_key(owner))
 }
 
 /// The new text of one file of steps.
@@ -58,6 +81,40 @@ pub struct RenderedFile {
 
     /// Where each step of the new file comes from, for each list that has changed.
     pub sources: HashMap<StepList, Vec<StepSource>>,
+
+    /// What has become of the calls, if the file is a test's source and not a route.
+    pub call_changes: Vec<CallChange>,
+}
+
+/// A change to a test's source. It affects each step that runs one of these calls.
+#[derive(Clone, PartialEq, Eq)]
+pub struct CallChange {
+    pub sites: Vec<CodeSite>,
+    pub operation: CallOperation,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum CallOperation {
+    Replace {
+        old: Step,
+        new: Step,
+    },
+    Insert {
+        step: Step,
+        side: Side,
+
+        /// Whether the new step finishes the work of the one beside it.
+        is_serving: bool,
+    },
+    Remove,
+    MoveBefore(CodeSite),
+}
+
+/// Where a new statement goes, beside an old one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
 }
 
 /// How a step of a new file relates to the steps of the old file, by their positions there.

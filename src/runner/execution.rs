@@ -10,6 +10,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::assertions::contract::{self, ContractTally};
+use super::assertions::outputs;
 use super::auth::interrupted::SessionGuard;
 use super::auth::sign_in::SignIn;
 use super::baseline::reply_field::{self, ReplyField};
@@ -20,6 +21,7 @@ use super::effects;
 use super::evidence::{self, EvidenceWriter};
 use super::fault::Fault;
 use super::http::state::HttpState;
+use super::programs::printed::outputs_in;
 use super::run_context::RunContext;
 use super::signature::SignatureBuilder;
 use super::site::Site;
@@ -28,6 +30,7 @@ use super::steps::log::StepLog;
 use super::steps::options::{StepOptions, StepOutcome};
 use super::steps::page;
 use super::steps::runner::StepRunner;
+use super::test_trial::{StepPlace, TestTrial, TrialParts};
 use super::trace;
 use super::triage::diagnosis;
 use super::triage::failure::Failure;
@@ -56,6 +59,9 @@ pub enum ExecutionMode {
 
     /// A person, at a window of any size.
     Person,
+
+    /// A Playwright test or script in a check, which is only watched.
+    Test,
 }
 
 /// One case of a skill in progress.
@@ -95,6 +101,9 @@ pub struct Execution<'a> {
     session_guard: Option<SessionGuard>,
 
     cleanup_baseline: CleanupBaseline,
+
+    /// The test whose calls are the steps, if the skill's steps are calls.
+    test_trial: Option<TestTrial>,
 }
 
 impl<'a> Execution<'a> {
@@ -107,7 +116,7 @@ impl<'a> Execution<'a> {
         mode: ExecutionMode,
     ) -> Result<Self, Fault> {
         let contract = skill.contract();
-        let scope = skill.scope(&run_context.vault, case)?;
+        let mut scope = skill.scope(&run_context.vault, case)?;
         let site = Site::for_skill(skill, &scope)?;
         let session = match &contract.session {
             Some(name) => run_context.sessions().load(name).await?.unwrap_or_default(),
@@ -117,12 +126,14 @@ impl<'a> Execution<'a> {
         let mut client = SiteClient {
             site: site.clone(),
             page: None,
+            test: None,
             http: HttpState::new(run_context, skill, &scope, session.cookies.clone())?,
             latest_action: 0,
             background_endpoints: Vec::new(),
             step_timeout: contract.step_timeout().0,
         };
-        if skill.needs_browser() || mode == ExecutionMode::Model {
+        let is_driven_by_test = skill.steps_are_calls || mode == ExecutionMode::Test;
+        if !is_driven_by_test && (skill.needs_browser() || mode == ExecutionMode::Model) {
             let options = browser_options(skill, &client, mode);
             let page = BrowserContext::open(&run_context.browsers, &run_context.browser, options)
                 .await
@@ -147,10 +158,20 @@ impl<'a> Execution<'a> {
             cleanup_baseline = CleanupBaseline::new(baseline, skill);
 
             // A repair describes every element afresh.
-            if mode == ExecutionMode::Route {
+            if matches!(mode, ExecutionMode::Route | ExecutionMode::Test) {
                 steps.baseline = [&baseline.steps[..], &baseline.cleanup].concat();
                 steps.final_page = baseline.final_page.clone();
             }
+        }
+
+        let mut test_trial = None;
+        if skill.steps_are_calls {
+            let calls = baseline.map_or(&[][..], |baseline| &baseline.calls);
+            test_trial = Some(TestTrial::new(
+                calls,
+                &mut scope,
+                mode == ExecutionMode::Model,
+            ));
         }
 
         Ok(Self {
@@ -169,6 +190,7 @@ impl<'a> Execution<'a> {
             initial_session: session,
             session_guard,
             cleanup_baseline,
+            test_trial,
         })
     }
 
@@ -251,7 +273,53 @@ impl<'a> Execution<'a> {
         case: &Case,
         idle_timeout: Option<Duration>,
     ) -> Result<(), Fault> {
-        contract::judge(&mut self.step_runner(), case, idle_timeout).await
+        let Some((trial, mut parts)) = self.trial_parts() else {
+            return contract::judge(&mut self.step_runner(), case, idle_timeout).await;
+        };
+
+        // A test's own assertions are its contract, with any expectations of what it prints.
+        let printed = trial.finish(&mut parts).await?;
+        self.scope.bindings = None;
+        self.scope.outputs = outputs_in(&printed);
+        outputs::judge(self.skill.contract(), case, &self.scope)
+    }
+
+    /// If the steps are a test's calls, lets the test run until `planned` is due.
+    pub async fn reach(&mut self, planned: &PlannedStep, place: StepPlace) -> Result<(), Fault> {
+        match self.trial_parts() {
+            Some((trial, mut parts)) => Box::pin(trial.reach(&mut parts, planned, place)).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Returns false if the steps are a test's calls, and that test has failed or hangs.
+    pub fn can_go_on(&self) -> bool {
+        self.test_trial.as_ref().is_none_or(TestTrial::can_go_on)
+    }
+
+    /// Sets the gate for what a test does besides the steps that it is asked to take.
+    pub fn guard_unknown_calls(&mut self, gate: Gate) {
+        if let Some(trial) = &mut self.test_trial {
+            trial.gate_for_unknown_calls = Some(gate);
+        }
+    }
+
+    /// Stops a test that has not ended. Its teardown may send what `gate` lets through, or with no
+    /// gate what the last step might.
+    pub async fn stop_test(&mut self, gate: Option<Gate>) {
+        if let Some(trial) = &mut self.test_trial {
+            trial.stop(&mut self.client, gate).await;
+        }
+    }
+
+    fn trial_parts(&mut self) -> Option<(&mut TestTrial, TrialParts<'_>)> {
+        let parts = TrialParts {
+            run_context: self.run_context,
+            skill: self.skill,
+            client: &mut self.client,
+            scope: &mut self.scope,
+        };
+        Some((self.test_trial.as_mut()?, parts))
     }
 
     /// Judges each expectation by itself, with no waiting.
@@ -414,6 +482,7 @@ impl<'a> Execution<'a> {
                 saved: &mut self.evidence_files,
             },
             download_coverage: self.download_coverage,
+            test_trial: self.test_trial.as_mut(),
         }
     }
 
@@ -453,6 +522,7 @@ fn browser_options(skill: &Skill, client: &SiteClient, mode: ExecutionMode) -> C
         timezone: contract.timezone.map(|zone| zone.0.to_string()),
         proxy: client.http.proxy.clone(),
         headers: client.http.headers.clone(),
+        is_guest: false,
         is_own_url: Some(Arc::new(move |url| site.allows(url))),
         gated: !matches!(mode, ExecutionMode::Route | ExecutionMode::Person),
         attended: mode == ExecutionMode::Person,

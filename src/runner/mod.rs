@@ -7,6 +7,8 @@
 //! |---|---|
 //! | `site_client`, `waiting` | The browser page, its traffic, and waiting for it |
 //! | `steps` | Takes one step |
+//! | `programs` | Starts a command or a test, and keeps what it prints |
+//! | `test_check`, `test_trial` | Checks a Playwright test, and runs one call by call in a repair's trial |
 //! | `http` | Sends the requests of `request` steps |
 //! | `auth` | Saved sessions, one-time codes, and whether a sign-in was refused |
 //! | `writes` | What the execution has sent to the site |
@@ -30,6 +32,7 @@ mod inputs;
 pub mod json_pointer;
 mod phrases;
 mod policy;
+mod programs;
 mod query;
 mod run;
 mod run_context;
@@ -37,6 +40,10 @@ mod signature;
 mod site;
 mod site_client;
 mod steps;
+mod test_calls;
+mod test_check;
+mod test_connection;
+mod test_trial;
 mod trace;
 mod triage;
 mod waiting;
@@ -57,10 +64,12 @@ pub use http::client::{http_client, parse_proxy};
 pub use http::request::guess_content_type;
 pub use http::response::without_credentials;
 pub use policy::NotRepairable;
-pub use run::attempt::Driver;
+pub use programs::start::{code_folder, program_environment};
+pub use run::attempt_options::Driver;
 pub use run::cases::{RunOptions, RunPurpose, run};
 pub use run::summary::FinishedRun;
 pub use run_context::RunContext;
 pub use signature::{Parameter, RunValues, Signature, SignatureBuilder, ValueKind};
 pub use site::Site;
 pub use steps::options::{StepOptions, StepOutcome, StepRefusal};
+pub use test_trial::StepPlace;

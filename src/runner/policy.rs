@@ -1,10 +1,11 @@
 //! What may be done with a skill: committing, previewing and repairing.
 
 use crate::diagnostic::Diagnostic;
+use crate::playwright::uses_playwright;
 use crate::skills::{Irreversible, Mode, Skill};
 
 /// Why no repair is looked for after a skill has failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NotRepairable {
     #[error("its contract says `heal: false`")]
     Disabled,
@@ -17,11 +18,20 @@ pub enum NotRepairable {
 
     #[error("it broke after an irreversible step, which is left to a person")]
     Committed,
+
+    #[error("its test is irreversible, and so is left to a person")]
+    IrreversibleTest,
+
+    #[error("its test runs in {0}, and only Chromium can be guarded")]
+    OtherBrowser(String),
 }
 
 impl Skill {
-    /// Returns whether the skill may have an irreversible step. Only a route can rule that out.
+    /// Returns whether the skill may have an irreversible step. A command cannot rule that out.
     pub fn can_commit(&self) -> bool {
+        if let Some(test) = self.test() {
+            return test.is_irreversible;
+        }
         self.mode() != Mode::Route || self.steps.iter().any(|planned| planned.step.irreversible)
     }
 
@@ -30,8 +40,23 @@ impl Skill {
         self.contract().irreversible == Irreversible::Allow && self.can_commit()
     }
 
-    /// Refuses a preview of a command that may not know how to stop before an irreversible step.
+    /// Returns whether the skill is a Playwright test, or a script that may use that library.
+    pub fn may_make_calls(&self) -> bool {
+        match self.mode() {
+            Mode::Playwright => true,
+            Mode::Command => uses_playwright(&self.files.folder),
+            Mode::Route | Mode::Agent => false,
+        }
+    }
+
+    /// Refuses a preview of a program that may not know how to stop before an irreversible step.
     pub fn ensure_previewable(&self) -> Result<(), Diagnostic> {
+        if self.test().is_some_and(|test| test.is_irreversible) {
+            let title = format!("{} was not run: its test is irreversible", self.id());
+            return Err(
+                Diagnostic::new(title).help("a test cannot stop halfway, so it has no preview")
+            );
+        }
         if self.mode() != Mode::Command || self.contract().supports_preview {
             return Ok(());
         }
@@ -53,11 +78,16 @@ impl Skill {
         if !self.contract().allows_repair() {
             return Err(NotRepairable::Disabled);
         }
-        if self.mode() == Mode::Command {
+        if self.mode() == Mode::Command && !self.may_make_calls() {
             return Err(NotRepairable::RunsCommand);
         }
-        if self.contract().expect.is_empty() {
-            return Err(NotRepairable::NoExpectations);
+        match self.test() {
+            Some(test) if test.is_irreversible => return Err(NotRepairable::IrreversibleTest),
+            Some(test) if test.listed.browser != "chromium" => {
+                return Err(NotRepairable::OtherBrowser(test.listed.browser.clone()));
+            }
+            None if self.contract().expect.is_empty() => return Err(NotRepairable::NoExpectations),
+            _ => {}
         }
         if has_committed {
             return Err(NotRepairable::Committed);

@@ -10,6 +10,7 @@ use super::auth::sessions::Sessions;
 use super::fault::Fault;
 use super::site::Site;
 use crate::browser::{self, BrowserPool};
+use crate::playwright::Batches;
 use crate::secret::Vault;
 use crate::store::{Bucket, Lock, StateDir, Store};
 
@@ -19,6 +20,9 @@ pub struct RunContext {
     pub browsers: Arc<BrowserPool>,
 
     pub browser: browser::Settings,
+
+    /// Gathers the Playwright tests that are due together.
+    pub test_batches: Batches,
 
     pub vault: Arc<Vault>,
 

@@ -21,7 +21,11 @@ impl Site {
     pub fn for_skill(skill: &Skill, scope: &Scope) -> Result<Self, Diagnostic> {
         let contract = skill.contract();
 
-        let mut base = None;
+        // With no `site`, a test's own configuration may name one.
+        let base_of_test = skill.test().and_then(|test| test.listed.base_url.as_ref());
+        let mut base = base_of_test
+            .and_then(|url| Url::parse(url).ok())
+            .filter(is_web);
         if let Some(site) = &contract.site {
             let url = parse_base(site, scope);
             base = Some(url.map_err(|error| skill.locate_in_contract(&site.span, error))?);

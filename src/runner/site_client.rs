@@ -10,6 +10,7 @@ use super::fault::Fault;
 use super::http::state::HttpState;
 use super::query::to_query;
 use super::site::Site;
+use super::test_connection::TestConnection;
 use crate::browser::{
     BrowserContext, ElementHandle, Exchange, LoadState, StorageState, credential_values,
 };
@@ -30,6 +31,9 @@ pub struct SiteClient {
 
     /// A route that has only `request` steps has no page.
     pub page: Option<Arc<BrowserContext>>,
+
+    /// The Playwright test that drives the page, if one does. It also finds the elements.
+    pub test: Option<Arc<TestConnection>>,
 
     pub http: HttpState,
 
@@ -59,6 +63,9 @@ impl SiteClient {
     /// Returns the elements that a target matches now.
     pub async fn find(&self, target: &Target, scope: &Scope) -> Result<Vec<ElementHandle>, Fault> {
         let page = self.require_page()?;
+        if let Some(test) = &self.test {
+            return test.find_target(page, target, scope).await;
+        }
         let query = to_query(target, scope)?;
         Ok(page.find(&query).await?)
     }

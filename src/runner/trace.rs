@@ -101,16 +101,15 @@ pub fn recording(
     });
 
     CaseRecording {
-        inputs: scope.inputs.clone(),
+        inputs: scope.inputs_and_variables(),
         run_id: scope.run_id.clone(),
         outputs: scope.outputs.clone(),
         steps: observations,
         final_page: steps.final_page.clone(),
-        cleanup: Vec::new(),
         background,
         writes,
         accepted_writes: Some(accepted_writes(client, actions, &scope.run_id)),
-        hid_its_record: false,
+        ..CaseRecording::default()
     }
 }
 

@@ -84,7 +84,10 @@ pub fn run_concurrently<'a, F: Future + 'a>(
     for id in ids {
         let limiter = Arc::clone(&limiter);
         runs.push(async move {
-            let _permit = limiter.acquire(&workspace.host_of(id)).await;
+            let mut _permit = None;
+            if !workspace.runs_in_batches(id) {
+                _permit = Some(limiter.acquire(&workspace.host_of(id)).await);
+            }
             // A run's future is large, so it is allocated only once its turn has come.
             Box::pin(work(id)).await
         });

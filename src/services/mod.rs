@@ -25,7 +25,7 @@ mod retention;
 mod scheduling;
 
 pub use backups::latest_backup;
-pub use concurrency::{ConcurrencyLimiter, run_concurrently};
+pub use concurrency::{ConcurrencyLimiter, Permit, run_concurrently};
 pub use container::Services;
 pub use credentials::Credentials;
 pub use error::ServiceError;

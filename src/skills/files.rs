@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use super::contract::{Contract, Mode};
 use super::route::Route;
+use super::suite_test::SuiteTest;
 use crate::diagnostic::{Diagnostic, Source};
+use crate::outcome::FileChange;
 
 /// Every skill folder of a workspace by its id: the parsed files, or why they do not parse.
 pub type SkillIndex = BTreeMap<String, Result<Arc<SkillSources>, Diagnostic>>;
@@ -34,6 +36,12 @@ pub struct SkillSources {
 
     /// The text of `strategy.md`.
     pub strategy: Option<Arc<Source>>,
+
+    /// The test that the skill stands for, if its contract names Playwright tests.
+    pub test: Option<Arc<SuiteTest>>,
+
+    /// The changes with which a trial runs the skill's test or script, in a copy of its files.
+    pub code_changes: Vec<FileChange>,
 }
 
 impl SkillSources {
@@ -84,12 +92,33 @@ impl SkillSources {
             route,
             guide: None,
             strategy: None,
+            test: None,
+            code_changes: Vec::new(),
         })
     }
 
     /// Returns the path of a file in the skill's folder, from the workspace's root.
     pub fn path_of(&self, name: &str) -> String {
-        format!("skills/{}/{name}", self.id)
+        let folder = self.test.as_ref().map_or(&self.id, |test| &test.suite);
+        format!("skills/{folder}/{name}")
+    }
+
+    /// Returns the files of the skill `id`, which is one of the tests that this contract names.
+    pub fn for_test(&self, id: &str, test: SuiteTest) -> Self {
+        let mut contract = Contract::clone(&self.contract);
+        contract
+            .tags
+            .extend(test.listed.plain_tags().map(String::from));
+        if contract.goal.is_empty() || id != self.id {
+            contract.goal.clone_from(&test.listed.title);
+        }
+
+        Self {
+            id: id.to_owned(),
+            contract: Arc::new(contract),
+            test: Some(Arc::new(test)),
+            ..self.clone()
+        }
     }
 
     /// Returns the path on disk of a file that the skill names. The file must be inside the skill's
@@ -114,6 +143,8 @@ impl SkillSources {
     pub(super) fn mode(&self) -> Mode {
         if let Some(mode) = &self.contract.mode {
             mode.value
+        } else if self.contract.playwright.is_some() {
+            Mode::Playwright
         } else if !self.contract.command.is_empty() {
             Mode::Command
         } else if self.route.is_some() {

@@ -15,11 +15,13 @@ mod lint;
 mod route;
 mod skill;
 mod step;
+mod suite_test;
 mod yaml_text;
 
 pub use authoring::{ContractDraft, OutputCheck, SkillBuilder, slug};
 pub use contract::{
-    Case, Contract, Expectation, Irreversible, Mode, OutputRule, Viewport, is_session_name,
+    Case, Contract, ExitCodes, Expectation, Irreversible, Mode, OutputRule, PlaywrightSettings,
+    Viewport, is_session_name,
 };
 pub use files::{SkillIndex, SkillSources};
 pub use folder::FolderContents;
@@ -31,3 +33,4 @@ pub use step::{
     Action, CaptureKind, Direction, Gesture, ReadAction, RequestAction, Step, dangers_of_action,
     has_unsent_entry, may_open_or_send, sends_form,
 };
+pub use suite_test::{ListedTest, SuiteTest};

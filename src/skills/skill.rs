@@ -6,11 +6,12 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use sha2::{Digest, Sha256};
 
-use super::contract::{Contract, Expectation, Mode};
+use super::contract::{Contract, Expectation, Irreversible, Mode};
 use super::files::{SkillIndex, SkillSources};
 use super::linking::{Plan, PlannedStep, check_names};
 use super::route::Route;
 use super::step::{Action, Step};
+use super::suite_test::SuiteTest;
 use crate::diagnostic::{Diagnostic, Located};
 
 /// How many bytes of the SHA-256 digest a skill's hash keeps.
@@ -27,8 +28,11 @@ pub struct Skill {
     pub steps: Vec<PlannedStep>,
     pub cleanup: Vec<PlannedStep>,
 
+    /// Whether the steps are the calls that the skill's test or script made when it last passed.
+    pub steps_are_calls: bool,
+
     /// A hash of the contract and the route, and of those of each used skill. In agent mode, it
-    /// also covers the guide and the strategy.
+    /// also covers the guide and the strategy. For a test, it covers the project's source.
     pub hash: String,
 }
 
@@ -45,6 +49,7 @@ impl Skill {
             used: plan.used,
             steps: plan.steps,
             cleanup: plan.cleanup,
+            steps_are_calls: false,
         })
     }
 
@@ -91,7 +96,17 @@ impl Skill {
             used: IndexMap::new(),
             steps,
             cleanup: Vec::new(),
+            steps_are_calls: false,
             hash: self.hash.clone(),
+        }
+    }
+
+    /// Returns the skill with the calls of its test or script as its steps, for a repair.
+    pub fn with_calls(&self, steps: Vec<PlannedStep>) -> Self {
+        Self {
+            steps,
+            steps_are_calls: true,
+            ..self.with_steps(&[])
         }
     }
 
@@ -113,6 +128,17 @@ impl Skill {
         &self.files.contract
     }
 
+    /// Returns the Playwright test that the skill stands for.
+    pub fn test(&self) -> Option<&Arc<SuiteTest>> {
+        self.files.test.as_ref()
+    }
+
+    /// Returns whether the skill's test is irreversible, and the contract does not allow that.
+    pub fn has_forbidden_test(&self) -> bool {
+        self.test().is_some_and(|test| test.is_irreversible)
+            && self.contract().irreversible != Irreversible::Allow
+    }
+
     /// Returns the mode that the contract names, or else the one that the files imply.
     pub fn mode(&self) -> Mode {
         self.files.mode()
@@ -125,6 +151,10 @@ impl Skill {
 
     /// Returns the outputs that the contract is about, and then the others that the route sets.
     pub fn outputs(&self) -> IndexSet<String> {
+        // A test gives its outputs by printing them, and no step does.
+        if self.steps_are_calls {
+            return IndexSet::new();
+        }
         let mut outputs: IndexSet<String> = self.contract().outputs().collect();
         for planned in &self.steps {
             outputs.extend(planned.step.action.outputs().into_iter().map(String::from));
@@ -153,6 +183,12 @@ impl Skill {
 
         if self.files.contract_source.is_none() {
             Some("it has no check.yaml")
+        } else if self.has_forbidden_test() {
+            Some("its test is irreversible, and its check.yaml lacks `irreversible: allow`")
+        } else if self.mode() == Mode::Playwright {
+            contract
+                .draft
+                .then_some("its check.yaml says `draft: true`")
         } else if contract.site.is_none() {
             Some("its check.yaml has no `site`")
         } else if contract.expect.is_empty() {
@@ -231,6 +267,9 @@ fn check_mode(files: &SkillSources) -> Result<(), Diagnostic> {
     let remedy = match mode.value {
         Mode::Route if files.route.is_none() => "write route.yaml beside this file",
         Mode::Command if files.contract.command.is_empty() => "add `command: [PROGRAM, ARGUMENT]`",
+        Mode::Playwright if files.contract.playwright.is_none() => {
+            "add `playwright: {dir: FOLDER}`"
+        }
         _ => return Ok(()),
     };
     let error = source.at(&mode.span).error("this mode has nothing to run");
@@ -255,6 +294,9 @@ fn hash_of(files: &Arc<SkillSources>, plan: &Plan) -> String {
     let mut hasher = Sha256::new();
     for source in sources {
         hasher.update(Sha256::digest(&source.text));
+    }
+    if let Some(test) = &files.test {
+        hasher.update(&test.sources_digest);
     }
     hex::encode(&hasher.finalize()[..HASH_BYTES])
 }

@@ -24,6 +24,9 @@ pub struct Scope {
     pub run_id: String,
     pub inputs: IndexMap<String, String>,
 
+    /// The values of a test's own variables. A step can name one only through its bindings.
+    pub variables: IndexMap<String, String>,
+
     /// What the steps so far have read.
     pub outputs: Map<String, Value>,
 
@@ -42,6 +45,7 @@ impl Scope {
             today,
             run_id,
             inputs: IndexMap::new(),
+            variables: IndexMap::new(),
             outputs: Map::new(),
             codes: HashMap::new(),
             bindings: None,
@@ -55,6 +59,13 @@ impl Scope {
 
     pub fn today(&self) -> NaiveDate {
         self.today
+    }
+
+    /// Returns all the values that a run was given or has made up, by name.
+    pub fn inputs_and_variables(&self) -> IndexMap<String, String> {
+        let mut values = self.inputs.clone();
+        values.extend(self.variables.clone());
+        values
     }
 
     /// Renders `template` as plain text, with no escaping.
@@ -154,7 +165,7 @@ impl Scope {
         if let Some(output) = self.outputs.get(name) {
             return Ok(text_of(output));
         }
-        if let Some(input) = self.inputs.get(name) {
+        if let Some(input) = self.inputs.get(name).or(self.variables.get(name)) {
             return Ok(input.clone());
         }
         if let Some(days) = dates::days_from_today(name) {

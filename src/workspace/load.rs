@@ -8,10 +8,12 @@ use std::sync::Arc;
 use super::discovery::{find_skills, link_skills, read_schedules, walk};
 use super::settings::{Policy, Settings};
 use super::settings_file::{Loaded, SettingsFile};
+use super::suites::SuiteLoader;
 use crate::agent::Profile;
 use crate::alerts::{Channels, MessageComposer};
 use crate::diagnostic::Diagnostic;
 use crate::model::Prompts;
+use crate::playwright;
 use crate::schedules::Schedule;
 use crate::secret::Vault;
 use crate::skills::{Skill, SkillIndex};
@@ -105,6 +107,11 @@ impl Workspace {
 
         let secret_names = workspace.secret_names();
         Arc::make_mut(&mut workspace.vault).mark_as_secrets(secret_names);
+
+        // Listing tests runs the user's code, which must get no secret but its own.
+        let folders = std::mem::take(&mut workspace.skills);
+        workspace.skills =
+            SuiteLoader::new(&workspace.root, &workspace.state, &workspace.vault).expand(folders);
         Ok(workspace)
     }
 
@@ -180,8 +187,25 @@ impl Workspace {
         keep_last_good(&mut new.profile, &self.profile, &mut mistakes);
         keep_last_good(&mut new.schedules, &self.schedules, &mut mistakes);
         for (id, skill) in &mut new.skills {
-            if let Some(old) = self.skills.get(id) {
+            // A test that is gone, or that its runner cannot list, must not go on as it was.
+            let has_contract = new.skill_index.get(id).is_some_and(Result::is_ok);
+            if let Some(old) = self.skills.get(id)
+                && !(has_contract && old.as_ref().is_ok_and(|old| old.test().is_some()))
+            {
                 keep_last_good(skill, old, &mut mistakes);
+            }
+        }
+
+        // The tests of a suite stay too while its contract is broken.
+        for (id, old) in &self.skills {
+            if let Some(test) = old.as_ref().ok().and_then(|old| old.test())
+                && let Some(Err(error)) = new.skill_index.get(&test.suite)
+                && *id != test.suite
+            {
+                if new.skills.remove(&test.suite).is_some() {
+                    mistakes.push(error.clone());
+                }
+                new.skills.insert(id.clone(), old.clone());
             }
         }
         (new, mistakes)
@@ -197,6 +221,11 @@ impl Workspace {
                     metadata.len().hash(&mut hasher);
                     metadata.modified().ok().hash(&mut hasher);
                 }
+            }
+        }
+        for files in self.skill_index.values().flatten() {
+            if let Some(settings) = &files.contract.playwright {
+                playwright::fingerprint(&files.folder.join(&settings.dir.value)).hash(&mut hasher);
             }
         }
         hasher.finish()

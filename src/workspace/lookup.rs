@@ -51,6 +51,12 @@ impl Workspace {
         self.skills.contains_key(id) && !self.skill(id).is_some_and(Skill::is_draft)
     }
 
+    /// Returns whether a skill is a test. Those of a project share one process, whose own
+    /// configuration says how many run at once.
+    pub fn runs_in_batches(&self, id: &str) -> bool {
+        self.skill(id).is_some_and(|skill| skill.test().is_some())
+    }
+
     /// Returns the schedules that cover a skill.
     pub fn timetable(&self, id: &str) -> Timetable<'_> {
         let schedules = match &self.schedules {

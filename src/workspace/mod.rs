@@ -13,6 +13,7 @@ mod settings;
 mod settings_file;
 mod skill_bundle;
 mod starter;
+mod suites;
 mod validation;
 
 pub use load::Workspace;

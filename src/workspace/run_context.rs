@@ -9,6 +9,7 @@ use super::load::Workspace;
 use super::settings_file::Loaded;
 use crate::browser::{self, BrowserPool};
 use crate::diagnostic::Diagnostic;
+use crate::playwright::Batches;
 use crate::runner::{RunContext, SessionCipher, parse_proxy};
 use crate::secret::Secret;
 use crate::store::{Bucket, Store};
@@ -63,6 +64,7 @@ impl Workspace {
         Ok(RunContext {
             browsers,
             browser,
+            test_batches: Batches::default(),
             vault: Arc::clone(&self.vault),
             state: self.state.clone(),
             store,

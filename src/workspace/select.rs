@@ -2,7 +2,7 @@
 //!
 //! No id can lead out of `skills/`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use globset::Glob;
 use indexmap::IndexSet;
@@ -56,6 +56,15 @@ impl Workspace {
         }
 
         let pattern = path_to_id(argument);
+
+        // The tests of a draft are run when their suite is named, unless they are irreversible.
+        let is_in_suite = |skill: &&Skill| skill.test().is_some_and(|test| test.suite == pattern);
+        let tests: Vec<&Skill> = self.loaded_skills().filter(is_in_suite).collect();
+        if !tests.is_empty() {
+            let allowed = tests.iter().filter(|skill| !skill.has_forbidden_test());
+            return allowed.map(|skill| skill.id().to_owned()).collect();
+        }
+
         let folder = format!("{pattern}/");
         let glob = Glob::new(pattern).map(|glob| glob.compile_matcher());
         self.watched_ids()
@@ -73,6 +82,13 @@ impl Workspace {
         let Some(skill) = self.skill(id) else {
             return true;
         };
+        if let Some(test) = skill.test()
+            && changed_paths
+                .iter()
+                .any(|path| Path::new(path).starts_with(&test.relative_dir))
+        {
+            return true;
+        }
 
         [&skill.files]
             .into_iter()
@@ -130,6 +146,16 @@ impl Workspace {
     fn unknown_skill(&self, argument: &str) -> Diagnostic {
         if self.skills.is_empty() {
             return self.nothing_to_run();
+        }
+        let tests = self
+            .skills
+            .keys()
+            .filter(|id| is_inside(id, argument) && self.runs_in_batches(id));
+        if let Some(example) = tests.min() {
+            return Diagnostic::new(format!(
+                "{argument} is a suite, and each of its tests is a skill"
+            ))
+            .help(format!("name one, as in `{example}`"));
         }
         Diagnostic::new(format!("there is no skill `{argument}`"))
             .suggest(argument, self.skills.keys().map(String::as_str))

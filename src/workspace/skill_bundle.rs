@@ -13,8 +13,13 @@ use tempfile::TempDir;
 
 use super::load::Workspace;
 use super::settings_file::Loaded;
-use crate::diagnostic::Source;
-use crate::skills::{Action, FolderContents, Mode, Skill, SkillSources};
+use super::suites::skill_for_test;
+use crate::diagnostic::{Diagnostic, Source};
+use crate::playwright::{link_packages, project_files};
+use crate::skills::{Action, FolderContents, Mode, Skill, SkillSources, SuiteTest};
+
+const PROJECT_FOLDER: &str = "project";
+const MAX_PROJECT_BYTES: usize = 50 << 20;
 
 const OWNER_MAY_EXECUTE: u32 = 0o100;
 const PRIVATE_FILE: u32 = 0o600;
@@ -29,6 +34,10 @@ pub struct SkillBundle {
 
     /// The names of all the workspace's secrets, which a worker keeps from the browser and `env`.
     secrets: Vec<String>,
+
+    /// The skill's id and its test, if it is one. The project's files are under `project/`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    test: Option<(String, SuiteTest)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -44,7 +53,11 @@ impl Workspace {
         let mut bundle = SkillBundle {
             files: BTreeMap::new(),
             secrets: self.vault.secret_names().map(String::from).collect(),
+            test: None,
         };
+        if let Some(test) = skill.test() {
+            bundle.add_project(id, test)?;
+        }
 
         let needs_other_files = may_open_other_files(skill);
         for files in [&skill.files].into_iter().chain(skill.used.values()) {
@@ -82,17 +95,29 @@ impl Workspace {
         for (name, file) in &bundle.files {
             file.write(folder.path(), name)?;
         }
-        Ok((
-            self.with_skills_from(folder.path(), &bundle.secrets),
-            folder,
-        ))
+        let mut workspace = self.with_skills_from(folder.path(), &bundle.secrets);
+
+        if let Some((id, test)) = &bundle.test
+            && let Some(Ok(suite)) = workspace.skills.remove(&test.suite)
+        {
+            let dir = folder.path().canonicalize()?.join(PROJECT_FOLDER);
+            link_packages(&self.root.join(&test.relative_dir), &dir)?;
+            let test = SuiteTest {
+                dir,
+                ..test.clone()
+            };
+            workspace
+                .skills
+                .insert(id.clone(), skill_for_test(&suite, id, test));
+        }
+        Ok((workspace, folder))
     }
 }
 
 /// Returns whether a run may read files in the skill's folder other than its own four.
 fn may_open_other_files(skill: &Skill) -> bool {
     let mut steps = skill.steps.iter().chain(&skill.cleanup);
-    skill.mode() != Mode::Route
+    matches!(skill.mode(), Mode::Command | Mode::Agent)
         || steps.any(|planned| matches!(planned.step.action, Action::Upload(..)))
 }
 
@@ -115,19 +140,47 @@ impl SkillBundle {
                 continue;
             }
 
-            let metadata = files.folder.join(&name).metadata();
-            let file = PackedFile {
-                base64: BASE64_STANDARD.encode(content),
-                executable: metadata
-                    .is_ok_and(|metadata| metadata.permissions().mode() & OWNER_MAY_EXECUTE != 0),
-            };
+            let file = PackedFile::new(&files.folder.join(&name), &content);
             self.files.insert(files.path_of(&name), file);
         }
+        Ok(())
+    }
+
+    /// Adds a test with its project's own files. The worker has the packages.
+    fn add_project(&mut self, id: &str, test: &SuiteTest) -> Loaded<()> {
+        let mut total_bytes = 0;
+        for name in project_files(&test.dir) {
+            let path = test.dir.join(&name);
+            let content = fs::read(&path).map_err(|error| {
+                Diagnostic::new(format!("cannot read {}: {error}", path.display()))
+            })?;
+
+            total_bytes += content.len();
+            if total_bytes > MAX_PROJECT_BYTES {
+                let error = Diagnostic::new(format!(
+                    "{} is past the limit of 50 MiB for a worker",
+                    test.dir.display()
+                ));
+                return Err(error.help("keep the tests in a folder of their own"));
+            }
+            let name = format!("{PROJECT_FOLDER}/{}", name.display());
+            self.files.insert(name, PackedFile::new(&path, &content));
+        }
+        self.test = Some((id.to_owned(), test.clone()));
         Ok(())
     }
 }
 
 impl PackedFile {
+    fn new(path: &Path, content: &[u8]) -> Self {
+        let metadata = path.metadata();
+        Self {
+            base64: BASE64_STANDARD.encode(content),
+            executable: metadata
+                .is_ok_and(|metadata| metadata.permissions().mode() & OWNER_MAY_EXECUTE != 0),
+        }
+    }
+
     fn write(&self, folder: &Path, name: &str) -> io::Result<()> {
         let stays_inside = Path::new(name)
             .components()

@@ -17,7 +17,7 @@ use crate::agent::policy::Intent;
 use crate::agent::recorded_steps::RecordedStep;
 use crate::browser::Element;
 use crate::outcome::Cause;
-use crate::runner::{Execution, Fault, StepObservation, StepOptions, StepOutcome};
+use crate::runner::{Execution, Fault, StepObservation, StepOptions, StepOutcome, StepPlace};
 use crate::skills::{Action, Irreversible, PlannedStep, Step};
 use crate::template::{Bindings, Template, escape};
 
@@ -251,6 +251,13 @@ impl StepExecutor {
         } else {
             None
         };
+
+        if let Some(origin) = source.old_index() {
+            let is_changed = false;
+            execution
+                .reach(planned, StepPlace::Old { origin, is_changed })
+                .await?;
+        }
 
         let signatures = execution.signature_builder(&planned.step);
         let last_decision = Mutex::new(PolicyDecision::default());

@@ -1,6 +1,7 @@
 //! A running browser, local or remote, with an open connection to it.
 
 use std::fmt::Display;
+use std::path::Path;
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
@@ -10,6 +11,7 @@ use serde::de::IgnoredAny;
 use super::connection::Session;
 use super::process::Process;
 use super::transport::Transport;
+use crate::browser::error::BrowserError;
 use crate::browser::settings::Settings;
 use crate::diagnostic::Diagnostic;
 
@@ -59,6 +61,20 @@ impl Browser {
             (Err(_), Some(process)) => Err(process.explain_failed_start()),
             (Err(error), None) => Err(remote_error(error)),
         }
+    }
+
+    /// Connects to a browser that another program drives. It is asked for no tab yet.
+    pub async fn join(socket: &Path) -> Result<Self, BrowserError> {
+        let transport = Transport::over_socket(socket).await;
+        let session = Session::connect(transport.map_err(|_| BrowserError::Ended)?);
+        let Version { product } = session
+            .call(&GetVersionParams::default(), START_TIMEOUT)
+            .await?;
+        Ok(Self {
+            session,
+            product,
+            process: None,
+        })
     }
 
     /// Returns whether the browser answers a trivial command in time.

@@ -83,8 +83,12 @@ impl Session {
 
     /// Asks for a session with each new target under this one. Such a target starts paused.
     pub fn attach_to_new_targets(&self) {
+        self.watch_new_targets(true);
+    }
+
+    /// Asks for a session with each new target under this one.
+    pub fn watch_new_targets(&self, start_paused: bool) {
         let auto_attach = true;
-        let start_paused = true;
         self.send(&SetAutoAttachParams {
             flatten: Some(true),
             ..SetAutoAttachParams::new(auto_attach, start_paused)

@@ -1,8 +1,9 @@
-//! Carries whole messages to and from a browser, over pipes or a WebSocket.
+//! Carries whole messages to and from a browser, over pipes, a Unix socket or a WebSocket.
 
 use std::borrow::Cow;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::path::Path;
 use std::pin::Pin;
 use std::sync::LazyLock;
 
@@ -11,6 +12,8 @@ use async_tungstenite::tungstenite::{self, Message, protocol::WebSocketConfig};
 use futures::stream::BoxStream;
 use futures::{Sink, SinkExt, Stream, StreamExt, future};
 use regex::bytes::{Captures, Regex};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::UnixStream;
 use tokio::net::unix::pipe;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead, FramedWrite};
 
@@ -23,16 +26,34 @@ pub struct Transport {
 }
 
 impl Transport {
-    /// Talks to a local browser, which ends each message with a zero byte.
+    /// Talks to a local browser.
     pub fn over_pipes(from_browser: OwnedFd, to_browser: OwnedFd) -> io::Result<Self> {
-        let codec = || AnyDelimiterCodec::new(vec![0], vec![0]);
-        let writer = FramedWrite::new(pipe::Sender::from_owned_fd(to_browser)?, codec());
-        let reader = FramedRead::new(pipe::Receiver::from_owned_fd(from_browser)?, codec());
+        let reader = pipe::Receiver::from_owned_fd(from_browser)?;
+        Ok(Self::over_streams(
+            reader,
+            pipe::Sender::from_owned_fd(to_browser)?,
+        ))
+    }
 
-        Ok(Self {
+    /// Talks to a browser through the relay in the process that started it.
+    pub async fn over_socket(path: &Path) -> io::Result<Self> {
+        let (reader, writer) = UnixStream::connect(path).await?.into_split();
+        Ok(Self::over_streams(reader, writer))
+    }
+
+    /// Each message ends with a zero byte.
+    fn over_streams(
+        reader: impl AsyncRead + Send + 'static,
+        writer: impl AsyncWrite + Send + 'static,
+    ) -> Self {
+        let codec = || AnyDelimiterCodec::new(vec![0], vec![0]);
+        let writer = FramedWrite::new(writer, codec());
+        let reader = FramedRead::new(reader, codec());
+
+        Self {
             outgoing: Box::pin(SinkExt::<String>::sink_map_err(writer, io::Error::other)),
             incoming: until_first_error(reader).map(Vec::from).boxed(),
-        })
+        }
     }
 
     /// Connects to a remote browser.

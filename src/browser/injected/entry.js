@@ -6,10 +6,12 @@
 const FUNCTIONS = {
   // Finding elements.
   elementOf,
+  expectMarks,
   find,
   focused,
   frameIds,
   provideRoles,
+  takeMarks,
 
   // Describing elements.
   areNested,

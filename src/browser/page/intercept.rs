@@ -96,6 +96,8 @@ pub fn on_auth_required(
             .authenticated_requests
             .insert(request_id.clone());
         credentials_of(proxy)
+    } else if options.is_guest {
+        AuthChallengeResponse::new(AuthChallengeResponseResponse::Default)
     } else {
         AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth)
     };

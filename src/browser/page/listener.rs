@@ -61,7 +61,7 @@ fn on_target_attached(
     let session = context.browser.session.child(&attached.session_id);
 
     match target.kind.as_str() {
-        "page" if target.browser_context_id.as_ref() == Some(&context.id) => {
+        "page" if context.owns(target.browser_context_id.as_ref()) => {
             state
                 .tabs
                 .add(session.clone(), &target.target_id, &target.url);
@@ -96,7 +96,7 @@ fn on_worker_attached(
     own_parent: Option<&Session>,
 ) -> bool {
     let context_id = attached.target_info.browser_context_id.as_ref();
-    if own_parent.is_none() && context_id != Some(&context.id) {
+    if own_parent.is_none() && !context.owns(context_id) {
         return false;
     }
     state.traffic.has_workers = true;
@@ -131,7 +131,10 @@ fn on_download_progress(
     progress: &DownloadProgress,
 ) -> bool {
     let is_own = state.downloads.update(progress);
-    if is_own && progress.received_bytes > (MAX_DOWNLOAD_MIB << 20) as f64 {
+    if is_own
+        && !context.options.is_guest
+        && progress.received_bytes > (MAX_DOWNLOAD_MIB << 20) as f64
+    {
         context.browser.session.send(&CancelDownloadParams {
             guid: progress.guid.clone(),
             browser_context_id: Some(context.id.clone().into()),
@@ -163,7 +166,9 @@ fn on_page_event(
         Event::TargetCrashed => state.on_crashed(session),
 
         // Dialogs and input.
-        Event::DialogOpening(dialog) if !options.attended => answer_dialog(state, session, dialog),
+        Event::DialogOpening(dialog) if !options.attended && !options.is_guest => {
+            answer_dialog(state, session, dialog)
+        }
         Event::DialogClosed(closed) if options.attended && closed.was_accepted => {
             state.user_reports.push(UserReport::AcceptedDialog);
         }

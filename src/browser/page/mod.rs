@@ -18,6 +18,7 @@ pub mod element;
 mod evaluate;
 pub mod find;
 mod frames;
+pub mod guest;
 pub mod handle;
 pub mod input;
 pub mod inspect;

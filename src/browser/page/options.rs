@@ -33,6 +33,9 @@ pub struct ContextOptions {
 
     /// Whether a person is at the window, and answers its dialogs.
     pub attended: bool,
+
+    /// Whether Playwright drives the browser. It then answers the dialogs, and closes the tabs.
+    pub is_guest: bool,
 }
 
 impl ContextOptions {
@@ -43,6 +46,13 @@ impl ContextOptions {
             .as_ref()
             .is_some_and(|proxy| !proxy.username().is_empty());
         self.gated || !self.headers.is_empty() || has_proxy_login
+    }
+
+    /// Returns whether a new tab or frame waits until it is set up.
+    ///
+    /// Letting a target run also ends Playwright's own pause, so a guest does that only for a gate.
+    pub(super) fn pauses_new_targets(&self) -> bool {
+        !self.is_guest || self.gated
     }
 
     /// Returns whether a request for `url` gets the extra headers.

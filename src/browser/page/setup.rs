@@ -130,8 +130,10 @@ pub fn start_target(session: &Session, options: &ContextOptions, interception: &
         session.send(&emulation::SetTimezoneOverrideParams::new(timezone));
     }
 
-    session.attach_to_new_targets();
-    session.resume();
+    session.watch_new_targets(options.pauses_new_targets());
+    if options.pauses_new_targets() {
+        session.resume();
+    }
 }
 
 /// Puts what a worker sends through the gate, and then lets the worker run.

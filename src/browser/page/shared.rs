@@ -70,6 +70,11 @@ impl SharedContext {
         self.state.lock()
     }
 
+    /// Returns whether a target of the browser context with this id is one of ours.
+    pub fn owns(&self, context_id: Option<&String>) -> bool {
+        self.options.is_guest || context_id == Some(&self.id)
+    }
+
     pub fn call_timeout(&self) -> Duration {
         self.state().call_timeout
     }

@@ -29,10 +29,17 @@ impl BrowserContext {
             cookies: Vec<ProtocolCookie>,
         }
 
-        let command = GetCookiesParams {
-            browser_context_id: Some(self.shared.id.clone().into()),
+        let response: Response = if self.shared.options.is_guest {
+            let tab = self.shared.current_tab()?;
+            self.shared
+                .call(&tab.session, &GetCookiesParams::default())
+                .await?
+        } else {
+            let command = GetCookiesParams {
+                browser_context_id: Some(self.shared.id.clone().into()),
+            };
+            self.shared.call_browser(&command).await?
         };
-        let response: Response = self.shared.call_browser(&command).await?;
         Ok(response
             .cookies
             .into_iter()

@@ -43,6 +43,7 @@ const SCRIPTS: &[&str] = &[
     "changes",
     "find",
     "filters",
+    "marks",
     "pointer",
     "fields",
     "surroundings",

@@ -162,6 +162,7 @@ fn print_import(skill: &Skill, import: &Import, format: Format) {
         Mode::Route => counted(step_count, "step"),
         Mode::Agent => "for a model to follow".to_owned(),
         Mode::Command => "a command".to_owned(),
+        Mode::Playwright => "Playwright tests".to_owned(),
     };
     Line::new(GOOD.bold(), "imported")
         .append(PLAIN, format_args!(": {id}"))

@@ -70,6 +70,7 @@ fn render_file(
             after: text,
         },
         sources,
+        call_changes: Vec::new(),
     }))
 }
 

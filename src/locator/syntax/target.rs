@@ -3,25 +3,30 @@
 use std::fmt;
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::kinds;
 use crate::template::Template;
 
 /// How a step names an element.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
     /// The parts between `>>`. Each is searched for inside the one before. There is at least one.
     pub parts: Vec<TargetPart>,
 }
 
 /// One part of a target, such as `cell under "Status" nth 2`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TargetPart {
     /// An ARIA role, or a keyword such as `text` or `css`.
     pub kind: String,
 
     /// The accessible name for a role, and the text or selector for a keyword.
     pub name: Option<TextMatcher>,
+
+    /// Whether a quoted name need only be a part of the element's, as in Playwright without `exact`.
+    /// A route cannot say this.
+    pub is_partial: bool,
 
     pub filters: Vec<(Filter, TextMatcher)>,
 
@@ -30,7 +35,7 @@ pub struct TargetPart {
 }
 
 /// The text that a name or a filter looks for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TextMatcher {
     /// Text in quotes.
     Quoted(Template),
@@ -40,7 +45,17 @@ pub enum TextMatcher {
 }
 
 /// A condition that narrows down the matches of a part.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Filter {
     /// The element's text contains this.
@@ -109,6 +124,7 @@ impl TargetPart {
         Self {
             kind: kind.to_owned(),
             name: None,
+            is_partial: false,
             filters: Vec::new(),
             nth: None,
         }

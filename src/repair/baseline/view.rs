@@ -20,7 +20,14 @@ use crate::template::Scope;
 pub const MIN_DISTINCTIVE_LENGTH: usize = 3;
 
 /// The fields of a recording that hold no text from a page.
-const FIELDS_WITHOUT_PAGE_TEXT: [&str; 5] = ["step", "key", "template", "structure", "snapshot_id"];
+const FIELDS_WITHOUT_PAGE_TEXT: [&str; 6] = [
+    "step",
+    "key",
+    "template",
+    "structure",
+    "snapshot_id",
+    "calls",
+];
 
 /// What one case did when it last passed.
 #[derive(Default)]
@@ -167,9 +174,10 @@ pub fn recording_for(baseline: &Baseline, case: usize) -> Option<&CaseRecording>
 
 /// Returns whether the recording had today's inputs, apart from the id of its run.
 fn has_same_inputs(recording: &CaseRecording, scope: &Scope) -> bool {
+    let current_inputs = scope.inputs_and_variables();
     recording.inputs.iter().all(|(name, old)| {
         let expected = old.replace(&recording.run_id, &scope.run_id);
-        let current = scope.inputs.get(name);
+        let current = current_inputs.get(name);
         current.is_some_and(|current| *scrub(current) == expected)
     })
 }
@@ -237,8 +245,8 @@ fn with_current_values(
     if case_match != CaseMatch::Exact {
         for (name, old) in &recording.inputs {
             if old.len() >= MIN_DISTINCTIVE_LENGTH
-                && let Some(current) = scope.inputs.get(name)
-                && current != old
+                && let Some(current) = scope.inputs.get(name).or(scope.variables.get(name))
+                && *scrub(current) != *old
             {
                 replacements.insert(old, current);
             }

@@ -48,7 +48,10 @@ pub async fn accept_route(
         }
     };
 
-    repair.changes.extend(notes.changes(old_files));
+    // A test has no folder of its own for notes.
+    if !job.skill().steps_are_calls {
+        repair.changes.extend(notes.changes(old_files));
+    }
     review_repair(job, agent_context, repair).await
 }
 

@@ -12,7 +12,7 @@ use crate::outcome::{Aim, Cause, Objective, Outputs};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
 use crate::runner::{
-    ContractTally, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding, Site,
+    ContractTally, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding, Site, StepPlace,
 };
 use crate::skills::{Case, Irreversible, Skill};
 
@@ -53,6 +53,10 @@ pub async fn run_episode(
     let run_context = job.context.run_context;
     let mut execution =
         Execution::start(run_context, skill, case, recording, ExecutionMode::Model).await?;
+
+    if let Some(first) = skill.steps.first() {
+        execution.reach(first, StepPlace::Before(0)).await?;
+    }
 
     // A skill with a route is held to that route's baseline.
     let reviewed_guard = ReviewedGuard::new(job, agent_context, case_index, &execution);
@@ -140,6 +144,7 @@ async fn conclude(
     if let Some(failure) = cleanup.failure {
         job.runner.record_failed_cleanup(skill.id(), &failure);
     }
+    execution.stop_test(None).await;
     execution.save_session_or_warn().await;
 
     match ending {

@@ -14,7 +14,7 @@ use crate::skills::{Action, Step};
 use crate::template::{Scope, Template};
 
 /// What a CSS selector or an XPath has if it counts elements.
-const POSITIONS_IN_SELECTORS: [&str; 3] = [":first-", ":nth-", "[1]"];
+const POSITIONS_IN_SELECTORS: [&str; 4] = [":first-", ":nth-", "[1]", "nth="];
 
 /// A control with this many separate texts is a record, such as a message in a list.
 pub const MIN_PIECES_OF_RECORD: usize = 3;

@@ -103,6 +103,9 @@ fn mode_caveats(old: &Skill, new: &Skill) -> Vec<String> {
     match new.mode() {
         Mode::Route => {}
         Mode::Command => caveats.push("The route runs once `command` is taken out of check.yaml."),
+        Mode::Playwright => {
+            caveats.push("The route runs once `playwright` is taken out of check.yaml.")
+        }
         Mode::Agent => {
             caveats.push("The route runs once `mode: agent` is taken out of check.yaml.")
         }

@@ -7,8 +7,8 @@ use crate::outcome::{Cause, Proof};
 use crate::repair::candidate::CandidateStep;
 use crate::repair::job::Job;
 use crate::repair::rejection::{Rejection, TrialRejection};
-use crate::repair::subject::{RenderedFile, Subject};
-use crate::repair::trials::{SkillUnderTest, TrialMode, TrialOutcome};
+use crate::repair::subject::{RenderedFile, Subject, has_route_among};
+use crate::repair::trials::{SkillUnderTest, Stuck, TrialMode, TrialOutcome};
 use crate::skills::Skill;
 
 /// Proves each other skill that the changed files affect, or adds a caveat if it may not be tried.
@@ -27,7 +27,7 @@ pub async fn prove_related_skills(
         .context
         .related
         .iter()
-        .filter(|related| is_affected(related.skill(), files))
+        .filter(|related| related.is_affected_by(files))
     {
         let id = related.skill().id();
         job.report_progress(&format!("proving: {id} uses the changed route"));
@@ -49,25 +49,30 @@ pub async fn prove_related_skills(
         .context
         .suspended
         .iter()
-        .filter(|skill| is_affected(skill, files))
+        .filter(|skill| has_route_among(skill, files))
     {
         proof.caveats.push(format!(
             "{} uses the changed route too, and was not tried, as it is paused, quiet or held.",
             suspended.id()
         ));
     }
+
+    let tried: Vec<&str> = job
+        .context
+        .related
+        .iter()
+        .map(|related| related.skill().id())
+        .collect();
+    proof.caveats.extend(job.subject().caveats(files, &tried));
     Ok(())
 }
 
-fn is_affected(skill: &Skill, files: &[RenderedFile]) -> bool {
-    let mut owners = files.iter().map(|file| &file.owner.id);
-    owners.any(|owner| owner == skill.id() || skill.used.contains_key(owner))
-}
-
 fn is_in(files: &[RenderedFile], step: &CandidateStep) -> bool {
-    files
-        .iter()
-        .any(|file| file.owner.id == step.planned.owner.id)
+    // A test's file is nobody's route, and has only the steps that it changes.
+    let is_own_route = |file: &RenderedFile| {
+        file.call_changes.is_empty() && file.owner.id == step.planned.owner.id
+    };
+    step.changed || files.iter().any(is_own_route)
 }
 
 /// Describes how a skill uses the changed files: after which steps, and with which inputs.
@@ -154,6 +159,13 @@ fn own_failure(
             "{id} gets through the changed route too, and then fails its own contract."
         ));
     };
+    let got_further_before =
+        |today: &Stuck| step.origin.is_some_and(|origin| today.position > origin);
+    if skill.steps_are_calls
+        && matches!(today, TrialOutcome::Stuck(today) if got_further_before(today))
+    {
+        return None;
+    }
     if !is_in(files, step) {
         let has_got_through = steps[..stuck.position]
             .iter()

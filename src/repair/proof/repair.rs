@@ -154,7 +154,7 @@ fn control_steps(job: &Job<'_>, steps: &[CandidateStep]) -> Option<Vec<Candidate
     let (route, cleanup) = steps.split_at(route_length(steps));
     let mut control = unedited_steps(job.skill());
     control.truncate(job.skill().steps.len());
-    if have_same_steps(&control, route) {
+    if have_same_steps(&control, route) && !job.skill().steps_are_calls {
         return None;
     }
 

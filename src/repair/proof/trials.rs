@@ -114,7 +114,9 @@ pub async fn check_contract_can_fail(
         .expect
         .iter()
         .any(|expectation| matches!(**expectation, Expectation::Output(..)));
-    if !only_opens_page || expects_output {
+
+    // A test's assertions are among its steps, so they cannot be tried on the first page alone.
+    if !only_opens_page || expects_output || under_test.skill.steps_are_calls {
         return Ok(());
     }
 

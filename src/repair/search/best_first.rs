@@ -12,7 +12,7 @@ use super::probe::Prober;
 use super::summary::Summary;
 use super::targets::write_targets;
 use crate::browser::Element;
-use crate::repair::candidate::{Candidate, CandidateStep, route_length};
+use crate::repair::candidate::{Candidate, CandidateStep, Edit, route_length};
 use crate::repair::explorer;
 use crate::repair::job::Job;
 use crate::repair::rejection::{Rejection, RuledOut, TrialRejection};
@@ -261,8 +261,7 @@ impl<'a> Search<'a> {
                     edit.cost += COST_AFTER_DIVERGENCE;
                 }
                 tracing::debug!("suggested at {:.1}: {}", edit.cost, edit.explanation);
-                self.frontier.push(node.with_edit(edit));
-                has_edits = true;
+                has_edits |= self.queue_if_renderable(node, edit);
             }
         }
 
@@ -272,6 +271,27 @@ impl<'a> Search<'a> {
         if may_explore && self.is_worth_exploring(node, steps, page.failure.position) {
             self.frontier.push(node.with_task(Task::Explore));
         }
+    }
+
+    /// Queues a node with one more edit, and returns whether its format allows that.
+    fn queue_if_renderable(&mut self, node: &Node, edit: Edit) -> bool {
+        let explanation = edit.explanation.clone();
+        let edited = node.with_edit(edit);
+        let steps = edited.candidate.steps(self.job.skill());
+
+        let Err(error) = self.job.subject().check_can_render(&steps) else {
+            self.frontier.push(edited);
+            return true;
+        };
+        let reason = format!("{explanation} But {error}");
+        self.summary.rule_out(
+            node,
+            RuledOut {
+                kind: "not_editable",
+                reason,
+            },
+        );
+        false
     }
 
     /// A check has already waited in full for the step at which it failed.
@@ -364,5 +384,9 @@ fn progress_of(steps: &[CandidateStep], stuck: &Stuck, trial: &Trial) -> usize {
 }
 
 fn as_text(steps: &[CandidateStep]) -> Vec<String> {
-    steps.iter().map(|step| step.step().describe()).collect()
+    // The written form does not say whether a name is matched in part.
+    steps
+        .iter()
+        .map(|step| format!("{:?}", step.step()))
+        .collect()
 }

@@ -47,6 +47,7 @@ pub async fn write_targets(
                 tracing::debug!("no target picks out {}", writer.element.brief());
                 return None;
             };
+            let step = writer.in_style_of_test(step).await;
             if aim.ends_explanation {
                 edit.explanation += &format!(" {}.", step.action.target()?);
             }
@@ -94,6 +95,42 @@ impl TargetWriter<'_> {
         let generator = self.generator(TargetPurpose::Act);
         let target = generator.targets(self.handle, &element).await.pop()?;
         Some(step.with_target(target))
+    }
+
+    /// Leaves `exact` out of a test's new locator, where the old one had none and none is needed.
+    async fn in_style_of_test(&self, step: Step) -> Step {
+        let was_exact = self
+            .aim
+            .old_target
+            .as_ref()
+            .map(Target::last)
+            .is_some_and(|old| !old.is_selector() && !old.is_partial && old.name.is_some());
+        let Some(exact) = step
+            .action
+            .target()
+            .filter(|_| self.execution.skill.steps_are_calls && !was_exact)
+        else {
+            return step;
+        };
+
+        // Other values of a variable may be part of other names.
+        let mut partial = exact.clone();
+        let was_partial = self
+            .aim
+            .old_target
+            .as_ref()
+            .is_some_and(|old| old.last().is_partial);
+        if let Some(last) = partial.parts.last_mut()
+            && let Some(TextMatcher::Quoted(name)) = &last.name
+        {
+            last.is_partial = !last.is_selector() && (name.is_literal() || was_partial);
+        }
+
+        let found = self.execution.find(&partial).await.unwrap_or_default();
+        if found == [self.handle.clone()] && Some(&partial) != self.aim.old_target.as_ref() {
+            return step.with_target(partial);
+        }
+        step
     }
 
     fn has_positional_target(&self, step: &Step) -> bool {

@@ -107,7 +107,10 @@ impl Trial<'_> {
         step: Option<&CandidateStep>,
         position: usize,
     ) -> Result<TrialOutcome, Rejection> {
-        self.is_spent |= !fault.is_transient();
+        self.is_spent |= !fault.is_transient() || !self.execution.can_go_on();
+
+        // A test's assertion fails between its steps, and is its contract.
+        let step = step.filter(|_| !matches!(fault, Fault::Unmet { .. }));
         if let Fault::Forbidden(reason) = &fault
             && let Some(step) = step
         {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::mode::TrialMode;
-use super::trial::Trial;
+use super::trial::{AllowedWrites, Trial};
 use crate::repair::candidate::{CandidateStep, follows_opener};
 use crate::repair::guard::{Departure, GuardContext, Intent, Refusal, Typing};
 use crate::repair::matcher::identity::keeps_name;
-use crate::runner::{Fault, SnapshotPolicy, StepObservation, StepOptions, StepOutcome};
+use crate::runner::{Fault, SnapshotPolicy, StepObservation, StepOptions, StepOutcome, StepPlace};
 use crate::skills::{PlannedStep, Step};
 
 /// How long a step waits for its element when it is taken only to see what it opens.
@@ -42,6 +42,9 @@ impl Trial<'_> {
         mode: TrialMode,
     ) -> Result<StepOutcome, NotTaken> {
         let step = &steps[position];
+        self.reach(steps, position)
+            .await
+            .map_err(NotTaken::Failed)?;
 
         // The guard and the judge need the whole page only where the route is new.
         let old_requests = step
@@ -74,6 +77,35 @@ impl Trial<'_> {
         };
         self.supervise(Subject::Candidate { steps, position }, options)
             .await
+    }
+
+    /// If the steps are a test's calls, lets the test run until the step at `position` is due.
+    async fn reach(&mut self, steps: &[CandidateStep], position: usize) -> Result<(), Fault> {
+        if !self.skill.steps_are_calls {
+            return Ok(());
+        }
+        let step = &steps[position];
+        let next_origin = steps[position..].iter().find_map(|later| later.origin);
+        let place = match (step.origin, next_origin) {
+            (Some(origin), _) => StepPlace::Old {
+                origin,
+                is_changed: step.changed,
+            },
+            (None, Some(next)) if step.serves.is_none() => StepPlace::Before(next),
+            (None, _) => StepPlace::AfterPrevious,
+        };
+
+        let known_values = self.execution.scope.variables.clone();
+        if let Some(gate) = self.gate_without_step(AllowedWrites::None) {
+            self.execution.guard_unknown_calls(gate);
+        }
+        self.execution.reach(&step.planned, place).await?;
+
+        // A test makes up values as it goes, which the page then shows in place of the recorded ones.
+        if self.execution.scope.variables != known_values {
+            self.refresh_baseline();
+        }
+        Ok(())
     }
 
     /// Takes a step to see what it opens, and returns whether it was taken and wrote nothing. The

@@ -7,15 +7,16 @@ use tokio::time::Instant;
 
 use super::bypass::BypassDetector;
 use super::rulings::Rulings;
+use crate::browser::Gate;
 use crate::repair::baseline::{BaselineView, recording_for};
 use crate::repair::candidate::{CandidateStep, have_same_steps, route_length};
-use crate::repair::guard::{Departure, Guard};
+use crate::repair::guard::{Departure, Guard, GuardContext, Intent, Typing};
 use crate::repair::subject::Subject;
 use crate::runner::{
     Baseline, CleanupFailure, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding,
     RunContext, Signature, SnapshotPolicy, StepObservation,
 };
-use crate::skills::{Action, Case, Irreversible, PlannedStep, Skill};
+use crate::skills::{Action, Case, Irreversible, PlannedStep, Skill, Step};
 use crate::store::Lock;
 
 /// The skill that a trial runs, and the baseline that it is compared with.
@@ -60,6 +61,15 @@ pub(super) enum Stage {
     CleanedUp,
 }
 
+/// What a test may write besides the steps of a trial.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum AllowedWrites {
+    None,
+
+    /// Those that it sent when it last passed.
+    Recorded,
+}
+
 /// A trial in progress. It holds the site's lock for as long as it lives.
 pub struct Trial<'a> {
     pub skill: &'a Skill,
@@ -74,6 +84,7 @@ pub struct Trial<'a> {
     /// The number of a step that a check has just waited for in vain, so that a probe need not.
     pub awaited_step: Option<usize>,
 
+    stored_baseline: Option<&'a Baseline>,
     pub(super) guard: Guard,
     pub(super) approved_writes: Vec<Signature>,
     pub(super) rulings: Rulings,
@@ -123,6 +134,7 @@ impl<'a> Trial<'a> {
             .lock_site(&execution.site, skill.contract().timeout().0)
             .await?;
 
+        let stored_baseline = baseline;
         let baseline = BaselineView::new(
             skill,
             baseline,
@@ -145,6 +157,7 @@ impl<'a> Trial<'a> {
             started,
             divergences: BTreeSet::new(),
             awaited_step: None,
+            stored_baseline,
             guard,
             approved_writes,
             rulings: Rulings::default(),
@@ -161,6 +174,39 @@ impl<'a> Trial<'a> {
             bypasses: BypassDetector::default(),
             _site_lock: site_lock,
         })
+    }
+
+    /// Views the baseline with the values that the execution has now.
+    pub(super) fn refresh_baseline(&mut self) {
+        let Execution { scope, site, .. } = &self.execution;
+        self.baseline = BaselineView::new(
+            self.skill,
+            self.stored_baseline,
+            self.case_index,
+            scope,
+            site,
+        );
+    }
+
+    /// Returns the gate for what a test does by itself, which is none of the candidate's steps.
+    pub(super) fn gate_without_step(&self, allowed: AllowedWrites) -> Option<Gate> {
+        let step = Step::from(Action::Eval {
+            source: String::new(),
+            output: None,
+        });
+        let scope = &self.execution.scope;
+        let context = GuardContext {
+            only_looks: allowed == AllowedWrites::None,
+            ..GuardContext::for_added_step(self.skill, &self.baseline, scope, None)
+        };
+        let intent = Intent {
+            step: &step,
+            element: None,
+            page: None,
+            typing: Typing::of(&step, scope),
+            signatures: &self.execution.signature_builder(&step),
+        };
+        self.guard.permit(&intent, &context).ok()
     }
 
     /// Returns whether the contract has held, whatever has become of the cleanup.
@@ -217,6 +263,11 @@ impl<'a> Trial<'a> {
 
     /// Cleans up, and saves the session. Returns the failure of the cleanup, if there was one.
     pub(super) async fn finish(mut self) -> Option<CleanupFailure> {
+        if self.skill.steps_are_calls {
+            let gate = self.gate_without_step(AllowedWrites::Recorded);
+            self.execution.stop_test(gate).await;
+        }
+
         let cleanup = std::mem::take(&mut self.cleanup);
         let failure = match std::mem::replace(&mut self.stage, Stage::CleanedUp) {
             Stage::CleanedUp => None,

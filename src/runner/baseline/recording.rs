@@ -13,6 +13,7 @@ use crate::browser::{Element, Landmark, Neighbours, PageSnapshot};
 use crate::clock::Time;
 use crate::http::is_write;
 use crate::outcome::Outputs;
+use crate::playwright::RecordedCall;
 use crate::runner::signature::Signature;
 use crate::secret::{Coverage, PlainData, Scrubbed, scrub, scrub_data};
 use crate::skills::Skill;
@@ -35,6 +36,11 @@ pub struct Baseline {
 }
 
 impl Baseline {
+    /// Returns the calls of the first case of a test or a script.
+    pub fn calls(&self) -> &[RecordedCall] {
+        self.cases.first().map_or(&[], |case| &case.calls)
+    }
+
     pub fn snapshot_ids(&self) -> BTreeSet<String> {
         let pages = self.cases.iter().flat_map(CaseRecording::pages);
         pages.filter_map(|page| page.snapshot_id.clone()).collect()
@@ -89,6 +95,14 @@ pub struct CaseRecording {
     /// Whether the cleanup's pages showed nothing that the run had typed. If so, a later run need
     /// not look for its own text there.
     pub hid_its_record: bool,
+
+    /// The calls of a Playwright test or script. Those that are steps have an observation each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<RecordedCall>,
+
+    /// Whether a test asserts nothing, so that it could prove no repair.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub asserts_nothing: bool,
 }
 
 impl PlainData for CaseRecording {}

@@ -1,66 +1,25 @@
 //! One attempt at one case, from a fresh browser context to its evidence and cleanup.
 
+use super::attempt_options::AttemptOptions;
 use super::attempt_result::AttemptResult;
-use super::command::{CommandOptions, run_command};
+use super::command::run_command;
 use super::freeze::FreezeDetector;
 use super::route::{RouteOptions, RouteProgress, follow_route};
 use crate::clock::{Time, format_elapsed};
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Cause, Verdict};
-use crate::runner::baseline::CaseRecording;
-use crate::runner::baseline::snapshots::SnapshotPolicy;
 use crate::runner::cleanup::{IrreversibleSteps, RouteEnding};
 use crate::runner::evidence::{PageFileNames, remember_tokens};
 use crate::runner::execution::{Execution, ExecutionMode};
 use crate::runner::fault::Fault;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::SiteClient;
+use crate::runner::test_check::check_test;
 use crate::runner::triage::diagnosis::diagnose_after_full_timeout;
 use crate::runner::triage::failure::Failure;
 use crate::runner::writes::progress::has_sent_a_write;
 use crate::secret::Coverage;
-use crate::skills::{Case, Mode, PlannedStep, Skill};
-
-/// A model that chooses the steps: all of them in agent mode, or the rest of a route that broke.
-#[async_trait::async_trait]
-pub trait Driver: Sync {
-    /// Does the job within the model's own budget, and has the contract judged.
-    ///
-    /// The route's steps before the index `first_step` have been taken. Irreversible steps are
-    /// taken only if `commit` is set.
-    async fn drive(
-        &self,
-        execution: &mut Execution<'_>,
-        case: &Case,
-        commit: bool,
-        first_step: usize,
-    ) -> Result<(), Fault>;
-}
-
-/// What to attempt, and how.
-pub struct AttemptOptions<'a> {
-    pub case: &'a Case,
-
-    pub baseline: Option<&'a CaseRecording>,
-
-    pub snapshots: SnapshotPolicy,
-
-    /// Whether to take irreversible steps.
-    pub commit: bool,
-
-    pub driver: Option<&'a dyn Driver>,
-
-    /// A check removes what it made. A job that a caller asked for does not.
-    pub is_check: bool,
-
-    /// Whether this attempt is to confirm the failure of an earlier one.
-    pub is_second: bool,
-
-    pub run_id: &'a str,
-
-    /// Keeps the evidence files of different cases and attempts apart.
-    pub file_prefix: String,
-}
+use crate::skills::{Mode, PlannedStep, Skill};
 
 /// Makes one attempt at a case.
 pub async fn attempt(
@@ -70,13 +29,8 @@ pub async fn attempt(
 ) -> AttemptResult {
     let freeze_detector = FreezeDetector::start();
     let attempted = match skill.mode() {
-        Mode::Command => {
-            let options = CommandOptions {
-                case: options.case,
-                commit: options.commit,
-            };
-            run_command(run_context, skill, options).await
-        }
+        Mode::Command => run_command(run_context, skill, &options).await,
+        Mode::Playwright => check_test(run_context, skill, &options).await,
         Mode::Agent if options.driver.is_none() => Err(no_model_error(skill).into()),
         Mode::Route | Mode::Agent => execute(run_context, skill, &options).await,
     };
@@ -157,8 +111,7 @@ async fn start_execution<'a>(
 
     execution.set_snapshot_policy(options.snapshots);
 
-    let folder = run_context.state.evidence_folder(options.run_id);
-    execution.evidence_destination = Some((folder, options.file_prefix.clone()));
+    execution.evidence_destination = Some(options.evidence_destination(run_context));
     if !options.is_check {
         execution.download_coverage = Coverage::Declared;
     }

@@ -21,6 +21,9 @@ pub struct AttemptResult {
     /// The time that snapshots of the pages took, which says nothing about the site.
     pub snapshot_time: Duration,
 
+    /// The time that a test spent waiting for its runner, and for the other tests of its batch.
+    pub waiting_time: Duration,
+
     pub trace: Trace,
 
     /// Whether an irreversible step was sent.

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use chrono::TimeDelta;
 use indexmap::IndexMap;
 use tokio::time::Instant;
 
-use super::attempt::{AttemptOptions, Driver, attempt};
+use super::attempt::attempt;
+use super::attempt_options::{AttemptOptions, Driver};
 use super::attempt_result::AttemptResult;
 use super::summary::{FinishedRun, RunLog, summarise};
 use crate::clock;
@@ -20,6 +22,9 @@ use crate::runner::site::Site;
 use crate::runner::triage::failure::Failure;
 use crate::skills::{Action, Case, Mode, Skill};
 use crate::store::Lock;
+
+/// Recording a test slows it, so that is done only this often, and when its source has changed.
+const TEST_BASELINE_LIFETIME: TimeDelta = TimeDelta::days(7);
 
 /// How to run a skill.
 pub struct RunOptions<'a> {
@@ -75,7 +80,8 @@ pub async fn run(run_context: &RunContext, skill: &Skill, options: RunOptions<'_
         failure.note_input_may_not_exist(skill, inputs);
     }
 
-    let mut finished = summarise(skill, &log, options.id, started_at, started.elapsed());
+    let duration = started.elapsed().saturating_sub(log.waiting_time());
+    let mut finished = summarise(skill, &log, options.id, started_at, duration);
     if !finished.trace.files.is_empty() {
         let folder = run_context.state.evidence_folder(&finished.run.run);
         finished.run.evidence = Some(Evidence {
@@ -83,10 +89,19 @@ pub async fn run(run_context: &RunContext, skill: &Skill, options: RunOptions<'_
             ..Evidence::default()
         });
     }
-    if matches!(options.purpose, RunPurpose::Check) && finished.run.verdict.passed() {
+    if matches!(options.purpose, RunPurpose::Check)
+        && finished.run.verdict.passed()
+        && !is_unobserved_code(skill, &log)
+    {
         finished.add_baseline(skill, &log, options.baseline);
     }
     finished
+}
+
+/// Returns whether a test or a script ran without its calls being recorded. Its baseline then stays.
+fn is_unobserved_code(skill: &Skill, log: &RunLog) -> bool {
+    let has_calls = |attempt: &AttemptResult| !attempt.recording.calls.is_empty();
+    skill.may_make_calls() && !log.attempts.iter().all(has_calls)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -131,7 +146,9 @@ impl CaseRunner<'_> {
             }
 
             let has_failed = result.failure.is_some();
-            let duration = started.elapsed().saturating_sub(result.snapshot_time);
+            let duration = started
+                .elapsed()
+                .saturating_sub(result.snapshot_time + result.waiting_time);
             self.log.slowest_case = self.log.slowest_case.max(duration);
             self.log.attempts.push(result);
             if has_failed {
@@ -160,7 +177,9 @@ impl CaseRunner<'_> {
             matches!(&planned.step.action, Action::Request(request) if is_write(&request.method))
                 && !planned.step.irreversible
         });
-        let may_commit = self.commits() && skill.can_commit();
+
+        // Tests run in batches, in which they would only wait for each other.
+        let may_commit = self.commits() && skill.can_commit() && skill.mode() != Mode::Playwright;
         if !has_reversible_write && !may_commit {
             return Ok(None);
         }
@@ -218,16 +237,22 @@ impl CaseRunner<'_> {
         !matches!(failure.cause, Cause::Config | Cause::Busy | Cause::Login)
     }
 
-    /// Only a check of a route leaves a baseline. A second attempt takes no snapshots, so that the
-    /// time which they take can never be what confirms a failure.
+    /// Only a check leaves a baseline. A second attempt takes no snapshots, so that the time which
+    /// they take can never be what confirms a failure.
     fn snapshot_policy(&self, round: Round) -> SnapshotPolicy {
-        if !self.is_check() || round == Round::Second || self.skill.mode() != Mode::Route {
+        if !self.is_check() || round == Round::Second || self.skill.mode() == Mode::Agent {
             return SnapshotPolicy::Never;
         }
-        match self.options.baseline {
-            Some(baseline) if baseline.hash == self.skill.hash => SnapshotPolicy::IfChanged,
-            _ => SnapshotPolicy::Always,
+        let is_current = |baseline: &&Baseline| baseline.hash == self.skill.hash;
+        let Some(baseline) = self.options.baseline.filter(is_current) else {
+            return SnapshotPolicy::Always;
+        };
+
+        let is_recent = clock::now() - baseline.at < TEST_BASELINE_LIFETIME;
+        if self.skill.mode() == Mode::Playwright && is_recent {
+            return SnapshotPolicy::Never;
         }
+        SnapshotPolicy::IfChanged
     }
 
     fn is_check(&self) -> bool {

@@ -1,209 +1,90 @@
 //! Runs a skill that is the user's own program.
 
-use std::path::PathBuf;
-use std::process::{ExitStatus, Stdio};
-use std::time::Duration;
+use std::process::ExitStatus;
 
-use itertools::Itertools;
-use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::Command;
-
+use super::attempt_options::AttemptOptions;
 use super::attempt_result::AttemptResult;
-use super::process_group::ProcessGroup;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::outcome::{Cause, Outputs};
-use crate::runner::assertions::outputs::{self, MAX_OUTPUT_BYTES};
+use crate::outcome::Cause;
+use crate::process::{Environment, Program, ProgramOutput};
+use crate::runner::assertions::outputs;
+use crate::runner::baseline::CaseRecording;
+use crate::runner::baseline::snapshots::SnapshotPolicy;
+use crate::runner::evidence::EvidenceWriter;
 use crate::runner::fault::Fault;
+use crate::runner::programs::printed::{keep_what_was_printed, last_lines, outputs_in};
+use crate::runner::programs::start::{build_command, cannot_start, program_environment};
 use crate::runner::run_context::RunContext;
-use crate::runner::site::Site;
+use crate::runner::test_check::{record_script, watching_execution};
 use crate::runner::trace::MAX_TRACE_LINES;
 use crate::runner::triage::failure::Failure;
-use crate::secret::{Vault, remember_tokens_in_json, scrub};
-use crate::skills::{Case, Skill};
-use crate::template::Scope;
-
-/// The environment variables that a program needs in order to run. A final `*` matches any ending.
-///
-/// No other variable of ours reaches it, because any could be another skill's secret.
-const INHERITED_VARIABLES: &str = "PATH HOME USER SHELL LANG LC_* TZ TMPDIR DISPLAY XAUTHORITY \
-    XDG_* CI NODE_PATH NODE_OPTIONS NODE_EXTRA_CA_CERTS PYTHONPATH VIRTUAL_ENV JAVA_HOME \
-    PLAYWRIGHT_* PUPPETEER_* SSL_CERT_* HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy \
-    no_proxy SKILLKEEPER_BROWSER";
-
-/// How long to wait for the pipes to close. A process that left the group may still hold them.
-const PIPE_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// How to run a skill's command.
-pub struct CommandOptions<'a> {
-    pub case: &'a Case,
-
-    /// Whether the program is told that it may take irreversible steps.
-    pub commit: bool,
-}
-
-/// What a program left behind.
-struct ProgramOutput {
-    /// How it ended, or `None` if it was killed at the timeout.
-    status: Option<std::io::Result<ExitStatus>>,
-
-    stdout: String,
-
-    stderr: String,
-}
+use crate::skills::{ExitCodes, Skill};
 
 /// Runs the skill's command once, and judges its outputs.
 pub async fn run_command(
     run_context: &RunContext,
     skill: &Skill,
-    options: CommandOptions<'_>,
+    options: &AttemptOptions<'_>,
 ) -> Result<AttemptResult, Fault> {
     let mut scope = skill.scope(&run_context.vault, options.case)?;
-    let group = ProcessGroup::start()
-        .map_err(|error| Diagnostic::new(format!("cannot start sh: {error}")))?;
-    let command = build_command(&run_context.vault, skill, &scope, &options)?;
-    let output = run_in_group(command, group, skill).await?;
+    let environment = program_environment(&run_context.vault, skill, &scope, options.commit)?;
+
+    // A script that commits is never repaired, and so needs no baseline.
+    let is_recorded =
+        options.snapshots != SnapshotPolicy::Never && !options.commit && skill.may_make_calls();
+    let (output, recording) = if is_recorded {
+        let execution = watching_execution(run_context, skill, options, scope.clone()).await?;
+        record_script(execution, environment).await?
+    } else {
+        (
+            run_to_end(skill, &environment).await?,
+            CaseRecording::default(),
+        )
+    };
 
     // Tokens among the outputs are remembered first, so that they are scrubbed from the errors.
-    scope.outputs = last_json_object(&output.stdout);
-    remember_tokens_in_json("", &scope.outputs.clone().into());
-    let error_lines: Vec<String> = scrub(output.stderr)
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .tail(MAX_TRACE_LINES)
-        .map(String::from)
-        .collect();
-
+    scope.outputs = outputs_in(&output.stdout);
+    let error_lines = last_lines(&output.stderr, MAX_TRACE_LINES);
     let failure = match output.status {
         None => Some(timeout_failure(skill)),
-        Some(Err(error)) => return Err(error.into()),
-        Some(Ok(status)) if status.success() => {
+        Some(status) if status.success() => {
             let judged = outputs::judge(skill.contract(), options.case, &scope);
             judged.err().map(|fault| Failure::from_fault(skill, &fault))
         }
-        Some(Ok(status)) => Some(exit_failure(skill, status, &error_lines)),
+        Some(status) => Some(exit_failure(skill, status, &error_lines)),
     };
 
     // What a program sends cannot be seen from here, so the worst is assumed.
     let mut result = AttemptResult {
         failure,
+        recording: CaseRecording {
+            outputs: scope.outputs.clone(),
+            ..recording
+        },
         outputs: scope.outputs,
         committed: options.commit,
         may_have_written: true,
         ..AttemptResult::default()
     };
     result.trace.console_errors = error_lines;
+    if let Some(failure) = &mut result.failure {
+        let mut evidence = EvidenceWriter {
+            state: &run_context.state,
+            destination: Some(&options.evidence_destination(run_context)),
+            saved: &mut result.trace.files,
+        };
+        keep_what_was_printed(&output, failure, &mut evidence)?;
+    }
     Ok(result)
 }
 
-fn build_command(
-    vault: &Vault,
-    skill: &Skill,
-    scope: &Scope,
-    options: &CommandOptions<'_>,
-) -> Result<Command, Diagnostic> {
-    let words = &skill.contract().command;
-    let folder = &skill.files.folder;
-    let program = if words[0].contains('/') {
-        folder.join(&words[0])
-    } else {
-        PathBuf::from(&words[0])
-    };
+async fn run_to_end(skill: &Skill, environment: &Environment) -> Result<ProgramOutput, Diagnostic> {
+    let command = build_command(skill, &skill.files.folder, environment);
+    let mut program = Program::start(command).map_err(|error| cannot_start(skill, &error))?;
 
-    let mut command = Command::new(program);
-    command
-        .args(&words[1..])
-        .current_dir(folder)
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .env_clear();
-
-    for (name, value) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| is_inherited(name, vault)) {
-            command.env(name, value);
-        }
-    }
-    command.envs(&scope.inputs);
-    for (_, name) in skill.secrets() {
-        command.env(name.as_str(), vault.secret(name)?.expose());
-    }
-
-    let inputs = serde_json::json!(scope.inputs).to_string();
-    command
-        .env("SKILLKEEPER_INPUTS", inputs)
-        .env("SKILLKEEPER_RUN_ID", &scope.run_id)
-        .env("SKILLKEEPER_COMMIT", if options.commit { "1" } else { "0" });
-    if let Some(site) = Site::for_skill(skill, scope)?.base() {
-        command.env("SKILLKEEPER_SITE", site.as_str().trim_end_matches('/'));
-    }
-    Ok(command)
-}
-
-/// Returns whether a variable of ours is passed on. One that holds a secret never is.
-fn is_inherited(name: &str, vault: &Vault) -> bool {
-    let matches_name = |pattern: &str| match pattern.strip_suffix('*') {
-        Some(prefix) => name.starts_with(prefix),
-        None => name == pattern,
-    };
-    INHERITED_VARIABLES.split_whitespace().any(matches_name)
-        && vault.secret_names().all(|secret| secret != name)
-}
-
-/// Runs a command until it ends or the skill's timeout passes, and then kills its whole group.
-async fn run_in_group(
-    mut command: Command,
-    group: ProcessGroup,
-    skill: &Skill,
-) -> Result<ProgramOutput, Diagnostic> {
-    let mut child = group.spawn(&mut command).map_err(|error| {
-        let program = &skill.contract().command[0];
-        Diagnostic::new(format!("cannot start `{program}`: {error}")).help(
-            "write `command: [PROGRAM, ARGUMENT]`, \
-             with a program that is on PATH or in the skill's folder",
-        )
-    })?;
-    let stdout = tokio::spawn(read_tail(child.stdout.take()));
-    let stderr = tokio::spawn(read_tail(child.stderr.take()));
-
-    let status = tokio::time::timeout(skill.contract().timeout().0, child.wait()).await;
-    drop(group);
-
-    let streams = futures::future::try_join(stdout, stderr);
-    let (stdout, stderr) = match tokio::time::timeout(PIPE_TIMEOUT, streams).await {
-        Ok(Ok(texts)) => texts,
-        _ => Default::default(),
-    };
-    Ok(ProgramOutput {
-        status: status.ok(),
-        stdout,
-        stderr,
-    })
-}
-
-/// Reads a stream to its end, and keeps at least as much of its end as an output may take.
-async fn read_tail(stream: Option<impl AsyncRead + Unpin>) -> String {
-    let Some(mut stream) = stream else {
-        return String::new();
-    };
-
-    let mut tail = Vec::new();
-    while let Ok(count) = stream.read_buf(&mut tail).await
-        && count > 0
-    {
-        if tail.len() > 2 * MAX_OUTPUT_BYTES {
-            tail.drain(..MAX_OUTPUT_BYTES);
-        }
-    }
-    String::from_utf8_lossy(&tail).into_owned()
-}
-
-/// Returns the last line that is a JSON object. That is how a program gives its outputs.
-fn last_json_object(stdout: &str) -> Outputs {
-    stdout
-        .lines()
-        .rev()
-        .find_map(|line| serde_json::from_str(line).ok())
-        .unwrap_or_default()
+    // A program that is still running shows in its output, which then has no status.
+    let _ = tokio::time::timeout(skill.contract().timeout().0, program.wait()).await;
+    Ok(program.finish().await)
 }
 
 fn timeout_failure(skill: &Skill) -> Failure {
@@ -212,9 +93,10 @@ fn timeout_failure(skill: &Skill) -> Failure {
     Failure::with_cause(skill, Cause::SiteDown, message)
 }
 
-/// Returns the failure of a program that did not succeed. Its exit codes mean what ours do.
+/// Returns the failure of a program that did not succeed.
 fn exit_failure(skill: &Skill, status: ExitStatus, error_lines: &[String]) -> Failure {
     let cause = match status.code() {
+        _ if skill.contract().exit_codes == ExitCodes::Plain => Cause::WrongResult,
         Some(2) => Cause::Config,
         Some(3) => Cause::Drift,
         Some(4) => Cause::Blocked,

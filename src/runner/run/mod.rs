@@ -1,14 +1,14 @@
 //! A whole run of a skill.
 //!
 //! [`cases`] makes one or two attempts at each case. An [`attempt`] follows the skill's route, has
-//! a model drive, or runs the skill's command. [`summary`] turns the attempts into the verdict.
+//! a model drive, or runs the skill's command or test. [`summary`] turns the attempts into the verdict.
 
-pub mod attempt;
-mod attempt_result;
+mod attempt;
+pub mod attempt_options;
+pub(super) mod attempt_result;
 pub mod cases;
 mod command;
 mod freeze;
-mod process_group;
 mod route;
 pub mod summary;
 mod warnings;

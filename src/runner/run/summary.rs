@@ -92,6 +92,12 @@ impl RunLog {
         self.all_attempts().any(AttemptResult::has_left_a_record)
     }
 
+    pub fn waiting_time(&self) -> Duration {
+        self.all_attempts()
+            .map(|attempt| attempt.waiting_time)
+            .sum()
+    }
+
     /// Returns the failure that ended the run, if one did.
     fn confirmed_failure(&self) -> Option<&Failure> {
         self.attempts

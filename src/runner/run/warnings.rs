@@ -40,6 +40,7 @@ pub fn of_passed_run(
         expiring_certificate(attempts, now),
         unsaved_session(attempts),
         weak_contract(attempts),
+        missing_assertion(&attempts[0]),
         unjudged_contract(&attempts[0]),
         fallback(&attempts[0]),
     ];
@@ -91,6 +92,12 @@ fn weak_contract(attempts: &[AttemptResult]) -> Option<RunWarning> {
     let text = "the contract already holds on the first page, so it can pass on a broken site \
         and can prove no repair: have it expect something that only the finished job shows";
     Some(RunWarning::new(Warning::WeakContract, text))
+}
+
+fn missing_assertion(attempt: &AttemptResult) -> Option<RunWarning> {
+    let text = "the test asserts nothing, so it can pass on a broken site and is not repaired";
+    let warning = || RunWarning::new(Warning::WeakContract, text);
+    attempt.recording.asserts_nothing.then(warning)
 }
 
 fn unjudged_contract(attempt: &AttemptResult) -> Option<RunWarning> {

@@ -15,6 +15,7 @@ use crate::runner::evidence::EvidenceWriter;
 use crate::runner::fault::Fault;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::SiteClient;
+use crate::runner::test_trial::TestTrial;
 use crate::runner::waiting::{StepWait, usable_page};
 use crate::runner::writes::action_log::ActionLog;
 use crate::secret::remember_tokens_in_json;
@@ -60,6 +61,9 @@ pub struct StepContext<'a> {
     pub actions: &'a mut ActionLog,
 
     pub evidence: EvidenceWriter<'a>,
+
+    /// The test that takes the step, if the skill's steps are its calls.
+    pub test_trial: Option<&'a mut TestTrial>,
 }
 
 impl StepContext<'_> {
@@ -177,14 +181,15 @@ impl StepContext<'_> {
     }
 
     /// If the step enters a secret, checks the host of its field and marks the field for masking.
-    async fn protect_secret(&self, field: &ElementHandle) -> Result<(), Fault> {
+    pub async fn protect_secret(&self, field: &ElementHandle) -> Result<(), Fault> {
         let value = self.planned.step.action.value();
         if !value.is_some_and(|value| self.scope.holds_secret(value)) {
             return Ok(());
         }
 
         let host = field.host().await?;
-        if !self.client.site.allows_host(&host) {
+        let is_tests_own_choice = self.client.test.is_some() && self.options.supervisor.is_none();
+        if !is_tests_own_choice && !self.client.site.allows_host(&host) {
             return Err(Fault::HostNotAllowed(host));
         }
         field.mark_secret().await?;

@@ -2,13 +2,23 @@
 
 use super::context::StepContext;
 use super::options::StepOutcome;
-use super::{element, files, page, read, request};
+use super::{element, files, page, read, request, test_call};
 use crate::runner::fault::Fault;
 use crate::skills::Action;
 
 /// Tries a step once. A transient fault means that nothing was sent.
 pub async fn try_step(context: &mut StepContext<'_>) -> Result<StepOutcome, Fault> {
     let action = &context.planned.step.action;
+
+    // A script of a model's is run by us, as no repair may write one.
+    if !matches!(action, Action::Eval { .. })
+        && let Some(trial) = context.test_trial.take()
+    {
+        let tried = test_call::try_step(context, trial).await;
+        context.test_trial = Some(trial);
+        return tried;
+    }
+
     match action {
         Action::Open(url) => page::open(context, url).await?,
         Action::Go(direction) => page::go(context, direction).await?,

@@ -7,7 +7,7 @@
 //! function calls `begin_action` just before it sends anything. It may return a transient fault
 //! only if nothing was sent, because the step is then tried again.
 
-mod context;
+pub mod context;
 mod dispatch;
 mod element;
 mod files;
@@ -17,3 +17,4 @@ pub mod page;
 mod read;
 mod request;
 pub mod runner;
+mod test_call;

@@ -19,6 +19,7 @@ use crate::runner::evidence::{EvidenceWriter, PageFileNames};
 use crate::runner::fault::Fault;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::SiteClient;
+use crate::runner::test_trial::TestTrial;
 use crate::runner::waiting::{SETTLE_TIMEOUT, StepWait, finish_action, settle};
 use crate::runner::writes::action_log::ActionLog;
 use crate::secret::Coverage;
@@ -51,6 +52,8 @@ pub struct StepRunner<'a> {
 
     /// What is hidden in a download that is one of the outputs.
     pub download_coverage: Coverage<'static>,
+
+    pub test_trial: Option<&'a mut TestTrial>,
 }
 
 impl StepRunner<'_> {
@@ -295,7 +298,7 @@ impl StepRunner<'_> {
     }
 
     /// Notes the status of any page that an action loaded, and what the page is like afterwards.
-    async fn observe_resulting_page(
+    pub async fn observe_resulting_page(
         &self,
         action: &Action,
         observation: &mut StepObservation,
@@ -325,7 +328,7 @@ impl StepRunner<'_> {
             .await;
     }
 
-    fn context<'a>(
+    pub fn context<'a>(
         &'a mut self,
         planned: &'a PlannedStep,
         options: StepOptions<'a>,
@@ -344,6 +347,7 @@ impl StepRunner<'_> {
             client: self.client,
             actions: self.actions,
             evidence: self.evidence.reborrow(),
+            test_trial: self.test_trial.as_deref_mut(),
         }
     }
 }

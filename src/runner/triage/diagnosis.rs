@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::failure::Failure;
 use super::gather::FailureContext;
-use super::rules::{Evidence, triage};
+use super::rules::{Evidence, Finding, triage};
 use crate::clock::format_elapsed;
 use crate::locator::syntax::TextMatcher;
 use crate::outcome::Cause;
@@ -57,6 +57,23 @@ pub async fn diagnose(
         _ => {}
     }
     failure
+}
+
+/// Finds the cause of a test's failure. The test's runner has its own words for the fault.
+pub async fn find_cause(
+    context: &FailureContext<'_>,
+    fault: &Fault,
+    failed_step: Option<&PlannedStep>,
+) -> (Finding, Vec<String>) {
+    let evidence = context.gather_evidence(fault, failed_step).await;
+    let finding = triage(fault, &evidence);
+    (
+        finding,
+        evidence
+            .facts
+            .map(|facts| facts.controls)
+            .unwrap_or_default(),
+    )
 }
 
 /// Diagnoses the fault of a step that had its full timeout.

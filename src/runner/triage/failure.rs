@@ -121,7 +121,7 @@ impl Failure {
     }
 }
 
-fn headline(skill: &Skill, cause: Cause) -> Diagnostic {
+pub fn headline(skill: &Skill, cause: Cause) -> Diagnostic {
     Diagnostic::new(format!("{}: {}", skill.id(), cause.headline()))
 }
 

@@ -7,4 +7,4 @@ pub mod diagnosis;
 pub mod failure;
 pub mod gather;
 mod network;
-mod rules;
+pub mod rules;

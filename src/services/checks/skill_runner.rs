@@ -88,6 +88,12 @@ impl SkillRunner<'_> {
         };
         tracing::Span::current().record("run", &run_id);
 
+        // A model does not take over from a test.
+        let fallback = if skill.mode() == Mode::Playwright {
+            Fallback::None
+        } else {
+            fallback
+        };
         let is_run_by_model = skill.mode() == Mode::Agent && self.workspace.has_model();
         let mut agent_context = None;
         if is_run_by_model || fallback == Fallback::Agent {

@@ -1,12 +1,15 @@
 //! Runs one search of the `repair` module, and lists it in the skill's history.
 
+use super::not_attempted::NotAttempted;
 use crate::agent::AgentContext;
 use crate::clock::{self, Time};
+use crate::formats::playwright::{TestSubject, with_recorded_calls};
 use crate::formats::route::RouteSubject;
-use crate::outcome::{RepairReport, Suggestion, new_run_id};
+use crate::outcome::{Aim, RepairReport, Suggestion, new_run_id};
+use crate::playwright::RecordedCall;
 use crate::records::{EvidenceFiles, Records, RepairRecord};
 use crate::repair::{self, KnownRepair, RepairContext, RepairRequest, Subject, Watcher};
-use crate::runner::RunContext;
+use crate::runner::{Baseline, RunContext};
 use crate::secret::Scrubbed;
 use crate::services::error::ServiceError;
 use crate::services::scheduling::Scheduling;
@@ -38,48 +41,12 @@ impl RepairEngine<'_> {
             earlier,
             ..
         } = request;
-        let baseline = self
-            .records
-            .baselines()
-            .get_with_snapshots(skill.id())
-            .await?;
-
-        // A change to a shared route must be proven for every skill that uses it.
-        let mut related = Vec::new();
-        let mut suspended = Vec::new();
-        for other in self.skills_sharing_a_route(skill) {
-            if self.scheduling.may_visit(other.id(), clock::now()).await? {
-                related.push((
-                    other,
-                    self.records
-                        .baselines()
-                        .get_with_snapshots(other.id())
-                        .await?,
-                ));
-            } else {
-                suspended.push(other);
-            }
-        }
-
-        let subject = RouteSubject::new(skill, baseline.as_ref());
-        let related_subjects: Vec<RouteSubject> = related
-            .iter()
-            .map(|(skill, baseline)| RouteSubject::new(skill, baseline.as_ref()))
-            .collect();
-        let context = RepairContext {
-            subject: &subject,
-            related: related_subjects
-                .iter()
-                .map(|subject| subject as &dyn Subject)
-                .collect(),
-            suspended,
-            known_repairs: self.known_repairs(skill).await?,
-            run_context: self.run_context,
-            budget: &self.workspace.policy.as_ref()?.budget,
-            watcher,
-        };
         let started_at = clock::now();
-        let mut report = Box::pin(repair::run(request, context)).await;
+        let mut report = if aim == Aim::Repair && skill.may_make_calls() {
+            self.search_in_test(skill, request, watcher).await?
+        } else {
+            self.search_in_route(skill, request, watcher).await?
+        };
 
         let only_confirms_earlier = earlier.is_some() && report.result.repair() == earlier;
         if !only_confirms_earlier {
@@ -98,6 +65,117 @@ impl RepairEngine<'_> {
         );
         repairs.increment(1);
         Ok(report)
+    }
+
+    async fn search_in_route(
+        &self,
+        skill: &Skill,
+        request: RepairRequest<'_>,
+        watcher: &dyn Watcher,
+    ) -> Result<RepairReport, ServiceError> {
+        let baselines = self.records.baselines();
+        let baseline = baselines.get_with_snapshots(skill.id()).await?;
+
+        // A change to a shared route must be proven for every skill that uses it.
+        let mut related = Vec::new();
+        let mut suspended = Vec::new();
+        for other in self.skills_sharing_a_route(skill) {
+            if self.scheduling.may_visit(other.id(), clock::now()).await? {
+                related.push((other, baselines.get_with_snapshots(other.id()).await?));
+            } else {
+                suspended.push(other);
+            }
+        }
+
+        let subject = RouteSubject::new(skill, baseline.as_ref());
+        let related: Vec<RouteSubject> = related
+            .iter()
+            .map(|(skill, baseline)| RouteSubject::new(skill, baseline.as_ref()))
+            .collect();
+        let context = RepairContext {
+            suspended,
+            known_repairs: self.known_repairs(skill).await?,
+            ..self.context_for(&subject, &related, watcher)?
+        };
+        Ok(Box::pin(repair::run(request, context)).await)
+    }
+
+    /// Searches for an edit to a test or a script. Its baseline is what says which steps it has.
+    async fn search_in_test(
+        &self,
+        skill: &Skill,
+        request: RepairRequest<'_>,
+        watcher: &dyn Watcher,
+    ) -> Result<RepairReport, ServiceError> {
+        let baselines = self.records.baselines();
+        let baseline = baselines.get_with_snapshots(skill.id()).await?;
+        let Some(baseline) =
+            baseline.filter(|baseline| baseline.calls().iter().any(|call| call.is_step))
+        else {
+            return Ok(NotAttempted::NoRecordedCalls.into());
+        };
+        if baseline.cases.iter().any(|case| case.asserts_nothing) {
+            return Ok(NotAttempted::NoAssertion.into());
+        }
+
+        let mut others = Vec::new();
+        let mut tried = Vec::new();
+        for other in self.tests_of_same_project(skill) {
+            let Some(recorded) = baselines.get(other.id()).await? else {
+                continue;
+            };
+            if shares_source(&baseline, &recorded)
+                && !other.is_draft()
+                && !other.can_commit()
+                && self.scheduling.may_visit(other.id(), clock::now()).await?
+                && let Some(whole) = baselines.get_with_snapshots(other.id()).await?
+            {
+                tried.push((with_recorded_calls(other, &whole), whole));
+            }
+            others.push((other, recorded));
+        }
+
+        let skill = with_recorded_calls(skill, &baseline);
+        let others = others
+            .iter()
+            .map(|(other, recorded)| (*other, recorded))
+            .collect();
+        let subject = TestSubject::new(&skill, &baseline, others);
+        let related: Vec<TestSubject> = tried
+            .iter()
+            .map(|(other, recorded)| TestSubject::new(other, recorded, Vec::new()))
+            .collect();
+        let context = self.context_for(&subject, &related, watcher)?;
+        Ok(Box::pin(repair::run(request, context)).await)
+    }
+
+    fn context_for<'s>(
+        &'s self,
+        subject: &'s dyn Subject,
+        related: &'s [impl Subject],
+        watcher: &'s dyn Watcher,
+    ) -> Result<RepairContext<'s>, ServiceError> {
+        Ok(RepairContext {
+            subject,
+            related: related
+                .iter()
+                .map(|subject| subject as &dyn Subject)
+                .collect(),
+            suspended: Vec::new(),
+            known_repairs: Vec::new(),
+            run_context: self.run_context,
+            budget: &self.workspace.policy.as_ref()?.budget,
+            watcher,
+        })
+    }
+
+    fn tests_of_same_project(&self, skill: &Skill) -> Vec<&Skill> {
+        let dir_of = |skill: &Skill| Some(skill.test()?.dir.clone());
+        let dir = dir_of(skill);
+        self.workspace
+            .loaded_skills()
+            .filter(|other| other.id() != skill.id() && dir.is_some() && dir_of(other) == dir)
+            .collect()
     }
 
     /// Saves the pictures of a suggestion in the search's folder, and uploads all that is in it.
@@ -165,6 +243,15 @@ impl RepairEngine<'_> {
             .filter(|other| other.id() != skill.id() && !other.is_draft() && shares_a_route(other))
             .collect()
     }
+}
+
+/// Returns whether two tests have run any of the same calls.
+fn shares_source(first: &Baseline, second: &Baseline) -> bool {
+    let sites: Vec<_> = first.calls().iter().flat_map(RecordedCall::sites).collect();
+    second
+        .calls()
+        .iter()
+        .any(|call| call.is_written_at_any(sites.iter().copied()))
 }
 
 /// Returns the id of a search, which names its evidence folder. A model's journal has chosen one.

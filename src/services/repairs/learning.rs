@@ -222,7 +222,7 @@ fn ensure_optimizable(skill: &Skill, run: &Run, objective: Objective) -> Result<
         return Err(NotAttempted::NoExpectations);
     }
     match (skill.mode(), objective) {
-        (Mode::Command, _) => Err(NotAttempted::IsCommand),
+        (Mode::Command | Mode::Playwright, _) => Err(NotAttempted::IsCommand),
         (Mode::Agent, Objective::Reliability) => Err(NotAttempted::NeedsRoute),
         _ => Ok(()),
     }

@@ -17,6 +17,15 @@ pub(super) enum NotAttempted {
     #[error("it could not clean up, and each trial would leave one more record")]
     CleanupFailed,
 
+    #[error(
+        "none of its calls are recorded, so repair is off: it has not passed here yet, or runs in a \
+         browser that cannot be joined, such as a remote one"
+    )]
+    NoRecordedCalls,
+
+    #[error("its test asserts nothing, so no repair could be proven")]
+    NoAssertion,
+
     #[error("its files have changed since it failed")]
     FilesChanged,
 

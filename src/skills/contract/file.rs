@@ -9,9 +9,10 @@ use serde_json::Value;
 
 use super::expectation::Expectation;
 use super::names::{check_value_name, is_session_name};
+use super::playwright::PlaywrightSettings;
 use super::viewport::Viewport;
 use crate::clock::{Period, Zone};
-use crate::diagnostic::{Diagnostic, Located, Scalar, Source, yaml};
+use crate::diagnostic::{Diagnostic, Located, Scalar, Source, SourceSpan, yaml};
 use crate::template::{Expr, Pattern, Template, TemplatePart};
 
 /// The most entries in `cases` and `holdout` together.
@@ -101,6 +102,23 @@ pub struct Contract {
 
     /// Allows previews: the command takes no irreversible step while `SKILLKEEPER_COMMIT` is `0`.
     pub supports_preview: bool,
+
+    /// What the command's exit codes mean.
+    pub exit_codes: ExitCodes,
+
+    pub playwright: Option<Located<PlaywrightSettings>>,
+}
+
+/// What a command means by its exit code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ExitCodes {
+    /// Codes 2 to 6 mean what they do for skillkeeper itself.
+    #[default]
+    Skillkeeper,
+
+    /// Any code but 0 is a wrong result.
+    Plain,
 }
 
 /// One further run of the skill.
@@ -124,13 +142,14 @@ pub enum Irreversible {
     Allow,
 }
 
-/// What does the job: the route, a command, or a model.
+/// What does the job: the route, a command, a model, or a Playwright test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     Route,
     Command,
     Agent,
+    Playwright,
 }
 
 impl Contract {
@@ -238,6 +257,25 @@ impl Contract {
         Case { inputs, expect }
     }
 
+    /// Refuses the keys that a test would ignore.
+    fn validate_beside_tests(&self, place: &SourceSpan) -> Result<(), Diagnostic> {
+        let keys = [
+            ("command", !self.command.is_empty()),
+            ("cases", !self.cases.is_empty()),
+            ("holdout", !self.holdout.is_empty()),
+            ("session", self.session.is_some()),
+            ("headers", !self.headers.is_empty()),
+            ("proxy", self.proxy.is_some()),
+            ("locale", self.locale.is_some()),
+        ];
+        match keys.iter().find(|(_, is_set)| *is_set) {
+            Some((key, _)) => Err(place
+                .error(format!("`{key}` does not go with `playwright`"))
+                .help("leave it out: the tests and their own configuration decide that")),
+            None => Ok(()),
+        }
+    }
+
     fn validate(&self, source: &Arc<Source>) -> Result<(), Diagnostic> {
         if self.further_cases().count() > MAX_CASES {
             return Err(source
@@ -246,6 +284,10 @@ impl Contract {
                     "the contract is past the limit of {MAX_CASES} cases"
                 ))
                 .help("keep the cases that tell most, or split the skill"));
+        }
+
+        if let Some(playwright) = &self.playwright {
+            self.validate_beside_tests(&source.at(&playwright.span))?;
         }
 
         for (name, value) in &self.inputs {

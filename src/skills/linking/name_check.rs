@@ -54,6 +54,11 @@ fn check_can_be_met(
         return Err(error.help("expect its outputs, with `- output: NAME`"));
     }
 
+    if mode == Mode::Playwright && expectation.is_about_the_page() {
+        let error = place.error("a test's own assertions look at its page");
+        return Err(error.help("assert this in the test"));
+    }
+
     if mode == Mode::Route
         && let Expectation::Output(name, _) = expectation
     {

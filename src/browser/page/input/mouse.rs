@@ -138,6 +138,13 @@ impl BrowserContext {
         self.point_at(element, Purpose::Operate).await
     }
 
+    /// Says whether an element could be clicked now, for a click that another program sends.
+    pub async fn ensure_clickable(&self, element: &ElementHandle) -> Result<Ready, BrowserError> {
+        let ready = self.prepare_click(element).await?;
+        element.call::<bool>("endPressGuard").await?;
+        Ok(ready.map(|_point| ()))
+    }
+
     /// Clicks `times` times at the point that [`Self::prepare_click`] returned.
     ///
     /// If the page moved at the last moment, the element is reported as not ready. The press was

@@ -56,6 +56,9 @@ pub struct DocumentRequest {
 pub struct Tabs {
     open: Vec<Tab>,
 
+    /// The URL that the last tab to close had.
+    pub last_closed_url: String,
+
     /// When a navigation or a new tab was requested, if it has not started yet.
     navigation_expected_since: Option<Instant>,
 }
@@ -81,8 +84,16 @@ impl Tabs {
 
     /// Removes the tab that has this session, if there is one.
     pub fn remove(&mut self, session_id: &str) {
-        self.open
-            .retain(|tab| tab.session.id.as_deref() != Some(session_id));
+        let has_session = |tab: &mut Tab| tab.session.id.as_deref() == Some(session_id);
+        for closed in self.open.extract_if(.., has_session) {
+            self.last_closed_url = closed.url;
+        }
+    }
+
+    /// Makes a tab count as the newest, and returns whether it is open.
+    pub fn select(&mut self, id: &str) -> bool {
+        self.open.sort_by_key(|tab| tab.id == id);
+        self.is_top_frame(id)
     }
 
     /// Returns the newest tab, where all steps act. When it closes, the one before takes over.

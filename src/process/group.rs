@@ -4,6 +4,7 @@ use std::io;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process_group};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::process::{Child, Command};
 
 /// Waits for its standard input to close, and then kills its own process group.
@@ -47,5 +48,25 @@ impl ProcessGroup {
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
         let _ = kill_process_group(self.id, Signal::KILL);
+    }
+}
+
+/// Kills all that a running process has started. Test runners put browsers and web servers in
+/// process groups of their own.
+pub fn kill_descendants(id: u32) {
+    let Ok(mut system) = System::new() else {
+        return;
+    };
+    let only_parents = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, false, only_parents);
+
+    let mut parents = vec![sysinfo::Pid::from_u32(id)];
+    while let Some(parent) = parents.pop() {
+        for (&child, process) in system.processes() {
+            if process.parent() == Some(parent) {
+                process.kill();
+                parents.push(child);
+            }
+        }
     }
 }

@@ -1,0 +1,8 @@
+//! Runs the user's own programs, so that none outlives its run or gets another skill's secrets.
+
+mod environment;
+mod group;
+mod program;
+
+pub use environment::{Environment, inherited_environment};
+pub use program::{Program, ProgramOutput};
