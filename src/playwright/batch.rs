@@ -348,17 +348,27 @@ fn ended(result: &TestResult) -> TestOutcome {
 
 /// Stops a runner that is about to run an irreversible test which was not asked for as one. The test
 /// may have been tagged since it was listed, or have a title that the runner takes for another.
-fn ensure_irreversible_tests_are_wanted(entries: &[Entry], listed: &[ListedTest]) -> Result<(), Diagnostic> {
+fn ensure_irreversible_tests_are_wanted(
+    entries: &[Entry],
+    listed: &[ListedTest],
+) -> Result<(), Diagnostic> {
     let tests = entries.iter().map(|entry| &entry.request.test);
     let wanted: Vec<&String> = tests
         .filter(|test| test.is_irreversible)
         .flat_map(|test| test.listed.prerequisites().chain([&test.listed.key]))
         .collect();
 
-    match listed.iter().find(|test| test.is_tagged_irreversible() && !wanted.contains(&&test.key)) {
+    match listed
+        .iter()
+        .find(|test| test.is_tagged_irreversible() && !wanted.contains(&&test.key))
+    {
         Some(test) => {
-            let title = format!("no test was run, because the irreversible `{}` would have run too", test.title);
-            Err(Diagnostic::new(title).help("check again, and if this stays, give that test another title"))
+            let title = format!(
+                "no test was run, because the irreversible `{}` would have run too",
+                test.title
+            );
+            Err(Diagnostic::new(title)
+                .help("check again, and if this stays, give that test another title"))
         }
         None => Ok(()),
     }

@@ -200,7 +200,11 @@ fn playwright_selection(tests: &[&ListedTest]) -> Vec<String> {
 
     // Playwright matches the names along a test's path, each followed by its tags.
     let whole_title = |test: &&ListedTest| {
-        let names = test.key.split(KEY_SEPARATOR).filter(|name| !name.is_empty()).map(escape);
+        let names = test
+            .key
+            .split(KEY_SEPARATOR)
+            .filter(|name| !name.is_empty())
+            .map(escape);
         names.map(|name| format!(r"{name}( @\S+)*")).join(" ")
     };
     let titles = tests.iter().map(whole_title).join("|");
