@@ -6,7 +6,7 @@ demo:
 	scripts/install demo
 	cargo run --locked -- demo --once
 
-test: node_modules
+test: node_modules tests/playwright/oldest/node_modules
 	scripts/install test
 	cargo test --locked
 
@@ -15,6 +15,7 @@ lint: node_modules benches/repair/redesigns/node_modules
 	cargo clippy --locked --all-targets -- -D warnings
 	npx --no-install tsc
 	npx --no-install tsc --project benches/repair/redesigns
+	npx --no-install tsc --project src/playwright/hooks
 	npx --no-install biome ci
 	scripts/audit
 
@@ -50,7 +51,7 @@ node_modules: package-lock.json
 	npm ci --no-audit --no-fund
 	touch $@
 
-benches/repair/redesigns/node_modules: benches/repair/redesigns/package-lock.json
+%/node_modules: %/package-lock.json
 	scripts/install lint
 	npm ci --no-audit --no-fund --prefix $(@D)
 	touch $@

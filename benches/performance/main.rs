@@ -8,14 +8,16 @@ mod history;
 mod measure;
 mod repair;
 mod shop;
+mod suite;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
 mod workers;
 
-const PARTS: [(&str, fn()); 9] = [
+const PARTS: [(&str, fn()); 10] = [
     ("checks", checks::against_peers),
     ("memory", checks::memory),
+    ("suite", suite::against_playwright_alone),
     ("request", checks::one_request),
     ("idle", daemon::idle),
     ("burst", daemon::burst),

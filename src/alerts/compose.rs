@@ -187,6 +187,7 @@ impl MessageComposer {
             html,
             html_without_screenshots,
             screenshots: attached,
+            trace: trace_to_attach(notification),
             delivered_to: Vec::new(),
         })
     }
@@ -239,6 +240,14 @@ fn screenshots_to_attach(notification: &Notification) -> Vec<(String, PathBuf)> 
         );
     }
     screenshots
+}
+
+/// Returns the trace of a single new failure. Those of several would make the email too large.
+fn trace_to_attach(notification: &Notification) -> Option<PathBuf> {
+    match notification.updates.as_slice() {
+        [update] if update.kind == UpdateKind::Failure => update.trace.clone(),
+        _ => None,
+    }
 }
 
 /// Returns the payload in the `json` format, which is meant for programs.

@@ -81,9 +81,19 @@ pub struct MailParts {
     #[serde(rename = "pictures")]
     pub screenshots: Vec<(String, PathBuf)>,
 
+    /// The path of Playwright's trace, if the email is about one test that has failed.
+    #[serde(default)]
+    pub trace: Option<PathBuf>,
+
     /// The recipients who already have the email, while another is still refused.
     #[serde(rename = "taken_by")]
     pub delivered_to: Vec<String>,
+}
+
+impl MailParts {
+    pub(super) fn has_attachments(&self) -> bool {
+        !self.screenshots.is_empty() || self.trace.is_some()
+    }
 }
 
 /// The request that is posted to a webhook.

@@ -83,6 +83,10 @@ pub struct IncidentUpdate {
     #[serde(skip)]
     pub screenshot: Option<PathBuf>,
 
+    /// Playwright's trace of the failure, on this machine.
+    #[serde(skip)]
+    pub trace: Option<PathBuf>,
+
     /// The `Message-ID` of the first message about this incident.
     #[serde(skip)]
     pub thread: Option<String>,
@@ -157,6 +161,7 @@ impl IncidentUpdate {
             is_repairing: false,
             link: None,
             screenshot: None,
+            trace: None,
             thread: None,
             thread_subject: None,
         }

@@ -77,9 +77,9 @@ static PARAMETER_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{named}|{unnamed}")).expect("a fixed pattern")
 });
 
-/// A `{{ … }}` in a template.
+/// A `{{ … }}` in a template, or a `${…}` in JavaScript.
 static EXPRESSION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("a fixed pattern"));
+    LazyLock::new(|| Regex::new(r"\{\{.*?\}\}|\$\{.*?\}").expect("a fixed pattern"));
 
 /// A text that a selector compares an attribute or an element's text with.
 static SELECTOR_TEXT: LazyLock<Regex> = LazyLock::new(|| {
@@ -105,10 +105,7 @@ pub fn public_witness(witness: &str) -> String {
 /// Reduces the description of some steps to their verbs, and the names of their controls.
 pub fn public_steps(description: &str) -> String {
     let mut steps = Vec::new();
-    for start in STEP_START.captures_iter(description) {
-        let key = &start[1];
-        let argument = &description[start.get_match().end()..];
-
+    for (key, argument) in described_steps(description) {
         if KEYS_WITHOUT_TARGET.contains(&key) {
             steps.push(format!("{key}: {OMITTED}"));
         } else if takes_target(key) {
@@ -122,14 +119,25 @@ pub fn public_steps(description: &str) -> String {
     steps.join("; ")
 }
 
-/// Returns the kind and the own name of the target that `argument` starts with.
-fn public_target(key: &str, argument: &str) -> String {
+/// Returns the key of each step in a description, with all the text that follows it.
+fn described_steps(description: &str) -> impl Iterator<Item = (&str, &str)> {
+    STEP_START.captures_iter(description).map(|start| {
+        let (_, [key]) = start.extract();
+        (key, &description[start.get_match().end()..])
+    })
+}
+
+/// Returns the target that `argument` starts with.
+fn leading_target(argument: &str) -> Option<Target> {
     // Further keys or steps may follow the target, and its quoted text may have commas too.
     let ends = argument.match_indices([',', ';']).map(|(index, _)| index);
-    let parsed = ends
-        .chain([argument.len()])
-        .find_map(|end| argument[..end].parse::<Target>().ok());
-    let Some(target) = parsed else {
+    ends.chain([argument.len()])
+        .find_map(|end| argument[..end].parse().ok())
+}
+
+/// Returns the kind and the own name of the target that `argument` starts with.
+fn public_target(key: &str, argument: &str) -> String {
+    let Some(target) = leading_target(argument) else {
         return OMITTED.to_owned();
     };
 
@@ -174,7 +182,7 @@ pub fn find_in_diff(repair: &Repair) -> Option<(&str, Disclosure)> {
         if adds_parameter_value(change) {
             return Some((&change.path, Disclosure::ParameterValue));
         }
-        if adds_page_text(change) {
+        if adds_page_text(repair, change) {
             return Some((&change.path, Disclosure::PageText));
         }
     }
@@ -216,8 +224,23 @@ fn parameter_values(text: &str) -> HashSet<String> {
     values
 }
 
-/// Returns whether the change quotes text from the page that the route did not have.
-fn adds_page_text(change: &FileChange) -> bool {
+/// Returns whether the change quotes text from the page that the file did not have.
+fn adds_page_text(repair: &Repair, change: &FileChange) -> bool {
+    let texts = if repair.proof.of_test {
+        page_texts_in_new_steps(repair)
+    } else {
+        page_texts_in_route(change)
+    };
+
+    let old_words: HashSet<String> = words_of(change.old_text()).collect();
+    let new_words: HashSet<String> = words_of(&change.after).collect();
+    texts
+        .iter()
+        .flat_map(|text| words_of(text))
+        .any(|word| new_words.contains(&word) && !old_words.contains(&word))
+}
+
+fn page_texts_in_route(change: &FileChange) -> Vec<String> {
     let mut texts = Vec::new();
     for (key, value) in step_values(&change.path, &change.after) {
         if key == "pattern" {
@@ -228,12 +251,22 @@ fn adds_page_text(change: &FileChange) -> bool {
             texts.extend(page_texts(&key, &target));
         }
     }
-
-    let old_words: HashSet<String> = words_of(change.old_text()).collect();
     texts
-        .iter()
-        .flat_map(|text| words_of(text))
-        .any(|word| !old_words.contains(&word))
+}
+
+/// A test's new locators are written from the targets of its new steps, so they have the same texts.
+fn page_texts_in_new_steps(repair: &Repair) -> Vec<String> {
+    let descriptions = repair.steps.iter().filter_map(|step| step.after.as_deref());
+
+    let mut texts = Vec::new();
+    for (key, argument) in descriptions.flat_map(described_steps) {
+        if takes_target(key)
+            && let Some(target) = leading_target(argument)
+        {
+            texts.extend(page_texts(key, &target));
+        }
+    }
+    texts
 }
 
 /// Returns the words and numbers of a text, in lower case.
@@ -313,7 +346,7 @@ fn is_control(key: &str, element: &TargetPart) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::outcome::Aim;
+    use crate::outcome::{Aim, Proof, StepChange};
     use crate::secret::Scrubbed;
 
     #[test]
@@ -423,6 +456,49 @@ mod tests {
                 discloses.then_some(Disclosure::PageText),
                 "{new_step}"
             );
+        }
+    }
+
+    #[test]
+    fn a_test_may_gain_no_page_text_but_the_name_of_its_element() {
+        for (new_step, new_call, expected) in [
+            (
+                r#"click: link "Change""#,
+                "getByRole('link', { name: 'Change' })",
+                None,
+            ),
+            ("open: /me?id={{ id }}", "goto(`/me?id=${id}`)", None),
+            (
+                r#"click: row has "Ada King" >> button"#,
+                "getByRole('row').filter({ hasText: 'Ada King' }).getByRole('button')",
+                Some(Disclosure::PageText),
+            ),
+            (
+                "open: /me?id=981",
+                "goto('/me?id=981')",
+                Some(Disclosure::ParameterValue),
+            ),
+        ] {
+            let repair = Repair {
+                changes: vec![FileChange {
+                    path: "e2e/bank.spec.ts".into(),
+                    before: Some("await page.getByText('Edit');".into()),
+                    after: format!("await page.{new_call};"),
+                }],
+                steps: Scrubbed::new(&vec![StepChange {
+                    after: Some(new_step.into()),
+                    before: None,
+                    why: String::new(),
+                    witness: None,
+                }]),
+                proof: Scrubbed::new(&Proof {
+                    of_test: true,
+                    ..Proof::default()
+                }),
+                ..repair_of("", "")
+            };
+            let found = find_in_diff(&repair).map(|(_, disclosure)| disclosure);
+            assert_eq!(found, expected, "{new_call}");
         }
     }
 }

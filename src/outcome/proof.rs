@@ -26,6 +26,10 @@ pub struct Proof {
     /// a route.
     pub of_text: bool,
 
+    /// Whether the change is to the source of a Playwright test or script, instead of a route.
+    #[serde(default)]
+    pub of_test: bool,
+
     /// Whether an external agent submitted the route over MCP.
     pub was_submitted: bool,
 
@@ -57,6 +61,11 @@ impl Proof {
         if self.of_text {
             return format!("With the new text, a model passed {passed} attempts over {cases}.");
         }
+        if self.of_test {
+            return format!(
+                "The new source passed {passed} of {passed} runs, in a copy of the project."
+            );
+        }
         format!(
             "The new route passed {passed} of {passed} trials over {cases}, \
              each in a fresh context."
@@ -68,6 +77,12 @@ impl Proof {
             return "With the old text, it failed.".to_owned();
         }
         let failures = self.old_failures;
+        if self.of_test {
+            return format!(
+                "The old source failed {failures} of {failures} runs, \
+                 which came between and after those of the new source."
+            );
+        }
         format!(
             "The old route failed {failures} of {failures} trials, \
              which ran between and after those of the new route."

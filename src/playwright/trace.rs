@@ -159,3 +159,52 @@ fn scrub_event(event: Value, coverage: Coverage) -> Value {
         other => other,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const COOKIE: &str = "0c4f7a1d9e2b5c8f3a6d";
+
+    fn archive_of(files: &[(&str, &[u8])]) -> Vec<u8> {
+        let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, content) in files {
+            writer
+                .start_file(name, SimpleFileOptions::default())
+                .unwrap();
+            writer.write_all(content).unwrap();
+        }
+        writer.finish().unwrap().into_inner()
+    }
+
+    #[test]
+    fn a_cookie_is_hidden_wherever_it_is_quoted_and_pictures_go() {
+        let page = format!("<p>{COOKIE}</p>");
+        let events = format!(
+            "{}\n{}\n",
+            serde_json::json!({"type": "screencast-frame"}),
+            serde_json::json!({"cookies": [{"name": "visit", "value": COOKIE}], "time": 12.5}),
+        );
+        let archive = archive_of(&[
+            ("resources/page.html", page.as_bytes()),
+            ("resources/frame.jpeg", b"\xff\xd8\xff"),
+            ("0.network", events.as_bytes()),
+        ]);
+
+        let files = text_files(&scrub_trace(&archive).unwrap()).unwrap();
+        let [(_, page), (_, events)] = files.as_slice() else {
+            panic!("{files:?}");
+        };
+        assert_eq!(page, "<p>[secret]</p>");
+        assert_eq!(
+            serde_json::from_str::<Value>(events).unwrap(),
+            serde_json::json!({"cookies": [{"name": "visit", "value": MASK}], "time": 12.5})
+        );
+    }
+
+    #[test]
+    fn a_trace_that_cannot_be_read_is_refused() {
+        assert!(scrub_trace(b"not an archive").is_err());
+        assert!(scrub_trace(&archive_of(&[("0.trace", b"{\"cut")])).is_err());
+    }
+}

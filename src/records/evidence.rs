@@ -8,7 +8,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::outcome::Run;
-use crate::outcome::evidence_files::FAILURE_SCREENSHOT;
+use crate::outcome::evidence_files::{FAILURE_SCREENSHOT, PLAYWRIGHT_TRACE};
 use crate::store::{Bucket, StateDir, StoreError, safe_file_name};
 
 /// The evidence folders on this machine and in the bucket. Each is named by the id of its run.
@@ -58,6 +58,12 @@ impl<'a> EvidenceFiles<'a> {
         let name = files
             .iter()
             .find(|name| name.ends_with(FAILURE_SCREENSHOT))?;
+        self.download(&run.run, name).await
+    }
+
+    /// Returns the trace of a test as a file on this machine, and downloads it if needed.
+    pub async fn playwright_trace(&self, run: &Run, files: &[String]) -> Option<PathBuf> {
+        let name = files.iter().find(|name| name.ends_with(PLAYWRIGHT_TRACE))?;
         self.download(&run.run, name).await
     }
 

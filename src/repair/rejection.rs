@@ -44,7 +44,7 @@ pub enum Rejection {
     RecordLeft { skill: String, failure: String },
 
     #[error(
-        "the old route passes again: the site has recovered, or a trial dismissed something that \
+        "the skill passes again as it is: the site has recovered, or a trial dismissed something that \
          is shown only once"
     )]
     Recovered,
@@ -81,7 +81,7 @@ pub enum Rejection {
     #[error("the first page could not be judged: {0}")]
     FirstPageNotJudged(TrialRejection),
 
-    #[error("the old route could not be tried again: {0}")]
+    #[error("the old steps could not be tried again: {0}")]
     OldRouteNotRetried(TrialRejection),
 
     #[error("{0}")]
@@ -234,6 +234,12 @@ pub enum FormatError {
 
     #[error("a repair writes no such call into a test")]
     NoSuchCall,
+
+    #[error(
+        "`{0}` must run before this test and may use the same line, so it would try the change \
+         with no guard"
+    )]
+    ChangesPrerequisite(String),
 
     #[error("a test is only ever edited, and never written anew")]
     OnlyEdits,
@@ -421,12 +427,12 @@ impl StepRejection {
 /// A trial of the proof that did not pass.
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "{route} failed its proof, in case {case} of {skill}{}: {message}",
+    "{change} failed its proof, in case {case} of {skill}{}: {message}",
     if *.was_committing { ", in the trial that was to take the irreversible step" } else { "" }
 )]
 pub struct ProofFailure {
-    /// A phrase that names the route by its changed steps.
-    pub route: String,
+    /// A phrase that names the change by its new steps.
+    pub change: String,
 
     pub skill: String,
     pub case: usize,

@@ -58,6 +58,17 @@ pub trait Subject: Sync {
         Vec::new()
     }
 
+    /// Returns the name of a test that runs before `skill` in its trials, and may run what `files`
+    /// change. The guard does not see it, so it must be among the skills `proven`.
+    fn unproven_prerequisite(
+        &self,
+        _skill: &Skill,
+        _files: &[RenderedFile],
+        _proven: &[String],
+    ) -> Option<String> {
+        None
+    }
+
     /// Returns the steps that the skill has once `files` are saved, each tied to the old step that
     /// it was. The files may have been rendered by another subject that shares them.
     fn load_steps(&self, files: &[RenderedFile]) -> Result<Vec<CandidateStep>, FormatError>;

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::diagnostic::Source;
 use crate::secret::{Scrubbed, scrub};
 use crate::services::queries::Status;
-use crate::skills::{Mode, guide_body};
+use crate::skills::{Mode, SuiteTest, guide_body};
 use crate::workspace::Workspace;
 
 /// A skill's status and its files.
@@ -39,10 +39,32 @@ pub struct SkillFiles {
     contract: Option<Scrubbed>,
     /// The text of `route.yaml`.
     route: Option<Scrubbed>,
+    /// The Playwright test that the skill runs.
+    test: Option<TestPlace>,
     /// The body of `SKILL.md`.
     guide: Option<Scrubbed>,
     /// Why the files do not load, or why the skill is a draft.
     problem: Option<Scrubbed>,
+}
+
+/// Where a Playwright test is declared.
+#[derive(Serialize, JsonSchema)]
+struct TestPlace {
+    title: Scrubbed,
+    /// The file's path from the workspace's root.
+    file: String,
+    line: usize,
+}
+
+impl TestPlace {
+    fn new(test: &SuiteTest) -> Self {
+        let file = test.relative_dir.join(&test.listed.file);
+        Self {
+            title: scrub(&test.listed.title),
+            file: file.display().to_string(),
+            line: test.listed.line,
+        }
+    }
 }
 
 impl SkillFiles {
@@ -67,6 +89,7 @@ impl SkillFiles {
             inputs: skill.contract().inputs.keys().cloned().collect(),
             contract: files.contract_source.as_deref().map(body_of),
             route: files.route.as_ref().map(|route| body_of(&route.source)),
+            test: skill.test().map(|test| TestPlace::new(test)),
             guide: files
                 .guide
                 .as_ref()

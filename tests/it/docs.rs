@@ -1,6 +1,7 @@
 //! Runs or validates every example in the docs.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
@@ -106,11 +107,30 @@ fn arguments_of(command: &str) -> Option<Vec<&str>> {
     Some(arguments)
 }
 
+/// Adds the project that the examples of the key `playwright` name, and the variables that it needs.
+fn add_playwright_project(workspace: &mut Workspace) {
+    workspace.write("e2e/package.json", "{}");
+    workspace.write(
+        "e2e/a.spec.js",
+        "require('@playwright/test').test('a', () => {});",
+    );
+    symlink(
+        Path::new(ROOT).join("node_modules"),
+        workspace.root.join("node_modules"),
+    )
+    .unwrap();
+    workspace.set_env("SITE_URL", "https://shop.example.com");
+    workspace.set_env("SHOP_PASSWORD", "a-long-password");
+}
+
 #[test]
 fn the_files_of_each_page_are_valid_together() {
     for page in all_pages() {
-        let workspace = Workspace::new();
+        let mut workspace = Workspace::new();
         workspace.run_text(&["init"]);
+        if page.text.contains("dir: ../../e2e") {
+            add_playwright_project(&mut workspace);
+        }
 
         for example in page.examples() {
             match example.language {

@@ -18,6 +18,7 @@ mod imports;
 mod mcp;
 mod models;
 mod outbox;
+mod playwright;
 mod project;
 mod pull_requests;
 mod recording;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use lettre::message::Mailbox;
 
-use super::mime::{Addresses, Screenshots, build_email};
+use super::mime::{Addresses, Attachments, build_email};
 use crate::alerts::message::Message;
 use crate::alerts::notifier::{DeliveryError, Notifier};
 use crate::store::{StateDir, write_private};
@@ -21,7 +21,7 @@ impl Notifier for MailFolderNotifier {
             from: placeholder("skillkeeper <skillkeeper@localhost>"),
             to: vec![placeholder("owner@localhost")],
         };
-        let email = build_email(message, &addresses, Screenshots::Include).await?;
+        let email = build_email(message, &addresses, Attachments::Include).await?;
 
         let folder = self.0.folder(FOLDER).map_err(DeliveryError::temporary)?;
         let path = folder.join(format!("{}.eml", message.id));

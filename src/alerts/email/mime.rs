@@ -1,10 +1,18 @@
-//! Turns a message into a MIME email with a text part, an HTML part and inline screenshots.
+//! Turns a message into a MIME email with a text part, an HTML part and attachments.
+
+use std::io::Cursor;
+use std::path::Path;
 
 use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::message::{Attachment, Mailbox, MessageBuilder, MultiPart, SinglePart};
+use zip::ZipArchive;
 
 use crate::alerts::message::{MailParts, Message, message_id_header};
 use crate::alerts::notifier::DeliveryError;
+use crate::outcome::evidence_files::PLAYWRIGHT_TRACE;
+
+/// A larger trace is only named. Many mail servers take 10 MB, and encoding adds a third.
+const MAX_TRACE_BYTES: usize = 5_000_000;
 
 /// The sender and the recipients that an email's headers name.
 pub struct Addresses {
@@ -12,9 +20,9 @@ pub struct Addresses {
     pub to: Vec<Mailbox>,
 }
 
-/// Whether an email carries the message's screenshots.
+/// Whether an email carries the message's screenshots and trace.
 #[derive(Clone, Copy)]
-pub enum Screenshots {
+pub enum Attachments {
     Include,
     Omit,
 }
@@ -23,15 +31,23 @@ pub enum Screenshots {
 pub async fn build_email(
     message: &Message,
     addresses: &Addresses,
-    screenshots: Screenshots,
+    attachments: Attachments,
 ) -> Result<Vec<u8>, DeliveryError> {
     let parts = message.mail.clone().unwrap_or_default();
     let builder = headers(message, addresses, &parts.replies_to);
 
-    let html = html_part(parts, screenshots).await;
-    let body = MultiPart::alternative()
+    let trace = match (attachments, &parts.trace) {
+        (Attachments::Include, Some(path)) => trace_part(path).await,
+        _ => None,
+    };
+
+    let html = html_part(parts, attachments).await;
+    let mut body = MultiPart::alternative()
         .singlepart(SinglePart::plain(message.text.to_string()))
         .multipart(html);
+    if let Some(trace) = trace {
+        body = MultiPart::mixed().multipart(body).singlepart(trace);
+    }
 
     let email = builder.multipart(body).map_err(DeliveryError::permanent)?;
     Ok(email.formatted())
@@ -61,14 +77,14 @@ fn headers(message: &Message, addresses: &Addresses, replies_to: &[String]) -> M
     builder
 }
 
-async fn html_part(parts: MailParts, screenshots: Screenshots) -> MultiPart {
-    let (html, attachments) = match screenshots {
-        Screenshots::Include => (parts.html, parts.screenshots),
-        Screenshots::Omit => (parts.html_without_screenshots, Vec::new()),
+async fn html_part(parts: MailParts, attachments: Attachments) -> MultiPart {
+    let (html, screenshots) = match attachments {
+        Attachments::Include => (parts.html, parts.screenshots),
+        Attachments::Omit => (parts.html_without_screenshots, Vec::new()),
     };
 
     let mut related = MultiPart::related().singlepart(SinglePart::html(html.into_inner()));
-    for (content_id, path) in attachments {
+    for (content_id, path) in screenshots {
         // A screenshot that can no longer be read must not hold back the alert.
         let Ok(image) = tokio::fs::read(path).await else {
             continue;
@@ -77,4 +93,19 @@ async fn html_part(parts: MailParts, screenshots: Screenshots) -> MultiPart {
         related = related.singlepart(Attachment::new_inline(content_id).body(image, png));
     }
     related
+}
+
+/// Returns a trace as an attachment, unless that could keep the alert from arriving.
+async fn trace_part(path: &Path) -> Option<SinglePart> {
+    let archive = tokio::fs::read(path).await.ok()?;
+
+    // Gmail and others refuse a whole email for a script in an archive.
+    let files = ZipArchive::new(Cursor::new(&archive)).ok()?;
+    let mut names = files.file_names().flatten();
+    let has_script = names.any(|name| name.ends_with(".js") || name.ends_with(".mjs"));
+    if has_script || archive.len() > MAX_TRACE_BYTES {
+        return None;
+    }
+    let zip = ContentType::parse("application/zip").expect("a fixed content type");
+    Some(Attachment::new(PLAYWRIGHT_TRACE.to_owned()).body(archive.clone(), zip))
 }

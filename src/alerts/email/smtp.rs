@@ -10,10 +10,10 @@ use lettre::message::Mailbox;
 use lettre::transport::smtp::Error as SmtpError;
 use lettre::{Address, AsyncTransport};
 
-use super::mime::{Addresses, Screenshots, build_email};
+use super::mime::{Addresses, Attachments, build_email};
 use super::transport::{Locate, MailServer};
 use crate::alerts::channels::Email;
-use crate::alerts::message::Message;
+use crate::alerts::message::{MailParts, Message};
 use crate::alerts::notifier::{DeliveryError, Notifier};
 use crate::diagnostic::{Diagnostic, Located};
 use crate::template::{Scope, Template};
@@ -98,7 +98,7 @@ impl SmtpNotifier {
         remaining
     }
 
-    /// Sends one email to all of `recipients`. If it is too large, it goes without screenshots.
+    /// Sends one email to all of `recipients`. If it is too large, it goes without attachments.
     async fn send_to(&self, message: &Message, recipients: &[Address]) -> Result<(), SendError> {
         let sender = self.addresses.from.email.clone();
         let Ok(envelope) = Envelope::new(Some(sender), recipients.to_vec()) else {
@@ -106,17 +106,16 @@ impl SmtpNotifier {
             return Ok(());
         };
 
-        let has_screenshots = message
+        let has_attachments = message
             .mail
             .as_ref()
-            .is_some_and(|mail| !mail.screenshots.is_empty());
-
+            .is_some_and(MailParts::has_attachments);
         match self
-            .transmit(message, &envelope, Screenshots::Include)
+            .transmit(message, &envelope, Attachments::Include)
             .await
         {
-            Err(error) if has_screenshots && error.has_code(&TOO_LARGE_CODES) => {
-                self.transmit(message, &envelope, Screenshots::Omit).await
+            Err(error) if has_attachments && error.has_code(&TOO_LARGE_CODES) => {
+                self.transmit(message, &envelope, Attachments::Omit).await
             }
             result => result,
         }
@@ -160,9 +159,9 @@ impl SmtpNotifier {
         &self,
         message: &Message,
         envelope: &Envelope,
-        screenshots: Screenshots,
+        attachments: Attachments,
     ) -> Result<(), SendError> {
-        let email = build_email(message, &self.addresses, screenshots)
+        let email = build_email(message, &self.addresses, attachments)
             .await
             .map_err(SendError::Other)?;
 

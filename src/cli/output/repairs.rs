@@ -128,7 +128,7 @@ fn print_proof(proof: &Proof) {
     }
     for skill in &proof.also_proven {
         terminal::print(format_args!(
-            "{INDENT}{skill} uses this route, and passed with it too"
+            "{INDENT}{skill} has the changed steps too, and passed with them"
         ));
     }
     for caveat in &proof.caveats {

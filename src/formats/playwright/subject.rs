@@ -12,10 +12,12 @@ use super::text_edit::{TextEdit, apply};
 use crate::agent::RecordedStep;
 use crate::diagnostic::Source;
 use crate::outcome::FileChange;
-use crate::playwright::{RecordedCall, SourceFile, SourceFiles, steps_of_calls};
+use crate::playwright::{
+    CodeSite, RecordedCall, SourceFile, SourceFiles, enclosing_function, steps_of_calls,
+};
 use crate::repair::{CallChange, CandidateStep, FormatError, RenderedFile, RenderedSkill, Subject};
 use crate::runner::{Baseline, code_folder};
-use crate::skills::{Skill, SkillIndex, SkillSources};
+use crate::skills::{ListedTest, Skill, SkillIndex, SkillSources};
 
 /// How many of the tests that were not tried a caveat names.
 const MAX_NAMED_TESTS: usize = 10;
@@ -101,42 +103,53 @@ impl<'a> TestSubject<'a> {
         })
     }
 
-    /// Returns the titles of the tests that have no baseline, and whose files may lead to an edit.
-    fn unrecorded_tests_near(&self, files: &[RenderedFile]) -> Vec<&str> {
-        let Some(test) = self.skill.test() else {
-            return Vec::new();
-        };
-        let is_recorded = |key: &String| {
-            let mut recorded = self
-                .others
-                .iter()
-                .filter_map(|(skill, _)| skill.test())
-                .chain([test]);
-            recorded.any(|other| other.listed.key == *key)
+    /// Returns the skill and the baseline of another test of the project, if it has one.
+    fn recorded(&self, key: &str) -> Option<(&Skill, &Baseline)> {
+        let has_key = |skill: &Skill| skill.test().is_some_and(|test| test.listed.key == key);
+        self.others
+            .iter()
+            .copied()
+            .find(|(skill, _)| has_key(skill))
+    }
+
+    /// Returns the project's tests, apart from the one under repair.
+    fn other_tests(&self) -> impl Iterator<Item = &ListedTest> {
+        self.skill.test().into_iter().flat_map(|test| {
+            let all = test.all_tests.iter();
+            all.filter(|other| other.key != test.listed.key)
+        })
+    }
+
+    /// Guesses from the source whether a test that has no baseline runs a changed line.
+    fn may_reach_change(&self, other: &ListedTest, files: &[RenderedFile]) -> bool {
+        let mut sources = self.files.lock();
+        let source = sources.get(&other.file);
+        let text = source.as_ref().map_or("", |file| &file.source.text);
+
+        let changes = files.iter().flat_map(|file| &file.call_changes);
+        changes.flat_map(|change| &change.sites).any(|site| {
+            let stem = site.file.file_stem().unwrap_or_default().to_string_lossy();
+            let is_near = site.file == other.file || stem == "conftest" || text.contains(&*stem);
+            is_near && !self.is_in_own_body(site, &mut sources)
+        })
+    }
+
+    /// Returns whether a call is written in the body of the test under repair.
+    fn is_in_own_body(&self, site: &CodeSite, sources: &mut SourceFiles) -> bool {
+        let (Some(test), Some(file)) = (self.skill.test(), sources.get(&site.file)) else {
+            return false;
         };
 
-        let sites = files
-            .iter()
-            .flat_map(|file| &file.call_changes)
-            .flat_map(|change| &change.sites);
-        let edited = sites.map(|site| &site.file).unique().collect_vec();
-        let may_use_edit = |file: &std::path::PathBuf| {
-            let text = std::fs::read_to_string(test.dir.join(file)).unwrap_or_default();
-            edited.iter().any(|&edited| {
-                let stem = edited.file_stem().unwrap_or_default().to_string_lossy();
-                edited == file || stem == "conftest" || text.contains(&*stem)
-            })
-        };
-
-        let unrecorded = test
-            .all_tests
-            .iter()
-            .filter(|other| !is_recorded(&other.key));
-        unrecorded
-            .filter(|other| may_use_edit(&other.file))
-            .map(|other| other.title.as_str())
-            .unique()
-            .collect()
+        // Several tests come from one body in a loop, or in several projects.
+        let has_same_body =
+            |other: &ListedTest| (&other.file, other.line) == (&test.listed.file, test.listed.line);
+        let function = file
+            .call_of(site)
+            .and_then(|call| enclosing_function(call.node));
+        site.file == test.listed.file
+            && function
+                .is_some_and(|function| function.start_position().row + 1 == test.listed.line)
+            && !self.other_tests().any(has_same_body)
     }
 }
 
@@ -169,13 +182,13 @@ impl Subject for TestSubject<'_> {
             .iter()
             .map(|(_, baseline)| *baseline)
             .chain([self.baseline]);
-        let mut writer = ChangeWriter {
+        let changes = ChangeWriter {
             skill: self.skill,
             calls: step_calls(self.baseline),
             all_calls: baselines.flat_map(Baseline::calls).collect(),
             files: &mut self.files.lock(),
-        };
-        let changes = writer.write(steps)?;
+        }
+        .write(steps)?;
 
         let by_file = changes
             .iter()
@@ -191,7 +204,11 @@ impl Subject for TestSubject<'_> {
                 .collect_vec();
             files.push(self.render_file(&changes, &edits)?);
         }
-        Ok(files)
+
+        match self.unproven_prerequisite(self.skill, &files, &[]) {
+            Some(title) => Err(FormatError::ChangesPrerequisite(title)),
+            None => Ok(files),
+        }
     }
 
     fn render_documentation(
@@ -225,7 +242,13 @@ impl Subject for TestSubject<'_> {
             }
         }
 
-        let titles = self.unrecorded_tests_near(files);
+        let titles = self
+            .other_tests()
+            .filter(|other| self.recorded(&other.key).is_none())
+            .filter(|other| self.may_reach_change(other, files))
+            .map(|other| &other.title)
+            .unique()
+            .collect_vec();
         if !titles.is_empty() {
             let mut names = titles
                 .iter()
@@ -238,6 +261,26 @@ impl Subject for TestSubject<'_> {
             caveats.push(format!("These tests may run a changed line too, and were not tried, as they have no baseline: {names}."));
         }
         caveats
+    }
+
+    fn unproven_prerequisite(
+        &self,
+        skill: &Skill,
+        files: &[RenderedFile],
+        proven: &[String],
+    ) -> Option<String> {
+        let keys = skill.test()?.listed.prerequisites().collect_vec();
+        let is_unproven = |test: &&ListedTest| match self.recorded(&test.key) {
+            Some((other, baseline)) => {
+                makes_changed_call(baseline, files) && !proven.iter().any(|id| id == other.id())
+            }
+            None => self.may_reach_change(test, files),
+        };
+
+        let mut prerequisites = self.other_tests().filter(|test| keys.contains(&&test.key));
+        prerequisites
+            .find(is_unproven)
+            .map(|test| test.title.clone())
     }
 
     fn load_steps(&self, files: &[RenderedFile]) -> Result<Vec<CandidateStep>, FormatError> {

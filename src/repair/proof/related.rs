@@ -30,7 +30,16 @@ pub async fn prove_related_skills(
         .filter(|related| related.is_affected_by(files))
     {
         let id = related.skill().id();
-        job.report_progress(&format!("proving: {id} uses the changed route"));
+        let subject = job.subject();
+        if let Some(earlier) =
+            subject.unproven_prerequisite(related.skill(), files, &proof.also_proven)
+        {
+            proof.caveats.push(format!(
+                "{id} has the changed steps too, and was not tried, as `{earlier}` must run before it and is not proven."
+            ));
+            continue;
+        }
+        job.report_progress(&format!("proving: {id} has the changed steps too"));
 
         match prove_skill(job, related, files, &mut proven_ways).await {
             Ok(None) => proof.also_proven.push(id.to_owned()),
@@ -39,7 +48,7 @@ pub async fn prove_related_skills(
                 cause: Cause::Config,
                 ..
             }) => {
-                proof.caveats.push(format!("{id} uses the changed route too, and was not tried, as its settings have a mistake."));
+                proof.caveats.push(format!("{id} has the changed steps too, and was not tried, as its settings have a mistake."));
             }
             Err(rejection) => return Err(Rejection::RelatedSkill(Box::new(rejection))),
         }
@@ -52,7 +61,7 @@ pub async fn prove_related_skills(
         .filter(|skill| has_route_among(skill, files))
     {
         proof.caveats.push(format!(
-            "{} uses the changed route too, and was not tried, as it is paused, quiet or held.",
+            "{} has the changed steps too, and was not tried, as it is paused, quiet or held.",
             suspended.id()
         ));
     }
@@ -148,7 +157,7 @@ fn own_failure(
         (TrialOutcome::Stuck(stuck), _) => stuck,
         (TrialOutcome::Rejected(TrialRejection::SiteDown { .. }), _) => {
             return Some(format!(
-                "{id} uses the changed route too, and its site fails with the change and without it."
+                "{id} has the changed steps too, and its site fails with the change and without it."
             ));
         }
         _ => return None,
@@ -156,7 +165,7 @@ fn own_failure(
 
     let Some(step) = steps.get(stuck.position).filter(|step| !step.is_cleanup) else {
         return Some(format!(
-            "{id} gets through the changed route too, and then fails its own contract."
+            "{id} gets through the changed steps too, and then fails its own contract."
         ));
     };
     let got_further_before =
@@ -173,10 +182,10 @@ fn own_failure(
         let step = step.step();
         return Some(if has_got_through {
             format!(
-                "{id} gets through the changed route too, and then fails in its own, at `{step}`."
+                "{id} gets through the changed steps too, and then fails at a step of its own, `{step}`."
             )
         } else {
-            format!("{id} uses the changed route too, and fails before it, at `{step}`.")
+            format!("{id} has the changed steps too, and fails before them, at `{step}`.")
         });
     }
 
@@ -186,7 +195,7 @@ fn own_failure(
     let is_no_worse = matches!(today, TrialOutcome::Stuck(today) if today.position <= next_origin);
     is_no_worse.then(|| {
         format!(
-            "{id} uses the changed route too, and still fails in it, at `{}`.",
+            "{id} has the changed steps too, and still fails in them, at `{}`.",
             step.step()
         )
     })

@@ -121,6 +121,7 @@ async fn run_rounds(
     let mut witnesses = Witnesses::new();
     let mut proof = Proof {
         cases: job.skill().contract().all_cases().len(),
+        of_test: job.skill().steps_are_calls,
         ..Proof::default()
     };
 

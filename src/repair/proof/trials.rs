@@ -40,7 +40,7 @@ pub fn proof_failure(
     mode: TrialMode,
 ) -> Rejection {
     Rejection::ProofFailed(ProofFailure {
-        route: describe_route(steps),
+        change: describe_change(steps),
         skill: under_test.skill.id().to_owned(),
         case,
         was_committing: mode == TrialMode::Commit,
@@ -48,7 +48,7 @@ pub fn proof_failure(
     })
 }
 
-fn describe_route(steps: &[CandidateStep]) -> String {
+fn describe_change(steps: &[CandidateStep]) -> String {
     let changed: Vec<String> = steps
         .iter()
         .filter(|step| step.changed)
@@ -56,9 +56,9 @@ fn describe_route(steps: &[CandidateStep]) -> String {
         .collect();
 
     if changed.is_empty() {
-        "the route".to_owned()
+        "the change".to_owned()
     } else {
-        format!("a route with {}", changed.join(", "))
+        format!("the change to {}", changed.join(", "))
     }
 }
 

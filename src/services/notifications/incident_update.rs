@@ -40,6 +40,7 @@ impl UpdateBuilder<'_> {
             report.render_plain(run.verdict.name())
         });
         let screenshot = self.evidence.failure_screenshot(&run, &trace.files).await;
+        let playwright_trace = self.evidence.playwright_trace(&run, &trace.files).await;
         self.evidence.add_links(&mut run, &trace.files).await;
 
         let goal = self
@@ -68,6 +69,7 @@ impl UpdateBuilder<'_> {
             link: self.workspace.link_to(&run.run),
             is_repairing: incident.is_repairing(),
             screenshot,
+            trace: playwright_trace,
             thread_subject: earlier_alert.and_then(|alert| alert.subject.clone()),
             thread: earlier_alert.map(|alert| alert.thread.clone()),
             ..IncidentUpdate::new(news, run, incident.opened_at, until)

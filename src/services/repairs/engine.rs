@@ -135,6 +135,10 @@ impl RepairEngine<'_> {
             others.push((other, recorded));
         }
 
+        // A test is proven only after those that must run before it.
+        tried
+            .sort_by_key(|(other, _)| other.test().map(|test| test.listed.prerequisites().count()));
+
         let skill = with_recorded_calls(skill, &baseline);
         let others = others
             .iter()

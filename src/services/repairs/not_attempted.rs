@@ -8,7 +8,7 @@ use crate::secret::{Scrubbed, scrub};
 /// Why no repair, first route or better route was looked for.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum NotAttempted {
-    #[error("{}, which no change to the route can repair: {message}", cause.headline())]
+    #[error("{}, which no change to the skill can repair: {message}", cause.headline())]
     CauseIsNotRepairable { cause: Cause, message: Scrubbed },
 
     #[error(transparent)]
