@@ -164,7 +164,10 @@ impl RunnerFailure {
         if !rest.is_empty() {
             error = error.note("details", rest.join("\n"));
         }
-        error.help("install the project's packages, and see that its tests run by hand")
+        error.help(
+            "see that the tests run by hand in `playwright.dir`, \
+             and name each variable that they read under `secrets` or `playwright.env`",
+        )
     }
 
     /// Returns the lines of the first reported error, or else of what the runner printed.

@@ -77,8 +77,7 @@ pub fn list_tests(
 }
 
 fn cache_path(project: &Project, state: &StateDir) -> PathBuf {
-    let identity = format!("{:?}", (&project.dir, &project.config, &project.browser));
-    let digest = hex::encode(Sha256::digest(identity));
+    let digest = hex::encode(Sha256::digest(format!("{project:?}")));
     state.path().join(format!("tests/{digest:.16}.json"))
 }
 

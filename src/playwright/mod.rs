@@ -2,7 +2,7 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | `project`, `sources` | Finds a project's runner and its source files, and copies them for a proof |
+//! | `discovery`, `project`, `sources` | Finds a project, its runner and its source files, and copies them for a proof |
 //! | `listing`, `names` | Lists the tests, and gives each a skill's name |
 //! | `hooks/`, `hook_server`, `protocol` | The scripts that are loaded into the runner, and their messages |
 //! | `launch`, `batch` | Runs the runner once, for all the tests that are due together |
@@ -17,6 +17,7 @@
 mod batch;
 mod calls;
 mod commands;
+mod discovery;
 mod hook_server;
 mod language;
 mod launch;
@@ -38,9 +39,10 @@ pub use language::Language;
 pub use launch::{Launch, LaunchEvent, RunnerFailure};
 pub use listing::{Listing, list_tests};
 pub use names::skill_names;
-pub use project::{Project, find_projects};
+pub use project::Project;
+pub use discovery::find_projects;
 pub use protocol::{
-    Call, Command, Connection, Done, Mode, Position, ReporterEvent, TestMessage, TestResult,
+    Call, Command, Connection, Done, Mode, Position, ReporterEvent, TestError, TestMessage, TestResult,
     TestStatus,
 };
 pub use sources::{

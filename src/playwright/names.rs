@@ -1,6 +1,7 @@
 //! Names each test of a suite, in a way that survives moved lines and moved files.
 
 use itertools::Itertools;
+use sha2::{Digest as _, Sha256};
 
 use super::language::Language;
 use crate::skills::{ListedTest, slug};
@@ -12,11 +13,14 @@ enum Qualifier {
     File,
     Folder,
     Project,
+
+    /// A hash of the title, for titles that differ only in signs or beyond the length of an id.
+    Digest,
 }
 
 /// The first of these that tells all tests of one title apart is used.
-const QUALIFIERS: [&[Qualifier]; 9] = {
-    use Qualifier::{File, Folder, Groups, Project};
+const QUALIFIERS: [&[Qualifier]; 11] = {
+    use Qualifier::{Digest, File, Folder, Groups, Project};
     [
         &[],
         &[Groups],
@@ -27,6 +31,8 @@ const QUALIFIERS: [&[Qualifier]; 9] = {
         &[File, Groups],
         &[File, Groups, Project],
         &[Folder, File, Groups, Project],
+        &[Digest],
+        &[Digest, Project],
     ]
 };
 
@@ -74,6 +80,9 @@ fn name_with(test: &ListedTest, qualifiers: &[Qualifier]) -> String {
     } else {
         title
     });
+    if qualifiers.contains(&Qualifier::Digest) {
+        parts.push(format!("{:.4}", hex::encode(Sha256::digest(&test.title))));
+    }
     if qualifiers.contains(&Qualifier::Project) {
         parts.push(slug(&test.project));
     }
@@ -138,7 +147,7 @@ mod tests {
                 &["web|a.js|Cart|opens", "phone|a.js|Cart|opens"],
                 &["opens-web", "opens-phone"],
             ),
-            (&["|a.js||1 + 1", "|a.js||1 - 1"], &["1-1", "1-1-2"]),
+            (&["|a.js||1 + 1", "|a.js||1 - 1"], &["1-1-72fc", "1-1-6910"]),
             (&["|a.js||../.."], &["test"]),
         ];
         for (tests, expected) in cases {

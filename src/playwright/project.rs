@@ -59,11 +59,14 @@ pub(super) enum Purpose<'a> {
     },
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Project {
     pub dir: PathBuf,
     pub language: Language,
     pub config: Option<String>,
+
+    /// The contract's own arguments for the runner. Ours follow them, and so override them.
+    pub args: Vec<String>,
 
     /// The browser that pytest is asked for.
     pub browser: Option<String>,
@@ -83,6 +86,7 @@ impl Project {
             dir: dir.to_owned(),
             language,
             config: settings.config.clone(),
+            args: settings.args.clone(),
             browser: project.filter(|_| language == Language::Python),
         })
     }
@@ -119,7 +123,7 @@ impl Project {
             .ok_or_else(|| ProjectError::NoPlaywright(self.dir.clone()))?;
 
         let mut command = Command::new(program);
-        command.arg("test");
+        command.arg("test").args(&self.args);
         command.arg(format!("--reporter={}", hooks.reporter().display()));
         command.args(self.config.iter().map(|file| format!("--config={file}")));
 
@@ -153,7 +157,8 @@ impl Project {
             .ok_or(ProjectError::NoPython)?;
 
         let mut command = Command::new(python);
-        command.args(["-m", "pytest", "--quiet", "--maxfail=0", "--tb=short"]);
+        command.args(["-m", "pytest"]).args(&self.args);
+        command.args(["--quiet", "--maxfail=0", "--tb=short"]);
         command.args(["-o", "cache_dir=$SKILLKEEPER_RUN_FOLDER/cache"]);
         command.args(self.config.iter().flat_map(|file| ["-c", file]));
         command.args(self.browser.iter().map(|name| format!("--browser={name}")));
@@ -233,38 +238,12 @@ fn language_of(dir: &Path) -> Option<Language> {
     }
 }
 
-fn is_playwright_config(file: &Path) -> bool {
+pub(super) fn is_playwright_config(file: &Path) -> bool {
     file.file_stem() == Some(OsStr::new("playwright.config"))
 }
 
-fn is_pytest_file(file: &Path) -> bool {
+pub(super) fn is_pytest_file(file: &Path) -> bool {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
     Language::of_file(file) == Some(Language::Python)
         && (stem.starts_with("test_") || stem.ends_with("_test"))
-}
-
-/// Returns the folders under `root` that have Playwright tests, as paths from `root`.
-pub fn find_projects(root: &Path) -> Vec<PathBuf> {
-    let files = source_files(root);
-    let uses_playwright = |file: &Path| {
-        let text = std::fs::read_to_string(root.join(file)).unwrap_or_default();
-        text.contains("playwright") || text.contains("page.goto(")
-    };
-
-    let mut projects: Vec<PathBuf> = files
-        .iter()
-        .filter(|file| {
-            is_playwright_config(file) || (is_pytest_file(file) && uses_playwright(file))
-        })
-        .filter_map(|file| file.parent().map(Path::to_owned))
-        .sorted()
-        .collect();
-
-    // pytest finds the tests in a project's subfolders by itself.
-    projects.dedup_by(|inner, outer| {
-        let has_config =
-            |file: &PathBuf| is_playwright_config(file) && file.parent() == Some(inner);
-        inner == outer || (inner.starts_with(&*outer) && !files.iter().any(has_config))
-    });
-    projects
 }

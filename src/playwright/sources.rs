@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::language::Language;
 use crate::outcome::FileChange;
+use crate::process::Environment;
 
 /// The folders that may hold a project's Python.
 pub(super) const VIRTUAL_ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
@@ -96,7 +97,7 @@ pub fn uses_playwright(folder: &Path) -> bool {
 /// else, and all around the project, is a link, so that relative paths and packages are still found.
 pub struct ProjectCopy {
     pub dir: PathBuf,
-    _root: TempDir,
+    root: TempDir,
 }
 
 impl ProjectCopy {
@@ -138,10 +139,14 @@ impl ProjectCopy {
             }
             fs::write(path, &change.after)?;
         }
-        Ok(Self {
-            dir: copy,
-            _root: root,
-        })
+        Ok(Self { dir: copy, root })
+    }
+
+    /// Tells the hooks where the copy is, so that a `webServer` is started from the original.
+    pub fn add_variables(&self, environment: &mut Environment) -> io::Result<()> {
+        let root = self.root.path().canonicalize()?;
+        environment.insert("SKILLKEEPER_COPY_ROOT".to_owned(), root.into());
+        Ok(())
     }
 }
 

@@ -12,5 +12,8 @@ draft: true
 
 playwright:
   dir: DIR
-  # env: [API_URL]
+  # env: [API_URL]                   # other variables that they read
   # irreversible: [places an order]
+  # project: chromium                # only this project, or with pytest this browser
+  # grep: "@smoke"                   # only the tests that match
+  # args: [--base-url=https://shop.example.com]

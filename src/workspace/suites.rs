@@ -22,7 +22,7 @@ pub struct SuiteLoader<'a> {
     root: &'a Path,
     state: &'a StateDir,
     vault: &'a Arc<Vault>,
-    listings: HashMap<(PathBuf, Option<String>, Option<String>), Listing>,
+    listings: HashMap<Project, Listing>,
 }
 
 impl<'a> SuiteLoader<'a> {
@@ -109,12 +109,7 @@ impl<'a> SuiteLoader<'a> {
                 folder.contract().timeout().0,
             )
         };
-        let key = (
-            project.dir.clone(),
-            project.config.clone(),
-            project.browser.clone(),
-        );
-        self.listings.entry(key).or_insert_with(list).clone()
+        self.listings.entry(project.clone()).or_insert_with(list).clone()
     }
 }
 
@@ -161,7 +156,7 @@ fn choose<'t>(
                 .help("escape its special characters with `\\`");
             folder.locate_in_contract(&grep.span, error)
         })?;
-        chosen.retain(|test| pattern.is_match(&searchable_text(test)));
+        chosen.retain(|test| matches_grep(test, &pattern));
         if chosen.is_empty() {
             return Err(none_match(grep, Vec::new()));
         }
@@ -176,8 +171,8 @@ fn choose<'t>(
     }
 
     if chosen.is_empty() {
-        return Err(Diagnostic::new("the project has no tests")
-            .help("see that `playwright.dir` names the right folder"));
+        return Err(Diagnostic::new("the project has no tests that use Playwright")
+            .help("give `playwright.dir` the folder, and `playwright.args` the arguments, with which you run them"));
     }
     Ok(chosen)
 }
@@ -201,14 +196,13 @@ fn only_test(mut tests: Vec<&ListedTest>) -> Result<Vec<&ListedTest>, Option<Dia
     )))
 }
 
-fn searchable_text(test: &ListedTest) -> String {
+fn matches_grep(test: &ListedTest, pattern: &Regex) -> bool {
+    let file = test.file.display().to_string();
+    let names = [&file].into_iter().chain(&test.groups).chain([&test.title]).join(" ");
     let tags = test.plain_tags().map(|tag| format!("@{tag}")).join(" ");
-    format!(
-        "{} {} {} {tags}",
-        test.file.display(),
-        test.groups.join(" "),
-        test.title
-    )
+
+    // A pattern may end at the title, with `$`.
+    pattern.is_match(&names) || pattern.is_match(&format!("{names} {tags}"))
 }
 
 /// Returns whether a contract means a test by `title`, which may also be the name of its skill.

@@ -11,6 +11,8 @@ use crate::diagnostic::{Diagnostic, counted};
 use crate::playwright::find_projects;
 use crate::workspace::{Workspace, write_starter};
 
+const MAX_LISTED_TESTS: usize = 50;
+
 pub fn run(context: &Context) -> CommandResult {
     let root = &context.root;
     let projects = find_projects(root);
@@ -49,8 +51,11 @@ pub fn run(context: &Context) -> CommandResult {
             counted(tests.len(), "Playwright test")
         ));
     }
-    for id in &tests {
+    for id in tests.iter().take(MAX_LISTED_TESTS) {
         terminal::print(format_args!("  {id}"));
+    }
+    if tests.len() > MAX_LISTED_TESTS {
+        terminal::print("  … `skillkeeper list` shows them all.");
     }
     for error in &errors {
         terminal::eprint_warning(error);

@@ -120,6 +120,16 @@ impl<'a> TestSubject<'a> {
         })
     }
 
+    /// Returns a test's title, with its project if the test under repair is in another one.
+    fn name_of(&self, other: &ListedTest) -> String {
+        let own = self.skill.test().map(|test| &test.listed.project);
+        if own == Some(&other.project) {
+            format!("`{}`", other.title)
+        } else {
+            format!("`{}` in {}", other.title, other.project)
+        }
+    }
+
     /// Guesses from the source whether a test that has no baseline runs a changed line.
     fn may_reach_change(&self, other: &ListedTest, files: &[RenderedFile]) -> bool {
         let mut sources = self.files.lock();
@@ -130,8 +140,14 @@ impl<'a> TestSubject<'a> {
         changes.flat_map(|change| &change.sites).any(|site| {
             let stem = site.file.file_stem().unwrap_or_default().to_string_lossy();
             let is_near = site.file == other.file || stem == "conftest" || text.contains(&*stem);
-            is_near && !self.is_in_own_body(site, &mut sources)
+            is_near && (self.has_same_body(other) || !self.is_in_own_body(site, &mut sources))
         })
+    }
+
+    /// Several tests come from one body in a loop, or in several projects.
+    fn has_same_body(&self, other: &ListedTest) -> bool {
+        let own = self.skill.test().map(|test| &test.listed);
+        own.is_some_and(|own| (&own.file, own.line) == (&other.file, other.line))
     }
 
     /// Returns whether a call is written in the body of the test under repair.
@@ -140,16 +156,12 @@ impl<'a> TestSubject<'a> {
             return false;
         };
 
-        // Several tests come from one body in a loop, or in several projects.
-        let has_same_body =
-            |other: &ListedTest| (&other.file, other.line) == (&test.listed.file, test.listed.line);
         let function = file
             .call_of(site)
             .and_then(|call| enclosing_function(call.node));
         site.file == test.listed.file
             && function
                 .is_some_and(|function| function.start_position().row + 1 == test.listed.line)
-            && !self.other_tests().any(has_same_body)
     }
 }
 
@@ -246,14 +258,13 @@ impl Subject for TestSubject<'_> {
             .other_tests()
             .filter(|other| self.recorded(&other.key).is_none())
             .filter(|other| self.may_reach_change(other, files))
-            .map(|other| &other.title)
+            .map(|other| self.name_of(other))
             .unique()
             .collect_vec();
         if !titles.is_empty() {
             let mut names = titles
                 .iter()
                 .take(MAX_NAMED_TESTS)
-                .map(|title| format!("`{title}`"))
                 .join(", ");
             if titles.len() > MAX_NAMED_TESTS {
                 names += &format!(" and {} more", titles.len() - MAX_NAMED_TESTS);

@@ -82,7 +82,7 @@ fn a_new_target_replaces_only_what_differs() {
             "/* 🔍 é */ await page.getByRole('button', {name: 'Save'}).click();",
             json!([["getByRole", ["button", {"name": "Save"}]]]),
             r#"button "Don't wait""#,
-            r"/* 🔍 é */ await page.getByRole('button', {name: 'Don\'t wait'}).click();",
+            r"/* 🔍 é */ await page.getByRole('button', {name: 'Don\'t wait', exact: true}).click();",
         ),
         (
             "a.js",

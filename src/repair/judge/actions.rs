@@ -255,8 +255,10 @@ impl TakenStep<'_> {
             .iter()
             .filter(|old| was_sent(old, needed.clone()))
             .collect();
-        let first = repeated.first()?;
-        (2 * repeated.len() > reads.len()).then(|| witness(first))
+
+        // A request to the site itself tells a reviewer more than one to a third party.
+        let cited = repeated.iter().min_by_key(|read| !read.host.is_empty())?;
+        (2 * repeated.len() > reads.len()).then(|| witness(cited))
     }
 
     fn approved_write(&self) -> Option<Witness> {

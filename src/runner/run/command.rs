@@ -1,6 +1,9 @@
 //! Runs a skill that is the user's own program.
 
 use std::process::ExitStatus;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::attempt_options::AttemptOptions;
 use super::attempt_result::AttemptResult;
@@ -19,6 +22,11 @@ use crate::runner::test_check::{record_script, watching_execution};
 use crate::runner::trace::MAX_TRACE_LINES;
 use crate::runner::triage::failure::Failure;
 use crate::skills::{ExitCodes, Skill};
+
+/// The line in which Node or Python names an error that nothing has caught.
+static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^([\w.]*(Error|Exception)\b.*:|(page|locator|frame)\.\w+:) ").expect("a fixed pattern")
+});
 
 /// Runs the skill's command once, and judges its outputs.
 pub async fn run_command(
@@ -106,7 +114,11 @@ fn exit_failure(skill: &Skill, status: ExitStatus, error_lines: &[String]) -> Fa
     };
 
     let mut message = format!("the command ended with {status}");
-    if let Some(line) = error_lines.last() {
+
+    // Node prints its stack and its version after the error, and Playwright a log of its calls.
+    let mut latest_first = error_lines.iter().rev();
+    let error_line = latest_first.find(|line| ERROR_LINE.is_match(line));
+    if let Some(line) = error_line.or(error_lines.last()) {
         message += &format!(": {}", quoted(line));
     }
     Failure::with_cause(skill, cause, message)

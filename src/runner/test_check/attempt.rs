@@ -10,7 +10,7 @@ use super::watcher::Watcher;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::evidence_files::PLAYWRIGHT_TRACE;
 use crate::playwright::{
-    Observation, Project, SourceFiles, TestOutcome, TestRequest, TestResult, TestStatus,
+    Language, Observation, Project, SourceFiles, TestOutcome, TestRequest, TestResult, TestStatus,
     scrub_trace,
 };
 use crate::process::ProgramOutput;
@@ -156,7 +156,7 @@ fn conclude(
             result.failure = match ended.status {
                 TestStatus::Passed => judge_outputs(watcher, options, &result),
                 TestStatus::Skipped | TestStatus::Interrupted => {
-                    return Err(writer.skipped().into());
+                    return Err(writer.skipped(&ended).into());
                 }
                 TestStatus::Failed | TestStatus::TimedOut => {
                     Some(writer.failed(&ended, watcher.failure.as_ref()))
@@ -168,7 +168,7 @@ fn conclude(
             result.recording.asserts_nothing =
                 !ended.has_assertion && skill.contract().expect.is_empty();
             if let Some(failure) = &mut result.failure {
-                keep_evidence(watcher, ended, trace, failure)?;
+                keep_evidence(watcher, test, ended, trace, failure)?;
             }
         }
     }
@@ -199,6 +199,7 @@ fn judge_outputs(
 
 fn keep_evidence(
     watcher: &mut Watcher<'_>,
+    test: &SuiteTest,
     ended: TestResult,
     trace: Option<Vec<u8>>,
     failure: &mut Failure,
@@ -213,7 +214,7 @@ fn keep_evidence(
     let note = match trace.as_deref().map(scrub_trace) {
         Some(Ok(scrubbed)) => {
             let path = evidence.save_file(PLAYWRIGHT_TRACE, &scrubbed)?;
-            Some(format!("npx playwright show-trace {path}"))
+            Some(format!("{} show-trace {path}", playwright_command(test)))
         }
         Some(Err(error)) => Some(format!(
             "not kept, as it could not be searched for secrets: {error}"
@@ -226,4 +227,12 @@ fn keep_evidence(
         .notes
         .extend(note.map(|note| ("trace".to_owned(), note)));
     Ok(())
+}
+
+/// Returns how the author of a test starts Playwright's own program.
+fn playwright_command(test: &SuiteTest) -> &'static str {
+    match Language::of_file(&test.listed.file) {
+        Some(Language::Python) => "playwright",
+        _ => "npx playwright",
+    }
 }

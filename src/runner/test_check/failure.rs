@@ -8,7 +8,7 @@ use regex::RegexSet;
 use super::watcher::SeenFailure;
 use crate::diagnostic::{Diagnostic, SourceSpan, shortened};
 use crate::outcome::Cause;
-use crate::playwright::{Position, SourceFiles, TestResult};
+use crate::playwright::{Position, SourceFiles, TestError, TestResult};
 use crate::runner::triage::failure::{Failure, headline};
 use crate::secret::scrub;
 use crate::skills::{Skill, SuiteTest};
@@ -63,12 +63,16 @@ impl<'a> FailureWriter<'a> {
         }
     }
 
-    pub fn skipped(&mut self) -> Diagnostic {
-        let error = Diagnostic::new(format!(
+    pub fn skipped(&mut self, result: &TestResult) -> Diagnostic {
+        let mut error = Diagnostic::new(format!(
             "{} was skipped, so it says nothing of the site",
             self.skill.id()
         ))
         .help("let the test run, or leave it out with `playwright.grep`");
+        if let Some(reason) = result.errors.iter().flat_map(TestError::lines).next() {
+            error = error.note("because", shortened(&scrub(reason), MAX_LINE_CHARS));
+        }
+
         match self
             .files
             .line(&self.test.listed.file, self.test.listed.line)

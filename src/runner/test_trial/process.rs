@@ -11,6 +11,7 @@ use crate::playwright::{
     HookMode, HookServer, Launch, LaunchEvent, Mode, Project, ProjectCopy, ReporterEvent,
     RunnerFailure, SourceFiles, TestMessage, TestResult, TestStatus,
 };
+use crate::process::Environment;
 use crate::runner::fault::Fault;
 use crate::runner::programs::start::{
     build_command, cannot_start, code_folder, program_environment, project_of,
@@ -62,19 +63,21 @@ impl TrialProcess {
         let (original, relative_dir) = code_folder(skill);
         let turn = Launch::wait_for_turn(&run_context.state, &original).await?;
 
+        let commit = false;
+        let mut environment = program_environment(&run_context.vault, skill, scope, commit)?;
+
         let mut copy = None;
         if !changes.is_empty() {
-            let copied = ProjectCopy::new(&original, &relative_dir, changes);
-            copy = Some(
-                copied
-                    .map_err(|error| Diagnostic::new(format!("cannot copy the tests: {error}")))?,
-            );
+            let copied = ProjectCopy::new(&original, &relative_dir, changes)
+                .map_err(|error| Diagnostic::new(format!("cannot copy the tests: {error}")))?;
+            copied.add_variables(&mut environment)?;
+            copy = Some(copied);
         }
         let dir = copy.as_ref().map_or(original, |copy| copy.dir.clone());
 
         Ok(Self {
             files: SourceFiles::new(&dir, &relative_dir),
-            launch: launch(run_context, skill, scope, dir)?,
+            launch: launch(skill, dir, environment)?,
             connection: None,
             key: skill
                 .test()
@@ -165,15 +168,7 @@ impl TrialProcess {
     }
 }
 
-fn launch(
-    run_context: &RunContext,
-    skill: &Skill,
-    scope: &Scope,
-    dir: PathBuf,
-) -> Result<Launch, Fault> {
-    let commit = false;
-    let mut environment = program_environment(&run_context.vault, skill, scope, commit)?;
-
+fn launch(skill: &Skill, dir: PathBuf, mut environment: Environment) -> Result<Launch, Fault> {
     if skill.test().is_none() {
         let hooks = HookServer::start()?;
         hooks.add_variables(&mut environment, HookMode::ObserveScript);

@@ -9,7 +9,7 @@ use crate::diagnostic::Located;
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlaywrightSettings {
-    /// The folder with `playwright.config.*` or with pytest tests, from the skill's folder.
+    /// The folder in which you run Playwright Test or pytest, from the skill's folder.
     pub dir: Located<String>,
 
     /// One test, by its title or its function's name. Without it, each test is a skill of its own.
@@ -23,6 +23,10 @@ pub struct PlaywrightSettings {
 
     /// The configuration file, from `dir`.
     pub config: Option<String>,
+
+    /// Further arguments for the runner, such as `--base-url=…` or `-m e2e` for pytest.
+    #[serde(default)]
+    pub args: Vec<String>,
 
     /// Further environment variables that the tests get.
     #[serde(default)]

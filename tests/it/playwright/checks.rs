@@ -55,7 +55,7 @@ test('outage', async ({{ page }}) => {{
   await page.goto('/down');
   await expect(page.getByRole('button')).toBeVisible();
 }});
-test.skip('skipped', () => {{}});
+test('skipped', () => test.skip(true, 'not on Sundays'));
 test('mistake', () => {{ undefinedHelper(); }});"
         ),
     );
@@ -74,6 +74,8 @@ test('mistake', () => {{ undefinedHelper(); }});"
             "shop/skipped config",
         ]
     );
+    let skipped = fixture.workspace.run_text(&["check", "shop/skipped"]);
+    assert_contains(&(skipped.stdout + &skipped.stderr), "not on Sundays");
 }
 
 #[test]
@@ -211,28 +213,37 @@ fn a_failure_keeps_its_line_picture_and_trace_without_secrets() {
 fn a_projects_web_server_is_started_and_stopped() {
     let fixture = Fixture::with_tests(Version::Newest, HOME_TEST);
     let port = free_port();
-    fixture.workspace.write(
-        "e2e/server.js",
-        &format!(
-            "import {{ createServer }} from 'node:http';
+    let server = format!(
+        "import {{ createServer }} from 'node:http';
 createServer((_, response) => response.end('<!doctype html><h1>Shop</h1>')).listen({port}, '127.0.0.1');"
-        ),
     );
-    let url = format!("'http://127.0.0.1:{port}'");
-    let config = "e2e/playwright.config.js";
-    fixture.edit(config, "process.env.SITE", &url);
-    fixture.edit(
-        config,
-        "use:",
-        &format!("webServer: {{ command: 'node server.js', url: {url} }},\n  use:"),
-    );
-    fixture
-        .workspace
-        .write("skills/shop/check.yaml", "playwright: {dir: ../../e2e}");
+    fixture.use_web_server(&server, port);
 
     // The first check records a baseline, and the second does not.
     for _ in 0..2 {
         assert_eq!(fixture.verdicts(), ["shop/home pass"]);
         assert!(!is_listening(port));
     }
+
+    let broken = "console.error('DATABASE_URL is not set'); process.exit(1);";
+    fixture.workspace.write("e2e/server.js", broken);
+    let output = fixture.workspace.run_text(&["check"]);
+    assert_eq!(output.code, 2, "{output:?}");
+    assert_contains(&output.stdout, "DATABASE_URL is not set");
+}
+
+#[test]
+fn pytest_runs_only_the_tests_that_are_skills() {
+    let fixture = Fixture::pytest();
+    let workspace = &fixture.workspace;
+    workspace.write("e2e/pytest.ini", "[pytest]\naddopts = -n 2\n");
+    workspace.write("e2e/test_units.py", "def test_sum():\n    assert 1 + 1 == 2\n");
+    fixture.edit("e2e/test_shop.py", "def test_fills", "import pytest\n@pytest.mark.irreversible\ndef test_fills");
+
+    assert_eq!(fixture.verdicts(), ["shop/finds-a-price pass"]);
+    assert_eq!(fixture.site.count_requests("^POST /cart"), 0);
+
+    fixture.edit("skills/shop/check.yaml", "e2e}", "e2e, args: [test_shop.py, -k, price]}");
+    assert_eq!(workspace.run_json(&["list"]).json()["skill"], "shop/finds-a-price");
+    assert_eq!(fixture.verdicts(), ["shop/finds-a-price pass"]);
 }

@@ -90,6 +90,22 @@ impl Fixture {
         self.workspace.add_skill("shop", &contract, "");
     }
 
+    /// Has a project from [`Self::with_tests`] start this program as its site.
+    pub fn use_web_server(&self, program: &str, port: u16) {
+        self.workspace.write("e2e/server.js", program);
+
+        let url = format!("'http://127.0.0.1:{port}'");
+        let config = "e2e/playwright.config.js";
+        self.edit(config, "process.env.SITE", &url);
+        self.edit(
+            config,
+            "use:",
+            &format!("webServer: {{ command: 'node server.js', url: {url} }},\n  use:"),
+        );
+        self.workspace
+            .write("skills/shop/check.yaml", "playwright: {dir: ../../e2e}");
+    }
+
     pub fn copy_project(&self, name: &str, destination: &str) {
         let project = in_checkout("tests/playwright").join(name);
         for entry in WalkDir::new(&project).into_iter().flatten() {

@@ -2,7 +2,7 @@
 
 use super::fixture::{Fixture, Version};
 use crate::support::model::Model;
-use crate::support::{Page, assert_contains};
+use crate::support::{Page, assert_contains, free_port};
 
 const SEARCH_BUTTON: &str = "<button>Search</button>";
 
@@ -136,7 +136,7 @@ test('popup', async ({ page }) => {
     );
     assert_eq!(
         fixture.changed_lines("shop/popup")[1..],
-        ["+ await popup.getByRole('button', { name: 'Find', exact: true }).click();"]
+        ["+ await popup.getByRole('button', { name: 'Find' }).click();"]
     );
 }
 
@@ -153,7 +153,7 @@ fn a_control_that_has_moved_into_a_menu_gets_a_new_line() {
 
     assert_eq!(
         fixture.changed_lines("shop/cart"),
-        ["+ await page.getByRole('button', { name: 'More', exact: true }).click();"]
+        ["+ await page.getByRole('button', { name: 'More' }).click();"]
     );
 }
 
@@ -204,7 +204,7 @@ fn a_test_with_no_assertion_is_warned_of_and_not_repaired() {
     let fixture = Fixture::with_tests(Version::Newest, &test);
     assert_contains(
         &fixture.workspace.check().json()["warnings"].to_string(),
-        "assert",
+        "weak_contract",
     );
 
     fixture.change_shop("Add to cart", "Add to basket");
@@ -273,6 +273,42 @@ fn a_model_finds_the_way_and_code_writes_the_edit() {
     fixture.workspace.write_policy(&model.policy());
     assert_eq!(
         fixture.changed_lines("shop/cart"),
-        ["+ await page.getByLabel('Filter', { exact: true }).fill('buy');"]
+        ["+ await page.getByRole('textbox', { name: 'Filter', exact: true }).fill('buy');"]
     );
+}
+
+#[test]
+fn a_web_server_starts_in_the_users_folder_during_a_proof() {
+    for version in [Version::Oldest, Version::Newest] {
+        let fixture = Fixture::with_tests(
+            version,
+            "test('enters', async ({ page }) => {
+  await page.goto('/');
+  await page.getByRole('button', { name: 'Sign in' }).click();
+  await expect(page.getByRole('heading')).toHaveText('Welcome');
+});",
+        );
+
+        // Like some bundlers, this server refuses a file that is a link.
+        let port = free_port();
+        let server = format!(
+            "import {{ lstatSync, readFileSync }} from 'node:fs';
+import {{ createServer }} from 'node:http';
+if (lstatSync('page.html').isSymbolicLink()) throw new Error('a link');
+createServer((_, response) => response.end(readFileSync('page.html'))).listen({port}, '127.0.0.1');"
+        );
+        fixture.use_web_server(&server, port);
+        fixture.workspace.write(
+            "e2e/page.html",
+            "<!doctype html><h1>Shop</h1>\
+             <button id=enter onclick='this.previousSibling.innerText = `Welcome`'>Sign in</button>",
+        );
+        fixture.pass();
+
+        fixture.edit("e2e/page.html", "Sign in", "Log in");
+        assert_eq!(
+            fixture.changed_lines("shop/enters")[1..],
+            ["+ await page.getByRole('button', { name: 'Log in' }).click();"]
+        );
+    }
 }

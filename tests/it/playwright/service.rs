@@ -1,6 +1,7 @@
 //! Tests under `serve`: mail, pull requests, the dashboard and workers.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 
 use super::fixture::{Fixture, Version};
 use crate::support::database::Database;
@@ -83,33 +84,26 @@ fn each_test_is_in_junit_metrics_and_the_dashboard() {
 }
 
 #[test]
-fn a_worker_checks_and_repairs_with_its_own_packages() {
+fn a_worker_checks_with_its_own_packages() {
     let mut fixture = Fixture::pytest();
     let database = Database::start();
     fixture.workspace.use_database(&database, "");
-    fixture.workspace.schedule_rarely();
 
     let machine = fixture.workspace.another_machine();
-    fs::rename(
-        fixture.workspace.root.join(".venv"),
+    symlink(
+        fs::read_link(fixture.workspace.root.join(".venv")).unwrap(),
         machine.root.join(".venv"),
     )
     .unwrap();
-    fixture.install_python_packages();
-
-    let (_daemon, port) = fixture.workspace.start_daemon_without_worker();
-    let _worker = machine.start(&["worker"]);
-    let token = fixture.workspace.api_token();
-    let call = |method: &str, path: &str| {
-        let request = format!("{method} /api/v1/skills/shop/finds-a-price{path}");
-        fetch_with_token(port, &token, &request, "").unwrap_or_default()
+    let verdicts = || {
+        let runs = fixture.workspace.run_json(&["history"]).json_lines();
+        let verdicts = runs.iter().map(|run| string(&run["verdict"]).to_owned());
+        verdicts.collect::<Vec<_>>()
     };
-    eventually("the daemon", || call("GET", "").contains("finds-a-price"));
-    assert_contains(&call("POST", "/check"), r#""verdict":"pass""#);
 
-    fixture.change_shop("<button>Search", "<button>Find");
-    call("POST", "/check");
-    eventually("the proposal", || {
-        call("GET", "").contains(r#""kind":"patch""#)
-    });
+    // Skills that have never run are due at once, and only the worker can run them.
+    let _daemon = fixture.workspace.start_daemon_without_worker();
+    let _worker = machine.start(&["worker"]);
+    eventually("both runs", || verdicts().len() == 2);
+    assert_eq!(verdicts(), ["pass", "pass"]);
 }

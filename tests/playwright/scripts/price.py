@@ -11,7 +11,7 @@ async def main():
         page = await browser.new_page()
         page.set_default_timeout(3000)
 
-        await page.goto(os.environ["SITE"])
+        await page.goto(os.environ["SKILLKEEPER_SITE"])
         await page.get_by_label("Product").fill("Kettle")
         await page.get_by_role("button", name="Search").click()
         print(json.dumps({"price": await page.get_by_test_id("price").inner_text()}))

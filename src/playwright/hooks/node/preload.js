@@ -27,4 +27,5 @@ function load(name) {
 }
 
 load("./relay.js").relayNewBrowsers();
+load("./web_server.js").startWebServersOutsideCopy();
 load("./install.js").installWhenPlaywrightLoads();

@@ -8,10 +8,14 @@ const { Channel } = require("./channel.js");
 /** @typedef {import("@playwright/test/reporter").TestResult} TestResult */
 /** @typedef {import("@playwright/test/reporter").TestStep} TestStep */
 
+/** How much of what a web server has printed is reported if it does not start. */
+const MAX_SERVER_OUTPUT = 2000;
+
 class Reporter {
   constructor() {
     this.channel = new Channel();
     this.channel.send({ type: "reporter" });
+    this.serverOutput = "";
   }
 
   printsToStdio() {
@@ -41,7 +45,7 @@ class Reporter {
       type: "ended",
       key: keyOf(test),
       status: statusOf(test, result),
-      errors: result.errors.map(describeError),
+      errors: result.status === "skipped" ? reasonsToSkip(test) : result.errors.map(describeError),
       hasAssertion: result.steps.some(hasAssertion),
       durationMs: Math.max(Math.round(result.duration), 0),
       stdout: result.stdout.join(""),
@@ -50,9 +54,19 @@ class Reporter {
     });
   }
 
+  /**
+   * @param {string | Buffer} chunk
+   * @param {TestCase | undefined} test
+   */
+  onStdErr(chunk, test) {
+    if (!test) this.serverOutput = (this.serverOutput + chunk).slice(-MAX_SERVER_OUTPUT);
+  }
+
   /** @param {TestError} error */
   onError(error) {
-    this.channel.send({ type: "error", ...describeError(error) });
+    const described = describeError(error);
+    if (described.message.includes("config.webServer")) described.message += `\n${this.serverOutput}`;
+    this.channel.send({ type: "error", ...described });
   }
 
   onExit() {
@@ -141,6 +155,12 @@ function statusOf(test, result) {
  */
 function hasAssertion(step) {
   return step.category === "expect" || step.steps.some(hasAssertion);
+}
+
+/** @param {TestCase} test */
+function reasonsToSkip(test) {
+  const skips = test.annotations.filter(({ type }) => type === "skip" || type === "fixme");
+  return skips.map(({ description }) => ({ message: description ?? "" }));
 }
 
 /** @param {TestError} error */

@@ -144,7 +144,7 @@ class Observer:
 
             try:
                 result = Outcome(value=await self.execute(command, call))
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001 (the test gets it, as if it had made the call itself)
                 result = Outcome(error=error)
             if command["type"] == "perform" or (command["type"] == "wait" and result.error):
                 outcome = result
@@ -229,6 +229,6 @@ async def tab_id_of(page: Any) -> "str | None":
             info = await resolved(session.send("Target.getTargetInfo"))
             await resolved(session.detach())
             tab_ids[page] = info["targetInfo"]["targetId"]
-        except Exception:
+        except Exception:  # noqa: BLE001 (another browser, or a page that has closed)
             tab_ids[page] = None
     return tab_ids[page]

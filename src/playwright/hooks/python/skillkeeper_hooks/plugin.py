@@ -1,5 +1,6 @@
 """A plugin for pytest, which selects tests and tells skillkeeper of each one and its result."""
 
+import functools
 import inspect
 import json
 import os
@@ -17,6 +18,8 @@ from .locators import is_users_file
 # Markers that tell pytest how to run a test, and are no tags.
 BUILT_IN_MARKERS = {"asyncio", "filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail"}
 
+PLAYWRIGHT_FIXTURES = {"browser", "page", "playwright"}
+
 # An `assert` leaves no trace when it holds, so it is looked for in the test's source.
 ASSERTION = re.compile(r"assert|expect|verify|raises")
 
@@ -33,7 +36,10 @@ class Reporter:
         selection = Path(RUN_FOLDER, "selection.json")
         if selection.exists():
             keys = set(json.loads(selection.read_bytes()))
-            items[:] = [item for item in items if item.nodeid in keys]
+            # A test is collected twice if the contract's arguments name its folder too.
+            items[:] = {item.nodeid: item for item in items if item.nodeid in keys}.values()
+        else:
+            items[:] = filter(uses_playwright, items)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.channel.send({"type": "listed", "tests": [describe_test(item) for item in session.items]})
@@ -61,6 +67,7 @@ class Reporter:
             observer.note_failure(self.result["errors"][0])
         elif report.skipped and not hasattr(report, "wasxfail"):
             self.result["status"] = "skipped"
+            self.result["errors"].append({"message": report.longrepr[-1].removeprefix("Skipped: ")})
 
         if report.when == "teardown":
             self.finish_test(item, report)
@@ -77,12 +84,34 @@ class Reporter:
         self.channel.send(self.result)
 
 
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    # The workers of pytest-xdist would not have this plugin, and would run tests that were not selected.
+    config.option.numprocesses = 0
+    config.option.dist = "no"
+
+    # A failure is confirmed by skillkeeper, and not by pytest-rerunfailures.
+    config.option.reruns = 0
+    yield
+
+
 def pytest_configure(config: pytest.Config) -> None:
     install.wrap_library()
     config.pluginmanager.register(Reporter())
 
     # A test may run pytest itself.
     os.environ.pop("PYTEST_PLUGINS", None)
+
+
+def uses_playwright(item: pytest.Item) -> bool:
+    """Tells the tests of a site from the project's other tests."""
+    fixtures = getattr(item, "fixturenames", [])
+    return not PLAYWRIGHT_FIXTURES.isdisjoint(fixtures) or imports_playwright(item.path)
+
+
+@functools.cache
+def imports_playwright(path: Path) -> bool:
+    return re.search(rb"(from|import) playwright", path.read_bytes()) is not None
 
 
 def describe_test(item: pytest.Item) -> Message:
