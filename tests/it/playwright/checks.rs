@@ -199,7 +199,7 @@ fn a_failure_keeps_its_line_picture_and_trace_without_secrets() {
             "typed",
         );
 
-        let trace = unpacked(&evidence.join("trace.zip"));
+        let trace = unpacked(&evidence.join("again-trace.zip"));
         assert_contains(&trace, "/login");
         for secret in [PASSWORD, SESSION] {
             assert_lacks(&trace, secret);
