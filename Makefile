@@ -6,7 +6,7 @@ demo:
 	scripts/install demo
 	cargo run --locked -- demo --once
 
-test: node_modules tests/playwright/oldest/node_modules
+test: node_modules tests/components/node_modules tests/playwright/oldest/node_modules
 	scripts/install test
 	cargo test --locked
 

@@ -24,6 +24,23 @@ pub fn is_write(method: &str) -> bool {
     )
 }
 
+/// Returns whether a network error, of the browser or of the HTTP client, says that the server
+/// wants a client certificate, or does not accept ours.
+pub fn refuses_certificate(error: &str) -> bool {
+    let known_errors = [
+        "ERR_SSL_CLIENT_AUTH",
+        "ERR_BAD_SSL_CLIENT_AUTH_CERT",
+        "ERR_ACCESS_DENIED",
+        "alert: CertificateRequired",
+        "alert: CertificateExpired",
+        "alert: CertificateRevoked",
+        "alert: CertificateUnknown",
+        "alert: BadCertificate",
+        "alert: UnknownCA",
+    ];
+    known_errors.iter().any(|known| error.contains(known))
+}
+
 /// Returns whether a JSON response says that its request failed.
 ///
 /// GraphQL and many other APIs report failures in the body, with status 200.

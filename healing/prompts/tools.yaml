@@ -20,7 +20,7 @@ hover: {does: Moves the pointer over an element., needs: *target}
 check: {does: "Turns a checkbox, radio or switch on.", needs: *target}
 uncheck: {does: Turns a checkbox or switch off., needs: *target}
 fill:
-  does: Replaces the content of a field.
+  does: Replaces the content of a field, or moves a slider to a value.
   needs: {target: "", with: ""}
   takes: {optional: {type: boolean}}
 type:
@@ -51,6 +51,23 @@ read:
     pattern: "A regular expression. Its first group is kept, as in (\\d+) items"
     attribute: Reads this attribute instead
     all: {type: boolean, description: "Gives a list: of every match, or for a ref of all that are like it"}
+    fields: {type: object, additionalProperties: {type: string}, description: "Gives a record for each match. Names and written targets inside it, as in {\"price\": \"cell under \\\"Price\\\"\"}"}
+    next: "With `all`, the control for the list's next page. Every page is read"
+    empty: "With `all`, a written target for what shows when the list has no members"
+compute:
+  does: Works out an output from inputs and outputs. `number` reads the number in a text.
+  needs: {expression: "A Jinja expression, as in fares | map(attribute=\"price\") | map(\"number\") | min", as: The output's name}
+if:
+  does: Begins steps that a later run takes only if this element shows, such as a sign-in. It must show now.
+  needs: *target
+end_if: {does: Ends the steps of the last `if`.}
+mail:
+  does: Waits for an email that has arrived during this run, and reads it.
+  needs: {address: Whom it is to}
+  takes: {subject: A part of it, pattern: A regular expression. Its first group is kept, as: The output's name, timeout: Such as 60s}
+tab:
+  does: Closes this tab, or switches to another. A new tab is followed without this.
+  needs: {which: "`close`, or /a pattern of its address/"}
 request:
   does: Sends an HTTP request with the browser's cookies, and reads outputs from its JSON reply.
   needs: {url: ""}

@@ -10,7 +10,7 @@ use super::context::AgentContext;
 use crate::diagnostic::Diagnostic;
 use crate::model::Chat;
 use crate::runner::Execution;
-use crate::skills::{Skill, SkillSources, guide_body};
+use crate::skills::{PlannedStep, Skill, SkillSources, guide_body};
 
 /// The tools that take route steps.
 const STEP_TOOLS: &[&str] = &[
@@ -28,6 +28,8 @@ const STEP_TOOLS: &[&str] = &[
     "upload",
     "drag",
     "scroll",
+    "tab",
+    "compute",
     "wait",
     "read",
     "request",
@@ -101,10 +103,12 @@ impl Brief<'_, '_> {
             return Vec::new();
         }
         let steps = &self.execution.skill.steps;
-        steps
-            .iter()
-            .map(|planned| planned.step.describe())
-            .collect()
+        let describe = |planned: &PlannedStep| match planned.branch {
+            Some(branch) if branch.is_then => format!("(then) {}", planned.step.describe()),
+            Some(_) => format!("(else) {}", planned.step.describe()),
+            None => planned.step.describe(),
+        };
+        steps.iter().map(describe).collect()
     }
 
     fn tool_names(&self, listed_skills: &[Value]) -> Vec<&'static str> {
@@ -113,6 +117,11 @@ impl Brief<'_, '_> {
         let mut tools = [STEP_TOOLS, INSPECTION_TOOLS].concat();
         if self.assignment.has_route() {
             tools.push("follow");
+        } else if !is_one_off {
+            tools.extend(["if", "end_if"]);
+        }
+        if self.execution.run_context.mailbox.is_some() {
+            tools.push("mail");
         }
         if !listed_skills.is_empty() {
             tools.push(if is_one_off { "run_skill" } else { "use" });

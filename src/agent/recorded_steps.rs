@@ -2,7 +2,7 @@
 //!
 //! Everything here is a pure function of the recorded steps.
 
-use crate::skills::{Action, Step};
+use crate::skills::{Action, ReadAction, Step};
 
 /// A step that worked. Inspections and failed actions are not recorded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl From<Step> for RecordedStep {
 }
 
 impl RecordedStep {
-    /// Combines the steps that a `use` brought in into one record of `use_step`. Returns `None` if
+    /// Combines the steps of a `use` or an `if` into one record of `use_step`. Returns `None` if
     /// there were none.
     pub(super) fn combine(use_step: Step, inner_steps: Vec<Self>) -> Option<Self> {
         let wrote = inner_steps.iter().any(|inner| inner.wrote);
@@ -64,7 +64,12 @@ impl RecordedStep {
             || self.has_outputs()
             || matches!(
                 self.step.action,
-                Action::Capture { .. } | Action::Download { .. } | Action::Use { .. }
+                Action::Capture { .. }
+                    | Action::Download { .. }
+                    | Action::Use { .. }
+                    | Action::If(_)
+                    | Action::Mail(_)
+                    | Action::Tab(_)
             )
     }
 
@@ -81,7 +86,8 @@ impl RecordedStep {
     }
 
     fn uses_output(&self, name: &str) -> bool {
-        self.step.describe().contains(&format!("{{{{ {name} }}}}"))
+        let is_computed_with = matches!(&self.step.action, Action::Compute { formula, .. } if formula.names().iter().any(|used| used == name));
+        is_computed_with || self.step.describe().contains(&format!("{{{{ {name} }}}}"))
     }
 }
 
@@ -153,7 +159,9 @@ fn without_superseded(steps: &[RecordedStep]) -> Vec<RecordedStep> {
 /// Returns whether a step's outputs are read again later, or its field is filled again at once.
 fn is_superseded(recorded: &RecordedStep, later_steps: &[RecordedStep]) -> bool {
     match &recorded.step.action {
-        Action::Read(read) => is_overwritten_before_use(&read.output, later_steps),
+        Action::Read(ReadAction { output, .. }) | Action::Compute { output, .. } => {
+            is_overwritten_before_use(output, later_steps)
+        }
         Action::Request(request) if !recorded.wrote && !request.read.is_empty() => {
             let is_read_again =
                 |name: &String| later_steps.iter().any(|later| later.sets_output(name));

@@ -9,6 +9,7 @@ mod context;
 mod dashboard_address;
 mod exit;
 mod files;
+mod inspection;
 mod logging;
 mod output;
 mod program;

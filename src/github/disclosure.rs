@@ -21,8 +21,9 @@ use crate::outcome::{FileChange, Repair};
 const MIN_DISTINCTIVE_VALUE_CHARS: usize = 4;
 
 /// The keys of a step whose target is a control that the step uses.
-const CONTROL_KEYS: [&str; 11] = [
+const CONTROL_KEYS: [&str; 12] = [
     "check",
+    "next",
     "click",
     "double_click",
     "download",
@@ -36,10 +37,13 @@ const CONTROL_KEYS: [&str; 11] = [
 ];
 
 /// The keys of a step whose target is any part of the page, which the step only looks at.
-const CONTENT_KEYS: [&str; 3] = ["read", "scroll", "wait"];
+const CONTENT_KEYS: [&str; 5] = ["empty", "if", "read", "scroll", "wait"];
 
 /// The other keys that a step can start with.
-const KEYS_WITHOUT_TARGET: [&str; 9] = [
+const KEYS_WITHOUT_TARGET: [&str; 12] = [
+    "compute",
+    "mail",
+    "tab",
     "eval",
     "go",
     "open",
@@ -281,14 +285,30 @@ fn step_values(path: &str, text: &str) -> Vec<(String, String)> {
     let Ok(route) = yaml::parse::<Value>(&Source::new(path, text)) else {
         return Vec::new();
     };
-    [&route["steps"], &route["cleanup"]]
-        .into_iter()
-        .filter_map(Value::as_array)
-        .flatten()
-        .filter_map(Value::as_object)
-        .flatten()
-        .filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned())))
-        .collect()
+    [
+        values_in_list(&route["steps"]),
+        values_in_list(&route["cleanup"]),
+    ]
+    .concat()
+}
+
+/// Returns the same for one list of steps, and for the lists under its `if` steps.
+fn values_in_list(list: &Value) -> Vec<(String, String)> {
+    let steps = list.as_array().into_iter().flatten();
+
+    let mut values = Vec::new();
+    for (key, value) in steps.filter_map(Value::as_object).flatten() {
+        match (key.as_str(), value) {
+            ("then" | "else", _) => values.extend(values_in_list(value)),
+            ("fields", Value::Object(fields)) => {
+                let targets = fields.values().filter_map(Value::as_str);
+                values.extend(targets.map(|target| ("read".to_owned(), target.to_owned())));
+            }
+            (_, Value::String(text)) => values.push((key.clone(), text.clone())),
+            _ => {}
+        }
+    }
+    values
 }
 
 /// Returns the fixed texts in a target, apart from a control's own name.

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 use tempfile::NamedTempFile;
 
+use crate::diagnostic::Diagnostic;
+
 /// The whole text of a file, before and after a change.
 ///
 /// Neither text is scrubbed, because both must match the user's file byte for byte. Instead, the
@@ -58,6 +60,25 @@ impl FileChange {
     /// Returns whether the file on disk still has the old text.
     pub fn still_applies(&self, root: &Path) -> bool {
         fs::read_to_string(root.join(&self.path)).ok() == self.before
+    }
+
+    /// Writes `changes` to the workspace. Writes nothing if any of the files has been edited.
+    pub fn apply_all(changes: &[Self], root: &Path) -> Result<(), Diagnostic> {
+        for change in changes {
+            if !change.still_applies(root) {
+                let path = &change.path;
+                let message = format!("{path} was edited meanwhile, so nothing was written");
+                return Err(Diagnostic::new(message).help("run the command again"));
+            }
+        }
+
+        for change in changes {
+            if let Err(error) = change.write(root) {
+                let message = format!("cannot write {}: {error}", change.path);
+                return Err(Diagnostic::new(message));
+            }
+        }
+        Ok(())
     }
 
     /// Writes the new text to disk.

@@ -5,6 +5,13 @@
 /// The screenshot of the page on which a run failed.
 pub const FAILURE_SCREENSHOT: &str = "failure.png";
 
+/// The same, if the page showed nothing. It is not worth attaching to a message.
+pub const BLANK_SCREENSHOT: &str = "blank-page.png";
+
+/// The requests of an attempt that failed, and what its console showed.
+pub const NETWORK_LOG: &str = "network.har";
+pub const CONSOLE_LOG: &str = "console.txt";
+
 /// The outline of the page on which a run failed.
 pub const FAILURE_OUTLINE: &str = "page.txt";
 

@@ -27,5 +27,5 @@ pub use spend::Spend;
 pub use step_change::StepChange;
 pub use study::{Iteration, Study};
 pub use suggestion::{Picture, SuggestedElement, Suggestion};
-pub use trace::{Trace, TracedStep};
+pub use trace::{StepDetails, Trace, TracedStep};
 pub use verdict::{Cause, Verdict, exit_code};

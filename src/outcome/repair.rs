@@ -80,21 +80,7 @@ impl Repair {
 
     /// Writes the changes to the workspace. Writes nothing if any of the files has been edited.
     pub fn apply(&self, root: &Path) -> Result<(), Diagnostic> {
-        for change in &self.changes {
-            if !change.still_applies(root) {
-                let path = &change.path;
-                let message = format!("{path} was edited meanwhile, so nothing was written");
-                return Err(Diagnostic::new(message).help("run the command again"));
-            }
-        }
-
-        for change in &self.changes {
-            if let Err(error) = change.write(root) {
-                let message = format!("cannot write {}: {error}", change.path);
-                return Err(Diagnostic::new(message));
-            }
-        }
-        Ok(())
+        FileChange::apply_all(&self.changes, root)
     }
 
     /// Returns the exact patch, for `git apply`. Use [`Self::diff`] to show it.

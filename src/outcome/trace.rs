@@ -42,4 +42,27 @@ pub struct TracedStep {
 
     /// Why the step was not completed, such as `skipped` or `failed`.
     pub remark: Option<String>,
+
+    #[serde(flatten)]
+    pub details: StepDetails,
+}
+
+/// What the trace of a failure has of one step.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct StepDetails {
+    /// The evidence file with the picture of the page after the step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub picture: Option<String>,
+
+    /// The evidence file with the outline of that page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<String>,
+
+    /// The calls that followed the step, and any other request that failed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<String>,
+
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub console: Vec<String>,
 }

@@ -201,6 +201,7 @@ impl RecordedCall {
                 attribute: attribute.clone(),
                 pattern: None,
                 all: *all,
+                list: Box::default(),
             }),
             (CallKind::Act, "fill" | "clear" | "type" | "pressSequentially") => {
                 Action::Fill(target, value)

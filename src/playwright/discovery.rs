@@ -38,7 +38,12 @@ pub fn find_projects(root: &Path) -> Vec<PathBuf> {
 
     let configs = files.iter().filter(|file| is_playwright_config(file));
     projects.extend(configs.filter_map(|config| config.parent()));
-    projects.into_iter().sorted().dedup().map(Path::to_owned).collect()
+    projects
+        .into_iter()
+        .sorted()
+        .dedup()
+        .map(Path::to_owned)
+        .collect()
 }
 
 /// Returns the nearest Python project around a test's file, or else the file's own folder.
@@ -58,9 +63,15 @@ mod tests {
     fn a_project_is_where_its_runner_is_started() {
         for (files, expected) in [
             ("requirements.txt tests/ui/test_a.py", vec![""]),
-            ("requirements.txt e2e/pytest.ini e2e/ui/test_a.py", vec!["e2e"]),
+            (
+                "requirements.txt e2e/pytest.ini e2e/ui/test_a.py",
+                vec!["e2e"],
+            ),
             ("e2e/test_a.py e2e/cart/test_b.py", vec!["e2e"]),
-            ("playwright.config.ts admin/playwright.config.js", vec!["", "admin"]),
+            (
+                "playwright.config.ts admin/playwright.config.js",
+                vec!["", "admin"],
+            ),
             ("node_modules/x/playwright.config.js helper.py", vec![]),
         ] {
             let root = tempfile::tempdir().unwrap();

@@ -34,16 +34,16 @@ mod translate;
 pub use batch::{Batches, Observation, TestOutcome, TestRequest};
 pub use calls::{CallKind, CodeSite, RecordedCall, Variable, steps_of_calls};
 pub use commands::{Argument, Invocation, Receiver, action_invocation, links_of, render_links};
+pub use discovery::find_projects;
 pub use hook_server::{HookMode, HookServer};
 pub use language::Language;
 pub use launch::{Launch, LaunchEvent, RunnerFailure};
 pub use listing::{Listing, list_tests};
 pub use names::skill_names;
 pub use project::Project;
-pub use discovery::find_projects;
 pub use protocol::{
-    Call, Command, Connection, Done, Mode, Position, ReporterEvent, TestError, TestMessage, TestResult,
-    TestStatus,
+    Call, Command, Connection, Done, Mode, Position, ReporterEvent, TestError, TestMessage,
+    TestResult, TestStatus,
 };
 pub use sources::{
     ProjectCopy, fingerprint, link_packages, project_files, source_files, uses_playwright,

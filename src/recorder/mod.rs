@@ -2,8 +2,10 @@
 //!
 //! Its targets come from the same locator generator that a repair uses.
 
+mod inspector;
 mod page_texts;
 mod session;
 mod steps;
 
+pub use inspector::{InspectedElement, InspectedMatch, Inspector};
 pub use session::{Recording, record};

@@ -257,6 +257,7 @@ impl<'a> StepWriter<'a> {
             attribute: None,
             pattern: None,
             all: false,
+            list: Box::default(),
         };
         self.push(Action::Read(read).into());
     }

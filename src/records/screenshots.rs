@@ -37,6 +37,20 @@ impl ReferenceScreenshots {
             files: frames.cloned().collect(),
         }
     }
+
+    /// Returns the screenshot that follows this many steps, in the case in which `failed` ended.
+    fn after_step(&self, failed: &Run, number: usize) -> Option<ReferenceScreenshot> {
+        let prefix = match failed.case {
+            None | Some(0) => format!("frame-{number:03}"),
+            Some(case) => format!("case-{case}-frame-{number:03}"),
+        };
+        let name = self.files.iter().find(|name| name.starts_with(&prefix))?;
+        Some(ReferenceScreenshot {
+            run: self.run.clone(),
+            at: self.at,
+            name: name.clone(),
+        })
+    }
 }
 
 /// One file of [`ReferenceScreenshots`].
@@ -48,6 +62,20 @@ pub struct ReferenceScreenshot {
 }
 
 impl Table<'_, ReferenceScreenshots> {
+    /// Returns, for each step of a run that failed, the page after it when the skill last passed.
+    pub async fn for_steps(
+        &self,
+        failure: &RunRecord,
+    ) -> Result<Vec<Option<ReferenceScreenshot>>, StoreError> {
+        let Some(reference) = self.before(&failure.run).await? else {
+            return Ok(Vec::new());
+        };
+        let numbers = 1..=failure.trace.steps.len();
+        Ok(numbers
+            .map(|number| reference.after_step(&failure.run, number))
+            .collect())
+    }
+
     /// Returns how the page at which a run failed looked when the skill last passed.
     ///
     /// For a failed step, that is the page on which the step began. For a failed contract, it is
@@ -56,37 +84,19 @@ impl Table<'_, ReferenceScreenshots> {
         &self,
         failure: &RunRecord,
     ) -> Result<Option<ReferenceScreenshot>, StoreError> {
-        let run = &failure.run;
-        let Some(reference) = self.get(&run.skill).await? else {
-            return Ok(None);
-        };
-        if reference.hash != run.hash || reference.at >= run.started_at {
-            return Ok(None);
+        let mut steps_completed = failure.trace.steps.len();
+        if failure.run.step.is_some() {
+            steps_completed = steps_completed.saturating_sub(1);
         }
-
-        let prefix = frame_prefix(failure);
-        let name = reference
-            .files
-            .into_iter()
-            .find(|name| name.starts_with(&prefix));
-        Ok(name.map(|name| ReferenceScreenshot {
-            run: reference.run,
-            at: reference.at,
-            name,
-        }))
+        let reference = self.before(&failure.run).await?;
+        Ok(reference
+            .and_then(|reference| reference.after_step(&failure.run, steps_completed.max(1))))
     }
-}
 
-/// Returns the start of the name of the screenshot that follows the last step that succeeded.
-fn frame_prefix(failure: &RunRecord) -> String {
-    let mut steps_completed = failure.trace.steps.len();
-    if failure.run.step.is_some() {
-        steps_completed = steps_completed.saturating_sub(1);
-    }
-    let number = steps_completed.max(1);
-
-    match failure.run.case {
-        None | Some(0) => format!("frame-{number:03}"),
-        Some(case) => format!("case-{case}-frame-{number:03}"),
+    /// Returns the screenshots of an earlier run of the same files.
+    async fn before(&self, run: &Run) -> Result<Option<ReferenceScreenshots>, StoreError> {
+        let reference = self.get(&run.skill).await?;
+        Ok(reference
+            .filter(|reference| reference.hash == run.hash && reference.at < run.started_at))
     }
 }

@@ -208,6 +208,7 @@ fn insert_step(
 
     inserted.planned.step = step.clone();
     inserted.planned.dependent_steps = 0;
+    inserted.planned.condition = None;
     inserted.origin = None;
     inserted.serves = serves;
     inserted.changed = true;

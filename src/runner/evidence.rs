@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::fault::Fault;
 use super::site_client::{FAILED_PAGE_TIMEOUT, SiteClient};
 use crate::browser::{BrowserError, HiddenPictures};
-use crate::outcome::evidence_files::{FAILURE_OUTLINE, FAILURE_SCREENSHOT};
+use crate::outcome::evidence_files::{BLANK_SCREENSHOT, FAILURE_OUTLINE, FAILURE_SCREENSHOT};
 use crate::secret::{is_credential_name, scrub, scrub_also};
 use crate::skills::Skill;
 use crate::store::{Downloads, StateDir, safe_file_name};
@@ -121,7 +121,12 @@ impl EvidenceWriter<'_> {
             .await
             .map(|text| scrub_also(&text, &cookies).into_inner().into_bytes());
 
-        self.save_or_warn(names.screenshot, screenshot);
+        let is_blank = page.facts().await.is_ok_and(|facts| facts.is_blank());
+        let screenshot_name = match names.screenshot {
+            FAILURE_SCREENSHOT if is_blank => BLANK_SCREENSHOT,
+            name => name,
+        };
+        self.save_or_warn(screenshot_name, screenshot);
         self.save_or_warn(names.outline, outline);
     }
 

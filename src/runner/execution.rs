@@ -21,11 +21,14 @@ use super::effects;
 use super::evidence::{self, EvidenceWriter};
 use super::fault::Fault;
 use super::http::state::HttpState;
+use super::mailbox::Inbox;
 use super::programs::printed::outputs_in;
 use super::run_context::RunContext;
 use super::signature::SignatureBuilder;
 use super::site::Site;
 use super::site_client::SiteClient;
+use super::step_pictures::StepPictures;
+use super::steps::lists::members;
 use super::steps::log::StepLog;
 use super::steps::options::{StepOptions, StepOutcome};
 use super::steps::page;
@@ -42,7 +45,7 @@ use crate::locator::generator::Finder;
 use crate::locator::syntax::Target;
 use crate::outcome::Trace;
 use crate::secret::Coverage;
-use crate::skills::{Case, PlannedStep, Skill, Step};
+use crate::skills::{Case, PlannedStep, ReadAction, Skill, Step};
 use crate::template::Scope;
 
 /// Who chooses the steps of an execution.
@@ -50,6 +53,9 @@ use crate::template::Scope;
 pub enum ExecutionMode {
     /// The skill's route, as it is written.
     Route,
+
+    /// The same, with a picture of each step and all that the console shows.
+    TracedRoute,
 
     /// A repair's trial, whose supervisor may set gates.
     Trial,
@@ -60,8 +66,18 @@ pub enum ExecutionMode {
     /// A person, at a window of any size.
     Person,
 
+    /// A person, who gives the steps one at a time. There is always a page.
+    Inspection,
+
     /// A Playwright test or script in a check, which is only watched.
     Test,
+}
+
+impl ExecutionMode {
+    /// Returns whether steps may be taken that the skill's route does not foresee.
+    fn is_open_ended(self) -> bool {
+        matches!(self, Self::Model | Self::Inspection)
+    }
 }
 
 /// One case of a skill in progress.
@@ -128,12 +144,13 @@ impl<'a> Execution<'a> {
             page: None,
             test: None,
             http: HttpState::new(run_context, skill, &scope, session.cookies.clone())?,
+            inbox: open_inbox(run_context, skill, mode).await?,
             latest_action: 0,
             background_endpoints: Vec::new(),
             step_timeout: contract.step_timeout().0,
         };
         let is_driven_by_test = skill.steps_are_calls || mode == ExecutionMode::Test;
-        if !is_driven_by_test && (skill.needs_browser() || mode == ExecutionMode::Model) {
+        if !is_driven_by_test && (skill.needs_browser() || mode.is_open_ended()) {
             let options = browser_options(skill, &client, mode);
             let page = BrowserContext::open(&run_context.browsers, &run_context.browser, options)
                 .await
@@ -152,13 +169,19 @@ impl<'a> Execution<'a> {
         }
 
         let mut steps = StepLog::default();
+        if mode == ExecutionMode::TracedRoute {
+            steps.pictures = Some(StepPictures::default());
+        }
         let mut cleanup_baseline = CleanupBaseline::default();
         if let Some(baseline) = baseline {
             client.background_endpoints = baseline.background.clone();
             cleanup_baseline = CleanupBaseline::new(baseline, skill);
 
             // A repair describes every element afresh.
-            if matches!(mode, ExecutionMode::Route | ExecutionMode::Test) {
+            if matches!(
+                mode,
+                ExecutionMode::Route | ExecutionMode::TracedRoute | ExecutionMode::Test
+            ) {
                 steps.baseline = [&baseline.steps[..], &baseline.cleanup].concat();
                 steps.final_page = baseline.final_page.clone();
             }
@@ -406,6 +429,11 @@ impl<'a> Execution<'a> {
         self.client.find(target, &self.scope).await
     }
 
+    /// Returns what a read gives for each match that is drawn now, without turning any page.
+    pub async fn read_matches(&self, read: &ReadAction) -> Result<Vec<Option<Value>>, Fault> {
+        members::read_each(&self.scope, read, &self.find(&read.target).await?).await
+    }
+
     /// Returns the URL of the page. Until a page is open, it returns that of the latest request.
     pub fn url(&self) -> Option<Url> {
         self.client.url()
@@ -446,6 +474,17 @@ impl<'a> Execution<'a> {
     /// Waits for the requests of the latest action, and gives up quietly at the timeout.
     pub async fn wait_for_requests(&self, timeout: Duration) {
         waiting::settle(&self.client, self.client.latest_action, timeout).await;
+    }
+
+    /// Waits for the page to stop changing, and has the scrubber remember the tokens that it was sent.
+    pub async fn wait_until_quiet(&self) {
+        waiting::wait_until_quiet(
+            &self.client,
+            waiting::QUIET_TIME,
+            self.client.step_timeout / 2,
+        )
+        .await;
+        evidence::remember_tokens(&self.client, self.skill).await;
     }
 
     /// Returns the values of the cookies that are long enough to be credentials.
@@ -508,6 +547,22 @@ impl Finder for Execution<'_> {
     }
 }
 
+async fn open_inbox(
+    run_context: &RunContext,
+    skill: &Skill,
+    mode: ExecutionMode,
+) -> Result<Option<Inbox>, Fault> {
+    if skill.reads_mail() {
+        return Ok(Some(Inbox::open(run_context).await?));
+    }
+
+    // A later step may need it, but most jobs can be done without.
+    if mode.is_open_ended() && run_context.mailbox.is_some() {
+        return Ok(Inbox::open(run_context).await.ok());
+    }
+    Ok(None)
+}
+
 fn browser_options(skill: &Skill, client: &SiteClient, mode: ExecutionMode) -> ContextOptions {
     let contract = skill.contract();
     let viewport = match mode {
@@ -524,7 +579,12 @@ fn browser_options(skill: &Skill, client: &SiteClient, mode: ExecutionMode) -> C
         headers: client.http.headers.clone(),
         is_guest: false,
         is_own_url: Some(Arc::new(move |url| site.allows(url))),
-        gated: !matches!(mode, ExecutionMode::Route | ExecutionMode::Person),
+        gated: matches!(
+            mode,
+            ExecutionMode::Trial | ExecutionMode::Model | ExecutionMode::Test
+        ),
+        certificate_client: client.http.certificate_client.clone(),
+        is_traced: mode == ExecutionMode::TracedRoute,
         attended: mode == ExecutionMode::Person,
         keeps_large_responses: mode == ExecutionMode::Model,
     }

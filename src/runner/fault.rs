@@ -47,6 +47,10 @@ pub enum Fault {
     #[error("not found")]
     Missing,
 
+    /// The step's list is there, and a part that the step names is not.
+    #[error("{0}")]
+    MissingPart(String),
+
     /// Several elements match the step's target. `first` describes the first few.
     #[error("matches {count} elements")]
     Ambiguous { count: usize, first: Vec<String> },
@@ -70,6 +74,18 @@ pub enum Fault {
     /// The step was taken, and did not have its effect.
     #[error("{0}")]
     Ineffective(String),
+
+    /// The step ran as it is written, and what the site gave is unfit, as an empty file is.
+    #[error("{0}")]
+    WrongResult(String),
+
+    /// A `compute` step gives no value with the outputs as they are now.
+    #[error("{0}")]
+    Uncomputable(String),
+
+    /// The site began to send a file, or should have, and failed.
+    #[error("{0}")]
+    FailedDownload(String),
 
     /// A supervisor or a gate did not allow the step.
     #[error("{0}")]
@@ -95,6 +111,8 @@ impl Fault {
             Self::Browser(BrowserError::Stale)
                 | Self::Loading
                 | Self::Missing
+                | Self::MissingPart(_)
+                | Self::Uncomputable(_)
                 | Self::Ambiguous { .. }
                 | Self::Unready(_)
                 | Self::StillThere

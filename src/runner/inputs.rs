@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Located};
 use crate::outcome::random_id;
 use crate::secret::Vault;
 use crate::skills::{Case, PlannedStep, Skill};
-use crate::template::{Scope, Template};
+use crate::template::{DecimalMark, Scope, Template};
 
 const RUN_ID_LENGTH: usize = 8;
 
@@ -27,6 +27,9 @@ impl Skill {
         };
         let today = clock::now().with_timezone(&zone).date_naive();
         let mut scope = Scope::new(Arc::clone(vault), today, random_id(RUN_ID_LENGTH));
+        if let Some(locale) = &self.contract().locale {
+            scope.locale_mark = DecimalMark::of_language(locale);
+        }
 
         for (name, template) in &case.inputs {
             let text = scope

@@ -10,13 +10,14 @@
 //! | `programs` | Starts a command or a test, and keeps what it prints |
 //! | `test_check`, `test_trial` | Checks a Playwright test, and runs one call by call in a repair's trial |
 //! | `http` | Sends the requests of `request` steps |
+//! | `mailbox` | Reads the emails that `mail` steps wait for |
 //! | `auth` | Saved sessions, one-time codes, and whether a sign-in was refused |
 //! | `writes` | What the execution has sent to the site |
 //! | `assertions` | Judges the contract |
 //! | `triage` | Finds the cause of a failure, and writes its report |
 //! | `cleanup` | Removes the record that a check made, and no other |
 //! | `effects`, `signature` | What each step has sent, in a form that a repair can compare |
-//! | `evidence`, `trace`, `baseline` | What an execution leaves behind |
+//! | `evidence`, `trace`, `step_pictures`, `har`, `baseline` | What an execution leaves behind |
 
 mod assertions;
 mod auth;
@@ -27,9 +28,13 @@ mod evidence;
 mod exchanges;
 mod execution;
 mod fault;
+mod har;
+mod html;
 mod http;
 mod inputs;
+mod json_numbers;
 pub mod json_pointer;
+mod mailbox;
 mod phrases;
 mod policy;
 mod programs;
@@ -39,6 +44,7 @@ mod run_context;
 mod signature;
 mod site;
 mod site_client;
+mod step_pictures;
 mod steps;
 mod test_calls;
 mod test_check;
@@ -63,6 +69,7 @@ pub use fault::Fault;
 pub use http::client::{http_client, parse_proxy};
 pub use http::request::guess_content_type;
 pub use http::response::without_credentials;
+pub use mailbox::{MailAccount, MailboxSettings, missing_mailbox};
 pub use policy::NotRepairable;
 pub use programs::start::{code_folder, program_environment};
 pub use run::attempt_options::Driver;

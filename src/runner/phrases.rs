@@ -1,4 +1,4 @@
-//! Recognises bot walls and refused sign-ins by their words, which `phrases.txt` lists.
+//! Recognises bot walls, outages and refused sign-ins by their words, which `phrases.txt` lists.
 
 use crate::browser::PageFacts;
 use crate::diagnostic::word_list;
@@ -10,6 +10,35 @@ const MAX_CHALLENGE_LENGTH: usize = 1500;
 
 /// A page with more controls than this, links aside, is a form that has a CAPTCHA among its fields.
 const MAX_CHALLENGE_CONTROLS: usize = 2;
+
+/// A page with more text or controls than this works, whatever its banner announces.
+const MAX_OUTAGE_LENGTH: usize = 700;
+const MAX_OUTAGE_CONTROLS: usize = 5;
+
+/// Returns the words by which a page says that the site is down, if it says little else.
+pub fn outage_notice(facts: &PageFacts) -> Option<&'static str> {
+    let has_fields = facts
+        .controls
+        .iter()
+        .any(|control| control.starts_with("textbox") || control.starts_with("searchbox"));
+    if facts.text.len() > MAX_OUTAGE_LENGTH
+        || facts.controls.len() > MAX_OUTAGE_CONTROLS
+        || has_fields
+    {
+        return None;
+    }
+    find_phrase(&facts.text, "outage")
+}
+
+/// Returns the words by which a page says that a part of it has crashed.
+pub fn crash_notice(facts: &PageFacts) -> Option<&'static str> {
+    find_phrase(&facts.text, "crash")
+}
+
+fn find_phrase(text: &str, section: &'static str) -> Option<&'static str> {
+    let text = text.to_lowercase().replace('’', "'");
+    word_list(PHRASES, section).find(|phrase| text.contains(phrase))
+}
 
 /// Returns whether a page is a CAPTCHA or a bot wall. `status` is the page's HTTP status.
 pub fn is_challenge(facts: &PageFacts, status: Option<u16>) -> bool {

@@ -8,8 +8,10 @@ use url::Url;
 use super::auth::cipher::SessionCipher;
 use super::auth::sessions::Sessions;
 use super::fault::Fault;
+use super::mailbox::MailAccount;
 use super::site::Site;
 use crate::browser::{self, BrowserPool};
+use crate::diagnostic::Diagnostic;
 use crate::playwright::Batches;
 use crate::secret::Vault;
 use crate::store::{Bucket, Lock, StateDir, Store};
@@ -38,6 +40,9 @@ pub struct RunContext {
 
     /// The proxy for skills whose contract names none.
     pub proxy: Option<Url>,
+
+    /// The account for `mail` steps, if one is set. A mistake in it stops only the skills that need it.
+    pub mailbox: Option<Result<MailAccount, Diagnostic>>,
 
     /// A URL that answers whenever our own network works.
     pub canary: Option<Url>,

@@ -8,6 +8,7 @@ use url::Url;
 
 use super::fault::Fault;
 use super::http::state::HttpState;
+use super::mailbox::Inbox;
 use super::query::to_query;
 use super::site::Site;
 use super::test_connection::TestConnection;
@@ -36,6 +37,9 @@ pub struct SiteClient {
     pub test: Option<Arc<TestConnection>>,
 
     pub http: HttpState,
+
+    /// The emails that have arrived, if a step may wait for one.
+    pub inbox: Option<Inbox>,
 
     /// The number of the latest action, counting from 1. It is 0 before the first.
     ///

@@ -4,7 +4,10 @@ use itertools::Itertools;
 
 use super::baseline::CaseRecording;
 use super::effects::add_effects;
-use super::exchanges::describe_exchange;
+use super::evidence::EvidenceWriter;
+use super::exchanges::{describe_exchange, is_call};
+use super::fault::Fault;
+use super::har::har_of;
 use super::site_client::SiteClient;
 use super::steps::log::StepLog;
 use super::writes::action_log::ActionLog;
@@ -12,7 +15,8 @@ use super::writes::progress::accepted_writes;
 use crate::browser::{Exchange, ResourceType};
 use crate::diagnostic::quoted;
 use crate::outcome::Trace;
-use crate::secret::scrub;
+use crate::outcome::evidence_files::{CONSOLE_LOG, NETWORK_LOG};
+use crate::secret::{scrub, scrub_also};
 use crate::template::Scope;
 
 /// A trace keeps this many console errors, and as many failed requests.
@@ -41,6 +45,65 @@ pub fn trace(client: &SiteClient, steps: &StepLog) -> Trace {
         failed_requests: latest_lines(failed_requests.iter().map(describe_exchange)),
         ..Trace::default()
     }
+}
+
+/// Saves the network, the console and any pictures of an attempt that has failed, and gives each
+/// step its part of them. `cookies` are hidden along with the secrets.
+pub fn save_trace_of_failure(
+    client: &SiteClient,
+    steps: &mut StepLog,
+    evidence: &mut EvidenceWriter<'_>,
+    cookies: &[String],
+) -> Result<(), Fault> {
+    let exchanges = client.exchanges(|_| true);
+    let console = console_lines(client);
+
+    let actions_after = steps
+        .actions_before
+        .iter()
+        .skip(1)
+        .chain([&client.latest_action]);
+    for ((step, before), after) in steps
+        .traced
+        .iter_mut()
+        .zip(&steps.actions_before)
+        .zip(actions_after)
+    {
+        let is_own = |action: usize| *before < action && action <= *after;
+        let requests = exchanges.iter().filter(|exchange| {
+            is_own(exchange.action) && (is_call(exchange.kind) || exchange.has_failed())
+        });
+        let lines = console.iter().filter(|(action, _)| is_own(*action));
+
+        step.details.requests = latest_lines(requests.map(describe_exchange));
+        step.details.console = latest_lines(lines.map(|(_, line)| line.clone()));
+    }
+
+    if !exchanges.is_empty() {
+        evidence.save_file(NETWORK_LOG, har_of(&exchanges, cookies).as_bytes())?;
+    }
+    if !console.is_empty() {
+        let text = console.iter().map(|(_, line)| line).join("\n");
+        evidence.save_file(CONSOLE_LOG, scrub_also(&text, cookies).as_bytes())?;
+    }
+    match steps.pictures.take() {
+        Some(pictures) => pictures.save(evidence, &mut steps.traced, cookies),
+        None => Ok(()),
+    }
+}
+
+/// Returns all that the console has shown if that was kept, and otherwise its errors.
+fn console_lines(client: &SiteClient) -> Vec<(usize, String)> {
+    let notices = client
+        .page
+        .as_ref()
+        .map(|page| page.notices())
+        .unwrap_or_default();
+    if !notices.console_log.is_empty() {
+        return notices.console_log;
+    }
+    let errors = notices.console_errors.into_iter().chain(notices.exceptions);
+    errors.sorted_by_key(|(action, _)| *action).collect()
 }
 
 /// Returns the last few lines. Each is scrubbed before it is cut, so no half of a secret is left.

@@ -22,6 +22,16 @@ const REACTION_TIME: Duration = Duration::from_millis(30);
 /// A page that never stops changing gets this many times the idle timeout.
 const MAX_IDLE_TIMEOUTS: u32 = 4;
 
+/// How long a script that may only be a third party's holds up the first use of a page.
+const OTHER_SCRIPT_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// A page that has not changed for this long is taken to have settled.
+pub const QUIET_TIME: Duration = Duration::from_millis(300);
+
+/// How long a page gets to stop changing, and to take its spinner away. Some never do.
+const MAX_CHANGING_TIME: Duration = Duration::from_secs(2);
+const MAX_LOADING_SIGN_TIME: Duration = Duration::from_secs(5);
+
 /// Paces the retries of one step, or of one judging of the contract.
 pub struct StepWait {
     started: Instant,
@@ -124,6 +134,64 @@ pub async fn settle(client: &SiteClient, first_action: usize, timeout: Duration)
     let started = Instant::now();
     while started.elapsed() < timeout && !has_settled(client, first_action) {
         page.next_event().await;
+    }
+}
+
+/// Waits until the page has no more to load, shows no spinner, and has not changed for `quiet_time`.
+///
+/// It is for a decision that rests on what is not there. It gives up quietly.
+pub async fn wait_until_quiet(client: &SiteClient, quiet_time: Duration, timeout: Duration) {
+    let Some(page) = &client.page else {
+        return;
+    };
+    settle(client, client.latest_action, timeout).await;
+
+    let started = Instant::now();
+    while started.elapsed() < timeout.min(MAX_LOADING_SIGN_TIME) {
+        let quiet_for = page.time_since_change().await.unwrap_or_default();
+        let is_changing = quiet_for < quiet_time && started.elapsed() < MAX_CHANGING_TIME;
+        if !is_changing && page.shows_loading_sign().await.is_ok_and(|shows| !shows) {
+            return;
+        }
+        page.next_change().await;
+    }
+}
+
+/// Waits for the scripts that the page is loading. Input that comes before them may be lost.
+pub async fn wait_for_scripts(client: &SiteClient, timeout: Duration) {
+    let Some(page) = &client.page else {
+        return;
+    };
+
+    let mut has_waited = false;
+    loop {
+        // A page is not parsed until its deferred scripts have run.
+        let is_parsing = matches!(page.load_state(), LoadState::Parsing(_));
+        let is_awaited = |script: &Exchange| {
+            if script.kind != ResourceType::Script
+                || !script.is_pending()
+                || client.is_background(script)
+            {
+                return false;
+            }
+            let is_needed = is_parsing || client.site.owns(&script.url);
+            let limit = if is_needed {
+                timeout
+            } else {
+                OTHER_SCRIPT_TIMEOUT.min(timeout / 2)
+            };
+            script.started.elapsed() < limit
+        };
+        if !page.with_traffic(|exchanges| exchanges.iter().any(is_awaited)) {
+            break;
+        }
+        has_waited = true;
+        page.next_event().await;
+    }
+
+    if has_waited {
+        // An error here is met again by the step itself.
+        let _ = page.run_queued_tasks().await;
     }
 }
 

@@ -39,6 +39,7 @@ impl Cadence {
     pub fn cron(pattern: &str, zone: Tz) -> Result<Self, CadenceError> {
         let parser = CronParser::builder()
             .year(Year::Disallowed)
+            .dom_and_dow(has_starred_day(pattern))
             .fixed_time_rule(FixedTimeRule::NoWildcard)
             .build();
         let cron = parser.parse(pattern).map_err(CadenceError::InvalidCron)?;
@@ -74,6 +75,18 @@ impl Cadence {
                 DateTime::from_timestamp((intervals_so_far + 1) * seconds, 0)
             }
         }
+    }
+}
+
+/// Returns whether the day of the month or of the week starts with `*`, as `*/7` does.
+///
+/// As in crontab, a date must then fit both. Otherwise either is enough.
+fn has_starred_day(pattern: &str) -> bool {
+    match pattern.split_whitespace().collect::<Vec<_>>()[..] {
+        [.., day_of_month, _, day_of_week] => {
+            day_of_month.starts_with('*') || day_of_week.starts_with('*')
+        }
+        _ => false,
     }
 }
 

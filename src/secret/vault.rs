@@ -2,12 +2,27 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{env, fs, io};
+
+use regex::Regex;
 
 use super::declared::Secret;
 
 const MAX_SECRET_BYTES: usize = 16 << 10;
 const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// A line of `.env`. Its `value` leaves out a part in single quotes at its start, which is literal.
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+    let name = r"(?m)^[ \t]*(?:export +)?(?<name>[\w.]+)[ \t]*=(?:[ \t]+#.*$|[ \t]*)";
+    let value = r#"(?:'[^']*')?(?<value>(?:"(?:\\.|[^"\\])*"|\\.|\S)*)(?<cut> #[^\s#])?"#;
+    Regex::new(&format!("{name}{value}")).expect("a fixed pattern")
+});
+
+/// An escaped character, a `${NAME}`, or any other `$`.
+static VALUE_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\\.|\$\{(?<variable>\w+)\}|(?<dollar>\$)").expect("a fixed pattern")
+});
 
 /// Why a secret or a variable could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -29,6 +44,9 @@ pub enum VaultError {
 
     #[error(".env:{0}: this line is not NAME=value")]
     BadLine(usize),
+
+    #[error(".env:{0}: the `{1}` would change this value")]
+    Altered(usize, char),
 }
 
 impl VaultError {
@@ -42,6 +60,12 @@ impl VaultError {
             Self::IsSecret(name) => format!("write {{{{ secret.{name} }}}}"),
             Self::TooLong(name) => format!("check that {name} holds the secret alone"),
             Self::Unreadable { .. } => "check the path and its permissions".into(),
+            Self::Altered(_, '#') => {
+                "put the value in single quotes, or for a comment put a space after the `#`".into()
+            }
+            Self::Altered(..) => {
+                "put the value in single quotes, or write ${NAME} for a variable that is set".into()
+            }
             Self::BadLine(_) => "put a value with spaces, quotes or `$` in single quotes".into(),
         }
     }
@@ -140,6 +164,7 @@ fn parse_dotenv(text: &str) -> Result<HashMap<String, String>, VaultError> {
     let text = text
         .trim_start_matches(BYTE_ORDER_MARK)
         .replace("\r\n", "\n");
+    check_nothing_is_altered(&text)?;
     let parsed: Result<_, _> = dotenvy::from_read_iter(text.as_bytes()).collect();
 
     // The parser's own message quotes the line, and so the secret. Only its number is reported.
@@ -151,6 +176,33 @@ fn parse_dotenv(text: &str) -> Result<HashMap<String, String>, VaultError> {
         let line_number = text[..offset].matches('\n').count() + 1;
         VaultError::BadLine(line_number)
     })
+}
+
+/// Refuses a `$` that would be replaced with nothing, and a `#` that would cut a value short.
+fn check_nothing_is_altered(text: &str) -> Result<(), VaultError> {
+    let mut names = Vec::new();
+
+    for assignment in ASSIGNMENT.captures_iter(text) {
+        let line_number = text[..assignment.get_match().start()].matches('\n').count() + 1;
+        let is_set = |name: &str| names.contains(&name) || env::var_os(name).is_some();
+        let value = &assignment["value"];
+
+        for token in VALUE_TOKEN.captures_iter(value) {
+            // Without braces, `$HOME` may as well be a part of a password.
+            let is_expanded = token.name("dollar").is_some()
+                || token
+                    .name("variable")
+                    .is_some_and(|name| !is_set(name.as_str()));
+            if is_expanded {
+                return Err(VaultError::Altered(line_number, '$'));
+            }
+        }
+        if assignment.name("cut").is_some() || value.starts_with('#') {
+            return Err(VaultError::Altered(line_number, '#'));
+        }
+        names.extend(assignment.name("name").map(|name| name.as_str()));
+    }
+    Ok(())
 }
 
 /// Reads a variable of the process. An empty one counts as unset, because that is how CI systems

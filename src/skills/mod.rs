@@ -30,7 +30,7 @@ pub use linking::PlannedStep;
 pub use route::{Route, SplicedStep, StepList};
 pub use skill::Skill;
 pub use step::{
-    Action, CaptureKind, Direction, Gesture, ReadAction, RequestAction, Step, dangers_of_action,
-    has_unsent_entry, may_open_or_send, sends_form,
+    Action, CaptureKind, Direction, Gesture, ListOptions, MailAction, ReadAction, RequestAction,
+    Step, TabChoice, dangers_of_action, has_unsent_entry, may_open_or_send, sends_form, strings_in,
 };
 pub use suite_test::{ListedTest, SuiteTest};

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::contract::{Contract, Expectation, Irreversible, Mode};
 use super::files::{SkillIndex, SkillSources};
-use super::linking::{Plan, PlannedStep, check_names};
+use super::linking::{Plan, PlannedStep, check_names, check_outputs};
 use super::route::Route;
 use super::step::{Action, Step};
 use super::suite_test::SuiteTest;
@@ -42,6 +42,7 @@ impl Skill {
         let plan = Plan::expand(files, index)?;
         check_mode(files)?;
         check_names(files, &plan)?;
+        check_outputs(&plan.steps)?;
 
         Ok(Self {
             hash: hash_of(files, &plan),
@@ -110,7 +111,7 @@ impl Skill {
         }
     }
 
-    /// Returns the steps that a `use` step would expand to in this skill's route.
+    /// Returns the steps that a step such as `use` or `if` would expand to in this skill's route.
     pub fn expand_step(
         &self,
         step: &Step,
@@ -206,7 +207,12 @@ impl Skill {
             return true;
         }
         let mut all_steps = self.steps.iter().chain(&self.cleanup);
-        all_steps.any(|planned| !matches!(planned.step.action, Action::Request(_)))
+        all_steps.any(|planned| planned.step.action.needs_page())
+    }
+
+    pub fn reads_mail(&self) -> bool {
+        let mut all_steps = self.steps.iter().chain(&self.cleanup);
+        all_steps.any(|planned| matches!(planned.step.action, Action::Mail(_)))
     }
 
     /// Returns whether a route of only requests, with no page, could meet the contract.

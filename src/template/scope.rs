@@ -11,6 +11,7 @@ use super::bindings::Bindings;
 use super::dates;
 use super::escape::{self, Escape};
 use super::expr::Expr;
+use super::numbers::DecimalMark;
 use super::text::{Template, TemplatePart};
 use crate::clock;
 use crate::diagnostic::{Diagnostic, text_of};
@@ -30,6 +31,12 @@ pub struct Scope {
     /// What the steps so far have read.
     pub outputs: Map<String, Value>,
 
+    /// How the page wrote numbers, for each output that was read from one.
+    pub page_marks: HashMap<String, DecimalMark>,
+
+    /// How the contract's locale writes numbers.
+    pub locale_mark: DecimalMark,
+
     /// One-time codes by the names of their secrets. Each is generated just before the step that
     /// types it.
     pub codes: HashMap<String, String>,
@@ -47,6 +54,8 @@ impl Scope {
             inputs: IndexMap::new(),
             variables: IndexMap::new(),
             outputs: Map::new(),
+            page_marks: HashMap::new(),
+            locale_mark: DecimalMark::Unknown,
             codes: HashMap::new(),
             bindings: None,
         }
@@ -88,6 +97,25 @@ impl Scope {
         }
         self.text(template)
             .is_ok_and(|text| holds_credential(&text))
+    }
+
+    /// Returns the decimal mark with which to read the texts in these inputs and outputs.
+    pub fn decimal_mark_of(&self, names: &[String]) -> DecimalMark {
+        let on_pages = names.iter().filter_map(|name| self.page_marks.get(name));
+        match on_pages.copied().reduce(DecimalMark::and) {
+            Some(on_pages) => on_pages.and(self.locale_mark),
+            None => DecimalMark::Point,
+        }
+    }
+
+    /// Returns the value of a name. Unlike a template, it leaves an output's lists and numbers as they are.
+    pub fn value_of(&self, name: &str) -> Result<Value, Diagnostic> {
+        let text = self.look_up(self.bindings.as_deref(), name)?;
+        let output = self
+            .outputs
+            .get(name)
+            .filter(|output| text_of(output) == text);
+        Ok(output.cloned().unwrap_or(Value::String(text)))
     }
 
     /// Returns every input and output that the current step can name, with its value.

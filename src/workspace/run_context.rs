@@ -10,7 +10,7 @@ use super::settings_file::Loaded;
 use crate::browser::{self, BrowserPool};
 use crate::diagnostic::Diagnostic;
 use crate::playwright::Batches;
-use crate::runner::{RunContext, SessionCipher, parse_proxy};
+use crate::runner::{MailAccount, RunContext, SessionCipher, parse_proxy};
 use crate::secret::Secret;
 use crate::store::{Bucket, Store};
 use crate::template::{Template, escape};
@@ -52,6 +52,13 @@ impl Workspace {
         })
     }
 
+    /// Returns the account for `mail` steps, if one is set.
+    pub fn mailbox(&self) -> Loaded<Option<MailAccount>> {
+        self.settings.resolve(&self.settings.mailbox, |mailbox| {
+            MailAccount::new(mailbox, &self.scope())
+        })
+    }
+
     pub fn run_context(&self, browsers: Arc<BrowserPool>, store: Store) -> Loaded<RunContext> {
         let browser = browser::Settings {
             program: self.browser_program()?,
@@ -68,6 +75,7 @@ impl Workspace {
             vault: Arc::clone(&self.vault),
             state: self.state.clone(),
             store,
+            mailbox: self.mailbox().transpose(),
             canary: self.canary()?,
             session_cipher: self.session_cipher()?,
             bucket: self.bucket()?,

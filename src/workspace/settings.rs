@@ -15,6 +15,7 @@ use crate::clock::{Age, Period};
 use crate::diagnostic::Located;
 use crate::github::GitHubSettings;
 use crate::model::{Budget, ModelSettings};
+use crate::runner::MailboxSettings;
 use crate::schedules::Schedule;
 use crate::skills::{Contract, Route};
 use crate::store::BucketSettings;
@@ -38,6 +39,8 @@ pub struct Settings {
     pub ca_file: Option<Located<PathBuf>>,
     /// A URL that answers whenever our own network works. If it fails too, an outage is ours and not the site's.
     pub canary: Option<Located<Template>>,
+    /// The email account that `mail` steps read.
+    pub mailbox: Option<Located<MailboxSettings>>,
     /// How many skills run at once. By default the number of cores, up to 8.
     concurrency: Option<NonZeroUsize>,
     /// How many run at once on one host. By default 4.
@@ -137,7 +140,11 @@ impl Settings {
             &self.store,
             &self.session_key,
         ];
-        settings.into_iter().flatten()
+        let mailbox = self
+            .mailbox
+            .iter()
+            .flat_map(|mailbox| [&mailbox.imap, &mailbox.user, &mailbox.password]);
+        settings.into_iter().flatten().chain(mailbox)
     }
 }
 

@@ -109,7 +109,10 @@ impl<'a> SuiteLoader<'a> {
                 folder.contract().timeout().0,
             )
         };
-        self.listings.entry(project.clone()).or_insert_with(list).clone()
+        self.listings
+            .entry(project.clone())
+            .or_insert_with(list)
+            .clone()
     }
 }
 
@@ -198,7 +201,11 @@ fn only_test(mut tests: Vec<&ListedTest>) -> Result<Vec<&ListedTest>, Option<Dia
 
 fn matches_grep(test: &ListedTest, pattern: &Regex) -> bool {
     let file = test.file.display().to_string();
-    let names = [&file].into_iter().chain(&test.groups).chain([&test.title]).join(" ");
+    let names = [&file]
+        .into_iter()
+        .chain(&test.groups)
+        .chain([&test.title])
+        .join(" ");
     let tags = test.plain_tags().map(|tag| format!("@{tag}")).join(" ");
 
     // A pattern may end at the title, with `$`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::load::Workspace;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
-use crate::runner::Site;
+use crate::runner::{Site, missing_mailbox};
 use crate::skills::{Action, Mode, Skill};
 
 /// What `validate` reports.
@@ -26,6 +26,7 @@ impl Workspace {
         };
         problems.errors.extend(self.check_budget().err());
         self.check_settings(&mut problems);
+        self.check_mailbox(&mut problems);
 
         for skill in self.loaded_skills() {
             problems.warnings.extend(skill.warnings());
@@ -160,6 +161,17 @@ impl Workspace {
             }
         }
         errors
+    }
+
+    /// Checks the account that `mail` steps read. Its password may be set only on another machine.
+    fn check_mailbox(&self, problems: &mut Problems) {
+        match self.mailbox() {
+            Ok(None) if self.loaded_skills().any(Skill::reads_mail) => {
+                problems.errors.push(missing_mailbox())
+            }
+            Ok(_) => {}
+            Err(error) => problems.unset.push(error),
+        }
     }
 
     /// Checks a skill's `site` and `hosts`.

@@ -12,6 +12,7 @@ use axum::response::{IntoResponse, Response};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::json;
 
+use crate::support::certificates::{openssl, write_certificates};
 use crate::support::{
     ChildGuard, Screen, Site, Workspace, assert_contains, eventually, free_port, is_listening,
     processes_in, serve, words,
@@ -160,29 +161,13 @@ fn a_proxy_gets_its_credentials_and_a_dead_one_means_that_we_are_offline() {
 }
 
 /// Starts an HTTPS server whose certificate lasts three days, and is signed by a new `ca.pem`.
-fn start_https_server(workspace: &Workspace) -> (ChildGuard, u16) {
-    let openssl = |arguments: &str| {
-        let mut command = Command::new("openssl");
-        command
-            .args(words(arguments))
-            .current_dir(&workspace.root)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        command
-    };
-
-    let new_certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes";
-    let authority = "-days 90 -subj /CN=ca -keyout ca.key -out ca.pem";
-    let site = "-days 3 -subj /CN=site -addext subjectAltName=IP:127.0.0.1 \
-        -addext basicConstraints=CA:FALSE -CA ca.pem -CAkey ca.key -keyout site.key -out site.pem";
-    for subject in [authority, site] {
-        let status = openssl(&format!("{new_certificate} {subject}")).status();
-        assert!(status.unwrap().success());
-    }
+fn start_https_server(workspace: &Workspace, flags: &str) -> (ChildGuard, u16) {
+    write_certificates(&workspace.root);
 
     let port = free_port();
-    let arguments = format!("s_server -accept 127.0.0.1:{port} -cert site.pem -key site.key -www");
-    let server = ChildGuard::spawn(&mut openssl(&arguments));
+    let arguments =
+        format!("s_server -accept 127.0.0.1:{port} -cert site.pem -key site.key {flags}");
+    let server = ChildGuard::spawn(&mut openssl(&workspace.root, &arguments));
     eventually("the server's start", || is_listening(port));
     (server, port)
 }
@@ -190,7 +175,7 @@ fn start_https_server(workspace: &Workspace) -> (ChildGuard, u16) {
 #[test]
 fn a_private_ca_is_trusted_and_a_certificate_near_its_end_is_a_warning() {
     let mut workspace = Workspace::new();
-    let (_server, port) = start_https_server(&workspace);
+    let (_server, port) = start_https_server(&workspace, "-www");
     workspace.set_env("SITE", &format!("https://127.0.0.1:{port}"));
     workspace.add_skill("page", "expect: [{see: Ciphers}]", "- open: /\n");
     workspace.add_skill("call", "expect: [{see: Ciphers}]", "- request: /\n");
@@ -203,6 +188,32 @@ fn a_private_ca_is_trusted_and_a_certificate_near_its_end_is_a_warning() {
     workspace.write("skillkeeper.yaml", "ca_file: ca.pem");
     assert_eq!(check("page")["warnings"], json!(["certificate"]));
     assert_eq!(check("call")["warnings"], json!(["certificate"]));
+}
+
+#[test]
+fn a_client_certificate_is_shown_to_a_site_that_demands_one() {
+    let mut workspace = Workspace::new();
+    let (_server, port) = start_https_server(&workspace, "-www -Verify 1 -CAfile ca.pem");
+    workspace.set_env("SITE", &format!("https://127.0.0.1:{port}"));
+    workspace.set_env("CLIENT_KEY", &workspace.read("client.key"));
+    workspace.configure("ca_file: ca.pem");
+    workspace.write("skills/job/client.pem", &workspace.read("client.pem"));
+
+    let expectation = "expect: [{see: CN=client}]";
+    let certificate = r#"client_certificate: {cert: client.pem, key: "{{ secret.CLIENT_KEY }}"}"#;
+    for steps in ["- open: /\n", "- request: /\n"] {
+        workspace.add_skill("job", expectation, steps);
+        let run = workspace.check().json();
+        assert_eq!(run["cause"], "blocked", "{run}");
+
+        workspace.add_skill(
+            "job",
+            &format!("secrets: [CLIENT_KEY]\n{certificate}\n{expectation}"),
+            steps,
+        );
+        let run = workspace.check().json();
+        assert_eq!(run["verdict"], "pass", "{run}");
+    }
 }
 
 #[test]

@@ -34,11 +34,11 @@ struct SharedSkill {
     steps: String,
 }
 
-struct PlaywrightRun {
+pub struct PlaywrightRun {
     /// Whether each test passed, in the order of the files' names.
-    passed: Vec<bool>,
+    pub passed: Vec<bool>,
 
-    report: Value,
+    pub report: Value,
 }
 
 fn sample_workspace() -> (Site, Workspace) {
@@ -51,7 +51,7 @@ fn sample_workspace() -> (Site, Workspace) {
 }
 
 /// Exports a skill as a Playwright test to the workspace's folder `out`.
-fn export_test(workspace: &Workspace, skill: &str) -> CommandOutput {
+pub fn export_test(workspace: &Workspace, skill: &str) -> CommandOutput {
     workspace.run_json(&[
         "export",
         skill,
@@ -63,7 +63,7 @@ fn export_test(workspace: &Workspace, skill: &str) -> CommandOutput {
 }
 
 /// Runs the tests in the workspace's folder `out`.
-fn run_playwright(workspace: &Workspace) -> PlaywrightRun {
+pub fn run_playwright(workspace: &Workspace) -> PlaywrightRun {
     let node_modules = Path::new(ROOT).join("node_modules");
     let browser =
         which::which("chromium-headless-shell").or_else(|_| which::which("chromium-browser"));
@@ -174,6 +174,52 @@ fn steps_targets_and_expectations_mean_the_same_under_playwright() {
     assert_lacks(&workspace.read("out/job.spec.js"), "walnut-77");
 
     site.set_page("/api", Page::ok(r#"{"rows": [{"name": "a/b", "n": 44}]}"#));
+    assert_eq!(run_playwright(&workspace).passed, [false]);
+}
+
+#[test]
+fn lists_formulas_branches_and_tabs_mean_the_same_under_playwright() {
+    let table = |rows: &str| format!("<table><tr><th>Ferry<th>Fare{rows}</table>");
+    let second_page = |fare: &str| Page::ok(&table(&format!("<tr><td>Gannet<td>{fare}")));
+    let site = Site::new([
+        (
+            "/",
+            Page::ok("<h1>Port</h1><a href=/fares target=_blank>Fares</a>"),
+        ),
+        (
+            "/fares",
+            Page::ok(
+                &(table("<tr><td>Puffin<td>$1,050<tr><td>Tern<td>$98.50")
+                    + "<a href=/two>Later</a>"),
+            ),
+        ),
+        ("/two", second_page("$75")),
+    ]);
+    let steps = r#"
+  - open: /
+  - if: button "Sign in"
+    then: [{click: button "Sign in"}]
+    else: [{click: link "Fares"}]
+  - read: row
+    all: true
+    fields: {ferry: cell under "Ferry", fare: cell under "Fare"}
+    next: link "Later"
+    empty: text "No sailings"
+    as: fares
+  - tab: close
+  - {compute: 'fares | map(attribute="fare") | map("number") | select("lt", 100) | sort', as: cheap}
+  - {compute: '(cheap | sum) ~ " of " ~ (fares | length)', as: summary}
+"#;
+    let contract = "step_timeout: 3s\nexpect: [{see: Port}, {output: summary, equals: 173.5 of 3}]";
+    let workspace = Workspace::with_skill(&site, contract, steps);
+    let run = workspace.check().json();
+    assert_eq!(run["verdict"], "pass", "{run}");
+
+    assert_eq!(export_test(&workspace, "job").code, 0);
+    let playwright = run_playwright(&workspace);
+    assert_eq!(playwright.passed, [true], "{:#}", playwright.report);
+
+    site.set_page("/two", second_page("$76"));
     assert_eq!(run_playwright(&workspace).passed, [false]);
 }
 

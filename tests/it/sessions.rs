@@ -98,3 +98,28 @@ fn a_daemon_keeps_the_session_of_a_check_that_it_cancels() {
     assert_eq!(session["cookies"][0]["value"], "renewed");
     assert_eq!(session["origins"][0]["localStorage"][0]["value"], "dark");
 }
+
+#[test]
+fn a_session_keeps_indexed_db_and_session_storage() {
+    let count_visits = r#"<body><script>
+        sessionStorage.visits = Number(sessionStorage.visits ?? 0) + 1;
+        const opening = indexedDB.open("app", 3);
+        opening.onupgradeneeded = () => opening.result.createObjectStore("visits", { autoIncrement: true });
+        opening.onsuccess = () => {
+          const transaction = opening.result.transaction("visits", "readwrite");
+          transaction.objectStore("visits").add({ at: new Date() });
+          const all = transaction.objectStore("visits").getAll();
+          transaction.oncomplete = () => {
+            const dated = all.result.filter((visit) => visit.at instanceof Date);
+            document.body.innerHTML = `<h1>${sessionStorage.visits} and ${dated.length}</h1>`;
+          };
+        };
+        </script>"#;
+    let site = Site::with_home(200, count_visits);
+    let steps = "- open: /\n- {read: heading, as: visits}\n";
+    let workspace = Workspace::with_skill(&site, "session: app\nexpect: [{output: visits}]", steps);
+
+    for expected in ["1 and 1", "2 and 2"] {
+        assert_eq!(workspace.check().json()["outputs"]["visits"], expected);
+    }
+}

@@ -81,6 +81,12 @@ pub enum Refusal {
     #[error("The page offers no such tool.")]
     UnknownPageTool,
 
+    #[error("No `if` is open.")]
+    NoOpenCondition,
+
+    #[error("Call `end_if` first.")]
+    OpenCondition,
+
     #[error("No search is set up.")]
     NoSearch,
 

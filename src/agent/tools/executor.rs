@@ -116,6 +116,8 @@ impl StepExecutor {
             Some(old) => PlannedStep {
                 step,
                 dependent_steps: 0,
+                condition: None,
+                branch: None,
                 ..old.clone()
             },
             None => PlannedStep::without_file(

@@ -4,6 +4,7 @@
 //! arm in [`Toolbox::run`]. A tool that is simply a route step needs no arm.
 
 mod actions;
+mod condition;
 mod error;
 mod executor;
 mod fill_form;

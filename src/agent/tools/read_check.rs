@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::error::Refusal;
 use crate::locator::similarity::mentions;
-use crate::skills::ReadAction;
+use crate::skills::{ReadAction, strings_in};
 use crate::template::Template;
 
 /// Matches the parts of a pattern that are not literal text: escapes, character classes, and counts
@@ -20,7 +20,11 @@ static PATTERN_SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
 ///
 /// Of a list, only the first item is checked.
 pub(super) fn check_read(read: &ReadAction, value: &Value) -> Result<(), Refusal> {
-    let text = value.as_str().or(value[0].as_str()).unwrap_or_default();
+    let text = strings_in(value).first().copied().unwrap_or_default();
+    let is_empty_list = read.list.empty.is_some() && value.as_array().is_some_and(Vec::is_empty);
+    if is_empty_list {
+        return Ok(());
+    }
     if text.is_empty() {
         return Err(Refusal::EmptyRead);
     }
@@ -74,6 +78,7 @@ mod tests {
                 attribute: None,
                 pattern: pattern.map(|pattern| Pattern(Template::literal(pattern))),
                 all: false,
+                list: Box::default(),
             };
             assert_eq!(
                 check_read(&read, &value.into()).is_ok(),

@@ -13,12 +13,23 @@ use crate::locator::generator::{TargetPurpose, parameterize};
 use crate::locator::syntax::Target;
 use crate::model::ToolCall;
 use crate::runner::Execution;
-use crate::skills::{Route, Step};
+use crate::skills::{Action, Route, Step};
 use crate::template::{Expr, Template, TemplatePart, escape};
 
 /// The arguments that a route writes under the step's verb: the call `click {"target": …}` becomes
 /// the step `click: …`.
-const MAIN_ARGUMENTS: [&str; 7] = ["target", "url", "direction", "text", "key", "name", "skill"];
+const MAIN_ARGUMENTS: [&str; 10] = [
+    "expression",
+    "address",
+    "which",
+    "target",
+    "url",
+    "direction",
+    "text",
+    "key",
+    "name",
+    "skill",
+];
 
 const URL_SEPARATORS: [char; 5] = ['/', '?', '=', '&', '#'];
 
@@ -30,6 +41,24 @@ pub(super) async fn call_to_step(
 ) -> ToolResult<Step> {
     session.execution.scope.bindings = executor.bindings(session);
 
+    let step = parse_step(step_fields(session, call).await?)?;
+    check_secrets(session.execution, &step)?;
+    Ok(step)
+}
+
+fn parse_step(fields: Map<String, Value>) -> ToolResult<Step> {
+    let route_text = json!({"steps": [fields]}).to_string();
+    Ok(Route::parse(Source::new("", route_text))?
+        .steps
+        .remove(0)
+        .step)
+}
+
+/// Returns the keys and values that a route file would have for a call.
+async fn step_fields(
+    session: &BrowserSession<'_, '_>,
+    call: &ToolCall,
+) -> ToolResult<Map<String, Value>> {
     let purpose = match (call.tool.as_str(), call.argument("all")) {
         ("read", Some(Value::Bool(true))) => TargetPurpose::ReadAll,
         ("read", _) => TargetPurpose::Read,
@@ -42,8 +71,12 @@ pub(super) async fn call_to_step(
             ("target" | "to", Value::String(text)) => {
                 to_target(session, text, purpose).await?.to_string().into()
             }
+            ("next" | "empty", Value::String(text)) => to_target(session, text, TargetPurpose::Act)
+                .await?
+                .to_string()
+                .into(),
             ("url", Value::String(text)) => to_url_template(session, text)?.to_string().into(),
-            ("with" | "text" | "body" | "inputs", _) => {
+            ("with" | "text" | "body" | "inputs" | "address", _) => {
                 with_templates(value, &session.run_values())?
             }
             _ => value.clone(),
@@ -55,12 +88,21 @@ pub(super) async fn call_to_step(
         };
         fields.insert(key.clone(), value);
     }
+    Ok(fields)
+}
 
-    let route_text = json!({"steps": [fields]}).to_string();
-    let step = Route::parse(Source::new("", route_text))?
-        .steps
-        .remove(0)
-        .step;
+/// Converts a call of the `if` tool to a step that has no branches yet.
+pub(super) async fn call_to_condition(
+    session: &BrowserSession<'_, '_>,
+    call: &ToolCall,
+) -> ToolResult<Step> {
+    let target = to_target(
+        session,
+        call.text("target").unwrap_or_default(),
+        TargetPurpose::Act,
+    )
+    .await?;
+    let step = Step::from(Action::If(target));
     check_secrets(session.execution, &step)?;
     Ok(step)
 }

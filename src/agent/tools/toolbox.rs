@@ -1,5 +1,6 @@
 //! Holds the state of the doer's tools, and sends each call to its tool.
 
+use super::condition::{self, OpenCondition};
 use super::error::{Refusal, ToolError, ToolResult};
 use super::executor::StepExecutor;
 use super::inspect::{self, Inspector};
@@ -17,6 +18,9 @@ pub struct Toolbox<'a, 'e> {
     pub executor: StepExecutor,
     inspector: Inspector,
 
+    /// The `if` steps that have not been ended, the innermost last.
+    conditions: Vec<OpenCondition>,
+
     /// Whether a skill that `run_skill` ran took an irreversible step.
     pub committed_in_other_skill: bool,
 }
@@ -31,6 +35,7 @@ impl<'a, 'e> Toolbox<'a, 'e> {
             session: BrowserSession::new(context, assignment, execution),
             executor: StepExecutor::starting_at(assignment.first_step),
             inspector: Inspector::default(),
+            conditions: Vec::new(),
             committed_in_other_skill: false,
         }
     }
@@ -54,6 +59,16 @@ impl<'a, 'e> Toolbox<'a, 'e> {
             "follow" => actions::follow(session, executor, call).await,
             "use" => actions::use_route(session, executor, call).await,
 
+            "if" => {
+                self.conditions
+                    .push(condition::open(session, executor, call).await?);
+                Ok("It shows. Take the steps that it calls for, and then call `end_if`.".into())
+            }
+            "end_if" => {
+                let open = self.conditions.pop().ok_or(Refusal::NoOpenCondition)?;
+                condition::close(executor, open)
+            }
+
             "run_skill" => {
                 let run = task_tools::run_skill(session, call).await?;
                 self.committed_in_other_skill |= run.committed;
@@ -62,6 +77,7 @@ impl<'a, 'e> Toolbox<'a, 'e> {
             "page_tool" => task_tools::call_page_tool(session, executor, call).await,
 
             "answer" => Err(ToolError::End(task_tools::answer(session, call))),
+            "finish" if !self.conditions.is_empty() => Err(Refusal::OpenCondition.into()),
             "finish" => finish(session),
             "give_up" => give_up(session, text("reason")).await,
 

@@ -53,6 +53,7 @@ events! {
     "Browser.downloadProgress" => DownloadProgress(DownloadProgress),
     "Input.dragIntercepted" => DragIntercepted(DragIntercepted),
 
+    "Debugger.paused" => DebuggerPaused,
     "Runtime.bindingCalled" => BindingCalled(BindingCalled),
     "Runtime.consoleAPICalled" => ConsoleCalled(ConsoleCalled),
     "Runtime.exceptionThrown" => ExceptionThrown(ExceptionThrown),
@@ -285,6 +286,14 @@ pub struct Request {
     pub headers: HashMap<String, String>,
     pub post_data: Option<String>,
     pub has_post_data: Option<bool>,
+    pub post_data_entries: Option<Vec<PostDataEntry>>,
+}
+
+/// One part of a request's body. A file from the disk has no bytes.
+#[derive(Deserialize)]
+pub struct PostDataEntry {
+    /// The part in Base64.
+    pub bytes: Option<String>,
 }
 
 #[derive(Deserialize)]

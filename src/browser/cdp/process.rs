@@ -60,6 +60,7 @@ impl Process {
 
         let profiles_folder = Profile::parent_for(&program);
         let profile = Profile::create(&profiles_folder).map_err(start_error)?;
+        profile.write_preferences().map_err(start_error)?;
         let log = File::create(profile.path().join(LOG_FILE)).map_err(start_error)?;
         if let Some(ca_file) = &settings.ca_file {
             profile.trust_certificates(ca_file)?;
@@ -173,7 +174,7 @@ fn add_flags(command: &mut Command, settings: &Settings, profile: &Profile) {
         command.arg("--enable-features=WebMCP");
     }
 
-    let data_folder = profile.path().join("data");
+    let data_folder = profile.data_folder();
     command.arg(format!("--user-data-dir={}", data_folder.display()));
     if !settings.headed {
         command.arg("--headless");

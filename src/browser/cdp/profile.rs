@@ -24,6 +24,9 @@ const OWNER_ONLY: u32 = 0o700;
 /// The NSS trust flags for a certificate authority or a peer in TLS.
 const TRUSTED_FOR_TLS: &str = "CP,,";
 
+/// Has a full browser download a PDF, as the headless shell does, and not show it.
+const PREFERENCES: &str = r#"{"plugins": {"always_open_pdf_externally": true}}"#;
+
 const SNAP_ROOT: &str = "/snap";
 const SNAP_PROGRAM: &str = "/snap/bin/chromium";
 
@@ -70,6 +73,17 @@ impl Profile {
 
     pub fn path(&self) -> &Path {
         self.folder.path()
+    }
+
+    /// Returns the folder for the browser's own data.
+    pub fn data_folder(&self) -> PathBuf {
+        self.path().join("data")
+    }
+
+    pub fn write_preferences(&self) -> io::Result<()> {
+        let folder = self.data_folder().join("Default");
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join("Preferences"), PREFERENCES)
     }
 
     /// Removes the profiles in `parent` that were left behind by processes that were killed.

@@ -52,7 +52,7 @@ function structureOf(element) {
  */
 function stampOf(element) {
   const allElements = descendants(document);
-  if (!document.body || allElements.some((other) => other.shadowRoot)) return null;
+  if (!document.body || allElements.some(shadowRootOf)) return null;
 
   const form = ownerForm(element);
   const formId = form ? idOf(form) : "";

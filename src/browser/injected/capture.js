@@ -24,7 +24,7 @@ let tagContainer;
 
 /** @param {number} id */
 function markSecret(id) {
-  secretFields.add(controlOf(id));
+  secretFields.add(fieldOf(id));
 }
 
 /**

@@ -5,11 +5,14 @@
 
 const FUNCTIONS = {
   // Finding elements.
+  documentRoot: () => document,
   elementOf,
   expectMarks,
   find,
   focused,
   frameIds,
+  keepSeen,
+  provideClosedRoots,
   provideRoles,
   takeMarks,
 
@@ -29,16 +32,34 @@ const FUNCTIONS = {
   translateFromFrame,
 
   // Fields.
+  announceChange,
+  characterBoxes,
   fieldKind,
   fileInput,
   findAriaOption,
   focusAndSelect,
   isChecked,
+  isEmptyField,
+  languageOf,
+  readBack,
   readValues,
   selectOption,
   setPickerValue,
-  sliderValue,
+  sliderGeometry,
+  sliderState,
   submission,
+
+  // Lists.
+  gridRows,
+  gridRowsOfList,
+  hasDrawnItsView,
+  isSwitchedOff: (/** @type {number} */ id) => isSwitchedOff(elementOf(id)),
+  nextPageControlAfter,
+  placesInList,
+  recordTexts,
+  scrollList,
+  virtualListAround,
+  virtualLists,
 
   // The page as a whole.
   documentHost,
@@ -46,7 +67,9 @@ const FUNCTIONS = {
   landmark,
   outline,
   pageVersion,
+  seenPieces,
   shows,
+  showsLoadingSign,
   wholeText,
 
   // Waiting.
@@ -64,7 +87,7 @@ const FUNCTIONS = {
 
   // Storage.
   storedItems,
-  syncLocalStorage,
+  syncStorage,
 
   // WebMCP.
   callPageTool,

@@ -1,4 +1,4 @@
-// Fills in fields, chooses options, and reads values.
+// Sets pickers, chooses options, and reads values.
 
 const PICKER_INPUTS = `input:is([type=date], [type=time], [type=datetime-local], [type=month],
   [type=week], [type=range], [type=color])`;
@@ -16,35 +16,14 @@ const MAX_LISTED_OPTIONS = 12;
  * @returns {Ready<"text" | "picker" | "slider" | "select">}
  */
 function fieldKind(id) {
-  const field = controlOf(id);
+  const field = fieldOf(id);
   if (isDisabled(field)) return notReady("disabled");
   if (field.matches("select")) return { Ok: "select" };
   if (field.matches("[readonly], [aria-readonly=true]")) return notReady("not_editable");
   if (field.matches(PICKER_INPUTS)) return { Ok: "picker" };
   if (isEditable(field)) return { Ok: "text" };
-  if (field.hasAttribute("aria-valuenow")) return { Ok: "slider" };
+  if (isSlider(field)) return { Ok: "slider" };
   return notReady("not_editable");
-}
-
-/**
- * Focuses a field and selects its content, so that typing replaces it.
- * @param {number} id
- * @returns {Ready<null>}
- */
-function focusAndSelect(id) {
-  const field = /** @type {HTMLElement} */ (controlOf(id));
-  const focusTarget = field.isContentEditable ? /** @type {HTMLElement} */ (editorOf(field)) : field;
-  focusTarget.focus();
-
-  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
-    field.select();
-  } else if (field.isContentEditable) {
-    getSelection()?.selectAllChildren(field);
-  }
-
-  // If the page has moved the focus, what we type would go to another field.
-  const hasFocus = focused()?.id === idOf(focusTarget);
-  return hasFocus ? { Ok: null } : notReady("not_editable");
 }
 
 /**
@@ -55,7 +34,7 @@ function focusAndSelect(id) {
  * @returns {Ready<null>}
  */
 function setPickerValue(id, value) {
-  const field = /** @type {HTMLInputElement} */ (controlOf(id));
+  const field = /** @type {HTMLInputElement} */ (fieldOf(id));
   const previousValue = field.value;
   field.focus();
   field.value = value.trim();
@@ -71,14 +50,6 @@ function setPickerValue(id, value) {
 
   dispatchChangeEvents(field);
   return { Ok: null };
-}
-
-/**
- * Returns the value of an ARIA slider.
- * @param {number} id
- */
-function sliderValue(id) {
-  return Number(controlOf(id).getAttribute("aria-valuenow"));
 }
 
 /**
@@ -119,8 +90,25 @@ function selectOption(id, wanted) {
  * @returns {Ready<number>}
  */
 function findAriaOption(id, wanted) {
-  const found = findOption(ariaOptionsOf(controlOf(id)), wanted);
-  return "Err" in found ? found : { Ok: idOf(found.Ok) };
+  const options = ariaOptionsOf(controlOf(id));
+  const found = findOption(options, wanted);
+  if ("Ok" in found) return { Ok: idOf(found.Ok) };
+
+  if (options.length > 0) scrollToFurtherOptions(options[0]);
+  return found;
+}
+
+/**
+ * A long list may draw only the options in view, so each look that fails shows the next ones.
+ * @param {Element} option
+ */
+function scrollToFurtherOptions(option) {
+  const scrollerId = virtualListAround(idOf(option));
+  if (scrollerId === null) return;
+
+  const scroller = elementOf(scrollerId);
+  const isAtEnd = scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 1;
+  if (scroller !== document.scrollingElement) scrollList(scrollerId, isAtEnd ? 0 : null);
 }
 
 /** @param {Element} control */
@@ -128,6 +116,9 @@ function ariaOptionsOf(control) {
   const popups = [...referencedBy(control, "aria-controls"), ...referencedBy(control, "aria-owns")];
   const ownOptions = visibleOptionsIn([control, ...popups]);
   if (ownOptions.length > 0) return ownOptions;
+
+  const drawnOptions = popups.flatMap((popup) => optionsDrawnBeside(popup, control));
+  if (drawnOptions.length > 0) return drawnOptions;
 
   // A listbox, or a combobox that names its popup, has said where its options are. Only another
   // combobox may have them anywhere on the page.
@@ -137,7 +128,25 @@ function ariaOptionsOf(control) {
 
 /** @param {Node[]} roots */
 function visibleOptionsIn(roots) {
-  return roots.flatMap(descendants).filter((element) => roleOf(element) === "option" && isVisible(element));
+  const options = roots.flatMap(descendants).filter((element) => roleOf(element) === "option" && isVisible(element));
+  return options.filter((option) => !isInCollapsedList(option));
+}
+
+/** @param {Element} option */
+function isInCollapsedList(option) {
+  const list = closest(option, "[role=listbox]");
+  return list !== undefined && clipsAllContent(list);
+}
+
+/**
+ * Some lists keep their ARIA options out of sight, for screen readers, and draw plain ones beside them.
+ * @param {Element} listbox
+ * @param {Element} control
+ */
+function optionsDrawnBeside(listbox, control) {
+  const popup = parentOf(listbox);
+  if (!popup || !listbox.checkVisibility() || !clipsAllContent(listbox) || contains(popup, control)) return [];
+  return descendants(popup).filter((part) => hasOwnText(part) && isVisible(part) && !contains(listbox, part));
 }
 
 /**
@@ -190,8 +199,17 @@ function readValues(ids, attribute) {
     if (attribute === "value" && isField(element)) return element.value;
     if (attribute) return element.getAttribute(attribute);
     if (element.matches(CHECKABLE_INPUTS)) return String(element.matches(":checked"));
-    return isField(element) ? shownValue(element) : textOf(element);
+    if (isField(element)) return shownValue(element);
+    return isInSight(element) ? seenTextOf(element) : textOf(element);
   });
+}
+
+/**
+ * Returns the language that the page declares for an element, or an empty text.
+ * @param {number} id
+ */
+function languageOf(id) {
+  return closest(elementOf(id), "[lang]")?.getAttribute("lang") ?? "";
 }
 
 /**

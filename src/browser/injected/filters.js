@@ -124,7 +124,9 @@ function readingDistance(anchor, element) {
   const levelsToCommonAncestor = selfAndAncestors(anchor).findIndex((ancestor) => contains(ancestor, element));
   distance += PENALTY_PER_LEVEL * levelsToCommonAncestor;
 
-  const comesFirst = isSameLine ? elementBox.left < anchorBox.left : elementBox.top < anchorBox.top;
+  const isRightToLeft = styleOf(selfAndAncestors(anchor)[Math.max(levelsToCommonAncestor, 0)]).direction === "rtl";
+  const comesFirstInLine = isRightToLeft ? elementBox.right > anchorBox.right : elementBox.left < anchorBox.left;
+  const comesFirst = isSameLine ? comesFirstInLine : elementBox.top < anchorBox.top;
   const shouldComeFirst = ROLES_BEFORE_LABEL.includes(roleOf(element));
   if (comesFirst !== shouldComeFirst) distance += WRONG_SIDE_PENALTY;
 

@@ -85,7 +85,7 @@ function findByKind({ kind, name }, scopes, candidates) {
       return findByText(unique([...scopeElements, ...candidates]), matcher);
     }
     case "label":
-      return candidates.filter((element) => labelTexts(element).some((text) => matcher(text, element)));
+      return findByLabel(candidates, matcher);
     case "testid":
       return findByAttribute(candidates, TEST_ID_ATTRIBUTES, matcher);
     case "placeholder":
@@ -112,6 +112,35 @@ function findByText(elements, matcher) {
 }
 
 /**
+ * @param {Element[]} elements
+ * @param {TextMatcher} matcher
+ */
+function findByLabel(elements, matcher) {
+  const matches = elements.filter((element) => {
+    // The name leaves out the parts of a label that are hidden from a screen reader.
+    const labels = labelTexts(element);
+    const texts = labels.length > 0 ? [...labels, nameOf(element)] : [];
+    return texts.some((text) => matchesCaption(matcher, text, element));
+  });
+
+  // A drawn list often keeps a hidden field with the same label, for its form.
+  const exposed = matches.filter((element) => !isAriaHidden(element));
+  return exposed.length > 0 ? exposed : matches;
+}
+
+/**
+ * Tests a name or a label. That of a field also matches without the star that marks it as required.
+ * @param {TextMatcher} matcher
+ * @param {string} text
+ * @param {Element} element
+ */
+function matchesCaption(matcher, text, element) {
+  if (matcher(text, element)) return true;
+  const mayBeRequired = text.includes("*") && (isField(element) || element.matches("[role=combobox], [role=textbox]"));
+  return mayBeRequired && matcher(text.replace(/^\s*\*|\*\s*$/, ""), element);
+}
+
+/**
  * Returns the innermost of `elements` whose accessible name matches.
  * @param {Element[]} elements
  * @param {TextMatcher} matcher
@@ -132,7 +161,7 @@ function findByName(elements, matcher) {
 function findByRole(elements, role, nameMatcher) {
   return elements.filter((element) => {
     if (roleOf(element) !== role) return false;
-    if (nameMatcher && !nameMatcher(nameOf(element), element)) return false;
+    if (nameMatcher && !matchesCaption(nameMatcher, nameOf(element), element)) return false;
     return !isAriaHidden(element);
   });
 }
@@ -161,7 +190,8 @@ function findByCss(selector, scopes, candidates) {
   // A selector does not cross shadow roots, so it is run in each of them too.
   const roots = [...scopes];
   for (const node of [...scopes, ...candidates]) {
-    if (node instanceof Element && node.shadowRoot) roots.push(node.shadowRoot);
+    const root = node instanceof Element && shadowRootOf(node);
+    if (root) roots.push(root);
   }
 
   const matches = new Set();
@@ -200,7 +230,7 @@ function frameIds() {
  */
 function focused() {
   let element = document.activeElement;
-  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+  while (element && shadowRootOf(element)?.activeElement) element = shadowRootOf(element)?.activeElement ?? null;
 
   if (!element) return null;
   return { id: idOf(element), isFrame: isFrame(element) };

@@ -41,7 +41,7 @@ function isContentEditable(element) {
  * @param {Element} element
  */
 function isEditable(element) {
-  return element.matches(TEXT_FIELDS) || isContentEditable(element);
+  return element.matches(TEXT_FIELDS) || isContentEditable(element) || Boolean(element.editContext);
 }
 
 /** @param {Element} element */
@@ -80,6 +80,22 @@ function controlOf(id) {
 
   const label = closest(element, "label");
   return label instanceof HTMLLabelElement && label.control ? label.control : element;
+}
+
+/**
+ * Returns the control with this id. If that only wraps a field, as an editor's frame does, it
+ * returns the field.
+ * @param {number} id
+ */
+function fieldOf(id) {
+  const control = controlOf(id);
+  if (isEditable(control) || control.matches(`${CONTROLS}, [aria-valuenow]`)) return control;
+
+  const inner = descendants(control).filter(
+    (part) => (part.matches("[role=slider]") || isEditable(part)) && !isAriaHidden(part) && isVisible(part),
+  );
+  const outermost = inner.filter((part) => !part.parentElement?.isContentEditable);
+  return outermost.length === 1 ? outermost[0] : control;
 }
 
 /**

@@ -9,6 +9,10 @@ const CHALLENGES = `iframe:is([src*=captcha i], [title*=captcha i], [src*="chall
   [class*=captcha i]:not(.grecaptcha-badge, .grecaptcha-badge *, body, html),
   [id*=captcha i], .cf-turnstile, #challenge-form`;
 
+const LOADING_WORDS = /^(loading|please wait|one moment)\b.{0,30}$/i;
+const LOADING_MARKUP = `[aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow]),
+  [class*=spinner i], [class*=skeleton i]`;
+
 /** Returns all of the page's visible text. */
 function wholeText() {
   return document.documentElement ? textOf(document.documentElement) : "";
@@ -24,15 +28,38 @@ function documentHost() {
  * @param {string[]} texts
  * @param {string[]} unsent What the route has typed, and no request has carried yet.
  */
-function shows(texts, unsent) {
+async function shows(texts, unsent) {
   markChangesSeen();
   const root = document.documentElement;
-  const shown = root ? shownTexts(root, unsent).map(comparable) : [];
+  if (!root) return texts.map(() => false);
 
-  return texts.map((text) => {
-    const wanted = comparable(text);
-    return shown.some((shownText) => shownText.includes(wanted));
-  });
+  const look = () => {
+    const shown = shownTexts(root, unsent).map(comparable);
+    return texts.map((text) => shown.some((shownText) => shownText.includes(comparable(text))));
+  };
+  const areShown = look();
+
+  const unseen = texts.filter((text, index) => !areShown[index] && comparable(textOf(root)).includes(comparable(text)));
+  if (unseen.length === 0) return areShown;
+
+  await scrollToReveal(unseen.flatMap((text) => findByText(descendants(document), substringMatcher({ text }))));
+  return withCaches(look);
+}
+
+/** Returns the pieces of text that a person can see, in the order of the page. */
+function seenPieces() {
+  return descendants(document).filter(hasOwnText).map(seenTextOf).filter(Boolean);
+}
+
+/** Returns whether the page says that something is still loading. */
+function showsLoadingSign() {
+  return descendants(document).some(isLoadingSign);
+}
+
+/** @param {Element} element */
+function isLoadingSign(element) {
+  const saysSo = element.matches(LOADING_MARKUP) || (!element.childElementCount && LOADING_WORDS.test(textOf(element)));
+  return saysSo && isVisible(element) && isInSight(element);
 }
 
 /**
@@ -43,7 +70,7 @@ function shows(texts, unsent) {
  */
 function shownTexts(root, unsent) {
   const values = descendants(root).filter(showsItsValue).map(shownValue);
-  let pageText = textOf(root);
+  let pageText = seenTextOf(root);
   if (unsent.length === 0) return [pageText, ...values];
 
   const typed = unsent.map(lettersAndDigits);
@@ -68,7 +95,8 @@ function lettersAndDigits(text) {
 
 /** @param {Element} element */
 function showsItsValue(element) {
-  return isField(element) && !element.matches("[type=password], [type=checkbox], [type=radio]") && isVisible(element);
+  const hasTextValue = isField(element) && !element.matches("[type=password], [type=checkbox], [type=radio]");
+  return hasTextValue && isVisible(element) && isInSight(element);
 }
 
 /** @param {Element} element */
@@ -105,6 +133,8 @@ function facts() {
     text: truncate(wholeText(), MAX_PAGE_TEXT_LENGTH),
     hasChallengeWidget: visible.some((element) => element.matches(CHALLENGES)),
     controls: controls.slice(0, MAX_LISTED_CONTROLS).map(brief),
+    hasPicture: visible.some((element) => element.matches("img, svg, canvas, video, iframe, embed, object")),
+    isLoading: showsLoadingSign(),
     asksForPassword,
     alerts: alerts.map((alert) => truncate(textOf(alert), MAX_TEXT_LENGTH)).filter(Boolean),
   };

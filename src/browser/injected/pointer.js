@@ -15,6 +15,12 @@ const POINTS_TO_TRY = [
 const MOVING_PROPERTIES =
   /transform|translate|scale|rotate|^(top|left|right|bottom|inset|margin|padding)|width|height/i;
 
+/** A field with a shorter side than this, in pixels, is not what a person points at. */
+const MIN_FIELD_SIDE = 5;
+
+/** An ancestor is still part of a drawn control if it is at most this many pixels wider and higher. */
+const CONTROL_MARGIN = { width: 100, height: 24 };
+
 const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"];
 
 /**
@@ -49,8 +55,12 @@ function notReady(reason, detail) {
  * @returns {Ready<Point>}
  */
 function findFreePoint(id, { enabled, align }) {
-  const element = elementOf(id);
-  if (enabled && isDisabled(controlOf(id))) return notReady("disabled");
+  if (enabled && isDisabled(controlOf(id))) {
+    // A form may enable its button only once the field is left.
+    leaveTypedField();
+    return notReady("disabled");
+  }
+  const element = pointerTargetOf(id);
 
   lastCover = null;
   for (const alignment of /** @type {const} */ ([align, "center", "end", "start"])) {
@@ -69,6 +79,45 @@ function findFreePoint(id, { enabled, align }) {
     }
   }
   return blockedBy(lastCover);
+}
+
+/**
+ * Returns what a person points at to reach an element. For a field that is tucked away, that is the
+ * control which the page draws around it.
+ * @param {number} id
+ */
+function pointerTargetOf(id) {
+  const element = elementOf(id);
+  if (!element.matches(`${TEXT_FIELDS}, select`) && !element.editContext) return element;
+  if (!isTuckedAway(element)) return element;
+
+  const ancestors = selfAndAncestors(element).slice(1);
+  const [nearest, ...outer] = ancestors.filter((level) => !isTiny(level) && !level.matches("html, body"));
+  if (!nearest) return element;
+
+  const { width, height } = nearest.getBoundingClientRect();
+  const isSameControl = (/** @type {Element} */ level) => {
+    const box = level.getBoundingClientRect();
+    return box.width <= width + CONTROL_MARGIN.width && box.height <= height + CONTROL_MARGIN.height;
+  };
+  return outer.slice(0, 2).findLast(isSameControl) ?? nearest;
+}
+
+/**
+ * Returns whether a field takes the keys, and leaves the drawing to other elements.
+ * @param {Element} field
+ */
+function isTuckedAway(field) {
+  const { opacity, clip, clipPath } = styleOf(field);
+  const parent = parentOf(field);
+  const isClipped = clip !== "auto" || clipPath !== "none" || (parent !== null && clipsAllContent(parent));
+  return opacity === "0" || isClipped || isTiny(field);
+}
+
+/** @param {Element} element */
+function isTiny(element) {
+  const { width, height } = element.getBoundingClientRect();
+  return Math.min(width, height) < MIN_FIELD_SIDE;
 }
 
 /**
@@ -113,7 +162,7 @@ function blockedBy(cover) {
  */
 async function checkStable(id, willPress) {
   await nextAnimationFrame();
-  const element = elementOf(id);
+  const element = pointerTargetOf(id);
 
   const isStartingToMove = selfAndAncestors(element).some((ancestor) => ancestor.getAnimations().some(isAboutToMove));
   if (isStartingToMove || JSON.stringify(boxOf(element)) !== expectedBox) return notReady("moving");
@@ -181,7 +230,12 @@ function endPressGuard() {
  */
 function trustedTarget(event) {
   if (!event.isTrusted) return undefined;
-  return event.composedPath().find((node) => node instanceof Element);
+
+  // An event's path leaves out what is in a closed shadow root.
+  const target = event.composedPath().find((node) => node instanceof Element);
+  if (!target || !closedRoots.has(target)) return target;
+  if (event instanceof MouseEvent) return elementAt(event) ?? target;
+  return shadowRootOf(target)?.activeElement ?? target;
 }
 
 /**
@@ -236,8 +290,8 @@ function pointsOn(element) {
  */
 function elementAt({ x, y }) {
   let hit = document.elementFromPoint(x, y);
-  while (hit?.shadowRoot) {
-    const inner = hit.shadowRoot.elementFromPoint(x, y);
+  while (hit) {
+    const inner = shadowRootOf(hit)?.elementFromPoint(x, y);
     if (!inner || inner === hit) break;
     hit = inner;
   }

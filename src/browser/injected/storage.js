@@ -11,16 +11,29 @@ function storedItems() {
 }
 
 /**
- * Writes `items` to local storage, and returns all that it then holds.
- * @param {{ name: string, value: string }[]} items
+ * Writes what is given to the origin's storage, and returns all that it then holds.
+ * @param {{ origin: string, localStorage: StorageItem[], sessionStorage?: StorageItem[], indexedDB?: SavedDatabase[] }} given
  */
-function syncLocalStorage(items) {
-  for (const { name, value } of items) localStorage.setItem(name, value);
+async function syncStorage(given) {
+  return {
+    origin: given.origin,
+    localStorage: syncItems(localStorage, given.localStorage),
+    sessionStorage: syncItems(sessionStorage, given.sessionStorage ?? []),
+    indexedDB: await syncDatabases(given.indexedDB ?? []),
+  };
+}
+
+/**
+ * @param {Storage} storage
+ * @param {StorageItem[]} items
+ */
+function syncItems(storage, items) {
+  for (const { name, value } of items) storage.setItem(name, value);
 
   const stored = [];
-  for (let index = 0; index < localStorage.length; index++) {
-    const name = localStorage.key(index) ?? "";
-    stored.push({ name, value: localStorage.getItem(name) });
+  for (let index = 0; index < storage.length; index++) {
+    const name = storage.key(index) ?? "";
+    stored.push({ name, value: storage.getItem(name) });
   }
   return stored;
 }

@@ -10,6 +10,14 @@ const BUTTON_INPUTS = "input:is([type=submit], [type=button], [type=reset])";
 /** Elements that separate the text around them, and add none to it. */
 const TEXTLESS_ELEMENTS = "br, input, textarea, iframe, select:not([multiple], [size])";
 
+// Digits count as the cents of a number if they are at most this fraction of its size, and this many pixels from it.
+const SMALL_DIGITS_RATIO = 0.85;
+const MAX_CENTS_GAP = 2;
+
+const MAX_SMALL_DIGITS_LENGTH = 6;
+const MAX_NUMBER_LENGTH = 30;
+const RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+
 // A text that is this much longer than a query cannot equal it, so it is not worth normalising.
 const MAX_LENGTH_FACTOR = 4;
 const MAX_EXTRA_LENGTH = 200;
@@ -74,38 +82,92 @@ function hasOwnText(element) {
   return renderedChildren(element).some((child) => child instanceof Text && child.data.trim() !== "");
 }
 
+const renderedText = textReader(() => false);
+
 /**
- * Returns an element's text with spaces around each block. `innerText` would do, but it stops at
- * shadow roots.
- * @type {(element: Element) => string}
+ * Returns a function that gives an element's text, with spaces around each block. `innerText` would
+ * do, but it stops at shadow roots.
+ * @param {(element: Element) => boolean} isLeftOut
  */
-const renderedText = memoize((element) => {
-  const { display, visibility, contentVisibility } = styleOf(element);
-  if (display !== "contents" && !element.checkVisibility()) return "";
-  if (element.matches(BUTTON_INPUTS) && visibility === "visible") return ` ${shownValue(element)} `;
-  if (element.matches(TEXTLESS_ELEMENTS)) return " ";
-  if (contentVisibility === "hidden") return "";
-  if (clipsAllContent(element)) return unclippedDescendants(element, element).map(renderedText).join(" ");
+function textReader(isLeftOut) {
+  /** @type {(element: Element) => string} */
+  const read = memoize((element) => {
+    const { display, visibility, contentVisibility } = styleOf(element);
+    if (display !== "contents" && (!element.checkVisibility() || isLeftOut(element))) return "";
 
-  const text = textOfChildren(element);
-  const isInline = display.startsWith("inline") || display === "contents";
-  return isInline ? text : ` ${text} `;
-});
+    if (element.matches(BUTTON_INPUTS) && visibility === "visible") return ` ${shownValue(element)} `;
+    if (element.matches(TEXTLESS_ELEMENTS)) return " ";
+    if (contentVisibility === "hidden") return "";
+    if (clipsAllContent(element)) return unclippedDescendants(element, element).map(read).join(" ");
 
-/** @param {Element} element */
-function textOfChildren(element) {
+    const text = textOfChildren(element, read);
+    const isInline = display.startsWith("inline") || display === "contents";
+    return isInline ? text : ` ${text} `;
+  });
+  return read;
+}
+
+/**
+ * @param {Element} element
+ * @param {(child: Element) => string} read
+ */
+function textOfChildren(element, read) {
   const { visibility, textTransform } = styleOf(element);
   const showsOwnText = visibility === "visible" && !element.matches("details:not([open])");
 
   let text = "";
+  let sourceOfText = element;
   for (const child of renderedChildren(element)) {
     if (child instanceof Element) {
-      text += renderedText(child);
+      const childText = read(child);
+      text = joinSmallDigits(text, childText, sourceOfText, child) ?? text + childText;
+      if (childText.trim()) sourceOfText = child;
     } else if (child instanceof Text && showsOwnText) {
       text += applyTextTransform(child.data.replace(/\s+/g, " "), textTransform);
+      if (child.data.trim()) sourceOfText = element;
     }
   }
   return text;
+}
+
+/**
+ * Joins a number to the small digits that are set right after it, or returns null if these are none.
+ * Two such digits are its cents, as in $19⁹⁹. One is a footnote or a power, and stays raised.
+ * @param {string} before
+ * @param {string} digits
+ * @param {Element} numberElement
+ * @param {Element} digitsElement
+ */
+function joinSmallDigits(before, digits, numberElement, digitsElement) {
+  if (digits.length > MAX_SMALL_DIGITS_LENGTH || !/^ *\d\d? *$/.test(digits)) return null;
+  const number = /\d[\d.,]*(?= *$)/.exec(before.slice(-MAX_NUMBER_LENGTH))?.[0];
+  if (!number || !/\d$/.test(number)) return null;
+
+  const sizeOf = (/** @type {Element} */ element) => Number.parseFloat(styleOf(element).fontSize);
+  const isRaised = styleOf(digitsElement).verticalAlign === "super";
+  const isSmall = sizeOf(digitsElement) <= SMALL_DIGITS_RATIO * sizeOf(numberElement);
+  if (!isRaised && !(isSmall && touchesOnOneLine(numberElement, digitsElement, before))) return null;
+
+  const hasCents = /[.,]\d\d?$/.test(number);
+  if (digits.trim().length === 2 && !hasCents) {
+    return `${before.trimEnd()}${number.includes(".") ? "," : "."}${digits.trimStart()}`;
+  }
+  return isRaised ? before + digits.replace(/\d/g, (digit) => RAISED_DIGITS[Number(digit)]) : null;
+}
+
+/**
+ * @param {Element} numberElement It holds the digits too, if the number is its own text.
+ * @param {Element} digitsElement
+ * @param {string} before
+ */
+function touchesOnOneLine(numberElement, digitsElement, before) {
+  if (contains(numberElement, digitsElement)) {
+    const isBlock = !styleOf(digitsElement).display.startsWith("inline");
+    return !before.endsWith(" ") && (!isBlock || styleOf(numberElement).display.endsWith("flex"));
+  }
+  const number = boxOf(numberElement);
+  const digits = boxOf(digitsElement);
+  return areOnSameLine(number, digits) && gapBetween(number, digits) <= MAX_CENTS_GAP;
 }
 
 /**

@@ -1,6 +1,37 @@
-// Walks the page as it is rendered, which is through open shadow roots and slots.
+// Walks the page as it is rendered, which is through shadow roots and slots.
 
 const NEVER_RENDERED = "head, script, style, noscript, template";
+
+/**
+ * The closed shadow roots that Rust has found, by their hosts.
+ * @type {WeakMap<Element, ShadowRoot>}
+ */
+const closedRoots = new WeakMap();
+
+/**
+ * Remembers the shadow root of each node. No script can find a closed one by itself.
+ * @param {Node[]} nodes
+ */
+function provideClosedRoots(...nodes) {
+  for (const root of nodes.map((node) => node.getRootNode())) {
+    if (root instanceof ShadowRoot) closedRoots.set(root.host, root);
+  }
+}
+
+/** @param {Element} element */
+function shadowRootOf(element) {
+  return element.shadowRoot ?? closedRoots.get(element);
+}
+
+/**
+ * Returns the slot in which an element is rendered. `assignedSlot` hides those of a closed root.
+ * @param {Element} element
+ */
+function slotOf(element) {
+  const root = element.parentElement && closedRoots.get(element.parentElement);
+  if (!root) return element.assignedSlot;
+  return [...root.querySelectorAll("slot")].find((slot) => slot.assignedElements().includes(element));
+}
 
 /**
  * Returns the nodes that are rendered as children of `node`.
@@ -13,7 +44,7 @@ function renderedChildren(node) {
     if (assigned.length > 0) return assigned;
   }
 
-  const parent = node instanceof Element && node.shadowRoot ? node.shadowRoot : node;
+  const parent = (node instanceof Element && shadowRootOf(node)) || node;
   const children = [];
   for (let child = parent.firstChild; child; child = child.nextSibling) children.push(child);
   return children;
@@ -30,7 +61,7 @@ function childElements(node) {
  * @returns {Element | null}
  */
 function parentOf(element) {
-  const parent = element.assignedSlot ?? element.parentNode;
+  const parent = slotOf(element) ?? element.parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   return parent instanceof Element ? parent : null;
 }
@@ -75,7 +106,7 @@ const descendants = memoize((root) => queryDescendants(root) ?? walkDescendants(
  * @returns {Element[] | null} Null if a shadow root is involved, as the query cannot cross one.
  */
 function queryDescendants(root) {
-  const isPlainElement = root instanceof Element && !root.shadowRoot && root.getRootNode() === document;
+  const isPlainElement = root instanceof Element && !shadowRootOf(root) && root.getRootNode() === document;
   if (root !== document && !isPlainElement) return null;
 
   const selector = `:not(${NEVER_RENDERED}, :is(${NEVER_RENDERED}) *)`;
@@ -83,7 +114,7 @@ function queryDescendants(root) {
   const elements = [];
   for (let index = 0; index < matches.length; index++) {
     const element = matches[index];
-    if (element.shadowRoot) return null;
+    if (shadowRootOf(element)) return null;
     elements.push(element);
   }
   return elements;

@@ -4,6 +4,9 @@ interface Element {
   /** The browser's own accessibility data, under the ComputedAccessibilityInfo feature. */
   readonly computedRole?: string | null;
   readonly computedName?: string | null;
+
+  /** Set on the element through which an editor that draws its own text takes input. */
+  readonly editContext?: object | null;
 }
 
 interface PageTool {
@@ -67,3 +70,28 @@ type Field = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
 
 /** Sends a report to Rust, which adds this function to our world while a person is recorded. */
 declare function reportAct(json: string): void;
+
+interface StorageItem {
+  name: string;
+  value: string;
+}
+
+/** A key path is saved under one of two names, by whether it is a list. */
+interface SavedKeyPath {
+  keyPath?: string;
+  keyPathArray?: string[];
+}
+
+interface SavedStore extends SavedKeyPath {
+  name: string;
+  autoIncrement: boolean;
+  indexes: (SavedKeyPath & IDBIndexParameters & { name: string })[];
+  records: { key?: IDBValidKey; keyEncoded?: unknown; value?: unknown; valueEncoded?: unknown }[];
+}
+
+/** A database of IndexedDB, as Playwright's storage state has it. */
+interface SavedDatabase {
+  name: string;
+  version: number;
+  stores: SavedStore[];
+}

@@ -32,7 +32,7 @@ const MAX_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A fresh browser profile with its tabs, in which one attempt runs. Dropping it closes the tabs.
 ///
-/// Every method acts on the current tab, which is the newest one that is still open.
+/// Every method acts on the current tab, which is the newest one that is on the site.
 pub struct BrowserContext {
     pub(super) shared: Arc<SharedContext>,
 }
@@ -55,6 +55,7 @@ impl BrowserContext {
         let listener = Arc::downgrade(shared);
         shared.browser.session.add_listener(listener);
         setup::configure_downloads(shared);
+        setup::configure_clipboard(shared);
 
         let first_tab = CreateTargetParams {
             browser_context_id: Some(shared.id.clone().into()),

@@ -23,8 +23,11 @@ pub enum DownloadError {
     #[error("the download did not end")]
     Unfinished,
 
-    #[error("the download broke off, or is past the limit of {MAX_DOWNLOAD_MIB} MiB")]
+    #[error("the download failed")]
     Interrupted,
+
+    #[error("the download is past the limit of {MAX_DOWNLOAD_MIB} MiB")]
+    TooLarge,
 }
 
 impl BrowserContext {
@@ -68,6 +71,7 @@ impl BrowserContext {
             Some(folder) if download.status == DownloadStatus::Completed => {
                 folder.join(&download.id)
             }
+            _ if download.is_too_large => return Ok(Err(DownloadError::TooLarge)),
             _ => return Ok(Err(DownloadError::Interrupted)),
         };
 

@@ -1,5 +1,6 @@
 //! Runs the user's own JavaScript, in the page's world and not in our isolated one.
 
+use chromiumoxide::cdp::browser_protocol::browser::PermissionSetting;
 use chromiumoxide::cdp::js_protocol::runtime::{
     CallFunctionOnParams, CompileScriptParams, EvaluateParams,
 };
@@ -8,6 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::context::BrowserContext;
+use super::setup::{CLIPBOARD_READ, set_permission};
 use super::shared::SharedContext;
 use super::world::{Evaluation, json_argument};
 use crate::browser::cdp::connection::Session;
@@ -26,6 +28,10 @@ impl BrowserContext {
     ) -> Result<Result<Value, ScriptError>, BrowserError> {
         let context = &self.shared;
         let session = context.current_tab()?.session;
+
+        if source.contains("clipboard.read") {
+            set_permission(context, CLIPBOARD_READ, PermissionSetting::Granted);
+        }
 
         let function = wrap_in_function(context, &session, source).await?;
         let definition: Evaluation = context

@@ -75,12 +75,7 @@ impl BrowserContext {
         };
 
         let in_page = search_frame(self.top_frame().await?, first_part, None).await?;
-        let mut matches = keep_nth(in_page, first_part.nth);
-        for part in later_parts {
-            let in_matches = search_inside(&matches, part).await?;
-            matches = keep_nth(in_matches, part.nth);
-        }
-        Ok(matches)
+        narrow_down(keep_nth(in_page, first_part.nth), later_parts).await
     }
 
     /// Returns the element that receives keyboard input, in whichever frame it is.
@@ -98,6 +93,48 @@ impl BrowserContext {
             frame = handle.content_frame().await?;
         }
     }
+}
+
+impl ElementHandle {
+    /// Returns, for each of `scopes`, the matches of `query` inside it that a person can see.
+    pub async fn find_in_each(
+        scopes: &[Self],
+        query: &[QueryPart],
+    ) -> Result<Vec<Vec<Self>>, BrowserError> {
+        let mut found = Vec::new();
+        for scope in scopes {
+            let matches = narrow_down(vec![scope.clone()], query).await?;
+            found.push(Self::keep_seen(&matches, query).await?);
+        }
+        Ok(found)
+    }
+
+    /// Returns those of the `matches` of `query` that a person can see.
+    pub async fn keep_seen(
+        matches: &[Self],
+        query: &[QueryPart],
+    ) -> Result<Vec<Self>, BrowserError> {
+        let filters = query.last().map_or(&[][..], |part| &part.filters);
+
+        let mut seen = Vec::new();
+        for (frame, ids) in group_by_frame(matches) {
+            let seen_ids: Vec<u32> = frame.call("keepSeen", json!([ids, filters])).await?;
+            seen.extend(seen_ids.into_iter().map(|id| frame.handle(id)));
+        }
+        Ok(seen)
+    }
+}
+
+/// Searches for each of `parts` inside the matches so far.
+async fn narrow_down(
+    mut matches: Vec<ElementHandle>,
+    parts: &[QueryPart],
+) -> Result<Vec<ElementHandle>, BrowserError> {
+    for part in parts {
+        let in_matches = search_inside(&matches, part).await?;
+        matches = keep_nth(in_matches, part.nth);
+    }
+    Ok(matches)
 }
 
 fn keep_nth(matches: Vec<ElementHandle>, nth: Option<usize>) -> Vec<ElementHandle> {
@@ -130,10 +167,12 @@ fn search_frame(
     scope_ids: Option<Vec<u32>>,
 ) -> BoxFuture<'_, Result<Vec<ElementHandle>, BrowserError>> {
     async move {
-        let results = match frame.call("find", json!([part, scope_ids])).await? {
-            SearchResult::Found(results) => results,
-            SearchResult::Invalid(reason) => return Err(BrowserError::Refused(reason)),
-        };
+        let mut results = search_document(&frame, part, scope_ids.as_deref()).await?;
+        if results.iter().all(|found| found.is_frame)
+            && frame.open_closed_roots_now_and_then().await?
+        {
+            results = search_document(&frame, part, scope_ids.as_deref()).await?;
+        }
 
         let mut matches = Vec::new();
         for found in results {
@@ -149,4 +188,15 @@ fn search_frame(
         Ok(matches)
     }
     .boxed()
+}
+
+async fn search_document(
+    frame: &Frame,
+    part: &QueryPart,
+    scope_ids: Option<&[u32]>,
+) -> Result<Vec<Found>, BrowserError> {
+    match frame.call("find", json!([part, scope_ids])).await? {
+        SearchResult::Found(results) => Ok(results),
+        SearchResult::Invalid(reason) => Err(BrowserError::Refused(reason)),
+    }
 }

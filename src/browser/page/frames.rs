@@ -42,6 +42,7 @@ pub async fn skip_if_unavailable<T>(
 
 /// Returns a frame's visible `<iframe>`s in reverse, so that popping them follows the page.
 async fn iframes_last_first(frame: &Frame) -> Result<Vec<ElementHandle>, BrowserError> {
+    frame.open_closed_roots().await?;
     let ids: Vec<u32> = frame.call("frameIds", json!([])).await?;
     Ok(ids.into_iter().rev().map(|id| frame.handle(id)).collect())
 }

@@ -3,6 +3,7 @@
 //! The two types refer to each other: an element is in a frame, and a frame is shown by an element.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::dom::DescribeNodeParams;
 use serde::Deserialize;
@@ -13,6 +14,9 @@ use super::element::{Ancestor, Element, ElementObservation, Submission};
 use super::shared::SharedContext;
 use super::world::World;
 use crate::browser::error::BrowserError;
+
+/// While a step waits for its element, closed shadow roots are searched for this often.
+const CLOSED_ROOTS_INTERVAL: Duration = Duration::from_millis(300);
 
 /// One document of a tab. Calls to it fail as stale once the frame has navigated.
 #[derive(Clone)]
@@ -51,6 +55,23 @@ impl Frame {
     pub async fn run(&self, function: &str, arguments: Value) -> Result<(), BrowserError> {
         self.call::<IgnoredAny>(function, arguments).await?;
         Ok(())
+    }
+
+    /// Lets the scripts see into the closed shadow roots that the document has now.
+    pub async fn open_closed_roots(&self) -> Result<(), BrowserError> {
+        let timeout = self.context.call_timeout();
+        self.world
+            .open_closed_roots(Duration::ZERO, timeout)
+            .await?;
+        Ok(())
+    }
+
+    /// Does the same unless it was done just now, and returns whether it has opened any.
+    pub async fn open_closed_roots_now_and_then(&self) -> Result<bool, BrowserError> {
+        let timeout = self.context.call_timeout();
+        self.world
+            .open_closed_roots(CLOSED_ROOTS_INTERVAL, timeout)
+            .await
     }
 
     /// Returns a handle for the element that this frame's scripts know as `id`.
@@ -121,6 +142,11 @@ impl ElementHandle {
         self.call("documentHost").await
     }
 
+    /// Returns the language that the page declares for the element. It is empty if there is none.
+    pub async fn language(&self) -> Result<String, BrowserError> {
+        self.call("languageOf").await
+    }
+
     /// Returns whether either of the two elements contains the other.
     pub async fn is_nested_with(&self, other: &Self) -> Result<bool, BrowserError> {
         if self.frame != other.frame {
@@ -136,6 +162,7 @@ impl ElementHandle {
     ) -> Result<Vec<Option<String>>, BrowserError> {
         let mut values = Vec::new();
         for (frame, ids) in group_by_frame(handles) {
+            frame.open_closed_roots_now_and_then().await?;
             let in_frame: Vec<Option<String>> =
                 frame.call("readValues", json!([ids, attribute])).await?;
             values.extend(in_frame);

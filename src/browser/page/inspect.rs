@@ -43,8 +43,21 @@ pub struct PageFacts {
 
     pub asks_for_password: bool,
 
+    /// Whether the page shows an image, a drawing or a frame.
+    pub has_picture: bool,
+
+    /// Whether the page shows a sign that it is still loading.
+    pub is_loading: bool,
+
     /// The text of each visible ARIA alert.
     pub alerts: Vec<String>,
+}
+
+impl PageFacts {
+    /// Returns whether the page shows nothing at all.
+    pub fn is_blank(&self) -> bool {
+        self.text.trim().is_empty() && self.controls.is_empty() && !self.has_picture
+    }
 }
 
 impl BrowserContext {
@@ -69,6 +82,20 @@ impl BrowserContext {
             }
         }
         Ok(shown_anywhere)
+    }
+
+    /// Returns the separate pieces of text that a person can see on the page and in its frames.
+    pub async fn seen_pieces(&self) -> Result<Vec<String>, BrowserError> {
+        let mut pieces = Vec::new();
+        for frame in self.frames().await? {
+            pieces.extend(frame.call::<Vec<String>>("seenPieces", json!([])).await?);
+        }
+        Ok(pieces)
+    }
+
+    /// Returns whether the page shows a spinner, or says that it is still loading.
+    pub async fn shows_loading_sign(&self) -> Result<bool, BrowserError> {
+        self.call_top_frame("showsLoadingSign", json!([])).await
     }
 
     /// Returns the page's URL, title and main heading.

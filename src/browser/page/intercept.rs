@@ -10,6 +10,7 @@ use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, SetBypassServic
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::forward::forward;
 use super::options::ContextOptions;
 use super::state::context_state::ContextState;
 use super::state::exchange::{Payload, action_headers};
@@ -60,6 +61,12 @@ pub fn on_paused(
         && !gate(&describe_for_gate(state, paused, &url))
     {
         session.send(&FailRequestParams::new(request_id, ErrorReason::Aborted));
+        return;
+    }
+
+    if let Some(client) = options.certificate_client_for(&url) {
+        let headers = merge_headers(&paused.request.headers, &options.headers);
+        forward(client, session, paused, &headers);
         return;
     }
 

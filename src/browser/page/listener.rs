@@ -8,12 +8,13 @@ use tokio::time::Instant;
 use super::options::ContextOptions;
 use super::shared::SharedContext;
 use super::state::context_state::{ContextState, FileChooser, UserReport};
-use super::state::downloads::MAX_DOWNLOAD_MIB;
+use super::state::downloads::is_past_limit;
 use super::state::tabs::LoadState;
-use super::{intercept, setup, sockets};
+use super::{intercept, setup, socket_headers, sockets};
 use crate::browser::cdp::connection::{Listener, Session};
 use crate::browser::cdp::events::{
-    Dialog, DownloadProgress, DownloadWillBegin, Event, RemoteObject, TargetAttached,
+    Dialog, DownloadProgress, DownloadWillBegin, Event, RemoteObject, RequestSent, ResourceType,
+    TargetAttached,
 };
 
 impl Listener for SharedContext {
@@ -30,7 +31,9 @@ impl Listener for SharedContext {
                 on_target_attached(self, &mut state, attached, parent.as_ref())
             }
             (Event::TargetDetached(detached), _) => state.on_detached(&detached.session_id),
-            (Event::DownloadWillBegin(download), _) => on_download_begin(&mut state, download),
+            (Event::DownloadWillBegin(download), _) => {
+                on_download_begin(&self.options, &mut state, download)
+            }
             (Event::DownloadProgress(progress), _) => {
                 on_download_progress(self, &mut state, progress)
             }
@@ -88,7 +91,7 @@ fn on_target_attached(
     true
 }
 
-/// Notes a worker of the context's. Returns whether its session is kept, which only a gate needs.
+/// Notes a worker of the context's. Returns whether its session is kept.
 fn on_worker_attached(
     context: &SharedContext,
     state: &mut ContextState,
@@ -100,12 +103,16 @@ fn on_worker_attached(
         return false;
     }
     state.traffic.has_workers = true;
-    if !context.options.gated {
+
+    // A service worker never starts if we detach from it while it is paused.
+    let is_paused_service_worker =
+        attached.target_info.kind == "service_worker" && context.options.pauses_new_targets();
+    if !context.options.gated && !is_paused_service_worker {
         return false;
     }
 
     let session = context.browser.session.child(&attached.session_id);
-    setup::start_gated_worker(&session);
+    setup::start_worker(&session, &context.options, &state.interception);
     state
         .targets
         .sessions
@@ -114,13 +121,25 @@ fn on_worker_attached(
 }
 
 /// Records a download if one of the context's frames started it, and returns whether one did.
-fn on_download_begin(state: &mut ContextState, download: &DownloadWillBegin) -> bool {
+fn on_download_begin(
+    options: &ContextOptions,
+    state: &mut ContextState,
+    download: &DownloadWillBegin,
+) -> bool {
     if !state.targets.frame_ids.contains(&download.frame_id) {
         return false;
     }
 
     state.tabs.stop_expecting_navigation();
     state.downloads.add(download);
+
+    // A full browser closes a tab that was opened only for a file. The headless shell leaves it blank.
+    if let Some(tab) = state.tabs.by_top_frame(&download.frame_id)
+        && matches!(tab.url.as_str(), "" | "about:blank")
+        && !options.is_guest
+    {
+        tab.is_passed_over = true;
+    }
     true
 }
 
@@ -131,10 +150,7 @@ fn on_download_progress(
     progress: &DownloadProgress,
 ) -> bool {
     let is_own = state.downloads.update(progress);
-    if is_own
-        && !context.options.is_guest
-        && progress.received_bytes > (MAX_DOWNLOAD_MIB << 20) as f64
-    {
+    if is_own && !context.options.is_guest && is_past_limit(progress) {
         context.browser.session.send(&CancelDownloadParams {
             guid: progress.guid.clone(),
             browser_context_id: Some(context.id.clone().into()),
@@ -156,7 +172,12 @@ fn on_page_event(
             state.tabs.expect_navigation();
         }
         Event::WindowOpening => state.tabs.expect_navigation(),
-        Event::FrameNavigated(navigated) => state.on_frame_navigated(&navigated.frame),
+        Event::FrameNavigated(navigated) => {
+            state.on_frame_navigated(&navigated.frame);
+            if let Some(tab) = state.tabs.by_top_frame(&navigated.frame.id) {
+                tab.is_passed_over = options.passes_over(&tab.url);
+            }
+        }
         Event::NavigatedWithinDocument(navigated) => {
             state.on_navigated_within_document(&navigated.frame_id, &navigated.url);
         }
@@ -175,6 +196,10 @@ fn on_page_event(
         Event::BindingCalled(call) if call.name == sockets::HOLD_BINDING => {
             sockets::on_message_held(state, session, call);
         }
+        Event::BindingCalled(call) if call.name == socket_headers::BINDING => {
+            socket_headers::on_announced(options, session, &call.payload);
+        }
+        Event::DebuggerPaused => socket_headers::on_paused(session),
         Event::BindingCalled(call) => {
             state
                 .user_reports
@@ -188,19 +213,34 @@ fn on_page_event(
         }
         Event::DragIntercepted(drag) => state.drag_data = Some(drag.data.clone()),
 
-        // Errors in the page.
-        Event::ConsoleCalled(call) if call.kind == "error" => {
+        // The console.
+        Event::ConsoleCalled(call) if call.kind == "error" || options.is_traced => {
             let text = call.args.iter().map(RemoteObject::text).join(" ");
-            state.notices.add_console_error(state.traffic.action, &text);
+            if call.kind == "error" {
+                state.notices.add_console_error(state.traffic.action, &text);
+            }
+            if options.is_traced {
+                let line = format!("{}: {text}", call.kind);
+                state
+                    .notices
+                    .add_to_console_log(state.traffic.action, &line);
+            }
         }
         Event::ExceptionThrown(thrown) => {
             let text = thrown.exception_details.message();
             state.notices.add_exception(state.traffic.action, &text);
+            if options.is_traced {
+                let line = format!("uncaught: {text}");
+                state
+                    .notices
+                    .add_to_console_log(state.traffic.action, &line);
+            }
         }
 
         // The network.
         Event::RequestSent(sent) if !state.interception.serves_blank_pages => {
             state.on_request(session, sent);
+            pass_over_if_foreign(options, state, sent);
         }
         Event::ResponseReceived(received) => {
             state
@@ -217,6 +257,17 @@ fn on_page_event(
         }
 
         _ => {}
+    }
+}
+
+/// Passes over a new tab as soon as it asks for another site's page, which may be slow to come.
+fn pass_over_if_foreign(options: &ContextOptions, state: &mut ContextState, sent: &RequestSent) {
+    if sent.kind == Some(ResourceType::Document)
+        && let Some(frame_id) = &sent.frame_id
+        && let Some(tab) = state.tabs.by_top_frame(frame_id)
+        && (tab.document_index.is_none() || tab.is_passed_over)
+    {
+        tab.is_passed_over = options.passes_over(&sent.request.url);
     }
 }
 

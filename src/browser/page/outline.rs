@@ -105,6 +105,7 @@ fn outline_frame(
     base_depth: usize,
 ) -> BoxFuture<'static, Result<Vec<(OutlineLine, ElementHandle)>, BrowserError>> {
     async move {
+        frame.open_closed_roots().await?;
         let mut own_lines: Vec<OutlineLine> = frame.call("outline", json!([root_id])).await?;
         mask_split_card_numbers(&mut own_lines);
 

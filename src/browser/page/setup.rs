@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::browser::{
-    SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+    PermissionDescriptor, PermissionSetting, SetDownloadBehaviorBehavior,
+    SetDownloadBehaviorParams, SetPermissionParams,
 };
 use chromiumoxide::cdp::browser_protocol::target::CreateBrowserContextParams;
-use chromiumoxide::cdp::browser_protocol::{emulation, inspector, network, page};
+use chromiumoxide::cdp::browser_protocol::{emulation, inspector, network, page, web_authn};
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde::Deserialize;
 use url::Position;
@@ -15,13 +16,16 @@ use super::options::ContextOptions;
 use super::shared::SharedContext;
 use super::state::interception::Interception;
 use super::world::WORLD_NAME;
-use super::{intercept, sockets};
+use super::{intercept, socket_headers, sockets};
 use crate::browser::cdp::browser::Browser;
 use crate::browser::cdp::connection::Session;
 use crate::browser::error::BrowserError;
 
 /// The function through which `injected/watch.js` reports what a person does.
 const REPORT_BINDING: &str = "reportAct";
+
+pub const CLIPBOARD_READ: &str = "clipboard-read";
+const CLIPBOARD_WRITE: &str = "clipboard-write";
 
 /// How much of the response bodies the browser keeps for us to read.
 struct BodyBuffer {
@@ -86,6 +90,23 @@ pub fn configure_downloads(context: &SharedContext) {
     });
 }
 
+/// Lets pages write to the clipboard, as a person's click does, and not read it.
+///
+/// All contexts share one clipboard, so a page could read what another skill has copied.
+pub fn configure_clipboard(context: &SharedContext) {
+    if !context.options.attended {
+        set_permission(context, CLIPBOARD_WRITE, PermissionSetting::Granted);
+        set_permission(context, CLIPBOARD_READ, PermissionSetting::Denied);
+    }
+}
+
+pub fn set_permission(context: &SharedContext, name: &str, setting: PermissionSetting) {
+    context.browser.session.send(&SetPermissionParams {
+        browser_context_id: Some(context.id.clone().into()),
+        ..SetPermissionParams::new(PermissionDescriptor::new(name), setting)
+    });
+}
+
 /// Sends the settings that a tab needs and a frame does not. [`start_target`] must follow.
 pub fn configure_tab(session: &Session, options: &ContextOptions) {
     if let Some((width, height)) = options.viewport {
@@ -100,6 +121,13 @@ pub fn configure_tab(session: &Session, options: &ContextOptions) {
     }
     session.send(&emulation::SetFocusEmulationEnabledParams::new(true));
     session.send(&inspector::EnableParams::default());
+
+    // A full browser's passkey prompt would take all input from the page.
+    if !options.attended && !options.is_guest {
+        session.send(&web_authn::EnableParams {
+            enable_ui: Some(false),
+        });
+    }
 }
 
 /// Sets up a tab or an out-of-process frame, and then lets it run.
@@ -122,6 +150,9 @@ pub fn start_target(session: &Session, options: &ContextOptions, interception: &
     if options.gated {
         sockets::hold_in_documents(session);
     }
+    if !options.headers.is_empty() {
+        socket_headers::enable(session);
+    }
 
     if let Some(locale) = &options.locale {
         emulate_locale(session, locale);
@@ -136,13 +167,17 @@ pub fn start_target(session: &Session, options: &ContextOptions, interception: &
     }
 }
 
-/// Puts what a worker sends through the gate, and then lets the worker run.
+/// Intercepts what a worker sends, if the context does that, and then lets the worker run.
 ///
 /// A dedicated worker refuses interception of its own, as its requests pass through its page's.
-pub fn start_gated_worker(session: &Session) {
-    intercept::enable(session);
-    sockets::hold_in_worker(session);
-    session.attach_to_new_targets();
+pub fn start_worker(session: &Session, options: &ContextOptions, interception: &Interception) {
+    if interception.is_enabled {
+        intercept::enable(session);
+    }
+    if options.gated {
+        sockets::hold_in_worker(session);
+        session.attach_to_new_targets();
+    }
     session.resume();
 }
 

@@ -55,6 +55,7 @@ impl SharedContext {
             ..ContextState::default()
         };
         state.interception.is_enabled = options.needs_interception();
+        state.traffic.keeps_headers = options.is_traced;
 
         Self {
             browser,

@@ -1,4 +1,4 @@
-//! Reads and writes a context's cookies and local storage.
+//! Reads and writes a context's cookies, and the storage of its origins.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use serde_json::json;
 use super::context::BrowserContext;
 use super::state::context_state::ContextState;
 use super::state::tabs::LoadState;
-use super::storage_state::{Cookie, OriginStorage, StorageItem, StorageState};
+use super::storage_state::{Cookie, OriginStorage, StorageState};
 use crate::browser::cdp::events::ResourceType;
 use crate::browser::error::BrowserError;
 
@@ -62,14 +62,14 @@ impl BrowserContext {
         Ok(())
     }
 
-    /// Loads saved cookies and local storage into the context. The tab may leave its page.
+    /// Loads saved cookies and storage into the context. The tab may leave its page.
     pub async fn restore_storage_state(&self, saved: &StorageState) -> Result<(), BrowserError> {
         self.set_cookies(&saved.cookies).await?;
         self.sync_origins(saved.origins.clone()).await?;
         Ok(())
     }
 
-    /// Returns the cookies, and the local storage of every origin that was visited or is in
+    /// Returns the cookies, and the storage of every origin that was visited or is in
     /// `earlier`. The tab leaves its page.
     pub async fn storage_state(
         &self,
@@ -81,40 +81,31 @@ impl BrowserContext {
         }
 
         let cookies = self.cookies().await?;
-        let nothing_to_write = origins
-            .into_iter()
-            .map(|origin| OriginStorage {
-                origin,
-                local_storage: Vec::new(),
-            })
-            .collect();
+        let nothing_to_write = origins.into_iter().map(OriginStorage::empty).collect();
         let origins = self.sync_origins(nothing_to_write).await?;
         Ok(StorageState { cookies, origins })
     }
 
-    /// Updates `saved` with the cookies and with the current page's local storage, without
+    /// Updates `saved` with the cookies and with the current page's storage, without
     /// disturbing that page.
     pub async fn update_storage_state(&self, saved: &mut StorageState) -> Result<(), BrowserError> {
         saved.cookies = self.cookies().await?;
 
         let document = self.document().ok_or(BrowserError::Stale)?;
         let origin = document.url.origin().ascii_serialization();
-        let local_storage = self.sync_local_storage(&[]).await?;
+        let storage = self.sync_storage(&OriginStorage::empty(origin)).await?;
 
-        saved.remove_origin(&origin);
-        if !local_storage.is_empty() {
-            saved.origins.push(OriginStorage {
-                origin,
-                local_storage,
-            });
+        saved.remove_origin(&storage.origin);
+        if !storage.is_empty() {
+            saved.origins.push(storage);
         }
         Ok(())
     }
 
-    /// Writes each origin's items to its local storage, and returns all that those origins then
+    /// Writes what is given to each origin's storage, and returns all that those origins then
     /// hold. Origins that hold nothing are left out.
     ///
-    /// Local storage can be reached only from a page of its origin. We serve a blank one
+    /// Storage can be reached only from a page of its origin. We serve a blank one
     /// ourselves, so the site receives no request.
     async fn sync_origins(
         &self,
@@ -135,7 +126,7 @@ impl BrowserContext {
         for storage in &mut origins {
             self.load_blank_page(&format!("{}/.skillkeeper", storage.origin))
                 .await?;
-            storage.local_storage = self.sync_local_storage(&storage.local_storage).await?;
+            *storage = self.sync_storage(storage).await?;
         }
         self.load_blank_page("about:blank").await?;
 
@@ -145,17 +136,13 @@ impl BrowserContext {
             session.send(&network::SetBypassServiceWorkerParams::new(false));
         }
 
-        origins.retain(|storage| !storage.local_storage.is_empty());
+        origins.retain(|storage| !storage.is_empty());
         Ok(origins)
     }
 
-    /// Writes `items` to the current page's local storage, and returns all that it then holds.
-    async fn sync_local_storage(
-        &self,
-        items: &[StorageItem],
-    ) -> Result<Vec<StorageItem>, BrowserError> {
-        self.call_top_frame("syncLocalStorage", json!([items]))
-            .await
+    /// Writes what is given to the current page's storage, and returns all that it then holds.
+    async fn sync_storage(&self, given: &OriginStorage) -> Result<OriginStorage, BrowserError> {
+        self.call_top_frame("syncStorage", json!([given])).await
     }
 
     /// Navigates to `url` while blank pages are served, and waits until it has loaded.

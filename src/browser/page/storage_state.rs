@@ -1,6 +1,7 @@
-//! Cookies and local storage as data, in the format of Playwright's storage state.
+//! Cookies and each origin's storage as data, in the format of Playwright's storage state.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// A shorter cookie is a setting, and hiding it would hide ordinary words.
 const MIN_CREDENTIAL_LENGTH: usize = 12;
@@ -121,15 +122,38 @@ impl Cookie {
     }
 }
 
-/// The local storage of one origin.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What one origin has stored.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct OriginStorage {
     pub origin: String,
     pub local_storage: Vec<StorageItem>,
+
+    /// Playwright has no such field, and ignores it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub session_storage: Vec<StorageItem>,
+
+    /// The databases, as `injected/databases.js` reads and writes them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", rename = "indexedDB")]
+    pub databases: Vec<Value>,
 }
 
-/// One entry in local storage.
+impl OriginStorage {
+    pub(super) fn empty(origin: String) -> Self {
+        Self {
+            origin,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.local_storage.is_empty()
+            && self.session_storage.is_empty()
+            && self.databases.is_empty()
+    }
+}
+
+/// One entry in local storage or in session storage.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StorageItem {
     pub name: String,

@@ -12,12 +12,15 @@ use chromiumoxide::cdp::js_protocol::runtime::{
 };
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+use tokio::time::Instant;
 
-use super::accessibility;
+use super::{accessibility, closed_roots};
 use crate::browser::cdp::connection::Session;
 use crate::browser::cdp::events::ExceptionDetails;
 use crate::browser::error::BrowserError;
@@ -38,6 +41,7 @@ const SCRIPTS: &[&str] = &[
     "kinds",
     "layout",
     "text",
+    "sight",
     "roles",
     "tables",
     "changes",
@@ -46,6 +50,9 @@ const SCRIPTS: &[&str] = &[
     "marks",
     "pointer",
     "fields",
+    "typing",
+    "sliders",
+    "lists",
     "surroundings",
     "describe",
     "baseline",
@@ -53,6 +60,7 @@ const SCRIPTS: &[&str] = &[
     "survey",
     "page",
     "storage",
+    "databases",
     "capture",
     "outline",
     "tools",
@@ -91,6 +99,11 @@ pub struct World {
     has_computed_roles: bool,
 
     is_stale: AtomicBool,
+
+    /// The protocol's reference to the document.
+    document: OnceCell<String>,
+
+    closed_roots_searched_at: Mutex<Option<Instant>>,
 }
 
 /// The response to running JavaScript.
@@ -142,6 +155,8 @@ impl World {
             execution_context_id: created.execution_context_id,
             has_computed_roles: true,
             is_stale: AtomicBool::new(false),
+            document: OnceCell::new(),
+            closed_roots_searched_at: Mutex::new(None),
         };
         let arguments = vec![json_argument(json!(world.id))];
         let installed = world
@@ -195,6 +210,56 @@ impl World {
         element.object_id.ok_or(BrowserError::Stale)
     }
 
+    /// Hands the document's closed shadow roots to the scripts, unless that was done within
+    /// `max_age`. Returns whether it has handed any.
+    pub async fn open_closed_roots(
+        &self,
+        max_age: Duration,
+        timeout: Duration,
+    ) -> Result<bool, BrowserError> {
+        let searched_at = *self.closed_roots_searched_at.lock();
+        if searched_at.is_some_and(|time| time.elapsed() < max_age) {
+            return Ok(false);
+        }
+
+        let object_id = self
+            .document
+            .get_or_try_init(|| self.document_reference(timeout));
+        let document = closed_roots::Document {
+            session: &self.session,
+            frame_id: &self.frame_id,
+            object_id: object_id.await?,
+            execution_context_id: self.execution_context_id,
+            timeout,
+        };
+        let nodes = document.nodes_in_closed_roots().await;
+        let nodes = nodes
+            .map_err(BrowserError::stale_if_gone)
+            .inspect_err(|error| self.note_if_stale(error))?;
+        *self.closed_roots_searched_at.lock() = Some(Instant::now());
+        if nodes.is_empty() {
+            return Ok(false);
+        }
+
+        let arguments = nodes.into_iter().map(reference_argument).collect();
+        self.call_entry_point("provideClosedRoots", arguments, ReturnAs::Json, timeout)
+            .await?;
+        Ok(true)
+    }
+
+    async fn document_reference(&self, timeout: Duration) -> Result<String, BrowserError> {
+        let document = self
+            .call_entry_point("documentRoot", Vec::new(), ReturnAs::Reference, timeout)
+            .await?;
+        document.object_id.ok_or(BrowserError::Stale)
+    }
+
+    fn note_if_stale(&self, error: &BrowserError) {
+        if matches!(error, BrowserError::Stale) {
+            self.is_stale.store(true, Ordering::Relaxed);
+        }
+    }
+
     /// Reads roles and names through the protocol, and hands them to the scripts.
     async fn provide_roles(&self, timeout: Duration) -> Result<(), BrowserError> {
         let nodes = accessibility::read_nodes(
@@ -208,12 +273,11 @@ impl World {
         // A reference cannot be part of a JSON value, so each node is an argument of its own.
         let roles_and_names: Vec<_> = nodes.iter().map(|node| (&node.role, &node.name)).collect();
         let mut arguments = vec![json_argument(json!(roles_and_names))];
-        for node in nodes {
-            arguments.push(CallArgument {
-                object_id: Some(node.object_id.into()),
-                ..Default::default()
-            });
-        }
+        arguments.extend(
+            nodes
+                .into_iter()
+                .map(|node| reference_argument(node.object_id)),
+        );
 
         self.call_entry_point("provideRoles", arguments, ReturnAs::Json, timeout)
             .await?;
@@ -231,10 +295,7 @@ impl World {
         arguments.insert(0, json_argument(json!(function)));
 
         let result = self.run(&entry_point, arguments, return_as, timeout).await;
-        if matches!(result, Err(BrowserError::Stale)) {
-            self.is_stale.store(true, Ordering::Relaxed);
-        }
-        result
+        result.inspect_err(|error| self.note_if_stale(error))
     }
 
     /// Runs the JavaScript function in `source`, and waits for any promise that it returns.
@@ -270,6 +331,13 @@ impl World {
             "a page script",
             exception.message(),
         ))
+    }
+}
+
+fn reference_argument(object_id: String) -> CallArgument {
+    CallArgument {
+        object_id: Some(object_id.into()),
+        ..Default::default()
     }
 }
 

@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
     ask, backup, check, completions, demo, doctor, export, guide, heal, history, import, init,
-    learn, lessons, list, login, manual, mcp, optimize, pause, record, restore, resume, run,
-    schedule, schema, serve, sessions, show, status, token, validate, worker,
+    inspect, learn, lessons, list, login, manual, mcp, optimize, pause, record, restore, resume,
+    run, schedule, schema, serve, sessions, show, status, token, validate, worker,
 };
 use crate::cli::context::Context;
 use crate::cli::exit::CommandResult;
@@ -39,6 +39,9 @@ pub enum Command {
 
     /// Open a window, and turn what you do there into a skill
     Record(record::Args),
+
+    /// Show a page with a target for each element, and try steps on it
+    Inspect(inspect::Args),
 
     /// Create skills from recordings, Agent Skills folders and tasks
     Import(import::Args),
@@ -157,6 +160,7 @@ impl Command {
             Self::Demo(args) => demo::run(context, args).await,
             Self::Init => init::run(context),
             Self::Record(args) => record::run(context, args).await,
+            Self::Inspect(args) => inspect::run(context, args).await,
             Self::Import(args) => import::run(context, args).await,
             Self::Export(args) => export::run(context, args),
             Self::List(args) => list::run(context, args).await,

@@ -15,6 +15,7 @@ mod heal;
 mod history;
 mod import;
 mod init;
+mod inspect;
 mod learn;
 mod lessons;
 mod list;

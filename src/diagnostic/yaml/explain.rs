@@ -72,7 +72,7 @@ fn describe(error: &Error, text: &str, line: &str) -> Diagnostic {
 ///
 /// The parser may stop a line or two past the real mistake, so some mistakes are looked for in the
 /// whole of `text`.
-fn syntax_remedy(text: &str, line: &str) -> &'static str {
+pub(super) fn syntax_remedy(text: &str, line: &str) -> &'static str {
     let is_indented_with_tab = |line: &str| line.trim_start_matches(' ').starts_with('\t');
 
     if line.contains(": {{") || line.contains("- {{") {

@@ -4,6 +4,7 @@ mod explain;
 mod limits;
 mod located;
 mod parser;
+mod slips;
 
 pub use located::{Located, Scalar};
 pub use parser::parse;

@@ -8,6 +8,7 @@ use serde_saphyr::Options;
 
 use super::explain::explain;
 use super::limits::{MAX_ALIASES, MAX_DEPTH, MAX_NODES};
+use super::slips::find_slips;
 use crate::diagnostic::report::Diagnostic;
 use crate::diagnostic::source::Source;
 
@@ -17,6 +18,7 @@ pub fn parse<T: DeserializeOwned>(source: &Arc<Source>) -> Result<T, Diagnostic>
     let is_empty = text.split(['\r', '\n']).all(is_blank_or_comment);
     let text = if is_empty { "{}" } else { &text };
 
+    find_slips(source, text)?;
     serde_saphyr::from_str_with_options(text, options()).map_err(|error| explain(source, &error))
 }
 

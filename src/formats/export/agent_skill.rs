@@ -66,6 +66,9 @@ fn unsupported_settings(skill: &Skill) -> Vec<String> {
     if !contract.headers.is_empty() || contract.proxy.is_some() {
         settings.push("`headers` and `proxy`".into());
     }
+    if contract.client_certificate.is_some() {
+        settings.push("`client_certificate`".into());
+    }
     if contract.locale.is_some() || contract.timezone.is_some() {
         settings.push("`locale` and `timezone`".into());
     }
@@ -110,7 +113,7 @@ fn render_guide(skill: &Skill, name: &str) -> String {
         "site": contract.site.as_ref().map(|site| site.to_string()),
         "inputs": inputs,
         "secrets": secrets,
-        "steps": steps.iter().map(describe_step).collect_vec(),
+        "steps": (0..steps.len()).map(|index| describe_step(steps, index)).collect_vec(),
         "command": command,
         "expect": expectations,
         "is_preview": is_preview,
@@ -125,8 +128,9 @@ fn render_guide(skill: &Skill, name: &str) -> String {
         .expect("the built-in template renders")
 }
 
-/// Returns a step as an instruction on one line.
-fn describe_step(planned: &PlannedStep) -> String {
+/// Returns the step at `index` as an instruction on one line.
+fn describe_step(steps: &[PlannedStep], index: usize) -> String {
+    let planned = &steps[index];
     let mut sentences = vec![planned.step.to_sentence()];
 
     // A step that comes from a `use` names the inputs of its own route, which need explaining.
@@ -145,6 +149,22 @@ fn describe_step(planned: &PlannedStep) -> String {
         }
     }
 
+    if planned.condition.is_some() {
+        // The list counts from 1.
+        let following = &steps[index + 1..];
+        let then_end = index + 1 + planned.then_length(following);
+        let else_end = index + 1 + planned.branch_length(following);
+        for (first, last, condition) in [
+            (index + 2, then_end, "does"),
+            (then_end + 1, else_end, "does not"),
+        ] {
+            if first <= last {
+                sentences.push(format!(
+                    "Take steps {first} to {last} only if it {condition}."
+                ));
+            }
+        }
+    }
     if planned.dependent_steps > 0 {
         sentences.push(format!(
             "If it is not, skip the next {} steps.",

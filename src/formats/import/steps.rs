@@ -93,9 +93,6 @@ pub enum SkipReason {
     #[error("it expects no text that a person could see")]
     NoVisibleText,
 
-    #[error("only a contract expects a field's value")]
-    FieldValueMidRoute,
-
     #[error("a contract compares what was read with a fixed text")]
     UnsupportedComparison,
 }

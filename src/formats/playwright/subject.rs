@@ -262,10 +262,7 @@ impl Subject for TestSubject<'_> {
             .unique()
             .collect_vec();
         if !titles.is_empty() {
-            let mut names = titles
-                .iter()
-                .take(MAX_NAMED_TESTS)
-                .join(", ");
+            let mut names = titles.iter().take(MAX_NAMED_TESTS).join(", ");
             if titles.len() > MAX_NAMED_TESTS {
                 names += &format!(" and {} more", titles.len() - MAX_NAMED_TESTS);
             }

@@ -45,7 +45,7 @@ fn render_file(
 
     let mut text = route.source.text.clone();
     let mut sources = HashMap::new();
-    for list in StepList::BOTH {
+    for list in route.lists() {
         let Some(file_steps) = changed_list(skill, (owner, route), list, steps) else {
             continue;
         };

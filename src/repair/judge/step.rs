@@ -22,7 +22,8 @@ impl<'a> Judge<'a> {
         let witness = match &taken.old_step.action {
             Action::Read(_) => self.judge_read(&taken),
             Action::Request(_) => self.judge_request(&taken),
-            Action::Wait { .. } => taken.judge_wait(),
+            Action::Wait { .. } | Action::If(_) => taken.judge_wait(),
+            Action::Compute { .. } | Action::Mail(_) | Action::Tab(_) => Ok(Witness::SameTarget),
             _ if taken.is_previewed() => taken.judge_irreversible(),
             _ if taken.enters_value() => {
                 return taken
@@ -45,6 +46,7 @@ impl<'a> Judge<'a> {
     /// Looks for a contradiction in a read that is as its author wrote it.
     pub fn check_unchanged_read(&self, position: usize) -> Result<(), Objection> {
         if let Some(taken) = TakenStep::new(*self, position)
+            && !matches!(&taken.old_step.action, Action::Read(read) if read.has_fields())
             && let Some(old) = OldRead::new(&taken.context)
             && let Some(new) = self.new_read(&taken)
         {
@@ -105,6 +107,14 @@ impl<'a> Judge<'a> {
             return Ok(Witness::NotRecorded);
         };
         let new = self.new_read(taken).ok_or(Objection::NoWitness)?;
+        if let (Action::Read(before), Action::Read(now)) =
+            (&taken.old_step.action, &taken.step.step().action)
+            && (before.list != now.list
+                || (before.has_fields() && (taken.step.changed || old.gave(new.value))))
+        {
+            return old.find_witness_of_records(before, now, new.value);
+        }
+
         let witness = if taken.step.changed {
             old.find_witness(new)?
         } else {

@@ -60,6 +60,9 @@ pub enum Witness {
     #[strum(to_string = "It gives the same value, which nothing else does.")]
     SameValue,
 
+    #[strum(to_string = "The records that it read before have the same values in it.")]
+    SameRecords,
+
     #[strum(to_string = "It has the same `{0}` in its markup.")]
     SameMarkup(&'static str),
 

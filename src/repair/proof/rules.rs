@@ -9,7 +9,7 @@ use crate::repair::candidate::{CandidateStep, old_steps, plain_steps};
 use crate::repair::rejection::RuleViolation;
 use crate::repair::subject::RenderedFile;
 use crate::secret::{MASK, scrub};
-use crate::skills::{Action, Expectation, Skill, Step};
+use crate::skills::{Action, Expectation, ListOptions, Skill, Step};
 use crate::template::{Expr, Template, escape};
 
 /// Checks the rules for a repair of `skill`, whose new `steps` were loaded from `files`.
@@ -32,6 +32,7 @@ pub fn check_repair(
     check_same_values_entered(&old, steps)?;
     check_no_input_hard_coded(skill, &old, &new)?;
     check_marks_kept(&old, steps)?;
+    check_logic_kept(&old, &new)?;
     check_no_shortcut(&old, steps)
 }
 
@@ -51,6 +52,7 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
 
     check_nothing_lost(&old_steps, &new_steps)?;
     check_literals_kept(old_steps.iter().copied(), &new_steps)?;
+    check_logic_kept(&old_steps, &new_steps)?;
     check_no_input_hard_coded(old, &old_steps, &own_steps)?;
 
     let count_irreversible =
@@ -108,6 +110,42 @@ fn check_nothing_lost(old: &[&Step], new: &[&Step]) -> Result<(), RuleViolation>
         }
     }
     Ok(())
+}
+
+/// Checks that the route still decides, computes and reads lists as its author wrote.
+///
+/// One day's site would pass without an `if`, or without the later pages of a list.
+fn check_logic_kept(old: &[&Step], new: &[&Step]) -> Result<(), RuleViolation> {
+    let mut remaining: Vec<String> = new.iter().filter_map(|step| logic_of(step)).collect();
+    for step in old {
+        let Some(logic) = logic_of(step) else {
+            continue;
+        };
+        let Some(index) = remaining.iter().position(|other| *other == logic) else {
+            return Err(RuleViolation::LosesValue(step.to_string()));
+        };
+        remaining.swap_remove(index);
+    }
+    Ok(())
+}
+
+/// Describes what a change must keep of a step, if anything. Its targets may change.
+fn logic_of(step: &Step) -> Option<String> {
+    match &step.action {
+        Action::If(_) => Some("if".into()),
+        Action::Compute { .. } | Action::Mail(_) => Some(step.describe()),
+        Action::Read(read) if *read.list != ListOptions::default() => {
+            let list = &read.list;
+            let fields = list.fields.keys().join(",");
+            Some(format!(
+                "{} {fields} {} {}",
+                read.output,
+                list.next.is_some(),
+                list.empty.is_some()
+            ))
+        }
+        _ => None,
+    }
 }
 
 /// Checks that the new steps still hold each fixed value that one of the old steps enters.
@@ -240,7 +278,11 @@ fn check_no_shortcut(old: &[&Step], steps: &[CandidateStep]) -> Result<(), RuleV
         let action = &new.step().action;
         let can_jump = matches!(
             action,
-            Action::Open(_) | Action::Go(_) | Action::Eval { .. } | Action::Request(_)
+            Action::Open(_)
+                | Action::Go(_)
+                | Action::Eval { .. }
+                | Action::Request(_)
+                | Action::Tab(_)
         );
         let is_new_jump = match new.origin {
             None => true,

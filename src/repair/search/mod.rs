@@ -17,6 +17,7 @@ mod minimize;
 mod nearest;
 mod node;
 mod probe;
+mod records;
 mod summary;
 mod targets;
 

@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use super::capture::LivePage;
+use super::records::RecordWriter;
 use crate::browser::{Element, ElementHandle, PageSnapshot};
 use crate::locator::generator::{LocatorGenerator, TargetPurpose};
 use crate::locator::similarity::mentions;
 use crate::locator::syntax::{Filter, Target, TargetPart, TextMatcher};
 use crate::repair::baseline::RecordedStep;
 use crate::repair::candidate::{CandidateStep, Edit};
-use crate::repair::judge::{is_distinctive, is_same_value};
+use crate::repair::judge::{is_distinctive, is_same_value, texts_of};
 use crate::repair::matcher::identity::twins_of;
 use crate::repair::matcher::records::{
     ListPosition, is_one_of_several, picks_by_position, position_in_list,
@@ -33,6 +34,14 @@ pub async fn write_targets(
     for operation in proposal.operations {
         let mut written = operation.step().map(|new| new.step.clone());
         if let Some(new) = operation.step()
+            && let Some(aim) = new.aim.as_ref().filter(|aim| aim.is_at_record)
+            && let Action::Read(read) = &new.step.action
+        {
+            let old = trial.baseline.observation(failed_step?.origin)?;
+            let writer = RecordWriter::new(&trial.execution, page, old.value.as_ref()?);
+            let read = writer.write(read, aim.element).await?;
+            written = Some(new.step.with_action(Action::Read(read)));
+        } else if let Some(new) = operation.step()
             && let Some(aim) = &new.aim
         {
             let writer = TargetWriter {
@@ -235,7 +244,9 @@ impl TargetWriter<'_> {
             }
 
             let members = self.members_read_by(&new).await;
-            if self.is_old_list(&members) {
+            if self.is_old_list(&members)
+                || (new.list.next.is_some() && self.is_start_of_old_list(&members))
+            {
                 return Some(new);
             }
             if whole_column.is_none() && self.reads_whole_column(&new, members.len()) {
@@ -329,6 +340,12 @@ impl TargetWriter<'_> {
     fn is_old_list(&self, members: &[String]) -> bool {
         let old_value = self.old.and_then(|old| old.observation.value.as_ref());
         old_value.is_some_and(|old_value| is_same_value(old_value, &Value::from(members)))
+    }
+
+    fn is_start_of_old_list(&self, members: &[String]) -> bool {
+        let old_value = self.old.and_then(|old| old.observation.value.as_ref());
+        let members: Vec<&str> = members.iter().map(String::as_str).collect();
+        !members.is_empty() && old_value.is_some_and(|old| texts_of(old).starts_with(&members))
     }
 
     /// Returns whether a read gives the column under the old header, and no more than one member

@@ -32,6 +32,9 @@ fn add_pattern(
     let text = observed.value.as_ref()?.as_str()?;
     let (pattern, _) = extract_number(old_value.as_str()?, text)?;
 
+    if read.has_fields() {
+        return None;
+    }
     let new = step.step().with_action(Action::Read(ReadAction {
         pattern: Some(pattern),
         ..read.clone()

@@ -33,6 +33,9 @@ pub struct Aim {
     /// Whether a list may have other members than before, as a column under its old header may.
     pub allows_other_members: bool,
 
+    /// Whether the element is only a part of a record, around which all targets of a list are found.
+    pub is_at_record: bool,
+
     /// Whether the edit's explanation is a sentence that this target completes.
     pub ends_explanation: bool,
 }

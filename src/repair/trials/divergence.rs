@@ -32,7 +32,8 @@ fn misreads_old_value(old: &RecordedStep, observed: &StepObservation) -> bool {
     shown.push(&element.text);
 
     let is_shown = |old: &&str| shown.iter().any(|text| mentions(text, old));
-    !is_same_value(old_value, value) && texts_of(old_value).iter().all(is_shown)
+    let old_texts = texts_of(old_value);
+    !is_same_value(old_value, value) && !old_texts.is_empty() && old_texts.iter().all(is_shown)
 }
 
 /// Returns whether one control is a whole card, and the other has that card's title.

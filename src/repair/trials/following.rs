@@ -282,8 +282,8 @@ impl Trial<'_> {
         };
         self.note_departure(step, &observed);
 
-        // The later steps of an optional `use` are skipped only because its first one is.
-        let only_follows_skip = observed.skipped && !step.step().optional;
+        // The later steps of an optional `use`, or of a branch, are skipped because of an earlier one.
+        let only_follows_skip = observed.skipped && !step.planned.may_be_skipped();
         if let Some(old) = self.baseline.step(step.origin)
             && !step.changed
             && !only_follows_skip

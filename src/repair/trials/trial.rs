@@ -285,8 +285,9 @@ impl<'a> Trial<'a> {
         };
 
         // With the session from a repaired sign-in, the old route would pass without signing in.
-        let is_repaired_option =
-            |step: &CandidateStep| step.changed && step.origin.is_some() && step.step().optional;
+        let is_repaired_option = |step: &CandidateStep| {
+            step.changed && step.origin.is_some() && step.planned.may_be_skipped()
+        };
         if self.taken.iter().any(is_repaired_option) {
             self.execution.discard_session();
         } else {

@@ -29,6 +29,7 @@ pub async fn judge(
 ) -> Result<(), Fault> {
     let timeout = runner.client.step_timeout;
     runner.client.set_call_timeout(timeout);
+    runner.announce_change().await?;
     let mut wait = StepWait::new(timeout, idle_timeout);
 
     let has_absences = case

@@ -3,6 +3,5 @@
 //! An expectation about the page belongs in `page`, and a rule for an output in [`outputs`].
 
 pub mod contract;
-mod numbers;
 pub mod outputs;
 mod page;

@@ -1,12 +1,12 @@
 //! The part of a contract that is about outputs. It is a pure function of them.
 
+use itertools::Itertools;
 use serde_json::Value;
 
-use super::numbers::number_in;
 use crate::diagnostic::{Diagnostic, Located, quoted};
 use crate::runner::fault::Fault;
-use crate::skills::{Case, Contract, Expectation, OutputRule};
-use crate::template::Scope;
+use crate::skills::{Case, Contract, Expectation, OutputRule, strings_in};
+use crate::template::{DecimalMark, NumberError, Scope, number_in};
 
 /// The limit on the size of one output, as JSON.
 pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
@@ -41,7 +41,11 @@ pub fn check_expectation(expectation: &Located<Expectation>, scope: &Scope) -> R
 
     for rule in rules {
         let operand = scope.text(rule.template())?;
-        if !satisfies(value, rule, &operand, scope)? {
+        let mark = scope.decimal_mark_of(std::slice::from_ref(name));
+        if let Some(ambiguity) = find_ambiguity(value, rule, mark) {
+            return Err(unmet(format!("in `{name}`, {ambiguity}")));
+        }
+        if !satisfies(value, rule, &operand, (scope, mark))? {
             let actual = describe_value(value);
             let required = describe_rule(rule, &operand, value);
             return Err(unmet(format!(
@@ -57,7 +61,11 @@ pub fn forbidden_matches(contract: &Contract, scope: &Scope) -> Result<Vec<Fault
     let mut faults = Vec::new();
     for pattern in &contract.forbid {
         for (name, value) in &scope.outputs {
-            for text in texts_in(value) {
+            // A record is matched as JSON, and so is each text in it.
+            let texts = texts_in(value)
+                .into_iter()
+                .chain(strings_in(value).into_iter().map(String::from));
+            for text in texts.unique() {
                 if pattern.extract(scope, &text)?.is_none() {
                     continue;
                 }
@@ -99,7 +107,7 @@ fn satisfies(
     value: &Value,
     rule: &OutputRule,
     operand: &str,
-    scope: &Scope,
+    (scope, mark): (&Scope, DecimalMark),
 ) -> Result<bool, Diagnostic> {
     let texts = texts_in(value);
     let holds = match rule {
@@ -115,26 +123,37 @@ fn satisfies(
         }
         OutputRule::Min(_) => {
             let min = parse_bound(operand)?;
-            all_numbers(&texts, |number| number >= min)
+            all_numbers(&texts, mark, |number| number >= min)
         }
         OutputRule::Max(_) => {
             let max = parse_bound(operand)?;
-            all_numbers(&texts, |number| number <= max)
+            all_numbers(&texts, mark, |number| number <= max)
         }
     };
     Ok(holds && !texts.is_empty())
 }
 
 fn parse_bound(operand: &str) -> Result<f64, Diagnostic> {
-    number_in(operand)
-        .ok_or_else(|| Diagnostic::new(format!("{} is not a number", quoted(operand))))
+    number_in(operand, DecimalMark::Point)
+        .map_err(|_| Diagnostic::new(format!("{} is not a number", quoted(operand))))
 }
 
 /// Returns whether every text has exactly one number, and that number is in range.
-fn all_numbers(texts: &[String], is_in_range: impl Fn(f64) -> bool) -> bool {
+fn all_numbers(texts: &[String], mark: DecimalMark, is_in_range: impl Fn(f64) -> bool) -> bool {
     texts
         .iter()
-        .all(|text| number_in(text).is_some_and(&is_in_range))
+        .all(|text| number_in(text, mark).is_ok_and(&is_in_range))
+}
+
+/// Returns why a number that the rule compares can be read in two ways, if one can.
+fn find_ambiguity(value: &Value, rule: &OutputRule, mark: DecimalMark) -> Option<NumberError> {
+    if !matches!(rule, OutputRule::Min(_) | OutputRule::Max(_)) {
+        return None;
+    }
+    texts_in(value)
+        .iter()
+        .filter_map(|text| number_in(text, mark).err())
+        .find(|error| !matches!(error, NumberError::NotOneNumber(_)))
 }
 
 /// Says what a rule requires of a value, in words that follow "should".

@@ -9,6 +9,7 @@ use regex::Regex;
 use crate::browser::BrowserContext;
 use crate::diagnostic::{Diagnostic, Located, quoted, text_of};
 use crate::runner::fault::Fault;
+use crate::runner::html::text_of_html;
 use crate::runner::phrases::is_challenge;
 use crate::runner::site_client::SiteClient;
 use crate::runner::waiting::usable_page;
@@ -23,6 +24,9 @@ static RETURN_PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = format!("(?i-u)([?&](?:{names})[a-z_-]*=)(?:/|%2f|http)(?u:[^&#]*)");
     Regex::new(&pattern).expect("a fixed pattern")
 });
+
+const UNAUTHORIZED: u16 = 401;
+const FORBIDDEN: u16 = 403;
 
 /// Whether `absent` expectations are judged.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,6 +91,11 @@ impl PageAssertions<'_> {
         // A bot wall has none of the unwanted words either, so it could pass such a contract.
         let expects_nothing_present =
             self.scope.outputs.is_empty() && !texts.iter().any(TextExpectation::must_be_shown);
+        match self.page_status() {
+            Some(UNAUTHORIZED) => return Err(Fault::BadResponse),
+            Some(FORBIDDEN) if expects_nothing_present => return Err(Fault::BadResponse),
+            _ => {}
+        }
         if expects_nothing_present
             && let Some(page) = &self.client.page
             && is_challenge(&page.facts().await?, None)
@@ -94,6 +103,18 @@ impl PageAssertions<'_> {
             return Err(Fault::BadResponse);
         }
         Ok(())
+    }
+
+    /// Returns the status of the page, unless it has signed in, or done some other job, since.
+    fn page_status(&self) -> Option<u16> {
+        let document = self.client.page.as_ref()?.document()?;
+        let writes = self.client.exchanges(|exchange| {
+            exchange.action > document.action
+                && exchange.is_write()
+                && exchange.was_accepted()
+                && self.client.site.owns(&exchange.url)
+        });
+        document.status.filter(|_| writes.is_empty())
     }
 
     async fn check_texts(&self, expected: &[TextExpectation<'_>]) -> Result<(), Fault> {
@@ -153,7 +174,11 @@ impl PageAssertions<'_> {
         let page_url = self.client.page.as_deref().and_then(BrowserContext::url);
         let has_opened_page = page_url.is_some_and(|url| url.has_host());
         if !has_opened_page && let Some(response) = self.client.last_response() {
-            let body = normalise(&text_of(response));
+            let mut body = text_of(response);
+            if self.client.http.has_html_response() {
+                body = text_of_html(&body);
+            }
+            let body = normalise(&body);
             let is_in_body = texts.iter().map(|text| body.contains(&normalise(text)));
             return Ok(is_in_body.collect());
         }

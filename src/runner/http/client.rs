@@ -4,10 +4,10 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use reqwest::{Certificate, Client, Proxy, redirect};
+use reqwest::{Certificate, Client, ClientBuilder, Identity, Proxy, redirect};
 use url::Url;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, root_cause};
 use crate::runner::run_context::RunContext;
 use crate::secret::Secret;
 use crate::template::{Scope, Template, escape};
@@ -48,7 +48,7 @@ pub fn http_client(run_context: &RunContext, proxy: Option<&Url>) -> Result<Clie
         return Ok(cached.client.clone());
     }
 
-    let built = build_client(ca_file.as_deref(), proxy).map_err(|error| {
+    let built = build_client(Client::builder(), ca_file.as_deref(), proxy).map_err(|error| {
         Diagnostic::new(format!("cannot set up HTTP: {error}")).help("check `proxy` and `ca_file`")
     })?;
     *cache = Some(CachedClient {
@@ -59,8 +59,36 @@ pub fn http_client(run_context: &RunContext, proxy: Option<&Url>) -> Result<Clie
     Ok(built)
 }
 
-fn build_client(ca_file: Option<&Path>, proxy: Option<&Url>) -> Result<Client, Box<dyn Error>> {
-    let mut builder = Client::builder()
+/// Returns such a client that presents a certificate. `pem` has the certificate and its key.
+pub fn certificate_client(
+    run_context: &RunContext,
+    proxy: Option<&Url>,
+    pem: &str,
+) -> Result<Client, Diagnostic> {
+    let built = Identity::from_pem(pem.as_bytes())
+        .map_err(Into::into)
+        .and_then(|identity| {
+            build_client(
+                Client::builder().identity(identity),
+                run_context.browser.ca_file.as_deref(),
+                proxy,
+            )
+        });
+    built.map_err(|error| {
+        Diagnostic::new(format!(
+            "this certificate cannot be used: {}",
+            root_cause(&*error)
+        ))
+        .help("give a certificate and its own key, both in PEM, with no passphrase")
+    })
+}
+
+fn build_client(
+    builder: ClientBuilder,
+    ca_file: Option<&Path>,
+    proxy: Option<&Url>,
+) -> Result<Client, Box<dyn Error>> {
+    let mut builder = builder
         .redirect(redirect::Policy::none())
         .tls_info(true)
         .user_agent(USER_AGENT)

@@ -20,7 +20,9 @@ use url::Url;
 
 use super::cookies::{self, ReceivedCookies};
 use super::request::append_header;
-use crate::browser::{Cookie, Exchange, Gate, OutgoingRequest, Payload, ResourceType};
+use crate::browser::{
+    Cookie, Exchange, Gate, OutgoingRequest, Payload, ResourceType, harmless_headers,
+};
 use crate::clock::Time;
 use crate::diagnostic::{Diagnostic, root_cause};
 use crate::runner::fault::Fault;
@@ -117,6 +119,7 @@ impl Sender {
         let mut exchange = Exchange::new(method, url.clone(), ResourceType::Fetch, self.action);
         exchange.is_page = true;
         exchange.payload = Payload::from_text(&body);
+        exchange.request_headers = harmless_headers(text_headers(&headers));
         self.log.lock().exchanges.push(exchange);
 
         let mut request = self
@@ -175,6 +178,7 @@ impl Sender {
         self.update_latest_exchange(|exchange| {
             let header_names = response.headers().keys().map(HeaderName::as_str);
             exchange.record_response(response.status().as_u16(), header_names);
+            exchange.response_headers = harmless_headers(text_headers(response.headers()));
             exchange.certificate_expires = certificate_expiry(response);
         });
 

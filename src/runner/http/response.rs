@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::runner::json_numbers::parse_keeping_digits;
 use crate::secret::{remember_tokens_in_form, remember_tokens_in_json};
 
 /// A JSON key that contains one of these words names a credential.
@@ -9,7 +10,7 @@ const CREDENTIAL_WORDS: [&str; 5] = ["token", "secret", "password", "session", "
 
 /// Returns a body as JSON, or else as text, and has the scrubber remember the tokens in it.
 pub fn parse_body(text: &str) -> Value {
-    let body = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
+    let body = parse_keeping_digits(text).unwrap_or_else(|| Value::from(text));
     remember_tokens_in_json("", &body);
 
     let may_be_form = body.is_string() && !text.trim().contains(char::is_whitespace);

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use url::Url;
 
-use super::client::{http_client, parse_proxy};
+use super::client::{certificate_client, http_client, parse_proxy};
 use super::cookies::ReceivedCookies;
 use super::redirects::{HopLog, Sender};
 use super::request::parse_header;
@@ -24,6 +24,9 @@ pub struct HttpState {
 
     /// The contract's headers, which are sent to the skill's own hosts.
     pub headers: Vec<(String, String)>,
+
+    /// The client that has the contract's `client_certificate`.
+    pub certificate_client: Option<reqwest::Client>,
 
     /// A browser keeps its own cookies, which these are copied from and to.
     pub cookies: Vec<Cookie>,
@@ -65,7 +68,17 @@ impl HttpState {
             headers.push((name.clone(), value));
         }
 
+        let mut client = None;
+        if let Some(files) = &contract.client_certificate {
+            let built = read_pem(&files.cert, skill, scope).and_then(|certificate| {
+                let pem = format!("{certificate}\n{}", read_pem(&files.key, skill, scope)?);
+                certificate_client(run_context, proxy.as_ref(), &pem)
+            });
+            client = Some(built.map_err(|error| skill.locate_in_contract(&files.span, error))?);
+        }
+
         Ok(Self {
+            certificate_client: client,
             proxy,
             headers,
             cookies,
@@ -85,7 +98,10 @@ impl HttpState {
         action: usize,
     ) -> Result<Sender, Diagnostic> {
         Ok(Sender {
-            client: http_client(run_context, self.proxy.as_ref())?,
+            client: match &self.certificate_client {
+                Some(client) => client.clone(),
+                None => http_client(run_context, self.proxy.as_ref())?,
+            },
             site: site.clone(),
             gate: self.gate.clone(),
             headers: self.headers.clone(),
@@ -96,6 +112,15 @@ impl HttpState {
                 ..HopLog::default()
             }),
         })
+    }
+
+    pub fn has_html_response(&self) -> bool {
+        let mut headers = self
+            .exchanges
+            .last()
+            .into_iter()
+            .flat_map(|exchange| &exchange.response_headers);
+        headers.any(|(name, value)| name == "content-type" && value.contains("html"))
     }
 
     /// Keeps the body of the latest response, and notes whether it reports a failure.
@@ -112,4 +137,18 @@ fn render_header(name: &str, template: &Template, scope: &Scope) -> Result<Strin
     let value = scope.text(template)?;
     parse_header(name, &value)?;
     Ok(value)
+}
+
+/// Returns the PEM that a setting holds, or that is in the file which it names.
+fn read_pem(setting: &Template, skill: &Skill, scope: &Scope) -> Result<String, Diagnostic> {
+    let text = scope.text(setting)?;
+    if text.contains("-----BEGIN") {
+        return Ok(text);
+    }
+
+    let path = skill.files.folder.join(&text);
+    std::fs::read_to_string(&path).map_err(|error| {
+        Diagnostic::new(format!("cannot read {}: {error}", path.display()))
+            .help("give a path from the skill's folder, or a secret that holds the PEM")
+    })
 }

@@ -8,6 +8,7 @@ use crate::outcome::evidence_files::PRINTED_OUTPUT;
 use crate::process::ProgramOutput;
 use crate::runner::evidence::EvidenceWriter;
 use crate::runner::fault::Fault;
+use crate::runner::json_numbers::parse_keeping_digits;
 use crate::runner::triage::failure::Failure;
 use crate::secret::{remember_tokens_in_json, scrub};
 
@@ -21,9 +22,7 @@ const MAX_REPORTED_LINE_CHARS: usize = 200;
 /// scrubber learns the tokens among them.
 pub fn outputs_in(stdout: &str) -> Outputs {
     let mut lines = stdout.lines().rev();
-    let outputs: Outputs = lines
-        .find_map(|line| serde_json::from_str(line).ok())
-        .unwrap_or_default();
+    let outputs: Outputs = lines.find_map(parse_keeping_digits).unwrap_or_default();
     remember_tokens_in_json("", &outputs.clone().into());
     outputs
 }

@@ -15,7 +15,8 @@ use crate::runner::fault::Fault;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::SiteClient;
 use crate::runner::test_check::check_test;
-use crate::runner::triage::diagnosis::diagnose_after_full_timeout;
+use crate::runner::trace::save_trace_of_failure;
+use crate::runner::triage::diagnosis::{diagnose_after_full_timeout, wait_for_late_element};
 use crate::runner::triage::failure::Failure;
 use crate::runner::writes::progress::has_sent_a_write;
 use crate::secret::Coverage;
@@ -84,6 +85,12 @@ async fn execute(
     if outcome.is_ok() {
         execution.record_final_page().await;
     }
+    if options.is_second
+        && matches!(outcome, Err(Fault::Missing))
+        && let Some(planned) = failed_step
+    {
+        wait_for_late_element(&execution.failure_context(), planned).await;
+    }
     let mut result = collect_result(&mut execution, outcome, failed_step).await;
     result.fell_back = fell_back;
     result.held_on_first_page = progress.held_on_first_page;
@@ -104,6 +111,7 @@ async fn start_execution<'a>(
 ) -> Result<Execution<'a>, Fault> {
     let mode = match options.driver {
         Some(_) => ExecutionMode::Model,
+        None if options.is_second => ExecutionMode::TracedRoute,
         None => ExecutionMode::Route,
     };
     let mut execution =
@@ -185,6 +193,13 @@ async fn collect_result(
             runner
                 .save_failed_page(&fault, PageFileNames::FAILURE)
                 .await;
+
+            let cookies = &result.cookies_to_hide;
+            if let Err(error) =
+                save_trace_of_failure(runner.client, runner.log, &mut runner.evidence, cookies)
+            {
+                tracing::warn!("the trace was not kept: {error}");
+            }
         }
     }
 
@@ -218,6 +233,7 @@ async fn clean_up(
     } else {
         IrreversibleSteps::Skip
     };
+    execution.step_runner().log.pictures = None;
     let steps = &execution.skill.cleanup;
     let report = execution.run_cleanup(steps, ending, irreversible).await;
 

@@ -25,7 +25,8 @@ use crate::skills::{ExitCodes, Skill};
 
 /// The line in which Node or Python names an error that nothing has caught.
 static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^([\w.]*(Error|Exception)\b.*:|(page|locator|frame)\.\w+:) ").expect("a fixed pattern")
+    Regex::new(r"^([\w.]*(Error|Exception)\b.*:|(page|locator|frame)\.\w+:) ")
+        .expect("a fixed pattern")
 });
 
 /// Runs the skill's command once, and judges its outputs.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::options::{StepOptions, StepOutcome};
+use super::typed_fields::TypedFields;
 use crate::browser::{BrowserContext, DialogAnswer, ElementHandle};
 use crate::diagnostic::Diagnostic;
 use crate::locator::syntax::Target;
@@ -13,6 +14,7 @@ use crate::runner::baseline::StepObservation;
 use crate::runner::baseline::snapshots::SnapshotRecorder;
 use crate::runner::evidence::EvidenceWriter;
 use crate::runner::fault::Fault;
+use crate::runner::query::to_query;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::SiteClient;
 use crate::runner::test_trial::TestTrial;
@@ -49,6 +51,8 @@ pub struct StepContext<'a> {
     pub baseline: Option<&'a StepObservation>,
 
     pub snapshots: &'a mut SnapshotRecorder,
+
+    pub typed_fields: &'a mut TypedFields,
 
     pub run_context: &'a RunContext,
 
@@ -94,6 +98,12 @@ impl StepContext<'_> {
     pub async fn find(&self, target: &Target) -> Result<Vec<ElementHandle>, Fault> {
         usable_page(self.client)?;
         self.client.find(target, self.scope).await
+    }
+
+    /// Returns those matches of a target that a person can see. A transparent message is not one.
+    pub async fn find_seen(&self, target: &Target) -> Result<Vec<ElementHandle>, Fault> {
+        let matches = self.find(target).await?;
+        Ok(ElementHandle::keep_seen(&matches, &to_query(target, self.scope)?).await?)
     }
 
     /// Returns the one element that a target matches, provided that the page is usable.
@@ -204,6 +214,7 @@ impl StepContext<'_> {
         }
 
         remember_tokens_in_json(name, &value);
+        self.scope.page_marks.remove(name);
         self.scope.outputs.insert(name.to_owned(), value);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::context::StepContext;
 use super::options::StepOutcome;
-use super::{element, files, page, read, request, test_call};
+use super::{compute, element, files, fill, mail, page, read, request, test_call};
 use crate::runner::fault::Fault;
 use crate::skills::Action;
 
@@ -24,12 +24,13 @@ pub async fn try_step(context: &mut StepContext<'_>) -> Result<StepOutcome, Faul
         Action::Go(direction) => page::go(context, direction).await?,
         Action::Type(text) => page::type_text(context, text).await?,
         Action::Press(chord) => page::press(context, &chord.0).await?,
+        Action::Tab(choice) => page::choose_tab(context, choice).await?,
         Action::Eval { source, output } => {
             page::evaluate(context, source, output.as_deref()).await?;
         }
 
         Action::Point(gesture, target) => element::point(context, *gesture, target).await?,
-        Action::Fill(target, value) => element::fill(context, target, value).await?,
+        Action::Fill(target, value) => fill::fill(context, target, value).await?,
         Action::Select(target, value) => element::select(context, target, value).await?,
         Action::Upload(target, file) => element::upload(context, target, file).await?,
         Action::Download { target, .. } => element::start_download(context, target).await?,
@@ -41,6 +42,9 @@ pub async fn try_step(context: &mut StepContext<'_>) -> Result<StepOutcome, Faul
         Action::Wait { target, gone: true } => read::expect_gone(context, target).await?,
         Action::Wait { target, .. } => read::expect_present(context, target).await?,
         Action::Read(read) => read::read(context, read).await?,
+        Action::If(target) => return read::decide(context, target).await,
+        Action::Compute { formula, output } => compute::compute(context, formula, output)?,
+        Action::Mail(mail) => mail::receive(context, mail).await?,
         Action::Capture { kind, name, output } => {
             files::capture(context, *kind, name, output.as_deref()).await?;
         }

@@ -82,18 +82,6 @@ async fn hover(context: &mut StepContext<'_>, handle: &ElementHandle) -> Result<
     Ok(())
 }
 
-/// Replaces the value of a field.
-pub async fn fill(
-    context: &mut StepContext<'_>,
-    target: &Target,
-    value: &Template,
-) -> Result<(), Fault> {
-    let value = context.scope.text(value)?;
-    let field = context.find_one(target).await?;
-    let kind = field.field_kind().await??;
-    set_value(context, &field, kind, &value).await
-}
-
 /// Chooses an option of a `<select>`, or of an ARIA combobox or listbox.
 pub async fn select(
     context: &mut StepContext<'_>,
@@ -115,7 +103,8 @@ pub async fn select(
     choose_from_listbox(context, &field, kind, &option).await
 }
 
-async fn set_value(
+/// Gives a field its value, unless this is a preview.
+pub async fn set_value(
     context: &mut StepContext<'_>,
     field: &ElementHandle,
     kind: FieldKind,

@@ -1,7 +1,8 @@
 //! The steps that save a file: a screenshot, a PDF or a download.
 
 use super::context::StepContext;
-use crate::browser::HiddenPictures;
+use crate::browser::{DownloadError, HiddenPictures};
+use crate::diagnostic::Diagnostic;
 use crate::runner::evidence::{EvidenceWriter, remember_tokens};
 use crate::runner::fault::Fault;
 use crate::runner::waiting::usable_page;
@@ -43,7 +44,18 @@ pub async fn receive_download(
     coverage: Coverage<'_>,
 ) -> Result<(), Fault> {
     let download = context.page()?.wait_for_download(context.timeout).await?;
-    let file = download.map_err(|error| Fault::Ineffective(error.to_string()))?;
+    let file = download.map_err(|error| match error {
+        DownloadError::NeverBegan => Fault::Ineffective(error.to_string()),
+        DownloadError::Unfinished | DownloadError::Interrupted => {
+            Fault::FailedDownload(error.to_string())
+        }
+        DownloadError::TooLarge => Diagnostic::new(error.to_string())
+            .help("ask the site for less")
+            .into(),
+    })?;
+    if file.content.is_empty() {
+        return Err(Fault::WrongResult("the download is empty".into()));
+    }
 
     remember_tokens(context.client, context.skill).await;
     let mut path = save_as_evidence(&mut context.evidence, &file.name, &file.content)?;

@@ -1,9 +1,13 @@
 //! What an execution remembers about the steps that it has taken.
 
+use std::collections::HashMap;
+
 use super::options::StepOutcome;
-use crate::outcome::TracedStep;
+use super::typed_fields::TypedFields;
+use crate::outcome::{StepDetails, TracedStep};
 use crate::runner::baseline::StepObservation;
 use crate::runner::baseline::snapshots::{RecordedPage, SnapshotRecorder};
+use crate::runner::step_pictures::StepPictures;
 use crate::skills::PlannedStep;
 
 /// The steps so far, and what they mean for the next one.
@@ -23,7 +27,7 @@ pub struct StepLog {
     /// One entry for each step that was begun, whether it failed or not.
     pub traced: Vec<TracedStep>,
 
-    /// The `read` steps since the last action, each with the index of its observation.
+    /// The `read` and `compute` steps since the last action, each with the index of its observation.
     ///
     /// They are taken again while an expectation is awaited.
     pub latest_reads: Vec<(usize, PlannedStep)>,
@@ -34,11 +38,30 @@ pub struct StepLog {
     /// How many of the next steps belong to an optional `use` whose first step was skipped.
     pub steps_to_skip: usize,
 
+    /// Whether the target of each `if` showed, by the number of its condition.
+    decisions: HashMap<usize, bool>,
+
+    pub typed_fields: TypedFields,
+
+    /// The pictures of the steps, in an attempt that is traced.
+    pub pictures: Option<StepPictures>,
+
+    /// For each entry of `traced`, the number of the latest action before it.
+    pub actions_before: Vec<usize>,
+
     /// Whether the last step was irreversible, and was found ready but not taken.
     pub is_at_preview: bool,
 }
 
 impl StepLog {
+    /// Returns whether an earlier step has decided that this one is not taken.
+    pub fn is_left_out(&self, planned: &PlannedStep) -> bool {
+        let is_in_other_branch = planned
+            .branch
+            .is_some_and(|branch| self.decisions.get(&branch.condition) != Some(&branch.is_then));
+        self.steps_to_skip > 0 || is_in_other_branch
+    }
+
     /// Adds a step to the trace. It counts as failed until it ends, since the run may time out.
     pub fn begin_step(&mut self, planned: &PlannedStep) {
         self.traced.push(TracedStep {
@@ -46,6 +69,7 @@ impl StepLog {
             text: planned.step.to_string(),
             duration_ms: 0,
             remark: Some("failed".into()),
+            details: StepDetails::default(),
         });
     }
 
@@ -63,10 +87,17 @@ impl StepLog {
         outcome: StepOutcome,
         observation: StepObservation,
     ) {
+        let condition = planned.condition.filter(|_| !self.is_left_out(planned));
+        if let Some(condition) = condition {
+            self.decisions
+                .insert(condition, outcome == StepOutcome::Done);
+        }
+
         if let Some(traced) = self.traced.last_mut() {
             traced.duration_ms = observation.duration_ms;
             traced.remark = match outcome {
                 StepOutcome::Done => None,
+                StepOutcome::Skipped if condition.is_some() => Some("not there".into()),
                 StepOutcome::Skipped => Some("skipped".into()),
                 StepOutcome::Previewed => Some("ready, and not taken".into()),
             };

@@ -7,14 +7,20 @@
 //! function calls `begin_action` just before it sends anything. It may return a transient fault
 //! only if nothing was sent, because the step is then tried again.
 
+mod compute;
 pub mod context;
 mod dispatch;
 mod element;
+mod entered_text;
 mod files;
+mod fill;
+pub mod lists;
 pub mod log;
+mod mail;
 pub mod options;
 pub mod page;
 mod read;
 mod request;
 pub mod runner;
 mod test_call;
+mod typed_fields;

@@ -34,7 +34,8 @@ pub struct StepOptions<'a> {
 pub enum StepOutcome {
     Done,
 
-    /// The step is optional and could not be taken, or belongs to an optional `use` that could not.
+    /// The step is optional and could not be taken, or is an `if` whose element does not show, or
+    /// depends on such a step.
     Skipped,
 
     /// The step is irreversible, and was found ready but not taken. The route stops here.

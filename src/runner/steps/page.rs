@@ -1,4 +1,4 @@
-//! The steps that act on the page as a whole: navigation, the keyboard and scripts.
+//! The steps that act on the page as a whole: navigation, tabs, the keyboard and scripts.
 
 use serde_json::{Value, json};
 
@@ -8,7 +8,7 @@ use crate::diagnostic::quoted;
 use crate::runner::fault::Fault;
 use crate::runner::site_client::SiteClient;
 use crate::runner::waiting::{finish_action, usable_page};
-use crate::skills::Direction;
+use crate::skills::{Direction, TabChoice};
 use crate::template::{Template, escape};
 
 /// Navigates to a URL on one of the skill's hosts.
@@ -44,6 +44,36 @@ pub async fn go(context: &mut StepContext<'_>, direction: &Direction) -> Result<
         return Err(Fault::Ineffective(reason.into()));
     }
     Ok(())
+}
+
+/// Closes the tab, or switches to the one that was used last among those whose address matches.
+pub async fn choose_tab(context: &mut StepContext<'_>, choice: &TabChoice) -> Result<(), Fault> {
+    let tabs = context.page()?.tabs();
+    let TabChoice::Matching(pattern) = choice else {
+        if tabs.len() < 2 {
+            return Err(Fault::Unreadable("no other tab is open".into()));
+        }
+        if context.begin_action(None).await? == Clearance::Send {
+            context.page()?.close_tab().await?;
+        }
+        return Ok(());
+    };
+
+    for tab in &tabs {
+        if pattern.extract(context.scope, &tab.url)?.is_none() {
+            continue;
+        }
+        if let Ok(url) = tab.url.parse()
+            && !context.client.site.allows(&url)
+        {
+            return Err(Fault::host_not_allowed(&url));
+        }
+        if context.begin_action(None).await? == Clearance::Send {
+            context.page()?.switch_to(tab).await?;
+        }
+        return Ok(());
+    }
+    Err(Fault::Unreadable("no open tab has such an address".into()))
 }
 
 /// Types into the element that has the focus.

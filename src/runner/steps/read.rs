@@ -1,75 +1,73 @@
-//! The steps that only look at the page: `wait` and `read`.
-
-use serde_json::Value;
+//! The steps that only look at the page: `wait`, `if` and `read`.
 
 use super::context::{StepContext, only_match};
-use crate::browser::ElementHandle;
-use crate::diagnostic::quoted;
+use super::lists::{self, members};
+use super::options::StepOutcome;
 use crate::locator::syntax::Target;
 use crate::runner::baseline::reply_field;
 use crate::runner::fault::Fault;
+use crate::runner::waiting::{QUIET_TIME, wait_until_quiet};
 use crate::skills::ReadAction;
+use crate::template::DecimalMark;
 
 /// Succeeds if exactly one element matches the target.
 pub async fn expect_present(context: &mut StepContext<'_>, target: &Target) -> Result<(), Fault> {
-    let handle = context.find_one(target).await?;
+    let handle = only_match(context.find_seen(target).await?).await?;
     context.observe(&handle).await
 }
 
 /// Succeeds if no element matches the target.
 pub async fn expect_gone(context: &StepContext<'_>, target: &Target) -> Result<(), Fault> {
-    if context.find(target).await?.is_empty() {
+    if context.find_seen(target).await?.is_empty() {
         Ok(())
     } else {
         Err(Fault::StillThere)
     }
 }
 
-/// Reads the text or an attribute of one element, or of all that match, into an output.
-pub async fn read(context: &mut StepContext<'_>, read: &ReadAction) -> Result<(), Fault> {
-    let matches = context.find(&read.target).await?;
-    let handles = if read.all && !matches.is_empty() {
-        matches
-    } else {
-        vec![only_match(matches).await?]
-    };
+/// Decides an `if`. The step counts as skipped if its target does not show.
+pub async fn decide(context: &mut StepContext<'_>, target: &Target) -> Result<StepOutcome, Fault> {
+    wait_until_quiet(context.client, QUIET_TIME, context.timeout / 2).await;
 
-    let texts = ElementHandle::read_all(&handles, read.attribute.as_deref()).await?;
-    let texts: Vec<String> = texts.into_iter().flatten().collect();
-    let mut values = Vec::new();
-    for text in &texts {
-        match &read.pattern {
-            Some(pattern) => values.extend(pattern.extract(context.scope, text)?),
-            None => values.push(text.clone()),
-        }
-    }
-
-    context.observe(&handles[0]).await?;
-    let Some(first_value) = values.first() else {
-        return Err(nothing_to_read(read, &texts));
+    let Some(handle) = context.find_seen(target).await?.into_iter().next() else {
+        return Ok(StepOutcome::Skipped);
     };
-    if context.observation.surroundings.snapshot.is_some() && !read.all {
-        context.observation.reply_field = reply_field::source_of(context.client, first_value).await;
-    }
-    let value = if read.all {
-        Value::from(values)
-    } else {
-        Value::from(first_value.as_str())
-    };
-
-    context.observation.value = Some(value.clone());
-    context.set_output(&read.output, value)
+    context.observe(&handle).await?;
+    Ok(StepOutcome::Done)
 }
 
-/// Explains why the elements, which hold these texts, gave no value.
-fn nothing_to_read(read: &ReadAction, texts: &[String]) -> Fault {
-    if let Some(text) = texts.first()
-        && let Some(pattern) = &read.pattern
-    {
-        let text = quoted(text);
-        return Fault::Unreadable(format!("says {text}, which does not match /{pattern}/"));
+/// Reads the text, an attribute or the fields of one element, or of all that match, into an output.
+pub async fn read(context: &mut StepContext<'_>, read: &ReadAction) -> Result<(), Fault> {
+    let mut matches = members::find_matches(context, read).await?;
+    if !read.all {
+        matches = vec![only_match(matches).await?];
     }
 
-    let attribute = read.attribute.as_deref().unwrap_or_default();
-    Fault::Unreadable(format!("has no attribute `{attribute}`"))
+    let mut mark = DecimalMark::Unknown;
+    if let Some(first) = matches.first() {
+        context.observe(first).await?;
+        mark = DecimalMark::of_language(&first.language().await?);
+    }
+
+    let value = if read.all {
+        lists::read_list(context, read, matches).await?.into()
+    } else {
+        let mut values = members::read_members(context.scope, read, &matches).await?;
+        members::ensure_each_field_is_found(read, &values)?;
+        values.swap_remove(0)
+    };
+    if context.observation.surroundings.snapshot.is_some()
+        && let Some(text) = value.as_str()
+    {
+        context.observation.reply_field = reply_field::source_of(context.client, text).await;
+    }
+
+    context.observation.value = Some(value.clone());
+    context.set_output(&read.output, value)?;
+
+    // An attribute is written for programs, whatever the page's language.
+    if read.attribute.is_none() {
+        context.scope.page_marks.insert(read.output.clone(), mark);
+    }
+    Ok(())
 }

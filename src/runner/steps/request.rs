@@ -1,8 +1,10 @@
 //! The `request` step: HTTP with the run's cookies, with or without a browser.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::context::{Clearance, StepContext};
 use crate::diagnostic::quoted;
@@ -15,14 +17,47 @@ use crate::runner::http::request::build_request;
 use crate::runner::http::response::{parse_body, without_credentials};
 use crate::runner::json_pointer::value_at;
 use crate::secret::is_credential_name;
-use crate::skills::RequestAction;
+use crate::skills::{RequestAction, dangers_of_action};
 use crate::template::escape;
 
 /// A larger response is left out of the baseline.
 const MAX_OBSERVED_RESPONSE_BYTES: usize = 256 << 10;
 
-/// Sends a step's request, and reads its outputs from the response.
+// The bounds of the pause before a request is repeated. It doubles each time.
+const MIN_PAUSE: Duration = Duration::from_millis(250);
+const MAX_PAUSE: Duration = Duration::from_secs(2);
+
+/// Sends a step's request. One that only reads is repeated until the response has its outputs.
 pub async fn send(context: &mut StepContext<'_>, request: &RequestAction) -> Result<(), Fault> {
+    let step = &context.planned.step;
+    let may_repeat = !is_write(&request.method)
+        && !request.read.is_empty()
+        && !step.irreversible
+        && !step.optional
+        && dangers_of_action(&step.action).is_empty();
+    let deadline = Instant::now() + context.options.idle_timeout.unwrap_or(context.timeout);
+
+    let mut pause = MIN_PAUSE;
+    loop {
+        let result = send_once(context, request).await;
+        let is_not_there_yet = match &result {
+            Err(Fault::Unreadable(_)) => true,
+            Err(Fault::BadResponse) => {
+                context.observation.status == Some(http::StatusCode::NOT_FOUND.as_u16())
+            }
+            _ => false,
+        };
+        if !may_repeat || !is_not_there_yet || Instant::now() >= deadline {
+            return result;
+        }
+
+        tokio::time::sleep_until(deadline.min(Instant::now() + pause)).await;
+        pause = MAX_PAUSE.min(2 * pause);
+    }
+}
+
+async fn send_once(context: &mut StepContext<'_>, request: &RequestAction) -> Result<(), Fault> {
+    context.observation.status = None;
     let http_request = build_request(request, &context.client.site, context.scope)?;
     if context.begin_action(None).await? == Clearance::Stop {
         return Ok(());

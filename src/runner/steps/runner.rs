@@ -6,10 +6,12 @@ use tokio::time::Instant;
 
 use super::context::StepContext;
 use super::dispatch::try_step;
+use super::lists::virtual_rows;
 use super::log::StepLog;
 use super::options::{StepOptions, StepOutcome};
-use super::{element, files, read};
-use crate::browser::{Exchange, NotReady};
+use super::typed_fields::TypedFields;
+use super::{element, files};
+use crate::browser::{DialogAnswer, Exchange, NotReady};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::runner::auth::sign_in::SignIn;
@@ -20,7 +22,7 @@ use crate::runner::fault::Fault;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::SiteClient;
 use crate::runner::test_trial::TestTrial;
-use crate::runner::waiting::{SETTLE_TIMEOUT, StepWait, finish_action, settle};
+use crate::runner::waiting::{SETTLE_TIMEOUT, StepWait, finish_action, settle, wait_for_scripts};
 use crate::runner::writes::action_log::ActionLog;
 use crate::secret::Coverage;
 use crate::skills::{Action, Gesture, PlannedStep, Skill, Step};
@@ -31,6 +33,9 @@ const OPTIONAL_ELEMENT_TIMEOUT: Duration = Duration::from_millis(600);
 
 /// A page that has not changed for this long is not about to show an optional step's element.
 const MIN_QUIET_TIME: Duration = Duration::from_millis(100);
+
+/// While a step's element is missing, what else could bring it is tried after this long, and so on.
+const SEARCH_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Takes steps, with the parts of an execution that steps read and change.
 pub struct StepRunner<'a> {
@@ -67,6 +72,16 @@ impl StepRunner<'_> {
         let timeout = self.client.timeout_of(&planned.step);
         self.client.set_call_timeout(timeout);
 
+        let is_left_out = self.log.is_left_out(planned);
+        if planned.step.action.interacts()
+            && !is_left_out
+            && let Some(pictures) = &mut self.log.pictures
+        {
+            pictures
+                .take(self.client, self.skill, self.log.traced.len())
+                .await;
+        }
+
         let started = self.site_time();
         let mut observation = StepObservation {
             step: planned.step.describe(),
@@ -74,8 +89,9 @@ impl StepRunner<'_> {
             ..StepObservation::default()
         };
         self.log.begin_step(planned);
+        self.log.actions_before.push(self.client.latest_action);
 
-        let result = if self.log.steps_to_skip > 0 {
+        let result = if is_left_out {
             Ok(StepOutcome::Skipped)
         } else {
             // This future is large and deeply nested. Boxing keeps it out of every caller's own.
@@ -98,20 +114,39 @@ impl StepRunner<'_> {
         Ok(outcome)
     }
 
-    /// Takes the `read` steps since the last action again. One that fails keeps its old value.
+    /// Takes the latest `read` and `compute` steps again. One that fails keeps its old value.
     pub async fn repeat_latest_reads(&mut self) {
         for (index, planned) in self.log.latest_reads.clone() {
-            let Action::Read(read) = &planned.step.action else {
-                continue;
-            };
             self.scope.bindings.clone_from(&planned.bindings);
 
             let mut observation = self.log.observations[index].clone();
             let mut context = self.context(&planned, StepOptions::default(), &mut observation);
-            if read::read(&mut context, read).await.is_ok() {
+            if Box::pin(try_step(&mut context)).await.is_ok() {
                 self.log.observations[index] = observation;
             }
         }
+    }
+
+    /// Tells the page that the field which was just filled has changed, as leaving it would.
+    pub async fn announce_change(&mut self) -> Result<(), Fault> {
+        // Where Enter commits, the page may also take a change as the order to do so.
+        let commits_by_key = |planned: &PlannedStep| {
+            planned.step.irreversible && matches!(planned.step.action, Action::Press(_))
+        };
+        let Some(field) = self.log.typed_fields.take_unannounced() else {
+            return Ok(());
+        };
+        if self.log.is_at_preview || self.skill.steps.iter().any(commits_by_key) {
+            return Ok(());
+        }
+
+        let page = self.client.require_page()?;
+        page.start_action(self.client.latest_action, DialogAnswer::Dismiss);
+        if field.announce_change().await.unwrap_or(false) {
+            return finish_action(self.client, self.client.step_timeout).await;
+        }
+        page.end_action();
+        Ok(())
     }
 
     /// Saves a screenshot and an outline of the page on which `fault` arose.
@@ -128,6 +163,9 @@ impl StepRunner<'_> {
         observation: &mut StepObservation,
     ) -> Result<StepOutcome, Fault> {
         self.generate_one_time_codes(&planned.step).await?;
+        if matches!(planned.step.action, Action::Read(_) | Action::If(_)) {
+            self.announce_change().await?;
+        }
         self.settle_before(&planned.step).await;
 
         let started = self.site_time();
@@ -162,9 +200,13 @@ impl StepRunner<'_> {
         Ok(())
     }
 
-    /// Lets the latest action's requests end before a step that would accept an unfinished page.
+    /// Lets the page finish loading before a step that would accept an unfinished one.
     async fn settle_before(&self, step: &Step) {
         let half_timeout = self.client.timeout_of(step) / 2;
+        if uses_page_controls(&step.action) && self.test_trial.is_none() {
+            wait_for_scripts(self.client, self.client.timeout_of(step)).await;
+        }
+
         let timeout = if step.optional {
             half_timeout.min(SETTLE_TIMEOUT)
         } else if matches!(step.action, Action::Read(_)) {
@@ -190,7 +232,13 @@ impl StepRunner<'_> {
         }
 
         let mut wait = StepWait::new(timeout, options.idle_timeout);
+        let mut next_search =
+            Some(SEARCH_INTERVAL).filter(|_| !step.optional && self.test_trial.is_none());
         let fault = loop {
+            if uses_page_controls(&step.action) && observation.action.is_none() {
+                self.restore_lost_input(options).await?;
+            }
+
             let snapshot_time = self.log.snapshots.time_spent;
             let fault = match try_step(&mut self.context(planned, options, observation)).await {
                 Ok(outcome) => return Ok(outcome),
@@ -206,6 +254,21 @@ impl StepRunner<'_> {
                 self.dismiss_late_banners(options).await?;
             }
 
+            if matches!(fault, Fault::Uncomputable(_)) {
+                self.repeat_latest_reads().await;
+                self.scope.bindings.clone_from(&planned.bindings);
+            }
+            if matches!(fault, Fault::Missing)
+                && next_search.is_some_and(|due| wait.elapsed() > due)
+            {
+                let search_started = Instant::now();
+                let has_searched = self.search_further(planned, options).await?;
+                next_search = (!has_searched).then(|| 2 * wait.elapsed());
+                if has_searched {
+                    wait.extend(search_started.elapsed());
+                }
+            }
+
             if is_absent || is_sent_once {
                 break fault;
             }
@@ -219,6 +282,69 @@ impl StepRunner<'_> {
             return Ok(StepOutcome::Skipped);
         }
         Err(fault)
+    }
+
+    /// Does what a person would whose element does not show. Returns whether that is exhausted.
+    async fn search_further(
+        &mut self,
+        planned: &PlannedStep,
+        options: StepOptions<'_>,
+    ) -> Result<bool, Fault> {
+        self.announce_change().await?;
+        let Some(target) = planned.step.action.target() else {
+            return Ok(true);
+        };
+
+        let mut observation = StepObservation::default();
+        let context = self.context(planned, options, &mut observation);
+        Ok(virtual_rows::scroll_to_target(&context, target)
+            .await
+            .unwrap_or(false))
+    }
+
+    /// Fills the latest fields again if the page has emptied them all, as one does that starts late.
+    async fn restore_lost_input(&mut self, options: StepOptions<'_>) -> Result<(), Fault> {
+        let steps = self.log.typed_fields.take_steps_if_reset().await;
+        let bindings = self.scope.bindings.clone();
+
+        if self.are_all_emptied(&steps).await {
+            for planned in &steps {
+                self.scope.bindings.clone_from(&planned.bindings);
+                if self.try_unobserved(planned, options).await {
+                    finish_action(self.client, self.client.timeout_of(&planned.step)).await?;
+                }
+            }
+        }
+        self.scope.bindings = bindings;
+        Ok(())
+    }
+
+    async fn are_all_emptied(&mut self, fill_steps: &[PlannedStep]) -> bool {
+        // A page that has sent the text empties its field for the next one.
+        if fill_steps.is_empty()
+            || self.actions.typed_texts.unsent(self.client).len() < fill_steps.len()
+        {
+            return false;
+        }
+
+        for planned in fill_steps {
+            self.scope.bindings.clone_from(&planned.bindings);
+            let Some(target) = planned.step.action.target() else {
+                return false;
+            };
+            let fields = self
+                .client
+                .find(target, self.scope)
+                .await
+                .unwrap_or_default();
+            let [field] = fields.as_slice() else {
+                return false;
+            };
+            if !field.is_empty_field().await.unwrap_or(false) {
+                return false;
+            }
+        }
+        true
     }
 
     /// Returns whether an optional step has waited long enough for its element.
@@ -265,7 +391,7 @@ impl StepRunner<'_> {
         let action = &planned.step.action;
         let has_sent_something = observation.action.is_some();
         if !has_sent_something {
-            if matches!(action, Action::Read(_)) {
+            if matches!(action, Action::Read(_) | Action::Compute { .. }) {
                 let index = self.log.observations.len();
                 self.log.latest_reads.push((index, planned.clone()));
             }
@@ -273,6 +399,9 @@ impl StepRunner<'_> {
         }
 
         self.log.latest_reads.clear();
+        if !matches!(action, Action::Fill(..)) {
+            self.log.typed_fields = TypedFields::default();
+        }
         if !matches!(action, Action::Request(_)) {
             finish_action(self.client, self.client.timeout_of(&planned.step)).await?;
             self.observe_resulting_page(action, observation).await?;
@@ -341,6 +470,7 @@ impl StepRunner<'_> {
             observation,
             baseline: self.log.baseline.get(self.log.observations.len()),
             snapshots: &mut self.log.snapshots,
+            typed_fields: &mut self.log.typed_fields,
             run_context: self.run_context,
             skill: self.skill,
             scope: self.scope,
@@ -350,6 +480,11 @@ impl StepRunner<'_> {
             test_trial: self.test_trial.as_deref_mut(),
         }
     }
+}
+
+fn uses_page_controls(action: &Action) -> bool {
+    action.interacts()
+        && (action.target().is_some() || matches!(action, Action::Type(_) | Action::Press(_)))
 }
 
 /// Returns whether an optional step that ends with this fault is skipped, instead of failing.

@@ -1,17 +1,24 @@
 //! Diagnoses a fault: has its evidence gathered and weighed, and adds hints for a person.
 
+use std::time::Duration;
+
+use itertools::Itertools;
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::failure::Failure;
 use super::gather::FailureContext;
 use super::rules::{Evidence, Finding, triage};
+use crate::browser::ElementHandle;
 use crate::clock::format_elapsed;
+use crate::diagnostic::quoted;
 use crate::locator::syntax::TextMatcher;
 use crate::outcome::Cause;
 use crate::runner::fault::Fault;
 use crate::runner::phrases::is_challenge;
+use crate::runner::query::to_query;
 use crate::runner::site_client::SiteClient;
-use crate::skills::{Action, PlannedStep};
+use crate::skills::{Action, Expectation, PlannedStep};
 use crate::template::Scope;
 
 /// What a control's similarity to a target gains from having the same role.
@@ -19,6 +26,9 @@ const SAME_ROLE_BONUS: f64 = 0.3;
 
 /// A control that is less similar than this is not offered as a hint.
 const MIN_HINT_SIMILARITY: f64 = 0.3;
+
+/// After its timeout, a missing element is looked for at least this long, to tell slow from gone.
+const MIN_GRACE: Duration = Duration::from_millis(1500);
 
 /// Finds the cause of a fault. `failed_step` is `None` if it was the contract that failed.
 pub async fn diagnose(
@@ -46,6 +56,12 @@ pub async fn diagnose(
                 failure.report.notes.push(("closest".into(), control));
             }
         }
+        Fault::Unmet { span, .. } => {
+            if let Some(text) = closest_text(context, span).await {
+                failure.message += &format!("; the closest text is {}", quoted(&text));
+                failure.report.notes.push(("closest".into(), quoted(&text)));
+            }
+        }
         Fault::Late => {
             let help = "if the site or this machine is often this slow, raise `step_timeout`";
             failure.report = failure.report.help(help);
@@ -56,7 +72,85 @@ pub async fn diagnose(
         }
         _ => {}
     }
+
+    if failure.cause.is_repairable()
+        && let Some(host) = host_of_passed_over_tab(context.client)
+    {
+        let note = format!(
+            "a tab on {host} was passed over; if the route belongs there, add `hosts: [{host}]` to check.yaml"
+        );
+        failure.report.notes.push(("note".into(), note));
+    }
     failure
+}
+
+fn host_of_passed_over_tab(client: &SiteClient) -> Option<String> {
+    let tabs = client.page.as_ref()?.tabs();
+    let passed_over = tabs
+        .iter()
+        .filter(|tab| tab.is_passed_over && tabs.len() > 1);
+    passed_over
+        .filter_map(|tab| url::Url::parse(&tab.url).ok())
+        .find_map(|url| url.host_str().map(String::from))
+}
+
+/// Returns the text on the page that is most like that of the `see` at this place in the contract.
+async fn closest_text(
+    context: &FailureContext<'_>,
+    span: &std::ops::Range<usize>,
+) -> Option<String> {
+    let cases = context.skill.contract().all_cases();
+    let unmet = cases
+        .iter()
+        .flat_map(|case| &case.expect)
+        .find(|expectation| expectation.span == *span)?;
+    let Expectation::See(wanted) = &unmet.value else {
+        return None;
+    };
+    if context.scope.holds_secret(wanted) {
+        return None;
+    }
+
+    let wanted = context.scope.text(wanted).ok()?.to_lowercase();
+    let pieces = context.client.page.as_ref()?.seen_pieces().await.ok()?;
+    let (closest, _) = pieces
+        .iter()
+        .flat_map(|piece| passages_like(piece, &wanted))
+        .map(|passage| {
+            let score = strsim::sorensen_dice(&wanted, &passage.to_lowercase());
+            (passage, score)
+        })
+        .filter(|(_, score)| *score >= MIN_HINT_SIMILARITY)
+        .max_by(|(_, left), (_, right)| left.total_cmp(right))?;
+    Some(closest)
+}
+
+/// Returns a short piece whole, and of a long one each run of a few more words than `wanted` has.
+fn passages_like(piece: &str, wanted: &str) -> Vec<String> {
+    let length = 2 * wanted.split_whitespace().count() + 1;
+    let words = piece.split_whitespace().collect_vec();
+    if words.len() <= length {
+        return vec![piece.to_owned()];
+    }
+    words.windows(length).map(|run| run.join(" ")).collect()
+}
+
+/// Gives the missing element of a step some more time, and more still on a page that is loading.
+pub async fn wait_for_late_element(context: &FailureContext<'_>, planned: &PlannedStep) {
+    let Some(page) = &context.client.page else {
+        return;
+    };
+    let timeout = context.client.timeout_of(&planned.step);
+
+    let started = Instant::now();
+    while !has_appeared(context, &planned.step.action).await {
+        let is_loading = page.shows_loading_sign().await.unwrap_or(false);
+        let grace = if is_loading { timeout } else { timeout / 4 };
+        if started.elapsed() > grace.max(MIN_GRACE) {
+            return;
+        }
+        page.next_change().await;
+    }
 }
 
 /// Finds the cause of a test's failure. The test's runner has its own words for the fault.
@@ -106,7 +200,17 @@ async fn has_appeared(context: &FailureContext<'_>, action: &Action) -> bool {
     };
 
     let matches = context.client.find(target, context.scope).await;
-    matches.is_ok_and(|matches| matches.len() == 1)
+    let mut matches = matches.unwrap_or_default();
+    if !action.interacts() && context.client.test.is_none() {
+        matches = ElementHandle::keep_seen(
+            &matches,
+            &to_query(target, context.scope).unwrap_or_default(),
+        )
+        .await
+        .unwrap_or_default();
+    }
+    let reads_list = matches!(action, Action::Read(read) if read.all);
+    matches.len() == 1 || (reads_list && !matches.is_empty())
 }
 
 /// Returns whether the page is a CAPTCHA or a bot wall.
@@ -136,7 +240,7 @@ fn describe_fault(
     };
 
     match fault {
-        Fault::Missing | Fault::Unready(_) | Fault::StillThere => {
+        Fault::Missing | Fault::MissingPart(_) | Fault::Unready(_) | Fault::StillThere => {
             format!("{fault} after {timeout} on {page}")
         }
         Fault::Late => format!("{fault} of {timeout} on {page}"),

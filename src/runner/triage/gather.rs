@@ -1,7 +1,7 @@
 //! Gathers the evidence about a fault from the page, the traffic and the sign-in.
 
 use super::network::find_network_problem;
-use super::rules::{Credentials, Evidence, triage};
+use super::rules::{ApplicationEvidence, Credentials, Evidence, triage};
 use crate::browser::{Exchange, PageFacts, ResourceType};
 use crate::diagnostic::text_of;
 use crate::http::reports_failure;
@@ -48,6 +48,16 @@ impl FailureContext<'_> {
             self.page_facts(fault).await
         };
 
+        if !is_about_response {
+            evidence.application = self.application_evidence();
+        }
+
+        // A page that has several matches has loaded, whatever it is still waiting for.
+        if matches!(fault, Fault::Ambiguous { .. }) {
+            evidence.recent.retain(|exchange| !exchange.is_pending());
+            evidence.application = None;
+        }
+
         if evidence.facts.is_none()
             && let Some(page) = &self.client.page
         {
@@ -76,6 +86,16 @@ impl FailureContext<'_> {
         let client = self.client;
         let mut requested = client
             .exchanges(|exchange| exchange.is_page && exchange.action == client.latest_action);
+
+        // A tab that was passed over says nothing about the site.
+        if client.url().is_some_and(|url| client.site.allows(&url))
+            && client
+                .page
+                .as_ref()
+                .is_some_and(|page| page.tabs().len() > 1)
+        {
+            requested.retain(|exchange| client.site.allows(&exchange.url));
+        }
         requested.pop().or_else(|| client.page.as_ref()?.document())
     }
 
@@ -90,6 +110,29 @@ impl FailureContext<'_> {
                 && exchange.action == client.latest_action
                 && client.site.owns(&exchange.url)
                 && !client.is_background(exchange)
+        })
+    }
+
+    /// Returns what has gone wrong in the scripts of the current page since it was loaded.
+    fn application_evidence(&self) -> Option<ApplicationEvidence> {
+        let client = self.client;
+        let page = client.page.as_ref()?;
+        let document = page.document().filter(Exchange::was_accepted)?;
+
+        let lost_scripts = client.exchanges(|exchange| {
+            exchange.kind == ResourceType::Script
+                && exchange.started >= document.started
+                && exchange.has_failed()
+                && client.site.allows(&exchange.url)
+                && !client.is_background(exchange)
+        });
+        let notices = page.notices();
+        let mut errors = notices.console_errors.into_iter().chain(notices.exceptions);
+        Some(ApplicationEvidence {
+            lost_script: lost_scripts.into_iter().next(),
+            error: errors
+                .rfind(|(action, _)| *action >= document.action)
+                .map(|(_, text)| text),
         })
     }
 

@@ -2,10 +2,11 @@
 
 use crate::browser::{Exchange, PageFacts};
 use crate::diagnostic::quoted;
+use crate::http::refuses_certificate;
 use crate::outcome::Cause;
 use crate::runner::exchanges::describe_exchange;
 use crate::runner::fault::Fault;
-use crate::runner::phrases::{is_challenge, says_refusal};
+use crate::runner::phrases::{crash_notice, is_challenge, outage_notice, says_refusal};
 
 /// The browser's errors that point at our own network, and not at the site.
 const OWN_NETWORK_ERRORS: [&str; 6] = [
@@ -21,13 +22,15 @@ const OWN_NETWORK_ERRORS: [&str; 6] = [
 type Rule = fn(&Evidence) -> Option<String>;
 
 /// The rules with the causes that they find. The first rule that applies decides.
-const RULES: [(Rule, Cause); 6] = [
+const RULES: [(Rule, Cause); 8] = [
     (dead_browser, Cause::Browser),
     (own_network_problem, Cause::Offline),
     (challenge_or_rate_limit, Cause::Blocked),
+    (refused_certificate, Cause::Blocked),
     (refused_credentials, Cause::Login),
     (outage, Cause::SiteDown),
     (forbidden_page, Cause::Blocked),
+    (broken_application, Cause::SiteDown),
 ];
 
 /// What is known about the page and the traffic at the time of a fault.
@@ -50,6 +53,19 @@ pub struct Evidence {
     pub facts: Option<PageFacts>,
 
     pub credentials: Credentials,
+
+    /// This is set if the fault is on a page that the site has served as a success.
+    pub application: Option<ApplicationEvidence>,
+}
+
+/// What has gone wrong in a page's scripts.
+#[derive(Default)]
+pub struct ApplicationEvidence {
+    /// One of the site's own scripts that could not be loaded, and could when the skill last passed.
+    pub lost_script: Option<Exchange>,
+
+    /// The latest uncaught exception or console error.
+    pub error: Option<String>,
 }
 
 impl Evidence {
@@ -121,8 +137,12 @@ pub fn triage(fault: &Fault, evidence: &Evidence) -> Finding {
 
     // With nothing in the evidence to explain it, the fault decides.
     let cause = match fault {
-        Fault::Hung | Fault::RunTimedOut | Fault::Loading | Fault::Late => Cause::SiteDown,
-        Fault::Unmet { .. } => Cause::WrongResult,
+        Fault::Hung
+        | Fault::RunTimedOut
+        | Fault::Loading
+        | Fault::Late
+        | Fault::FailedDownload(_) => Cause::SiteDown,
+        Fault::Unmet { .. } | Fault::WrongResult(_) | Fault::Uncomputable(_) => Cause::WrongResult,
         _ => Cause::Drift,
     };
     let explanation = match fault {
@@ -163,6 +183,45 @@ fn challenge_or_rate_limit(evidence: &Evidence) -> Option<String> {
         .exchanges()
         .find(|exchange| exchange.is_challenge || exchange.status == Some(429))
         .map(describe_exchange)
+}
+
+fn refused_certificate(evidence: &Evidence) -> Option<String> {
+    let mut failures = evidence
+        .exchanges()
+        .filter_map(|exchange| exchange.failure.as_deref());
+    let explanation =
+        "the site wants a client certificate that it accepts: see `client_certificate`";
+    failures
+        .any(refuses_certificate)
+        .then(|| explanation.into())
+}
+
+/// Finds a page that has loaded as a success, and is none: crashed, blank, or closed for maintenance.
+fn broken_application(evidence: &Evidence) -> Option<String> {
+    let application = evidence.application.as_ref()?;
+    let facts = evidence.facts.as_ref()?;
+    if let Some(script) = &application.lost_script {
+        return Some(format!(
+            "the page has lost a script: {}",
+            describe_exchange(script)
+        ));
+    }
+    if let Some(notice) = outage_notice(facts) {
+        return Some(format!("the page says {}", quoted(notice)));
+    }
+
+    let symptom = if facts.is_blank() {
+        "is blank".to_owned()
+    } else if facts.is_loading && facts.controls.is_empty() {
+        "is still loading".to_owned()
+    } else {
+        application.error.as_ref()?;
+        format!("says {}", quoted(crash_notice(facts)?))
+    };
+    Some(match &application.error {
+        Some(error) => format!("the page {symptom} after the error {}", quoted(error)),
+        None => format!("the page {symptom}"),
+    })
 }
 
 fn refused_credentials(evidence: &Evidence) -> Option<String> {

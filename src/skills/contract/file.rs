@@ -65,7 +65,7 @@ pub struct Contract {
     /// Other hosts that the route may navigate to and type secrets into, such as `*.example.com`.
     pub hosts: Vec<Located<Template>>,
 
-    /// Keeps cookies and local storage between runs, under this name.
+    /// Keeps cookies and the site's storage between runs, under this name.
     pub session: Option<Located<String>>,
 
     /// The size of the page in pixels. The default is 1280x800.
@@ -78,6 +78,9 @@ pub struct Contract {
 
     /// HTTP headers, which are sent only to `site` and `hosts`.
     pub headers: IndexMap<String, Located<Template>>,
+
+    /// A certificate that identifies the check to `site` and `hosts`.
+    pub client_certificate: Option<Located<ClientCertificate>>,
 
     /// Whether a check takes irreversible steps.
     pub irreversible: Irreversible,
@@ -107,6 +110,14 @@ pub struct Contract {
     pub exit_codes: ExitCodes,
 
     pub playwright: Option<Located<PlaywrightSettings>>,
+}
+
+/// A certificate and its key, in PEM. Each is a path from the skill's folder, or `{{ secret.NAME }}`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ClientCertificate {
+    pub cert: Located<Template>,
+    pub key: Located<Template>,
 }
 
 /// What a command means by its exit code.
@@ -266,6 +277,7 @@ impl Contract {
             ("session", self.session.is_some()),
             ("headers", !self.headers.is_empty()),
             ("proxy", self.proxy.is_some()),
+            ("client_certificate", self.client_certificate.is_some()),
             ("locale", self.locale.is_some()),
         ];
         match keys.iter().find(|(_, is_set)| *is_set) {

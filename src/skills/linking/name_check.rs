@@ -127,6 +127,10 @@ impl<'a> Defined<'a> {
             &contract.proxy,
             &contract.hosts,
             contract.headers.values(),
+            contract
+                .client_certificate
+                .iter()
+                .flat_map(|files| [&files.cert, &files.key]),
         );
         for value in settings {
             self.check_template(value, &source.at(&value.span))?;

@@ -1,4 +1,6 @@
 //! Expands a route, by replacing each `use` step with the steps of the route that it names.
+//!
+//! The steps under an `if` follow it, each marked with its branch.
 
 use std::sync::Arc;
 
@@ -19,7 +21,7 @@ pub struct PlannedStep {
     pub step: Step,
 
     /// The step's number in the running skill's own route, counted from 1. All the steps of a `use`
-    /// share its number.
+    /// or an `if` share its number.
     pub number: usize,
 
     /// The skill whose route file contains the step.
@@ -40,6 +42,19 @@ pub struct PlannedStep {
     /// How many of the following steps are skipped too if this optional step is. They are the rest
     /// of an optional `use`.
     pub dependent_steps: usize,
+
+    /// For an `if`, the number by which the steps of its branches refer to it.
+    pub condition: Option<usize>,
+
+    /// The innermost branch that the step is in. The step is skipped unless that is taken.
+    pub branch: Option<Branch>,
+}
+
+/// The `then` or the `else` of one `if` in a plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Branch {
+    pub condition: usize,
+    pub is_then: bool,
 }
 
 impl PlannedStep {
@@ -54,7 +69,37 @@ impl PlannedStep {
             place: Source::new("", "").at_start(),
             bindings: None,
             dependent_steps: 0,
+            condition: None,
+            branch: None,
         }
+    }
+
+    /// Returns how many of the steps that follow this `if` are in its branches.
+    pub fn branch_length(&self, following: &[Self]) -> usize {
+        // Conditions are numbered in the order of the plan, so those inside this one are higher.
+        let is_inside = |step: &&Self| {
+            step.branch
+                .is_some_and(|branch| Some(branch.condition) >= self.condition)
+        };
+        following.iter().take_while(is_inside).count()
+    }
+
+    /// Returns how many of the steps that follow this `if` are under its `then`.
+    pub fn then_length(&self, following: &[Self]) -> usize {
+        let otherwise = self.condition.map(|condition| Branch {
+            condition,
+            is_then: false,
+        });
+        let in_branches = &following[..self.branch_length(following)];
+        in_branches
+            .iter()
+            .take_while(|step| step.branch != otherwise)
+            .count()
+    }
+
+    /// Returns whether a run that passes may have skipped the step.
+    pub fn may_be_skipped(&self) -> bool {
+        self.step.optional || self.condition.is_some()
     }
 }
 
@@ -81,6 +126,7 @@ impl Plan {
             index,
             cleanup: Vec::new(),
             used: IndexMap::new(),
+            condition_count: 0,
         };
         let steps = expander.expand_route(&Frame {
             files,
@@ -88,6 +134,7 @@ impl Plan {
             bindings: None,
             call_stack: vec![&files.id],
             step_number: None,
+            branch: None,
         })?;
 
         Ok(Self {
@@ -99,6 +146,7 @@ impl Plan {
 }
 
 /// One route that is being expanded, like a frame of a call stack.
+#[derive(Clone)]
 struct Frame<'a> {
     files: &'a Arc<SkillSources>,
     route: &'a Route,
@@ -107,8 +155,10 @@ struct Frame<'a> {
     /// The ids of the skills from the running one down to this one.
     call_stack: Vec<&'a str>,
 
-    /// The number of the outermost `use` step. This is `None` in the running skill's own route.
+    /// The number of the outermost `use` or `if` step around these steps.
     step_number: Option<usize>,
+
+    branch: Option<Branch>,
 }
 
 /// Collects the cleanup steps and the used skills while routes are expanded.
@@ -116,6 +166,7 @@ struct Expander<'a> {
     index: &'a SkillIndex,
     cleanup: Vec<PlannedStep>,
     used: IndexMap<String, Arc<SkillSources>>,
+    condition_count: usize,
 }
 
 impl<'a> Expander<'a> {
@@ -139,7 +190,7 @@ impl<'a> Expander<'a> {
         for (index, parsed) in frame.route.list(list).iter().enumerate() {
             let place = frame.route.span_of(parsed);
             let planned = PlannedStep {
-                step: parsed.step.clone(),
+                step: parsed.step.without_branches(),
                 number: frame.step_number.unwrap_or(index + 1),
                 owner: Arc::clone(frame.files),
                 list,
@@ -147,6 +198,8 @@ impl<'a> Expander<'a> {
                 place: place.clone(),
                 bindings: frame.bindings.clone(),
                 dependent_steps: 0,
+                condition: None,
+                branch: frame.branch,
             };
 
             if let Action::Use { skill, inputs } = &parsed.step.action {
@@ -154,6 +207,8 @@ impl<'a> Expander<'a> {
                     .expand_use(&planned, skill, inputs, frame)
                     .map_err(|error| error.or_at(&place))?;
                 steps.extend(used_steps);
+            } else if let Some(lists) = parsed.branch_lists {
+                steps.extend(self.expand_if(planned, lists, frame)?);
             } else {
                 steps.push(planned);
             }
@@ -161,6 +216,30 @@ impl<'a> Expander<'a> {
             if steps.len() + self.cleanup.len() > MAX_STEPS {
                 return Err(too_many_steps(&place));
             }
+        }
+        Ok(steps)
+    }
+
+    /// Returns an `if` step, followed by the steps of its two `lists`.
+    fn expand_if(
+        &mut self,
+        mut if_step: PlannedStep,
+        lists: [StepList; 2],
+        frame: &Frame,
+    ) -> Result<Vec<PlannedStep>, Diagnostic> {
+        let condition = self.condition_count;
+        self.condition_count += 1;
+        if_step.condition = Some(condition);
+        let step_number = Some(if_step.number);
+
+        let mut steps = vec![if_step];
+        for (list, is_then) in lists.into_iter().zip([true, false]) {
+            let in_branch = Frame {
+                step_number,
+                branch: Some(Branch { condition, is_then }),
+                ..frame.clone()
+            };
+            steps.extend(self.expand_list(list, &in_branch)?);
         }
         Ok(steps)
     }
@@ -193,9 +272,10 @@ impl<'a> Expander<'a> {
             bindings: Some(Arc::new(bindings)),
             call_stack,
             step_number: Some(use_step.number),
+            branch: use_step.branch,
         })?;
 
-        inherit_options(&mut steps, &use_step.step);
+        inherit_options(&mut steps, &use_step.step, use_step.branch);
         Ok(steps)
     }
 
@@ -243,20 +323,27 @@ fn bind_inputs(
 }
 
 /// Applies the options of a `use` step to the steps that replace it.
-fn inherit_options(steps: &mut [PlannedStep], use_step: &Step) {
+fn inherit_options(steps: &mut [PlannedStep], use_step: &Step, branch: Option<Branch>) {
     for planned in steps.iter_mut() {
         planned.step.timeout = planned.step.timeout.or(use_step.timeout);
     }
 
-    if use_step.irreversible
-        && let Some(first) = steps.first_mut()
-    {
-        first.step.irreversible = true;
+    if use_step.irreversible {
+        // A first step that only looks, as an `if` does, would not stop a preview.
+        for planned in steps.iter_mut() {
+            planned.step.irreversible |= planned.step.action.interacts();
+            if planned.step.action.interacts() && planned.branch == branch {
+                break;
+            }
+        }
     }
 
     // The first step that needs an element decides whether the rest of an optional `use` runs.
-    let needs_element =
-        |planned: &PlannedStep| planned.step.action.target().is_some() && !planned.step.optional;
+    let needs_element = |planned: &PlannedStep| {
+        planned.step.action.target().is_some()
+            && !planned.may_be_skipped()
+            && planned.branch == branch
+    };
     if use_step.optional
         && let Some(deciding) = steps.iter().position(needs_element)
     {

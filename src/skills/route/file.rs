@@ -5,10 +5,10 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::step_file::{KeySpans, StepFile};
+use super::step_file::{Key, KeySpans, StepFile};
 use super::step_parser::parse_step;
 use crate::diagnostic::{Diagnostic, Located, Source, SourceSpan, yaml};
-use crate::skills::step::Step;
+use crate::skills::step::{Action, Branches, Step};
 
 /// The most steps in a route, counting its cleanup and the routes that it uses.
 pub const MAX_STEPS: usize = 1000;
@@ -31,17 +31,19 @@ pub struct Route {
     pub source: Arc<Source>,
     pub steps: Vec<ParsedStep>,
     pub cleanup: Vec<ParsedStep>,
+
+    /// The steps under each `then` and each `else` of the file.
+    branches: Vec<Vec<ParsedStep>>,
 }
 
-/// One of the two lists of steps in a route file.
+/// One of the lists of steps in a route file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum StepList {
     Steps,
     Cleanup,
-}
 
-impl StepList {
-    pub const BOTH: [Self; 2] = [Self::Steps, Self::Cleanup];
+    /// The steps under a `then` or an `else`, by its number in the file.
+    Branch(usize),
 }
 
 /// A step, and where it is in its file.
@@ -49,6 +51,9 @@ impl StepList {
 pub struct ParsedStep {
     pub step: Step,
     pub spans: KeySpans,
+
+    /// For an `if`, the lists under `then` and under `else`.
+    pub branch_lists: Option<[StepList; 2]>,
 }
 
 impl Route {
@@ -56,7 +61,15 @@ impl Route {
         match list {
             StepList::Steps => &self.steps,
             StepList::Cleanup => &self.cleanup,
+            StepList::Branch(number) => self.branches.get(number).map_or(&[], Vec::as_slice),
         }
+    }
+
+    pub fn lists(&self) -> impl Iterator<Item = StepList> + use<> {
+        let branches = (0..self.branches.len()).map(StepList::Branch);
+        [StepList::Steps, StepList::Cleanup]
+            .into_iter()
+            .chain(branches)
     }
 
     pub fn parse(source: Arc<Source>) -> Result<Self, Diagnostic> {
@@ -70,12 +83,14 @@ impl Route {
             return Err(error.help("start with `- open: /`"));
         }
 
-        let steps = parse_steps(&file.steps, &source)?;
-        let cleanup = parse_steps(&file.cleanup, &source)?;
+        let mut branches = Vec::new();
+        let steps = parse_steps(&file.steps, &source, &mut branches)?;
+        let cleanup = parse_steps(&file.cleanup, &source, &mut branches)?;
         Ok(Self {
             source,
             steps,
             cleanup,
+            branches,
         })
     }
 
@@ -89,18 +104,46 @@ impl Route {
     }
 }
 
+/// Parses one list, and adds the lists under its `if` steps to `branches`.
 fn parse_steps(
     items: &[Located<StepFile>],
     source: &Arc<Source>,
+    branches: &mut Vec<Vec<ParsedStep>>,
 ) -> Result<Vec<ParsedStep>, Diagnostic> {
     let mut steps = Vec::new();
     for item in items {
         let spans = item.spans();
-        let step = parse_step(item, &spans, source)
+        let mut step = parse_step(item, &spans, source)
             .map_err(|error| error.or_at(&source.at(&item.span)))?;
-        steps.push(ParsedStep { step, spans });
+
+        let mut branch_lists = None;
+        if matches!(step.action, Action::If(_)) {
+            let (then_list, then) = parse_branch(&item.then, source, branches)?;
+            let (else_list, otherwise) = parse_branch(&item.r#else, source, branches)?;
+            step.branches = Branches { then, otherwise };
+            branch_lists = Some([then_list, else_list]);
+        }
+        steps.push(ParsedStep {
+            step,
+            spans,
+            branch_lists,
+        });
     }
     Ok(steps)
+}
+
+/// Adds the list under a `then` or an `else` to `branches`, and returns its name and its steps.
+fn parse_branch(
+    items: &Key<Vec<Located<StepFile>>>,
+    source: &Arc<Source>,
+    branches: &mut Vec<Vec<ParsedStep>>,
+) -> Result<(StepList, Vec<Step>), Diagnostic> {
+    let items = items.as_deref().map_or(&[][..], Vec::as_slice);
+    let parsed = parse_steps(items, source, branches)?;
+    let steps = parsed.iter().map(|parsed| parsed.step.clone()).collect();
+
+    branches.push(parsed);
+    Ok((StepList::Branch(branches.len() - 1), steps))
 }
 
 /// Returns the error for the step that takes a route past [`MAX_STEPS`].

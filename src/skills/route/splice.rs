@@ -19,7 +19,7 @@ pub struct SplicedStep {
 impl Route {
     /// Returns the file's text, edited to have these steps in one of its lists.
     ///
-    /// Returns `None` unless that text parses back to exactly these steps, and the same other list.
+    /// Returns `None` unless that text parses back to exactly these steps, and the same other lists.
     pub fn splice(&self, list: StepList, steps: &[SplicedStep]) -> Option<String> {
         let text = if keeps_order(self.list(list), steps) {
             edit_values(self, list, steps)?
@@ -31,17 +31,17 @@ impl Route {
         let is_as_wanted = |checked: StepList| {
             let found = steps_in(edited.list(checked));
             if checked == list {
-                found.eq(steps.iter().map(|new| &new.step))
+                found.eq(steps.iter().map(|new| new.step.without_branches()))
             } else {
                 found.eq(steps_in(self.list(checked)))
             }
         };
-        StepList::BOTH.into_iter().all(is_as_wanted).then_some(text)
+        (edited.lists().eq(self.lists()) && self.lists().all(is_as_wanted)).then_some(text)
     }
 }
 
-fn steps_in(list: &[ParsedStep]) -> impl Iterator<Item = &Step> {
-    list.iter().map(|parsed| &parsed.step)
+fn steps_in(list: &[ParsedStep]) -> impl Iterator<Item = Step> {
+    list.iter().map(|parsed| parsed.step.without_branches())
 }
 
 /// Returns whether no step is added, dropped or moved.

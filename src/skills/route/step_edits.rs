@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::file::ParsedStep;
-use super::step_file::{KeySpans, is_pointer_key, pointer_key};
+use super::step_file::{KeySpans, is_member_key, member_key};
 use super::write::{key_line, newline_of};
 use crate::diagnostic::Source;
 use crate::skills::step::{Action, Step};
@@ -78,7 +78,7 @@ pub(super) fn step_edits(source: &Source, old: &ParsedStep, new: &Step) -> Optio
     Some(edits)
 }
 
-/// Returns a step's text keys with the verb first, and then a request's JSON pointers.
+/// Returns a step's text keys with the verb first, and then its JSON pointers or its fields.
 fn entries_of(step: &Step) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (key, value) in step.text_keys() {
@@ -89,8 +89,16 @@ fn entries_of(step: &Step) -> Vec<Entry> {
     if let Action::Request(request) = &step.action {
         for (output, pointer) in &request.read {
             entries.push(Entry {
-                key: pointer_key(output),
+                key: member_key(output),
                 value: pointer.to_string(),
+            });
+        }
+    }
+    if let Action::Read(read) = &step.action {
+        for (name, field) in &read.list.fields {
+            entries.push(Entry {
+                key: member_key(name),
+                value: field.to_string(),
             });
         }
     }
@@ -147,8 +155,8 @@ impl<'a> StepText<'a> {
     fn replace_value(&self, span: &Range<usize>, entry: &Entry) -> TextEdit {
         let quotes = Quotes::of(&self.source.text[span.clone()]);
 
-        // Pointers are often in braces of their own, even in a step that is not.
-        let style = if is_pointer_key(&entry.key) {
+        // Pointers and fields are often in braces of their own, even in a step that is not.
+        let style = if is_member_key(&entry.key) {
             Style::Flow
         } else {
             self.style

@@ -1,6 +1,7 @@
 //! The keys that a step can have in a route file. The doc comments here are the JSON Schema's text.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use indexmap::IndexMap;
@@ -18,14 +19,14 @@ use crate::template::{Pattern, Template};
 /// A key that a step may have, with the span of its value.
 pub(super) type Key<T = String> = Option<Located<T>>;
 
-/// The span of each key's value in one step. A request's JSON pointers are included, under the
-/// names that [`pointer_key`] gives.
+/// The span of each key's value in one step. A request's JSON pointers and a read's fields are
+/// included, under the names that [`member_key`] gives.
 pub type KeySpans = IndexMap<String, Range<usize>>;
 
 /// Each verb, and the keys that it takes besides the [`COMMON_KEYS`].
 ///
 /// A step's verb is the first of these that it has, so `request` must come before `read`.
-pub(super) const VERBS: [(&str, &[&str]); 22] = [
+pub(super) const VERBS: [(&str, &[&str]); 26] = [
     ("open", &[]),
     ("go", &[]),
     ("click", &[]),
@@ -42,7 +43,23 @@ pub(super) const VERBS: [(&str, &[&str]); 22] = [
     ("scroll", &[]),
     ("wait", &["until"]),
     ("request", &["method", "headers", "body", "read"]),
-    ("read", &["as", "attribute", "pattern", "all"]),
+    (
+        "read",
+        &[
+            "as",
+            "attribute",
+            "pattern",
+            "all",
+            "fields",
+            "next",
+            "max_pages",
+            "empty",
+        ],
+    ),
+    ("compute", &["as"]),
+    ("if", &["then", "else"]),
+    ("mail", &["subject", "pattern", "as"]),
+    ("tab", &[]),
     ("eval", &["as"]),
     ("download", &["as"]),
     ("screenshot", &["as"]),
@@ -105,6 +122,18 @@ pub(super) struct StepFile {
     /// Reads a target into an output. With `request`, maps outputs to JSON pointers.
     pub read: Key<ReadValue>,
 
+    /// Works out an output, with a MiniJinja expression over inputs and outputs.
+    pub compute: Key,
+
+    /// Takes the steps under `then` if a target shows once the page has settled.
+    pub r#if: Key,
+
+    /// Waits for an email to this address that has arrived during the run.
+    pub mail: Key<Template>,
+
+    /// `close`, or `/pattern/` to switch to the tab with such an address.
+    pub tab: Key,
+
     /// Runs JavaScript in the page. Inputs arrive as the object `inputs`.
     pub eval: Key,
 
@@ -139,6 +168,26 @@ pub(super) struct StepFile {
 
     /// Reads every match into a list.
     pub all: Key<bool>,
+
+    /// Reads a record from each match: these names, each with a target inside the match.
+    pub fields: Key<IndexMap<String, Located<String>>>,
+
+    /// The control that leads to the list's next page. It is followed until it is gone or disabled.
+    pub next: Key,
+
+    /// A list with more pages than this is a failure. The default is 50.
+    pub max_pages: Key<NonZeroUsize>,
+
+    /// What the page shows when the list has no members.
+    pub empty: Key,
+
+    pub then: Key<Vec<Located<StepFile>>>,
+
+    /// The steps to take if the target of `if` does not show.
+    pub r#else: Key<Vec<Located<StepFile>>>,
+
+    /// A part of the email's subject.
+    pub subject: Key<Template>,
 
     pub method: Key,
 
@@ -180,10 +229,14 @@ impl StepFile {
             open go click double_click hover check uncheck fill r#type press select upload drag
             scroll wait request read eval download screenshot pdf r#use with to until r#as
             attribute pattern all method headers body inputs dialog optional timeout irreversible
+            compute r#if mail tab fields next max_pages empty then r#else subject
         );
 
         for (output, pointer) in self.pointers() {
-            spans.insert(pointer_key(output), pointer.span.clone());
+            spans.insert(member_key(output), pointer.span.clone());
+        }
+        for (name, field) in self.fields.iter().flat_map(|fields| fields.iter()) {
+            spans.insert(member_key(name), field.span.clone());
         }
         spans
     }
@@ -197,12 +250,12 @@ impl StepFile {
     }
 }
 
-/// Returns the name in [`KeySpans`] of the JSON pointer for `output`. No real key has a slash.
-pub(super) fn pointer_key(output: &str) -> String {
-    format!("/{output}")
+/// Returns the name in [`KeySpans`] of a JSON pointer or a field. No real key has a slash.
+pub(super) fn member_key(name: &str) -> String {
+    format!("/{name}")
 }
 
-pub(super) fn is_pointer_key(key: &str) -> bool {
+pub(super) fn is_member_key(key: &str) -> bool {
     key.starts_with('/')
 }
 

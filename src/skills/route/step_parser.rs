@@ -6,16 +6,20 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::step_file::{
-    COMMON_KEYS, Dialog, Key, KeySpans, ReadValue, StepFile, Until, VERBS, is_pointer_key,
+    COMMON_KEYS, Dialog, Key, KeySpans, ReadValue, StepFile, Until, VERBS, is_member_key,
 };
 use crate::diagnostic::{Diagnostic, Located, Source};
 use crate::skills::contract::check_value_name;
 use crate::skills::step::{
-    Action, CaptureKind, Gesture, ReadAction, RequestAction, Step, strings_in,
+    Action, Branches, CaptureKind, Gesture, ListOptions, MailAction, ReadAction, RequestAction,
+    Step, strings_in,
 };
 use crate::template::Template;
 
-/// Builds the step that `file` describes. An error that points nowhere is about the whole step.
+/// The common keys that mean nothing to an `if`.
+const KEYS_OF_OTHER_VERBS: [&str; 3] = ["optional", "irreversible", "dialog"];
+
+/// Builds the step that `file` describes, without its branches. An error that points nowhere is about the whole step.
 pub(super) fn parse_step(
     file: &StepFile,
     spans: &KeySpans,
@@ -33,6 +37,7 @@ pub(super) fn parse_step(
         timeout: file.timeout.as_deref().copied(),
         irreversible: is_true(&file.irreversible),
         accept_dialog: file.dialog.as_deref() == Some(&Dialog::Accept),
+        branches: Branches::default(),
     })
 }
 
@@ -43,11 +48,14 @@ fn find_verb(spans: &KeySpans, source: &Arc<Source>) -> Result<&'static str, Dia
         let error = Diagnostic::new("this step has no verb with a value");
         return Err(error.suggest("", all_verbs));
     };
-    let allowed_keys = [own_keys, &COMMON_KEYS].concat();
+    let mut allowed_keys = [own_keys, &COMMON_KEYS].concat();
+    if verb == "if" {
+        allowed_keys.retain(|key| !KEYS_OF_OTHER_VERBS.contains(key));
+    }
 
     for (key, span) in spans {
         let key = key.as_str();
-        if key == verb || is_pointer_key(key) || allowed_keys.contains(&key) {
+        if key == verb || is_member_key(key) || allowed_keys.contains(&key) {
             continue;
         }
 
@@ -100,6 +108,21 @@ impl ActionParser<'_> {
             },
             "request" => Action::Request(self.request()?),
             "read" => Action::Read(self.read(output)?),
+            "compute" => Action::Compute {
+                formula: self.parse_argument(&file.compute)?,
+                output: output.ok_or_else(|| self.missing("as"))?,
+            },
+            "if" => {
+                self.require("then", &file.then)?;
+                Action::If(self.parse_argument(&file.r#if)?)
+            }
+            "mail" => Action::Mail(MailAction {
+                to: self.argument(&file.mail)?,
+                subject: file.subject.as_deref().cloned(),
+                pattern: file.pattern.as_deref().cloned(),
+                output,
+            }),
+            "tab" => Action::Tab(self.parse_argument(&file.tab)?),
             "eval" => Action::Eval {
                 source: self.argument(&file.eval)?,
                 output,
@@ -144,6 +167,35 @@ impl ActionParser<'_> {
             attribute: file.attribute.as_deref().cloned(),
             pattern: file.pattern.as_deref().cloned(),
             all: is_true(&file.all),
+            list: Box::new(self.list_options()?),
+        })
+    }
+
+    fn list_options(&self) -> Result<ListOptions, Diagnostic> {
+        let file = self.file;
+        let needs_list = file.next.is_some() || file.empty.is_some();
+        if needs_list && !is_true(&file.all) {
+            let error = Diagnostic::new("`next` and `empty` are about a list");
+            return Err(error.help("add `all: true`"));
+        }
+        if file.max_pages.is_some() && file.next.is_none() {
+            return Err(self.missing("next"));
+        }
+        if file.fields.is_some() && (file.pattern.is_some() || file.attribute.is_some()) {
+            let error = Diagnostic::new("`pattern` and `attribute` do not go with `fields`");
+            return Err(error.help("a field is its element's text, which `compute` can cut"));
+        }
+
+        let mut fields = IndexMap::new();
+        for (name, target) in file.fields.iter().flat_map(|fields| fields.iter()) {
+            fields.insert(name.clone(), self.parse_text(target)?);
+        }
+        let parse_if_given = |key: &Key| key.as_ref().map(|text| self.parse_text(text)).transpose();
+        Ok(ListOptions {
+            fields,
+            next: parse_if_given(&file.next)?,
+            max_pages: file.max_pages.as_ref().map(|limit| limit.get()),
+            empty: parse_if_given(&file.empty)?,
         })
     }
 
@@ -241,7 +293,13 @@ impl ActionParser<'_> {
     }
 
     fn parse<T: FromStr<Err = Diagnostic>>(&self, name: &str, key: &Key) -> Result<T, Diagnostic> {
-        let text = self.require(name, key)?;
+        self.parse_text(self.require(name, key)?)
+    }
+
+    fn parse_text<T: FromStr<Err = Diagnostic>>(
+        &self,
+        text: &Located<String>,
+    ) -> Result<T, Diagnostic> {
         T::from_str(text).map_err(|error| error.or_at(&self.source.at(&text.span)))
     }
 

@@ -1,12 +1,12 @@
 //! The actions that a step can take, and the questions that other modules ask about them.
 
 use indexmap::IndexMap;
-use serde_json::Value;
 
 use super::chord::KeyChord;
+use super::details::{MailAction, ReadAction, RequestAction, TabChoice};
 use crate::http::is_write;
 use crate::locator::syntax::Target;
-use crate::template::{Pattern, Template};
+use crate::template::{Expr, Formula, Template};
 
 /// What a step does.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,6 +69,18 @@ pub enum Action {
         output: Option<String>,
     },
 
+    /// Works out an output from inputs and other outputs.
+    Compute { formula: Formula, output: String },
+
+    /// Decides, by whether an element shows, which of the step's branches is taken.
+    If(Target),
+
+    /// Waits for an email, and reads it.
+    Mail(MailAction),
+
+    /// Switches to another tab, or closes this one.
+    Tab(TabChoice),
+
     /// Runs another skill's route.
     Use {
         skill: String,
@@ -107,41 +119,6 @@ pub enum CaptureKind {
     Pdf,
 }
 
-/// The details of a `read` step.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ReadAction {
-    pub target: Target,
-
-    /// The name of the output.
-    pub output: String,
-
-    /// The attribute to read, in place of the text.
-    pub attribute: Option<String>,
-
-    /// Picks the part of the text to keep.
-    pub pattern: Option<Pattern>,
-
-    /// Whether every match is read into a list.
-    pub all: bool,
-}
-
-/// The details of a `request` step.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RequestAction {
-    pub url: Template,
-
-    /// The HTTP method, in upper case.
-    pub method: String,
-
-    pub headers: IndexMap<String, Template>,
-
-    /// Text, or data to send as JSON. Its strings are templates.
-    pub body: Option<Value>,
-
-    /// The JSON pointer into the response for each output.
-    pub read: IndexMap<String, Template>,
-}
-
 impl Action {
     /// Returns the key that starts the step in a route file, such as `click`.
     pub fn verb(&self) -> &'static str {
@@ -162,6 +139,10 @@ impl Action {
             Self::Eval { .. } => "eval",
             Self::Download { .. } => "download",
             Self::Capture { kind, .. } => kind.into(),
+            Self::Compute { .. } => "compute",
+            Self::If(_) => "if",
+            Self::Mail(_) => "mail",
+            Self::Tab(_) => "tab",
             Self::Use { .. } => "use",
         }
     }
@@ -176,6 +157,9 @@ impl Action {
             Self::Request(request) => request.url.to_string(),
             Self::Eval { source, .. } => source.clone(),
             Self::Capture { name, .. } => name.to_string(),
+            Self::Compute { formula, .. } => formula.to_string(),
+            Self::Mail(mail) => mail.to.to_string(),
+            Self::Tab(choice) => choice.to_string(),
             Self::Use { skill, .. } => skill.clone(),
             _ => self.target().map(Target::to_string).unwrap_or_default(),
         }
@@ -192,6 +176,7 @@ impl Action {
             | Self::Scroll(target)
             | Self::Wait { target, .. }
             | Self::Read(ReadAction { target, .. })
+            | Self::If(target)
             | Self::Download { target, .. } => Some(target),
             Self::Open(_)
             | Self::Go(_)
@@ -200,6 +185,9 @@ impl Action {
             | Self::Request(_)
             | Self::Eval { .. }
             | Self::Capture { .. }
+            | Self::Compute { .. }
+            | Self::Mail(_)
+            | Self::Tab(_)
             | Self::Use { .. } => None,
         }
     }
@@ -214,6 +202,7 @@ impl Action {
             | Self::Scroll(target)
             | Self::Wait { target, .. }
             | Self::Read(ReadAction { target, .. })
+            | Self::If(target)
             | Self::Download { target, .. } => Some(target),
             Self::Open(_)
             | Self::Go(_)
@@ -222,6 +211,9 @@ impl Action {
             | Self::Request(_)
             | Self::Eval { .. }
             | Self::Capture { .. }
+            | Self::Compute { .. }
+            | Self::Mail(_)
+            | Self::Tab(_)
             | Self::Use { .. } => None,
         }
     }
@@ -249,11 +241,12 @@ impl Action {
             Self::Open(url) => templates.push(url.clone()),
             Self::Capture { name, .. } => templates.push(name.clone()),
             Self::Drag(_, destination) => templates.extend(destination.templates().cloned()),
-            Self::Read(ReadAction {
-                pattern: Some(Pattern(source)),
-                ..
-            }) => {
-                templates.push(source.clone());
+            Self::Read(read) => templates.extend(read.templates()),
+            Self::Mail(mail) => templates.extend(mail.templates()),
+            Self::Tab(TabChoice::Matching(pattern)) => templates.push(pattern.0.clone()),
+            Self::Compute { formula, .. } => {
+                let names = formula.names().iter().cloned();
+                templates.extend(names.map(|name| Template::from(Expr::Name(name))));
             }
             Self::Request(request) => templates.extend(request.templates()),
             Self::Use { inputs, .. } => templates.extend(inputs.values().cloned()),
@@ -266,7 +259,8 @@ impl Action {
             | Self::Upload(..)
             | Self::Scroll(_)
             | Self::Wait { .. }
-            | Self::Read(_)
+            | Self::If(_)
+            | Self::Tab(TabChoice::Close)
             | Self::Eval { .. }
             | Self::Download { .. } => {}
         }
@@ -276,10 +270,11 @@ impl Action {
     /// Returns the names of the outputs that the action sets.
     pub fn outputs(&self) -> Vec<&str> {
         match self {
-            Self::Read(read) => vec![&read.output],
+            Self::Read(ReadAction { output, .. }) | Self::Compute { output, .. } => vec![output],
             Self::Request(request) => request.read.keys().map(String::as_str).collect(),
             Self::Eval { output, .. }
             | Self::Download { output, .. }
+            | Self::Mail(MailAction { output, .. })
             | Self::Capture { output, .. } => output.as_deref().into_iter().collect(),
             Self::Open(_)
             | Self::Go(_)
@@ -292,6 +287,8 @@ impl Action {
             | Self::Drag(..)
             | Self::Scroll(_)
             | Self::Wait { .. }
+            | Self::If(_)
+            | Self::Tab(_)
             | Self::Use { .. } => Vec::new(),
         }
     }
@@ -314,7 +311,21 @@ impl Action {
     pub fn interacts(&self) -> bool {
         !matches!(
             self,
-            Self::Wait { .. } | Self::Read(_) | Self::Capture { .. } | Self::Use { .. }
+            Self::Wait { .. }
+                | Self::Read(_)
+                | Self::Capture { .. }
+                | Self::Compute { .. }
+                | Self::If(_)
+                | Self::Mail(_)
+                | Self::Use { .. }
+        )
+    }
+
+    /// Returns whether the action needs a browser.
+    pub fn needs_page(&self) -> bool {
+        !matches!(
+            self,
+            Self::Request(_) | Self::Compute { .. } | Self::Mail(_)
         )
     }
 
@@ -336,6 +347,10 @@ impl Action {
             | Self::Read(_)
             | Self::Download { .. }
             | Self::Capture { .. }
+            | Self::Compute { .. }
+            | Self::If(_)
+            | Self::Mail(_)
+            | Self::Tab(_)
             | Self::Use { .. } => false,
         }
     }
@@ -359,6 +374,10 @@ impl Action {
             | Self::Request(_)
             | Self::Eval { .. }
             | Self::Capture { .. }
+            | Self::Compute { .. }
+            | Self::If(_)
+            | Self::Mail(_)
+            | Self::Tab(_)
             | Self::Use { .. } => false,
         }
     }
@@ -385,30 +404,5 @@ impl Action {
             Self::Point(Gesture::Click | Gesture::DoubleClick | Gesture::Hover, _)
                 | Self::Download { .. }
         )
-    }
-}
-
-impl RequestAction {
-    fn templates(&self) -> Vec<Template> {
-        let mut templates = vec![self.url.clone()];
-        templates.extend(self.headers.values().cloned());
-        templates.extend(self.read.values().cloned());
-
-        if let Some(body) = &self.body {
-            for text in strings_in(body) {
-                templates.extend(Template::parse(text).ok());
-            }
-        }
-        templates
-    }
-}
-
-/// Returns every string in a JSON value, at any depth. The keys of objects are not included.
-pub fn strings_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
-        Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
-        _ => Vec::new(),
     }
 }

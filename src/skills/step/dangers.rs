@@ -2,8 +2,9 @@
 //!
 //! The words themselves are listed in `healing/words.txt`.
 
-use super::action::{Action, RequestAction};
+use super::action::Action;
 use super::definition::Step;
+use super::details::RequestAction;
 use crate::locator::control_words::{
     DELETE, Dangers, SIGN_OUT, dangers_in_text, dangers_in_url, has_phrase_from,
 };

@@ -22,12 +22,32 @@ pub struct Step {
 
     /// Whether a dialog that the step opens is accepted, and not dismissed.
     pub accept_dialog: bool,
+
+    /// The steps under an `if` as it is written. In a plan they follow it, and this is empty.
+    pub branches: Branches,
+}
+
+/// The steps under `then` and under `else`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Branches {
+    pub then: Vec<Step>,
+    pub otherwise: Vec<Step>,
 }
 
 impl Step {
     /// Returns a step with the same options and another action.
     pub fn with_action(&self, action: Action) -> Self {
-        Self { action, ..*self }
+        Self {
+            action,
+            ..self.clone()
+        }
+    }
+
+    pub fn without_branches(&self) -> Self {
+        Self {
+            branches: Branches::default(),
+            ..self.clone()
+        }
     }
 
     /// Returns the same step with another target. A step that has no target stays as it is.
@@ -48,6 +68,7 @@ impl From<Action> for Step {
             timeout: None,
             irreversible: false,
             accept_dialog: false,
+            branches: Branches::default(),
         }
     }
 }

@@ -1,11 +1,10 @@
 //! A step as the keys and values that a route file has for it.
 
 use indexmap::IndexMap;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::action::Action;
-use super::definition::Step;
-use crate::template::Template;
+use super::definition::{Branches, Step};
 
 /// A key of a step, and its value as one line of text.
 pub type TextKey = (&'static str, String);
@@ -32,7 +31,7 @@ impl Step {
         keys
     }
 
-    /// Returns the remaining keys of a `request` or a `use`, whose values are JSON.
+    /// Returns the remaining keys, whose values are JSON.
     pub fn json_keys(&self) -> Vec<(&'static str, Value)> {
         let mut keys = Vec::new();
         match &self.action {
@@ -51,12 +50,36 @@ impl Step {
                     keys.push(("read", to_object(&request.read)));
                 }
             }
+            Action::Read(read) if read.has_fields() => {
+                keys.push(("fields", to_object(&read.list.fields)));
+            }
+            Action::If(_) => {
+                let Branches { then, otherwise } = &self.branches;
+                for (key, steps) in [("then", then), ("else", otherwise)] {
+                    if !steps.is_empty() {
+                        keys.push((key, steps.iter().map(Self::to_json).collect()));
+                    }
+                }
+            }
             Action::Use { inputs, .. } if !inputs.is_empty() => {
                 keys.push(("inputs", to_object(inputs)));
             }
             _ => {}
         }
         keys
+    }
+
+    fn to_json(&self) -> Value {
+        let mut fields = Map::new();
+        for (key, text) in self.text_keys() {
+            let is_text = !matches!(key, "all" | "optional" | "irreversible" | "max_pages");
+            let value = text.parse().ok().filter(|_| !is_text);
+            fields.insert(key.to_owned(), value.unwrap_or(Value::String(text)));
+        }
+        for (key, json) in self.json_keys() {
+            fields.insert(key.to_owned(), json);
+        }
+        Value::Object(fields)
     }
 
     /// Returns the whole step on one line, such as `fill: textbox, with: {{ user }}`.
@@ -91,7 +114,16 @@ fn keys_of_verb(action: &Action) -> Vec<TextKey> {
             if read.all {
                 keys.push(("all", "true".into()));
             }
+            keys.extend(optional_key("next", read.list.next.as_ref()));
+            keys.extend(optional_key("max_pages", read.list.max_pages));
+            keys.extend(optional_key("empty", read.list.empty.as_ref()));
             keys.push(("as", read.output.clone()));
+        }
+        Action::Compute { output, .. } => keys.push(("as", output.clone())),
+        Action::Mail(mail) => {
+            keys.extend(optional_key("subject", mail.subject.as_ref()));
+            keys.extend(optional_key("pattern", mail.pattern.as_ref()));
+            keys.extend(optional_key("as", mail.output.as_ref()));
         }
         Action::Eval { output, .. }
         | Action::Download { output, .. }
@@ -105,9 +137,13 @@ fn keys_of_verb(action: &Action) -> Vec<TextKey> {
     keys
 }
 
-fn to_object(templates: &IndexMap<String, Template>) -> Value {
-    let fields = templates
+fn optional_key(key: &'static str, value: Option<impl ToString>) -> Option<TextKey> {
+    Some((key, value?.to_string()))
+}
+
+fn to_object(entries: &IndexMap<String, impl ToString>) -> Value {
+    let fields = entries
         .iter()
-        .map(|(name, template)| (name.clone(), Value::from(template.to_string())));
+        .map(|(name, value)| (name.clone(), Value::from(value.to_string())));
     Value::Object(fields.collect())
 }

@@ -4,10 +4,11 @@ mod action;
 mod chord;
 mod dangers;
 mod definition;
+mod details;
 mod keys;
 mod prose;
 
-pub(super) use action::strings_in;
-pub use action::{Action, CaptureKind, Direction, Gesture, ReadAction, RequestAction};
+pub use action::{Action, CaptureKind, Direction, Gesture};
 pub use dangers::{dangers_of_action, has_unsent_entry, may_open_or_send, sends_form};
-pub use definition::Step;
+pub use definition::{Branches, Step};
+pub use details::{ListOptions, MailAction, ReadAction, RequestAction, TabChoice, strings_in};

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::action::{Action, CaptureKind, Direction, Gesture, ReadAction};
+use super::action::{Action, CaptureKind, Direction, Gesture};
 use super::definition::Step;
+use super::details::{MailAction, ReadAction, TabChoice};
 use crate::locator::syntax::{Target, TargetPart};
 
 impl Step {
@@ -46,6 +47,18 @@ fn instruction(step: &Step) -> String {
             CaptureKind::Screenshot => format!("Keep a screenshot as `{name}`"),
             CaptureKind::Pdf => format!("Print the page to the PDF `{name}`"),
         },
+        Action::Compute { formula, output } => {
+            format!("Work out the Jinja expression `{formula}` into `{output}`")
+        }
+        Action::If(target) => format!(
+            "Once the page has settled, see whether {} shows",
+            phrase(target)
+        ),
+        Action::Mail(mail) => mail_instruction(mail),
+        Action::Tab(TabChoice::Close) => "Close the tab".into(),
+        Action::Tab(TabChoice::Matching(pattern)) => {
+            format!("Switch to the tab whose address matches `{pattern}`")
+        }
         Action::Request(_) => format!("With the browser's cookies, send `{}`", step.describe()),
         Action::Eval { .. } | Action::Use { .. } => format!("Run `{}`", step.describe()),
     }
@@ -73,7 +86,39 @@ fn read_instruction(read: &ReadAction) -> String {
     if read.all {
         text += ", as a list of every match";
     }
+
+    let list = &read.list;
+    if read.has_fields() {
+        let fields = list
+            .fields
+            .iter()
+            .map(|(name, field)| format!("{} as `{name}`", phrase(field)));
+        text += &format!(". From a match, take {}", fields.format(" and "));
+    }
+    if let Some(next) = &list.next {
+        text += &format!(
+            ". Click {} and read on, until it is gone or disabled",
+            phrase(next)
+        );
+    }
+    if let Some(empty) = &list.empty {
+        text += &format!(". If {} shows, the list is empty", phrase(empty));
+    }
     text
+}
+
+fn mail_instruction(mail: &MailAction) -> String {
+    let mut text = format!("Wait for a new email to `{}`", mail.to);
+    if let Some(subject) = &mail.subject {
+        text += &format!(" with `{subject}` in its subject");
+    }
+    match (&mail.output, &mail.pattern) {
+        (Some(output), Some(pattern)) => {
+            format!("{text}, and read the part that matches `{pattern}` into `{output}`")
+        }
+        (Some(output), None) => format!("{text}, and read it into `{output}`"),
+        (None, _) => text,
+    }
 }
 
 /// Returns a noun phrase, such as `the cell under "Price" in the row that has "Anvil"`.

@@ -184,6 +184,7 @@ pub async fn run(
         return Err(Problem::not_found("run", &id));
     };
     let reference_screenshot = records.reference_screenshots().matching(&record).await?;
+    let reference_steps = records.reference_screenshots().for_steps(&record).await?;
 
     let mut detail = RunDetail::from(record);
     detail.files = services
@@ -200,6 +201,7 @@ pub async fn run(
     let values = json!({
         "run": detail,
         "reference_screenshot": reference_screenshot,
+        "reference_steps": reference_steps,
         "turns": turns,
     });
     layout.render("run.html", values).await

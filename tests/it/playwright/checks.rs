@@ -237,13 +237,27 @@ fn pytest_runs_only_the_tests_that_are_skills() {
     let fixture = Fixture::pytest();
     let workspace = &fixture.workspace;
     workspace.write("e2e/pytest.ini", "[pytest]\naddopts = -n 2\n");
-    workspace.write("e2e/test_units.py", "def test_sum():\n    assert 1 + 1 == 2\n");
-    fixture.edit("e2e/test_shop.py", "def test_fills", "import pytest\n@pytest.mark.irreversible\ndef test_fills");
+    workspace.write(
+        "e2e/test_units.py",
+        "def test_sum():\n    assert 1 + 1 == 2\n",
+    );
+    fixture.edit(
+        "e2e/test_shop.py",
+        "def test_fills",
+        "import pytest\n@pytest.mark.irreversible\ndef test_fills",
+    );
 
     assert_eq!(fixture.verdicts(), ["shop/finds-a-price pass"]);
     assert_eq!(fixture.site.count_requests("^POST /cart"), 0);
 
-    fixture.edit("skills/shop/check.yaml", "e2e}", "e2e, args: [test_shop.py, -k, price]}");
-    assert_eq!(workspace.run_json(&["list"]).json()["skill"], "shop/finds-a-price");
+    fixture.edit(
+        "skills/shop/check.yaml",
+        "e2e}",
+        "e2e, args: [test_shop.py, -k, price]}",
+    );
+    assert_eq!(
+        workspace.run_json(&["list"]).json()["skill"],
+        "shop/finds-a-price"
+    );
     assert_eq!(fixture.verdicts(), ["shop/finds-a-price pass"]);
 }

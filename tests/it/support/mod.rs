@@ -3,9 +3,11 @@
 
 mod assertions;
 pub mod bucket;
+pub mod certificates;
 pub mod database;
 pub mod github;
 mod http;
+pub mod imap;
 pub mod mailbox;
 pub mod model;
 pub mod pooler;

@@ -9,14 +9,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use crate::browser::error::{BrowserError, NotReady, Ready};
+use super::text::Typing;
+use crate::browser::error::{BrowserError, Ready};
 use crate::browser::page::context::BrowserContext;
 use crate::browser::page::handle::ElementHandle;
-
-const MAX_SLIDER_STEPS: usize = 1000;
-
-/// Slider values that are closer than this count as equal.
-const SLIDER_TOLERANCE: f64 = 1e-9;
 
 /// How a field takes its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -27,7 +23,7 @@ pub enum FieldKind {
     /// An input for a date, time, colour or range.
     Picker,
 
-    /// An ARIA slider, which is moved with the arrow keys.
+    /// A slider that the page draws.
     Slider,
 
     Select,
@@ -92,7 +88,7 @@ impl BrowserContext {
         value: &str,
     ) -> Result<Ready, BrowserError> {
         match kind {
-            FieldKind::Text => self.replace_text(field, value).await,
+            FieldKind::Text => self.replace_text(field, value, Typing::AtOnce).await,
             FieldKind::Picker => field.call_with("setPickerValue", json!(value)).await,
             FieldKind::Slider => self.move_slider(field, value).await,
             FieldKind::Select => field.call_with("selectOption", json!(value)).await,
@@ -113,64 +109,6 @@ impl BrowserContext {
             .await?;
         Ok(())
     }
-
-    async fn replace_text(&self, field: &ElementHandle, text: &str) -> Result<Ready, BrowserError> {
-        if let Err(not_ready) = focus_and_select(field).await? {
-            return Ok(Err(not_ready));
-        }
-
-        if text.is_empty() {
-            self.press(&["Delete"]).await?;
-        } else {
-            self.insert_text(text).await?;
-        }
-        Ok(Ok(()))
-    }
-
-    /// Presses the arrow keys until the slider has `value`.
-    async fn move_slider(
-        &self,
-        slider: &ElementHandle,
-        value: &str,
-    ) -> Result<Ready, BrowserError> {
-        if let Err(not_ready) = focus_and_select(slider).await? {
-            return Ok(Err(not_ready));
-        }
-        let Ok(wanted) = value.trim().parse::<f64>() else {
-            return Ok(Err(NotReady::NoOption {
-                detail: String::new(),
-            }));
-        };
-
-        let mut visited: Vec<f64> = Vec::new();
-        while visited.len() < MAX_SLIDER_STEPS {
-            let current: f64 = slider.call("sliderValue").await?;
-            if (current - wanted).abs() < SLIDER_TOLERANCE {
-                return Ok(Ok(()));
-            }
-
-            // The slider is at its end, or keeps stepping over the wanted value.
-            if visited.contains(&current) {
-                break;
-            }
-            visited.push(current);
-
-            let key = if current < wanted {
-                "ArrowRight"
-            } else {
-                "ArrowLeft"
-            };
-            self.press(&[key]).await?;
-        }
-
-        let last_value = visited.last().map(f64::to_string).unwrap_or_default();
-        Ok(Err(NotReady::NoOption { detail: last_value }))
-    }
-}
-
-/// Focuses a field and selects its content, so that typing replaces it.
-async fn focus_and_select(field: &ElementHandle) -> Result<Ready, BrowserError> {
-    field.call("focusAndSelect").await
 }
 
 fn set_file_command(path: &Path) -> SetFileInputFilesParams {

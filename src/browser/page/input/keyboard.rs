@@ -14,6 +14,9 @@ const CONTROL: i64 = 2;
 const META: i64 = 4;
 const SHIFT: i64 = 8;
 
+/// The code of a key that an input method handles.
+const INPUT_METHOD_KEY_CODE: i64 = 229;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {
     Down,
@@ -56,8 +59,26 @@ impl BrowserContext {
         Ok(())
     }
 
+    /// Inserts `text` all at once, between the events of one key, as a phone's keyboard does.
+    pub(super) async fn insert_with_key_events(&self, text: &str) -> Result<(), BrowserError> {
+        let key_down = DispatchKeyEventParams {
+            key: Some("Unidentified".into()),
+            windows_virtual_key_code: Some(INPUT_METHOD_KEY_CODE),
+            ..DispatchKeyEventParams::new(DispatchKeyEventType::RawKeyDown)
+        };
+
+        // A page that sends its form when Enter is released must not take a line break for that.
+        let last = text.chars().rfind(|character| !character.is_control());
+        let last = last.filter(|character| character.len_utf16() == 1);
+        let key_up = key_event(&last.unwrap_or(' ').to_string(), 0, Direction::Up);
+
+        self.shared.act_on_tab(&key_down).await?;
+        self.insert_text(text).await?;
+        self.shared.act_on_tab(&key_up).await
+    }
+
     /// Inserts `text` as an input method would: all at once, with no key events.
-    pub(super) async fn insert_text(&self, text: &str) -> Result<(), BrowserError> {
+    async fn insert_text(&self, text: &str) -> Result<(), BrowserError> {
         self.shared.act_on_tab(&InsertTextParams::new(text)).await
     }
 }

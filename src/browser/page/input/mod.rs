@@ -3,3 +3,5 @@
 pub mod fields;
 mod keyboard;
 pub mod mouse;
+mod slider;
+pub mod text;

@@ -39,7 +39,7 @@ pub struct Point {
 
 impl Point {
     /// Returns the point that is `fraction` of the way to `end`.
-    fn towards(self, end: Self, fraction: f64) -> Self {
+    pub(super) fn towards(self, end: Self, fraction: f64) -> Self {
         Self {
             x: self.x + (end.x - self.x) * fraction,
             y: self.y + (end.y - self.y) * fraction,
@@ -230,6 +230,28 @@ impl BrowserContext {
         // This ends any guard against stray presses that is still in place.
         let _ = source.call::<bool>("endPressGuard").await;
         Ok(outcome)
+    }
+
+    /// Presses at `start` and releases at `end`. Both are points in the frame of `element`.
+    pub(super) async fn drag_within(
+        &self,
+        element: &ElementHandle,
+        start: Point,
+        end: Point,
+    ) -> Result<(), BrowserError> {
+        let start = element.translate_to_tab(start).await?;
+        let (Ok(start), Ok(end)) = (start, element.translate_to_tab(end).await?) else {
+            return Ok(());
+        };
+
+        self.send_mouse(MouseEvent::Move, start).await?;
+        self.send_mouse(MouseEvent::Press { click_count: 1 }, start)
+            .await?;
+        for point in [start.towards(end, 0.5), end] {
+            self.send_mouse(MouseEvent::MoveWhilePressed, point).await?;
+        }
+        self.send_mouse(MouseEvent::Release { click_count: 1 }, end)
+            .await
     }
 
     /// Completes a native drag and drop at `point`, if the page has started one.

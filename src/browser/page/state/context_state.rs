@@ -176,8 +176,14 @@ impl ContextState {
         if tab.document_index.is_some() {
             self.tabs.stop_expecting_navigation();
         }
+
+        let tab_ids = self.tabs.all().iter().map(|tab| tab.id.clone());
+        let other_tabs: Vec<String> = tab_ids.filter(|id| *id != frame.id).collect();
+        let replaced = Replaced::WholeTab {
+            other_tabs: &other_tabs,
+        };
         self.traffic
-            .on_document_replaced(Replaced::WholeTab, &frame.loader_id);
+            .on_document_replaced(replaced, &frame.loader_id);
     }
 
     pub fn on_navigated_within_document(&mut self, frame_id: &str, url: &str) {

@@ -15,6 +15,7 @@ pub struct Download {
     pub name: String,
 
     pub status: DownloadStatus,
+    pub is_too_large: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +35,7 @@ impl Downloads {
             id: event.guid.clone(),
             name: event.suggested_filename.clone(),
             status: DownloadStatus::InProgress,
+            is_too_large: false,
         });
     }
 
@@ -42,6 +44,7 @@ impl Downloads {
         let Some(download) = self.0.iter_mut().find(|known| known.id == progress.guid) else {
             return false;
         };
+        download.is_too_large |= is_past_limit(progress);
         download.status = match progress.state.as_str() {
             "inProgress" => DownloadStatus::InProgress,
             "completed" => DownloadStatus::Completed,
@@ -64,4 +67,8 @@ impl Downloads {
     pub fn clear(&mut self) {
         self.0.clear();
     }
+}
+
+pub fn is_past_limit(progress: &DownloadProgress) -> bool {
+    progress.received_bytes > (MAX_DOWNLOAD_MIB << 20) as f64
 }

@@ -11,6 +11,7 @@ use crate::browser::cdp::events::{Request, ResourceType};
 use crate::clock::Time;
 use crate::http::FIRST_ERROR_STATUS;
 use crate::http::is_write;
+use crate::secret::MASK;
 
 /// A larger body is not kept.
 const MAX_PAYLOAD_BYTES: usize = 64 << 10;
@@ -33,6 +34,24 @@ const ACTION_HEADERS: [&str; 6] = [
     "x-http-method",
     "x-http-method-override",
     "x-method-override",
+];
+
+/// The headers whose values a trace keeps. Any other might hold a credential.
+const HARMLESS_HEADERS: [&str; 14] = [
+    "accept",
+    "accept-language",
+    "age",
+    "cache-control",
+    "content-encoding",
+    "content-length",
+    "content-type",
+    "date",
+    "last-modified",
+    "origin",
+    "retry-after",
+    "server",
+    "user-agent",
+    "vary",
 ];
 
 /// The body of a request or of a WebSocket message.
@@ -85,6 +104,10 @@ pub struct Exchange {
     /// The headers that say which action is meant, with their names in lower case.
     pub action_headers: Vec<(String, String)>,
 
+    /// The [harmless](harmless_headers) headers, if they were kept for a trace.
+    pub request_headers: Vec<(String, String)>,
+    pub response_headers: Vec<(String, String)>,
+
     pub kind: ResourceType,
 
     /// Whether the request is for the document of a tab, as opposed to that of a frame.
@@ -131,6 +154,8 @@ impl Exchange {
             url,
             payload: Payload::Empty,
             action_headers: Vec::new(),
+            request_headers: Vec::new(),
+            response_headers: Vec::new(),
             new_ids: Vec::new(),
             kind,
             is_page: false,
@@ -209,6 +234,24 @@ pub(in crate::browser) fn action_headers(request: &Request) -> Vec<(String, Stri
         .filter(|(name, _)| ACTION_HEADERS.contains(&name.as_str()))
         .sorted()
         .collect()
+}
+
+/// Returns the name of each header, and its value only if that cannot be a credential.
+pub fn harmless_headers<'a>(
+    headers: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Vec<(String, String)> {
+    let mut harmless = Vec::new();
+    for (name, value) in headers {
+        let name = name.to_lowercase();
+        let value = if HARMLESS_HEADERS.contains(&name.as_str()) {
+            value
+        } else {
+            MASK
+        };
+        harmless.push((name, value.to_owned()));
+    }
+    harmless.sort();
+    harmless
 }
 
 fn is_challenge_header(name: &str) -> bool {

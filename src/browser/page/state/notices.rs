@@ -20,11 +20,18 @@ pub struct Notices {
 
     /// The questions of the dialogs that we answered with no.
     pub dismissed_dialogs: Vec<Notice>,
+
+    /// All that the console has shown, with the level of each line. Only a traced context has it.
+    pub console_log: Vec<Notice>,
 }
 
 impl Notices {
     pub(in crate::browser) fn add_console_error(&mut self, action: usize, text: &str) {
         add(&mut self.console_errors, action, text);
+    }
+
+    pub(in crate::browser) fn add_to_console_log(&mut self, action: usize, line: &str) {
+        add(&mut self.console_log, action, line);
     }
 
     pub(in crate::browser) fn add_exception(&mut self, action: usize, text: &str) {

@@ -34,6 +34,10 @@ pub struct Tab {
 
     pub url: String,
     pub has_crashed: bool,
+
+    /// Whether steps stay out of the tab, as it is on another site or has only brought a file.
+    pub is_passed_over: bool,
+
     pub load_state: LoadState,
 
     /// The index in the traffic of the request that brought the current document.
@@ -76,6 +80,7 @@ impl Tabs {
             id: id.to_owned(),
             url: url.to_owned(),
             has_crashed: false,
+            is_passed_over: false,
             load_state: LoadState::Done,
             document_index: None,
             next_document: None,
@@ -96,13 +101,23 @@ impl Tabs {
         self.is_top_frame(id)
     }
 
-    /// Returns the newest tab, where all steps act. When it closes, the one before takes over.
+    pub fn all(&self) -> &[Tab] {
+        &self.open
+    }
+
+    /// Returns the tab where all steps act: the newest that is not passed over, or else the oldest.
     pub fn current(&self) -> Option<&Tab> {
-        self.open.last()
+        self.open.get(self.current_index())
     }
 
     pub fn current_mut(&mut self) -> Option<&mut Tab> {
-        self.open.last_mut()
+        let index = self.current_index();
+        self.open.get_mut(index)
+    }
+
+    fn current_index(&self) -> usize {
+        let newest = self.open.iter().rposition(|tab| !tab.is_passed_over);
+        newest.unwrap_or(0)
     }
 
     pub fn is_top_frame(&self, frame_id: &str) -> bool {

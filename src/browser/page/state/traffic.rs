@@ -7,7 +7,7 @@ use chrono::DateTime;
 use tokio::time::Instant;
 use url::{Position, Url};
 
-use super::exchange::{Exchange, Payload, SocketMessage, action_headers};
+use super::exchange::{Exchange, Payload, SocketMessage, action_headers, harmless_headers};
 use super::recent::push_recent;
 use crate::browser::cdp::events::{
     RequestFailed, RequestPaused, RequestSent, ResourceType, Response, WebSocketFrame,
@@ -40,6 +40,9 @@ pub struct Traffic {
     /// Whether the page has started a worker. A worker's requests are not recorded.
     pub has_workers: bool,
 
+    /// Whether each exchange keeps its headers, for a trace.
+    pub keeps_headers: bool,
+
     /// The number of the latest action.
     pub action: usize,
 
@@ -69,8 +72,13 @@ struct OpenRequest {
 /// The part of a tab that has a new document.
 #[derive(Clone, Copy)]
 pub enum Replaced<'a> {
-    WholeTab,
-    Frame { id: &'a str },
+    /// One tab, and so none of the frames with these ids, which are the other tabs'.
+    WholeTab {
+        other_tabs: &'a [String],
+    },
+    Frame {
+        id: &'a str,
+    },
 }
 
 impl Traffic {
@@ -115,6 +123,9 @@ impl Traffic {
             inherited_cause.unwrap_or(self.is_acting || is_follow_up || is_page);
         exchange.payload = Payload::from_request(&sent.request);
         exchange.action_headers = action_headers(&sent.request);
+        if self.keeps_headers {
+            exchange.request_headers = harmless_headers(header_pairs(&sent.request.headers));
+        }
         self.exchanges.push(exchange);
     }
 
@@ -137,6 +148,10 @@ impl Traffic {
         let exchange = &mut self.exchanges[index];
         exchange.record_response(response.status, response.headers.keys().map(String::as_str));
         remember_tokens_in_message(&exchange.url, header_pairs(&response.headers));
+
+        if self.keeps_headers {
+            exchange.response_headers = harmless_headers(header_pairs(&response.headers));
+        }
 
         let certificate = response.security_details.as_ref();
         exchange.certificate_expires =
@@ -167,7 +182,10 @@ impl Traffic {
         self.open.retain(|_, open| {
             let exchange = &mut self.exchanges[open.index];
             let is_affected = match replaced {
-                Replaced::WholeTab => !exchange.is_page,
+                Replaced::WholeTab { other_tabs } => {
+                    let frame_id = open.frame_id.as_ref();
+                    !exchange.is_page && !frame_id.is_some_and(|id| other_tabs.contains(id))
+                }
                 Replaced::Frame { id } => open.frame_id.as_deref() == Some(id),
             };
             if is_affected && open.loader_id != new_loader_id {

@@ -3,12 +3,15 @@
 use serde_json::Value;
 
 use super::expressions::{Escape, ExpressionWriter};
+use super::formula::formula;
 use super::javascript::{member, object, quote};
 use super::locators::{self, ONLY_VISIBLE};
+use crate::http::is_write;
 use crate::locator::syntax::Target;
 use crate::runner::guess_content_type;
 use crate::skills::{
-    Action, CaptureKind, Direction, Gesture, PlannedStep, ReadAction, RequestAction, Step,
+    Action, CaptureKind, Direction, Gesture, MailAction, PlannedStep, ReadAction, RequestAction,
+    Step, TabChoice,
 };
 use crate::template::Template;
 
@@ -83,9 +86,20 @@ pub fn statements(writer: &mut ExpressionWriter, planned: &PlannedStep) -> Vec<S
             };
             format!("capture(page, {}, {})", quote(extension), writer.text(name))
         }
-        Action::Request(request) => return request_statements(writer, request),
-        // The steps of the used route are in the plan themselves.
-        Action::Use { .. } => return Vec::new(),
+        Action::Request(request) => return request_statements(writer, request, step),
+        Action::Compute {
+            formula: source, ..
+        } => formula(writer, source),
+        Action::Mail(mail) => mail_call(writer, mail, step),
+        Action::Tab(TabChoice::Close) => return vec!["page = await closeTab(page);".into()],
+        Action::Tab(TabChoice::Matching(address)) => {
+            return vec![format!(
+                "page = await switchTab(page, {});",
+                writer.pattern(&address.0)
+            )];
+        }
+        // The steps of a used route, and those of a branch, are in the plan themselves.
+        Action::Use { .. } | Action::If(_) => return Vec::new(),
     };
 
     match action.outputs().first() {
@@ -122,10 +136,53 @@ fn read_call(
     }
     options.extend(timeout_option(step));
 
+    let list = &read.list;
+    if read.has_fields() {
+        let fields = list.fields.iter().map(|(name, field)| {
+            (
+                name,
+                format!(
+                    "async (record) => {}",
+                    locators::optional_locator(writer, "record", field)
+                ),
+            )
+        });
+        options.push(("fields", object(fields)));
+    }
+    if list.next.is_some() || list.empty.is_some() {
+        for (name, target) in [("next", &list.next), ("empty", &list.empty)] {
+            options.extend(
+                target
+                    .as_ref()
+                    .map(|target| (name, locators::locator(writer, target))),
+            );
+        }
+        options.push(("maxPages", list.page_limit().to_string()));
+        return format!("readPages(async () => {locator}, {})", object(options));
+    }
+
     if options.is_empty() {
         return format!("read({locator})");
     }
     format!("read({locator}, {})", object(options))
+}
+
+fn mail_call(writer: &mut ExpressionWriter, mail: &MailAction, step: &Step) -> String {
+    writer.leave_out("`mailbox`: install imapflow and mailparser, and set MAILBOX_URL to imaps://USER:PASSWORD@HOST");
+
+    let mut options = vec![("to", writer.text(&mail.to))];
+    options.extend(
+        mail.subject
+            .as_ref()
+            .map(|subject| ("subject", writer.text(subject))),
+    );
+    options.extend(
+        mail.pattern
+            .as_ref()
+            .map(|pattern| ("keep", writer.pattern(&pattern.0))),
+    );
+    options.extend(timeout_option(step));
+    format!("receiveMail({})", object(options))
 }
 
 /// Returns the call that runs a script with the inputs, the outputs and whatever `use` gave.
@@ -145,7 +202,11 @@ fn eval_call(writer: &mut ExpressionWriter, source: &str, planned: &PlannedStep)
 }
 
 /// Returns the statements that send a request, and read outputs from its response.
-fn request_statements(writer: &mut ExpressionWriter, request: &RequestAction) -> Vec<String> {
+fn request_statements(
+    writer: &mut ExpressionWriter,
+    request: &RequestAction,
+    step: &Step,
+) -> Vec<String> {
     let options = request_options(writer, request);
     let url = writer.escaped(&request.url, Escape::Url);
     let mut lines = vec![format!("await send(page, {url}, {options});")];
@@ -155,7 +216,16 @@ fn request_statements(writer: &mut ExpressionWriter, request: &RequestAction) ->
         let pointer = writer.escaped(pointer, Escape::JsonPointer);
         lines.push(format!("{output} = await pointed(page, {pointer});"));
     }
-    lines
+    if is_write(&request.method) || request.read.is_empty() {
+        return lines;
+    }
+
+    // A request that only reads is repeated until its pointers resolve.
+    let mut repeated = vec!["await expect(async () => {".to_owned()];
+    repeated.extend(lines.iter().map(|line| format!("  {line}")));
+    let timeout = timeout_option(step).unwrap_or(("timeout", "STEP_TIMEOUT".into()));
+    repeated.push(format!("}}).toPass({});", object([timeout])));
+    repeated
 }
 
 /// Returns an object literal with the request's method, headers and body.

@@ -110,11 +110,15 @@ fn assert_rule(writer: &mut ExpressionWriter, output: &str, rule: &OutputRule) -
         }
         OutputRule::Min(min) => {
             let min = writer.text(min);
-            format!("{for_each} expect(numberIn(text)).toBeGreaterThanOrEqual(numberIn({min}));")
+            format!(
+                "{for_each} expect(numberIn(text)).toBeGreaterThanOrEqual(numberIn({min}, \"en\"));"
+            )
         }
         OutputRule::Max(max) => {
             let max = writer.text(max);
-            format!("{for_each} expect(numberIn(text)).toBeLessThanOrEqual(numberIn({max}));")
+            format!(
+                "{for_each} expect(numberIn(text)).toBeLessThanOrEqual(numberIn({max}, \"en\"));"
+            )
         }
     }
 }

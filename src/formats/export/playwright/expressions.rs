@@ -37,6 +37,9 @@ pub struct ExpressionWriter<'a> {
     /// The inputs that `use` gave to the route that the present step comes from.
     pub bindings: Option<&'a Bindings>,
 
+    /// Whether the locator that is being written may match nothing, and so is not waited for.
+    pub looks_once: bool,
+
     /// What could not be carried over so far, without repeats.
     pub left_out: IndexSet<String>,
 }

@@ -37,7 +37,7 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
         .collect();
 
     // A test that stops before an irreversible step never reaches the reads that end the route.
-    let mut step_writer = StepWriter::new(contract);
+    let mut step_writer = StepWriter::new(skill);
     let stops_early = skill
         .steps
         .iter()
@@ -71,6 +71,12 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
     let cleanup = step_writer.write(&mut writer, &skill.cleanup);
 
     leave_out_unsupported_settings(&mut writer, skill);
+    if skill.needs_browser() && !step_writer.follows_tabs {
+        writer.leave_out(
+            "following a new tab: if a step opens one, \
+             go on with `await page.waitForEvent(\"popup\")`",
+        );
+    }
     let left_out: Vec<String> = writer.left_out.iter().map(|item| one_line(item)).collect();
 
     let context = json!({
@@ -79,11 +85,14 @@ pub fn as_playwright_test(skill: &Skill) -> Result<Export<String>, Diagnostic> {
         "options": options,
         "timeout": contract.timeout().0.as_millis() as u64,
         "step_timeout": contract.step_timeout().0.as_millis() as u64,
+        "locale": quote(contract.locale.as_deref().unwrap_or("en")),
         "headers": headers,
         "steps": steps,
         "last_reads": last_reads,
         "cleanup": cleanup,
         "watches_typing": watches_typing,
+        "follows_tabs": step_writer.follows_tabs,
+        "reads_mail": skill.reads_mail(),
         "tests": tests,
     });
     let code = document_environment()
@@ -167,7 +176,11 @@ fn input_assignments(writer: &mut ExpressionWriter, case: &Case) -> Vec<String> 
 /// Splits off the reads that end a route, which are repeated while the contract is awaited.
 fn split_last_reads(steps: &[PlannedStep]) -> (&[PlannedStep], &[PlannedStep]) {
     let is_own_read = |planned: &&PlannedStep| {
-        matches!(planned.step.action, Action::Read(_)) && planned.bindings.is_none()
+        let is_repeatable = match &planned.step.action {
+            Action::Read(read) => read.list.next.is_none(),
+            action => matches!(action, Action::Compute { .. }),
+        };
+        is_repeatable && planned.bindings.is_none() && planned.branch.is_none()
     };
     let read_count = steps.iter().rev().take_while(is_own_read).count();
     steps.split_at(steps.len() - read_count)
@@ -216,10 +229,9 @@ fn leave_out_unsupported_settings(writer: &mut ExpressionWriter, skill: &Skill) 
     if !contract.headers.is_empty() {
         writer.leave_out("keeping `headers` from a host that the site redirects to");
     }
-    if skill.needs_browser() {
+    if contract.client_certificate.is_some() {
         writer.leave_out(
-            "following a new tab: if a step opens one, \
-             go on with `await page.waitForEvent(\"popup\")`",
+            "`client_certificate`: set `clientCertificates` in Playwright's configuration",
         );
     }
 }

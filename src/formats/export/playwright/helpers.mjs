@@ -8,6 +8,7 @@ const process = Reflect.get(globalThis, "process");
 
 /** The test's own. */
 const STEP_TIMEOUT = 0;
+const NUMBER_LOCALE = "en";
 
 /** Follows the status of the page, and the requests that are still out. @param {Page} page */
 export function watch(page) {
@@ -117,7 +118,7 @@ export function inPointer(value) {
 }
 
 /** Those that stand in a column with this header. @param {Locator} locator @param {RegExp} header */
-export async function under(locator, header) {
+export async function under(locator, header, timeout = STEP_TIMEOUT) {
   const headers = () =>
     locator.evaluateAll((elements) =>
       elements.map((element) => {
@@ -130,7 +131,7 @@ export async function under(locator, header) {
         return above.map((cell) => cell.textContent?.replace(/[\u2191-\u21f5\u25b2-\u25bf]/g, "") ?? "");
       }),
     );
-  return among(locator, async () => (await headers()).map((names) => names.some((name) => header.test(name))));
+  return among(locator, async () => (await headers()).map((names) => names.some((name) => header.test(name))), timeout);
 }
 
 /** The closest to a text, and on its line if need be. @param {Locator} locator @param {string | RegExp} text */
@@ -155,13 +156,15 @@ export async function near(locator, text) {
   });
 }
 
-/** Waits for a match that is wanted. @param {Locator} locator @param {() => Promise<boolean[]>} areWanted */
-export async function among(locator, areWanted) {
-  let wanted = /** @type {boolean[]} */ ([]);
-  await expect(async () => {
-    wanted = await areWanted();
-    expect(wanted).toContain(true);
-  }).toPass({ timeout: STEP_TIMEOUT });
+/** Waits for a match that is wanted, unless `timeout` is 0. @param {Locator} locator @param {() => Promise<boolean[]>} areWanted */
+export async function among(locator, areWanted, timeout = STEP_TIMEOUT) {
+  let wanted = await areWanted();
+  if (timeout > 0) {
+    await expect(async () => {
+      wanted = await areWanted();
+      expect(wanted).toContain(true);
+    }).toPass({ timeout });
+  }
   const places = wanted.flatMap((isWanted, at) => (isWanted ? at : []));
   if (places.length === 1) return locator.nth(places[0]);
   // Playwright cannot join locators that look in every frame, so several are marked.
@@ -182,6 +185,109 @@ export async function appears(find) {
       () => false,
     );
 }
+
+/** For an `if`. @param {Page} page @param {() => Promise<Locator>} find */
+export async function showsOnceSettled(page, find) {
+  await settle(page);
+  return (await (await find()).count()) > 0;
+}
+
+/** The tab that the last action has opened, or else the same one. @param {Page} page */
+export async function followNewTab(page) {
+  if (!usedTabs.includes(page)) usedTabs.push(page);
+  const tabs = page.context().pages();
+  const coming = () => page.context().waitForEvent("page", { timeout: 500 });
+  const opened = tabs.find((tab) => !usedTabs.includes(tab)) ?? (await coming().catch(() => null));
+  return useTab(opened ?? (page.isClosed() ? await closeTab(page) : page));
+}
+
+/** @param {Page} page @param {RegExp} address */
+export async function switchTab(page, address) {
+  const find = () =>
+    [...page.context().pages(), ...usedTabs].findLast((tab) => !tab.isClosed() && address.test(tab.url()));
+  await expect.poll(find, { message: `a tab at ${address}` }).toBeDefined();
+  return useTab(find() ?? page);
+}
+
+/** Gives the tab that was used before it. @param {Page} page */
+export async function closeTab(page) {
+  await page.close();
+  return useTab(usedTabs.findLast((tab) => !tab.isClosed()) ?? page.context().pages()[0]);
+}
+
+/** @param {Page} page */
+export async function useTab(page) {
+  usedTabs.push(page);
+  await page.bringToFront();
+  return page;
+}
+
+/** The latest last. @type {Page[]} */
+export const usedTabs = [];
+
+/** Notes where the inbox ends, so that only later messages count. */
+export async function openMailbox() {
+  mailbox.nextUid = await withInbox(async (client) => client.mailbox.uidNext);
+  mailbox.read.clear();
+}
+
+/** @param {{ to: string, subject?: string, keep?: RegExp, timeout?: number }} wanted */
+export async function receiveMail({ to, subject = "", keep = /.*/s, timeout = STEP_TIMEOUT }) {
+  const { simpleParser } = await import(String("mailparser"));
+  /** @param {any} client */
+  const look = async (client) => {
+    for (const { uid, source } of (
+      await client.fetchAll({ uid: `${mailbox.nextUid}:*` }, { source: true })
+    ).reverse()) {
+      const email = await simpleParser(source);
+      const recipients = [email.to, email.cc, email.headers.get("delivered-to")]
+        .flat()
+        .flatMap((each) => each?.value ?? []);
+      const isNew = uid >= mailbox.nextUid && !mailbox.read.has(uid);
+      const fits =
+        recipients.some(({ address }) => fold(address ?? "") === fold(to)) &&
+        fold(email.subject ?? "").includes(fold(subject));
+      const match = keep.exec(email.text?.trim() ?? "") ?? keep.exec(email.subject ?? "");
+      if (!isNew || !fits || !match) continue;
+      mailbox.read.add(uid);
+      return match.slice(1).find((group) => group !== undefined) ?? match[0];
+    }
+  };
+  let text = "";
+  await expect(async () => {
+    text = await withInbox(look);
+    expect(text, `a message to ${to}`).toBeDefined();
+  }).toPass({ timeout });
+  return text;
+}
+
+/** @param {(client: any) => Promise<any>} use */
+export async function withInbox(use) {
+  const { ImapFlow } = await import(String("imapflow"));
+  const address = process.env.MAILBOX_URL;
+  if (!address) throw new Error("Set the environment variable MAILBOX_URL");
+  const url = new URL(address);
+  const secure = url.protocol === "imaps:";
+  const auth = { user: decodeURIComponent(url.username), pass: decodeURIComponent(url.password) };
+  const doSTARTTLS = !secure && url.search !== "?tls=none";
+  const client = new ImapFlow({
+    host: url.hostname,
+    port: Number(url.port) || undefined,
+    secure,
+    doSTARTTLS,
+    auth,
+    logger: false,
+  });
+  await client.connect();
+  try {
+    await client.mailboxOpen("INBOX", { readOnly: true });
+    return await use(client);
+  } finally {
+    await client.logout();
+  }
+}
+
+export const mailbox = { nextUid: 0, read: new Set() };
 
 /** @param {Locator} field @param {string} value @param {{ timeout?: number }} [options] */
 export async function enter(field, value, options) {
@@ -229,11 +335,54 @@ export async function scrollToEnd(list) {
 }
 
 /**
- * Its text or value. A pattern to `keep` is awaited, and gives its first group.
- * @param {Locator} locator
- * @param {{ attribute?: string, keep?: RegExp, all?: boolean, timeout?: number }} options
+ * The members of a list that may have no members, or several pages.
+ * @param {() => Promise<Locator>} find
+ * @param {{ next?: Locator, empty?: Locator, maxPages: number }} options With those of `read`.
  */
-export async function read(locator, { attribute, keep, all, timeout = STEP_TIMEOUT } = {}) {
+export async function readPages(find, { next, empty, maxPages, ...options }) {
+  const page = /** @type {Locator} */ (next ?? empty).page();
+  if (empty) {
+    await Promise.any([empty.first().waitFor(), find().then((rows) => read(rows, options))]);
+    await settle(page);
+    if (await empty.count()) return [];
+  }
+  const members = [];
+  let previous = /** @type {string[]} */ ([]);
+  for (let number = 1; ; number++) {
+    const found = /** @type {unknown[]} */ (await read(await find(), options));
+    const shown = await (await find()).allInnerTexts();
+    const isLonger = number > 1 && previous.every((text, at) => shown[at] === text);
+    members.push(...found.slice(isLonger ? members.length : 0));
+    const hasNext = async () => next && (await next.count()) > 0 && (await next.last().isEnabled());
+    if (!(await hasNext())) await settle(page);
+    if (!next || !(await hasNext())) return members;
+    expect(number, "the pages of the list").toBeLessThan(maxPages);
+    await next.last().click();
+    await expect.poll(async () => (await find()).allInnerTexts().catch(() => shown)).not.toEqual(shown);
+    previous = shown;
+  }
+}
+
+/** Waits for the page to stop loading and changing, and gives up quietly. @param {Page} page */
+export async function settle(page) {
+  await page.waitForLoadState("networkidle", { timeout: STEP_TIMEOUT / 2 }).catch(Boolean);
+  const isStill = async () => {
+    const before = await page.content();
+    await page.waitForTimeout(300);
+    return before === (await page.content()) && (await page.locator("[aria-busy=true]:visible").count()) === 0;
+  };
+  await expect
+    .poll(isStill, { timeout: STEP_TIMEOUT / 2 })
+    .toBe(true)
+    .catch(Boolean);
+}
+
+/**
+ * Its text or value, or a record of its `fields`. A pattern to `keep` is awaited, and gives its first group.
+ * @param {Locator} locator
+ * @param {{ attribute?: string, keep?: RegExp, all?: boolean, timeout?: number, fields?: Record<string, (record: Locator) => Promise<Locator>> }} options
+ */
+export async function read(locator, { attribute, keep, all, fields, timeout = STEP_TIMEOUT } = {}) {
   /** @param {Element[]} elements @param {string | undefined} name */
   const valuesOf = (elements, name) =>
     /** @type {HTMLInputElement[]} */ (elements).map((each) => {
@@ -242,10 +391,25 @@ export async function read(locator, { attribute, keep, all, timeout = STEP_TIMEO
       if (each instanceof HTMLSelectElement) return [...each.selectedOptions].map(({ label }) => label).join(", ");
       return each.matches("input, textarea") ? each.value : each.innerText.replace(/\s+/g, " ").trim();
     });
-  let values = /** @type {string[]} */ ([]);
+  /** @param {Locator} match */
+  const recordOf = async (match) => {
+    const record = /** @type {Record<string, string | null>} */ ({});
+    for (const [name, find] of Object.entries(fields ?? {})) {
+      const found = await (await find(match)).evaluateAll(valuesOf, undefined);
+      expect(found.length, `matches of the field ${name}`).toBeLessThan(2);
+      record[name] = found[0] ?? null;
+    }
+    return Object.values(record).some((text) => text !== null) ? [record] : [];
+  };
+  let values = /** @type {any[]} */ ([]);
   await expect(async () => {
     const found = await locator.evaluateAll(valuesOf, attribute);
     if (!all) expect(found, `matches of ${locator}`).toHaveLength(1);
+    if (fields) {
+      values = (await Promise.all((await locator.all()).map(recordOf))).flat();
+      const lacking = Object.keys(fields).filter((name) => values.every((record) => record[name] === null));
+      return expect(lacking, `the fields that ${locator} lacks`).toEqual([]);
+    }
     const matches = found.map((text) => (text === null ? null : (keep ?? /.*/s).exec(text)));
     values = matches.flatMap((match) =>
       match ? (match.slice(1).find((group) => group !== undefined) ?? match[0]) : [],
@@ -391,13 +555,77 @@ export function texts(value) {
   return value === undefined || value === null ? [] : [typeof value === "string" ? value : JSON.stringify(value)];
 }
 
-/** The one number in a text such as `$1,299.50` or `1.299,50 €`. @param {string} text */
-export function numberIn(text) {
-  const numbers = [...text.matchAll(/(\B[-−]\p{Sc}?)?(\d+(?:[.,]\d+|[ '’]\d{3}\b)*)/gu)];
+/** MiniJinja's filters and tests, for `compute`. @type {Record<string, (...values: any[]) => any>} */
+export const jinja = {
+  abs: Math.abs,
+  add: (a, b) => (Array.isArray(a) ? [...a, ...b] : a + b),
+  attribute: (value, path) => (path ? path.split(".").reduce(jinja.item, value) : value),
+  bool: (value) => (typeof value === "object" && value ? Object.keys(value).length > 0 : Boolean(value)),
+  count: (value) => jinja.length(value),
+  default: (value, other = "") => (value === undefined ? other : value),
+  defined: (value) => value !== undefined,
+  endingwith: (text, end) => text.endsWith(end),
+  eq: (a, b) => JSON.stringify(a) === JSON.stringify(b),
+  even: (number) => number % 2 === 0,
+  first: (items) => items[0],
+  float: (value) => Number(value),
+  ge: (a, b) => a >= b,
+  gt: (a, b) => a > b,
+  in: (value, items) => (items.includes ? items.includes(value) : value in items),
+  int: (value) => Math.trunc(Number(value)),
+  item: (value, key) => (typeof key === "number" ? value.at(key) : value[key]),
+  join: (items, separator = "") => items.join(separator),
+  last: (items) => items.at(-1),
+  le: (a, b) => a <= b,
+  length: (value) => (typeof value === "string" ? [...value] : Object.keys(value)).length,
+  list: (value) => [...value],
+  lower: (text) => text.toLowerCase(),
+  lt: (a, b) => a < b,
+  map: (items, how, ...rest) =>
+    Array.from(items, (item) => (how.attribute ? jinja.attribute(item, how.attribute) : jinja[how](item, ...rest))),
+  max: (items) => jinja.sort(items).at(-1),
+  min: (items) => jinja.sort(items)[0],
+  ne: (a, b) => !jinja.eq(a, b),
+  none: (value) => value === null,
+  number: (value) => {
+    const number = typeof value === "number" ? value : numberIn(value);
+    expect(number, `the number in ${value}`).not.toBeNaN();
+    return number;
+  },
+  odd: (number) => number % 2 !== 0,
+  reject: (items, ...rest) => jinja.rejectattr(items, "", ...rest),
+  rejectattr: (items, path, test = "bool", ...rest) =>
+    Array.from(items).filter((item) => !jinja[test](jinja.attribute(item, path), ...rest)),
+  replace: (text, old, other) => text.replaceAll(old, () => other),
+  reverse: (value) => (typeof value === "string" ? [...value].reverse().join("") : value.toReversed()),
+  round: (number, digits = 0) => Number(number.toFixed(digits)),
+  select: (items, ...rest) => jinja.selectattr(items, "", ...rest),
+  selectattr: (items, path, test = "bool", ...rest) =>
+    Array.from(items).filter((item) => jinja[test](jinja.attribute(item, path), ...rest)),
+  sort: (items, { attribute, reverse } = {}) => {
+    const key = (/** @type {unknown} */ item) => jinja.attribute(item, attribute);
+    return Array.from(items).sort((a, b) => (Number(key(a) > key(b)) - Number(key(a) < key(b))) * (reverse ? -1 : 1));
+  },
+  split: (text, separator) => (separator ? text.split(separator) : text.trim().split(/\s+/)),
+  startingwith: (text, start) => text.startsWith(start),
+  string: (value) => String(value),
+  sum: (items) => items.reduce(jinja.add, 0),
+  trim: (text) => text.trim(),
+  unique: (items) => [...new Set(items)],
+  upper: (text) => text.toUpperCase(),
+};
+
+/** The one number in a text such as `$1,299.50`, with the decimal mark of the test's locale. @param {string} text */
+export function numberIn(text, locale = NUMBER_LOCALE) {
+  const numbers = [
+    ...text.matchAll(/(\B[-−](?:\p{Sc}|[A-Z]{3} ?)?|(?<=\p{Sc})-)?(\d+(?:[.,]\d+|[\s'’]\d{3}\b)*)([kKM]\b)?/gu),
+  ];
   if (numbers.length !== 1) return Number.NaN;
-  const digits = numbers[0][2].replace(/[ '’]/g, "");
-  const [, units, mark, fraction] = /^(.*?)([.,]?)(\d*)$/.exec(digits) ?? [];
-  const groups = mark === "," && fraction.length === 3 && !units.includes(".") && !units.startsWith("0");
+  const [, minus, written, scale] = numbers[0];
+  const [, units, mark, fraction] = /^(.*?)([.,]?)(\d*)$/.exec(written.replace(/[\s'’]/g, "")) ?? [];
+  const groups = fraction.length === 3 && /^[1-9]\d{0,2}$/.test(units) && !(0.5).toLocaleString(locale).includes(mark);
   const isDecimal = mark && !units.includes(mark) && !groups;
-  return Number(`${numbers[0][1] ? "-" : ""}${units.replace(/[.,]/g, "")}${isDecimal ? "." : ""}${fraction}`);
+  const sign = minus || /^\(.*\p{Sc}.*\)$/u.test(text) ? "-" : "";
+  const exponent = { k: "e3", K: "e3", M: "e6" }[scale] ?? "";
+  return Number(`${sign}${units.replace(/[.,]/g, "")}${isDecimal ? "." : ""}${fraction}${exponent}`);
 }

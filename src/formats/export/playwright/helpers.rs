@@ -23,6 +23,6 @@ pub fn append_used_helpers(mut code: String) -> String {
 
 /// Returns whether `code` calls the helper `name`, or reads a property of it.
 fn uses(code: &str, name: &str) -> bool {
-    let usage = Regex::new(&format!(r"[^.\w]{name}[(.]")).expect("a name is only letters");
+    let usage = Regex::new(&format!(r"[^.\w]{name}[(.\]]")).expect("a name is only letters");
     usage.is_match(code)
 }

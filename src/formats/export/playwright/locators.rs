@@ -7,9 +7,25 @@ use crate::locator::syntax::{Filter, Target, TargetPart, TextMatcher};
 /// Narrows a locator to visible elements.
 pub const ONLY_VISIBLE: &str = ".filter({ visible: true })";
 
+/// The scope that covers the page and its frames.
+pub const WHOLE_PAGE: &str = "page.frameLocator()";
+
 /// Returns an expression for the locator of `target`.
 pub fn locator(writer: &mut ExpressionWriter, target: &Target) -> String {
-    let mut locator = "page.frameLocator()".to_owned();
+    locator_inside(writer, WHOLE_PAGE, target)
+}
+
+/// Returns the same for a field inside `record`, or for a condition. Neither is waited for.
+pub fn optional_locator(writer: &mut ExpressionWriter, scope: &str, target: &Target) -> String {
+    writer.looks_once = true;
+    let locator = locator_inside(writer, scope, target);
+    writer.looks_once = false;
+    locator
+}
+
+/// Returns an expression for the locator of `target` inside the locator `scope`.
+fn locator_inside(writer: &mut ExpressionWriter, scope: &str, target: &Target) -> String {
+    let mut locator = scope.to_owned();
     for part in &target.parts {
         locator = locate_within(writer, &locator, part);
     }
@@ -83,7 +99,8 @@ fn apply_filter(
         }
         Filter::Under => {
             let header = whole_match(writer, words);
-            format!("(await under({locator}, {header}))")
+            let waits = if writer.looks_once { ", 0" } else { "" };
+            format!("(await under({locator}, {header}{waits}))")
         }
         Filter::Near => {
             writer.leave_out("`near` goes by distance alone, and may pick another element");

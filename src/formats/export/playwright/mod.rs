@@ -7,6 +7,7 @@ mod actions;
 mod assertions;
 mod expressions;
 mod file;
+mod formula;
 mod helpers;
 mod javascript;
 mod locators;

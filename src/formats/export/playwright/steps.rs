@@ -1,9 +1,9 @@
-//! Writes a route's control flow: optional steps, dialogs, and the stop at an irreversible step.
+//! Writes a route's control flow: optional steps, branches, dialogs, and the stop at an irreversible step.
 
 use super::actions::statements;
 use super::expressions::ExpressionWriter;
-use super::locators::locator;
-use crate::skills::{Contract, Irreversible, PlannedStep, Step};
+use super::locators::{WHOLE_PAGE, locator, optional_locator};
+use crate::skills::{Action, Irreversible, PlannedStep, Skill, Step};
 
 const ACCEPT_NEXT_DIALOG: &str = r#"page.once("dialog", (dialog) => dialog.accept());"#;
 const STOP_ACCEPTING_DIALOGS: &str = r#"page.removeAllListeners("dialog");"#;
@@ -12,15 +12,20 @@ const STOP_ACCEPTING_DIALOGS: &str = r#"page.removeAllListeners("dialog");"#;
 pub struct StepWriter {
     takes_irreversible_steps: bool,
 
+    /// Whether the route has `tab` steps. Only then does the test follow a new tab.
+    pub follows_tabs: bool,
+
     /// Whether the last step that acted accepts a dialog. If none opened, its listener is still
     /// there, and must not accept the dialog of the next step.
     has_dialog_listener: bool,
 }
 
 impl StepWriter {
-    pub fn new(contract: &Contract) -> Self {
+    pub fn new(skill: &Skill) -> Self {
+        let mut steps = skill.steps.iter().chain(&skill.cleanup);
         Self {
-            takes_irreversible_steps: contract.irreversible == Irreversible::Allow,
+            takes_irreversible_steps: skill.contract().irreversible == Irreversible::Allow,
+            follows_tabs: steps.any(|planned| matches!(planned.step.action, Action::Tab(_))),
             has_dialog_listener: false,
         }
     }
@@ -43,7 +48,17 @@ impl StepWriter {
             writer.bindings = planned.bindings.as_deref();
             if self.stops_at(planned) {
                 lines.extend(check_without_taking(writer, &planned.step));
+                if planned.branch.is_some() {
+                    lines.push("return page;".to_owned());
+                }
                 break;
+            }
+
+            if planned.condition.is_some() {
+                let (branches, rest) = following.split_at(planned.branch_length(following));
+                lines.extend(self.write_if(writer, planned, branches));
+                remaining = rest;
+                continue;
             }
 
             let (dependents, rest) =
@@ -54,6 +69,37 @@ impl StepWriter {
             }
             remaining = rest;
         }
+        lines
+    }
+
+    /// Writes an `if`, given the steps of both its `branches`.
+    fn write_if<'a>(
+        &mut self,
+        writer: &mut ExpressionWriter<'a>,
+        planned: &'a PlannedStep,
+        branches: &'a [PlannedStep],
+    ) -> Vec<String> {
+        let (then, otherwise) = branches.split_at(planned.then_length(branches));
+        let target = planned.step.action.target().expect("an `if` has a target");
+        let locator = optional_locator(writer, WHOLE_PAGE, target);
+
+        let mut lines = vec![format!(
+            "if (await showsOnceSettled(page, async () => {locator})) {{"
+        )];
+        lines.extend(
+            self.write(writer, then)
+                .iter()
+                .map(|line| format!("  {line}")),
+        );
+        if !otherwise.is_empty() {
+            lines.push("} else {".to_owned());
+            lines.extend(
+                self.write(writer, otherwise)
+                    .iter()
+                    .map(|line| format!("  {line}")),
+            );
+        }
+        lines.push("}".to_owned());
         lines
     }
 
@@ -78,6 +124,9 @@ impl StepWriter {
             body.push(ACCEPT_NEXT_DIALOG.to_owned());
         }
         body.extend(statements(writer, planned));
+        if self.follows_tabs && step.action.presses() {
+            body.push("page = await followNewTab(page);".to_owned());
+        }
 
         // The condition is written before this step's outputs, and the dependents' bindings, change
         // what its names mean.

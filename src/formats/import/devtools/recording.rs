@@ -6,8 +6,15 @@ use url::Url;
 
 use crate::http::is_web;
 
+/// Other tools have `steps` too. A recording has one of these kinds, or a step with `selectors`.
+const TELLING_KINDS: [&str; 2] = ["navigate", "setViewport"];
+
 pub fn is_recording(json: &Value) -> bool {
-    json["steps"][0]["type"].is_string()
+    let mut steps = json["steps"].as_array().into_iter().flatten();
+    steps.any(|step| {
+        let kind = step["type"].as_str().unwrap_or_default();
+        TELLING_KINDS.contains(&kind) || step["selectors"].is_array()
+    })
 }
 
 /// A whole recording, which the Recorder calls a user flow.

@@ -41,7 +41,7 @@ pub fn convert(id: String, goal: &str, site: Option<&Url>, commands: &[FlatComma
     for flat in commands {
         if flat.is_in_block {
             converter.route.skip(flat.number, &SkipReason::ControlFlow);
-        } else if let Err(reason) = converter.convert(flat.number, flat.command) {
+        } else if let Err(reason) = converter.convert(flat.command) {
             converter.route.skip(flat.number, &reason);
         }
 
@@ -89,7 +89,7 @@ enum WaitUntil {
 }
 
 impl Converter {
-    fn convert(&mut self, number: usize, command: &Command) -> Result<(), SkipReason> {
+    fn convert(&mut self, command: &Command) -> Result<(), SkipReason> {
         match command.name.as_str() {
             "open" => self.open(&command.target),
             "setWindowSize" => set_viewport(&mut self.route.builder, &command.target),
@@ -116,20 +116,20 @@ impl Converter {
             }
             "run" => Err(SkipReason::UnresolvedRun),
             "pause" => Err(SkipReason::Pause),
-            _ => self.convert_family(number, command),
+            _ => self.convert_family(command),
         }
     }
 
     /// Converts the commands that go by many names: assertions, and answers to dialogs.
-    fn convert_family(&mut self, number: usize, command: &Command) -> Result<(), SkipReason> {
+    fn convert_family(&mut self, command: &Command) -> Result<(), SkipReason> {
         let name = command.name.as_str();
         let subject = ASSERTION_PREFIXES
             .iter()
             .find_map(|prefix| name.strip_prefix(prefix));
 
         match subject {
-            Some("Text") => self.assert_text(number, Asserted::PageText, &command.value),
-            Some("Value") => self.assert_text(number, Asserted::FieldValue, &command.value),
+            Some("Text") => self.assert_text(Asserted::Text, command),
+            Some("Value") => self.assert_text(Asserted::FieldValue, command),
             Some("ElementPresent" | "ElementVisible") => self.wait(WaitUntil::Present, command),
             Some("ElementNotPresent" | "ElementNotVisible") => self.wait(WaitUntil::Gone, command),
             Some("Confirmation") => {
@@ -307,11 +307,8 @@ impl Converter {
         let target = self.target(locator, command)?;
         let output = self.declare_output(&command.value);
         self.route.push(Action::Read(ReadAction {
-            target,
-            output,
             attribute: attribute.map(String::from),
-            pattern: None,
-            all: false,
+            ..ReadAction::new(target, output)
         }));
         Ok(())
     }
@@ -347,14 +344,9 @@ impl Converter {
         Ok(())
     }
 
-    fn assert_text(
-        &mut self,
-        number: usize,
-        asserted: Asserted,
-        text: &str,
-    ) -> Result<(), SkipReason> {
+    fn assert_text(&mut self, asserted: Asserted, command: &Command) -> Result<(), SkipReason> {
         // The IDE writes a line break as `\n`.
-        let text = self.template(&one_line(&text.replace(r"\n", " ")));
+        let text = self.template(&one_line(&command.value.replace(r"\n", " ")));
 
         let literal = text.with_placeholder("");
         let is_password = self
@@ -368,7 +360,8 @@ impl Converter {
             return Err(SkipReason::NoVisibleText);
         }
 
-        self.route.add_assertion(number, asserted, text);
+        let target = self.target(&command.target, command)?;
+        self.route.add_assertion(asserted, target, text);
         Ok(())
     }
 

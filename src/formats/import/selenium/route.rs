@@ -1,16 +1,15 @@
 //! Collects the steps that a test becomes, and decides what becomes of its assertions.
 //!
-//! A test can assert anywhere, but a contract judges only the end of a route. So an assertion that
-//! an action follows becomes a `wait` step, and those at the end become expectations.
+//! An assertion reads its own element. A test can assert anywhere, but a contract judges only the end
+//! of a route. So one that an action follows gets a pattern, and those at the end become expectations.
 
 use url::{Position, Url};
 
-use super::locator::first_match;
 use crate::formats::import::imported::{Import, Skipped};
 use crate::formats::import::steps::SkipReason;
-use crate::locator::syntax::{Target, TargetPart};
-use crate::skills::{Action, SkillBuilder, Step};
-use crate::template::Template;
+use crate::locator::syntax::Target;
+use crate::skills::{Action, OutputCheck, ReadAction, SkillBuilder, Step};
+use crate::template::{Pattern, Template, escape};
 
 /// A route that is being built from a test.
 #[derive(Default)]
@@ -25,17 +24,14 @@ pub struct RouteBuilder {
 /// What an assertion looks at.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Asserted {
-    PageText,
+    Text,
     FieldValue,
 }
 
 struct Assertion {
-    command_number: usize,
-
-    /// The index among the route's steps at which the test made the assertion.
+    /// The index among the route's steps of the read of its element.
     step_index: usize,
 
-    asserted: Asserted,
     text: Template,
 }
 
@@ -43,27 +39,32 @@ impl RouteBuilder {
     pub fn push(&mut self, step: impl Into<Step>) {
         let step = step.into();
         if step.action.interacts() {
-            self.turn_assertions_into_waits();
+            self.turn_assertions_into_patterns();
         }
         self.builder.steps.push(step);
     }
 
     /// Adds a step that opens `url`.
     pub fn open(&mut self, url: &Url) -> Result<(), SkipReason> {
-        self.turn_assertions_into_waits();
+        self.turn_assertions_into_patterns();
         self.builder
             .add_open_step(url)
             .map_err(|_| SkipReason::NotAWebUrl)
     }
 
-    pub fn add_assertion(&mut self, command_number: usize, asserted: Asserted, text: Template) {
+    pub fn add_assertion(&mut self, asserted: Asserted, target: Target, text: Template) {
         let step_index = self.builder.steps.len();
-        self.pending.push(Assertion {
-            command_number,
-            step_index,
-            asserted,
-            text,
-        });
+        self.pending.push(Assertion { step_index, text });
+
+        let (name, attribute) = match asserted {
+            Asserted::Text => ("text", None),
+            Asserted::FieldValue => ("value", Some("value".to_owned())),
+        };
+        let output = self.builder.unused_name(name);
+        self.push(Action::Read(ReadAction {
+            attribute,
+            ..ReadAction::new(target, output)
+        }));
     }
 
     pub fn skip(&mut self, command_number: usize, reason: &SkipReason) {
@@ -98,38 +99,26 @@ impl RouteBuilder {
         Import::from_builder(id, &self.builder, self.skipped)
     }
 
-    fn turn_assertions_into_waits(&mut self) {
-        // The last is inserted first, so that the indices of the others stay right.
-        while let Some(assertion) = self.pending.pop() {
-            match assertion.asserted {
-                Asserted::PageText => {
-                    self.builder
-                        .steps
-                        .insert(assertion.step_index, assertion.wait_step());
-                }
-                Asserted::FieldValue => {
-                    self.skip(assertion.command_number, &SkipReason::FieldValueMidRoute);
-                }
+    fn turn_assertions_into_patterns(&mut self) {
+        for assertion in self.pending.drain(..) {
+            if let Action::Read(read) = &mut self.builder.steps[assertion.step_index].action {
+                read.pattern = Some(assertion.pattern());
             }
         }
     }
 
     fn turn_assertions_into_expectations(&mut self) {
-        // A value in the text may come from the page, so such a text is also awaited where the test
-        // asserted it.
-        for assertion in self.pending.iter().rev() {
-            if assertion.asserted == Asserted::PageText && !assertion.text.is_literal() {
-                self.builder
-                    .steps
-                    .insert(assertion.step_index, assertion.wait_step());
-            }
+        for assertion in self.pending.drain(..) {
+            let outputs = self.builder.steps[assertion.step_index].action.outputs();
+            self.builder
+                .contract
+                .checks
+                .extend(outputs.first().map(|output| OutputCheck {
+                    output: (*output).to_owned(),
+                    rule: "equals".into(),
+                    value: assertion.text.to_string(),
+                }));
         }
-
-        self.builder.contract.see = self
-            .pending
-            .iter()
-            .map(|assertion| assertion.text.to_string())
-            .collect();
     }
 
     fn ensure_starts_with_open(&mut self, site: Option<&Url>) {
@@ -147,13 +136,15 @@ impl RouteBuilder {
 }
 
 impl Assertion {
-    /// Returns a step that waits for the asserted text.
-    fn wait_step(&self) -> Step {
-        let target = first_match(TargetPart::named("text", self.text.clone()));
-        Action::Wait {
-            target,
-            gone: false,
-        }
-        .into()
+    /// Returns a pattern that matches the asserted text, and nothing longer.
+    fn pattern(&self) -> Pattern {
+        let escaped = self.text.map_text(|text| escape::pattern("", text));
+        let parts = [Template::literal("^"), escaped, Template::literal("$")];
+        Pattern(
+            parts
+                .iter()
+                .flat_map(|template| template.parts().to_vec())
+                .collect(),
+        )
     }
 }

@@ -1,0 +1,158 @@
+// Gets a field ready for text, and reads back what it has made of that text.
+
+/** How many levels up from a field its row of boxes, or its list of tags, may be. */
+const MAX_FIELD_GROUP_LEVELS = 4;
+
+/** An editor that holds more than this may draw only a part of it. */
+const MAX_EDITOR_LENGTH = 2000;
+const MAX_EDITOR_LINES = 25;
+
+/**
+ * The field that was typed into last, until it has been told of the change.
+ * @type {Element | null}
+ */
+let fieldAwaitingChange = null;
+
+/**
+ * Focuses a field and selects its content, so that typing replaces it.
+ * @param {number} id
+ * @returns {Ready<{ isEditor: boolean }>} An editor must also be told to select all with a key.
+ */
+function focusAndSelect(id) {
+  const field = /** @type {HTMLElement} */ (fieldOf(id));
+  const focusTarget = field.isContentEditable ? /** @type {HTMLElement} */ (editorOf(field)) : field;
+  focusTarget.focus();
+
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
+    field.select();
+  } else if (field.isContentEditable) {
+    getSelection()?.selectAllChildren(field);
+  }
+
+  // If the page has moved the focus, what we type would go to another field.
+  if (focused()?.id !== idOf(focusTarget)) return notReady("not_editable");
+
+  fieldAwaitingChange = isEditable(field) && isField(field) ? field : null;
+  return { Ok: { isEditor: isKeyReceiver(field) || (field.isContentEditable && focusTarget === field) } };
+}
+
+/**
+ * Returns whether a field only takes the keys for a code editor, which draws the text itself.
+ * @param {Element} field
+ */
+function isKeyReceiver(field) {
+  return Boolean(field.editContext) || (field.matches("textarea") && isTuckedAway(field));
+}
+
+/**
+ * Returns a row of boxes for one character each, if the field is the first of `count` such boxes.
+ * @param {number} id
+ * @param {number} count
+ */
+function characterBoxes(id, count) {
+  const field = fieldOf(id);
+  const boxes = inputsFrom(field, count);
+  if (boxes.length < count || !boxes.every((box) => box.maxLength === 1)) return [];
+
+  if (secretFields.has(field)) for (const box of boxes) secretFields.add(box);
+  return boxes.map(idOf);
+}
+
+/**
+ * Returns a field and the text inputs that follow it in its group, up to `count` in all.
+ * @param {Element} field
+ * @param {number} count
+ */
+function inputsFrom(field, count) {
+  for (const group of selfAndAncestors(field).slice(1, MAX_FIELD_GROUP_LEVELS + 1)) {
+    const inputs = descendants(group).filter((other) => other instanceof HTMLInputElement);
+    const textInputs = inputs.filter((input) => input.matches(TEXT_FIELDS) && isVisible(input));
+
+    const start = textInputs.indexOf(/** @type {HTMLInputElement} */ (field));
+    if (start >= 0 && textInputs.length - start >= count) return textInputs.slice(start, start + count);
+  }
+  return [];
+}
+
+/**
+ * Returns what a field holds after `typed` was entered, or null if that cannot be read.
+ * @param {number} id
+ * @param {string} typed
+ */
+function readBack(id, typed) {
+  const field = fieldOf(id);
+  const isTooLong = typed.length > MAX_EDITOR_LENGTH || typed.split("\n").length > MAX_EDITOR_LINES;
+  if (isKeyReceiver(field) || (!isField(field) && isTooLong)) return null;
+
+  if (!isField(field)) return { kind: "editor", value: textOf(field) };
+  if (field.type === "password") return { kind: "password", value: spreadValueOf(field, typed) };
+
+  // A field for tags empties itself, and shows the text beside it.
+  const group = selfAndAncestors(field).slice(0, MAX_FIELD_GROUP_LEVELS);
+  const showsTyped = (/** @type {Element} */ level) =>
+    !level.matches("body, html, form") && lettersAndDigits(textOf(level)).includes(lettersAndDigits(typed));
+  if (typed && !field.value && field.type !== "number" && group.some(showsTyped)) return null;
+
+  return { kind: "field", value: spreadValueOf(field, typed) };
+}
+
+/**
+ * Returns a field's value. If the page has spread the text over the following fields, it returns all
+ * of theirs, and if it has suggested an ending, it leaves that out.
+ * @param {Field} field
+ * @param {string} typed
+ */
+function spreadValueOf(field, typed) {
+  const { value } = field;
+  const isSuggesting = "selectionStart" in field && field.selectionEnd === value.length;
+  if (isSuggesting && field.selectionStart === typed.length) return value.slice(0, typed.length);
+
+  const characters = typed.replace(/[\s/.-]/g, "");
+  if (!value || value.length >= characters.length) return value;
+
+  const boxes = inputsFrom(field, Math.ceil(characters.length / value.length));
+  if (boxes.map((box) => box.value).join("") !== characters) return value;
+
+  if (secretFields.has(field)) for (const box of boxes) secretFields.add(box);
+  return typed;
+}
+
+/**
+ * Returns whether a field holds nothing.
+ * @param {number} id
+ */
+function isEmptyField(id) {
+  const field = fieldOf(id);
+  return isField(field) ? field.value === "" : textOf(field) === "";
+}
+
+/** Leaves the field that was typed into, as a click on a disabled button would. */
+function leaveTypedField() {
+  const field = fieldAwaitingChange;
+  fieldAwaitingChange = null;
+  if (field instanceof HTMLElement && field.matches(":focus")) field.blur();
+}
+
+/**
+ * Sends the `change` event that the field would get when it is left, and returns whether one was due.
+ *
+ * The field keeps the focus, so that its suggestions stay open.
+ */
+function announceChange() {
+  const field = fieldAwaitingChange;
+  fieldAwaitingChange = null;
+  if (!field || !isField(field) || !field.matches(":focus")) return false;
+
+  const announced = field.value;
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+
+  // The browser sends its own when the field is left, and the page must not act twice.
+  const dropRepeat = (/** @type {Event} */ event) => {
+    if (event.target !== field) return;
+    if (event.isTrusted && field.value === announced) event.stopImmediatePropagation();
+    root.removeEventListener("change", dropRepeat, true);
+  };
+  const root = field.getRootNode() === document ? window : field.getRootNode();
+  root.addEventListener("change", dropRepeat, true);
+  return true;
+}
