@@ -17,6 +17,9 @@ use crate::skills::{PlannedStep, Route, Skill, SkillIndex, SplicedStep, Step, St
 /// Only this many elements of a page get a target, since each is tried on the page.
 const MAX_TARGETS: usize = 500;
 
+/// The roles whose text names other things, and so does not change.
+const CAPTION_ROLES: [&str; 4] = ["columnheader", "heading", "rowheader", "term"];
+
 /// One line of a page's outline.
 #[derive(Serialize)]
 pub struct InspectedElement {
@@ -180,7 +183,7 @@ impl<'a> Inspector<'a> {
         let element = handle.describe().await.ok()?;
 
         // A value is named by what stands around it, as its own text will change.
-        let is_value = !element.is_control && element.role != "heading";
+        let is_value = !element.is_control && !CAPTION_ROLES.contains(&element.role.as_str());
         let purpose = if is_value {
             TargetPurpose::Read
         } else {

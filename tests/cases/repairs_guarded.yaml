@@ -129,6 +129,7 @@ an outage is not stepped around:
     - open: /
     - click: link "Scan files"
   check: *queued
+  gives: {result: not_attempted}
   says: [unavailable]
 
 a namesake in another form is another button:

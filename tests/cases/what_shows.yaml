@@ -34,6 +34,15 @@ a closed shadow root is seen and used:
     - click: button "Sign"
   check: "expect: [{see: Thank you}]"
 
+an error in a closed shadow root is not absent:
+  pages:
+    /: |
+      <h1>Cart</h1><div id=host></div><script>host.attachShadow({mode: "closed"}).innerHTML = "<p>Sold out"</script>
+  route: *home
+  check: "step_timeout: 500ms\nexpect: [{see: Cart}, {absent: Sold out}]"
+  gives: {cause: wrong_result}
+  says: [Sold out]
+
 a 401 page passes nothing:
   pages: {/: {status: 401, body: "<p>Thank you for your interest"}}
   route: *home
@@ -48,7 +57,15 @@ an empty download passes nothing:
     - open: /
     - {download: link "Export", as: sheet}
   check: "expect: [{output: sheet}]"
-  gives: {cause: site_down}
+  gives: {cause: wrong_result}
+
+a PDF that a script opens in a tab is a download:
+  pages:
+    /: <button onclick="window.open(window.URL.createObjectURL(new Blob(['%PDF-1.4'], {type:'application/pdf'})))">Receipt</button>
+  route: |
+    - open: /
+    - {download: button "Receipt", as: receipt}
+  check: "expect: [{output: receipt}]"
 
 a crashed application is not drift:
   pages: {/: <div id=app></div><script>null.render()</script>}

@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::support::certificates::{openssl, write_certificates};
 use crate::support::{
     ChildGuard, Screen, Site, Workspace, assert_contains, eventually, free_port, is_listening,
-    processes_in, serve, words,
+    processes_in, serve,
 };
 
 /// Keeps a check busy until the page says "Sale".

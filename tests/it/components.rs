@@ -83,9 +83,9 @@ fn a_form_of_ant_design_is_filled_and_its_table_is_read_from_every_page() {
   - {select: combobox /Port/, with: Port 47}
   - {fill: spinbutton /Guests/, with: "4"}
   - {fill: slider "Nights", with: "9"}
-  - {fill: textbox "OTP Input 1", with: "5081"}
+  - {fill: textbox "Character 1 of 4", with: "5081"}
   - click: button "Save"
-  - {read: row, all: true, fields: {berths: cell under "Berths"}, next: title "Next Page", as: ships}
+  - {read: row, all: true, fields: {berths: cell under "Berths"}, next: button "Next Page", as: ships}
   - {compute: 'ships | map(attribute="berths") | map("number") | sum', as: berths}"#;
     let outputs = outputs_of("antd", "", "{see: Saved Port 47 4 9 5081}", steps);
     assert_eq!(outputs["berths"], (1..=12).sum::<u32>());

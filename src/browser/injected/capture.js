@@ -163,10 +163,10 @@ function markElement(id) {
   createTagRoot().appendChild(frame);
 }
 
-/** A closed shadow root keeps the tags from the page's styles, and from our own searches. */
+/** A closed shadow root keeps the tags from the page's styles and scripts. */
 function createTagRoot() {
   tagContainer?.remove();
-  tagContainer = document.createElement("skillkeeper-tags");
+  tagContainer = document.createElement(TAG_CONTAINER);
   document.documentElement.appendChild(tagContainer);
   return tagContainer.attachShadow({ mode: "closed" });
 }

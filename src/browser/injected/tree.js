@@ -2,6 +2,9 @@
 
 const NEVER_RENDERED = "head, script, style, noscript, template";
 
+/** The element in which we draw on a page for a picture. It is no part of the page. */
+const TAG_CONTAINER = "skillkeeper-tags";
+
 /**
  * The closed shadow roots that Rust has found, by their hosts.
  * @type {WeakMap<Element, ShadowRoot>}
@@ -14,7 +17,7 @@ const closedRoots = new WeakMap();
  */
 function provideClosedRoots(...nodes) {
   for (const root of nodes.map((node) => node.getRootNode())) {
-    if (root instanceof ShadowRoot) closedRoots.set(root.host, root);
+    if (root instanceof ShadowRoot && root.host.localName !== TAG_CONTAINER) closedRoots.set(root.host, root);
   }
 }
 

@@ -65,7 +65,8 @@ impl Document<'_> {
             return Ok(Vec::new());
         }
 
-        let capture = CaptureSnapshotParams::new(Vec::new());
+        // No style is needed, but chromiumoxide leaves out an empty list, which the browser refuses.
+        let capture = CaptureSnapshotParams::new(vec!["display".into()]);
         let snapshot: Snapshot = self.session.call(&capture, self.timeout).await?;
 
         let resolving = self.first_children(&snapshot).map(|id| self.resolve(id));

@@ -42,7 +42,12 @@ pub(super) fn find_slips(source: &Arc<Source>, text: &str) -> Result<(), Diagnos
             }
         };
 
+        let expects_key = levels
+            .last()
+            .is_some_and(|level| level.is_mapping && level.key.is_none());
         match event {
+            // That is a template with no quotes around it, which the next pass explains.
+            Event::MappingStart { .. } if expects_key => break,
             Event::MappingStart { .. } => levels.push(Level {
                 is_mapping: true,
                 key: None,
@@ -57,10 +62,7 @@ pub(super) fn find_slips(source: &Arc<Source>, text: &str) -> Result<(), Diagnos
             }
             Event::Alias { .. } => end_value(&mut levels),
             Event::Scalar { value, style, .. } => {
-                if let Some(level) = levels.last_mut()
-                    && level.is_mapping
-                    && level.key.is_none()
-                {
+                if expects_key && let Some(level) = levels.last_mut() {
                     level.key = Some((value.into_owned(), range_of(&span)));
                     continue;
                 }
