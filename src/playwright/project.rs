@@ -20,27 +20,29 @@ const KEY_SEPARATOR: &str = " › ";
 #[derive(Debug, thiserror::Error)]
 pub enum ProjectError {
     #[error("{0} has no playwright.config.* and no pytest tests")]
-    NoTests(PathBuf),
+    TestsNotFound(PathBuf),
 
     #[error("Node is not installed")]
-    NoNode,
+    NodeMissing,
 
     #[error("Python is not installed")]
-    NoPython,
+    PythonMissing,
 
     #[error("@playwright/test is not installed in a node_modules in or above {0}")]
-    NoPlaywright(PathBuf),
+    PlaywrightMissing(PathBuf),
 }
 
 impl From<ProjectError> for Diagnostic {
     fn from(error: ProjectError) -> Self {
         let remedy = match &error {
-            ProjectError::NoTests(_) => "have `playwright.dir` name the folder that has them",
-            ProjectError::NoNode => "install it, and put `node` on PATH",
-            ProjectError::NoPython => {
+            ProjectError::TestsNotFound(_) => "have `playwright.dir` name the folder that has them",
+            ProjectError::NodeMissing => "install it, and put `node` on PATH",
+            ProjectError::PythonMissing => {
                 "make a .venv with pytest-playwright, or put `python3` on PATH"
             }
-            ProjectError::NoPlaywright(_) => "install the project's packages, as with `npm ci`",
+            ProjectError::PlaywrightMissing(_) => {
+                "install the project's packages, as with `npm ci`"
+            }
         };
         Self::new(error.to_string()).help(remedy)
     }
@@ -78,7 +80,7 @@ impl Project {
         let language = if config.and_then(Language::of_file) == Some(Language::JavaScript) {
             Language::JavaScript
         } else {
-            language_of(dir).ok_or_else(|| ProjectError::NoTests(dir.to_owned()))?
+            language_of(dir).ok_or_else(|| ProjectError::TestsNotFound(dir.to_owned()))?
         };
 
         let project = settings.project.as_ref().map(|name| name.value.clone());
@@ -116,11 +118,11 @@ impl Project {
         environment: &Environment,
         hooks: &HookServer,
     ) -> Result<Command, ProjectError> {
-        on_path("node", environment).ok_or(ProjectError::NoNode)?;
+        on_path("node", environment).ok_or(ProjectError::NodeMissing)?;
         let program = self
             .in_or_above("node_modules/.bin/playwright")
             .or_else(|| on_path("playwright", environment))
-            .ok_or_else(|| ProjectError::NoPlaywright(self.dir.clone()))?;
+            .ok_or_else(|| ProjectError::PlaywrightMissing(self.dir.clone()))?;
 
         let mut command = Command::new(program);
         command.arg("test").args(&self.args);
@@ -154,7 +156,7 @@ impl Project {
             .iter()
             .find_map(|folder| self.in_or_above(&format!("{folder}/bin/python")))
             .or_else(|| on_path("python3", environment))
-            .ok_or(ProjectError::NoPython)?;
+            .ok_or(ProjectError::PythonMissing)?;
 
         let mut command = Command::new(python);
         command.args(["-m", "pytest"]).args(&self.args);

@@ -107,7 +107,7 @@ pub struct CallChange {
 #[derive(Clone, PartialEq, Eq)]
 pub enum CallOperation {
     Replace {
-        old: Step,
+        old: Box<Step>,
         new: Step,
     },
     Insert {

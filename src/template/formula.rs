@@ -18,6 +18,8 @@ const FUEL: u64 = 1_000_000;
 /// Up to here, a float holds every whole number.
 const MAX_EXACT_INTEGER: f64 = (1_u64 << 53) as f64;
 
+const TRUSTED_DIGITS: usize = 14;
+
 /// An expression over inputs and outputs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Formula {
@@ -64,7 +66,25 @@ impl Formula {
         if value.is_null() && !result.is_none() {
             return Err(FormulaError::UnfitValues("gives no value".into()));
         }
-        Ok(value)
+        Ok(without_float_error(value))
+    }
+}
+
+/// Rounds each float to the digits that it can be trusted with, so that 0.1 + 0.2 is 0.3.
+fn without_float_error(value: Value) -> Value {
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            let rounded = format!(
+                "{:.*e}",
+                TRUSTED_DIGITS - 1,
+                number.as_f64().unwrap_or_default()
+            );
+            rounded
+                .parse::<f64>()
+                .map_or(Value::Number(number), Value::from)
+        }
+        Value::Array(items) => items.into_iter().map(without_float_error).collect(),
+        other => other,
     }
 }
 

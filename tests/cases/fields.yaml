@@ -84,3 +84,34 @@ text that was entered before the page hydrated is entered again:
     - {fill: textbox "Town", with: Leeds}
     - click: button "Go"
   check: "expect: [{see: Going to Leeds.}]"
+
+a number that is changed when its field is left is not sent:
+  pages:
+    /: <form method=post action=/paid><input name=sum aria-label=Sum onblur="value = Math.min(value, 10)"><button>Transfer</button></form>
+  route: &transfer |
+    - open: /
+    - {fill: textbox "Sum", with: "2500"}
+    - click: button "Transfer"
+  check: *paid
+  gives: {cause: drift, step: 3}
+  says: ['given "2500" holds "10"']
+  never: [^POST]
+
+a number that is changed when Enter is pressed is not sent:
+  pages:
+    /: <form method=post action=/paid><input name=sum aria-label=Sum onchange="value = parseInt(value)"><button>Transfer</button></form>
+  route: |
+    - open: /
+    - {fill: textbox "Sum", with: "7.25"}
+    - press: Enter
+  check: *paid
+  gives: {cause: drift, step: 3}
+  never: [^POST]
+
+a number may be formatted when its field is left:
+  pages:
+    /: <form method=post action=/paid><input name=sum aria-label=Sum onblur="value = '$2,500.00'"><button>Transfer</button></form>
+    /paid: <p>Paid {{ sum }}
+  route: *transfer
+  check: *paid
+  once: [^POST]

@@ -161,3 +161,19 @@ a model writes records, a formula and a condition:
         - finish: {}
   gives: {result: learned}
   shows: ['if: button', 'fare: .?cell under', 'compute: fares']
+
+a sum of money has no float error:
+  pages: {/: <ul><li>$0.10<li>$0.20</ul>}
+  route: |
+    - open: /
+    - {read: listitem, all: true, as: fees}
+    - {compute: fees | map("number") | sum, as: total}
+  check: "expect: [{output: total, max: 0.3}]"
+
+a request is repeated while a value that is expected is null:
+  pages:
+    /job:
+      body: '{"file": {% if asked %}"report.csv"{% else %}null{% endif %}}'
+      headers: {set-cookie: asked=1}
+  route: "- {request: /job, read: {file: /file}}\n"
+  check: "expect: [{output: file, equals: report.csv}]"

@@ -75,6 +75,14 @@ a crashed application is not drift:
   check: *thanks
   gives: {cause: site_down}
 
+a script that is answered with a page is not drift:
+  pages:
+    /: <nav><a href=/>Home</a></nav><h1>Shop</h1><script type=module src=/main-4f2a.js></script>
+    /main-4f2a.js: <h1>Shop</h1>
+  route: *buy
+  check: *thanks
+  gives: {cause: site_down}
+
 a maintenance page is not drift:
   pages: {/: <h1>We are down for maintenance</h1><p>Please come back soon.}
   route: *buy

@@ -44,6 +44,7 @@ const FUNCTIONS = {
   readBack,
   readValues,
   selectOption,
+  sendsFormOnEnter,
   setPickerValue,
   sliderGeometry,
   sliderState,

@@ -126,6 +126,13 @@ function isEmptyField(id) {
   return isField(field) ? field.value === "" : textOf(field) === "";
 }
 
+/** @param {number} id */
+function sendsFormOnEnter(id) {
+  const field = fieldOf(id);
+  if (!(field instanceof HTMLInputElement) || !field.form) return false;
+  return [...field.form.elements].some((control) => Reflect.get(control, "type") === "submit");
+}
+
 /** Leaves the field that was typed into, as a click on a disabled button would. */
 function leaveTypedField() {
   const field = fieldAwaitingChange;

@@ -129,7 +129,7 @@ impl ChangeWriter<'_> {
             return Err(FormatError::NoSuchCall);
         }
         let operation = CallOperation::Replace {
-            old: old.clone(),
+            old: Box::new(old.clone()),
             new: new.clone(),
         };
 

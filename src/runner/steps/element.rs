@@ -68,10 +68,27 @@ async fn click(
     // Observing comes first, to leave the page no time to move between aiming and pressing.
     context.observe(handle).await?;
     let point = context.page()?.prepare_click(handle).await??;
-    if context.begin_action(None).await? == Clearance::Send {
-        context.page()?.click(handle, point, click_count).await??;
+    if context.begin_action(None).await? == Clearance::Stop {
+        return Ok(());
     }
-    Ok(())
+
+    let page = context.page()?;
+    if click_count != SINGLE_CLICK || !context.typed_fields.has_numbers() {
+        return Ok(page.click(handle, point, click_count).await??);
+    }
+
+    // The press makes a field lose the focus, and the page may then change its number.
+    page.begin_click(point).await?;
+    let still_focused = page.focused().await.unwrap_or_default();
+    if let Err(fault) = context
+        .typed_fields
+        .check_numbers(still_focused.as_ref())
+        .await
+    {
+        page.cancel_click().await?;
+        return Err(fault);
+    }
+    Ok(page.end_click(handle, point).await??)
 }
 
 async fn hover(context: &mut StepContext<'_>, handle: &ElementHandle) -> Result<(), Fault> {

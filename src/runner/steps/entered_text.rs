@@ -23,6 +23,11 @@ pub fn keeps_meaning(entered: &str, held: &HeldText) -> bool {
     }
 }
 
+/// Returns whether a text is an amount or a count, with no words.
+pub fn is_number(text: &str) -> bool {
+    !text.contains(char::is_alphabetic) && !readings(text.trim()).is_empty()
+}
+
 fn is_same_value(entered: &str, held: &str) -> bool {
     // An emptied mask keeps its own characters, and a script may hide what is typed.
     let is_hidden =

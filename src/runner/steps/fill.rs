@@ -54,6 +54,9 @@ pub async fn fill(
 
     match entry {
         Entry::Held => {
+            if !context.scope.holds_secret(value) {
+                context.typed_fields.watch_if_number(&field, &text);
+            }
             context
                 .typed_fields
                 .add(context.planned, field, !text.is_empty());

@@ -89,10 +89,20 @@ pub async fn type_text(context: &mut StepContext<'_>, text: &Template) -> Result
 /// Presses a key or a combination of keys.
 pub async fn press(context: &mut StepContext<'_>, keys: &[String]) -> Result<(), Fault> {
     let focused = focused_element(context).await?;
-    if context.begin_action(focused.as_ref()).await? == Clearance::Send {
-        context.page()?.press(keys).await?;
+    if context.begin_action(focused.as_ref()).await? == Clearance::Stop {
+        return Ok(());
     }
-    Ok(())
+
+    // Enter makes the field announce its change, and then sends the form with what the page made of it.
+    if keys == ["Enter"] && context.typed_fields.has_numbers() {
+        if let Some(field) = context.typed_fields.take_unannounced()
+            && field.sends_form_on_enter().await?
+        {
+            field.announce_change().await?;
+        }
+        context.typed_fields.check_numbers(None).await?;
+    }
+    Ok(context.page()?.press(keys).await?)
 }
 
 /// Runs a script in the page, and keeps its result under `output`.

@@ -17,7 +17,7 @@ use crate::runner::http::request::build_request;
 use crate::runner::http::response::{parse_body, without_credentials};
 use crate::runner::json_pointer::value_at;
 use crate::secret::is_credential_name;
-use crate::skills::{RequestAction, dangers_of_action};
+use crate::skills::{Expectation, RequestAction, dangers_of_action};
 use crate::template::escape;
 
 /// A larger response is left out of the baseline.
@@ -45,7 +45,8 @@ pub async fn send(context: &mut StepContext<'_>, request: &RequestAction) -> Res
             Err(Fault::BadResponse) => {
                 context.observation.status == Some(http::StatusCode::NOT_FOUND.as_u16())
             }
-            _ => false,
+            Ok(()) => awaits_value(context, request),
+            Err(_) => false,
         };
         if !may_repeat || !is_not_there_yet || Instant::now() >= deadline {
             return result;
@@ -54,6 +55,17 @@ pub async fn send(context: &mut StepContext<'_>, request: &RequestAction) -> Res
         tokio::time::sleep_until(deadline.min(Instant::now() + pause)).await;
         pause = MAX_PAUSE.min(2 * pause);
     }
+}
+
+/// Returns whether the reply has `null` for an output that the contract expects to have a value.
+fn awaits_value(context: &StepContext<'_>, request: &RequestAction) -> bool {
+    let mut expectations = context.skill.contract().expect.iter();
+    expectations.any(|expectation| match &expectation.value {
+        Expectation::Output(name, _) => {
+            request.read.contains_key(name) && context.scope.outputs.get(name) == Some(&Value::Null)
+        }
+        _ => false,
+    })
 }
 
 async fn send_once(context: &mut StepContext<'_>, request: &RequestAction) -> Result<(), Fault> {

@@ -91,7 +91,7 @@ enum Stop {
     #[default]
     Running,
 
-    AtCall(HeldCall),
+    AtCall(Box<HeldCall>),
 
     /// It has failed between two calls, for this reason, and its page is still open.
     Failed(String),
@@ -366,12 +366,12 @@ impl TestTrial {
                     ..ContextOptions::default()
                 };
                 let joined = join_browser(parts.client, &call, options).await;
-                self.stop = Stop::AtCall(HeldCall {
+                self.stop = Stop::AtCall(Box::new(HeldCall {
                     call,
                     recorded,
                     state: CallState::Waiting,
                     index: None,
-                });
+                }));
                 joined.map_err(|_| {
                     Fault::Internal(
                         Cause::Browser,
@@ -388,10 +388,10 @@ impl TestTrial {
         loop {
             self.wait_for_call(parts).await?;
             let recognition = match &self.stop {
-                Stop::AtCall(HeldCall {
-                    index: Some(index), ..
-                }) => Recognition::Step(*index),
-                Stop::AtCall(held) => self.script.recognise(&held.recorded),
+                Stop::AtCall(held) => match held.index {
+                    Some(index) => Recognition::Step(index),
+                    None => self.script.recognise(&held.recorded),
+                },
                 Stop::Ended(Ending::Passed(printed)) => return Ok(printed.clone()),
                 _ => continue,
             };

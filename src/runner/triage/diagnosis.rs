@@ -115,6 +115,8 @@ async fn closest_text(
     let pieces = context.client.page.as_ref()?.seen_pieces().await.ok()?;
     let (closest, _) = pieces
         .iter()
+        // A piece that has the text itself is hidden by what is around it.
+        .filter(|piece| !piece.to_lowercase().contains(&wanted))
         .flat_map(|piece| passages_like(piece, &wanted))
         .map(|passage| {
             let score = strsim::sorensen_dice(&wanted, &passage.to_lowercase());

@@ -171,7 +171,34 @@ impl BrowserContext {
             self.send_mouse(MouseEvent::Release { click_count }, point)
                 .await?;
         }
+        self.confirm_landing(element).await
+    }
 
+    /// Sends the first half of a click, which takes the focus from any field.
+    pub async fn begin_click(&self, point: Point) -> Result<(), BrowserError> {
+        self.send_mouse(MouseEvent::Press { click_count: 1 }, point)
+            .await
+    }
+
+    /// Sends the second half of a click. See [`Self::click`].
+    pub async fn end_click(
+        &self,
+        element: &ElementHandle,
+        point: Point,
+    ) -> Result<Ready, BrowserError> {
+        self.send_mouse(MouseEvent::Release { click_count: 1 }, point)
+            .await?;
+        self.confirm_landing(element).await
+    }
+
+    /// Releases the button outside the window, so that a click which has begun does not happen.
+    pub async fn cancel_click(&self) -> Result<(), BrowserError> {
+        let outside = Point { x: -1.0, y: -1.0 };
+        self.send_mouse(MouseEvent::Release { click_count: 1 }, outside)
+            .await
+    }
+
+    async fn confirm_landing(&self, element: &ElementHandle) -> Result<Ready, BrowserError> {
         // A page that is leaving answers no call, so that also counts as a click that landed.
         let page_leaves = self.shared.wait_until(NO_TIMEOUT, |state| {
             state.tabs.load_state() == LoadState::Leaving

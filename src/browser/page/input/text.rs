@@ -56,6 +56,11 @@ impl ElementHandle {
         self.call("isEmptyField").await
     }
 
+    /// Returns whether this is a one-line field of a form that has a submit button.
+    pub async fn sends_form_on_enter(&self) -> Result<bool, BrowserError> {
+        self.call("sendsFormOnEnter").await
+    }
+
     /// Sends the `change` event that this field is due when it is left. Returns whether one was.
     pub async fn announce_change(&self) -> Result<bool, BrowserError> {
         self.call("announceChange").await

@@ -149,6 +149,16 @@ impl Traffic {
         exchange.record_response(response.status, response.headers.keys().map(String::as_str));
         remember_tokens_in_message(&exchange.url, header_pairs(&response.headers));
 
+        // An application's server often answers with its front page for a file that it no longer has.
+        let is_html = header_pairs(&response.headers).any(|(name, value)| {
+            name.eq_ignore_ascii_case("content-type") && value.starts_with("text/html")
+        });
+        let is_script_file =
+            exchange.kind == ResourceType::Script && exchange.url.path().ends_with("js");
+        if is_html && is_script_file && exchange.was_accepted() {
+            exchange.failure = Some("a web page came in place of the script".into());
+        }
+
         if self.keeps_headers {
             exchange.response_headers = harmless_headers(header_pairs(&response.headers));
         }
