@@ -10,11 +10,27 @@ use crate::support::Site;
 const TESTS: usize = 30;
 const ROUNDS: usize = 5;
 
-const CONTRACT: &str = "secrets: [PASSWORD]\nplaywright: {dir: ../../e2e, env: [CHECKS]}";
+/// With a secret, the first test runs in a process of its own, in case the site refuses the password.
+const CONTRACTS: [(&str, &str); 2] = [
+    (
+        "no secret",
+        "playwright: {dir: ../../e2e, env: [CHECKS, PASSWORD]}",
+    ),
+    (
+        "a shared password",
+        "secrets: [PASSWORD]\nplaywright: {dir: ../../e2e, env: [CHECKS]}",
+    ),
+];
 
 pub fn against_playwright_alone() {
+    for (label, contract) in CONTRACTS {
+        measure_round(label, contract);
+    }
+}
+
+fn measure_round(label: &str, contract: &str) {
     let site = Site::new(shop::pages(USUAL_PAGE_SIZE, "Sign in"));
-    let mut workspace = shop::workspace(&site, 1, CONTRACT, "");
+    let mut workspace = shop::workspace(&site, 1, contract, "");
     workspace.set_env("CHECKS", &TESTS.to_string());
     workspace.write("e2e/flow.spec.mjs", include_str!("peers/flow.spec.mjs"));
     workspace.write(
@@ -41,7 +57,7 @@ pub fn against_playwright_alone() {
 
     let ratio = ours.div_duration_f64(playwright);
     println!(
-        "a round of {TESTS} tests: {ours:.2?}; \
+        "a round of {TESTS} tests with {label}: {ours:.2?}; \
          Playwright Test alone {playwright:.2?} (ours is {ratio:.2} times that)"
     );
 }
