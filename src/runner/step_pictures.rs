@@ -42,11 +42,10 @@ impl StepPictures {
     /// Pictures the page as the first `step_count` steps have left it.
     pub async fn take(&mut self, client: &SiteClient, skill: &Skill, step_count: usize) {
         let steps = std::mem::replace(&mut self.pictured_steps, step_count)..step_count;
-        let Some(page) = client
-            .page
-            .as_ref()
-            .filter(|_| !steps.is_empty() && !self.is_too_slow)
-        else {
+        if steps.is_empty() || self.is_too_slow {
+            return;
+        }
+        let Some(page) = &client.page else {
             return;
         };
 

@@ -401,7 +401,7 @@ mod tests {
             (
                 "",
                 "steps:\n- request: /\n  read:\n    a:\n",
-                "this is not a JSON pointer",
+                "`a` has no value",
             ),
             ("", &many, "route.yaml:1002: the route is past the limit"),
             (

@@ -115,3 +115,23 @@ a number may be formatted when its field is left:
   route: *transfer
   check: *paid
   once: [^POST]
+
+an ending that a field suggests is not sent by a button:
+  pages:
+    /: &suggesting <form method=post action=/paid><input name=sum aria-label=Payee oninput="value = 'Annabel Ltd'; setSelectionRange(3, 11)"><button>Transfer</button></form>
+  route: |
+    - open: /
+    - {fill: textbox "Payee", with: Ann}
+    - click: button "Transfer"
+  check: *paid
+  gives: {cause: drift, step: 3}
+  says: [Annabel Ltd]
+  never: [^POST]
+
+Enter accepts an ending that a field suggests:
+  pages: {/: *suggesting, /paid: "<p>Paid {{ sum }}"}
+  route: |
+    - open: /
+    - {fill: textbox "Payee", with: Ann}
+    - press: Enter
+  check: "expect: [{see: Paid Annabel Ltd}]"

@@ -22,6 +22,9 @@ use crate::support::model::WireFormat;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
 
+/// An entry spends most of its time waiting for a step to time out.
+const ENTRIES_PER_CORE: usize = 2;
+
 /// Files in the folder that have another format. The tests in `tests/it/` read them.
 const NOT_TABLES: [&str; 2] = ["dashboard", "exported"];
 
@@ -37,7 +40,12 @@ const WIRE_FORMATS: [(&str, WireFormat); 5] = [
 ];
 
 fn main() -> ExitCode {
-    let arguments = Arguments::from_args();
+    let mut arguments = Arguments::from_args();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    arguments
+        .test_threads
+        .get_or_insert(ENTRIES_PER_CORE * cores);
+
     let trials: Vec<Trial> = yaml_files()
         .iter()
         .flat_map(|file| trials_in(file))

@@ -177,3 +177,12 @@ a request is repeated while a value that is expected is null:
       headers: {set-cookie: asked=1}
   route: "- {request: /job, read: {file: /file}}\n"
   check: "expect: [{output: file, equals: report.csv}]"
+
+a last page with the rows of the one before is not lost in silence:
+  pages: {/: <ul><li>Paid</ul><a href=/two>Later</a>, /two: <ul><li>Paid</ul>}
+  route: |
+    - open: /
+    - {read: listitem, all: true, next: link "Later", as: states}
+  check: "step_timeout: 1s\nexpect: [{output: states}]"
+  gives: {cause: wrong_result}
+  says: [the same rows again]

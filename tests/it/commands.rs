@@ -65,7 +65,10 @@ fn init_writes_an_example_that_runs_and_replaces_nothing() {
     assert_eq!(next_slot.json()["at"], "2031-03-08T09:00:00Z");
 
     workspace.write("skills/demo/find-price/route.yaml", "mine");
-    assert_eq!(workspace.run_json(&["init"]).json(), json!({"written": []}));
+    assert_eq!(
+        workspace.run_json(&["init"]).json(),
+        json!({"written": [], "tests": []})
+    );
     assert_eq!(workspace.read("skills/demo/find-price/route.yaml"), "mine");
 }
 
@@ -356,7 +359,7 @@ fn a_preview_of_a_change_checks_the_skills_that_it_touches_and_commits_nothing()
     workspace.add_skill(
         "order",
         &format!("{contract}irreversible: allow"),
-        &format!("- use: job\n{REQUEST_STEPS}- {{request: /, method: POST, irreversible: true}}\n"),
+        "- use: job\n- {request: /, method: POST, irreversible: true}\n",
     );
     workspace.push_to_new_remote();
 

@@ -93,20 +93,21 @@ function readBack(id, typed) {
     !level.matches("body, html, form") && lettersAndDigits(textOf(level)).includes(lettersAndDigits(typed));
   if (typed && !field.value && field.type !== "number" && group.some(showsTyped)) return null;
 
+  const isRestSelected =
+    "selectionStart" in field && field.selectionStart === typed.length && field.selectionEnd === field.value.length;
+  if (isRestSelected && field.value.length > typed.length) return { kind: "completed", value: field.value };
+
   return { kind: "field", value: spreadValueOf(field, typed) };
 }
 
 /**
  * Returns a field's value. If the page has spread the text over the following fields, it returns all
- * of theirs, and if it has suggested an ending, it leaves that out.
+ * of theirs.
  * @param {Field} field
  * @param {string} typed
  */
 function spreadValueOf(field, typed) {
   const { value } = field;
-  const isSuggesting = "selectionStart" in field && field.selectionEnd === value.length;
-  if (isSuggesting && field.selectionStart === typed.length) return value.slice(0, typed.length);
-
   const characters = typed.replace(/[\s/.-]/g, "");
   if (!value || value.length >= characters.length) return value;
 

@@ -84,9 +84,10 @@ impl Inbox {
 
     async fn fetch(&mut self) -> Result<(), MailError> {
         let end = self.end_of_folder().await?;
-        let Some(session) = self.session.as_mut().filter(|_| end > self.next_uid) else {
+        if end <= self.next_uid {
             return Ok(());
-        };
+        }
+        let session = self.session.as_mut().ok_or("it has closed")?;
 
         let range = format!("{}:{}", self.next_uid, end - 1);
         let query = format!("(UID BODY.PEEK[]<0.{MAX_MESSAGE_BYTES}>)");

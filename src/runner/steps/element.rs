@@ -4,6 +4,7 @@
 //! the inner one whether the element was ready.
 
 use super::context::{Clearance, StepContext, only_match};
+use super::typed_fields::Suggestion;
 use crate::browser::{BrowserContext, BrowserError, ElementHandle, FieldKind, NotReady};
 use crate::locator::syntax::Target;
 use crate::runner::fault::Fault;
@@ -73,16 +74,21 @@ async fn click(
     }
 
     let page = context.page()?;
-    if click_count != SINGLE_CLICK || !context.typed_fields.has_numbers() {
+    if click_count != SINGLE_CLICK || !context.typed_fields.has_watched() {
         return Ok(page.click(handle, point, click_count).await??);
     }
 
-    // The press makes a field lose the focus, and the page may then change its number.
+    let suggestion = match &context.observation.element {
+        Some(element) if element.role == "button" => Suggestion::Unwanted,
+        _ => Suggestion::MayBeAccepted,
+    };
+
+    // The press makes a field lose the focus, and the page may then change its value.
     page.begin_click(point).await?;
     let still_focused = page.focused().await.unwrap_or_default();
     if let Err(fault) = context
         .typed_fields
-        .check_numbers(still_focused.as_ref())
+        .check_watched(still_focused.as_ref(), suggestion)
         .await
     {
         page.cancel_click().await?;

@@ -18,6 +18,7 @@ static SIGNED_OR_DECIMAL: LazyLock<Regex> = LazyLock::new(|| {
 pub fn keeps_meaning(entered: &str, held: &HeldText) -> bool {
     match held {
         HeldText::Password(held) => held == entered,
+        HeldText::Completed(held) => held.to_lowercase().starts_with(&entered.to_lowercase()),
         HeldText::Editor(held) => letters_and_digits(held).contains(&letters_and_digits(entered)),
         HeldText::Field(held) => is_same_value(entered.trim(), held.trim()),
     }

@@ -19,7 +19,7 @@ const TIME_TO_TAKE_TEXT: Duration = Duration::from_millis(300);
 
 /// What has become of a text that was entered.
 enum Entry {
-    Held,
+    Held(HeldText),
 
     /// The page has taken the text out of the field, or the field cannot be read.
     Consumed,
@@ -53,9 +53,9 @@ pub async fn fill(
     }
 
     match entry {
-        Entry::Held => {
+        Entry::Held(held) => {
             if !context.scope.holds_secret(value) {
-                context.typed_fields.watch_if_number(&field, &text);
+                context.typed_fields.watch(&field, &text, &held);
             }
             context
                 .typed_fields
@@ -90,7 +90,7 @@ async fn read_entry(
             Err(error) => return Err(error.into()),
         };
         if keeps_meaning(text, &held) {
-            return Ok(Entry::Held);
+            return Ok(Entry::Held(held));
         }
 
         // A field for a code or a barcode may send itself as soon as it is complete.

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::context::{Clearance, StepContext};
+use super::typed_fields::Suggestion;
 use crate::browser::{BrowserError, DialogAnswer, ElementHandle, Gate};
 use crate::diagnostic::quoted;
 use crate::runner::fault::Fault;
@@ -94,13 +95,16 @@ pub async fn press(context: &mut StepContext<'_>, keys: &[String]) -> Result<(),
     }
 
     // Enter makes the field announce its change, and then sends the form with what the page made of it.
-    if keys == ["Enter"] && context.typed_fields.has_numbers() {
+    if keys == ["Enter"] && context.typed_fields.has_watched() {
         if let Some(field) = context.typed_fields.take_unannounced()
             && field.sends_form_on_enter().await?
         {
             field.announce_change().await?;
         }
-        context.typed_fields.check_numbers(None).await?;
+        context
+            .typed_fields
+            .check_watched(None, Suggestion::MayBeAccepted)
+            .await?;
     }
     Ok(context.page()?.press(keys).await?)
 }

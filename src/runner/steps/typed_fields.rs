@@ -1,7 +1,7 @@
 //! The fields that have been filled since the last other action.
 
 use super::entered_text::{is_number, keeps_meaning};
-use crate::browser::{BrowserError, ElementHandle};
+use crate::browser::{BrowserError, ElementHandle, HeldText};
 use crate::diagnostic::quoted;
 use crate::runner::fault::Fault;
 use crate::skills::PlannedStep;
@@ -17,8 +17,31 @@ pub struct TypedFields {
     /// The field that has the focus, until the page has been told that it has changed.
     unannounced: Option<ElementHandle>,
 
-    /// The fields that were given a number, each with that number as it was entered.
-    numbers: Vec<(ElementHandle, String)>,
+    /// The fields that are read again before they are sent.
+    watched: Vec<WatchedField>,
+}
+
+struct WatchedField {
+    field: ElementHandle,
+    entered: String,
+}
+
+/// What becomes of an ending that a field has suggested.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Suggestion {
+    /// The action may be the one that accepts it, as Enter and a click on an option are.
+    MayBeAccepted,
+
+    Unwanted,
+}
+
+impl WatchedField {
+    fn has_changed_to(&self, held: &HeldText, suggestion: Suggestion) -> bool {
+        if is_number(&self.entered) && !matches!(held, HeldText::Completed(_)) {
+            return is_number(held.text()) && !keeps_meaning(&self.entered, held);
+        }
+        suggestion == Suggestion::Unwanted && held.text().len() > self.entered.len()
+    }
 }
 
 impl TypedFields {
@@ -30,27 +53,35 @@ impl TypedFields {
         self.unannounced = Some(field);
     }
 
-    /// Remembers a text that is a number. Many fields round or limit one only when they are left.
-    pub fn watch_if_number(&mut self, field: &ElementHandle, text: &str) {
-        self.numbers.retain(|(known, _)| known != field);
-        if is_number(text) {
-            self.numbers.push((field.clone(), text.to_owned()));
+    /// Watches a field that has suggested an ending, or was given a number. Many fields round or
+    /// limit a number only when they are left.
+    pub fn watch(&mut self, field: &ElementHandle, entered: &str, held: &HeldText) {
+        self.watched.retain(|watched| watched.field != *field);
+        if is_number(entered) || matches!(held, HeldText::Completed(_)) {
+            self.watched.push(WatchedField {
+                field: field.clone(),
+                entered: entered.to_owned(),
+            });
         }
     }
 
-    pub fn has_numbers(&self) -> bool {
-        !self.numbers.is_empty()
+    pub fn has_watched(&self) -> bool {
+        !self.watched.is_empty()
     }
 
-    /// Fails if a field, other than the one `in_use`, now holds another number than it was given.
-    pub async fn check_numbers(&self, in_use: Option<&ElementHandle>) -> Result<(), Fault> {
-        for (field, entered) in &self.numbers {
-            if Some(field) != in_use
-                && let Ok(Some(held)) = field.read_back(entered).await
-                && is_number(held.text())
-                && !keeps_meaning(entered, &held)
+    /// Fails if a watched field, other than the one `in_use`, holds another value than it was given.
+    pub async fn check_watched(
+        &self,
+        in_use: Option<&ElementHandle>,
+        suggestion: Suggestion,
+    ) -> Result<(), Fault> {
+        for watched in &self.watched {
+            if Some(&watched.field) != in_use
+                && let Ok(Some(held)) = watched.field.read_back(&watched.entered).await
+                && watched.has_changed_to(&held, suggestion)
             {
-                let (entered, held) = (quoted(entered), quoted(held.text()));
+                let entered = quoted(&watched.entered);
+                let held = quoted(held.text());
                 return Err(Fault::Ineffective(format!(
                     "was not sent, as a field that was given {entered} holds {held}"
                 )));

@@ -29,13 +29,17 @@ pub enum HeldText {
     Field(String),
     Password(String),
 
+    /// The text with an ending that the field suggests, and has selected.
+    Completed(String),
+
     /// The text that an editable region shows, which it may have formatted.
     Editor(String),
 }
 
 impl HeldText {
     pub fn text(&self) -> &str {
-        let (Self::Field(text) | Self::Password(text) | Self::Editor(text)) = self;
+        let (Self::Field(text) | Self::Password(text) | Self::Completed(text) | Self::Editor(text)) =
+            self;
         text
     }
 }

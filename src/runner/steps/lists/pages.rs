@@ -24,6 +24,8 @@ struct ListPage {
 
     /// The text around each match. It tells two pages apart whose members are the same.
     texts: Vec<String>,
+
+    last_match: Option<ElementHandle>,
 }
 
 /// Returns the members of all pages of a list, given the `matches` on its first.
@@ -34,14 +36,12 @@ pub async fn read_list(
 ) -> Result<Vec<Value>, Fault> {
     let first_page = read_page(context, read, &matches).await?;
     ensure_each_field_is_found(read, &first_page.members)?;
-    let Some(next) = read
-        .list
-        .next
-        .as_ref()
-        .filter(|_| !first_page.members.is_empty())
-    else {
+    let Some(next) = &read.list.next else {
         return Ok(first_page.members);
     };
+    if first_page.members.is_empty() {
+        return Ok(Vec::new());
+    }
     ensure_pager_is_found(context, next, &matches).await?;
 
     let followed = follow_pages(context, read, next, first_page).await;
@@ -63,6 +63,7 @@ async fn follow_pages(
     let limit = read.list.page_limit();
     let mut members = first_page.members.clone();
     let mut pages = vec![first_page];
+    let mut is_longer_list = false;
 
     while has_next_page(context, next).await? {
         if pages.len() == limit {
@@ -75,7 +76,8 @@ async fn follow_pages(
         }
 
         let previous = &pages[pages.len() - 1];
-        let Some(page) = wait_for_new_page(context, read, next, previous).await? else {
+        let Some(page) = wait_for_new_page(context, read, next, previous, is_longer_list).await?
+        else {
             break;
         };
         if pages.iter().any(|earlier| earlier.texts == page.texts) {
@@ -85,7 +87,7 @@ async fn follow_pages(
         }
 
         // A control such as "Load more" keeps the earlier members on the page.
-        let is_longer_list = page.texts.starts_with(&previous.texts);
+        is_longer_list = page.texts.starts_with(&previous.texts);
         let known = if is_longer_list {
             previous.members.len()
         } else {
@@ -113,7 +115,11 @@ async fn read_page(
     if let Some(list) = last.virtual_list().await? {
         let members = read_all_rows(context, read, &list).await?;
         if !members.is_empty() {
-            return Ok(ListPage { members, texts });
+            return Ok(ListPage {
+                members,
+                texts,
+                last_match: Some(last.clone()),
+            });
         }
     }
 
@@ -123,7 +129,11 @@ async fn read_page(
         ensure_all_rows_were_drawn(rows.declared, rows.drawn.len())?;
     }
     let members = read_members(context.scope, read, matches).await?;
-    Ok(ListPage { members, texts })
+    Ok(ListPage {
+        members,
+        texts,
+        last_match: Some(last.clone()),
+    })
 }
 
 /// Returns whether the `sign` of an empty list shows on the settled page, and no member does.
@@ -223,6 +233,7 @@ async fn wait_for_new_page(
     read: &ReadAction,
     next: &Target,
     previous: &ListPage,
+    is_growing: bool,
 ) -> Result<Option<ListPage>, Fault> {
     let mut wait = context.start_wait();
     let last_fault = loop {
@@ -235,7 +246,12 @@ async fn wait_for_new_page(
         }
     };
 
+    // Rows that were drawn again may be another page with the same rows, which must not be lost.
+    let was_redrawn = find_matches(context, read).await?.pop() != previous.last_match;
     match last_fault {
+        Fault::StillThere if was_redrawn && !is_growing => Err(Fault::WrongResult(format!(
+            "{next} brought the same rows again, which may or may not be another page"
+        ))),
         Fault::StillThere
             if find_pager(context, next).await?.is_none() && !has_failed_call(context) =>
         {
