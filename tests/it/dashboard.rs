@@ -102,7 +102,13 @@ fn every_page_works_and_axe_finds_nothing_serious() {
              step_timeout: 30s\n\
              expect: [{{output: faults, equals: none}}]"
         );
-        visitor.add_skill("visit", &contract, &format!("{steps}- use: audit\n"));
+
+        // The sign-in page has the status 401, on which no check can end.
+        visitor.add_skill(
+            "visit",
+            &contract,
+            &format!("{steps}- use: audit\n- open: /healthz\n"),
+        );
 
         let run = visitor.run_json(&["check", "visit"]).json();
         if run["verdict"] != "pass" {

@@ -50,6 +50,19 @@ fn keeps_order(old: &[ParsedStep], steps: &[SplicedStep]) -> bool {
     steps.iter().map(|new| new.old_index).eq(old_indices)
 }
 
+/// Returns the position after the colon of a text's last line that is neither blank nor a comment.
+fn end_of_last_key(text: &str) -> Option<usize> {
+    let mut line_start = text.len();
+    for line in text.split_inclusive('\n').rev() {
+        line_start -= line.len();
+        let content = line.split('#').next().unwrap_or_default();
+        if let Some(colon) = content.find(':') {
+            return Some(line_start + colon + 1);
+        }
+    }
+    None
+}
+
 /// Edits each step where it is. Unlike a [`ListRewriter`], this also works for a list in brackets.
 fn edit_values(route: &Route, list: StepList, steps: &[SplicedStep]) -> Option<String> {
     let mut edits = Vec::new();
@@ -115,7 +128,12 @@ impl<'a> ListRewriter<'a> {
         } else {
             list.trim_end_matches(['\r', '\n'])
         };
-        Some([&text[..list_start], list, &text[list_end..]].concat())
+        let mut before = text[..list_start].to_owned();
+        if self.new_steps.is_empty() {
+            // A key with no value is an error.
+            before.insert_str(end_of_last_key(&before)?, " []");
+        }
+        Some([before.as_str(), list, &text[list_end..]].concat())
     }
 
     /// Returns the lines of an old step and the comments above it, edited to be `new_step`.
