@@ -1,7 +1,7 @@
 //! Collects the steps that a test becomes, and decides what becomes of its assertions.
 //!
-//! An assertion reads its own element. A test can assert anywhere, but a contract judges only the end
-//! of a route. So one that an action follows gets a pattern, and those at the end become expectations.
+//! An assertion reads its own element, and the contract expects that output. One that an action
+//! follows also gets a pattern, so that the route waits for it and does not go on without it.
 
 use url::{Position, Url};
 
@@ -39,28 +39,33 @@ impl RouteBuilder {
     pub fn push(&mut self, step: impl Into<Step>) {
         let step = step.into();
         if step.action.interacts() {
-            self.turn_assertions_into_patterns();
+            self.wait_for_pending_assertions();
         }
         self.builder.steps.push(step);
     }
 
     /// Adds a step that opens `url`.
     pub fn open(&mut self, url: &Url) -> Result<(), SkipReason> {
-        self.turn_assertions_into_patterns();
+        self.wait_for_pending_assertions();
         self.builder
             .add_open_step(url)
             .map_err(|_| SkipReason::NotAWebUrl)
     }
 
     pub fn add_assertion(&mut self, asserted: Asserted, target: Target, text: Template) {
-        let step_index = self.builder.steps.len();
-        self.pending.push(Assertion { step_index, text });
-
         let (name, attribute) = match asserted {
             Asserted::Text => ("text", None),
             Asserted::FieldValue => ("value", Some("value".to_owned())),
         };
         let output = self.builder.unused_name(name);
+        self.builder.contract.checks.push(OutputCheck {
+            output: output.clone(),
+            rule: "equals".into(),
+            value: text.to_string(),
+        });
+
+        let step_index = self.builder.steps.len();
+        self.pending.push(Assertion { step_index, text });
         self.push(Action::Read(ReadAction {
             attribute,
             ..ReadAction::new(target, output)
@@ -90,7 +95,6 @@ impl RouteBuilder {
 
     /// Completes the route and its contract. `site` is the project's URL.
     pub fn finish(mut self, id: String, site: Option<&Url>) -> Import {
-        self.turn_assertions_into_expectations();
         self.ensure_starts_with_open(site);
 
         // The commands of a `run` share a number, which is reported once.
@@ -99,25 +103,11 @@ impl RouteBuilder {
         Import::from_builder(id, &self.builder, self.skipped)
     }
 
-    fn turn_assertions_into_patterns(&mut self) {
+    fn wait_for_pending_assertions(&mut self) {
         for assertion in self.pending.drain(..) {
             if let Action::Read(read) = &mut self.builder.steps[assertion.step_index].action {
                 read.pattern = Some(assertion.pattern());
             }
-        }
-    }
-
-    fn turn_assertions_into_expectations(&mut self) {
-        for assertion in self.pending.drain(..) {
-            let outputs = self.builder.steps[assertion.step_index].action.outputs();
-            self.builder
-                .contract
-                .checks
-                .extend(outputs.first().map(|output| OutputCheck {
-                    output: (*output).to_owned(),
-                    rule: "equals".into(),
-                    value: assertion.text.to_string(),
-                }));
         }
     }
 
