@@ -14,10 +14,56 @@ from .channel import Message
 from .locators import CHAIN_ATTRIBUTE, caller_position, camel_case, chain_of, describe_arguments, tracking
 from .observer import Call, resolved, run_to_end
 
-BUILDERS = ["and_", "content_frame", "describe", "filter", "first", "frame_locator", "get_by_alt_text", "get_by_label", "get_by_placeholder", "get_by_role", "get_by_test_id", "get_by_text", "get_by_title", "last", "locator", "nth", "or_", "owner"]
+BUILDERS = [
+    "and_",
+    "content_frame",
+    "describe",
+    "filter",
+    "first",
+    "frame_locator",
+    "get_by_alt_text",
+    "get_by_label",
+    "get_by_placeholder",
+    "get_by_role",
+    "get_by_test_id",
+    "get_by_text",
+    "get_by_title",
+    "last",
+    "locator",
+    "nth",
+    "or_",
+    "owner",
+]
 
 # The methods of a locator. A page and a frame have them too, and take a selector first.
-ELEMENT_METHODS = ["all", "all_inner_texts", "all_text_contents", "check", "clear", "click", "count", "dblclick", "fill", "get_attribute", "hover", "inner_text", "input_value", "is_hidden", "is_visible", "press", "press_sequentially", "select_option", "set_checked", "set_input_files", "tap", "text_content", "type", "uncheck", "wait_for", "wait_for_selector"]
+ELEMENT_METHODS = [
+    "all",
+    "all_inner_texts",
+    "all_text_contents",
+    "check",
+    "clear",
+    "click",
+    "count",
+    "dblclick",
+    "fill",
+    "get_attribute",
+    "hover",
+    "inner_text",
+    "input_value",
+    "is_hidden",
+    "is_visible",
+    "press",
+    "press_sequentially",
+    "select_option",
+    "set_checked",
+    "set_input_files",
+    "tap",
+    "text_content",
+    "type",
+    "uncheck",
+    "wait_for",
+    "wait_for_selector",
+]
 
 NAVIGATIONS = ["go_back", "go_forward", "goto", "reload"]
 KEYBOARD_METHODS = ["insert_text", "press", "type"]
