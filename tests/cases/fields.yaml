@@ -135,3 +135,21 @@ Enter accepts an ending that a field suggests:
     - {fill: textbox "Payee", with: Ann}
     - press: Enter
   check: "expect: [{see: Paid Annabel Ltd}]"
+
+a field that is emptied when it is left is not sent:
+  pages:
+    /: <form method=post action=/paid><input name=sum aria-label=Sum onblur="value = ''"><button>Transfer</button></form>
+  route: *transfer
+  check: *paid
+  gives: {cause: drift, step: 3}
+  says: [has been emptied]
+  never: [^POST]
+
+a search box may empty itself when a result is chosen:
+  pages:
+    /: <input aria-label=Search onblur="value = ''"><ul><li>Ferns <button onclick="this.after('Added')">Add</button></ul>
+  route: |
+    - open: /
+    - {fill: textbox "Search", with: fern}
+    - click: button "Add"
+  check: "expect: [{see: Added}]"

@@ -186,3 +186,21 @@ a last page with the rows of the one before is not lost in silence:
   check: "step_timeout: 1s\nexpect: [{output: states}]"
   gives: {cause: wrong_result}
   says: [the same rows again]
+
+nor is one that reuses the same elements:
+  pages:
+    /: |
+      <ul><li>Paid</ul><p id=place>Page 1</p>
+      <button onclick="place.textContent = 'Page 2'; disabled = true">Later</button>
+  route: &later |
+    - open: /
+    - {read: listitem, all: true, next: button "Later", as: states}
+  check: "step_timeout: 1s\nexpect: [{output: states}]"
+  gives: {cause: wrong_result}
+  says: [the same rows again]
+
+a pager that only finds that there is no more ends the list:
+  pages: {/: <ul><li>Paid</ul><p>Page 1</p><button onclick="disabled = true">Later</button>}
+  route: *later
+  check: "step_timeout: 1s\nexpect: [{output: states}]"
+  gives: {outputs: {states: [Paid]}}

@@ -142,3 +142,39 @@ a confirmed failure has a trace with no secret:
   check: "secrets: [WORD]\nstep_timeout: 500ms\nexpect: [{see: Thank you}]"
   gives: {cause: wrong_result}
   keeps: [step-001\.png, step-002\.txt, network\.har, console\.txt]
+
+text for screen readers is not seen:
+  pages:
+    /: &announced '<h1>Cart</h1><p style="position: absolute; width: 1px; height: 1px; overflow: hidden">Thank you</p>'
+  route: *home
+  check: *thanks
+  gives: {cause: wrong_result}
+
+but it is not absent:
+  pages: {/: *announced}
+  route: *home
+  check: "step_timeout: 500ms\nexpect: [{see: Cart}, {absent: Thank you}]"
+  gives: {cause: wrong_result}
+
+the label of an icon is seen:
+  pages: {/: '<button>♥<span style="position: absolute; width: 1px; height: 1px; overflow: hidden">Thank you</span></button>'}
+  route: *home
+  check: *thanks
+
+a slide that is out of view is not seen:
+  pages:
+    /: &slides |
+      <div style="width: 300px; overflow: hidden"><ul style="display: flex; width: 600px; padding: 0"><li style="width: 300px">Pay<li style="width: 300px">Thank you</ul></div>
+      <button onclick="document.querySelector('ul').style.translate = '-300px'">Onward</button>
+  route: *home
+  check: *thanks
+  gives: {cause: wrong_result}
+
+it is seen once it has moved in, and a list has every slide:
+  pages: {/: *slides}
+  route: |
+    - open: /
+    - {read: listitem, all: true, as: slides}
+    - click: button "Onward"
+  check: *thanks
+  gives: {outputs: {slides: [Pay, Thank you]}}

@@ -9,6 +9,16 @@ const SCROLL_FRACTION = 0.8;
 /** The attributes in which a row says where in its list it is. */
 const ROW_NUMBERS = ["aria-rowindex", "aria-posinset", "data-index", "data-item-index", "row-index"];
 
+/** Texts such as "Page 2", "2 of 9" and "11–20". */
+const PAGE_COUNTERS = /page \d+|\d+ ?(of|\/|–|-|to) ?\d+/gi;
+
+/**
+ * A page that writes the same text into a row again makes a new text node.
+ * @type {WeakMap<Node, number>}
+ */
+const textNodeNumbers = new WeakMap();
+let textNodeCount = 0;
+
 const NEXT_PAGE_WORDS = /^(next( page)?|go to next page|older( \w+)?|(load|show|view) more( \w+)?|more results)$/i;
 const NEXT_PAGE_SIGNS = /^[›>→❯»]$/;
 const SECOND_PAGE_URL = /[?&/](page|p|pg)[=/]2(\D|$)/i;
@@ -160,6 +170,21 @@ function hasDrawnItsView(id) {
  */
 function recordTexts(ids) {
   return ids.map(elementOf).map((element) => textOf(recordOf(element) ?? element));
+}
+
+/**
+ * Returns the signs of which page of a list shows, apart from the text of its rows.
+ * @param {number} id The list's last match.
+ */
+function pagePosition(id) {
+  const text = document.createTreeWalker(elementOf(id), NodeFilter.SHOW_TEXT).nextNode();
+  if (text && !textNodeNumbers.has(text)) textNodeNumbers.set(text, ++textNodeCount);
+
+  const current = descendants(document).filter((element) =>
+    element.matches("[aria-current]:not([aria-current=false])"),
+  );
+  const counters = wholeText().match(PAGE_COUNTERS) ?? [];
+  return JSON.stringify([location.href, text && textNodeNumbers.get(text), current.map(textOf), counters]);
 }
 
 /**

@@ -27,15 +27,19 @@ function documentHost() {
  * Returns, for each of `texts`, whether the page shows it.
  * @param {string[]} texts
  * @param {string[]} unsent What the route has typed, and no request has carried yet.
+ * @param {boolean[]} mustBeDrawn For each text, whether it counts only where it is drawn.
  */
-async function shows(texts, unsent) {
+async function shows(texts, unsent, mustBeDrawn) {
   markChangesSeen();
   const root = document.documentElement;
   if (!root) return texts.map(() => false);
 
   const look = () => {
-    const shown = shownTexts(root, unsent).map(comparable);
-    return texts.map((text) => shown.some((shownText) => shownText.includes(comparable(text))));
+    const drawn = mustBeDrawn.includes(true) ? shownTexts(root, cleanText(drawnText(root)), unsent) : [];
+    const seen = mustBeDrawn.includes(false) ? shownTexts(root, seenTextOf(root), unsent) : [];
+    return texts.map((text, index) =>
+      (mustBeDrawn[index] ? drawn : seen).some((shownText) => comparable(shownText).includes(comparable(text))),
+    );
   };
   const areShown = look();
 
@@ -66,11 +70,12 @@ function isLoadingSign(element) {
  * Returns the page's text and the values of its fields, without the fields and editors that hold
  * unsent text.
  * @param {Element} root
+ * @param {string} rootText
  * @param {string[]} unsent
  */
-function shownTexts(root, unsent) {
+function shownTexts(root, rootText, unsent) {
   const values = descendants(root).filter(showsItsValue).map(shownValue);
-  let pageText = seenTextOf(root);
+  let pageText = rootText;
   if (unsent.length === 0) return [pageText, ...values];
 
   const typed = unsent.map(lettersAndDigits);

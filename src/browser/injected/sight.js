@@ -11,6 +11,9 @@ const FADE_IN_DELAY_MS = 60;
 
 const MAX_SCROLLS_TO_REVEAL = 50;
 
+/** The share of its frame that a slide fills. Narrower things are in a strip that a wheel may scroll. */
+const MIN_SLIDE_WIDTH = 0.5;
+
 /** @type {WeakSet<Element>} */
 const scrolledToReveal = new WeakSet();
 
@@ -21,6 +24,14 @@ const scrolledToReveal = new WeakSet();
 const seenTextOf = memoize((element) => (isInSight(element) ? cleanText(seenText(element)) : ""));
 
 const seenText = textReader(hidesItsContent);
+
+/**
+ * Returns the text that is drawn for a person. It is less than what is seen: a `read` may want a
+ * price that is spelt out for screen readers, or every slide of a carousel.
+ */
+const drawnText = textReader(
+  (element) => hidesItsContent(element) || isForScreenReaders(element) || isSlideOutOfView(element),
+);
 
 /**
  * Returns those of the elements that a person can see, and that pass the filters by what they show.
@@ -128,6 +139,47 @@ function isParked(element) {
     box.top - reach.down >= innerHeight
   );
 }
+
+/**
+ * Returns whether an element is clipped to a point. In a control, such text stands for an icon.
+ * @param {Element} element
+ */
+function isForScreenReaders(element) {
+  const { position, overflow, clip, clipPath } = styleOf(element);
+  const isClipped = overflow !== "visible" || clip !== "auto" || clipPath !== "none";
+  if (position === "static" || !isClipped || closest(element, CONTROLS)) return false;
+
+  const box = boxOf(element);
+  const isPoint = hasArea(box) && box.width <= 1 && box.height <= 1;
+  return isPoint || /^rect\(([01]px,? ?){4}\)$/.test(clip);
+}
+
+/**
+ * Returns whether an element is a panel that waits beside the frame of a carousel or a wizard.
+ * @param {Element} element
+ */
+function isSlideOutOfView(element) {
+  const frame = overflowingAncestorOf(element);
+  if (!frame || !/hidden|clip/.test(styleOf(frame).overflowX) || closest(element, TABLES)) return false;
+
+  const box = boxOf(element);
+  const view = boxOf(frame);
+  const isBeside = box.left >= view.right - 1 || box.right <= view.left + 1;
+  return isBeside && box.width >= MIN_SLIDE_WIDTH * view.width;
+}
+
+/**
+ * Returns the nearest element around this one that scrolls or clips its content, short of the page.
+ * @type {(element: Element) => Element | null}
+ */
+const overflowingAncestorOf = memoize((element) => {
+  const parent = parentOf(element);
+  if (!parent || parent.matches("html, body") || styleOf(element).position === "fixed") return null;
+
+  const { overflowX, position } = styleOf(parent);
+  const isSkipped = styleOf(element).position === "absolute" && position === "static";
+  return overflowX === "visible" || isSkipped ? overflowingAncestorOf(parent) : parent;
+});
 
 /** @param {DOMRect} box */
 function isOutsideWindow(box) {

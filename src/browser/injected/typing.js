@@ -134,6 +134,31 @@ function sendsFormOnEnter(id) {
   return [...field.form.elements].some((control) => Reflect.get(control, "type") === "submit");
 }
 
+/**
+ * Returns whether a click on `trigger`, or Enter in it, sends what a field holds.
+ *
+ * Without a form, that is the first button after the field, unless it belongs to a row of a list.
+ * @param {number} fieldId
+ * @param {number} triggerId
+ */
+function isSentBy(fieldId, triggerId) {
+  const field = fieldOf(fieldId);
+  const trigger = closest(elementOf(triggerId), CONTROLS);
+  if (!trigger || trigger === field) return false;
+
+  const form = ownerForm(field);
+  if (form) {
+    const submits = trigger.matches(SUBMIT_BUTTONS) || (trigger.matches(TEXT_FIELDS) && sendsFormOnEnter(triggerId));
+    return submits && ownerForm(trigger) === form;
+  }
+
+  const elements = descendants(document);
+  const following = elements.slice(elements.indexOf(field) + 1);
+  const button = following.find((element) => element.matches(`button, ${BUTTON_INPUTS}`) && isVisible(element));
+  const row = closest(trigger, `li, article, [role=option], ${ROWS}`);
+  return button === trigger && (!row || contains(row, field));
+}
+
 /** Leaves the field that was typed into, as a click on a disabled button would. */
 function leaveTypedField() {
   const field = fieldAwaitingChange;

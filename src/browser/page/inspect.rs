@@ -73,10 +73,18 @@ impl BrowserContext {
     /// Returns, for each of `texts`, whether the page or one of its frames shows it.
     ///
     /// A field does not count if it holds one of `unsent`, the texts that were typed and not sent.
-    pub async fn shows(&self, texts: &[&str], unsent: &[&str]) -> Result<Vec<bool>, BrowserError> {
+    /// Where `must_be_drawn` says so, neither does text for screen readers or on a hidden slide.
+    pub async fn shows(
+        &self,
+        texts: &[&str],
+        unsent: &[&str],
+        must_be_drawn: &[bool],
+    ) -> Result<Vec<bool>, BrowserError> {
         let mut shown_anywhere = vec![false; texts.len()];
         for frame in self.frames().await? {
-            let shown_here: Vec<bool> = frame.call("shows", json!([texts, unsent])).await?;
+            let shown_here: Vec<bool> = frame
+                .call("shows", json!([texts, unsent, must_be_drawn]))
+                .await?;
             for (anywhere, here) in shown_anywhere.iter_mut().zip(shown_here) {
                 *anywhere |= here;
             }

@@ -89,6 +89,11 @@ impl ElementHandle {
         Ok(id.map(|id| self.frame.handle(id)))
     }
 
+    /// Returns a text that changes when the list of this match turns to a page with the same rows.
+    pub async fn page_position(&self) -> Result<String, BrowserError> {
+        self.call("pagePosition").await
+    }
+
     /// Returns whether this control of a pager is disabled, or is styled as if it were.
     pub async fn is_switched_off(&self) -> Result<bool, BrowserError> {
         self.call("isSwitchedOff").await

@@ -118,14 +118,13 @@ impl PageAssertions<'_> {
     }
 
     async fn check_texts(&self, expected: &[TextExpectation<'_>]) -> Result<(), Fault> {
-        let texts: Vec<&str> = expected.iter().map(|entry| entry.text.as_str()).collect();
-        let is_shown = self.shows(&texts, &[]).await?;
+        let is_shown = self.shows(expected, &[]).await?;
 
         let unsent = self.unsent_texts();
         let is_shown_by_site = if unsent.is_empty() {
             is_shown.clone()
         } else {
-            self.shows(&texts, &unsent).await?
+            self.shows(expected, &unsent).await?
         };
 
         for (index, entry) in expected.iter().enumerate() {
@@ -166,7 +165,12 @@ impl PageAssertions<'_> {
     /// Returns whether each text is shown, other than in a field that holds an `unsent` text.
     ///
     /// If no page has been opened, the last response stands in for one.
-    async fn shows(&self, texts: &[&str], unsent: &[&str]) -> Result<Vec<bool>, Fault> {
+    async fn shows(
+        &self,
+        expected: &[TextExpectation<'_>],
+        unsent: &[&str],
+    ) -> Result<Vec<bool>, Fault> {
+        let texts: Vec<&str> = expected.iter().map(|entry| entry.text.as_str()).collect();
         if texts.is_empty() {
             return Ok(Vec::new());
         }
@@ -183,7 +187,13 @@ impl PageAssertions<'_> {
             return Ok(is_in_body.collect());
         }
 
-        Ok(self.client.require_page()?.shows(texts, unsent).await?)
+        // An error that only a screen reader announces is not absent.
+        let must_be_drawn: Vec<bool> = expected
+            .iter()
+            .map(TextExpectation::must_be_shown)
+            .collect();
+        let page = self.client.require_page()?;
+        Ok(page.shows(&texts, unsent, &must_be_drawn).await?)
     }
 
     fn check_url(

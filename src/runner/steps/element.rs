@@ -74,7 +74,7 @@ async fn click(
     }
 
     let page = context.page()?;
-    if click_count != SINGLE_CLICK || !context.typed_fields.has_watched() {
+    if click_count != SINGLE_CLICK || !context.typed_fields.has_filled() {
         return Ok(page.click(handle, point, click_count).await??);
     }
 
@@ -86,11 +86,14 @@ async fn click(
     // The press makes a field lose the focus, and the page may then change its value.
     page.begin_click(point).await?;
     let still_focused = page.focused().await.unwrap_or_default();
-    if let Err(fault) = context
-        .typed_fields
-        .check_watched(still_focused.as_ref(), suggestion)
-        .await
-    {
+    let fields = &context.typed_fields;
+    let checked = async {
+        fields
+            .check_watched(still_focused.as_ref(), suggestion)
+            .await?;
+        fields.check_filled(handle, context.client).await
+    };
+    if let Err(fault) = checked.await {
         page.cancel_click().await?;
         return Err(fault);
     }

@@ -106,6 +106,14 @@ pub async fn press(context: &mut StepContext<'_>, keys: &[String]) -> Result<(),
             .check_watched(None, Suggestion::MayBeAccepted)
             .await?;
     }
+    if keys == ["Enter"]
+        && let Some(focused) = &focused
+    {
+        context
+            .typed_fields
+            .check_filled(focused, context.client)
+            .await?;
+    }
     Ok(context.page()?.press(keys).await?)
 }
 

@@ -4,6 +4,8 @@ use super::entered_text::{is_number, keeps_meaning};
 use crate::browser::{BrowserError, ElementHandle, HeldText};
 use crate::diagnostic::quoted;
 use crate::runner::fault::Fault;
+use crate::runner::site_client::SiteClient;
+use crate::runner::writes::typed_text::carries;
 use crate::skills::PlannedStep;
 
 #[derive(Default)]
@@ -19,8 +21,12 @@ pub struct TypedFields {
 
     /// The fields that are read again before they are sent.
     watched: Vec<WatchedField>,
+
+    /// Every field that has taken a text, which must not be empty when it is sent.
+    filled: Vec<WatchedField>,
 }
 
+#[derive(Clone)]
 struct WatchedField {
     field: ElementHandle,
     entered: String,
@@ -57,12 +63,45 @@ impl TypedFields {
     /// limit a number only when they are left.
     pub fn watch(&mut self, field: &ElementHandle, entered: &str, held: &HeldText) {
         self.watched.retain(|watched| watched.field != *field);
+        self.filled.retain(|filled| filled.field != *field);
+
+        let watched = WatchedField {
+            field: field.clone(),
+            entered: entered.to_owned(),
+        };
         if is_number(entered) || matches!(held, HeldText::Completed(_)) {
-            self.watched.push(WatchedField {
-                field: field.clone(),
-                entered: entered.to_owned(),
-            });
+            self.watched.push(watched.clone());
         }
+        if !held.text().is_empty() {
+            self.filled.push(watched);
+        }
+    }
+
+    pub fn has_filled(&self) -> bool {
+        !self.filled.is_empty()
+    }
+
+    /// Fails if `trigger` is about to send a field that the page has emptied.
+    ///
+    /// A field for tags shows the text beside it, and one that saves itself has written it to the site.
+    pub async fn check_filled(
+        &self,
+        trigger: &ElementHandle,
+        client: &SiteClient,
+    ) -> Result<(), Fault> {
+        for WatchedField { field, entered } in &self.filled {
+            if let Ok(Some(held)) = field.read_back(entered).await
+                && held.text().is_empty()
+                && !was_written(entered, client)
+                && matches!(field.is_sent_by(trigger).await, Ok(true))
+            {
+                return Err(Fault::Ineffective(format!(
+                    "was not sent, as a field that was given {} has been emptied",
+                    quoted(entered)
+                )));
+            }
+        }
+        Ok(())
     }
 
     pub fn has_watched(&self) -> bool {
@@ -108,4 +147,10 @@ impl TypedFields {
         self.last_with_text = None;
         std::mem::take(&mut self.steps)
     }
+}
+
+fn was_written(text: &str, client: &SiteClient) -> bool {
+    let writes =
+        client.exchanges(|exchange| exchange.is_write() && carries(&exchange.payload, text));
+    !writes.is_empty()
 }

@@ -3,15 +3,23 @@
 use super::network::find_network_problem;
 use super::rules::{ApplicationEvidence, Credentials, Evidence, triage};
 use crate::browser::{Exchange, PageFacts, ResourceType};
-use crate::diagnostic::text_of;
-use crate::http::reports_failure;
+use crate::diagnostic::{root_cause, text_of};
+use crate::http::{refuses_certificate, reports_failure};
 use crate::outcome::Cause;
 use crate::runner::auth::sign_in::SignIn;
 use crate::runner::fault::Fault;
+use crate::runner::http::client::http_client;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::{FAILED_PAGE_TIMEOUT, SiteClient};
 use crate::skills::{Action, PlannedStep, Skill};
 use crate::template::Scope;
+
+const CLOSED_CONNECTION_ERRORS: [&str; 4] = [
+    "net::ERR_SOCKET_NOT_CONNECTED",
+    "net::ERR_CONNECTION_CLOSED",
+    "net::ERR_CONNECTION_RESET",
+    "net::ERR_EMPTY_RESPONSE",
+];
 
 /// The parts of an execution that a diagnosis looks at.
 pub struct FailureContext<'a> {
@@ -75,10 +83,34 @@ impl FailureContext<'_> {
 
         // Probing takes time, so it is done only before the site would be blamed for an outage.
         if triage(fault, &evidence).cause == Cause::SiteDown {
+            if let Some(page) = &mut evidence.page {
+                self.explain_closed_connection(page).await;
+            }
             let proxy = self.client.http.proxy.as_ref();
             evidence.network_problem = find_network_problem(self.run_context, proxy).await;
         }
         evidence
+    }
+
+    /// Replaces the browser's error with the reason, if the server wanted a client certificate.
+    ///
+    /// In TLS 1.3 the refusal comes after the handshake. If it arrives before Chromium has sent its
+    /// request, Chromium reports only a closed connection.
+    async fn explain_closed_connection(&self, page: &mut Exchange) {
+        let failure = page.failure.as_deref().unwrap_or_default();
+        if page.url.scheme() != "https" || !CLOSED_CONNECTION_ERRORS.contains(&failure) {
+            return;
+        }
+        let Ok(client) = http_client(self.run_context, self.client.http.proxy.as_ref()) else {
+            return;
+        };
+
+        let probe = client.head(page.url.origin().ascii_serialization());
+        if let Err(error) = probe.timeout(FAILED_PAGE_TIMEOUT).send().await
+            && refuses_certificate(&root_cause(&error))
+        {
+            page.failure = Some(root_cause(&error));
+        }
     }
 
     /// Returns the latest action's request for a page, or else that of the current page.

@@ -66,7 +66,7 @@ impl OwnRecord<'_> {
         }
 
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-        let shown = page.shows(&texts, &texts).await;
+        let shown = page.shows(&texts, &texts, &vec![false; texts.len()]).await;
         shown.is_ok_and(|shown| shown.contains(&true))
     }
 

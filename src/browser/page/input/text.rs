@@ -65,6 +65,14 @@ impl ElementHandle {
         self.call("sendsFormOnEnter").await
     }
 
+    /// Returns whether a click on `trigger`, or Enter in it, sends what this field holds.
+    pub async fn is_sent_by(&self, trigger: &Self) -> Result<bool, BrowserError> {
+        if self.frame != trigger.frame {
+            return Ok(false);
+        }
+        self.call_with("isSentBy", json!(trigger.id)).await
+    }
+
     /// Sends the `change` event that this field is due when it is left. Returns whether one was.
     pub async fn announce_change(&self) -> Result<bool, BrowserError> {
         self.call("announceChange").await

@@ -26,6 +26,9 @@ struct ListPage {
     texts: Vec<String>,
 
     last_match: Option<ElementHandle>,
+
+    /// The other signs of which page this is, such as the address. Only a list with `next` has them.
+    position: Option<String>,
 }
 
 /// Returns the members of all pages of a list, given the `matches` on its first.
@@ -112,6 +115,10 @@ async fn read_page(
 
     let texts = ElementHandle::record_texts(matches).await?;
     let last = matches.last().ok_or(Fault::Missing)?;
+    let mut position = None;
+    if read.list.next.is_some() {
+        position = Some(last.page_position().await?);
+    }
     if let Some(list) = last.virtual_list().await? {
         let members = read_all_rows(context, read, &list).await?;
         if !members.is_empty() {
@@ -119,6 +126,7 @@ async fn read_page(
                 members,
                 texts,
                 last_match: Some(last.clone()),
+                position,
             });
         }
     }
@@ -133,6 +141,7 @@ async fn read_page(
         members,
         texts,
         last_match: Some(last.clone()),
+        position,
     })
 }
 
@@ -247,7 +256,12 @@ async fn wait_for_new_page(
     };
 
     // Rows that were drawn again may be another page with the same rows, which must not be lost.
-    let was_redrawn = find_matches(context, read).await?.pop() != previous.last_match;
+    let was_redrawn = match find_matches(context, read).await?.pop() {
+        Some(last) if Some(&last) == previous.last_match.as_ref() => {
+            Some(last.page_position().await?) != previous.position
+        }
+        _ => true,
+    };
     match last_fault {
         Fault::StillThere if was_redrawn && !is_growing => Err(Fault::WrongResult(format!(
             "{next} brought the same rows again, which may or may not be another page"
