@@ -9,7 +9,8 @@
 #   to: [oncall@example.com]
 #
 # webhooks:
-#   - {url: "{{ secret.SLACK_URL }}", format: slack}    # or discord, ntfy, json
+#   - {url: "{{ secret.SLACK_URL }}", format: slack}    # or discord, teams, ntfy, json
+#   - {url: https://events.pagerduty.com/v2/enqueue, format: pagerduty, key: "{{ secret.PAGERDUTY_KEY }}"}
 #
 # heartbeat: https://example.com/ping                   # so that someone notices if checks stop
 

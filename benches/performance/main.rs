@@ -6,6 +6,7 @@ mod checks;
 mod daemon;
 mod history;
 mod measure;
+mod one_cause;
 mod repair;
 mod shop;
 mod suite;
@@ -14,7 +15,7 @@ mod suite;
 mod support;
 mod workers;
 
-const PARTS: [(&str, fn()); 10] = [
+const PARTS: [(&str, fn()); 11] = [
     ("checks", checks::against_peers),
     ("memory", checks::memory),
     ("suite", suite::against_playwright_alone),
@@ -24,6 +25,7 @@ const PARTS: [(&str, fn()); 10] = [
     ("record", history::at_a_million_runs),
     ("large", repair::on_a_large_page),
     ("repair", repair::of_one_button),
+    ("cause", one_cause::under_many_skills),
     ("workers", workers::throughput),
 ];
 

@@ -9,18 +9,18 @@ groups:
           summary: "No daemon reports on any skill, so nothing is being checked."
 
       - alert: SkillkeeperSkillIsDown
-        expr: max by (skill) (skillkeeper_skill_state{state="down"}) == 1
+        expr: max by (skill, environment) (skillkeeper_skill_state{state="down"}) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.skill }} is down."
+          summary: "{{ $labels.skill }}{{ with $labels.environment }} on {{ . }}{{ end }} is down."
 
       - alert: SkillkeeperSkillIsStale
-        expr: max by (skill) (skillkeeper_skill_state{state="stale"}) == 1
+        expr: max by (skill, environment) (skillkeeper_skill_state{state="stale"}) == 1
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.skill }} has had no pass or fail for two slots."
+          summary: "{{ $labels.skill }}{{ with $labels.environment }} on {{ . }}{{ end }} has had no pass or fail for two slots."
 
       - alert: SkillkeeperCannotTell
         expr: sum by (channel) (skillkeeper_outbox_messages) > 0

@@ -9,13 +9,16 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::clock::Period;
-use crate::diagnostic::Located;
+use crate::diagnostic::{Diagnostic, Located};
 use crate::health::Event;
 use crate::schedules::Globs;
 use crate::template::Template;
 
 /// The default webhook format, and the only one that needs no template.
 pub(super) const JSON_FORMAT: &str = "json";
+
+/// The format of PagerDuty's Events API v2, which has pages in place of messages.
+pub(super) const PAGERDUTY_FORMAT: &str = "pagerduty";
 
 /// How many bytes of the hash of a webhook's URL go into its channel's name.
 const NAME_HASH_BYTES: usize = 3;
@@ -64,6 +67,9 @@ pub struct Email {
     pub user: Option<Located<Template>>,
     pub password: Option<Located<Template>>,
 
+    /// Signs `user` in with OAuth 2, in place of a password.
+    pub oauth: Option<Located<OAuth>>,
+
     /// A PEM file of certificate authorities to trust in addition to the system's.
     pub ca_file: Option<Located<PathBuf>>,
 
@@ -84,15 +90,35 @@ pub struct Email {
     events: Vec<Event>,
 }
 
+/// How to get an access token for a mail server.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OAuth {
+    /// The token endpoint, such as `https://login.microsoftonline.com/TENANT/oauth2/v2.0/token`.
+    pub token_url: Located<Template>,
+
+    pub client_id: Located<Template>,
+    pub client_secret: Option<Located<Template>>,
+
+    /// Such as `https://outlook.office365.com/.default`.
+    pub scope: Option<String>,
+
+    /// A token that the user has granted. Without one, the client signs in as itself.
+    pub refresh_token: Option<Located<Template>>,
+}
+
 /// A URL that alerts are posted to.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Webhook {
     pub url: Located<Template>,
 
-    /// The payload's format: `json` (the default), `slack`, `discord`, `ntfy`, or the name of a
-    /// file in `alerts/templates/` without its extension.
+    /// The payload's format: `json` (the default), `slack`, `discord`, `teams`, `ntfy`, `pagerduty`,
+    /// or the name of a file in `alerts/templates/` without its extension.
     pub format: Option<Located<String>>,
+
+    /// The integration key of a PagerDuty service.
+    pub key: Option<Located<Template>>,
 
     /// A key to sign each request with, as Standard Webhooks describes.
     pub secret: Option<Located<Template>>,
@@ -169,10 +195,15 @@ impl Channels {
             templates.extend(&email.to);
             templates.extend(&email.user);
             templates.extend(&email.password);
+            if let Some(oauth) = &email.oauth {
+                templates.extend([&oauth.token_url, &oauth.client_id]);
+                templates.extend(oauth.client_secret.iter().chain(&oauth.refresh_token));
+            }
         }
         for webhook in &self.webhooks {
             templates.push(&webhook.url);
             templates.extend(&webhook.secret);
+            templates.extend(&webhook.key);
             templates.extend(webhook.headers.values());
         }
         templates.extend(&self.heartbeat);
@@ -190,21 +221,43 @@ impl Webhook {
         }
     }
 
+    /// Refuses a `key` that would not be sent.
+    pub fn check_takes_key(&self) -> Result<(), Diagnostic> {
+        if self.format() == PAGERDUTY_FORMAT {
+            return Ok(());
+        }
+        Err(Diagnostic::new("only `format: pagerduty` takes a `key`")
+            .help("to sign requests, write `secret`"))
+    }
+
     /// Returns the channel's name. Webhooks with the same URL are told apart by their order.
     fn channel_name(&self, earlier_webhooks: &[Self]) -> String {
-        let url = &self.url.value;
+        let address = self.address();
         let duplicates = earlier_webhooks
             .iter()
-            .filter(|earlier| earlier.url.value == *url)
+            .filter(|earlier| earlier.address() == address)
             .count();
 
-        let hash = Sha256::digest(format!("{url} {duplicates}"));
+        let hash = Sha256::digest(format!("{address} {duplicates}"));
         let suffix = hex::encode(&hash[..NAME_HASH_BYTES]);
         format!("{}-{suffix}", self.format())
+    }
+
+    /// Returns the URL as it is written. All services of PagerDuty share one, and differ by key.
+    fn address(&self) -> String {
+        match &self.key {
+            Some(key) => format!("{} {}", self.url.value, key.value),
+            None => self.url.value.to_string(),
+        }
     }
 }
 
 impl Channel<'_> {
+    /// Returns whether the channel gets pages, which are triggered and resolved, and no messages.
+    pub fn is_pager(&self) -> bool {
+        matches!(self.destination, Destination::Webhook(webhook) if webhook.key.is_some())
+    }
+
     /// Returns whether this channel wants an event.
     ///
     /// `skill` is the id and the tags of the skill that the event is about. An event about the

@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::channels::{Destination, JSON_FORMAT};
+use super::channels::{Destination, JSON_FORMAT, PAGERDUTY_FORMAT};
 use super::message::{MailParts, Message, Payload};
 use super::notification::Notification;
+use super::pagerduty;
 use super::templates::{FOLDER, Templates};
 use crate::clock::Time;
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::health::UpdateKind;
-use crate::outcome::ProposalKind;
 use crate::secret::{Scrubbed, scrub};
 
 const MAX_SCREENSHOTS: usize = 3;
@@ -55,14 +54,36 @@ impl MessageComposer {
         Self { templates }
     }
 
-    /// Checks that a webhook format with this name exists.
-    pub fn check_format(&self, format: &str) -> Result<(), Diagnostic> {
-        if format == JSON_FORMAT || self.templates.find_format(format).is_some() {
+    /// Checks that a webhook format with this name exists, and has the key that it needs.
+    pub fn check_format(&self, format: &str, has_key: bool) -> Result<(), Diagnostic> {
+        let is_pager = format == PAGERDUTY_FORMAT && has_key;
+        if is_pager || format == JSON_FORMAT || self.templates.find_format(format).is_some() {
             return Ok(());
         }
+        if format == PAGERDUTY_FORMAT {
+            let help =
+                r#"add `key: "{{ secret.PAGERDUTY_KEY }}"`, with the service's integration key"#;
+            return Err(Diagnostic::new("PagerDuty needs a `key`").help(help));
+        }
 
-        let help = format!("use json, slack, discord or ntfy, or write {FOLDER}/{format}.json");
+        let help = format!(
+            "use json, slack, discord, teams, ntfy or pagerduty, or write {FOLDER}/{format}.json"
+        );
         Err(Diagnostic::new(format!("there is no format `{format}`")).help(help))
+    }
+
+    /// Composes the message that triggers the page `key`.
+    pub fn trigger_page(
+        &self,
+        notification: &Notification,
+        key: &str,
+        id: &str,
+        date: Time,
+    ) -> Message {
+        let mut message = self.compose(notification, Destination::Files, id, date);
+        message.mail = None;
+        message.payload = Some(pagerduty::trigger(notification, &message, key));
+        message
     }
 
     /// Composes the message for one destination.
@@ -122,14 +143,23 @@ impl MessageComposer {
             INCIDENT_TEMPLATES
         };
 
-        let mut values = Scrubbed::new(&json!(notification)).into_inner();
+        let notification = &notification.folded();
+        let mut values = json!(notification);
+        values["count"] = json!(notification.skill_count());
+        values["cause"] = json!(
+            notification
+                .common_cause()
+                .map(|cause| json!({"host": cause.host, "description": cause.describe()}))
+        );
+
+        let mut values = Scrubbed::new(&values).into_inner();
         let subject = scrub(one_line(&self.templates.render(names.subject, &values)?));
         let text = scrub(self.templates.render(names.text, &values)?);
 
         // The HTML and webhook templates see these values too.
         values["subject"] = json!(subject);
         values["text"] = json!(text);
-        values["links"] = json!(pull_request_urls(notification));
+        values["links"] = json!(notification.pull_request_urls());
 
         let mut message = Message {
             id: id.to_owned(),
@@ -143,10 +173,13 @@ impl MessageComposer {
 
         match destination {
             Destination::Files | Destination::Email(_) => {
-                if let Some(reply_subject) = reply_subject(notification) {
-                    message.subject = reply_subject;
+                if let Some(thread_subject) = &notification.thread_subject {
+                    message.subject = scrub(format!("Re: {thread_subject}"));
                 }
                 message.mail = Some(self.mail_parts(notification, names.html, values)?);
+            }
+            Destination::Webhook(webhook) if webhook.key.is_some() => {
+                message.payload = Some(pagerduty::event_without_incident(notification, &message));
             }
             Destination::Webhook(webhook) => {
                 let payload = match self.templates.find_format(webhook.format()) {
@@ -175,15 +208,8 @@ impl MessageComposer {
         values["pictured"] = json!([]);
         let html_without_screenshots = scrub(self.templates.render(html_template, &values)?);
 
-        let replies_to = notification
-            .updates
-            .iter()
-            .filter_map(|update| update.thread.clone())
-            .unique()
-            .collect();
-
         Ok(MailParts {
-            replies_to,
+            replies_to: Vec::from_iter(notification.thread.clone()),
             html,
             html_without_screenshots,
             screenshots: attached,
@@ -193,35 +219,13 @@ impl MessageComposer {
     }
 }
 
-/// Returns the subject for an email that continues a thread.
-fn reply_subject(notification: &Notification) -> Option<Scrubbed> {
-    let thread_subject = notification
-        .updates
-        .iter()
-        .find_map(|update| update.thread_subject.as_ref())?;
-    Some(scrub(format!("Re: {thread_subject}")))
-}
-
-/// Returns the URLs of the pull requests that wait for review.
-fn pull_request_urls(notification: &Notification) -> Vec<&str> {
-    let mut urls = Vec::new();
-    for update in &notification.updates {
-        if update.kind != UpdateKind::Recovery
-            && let Some(proposal) = &update.proposal
-            && proposal.kind == ProposalKind::PullRequest
-        {
-            urls.push(proposal.location.as_str());
-        }
-    }
-    urls
-}
-
 /// Returns the content id and the path of each screenshot that an email shows. That of a failure
 /// has the id of its run.
 fn screenshots_to_attach(notification: &Notification) -> Vec<(String, PathBuf)> {
     let mut screenshots = Vec::new();
     for update in &notification.updates {
         if matches!(update.kind, UpdateKind::Failure | UpdateKind::Reminder)
+            && !update.is_repeat
             && let Some(path) = &update.screenshot
         {
             screenshots.push((update.run.run.clone(), path.clone()));
@@ -257,6 +261,7 @@ fn json_payload(notification: &Notification, message: &Message) -> Payload {
         events.push(json!({
             "event": update.event(),
             "skill": update.run.skill,
+            "environment": update.run.environment,
             "since": update.opened_at,
             "detail": update.obstacle,
             "run": update.run,
@@ -269,6 +274,7 @@ fn json_payload(notification: &Notification, message: &Message) -> Payload {
         events.push(json!({
             "event": notice.event,
             "skill": notice.skill,
+            "environment": notice.environment,
             "since": notice.since,
             "detail": notice.detail,
             "run": null,
@@ -287,7 +293,7 @@ fn json_payload(notification: &Notification, message: &Message) -> Payload {
     });
     Payload {
         body: Scrubbed::new(&body),
-        query: Vec::new(),
+        ..Payload::default()
     }
 }
 

@@ -31,6 +31,12 @@ pub struct Message {
 }
 
 impl Message {
+    pub fn is_page_event(&self) -> bool {
+        self.payload
+            .as_ref()
+            .is_some_and(|payload| payload.is_page_event)
+    }
+
     /// Returns whether `later` messages report the recovery of everything that this one is about.
     pub(super) fn is_outdated_by(&self, later: &[Self]) -> bool {
         let is_resolved = |topic: &Topic| {
@@ -41,9 +47,11 @@ impl Message {
     }
 
     fn reports_recovery(&self, failure: &Topic) -> bool {
-        self.topics
-            .iter()
-            .any(|topic| topic.event == Event::Recovery && topic.skill == failure.skill)
+        self.topics.iter().any(|topic| {
+            topic.event == Event::Recovery
+                && topic.skill == failure.skill
+                && topic.environment == failure.environment
+        })
     }
 }
 
@@ -54,6 +62,9 @@ pub struct Topic {
 
     /// The skill that the event is about, or `None` if it is about the workspace.
     pub skill: Option<String>,
+
+    #[serde(default)]
+    pub environment: Option<String>,
 }
 
 impl Topic {
@@ -68,7 +79,7 @@ impl Topic {
 /// The parts of a message that only an email has.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct MailParts {
-    /// The `Message-ID` of each thread that this email continues.
+    /// The `Message-ID` of the first email in the thread that this one continues.
     pub replies_to: Vec<String>,
 
     pub html: Scrubbed,
@@ -104,6 +115,10 @@ pub struct Payload {
 
     /// Parameters to add to the webhook's URL.
     pub query: Vec<(String, Scrubbed)>,
+
+    /// Whether it triggers or resolves a page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_page_event: bool,
 }
 
 /// Returns the `Message-ID` header of the message with this id.

@@ -10,6 +10,7 @@ mod message;
 mod notification;
 mod notifier;
 mod outbox;
+mod pagerduty;
 mod templates;
 mod webhook;
 
@@ -21,4 +22,5 @@ pub use notification::{IncidentUpdate, Notification};
 pub use notifier::DeliveryError;
 pub use notifier::Notifier;
 pub use outbox::{OutboxEntry, deliver_queue};
+pub use pagerduty::resolve_page;
 pub use webhook::{Heartbeat, WebhookNotifier};

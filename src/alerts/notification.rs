@@ -5,12 +5,13 @@
 use std::iter;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::message::Topic;
 use crate::clock::{self, Time};
-use crate::health::{Event, Notice, UpdateKind};
-use crate::outcome::{Cause, Proposal, Repair, Run, Suggestion, Verdict};
+use crate::health::{CommonCause, Event, Notice, UpdateKind};
+use crate::outcome::{Cause, Proposal, ProposalKind, Repair, Run, Suggestion, Verdict, Warning};
 use crate::secret::Scrubbed;
 
 /// Formats a time as in `Thu 1 Jan, 09:00 UTC`.
@@ -29,6 +30,14 @@ pub struct Notification {
 
     /// Whether the message only shows that a channel works.
     pub is_test: bool,
+
+    /// The `Message-ID` of the first message in the thread that this one continues.
+    #[serde(skip)]
+    pub thread: Option<String>,
+
+    /// The subject of the first email in that thread.
+    #[serde(skip)]
+    pub thread_subject: Option<Scrubbed>,
 }
 
 /// What a message says about one skill's incident.
@@ -87,16 +96,87 @@ pub struct IncidentUpdate {
     #[serde(skip)]
     pub trace: Option<PathBuf>,
 
-    /// The `Message-ID` of the first message about this incident.
-    #[serde(skip)]
-    pub thread: Option<String>,
+    /// Whether the repair has been merged, and has not reached the checkout yet.
+    pub is_merged: bool,
 
-    /// The subject of the first email about this incident.
     #[serde(skip)]
-    pub thread_subject: Option<Scrubbed>,
+    pub common_cause: Option<CommonCause>,
+
+    /// How many skills are down for the same cause, whichever messages have named them.
+    pub down_count: usize,
+
+    /// The other skills of this message for which the same is true.
+    pub alike: Vec<String>,
+
+    /// Whether an earlier update of this message has this skill in its `alike`.
+    pub is_repeat: bool,
 }
 
 impl Notification {
+    /// Lists the updates by skill. A repair that others repeat comes first, as it has the full proof.
+    pub fn of_updates(mut updates: Vec<IncidentUpdate>) -> Self {
+        updates.sort_by_cached_key(|update| {
+            let is_copy = update
+                .repair
+                .as_ref()
+                .is_some_and(|repair| repair.proof.shared_with.is_some());
+            (is_copy, update.run.skill.clone())
+        });
+        Self {
+            updates,
+            ..Self::default()
+        }
+    }
+
+    /// Returns the notification with each update marked that only repeats an earlier one.
+    pub(super) fn folded(&self) -> Self {
+        let mut folded = self.clone();
+        for (index, update) in self.updates.iter().enumerate() {
+            if let Some(first) = self.updates[..index]
+                .iter()
+                .position(|earlier| earlier.says_same_as(update))
+            {
+                folded.updates[first].alike.push(update.run.skill.clone());
+                folded.updates[first]
+                    .dependents
+                    .extend_from_slice(&update.dependents);
+                folded.updates[index].is_repeat = true;
+            }
+        }
+        folded
+    }
+
+    /// Returns how many skills the updates are about, with those that are down because of them.
+    pub(super) fn skill_count(&self) -> usize {
+        self.updates
+            .iter()
+            .flat_map(IncidentUpdate::affected_skills)
+            .unique()
+            .count()
+    }
+
+    /// Returns the cause that all the updates have.
+    pub(super) fn common_cause(&self) -> Option<&CommonCause> {
+        self.updates
+            .iter()
+            .map(|update| update.common_cause.as_ref())
+            .all_equal_value()
+            .ok()?
+    }
+
+    /// Returns the URLs of the pull requests that wait for review.
+    pub(super) fn pull_request_urls(&self) -> Vec<&str> {
+        let open = self
+            .updates
+            .iter()
+            .filter(|update| update.kind != UpdateKind::Recovery);
+        open.filter_map(|update| update.proposal.as_ref())
+            .filter(|proposal| proposal.kind == ProposalKind::PullRequest)
+            .map(|proposal| proposal.location.as_str())
+            .unique()
+            .collect()
+    }
+
     /// Lists each event that the notification reports, once for each skill that it affects.
     pub fn topics(&self) -> Vec<Topic> {
         let mut topics = Vec::new();
@@ -106,6 +186,7 @@ impl Notification {
                 topics.push(Topic {
                     event: update.event(),
                     skill: Some(skill.to_owned()),
+                    environment: update.run.environment.clone(),
                 });
             }
         }
@@ -113,6 +194,7 @@ impl Notification {
             topics.push(Topic {
                 event: notice.event,
                 skill: notice.skill.clone(),
+                environment: notice.environment.clone(),
             });
         }
         topics
@@ -162,8 +244,11 @@ impl IncidentUpdate {
             link: None,
             screenshot: None,
             trace: None,
-            thread: None,
-            thread_subject: None,
+            is_merged: false,
+            common_cause: None,
+            down_count: 0,
+            alike: Vec::new(),
+            is_repeat: false,
         }
     }
 
@@ -176,6 +261,35 @@ impl IncidentUpdate {
             UpdateKind::Reminder => Event::Reminder,
             UpdateKind::Recovery => Event::Recovery,
         }
+    }
+
+    /// Returns whether a reader who has read this update needs only the other's skill.
+    fn says_same_as(&self, other: &Self) -> bool {
+        let is_recovery = self.kind == UpdateKind::Recovery;
+        if self.common_cause.is_none()
+            || self.common_cause != other.common_cause
+            || is_recovery != (other.kind == UpdateKind::Recovery)
+        {
+            return false;
+        }
+
+        // Each error on our side may need a remedy of its own.
+        let needs_own_text = |update: &Self| {
+            update.run.warnings.contains(&Warning::Cleanup)
+                || (update.run.verdict == Verdict::Error && self.run.message != other.run.message)
+        };
+        let repair_state = |update: &Self| {
+            (
+                update.repair.is_some(),
+                update.proposal.clone(),
+                update.obstacle.clone(),
+                update.is_repairing,
+            )
+        };
+        is_recovery
+            || (repair_state(self) == repair_state(other)
+                && !needs_own_text(self)
+                && !needs_own_text(other))
     }
 
     /// Returns the skill that failed, followed by those that are down because of it.

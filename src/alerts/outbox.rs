@@ -37,6 +37,7 @@ pub struct OutboxEntry {
 
 impl Record for OutboxEntry {
     const KIND: &'static str = "outbox";
+    const IS_SHARED: bool = true;
 }
 
 /// The stored form of a delivery error.

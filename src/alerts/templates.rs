@@ -122,6 +122,7 @@ impl Templates {
         Ok(Payload {
             body: Scrubbed::new(&body),
             query,
+            is_page_event: false,
         })
     }
 }
@@ -129,7 +130,7 @@ impl Templates {
 /// The `clip` filter, which shortens a text and ends it with an ellipsis.
 ///
 /// The limit is in bytes, so the result fits however a service counts characters.
-fn clip(text: &str, max_bytes: usize) -> String {
+pub(super) fn clip(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();
     }

@@ -29,6 +29,9 @@ pub struct WebhookNotifier {
     url: Url,
     headers: HeaderMap,
     signing_key: Option<Vec<u8>>,
+
+    /// PagerDuty's integration key. It is no part of a message, which is stored.
+    routing_key: Option<String>,
 }
 
 impl WebhookNotifier {
@@ -38,6 +41,11 @@ impl WebhookNotifier {
             Some(secret) => Some(signing_key(&scope.text(secret)?)),
             None => None,
         };
+        let routing_key = webhook
+            .key
+            .as_ref()
+            .map(|key| scope.text(key))
+            .transpose()?;
         let url = render_url(&webhook.url, scope)?;
 
         Ok(Self {
@@ -45,6 +53,7 @@ impl WebhookNotifier {
             url,
             headers,
             signing_key,
+            routing_key,
         })
     }
 }
@@ -59,9 +68,13 @@ impl Notifier for WebhookNotifier {
             url.query_pairs_mut().append_pair(name, value);
         }
 
-        let (content_type, body) = match payload.body.as_str() {
+        let mut content = payload.body.into_inner();
+        if let (Some(key), Some(event)) = (&self.routing_key, content.as_object_mut()) {
+            event.insert("routing_key".to_owned(), key.trim().into());
+        }
+        let (content_type, body) = match content.as_str() {
             Some(text) => ("text/plain; charset=utf-8", text.to_owned()),
-            None => ("application/json", payload.body.into_inner().to_string()),
+            None => ("application/json", content.to_string()),
         };
         let mut request = self
             .client

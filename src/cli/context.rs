@@ -26,15 +26,17 @@ const WORKSPACE_MARKERS: [&str; 4] = [
 /// The global options, and the resources that last until the program exits.
 pub struct Context {
     pub root: PathBuf,
+    pub environment: Option<String>,
     pub format: Format,
     pub browsers: Arc<BrowserPool>,
     demo_shop: OnceCell<Arc<Shop>>,
 }
 
 impl Context {
-    pub fn new(root: PathBuf, format: Format) -> Self {
+    pub fn new(root: PathBuf, environment: Option<String>, format: Format) -> Self {
         Self {
             root,
+            environment,
             format,
             browsers: Arc::default(),
             demo_shop: OnceCell::new(),
@@ -43,7 +45,7 @@ impl Context {
 
     /// Loads the workspace, and starts the demo shop if an example skill needs it.
     pub async fn workspace(&self) -> Result<Workspace, Diagnostic> {
-        let mut workspace = Workspace::load(&self.root)?;
+        let mut workspace = self.in_chosen_environment(Workspace::load(&self.root)?)?;
         if uses_demo_shop(&workspace) {
             let shop = self.demo_shop().await?;
             workspace.set_variable_default(DEMO_SITE_VARIABLE, &shop.url);
@@ -60,7 +62,14 @@ impl Context {
             let error = Diagnostic::new(format!("{} is not a workspace", self.root.display()));
             return Err(error.help("name one with -C, or make one with `skillkeeper init`"));
         }
-        Workspace::without_skills(&self.root)
+        self.in_chosen_environment(Workspace::without_skills(&self.root)?)
+    }
+
+    fn in_chosen_environment(&self, workspace: Workspace) -> Result<Workspace, Diagnostic> {
+        match &self.environment {
+            Some(name) => workspace.in_environment(name),
+            None => Ok(workspace),
+        }
     }
 
     /// Loads the workspace and builds its services. A workspace without skills is an error.
@@ -81,7 +90,12 @@ impl Context {
         let mut run_context = self.run_context(&workspace)?;
         run_context.browser.headed = browser.headed;
         run_context.debug = browser.debug;
-        Ok(Services::new(workspace, run_context))
+
+        let services = Services::new(workspace, run_context)?;
+        if self.environment.is_some() {
+            return Ok(services.restricted_to_environment());
+        }
+        Ok(services)
     }
 
     /// Builds a run context whose browsers are closed when the command ends.

@@ -25,10 +25,16 @@ pub async fn move_sessions_to_store(
     store: &Store,
 ) -> Result<usize, ServiceError> {
     let cipher = workspace.session_cipher()?;
-    let sessions = Sessions {
-        state: &workspace.state,
-        store,
-        cipher: cipher.as_ref(),
-    };
-    Ok(sessions.move_files_to_store().await?)
+    let others = workspace.environment_names().into_iter().skip(1).map(Some);
+
+    let mut files_left = 0;
+    for environment in [None].into_iter().chain(others) {
+        let sessions = Sessions {
+            state: &workspace.state,
+            store: &store.in_environment(environment),
+            cipher: cipher.as_ref(),
+        };
+        files_left += sessions.move_files_to_store().await?;
+    }
+    Ok(files_left)
 }

@@ -24,6 +24,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(200);
 pub fn main() -> ExitCode {
     let Cli {
         root,
+        environment,
         json,
         command,
     } = Cli::parse();
@@ -42,7 +43,7 @@ pub fn main() -> ExitCode {
     } else {
         Format::Text
     };
-    let context = Context::new(root, format);
+    let context = Context::new(root, environment, format);
 
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()

@@ -14,6 +14,7 @@ use crate::records::RunRecord;
 use crate::responses::ChangeResponse;
 use crate::services::checks::Trigger;
 use crate::services::{ChangeActions, ServiceError, Services};
+use crate::workspace::Workspace;
 
 /// One run of `heal`, `learn` or `optimize`.
 pub struct RepairSession {
@@ -31,13 +32,23 @@ impl RepairSession {
         aim: Aim,
         args: RepairArgs,
     ) -> Result<Self, ServiceError> {
+        Self::start_in(context.workspace().await?, context, aim, args)
+    }
+
+    /// Starts with a workspace that is loaded already.
+    pub fn start_in(
+        workspace: Workspace,
+        context: &Context,
+        aim: Aim,
+        args: RepairArgs,
+    ) -> Result<Self, ServiceError> {
         let started = Instant::now();
         if args.no_model && aim != Aim::Repair {
             let error = Diagnostic::new("only a model can do this").help("leave out --no-model");
             return Err(error.into());
         }
 
-        let services = context.services_for(context.workspace().await?, args.browser)?;
+        let services = context.services_for(workspace, args.browser)?;
         let progress = Progress::start();
 
         // A broken policy file is reported before any work is done.

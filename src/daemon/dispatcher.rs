@@ -12,6 +12,7 @@ use super::slot::serve_slot;
 use super::state::{DaemonState, MAX_ROUND_DURATION, SHUTDOWN_TIMEOUT};
 use crate::clock::{self, Time};
 use crate::services::{ConcurrencyLimiter, Permit, ServiceError, Services};
+use crate::workspace::Workspace;
 
 /// How long a skill is left alone after it was on hold, or its run could not be recorded.
 const RETRY_DELAY: Duration = Duration::from_secs(30);
@@ -31,6 +32,13 @@ enum SlotOutcome {
     Error(String),
 }
 
+/// A skill in one environment.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Check {
+    environment: Option<String>,
+    skill: String,
+}
+
 /// Polls for skills that are due, and runs as many at once as the settings allow.
 pub struct Dispatcher<'a> {
     state: &'a DaemonState,
@@ -41,15 +49,15 @@ pub struct Dispatcher<'a> {
     limiter: ConcurrencyLimiter,
 
     /// The skills that were due at the last poll and have not started, by host.
-    waiting: IndexMap<String, VecDeque<String>>,
+    waiting: IndexMap<String, VecDeque<Check>>,
 
     checks: JoinSet<SlotOutcome>,
 
     /// The skill that each task in `checks` is checking.
-    running: HashMap<Id, String>,
+    running: HashMap<Id, Check>,
 
     /// The skills that are left alone, each with the time until which.
-    delayed: HashMap<String, Instant>,
+    delayed: HashMap<Check, Instant>,
 
     last_poll: Instant,
     next_poll: Instant,
@@ -123,28 +131,40 @@ impl<'a> Dispatcher<'a> {
         self.use_latest_files();
         self.delayed.retain(|_, until| *until > Instant::now());
 
-        let due = match self.services.scheduling().due_skills(clock::now()).await {
-            Ok(due) => due,
-            Err(error) => {
-                tracing::error!("{error}");
-                self.services.store_alarm().raise(&error).await;
-                return;
+        self.earliest_due = None;
+        for services in self.services.of_served_environments() {
+            match services.scheduling().due_skills(clock::now()).await {
+                Ok(due) => {
+                    self.earliest_due = self.earliest_due.into_iter().chain(due.earliest).min();
+                    self.add_checks(services.workspace(), due.ids);
+                }
+                Err(error) => {
+                    tracing::error!("{error}");
+                    self.services.store_alarm().raise(&error).await;
+                    self.earliest_due = Some(Time::UNIX_EPOCH);
+                    return;
+                }
             }
-        };
+        }
         self.state.note_store_answered();
-        self.earliest_due = due.earliest;
+    }
 
-        let unavailable: HashSet<&String> =
-            self.running.values().chain(self.delayed.keys()).collect();
-        let mut ids = due.ids;
-        ids.retain(|id| !unavailable.contains(id));
+    fn add_checks(&mut self, workspace: &Workspace, ids: Vec<String>) {
+        let running: HashSet<Check> = self.running.values().cloned().collect();
+        for skill in ids {
+            let check = Check {
+                environment: workspace.environment().map(String::from),
+                skill,
+            };
+            if running.contains(&check) || self.delayed.contains_key(&check) {
+                continue;
+            }
 
-        for id in ids {
-            if self.services.workspace().runs_in_batches(&id) {
-                self.start_check(id, None);
+            if workspace.runs_in_batches(&check.skill) {
+                self.start_check(check, None);
             } else {
-                let host = self.services.workspace().host_of(&id);
-                self.waiting.entry(host).or_default().push_back(id);
+                let host = workspace.host_of(&check.skill);
+                self.waiting.entry(host).or_default().push_back(check);
             }
         }
     }
@@ -172,42 +192,44 @@ impl<'a> Dispatcher<'a> {
             }
 
             while let Some(permit) = self.limiter.try_acquire(host)
-                && let Some(id) = queue.pop_front()
+                && let Some(check) = queue.pop_front()
             {
-                permitted.push((id, permit));
+                permitted.push((check, permit));
             }
         }
-        for (id, permit) in permitted {
-            self.start_check(id, Some(permit));
+        for (check, permit) in permitted {
+            self.start_check(check, Some(permit));
         }
     }
 
-    fn start_check(&mut self, id: String, permit: Option<Permit>) {
-        let services = self.services.clone();
-        let skill = id.clone();
+    fn start_check(&mut self, check: Check, permit: Option<Permit>) {
+        let Some(services) = self.services.in_environment(check.environment.as_deref()) else {
+            return;
+        };
+        let skill = check.skill.clone();
         let task = self.checks.spawn(async move {
             let _permit = permit;
             slot_outcome(serve_slot(&services, &skill).await)
         });
-        self.running.insert(task.id(), id);
+        self.running.insert(task.id(), check);
     }
 
     fn finish_check(&mut self, ended: Result<(Id, SlotOutcome), JoinError>) {
         let (task, outcome) =
             ended.unwrap_or_else(|panic| (panic.id(), SlotOutcome::Error(panic.to_string())));
-        let Some(skill) = self.running.remove(&task) else {
+        let Some(check) = self.running.remove(&task) else {
             return;
         };
 
         if let SlotOutcome::Error(error) = &outcome {
-            tracing::error!(skill, "{error}");
+            tracing::error!(skill = check.skill, "{error}");
         } else {
             self.end_round_if_complete();
         }
 
         // A skill with no recorded run is still due, and must not be started again at once.
         if outcome != SlotOutcome::Recorded {
-            self.delayed.insert(skill, Instant::now() + RETRY_DELAY);
+            self.delayed.insert(check, Instant::now() + RETRY_DELAY);
         }
     }
 

@@ -1,9 +1,10 @@
 //! The metrics that describe the present state. They come from the store, so a restart loses none.
 
-use metrics::gauge;
+use metrics::{Label, gauge};
 
 use crate::clock;
 use crate::health::HealthState;
+use crate::services::checks::skill_labels;
 use crate::services::queries::Status;
 use crate::services::{ServiceError, Services};
 
@@ -17,8 +18,10 @@ const PUBLISHED_STATES: [HealthState; 5] = [
 ];
 
 pub async fn publish_gauges(services: &Services) -> Result<(), ServiceError> {
-    for status in services.status().all(clock::now()).await? {
-        publish_skill(&status);
+    for environment in services.of_served_environments() {
+        for status in environment.status().all(clock::now()).await? {
+            publish_skill(&status);
+        }
     }
     publish_outbox(services).await?;
 
@@ -29,16 +32,15 @@ pub async fn publish_gauges(services: &Services) -> Result<(), ServiceError> {
 }
 
 fn publish_skill(status: &Status) {
-    let skill = &status.skill;
+    let skill = skill_labels(&status.skill, status.environment.as_deref());
     for state in PUBLISHED_STATES {
-        let is_current = state == status.state;
-        gauge!("skillkeeper_skill_state", "skill" => skill.clone(), "state" => state.name())
-            .set(u8::from(is_current));
+        let mut labels = skill.clone();
+        labels.push(Label::new("state", state.name()));
+        gauge!("skillkeeper_skill_state", labels).set(u8::from(state == status.state));
     }
 
     if let Some(last_run) = status.last_run {
-        gauge!("skillkeeper_last_run_timestamp_seconds", "skill" => skill.clone())
-            .set(last_run.timestamp() as f64);
+        gauge!("skillkeeper_last_run_timestamp_seconds", skill).set(last_run.timestamp() as f64);
     }
 }
 

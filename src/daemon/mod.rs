@@ -1,7 +1,7 @@
 //! `serve` and `worker`: runs checks when they are due, and does the work that follows from them.
 //!
-//! On one machine, the `dispatcher` starts the checks. On several, the `cluster` does. All other
-//! work is one of the `tasks`, which `serve` repeats and `serve --once` goes through in order.
+//! On one machine, the `dispatcher` starts the checks. On several, the `cluster` does. `repairs` starts
+//! those of incidents. All other work is one of the `tasks`, which `serve` repeats and `serve --once` goes through in order.
 
 mod cluster;
 mod dispatcher;
@@ -11,6 +11,7 @@ mod once;
 mod pacing;
 mod process;
 mod reload;
+mod repairs;
 mod slot;
 mod state;
 mod task_loops;

@@ -1,21 +1,23 @@
 //! `serve --once`: one round, from the checks that are due through to proposals and alerts.
 
-use std::pin::pin;
 use std::time::Duration;
 
 use futures::StreamExt;
 use futures::future::join_all;
 use strum::IntoEnumIterator;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
 use super::cluster::Claims;
+use super::repairs::repair_all_due;
 use super::slot::serve_slot;
 use super::tasks::{Mode, Outcome, Stage, Task};
 use crate::alerts::Message;
 use crate::clock::{self, Backoff};
-use crate::health::{ProposalState, WAIT_FOR_REPAIR};
+use crate::health::ProposalState;
 use crate::records::RunRecord;
 use crate::secret::{Scrubbed, scrub};
+use crate::services::notifications::Grouping;
 use crate::services::{ServiceError, Services, run_concurrently};
 
 const MAX_PROPOSAL_ATTEMPTS: usize = 3;
@@ -25,6 +27,12 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(90);
 
 /// Added to a wait, so that the time waited for has surely passed.
 const RETRY_MARGIN: Duration = Duration::from_millis(10);
+
+/// How often a long round looks for alerts that have waited long enough.
+const OVERDUE_POLL_INTERVAL: Duration = Duration::from_secs(5);
+
+/// While slow repairs go on, those that are done are proposed this often.
+const PROPOSE_INTERVAL: Duration = Duration::from_secs(20);
 
 /// Which skills a round checks. Drafts and suspended skills are never among them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,22 +63,19 @@ async fn run_stages(services: &Services, selection: Selection) -> Result<Round, 
     let services = &prepare(services).await?;
 
     // Errors of checks, repairs and proposals are returned last, so that none holds back an alert.
-    let checks = run_checks(services, selection).await;
-
-    let mut delivered = Vec::new();
-    let mut follow_up = pin!(async {
-        let repaired = run_stage(services, Stage::Repair).await;
+    let work_is_done = CancellationToken::new();
+    let work = async {
+        let checks = run_checks(services, selection).await;
+        let repaired = repair_and_propose_meanwhile(services).await;
+        let followed_up = run_stage(services, Stage::Repair).await;
         let proposed = propose_with_retries(services).await;
-        repaired.and(proposed)
-    });
-    let failed_proposals = tokio::select! {
-        result = &mut follow_up => result,
-        () = alerts_have_waited_enough(services) => {
-            let (early_alerts, result) = tokio::join!(notify(services), follow_up);
-            delivered = early_alerts?;
-            result
-        }
+        work_is_done.cancel();
+        (checks, repaired.and(followed_up).and(proposed))
     };
+    let ((checks, failed_proposals), early_alerts) =
+        tokio::join!(Box::pin(work), send_early_alerts(services, &work_is_done));
+
+    let mut delivered = early_alerts?;
     delivered.extend(notify(services).await?);
 
     if let Err(error) = run_stage(services, Stage::AfterAlerts).await {
@@ -92,20 +97,71 @@ async fn run_checks(
     services: &Services,
     selection: Selection,
 ) -> Result<Vec<RunRecord>, ServiceError> {
-    let ids = match selection {
-        Selection::All => services.workspace().select(&[])?,
-        Selection::Due => services.scheduling().due_skills(clock::now()).await?.ids,
-    };
-    let results: Vec<_> =
-        run_concurrently(services.workspace(), &ids, |id| serve_slot(services, id))
-            .collect()
-            .await;
+    let environments = services.of_served_environments();
+    let mut rounds = Vec::new();
+    for environment in &environments {
+        rounds.push((
+            environment,
+            select(environment, selection, environments.len()).await?,
+        ));
+    }
+
+    let mut results = Vec::new();
+    for (services, ids) in rounds {
+        let checks = run_concurrently(services.workspace(), &ids, |id| serve_slot(services, id));
+        results.extend(checks.collect::<Vec<_>>().await);
+    }
 
     let mut records = Vec::new();
     for result in results {
         records.extend(result?);
     }
     Ok(records)
+}
+
+/// Returns the skills to check in one of the round's environments.
+async fn select(
+    services: &Services,
+    selection: Selection,
+    environment_count: usize,
+) -> Result<Vec<String>, ServiceError> {
+    if selection == Selection::Due {
+        return Ok(services.scheduling().due_skills(clock::now()).await?.ids);
+    }
+
+    // Among several environments, the schedules say where a skill runs. With none, that is the default.
+    let workspace = services.workspace();
+    let mut ids = workspace.select(&[])?;
+    if environment_count > 1 {
+        ids.retain(|id| {
+            let is_unscheduled =
+                workspace.is_default_environment() && !workspace.is_scheduled_anywhere(id);
+            is_unscheduled || !workspace.timetable(id).is_empty()
+        });
+    }
+    Ok(ids)
+}
+
+async fn repair_and_propose_meanwhile(services: &Services) -> Result<(), ServiceError> {
+    let repairs_are_done = CancellationToken::new();
+    let repairs = async {
+        let repaired = repair_all_due(services).await;
+        repairs_are_done.cancel();
+        repaired
+    };
+    let proposals = async {
+        while repairs_are_done
+            .run_until_cancelled(sleep(PROPOSE_INTERVAL))
+            .await
+            .is_some()
+        {
+            services.proposals().publish_due(Backoff::Respect).await?;
+        }
+        Ok(())
+    };
+
+    let (repaired, proposed) = tokio::join!(repairs, proposals);
+    repaired.and(proposed)
 }
 
 /// Runs each task of a stage until it has no more work. Returns whether one changed the files.
@@ -134,27 +190,53 @@ async fn prepare(services: &Services) -> Result<Services, ServiceError> {
     services.delivery().follow_edited_webhooks().await?;
 
     // This round runs the checks itself, so it takes over what an earlier leader gave to workers.
-    Claims::new(&services).remove_unstarted().await?;
+    for environment in services.of_served_environments() {
+        Claims::new(&environment).remove_unstarted().await?;
+    }
     Ok(services)
 }
 
-/// Alerts wait for repairs and their pull requests, so that one message can say it all. They do not
-/// wait for a slow GitHub.
-async fn alerts_have_waited_enough(services: &Services) {
+/// Sends the alerts that cannot wait until `work_is_done`, and returns those that were delivered.
+///
+/// Alerts wait for repairs and their pull requests, so that one message can say it all. They wait
+/// neither for a slow GitHub, nor for longer than a daemon's would.
+async fn send_early_alerts(
+    services: &Services,
+    work_is_done: &CancellationToken,
+) -> Result<Vec<Message>, ServiceError> {
     let github_is_slow = services.proposals().github_is_slow();
-    let _ = timeout(WAIT_FOR_REPAIR, github_is_slow.notified()).await;
+    let mut delivered = Vec::new();
+    let mut has_given_up_on_github = false;
+    loop {
+        tokio::select! {
+            () = work_is_done.cancelled() => return Ok(delivered),
+            () = github_is_slow.notified(), if !has_given_up_on_github => {
+                has_given_up_on_github = true;
+                delivered.extend(notify(services).await?);
+            }
+            () = sleep(OVERDUE_POLL_INTERVAL) => {
+                for environment in services.of_served_environments() {
+                    environment.outbox_writer().write_messages(clock::now(), Grouping::DuringRound).await?;
+                }
+                delivered.extend(deliver(services, Backoff::Respect).await?);
+            }
+        }
+    }
 }
 
 /// Writes and sends all messages, and returns those that were delivered.
 async fn notify(services: &Services) -> Result<Vec<Message>, ServiceError> {
     run_stage(services, Stage::Notify).await?;
+    deliver(services, Backoff::Skip).await
+}
 
+async fn deliver(services: &Services, backoff: Backoff) -> Result<Vec<Message>, ServiceError> {
     let delivery = services.delivery();
-    let channels = delivery.due_channels(Backoff::Skip).await?;
+    let channels = delivery.due_channels(backoff).await?;
     let results = join_all(
         channels
             .iter()
-            .map(|channel| delivery.deliver(channel, Backoff::Skip)),
+            .map(|channel| delivery.deliver(channel, backoff)),
     )
     .await;
 

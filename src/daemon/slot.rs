@@ -46,6 +46,7 @@ pub fn log_check(run: &Run) {
     };
     tracing::info!(
         skill = run.skill,
+        environment = run.environment,
         run = run.run,
         verdict = run.verdict.name(),
         cause = run.cause.map(|cause| cause.name()),

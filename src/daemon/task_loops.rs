@@ -11,6 +11,7 @@ use strum::IntoEnumIterator;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
 
 use super::pacing::{POLL_INTERVAL, cool_down, repeat, wait_while_idle};
+use super::repairs::repair_for_ever;
 use super::state::DaemonState;
 use super::tasks::{Mode, Task};
 use crate::clock::{self, Backoff};
@@ -35,6 +36,7 @@ pub async fn run_tasks(state: &DaemonState) {
 
     tokio::join!(
         join_all(task_loops),
+        repair_for_ever(state),
         deliver_messages(state),
         repeat("apply edits", POLL_INTERVAL, || apply_edits(state)),
     );

@@ -1,4 +1,4 @@
-//! All the daemon's work apart from running checks and delivering messages.
+//! All the daemon's work apart from running checks and repairs, and delivering messages.
 //!
 //! `serve` repeats each [`Task`] at its own interval. `serve --once` runs them by [`Stage`].
 
@@ -23,7 +23,6 @@ const FETCH_FAILURE_GRACE: Duration = Duration::from_hours(1);
 pub enum Task {
     Prune,
     UpdateCheckout,
-    Repair,
 
     /// Repairs the cleanups of skills whose routes pass.
     RepairCleanup,
@@ -31,6 +30,10 @@ pub enum Task {
     /// Learns routes for skills that a model runs.
     Learn,
 
+    /// Notes the pull requests that people have merged or closed.
+    FollowProposals,
+
+    RetryDeclinedProposals,
     AnswerReviews,
     LearnRequestedSkill,
     Propose,
@@ -84,9 +87,10 @@ impl Task {
         match self {
             Self::Prune => "prune",
             Self::UpdateCheckout => "update the checkout",
-            Self::Repair => "repair",
             Self::RepairCleanup => "repair a cleanup",
             Self::Learn => "learn",
+            Self::FollowProposals => "follow the proposals",
+            Self::RetryDeclinedProposals => "retry the declined proposals",
             Self::AnswerReviews => "answer reviews",
             Self::LearnRequestedSkill => "learn a new skill",
             Self::Propose => "propose",
@@ -100,17 +104,17 @@ impl Task {
     /// Returns how long a daemon waits before it runs the task again.
     pub fn interval(self) -> Duration {
         match self {
-            Self::Prune => Duration::from_mins(10),
-            Self::UpdateCheckout | Self::RepairCleanup | Self::Learn | Self::AnswerReviews => {
-                Duration::from_mins(1)
-            }
+            Self::Prune | Self::RetryDeclinedProposals => Duration::from_mins(10),
+            Self::UpdateCheckout
+            | Self::RepairCleanup
+            | Self::Learn
+            | Self::FollowProposals
+            | Self::AnswerReviews => Duration::from_mins(1),
             Self::BackUp => Duration::from_secs(10),
             Self::Monitor => Duration::from_secs(5),
-            Self::Repair
-            | Self::LearnRequestedSkill
-            | Self::Propose
-            | Self::WriteMessages
-            | Self::Heartbeat => POLL_INTERVAL,
+            Self::LearnRequestedSkill | Self::Propose | Self::WriteMessages | Self::Heartbeat => {
+                POLL_INTERVAL
+            }
         }
     }
 
@@ -118,9 +122,11 @@ impl Task {
     pub fn stage(self) -> Option<Stage> {
         match self {
             Self::Prune | Self::UpdateCheckout => Some(Stage::BeforeChecks),
-            Self::Repair | Self::RepairCleanup | Self::Learn | Self::AnswerReviews => {
-                Some(Stage::Repair)
-            }
+            Self::RepairCleanup
+            | Self::Learn
+            | Self::FollowProposals
+            | Self::RetryDeclinedProposals
+            | Self::AnswerReviews => Some(Stage::Repair),
             Self::Propose => Some(Stage::Propose),
             Self::Monitor | Self::WriteMessages => Some(Stage::Notify),
             Self::BackUp => Some(Stage::AfterAlerts),
@@ -130,8 +136,18 @@ impl Task {
         }
     }
 
-    /// Runs the task once.
+    /// Runs the task once: for the workspace, or in each environment if those have work of their own.
     pub async fn run(self, services: &Services, mode: Mode) -> Result<Outcome, ServiceError> {
+        if !matches!(self, Self::Prune | Self::WriteMessages) {
+            return self.run_in(services, mode).await;
+        }
+        for environment in services.of_served_environments() {
+            self.run_in(&environment, mode).await?;
+        }
+        Ok(Outcome::Done)
+    }
+
+    async fn run_in(self, services: &Services, mode: Mode) -> Result<Outcome, ServiceError> {
         let (backoff, grouping) = match mode {
             Mode::Daemon { .. } => (Backoff::Respect, Grouping::Wait),
             Mode::SingleRound => (Backoff::Skip, Grouping::Immediate),
@@ -140,13 +156,6 @@ impl Task {
         match self {
             Self::Prune => services.retention().prune(clock::now()).await?,
             Self::UpdateCheckout => return update_checkout(services).await,
-            Self::Repair => {
-                return services
-                    .repairs()
-                    .repair_next()
-                    .await
-                    .map(outcome_of_one_item);
-            }
             Self::RepairCleanup => {
                 return services
                     .cleanup_repairs()
@@ -161,6 +170,8 @@ impl Task {
                     .await
                     .map(outcome_of_one_item);
             }
+            Self::FollowProposals => services.proposals().note_ended().await?,
+            Self::RetryDeclinedProposals => services.proposals().retry_declined().await?,
             Self::AnswerReviews => services.reviews().answer_all().await?,
             Self::LearnRequestedSkill => {
                 return services
@@ -172,6 +183,9 @@ impl Task {
             Self::Propose => services.proposals().publish_due(backoff).await?,
             Self::Monitor => monitor(services, mode).await?,
             Self::WriteMessages => {
+                if grouping == Grouping::Wait {
+                    services.incidents().recheck_after_recovery().await?;
+                }
                 services
                     .outbox_writer()
                     .write_messages(clock::now(), grouping)
@@ -201,10 +215,12 @@ async fn monitor(services: &Services, mode: Mode) -> Result<(), ServiceError> {
         Mode::SingleRound => Time::UNIX_EPOCH,
     };
 
-    services
-        .notices()
-        .update_for_skills(watching_since, clock::now())
-        .await?;
+    for environment in services.of_served_environments() {
+        environment
+            .notices()
+            .update_for_skills(watching_since, clock::now())
+            .await?;
+    }
     Ok(services.notices().update_for_disk().await?)
 }
 

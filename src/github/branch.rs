@@ -7,6 +7,7 @@ use octocrab::params::repos::Reference;
 use serde::Deserialize;
 
 use super::branch_name::BranchNames;
+use super::change_set::ChangeSet;
 use super::client::Client;
 use super::description;
 use super::error::{DeclineReason, PublishError};
@@ -28,6 +29,8 @@ pub struct Branch<'a> {
     /// The name to use if another branch is in the way of the usual one.
     flat_name: String,
 
+    commit_title: String,
+
     /// The workspace's path in the repository.
     folder: &'a str,
 }
@@ -48,8 +51,9 @@ impl<'a> Branch<'a> {
     pub async fn for_repair(
         client: &'a Client<'a>,
         folder: &'a str,
-        repair: &Repair,
+        set: &ChangeSet<'_>,
     ) -> Result<Self, PublishError> {
+        let repair = &set.combined;
         let names = BranchNames::new(client.settings, &repair.skill, repair.aim);
         let name = match client.branch_tip(&names.flat).await? {
             Some(_) => names.flat.clone(),
@@ -60,6 +64,7 @@ impl<'a> Branch<'a> {
             client,
             name,
             flat_name: names.flat,
+            commit_title: description::title(set),
             folder,
         })
     }
@@ -120,7 +125,9 @@ impl<'a> Branch<'a> {
 
         if comparison.has_only_our_commits() {
             // A branch that only we have committed to follows its base.
-            let is_up_to_date = comparison.behind_by == 0 && self.has_repair(&tip, repair).await?;
+            let is_up_to_date = comparison.behind_by == 0
+                && self.changes_nothing_else(&comparison, repair)
+                && self.has_repair(&tip, repair).await?;
             if !is_up_to_date {
                 self.rebuild_on(base, repair).await?;
             }
@@ -129,6 +136,19 @@ impl<'a> Branch<'a> {
 
         let our_last_commit = comparison.our_last_commit().unwrap_or(base);
         self.append_to(&tip, our_last_commit, repair).await
+    }
+
+    /// A skill that has left a shared repair must leave its branch too.
+    fn changes_nothing_else(&self, comparison: &Comparison, repair: &Repair) -> bool {
+        let paths: Vec<String> = repair
+            .changes
+            .iter()
+            .map(|change| self.path_in_repository(change))
+            .collect();
+        comparison
+            .files
+            .iter()
+            .all(|file| paths.contains(&file.filename))
     }
 
     /// Replaces the whole branch with one commit on top of `base`.
@@ -209,7 +229,7 @@ impl<'a> Branch<'a> {
         let create_tree = git.create_tree(entries).base_tree(parent_tree);
         let tree = client.write(create_tree.send()).await?;
 
-        let message = format!("{}\n\n{TRAILER}{}", description::title(repair), tree.sha);
+        let message = format!("{}\n\n{TRAILER}{}", self.commit_title, tree.sha);
         let create_commit = git
             .create_commit(message, tree.sha)
             .parents(vec![parent.to_owned()]);
@@ -291,6 +311,14 @@ struct Comparison {
 
     behind_by: usize,
     commits: Vec<ComparedCommit>,
+
+    #[serde(default)]
+    files: Vec<ComparedFile>,
+}
+
+#[derive(Deserialize)]
+struct ComparedFile {
+    filename: String,
 }
 
 #[derive(Deserialize)]

@@ -12,7 +12,7 @@ use octocrab::pulls::PullRequestHandler;
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -35,6 +35,8 @@ const WRITE_INTERVAL: Duration = Duration::from_secs(1);
 /// The prefix of a token that belongs to an app's installation, as the Actions token does.
 const APP_TOKEN_PREFIX: &str = "ghs_";
 
+const MARK_READY: &str = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }";
+
 /// This process makes no call before this time.
 static RATE_LIMITED_UNTIL: parking_lot::Mutex<Option<Time>> = parking_lot::Mutex::new(None);
 
@@ -55,7 +57,12 @@ pub struct Client<'a> {
     pub is_read_only: bool,
 
     pub visibility: Visibility,
+
+    /// The repository's web page.
+    pub web_url: Option<String>,
+
     default_branch: String,
+    graphql_url: String,
 
     /// Notified when a call takes longer than [`SLOW_AFTER`].
     slow_call: &'a Notify,
@@ -100,7 +107,9 @@ impl<'a> Client<'a> {
             name,
             is_read_only: false,
             visibility: Visibility::Public,
+            web_url: None,
             default_branch: String::new(),
+            graphql_url: settings.graphql_url(scope)?,
             slow_call,
             next_write_at: Instant::now().into(),
         };
@@ -149,6 +158,7 @@ impl<'a> Client<'a> {
         if let Some(owner) = repository.owner {
             self.owner = owner.login;
         }
+        self.web_url = repository.html_url.map(String::from);
         self.name = repository.name;
         self.default_branch = repository.default_branch.unwrap_or_default();
         Ok(())
@@ -207,6 +217,23 @@ impl<'a> Client<'a> {
     /// Prepares a POST to a path under the repository, to pass to [`Self::write`].
     pub async fn post(&self, path: &str, body: &Value) -> octocrab::Result<Value> {
         self.api.post(self.route(path), Some(body)).await
+    }
+
+    /// Makes a draft ready for review, which only the GraphQL API can do.
+    pub async fn mark_ready(&self, pull_request_id: &str) -> Result<(), PublishError> {
+        let request = json!({"query": MARK_READY, "variables": {"id": pull_request_id}});
+        let response: Value = self
+            .write(self.api.post(&self.graphql_url, Some(&request)))
+            .await?;
+
+        // GraphQL reports its errors with a status of 200.
+        match response["errors"][0]["message"].as_str() {
+            Some(message) => Err(Diagnostic::new(format!(
+                "GitHub did not mark the draft as ready: {message}"
+            ))
+            .into()),
+            None => Ok(()),
+        }
     }
 
     /// Returns the API route of a path under the repository.

@@ -1,13 +1,18 @@
 //! Writes the title, body and comments of a pull request. The body's template is `description.md`.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
 use minijinja::Environment;
 use minijinja::value::Serde;
 use serde_json::json;
 
+use super::change_set::ChangeSet;
 use super::client::Visibility;
+use super::reviews::ReviewReply;
 use super::{disclosure, markdown};
 use crate::diagnostic::one_line;
-use crate::outcome::{Aim, FileChange, Iteration, Objective, Repair, Run};
+use crate::outcome::{Aim, FileChange, Iteration, Objective, Repair};
 use crate::secret::{Scrubbed, scrub};
 use crate::template::document_environment;
 
@@ -17,12 +22,22 @@ pub const MARKER_PREFIX: &str = "<!-- skillkeeper repair ";
 /// The hidden line that shows that we closed a pull request, and not a person.
 pub const WITHDRAWN_MARKER: &str = "<!-- skillkeeper withdrawn -->";
 
+/// The hidden line that shows that a pull request is a draft until another environment changes.
+pub const DRAFT_MARKER: &str = "<!-- skillkeeper draft -->";
+
+/// A body has the markers of at most this many parts. The first is the one that is looked for.
+const MAX_MARKED_PARTS: usize = 100;
+
 /// GitHub refuses a body of more than 65,536 characters.
 const MAX_BODY_BYTES: usize = 60_000;
 
-pub fn title(repair: &Repair) -> String {
+pub fn title(set: &ChangeSet) -> String {
+    let repair = set.first().change;
     let skill = one_line(&repair.skill);
     match repair.aim {
+        Aim::Repair if set.parts.len() > 1 => {
+            format!("Repair {skill} and {} more", set.parts.len() - 1)
+        }
         Aim::Repair => format!("Repair {skill}"),
         Aim::Learn => format!("Add a route for {skill}"),
         Aim::Optimize(Objective::Latency) => format!("Make {skill} faster"),
@@ -36,11 +51,47 @@ pub fn marker(repair: &Repair) -> String {
     format!("{MARKER_PREFIX}{} -->", repair.digest())
 }
 
-/// Renders a pull request's body. `run` is the failure that the change repairs, if any.
+/// Returns whether a repair's title is one that `title` writes, and not a person's.
+pub fn is_our_title(title: &str) -> bool {
+    let words: Vec<&str> = title.split(' ').collect();
+    matches!(words[..], ["Repair", _] | ["Repair", _, "and", _, "more"])
+}
+
+/// Returns all the hidden lines of a body. They differ whenever the body must be written again.
+pub fn markers(set: &ChangeSet) -> String {
+    let parts = set.parts.iter().take(MAX_MARKED_PARTS);
+    let mut lines: Vec<String> = parts.map(|part| marker(part.change)).collect();
+    if !set.breaks.is_empty() {
+        lines.push(DRAFT_MARKER.to_owned());
+    }
+    if set.parts.len() > 1 || !set.left_out.is_empty() {
+        let digest = set.combined.digest();
+        lines.push(format!(
+            "<!-- skillkeeper all {digest}, without {} -->",
+            set.left_out.len()
+        ));
+    }
+    format!("\n\n{}\n<!-- skillkeeper end -->", lines.join("\n"))
+}
+
+/// Renders a pull request's body. `picture_urls` has the URL of each picture, by its name.
 ///
 /// In a public repository, the body quotes nothing from the site but the names of the changed
 /// controls.
-pub fn body(repair: &Repair, run: Option<&Run>, visibility: Visibility) -> Scrubbed {
+pub fn body(
+    set: &ChangeSet,
+    visibility: Visibility,
+    picture_urls: &HashMap<String, String>,
+) -> Scrubbed {
+    let first = set.first();
+    let repair = first.change;
+    let others = set.parts[1..].iter().map(|part| {
+        json!({
+            "skill": part.failure.map_or(&part.change.skill, |run| &run.skill),
+            "repair": part.change,
+        })
+    });
+
     // The table leaves out each iteration's hypothesis, because that is a model's own text which
     // nobody has reviewed.
     let iteration_rows: Vec<_> = match &repair.study {
@@ -49,7 +100,13 @@ pub fn body(repair: &Repair, run: Option<&Run>, visibility: Visibility) -> Scrub
     };
     let values = json!({
         "repair": repair,
-        "run": run,
+        "run": first.failure,
+        "others": others.collect_vec(),
+        "left_out": set.left_out,
+        "breaks": set.breaks,
+        "has_merged_files": set.has_merged_files(),
+        "pictures": picture_urls,
+        "link": set.link,
         "is_private": visibility == Visibility::Private,
         "proof_sentences": repair.proof.sentences(),
         "has_new_contract": repair.changes.iter().any(FileChange::is_contract),
@@ -61,7 +118,7 @@ pub fn body(repair: &Repair, run: Option<&Run>, visibility: Visibility) -> Scrub
         .render_str(include_str!("description.md"), Serde(values))
         .expect("the built-in template renders");
     let text = whole_lines_within(&rendered, MAX_BODY_BYTES);
-    scrub(format!("{text}\n{}\n", marker(repair)))
+    scrub(format!("{}{}\n", text.trim_end(), markers(set)))
 }
 
 /// Returns an existing body with the reason for its withdrawal added.
@@ -69,18 +126,13 @@ pub fn withdrawn_body(body: &str, reason: &str) -> String {
     format!("> **Withdrawn:** {reason}.\n\n{body}\n{WITHDRAWN_MARKER}\n")
 }
 
-/// Returns the comment that tells reviewers that their requested changes could not be made.
-pub fn no_change_comment(reason: &str, visibility: Visibility) -> Scrubbed {
-    let explanation = match visibility {
-        Visibility::Private => markdown::code_span(reason),
-        Visibility::Public => {
-            "no other change was proven. The skill's page on the dashboard says why.".to_owned()
-        }
-    };
-    scrub(format!(
-        "skillkeeper tried once more, with the changes that you requested. \
-         This pull request is unchanged: {explanation}"
-    ))
+/// Returns the comment that answers a request for changes.
+pub fn reply(reply: &ReviewReply, visibility: Visibility) -> Scrubbed {
+    let values = json!({"reply": reply, "is_private": visibility == Visibility::Private});
+    let rendered = template_environment(visibility)
+        .render_str(include_str!("reply.md"), Serde(values))
+        .expect("the built-in template renders");
+    scrub(rendered.trim())
 }
 
 fn template_environment(visibility: Visibility) -> Environment<'static> {
@@ -114,8 +166,9 @@ fn whole_lines_within(text: &str, max_bytes: usize) -> &str {
 mod tests {
     use super::*;
     use crate::clock::Time;
+    use crate::github::change_set::Part;
     use crate::github::error::Disclosure;
-    use crate::outcome::{Gain, OutputComparison, Proof, Spend, StepChange, Study};
+    use crate::outcome::{Gain, OutputComparison, Proof, Run, Spend, StepChange, Study};
 
     fn repair_of(skill: &str, steps: Vec<StepChange>, proof: Proof) -> Repair {
         Repair {
@@ -126,6 +179,14 @@ mod tests {
             proof: Scrubbed::new(&proof),
             study: None,
         }
+    }
+
+    fn set_of<'a>(change: &'a Repair, failure: Option<&'a Run>) -> ChangeSet<'a> {
+        ChangeSet::new(&change.skill, Part { change, failure })
+    }
+
+    fn body(change: &Repair, failure: Option<&Run>, visibility: Visibility) -> Scrubbed {
+        super::body(&set_of(change, failure), visibility, &HashMap::new())
     }
 
     fn output(name: &str, before: &str, after: &str) -> OutputComparison {
@@ -143,6 +204,7 @@ mod tests {
             after: Some(r#"click: button "` @ada #1""#.into()),
             why: r#"It is now button "<b>@ada</b> #1 [x](http://a.test)""#.into(),
             witness: Some("It sends the same request, `POST /cart`.".into()),
+            ..StepChange::default()
         };
         let proof = Proof {
             passed: 6,
@@ -170,12 +232,14 @@ mod tests {
                 after: Some("open: /me?customer=981".into()),
                 why: "/account?id=981 is now /me?customer=981.".into(),
                 witness: Some("It sends the same request, `GET /accounts/981`.".into()),
+                ..StepChange::default()
             },
             StepChange {
                 before: None,
                 after: Some("click: dialog \"Ada?\" >> button \"Yes\"".into()),
                 why: "It asks \"Is it you, Ada?\"".into(),
                 witness: None,
+                ..StepChange::default()
             },
         ];
         let proof = Proof {
@@ -256,6 +320,6 @@ mod tests {
         };
 
         let text = body(&repair, None, Visibility::Private);
-        insta::assert_snapshot!(format!("{}\n\n{text}", title(&repair)));
+        insta::assert_snapshot!(format!("{}\n\n{text}", title(&set_of(&repair, None))));
     }
 }

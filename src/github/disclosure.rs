@@ -510,6 +510,7 @@ mod tests {
                     before: None,
                     why: String::new(),
                     witness: None,
+                    ..StepChange::default()
                 }]),
                 proof: Scrubbed::new(&Proof {
                     of_test: true,

@@ -18,7 +18,7 @@ const DEFAULT_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
 /// Added to a wait that GitHub asks for, so that the next call is not slightly early.
 const WAIT_MARGIN: Duration = Duration::from_millis(100);
 
-/// A reason not to propose a change, which a retry would not remove.
+/// A reason not to propose a change, which only a person can remove.
 #[derive(Debug, thiserror::Error)]
 pub enum DeclineReason {
     #[error("the skill's files have changed since it was repaired")]
@@ -32,6 +32,9 @@ pub enum DeclineReason {
 
     #[error("a person closed {url}, which had the same change")]
     ClosedByPerson { url: String },
+
+    #[error("the proposal for {skill} changes the same lines in another way")]
+    Conflict { skill: String },
 
     #[error("someone has edited {path} on the branch {branch}")]
     BranchEdited { path: String, branch: String },

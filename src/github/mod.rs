@@ -6,18 +6,24 @@
 mod auth;
 mod branch;
 mod branch_name;
+mod change_set;
 mod client;
 mod description;
 mod disclosure;
 mod error;
 mod markdown;
 mod patch;
+mod pictures;
 mod publisher;
 mod pull_request;
+mod review_state;
 mod reviews;
 mod settings;
 
-pub use error::PublishError;
+pub use change_set::{ChangeSet, Part};
+pub use error::{DeclineReason, PublishError};
 pub use publisher::{AccessCheck, ProposalPublisher};
 pub use pull_request::PublishAttempt;
+pub use review_state::ReviewState;
+pub use reviews::ReviewReply;
 pub use settings::GitHubSettings;

@@ -17,9 +17,9 @@ pub fn write(state: &StateDir, repair: &Repair) -> io::Result<Proposal> {
     })
 }
 
-/// Removes the patch file of a skill's repair, if there is one.
-pub fn remove(state: &StateDir, skill: &str) -> io::Result<()> {
-    match fs::remove_file(patch_path(state, skill, Aim::Repair)?) {
+/// Removes the patch file of a change to a skill, if there is one.
+pub fn remove(state: &StateDir, skill: &str, aim: Aim) -> io::Result<()> {
+    match fs::remove_file(patch_path(state, skill, aim)?) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         result => result,
     }

@@ -6,16 +6,18 @@ use http::StatusCode;
 use serde_json::json;
 use tokio::sync::Notify;
 
+use super::change_set::ChangeSet;
 use super::client::Client;
 use super::error::{DeclineReason, PublishError};
 use super::pull_request::{self, PublishAttempt};
-use super::reviews::{self, ChangeRequest};
+use super::review_state::ReviewState;
+use super::reviews::{self, ChangeRequest, ReviewReply};
 use super::settings::GitHubSettings;
 use super::{description, patch};
 use crate::diagnostic::Diagnostic;
 use crate::git;
 use crate::health::ProposalState;
-use crate::outcome::{Repair, Run};
+use crate::outcome::{Aim, Proposal, ProposalKind};
 use crate::store::StateDir;
 use crate::template::Scope;
 
@@ -46,72 +48,102 @@ pub enum AccessCheck {
 }
 
 impl ProposalPublisher<'_> {
-    /// Opens or updates the proposal for a change. `run` is the failure that it repairs, if any.
+    /// Opens or updates a proposal.
     ///
     /// Returns `Open` or `Declined`. An error is worth a retry: see [`ProposalState::failed`].
     pub async fn publish(
         &self,
-        repair: &Repair,
-        run: Option<&Run>,
+        set: &ChangeSet<'_>,
         attempt: PublishAttempt,
     ) -> Result<ProposalState, PublishError> {
-        if !repair.still_applies(self.root) {
+        if !set.combined.still_applies(self.root) {
             return Ok(DeclineReason::FilesChanged.into());
         }
         let Some(settings) = self.github else {
-            let proposal = patch::write(self.state, repair)?;
+            let proposal = patch::write(self.state, &set.combined)?;
             return Ok(ProposalState::Open(proposal));
         };
 
         let folder = git::folder_in_repository(self.root).await;
         let client = self.connect(settings).await?;
-        pull_request::publish(&client, &folder, repair, run, attempt).await
+        pull_request::publish(&client, &folder, set, attempt).await
     }
 
-    /// Withdraws the proposal of a skill's repair. One that was merged or closed is left as it is.
-    pub async fn withdraw(&self, skill: &str, reason: &str) -> Result<(), PublishError> {
+    /// Withdraws a skill's proposal, unless it was merged or closed. Returns how it has ended.
+    pub async fn withdraw(
+        &self,
+        skill: &str,
+        aim: Aim,
+        reason: &str,
+    ) -> Result<ReviewState, PublishError> {
         let Some(settings) = self.github else {
-            return Ok(patch::remove(self.state, skill)?);
+            patch::remove(self.state, skill, aim)?;
+            return Ok(ReviewState::Withdrawn);
         };
 
         let client = self.connect(settings).await?;
-        pull_request::withdraw(&client, skill, reason).await
+        pull_request::withdraw(&client, skill, aim, reason).await
     }
 
-    /// Returns the changes that maintainers have requested on a repair's pull request.
+    /// Returns what has become of a proposal. A patch counts as open.
+    pub async fn state_of(&self, proposal: &Proposal) -> Result<ReviewState, PublishError> {
+        let Some((client, number)) = self.connect_for(proposal).await? else {
+            return Ok(ReviewState::Open);
+        };
+        let pull = client.read(client.pulls().get(number)).await?;
+        Ok(ReviewState::of(&pull))
+    }
+
+    /// Returns the changes that maintainers have requested on a pull request that is open.
     ///
     /// Only reviews with an id above `after_review` count.
     pub async fn requested_changes(
         &self,
-        repair: &Repair,
+        proposal: &Proposal,
         after_review: u64,
     ) -> Result<Option<ChangeRequest>, PublishError> {
-        let Some(settings) = self.github else {
+        let Some((client, number)) = self.connect_for(proposal).await? else {
+            return Ok(None);
+        };
+        let Some(request) = reviews::requested_changes(&client, number, after_review).await? else {
             return Ok(None);
         };
 
-        let client = self.connect(settings).await?;
-        let Some(pull_number) = pull_request::find_open(&client, repair).await? else {
-            return Ok(None);
-        };
-        reviews::requested_changes(&client, pull_number, after_review).await
+        let pull = client.read(client.pulls().get(number)).await?;
+        Ok((ReviewState::of(&pull) == ReviewState::Open).then_some(request))
     }
 
-    /// Comments on a pull request that the requested changes could not be made.
-    pub async fn report_no_change(
+    /// Tells the reviewers of a pull request what came of the changes that they requested.
+    pub async fn reply(
         &self,
-        request: &ChangeRequest,
-        reason: &str,
+        proposal: &Proposal,
+        reply: &ReviewReply,
     ) -> Result<(), PublishError> {
-        let Some(settings) = self.github else {
+        let Some((client, number)) = self.connect_for(proposal).await? else {
             return Ok(());
         };
-
-        let client = self.connect(settings).await?;
-        let path = format!("issues/{}/comments", request.pull_number);
-        let comment = json!({"body": description::no_change_comment(reason, client.visibility)});
+        let path = format!("issues/{number}/comments");
+        let comment = json!({"body": description::reply(reply, client.visibility)});
         client.write(client.post(&path, &comment)).await?;
         Ok(())
+    }
+
+    /// Connects if the proposal is a pull request, and returns its number too.
+    async fn connect_for(
+        &self,
+        proposal: &Proposal,
+    ) -> Result<Option<(Client<'_>, u64)>, PublishError> {
+        let number = proposal
+            .location
+            .rsplit('/')
+            .next()
+            .and_then(|last| last.parse().ok());
+        match (self.github, proposal.kind, number) {
+            (Some(settings), ProposalKind::PullRequest, Some(number)) => {
+                Ok(Some((self.connect(settings).await?, number)))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Returns the token that pull requests are opened with, so that git can fetch with it.

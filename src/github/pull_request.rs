@@ -1,22 +1,26 @@
 //! Opens, updates and withdraws pull requests. It never merges one.
 //!
 //! A skill has at most one pull request for a repair, and one for a learned or optimised route.
+//! Skills that share a fix share the pull request of the one that it was found for.
+
+use std::collections::HashMap;
 
 use http::StatusCode;
-use octocrab::models::IssueState;
 use octocrab::models::pulls::PullRequest;
 use octocrab::params::{self, pulls};
 use serde_json::json;
 
 use super::branch::{Branch, PushOutcome};
 use super::branch_name::BranchNames;
+use super::change_set::ChangeSet;
 use super::client::{Client, Visibility};
-use super::description::{self, MARKER_PREFIX, WITHDRAWN_MARKER};
-use super::disclosure;
+use super::description::{self, DRAFT_MARKER, MARKER_PREFIX, WITHDRAWN_MARKER};
 use super::error::{DeclineReason, PublishError};
+use super::review_state::ReviewState;
+use super::{disclosure, pictures};
 use crate::diagnostic::Diagnostic;
 use crate::health::ProposalState;
-use crate::outcome::{Aim, Proposal, ProposalKind, Repair, Run};
+use crate::outcome::{Aim, Proposal, ProposalKind, Repair};
 
 const PAGE_SIZE: u8 = 100;
 
@@ -35,18 +39,22 @@ pub enum PublishAttempt {
 pub async fn publish(
     client: &Client<'_>,
     folder: &str,
-    repair: &Repair,
-    run: Option<&Run>,
+    set: &ChangeSet<'_>,
     attempt: PublishAttempt,
 ) -> Result<ProposalState, PublishError> {
+    let repair = &set.combined;
     let base = client.base_branch().await?;
-    let mut branch = Branch::for_repair(client, folder, repair).await?;
+    let mut branch = Branch::for_repair(client, folder, set).await?;
     let Some(mut repair_on_base) = branch.adapt_repair_to(&base.tip, repair).await? else {
         return Err(checkout_differs_from(base.name));
     };
 
     if client.visibility == Visibility::Public {
-        if let Some((path, disclosure)) = disclosure::find_in_diff(repair) {
+        if let Some((path, disclosure)) = set
+            .parts
+            .iter()
+            .find_map(|part| disclosure::find_in_diff(part.change))
+        {
             let path = path.to_owned();
             return Ok(DeclineReason::WouldDisclose { path, disclosure }.into());
         }
@@ -56,7 +64,7 @@ pub async fn publish(
     }
 
     let history = list_for_skill(client, &repair.skill, repair.aim).await?;
-    if let Some(closed) = find_closed_by_person(&history, repair) {
+    if let Some(closed) = find_closed_by_person(&history, set.first().change) {
         let url = url_of(closed);
         return Ok(DeclineReason::ClosedByPerson { url }.into());
     }
@@ -76,9 +84,7 @@ pub async fn publish(
     }
 
     let wanted = PullRequestContent {
-        title: description::title(repair),
-        body: description::body(repair, run, client.visibility).into_inner(),
-        marker: description::marker(repair),
+        set,
         head: branch.name(),
         base: base.name,
     };
@@ -93,58 +99,68 @@ pub async fn publish(
     }))
 }
 
-/// Closes our open pull requests for a skill's repair.
+/// Closes our open pull requests for a skill, and returns how the latest has ended.
 ///
 /// The reason is added to the body in the same call that closes the pull request, so that a crash
 /// cannot leave one without the other.
-pub async fn withdraw(client: &Client<'_>, skill: &str, reason: &str) -> Result<(), PublishError> {
+pub async fn withdraw(
+    client: &Client<'_>,
+    skill: &str,
+    aim: Aim,
+    reason: &str,
+) -> Result<ReviewState, PublishError> {
+    let history = list_for_skill(client, skill, aim).await?;
     let pulls = client.pulls();
-    for pull in list_for_skill(client, skill, Aim::Repair).await? {
-        if !is_open(&pull) || !is_ours(&pull) {
-            continue;
-        }
-
+    for pull in history.iter().filter(|pull| is_open(pull) && is_ours(pull)) {
         let close = pulls
             .update(pull.number)
-            .body(description::withdrawn_body(body_of(&pull), reason))
+            .body(description::withdrawn_body(body_of(pull), reason))
             .state(pulls::State::Closed);
         client.write(close.send()).await?;
     }
-    Ok(())
+
+    let latest = history.iter().max_by_key(|pull| pull.number);
+    Ok(match latest.map(ReviewState::of) {
+        None | Some(ReviewState::Open) => ReviewState::Withdrawn,
+        Some(ended) => ended,
+    })
 }
 
-/// Returns the number of the open pull request for a repair's skill and aim.
-pub async fn find_open(client: &Client<'_>, repair: &Repair) -> Result<Option<u64>, PublishError> {
-    let history = list_for_skill(client, &repair.skill, repair.aim).await?;
-    Ok(history.into_iter().find(is_open).map(|pull| pull.number))
-}
-
-/// What the pull request for a repair should say, and which branches it should join.
+/// What a pull request should hold, and which branches it should join.
 struct PullRequestContent<'a> {
-    title: String,
-    body: String,
-
-    /// The hidden line in `body` that identifies the repair.
-    marker: String,
-
+    set: &'a ChangeSet<'a>,
     head: &'a str,
     base: &'a str,
+}
+
+/// Writes the body. The pictures that it shows are uploaded first, if nobody else could see them.
+async fn write_body(client: &Client<'_>, set: &ChangeSet<'_>) -> String {
+    let mut picture_urls = HashMap::new();
+    if client.visibility == Visibility::Private {
+        match pictures::upload(client, &set.first().change.digest(), &set.pictures).await {
+            Ok(urls) => picture_urls = urls,
+            Err(error) => tracing::warn!("the pull request has no pictures: {error}"),
+        }
+    }
+    description::body(set, client.visibility, &picture_urls).into_inner()
 }
 
 async fn create(
     client: &Client<'_>,
     wanted: &PullRequestContent<'_>,
 ) -> Result<PullRequest, PublishError> {
+    let title = description::title(wanted.set);
+    let body = write_body(client, wanted.set).await;
     let pulls = client.pulls();
     let request = |is_draft: bool| {
         pulls
-            .create(&wanted.title, wanted.head, wanted.base)
-            .body(&wanted.body)
+            .create(&title, wanted.head, wanted.base)
+            .body(&body)
             .draft(is_draft)
             .send()
     };
 
-    let wants_draft = client.settings.draft;
+    let wants_draft = client.settings.draft || !wanted.set.breaks.is_empty();
     let pull = match client.write(request(wants_draft)).await {
         // Not every GitHub plan has drafts.
         Err(error) if wants_draft && error.has_status(StatusCode::UNPROCESSABLE_ENTITY) => {
@@ -168,15 +184,32 @@ async fn update(
         return Ok(pull);
     }
 
-    let is_up_to_date = body_of(&pull).contains(&wanted.marker)
+    // This comes first, as the new body no longer shows that it was we who made it a draft.
+    let is_our_draft =
+        pull.draft == Some(true) && body_of(&pull).contains(DRAFT_MARKER) && !client.settings.draft;
+    if is_our_draft
+        && wanted.set.breaks.is_empty()
+        && let Some(id) = &pull.node_id
+    {
+        client.mark_ready(id).await?;
+    }
+
+    let is_up_to_date = body_of(&pull).contains(&description::markers(wanted.set))
         && !is_withdrawn(&pull)
         && pull.base.ref_field == wanted.base;
     if !is_up_to_date {
         let pulls = client.pulls();
-        let edit = pulls
+        let mut edit = pulls
             .update(pull.number)
-            .body(&wanted.body)
+            .body(write_body(client, wanted.set).await)
             .base(wanted.base);
+        if pull
+            .title
+            .as_ref()
+            .is_some_and(|title| description::is_our_title(title))
+        {
+            edit = edit.title(description::title(wanted.set));
+        }
         pull = client.write(edit.send()).await?;
     }
 
@@ -283,8 +316,7 @@ fn find_closed_by_person<'a>(
 ) -> Option<&'a PullRequest> {
     let marker = description::marker(repair);
     history.iter().find(|pull| {
-        let was_closed_by_person = !is_open(pull) && !is_merged(pull) && !is_withdrawn(pull);
-        was_closed_by_person && body_of(pull).contains(&marker)
+        ReviewState::of(pull) == ReviewState::ClosedByPerson && body_of(pull).contains(&marker)
     })
 }
 
@@ -305,11 +337,11 @@ fn checkout_differs_from(base: &str) -> PublishError {
 }
 
 fn is_open(pull: &PullRequest) -> bool {
-    pull.state == Some(IssueState::Open)
+    ReviewState::of(pull) == ReviewState::Open
 }
 
 fn is_merged(pull: &PullRequest) -> bool {
-    pull.merged_at.is_some()
+    ReviewState::of(pull) == ReviewState::Merged
 }
 
 fn is_ours(pull: &PullRequest) -> bool {

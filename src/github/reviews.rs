@@ -4,12 +4,13 @@
 
 use octocrab::Page;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::client::Client;
 use super::error::PublishError;
+use crate::secret::Scrubbed;
 
 const MAINTAINER_ASSOCIATIONS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
 const MAX_REQUEST_CHARS: usize = 4000;
@@ -19,10 +20,22 @@ pub struct ChangeRequest {
     /// The id of the latest of those reviews.
     pub latest_review_id: u64,
 
-    pub(super) pull_number: u64,
-
     /// The reviews' bodies, followed by their comments on lines.
     pub text: String,
+}
+
+/// What a reviewer who has requested changes is told. The words are in `reply.md`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReviewReply {
+    Revised,
+    NoModel,
+    Suspended,
+    FilesChanged,
+    Interrupted,
+
+    /// An attempt was made, and this is why nothing came of it.
+    Unchanged(Scrubbed),
 }
 
 #[derive(Deserialize)]
@@ -68,7 +81,6 @@ pub async fn requested_changes(
     let comments: Vec<LineComment> = list_all(client, pull_number, "comments").await?;
     Ok(Some(ChangeRequest {
         latest_review_id: latest_id,
-        pull_number,
         text: request_text(&requests, &comments),
     }))
 }

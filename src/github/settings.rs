@@ -93,6 +93,15 @@ impl GitHubSettings {
         }
     }
 
+    /// Enterprise Server has REST at `/api/v3`, and GraphQL at `/api/graphql`.
+    pub(super) fn graphql_url(&self, scope: &Scope) -> Result<String, Diagnostic> {
+        let api_url = self.api_url(scope)?;
+        Ok(format!(
+            "{}/graphql",
+            api_url.trim_end_matches('/').trim_end_matches("/v3")
+        ))
+    }
+
     /// Returns the origin at which git reaches the repositories, such as `https://github.com`.
     pub(super) fn git_origin(&self, scope: &Scope) -> Result<String, Diagnostic> {
         let api_url = self.api_url(scope)?;

@@ -23,6 +23,7 @@ pub struct Hold {
 
 impl Record for Hold {
     const KIND: &'static str = "hold";
+    const IS_SHARED: bool = true;
 }
 
 impl Hold {

@@ -33,6 +33,7 @@ pub struct Improvement {
 
 impl Record for Improvement {
     const KIND: &'static str = "improvement";
+    const IS_SHARED: bool = true;
 }
 
 impl Improvement {

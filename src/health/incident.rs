@@ -4,18 +4,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::common_cause::CommonCause;
 use super::notification_history::{NotificationHistory, RepairStatus};
 use super::proposal_state::ProposalState;
-use super::repair_attempt::RepairAttempt;
-use crate::clock::{self, Backoff, Time};
+use super::repair_attempt::{FixOrigin, RepairAttempt};
+use crate::clock::{Backoff, Time};
 use crate::outcome::{
     Cause, Proposal, Repair, RepairOutcome, RepairReport, Run, Suggestion, Verdict,
 };
 use crate::secret::Scrubbed;
 use crate::store::Record;
-
-/// How long a message waits for a repair, so that it can report both the failure and the repair.
-pub const WAIT_FOR_REPAIR: Duration = Duration::from_mins(2);
 
 /// The time from a skill's confirmed failure to its next pass.
 ///
@@ -30,6 +28,14 @@ pub struct Incident {
 
     /// The signature of that run's failure.
     pub signature: String,
+
+    /// What that failure may have in common with others.
+    #[serde(default)]
+    pub common_cause: Option<CommonCause>,
+
+    /// The digests of other skills' repairs that have been tried for that failure.
+    #[serde(default)]
+    pub tried_fixes: Vec<String>,
 
     /// A skill that this one `needs`, and that is down too.
     pub explained_by: Option<String>,
@@ -113,6 +119,9 @@ impl Incident {
             return Some(incident);
         }
 
+        if incident.signature != signature {
+            incident.tried_fixes.clear();
+        }
         incident.run = run.clone();
         incident.signature = signature.to_owned();
         incident.explained_by = None;
@@ -125,6 +134,8 @@ impl Incident {
             closed_at: None,
             run: run.clone(),
             signature: signature.to_owned(),
+            common_cause: None,
+            tried_fixes: Vec::new(),
             explained_by: None,
             last_attempt: None,
             proposed_skill: None,
@@ -152,8 +163,12 @@ impl Incident {
         }
     }
 
-    fn is_open(&self) -> bool {
+    pub fn is_open(&self) -> bool {
         self.closed_at.is_none()
+    }
+
+    pub fn has_same_cause(&self, other: &Self) -> bool {
+        self.common_cause.is_some() && self.common_cause == other.common_cause
     }
 
     /// Returns whether the incident is closed, with no proposal to withdraw and nothing to report.
@@ -201,7 +216,7 @@ impl Incident {
 
     /// Returns the action that is due now.
     pub fn next_action(&self, now: Time, backoff: Backoff) -> Option<IncidentAction> {
-        if self.is_open() && self.needs_repair_attempt() {
+        if self.needs_repair_attempt() {
             return Some(IncidentAction::Repair);
         }
 
@@ -234,7 +249,10 @@ impl Incident {
 
         let attempt = self.last_attempt.as_ref()?;
         match &attempt.result {
-            RepairOutcome::Repaired(repair) => Some(repair.skill.clone()),
+            RepairOutcome::Repaired(repair) => match &attempt.origin {
+                Some(origin) => Some(origin.proposed_skill.clone()),
+                None => Some(repair.skill.clone()),
+            },
             // Any earlier repair no longer passes, and nothing has replaced it.
             RepairOutcome::NotRepaired(_) if attempt.interruptions == 0 => None,
             // The attempt proved nothing, so an earlier proposal stays.
@@ -242,14 +260,36 @@ impl Incident {
         }
     }
 
-    fn needs_repair_attempt(&self) -> bool {
-        let is_repairable = self.run.cause.is_some_and(Cause::is_repairable);
+    /// Returns what other skills that fail in the same way would take over from this incident.
+    pub fn fix(&self) -> Option<FixOrigin> {
+        let repair = self.repair().filter(|_| self.is_open())?;
+        let origin = self.last_attempt.as_ref()?.origin.clone();
+        Some(origin.unwrap_or_else(|| FixOrigin {
+            digest: repair.digest(),
+            proposed_skill: repair.skill.clone(),
+        }))
+    }
+
+    /// Returns whether a change to the skill could end the incident.
+    pub fn is_repairable(&self) -> bool {
+        self.is_open()
+            && self.run.cause.is_some_and(Cause::is_repairable)
+            && self.explained_by.is_none()
+    }
+
+    /// Returns whether the incident may soon be part of the proposal of another with its cause.
+    pub fn may_join_a_repair(&self) -> bool {
+        let was_left_out = self.repair().is_none() && !self.tried_fixes.is_empty();
+        self.is_repairing() && !was_left_out
+    }
+
+    pub fn needs_repair_attempt(&self) -> bool {
         let was_attempted = self
             .last_attempt
             .as_ref()
             .is_some_and(|attempt| attempt.covers(&self.signature, self.run.started_at));
 
-        is_repairable && self.explained_by.is_none() && !was_attempted
+        self.is_repairable() && !was_attempted
     }
 
     /// Returns whether a repair is still being looked for, or proposed for the first time.
@@ -282,43 +322,72 @@ impl Incident {
     }
 
     /// Records an attempt to repair the failure that has this `signature`.
+    ///
+    /// A new repair stays in the proposal that the earlier one was in.
     pub fn record_repair(&mut self, signature: &str, report: &RepairReport, now: Time) {
-        if let Some(repair) = report.result.repair() {
-            let is_new_change = self
-                .repair()
-                .is_none_or(|previous| previous.changes != repair.changes);
+        let mut origin = self
+            .last_attempt
+            .as_ref()
+            .and_then(|attempt| attempt.origin.clone());
+        if let (Some(origin), Some(repair)) = (&mut origin, report.result.repair())
+            && self.is_new_change(repair)
+        {
+            origin.digest = repair.digest();
+        }
+        self.record_repair_from(origin, signature, report, now);
+    }
 
-            // Even the same change is proposed again after a while: the base branch may have moved,
-            // or a person may have closed the proposal.
-            let is_stale = self
+    /// Records the same, for a repair that is part of another skill's if it has an `origin`.
+    pub fn record_repair_from(
+        &mut self,
+        origin: Option<FixOrigin>,
+        signature: &str,
+        report: &RepairReport,
+        now: Time,
+    ) {
+        let mut attempt = RepairAttempt::new(signature, report, self.last_attempt.as_ref(), now);
+        let Some(repair) = report.result.repair() else {
+            self.last_attempt = Some(attempt);
+            return;
+        };
+
+        // Even the same change is proposed again after a while, as the base branch may have moved.
+        let is_stale = self.proposal().is_some()
+            && self
                 .last_attempt
                 .as_ref()
                 .is_some_and(|previous| previous.is_stale(now));
-
-            if is_new_change || is_stale {
-                self.proposal_state = None;
-            }
-            if self.proposed_skill.is_none() {
-                self.proposed_skill = Some(repair.skill.clone());
-            }
+        let fails_elsewhere_anew = self
+            .repair()
+            .is_some_and(|previous| previous.proof.fails_on != repair.proof.fails_on);
+        if self.is_new_change(repair) || is_stale || fails_elsewhere_anew {
+            self.proposal_state = None;
         }
 
-        let attempt = RepairAttempt::new(signature, report, self.last_attempt.as_ref(), now);
+        attempt.origin = origin;
         self.last_attempt = Some(attempt);
+        if self.proposed_skill.is_none() {
+            self.proposed_skill = self.skill_to_propose();
+        }
+    }
+
+    /// Has the repair proposed under its own skill's name.
+    pub fn leave_shared_proposal(&mut self) {
+        if let Some(attempt) = &mut self.last_attempt {
+            attempt.origin = None;
+        }
+    }
+
+    fn is_new_change(&self, repair: &Repair) -> bool {
+        self.repair()
+            .is_none_or(|previous| previous.changes != repair.changes)
     }
 }
 
 // Notifications.
 impl Incident {
     /// Returns the update that has not been reported yet, and the time since which it is pending.
-    ///
-    /// An update waits up to `wait_for_repair` for a repair that is under way.
-    pub fn pending_update(
-        &self,
-        now: Time,
-        remind_every: Duration,
-        wait_for_repair: Duration,
-    ) -> Option<(UpdateKind, Time)> {
+    pub fn pending_update(&self, now: Time, remind_every: Duration) -> Option<(UpdateKind, Time)> {
         if let Some(closed_at) = self.closed_at {
             // An incident that ended before it was reported needs no recovery message.
             let history = self.notified.as_ref()?;
@@ -330,15 +399,6 @@ impl Incident {
 
         // The message about the failed dependency names this skill too.
         if self.explained_by.is_some() {
-            return None;
-        }
-
-        let waiting_since = match self.notified {
-            Some(_) => self.run.started_at,
-            None => self.opened_at,
-        };
-        let has_waited = clock::is_due(waiting_since + wait_for_repair, now, wait_for_repair);
-        if self.is_repairing() && !has_waited {
             return None;
         }
 
@@ -367,10 +427,19 @@ impl Incident {
         None
     }
 
-    /// Records that a message has reported the incident's current state.
+    /// Returns whether both have been reported, and in one thread.
+    pub fn is_in_thread_of(&self, other: &Self) -> bool {
+        match (&self.notified, &other.notified) {
+            (Some(own), Some(other)) => own.thread == other.thread,
+            _ => false,
+        }
+    }
+
+    /// Records that a message has reported the incident's current state. `thread` is the
+    /// `Message-ID` of the first message in its thread.
     pub fn record_notification(
         &mut self,
-        message_id: &str,
+        thread: &str,
         subject: Option<&Scrubbed>,
         dependents: &[String],
         now: Time,
@@ -378,7 +447,7 @@ impl Incident {
         let repair_status = self.repair_status();
         let history = self
             .notified
-            .get_or_insert_with(|| NotificationHistory::new(message_id, now));
+            .get_or_insert_with(|| NotificationHistory::new(thread, now));
 
         history.at = now;
         history.recovery_reported = self.closed_at.is_some();

@@ -73,6 +73,10 @@ pub struct Notice {
     /// The skill that the notice is about, or `None` if it is about the workspace.
     pub skill: Option<String>,
 
+    /// That skill's environment. It is filled in when the notice is reported.
+    #[serde(default)]
+    pub environment: Option<String>,
+
     pub detail: Scrubbed,
     pub proposal: Option<Proposal>,
 
@@ -96,6 +100,7 @@ impl Notice {
         Self {
             event,
             skill: skill.map(String::from),
+            environment: None,
             detail: scrub(detail),
             proposal: None,
             fingerprint: String::new(),

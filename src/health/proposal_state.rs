@@ -12,7 +12,10 @@ use crate::secret::Scrubbed;
 pub enum ProposalState {
     Open(Proposal),
 
-    /// The change was not proposed, for a reason that a retry would not change.
+    /// The pull request was merged, and the skill has not passed with it yet.
+    Merged(Proposal),
+
+    /// The change is not proposed, for a reason that only a person can remove.
     Declined(Scrubbed),
 
     /// The attempt failed, and will be retried.
@@ -79,17 +82,21 @@ impl ProposalState {
     pub fn proposal(&self) -> Option<&Proposal> {
         match self {
             Self::Open(proposal) => Some(proposal),
-            Self::Declined(_) | Self::Failed { .. } => None,
+            Self::Merged(_) | Self::Declined(_) | Self::Failed { .. } => None,
         }
     }
 
     /// Returns the reason why no proposal is open.
     pub fn obstacle(&self) -> Option<&Scrubbed> {
         match self {
-            Self::Open(_) => None,
+            Self::Open(_) | Self::Merged(_) => None,
             Self::Declined(reason) => Some(reason),
             Self::Failed { error, .. } => Some(error),
         }
+    }
+
+    pub fn is_declined(&self) -> bool {
+        matches!(self, Self::Declined(_))
     }
 
     pub fn is_failed(&self) -> bool {

@@ -33,6 +33,24 @@ pub struct RepairAttempt {
 
     /// How many attempts in a row were interrupted, including this one.
     pub interruptions: u32,
+
+    /// The repair of another skill that this one repeats, and is proposed together with.
+    #[serde(default)]
+    pub origin: Option<FixOrigin>,
+
+    /// A fingerprint of the settings of repairs. With others, an attempt that failed may succeed.
+    #[serde(default)]
+    pub settings: Option<String>,
+}
+
+/// A repair that was searched for once, and that several skills share.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FixOrigin {
+    /// The digest of the repair that was found first.
+    pub digest: String,
+
+    /// The skill whose name the shared proposal has.
+    pub proposed_skill: String,
 }
 
 impl RepairAttempt {
@@ -57,6 +75,8 @@ impl RepairAttempt {
             result: report.result.clone(),
             suggestion: report.suggestion.clone(),
             interruptions,
+            origin: None,
+            settings: None,
         }
     }
 

@@ -27,6 +27,7 @@ pub struct DailySpending {
 
 impl Record for DailySpending {
     const KIND: &'static str = "spending";
+    const IS_SHARED: bool = true;
 }
 
 /// How much of its budget one job has used.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
+use similar::{TextDiff, TextMerge};
 use tempfile::NamedTempFile;
 
 use crate::diagnostic::Diagnostic;
@@ -60,6 +60,29 @@ impl FileChange {
     /// Returns whether the file on disk still has the old text.
     pub fn still_applies(&self, root: &Path) -> bool {
         fs::read_to_string(root.join(&self.path)).ok() == self.before
+    }
+
+    /// Returns whether the file on disk has the new text.
+    pub fn is_applied(&self, root: &Path) -> bool {
+        fs::read_to_string(root.join(&self.path)).is_ok_and(|text| text == self.after)
+    }
+
+    /// Returns both lists of changes as one, or `None` if they differ about the same lines.
+    pub fn merge_all(first: &[Self], second: &[Self]) -> Option<Vec<Self>> {
+        let mut merged = first.to_vec();
+        for change in second {
+            match merged.iter_mut().find(|other| other.path == change.path) {
+                Some(other) => other.after = other.text_merged_with(change)?,
+                None => merged.push(change.clone()),
+            }
+        }
+        Some(merged)
+    }
+
+    fn text_merged_with(&self, other: &Self) -> Option<String> {
+        let merge =
+            TextMerge::from_lines(self.old_text(), self.after.as_str(), other.after.as_str());
+        (self.before == other.before && !merge.is_conflicted()).then(|| merge.to_string())
     }
 
     /// Writes `changes` to the workspace. Writes nothing if any of the files has been edited.

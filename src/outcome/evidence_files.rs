@@ -23,3 +23,8 @@ pub const PLAYWRIGHT_TRACE: &str = "trace.zip";
 
 /// The turns that a model took.
 pub const MODEL_TURNS: &str = "turns.json";
+
+/// Returns the name of the picture of the element that the step at `position` has used.
+pub fn element_picture(position: usize) -> String {
+    format!("element-{:03}.png", position + 1)
+}

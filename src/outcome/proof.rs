@@ -39,6 +39,22 @@ pub struct Proof {
     /// Other skills that use the changed route, and passed with it.
     pub also_proven: Vec<String>,
 
+    /// The skill for which the same change was found, and whose proof has tried the old route.
+    #[serde(default)]
+    pub shared_with: Option<String>,
+
+    /// The other environments in which the change has passed.
+    #[serde(default)]
+    pub also_passes_on: Vec<String>,
+
+    /// The other environments in which it has not, or could not be tried.
+    #[serde(default)]
+    pub fails_on: Vec<String>,
+
+    /// The id of the evidence folder that has the pictures of the changed elements.
+    #[serde(default)]
+    pub evidence: Option<String>,
+
     /// What a reviewer should know, such as what was not proven.
     pub caveats: Vec<String>,
 }

@@ -78,6 +78,18 @@ impl Repair {
         self.changes.iter().all(|change| change.still_applies(root))
     }
 
+    /// Returns whether the files on disk have the repaired text.
+    pub fn is_applied(&self, root: &Path) -> bool {
+        self.changes.iter().all(|change| change.is_applied(root))
+    }
+
+    /// Returns whether both make the same changes to the same steps, in whichever files.
+    pub fn changes_same_steps_as(&self, other: &Self) -> bool {
+        let own = self.steps.iter().map(|step| (&step.before, &step.after));
+        let others = other.steps.iter().map(|step| (&step.before, &step.after));
+        !self.steps.is_empty() && own.eq(others)
+    }
+
     /// Writes the changes to the workspace. Writes nothing if any of the files has been edited.
     pub fn apply(&self, root: &Path) -> Result<(), Diagnostic> {
         FileChange::apply_all(&self.changes, root)
@@ -167,7 +179,7 @@ pub struct RepairReport {
     /// What was found, if that is not enough for a repair.
     pub suggestion: Option<Scrubbed<Suggestion>>,
 
-    /// The pictures that the suggestion names, until they are saved.
+    /// The pictures that the repair or the suggestion names, until they are saved.
     pub pictures: Vec<Picture>,
 }
 

@@ -22,6 +22,10 @@ pub struct Run {
     /// The run's id.
     pub run: String,
 
+    /// The environment, if the workspace defines any.
+    #[serde(default)]
+    pub environment: Option<String>,
+
     pub verdict: Verdict,
     pub cause: Option<Cause>,
 
@@ -61,6 +65,7 @@ impl Run {
         Self {
             skill: skill.to_owned(),
             run: new_run_id(started_at),
+            environment: None,
             verdict: Verdict::Pass,
             cause: None,
             step: None,
@@ -106,7 +111,7 @@ pub enum Warning {
     /// The run is flaky because our browser or network failed, which says nothing about the site.
     Interrupted,
 
-    /// The route broke, and a model finished the job.
+    /// The route is broken, and a model or a repair that is not merged yet did the job.
     Fallback,
 
     /// The skill did not pass at every location, but too few failed for it to be down.

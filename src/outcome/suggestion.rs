@@ -53,7 +53,7 @@ pub struct SuggestedElement {
     pub picture: Option<String>,
 }
 
-/// A screenshot that a suggestion names, and that has not been saved yet.
+/// A screenshot that a repair or a suggestion names.
 #[derive(Clone, Debug)]
 pub struct Picture {
     pub name: String,

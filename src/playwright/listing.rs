@@ -42,13 +42,13 @@ impl PlainData for Listing {}
 /// Returns the tests of a project. `environment` is needed only if its files have changed.
 pub fn list_tests(
     project: &Project,
+    cache: &Path,
     state: &StateDir,
     environment: Result<Environment, Diagnostic>,
     timeout: Duration,
 ) -> Listing {
     let fingerprint = format!("{:x}", sources::fingerprint(&project.dir));
-    let path = cache_path(project, state);
-    let cached: Listing = fs::read(&path)
+    let cached: Listing = fs::read(cache)
         .ok()
         .and_then(|json| serde_json::from_slice(&json).ok())
         .unwrap_or_default();
@@ -65,7 +65,7 @@ pub fn list_tests(
                 fingerprint,
                 error: None,
             };
-            save(&listing, &path, state);
+            save(&listing, cache, state);
             listing
         }
         Err(error) => Listing {
@@ -76,8 +76,10 @@ pub fn list_tests(
     }
 }
 
-fn cache_path(project: &Project, state: &StateDir) -> PathBuf {
-    let digest = hex::encode(Sha256::digest(format!("{project:?}")));
+/// Returns the file that keeps a project's listing in a deployment. The default one has no name.
+pub fn cache_path(project: &Project, state: &StateDir, deployment: Option<&str>) -> PathBuf {
+    let deployment = deployment.unwrap_or_default();
+    let digest = hex::encode(Sha256::digest(format!("{project:?}{deployment}")));
     state.path().join(format!("tests/{digest:.16}.json"))
 }
 

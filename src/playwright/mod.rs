@@ -38,7 +38,7 @@ pub use discovery::find_projects;
 pub use hook_server::{HookMode, HookServer};
 pub use language::Language;
 pub use launch::{Launch, LaunchEvent, RunnerFailure};
-pub use listing::{Listing, list_tests};
+pub use listing::{Listing, cache_path, list_tests};
 pub use names::skill_names;
 pub use project::Project;
 pub use protocol::{

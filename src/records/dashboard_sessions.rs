@@ -16,4 +16,5 @@ pub struct DashboardSession {
 
 impl Record for DashboardSession {
     const KIND: &'static str = "dashboard-session";
+    const IS_SHARED: bool = true;
 }

@@ -25,6 +25,11 @@ pub struct IncidentSummary {
 }
 
 impl IncidentSummary {
+    /// Returns whether the incident was open at this time.
+    pub fn covers(&self, time: Time) -> bool {
+        self.opened_at <= time && self.closed_at.is_none_or(|closed_at| time < closed_at)
+    }
+
     fn new(id: String, incident: Incident) -> Self {
         Self {
             id,

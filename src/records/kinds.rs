@@ -10,7 +10,7 @@ use super::screenshots::ReferenceScreenshots;
 use super::skill_requests::SkillRequest;
 use crate::agent::lessons::Lesson;
 use crate::alerts::OutboxEntry;
-use crate::health::{Health, Hold, Improvement, Incident, Notice, PastIncident};
+use crate::health::{Health, Hold, Improvement, Incident, Notice, Page, PastIncident};
 use crate::model::DailySpending;
 use crate::runner::{Baseline, EncryptedSession, SpentCode, StoredSnapshot};
 use crate::store::{Record, RecordError, StoreError, parse_record};
@@ -23,7 +23,7 @@ pub(super) struct Kind {
     pub read: fn(key: &str, json: &str) -> Result<serde_json::Value, StoreError>,
 }
 
-pub(super) const KINDS: [Kind; 22] = [
+pub(super) const KINDS: [Kind; 23] = [
     Kind::of::<AnsweredReview>(),
     Kind::of::<Baseline>(),
     Kind::of::<Claim>(),
@@ -37,6 +37,7 @@ pub(super) const KINDS: [Kind; 22] = [
     Kind::of::<Lesson>(),
     Kind::of::<Notice>(),
     Kind::of::<OutboxEntry>(),
+    Kind::of::<Page>(),
     Kind::of::<PastIncident>(),
     Kind::of::<Presence>(),
     Kind::of::<ReferenceScreenshots>(),
@@ -58,7 +59,7 @@ impl Kind {
 
     /// Returns the kind of the record that is stored under `key`.
     pub fn of_key(key: &str) -> Option<&'static Self> {
-        let (name, _) = key.split_once('/')?;
+        let (name, _) = key.split_once(['/', '@'])?;
         KINDS.iter().find(|kind| kind.name == name)
     }
 }

@@ -28,7 +28,7 @@ pub use evidence::EvidenceFiles;
 pub use incidents::IncidentSummary;
 pub use kinds::check_record;
 pub use presence::Presence;
-pub use repairs::RepairRecord;
+pub use repairs::{RepairRecord, RepairState};
 pub use reviews::AnsweredReview;
 pub use runs::{RunRecord, Runs};
 pub use screenshots::ReferenceScreenshots;

@@ -19,6 +19,7 @@ pub struct Presence {
 
 impl Record for Presence {
     const KIND: &'static str = "presence";
+    const IS_SHARED: bool = true;
 }
 
 impl Presence {

@@ -8,7 +8,7 @@ use crate::clock::Time;
 use crate::outcome::Run;
 use crate::store::{Record, StoreError};
 
-/// The names of the screenshots that were taken after each step of a passing run.
+/// The names of the screenshots that were taken after each step of a passing run, and of its elements.
 ///
 /// They are kept under the skill's id. The files are in that run's evidence folder.
 #[derive(Serialize, Deserialize)]
@@ -29,7 +29,9 @@ impl Record for ReferenceScreenshots {
 impl ReferenceScreenshots {
     /// Picks the screenshots of steps from a run's evidence files.
     pub fn new(run: &Run, evidence_files: &[String]) -> Self {
-        let frames = evidence_files.iter().filter(|name| name.contains("frame-"));
+        let frames = evidence_files
+            .iter()
+            .filter(|name| name.contains("frame-") || name.contains("element-"));
         Self {
             run: run.run.clone(),
             at: run.started_at,

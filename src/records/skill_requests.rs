@@ -13,8 +13,13 @@ pub struct SkillRequest {
 
     /// Whether a model has been set to work on it.
     pub has_begun: bool,
+
+    /// Whether that work has ended. Its result is the improvement of the same id.
+    #[serde(default)]
+    pub has_ended: bool,
 }
 
 impl Record for SkillRequest {
     const KIND: &'static str = "skill-request";
+    const IS_SHARED: bool = true;
 }

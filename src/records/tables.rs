@@ -12,7 +12,7 @@ use super::screenshots::ReferenceScreenshots;
 use super::skill_requests::SkillRequest;
 use super::table::Table;
 use crate::alerts::OutboxEntry;
-use crate::health::{Health, Hold, Improvement, Incident, Notice, PastIncident};
+use crate::health::{Health, Hold, Improvement, Incident, Notice, Page, PastIncident};
 use crate::runner::Baseline;
 use crate::store::{Batch, Lock, Store, StoreError};
 
@@ -72,6 +72,11 @@ impl<'a> Records<'a> {
     }
 
     pub fn notices(self) -> Table<'a, Notice> {
+        Table::new(self.store)
+    }
+
+    /// The pages that are open at on-call services.
+    pub fn pages(self) -> Table<'a, Page> {
         Table::new(self.store)
     }
 

@@ -11,7 +11,7 @@ use super::learning::{self, IterationLog};
 use super::rejection::Rejection;
 use super::request::{RepairContext, RepairRequest};
 use super::search::{Search, minimize};
-use super::{choice, proof, submission};
+use super::{choice, environments, proof, shared_fix, submission};
 use crate::agent::AgentContext;
 use crate::outcome::{Aim, Iteration, Repair, RepairOutcome, RepairReport, Study};
 use crate::secret::{Scrubbed, scrub};
@@ -64,7 +64,7 @@ pub async fn run<'a>(request: RepairRequest<'a>, context: RepairContext<'a>) -> 
         cause,
         committed: job.runner.has_committed(),
         suggestion: suggestion.as_ref().map(Scrubbed::new),
-        pictures: pictures.unwrap_or_default(),
+        pictures: pictures.unwrap_or_else(|| job.pictures.lock().clone()),
     }
 }
 
@@ -77,7 +77,7 @@ async fn find_within_budget(
 
     // A repair meets pages that nobody foresaw. A bug in it must not take down the daemon, and the
     // alert with it.
-    let work = AssertUnwindSafe(find(job, search, log)).catch_unwind();
+    let work = AssertUnwindSafe(find_for_all_environments(job, search, log)).catch_unwind();
 
     match tokio::time::timeout(limit.0, work).await {
         Ok(Ok(found)) => found,
@@ -89,6 +89,16 @@ async fn find_within_budget(
     }
 }
 
+async fn find_for_all_environments(
+    job: &Job<'_>,
+    search: &mut Search<'_>,
+    log: &IterationLog,
+) -> Result<Repair, Rejection> {
+    let mut repair = find(job, search, log).await?;
+    Box::pin(environments::try_in_others(job, &mut repair)).await;
+    Ok(repair)
+}
+
 /// Tries each way to a repair, the cheapest first.
 async fn find(
     job: &Job<'_>,
@@ -97,6 +107,9 @@ async fn find(
 ) -> Result<Repair, Rejection> {
     let request = &job.request;
 
+    if let Some(fix) = request.shared_fix {
+        return Box::pin(shared_fix::prove(job, fix)).await;
+    }
     if let Some(earlier) = request.earlier
         && proof::still_passes(job, earlier).await?
     {
@@ -150,6 +163,11 @@ async fn find_by_search(
     let deadline = Instant::now() + job.context.budget.time.0.mul_f64(share);
     let found = search.run(deadline).await?;
     let candidate = minimize(job, found.candidate, found.doubtful_edits).await?;
+    if let Some(common) = Box::pin(environments::candidate_for_all(job, &candidate)).await?
+        && let Ok(repair) = Box::pin(proof::prove_repair(job, &common)).await
+    {
+        return Ok(repair);
+    }
     proof::prove_repair(job, &candidate).await
 }
 

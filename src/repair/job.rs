@@ -1,9 +1,11 @@
 //! The state that every stage of one running repair shares.
 
+use parking_lot::Mutex;
+
 use super::request::{RepairContext, RepairRequest};
 use super::subject::Subject;
-use super::trials::{SkillUnderTest, TrialRunner};
-use crate::outcome::Aim;
+use super::trials::{SiteUse, SkillUnderTest, TrialRunner};
+use crate::outcome::{Aim, Picture};
 use crate::runner::{Fault, Site};
 use crate::skills::{Mode, Skill};
 use crate::template::Scope;
@@ -13,12 +15,20 @@ pub struct Job<'a> {
     pub request: RepairRequest<'a>,
     pub context: RepairContext<'a>,
     pub runner: TrialRunner<'a>,
+
+    /// The pictures that the latest proven repair names.
+    pub pictures: Mutex<Vec<Picture>>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(request: RepairRequest<'a>, context: RepairContext<'a>) -> Self {
+        let site_use = match request.shared_fix {
+            Some(_) => SiteUse::SharedIfReadOnly,
+            None => SiteUse::Exclusive,
+        };
         Self {
-            runner: TrialRunner::new(context.run_context),
+            runner: TrialRunner::new(context.run_context, site_use),
+            pictures: Mutex::default(),
             request,
             context,
         }

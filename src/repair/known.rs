@@ -14,6 +14,9 @@ pub struct KnownRepair {
 
     /// The steps that were added to clear the way for it.
     pub added_before: Vec<Step>,
+
+    /// The steps that were added to finish its work, such as by confirming it.
+    pub added_after: Vec<Step>,
 }
 
 impl KnownRepair {
@@ -29,14 +32,20 @@ impl KnownRepair {
             let openers = added.iter().filter(|step| step.serves.is_none());
             let added_before: Vec<Step> = openers.map(CandidateStep::step).cloned().collect();
 
+            let finishers = steps
+                .iter()
+                .filter(|step| step.origin.is_none() && step.serves == last.origin);
+            let added_after: Vec<Step> = finishers.map(CandidateStep::step).cloned().collect();
+
             if let Some(origin) = last.origin
-                && (last.changed || !added_before.is_empty())
+                && (last.changed || !added_before.is_empty() || !added_after.is_empty())
             {
                 known.push(Self {
                     skill: old.id().to_owned(),
                     old_action: old_step(old, origin).step.action.clone(),
                     new_action: last.step().action.clone(),
                     added_before,
+                    added_after,
                 });
             }
         }

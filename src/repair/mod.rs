@@ -9,7 +9,10 @@
 //! 3. `learning` is a loop in which one model (the doer) attempts the job, and another (the
 //!    teacher) revises its notes.
 //!
-//! Whatever either finds, `proof` decides whether it may be proposed. Candidates run in `trials`,
+//! A skill that fails as another did only tries that one's repair, in `shared_fix`. `environments`
+//! sees to it that a repair for one deployment does not silently break another.
+//!
+//! Whatever is found, `proof` decides whether it may be proposed. Candidates run in `trials`,
 //! where the `guard` keeps them from harming the site and the `judge` compares them with the
 //! `baseline`.
 //!
@@ -21,6 +24,7 @@ mod baseline;
 mod candidate;
 mod choice;
 mod engine;
+mod environments;
 mod explorer;
 #[cfg(test)]
 mod fixtures;
@@ -36,6 +40,7 @@ mod rejection;
 mod request;
 mod requests;
 mod search;
+mod shared_fix;
 mod strategies;
 mod subject;
 mod submission;
@@ -50,7 +55,8 @@ pub use candidate::{Candidate, CandidateStep, Edit, Operation, old_step, old_ste
 pub use engine::run;
 pub use known::KnownRepair;
 pub use rejection::FormatError;
-pub use request::{ChangeRequest, RepairContext, RepairRequest, Submission};
+pub use request::{ChangeRequest, OtherEnvironment, RepairContext, RepairRequest, Submission};
+pub use shared_fix::SharedFix;
 pub use subject::{
     CallChange, CallOperation, RenderedFile, RenderedSkill, Side, StepSource, Subject,
 };

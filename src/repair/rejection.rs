@@ -13,6 +13,9 @@ use crate::runner::Fault;
 /// Why a candidate was not accepted, or why a repair ended with nothing.
 #[derive(Debug, thiserror::Error)]
 pub enum Rejection {
+    #[error("it has none of the steps that the other skill's repair changes")]
+    FixDoesNotApply,
+
     #[error("the repair met a bug of ours, which the log names")]
     Panicked,
 
@@ -165,6 +168,7 @@ impl Rejection {
             | Self::NoSteps
             | Self::NoOutputs
             | Self::ReplayFailed { .. }
+            | Self::FixDoesNotApply
             | Self::TextFailed { .. } => false,
 
             Self::SearchFailed { is_site_bug, .. } => *is_site_bug,

@@ -1,8 +1,11 @@
 //! What a caller passes to the repair engine.
 
+use std::sync::atomic::AtomicBool;
+
 use serde::Serialize;
 
 use super::known::KnownRepair;
+use super::shared_fix::SharedFix;
 use super::subject::Subject;
 use super::watcher::Watcher;
 use crate::agent::{AgentContext, RecordedStep};
@@ -36,6 +39,9 @@ pub struct RepairRequest<'a> {
     /// A route to prove. If there is one, no other route is looked for.
     pub submission: Option<Submission<'a>>,
 
+    /// Another skill's repair of the same failure. If there is one, nothing else is tried.
+    pub shared_fix: Option<&'a SharedFix>,
+
     /// A maintainer's review of a proposal. It goes to the teacher, for one more attempt.
     pub change_request: Option<ChangeRequest>,
 
@@ -58,6 +64,7 @@ impl RepairRequest<'_> {
             may_commit: true,
             earlier: None,
             submission: None,
+            shared_fix: None,
             change_request: None,
             seed: Vec::new(),
             is_drafting: false,
@@ -79,9 +86,25 @@ pub struct RepairContext<'a> {
     /// The changes that were proven for other skills of the site, and are still waiting to be merged.
     pub known_repairs: Vec<KnownRepair>,
 
+    /// The skill in the other environments that it is checked in. One route must serve them all.
+    pub other_environments: Vec<OtherEnvironment<'a>>,
+
     pub run_context: &'a RunContext,
     pub budget: &'a Budget,
     pub watcher: &'a dyn Watcher,
+}
+
+/// The skill under repair as another environment runs it.
+pub struct OtherEnvironment<'a> {
+    pub name: &'a str,
+    pub subject: &'a dyn Subject,
+    pub run_context: &'a RunContext,
+
+    /// Whether the skill is paused or held there, and so may not be tried.
+    pub is_suspended: bool,
+
+    /// Set once a trial there has been refused or has left a record. No other follows it.
+    pub has_stopped: AtomicBool,
 }
 
 /// A route that somebody else wrote for a broken skill.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::fault::Fault;
 use super::site_client::{FAILED_PAGE_TIMEOUT, SiteClient};
-use crate::browser::{BrowserError, HiddenPictures};
+use crate::browser::{BrowserError, ElementHandle, HiddenPictures};
 use crate::outcome::evidence_files::{BLANK_SCREENSHOT, FAILURE_OUTLINE, FAILURE_SCREENSHOT};
 use crate::secret::{is_credential_name, scrub, scrub_also};
 use crate::skills::Skill;
@@ -146,6 +146,19 @@ pub async fn masked_screenshot(client: &SiteClient, skill: &Skill) -> Option<Vec
     let page = client.page.as_ref()?;
     remember_tokens(client, skill).await;
     page.screenshot(hidden_pictures(skill)).await.ok()
+}
+
+/// Returns the same of one element and its surroundings, if that is in view.
+pub async fn masked_element_screenshot(
+    client: &SiteClient,
+    skill: &Skill,
+    element: &ElementHandle,
+) -> Option<Vec<u8>> {
+    let page = client.page.as_ref()?;
+    remember_tokens(client, skill).await;
+    page.element_screenshot(element, hidden_pictures(skill))
+        .await
+        .ok()?
 }
 
 /// Returns which pictures are hidden in a screenshot that the route did not ask for.

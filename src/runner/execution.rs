@@ -236,6 +236,11 @@ impl<'a> Execution<'a> {
         self.steps.observations.last()
     }
 
+    /// Returns the picture of the last step's element, if its options asked for one.
+    pub fn take_element_picture(&mut self) -> Option<Vec<u8>> {
+        self.steps.element_picture.take()
+    }
+
     pub fn set_snapshot_policy(&mut self, policy: SnapshotPolicy) {
         self.steps.snapshots.policy = policy;
     }
@@ -386,7 +391,9 @@ impl<'a> Execution<'a> {
         let current = self.client.storage_state(initial).await?;
         if current != *initial {
             let sessions = self.run_context.sessions();
-            sessions.save_changes(name, initial, &current).await?;
+            if !self.run_context.is_preview_deployment {
+                sessions.save_changes(name, initial, &current).await?;
+            }
         }
 
         if let Some(guard) = &self.session_guard {

@@ -23,6 +23,7 @@ mod assertions;
 mod auth;
 mod baseline;
 mod cleanup;
+mod confirmed_drifts;
 mod effects;
 mod evidence;
 mod exchanges;

@@ -7,6 +7,7 @@ use url::Url;
 
 use super::auth::cipher::SessionCipher;
 use super::auth::sessions::Sessions;
+use super::confirmed_drifts::ConfirmedDrifts;
 use super::fault::Fault;
 use super::mailbox::MailAccount;
 use super::site::Site;
@@ -47,8 +48,17 @@ pub struct RunContext {
     /// A URL that answers whenever our own network works.
     pub canary: Option<Url>,
 
+    /// The elements that checks have just found to be gone.
+    pub confirmed_drifts: ConfirmedDrifts,
+
+    /// Whether the runs go to a preview deployment, and so must not change a saved session.
+    pub is_preview_deployment: bool,
+
     /// Whether to save a screenshot after every step.
     pub debug: bool,
+
+    /// Whether to save a picture of the element of every step.
+    pub saves_element_pictures: bool,
 }
 
 impl RunContext {

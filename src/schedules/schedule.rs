@@ -26,6 +26,9 @@ pub struct Schedule {
     skills: Globs,
     tags: Vec<String>,
 
+    /// With none, the schedule is for the default environment.
+    environments: Vec<Located<String>>,
+
     /// A warning about a time zone that is valid, but probably not what its author meant.
     pub warning: Option<Diagnostic>,
 }
@@ -53,6 +56,7 @@ impl Schedule {
             warning: file.zone_warning(source),
             skills: file.skills,
             tags: file.tags,
+            environments: file.environments,
         })
     }
 
@@ -64,6 +68,31 @@ impl Schedule {
 
     pub fn json_schema() -> schemars::Schema {
         schemars::schema_for!(ScheduleFile)
+    }
+
+    /// Returns whether the schedule is for an environment, which may be the default one.
+    pub fn is_for_environment(&self, name: Option<&str>, is_default: bool) -> bool {
+        if self.environments.is_empty() {
+            return is_default;
+        }
+        self.environments
+            .iter()
+            .any(|listed| Some(listed.as_str()) == name)
+    }
+
+    /// Refuses an environment that is not among those `known`.
+    pub fn check_environments(&self, known: &[&str]) -> Result<(), Diagnostic> {
+        let mut listed = self.environments.iter();
+        let Some(unknown) = listed.find(|name| !known.contains(&name.as_str())) else {
+            return Ok(());
+        };
+
+        let message = format!("there is no environment `{}`", unknown.value);
+        let error = self.source.at(&unknown.span).error(message);
+        if known.is_empty() {
+            return Err(error.help("define it under `environments` in skillkeeper.yaml"));
+        }
+        Err(error.suggest(unknown, known.iter().copied()))
     }
 
     /// Returns whether the schedule applies to a skill.
@@ -93,6 +122,10 @@ struct ScheduleFile {
     /// Runs the skills that have any of these tags.
     #[serde(default)]
     tags: Vec<String>,
+
+    /// The environments to run them in. By default the first of skillkeeper.yaml.
+    #[serde(default)]
+    environments: Vec<Located<String>>,
 
     /// Maintenance windows, in which these skills do not run, alert, or count as up.
     #[serde(default)]

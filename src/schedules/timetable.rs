@@ -22,9 +22,13 @@ pub struct Timetable<'a> {
 }
 
 impl<'a> Timetable<'a> {
-    pub fn for_skill(schedules: &'a [Schedule], skill_id: &str, skill_tags: &[String]) -> Self {
+    pub fn for_skill(
+        schedules: impl IntoIterator<Item = &'a Schedule>,
+        skill_id: &str,
+        skill_tags: &[String],
+    ) -> Self {
         let schedules = schedules
-            .iter()
+            .into_iter()
             .filter(|schedule| schedule.covers(skill_id, skill_tags))
             .collect();
         Self { schedules }

@@ -81,6 +81,12 @@ pub struct Vault {
     dotenv: HashMap<String, String>,
 
     secret_names: BTreeSet<String>,
+
+    /// An environment's variables, which come before the process's own.
+    fixed_variables: HashMap<String, String>,
+
+    /// The variable that holds a secret in this environment, by the secret's name.
+    secret_sources: HashMap<String, String>,
 }
 
 impl Vault {
@@ -96,7 +102,7 @@ impl Vault {
         Ok(Self {
             root: root.to_owned(),
             dotenv: parse_dotenv(&text)?,
-            secret_names: BTreeSet::new(),
+            ..Self::default()
         })
     }
 
@@ -116,8 +122,25 @@ impl Vault {
             .or_insert_with(|| value.to_owned());
     }
 
+    /// Replaces the variables and the sources of secrets with those of an environment.
+    pub fn use_environment(
+        &mut self,
+        variables: impl IntoIterator<Item = (String, String)>,
+        secret_sources: impl IntoIterator<Item = (String, String)>,
+    ) {
+        self.fixed_variables = variables.into_iter().collect();
+        self.secret_sources = secret_sources.into_iter().collect();
+    }
+
+    /// Gives a variable a value, whatever the user has given it.
+    pub fn fix_variable(&mut self, name: &str, value: &str) {
+        self.fixed_variables
+            .insert(name.to_owned(), value.to_owned());
+    }
+
     /// Reads a secret. The environment comes first, then the file at `NAME_FILE`, then `.env`.
     pub fn secret(&self, name: &str) -> Result<Secret, VaultError> {
+        let name = self.secret_sources.get(name).map_or(name, String::as_str);
         let value = if let Some(value) = from_environment(name) {
             value
         } else if let Some(file) = self.lookup(&format!("{name}_FILE")) {
@@ -139,6 +162,9 @@ impl Vault {
     pub fn variable(&self, name: &str) -> Result<String, VaultError> {
         if self.secret_names.contains(name) {
             return Err(VaultError::IsSecret(name.to_owned()));
+        }
+        if let Some(value) = self.fixed_variables.get(name) {
+            return Ok(value.clone());
         }
         self.lookup(name)
             .ok_or_else(|| VaultError::NoVariable(name.to_owned()))

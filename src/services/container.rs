@@ -11,6 +11,7 @@ use super::checks::locks::SkillLocks;
 use super::checks::results::CheckResults;
 use super::checks::skill_runner::SkillRunner;
 use super::credentials::{Credentials, SignInAttempts};
+use super::environments::{Environment, Environments, LoadedEnvironment, run_context_like};
 use super::incidents::Incidents;
 use super::models::Models;
 use super::notifications::channels::AlertChannels;
@@ -24,7 +25,9 @@ use super::queries::status::StatusQuery;
 use super::repairs::cleanups::CleanupRepairs;
 use super::repairs::engine::RepairEngine;
 use super::repairs::failures::Repairs;
+use super::repairs::incidents::IncidentRepairs;
 use super::repairs::learning::Learning;
+use super::repairs::queue::RepairQueue;
 use super::repairs::recordings::Recordings;
 use super::repairs::requests::SkillRequests;
 use super::repairs::reviews::Reviews;
@@ -43,22 +46,31 @@ use crate::workspace::Workspace;
 /// It has no logic of its own: each method only builds a service.
 #[derive(Clone)]
 pub struct Services {
-    workspace: Arc<Workspace>,
-    run_context: RunContext,
+    /// The workspace in each of its environments. The default one comes first.
+    environments: Arc<[LoadedEnvironment]>,
+
+    /// The place of the environment that these services work in.
+    current: usize,
+
+    /// Whether a daemon leaves the other environments alone, as `--env` asks.
+    is_restricted: bool,
+
     approvals: Approvals,
     github_is_slow: Arc<Notify>,
     sign_in_attempts: SignInAttempts,
 }
 
 impl Services {
-    pub fn new(workspace: Workspace, run_context: RunContext) -> Self {
-        Self {
-            workspace: Arc::new(workspace),
-            run_context,
+    pub fn new(workspace: Workspace, run_context: RunContext) -> Result<Self, Diagnostic> {
+        let (environments, current) = LoadedEnvironment::all_of(workspace, run_context)?;
+        Ok(Self {
+            environments: environments.into(),
+            current,
+            is_restricted: false,
             approvals: Approvals::default(),
             github_is_slow: Arc::default(),
             sign_in_attempts: SignInAttempts::default(),
-        }
+        })
     }
 
     /// Has a person approve what a model does.
@@ -67,23 +79,67 @@ impl Services {
         self
     }
 
+    /// Has a daemon work in this environment alone.
+    pub fn restricted_to_environment(mut self) -> Self {
+        self.is_restricted = true;
+        self
+    }
+
     /// Uses another handle to the store, as a daemon does that holds it open.
     pub fn with_store(mut self, store: &Store) -> Self {
-        self.run_context.store = store.clone();
+        let mut environments = self.environments.to_vec();
+        for LoadedEnvironment {
+            workspace,
+            run_context,
+        } in &mut environments
+        {
+            run_context.store = store.in_environment(workspace.environment_in_store());
+        }
+        self.environments = environments.into();
         self
     }
 
     /// Returns the services over the skills that a worker's job has brought.
     pub fn with_skills(&self, workspace: Workspace) -> Self {
-        let mut run_context = self.run_context.clone();
+        let mut run_context = self.run_context().clone();
         run_context.vault = Arc::clone(&workspace.vault);
         run_context.browser.secret_names =
             workspace.vault.secret_names().map(String::from).collect();
-        Self {
+
+        let only = LoadedEnvironment {
             workspace: Arc::new(workspace),
             run_context,
+        };
+        Self {
+            environments: Arc::new([only]),
+            current: 0,
             ..self.clone()
         }
+    }
+
+    /// Returns the services of the environment with this name. `None` stands for the default one.
+    pub fn in_environment(&self, name: Option<&str>) -> Option<Self> {
+        self.of_all_environments().find(|services| match name {
+            Some(_) => services.workspace().environment() == name,
+            None => services.workspace().is_default_environment(),
+        })
+    }
+
+    /// Returns the services of each environment, the default one first.
+    pub fn of_all_environments(&self) -> impl Iterator<Item = Self> + use<> {
+        let services = self.clone();
+        (0..self.environments.len()).map(move |current| Self {
+            current,
+            ..services.clone()
+        })
+    }
+
+    /// Returns the services of each environment that a daemon works in.
+    pub fn of_served_environments(&self) -> Vec<Self> {
+        if self.is_restricted {
+            return vec![self.clone()];
+        }
+        self.of_all_environments().collect()
     }
 
     /// Returns the services over the files as they are now, and the mistakes in those files.
@@ -102,7 +158,7 @@ impl Services {
         &self,
         validate: impl Fn(&Self) -> Result<(), Diagnostic>,
     ) -> (Self, Vec<Diagnostic>) {
-        let (workspace, mut mistakes) = self.workspace.reloaded();
+        let (workspace, mut mistakes) = self.workspace().reloaded();
 
         let reloaded = self.with_workspace(workspace).and_then(|services| {
             validate(&services)?;
@@ -123,35 +179,44 @@ impl Services {
     }
 
     fn with_workspace(&self, workspace: Workspace) -> Result<Self, Diagnostic> {
-        let browsers = Arc::clone(&self.run_context.browsers);
-        let mut run_context = workspace.run_context(browsers, self.store().clone())?;
-
-        // These come from the command line, and not from the files.
-        run_context.browser.headed = self.run_context.browser.headed;
-        run_context.debug = self.run_context.debug;
-
+        let run_context = run_context_like(self.run_context(), &workspace)?;
+        let (environments, current) = LoadedEnvironment::all_of(workspace, run_context)?;
         Ok(Self {
-            workspace: Arc::new(workspace),
-            run_context,
+            environments: environments.into(),
+            current,
             ..self.clone()
         })
     }
 
     /// Returns whether both were built from one reading of the files.
     pub fn has_same_workspace(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.workspace, &other.workspace)
+        Arc::ptr_eq(
+            &self.environments[0].workspace,
+            &other.environments[0].workspace,
+        )
     }
 
     pub fn workspace(&self) -> &Workspace {
-        &self.workspace
+        &self.environments[self.current].workspace
     }
 
     pub fn run_context(&self) -> &RunContext {
-        &self.run_context
+        &self.environments[self.current].run_context
+    }
+
+    pub fn environments(&self) -> Environments<'_> {
+        Environments {
+            loaded: &self.environments,
+            attempts: &self.sign_in_attempts,
+        }
+    }
+
+    fn environment(&self) -> Environment<'_> {
+        self.environments().get(self.current)
     }
 
     pub fn store(&self) -> &Store {
-        &self.run_context.store
+        &self.run_context().store
     }
 
     pub fn records(&self) -> Records<'_> {
@@ -159,53 +224,41 @@ impl Services {
     }
 
     pub fn evidence(&self) -> EvidenceFiles<'_> {
-        EvidenceFiles::new(&self.workspace.state, self.run_context.bucket.as_ref())
+        EvidenceFiles::new(&self.workspace().state, self.run_context().bucket.as_ref())
     }
 
     pub fn models(&self) -> Models<'_> {
         Models {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             store: self.store(),
             approvals: &self.approvals,
         }
     }
 
     pub fn credentials(&self) -> Credentials<'_> {
-        Credentials {
-            workspace: &self.workspace,
-            records: self.records(),
-            attempts: &self.sign_in_attempts,
-        }
+        self.environment().scheduling.credentials
     }
 
     pub fn scheduling(&self) -> Scheduling<'_> {
-        Scheduling {
-            workspace: &self.workspace,
-            records: self.records(),
-            credentials: self.credentials(),
-        }
+        self.environment().scheduling
     }
 
     pub fn incidents(&self) -> Incidents<'_> {
-        Incidents {
-            workspace: &self.workspace,
-            records: self.records(),
-            scheduling: self.scheduling(),
-        }
+        self.environment().incidents
     }
 
     pub fn skill_locks(&self) -> SkillLocks<'_> {
         SkillLocks {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
         }
     }
 
     pub fn skill_runner(&self) -> SkillRunner<'_> {
         SkillRunner {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
-            run_context: &self.run_context,
+            run_context: self.run_context(),
             evidence: self.evidence(),
             models: self.models(),
         }
@@ -213,24 +266,25 @@ impl Services {
 
     pub fn check_results(&self) -> CheckResults<'_> {
         CheckResults {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
         }
     }
 
     pub fn jobs(&self) -> Jobs<'_> {
         Jobs {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             evidence: self.evidence(),
             locks: self.skill_locks(),
             runner: self.skill_runner(),
+            proposals: self.proposals(),
         }
     }
 
     pub fn checks(&self) -> Checks<'_> {
         Checks {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             evidence: self.evidence(),
             credentials: self.credentials(),
@@ -243,21 +297,35 @@ impl Services {
 
     fn repair_engine(&self) -> RepairEngine<'_> {
         RepairEngine {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
-            run_context: &self.run_context,
+            run_context: self.run_context(),
             evidence: self.evidence(),
             scheduling: self.scheduling(),
+            environments: self.environments(),
+        }
+    }
+
+    pub fn repair_queue(&self) -> RepairQueue<'_> {
+        RepairQueue {
+            environment: self.environment(),
+            environments: self.environments(),
+        }
+    }
+
+    pub fn incident_repairs(&self) -> IncidentRepairs<'_> {
+        IncidentRepairs {
+            environment: self.environment(),
+            environments: self.environments(),
+            repairs: self.repairs(),
         }
     }
 
     pub fn repairs(&self) -> Repairs<'_> {
         Repairs {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             credentials: self.credentials(),
-            scheduling: self.scheduling(),
-            incidents: self.incidents(),
             checks: self.checks(),
             models: self.models(),
             engine: self.repair_engine(),
@@ -266,7 +334,7 @@ impl Services {
 
     pub fn learning(&self) -> Learning<'_> {
         Learning {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             scheduling: self.scheduling(),
             models: self.models(),
@@ -277,7 +345,7 @@ impl Services {
 
     pub fn cleanup_repairs(&self) -> CleanupRepairs<'_> {
         CleanupRepairs {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             scheduling: self.scheduling(),
             repairs: self.repairs(),
@@ -287,7 +355,7 @@ impl Services {
 
     pub fn skill_requests(&self) -> SkillRequests<'_> {
         SkillRequests {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             models: self.models(),
             learning: self.learning(),
@@ -297,10 +365,9 @@ impl Services {
 
     pub fn reviews(&self) -> Reviews<'_> {
         Reviews {
-            workspace: &self.workspace,
+            environment: self.environment(),
+            environments: self.environments(),
             records: self.records(),
-            scheduling: self.scheduling(),
-            incidents: self.incidents(),
             models: self.models(),
             engine: self.repair_engine(),
             proposals: self.proposals(),
@@ -309,9 +376,9 @@ impl Services {
 
     pub fn one_off_tasks(&self) -> OneOffTasks<'_> {
         OneOffTasks {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
-            run_context: &self.run_context,
+            run_context: self.run_context(),
             models: self.models(),
             jobs: self.jobs(),
             learning: self.learning(),
@@ -320,8 +387,8 @@ impl Services {
 
     pub fn recordings(&self) -> Recordings<'_> {
         Recordings {
-            workspace: &self.workspace,
-            run_context: &self.run_context,
+            workspace: self.workspace(),
+            run_context: self.run_context(),
             results: self.check_results(),
             engine: self.repair_engine(),
         }
@@ -329,30 +396,31 @@ impl Services {
 
     pub fn proposals(&self) -> Proposals<'_> {
         Proposals {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
-            incidents: self.incidents(),
+            evidence: self.evidence(),
+            environments: self.environments(),
             github_is_slow: &self.github_is_slow,
         }
     }
 
     pub fn channels(&self) -> AlertChannels<'_> {
         AlertChannels {
-            workspace: &self.workspace,
-            run_context: &self.run_context,
+            workspace: self.workspace(),
+            run_context: self.run_context(),
         }
     }
 
     pub fn notices(&self) -> Notices<'_> {
         Notices {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
         }
     }
 
     pub fn outbox_writer(&self) -> OutboxWriter<'_> {
         OutboxWriter {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             evidence: self.evidence(),
             scheduling: self.scheduling(),
@@ -364,7 +432,7 @@ impl Services {
 
     pub fn delivery(&self) -> Delivery<'_> {
         Delivery {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             channels: self.channels(),
         }
@@ -372,14 +440,14 @@ impl Services {
 
     pub fn store_alarm(&self) -> StoreAlarm<'_> {
         StoreAlarm {
-            state: &self.workspace.state,
+            state: &self.workspace().state,
             channels: self.channels(),
         }
     }
 
     pub fn status(&self) -> StatusQuery<'_> {
         StatusQuery {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             credentials: self.credentials(),
             scheduling: self.scheduling(),
@@ -388,7 +456,7 @@ impl Services {
 
     pub fn housekeeping(&self) -> HousekeepingQuery<'_> {
         HousekeepingQuery {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             delivery: self.delivery(),
             proposals: self.proposals(),
@@ -397,10 +465,11 @@ impl Services {
 
     pub fn retention(&self) -> Retention<'_> {
         Retention {
-            workspace: &self.workspace,
+            workspace: self.workspace(),
             records: self.records(),
             evidence: self.evidence(),
             incidents: self.incidents(),
+            environments: self.environments(),
             channels: self.channels(),
             delivery: self.delivery(),
         }
@@ -408,7 +477,7 @@ impl Services {
 
     pub fn backups(&self) -> Backups<'_> {
         Backups {
-            state: &self.workspace.state,
+            state: &self.workspace().state,
             store: self.store(),
         }
     }

@@ -147,7 +147,10 @@ impl Credentials<'_> {
         let Some(skill) = self.workspace.skill(id) else {
             return Vec::new();
         };
-        let host = self.workspace.host_of(id);
+        let mut host = self.workspace.host_of(id);
+        if self.workspace.is_preview_deployment {
+            host += " preview";
+        }
 
         let mut credentials = Vec::new();
         for (_, name) in skill.secrets() {

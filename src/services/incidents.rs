@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use super::scheduling::Scheduling;
 use crate::clock::{self, Time};
-use crate::health::{Event, Incident};
+use crate::health::{Event, Health, Incident};
 use crate::records::Records;
 use crate::store::{StoreError, Stored};
 use crate::workspace::Workspace;
@@ -119,6 +119,34 @@ impl Incidents<'_> {
                 subscribes(root_skill) || alert.dependents.iter().any(|id| subscribes(id));
             subscribes(dependent) && !got_alert
         })
+    }
+
+    /// Asks for an early check of each skill that is down for the cause that another has just
+    /// recovered from. One message can then report them all.
+    pub async fn recheck_after_recovery(&self) -> Result<(), StoreError> {
+        let incidents = self.records.incidents().by_id().await?;
+        let (open, closed): (Vec<&Incident>, Vec<&Incident>) =
+            incidents.values().partition(|incident| incident.is_open());
+
+        for incident in open {
+            let id = &incident.run.skill;
+            let alike = closed.iter().filter(|other| other.has_same_cause(incident));
+            let Some(recovered_at) = alike.filter_map(|other| other.closed_at).min() else {
+                continue;
+            };
+            let terms = self.scheduling.terms_of(id);
+            if terms.may_commit || terms.calls_model {
+                continue;
+            }
+
+            let health = self.records.health().of(id).await?;
+            let is_outdated = health.last_run.is_some_and(|last| last.at < recovered_at);
+            if is_outdated && health.check_requested_at.is_none() {
+                let request = |health: &mut Health| health.check_requested_at = Some(recovered_at);
+                self.records.health().modify(id, request).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Ends the incidents of skills that were deleted or renamed, so that their proposals are

@@ -14,6 +14,7 @@ pub mod checks;
 mod concurrency;
 mod container;
 mod credentials;
+mod environments;
 mod error;
 mod incidents;
 mod models;

@@ -1,5 +1,6 @@
 //! Sets up the jobs that use a language model.
 
+use super::environments::Environment;
 use crate::agent::{AgentContext, Approvals};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
@@ -15,7 +16,14 @@ pub struct Models<'a> {
     pub(super) approvals: &'a Approvals,
 }
 
-impl Models<'_> {
+impl<'a> Models<'a> {
+    pub(super) fn in_environment(self, environment: Environment<'a>) -> Self {
+        Self {
+            workspace: environment.workspace,
+            ..self
+        }
+    }
+
     /// Returns the context for a job that is not part of a run.
     pub fn new_context(&self) -> Result<AgentContext, Diagnostic> {
         self.context_for_run(&new_run_id(clock::now()))

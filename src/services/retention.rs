@@ -7,6 +7,7 @@ use std::path::Path;
 
 use chrono::TimeDelta;
 
+use super::environments::Environments;
 use super::error::ServiceError;
 use super::incidents::Incidents;
 use super::notifications::channels::AlertChannels;
@@ -16,7 +17,7 @@ use crate::clock::Time;
 use crate::health::Improvement;
 use crate::model;
 use crate::outcome::{Repair, Run, new_run_id};
-use crate::records::{DashboardSession, EvidenceFiles, Records, Runs};
+use crate::records::{DashboardSession, EvidenceFiles, Records, Runs, SkillRequest};
 use crate::store::{Batch, StoreError, Sweep};
 use crate::workspace::Workspace;
 
@@ -36,6 +37,7 @@ pub struct Retention<'a> {
     pub(super) records: Records<'a>,
     pub(super) evidence: EvidenceFiles<'a>,
     pub(super) incidents: Incidents<'a>,
+    pub(super) environments: Environments<'a>,
     pub(super) channels: AlertChannels<'a>,
     pub(super) delivery: Delivery<'a>,
 }
@@ -84,29 +86,8 @@ impl Retention<'_> {
     /// Returns the ids of the runs that must be kept, which also name their evidence folders.
     async fn protected_runs(&self) -> Result<HashSet<String>, StoreError> {
         let mut protected = HashSet::new();
-
-        for health in self.records.health().by_id().await?.into_values() {
-            protected.extend(health.last_run.map(|last| last.id));
-        }
-        for (first_run, incident) in self.records.incidents().by_id().await? {
-            protected.extend(incident.repair().and_then(model_evidence_folder));
-            protected.insert(first_run);
-            protected.insert(incident.run.run);
-            if let Some(alert) = incident.notified {
-                protected.extend(alert.runs);
-            }
-        }
-        for improvement in self.records.improvements().by_id().await?.values() {
-            protected.extend(improvement.result.repair().and_then(model_evidence_folder));
-        }
-        for screenshots in self
-            .records
-            .reference_screenshots()
-            .by_id()
-            .await?
-            .into_values()
-        {
-            protected.insert(screenshots.run);
+        for environment in self.environments.all() {
+            protected.extend(runs_in_use(environment.records).await?);
         }
 
         // A mail reads its screenshots from the evidence when it is sent.
@@ -214,6 +195,16 @@ impl Retention<'_> {
         for (skill, improvement) in &improvements {
             if improvement.at < cutoff && !self.workspace.skills.contains_key(skill) {
                 batch.delete::<Improvement>(skill);
+                batch.delete::<SkillRequest>(skill);
+            }
+        }
+        for id in self.records.skill_requests().by_id().await?.keys() {
+            if self
+                .workspace
+                .skill(id)
+                .is_some_and(|skill| skill.files.route.is_some())
+            {
+                batch.delete::<SkillRequest>(id);
             }
         }
         Ok(())
@@ -252,6 +243,35 @@ impl Retention<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns the runs and the repairs of one environment that its records refer to.
+async fn runs_in_use(records: Records<'_>) -> Result<HashSet<String>, StoreError> {
+    let mut in_use = HashSet::new();
+
+    for health in records.health().by_id().await?.into_values() {
+        in_use.extend(health.last_run.map(|last| last.id));
+    }
+    for (first_run, incident) in records.incidents().by_id().await? {
+        in_use.extend(incident.repair().and_then(model_evidence_folder));
+        in_use.extend(
+            incident
+                .repair()
+                .and_then(|repair| repair.proof.evidence.clone()),
+        );
+        in_use.insert(first_run);
+        in_use.insert(incident.run.run);
+        if let Some(alert) = incident.notified {
+            in_use.extend(alert.runs);
+        }
+    }
+    for improvement in records.improvements().by_id().await?.values() {
+        in_use.extend(improvement.result.repair().and_then(model_evidence_folder));
+    }
+    for screenshots in records.reference_screenshots().by_id().await?.into_values() {
+        in_use.insert(screenshots.run);
+    }
+    Ok(in_use)
 }
 
 /// Returns the name of the folder with the transcripts of the model that found a change.

@@ -16,6 +16,7 @@ use super::container::Services;
 use super::notifications::Grouping;
 use crate::alerts::{DeliveryError, Message, Notifier, deliver_queue};
 use crate::clock::{Backoff, Time};
+use crate::health::Event;
 use crate::outcome::{Cause, Run, Verdict};
 use crate::runner::FinishedRun;
 use crate::secret::Scrubbed;
@@ -105,7 +106,7 @@ impl Simulation {
 
         Self {
             seed,
-            services: Services::new(workspace, run_context),
+            services: Services::new(workspace, run_context).unwrap(),
             server: FlakyMailServer {
                 memory,
                 random: StdRng::seed_from_u64(!seed).into(),
@@ -210,8 +211,12 @@ impl Simulation {
                     Some(message.id.clone()),
                     "a message went twice with no crash between"
                 );
-            } else if message.subject.contains(id) {
-                messages.push((message.date, message.text.contains("passes again")));
+            } else if message
+                .topics
+                .iter()
+                .any(|topic| topic.skill.as_deref() == Some(id))
+            {
+                messages.push((message.date, message.topics[0].event == Event::Recovery));
             }
             may_repeat = crashed.then(|| message.id.clone());
         }

@@ -6,7 +6,12 @@ use super::record::{self, Record, Stored};
 /// Writes that take effect together, or not at all.
 #[derive(Default)]
 pub struct Batch {
-    writes: Vec<Write>,
+    writes: Vec<PendingWrite>,
+}
+
+struct PendingWrite {
+    write: Write,
+    is_shared: bool,
 }
 
 impl Batch {
@@ -37,14 +42,32 @@ impl Batch {
         expected_revision: Option<u64>,
         record: Option<&R>,
     ) {
-        self.writes.push(Write {
+        let write = Write {
             key: record::key::<R>(id),
             expected_revision,
             json: record.map(record::encode),
+        };
+        self.writes.push(PendingWrite {
+            write,
+            is_shared: R::IS_SHARED,
         });
     }
 
-    pub(super) fn into_writes(self) -> Vec<Write> {
-        self.writes
+    /// Returns the writes with the keys of an environment. The default one has no name.
+    pub(super) fn into_writes(self, environment: Option<&str>) -> Vec<Write> {
+        let mut writes = Vec::new();
+        for PendingWrite {
+            mut write,
+            is_shared,
+        } in self.writes
+        {
+            if let Some(environment) = environment
+                && !is_shared
+            {
+                write.key = record::key_in_environment(&write.key, environment);
+            }
+            writes.push(write);
+        }
+        writes
     }
 }

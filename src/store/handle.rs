@@ -10,13 +10,16 @@ use super::embedded::Worker;
 use super::error::StoreError;
 use super::files::StateDir;
 use super::postgres::Postgres;
-use super::record::{Record, Stored, decode, key};
+use super::record::{Record, Stored, decode, key, key_in_environment};
 
 /// A handle to a workspace's records. It is cheap to clone.
 #[derive(Clone)]
 pub struct Store {
     pub(super) backend: Arc<dyn Backend>,
     pub(super) storage: Storage,
+
+    /// The environment whose records this handle reaches. The default one has no name here.
+    environment: Option<Arc<str>>,
 }
 
 /// Where the records and the locks are.
@@ -32,6 +35,7 @@ impl Store {
         Self {
             backend,
             storage: Storage::Folder(state.clone()),
+            environment: None,
         }
     }
 
@@ -49,7 +53,31 @@ impl Store {
         Some(Self {
             backend: postgres.clone(),
             storage: Storage::Postgres(postgres),
+            environment: None,
         })
+    }
+
+    /// Returns a handle to the records of another environment, or with `None` to the default's.
+    pub fn in_environment(&self, environment: Option<&str>) -> Self {
+        Self {
+            environment: environment.map(Arc::from),
+            ..self.clone()
+        }
+    }
+
+    /// Returns a name for a lock or a folder that this environment does not share with others.
+    pub fn name_in_environment(&self, name: &str) -> String {
+        match &self.environment {
+            Some(environment) => format!("{name}@{environment}"),
+            None => name.to_owned(),
+        }
+    }
+
+    fn key<R: Record>(&self, id: &str) -> String {
+        match &self.environment {
+            Some(environment) if !R::IS_SHARED => key_in_environment(&key::<R>(id), environment),
+            _ => key::<R>(id),
+        }
     }
 
     /// Returns the database if the store is on PostgreSQL, and so is shared between machines.
@@ -70,7 +98,7 @@ impl Store {
 
     /// Reads a record with its revision.
     pub async fn get<R: Record>(&self, id: &str) -> Result<Option<Stored<R>>, StoreError> {
-        let mut entries = self.backend.call(Operation::Get(key::<R>(id))).await?;
+        let mut entries = self.backend.call(Operation::Get(self.key::<R>(id))).await?;
         let Some(entry) = entries.pop() else {
             return Ok(None);
         };
@@ -106,7 +134,7 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Stored<R>>, StoreError> {
         let scan = Operation::Scan {
-            prefix: key::<R>(prefix),
+            prefix: self.key::<R>(prefix),
             after: None,
             order,
             limit,
@@ -126,8 +154,8 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Stored<R>>, StoreError> {
         let scan = Operation::Scan {
-            prefix: key::<R>(prefix),
-            after: after.map(|id| key::<R>(prefix) + id),
+            prefix: self.key::<R>(prefix),
+            after: after.map(|id| self.key::<R>(prefix) + id),
             order: Order::Descending,
             limit,
         };
@@ -149,7 +177,7 @@ impl Store {
 
     /// Writes all of the batch or none of it, and returns once it is on disk.
     pub async fn commit(&self, batch: Batch) -> Result<(), StoreError> {
-        let writes = batch.into_writes();
+        let writes = batch.into_writes(self.environment.as_deref());
         if !writes.is_empty() {
             self.backend.call(Operation::Commit(writes)).await?;
         }

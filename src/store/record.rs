@@ -11,12 +11,15 @@ use super::error::StoreError;
 ///
 /// Text from outside goes into a record only as `Scrubbed`.
 pub trait Record: Serialize + DeserializeOwned {
-    /// The first part of the type's keys, which are `KIND/id`.
+    /// The first part of the type's keys, which are `KIND/id`, or `KIND@environment/id`.
     const KIND: &'static str;
 
     /// The version that is stored with each record. Raising it needs a migration from every
     /// earlier version.
     const VERSION: u32 = 1;
+
+    /// Whether all environments have the same records of this type. Otherwise each has its own.
+    const IS_SHARED: bool = false;
 }
 
 /// A record as it was read, with the revision that a conditional write needs.
@@ -37,9 +40,14 @@ struct Versioned<T> {
     data: T,
 }
 
-/// Returns the backend's key for the record of type `R` with this id.
+/// Returns the backend's key for the record of type `R` with this id, in the default environment.
 pub(super) fn key<R: Record>(id: &str) -> String {
     format!("{}/{id}", R::KIND)
+}
+
+/// Moves a key of the default environment to another.
+pub(super) fn key_in_environment(key: &str, environment: &str) -> String {
+    key.replacen('/', &format!("@{environment}/"), 1)
 }
 
 /// Returns the JSON to store for `record`.
@@ -54,9 +62,9 @@ pub(super) fn encode<R: Record>(record: &R) -> String {
 /// Reads a record, with its id and revision, from a backend's entry.
 pub(super) fn decode<R: Record>(entry: Entry) -> Result<Stored<R>, StoreError> {
     let value = parse_record(&entry.key, &entry.json)?;
-    let id_start = R::KIND.len() + "/".len();
+    let (_kind, id) = entry.key.split_once('/').unwrap_or_default();
     Ok(Stored {
-        id: entry.key[id_start..].to_owned(),
+        id: id.to_owned(),
         revision: entry.revision,
         value,
     })

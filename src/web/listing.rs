@@ -27,7 +27,7 @@ pub struct SkillFilter {
 }
 
 impl SkillFilter {
-    fn matches(&self, status: &Status) -> bool {
+    pub fn matches(&self, status: &Status) -> bool {
         let has_tag = self.tag.is_empty() || status.tags.contains(&self.tag);
         let has_state = self.state.is_empty() || self.state == status.state.name();
         has_tag && has_state && self.matches_words(status)

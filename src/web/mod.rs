@@ -6,6 +6,7 @@
 mod api;
 mod auth;
 mod demo_controls;
+mod environment;
 mod listing;
 mod middleware;
 mod monitor;

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use sha2::{Digest, Sha256};
+
 use super::load::Workspace;
 use super::settings_file::Loaded;
 use crate::agent::{AgentContext, Approvals, Journal, WebSearch};
@@ -70,5 +72,27 @@ impl Workspace {
             store: store.clone(),
             skill_index: self.skill_index.clone(),
         })
+    }
+}
+
+const FINGERPRINT_BYTES: usize = 8;
+
+impl Workspace {
+    /// Returns a text that changes with the settings that decide what a repair can find.
+    pub fn repair_settings_fingerprint(&self) -> String {
+        let Ok(policy) = &self.policy else {
+            return String::new();
+        };
+        let models: Vec<_> = policy.models().map(|model| model.templates()).collect();
+        let scope = self.scope();
+        let values: Vec<_> = models
+            .into_iter()
+            .flatten()
+            .map(|template| scope.text(template).is_ok())
+            .collect();
+        let names: Vec<_> = policy.models().map(|model| &model.name).collect();
+
+        let settings = format!("{names:?} {values:?} {:?}", policy.budget);
+        hex::encode(&Sha256::digest(settings)[..FINGERPRINT_BYTES])
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::discovery::{find_skills, link_skills, read_schedules, walk};
+use super::environments::check_environments;
 use super::settings::{Policy, Settings};
 use super::settings_file::{Loaded, SettingsFile};
 use super::suites::SuiteLoader;
@@ -64,6 +65,12 @@ pub struct Workspace {
     /// Each skill's own files, against which a new route's `use` steps are linked.
     pub skill_index: SkillIndex,
 
+    /// The environment whose variables and secrets the vault has.
+    pub(super) environment: Option<String>,
+
+    /// Whether the skills go to a preview deployment, whose runs change no skill's state.
+    pub is_preview_deployment: bool,
+
     /// The default values that were given to variables, which a reload keeps.
     variable_defaults: Vec<(String, String)>,
 }
@@ -83,7 +90,8 @@ impl Workspace {
             .canonicalize()
             .map_err(|error| Diagnostic::new(format!("cannot open {}: {error}", root.display())))?;
 
-        let settings = SettingsFile::read(&root, "skillkeeper")?;
+        let settings = SettingsFile::<Settings>::read(&root, "skillkeeper")?;
+        check_environments(&settings)?;
         let policy = SettingsFile::read(&root, "healing/policy");
         let message_composer = MessageComposer::load(&root);
         let channels = read_channels(&root, &message_composer);
@@ -96,6 +104,8 @@ impl Workspace {
             profile: SettingsFile::read(&root, "profile"),
             schedules: read_schedules(&root),
             skills: link_skills(&skill_index),
+            environment: settings.environments.keys().next().cloned(),
+            is_preview_deployment: false,
             variable_defaults: Vec::new(),
             root,
             settings,
@@ -107,12 +117,25 @@ impl Workspace {
 
         let secret_names = workspace.secret_names();
         Arc::make_mut(&mut workspace.vault).mark_as_secrets(secret_names);
+        workspace.apply_environment();
+        workspace.check_environments_of_schedules();
 
         // Listing tests runs the user's code, which must get no secret but its own.
         let folders = std::mem::take(&mut workspace.skills);
         workspace.skills =
-            SuiteLoader::new(&workspace.root, &workspace.state, &workspace.vault).expand(folders);
+            SuiteLoader::new(&workspace.root, &workspace.state, &workspace.vault, None)
+                .expand(folders);
         Ok(workspace)
+    }
+
+    fn check_environments_of_schedules(&mut self) {
+        let known = self.environment_names();
+        let mut schedules = self.schedules.iter().flatten();
+        if let Some(error) =
+            schedules.find_map(|schedule| schedule.check_environments(&known).err())
+        {
+            self.schedules = Err(error);
+        }
     }
 
     /// Returns the name of every variable that any file uses as a secret.
@@ -131,6 +154,14 @@ impl Workspace {
         }
         for files in self.skill_index.values().flatten() {
             names.extend(files.contract.secrets.iter().map(|name| name.value.clone()));
+        }
+        for environment in self.settings.environments.values() {
+            names.extend(
+                environment
+                    .secrets
+                    .values()
+                    .map(|source| source.value.clone()),
+            );
         }
         if self.settings.evidence.is_some() {
             names.push(BucketSettings::SECRET_NAME.to_owned());
@@ -159,6 +190,8 @@ impl Workspace {
             schedules: read_schedules(folder),
             skills: link_skills(&skill_index),
             skill_index,
+            environment: self.environment.clone(),
+            is_preview_deployment: false,
             variable_defaults: self.variable_defaults.clone(),
         }
     }
@@ -167,7 +200,11 @@ impl Workspace {
     ///
     /// Returns the new workspace, and the mistakes in the files that it did not take.
     pub fn reloaded(&self) -> (Self, Vec<Diagnostic>) {
-        let mut new = match Self::load(&self.root) {
+        let mut loaded = Self::load(&self.root);
+        if let Some(name) = self.environment_in_store() {
+            loaded = loaded.and_then(|default| default.in_environment(name));
+        }
+        let mut new = match loaded {
             Ok(new) => new,
             Err(error) => return (self.clone(), vec![error]),
         };
@@ -248,8 +285,9 @@ fn read_channels(
     if let Ok(message_composer) = message_composer {
         for webhook in &channels.webhooks {
             channels.resolve(&webhook.format, |format| {
-                message_composer.check_format(format)
+                message_composer.check_format(format, webhook.key.is_some())
             })?;
+            channels.resolve(&webhook.key, |_| webhook.check_takes_key())?;
         }
     }
     Ok(channels)

@@ -12,7 +12,7 @@ use crate::diagnostic::Diagnostic;
 use crate::health::Event;
 use crate::http::is_web;
 use crate::runner::Site;
-use crate::schedules::Timetable;
+use crate::schedules::{Schedule, Timetable};
 use crate::skills::Skill;
 use crate::template::Scope;
 
@@ -57,23 +57,44 @@ impl Workspace {
         self.skill(id).is_some_and(|skill| skill.test().is_some())
     }
 
-    /// Returns the schedules that cover a skill.
+    /// Returns the schedules that cover a skill in this environment.
     pub fn timetable(&self, id: &str) -> Timetable<'_> {
-        let schedules = match &self.schedules {
-            Ok(schedules) if self.is_watched(id) => schedules.as_slice(),
+        let schedules = self.schedules_for(id).iter();
+        let is_default = self.is_default_environment();
+        let own = schedules
+            .filter(|schedule| schedule.is_for_environment(self.environment(), is_default));
+        Timetable::for_skill(own, id, self.tags_of(id))
+    }
+
+    /// Returns whether a schedule covers a skill in any environment.
+    pub fn is_scheduled_anywhere(&self, id: &str) -> bool {
+        !Timetable::for_skill(self.schedules_for(id), id, self.tags_of(id)).is_empty()
+    }
+
+    fn schedules_for(&self, id: &str) -> &[Schedule] {
+        match &self.schedules {
+            Ok(schedules) if self.is_watched(id) => schedules,
             _ => &[],
-        };
-        Timetable::for_skill(schedules, id, self.tags_of(id))
+        }
     }
 
     /// Returns the host of a skill's site, or an empty string if that cannot be worked out.
     pub fn host_of(&self, id: &str) -> String {
-        let site = self.skill(id).and_then(|skill| {
-            let scope = self.example_scope(skill).ok()?;
-            Site::for_skill(skill, &scope).ok()
-        });
+        let site = self.site_of(id);
         site.and_then(|site| site.hosts().first().cloned())
             .unwrap_or_default()
+    }
+
+    /// Returns the same with its port, unless that is the usual one.
+    pub fn authority_of(&self, id: &str) -> String {
+        let site = self.site_of(id);
+        site.map(|site| site.authority().to_owned())
+            .unwrap_or_default()
+    }
+
+    fn site_of(&self, id: &str) -> Option<Site> {
+        let skill = self.skill(id)?;
+        Site::for_skill(skill, &self.example_scope(skill).ok()?).ok()
     }
 
     /// Returns whether a channel subscribes to an event of a skill, or of the whole workspace.
@@ -108,5 +129,18 @@ impl Workspace {
     pub fn link_to(&self, run: &str) -> Option<String> {
         let base = self.public_url().ok()??;
         Some(format!("{base}runs/{run}"))
+    }
+
+    /// Returns the URL of a skill's page in this environment, if the dashboard has a public URL.
+    pub fn link_to_skill(&self, id: &str) -> Option<String> {
+        let mut url = self.public_url().ok()??;
+        url.path_segments_mut()
+            .ok()?
+            .push("skills")
+            .extend(id.split('/'));
+        if let Some(name) = self.environment_in_store() {
+            url.query_pairs_mut().append_pair("env", name);
+        }
+        Some(url.into())
     }
 }

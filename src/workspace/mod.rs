@@ -4,9 +4,11 @@
 
 mod agent_context;
 mod discovery;
+mod environments;
 mod lints;
 mod load;
 mod lookup;
+mod preview;
 mod run_context;
 mod select;
 mod settings;

@@ -21,7 +21,8 @@ impl Workspace {
         let shared = self.settings.resolve(&self.settings.store, |template| {
             self.postgres_store(template)
         })?;
-        Ok(shared.unwrap_or_else(|| Store::open(&self.state)))
+        let store = shared.unwrap_or_else(|| Store::open(&self.state));
+        Ok(store.in_environment(self.environment_in_store()))
     }
 
     fn postgres_store(&self, template: &Template) -> Loaded<Store> {
@@ -74,7 +75,7 @@ impl Workspace {
             test_batches: Batches::default(),
             vault: Arc::clone(&self.vault),
             state: self.state.clone(),
-            store,
+            store: store.in_environment(self.environment_in_store()),
             mailbox: self.mailbox().transpose(),
             canary: self.canary()?,
             session_cipher: self.session_cipher()?,
@@ -82,7 +83,10 @@ impl Workspace {
             proxy: self.settings.resolve(&self.settings.proxy, |proxy| {
                 parse_proxy(proxy, &self.scope())
             })?,
+            confirmed_drifts: Default::default(),
+            is_preview_deployment: self.is_preview_deployment,
             debug: false,
+            saves_element_pictures: false,
         })
     }
 

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::Deserialize;
 
+use super::environments::EnvironmentSettings;
 use crate::agent::{Profile, SearchSettings};
 use crate::alerts::Channels;
 use crate::clock::{Age, Period};
@@ -56,6 +58,8 @@ pub struct Settings {
     pub session_key: Option<Located<Template>>,
     /// A bucket that evidence is sent to.
     pub evidence: Option<Located<BucketSettings>>,
+    /// The deployments that the skills are checked on, by name. The first is the default.
+    pub environments: IndexMap<String, Located<EnvironmentSettings>>,
     pub retention: Retention,
     pub server: Server,
 }
@@ -169,7 +173,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    fn models(&self) -> impl Iterator<Item = &ModelSettings> {
+    pub(super) fn models(&self) -> impl Iterator<Item = &ModelSettings> {
         self.model
             .iter()
             .chain(&self.teacher)

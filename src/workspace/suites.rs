@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::settings_file::Loaded;
 use crate::diagnostic::{Diagnostic, Located};
-use crate::playwright::{Language, Listing, Project, list_tests, skill_names};
+use crate::playwright::{Language, Listing, Project, cache_path, list_tests, skill_names};
 use crate::runner::program_environment;
 use crate::secret::Vault;
 use crate::skills::{ListedTest, PlaywrightSettings, Skill, SkillIndex, SuiteTest};
@@ -22,15 +22,25 @@ pub struct SuiteLoader<'a> {
     root: &'a Path,
     state: &'a StateDir,
     vault: &'a Arc<Vault>,
+
+    /// The environment, unless it is the default one.
+    environment: Option<&'a str>,
+
     listings: HashMap<Project, Listing>,
 }
 
 impl<'a> SuiteLoader<'a> {
-    pub fn new(root: &'a Path, state: &'a StateDir, vault: &'a Arc<Vault>) -> Self {
+    pub fn new(
+        root: &'a Path,
+        state: &'a StateDir,
+        vault: &'a Arc<Vault>,
+        environment: Option<&'a str>,
+    ) -> Self {
         Self {
             root,
             state,
             vault,
+            environment,
             listings: HashMap::new(),
         }
     }
@@ -104,6 +114,7 @@ impl<'a> SuiteLoader<'a> {
                 scope.and_then(|scope| program_environment(self.vault, folder, &scope, commit));
             list_tests(
                 project,
+                &cache_path(project, self.state, self.environment),
                 self.state,
                 environment,
                 folder.contract().timeout().0,

@@ -34,7 +34,31 @@ impl Workspace {
             problems.errors.extend(self.missing_references(skill));
             self.check_site(skill, &mut problems);
         }
+        self.check_other_environments(&mut problems);
         problems
+    }
+
+    /// Checks the sites of the skills that a schedule runs in another environment.
+    fn check_other_environments(&self, problems: &mut Problems) {
+        let names = self.environment_names().into_iter();
+        for other in names
+            .filter(|name| Some(*name) != self.environment())
+            .flat_map(|name| self.in_environment(name))
+        {
+            let mut found = Problems::default();
+            for skill in other.loaded_skills() {
+                if !other.timetable(skill.id()).is_empty() {
+                    other.check_site(skill, &mut found);
+                }
+            }
+
+            let name = other.environment().unwrap_or_default();
+            for error in found.unset {
+                if !problems.unset.contains(&error) {
+                    problems.unset.push(error.note("environment", name));
+                }
+            }
+        }
     }
 
     /// Returns the mistakes that keep files from loading.
@@ -106,6 +130,7 @@ impl Workspace {
         if !skill.is_draft()
             && self.schedules.is_ok()
             && timetable.slots_after(clock::now()).next().is_none()
+            && !(timetable.is_empty() && self.is_scheduled_anywhere(id))
         {
             let warning = Diagnostic::new(format!("no schedule covers {id}"));
             warnings

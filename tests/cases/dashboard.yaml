@@ -83,6 +83,15 @@ a new skill is asked for: |
   - click: button "Learn it"
   - wait: listitem has "count-the-rooms"
 
+a second goal that starts alike is another request, and can be dismissed: |
+  - open: /catalogue
+  - {fill: label "Goal", with: "Count the rooms!"}
+  - {fill: label "Site", with: "http://127.0.0.1:9/other"}
+  - click: button "Learn it"
+  - click: listitem has "count-the-rooms-2" has "Count the rooms!" >> button "Dismiss"
+  - {wait: listitem has "count-the-rooms-2", until: gone}
+  - wait: listitem has "count-the-rooms" >> button "Try again"
+
 signing out: |
   - open: /
   - click: button "Sign out"

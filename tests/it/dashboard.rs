@@ -1,20 +1,27 @@
 //! The dashboard's pages in real Chromium.
 //!
-//! Each visit is a route in `tests/cases/dashboard.yaml`, and ends with an audit by axe-core.
+//! Each visit is a route in `tests/cases/dashboard*.yaml`, and ends with an audit by axe-core.
 
 use std::fs;
+use std::process::Command;
 
 use indexmap::IndexMap;
 use serde_json::json;
 
+use crate::support::bucket::Bucket;
+use crate::support::certificates::write_certificates;
 use crate::support::model::Model;
-use crate::support::{Page, Site, Workspace, eventually, fetch};
+use crate::support::{
+    ChildGuard, Page, Site, Workspace, eventually, fetch, free_port, is_listening,
+};
 
 const TOKEN: &str = "a-token-for-the-dashboard";
 const AXE_CORE: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/node_modules/axe-core/axe.min.js"
 );
+
+const HTTPS_PROXY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/https-proxy.mjs");
 
 /// The visits take turns at these.
 const VIEWPORTS: [&str; 2] = ["1280x800", "390x800"];
@@ -26,9 +33,23 @@ fn booking_page(button: &str) -> String {
     )
 }
 
+fn booking_site() -> Site {
+    Site::new([
+        ("/", Page::ok(&booking_page("Hold"))),
+        ("/done", Page::ok("<h1>Reserved</h1>")),
+    ])
+}
+
+fn scripted_model() -> Model {
+    Model::scripted(
+        "doer: [[finish: {}], [click: {target: '@button'}, finish: {}]]\n\
+         teacher: [[revise: {turn: 1, hypothesis: Nothing was pressed, steps: '- Press it'}]]",
+    )
+}
+
 /// Creates the workspace that the dashboard shows.
 ///
-/// It has a skill that broke and one that a model learned, with markup in the text of both.
+/// It has a skill that will break and one that a model learned, with markup in the text of both.
 fn monitored_workspace(site: &Site, model: &Model) -> Workspace {
     let contract = "goal: Hold a <b>room</b>\nstep_timeout: 1s\nexpect: [{see: Reserved}]";
     let mut workspace =
@@ -48,17 +69,27 @@ fn monitored_workspace(site: &Site, model: &Model) -> Workspace {
     workspace.set_env("TOKEN", TOKEN);
 
     assert_eq!(workspace.run_json(&["learn", "desk/learned"]).code, 0);
-    assert_eq!(workspace.serve_once(), 0);
-
-    site.set_home(200, &booking_page("Hold &lt;i&gt;now"));
-    workspace.run_json(&["check", "job", "--debug"]);
     workspace
 }
 
+/// Lets `job` pass and then breaks it. Returns the daemon and its port, once it has a repair.
+fn break_and_serve(site: &Site, workspace: &Workspace) -> (ChildGuard, u16) {
+    assert_eq!(workspace.serve_once(), 0);
+    site.set_home(200, &booking_page("Hold &lt;i&gt;now"));
+    workspace.run_json(&["check", "job", "--debug"]);
+
+    let (daemon, port) = workspace.start_daemon();
+    eventually("the repair", || {
+        fetch(port, "GET /healthz", "").is_some()
+            && workspace.status().json_lines()[1]["proposal"].is_object()
+    });
+    (daemon, port)
+}
+
 /// Creates a workspace whose site is the dashboard, with a skill `audit` that runs axe-core.
-fn visitor_workspace(dashboard_port: u16) -> Workspace {
+fn visitor_workspace(dashboard_url: &str) -> Workspace {
     let mut workspace = Workspace::new();
-    workspace.set_env("SITE", &format!("http://127.0.0.1:{dashboard_port}"));
+    workspace.set_env("SITE", dashboard_url);
     workspace.set_env("TOKEN", TOKEN);
 
     let axe = fs::read_to_string(AXE_CORE).expect("`make test` installs axe-core");
@@ -72,26 +103,10 @@ fn visitor_workspace(dashboard_port: u16) -> Workspace {
     workspace
 }
 
-#[test]
-fn every_page_works_and_axe_finds_nothing_serious() {
-    let site = Site::new([
-        ("/", Page::ok(&booking_page("Hold"))),
-        ("/done", Page::ok("<h1>Reserved</h1>")),
-    ]);
-    let model = Model::scripted(
-        "doer: [[finish: {}], [click: {target: '@button'}, finish: {}]]\n\
-         teacher: [[revise: {turn: 1, hypothesis: Nothing was pressed, steps: '- Press it'}]]",
-    );
-    let monitored = monitored_workspace(&site, &model);
-    let (_daemon, port) = monitored.start_daemon();
-    eventually("the repair", || {
-        fetch(port, "GET /healthz", "").is_some()
-            && monitored.status().json_lines()[1]["proposal"].is_object()
-    });
-
-    let visitor = visitor_workspace(port);
-    let visits: IndexMap<String, String> =
-        serde_saphyr::from_str(include_str!("../cases/dashboard.yaml")).unwrap();
+/// Follows each route of a table, and audits the page that it ends on.
+#[track_caller]
+fn assert_visits_pass(visitor: &Workspace, table: &str) {
+    let visits: IndexMap<String, String> = serde_saphyr::from_str(table).unwrap();
 
     let mut failures = Vec::new();
     for ((name, steps), viewport) in visits.iter().zip(VIEWPORTS.iter().cycle()) {
@@ -116,4 +131,75 @@ fn every_page_works_and_axe_finds_nothing_serious() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn every_page_works_and_axe_finds_nothing_serious() {
+    let (site, model) = (booking_site(), scripted_model());
+    let monitored = monitored_workspace(&site, &model);
+    let (_daemon, port) = break_and_serve(&site, &monitored);
+
+    let visitor = visitor_workspace(&format!("http://127.0.0.1:{port}"));
+    assert_visits_pass(&visitor, include_str!("../cases/dashboard.yaml"));
+}
+
+#[test]
+fn it_works_behind_an_https_proxy_with_its_evidence_in_a_bucket() {
+    let (site, model, bucket) = (booking_site(), scripted_model(), Bucket::start());
+    let proxy_port = free_port();
+    let public_url = format!("https://127.0.0.1:{proxy_port}");
+
+    let mut monitored = monitored_workspace(&site, &model);
+    bucket.give_credentials_to(&mut monitored);
+    let server = format!("server: {{token: '{{{{ secret.TOKEN }}}}', public_url: '{public_url}'}}");
+    monitored.configure(&(bucket.settings() + &server));
+    let (_daemon, port) = break_and_serve(&site, &monitored);
+    fs::remove_dir_all(monitored.root.join(".skillkeeper/evidence")).unwrap();
+
+    let visitor = visitor_workspace(&public_url);
+    write_certificates(&visitor.root);
+    visitor.configure("ca_file: ca.pem");
+    let _proxy = ChildGuard::spawn(
+        Command::new("node")
+            .args([HTTPS_PROXY, &proxy_port.to_string(), &port.to_string()])
+            .current_dir(&visitor.root),
+    );
+    eventually("the proxy", || is_listening(proxy_port));
+
+    assert_visits_pass(
+        &visitor,
+        include_str!("../cases/dashboard_behind_proxy.yaml"),
+    );
+}
+
+#[test]
+fn many_failures_are_grouped_and_each_repair_shows_what_became_of_it() {
+    let site = Site::new([
+        ("/a", Page::ok(r#"{"units": 3}"#)),
+        ("/b", Page::ok(r#"{"units": 3}"#)),
+    ]);
+    let mut workspace = Workspace::new();
+    workspace.set_env("SITE", &site.url);
+    workspace.set_env("TOKEN", TOKEN);
+    workspace.configure("server: {token: '{{ secret.TOKEN }}'}");
+    workspace.schedule_rarely();
+
+    let contract = "expect: [{output: n, min: 1}]";
+    let steps = |path: &str| format!("- request: {path}\n  read: {{n: /units}}\n");
+    workspace.add_skill("stock", contract, &steps("/a"));
+    for number in 1..=6 {
+        workspace.add_skill(&format!("branch-{number}"), contract, &steps("/b"));
+    }
+    workspace.serve_once();
+
+    site.set_page("/b", Page::new(503, "Away"));
+    for field in ["count", "amount"] {
+        site.set_page("/a", Page::ok(&format!(r#"{{"{field}": 3}}"#)));
+        workspace.serve_once();
+    }
+
+    let (_daemon, port) = workspace.start_daemon();
+    eventually("the daemon", || fetch(port, "GET /healthz", "").is_some());
+    let visitor = visitor_workspace(&format!("http://127.0.0.1:{port}"));
+    assert_visits_pass(&visitor, include_str!("../cases/dashboard_of_many.yaml"));
 }

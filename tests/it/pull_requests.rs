@@ -5,43 +5,23 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::github::{self, GitHub};
-use crate::support::mailbox::Mailbox;
+use crate::support::fixture::Fixture;
 use crate::support::model::Model;
 use crate::support::{
-    Page, Site, Workspace, assert_contains, assert_lacks, eventually, free_port, string, words,
+    Page, Site, Workspace, assert_contains, assert_lacks, eventually, free_port, string,
 };
 
 const BRANCH: &str = "skillkeeper/job";
 const ROUTE: &str = "skills/job/route.yaml";
 
-/// A checkout that follows GitHub, with a skill that reads the field `units` and has passed once.
-struct Fixture {
-    site: Site,
-    workspace: Workspace,
-    github: GitHub,
-    mailbox: Mailbox,
-}
-
 impl Fixture {
+    /// Creates a checkout with a skill that reads the field `units`, and has passed once.
     fn new() -> Self {
         let site = Site::empty();
-        let mailbox = Mailbox::started();
         let steps = "- request: /\n  read: {n: /units}\n";
-        let mut workspace = Workspace::with_skill(&site, "expect: [{output: n, min: 1}]", steps);
-        let github = GitHub::start(workspace.remote());
+        let workspace = Workspace::with_skill(&site, "expect: [{output: n, min: 1}]", steps);
 
-        workspace.set_env("HUB_TOKEN", github::TOKEN);
-        workspace.write_policy(&github.policy());
-        workspace.write_channels(&mailbox.channels());
-        workspace.push_to_new_remote();
-
-        let fixture = Self {
-            site,
-            workspace,
-            github,
-            mailbox,
-        };
+        let fixture = Self::around(site, workspace);
         fixture.serve_with_field("units");
         fixture
     }
@@ -49,45 +29,12 @@ impl Fixture {
     /// Gives the site's one field this name, and runs `serve --once --all`, which must succeed.
     fn serve_with_field(&self, field: &str) {
         self.site.set_home(200, &format!(r#"{{"{field}": 3}}"#));
-        let output = self.workspace.run_json(&["serve", "--once", "--all"]);
-        assert_eq!(output.code, 0, "{output:?}");
-    }
-
-    fn local_git(&self, command: &str) -> String {
-        self.workspace.git(&words(command))
-    }
-
-    fn remote_git(&self, command: &str) -> String {
-        self.workspace
-            .git_in(&self.workspace.remote(), &words(command))
+        self.serve_once();
     }
 
     /// Returns the route on the pull request's branch.
     fn proposed_route(&self) -> String {
         self.remote_git(&format!("show {BRANCH}:{ROUTE}"))
-    }
-
-    fn first_pull(&self) -> Value {
-        self.github.state().pulls[0].clone()
-    }
-
-    /// Returns `open` or `closed` for each pull request, oldest first.
-    fn pull_states(&self) -> Vec<String> {
-        let state = self.github.state();
-        state
-            .pulls
-            .iter()
-            .map(|pull| string(&pull["state"]).to_owned())
-            .collect()
-    }
-
-    /// Closes a pull request, as a person would.
-    fn close_pull(&self, number: usize) {
-        self.github.state().pulls[number - 1]["state"] = "closed".into();
-    }
-
-    fn last_mail_text(&self) -> String {
-        self.mailbox.mail().pop().unwrap().text
     }
 
     /// Runs `doctor` with these flags, and returns its finding about proposals.
@@ -121,8 +68,7 @@ fn a_drift_gives_one_pull_request_and_its_merge_brings_the_recovery() {
     assert_eq!(fixture.github.state().writes.len(), writes_before);
     assert_eq!(fixture.workspace.status().json()["state"], "down");
 
-    fixture.remote_git(&format!("update-ref refs/heads/main {BRANCH}"));
-    fixture.close_pull(1);
+    fixture.merge_pull(1);
     fixture.serve_with_field("count");
     assert_contains(&fixture.workspace.read(ROUTE), "/count");
     assert_eq!(
@@ -233,10 +179,69 @@ fn a_maintainers_request_gets_one_more_attempt_and_a_strangers_none() {
     assert_eq!(fixture.pull_states(), ["open"]);
 
     request_changes(3, "ada", "OWNER", "Something that cannot be done");
-    assert_eq!(
-        fixture.github.state().writes.last().unwrap(),
-        "POST /issues/1/comments"
-    );
+    let comments = fixture.github.state().comments.clone();
+    assert_eq!(comments.len(), 2, "{comments:?}");
+    assert_contains(&comments[0], "A model made the changes");
+    assert_contains(&comments[1], "This pull request is unchanged");
+}
+
+#[test]
+fn a_request_for_changes_is_answered_once_with_no_model_even_if_github_refuses_at_first() {
+    let fixture = Fixture::new();
+    fixture.serve_with_field("count");
+    fixture.github.state().reviews.push(json!({
+        "id": 1,
+        "state": "CHANGES_REQUESTED",
+        "user": {"login": "ada"},
+        "author_association": "OWNER",
+        "body": "Pin version 2",
+    }));
+
+    fixture.github.state().refuses_writes = true;
+    fixture.workspace.serve_once();
+    fixture.github.state().refuses_writes = false;
+    fixture.serve_once();
+    fixture.serve_once();
+
+    let comments = fixture.github.state().comments.clone();
+    assert_eq!(comments.len(), 1, "{comments:?}");
+    assert_contains(&comments[0], "that takes a model");
+}
+
+#[test]
+fn a_waiting_repair_is_a_fallback_until_a_person_closes_its_pull_request() {
+    let fixture = Fixture::new();
+    fixture.serve_with_field("count");
+    let run_with_fallback = || {
+        fixture
+            .workspace
+            .run_json(&["run", "job", "--fallback", "repair"])
+    };
+
+    assert_eq!(fixture.workspace.run_json(&["run", "job"]).code, 1);
+    let run = run_with_fallback().json();
+    assert_eq!(run["outputs"]["n"], 3, "{run}");
+    assert_eq!(run["warnings"], json!(["fallback"]));
+    assert_eq!(fixture.workspace.status().json()["state"], "down");
+
+    fixture.close_pull(1);
+    assert_eq!(run_with_fallback().code, 1);
+}
+
+#[test]
+fn a_declined_repair_is_proposed_once_the_repository_is_private() {
+    let fixture = Fixture::new();
+    fixture
+        .site
+        .set_home(404, r#"{"error": "moved to /stock?customer=90417"}"#);
+    fixture.site.set_page("/stock", Page::ok(r#"{"units": 3}"#));
+    fixture.workspace.serve_once();
+    assert!(fixture.pull_states().is_empty());
+
+    fixture.github.state().repository_fields = json!({"private": true});
+    fixture.serve_once();
+    assert_eq!(fixture.pull_states(), ["open"]);
+    assert_contains(&fixture.last_mail_text(), "/pull/1");
 }
 
 #[test]

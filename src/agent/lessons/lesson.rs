@@ -56,6 +56,7 @@ pub struct Lesson {
 
 impl Record for Lesson {
     const KIND: &'static str = "lesson";
+    const IS_SHARED: bool = true;
 }
 
 impl Lesson {

@@ -292,6 +292,7 @@ impl StepExecutor {
             commit: false,
             idle_timeout: fails_fast.then_some(MODEL_STEP_TIMEOUT),
             supervisor: Some(&supervisor),
+            takes_picture: false,
         };
 
         loop {

@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::*;
 use crate::alerts::channels::Channels;
 use crate::alerts::notification::IncidentUpdate;
-use crate::health::{Event, Notice};
-use crate::outcome::{Aim, Cause, FileChange, Proof, Proposal, Repair, Run, StepChange};
+use crate::health::{CauseDetail, CommonCause, Event, Notice};
+use crate::outcome::{Aim, Cause, FileChange, Proof, Proposal, ProposalKind, Repair, Run, StepChange};
 
 const START: Time = Time::UNIX_EPOCH;
 
@@ -38,6 +38,7 @@ fn failure_with_repair() -> IncidentUpdate {
         after: None,
         why: "It is now link \"<i>\".".into(),
         witness: Some("It leads to the same address.".into()),
+        ..StepChange::default()
     };
     let proof = Proof {
         passed: 3,
@@ -122,6 +123,22 @@ fn several_failures_together() {
 }
 
 #[test]
+fn skills_that_fail_for_one_cause_are_told_once() {
+    let common_cause = CommonCause {
+        cause: Cause::Drift,
+        host: "shop.test".into(),
+        detail: CauseDetail::Element(scrub("link \"Go\"")),
+    };
+    let updates = ["shop/price", "shop/stock", "shop/cart"].map(|skill| {
+        let mut update = failure_with_repair();
+        update.run.skill = skill.into();
+        update.common_cause = Some(common_cause.clone());
+        update
+    });
+    insta::assert_snapshot!(email_text(&notification_of(updates)));
+}
+
+#[test]
 fn an_all_clear() {
     let notification = notification_of([update(UpdateKind::Recovery, "shop/price", Cause::Drift)]);
     insta::assert_snapshot!(email_text(&notification));
@@ -157,8 +174,8 @@ fn each_kind_of_notice() {
 #[test]
 fn each_webhook_format() {
     let notification = notification_of([failure_with_repair()]);
-    let payloads =
-        ["json", "slack", "discord", "ntfy"].map(|format| webhook_payload(&notification, format));
+    let payloads = ["json", "slack", "discord", "ntfy", "teams"]
+        .map(|format| webhook_payload(&notification, format));
     insta::assert_snapshot!(format!("{:#}", json!(payloads)));
 }
 
@@ -188,6 +205,11 @@ fn a_long_and_hostile_page_stays_text_within_each_services_limits() {
     assert_eq!(discord["allowed_mentions"]["parse"], json!([]));
 
     assert!(length(&body("ntfy")) < 4096);
+
+    // A text block would be read as Markdown.
+    let teams = body("teams").to_string();
+    assert!(teams.len() < 28_000);
+    assert!(!teams.contains(r#""TextBlock""#));
 }
 
 #[test]

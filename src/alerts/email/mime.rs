@@ -7,6 +7,7 @@ use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::message::{Attachment, Mailbox, MessageBuilder, MultiPart, SinglePart};
 use zip::ZipArchive;
 
+use super::thread::Thread;
 use crate::alerts::message::{MailParts, Message, message_id_header};
 use crate::alerts::notifier::DeliveryError;
 use crate::outcome::evidence_files::PLAYWRIGHT_TRACE;
@@ -64,17 +65,20 @@ fn headers(message: &Message, addresses: &Addresses, replies_to: &[String]) -> M
     builder = builder.message_id(Some(message_id_header(&message.id)));
 
     // This header prevents out-of-office replies.
-    builder = builder.raw_header(HeaderValue::new(
-        HeaderName::new_from_ascii_str("Auto-Submitted"),
-        "auto-generated".to_owned(),
-    ));
+    builder = builder.raw_header(header("Auto-Submitted", "auto-generated".to_owned()));
 
-    if let Some(first_thread) = replies_to.first() {
-        builder = builder
-            .in_reply_to(first_thread.clone())
-            .references(replies_to.join(" "));
+    let thread = Thread::new(message, replies_to.first());
+    if let Some(first_email) = replies_to.first() {
+        builder = builder.in_reply_to(first_email.clone());
     }
     builder
+        .references(thread.references())
+        .raw_header(header("Thread-Topic", thread.topic().to_owned()))
+        .raw_header(header("Thread-Index", thread.index()))
+}
+
+fn header(name: &'static str, value: String) -> HeaderValue {
+    HeaderValue::new(HeaderName::new_from_ascii_str(name), value)
 }
 
 async fn html_part(parts: MailParts, attachments: Attachments) -> MultiPart {

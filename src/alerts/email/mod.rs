@@ -2,7 +2,9 @@
 
 mod folder;
 mod mime;
+mod oauth;
 mod smtp;
+mod thread;
 mod transport;
 
 pub use folder::MailFolderNotifier;

@@ -11,7 +11,7 @@ use lettre::transport::smtp::Error as SmtpError;
 use lettre::{Address, AsyncTransport};
 
 use super::mime::{Addresses, Attachments, build_email};
-use super::transport::{Locate, MailServer};
+use super::transport::{HttpClient, Locate, MailServer};
 use crate::alerts::channels::Email;
 use crate::alerts::message::{MailParts, Message};
 use crate::alerts::notifier::{DeliveryError, Notifier};
@@ -63,6 +63,7 @@ impl SmtpNotifier {
         email: &Email,
         scope: &Scope,
         root: &Path,
+        http_client: HttpClient,
         locate: Locate,
     ) -> Result<Self, Diagnostic> {
         let from = parse_mailbox(&email.from, scope, locate)?;
@@ -76,7 +77,7 @@ impl SmtpNotifier {
             return Err(locate(&email.from.span, error));
         }
 
-        let server = MailServer::new(email, &from, scope, root, locate)?;
+        let server = MailServer::new(email, &from, scope, root, http_client, locate)?;
         Ok(Self {
             addresses: Addresses { from, to },
             server,
@@ -165,7 +166,8 @@ impl SmtpNotifier {
             .await
             .map_err(SendError::Other)?;
 
-        let conversation = self.server.transport.send_raw(envelope, &email);
+        let transport = self.server.transport().await.map_err(SendError::Other)?;
+        let conversation = transport.send_raw(envelope, &email);
         self.with_timeout(conversation).await?;
         Ok(())
     }
@@ -221,7 +223,8 @@ impl Notifier for SmtpNotifier {
     }
 
     async fn examine(&self) -> Result<String, DeliveryError> {
-        self.with_timeout(self.server.transport.test_connection())
+        let transport = self.server.transport().await?;
+        self.with_timeout(transport.test_connection())
             .await
             .map_err(|error| self.explain(error))?;
 
@@ -245,7 +248,9 @@ fn parse_mailbox(
 /// Suggests which setting may be behind an error.
 fn hint_for(error: &SmtpError) -> Option<&'static str> {
     if has_reply_code(error, &AUTHENTICATION_CODES) {
-        return Some("check `user`, `password` and the TLS of `smtp` in alerts/channels.yaml");
+        return Some(
+            "check `user`, `password` or `oauth`, and the TLS of `smtp` in alerts/channels.yaml",
+        );
     }
 
     // Any other reply from the server explains itself.

@@ -7,13 +7,16 @@ use std::path::Path;
 
 use lettre::message::Mailbox;
 use lettre::transport::smtp;
-use lettre::transport::smtp::authentication::Credentials;
+use lettre::transport::smtp::AsyncSmtpTransportBuilder;
+use lettre::transport::smtp::authentication::{Credentials, Mechanism};
 use lettre::transport::smtp::client::{Certificate, Tls, TlsParameters};
 use lettre::transport::smtp::extension::ClientId;
 use lettre::{AsyncSmtpTransport, Tokio1Executor};
 use url::{Position, Url};
 
+use super::oauth::TokenSource;
 use crate::alerts::channels::Email;
+use crate::alerts::notifier::DeliveryError;
 use crate::diagnostic::Diagnostic;
 use crate::secret::Secret;
 use crate::template::{Scope, escape};
@@ -23,9 +26,15 @@ type Transport = AsyncSmtpTransport<Tokio1Executor>;
 /// A function that points an error at its place in `alerts/channels.yaml`.
 pub type Locate<'a> = &'a dyn Fn(&Range<usize>, Diagnostic) -> Diagnostic;
 
+/// A function that builds the client for a token endpoint.
+pub type HttpClient<'a> = &'a dyn Fn() -> Result<reqwest::Client, Diagnostic>;
+
 /// A configured mail server.
 pub struct MailServer {
-    pub transport: Transport,
+    builder: AsyncSmtpTransportBuilder,
+
+    /// The user who signs in with OAuth 2, and where their tokens come from.
+    oauth: Option<(String, TokenSource)>,
 
     /// Names the server in messages, without any password.
     pub host_and_port: String,
@@ -53,13 +62,15 @@ impl MailServer {
         from: &Mailbox,
         scope: &Scope,
         root: &Path,
+        http_client: HttpClient,
         locate: Locate,
     ) -> Result<Self, Diagnostic> {
         let url = Url::parse(&scope.render(&email.smtp, escape::url)?)
             .map_err(|_| invalid_server_url(email, locate))?;
         Secret::hide_password(&url);
 
-        let has_password = email.password.is_some() || url.password().is_some();
+        let has_password =
+            email.password.is_some() || email.oauth.is_some() || url.password().is_some();
         let encryption = choose_encryption(&url, has_password)
             .map_err(|error| locate(&email.smtp.span, error))?;
 
@@ -72,7 +83,10 @@ impl MailServer {
             .map_err(|_| invalid_server_url(email, locate))?
             .hello_name(ClientId::Domain(hello_name(email, from)));
 
-        if let Some(credentials) = credentials(email, scope, locate)? {
+        let oauth = oauth_user(email, scope, http_client, locate)?;
+        if oauth.is_none()
+            && let Some(credentials) = credentials(email, scope, locate)?
+        {
             builder = builder.credentials(credentials);
         }
 
@@ -84,10 +98,43 @@ impl MailServer {
         };
 
         Ok(Self {
-            transport: builder.tls(tls).build(),
+            builder: builder.tls(tls),
+            oauth,
             host_and_port: url[Position::BeforeHost..Position::AfterPort].to_owned(),
         })
     }
+
+    /// Returns a transport that signs in with the password, or with a fresh access token.
+    pub async fn transport(&self) -> Result<Transport, DeliveryError> {
+        let mut builder = self.builder.clone();
+        if let Some((user, tokens)) = &self.oauth {
+            let token = tokens.access_token().await?;
+            builder = builder
+                .credentials(Credentials::new(user.clone(), token.expose().to_owned()))
+                .authentication(vec![Mechanism::Xoauth2]);
+        }
+        Ok(builder.build())
+    }
+}
+
+fn oauth_user(
+    email: &Email,
+    scope: &Scope,
+    http_client: HttpClient,
+    locate: Locate,
+) -> Result<Option<(String, TokenSource)>, Diagnostic> {
+    let Some(oauth) = &email.oauth else {
+        return Ok(None);
+    };
+    let (Some(user), None) = (&email.user, &email.password) else {
+        let error = Diagnostic::new("`oauth` goes with `user`, and takes the place of `password`")
+            .help("give the mailbox as `user`, and no `password`");
+        return Err(locate(&oauth.span, error));
+    };
+    Ok(Some((
+        scope.text(user)?,
+        TokenSource::new(oauth, scope, http_client()?, locate)?,
+    )))
 }
 
 fn invalid_server_url(email: &Email, locate: Locate) -> Diagnostic {

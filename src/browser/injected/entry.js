@@ -83,6 +83,7 @@ const FUNCTIONS = {
   // Screenshots.
   markElement,
   markSecret,
+  pictureArea,
   setMasks,
   setTags,
   visiblePictures,

@@ -20,3 +20,22 @@ function takeMarks() {
   markListener?.abort();
   return markedElements.splice(0).map((element) => ({ id: idOf(element), isVisible: isVisible(element) }));
 }
+
+/** The room that the picture of an element leaves around it, in pixels. */
+const PICTURE_MARGIN = { x: 160, y: 60 };
+
+/**
+ * Returns the part of the page that shows an element with its surroundings, or null if that is in a
+ * frame or outside the window.
+ * @param {number} id
+ */
+function pictureArea(id) {
+  const box = boxOf(elementOf(id));
+  if (window !== top || !hasArea(box) || isOutsideWindow(box)) return null;
+
+  const left = Math.max(0, box.left - PICTURE_MARGIN.x);
+  const upper = Math.max(0, box.top - PICTURE_MARGIN.y);
+  const width = Math.min(innerWidth, box.right + PICTURE_MARGIN.x) - left;
+  const height = Math.min(innerHeight, box.bottom + PICTURE_MARGIN.y) - upper;
+  return { x: left + scrollX, y: upper + scrollY, width, height };
+}

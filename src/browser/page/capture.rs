@@ -3,7 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use chromiumoxide::Command;
-use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, PrintToPdfParams};
+use chromiumoxide::cdp::browser_protocol::page::{
+    CaptureScreenshotParams, PrintToPdfParams, Viewport,
+};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -20,11 +22,46 @@ struct Capture {
     data: String,
 }
 
+/// A part of the page, in pixels from its upper left corner.
+#[derive(Deserialize)]
+struct Area {
+    x: f64,
+    y: f64,
+    width: f64,
+    height: f64,
+}
+
 impl BrowserContext {
     /// Returns a PNG of the viewport. Whatever shows a secret or a session cookie is blacked out.
     pub async fn screenshot(&self, hidden: HiddenPictures) -> Result<Vec<u8>, BrowserError> {
         self.capture_masked(&CaptureScreenshotParams::default(), hidden)
             .await
+    }
+
+    /// Returns a PNG of an element with its surroundings, or `None` if it is not in view.
+    pub async fn element_screenshot(
+        &self,
+        element: &ElementHandle,
+        hidden: HiddenPictures,
+    ) -> Result<Option<Vec<u8>>, BrowserError> {
+        let Some(Area {
+            x,
+            y,
+            width,
+            height,
+        }) = element.call("pictureArea").await?
+        else {
+            return Ok(None);
+        };
+        let clip = Viewport {
+            x,
+            y,
+            width,
+            height,
+            scale: 1.0,
+        };
+        let capture = CaptureScreenshotParams::builder().clip(clip).build();
+        Ok(Some(self.capture_masked(&capture, hidden).await?))
     }
 
     /// Returns a screenshot in which each of these elements has its tag written on it.

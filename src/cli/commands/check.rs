@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use futures::StreamExt;
 
-use crate::cli::args::{ApproveArgs, BrowserArgs};
+use crate::cli::args::{ApproveArgs, BrowserArgs, SelectionArgs};
 use crate::cli::context::Context;
 use crate::cli::exit::CommandResult;
 use crate::cli::output::progress::Progress;
@@ -21,14 +21,15 @@ use crate::{clock, git};
 const EXAMPLES: &str = "Examples:
   skillkeeper check
   skillkeeper check shop/find-price --headed
-  skillkeeper check 'shop/*' --junit report.xml";
+  skillkeeper check 'shop/*' --junit report.xml
+  skillkeeper check --env staging --tag checkout
+  skillkeeper check --site https://pr-41.preview.example.com";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Ids, folders or globs; by default every skill but the drafts
-    #[arg(value_name = "SKILL")]
-    skills: Vec<String>,
+    #[command(flatten)]
+    selection: SelectionArgs,
 
     /// Check only the skills whose files, or the routes they use, differ from this git commit
     #[arg(long, value_name = "COMMIT")]
@@ -50,8 +51,9 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> CommandResult {
-    let services = context.services(args.browser).await?;
-    let ids = select_skills(services.workspace(), &args).await?;
+    let workspace = context.workspace().await?;
+    let ids = select_skills(&workspace, &args).await?;
+    let services = context.services_for(args.selection.deploy(workspace, &ids)?, args.browser)?;
     let commits = if args.preview {
         Commits::Forbidden
     } else {
@@ -76,7 +78,7 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
 
 /// Returns the ids of the skills that the arguments ask for.
 async fn select_skills(workspace: &Workspace, args: &Args) -> Result<Vec<String>, Diagnostic> {
-    let mut ids = workspace.select(&args.skills)?;
+    let mut ids = args.selection.ids(workspace)?;
 
     if let Some(commit) = &args.changed_since {
         let changed_paths = git::changed_since(&workspace.root, commit)
@@ -91,7 +93,7 @@ async fn select_skills(workspace: &Workspace, args: &Args) -> Result<Vec<String>
         Line::new(DIM, count).eprint();
     }
 
-    if args.preview && args.skills.is_empty() {
+    if args.preview && args.selection.skills.is_empty() {
         ids = keep_previewable(workspace, ids);
     }
     Ok(ids)

@@ -21,6 +21,10 @@ pub struct Cli {
     #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".")]
     pub root: PathBuf,
 
+    /// The environment [default: the first in skillkeeper.yaml]
+    #[arg(long = "env", global = true, value_name = "NAME")]
+    pub environment: Option<String>,
+
     /// Print results as JSON, one object a line
     #[arg(long, global = true)]
     pub json: bool,
@@ -64,7 +68,7 @@ pub enum Command {
     /// Run a skill once with your inputs, and print one line of JSON
     Run(run::Args),
 
-    /// Check a skill, repair it, prove the repair and print the diff
+    /// Check skills, repair them, prove each repair and print its diff
     Heal(heal::Args),
 
     /// Have a model find a skill's first route, and prove it

@@ -20,7 +20,8 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> CommandResult {
-    let store = context.workspace_without_skills()?.store()?;
+    let workspace = context.workspace_without_skills()?;
+    let store = workspace.store()?;
     let stored_runs = Records::new(&store).runs();
     let skill = args.skill.as_deref();
     let mut runs = stored_runs.history(skill, None, args.count).await?;
@@ -32,6 +33,11 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     {
         let id = context.workspace().await?.id(argument)?;
         runs = stored_runs.history(Some(id), None, args.count).await?;
+    }
+
+    // A run from before there were environments belongs to the default one.
+    for run in &mut runs {
+        run.environment = workspace.environment().map(String::from);
     }
 
     if context.format.is_json() {

@@ -14,7 +14,8 @@ use crate::services::checks::{Fallback, JobMode};
 
 const EXAMPLES: &str = "Examples:
   skillkeeper run shop/find-price --input product=Kettle
-  skillkeeper run shop/order -i sku=k7 --commit";
+  skillkeeper run shop/order -i sku=k7 --commit
+  skillkeeper run shop/find-price --fallback repair";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

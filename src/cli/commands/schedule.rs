@@ -38,7 +38,9 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
 
     if context.format.is_json() {
         for (time, skill) in slots {
-            terminal::print_json(&json!({"skill": skill, "at": time}));
+            terminal::print_json(
+                &json!({"skill": skill, "environment": workspace.environment(), "at": time}),
+            );
         }
     } else {
         let time_heading = format!("AT ({})", clock::local_zone());

@@ -10,8 +10,10 @@ use crate::cli::output::terminal::{self, BOLD, DIM, Line};
 use crate::cli::output::values::{format_duration, format_time, verdict_style};
 use crate::diagnostic::{Diagnostic, one_line};
 use crate::outcome::{LocationResult, Run, Trace, TracedStep, Verdict};
-use crate::records::{EvidenceFiles, Records};
+use crate::records::{EvidenceFiles, Records, RunRecord};
 use crate::responses::RunDetail;
+use crate::services::ServiceError;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,8 +23,7 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> CommandResult {
     let workspace = context.workspace_without_skills()?;
-    let store = workspace.store()?;
-    let Some(mut record) = Records::new(&store).runs().find(&args.run).await? else {
+    let Some(mut record) = find_run(&workspace, &args.run).await? else {
         let error = Diagnostic::new(format!("there is no run `{}`", args.run))
             .help("`skillkeeper history` lists the runs");
         return Err(error.into());
@@ -39,6 +40,20 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
         print_run(&record.run, &record.trace);
     }
     Ok(SUCCESS)
+}
+
+/// Finds a run in any environment, since an alert names it by its id alone.
+async fn find_run(workspace: &Workspace, id: &str) -> Result<Option<RunRecord>, ServiceError> {
+    let store = workspace.store()?;
+    let others = workspace.environment_names().into_iter().skip(1).map(Some);
+
+    for environment in [None].into_iter().chain(others) {
+        let store = store.in_environment(environment);
+        if let Some(record) = Records::new(&store).runs().find(id).await? {
+            return Ok(Some(record));
+        }
+    }
+    Ok(None)
 }
 
 fn print_run(run: &Run, trace: &Trace) {
@@ -68,6 +83,9 @@ fn print_heading(run: &Run) {
         format_time(run.started_at),
         format_duration(run.duration_ms)
     );
+    if let Some(environment) = &run.environment {
+        details.push_str(&format!(", on {environment}"));
+    }
     if let Some(case) = run.case
         && case > 0
     {

@@ -9,7 +9,9 @@ use crate::cli::output::values::{format_time, state_cell};
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
 use crate::health::{DownSkill, HealthState, Uptime, summarize_failures};
+use crate::services::Services;
 use crate::services::queries::Status;
+use crate::store::StoreError;
 use crate::workspace::Workspace;
 
 pub async fn run(context: &Context) -> CommandResult {
@@ -35,10 +37,37 @@ pub async fn run(context: &Context) -> CommandResult {
     if let Some(summary) = summary_of(services.workspace(), &statuses) {
         Line::new(DIM, summary).eprint();
     }
+    print_other_environments(&services, now).await?;
     if !services.store().has_daemon().await? {
         Line::new(DIM, "No daemon is running. `skillkeeper serve` starts one.").eprint();
     }
     Ok(SUCCESS)
+}
+
+/// Says which other environments have skills that are down.
+async fn print_other_environments(services: &Services, now: Time) -> Result<(), StoreError> {
+    for other in services.of_all_environments() {
+        let Some(name) = other.workspace().environment() else {
+            continue;
+        };
+        if Some(name) == services.workspace().environment() {
+            continue;
+        }
+
+        let statuses = other.status().all(now).await?;
+        let down = statuses
+            .iter()
+            .filter(|status| status.state == HealthState::Down)
+            .count();
+        if down > 0 {
+            Line::new(
+                DIM,
+                format!("{down} down on {name}: skillkeeper status --env {name}"),
+            )
+            .eprint();
+        }
+    }
+    Ok(())
 }
 
 fn summary_of(workspace: &Workspace, statuses: &[Status]) -> Option<String> {
@@ -79,6 +108,9 @@ fn format_notes(status: &Status) -> String {
     let mut notes = Vec::new();
     if let Some(cause) = status.cause {
         notes.push(cause.headline());
+    }
+    if status.is_paused_while_down() {
+        notes.push("paused while down");
     }
     if status.held {
         notes.push("on hold until its secret changes, or `skillkeeper resume`");

@@ -312,6 +312,7 @@ impl<'a> Claims<'a> {
 
             let claim = &stored.value;
             let mut finished = combine_results(claim, id);
+            finished.run.environment = self.workspace.environment().map(String::from);
 
             // A run that no worker made still needs an id that sorts after the history.
             let is_from_worker = claim

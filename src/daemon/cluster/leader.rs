@@ -143,14 +143,22 @@ impl Leader<'_> {
     async fn poll(&mut self, services: &Services) -> Result<Duration, StoreError> {
         let now = clock::now();
         let started = Instant::now();
-        let open_claims = Claims::new(services).remove_obsolete().await?;
-        let due = services.scheduling().due_skills(now).await?;
+        let mut work = Vec::new();
+        for services in services.of_served_environments() {
+            let open_claims = Claims::new(&services).remove_obsolete().await?;
+            let due = services.scheduling().due_skills(now).await?;
+            work.push((services, open_claims, due.ids));
+        }
         let wait = cool_down(started, POLL_TIME_SHARE);
 
-        self.end_round_if_complete(&open_claims);
-        self.queue_checks(services, &open_claims, due.ids, now)
-            .await?;
-        self.expire_claims(services, &open_claims, now).await?;
+        self.end_round_if_complete(
+            work.iter()
+                .flat_map(|(_, open_claims, _)| open_claims.values()),
+        );
+        for (services, open_claims, due) in work {
+            self.queue_checks(&services, &open_claims, due, now).await?;
+            self.expire_claims(&services, &open_claims, now).await?;
+        }
 
         metrics::gauge!("skillkeeper_open_claims").set(self.queued.len() as f64);
         Ok(wait)
@@ -220,6 +228,10 @@ impl Leader<'_> {
                 skill: id.clone(),
                 claim: claim.id.clone(),
                 location: location.map(String::from),
+                environment: services
+                    .workspace()
+                    .environment_in_store()
+                    .map(String::from),
                 bundle: bundle.clone(),
             };
             if let Err(error) = self.queue.add(job).await {
@@ -257,8 +269,8 @@ impl Leader<'_> {
     }
 
     /// Forgets the claims that have been recorded, and ends the round if they were the last.
-    fn end_round_if_complete(&mut self, open_claims: &HashMap<String, Claim>) {
-        let open_ids: HashSet<&String> = open_claims.values().map(|claim| &claim.id).collect();
+    fn end_round_if_complete<'c>(&mut self, open_claims: impl Iterator<Item = &'c Claim>) {
+        let open_ids: HashSet<&String> = open_claims.map(|claim| &claim.id).collect();
         let queued_before = self.queued.len();
         self.queued.retain(|id| open_ids.contains(id));
 

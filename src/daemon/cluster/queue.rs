@@ -25,6 +25,10 @@ pub struct Job {
 
     pub location: Option<String>,
 
+    /// The environment, unless it is the default one.
+    #[serde(default)]
+    pub environment: Option<String>,
+
     #[serde(rename = "parcel")]
     pub bundle: SkillBundle,
 }

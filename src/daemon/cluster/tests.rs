@@ -34,7 +34,7 @@ fn services(schedule: &str, more_keys: &str) -> (TempDir, Services) {
     let run_context = workspace
         .run_context(Arc::default(), workspace.store().unwrap())
         .unwrap();
-    (root, Services::new(workspace, run_context))
+    (root, Services::new(workspace, run_context).unwrap())
 }
 
 #[tokio::test]

@@ -20,6 +20,7 @@ use crate::clock;
 use crate::daemon::pacing::repeat;
 use crate::daemon::slot::log_check;
 use crate::daemon::state::{DaemonState, Role, SHUTDOWN_TIMEOUT};
+use crate::diagnostic::Diagnostic;
 use crate::secret::scrub;
 use crate::services::{ConcurrencyLimiter, ServiceError, Services};
 use crate::store::StoreError;
@@ -127,7 +128,17 @@ impl Worker {
     }
 
     async fn run_job(self, job: Job) -> Result<(), ServiceError> {
-        let local = self.services.borrow().clone();
+        let local = self
+            .services
+            .borrow()
+            .in_environment(job.environment.as_deref());
+        let Some(local) = local else {
+            let name = job.environment.unwrap_or_default();
+            let error = Diagnostic::new(format!("this worker has no environment `{name}`"));
+            return Err(error
+                .help("give it the `environments` of the leader's skillkeeper.yaml")
+                .into());
+        };
         local.workspace().state.ensure_free_space()?;
 
         let (workspace, _temporary_folder) = local

@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::fixtures::{at, failure, pass};
 use crate::clock::Backoff;
 use crate::health::hold::Hold;
-use crate::health::incident::{Incident, IncidentAction, UpdateKind, WAIT_FOR_REPAIR};
+use crate::health::incident::{Incident, IncidentAction, UpdateKind};
 use crate::health::proposal_state::ProposalState;
+use crate::health::threads::{Member, Timing, due_messages};
 use crate::outcome::{
     Aim, Cause, FileChange, Proposal, ProposalKind, Repair, RepairOutcome, RepairReport,
 };
@@ -60,7 +61,17 @@ fn action(incident: &Incident, hour: u64) -> Option<IncidentAction> {
 
 /// Reports the pending update, if there is one, and returns its kind.
 fn notify(incident: &mut Incident, hour: u64) -> Option<UpdateKind> {
-    let (kind, _) = incident.pending_update(at(hour), REMIND_EVERY, WAIT_FOR_REPAIR)?;
+    let member = Member {
+        incident,
+        is_silenced: false,
+        awaits_other_checks: false,
+    };
+    let timing = Timing {
+        now: at(hour),
+        remind_every: REMIND_EVERY,
+        group_wait: Some(Duration::ZERO),
+    };
+    let kind = due_messages(&[member], timing).pop()?.news[0].kind;
     incident.record_notification(&format!("id-{hour}"), None, &[], at(hour));
     Some(kind)
 }

@@ -3,3 +3,4 @@
 mod fixtures;
 mod incident;
 mod skill_health;
+mod threads;

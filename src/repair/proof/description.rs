@@ -20,10 +20,12 @@ pub fn describe_edit(
     let describe_old = |origin: &usize| old_step(skill, *origin).step.describe();
     let mut before = Vec::new();
     let mut after = Vec::new();
+    let mut position = None;
 
     for operation in &edit.operations {
         match operation {
             Operation::Replace(origin, step) => {
+                position.get_or_insert(*origin);
                 before.push(describe_old(origin));
                 after.push(step.describe());
             }
@@ -39,6 +41,8 @@ pub fn describe_edit(
         after: join(after),
         why: edit.explanation.clone(),
         witness: witnesses.and_then(|witnesses| describe_witnesses(edit, witnesses)),
+        position,
+        ..StepChange::default()
     }
 }
 

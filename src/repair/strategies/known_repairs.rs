@@ -23,6 +23,9 @@ pub fn repeat(situation: &Situation) -> Option<Vec<ProposedEdit>> {
             let new = NewStep::from(step.with_action(known.new_action.clone()));
             operations.push(Operation::Replace(origin, new));
         }
+        if operations.is_empty() {
+            continue;
+        }
 
         let explanation = format!("`{step}` has changed as it did for {}.", known.skill);
         edits.push(Edit::new(costs::KNOWN_REPAIR, explanation, operations));

@@ -69,6 +69,7 @@ impl Trial<'_> {
         Ok(TrialOutcome::Passed(Pass {
             outputs: self.execution.scope.outputs.clone(),
             witnesses: self.rulings.witnesses.clone(),
+            pictures: std::mem::take(&mut self.pictures),
             requests: signatures
                 .filter(|request| !request.is_background)
                 .collect(),

@@ -27,4 +27,4 @@ mod trial;
 pub use mode::TrialMode;
 pub use outcome::{Pass, StepFailure, Stuck, TrialOutcome};
 pub use runner::TrialRunner;
-pub use trial::{SkillUnderTest, Trial};
+pub use trial::{SiteUse, SkillUnderTest, Trial};

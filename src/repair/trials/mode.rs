@@ -26,6 +26,9 @@ pub enum TrialMode {
     /// Uses the skill's own timeouts.
     Preview,
 
+    /// The same, with a picture of each changed step's element.
+    Pictured,
+
     /// Runs as a check would, and holds the route to nothing but its contract.
     AsWritten,
 
@@ -40,7 +43,10 @@ pub enum TrialMode {
 impl TrialMode {
     /// Returns whether the judge compares the steps with the baseline.
     pub fn is_judged(self) -> bool {
-        matches!(self, Self::Probe | Self::Preview | Self::Commit)
+        matches!(
+            self,
+            Self::Probe | Self::Preview | Self::Pictured | Self::Commit
+        )
     }
 
     /// Returns how long to wait on a quiet page, or `None` for a mode that uses the skill's own
@@ -55,7 +61,7 @@ impl TrialMode {
                 MIN_PROBE_TIMEOUT.max(step_timeout / PROBE_TIMEOUT_DIVISOR)
             }
             Self::Control => MIN_CONTROL_TIMEOUT,
-            Self::Preview | Self::AsWritten | Self::Commit => return None,
+            Self::Preview | Self::Pictured | Self::AsWritten | Self::Commit => return None,
         };
         let usual_wait = Duration::from_millis(old.map_or(0, |old| old.wait_ms));
         Some(minimum + USUAL_WAITS * usual_wait)

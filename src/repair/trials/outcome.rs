@@ -27,6 +27,9 @@ pub struct Pass {
 
     /// The requests that the steps caused.
     pub requests: Vec<Signature>,
+
+    /// The PNG of each changed step's element, by the origin of its old step, if the mode takes them.
+    pub pictures: BTreeMap<usize, Vec<u8>>,
 }
 
 /// Where and why a trial could not go on.

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::mode::TrialMode;
 use super::outcome::TrialOutcome;
-use super::trial::{SkillUnderTest, Trial};
+use super::trial::{SiteUse, SkillUnderTest, Trial};
 use crate::repair::candidate::{CandidateStep, unedited_steps};
 use crate::repair::rejection::Rejection;
 use crate::runner::{CleanupFailure, RunContext, Signature};
@@ -25,6 +25,7 @@ const MIN_TIME_BETWEEN_STARTS: Duration = Duration::from_millis(200);
 /// Runs the trials of one repair, and keeps track of what they did to the site.
 pub struct TrialRunner<'a> {
     run_context: &'a RunContext,
+    site_use: SiteUse,
     trial_count: AtomicUsize,
 
     /// The trials that are allowed on top of the usual limit.
@@ -44,9 +45,10 @@ struct RecordLeft {
 }
 
 impl<'a> TrialRunner<'a> {
-    pub fn new(run_context: &'a RunContext) -> Self {
+    pub fn new(run_context: &'a RunContext, site_use: SiteUse) -> Self {
         Self {
             run_context,
+            site_use,
             trial_count: AtomicUsize::new(0),
             extra_trials: AtomicUsize::new(0),
             next_start: tokio::sync::Mutex::new(Instant::now()),
@@ -120,7 +122,14 @@ impl<'a> TrialRunner<'a> {
         sleep_until(*next_start).await;
         *next_start = Instant::now() + MIN_TIME_BETWEEN_STARTS;
 
-        Ok(Trial::start(self.run_context, under_test, case, self.approved_writes()).await?)
+        Ok(Trial::start(
+            self.run_context,
+            under_test,
+            case,
+            self.approved_writes(),
+            self.site_use,
+        )
+        .await?)
     }
 
     /// Raises the limit of trials by what it takes to prove one more skill.

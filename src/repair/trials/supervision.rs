@@ -74,9 +74,17 @@ impl Trial<'_> {
             commit: mode == TrialMode::Commit && !step.is_cleanup,
             idle_timeout: self.idle_timeout(step.origin, waits_like),
             supervisor: None,
+            takes_picture: mode == TrialMode::Pictured && step.changed && step.origin.is_some(),
         };
-        self.supervise(Subject::Candidate { steps, position }, options)
-            .await
+        let outcome = self
+            .supervise(Subject::Candidate { steps, position }, options)
+            .await;
+
+        if let (Some(origin), Some(picture)) = (step.origin, self.execution.take_element_picture())
+        {
+            self.pictures.insert(origin, picture);
+        }
+        outcome
     }
 
     /// If the steps are a test's calls, lets the test run until the step at `position` is due.

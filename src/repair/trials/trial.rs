@@ -1,6 +1,6 @@
 //! The state of one trial, from its start to its cleanup.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use tokio::time::Instant;
@@ -70,7 +70,16 @@ pub(super) enum AllowedWrites {
     Recorded,
 }
 
-/// A trial in progress. It holds the site's lock for as long as it lives.
+/// Whether other trials may use the site at the same time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SiteUse {
+    Exclusive,
+
+    /// They may, if the skill has only read when it last passed. The guard holds a trial to that.
+    SharedIfReadOnly,
+}
+
+/// A trial in progress. It holds any lock on the site for as long as it lives.
 pub struct Trial<'a> {
     pub skill: &'a Skill,
     pub case_index: usize,
@@ -113,7 +122,8 @@ pub struct Trial<'a> {
 
     pub(super) case: Case,
     pub(super) bypasses: BypassDetector,
-    _site_lock: Lock,
+    pub(super) pictures: BTreeMap<usize, Vec<u8>>,
+    _site_lock: Option<Lock>,
 }
 
 impl<'a> Trial<'a> {
@@ -122,6 +132,7 @@ impl<'a> Trial<'a> {
         under_test: SkillUnderTest<'a>,
         case_index: usize,
         approved_writes: Vec<Signature>,
+        site_use: SiteUse,
     ) -> Result<Self, Fault> {
         let started = Instant::now();
         let SkillUnderTest { skill, baseline } = under_test;
@@ -130,9 +141,16 @@ impl<'a> Trial<'a> {
 
         let execution =
             Execution::start(run_context, skill, &case, recording, ExecutionMode::Trial).await?;
-        let site_lock = run_context
-            .lock_site(&execution.site, skill.contract().timeout().0)
-            .await?;
+        let only_reads =
+            !skill.can_commit() && recording.is_some_and(|recording| recording.writes.is_empty());
+        let mut site_lock = None;
+        if site_use == SiteUse::Exclusive || !only_reads {
+            site_lock = Some(
+                run_context
+                    .lock_site(&execution.site, skill.contract().timeout().0)
+                    .await?,
+            );
+        }
 
         let stored_baseline = baseline;
         let baseline = BaselineView::new(
@@ -172,6 +190,7 @@ impl<'a> Trial<'a> {
             cleanup: skill.cleanup.clone(),
             case,
             bypasses: BypassDetector::default(),
+            pictures: BTreeMap::new(),
             _site_lock: site_lock,
         })
     }

@@ -141,7 +141,7 @@ impl OpenSession {
     }
 
     async fn save_changes(&self, current: &StorageState) -> Result<(), Fault> {
-        if *current == self.initial {
+        if *current == self.initial || self.run_context.is_preview_deployment {
             return Ok(());
         }
         let sessions = self.run_context.sessions();

@@ -168,7 +168,11 @@ impl Sessions<'_> {
 
     /// Returns the name of each session that is a file, and when the file was modified.
     fn files(&self) -> Vec<(String, Time)> {
-        let Ok(entries) = fs::read_dir(self.state.path().join(FOLDER)) else {
+        let Ok(entries) = fs::read_dir(
+            self.state
+                .path()
+                .join(self.store.name_in_environment(FOLDER)),
+        ) else {
             return Vec::new();
         };
         entries.flatten().filter_map(name_and_time).collect()
@@ -181,7 +185,10 @@ impl Sessions<'_> {
                 .help("use letters, digits, `_` and `-`"));
         }
 
-        let folder = self.state.folder(FOLDER).map_err(file_error)?;
+        let folder = self
+            .state
+            .folder(&self.store.name_in_environment(FOLDER))
+            .map_err(file_error)?;
         Ok(folder.join(format!("{name}.json")))
     }
 }

@@ -33,6 +33,7 @@ pub struct SpentCode {
 
 impl Record for SpentCode {
     const KIND: &'static str = "spent-code";
+    const IS_SHARED: bool = true;
 }
 
 /// Reserves a code that no run has used, waits until it is valid, and returns it.

@@ -91,7 +91,26 @@ async fn execute(
     {
         wait_for_late_element(&execution.failure_context(), planned).await;
     }
+    let is_missing = matches!(outcome, Err(Fault::Missing));
     let mut result = collect_result(&mut execution, outcome, failed_step).await;
+
+    let has_drifted = result
+        .failure
+        .as_ref()
+        .is_some_and(|failure| failure.cause == Cause::Drift);
+    if let Some(planned) = failed_step
+        && is_missing
+        && has_drifted
+    {
+        result.is_known_drift = progress.expected_drift;
+        if options.is_check && options.is_second {
+            run_context.confirmed_drifts.add(
+                &execution.site,
+                &planned.step,
+                execution.relative_url(),
+            );
+        }
+    }
     result.fell_back = fell_back;
     result.held_on_first_page = progress.held_on_first_page;
 
@@ -111,7 +130,7 @@ async fn start_execution<'a>(
 ) -> Result<Execution<'a>, Fault> {
     let mode = match options.driver {
         Some(_) => ExecutionMode::Model,
-        None if options.is_second => ExecutionMode::TracedRoute,
+        None if options.is_second || options.expects_drift => ExecutionMode::TracedRoute,
         None => ExecutionMode::Route,
     };
     let mut execution =
@@ -146,6 +165,10 @@ async fn take_steps(
         case: options.case,
         commit: options.commit,
         is_check: options.is_check,
+        usual_steps: match options.baseline {
+            Some(baseline) if options.expects_drift => &baseline.steps,
+            _ => &[],
+        },
     };
     let route = follow_route(execution, &route_options, progress);
     tokio::time::timeout(skill.contract().timeout().0, route)

@@ -44,6 +44,9 @@ pub struct AttemptOptions<'a> {
     /// Whether this attempt is to confirm the failure of an earlier one.
     pub is_second: bool,
 
+    /// Whether another check has just missed an element that the route needs.
+    pub expects_drift: bool,
+
     pub run_id: &'a str,
 
     /// Keeps the evidence files of different cases and attempts apart.

@@ -41,6 +41,9 @@ pub struct AttemptResult {
     /// Whether the contract held on the first page, before the job was done.
     pub held_on_first_page: bool,
 
+    /// Whether another check has just confirmed the same failure.
+    pub is_known_drift: bool,
+
     /// The earliest expiry among the certificates of the skill's hosts.
     pub certificate_expires: Option<Time>,
 

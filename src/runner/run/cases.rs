@@ -205,6 +205,7 @@ impl CaseRunner<'_> {
             driver,
             is_check: self.is_check(),
             is_second: round == Round::Second,
+            expects_drift: round == Round::First && self.needs_missing_element(case),
             run_id: &self.options.id,
             file_prefix: file_prefix(index, round),
         };
@@ -214,12 +215,30 @@ impl CaseRunner<'_> {
         result
     }
 
+    /// Returns whether this is a check of a route with a step whose element another has just missed.
+    fn needs_missing_element(&self, case: &Case) -> bool {
+        let skill = self.skill;
+        if !self.is_check() || skill.mode() != Mode::Route {
+            return false;
+        }
+        let scope = skill.scope(&self.run_context.vault, case);
+        let Ok(site) = scope.and_then(|scope| Site::for_skill(skill, &scope)) else {
+            return false;
+        };
+
+        let drifts = &self.run_context.confirmed_drifts;
+        skill
+            .steps
+            .iter()
+            .any(|planned| !drifts.pages_without(&site, &planned.step).is_empty())
+    }
+
     /// Returns whether a first attempt has failed in a way that a second may safely confirm.
     fn should_try_again(&self, first: &AttemptResult) -> bool {
         let Some(failure) = &first.failure else {
             return false;
         };
-        if self.log.committed {
+        if self.log.committed || first.is_known_drift {
             return false;
         }
 

@@ -1,10 +1,18 @@
 //! Follows a skill's route from its first step, and judges the contract at the right moment.
 
+use std::time::Duration;
+
 use crate::runner::assertions::contract::holds_already;
+use crate::runner::baseline::StepObservation;
 use crate::runner::execution::Execution;
 use crate::runner::fault::Fault;
 use crate::runner::steps::options::{StepOptions, StepOutcome};
 use crate::skills::{Action, Case, Irreversible, Skill};
+
+const MIN_KNOWN_DRIFT_TIMEOUT: Duration = Duration::from_millis(300);
+
+/// The wait for an element that is known to be missing allows this many times the step's usual one.
+const USUAL_WAITS: u32 = 3;
 
 /// How to follow a route.
 pub struct RouteOptions<'a> {
@@ -15,6 +23,9 @@ pub struct RouteOptions<'a> {
 
     /// Whether this is a check, which also finds out if the contract holds too early.
     pub is_check: bool,
+
+    /// What each step did in the baseline, if a drift that is known need not be waited out.
+    pub usual_steps: &'a [StepObservation],
 }
 
 /// How far a route got. It is read even if the route runs out of time.
@@ -25,6 +36,9 @@ pub struct RouteProgress {
 
     /// Whether the contract held on the first page, before the job was done.
     pub held_on_first_page: bool,
+
+    /// Whether the latest step's element was known to be missing before it was looked for.
+    pub expected_drift: bool,
 }
 
 /// Takes the route's steps, and judges the contract.
@@ -41,11 +55,15 @@ pub async fn follow_route(
     let mut is_judged = false;
     let mut step_options = StepOptions {
         commit: options.commit && !is_judged_at_preview,
+        takes_picture: execution.run_context.saves_element_pictures,
         ..StepOptions::default()
     };
 
     for (index, planned) in skill.steps.iter().enumerate() {
         progress.step_index = Some(index);
+        step_options.idle_timeout = timeout_for_known_drift(execution, options, index);
+        progress.expected_drift = step_options.idle_timeout.is_some();
+
         if execution.take_step(planned, step_options).await? == StepOutcome::Previewed {
             progress.step_index = None;
             if is_judged_at_preview {
@@ -74,6 +92,24 @@ pub async fn follow_route(
         execution.judge(options.case, None).await?;
     }
     Ok(())
+}
+
+/// Returns how long to wait on a settled page, if another check has just missed this step's element there.
+fn timeout_for_known_drift(
+    execution: &Execution<'_>,
+    options: &RouteOptions<'_>,
+    index: usize,
+) -> Option<Duration> {
+    let usual = options.usual_steps.get(index)?;
+    let step = &execution.skill.steps[index].step;
+    let pages = execution
+        .run_context
+        .confirmed_drifts
+        .pages_without(&execution.site, step);
+    if pages.is_empty() || !pages.contains(&execution.relative_url()) {
+        return None;
+    }
+    Some(MIN_KNOWN_DRIFT_TIMEOUT + USUAL_WAITS * Duration::from_millis(usual.wait_ms))
 }
 
 /// Returns whether a route begins by opening a page, and does more before a check judges it.

@@ -166,6 +166,7 @@ pub(super) fn summarise(
     let cookies = &reported.cookies_to_hide;
     let outputs = &log.attempts[0].outputs;
     let run = Run {
+        environment: None,
         skill: skill.id().to_owned(),
         run: run_id,
         verdict: log.verdict(),

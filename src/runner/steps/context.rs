@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::options::{StepOptions, StepOutcome};
 use super::typed_fields::TypedFields;
@@ -12,7 +13,7 @@ use crate::locator::syntax::Target;
 use crate::runner::assertions::outputs::MAX_OUTPUT_BYTES;
 use crate::runner::baseline::StepObservation;
 use crate::runner::baseline::snapshots::SnapshotRecorder;
-use crate::runner::evidence::EvidenceWriter;
+use crate::runner::evidence::{EvidenceWriter, masked_element_screenshot};
 use crate::runner::fault::Fault;
 use crate::runner::query::to_query;
 use crate::runner::run_context::RunContext;
@@ -53,6 +54,8 @@ pub struct StepContext<'a> {
     pub snapshots: &'a mut SnapshotRecorder,
 
     pub typed_fields: &'a mut TypedFields,
+
+    pub element_picture: &'a mut Option<Vec<u8>>,
 
     pub run_context: &'a RunContext,
 
@@ -113,6 +116,13 @@ impl StepContext<'_> {
 
     /// Describes an element and its page in the step's observation.
     pub async fn observe(&mut self, handle: &ElementHandle) -> Result<(), Fault> {
+        if self.options.takes_picture && self.element_picture.is_none() {
+            let started = Instant::now();
+            *self.element_picture =
+                masked_element_screenshot(self.client, self.skill, handle).await;
+            self.snapshots.time_spent += started.elapsed();
+        }
+
         let baseline = self.baseline.filter(|baseline| {
             baseline.step == self.observation.step
                 && self.snapshots.may_reuse(&baseline.surroundings)

@@ -13,6 +13,9 @@ use crate::skills::PlannedStep;
 /// The steps so far, and what they mean for the next one.
 #[derive(Default)]
 pub struct StepLog {
+    /// The picture of the latest step's element, if one was asked for.
+    pub element_picture: Option<Vec<u8>>,
+
     /// One observation for each step that did not fail.
     pub observations: Vec<StepObservation>,
 
@@ -64,6 +67,7 @@ impl StepLog {
 
     /// Adds a step to the trace. It counts as failed until it ends, since the run may time out.
     pub fn begin_step(&mut self, planned: &PlannedStep) {
+        self.element_picture = None;
         self.traced.push(TracedStep {
             number: planned.number,
             text: planned.step.to_string(),

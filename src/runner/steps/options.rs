@@ -27,6 +27,9 @@ pub struct StepOptions<'a> {
     pub idle_timeout: Option<Duration>,
 
     pub supervisor: Option<&'a Supervisor<'a>>,
+
+    /// Whether to take a picture of the step's element before it is used.
+    pub takes_picture: bool,
 }
 
 /// How a step ended, if it did not fail.

@@ -14,6 +14,7 @@ use super::{element, files};
 use crate::browser::{DialogAnswer, Exchange, NotReady};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
+use crate::outcome::evidence_files;
 use crate::runner::auth::sign_in::SignIn;
 use crate::runner::auth::totp;
 use crate::runner::baseline::StepObservation;
@@ -110,6 +111,12 @@ impl StepRunner<'_> {
 
         if self.run_context.debug {
             self.save_debug_screenshot(&planned.step).await;
+        }
+        if self.run_context.saves_element_pictures
+            && let Some(picture) = self.log.element_picture.take()
+        {
+            let name = evidence_files::element_picture(self.log.traced.len() - 1);
+            let _ = self.evidence.save_file(&name, &picture);
         }
         Ok(outcome)
     }
@@ -471,6 +478,7 @@ impl StepRunner<'_> {
             baseline: self.log.baseline.get(self.log.observations.len()),
             snapshots: &mut self.log.snapshots,
             typed_fields: &mut self.log.typed_fields,
+            element_picture: &mut self.log.element_picture,
             run_context: self.run_context,
             skill: self.skill,
             scope: self.scope,

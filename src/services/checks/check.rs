@@ -74,6 +74,9 @@ impl Checks<'_> {
             slot = health.slot_due(&self.workspace.timetable(id), now);
             confirm_after = self.workspace.settings.confirm_after().0;
             screenshots = Screenshots::RefreshIfOutdated;
+        } else if !self.workspace.is_preview_deployment && self.records.has_daemon().await? {
+            // The dashboard shows them beside the next failure.
+            screenshots = Screenshots::RefreshIfOutdated;
         }
 
         let mut finished = match &self.workspace.skills[id] {
@@ -92,6 +95,7 @@ impl Checks<'_> {
             }
         };
         finished.run.slot = slot;
+        finished.run.environment = self.workspace.environment().map(String::from);
 
         self.credentials.update_holds(&finished.run).await?;
         self.results.record(&finished, served).await?;
@@ -135,7 +139,9 @@ impl Checks<'_> {
 
         let held_since = self.credentials.held_since(id).await?;
         if held_since.is_some_and(|since| since >= asked_at) {
-            return Ok(skipped_for_credentials(id));
+            let mut record = skipped_for_credentials(id);
+            record.run.environment = self.workspace.environment().map(String::from);
+            return Ok(record);
         }
 
         let record = self.check_or_preview(id, commits).await?;

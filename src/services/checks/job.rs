@@ -9,10 +9,11 @@ use super::skill_runner::{Fallback, SkillRunner, config_error_run};
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::health::Health;
-use crate::outcome::{Cause, Outputs, Verdict, Warning};
+use crate::outcome::{Cause, Outputs, Proposal, Run, Verdict, Warning};
 use crate::records::{EvidenceFiles, Records, RunRecord, Runs};
 use crate::runner::RunPurpose;
-use crate::secret::Scrubbed;
+use crate::secret::{Scrubbed, scrub};
+use crate::services::proposals::Proposals;
 use crate::skills::{Irreversible, Skill};
 use crate::store::{Batch, StoreError};
 use crate::workspace::Workspace;
@@ -61,6 +62,7 @@ pub struct Jobs<'a> {
     pub(in crate::services) evidence: EvidenceFiles<'a>,
     pub(in crate::services) locks: SkillLocks<'a>,
     pub(in crate::services) runner: SkillRunner<'a>,
+    pub(in crate::services) proposals: Proposals<'a>,
 }
 
 impl Jobs<'_> {
@@ -82,20 +84,35 @@ impl Jobs<'_> {
                     inputs,
                     commit: mode == JobMode::Commit,
                 };
-                self.runner
+                let mut waiting = None;
+                if fallback == Fallback::Repair {
+                    waiting = self.proposals.waiting_repair(skill).await?;
+                }
+
+                let skill = waiting.as_ref().map_or(skill, |(repaired, _)| repaired);
+                let mut finished = self
+                    .runner
                     .run(skill, purpose, Duration::ZERO, fallback)
-                    .await?
+                    .await?;
+                if let Some((_, proposal)) = &waiting {
+                    note_repair_was_used(&mut finished.run, proposal);
+                }
+                finished
             }
             Err(error) => config_error_run(id, &error),
         };
         let mut record = RunRecord {
-            run: finished.run,
+            run: Run {
+                environment: self.workspace.environment().map(String::from),
+                ..finished.run
+            },
             trace: finished.trace,
         };
 
         // The job may have been done, so its caller must get the result even if the store fails.
-        let route_failed =
-            record.run.verdict == Verdict::Fail || record.run.warnings.contains(&Warning::Fallback);
+        let model_took_over =
+            fallback == Fallback::Agent && record.run.warnings.contains(&Warning::Fallback);
+        let route_failed = record.run.verdict == Verdict::Fail || model_took_over;
         if route_failed && let Err(error) = self.report_failure(&record).await {
             tracing::warn!("the failure was not recorded: {error}");
         }
@@ -133,4 +150,16 @@ impl Jobs<'_> {
         }
         Ok(())
     }
+}
+
+fn note_repair_was_used(run: &mut Run, proposal: &Proposal) {
+    let note = format!(
+        "the skill is down, so the repair in {} was used",
+        proposal.location
+    );
+    run.warnings.push(Warning::Fallback);
+    run.message = Some(scrub(match &run.message {
+        Some(message) => format!("{message}; {note}"),
+        None => note,
+    }));
 }

@@ -33,7 +33,7 @@ impl SkillLocks<'_> {
 
         let lock = self
             .records
-            .lock(&check_lock_name(id, location), timeout)
+            .lock(&self.check_lock_name(id, location), timeout)
             .await?;
         Ok(SkillLock {
             _lock: lock.ok_or(StoreError::Busy)?,
@@ -44,7 +44,7 @@ impl SkillLocks<'_> {
     pub async fn try_acquire(&self, id: &str) -> Result<Option<SkillLock>, StoreError> {
         let job_is_running = self
             .records
-            .lock(&job_lock_name(id), Duration::ZERO)
+            .lock(&self.job_lock_name(id), Duration::ZERO)
             .await?
             .is_none();
         if job_is_running {
@@ -53,7 +53,7 @@ impl SkillLocks<'_> {
 
         let lock = self
             .records
-            .lock(&check_lock_name(id, None), Duration::ZERO)
+            .lock(&self.check_lock_name(id, None), Duration::ZERO)
             .await?;
         Ok(lock.map(|lock| SkillLock { _lock: lock }))
     }
@@ -63,9 +63,23 @@ impl SkillLocks<'_> {
     /// Jobs run in parallel, so this never waits and never fails.
     pub(super) async fn mark_job(&self, id: &str) -> Option<Lock> {
         self.records
-            .lock(&job_lock_name(id), Duration::ZERO)
+            .lock(&self.job_lock_name(id), Duration::ZERO)
             .await
             .ok()?
+    }
+
+    fn check_lock_name(&self, id: &str, location: Option<&str>) -> String {
+        let name = format!(
+            "skill-{}@{}",
+            id.replace('/', "--"),
+            location.unwrap_or_default()
+        );
+        self.records.store().name_in_environment(&name)
+    }
+
+    fn job_lock_name(&self, id: &str) -> String {
+        let name = format!("job-{}", id.replace('/', "--"));
+        self.records.store().name_in_environment(&name)
     }
 }
 
@@ -73,16 +87,4 @@ impl SkillLocks<'_> {
 pub fn max_check_duration(skill: &Skill) -> Duration {
     let contract = skill.contract();
     contract.timeout().0 * ATTEMPTS_PER_CASE * contract.checked_cases().len() as u32
-}
-
-fn check_lock_name(id: &str, location: Option<&str>) -> String {
-    format!(
-        "skill-{}@{}",
-        id.replace('/', "--"),
-        location.unwrap_or_default()
-    )
-}
-
-fn job_lock_name(id: &str) -> String {
-    format!("job-{}", id.replace('/', "--"))
 }

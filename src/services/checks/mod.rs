@@ -4,6 +4,7 @@
 //! skill's work for a caller, and changes no health.
 
 pub(super) mod check;
+mod common_cause;
 pub(super) mod job;
 pub(super) mod locks;
 pub(super) mod results;
@@ -12,5 +13,5 @@ pub(super) mod skill_runner;
 pub use check::{Commits, Trigger};
 pub use job::{JobMode, JobResult};
 pub use locks::{SkillLock, SkillLocks, max_check_duration};
-pub use results::{CheckResults, count_in_metrics};
+pub use results::{CheckResults, count_in_metrics, skill_labels};
 pub use skill_runner::{Fallback, Screenshots, SkillRunner, config_error_run};

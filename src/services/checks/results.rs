@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use metrics::Label;
+
+use super::common_cause::common_cause_of;
 use crate::clock::{self, Time};
 use crate::health::{Health, Incident};
 use crate::outcome::{Cause, Run, Verdict};
@@ -43,6 +46,9 @@ impl CheckResults<'_> {
     ///
     /// A crash after that step then cannot lead to a second one.
     pub async fn record_start(&self, id: &str, served: Option<Time>) -> Result<(), StoreError> {
+        if self.workspace.is_preview_deployment {
+            return Ok(());
+        }
         let mark_served = |health: &mut Health| {
             health.slot_served_at =
                 Some(served.or(health.slot_served_at).unwrap_or_else(clock::now));
@@ -60,6 +66,9 @@ impl CheckResults<'_> {
         let run = &finished.run;
         let mut batch = Batch::default();
         Runs::add(&mut batch, run, &finished.trace);
+        if self.workspace.is_preview_deployment {
+            return Ok(batch);
+        }
         Runs::add_to_history(&mut batch, run);
 
         let mut stored_health = self.records.health().stored_of(&run.skill).await?;
@@ -102,10 +111,13 @@ impl CheckResults<'_> {
         let revision = stored.as_ref().map_or(0, |stored| stored.revision);
         let before = stored.map(|stored| stored.value);
 
-        let Some(after) = Incident::after_run(before, &finished.run, &finished.trace.signature)
+        let Some(mut after) = Incident::after_run(before, &finished.run, &finished.trace.signature)
         else {
             return Ok(None);
         };
+        if after.run.run == finished.run.run {
+            after.common_cause = common_cause_of(self.workspace, finished);
+        }
         let is_open = after.closed_at.is_none();
 
         let incident = Stored {
@@ -131,15 +143,20 @@ fn is_superseded(run: &Run, health: &Health) -> bool {
 
 /// Adds a recorded check to the metrics.
 pub fn count_in_metrics(run: &Run) {
-    let runs = metrics::counter!(
-        "skillkeeper_runs_total",
-        "skill" => run.skill.clone(),
-        "verdict" => run.verdict.name(),
-        "cause" => run.cause.map_or("", Cause::name),
-    );
-    runs.increment(1);
+    let skill = skill_labels(&run.skill, run.environment.as_deref());
 
-    let durations =
-        metrics::histogram!("skillkeeper_run_duration_seconds", "skill" => run.skill.clone());
+    let mut labels = skill.clone();
+    labels.push(Label::new("verdict", run.verdict.name()));
+    labels.push(Label::new("cause", run.cause.map_or("", Cause::name)));
+    metrics::counter!("skillkeeper_runs_total", labels).increment(1);
+
+    let durations = metrics::histogram!("skillkeeper_run_duration_seconds", skill);
     durations.record(Duration::from_millis(run.duration_ms));
+}
+
+/// Returns the labels that name a skill in the metrics.
+pub fn skill_labels(skill: &str, environment: Option<&str>) -> Vec<Label> {
+    let mut labels = vec![Label::new("skill", skill.to_owned())];
+    labels.extend(environment.map(|name| Label::new("environment", name.to_owned())));
+    labels
 }

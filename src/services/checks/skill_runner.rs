@@ -27,6 +27,8 @@ pub enum Fallback {
     None,
     /// A model, unless an irreversible step may have been sent
     Agent,
+    /// The repair that waits for review, if the skill is down and has one
+    Repair,
 }
 
 /// Whether a check may take new reference screenshots.
@@ -59,6 +61,7 @@ impl SkillRunner<'_> {
 
         let mut run_context = self.run_context.clone();
         run_context.debug |= takes_screenshots;
+        run_context.saves_element_pictures = takes_screenshots;
         let runner = SkillRunner {
             run_context: &run_context,
             ..*self
@@ -133,7 +136,7 @@ impl SkillRunner<'_> {
         Ok(finished)
     }
 
-    /// Returns whether a skill that is passing has no current reference screenshots.
+    /// Returns whether a skill that may pass has no current reference screenshots.
     async fn needs_screenshots(&self, skill: &Skill) -> Result<bool, StoreError> {
         if skill.mode() != Mode::Route || !skill.needs_browser() {
             return Ok(false);
@@ -145,8 +148,12 @@ impl SkillRunner<'_> {
             return Ok(false);
         }
 
+        // Files that have changed since a failure may well be its repair.
         let health = self.records.health().of(skill.id()).await?;
-        Ok(health.runs_since_pass == 0)
+        let files_have_changed = health
+            .last_run
+            .is_some_and(|last| last.hash.as_ref() != Some(&skill.hash));
+        Ok(health.runs_since_pass == 0 || files_have_changed)
     }
 
     async fn replace_screenshots(&self, passed: &FinishedRun) -> Result<(), StoreError> {

@@ -2,7 +2,7 @@
 
 use crate::alerts::{
     Channel, Channels, DeliveryError, Destination, Heartbeat, MailFolderNotifier, Message,
-    Notification, Notifier, SmtpNotifier, Topic, WebhookNotifier,
+    MessageComposer, Notification, Notifier, SmtpNotifier, Topic, WebhookNotifier,
 };
 use crate::clock::{self, Time};
 use crate::diagnostic::Diagnostic;
@@ -35,6 +35,13 @@ impl<'a> AlertChannels<'a> {
         self.workspace.channels.as_ref().map_err(Clone::clone)
     }
 
+    pub(super) fn composer(&self) -> Result<&'a MessageComposer, Diagnostic> {
+        self.workspace
+            .message_composer
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+
     pub fn list(&self) -> Result<Vec<Channel<'a>>, Diagnostic> {
         Ok(self.settings()?.list())
     }
@@ -54,10 +61,13 @@ impl<'a> AlertChannels<'a> {
             Destination::Files => Ok(Box::new(MailFolderNotifier(self.workspace.state.clone()))),
             Destination::Email(email) => {
                 let settings = self.settings()?;
-                let smtp =
-                    SmtpNotifier::new(email, &scope, &self.workspace.root, &|span, error| {
-                        settings.locate(span, error)
-                    })?;
+                let smtp = SmtpNotifier::new(
+                    email,
+                    &scope,
+                    &self.workspace.root,
+                    &|| self.http_client(),
+                    &|span, error| settings.locate(span, error),
+                )?;
                 Ok(Box::new(smtp))
             }
             Destination::Webhook(webhook) => Ok(Box::new(WebhookNotifier::new(
@@ -95,16 +105,16 @@ impl<'a> AlertChannels<'a> {
         id: &str,
         now: Time,
     ) -> Result<Vec<(Channel<'a>, Message)>, Diagnostic> {
-        let message_composer = self
-            .workspace
-            .message_composer
-            .as_ref()
-            .map_err(Clone::clone)?;
+        let message_composer = self.composer()?;
 
         let mut messages = Vec::new();
         for channel in self.list()? {
-            let part = notification
-                .filtered(|event, skill| self.workspace.is_subscribed(&channel, event, skill));
+            // A pager has pages for incidents. Of the rest, only that all checks have stopped is urgent.
+            let is_wanted = |event, skill: Option<&str>| {
+                (event == Event::Storage || !channel.is_pager())
+                    && self.workspace.is_subscribed(&channel, event, skill)
+            };
+            let part = notification.filtered(is_wanted);
             if let Some(part) = part {
                 let message = message_composer.compose(&part, channel.destination, id, now);
                 messages.push((channel, message));
@@ -115,11 +125,7 @@ impl<'a> AlertChannels<'a> {
 
     /// Sends a test message at once, whatever the channel subscribes to.
     pub async fn send_test(&self, channel: &Channel<'_>) -> Result<(), TestMessageError> {
-        let message_composer = self
-            .workspace
-            .message_composer
-            .as_ref()
-            .map_err(Clone::clone)?;
+        let message_composer = self.composer()?;
         let now = clock::now();
         let notification = Notification {
             is_test: true,

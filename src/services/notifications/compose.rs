@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use indexmap::IndexMap;
-
 use super::channels::AlertChannels;
 use super::delivery::Delivery;
 use super::incident_update::UpdateBuilder;
-use crate::alerts::{Notification, OutboxEntry, message_id_header};
+use super::pages::PageChange;
+use crate::alerts::{Notification, OutboxEntry, message_id_header, resolve_page};
 use crate::clock::{self, Time};
-use crate::health::{Incident, Notice, UpdateKind, WAIT_FOR_REPAIR};
+use crate::health::threads::{self, DueMessage, Member, Timing};
+use crate::health::{Incident, Notice, Page};
 use crate::outcome::new_run_id;
 use crate::records::{EvidenceFiles, Records};
 use crate::secret::Scrubbed;
@@ -22,40 +22,20 @@ use crate::workspace::Workspace;
 /// A notice may be dated in the future, to delay it. None is delayed for longer than this.
 const MAX_NOTICE_DELAY: Duration = Duration::from_hours(1);
 
+/// How long news waits while a single round is still at work.
+const WAIT_DURING_ROUND: Duration = Duration::from_secs(90);
+
 /// Whether news waits, so that one message can say more.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Grouping {
     /// News waits for `group_wait`, and a first alert waits a little for its repair.
     Wait,
 
+    /// The same, for as long as news may. The end of a round is likely to have more to say.
+    DuringRound,
+
     /// All news is written now.
     Immediate,
-}
-
-/// The moment at which messages are written, and how long news waits.
-#[derive(Clone, Copy)]
-struct Timing {
-    now: Time,
-    grouping: Grouping,
-    group_wait: Duration,
-    wait_for_repair: Duration,
-    remind_every: Duration,
-}
-
-impl Timing {
-    /// Returns whether news from `since` has waited long enough for other news to join it.
-    fn has_waited(&self, since: Time) -> bool {
-        clock::is_due(since + self.group_wait, self.now, self.group_wait)
-    }
-}
-
-/// Something new to say about one incident.
-#[derive(Clone, Copy)]
-struct IncidentNews {
-    /// The incident's place in the list of active incidents.
-    index: usize,
-    kind: UpdateKind,
-    since: Time,
 }
 
 /// The writes of one commit, with the number of notifications among them.
@@ -69,6 +49,38 @@ struct PendingWrites {
 struct Enqueued {
     id: String,
     mail_subject: Option<Scrubbed>,
+}
+
+/// A check that is due, or running.
+struct DueCheck<'a> {
+    host: String,
+    last_run_at: Option<Time>,
+
+    /// Its skill's open incident.
+    incident: Option<&'a Incident>,
+}
+
+impl DueCheck<'_> {
+    /// Returns whether the check may soon bring the same news as `incident` has.
+    fn may_add_to(&self, incident: &Incident) -> bool {
+        let is_from_before = |time: Time| {
+            self.last_run_at
+                .is_none_or(|last_run_at| last_run_at < time)
+        };
+        match (incident.closed_at, self.incident) {
+            (Some(closed_at), Some(own)) => {
+                own.is_in_thread_of(incident) && is_from_before(closed_at)
+            }
+            (None, None) => {
+                let is_on_same_site = incident
+                    .common_cause
+                    .as_ref()
+                    .is_some_and(|cause| cause.host == self.host);
+                is_on_same_site && is_from_before(incident.opened_at)
+            }
+            _ => false,
+        }
+    }
 }
 
 /// Writes messages about incidents and notices.
@@ -90,23 +102,26 @@ impl OutboxWriter<'_> {
     /// repeats one. If an incident changes meanwhile, its message is written again.
     pub async fn write_messages(&self, now: Time, grouping: Grouping) -> Result<(), ServiceError> {
         let settings = self.channels.settings()?;
-        let (group_wait, wait_for_repair) = match grouping {
-            Grouping::Wait => (settings.group_wait.0, WAIT_FOR_REPAIR),
-            Grouping::Immediate => (Duration::ZERO, Duration::ZERO),
+        let group_wait = match grouping {
+            Grouping::Wait => Some(settings.group_wait.0),
+            Grouping::DuringRound => Some(WAIT_DURING_ROUND),
+            Grouping::Immediate => None,
         };
         let timing = Timing {
             now,
-            grouping,
             group_wait,
-            wait_for_repair,
             remind_every: settings.remind_every.0,
         };
 
         let prepare = || async {
             let mut writes = PendingWrites::default();
             let mut incidents = self.incidents.active().await?;
-            self.write_incident_news(&mut writes, &mut incidents, timing)
-                .await?;
+            let due = threads::due_messages(&self.members(&incidents, timing).await?, timing);
+            for message in due {
+                self.write_message(&mut writes, &mut incidents, &message, now)
+                    .await?;
+            }
+            self.write_pages(&mut writes, &incidents, timing).await?;
             self.write_notices(&mut writes, timing).await?;
 
             for incident in incidents {
@@ -121,93 +136,163 @@ impl OutboxWriter<'_> {
         self.records.transact(prepare).await
     }
 
-    async fn write_incident_news(
+    /// Returns each incident with what the schedule says about it.
+    async fn members<'i>(
         &self,
-        writes: &mut PendingWrites,
-        incidents: &mut [Stored<Incident>],
+        incidents: &'i [Stored<Incident>],
         timing: Timing,
-    ) -> Result<(), ServiceError> {
-        let all_news = self.incident_news(incidents, timing).await?;
-
-        // Once any news has waited long enough, all of it goes out together.
-        let is_due = timing.grouping == Grouping::Immediate
-            || all_news.iter().any(|news| timing.has_waited(news.since));
-        if !is_due {
-            return Ok(());
+    ) -> Result<Vec<Member<'i>>, StoreError> {
+        let has_news = |stored: &Stored<Incident>| {
+            stored
+                .value
+                .pending_update(timing.now, timing.remind_every)
+                .is_some()
+        };
+        let has_any_news = incidents.iter().any(has_news);
+        let mut due_checks = Vec::new();
+        if has_any_news && timing.group_wait.is_some() {
+            due_checks = self.due_checks(incidents, timing.now).await?;
         }
 
-        for thread in group_by_thread(&all_news, incidents) {
-            self.write_thread(writes, incidents, &thread, timing.now)
-                .await?;
+        let mut members = Vec::new();
+        for Stored {
+            value: incident, ..
+        } in incidents
+        {
+            members.push(Member {
+                incident,
+                is_silenced: has_any_news && self.is_silenced(&incident.run.skill, timing).await?,
+                awaits_other_checks: due_checks.iter().any(|check| check.may_add_to(incident)),
+            });
         }
-        Ok(())
+        Ok(members)
     }
 
-    async fn incident_news(
+    async fn due_checks<'i>(
         &self,
-        incidents: &[Stored<Incident>],
-        timing: Timing,
-    ) -> Result<Vec<IncidentNews>, StoreError> {
-        let mut all_news = Vec::new();
-        for (index, stored) in incidents.iter().enumerate() {
-            let incident = &stored.value;
-            let Some((kind, since)) =
-                incident.pending_update(timing.now, timing.remind_every, timing.wait_for_repair)
-            else {
-                continue;
-            };
-            if kind == UpdateKind::Recovery
-                || !self.is_silenced(&incident.run.skill, timing).await?
-            {
-                all_news.push(IncidentNews { index, kind, since });
+        incidents: &'i [Stored<Incident>],
+        now: Time,
+    ) -> Result<Vec<DueCheck<'i>>, StoreError> {
+        let mut checks = Vec::new();
+        for id in self.scheduling.due_skills(now).await?.ids {
+            if self.scheduling.may_visit(&id, now).await? {
+                let mut incidents = incidents.iter().map(|stored| &stored.value);
+                checks.push(DueCheck {
+                    host: self.workspace.authority_of(&id),
+                    last_run_at: self
+                        .records
+                        .health()
+                        .of(&id)
+                        .await?
+                        .last_run
+                        .map(|last| last.at),
+                    incident: incidents
+                        .find(|incident| incident.is_open() && incident.run.skill == id),
+                });
             }
         }
-        Ok(all_news)
+        Ok(checks)
     }
 
-    /// Writes one notification for the news of one thread, and notes that in each incident.
-    async fn write_thread(
-        &self,
-        writes: &mut PendingWrites,
-        incidents: &mut [Stored<Incident>],
-        thread: &[IncidentNews],
+    fn update_builder<'i>(
+        &'i self,
+        incidents: &'i [Stored<Incident>],
         now: Time,
-    ) -> Result<(), ServiceError> {
-        let builder = UpdateBuilder {
+    ) -> UpdateBuilder<'i> {
+        UpdateBuilder {
             workspace: self.workspace,
             records: self.records,
             evidence: self.evidence,
             incidents,
             now,
-        };
+        }
+    }
+
+    /// Writes one notification, and notes that in each incident that it reports.
+    async fn write_message(
+        &self,
+        writes: &mut PendingWrites,
+        incidents: &mut [Stored<Incident>],
+        message: &DueMessage,
+        now: Time,
+    ) -> Result<(), ServiceError> {
+        let thread = message
+            .continues
+            .and_then(|index| incidents[index].value.notified.clone());
+        let builder = self.update_builder(incidents, now);
+
         let mut updates = Vec::new();
         let mut dependents = Vec::new();
-        for news in thread {
+        for news in &message.news {
             let update = builder
                 .describe(&incidents[news.index].value, news.kind)
                 .await?;
             dependents.push(update.dependents.clone());
             updates.push(update);
         }
-        updates.sort_by(|left, right| left.run.skill.cmp(&right.run.skill));
 
         let notification = Notification {
-            updates,
             summary: builder.summary(),
-            ..Notification::default()
+            thread: thread.as_ref().map(|alert| alert.thread.clone()),
+            thread_subject: thread.and_then(|alert| alert.subject),
+            ..Notification::of_updates(updates)
         };
         let enqueued = self.enqueue(writes, &notification, now).await?;
 
-        let message_id = message_id_header(&enqueued.id);
-        for (news, dependents) in thread.iter().zip(dependents) {
+        let thread = notification
+            .thread
+            .unwrap_or_else(|| message_id_header(&enqueued.id));
+        let subject = notification.thread_subject.or(enqueued.mail_subject);
+        for (news, dependents) in message.news.iter().zip(dependents) {
             let incident = &mut incidents[news.index];
-            incident.value.record_notification(
-                &message_id,
-                enqueued.mail_subject.as_ref(),
-                &dependents,
-                now,
-            );
+            incident
+                .value
+                .record_notification(&thread, subject.as_ref(), &dependents, now);
             writes.batch.replace(incident);
+        }
+        Ok(())
+    }
+
+    /// Triggers a page for each cause that has been reported, and resolves those that are over.
+    async fn write_pages(
+        &self,
+        writes: &mut PendingWrites,
+        incidents: &[Stored<Incident>],
+        timing: Timing,
+    ) -> Result<(), ServiceError> {
+        let channels = self.channels.list()?;
+        let known_channels = self.channels.names()?;
+        let pages = self.records.pages().all().await?;
+
+        for change in PageChange::all_due(self.workspace, &channels, pages, incidents) {
+            let (channel, page, is_new) = match change {
+                PageChange::Forget(page) => {
+                    writes.batch.delete::<Page>(&page.id());
+                    continue;
+                }
+                PageChange::Extend(page) => {
+                    writes.batch.put(&page.id(), &page);
+                    continue;
+                }
+                PageChange::Trigger(channel, page) => (channel, page, true),
+                PageChange::Resolve(channel, page) => (channel, page, false),
+            };
+
+            let id = self.next_message_id(writes, timing.now).await?;
+            let message = if is_new {
+                writes.batch.put(&page.id(), &page);
+                let notification = self
+                    .update_builder(incidents, timing.now)
+                    .describe_page(&page)
+                    .await?;
+                self.channels
+                    .composer()?
+                    .trigger_page(&notification, &page.key, &id, timing.now)
+            } else {
+                writes.batch.delete::<Page>(&page.id());
+                resolve_page(&page, self.workspace.environment(), &id, timing.now)
+            };
+            OutboxEntry::enqueue(&mut writes.batch, &channel.name, message, &known_channels);
         }
         Ok(())
     }
@@ -224,14 +309,18 @@ impl OutboxWriter<'_> {
                 unsent.push(stored);
             }
         }
-        if !unsent
-            .iter()
-            .any(|stored| timing.has_waited(stored.value.since))
-        {
+        let group_wait = timing.group_wait.unwrap_or_default();
+        let has_waited = |stored: &Stored<Notice>| {
+            clock::is_due(stored.value.since + group_wait, timing.now, group_wait)
+        };
+        if !unsent.iter().any(has_waited) {
             return Ok(());
         }
 
-        let notices = unsent.iter().map(|stored| stored.value.clone()).collect();
+        let mut notices: Vec<Notice> = unsent.iter().map(|stored| stored.value.clone()).collect();
+        for notice in notices.iter_mut().filter(|notice| notice.skill.is_some()) {
+            notice.environment = self.workspace.environment().map(String::from);
+        }
         let notification = Notification {
             notices,
             ..Notification::default()
@@ -263,7 +352,7 @@ impl OutboxWriter<'_> {
             return Ok(true);
         }
         self.scheduling
-            .is_suspended(skill, timing.now - timing.group_wait)
+            .is_suspended(skill, timing.now - timing.group_wait.unwrap_or_default())
             .await
     }
 
@@ -274,12 +363,7 @@ impl OutboxWriter<'_> {
         notification: &Notification,
         now: Time,
     ) -> Result<Enqueued, ServiceError> {
-        // The notifications of one moment are a millisecond apart, which keeps them in order.
-        let id = self
-            .next_message_id(now + Duration::from_millis(writes.notifications))
-            .await?;
-        writes.notifications += 1;
-
+        let id = self.next_message_id(writes, now).await?;
         let known_channels = self.channels.names()?;
         let mut mail_subject = None;
         for (channel, message) in self.channels.messages_for(notification, &id, now)? {
@@ -292,8 +376,14 @@ impl OutboxWriter<'_> {
     }
 
     /// Returns an id that sorts after every unsent message, even if the clock has been set back.
-    async fn next_message_id(&self, time: Time) -> Result<String, StoreError> {
-        let id = new_run_id(time);
+    async fn next_message_id(
+        &self,
+        writes: &mut PendingWrites,
+        now: Time,
+    ) -> Result<String, StoreError> {
+        // The notifications of one moment are a millisecond apart, which keeps them in order.
+        let id = new_run_id(now + Duration::from_millis(writes.notifications));
+        writes.notifications += 1;
 
         let unsent = self.delivery.unsent().await?;
         let latest = unsent.iter().map(|entry| &entry.message.id).max();
@@ -302,23 +392,4 @@ impl OutboxWriter<'_> {
             _ => Ok(id),
         }
     }
-}
-
-/// Groups news into messages: one for each thread that it continues, and one for all new incidents.
-///
-/// Recoveries go first, because one may end an earlier incident of a skill that has failed again.
-fn group_by_thread(
-    all_news: &[IncidentNews],
-    incidents: &[Stored<Incident>],
-) -> Vec<Vec<IncidentNews>> {
-    let mut groups: IndexMap<_, Vec<IncidentNews>> = IndexMap::new();
-    for &news in all_news {
-        let earlier_alert = incidents[news.index].value.notified.as_ref();
-        let thread = earlier_alert.map(|alert| &alert.thread);
-        let is_recovery = news.kind == UpdateKind::Recovery;
-        groups.entry((is_recovery, thread)).or_default().push(news);
-    }
-
-    groups.sort_by_key(|(is_recovery, _), _| !is_recovery);
-    groups.into_values().collect()
 }

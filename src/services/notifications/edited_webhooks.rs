@@ -88,7 +88,10 @@ fn possible_replacements<'a>(
         let subscribes =
             |topic: &Topic| workspace.is_subscribed(channel, topic.event, topic.skill.as_deref());
 
-        if is_new && (topics.is_empty() || topics.iter().any(subscribes)) {
+        // An event for a pager and a message for people cannot be turned into each other.
+        let is_of_same_kind = channel.is_pager() == entry.message.is_page_event();
+
+        if is_new && is_of_same_kind && (topics.is_empty() || topics.iter().any(subscribes)) {
             replacements.push((channel.name.as_str(), webhook));
         }
     }

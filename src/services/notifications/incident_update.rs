@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::alerts::IncidentUpdate;
+use crate::alerts::{IncidentUpdate, Notification};
 use crate::clock::Time;
-use crate::health::{DownSkill, Incident, UpdateKind, summarize_failures};
+use crate::health::{DownSkill, Incident, Page, ProposalState, UpdateKind, summarize_failures};
 use crate::outcome::{Repair, Suggestion, Verdict};
 use crate::records::{EvidenceFiles, Records};
 use crate::store::{StoreError, Stored};
@@ -29,6 +29,7 @@ impl UpdateBuilder<'_> {
         news: UpdateKind,
     ) -> Result<IncidentUpdate, StoreError> {
         let mut run = incident.run.clone();
+        run.environment = self.workspace.environment().map(String::from);
         let record = self.records.runs().find(&run.run).await?;
         let trace = record
             .map(|record| record.trace.into_inner())
@@ -50,7 +51,11 @@ impl UpdateBuilder<'_> {
         let suggestion = incident
             .suggestion()
             .filter(|suggestion| suggestion.has_leads());
-        let earlier_alert = incident.notified.as_ref();
+        let alike = self
+            .incidents
+            .iter()
+            .filter(|other| other.value.is_open() && other.value.has_same_cause(incident));
+        let down_count = alike.count();
         let until = incident.closed_at.unwrap_or(self.now);
 
         Ok(IncidentUpdate {
@@ -70,10 +75,31 @@ impl UpdateBuilder<'_> {
             is_repairing: incident.is_repairing(),
             screenshot,
             trace: playwright_trace,
-            thread_subject: earlier_alert.and_then(|alert| alert.subject.clone()),
-            thread: earlier_alert.map(|alert| alert.thread.clone()),
+            is_merged: matches!(incident.proposal_state, Some(ProposalState::Merged(_))),
+            common_cause: incident.common_cause.clone(),
+            down_count,
             ..IncidentUpdate::new(news, run, incident.opened_at, until)
         })
+    }
+
+    /// Returns what a new page says.
+    pub async fn describe_page(&self, page: &Page) -> Result<Notification, StoreError> {
+        let mut updates = Vec::new();
+        for Stored {
+            id,
+            value: incident,
+            ..
+        } in self.incidents
+        {
+            let is_named_by_other = incident
+                .explained_by
+                .as_ref()
+                .is_some_and(|root| page.incidents.values().any(|skill| skill == root));
+            if page.incidents.contains_key(id) && !is_named_by_other {
+                updates.push(self.describe(incident, UpdateKind::Failure).await?);
+            }
+        }
+        Ok(Notification::of_updates(updates))
     }
 
     /// Returns the name and the path of each picture of a suggestion that is still kept.

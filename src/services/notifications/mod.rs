@@ -9,6 +9,7 @@ pub(super) mod delivery;
 mod edited_webhooks;
 mod incident_update;
 pub(super) mod notices;
+mod pages;
 pub(super) mod store_alarm;
 
 pub use compose::Grouping;

@@ -1,14 +1,16 @@
 //! The state of the workspace apart from its skills: stuck messages, broken files and the like.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::alerts::OutboxEntry;
 use crate::clock;
 use crate::health::ProposalState;
-use crate::outcome::Proposal;
+use crate::outcome::{Proposal, Repair};
 use crate::records::Records;
-use crate::secret::Scrubbed;
+use crate::secret::{Scrubbed, scrub};
 use crate::services::notifications::delivery::Delivery;
 use crate::services::proposals::Proposals;
 use crate::store::{StoreError, Stored};
@@ -31,13 +33,18 @@ pub struct WorkspaceProblem {
     pub detail: String,
 }
 
-/// A new skill that somebody asked for. With neither a proposal nor a reason, a model is at work.
+/// A new skill that somebody asked for.
 #[derive(Serialize, JsonSchema)]
 struct RequestedSkill {
     skill: String,
+    goal: Option<Scrubbed>,
+    /// The files that were learned.
+    diff: Option<Scrubbed>,
     proposal: Option<Proposal>,
     /// Why it could not be learned or proposed.
     reason: Option<Scrubbed>,
+    /// Whether a model has finished with it, so that it can be retried or dismissed.
+    has_ended: bool,
 }
 
 /// Gathers the [`Housekeeping`] of a workspace.
@@ -92,38 +99,32 @@ impl HousekeepingQuery<'_> {
     }
 
     async fn requested_skills(&self) -> Result<Vec<RequestedSkill>, StoreError> {
-        let mut requests = Vec::new();
-        for pending in self.records.skill_requests().all().await? {
-            requests.push(RequestedSkill {
-                skill: pending.id,
-                proposal: None,
-                reason: None,
-            });
-        }
+        let requests = self.records.skill_requests().by_id().await?;
+        let improvements = self.records.improvements().by_id().await?;
 
-        // A request that has been worked on is an improvement of a skill that does not exist yet.
-        for Stored {
-            id,
-            value: improvement,
-            ..
-        } in self.records.improvements().all().await?
-        {
-            let is_listed = requests.iter().any(|request| request.skill == id);
-            if is_listed || self.workspace.skills.contains_key(&id) {
-                continue;
-            }
+        // The result of a request is an improvement of a skill that does not exist yet.
+        let mut ids: BTreeSet<&String> = requests.keys().chain(improvements.keys()).collect();
+        ids.retain(|id| !self.workspace.skills.contains_key(*id));
 
-            let state = improvement.proposal_state.as_ref();
-            let reason = improvement
-                .result
-                .reason()
-                .or(state.and_then(ProposalState::obstacle));
-            requests.push(RequestedSkill {
-                skill: id,
+        let mut requested = Vec::new();
+        for id in ids {
+            let request = requests.get(id);
+            let has_ended = request.is_none_or(|request| request.has_ended);
+            let improvement = improvements.get(id).filter(|_| has_ended);
+            let state = improvement.and_then(|improvement| improvement.proposal_state.as_ref());
+            let reason = improvement.and_then(|improvement| improvement.result.reason());
+
+            requested.push(RequestedSkill {
+                skill: id.clone(),
+                goal: request.map(|request| scrub(&request.contract_draft.goal)),
+                diff: improvement
+                    .and_then(|improvement| improvement.result.repair())
+                    .map(Repair::diff),
                 proposal: state.and_then(ProposalState::proposal).cloned(),
-                reason: reason.cloned(),
+                reason: reason.or(state.and_then(ProposalState::obstacle)).cloned(),
+                has_ended,
             });
         }
-        Ok(requests)
+        Ok(requested)
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::clock::Time;
-use crate::health::{Health, HealthState, Improvement, Incident, Uptime};
+use crate::health::{CommonCause, Health, HealthState, Improvement, Incident, Uptime};
 use crate::outcome::{Cause, Proposal};
 use crate::records::Records;
 use crate::secret::{Scrubbed, scrub};
@@ -17,8 +17,12 @@ use crate::workspace::Workspace;
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
     pub skill: String,
+    /// The environment, if the workspace defines any.
+    pub environment: Option<String>,
     pub state: HealthState,
     pub since: Option<Time>,
+    /// Since when the skill has been failing, even if it is paused or stale now.
+    pub down_since: Option<Time>,
     pub last_run: Option<Time>,
     pub next_run: Option<Time>,
     pub proposal: Option<Proposal>,
@@ -34,9 +38,16 @@ pub struct Status {
     pub message: Option<Scrubbed>,
     /// A daemon is looking for a repair.
     pub is_repairing: bool,
+    /// What the failure may have in common with those of other skills.
+    #[serde(skip)]
+    pub common_cause: Option<CommonCause>,
 }
 
 impl Status {
+    pub fn is_paused_while_down(&self) -> bool {
+        self.state == HealthState::Paused && self.down_since.is_some()
+    }
+
     /// Returns whether a person should look at the skill.
     pub fn needs_attention(&self) -> bool {
         match self.state {
@@ -151,8 +162,14 @@ impl StatusQuery<'_> {
 
         Status {
             skill: id.to_owned(),
+            environment: self.workspace.environment().map(String::from),
             state,
             since,
+            down_since: health
+                .last_known
+                .filter(|known| !known.up)
+                .map(|known| known.since),
+            common_cause: incident.and_then(|incident| incident.common_cause.clone()),
             last_run: last_run.map(|last| last.at),
             next_run,
             proposal: proposed_repair.or(proposed_improvement).cloned(),

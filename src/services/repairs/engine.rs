@@ -1,16 +1,21 @@
 //! Runs one search of the `repair` module, and lists it in the skill's history.
 
+use std::sync::atomic::AtomicBool;
+
 use super::not_attempted::NotAttempted;
+use super::pictures::save_pictures;
 use crate::agent::AgentContext;
 use crate::clock::{self, Time};
 use crate::formats::playwright::{TestSubject, with_recorded_calls};
 use crate::formats::route::RouteSubject;
-use crate::outcome::{Aim, RepairReport, Suggestion, new_run_id};
+use crate::outcome::{Aim, RepairReport, new_run_id};
 use crate::playwright::RecordedCall;
 use crate::records::{EvidenceFiles, Records, RepairRecord};
-use crate::repair::{self, KnownRepair, RepairContext, RepairRequest, Subject, Watcher};
+use crate::repair::{
+    self, KnownRepair, OtherEnvironment, RepairContext, RepairRequest, Subject, Watcher,
+};
 use crate::runner::{Baseline, RunContext};
-use crate::secret::Scrubbed;
+use crate::services::environments::{Environment, Environments};
 use crate::services::error::ServiceError;
 use crate::services::scheduling::Scheduling;
 use crate::skills::Skill;
@@ -24,9 +29,35 @@ pub struct RepairEngine<'a> {
     pub(in crate::services) run_context: &'a RunContext,
     pub(in crate::services) evidence: EvidenceFiles<'a>,
     pub(in crate::services) scheduling: Scheduling<'a>,
+    pub(in crate::services) environments: Environments<'a>,
 }
 
-impl RepairEngine<'_> {
+/// The skill under repair in another environment.
+struct SkillElsewhere<'a> {
+    environment: Environment<'a>,
+    skill: &'a Skill,
+    baseline: Baseline,
+    is_suspended: bool,
+}
+
+impl<'a> RepairEngine<'a> {
+    pub(super) fn in_environment(self, environment: Environment<'a>) -> Self {
+        let Environment {
+            workspace,
+            records,
+            run_context,
+            scheduling,
+            ..
+        } = environment;
+        Self {
+            workspace,
+            records,
+            run_context,
+            scheduling,
+            ..self
+        }
+    }
+
     /// Searches for a change and proves it. It changes none of the user's files.
     #[tracing::instrument(name = "repair", skip_all, fields(skill = skill.id()))]
     pub(super) async fn search(
@@ -39,6 +70,7 @@ impl RepairEngine<'_> {
             aim,
             agent_context,
             earlier,
+            shared_fix,
             ..
         } = request;
         let started_at = clock::now();
@@ -48,14 +80,19 @@ impl RepairEngine<'_> {
             self.search_in_route(skill, request, watcher).await?
         };
 
-        let only_confirms_earlier = earlier.is_some() && report.result.repair() == earlier;
-        if !only_confirms_earlier {
-            let id = search_id(agent_context, started_at);
-            self.save_evidence(&id, &mut report).await;
-            let record = RepairRecord::new(id, started_at, skill.id(), aim, &report);
-            if let Err(error) = self.records.repairs().add(&record).await {
-                tracing::warn!("the repair is not listed: {error}");
-            }
+        // A fix that does not fit is no search, and the skill gets one of its own.
+        let changes = report.result.repair().map(|repair| &repair.changes);
+        let only_confirms_earlier =
+            earlier.is_some() && changes == earlier.map(|repair| &repair.changes);
+        if !only_confirms_earlier && (shared_fix.is_none() || changes.is_some()) {
+            self.record(
+                search_id(agent_context, started_at),
+                started_at,
+                skill,
+                aim,
+                &mut report,
+            )
+            .await;
         }
 
         let repairs = metrics::counter!(
@@ -92,9 +129,20 @@ impl RepairEngine<'_> {
             .iter()
             .map(|(skill, baseline)| RouteSubject::new(skill, baseline.as_ref()))
             .collect();
+        let elsewhere = self.in_other_environments(skill.id()).await?;
+        let subjects_elsewhere: Vec<RouteSubject> = elsewhere
+            .iter()
+            .map(|other| RouteSubject::new(other.skill, Some(&other.baseline)))
+            .collect();
+
+        let mut known_repairs = Vec::new();
+        if request.shared_fix.is_none() {
+            known_repairs = self.known_repairs(skill).await?;
+        }
         let context = RepairContext {
             suspended,
-            known_repairs: self.known_repairs(skill).await?,
+            known_repairs,
+            other_environments: other_environments(&elsewhere, &subjects_elsewhere),
             ..self.context_for(&subject, &related, watcher)?
         };
         Ok(Box::pin(repair::run(request, context)).await)
@@ -149,7 +197,22 @@ impl RepairEngine<'_> {
             .iter()
             .map(|(other, recorded)| TestSubject::new(other, recorded, Vec::new()))
             .collect();
-        let context = self.context_for(&subject, &related, watcher)?;
+
+        let elsewhere = self.in_other_environments(skill.id()).await?;
+        let skills_elsewhere: Vec<Skill> = elsewhere
+            .iter()
+            .map(|other| with_recorded_calls(other.skill, &other.baseline))
+            .collect();
+        let subjects_elsewhere: Vec<TestSubject> = skills_elsewhere
+            .iter()
+            .zip(&elsewhere)
+            .map(|(skill, other)| TestSubject::new(skill, &other.baseline, Vec::new()))
+            .collect();
+
+        let context = RepairContext {
+            other_environments: other_environments(&elsewhere, &subjects_elsewhere),
+            ..self.context_for(&subject, &related, watcher)?
+        };
         Ok(Box::pin(repair::run(request, context)).await)
     }
 
@@ -167,6 +230,7 @@ impl RepairEngine<'_> {
                 .collect(),
             suspended: Vec::new(),
             known_repairs: Vec::new(),
+            other_environments: Vec::new(),
             run_context: self.run_context,
             budget: &self.workspace.policy.as_ref()?.budget,
             watcher,
@@ -182,29 +246,62 @@ impl RepairEngine<'_> {
             .collect()
     }
 
-    /// Saves the pictures of a suggestion in the search's folder, and uploads all that is in it.
-    async fn save_evidence(&self, folder: &str, report: &mut RepairReport) {
-        for picture in &report.pictures {
+    /// Saves the evidence of a search, and lists it.
+    async fn record(
+        &self,
+        id: String,
+        started_at: Time,
+        skill: &Skill,
+        aim: Aim,
+        report: &mut RepairReport,
+    ) {
+        let reference = self
+            .records
+            .reference_screenshots()
+            .get(skill.id())
+            .await
+            .unwrap_or_default();
+        let reference = reference.filter(|reference| reference.hash.as_ref() == Some(&skill.hash));
+        save_pictures(self.evidence, &id, report, reference.as_ref()).await;
+
+        if !self.workspace.is_preview_deployment {
+            let record = RepairRecord::new(id, started_at, skill.id(), aim, report);
             if let Err(error) = self
-                .evidence
-                .write(folder, &picture.name, &picture.png)
+                .records
+                .repairs()
+                .add_for_all_skills(&record, report.result.repair())
                 .await
             {
-                tracing::warn!("{} was not kept: {error}", picture.name);
+                tracing::warn!("the repair is not listed: {error}");
             }
         }
-        if !std::mem::take(&mut report.pictures).is_empty()
-            && let Some(suggestion) = &mut report.suggestion
-        {
-            *suggestion = Scrubbed::new(&Suggestion {
-                evidence: Some(folder.to_owned()),
-                ..Suggestion::clone(suggestion)
-            });
-        }
+    }
 
-        if self.evidence.folder_path(folder).exists() {
-            self.evidence.upload(folder).await;
+    /// Returns the skill in each other environment in which it has passed.
+    async fn in_other_environments(
+        &self,
+        id: &str,
+    ) -> Result<Vec<SkillElsewhere<'_>>, ServiceError> {
+        let mut found = Vec::new();
+        for environment in self.environments.all() {
+            if environment.workspace.environment() != self.workspace.environment()
+                && let Some(skill) = environment.workspace.skill(id)
+                && let Some(baseline) = environment
+                    .records
+                    .baselines()
+                    .get_with_snapshots(id)
+                    .await?
+            {
+                let is_suspended = !environment.scheduling.may_visit(id, clock::now()).await?;
+                found.push(SkillElsewhere {
+                    environment,
+                    skill,
+                    baseline,
+                    is_suspended,
+                });
+            }
         }
+        Ok(found)
     }
 
     /// Returns the changes that wait to be merged for the other skills of the skill's site.
@@ -247,6 +344,27 @@ impl RepairEngine<'_> {
             .filter(|other| other.id() != skill.id() && !other.is_draft() && shares_a_route(other))
             .collect()
     }
+}
+
+/// Pairs each environment with the subject at the same place of `subjects`.
+fn other_environments<'a>(
+    elsewhere: &'a [SkillElsewhere],
+    subjects: &'a [impl Subject],
+) -> Vec<OtherEnvironment<'a>> {
+    let pairs = elsewhere.iter().zip(subjects);
+    pairs
+        .map(|(other, subject)| OtherEnvironment {
+            name: other
+                .environment
+                .workspace
+                .environment()
+                .unwrap_or_default(),
+            subject,
+            run_context: other.environment.run_context,
+            is_suspended: other.is_suspended,
+            has_stopped: AtomicBool::new(false),
+        })
+        .collect()
 }
 
 /// Returns whether two tests have run any of the same calls.

@@ -3,22 +3,19 @@
 use super::engine::RepairEngine;
 use super::not_attempted::NotAttempted;
 use super::progress::ProgressLog;
-use crate::clock::{self, Backoff};
 use crate::diagnostic::Diagnostic;
-use crate::health::{Incident, IncidentAction};
-use crate::outcome::{Aim, Cause, Repair, RepairOutcome, RepairReport, Run, Warning};
+use crate::health::Incident;
+use crate::outcome::{Aim, Cause, RepairOutcome, RepairReport, Run, Warning};
 use crate::records::{Records, RunRecord};
-use crate::repair::{RepairRequest, Submission, Watcher};
-use crate::secret::scrub;
+use crate::repair::{RepairRequest, SharedFix, Submission, Watcher};
+use crate::secret::{Scrubbed, scrub};
 use crate::services::checks::check::{Checks, Commits, Trigger};
 use crate::services::checks::locks::SkillLock;
 use crate::services::credentials::Credentials;
 use crate::services::error::ServiceError;
-use crate::services::incidents::Incidents;
 use crate::services::models::Models;
-use crate::services::scheduling::Scheduling;
 use crate::skills::{Mode, Skill};
-use crate::store::{StoreError, Stored};
+use crate::store::StoreError;
 use crate::workspace::Workspace;
 
 /// How a repair may be found.
@@ -36,8 +33,6 @@ pub struct Repairs<'a> {
     pub(in crate::services) workspace: &'a Workspace,
     pub(in crate::services) records: Records<'a>,
     pub(in crate::services) credentials: Credentials<'a>,
-    pub(in crate::services) scheduling: Scheduling<'a>,
-    pub(in crate::services) incidents: Incidents<'a>,
     pub(in crate::services) checks: Checks<'a>,
     pub(in crate::services) models: Models<'a>,
     pub(in crate::services) engine: RepairEngine<'a>,
@@ -92,16 +87,19 @@ impl Repairs<'_> {
     }
 
     /// Checks a skill. If it fails, the daemon repairs it again, whatever was tried before.
+    ///
+    /// Returns the check, and the reason if it has failed and no repair will be looked for.
     pub async fn check_and_request_repair(
         &self,
         id: &str,
         lock: SkillLock,
-    ) -> Result<Run, ServiceError> {
+    ) -> Result<(Run, Option<Scrubbed>), ServiceError> {
         let check = self.checks.check_locked(id, Trigger::Manual, lock).await?;
 
         if let Some(open) = self.records.incidents().open_for(id).await? {
             // A repair is due whenever the failure differs from the one that was last tried.
             let forget_attempt = |incident: &mut Incident| {
+                incident.tried_fixes.clear();
                 if let Some(attempt) = &mut incident.last_attempt {
                     attempt.signature.clear();
                 }
@@ -111,98 +109,46 @@ impl Repairs<'_> {
                 .modify(&open.id, forget_attempt)
                 .await?;
         }
-        Ok(check.run)
+
+        let refusal = self.repairable_skill(&check.run).await?.err();
+        let reason = refusal.and_then(|outcome| outcome.reason().cloned());
+        Ok((check.run, reason))
     }
 
-    /// Repairs one incident whose repair is due, and returns whether there was one.
-    pub async fn repair_next(&self) -> Result<bool, ServiceError> {
-        let all = self.incidents.active().await?;
-        let Some(Stored {
-            id,
-            value: incident,
-            ..
-        }) = self.next_due(&all).await?
-        else {
-            return Ok(false);
-        };
-        let log = ProgressLog {
-            skill: &incident.run.skill,
-        };
-
-        // This is set first, so that neither a crash nor a full disk can lead to a second
-        // irreversible step. It gets its true value with the result.
-        self.records
-            .incidents()
-            .modify(id, |stored| stored.has_committed = true)
-            .await?;
-
-        let report = match self.shared_repair(incident, &all) {
-            Some(repair) => RepairOutcome::Repaired(Box::new(repair.clone())).into(),
-            None => {
-                self.repair_run(
-                    &incident.run,
-                    RepairMethod::SearchThenModel,
-                    Some(incident),
-                    &log,
-                )
-                .await?
-            }
-        };
-        log.outcome(&report.result, Aim::Repair);
-
-        let record_result = |stored: &mut Incident| {
-            stored.has_committed = incident.has_committed || report.committed;
-            stored.record_repair(&incident.signature, &report, clock::now());
-        };
-        self.records.incidents().modify(id, record_result).await?;
-        Ok(true)
-    }
-
-    /// Returns the first incident that needs a repair and whose site may be visited.
-    async fn next_due<'i>(
-        &self,
-        incidents: &'i [Stored<Incident>],
-    ) -> Result<Option<&'i Stored<Incident>>, StoreError> {
-        let now = clock::now();
-        for stored in incidents {
-            let needs_repair =
-                stored.value.next_action(now, Backoff::Respect) == Some(IncidentAction::Repair);
-            if needs_repair
-                && self
-                    .scheduling
-                    .may_visit(&stored.value.run.skill, now)
-                    .await?
-            {
-                return Ok(Some(stored));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Returns a newer repair of another incident that was proven for this skill too.
-    ///
-    /// In this way, a break in a shared route is repaired only once.
-    fn shared_repair<'i>(
+    /// Makes another skill's fix to the skill of an incident, and proves it.
+    pub(super) async fn try_fix(
         &self,
         incident: &Incident,
-        all: &'i [Stored<Incident>],
-    ) -> Option<&'i Repair> {
-        let attempted_at =
-            |incident: &Incident| incident.last_attempt.as_ref().map(|attempt| attempt.at);
-
-        all.iter()
-            .map(|stored| &stored.value)
-            .filter(|other| {
-                other.closed_at.is_none() && attempted_at(other) > attempted_at(incident)
-            })
-            .filter_map(Incident::repair)
-            .find(|repair| {
-                repair.proof.also_proven.contains(&incident.run.skill)
-                    && repair.still_applies(&self.workspace.root)
-            })
+        fix: &SharedFix,
+        watcher: &dyn Watcher,
+    ) -> Result<RepairReport, ServiceError> {
+        let skill = match self.repairable_skill(&incident.run).await? {
+            Ok(skill) if skill.mode() == Mode::Route => skill,
+            Ok(_) => return Ok(NotAttempted::IsCommand.into()),
+            Err(outcome) => return Ok(outcome.into()),
+        };
+        let request = RepairRequest {
+            may_commit: !incident.has_committed,
+            shared_fix: Some(fix),
+            ..request_for(&incident.run)
+        };
+        self.search(skill, request, watcher).await
     }
 
-    async fn repair_run(
+    async fn search(
+        &self,
+        skill: &Skill,
+        request: RepairRequest<'_>,
+        watcher: &dyn Watcher,
+    ) -> Result<RepairReport, ServiceError> {
+        let report = self.engine.search(skill, request, watcher).await?;
+        if report.cause == Some(Cause::Login) {
+            self.credentials.hold(skill.id()).await?;
+        }
+        Ok(report)
+    }
+
+    pub(super) async fn repair_run(
         &self,
         run: &Run,
         method: RepairMethod,
@@ -233,11 +179,7 @@ impl Repairs<'_> {
             agent_context: agent_context.as_ref(),
             ..request_for(run)
         };
-        let mut report = self.engine.search(skill, request, watcher).await?;
-
-        if report.cause == Some(Cause::Login) {
-            self.credentials.hold(skill.id()).await?;
-        }
+        let mut report = self.search(skill, request, watcher).await?;
 
         // A search that was interrupted, as by an outage, says nothing against a proven repair.
         if report.cause.is_some()

@@ -6,13 +6,17 @@
 pub(super) mod cleanups;
 pub(super) mod engine;
 pub(super) mod failures;
+pub(super) mod incidents;
 pub(super) mod learning;
 mod not_attempted;
+mod pictures;
 mod progress;
+pub(super) mod queue;
 pub(super) mod recordings;
 pub(super) mod requests;
 pub(super) mod reviews;
 pub(super) mod tasks;
 
 pub use failures::RepairMethod;
+pub use queue::{DueRepair, RunningRepair};
 pub use recordings::VerifiedRecording;

@@ -26,6 +26,9 @@ pub(super) enum NotAttempted {
     #[error("its test asserts nothing, so no repair could be proven")]
     NoAssertion,
 
+    #[error("three other skills fail at the same element, and no repair was found for any of them")]
+    SearchedInVain,
+
     #[error("its files have changed since it failed")]
     FilesChanged,
 

@@ -23,7 +23,10 @@ impl Store {
         out: &mut impl Write,
     ) -> Result<usize, StoreError> {
         let mut writer = BackupWriter::start(out)?;
-        let log_prefixes: Vec<String> = log_kinds.iter().map(|kind| format!("{kind}/")).collect();
+        let log_prefixes: Vec<String> = log_kinds
+            .iter()
+            .flat_map(|kind| [format!("{kind}/"), format!("{kind}@")])
+            .collect();
 
         let snapshot = self
             .backend

@@ -3,10 +3,10 @@
 //! A caller may leave out a body in which every field has its default.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::path_parameters::SkillPath;
@@ -14,11 +14,12 @@ use crate::clock::{self, Period};
 use crate::diagnostic::Scalar;
 use crate::outcome::Run;
 use crate::responses::{JobResponse, inputs_as_text};
+use crate::secret::Scrubbed;
 use crate::services::Services;
 use crate::services::checks::{Fallback, JobMode, SkillLock, Trigger};
 use crate::services::queries::Status;
+use crate::web::environment::InEnvironment;
 use crate::web::problem::Problem;
-use crate::web::state::AppState;
 
 /// How to do a skill's job.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -44,8 +45,21 @@ pub struct Pause {
     duration: Option<Period>,
 }
 
+/// The check that comes before a repair.
+#[derive(Serialize, JsonSchema)]
+pub struct HealResponse {
+    #[serde(flatten)]
+    run: Run,
+
+    /// Whether the check has failed, and a repair is being looked for.
+    is_repairing: bool,
+
+    /// Why none is, although the check has failed.
+    reason: Option<Scrubbed>,
+}
+
 pub async fn run_skill(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(SkillPath { id }): Path<SkillPath>,
     body: Option<Json<Job>>,
 ) -> Result<Json<JobResponse>, Problem> {
@@ -70,7 +84,7 @@ pub async fn run_skill(
 }
 
 pub async fn check_skill(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<Run>, Problem> {
     let services = app.require_skill(&id)?;
@@ -85,9 +99,9 @@ pub async fn check_skill(
 }
 
 pub async fn heal_skill(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(SkillPath { id }): Path<SkillPath>,
-) -> Result<Json<Run>, Problem> {
+) -> Result<Json<HealResponse>, Problem> {
     let services = app.require_skill(&id)?;
     if !services.scheduling().may_visit(&id, clock::now()).await? {
         return Err(Problem::conflict(
@@ -97,8 +111,13 @@ pub async fn heal_skill(
     let lock = lock_unless_running(&services, &id).await?;
 
     let check = async move { services.repairs().check_and_request_repair(&id, lock).await };
-    let run = app.run_queue.run_to_completion(check).await?;
-    Ok(Json(run))
+    let (run, reason) = app.run_queue.run_to_completion(check).await?;
+    let is_repairing = reason.is_none() && !run.verdict.passed();
+    Ok(Json(HealResponse {
+        run,
+        is_repairing,
+        reason,
+    }))
 }
 
 /// Takes a skill's lock without waiting for it.
@@ -110,7 +129,7 @@ async fn lock_unless_running(services: &Services, id: &str) -> Result<SkillLock,
 }
 
 pub async fn pause_skill(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(SkillPath { id }): Path<SkillPath>,
     body: Option<Json<Pause>>,
 ) -> Result<Json<Status>, Problem> {
@@ -125,7 +144,7 @@ pub async fn pause_skill(
 }
 
 pub async fn resume_skill(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<Status>, Problem> {
     let services = app.require_skill(&id)?;
@@ -137,7 +156,7 @@ pub async fn resume_skill(
 }
 
 pub async fn press_demo_button(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(name): Path<String>,
 ) -> Result<Json<Value>, Problem> {
     let Some(demo) = &app.demo else {

@@ -1,7 +1,7 @@
 //! The handlers of the API's `GET` routes.
 
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
 
@@ -10,12 +10,12 @@ use crate::clock;
 use crate::records::RepairRecord;
 use crate::responses::{RunDetail, SkillDetail};
 use crate::services::queries::Housekeeping;
+use crate::web::environment::InEnvironment;
 use crate::web::listing::{Pagination, SkillFilter};
 use crate::web::problem::Problem;
-use crate::web::state::AppState;
 
 pub async fn list_skills(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     uri: Uri,
     Query(filter): Query<SkillFilter>,
     Query(pagination): Query<Pagination>,
@@ -26,7 +26,7 @@ pub async fn list_skills(
 }
 
 pub async fn get_skill(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(SkillPath { id }): Path<SkillPath>,
 ) -> Result<Json<SkillDetail>, Problem> {
     let services = app.require_skill(&id)?;
@@ -35,7 +35,7 @@ pub async fn get_skill(
 }
 
 pub async fn list_runs(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     uri: Uri,
     Query(pagination): Query<Pagination>,
 ) -> Result<Response, Problem> {
@@ -51,7 +51,7 @@ pub async fn list_runs(
 }
 
 pub async fn list_runs_of_skill(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     uri: Uri,
     Path(SkillPath { id }): Path<SkillPath>,
     Query(pagination): Query<Pagination>,
@@ -68,11 +68,11 @@ pub async fn list_runs_of_skill(
 }
 
 pub async fn get_run(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(RunPath { run: id }): Path<RunPath>,
 ) -> Result<Json<RunDetail>, Problem> {
     let services = app.services();
-    let Some(mut record) = services.records().runs().find(&id).await? else {
+    let Some(mut record) = services.environments().find_run(&id).await? else {
         return Err(Problem::not_found("run", &id));
     };
 
@@ -82,7 +82,7 @@ pub async fn get_run(
 }
 
 pub async fn list_incidents(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     uri: Uri,
     Path(SkillPath { id }): Path<SkillPath>,
     Query(pagination): Query<Pagination>,
@@ -99,7 +99,7 @@ pub async fn list_incidents(
 }
 
 pub async fn list_repairs(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     uri: Uri,
     Path(SkillPath { id }): Path<SkillPath>,
     Query(pagination): Query<Pagination>,
@@ -116,7 +116,7 @@ pub async fn list_repairs(
 }
 
 pub async fn get_repair(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(RepairPath { id, repair }): Path<RepairPath>,
 ) -> Result<Json<RepairRecord>, Problem> {
     let services = app.services();
@@ -126,7 +126,9 @@ pub async fn get_repair(
     Ok(Json(record))
 }
 
-pub async fn get_workspace(State(app): State<AppState>) -> Result<Json<Housekeeping>, Problem> {
+pub async fn get_workspace(
+    InEnvironment(app): InEnvironment,
+) -> Result<Json<Housekeeping>, Problem> {
     let housekeeping = app.services().housekeeping().get().await?;
     Ok(Json(housekeeping))
 }

@@ -141,8 +141,20 @@ fn workspace_routes() -> ApiRouter<AppState> {
             .id("getWorkspace")
             .summary("Returns the workspace's own problems, and the requested skills")
     });
+    let retry = post_with(skill_requests::retry_request, |operation| {
+        operation
+            .id("retryRequest")
+            .summary("Has a model learn a requested skill again")
+    });
+    let dismiss = post_with(skill_requests::dismiss_request, |operation| {
+        operation
+            .id("dismissRequest")
+            .summary("Forgets a requested skill, and withdraws its proposal")
+    });
 
     ApiRouter::new()
+        .api_route("/api/v1/requests/{id}/retry", retry)
+        .api_route("/api/v1/requests/{id}/dismiss", dismiss)
         .api_route("/api/v1/runs", runs)
         .api_route("/api/v1/runs/{run}", run)
         .api_route("/api/v1/evidence/{folder}/{name}", file)

@@ -1,7 +1,7 @@
-//! The handler that asks the daemon to learn a new skill.
+//! The handlers that ask the daemon to learn a new skill, and that retry or dismiss such a request.
 
 use axum::Json;
-use axum::extract::State;
+use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
+use super::path_parameters::SkillPath;
 use crate::diagnostic::{Diagnostic, Scalar};
 use crate::http::is_web;
 use crate::responses::inputs_as_text;
@@ -30,7 +31,8 @@ pub struct SkillRequest {
     /// The URL of the site.
     site: String,
 
-    /// The new skill's id. By default it is made of the goal's first words.
+    /// The new skill's id. By default it is made of the goal's first words, and a number if those
+    /// are taken.
     id: Option<String>,
 
     /// An example value for each of the skill's inputs.
@@ -42,7 +44,7 @@ pub struct SkillRequest {
     see: Option<String>,
 }
 
-/// The request is stored, and the daemon will learn the skill.
+/// Names a request for a new skill.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Requested")]
 pub struct AcceptedRequest {
@@ -59,7 +61,6 @@ pub async fn request_skill(
 
     // This also refuses an empty goal, so it is done even if the request has an id.
     let default_id = id_from_goal(goal)?;
-    let id = non_blank(request.id.as_deref()).unwrap_or(&default_id);
 
     let expected_text = non_blank(request.see.as_deref()).map(escape_template);
     let contract_draft = ContractDraft {
@@ -69,15 +70,35 @@ pub async fn request_skill(
         see: expected_text.into_iter().collect(),
         ..ContractDraft::default()
     };
-    app.services()
-        .skill_requests()
-        .add(id, contract_draft)
-        .await?;
 
-    let accepted = AcceptedRequest {
-        skill: id.to_owned(),
+    let services = app.services();
+    let requests = services.skill_requests();
+    let skill = match non_blank(request.id.as_deref()) {
+        Some(id) => id.to_owned(),
+        None => requests.unused_id(&default_id, &contract_draft).await?,
     };
-    Ok((StatusCode::ACCEPTED, Json(accepted)))
+    requests.add(&skill, contract_draft).await?;
+    Ok((StatusCode::ACCEPTED, Json(AcceptedRequest { skill })))
+}
+
+pub async fn retry_request(
+    State(app): State<AppState>,
+    Path(SkillPath { id }): Path<SkillPath>,
+) -> Result<Json<AcceptedRequest>, Problem> {
+    if !app.services().skill_requests().retry(&id).await? {
+        return Err(Problem::not_found("request", &id));
+    }
+    Ok(Json(AcceptedRequest { skill: id }))
+}
+
+pub async fn dismiss_request(
+    State(app): State<AppState>,
+    Path(SkillPath { id }): Path<SkillPath>,
+) -> Result<Json<AcceptedRequest>, Problem> {
+    if !app.services().skill_requests().dismiss(&id).await? {
+        return Err(Problem::not_found("request", &id));
+    }
+    Ok(Json(AcceptedRequest { skill: id }))
 }
 
 fn parse_site(site: &str) -> Result<Url, Diagnostic> {

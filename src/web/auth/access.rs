@@ -111,6 +111,18 @@ impl AccessPolicy {
         Some(url.origin().ascii_serialization())
     }
 
+    /// Returns the port at which a browser reaches this server, as text. It is empty for the usual one.
+    pub(super) fn public_port(&self, headers: &HeaderMap) -> String {
+        // Behind a proxy, `Host` may name whichever of several servers got the request.
+        let url = self
+            .public_url
+            .clone()
+            .or_else(|| Url::parse(&format!("http://{}", host_of(headers))).ok());
+        url.and_then(|url| url.port())
+            .map(|port| port.to_string())
+            .unwrap_or_default()
+    }
+
     pub(super) fn is_served_over_https(&self) -> bool {
         self.public_url
             .as_ref()
@@ -138,7 +150,7 @@ impl AccessPolicy {
         match level {
             AccessLevel::None => Err(Problem::new(
                 StatusCode::UNAUTHORIZED,
-                "send `Authorization: Bearer TOKEN`, with the token that `skillkeeper token` prints",
+                "`skillkeeper token` prints a token; send it in the `Authorization` header, after the word `Bearer`",
             )),
             AccessLevel::Read if !is_read_only(method) => {
                 Err(Problem::forbidden("this token may only read"))

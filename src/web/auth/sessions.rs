@@ -33,7 +33,7 @@ impl<'a> Sessions<'a> {
     }
 
     /// Starts a session with a token's access level, and returns the `Set-Cookie` header for it.
-    pub async fn start(&self, token: &Token) -> Result<String, StoreError> {
+    pub async fn start(&self, token: &Token, headers: &HeaderMap) -> Result<String, StoreError> {
         let cookie = random_secret();
         let session = DashboardSession {
             expires_at: clock::now() + SESSION_LIFETIME,
@@ -41,7 +41,7 @@ impl<'a> Sessions<'a> {
 
         let id = self.session_id(token, &cookie).await;
         self.records.dashboard_sessions().put(&id, &session).await?;
-        Ok(self.set_cookie_header(&cookie, SESSION_LIFETIME))
+        Ok(self.set_cookie_header(headers, &cookie, SESSION_LIFETIME))
     }
 
     /// Returns the access level of a request's session.
@@ -72,7 +72,7 @@ impl<'a> Sessions<'a> {
             }
             self.records.commit(batch).await?;
         }
-        Ok(self.set_cookie_header("", Duration::ZERO))
+        Ok(self.set_cookie_header(headers, "", Duration::ZERO))
     }
 
     /// Returns the id under which a session is stored. It changes with the token and the user.
@@ -86,10 +86,11 @@ impl<'a> Sessions<'a> {
 
     /// Returns the name of the session cookie.
     ///
-    /// Browsers share cookies between ports, so each workspace on a machine needs its own name.
-    fn cookie_name(&self) -> String {
+    /// Browsers share cookies between ports, so each daemon on a machine needs its own name, even if
+    /// they have the same token.
+    fn cookie_name(&self, headers: &HeaderMap) -> String {
         let signature = match self.access.tokens().first() {
-            Some(token) => token.sign("cookie", "name"),
+            Some(token) => token.sign("cookie", &self.access.public_port(headers)),
             None => String::new(),
         };
         format!("skillkeeper-{signature:.8}")
@@ -97,7 +98,7 @@ impl<'a> Sessions<'a> {
 
     /// Returns the value of the session cookie in a request's headers.
     fn find_cookie<'h>(&self, headers: &'h HeaderMap) -> Option<&'h str> {
-        let prefix = format!("{}=", self.cookie_name());
+        let prefix = format!("{}=", self.cookie_name(headers));
         headers
             .get_all(header::COOKIE)
             .into_iter()
@@ -106,8 +107,8 @@ impl<'a> Sessions<'a> {
             .find_map(|cookie| cookie.trim().strip_prefix(&prefix))
     }
 
-    fn set_cookie_header(&self, value: &str, lifetime: Duration) -> String {
-        let name = self.cookie_name();
+    fn set_cookie_header(&self, headers: &HeaderMap, value: &str, lifetime: Duration) -> String {
+        let name = self.cookie_name(headers);
         let max_age = lifetime.as_secs();
 
         let mut header =

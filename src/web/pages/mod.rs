@@ -3,6 +3,7 @@
 //! Each handler in `views` gathers the values for a template in `templates/`. In the browser,
 //! `assets/live.js` keeps the page up to date.
 
+mod attention;
 mod filters;
 mod layout;
 mod markdown;

@@ -57,6 +57,9 @@ pub async fn with_link(
     headers: HeaderMap,
     Query(query): Query<LinkQuery>,
 ) -> Result<Response, Problem> {
+    if query.code.is_empty() {
+        return Ok(Html(render("sign-in.html", &json!({"next": query.next}))?).into_response());
+    }
     let Some(token) = access.find_token_for_link(&query.code, clock::now()) else {
         let error = "That link has expired, or is for another workspace.";
         return form_with_error(error, HOME_PAGE);
@@ -98,7 +101,7 @@ async fn start_session(
 
     let services = app.services();
     let sessions = Sessions::new(access, services.records(), peer);
-    let set_cookie = sessions.start(token).await?;
+    let set_cookie = sessions.start(token, headers).await?;
     Ok(redirect_with_cookie(next_page, set_cookie))
 }
 

@@ -2,29 +2,35 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::Uri;
 use axum::response::{Html, IntoResponse};
 use serde_json::{Value, json};
 
+use super::attention::group_by_cause;
 use super::layout::Layout;
 use super::render::render;
+use crate::clock;
 use crate::outcome::evidence_files::MODEL_TURNS;
-use crate::records::RepairRecord;
+use crate::outcome::{Cause, Run};
+use crate::records::{Records, RepairRecord, RunRecord};
 use crate::responses::{RunDetail, SkillDetail, SkillFiles};
+use crate::secret::Scrubbed;
 use crate::services::Services;
 use crate::services::queries::Status;
 use crate::store::StoreError;
+use crate::web::environment::InEnvironment;
 use crate::web::listing::{Pagination, SkillFilter};
 use crate::web::problem::Problem;
-use crate::web::state::AppState;
-use crate::{clock, health};
 
 /// How many runs of each skill the overview shows. `recent_runs` in `graphs.html` has as many bars.
 const MAX_RECENT_RUNS: usize = 30;
 
-/// How many of the skills that need attention get a card in the overview.
-const MAX_ATTENTION_CARDS: usize = 4;
+/// How many causes get a card in the overview. The table below them has each skill's own.
+const MAX_ATTENTION_CARDS: usize = 10;
+
+/// The last good run is looked for among this many checks before a failure.
+const MAX_RUNS_SEARCHED: usize = 500;
 
 /// How many incidents, and how many repairs, a skill's page lists.
 const MAX_INCIDENTS_OR_REPAIRS: usize = 10;
@@ -32,7 +38,7 @@ const MAX_INCIDENTS_OR_REPAIRS: usize = 10;
 type PageResult = Result<Html<String>, Problem>;
 
 pub async fn overview(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     layout: Layout,
     uri: Uri,
     Query(filter): Query<SkillFilter>,
@@ -41,9 +47,13 @@ pub async fn overview(
     let services = app.services();
     let statuses = services.status().all(clock::now()).await?;
 
-    let mut attention_skills = skills_needing_attention(&statuses);
-    let attention_count = attention_skills.len();
-    attention_skills.truncate(MAX_ATTENTION_CARDS);
+    let needing_attention: Vec<&Status> = statuses
+        .iter()
+        .filter(|status| status.needs_attention())
+        .collect();
+    let mut groups = group_by_cause(statuses.iter().filter(|status| filter.matches(status)));
+    let unlisted_count = groups.len().saturating_sub(MAX_ATTENTION_CARDS);
+    groups.truncate(MAX_ATTENTION_CARDS);
 
     let page = pagination.page_of_skills(&uri, &statuses, &filter);
     let mut recent_runs = Vec::new();
@@ -55,8 +65,12 @@ pub async fn overview(
     let values = json!({
         "skill_count": statuses.len(),
         "state_counts": count_by_state(&statuses),
-        "attention_skills": attention_skills,
-        "attention_count": attention_count,
+        "groups": groups,
+        "unlisted_count": unlisted_count,
+        "attention_count": needing_attention.len(),
+        "repairing_count": needing_attention.iter().filter(|status| status.is_repairing).count(),
+        "paused_down_count": statuses.iter().filter(|status| status.is_paused_while_down()).count(),
+        "down_elsewhere": down_in_other_environments(&services).await?,
         "housekeeping": housekeeping,
         "filter": filter,
         "tags": all_tags(&statuses),
@@ -67,21 +81,29 @@ pub async fn overview(
     layout.render("overview.html", values).await
 }
 
-/// Returns the skills that need attention, most urgent first.
-///
-/// Those that are down come first, then those with a proposal to review, then the oldest.
-fn skills_needing_attention(statuses: &[Status]) -> Vec<&Status> {
-    let mut skills: Vec<&Status> = statuses
-        .iter()
-        .filter(|status| status.needs_attention())
-        .collect();
-
-    skills.sort_by_key(|status| {
-        let is_down = status.state == health::HealthState::Down;
-        let has_proposal = status.proposal.is_some();
-        (!is_down, !has_proposal, status.since)
-    });
-    skills
+/// Returns how many skills have an open incident in each other environment that has any.
+async fn down_in_other_environments(
+    services: &Services,
+) -> Result<BTreeMap<String, usize>, StoreError> {
+    let mut counts = BTreeMap::new();
+    for other in services.of_all_environments() {
+        let Some(name) = other
+            .workspace()
+            .environment()
+            .filter(|name| services.workspace().environment() != Some(name))
+        else {
+            continue;
+        };
+        let incidents = other.incidents().active().await?;
+        let count = incidents
+            .iter()
+            .filter(|stored| stored.value.is_open())
+            .count();
+        if count > 0 {
+            counts.insert(name.to_owned(), count);
+        }
+    }
+    Ok(counts)
 }
 
 fn count_by_state(statuses: &[Status]) -> BTreeMap<&str, usize> {
@@ -109,7 +131,7 @@ async fn recent_runs_of(services: &Services, id: &str) -> Result<Vec<Value>, Sto
 }
 
 pub async fn catalogue(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     layout: Layout,
     uri: Uri,
     Query(filter): Query<SkillFilter>,
@@ -140,7 +162,7 @@ pub async fn catalogue(
 }
 
 pub async fn skill(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     layout: Layout,
     uri: Uri,
     Path(id): Path<String>,
@@ -174,19 +196,38 @@ pub async fn skill(
 }
 
 pub async fn run(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     layout: Layout,
     Path(id): Path<String>,
 ) -> PageResult {
-    let services = app.services();
-    let records = services.records();
-    let Some(record) = records.runs().find(&id).await? else {
+    let Some(record) = app.services().environments().find_run(&id).await? else {
         return Err(Problem::not_found("run", &id));
     };
+    let layout = layout.in_environment(record.run.environment.clone())?;
+    let services = app
+        .in_environment(record.run.environment.clone())?
+        .services();
+    let records = services.records();
+
+    let last_good_run = last_good_run_before(records, &record.run).await?;
+    let repair = repair_of(records, &record.run).await?;
     let reference_screenshot = records.reference_screenshots().matching(&record).await?;
     let reference_steps = records.reference_screenshots().for_steps(&record).await?;
 
-    let mut detail = RunDetail::from(record);
+    // The advice to run `heal` is for a terminal. Here the daemon does that.
+    let mut trace = record.trace.into_inner();
+    if let Some(report) = trace
+        .report
+        .as_mut()
+        .filter(|_| record.run.cause.is_some_and(Cause::is_repairable))
+    {
+        report.notes.retain(|(heading, _)| heading != "next");
+    }
+
+    let mut detail = RunDetail::from(RunRecord {
+        run: record.run,
+        trace: Scrubbed::new(&trace),
+    });
     detail.files = services
         .evidence()
         .existing(&detail.run, detail.files)
@@ -202,13 +243,50 @@ pub async fn run(
         "run": detail,
         "reference_screenshot": reference_screenshot,
         "reference_steps": reference_steps,
+        "last_good_run": last_good_run,
+        "repair": repair,
         "turns": turns,
     });
     layout.render("run.html", values).await
 }
 
+async fn last_good_run_before(
+    records: Records<'_>,
+    failure: &Run,
+) -> Result<Option<Run>, StoreError> {
+    if failure.verdict.passed() {
+        return Ok(None);
+    }
+    let earlier = records
+        .runs()
+        .history(Some(&failure.skill), Some(&failure.run), MAX_RUNS_SEARCHED)
+        .await?;
+    Ok(earlier.into_iter().find(|run| run.verdict.passed()))
+}
+
+/// Returns the latest search for a repair of the incident that a run belongs to.
+async fn repair_of(records: Records<'_>, run: &Run) -> Result<Option<RepairRecord>, StoreError> {
+    let incidents = records
+        .incidents()
+        .history(&run.skill, None, MAX_INCIDENTS_OR_REPAIRS)
+        .await?;
+    let Some(incident) = incidents
+        .iter()
+        .find(|incident| incident.covers(run.started_at))
+    else {
+        return Ok(None);
+    };
+    let repairs = records
+        .repairs()
+        .history(&run.skill, None, MAX_INCIDENTS_OR_REPAIRS)
+        .await?;
+    Ok(repairs
+        .into_iter()
+        .find(|repair| incident.covers(repair.at)))
+}
+
 pub async fn repair(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     layout: Layout,
     Path((skill_id, repair_id)): Path<(String, String)>,
 ) -> PageResult {
@@ -256,7 +334,7 @@ async fn read_json_evidence(services: &Services, folder: &str, name: &str) -> Va
 
 /// Serves a skill's state as an image, which other sites may embed.
 pub async fn badge(
-    State(app): State<AppState>,
+    InEnvironment(app): InEnvironment,
     Path(id): Path<String>,
 ) -> Result<impl IntoResponse, Problem> {
     let services = app.require_skill(&id)?;

@@ -30,6 +30,8 @@ pub struct Mailbox {
 pub struct Mail {
     pub id: String,
     pub in_reply_to: Option<String>,
+    pub references: Vec<String>,
+    pub thread_index: String,
     pub subject: String,
     pub text: String,
     pub html: String,
@@ -140,6 +142,18 @@ impl Mailbox {
         Mail {
             id: message.message_id().unwrap().to_owned(),
             in_reply_to: message.in_reply_to().as_text().map(String::from),
+            references: message
+                .references()
+                .as_text_list()
+                .into_iter()
+                .flatten()
+                .map(ToString::to_string)
+                .collect(),
+            thread_index: message
+                .header_raw("Thread-Index")
+                .unwrap_or_default()
+                .trim()
+                .to_owned(),
             subject: message.subject().unwrap().to_owned(),
             text: message.body_text(0).unwrap().into_owned(),
             html: message.body_html(0).unwrap().into_owned(),

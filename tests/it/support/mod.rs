@@ -5,6 +5,7 @@ mod assertions;
 pub mod bucket;
 pub mod certificates;
 pub mod database;
+pub mod fixture;
 pub mod github;
 mod http;
 pub mod imap;

@@ -13,6 +13,11 @@ export {};
 
 const REFRESH_INTERVAL_MS = 2000;
 
+const STATUS_MESSAGE_MS = 8000;
+
+/** With one of these, the server has another page to show: the sign-in form, or "not found". */
+const PAGE_IS_GONE = [401, 404];
+
 const LIVE_REGIONS = "[data-live]";
 const FILTERED_REGIONS = "[data-filtered]";
 const FOCUSABLE = "a[href], button, input, select, summary, [tabindex]";
@@ -36,8 +41,9 @@ const FULL_TIME_FORMAT = { dateStyle: "full", timeStyle: "long" };
 /**
  * Returns a text such as "3 hours ago" or "in 5 minutes".
  * @param {Date} date
+ * @param {boolean} isAhead Whether it is still to come, whatever the reader's clock says.
  */
-function formatRelativeTime(date) {
+function formatRelativeTime(date, isAhead) {
   const seconds = (date.getTime() - Date.now()) / 1000;
 
   for (const [unit, unitSeconds] of TIME_UNITS) {
@@ -45,7 +51,7 @@ function formatRelativeTime(date) {
       return new Intl.RelativeTimeFormat("en").format(Math.round(seconds / unitSeconds), unit);
     }
   }
-  return seconds > -1 ? "soon" : "just now";
+  return isAhead ? "soon" : "just now";
 }
 
 /**
@@ -58,7 +64,7 @@ function localiseTimes(root) {
     time.title = date.toLocaleString(undefined, FULL_TIME_FORMAT);
 
     if (time.matches(".relative")) {
-      time.textContent = formatRelativeTime(date);
+      time.textContent = formatRelativeTime(date, time.matches(".ahead"));
     } else {
       time.textContent = date.toLocaleString(undefined, SHORT_TIME_FORMAT);
     }
@@ -75,20 +81,44 @@ function holdsSelection(region) {
 }
 
 /**
- * Replaces the content of a region that has changed, and keeps the keyboard's place in it.
+ * Returns what a control is known by from one version of a region to the next.
+ * @param {Element} control
+ */
+function identityOf(control) {
+  const row = control.closest("tr, li, article")?.querySelector("a[href]")?.getAttribute("href");
+  const form = control.closest("form");
+
+  // Pause and Resume take each other's place, and a skill's latest run has a new address each time.
+  const action = form?.getAttribute("action")?.replace("/resume", "/pause");
+  const address = control.getAttribute("href")?.replace(/^\/runs\/.*/, "/runs/");
+  return JSON.stringify([control.tagName, row, action, address ?? (form ? "" : control.textContent)]);
+}
+
+/**
+ * Returns the controls of a region that have an identity.
+ * @param {Element} region
+ * @param {string} identity
+ */
+function controlsWith(region, identity) {
+  return [...region.querySelectorAll(FOCUSABLE)].filter((control) => identityOf(control) === identity);
+}
+
+/**
+ * Replaces the content of a region that has changed, and keeps the focus on the same control.
  * @param {Element} region
  * @param {Element} newRegion
  */
 function updateRegion(region, newRegion) {
   if (region.innerHTML === newRegion.innerHTML || holdsSelection(region)) return;
 
-  const focusable = [...region.querySelectorAll(FOCUSABLE)];
-  const focusIndex = document.activeElement ? focusable.indexOf(document.activeElement) : -1;
+  const focused = document.activeElement;
+  const identity = focused && region.contains(focused) ? identityOf(focused) : "";
+  const index = focused ? controlsWith(region, identity).indexOf(focused) : -1;
 
   region.replaceChildren(...newRegion.childNodes);
 
-  const elementToFocus = region.querySelectorAll(FOCUSABLE)[focusIndex];
-  if (elementToFocus instanceof HTMLElement) elementToFocus.focus({ preventScroll: true });
+  const successor = controlsWith(region, identity)[index];
+  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
 }
 
 /**
@@ -98,6 +128,11 @@ function updateRegion(region, newRegion) {
 async function refresh(selector) {
   const url = location.href;
   const response = await fetch(url).catch(() => null);
+  if (response && PAGE_IS_GONE.includes(response.status)) {
+    location.reload();
+    return;
+  }
+
   document.querySelector("#offline")?.toggleAttribute("hidden", Boolean(response?.ok));
   if (!response?.ok) return;
 
@@ -120,10 +155,29 @@ async function refreshPeriodically() {
   setTimeout(refreshPeriodically, REFRESH_INTERVAL_MS);
 }
 
-/** @param {string} text */
-function showStatusMessage(text) {
+/** The timer that takes the status message away. */
+let statusTimer = 0;
+
+/**
+ * @param {string} text
+ * @param {{stays?: boolean}} [options] A message that stays waits for the next one.
+ */
+function showStatusMessage(text, { stays = false } = {}) {
   const element = document.querySelector("#status-message");
   if (element) element.textContent = text;
+
+  clearTimeout(statusTimer);
+  if (text && !stays) statusTimer = setTimeout(() => showStatusMessage(""), STATUS_MESSAGE_MS);
+}
+
+/**
+ * Says what came of a check that a button has asked for.
+ * @param {{verdict?: string, reason?: string, is_repairing?: boolean}} check
+ */
+function describeCheck(check) {
+  if (check.reason) return `Nothing is repaired: ${check.reason}.`;
+  if (check.is_repairing) return "It fails. A repair is being looked for.";
+  return check.verdict ? `The verdict: ${check.verdict}.` : "";
 }
 
 /**
@@ -143,7 +197,7 @@ async function submitToApi(form) {
   if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
 
   form.ariaBusy = "true";
-  showStatusMessage(form.dataset.doing ?? "");
+  showStatusMessage(form.dataset.doing ?? "", { stays: true });
 
   try {
     const response = await fetch(form.action, {
@@ -154,8 +208,7 @@ async function submitToApi(form) {
     const body = await response.json();
 
     if (response.ok) {
-      const verdict = body.verdict ? `The verdict: ${body.verdict}.` : "";
-      showStatusMessage(form.dataset.done || verdict);
+      showStatusMessage(form.dataset.done || describeCheck(body));
       form.reset();
     } else {
       showStatusMessage(`That did not work: ${body.message}`);
@@ -223,6 +276,13 @@ document.addEventListener("input", ({ target }) => {
 
   const replay = target.closest(".replay");
   if (replay) moveReplay(replay, 0);
+});
+
+// The second click of a double click may land on the button that has taken the first one's place.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target instanceof Element && event.target.closest("form[data-api] button")) {
+    event.preventDefault();
+  }
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -28,6 +28,12 @@ pub struct GitHubState {
     /// Each write so far, as `METHOD /path`.
     pub writes: Vec<String>,
 
+    /// The text of each comment on a pull request.
+    pub comments: Vec<String>,
+
+    /// Whether the repository's plan has draft pull requests.
+    pub has_drafts: bool,
+
     /// The reviews, which every pull request shares.
     pub reviews: Vec<Value>,
 
@@ -53,6 +59,8 @@ impl GitHubState {
             repository: Repository { path: repository },
             pulls: Vec::new(),
             writes: Vec::new(),
+            comments: Vec::new(),
+            has_drafts: false,
             reviews: Vec::new(),
             line_comments: Vec::new(),
             repository_fields: json!({}),
@@ -95,6 +103,7 @@ impl GitHubState {
             }
             ("GET", "/git/commits/") => repository.commit(parameter),
             ("POST", "/git/commits") => repository.create_commit(body),
+            ("POST", "/git/blobs") => repository.create_blob(body),
             ("POST", "/git/trees") => repository.create_tree(body),
             ("GET", "/contents/") => repository.file(query.strip_prefix("ref=")?, parameter),
             ("GET", "/compare/") => repository.compare(parameter),
@@ -102,35 +111,46 @@ impl GitHubState {
             ("GET", "/pulls") => Some(json!(self.pulls)),
             ("GET", "/pulls/") if path.ends_with("/reviews") => Some(json!(self.reviews)),
             ("GET", "/pulls/") if path.ends_with("/comments") => Some(json!(self.line_comments)),
+            ("GET", "/pulls/") => self
+                .pulls
+                .get(parameter.parse::<usize>().ok()? - 1)
+                .cloned(),
+            ("POST", "/graphql") => self.mark_ready(body),
             ("POST", "/pulls") => self.create_pull(body),
             ("PATCH" | "POST", "/pulls/") => self.update_pull(parameter, body),
             ("POST", "/issues/") if path.ends_with("/labels") => Some(json!([])),
-            ("POST", "/issues/") => Some(body.clone()),
+            ("POST", "/issues/") => {
+                self.comments.push(field(body, "body").to_owned());
+                Some(body.clone())
+            }
 
             _ => None,
         }
     }
 
     fn describe_repository(&self) -> Option<Value> {
-        let mut description =
-            json!({"id": 1, "name": "skills", "url": WEB_URL, "default_branch": "main"});
+        let mut description = json!({"id": 1, "name": "skills", "url": WEB_URL, "html_url": WEB_URL, "default_branch": "main"});
         for (name, value) in self.repository_fields.as_object()? {
             description[name] = value.clone();
         }
         Some(description)
     }
 
-    /// Opens a pull request. The double supports no drafts, and one open pull request at a time.
+    /// Opens a pull request, unless one is open for its branch.
     fn create_pull(&mut self, body: &Value) -> Option<Value> {
-        let another_is_open = self.pulls.iter().any(|pull| pull["state"] == "open");
-        if body["draft"] == true || another_is_open {
+        let is_duplicate =
+            |pull: &Value| pull["state"] == "open" && pull["head"]["ref"] == body["head"];
+        let is_draft = body["draft"] == true;
+        if (is_draft && !self.has_drafts) || self.pulls.iter().any(is_duplicate) {
             return None;
         }
 
         let number = self.pulls.len() + 1;
         let pull = json!({
             "id": number,
+            "node_id": format!("PR_{number}"),
             "number": number,
+            "draft": is_draft,
             "url": WEB_URL,
             "html_url": format!("{WEB_URL}/pull/{number}"),
             "state": "open",
@@ -142,6 +162,17 @@ impl GitHubState {
         });
         self.pulls.push(pull.clone());
         Some(pull)
+    }
+
+    /// Answers the one GraphQL mutation that the program sends.
+    fn mark_ready(&mut self, body: &Value) -> Option<Value> {
+        let id = &body["variables"]["id"];
+        let pull = self.pulls.iter_mut().find(|pull| pull["node_id"] == *id)?;
+        if !field(body, "query").contains("markPullRequestReadyForReview") {
+            return None;
+        }
+        pull["draft"] = false.into();
+        Some(json!({"data": {}}))
     }
 
     /// Copies the request's fields into the pull request whose number starts `parameter`.

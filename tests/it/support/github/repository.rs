@@ -72,28 +72,33 @@ impl Repository {
     }
 
     pub fn create_commit(&self, body: &Value) -> Option<Value> {
-        let parent = body["parents"][0].as_str()?;
-        let arguments = ["commit-tree", field(body, "tree"), "-p", parent];
-        let sha = self.git_with_input(&arguments, field(body, "message"))?;
+        let mut arguments = vec!["commit-tree", field(body, "tree")];
+        for parent in body["parents"].as_array()? {
+            arguments.extend(["-p", parent.as_str()?]);
+        }
+        let sha = self.git_with_input(&arguments, field(body, "message").as_bytes())?;
         self.commit(sha.trim())
     }
 
-    pub fn create_tree(&self, body: &Value) -> Option<Value> {
-        self.git(&["read-tree", field(body, "base_tree")])?;
-        for entry in body["tree"].as_array()? {
-            let content = entry["content"].as_str()?;
-            let mode = entry["mode"].as_str()?;
-            let path = entry["path"].as_str()?;
+    pub fn create_blob(&self, body: &Value) -> Option<Value> {
+        let content = BASE64.decode(field(body, "content")).ok()?;
+        Some(json!({"sha": self.store_blob(&content)?, "url": WEB_URL}))
+    }
 
-            let blob = self.git_with_input(&["hash-object", "-w", "--stdin"], content)?;
-            self.git(&[
-                "update-index",
-                "--add",
-                "--cacheinfo",
-                mode,
-                blob.trim(),
-                path,
-            ])?;
+    fn store_blob(&self, content: &[u8]) -> Option<String> {
+        let sha = self.git_with_input(&["hash-object", "-w", "--stdin"], content)?;
+        Some(sha.trim().to_owned())
+    }
+
+    pub fn create_tree(&self, body: &Value) -> Option<Value> {
+        self.git(&["read-tree", body["base_tree"].as_str().unwrap_or("--empty")])?;
+        for entry in body["tree"].as_array()? {
+            let blob = match entry["content"].as_str() {
+                Some(content) => self.store_blob(content.as_bytes())?,
+                None => entry["sha"].as_str()?.to_owned(),
+            };
+            let (mode, path) = (entry["mode"].as_str()?, entry["path"].as_str()?);
+            self.git(&["update-index", "--add", "--cacheinfo", mode, &blob, path])?;
         }
 
         let sha = self.git(&["write-tree"])?;
@@ -124,7 +129,13 @@ impl Repository {
             .lines()
             .map(|sha| json!({"sha": sha, "commit": self.commit(sha)}))
             .collect();
+        let changed = self.git(&["diff", "--name-only", range])?;
+        let files: Vec<Value> = changed
+            .lines()
+            .map(|name| json!({"filename": name}))
+            .collect();
         Some(json!({
+            "files": files,
             "total_commits": commits.len(),
             "behind_by": behind.lines().count(),
             "commits": commits,
@@ -132,11 +143,11 @@ impl Repository {
     }
 
     fn git(&self, arguments: &[&str]) -> Option<String> {
-        self.git_with_input(arguments, "")
+        self.git_with_input(arguments, b"")
     }
 
     /// Returns git's output, or `None` if it failed.
-    fn git_with_input(&self, arguments: &[&str], input: &str) -> Option<String> {
+    fn git_with_input(&self, arguments: &[&str], input: &[u8]) -> Option<String> {
         let mut git = Command::new("git")
             .args(["-c", "user.name=Bot", "-c", "user.email=bot@shop.test"])
             .args(arguments)
@@ -148,7 +159,7 @@ impl Repository {
             .unwrap();
 
         let mut stdin = git.stdin.take().unwrap();
-        stdin.write_all(input.as_bytes()).unwrap();
+        stdin.write_all(input).unwrap();
         drop(stdin);
 
         let output = git.wait_with_output().unwrap();
