@@ -1,5 +1,6 @@
 //! The settings in `alerts/channels.yaml`, and the channels that they define.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,6 +14,9 @@ use crate::diagnostic::{Diagnostic, Located};
 use crate::health::Event;
 use crate::schedules::Globs;
 use crate::template::Template;
+
+/// A function that points an error at its place in `alerts/channels.yaml`.
+pub type Locate<'a> = &'a dyn Fn(&Range<usize>, Diagnostic) -> Diagnostic;
 
 /// The default webhook format, and the only one that needs no template.
 pub(super) const JSON_FORMAT: &str = "json";

@@ -95,7 +95,13 @@ impl RepairSession {
 
         let proposals = self.services.proposals();
         let proposal = proposals.act_on(report, failure, self.actions).await?;
-        let mut response = ChangeResponse::new(skill, self.aim, report, proposal.as_ref());
+        let mut response = ChangeResponse::new(
+            self.services.workspace(),
+            skill,
+            self.aim,
+            report,
+            proposal.as_ref(),
+        );
         response.duration_ms = clock::millis(self.started.elapsed());
 
         if self.format.is_json() {

@@ -206,7 +206,13 @@ impl<'a> CallHandler<'a> {
         let proposals = self.services.proposals();
         let proposal = proposals.act_on(&report, Some(&failure), actions).await?;
 
-        let mut response = ChangeResponse::new(id, Aim::Repair, &report, proposal.as_ref());
+        let mut response = ChangeResponse::new(
+            self.services.workspace(),
+            id,
+            Aim::Repair,
+            &report,
+            proposal.as_ref(),
+        );
         response.duration_ms = clock::millis(started.elapsed());
 
         let is_proven = report.result.repair().is_some();

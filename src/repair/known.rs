@@ -2,7 +2,20 @@
 
 use super::alignment::candidate_between;
 use super::candidate::{CandidateStep, old_step};
+use crate::outcome::FileChange;
 use crate::skills::{Action, Skill, Step};
+
+/// A proven repair of another skill, or of the same skill in another environment.
+pub struct SharedFix {
+    /// The skill that it was proven for.
+    pub skill: String,
+
+    pub steps: Vec<KnownRepair>,
+    pub changes: Vec<FileChange>,
+
+    /// Whether it was proven on this very site, where the old steps were seen to fail meanwhile.
+    pub is_proven_here: bool,
+}
 
 /// What one step of another skill has become.
 pub struct KnownRepair {

@@ -53,10 +53,9 @@ pub use alignment::{align, irreversible_end};
 pub use candidate::have_same_steps;
 pub use candidate::{Candidate, CandidateStep, Edit, Operation, old_step, old_steps, position_of};
 pub use engine::run;
-pub use known::KnownRepair;
+pub use known::{KnownRepair, SharedFix};
 pub use rejection::FormatError;
 pub use request::{ChangeRequest, OtherEnvironment, RepairContext, RepairRequest, Submission};
-pub use shared_fix::SharedFix;
 pub use subject::{
     CallChange, CallOperation, RenderedFile, RenderedSkill, Side, StepSource, Subject,
 };

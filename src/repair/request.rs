@@ -4,8 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use serde::Serialize;
 
-use super::known::KnownRepair;
-use super::shared_fix::SharedFix;
+use super::known::{KnownRepair, SharedFix};
 use super::subject::Subject;
 use super::watcher::Watcher;
 use crate::agent::{AgentContext, RecordedStep};

@@ -4,26 +4,14 @@
 
 use super::candidate::{Candidate, Edit, Operation};
 use super::job::Job;
-use super::known::KnownRepair;
+use super::known::{KnownRepair, SharedFix};
 use super::proof;
 use super::rejection::Rejection;
-use crate::outcome::{FileChange, Repair};
+use crate::outcome::Repair;
 use crate::skills::{Action, Skill, Step};
 
 /// The edits are not chosen by cost.
 const EDIT_COST: f64 = 1.0;
-
-/// A proven repair of another skill, or of the same skill in another environment.
-pub struct SharedFix {
-    /// The skill that it was proven for.
-    pub skill: String,
-
-    pub steps: Vec<KnownRepair>,
-    pub changes: Vec<FileChange>,
-
-    /// Whether it was proven on this very site, where the old steps were seen to fail meanwhile.
-    pub is_proven_here: bool,
-}
 
 /// Returns the repair that the fix amounts to for this skill, if it passes.
 pub async fn prove(job: &Job<'_>, fix: &SharedFix) -> Result<Repair, Rejection> {

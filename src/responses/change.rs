@@ -5,11 +5,13 @@ use serde::Serialize;
 use crate::health::ProposalState;
 use crate::outcome::{Aim, Proof, Proposal, Repair, RepairReport, StepChange, Study, Suggestion};
 use crate::secret::Scrubbed;
+use crate::workspace::Workspace;
 
 /// What a search for a change came to, and what became of its proposal.
 #[derive(Serialize)]
 pub struct ChangeResponse<'a> {
     pub skill: &'a str,
+    pub environment: Option<&'a str>,
     pub result: &'static str,
     pub by: Option<&'static str>,
     pub reason: Option<Scrubbed>,
@@ -27,6 +29,7 @@ pub struct ChangeResponse<'a> {
 
 impl<'a> ChangeResponse<'a> {
     pub fn new(
+        workspace: &'a Workspace,
         skill: &'a str,
         aim: Aim,
         report: &'a RepairReport,
@@ -40,6 +43,7 @@ impl<'a> ChangeResponse<'a> {
 
         Self {
             skill,
+            environment: workspace.environment(),
             result: report.result.name(aim),
             by: change.map(Repair::found_by),
             reason: reason.cloned(),

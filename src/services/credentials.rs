@@ -218,6 +218,14 @@ pub struct CredentialsTurn {
 }
 
 impl CredentialsTurn {
+    /// Lets those who wait go on together, after a trial has passed with the credentials.
+    pub fn end_with_pass(self) {
+        let mut attempts = self.attempts.0.lock();
+        for key in self.keys {
+            attempts.insert(key, LastAttempt::NotRefused(Instant::now()));
+        }
+    }
+
     /// Lets the waiting checks go on. If `run` was refused, its hold must already be in the store.
     pub fn end(self, run: &Run) {
         let failed_before_sign_in =

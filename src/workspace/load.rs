@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::discovery::{find_skills, link_skills, read_schedules, walk};
-use super::environments::check_environments;
+use super::environment_settings::check_environments;
 use super::settings::{Policy, Settings};
 use super::settings_file::{Loaded, SettingsFile};
 use super::suites::SuiteLoader;
@@ -91,7 +91,7 @@ impl Workspace {
             .map_err(|error| Diagnostic::new(format!("cannot open {}: {error}", root.display())))?;
 
         let settings = SettingsFile::<Settings>::read(&root, "skillkeeper")?;
-        check_environments(&settings)?;
+        check_environments(&settings.environments, &settings)?;
         let policy = SettingsFile::read(&root, "healing/policy");
         let message_composer = MessageComposer::load(&root);
         let channels = read_channels(&root, &message_composer);

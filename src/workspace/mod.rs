@@ -4,6 +4,7 @@
 
 mod agent_context;
 mod discovery;
+mod environment_settings;
 mod environments;
 mod lints;
 mod load;

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::Deserialize;
 
-use super::environments::EnvironmentSettings;
+use super::environment_settings::EnvironmentSettings;
 use crate::agent::{Profile, SearchSettings};
 use crate::alerts::Channels;
 use crate::clock::{Age, Period};

@@ -26,7 +26,12 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
 const ENTRIES_PER_CORE: usize = 2;
 
 /// Files in the folder that have another format. The tests in `tests/it/` read them.
-const NOT_TABLES: [&str; 4] = ["dashboard", "dashboard_behind_proxy", "dashboard_of_many", "exported"];
+const NOT_TABLES: [&str; 4] = [
+    "dashboard",
+    "dashboard_behind_proxy",
+    "dashboard_of_many",
+    "exported",
+];
 
 /// Each entry of this table runs once for each of `WIRE_FORMATS`.
 const TABLE_FOR_EVERY_WIRE_FORMAT: &str = "learning";

@@ -284,6 +284,7 @@ fn listening_beyond_loopback_needs_a_token_and_a_read_token_cannot_act() {
     let (_site, mut workspace) = shop();
     let refusal = workspace.run_text(&["serve", "--listen", "0.0.0.0:0"]);
     refusal.assert_fails_with(2, "no token is set");
+    refusal.assert_fails_with(2, "{{ secret.SKILLKEEPER_TOKEN }}");
 
     workspace.set_env("ACT", FULL_TOKEN);
     workspace.set_env("READ", READ_TOKEN);

@@ -16,6 +16,10 @@ use crate::support::{
 };
 
 const TOKEN: &str = "a-token-for-the-dashboard";
+
+/// No recheck takes the place of the run that a visit expects.
+const SETTINGS: &str = "recheck_after: 1h\nserver: {token: '{{ secret.TOKEN }}'}";
+
 const AXE_CORE: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/node_modules/axe-core/axe.min.js"
@@ -65,7 +69,7 @@ fn monitored_workspace(site: &Site, model: &Model) -> Workspace {
     );
     workspace.schedule_rarely();
     workspace.write_policy(&model.policy());
-    workspace.configure("server: {token: '{{ secret.TOKEN }}'}");
+    workspace.configure(SETTINGS);
     workspace.set_env("TOKEN", TOKEN);
 
     assert_eq!(workspace.run_json(&["learn", "desk/learned"]).code, 0);
@@ -151,7 +155,9 @@ fn it_works_behind_an_https_proxy_with_its_evidence_in_a_bucket() {
 
     let mut monitored = monitored_workspace(&site, &model);
     bucket.give_credentials_to(&mut monitored);
-    let server = format!("server: {{token: '{{{{ secret.TOKEN }}}}', public_url: '{public_url}'}}");
+    let server = format!(
+        "recheck_after: 1h\nserver: {{token: '{{{{ secret.TOKEN }}}}', public_url: '{public_url}'}}"
+    );
     monitored.configure(&(bucket.settings() + &server));
     let (_daemon, port) = break_and_serve(&site, &monitored);
     fs::remove_dir_all(monitored.root.join(".skillkeeper/evidence")).unwrap();
@@ -181,10 +187,10 @@ fn many_failures_are_grouped_and_each_repair_shows_what_became_of_it() {
     let mut workspace = Workspace::new();
     workspace.set_env("SITE", &site.url);
     workspace.set_env("TOKEN", TOKEN);
-    workspace.configure("server: {token: '{{ secret.TOKEN }}'}");
+    workspace.configure(SETTINGS);
     workspace.schedule_rarely();
 
-    let contract = "expect: [{output: n, min: 1}]";
+    let contract = "step_timeout: 2s\nexpect: [{output: n, min: 1}]";
     let steps = |path: &str| format!("- request: {path}\n  read: {{n: /units}}\n");
     workspace.add_skill("stock", contract, &steps("/a"));
     for number in 1..=6 {

@@ -143,7 +143,11 @@ fn a_link_that_is_renamed_on_staging_gets_a_target_that_fits_production_too() {
 fn a_repair_that_fits_only_staging_is_a_draft_until_production_changes() {
     let [production, staging] = [(); 2].map(|()| Site::with_home(200, r#"{"units": 3}"#));
     let steps = "- request: /\n  read: {n: /units}\n";
-    let mut workspace = Workspace::with_skill(&production, "expect: [{output: n, min: 1}]", steps);
+    let mut workspace = Workspace::with_skill(
+        &production,
+        "step_timeout: 1s\nexpect: [{output: n, min: 1}]",
+        steps,
+    );
     define_environments(&mut workspace, &production, &staging);
     let fixture = Fixture::around(production, workspace);
     fixture.github.state().has_drafts = true;
@@ -175,7 +179,7 @@ fn a_preview_deployment_is_repaired_by_the_usual_baseline_and_changes_no_state()
 
     assert_eq!(
         workspace.run_json(&["check", "--site", &preview.url]).code,
-        1
+        3
     );
     let healed = workspace.run_json(&["heal", "--site", &preview.url, "--apply"]);
     assert_eq!(healed.code, 0, "{healed:?}");

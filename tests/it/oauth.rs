@@ -80,7 +80,7 @@ fn mail_waits_for_a_token_and_then_signs_in_with_it() {
 
 #[test]
 fn a_secret_is_not_sent_to_a_token_endpoint_without_tls() {
-    let workspace = Workspace::new();
+    let workspace = Workspace::with_request_skill(&Site::empty());
     workspace.write_channels(
         "email:\n  smtp: smtps://mail.shop.test\n  user: a@shop.test\n  from: a@shop.test\n  to: [b@shop.test]\n  \
          oauth: {token_url: 'http://login.shop.test/', client_id: app, client_secret: x}",

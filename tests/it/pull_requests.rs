@@ -19,7 +19,11 @@ impl Fixture {
     fn new() -> Self {
         let site = Site::empty();
         let steps = "- request: /\n  read: {n: /units}\n";
-        let workspace = Workspace::with_skill(&site, "expect: [{output: n, min: 1}]", steps);
+        let workspace = Workspace::with_skill(
+            &site,
+            "step_timeout: 2s\nexpect: [{output: n, min: 1}]",
+            steps,
+        );
 
         let fixture = Self::around(site, workspace);
         fixture.serve_with_field("units");

@@ -130,6 +130,49 @@ fn a_shared_pull_request_stays_open_until_its_last_skill_passes_without_it() {
 }
 
 #[test]
+fn skills_that_try_a_shared_fix_send_a_refused_password_once() {
+    let form = |link: &str| {
+        let fields =
+            "<label>Password <input type=password name=word></label><button>Sign in</button>";
+        format!(
+            "{}<form method=post action=/session>{fields}</form>",
+            home(link)
+        )
+    };
+    let site = Site::new([
+        ("/", Page::ok(&home("Store"))),
+        ("/store", Page::ok(&form("Store"))),
+        ("/session", Page::ok("<h1>Welcome</h1>")),
+    ]);
+
+    // Only `job` needs no password, so its repair says nothing about that.
+    let follow_link = "- open: /\n- click: link \"Store\"\n";
+    let sign_in =
+        "- {fill: label \"Password\", with: '{{ secret.WORD }}'}\n- click: button \"Sign in\"\n";
+    let mut workspace = Workspace::with_skill(
+        &site,
+        "step_timeout: 1s\nexpect: [{see: Sign in}]",
+        follow_link,
+    );
+    workspace.set_env("WORD", "a-long-password");
+    for skill in SKILLS {
+        let contract = "step_timeout: 1s\nsecrets: [WORD]\nexpect: [{see: Welcome}]";
+        workspace.add_skill(skill, contract, &format!("{follow_link}{sign_in}"));
+    }
+    workspace.serve_once();
+
+    site.set_home(200, &home("Our store"));
+    workspace.run_json(&["check", "job"]);
+    workspace.run_json(&["serve", "--once"]);
+    assert!(workspace.status().json_lines()[1]["proposal"].is_object());
+
+    site.set_page("/session", Page::new(401, "<h1>Wrong password</h1>"));
+    let sent_before = site.count_requests("^POST /session");
+    workspace.serve_once();
+    assert_eq!(site.count_requests("^POST /session") - sent_before, 1);
+}
+
+#[test]
 fn a_thread_can_be_told_without_its_message_ids() {
     let (site, workspace) = Workspace::with_site_down();
     let fixture = Fixture::around(site, workspace);

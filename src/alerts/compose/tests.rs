@@ -7,7 +7,9 @@ use super::*;
 use crate::alerts::channels::Channels;
 use crate::alerts::notification::IncidentUpdate;
 use crate::health::{CauseDetail, CommonCause, Event, Notice};
-use crate::outcome::{Aim, Cause, FileChange, Proof, Proposal, ProposalKind, Repair, Run, StepChange};
+use crate::outcome::{
+    Aim, Cause, FileChange, Proof, Proposal, ProposalKind, Repair, Run, StepChange,
+};
 
 const START: Time = Time::UNIX_EPOCH;
 

@@ -7,8 +7,7 @@ use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
 use url::{Host, Url, form_urlencoded};
 
-use super::transport::Locate;
-use crate::alerts::channels::OAuth;
+use crate::alerts::channels::{Locate, OAuth};
 use crate::alerts::notifier::DeliveryError;
 use crate::diagnostic::{Diagnostic, one_line, root_cause};
 use crate::secret::Secret;

@@ -11,8 +11,9 @@ use lettre::transport::smtp::Error as SmtpError;
 use lettre::{Address, AsyncTransport};
 
 use super::mime::{Addresses, Attachments, build_email};
-use super::transport::{HttpClient, Locate, MailServer};
+use super::transport::{HttpClient, MailServer};
 use crate::alerts::channels::Email;
+use crate::alerts::channels::Locate;
 use crate::alerts::message::{MailParts, Message};
 use crate::alerts::notifier::{DeliveryError, Notifier};
 use crate::diagnostic::{Diagnostic, Located};

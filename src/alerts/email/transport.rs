@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::ops::Range;
 use std::path::Path;
 
 use lettre::message::Mailbox;
@@ -15,16 +14,13 @@ use lettre::{AsyncSmtpTransport, Tokio1Executor};
 use url::{Position, Url};
 
 use super::oauth::TokenSource;
-use crate::alerts::channels::Email;
+use crate::alerts::channels::{Email, Locate};
 use crate::alerts::notifier::DeliveryError;
 use crate::diagnostic::Diagnostic;
 use crate::secret::Secret;
 use crate::template::{Scope, escape};
 
 type Transport = AsyncSmtpTransport<Tokio1Executor>;
-
-/// A function that points an error at its place in `alerts/channels.yaml`.
-pub type Locate<'a> = &'a dyn Fn(&Range<usize>, Diagnostic) -> Diagnostic;
 
 /// A function that builds the client for a token endpoint.
 pub type HttpClient<'a> = &'a dyn Fn() -> Result<reqwest::Client, Diagnostic>;

@@ -75,7 +75,7 @@ pub(super) enum AllowedWrites {
 pub enum SiteUse {
     Exclusive,
 
-    /// They may, if the skill has only read when it last passed. The guard holds a trial to that.
+    /// They may, if the skill has only signed in and read when it last passed. The guard holds a trial to that.
     SharedIfReadOnly,
 }
 
@@ -141,8 +141,8 @@ impl<'a> Trial<'a> {
 
         let execution =
             Execution::start(run_context, skill, &case, recording, ExecutionMode::Trial).await?;
-        let only_reads =
-            !skill.can_commit() && recording.is_some_and(|recording| recording.writes.is_empty());
+        let only_reads = !skill.can_commit()
+            && recording.is_some_and(|recording| recording.only_reads_or_signs_in());
         let mut site_lock = None;
         if site_use == SiteUse::Exclusive || !only_reads {
             site_lock = Some(

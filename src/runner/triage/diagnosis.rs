@@ -38,7 +38,7 @@ pub async fn diagnose(
 ) -> Failure {
     let evidence = context.gather_evidence(fault, failed_step).await;
     let finding = triage(fault, &evidence);
-    let label = describe_fault(context.client, fault, failed_step, &evidence);
+    let label = describe_fault(context, fault, failed_step, &evidence);
     let mut failure = Failure::new(context.skill, fault, &finding, failed_step, &label);
 
     if let Some(facts) = evidence.facts {
@@ -227,11 +227,12 @@ pub async fn shows_challenge(client: &SiteClient) -> bool {
 
 /// Describes a fault with the page and the timeout, where those help.
 fn describe_fault(
-    client: &SiteClient,
+    context: &FailureContext<'_>,
     fault: &Fault,
     failed_step: Option<&PlannedStep>,
     evidence: &Evidence,
 ) -> String {
+    let client = context.client;
     let timeout = match failed_step {
         Some(planned) => format_elapsed(client.timeout_of(&planned.step)),
         None => format_elapsed(client.step_timeout),
@@ -241,7 +242,16 @@ fn describe_fault(
         _ => client.relative_url(),
     };
 
+    // Such a step has not waited out its timeout.
+    let is_known_to_be_missing = failed_step.is_some_and(|planned| {
+        let drifts = &context.run_context.confirmed_drifts;
+        drifts
+            .pages_without(&client.site, &planned.step)
+            .contains(&client.relative_url())
+    });
+
     match fault {
+        Fault::Missing if is_known_to_be_missing => format!("{fault} on {page}"),
         Fault::Missing | Fault::MissingPart(_) | Fault::Unready(_) | Fault::StillThere => {
             format!("{fault} after {timeout} on {page}")
         }

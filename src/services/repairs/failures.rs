@@ -132,7 +132,17 @@ impl Repairs<'_> {
             shared_fix: Some(fix),
             ..request_for(&incident.run)
         };
-        self.search(skill, request, watcher).await
+
+        // Several such trials run at once, and a password that is refused must be sent only once.
+        let turn = self.credentials.wait_for_turn(skill.id()).await?;
+        if self.credentials.is_held(skill.id()).await? {
+            return Ok(NotAttempted::CredentialsOnHold.into());
+        }
+        let report = self.search(skill, request, watcher).await?;
+        if report.result.repair().is_some() {
+            turn.end_with_pass();
+        }
+        Ok(report)
     }
 
     async fn search(

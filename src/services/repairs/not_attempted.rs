@@ -29,6 +29,9 @@ pub(super) enum NotAttempted {
     #[error("three other skills fail at the same element, and no repair was found for any of them")]
     SearchedInVain,
 
+    #[error("the site has refused its credentials")]
+    CredentialsOnHold,
+
     #[error("its files have changed since it failed")]
     FilesChanged,
 

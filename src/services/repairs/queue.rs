@@ -53,7 +53,6 @@ pub struct DueRepair {
     pub(super) incident: Incident,
     pub(super) approach: Approach,
     site: String,
-    signs_in: bool,
 }
 
 /// What decides whether another repair may run beside one.
@@ -76,10 +75,6 @@ impl DueRepair {
 
         match self.approach {
             Approach::TakeOver(_) | Approach::GiveUp => true,
-            // Trials that sign in take turns, so that a password which is refused is sent once.
-            Approach::TryFix(_) if self.signs_in => {
-                fixes_on_site == 0 && fixes.len() < limits.total
-            }
             Approach::TryFix(_) => fixes_on_site < limits.per_host && fixes.len() < limits.total,
             Approach::Search => {
                 let is_in_the_way = |other: &&RunningRepair| {
@@ -160,9 +155,6 @@ impl RepairQueue<'_> {
                     incident: incident.clone(),
                     approach,
                     site: workspace.authority_of(skill),
-                    signs_in: workspace
-                        .skill(skill)
-                        .is_some_and(|skill| skill.secrets().next().is_some()),
                 });
             }
         }
