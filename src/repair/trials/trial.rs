@@ -141,8 +141,16 @@ impl<'a> Trial<'a> {
 
         let execution =
             Execution::start(run_context, skill, &case, recording, ExecutionMode::Trial).await?;
+        // A `request` that carries a secret may look like a sign-in, whatever it does.
+        let sends_requests = skill
+            .steps
+            .iter()
+            .any(|planned| matches!(planned.step.action, Action::Request(_)));
         let only_reads = !skill.can_commit()
-            && recording.is_some_and(|recording| recording.only_reads_or_signs_in());
+            && recording.is_some_and(|recording| {
+                recording.writes.is_empty()
+                    || (recording.only_writes_to_sign_in() && !sends_requests)
+            });
         let mut site_lock = None;
         if site_use == SiteUse::Exclusive || !only_reads {
             site_lock = Some(

@@ -174,10 +174,9 @@ impl CaseRecording {
         })
     }
 
-    /// Returns whether the run sent no write, or none but the one that signed it in.
-    pub fn only_reads_or_signs_in(&self) -> bool {
-        let wrote_nothing_after_sign_in = self.accepted_writes.as_ref().is_some_and(Vec::is_empty);
-        self.writes.is_empty() || (self.writes.len() == 1 && wrote_nothing_after_sign_in)
+    /// Returns whether the run sent one write, and the site accepted none after the sign-in.
+    pub fn only_writes_to_sign_in(&self) -> bool {
+        self.writes.len() == 1 && self.accepted_writes.as_ref().is_some_and(Vec::is_empty)
     }
 
     /// Returns the accepted writes of this recording, if it took the steps that `skill` has now.

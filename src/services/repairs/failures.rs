@@ -1,5 +1,7 @@
 //! Repairs skills that have failed, where a repair is allowed.
 
+use futures::FutureExt;
+
 use super::engine::RepairEngine;
 use super::not_attempted::NotAttempted;
 use super::progress::ProgressLog;
@@ -151,7 +153,7 @@ impl Repairs<'_> {
         request: RepairRequest<'_>,
         watcher: &dyn Watcher,
     ) -> Result<RepairReport, ServiceError> {
-        let report = self.engine.search(skill, request, watcher).await?;
+        let report = self.engine.search(skill, request, watcher).boxed().await?;
         if report.cause == Some(Cause::Login) {
             self.credentials.hold(skill.id()).await?;
         }
