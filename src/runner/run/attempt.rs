@@ -130,7 +130,7 @@ async fn start_execution<'a>(
 ) -> Result<Execution<'a>, Fault> {
     let mode = match options.driver {
         Some(_) => ExecutionMode::Model,
-        None if options.is_second || options.expects_drift => ExecutionMode::TracedRoute,
+        None if options.is_second => ExecutionMode::TracedRoute,
         None => ExecutionMode::Route,
     };
     let mut execution =
