@@ -35,8 +35,6 @@ const WRITE_INTERVAL: Duration = Duration::from_secs(1);
 /// The prefix of a token that belongs to an app's installation, as the Actions token does.
 const APP_TOKEN_PREFIX: &str = "ghs_";
 
-const MARK_READY: &str = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }";
-
 /// This process makes no call before this time.
 static RATE_LIMITED_UNTIL: parking_lot::Mutex<Option<Time>> = parking_lot::Mutex::new(None);
 
@@ -219,19 +217,30 @@ impl<'a> Client<'a> {
         self.api.post(self.route(path), Some(body)).await
     }
 
-    /// Makes a draft ready for review, which only the GraphQL API can do.
-    pub async fn mark_ready(&self, pull_request_id: &str) -> Result<(), PublishError> {
-        let request = json!({"query": MARK_READY, "variables": {"id": pull_request_id}});
+    /// Makes a pull request a draft or ready for review, which only the GraphQL API can do.
+    pub async fn set_draft(
+        &self,
+        pull_request_id: &str,
+        is_draft: bool,
+    ) -> Result<(), PublishError> {
+        let mutation = if is_draft {
+            "convertPullRequestToDraft"
+        } else {
+            "markPullRequestReadyForReview"
+        };
+        let query = format!(
+            "mutation($id: ID!) {{ {mutation}(input: {{pullRequestId: $id}}) {{ clientMutationId }} }}"
+        );
+        let request = json!({"query": query, "variables": {"id": pull_request_id}});
         let response: Value = self
             .write(self.api.post(&self.graphql_url, Some(&request)))
             .await?;
 
         // GraphQL reports its errors with a status of 200.
         match response["errors"][0]["message"].as_str() {
-            Some(message) => Err(Diagnostic::new(format!(
-                "GitHub did not mark the draft as ready: {message}"
-            ))
-            .into()),
+            Some(message) => {
+                Err(Diagnostic::new(format!("GitHub refused {mutation}: {message}")).into())
+            }
             None => Ok(()),
         }
     }

@@ -76,6 +76,12 @@ pub async fn publish(
         None => reopen_withdrawn(client, &history).await?,
     };
 
+    if let Some(open) = &open
+        && !set.breaks.is_empty()
+    {
+        make_draft_or_warn(client, open).await;
+    }
+
     let pushed = branch
         .push(&base.tip, &repair_on_base, &merged_heads(&history))
         .await?;
@@ -191,7 +197,7 @@ async fn update(
         && wanted.set.breaks.is_empty()
         && let Some(id) = &pull.node_id
     {
-        client.mark_ready(id).await?;
+        client.set_draft(id, false).await?;
     }
 
     let is_up_to_date = body_of(&pull).contains(&description::markers(wanted.set))
@@ -217,6 +223,20 @@ async fn update(
         add_labels_and_reviewers_or_warn(client, &pull).await;
     }
     Ok(pull)
+}
+
+/// Makes a pull request a draft, unless we have before and a person has marked it ready.
+///
+/// Not every GitHub plan has drafts, and the body warns too, so a failure is only logged.
+async fn make_draft_or_warn(client: &Client<'_>, pull: &PullRequest) {
+    if pull.draft == Some(true) || body_of(pull).contains(DRAFT_MARKER) || !is_ours(pull) {
+        return;
+    }
+    if let Some(id) = &pull.node_id
+        && let Err(error) = client.set_draft(id, true).await
+    {
+        tracing::warn!("{} is no draft: {error}", url_of(pull));
+    }
 }
 
 /// Reopens the latest pull request if we withdrew it, so that a flapping site does not get a new

@@ -17,7 +17,7 @@ use super::subject::Subject;
 use super::trials::{SiteUse, SkillUnderTest, TrialMode, TrialOutcome, TrialRunner};
 use crate::browser::Element;
 use crate::locator::syntax::{Filter, Target, TargetPart, TextMatcher};
-use crate::outcome::Repair;
+use crate::outcome::{Cause, FileChange, Repair};
 use crate::secret::Scrubbed;
 use crate::skills::Step;
 use crate::template::Template;
@@ -42,28 +42,53 @@ pub async fn try_in_others(job: &Job<'_>, repair: &mut Repair) {
     proof.also_passes_on.clear();
     proof.fails_on.clear();
 
-    for other in &job.context.other_environments {
-        job.report_progress(&format!("proving: on {}", other.name));
-        let skill = other.subject.skill();
-        let verdict = match other.subject.load_skill(&repair.changes) {
-            Ok(repaired) => {
-                let steps = candidate_between(skill, &repaired).steps(skill);
-                try_in(other, &steps, TrialMode::Preview).await
-            }
-            Err(_) => Verdict::NotTried,
+    let by_name = job
+        .context
+        .other_environments
+        .chunk_by(|first, second| first.name == second.name);
+    for skills in by_name {
+        let name = skills[0].name;
+        job.report_progress(&format!("proving: on {name}"));
+        let Some(verdict) = try_changes_for_each(job, skills, &repair.changes).await else {
+            continue;
         };
 
-        let caveat = format!("It could not be tried on {}.", other.name);
+        let caveat = format!("It could not be tried on {name}.");
         proof.caveats.retain(|earlier| *earlier != caveat);
         if verdict == Verdict::NotTried {
             proof.caveats.push(caveat);
         }
         match verdict {
-            Verdict::Passes => proof.also_passes_on.push(other.name.to_owned()),
-            Verdict::Fails | Verdict::NotTried => proof.fails_on.push(other.name.to_owned()),
+            Verdict::Passes => proof.also_passes_on.push(name.to_owned()),
+            Verdict::Fails | Verdict::NotTried => proof.fails_on.push(name.to_owned()),
         }
     }
     repair.proof = Scrubbed::new(&proof);
+}
+
+/// Tries the changes for skills of one environment. Returns `None` if they concern none of them.
+async fn try_changes_for_each(
+    job: &Job<'_>,
+    skills: &[OtherEnvironment<'_>],
+    changes: &[FileChange],
+) -> Option<Verdict> {
+    let mut result = None;
+    for other in skills {
+        let skill = other.subject.skill();
+        let Ok(repaired) = other.subject.load_skill(changes) else {
+            return Some(Verdict::NotTried);
+        };
+        let candidate = candidate_between(skill, &repaired);
+        if candidate.edits.is_empty() && skill.id() != job.skill().id() {
+            continue;
+        }
+
+        result = Some(try_in(other, &candidate.steps(skill), TrialMode::Preview).await);
+        if result != Some(Verdict::Passes) {
+            break;
+        }
+    }
+    result
 }
 
 /// Returns a candidate that passes in every environment, if `found` does not and there is one.
@@ -73,7 +98,8 @@ pub async fn candidate_for_all(
 ) -> Result<Option<Candidate>, Rejection> {
     let mut unchanged = Vec::new();
     for other in &job.context.other_environments {
-        if try_candidate_in(other, found).await == Verdict::Fails {
+        let is_same_skill = other.subject.skill().id() == job.skill().id();
+        if is_same_skill && try_candidate_in(other, found).await == Verdict::Fails {
             unchanged.push(other);
         }
     }
@@ -161,6 +187,13 @@ async fn try_in(other: &OtherEnvironment<'_>, steps: &[CandidateStep], mode: Tri
     let under_test = SkillUnderTest::of(other.subject);
     for case in 0..under_test.skill.contract().checked_cases().len() {
         let outcome = runner.run(under_test, case, steps, mode).await;
+
+        if outcome
+            .as_ref()
+            .is_err_and(|rejection| rejection.cause() == Some(Cause::Login))
+        {
+            other.was_refused.store(true, Ordering::Relaxed);
+        }
 
         // A refused password must not be sent again, nor one more record be left.
         if outcome.is_err() || runner.ensure_site_is_clean().is_err() {

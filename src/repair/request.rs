@@ -93,7 +93,8 @@ pub struct RepairContext<'a> {
     pub watcher: &'a dyn Watcher,
 }
 
-/// The skill under repair as another environment runs it.
+/// The skill under repair as another environment runs it. Where it has never passed, each skill that
+/// shares its steps stands in for it.
 pub struct OtherEnvironment<'a> {
     pub name: &'a str,
     pub subject: &'a dyn Subject,
@@ -104,6 +105,9 @@ pub struct OtherEnvironment<'a> {
 
     /// Set once a trial there has been refused or has left a record. No other follows it.
     pub has_stopped: AtomicBool,
+
+    /// Set once the site there has refused the credentials, which the caller must put on hold.
+    pub was_refused: &'a AtomicBool,
 }
 
 /// A route that somebody else wrote for a broken skill.

@@ -24,6 +24,9 @@ const ACCEPTANCE_LIFETIME: Duration = Duration::from_secs(1);
 /// How often a check that waits for its turn looks whether the credential has been accepted.
 const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
+/// Says whether the credential with a key need not be tried by one run alone.
+type AcceptanceTest = fn(&SignInAttempts, &str) -> bool;
+
 /// Manages the holds on credentials, and makes checks that share one take turns.
 #[derive(Clone, Copy)]
 pub struct Credentials<'a> {
@@ -47,6 +50,21 @@ impl Credentials<'_> {
     /// The first check of a round goes alone, so that a password which has stopped working is sent
     /// only once.
     pub async fn wait_for_turn(&self, id: &str) -> Result<CredentialsTurn, StoreError> {
+        self.wait(id, SignInAttempts::was_just_accepted).await
+    }
+
+    /// Waits until a trial of a repair may try the skill's credentials.
+    ///
+    /// It gets further than the checks that have failed, so only a pass speaks for the password.
+    pub async fn wait_for_turn_of_trial(&self, id: &str) -> Result<CredentialsTurn, StoreError> {
+        self.wait(id, SignInAttempts::has_just_passed).await
+    }
+
+    async fn wait(
+        &self,
+        id: &str,
+        is_accepted: AcceptanceTest,
+    ) -> Result<CredentialsTurn, StoreError> {
         let mut keys: Vec<String> = self
             .of(id)
             .into_iter()
@@ -58,7 +76,7 @@ impl Credentials<'_> {
 
         let mut locks = Vec::new();
         for key in &keys {
-            locks.extend(self.lock_unless_accepted(key).await?);
+            locks.extend(self.lock_unless_accepted(key, is_accepted).await?);
         }
 
         Ok(CredentialsTurn {
@@ -70,11 +88,15 @@ impl Credentials<'_> {
     }
 
     /// Waits until the credential is locked for us, or another check has had it accepted.
-    async fn lock_unless_accepted(&self, key: &str) -> Result<Option<Lock>, StoreError> {
+    async fn lock_unless_accepted(
+        &self,
+        key: &str,
+        is_accepted: AcceptanceTest,
+    ) -> Result<Option<Lock>, StoreError> {
         let name = format!("credential-{key}");
         let mut lock = None;
 
-        while !self.attempts.was_just_accepted(key) {
+        while !is_accepted(self.attempts, key) {
             if lock.is_some() {
                 return Ok(lock);
             }
@@ -191,6 +213,7 @@ pub struct SignInAttempts(Arc<Mutex<HashMap<String, LastAttempt>>>);
 
 #[derive(Clone, Copy)]
 enum LastAttempt {
+    Passed(Instant),
     NotRefused(Instant),
 
     /// The check failed before it signed in.
@@ -198,9 +221,15 @@ enum LastAttempt {
 }
 
 impl SignInAttempts {
+    fn has_just_passed(&self, key: &str) -> bool {
+        matches!(self.0.lock().get(key), Some(LastAttempt::Passed(time)) if time.elapsed() < ACCEPTANCE_LIFETIME)
+    }
+
     fn was_just_accepted(&self, key: &str) -> bool {
         match self.0.lock().get(key) {
-            Some(LastAttempt::NotRefused(time)) => time.elapsed() < ACCEPTANCE_LIFETIME,
+            Some(LastAttempt::Passed(time) | LastAttempt::NotRefused(time)) => {
+                time.elapsed() < ACCEPTANCE_LIFETIME
+            }
             Some(LastAttempt::NotSent) | None => false,
         }
     }
@@ -222,7 +251,7 @@ impl CredentialsTurn {
     pub fn end_with_pass(self) {
         let mut attempts = self.attempts.0.lock();
         for key in self.keys {
-            attempts.insert(key, LastAttempt::NotRefused(Instant::now()));
+            attempts.insert(key, LastAttempt::Passed(Instant::now()));
         }
     }
 

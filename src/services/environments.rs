@@ -78,6 +78,7 @@ pub struct Environment<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) run_context: &'a RunContext,
     pub(super) records: Records<'a>,
+    pub(super) credentials: Credentials<'a>,
     pub(super) scheduling: Scheduling<'a>,
     pub(super) incidents: Incidents<'a>,
 }
@@ -123,6 +124,7 @@ impl<'a> Environments<'a> {
             workspace,
             run_context,
             records,
+            credentials,
             scheduling,
             incidents,
         }

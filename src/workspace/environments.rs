@@ -10,6 +10,8 @@ use super::settings_file::Loaded;
 use super::suites::SuiteLoader;
 use crate::diagnostic::Diagnostic;
 
+const PRODUCTION_NAMES: [&str; 3] = ["production", "prod", "live"];
+
 impl Workspace {
     /// Returns the name of the environment, or `None` if the workspace defines none.
     pub fn environment(&self) -> Option<&str> {
@@ -23,6 +25,18 @@ impl Workspace {
             .keys()
             .map(String::as_str)
             .collect()
+    }
+
+    /// Returns whether a change for this environment must wait while it would break `other`.
+    ///
+    /// That holds for those listed earlier, and for production wherever it is listed.
+    pub fn must_not_break(&self, other: &str) -> bool {
+        let names = self.environment_names();
+        let mut earlier = names
+            .iter()
+            .take_while(|name| Some(**name) != self.environment());
+        earlier.any(|name| *name == other)
+            || PRODUCTION_NAMES.contains(&other.to_lowercase().as_str())
     }
 
     pub fn is_default_environment(&self) -> bool {

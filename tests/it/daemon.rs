@@ -355,10 +355,8 @@ fn a_paused_skill_explains_no_other() {
     workspace.run_json(&["pause", "job"]);
     workspace.add_skill("dependent", NEEDS_JOB, "- request: /\n");
     workspace.serve_once();
-    assert_eq!(
-        mailbox.subjects()[1..],
-        ["Down: dependent (the site is down)"]
-    );
+    assert_eq!(mailbox.mail().len(), 2);
+    assert!(mailbox.has_mail_with("dependent is down: the site is down"));
 }
 
 #[test]

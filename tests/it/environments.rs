@@ -168,6 +168,54 @@ fn a_repair_that_fits_only_staging_is_a_draft_until_production_changes() {
     assert_eq!(fixture.pull_states(), ["open"]);
     assert_eq!(fixture.first_pull()["draft"], false);
     assert_lacks(string(&fixture.first_pull()["body"]), "Do not merge");
+
+    // Production is rolled back.
+    fixture.site.set_home(200, r#"{"units": 3}"#);
+    fixture.serve_once();
+    assert_eq!(fixture.pull_states(), ["open"]);
+    assert_eq!(fixture.first_pull()["draft"], true);
+}
+
+#[test]
+fn a_shared_route_is_tried_on_production_for_the_skills_that_run_there() {
+    let [production, staging] = [(); 2].map(|()| Site::with_home(200, r#"{"units": 3}"#));
+    let contract = "step_timeout: 1s\nexpect: [{output: n, min: 1}]";
+    let mut workspace =
+        Workspace::with_skill(&production, contract, "- request: /\n  read: {n: /units}\n");
+    workspace.add_skill("new", contract, "- use: job\n");
+    define_environments(&mut workspace, &production, &staging);
+    workspace.run_json(&["check", "job"]);
+    workspace.run_json(&["check", "--env", "staging"]);
+
+    staging.set_home(200, r#"{"count": 3}"#);
+    let report = workspace
+        .run_json(&["heal", "new", "--env", "staging"])
+        .json();
+    assert_eq!(report["environment"], "staging");
+    assert_eq!(
+        report["proof"]["fails_on"],
+        json!(["production"]),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_token_that_production_refuses_during_a_repair_on_staging_is_sent_once() {
+    let [production, staging] = [(); 2].map(|()| Site::with_home(200, r#"{"units": 3}"#));
+    let contract = "step_timeout: 1s\nsecrets: [KEY]\nexpect: [{output: n, min: 1}]";
+    let steps = "- request: /\n  headers: {authorization: 'Bearer {{ secret.KEY }}'}\n  read: {n: /units}\n";
+    let mut workspace = Workspace::with_skill(&production, contract, steps);
+    workspace.add_skill("other", contract, steps);
+    workspace.set_env("KEY", "key-of-production");
+    workspace.set_env("STAGING_KEY", "key-of-staging");
+    define_environments(&mut workspace, &production, &staging);
+    workspace.serve_once();
+
+    production.set_home(401, "Unauthorized");
+    staging.set_home(200, r#"{"count": 3}"#);
+    let requests_before = production.requests().len();
+    assert_eq!(workspace.run_json(&["heal", "--env", "staging"]).code, 0);
+    assert_eq!(production.requests().len() - requests_before, 1);
 }
 
 #[test]

@@ -87,6 +87,28 @@ fn a_page_that_could_not_be_sent_is_triggered_before_it_is_resolved() {
 }
 
 #[test]
+fn a_page_is_resolved_after_its_key_has_moved_to_another_secret() {
+    let site = Site::new(["/a", "/b"].map(|path| (path, Page::new(503, "Away"))));
+    let pager = Site::with_home(202, "");
+    let mut workspace = paged_workspace(&site, &pager);
+    workspace.serve_once();
+
+    workspace.set_env("PAGER_KEY", ROUTING_KEY);
+    workspace.write_channels(
+        &workspace
+            .read("alerts/channels.yaml")
+            .replace("ROUTING_KEY", "PAGER_KEY"),
+    );
+    site.set_pages(["/a", "/b"].map(|path| (path, Page::ok("1"))));
+    workspace.serve_once();
+
+    let events = events(&pager);
+    let last = events.last().unwrap();
+    assert_eq!(last["event_action"], "resolve");
+    assert_eq!(last["dedup_key"], events[0]["dedup_key"]);
+}
+
+#[test]
 fn a_test_message_wakes_nobody() {
     let pager = Site::with_home(202, "");
     paged_workspace(&Site::empty(), &pager).run_json(&["doctor", "--send"]);

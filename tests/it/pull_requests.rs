@@ -222,14 +222,14 @@ fn a_waiting_repair_is_a_fallback_until_a_person_closes_its_pull_request() {
             .run_json(&["run", "job", "--fallback", "repair"])
     };
 
-    assert_eq!(fixture.workspace.run_json(&["run", "job"]).code, 1);
+    assert_eq!(fixture.workspace.run_json(&["run", "job"]).code, 3);
     let run = run_with_fallback().json();
     assert_eq!(run["outputs"]["n"], 3, "{run}");
     assert_eq!(run["warnings"], json!(["fallback"]));
     assert_eq!(fixture.workspace.status().json()["state"], "down");
 
     fixture.close_pull(1);
-    assert_eq!(run_with_fallback().code, 1);
+    assert_eq!(run_with_fallback().code, 3);
 }
 
 #[test]

@@ -134,6 +134,10 @@ impl Jobs<'_> {
 
     /// Keeps a failed job, and asks a running daemon for a check if that can do no harm.
     async fn report_failure(&self, record: &RunRecord) -> Result<(), StoreError> {
+        if self.workspace.is_preview_deployment {
+            return Ok(());
+        }
+
         let run = &record.run;
         let mut batch = Batch::default();
         Runs::add(&mut batch, run, &record.trace);

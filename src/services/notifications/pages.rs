@@ -36,8 +36,30 @@ impl<'a> PageChange<'a> {
             .filter(|stored| stored.value.is_open())
             .collect();
 
+        let pagers: Vec<&Channel> = channels
+            .iter()
+            .filter(|channel| channel.is_pager())
+            .collect();
+        let has_pager = |page: &Page| pagers.iter().any(|pager| pager.name == page.channel);
+        let orphans: Vec<Page> = pages.extract_if(.., |page| !has_pager(page)).collect();
+
+        // A pager whose settings were edited has a new name, and any of them may be that one. A
+        // service ignores the end of a page that it does not know.
         let mut changes = Vec::new();
-        for channel in channels.iter().filter(|channel| channel.is_pager()) {
+        for orphan in orphans {
+            if pages.iter().any(|page| page.key == orphan.key) {
+                changes.push(Self::Forget(orphan));
+            } else if is_over(&orphan, &open) {
+                changes.extend(
+                    pagers
+                        .iter()
+                        .map(|pager| Self::Resolve(pager, orphan.clone())),
+                );
+                changes.push(Self::Forget(orphan));
+            }
+        }
+
+        for channel in pagers {
             let own_pages = pages
                 .extract_if(.., |page| page.channel == channel.name)
                 .collect();
@@ -45,7 +67,6 @@ impl<'a> PageChange<'a> {
             subscribed.retain(|stored| is_subscribed(workspace, channel, &stored.value));
             changes.extend(Self::for_channel(channel, own_pages, &subscribed, &open));
         }
-        changes.extend(pages.into_iter().map(Self::Forget));
         changes
     }
 
@@ -87,18 +108,21 @@ impl<'a> PageChange<'a> {
 
         let mut changes = Vec::new();
         for (index, page) in pages.into_iter().enumerate() {
-            let is_over = !open
-                .iter()
-                .any(|stored| page.incidents.contains_key(&stored.id));
             match old_sizes.get(index) {
                 None => changes.push(Self::Trigger(channel, page)),
-                Some(_) if is_over => changes.push(Self::Resolve(channel, page)),
+                Some(_) if is_over(&page, open) => changes.push(Self::Resolve(channel, page)),
                 Some(&size) if size < page.incidents.len() => changes.push(Self::Extend(page)),
                 Some(_) => {}
             }
         }
         changes
     }
+}
+
+fn is_over(page: &Page, open: &[&Stored<Incident>]) -> bool {
+    !open
+        .iter()
+        .any(|stored| page.incidents.contains_key(&stored.id))
 }
 
 fn is_subscribed(workspace: &Workspace, channel: &Channel, incident: &Incident) -> bool {

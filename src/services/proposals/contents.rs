@@ -166,20 +166,18 @@ fn left_out_of<'a>(members: &[Member], all: &'a [LocatedIncident]) -> Vec<&'a st
         .collect()
 }
 
-/// Returns the environments that come before a member's own, and in which its change does not pass.
+/// Returns the environments that a member's change must not break, and in which it does not pass.
 fn environments_broken_by<'a>(members: &[Member<'a>]) -> Vec<&'a str> {
     let mut broken = Vec::new();
     for member in members {
-        let environment = member.located.environment;
-        let earlier_names = &environment.workspace.environment_names()[..environment.place];
-
+        let workspace = member.located.environment.workspace;
         for name in &member.repair.proof.fails_on {
             let has_been_proven_there = |other: &Member| {
-                other.skill() == member.skill()
-                    && other.located.environment.workspace.environment() == Some(name)
+                let is_same_change = other.skill() == member.skill()
+                    || other.repair.changes == member.repair.changes;
+                is_same_change && other.located.environment.workspace.environment() == Some(name)
             };
-            if earlier_names.contains(&name.as_str()) && !members.iter().any(has_been_proven_there)
-            {
+            if workspace.must_not_break(name) && !members.iter().any(has_been_proven_there) {
                 broken.push(name.as_str());
             }
         }

@@ -230,6 +230,10 @@ impl<'a> Proposals<'a> {
         earlier: Option<&ProposalState>,
     ) -> Result<ProposalState, ServiceError> {
         let _lock = self.lock().await?;
+        let fails_on = set.first().change.proof.fails_on.iter().map(String::as_str);
+        set.breaks = fails_on
+            .filter(|name| self.workspace.must_not_break(name))
+            .collect();
         set.link = self.workspace.link_to_skill(skill);
         set.pictures = self.pictures_of(set.first().change).await;
 

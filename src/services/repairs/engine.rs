@@ -1,7 +1,6 @@
 //! Runs one search of the `repair` module, and lists it in the skill's history.
 
-use std::sync::atomic::AtomicBool;
-
+use super::elsewhere::{hold_refused_credentials, in_other_environments, other_environments};
 use super::not_attempted::NotAttempted;
 use super::pictures::save_pictures;
 use crate::agent::AgentContext;
@@ -11,9 +10,7 @@ use crate::formats::route::RouteSubject;
 use crate::outcome::{Aim, RepairReport, new_run_id};
 use crate::playwright::RecordedCall;
 use crate::records::{EvidenceFiles, Records, RepairRecord};
-use crate::repair::{
-    self, KnownRepair, OtherEnvironment, RepairContext, RepairRequest, Subject, Watcher,
-};
+use crate::repair::{self, KnownRepair, RepairContext, RepairRequest, Subject, Watcher};
 use crate::runner::{Baseline, RunContext};
 use crate::services::environments::{Environment, Environments};
 use crate::services::error::ServiceError;
@@ -30,14 +27,6 @@ pub struct RepairEngine<'a> {
     pub(in crate::services) evidence: EvidenceFiles<'a>,
     pub(in crate::services) scheduling: Scheduling<'a>,
     pub(in crate::services) environments: Environments<'a>,
-}
-
-/// The skill under repair in another environment.
-struct SkillElsewhere<'a> {
-    environment: Environment<'a>,
-    skill: &'a Skill,
-    baseline: Baseline,
-    is_suspended: bool,
 }
 
 impl<'a> RepairEngine<'a> {
@@ -129,7 +118,8 @@ impl<'a> RepairEngine<'a> {
             .iter()
             .map(|(skill, baseline)| RouteSubject::new(skill, baseline.as_ref()))
             .collect();
-        let elsewhere = self.in_other_environments(skill.id()).await?;
+        let elsewhere =
+            in_other_environments(self.environments, self.workspace, skill.id(), &related).await?;
         let subjects_elsewhere: Vec<RouteSubject> = elsewhere
             .iter()
             .map(|other| RouteSubject::new(other.skill, Some(&other.baseline)))
@@ -145,7 +135,9 @@ impl<'a> RepairEngine<'a> {
             other_environments: other_environments(&elsewhere, &subjects_elsewhere),
             ..self.context_for(&subject, &related, watcher)?
         };
-        Ok(Box::pin(repair::run(request, context)).await)
+        let report = Box::pin(repair::run(request, context)).await;
+        hold_refused_credentials(&elsewhere).await?;
+        Ok(report)
     }
 
     /// Searches for an edit to a test or a script. Its baseline is what says which steps it has.
@@ -198,7 +190,8 @@ impl<'a> RepairEngine<'a> {
             .map(|(other, recorded)| TestSubject::new(other, recorded, Vec::new()))
             .collect();
 
-        let elsewhere = self.in_other_environments(skill.id()).await?;
+        let elsewhere =
+            in_other_environments(self.environments, self.workspace, skill.id(), &related).await?;
         let skills_elsewhere: Vec<Skill> = elsewhere
             .iter()
             .map(|other| with_recorded_calls(other.skill, &other.baseline))
@@ -213,7 +206,9 @@ impl<'a> RepairEngine<'a> {
             other_environments: other_environments(&elsewhere, &subjects_elsewhere),
             ..self.context_for(&subject, &related, watcher)?
         };
-        Ok(Box::pin(repair::run(request, context)).await)
+        let report = Box::pin(repair::run(request, context)).await;
+        hold_refused_credentials(&elsewhere).await?;
+        Ok(report)
     }
 
     fn context_for<'s>(
@@ -277,33 +272,6 @@ impl<'a> RepairEngine<'a> {
         }
     }
 
-    /// Returns the skill in each other environment in which it has passed.
-    async fn in_other_environments(
-        &self,
-        id: &str,
-    ) -> Result<Vec<SkillElsewhere<'_>>, ServiceError> {
-        let mut found = Vec::new();
-        for environment in self.environments.all() {
-            if environment.workspace.environment() != self.workspace.environment()
-                && let Some(skill) = environment.workspace.skill(id)
-                && let Some(baseline) = environment
-                    .records
-                    .baselines()
-                    .get_with_snapshots(id)
-                    .await?
-            {
-                let is_suspended = !environment.scheduling.may_visit(id, clock::now()).await?;
-                found.push(SkillElsewhere {
-                    environment,
-                    skill,
-                    baseline,
-                    is_suspended,
-                });
-            }
-        }
-        Ok(found)
-    }
-
     /// Returns the changes that wait to be merged for the other skills of the skill's site.
     async fn known_repairs(&self, skill: &Skill) -> Result<Vec<KnownRepair>, ServiceError> {
         let site_of = |skill: &Skill| {
@@ -344,27 +312,6 @@ impl<'a> RepairEngine<'a> {
             .filter(|other| other.id() != skill.id() && !other.is_draft() && shares_a_route(other))
             .collect()
     }
-}
-
-/// Pairs each environment with the subject at the same place of `subjects`.
-fn other_environments<'a>(
-    elsewhere: &'a [SkillElsewhere],
-    subjects: &'a [impl Subject],
-) -> Vec<OtherEnvironment<'a>> {
-    let pairs = elsewhere.iter().zip(subjects);
-    pairs
-        .map(|(other, subject)| OtherEnvironment {
-            name: other
-                .environment
-                .workspace
-                .environment()
-                .unwrap_or_default(),
-            subject,
-            run_context: other.environment.run_context,
-            is_suspended: other.is_suspended,
-            has_stopped: AtomicBool::new(false),
-        })
-        .collect()
 }
 
 /// Returns whether two tests have run any of the same calls.

@@ -136,7 +136,7 @@ impl Repairs<'_> {
         };
 
         // Several such trials run at once, and a password that is refused must be sent only once.
-        let turn = self.credentials.wait_for_turn(skill.id()).await?;
+        let turn = self.credentials.wait_for_turn_of_trial(skill.id()).await?;
         if self.credentials.is_held(skill.id()).await? {
             return Ok(NotAttempted::CredentialsOnHold.into());
         }

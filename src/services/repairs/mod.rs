@@ -4,6 +4,7 @@
 //! proof are in the `repair` module. None of them changes the files of an existing skill.
 
 pub(super) mod cleanups;
+mod elsewhere;
 pub(super) mod engine;
 pub(super) mod failures;
 pub(super) mod incidents;

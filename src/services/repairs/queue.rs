@@ -205,8 +205,11 @@ impl RepairQueue<'_> {
         };
 
         let is_proven_for_it = |other: &&Repaired| {
+            // An incident that has only taken the repair over has proven nothing.
+            let also_proven = &other.repair.proof.also_proven;
             other.located.environment.place == self.environment.place
-                && other.repair.proof.also_proven.contains(&incident.run.skill)
+                && also_proven.contains(&incident.run.skill)
+                && !also_proven.contains(&other.located.incident.run.skill)
                 && is_newer(other)
                 && (incident.needs_repair_attempt() || incident.repair() != Some(other.repair))
         };

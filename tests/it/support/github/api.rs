@@ -115,7 +115,7 @@ impl GitHubState {
                 .pulls
                 .get(parameter.parse::<usize>().ok()? - 1)
                 .cloned(),
-            ("POST", "/graphql") => self.mark_ready(body),
+            ("POST", "/graphql") => self.set_draft(body),
             ("POST", "/pulls") => self.create_pull(body),
             ("PATCH" | "POST", "/pulls/") => self.update_pull(parameter, body),
             ("POST", "/issues/") if path.ends_with("/labels") => Some(json!([])),
@@ -164,14 +164,18 @@ impl GitHubState {
         Some(pull)
     }
 
-    /// Answers the one GraphQL mutation that the program sends.
-    fn mark_ready(&mut self, body: &Value) -> Option<Value> {
+    /// Answers the two GraphQL mutations that the program sends.
+    fn set_draft(&mut self, body: &Value) -> Option<Value> {
         let id = &body["variables"]["id"];
         let pull = self.pulls.iter_mut().find(|pull| pull["node_id"] == *id)?;
-        if !field(body, "query").contains("markPullRequestReadyForReview") {
+        let query = field(body, "query");
+        if query.contains("markPullRequestReadyForReview") {
+            pull["draft"] = false.into();
+        } else if query.contains("convertPullRequestToDraft") {
+            pull["draft"] = true.into();
+        } else {
             return None;
         }
-        pull["draft"] = false.into();
         Some(json!({"data": {}}))
     }
 
