@@ -12,7 +12,8 @@ use crate::support::bucket::Bucket;
 use crate::support::certificates::write_certificates;
 use crate::support::model::Model;
 use crate::support::{
-    ChildGuard, Page, Site, Workspace, eventually, fetch, free_port, is_listening,
+    ChildGuard, Page, Site, Workspace, assert_contains, eventually, fetch, fetch_with_token,
+    free_port, is_listening, string,
 };
 
 const TOKEN: &str = "a-token-for-the-dashboard";
@@ -145,6 +146,26 @@ fn every_page_works_and_axe_finds_nothing_serious() {
 
     let visitor = visitor_workspace(&format!("http://127.0.0.1:{port}"));
     assert_visits_pass(&visitor, include_str!("../cases/dashboard.yaml"));
+}
+
+#[test]
+fn a_failure_after_an_accepted_repair_is_shown_beside_the_last_good_page() {
+    let (site, model) = (booking_site(), scripted_model());
+    let monitored = monitored_workspace(&site, &model);
+    monitored.serve_once();
+
+    site.set_home(200, &booking_page("Hold it"));
+    assert_eq!(monitored.run_json(&["heal", "job", "--apply"]).code, 0);
+    monitored.serve_once();
+    site.set_home(503, "<h1>Away</h1>");
+    let run = monitored.run_json(&["check", "job"]).json();
+
+    let (_daemon, port) = monitored.start_daemon();
+    eventually("the daemon", || fetch(port, "GET /healthz", "").is_some());
+    let request = format!("GET /runs/{}", string(&run["run"]));
+    let page = fetch_with_token(port, TOKEN, &request, "").unwrap();
+    assert_contains(&page, "The page when it was last good");
+    assert_contains(&page, "The last good run");
 }
 
 #[test]

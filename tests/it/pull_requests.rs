@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::support::fixture::Fixture;
 use crate::support::model::Model;
 use crate::support::{
-    Page, Site, Workspace, assert_contains, assert_lacks, eventually, free_port, string,
+    Page, Site, Workspace, assert_contains, assert_lacks, eventually, fetch, fetch_with_token,
+    free_port, string,
 };
 
 const BRANCH: &str = "skillkeeper/job";
@@ -230,6 +231,27 @@ fn a_waiting_repair_is_a_fallback_until_a_person_closes_its_pull_request() {
 
     fixture.close_pull(1);
     assert_eq!(run_with_fallback().code, 3);
+}
+
+#[test]
+fn each_repair_is_listed_with_what_became_of_its_pull_request() {
+    let fixture = Fixture::new();
+    fixture.serve_with_field("count");
+    fixture.close_pull(1);
+    fixture.serve_once();
+
+    fixture.serve_with_field("amount");
+    fixture.serve_with_field("total");
+    fixture.merge_pull(2);
+    fixture.serve_once();
+
+    let (_daemon, port) = fixture.workspace.start_daemon();
+    eventually("the daemon", || fetch(port, "GET /healthz", "").is_some());
+    let token = fixture.workspace.api_token();
+    let listing = fetch_with_token(port, &token, "GET /api/v1/skills/job/repairs", "").unwrap();
+    let repairs: Vec<Value> = serde_json::from_str(&listing).unwrap();
+    let states: Vec<&Value> = repairs.iter().map(|repair| &repair["state"]).collect();
+    assert_eq!(states, ["merged", "replaced", "closed"]);
 }
 
 #[test]
