@@ -83,6 +83,19 @@ pub fn certificate_client(
     })
 }
 
+/// Returns a client for asking a server why it ends a connection. Nothing else may be sent with it.
+///
+/// It does not verify the server, as rustls refuses some certificates that the browser has just
+/// accepted, such as an authority's own.
+pub fn handshake_probe_client(proxy: Option<&Url>) -> Option<Client> {
+    build_client(
+        Client::builder().tls_danger_accept_invalid_certs(true),
+        None,
+        proxy,
+    )
+    .ok()
+}
+
 fn build_client(
     builder: ClientBuilder,
     ca_file: Option<&Path>,

@@ -8,7 +8,7 @@ use crate::http::{refuses_certificate, reports_failure};
 use crate::outcome::Cause;
 use crate::runner::auth::sign_in::SignIn;
 use crate::runner::fault::Fault;
-use crate::runner::http::client::http_client;
+use crate::runner::http::client::handshake_probe_client;
 use crate::runner::run_context::RunContext;
 use crate::runner::site_client::{FAILED_PAGE_TIMEOUT, SiteClient};
 use crate::skills::{Action, PlannedStep, Skill};
@@ -20,6 +20,9 @@ const CLOSED_CONNECTION_ERRORS: [&str; 4] = [
     "net::ERR_CONNECTION_RESET",
     "net::ERR_EMPTY_RESPONSE",
 ];
+
+/// The server's reset can overtake its reason for a probe too.
+const MAX_HANDSHAKE_PROBES: usize = 5;
 
 /// The parts of an execution that a diagnosis looks at.
 pub struct FailureContext<'a> {
@@ -101,15 +104,22 @@ impl FailureContext<'_> {
         if page.url.scheme() != "https" || !CLOSED_CONNECTION_ERRORS.contains(&failure) {
             return;
         }
-        let Ok(client) = http_client(self.run_context, self.client.http.proxy.as_ref()) else {
+        let Some(client) = handshake_probe_client(self.client.http.proxy.as_ref()) else {
             return;
         };
 
-        let probe = client.head(page.url.origin().ascii_serialization());
-        if let Err(error) = probe.timeout(FAILED_PAGE_TIMEOUT).send().await
-            && refuses_certificate(&root_cause(&error))
-        {
-            page.failure = Some(root_cause(&error));
+        for _ in 0..MAX_HANDSHAKE_PROBES {
+            let probe = client.head(page.url.origin().ascii_serialization());
+            let Err(error) = probe.timeout(FAILED_PAGE_TIMEOUT).send().await else {
+                return;
+            };
+            if refuses_certificate(&root_cause(&error)) {
+                page.failure = Some(root_cause(&error));
+                return;
+            }
+            if error.is_timeout() {
+                return;
+            }
         }
     }
 
