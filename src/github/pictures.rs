@@ -20,7 +20,10 @@ pub async fn upload(
     digest: &str,
     pictures: &[Picture],
 ) -> Result<HashMap<String, String>, PublishError> {
-    let Some(web_url) = client.web_url.as_ref().filter(|_| !pictures.is_empty()) else {
+    if pictures.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let Some(web_url) = &client.web_url else {
         return Ok(HashMap::new());
     };
 

@@ -262,7 +262,10 @@ impl Incident {
 
     /// Returns what other skills that fail in the same way would take over from this incident.
     pub fn fix(&self) -> Option<FixOrigin> {
-        let repair = self.repair().filter(|_| self.is_open())?;
+        if !self.is_open() {
+            return None;
+        }
+        let repair = self.repair()?;
         let origin = self.last_attempt.as_ref()?.origin.clone();
         Some(origin.unwrap_or_else(|| FixOrigin {
             digest: repair.digest(),

@@ -84,9 +84,8 @@ impl Proposals<'_> {
                 .modify(&member.located.id, Incident::leave_shared_proposal)
                 .await;
         }
-        if let Some(proposal) = incident
-            .proposal()
-            .filter(|_| member.repair.is_applied(&self.workspace.root))
+        if let Some(proposal) = incident.proposal()
+            && member.repair.is_applied(&self.workspace.root)
         {
             return self
                 .record_state(

@@ -165,12 +165,12 @@ impl<'a> Reviews<'a> {
         if !workspace.has_model() {
             return Ok(ReviewReply::NoModel);
         }
-        let Some(skill) = workspace
-            .skill(id)
-            .filter(|_| change.still_applies(&workspace.root))
-        else {
+        let Some(skill) = workspace.skill(id) else {
             return Ok(ReviewReply::FilesChanged);
         };
+        if !change.still_applies(&workspace.root) {
+            return Ok(ReviewReply::FilesChanged);
+        }
         if !environment.scheduling.may_visit(id, clock::now()).await? {
             return Ok(ReviewReply::Suspended);
         }
