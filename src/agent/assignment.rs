@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::policy::ActionPolicy;
 use crate::outcome::Run;
-use crate::skills::{Case, Skill, SkillIndex, SkillSources};
+use crate::skills::{Case, GuideTexts, Skill, SkillIndex, SkillSources, Step};
 use crate::store::StoreError;
 
 /// The most skills that a brief lists.
@@ -53,6 +53,36 @@ pub trait RunnableSkills: Sync {
     async fn run(&self, id: &str, inputs: IndexMap<String, String>) -> Result<Run, StoreError>;
 }
 
+/// What a repair knows before the doer starts.
+pub struct HeadStart {
+    /// The steps to take for the doer, up to the first that fails.
+    pub steps: Vec<KnownStep>,
+
+    /// What the last passing run saw, and what search has found, a sentence each.
+    pub findings: Vec<String>,
+}
+
+/// A step of the route that got furthest.
+pub enum KnownStep {
+    /// The old step at this index.
+    Old(usize),
+
+    /// A step that search has added, or has put in place of the old step at an index.
+    Changed {
+        step: Box<Step>,
+        replaces: Option<usize>,
+    },
+}
+
+impl KnownStep {
+    pub(super) fn old_index(&self) -> Option<usize> {
+        match self {
+            Self::Old(index) => Some(*index),
+            Self::Changed { replaces, .. } => *replaces,
+        }
+    }
+}
+
 /// The job that the doer is given for one attempt.
 pub struct Assignment<'a> {
     pub purpose: Purpose,
@@ -61,8 +91,8 @@ pub struct Assignment<'a> {
 
     pub case: &'a Case,
 
-    /// The text of `SKILL.md`.
-    pub guide: Option<&'a str>,
+    /// `SKILL.md` and its resources.
+    pub texts: GuideTexts<'a>,
 
     /// The text of `strategy.md`.
     pub strategy: Option<&'a str>,
@@ -72,6 +102,9 @@ pub struct Assignment<'a> {
 
     /// The index of the first step of the old route that has not been taken.
     pub first_step: usize,
+
+    /// What is known of the break, if the attempt is to start there.
+    pub head_start: Option<&'a HeadStart>,
 
     /// The skills that `run_skill` offers. Only a one-off task has any.
     pub skills: Option<&'a dyn RunnableSkills>,
@@ -91,10 +124,11 @@ impl<'a> Assignment<'a> {
             purpose,
             policy,
             case,
-            guide: files.guide.as_ref().map(|file| file.text.as_str()),
+            texts: files.guide_texts(),
             strategy: files.strategy.as_ref().map(|file| file.text.as_str()),
             commit: false,
             first_step: 0,
+            head_start: None,
             skills: None,
         }
     }
@@ -106,6 +140,21 @@ impl<'a> Assignment<'a> {
             self.purpose,
             Purpose::Run | Purpose::OneOff | Purpose::Learn | Purpose::Draft
         )
+    }
+
+    /// Returns whether the attempt shows how well the guide serves an agent.
+    ///
+    /// The doer then gets no help that another agent would lack, as that would hide a stale guide.
+    pub(super) fn tests_guide(&self) -> bool {
+        self.purpose == Purpose::Run && self.texts.guide.is_some()
+    }
+
+    /// Returns the strategy, if the doer is to see it.
+    pub(super) fn shown_strategy(&self) -> Option<&'a str> {
+        if self.tests_guide() && !self.texts.names("strategy.md") {
+            return None;
+        }
+        self.strategy
     }
 
     /// Returns whether the attempt's steps are meant to be replayed.

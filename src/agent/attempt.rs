@@ -9,7 +9,7 @@ use super::recorded_steps::RecordedStep;
 use crate::diagnostic::quoted;
 use crate::model::ModelError;
 use crate::outcome::Cause;
-use crate::runner::Fault;
+use crate::runner::{Fault, GuideUse};
 
 /// What the doer did in one attempt, and how the attempt ended.
 pub struct Attempt {
@@ -19,6 +19,14 @@ pub struct Attempt {
     pub steps: Vec<RecordedStep>,
 
     pub turns: Vec<Turn>,
+
+    /// The page on which the attempt ended, scrubbed.
+    pub last_page: String,
+
+    pub guide_use: GuideUse,
+
+    /// What failed, and what worked in its place, as lines of a guide.
+    pub gotchas: Vec<String>,
 
     /// What the attempt taught. These lessons have not been reviewed yet.
     pub lessons: Vec<Lesson>,

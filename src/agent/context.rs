@@ -20,6 +20,10 @@ pub struct AgentContext {
     pub prompts: Prompts,
     pub profile: Profile,
     pub search: Option<WebSearch>,
+
+    /// Whether the user's own agent may run a script that the teacher has changed.
+    pub runs_changed_scripts: bool,
+
     pub approvals: Approvals,
     pub journal: Journal,
     pub store: Store,

@@ -14,8 +14,8 @@ use super::repetition::RepetitionDetector;
 use super::tools::{ToolError, ToolResult, Toolbox};
 use crate::clock;
 use crate::model::{Chat, ModelError, ToolCall};
-use crate::outcome::Cause;
-use crate::runner::{Execution, Fault};
+use crate::outcome::{Cause, Spend};
+use crate::runner::{Execution, Fault, GuideUse};
 use crate::secret::{Scrubbed, scrub_also};
 
 /// Lets the doer make one attempt at an assignment.
@@ -37,8 +37,10 @@ pub async fn run_attempt(
         cookie_credentials: Vec::new(),
         reported_page_errors: Vec::new(),
     };
+    let spent_before = context.meter.spend();
     let ending = doer.converse().await;
-    doer.into_attempt(ending)
+    let spend = context.meter.spend().since(&spent_before);
+    doer.into_attempt(ending, spend)
 }
 
 struct Doer<'a, 'e> {
@@ -82,6 +84,10 @@ impl Doer<'_, '_> {
             .await
             .map_err(|error| Ending::Model(error.into()))?;
 
+        if self.tools.session.assignment.tests_guide() {
+            self.lessons.keep_only_general();
+        }
+
         let search_results = self.tools.search_for_goal().await.unwrap_or_default();
 
         // The model can recover from an ordinary failure here by opening a page itself.
@@ -89,7 +95,15 @@ impl Doer<'_, '_> {
             return Err(ending);
         }
 
+        let progress = match self.tools.take_head_start().await {
+            Err(ToolError::End(ending)) => return Err(ending),
+            result => result.unwrap_or_default(),
+        };
+        self.cookie_credentials = self.tools.session.execution.credentials_in_cookies().await;
+
         let brief = Brief {
+            progress: &self.scrub(&progress),
+            next_old_step: self.tools.executor.next_old_step,
             context,
             assignment: self.tools.session.assignment,
             execution: self.tools.session.execution,
@@ -182,6 +196,9 @@ impl Doer<'_, '_> {
         records: &mut Vec<CallRecord>,
     ) -> Result<(), Ending> {
         let call_text = self.scrub(&call.describe()).into_inner();
+        let lasting_call_text = self
+            .scrub(&self.tools.session.view.without_refs(call))
+            .into_inner();
         let page_hash = self.tools.session.view.page_hash;
         let outcome = self.run_tool(call).await;
 
@@ -212,7 +229,7 @@ impl Doer<'_, '_> {
                     self.recoveries.note_failure(FailedCall {
                         tool: call.tool.clone(),
                         kind: kind.into(),
-                        text: call_text.clone(),
+                        text: lasting_call_text,
                     });
                 }
                 self.repetitions.note_failure(&call_text, &message)
@@ -227,16 +244,21 @@ impl Doer<'_, '_> {
         self.made_valid_call = true;
 
         let steps_before = self.tools.executor.steps.len();
+        let call_text = self.tools.session.view.without_refs(call);
         let result = self.tools.run(call).await?;
 
-        let new_steps = &self.tools.executor.steps[steps_before..];
+        let new_steps = self
+            .tools
+            .executor
+            .steps
+            .get(steps_before..)
+            .unwrap_or_default();
         if let Some(acted) = new_steps
             .iter()
             .rfind(|recorded| recorded.step.action.interacts())
         {
             let host = self.tools.session.host();
-            self.recoveries
-                .note_success(&call.describe(), &acted.step, &host);
+            self.recoveries.note_success(&call_text, &acted.step, &host);
         }
         Ok(result)
     }
@@ -259,7 +281,7 @@ impl Doer<'_, '_> {
         scrub_also(text, &self.cookie_credentials)
     }
 
-    fn into_attempt(self, mut ending: Ending) -> Attempt {
+    fn into_attempt(mut self, mut ending: Ending, spend: Spend) -> Attempt {
         // If no call was ever valid, the model is at fault and the job is not.
         let got_stuck = matches!(ending, Ending::Repeating(_) | Ending::OutOfTurns(_));
         if got_stuck && !self.made_valid_call {
@@ -267,10 +289,17 @@ impl Doer<'_, '_> {
             ending = Ending::Model(error);
         }
 
+        let last_page = self.tools.session.render_page();
         Attempt {
             ending,
+            last_page: self.scrub(&last_page).into_inner(),
+            guide_use: GuideUse {
+                spend: Some(spend),
+                dead: self.tools.dead_names(),
+            },
             steps: self.tools.executor.steps,
             turns: self.turns,
+            gotchas: std::mem::take(&mut self.recoveries.gotchas),
             lessons: self.recoveries.into_lessons(),
             judged_before_commit: self.tools.executor.judged_before_commit,
             committed_in_other_skill: self.tools.committed_in_other_skill,

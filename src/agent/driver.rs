@@ -42,6 +42,10 @@ impl Driver for AgentContext {
         execution.save_evidence(MODEL_TURNS, format!("{turns:#}\n").as_bytes())?;
         lessons::review_and_store(self, &contract.goal, &execution.site, attempt.lessons).await;
 
+        if assignment.tests_guide() {
+            execution.guide_use = Some(attempt.guide_use);
+        }
+
         match attempt.ending {
             // An `allow` contract describes the page after the irreversible step.
             Ending::Previewed(_) if contract.irreversible == Irreversible::Allow => {

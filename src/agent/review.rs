@@ -111,6 +111,17 @@ pub(super) async fn review_lessons(
     ask_reviewer(context, goal, "lesson", advice).await
 }
 
+/// Reviews a script that the doer wants to keep as a step.
+pub(super) async fn review_script(
+    context: &AgentContext,
+    goal: &str,
+    site: &Site,
+    source: &str,
+) -> Result<(), ReviewError> {
+    check_text(source, goal, site)?;
+    ask_reviewer(context, goal, "script", source).await
+}
+
 /// Reviews a new write to a site. `description` gives the step and the request that it would send.
 pub async fn review_write(
     context: &AgentContext,

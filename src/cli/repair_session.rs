@@ -122,13 +122,17 @@ impl RepairSession {
             terminal::print(format_args!("\nproposed: {}", proposal.location));
         } else if let Some(reason) = &response.reason {
             terminal::print(format_args!("\nnot proposed: {reason}"));
+        } else if !repair.is_proven() {
+            terminal::print(
+                "\nNothing was written. Read the script, or add --propose to offer it for review.",
+            );
         } else if !self.actions.apply {
             terminal::print(
                 "\nNothing was written. Add --apply to write it, or --propose to offer it for review.",
             );
         }
 
-        if self.actions.apply {
+        if self.actions.apply && repair.is_proven() {
             for change in &repair.changes {
                 terminal::print(format_args!("wrote {}", change.path));
             }

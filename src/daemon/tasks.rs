@@ -27,6 +27,9 @@ pub enum Task {
     /// Repairs the cleanups of skills whose routes pass.
     RepairCleanup,
 
+    /// Repairs the guides that are out of date, though their skills pass.
+    RepairGuide,
+
     /// Learns routes for skills that a model runs.
     Learn,
 
@@ -88,6 +91,7 @@ impl Task {
             Self::Prune => "prune",
             Self::UpdateCheckout => "update the checkout",
             Self::RepairCleanup => "repair a cleanup",
+            Self::RepairGuide => "repair a guide",
             Self::Learn => "learn",
             Self::FollowProposals => "follow the proposals",
             Self::RetryDeclinedProposals => "retry the declined proposals",
@@ -107,6 +111,7 @@ impl Task {
             Self::Prune | Self::RetryDeclinedProposals => Duration::from_mins(10),
             Self::UpdateCheckout
             | Self::RepairCleanup
+            | Self::RepairGuide
             | Self::Learn
             | Self::FollowProposals
             | Self::AnswerReviews => Duration::from_mins(1),
@@ -123,6 +128,7 @@ impl Task {
         match self {
             Self::Prune | Self::UpdateCheckout => Some(Stage::BeforeChecks),
             Self::RepairCleanup
+            | Self::RepairGuide
             | Self::Learn
             | Self::FollowProposals
             | Self::RetryDeclinedProposals
@@ -159,6 +165,13 @@ impl Task {
             Self::RepairCleanup => {
                 return services
                     .cleanup_repairs()
+                    .repair_next()
+                    .await
+                    .map(outcome_of_one_item);
+            }
+            Self::RepairGuide => {
+                return services
+                    .guide_repairs()
                     .repair_next()
                     .await
                     .map(outcome_of_one_item);

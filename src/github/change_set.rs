@@ -79,4 +79,9 @@ impl<'a> ChangeSet<'a> {
         };
         !self.combined.changes.iter().all(is_from_one_part)
     }
+
+    /// Returns whether the change is not safe to merge as it is.
+    pub fn must_be_draft(&self) -> bool {
+        !self.breaks.is_empty() || self.parts.iter().any(|part| !part.change.is_proven())
+    }
 }

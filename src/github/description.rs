@@ -61,7 +61,7 @@ pub fn is_our_title(title: &str) -> bool {
 pub fn markers(set: &ChangeSet) -> String {
     let parts = set.parts.iter().take(MAX_MARKED_PARTS);
     let mut lines: Vec<String> = parts.map(|part| marker(part.change)).collect();
-    if !set.breaks.is_empty() {
+    if set.must_be_draft() {
         lines.push(DRAFT_MARKER.to_owned());
     }
     if set.parts.len() > 1 || !set.left_out.is_empty() {

@@ -168,10 +168,10 @@ pub fn find_in_diff(repair: &Repair) -> Option<(&str, Disclosure)> {
     let needs_prose = repair.proof.of_text || repair.changes.iter().all(is_prose);
 
     for change in &repair.changes {
+        if needs_prose {
+            return Some((&change.path, Disclosure::Prose));
+        }
         if is_prose(change) {
-            if needs_prose {
-                return Some((&change.path, Disclosure::Prose));
-            }
             continue;
         }
 

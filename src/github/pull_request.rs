@@ -77,7 +77,7 @@ pub async fn publish(
     };
 
     if let Some(open) = &open
-        && !set.breaks.is_empty()
+        && set.must_be_draft()
     {
         make_draft_or_warn(client, open).await;
     }
@@ -166,7 +166,7 @@ async fn create(
             .send()
     };
 
-    let wants_draft = client.settings.draft || !wanted.set.breaks.is_empty();
+    let wants_draft = client.settings.draft || wanted.set.must_be_draft();
     let pull = match client.write(request(wants_draft)).await {
         // Not every GitHub plan has drafts.
         Err(error) if wants_draft && error.has_status(StatusCode::UNPROCESSABLE_ENTITY) => {
@@ -194,7 +194,7 @@ async fn update(
     let is_our_draft =
         pull.draft == Some(true) && body_of(&pull).contains(DRAFT_MARKER) && !client.settings.draft;
     if is_our_draft
-        && wanted.set.breaks.is_empty()
+        && !wanted.set.must_be_draft()
         && let Some(id) = &pull.node_id
     {
         client.set_draft(id, false).await?;

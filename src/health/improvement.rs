@@ -12,10 +12,13 @@ use crate::store::Record;
 /// After a model found no route, it is not paid to look again sooner, unless the skill changes.
 const RELEARN_AFTER: TimeDelta = TimeDelta::days(7);
 
+/// The same, after the old guide has turned out to work well at a second attempt.
+const RECONFIRM_AFTER: TimeDelta = TimeDelta::hours(20);
+
 /// A skill must pass this many times in a row before its route is learned.
 const MIN_CONSECUTIVE_PASSES: usize = 2;
 
-/// The latest attempt to learn or optimise a skill's route, or to repair its cleanup. It is stored
+/// The latest attempt to learn or optimise a skill's route, or to repair its cleanup or its guide. It is stored
 /// under the skill's id.
 ///
 /// Unlike a repair, an improvement belongs to no incident, and a pass does not withdraw it.
@@ -26,6 +29,10 @@ pub struct Improvement {
 
     pub at: Time,
     pub result: RepairOutcome,
+
+    /// Whether the attempt was to repair a guide that is out of date.
+    #[serde(default)]
+    pub is_for_guide: bool,
 
     #[serde(rename = "offer")]
     pub proposal_state: Option<ProposalState>,
@@ -44,7 +51,7 @@ impl Improvement {
         hash: &str,
         now: Time,
     ) -> bool {
-        if health.passes_in_a_row() < MIN_CONSECUTIVE_PASSES {
+        if health.passes_in_a_row() < MIN_CONSECUTIVE_PASSES || health.stale_guide_checks() > 0 {
             return false;
         }
         let Some(previous) = previous else {
@@ -76,6 +83,33 @@ impl Improvement {
             previous.hash == hash && (is_recent || previous.result.repair().is_some())
         });
         has_failed && !was_attempted
+    }
+
+    /// Returns whether it is time to repair a guide that the latest check found to be out of date.
+    pub fn is_guide_repair_due(
+        previous: Option<&Self>,
+        health: &Health,
+        hash: &str,
+        now: Time,
+    ) -> bool {
+        let Some(last) = &health.last_run else {
+            return false;
+        };
+        if health.stale_guide_checks() == 0 || last.hash.as_deref() != Some(hash) {
+            return false;
+        }
+
+        let Some(previous) =
+            previous.filter(|previous| previous.is_for_guide && previous.hash == hash)
+        else {
+            return true;
+        };
+        let wait = match previous.result {
+            RepairOutcome::Repaired(_) => return false,
+            RepairOutcome::Healthy => RECONFIRM_AFTER,
+            _ => RELEARN_AFTER,
+        };
+        last.at > previous.at && now - previous.at > wait
     }
 
     /// Returns the change if it has not been proposed yet, or if a retry is due.

@@ -203,6 +203,14 @@ impl Health {
         self.recent.truncate(MAX_RECENT_RESULTS);
     }
 
+    /// Returns how many of the latest checks in a row have found the guide to be out of date.
+    pub fn stale_guide_checks(&self) -> usize {
+        let latest_first = self.recent.iter();
+        latest_first
+            .take_while(|result| result.has(Warning::StaleGuide))
+            .count()
+    }
+
     /// Returns how many of the latest results are passes, ignoring errors.
     pub fn passes_in_a_row(&self) -> usize {
         self.recent

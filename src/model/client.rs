@@ -7,6 +7,7 @@ use genai::adapter::AdapterKind;
 use genai::chat::{StopReason, Usage};
 use url::Url;
 
+use super::api_key::ApiKey;
 use super::backends::{Completion, HostedBackend, OllamaBackend};
 use super::budget::Amount;
 use super::chat::{Chat, Reply};
@@ -18,7 +19,7 @@ use crate::clock::{Period, format_elapsed};
 use crate::diagnostic::Diagnostic;
 use crate::http::is_web;
 use crate::outcome::Spend;
-use crate::secret::{Secret, scrub};
+use crate::secret::scrub;
 use crate::template::Scope;
 
 const DEFAULT_MAX_TOKENS: u32 = 4096;
@@ -234,7 +235,7 @@ impl Backend {
         provider: Provider,
         model: &str,
         base_url: String,
-        key: Option<Secret>,
+        key: Option<ApiKey>,
         max_tokens: u32,
     ) -> Result<Self, Diagnostic> {
         let adapter = match provider {
@@ -293,10 +294,9 @@ fn resolve_key(
     settings: &ModelSettings,
     scope: &Scope,
     model: &str,
-) -> Result<Option<Secret>, Diagnostic> {
+) -> Result<Option<ApiKey>, Diagnostic> {
     if let Some(template) = &settings.key {
-        let key = scope.text(template)?;
-        return Ok(Some(Secret::new(key.trim())));
+        return Ok(Some(ApiKey::new(scope.text(template)?.trim())));
     }
 
     if settings.base_url.is_none() && settings.provider != Provider::Ollama {

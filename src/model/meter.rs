@@ -115,6 +115,20 @@ impl Meter {
         self.job.lock().spend.clone()
     }
 
+    /// Counts what another program has spent on the job.
+    pub async fn add_spend(&self, spend: &Spend) -> Result<(), ModelError> {
+        self.settle(Amount::default(), spend).await
+    }
+
+    /// Fails if the job, or the day, has spent more than it may.
+    pub async fn check_spend(&self) -> Result<(), ModelError> {
+        let smallest = Amount {
+            usd: f64::MIN_POSITIVE,
+            tokens: 0,
+        };
+        self.reserve(smallest).await
+    }
+
     /// Charges the most that a call could cost, unless that would pass a limit.
     pub(super) async fn reserve(&self, amount: Amount) -> Result<(), ModelError> {
         self.check_time()?;

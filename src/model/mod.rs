@@ -2,6 +2,7 @@
 //!
 //! A [`Chat`] accepts only scrubbed text. This module knows nothing of pages or skills.
 
+mod api_key;
 mod backends;
 mod budget;
 mod chat;

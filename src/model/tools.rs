@@ -96,9 +96,13 @@ pub(super) fn built_in(name: &str) -> Tool {
     }
     let required: Vec<&String> = definition.required.keys().collect();
 
+    let mut schema = json!({"type": "object", "properties": properties});
+    if !required.is_empty() {
+        schema["required"] = json!(required);
+    }
     Tool::new(name)
         .with_description(&definition.description)
-        .with_schema(json!({"type": "object", "properties": properties, "required": required}))
+        .with_schema(schema)
 }
 
 /// Expands the shorthand of `tools.yaml`, where a string argument is given by its description.

@@ -18,6 +18,9 @@ pub const FAILURE_OUTLINE: &str = "page.txt";
 /// The end of what a command or a test printed.
 pub const PRINTED_OUTPUT: &str = "output.txt";
 
+/// What the user's own agent did and said.
+pub const AGENT_TRANSCRIPT: &str = "transcript.txt";
+
 /// Playwright's trace of a test that failed.
 pub const PLAYWRIGHT_TRACE: &str = "trace.zip";
 

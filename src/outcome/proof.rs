@@ -26,6 +26,18 @@ pub struct Proof {
     /// a route.
     pub of_text: bool,
 
+    /// The model's reasons for its changes to the instructions.
+    #[serde(default)]
+    pub reasons: Vec<String>,
+
+    /// What showed the old instructions to be out of date.
+    #[serde(default)]
+    pub old_decay: Vec<String>,
+
+    /// The scripts that the change edits, and that no trial has run. Only a person may accept it.
+    #[serde(default)]
+    pub unrun_scripts: Vec<String>,
+
     /// Whether the change is to the source of a Playwright test or script, instead of a route.
     #[serde(default)]
     pub of_test: bool,
@@ -67,6 +79,15 @@ impl Proof {
         let mut sentences = vec![self.describe_new_version()];
         if self.old_failures > 0 {
             sentences.push(self.describe_old_version());
+        } else if !self.old_decay.is_empty() {
+            let signs = self.old_decay.join(", and ");
+            sentences.push(format!("The old text passed too, but {signs}."));
+        }
+        if !self.unrun_scripts.is_empty() {
+            sentences.push(format!(
+                "The change to {} was not run, so it is not proven. Read it before you take it.",
+                self.unrun_scripts.join(" and ")
+            ));
         }
         sentences
     }
@@ -74,6 +95,9 @@ impl Proof {
     fn describe_new_version(&self) -> String {
         let passed = self.passed;
         let cases = counted(self.cases, "case");
+        if passed == 0 {
+            return "No attempt was made with the new text.".to_owned();
+        }
         if self.of_text {
             return format!("With the new text, a model passed {passed} attempts over {cases}.");
         }

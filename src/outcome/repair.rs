@@ -73,6 +73,11 @@ impl Repair {
         }
     }
 
+    /// Returns whether the trials have run all that is changed.
+    pub fn is_proven(&self) -> bool {
+        self.proof.unrun_scripts.is_empty()
+    }
+
     /// Returns whether the files on disk are still those that were repaired.
     pub fn still_applies(&self, root: &Path) -> bool {
         self.changes.iter().all(|change| change.still_applies(root))
@@ -133,6 +138,7 @@ impl RepairOutcome {
     pub fn name(&self, aim: Aim) -> &'static str {
         match (self, aim) {
             (Self::Healthy, _) => "healthy",
+            (Self::Repaired(repair), _) if !repair.is_proven() => "needs_review",
             (Self::Repaired(_), Aim::Repair) => "repaired",
             (Self::Repaired(_), Aim::Learn) => "learned",
             (Self::Repaired(_), Aim::Optimize(_)) => "improved",

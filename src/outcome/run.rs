@@ -126,6 +126,10 @@ pub enum Warning {
 
     /// The session could not be saved.
     Session,
+
+    /// The agent met an address or a control of `SKILL.md` that is gone, or needed far more turns
+    /// or tokens than usual.
+    StaleGuide,
 }
 
 /// Where the screenshots and other files of a run are kept.

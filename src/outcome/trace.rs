@@ -29,6 +29,10 @@ pub struct Trace {
     /// Whether a step of the cleanup failed because it no longer fits the page.
     #[serde(default)]
     pub cleanup_drifted: bool,
+
+    /// The first case that showed the guide to be out of date.
+    #[serde(default)]
+    pub stale_case: Option<usize>,
 }
 
 impl PlainData for Trace {}

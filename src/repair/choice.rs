@@ -7,7 +7,6 @@ use super::job::Job;
 use super::search::Summary;
 use crate::agent::AgentContext;
 use crate::browser::Element;
-use crate::diagnostic::quoted;
 use crate::model::ModelError;
 
 /// Returns the element that the model chooses for the step at which search stopped.
@@ -33,11 +32,11 @@ pub async fn choose_element(
     job.report_progress("asking a model to choose among the candidates");
     let mut lines = (1..)
         .zip(&elements)
-        .map(|(number, element)| format!("{number}. {}", describe(element)));
+        .map(|(number, element)| format!("{number}. {}", element.with_place()));
     let brief = json!({
         "goal": job.skill().contract().goal,
         "step": step.step().describe(),
-        "old": describe(old),
+        "old": old.with_place(),
         "candidates": lines.join("\n"),
     });
     let Ok(mut chat) = agent_context
@@ -58,20 +57,4 @@ pub async fn choose_element(
     let chosen =
         number.and_then(|number| elements.get(usize::try_from(number).ok()?.checked_sub(1)?));
     Ok(chosen.map(|&element| element.clone()))
-}
-
-/// Describes an element and its place in one line.
-fn describe(element: &Element) -> String {
-    let details = [
-        ("label", element.caption.as_str()),
-        ("under", &element.section),
-        ("in the row of", element.record_title()),
-        ("links to", element.attribute("href")),
-    ];
-
-    let mut line = element.brief();
-    for (name, text) in details.into_iter().filter(|(_, text)| !text.is_empty()) {
-        line += &format!(", {name} {}", quoted(text));
-    }
-    line
 }

@@ -54,6 +54,8 @@ pub async fn run<'a>(request: RepairRequest<'a>, context: RepairContext<'a>) -> 
             }
             RepairOutcome::Repaired(Box::new(repair))
         }
+        // The check has passed too, so there is nothing to tell.
+        Err(Rejection::TextRecovered) if job.request.has_passed => RepairOutcome::Healthy,
         Err(rejection) => RepairOutcome::NotRepaired(scrub(rejection.to_string())),
     };
 
@@ -180,6 +182,7 @@ async fn find_after_search(
 ) -> Result<Repair, Rejection> {
     agent_context.meter.begin_repair(job.skill().id()).await?;
 
+    let head_start = learning::head_start(job, &search.summary);
     if let Some(element) = choice::choose_element(job, agent_context, &search.summary).await? {
         search.restart_with(element);
         match find_by_search(job, search, SEARCH_SHARE_AFTER_CHOICE).await {
@@ -188,7 +191,7 @@ async fn find_after_search(
             Err(_) => {}
         }
     }
-    learning::learn(job, agent_context, log).await
+    learning::learn(job, agent_context, log, Some(head_start)).await
 }
 
 async fn find_with_model(job: &Job<'_>, log: &IterationLog) -> Result<Repair, Rejection> {
@@ -198,7 +201,7 @@ async fn find_with_model(job: &Job<'_>, log: &IterationLog) -> Result<Repair, Re
     if job.request.aim == Aim::Repair {
         agent_context.meter.begin_repair(job.skill().id()).await?;
     }
-    learning::learn(job, agent_context, log).await
+    learning::learn(job, agent_context, log, None).await
 }
 
 /// Closes the repair's budget and saves what the models did. Returns `None` if no model was called.

@@ -120,6 +120,14 @@ pub enum Rejection {
         message: String,
     },
 
+    /// `finding` is the message without any value that the contract expects.
+    #[error("the route failed {how}: {message}")]
+    NotGeneral {
+        how: String,
+        message: String,
+        finding: String,
+    },
+
     #[error("the new text failed in case {case}: {message}")]
     TextFailed { case: usize, message: String },
 
@@ -168,6 +176,7 @@ impl Rejection {
             | Self::NoSteps
             | Self::NoOutputs
             | Self::ReplayFailed { .. }
+            | Self::NotGeneral { .. }
             | Self::FixDoesNotApply
             | Self::TextFailed { .. } => false,
 
@@ -176,6 +185,24 @@ impl Rejection {
             Self::ProofFailed(failure) => failure.was_committing,
             Self::SearchAndModelFailed { model, .. } => model.is_final(),
             Self::RelatedSkill(rejection) => rejection.is_final(),
+        }
+    }
+
+    /// Says the same for the teacher, who may learn nothing of expectations and holdouts.
+    pub fn to_finding(&self) -> String {
+        match self {
+            Self::ProofFailed(failure) => {
+                format!(
+                    "its route replayed, and then failed the proof {}",
+                    failure.finding
+                )
+            }
+            Self::NotGeneral { how, finding, .. } => format!("its route failed {how}: {finding}"),
+            Self::RelatedSkill(_) => "its route failed for another skill that shares it".to_owned(),
+            Self::OutputDiffers { output, .. } => {
+                format!("its route gives another `{output}` than the old one")
+            }
+            _ => self.to_string(),
         }
     }
 
@@ -303,6 +330,9 @@ pub enum RuleViolation {
     #[error("`{step}` holds the value of the input `{input}`, and not its template")]
     HardCodesInput { step: String, input: String },
 
+    #[error("`{step}` picks its record by {}, which is an output of this run", quoted(.value))]
+    HoldsOutput { step: String, value: String },
+
     #[error("the route would not use the input `{0}`")]
     IgnoresInput(String),
 
@@ -321,7 +351,7 @@ pub enum RuleViolation {
     #[error("`{step}` would go a way that no visitor goes")]
     TakesShortcut { step: String },
 
-    #[error("the new route would run a script, or a tool of the page's")]
+    #[error("the new route would take an output from a script, or call a tool of the page's")]
     AddsScript,
 }
 
@@ -445,6 +475,9 @@ pub struct ProofFailure {
     pub was_committing: bool,
 
     pub message: String,
+
+    /// Which trial failed, without the values of expectations and holdouts.
+    pub finding: String,
 }
 
 /// The inputs with which a doer's steps were replayed.

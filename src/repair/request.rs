@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::known::{KnownRepair, SharedFix};
@@ -25,6 +26,12 @@ pub struct RepairRequest<'a> {
 
     /// Whether the check could not clean up. The cleanup is then repaired even if the route passes.
     pub has_failed_cleanup: bool,
+
+    /// Whether the check passed, and only found its guide out of date.
+    pub has_passed: bool,
+
+    /// Further sets of inputs that a new route must work with.
+    pub other_inputs: Vec<IndexMap<String, String>>,
 
     /// The models that may help. Without them, the engine only searches.
     pub agent_context: Option<&'a AgentContext>,
@@ -59,6 +66,8 @@ impl RepairRequest<'_> {
             case: 0,
             failed_step: None,
             has_failed_cleanup: false,
+            has_passed: false,
+            other_inputs: Vec::new(),
             agent_context: None,
             may_commit: true,
             earlier: None,

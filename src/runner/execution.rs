@@ -17,6 +17,7 @@ use super::baseline::reply_field::{self, ReplyField};
 use super::baseline::snapshots::SnapshotPolicy;
 use super::baseline::{CaseRecording, StepObservation};
 use super::cleanup::{self, CleanupBaseline, CleanupReport, IrreversibleSteps, RouteEnding};
+use super::decay::GuideUse;
 use super::effects;
 use super::evidence::{self, EvidenceWriter};
 use super::fault::Fault;
@@ -45,7 +46,7 @@ use crate::locator::generator::Finder;
 use crate::locator::syntax::Target;
 use crate::outcome::Trace;
 use crate::secret::Coverage;
-use crate::skills::{Case, PlannedStep, ReadAction, Skill, Step};
+use crate::skills::{Case, PlannedStep, ReadAction, Skill, Step, Visit};
 use crate::template::Scope;
 
 /// Who chooses the steps of an execution.
@@ -93,6 +94,9 @@ pub struct Execution<'a> {
 
     /// Whether it stopped before an irreversible step, with a contract about what comes after that.
     pub is_unjudged: bool,
+
+    /// How the guide has served, if the doer has followed it.
+    pub guide_use: Option<GuideUse>,
 
     /// The folder for its files, and the prefix of their names. A trial saves no files.
     pub evidence_destination: Option<(PathBuf, String)>,
@@ -203,6 +207,7 @@ impl<'a> Execution<'a> {
             site,
             scope,
             is_unjudged: false,
+            guide_use: None,
             evidence_destination: None,
             evidence_files: Vec::new(),
             download_coverage: Coverage::ALL,
@@ -502,6 +507,21 @@ impl<'a> Execution<'a> {
     /// Returns the failed requests and console errors so far, each with its action number.
     pub fn page_errors(&self) -> Vec<(usize, String)> {
         trace::page_errors(&self.client)
+    }
+
+    /// Returns each request to the site that was answered.
+    pub fn visits(&self) -> Vec<Visit> {
+        let answered = self
+            .client
+            .exchanges(|exchange| exchange.status.is_some() && self.site.allows(&exchange.url));
+        let mut visits = Vec::new();
+        for exchange in answered {
+            visits.push(Visit {
+                path: exchange.url.path().to_owned(),
+                is_gone: matches!(exchange.status, Some(404 | 410)),
+            });
+        }
+        visits
     }
 
     /// Returns all that has been seen so far.

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use chrono::Days;
 use indexmap::IndexMap;
 
 use super::auth::credentials::sends_password;
@@ -25,7 +26,8 @@ impl Skill {
             Some(zone) => zone.0,
             None => clock::local_zone(),
         };
-        let today = clock::now().with_timezone(&zone).date_naive();
+        let today =
+            clock::now().with_timezone(&zone).date_naive() + Days::new(case.days_ahead.into());
         let mut scope = Scope::new(Arc::clone(vault), today, random_id(RUN_ID_LENGTH));
         if let Some(locale) = &self.contract().locale {
             scope.locale_mark = DecimalMark::of_language(locale);

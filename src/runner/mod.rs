@@ -8,6 +8,7 @@
 //! | `site_client`, `waiting` | The browser page, its traffic, and waiting for it |
 //! | `steps` | Takes one step |
 //! | `programs` | Starts a command or a test, and keeps what it prints |
+//! | `own_agent`, `decay` | Runs the user's own agent, and tells when a guide is out of date |
 //! | `test_check`, `test_trial` | Checks a Playwright test, and runs one call by call in a repair's trial |
 //! | `http` | Sends the requests of `request` steps |
 //! | `mailbox` | Reads the emails that `mail` steps wait for |
@@ -24,6 +25,7 @@ mod auth;
 mod baseline;
 mod cleanup;
 mod confirmed_drifts;
+mod decay;
 mod effects;
 mod evidence;
 mod exchanges;
@@ -36,6 +38,7 @@ mod inputs;
 mod json_numbers;
 pub mod json_pointer;
 mod mailbox;
+mod own_agent;
 mod phrases;
 mod policy;
 mod programs;
@@ -65,12 +68,15 @@ pub use baseline::reply_field::is_shown_as;
 pub use baseline::snapshots::{RUN_ID_PLACEHOLDER, SnapshotPolicy, StoredSnapshot};
 pub use baseline::{Baseline, CaseRecording, StepObservation};
 pub use cleanup::{CleanupFailure, IrreversibleSteps, RouteEnding};
+pub use decay::{Effort, GuideUse};
 pub use execution::{Execution, ExecutionMode};
 pub use fault::Fault;
 pub use http::client::{http_client, parse_proxy};
 pub use http::request::guess_content_type;
 pub use http::response::without_credentials;
+pub use inputs::job_case;
 pub use mailbox::{MailAccount, MailboxSettings, missing_mailbox};
+pub use own_agent::{AgentJob, run_agent};
 pub use policy::NotRepairable;
 pub use programs::start::{code_folder, program_environment};
 pub use run::attempt_options::Driver;

@@ -57,12 +57,15 @@ impl Skill {
                 Diagnostic::new(title).help("a test cannot stop halfway, so it has no preview")
             );
         }
-        if self.mode() != Mode::Command || self.contract().supports_preview {
-            return Ok(());
-        }
+        let program = match self.mode() {
+            _ if self.contract().supports_preview => return Ok(()),
+            Mode::Command => "command",
+            Mode::Agent if !self.is_run_by_doer() => "agent",
+            _ => return Ok(()),
+        };
 
         let title = format!(
-            "{} was not run: its command may not stop for a preview",
+            "{} was not run: its {program} may not stop for a preview",
             self.id()
         );
         Err(Diagnostic::new(title).help(

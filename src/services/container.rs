@@ -31,6 +31,7 @@ use super::repairs::queue::RepairQueue;
 use super::repairs::recordings::Recordings;
 use super::repairs::requests::SkillRequests;
 use super::repairs::reviews::Reviews;
+use super::repairs::stale_guides::GuideRepairs;
 use super::repairs::tasks::OneOffTasks;
 use super::retention::Retention;
 use super::scheduling::Scheduling;
@@ -345,6 +346,16 @@ impl Services {
 
     pub fn cleanup_repairs(&self) -> CleanupRepairs<'_> {
         CleanupRepairs {
+            workspace: self.workspace(),
+            records: self.records(),
+            scheduling: self.scheduling(),
+            repairs: self.repairs(),
+            proposals: self.proposals(),
+        }
+    }
+
+    pub fn guide_repairs(&self) -> GuideRepairs<'_> {
+        GuideRepairs {
             workspace: self.workspace(),
             records: self.records(),
             scheduling: self.scheduling(),

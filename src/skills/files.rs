@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::agent::OwnAgent;
 use super::contract::{Contract, Mode};
+use super::guide::{GuideTexts, Resources, read_resources};
 use super::route::Route;
 use super::suite_test::SuiteTest;
 use crate::diagnostic::{Diagnostic, Source};
@@ -37,6 +39,12 @@ pub struct SkillSources {
     /// The text of `strategy.md`.
     pub strategy: Option<Arc<Source>>,
 
+    /// The references and scripts that go with `SKILL.md`.
+    pub resources: Arc<Resources>,
+
+    /// The user's own agent, if the contract or the policy names one for this skill.
+    pub agent: Option<Arc<OwnAgent>>,
+
     /// The test that the skill stands for, if its contract names Playwright tests.
     pub test: Option<Arc<SuiteTest>>,
 
@@ -61,12 +69,19 @@ impl SkillSources {
         let guide = Source::read(root, &format!("skills/{id}/SKILL.md"))?;
         let strategy = Source::read(root, &format!("skills/{id}/strategy.md"))?;
 
-        Ok(Self {
+        let mut files = Self {
             folder: root.join("skills").join(id),
             guide,
             strategy,
             ..Self::parse(id, contract, route)?
-        })
+        };
+        if files.guide.is_some() {
+            files.resources = Arc::new(read_resources(&files.folder));
+        }
+        if let Some(settings) = &files.contract.agent {
+            files.agent = OwnAgent::new(settings, &files.folder).map(Arc::new);
+        }
+        Ok(files)
     }
 
     /// Parses a contract and a route that are in memory. The result has no folder and no guide.
@@ -92,9 +107,19 @@ impl SkillSources {
             route,
             guide: None,
             strategy: None,
+            resources: Arc::default(),
+            agent: None,
             test: None,
             code_changes: Vec::new(),
         })
+    }
+
+    /// Returns what an agent loads of the skill.
+    pub fn guide_texts(&self) -> GuideTexts<'_> {
+        GuideTexts {
+            guide: self.guide.as_ref().map(|guide| guide.text.as_str()),
+            resources: &self.resources,
+        }
     }
 
     /// Returns the path of a file in the skill's folder, from the workspace's root.
@@ -147,7 +172,7 @@ impl SkillSources {
             Mode::Playwright
         } else if !self.contract.command.is_empty() {
             Mode::Command
-        } else if self.route.is_some() {
+        } else if self.route.is_some() && self.contract.agent.is_none() {
             Mode::Route
         } else {
             Mode::Agent

@@ -5,11 +5,13 @@
 //! parsed by itself. `linking` then resolves `use` steps and checks names, which gives a [`Skill`]
 //! that can run. `authoring` writes the files of a new skill.
 
+mod agent;
 mod authoring;
 mod contract;
 mod files;
 mod folder;
 mod guide;
+pub mod guide_sections;
 mod linking;
 mod lint;
 mod route;
@@ -18,6 +20,7 @@ mod step;
 mod suite_test;
 mod yaml_text;
 
+pub use agent::{AgentSettings, OwnAgent, TranscriptFormat};
 pub use authoring::{ContractDraft, OutputCheck, SkillBuilder, slug};
 pub use contract::{
     Case, Contract, ExitCodes, Expectation, Irreversible, Mode, OutputRule, PlaywrightSettings,
@@ -25,7 +28,10 @@ pub use contract::{
 };
 pub use files::{SkillIndex, SkillSources};
 pub use folder::FolderContents;
-pub use guide::{FrontMatter, guide_body, guide_name, is_guide_too_long};
+pub use guide::{
+    FrontMatter, GuideTexts, Resources, Visit, guide_body, guide_name, is_guide_too_long,
+    is_script, paths_in,
+};
 pub use linking::PlannedStep;
 pub use route::{Route, SplicedStep, StepList};
 pub use skill::Skill;

@@ -4,8 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::agent::OwnAgent;
 use super::contract::{Contract, Expectation, Irreversible, Mode};
 use super::files::{SkillIndex, SkillSources};
 use super::linking::{Plan, PlannedStep, check_names, check_outputs};
@@ -32,7 +34,7 @@ pub struct Skill {
     pub steps_are_calls: bool,
 
     /// A hash of the contract and the route, and of those of each used skill. In agent mode, it
-    /// also covers the guide and the strategy. For a test, it covers the project's source.
+    /// also covers the guide, its resources and the strategy. For a test, it covers the project's source.
     pub hash: String,
 }
 
@@ -121,6 +123,18 @@ impl Skill {
         Ok(Plan::expand(&files, index)?.steps)
     }
 
+    /// Returns the skill with other files, such as another contract, and the same steps and hash.
+    pub fn with_files(&self, files: SkillSources) -> Self {
+        Self {
+            files: Arc::new(files),
+            used: self.used.clone(),
+            steps: self.steps.clone(),
+            cleanup: self.cleanup.clone(),
+            steps_are_calls: self.steps_are_calls,
+            hash: self.hash.clone(),
+        }
+    }
+
     pub fn id(&self) -> &str {
         &self.files.id
     }
@@ -145,6 +159,19 @@ impl Skill {
         self.files.mode()
     }
 
+    /// Returns the user's own agent, if that is what runs the skill.
+    pub fn own_agent(&self) -> Option<&OwnAgent> {
+        match self.mode() {
+            Mode::Agent => self.files.agent.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Returns whether the built-in doer runs the skill.
+    pub fn is_run_by_doer(&self) -> bool {
+        self.mode() == Mode::Agent && self.files.agent.is_none()
+    }
+
     /// Returns the path of the route file, or the path that a new one would have.
     pub fn route_path(&self) -> String {
         self.files.route_path()
@@ -161,6 +188,39 @@ impl Skill {
             outputs.extend(planned.step.action.outputs().into_iter().map(String::from));
         }
         outputs
+    }
+
+    /// Returns each output with what the contract's schema says that it is, for a model.
+    ///
+    /// The schema's rules for the value are left out, because they are expectations.
+    pub fn described_outputs(&self) -> IndexMap<String, String> {
+        let mut descriptions = IndexMap::new();
+        for name in self.outputs() {
+            let property = match &self.contract().schema {
+                Some(schema) => &schema["properties"][name.as_str()],
+                None => &Value::Null,
+            };
+
+            let mut phrases = Vec::new();
+            if let Some(description) = property["description"].as_str() {
+                phrases.push(description);
+            }
+            if property["type"] == "array" {
+                phrases.push("a list");
+            }
+            descriptions.insert(name, phrases.join(", "));
+        }
+        descriptions
+    }
+
+    /// Returns what the skill's owner has written of the job: the goal, the guide and the route.
+    pub fn owner_text(&self) -> String {
+        let mut texts = vec![self.contract().goal.clone()];
+        if let Some(guide) = &self.files.guide {
+            texts.push(guide.text.clone());
+        }
+        texts.extend(self.steps.iter().map(|planned| planned.step.describe()));
+        texts.join("\n")
     }
 
     /// Returns the secrets that the skill and its used skills declare, each with the skill that
@@ -204,7 +264,7 @@ impl Skill {
     /// Returns whether a run of the skill opens a page, and does not only send requests.
     pub fn needs_browser(&self) -> bool {
         if self.mode() == Mode::Agent {
-            return true;
+            return self.is_run_by_doer();
         }
         let mut all_steps = self.steps.iter().chain(&self.cleanup);
         all_steps.any(|planned| planned.step.action.needs_page())
@@ -300,6 +360,11 @@ fn hash_of(files: &Arc<SkillSources>, plan: &Plan) -> String {
     let mut hasher = Sha256::new();
     for source in sources {
         hasher.update(Sha256::digest(&source.text));
+    }
+    if files.mode() == Mode::Agent {
+        for text in files.resources.values() {
+            hasher.update(Sha256::digest(text));
+        }
     }
     if let Some(test) = &files.test {
         hasher.update(&test.sources_digest);

@@ -1,6 +1,7 @@
 //! Builds what a job with a model needs from `healing/policy.yaml`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
@@ -9,6 +10,7 @@ use super::settings_file::Loaded;
 use crate::agent::{AgentContext, Approvals, Journal, WebSearch};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Meter, Model, Pricing};
+use crate::skills::{Mode, OwnAgent, SkillSources};
 use crate::store::Store;
 
 impl Workspace {
@@ -16,6 +18,29 @@ impl Workspace {
         self.policy
             .as_ref()
             .is_ok_and(|policy| policy.model.is_some())
+    }
+
+    /// Gives the policy's `agent` to each skill in agent mode whose contract names none.
+    pub(super) fn apply_default_agent(&mut self) {
+        let settings = self
+            .policy
+            .as_ref()
+            .ok()
+            .and_then(|policy| policy.agent.as_ref());
+        let Some(agent) = settings.and_then(|settings| OwnAgent::new(settings, &self.root)) else {
+            return;
+        };
+
+        let agent = Arc::new(agent);
+        for skill in self.skills.values_mut().flatten() {
+            if skill.mode() == Mode::Agent && skill.contract().agent.is_none() {
+                let files = SkillSources {
+                    agent: Some(Arc::clone(&agent)),
+                    ..SkillSources::clone(&skill.files)
+                };
+                *skill = skill.with_files(files).into();
+            }
+        }
     }
 
     /// Refuses a limit in dollars that could never be reached, because a model has no `price`.
@@ -67,6 +92,7 @@ impl Workspace {
             prompts: self.prompts.clone()?,
             profile: self.profile.as_deref().map_err(Clone::clone)?.clone(),
             search: policy.resolve(&policy.search, |search| WebSearch::new(search, &scope))?,
+            runs_changed_scripts: policy.run_changed_scripts,
             approvals: approvals.clone(),
             journal: Journal::new(&self.state, evidence_folder),
             store: store.clone(),
@@ -92,7 +118,10 @@ impl Workspace {
             .collect();
         let names: Vec<_> = policy.models().map(|model| &model.name).collect();
 
-        let settings = format!("{names:?} {values:?} {:?}", policy.budget);
+        let settings = format!(
+            "{names:?} {values:?} {:?} {}",
+            policy.budget, policy.run_changed_scripts
+        );
         hex::encode(&Sha256::digest(settings)[..FINGERPRINT_BYTES])
     }
 }

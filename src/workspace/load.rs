@@ -117,6 +117,7 @@ impl Workspace {
 
         let secret_names = workspace.secret_names();
         Arc::make_mut(&mut workspace.vault).mark_as_secrets(secret_names);
+        workspace.apply_default_agent();
         workspace.apply_environment();
         workspace.check_environments_of_schedules();
 
@@ -177,7 +178,7 @@ impl Workspace {
         let mut vault = Vault::clone(&self.vault);
         vault.mark_as_secrets(secret_names.iter().cloned());
 
-        Self {
+        let mut workspace = Self {
             root: self.root.clone(),
             state: self.state.clone(),
             vault: Arc::new(vault),
@@ -193,7 +194,9 @@ impl Workspace {
             environment: self.environment.clone(),
             is_preview_deployment: false,
             variable_defaults: self.variable_defaults.clone(),
-        }
+        };
+        workspace.apply_default_agent();
+        workspace
     }
 
     /// Reads the files again, and keeps the last good version of any that is broken.
@@ -214,6 +217,7 @@ impl Workspace {
 
         let mut mistakes = Vec::new();
         keep_last_good(&mut new.policy, &self.policy, &mut mistakes);
+        new.apply_default_agent();
         keep_last_good(&mut new.channels, &self.channels, &mut mistakes);
         keep_last_good(
             &mut new.message_composer,

@@ -19,7 +19,7 @@ use crate::github::GitHubSettings;
 use crate::model::{Budget, ModelSettings};
 use crate::runner::MailboxSettings;
 use crate::schedules::Schedule;
-use crate::skills::{Contract, Route};
+use crate::skills::{AgentSettings, Contract, Route};
 use crate::store::BucketSettings;
 use crate::template::Template;
 
@@ -168,6 +168,9 @@ pub struct Policy {
     pub teacher: Option<Located<ModelSettings>>,
     /// Web search for the doer. By default there is none.
     pub search: Option<Located<SearchSettings>>,
+    pub agent: Option<Located<AgentSettings>>,
+    /// Lets `agent` run a script that a repair has changed, to prove that repair.
+    pub run_changed_scripts: bool,
     pub budget: Budget,
     pub github: Option<GitHubSettings>,
 }
@@ -191,6 +194,9 @@ impl Policy {
         if let Some(search) = &self.search {
             templates.push(&search.url);
             templates.extend(&search.key);
+        }
+        if let Some(agent) = &self.agent {
+            templates.extend(agent.env.values());
         }
         if let Some(github) = &self.github {
             templates.extend(github.templates());

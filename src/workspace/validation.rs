@@ -6,7 +6,7 @@ use super::load::Workspace;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::runner::{Site, missing_mailbox};
-use crate::skills::{Action, Mode, Skill};
+use crate::skills::{Action, Skill};
 
 /// What `validate` reports.
 #[derive(Default)]
@@ -32,6 +32,11 @@ impl Workspace {
             problems.warnings.extend(skill.warnings());
             problems.warnings.extend(self.warnings_about(skill));
             problems.errors.extend(self.missing_references(skill));
+            if skill.own_agent().is_some() && !skill.is_draft() {
+                problems
+                    .errors
+                    .extend(skill.ensure_agent_can_be_judged().err());
+            }
             self.check_site(skill, &mut problems);
         }
         self.check_other_environments(&mut problems);
@@ -157,7 +162,7 @@ impl Workspace {
                 .push(warning.help("widen `skills`, `tags` or `events` in alerts/channels.yaml"));
         }
 
-        if skill.mode() == Mode::Agent && self.policy.is_ok() && !self.has_model() {
+        if skill.is_run_by_doer() && self.policy.is_ok() && !self.has_model() {
             let warning = Diagnostic::new(format!("{id} has no route to run, and no model is set"));
             warnings
                 .push(warning.help("write its route.yaml, or set `model` in healing/policy.yaml"));

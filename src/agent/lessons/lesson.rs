@@ -26,7 +26,7 @@ pub struct FailedCall {
     /// The kind of failure, such as `covered`.
     pub kind: &'static str,
 
-    /// The call as the model wrote it, scrubbed.
+    /// The call, scrubbed, with each ref's element in its place.
     pub text: String,
 }
 

@@ -53,6 +53,11 @@ impl LessonRecall {
         recall
     }
 
+    /// Drops what was learned about particular sites.
+    pub fn keep_only_general(&mut self) {
+        self.second_tier.retain(|lesson| lesson.host.is_none());
+    }
+
     /// Returns the advice that goes into the brief.
     pub fn first_tier_advice(&self) -> Vec<&str> {
         self.first_tier

@@ -9,6 +9,9 @@ use crate::skills::Step;
 pub struct RecoveryTracker {
     last_failure: Option<FailedCall>,
     lessons: Vec<Lesson>,
+
+    /// The same recoveries, as lines for a guide.
+    pub gotchas: Vec<String>,
 }
 
 impl RecoveryTracker {
@@ -29,6 +32,15 @@ impl RecoveryTracker {
 
         // A call that works when it is simply repeated teaches nothing.
         if failed.text != call_text {
+            // An element that is missing or ambiguous is the model's slip, and no trap of the site's.
+            if !matches!(failed.kind, "missing" | "ambiguous") {
+                let kind = failed.kind.replace('_', " ");
+                self.gotchas.push(format!(
+                    "- `{}` failed as {kind}. What worked next: {}",
+                    failed.text,
+                    step.to_sentence()
+                ));
+            }
             self.lessons
                 .extend(Lesson::from_recovery(&failed, step, host, clock::now()));
         }

@@ -99,16 +99,9 @@ enum RequestRefusal {
 
 impl DefaultGuard {
     pub fn new(execution: &Execution) -> Self {
-        let skill = execution.skill;
-        let mut owner_texts = vec![skill.contract().goal.clone()];
-        if let Some(guide) = &skill.files.guide {
-            owner_texts.push(guide.text.clone());
-        }
-        owner_texts.extend(skill.steps.iter().map(|planned| planned.step.describe()));
-
         Self {
             site: execution.site.clone(),
-            owner_text: owner_texts.join("\n").into(),
+            owner_text: execution.skill.owner_text().into(),
             state: Arc::default(),
         }
     }

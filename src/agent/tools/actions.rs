@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::error::{Refusal, ToolError, ToolResult};
 use super::executor::{StepExecutor, StepSource};
 use super::session::BrowserSession;
+use super::shortcut::ensure_filters_are_kept;
 use super::to_step::call_to_step;
 use crate::agent::recorded_steps::RecordedStep;
 use crate::browser::{ElementHandle, Submission};
@@ -44,6 +45,7 @@ pub(super) async fn take_called_step(
     call: &ToolCall,
 ) -> ToolResult {
     let step = call_to_step(session, executor, call).await?;
+    ensure_filters_are_kept(session, executor, &step)?;
     take_model_step(session, executor, step).await
 }
 
@@ -100,7 +102,7 @@ pub(super) async fn follow(
         Some(number) => number as usize,
         None => old_steps.len(),
     };
-    let first = step_number("from");
+    let mut first = step_number("from");
     let last = step_number("to").min(old_steps.len());
     if first > last {
         return Err(Refusal::StepsOutOfRange(old_steps.len()).into());
@@ -108,6 +110,11 @@ pub(super) async fn follow(
     let first_allowed = session.assignment.first_step + 1;
     if first < first_allowed {
         return Err(Refusal::StepsAlreadyTaken(first_allowed).into());
+    }
+
+    // The steps up to the break have just been taken, and some may not be taken twice.
+    if executor.steps_of_head_start == Some(executor.steps.len()) {
+        first = first.max(executor.next_old_step + 1);
     }
 
     let mut report = Vec::new();

@@ -48,8 +48,26 @@ pub enum Refusal {
     #[error("It matches {0} elements.")]
     NotOneElement(usize),
 
-    #[error("No lasting target was found for that ref. Write one.")]
-    NoStableTarget,
+    #[error(
+        "That address leaves out {0}, which the site sent. A filter may matter for other inputs. \
+         Keep it, or make the same call again if it cannot."
+    )]
+    LeavesOutParameters(String),
+
+    #[error("That is not one of the files that the brief lists.")]
+    UnlistedFile,
+
+    #[error("The guide does not have that name. Give it as the guide spells it.")]
+    NotInGuide,
+
+    #[error("A repair adds no script.")]
+    ScriptInRepair,
+
+    #[error("A script that is kept has at most {0} characters.")]
+    ScriptTooLong(usize),
+
+    #[error("A script that is kept may only move a control, so it cannot use `{0}`.")]
+    ScriptDoesMore(String),
 
     #[error("That is not one of this skill's secrets.")]
     ForeignSecret,

@@ -16,9 +16,10 @@ use crate::agent::attempt::Ending;
 use crate::agent::policy::Intent;
 use crate::agent::recorded_steps::RecordedStep;
 use crate::browser::Element;
+use crate::locator::syntax::TextMatcher;
 use crate::outcome::Cause;
 use crate::runner::{Execution, Fault, StepObservation, StepOptions, StepOutcome, StepPlace};
-use crate::skills::{Action, Irreversible, PlannedStep, Step};
+use crate::skills::{Action, Gesture, Irreversible, PlannedStep, Step};
 use crate::template::{Bindings, Template, escape};
 
 /// Stops a step that turns out to be irreversible, before it is taken without that mark.
@@ -32,6 +33,16 @@ const MODEL_STEP_TIMEOUT: Duration = Duration::from_millis(1500);
 
 /// How much of an output's value the model is shown.
 const MAX_VALUE_CHARS: usize = 600;
+
+/// The roles of the controls on which a click sets an option.
+const CHOICE_ROLES: [&str; 6] = [
+    "checkbox",
+    "radio",
+    "switch",
+    "option",
+    "menuitemcheckbox",
+    "menuitemradio",
+];
 
 /// Where a step came from.
 #[derive(Clone, Copy)]
@@ -74,6 +85,9 @@ pub struct StepExecutor {
     /// The index of the first old step that has not been taken.
     pub next_old_step: usize,
 
+    /// How many steps were taken before the model was asked, if the attempt began at a break.
+    pub steps_of_head_start: Option<usize>,
+
     /// A `wait` for something that appeared while the doer paused. It is recorded before the next
     /// step, unless that step waits by itself.
     pub pending_wait: Option<Step>,
@@ -102,6 +116,7 @@ impl StepExecutor {
         Self {
             steps: Vec::new(),
             next_old_step,
+            steps_of_head_start: None,
             pending_wait: None,
             judged_before_commit: false,
         }
@@ -182,7 +197,12 @@ impl StepExecutor {
             .await?;
         let outcome = match performed {
             Ok(outcome) => outcome,
-            Err(fault) => return Err(explain_fault(session, fault, &planned, source).await),
+            Err(fault) => {
+                if matches!(fault, Fault::Missing) {
+                    session.missed_names.extend(quoted_name(&planned.step));
+                }
+                return Err(explain_fault(session, fault, &planned, source).await);
+            }
         };
 
         let mut step = planned.step;
@@ -212,6 +232,8 @@ impl StepExecutor {
             stands_in_for: outcome.stands_in_for,
             page,
             page_hash,
+            element: observation.element.as_ref().map(identity_of),
+            is_choice: is_choice(&step, observation.element.as_ref()),
             navigated,
             wrote: observation.writes().next().is_some(),
         });
@@ -367,6 +389,31 @@ impl StepExecutor {
             self.next_old_step = self.next_old_step.max(replaced + 1);
         }
         self.steps.push(recorded);
+    }
+}
+
+fn quoted_name(step: &Step) -> Option<String> {
+    let element = step.action.target()?.last();
+    match &element.name {
+        Some(TextMatcher::Quoted(name)) if name.is_literal() && !element.is_selector() => {
+            Some(name.with_placeholder(""))
+        }
+        _ => None,
+    }
+}
+
+fn identity_of(element: &Element) -> String {
+    format!("{} {} {}", element.path, element.role, element.name)
+}
+
+/// Returns whether a step sets a value or an option.
+fn is_choice(step: &Step, element: Option<&Element>) -> bool {
+    match &step.action {
+        Action::Point(Gesture::Click, _) => {
+            element.is_some_and(|element| CHOICE_ROLES.contains(&element.role.as_str()))
+        }
+        Action::Point(Gesture::Check | Gesture::Uncheck, _) | Action::Eval { .. } => true,
+        action => action.value().is_some(),
     }
 }
 

@@ -40,10 +40,9 @@ pub struct Inspector {
 impl Inspector {
     /// Returns the page as the model is to see it in the next turn.
     pub async fn next_snapshot(&mut self, session: &mut BrowserSession<'_, '_>) -> String {
-        let hints: Vec<String> = session.run_values().into_keys().collect();
         let mut snapshot = match self.pending_region.take() {
             Some(region) => region,
-            None => session.view.render_page(&hints),
+            None => session.render_page(),
         };
 
         if session.assignment.purpose == Purpose::OneOff

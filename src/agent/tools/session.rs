@@ -10,9 +10,10 @@ use super::error::{Refusal, ToolError, ToolResult};
 use crate::agent::approval::Risk;
 use crate::agent::assignment::Assignment;
 use crate::agent::context::AgentContext;
+use crate::agent::lasting::TargetWriter;
 use crate::agent::view::PageView;
 use crate::browser::{BrowserContext, BrowserError, ElementHandle, JsonCall, OutlineLine};
-use crate::locator::generator::{TargetPurpose, generate_target, run_values};
+use crate::locator::generator::{TargetPurpose, run_values, target_by_position};
 use crate::locator::syntax::Target;
 use crate::outcome::Cause;
 use crate::runner::{Execution, Fault};
@@ -41,6 +42,12 @@ pub struct BrowserSession<'a, 'e> {
     pub json_calls: Vec<JsonCall>,
 
     pub visited_urls: IndexSet<String>,
+
+    /// The names of the controls that the doer has looked for in vain.
+    pub missed_names: IndexSet<String>,
+
+    /// The parameters of which the doer has been told that its address leaves them out.
+    pub doubted_parameters: IndexSet<String>,
 }
 
 /// What a page shows at one moment.
@@ -63,6 +70,8 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
             view: PageView::default(),
             json_calls: Vec::new(),
             visited_urls: IndexSet::new(),
+            missed_names: IndexSet::new(),
+            doubted_parameters: IndexSet::new(),
         }
     }
 
@@ -80,6 +89,12 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
         run_values(&self.execution.scope)
     }
 
+    /// Renders the whole page for a model.
+    pub fn render_page(&mut self) -> String {
+        let hints: Vec<String> = self.run_values().into_keys().collect();
+        self.view.render_page(&hints)
+    }
+
     /// Brings the view up to date, once the page has rendered.
     pub async fn refresh_view(&mut self) -> ToolResult<()> {
         let page = self.execution.require_page()?;
@@ -90,6 +105,8 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
             return Ok(());
         };
         let reading = read_when_rendered(page, started).await?;
+        let status = page.document().and_then(|document| document.status);
+        self.view.error_status = status.filter(|&status| status >= 400);
         self.visited_urls.insert(url.into());
         self.view
             .update(self.execution.relative_url(), reading.title, reading.lines);
@@ -127,8 +144,15 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
         purpose: TargetPurpose,
     ) -> ToolResult<Target> {
         let element = handle.describe().await?;
-        let target = generate_target(self.execution, handle, &element, purpose).await;
-        Ok(target.ok_or(Refusal::NoStableTarget)?)
+        let writer = TargetWriter::new(self.execution);
+        match writer.for_element(handle, &element, purpose).await {
+            Ok(target) => Ok(target),
+            Err(fleeting) if self.assignment.is_recorded() => Err(ToolError::failed(fleeting)),
+            // A step that is never replayed need only find the element now.
+            Err(fleeting) => target_by_position(self.execution, handle, &element, purpose)
+                .await
+                .ok_or(ToolError::failed(fleeting)),
+        }
     }
 
     /// Fails if the user is asked about an action and refuses it.

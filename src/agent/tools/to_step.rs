@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use super::error::{Refusal, ToolError, ToolResult};
 use super::executor::StepExecutor;
 use super::session::BrowserSession;
+use crate::agent::lasting::TargetWriter;
 use crate::diagnostic::Source;
 use crate::locator::generator::{TargetPurpose, parameterize};
 use crate::locator::syntax::Target;
@@ -76,9 +77,7 @@ async fn step_fields(
                 .to_string()
                 .into(),
             ("url", Value::String(text)) => to_url_template(session, text)?.to_string().into(),
-            ("with" | "text" | "body" | "inputs" | "address", _) => {
-                with_templates(value, &session.run_values())?
-            }
+            ("with" | "text" | "body" | "inputs" | "address", _) => with_templates(session, value)?,
             _ => value.clone(),
         };
         let key = if MAIN_ARGUMENTS.contains(&name.as_str()) {
@@ -117,8 +116,21 @@ async fn to_target(
     }
 
     let target: Target = ref_or_target.parse()?;
-    let values = session.run_values();
-    Ok(target.map_names(|name| parameterize(name, &values)))
+    match TargetWriter::new(session.execution)
+        .for_written(target.clone())
+        .await
+    {
+        Err(fleeting) if session.assignment.is_recorded() => Err(ToolError::failed(fleeting)),
+        lasting => Ok(lasting.unwrap_or(target)),
+    }
+}
+
+/// Replaces the dates in a value or a URL with templates.
+fn with_dates(session: &BrowserSession, template: Template) -> ToolResult<Template> {
+    match TargetWriter::new(session.execution).with_dates(&template) {
+        Err(fleeting) if session.assignment.is_recorded() => Err(ToolError::failed(fleeting)),
+        lasting => Ok(lasting.unwrap_or(template)),
+    }
 }
 
 /// Converts a URL to a template, which is only a path if the URL is on the site.
@@ -139,7 +151,8 @@ fn to_url_template(session: &BrowserSession, url: &str) -> ToolResult<Template> 
         spellings.insert(escaped, expr.clone());
         spellings.insert(value, expr);
     }
-    Ok(templated_url(&parse_template(url)?, &spellings))
+    let template = with_dates(session, parse_template(url)?)?;
+    Ok(templated_url(&template, &spellings))
 }
 
 /// Replaces values in a URL with their expressions.
@@ -165,15 +178,16 @@ fn templated_url(url: &Template, values: &IndexMap<String, Expr>) -> Template {
 }
 
 /// Replaces values with their expressions, in a string or in the strings of an object.
-fn with_templates(argument: &Value, values: &IndexMap<String, Expr>) -> ToolResult<Value> {
+fn with_templates(session: &BrowserSession, argument: &Value) -> ToolResult<Value> {
     match argument {
-        Value::String(text) => Ok(parameterize(&parse_template(text)?, values)
-            .to_string()
-            .into()),
+        Value::String(text) => {
+            let template = parameterize(&parse_template(text)?, &session.run_values());
+            Ok(with_dates(session, template)?.to_string().into())
+        }
         Value::Object(fields) => {
             let mut converted = Map::new();
             for (name, field) in fields {
-                converted.insert(name.clone(), with_templates(field, values)?);
+                converted.insert(name.clone(), with_templates(session, field)?);
             }
             Ok(Value::Object(converted))
         }

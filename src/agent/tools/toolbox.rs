@@ -1,11 +1,13 @@
 //! Holds the state of the doer's tools, and sends each call to its tool.
 
+use serde_json::Value;
+
 use super::condition::{self, OpenCondition};
 use super::error::{Refusal, ToolError, ToolResult};
 use super::executor::StepExecutor;
 use super::inspect::{self, Inspector};
 use super::session::BrowserSession;
-use super::{actions, fill_form, json_calls, task_tools};
+use super::{actions, fill_form, guide_tools, head_start, json_calls, kept_script, task_tools};
 use crate::agent::assignment::Assignment;
 use crate::agent::attempt::Ending;
 use crate::agent::context::AgentContext;
@@ -52,8 +54,14 @@ impl<'a, 'e> Toolbox<'a, 'e> {
             "screenshot" if call.text("name").is_none() => self.inspector.screenshot(session).await,
             "text" => inspect::page_text(session, call).await,
             "requests" => Ok(json_calls::list(session).await),
+            "eval" if call.argument("keep") == Some(&Value::Bool(true)) => {
+                Box::pin(kept_script::take_script(session, executor, text("source"))).await
+            }
             "eval" => inspect::evaluate(session, executor, text("source")).await,
             "search" => inspect::search(session, text("query")).await,
+
+            "read_file" => guide_tools::read_file(session, text("path")),
+            "report_stale" => guide_tools::report_stale(session, text("name")),
 
             "fill_form" => fill_form::fill_form(session, executor, call).await,
             "follow" => actions::follow(session, executor, call).await,
@@ -94,6 +102,23 @@ impl<'a, 'e> Toolbox<'a, 'e> {
     /// Gets the page ready for the first turn.
     pub async fn open_first_page(&mut self) -> ToolResult<()> {
         actions::open_first_page(&mut self.session, &mut self.executor).await
+    }
+
+    /// Takes the steps that are known to work, if there are any, and says what came of them.
+    pub async fn take_head_start(&mut self) -> ToolResult {
+        let Some(known) = self.session.assignment.head_start else {
+            return Ok(String::new());
+        };
+        let steps =
+            head_start::take_known_steps(&mut self.session, &mut self.executor, &known.steps);
+        let progress = Box::pin(steps).await?;
+        self.executor.steps_of_head_start = Some(self.executor.steps.len());
+        Ok(progress)
+    }
+
+    /// Returns the addresses and controls of the guide that the attempt has found to be gone.
+    pub fn dead_names(&self) -> Vec<String> {
+        guide_tools::dead_names(&self.session)
     }
 
     /// Returns the page as the model is to see it in the next turn.

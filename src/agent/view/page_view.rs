@@ -1,9 +1,14 @@
 //! The latest snapshot of the page, and the refs by which the doer points at its elements.
 
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde_json::Value;
 
 use super::outline::{Entry, MAX_SNAPSHOT_CHARS, Outline};
 use crate::browser::{ElementHandle, OutlineLine};
+use crate::diagnostic::quoted;
+use crate::model::ToolCall;
 
 /// The roles of elements whose text is usually the same in every run.
 const STABLE_ROLES: [&str; 5] = ["heading", "columnheader", "button", "textbox", "tab"];
@@ -13,6 +18,10 @@ const STABLE_ROLES: [&str; 5] = ["heading", "columnheader", "button", "textbox",
 pub struct PageView {
     url: String,
     title: String,
+
+    /// The page's HTTP status, if that is an error.
+    pub error_status: Option<u16>,
+
     lines: Vec<(OutlineLine, ElementHandle)>,
 
     /// The elements of the last region that was shown. The whole page may have omitted them.
@@ -21,6 +30,9 @@ pub struct PageView {
     /// The element of each ref, starting with `e1`. A number is never reused, so a stale ref cannot
     /// mean another element.
     refs: Vec<ElementHandle>,
+
+    /// The name of every line of every page so far, in lower case.
+    shown_names: HashSet<String>,
 
     /// A hash of the page's URL and content.
     pub page_hash: u64,
@@ -38,6 +50,7 @@ impl PageView {
         url.hash(&mut hasher);
         for (line, _) in &lines {
             line.render(None).hash(&mut hasher);
+            self.shown_names.insert(line.name.to_lowercase());
         }
 
         self.page_hash = hasher.finish();
@@ -83,6 +96,28 @@ impl PageView {
     pub fn contains(&self, element: &ElementHandle) -> bool {
         self.region_elements.contains(element)
             || self.lines.iter().any(|(_, handle)| handle == element)
+    }
+
+    /// Returns whether any page so far has had a line with this name.
+    pub fn has_shown(&self, name: &str) -> bool {
+        self.shown_names.contains(&name.to_lowercase())
+    }
+
+    /// Describes a call with the role and name of an element in place of each ref, which expires.
+    pub fn without_refs(&self, call: &ToolCall) -> String {
+        let mut arguments = call.arguments().cloned().unwrap_or_default();
+        for value in arguments.values_mut() {
+            let Some(number) = value.as_str().and_then(parse_ref) else {
+                continue;
+            };
+            let handle = number.checked_sub(1).and_then(|index| self.refs.get(index));
+            let line = self.lines.iter().find(|(_, other)| Some(other) == handle);
+            *value = match line {
+                Some((line, _)) => format!("{} {}", line.role, quoted(&line.name)).into(),
+                None => "an element".into(),
+            };
+        }
+        format!("{} {}", call.tool, Value::Object(arguments))
     }
 
     /// Returns whether an element floats over the page, as a banner or a dialog does.
@@ -135,6 +170,9 @@ impl PageView {
             format!("url: {}", self.url),
             format!("title: {}", self.title),
         ];
+        if let Some(status) = self.error_status {
+            rendered.push(format!("status: {status}"));
+        }
         for entry in outline.entries {
             match entry {
                 Entry::Line { index, depth } => {

@@ -15,6 +15,8 @@ const PLAIN_ROLES = ["generic", "none", "presentation", "rowgroup", "paragraph",
 const NATIVE_STATES = ["disabled", "checked", "required"];
 const ARIA_STATES = ["selected", "expanded", "pressed", "invalid"];
 
+const SLIDERS = "[role=slider], input[type=range]";
+
 const LETTER_OR_DIGIT = /[\p{L}\p{N}]/u;
 
 /**
@@ -83,7 +85,7 @@ function addLeafLine(lines, element, placement) {
   lines.push({
     ...basicLine(element, leafRole(element), name, placement),
     caption,
-    states: statesOf(element),
+    states: [...statesOf(element), ...struckOutStates(element)],
     value: outlineValue(element),
     options: outlineOptions(element),
   });
@@ -184,7 +186,38 @@ function statesOf(element) {
     ...ARIA_STATES.filter((state) => element.matches(`[aria-${state}=true]`)),
   ];
   if (element.matches("[aria-expanded=false]")) states.push("collapsed");
+  if (element.matches(SLIDERS)) states.push(...sliderStates(element));
   return states;
+}
+
+/**
+ * Returns where a slider stands, and its bounds.
+ * @param {Element} slider
+ */
+function sliderStates(slider) {
+  const isNative = slider instanceof HTMLInputElement;
+  const figures = {
+    min: slider.getAttribute(isNative ? "min" : "aria-valuemin"),
+    max: slider.getAttribute(isNative ? "max" : "aria-valuemax"),
+    now: isNative ? slider.value : slider.getAttribute("aria-valuenow"),
+  };
+  const known = Object.entries(figures).filter(([, figure]) => figure);
+  const states = known.map(([name, figure]) => `${name}=${Number(figure)}`);
+
+  const text = slider.getAttribute("aria-valuetext");
+  return text ? [...states, `shows=${JSON.stringify(truncate(text, MAX_OPTION_LENGTH))}`] : states;
+}
+
+/**
+ * Returns a state for the text of an element that has a line through it, as an old price has.
+ * @param {Element} element
+ */
+function struckOutStates(element) {
+  if (isStruckOut(element)) return ["struck-out"];
+
+  const hasLine = (/** @type {Element} */ inner) => styleOf(inner).textDecorationLine.includes("line-through");
+  const texts = descendants(element).filter(hasLine).map(textOf).filter(Boolean);
+  return texts.map((text) => `struck-out=${JSON.stringify(truncate(text, MAX_OPTION_LENGTH))}`);
 }
 
 /**

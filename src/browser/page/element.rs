@@ -143,6 +143,22 @@ impl Element {
         are_placed && (contains(self, other) || contains(other, self))
     }
 
+    /// Describes the element and its place in one line, for a model.
+    pub fn with_place(&self) -> String {
+        let details = [
+            ("label", self.caption.as_str()),
+            ("under", &self.section),
+            ("in the row of", self.record_title()),
+            ("links to", self.attribute("href")),
+        ];
+
+        let mut line = self.brief();
+        for (name, text) in details.into_iter().filter(|(_, text)| !text.is_empty()) {
+            line += &format!(", {name} {}", quoted(text));
+        }
+        line
+    }
+
     /// Returns a short description for messages, such as `button "Sign in"`.
     pub fn brief(&self) -> String {
         let kind = if self.role == "generic" {

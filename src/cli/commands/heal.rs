@@ -6,7 +6,7 @@ use crate::cli::exit::CommandResult;
 use crate::cli::output::terminal;
 use crate::cli::repair_session::RepairSession;
 use crate::diagnostic::Diagnostic;
-use crate::outcome::{Aim, Cause, exit_code};
+use crate::outcome::{Aim, Cause, Repair, exit_code};
 use crate::services::ServiceError;
 use crate::services::repairs::RepairMethod;
 
@@ -77,7 +77,7 @@ async fn heal(
         .await?;
     session.finish(id, &report, Some(&check)).await?;
 
-    if report.result.repair().is_some() {
+    if report.result.repair().is_some_and(Repair::is_proven) {
         return Ok(None);
     }
 

@@ -1,6 +1,8 @@
 //! `learn`: has a model find a skill's first route. With `--goal`, it drafts the contract too.
 
-use crate::cli::args::{ContractDraftArgs, RepairArgs};
+use indexmap::IndexMap;
+
+use crate::cli::args::{ContractDraftArgs, RepairArgs, parse_input};
 use crate::cli::context::Context;
 use crate::cli::exit::{CommandResult, SUCCESS};
 use crate::cli::output::terminal::{DIM, Line};
@@ -10,7 +12,7 @@ use crate::outcome::{Aim, Cause};
 use crate::workspace::Workspace;
 
 const EXAMPLES: &str = r#"Examples:
-  skillkeeper learn shop/find-price --apply
+  skillkeeper learn shop/find-price --also product=Bucket --apply
   skillkeeper learn shop/stock --goal "Find how many of a product are in stock" \
       --site https://shop.example.com --input product=Anvil --apply"#;
 
@@ -22,6 +24,10 @@ pub struct Args {
     /// What the job is. With this the skill is new, and its contract is drafted too
     #[arg(long, value_name = "TEXT", requires = "site")]
     goal: Option<String>,
+
+    /// Prove the route with this input too. A name that comes again starts a further set
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_input)]
+    also: Vec<(String, String)>,
 
     #[command(flatten)]
     contract_draft: ContractDraftArgs,
@@ -43,15 +49,16 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
             .map_err(|error| error.help("for a new skill, give --goal and --site"))?
     };
 
+    let other_inputs = input_sets(args.also);
     let learning = session.services.learning();
     let report = match args.goal {
         Some(goal) => {
             let contract_draft = args.contract_draft.into_draft(goal);
             learning
-                .create(id, &contract_draft, &session.progress)
+                .create(id, &contract_draft, other_inputs, &session.progress)
                 .await?
         }
-        None => learning.learn(id, &session.progress).await?,
+        None => learning.learn(id, other_inputs, &session.progress).await?,
     };
     session.finish(id, &report, None).await?;
 
@@ -66,6 +73,19 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
         Line::new(DIM, reminder).eprint();
     }
     Ok(SUCCESS)
+}
+
+fn input_sets(inputs: Vec<(String, String)>) -> Vec<IndexMap<String, String>> {
+    let mut sets: Vec<IndexMap<String, String>> = Vec::new();
+    for (name, value) in inputs {
+        match sets.last_mut() {
+            Some(set) if !set.contains_key(&name) => {
+                set.insert(name, value);
+            }
+            _ => sets.push(IndexMap::from([(name, value)])),
+        }
+    }
+    sets
 }
 
 /// Refuses the options that describe a new skill where they would be ignored.

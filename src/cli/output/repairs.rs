@@ -43,6 +43,9 @@ pub fn print_outcome(response: &ChangeResponse, outcome: &RepairOutcome, evidenc
 
 /// Prints the reason for each changed step, the diff and the proof.
 pub fn print_repair(repair: &Repair) {
+    for reason in &repair.proof.reasons {
+        terminal::print(format_args!("  - {reason}"));
+    }
     for step in repair.steps.iter() {
         terminal::print(format_args!("  - {}", step.why));
         if let Some(witness) = &step.witness {

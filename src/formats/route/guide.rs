@@ -1,9 +1,9 @@
-//! Updates `SKILL.md` where it quotes a name or a URL that a repair changed.
+//! Updates `SKILL.md` where it lists steps, or quotes a name or a URL that a repair changed.
 
 use crate::locator::syntax::TextMatcher;
 use crate::outcome::FileChange;
 use crate::repair::{CandidateStep, old_step};
-use crate::skills::{Action, Skill, SkillSources, Step, guide_body};
+use crate::skills::{Action, Skill, SkillSources, Step, guide_body, guide_sections};
 
 /// The delimiters that mark a name. Only marked text is replaced, because the same words in a
 /// sentence may mean something else.
@@ -22,6 +22,21 @@ const MARKUP_CHARACTERS: [char; 7] = ['"', '\'', '`', '<', '[', '*', '\\'];
 struct Replacement {
     old: String,
     new: String,
+}
+
+/// Returns the change to a skill's guide, if that lists the old route's steps as `learn` wrote them.
+pub fn update_listed_steps(old: &Skill, new: &Skill) -> Option<FileChange> {
+    let guide = old.files.guide.as_ref()?;
+    let mut after = guide_sections::with_listed_steps_updated(&guide.text, old, new)?;
+    if guide.text.contains("\r\n") {
+        after = after.replace('\n', "\r\n");
+    }
+
+    (after != guide.text).then(|| FileChange {
+        path: guide.path.clone(),
+        before: Some(guide.text.clone()),
+        after,
+    })
 }
 
 /// Returns the change to the guide of `owner`, if it quotes a name that `steps` replace.

@@ -37,10 +37,21 @@ impl Subject for RouteSubject<'_> {
         steps: &[CandidateStep],
         files: &[RenderedFile],
     ) -> Vec<FileChange> {
-        files
-            .iter()
-            .filter_map(|file| guide::update_quoted_names(&file.owner, self.skill, steps))
-            .collect()
+        let changes: Vec<FileChange> = files.iter().map(|file| file.change.clone()).collect();
+        let listed_steps = self
+            .load_skill(&changes)
+            .ok()
+            .and_then(|new| guide::update_listed_steps(self.skill, &new));
+
+        let mut documentation = Vec::from_iter(listed_steps);
+        for file in files {
+            if let Some(change) = guide::update_quoted_names(&file.owner, self.skill, steps)
+                && documentation.iter().all(|other| other.path != change.path)
+            {
+                documentation.push(change);
+            }
+        }
+        documentation
     }
 
     fn render_recording(

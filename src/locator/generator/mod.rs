@@ -14,7 +14,7 @@ mod values;
 mod wording;
 
 pub use finder::Finder;
-pub use new_target::generate_target;
+pub use new_target::{generate_target, target_by_position};
 pub use ranking::TargetPurpose;
 pub use search::LocatorGenerator;
 pub use values::{parameterize, parameterize_text, run_values};

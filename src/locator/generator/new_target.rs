@@ -59,6 +59,23 @@ pub async fn generate_target(
     None
 }
 
+/// Writes a target that picks `element` by its position, and by nothing that its record says.
+pub async fn target_by_position(
+    finder: &dyn Finder,
+    handle: &ElementHandle,
+    element: &Element,
+    purpose: TargetPurpose,
+) -> Option<Target> {
+    let generator = LocatorGenerator {
+        finder,
+        purpose,
+        old: None,
+        required: Values::new(),
+        old_name: "",
+    };
+    generator.by_position(handle, element).await
+}
+
 /// Returns the run's values that single the element out: those in its own words if it is acted on,
 /// or else those in its row.
 fn identifying_values(scope: &Scope, element: &Element, purpose: TargetPurpose) -> Values {
@@ -68,7 +85,8 @@ fn identifying_values(scope: &Scope, element: &Element, purpose: TargetPurpose) 
             return in_own_words;
         }
     }
-    if purpose == TargetPurpose::ReadAll || element.editable {
+    // What stands beside a field may be its own value.
+    if purpose == TargetPurpose::ReadAll || element.editable || element.role == "slider" {
         return Values::new();
     }
 

@@ -7,8 +7,8 @@ use genai::{Client, ModelIden, ServiceTarget};
 
 use super::completion::Completion;
 use crate::diagnostic::Diagnostic;
+use crate::model::api_key::ApiKey;
 use crate::model::error::ModelError;
-use crate::secret::Secret;
 
 /// A client for one model of a provider that `genai` supports.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ impl HostedBackend {
         adapter: AdapterKind,
         model: &str,
         base_url: &str,
-        key: Option<&Secret>,
+        key: Option<&ApiKey>,
         max_tokens: u32,
     ) -> Result<Self, Diagnostic> {
         let mut options = ChatOptions::default().with_max_tokens(max_tokens);
@@ -45,7 +45,7 @@ impl HostedBackend {
 
         let target = ServiceTarget {
             endpoint: Endpoint::from_owned(base_url),
-            auth: AuthData::from_single(key.map_or("none", Secret::expose)),
+            auth: AuthData::from_single(key.map_or("none", ApiKey::expose)),
             model: ModelIden::new(adapter, name_for_genai),
         };
         let client = Client::builder()

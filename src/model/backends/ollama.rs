@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 
 use super::completion::Completion;
 use crate::diagnostic::root_cause;
+use crate::model::api_key::ApiKey;
 use crate::model::error::ModelError;
 use crate::outcome::random_id;
-use crate::secret::Secret;
 
 /// The context length grows in steps of this many tokens, because Ollama reloads the model
 /// whenever the length changes.
@@ -28,7 +28,7 @@ pub struct OllamaBackend {
     /// The server's URL, with a final slash.
     pub base_url: String,
 
-    pub key: Option<Secret>,
+    pub key: Option<ApiKey>,
     pub model: String,
     pub max_tokens: u32,
 }

@@ -1,25 +1,42 @@
 //! One attempt by the doer in a fresh context, and what code makes of it.
 
-use super::findings::{describe_unmet, describe_wrong_shape};
+use super::findings::{describe_decay, describe_unmet, describe_wrong_shape};
 use super::notes::Notes;
 use super::reviewed_guard::ReviewedGuard;
 use super::score::{Fraction, MAX_SCORE, Scorecard};
 use crate::agent::{
-    self, ActionPolicy, AgentContext, Assignment, DefaultGuard, Ending, Purpose, RecordedStep,
-    Turn, lessons,
+    self, ActionPolicy, AgentContext, Assignment, DefaultGuard, Ending, HeadStart, Purpose,
+    RecordedStep, Turn, lessons,
 };
-use crate::outcome::{Aim, Cause, Objective, Outputs};
+use crate::outcome::{Aim, Cause, Objective, Outputs, Spend};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
 use crate::runner::{
-    ContractTally, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding, Site, StepPlace,
+    ContractTally, Effort, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding, Site,
+    StepPlace,
 };
 use crate::skills::{Case, Irreversible, Skill};
 
-/// A finished attempt by the doer.
+/// A finished attempt by the doer, or by the user's own agent.
 pub struct Episode {
     pub recording: Vec<RecordedStep>,
     pub turns: Vec<Turn>,
+
+    /// The page on which the doer's attempt ended.
+    pub last_page: String,
+
+    /// What the user's own agent did, if the attempt was its.
+    pub agent_transcript: Option<String>,
+
+    /// What the attempt cost, with a call for each turn. Not every agent reports this.
+    pub spend: Option<Spend>,
+
+    /// What shows that the guide is out of date, if the attempt followed one.
+    pub signs_of_decay: Vec<String>,
+
+    /// What failed, and what worked in its place, as lines of a guide.
+    pub gotchas: Vec<String>,
+
     pub outputs: Outputs,
     pub site: Site,
     pub score: i32,
@@ -37,12 +54,63 @@ pub struct Episode {
     pub fatal_error: Option<Rejection>,
 }
 
+impl Episode {
+    /// Returns an episode of which nothing else is known yet.
+    pub fn new(outputs: Outputs, site: Site) -> Self {
+        Self {
+            recording: Vec::new(),
+            turns: Vec::new(),
+            last_page: String::new(),
+            agent_transcript: None,
+            spend: None,
+            signs_of_decay: Vec::new(),
+            gotchas: Vec::new(),
+            outputs,
+            site,
+            score: MAX_SCORE,
+            failure: None,
+            findings: Vec::new(),
+            screenshot: None,
+            fatal_error: None,
+        }
+    }
+
+    pub fn turn_count(&self) -> usize {
+        match &self.spend {
+            Some(spend) if self.agent_transcript.is_some() => spend.calls as usize,
+            _ => self.turns.len(),
+        }
+    }
+
+    /// Adds the doer's attempt at the same job to an agent's episode, for the teacher to read.
+    pub fn add_exploration(&mut self, explored: Self) {
+        let result = if explored.failure.is_none() {
+            "met"
+        } else {
+            "did not meet"
+        };
+        self.findings.push(format!(
+            "The doer then tried the job in a browser, and {result} the contract."
+        ));
+        self.turns = explored.turns;
+        self.last_page = explored.last_page;
+    }
+}
+
+/// Returns what the passing checks of a case have taken.
+pub fn earlier_efforts<'a>(job: &Job<'a>, case_index: usize) -> &'a [Effort] {
+    let baseline = job.subject().baseline();
+    let recording = baseline.and_then(|baseline| baseline.cases.get(case_index));
+    recording.map_or(&[], |recording| &recording.efforts)
+}
+
 /// Has the doer attempt one case with the given notes. Then judges the attempt, and cleans up.
-pub async fn run_episode(
+pub async fn run_doer_episode(
     job: &Job<'_>,
     agent_context: &AgentContext,
     notes: &Notes,
     case_index: usize,
+    head_start: Option<&HeadStart>,
 ) -> Result<Episode, Rejection> {
     job.runner.ensure_site_is_clean()?;
 
@@ -69,7 +137,8 @@ pub async fn run_episode(
 
     let strategy = notes.strategy();
     let task = Assignment {
-        guide: notes.guide.as_deref(),
+        texts: notes.guide_texts(),
+        head_start,
         strategy: strategy.as_deref(),
         ..Assignment::new(purpose_of(job), skill, case, policy)
     };
@@ -78,6 +147,18 @@ pub async fn run_episode(
     let mut episode = conclude(job, case, attempt.ending, &mut execution).await;
     episode.recording = attempt.steps;
     episode.turns = attempt.turns;
+    episode.last_page = attempt.last_page;
+    episode.gotchas = attempt.gotchas;
+    if job.changes_text() {
+        episode.signs_of_decay = attempt
+            .guide_use
+            .signs_of_decay(earlier_efforts(job, case_index));
+        episode
+            .findings
+            .extend(describe_decay(&episode.signs_of_decay));
+    }
+    episode.spend = attempt.guide_use.spend;
+
     if episode.fatal_error.is_none() {
         let goal = &skill.contract().goal;
         lessons::review_and_store(agent_context, goal, &execution.site, attempt.lessons).await;
@@ -107,17 +188,10 @@ async fn conclude(
     };
 
     let tally = execution.tally(case).await;
-    let mut episode = Episode {
-        recording: Vec::new(),
-        turns: Vec::new(),
-        outputs: execution.scope.outputs.clone(),
-        site: execution.site.clone(),
-        score: MAX_SCORE,
-        failure: None,
-        findings: vec![format!("The attempt ended: {ending}.")],
-        screenshot: None,
-        fatal_error: None,
-    };
+    let mut episode = Episode::new(execution.scope.outputs.clone(), execution.site.clone());
+    episode
+        .findings
+        .push(format!("The attempt ended: {ending}."));
 
     if let Err(fault) = &verdict {
         let unmet = describe_unmet(case, &tally, &episode.outputs);
@@ -128,7 +202,7 @@ async fn conclude(
         }
         episode.findings.extend(unmet);
         episode.failure = Some(fault.to_string());
-        episode.score = partial_score(skill, &ending, &tally, &episode.outputs);
+        episode.score = partial_score(skill, ending.is_complete(), &tally, &episode.outputs);
         episode.screenshot = execution.screenshot().await;
         episode.fatal_error = access_refusal(execution, fault).await;
     }
@@ -170,12 +244,17 @@ async fn access_refusal(execution: &Execution<'_>, fault: &Fault) -> Option<Reje
 }
 
 /// Scores an attempt that failed by how far it got.
-fn partial_score(skill: &Skill, ending: &Ending, tally: &ContractTally, outputs: &Outputs) -> i32 {
+pub fn partial_score(
+    skill: &Skill,
+    finished: bool,
+    tally: &ContractTally,
+    outputs: &Outputs,
+) -> i32 {
     let wanted_outputs = skill.outputs();
     let scorecard = Scorecard {
         outputs: Fraction::of(wanted_outputs.iter().map(|name| outputs.contains_key(name))),
         expectations: Fraction::of(tally.met.iter().copied()),
-        finished: ending.is_complete(),
+        finished,
         forbidden: tally.forbidden,
     };
     scorecard.score()

@@ -30,6 +30,13 @@ pub fn describe_unmet(case: &Case, tally: &ContractTally, outputs: &Outputs) -> 
     findings
 }
 
+/// Returns a finding for each sign that the guide is out of date.
+pub fn describe_decay(signs: &[String]) -> impl Iterator<Item = String> {
+    signs
+        .iter()
+        .map(|sign| format!("The guide is out of date: {sign}."))
+}
+
 /// Returns the finding for an attempt that met every expectation, and still failed the contract.
 pub fn describe_wrong_shape(outputs: &Outputs) -> String {
     format!(

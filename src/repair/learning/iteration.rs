@@ -1,17 +1,20 @@
-//! How an iteration begins and ends, in the loop for a route and in the loop for a text alike.
+//! How an iteration begins and ends, in each of the learning loops alike.
 
 use std::cmp::Ordering;
 
+use indexmap::IndexSet;
+use itertools::Itertools;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::episode::{Episode, run_episode};
+use super::agent_episode::run_agent_episode;
+use super::episode::{Episode, run_doer_episode};
 use super::log::IterationLog;
 use super::notes::Notes;
 use super::score::Rank;
 use super::teacher::{Advice, ask_teacher};
 use super::tracker::NotesTracker;
-use crate::agent::AgentContext;
+use crate::agent::{AgentContext, HeadStart};
 use crate::clock;
 use crate::outcome::Iteration;
 use crate::repair::job::Job;
@@ -24,6 +27,41 @@ pub struct LearningLoop<'a> {
     agent_context: &'a AgentContext,
     log: &'a IterationLog,
     tracker: NotesTracker,
+
+    /// What the first attempt starts from. A later one starts afresh, as the cause of a break may
+    /// lie in an earlier step.
+    head_start: Option<HeadStart>,
+
+    /// The notes that the best route so far was found with.
+    kept_notes: Option<Notes>,
+
+    /// The traps that the attempts have met, a line each.
+    gotchas: IndexSet<String>,
+}
+
+/// Has whoever runs the skill make one attempt with the given notes.
+pub async fn run_episode(
+    job: &Job<'_>,
+    agent_context: &AgentContext,
+    notes: &Notes,
+    case: usize,
+    head_start: Option<&HeadStart>,
+) -> Result<Episode, Rejection> {
+    match job.skill().own_agent() {
+        Some(agent) if job.changes_text() => {
+            Box::pin(run_agent_episode(job, agent_context, agent, notes, case)).await
+        }
+        _ => {
+            Box::pin(run_doer_episode(
+                job,
+                agent_context,
+                notes,
+                case,
+                head_start,
+            ))
+            .await
+        }
+    }
 }
 
 /// An iteration whose episode has been run, and which has not been recorded yet.
@@ -33,12 +71,20 @@ pub struct OpenIteration {
 }
 
 impl<'a> LearningLoop<'a> {
-    pub fn new(job: &'a Job<'a>, agent_context: &'a AgentContext, log: &'a IterationLog) -> Self {
+    pub fn new(
+        job: &'a Job<'a>,
+        agent_context: &'a AgentContext,
+        log: &'a IterationLog,
+        head_start: Option<HeadStart>,
+    ) -> Self {
         Self {
             job,
             agent_context,
             log,
             tracker: NotesTracker::new(job.request.aim, Notes::read(&job.skill().files)),
+            head_start,
+            kept_notes: None,
+            gotchas: IndexSet::new(),
         }
     }
 
@@ -47,22 +93,45 @@ impl<'a> LearningLoop<'a> {
         &self.tracker.notes
     }
 
+    /// Marks the current notes as those of the best route.
+    pub fn keep_notes(&mut self) {
+        self.kept_notes = Some(self.notes().clone());
+    }
+
+    /// Returns the notes of the best route, with the gotchas of all attempts.
+    pub fn best_notes(&self) -> Notes {
+        let mut notes = self.kept_notes.as_ref().unwrap_or(self.notes()).clone();
+        notes.gotchas = self.gotchas.iter().join("\n");
+        notes
+    }
+
     /// Begins an iteration, and runs its episode.
-    pub async fn begin(&self) -> Result<OpenIteration, Rejection> {
+    pub async fn begin(&mut self) -> Result<OpenIteration, Rejection> {
         self.agent_context.meter.begin_iteration()?;
         let number = self.log.next_number();
         let started = Instant::now();
+        let is_own_agent = self.job.changes_text() && self.job.skill().own_agent().is_some();
+        let worker = if is_own_agent { "agent" } else { "doer" };
         self.job
-            .report_progress(&format!("iteration {number}: the doer is at work"));
+            .report_progress(&format!("iteration {number}: the {worker} is at work"));
 
         let case = self.job.request.case;
-        let episode = run_episode(self.job, self.agent_context, self.notes(), case).await?;
+        let head_start = self.head_start.take();
+        let episode = run_episode(
+            self.job,
+            self.agent_context,
+            self.notes(),
+            case,
+            head_start.as_ref(),
+        )
+        .await?;
+        self.gotchas.extend(episode.gotchas.iter().cloned());
 
         let summary = Iteration {
             number,
             hypothesis: self.tracker.hypothesis.clone(),
             score: episode.score,
-            turns: episode.turns.len(),
+            turns: episode.turn_count(),
             duration_ms: clock::millis(started.elapsed()),
             outcome: episode.failure.clone().unwrap_or_default(),
             ..Iteration::default()
@@ -127,7 +196,10 @@ impl<'a> LearningLoop<'a> {
         );
         let revision = match advice.await? {
             Advice::Revise(revision) => revision,
-            Advice::Stop { reason } => return Ok(Some(StopReason::TeacherStopped(reason))),
+            Advice::Stop { reason, gotchas } => {
+                self.gotchas.extend(gotchas);
+                return Ok(Some(StopReason::TeacherStopped(reason)));
+            }
         };
         self.tracker.notes = revision.notes;
         self.tracker.hypothesis = Some(revision.hypothesis);
@@ -155,6 +227,7 @@ impl<'a> LearningLoop<'a> {
             "iteration": summary,
             "findings": episode.findings,
             "turns": episode.turns,
+            "transcript": episode.agent_transcript,
         });
         journal.save_json(&format!("{name}.json"), &evidence);
         if let Some(screenshot) = &episode.screenshot {

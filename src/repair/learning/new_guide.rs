@@ -6,15 +6,14 @@ use serde_json::json;
 
 use super::notes::{Notes, Section};
 use crate::diagnostic::one_line;
-use crate::outcome::FileChange;
 use crate::skills::{FrontMatter, Skill, guide_name};
 use crate::template::document_environment;
 
 const TEMPLATE: &str = include_str!("new_guide.md");
 
-/// Returns the change that adds a guide. Code writes its steps from the proven route, so that no
+/// Returns the text of a guide. Code writes its steps from the proven route, so that no
 /// model makes them up.
-pub fn write(skill: &Skill, notes: &Notes) -> FileChange {
+pub fn write(skill: &Skill, notes: &Notes) -> String {
     let contract = skill.contract();
     let values = json!({
         "front_matter": front_matter(skill),
@@ -23,19 +22,14 @@ pub fn write(skill: &Skill, notes: &Notes) -> FileChange {
         "inputs": contract.inputs.keys().collect_vec(),
         "secrets": skill.secrets().map(|(_, name)| name.as_str()).collect_vec(),
         "steps": skill.steps.iter().map(|planned| planned.step.to_sentence()).collect_vec(),
-        "facts": notes[Section::SiteFacts],
+        "facts": format!("{}\n{}", notes[Section::SiteFacts], notes.gotchas).trim(),
         "failures": notes[Section::DoNot],
         "outputs": skill.outputs().into_iter().collect_vec(),
     });
 
-    let after = document_environment()
+    document_environment()
         .render_str(TEMPLATE, Serde(&values))
-        .expect("the built-in template renders");
-    FileChange {
-        path: skill.files.path_of("SKILL.md"),
-        before: None,
-        after,
-    }
+        .expect("the built-in template renders")
 }
 
 /// Returns the front matter of a skill's first guide.

@@ -1,13 +1,13 @@
-//! What the teacher writes for the doer: `strategy.md`, and in agent mode `SKILL.md`.
+//! What the teacher writes for the doer: `strategy.md`, or in agent mode the guide.
 
 use std::ops::{Index, IndexMut};
 
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use crate::diagnostic::{Source, one_line};
+use crate::diagnostic::one_line;
 use crate::outcome::FileChange;
-use crate::skills::SkillSources;
+use crate::skills::{GuideTexts, Resources, SkillSources, is_script};
 
 pub const MAX_STRATEGY_CHARS: usize = 4000;
 
@@ -56,6 +56,15 @@ pub struct Notes {
 
     /// The whole of `SKILL.md`, if there is one.
     pub guide: Option<String>,
+
+    /// The references and scripts beside it.
+    pub resources: Resources,
+
+    /// The teacher's reason for each change to those.
+    pub reasons: Vec<String>,
+
+    /// The traps that the attempts have met, as a list for the guide.
+    pub gotchas: String,
 }
 
 impl Notes {
@@ -63,6 +72,7 @@ impl Notes {
     pub fn read(files: &SkillSources) -> Self {
         let mut notes = Self {
             guide: files.guide.as_ref().map(|guide| guide.text.clone()),
+            resources: Resources::clone(&files.resources),
             ..Self::default()
         };
         let Some(strategy) = &files.strategy else {
@@ -106,7 +116,19 @@ impl Notes {
     /// Returns all sections and the guide as one text, without headings.
     pub fn full_text(&self) -> String {
         let guide = self.guide.as_deref().unwrap_or_default();
-        format!("{}\n{guide}", self.sections.join("\n"))
+        let resources = self.resources.values().join("\n");
+        format!("{}\n{guide}\n{resources}", self.sections.join("\n"))
+    }
+
+    pub fn guide_texts(&self) -> GuideTexts<'_> {
+        GuideTexts {
+            guide: self.guide.as_deref(),
+            resources: &self.resources,
+        }
+    }
+
+    pub fn has_same_guide_as(&self, other: &Self) -> bool {
+        self.guide == other.guide && self.resources == other.resources
     }
 
     pub fn is_strategy_too_long(&self) -> bool {
@@ -139,24 +161,46 @@ impl Notes {
         earlier.clone()
     }
 
-    /// Returns the changes that give a skill's files these notes.
-    pub fn changes(&self, files: &SkillSources) -> Vec<FileChange> {
-        let old = Self::read(files);
+    /// Returns the changes that give a skill this guide and these resources.
+    pub fn guide_changes(&self, files: &SkillSources) -> Vec<FileChange> {
         let mut changes = Vec::new();
-
-        if self.guide != old.guide
-            && let Some(guide) = &self.guide
-        {
-            let path = files.path_of("SKILL.md");
-            changes.push(file_change(path, files.guide.as_deref(), guide));
+        if let Some(guide) = &self.guide {
+            changes.push(file_change(
+                files.path_of("SKILL.md"),
+                files.guide_texts().guide,
+                guide,
+            ));
         }
-        if self.sections != old.sections
-            && let Some(strategy) = self.strategy()
-        {
-            let path = files.path_of("strategy.md");
-            changes.push(file_change(path, files.strategy.as_deref(), &strategy));
+        for (name, text) in &self.resources {
+            let old_text = files.resources.get(name).map(String::as_str);
+            if old_text != Some(text) {
+                changes.push(file_change(files.path_of(name), old_text, text));
+            }
         }
+        changes.retain(|change| change.before.as_ref() != Some(&change.after));
         changes
+    }
+
+    /// Returns the change that gives a skill this strategy.
+    pub fn strategy_change(&self, files: &SkillSources) -> Option<FileChange> {
+        if self.sections == Self::read(files).sections {
+            return None;
+        }
+        let old_text = files.strategy.as_ref().map(|old| old.text.as_str());
+        Some(file_change(
+            files.path_of("strategy.md"),
+            old_text,
+            &self.strategy()?,
+        ))
+    }
+
+    /// Returns the paths of the scripts that differ from a skill's own.
+    pub fn changed_scripts(&self, files: &SkillSources) -> Vec<String> {
+        self.resources
+            .iter()
+            .filter(|&(name, text)| is_script(name) && files.resources.get(name) != Some(text))
+            .map(|(name, _)| files.path_of(name))
+            .collect()
     }
 }
 
@@ -175,15 +219,15 @@ impl IndexMut<Section> for Notes {
 }
 
 /// Returns the change that gives a file a new text, in the line endings that it has.
-fn file_change(path: String, old: Option<&Source>, text: &str) -> FileChange {
-    let after = if old.is_some_and(|old| old.text.contains("\r\n")) {
+fn file_change(path: String, old: Option<&str>, text: &str) -> FileChange {
+    let after = if old.is_some_and(|old| old != text && old.contains("\r\n")) {
         text.replace("\r\n", "\n").replace('\n', "\r\n")
     } else {
         text.to_owned()
     };
     FileChange {
         path,
-        before: old.map(|old| old.text.clone()),
+        before: old.map(str::to_owned),
         after,
     }
 }
@@ -191,6 +235,7 @@ fn file_change(path: String, old: Option<&Source>, text: &str) -> FileChange {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::diagnostic::Source;
 
     fn files_with(strategy: &str) -> SkillSources {
         SkillSources {
@@ -210,10 +255,10 @@ mod tests {
             notes.sections,
             ["", "1. Search.", "The menu is slow.", "- Use the calendar."]
         );
-        assert_eq!(notes.changes(&files), []);
+        assert_eq!(notes.strategy_change(&files), None);
 
         notes[Section::FastPath] = "Open /find.".into();
-        let after = &notes.changes(&files)[0].after;
+        let after = &notes.strategy_change(&files).unwrap().after;
         assert!(after.starts_with("# Strategy\r\n\r\n## Fast path\r\nOpen /find.\r\n"));
         assert_eq!(Notes::read(&files_with(after)), notes);
     }

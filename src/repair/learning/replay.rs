@@ -3,22 +3,27 @@
 use itertools::Itertools;
 
 use super::findings::describe_unmet_replay;
-use crate::agent::{RecordedStep, candidate_routes};
-use crate::outcome::Aim;
+use crate::agent::{RecordedStep, candidate_routes, output_in_target};
+use crate::outcome::{Aim, Outputs};
 use crate::repair::alignment::candidate_from;
 use crate::repair::candidate::{Candidate, CandidateStep, plain_steps, unedited_steps};
 use crate::repair::job::Job;
 use crate::repair::proof::{Measurement, check_improvement, checked_steps, measure};
-use crate::repair::rejection::{Rejection, ReplayInputs};
+use crate::repair::rejection::{Rejection, ReplayInputs, RuleViolation};
 use crate::repair::subject::RenderedSkill;
 use crate::repair::trials::{SkillUnderTest, StepFailure, TrialMode, TrialOutcome};
 use crate::runner::Fault;
-use crate::skills::{Case, SkillIndex};
+use crate::skills::{Case, SkillIndex, Step};
 
 /// A route that passed its replay, and has not been proven yet.
 pub enum ReplayedRoute {
     /// A repair, as edits to the old route.
-    Edited(Candidate),
+    Edited {
+        candidate: Candidate,
+
+        /// The steps with which the doer has set a value or an option.
+        choices: Vec<Step>,
+    },
 
     /// A first route, or one that replaces the old route entirely.
     New {
@@ -32,7 +37,7 @@ pub enum ReplayedRoute {
 impl ReplayedRoute {
     pub fn measurement(&self) -> Option<&Measurement> {
         match self {
-            Self::Edited(_) => None,
+            Self::Edited { .. } => None,
             Self::New { measurement, .. } => measurement.as_ref(),
         }
     }
@@ -49,7 +54,7 @@ pub struct ReplayFailure {
 impl From<Rejection> for ReplayFailure {
     fn from(rejection: Rejection) -> Self {
         Self {
-            finding: rejection.to_string(),
+            finding: rejection.to_finding(),
             rejection,
         }
     }
@@ -89,7 +94,12 @@ async fn replay_as_edits(
     let candidate = candidate_from(&plain_steps(job.skill()), route);
     let steps = checked_steps(job.subject(), &candidate)?;
     replay(job, job.under_test(), &steps).await?;
-    Ok(ReplayedRoute::Edited(candidate))
+
+    let choices = route.iter().filter(|recorded| recorded.is_choice);
+    Ok(ReplayedRoute::Edited {
+        candidate,
+        choices: choices.map(|recorded| recorded.step.clone()).collect(),
+    })
 }
 
 async fn replay_as_new_route(
@@ -122,6 +132,10 @@ fn render_and_check(
     index: &SkillIndex,
     route: &[RecordedStep],
 ) -> Result<RenderedSkill, Rejection> {
+    if route.iter().any(RecordedStep::is_page_tool) {
+        return Err(RuleViolation::AddsScript.into());
+    }
+
     let old = job.skill();
     let rendered = job.subject().render_recording(route, index)?;
     check_improvement(old, &rendered.skill)?;
@@ -149,8 +163,33 @@ async fn replay(
         } else {
             ReplayInputs::Other
         };
-        if let Some(failure) = failure_of(trial.await?, case, inputs, steps) {
+        let outcome = trial.await?;
+        if let TrialOutcome::Passed(pass) = &outcome {
+            check_no_output_in_targets(job, steps, &pass.outputs)?;
+        }
+        if let Some(failure) = failure_of(outcome, case, inputs, steps) {
             return Err(failure);
+        }
+    }
+    Ok(())
+}
+
+/// Rejects a step that picks its record by a value which a later step reads as an output.
+fn check_no_output_in_targets(
+    job: &Job<'_>,
+    steps: &[CandidateStep],
+    outputs: &Outputs,
+) -> Result<(), Rejection> {
+    let owner_text = job.skill().owner_text();
+    for step in steps
+        .iter()
+        .filter(|step| step.planned.owner.id == job.skill().id())
+    {
+        if let Some(target) = step.step().action.target()
+            && let Some(value) = output_in_target(target, outputs, &owner_text)
+        {
+            let step = step.step().to_string();
+            return Err(RuleViolation::HoldsOutput { step, value }.into());
         }
     }
     Ok(())
@@ -182,8 +221,13 @@ fn failure_of(
         .filter(|step| !step.is_cleanup)
         .map(|step| step.step().describe())
         .join("\n");
+    let values = case
+        .inputs
+        .iter()
+        .map(|(name, value)| format!("{name}: {}", value.value))
+        .join(", ");
     Some(ReplayFailure {
-        finding: format!("{inputs} failed: {for_teacher}\nThe route was:\n{route}"),
+        finding: format!("{inputs} ({values}) failed: {for_teacher}\nThe route was:\n{route}"),
         rejection: Rejection::ReplayFailed { inputs, message },
     })
 }

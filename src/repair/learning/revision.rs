@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::episode::Episode;
-use super::new_guide;
+use super::guide_edits::{InvalidEdit, edit_guide};
 use super::notes::{MAX_STRATEGY_CHARS, Notes, Section};
 use crate::agent::review::{self, ReviewError};
 use crate::diagnostic::one_line;
@@ -16,7 +16,7 @@ use crate::model::{InvalidCall, ToolCall};
 use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
 use crate::repair::job::Job;
 use crate::secret::scrub;
-use crate::skills::{guide_body, is_guide_too_long};
+use crate::skills::{Expectation, OutputRule, is_guide_too_long};
 
 const MAX_HYPOTHESIS_CHARS: usize = 400;
 
@@ -45,6 +45,12 @@ pub enum InvalidRevision {
     #[error("Change something, or call `stop`.")]
     Unchanged,
 
+    #[error("Change the guide with `edits`, or call `stop`. An agent loads no strategy.")]
+    GuideUnchanged,
+
+    #[error("{0}")]
+    BadEdit(#[from] InvalidEdit),
+
     #[error("The strategy is past {MAX_STRATEGY_CHARS} characters. Merge or delete rules.")]
     StrategyTooLong,
 
@@ -70,9 +76,17 @@ impl Revision {
         episode: Option<&Episode>,
     ) -> Result<Self, InvalidRevision> {
         let cited_turn = cited_turn(call, episode)?;
-        let notes = apply(job, old, call);
-        if notes == *old {
-            return Err(InvalidRevision::Unchanged);
+        let mut notes = old.clone();
+        if job.changes_text() {
+            edit_guide(job.skill(), &mut notes, call)?;
+            if notes.has_same_guide_as(old) {
+                return Err(InvalidRevision::GuideUnchanged);
+            }
+        } else {
+            edit_strategy(&mut notes, call);
+            if notes == *old {
+                return Err(InvalidRevision::Unchanged);
+            }
         }
         if notes.is_strategy_too_long() {
             return Err(InvalidRevision::StrategyTooLong);
@@ -90,18 +104,16 @@ impl Revision {
             .lines()
             .filter(|line| !old_text.contains(line))
             .join("\n");
+        check_added_text(job, &added, &old_text, episode)?;
         if let Some(episode) = episode {
             let known = format!("{} {old_text}", job.skill().contract().goal);
-            review::check_text(&format!("{added}\n{hypothesis}"), &known, &episode.site)
+            review::check_text(&hypothesis, &known, &episode.site)
                 .map_err(InvalidRevision::Objection)?;
-            if adds_answer(episode, &added, &known) {
-                return Err(InvalidRevision::HoldsAnswer);
-            }
-        }
-        if ELEMENT_REF.is_match(&added) {
-            return Err(InvalidRevision::HoldsElementRef);
         }
 
+        if job.changes_text() {
+            notes.reasons.push(hypothesis.clone());
+        }
         if let Some(turn) = cited_turn {
             hypothesis = format!("Turn {turn}: {hypothesis}");
         }
@@ -113,8 +125,9 @@ impl Revision {
 fn cited_turn(call: &ToolCall, episode: Option<&Episode>) -> Result<Option<u64>, InvalidRevision> {
     let arguments = call.arguments()?;
 
+    // The transcript of the user's own agent has no numbers.
     let turns = episode.map_or(0, |episode| episode.turns.len() as u64);
-    if turns == 0 {
+    if turns == 0 || episode.is_some_and(|episode| episode.agent_transcript.is_some()) {
         return Ok(None);
     }
     match arguments.get("turn").and_then(Value::as_u64) {
@@ -123,38 +136,70 @@ fn cited_turn(call: &ToolCall, episode: Option<&Episode>) -> Result<Option<u64>,
     }
 }
 
-fn apply(job: &Job<'_>, old: &Notes, call: &ToolCall) -> Notes {
-    let mut notes = old.clone();
+fn edit_strategy(notes: &mut Notes, call: &ToolCall) {
     for section in Section::ALL {
         if let Some(text) = call.text(section.argument()) {
             notes[section] = text.trim().to_owned();
         }
     }
-
-    // The teacher writes only the body of the guide. Any front matter of its own is dropped.
-    if job.changes_text()
-        && let Some(text) = call.text("skill_md")
-    {
-        let front_matter = match &old.guide {
-            Some(guide) => guide[..guide.len() - guide_body(guide).len()].to_owned(),
-            None => new_guide::front_matter(job.skill()),
-        };
-        notes.guide = Some(format!("{front_matter}{}\n", guide_body(text).trim_end()));
-    }
-    notes
 }
 
-/// Returns whether `added` gives away an output of the episode that the `known` text does not.
-fn adds_answer(episode: &Episode, added: &str, known: &str) -> bool {
-    // The values of a failed attempt are no answers, and may be worth a warning.
-    if episode.failure.is_some() {
-        return false;
+/// Holds the lines that the teacher adds to `old_text` to the rules.
+pub fn check_added_text(
+    job: &Job<'_>,
+    added: &str,
+    old_text: &str,
+    episode: Option<&Episode>,
+) -> Result<(), InvalidRevision> {
+    let known = format!("{} {old_text}", job.skill().contract().goal);
+    if let Some(episode) = episode {
+        review::check_text(added, &known, &episode.site).map_err(InvalidRevision::Objection)?;
     }
 
-    let mut answers = episode.outputs.values().filter_map(Value::as_str);
-    answers.any(|answer| {
+    let is_given_away = |answer: &String| {
         answer.len() >= MIN_DISTINCTIVE_LENGTH
-            && !mentions(known, answer)
+            && !mentions(&known, answer)
             && mentions(added, answer)
-    })
+    };
+    if answers(job, episode).iter().any(is_given_away) {
+        return Err(InvalidRevision::HoldsAnswer);
+    }
+    if ELEMENT_REF
+        .find_iter(added)
+        .any(|found| !mentions(old_text, found.as_str()))
+    {
+        return Err(InvalidRevision::HoldsElementRef);
+    }
+    Ok(())
+}
+
+/// Returns the values with which an agent could pass without looking at the site.
+fn answers(job: &Job<'_>, episode: Option<&Episode>) -> Vec<String> {
+    let mut answers = Vec::new();
+
+    // The values of a failed attempt are no answers, and may be worth a warning.
+    if let Some(episode) = episode
+        && episode.failure.is_none()
+    {
+        answers.extend(
+            episode
+                .outputs
+                .values()
+                .filter_map(Value::as_str)
+                .map(String::from),
+        );
+    }
+
+    // The teacher may have seen the right value on a page, even if the attempt did not read it.
+    if job.changes_text() {
+        for expectation in job.skill().contract().expectations() {
+            if let Expectation::Output(_, rules) = expectation {
+                let pinned = rules
+                    .iter()
+                    .filter(|rule| matches!(rule, OutputRule::Equals(_)));
+                answers.extend(pinned.map(|rule| rule.template().to_string()));
+            }
+        }
+    }
+    answers
 }

@@ -1,4 +1,4 @@
-//! The learning loop for a route: attempt, replay, rank, teach.
+//! The learning loop that repairs or optimises a route: attempt, replay, rank, teach.
 
 use std::cmp::Ordering;
 
@@ -12,11 +12,6 @@ use crate::agent::AgentContext;
 use crate::outcome::{Gain, Repair};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
-
-/// What the teacher hears of a failed proof. The proof runs the holdouts, so its own message must
-/// not reach a model.
-const FAILED_PROOF_FINDING: &str =
-    "its route replayed, and then failed the proof, which repeats it with further inputs";
 
 /// Iterates until a route is proven. To optimize, it goes on until the loop stops, and then proves
 /// the best route that it found.
@@ -51,7 +46,9 @@ pub async fn learn_route(
                             learning.record(&iteration);
                             return Ok(repair);
                         }
-                        Err(rejection) => iteration.mark_rejected(rejection, FAILED_PROOF_FINDING),
+                        Err(failure) => {
+                            iteration.mark_rejected(failure.rejection, &failure.finding)
+                        }
                     },
                 },
             }
@@ -67,7 +64,10 @@ pub async fn learn_route(
     };
 
     match best {
-        Some((route, notes)) => accept_route(job, agent_context, route, &notes).await,
+        Some((route, notes)) => {
+            let accepted = accept_route(job, agent_context, route, &notes).await;
+            accepted.map_err(|failure| failure.rejection)
+        }
         None => Err(learning.give_up(stop_reason)),
     }
 }

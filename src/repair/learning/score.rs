@@ -86,6 +86,13 @@ impl Rank {
         relative_cost: 1.0,
     };
 
+    pub fn passed(relative_cost: f64) -> Self {
+        Self {
+            relative_cost,
+            ..Self::CURRENT
+        }
+    }
+
     pub fn failed(score: i32) -> Self {
         Self {
             passed: false,

@@ -1,14 +1,16 @@
 //! Asks the teacher to revise the doer's notes, to test one hypothesis.
 
+use indexmap::IndexMap;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::episode::Episode;
 use super::notes::Notes;
-use super::revision::{InvalidRevision, Revision};
+use super::revision::{InvalidRevision, Revision, check_added_text};
 use crate::agent::{AgentContext, Turn};
 use crate::clock;
-use crate::diagnostic::quoted;
-use crate::model::ModelError;
+use crate::diagnostic::{one_line, quoted, shortened};
+use crate::model::{ModelError, ToolCall};
 use crate::outcome::{Aim, Iteration};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
@@ -19,13 +21,20 @@ use crate::skills::guide_body;
 /// How many responses the teacher may give before one must be valid.
 const MAX_TRIES: usize = 3;
 
+const MAX_GOTCHAS: usize = 8;
+const MAX_RESOURCE_CHARS: usize = 24_000;
 const MAX_RESULT_CHARS: usize = 700;
 const MAX_PAGE_ERRORS_PER_TURN: usize = 5;
 
 /// The teacher's answer.
 pub enum Advice {
-    Revise(Revision),
-    Stop { reason: String },
+    Revise(Box<Revision>),
+    Stop {
+        reason: String,
+
+        /// What the guide of a first route should warn of, a line each.
+        gotchas: Vec<String>,
+    },
 }
 
 /// Shows the teacher the last episode, and returns its advice. With no episode, the teacher answers
@@ -55,8 +64,10 @@ pub async fn ask_teacher(
         let advice = match reply.calls.as_slice() {
             [call] if call.tool == "stop" => Ok(Advice::Stop {
                 reason: quoted(call.text("reason").unwrap_or_default()),
+                gotchas: gotchas_in(call, job, episode),
             }),
-            [call] => Revision::from_call(job, notes, call, episode).map(Advice::Revise),
+            [call] => Revision::from_call(job, notes, call, episode)
+                .map(|revision| Advice::Revise(Box::new(revision))),
             _ => Err(InvalidRevision::NotOneCall),
         };
         complaint = match advice {
@@ -74,6 +85,35 @@ pub async fn ask_teacher(
 
     let message = format!("the teacher was told {MAX_TRIES} times: {complaint}");
     Err(ModelError::InvalidReply(message).into())
+}
+
+/// Returns the lines of a `stop` call's gotchas, without those that break a rule.
+fn gotchas_in(call: &ToolCall, job: &Job<'_>, episode: Option<&Episode>) -> Vec<String> {
+    let lines = call.text("gotchas").unwrap_or_default().lines();
+    lines
+        .map(|line| one_line(&scrub(line.trim_start_matches(['-', '*', ' ']))))
+        .filter(|line| !line.is_empty() && check_added_text(job, line, "", episode).is_ok())
+        .take(MAX_GOTCHAS)
+        .map(|line| format!("- {line}"))
+        .collect()
+}
+
+/// Returns the resources by name, those that the guide names first. Those past the limit are cut.
+fn shown_resources(notes: &Notes) -> IndexMap<&str, String> {
+    let guide = notes.guide.as_deref().unwrap_or_default();
+    let resources = notes
+        .resources
+        .iter()
+        .sorted_by_key(|(name, _)| !guide.contains(*name));
+
+    let mut shown = IndexMap::new();
+    let mut room = MAX_RESOURCE_CHARS;
+    for (name, text) in resources {
+        let text = shortened(&scrub(text), room);
+        room = room.saturating_sub(text.chars().count());
+        shown.insert(name.as_str(), text);
+    }
+    shown
 }
 
 /// Returns the values for the teacher's prompt template.
@@ -100,10 +140,13 @@ fn prompt_values(
         "objective": objective,
         "strategy": notes.strategy(),
         "guide": guide,
+        "resources": guide.map(|_| shown_resources(notes)),
+        "is_first_route": job.request.aim == Aim::Learn,
+        "agent_transcript": episode.map(|episode| &episode.agent_transcript),
         "iterations": iterations,
         "request": job.request.change_request,
         "findings": episode.map(|episode| &episode.findings),
-        "transcript": episode.map(|episode| transcript(&episode.turns)),
+        "transcript": episode.map(|episode| transcript(&episode.turns, &episode.last_page)),
     })
 }
 
@@ -120,7 +163,7 @@ fn summarize(iteration: &Iteration) -> Value {
 }
 
 /// Writes out each turn with the URL of its page. Only the last page is given in full.
-fn transcript(turns: &[Turn]) -> String {
+fn transcript(turns: &[Turn], last_page: &str) -> String {
     let mut lines = Vec::new();
 
     for turn in turns {
@@ -141,8 +184,8 @@ fn transcript(turns: &[Turn]) -> String {
         }
     }
 
-    if let Some(last) = turns.last() {
-        lines.push(format!("\nThe last snapshot:\n{}", last.snapshot));
+    if !last_page.is_empty() {
+        lines.push(format!("\nThe page on which it ended:\n{last_page}"));
     }
     lines.join("\n")
 }

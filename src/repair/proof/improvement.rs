@@ -3,12 +3,13 @@
 //! Unlike in a repair, the old route need not fail, and the new one need not be close to it or go
 //! the way that a visitor goes.
 
+use super::generality::try_other_runs;
 use super::measure::{OutputPair, check_same_outputs};
 use super::rules;
 use super::trials::{
     REQUIRED_PASSES, check_contract_can_fail, prove_irreversible_step, readings, require_pass,
 };
-use crate::outcome::{Aim, Proof};
+use crate::outcome::{Aim, Outputs, Proof};
 use crate::repair::candidate::unedited_steps;
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
@@ -16,8 +17,16 @@ use crate::repair::trials::{SkillUnderTest, TrialMode, TrialOutcome};
 use crate::skills::{Action, Mode, Skill, Step};
 use crate::template::Template;
 
+/// The proof of a new route.
+pub struct ProvenImprovement {
+    pub proof: Proof,
+
+    /// Why the route stopped on another date, if it did.
+    pub failure_on_other_date: Option<String>,
+}
+
 /// Proves `new`, which is the job's skill as it would load with the new route.
-pub async fn prove_improvement(job: &Job<'_>, new: &Skill) -> Result<Proof, Rejection> {
+pub async fn prove_improvement(job: &Job<'_>, new: &Skill) -> Result<ProvenImprovement, Rejection> {
     let old = job.under_test();
     let under_test = SkillUnderTest::without_baseline(new);
     let steps = unedited_steps(new);
@@ -32,6 +41,7 @@ pub async fn prove_improvement(job: &Job<'_>, new: &Skill) -> Result<Proof, Reje
         check_front_page_fails(job).await?;
     }
 
+    let mut own_outputs = Outputs::new();
     let mut pairs_by_case: Vec<Vec<OutputPair>> = vec![Vec::new(); proof.cases];
     for round in 1..=REQUIRED_PASSES {
         job.report_progress(&format!("proving: round {round} of {REQUIRED_PASSES}"));
@@ -42,6 +52,7 @@ pub async fn prove_improvement(job: &Job<'_>, new: &Skill) -> Result<Proof, Reje
             proof.passed += 1;
             if case == 0 {
                 proof.readings = readings(old.baseline, &outputs);
+                own_outputs.clone_from(&outputs);
             }
 
             if job.request.aim != Aim::Learn
@@ -61,9 +72,18 @@ pub async fn prove_improvement(job: &Job<'_>, new: &Skill) -> Result<Proof, Reje
     if let Some(first_pair) = pairs_by_case[0].first() {
         proof.caveats.extend(type_caveats(first_pair));
     }
+
+    let generality = Box::pin(try_other_runs(job, new, &own_outputs)).await?;
+    proof.passed += generality.passed;
+    proof.cases += generality.passed;
+    proof.caveats.extend(generality.caveats);
+
     prove_irreversible_step(job, under_test, &steps, &mut proof).await?;
     proof.caveats.extend(mode_caveats(old.skill, new));
-    Ok(proof)
+    Ok(ProvenImprovement {
+        proof,
+        failure_on_other_date: generality.failure_on_other_date,
+    })
 }
 
 /// Rejects a contract that already holds on the front page of its site.
@@ -106,9 +126,8 @@ fn mode_caveats(old: &Skill, new: &Skill) -> Vec<String> {
         Mode::Playwright => {
             caveats.push("The route runs once `playwright` is taken out of check.yaml.")
         }
-        Mode::Agent => {
-            caveats.push("The route runs once `mode: agent` is taken out of check.yaml.")
-        }
+        Mode::Agent => caveats
+            .push("The route runs once `agent` and `mode: agent` are taken out of check.yaml."),
     }
     caveats.into_iter().map(String::from).collect()
 }

@@ -12,7 +12,7 @@ use crate::repair::candidate::unedited_steps;
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
 use crate::repair::trials::{SkillUnderTest, TrialMode, TrialOutcome};
-use crate::skills::{Action, Skill};
+use crate::skills::{Action, PlannedStep, Skill};
 
 const TRIALS_FOR_TIMING: usize = 5;
 const TRIALS_FOR_RELIABILITY: usize = 10;
@@ -77,16 +77,19 @@ impl<'a> Samples<'a> {
         self.under_test.skill.steps.len()
     }
 
-    /// Counts the parts of targets that depend on markup or on position.
     fn brittle_targets(&self) -> usize {
-        let steps = &self.under_test.skill.steps;
-        steps
-            .iter()
-            .filter_map(|planned| planned.step.action.target())
-            .flat_map(|target| &target.parts)
-            .filter(|part| matches!(part.kind.as_str(), "css" | "xpath") || part.nth.is_some())
-            .count()
+        brittle_targets(&self.under_test.skill.steps)
     }
+}
+
+/// Counts the parts of targets that depend on markup or on position.
+pub fn brittle_targets(steps: &[PlannedStep]) -> usize {
+    steps
+        .iter()
+        .filter_map(|planned| planned.step.action.target())
+        .flat_map(|target| &target.parts)
+        .filter(|part| matches!(part.kind.as_str(), "css" | "xpath") || part.nth.is_some())
+        .count()
 }
 
 /// Compares `new_skill` with the job's skill. It is rejected if it passes less often, or gives

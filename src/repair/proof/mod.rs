@@ -5,6 +5,7 @@
 
 mod description;
 mod earlier;
+mod generality;
 mod improvement;
 mod measure;
 mod related;
@@ -15,7 +16,7 @@ mod trials;
 pub use description::describe_edit;
 pub use earlier::still_passes;
 pub use improvement::{check_front_page_fails, prove_improvement};
-pub use measure::{Measurement, measure};
+pub use measure::{Measurement, brittle_targets, measure};
 pub use repair::{checked_steps, prove_repair};
 pub use rules::check_improvement;
 pub use trials::require_pass;

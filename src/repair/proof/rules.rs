@@ -60,13 +60,19 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
     if !is_first_route && count_irreversible(&new_steps) != count_irreversible(&old_steps) {
         return Err(RuleViolation::ChangesIrreversibleSteps);
     }
-    for step in &own_steps {
-        if matches!(step.action, Action::Eval { .. }) && !old_steps.contains(step) {
-            return Err(RuleViolation::AddsScript);
-        }
-    }
 
     let mut caveats = Vec::new();
+    for step in own_steps.iter().filter(|step| !old_steps.contains(step)) {
+        match &step.action {
+            Action::Eval {
+                output: Some(_), ..
+            } => return Err(RuleViolation::AddsScript),
+            Action::Eval { .. } => caveats.push(format!(
+                "`{step}` is a script that a model wrote, and a model reviewed. Read it."
+            )),
+            _ => {}
+        }
+    }
     if is_first_route {
         caveats.extend(check_inputs_used(new)?);
     }
@@ -74,13 +80,6 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
         if !old_steps.contains(step) {
             caveats.extend(index_caveats(step));
         }
-    }
-
-    let contract = new.contract();
-    if !contract.inputs.is_empty() && contract.all_cases().len() == 1 {
-        let caveat = "It was proven with one set of inputs. A `cases` entry in check.yaml would \
-                      prove it with another.";
-        caveats.push(caveat.to_owned());
     }
     Ok(caveats)
 }

@@ -9,7 +9,7 @@ use crate::outcome::{OutputComparison, Outputs, Proof};
 use crate::repair::candidate::CandidateStep;
 use crate::repair::job::Job;
 use crate::repair::rejection::{ProofFailure, Rejection};
-use crate::repair::trials::{Pass, SkillUnderTest, TrialMode, TrialOutcome};
+use crate::repair::trials::{Pass, SkillUnderTest, StepFailure, TrialMode, TrialOutcome};
 use crate::runner::Baseline;
 use crate::skills::{Action, Expectation};
 
@@ -24,12 +24,39 @@ pub async fn require_pass(
     steps: &[CandidateStep],
     mode: TrialMode,
 ) -> Result<Pass, Rejection> {
-    let message = match job.runner.run(under_test, case, steps, mode).await? {
+    let outcome = match job.runner.run(under_test, case, steps, mode).await? {
         TrialOutcome::Passed(pass) => return Ok(pass),
-        TrialOutcome::Stuck(stuck) => stuck.message,
-        TrialOutcome::Rejected(rejection) => rejection.to_string(),
+        outcome => outcome,
     };
-    Err(proof_failure(message, under_test, case, steps, mode))
+
+    let mut failure = proof_failure(outcome.message(), under_test, case, steps, mode);
+    if let Rejection::ProofFailed(failure) = &mut failure {
+        failure.finding = finding_of(&outcome, under_test, case, steps);
+    }
+    Err(failure)
+}
+
+/// Says for the teacher which trial failed. Of a holdout it names only the step, as any message
+/// may show the holdout's inputs.
+fn finding_of(
+    outcome: &TrialOutcome,
+    under_test: SkillUnderTest<'_>,
+    case: usize,
+    steps: &[CandidateStep],
+) -> String {
+    if case < under_test.skill.contract().checked_cases().len() {
+        return format!("in case {case}: {}", outcome.message_for_model());
+    }
+
+    let place = match outcome {
+        TrialOutcome::Stuck(stuck) if !matches!(stuck.failure, StepFailure::Contract(_)) => steps
+            .get(stuck.position)
+            .map(|step| format!("it stopped at `{}`", step.step())),
+        TrialOutcome::Stuck(_) => Some(outcome.message_for_model()),
+        _ => None,
+    };
+    let place = place.unwrap_or_else(|| "a step was ruled out".to_owned());
+    format!("with inputs that you are not shown: {place}")
 }
 
 pub fn proof_failure(
@@ -45,6 +72,7 @@ pub fn proof_failure(
         case,
         was_committing: mode == TrialMode::Commit,
         message,
+        finding: format!("in case {case}"),
     })
 }
 

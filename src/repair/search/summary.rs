@@ -37,6 +37,9 @@ pub struct Summary {
     /// The step at which it got stuck, unless the contract failed.
     pub step: Option<CandidateStep>,
 
+    /// That step's position among the node's steps.
+    position: Option<usize>,
+
     /// The element that that step had in the baseline.
     pub old_element: Option<Element>,
 
@@ -66,15 +69,16 @@ impl Summary {
     ) -> bool {
         let is_furthest = node.progress > self.node.progress || self.failure.is_empty();
         if is_furthest {
-            let step = match stuck.failure {
+            let position = match stuck.failure {
                 StepFailure::Contract(_) => None,
-                StepFailure::Unwitnessed { position, .. } => steps.get(position),
-                _ => steps.get(stuck.position),
+                StepFailure::Unwitnessed { position, .. } => Some(position),
+                _ => Some(stuck.position),
             };
             *self = Self {
                 node: node.clone(),
                 failure: stuck.message.clone(),
-                step: step.cloned(),
+                step: position.and_then(|position| steps.get(position)).cloned(),
+                position,
                 changes_tried: self.changes_tried,
                 ..Self::default()
             };
@@ -139,6 +143,26 @@ impl Summary {
         }
     }
 
+    /// Returns the steps that the furthest node took before it got stuck.
+    pub fn steps_before_failure(&self, skill: &Skill) -> Vec<CandidateStep> {
+        let mut steps = self.node.candidate.steps(skill);
+        steps.truncate(self.position.unwrap_or(steps.len()));
+        steps.retain(|step| !step.is_cleanup);
+        steps
+    }
+
+    /// Returns why a step failed. Why the contract failed is not for a model to know.
+    pub fn failure_of_step(&self) -> Option<&str> {
+        self.step.as_ref().map(|_| self.failure.as_str())
+    }
+
+    /// Returns the reasons for what was ruled out at the furthest failure.
+    pub fn refusals(&self) -> impl Iterator<Item = &str> {
+        self.ruled_out
+            .iter()
+            .map(|ruled_out| ruled_out.reason.as_str())
+    }
+
     /// Returns whether search has already been refused a step on this element.
     pub fn has_ruled_out(&self, element: &Element) -> bool {
         self.reason_against(element).is_some()
@@ -146,11 +170,8 @@ impl Summary {
 
     fn reason_against(&self, element: &Element) -> Option<&str> {
         let name = quoted(element.name_or_text());
-        let mut reasons = self
-            .ruled_out
-            .iter()
-            .map(|ruled_out| ruled_out.reason.as_str());
-        reasons.find(|reason| !element.name_or_text().is_empty() && reason.contains(&name))
+        self.refusals()
+            .find(|reason| !element.name_or_text().is_empty() && reason.contains(&name))
     }
 
     pub(super) fn to_rejection(&self, job: &Job<'_>) -> Rejection {

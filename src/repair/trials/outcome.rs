@@ -59,3 +59,24 @@ pub enum StepFailure {
         rejection: TrialRejection,
     },
 }
+
+impl TrialOutcome {
+    /// Says why the trial did not pass.
+    pub fn message(&self) -> String {
+        match self {
+            Self::Passed(_) => String::new(),
+            Self::Stuck(stuck) => stuck.message.clone(),
+            Self::Rejected(rejection) => rejection.to_string(),
+        }
+    }
+
+    /// Says the same without any value that the contract expects.
+    pub fn message_for_model(&self) -> String {
+        match self {
+            Self::Stuck(stuck) if matches!(stuck.failure, StepFailure::Contract(_)) => {
+                "every step worked, and the contract did not hold".to_owned()
+            }
+            _ => self.message(),
+        }
+    }
+}

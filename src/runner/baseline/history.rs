@@ -6,10 +6,13 @@
 use super::recording::{CaseRecording, StepObservation};
 use crate::browser::Element;
 use crate::locator::similarity::is_same_text;
+use crate::runner::decay::latest_efforts;
 use crate::secret::scrub;
 
 /// Updates `new` with what the pass before it, of the same case, has recorded.
 pub fn learn_from_earlier_pass(new: &mut CaseRecording, earlier: &CaseRecording) {
+    new.efforts = latest_efforts(&earlier.efforts, &new.efforts);
+
     let run_ids = RunIds {
         new: &new.run_id,
         earlier: &earlier.run_id,

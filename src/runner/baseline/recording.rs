@@ -14,6 +14,7 @@ use crate::clock::Time;
 use crate::http::is_write;
 use crate::outcome::Outputs;
 use crate::playwright::RecordedCall;
+use crate::runner::decay::Effort;
 use crate::runner::signature::Signature;
 use crate::secret::{Coverage, PlainData, Scrubbed, scrub, scrub_data};
 use crate::skills::Skill;
@@ -103,6 +104,10 @@ pub struct CaseRecording {
     /// Whether a test asserts nothing, so that it could prove no repair.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub asserts_nothing: bool,
+
+    /// What the latest passes took, if an agent did the job.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub efforts: Vec<Effort>,
 }
 
 impl PlainData for CaseRecording {}

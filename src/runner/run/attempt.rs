@@ -4,6 +4,7 @@ use super::attempt_options::AttemptOptions;
 use super::attempt_result::AttemptResult;
 use super::command::run_command;
 use super::freeze::FreezeDetector;
+use super::own_agent::attempt_with_agent;
 use super::route::{RouteOptions, RouteProgress, follow_route};
 use crate::clock::{Time, format_elapsed};
 use crate::diagnostic::Diagnostic;
@@ -32,10 +33,15 @@ pub async fn attempt(
     let attempted = match skill.mode() {
         Mode::Command => run_command(run_context, skill, &options).await,
         Mode::Playwright => check_test(run_context, skill, &options).await,
-        Mode::Agent if options.driver.is_none() => Err(no_model_error(skill).into()),
-        Mode::Route | Mode::Agent => execute(run_context, skill, &options).await,
+        Mode::Route => execute(run_context, skill, &options).await,
+        Mode::Agent => match skill.own_agent() {
+            Some(agent) => attempt_with_agent(run_context, skill, agent, &options).await,
+            None if options.driver.is_none() => Err(no_model_error(skill).into()),
+            None => Box::pin(execute(run_context, skill, &options)).await,
+        },
     };
     let mut result = attempted.unwrap_or_else(|fault| Failure::from_fault(skill, &fault).into());
+    note_decay(&mut result, &options);
 
     // A refusal is the site's own word. Any other failure may be a timeout that passed in a freeze.
     if let Some(freeze) = freeze_detector.finish()
@@ -50,6 +56,21 @@ pub async fn attempt(
         *failure = Failure::with_cause(skill, Cause::Frozen, message);
     }
     result
+}
+
+/// Notes what an attempt that followed a guide took, and any sign that the guide is out of date.
+fn note_decay(result: &mut AttemptResult, options: &AttemptOptions<'_>) {
+    let Some(guide_use) = &result.guide_use else {
+        return;
+    };
+
+    // A caller's job has other inputs, and so may well take longer.
+    let earlier_efforts = match options.baseline {
+        Some(baseline) if options.is_check => &baseline.efforts[..],
+        _ => &[],
+    };
+    result.signs_of_decay = guide_use.signs_of_decay(earlier_efforts);
+    result.recording.efforts.extend(guide_use.effort());
 }
 
 fn no_model_error(skill: &Skill) -> Diagnostic {
@@ -112,6 +133,7 @@ async fn execute(
         }
     }
     result.fell_back = fell_back;
+    result.guide_use = execution.guide_use.take();
     result.held_on_first_page = progress.held_on_first_page;
 
     if options.is_check {

@@ -6,6 +6,7 @@ use crate::clock::Time;
 use crate::outcome::{Outputs, Trace};
 use crate::runner::baseline::CaseRecording;
 use crate::runner::cleanup::CleanupFailure;
+use crate::runner::decay::GuideUse;
 use crate::runner::fault::Fault;
 use crate::runner::triage::failure::Failure;
 
@@ -40,6 +41,11 @@ pub struct AttemptResult {
 
     /// Whether the contract held on the first page, before the job was done.
     pub held_on_first_page: bool,
+
+    /// How the guide has served, if an agent has followed it.
+    pub guide_use: Option<GuideUse>,
+
+    pub signs_of_decay: Vec<String>,
 
     /// Whether another check has just confirmed the same failure.
     pub is_known_drift: bool,

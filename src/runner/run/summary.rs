@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::attempt_result::AttemptResult;
 use super::warnings::{self, RunWarning};
 use crate::clock::{self, Time};
-use crate::outcome::{Cause, Outputs, Run, Trace, Verdict, Warning};
+use crate::outcome::{Cause, Outputs, Run, Spend, Trace, Verdict, Warning};
 use crate::runner::baseline::snapshots::StoredSnapshot;
 use crate::runner::baseline::{Baseline, learn_from_earlier_pass};
 use crate::runner::cleanup::CleanupFailure;
@@ -125,6 +125,15 @@ impl RunLog {
         self.attempts.iter().chain(retried)
     }
 
+    /// Returns what the agent of a skill has spent, if it says so.
+    fn spend(&self) -> Option<Spend> {
+        let mut total = Spend::default();
+        for guide_use in self.all_attempts().flat_map(|attempt| &attempt.guide_use) {
+            total.add(guide_use.spend.as_ref()?);
+        }
+        (total.calls > 0).then_some(total)
+    }
+
     fn cleanup_failure(&self) -> Option<&CleanupFailure> {
         self.all_attempts()
             .find_map(|attempt| attempt.cleanup_failure.as_ref())
@@ -181,7 +190,7 @@ pub(super) fn summarise(
         duration_ms: clock::millis(duration),
         evidence: None,
         hash: Some(skill.hash.clone()),
-        spend: None,
+        spend: log.spend(),
         slot: None,
         locations: Vec::new(),
     };
@@ -240,6 +249,10 @@ fn run_trace(skill: &Skill, log: &RunLog) -> Trace {
         .flat_map(|attempt| attempt.trace.files.clone())
         .collect();
     trace.cleanup_drifted = log.has_cleanup_drifted();
+    trace.stale_case = log
+        .attempts
+        .iter()
+        .position(|attempt| !attempt.signs_of_decay.is_empty());
 
     let Some(failure) = &reported.failure else {
         return trace;

@@ -40,6 +40,7 @@ pub fn of_passed_run(
         expiring_certificate(attempts, now),
         unsaved_session(attempts),
         weak_contract(attempts),
+        stale_guide(attempts),
         missing_assertion(&attempts[0]),
         unjudged_contract(&attempts[0]),
         fallback(&attempts[0]),
@@ -92,6 +93,17 @@ fn weak_contract(attempts: &[AttemptResult]) -> Option<RunWarning> {
     let text = "the contract already holds on the first page, so it can pass on a broken site \
         and can prove no repair: have it expect something that only the finished job shows";
     Some(RunWarning::new(Warning::WeakContract, text))
+}
+
+fn stale_guide(attempts: &[AttemptResult]) -> Option<RunWarning> {
+    let stale = attempts
+        .iter()
+        .find(|attempt| !attempt.signs_of_decay.is_empty())?;
+    let text = format!(
+        "SKILL.md is out of date: {}",
+        stale.signs_of_decay.join(", and ")
+    );
+    Some(RunWarning::new(Warning::StaleGuide, text))
 }
 
 fn missing_assertion(attempt: &AttemptResult) -> Option<RunWarning> {

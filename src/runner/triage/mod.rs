@@ -6,5 +6,5 @@
 pub mod diagnosis;
 pub mod failure;
 pub mod gather;
-mod network;
+pub mod network;
 pub mod rules;

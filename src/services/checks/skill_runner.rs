@@ -91,13 +91,13 @@ impl SkillRunner<'_> {
         };
         tracing::Span::current().record("run", &run_id);
 
-        // A model does not take over from a test.
-        let fallback = if skill.mode() == Mode::Playwright {
+        // A model does not take over from a test, or from another agent.
+        let fallback = if skill.mode() == Mode::Playwright || skill.own_agent().is_some() {
             Fallback::None
         } else {
             fallback
         };
-        let is_run_by_model = skill.mode() == Mode::Agent && self.workspace.has_model();
+        let is_run_by_model = skill.is_run_by_doer() && self.workspace.has_model();
         let mut agent_context = None;
         if is_run_by_model || fallback == Fallback::Agent {
             match self.models.context_for_run(&run_id) {
@@ -131,8 +131,9 @@ impl SkillRunner<'_> {
             evidence.url = self.workspace.link_to(&run.run);
             evidence.in_bucket = self.evidence.upload(&run.run).await;
         }
-        let spend = agent_context.map(|context| context.meter.spend());
-        run.spend = spend.filter(|spend| spend.calls > 0);
+        if let Some(context) = agent_context {
+            run.spend = Some(context.meter.spend()).filter(|spend| spend.calls > 0);
+        }
         Ok(finished)
     }
 

@@ -1,4 +1,4 @@
-//! Proposes the changes that belong to no incident: learned and optimised routes, and cleanups.
+//! Proposes the changes that belong to no incident: new routes, guides and cleanups.
 
 use super::service::Proposals;
 use crate::clock::{self, Backoff};
@@ -16,11 +16,34 @@ impl Proposals<'_> {
         id: &str,
         result: RepairOutcome,
     ) -> Result<(), StoreError> {
+        let is_for_guide = result
+            .repair()
+            .is_some_and(|change| change.aim == Aim::Repair && change.proof.of_text);
+        self.store_improvement(id, result, is_for_guide).await
+    }
+
+    /// Stores the outcome of repairing a guide that is out of date.
+    pub(in crate::services) async fn record_guide_repair(
+        &self,
+        id: &str,
+        result: RepairOutcome,
+    ) -> Result<(), StoreError> {
+        let is_for_guide = true;
+        self.store_improvement(id, result, is_for_guide).await
+    }
+
+    async fn store_improvement(
+        &self,
+        id: &str,
+        result: RepairOutcome,
+        is_for_guide: bool,
+    ) -> Result<(), StoreError> {
         let hash = self.workspace.skill(id).map(|skill| skill.hash.clone());
         let improvement = Improvement {
             hash: hash.unwrap_or_default(),
             at: clock::now(),
             result,
+            is_for_guide,
             proposal_state: None,
         };
         self.records.improvements().put(id, &improvement).await
@@ -106,12 +129,19 @@ impl Proposals<'_> {
 fn improvement_notice(change: &Repair, state: &ProposalState) -> Notice {
     let link = state.proposal().map_or("", |proposal| &proposal.location);
     let what = match change.aim {
+        Aim::Repair if change.proof.of_text => "Its SKILL.md is out of date. A repair",
         Aim::Repair => "A repair of the cleanup",
+        _ if change.proof.of_text => "A better SKILL.md",
         Aim::Learn | Aim::Optimize(_) => "A new route",
     };
+    let how = if change.is_proven() {
+        "was proven"
+    } else {
+        "changes a script that was not run"
+    };
     let detail = match state.obstacle() {
-        Some(reason) => format!("{what} was proven, and could not be proposed: {reason}"),
-        None => format!("{what} was proven, and is ready for review: {link}"),
+        Some(reason) => format!("{what} {how}, and could not be proposed: {reason}"),
+        None => format!("{what} {how}, and is ready for review: {link}"),
     };
 
     Notice {

@@ -167,7 +167,9 @@ impl<'a> Proposals<'a> {
         if actions.propose {
             state = Some(self.propose_now(change, failure).await?);
         }
-        if actions.apply {
+
+        // The next check would run a script that nobody has read.
+        if actions.apply && change.is_proven() {
             change.apply(&self.workspace.root)?;
         }
         Ok(state)

@@ -186,6 +186,7 @@ impl Repairs<'_> {
             .and_then(Incident::repair)
             .filter(|repair| repair.still_applies(&self.workspace.root));
         let request = RepairRequest {
+            case: self.case_to_repair(run).await?,
             may_commit: incident.is_none_or(|incident| !incident.has_committed),
             earlier,
             agent_context: agent_context.as_ref(),
@@ -226,6 +227,7 @@ impl Repairs<'_> {
 
         let cause = match run.cause {
             None | Some(Cause::Cleanup) if may_repair_cleanup => Cause::Drift,
+            None if run.warnings.contains(&Warning::StaleGuide) => Cause::Drift,
             None => return Ok(Err(RepairOutcome::Healthy)),
             Some(cause) => cause,
         };
@@ -257,6 +259,17 @@ impl Repairs<'_> {
         Ok(skill)
     }
 
+    /// Returns the case that failed, or else the one that showed the guide to be out of date.
+    async fn case_to_repair(&self, run: &Run) -> Result<usize, StoreError> {
+        if !run.warnings.contains(&Warning::StaleGuide) {
+            return Ok(run.case.unwrap_or(0));
+        }
+        let record = self.records.runs().find(&run.run).await?;
+        Ok(record
+            .and_then(|record| record.trace.stale_case)
+            .unwrap_or(0))
+    }
+
     async fn has_cleanup_drifted(&self, run: &Run) -> Result<bool, StoreError> {
         let record = self.records.runs().find(&run.run).await?;
         Ok(record.is_some_and(|record| record.trace.cleanup_drifted))
@@ -281,6 +294,7 @@ fn request_for<'a>(run: &Run) -> RepairRequest<'a> {
     RepairRequest {
         case: run.case.unwrap_or(0),
         failed_step: run.step,
+        has_passed: run.verdict.passed(),
         has_failed_cleanup: run.warnings.contains(&Warning::Cleanup),
         ..RepairRequest::new(Aim::Repair)
     }

@@ -1,5 +1,7 @@
 //! Has a model find a first route for a skill, or a better one.
 
+use indexmap::IndexMap;
+
 use super::engine::RepairEngine;
 use super::not_attempted::NotAttempted;
 use super::progress::ProgressLog;
@@ -10,6 +12,7 @@ use crate::health::{Event, Improvement, Notice};
 use crate::outcome::{Aim, FileChange, Objective, Repair, RepairOutcome, RepairReport, Run};
 use crate::records::Records;
 use crate::repair::{RepairRequest, Watcher};
+use crate::runner::{NotRepairable, job_case};
 use crate::services::error::ServiceError;
 use crate::services::models::Models;
 use crate::services::proposals::Proposals;
@@ -17,6 +20,9 @@ use crate::services::scheduling::Scheduling;
 use crate::skills::{ContractDraft, Mode, Skill};
 use crate::store::StoreError;
 use crate::workspace::Workspace;
+
+/// Further sets of inputs that a new route must work with.
+pub type OtherInputs = Vec<IndexMap<String, String>>;
 
 /// Learns and optimises routes. It changes no file.
 #[derive(Clone, Copy)]
@@ -34,13 +40,16 @@ impl Learning<'_> {
     pub async fn learn(
         &self,
         id: &str,
+        other_inputs: OtherInputs,
         watcher: &dyn Watcher,
     ) -> Result<RepairReport, ServiceError> {
         let skill = self.workspace.skills[id].as_ref()?;
         let agent_context = self.models.new_context()?;
         ensure_learnable(skill)?;
+        ensure_inputs_exist(skill, &other_inputs)?;
 
         let request = RepairRequest {
+            other_inputs,
             agent_context: Some(&agent_context),
             ..RepairRequest::new(Aim::Learn)
         };
@@ -52,10 +61,16 @@ impl Learning<'_> {
         &self,
         id: &str,
         contract_draft: &ContractDraft,
+        other_inputs: OtherInputs,
         watcher: &dyn Watcher,
     ) -> Result<RepairReport, ServiceError> {
         let agent_context = self.models.new_context()?;
-        self.create_from_steps(id, contract_draft, Vec::new(), &agent_context, watcher)
+        let request = RepairRequest {
+            other_inputs,
+            agent_context: Some(&agent_context),
+            ..RepairRequest::new(Aim::Learn)
+        };
+        self.learn_new_skill(id, contract_draft, request, watcher)
             .await
     }
 
@@ -68,13 +83,25 @@ impl Learning<'_> {
         agent_context: &AgentContext,
         watcher: &dyn Watcher,
     ) -> Result<RepairReport, ServiceError> {
-        let skill = self.workspace.skill_from_draft(id, contract_draft)?;
         let request = RepairRequest {
             seed: steps,
-            is_drafting: true,
             agent_context: Some(agent_context),
             ..RepairRequest::new(Aim::Learn)
         };
+        self.learn_new_skill(id, contract_draft, request, watcher)
+            .await
+    }
+
+    async fn learn_new_skill(
+        &self,
+        id: &str,
+        contract_draft: &ContractDraft,
+        mut request: RepairRequest<'_>,
+        watcher: &dyn Watcher,
+    ) -> Result<RepairReport, ServiceError> {
+        let skill = self.workspace.skill_from_draft(id, contract_draft)?;
+        ensure_inputs_exist(&skill, &request.other_inputs)?;
+        request.is_drafting = true;
         let mut report = self.engine.search(&skill, request, watcher).await?;
 
         if let RepairOutcome::Repaired(learned) = &mut report.result {
@@ -146,7 +173,9 @@ impl Learning<'_> {
     }
 
     async fn is_due_for_promotion(&self, skill: &Skill) -> Result<bool, StoreError> {
-        let is_eligible = skill.mode() == Mode::Agent
+        // Who names an agent wants that agent checked, and not a route.
+        let is_eligible = skill.is_run_by_doer()
+            && skill.contract().agent.is_none()
             && skill.files.route.is_none()
             && !skill.is_draft()
             && skill.contract().allows_repair();
@@ -170,7 +199,7 @@ impl Learning<'_> {
             .await?;
 
         let log = ProgressLog { skill: id };
-        let outcome = outcome_of(self.learn(id, &log).await)?;
+        let outcome = outcome_of(self.learn(id, OtherInputs::new(), &log).await)?;
         log.outcome(&outcome, Aim::Learn);
 
         if let Some(reason) = outcome.reason() {
@@ -192,6 +221,13 @@ pub(super) fn outcome_of(
         Err(ServiceError::Config(error)) => Ok(NotAttempted::Config(error).into()),
         Err(ServiceError::Store(error)) => Err(error),
     }
+}
+
+fn ensure_inputs_exist(skill: &Skill, other_inputs: &OtherInputs) -> Result<(), Diagnostic> {
+    for inputs in other_inputs {
+        job_case(skill, inputs)?;
+    }
+    Ok(())
 }
 
 fn ensure_learnable(skill: &Skill) -> Result<(), Diagnostic> {
@@ -223,6 +259,10 @@ fn ensure_optimizable(skill: &Skill, run: &Run, objective: Objective) -> Result<
     }
     match (skill.mode(), objective) {
         (Mode::Command | Mode::Playwright, _) => Err(NotAttempted::IsCommand),
+        // An agent cannot be stopped before an irreversible step.
+        (Mode::Agent, _) if skill.own_agent().is_some() && skill.check_commits() => {
+            Err(NotRepairable::Committed.into())
+        }
         (Mode::Agent, Objective::Reliability) => Err(NotAttempted::NeedsRoute),
         _ => Ok(()),
     }

@@ -16,6 +16,7 @@ pub(super) mod queue;
 pub(super) mod recordings;
 pub(super) mod requests;
 pub(super) mod reviews;
+pub(super) mod stale_guides;
 pub(super) mod tasks;
 
 pub use failures::RepairMethod;

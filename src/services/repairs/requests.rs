@@ -140,7 +140,7 @@ impl SkillRequests<'_> {
         } else {
             outcome_of(
                 self.learning
-                    .create(&id, &request.contract_draft, &log)
+                    .create(&id, &request.contract_draft, Vec::new(), &log)
                     .await,
             )?
         };

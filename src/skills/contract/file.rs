@@ -13,6 +13,7 @@ use super::playwright::PlaywrightSettings;
 use super::viewport::Viewport;
 use crate::clock::{Period, Zone};
 use crate::diagnostic::{Diagnostic, Located, Scalar, Source, SourceSpan, yaml};
+use crate::skills::agent::AgentSettings;
 use crate::template::{Expr, Pattern, Template, TemplatePart};
 
 /// The most entries in `cases` and `holdout` together.
@@ -110,6 +111,8 @@ pub struct Contract {
     pub exit_codes: ExitCodes,
 
     pub playwright: Option<Located<PlaywrightSettings>>,
+
+    pub agent: Option<Located<AgentSettings>>,
 }
 
 /// A certificate and its key, in PEM. Each is a path from the skill's folder, or `{{ secret.NAME }}`.
@@ -141,6 +144,10 @@ pub struct Case {
 
     /// Expectations that must hold as well as the contract's.
     pub expect: Vec<Located<Expectation>>,
+
+    /// How many days after today the case's dates count from. Only a proof sets this.
+    #[serde(skip)]
+    pub days_ahead: u8,
 }
 
 /// What a check does when it reaches an irreversible step.
@@ -265,7 +272,11 @@ impl Contract {
         let mut expect = self.expect.clone();
         expect.extend_from_slice(&case.expect);
 
-        Case { inputs, expect }
+        Case {
+            inputs,
+            expect,
+            days_ahead: case.days_ahead,
+        }
     }
 
     /// Refuses the keys that a test would ignore.
@@ -288,6 +299,32 @@ impl Contract {
         }
     }
 
+    /// Refuses a second way to run the skill, and a secret that the contract does not list.
+    fn validate_agent(
+        &self,
+        agent: &Located<AgentSettings>,
+        source: &Arc<Source>,
+    ) -> Result<(), Diagnostic> {
+        if !self.command.is_empty() || self.playwright.is_some() {
+            return Err(source
+                .at(&agent.span)
+                .error("`agent` does not go with `command` or `playwright`")
+                .help("keep one of them"));
+        }
+
+        for value in agent.env.values() {
+            for name in value.secrets() {
+                if !self.secrets.iter().any(|listed| listed.value == name) {
+                    return Err(source
+                        .at(&value.span)
+                        .error(format!("`{name}` is not one of this skill's secrets"))
+                        .help(format!("add `secrets: [{name}]`")));
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn validate(&self, source: &Arc<Source>) -> Result<(), Diagnostic> {
         if self.further_cases().count() > MAX_CASES {
             return Err(source
@@ -300,6 +337,10 @@ impl Contract {
 
         if let Some(playwright) = &self.playwright {
             self.validate_beside_tests(&source.at(&playwright.span))?;
+        }
+
+        if let Some(agent) = &self.agent {
+            self.validate_agent(agent, source)?;
         }
 
         for (name, value) in &self.inputs {

@@ -1,0 +1,249 @@
+//! Writes the targets of the doer's steps, and tries each on the live page.
+
+use super::data::{code_in, matcher_for, output_in_target, record_keys, with_any_codes};
+use super::dates::{KnownDates, UnknownDate, to_template};
+use crate::browser::{Element, ElementHandle};
+use crate::diagnostic::quoted;
+use crate::locator::generator::{
+    TargetPurpose, generate_target, parameterize, run_values, target_by_position,
+};
+use crate::locator::similarity::mentions;
+use crate::locator::syntax::{Target, TargetPart, TextMatcher};
+use crate::runner::Execution;
+use crate::template::Template;
+
+/// A page with this many bare numbers of one role shows a month.
+const MIN_DAYS_IN_CALENDAR: usize = 20;
+
+/// Why a step would be wrong in a later run. The text is sent to the model.
+#[derive(Debug, thiserror::Error)]
+pub enum FleetingText {
+    #[error(
+        "{} is another date tomorrow. Write it as a template, as in \
+         {{{{ in_days(3) | date(\"%-d %B %Y\") }}}}, which gives English names. Or use an \
+         attribute or the day's number.",
+        quoted(.0)
+    )]
+    Date(String),
+
+    #[error(
+        "{} belongs to this run's data. `read` all records and `compute` the answer, or use an \
+         input or an output in the target. If it is a fixed label, write the target yourself.",
+        quoted(.0)
+    )]
+    Record(String),
+
+    #[error("{} is an output's value, and is another next time. Use its template.", quoted(.0))]
+    Output(String),
+
+    #[error("No lasting target was found for that ref. Write one.")]
+    NoTarget,
+}
+
+impl From<UnknownDate> for FleetingText {
+    fn from(UnknownDate(date): UnknownDate) -> Self {
+        Self::Date(date)
+    }
+}
+
+/// Writes targets and values that hold nothing of this one run.
+pub struct TargetWriter<'a, 'e> {
+    execution: &'a Execution<'e>,
+    dates: KnownDates,
+    owner_text: String,
+}
+
+impl<'a, 'e> TargetWriter<'a, 'e> {
+    pub fn new(execution: &'a Execution<'e>) -> Self {
+        let skill = execution.skill;
+        let owner_text = skill.owner_text();
+        Self {
+            execution,
+            dates: KnownDates::new(&execution.scope, &skill.contract().goal, &owner_text),
+            owner_text,
+        }
+    }
+
+    /// Returns a value or a URL with a template for each date in it.
+    pub fn with_dates(&self, template: &Template) -> Result<Template, FleetingText> {
+        let pieces = self.dates.split(template)?;
+        to_template(&pieces).ok_or_else(|| FleetingText::Date(template.to_string()))
+    }
+
+    /// Returns the target for an element that the model has pointed at.
+    pub async fn for_element(
+        &self,
+        handle: &ElementHandle,
+        element: &Element,
+        purpose: TargetPurpose,
+    ) -> Result<Target, FleetingText> {
+        if purpose == TargetPurpose::Act
+            && let Some(target) = self.by_changing_name(handle, element).await?
+        {
+            return Ok(target);
+        }
+
+        let target = generate_target(self.execution, handle, element, purpose)
+            .await
+            .ok_or(FleetingText::NoTarget)?;
+        let target = self.without_fleeting_text(target).await?;
+
+        // In a table with columns, any title of a row is data. Elsewhere it may well be a label.
+        let is_cell = purpose == TargetPurpose::Read && element.in_column;
+        let is_data = |key: &String| match code_in(key, &self.owner_text) {
+            Some(_) => !element.record.is_empty(),
+            None => is_cell && !mentions(&self.owner_text, key),
+        };
+        let Some(key) = record_keys(&target).into_iter().find(is_data) else {
+            return Ok(target);
+        };
+
+        // The first record is what a sorted list or a search gives in any run.
+        let by_position = target_by_position(self.execution, handle, element, purpose).await;
+        match by_position {
+            Some(first) if first.last().nth == Some(1) && record_keys(&first).is_empty() => {
+                Ok(first)
+            }
+            _ => Err(FleetingText::Record(key)),
+        }
+    }
+
+    /// Returns a target that the model has written, with templates for this run's values.
+    pub async fn for_written(&self, written: Target) -> Result<Target, FleetingText> {
+        let values = run_values(&self.execution.scope);
+        let target = written.map_names(|name| parameterize(name, &values));
+
+        let outputs = &self.execution.scope.outputs;
+        if let Some(value) = output_in_target(&target, outputs, &self.owner_text) {
+            return Err(FleetingText::Output(value));
+        }
+        self.without_fleeting_text(target).await
+    }
+
+    /// Returns a target for a control whose own name has a date, a code, or data beside an input.
+    async fn by_changing_name(
+        &self,
+        handle: &ElementHandle,
+        element: &Element,
+    ) -> Result<Option<Target>, FleetingText> {
+        let name = element.name_or_text();
+        let kind = match element.role.as_str() {
+            role if !element.name.is_empty()
+                && role != "generic"
+                && TargetPart::is_known_role(role) =>
+            {
+                role
+            }
+            _ => "text",
+        };
+        let template = parameterize(&Template::literal(name), &run_values(&self.execution.scope));
+        let is_date = self.with_dates(&template).ok().as_ref() != Some(&template);
+
+        if self.is_day_in_calendar(kind, name).await && !self.dates.is_fixed_day(name) {
+            let day = self
+                .dates
+                .day_of_month(name)
+                .ok_or(FleetingText::Date(name.to_owned()))?;
+            let target = TargetPart::named(kind, Template::from(day)).into();
+            return Ok(self.narrowed_to(target, handle).await);
+        }
+
+        let matcher = self.lasting_matcher(&template, kind)?;
+        if matcher != TextMatcher::Quoted(template.clone()) {
+            let narrowed = self
+                .narrowed_to(TargetPart::matching(kind, matcher).into(), handle)
+                .await;
+
+            // Where the input is not enough, a container may tell the control from the others.
+            let may_use_position = is_date || kind == "option";
+            return Ok(narrowed.filter(|target| may_use_position || target.last().nth.is_none()));
+        }
+
+        let has_input_in_record = element.record.iter().any(|piece| {
+            let mut inputs = self.execution.scope.inputs.values();
+            inputs.any(|input| mentions(piece, input))
+        });
+        if template.is_literal()
+            && !element.record.is_empty()
+            && !has_input_in_record
+            && code_in(name, &self.owner_text).is_some()
+        {
+            let target = TargetPart::matching(kind, with_any_codes(name)).into();
+            let narrowed = self.narrowed_to(target, handle).await;
+            return match narrowed {
+                Some(target) if target.last().nth.is_none_or(|nth| nth == 1) => Ok(Some(target)),
+                _ => Err(FleetingText::Record(name.to_owned())),
+            };
+        }
+        Ok(None)
+    }
+
+    async fn is_day_in_calendar(&self, kind: &str, name: &str) -> bool {
+        if !name.parse::<u8>().is_ok_and(|day| (1..=31).contains(&day)) {
+            return false;
+        }
+        let any_day = TextMatcher::Pattern {
+            source: Template::literal(r"^[0-3]?\d$"),
+            ignore_case: false,
+        };
+        let days = self
+            .matches(&TargetPart::matching(kind, any_day).into())
+            .await;
+        days.len() >= MIN_DAYS_IN_CALENDAR
+    }
+
+    /// Rewrites each quoted text of a target, unless that would have it find other elements.
+    async fn without_fleeting_text(&self, target: Target) -> Result<Target, FleetingText> {
+        let mut with_dates = target.clone();
+        let mut without_data = target;
+        for (dated, general) in with_dates.parts.iter_mut().zip(&mut without_data.parts) {
+            if let Some(TextMatcher::Quoted(name)) = dated.name.clone() {
+                if dated.is_selector() {
+                    dated.name = Some(TextMatcher::Quoted(self.with_dates(&name)?));
+                    general.name.clone_from(&dated.name);
+                } else {
+                    general.name = Some(self.lasting_matcher(&name, &general.kind)?);
+                    dated.name = match self.with_dates(&name) {
+                        Ok(template) => Some(TextMatcher::Quoted(template)),
+                        Err(_) => general.name.clone(),
+                    };
+                }
+            }
+
+            for (_, matcher) in &mut dated.filters {
+                if let TextMatcher::Quoted(text) = matcher {
+                    *text = self.with_dates(text)?;
+                }
+            }
+            general.filters.clone_from(&dated.filters);
+        }
+
+        if without_data == with_dates {
+            return Ok(with_dates);
+        }
+        let meant = self.matches(&with_dates).await;
+        if !meant.is_empty() && self.matches(&without_data).await == meant {
+            return Ok(without_data);
+        }
+        Ok(with_dates)
+    }
+
+    fn lasting_matcher(&self, name: &Template, kind: &str) -> Result<TextMatcher, FleetingText> {
+        let pieces = self.dates.split(name)?;
+        Ok(matcher_for(&pieces, kind == "option", &self.owner_text))
+    }
+
+    /// Returns the target, with a position if it needs one to pick out the element.
+    async fn narrowed_to(&self, mut target: Target, handle: &ElementHandle) -> Option<Target> {
+        let matches = self.matches(&target).await;
+        let index = matches.iter().position(|other| other == handle)?;
+        if matches.len() > 1 {
+            target.parts.last_mut()?.nth = Some(index + 1);
+        }
+        Some(target)
+    }
+
+    async fn matches(&self, target: &Target) -> Vec<ElementHandle> {
+        self.execution.find(target).await.unwrap_or_default()
+    }
+}
