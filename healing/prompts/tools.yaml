@@ -45,7 +45,7 @@ read:
 compute:
   does: Works out the output `as` with Jinja. `number` reads the number in a text.
   needs:
-    expression: As in rows | selectattr("time", "lt", "12:00") | map(attribute="price") | map("number") | min
+    expression: As in (rows | selectattr("kind", "eq", kind) | map("number", "price") | sort(attribute="price") | first).name
     as: ""
 if: {does: "Begins steps that a later run takes only if this shows, such as a sign-in. It must show now.", needs: *target}
 end_if: {does: Ends the last `if`.}
@@ -114,7 +114,7 @@ give_up: {does: Ends a job that cannot be done., needs: {reason: ""}}
 revise:
   does: Replaces parts of the strategy, each a Markdown list. If the brief shows SKILL.md, it makes `edits` instead.
   needs:
-    turn: {type: integer, minimum: 0, description: "The first turn that went wrong or was wasted, or 0 if there was no attempt"}
+    turn: {type: integer, minimum: 0, description: "The first turn that went wrong or was wasted, or 0 if the turns have no numbers"}
     hypothesis: One cause, and the one change that tests it
   takes:
     fast_path: The shortest known way

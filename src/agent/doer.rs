@@ -296,6 +296,7 @@ impl Doer<'_, '_> {
             guide_use: GuideUse {
                 spend: Some(spend),
                 dead: self.tools.dead_names(),
+                alive: self.tools.live_addresses(),
             },
             steps: self.tools.executor.steps,
             turns: self.turns,

@@ -7,6 +7,7 @@ use crate::runner::Execution;
 /// The tools that any job may need.
 const COMMON_TOOLS: &[&str] = &[
     "open",
+    "go",
     "click",
     "hover",
     "check",
@@ -23,7 +24,6 @@ const COMMON_TOOLS: &[&str] = &[
 
 /// The steps that a repair may not add, or all but never needs. It gets those that its route has.
 const RARE_STEPS: &[&str] = &[
-    "go",
     "double_click",
     "upload",
     "drag",

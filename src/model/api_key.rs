@@ -31,3 +31,17 @@ impl ApiKey {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::secret::scrub;
+
+    #[test]
+    fn a_placeholder_is_sent_and_is_not_hidden() {
+        assert_eq!(ApiKey::new("not-needed").expose(), "not-needed");
+        ApiKey::new("Zq81-kkLm-40Tt");
+        assert_eq!(*scrub("not-needed"), "not-needed");
+        assert_ne!(*scrub("Zq81-kkLm-40Tt"), "Zq81-kkLm-40Tt");
+    }
+}

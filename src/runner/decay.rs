@@ -24,6 +24,30 @@ pub struct GuideUse {
 
     /// The addresses and controls that the guide names, and that the site no longer has.
     pub dead: Vec<String>,
+
+    /// The addresses that the guide names, and that have answered.
+    pub alive: Vec<String>,
+}
+
+/// What shows that a guide is out of date.
+#[derive(Clone, Debug, Default)]
+pub struct Decay {
+    /// The addresses and controls that it names, and that are gone.
+    pub dead: Vec<String>,
+
+    /// Says how far the attempt was from what is usual, if it took far more.
+    pub excess: Option<String>,
+}
+
+impl Decay {
+    /// Describes each sign in words that follow "SKILL.md is out of date:".
+    pub fn signs(&self) -> Vec<String> {
+        let gone = self
+            .dead
+            .iter()
+            .map(|name| format!("it names {}, which is gone", quoted(name)));
+        gone.chain(self.excess.clone()).collect()
+    }
 }
 
 /// What one pass took. Money is compared in tokens, because a provider's cache makes the price of
@@ -43,16 +67,14 @@ impl GuideUse {
         })
     }
 
-    /// Describes each sign of decay, given what the `earlier` passes of the same case took.
-    pub fn signs_of_decay(&self, earlier: &[Effort]) -> Vec<String> {
-        let mut signs = Vec::new();
-        for name in &self.dead {
-            signs.push(format!("it names {}, which is gone", quoted(name)));
+    /// Returns the decay that the attempt shows, given what `earlier` passes of its case took.
+    pub fn decay(&self, earlier: &[Effort]) -> Decay {
+        Decay {
+            dead: self.dead.clone(),
+            excess: self
+                .effort()
+                .and_then(|effort| excess_over_usual(effort, earlier)),
         }
-        if let Some(effort) = self.effort() {
-            signs.extend(excess_over_usual(effort, earlier));
-        }
-        signs
     }
 }
 
@@ -66,12 +88,12 @@ fn excess_over_usual(effort: Effort, earlier: &[Effort]) -> Option<String> {
     let Effort { turns, tokens } = effort;
     if turns >= TURNS_FACTOR * usual_turns && turns >= usual_turns + MIN_EXTRA_TURNS {
         return Some(format!(
-            "it took {turns} turns, where {usual_turns} are usual"
+            "it took {turns} turns, and usually takes {usual_turns}"
         ));
     }
     if usual_tokens > 0 && tokens >= TOKENS_FACTOR * usual_tokens {
         return Some(format!(
-            "it cost {tokens} tokens, where {usual_tokens} are usual"
+            "it cost {tokens} tokens, and usually costs {usual_tokens}"
         ));
     }
     None
@@ -100,11 +122,15 @@ mod tests {
             (
                 &[(4, 900), (30, 9000), (3, 800)],
                 (8, 1900),
-                Some("8 turns, where 4"),
+                Some("8 turns, and usually takes 4"),
             ),
             (&[(4, 900); 3], (7, 1900), None),
             (&[(1, 900); 3], (3, 2000), None),
-            (&[(4, 900); 3], (4, 2700), Some("2700 tokens, where 900")),
+            (
+                &[(4, 900); 3],
+                (4, 2700),
+                Some("2700 tokens, and usually costs 900"),
+            ),
             (&[(4, 0); 3], (4, 0), None),
         ] {
             let earlier: Vec<Effort> = earlier.iter().copied().map(effort).collect();

@@ -68,7 +68,7 @@ pub use baseline::reply_field::is_shown_as;
 pub use baseline::snapshots::{RUN_ID_PLACEHOLDER, SnapshotPolicy, StoredSnapshot};
 pub use baseline::{Baseline, CaseRecording, StepObservation};
 pub use cleanup::{CleanupFailure, IrreversibleSteps, RouteEnding};
-pub use decay::{Effort, GuideUse};
+pub use decay::{Decay, Effort, GuideUse};
 pub use execution::{Execution, ExecutionMode};
 pub use fault::Fault;
 pub use http::client::{http_client, parse_proxy};

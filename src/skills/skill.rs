@@ -203,7 +203,7 @@ impl Skill {
 
             let mut phrases = Vec::new();
             if let Some(description) = property["description"].as_str() {
-                phrases.push(description);
+                phrases.push(description.trim_end_matches('.'));
             }
             if property["type"] == "array" {
                 phrases.push("a list");

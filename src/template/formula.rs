@@ -92,10 +92,28 @@ fn environment(mark: DecimalMark) -> Environment<'static> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_fuel(Some(FUEL));
-    environment.add_filter("number", move |value: minijinja::Value| {
-        to_number(value, mark)
-    });
+    environment.add_filter(
+        "number",
+        move |value: minijinja::Value, field: Option<&str>| match field {
+            Some(field) => with_field_as_number(&value, field, mark),
+            None => to_number(value, mark),
+        },
+    );
     environment
+}
+
+/// Returns a record with a number in place of one field's text, so that records can be sorted by it.
+fn with_field_as_number(
+    record: &minijinja::Value,
+    field: &str,
+    mark: DecimalMark,
+) -> Result<minijinja::Value, minijinja::Error> {
+    let number = to_number(record.get_attr(field)?, mark)?;
+    let mut fields = serde_json::to_value(record).unwrap_or_default();
+    if let Some(text) = fields.get_mut(field) {
+        *text = serde_json::to_value(number).unwrap_or_default();
+    }
+    Ok(Serde(fields).into())
 }
 
 fn to_number(

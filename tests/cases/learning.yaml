@@ -18,7 +18,7 @@ a first route is learned from the contract, and the model hears no secret, expec
       - [fill: {target: '@textbox "Password"', with: "{{ secret.WORD }}"}, click: {target: '@button "Sign in"'}]
       - [fill: {target: '@searchbox "Part"', with: Anvil}, click: {target: '@button "Find"'}]
       - [read: {target: "@$5", as: price}, finish: {}]
-  gives: {result: learned, by: model, model_calls: 4}
+  gives: {result: learned, by: model, model_calls: 5}
   files_become:
     skills/job/route.yaml: |
       steps:
@@ -55,7 +55,7 @@ a false claim of success is rejected, and what the teacher and a recovery taught
     - ^teacher.*lacks a text that it should show
     - ^teacher.*iVBOR
     - ^doer.*Go to Rooms first.*`click:.link "Spa"` worked
-  unheard: [^teacher.*Reserved]
+  unheard: ["^teacher.*(Reserved.*/spa|/spa.*Reserved)"]
   files_become:
     skills/job/strategy.md: "# Strategy\n\n## Fast path\n\n## Steps\n- Go to Rooms first\n\n## Site facts\n\n## Do not\n"
 
@@ -161,7 +161,7 @@ a busy server is tried again:
   check: &count "expect: [{output: n, min: 1}]"
   command: learn job
   model: {doer: [{status: 429, retry_after: "0"}, {status: 503}, [read: {target: 'css "#n"', as: "n"}, finish: {}]]}
-  gives: {result: learned, model_calls: 2}
+  gives: {result: learned, model_calls: 3}
 
 a wait that outlasts the budget is not begun:
   pages: {/: <p>4}

@@ -314,3 +314,27 @@ a row's control that shows only under the pointer:
     - open: /
     - hover: text "{{ room }}"
     - click: listitem holds "{{ room }}" >> link "Hold"
+
+a renamed button that only arranges a form is proven by the form's write:
+  pages:
+    /: |
+      <form method=post action=/save><input type=hidden name=group id=group>
+      <a href=# onclick="group.value = 'editors'; chosen.textContent = 'Chosen: 1'; return false">Choose</a>
+      <p id=chosen></p><button>Save</button></form>
+    /save: <h1>Saved</h1>
+  check: "step_timeout: 1s\nexpect: [{see: Saved}]"
+  route: |
+    - open: /
+    - click: link "Choose"
+    - click: button "Save"
+  later:
+    /: |
+      <form method=post action=/save><input type=hidden name=group id=group>
+      <button type=button onclick="chosen.textContent = 'Nothing'">Choose none</button>
+      <button type=button onclick="group.value = 'editors'; chosen.textContent = 'Editors may edit'">Choose selected groups</button>
+      <p id=chosen></p><button>Save</button></form>
+  becomes: |
+    - open: /
+    - click: button "Choose selected groups"
+    - click: button "Save"
+  never: ["(?m)^POST /save.*group=$"]

@@ -23,6 +23,7 @@ mod mcp;
 mod models;
 mod oauth;
 mod outbox;
+mod own_agent;
 mod pagerduty;
 mod playwright;
 mod project;

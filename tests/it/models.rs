@@ -5,7 +5,7 @@ use std::fs;
 use mail_parser::MessageParser;
 
 use crate::support::model::Model;
-use crate::support::{Site, Workspace, assert_contains, string};
+use crate::support::{Page, Site, Workspace, assert_contains, string};
 
 const CONTRACT: &str = "expect: [{output: n}]";
 
@@ -64,7 +64,7 @@ fn a_skill_in_agent_mode_that_has_passed_twice_gets_one_proposal_for_its_route()
     assert_eq!(proposed_patch(), None);
 
     pass_once();
-    assert_eq!(model.requests().len(), 4);
+    assert_eq!(model.requests().len(), 5);
     let patch = proposed_patch().unwrap();
 
     pass_once();
@@ -133,4 +133,27 @@ fn a_limit_in_dollars_is_refused_for_a_model_with_no_price() {
         assert_contains(&printed, "no `price`");
     }
     assert_eq!(model.requests().len(), 0);
+}
+
+#[test]
+fn a_repaired_guide_may_take_more_turns_than_the_old_site_did() {
+    let read_at = |path: &str| format!("[open: {{url: {path}}}, read: {{target: definition, as: n}}, finish: {{}}]");
+    let slowly = format!("[text: {{}}], [snapshot: {{}}], [requests: {{}}], {}", read_at("/stock"));
+    let model = Model::scripted(&format!(
+        "doer: [{0}, {0}, {0}, {lost}, {lost}, {lost}, {slowly}, {slowly}]\n\
+         teacher: [[revise: {{turn: 1, hypothesis: It has moved, skill_md: Open /stock.}}]]",
+        read_at("/levels"),
+        lost = "[give_up: {reason: It is gone}]",
+    ));
+    let stock = || Page::ok("<dl><dt>In stock<dd>4</dl>");
+    let site = Site::new([("/", Page::ok("Shop")), ("/levels", stock())]);
+    let workspace = Workspace::with_skill(&site, CONTRACT, "");
+    workspace.write("skills/job/SKILL.md", "Open /levels.\n");
+    workspace.write_policy(&model.policy());
+    for _ in 0..3 {
+        assert_eq!(workspace.check().code, 0);
+    }
+
+    site.set_page("/stock", stock());
+    assert_eq!(workspace.run_json(&["heal", "job"]).json()["result"], "repaired");
 }

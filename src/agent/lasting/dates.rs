@@ -135,12 +135,11 @@ impl KnownDates {
         Ok(pieces)
     }
 
-    /// Returns the expression for a calendar's bare number, if that is the day of a known date.
-    pub(super) fn day_of_month(&self, number: &str) -> Option<Expr> {
+    /// Returns the known date that falls on this day of its month.
+    pub(super) fn on_day_of_month(&self, number: &str) -> Option<Expr> {
         let day: u32 = number.parse().ok()?;
         let known = self.dates.iter().find(|known| known.date.day() == day)?;
-        let format = if number.starts_with('0') { "%d" } else { "%-d" };
-        Some(known.formatted(format))
+        Some(known.expr.clone())
     }
 
     /// Returns whether the skill's owner has written a date on this day of a month.

@@ -3,6 +3,7 @@
 //! `dates` turns a spelled-out date into a template, and `data` finds other text that belongs to
 //! today's records. `targets` applies both to a target on the live page.
 
+mod calendar;
 mod data;
 mod dates;
 mod targets;

@@ -1,5 +1,6 @@
 //! Writes the targets of the doer's steps, and tries each on the live page.
 
+use super::calendar;
 use super::data::{code_in, matcher_for, output_in_target, record_keys, with_any_codes};
 use super::dates::{KnownDates, UnknownDate, to_template};
 use crate::browser::{Element, ElementHandle};
@@ -12,16 +13,13 @@ use crate::locator::syntax::{Target, TargetPart, TextMatcher};
 use crate::runner::Execution;
 use crate::template::Template;
 
-/// A page with this many bare numbers of one role shows a month.
-const MIN_DAYS_IN_CALENDAR: usize = 20;
-
 /// Why a step would be wrong in a later run. The text is sent to the model.
 #[derive(Debug, thiserror::Error)]
 pub enum FleetingText {
     #[error(
         "{} is another date tomorrow. Write it as a template, as in \
-         {{{{ in_days(3) | date(\"%-d %B %Y\") }}}}, which gives English names. Or use an \
-         attribute or the day's number.",
+         {{{{ in_days(3) | date(\"%-d %B %Y\") }}}}, which gives English names. In a \
+         calendar, name the month too, or use an attribute.",
         quoted(.0)
     )]
     Date(String),
@@ -117,6 +115,20 @@ impl<'a, 'e> TargetWriter<'a, 'e> {
         if let Some(value) = output_in_target(&target, outputs, &self.owner_text) {
             return Err(FleetingText::Output(value));
         }
+
+        let element = target.last();
+        if let Some(TextMatcher::Quoted(name)) = &element.name
+            && let Ok(name) = self.execution.scope.text(name)
+            && calendar::is_day(self.execution, &element.kind, &name).await
+            && let [handle] = &self.matches(&target).await[..]
+            && let Ok(described) = handle.describe().await
+        {
+            match self.for_element(handle, &described, TargetPurpose::Act).await {
+                // The model has written the day as a template, and no better target was found.
+                Err(_) if target.templates().any(|template| !template.is_literal()) => {}
+                with_month => return with_month,
+            }
+        }
         self.without_fleeting_text(target).await
     }
 
@@ -139,13 +151,10 @@ impl<'a, 'e> TargetWriter<'a, 'e> {
         let template = parameterize(&Template::literal(name), &run_values(&self.execution.scope));
         let is_date = self.with_dates(&template).ok().as_ref() != Some(&template);
 
-        if self.is_day_in_calendar(kind, name).await && !self.dates.is_fixed_day(name) {
-            let day = self
-                .dates
-                .day_of_month(name)
-                .ok_or(FleetingText::Date(name.to_owned()))?;
-            let target = TargetPart::named(kind, Template::from(day)).into();
-            return Ok(self.narrowed_to(target, handle).await);
+        if calendar::is_day(self.execution, kind, name).await && !self.dates.is_fixed_day(name) {
+            let target =
+                calendar::target_for_day(self.execution, &self.dates, handle, element, kind).await;
+            return target.map(Some).ok_or(FleetingText::Date(name.to_owned()));
         }
 
         let matcher = self.lasting_matcher(&template, kind)?;
@@ -176,20 +185,6 @@ impl<'a, 'e> TargetWriter<'a, 'e> {
             };
         }
         Ok(None)
-    }
-
-    async fn is_day_in_calendar(&self, kind: &str, name: &str) -> bool {
-        if !name.parse::<u8>().is_ok_and(|day| (1..=31).contains(&day)) {
-            return false;
-        }
-        let any_day = TextMatcher::Pattern {
-            source: Template::literal(r"^[0-3]?\d$"),
-            ignore_case: false,
-        };
-        let days = self
-            .matches(&TargetPart::matching(kind, any_day).into())
-            .await;
-        days.len() >= MIN_DAYS_IN_CALENDAR
     }
 
     /// Rewrites each quoted text of a target, unless that would have it find other elements.

@@ -75,7 +75,7 @@ mod tests {
         let mut route = Route::parse(Source::new("", format!("steps: [{{{step}}}]"))).unwrap();
         let step = route.steps.remove(0).step;
         RecordedStep {
-            origin: Some(line_number),
+            stands_in_for: Some(line_number),
             page: page.trim_end_matches('!').into(),
             wrote: page.ends_with('!'),
             element: element.map(String::from),
@@ -95,7 +95,7 @@ mod tests {
 
         candidate_routes(&steps, may_be_requests)
             .iter()
-            .map(|route| route.iter().filter_map(|step| step.origin).collect())
+            .map(|route| route.iter().filter_map(|step| step.stands_in_for).collect())
             .collect()
     }
 
@@ -180,9 +180,11 @@ mod tests {
         let before_open = r#"
             - open: /
             / check: checkbox "Direct only"
-            / open: /fares
-            /fares read: status, as: price"#;
-        assert_eq!(routes(before_open, false), [vec![1, 2, 3, 4]]);
+            / fill: label "City", with: "{{ city }}"
+            / click: button "Search"
+            /fares?city=Oslo open: "/fares?city={{ city }}"
+            /fares?city=Oslo read: status, as: price"#;
+        assert_eq!(routes(before_open, false), [vec![1, 2, 3, 4, 5, 6]]);
 
         let on_a_detour = r#"
             /fares click: link "Settings"

@@ -42,21 +42,23 @@ fn detour_start(kept: &[RecordedStep], next: &RecordedStep) -> Option<usize> {
 ///
 /// A replay cannot tell: a filter that changes nothing for these inputs may well do so for others.
 fn may_have_set_a_filter(steps: &[RecordedStep], next: &RecordedStep) -> bool {
-    for (index, choice) in steps.iter().enumerate() {
-        let mut later_steps = steps[index + 1..].iter().chain([next]);
-        if choice.is_choice && !later_steps.any(|later| shows_in_address(choice, later)) {
-            return true;
-        }
+    let all_steps = || steps.iter().chain([next]);
+    let choices: Vec<&RecordedStep> = steps.iter().filter(|step| step.is_choice).collect();
+    let is_passed_on = |choice: &&RecordedStep| all_steps().any(|step| passes_on(step, choice));
+    if choices.iter().all(is_passed_on) {
+        return false;
     }
-    false
+
+    // A form may send a code in place of what was typed, so all that can be compared is the count.
+    let fields = choices.iter().filter(|choice| !is_suggestion(choice));
+    let new_pages = all_steps().filter(|step| step.page != choices[0].page);
+    let most_parameters = new_pages.map(|step| parameter_count(&step.page)).max();
+    most_parameters.unwrap_or(0) < fields.count().max(1)
 }
 
-fn shows_in_address(choice: &RecordedStep, later: &RecordedStep) -> bool {
-    if later.page != choice.page && later.page.contains('?') {
-        return true;
-    }
-
-    let address = match &later.step.action {
+/// Returns whether a step's address has an input that a choice was made with.
+fn passes_on(step: &RecordedStep, choice: &RecordedStep) -> bool {
+    let address = match &step.step.action {
         Action::Open(url) => url,
         Action::Request(request) => &request.url,
         _ => return false,
@@ -64,4 +66,19 @@ fn shows_in_address(choice: &RecordedStep, later: &RecordedStep) -> bool {
     let chosen = choice.step.action.templates();
     let mut expressions = chosen.iter().flat_map(|template| template.expressions());
     expressions.any(|expr| address.expressions().any(|used| used == expr))
+}
+
+/// An option that is clicked only completes the field before it.
+fn is_suggestion(choice: &RecordedStep) -> bool {
+    choice
+        .step
+        .action
+        .target()
+        .is_some_and(|target| target.last().kind == "option")
+}
+
+fn parameter_count(url: &str) -> usize {
+    let (_, query) = url.split_once('?').unwrap_or_default();
+    let parameters = url::form_urlencoded::parse(query.as_bytes());
+    parameters.filter(|(_, value)| !value.is_empty()).count()
 }

@@ -16,6 +16,7 @@ use crate::agent::attempt::Ending;
 use crate::agent::policy::Intent;
 use crate::agent::recorded_steps::RecordedStep;
 use crate::browser::Element;
+use crate::diagnostic::counted;
 use crate::locator::syntax::TextMatcher;
 use crate::outcome::Cause;
 use crate::runner::{Execution, Fault, StepObservation, StepOptions, StepOutcome, StepPlace};
@@ -198,8 +199,11 @@ impl StepExecutor {
         let outcome = match performed {
             Ok(outcome) => outcome,
             Err(fault) => {
-                if matches!(fault, Fault::Missing) {
-                    session.missed_names.extend(quoted_name(&planned.step));
+                if matches!(fault, Fault::Missing)
+                    && let Some(name) = quoted_name(&planned.step)
+                    && session.assignment.texts.quotes(&name)
+                {
+                    session.missed_names.insert(name);
                 }
                 return Err(explain_fault(session, fault, &planned, source).await);
             }
@@ -487,8 +491,11 @@ fn describe_taken(execution: &Execution, step: &Step, taken: StepOutcome) -> Str
 
     for name in step.action.outputs() {
         if let Some(value) = execution.scope.outputs.get(name) {
-            let value = truncate(&value.to_string(), MAX_VALUE_CHARS);
-            description += &format!("\n{name} = {value}");
+            let shown = truncate(&value.to_string(), MAX_VALUE_CHARS);
+            description += &match value.as_array() {
+                Some(items) => format!("\n{name} ({}) = {shown}", counted(items.len(), "item")),
+                None => format!("\n{name} = {shown}"),
+            };
         }
     }
     description

@@ -33,7 +33,7 @@ pub(super) fn dead_names(session: &BrowserSession) -> Vec<String> {
     let texts = session.assignment.texts;
     let mut dead = texts.dead_addresses(&session.execution.visits());
     for name in &session.missed_names {
-        if texts.names(name) && !name.contains('/') && !session.view.has_shown(name) {
+        if !name.contains('/') && !session.view.has_shown(name) {
             dead.push(name.clone());
         }
     }

@@ -121,6 +121,12 @@ impl<'a, 'e> Toolbox<'a, 'e> {
         guide_tools::dead_names(&self.session)
     }
 
+    /// Returns the addresses of the guide that have answered.
+    pub fn live_addresses(&self) -> Vec<String> {
+        let visits = self.session.execution.visits();
+        self.session.assignment.texts.live_addresses(&visits)
+    }
+
     /// Returns the page as the model is to see it in the next turn.
     pub async fn next_snapshot(&mut self) -> String {
         self.inspector.next_snapshot(&mut self.session).await

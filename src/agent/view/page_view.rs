@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::outline::{Entry, MAX_SNAPSHOT_CHARS, Outline};
 use crate::browser::{ElementHandle, OutlineLine};
 use crate::diagnostic::quoted;
+use crate::locator::similarity::mentions;
 use crate::model::ToolCall;
 
 /// The roles of elements whose text is usually the same in every run.
@@ -31,7 +32,7 @@ pub struct PageView {
     /// mean another element.
     refs: Vec<ElementHandle>,
 
-    /// The name of every line of every page so far, in lower case.
+    /// The names of the controls and headings of every page so far.
     shown_names: HashSet<String>,
 
     /// A hash of the page's URL and content.
@@ -50,7 +51,9 @@ impl PageView {
         url.hash(&mut hasher);
         for (line, _) in &lines {
             line.render(None).hash(&mut hasher);
-            self.shown_names.insert(line.name.to_lowercase());
+            if line.role != "text" {
+                self.shown_names.insert(line.name.clone());
+            }
         }
 
         self.page_hash = hasher.finish();
@@ -98,9 +101,9 @@ impl PageView {
             || self.lines.iter().any(|(_, handle)| handle == element)
     }
 
-    /// Returns whether any page so far has had a line with this name.
+    /// Returns whether any page so far has had a control with this in its name.
     pub fn has_shown(&self, name: &str) -> bool {
-        self.shown_names.contains(&name.to_lowercase())
+        self.shown_names.iter().any(|shown| mentions(shown, name))
     }
 
     /// Describes a call with the role and name of an element in place of each ref, which expires.

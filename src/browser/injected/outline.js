@@ -186,6 +186,7 @@ function statesOf(element) {
     ...ARIA_STATES.filter((state) => element.matches(`[aria-${state}=true]`)),
   ];
   if (element.matches("[aria-expanded=false]")) states.push("collapsed");
+  if (element.matches("[readonly], [aria-readonly=true]")) states.push("readonly");
   if (element.matches(SLIDERS)) states.push(...sliderStates(element));
   return states;
 }

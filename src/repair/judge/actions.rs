@@ -352,7 +352,7 @@ impl TakenStep<'_> {
         !old.is_empty() && old.share_repeated_by(&new) >= needed
     }
 
-    fn has_like_name(&self) -> bool {
+    pub(super) fn has_like_name(&self) -> bool {
         self.elements()
             .is_some_and(|(old, new)| is_like_name(old.name_or_text(), new.name_or_text()))
     }

@@ -17,6 +17,7 @@
 mod actions;
 mod evidence;
 mod fields;
+mod form_buttons;
 mod json_fields;
 mod objection;
 mod read_contradictions;

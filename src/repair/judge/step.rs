@@ -30,7 +30,12 @@ impl<'a> Judge<'a> {
                     .judge_field()
                     .or_else(|objection| self.excuse(objection));
             }
-            _ => taken.judge_action(),
+            _ => match taken.judge_action() {
+                Err(Objection::NoWitness) if taken.may_prepare_next_write() => {
+                    return Ok(Ruling::Pending(Vec::new()));
+                }
+                judged => judged,
+            },
         };
         match witness {
             Ok(witness) => Ok(Ruling::Accepted(witness)),
@@ -40,7 +45,11 @@ impl<'a> Judge<'a> {
 
     /// Looks in the steps that have been taken since for the witness of a pending step.
     pub fn settle_pending(&self, position: usize) -> Option<Witness> {
-        TakenStep::new(*self, position)?.later_witness()
+        let taken = TakenStep::new(*self, position)?;
+        if taken.enters_value() {
+            return taken.later_witness();
+        }
+        taken.repeated_next_write()
     }
 
     /// Looks for a contradiction in a read that is as its author wrote it.

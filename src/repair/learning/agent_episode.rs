@@ -39,12 +39,8 @@ pub async fn run_agent_episode(
 
     let mut episode = Episode::new(run.scope.outputs, run.site);
     episode.agent_transcript = Some(end_of(&run.transcript.to_text(MAX_RESULT_CHARS)));
-    episode.signs_of_decay = run
-        .guide_use
-        .signs_of_decay(earlier_efforts(job, case_index));
-    episode
-        .findings
-        .extend(describe_decay(&episode.signs_of_decay));
+    episode.decay = run.guide_use.decay(earlier_efforts(job, case_index));
+    episode.findings.extend(describe_decay(&episode.decay));
     episode.spend = run.guide_use.spend;
 
     let Some(failure) = run.failure else {

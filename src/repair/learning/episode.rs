@@ -12,8 +12,8 @@ use crate::outcome::{Aim, Cause, Objective, Outputs, Spend};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
 use crate::runner::{
-    ContractTally, Effort, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding, Site,
-    StepPlace,
+    ContractTally, Decay, Effort, Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding,
+    Site, StepPlace,
 };
 use crate::skills::{Case, Irreversible, Skill};
 
@@ -32,7 +32,7 @@ pub struct Episode {
     pub spend: Option<Spend>,
 
     /// What shows that the guide is out of date, if the attempt followed one.
-    pub signs_of_decay: Vec<String>,
+    pub decay: Decay,
 
     /// What failed, and what worked in its place, as lines of a guide.
     pub gotchas: Vec<String>,
@@ -63,7 +63,7 @@ impl Episode {
             last_page: String::new(),
             agent_transcript: None,
             spend: None,
-            signs_of_decay: Vec::new(),
+            decay: Decay::default(),
             gotchas: Vec::new(),
             outputs,
             site,
@@ -94,6 +94,10 @@ impl Episode {
         ));
         self.turns = explored.turns;
         self.last_page = explored.last_page;
+
+        // The agent cannot tell us that it was turned away, and must not sign in again and again.
+        let was_turned_away = |error: &Rejection| error.cause().is_some_and(Cause::risks_lockout);
+        self.fatal_error = explored.fatal_error.filter(was_turned_away);
     }
 }
 
@@ -150,12 +154,8 @@ pub async fn run_doer_episode(
     episode.last_page = attempt.last_page;
     episode.gotchas = attempt.gotchas;
     if job.changes_text() {
-        episode.signs_of_decay = attempt
-            .guide_use
-            .signs_of_decay(earlier_efforts(job, case_index));
-        episode
-            .findings
-            .extend(describe_decay(&episode.signs_of_decay));
+        episode.decay = attempt.guide_use.decay(earlier_efforts(job, case_index));
+        episode.findings.extend(describe_decay(&episode.decay));
     }
     episode.spend = attempt.guide_use.spend;
 

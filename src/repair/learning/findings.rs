@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::diagnostic::quoted;
 use crate::outcome::Outputs;
-use crate::runner::ContractTally;
+use crate::runner::{ContractTally, Decay};
 use crate::skills::{Case, Expectation};
 
 /// Returns a finding for each expectation that an attempt did not meet.
@@ -31,10 +31,9 @@ pub fn describe_unmet(case: &Case, tally: &ContractTally, outputs: &Outputs) -> 
 }
 
 /// Returns a finding for each sign that the guide is out of date.
-pub fn describe_decay(signs: &[String]) -> impl Iterator<Item = String> {
-    signs
-        .iter()
-        .map(|sign| format!("The guide is out of date: {sign}."))
+pub fn describe_decay(decay: &Decay) -> impl Iterator<Item = String> {
+    let signs = decay.signs().into_iter();
+    signs.map(|sign| format!("The guide is out of date, and must be put right: {sign}."))
 }
 
 /// Returns the finding for an attempt that met every expectation, and still failed the contract.

@@ -121,7 +121,14 @@ async fn proven_route(
     match proven {
         Ok(route) => {
             iteration.mark_passed("the route was proven");
-            iteration.episode.findings.push(describe_route(&route));
+            let episode = &mut iteration.episode;
+            episode.findings.push(describe_route(&route));
+            if !episode.gotchas.is_empty() {
+                episode.findings.push(format!(
+                    "These gotchas are noted already:\n{}",
+                    episode.gotchas.join("\n")
+                ));
+            }
             Some(route)
         }
         Err(failure) => {

@@ -3,14 +3,14 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
+use regex::{Match, Regex};
 use serde_json::Value;
 
 use super::episode::Episode;
 use super::guide_edits::{InvalidEdit, edit_guide};
 use super::notes::{MAX_STRATEGY_CHARS, Notes, Section};
 use crate::agent::review::{self, ReviewError};
-use crate::diagnostic::one_line;
+use crate::diagnostic::{one_line, text_of};
 use crate::locator::similarity::mentions;
 use crate::model::{InvalidCall, ToolCall};
 use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
@@ -23,6 +23,10 @@ const MAX_HYPOTHESIS_CHARS: usize = 400;
 /// Matches a reference to an element of a snapshot, such as `e12`.
 static ELEMENT_REF: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\be\d{1,4}\b").expect("a fixed pattern"));
+
+/// Matches a number of several digits. A single digit may be that of an item in a list.
+static FIGURE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\d[\d.,]*\d").expect("a fixed pattern"));
 
 /// New notes, and what they are meant to test.
 pub struct Revision {
@@ -156,11 +160,8 @@ pub fn check_added_text(
         review::check_text(added, &known, &episode.site).map_err(InvalidRevision::Objection)?;
     }
 
-    let is_given_away = |answer: &String| {
-        answer.len() >= MIN_DISTINCTIVE_LENGTH
-            && !mentions(&known, answer)
-            && mentions(added, answer)
-    };
+    let is_given_away =
+        |answer: &String| shows_answer(added, answer) && !shows_answer(&known, answer);
     if answers(job, episode).iter().any(is_given_away) {
         return Err(InvalidRevision::HoldsAnswer);
     }
@@ -171,6 +172,21 @@ pub fn check_added_text(
         return Err(InvalidRevision::HoldsElementRef);
     }
     Ok(())
+}
+
+/// Returns whether a text has an answer, or the answer's figure in any notation.
+fn shows_answer(text: &str, answer: &str) -> bool {
+    if answer.len() >= MIN_DISTINCTIVE_LENGTH && mentions(text, answer) {
+        return true;
+    }
+
+    let digits_of = |figure: Match| figure.as_str().replace(['.', ','], "");
+    let Ok(figure) = FIGURE.find_iter(answer).map(digits_of).exactly_one() else {
+        return false;
+    };
+    FIGURE
+        .find_iter(text)
+        .any(|other| digits_of(other) == figure)
 }
 
 /// Returns the values with which an agent could pass without looking at the site.
@@ -185,19 +201,21 @@ fn answers(job: &Job<'_>, episode: Option<&Episode>) -> Vec<String> {
             episode
                 .outputs
                 .values()
-                .filter_map(Value::as_str)
-                .map(String::from),
+                .filter(|value| value.is_string() || value.is_number())
+                .map(text_of),
         );
     }
 
     // The teacher may have seen the right value on a page, even if the attempt did not read it.
-    if job.changes_text() {
+    if job.changes_text()
+        && let Ok((scope, _)) = job.scope_and_site()
+    {
         for expectation in job.skill().contract().expectations() {
             if let Expectation::Output(_, rules) = expectation {
                 let pinned = rules
                     .iter()
                     .filter(|rule| matches!(rule, OutputRule::Equals(_)));
-                answers.extend(pinned.map(|rule| rule.template().to_string()));
+                answers.extend(pinned.filter_map(|rule| scope.text(rule.template()).ok()));
             }
         }
     }

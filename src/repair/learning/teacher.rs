@@ -175,7 +175,7 @@ fn transcript(turns: &[Turn], last_page: &str) -> String {
 
         for called in &turn.calls {
             let status = if called.worked { "done" } else { "FAILED" };
-            let result: String = called.result.chars().take(MAX_RESULT_CHARS).collect();
+            let result = shortened(&called.result, MAX_RESULT_CHARS);
             lines.push(format!("  {}", called.call));
             lines.push(format!("    {status}: {}", result.replace('\n', "\n    ")));
         }

@@ -66,7 +66,7 @@ impl TextLoop<'_, '_> {
 
         let mut iteration = self.learning.begin().await?;
         let attempt = attempt_of(&iteration);
-        let is_sound = attempt.passed && attempt.signs_of_decay.is_empty();
+        let is_sound = self.is_sound(&attempt, is_old_text);
         if attempt.passed {
             iteration.mark_passed("the contract held");
         }
@@ -111,6 +111,18 @@ impl TextLoop<'_, '_> {
             Some(reason) => Err(self.learning.give_up(reason)),
             None => Ok(None),
         }
+    }
+
+    /// Returns whether an attempt passed with nothing to be put right.
+    fn is_sound(&self, attempt: &TextAttempt, is_old_text: bool) -> bool {
+        // A site that has changed may well take more turns than it used to.
+        let is_only_about_cost = is_old_text
+            || self
+                .old_attempt
+                .as_ref()
+                .is_some_and(|old| old.passed && old.decay.dead.is_empty());
+        let costs_too_much = is_only_about_cost && attempt.decay.excess.is_some();
+        attempt.passed && attempt.decay.dead.is_empty() && !costs_too_much
     }
 
     /// Has the doer try the job in a browser, after the user's own agent has failed at it.
@@ -178,7 +190,7 @@ fn attempt_of(iteration: &OpenIteration) -> TextAttempt {
     let episode = &iteration.episode;
     TextAttempt {
         passed: episode.failure.is_none(),
-        signs_of_decay: episode.signs_of_decay.clone(),
+        decay: episode.decay.clone(),
         spend: episode.spend.clone(),
         duration_ms: iteration.summary.duration_ms,
     }

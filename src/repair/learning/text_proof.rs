@@ -6,12 +6,13 @@ use super::notes::Notes;
 use crate::clock::format_elapsed;
 use crate::outcome::{Gain, Proof, Spend};
 use crate::repair::job::Job;
+use crate::runner::Decay;
 
 /// What is remembered of one attempt, to compare the old text with the new.
 #[derive(Clone)]
 pub struct TextAttempt {
     pub passed: bool,
-    pub signs_of_decay: Vec<String>,
+    pub decay: Decay,
     pub spend: Option<Spend>,
     pub duration_ms: u64,
 }
@@ -47,9 +48,7 @@ pub fn proof_without_attempts(notes: &Notes, old: Option<&TextAttempt>) -> Proof
         of_text: true,
         reasons: notes.reasons.clone(),
         old_failures: usize::from(old.is_some_and(|old| !old.passed)),
-        old_decay: old
-            .map(|old| old.signs_of_decay.clone())
-            .unwrap_or_default(),
+        old_decay: old.map(|old| old.decay.signs()).unwrap_or_default(),
         ..Proof::default()
     }
 }

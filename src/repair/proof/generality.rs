@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::agent::KnownDates;
 use crate::diagnostic::quoted;
+use crate::locator::syntax::Target;
 use crate::outcome::Outputs;
 use crate::repair::candidate::unedited_steps;
 use crate::repair::job::Job;
@@ -27,7 +28,7 @@ pub struct Generality {
 
     pub caveats: Vec<String>,
 
-    /// Why the route stopped on another date. The site may simply not offer that day yet.
+    /// Why the route stopped on another date, for the teacher. The site may simply not offer that day yet.
     pub failure_on_other_date: Option<String>,
 }
 
@@ -97,6 +98,17 @@ async fn try_other_date(
         return Ok(());
     }
 
+    if new
+        .steps
+        .iter()
+        .filter_map(|planned| planned.step.action.target())
+        .any(picks_day_of_any_month)
+    {
+        let caveat = "It picks a day by its number alone, and would pick the wrong month's if the \
+                      calendar opened on another. Have the contract expect the date on the last page.";
+        generality.caveats.push(caveat.to_owned());
+    }
+
     // A weekday stays the same date for up to a week.
     let has_weekday = route_dates.iter().any(|date| matches!(date, Expr::Next(_)));
     let (days_ahead, when) = if has_weekday {
@@ -126,8 +138,17 @@ async fn try_other_date(
     generality.caveats.push(format!(
         "It is not proven on another date: {failure}. The site may not offer that day yet."
     ));
-    generality.failure_on_other_date = Some(failure.to_string());
+    generality.failure_on_other_date = Some(failure.to_finding());
     Ok(())
+}
+
+fn picks_day_of_any_month(target: &Target) -> bool {
+    let mut dates = target
+        .templates()
+        .flat_map(Template::expressions)
+        .peekable();
+    let is_bare_day = |expr: &Expr| matches!(expr, Expr::Date(_, format) if matches!(format.as_str(), "%d" | "%-d" | "%e"));
+    dates.peek().is_some() && dates.all(is_bare_day)
 }
 
 /// Returns whether every step worked, and the page still lacks a date that the route asked for.

@@ -139,3 +139,39 @@ fn add_ending(transcript: &mut Transcript, ending: Ending) {
         transcript.answer = ending.result;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calls_are_paired_with_their_results() {
+        let transcript = read_transcript(
+            r#"{"type":"system","subtype":"init"}
+{"type":"assistant","message":{"content":[{"type":"thinking"},{"type":"tool_use","id":"a","name":"Bash","input":{"command":"ls"}}]}}
+{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"a","content":[{"type":"text","text":"SKILL.md"}]}]}}
+{"type":"result","subtype":"success","result":"{}","num_turns":2,"total_cost_usd":0.5,"usage":{"input_tokens":1,"cache_read_input_tokens":8}}"#,
+        );
+        assert_eq!(transcript.to_text(100), "$ ls\nSKILL.md");
+        assert_eq!(transcript.answer, "{}");
+        assert_eq!(
+            transcript.spend.unwrap().to_string(),
+            "2 calls, 9 tokens in and 0 out, cost $0.500"
+        );
+    }
+
+    #[test]
+    fn a_limit_is_told_from_a_breakdown() {
+        let stop = |event| read_transcript(event).stop.unwrap();
+        assert_eq!(
+            stop(r#"{"type":"result","subtype":"error_max_turns","is_error":true}"#),
+            AgentStop::OverLimit
+        );
+        assert_eq!(
+            stop(
+                r#"{"type":"result","subtype":"success","is_error":true,"result":"Not logged in"}"#
+            ),
+            AgentStop::Error("Not logged in".into())
+        );
+    }
+}

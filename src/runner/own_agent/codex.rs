@@ -103,3 +103,25 @@ fn spend_of(transcript: &Transcript, usage: &Usage) -> Spend {
         usd: None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_message_is_the_answer() {
+        let transcript = read_transcript(
+            r#"{"type":"item.completed","item":{"id":"1","type":"agent_message","text":"Looking."}}
+{"type":"item.started","item":{"id":"2","type":"command_execution","command":"ls","aggregated_output":""}}
+{"type":"item.completed","item":{"id":"2","type":"command_execution","command":"ls","aggregated_output":"SKILL.md"}}
+{"type":"item.completed","item":{"id":"3","type":"agent_message","text":"{}"}}
+{"type":"turn.completed","usage":{"input_tokens":9,"cached_input_tokens":4,"output_tokens":1}}"#,
+        );
+        assert_eq!(transcript.to_text(100), "Looking.\n\n$ ls\nSKILL.md\n\n{}");
+        assert_eq!(transcript.answer, "{}");
+        assert_eq!(
+            transcript.spend.unwrap().to_string(),
+            "2 calls, 9 tokens in and 1 out, cost unknown"
+        );
+    }
+}

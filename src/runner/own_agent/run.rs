@@ -72,7 +72,7 @@ pub async fn run_agent(run_context: &RunContext, job: AgentJob<'_>) -> Result<Ag
     }
     scope.outputs = outputs_in(&transcript.answer);
 
-    let mut failure = failure_of_program(skill, &output, &transcript);
+    let mut failure = failure_of_program(skill, &output, &transcript, job.agent.settings.format);
     if failure.is_none()
         && let Err(fault) = outputs::judge(contract, job.case, &scope)
     {
@@ -101,6 +101,7 @@ pub async fn run_agent(run_context: &RunContext, job: AgentJob<'_>) -> Result<Ag
         guide_use: GuideUse {
             spend: transcript.spend.clone(),
             dead: transcript.dead_names(job.texts),
+            alive: job.texts.live_addresses(&transcript.visits()),
         },
         transcript,
     })
@@ -155,6 +156,7 @@ fn failure_of_program(
     skill: &Skill,
     output: &ProgramOutput,
     transcript: &Transcript,
+    format: TranscriptFormat,
 ) -> Option<Failure> {
     let failure = |cause, message| Some(Failure::with_cause(skill, cause, message));
 
@@ -170,7 +172,10 @@ fn failure_of_program(
         (None, None) => {
             let timeout = skill.contract().timeout();
             let message = format!("the agent did not end within the `timeout` of {timeout}");
-            let has_begun = !transcript.answer.is_empty()
+
+            // Plain text may come only at the end, but events show whether the model has answered at all.
+            let has_begun = format == TranscriptFormat::Text
+                || !transcript.answer.is_empty()
                 || transcript
                     .entries
                     .iter()

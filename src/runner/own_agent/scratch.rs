@@ -12,11 +12,9 @@ use crate::skills::{GuideTexts, Skill, guide_name};
 /// Where agents look for the skills of a project.
 const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".claude/skills"];
 
-/// Installed packages, which are too large to copy for each run. The copy links to them.
-const PACKAGE_FOLDERS: [&str; 3] = ["node_modules", ".venv", "venv"];
-
-const MAX_FILES: usize = 1000;
-const MAX_TOTAL_BYTES: u64 = 50 * 1024 * 1024;
+/// The limits leave room for the packages that a skill's scripts need.
+const MAX_FILES: usize = 20_000;
+const MAX_TOTAL_BYTES: u64 = 500 * 1024 * 1024;
 
 /// A folder that is deleted when this is dropped.
 ///
@@ -59,9 +57,10 @@ impl Scratch {
     }
 }
 
+/// Copies what a link leads to, so that nothing in the copy leads back to the original.
 fn copy_folder(original: &Path, copy: &Path) -> io::Result<()> {
     fs::create_dir_all(copy)?;
-    let mut entries = WalkDir::new(original)
+    let entries = WalkDir::new(original)
         .min_depth(1)
         .follow_links(true)
         .into_iter()
@@ -69,7 +68,7 @@ fn copy_folder(original: &Path, copy: &Path) -> io::Result<()> {
 
     let mut file_count = 0;
     let mut total_bytes = 0;
-    while let Some(entry) = entries.next() {
+    for entry in entries {
         let entry = entry?;
         let relative_path = entry.path().strip_prefix(original).unwrap_or(entry.path());
         let destination = copy.join(relative_path);
@@ -78,20 +77,12 @@ fn copy_folder(original: &Path, copy: &Path) -> io::Result<()> {
             file_count += 1;
             total_bytes += entry.metadata()?.len();
             if file_count > MAX_FILES || total_bytes > MAX_TOTAL_BYTES {
-                let message = format!("it is past the limit of {MAX_FILES} files and 50 MiB");
+                let message = format!("it is past the limit of {MAX_FILES} files and 500 MiB");
                 return Err(io::Error::other(message));
             }
             fs::copy(entry.path(), destination)?;
         } else if entry.file_type().is_dir() {
-            if PACKAGE_FOLDERS
-                .iter()
-                .any(|name| entry.file_name() == *name)
-            {
-                std::os::unix::fs::symlink(entry.path(), destination)?;
-                entries.skip_current_dir();
-            } else {
-                fs::create_dir(destination)?;
-            }
+            fs::create_dir(destination)?;
         }
     }
     Ok(())

@@ -100,7 +100,7 @@ impl Transcript {
 
     /// Returns a visit for each call that asks for just one address. With more, nothing says which
     /// of them has failed.
-    fn visits(&self) -> Vec<Visit> {
+    pub fn visits(&self) -> Vec<Visit> {
         let mut visits = Vec::new();
         for entry in &self.entries {
             let Entry::ToolCall { call, result } = entry else {

@@ -64,12 +64,14 @@ fn note_decay(result: &mut AttemptResult, options: &AttemptOptions<'_>) {
         return;
     };
 
-    // A caller's job has other inputs, and so may well take longer.
-    let earlier_efforts = match options.baseline {
-        Some(baseline) if options.is_check => &baseline.efforts[..],
-        _ => &[],
-    };
-    result.signs_of_decay = guide_use.signs_of_decay(earlier_efforts);
+    // A caller's job may well take longer, or ask for a record that does not exist.
+    if !options.is_check {
+        return;
+    }
+    let earlier_efforts = options
+        .baseline
+        .map_or(&[][..], |baseline| &baseline.efforts);
+    result.decay = guide_use.decay(earlier_efforts);
     result.recording.efforts.extend(guide_use.effort());
 }
 

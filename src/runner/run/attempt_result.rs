@@ -6,7 +6,7 @@ use crate::clock::Time;
 use crate::outcome::{Outputs, Trace};
 use crate::runner::baseline::CaseRecording;
 use crate::runner::cleanup::CleanupFailure;
-use crate::runner::decay::GuideUse;
+use crate::runner::decay::{Decay, GuideUse};
 use crate::runner::fault::Fault;
 use crate::runner::triage::failure::Failure;
 
@@ -45,7 +45,7 @@ pub struct AttemptResult {
     /// How the guide has served, if an agent has followed it.
     pub guide_use: Option<GuideUse>,
 
-    pub signs_of_decay: Vec<String>,
+    pub decay: Decay,
 
     /// Whether another check has just confirmed the same failure.
     pub is_known_drift: bool,

@@ -249,10 +249,7 @@ fn run_trace(skill: &Skill, log: &RunLog) -> Trace {
         .flat_map(|attempt| attempt.trace.files.clone())
         .collect();
     trace.cleanup_drifted = log.has_cleanup_drifted();
-    trace.stale_case = log
-        .attempts
-        .iter()
-        .position(|attempt| !attempt.signs_of_decay.is_empty());
+    trace.stale_case = warnings::first_decay(&log.attempts).map(|(case, _)| case);
 
     let Some(failure) = &reported.failure else {
         return trace;

@@ -95,14 +95,27 @@ fn weak_contract(attempts: &[AttemptResult]) -> Option<RunWarning> {
     Some(RunWarning::new(Warning::WeakContract, text))
 }
 
+/// Returns the first case that shows the guide to be out of date, with the signs of that.
+///
+/// An address that has answered in any case is not gone: the other asked for an unknown record.
+pub fn first_decay(attempts: &[AttemptResult]) -> Option<(usize, Vec<String>)> {
+    let uses = attempts.iter().flat_map(|attempt| &attempt.guide_use);
+    let alive: Vec<&String> = uses.flat_map(|guide_use| &guide_use.alive).collect();
+
+    for (case, attempt) in attempts.iter().enumerate() {
+        let mut decay = attempt.decay.clone();
+        decay.dead.retain(|name| !alive.contains(&name));
+        let signs = decay.signs();
+        if !signs.is_empty() {
+            return Some((case, signs));
+        }
+    }
+    None
+}
+
 fn stale_guide(attempts: &[AttemptResult]) -> Option<RunWarning> {
-    let stale = attempts
-        .iter()
-        .find(|attempt| !attempt.signs_of_decay.is_empty())?;
-    let text = format!(
-        "SKILL.md is out of date: {}",
-        stale.signs_of_decay.join(", and ")
-    );
+    let (_, signs) = first_decay(attempts)?;
+    let text = format!("SKILL.md is out of date: {}", signs.join(", and "));
     Some(RunWarning::new(Warning::StaleGuide, text))
 }
 

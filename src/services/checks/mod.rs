@@ -3,6 +3,7 @@
 //! A *check* tests a skill against its contract, and changes the skill's health. A *job* does the
 //! skill's work for a caller, and changes no health.
 
+mod agent_budget;
 pub(super) mod check;
 mod common_cause;
 pub(super) mod job;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 
+use super::agent_budget::AgentBudget;
 use crate::clock;
 use crate::diagnostic::Diagnostic;
 use crate::outcome::{Cause, Run, Trace, Verdict, new_run_id};
@@ -97,17 +98,26 @@ impl SkillRunner<'_> {
         } else {
             fallback
         };
+        let config_error = |error: &Diagnostic| {
+            let mut finished = config_error_run(skill.id(), error);
+            finished.run.run.clone_from(&run_id);
+            finished.run.hash = Some(skill.hash.clone());
+            finished
+        };
+
+        let agent_budget = AgentBudget::for_skill(self.workspace, &self.run_context.store, skill);
+        if let Some(budget) = &agent_budget
+            && let Err(error) = budget.ensure_some_is_left().await
+        {
+            return Ok(config_error(&Diagnostic::new(error.to_string())));
+        }
+
         let is_run_by_model = skill.is_run_by_doer() && self.workspace.has_model();
         let mut agent_context = None;
         if is_run_by_model || fallback == Fallback::Agent {
             match self.models.context_for_run(&run_id) {
                 Ok(context) => agent_context = Some(context),
-                Err(error) => {
-                    let mut finished = config_error_run(skill.id(), &error);
-                    finished.run.run = run_id;
-                    finished.run.hash = Some(skill.hash.clone());
-                    return Ok(finished);
-                }
+                Err(error) => return Ok(config_error(&error)),
             }
         }
 
@@ -130,6 +140,9 @@ impl SkillRunner<'_> {
         if let Some(evidence) = &mut run.evidence {
             evidence.url = self.workspace.link_to(&run.run);
             evidence.in_bucket = self.evidence.upload(&run.run).await;
+        }
+        if let (Some(budget), Some(spend)) = (&agent_budget, &run.spend) {
+            budget.charge(spend).await;
         }
         if let Some(context) = agent_context {
             run.spend = Some(context.meter.spend()).filter(|spend| spend.calls > 0);

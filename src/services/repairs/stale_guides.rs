@@ -7,6 +7,7 @@ use crate::clock;
 use crate::health::{Event, Health, Improvement, Notice};
 use crate::outcome::{Aim, Run};
 use crate::records::Records;
+use crate::secret::Scrubbed;
 use crate::services::error::ServiceError;
 use crate::services::proposals::Proposals;
 use crate::services::scheduling::Scheduling;
@@ -29,7 +30,7 @@ impl GuideRepairs<'_> {
     pub async fn repair_next(&self) -> Result<bool, ServiceError> {
         for skill in self.workspace.loaded_skills() {
             if let Some(run) = self.run_to_repair(skill).await? {
-                self.repair(&run).await?;
+                self.repair(skill, &run).await?;
                 return Ok(true);
             }
         }
@@ -53,9 +54,19 @@ impl GuideRepairs<'_> {
             return Ok(None);
         }
 
-        let Some(last) = health.last_run else {
+        let Some(last) = &health.last_run else {
             return Ok(None);
         };
+
+        // A skill has one such proposal at a time, and a new route changes the guide too.
+        let waiting = earlier.as_ref().and_then(|earlier| earlier.result.repair());
+        if waiting.is_some_and(|change| change.still_applies(&self.workspace.root)) {
+            if health.stale_guide_checks() > 1 {
+                let reason = "another change to the skill is waiting for review";
+                self.report(skill, last.message.as_ref(), reason).await?;
+            }
+            return Ok(None);
+        }
         Ok(self
             .records
             .runs()
@@ -72,7 +83,7 @@ impl GuideRepairs<'_> {
         will_repair || health.stale_guide_checks() > 1
     }
 
-    async fn repair(&self, run: &Run) -> Result<(), ServiceError> {
+    async fn repair(&self, skill: &Skill, run: &Run) -> Result<(), ServiceError> {
         // The attempt is stored first, so that a crash cannot have the model paid again and again.
         let id = &run.skill;
         self.proposals
@@ -87,17 +98,27 @@ impl GuideRepairs<'_> {
         log.outcome(&report.result, Aim::Repair);
 
         if let Some(reason) = report.result.reason() {
-            let warning = run.message.clone().unwrap_or_default();
-            let detail = format!("It still passes, but {warning}. It was not repaired: {reason}");
-            let notice = Notice {
-                fingerprint: run.hash.clone().unwrap_or_default(),
-                ..Notice::new(Event::Improvement, Some(id), &detail, clock::now())
-            };
-            self.records.notices().raise(notice).await?;
+            self.report(skill, run.message.as_ref(), reason).await?;
         }
         Ok(self
             .proposals
             .record_guide_repair(id, report.result)
             .await?)
+    }
+
+    /// Tells of a guide that stays out of date, once for each version of the skill's files.
+    async fn report(
+        &self,
+        skill: &Skill,
+        warning: Option<&Scrubbed>,
+        reason: &str,
+    ) -> Result<(), StoreError> {
+        let warning = warning.cloned().unwrap_or_default();
+        let detail = format!("It still passes, but {warning}. It was not repaired: {reason}");
+        let notice = Notice {
+            fingerprint: skill.hash.clone(),
+            ..Notice::new(Event::Improvement, Some(skill.id()), &detail, clock::now())
+        };
+        self.records.notices().raise(notice).await
     }
 }

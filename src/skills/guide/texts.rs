@@ -41,23 +41,41 @@ impl<'a> GuideTexts<'a> {
         self.texts().any(|text| mentions(text, words))
     }
 
+    /// Returns whether one of the texts has these words in quotes or in bold, as a control's name.
+    pub fn quotes(self, words: &str) -> bool {
+        let marks = [("\"", "\""), ("`", "`"), ("*", "*"), ("“", "”"), ("'", "'")];
+        let mut quoted = marks
+            .iter()
+            .map(|(open, close)| format!("{open}{words}{close}"));
+        quoted.any(|quoted| self.texts().any(|text| text.contains(&quoted)))
+    }
+
     /// Returns the paths that the texts name, and that were gone at each visit.
     ///
     /// One visit that worked shows that the others only asked for a record which does not exist.
     pub fn dead_addresses(self, visits: &[Visit]) -> Vec<String> {
-        let named: IndexSet<&str> = self.texts().flat_map(paths_in).collect();
-
-        let mut dead = Vec::new();
-        for address in named {
-            let matching: Vec<&Visit> = visits
-                .iter()
-                .filter(|visit| is_instance_of(&visit.path, address))
-                .collect();
-            if !matching.is_empty() && matching.iter().all(|visit| visit.is_gone) {
-                dead.push(address.to_owned());
-            }
-        }
+        let alive = self.live_addresses(visits);
+        let mut dead = self.addresses_visited(visits.iter().filter(|visit| visit.is_gone));
+        dead.retain(|address| !alive.contains(address));
         dead
+    }
+
+    /// Returns the paths that the texts name, and that have answered.
+    pub fn live_addresses(self, visits: &[Visit]) -> Vec<String> {
+        self.addresses_visited(visits.iter().filter(|visit| !visit.is_gone))
+    }
+
+    fn addresses_visited<'v>(self, visits: impl Iterator<Item = &'v Visit> + Clone) -> Vec<String> {
+        let named: IndexSet<&str> = self.texts().flat_map(paths_in).collect();
+        named
+            .into_iter()
+            .filter(|address| {
+                visits
+                    .clone()
+                    .any(|visit| is_instance_of(&visit.path, address))
+            })
+            .map(String::from)
+            .collect()
     }
 
     fn texts(self) -> impl Iterator<Item = &'a str> {

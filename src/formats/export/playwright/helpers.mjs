@@ -587,7 +587,8 @@ export const jinja = {
   min: (items) => jinja.sort(items)[0],
   ne: (a, b) => !jinja.eq(a, b),
   none: (value) => value === null,
-  number: (value) => {
+  number: (value, field) => {
+    if (field) return { ...value, [field]: jinja.number(value[field]) };
     const number = typeof value === "number" ? value : numberIn(value);
     expect(number, `the number in ${value}`).not.toBeNaN();
     return number;
