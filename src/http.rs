@@ -51,13 +51,37 @@ pub fn reports_failure(response: &Value) -> bool {
         .is_some_and(|fields| fields.values().any(has_content));
 
     // Errors that come with data are only warnings, or a partial result.
-    if has_errors && !has_data {
-        return true;
-    }
+    (has_errors && !has_data) || states_failure(response)
+}
 
+/// Returns whether a JSON response says that its request failed, given the request's method.
+///
+/// A report or a dashboard may list `errors` as one of several tables that a read asked for. A
+/// write that is refused often gets its own records back beside the errors.
+pub fn reports_failure_of(method: &str, response: &Value) -> bool {
+    if !is_write(method) && lists_errors_beside_records(response) {
+        return states_failure(response);
+    }
+    reports_failure(response)
+}
+
+fn states_failure(response: &Value) -> bool {
     response["ok"] == false
         || response["success"] == false
         || matches!(response["status"].as_str(), Some("error" | "fail"))
+}
+
+fn lists_errors_beside_records(response: &Value) -> bool {
+    const ABOUT_ERRORS: [&str; 4] = ["errors", "warnings", "details", "messages"];
+
+    let Some(fields) = response.as_object() else {
+        return false;
+    };
+    let has_records = fields
+        .iter()
+        .any(|(name, value)| !ABOUT_ERRORS.contains(&name.as_str()) && value[0].is_object());
+
+    has_records && response["errors"].is_array() && !has_content(&response["error"])
 }
 
 /// Returns whether a value is anything but null, false, zero or empty.
@@ -102,5 +126,17 @@ mod tests {
         for (response, expected) in cases {
             assert_eq!(reports_failure(&response), expected, "{response}");
         }
+    }
+
+    #[test]
+    fn errors_that_a_read_gets_beside_other_records_are_data() {
+        let report = json!({"errors": [{"count": 3}], "jobs": [{"name": "Backup"}]});
+        let refusal = json!({"errors": [{"code": 403}], "details": [{"scope": "jobs"}]});
+        let flagged = json!({"ok": false, "errors": ["Quota"], "jobs": [{"name": "Backup"}]});
+
+        assert!(!reports_failure_of("GET", &report));
+        assert!(reports_failure_of("POST", &report));
+        assert!(reports_failure_of("GET", &refusal));
+        assert!(reports_failure_of("GET", &flagged));
     }
 }

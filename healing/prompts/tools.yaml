@@ -132,7 +132,7 @@ revise:
 stop:
   does: Ends the loop when no change could help.
   needs: {reason: ""}
-  takes: {gotchas: "For a first route, the site's traps that another agent should know of, a line each"}
+  takes: {gotchas: "When there was no route before, the site's traps that another agent should know of, a line each"}
 
 # The chooser's
 choose:

@@ -4,7 +4,6 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::lessons::Lesson;
 use super::recorded_steps::RecordedStep;
 use crate::diagnostic::quoted;
 use crate::model::ModelError;
@@ -25,11 +24,8 @@ pub struct Attempt {
 
     pub guide_use: GuideUse,
 
-    /// What failed, and what worked in its place, as lines of a guide.
+    /// The site's traps, as lines of a guide.
     pub gotchas: Vec<String>,
-
-    /// What the attempt taught. These lessons have not been reviewed yet.
-    pub lessons: Vec<Lesson>,
 
     /// Whether the contract was judged, and held, before an irreversible step was taken.
     pub(super) judged_before_commit: bool,

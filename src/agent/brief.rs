@@ -18,9 +18,6 @@ pub(super) struct Brief<'a, 'e> {
     pub assignment: &'a Assignment<'a>,
     pub execution: &'a Execution<'e>,
 
-    /// The advice that goes into every prompt.
-    pub lessons: &'a [&'a str],
-
     /// What came of the steps that were taken for the doer, or an empty string.
     pub progress: &'a str,
 
@@ -56,7 +53,6 @@ impl Brief<'_, '_> {
             "progress": self.progress,
             "findings": self.assignment.head_start.map(|head_start| &head_start.findings),
             "strategy": self.assignment.shown_strategy().map(str::trim),
-            "lessons": self.lessons,
             "results": self.search_results,
         });
         let tools = offered_tools(

@@ -6,9 +6,8 @@ use super::journal::Journal;
 use super::search::WebSearch;
 use crate::model::{Meter, Model, Prompts};
 use crate::skills::SkillIndex;
-use crate::store::Store;
 
-/// The models, budget, settings and storage of one job.
+/// The models, budget, settings and journal of one job.
 pub struct AgentContext {
     /// The model that acts in the browser.
     pub doer: Model,
@@ -26,7 +25,6 @@ pub struct AgentContext {
 
     pub approvals: Approvals,
     pub journal: Journal,
-    pub store: Store,
 
     /// The skills whose routes the `use` tool can bring in.
     pub skill_index: SkillIndex,

@@ -9,7 +9,7 @@ use super::assignment::Assignment;
 use super::attempt::{Attempt, CallRecord, Ending, Turn};
 use super::brief::Brief;
 use super::context::AgentContext;
-use super::lessons::{FailedCall, LessonRecall, RecoveryTracker};
+use super::gotchas::GotchaTracker;
 use super::repetition::RepetitionDetector;
 use super::tools::{ToolError, ToolResult, Toolbox};
 use crate::clock;
@@ -30,8 +30,7 @@ pub async fn run_attempt(
         context,
         tools: Toolbox::new(context, assignment, execution),
         turns: Vec::new(),
-        lessons: LessonRecall::default(),
-        recoveries: RecoveryTracker::default(),
+        gotchas: GotchaTracker::default(),
         repetitions: RepetitionDetector::default(),
         made_valid_call: false,
         cookie_credentials: Vec::new(),
@@ -47,8 +46,7 @@ struct Doer<'a, 'e> {
     context: &'a AgentContext,
     tools: Toolbox<'a, 'e>,
     turns: Vec<Turn>,
-    lessons: LessonRecall,
-    recoveries: RecoveryTracker,
+    gotchas: GotchaTracker,
     repetitions: RepetitionDetector,
 
     /// Whether any call has named a tool and fitted its schema.
@@ -77,17 +75,9 @@ impl Doer<'_, '_> {
         Ending::OutOfTurns(max_turns)
     }
 
-    /// Loads the lessons, searches for the goal, opens the first page, and writes the brief.
+    /// Searches for the goal, opens the first page, and writes the brief.
     async fn start_chat(&mut self) -> Result<Chat, Ending> {
         let context = self.context;
-        self.lessons = LessonRecall::load(&context.store, &context.journal, clock::now())
-            .await
-            .map_err(|error| Ending::Model(error.into()))?;
-
-        if self.tools.session.assignment.tests_guide() {
-            self.lessons.keep_only_general();
-        }
-
         let search_results = self.tools.search_for_goal().await.unwrap_or_default();
 
         // The model can recover from an ordinary failure here by opening a page itself.
@@ -107,7 +97,6 @@ impl Doer<'_, '_> {
             context,
             assignment: self.tools.session.assignment,
             execution: self.tools.session.execution,
-            lessons: &self.lessons.first_tier_advice(),
             search_results: &search_results,
         };
         brief.start_chat().map_err(|error| Ending::Halted {
@@ -146,21 +135,13 @@ impl Doer<'_, '_> {
         outcome
     }
 
-    /// Writes what the model sees in a turn: the page, the lessons that apply, and the turns left.
-    fn observation(&mut self, chat: &Chat, snapshot: &str, turn_number: usize) -> Scrubbed {
-        let mut text = if snapshot.is_empty() {
+    /// Writes what the model sees in a turn: the page, and the turns left.
+    fn observation(&self, chat: &Chat, snapshot: &str, turn_number: usize) -> Scrubbed {
+        let text = if snapshot.is_empty() {
             "No page is open.".to_owned()
         } else {
             chat.fenced(snapshot)
         };
-
-        let host = self.tools.session.host();
-        let failure = self.recoveries.last_failure();
-        let advice = self.lessons.recall(&host, failure, &self.context.journal);
-        if !advice.is_empty() {
-            text += "\nLessons that may apply:\n";
-            text += &chat.fenced(&advice.join("\n"));
-        }
 
         let turns_left = self.context.meter.budget.turns + 1 - turn_number;
         self.scrub(&format!("{text}\nTurns left: {turns_left}"))
@@ -226,11 +207,7 @@ impl Doer<'_, '_> {
             Ok(_) => self.repetitions.note_success(&call_text, page_hash),
             Err(ToolError::Failed { kind, message }) => {
                 if let Some(kind) = kind {
-                    self.recoveries.note_failure(FailedCall {
-                        tool: call.tool.clone(),
-                        kind: kind.into(),
-                        text: lasting_call_text,
-                    });
+                    self.gotchas.note_failure(&lasting_call_text, kind);
                 }
                 self.repetitions.note_failure(&call_text, &message)
             }
@@ -238,7 +215,7 @@ impl Doer<'_, '_> {
         }
     }
 
-    /// Runs a call's tool, and draws a lesson if it recovers from an earlier failure.
+    /// Runs a call's tool, and notes the step that it took for the gotchas.
     async fn run_tool(&mut self, call: &ToolCall) -> ToolResult {
         call.arguments()?;
         self.made_valid_call = true;
@@ -257,8 +234,7 @@ impl Doer<'_, '_> {
             .iter()
             .rfind(|recorded| recorded.step.action.interacts())
         {
-            let host = self.tools.session.host();
-            self.recoveries.note_success(&call_text, &acted.step, &host);
+            self.gotchas.note_success(&call_text, &acted.step);
         }
         Ok(result)
     }
@@ -300,8 +276,7 @@ impl Doer<'_, '_> {
             },
             steps: self.tools.executor.steps,
             turns: self.turns,
-            gotchas: std::mem::take(&mut self.recoveries.gotchas),
-            lessons: self.recoveries.into_lessons(),
+            gotchas: self.gotchas.into_lines(),
             judged_before_commit: self.tools.executor.judged_before_commit,
             committed_in_other_skill: self.tools.committed_in_other_skill,
         }

@@ -5,8 +5,8 @@ use serde_json::json;
 use super::assignment::{Assignment, Purpose};
 use super::attempt::Ending;
 use super::context::AgentContext;
+use super::doer;
 use super::policy::DefaultGuard;
-use super::{doer, lessons};
 use crate::model::ModelError;
 use crate::outcome::Cause;
 use crate::outcome::evidence_files::MODEL_TURNS;
@@ -40,7 +40,6 @@ impl Driver for AgentContext {
 
         let turns = Scrubbed::new(&json!(attempt.turns));
         execution.save_evidence(MODEL_TURNS, format!("{turns:#}\n").as_bytes())?;
-        lessons::review_and_store(self, &contract.goal, &execution.site, attempt.lessons).await;
 
         if assignment.tests_guide() {
             execution.guide_use = Some(attempt.guide_use);

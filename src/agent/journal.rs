@@ -33,7 +33,7 @@ impl Journal {
         }
     }
 
-    /// Appends an event to a log such as `memory.jsonl`. `details` must be a JSON object.
+    /// Appends an event to a log of JSON lines. `details` must be a JSON object.
     pub fn log(&self, file_name: &str, event: &str, mut details: Value) {
         details["at"] = json!(clock::now());
         details["event"] = event.into();

@@ -100,17 +100,6 @@ pub async fn review_changes(
     ask_reviewer(context, goal, "diff", &diff).await
 }
 
-/// Reviews the advice of new lessons.
-pub(super) async fn review_lessons(
-    context: &AgentContext,
-    goal: &str,
-    site: &Site,
-    advice: &str,
-) -> Result<(), ReviewError> {
-    check_text(advice, goal, site)?;
-    ask_reviewer(context, goal, "lesson", advice).await
-}
-
 /// Reviews a script that the doer wants to keep as a step.
 pub(super) async fn review_script(
     context: &AgentContext,

@@ -8,9 +8,9 @@ use tokio::time::Instant;
 use super::assignment::{Assignment, Purpose, RunnableSkills};
 use super::attempt::Ending;
 use super::context::AgentContext;
+use super::doer;
 use super::policy::DefaultGuard;
 use super::recorded_steps::RecordedStep;
-use super::{doer, lessons};
 use crate::clock;
 use crate::outcome::evidence_files::MODEL_TURNS;
 use crate::outcome::{Cause, Outputs, Spend};
@@ -102,7 +102,6 @@ async fn attempt_task(
     };
     let attempt = doer::run_attempt(context, &assignment, &mut execution).await;
     context.journal.save_json(MODEL_TURNS, &attempt.turns);
-    lessons::review_and_store(context, &contract.goal, &execution.site, attempt.lessons).await;
 
     let outcome = match attempt.ending {
         Ending::Answered { text, sources } => {

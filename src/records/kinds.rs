@@ -2,13 +2,13 @@
 
 use super::claims::Claim;
 use super::dashboard_sessions::DashboardSession;
+use super::lessons::Lesson;
 use super::presence::Presence;
 use super::repairs::RepairRecord;
 use super::reviews::AnsweredReview;
 use super::runs::{HistoryEntry, RunRecord};
 use super::screenshots::ReferenceScreenshots;
 use super::skill_requests::SkillRequest;
-use crate::agent::lessons::Lesson;
 use crate::alerts::OutboxEntry;
 use crate::health::{Health, Hold, Improvement, Incident, Notice, Page, PastIncident};
 use crate::model::DailySpending;

@@ -11,6 +11,7 @@ mod evidence;
 mod health;
 mod incidents;
 mod kinds;
+mod lessons;
 mod notices;
 mod presence;
 mod repairs;

@@ -95,7 +95,6 @@ impl Workspace {
             runs_changed_scripts: policy.run_changed_scripts,
             approvals: approvals.clone(),
             journal: Journal::new(&self.state, evidence_folder),
-            store: store.clone(),
             skill_index: self.skill_index.clone(),
         })
     }

@@ -66,6 +66,22 @@ a write that the baseline lacks needs the reviewer, and the proposal names it:
   gives: {/proof/caveats/0: "The model's attempts sent POST /dates, which the old route never did. A model reviewed and approved that write."}
   becomes: "- open: /\n- click: button \"Choose dates\"\n- click: button \"Hold\"\n"
 
+a write that was approved twice may go on with each new number that the site gives its draft:
+  pages: {/: <form method=post action=/done><button>Hold</button></form>, /done: <h1>Reserved</h1>}
+  later:
+    /: |
+      <form method=post action=/dates><input type=hidden name=draft id=draft><button>Choose dates</button></form>
+      <script>draft.value = 'Untitled ' + Date.now() % 1000000</script>
+    /dates: <form method=post action=/done><button>Hold</button></form>
+  route: "- open: /\n- click: button \"Hold\"\n"
+  check: *reserved
+  model:
+    doer:
+      - [follow: {from: 1, to: 1}, click: {target: button "Choose dates"}]
+      - [open: {url: /}, click: {target: button "Choose dates"}]
+      - [open: {url: /}, click: {target: button "Choose dates"}, follow: {from: 2}, finish: {}]
+  gives: {result: repaired}
+
 a page flow becomes the request that the page makes, and the proof says what is lost:
   pages:
     /: |

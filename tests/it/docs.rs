@@ -123,6 +123,15 @@ fn add_playwright_project(workspace: &mut Workspace) {
     workspace.set_env("SHOP_PASSWORD", "a-long-password");
 }
 
+/// Adds the guide that the examples of the key `agent` are about.
+fn add_guide(workspace: &mut Workspace) {
+    workspace.write(
+        "skills/find-price/SKILL.md",
+        "---\nname: find-price\ndescription: Finds a price\n---\nSearch for the product.\n",
+    );
+    workspace.set_env("ANTHROPIC_API_KEY", "a-long-key-of-the-agent");
+}
+
 #[test]
 fn the_files_of_each_page_are_valid_together() {
     for page in all_pages() {
@@ -130,6 +139,10 @@ fn the_files_of_each_page_are_valid_together() {
         workspace.run_text(&["init"]);
         if page.text.contains("dir: ../../e2e") {
             add_playwright_project(&mut workspace);
+        }
+
+        if page.text.contains("agent: {preset:") {
+            add_guide(&mut workspace);
         }
 
         for example in page.examples() {

@@ -80,31 +80,6 @@ fn a_skill_in_agent_mode_that_has_passed_twice_gets_one_proposal_for_its_route()
 }
 
 #[test]
-fn lessons_are_listed_and_forgotten() {
-    let model = Model::scripted(
-        r#"doer: [[click: {target: button "Rooms"}], [click: {target: link "Rooms"}]]"#,
-    );
-    let site = Site::with_home(200, "<a href=/>Rooms</a>");
-    let workspace = Workspace::with_skill(&site, CONTRACT, "");
-    workspace.write_policy(&model.policy());
-    workspace.run_json(&["learn", "job"]);
-
-    let count_learned = || {
-        let lessons = workspace.run_json(&["lessons"]).json_lines();
-        lessons
-            .iter()
-            .filter(|lesson| lesson["built_in"] == false)
-            .count()
-    };
-    let forget = |host: &str| workspace.run_json(&["lessons", "forget", host]);
-
-    assert_eq!(count_learned(), 1);
-    assert_eq!(forget("other.test").code, 2);
-    assert_eq!(forget("127.0.0.1").code, 0);
-    assert_eq!(count_learned(), 0);
-}
-
-#[test]
 fn a_response_that_was_cut_off_names_the_setting() {
     let site = Site::with_home(200, "<p>Shop");
     let model = Model::scripted("doer: [{cut_off: Let me}, {cut_off: Let me}]");
@@ -137,8 +112,13 @@ fn a_limit_in_dollars_is_refused_for_a_model_with_no_price() {
 
 #[test]
 fn a_repaired_guide_may_take_more_turns_than_the_old_site_did() {
-    let read_at = |path: &str| format!("[open: {{url: {path}}}, read: {{target: definition, as: n}}, finish: {{}}]");
-    let slowly = format!("[text: {{}}], [snapshot: {{}}], [requests: {{}}], {}", read_at("/stock"));
+    let read_at = |path: &str| {
+        format!("[open: {{url: {path}}}, read: {{target: definition, as: n}}, finish: {{}}]")
+    };
+    let slowly = format!(
+        "[text: {{}}], [snapshot: {{}}], [requests: {{}}], {}",
+        read_at("/stock")
+    );
     let model = Model::scripted(&format!(
         "doer: [{0}, {0}, {0}, {lost}, {lost}, {lost}, {slowly}, {slowly}]\n\
          teacher: [[revise: {{turn: 1, hypothesis: It has moved, skill_md: Open /stock.}}]]",
@@ -155,5 +135,8 @@ fn a_repaired_guide_may_take_more_turns_than_the_old_site_did() {
     }
 
     site.set_page("/stock", stock());
-    assert_eq!(workspace.run_json(&["heal", "job"]).json()["result"], "repaired");
+    assert_eq!(
+        workspace.run_json(&["heal", "job"]).json()["result"],
+        "repaired"
+    );
 }

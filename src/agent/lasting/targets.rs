@@ -123,7 +123,10 @@ impl<'a, 'e> TargetWriter<'a, 'e> {
             && let [handle] = &self.matches(&target).await[..]
             && let Ok(described) = handle.describe().await
         {
-            match self.for_element(handle, &described, TargetPurpose::Act).await {
+            match self
+                .for_element(handle, &described, TargetPurpose::Act)
+                .await
+            {
                 // The model has written the day as a template, and no better target was found.
                 Err(_) if target.templates().any(|template| !template.is_literal()) => {}
                 with_month => return with_month,

@@ -17,7 +17,7 @@ pub type ToolResult<T = String> = Result<T, ToolError>;
 pub enum ToolError {
     /// The model is told of the failure, and goes on.
     Failed {
-        /// This is set if the page caused the failure, which may then teach a lesson.
+        /// This is set if the page caused the failure.
         kind: Option<FailureKind>,
         message: String,
     },
@@ -26,15 +26,18 @@ pub enum ToolError {
     End(Ending),
 }
 
-/// How a page made a step fail. Lessons are stored under these names.
-#[derive(Clone, Copy, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
+/// How a page made a step fail.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum FailureKind {
     Missing,
     Ambiguous,
     Covered,
+    #[strum(to_string = "not editable")]
     NotEditable,
+    #[strum(to_string = "no such option")]
     NoOption,
+    #[strum(to_string = "not ready")]
     NotReady,
     Ineffective,
 }
@@ -113,7 +116,7 @@ pub enum Refusal {
 }
 
 impl ToolError {
-    /// Returns a failure that teaches no lesson.
+    /// Returns a failure that the page did not cause.
     pub fn failed(message: impl Display) -> Self {
         Self::Failed {
             kind: None,

@@ -22,5 +22,5 @@ mod to_step;
 mod toolbox;
 mod truncate;
 
-pub(super) use error::{ToolError, ToolResult};
+pub(super) use error::{FailureKind, ToolError, ToolResult};
 pub(super) use toolbox::Toolbox;

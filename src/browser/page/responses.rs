@@ -14,7 +14,7 @@ use super::shared::SharedContext;
 use super::state::context_state::{ContextState, Fetch};
 use super::state::exchange::Exchange;
 use crate::diagnostic::text_of;
-use crate::http::reports_failure;
+use crate::http::reports_failure_of;
 use crate::secret::remember_tokens_in_json;
 
 const MAX_LATEST_CALLS: usize = 10;
@@ -44,7 +44,7 @@ impl BrowserContext {
             remember_tokens_in_json("", &response);
 
             let exchange = &mut self.shared.state().traffic.exchanges[fetch.index];
-            exchange.reports_failure = reports_failure(&response);
+            exchange.reports_failure = reports_failure_of(&exchange.method, &response);
             if exchange.method == "POST" {
                 exchange.new_ids = ids_in(&response);
             }

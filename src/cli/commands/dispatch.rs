@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
     ask, backup, check, completions, demo, doctor, export, guide, heal, history, import, init,
-    inspect, learn, lessons, list, login, manual, mcp, optimize, pause, record, restore, resume,
-    run, schedule, schema, serve, sessions, show, status, token, validate, worker,
+    inspect, learn, list, login, manual, mcp, optimize, pause, record, restore, resume, run,
+    schedule, schema, serve, sessions, show, status, token, validate, worker,
 };
 use crate::cli::context::Context;
 use crate::cli::exit::CommandResult;
@@ -79,9 +79,6 @@ pub enum Command {
 
     /// Have a model do a one-off job, or answer a question from a site
     Ask(ask::Args),
-
-    /// List and forget what models have learned across skills
-    Lessons(lessons::Args),
 
     /// Run skills on schedule, repair them, propose the repairs and send alerts
     Serve(serve::Args),
@@ -176,7 +173,6 @@ impl Command {
             Self::Learn(args) => learn::run(context, args).await,
             Self::Optimize(args) => optimize::run(context, args).await,
             Self::Ask(args) => ask::run(context, args).await,
-            Self::Lessons(args) => lessons::run(context, args).await,
             Self::Serve(args) => serve::run(context, args).await,
             Self::Worker(args) => worker::run(context, args).await,
             Self::Mcp(args) => mcp::run(context, args).await,

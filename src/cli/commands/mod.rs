@@ -17,7 +17,6 @@ mod import;
 mod init;
 mod inspect;
 mod learn;
-mod lessons;
 mod list;
 mod login;
 mod manual;

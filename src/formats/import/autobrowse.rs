@@ -17,6 +17,8 @@ use crate::template::Template;
 /// The name of a task's file when the task has a folder of its own.
 pub const TASK_FILE: &str = "task.md";
 
+const STRATEGY_SECTION: &str = "## Strategy\n\nRead `strategy.md` before you start.\n";
+
 /// The outputs in which a task judges itself. They are dropped, as a skill's contract judges it.
 const VERDICT_KEYS: [&str; 2] = ["success", "error_reasoning"];
 
@@ -55,7 +57,7 @@ pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
 
     // Passwords can be concealed only once the inputs have declared them.
     builder.contract.goal = builder.replace_passwords(&task.goal());
-    let body = builder.replace_passwords(&task.guide_body(advice));
+    let mut body = builder.replace_passwords(&task.guide_body(advice));
 
     let has_own_folder = path.file_name().is_some_and(|name| name == TASK_FILE);
     let name = if has_own_folder {
@@ -66,14 +68,16 @@ pub fn import(path: &Path, text: &str) -> Result<Import, Diagnostic> {
     let id = guide_name(&name.replace('/', " "));
 
     let mut files = FolderContents::default();
-    let front_matter = FrontMatter::default().render(&id, &builder.contract.goal);
-    files.add("SKILL.md", front_matter + &body);
-    files.add("check.yaml", builder.contract.to_yaml());
-
     let strategy = path.with_file_name("strategy.md");
     if has_own_folder && strategy.exists() {
         files.add("strategy.md", builder.replace_passwords(&read(&strategy)?));
+        // An agent reads only the files that the guide names.
+        body = format!("{}\n\n{STRATEGY_SECTION}", body.trim_end());
     }
+
+    let front_matter = FrontMatter::default().render(&id, &builder.contract.goal);
+    files.add("SKILL.md", front_matter + &body);
+    files.add("check.yaml", builder.contract.to_yaml());
     Ok(Import::new(id, files))
 }
 

@@ -1,5 +1,7 @@
 //! Takes what was learned through the proof, and then through the review.
 
+use itertools::Itertools;
+
 use super::new_guide;
 use super::notes::Notes;
 use super::replay::{ReplayFailure, ReplayedRoute};
@@ -153,7 +155,8 @@ pub async fn review_repair(
     }
 
     let mut proof = repair.proof.into_inner();
-    for write in job.runner.approved_writes().iter().map(Signature::endpoint) {
+    let approved_writes = job.runner.approved_writes();
+    for write in approved_writes.iter().map(Signature::endpoint).unique() {
         proof.caveats.push(format!(
             "The model's attempts sent {write}, which the old route never did. \
              A model reviewed and approved that write."

@@ -6,7 +6,7 @@ use super::reviewed_guard::ReviewedGuard;
 use super::score::{Fraction, MAX_SCORE, Scorecard};
 use crate::agent::{
     self, ActionPolicy, AgentContext, Assignment, DefaultGuard, Ending, HeadStart, Purpose,
-    RecordedStep, Turn, lessons,
+    RecordedStep, Turn,
 };
 use crate::outcome::{Aim, Cause, Objective, Outputs, Spend};
 use crate::repair::job::Job;
@@ -34,7 +34,7 @@ pub struct Episode {
     /// What shows that the guide is out of date, if the attempt followed one.
     pub decay: Decay,
 
-    /// What failed, and what worked in its place, as lines of a guide.
+    /// The site's traps, as lines of a guide.
     pub gotchas: Vec<String>,
 
     pub outputs: Outputs,
@@ -158,11 +158,6 @@ pub async fn run_doer_episode(
         episode.findings.extend(describe_decay(&episode.decay));
     }
     episode.spend = attempt.guide_use.spend;
-
-    if episode.fatal_error.is_none() {
-        let goal = &skill.contract().goal;
-        lessons::review_and_store(agent_context, goal, &execution.site, attempt.lessons).await;
-    }
     Ok(episode)
 }
 

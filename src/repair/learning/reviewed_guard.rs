@@ -15,7 +15,7 @@ use crate::repair::guard::{
 };
 use crate::repair::job::Job;
 use crate::repair::trials::TrialRunner;
-use crate::runner::{Execution, StepRefusal};
+use crate::runner::{Execution, Signature, StepRefusal};
 use crate::skills::{Action, Skill, Step};
 use crate::template::Scope;
 
@@ -178,16 +178,29 @@ impl<'a> ReviewedGuard<'a> {
         let write = format!("step: {}\nrequest: {}", step.describe(), blocked.request);
         match review::review_write(self.agent_context, &self.skill.contract().goal, &write).await {
             Ok(()) => {
-                self.guard.approve((*blocked.request).clone());
-                self.runner.approve_write(*blocked.request);
+                let scope = self.approve(*blocked.request);
                 Ok(format!(
-                    "{notice}. A reviewer has now approved it, for later attempts too, so take \
-                     `{step}` again."
+                    "{notice}. A reviewer has now approved it, {scope}, so take `{step}` again."
                 ))
             }
             Err(ReviewError::Model(error)) => Err(error),
             Err(_) => Ok(format!("{notice}, and a reviewer refused it.")),
         }
+    }
+
+    /// Lets a write through from here on. Returns how far the approval goes, for the doer.
+    fn approve(&self, mut write: Signature) -> &'static str {
+        let mut scope = "for later attempts too";
+        for earlier in self.runner.approved_writes() {
+            if earlier.endpoint() == write.endpoint() {
+                write.learn_numbered_names(&earlier);
+                scope = "with these new values too";
+            }
+        }
+
+        self.guard.approve(write.clone());
+        self.runner.approve_write(write);
+        scope
     }
 }
 

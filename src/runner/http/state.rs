@@ -12,7 +12,7 @@ use super::redirects::{HopLog, Sender};
 use super::request::parse_header;
 use crate::browser::{Cookie, Exchange, Gate};
 use crate::diagnostic::Diagnostic;
-use crate::http::reports_failure;
+use crate::http::reports_failure_of;
 use crate::runner::run_context::RunContext;
 use crate::runner::site::Site;
 use crate::skills::Skill;
@@ -126,7 +126,7 @@ impl HttpState {
     /// Keeps the body of the latest response, and notes whether it reports a failure.
     pub fn note_response(&mut self, body: &Value) {
         if let Some(exchange) = self.exchanges.last_mut() {
-            exchange.reports_failure = reports_failure(body);
+            exchange.reports_failure = reports_failure_of(&exchange.method, body);
         }
         self.last_response = Some(body.clone());
     }

@@ -79,6 +79,24 @@ impl Signature {
         }
     }
 
+    /// Marks as variable the names that an earlier request had with another number, as a site has
+    /// for the drafts that it calls `Untitled 1` and `Untitled 2`. Ids and actions stay as they are.
+    pub fn learn_numbered_names(&mut self, earlier: &Self) {
+        let without_digits = |value: &Parameter| value.text.replace(char::is_numeric, "");
+
+        for value in &mut self.parameters {
+            let name = without_digits(value);
+            let namesake = earlier.parameters.iter().find(|old| old.key == value.key);
+            if let Some(namesake) = namesake
+                && value.kind == ValueKind::Constant
+                && name.contains(char::is_alphabetic)
+                && name.trim() == without_digits(namesake).trim()
+            {
+                value.learn_from(namesake);
+            }
+        }
+    }
+
     /// Returns the segments of the path, and then the parameters.
     pub fn values(&self) -> impl Iterator<Item = &Parameter> {
         self.path.iter().chain(&self.parameters)
@@ -123,5 +141,23 @@ impl fmt::Display for Signature {
             write!(formatter, " ({actions})")?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_name_that_differs_in_its_number_is_learned_as_variable() {
+        let earlier = Signature::example("POST /open file=Draft&doc_id=d1&sum=5&do=v1&tag=red");
+        let mut later = Signature::example("POST /open file=Draft2&doc_id=d2&sum=6&do=v2&tag=tan");
+        later.learn_numbered_names(&earlier);
+
+        let variable_keys = later
+            .values()
+            .filter(|value| value.kind == ValueKind::Variable)
+            .map(|value| value.key.as_str());
+        assert_eq!(variable_keys.collect_vec(), ["file"]);
     }
 }
