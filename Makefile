@@ -1,10 +1,20 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test lint schemas bench bench-redesigns bench-upgrades soak
+.PHONY: demo dist test lint schemas bench bench-redesigns bench-upgrades soak
 
 demo:
 	scripts/install demo
 	cargo run --locked -- demo --once
+
+# The archive, the npm package and the wheel for this machine, in dist/.
+dist:
+	scripts/install dist
+	cargo build --locked --release
+	rm -rf dist
+	mkdir dist
+	scripts/pack-archive target/release/skillkeeper dist
+	scripts/pack-wheel target/release/skillkeeper dist
+	scripts/pack-npm dist
 
 test: node_modules tests/components/node_modules tests/playwright/oldest/node_modules
 	scripts/install test

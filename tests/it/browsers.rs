@@ -239,3 +239,36 @@ fn a_snap_gets_its_profile_in_the_folder_that_it_shares_with_us() {
         &format!("--user-data-dir={home}/snap/chromium/common/"),
     );
 }
+
+#[test]
+fn with_no_browser_on_the_path_playwrights_is_used_or_the_error_says_how_to_get_one() {
+    let site = Site::with_home(200, "<p>Sale");
+    let mut workspace = Workspace::with_skill(&site, WAITS_FOR_SALE, "- open: /\n");
+    let cache = workspace.scratch_path("cache");
+    workspace.set_env("XDG_CACHE_HOME", cache.to_str().unwrap());
+    for name in ["PATH", "PLAYWRIGHT_BROWSERS_PATH", "SKILLKEEPER_BROWSER"] {
+        workspace.set_env(name, "");
+    }
+
+    let without_browser = workspace.check();
+    assert_eq!(without_browser.code, 5, "{without_browser:?}");
+    assert_contains(
+        &format!("{without_browser:?}"),
+        "npx playwright install chromium",
+    );
+
+    let download = cache.join("ms-playwright/chromium-1200");
+    let program = download.join("chrome-linux64/chrome");
+    let path = std::env::var("PATH").unwrap();
+    fs::create_dir_all(program.parent().unwrap()).unwrap();
+    fs::write(
+        &program,
+        format!("#!/bin/sh\nexport PATH='{path}'\nexec chromium \"$@\"\n"),
+    )
+    .unwrap();
+    fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::write(download.join("INSTALLATION_COMPLETE"), "").unwrap();
+
+    let with_browser = workspace.check();
+    assert_eq!(with_browser.code, 0, "{with_browser:?}");
+}

@@ -24,6 +24,7 @@ mod models;
 mod oauth;
 mod outbox;
 mod own_agent;
+mod packages;
 mod pagerduty;
 mod playwright;
 mod project;

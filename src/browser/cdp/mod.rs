@@ -5,6 +5,7 @@
 
 pub mod browser;
 pub mod connection;
+mod discovery;
 pub mod events;
 mod process;
 mod profile;

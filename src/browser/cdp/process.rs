@@ -1,4 +1,4 @@
-//! Finds Chromium, starts it, and ends it.
+//! Starts Chromium, and ends it.
 //!
 //! The browser talks to us over pipes, so it exits by itself if we are killed. It gets its own
 //! process group, because launchers are often scripts that do not `exec`.
@@ -10,18 +10,17 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use chromiumoxide::detection::{self, DetectionOptions};
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, geteuid, kill_process_group, test_kill_process_group};
 use tokio::process::{Child, Command};
 
+use super::discovery::{INSTALL_HELP, find_program};
 use super::profile::{Profile, is_snap};
 use super::transport::Transport;
 use crate::browser::settings::Settings;
 use crate::diagnostic::{Diagnostic, one_line};
 
 const FLAGS: &str = include_str!("flags.txt");
-const HEADLESS_SHELLS: [&str; 2] = ["chromium-headless-shell", "chrome-headless-shell"];
 
 /// The file in the profile folder that receives the browser's standard error.
 const LOG_FILE: &str = "browser.log";
@@ -33,8 +32,6 @@ const BROWSER_OUTPUT_FD: RawFd = 4;
 const MAX_REMOVAL_ATTEMPTS: usize = 100;
 const REMOVAL_INTERVAL: Duration = Duration::from_millis(5);
 
-const INSTALL_HELP: &str = "install Chromium (apt-get install chromium-headless-shell), or name one in SKILLKEEPER_BROWSER";
-const INSTALL_HEADED_HELP: &str = "a window needs the full browser: apt-get install chromium";
 const SANDBOX_HELP: &str =
     "its sandbox needs user namespaces: allow them, or in a container set SKILLKEEPER_SANDBOX=off";
 
@@ -141,31 +138,6 @@ impl Drop for Process {
 
 fn has_exited(group: Pid) -> bool {
     test_kill_process_group(group).is_err()
-}
-
-/// Returns the configured program, or else a headless shell, or else a full browser.
-fn find_program(settings: &Settings) -> Result<PathBuf, Diagnostic> {
-    if let Some(program) = &settings.program {
-        return which::which(program).map_err(|_| {
-            Diagnostic::new(format!("there is no browser at {program}")).help(INSTALL_HELP)
-        });
-    }
-
-    if !settings.headed {
-        for name in HEADLESS_SHELLS {
-            if let Ok(shell) = which::which(name) {
-                return Ok(shell);
-            }
-        }
-    }
-
-    let help = if settings.headed {
-        INSTALL_HEADED_HELP
-    } else {
-        INSTALL_HELP
-    };
-    detection::default_executable(DetectionOptions::default())
-        .map_err(|_| Diagnostic::new("no browser was found").help(help))
 }
 
 fn add_flags(command: &mut Command, settings: &Settings, profile: &Profile) {
