@@ -80,6 +80,10 @@ pub struct Notice {
     pub detail: Scrubbed,
     pub proposal: Option<Proposal>,
 
+    /// Whether an `improvement` is about the skill's `SKILL.md`, and not about its route.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_about_guide: bool,
+
     /// When this changes, the notice is reported again.
     #[serde(rename = "stamp")]
     pub fingerprint: String,
@@ -103,6 +107,7 @@ impl Notice {
             environment: None,
             detail: scrub(detail),
             proposal: None,
+            is_about_guide: false,
             fingerprint: String::new(),
             since,
             is_reported: false,

@@ -44,6 +44,12 @@ pub struct Conflict {
 }
 
 impl Conflict {
+    /// Returns whether a word now stands where the old request had nothing. That says no more than
+    /// a new parameter does, so a reviewer may approve it.
+    pub fn only_fills_a_blank(&self) -> bool {
+        self.old.is_empty() && self.subject == ConflictSubject::Word
+    }
+
     fn of_emptied(old: &Parameter, subject: ConflictSubject) -> Self {
         Self {
             subject,

@@ -115,6 +115,7 @@ records are sorted by a number, with a slider that only a script moves:
   pages:
     /: |
       <div id=dial role=slider aria-label=Limit aria-valuemin=0 aria-valuemax=900 aria-valuenow=900>Limit</div>
+      <select multiple aria-label=Extras><option>Bags<option>Meals</select>
       <ul><li><b>AZ114</b> <i>$1,020</i><li><b>SK760</b> <s>$400</s> <i>$99</i></ul><p></p>
       <script>dial.addEventListener("turn", (event) => { document.querySelector("p").textContent = "Up to " + event.detail })</script>
   check: "inputs: {limit: 500}\nexpect: [{output: flight, equals: SK760}, {see: 'Up to {{ limit }}'}]"
@@ -128,6 +129,7 @@ records are sorted by a number, with a slider that only a script moves:
         - finish: {}
   gives: {result: learned}
   heard: [min=0 max=900 now=900, struck-out, cannot use `textContent, "^reviewer.*This script would run"]
+  unheard: [value=.?"Bags]
   shows: [is a script that a model wrote]
 
 a script that the reviewer rejects is not run:

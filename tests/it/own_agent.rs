@@ -194,6 +194,10 @@ fn a_pass_by_another_way_gives_one_message_and_one_pull_request() {
     fixture.serve_once();
 
     assert_contains(&fixture.mailbox.only_mail().text, "SKILL.md is out of date");
+    assert_eq!(
+        fixture.mailbox.subjects(),
+        ["job has a new SKILL.md to review"]
+    );
     assert_eq!(fixture.pull_states(), ["open"]);
     let pull = fixture.first_pull();
     for line in [
@@ -226,6 +230,21 @@ fn with_no_model_a_stale_guide_is_told_once_after_a_second_check() {
         &fixture.mailbox.only_mail().text,
         "it names \"/v1/price\", which is gone",
     );
+    assert_eq!(
+        fixture.mailbox.subjects(),
+        ["job needs a change to its SKILL.md"]
+    );
+}
+
+#[test]
+fn a_policy_that_does_not_load_is_named_as_the_cause() {
+    let site = shop();
+    let workspace = workspace_for(&site, "Get `/v1/price`.");
+    workspace.write_policy("agent:\n\tpreset: codex\n");
+
+    workspace
+        .run_text(&["check"])
+        .assert_fails_with(2, "healing/policy.yaml:2");
 }
 
 #[test]

@@ -228,7 +228,8 @@ function struckOutStates(element) {
 function outlineValue(element) {
   if (!isEditable(element) && !element.matches("select")) return "";
 
-  const value = shownValue(element) || textOf(element);
+  // The text of a list box is that of all its options, whichever are chosen.
+  const value = element.matches("select") ? shownValue(element) : shownValue(element) || textOf(element);
   const isSecret = element.matches("[type=password]") || secretFields.has(element);
   return value && isSecret ? "•••" : truncate(value, MAX_TEXT_LENGTH);
 }

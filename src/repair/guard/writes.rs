@@ -119,6 +119,7 @@ impl StepRules {
             return Ok(());
         }
         if let Comparison::Conflict(conflicts) = with_own_step.clone()
+            && !(is_approved && conflicts.iter().all(Conflict::only_fills_a_blank))
             && let Some(conflict) = self.decisive_conflict(conflicts)
         {
             return Err(RequestRefusal::OtherConstant(conflict));
@@ -273,6 +274,24 @@ mod tests {
         ] {
             assert_eq!(ruling(&rules, write), expected, "{write}");
         }
+    }
+
+    #[test]
+    fn an_approval_covers_a_blank_that_is_now_filled_and_no_other_conflict() {
+        let rules = |approved: &[&str]| StepRules {
+            old_requests: vec![Signature::example("POST /open file=&kind=note")],
+            approved: approved
+                .iter()
+                .map(|write| Signature::example(write))
+                .collect(),
+            ..rules()
+        };
+        let filled = "POST /open file=draft&kind=note";
+        let changed = "POST /open file=draft&kind=bill";
+
+        assert_eq!(ruling(&rules(&[]), filled), "other_constant");
+        assert_eq!(ruling(&rules(&[filled]), filled), "released");
+        assert_eq!(ruling(&rules(&[changed]), changed), "other_constant");
     }
 
     #[test]

@@ -160,7 +160,7 @@ impl<'a> ReviewedGuard<'a> {
         blocked: BlockedRequest,
     ) -> Result<String, ModelError> {
         let endpoint = blocked.request.endpoint();
-        let notice = format!("{endpoint} was stopped, as the last passing run did not send it");
+        let notice = format!("{endpoint} was stopped, as the last passing run sent no such write");
 
         // Where the route has an irreversible step, any new write could be that step under another
         // name.
@@ -180,7 +180,8 @@ impl<'a> ReviewedGuard<'a> {
             Ok(()) => {
                 let scope = self.approve(*blocked.request);
                 Ok(format!(
-                    "{notice}. A reviewer has now approved it, {scope}, so take `{step}` again."
+                    "{notice}. A reviewer has now approved it, {scope}, so take `{step}` again, \
+                     from the page as it was."
                 ))
             }
             Err(ReviewError::Model(error)) => Err(error),

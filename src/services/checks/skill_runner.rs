@@ -112,7 +112,9 @@ impl SkillRunner<'_> {
             return Ok(config_error(&Diagnostic::new(error.to_string())));
         }
 
-        let is_run_by_model = skill.is_run_by_doer() && self.workspace.has_model();
+        // A policy that does not load may name a model or an agent, so its error is the one to give.
+        let may_have_model = self.workspace.has_model() || self.workspace.policy.is_err();
+        let is_run_by_model = skill.is_run_by_doer() && may_have_model;
         let mut agent_context = None;
         if is_run_by_model || fallback == Fallback::Agent {
             match self.models.context_for_run(&run_id) {

@@ -146,6 +146,7 @@ fn improvement_notice(change: &Repair, state: &ProposalState) -> Notice {
 
     Notice {
         proposal: state.proposal().cloned(),
+        is_about_guide: change.proof.of_text,
         fingerprint: format!("{} {link}", change.digest()),
         ..Notice::new(
             Event::Improvement,

@@ -116,6 +116,7 @@ impl GuideRepairs<'_> {
         let warning = warning.cloned().unwrap_or_default();
         let detail = format!("It still passes, but {warning}. It was not repaired: {reason}");
         let notice = Notice {
+            is_about_guide: true,
             fingerprint: skill.hash.clone(),
             ..Notice::new(Event::Improvement, Some(skill.id()), &detail, clock::now())
         };
