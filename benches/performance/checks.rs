@@ -7,21 +7,26 @@ use crate::shop::{self, CONTRACT, STEPS, USUAL_PAGE_SIZE};
 use crate::support::{Site, Workspace};
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
+const PEER_NAMES: [&str; 3] = ["Playwright Test", "agent-browser", "Elastic Synthetics"];
 
 pub fn against_peers() {
     let site = Site::new(shop::pages(USUAL_PAGE_SIZE, "Sign in"));
     for (checks, rounds) in [(1, 11), (30, 5)] {
         let workspace = shop::workspace(&site, checks, CONTRACT, STEPS);
-        let [ours, playwright, floor] =
-            median_times(rounds, commands_to_compare(&workspace, checks));
+        let [ours, playwright, floor] = commands_to_compare(&workspace, checks);
+        let agent_browser = two_at_a_time("agent-browser.sh", &workspace, checks);
+        let synthetics = two_at_a_time("synthetics.sh", &workspace, checks);
 
-        let playwright_ratio = playwright.div_duration_f64(ours);
+        let commands = [ours, floor, playwright, agent_browser, synthetics];
+        let [ours, floor, peers @ ..] = median_times(rounds, commands);
+
         let floor_ratio = ours.div_duration_f64(floor);
-        println!(
-            "{checks} checks: {ours:.2?}; \
-             Playwright Test {playwright:.2?} ({playwright_ratio:.2} times ours); \
-             floor {floor:.2?} (ours is {floor_ratio:.2} times that)"
-        );
+        println!("{checks} checks: {ours:.2?}");
+        println!("  floor: {floor:.2?} (ours is {floor_ratio:.2} times that)");
+        for (name, time) in PEER_NAMES.into_iter().zip(peers) {
+            let ratio = time.div_duration_f64(ours);
+            println!("  {name}: {time:.2?} ({ratio:.2} times ours)");
+        }
     }
 }
 
@@ -69,4 +74,15 @@ fn commands_to_compare(workspace: &Workspace, checks: usize) -> [Command; 3] {
     playwright.args(["test", "--config", "benches/performance/peers"]);
     let floor = node("benches/performance/peers/floor.mjs");
     [workspace.command(&["check"]), playwright, floor]
+}
+
+/// Returns a command that shares the checks between two copies of a peer's script.
+fn two_at_a_time(script: &str, workspace: &Workspace, checks: usize) -> Command {
+    let folder = format!("{PROJECT}/benches/performance/peers");
+    let mut command = Command::new(format!("{folder}/two-at-a-time.sh"));
+    command
+        .arg(format!("{folder}/{script}"))
+        .envs(&workspace.env)
+        .env("CHECKS", checks.to_string());
+    command
 }

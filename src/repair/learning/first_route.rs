@@ -56,9 +56,8 @@ pub async fn learn_first_route(
     let first = first?;
 
     let improving = improve(job, agent_context, &mut learning, iteration, &mut best);
-    match tokio::time::timeout(time_to_improve, improving).await {
-        Ok(Err(rejection)) => tracing::debug!("no better route was looked for: {rejection}"),
-        Ok(Ok(())) | Err(_) => {}
+    if let Ok(Err(rejection)) = tokio::time::timeout(time_to_improve, improving).await {
+        tracing::debug!("no better route was looked for: {rejection}");
     }
 
     let notes = learning.best_notes();
