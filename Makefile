@@ -1,6 +1,6 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo dist test lint schemas bench bench-redesigns bench-upgrades soak
+.PHONY: demo dist build-tests test lint schemas bench bench-redesigns bench-upgrades soak
 
 demo:
 	scripts/install demo
@@ -16,8 +16,11 @@ dist:
 	scripts/pack-wheel target/release/skillkeeper dist
 	scripts/pack-npm dist
 
-test: node_modules tests/components/node_modules tests/playwright/oldest/node_modules
+build-tests: node_modules tests/components/node_modules tests/playwright/oldest/node_modules
 	scripts/install test
+	cargo test --locked --no-run
+
+test: build-tests
 	cargo test --locked
 
 lint: node_modules benches/repair/redesigns/node_modules
@@ -36,7 +39,7 @@ schemas:
 	done
 
 # It takes about 20 minutes, after the release build.
-bench: node_modules
+bench: node_modules benches/performance/peers/node_modules
 	scripts/install test
 	cargo bench --locked --bench performance
 
