@@ -51,6 +51,17 @@ a model cannot read a neighbour in place of a value that is gone:
   model: {doer: [[follow: {from: 1, to: 1}], [read: {target: "@$2", as: price}, finish: {}]]}
   says: ['`read: definition near "Shipping"` was ruled out']
 
+a wait for an icon's tooltip becomes one for the same state in the markup:
+  pages: {/: '<div title="Sync done" style="width:9px;height:9px"></div><h1>Reserved</h1>'}
+  # Beside an alert, search does not simply leave the wait out.
+  later: {/: '<div class=lamp data-state=done style="width:9px;height:9px"></div><h1>Reserved</h1><p role=alert>New look'}
+  route: "- open: /\n- wait: title \"Sync done\"\n- read: heading\n  as: state\n"
+  check: "step_timeout: 1s\nexpect: [{output: state, equals: Reserved}]"
+  model:
+    doer:
+      - [follow: {from: 1, to: 1}, wait: {target: 'css "[data-state=done]"'}, follow: {from: 3}, finish: {}]
+  becomes: "- open: /\n- wait: css \"[data-state=done]\"\n- read: heading\n  as: state\n"
+
 a write that the baseline lacks needs the reviewer, and the proposal names it:
   pages: {/: <form method=post action=/done><button>Hold</button></form>, /done: <h1>Reserved</h1>}
   later:
@@ -80,7 +91,7 @@ a write that was approved twice may go on with each new number that the site giv
       - [follow: {from: 1, to: 1}, click: {target: button "Choose dates"}]
       - [open: {url: /}, click: {target: button "Choose dates"}]
       - [open: {url: /}, click: {target: button "Choose dates"}, follow: {from: 2}, finish: {}]
-  gives: {result: repaired}
+  becomes: "- open: /\n- click: button \"Choose dates\"\n- click: button \"Hold\"\n"
 
 a page flow becomes the request that the page makes, and the proof says what is lost:
   pages:

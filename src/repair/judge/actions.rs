@@ -5,9 +5,8 @@ use super::taken_step::TakenStep;
 use super::values::is_distinctive;
 use super::witness::Witness;
 use crate::browser::{Element, PageSnapshot};
-use crate::locator::control_words::{gains_phrase_from, has_phrase_from};
+use crate::locator::control_words::has_phrase_from;
 use crate::locator::similarity::{is_same_text, mentions};
-use crate::locator::syntax::Target;
 use crate::repair::baseline::CaseMatch;
 use crate::repair::matcher::PageMatch;
 use crate::repair::matcher::identity::{
@@ -17,7 +16,7 @@ use crate::repair::matcher::identity::{
 use crate::repair::matcher::records::MIN_PIECES_OF_RECORD;
 use crate::repair::pages::{Arrival, shows};
 use crate::repair::requests::{Comparison, ConflictSubject};
-use crate::repair::words::{announces_error, changed_meaning, is_like_name};
+use crate::repair::words::{changed_meaning, is_like_name};
 use crate::runner::Signature;
 use crate::skills::Action;
 
@@ -82,42 +81,6 @@ impl TakenStep<'_> {
             None if self.is_sure_successor(old, new) => Ok(Witness::Successor),
             None => Err(Objection::NoWitness),
         }
-    }
-
-    /// Judges a step that waits for an element.
-    pub fn judge_wait(&self) -> Result<Witness, Objection> {
-        let (old, new) = self.elements().ok_or(Objection::NoWitness)?;
-        if keeps_name(old, new) {
-            return Ok(Witness::SameName);
-        }
-        if announces_error(&new.text) && !announces_error(&old.text) {
-            return Err(Objection::NewNotice(new.text.clone()));
-        }
-        if let Some(veto) = changed_meaning(old.name_or_text(), new.name_or_text())
-            && self.step.changed
-            && !self.old.observation.name_is_data
-        {
-            return Err(Objection::VetoedWords(veto));
-        }
-
-        if self.step.changed && self.is_other_message(old, new) {
-            return Err(Objection::OtherMessage(self.context.old_name()));
-        }
-
-        let is_same = !self.step.changed || self.is_sure_successor(old, new);
-        is_same
-            .then_some(Witness::Successor)
-            .ok_or(Objection::NoWitness)
-    }
-
-    /// A `wait` for the words of a message is an assertion, so the new message must say as much.
-    fn is_other_message(&self, old: &Element, new: &Element) -> bool {
-        let last_part = self.old_step.action.target().map(Target::last);
-        let names_words = last_part.is_some_and(|part| !part.is_selector() && part.name.is_some());
-        let is_message = names_words && !old.is_control && old.role != "heading";
-
-        gains_phrase_from(&old.text, &new.text, "unfinished")
-            || (is_message && !self.has_like_name())
     }
 
     fn check_writes_were_accepted(&self) -> Result<(), Objection> {

@@ -29,6 +29,7 @@ mod taken_step;
 #[cfg(test)]
 mod tests;
 mod values;
+mod waits;
 mod witness;
 
 pub use evidence::{Judge, Ruling};

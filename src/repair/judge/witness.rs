@@ -18,6 +18,9 @@ pub enum Witness {
     #[strum(to_string = "It keeps its whole name.")]
     SameName,
 
+    #[strum(to_string = "It waits for the state that the old icon's tooltip named.")]
+    SameState,
+
     #[strum(to_string = "It leads to a page with the same heading and content.")]
     SamePage,
 
