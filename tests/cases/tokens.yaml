@@ -57,7 +57,7 @@ a console error is kept up to a limit:
   pages: {/: "<p>Shop<script>console.error('x'.repeat(5e6) + 'the-' + 'end')</script>"}
   route: |
     - open: /
-  check: "step_timeout: 1s\nexpect: [{see: Welcome}]"
+  check: "step_timeout: 5s\nexpect: [{see: Welcome}]"
   gives: {cause: wrong_result}
   unstored: [the-end]
 

@@ -113,7 +113,7 @@ fn a_limit_in_dollars_is_refused_for_a_model_with_no_price() {
 #[test]
 fn a_repaired_guide_may_take_more_turns_than_the_old_site_did() {
     let read_at = |path: &str| {
-        format!("[open: {{url: {path}}}, read: {{target: definition, as: n}}, finish: {{}}]")
+        format!("[open: {{url: {path}}}, read: {{target: definition, as: 'n'}}, finish: {{}}]")
     };
     let slowly = format!(
         "[text: {{}}], [snapshot: {{}}], [requests: {{}}], {}",
