@@ -68,13 +68,13 @@ fn a_skill_in_agent_mode_that_has_passed_twice_gets_one_proposal_for_its_route()
     let patch = proposed_patch().unwrap();
 
     pass_once();
-    assert_eq!(model.requests().len(), 5);
+    assert_eq!(model.requests().len(), 6);
     assert_eq!(proposed_patch().as_ref(), Some(&patch));
 
     // With its route, the skill needs no model.
     workspace.git(&["apply", &patch]);
     pass_once();
-    assert_eq!(model.requests().len(), 5);
+    assert_eq!(model.requests().len(), 6);
     assert_eq!(proposed_patch(), None);
     assert_eq!(workspace.run_json(&["validate"]).json()["warnings"], 0);
 }

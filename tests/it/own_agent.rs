@@ -242,9 +242,9 @@ fn a_policy_that_does_not_load_is_named_as_the_cause() {
     let workspace = workspace_for(&site, "Get `/v1/price`.");
     workspace.write_policy("agent:\n\tpreset: codex\n");
 
-    workspace
-        .run_text(&["check"])
-        .assert_fails_with(2, "healing/policy.yaml:2");
+    let output = workspace.run_text(&["check"]);
+    assert_eq!(output.code, 2);
+    assert_contains(&output.stdout, "healing/policy.yaml:2");
 }
 
 #[test]
