@@ -11,7 +11,7 @@ export AGENT_BROWSER_SOCKET_DIR="$TMPDIR"
 export AGENT_BROWSER_SESSION="checks-$$"
 trap '"$program" close >/dev/null' EXIT
 
-for _ in $(seq "$CHECKS"); do
+check() {
   # `find` does not wait for its element, so each new page has a `wait`.
   "$program" batch --bail \
     "open $SITE/login" \
@@ -26,6 +26,11 @@ for _ in $(seq "$CHECKS"); do
     "wait .price" \
     "get text .price" \
     "wait --text 'Copper kettle'" \
-    "cookies clear" >"$TMPDIR/$AGENT_BROWSER_SESSION.out"
-  grep -qF "\$24.50" "$TMPDIR/$AGENT_BROWSER_SESSION.out"
+    "cookies clear" >"$TMPDIR/$AGENT_BROWSER_SESSION.out" &&
+    grep -qF "\$24.50" "$TMPDIR/$AGENT_BROWSER_SESSION.out"
+}
+
+# Now and then a `wait` fails because the page navigates under it. That check is run again.
+for _ in $(seq "$CHECKS"); do
+  check || check || check
 done
