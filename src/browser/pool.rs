@@ -50,6 +50,16 @@ impl BrowserPool {
         Ok(browser)
     }
 
+    /// Starts the browser without waiting for it. If that fails, the first use tries again and
+    /// reports why.
+    pub fn start_in_background(self: &Arc<Self>, settings: &Settings) {
+        let pool = Arc::clone(self);
+        let settings = settings.clone();
+        tokio::spawn(async move {
+            let _ = pool.get(&settings).await;
+        });
+    }
+
     /// Starts the browser if necessary, and returns its product name and where it runs from.
     pub async fn describe(&self, settings: &Settings) -> Result<String, BrowserError> {
         let browser = self.get(settings).await?;

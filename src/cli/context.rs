@@ -12,6 +12,7 @@ use crate::demo::Shop;
 use crate::diagnostic::Diagnostic;
 use crate::runner::RunContext;
 use crate::services::Services;
+use crate::store::Store;
 use crate::template::Expr;
 use crate::workspace::{DEMO_SITE_VARIABLE, Workspace};
 
@@ -74,11 +75,18 @@ impl Context {
 
     /// Loads the workspace and builds its services. A workspace without skills is an error.
     pub async fn services(&self, browser: BrowserArgs) -> Result<Services, Diagnostic> {
+        // A long history takes a while to open, so that is done while the skills are read.
+        let settings = Workspace::without_skills(&self.root)?;
+        let store = settings.store()?;
+        if settings.state.path().exists() {
+            store.connect_in_background();
+        }
+
         let workspace = self.workspace().await?;
         if workspace.skills.is_empty() {
             return Err(workspace.nothing_to_run());
         }
-        self.services_for(workspace, browser)
+        self.services_on(store, workspace, browser)
     }
 
     /// Builds the services of a workspace that is already loaded, with or without skills.
@@ -87,7 +95,16 @@ impl Context {
         workspace: Workspace,
         browser: BrowserArgs,
     ) -> Result<Services, Diagnostic> {
-        let mut run_context = self.run_context(&workspace)?;
+        self.services_on(workspace.store()?, workspace, browser)
+    }
+
+    fn services_on(
+        &self,
+        store: Store,
+        workspace: Workspace,
+        browser: BrowserArgs,
+    ) -> Result<Services, Diagnostic> {
+        let mut run_context = workspace.run_context(Arc::clone(&self.browsers), store)?;
         run_context.browser.headed = browser.headed;
         run_context.debug = browser.debug;
 

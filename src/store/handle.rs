@@ -57,6 +57,15 @@ impl Store {
         })
     }
 
+    /// Connects without waiting. If that fails, the first use tries again and reports why.
+    pub fn connect_in_background(&self) {
+        let backend = Arc::clone(&self.backend);
+        tokio::spawn(async move {
+            let no_record = Operation::Get(String::new());
+            let _ = backend.call(no_record).await;
+        });
+    }
+
     /// Returns a handle to the records of another environment, or with `None` to the default's.
     pub fn in_environment(&self, environment: Option<&str>) -> Self {
         Self {

@@ -65,8 +65,10 @@ const FUNCTIONS = {
   virtualLists,
 
   // The page as a whole.
+  asksForPassword,
   documentHost,
   facts,
+  hasMoreControlsThan,
   landmark,
   outline,
   pageVersion,

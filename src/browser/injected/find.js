@@ -117,6 +117,8 @@ function findByText(elements, matcher) {
  */
 function findByLabel(elements, matcher) {
   const matches = elements.filter((element) => {
+    if (!canHaveLabel(element)) return false;
+
     // The name leaves out the parts of a label that are hidden from a screen reader.
     const labels = labelTexts(element);
     const texts = labels.length > 0 ? [...labels, nameOf(element)] : [];
@@ -160,7 +162,7 @@ function findByName(elements, matcher) {
  */
 function findByRole(elements, role, nameMatcher) {
   return elements.filter((element) => {
-    if (roleOf(element) !== role) return false;
+    if (!hasRole(element, role)) return false;
     if (nameMatcher && !matchesCaption(nameMatcher, nameOf(element), element)) return false;
     return !isAriaHidden(element);
   });

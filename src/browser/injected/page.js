@@ -126,12 +126,8 @@ function pageTitle() {
 /** Returns what triage needs to know about the page. */
 function facts() {
   const visible = descendants(document).filter(isVisible);
-  const controls = visible.filter((element) => element.matches(CONTROLS) && !closest(element, CHALLENGES));
+  const controls = visible.filter(isOwnControl);
   const alerts = visible.filter((element) => element.matches("[role=alert], [aria-live=assertive]"));
-
-  // Two password fields, or one for a new password, set a password and do not ask for it.
-  const passwords = visible.filter((element) => element.matches("input[type=password]"));
-  const asksForPassword = passwords.length === 1 && !passwords[0].matches("[autocomplete=new-password]");
 
   return {
     title: pageTitle(),
@@ -140,7 +136,33 @@ function facts() {
     controls: controls.slice(0, MAX_LISTED_CONTROLS).map(brief),
     hasPicture: visible.some((element) => element.matches("img, svg, canvas, video, iframe, embed, object")),
     isLoading: showsLoadingSign(),
-    asksForPassword,
+    asksForPassword: asksForPassword(),
     alerts: alerts.map((alert) => truncate(textOf(alert), MAX_TEXT_LENGTH)).filter(Boolean),
   };
+}
+
+/**
+ * Returns whether an element is a visible control, other than one of a CAPTCHA.
+ * @param {Element} element
+ */
+function isOwnControl(element) {
+  return element.matches(CONTROLS) && isVisible(element) && !closest(element, CHALLENGES);
+}
+
+/** @param {number} limit */
+function hasMoreControlsThan(limit) {
+  let count = 0;
+  for (const element of descendants(document)) {
+    if (isOwnControl(element)) count++;
+    if (count > limit) return true;
+  }
+  return false;
+}
+
+/** Two password fields, or one for a new password, set a password and do not ask for it. */
+function asksForPassword() {
+  const fields = descendants(document).filter(
+    (element) => element instanceof HTMLInputElement && element.type === "password" && isVisible(element),
+  );
+  return fields.length === 1 && !fields[0].matches("[autocomplete=new-password]");
 }

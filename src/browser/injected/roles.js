@@ -14,6 +14,21 @@ const FALLBACK_ROLES = {
 };
 
 /**
+ * The tags that can have each common role without declaring it.
+ * @type {Map<string, string[]>}
+ */
+const TAGS_BY_ROLE = new Map([
+  ["button", ["button", "input", "summary", "select"]],
+  ["checkbox", ["input"]],
+  ["combobox", ["input", "select", "button"]],
+  ["heading", ["h1", "h2", "h3", "h4", "h5", "h6"]],
+  ["link", ["a", "area"]],
+  ["radio", ["input"]],
+  ["searchbox", ["input"]],
+  ["textbox", ["input", "textarea"]],
+]);
+
+/**
  * What Rust has read for us, in a browser that does not offer roles and names to scripts.
  * @type {WeakMap<Element, { role: string, name: string }>}
  */
@@ -46,6 +61,22 @@ const roleOf = memoize((element) => {
 });
 
 /**
+ * Returns whether the element has this role. Asking the browser is slow, so the markup comes first.
+ * @param {Element} element
+ * @param {string} role
+ */
+function hasRole(element, role) {
+  const tag = element.localName;
+  const isOtherTag = TAGS_BY_ROLE.get(role)?.includes(tag) === false;
+
+  // A custom element can give itself a role that no attribute shows.
+  const mayHaveAnyRole = tag.includes("-") || element.hasAttribute("role") || element.hasAttribute("contenteditable");
+  if (isOtherTag && !mayHaveAnyRole) return false;
+
+  return roleOf(element) === role;
+}
+
+/**
  * Returns the element's accessible name.
  * @type {(element: Element) => string}
  */
@@ -56,6 +87,11 @@ const nameOf = memoize((element) => {
   if (name) return name;
   return roleOf(element) === "row" ? textOf(element) : "";
 });
+
+/** @param {Element} element */
+function canHaveLabel(element) {
+  return element.matches("input, select, textarea, [aria-label], [aria-labelledby]");
+}
 
 /**
  * Returns the texts that label an element: `aria-labelledby`, `aria-label`, and each `<label>`.

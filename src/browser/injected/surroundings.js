@@ -123,8 +123,11 @@ function asHeading(element) {
  * @type {(root: Document) => Element | undefined}
  */
 const mainHeading = memoize((root) => {
-  const headings = ["main h1", "h1", HEADINGS].flatMap((selector) => [...root.querySelectorAll(selector)]);
-  return headings.find((heading) => isVisible(heading) && textOf(heading));
+  for (const selector of ["main h1", "h1", HEADINGS]) {
+    const found = [...root.querySelectorAll(selector)].find((heading) => isVisible(heading) && textOf(heading));
+    if (found) return found;
+  }
+  return undefined;
 });
 
 /**

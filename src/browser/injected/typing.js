@@ -51,6 +51,8 @@ function isKeyReceiver(field) {
  */
 function characterBoxes(id, count) {
   const field = fieldOf(id);
+  if (!(field instanceof HTMLInputElement) || field.maxLength !== 1) return [];
+
   const boxes = inputsFrom(field, count);
   if (boxes.length < count || !boxes.every((box) => box.maxLength === 1)) return [];
 

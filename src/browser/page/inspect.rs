@@ -130,6 +130,22 @@ impl BrowserContext {
         Ok(facts)
     }
 
+    /// Returns whether the page or one of its frames shows a field for an existing password.
+    pub async fn asks_for_password(&self) -> Result<bool, BrowserError> {
+        for frame in self.frames().await? {
+            if frame.call("asksForPassword", json!([])).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Returns whether the top frame shows more than `limit` controls.
+    pub async fn has_more_controls_than(&self, limit: usize) -> Result<bool, BrowserError> {
+        self.call_top_frame("hasMoreControlsThan", json!([limit]))
+            .await
+    }
+
     /// Returns how long ago the page's content last changed.
     pub async fn time_since_change(&self) -> Result<Duration, BrowserError> {
         let milliseconds = self.call_top_frame("timeSinceChange", json!([])).await?;

@@ -15,6 +15,7 @@ use crate::outcome::{Verdict, exit_code};
 use crate::records::RunRecord;
 use crate::services::checks::Commits;
 use crate::services::{ServiceError, Services, run_concurrently};
+use crate::skills::Skill;
 use crate::workspace::Workspace;
 use crate::{clock, git};
 
@@ -54,6 +55,7 @@ pub async fn run(context: &Context, args: Args) -> CommandResult {
     let workspace = context.workspace().await?;
     let ids = select_skills(&workspace, &args).await?;
     let services = context.services_for(args.selection.deploy(workspace, &ids)?, args.browser)?;
+    start_browser_if_needed(&services, &ids);
     let commits = if args.preview {
         Commits::Forbidden
     } else {
@@ -97,6 +99,17 @@ async fn select_skills(workspace: &Workspace, args: &Args) -> Result<Vec<String>
         ids = keep_previewable(workspace, ids);
     }
     Ok(ids)
+}
+
+/// Lets the browser start while the store is being opened.
+fn start_browser_if_needed(services: &Services, ids: &[String]) {
+    let mut skills = ids.iter().filter_map(|id| services.workspace().skill(id));
+    if skills.any(Skill::needs_browser) {
+        let run_context = services.run_context();
+        run_context
+            .browsers
+            .start_in_background(&run_context.browser);
+    }
 }
 
 /// Leaves out, with a warning, each command skill that might not stop before an irreversible step.

@@ -137,20 +137,21 @@ async fn page_shows_refusal(
     let Some(page) = &client.page else {
         return false;
     };
-    let Ok(facts) = page.facts().await else {
-        return false;
-    };
+    let asks_for_password = page.asks_for_password().await.unwrap_or(false);
 
     let has_reloaded_form = observation.status.is_some() && submission.is_still_at_form(client);
     let was_rejected = calls
         .iter()
         .any(|call| matches!(call.status, Some(400 | 422)) || call.reports_failure);
-    if facts.asks_for_password && (has_reloaded_form || was_rejected) {
+    if asks_for_password && (has_reloaded_form || was_rejected) {
         return true;
     }
 
     // A page behind the sign-in may list failed sign-ins, but it offers more than a way back.
-    let is_dead_end =
-        facts.asks_for_password || facts.controls.len() <= MAX_CONTROLS_OF_AN_ERROR_PAGE;
-    is_dead_end && says_refusal(&facts.text)
+    let offers_more = page.has_more_controls_than(MAX_CONTROLS_OF_AN_ERROR_PAGE);
+    if !asks_for_password && offers_more.await.unwrap_or(true) {
+        return false;
+    }
+    let facts = page.facts().await;
+    facts.is_ok_and(|facts| says_refusal(&facts.text))
 }
