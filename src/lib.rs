@@ -45,7 +45,13 @@ pub mod internals {
     pub use crate::browser::Element;
     pub use crate::diagnostic::Source;
     pub use crate::formats::import::{Origin, find};
-    pub use crate::locator::syntax::Target;
-    pub use crate::repair::matcher;
-    pub use crate::skills::{Action, Gesture, Route, SkillIndex, SplicedStep, Step, StepList};
+    pub use crate::formats::playwright::editor;
+    pub use crate::locator::syntax::{Target, TargetPart};
+    pub use crate::playwright::{RecordedCall, SourceFile, SourceFiles, translate};
+    pub use crate::repair::{Side, matcher};
+    pub use crate::schedules::Schedule;
+    pub use crate::skills::{
+        Action, Contract, FrontMatter, Gesture, Route, SkillIndex, SplicedStep, Step, StepList,
+    };
+    pub use crate::template::{DecimalMark, Formula, Template, number_in};
 }

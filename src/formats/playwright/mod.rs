@@ -14,6 +14,16 @@ mod code;
 mod retarget;
 mod statements;
 mod subject;
+
+/// The edits of single calls, for the fuzzer.
+#[cfg(feature = "internals")]
+pub mod editor {
+    pub use super::assertions::check_same_demands;
+    pub use super::retarget::retarget;
+    pub use super::statements::{insert, remove};
+    pub use super::text_edit::{TextEdit, apply};
+}
+
 #[cfg(test)]
 mod tests;
 mod text_edit;
