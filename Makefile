@@ -2,9 +2,12 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 
 .PHONY: demo dist build-tests test lint schemas bench bench-redesigns bench-upgrades soak
 
+# A first build is sooner done without what only later builds and debuggers use.
+QUICK_BUILD := --config profile.dev.package.skillkeeper.incremental=false --config profile.dev.package.skillkeeper.debug=false
+
 demo:
 	scripts/install demo
-	cargo run --locked -- demo --once
+	cargo run --locked $(QUICK_BUILD) -- demo --once
 
 # The archive, the npm package and the wheel for this machine, in dist/.
 dist:
@@ -41,6 +44,7 @@ schemas:
 # It takes about 20 minutes, after the release build.
 bench: node_modules benches/performance/peers/node_modules
 	scripts/install test
+	scripts/install bench
 	cargo bench --locked --bench performance
 
 # The benchmarks of repair. Options go in ARGS, as in `make bench-redesigns ARGS="--set held-out"`.

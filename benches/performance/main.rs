@@ -4,6 +4,7 @@
 
 mod checks;
 mod daemon;
+mod django;
 mod history;
 mod measure;
 mod one_cause;
@@ -15,8 +16,9 @@ mod suite;
 mod support;
 mod workers;
 
-const PARTS: [(&str, fn()); 11] = [
+const PARTS: [(&str, fn()); 12] = [
     ("checks", checks::against_peers),
+    ("application", checks::on_a_real_application),
     ("memory", checks::memory),
     ("suite", suite::against_playwright_alone),
     ("request", checks::one_request),

@@ -34,7 +34,15 @@ pub fn pages(elements: usize, button: &str) -> [(&'static str, Page); 5] {
 
 /// Creates a workspace with this many copies of one skill. The first is `job`.
 pub fn workspace(site: &Site, skills: usize, contract: &str, steps: &str) -> Workspace {
-    let mut workspace = Workspace::with_skill(site, contract, steps);
+    workspace_at(&site.url, skills, contract, steps)
+}
+
+/// Does the same for a site that another program serves.
+pub fn workspace_at(url: &str, skills: usize, contract: &str, steps: &str) -> Workspace {
+    let mut workspace = Workspace::new();
+    workspace.set_env("SITE", url);
+    workspace.configure("");
+    workspace.add_skill("job", contract, steps);
     for number in 1..skills {
         workspace.add_skill(&format!("job-{number}"), contract, steps);
     }

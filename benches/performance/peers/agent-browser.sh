@@ -11,9 +11,17 @@ export AGENT_BROWSER_SOCKET_DIR="$TMPDIR"
 export AGENT_BROWSER_SESSION="checks-$$"
 trap '"$program" close >/dev/null' EXIT
 
-check() {
-  # `find` does not wait for its element, so each new page has a `wait`.
-  "$program" batch --bail \
+# Usage: batch EXPECTED COMMAND...
+batch() {
+  expected=$1
+  shift
+  "$program" batch --bail "$@" "cookies clear" >"$TMPDIR/$AGENT_BROWSER_SESSION.out" &&
+    grep -qxF "$expected" "$TMPDIR/$AGENT_BROWSER_SESSION.out"
+}
+
+# `find` does not wait for its element, so each new page has a `wait`.
+shop() {
+  batch "\$24.50" \
     "open $SITE/login" \
     "find label Email fill ada@shop.test" \
     "find label Password fill $PASSWORD" \
@@ -25,9 +33,27 @@ check() {
     "find role link click --name 'Copper kettle'" \
     "wait .price" \
     "get text .price" \
-    "wait --text 'Copper kettle'" \
-    "cookies clear" >"$TMPDIR/$AGENT_BROWSER_SESSION.out" &&
-    grep -qF "\$24.50" "$TMPDIR/$AGENT_BROWSER_SESSION.out"
+    "wait --text 'Copper kettle'"
+}
+
+django() {
+  batch user-42 \
+    "open $SITE/admin/auth/user/" \
+    "find label Username: fill ada" \
+    "find label Password: fill $PASSWORD" \
+    "find role button click --name 'Log in'" \
+    "wait --text '61 users'" \
+    "fill #searchbar user-4" \
+    "press Enter" \
+    "wait --text '10 users'" \
+    "find role link click --name user-42" \
+    "wait '#content > h2'" \
+    "get text '#content > h2'" \
+    "wait --text 'Change user'"
+}
+
+check() {
+  if [ "${FLOW:-shop}" = shop ]; then shop; else django; fi
 }
 
 # Now and then a `wait` fails because the page navigates under it. That check is run again.

@@ -1,16 +1,7 @@
-// The same eight steps and the same two expectations.
+// The checks for Playwright Test.
 import { expect, test } from "@playwright/test";
+import { runFlow } from "./flows.js";
 
 for (let number = 0; number < Number(process.env.CHECKS); number++) {
-  test(`check ${number}`, async ({ page }) => {
-    await page.goto("/login");
-    await page.getByLabel("Email").fill("ada@shop.test");
-    await page.getByLabel("Password").fill(process.env.PASSWORD);
-    await page.getByRole("button", { name: "Sign in" }).click();
-    await page.getByRole("searchbox", { name: "Search" }).fill("kettle");
-    await page.keyboard.press("Enter");
-    await page.getByRole("link", { name: "Copper kettle" }).click();
-    await expect(page.locator(".price")).toHaveText("$24.50");
-    await expect(page.locator("body")).toContainText("Copper kettle");
-  });
+  test(`check ${number}`, ({ page }) => runFlow(page, expect));
 }
