@@ -102,7 +102,8 @@ pub struct IncidentUpdate {
     #[serde(skip)]
     pub common_cause: Option<CommonCause>,
 
-    /// How many skills are down for the same cause, whichever messages have named them.
+    /// How many skills are down for the same cause, whichever messages have named them. For a
+    /// recovery, this includes the rest of its thread.
     pub down_count: usize,
 
     /// The other skills of this message for which the same is true.

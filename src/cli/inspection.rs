@@ -1,6 +1,7 @@
 //! What `inspect` prints, and its prompt on a terminal.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use super::output::keyboard::Keyboard;
 use super::output::terminal::{self, BOLD, DIM, GOOD, Line, PLAIN};
@@ -25,7 +26,7 @@ pub struct Prompt<'a, 'e> {
 
 impl Prompt<'_, '_> {
     pub async fn run(mut self) -> Result<(), Diagnostic> {
-        Line::new(DIM, HELP.trim_end()).eprint();
+        print_help();
         let mut keyboard = Keyboard::new();
 
         loop {
@@ -36,6 +37,10 @@ impl Prompt<'_, '_> {
             let result = match line.split_once(' ').unwrap_or((line, "")) {
                 ("quit" | "exit", "") => return Ok(()),
                 ("", _) => Ok(()),
+                ("help" | "?", "") => {
+                    print_help();
+                    Ok(())
+                }
                 ("page", "") => self.show_page().await,
                 ("next", "") => self.take_next_step().await,
                 ("find", target) => self.find(target).await,
@@ -109,12 +114,18 @@ impl Prompt<'_, '_> {
         }
         let folder = self.workspace.new_folder(id)?;
 
-        builder.steps.extend(self.inspector.added_steps().cloned());
+        builder.vault = Arc::clone(&self.workspace.vault);
+        self.inspector.add_steps_to(builder);
         builder.finish_expectations();
         builder.to_files().write_new(&folder)?;
         terminal::print(format_args!(
             "wrote skills/{id}; its check.yaml is a draft until you say what to expect"
         ));
+        for name in builder.passwords.keys() {
+            terminal::print(format_args!(
+                "the password was not written: set {name} in .env, or in the environment"
+            ));
+        }
         Ok(())
     }
 
@@ -144,6 +155,10 @@ impl Prompt<'_, '_> {
         terminal::print(format_args!("wrote {path}"));
         Ok(())
     }
+}
+
+fn print_help() {
+    Line::new(DIM, HELP.trim_end()).eprint();
 }
 
 pub fn print_elements(url: &str, elements: &[InspectedElement]) {

@@ -318,10 +318,10 @@ impl Incident {
     /// Returns what the latest attempt found for the current failure, if that was no repair.
     pub fn suggestion(&self) -> Option<&Scrubbed<Suggestion>> {
         let attempt = self.last_attempt.as_ref()?;
-        attempt
-            .suggestion
-            .as_ref()
-            .filter(|_| attempt.signature == self.signature)
+        if attempt.signature != self.signature {
+            return None;
+        }
+        attempt.suggestion.as_ref()
     }
 
     /// Records an attempt to repair the failure that has this `signature`.

@@ -21,7 +21,8 @@ const MAX_FOLLOW_UP_DELAY: Duration = Duration::from_mins(15);
 pub struct Member<'a> {
     pub incident: &'a Incident,
 
-    /// Its skill is paused or in a quiet window, so only its recovery is news.
+    /// Only its recovery is news. Its skill is paused or in a quiet window, or is about to get its
+    /// first scheduled check since the failure.
     pub is_silenced: bool,
 
     /// Another check that is due may soon have the same news: a failure on the same site, or the

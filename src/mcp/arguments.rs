@@ -38,7 +38,7 @@ pub struct ReadFailureArgs {
     pub run: Option<String>,
 }
 
-/// Puts a mended route for a broken skill to the proof: it must pass every case three times, read
+/// Submits a repaired route for a broken skill. It must pass every case three times, read
 /// the same things as before and send nothing new, while the old route fails. It may add no `open`,
 /// `request` or `eval`, and must keep every template.
 #[derive(Deserialize, JsonSchema)]

@@ -47,6 +47,7 @@ pub use protocol::{
 };
 pub use sources::{
     ProjectCopy, fingerprint, link_packages, project_files, source_files, uses_playwright,
+    was_edited_since,
 };
 pub use syntax::{MethodCall, SourceFile, SourceFiles, enclosing_function};
 pub use texts::followed_constant;

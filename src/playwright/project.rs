@@ -89,7 +89,10 @@ impl Project {
             language,
             config: settings.config.clone(),
             args: settings.args.clone(),
-            browser: project.filter(|_| language == Language::Python),
+            browser: match language {
+                Language::Python => project,
+                Language::JavaScript => None,
+            },
         })
     }
 

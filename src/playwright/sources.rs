@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use sha2::{Digest, Sha256};
@@ -73,6 +74,17 @@ pub fn fingerprint(dir: &Path) -> u64 {
         }
     }
     hasher.finish()
+}
+
+/// Returns whether any source file has been saved since `time`.
+pub fn was_edited_since(dir: &Path, time: SystemTime) -> bool {
+    source_files(dir).iter().any(|file| {
+        let modified = dir
+            .join(file)
+            .metadata()
+            .and_then(|metadata| metadata.modified());
+        modified.is_ok_and(|modified| modified > time)
+    })
 }
 
 /// Returns a hash of the content of the source files.

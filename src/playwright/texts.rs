@@ -147,8 +147,10 @@ fn source_of_pattern<'a>(file: &SourceFile, node: Node<'a>) -> Option<Node<'a>> 
         .child_by_field_name("constructor")
         .or_else(|| node.child_by_field_name("function"))?;
     let arguments = children_of(node.child_by_field_name("arguments")?);
-    let is_pattern = matches!(file.text(function), "RegExp" | "re.compile");
-    arguments.first().copied().filter(|_| is_pattern)
+    match file.text(function) {
+        "RegExp" | "re.compile" => arguments.first().copied(),
+        _ => None,
+    }
 }
 
 /// Finds each expression's share of `value`. Returns `None` if the fixed pieces are not in it.

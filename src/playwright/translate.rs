@@ -53,8 +53,10 @@ pub fn translate(call: &Call, files: &mut SourceFiles) -> RecordedCall {
 
     let kind = kind_of(call);
     let value_index = usize::from(call.takes_selector);
-    let value =
-        entered_value(call).filter(|_| matches!(kind, CallKind::Act | CallKind::Request(_)));
+    let value = match kind {
+        CallKind::Act | CallKind::Request(_) => entered_value(call),
+        _ => None,
+    };
     let value = value.map(|value| {
         translator.template(
             written.as_ref(),
@@ -229,9 +231,10 @@ impl Translator<'_> {
             }
         };
         self.links.push(RecordedLink {
-            site: written
-                .filter(|_| is_understood)
-                .map(|written| written.site.clone()),
+            site: match written {
+                Some(written) if is_understood => Some(written.site.clone()),
+                _ => None,
+            },
             part: self.parts.len().saturating_sub(1),
         });
     }
@@ -243,7 +246,7 @@ impl Translator<'_> {
         let options = link.arguments.last().unwrap_or(&Value::Null);
         let option_names = options
             .as_object()
-            .filter(|_| options.get("pattern").is_none());
+            .filter(|options| !options.contains_key("pattern"));
         let mut option_names = option_names.into_iter().flat_map(|options| options.keys());
         let mut is_understood =
             option_names.all(|name| UNDERSTOOD_OPTIONS.contains(&name.as_str()));

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::step_line::parse_step;
 use crate::browser::ElementHandle;
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::Diagnostic;
 use crate::locator::generator::{TargetPurpose, generate_target};
 use crate::locator::syntax::Target;
 use crate::outcome::Outputs;
@@ -11,8 +12,10 @@ use crate::runner::{
     Execution, ExecutionMode, Fault, IrreversibleSteps, RouteEnding, RunContext, StepOptions,
     StepOutcome,
 };
-use crate::secret::{Scrubbed, scrub};
-use crate::skills::{PlannedStep, Route, Skill, SkillIndex, SplicedStep, Step, StepList};
+use crate::secret::{Scrubbed, Secret, scrub};
+use crate::skills::{
+    Action, PlannedStep, Route, Skill, SkillBuilder, SkillIndex, SplicedStep, Step, StepList,
+};
 
 /// Only this many elements of a page get a target, since each is tried on the page.
 const MAX_TARGETS: usize = 500;
@@ -54,8 +57,18 @@ pub struct Inspector<'a> {
     /// How many of the route's own steps have been taken.
     steps_taken: usize,
 
-    /// The new steps that have worked, each with the number of the route's steps before it.
-    added: Vec<(usize, Step)>,
+    added: Vec<AddedStep>,
+}
+
+/// A new step that has worked.
+struct AddedStep {
+    /// How many of the route's own steps come before it.
+    position: usize,
+
+    step: Step,
+
+    /// The password that the step spells out, if it does.
+    password: Option<Secret>,
 }
 
 impl<'a> Inspector<'a> {
@@ -94,31 +107,71 @@ impl<'a> Inspector<'a> {
         line: &str,
         index: &SkillIndex,
     ) -> Result<(), Diagnostic> {
-        let parse = |step: String| Route::parse(Source::new("step", format!("steps:\n- {step}")));
-        let line = line.trim_start_matches("- ");
-        let mut route = parse(format!("{{{line}}}"))
-            .or_else(|error| parse(line.to_owned()).map_err(|_| error))?;
-        let step = route.steps.remove(0).step;
+        let step = parse_step(line)?;
+        let skill = self.execution.skill;
+        let password = self.password_in(&step).await;
 
-        for planned in self.execution.skill.expand_step(&step, index)? {
-            self.take(&planned).await?;
+        // Only a new skill's contract can be given the secret.
+        if password.is_some() && skill.files.route.is_some() {
+            let error = Diagnostic::new("a password must not be written in a route");
+            return Err(error.help(
+                "put it in .env, list its name under `secrets` in check.yaml, and write `with: \"{{ secret.NAME }}\"`",
+            ));
         }
-        self.added.push((self.steps_taken, step));
+
+        for planned in skill.expand_step(&step, index)? {
+            self.take_new(&planned).await?;
+        }
+        self.added.push(AddedStep {
+            position: self.steps_taken,
+            step,
+            password,
+        });
         Ok(())
     }
 
+    /// Returns the text that a step would enter into a password field, unless that is a template.
+    async fn password_in(&self, step: &Step) -> Option<Secret> {
+        let (field, value) = match &step.action {
+            Action::Fill(target, value) => (self.execution.find(target).await.ok()?.pop()?, value),
+            Action::Type(value) => (self.execution.page()?.focused().await.ok()??, value),
+            _ => return None,
+        };
+
+        let text = value.with_placeholder("");
+        let is_password_field = field.describe().await.ok()?.attribute("type") == "password";
+        (is_password_field && value.is_literal() && !text.is_empty()).then(|| Secret::new(text))
+    }
+
     async fn take(&mut self, planned: &PlannedStep) -> Result<(), Diagnostic> {
-        match self
-            .execution
-            .take_step(planned, StepOptions::default())
-            .await
-        {
-            Ok(StepOutcome::Done | StepOutcome::Skipped) => Ok(()),
-            Ok(StepOutcome::Previewed) => Err(planned
-                .place
-                .error("this step is irreversible, so it was not taken")),
-            Err(fault) => Err(self.execution.diagnose(&fault, Some(planned)).await.report),
+        let Err(fault) = self.try_step(planned).await else {
+            return Ok(());
+        };
+        Err(self.execution.diagnose(&fault, Some(planned)).await.report)
+    }
+
+    /// Takes a step that is in no file. If its element is missing, the site has not changed.
+    async fn take_new(&mut self, planned: &PlannedStep) -> Result<(), Diagnostic> {
+        let Err(fault) = self.try_step(planned).await else {
+            return Ok(());
+        };
+        if let Fault::Config(error) = fault {
+            return Err(error);
         }
+
+        let failure = self.execution.diagnose(&fault, Some(planned)).await;
+        let mut error = Diagnostic::new(failure.message);
+        error.notes = failure.report.notes;
+        Err(error)
+    }
+
+    async fn try_step(&mut self, planned: &PlannedStep) -> Result<(), Fault> {
+        let outcome = self.execution.take_step(planned, StepOptions::default());
+        if outcome.await? == StepOutcome::Previewed {
+            let message = "this step is irreversible, so it was not taken";
+            return Err(planned.place.error(message).into());
+        }
+        Ok(())
     }
 
     pub fn url(&self) -> Scrubbed {
@@ -194,7 +247,20 @@ impl<'a> Inspector<'a> {
     }
 
     pub fn added_steps(&self) -> impl Iterator<Item = &Step> {
-        self.added.iter().map(|(_, step)| step)
+        self.added.iter().map(|added| &added.step)
+    }
+
+    /// Adds the new steps to a new skill. Each password becomes one of its secrets.
+    pub fn add_steps_to(&self, builder: &mut SkillBuilder) {
+        for added in &self.added {
+            let mut step = added.step.clone();
+            if let Some(password) = &added.password
+                && let Action::Fill(_, value) | Action::Type(value) = &mut step.action
+            {
+                *value = builder.add_password(password.expose()).into();
+            }
+            builder.steps.push(step);
+        }
     }
 
     /// Returns the text of the skill's route with the new steps in their places.
@@ -205,9 +271,9 @@ impl<'a> Inspector<'a> {
 
         let mut steps = Vec::new();
         for index in 0..=route.steps.len() {
-            let added = self.added.iter().filter(|(position, _)| *position == index);
-            steps.extend(added.map(|(_, step)| SplicedStep {
-                step: step.clone(),
+            let added = self.added.iter().filter(|added| added.position == index);
+            steps.extend(added.map(|added| SplicedStep {
+                step: added.step.clone(),
                 old_index: None,
             }));
             steps.extend(route.steps.get(index).map(|old| SplicedStep {

@@ -5,6 +5,7 @@
 mod inspector;
 mod page_texts;
 mod session;
+mod step_line;
 mod steps;
 
 pub use inspector::{InspectedElement, InspectedMatch, Inspector};

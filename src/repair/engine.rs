@@ -143,10 +143,10 @@ async fn find(
         .step
         .as_ref()
         .is_some_and(|step| step.is_cleanup);
-    let Some(agent_context) = request
-        .agent_context
-        .filter(|_| !search_rejection.is_final() && !is_cleanup)
-    else {
+    if search_rejection.is_final() || is_cleanup {
+        return Err(search_rejection);
+    }
+    let Some(agent_context) = request.agent_context else {
         return Err(search_rejection);
     };
     let found = find_after_search(job, search, agent_context, log).await;

@@ -18,7 +18,7 @@ const KEPT_WITH_SAME_HEADING: f64 = 0.4;
 const KEPT_WITH_OTHER_HEADING: f64 = 0.8;
 
 /// How much more alike one page must be than another. The stages of one page differ by less.
-const CLEAR_LEAD_IN_LIKENESS: f64 = 0.1;
+const CLEAR_LEAD_IN_SIMILARITY: f64 = 0.1;
 
 /// Fewer texts than this could be on any page.
 const MIN_TELLING_TEXTS: usize = 3;
@@ -208,7 +208,7 @@ impl PageComparer<'_> {
     }
 
     /// Returns how alike two pages are, from 0 to 1.
-    pub fn likeness(&self, first: &PageSnapshot, second: &PageSnapshot) -> f64 {
+    pub fn similarity(&self, first: &PageSnapshot, second: &PageSnapshot) -> f64 {
         let first = self.texts(first);
         let second = self.texts(second);
         share_kept(&first, &second).min(share_kept(&second, &first))
@@ -221,9 +221,9 @@ impl PageComparer<'_> {
         own: &PageSnapshot,
         others: impl Iterator<Item = &'p PageSnapshot>,
     ) -> Option<&'p PageSnapshot> {
-        let scored = others.map(|other| (self.likeness(page, other), other));
-        let (likeness, best) = scored.max_by(|first, second| first.0.total_cmp(&second.0))?;
-        (likeness > self.likeness(page, own) + CLEAR_LEAD_IN_LIKENESS).then_some(best)
+        let scored = others.map(|other| (self.similarity(page, other), other));
+        let (similarity, best) = scored.max_by(|first, second| first.0.total_cmp(&second.0))?;
+        (similarity > self.similarity(page, own) + CLEAR_LEAD_IN_SIMILARITY).then_some(best)
     }
 
     /// Returns a notice of an outage or an error that `page` shows, and none of `old_pages` did.
@@ -284,7 +284,8 @@ pub fn has_same_order(old: &PageSnapshot, new: &PageSnapshot) -> bool {
             .filter_map(|(_, item)| item.element.record.first());
         titles.unique().cloned().collect()
     };
-    let (old, new) = (titles_on(old), titles_on(new));
+    let old = titles_on(old);
+    let new = titles_on(new);
     old.iter()
         .filter(|title| new.contains(title))
         .eq(new.iter().filter(|title| old.contains(title)))

@@ -10,6 +10,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::baseline::{AcceptedWrite, CaseRecording, StepObservation};
 use super::evidence::PageFileNames;
 use super::exchanges::{describe_exchange, is_call};
@@ -32,6 +34,11 @@ const MAX_SIGN_OUT_STEPS: usize = 2;
 
 const COULD_TOUCH_ANOTHER_RECORD: &str =
     "it does not name `run.id`, so after a failure it could touch another record";
+
+const SENT_NOTHING: &str =
+    "sent nothing, and the page still shows the record; the site may want a confirmation";
+
+const REMOVAL_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// How the route ended, before its cleanup.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -205,14 +212,19 @@ impl Cleanup<'_> {
     /// Takes every step, and stops at the first that fails.
     async fn take_all(&mut self, steps: &[PlannedStep]) -> Result<(), CleanupFailure> {
         let texts = self.own_record().texts();
+        let mut removal = None;
         for (index, planned) in steps.iter().enumerate() {
             if !self.has_seen_own_record {
                 self.has_seen_own_record = self.own_record().page_shows_any(&texts).await;
             }
 
+            let action_before = self.runner.client.latest_action;
             match self.take_and_check_response(planned, self.options).await {
+                Ok(StepOutcome::Done) if self.own_record().is_acted_on_by(&planned.step.action) => {
+                    removal.get_or_insert((planned, action_before));
+                }
                 Ok(StepOutcome::Done | StepOutcome::Skipped) => {}
-                Ok(StepOutcome::Previewed) => break,
+                Ok(StepOutcome::Previewed) => return Ok(()),
                 Err(fault) => {
                     let mut failure = self.record_failure(planned, &fault).await;
                     failure.left_a_record = !only_signs_out(&steps[index..]);
@@ -220,7 +232,44 @@ impl Cleanup<'_> {
                 }
             }
         }
+
+        if let Some((planned, action_before)) = removal
+            && self.has_had_no_effect_since(action_before).await
+        {
+            let fault = Fault::Ineffective(SENT_NOTHING.into());
+            return Err(self.record_failure(planned, &fault).await);
+        }
         Ok(())
+    }
+
+    /// Returns whether the run's record is still shown, and nothing has been sent to remove it.
+    ///
+    /// That happens when a click only asks for a confirmation.
+    async fn has_had_no_effect_since(&self, action: usize) -> bool {
+        let runner = &self.runner;
+        let has_sent_something = || {
+            let calls = runner.client.exchanges(|exchange| {
+                exchange.action > action && exchange.caused_by_action && is_call(exchange.kind)
+            });
+            !calls.is_empty()
+                || progress::may_have_written_since(runner.client, runner.actions, action)
+        };
+
+        // A record that was never sent to the site is gone with the browser.
+        let run_id = std::slice::from_ref(&runner.scope.run_id);
+        if has_sent_something() || self.own_record().texts() != run_id {
+            return false;
+        }
+
+        // A page may hold its request back for a while, to offer an "Undo".
+        let started = Instant::now();
+        while started.elapsed() < runner.client.step_timeout {
+            if has_sent_something() || !self.own_record().page_shows_any(run_id).await {
+                return false;
+            }
+            tokio::time::sleep(REMOVAL_POLL_INTERVAL).await;
+        }
+        true
     }
 
     /// Takes steps read-only until a page shows what the run typed, and then takes all the rest.

@@ -20,6 +20,7 @@ use super::cleanup::{self, CleanupBaseline, CleanupReport, IrreversibleSteps, Ro
 use super::decay::GuideUse;
 use super::effects;
 use super::evidence::{self, EvidenceWriter};
+use super::execution_mode::ExecutionMode;
 use super::fault::Fault;
 use super::http::state::HttpState;
 use super::mailbox::Inbox;
@@ -41,45 +42,13 @@ use super::triage::failure::Failure;
 use super::triage::gather::FailureContext;
 use super::waiting;
 use super::writes::action_log::ActionLog;
-use crate::browser::{BrowserContext, ContextOptions, ElementHandle, Gate, StorageState};
+use crate::browser::{BrowserContext, ElementHandle, Gate, StorageState};
 use crate::locator::generator::Finder;
 use crate::locator::syntax::Target;
 use crate::outcome::Trace;
 use crate::secret::Coverage;
 use crate::skills::{Case, PlannedStep, ReadAction, Skill, Step, Visit};
 use crate::template::Scope;
-
-/// Who chooses the steps of an execution.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ExecutionMode {
-    /// The skill's route, as it is written.
-    Route,
-
-    /// The same, with a picture of each step and all that the console shows.
-    TracedRoute,
-
-    /// A repair's trial, whose supervisor may set gates.
-    Trial,
-
-    /// A model. Gates work as in a trial. There is always a page, whose JSON responses are kept.
-    Model,
-
-    /// A person, at a window of any size.
-    Person,
-
-    /// A person, who gives the steps one at a time. There is always a page.
-    Inspection,
-
-    /// A Playwright test or script in a check, which is only watched.
-    Test,
-}
-
-impl ExecutionMode {
-    /// Returns whether steps may be taken that the skill's route does not foresee.
-    fn is_open_ended(self) -> bool {
-        matches!(self, Self::Model | Self::Inspection)
-    }
-}
 
 /// One case of a skill in progress.
 pub struct Execution<'a> {
@@ -155,7 +124,7 @@ impl<'a> Execution<'a> {
         };
         let is_driven_by_test = skill.steps_are_calls || mode == ExecutionMode::Test;
         if !is_driven_by_test && (skill.needs_browser() || mode.is_open_ended()) {
-            let options = browser_options(skill, &client, mode);
+            let options = mode.browser_options(skill, &client);
             let page = BrowserContext::open(&run_context.browsers, &run_context.browser, options)
                 .await
                 .map_err(Fault::Browser)?;
@@ -588,31 +557,4 @@ async fn open_inbox(
         return Ok(Inbox::open(run_context).await.ok());
     }
     Ok(None)
-}
-
-fn browser_options(skill: &Skill, client: &SiteClient, mode: ExecutionMode) -> ContextOptions {
-    let contract = skill.contract();
-    let viewport = match mode {
-        ExecutionMode::Person => None,
-        _ => Some((contract.viewport.0, contract.viewport.1)),
-    };
-    let site = client.site.clone();
-
-    ContextOptions {
-        viewport,
-        locale: contract.locale.clone(),
-        timezone: contract.timezone.map(|zone| zone.0.to_string()),
-        proxy: client.http.proxy.clone(),
-        headers: client.http.headers.clone(),
-        is_guest: false,
-        is_own_url: Some(Arc::new(move |url| site.allows(url))),
-        gated: matches!(
-            mode,
-            ExecutionMode::Trial | ExecutionMode::Model | ExecutionMode::Test
-        ),
-        certificate_client: client.http.certificate_client.clone(),
-        is_traced: mode == ExecutionMode::TracedRoute,
-        attended: mode == ExecutionMode::Person,
-        keeps_large_responses: mode == ExecutionMode::Model,
-    }
 }

@@ -30,6 +30,7 @@ mod effects;
 mod evidence;
 mod exchanges;
 mod execution;
+mod execution_mode;
 mod fault;
 mod har;
 mod html;
@@ -69,7 +70,8 @@ pub use baseline::snapshots::{RUN_ID_PLACEHOLDER, SnapshotPolicy, StoredSnapshot
 pub use baseline::{Baseline, CaseRecording, StepObservation};
 pub use cleanup::{CleanupFailure, IrreversibleSteps, RouteEnding};
 pub use decay::{Decay, Effort, GuideUse};
-pub use execution::{Execution, ExecutionMode};
+pub use execution::Execution;
+pub use execution_mode::ExecutionMode;
 pub use fault::Fault;
 pub use http::client::{http_client, parse_proxy};
 pub use http::request::guess_content_type;

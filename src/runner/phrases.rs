@@ -66,6 +66,16 @@ pub fn says_refusal(text: &str) -> bool {
     contains_phrase(&text.to_lowercase(), "refusal")
 }
 
+/// Returns whether a page's text only asks for a pause between sign-ins, which says nothing about
+/// the password.
+pub fn says_sign_ins_are_limited(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let Some(limit) = find_phrase(&text, "limit") else {
+        return false;
+    };
+    contains_phrase(&text, "wait") && !says_refusal(&text.replace(limit, ""))
+}
+
 fn contains_phrase(lowercase_text: &str, section: &'static str) -> bool {
     word_list(PHRASES, section).any(|phrase| lowercase_text.contains(phrase))
 }

@@ -226,8 +226,8 @@ fn matches_grep(test: &ListedTest, pattern: &Regex) -> bool {
 /// Returns whether a contract means a test by `title`, which may also be the name of its skill.
 fn has_title(test: &ListedTest, title: &str) -> bool {
     let is_python = Language::of_file(&test.file) == Some(Language::Python);
-    let function = test.title.split('[').next().filter(|_| is_python);
-    test.title == title || function == Some(title) || skill_names(&[test]) == [title]
+    let is_its_function = is_python && test.title.split('[').next() == Some(title);
+    test.title == title || is_its_function || skill_names(&[test]) == [title]
 }
 
 /// A misspelt title in `irreversible` would let that test be retried and repaired.

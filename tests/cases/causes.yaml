@@ -55,6 +55,27 @@ a form that comes back is a refused sign-in, and is not tried again:
   gives: {cause: login}
   once: ['^POST /']
 
+a limit on sign-ins says nothing about the password:
+  pages:
+    /: <form method=post><input type=password aria-label=Word><button>In</button></form>
+    POST /: <p>Too many failed login attempts. Please retry after 4 PM.<input type=password aria-label=Word>
+  route: &signs_in |
+    - open: /
+    - {fill: label "Word", with: "{{ secret.WORD }}"}
+    - click: button "In"
+  check: &sees_orders "secrets: [WORD]\nstep_timeout: 1s\nexpect: [{see: Orders}]"
+  gives: {cause: blocked}
+  says: [limits how often]
+
+a wrong password is one, though the page also warns of a limit:
+  pages:
+    /: <form method=post><input type=password aria-label=Word><button>In</button></form>
+    POST /: <p>Wrong password. After too many failed attempts, try again later.<input type=password aria-label=Word>
+  route: *signs_in
+  check: *sees_orders
+  gives: {cause: login}
+  once: ['^POST /']
+
 a session that has lapsed is a refused sign-in:
   pages: {/: <input type=password aria-label=Word>}
   route: |

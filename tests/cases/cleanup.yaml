@@ -294,3 +294,42 @@ typed text that only analytics accepted is no record:
   gives: {verdict: fail}
   requests: [^POST /track]
   never: [^POST /delete]
+
+a click that only asks for a confirmation has removed nothing:
+  pages:
+    /: &armed_list |
+      <input aria-label=Title id=field><ul id=list></ul><button onclick="add()">Add</button>
+      <script>
+        async function add() {
+          await fetch('/add', {method: 'POST', body: new URLSearchParams({title: field.value})});
+          list.innerHTML = `<li>${field.value} <button onclick="ask(this)">Delete</button>`;
+          field.value = '';
+        }
+        function ask(button) {
+          if (button.textContent === 'Sure?') fetch('/delete', {method: 'POST'});
+          button.textContent = 'Sure?';
+        }
+      </script>
+    /add: ok
+    /delete: ok
+  route: |
+    - open: /
+    - {fill: textbox "Title", with: "Note {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - click: listitem has "{{ run.id }}" >> button "Delete"
+  check: &sees_delete "step_timeout: 2s\nexpect: [{see: Delete}]"
+  gives: {verdict: pass, warnings: [cleanup]}
+
+with the confirmation it has, though the page goes on showing the record:
+  pages: {/: *armed_list, /add: ok, /delete: ok}
+  route: |
+    - open: /
+    - {fill: textbox "Title", with: "Note {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - click: listitem has "{{ run.id }}" >> button "Delete"
+    - click: button "Sure?"
+  check: *sees_delete
+  gives: {verdict: pass, warnings: []}
+  once: [^POST /delete]

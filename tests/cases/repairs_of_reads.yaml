@@ -108,3 +108,20 @@ a header that tells a screen reader how it is sorted keeps its name:
   route: *rate
   check: *two-rooms
   gives: {outputs: {rate: $81}}
+
+a read of the active tab goes on reading the active tab:
+  pages: {/: <ul class=tabs><li><a href=/edit>Edit</a><li class=active><a>Details</a></ul>}
+  later: {/: <ul class=tabs><li><a href=/edit>Edit</a><li><a class="active disabled">Details</a></ul>}
+  route: &active_tab |
+    - open: /
+    - {read: css ".tabs li.active", as: tab}
+  check: &details "step_timeout: 1s\nexpect: [{output: tab, equals: Details}]"
+  becomes: |
+    - open: /
+    - {read: css "a.active", as: tab}
+
+and is not repaired when no tab is marked as the active one:
+  pages: {/: <ul class=tabs><li><a href=/edit>Edit</a><li class=active><a>Details</a></ul>}
+  later: {/: <ul class=tabs><li><a href=/edit>Edit</a><li><a class=disabled>Details</a></ul>}
+  route: *active_tab
+  check: *details

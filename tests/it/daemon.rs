@@ -154,6 +154,25 @@ fn a_short_outage_alerts_nobody_and_a_long_one_is_cleared_before_the_next_slot()
 }
 
 #[test]
+fn a_failure_from_before_the_start_is_checked_again_before_any_alert() {
+    let (site, workspace) = Workspace::with_site_down();
+    let mailbox = Mailbox::started();
+    workspace.write_channels(&mailbox.channels());
+    assert_eq!(workspace.check().json()["verdict"], "fail");
+
+    site.set_page("/", Page::ok(SHOP).with_delay_ms(3000));
+    let _daemon = workspace.start_daemon();
+    eventually("the daemon's own check", || {
+        workspace.history().json_lines().len() == 2
+    });
+
+    site.set_home(503, SHOP);
+    workspace.check();
+    eventually("the alert", || mailbox.has_mail());
+    assert_eq!(mailbox.subjects(), [SITE_DOWN]);
+}
+
+#[test]
 fn a_host_gets_no_more_runs_at_once_than_its_cap_and_keeps_no_other_waiting() {
     let site = Site::new([("/", Page::ok("Shop").hanging())]);
     let contract = "step_timeout: 100s\nexpect: [{output: n}]";

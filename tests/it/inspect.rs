@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use crate::support::{Page, Site, Workspace, assert_contains, string};
+use crate::support::{Page, Site, Workspace, assert_contains, assert_lacks, string};
 
 const STEPS: &str = r#"  # Looks for a part
   - open: /
@@ -109,4 +109,50 @@ fn steps_on_a_site_become_a_new_skill() {
     let route = workspace.read("skills/shop/parts/route.yaml");
     assert_contains(&route, "  - open: /\n  - click: link \"Parts\"\n");
     assert_eq!(workspace.run_text(&["validate"]).code, 0);
+}
+
+fn sign_in_form() -> (Site, Workspace) {
+    let site = Site::with_home(200, "<h1>Sign in</h1><input type=password aria-label=Word>");
+    let contract = "step_timeout: 1s\nexpect: [{see: Sign in}]";
+    let workspace = Workspace::with_skill(&site, contract, "- open: /\n");
+    (site, workspace)
+}
+
+#[test]
+fn a_password_becomes_a_secret_of_a_new_skill() {
+    let (site, workspace) = sign_in_form();
+    let lines = "fill: label \"Word\", with: maple-31\ntype: maple-31\nsave in\n";
+    let printed = type_into_inspect(&workspace, &format!("--site {}", site.url), lines);
+    assert_contains(&printed, "the password was not written");
+
+    let route = workspace.read("skills/in/route.yaml");
+    assert_lacks(&route, "maple-31");
+    assert_eq!(route.matches("{{ secret.").count(), 2, "{route}");
+    assert_contains(&workspace.read("skills/in/check.yaml"), "PASSWORD");
+}
+
+#[test]
+fn a_password_is_not_added_to_an_existing_route() {
+    let (_site, workspace) = sign_in_form();
+    let lines = "fill: label \"Word\", with: maple-31\nsave\n";
+    assert_contains(&type_into_inspect(&workspace, "job", lines), "`secrets`");
+    assert_lacks(&workspace.read("skills/job/route.yaml"), "maple-31");
+}
+
+#[test]
+fn a_mistyped_target_is_not_blamed_on_the_site() {
+    let (_site, workspace) = shop();
+    let printed = type_into_inspect(&workspace, "job --step 2", "click: link \"Part\"\nquit\n");
+    assert_contains(&printed, ": link \"Parts\"");
+    assert_lacks(&printed, "the site changed");
+}
+
+#[test]
+fn a_first_row_of_data_names_no_column() {
+    let balances = "<table><tr><td>Ada<td>+4.00<tr><td>Bob<td>-4.00</table>";
+    let site = Site::with_home(200, balances);
+    let page = Workspace::new().run_json(&["inspect", "--site", &site.url]);
+
+    assert_contains(&page.stdout, r#"near \"Bob\""#);
+    assert_lacks(&page.stdout, "under");
 }

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::fixture::Fixture;
+use crate::support::mailbox::Mailbox;
 use crate::support::{Page, Site, Workspace, assert_contains, assert_lacks, string};
 
 const SKILLS: [&str; 4] = ["bolts", "nails", "screws", "washers"];
@@ -192,4 +193,22 @@ fn a_thread_can_be_told_without_its_message_ids() {
     // These characters encode the first 21 of the 22 bytes that name the conversation.
     assert_eq!(alert.thread_index[..28], recovery.thread_index[..28]);
     assert!(recovery.thread_index.len() > alert.thread_index.len());
+}
+
+#[test]
+fn a_recovery_says_that_another_skill_of_its_thread_is_still_down() {
+    let (site, workspace) = Workspace::with_site_down();
+    site.set_page("/other", Page::ok("4"));
+    let wants_five = "expect: [{output: n, equals: 5}]\nheal: false";
+    workspace.add_skill("other", wants_five, "- {request: /other, read: {n: ''}}\n");
+    let mailbox = Mailbox::started();
+    workspace.write_channels(&mailbox.channels());
+    workspace.serve_once();
+
+    site.set_home(200, "Back");
+    workspace.serve_once();
+    let [_alert, recovery] = &mailbox.mail()[..] else {
+        panic!("{:?}", mailbox.mail())
+    };
+    assert_contains(&recovery.text, "1 other skill is still down");
 }

@@ -51,7 +51,7 @@ function describe(element) {
   const heading = sectionHeadingOf(element);
   const record = recordOf(element);
   const paths = pathsOf(element);
-  const headers = headersAbove(element);
+  const headers = lastingHeadersAbove(element);
 
   return {
     tag: element.localName,

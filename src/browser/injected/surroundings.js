@@ -28,7 +28,7 @@ function captionOf(element) {
     if (label) return label;
   }
 
-  const header = headersAbove(element).at(-1);
+  const header = lastingHeadersAbove(element).at(-1);
   if (header) return headerText(header);
 
   for (const level of selfAndAncestors(element).slice(0, MAX_NEARBY_LEVELS)) {

@@ -2,6 +2,8 @@
 
 const MAX_CELL_SPAN = 1000;
 
+const YEAR = /^(19|20)\d\d$/;
+
 /** The arrows and triangles that mark a sorted column, and the words that do so for a screen reader. */
 const SORT_MARKERS = /\s*(?:[\u2191-\u21f5\u25b2-\u25bf]+|sorted (?:ascending|descending))\s*/gi;
 
@@ -25,6 +27,25 @@ function headersAbove(element) {
 }
 
 /**
+ * Returns those of the headers above an element by which it can be described. An unmarked first row
+ * that has an amount or a date is data, which will change.
+ * @param {Element} element
+ */
+function lastingHeadersAbove(element) {
+  const headers = headersAbove(element);
+  const table = headers[0] && closest(headers[0], TABLES);
+  if (!table || isMarkedAsHeader(headers[0])) return headers;
+
+  const isFigure = (/** @type {string} */ text) => /\d/.test(text) && !LETTER.test(text) && !YEAR.test(text);
+  return headersOf(table).map(textOf).some(isFigure) ? [] : headers;
+}
+
+/** @param {Element} cell */
+function isMarkedAsHeader(cell) {
+  return roleOf(cell) === "columnheader" || cell.matches("thead td");
+}
+
+/**
  * Returns a header's text without its sort marker, or else its name.
  * @param {Element} header
  */
@@ -38,7 +59,7 @@ function headerText(header) {
  */
 const headersOf = memoize((table) => {
   const cells = [...columnsOf(table).keys()];
-  const marked = cells.filter((cell) => roleOf(cell) === "columnheader" || cell.matches("thead td"));
+  const marked = cells.filter(isMarkedAsHeader);
   if (marked.length > 0) return marked;
 
   // A table with only row headers lists keys and values, so its first row is data.

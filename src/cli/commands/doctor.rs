@@ -167,6 +167,7 @@ async fn test_services(services: &Services, mode: TestMode) -> Vec<Finding> {
         test_models(services)
     );
     if mode == TestMode::Send
+        && services.workspace().channels.is_ok()
         && let Err(error) = retry_backlog_now(services).await
     {
         tracing::warn!("what is waiting was not made due: {error}");
@@ -285,10 +286,10 @@ async fn test_proposals(services: &Services, mode: TestMode) -> TestResult {
 /// Tests each channel, and then the heartbeat if there is one.
 async fn test_channels(services: &Services, mode: TestMode) -> Vec<Finding> {
     // A channels file that does not load is reported under `files`.
-    let channels = match &services.workspace().channels {
-        Ok(settings) => settings.list(),
-        Err(_) => Vec::new(),
+    let Ok(settings) = &services.workspace().channels else {
+        return Vec::new();
     };
+    let channels = settings.list();
     let tests = channels.iter().map(async |channel| {
         let result = test_channel(services, channel, mode).await;
         Finding::new(&channel.name, Cause::Config, result)

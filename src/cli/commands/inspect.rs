@@ -141,6 +141,11 @@ fn link_draft(builder: &SkillBuilder, workspace: &Workspace) -> Result<Arc<Skill
 }
 
 fn route_skill(workspace: &Workspace, name: &str) -> Result<Arc<Skill>, Diagnostic> {
+    if name.contains("://") {
+        let error = Diagnostic::new("this is an address, and not the name of a skill");
+        return Err(error.help("put --site before it"));
+    }
+
     let skill = workspace.skills[workspace.id(name)?].clone()?;
     if skill.mode() != Mode::Route {
         let error = Diagnostic::new(format!("{} has no route to follow", skill.id()));

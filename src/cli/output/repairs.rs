@@ -80,10 +80,8 @@ fn print_suggestion(suggestion: &Suggestion, evidence_root: &Path) {
             quoted(text)
         ));
     }
-    if let Some(step) = suggestion
-        .step
-        .as_ref()
-        .filter(|_| !suggestion.candidates.is_empty())
+    if let Some(step) = &suggestion.step
+        && !suggestion.candidates.is_empty()
     {
         terminal::print(format_args!("  The nearest elements for `{step}`:"));
     }

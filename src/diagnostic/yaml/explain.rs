@@ -50,6 +50,11 @@ fn describe(error: &Error, text: &str, line: &str) -> Diagnostic {
             let error = Diagnostic::new("this is not a number");
             error.help("write it as in 2.50, with no quotes or unit")
         }
+        Error::Unexpected {
+            expected: "sequence start",
+            ..
+        } => Diagnostic::new("this must be a list")
+            .help("put it in brackets, as in [one] or [one, two]"),
         Error::Budget { .. }
         | Error::AliasReplayLimitExceeded { .. }
         | Error::AliasExpansionLimitExceeded { .. }

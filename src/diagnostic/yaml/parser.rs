@@ -114,6 +114,7 @@ mod tests {
                 "a.yaml:1: this is not a count",
                 "whole number",
             ),
+            ("size: 1\n", "a.yaml:1: this must be a list", "brackets"),
             ("size: [1, $2]\n", "a.yaml:1: this is not a number", "2.50"),
             ("name: {{ product }}\n", "a.yaml:1:", "in quotes"),
             ("data:\n  a: 1\n\tb: 2\n", "a.yaml:", "not tabs"),

@@ -11,6 +11,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::retarget::Retargeting;
+use crate::locator::element_state::ElementState;
 use crate::locator::similarity::mentions;
 use crate::locator::syntax::{Target, TargetPart};
 use crate::playwright::{
@@ -52,11 +53,18 @@ pub fn check_retargeting(
             .as_ref()
             .is_some_and(|target| target.last().kind == "text");
         let loses_words = || loses_words(&retargeting.old_parts, new);
+        let loses_state = || {
+            let state = call.target.as_ref().and_then(ElementState::of);
+            let has_new_subject =
+                call.target.as_ref().map(Target::last) == retargeting.old_parts.last();
+            has_new_subject && state.is_some_and(|state| !state.is_required_by(new))
+        };
 
         let reason = match call.kind {
             CallKind::Absence => "is also expected to find nothing, as any wrong locator does",
             CallKind::Question => "is also used to ask whether there is such an element",
             _ if !call.is_assertion() => continue,
+            _ if loses_state() => "picks its element by the state that is asserted",
             _ if finds_by_text && loses_words() => "finds the text that is asserted",
             // A control that is also used is asserted to be there, and not to have those words.
             CallKind::Presence if !is_acted_on && loses_words() => {
@@ -122,9 +130,9 @@ pub fn check_not_asserted_absent(retargeting: &Retargeting, dir: &Path) -> Resul
         && name
             .parent()
             .is_some_and(|parent| is_plain_assignment(parent));
-    let is_asserted_absent = match enclosing_function(name).filter(|_| is_local) {
-        Some(function) => assertion.is_match(file.text(function)),
-        None => source_files(dir).iter().any(|path| {
+    let is_asserted_absent = match enclosing_function(name) {
+        Some(function) if is_local => assertion.is_match(file.text(function)),
+        _ => source_files(dir).iter().any(|path| {
             std::fs::read_to_string(dir.join(path)).is_ok_and(|text| assertion.is_match(&text))
         }),
     };

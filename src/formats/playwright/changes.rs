@@ -89,9 +89,9 @@ impl ChangeWriter<'_> {
         let added = &steps[position];
         let next = steps[position..].iter().find_map(|step| step.origin);
         let previous = steps[..position].iter().rev().find_map(|step| step.origin);
-        let (side, origin) = match next.filter(|_| added.serves.is_none()) {
-            Some(next) => (Side::Before, next),
-            None => (Side::After, previous.ok_or(FormatError::NoSuchCall)?),
+        let (side, origin) = match next {
+            Some(next) if added.serves.is_none() => (Side::Before, next),
+            _ => (Side::After, previous.ok_or(FormatError::NoSuchCall)?),
         };
 
         let step = added.step().clone();
@@ -112,7 +112,8 @@ impl ChangeWriter<'_> {
         origin: usize,
         overtaken: usize,
     ) -> Result<WrittenChange, FormatError> {
-        let (moved, later) = (self.action(origin)?, self.action(overtaken)?);
+        let moved = self.action(origin)?;
+        let later = self.action(overtaken)?;
         let edits = statements::move_before(moved, later, self.files)?;
         let later_site = later.site.clone().ok_or(FormatError::CallNotUnderstood)?;
         Ok(self.at_call(origin, CallOperation::MoveBefore(later_site), edits.into()))
@@ -146,7 +147,8 @@ impl ChangeWriter<'_> {
             let edit = replace_action(call, &new.action, self.files)?;
             changes.push(self.at_call(origin, operation.clone(), vec![edit]));
         }
-        if let Some(target) = new_target.filter(|_| !(has_other_action && call.takes_selector)) {
+        let is_target_replaced_too = has_other_action && call.takes_selector;
+        if !is_target_replaced_too && let Some(target) = new_target {
             let retargeting = retarget(call, target, self.files)?;
             check_retargeting(&retargeting, target, &self.all_calls)?;
             check_not_asserted_absent(&retargeting, self.files.dir())?;
@@ -186,9 +188,9 @@ pub fn candidate_after(
                 // The step shares only a part of the locator. The test itself finds its element.
                 CallOperation::Replace { old, new } => {
                     let has_same_target = old.action.target() == own.action.target();
-                    let target = new.action.target().filter(|_| has_same_target);
-                    new_step.get_or_insert_with(|| {
-                        target.map_or_else(|| own.clone(), |target| own.with_target(target.clone()))
+                    new_step.get_or_insert_with(|| match new.action.target() {
+                        Some(target) if has_same_target => own.with_target(target.clone()),
+                        _ => own.clone(),
                     });
                 }
                 CallOperation::Insert {

@@ -30,9 +30,10 @@ impl<'a> CodeWriter<'a> {
     pub fn at(call: &MethodCall<'a>, variables: &'a [Variable]) -> Self {
         let file = call.file;
         let is_in_scope = |variable: &&Variable| {
-            let other = file
-                .call_of(&variable.site)
-                .filter(|_| variable.site.file == file.path);
+            if variable.site.file != file.path {
+                return false;
+            }
+            let other = file.call_of(&variable.site);
             other.is_some_and(|other| {
                 enclosing_function(other.node) == enclosing_function(call.node)
             })
@@ -86,7 +87,8 @@ impl<'a> CodeWriter<'a> {
 
         let mut options = Vec::new();
         for (name, value) in &invocation.options {
-            let (name, value) = (self.file.spell(name), self.argument(value)?);
+            let name = self.file.spell(name);
+            let value = self.argument(value)?;
             options.push(if self.is_python() {
                 format!("{name}={value}")
             } else if name == value {

@@ -248,7 +248,9 @@ pub fn replace_action(
     }
 
     let mut text = writer.call(&invocation)?;
-    if let Some(target) = action.target().filter(|_| call.takes_selector) {
+    if call.takes_selector
+        && let Some(target) = action.target()
+    {
         text = format!("{}.{text}", writer.links(&target.parts)?);
     }
     Ok(TextEdit::new(&file, written.own_range(), text))

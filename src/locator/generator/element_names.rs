@@ -3,6 +3,7 @@
 use super::ranking::{DISTINCTIVE_ROLES, Naming, TargetPurpose};
 use super::wording::{Wording, usable_role};
 use crate::browser::{Ancestor, Element, TEST_ID_ATTRIBUTES};
+use crate::locator::element_state::ElementState;
 use crate::locator::similarity::{is_same_text, mentions};
 use crate::locator::syntax::{Filter, Target, TargetPart};
 use crate::template::Template;
@@ -25,6 +26,12 @@ pub(super) struct ElementNames<'a> {
 impl ElementNames<'_> {
     /// Returns every candidate, the sturdiest first. None has been tried on the page yet.
     pub fn candidates(&self) -> Vec<Target> {
+        if let Some(state) = self.old.and_then(ElementState::of) {
+            let selectors = state.selectors_for(&self.markup.tag, &self.element.classes);
+            let parts = self.wording.css_parts(&selectors);
+            return parts.into_iter().map(Target::from).collect();
+        }
+
         let namings = self.purpose.namings();
         namings
             .iter()

@@ -204,6 +204,6 @@ impl Explorer<'_, '_> {
             run_id: &self.trial.execution.scope.run_id,
         };
         let has_new_overlay = survey.snapshot.has_overlay() && !self.start.page.has_overlay();
-        !has_new_overlay && comparer.likeness(&survey.snapshot, &self.start.page) >= BACK_AT_START
+        !has_new_overlay && comparer.similarity(&survey.snapshot, &self.start.page) >= BACK_AT_START
     }
 }

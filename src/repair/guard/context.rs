@@ -123,9 +123,11 @@ impl<'a> GuardContext<'a> {
         observed: &'a [StepObservation],
         position: usize,
     ) -> Self {
-        let previous = position
-            .checked_sub(1)
-            .filter(|_| follows_opener(steps, position));
+        let previous = if follows_opener(steps, position) {
+            position.checked_sub(1)
+        } else {
+            None
+        };
         Self {
             opener: previous.and_then(|previous| observed.get(previous)),
             ..self

@@ -158,7 +158,8 @@ fn is_in_same_section(intent: &Intent, context: &GuardContext) -> bool {
     let (Some(old), Some(new)) = (context.old_element(), intent.element) else {
         return true;
     };
-    let (old, new) = (&old.section, &new.section);
+    let old = &old.section;
+    let new = &new.section;
     if old.is_empty() || new.is_empty() || is_same_text(old, new) {
         return true;
     }

@@ -400,7 +400,10 @@ impl TakenStep<'_> {
         else {
             return false;
         };
-        let Some(old_form) = next.form.as_ref().filter(|_| had_no_heading) else {
+        if !had_no_heading {
+            return false;
+        }
+        let Some(old_form) = &next.form else {
             return false;
         };
         page.visible().any(|(_, item)| {

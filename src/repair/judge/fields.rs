@@ -374,7 +374,8 @@ impl TakenStep<'_> {
 
     /// Returns a witness if the step fills a field that several have become, or one part of a field.
     fn joined_or_split(&self, old: &Element, new: &Element) -> Option<Witness> {
-        let (old_value, new_value) = (self.old_value()?, self.new_value()?);
+        let old_value = self.old_value()?;
+        let new_value = self.new_value()?;
         let holds_other = mentions(&new_value, &old_value) || mentions(&old_value, &new_value);
         let words_of =
             |field: &Element| format!("{} {}", field.name, field.attribute("autocomplete"));

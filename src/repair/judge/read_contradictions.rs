@@ -176,7 +176,9 @@ impl OldRead<'_> {
 
     /// Fails if what is around a value makes it another figure, even if it equals the old one.
     pub(super) fn check_surroundings(&self, new: NewRead) -> Result<(), Objection> {
-        let (old, value, new) = (self.element, new.value, new.element);
+        let old = self.element;
+        let value = new.value;
+        let new = new.element;
         if new.is_struck_out && !old.is_struck_out {
             return Err(Objection::StruckOut);
         }
@@ -261,7 +263,8 @@ impl OldRead<'_> {
             let has_other_meaning = changed_meaning(old, new)
                 .is_some_and(|veto| veto.changes_subject() && veto != Veto::Negation);
             if word_overlap(old, new) >= MIN_OVERLAP_OF_REWORDED_NOTE && has_other_meaning {
-                let (old, new) = (old.to_owned(), new.to_owned());
+                let old = old.to_owned();
+                let new = new.to_owned();
                 return Err(Objection::OtherNote { old, new });
             }
         }

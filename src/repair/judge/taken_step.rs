@@ -75,10 +75,10 @@ impl<'a> TakenStep<'a> {
         let opens = previous.serves.is_none() && !previous.step().optional;
         let leads_to_old_page =
             observed.destination.is_some() && self.observed.page == self.old.observation.page;
-        observed
-            .element
-            .as_ref()
-            .filter(|_| opens && !leads_to_old_page)
+        if !opens || leads_to_old_page {
+            return None;
+        }
+        observed.element.as_ref()
     }
 
     pub fn is_same_control(&self) -> bool {

@@ -40,7 +40,8 @@ impl<'a> ReviewedGuard<'a> {
         execution: &Execution,
     ) -> Self {
         let skill = job.skill();
-        let (scope, site) = (&execution.scope, &execution.site);
+        let scope = &execution.scope;
+        let site = &execution.site;
         let baseline = BaselineView::new(skill, job.subject().baseline(), case, scope, site);
 
         Self {

@@ -4,7 +4,7 @@
 //! whole page can: an element that is the successor of another old element is no candidate.
 //!
 //! 1. Elements that have the same unique key on both pages are paired as anchors.
-//! 2. The other controls are paired by their likeness, the most alike first. An element scores
+//! 2. The other controls are paired by their similarity, the most alike first. An element scores
 //!    higher if the anchors around it are the same. Only pairs that share a rare word are scored,
 //!    which keeps the work in proportion to the page's size.
 
@@ -14,7 +14,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::identity::{keeps_name, shared_purpose, shares_identity};
-use super::ranking::{Ranked, likeness, order};
+use super::ranking::{Ranked, order, similarity};
 use crate::browser::{Element, PageSnapshot, TEST_ID_ATTRIBUTES};
 use crate::locator::similarity::{split_words, without_query};
 
@@ -93,7 +93,7 @@ impl<'a> PageMatch<'a> {
             .collect();
         let score = |&index: &usize| {
             let context = old_index.map_or(0.0, |old_index| self.shared_context(old_index, index));
-            likeness(old, self.new.element(index)) + NEIGHBOURHOOD_WEIGHT * context
+            similarity(old, self.new.element(index)) + NEIGHBOURHOOD_WEIGHT * context
         };
         let scores: Vec<f64> = candidates.iter().map(score).collect();
 
@@ -184,7 +184,7 @@ impl<'a> PageMatch<'a> {
                     && !is_in_other_record(old, new)
                 {
                     let context = self.shared_context(old_index, new_index);
-                    let score = likeness(old, new) + NEIGHBOURHOOD_WEIGHT * context;
+                    let score = similarity(old, new) + NEIGHBOURHOOD_WEIGHT * context;
                     pairs.push(((shared_words(old, new), score), old_index, new_index));
                 }
             }
@@ -236,7 +236,8 @@ fn field_key(element: &Element) -> Option<String> {
 }
 
 fn is_in_other_record(old: &Element, new: &Element) -> bool {
-    let (old, new) = (old.record_title(), new.record_title());
+    let old = old.record_title();
+    let new = new.record_title();
     !old.is_empty() && !new.is_empty() && old != new
 }
 

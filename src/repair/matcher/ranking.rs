@@ -49,15 +49,15 @@ pub fn score(weights: &Weights, values: &Weights) -> f64 {
     terms.map(|(weight, value)| weight * value).sum()
 }
 
-/// Ranks the candidates by their likeness to `old` alone, the likeliest first.
+/// Ranks the candidates by their similarity to `old` alone, the likeliest first.
 #[cfg(any(test, feature = "internals"))]
 pub fn rank(old: &Element, candidates: &[&Element]) -> Vec<Ranked> {
-    let scores: Vec<f64> = candidates.iter().map(|new| likeness(old, new)).collect();
+    let scores: Vec<f64> = candidates.iter().map(|new| similarity(old, new)).collect();
     order(candidates, &scores)
 }
 
 /// Returns the log-odds that `new` is what `old` has become, from the two fingerprints.
-pub fn likeness(old: &Element, new: &Element) -> f64 {
+pub fn similarity(old: &Element, new: &Element) -> f64 {
     score(&WEIGHTS, &feature_values(old, new))
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::outcome::StepChange;
 use crate::repair::candidate::{Edit, Operation, old_step};
 use crate::repair::judge::Witness;
-use crate::skills::Skill;
+use crate::skills::{Action, Skill, Step};
 
 const NEXT_STEP_WORKS: &str = "With it, the next step works again.";
 
@@ -17,7 +17,7 @@ pub fn describe_edit(
     edit: &Edit,
     witnesses: Option<&BTreeMap<usize, Witness>>,
 ) -> StepChange {
-    let describe_old = |origin: &usize| old_step(skill, *origin).step.describe();
+    let describe_old = |origin: &usize| describe_step(skill, &old_step(skill, *origin).step);
     let mut before = Vec::new();
     let mut after = Vec::new();
     let mut position = None;
@@ -27,9 +27,9 @@ pub fn describe_edit(
             Operation::Replace(origin, step) => {
                 position.get_or_insert(*origin);
                 before.push(describe_old(origin));
-                after.push(step.describe());
+                after.push(describe_step(skill, step));
             }
-            Operation::Insert { step, .. } => after.push(step.describe()),
+            Operation::Insert { step, .. } => after.push(describe_step(skill, step)),
             Operation::Remove(origin) => before.push(describe_old(origin)),
             Operation::Move { .. } => {}
         }
@@ -44,6 +44,31 @@ pub fn describe_edit(
         position,
         ..StepChange::default()
     }
+}
+
+/// A test's source has no name for what it reads, so the name of that output is left out.
+fn describe_step(skill: &Skill, step: &Step) -> String {
+    match &step.action {
+        Action::Read(read) if skill.steps_are_calls => format!("read: {}", read.target),
+        _ => step.describe(),
+    }
+}
+
+/// Joins the changes of calls that share a locator, as they are one edit to a test's source.
+pub fn join_changes_of_one_locator(changes: Vec<StepChange>) -> Vec<StepChange> {
+    let mut joined: Vec<StepChange> = Vec::new();
+    for change in changes {
+        let Some(first) = joined.iter_mut().find(|other| other.why == change.why) else {
+            joined.push(change);
+            continue;
+        };
+
+        let witnesses = first.witness.take().into_iter().chain(change.witness);
+        first.witness = witnesses
+            .unique()
+            .reduce(|all, next| format!("{all} {next}"));
+    }
+    joined
 }
 
 fn describe_witnesses(edit: &Edit, witnesses: &BTreeMap<usize, Witness>) -> Option<String> {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::description::describe_edit;
+use super::description::{describe_edit, join_changes_of_one_locator};
 use super::related::prove_related_skills;
 use super::rules;
 use super::trials::{
@@ -50,6 +50,9 @@ pub async fn prove_repair(job: &Job<'_>, candidate: &Candidate) -> Result<Repair
         .iter()
         .map(|edit| describe_edit(skill, edit, Some(&evidence.witnesses)))
         .collect();
+    if skill.steps_are_calls {
+        step_changes = join_changes_of_one_locator(step_changes);
+    }
     *job.pictures.lock() = name_pictures(&mut step_changes, evidence.pictures);
 
     Ok(Repair {

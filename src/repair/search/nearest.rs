@@ -12,7 +12,7 @@ use crate::repair::words::content_stems;
 const MIN_WORD_OVERLAP: f64 = 0.3;
 
 /// How alike two texts that have no word in common must be spelt to be called close.
-const MIN_SPELLING_LIKENESS: f64 = 0.6;
+const MIN_SPELLING_SIMILARITY: f64 = 0.6;
 
 /// Returns the elements that could take the failed step, the likeliest first.
 pub fn nearest_elements(situation: &Situation) -> Vec<usize> {
@@ -42,7 +42,7 @@ pub fn closest_text<'a>(page: &'a PageSnapshot, wanted: &str) -> Option<&'a str>
         .filter_map(|element| {
             let overlap = set_overlap(&wanted_stems, &content_stems(&element.text));
             let spelling = strsim::sorensen_dice(&wanted, &element.text.to_lowercase());
-            let is_close = overlap >= MIN_WORD_OVERLAP || spelling >= MIN_SPELLING_LIKENESS;
+            let is_close = overlap >= MIN_WORD_OVERLAP || spelling >= MIN_SPELLING_SIMILARITY;
             is_close.then_some((overlap + spelling, element.text.as_str()))
         });
     let (_, text) = scored.max_by(|first, second| first.0.total_cmp(&second.0))?;

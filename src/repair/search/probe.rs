@@ -83,7 +83,9 @@ impl<'a> Prober<'a> {
         self.finish().await;
         let mut trial = self.job.runner.start(self.job.under_test(), case).await?;
         let request = &self.job.request;
-        trial.awaited_step = request.failed_step.filter(|_| case == request.case);
+        if case == request.case {
+            trial.awaited_step = request.failed_step;
+        }
         self.open_trial = Some(trial);
         Ok(())
     }

@@ -114,11 +114,10 @@ impl TargetWriter<'_> {
             .as_ref()
             .map(Target::last)
             .is_some_and(|old| !old.is_selector() && !old.is_partial && old.name.is_some());
-        let Some(exact) = step
-            .action
-            .target()
-            .filter(|_| self.execution.skill.steps_are_calls && !was_exact)
-        else {
+        if was_exact || !self.execution.skill.steps_are_calls {
+            return step;
+        }
+        let Some(exact) = step.action.target() else {
             return step;
         };
 
@@ -144,7 +143,10 @@ impl TargetWriter<'_> {
 
     fn has_positional_target(&self, step: &Step) -> bool {
         let reads_list = matches!(&step.action, Action::Read(read) if read.all);
-        let Some(old_target) = self.aim.old_target.as_ref().filter(|_| !reads_list) else {
+        if reads_list {
+            return false;
+        }
+        let Some(old_target) = &self.aim.old_target else {
             return false;
         };
 
@@ -162,7 +164,11 @@ impl TargetWriter<'_> {
     /// Returns the element's position, if the old target picked the record at that same position.
     /// For other inputs, that position holds another record.
     fn kept_position(&self, step: &Step) -> Option<ListPosition> {
-        let old = self.old.filter(|_| self.has_positional_target(step))?;
+        if !self.has_positional_target(step) {
+            return None;
+        }
+
+        let old = self.old?;
         let old_position = position_in_list(old.element()?, old.page_before()?)?;
         position_in_list(self.element, self.page)
             .filter(|position| position.index == old_position.index)

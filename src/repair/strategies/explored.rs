@@ -55,8 +55,10 @@ pub fn follow_path(situation: &Situation) -> Option<Vec<ProposedEdit>> {
             .path
             .iter()
             .all(|step| step.action.target().is_some());
-        let Some((last, first_steps)) = explored.path.split_last().filter(|_| is_by_controls)
-        else {
+        if !is_by_controls {
+            continue;
+        }
+        let Some((last, first_steps)) = explored.path.split_last() else {
             continue;
         };
         let names = explored

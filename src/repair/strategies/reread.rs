@@ -37,10 +37,14 @@ pub fn reread(situation: &Situation) -> Option<Vec<ProposedEdit>> {
         });
 
         let cost = costs::REREAD + costs::PER_BETTER_CHOICE * edits.len() as f64;
-        let explanation = format!(
-            "The value `{}` has moved from {} to",
-            old.output, old.target
-        );
+        let explanation = if situation.skill.steps_are_calls {
+            format!("The value has moved from {} to", old.target)
+        } else {
+            format!(
+                "The value `{}` has moved from {} to",
+                old.output, old.target
+            )
+        };
         let replacement = Operation::Replace(origin, NewStep::aimed(step.with_action(read), aim));
         edits.push(Edit::new(cost, explanation, [replacement]));
     }

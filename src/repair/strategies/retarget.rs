@@ -133,13 +133,13 @@ fn plausible_candidates(
             continue;
         }
 
-        let likeness = (ranked.probability + ranked.share) / 2.0;
+        let similarity = (ranked.probability + ranked.share) / 2.0;
         let cost = if keeps_name(expected, element) {
             costs::RETARGET - (1.0 + ranked.share) / 2.0
         } else if has_related_name(expected, element) {
-            costs::RETARGET - likeness.max(EVIDENCE_OF_RELATED_NAME)
+            costs::RETARGET - similarity.max(EVIDENCE_OF_RELATED_NAME)
         } else if is_related || ranked.probability > PLAUSIBLE {
-            costs::RETARGET - likeness
+            costs::RETARGET - similarity
         } else if (ranked.share > PLAUSIBLE || element.editable)
             && element.is_control
             && matched.is_new(ranked.index)

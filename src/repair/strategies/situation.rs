@@ -98,8 +98,11 @@ impl<'a> Situation<'a> {
 
     /// Returns the step that failed with its origin, if no edit has changed it.
     pub fn failed_unedited_step(&self) -> Option<(usize, &'a Step)> {
-        self.failed_old_step()
-            .filter(|_| !self.steps[self.failure.position].changed)
+        let failed = self.failed_old_step()?;
+        if self.steps[self.failure.position].changed {
+            return None;
+        }
+        Some(failed)
     }
 
     /// Returns the failed step and those after it, to the end of the route or of the cleanup.
@@ -259,8 +262,10 @@ impl<'a> Situation<'a> {
     /// is no repair.
     pub fn announces_outage(&self) -> bool {
         let old_pages: Vec<&PageSnapshot> = self.baseline.pages().collect();
-        let notice = self.page_comparer().new_notice(self.page(), &old_pages);
-        let Some(notice) = notice.filter(|_| !old_pages.is_empty()) else {
+        if old_pages.is_empty() {
+            return false;
+        }
+        let Some(notice) = self.page_comparer().new_notice(self.page(), &old_pages) else {
             return false;
         };
 

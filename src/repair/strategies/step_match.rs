@@ -87,8 +87,8 @@ impl<'a> StepMatch<'a> {
             .rank(&self.expected, self.in_own_record(candidates))
     }
 
-    /// Ranks elements by their likeness to the step's own, and leaves none out.
-    pub fn rank_by_likeness(&self, indices: impl IntoIterator<Item = usize>) -> Vec<Ranked> {
+    /// Ranks elements by their similarity to the step's own, and leaves none out.
+    pub fn rank_by_similarity(&self, indices: impl IntoIterator<Item = usize>) -> Vec<Ranked> {
         self.with_own_page
             .rank_all(&self.expected, indices.into_iter().collect())
     }

@@ -23,7 +23,9 @@ fn failure(page: PageSnapshot, fault: Fault) -> FailureSnapshot {
 fn proposals(route: &str, old: Vec<RecordedStep>, failure: &FailureSnapshot) -> Vec<String> {
     let skill = skill(route);
     let steps = unedited_steps(&skill);
-    let (baseline, scope, site) = (BaselineView::of(old), scope(), Site::new(None, &[]));
+    let baseline = BaselineView::of(old);
+    let scope = scope();
+    let site = Site::new(None, &[]);
     let situation = Situation::new(&skill, &baseline, (&scope, &site), &steps, failure);
 
     let mut edits = propose_edits(&situation);

@@ -130,7 +130,7 @@ fn in_order_of_fit(
             element_of(holder).text.len() == shortest || needs_no_pattern
         });
     }
-    let ranking = matched.rank_by_likeness(holders.iter().map(|holder| holder.index));
+    let ranking = matched.rank_by_similarity(holders.iter().map(|holder| holder.index));
 
     // One value under several new labels may be chance. Only further cases, or the element's
     // markup, can tell them apart.

@@ -12,11 +12,11 @@ use crate::skills::{Action, Gesture, Skill, Step};
 /// Watches the old steps that a candidate removes or retargets, at the places where they stood.
 #[derive(Default)]
 pub struct BypassDetector {
-    sightings: Vec<Sighting>,
+    seen_elements: Vec<SeenElement>,
 }
 
 /// The element of an old step, seen on the page.
-struct Sighting {
+struct SeenElement {
     /// The position of the candidate's step that was about to be taken.
     position: usize,
 
@@ -37,8 +37,7 @@ impl BypassDetector {
         position: usize,
     ) {
         // An open trial may go on with another candidate.
-        self.sightings
-            .retain(|sighting| sighting.position < position);
+        self.seen_elements.retain(|seen| seen.position < position);
 
         let skill = execution.skill;
         for origin in displaced_steps(skill, steps, position) {
@@ -64,7 +63,7 @@ impl BypassDetector {
                         .unwrap_or(false);
                 }
             }
-            self.sightings.push(Sighting {
+            self.seen_elements.push(SeenElement {
                 position,
                 origin,
                 is_used,
@@ -75,13 +74,13 @@ impl BypassDetector {
     /// Returns the first old step that the candidate has gone around.
     pub fn first_bypassed<'a>(&self, skill: &'a Skill) -> Option<&'a Step> {
         let is_ever_used = |origin: usize| {
-            let mut sightings = self.sightings.iter();
-            sightings.any(|sighting| sighting.origin == origin && sighting.is_used)
+            let mut seen_elements = self.seen_elements.iter();
+            seen_elements.any(|seen| seen.origin == origin && seen.is_used)
         };
         let bypassed = self
-            .sightings
+            .seen_elements
             .iter()
-            .find(|sighting| !is_ever_used(sighting.origin))?;
+            .find(|seen| !is_ever_used(seen.origin))?;
         Some(&old_step(skill, bypassed.origin).step)
     }
 }

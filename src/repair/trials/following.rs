@@ -149,8 +149,8 @@ impl Trial<'_> {
 
         let mut questions = self.questions_at_end(steps, true);
         questions.extend(self.questions_about_writes(steps, true));
-        let patience = self.patience(mode);
-        self.consult_judge(steps, &questions, patience, mode).await
+        let timeout = self.evidence_timeout(mode);
+        self.consult_judge(steps, &questions, timeout, mode).await
     }
 
     fn stage_after_cleanup(&self, steps: &[CandidateStep], progress: &Progress) -> Stage {
@@ -212,7 +212,7 @@ impl Trial<'_> {
 
             let questions = self.questions_before_step(steps);
             if let Break(outcome) = self
-                .consult_judge(steps, &questions, self.patience(step_mode), mode)
+                .consult_judge(steps, &questions, self.evidence_timeout(step_mode), mode)
                 .await?
             {
                 return Ok(Break(outcome));

@@ -112,13 +112,13 @@ impl Trial<'_> {
         &mut self,
         steps: &[CandidateStep],
         questions: &[Question],
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<(), (Question, Objection)> {
         if questions.is_empty() && self.rulings.pending.is_empty() {
             return Ok(());
         }
 
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
         loop {
             let looked_at = Instant::now();
             let page = self.snapshot().await;

@@ -21,11 +21,11 @@ impl Trial<'_> {
         &mut self,
         steps: &[CandidateStep],
         questions: &[Question],
-        patience: Duration,
+        timeout: Duration,
         mode: TrialMode,
     ) -> Progress {
         let answer = if mode.is_judged() {
-            self.ask(steps, questions, patience).await
+            self.ask(steps, questions, timeout).await
         } else {
             Ok(())
         };
@@ -95,7 +95,7 @@ impl Trial<'_> {
     }
 
     /// Returns how long the judge waits for a witness.
-    pub(super) fn patience(&self, mode: TrialMode) -> Duration {
+    pub(super) fn evidence_timeout(&self, mode: TrialMode) -> Duration {
         let step_timeout = self.skill.contract().step_timeout().0;
         self.idle_timeout(None, mode).unwrap_or(step_timeout)
     }
@@ -110,7 +110,10 @@ impl Trial<'_> {
         self.is_spent |= !fault.is_transient() || !self.execution.can_go_on();
 
         // A test's assertion fails between its steps, and is its contract.
-        let step = step.filter(|_| !matches!(fault, Fault::Unmet { .. }));
+        let step = match fault {
+            Fault::Unmet { .. } => None,
+            _ => step,
+        };
         if let Fault::Forbidden(reason) = &fault
             && let Some(step) = step
         {

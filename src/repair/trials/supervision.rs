@@ -162,9 +162,11 @@ impl Trial<'_> {
                 departure: self.departure,
                 awaited_parameters: self.rulings.awaited_parameters(),
                 follows_unwitnessed_choice: self.rulings.has_unwitnessed_choice(),
-                opener: previous
-                    .as_ref()
-                    .filter(|_| follows_opener(steps, position)),
+                opener: if follows_opener(steps, position) {
+                    previous.as_ref()
+                } else {
+                    None
+                },
                 ..GuardContext::for_step(self.skill, &self.baseline, &scope, steps, position)
             },
         };

@@ -87,7 +87,8 @@ pub fn changed_meaning(old: &str, new: &str) -> Option<Veto> {
 
 /// Finds the verb of a button that has become a state, as "Follow" becomes "Following".
 pub fn action_became_state(old: &str, new: &str) -> Option<Veto> {
-    let (old_words, new_words) = (words(old), words(new));
+    let old_words = words(old);
+    let new_words = words(new);
     let (verb, old_rest) = old_words.split_first()?;
     let (word, new_rest) = new_words.split_first()?;
 

@@ -114,7 +114,10 @@ impl PageAssertions<'_> {
                 && exchange.was_accepted()
                 && self.client.site.owns(&exchange.url)
         });
-        document.status.filter(|_| writes.is_empty())
+        if !writes.is_empty() {
+            return None;
+        }
+        document.status
     }
 
     async fn check_texts(&self, expected: &[TextExpectation<'_>]) -> Result<(), Fault> {

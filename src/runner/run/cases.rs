@@ -1,6 +1,6 @@
 //! Runs each case of a skill in order, and confirms a failure with a second attempt.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use chrono::TimeDelta;
 use indexmap::IndexMap;
@@ -13,6 +13,7 @@ use super::summary::{FinishedRun, RunLog, summarise};
 use crate::clock;
 use crate::http::is_write;
 use crate::outcome::{Cause, Evidence};
+use crate::playwright::was_edited_since;
 use crate::runner::baseline::Baseline;
 use crate::runner::baseline::snapshots::SnapshotPolicy;
 use crate::runner::fault::Fault;
@@ -136,6 +137,7 @@ impl CaseRunner<'_> {
             }
 
             let mut started = Instant::now();
+            let first_started_at = SystemTime::now();
             let mut result = self.attempt(index, case, Round::First).await;
             if self.should_try_again(&result) {
                 self.log.retried = Some((index, result));
@@ -143,6 +145,14 @@ impl CaseRunner<'_> {
 
                 started = Instant::now();
                 result = self.attempt(index, case, Round::Second).await;
+
+                // A test that was fixed in between, as by a merged repair, is not flaky.
+                if result.failure.is_none()
+                    && let Some(test) = self.skill.test()
+                    && was_edited_since(&test.dir, first_started_at)
+                {
+                    self.log.retried = None;
+                }
             }
 
             let has_failed = result.failure.is_some();

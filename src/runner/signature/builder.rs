@@ -204,7 +204,11 @@ impl SignatureBuilder {
     /// Returns the signature of what pressing a submit button would send, apart from the values
     /// that were entered in its form.
     pub fn of_submit_button(&self, button: &Element) -> Option<Signature> {
-        let form = button.form.as_ref().filter(|_| button.submits)?;
+        if !button.submits {
+            return None;
+        }
+
+        let form = button.form.as_ref()?;
         let mut signature = self.of_address(&form.action)?;
         signature.method.clone_from(&form.method);
         signature.may_write = is_write(&form.method);

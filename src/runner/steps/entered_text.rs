@@ -43,7 +43,8 @@ fn is_same_value(entered: &str, held: &str) -> bool {
         return letters_and_digits(entered) == letters_and_digits(held);
     }
 
-    let (entered_numbers, held_numbers) = (readings(entered), readings(held));
+    let entered_numbers = readings(entered);
+    let held_numbers = readings(held);
     if entered_numbers
         .iter()
         .any(|number| held_numbers.contains(number))
@@ -71,7 +72,8 @@ fn readings(text: &str) -> Vec<f64> {
 
 fn have_same_digits(entered: &str, held: &str) -> bool {
     let digits_of = |text: &str| text.replace(|character: char| !character.is_numeric(), "");
-    let (entered_digits, held_digits) = (digits_of(entered), digits_of(held));
+    let entered_digits = digits_of(entered);
+    let held_digits = digits_of(held);
 
     let adds_country = |long: &str, long_digits: &str, short_digits: &str| {
         let national = short_digits.trim_start_matches('0');

@@ -66,7 +66,8 @@ pub async fn fill(
         Entry::Changed(HeldText::Field(held) | HeldText::Editor(held))
             if !context.scope.holds_secret(value) =>
         {
-            let (text, held) = (quoted(&text), quoted(&held));
+            let text = quoted(&text);
+            let held = quoted(&held);
             Err(Fault::Ineffective(format!(
                 "was given {text}, and holds {held}"
             )))

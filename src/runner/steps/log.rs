@@ -91,7 +91,11 @@ impl StepLog {
         outcome: StepOutcome,
         observation: StepObservation,
     ) {
-        let condition = planned.condition.filter(|_| !self.is_left_out(planned));
+        let condition = if self.is_left_out(planned) {
+            None
+        } else {
+            planned.condition
+        };
         if let Some(condition) = condition {
             self.decisions
                 .insert(condition, outcome == StepOutcome::Done);

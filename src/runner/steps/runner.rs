@@ -239,8 +239,8 @@ impl StepRunner<'_> {
         }
 
         let mut wait = StepWait::new(timeout, options.idle_timeout);
-        let mut next_search =
-            Some(SEARCH_INTERVAL).filter(|_| !step.optional && self.test_trial.is_none());
+        let may_search = !step.optional && self.test_trial.is_none();
+        let mut next_search = may_search.then_some(SEARCH_INTERVAL);
         let fault = loop {
             if uses_page_controls(&step.action) && observation.action.is_none() {
                 self.restore_lost_input(options).await?;

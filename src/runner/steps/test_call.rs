@@ -30,7 +30,9 @@ pub async fn try_step(
 
     let action = &context.planned.step.action;
     let mut links = None;
-    if let Some(target) = action.target().filter(|_| task != Task::OwnCall) {
+    if task != Task::OwnCall
+        && let Some(target) = action.target()
+    {
         let rendered = render_links(target, context.scope);
         links = Some(rendered.ok_or_else(|| cannot_write("its target"))?);
     }
@@ -141,7 +143,10 @@ impl TestStep<'_, '_> {
         let page = usable_page(self.context.client)?;
         let mut matches = self.test.find(page, self.links.clone()).await?;
 
-        let own_call = self.trial.held().filter(|_| self.task == Task::OwnCall);
+        let own_call = match self.task {
+            Task::OwnCall => self.trial.held(),
+            _ => None,
+        };
         if own_call.is_some_and(|held| held.recorded.takes_selector) {
             matches.truncate(1);
         }
@@ -155,12 +160,10 @@ impl TestStep<'_, '_> {
 
     /// Fails if Playwright would wait in vain, and says why, which is what a repair goes by.
     async fn ensure_ready(&self, handle: &ElementHandle) -> Result<(), Fault> {
-        let makes_own_call = matches!(self.task, Task::OwnCall | Task::OtherLocator);
-        let call = self
-            .trial
-            .held()
-            .filter(|_| makes_own_call)
-            .map(|held| &held.recorded);
+        let call = match self.task {
+            Task::OwnCall | Task::OtherLocator => self.trial.held().map(|held| &held.recorded),
+            _ => None,
+        };
         if call.is_some_and(|call| call.is_forced) {
             return Ok(());
         }

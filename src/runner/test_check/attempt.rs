@@ -16,7 +16,8 @@ use crate::playwright::{
 use crate::process::ProgramOutput;
 use crate::runner::assertions::outputs;
 use crate::runner::baseline::snapshots::SnapshotPolicy;
-use crate::runner::execution::{Execution, ExecutionMode};
+use crate::runner::execution::Execution;
+use crate::runner::execution_mode::ExecutionMode;
 use crate::runner::fault::Fault;
 use crate::runner::programs::printed::{keep_what_was_printed, outputs_in};
 use crate::runner::programs::start::{program_environment, project_of};

@@ -16,6 +16,9 @@ use crate::skills::{Skill, SuiteTest};
 const MAX_DETAIL_LINES: usize = 8;
 const MAX_LINE_CHARS: usize = 200;
 
+const NAME_THE_VARIABLES: &str =
+    "if the test reads a variable, list it under `secrets` or `playwright.env` in check.yaml";
+
 /// What a runner's words say about the cause. The first pattern that matches decides.
 const CAUSES_BY_WORDS: [(&str, Cause); 6] = [
     (
@@ -23,7 +26,7 @@ const CAUSES_BY_WORDS: [(&str, Cause); 6] = [
         Cause::Browser,
     ),
     (
-        r"^(\w+: )?(Cannot find (module|package)|(Reference|Syntax|Name|Import|ModuleNotFound)Error)|fixture '\w+' not found|FixtureLookupError",
+        r"^(\w+: )?(Cannot find (module|package)|(Reference|Syntax|Name|Import|ModuleNotFound)Error)|fixture '\w+' not found|FixtureLookupError|expected \w+, got undefined",
         Cause::Config,
     ),
     (
@@ -144,6 +147,11 @@ impl<'a> FailureWriter<'a> {
         if let Some(explanation) = seen.and_then(|seen| seen.explanation.as_ref()) {
             message = format!("{explanation}; {message}");
             report = report.note("because", explanation);
+        }
+        let may_lack_variable =
+            |line: &String| line.contains("got undefined") || line.contains("KeyError");
+        if cause == Cause::Config && lines.iter().any(may_lack_variable) {
+            report = report.help(NAME_THE_VARIABLES);
         }
         if !details.is_empty() {
             report = report.note("details", details.iter().take(MAX_DETAIL_LINES).join("\n"));

@@ -238,7 +238,7 @@ impl<'a> Watcher<'a> {
                 .await
                 .pop();
         }
-        if let Some(field) = observation.element.as_ref().filter(|_| enters_text) {
+        if enters_text && let Some(field) = &observation.element {
             remember_password(call, field);
         }
 
@@ -332,8 +332,8 @@ impl<'a> Watcher<'a> {
         log.begin_step(&planned);
         log.end_step(&planned, StepOutcome::Done, observation);
 
-        if let Some(index) =
-            action_index.filter(|_| !matches!(planned.step.action, Action::Request(_)))
+        if let Some(index) = action_index
+            && !matches!(planned.step.action, Action::Request(_))
         {
             self.unfinished_action = Some((planned, index));
         }
@@ -397,9 +397,13 @@ impl<'a> Watcher<'a> {
         }
 
         let target = planned.and_then(|planned| planned.step.action.target());
-        let label = target
-            .filter(|_| matches!(fault, Fault::Missing | Fault::Ambiguous { .. }))
-            .map(|target| format!("{target} {fault} on {}", runner.client.relative_url()));
+        let label = match (target, &fault) {
+            (Some(target), Fault::Missing | Fault::Ambiguous { .. }) => Some(format!(
+                "{target} {fault} on {}",
+                runner.client.relative_url()
+            )),
+            _ => None,
+        };
         SeenFailure {
             cause: finding.cause,
             explanation: finding.explanation,

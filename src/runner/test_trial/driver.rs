@@ -291,7 +291,7 @@ impl TestTrial {
                 Recognition::Other(index) => !self.script.call(index).may_be_step(),
                 Recognition::Unknown => false,
             };
-            if let Some(error) = done.error.filter(|_| is_expected_to_hold) {
+            if is_expected_to_hold && let Some(error) = done.error {
                 return Err(unmet(held.describe_failure(&error)));
             }
         }

@@ -6,7 +6,9 @@ use crate::http::refuses_certificate;
 use crate::outcome::Cause;
 use crate::runner::exchanges::describe_exchange;
 use crate::runner::fault::Fault;
-use crate::runner::phrases::{crash_notice, is_challenge, outage_notice, says_refusal};
+use crate::runner::phrases::{
+    crash_notice, is_challenge, outage_notice, says_refusal, says_sign_ins_are_limited,
+};
 
 /// The browser's errors that point at our own network, and not at the site.
 const OWN_NETWORK_ERRORS: [&str; 6] = [
@@ -22,11 +24,12 @@ const OWN_NETWORK_ERRORS: [&str; 6] = [
 type Rule = fn(&Evidence) -> Option<String>;
 
 /// The rules with the causes that they find. The first rule that applies decides.
-const RULES: [(Rule, Cause); 8] = [
+const RULES: [(Rule, Cause); 9] = [
     (dead_browser, Cause::Browser),
     (own_network_problem, Cause::Offline),
     (challenge_or_rate_limit, Cause::Blocked),
     (refused_certificate, Cause::Blocked),
+    (limit_on_sign_ins, Cause::Blocked),
     (refused_credentials, Cause::Login),
     (outage, Cause::SiteDown),
     (forbidden_page, Cause::Blocked),
@@ -222,6 +225,16 @@ fn broken_application(evidence: &Evidence) -> Option<String> {
         Some(error) => format!("the page {symptom} after the error {}", quoted(error)),
         None => format!("the page {symptom}"),
     })
+}
+
+fn limit_on_sign_ins(evidence: &Evidence) -> Option<String> {
+    let has_signed_in = matches!(
+        evidence.credentials,
+        Credentials::JustSent { .. } | Credentials::Refused
+    );
+    let is_limited = has_signed_in && says_sign_ins_are_limited(&evidence.facts.as_ref()?.text);
+    is_limited
+        .then(|| "the site limits how often one may sign in, which a saved `session` avoids".into())
 }
 
 fn refused_credentials(evidence: &Evidence) -> Option<String> {

@@ -47,11 +47,12 @@ pub fn common_cause_of(workspace: &Workspace, finished: &FinishedRun) -> Option<
 
 /// Returns the target of the step that failed, or the fields that it reads from a reply.
 fn element_of_failed_step(skill: &Skill, finished: &FinishedRun) -> Option<Scrubbed> {
-    let failed = finished
-        .trace
-        .steps
-        .last()
-        .filter(|_| finished.run.step.is_some())?;
+    let has_failed_at_step = finished.run.step.is_some();
+    if !has_failed_at_step {
+        return None;
+    }
+
+    let failed = finished.trace.steps.last()?;
     let (_verb, argument) = failed.text.split_once(": ")?;
 
     // The steps of a test are in its trace alone.

@@ -56,11 +56,26 @@ struct DueCheck<'a> {
     host: String,
     last_run_at: Option<Time>,
 
+    /// The time up to which its skill's slots have been served.
+    served_at: Option<Time>,
+
     /// Its skill's open incident.
     incident: Option<&'a Incident>,
 }
 
 impl DueCheck<'_> {
+    /// Returns whether this is the first scheduled check since `incident`, which is unreported.
+    ///
+    /// A person may have seen that failure while writing the skill, and fixed it long ago.
+    fn will_confirm(&self, incident: &Incident) -> bool {
+        let is_own = self
+            .incident
+            .is_some_and(|own| own.run.run == incident.run.run);
+        let is_unconfirmed = incident.run.slot.is_none()
+            && self.served_at.is_none_or(|time| time < incident.opened_at);
+        is_own && is_unconfirmed && incident.notified.is_none()
+    }
+
     /// Returns whether the check may soon bring the same news as `incident` has.
     fn may_add_to(&self, incident: &Incident) -> bool {
         let is_from_before = |time: Time| {
@@ -159,9 +174,11 @@ impl OutboxWriter<'_> {
             value: incident, ..
         } in incidents
         {
+            let is_silenced = has_any_news && self.is_silenced(&incident.run.skill, timing).await?;
+            let awaits_own_check = due_checks.iter().any(|check| check.will_confirm(incident));
             members.push(Member {
                 incident,
-                is_silenced: has_any_news && self.is_silenced(&incident.run.skill, timing).await?,
+                is_silenced: is_silenced || awaits_own_check,
                 awaits_other_checks: due_checks.iter().any(|check| check.may_add_to(incident)),
             });
         }
@@ -176,16 +193,12 @@ impl OutboxWriter<'_> {
         let mut checks = Vec::new();
         for id in self.scheduling.due_skills(now).await?.ids {
             if self.scheduling.may_visit(&id, now).await? {
+                let health = self.records.health().of(&id).await?;
                 let mut incidents = incidents.iter().map(|stored| &stored.value);
                 checks.push(DueCheck {
                     host: self.workspace.authority_of(&id),
-                    last_run_at: self
-                        .records
-                        .health()
-                        .of(&id)
-                        .await?
-                        .last_run
-                        .map(|last| last.at),
+                    last_run_at: health.last_run.map(|last| last.at),
+                    served_at: health.slot_served_at,
                     incident: incidents
                         .find(|incident| incident.is_open() && incident.run.skill == id),
                 });

@@ -51,11 +51,7 @@ impl UpdateBuilder<'_> {
         let suggestion = incident
             .suggestion()
             .filter(|suggestion| suggestion.has_leads());
-        let alike = self
-            .incidents
-            .iter()
-            .filter(|other| other.value.is_open() && other.value.has_same_cause(incident));
-        let down_count = alike.count();
+
         let until = incident.closed_at.unwrap_or(self.now);
 
         Ok(IncidentUpdate {
@@ -77,9 +73,22 @@ impl UpdateBuilder<'_> {
             trace: playwright_trace,
             is_merged: matches!(incident.proposal_state, Some(ProposalState::Merged(_))),
             common_cause: incident.common_cause.clone(),
-            down_count,
+            down_count: self.down_count(incident, news),
             ..IncidentUpdate::new(news, run, incident.opened_at, until)
         })
+    }
+
+    /// Counts the skills that are down for this cause. A recovery also counts the rest of its thread,
+    /// as it must not read as the end of that.
+    fn down_count(&self, incident: &Incident, news: UpdateKind) -> usize {
+        let is_related = |other: &Incident| {
+            other.has_same_cause(incident)
+                || (news == UpdateKind::Recovery && other.is_in_thread_of(incident))
+        };
+        let incidents = self.incidents.iter().map(|stored| &stored.value);
+        incidents
+            .filter(|other| other.is_open() && is_related(other))
+            .count()
     }
 
     /// Returns what a new page says.

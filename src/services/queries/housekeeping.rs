@@ -110,7 +110,11 @@ impl HousekeepingQuery<'_> {
         for id in ids {
             let request = requests.get(id);
             let has_ended = request.is_none_or(|request| request.has_ended);
-            let improvement = improvements.get(id).filter(|_| has_ended);
+            let improvement = if has_ended {
+                improvements.get(id)
+            } else {
+                None
+            };
             let state = improvement.and_then(|improvement| improvement.proposal_state.as_ref());
             let reason = improvement.and_then(|improvement| improvement.result.reason());
 

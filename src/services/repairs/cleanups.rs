@@ -51,7 +51,10 @@ impl CleanupRepairs<'_> {
             &skill.hash,
             clock::now(),
         );
-        let Some(last) = health.last_run.filter(|_| is_due) else {
+        if !is_due {
+            return Ok(None);
+        }
+        let Some(last) = health.last_run else {
             return Ok(None);
         };
         if !self.scheduling.may_visit(id, clock::now()).await? {

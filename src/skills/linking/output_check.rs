@@ -32,7 +32,8 @@ pub fn check_outputs(steps: &[PlannedStep]) -> Result<(), Diagnostic> {
 }
 
 fn loses_value(steps: &[PlannedStep], first: usize, second: usize, output: &str) -> bool {
-    let (earlier, later) = (&steps[first], &steps[second]);
+    let earlier = &steps[first];
+    let later = &steps[second];
 
     // A route that is used twice has one name for both of its results.
     let is_same_written_step =

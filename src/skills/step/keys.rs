@@ -73,7 +73,7 @@ impl Step {
         let mut fields = Map::new();
         for (key, text) in self.text_keys() {
             let is_text = !matches!(key, "all" | "optional" | "irreversible" | "max_pages");
-            let value = text.parse().ok().filter(|_| !is_text);
+            let value = if is_text { None } else { text.parse().ok() };
             fields.insert(key.to_owned(), value.unwrap_or(Value::String(text)));
         }
         for (key, json) in self.json_keys() {

@@ -216,10 +216,8 @@ pub async fn run(
 
     // The advice to run `heal` is for a terminal. Here the daemon does that.
     let mut trace = record.trace.into_inner();
-    if let Some(report) = trace
-        .report
-        .as_mut()
-        .filter(|_| record.run.cause.is_some_and(Cause::is_repairable))
+    if record.run.cause.is_some_and(Cause::is_repairable)
+        && let Some(report) = &mut trace.report
     {
         report.notes.retain(|(heading, _)| heading != "next");
     }

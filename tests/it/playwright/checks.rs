@@ -114,6 +114,34 @@ fn a_project_that_cannot_run_is_an_error_that_names_the_cause() {
 }
 
 #[test]
+fn a_secret_that_the_contract_leaves_out_is_not_blamed_on_the_site() {
+    let test = "test('signs in', async ({ page }) => {
+      await page.goto('/form');
+      await page.getByLabel('Word').fill(process.env.SHOP_PASSWORD);
+    });";
+    let fixture = Fixture::with_tests(Version::Newest, test);
+    fixture
+        .site
+        .set_page("/form", Page::ok("<input aria-label=Word>"));
+
+    let output = fixture.workspace.run_text(&["check"]);
+    assert_eq!(output.code, 2, "{output:?}");
+    assert_contains(&(output.stdout + &output.stderr), "under `secrets`");
+}
+
+#[test]
+fn an_edit_between_two_attempts_does_not_make_a_test_flaky() {
+    let test = "import { appendFileSync, existsSync } from 'node:fs';
+    test('waits for a fix', async () => {
+      const isFixed = existsSync('fix.js');
+      if (!isFixed) appendFileSync('fix.js', '// merged');
+      expect(isFixed).toBe(true);
+    });";
+    let fixture = Fixture::with_tests(Version::Newest, test);
+    assert_eq!(fixture.workspace.check().json()["verdict"], "pass");
+}
+
+#[test]
 fn a_hung_runner_ends_with_all_its_children() {
     let fixture = Fixture::with_tests(
         Version::Newest,

@@ -158,6 +158,30 @@ fn a_control_that_has_moved_into_a_menu_gets_a_new_line() {
 }
 
 #[test]
+fn calls_that_share_a_locator_are_one_change() {
+    let test = "test('searches', async ({ page }) => {
+      await page.goto('/form');
+      const box = page.getByPlaceholder('Search');
+      await box.fill('kettle');
+      await box.press('Enter');
+      await expect(page.getByRole('heading')).toHaveText('Found');
+    });";
+    let form = |placeholder: &str| {
+        Page::ok(&format!(
+            "<form action=/found><input name=q placeholder='{placeholder}'></form>"
+        ))
+    };
+    let fixture = Fixture::with_tests(Version::Newest, test);
+    fixture.site.set_page("/found", Page::ok("<h1>Found</h1>"));
+    fixture.site.set_page("/form", form("Search"));
+    fixture.pass();
+
+    fixture.site.set_page("/form", form("Product name"));
+    let repair = fixture.heal("shop/searches");
+    assert_eq!(repair["steps"].as_array().unwrap().len(), 1, "{repair}");
+}
+
+#[test]
 fn a_trial_sends_no_write_that_the_baseline_lacks() {
     let fixture = Fixture::with_tests(Version::Newest, CART_TEST);
     fixture.pass();
