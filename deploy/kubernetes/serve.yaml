@@ -25,7 +25,7 @@ spec:
         - {name: scratch, emptyDir: {}}
       initContainers:
         - name: clone
-          image: &image skillkeeper:0.1.0
+          image: &image skillkeeper:0.2.0
           command: [sh, -c, 'test -d /tmp/workspace || git clone --quiet "$WORKSPACE_URL" /tmp/workspace']
           envFrom: &secrets
             - secretRef: {name: skillkeeper}

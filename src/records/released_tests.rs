@@ -47,7 +47,7 @@ fn every_record_of_every_release_opens_whole() {
         }
         kinds_seen.insert(kind.name);
     }
-    assert_eq!(kinds_seen.len(), 20);
+    assert_eq!(kinds_seen.len(), KINDS.len());
 }
 
 /// A kind that is missing from the list would make `restore` refuse every backup that has one.

@@ -14,9 +14,11 @@ pub trait Record: Serialize + DeserializeOwned {
     /// The first part of the type's keys, which are `KIND/id`, or `KIND@environment/id`.
     const KIND: &'static str;
 
-    /// The version that is stored with each record. Raising it needs a migration from every
-    /// earlier version.
-    const VERSION: u32 = 1;
+    /// The version that is stored with each record. An older program refuses a higher one, and so
+    /// cannot drop what it does not know.
+    ///
+    /// Version 2 only adds fields and variants to version 1, so both are read in the same way.
+    const VERSION: u32 = 2;
 
     /// Whether all environments have the same records of this type. Otherwise each has its own.
     const IS_SHARED: bool = false;

@@ -22,7 +22,7 @@ struct FutureCount(String);
 
 impl Record for FutureCount {
     const KIND: &'static str = "count";
-    const VERSION: u32 = 2;
+    const VERSION: u32 = Count::VERSION + 1;
 }
 
 /// Runs the suite. Each part works on the records that the parts before it left.

@@ -8,13 +8,14 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use crate::support::database::Database;
 use crate::support::github::{self, GitHub};
 use crate::support::mailbox::Mailbox;
 use crate::support::model::Model;
 use crate::support::{
-    Page, Site, Workspace, assert_contains, eventually, fetch_with_token, string,
+    Page, Site, Workspace, assert_contains, eventually, fetch, fetch_with_token, string,
 };
 
 const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
@@ -34,6 +35,7 @@ fn workspace_with_secrets() -> Workspace {
     workspace.set_env("SESSION_KEY", "a-key-that-seals-the-sessions-of-tests");
     workspace.set_env("CODES", "JBSWY3DPEHPK3PXP");
     workspace.set_env("KEY", "a-refused-key");
+    workspace.set_env("ROUTING_KEY", "0123456789abcdef0123456789abcdef");
     workspace.set_env("HUB_TOKEN", github::TOKEN);
     workspace
 }
@@ -104,7 +106,11 @@ fn write_this_release() {
     workspace.set_env("SITE", &site.url);
     workspace.use_database(&database, SETTINGS);
     add_skills(&workspace);
-    workspace.write_channels(&mailbox.channels());
+    workspace.write_channels(&format!(
+        "{}webhooks: [{{url: '{}/pager', format: pagerduty, key: '{{{{ secret.ROUTING_KEY }}}}'}}]",
+        mailbox.channels(),
+        site.url
+    ));
     workspace.write_policy(&github.policy());
     workspace.push_to_new_remote();
 
@@ -126,6 +132,7 @@ fn start_site() -> Site {
     let pages = [
         ("/", Page::ok(home)),
         ("/rooms", Page::ok("<h1>Reserved</h1>")),
+        ("/pager", Page::new(202, "{}")),
         ("/locked", Page::new(401, "")),
         ("/away", Page::new(503, "")),
     ];
@@ -217,7 +224,22 @@ fn back_up_unfinished_work(
         database.count_records("skill-request/") == 1
     });
 
-    take_backup().replace(workspace.root.to_str().unwrap(), "/srv/checks")
+    let link = workspace.run_text(&["token", "--link"]).stdout;
+    let (_, code) = link.trim().split_once("/sign-in").unwrap();
+    fetch(port, &format!("GET /sign-in{code}"), "");
+
+    with_new_checksum(&take_backup().replace(workspace.root.to_str().unwrap(), "/srv/checks"))
+}
+
+fn with_new_checksum(backup: &str) -> String {
+    let lines: Vec<&str> = backup.lines().collect();
+    let [header, records @ .., _trailer] = &lines[..] else {
+        panic!("an empty backup")
+    };
+
+    let checksum = hex::encode(Sha256::digest(records.concat()));
+    let trailer = json!({"records": records.len(), "sha256": checksum});
+    format!("{header}\n{}\n{trailer}\n", records.join("\n"))
 }
 
 /// Writes the backup, and an archive of the workspace with that backup restored to a local store.

@@ -59,6 +59,7 @@ fn a_backup_taken_beside_a_daemon_restores_whole_and_a_damaged_one_changes_nothi
     let damaged_backups = [
         (without_last_line.to_owned(), "cut short"),
         (edited(r#""version":1"#, r#""version":2"#), "newer"),
+        (edited(r#"{"version":2"#, r#"{"version":3"#), "newer"),
         (edited(r#"{"key""#, "{"), ":2: this line is damaged"),
         (
             edited(r#""verdict":"pass""#, r#""verdict":"fail""#),
