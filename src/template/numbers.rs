@@ -122,8 +122,11 @@ pub fn number_in(text: &str, mark: DecimalMark) -> Result<f64, NumberError> {
     let [whole, fraction] =
         [whole, fraction].map(|part| part.replace(|mark: char| !mark.is_ascii_digit(), ""));
     let exponent = exponent_of(&found);
-    let number = format!("{sign}0{whole}.{fraction}0{exponent}").parse();
-    number.map_err(|_| not_one_number())
+    match format!("{sign}0{whole}.{fraction}0{exponent}").parse::<f64>() {
+        // A code such as `12E999` would be infinite, and so above any `min`.
+        Ok(number) if number.is_finite() => Ok(number),
+        _ => Err(not_one_number()),
+    }
 }
 
 /// A text can be read in two ways.
@@ -291,6 +294,7 @@ mod tests {
             ("3 of 12", Point, "not one number"),
             ("12.05.2031", Comma, "not one number"),
             ("1½", Point, "not one number"),
+            ("12E999", Point, "not one number"),
             ("Free", Point, "not one number"),
         ];
         for (text, mark, expected) in cases {
