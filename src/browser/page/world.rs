@@ -13,6 +13,7 @@ use chromiumoxide::cdp::js_protocol::runtime::{
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 use parking_lot::Mutex;
+use regex::Regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -75,6 +76,10 @@ const FUNCTIONS_THAT_READ_ROLES: [&str; 5] =
 /// A JavaScript function that runs all the scripts in one scope, and installs their entry point.
 static INSTALLER: LazyLock<String> = LazyLock::new(|| {
     let scripts = SCRIPTS.iter().map(|name| script_source(name)).join("\n");
+
+    // Comments are a third of the text, which is sent to every page.
+    let comments = Regex::new(r"(?s:/\*\*.*?\*/)|(?m:^ *//.*)").expect("a fixed pattern");
+    let scripts = comments.replace_all(&scripts, "");
     format!("(worldId) => {{\n{scripts}\nreturn install(worldId);\n}}")
 });
 
@@ -350,9 +355,6 @@ pub fn json_argument(value: Value) -> CallArgument {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-    use regex::Regex;
-
     use super::*;
 
     /// The scripts share one scope, where a second function silently replaces its namesake.
