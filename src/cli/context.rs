@@ -76,7 +76,7 @@ impl Context {
     /// Loads the workspace and builds its services. A workspace without skills is an error.
     pub async fn services(&self, browser: BrowserArgs) -> Result<Services, Diagnostic> {
         // A long history takes a while to open, so that is done while the skills are read.
-        let settings = Workspace::without_skills(&self.root)?;
+        let settings = self.in_chosen_environment(Workspace::without_skills(&self.root)?)?;
         let store = settings.store()?;
         if settings.state.path().exists() {
             store.connect_in_background();

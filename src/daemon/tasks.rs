@@ -15,6 +15,9 @@ use crate::services::notifications::Grouping;
 use crate::services::{ServiceError, Services};
 use crate::store::{FileLock, StoreError};
 
+/// How long after its start a daemon may hold back an alert about a failure that it has not seen.
+const FIRST_CHECKS_TIME: Duration = Duration::from_mins(5);
+
 /// A git remote that cannot be reached is reported only after this long.
 const FETCH_FAILURE_GRACE: Duration = Duration::from_hours(1);
 
@@ -155,6 +158,9 @@ impl Task {
 
     async fn run_in(self, services: &Services, mode: Mode) -> Result<Outcome, ServiceError> {
         let (backoff, grouping) = match mode {
+            Mode::Daemon { started_at } if clock::now() < started_at + FIRST_CHECKS_TIME => {
+                (Backoff::Respect, Grouping::AfterStart(started_at))
+            }
             Mode::Daemon { .. } => (Backoff::Respect, Grouping::Wait),
             Mode::SingleRound => (Backoff::Skip, Grouping::Immediate),
         };
@@ -196,7 +202,7 @@ impl Task {
             Self::Propose => services.proposals().publish_due(backoff).await?,
             Self::Monitor => monitor(services, mode).await?,
             Self::WriteMessages => {
-                if grouping == Grouping::Wait {
+                if grouping != Grouping::Immediate {
                     services.incidents().recheck_after_recovery().await?;
                 }
                 services

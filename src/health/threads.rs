@@ -21,8 +21,8 @@ const MAX_FOLLOW_UP_DELAY: Duration = Duration::from_mins(15);
 pub struct Member<'a> {
     pub incident: &'a Incident,
 
-    /// Only its recovery is news. Its skill is paused or in a quiet window, or is about to get its
-    /// first scheduled check since the failure.
+    /// Only its recovery is news. Its skill is paused or in a quiet window, or has failed before
+    /// the daemon started and is about to be checked again.
     pub is_silenced: bool,
 
     /// Another check that is due may soon have the same news: a failure on the same site, or the

@@ -11,45 +11,51 @@ use super::syntax::Target;
 
 /// One state, and the ways in which pages mark it.
 pub struct ElementState {
-    /// Matches a class that stands for the state.
-    class: Regex,
+    /// The classes that stand for the state. Each may have a prefix, as in `is-active`.
+    classes: &'static [&'static str],
 
     /// The attributes and pseudo-classes that stand for it, as selectors.
     selectors: &'static [&'static str],
 }
 
-static STATES: LazyLock<[ElementState; 3]> = LazyLock::new(|| {
-    [
-        ElementState::new(
-            "active|selected|current|checked",
-            &[
-                "[aria-selected='true']",
-                "[aria-current='page']",
-                "[aria-current='step']",
-                "[aria-current='true']",
-                "[aria-pressed='true']",
-                "[aria-checked='true']",
-                "[data-state='active']",
-                ":checked",
-            ],
-        ),
-        ElementState::new("disabled", &["[aria-disabled='true']", ":disabled"]),
-        ElementState::new("completed|done", &[]),
-    ]
-});
+const STATES: &[ElementState] = &[
+    ElementState {
+        classes: &["active", "selected", "current", "checked"],
+        selectors: &[
+            "[aria-selected='true']",
+            "[aria-current='page']",
+            "[aria-current='step']",
+            "[aria-current='true']",
+            "[aria-current]",
+            "[aria-pressed='true']",
+            "[aria-checked='true']",
+            "[data-state='active']",
+            ":checked",
+        ],
+    },
+    ElementState {
+        classes: &["disabled"],
+        selectors: &["[aria-disabled='true']", ":disabled"],
+    },
+    ElementState {
+        classes: &["completed", "done"],
+        selectors: &[],
+    },
+];
 
-static CLASS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\.([\w-]+)").expect("a fixed pattern"));
+static CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.([\w-]+)"));
+
+/// The parts of a selector that are about other elements, or about a state that is absent.
+static NESTED_SELECTOR: LazyLock<Regex> = LazyLock::new(|| pattern(r":(not|has)\([^)]*\)"));
+
+/// A bare tag at the end that only stands for its parent, as in `.active > div` and `li.active a`.
+static INNER_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s*>\s*\w+$|\s+(a|span)$"));
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a fixed pattern")
+}
 
 impl ElementState {
-    fn new(words: &str, selectors: &'static [&'static str]) -> Self {
-        let class = format!(r"^(is-|Mui-|ui-state-|[\w-]+--)?({words})$");
-        Self {
-            class: Regex::new(&class).expect("a fixed pattern"),
-            selectors,
-        }
-    }
-
     /// Returns the state by which a target picks its element, if it does.
     pub fn of(target: &Target) -> Option<&'static Self> {
         STATES.iter().find(|state| state.is_required_by(target))
@@ -58,46 +64,49 @@ impl ElementState {
     /// Returns whether a target matches only elements in this state.
     pub fn is_required_by(&self, target: &Target) -> bool {
         let last = target.last();
-        let Some(selector) = last.name.as_ref() else {
+        let ("css", Some(selector)) = (last.kind.as_str(), &last.name) else {
             return false;
         };
-        if last.kind != "css" {
-            return false;
-        }
 
-        let selector = selector.template().to_string();
-        let subject = without_quotes(subject_of(&selector));
-        if subject.contains(":not(") {
-            return false;
-        }
-
+        let subject = subject_of(&selector.template().to_string());
         let mut classes = CLASS.captures_iter(&subject);
-        classes.any(|groups| self.class.is_match(&groups[1]))
-            || self
-                .selectors
-                .iter()
-                .any(|selector| subject.contains(&without_quotes(selector)))
+        let mut selectors = self.selectors.iter();
+        classes.any(|groups| self.has_class(&groups[1]))
+            || selectors.any(|selector| subject.contains(&without_quotes(selector)))
     }
 
-    /// Returns the selectors that may pick, by this state, an element with this tag and these classes.
+    /// Returns the selectors that may pick an element by this state, whether that is its own or its
+    /// parent's. The element has this tag and these classes.
     pub fn selectors_for(&self, tag: &str, classes: &[String]) -> Vec<String> {
-        let own_classes = classes.iter().filter(|name| self.class.is_match(name));
-        let mut marks: Vec<String> = own_classes.map(|name| format!(".{name}")).collect();
-        marks.extend(self.selectors.iter().map(ToString::to_string));
+        let mut selectors = Vec::new();
+        for class in classes.iter().filter(|class| self.has_class(class)) {
+            selectors.push(format!("{tag}.{class}"));
+        }
+        for mark in self.selectors {
+            selectors.push(format!("{tag}{mark}"));
+        }
+        for class in self.classes {
+            selectors.push(format!(".{class} > {tag}"));
+            selectors.push(format!(".is-{class} > {tag}"));
+        }
+        selectors
+    }
 
-        marks.iter().map(|mark| format!("{tag}{mark}")).collect()
+    fn has_class(&self, class: &str) -> bool {
+        let (prefix, last_word) = class.rsplit_once('-').unwrap_or(("", class));
+
+        // `price-current` names a kind of value, and `tab--current` a state.
+        let names_a_value =
+            last_word == "current" && !matches!(prefix, "" | "is") && !prefix.ends_with('-');
+        self.classes.contains(&last_word) && !names_a_value
     }
 }
 
-/// Returns the end of a selector that is about the element itself. A bare tag at the end, as in
-/// `li.active > a`, only stands for its parent.
-fn subject_of(selector: &str) -> &str {
-    let mut compounds = selector.rsplit([' ', '>']).filter(|part| !part.is_empty());
-    let last = compounds.next().unwrap_or_default();
-    if matches!(last, "a" | "span" | "button") {
-        return compounds.next().unwrap_or(last);
-    }
-    last
+/// Returns the end of a selector, which is about the element itself, without its quotes.
+fn subject_of(selector: &str) -> String {
+    let selector = NESTED_SELECTOR.replace_all(selector, "");
+    let selector = INNER_TAG.replace(selector.trim(), "");
+    without_quotes(selector.rsplit([' ', '>']).next().unwrap_or_default())
 }
 
 fn without_quotes(selector: &str) -> String {
@@ -116,15 +125,21 @@ mod tests {
     fn only_a_state_of_the_element_itself_counts() {
         for (selector, has_state) in [
             (".tabs li.active", true),
-            ("li.is-selected > a", true),
+            ("li.is-selected > div", true),
+            ("li.active a", true),
+            ("li.active:not(.wide)", true),
             (".tab--current", true),
+            (".router-link-active", true),
             ("[role=tab][aria-selected=true]", true),
+            ("a[aria-current]", true),
             ("input:checked", true),
             ("li.completed", true),
             (".pane.active .price", false),
+            (".modal.active button", false),
             (".active-users", false),
-            (".current-price", false),
+            (".price-current", false),
             ("li:not(.active)", false),
+            ("li:has(input:checked)", false),
         ] {
             let state = ElementState::of(&css(selector));
             assert_eq!(state.is_some(), has_state, "{selector}");
@@ -132,9 +147,11 @@ mod tests {
     }
 
     #[test]
-    fn another_mark_keeps_a_state_and_another_state_does_not() {
+    fn each_new_selector_keeps_the_state_and_another_state_does_not() {
         let state = ElementState::of(&css("li.active")).unwrap();
-        assert!(state.is_required_by(&css("a[aria-current='page']")));
+        for selector in state.selectors_for("a", &["tab-selected".into()]) {
+            assert!(state.is_required_by(&css(&selector)), "{selector}");
+        }
         assert!(!state.is_required_by(&css("a.disabled")));
     }
 }

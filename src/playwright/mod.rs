@@ -47,7 +47,7 @@ pub use protocol::{
 };
 pub use sources::{
     ProjectCopy, fingerprint, link_packages, project_files, source_files, uses_playwright,
-    was_edited_since,
+    variables_read_in, was_edited_since,
 };
 pub use syntax::{MethodCall, SourceFile, SourceFiles, enclosing_function};
 pub use texts::followed_constant;

@@ -1,11 +1,13 @@
 //! The files of a project, and a copy of them in which a repair is proven.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
+use regex::Regex;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
@@ -85,6 +87,24 @@ pub fn was_edited_since(dir: &Path, time: SystemTime) -> bool {
             .and_then(|metadata| metadata.modified());
         modified.is_ok_and(|modified| modified > time)
     })
+}
+
+/// Returns the names of the environment variables that the source files read.
+pub fn variables_read_in(dir: &Path) -> BTreeSet<String> {
+    let lookup =
+        r#"(?:process\.env(?:\.|\[)|environ\[|environ\.get\(|getenv\()["']?([A-Z_][A-Z0-9_]*)"#;
+    let lookup = Regex::new(lookup).expect("a fixed pattern");
+
+    let mut names = BTreeSet::new();
+    for file in source_files(dir) {
+        let text = fs::read_to_string(dir.join(file)).unwrap_or_default();
+        names.extend(
+            lookup
+                .captures_iter(&text)
+                .map(|groups| groups[1].to_owned()),
+        );
+    }
+    names
 }
 
 /// Returns a hash of the content of the source files.

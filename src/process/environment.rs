@@ -30,7 +30,8 @@ pub fn inherited_environment(vault: &Vault) -> Environment {
     environment
 }
 
-fn is_inherited(name: &str) -> bool {
+/// Returns whether programs get the variable with this name without asking for it.
+pub fn is_inherited(name: &str) -> bool {
     let matches_name = |pattern: &str| match pattern.strip_suffix('*') {
         Some(prefix) => name.starts_with(prefix),
         None => name == pattern,

@@ -4,5 +4,5 @@ mod environment;
 mod group;
 mod program;
 
-pub use environment::{Environment, inherited_environment};
+pub use environment::{Environment, inherited_environment, is_inherited};
 pub use program::{Program, ProgramOutput};

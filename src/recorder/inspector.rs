@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::step_line::parse_step;
-use crate::browser::ElementHandle;
+use crate::browser::{ElementHandle, HeldText};
 use crate::diagnostic::Diagnostic;
 use crate::locator::generator::{TargetPurpose, generate_target};
 use crate::locator::syntax::Target;
@@ -22,6 +22,9 @@ const MAX_TARGETS: usize = 500;
 
 /// The roles whose text names other things, and so does not change.
 const CAPTION_ROLES: [&str; 4] = ["columnheader", "heading", "rowheader", "term"];
+
+const HOW_TO_USE_A_SECRET: &str = "put it in .env, list its name under `secrets` in check.yaml, \
+    and write `with: \"{{ secret.NAME }}\"`";
 
 /// One line of a page's outline.
 #[derive(Serialize)]
@@ -109,18 +112,20 @@ impl<'a> Inspector<'a> {
     ) -> Result<(), Diagnostic> {
         let step = parse_step(line)?;
         let skill = self.execution.skill;
-        let password = self.password_in(&step).await;
+
+        // The field may be gone after the step, or not be there yet before it.
+        let mut password = self.password_in(&step).await;
+        for planned in skill.expand_step(&step, index)? {
+            self.take_new(&planned).await?;
+        }
+        if password.is_none() {
+            password = self.password_in(&step).await;
+        }
 
         // Only a new skill's contract can be given the secret.
         if password.is_some() && skill.files.route.is_some() {
-            let error = Diagnostic::new("a password must not be written in a route");
-            return Err(error.help(
-                "put it in .env, list its name under `secrets` in check.yaml, and write `with: \"{{ secret.NAME }}\"`",
-            ));
-        }
-
-        for planned in skill.expand_step(&step, index)? {
-            self.take_new(&planned).await?;
+            let error = Diagnostic::new("this step has a password in it, and will not be saved");
+            return Err(error.help(HOW_TO_USE_A_SECRET));
         }
         self.added.push(AddedStep {
             position: self.steps_taken,
@@ -130,7 +135,7 @@ impl<'a> Inspector<'a> {
         Ok(())
     }
 
-    /// Returns the text that a step would enter into a password field, unless that is a template.
+    /// Returns the text that a step enters into a password field, unless that is a template.
     async fn password_in(&self, step: &Step) -> Option<Secret> {
         let (field, value) = match &step.action {
             Action::Fill(target, value) => (self.execution.find(target).await.ok()?.pop()?, value),
@@ -139,7 +144,10 @@ impl<'a> Inspector<'a> {
         };
 
         let text = value.with_placeholder("");
-        let is_password_field = field.describe().await.ok()?.attribute("type") == "password";
+        let is_password_field = matches!(
+            field.read_back(&text).await,
+            Ok(Some(HeldText::Password(_)))
+        );
         (is_password_field && value.is_literal() && !text.is_empty()).then(|| Secret::new(text))
     }
 

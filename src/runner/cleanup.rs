@@ -141,6 +141,7 @@ pub async fn run(
             ..StepOptions::default()
         },
         has_seen_own_record: false,
+        first_step_on_record: None,
     };
 
     let has_written_text = !cleanup.own_record().texts().is_empty();
@@ -161,6 +162,9 @@ struct Cleanup<'a> {
 
     /// Whether a page of the cleanup has shown what this run typed.
     has_seen_own_record: bool,
+
+    /// The first step that has acted on the run's record, and the number of the action before it.
+    first_step_on_record: Option<(PlannedStep, usize)>,
 }
 
 impl Cleanup<'_> {
@@ -212,17 +216,12 @@ impl Cleanup<'_> {
     /// Takes every step, and stops at the first that fails.
     async fn take_all(&mut self, steps: &[PlannedStep]) -> Result<(), CleanupFailure> {
         let texts = self.own_record().texts();
-        let mut removal = None;
         for (index, planned) in steps.iter().enumerate() {
             if !self.has_seen_own_record {
                 self.has_seen_own_record = self.own_record().page_shows_any(&texts).await;
             }
 
-            let action_before = self.runner.client.latest_action;
             match self.take_and_check_response(planned, self.options).await {
-                Ok(StepOutcome::Done) if self.own_record().is_acted_on_by(&planned.step.action) => {
-                    removal.get_or_insert((planned, action_before));
-                }
                 Ok(StepOutcome::Done | StepOutcome::Skipped) => {}
                 Ok(StepOutcome::Previewed) => return Ok(()),
                 Err(fault) => {
@@ -233,11 +232,11 @@ impl Cleanup<'_> {
             }
         }
 
-        if let Some((planned, action_before)) = removal
+        if let Some((planned, action_before)) = self.first_step_on_record.take()
             && self.has_had_no_effect_since(action_before).await
         {
             let fault = Fault::Ineffective(SENT_NOTHING.into());
-            return Err(self.record_failure(planned, &fault).await);
+            return Err(self.record_failure(&planned, &fault).await);
         }
         Ok(())
     }
@@ -248,8 +247,11 @@ impl Cleanup<'_> {
     async fn has_had_no_effect_since(&self, action: usize) -> bool {
         let runner = &self.runner;
         let has_sent_something = || {
+            // Some sites delete with a GET, so any call of the last step counts.
             let calls = runner.client.exchanges(|exchange| {
-                exchange.action > action && exchange.caused_by_action && is_call(exchange.kind)
+                exchange.action == runner.client.latest_action
+                    && exchange.caused_by_action
+                    && is_call(exchange.kind)
             });
             !calls.is_empty()
                 || progress::may_have_written_since(runner.client, runner.actions, action)
@@ -379,9 +381,14 @@ impl Cleanup<'_> {
         planned: &PlannedStep,
         options: StepOptions<'_>,
     ) -> Result<StepOutcome, Fault> {
+        let action_before = self.runner.client.latest_action;
         let outcome = self.runner.take_step(planned, options).await?;
         if outcome == StepOutcome::Done {
             ensure_write_was_accepted(self.runner.client, planned)?;
+            if self.own_record().is_acted_on_by(&planned.step.action) {
+                self.first_step_on_record
+                    .get_or_insert((planned.clone(), action_before));
+            }
         }
         Ok(outcome)
     }

@@ -66,14 +66,15 @@ pub fn says_refusal(text: &str) -> bool {
     contains_phrase(&text.to_lowercase(), "refusal")
 }
 
-/// Returns whether a page's text only asks for a pause between sign-ins, which says nothing about
-/// the password.
+/// Returns whether a page's text asks for a pause before the next attempt.
+pub fn says_to_wait(text: &str) -> bool {
+    contains_phrase(&text.to_lowercase(), "wait")
+}
+
+/// Returns whether a page's text only limits the rate of sign-ins. One that speaks of failures does
+/// more, as the password may be wrong.
 pub fn says_sign_ins_are_limited(text: &str) -> bool {
-    let text = text.to_lowercase();
-    let Some(limit) = find_phrase(&text, "limit") else {
-        return false;
-    };
-    contains_phrase(&text, "wait") && !says_refusal(&text.replace(limit, ""))
+    contains_phrase(&text.to_lowercase(), "limit") && says_to_wait(text) && !says_refusal(text)
 }
 
 fn contains_phrase(lowercase_text: &str, section: &'static str) -> bool {

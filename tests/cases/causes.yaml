@@ -58,7 +58,7 @@ a form that comes back is a refused sign-in, and is not tried again:
 a limit on sign-ins says nothing about the password:
   pages:
     /: <form method=post><input type=password aria-label=Word><button>In</button></form>
-    POST /: <p>Too many failed login attempts. Please retry after 4 PM.<input type=password aria-label=Word>
+    POST /: <p>Too many login attempts. Please retry after 4 PM.<input type=password aria-label=Word>
   route: &signs_in |
     - open: /
     - {fill: label "Word", with: "{{ secret.WORD }}"}
@@ -67,13 +67,14 @@ a limit on sign-ins says nothing about the password:
   gives: {cause: blocked}
   says: [limits how often]
 
-a wrong password is one, though the page also warns of a limit:
+a limit that speaks of failures may be about a wrong password, which is sent only once:
   pages:
     /: <form method=post><input type=password aria-label=Word><button>In</button></form>
-    POST /: <p>Wrong password. After too many failed attempts, try again later.<input type=password aria-label=Word>
+    POST /: <p>Too many failed attempts. Try again in 30 minutes.<input type=password aria-label=Word>
   route: *signs_in
   check: *sees_orders
   gives: {cause: login}
+  says: [if the password is right]
   once: ['^POST /']
 
 a session that has lapsed is a refused sign-in:

@@ -333,3 +333,16 @@ with the confirmation it has, though the page goes on showing the record:
   check: *sees_delete
   gives: {verdict: pass, warnings: []}
   once: [^POST /delete]
+
+after a failure, a click that has removed nothing prevents a second record:
+  pages: {/: *armed_list, /add: ok, /delete: ok}
+  route: |
+    - open: /
+    - {fill: textbox "Title", with: "Note {{ run.id }}"}
+    - click: button "Add"
+    - click: button "Publish"
+    cleanup:
+    - click: listitem has "{{ run.id }}" >> button "Delete"
+  check: *sees_delete
+  gives: {cause: drift, warnings: [cleanup]}
+  once: [^POST /add]

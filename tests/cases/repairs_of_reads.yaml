@@ -125,3 +125,14 @@ and is not repaired when no tab is marked as the active one:
   later: {/: <ul class=tabs><li><a href=/edit>Edit</a><li><a class=disabled>Details</a></ul>}
   route: *active_tab
   check: *details
+
+the state may be that of the parent:
+  pages: {/: <ul class=tabs><li><a>Edit</a><li class=active><a>Details</a></ul>}
+  later: {/: <ul class=menu><li><a>Edit</a><li class=active><a>Details</a> <b>3</b></ul>}
+  route: |
+    - open: /
+    - {read: css ".tabs li.active > a", as: tab}
+  check: *details
+  becomes: |
+    - open: /
+    - {read: css ".active > a", as: tab}

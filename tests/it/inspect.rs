@@ -112,7 +112,10 @@ fn steps_on_a_site_become_a_new_skill() {
 }
 
 fn sign_in_form() -> (Site, Workspace) {
-    let site = Site::with_home(200, "<h1>Sign in</h1><input type=password aria-label=Word>");
+    let site = Site::with_home(
+        200,
+        "<h1>Sign in</h1><label>Word <input type=password></label>",
+    );
     let contract = "step_timeout: 1s\nexpect: [{see: Sign in}]";
     let workspace = Workspace::with_skill(&site, contract, "- open: /\n");
     (site, workspace)
@@ -121,7 +124,7 @@ fn sign_in_form() -> (Site, Workspace) {
 #[test]
 fn a_password_becomes_a_secret_of_a_new_skill() {
     let (site, workspace) = sign_in_form();
-    let lines = "fill: label \"Word\", with: maple-31\ntype: maple-31\nsave in\n";
+    let lines = "fill: text \"Word\", with: maple-31\ntype: maple-31\nsave in\n";
     let printed = type_into_inspect(&workspace, &format!("--site {}", site.url), lines);
     assert_contains(&printed, "the password was not written");
 

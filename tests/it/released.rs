@@ -102,6 +102,7 @@ fn write_this_release() {
     let mut workspace = workspace_with_secrets();
     let site = start_site();
     let github = GitHub::start(workspace.remote());
+    github.state().repository_fields = json!({"private": true});
 
     workspace.set_env("SITE", &site.url);
     workspace.use_database(&database, SETTINGS);

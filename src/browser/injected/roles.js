@@ -66,7 +66,8 @@ const roleOf = memoize((element) => {
  * @param {string} role
  */
 function hasRole(element, role) {
-  const tag = element.localName;
+  // A form's field that is named `localName` would take the place of that property.
+  const tag = String(element.localName);
   const isOtherTag = TAGS_BY_ROLE.get(role)?.includes(tag) === false;
 
   // A custom element can give itself a role that no attribute shows.

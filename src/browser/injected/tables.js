@@ -2,7 +2,8 @@
 
 const MAX_CELL_SPAN = 1000;
 
-const YEAR = /^(19|20)\d\d$/;
+/** An amount or a date. A whole number or a year may well head a column. */
+const FIGURE = /\d[.,]\d|^[-+−]\d|[$€£¥%]|\d+[-/]\d+[-/]\d+/;
 
 /** The arrows and triangles that mark a sorted column, and the words that do so for a screen reader. */
 const SORT_MARKERS = /\s*(?:[\u2191-\u21f5\u25b2-\u25bf]+|sorted (?:ascending|descending))\s*/gi;
@@ -36,7 +37,7 @@ function lastingHeadersAbove(element) {
   const table = headers[0] && closest(headers[0], TABLES);
   if (!table || isMarkedAsHeader(headers[0])) return headers;
 
-  const isFigure = (/** @type {string} */ text) => /\d/.test(text) && !LETTER.test(text) && !YEAR.test(text);
+  const isFigure = (/** @type {string} */ text) => /\d/.test(text) && FIGURE.test(text) && !LETTER.test(text);
   return headersOf(table).map(textOf).some(isFigure) ? [] : headers;
 }
 

@@ -133,7 +133,8 @@ impl BrowserContext {
     /// Returns whether the page or one of its frames shows a field for an existing password.
     pub async fn asks_for_password(&self) -> Result<bool, BrowserError> {
         for frame in self.frames().await? {
-            if frame.call("asksForPassword", json!([])).await? {
+            // A frame that has just gone must not hide the next one.
+            if matches!(frame.call("asksForPassword", json!([])).await, Ok(true)) {
                 return Ok(true);
             }
         }

@@ -26,10 +26,10 @@ pub(super) struct ElementNames<'a> {
 impl ElementNames<'_> {
     /// Returns every candidate, the sturdiest first. None has been tried on the page yet.
     pub fn candidates(&self) -> Vec<Target> {
-        if let Some(state) = self.old.and_then(ElementState::of) {
-            let selectors = state.selectors_for(&self.markup.tag, &self.element.classes);
-            let parts = self.wording.css_parts(&selectors);
-            return parts.into_iter().map(Target::from).collect();
+        if let Some(old) = self.old
+            && let Some(state) = ElementState::of(old)
+        {
+            return self.selectors_with_state(state, old.last());
         }
 
         let namings = self.purpose.namings();
@@ -218,6 +218,18 @@ impl ElementNames<'_> {
     fn selectors(&self) -> Vec<Target> {
         let parts = self.wording.css_parts(&self.markup.selectors);
         parts.into_iter().map(Target::from).collect()
+    }
+
+    /// Returns the selectors that go by the same state as the `old` part, with that part's filters.
+    fn selectors_with_state(&self, state: &ElementState, old: &TargetPart) -> Vec<Target> {
+        let selectors = state.selectors_for(&self.markup.tag, &self.element.classes);
+        let with_old_filters = |part| TargetPart {
+            filters: old.filters.clone(),
+            ..part
+        };
+
+        let parts = self.wording.css_parts(&selectors).into_iter();
+        parts.map(with_old_filters).map(Target::from).collect()
     }
 
     fn selectors_with_value(&self) -> Vec<Target> {

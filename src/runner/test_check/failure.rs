@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::RegexSet;
+use regex::{Regex, RegexSet};
 
 use super::watcher::SeenFailure;
 use crate::diagnostic::{Diagnostic, SourceSpan, shortened};
 use crate::outcome::Cause;
-use crate::playwright::{Position, SourceFiles, TestError, TestResult};
+use crate::playwright::{Position, SourceFiles, TestError, TestResult, variables_read_in};
+use crate::process::is_inherited;
 use crate::runner::triage::failure::{Failure, headline};
 use crate::secret::scrub;
 use crate::skills::{Skill, SuiteTest};
@@ -16,8 +17,9 @@ use crate::skills::{Skill, SuiteTest};
 const MAX_DETAIL_LINES: usize = 8;
 const MAX_LINE_CHARS: usize = 200;
 
-const NAME_THE_VARIABLES: &str =
-    "if the test reads a variable, list it under `secrets` or `playwright.env` in check.yaml";
+/// How a runner reports an argument or a key that has no value.
+static MISSING_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"expected \w+, got undefined|KeyError").expect("a fixed pattern"));
 
 /// What a runner's words say about the cause. The first pattern that matches decides.
 const CAUSES_BY_WORDS: [(&str, Cause); 6] = [
@@ -26,7 +28,7 @@ const CAUSES_BY_WORDS: [(&str, Cause); 6] = [
         Cause::Browser,
     ),
     (
-        r"^(\w+: )?(Cannot find (module|package)|(Reference|Syntax|Name|Import|ModuleNotFound)Error)|fixture '\w+' not found|FixtureLookupError|expected \w+, got undefined",
+        r"^(\w+: )?(Cannot find (module|package)|(Reference|Syntax|Name|Import|ModuleNotFound)Error)|fixture '\w+' not found|FixtureLookupError",
         Cause::Config,
     ),
     (
@@ -120,7 +122,12 @@ impl<'a> FailureWriter<'a> {
             .iter()
             .map(|line| shortened(&scrub(line), MAX_LINE_CHARS))
             .collect_vec();
-        let cause = cause_of(&lines.join("\n"), seen);
+        let words = lines.join("\n");
+        let lacking_variable = self.lacking_variable(&words);
+        let cause = match lacking_variable {
+            Some(_) => Cause::Config,
+            None => cause_of(&words, seen),
+        };
 
         let own_label = seen.and_then(|seen| seen.label.clone());
         let details = if own_label.is_some() {
@@ -148,10 +155,10 @@ impl<'a> FailureWriter<'a> {
             message = format!("{explanation}; {message}");
             report = report.note("because", explanation);
         }
-        let may_lack_variable =
-            |line: &String| line.contains("got undefined") || line.contains("KeyError");
-        if cause == Cause::Config && lines.iter().any(may_lack_variable) {
-            report = report.help(NAME_THE_VARIABLES);
+        if let Some(name) = lacking_variable {
+            report = report.help(format!(
+                "the tests read {name}, which must be listed under `secrets` or `playwright.env` in check.yaml"
+            ));
         }
         if !details.is_empty() {
             report = report.note("details", details.iter().take(MAX_DETAIL_LINES).join("\n"));
@@ -164,6 +171,23 @@ impl<'a> FailureWriter<'a> {
             report,
             controls: seen.map(|seen| seen.controls.clone()).unwrap_or_default(),
         }
+    }
+
+    /// If an error is about a missing value, returns a variable that the tests read and do not get.
+    fn lacking_variable(&self, words: &str) -> Option<String> {
+        if !MISSING_VALUE.is_match(words) {
+            return None;
+        }
+
+        let contract = &self.skill.files.contract_source.as_ref()?.text;
+        let mut names = variables_read_in(&self.test.dir);
+        names.retain(|name| !contract.contains(name) && !is_inherited(name));
+
+        // Python's error names the variable. Any other key is not one.
+        if words.contains("KeyError") {
+            names.retain(|name| words.contains(name));
+        }
+        (!names.is_empty()).then(|| names.iter().join(" and "))
     }
 
     /// Returns the line at a position, or else the one that declares the test, and its number.

@@ -8,6 +8,7 @@ use crate::runner::exchanges::describe_exchange;
 use crate::runner::fault::Fault;
 use crate::runner::phrases::{
     crash_notice, is_challenge, outage_notice, says_refusal, says_sign_ins_are_limited,
+    says_to_wait,
 };
 
 /// The browser's errors that point at our own network, and not at the site.
@@ -266,10 +267,14 @@ fn refused_credentials(evidence: &Evidence) -> Option<String> {
 }
 
 fn describe_refusal(facts: Option<&PageFacts>) -> String {
-    match facts.and_then(|facts| facts.alerts.first()) {
-        Some(alert) => format!("the site refused the credentials: {}", quoted(alert)),
-        None => "the site refused the credentials".into(),
+    let mut description = "the site refused the credentials".to_owned();
+    if let Some(alert) = facts.and_then(|facts| facts.alerts.first()) {
+        description += &format!(": {}", quoted(alert));
     }
+    if facts.is_some_and(|facts| says_to_wait(&facts.text)) {
+        description += "; it asks for a pause, so if the password is right, sign in less often with a `session`";
+    }
+    description
 }
 
 fn outage(evidence: &Evidence) -> Option<String> {

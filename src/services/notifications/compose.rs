@@ -31,6 +31,10 @@ pub enum Grouping {
     /// News waits for `group_wait`, and a first alert waits a little for its repair.
     Wait,
 
+    /// The same, in a daemon that has just started at this time. A failure from before that waits
+    /// for the skill's next check, if one is due.
+    AfterStart(Time),
+
     /// The same, for as long as news may. The end of a round is likely to have more to say.
     DuringRound,
 
@@ -56,24 +60,20 @@ struct DueCheck<'a> {
     host: String,
     last_run_at: Option<Time>,
 
-    /// The time up to which its skill's slots have been served.
-    served_at: Option<Time>,
-
     /// Its skill's open incident.
     incident: Option<&'a Incident>,
 }
 
 impl DueCheck<'_> {
-    /// Returns whether this is the first scheduled check since `incident`, which is unreported.
+    /// Returns whether the check will confirm an unreported failure from before the daemon's start.
     ///
     /// A person may have seen that failure while writing the skill, and fixed it long ago.
-    fn will_confirm(&self, incident: &Incident) -> bool {
+    fn will_confirm(&self, incident: &Incident, daemon_started_at: Time) -> bool {
         let is_own = self
             .incident
             .is_some_and(|own| own.run.run == incident.run.run);
-        let is_unconfirmed = incident.run.slot.is_none()
-            && self.served_at.is_none_or(|time| time < incident.opened_at);
-        is_own && is_unconfirmed && incident.notified.is_none()
+        let is_from_before = self.last_run_at.is_some_and(|at| at < daemon_started_at);
+        is_own && is_from_before && incident.run.slot.is_none() && incident.notified.is_none()
     }
 
     /// Returns whether the check may soon bring the same news as `incident` has.
@@ -118,7 +118,7 @@ impl OutboxWriter<'_> {
     pub async fn write_messages(&self, now: Time, grouping: Grouping) -> Result<(), ServiceError> {
         let settings = self.channels.settings()?;
         let group_wait = match grouping {
-            Grouping::Wait => Some(settings.group_wait.0),
+            Grouping::Wait | Grouping::AfterStart(_) => Some(settings.group_wait.0),
             Grouping::DuringRound => Some(WAIT_DURING_ROUND),
             Grouping::Immediate => None,
         };
@@ -131,7 +131,8 @@ impl OutboxWriter<'_> {
         let prepare = || async {
             let mut writes = PendingWrites::default();
             let mut incidents = self.incidents.active().await?;
-            let due = threads::due_messages(&self.members(&incidents, timing).await?, timing);
+            let members = self.members(&incidents, timing, grouping).await?;
+            let due = threads::due_messages(&members, timing);
             for message in due {
                 self.write_message(&mut writes, &mut incidents, &message, now)
                     .await?;
@@ -156,6 +157,7 @@ impl OutboxWriter<'_> {
         &self,
         incidents: &'i [Stored<Incident>],
         timing: Timing,
+        grouping: Grouping,
     ) -> Result<Vec<Member<'i>>, StoreError> {
         let has_news = |stored: &Stored<Incident>| {
             stored
@@ -175,7 +177,12 @@ impl OutboxWriter<'_> {
         } in incidents
         {
             let is_silenced = has_any_news && self.is_silenced(&incident.run.skill, timing).await?;
-            let awaits_own_check = due_checks.iter().any(|check| check.will_confirm(incident));
+            let awaits_own_check = match grouping {
+                Grouping::AfterStart(started_at) => due_checks
+                    .iter()
+                    .any(|check| check.will_confirm(incident, started_at)),
+                _ => false,
+            };
             members.push(Member {
                 incident,
                 is_silenced: is_silenced || awaits_own_check,
@@ -198,7 +205,7 @@ impl OutboxWriter<'_> {
                 checks.push(DueCheck {
                     host: self.workspace.authority_of(&id),
                     last_run_at: health.last_run.map(|last| last.at),
-                    served_at: health.slot_served_at,
+
                     incident: incidents
                         .find(|incident| incident.is_open() && incident.run.skill == id),
                 });

@@ -126,7 +126,10 @@ fn a_secret_that_the_contract_leaves_out_is_not_blamed_on_the_site() {
 
     let output = fixture.workspace.run_text(&["check"]);
     assert_eq!(output.code, 2, "{output:?}");
-    assert_contains(&(output.stdout + &output.stderr), "under `secrets`");
+    assert_contains(
+        &(output.stdout + &output.stderr),
+        "the tests read SHOP_PASSWORD,",
+    );
 }
 
 #[test]
