@@ -75,18 +75,28 @@ impl Context {
 
     /// Loads the workspace and builds its services. A workspace without skills is an error.
     pub async fn services(&self, browser: BrowserArgs) -> Result<Services, Diagnostic> {
-        // A long history takes a while to open, so that is done while the skills are read.
+        self.services_for(self.workspace_with_skills().await?, browser)
+    }
+
+    /// Does the same, and opens the store while the skills are read. A long history takes as long
+    /// to open as a thousand skills take to read.
+    pub async fn services_with_open_store(&self) -> Result<Services, Diagnostic> {
         let settings = self.in_chosen_environment(Workspace::without_skills(&self.root)?)?;
         let store = settings.store()?;
         if settings.state.path().exists() {
             store.connect_in_background();
         }
 
+        let workspace = self.workspace_with_skills().await?;
+        self.services_on(store, workspace, BrowserArgs::default())
+    }
+
+    async fn workspace_with_skills(&self) -> Result<Workspace, Diagnostic> {
         let workspace = self.workspace().await?;
         if workspace.skills.is_empty() {
             return Err(workspace.nothing_to_run());
         }
-        self.services_on(store, workspace, browser)
+        Ok(workspace)
     }
 
     /// Builds the services of a workspace that is already loaded, with or without skills.

@@ -83,6 +83,16 @@ fn a_backup_taken_beside_a_daemon_restores_whole_and_a_damaged_one_changes_nothi
 }
 
 #[test]
+fn a_process_that_was_killed_while_it_opened_the_store_leaves_it_sound() {
+    let site = Site::with_home(200, "Shop");
+    let workspace = Workspace::with_request_skill(&site);
+    workspace.check();
+
+    workspace.write(".skillkeeper/store/snap.00000000000FFFFF.generating", "");
+    assert_eq!(workspace.history().json()["verdict"], "pass");
+}
+
+#[test]
 fn a_full_disk_is_reported_once_and_corrupts_nothing() {
     let probe = Command::new("unshare").args(["-Urm", "true"]).status();
     if !probe.is_ok_and(|status| status.success()) {

@@ -1,6 +1,5 @@
 //! `status`: shows the health of each skill.
 
-use crate::cli::args::BrowserArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{CommandResult, SUCCESS};
 use crate::cli::output::table::{Cell, print_table};
@@ -15,7 +14,7 @@ use crate::store::StoreError;
 use crate::workspace::Workspace;
 
 pub async fn run(context: &Context) -> CommandResult {
-    let services = context.services(BrowserArgs::default()).await?;
+    let services = context.services_with_open_store().await?;
     let now = clock::now();
     let statuses = services.status().all(now).await?;
 

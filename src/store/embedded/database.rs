@@ -2,6 +2,7 @@
 //!
 //! The value under a key is its revision, as 8 big-endian bytes, followed by its JSON.
 
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::ops::Bound;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -167,6 +168,7 @@ impl Database {
 }
 
 fn open_sled(folder: &Path) -> Result<sled::Db, StoreError> {
+    remove_unfinished_snapshots(folder)?;
     let config = sled::Config::new()
         .path(folder)
         .cache_capacity(CACHE_BYTES)
@@ -188,6 +190,21 @@ fn open_sled(folder: &Path) -> Result<sled::Db, StoreError> {
         .when(is_still_locked)
         .call()?;
     Ok(sled)
+}
+
+/// sled writes a snapshot of its index while it opens. If that is interrupted, its next start takes
+/// the unfinished file for the latest snapshot, and calls a sound store corrupt.
+fn remove_unfinished_snapshots(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path
+            .extension()
+            .is_some_and(|ending| ending == "generating")
+        {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
 }
 
 /// Runs `work`, and turns a panic into an error. sled panics at some kinds of damage.
