@@ -186,11 +186,12 @@ impl<'a> ListRewriter<'a> {
 
 /// Returns the comment on a line of `step`. A ` #` inside a quoted value starts no comment.
 fn comment_in<'a>(line: &'a str, line_start: usize, step: &ParsedStep) -> Option<&'a str> {
-    for (space, _) in line.match_indices(" #") {
-        let hash = line_start + space + 1;
+    for (column, _) in line.match_indices('#') {
+        let starts_a_word = column == 0 || line[..column].ends_with([' ', '\t']);
+        let hash = line_start + column;
         let is_in_value = step.spans.values().any(|span| span.contains(&hash));
-        if !is_in_value {
-            return Some(line[space..].trim());
+        if starts_a_word && !is_in_value {
+            return Some(line[column..].trim());
         }
     }
     None
@@ -273,6 +274,13 @@ cleanup:
             )
             .replace("/d}", "/e/0}");
         assert_eq!(spliced(ROUTE, &steps).unwrap(), wanted);
+    }
+
+    #[test]
+    fn a_dropped_step_leaves_a_comment_that_is_not_indented() {
+        let text = "steps:\n- open: /\n- select: css \"b\"\n# Within.\n  with: c\n";
+        let edited = spliced(text, &[Keep(0)]).unwrap();
+        assert_eq!(edited, "steps:\n- open: /\n# Within.\n");
     }
 
     #[test]
