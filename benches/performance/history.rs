@@ -54,7 +54,10 @@ fn skill_id(number: usize) -> String {
 
 fn workspace_with_history(runs_per_skill: usize) -> Workspace {
     let (_site, workspace) = shop::with_request_skills(1);
-    let run = workspace.check().json();
+
+    // A scheduled check serves the slot, so the daemon will not check the copies again.
+    workspace.serve_once();
+    let run = workspace.history().json();
 
     let path = workspace.scratch_path("backup");
     let path_text = path.to_str().expect("a path in UTF-8");
