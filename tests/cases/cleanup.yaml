@@ -346,3 +346,60 @@ after a failure, a click that has removed nothing prevents a second record:
   check: *sees_delete
   gives: {cause: drift, warnings: [cleanup]}
   once: [^POST /add]
+
+a link to a page that asks "Are you sure?" has removed nothing:
+  pages:
+    /: &new_note <form method=post action=/add><input aria-label=Title name=title><button>Add</button></form>
+    /add: &added_note <ul><li>{{ title }} <a href="/notes/7/delete">Delete</a></ul>
+    /notes/7/delete: &are_you_sure <p>Are you sure you want to delete <b>this note</b>? <a href=/gone>Yes</a>
+    /gone: <p>Done
+  route: &deletes_by_link |
+    - open: /
+    - {fill: textbox "Title", with: "Note {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - click: listitem has "{{ run.id }}" >> link "Delete"
+  check: *sees_delete
+  gives: {verdict: pass, warnings: [cleanup]}
+  says: [asks for a confirmation]
+
+nor has one to a form that asks no question, whatever is opened next:
+  pages:
+    /: *new_note
+    /add: *added_note
+    /notes/7/delete: <h1>This note</h1><form method=post><button>Confirm</button></form>
+  route: |
+    - open: /
+    - {fill: textbox "Title", with: "Note {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - click: link "Delete"
+    - open: /
+  check: *sees_delete
+  gives: {verdict: pass, warnings: [cleanup]}
+
+a step that answers the page's question completes the cleanup:
+  pages: {/: *new_note, /add: *added_note, /notes/7/delete: *are_you_sure, /gone: <p>Done}
+  route: |
+    - open: /
+    - {fill: textbox "Title", with: "Note {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - click: listitem has "{{ run.id }}" >> link "Delete"
+    - click: link "Yes"
+  check: *sees_delete
+  gives: {verdict: pass, warnings: []}
+  once: [^GET /gone]
+
+a link that deletes at once needs no confirmation, though its page offers to delete more:
+  pages:
+    /: *new_note
+    /add: *added_note
+    /notes/7/delete: |
+      <p>The note was deleted.<ul><li>Other <a href="/notes/8/delete">Delete</a></ul>
+      <form method=post><input aria-label=Title name=title><button>Add</button></form>
+      <form method=post action=/notes/delete><button>Delete all</button></form>
+      <a href=/help>How do I delete my account?</a>
+  route: *deletes_by_link
+  check: *sees_delete
+  gives: {verdict: pass, warnings: []}
