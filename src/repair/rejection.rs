@@ -321,6 +321,9 @@ pub enum RuleViolation {
     #[error("the new route would no longer use `{0}`")]
     LosesValue(String),
 
+    #[error("`{step}` would not pick its element by its state, as `{old_target}` does")]
+    LosesState { step: String, old_target: String },
+
     #[error("the new route would have no cleanup")]
     LosesCleanup,
 

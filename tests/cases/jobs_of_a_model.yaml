@@ -51,6 +51,14 @@ a model cannot read a neighbour in place of a value that is gone:
   model: {doer: [[follow: {from: 1, to: 1}], [read: {target: "@$2", as: price}, finish: {}]]}
   says: ['`read: definition near "Shipping"` was ruled out']
 
+a model cannot read the active tab by anything but its state:
+  pages: {/: <ul class=tabs><li><a href=/edit>Edit</a><li class=active><a>Details</a></ul>}
+  later: {/: <ul class=tabs><li><a href=/edit>Edit</a><li><a class=last>Details</a></ul>}
+  route: "- open: /\n- read: css \".tabs li.active\"\n  as: tab\n"
+  check: "step_timeout: 1s\nexpect: [{output: tab, equals: Details}]"
+  model: {doer: [[follow: {from: 1, to: 1}], [read: {target: 'css "a.last"', as: tab}, finish: {}]]}
+  says: [would not pick its element by its state]
+
 a wait for an icon's tooltip becomes one for the same state in the markup:
   pages: {/: '<div title="Sync done" style="width:9px;height:9px"></div><h1>Reserved</h1>'}
   # Beside an alert, search does not simply leave the wait out.

@@ -2,10 +2,12 @@
 
 use itertools::Itertools;
 
+use crate::locator::element_state::ElementState;
 use crate::locator::similarity::mentions;
 use crate::outcome::FileChange;
+use crate::repair::alignment::candidate_between;
 use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
-use crate::repair::candidate::{CandidateStep, old_steps, plain_steps};
+use crate::repair::candidate::{CandidateStep, old_step, old_steps, plain_steps};
 use crate::repair::rejection::RuleViolation;
 use crate::repair::subject::RenderedFile;
 use crate::secret::{MASK, scrub};
@@ -33,6 +35,7 @@ pub fn check_repair(
     check_no_input_hard_coded(skill, &old, &new)?;
     check_marks_kept(&old, steps)?;
     check_logic_kept(&old, &new)?;
+    check_states_kept(skill, steps)?;
     check_no_shortcut(&old, steps)
 }
 
@@ -53,6 +56,7 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
     check_nothing_lost(&old_steps, &new_steps)?;
     check_literals_kept(old_steps.iter().copied(), &new_steps)?;
     check_logic_kept(&old_steps, &new_steps)?;
+    check_states_kept(old, &candidate_between(old, new).steps(old))?;
     check_no_input_hard_coded(old, &old_steps, &own_steps)?;
 
     let count_irreversible =
@@ -145,6 +149,24 @@ fn logic_of(step: &Step) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// Checks that a step which picked its element by a state, such as `.active`, still does.
+fn check_states_kept(skill: &Skill, steps: &[CandidateStep]) -> Result<(), RuleViolation> {
+    for new in steps {
+        if let Some(origin) = new.origin
+            && let Some(old_target) = old_step(skill, origin).step.action.target()
+            && let Some(state) = ElementState::of(old_target)
+            && let Some(new_target) = new.step().action.target()
+            && !state.is_required_by(new_target)
+        {
+            return Err(RuleViolation::LosesState {
+                step: new.step().to_string(),
+                old_target: old_target.to_string(),
+            });
+        }
+    }
+    Ok(())
 }
 
 /// Checks that the new steps still hold each fixed value that one of the old steps enters.
@@ -405,5 +427,29 @@ mod tests {
             assert!(violation.to_string().contains(expected), "{expected}");
         }
         assert_eq!(check_repair(&skill, &unedited_steps(&skill), &[]), Ok(()));
+    }
+
+    #[test]
+    fn neither_a_repair_nor_a_better_route_may_drop_the_state_that_picks_an_element() {
+        let reading = |target: &str| {
+            let route = format!("steps:\n- open: /\n- read: {target}\n  as: tab");
+            Skill::from_texts(&[("a", "expect: [{output: tab}]", &route)]).unwrap()
+        };
+        let old = reading("css \".tabs li.active\"");
+
+        for (target, keeps_state) in [
+            ("css \"[aria-selected=true]\"", true),
+            ("css \"a.disabled\"", false),
+            ("tab nth 2", false),
+        ] {
+            let new = reading(target);
+            let steps = candidate_between(&old, &new).steps(&old);
+            let is_lost = |violation| matches!(violation, RuleViolation::LosesState { .. });
+
+            let repair = check_repair(&old, &steps, &[]);
+            assert_eq!(repair.is_err_and(is_lost), !keeps_state, "{target}");
+            let improvement = check_improvement(&old, &new);
+            assert_eq!(improvement.is_err_and(is_lost), !keeps_state, "{target}");
+        }
     }
 }
