@@ -1,5 +1,6 @@
 //! A parsed `route.yaml`.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -112,7 +113,11 @@ fn parse_steps(
 ) -> Result<Vec<ParsedStep>, Diagnostic> {
     let mut steps = Vec::new();
     for item in items {
-        let spans = item.spans();
+        let mut spans = item.spans();
+        for span in spans.values_mut() {
+            end_before_comment(span, &source.text);
+        }
+
         let mut step = parse_step(item, &spans, source)
             .map_err(|error| error.or_at(&source.at(&item.span)))?;
 
@@ -130,6 +135,21 @@ fn parse_steps(
         });
     }
     Ok(steps)
+}
+
+/// Shortens the span of a `|` or a `>` with no lines under it, in which the parser includes the
+/// comment that follows.
+fn end_before_comment(span: &mut Range<usize>, text: &str) {
+    let (Some(before), Some(value)) = (text.get(..span.start), text.get(span.clone())) else {
+        return;
+    };
+    let follows_key = before.trim_end_matches([' ', '\t']).ends_with(':');
+    if follows_key
+        && value.starts_with(['|', '>'])
+        && let Some(length) = value.find(char::is_whitespace)
+    {
+        span.end = span.start + length;
+    }
 }
 
 /// Adds the list under a `then` or an `else` to `branches`, and returns its name and its steps.

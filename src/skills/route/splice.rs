@@ -284,6 +284,12 @@ cleanup:
     }
 
     #[test]
+    fn an_empty_block_of_text_keeps_its_comment() {
+        let edited = spliced("steps:\n- open: >-  # Home", &[Change(0, "open: /a")]);
+        assert_eq!(edited.unwrap(), "steps:\n- open: /a  # Home");
+    }
+
+    #[test]
     fn steps_are_added_moved_and_dropped_in_a_file_from_windows() {
         let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let steps = [
