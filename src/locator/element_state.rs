@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::syntax::Target;
+use super::similarity::split_words;
+use super::syntax::{Target, TargetPart};
 
 /// One state, and the ways in which pages mark it.
 pub struct ElementState {
@@ -48,6 +49,8 @@ static CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.([\w-]+)"));
 /// The parts of a selector that are about other elements, or about a state that is absent.
 static NESTED_SELECTOR: LazyLock<Regex> = LazyLock::new(|| pattern(r":(not|has)\([^)]*\)"));
 
+static NEGATION: LazyLock<Regex> = LazyLock::new(|| pattern(r":not\([^)]*\)"));
+
 /// A bare tag at the end that only stands for its parent, as in `.active > div` and `li.active a`.
 static INNER_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s*>\s*\w+$|\s+(a|span)$"));
 
@@ -61,8 +64,26 @@ impl ElementState {
         STATES.iter().find(|state| state.is_required_by(target))
     }
 
+    /// Returns whether a new target still picks by this state.
+    ///
+    /// A redesign may spell the state in any way, as in `.Tabs_active__x1` or `[data-selected]`,
+    /// and may move it to an ancestor. So its word is enough, in any part of the target.
+    pub fn is_kept_by(&self, target: &Target) -> bool {
+        let names_state = |part: &TargetPart| {
+            let ("css", Some(selector)) = (part.kind.as_str(), &part.name) else {
+                return false;
+            };
+            let selector = selector.template().to_string();
+            let words = split_words(&NEGATION.replace_all(&selector, ""));
+            words
+                .iter()
+                .any(|word| self.classes.contains(&word.as_str()))
+        };
+        self.is_required_by(target) || target.parts.iter().any(names_state)
+    }
+
     /// Returns whether a target matches only elements in this state.
-    pub fn is_required_by(&self, target: &Target) -> bool {
+    fn is_required_by(&self, target: &Target) -> bool {
         let last = target.last();
         let ("css", Some(selector)) = (last.kind.as_str(), &last.name) else {
             return false;
@@ -153,5 +174,23 @@ mod tests {
             assert!(state.is_required_by(&css(&selector)), "{selector}");
         }
         assert!(!state.is_required_by(&css("a.disabled")));
+    }
+
+    #[test]
+    fn a_new_target_may_spell_the_state_in_its_own_way() {
+        let state = ElementState::of(&css("li.active")).unwrap();
+        for (selector, keeps_state) in [
+            (".Tabs_active__x1y2", true),
+            (".isActive", true),
+            ("[data-selected]", true),
+            ("li.active .label", true),
+            ("a.active[title='My tab']", true),
+            ("[aria-pressed=true]", true),
+            ("li.inactive", false),
+            ("li:not(.active)", false),
+            ("li:nth-child(2)", false),
+        ] {
+            assert_eq!(state.is_kept_by(&css(selector)), keeps_state, "{selector}");
+        }
     }
 }

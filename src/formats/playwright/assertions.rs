@@ -57,7 +57,7 @@ pub fn check_retargeting(
             let state = call.target.as_ref().and_then(ElementState::of);
             let has_new_subject =
                 call.target.as_ref().map(Target::last) == retargeting.old_parts.last();
-            has_new_subject && state.is_some_and(|state| !state.is_required_by(new))
+            has_new_subject && state.is_some_and(|state| !state.is_kept_by(new))
         };
 
         let reason = match call.kind {

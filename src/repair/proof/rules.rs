@@ -158,7 +158,7 @@ fn check_states_kept(skill: &Skill, steps: &[CandidateStep]) -> Result<(), RuleV
             && let Some(old_target) = old_step(skill, origin).step.action.target()
             && let Some(state) = ElementState::of(old_target)
             && let Some(new_target) = new.step().action.target()
-            && !state.is_required_by(new_target)
+            && !state.is_kept_by(new_target)
         {
             return Err(RuleViolation::LosesState {
                 step: new.step().to_string(),
