@@ -19,10 +19,10 @@ use super::fault::Fault;
 use super::site_client::SiteClient;
 use super::steps::options::{StepOptions, StepOutcome};
 use super::steps::runner::StepRunner;
-use super::writes::confirmation_page::asks_to_confirm_deletion;
+use super::writes::confirmation::ConfirmationTracker;
 use super::writes::own_record::OwnRecord;
 use super::writes::progress::{self, WriteProgress};
-use crate::browser::{Exchange, Gate};
+use crate::browser::Gate;
 use crate::http::is_write;
 use crate::locator::control_words::{SIGN_OUT, dangers_in_url, dangers_of_element};
 use crate::skills::{PlannedStep, Skill, Step, dangers_of_action};
@@ -39,7 +39,7 @@ const COULD_TOUCH_ANOTHER_RECORD: &str =
 const SENT_NOTHING: &str =
     "sent nothing, and the page still shows the record; the site may want a confirmation";
 
-const NOT_CONFIRMED: &str = "led to a page that asks for a confirmation, and no step gave it";
+const NOT_CONFIRMED: &str = "made the site ask for a confirmation, and no step gave it";
 
 const REMOVAL_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -145,7 +145,7 @@ pub async fn run(
         },
         has_seen_own_record: false,
         first_step_on_record: None,
-        unconfirmed_step: None,
+        confirmations: ConfirmationTracker::default(),
     };
 
     let has_written_text = !cleanup.own_record().texts().is_empty();
@@ -170,8 +170,7 @@ struct Cleanup<'a> {
     /// The first step that has acted on the run's record, and the number of the action before it.
     first_step_on_record: Option<(PlannedStep, usize)>,
 
-    /// The step that led to a page which asks for a confirmation, until another step gives it.
-    unconfirmed_step: Option<PlannedStep>,
+    confirmations: ConfirmationTracker,
 }
 
 impl Cleanup<'_> {
@@ -239,7 +238,11 @@ impl Cleanup<'_> {
             }
         }
 
-        if let Some(planned) = self.unconfirmed_step.take() {
+        let run_id = &self.runner.scope.run_id;
+        let unconfirmed = self
+            .confirmations
+            .unconfirmed_step(self.runner.client, run_id);
+        if let Some(planned) = unconfirmed.await {
             let fault = Fault::Ineffective(NOT_CONFIRMED.into());
             return Err(self.record_failure(&planned, &fault).await);
         }
@@ -259,7 +262,7 @@ impl Cleanup<'_> {
         let runner = &self.runner;
         let has_sent_something = || {
             // Some sites delete with a GET, so any call of the last step counts.
-            !self.calls_of_latest_action().is_empty()
+            !runner.client.calls_of_latest_action().is_empty()
                 || progress::may_have_written_since(runner.client, runner.actions, action)
         };
 
@@ -278,36 +281,6 @@ impl Cleanup<'_> {
             tokio::time::sleep(REMOVAL_POLL_INTERVAL).await;
         }
         true
-    }
-
-    fn calls_of_latest_action(&self) -> Vec<Exchange> {
-        let client = &self.runner.client;
-        client.exchanges(|exchange| {
-            exchange.action == client.latest_action
-                && exchange.caused_by_action
-                && is_call(exchange.kind)
-        })
-    }
-
-    /// Notes whether the step that was just taken leaves a deletion waiting for its confirmation.
-    async fn note_confirmation(&mut self, planned: &PlannedStep) {
-        let calls = self.calls_of_latest_action();
-        if calls.is_empty() || signs_out(planned) {
-            return;
-        }
-
-        // A site redirects a form that it has acted on.
-        let is_accepted_form =
-            |call: &Exchange| call.is_write() && matches!(call.status, Some(300..400));
-        if calls.iter().any(|call| call.is_page)
-            && !calls.iter().any(is_accepted_form)
-            && let Some(page) = &self.runner.client.page
-            && asks_to_confirm_deletion(page, &self.runner.scope.run_id).await
-        {
-            self.unconfirmed_step = Some(planned.clone());
-        } else if planned.step.action.may_write() {
-            self.unconfirmed_step = None;
-        }
     }
 
     /// Takes steps read-only until a page shows what the run typed, and then takes all the rest.
@@ -421,8 +394,10 @@ impl Cleanup<'_> {
         let outcome = self.runner.take_step(planned, options).await?;
         if outcome == StepOutcome::Done {
             ensure_write_was_accepted(self.runner.client, planned)?;
-            if self.runner.client.latest_action > action_before {
-                self.note_confirmation(planned).await;
+            let client = &self.runner.client;
+            if client.latest_action > action_before && !signs_out(planned) {
+                let run_id = &self.runner.scope.run_id;
+                self.confirmations.note_step(planned, client, run_id).await;
             }
             if self.own_record().is_acted_on_by(&planned.step.action) {
                 self.first_step_on_record

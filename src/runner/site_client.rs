@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use url::Url;
 
+use super::exchanges::is_call;
 use super::fault::Fault;
 use super::http::state::HttpState;
 use super::mailbox::Inbox;
@@ -112,6 +113,15 @@ impl SiteClient {
         };
         selected.extend(select(&self.http.exchanges));
         selected
+    }
+
+    /// Returns the requests for pages and data that the latest action has caused.
+    pub fn calls_of_latest_action(&self) -> Vec<Exchange> {
+        self.exchanges(|exchange| {
+            exchange.action == self.latest_action
+                && exchange.caused_by_action
+                && is_call(exchange.kind)
+        })
     }
 
     /// Returns the endpoint of an exchange, such as `POST /cart`.

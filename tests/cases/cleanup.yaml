@@ -361,7 +361,7 @@ a link to a page that asks "Are you sure?" has removed nothing:
     - click: listitem has "{{ run.id }}" >> link "Delete"
   check: *sees_delete
   gives: {verdict: pass, warnings: [cleanup]}
-  says: [asks for a confirmation]
+  says: [ask for a confirmation]
 
 nor has one to a form that asks no question, whatever is opened next:
   pages:
@@ -396,10 +396,61 @@ a link that deletes at once needs no confirmation, though its page offers to del
     /: *new_note
     /add: *added_note
     /notes/7/delete: |
-      <p>The note was deleted.<ul><li>Other <a href="/notes/8/delete">Delete</a></ul>
+      <p>The note was deleted. Do you want to delete another?<ul><li>Other <a href="/notes/8/delete">Delete</a></ul>
       <form method=post><input aria-label=Title name=title><button>Add</button></form>
-      <form method=post action=/notes/delete><button>Delete all</button></form>
-      <a href=/help>How do I delete my account?</a>
+      <form method=post><button>Delete selected</button></form>
   route: *deletes_by_link
+  check: *sees_delete
+  gives: {verdict: pass, warnings: []}
+
+a question that is fetched into the page needs an answer too:
+  pages:
+    /: *new_note
+    /add: |
+      <ul><li>{{ title }} <a href="#" onclick="ask()">Delete</a></ul><div id=modal></div>
+      <script>async function ask() { modal.innerHTML = await (await fetch('/ask')).text(); }</script>
+    /ask: <p>Are you sure?</p><button>Yes</button>
+  route: *deletes_by_link
+  check: *sees_delete
+  gives: {verdict: pass, warnings: [cleanup]}
+
+a dialog that closes a moment after its answer has been answered:
+  pages:
+    /: *new_note
+    /add: |
+      <ul><li>{{ title }} <a href="#" onclick="modal.hidden = false">Delete</a></ul>
+      <div id=modal hidden><p>Are you sure?</p><button onclick="answer()">Yes</button></div>
+      <script>function answer() { fetch('/gone'); setTimeout(() => modal.remove(), 700); }</script>
+    /gone: ok
+  route: |
+    - open: /
+    - {fill: textbox "Title", with: "Note {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - click: listitem has "{{ run.id }}" >> link "Delete"
+    - click: button "Yes"
+  check: "expect: [{see: Delete}]"
+  gives: {verdict: pass, warnings: []}
+
+the address may name the deletion in its query:
+  pages:
+    /: *new_note
+    /add: <ul><li>{{ title }} <a href="/index?action=delete&id=7">Delete</a></ul>
+    /index: <p>The note will be lost.<form method=post><button>Delete</button></form>
+  route: *deletes_by_link
+  check: *sees_delete
+  gives: {verdict: pass, warnings: [cleanup]}
+
+a form that is answered with the rest of the list has deleted its record:
+  pages:
+    /: *new_note
+    /add: <ul><li>{{ title }} <form method=post action=/delete><button>Delete</button></form></ul>
+    /delete: <ul><li>Other <form method=post action=/delete><button>Delete</button></form></ul>
+  route: |
+    - open: /
+    - {fill: textbox "Title", with: "Note {{ run.id }}"}
+    - click: button "Add"
+    cleanup:
+    - click: listitem has "{{ run.id }}" >> button "Delete"
   check: *sees_delete
   gives: {verdict: pass, warnings: []}

@@ -3,7 +3,7 @@
 //! This decides whether a failed run may be repeated, and what its cleanup may remove.
 
 pub mod action_log;
-pub mod confirmation_page;
+pub mod confirmation;
 pub mod own_record;
 pub mod progress;
 pub mod typed_text;
