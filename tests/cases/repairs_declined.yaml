@@ -278,3 +278,18 @@ an irreversible step is not aimed at a namesake under another heading:
     - {click: css "#a" >> button "Delete", irreversible: true}
   check: "step_timeout: 1s\nexpect: [{url: /care}]"
   says: [under a heading about another thing]
+
+a new page on the way, whose link is named by a short input:
+  pages:
+    /: <form action=/order><input name=id aria-label=Order><button>Find</button></form>
+    /order: <h1>Order {{ id }}</h1><dl><dt>Total<dd>$90</dl>
+  later:
+    /: <form action=/results><input name=id aria-label=Order><button>Find</button></form>
+    /results: <h1>Results</h1><a href="/order?id={{ id }}">Continue to order {{ id }}</a>
+  route: |
+    - open: /
+    - {fill: textbox "Order", with: "{{ order }}"}
+    - click: button "Find"
+    - {read: definition near "Total", as: total}
+  check: "step_timeout: 2s\ninputs: {order: '17'}\nexpect: [{output: total, min: 1}]"
+  says: [holds the value of the input `order`]

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
+use super::hard_coding::{check_no_input_hard_coded, check_no_short_input_in_target};
 use crate::locator::element_state::ElementState;
 use crate::locator::similarity::mentions;
 use crate::outcome::FileChange;
 use crate::repair::alignment::candidate_between;
-use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
 use crate::repair::candidate::{CandidateStep, old_step, old_steps, plain_steps};
 use crate::repair::rejection::RuleViolation;
 use crate::repair::subject::RenderedFile;
@@ -33,6 +33,7 @@ pub fn check_repair(
     check_nothing_lost(&old, &new)?;
     check_same_values_entered(&old, steps)?;
     check_no_input_hard_coded(skill, &old, &new)?;
+    check_no_short_input_in_target(skill, steps)?;
     check_marks_kept(&old, steps)?;
     check_logic_kept(&old, &new)?;
     check_states_kept(skill, steps)?;
@@ -56,7 +57,8 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
     check_nothing_lost(&old_steps, &new_steps)?;
     check_literals_kept(old_steps.iter().copied(), &new_steps)?;
     check_logic_kept(&old_steps, &new_steps)?;
-    check_states_kept(old, &candidate_between(old, new).steps(old))?;
+    let steps = candidate_between(old, new).steps(old);
+    check_states_kept(old, &steps)?;
     check_no_input_hard_coded(old, &old_steps, &own_steps)?;
 
     let count_irreversible =
@@ -66,6 +68,16 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
     }
 
     let mut caveats = Vec::new();
+    match check_no_short_input_in_target(old, &steps) {
+        // If the word is there by chance, no first route could do without it.
+        Err(RuleViolation::HardCodesInput { step, input }) if is_first_route => {
+            caveats.push(format!(
+                "`{step}` has the value of the input `{input}` as a word. If that is no \
+                 coincidence, write `{{{{ {input} }}}}` there."
+            ));
+        }
+        checked => checked?,
+    }
     for step in own_steps.iter().filter(|step| !old_steps.contains(step)) {
         match &step.action {
             Action::Eval {
@@ -230,38 +242,6 @@ fn contains_value(text: &str, value: &str) -> bool {
     let encoded = escape::form("", value);
     let forms = [value, &encoded, &encoded.replace("%20", "+")];
     value.trim().is_empty() || forms.iter().any(|form| mentions(text, form))
-}
-
-/// Checks that no step spells out an input's value, unless the old route did.
-fn check_no_input_hard_coded(
-    skill: &Skill,
-    old: &[&Step],
-    new: &[&Step],
-) -> Result<(), RuleViolation> {
-    for (input, template) in &skill.contract().inputs {
-        if !template.is_literal() {
-            continue;
-        }
-        let value = template.with_placeholder("");
-        if value.len() < MIN_DISTINCTIVE_LENGTH || old.iter().any(|step| spells_out(step, &value)) {
-            continue;
-        }
-
-        if let Some(step) = new.iter().find(|step| spells_out(step, &value)) {
-            return Err(RuleViolation::HardCodesInput {
-                step: step.to_string(),
-                input: input.to_string(),
-            });
-        }
-    }
-    Ok(())
-}
-
-fn spells_out(step: &Step, value: &str) -> bool {
-    let templates = step.action.templates();
-    templates
-        .iter()
-        .any(|template| mentions(&template.with_placeholder(" "), value))
 }
 
 /// Checks that the same steps are irreversible, and that no step becomes optional.

@@ -15,6 +15,7 @@ use crate::browser::Element;
 use crate::repair::candidate::{Candidate, CandidateStep, Edit, route_length};
 use crate::repair::explorer;
 use crate::repair::job::Job;
+use crate::repair::proof::check_no_short_input_in_target;
 use crate::repair::rejection::{Rejection, RuledOut, TrialRejection};
 use crate::repair::strategies::{
     ProposedEdit, SiteBug, Situation, Symptom, aim_at, is_on_error_page, may_be_elsewhere,
@@ -261,7 +262,7 @@ impl<'a> Search<'a> {
                     edit.cost += COST_AFTER_DIVERGENCE;
                 }
                 tracing::debug!("suggested at {:.1}: {}", edit.cost, edit.explanation);
-                has_edits |= self.queue_if_renderable(node, edit);
+                has_edits |= self.queue_if_allowed(node, edit);
             }
         }
 
@@ -273,24 +274,27 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Queues a node with one more edit, and returns whether its format allows that.
-    fn queue_if_renderable(&mut self, node: &Node, edit: Edit) -> bool {
+    /// Queues a node with one more edit, and returns whether it could ever be proposed.
+    fn queue_if_allowed(&mut self, node: &Node, edit: Edit) -> bool {
         let explanation = edit.explanation.clone();
         let edited = node.with_edit(edit);
         let steps = edited.candidate.steps(self.job.skill());
 
-        let Err(error) = self.job.subject().check_can_render(&steps) else {
+        let ruled_out = if let Err(error) = self.job.subject().check_can_render(&steps) {
+            RuledOut {
+                kind: "not_editable",
+                reason: format!("{explanation} But {error}"),
+            }
+        } else if let Err(violation) = check_no_short_input_in_target(self.job.skill(), &steps) {
+            RuledOut {
+                kind: "hard_coded_input",
+                reason: violation.to_string(),
+            }
+        } else {
             self.frontier.push(edited);
             return true;
         };
-        let reason = format!("{explanation} But {error}");
-        self.summary.rule_out(
-            node,
-            RuledOut {
-                kind: "not_editable",
-                reason,
-            },
-        );
+        self.summary.rule_out(node, ruled_out);
         false
     }
 
