@@ -33,3 +33,31 @@ a cleanup that can only delete everything is not repaired, and no further record
   exits: 3
   gives: {result: not_repaired, trials: 1}
   never: ['^POST /drop']
+
+a cleanup does not begin with the button that the route has just pressed under its new name:
+  pages:
+    /: &signature |
+      <h1>Signature</h1><form method=post action=/keep><input name=text aria-label=Text>
+      <button>Keep it</button><button class=second formaction=/standard>Use the standard</button></form>
+    /keep: |
+      <h1>Saved</h1><form method=post action=/keep><input name=text aria-label=Text>
+      <button>Keep it</button><button class=second formaction=/standard>Use the standard</button></form>
+    /standard: *signature
+  later:
+    /: <h1>Signature</h1><form method=post action=/keep><input name=text aria-label=Text><button>Bewaren</button></form>
+    /keep: |
+      <h1>Saved</h1><form method=post action=/keep><input name=text aria-label=Text>
+      <button formaction=/standard>Gewone tekst</button><button class=second>Bewaren</button></form>
+  route: |
+    - open: /
+    - {fill: label "Text", with: Regards}
+    - click: button "Keep it"
+    cleanup:
+    - click: button "Use the standard"
+  check: *saved
+  becomes: |
+    - open: /
+    - {fill: label "Text", with: Regards}
+    - click: button "Bewaren"
+    cleanup:
+    - click: button "Gewone tekst"

@@ -30,6 +30,9 @@ pub const RETARGET_BLINDLY: f64 = 2.6;
 /// What it adds to a new target if the step that was added before it has not revealed the element.
 pub const NEEDLESS_OPENER: f64 = 1.0;
 
+/// What it adds to a new target if an earlier step has used its element in place of another one.
+pub const TAKEN_BY_OTHER_STEP: f64 = 1.5;
+
 pub const OPENER_OF_NEXT_CONTROL: f64 = 1.1;
 pub const HOVER_OVER_RECORD: f64 = 0.9;
 pub const REREAD: f64 = 1.0;

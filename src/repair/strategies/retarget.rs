@@ -9,6 +9,7 @@ use super::situation::Situation;
 use super::step_match::StepMatch;
 use crate::browser::{Element, NotReady};
 use crate::locator::similarity::{is_same_text, word_overlap};
+use crate::repair::baseline::RecordedStep;
 use crate::repair::candidate::{Edit, Operation};
 use crate::repair::matcher::Ranked;
 use crate::repair::matcher::identity::{
@@ -151,7 +152,9 @@ fn plausible_candidates(
         };
         candidates.push(Candidate {
             index: ranked.index,
-            cost: cost + cost_of_needless_opener(situation, element),
+            cost: cost
+                + cost_of_needless_opener(situation, element)
+                + cost_of_taken_element(situation, expected, element),
         });
     }
     candidates
@@ -170,6 +173,28 @@ fn cost_of_needless_opener(situation: &Situation, element: &Element) -> f64 {
     } else {
         0.0
     }
+}
+
+/// An element that an earlier step has used is the successor of that step's element. If the old page
+/// showed that one beside the missing one, it is hardly the successor of both.
+///
+/// The order matters in a cleanup, where a blocked guess can cost the only page with the record.
+fn cost_of_taken_element(situation: &Situation, expected: &Element, element: &Element) -> f64 {
+    let Some(old_page) = situation.recorded().and_then(RecordedStep::page_before) else {
+        return 0.0;
+    };
+
+    for taken in situation.taken_actions() {
+        let old = taken.old.and_then(RecordedStep::element);
+        if let (Some(old), Some(used)) = (old, &taken.observed.element)
+            && keeps_name(used, element)
+            && !keeps_name(old, expected)
+            && has_namesake(old_page, old)
+        {
+            return costs::TAKEN_BY_OTHER_STEP;
+        }
+    }
+    0.0
 }
 
 /// With no baseline nothing can be compared, so the route's words must single one element out.
