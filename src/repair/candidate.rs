@@ -1,6 +1,6 @@
 //! A candidate route: the old route, and a list of edits that can each be taken back.
 
-use crate::skills::{PlannedStep, Skill, Step};
+use crate::skills::{Action, PlannedStep, Skill, Step};
 
 /// A route that may repair a skill. With no edits, it is the old route.
 #[derive(Clone, Debug, Default)]
@@ -243,6 +243,12 @@ pub fn follows_opener(steps: &[CandidateStep], position: usize) -> bool {
 /// Returns how many of a candidate's steps come before its cleanup.
 pub fn route_length(steps: &[CandidateStep]) -> usize {
     steps.iter().take_while(|step| !step.is_cleanup).count()
+}
+
+/// Returns whether the cleanup starts by opening a page, and so can start from anywhere.
+pub fn cleanup_opens_page(steps: &[CandidateStep]) -> bool {
+    let first = steps.iter().find(|step| step.is_cleanup);
+    first.is_some_and(|first| matches!(first.step().action, Action::Open(_)))
 }
 
 /// Returns a skill's steps and then its cleanup, which is the order of their origins.

@@ -61,3 +61,22 @@ a cleanup does not begin with the button that the route has just pressed under i
     - click: button "Bewaren"
     cleanup:
     - click: button "Gewone tekst"
+
+search does not leave the only page from which the record could be removed:
+  pages:
+    /: <form method=post action=/keep><input name=text aria-label=Text><button>Keep it</button></form>
+    /keep: <h1>Saved</h1><a href=/help>Help</a><form method=post action=/standard><button>Use the standard</button></form>
+    /standard: <h1>Standard</h1>
+    /help: <h1>Help</h1>
+  later:
+    /keep: <h1>Saved</h1><a href=/help>Help</a>
+  route: |
+    - open: /
+    - {fill: label "Text", with: Regards}
+    - click: button "Keep it"
+    cleanup:
+    - click: button "Use the standard"
+  check: *saved
+  exits: 3
+  gives: {result: not_repaired, trials: 1}
+  never: ['/help']

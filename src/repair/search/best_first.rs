@@ -114,7 +114,7 @@ impl<'a> Search<'a> {
             if matches!(node.task, Task::Probe) && !self.seen_routes.insert(as_text(&steps)) {
                 continue;
             }
-            if !prober.can_probe_without_leaving_record(&steps) {
+            if !prober.can_do_without_leaving_record(&node.task, &steps) {
                 continue;
             }
             self.announce(&node);

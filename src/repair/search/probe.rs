@@ -1,6 +1,7 @@
 //! Runs one candidate after another, and reuses the open trial where it can.
 
-use crate::repair::candidate::CandidateStep;
+use super::node::Task;
+use crate::repair::candidate::{CandidateStep, cleanup_opens_page};
 use crate::repair::job::Job;
 use crate::repair::rejection::Rejection;
 use crate::repair::trials::{Trial, TrialMode, TrialOutcome};
@@ -20,10 +21,20 @@ impl<'a> Prober<'a> {
         }
     }
 
-    /// Returns false if `steps` need a new trial, and the open one has yet to remove its record.
-    pub fn can_probe_without_leaving_record(&mut self, steps: &[CandidateStep]) -> bool {
-        let trial = self.open_trial.as_mut();
-        trial.is_none_or(|trial| !trial.holds_record() || trial.resume_with(steps))
+    /// Returns false if the open trial has yet to remove its record, and `task` would end that trial
+    /// or leave its page for good.
+    pub fn can_do_without_leaving_record(&mut self, task: &Task, steps: &[CandidateStep]) -> bool {
+        let Some(trial) = &mut self.open_trial else {
+            return true;
+        };
+        if !trial.holds_record() {
+            return true;
+        }
+        match task {
+            Task::Revisit { .. } => false,
+            Task::Explore => cleanup_opens_page(steps) && trial.resume_with(steps),
+            Task::Probe | Task::RetryPatiently | Task::AimAt(_) => trial.resume_with(steps),
+        }
     }
 
     /// Runs each case until one does not pass. Holdouts are left for the proof.

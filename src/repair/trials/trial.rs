@@ -9,7 +9,7 @@ use super::bypass::BypassDetector;
 use super::rulings::Rulings;
 use crate::browser::Gate;
 use crate::repair::baseline::{BaselineView, recording_for};
-use crate::repair::candidate::{CandidateStep, have_same_steps, route_length};
+use crate::repair::candidate::{CandidateStep, cleanup_opens_page, have_same_steps, route_length};
 use crate::repair::guard::{Departure, Guard, GuardContext, Intent, Typing};
 use crate::repair::subject::Subject;
 use crate::runner::{
@@ -269,11 +269,8 @@ impl<'a> Trial<'a> {
         }
 
         let route_end = route_length(&self.taken);
-        let cleanup_opens_page = steps.get(route_end).is_some_and(|first| {
-            first.is_cleanup && matches!(first.step().action, Action::Open(_))
-        });
         let has_stopped = matches!(self.stage, Stage::CleanupStopped { .. });
-        if !has_stopped || !cleanup_opens_page || !begins_with(&self.taken[..route_end]) {
+        if !has_stopped || !cleanup_opens_page(steps) || !begins_with(&self.taken[..route_end]) {
             return false;
         }
 
