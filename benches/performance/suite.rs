@@ -33,6 +33,7 @@ fn measure_round(label: &str, contract: &str) {
     let mut workspace = shop::workspace(&site, 1, contract, "");
     workspace.set_env("CHECKS", &TESTS.to_string());
     workspace.write("e2e/flow.spec.mjs", include_str!("peers/flow.spec.mjs"));
+    workspace.write("e2e/flows.js", include_str!("peers/flows.js"));
     workspace.write(
         "e2e/playwright.config.mjs",
         include_str!("peers/playwright.config.mjs"),
