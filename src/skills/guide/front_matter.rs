@@ -43,9 +43,10 @@ impl FrontMatter {
 
     /// Writes the front matter in the format, with its `---` lines.
     ///
-    /// A missing description is made from `goal`. Keys that the format does not know go under
-    /// `metadata`.
+    /// A missing description is made from `goal`, or from `name` if there is no goal. Keys that the
+    /// format does not know go under `metadata`.
     pub fn render(&self, name: &str, goal: &str) -> String {
+        let goal = if goal.trim().is_empty() { name } else { goal };
         let description = self
             .text("description")
             .unwrap_or_else(|| description_from_goal(goal));
