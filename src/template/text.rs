@@ -105,6 +105,15 @@ impl Template {
             .collect()
     }
 
+    /// Returns whether the fixed text has `word` as a word of its own.
+    ///
+    /// Letter case counts, so that `US` is not found in "Contact us".
+    pub fn has_word(&self, word: &str) -> bool {
+        let text = self.with_placeholder(" ");
+        let mut words = text.split(|character: char| !character.is_alphanumeric());
+        words.any(|other| other == word)
+    }
+
     /// Returns a copy in which each stretch of fixed text is rewritten.
     pub fn map_text(&self, rewrite: impl Fn(&str) -> String) -> Self {
         self.expand_text(|text| Self::literal(&rewrite(text)))

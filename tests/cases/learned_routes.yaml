@@ -39,6 +39,51 @@ a route that fails with other inputs is not learned, and the teacher hears which
   gives: {result: unchanged}
   heard: ['^teacher.*its route failed with city .{1,3}Vienna']
 
+the doer is asked about a short input in a name, and writes its template:
+  pages:
+    /: <a href="/order?id=17">Order 17</a> <a href="/order?id=8">Order 8</a>
+    /order: <h1>Parcel {{ id }}</h1>
+  check: &short_order "inputs: {order: '17'}\nexpect: [{output: parcel}]"
+  command: learn job --also order=8 --apply
+  model:
+    doer:
+      - [click: {target: '@link "Order 17"'}]
+      - [click: {target: 'link "Order {{ order }}"'}, read: {target: heading, as: parcel}, finish: {}]
+  gives: {result: learned, /proof/caveats: []}
+  heard: ["Order 17.{1,4} has the value of the input `order` as fixed text"]
+  files_become:
+    skills/job/route.yaml: |
+      steps:
+        - open: /
+        - click: link "Order {{ order }}"
+        - read: heading
+          as: parcel
+
+a row that shows a short input is not picked by its place:
+  pages:
+    /: <table><tr><th>Name<th>Order<th>Parcel<tr><td>Ada<td>Order 17<td>Small<tr><td>Bob<td>Order 8<td>Large</table>
+  check: *short_order
+  command: learn job --also order=8
+  model:
+    doer:
+      - [read: {target: '@cell "Small"', as: parcel}]
+      - [read: {target: 'row holds "Order {{ order }}" >> cell under "Parcel"', as: parcel}, finish: {}]
+  gives: {result: learned, /proof/caveats: []}
+  heard: ["record shows .{1,3}Order 17.{1,3}, which has the value of the input `order`"]
+
+a short input that the doer calls a coincidence stays in a first route, with a caveat:
+  pages:
+    /: <input aria-label=Count id=count><button onclick="this.after(count.value + ' ordered')">Go to step 2</button>
+  check: "inputs: {count: '2'}\nexpect: [{see: '{{ count }} ordered'}]"
+  command: learn job --also count=5
+  model:
+    doer:
+      - [fill: {target: '@textbox "Count"', with: '2'}, click: {target: '@button "Go to step 2"'}]
+      - [click: {target: '@button "Go to step 2"'}, finish: {}]
+  gives: {result: learned}
+  heard: ["make the same call again"]
+  shows: ["has the value of the input `count` as a word", "description: job. Use it"]
+
 with one set of inputs, generality is said to be unproven:
   pages: {/: Shop, /fares: *fares}
   check: *cheapest

@@ -6,7 +6,7 @@ use super::dates::{KnownDates, UnknownDate, to_template};
 use crate::browser::{Element, ElementHandle};
 use crate::diagnostic::quoted;
 use crate::locator::generator::{
-    TargetPurpose, generate_target, parameterize, run_values, target_by_position,
+    TargetPurpose, generate_target, is_short_value, parameterize, run_values, target_by_position,
 };
 use crate::locator::similarity::mentions;
 use crate::locator::syntax::{Target, TargetPart, TextMatcher};
@@ -33,6 +33,17 @@ pub enum FleetingText {
 
     #[error("{} is an output's value, and is another next time. Use its template.", quoted(.0))]
     Output(String),
+
+    #[error(
+        "That element's record shows {}, which has the value of the input `{input}`. If the input \
+         picks the record, write a target with `{{{{ {input} }}}}`. If not, write `{target}`.",
+        quoted(.text)
+    )]
+    InputInRecord {
+        text: String,
+        input: String,
+        target: String,
+    },
 
     #[error("No lasting target was found for that ref. Write one.")]
     NoTarget,
@@ -70,6 +81,47 @@ impl<'a, 'e> TargetWriter<'a, 'e> {
 
     /// Returns the target for an element that the model has pointed at.
     pub async fn for_element(
+        &self,
+        handle: &ElementHandle,
+        element: &Element,
+        purpose: TargetPurpose,
+    ) -> Result<Target, FleetingText> {
+        let target = self.lasting_target(handle, element, purpose).await?;
+        self.check_record_shows_no_short_input(element, &target)?;
+        Ok(target)
+    }
+
+    /// Refuses a target that picks a record by other words or by its position, if a short input may
+    /// be what the doer chose that record by. The generator uses only a longer value for that.
+    fn check_record_shows_no_short_input(
+        &self,
+        element: &Element,
+        target: &Target,
+    ) -> Result<(), FleetingText> {
+        let picks_record =
+            !record_keys(target).is_empty() || target.parts.iter().any(|part| part.nth.is_some());
+        if !picks_record || element.editable || !target.templates().all(Template::is_literal) {
+            return Ok(());
+        }
+
+        for (input, value) in &self.execution.scope.inputs {
+            // The doer is asked about a word in the target itself when it takes the step.
+            if !is_short_value(value) || target.templates().any(|text| text.has_word(value)) {
+                continue;
+            }
+            let mut texts = element.record.iter();
+            if let Some(text) = texts.find(|text| Template::literal(text).has_word(value)) {
+                return Err(FleetingText::InputInRecord {
+                    text: text.clone(),
+                    input: input.clone(),
+                    target: target.to_string(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    async fn lasting_target(
         &self,
         handle: &ElementHandle,
         element: &Element,

@@ -18,7 +18,7 @@ pub(super) struct OpenCondition {
 
 /// The `if` tool. Its target must show, since only steps that have worked become part of a route.
 pub(super) async fn open(
-    session: &BrowserSession<'_, '_>,
+    session: &mut BrowserSession<'_, '_>,
     executor: &StepExecutor,
     call: &ToolCall,
 ) -> ToolResult<OpenCondition> {

@@ -57,6 +57,13 @@ pub enum Refusal {
     )]
     LeavesOutParameters(String),
 
+    #[error(
+        "`{step}` has the value of the input `{input}` as fixed text. If it stands for that input, \
+         write `{{{{ {input} }}}}` in its place. If it is the same for every input, make the same \
+         call again."
+    )]
+    HasLiteralInput { step: String, input: String },
+
     #[error("That is not one of the files that the brief lists.")]
     UnlistedFile,
 

@@ -13,6 +13,7 @@ mod head_start;
 mod inspect;
 mod json_calls;
 mod kept_script;
+mod literal_inputs;
 mod pointers;
 mod read_check;
 mod session;

@@ -48,6 +48,9 @@ pub struct BrowserSession<'a, 'e> {
 
     /// The parameters of which the doer has been told that its address leaves them out.
     pub doubted_parameters: IndexSet<String>,
+
+    /// Each step of which the doer has been told that it has an input's value, with that input.
+    pub doubted_literals: IndexSet<(String, String)>,
 }
 
 /// What a page shows at one moment.
@@ -72,6 +75,7 @@ impl<'a, 'e> BrowserSession<'a, 'e> {
             visited_urls: IndexSet::new(),
             missed_names: IndexSet::new(),
             doubted_parameters: IndexSet::new(),
+            doubted_literals: IndexSet::new(),
         }
     }
 

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::error::{Refusal, ToolError, ToolResult};
 use super::executor::StepExecutor;
+use super::literal_inputs::ensure_no_input_is_literal;
 use super::session::BrowserSession;
 use crate::agent::lasting::TargetWriter;
 use crate::diagnostic::Source;
@@ -44,6 +45,7 @@ pub(super) async fn call_to_step(
 
     let step = parse_step(step_fields(session, call).await?)?;
     check_secrets(session.execution, &step)?;
+    ensure_no_input_is_literal(session, &step)?;
     Ok(step)
 }
 
@@ -92,7 +94,7 @@ async fn step_fields(
 
 /// Converts a call of the `if` tool to a step that has no branches yet.
 pub(super) async fn call_to_condition(
-    session: &BrowserSession<'_, '_>,
+    session: &mut BrowserSession<'_, '_>,
     call: &ToolCall,
 ) -> ToolResult<Step> {
     let target = to_target(
@@ -103,6 +105,7 @@ pub(super) async fn call_to_condition(
     .await?;
     let step = Step::from(Action::If(target));
     check_secrets(session.execution, &step)?;
+    ensure_no_input_is_literal(session, &step)?;
     Ok(step)
 }
 

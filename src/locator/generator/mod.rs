@@ -17,4 +17,4 @@ pub use finder::Finder;
 pub use new_target::{generate_target, target_by_position};
 pub use ranking::TargetPurpose;
 pub use search::LocatorGenerator;
-pub use values::{parameterize, parameterize_text, run_values};
+pub use values::{is_short_value, parameterize, parameterize_text, run_values};

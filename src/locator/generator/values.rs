@@ -36,6 +36,11 @@ pub fn run_values(scope: &Scope) -> Values {
     values
 }
 
+/// Returns whether a value is so short that another text may have it as a word by chance.
+pub fn is_short_value(value: &str) -> bool {
+    (1..MIN_DISTINCTIVE_VALUE_BYTES).contains(&value.len())
+}
+
 /// Replaces each of `values` in the fixed text of `template` with its expression.
 ///
 /// A short value turns up by chance, so it is replaced only where it is the whole text.

@@ -1,6 +1,7 @@
 //! Finds a step that has an input's value where it needs the input's template. Such a route passes
 //! today, and does the wrong thing for other inputs.
 
+use crate::locator::generator::is_short_value;
 use crate::locator::similarity::mentions;
 use crate::repair::baseline::MIN_DISTINCTIVE_LENGTH;
 use crate::repair::candidate::{CandidateStep, old_steps};
@@ -39,24 +40,31 @@ pub fn check_no_input_hard_coded(
 /// a target of the old route did.
 ///
 /// The word may be there by chance. No trial can show that, because a step on another input's record
-/// may pass too. A field is the exception, as its number is part of its label: "Address line 1".
+/// may pass too.
 pub fn check_no_short_input_in_target(
     skill: &Skill,
     steps: &[CandidateStep],
 ) -> Result<(), RuleViolation> {
-    for (input, value) in short_inputs(skill) {
-        if old_steps(skill).any(|old| has_word_in_target(&old.step, &value)) {
-            continue;
-        }
-
-        for step in steps.iter().map(CandidateStep::step) {
-            if !enters_value(&step.action) && has_word_in_target(step, &value) {
-                let step = step.to_string();
-                return Err(RuleViolation::HardCodesInput { step, input });
-            }
+    for step in steps.iter().map(CandidateStep::step) {
+        if let Some(input) = short_input_in_target(skill, step) {
+            let step = step.to_string();
+            return Err(RuleViolation::HardCodesInput { step, input });
         }
     }
     Ok(())
+}
+
+/// Returns the name of a short input whose value is a word of this step's target, and of no target
+/// that the skill has. A field does not count, as its number is part of its label: "Address line 1".
+pub fn short_input_in_target(skill: &Skill, step: &Step) -> Option<String> {
+    if enters_value(&step.action) {
+        return None;
+    }
+    let (input, _) = short_inputs(skill).into_iter().find(|(_, value)| {
+        has_word_in_target(step, value)
+            && !old_steps(skill).any(|old| has_word_in_target(&old.step, value))
+    })?;
+    Some(input)
 }
 
 /// Returns the name and the value of each short input, in every case but the holdouts.
@@ -65,7 +73,7 @@ fn short_inputs(skill: &Skill) -> Vec<(String, String)> {
     for case in skill.contract().checked_cases() {
         for (name, template) in case.inputs {
             let value = template.with_placeholder("");
-            if template.is_literal() && (1..MIN_DISTINCTIVE_LENGTH).contains(&value.len()) {
+            if template.is_literal() && is_short_value(&value) {
                 inputs.push((name, value));
             }
         }
@@ -80,16 +88,11 @@ fn spells_out(step: &Step, value: &str) -> bool {
         .any(|template| mentions(&template.with_placeholder(" "), value))
 }
 
-/// Letter case counts, so that the input `US` is not found in "Contact us".
 fn has_word_in_target(step: &Step, word: &str) -> bool {
     let Some(target) = step.action.target() else {
         return false;
     };
-    target.templates().any(|template| {
-        let text = template.with_placeholder(" ");
-        let mut words = text.split(|character: char| !character.is_alphanumeric());
-        words.any(|other| other == word)
-    })
+    target.templates().any(|template| template.has_word(word))
 }
 
 #[cfg(test)]

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::hard_coding::{check_no_input_hard_coded, check_no_short_input_in_target};
+use super::hard_coding::{
+    check_no_input_hard_coded, check_no_short_input_in_target, short_input_in_target,
+};
 use crate::locator::element_state::ElementState;
 use crate::locator::similarity::mentions;
 use crate::outcome::FileChange;
@@ -68,16 +70,6 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
     }
 
     let mut caveats = Vec::new();
-    match check_no_short_input_in_target(old, &steps) {
-        // If the word is there by chance, no first route could do without it.
-        Err(RuleViolation::HardCodesInput { step, input }) if is_first_route => {
-            caveats.push(format!(
-                "`{step}` has the value of the input `{input}` as a word. If that is no \
-                 coincidence, write `{{{{ {input} }}}}` there."
-            ));
-        }
-        checked => checked?,
-    }
     for step in own_steps.iter().filter(|step| !old_steps.contains(step)) {
         match &step.action {
             Action::Eval {
@@ -91,6 +83,9 @@ pub fn check_improvement(old: &Skill, new: &Skill) -> Result<Vec<String>, RuleVi
     }
     if is_first_route {
         caveats.extend(check_inputs_used(new)?);
+        caveats.extend(short_input_caveats(old, &own_steps));
+    } else {
+        check_no_short_input_in_target(old, &steps)?;
     }
     for step in &new_steps {
         if !old_steps.contains(step) {
@@ -339,6 +334,23 @@ fn uses_input(template: &Template, input: &str) -> bool {
     template
         .expressions()
         .any(|expression| matches!(expression, Expr::Name(name) if name == input))
+}
+
+/// Returns a caveat for each step of a first route that has a short input's value in its target.
+///
+/// The doer was asked about the word, and kept it. If it is there by chance, no route could do
+/// without it.
+fn short_input_caveats(skill: &Skill, steps: &[&Step]) -> Vec<String> {
+    let mut caveats = Vec::new();
+    for step in steps {
+        if let Some(input) = short_input_in_target(skill, step) {
+            caveats.push(format!(
+                "`{step}` has the value of the input `{input}` as a word. If that is no \
+                 coincidence, write `{{{{ {input} }}}}` there."
+            ));
+        }
+    }
+    caveats
 }
 
 /// Returns a caveat for each pointer of a request that takes an item of a list by its index.

@@ -267,6 +267,13 @@ impl Action {
         templates
     }
 
+    /// Returns whether the fixed text of any template has `word` as a word of its own.
+    pub fn has_word(&self, word: &str) -> bool {
+        self.templates()
+            .iter()
+            .any(|template| template.has_word(word))
+    }
+
     /// Returns the names of the outputs that the action sets.
     pub fn outputs(&self) -> Vec<&str> {
         match self {
