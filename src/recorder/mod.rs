@@ -2,6 +2,7 @@
 //!
 //! Its targets come from the same locator generator that a repair uses.
 
+mod ambiguous_inputs;
 mod inspector;
 mod page_texts;
 mod session;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use tokio::time::Instant;
 
+use super::ambiguous_inputs::remove_ambiguous_inputs;
 use super::page_texts::PageTexts;
 use super::steps::{LocatedElement, StepWriter};
 use crate::browser::{ElementHandle, LoadState, UserAction, UserWatcher};
@@ -226,6 +227,9 @@ impl Session<'_> {
     fn finish(mut self, window_size: Option<(u16, u16)>) -> Recording {
         self.writer.finish_typing();
         self.writer.mark_clicks_that_opened_no_form();
+        for note in remove_ambiguous_inputs(&mut self.writer.builder) {
+            self.writer.report(&note);
+        }
         self.sync_inputs();
 
         let values = run_values(&self.execution.scope);

@@ -254,6 +254,26 @@ fn of_two_reply_buttons_only_the_one_that_sends_is_irreversible() {
 }
 
 #[test]
+fn a_short_text_that_a_later_click_has_too_is_no_input() {
+    let mut session = RecordingSession::start(&[
+        (
+            "/",
+            "<input id=order aria-label=Order><a id=open href=/order>Order 17</a>",
+        ),
+        ("/order", "<h1>Shipped</h1>"),
+    ]);
+    session.click_and_wait_for("order", "click: textbox");
+    session.screen.xdotool(&["type", "17"]);
+    session.click_and_wait_for("open", "on /order");
+
+    session.enter_in_terminal("\nShipped");
+    session.wait_for("the `17` that you typed stays plain text");
+    assert_eq!(session.result()["saved"], true);
+    assert_lacks(&session.saved_files(), "inputs");
+    assert_contains(&session.saved_files(), "link \"Order 17\"");
+}
+
+#[test]
 fn a_recording_that_does_not_replay_is_kept_aside() {
     let page = "<button id=go onclick=\"this.after('Done')\">Go</button>";
     let mut session = RecordingSession::start(&[("/", page)]);

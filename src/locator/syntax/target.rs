@@ -99,6 +99,21 @@ impl Target {
         self
     }
 
+    /// Rewrites the template of every name and filter, in patterns and selectors too.
+    pub fn map_templates(mut self, rewrite: impl Fn(&Template) -> Template) -> Self {
+        for part in &mut self.parts {
+            let filters = part.filters.iter_mut().map(|(_, matcher)| matcher);
+            for matcher in part.name.iter_mut().chain(filters) {
+                let template = match matcher {
+                    TextMatcher::Quoted(text) => text,
+                    TextMatcher::Pattern { source, .. } => source,
+                };
+                *template = rewrite(template);
+            }
+        }
+        self
+    }
+
     /// Returns `container >> self`.
     pub fn inside(&self, container: TargetPart) -> Self {
         self.inside_all(&[container])
