@@ -4,25 +4,31 @@
 //! quantity of `2` and then clicks "Step 2" does not. A wrong guess would have a run with another
 //! value act on the wrong element, so the skill gets no such input.
 
-use crate::locator::generator::is_short_value;
+use super::steps::LocatedElement;
+use crate::locator::generator::{is_short_value, short_value_in_record};
 use crate::skills::{Action, SkillBuilder, Step};
 use crate::template::{Expr, Template, TemplatePart};
 
 /// Replaces each ambiguous input with its value, and returns a note for the person about each.
-pub(super) fn remove_ambiguous_inputs(builder: &mut SkillBuilder) -> Vec<String> {
+///
+/// `used` are the elements that the steps act on or read.
+pub(super) fn remove_ambiguous_inputs(
+    builder: &mut SkillBuilder,
+    used: &[LocatedElement],
+) -> Vec<String> {
     let mut notes = Vec::new();
     for (input, value) in builder.contract.inputs.clone() {
         if !is_short_value(&value) {
             continue;
         }
         let mut later_steps = builder.steps.iter().skip_while(|step| !uses(step, &input));
-        let Some(ambiguous) = later_steps.find(|step| step.action.has_word(&value)) else {
+        let Some(ambiguous) = later_steps.find(|step| may_depend_on(step, &value, used)) else {
             continue;
         };
 
         notes.push(format!(
-            "the `{value}` that you typed stays plain text, because `{ambiguous}` has it too. To \
-             vary it, add an input to check.yaml, and write its template wherever it is meant"
+            "the `{value}` that you typed stays plain text, because `{ambiguous}` may depend on it. \
+             To vary it, add an input to check.yaml, and write its template wherever it is meant"
         ));
         builder.contract.inputs.shift_remove(&input);
         for step in &mut builder.steps {
@@ -30,6 +36,14 @@ pub(super) fn remove_ambiguous_inputs(builder: &mut SkillBuilder) -> Vec<String>
         }
     }
     notes
+}
+
+fn may_depend_on(step: &Step, value: &str, used: &[LocatedElement]) -> bool {
+    let is_in_record = used.iter().any(|located| {
+        step.action.target() == Some(&located.target)
+            && short_value_in_record(&located.element, &located.target, value).is_some()
+    });
+    is_in_record || step.action.has_word(value)
 }
 
 fn uses(step: &Step, input: &str) -> bool {
@@ -81,7 +95,7 @@ mod tests {
         }
         builder.steps = skill.steps.iter().map(|each| each.step.clone()).collect();
 
-        let notes = remove_ambiguous_inputs(&mut builder);
+        let notes = remove_ambiguous_inputs(&mut builder, &[]);
 
         assert_eq!(notes.len(), 1);
         assert_eq!(

@@ -42,6 +42,9 @@ struct Session<'a> {
     /// The elements that have been given a target, the latest last.
     located: Vec<LocatedElement>,
 
+    /// The element of each event that has been recorded.
+    used: Vec<LocatedElement>,
+
     texts: PageTexts,
 }
 
@@ -71,6 +74,7 @@ pub async fn record(
             report,
         ),
         located: Vec::new(),
+        used: Vec::new(),
         texts: PageTexts::default(),
     };
     let mut watch = UserWatcher::default();
@@ -144,6 +148,7 @@ impl Session<'_> {
             }
         }
 
+        self.used.extend(located.clone());
         self.writer.record(event, located);
         if self.writer.step_count() > steps_before && !self.writer.has_committed() {
             self.texts.note_step();
@@ -227,7 +232,7 @@ impl Session<'_> {
     fn finish(mut self, window_size: Option<(u16, u16)>) -> Recording {
         self.writer.finish_typing();
         self.writer.mark_clicks_that_opened_no_form();
-        for note in remove_ambiguous_inputs(&mut self.writer.builder) {
+        for note in remove_ambiguous_inputs(&mut self.writer.builder, &self.used) {
             self.writer.report(&note);
         }
         self.sync_inputs();

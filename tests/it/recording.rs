@@ -254,23 +254,23 @@ fn of_two_reply_buttons_only_the_one_that_sends_is_irreversible() {
 }
 
 #[test]
-fn a_short_text_that_a_later_click_has_too_is_no_input() {
-    let mut session = RecordingSession::start(&[
-        (
-            "/",
-            "<input id=order aria-label=Order><a id=open href=/order>Order 17</a>",
-        ),
-        ("/order", "<h1>Shipped</h1>"),
-    ]);
-    session.click_and_wait_for("order", "click: textbox");
-    session.screen.xdotool(&["type", "17"]);
-    session.click_and_wait_for("open", "on /order");
+fn a_short_text_that_a_later_click_may_depend_on_is_no_input() {
+    let in_link = "<a id=open href=/order>Order 17</a>";
+    let in_row = "<table><tr><td>Ada<td>Order 17<td><a id=open href=/order>Open</a>\
+                  <tr><td>Bob<td>Order 8<td><a href=/other>Open</a></table>";
 
-    session.enter_in_terminal("\nShipped");
-    session.wait_for("the `17` that you typed stays plain text");
-    assert_eq!(session.result()["saved"], true);
-    assert_lacks(&session.saved_files(), "inputs");
-    assert_contains(&session.saved_files(), "link \"Order 17\"");
+    for orders in [in_link, in_row] {
+        let page = format!("<input id=order aria-label=Order>{orders}");
+        let mut session = RecordingSession::start(&[("/", &page), ("/order", "<h1>Shipped</h1>")]);
+        session.click_and_wait_for("order", "click: textbox");
+        session.screen.xdotool(&["type", "17"]);
+        session.click_and_wait_for("open", "on /order");
+
+        session.enter_in_terminal("\nShipped");
+        session.wait_for("the `17` that you typed stays plain text");
+        assert_eq!(session.result()["saved"], true);
+        assert_lacks(&session.saved_files(), "inputs");
+    }
 }
 
 #[test]

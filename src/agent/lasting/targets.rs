@@ -6,7 +6,8 @@ use super::dates::{KnownDates, UnknownDate, to_template};
 use crate::browser::{Element, ElementHandle};
 use crate::diagnostic::quoted;
 use crate::locator::generator::{
-    TargetPurpose, generate_target, is_short_value, parameterize, run_values, target_by_position,
+    TargetPurpose, generate_target, parameterize, run_values, short_value_in_record,
+    target_by_position,
 };
 use crate::locator::similarity::mentions;
 use crate::locator::syntax::{Target, TargetPart, TextMatcher};
@@ -87,38 +88,17 @@ impl<'a, 'e> TargetWriter<'a, 'e> {
         purpose: TargetPurpose,
     ) -> Result<Target, FleetingText> {
         let target = self.lasting_target(handle, element, purpose).await?;
-        self.check_record_shows_no_short_input(element, &target)?;
-        Ok(target)
-    }
-
-    /// Refuses a target that picks a record by other words or by its position, if a short input may
-    /// be what the doer chose that record by. The generator uses only a longer value for that.
-    fn check_record_shows_no_short_input(
-        &self,
-        element: &Element,
-        target: &Target,
-    ) -> Result<(), FleetingText> {
-        let picks_record =
-            !record_keys(target).is_empty() || target.parts.iter().any(|part| part.nth.is_some());
-        if !picks_record || element.editable || !target.templates().all(Template::is_literal) {
-            return Ok(());
-        }
 
         for (input, value) in &self.execution.scope.inputs {
-            // The doer is asked about a word in the target itself when it takes the step.
-            if !is_short_value(value) || target.templates().any(|text| text.has_word(value)) {
-                continue;
-            }
-            let mut texts = element.record.iter();
-            if let Some(text) = texts.find(|text| Template::literal(text).has_word(value)) {
+            if let Some(text) = short_value_in_record(element, &target, value) {
                 return Err(FleetingText::InputInRecord {
-                    text: text.clone(),
+                    text: text.to_owned(),
                     input: input.clone(),
                     target: target.to_string(),
                 });
             }
         }
-        Ok(())
+        Ok(target)
     }
 
     async fn lasting_target(

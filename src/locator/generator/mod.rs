@@ -14,7 +14,7 @@ mod values;
 mod wording;
 
 pub use finder::Finder;
-pub use new_target::{generate_target, target_by_position};
+pub use new_target::{generate_target, short_value_in_record, target_by_position};
 pub use ranking::TargetPurpose;
 pub use search::LocatorGenerator;
 pub use values::{is_short_value, parameterize, parameterize_text, run_values};

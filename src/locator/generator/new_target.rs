@@ -5,11 +5,11 @@ use futures::future::try_join_all;
 use super::finder::Finder;
 use super::ranking::{LIST_SAMPLE_SIZE, MIN_DISTINCTIVE_VALUE_BYTES, TargetPurpose};
 use super::search::LocatorGenerator;
-use super::values::{Values, run_values};
+use super::values::{Values, is_short_value, run_values};
 use crate::browser::{Element, ElementHandle};
 use crate::locator::similarity::{is_same_text, mentions, without_digits};
 use crate::locator::syntax::Target;
-use crate::template::{Expr, Scope};
+use crate::template::{Expr, Scope, Template};
 
 /// Writes a target for `element`.
 ///
@@ -74,6 +74,29 @@ pub async fn target_by_position(
         old_name: "",
     };
     generator.by_position(handle, element).await
+}
+
+/// Returns the text of the element's record that has a short `value` as a word, if `target` picks
+/// that record by other words or by its position.
+///
+/// The record may have been chosen by that value, which [`generate_target`] is not sure enough to use.
+pub fn short_value_in_record<'a>(
+    element: &'a Element,
+    target: &Target,
+    value: &str,
+) -> Option<&'a str> {
+    let picks_record = target.parts.iter().any(|part| {
+        part.nth.is_some() || part.filters.iter().any(|(filter, _)| filter.looks_inside())
+    });
+    let ignores_value = target
+        .templates()
+        .all(|text| text.is_literal() && !text.has_word(value));
+    if !is_short_value(value) || element.editable || !picks_record || !ignores_value {
+        return None;
+    }
+
+    let mut texts = element.record.iter().map(String::as_str);
+    texts.find(|text| Template::literal(text).has_word(value))
 }
 
 /// Returns the run's values that single the element out: those in its own words if it is acted on,
